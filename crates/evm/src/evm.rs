@@ -1,0 +1,206 @@
+//! The type that embedders hold.
+
+use std::{fmt, mem, sync::Arc};
+
+use alloy_primitives::Address;
+use pila_evm_precompiles::PrecompileResult;
+
+use crate::{
+    Block, Database, Execution, InMemoryDatabase, Rules, Tracer, TransactError, Transaction,
+    TranslationCache,
+    frames::{CallStack, FrameLoop},
+    machine::{Buffers, Machine, Memory, Setting},
+    precompiles::Precompiles,
+    transact, validation,
+};
+
+/// How code is run. Every tier gives the same results.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Tier {
+    /// Plain at first, and translated once the code has used enough gas to repay that.
+    #[default]
+    Auto,
+    /// Interpret bytecode as it stands.
+    Plain,
+    /// Translate all code to register form on its first run.
+    Register,
+}
+
+impl Tier {
+    /// Every tier, for tests that must hold on all.
+    pub const ALL: [Self; 3] = [Self::Auto, Self::Plain, Self::Register];
+}
+
+/// An Ethereum Virtual Machine over a [`Database`].
+///
+/// Keep one for many transactions, as it reuses its buffers, and give each thread its own.
+pub struct Evm<D = InMemoryDatabase> {
+    /// The state that transactions read.
+    pub database: D,
+    /// The block that they run in.
+    pub block: Block,
+    engine: Box<Engine>,
+}
+
+/// All that does not depend on the type of database, so that it is compiled once.
+struct Engine {
+    rules: Rules,
+    prices: [u64; 256],
+    precompiles: Precompiles,
+    tier: Tier,
+    cache: TranslationCache,
+    buffers: Buffers,
+    memory: Memory,
+    call_stack: CallStack,
+    /// Still set at the next transaction if a database, tracer or precompile panicked.
+    is_running: bool,
+}
+
+fn prices(rules: &Rules) -> [u64; 256] {
+    std::array::from_fn(|byte| rules.opcodes.price(byte as u8).unwrap_or(u64::MAX))
+}
+
+impl<D: Database> Evm<D> {
+    /// An EVM with Osaka's rules, the default [`Block`] and the process's shared
+    /// [`TranslationCache`].
+    pub fn new(database: D) -> Self {
+        let rules = Rules::default();
+        let engine = Engine {
+            rules,
+            prices: prices(&rules),
+            precompiles: Precompiles::default(),
+            tier: Tier::default(),
+            cache: TranslationCache::shared(),
+            buffers: Buffers::default(),
+            memory: Memory::default(),
+            call_stack: CallStack::default(),
+            is_running: false,
+        };
+        Self { database, block: Block::default(), engine: Box::new(engine) }
+    }
+
+    /// Follows a [`Fork`](crate::Fork), or [`Rules`] of your own.
+    #[must_use]
+    pub fn with_rules(mut self, rules: impl Into<Rules>) -> Self {
+        self.set_rules(rules);
+        self
+    }
+
+    /// Runs transactions in `block`.
+    #[must_use]
+    pub fn with_block(self, block: Block) -> Self {
+        Self { block, ..self }
+    }
+
+    /// Fixes how code is run.
+    #[must_use]
+    pub fn with_tier(mut self, tier: Tier) -> Self {
+        self.engine.tier = tier;
+        self
+    }
+
+    /// Keeps translations in `cache`, and shares them with every EVM that has a clone of it.
+    #[must_use]
+    pub fn with_cache(mut self, cache: TranslationCache) -> Self {
+        self.engine.cache = cache;
+        self
+    }
+
+    /// Adds a precompile, or replaces one. It gets the input and the gas limit, and starts warm.
+    #[must_use]
+    pub fn with_precompile(
+        mut self,
+        address: Address,
+        precompile: impl Fn(&[u8], u64) -> PrecompileResult + Send + Sync + 'static,
+    ) -> Self {
+        self.engine.precompiles.add(address, Arc::new(precompile));
+        self
+    }
+
+    /// The rules in force.
+    pub fn rules(&self) -> &Rules {
+        &self.engine.rules
+    }
+
+    /// Changes the rules for later transactions.
+    pub fn set_rules(&mut self, rules: impl Into<Rules>) {
+        self.engine.rules = rules.into();
+        self.engine.prices = prices(&self.engine.rules);
+    }
+
+    /// Validates and runs a transaction. The database is left as it was: the changes are in the
+    /// result.
+    pub fn transact(&mut self, tx: &Transaction) -> Result<Execution, TransactError> {
+        self.engine.transact(&mut self.database, &self.block, tx, None)
+    }
+
+    /// [`Self::transact`], telling `tracer` of every step.
+    pub fn trace(
+        &mut self,
+        tx: &Transaction,
+        tracer: &mut dyn Tracer,
+    ) -> Result<Execution, TransactError> {
+        self.engine.transact(&mut self.database, &self.block, tx, Some(tracer))
+    }
+}
+
+impl Evm<InMemoryDatabase> {
+    /// [`Self::transact`], then applies the changes.
+    pub fn transact_commit(&mut self, tx: &Transaction) -> Result<Execution, TransactError> {
+        let execution = self.transact(tx)?;
+        self.database.commit(&execution.changes);
+        Ok(execution)
+    }
+}
+
+impl Default for Evm {
+    fn default() -> Self {
+        Self::new(InMemoryDatabase::new())
+    }
+}
+
+impl<D> fmt::Debug for Evm<D> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Evm")
+            .field("block", &self.block)
+            .field("tier", &self.engine.tier)
+            .finish_non_exhaustive()
+    }
+}
+
+impl Engine {
+    fn transact(
+        &mut self,
+        database: &mut dyn Database,
+        block: &Block,
+        tx: &Transaction,
+        tracer: Option<&mut dyn Tracer>,
+    ) -> Result<Execution, TransactError> {
+        let costs = validation::check(tx, block, &self.rules)?;
+        if mem::replace(&mut self.is_running, true) {
+            self.clear();
+        }
+        let (rules, prices, precompiles) = (&self.rules, &self.prices, &self.precompiles);
+        let setting = Setting { rules, prices, precompiles, block, tx, gas_price: costs.gas_price };
+        let mut machine =
+            Machine::new(setting, database, &mut self.buffers, mem::take(&mut self.memory));
+        let mut frames = FrameLoop {
+            stack: &mut self.call_stack,
+            tier: if tracer.is_some() { Tier::Plain } else { self.tier },
+            cache: &self.cache,
+            tracer: tracer.map(|tracer| tracer as &mut dyn Tracer),
+        };
+        let result = transact::transact(&mut machine, &mut frames, &costs);
+        self.memory = machine.memory;
+        self.clear();
+        self.is_running = false;
+        result
+    }
+
+    /// Nothing of one transaction reaches the next, but for heat and translations.
+    fn clear(&mut self) {
+        self.buffers.clear();
+        self.memory.clear();
+        self.call_stack.executables.clear(&self.cache, &self.rules.opcodes);
+    }
+}

@@ -1,0 +1,117 @@
+//! The code that a transaction runs, each with its heat and its translation.
+
+use std::sync::Arc;
+
+use alloy_primitives::B256;
+
+use crate::{
+    Code, OpcodeRules, Tier, TranslationCache,
+    machine::Machine,
+    register::{Program, Translation},
+    state::AccountId,
+    table::Table,
+};
+
+pub(crate) struct Executable {
+    pub code: Code,
+    /// Gas still to be spent on computing before translation is worth its cost.
+    pub patience: u64,
+    first_patience: u64,
+    /// The cache's entry. Code that this transaction made has none.
+    shared: Option<Arc<Translation>>,
+    program: Option<Program>,
+}
+
+impl Executable {
+    fn new(code: Code, tier: Tier, shared: Option<Arc<Translation>>) -> Self {
+        // Only the paths taken are translated, and larger contracts tend to have longer ones.
+        let repays_translation = 20_000 + 16 * code.bytes().len() as u64;
+        let patience = match tier {
+            Tier::Auto => {
+                repays_translation.saturating_sub(shared.as_ref().map_or(0, |t| t.heat()))
+            }
+            Tier::Plain => u64::MAX,
+            Tier::Register => 0,
+        };
+        Self { code, patience, first_patience: patience, shared, program: None }
+    }
+
+    #[inline]
+    pub(crate) fn program(&mut self, rules: &OpcodeRules) -> (&mut Program, &Code) {
+        let open = || Program::open(self.shared.take().unwrap_or_default(), &self.code, rules);
+        (self.program.get_or_insert_with(open), &self.code)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum ExecutableId {
+    Deployed(u32),
+    /// That of the innermost creation.
+    InitCode,
+}
+
+#[derive(Default)]
+pub(crate) struct Executables {
+    /// By code hash, and whether the code is older than the transaction.
+    deployed: Table<((B256, bool), Executable)>,
+    init_codes: Vec<Executable>,
+}
+
+impl Executables {
+    /// `None` if the account has no code. Any that it has must be loaded.
+    #[inline]
+    pub(crate) fn of_account(
+        &mut self,
+        machine: &Machine<'_>,
+        id: AccountId,
+        tier: Tier,
+        cache: &TranslationCache,
+    ) -> Option<ExecutableId> {
+        let account = &machine.buffers.journal[id];
+        let (code, hash) = (account.code.as_ref()?, account.info.code_hash);
+        let key = (hash, account.original.as_ref().is_some_and(|old| old.code_hash == hash));
+        let lanes = [0, 1].map(|i| u64::from_le_bytes(hash.as_chunks().0[i]));
+        let found = self.deployed.find(self.deployed.hash(0, &lanes), |(other, _)| *other == key);
+        Some(ExecutableId::Deployed(found.unwrap_or_else(|vacancy| {
+            let is_shared = key.1 && tier != Tier::Plain;
+            let shared = is_shared.then(|| cache.entry(hash, &machine.setting.rules.opcodes));
+            self.deployed.insert(vacancy, (key, Executable::new(code.clone(), tier, shared)))
+        })))
+    }
+
+    pub(crate) fn push_init_code(&mut self, code: Code, tier: Tier) -> ExecutableId {
+        self.init_codes.push(Executable::new(code, tier, None));
+        ExecutableId::InitCode
+    }
+
+    pub(crate) fn pop_init_code(&mut self) {
+        self.init_codes.pop();
+    }
+
+    #[inline]
+    pub(crate) fn get(&mut self, id: ExecutableId) -> &mut Executable {
+        match id {
+            ExecutableId::Deployed(at) => &mut self.deployed.entries_mut()[at as usize].1,
+            ExecutableId::InitCode => self.init_codes.last_mut().expect("a creation is running"),
+        }
+    }
+
+    /// Ends the transaction, and tells the cache what it added to heat and to translations.
+    #[inline]
+    pub(crate) fn clear(&mut self, cache: &TranslationCache, rules: &OpcodeRules) {
+        for ((hash, is_old), executable) in self.deployed.entries() {
+            let translation = executable.program.as_ref().map(Program::translation);
+            let heat = executable.first_patience - executable.patience;
+            if let Some(translation) =
+                translation.or(executable.shared.as_deref()).filter(|_| heat > 0)
+            {
+                translation.add_heat(heat);
+            }
+            if *is_old && executable.program.as_ref().is_some_and(Program::has_grown) {
+                cache.measure(*hash, rules);
+            }
+        }
+        self.deployed.clear();
+        self.init_codes.clear();
+    }
+}

@@ -1,0 +1,58 @@
+//! A fast, exact Ethereum Virtual Machine for every mainnet fork, Frontier to Osaka.
+//!
+//! An [`Evm`] runs a [`Transaction`] over a [`Database`] and gives an [`Execution`]: the outcome,
+//! the gas, the logs and the changes to the state. It does no I/O and commits nothing.
+//!
+//! ```
+//! use pila_evm::{Account, Evm, Transaction, asm, primitives::{Address, U256}};
+//!
+//! let code = asm::assemble("PUSH1 3  PUSH1 4  ADD  PUSH0  MSTORE  PUSH1 32  PUSH0  RETURN")?;
+//! let (sender, contract) = (Address::repeat_byte(1), Address::repeat_byte(2));
+//!
+//! let mut evm = Evm::default();
+//! evm.database.insert(contract, Account::with_code(code));
+//! let execution = evm.transact(&Transaction::call(sender, contract, []))?;
+//!
+//! assert_eq!(U256::from_be_slice(execution.output()), U256::from(7));
+//! assert_eq!(execution.gas_used(), 21_022);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+pub mod asm;
+mod code;
+mod evm;
+mod executables;
+mod frames;
+mod gas;
+mod machine;
+pub mod opcode;
+mod outcome;
+mod plain;
+mod precompiles;
+mod register;
+mod rules;
+mod state;
+mod table;
+mod tracer;
+mod transact;
+mod transaction;
+mod validation;
+mod word;
+
+pub use alloy_eip2930::{AccessList, AccessListItem};
+pub use alloy_eip7702::{Authorization, SignedAuthorization};
+pub use alloy_primitives as primitives;
+pub use code::Code;
+pub use evm::{Evm, Tier};
+pub use machine::MEMORY_LIMIT;
+pub use outcome::{Execution, GasUsed, Halt, Outcome, TransactError};
+pub use pila_evm_precompiles::{PrecompileError, PrecompileOutput, PrecompileResult};
+pub use register::TranslationCache;
+pub use rules::{BlobRules, Fork, OpcodeRules, Rules, UnknownFork};
+pub use state::{
+    Account, AccountChange, AccountInfo, Database, DatabaseError, InMemoryDatabase, RECORD_LIMIT,
+    SlotChange,
+};
+pub use tracer::{Call, CallKind, Step, Tracer};
+pub use transaction::{Blobs, Block, Transaction};
+pub use validation::InvalidTransaction;

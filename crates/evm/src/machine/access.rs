@@ -1,0 +1,155 @@
+//! Reading accounts and code, from the journal or else the database.
+//!
+//! A cold access is paid for before the database is asked, so that a frame which cannot afford a
+//! read never makes it.
+
+use alloy_primitives::Address;
+
+use super::{Machine, Stop};
+use crate::{
+    Code, Database, DatabaseError, gas,
+    state::{AccountId, Mark},
+    table::Vacancy,
+    word::{self, Word},
+};
+
+/// What a cold account costs beyond the static price of most opcodes that read one.
+pub(super) const COLD_SURCHARGE: u64 = gas::COLD_ACCOUNT - gas::WARM_ACCESS;
+
+impl Machine<'_> {
+    #[inline(always)]
+    pub(super) fn read<T>(
+        &mut self,
+        query: impl FnOnce(&mut dyn Database) -> Result<T, DatabaseError>,
+    ) -> Result<T, Stop> {
+        query(self.database).map_err(|error| {
+            self.database_error = Some(error);
+            Stop::Database
+        })
+    }
+
+    /// Finds an account, without warming it or charging for it.
+    #[inline]
+    pub(crate) fn account(&mut self, address: Address) -> Result<AccountId, Stop> {
+        self.journal().find(address).or_else(|at| self.load_account(at, address, 0))
+    }
+
+    /// Warms an account, for `surcharge` gas if it was cold.
+    #[inline]
+    pub(super) fn access(&mut self, address: Word, surcharge: u64) -> Result<AccountId, Stop> {
+        let address = word::to_address(address);
+        let id = match self.journal().find(address) {
+            Ok(id) if self.journal()[id].is(Mark::Warm) => return Ok(id),
+            Ok(id) => self.gas.charge(surcharge).map(|()| id)?,
+            Err(at) => self.load_account(at, address, surcharge)?,
+        };
+        self.journal().mark(id, Mark::Warm);
+        self.require_room()?;
+        Ok(id)
+    }
+
+    #[inline(never)]
+    fn load_account(
+        &mut self,
+        at: Vacancy,
+        address: Address,
+        surcharge: u64,
+    ) -> Result<AccountId, Stop> {
+        let (rules, block) = (self.setting.rules, self.setting.block);
+        let is_precompile = self.setting.precompiles.contains(rules, address);
+        let warm = !rules.access_lists
+            || is_precompile
+            || (rules.warm_coinbase && address == block.coinbase);
+        if !warm {
+            self.gas.charge(surcharge)?;
+        }
+        let info = self.read(|database| database.account(address))?;
+        Ok(self.journal().insert(at, address, info, is_precompile, warm))
+    }
+
+    /// `None` for an account without code.
+    #[inline]
+    pub(crate) fn code(&mut self, id: AccountId) -> Result<Option<&Code>, Stop> {
+        let account = &self.buffers.journal[id];
+        if !account.info.has_code() {
+            return Ok(None);
+        }
+        if account.code.is_none() {
+            let hash = account.info.code_hash;
+            let code = self.read(|database| database.code(hash))?;
+            self.journal().unrecorded(id).code = Some(code);
+        }
+        Ok(self.buffers.journal[id].code.as_ref())
+    }
+
+    /// Whose code runs in place of the account's own, if anyone's (EIP-7702).
+    #[inline]
+    pub(crate) fn delegate(&mut self, id: AccountId) -> Result<Option<Address>, Stop> {
+        if !self.setting.rules.delegation {
+            return Ok(None);
+        }
+        Ok(self.code(id)?.and_then(Code::delegate))
+    }
+
+    /// Whether sending to the account would bring it into being.
+    pub(super) fn is_absent(&self, id: AccountId) -> bool {
+        let account = &self.buffers.journal[id];
+        if self.setting.rules.clear_empty_accounts {
+            account.info.is_empty()
+        } else {
+            !account.exists()
+        }
+    }
+
+    /// Whether no contract may be created at the account.
+    pub(crate) fn is_taken(&mut self, id: AccountId) -> Result<bool, Stop> {
+        let account = &self.buffers.journal[id];
+        let (address, is_stored) = (account.address, account.original.is_some());
+        Ok(account.info.nonce != 0
+            || account.info.has_code()
+            || (is_stored && self.read(|database| database.has_storage(address))?))
+    }
+
+    #[inline(never)]
+    pub(super) fn balance(&mut self, address: Word) -> Result<Word, Stop> {
+        let id = self.access(address, COLD_SURCHARGE)?;
+        Ok(self.journal()[id].info.balance)
+    }
+
+    #[inline(never)]
+    pub(super) fn code_size(&mut self, address: Word) -> Result<Word, Stop> {
+        let id = self.access(address, COLD_SURCHARGE)?;
+        Ok(word::from_usize(self.code(id)?.map_or(0, |code| code.bytes().len())))
+    }
+
+    #[inline(never)]
+    pub(super) fn code_hash(&mut self, address: Word) -> Result<Word, Stop> {
+        let id = self.access(address, COLD_SURCHARGE)?;
+        let info = &self.journal()[id].info;
+        Ok(if info.is_empty() { Word::ZERO } else { info.code_hash.into() })
+    }
+
+    #[inline(never)]
+    pub(super) fn copy_account_code(
+        &mut self,
+        [address, to, from, len]: [Word; 4],
+    ) -> Result<(), Stop> {
+        let target = self.reach_for_copy(to, len)?;
+        let id = self.access(address, COLD_SURCHARGE)?;
+        self.code(id)?;
+        let code = self.buffers.journal[id].code.as_ref().map_or(&[][..], |code| code.bytes());
+        self.memory.copy_in(&target, code, from);
+        Ok(())
+    }
+
+    #[inline(never)]
+    pub(super) fn block_hash(&mut self, number: Word) -> Result<Word, Stop> {
+        let current = self.setting.block.number;
+        match word::to_u64(number) {
+            Some(number) if number < current && current - number <= 256 => {
+                Ok(self.read(|database| database.block_hash(number))?.into())
+            }
+            _ => Ok(Word::ZERO),
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! The caller's side of calls and creations, and `SELFDESTRUCT`.
+
+use super::{Machine, Message, Stop, access::COLD_SURCHARGE};
+use crate::{
+    CallKind, gas,
+    state::Mark,
+    word::{self, Word},
+};
+
+/// A frame this deep, counting from 0, can make no call.
+const DEPTH_LIMIT: usize = 1024;
+
+impl Machine<'_> {
+    /// Gives `Ok(0)` for a call that cannot start, and otherwise [`Stop::Call`] or a halt.
+    #[inline(always)]
+    pub(super) fn call<'w>(
+        &mut self,
+        kind: CallKind,
+        input: impl Fn(usize) -> &'w Word,
+    ) -> Result<Word, Stop> {
+        let has_value = matches!(kind, CallKind::Call | CallKind::CallCode);
+        let value = if has_value { input(2) } else { &Word::ZERO };
+        let ranges = std::array::from_fn(|i| input(2 + usize::from(has_value) + i));
+        self.prepare_call(kind, [input(0), input(1), value], ranges).map(|()| Word::ZERO)
+    }
+
+    #[inline(never)]
+    fn prepare_call(
+        &mut self,
+        kind: CallKind,
+        [asked_gas, to, value]: [&Word; 3],
+        [input_at, input_len, output_at, output_len]: [&Word; 4],
+    ) -> Result<(), Stop> {
+        let rules = self.setting.rules;
+        let value = word::load(value);
+        let sends_value = !word::is_zero(value);
+        if sends_value {
+            if kind == CallKind::Call {
+                self.require_writable()?;
+            }
+            self.gas.charge(gas::CALL_VALUE)?;
+        }
+        let input = self.reach(word::load(input_at), word::load(input_len))?;
+        let output = self.reach(word::load(output_at), word::load(output_len))?;
+        let target = self.access(word::load(to), COLD_SURCHARGE)?;
+        let may_create = kind == CallKind::Call && (sends_value || !rules.clear_empty_accounts);
+        if may_create && self.is_absent(target) {
+            self.gas.charge(gas::NEW_ACCOUNT)?;
+        }
+        let delegate = self.delegate(target)?;
+        let mut code_account = target;
+        if let Some(delegate) = delegate {
+            self.gas.charge(gas::WARM_ACCESS)?;
+            code_account = self.access(word::from_address(delegate), COLD_SURCHARGE)?;
+        }
+
+        let mut gas = word::to_u64(word::load(asked_gas)).unwrap_or(u64::MAX);
+        if rules.retain_one_64th {
+            gas = gas.min(self.gas_to_spare());
+        }
+        self.gas.charge(gas)?;
+        gas += if sends_value { gas::CALL_STIPEND } else { 0 };
+        if !self.can_start(value)? {
+            self.gas.give_back(gas);
+            return Ok(());
+        }
+
+        let own = &self.message;
+        let (caller, account, value) = match kind {
+            CallKind::CallCode => (own.account, own.account, value),
+            CallKind::DelegateCall => (own.caller, own.account, own.value),
+            _ => (own.account, target, value),
+        };
+        let is_static = own.is_static || kind == CallKind::StaticCall;
+        let is_delegated = delegate.is_some();
+        self.callee = Message {
+            kind,
+            is_static,
+            is_delegated,
+            caller,
+            account,
+            code_account,
+            value,
+            gas,
+            input,
+            output,
+        };
+        Err(Stop::Call)
+    }
+
+    /// Like [`Self::call`]. With a salt it is `CREATE2`.
+    #[inline(never)]
+    pub(super) fn create(
+        &mut self,
+        [value, offset, len]: [Word; 3],
+        salt: Option<Word>,
+    ) -> Result<Word, Stop> {
+        self.require_writable()?;
+        let rules = self.setting.rules;
+        let input = self.reach(offset, len)?;
+        let hashing = if salt.is_some() { gas::KECCAK_WORD } else { 0 };
+        self.gas.charge_words(input.len(), rules.initcode_word_gas + hashing)?;
+        if rules.max_initcode_size.is_some_and(|limit| input.len() > limit) {
+            return Err(Stop::InitCodeTooLarge);
+        }
+        let caller = self.message.account;
+        let (creator, nonce) = (self.journal()[caller].address, self.journal()[caller].info.nonce);
+        if !self.can_start(value)? || nonce == u64::MAX {
+            return Ok(Word::ZERO);
+        }
+        self.journal().set_nonce(caller, nonce + 1);
+        let (kind, address) = match salt {
+            Some(salt) => {
+                let init_code = self.memory.get(&input);
+                (CallKind::Create2, creator.create2_from_code(salt.to_be_bytes(), init_code))
+            }
+            None => (CallKind::Create, creator.create(nonce)),
+        };
+        let account = self.access(word::from_address(address), 0)?;
+        let gas = if rules.retain_one_64th { self.gas_to_spare() } else { self.gas.left() };
+        self.gas.charge(gas)?;
+        self.callee = Message {
+            kind,
+            caller,
+            account,
+            code_account: account,
+            value,
+            gas,
+            input,
+            ..Message::default()
+        };
+        Err(Stop::Call)
+    }
+
+    #[inline]
+    fn gas_to_spare(&self) -> u64 {
+        self.gas.left() - self.gas.left() / 64
+    }
+
+    /// Whether there is the depth and the balance for a new frame. Either way the last one's
+    /// return data is gone.
+    #[inline]
+    fn can_start(&mut self, value: Word) -> Result<bool, Stop> {
+        self.require_room()?;
+        self.buffers.return_data.clear();
+        let balance = self.buffers.journal[self.message.account].info.balance;
+        Ok(self.depth <= DEPTH_LIMIT && !word::lt(balance, value))
+    }
+
+    /// Gives [`Stop::Return`] or a halt.
+    #[inline(never)]
+    pub(super) fn selfdestruct(&mut self, beneficiary: Word) -> Result<Word, Stop> {
+        self.require_writable()?;
+        let (rules, own) = (self.setting.rules, self.message.account);
+        let beneficiary = self.access(beneficiary, gas::COLD_ACCOUNT)?;
+        let balance = self.journal()[own].info.balance;
+        if (!word::is_zero(balance) || !rules.clear_empty_accounts) && self.is_absent(beneficiary) {
+            self.gas.charge(rules.selfdestruct_new_account_gas)?;
+        }
+        let journal = self.journal();
+        journal.transfer(own, beneficiary, balance);
+        if journal[own].is(Mark::Created) || !rules.selfdestruct_only_new {
+            // What it sent to itself is burned.
+            journal.set_balance(own, Word::ZERO);
+            if !journal[own].is(Mark::Destroyed) {
+                journal.refund += rules.selfdestruct_refund;
+            }
+            journal.mark(own, Mark::Destroyed);
+        }
+        self.output = 0..0;
+        Err(Stop::Return)
+    }
+}

@@ -1,0 +1,222 @@
+//! The meaning of each opcode that sees or changes the machine. Static gas is paid by now.
+
+use std::ops::Range;
+
+use alloy_primitives::{B256, Bytes, Log};
+
+use super::{Machine, Stop};
+use crate::{
+    CallKind, gas,
+    opcode::*,
+    state::AccountId,
+    word::{self, Word},
+};
+
+/// Whether `opcode` can neither fail, nor see gas, nor read the database, nor change anything.
+pub(crate) const fn only_observes(opcode: u8) -> bool {
+    matches!(
+        opcode,
+        ADDRESS
+            | ORIGIN..=CALLDATASIZE
+            | CODESIZE
+            | GASPRICE
+            | RETURNDATASIZE
+            | COINBASE..=BLOBBASEFEE
+            | MSIZE
+            | TLOAD
+    )
+}
+
+pub(crate) const fn starts_frame(opcode: u8) -> bool {
+    matches!(opcode, CREATE | CREATE2 | CALL | CALLCODE | DELEGATECALL | STATICCALL)
+}
+
+pub(crate) const fn ends_frame(opcode: u8) -> bool {
+    matches!(opcode, STOP | RETURN | REVERT | SELFDESTRUCT)
+}
+
+impl Machine<'_> {
+    /// Does `OPCODE`, whose `input(0)` is the top of the stack. Without an output it gives zero.
+    #[inline(always)]
+    pub(crate) fn effect<'w, const OPCODE: u8>(
+        &mut self,
+        code: &[u8],
+        input: impl Fn(usize) -> &'w Word,
+    ) -> Result<Word, Stop> {
+        let at = |index| word::load(input(index));
+        let done = |result: Result<(), Stop>| result.map(|()| Word::ZERO);
+        let (block, tx) = (self.setting.block, self.setting.tx);
+        Ok(match OPCODE {
+            EXP => self.exp(input(0), input(1))?,
+            KECCAK256 => self.keccak(input(0), input(1))?,
+
+            ADDRESS => self.address_of(self.message.account),
+            ORIGIN => word::from_address(tx.sender),
+            CALLER => self.address_of(self.message.caller),
+            CALLVALUE => self.message.value,
+            CALLDATALOAD => word::below(at(0), usize::MAX).map_or(Word::ZERO, |offset| {
+                word::read_padded(self.memory.get(&self.message.input), offset)
+            }),
+            CALLDATASIZE => word::from_usize(self.message.input.len()),
+            CALLDATACOPY => done(self.copy_call_data([input(0), input(1), input(2)]))?,
+            CODESIZE => word::from_usize(code.len()),
+            CODECOPY => done(self.copy_code(code, [input(0), input(1), input(2)]))?,
+            GASPRICE => Word::from(self.setting.gas_price),
+            RETURNDATASIZE => word::from_usize(self.buffers.return_data.len()),
+            RETURNDATACOPY => done(self.copy_return_data([input(0), input(1), input(2)]))?,
+            GAS => word::from_u64(self.gas.left()),
+
+            BALANCE => self.balance(at(0))?,
+            SELFBALANCE => self.buffers.journal[self.message.account].info.balance,
+            EXTCODESIZE => self.code_size(at(0))?,
+            EXTCODECOPY => done(self.copy_account_code([at(0), at(1), at(2), at(3)]))?,
+            EXTCODEHASH => self.code_hash(at(0))?,
+
+            BLOCKHASH => self.block_hash(at(0))?,
+            COINBASE => word::from_address(block.coinbase),
+            TIMESTAMP => word::from_u64(block.timestamp),
+            NUMBER => word::from_u64(block.number),
+            PREVRANDAO if self.setting.rules.prevrandao => block.prevrandao.into(),
+            PREVRANDAO => block.difficulty,
+            GASLIMIT => word::from_u64(block.gas_limit),
+            CHAINID => word::from_u64(self.setting.rules.chain_id),
+            BASEFEE => word::from_u64(block.base_fee),
+            BLOBHASH => self.blob_hash(at(0)),
+            BLOBBASEFEE => block.blob_base_fee,
+
+            MLOAD => match self.memory.load(at(0)) {
+                Some(value) => value,
+                None => self.grow_and_load(input(0))?,
+            },
+            MSTORE => match self.memory.store(at(0), at(1)) {
+                Some(()) => Word::ZERO,
+                None => done(self.grow_and_store(input(0), input(1)))?,
+            },
+            MSTORE8 => {
+                let place = self.reach(at(0), Word::ONE)?;
+                self.memory.get_mut(&place)[0] = at(1).byte(0);
+                Word::ZERO
+            }
+            MSIZE => word::from_usize(self.memory.frame().len()),
+            MCOPY => done(self.copy_memory([input(0), input(1), input(2)]))?,
+
+            SLOAD => word::load(self.sload(input(0))?),
+            SSTORE => done(self.sstore(input(0), input(1)))?,
+            TLOAD => self.tload(input(0)),
+            TSTORE => done(self.tstore(input(0), input(1)))?,
+            LOG0..=LOG4 => {
+                let topics = (0..usize::from(OPCODE.wrapping_sub(LOG0))).map(|i| at(2 + i).into());
+                done(self.log(input(0), input(1), topics.collect()))?
+            }
+
+            CREATE => self.create([at(0), at(1), at(2)], None)?,
+            CREATE2 => self.create([at(0), at(1), at(2)], Some(at(3)))?,
+            CALL => self.call(CallKind::Call, input)?,
+            CALLCODE => self.call(CallKind::CallCode, input)?,
+            DELEGATECALL => self.call(CallKind::DelegateCall, input)?,
+            STATICCALL => self.call(CallKind::StaticCall, input)?,
+            STOP => self.finish(Stop::Return, Word::ZERO, Word::ZERO)?,
+            RETURN => self.finish(Stop::Return, at(0), at(1))?,
+            REVERT => self.finish(Stop::Revert, at(0), at(1))?,
+            SELFDESTRUCT => self.selfdestruct(at(0))?,
+            _ => unreachable!("the tiers handle all other opcodes"),
+        })
+    }
+
+    #[inline(always)]
+    fn address_of(&self, id: AccountId) -> Word {
+        word::from_address(self.buffers.journal[id].address)
+    }
+
+    #[inline(never)]
+    fn exp(&mut self, base: &Word, exponent: &Word) -> Result<Word, Stop> {
+        self.gas.charge(self.setting.rules.opcodes.exponent_price(*exponent))?;
+        Ok(word::exp(word::load(base), word::load(exponent)))
+    }
+
+    #[inline(never)]
+    fn keccak(&mut self, offset: &Word, len: &Word) -> Result<Word, Stop> {
+        let range = self.reach(word::load(offset), word::load(len))?;
+        self.gas.charge_words(range.len(), gas::KECCAK_WORD)?;
+        Ok(self.buffers.hashes.hash(self.memory.get(&range)))
+    }
+
+    fn blob_hash(&self, index: Word) -> Word {
+        let hashes = self.setting.tx.blobs.as_ref().map_or(&[][..], |blobs| &blobs.hashes);
+        word::below(index, hashes.len()).map_or(Word::ZERO, |index| hashes[index].into())
+    }
+
+    #[inline(never)]
+    fn grow_and_load(&mut self, offset: &Word) -> Result<Word, Stop> {
+        let range = self.reach(word::load(offset), word::from_u64(32))?;
+        Ok(word::read_padded(self.memory.get(&range), 0))
+    }
+
+    #[inline(never)]
+    fn grow_and_store(&mut self, offset: &Word, value: &Word) -> Result<(), Stop> {
+        let offset = word::load(offset);
+        self.reach(offset, word::from_u64(32))?;
+        self.memory.store(offset, word::load(value));
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(super) fn reach_for_copy(&mut self, offset: Word, len: Word) -> Result<Range<usize>, Stop> {
+        let range = self.reach(offset, len)?;
+        self.gas.charge_words(range.len(), gas::COPY_WORD)?;
+        Ok(range)
+    }
+
+    #[inline(never)]
+    fn copy_call_data(&mut self, [to, from, len]: [&Word; 3]) -> Result<(), Stop> {
+        let target = self.reach_for_copy(*to, *len)?;
+        self.memory.copy_within(&target, &self.message.input, *from);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn copy_code(&mut self, code: &[u8], [to, from, len]: [&Word; 3]) -> Result<(), Stop> {
+        let target = self.reach_for_copy(*to, *len)?;
+        self.memory.copy_in(&target, code, *from);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn copy_return_data(&mut self, [to, from, len]: [&Word; 3]) -> Result<(), Stop> {
+        let target = self.reach_for_copy(*to, *len)?;
+        let data = &self.buffers.return_data;
+        if from.saturating_add(*len) > word::from_usize(data.len()) {
+            return Err(Stop::ReturnDataOutOfBounds);
+        }
+        self.memory.copy_in(&target, data, *from);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn copy_memory(&mut self, [to, from, len]: [&Word; 3]) -> Result<(), Stop> {
+        // The farther range goes first, so that nothing is allocated before all of it is paid for.
+        self.reach_for_copy(*to.max(from), *len)?;
+        let (target, source) = (self.reach(*to, *len)?, self.reach(*from, *len)?);
+        self.memory.copy_within(&target, &source, Word::ZERO);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn log(&mut self, offset: &Word, len: &Word, topics: Vec<B256>) -> Result<(), Stop> {
+        self.require_writable()?;
+        let range = self.reach(word::load(offset), word::load(len))?;
+        self.gas.charge(range.len() as u64 * gas::LOG_BYTE)?;
+        self.require_room()?;
+        self.retain_bytes(range.len())?;
+        let address = self.buffers.journal[self.message.account].address;
+        let data = Bytes::copy_from_slice(self.memory.get(&range));
+        self.journal().logs.push(Log::new_unchecked(address, topics, data));
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn finish(&mut self, ending: Stop, offset: Word, len: Word) -> Result<Word, Stop> {
+        self.output = self.reach(offset, len)?;
+        Err(ending)
+    }
+}

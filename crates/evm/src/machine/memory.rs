@@ -1,0 +1,190 @@
+//! The memory of all frames, one after another in one buffer, after the transaction's input.
+//!
+//! A callee reads its input where the caller put it, so a call costs the same whatever its size.
+
+use std::ops::Range;
+
+use super::Stop;
+use crate::{
+    gas::Gas,
+    word::{self, Word},
+};
+
+/// The most bytes that the memory of a transaction's frames may come to: 1 GiB. Its logs and new
+/// code may hold as much again. Reaching either takes more than two billion gas.
+pub const MEMORY_LIMIT: usize = 1 << 30;
+
+/// A buffer keeps this many bytes from one transaction to the next.
+pub(super) const KEPT_SIZE: usize = 1 << 23;
+
+#[derive(Default)]
+pub(crate) struct Memory {
+    /// All zero after the running frame's part, so growing into it costs nothing.
+    bytes: Vec<u8>,
+    /// Where the running frame's part starts. `base + len` is never past the end of `bytes`.
+    base: usize,
+    len: usize,
+}
+
+/// The memory of a frame that waits for a callee.
+#[derive(Clone, Copy)]
+pub(crate) struct MemoryMark {
+    base: usize,
+}
+
+#[inline(always)]
+fn price(words: u64) -> u128 {
+    let words = u128::from(words);
+    3 * words + words * words / 512
+}
+
+impl Memory {
+    /// Starts a transaction, and tells where its input is.
+    #[inline]
+    pub(crate) fn start(&mut self, input: &[u8]) -> Range<usize> {
+        if !input.is_empty() {
+            self.make_room(input.len());
+            self.bytes[..input.len()].copy_from_slice(input);
+            self.len = input.len();
+        }
+        0..input.len()
+    }
+
+    #[inline]
+    pub(crate) fn clear(&mut self) {
+        if self.bytes.len() > KEPT_SIZE {
+            *self = Self::default();
+        } else if self.base + self.len > 0 {
+            self.bytes[..self.base + self.len].fill(0);
+            (self.base, self.len) = (0, 0);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn enter_frame(&mut self) -> MemoryMark {
+        let mark = MemoryMark { base: self.base };
+        (self.base, self.len) = (self.base + self.len, 0);
+        mark
+    }
+
+    #[inline]
+    pub(crate) fn leave_frame(&mut self, caller: MemoryMark) {
+        self.bytes[self.base..][..self.len].fill(0);
+        let base = caller.base.min(self.base);
+        (self.base, self.len) = (base, self.base - base);
+    }
+
+    /// The running frame's memory.
+    #[inline(always)]
+    pub(crate) fn frame(&self) -> &[u8] {
+        &self.bytes[self.base..][..self.len]
+    }
+
+    #[inline(always)]
+    fn frame_mut(&mut self) -> &mut [u8] {
+        &mut self.bytes[self.base..][..self.len]
+    }
+
+    /// The word at `offset`, if the frame has paid for it.
+    #[inline(always)]
+    pub(crate) fn load(&self, offset: Word) -> Option<Word> {
+        let bytes = self.frame().get(word::below(offset, usize::MAX)?..)?.first_chunk()?;
+        Some(Word::from_be_bytes::<32>(*bytes))
+    }
+
+    /// Writes the word at `offset`, if the frame has paid for it.
+    #[inline(always)]
+    pub(crate) fn store(&mut self, offset: Word, value: Word) -> Option<()> {
+        let bytes = self.frame_mut().get_mut(word::below(offset, usize::MAX)?..)?;
+        *bytes.first_chunk_mut()? = value.to_be_bytes::<32>();
+        Some(())
+    }
+
+    /// Charges for and then makes `len` bytes at `offset`, and gives their place in the buffer.
+    /// No bytes cost nothing, at any offset.
+    #[inline(always)]
+    pub(super) fn reach(
+        &mut self,
+        offset: Word,
+        len: Word,
+        gas: &mut Gas,
+    ) -> Result<Range<usize>, Stop> {
+        let len = word::to_u64(len).ok_or(Stop::OutOfGas)?;
+        if len == 0 {
+            return Ok(0..0);
+        }
+        let end = word::to_u64(offset).and_then(|at| at.checked_add(len)).ok_or(Stop::OutOfGas)?;
+        if end > self.len as u64 {
+            self.grow(end.div_ceil(32), gas)?;
+        }
+        Ok(self.base + (end - len) as usize..self.base + end as usize)
+    }
+
+    #[inline(never)]
+    fn grow(&mut self, words: u64, gas: &mut Gas) -> Result<(), Stop> {
+        let cost = price(words) - price(self.len as u64 / 32);
+        gas.charge(cost.try_into().map_err(|_| Stop::OutOfGas)?)?;
+        if self.base as u64 + 32 * words > MEMORY_LIMIT as u64 {
+            return Err(Stop::MemoryLimit);
+        }
+        let len = 32 * words as usize;
+        self.make_room(self.base + len);
+        self.len = len;
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn make_room(&mut self, end: usize) {
+        if end > self.bytes.len() {
+            self.reallocate(end);
+        }
+    }
+
+    /// Fresh zeroed pages cost nothing until they are written, which `Vec::resize` would do.
+    #[cold]
+    fn reallocate(&mut self, end: usize) {
+        let mut bytes = vec![0; end.max(4096).next_power_of_two()];
+        let used = self.base + self.len;
+        bytes[..used].copy_from_slice(&self.bytes[..used]);
+        self.bytes = bytes;
+    }
+
+    #[inline(always)]
+    pub(crate) fn get(&self, range: &Range<usize>) -> &[u8] {
+        &self.bytes[range.clone()]
+    }
+
+    #[inline(always)]
+    pub(crate) fn get_mut(&mut self, range: &Range<usize>) -> &mut [u8] {
+        &mut self.bytes[range.clone()]
+    }
+
+    /// Fills `target` from `source[offset..]`, and with zeros after that.
+    #[inline]
+    pub(super) fn copy_in(&mut self, target: &Range<usize>, source: &[u8], offset: Word) {
+        let source = &source[present(source.len(), offset, target.len())];
+        let (copied, rest) = self.get_mut(target).split_at_mut(source.len());
+        copied.copy_from_slice(source);
+        rest.fill(0);
+    }
+
+    /// [`Self::copy_in`] from another part of the buffer.
+    #[inline]
+    pub(super) fn copy_within(
+        &mut self,
+        target: &Range<usize>,
+        source: &Range<usize>,
+        offset: Word,
+    ) {
+        let part = present(source.len(), offset, target.len());
+        self.bytes.copy_within(source.start + part.start..source.start + part.end, target.start);
+        self.bytes[target.start + part.len()..target.end].fill(0);
+    }
+}
+
+/// The part of `len` bytes at `offset` that lies inside a source of `size` bytes.
+#[inline]
+fn present(size: usize, offset: Word, len: usize) -> Range<usize> {
+    let start = word::below(offset, size).unwrap_or(size);
+    start..start + len.min(size - start)
+}

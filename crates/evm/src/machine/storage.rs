@@ -1,0 +1,136 @@
+//! Storage, its prices and its refunds.
+
+use super::{Machine, Stop};
+use crate::{
+    gas,
+    state::{AccountId, Mark, SlotId},
+    table::Vacancy,
+    word::{self, Word},
+};
+
+impl Machine<'_> {
+    /// Warms a slot, for `surcharge` gas if it was cold.
+    #[inline(always)]
+    pub(crate) fn access_slot(
+        &mut self,
+        owner: AccountId,
+        key: Word,
+        surcharge: u64,
+    ) -> Result<SlotId, Stop> {
+        match self.buffers.journal.storage.find(owner, key) {
+            Ok(slot) if self.buffers.journal.storage[slot].warm => Ok(slot),
+            found => self.access_cold_slot(found, owner, &key, surcharge),
+        }
+    }
+
+    #[inline(never)]
+    fn access_cold_slot(
+        &mut self,
+        found: Result<SlotId, Vacancy>,
+        owner: AccountId,
+        key: &Word,
+        surcharge: u64,
+    ) -> Result<SlotId, Stop> {
+        if self.setting.rules.access_lists {
+            self.gas.charge(surcharge)?;
+        }
+        self.require_room()?;
+        let key = word::load(key);
+        let slot = match found {
+            Ok(slot) => slot,
+            Err(at) => {
+                let account = &self.buffers.journal[owner];
+                let address = account.address;
+                let value = if account.original.is_none() || account.is(Mark::Created) {
+                    Word::ZERO
+                } else {
+                    self.read(|database| database.storage(address, key))?
+                };
+                self.journal().storage.insert(at, owner, key, value)
+            }
+        };
+        self.journal().warm_slot(slot);
+        Ok(slot)
+    }
+
+    #[inline(never)]
+    pub(super) fn sload(&mut self, key: &Word) -> Result<&Word, Stop> {
+        let surcharge = gas::COLD_SLOT - gas::WARM_ACCESS;
+        let slot = self.access_slot(self.message.account, word::load(key), surcharge)?;
+        Ok(&self.buffers.journal.storage[slot].value)
+    }
+
+    #[inline(never)]
+    pub(super) fn sstore(&mut self, key: &Word, value: &Word) -> Result<(), Stop> {
+        self.require_writable()?;
+        let rules = self.setting.rules;
+        // EIP-2200: the stipend of a plain transfer must never be enough to write.
+        if rules.net_storage_metering && self.gas.left() <= gas::CALL_STIPEND {
+            return Err(Stop::OutOfGas);
+        }
+        let id = self.access_slot(self.message.account, word::load(key), gas::COLD_SLOT)?;
+        let (slot, value) = (&self.buffers.journal.storage[id], word::load(value));
+        let (original, current) = (word::load(&slot.original), word::load(&slot.value));
+        let (cost, refund) = if rules.net_storage_metering {
+            self.net_price(original, current, value)
+        } else {
+            self.flat_price(current, value)
+        };
+        self.gas.charge(cost)?;
+        if !word::eq(current, value) {
+            self.require_room()?;
+            let journal = self.journal();
+            journal.refund = journal.refund.saturating_add_signed(refund);
+            journal.store(id, value);
+        }
+        Ok(())
+    }
+
+    /// The cost, and the change to the refund, before Istanbul.
+    #[inline]
+    fn flat_price(&self, current: Word, new: Word) -> (u64, i64) {
+        match (word::is_zero(current), word::is_zero(new)) {
+            (true, false) => (gas::STORAGE_SET, 0),
+            (false, true) => (gas::STORAGE_UPDATE, self.setting.rules.storage_clear_refund as i64),
+            _ => (gas::STORAGE_UPDATE, 0),
+        }
+    }
+
+    /// The same under EIP-2200: only a slot's first change in a transaction pays for a write.
+    #[inline(always)]
+    fn net_price(&self, original: Word, current: Word, new: Word) -> (u64, i64) {
+        let rules = self.setting.rules;
+        let read = u64::from(rules.opcodes.sload_gas);
+        if word::eq(current, new) {
+            return (read, 0);
+        }
+        let (write, clearing) = if word::is_zero(original) {
+            (gas::STORAGE_SET, 0)
+        } else {
+            let paid_when_cold = if rules.access_lists { gas::COLD_SLOT } else { 0 };
+            let cleared = i64::from(word::is_zero(new)) - i64::from(word::is_zero(current));
+            (gas::STORAGE_UPDATE - paid_when_cold, cleared * rules.storage_clear_refund as i64)
+        };
+        if word::eq(original, current) {
+            (write, clearing)
+        } else if word::eq(original, new) {
+            (read, clearing + write as i64 - read as i64)
+        } else {
+            (read, clearing)
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn tload(&self, key: &Word) -> Word {
+        self.buffers.journal.transient(self.message.account, word::load(key))
+    }
+
+    #[inline(never)]
+    pub(super) fn tstore(&mut self, key: &Word, value: &Word) -> Result<(), Stop> {
+        self.require_writable()?;
+        self.require_room()?;
+        let account = self.message.account;
+        self.journal().store_transient(account, word::load(key), word::load(value));
+        Ok(())
+    }
+}

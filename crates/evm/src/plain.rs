@@ -1,0 +1,251 @@
+//! The plain tier: interprets bytecode as it stands.
+
+use seq_macro::seq;
+
+use crate::{
+    Code, Halt, Step, Tracer,
+    code::{JumpDestinations, push_operand},
+    frames::Exit,
+    gas::Gas,
+    machine::{Machine, Stop, only_observes},
+    opcode::{self, *},
+    word::{self, Word},
+};
+
+pub(crate) type Stack = [Word; STACK_LIMIT];
+
+/// Where a frame is, in the plain tier's terms.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Place {
+    pub pc: usize,
+    pub height: usize,
+}
+
+/// Why the loop ended. The instruction at the pc has not been completed, except for `Hot`.
+#[derive(Clone, Copy)]
+enum Pause {
+    /// It is undefined, or lacks the stack or static gas to start.
+    Refused,
+    BadJump,
+    Hot,
+    Stopped(Stop),
+}
+
+/// What the loop keeps in the processor's registers.
+struct Interpreter<'a> {
+    code: &'a [u8],
+    destinations: JumpDestinations<'a>,
+    prices: &'a [u64; 256],
+    stack: &'a mut Stack,
+    pc: usize,
+    height: usize,
+    gas: Gas,
+    /// The frame's gas on entry, less all that went on the state and not on computing.
+    gas_at_start: u64,
+    /// With less gas than this, the code has earned its translation.
+    hot_below: u64,
+}
+
+/// Runs from `place` until the frame ends or calls, or has spent `patience` gas on computing.
+/// Updates both for the frame to go on.
+#[inline(never)]
+pub(crate) fn run(
+    machine: &mut Machine<'_>,
+    code: &Code,
+    stack: &mut Stack,
+    place: &mut Place,
+    patience: &mut u64,
+) -> Exit {
+    let mut interpreter = Interpreter::new(machine, code, stack, *place, *patience);
+    let pause = loop {
+        if let Err(pause) = interpreter.dispatch(machine) {
+            break pause;
+        }
+    };
+    *patience = patience.saturating_sub(interpreter.gas_at_start - interpreter.gas.left());
+    interpreter.leave(machine, pause, place)
+}
+
+/// [`run`], with a tracer and endless patience.
+#[inline(never)]
+pub(crate) fn trace(
+    machine: &mut Machine<'_>,
+    code: &Code,
+    stack: &mut Stack,
+    place: &mut Place,
+    tracer: &mut dyn Tracer,
+) -> Exit {
+    let mut interpreter = Interpreter::new(machine, code, stack, *place, u64::MAX);
+    loop {
+        let (opcode, gas_left) = (interpreter.opcode(), interpreter.gas.left());
+        let journal = &machine.buffers.journal;
+        tracer.step(&Step {
+            pc: interpreter.pc,
+            opcode,
+            gas_left,
+            refund: journal.refund,
+            depth: machine.depth - 1,
+            address: journal[machine.message.account].address,
+            code: interpreter.code,
+            stack: &interpreter.stack[..interpreter.height],
+            memory: machine.memory.frame(),
+            return_data: &machine.buffers.return_data,
+        });
+        let result = interpreter.dispatch(machine);
+        let cost = gas_left - interpreter.gas.left();
+        if let Err(pause) = result {
+            let exit = interpreter.leave(machine, pause, place);
+            tracer
+                .step_end(cost, if let Exit::Halted(halt, _) = &exit { Some(halt) } else { None });
+            return exit;
+        }
+        if let (LOG0..=LOG4, Some(log)) = (opcode, machine.buffers.journal.logs.last()) {
+            tracer.log(log);
+        }
+        tracer.step_end(cost, None);
+    }
+}
+
+impl<'a> Interpreter<'a> {
+    #[inline(always)]
+    fn new<'m: 'a>(
+        machine: &Machine<'m>,
+        code: &'a Code,
+        stack: &'a mut Stack,
+        place: Place,
+        patience: u64,
+    ) -> Self {
+        Self {
+            code: code.bytes(),
+            destinations: code.jump_destinations(),
+            prices: machine.setting.prices,
+            stack,
+            pc: place.pc,
+            height: place.height,
+            gas: machine.gas,
+            gas_at_start: machine.gas.left(),
+            hot_below: machine.gas.left().saturating_sub(patience),
+        }
+    }
+
+    #[inline(always)]
+    fn opcode(&self) -> u8 {
+        self.code.get(self.pc).copied().unwrap_or(STOP)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn dispatch(&mut self, machine: &mut Machine<'_>) -> Result<(), Pause> {
+        seq!(OPCODE in 0..=255 {
+            match self.opcode() {
+                #(OPCODE => self.step::<OPCODE>(machine),)*
+            }
+        })
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn step<const OPCODE: u8>(&mut self, machine: &mut Machine<'_>) -> Result<(), Pause> {
+        let (inputs, outputs) = const { stack_effect(OPCODE) };
+        // One comparison finds both underflow and overflow, and spares every bounds check below.
+        let bottom = self.height.wrapping_sub(inputs);
+        if const { opcode::info(OPCODE).is_none() || OPCODE == INVALID }
+            || bottom > STACK_LIMIT - inputs.max(outputs)
+            || self.gas.charge(self.prices[usize::from(OPCODE)]).is_err()
+        {
+            std::hint::cold_path();
+            return Err(Pause::Refused);
+        }
+        let stack = &mut *self.stack;
+        let top = (bottom + inputs).wrapping_sub(1);
+        match OPCODE {
+            POP | JUMPDEST => {}
+            PC => stack[bottom] = word::from_usize(self.pc),
+            PUSH0..=PUSH32 => {
+                stack[bottom] = push_operand(self.code, self.pc, immediate_size(OPCODE));
+                self.pc += immediate_size(OPCODE);
+            }
+            DUP1..=DUP16 => stack[top + 1] = word::load(&stack[bottom]),
+            SWAP1..=SWAP16 => {
+                (stack[top], stack[bottom]) = (word::load(&stack[bottom]), word::load(&stack[top]));
+            }
+            JUMPI if word::is_zero(word::load(&stack[bottom])) => {}
+            JUMP | JUMPI => {
+                self.pc = self.destinations.check(word::load(&stack[top])).ok_or(Pause::BadJump)?;
+                self.height = bottom;
+                return if self.gas.left() < self.hot_below { Err(Pause::Hot) } else { Ok(()) };
+            }
+            _ if const { word::is_pure(OPCODE) } => {
+                let input = |index| word::load(&stack[top - index]);
+                stack[bottom] = word::compute::<OPCODE>(input, &mut machine.buffers.reciprocals);
+            }
+            _ => {
+                let result = self.effect::<OPCODE>(machine, top)?;
+                if outputs > 0 {
+                    self.stack[bottom] = result;
+                }
+            }
+        }
+        self.height = bottom + outputs;
+        self.pc += 1;
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn effect<const OPCODE: u8>(
+        &mut self,
+        machine: &mut Machine<'_>,
+        top: usize,
+    ) -> Result<Word, Pause> {
+        let stack = &*self.stack;
+        let input = |index| &stack[top - index];
+        if const { only_observes(OPCODE) } {
+            return machine.effect::<OPCODE>(self.code, input).map_err(Pause::Stopped);
+        }
+        machine.gas = self.gas;
+        let result = machine.effect::<OPCODE>(self.code, input);
+        // Translation saves nothing on gas spent on state or in callees, so that adds no heat.
+        if const { !matches!(OPCODE, MLOAD | MSTORE | MSTORE8 | GAS) } {
+            let spent = self.gas.left() - machine.gas.left() + self.prices[usize::from(OPCODE)];
+            self.gas_at_start -= spent;
+            self.hot_below = self.hot_below.saturating_sub(spent);
+        }
+        self.gas = machine.gas;
+        result.map_err(Pause::Stopped)
+    }
+
+    #[inline(always)]
+    fn leave(self, machine: &mut Machine<'_>, pause: Pause, place: &mut Place) -> Exit {
+        machine.gas = self.gas;
+        let (pc, height, opcode) = (self.pc, self.height, self.opcode());
+        match pause {
+            Pause::Refused => Exit::Halted(refusal(opcode, height, self.prices), Some(pc)),
+            Pause::BadJump => Exit::Halted(Halt::BadJump(self.stack[height - 1]), Some(pc)),
+            Pause::Hot => {
+                *place = Place { pc, height };
+                Exit::Hot
+            }
+            Pause::Stopped(Stop::Call) => {
+                let bottom = height - stack_effect(opcode).0;
+                *place = Place { pc: pc + 1, height: bottom + 1 };
+                Exit::Calls { result: bottom, in_use: bottom }
+            }
+            Pause::Stopped(stop) => Exit::stopped(stop, || Some(pc)),
+        }
+    }
+}
+
+/// Whether `opcode` lacks the inputs, or the room for its outputs, on a stack this high.
+pub(crate) fn stack_fault(opcode: u8, height: usize) -> Option<Halt> {
+    let (inputs, outputs) = stack_effect(opcode);
+    match height.checked_sub(inputs) {
+        None => Some(Halt::StackUnderflow),
+        Some(bottom) => (bottom + outputs > STACK_LIMIT).then_some(Halt::StackOverflow),
+    }
+}
+
+#[cold]
+fn refusal(opcode: u8, height: usize, prices: &[u64; 256]) -> Halt {
+    if prices[usize::from(opcode)] == u64::MAX {
+        return Halt::InvalidOpcode(opcode);
+    }
+    stack_fault(opcode, height).unwrap_or(Halt::OutOfGas)
+}

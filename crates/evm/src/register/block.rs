@@ -1,0 +1,319 @@
+//! Follows one path through the bytecode with a symbolic stack, until it branches or ends.
+
+use super::{
+    merges::{Meeting, Merges, fingerprint},
+    op::kind::CHECK,
+    path::{Next, Path},
+    simplify::{Condition, Lesson},
+    trail::Trail,
+    values::{Definition, Inputs, ValueId, Values},
+};
+use crate::{
+    Code, OpcodeRules,
+    code::push_operand,
+    machine::{ends_frame, only_observes},
+    opcode::*,
+    plain::stack_fault,
+    word::{self, Word},
+};
+
+/// A block ends after about this many ops, which bounds the registers and constants that it needs.
+pub(super) const MAX_OPS: usize = 256;
+
+/// And after this many instructions, so that translation never runs far ahead of gas.
+const MAX_INSTRUCTIONS: usize = 2_048;
+
+/// The most static gas that a frame can run through without having it.
+const MAX_UNCHECKED_GAS: u32 = 1_024;
+
+/// How many words of memory a path remembers.
+const REMEMBERED_WORDS: usize = 12;
+
+/// A path out of a branch.
+pub(super) struct Way {
+    pub path: Path<ValueId>,
+    pub lessons: Vec<(ValueId, Lesson)>,
+}
+
+/// How a block ends.
+pub(super) enum End {
+    /// Its last op ends the frame.
+    Frame,
+    /// The way where the test holds, then the other.
+    Branch(Condition, [Way; 2]),
+    /// The path is at a jump to a value that is not constant.
+    Switch(Path<ValueId>),
+    /// The path meets others.
+    Meet(Meeting, Path<ValueId>),
+    /// The path goes on in another block.
+    Cut(Path<ValueId>),
+}
+
+pub(super) struct Builder<'a> {
+    pub code: &'a Code,
+    pub rules: &'a OpcodeRules,
+    pub trail: &'a mut Trail,
+    pub merges: &'a mut Merges,
+    pub values: &'a mut Values,
+    pub path: Path<ValueId>,
+    /// Counts instructions, and passes over the stack.
+    pub work: &'a mut usize,
+}
+
+/// [`End`], before it takes the builder's path.
+enum Stop {
+    Frame,
+    Branch(ValueId),
+    Switch,
+    Meet(Meeting),
+    Cut,
+}
+
+impl Builder<'_> {
+    /// `guess` is the target that the jump has now, if the path is at a [`Next::Guess`].
+    pub(super) fn build(mut self, guess: Option<Word>) -> End {
+        if let (Next::Guess { switches }, Some(guess), Some(&target)) =
+            (self.path.next, guess, self.path.stack.last())
+        {
+            self.path.next = Next::Jump { switches };
+            let guess = self.values.constant(guess);
+            let inputs = [target, guess];
+            let condition = Condition { kind: super::op::kind::IF_EQ, inputs, is_negated: false };
+            let lessons = self.values.known(guess).map(|value| (target, Lesson::Equals(value)));
+            let right = Way { path: self.path.clone(), lessons: lessons.into_iter().collect() };
+            return End::Branch(condition, [right, Way { path: self.path, lessons: Vec::new() }]);
+        }
+        let mut stop = Stop::Cut;
+        for _ in 0..MAX_INSTRUCTIONS {
+            *self.work += 1;
+            if let Err(cause) = self.advance() {
+                stop = cause;
+                break;
+            }
+        }
+        match stop {
+            Stop::Frame => End::Frame,
+            Stop::Branch(value) => self.branch(value),
+            Stop::Switch => End::Switch(self.path),
+            Stop::Meet(meeting) => End::Meet(meeting, self.path),
+            Stop::Cut => End::Cut(self.path),
+        }
+    }
+
+    fn advance(&mut self) -> Result<(), Stop> {
+        if let Next::Jump { .. } = self.path.next {
+            return self.jump();
+        }
+        let pc = self.path.pc;
+        let opcode = self.code.bytes().get(pc).copied().unwrap_or(STOP);
+        if self.values.ops.len() >= MAX_OPS {
+            return Err(Stop::Cut);
+        }
+        if opcode == JUMPDEST {
+            self.pass_jumpdest()?;
+        }
+        let price = self
+            .rules
+            .price(opcode)
+            .filter(|_| stack_fault(opcode, self.path.stack.len()).is_none());
+        let Some(price) = price else {
+            self.path.next = Next::Halt;
+            return Err(Stop::Cut);
+        };
+        self.path.next = Next::Instruction;
+        self.path.owed += price as u32;
+        if self.path.owed - self.path.checked > MAX_UNCHECKED_GAS && !self.checks_gas(opcode) {
+            self.effect(CHECK, &[]);
+        }
+        self.instruction(opcode)?;
+        if self.path.next == Next::Instruction {
+            self.path.pc += 1 + immediate_size(opcode);
+        }
+        Ok(())
+    }
+
+    /// Whether the opcode is sure to become an op that checks gas.
+    fn checks_gas(&self, opcode: u8) -> bool {
+        matches!(opcode, KECCAK256 | SLOAD | SSTORE | LOG0..)
+    }
+
+    fn pass_jumpdest(&mut self) -> Result<(), Stop> {
+        let stack = &self.path.stack;
+        *self.work += stack.len() / 8;
+        let labels =
+            stack.iter().zip(0..).filter_map(|(&id, at)| Some((at, self.values.label(id)?)));
+        let mut labels: Vec<(u16, u32)> = labels.collect();
+        // In a recursion the combinations of return addresses have no end.
+        let recurs = labels
+            .split_last()
+            .is_some_and(|(last, rest)| rest.iter().any(|label| label.1 == last.1));
+        if recurs || self.merges.is_frugal {
+            labels.clear();
+        }
+        let meeting = Meeting { pc: self.path.pc, height: stack.len(), labels };
+        let place = fingerprint(&meeting);
+        if self.path.next != Next::Root && (self.merges.meets_at(place, self.path.origin) || recurs)
+        {
+            return Err(Stop::Meet(meeting));
+        }
+        self.path.origin = place;
+        Ok(())
+    }
+
+    /// Goes to the target on top of the stack.
+    fn jump(&mut self) -> Result<(), Stop> {
+        let path = &mut self.path;
+        let target = path.stack.last().and_then(|&id| self.values.known(id)).ok_or(Stop::Switch)?;
+        let target = self.code.jump_destinations().check(target).ok_or(Stop::Cut)?;
+        path.stack.pop();
+        path.origin = fingerprint((path.origin, path.pc));
+        path.stretch = self.trail.start_stretch(target, path.owed, path.site());
+        (path.pc, path.next) = (target, Next::Instruction);
+        Ok(())
+    }
+
+    /// The path is at a `JUMPI` with the target on top, which is taken unless `value` is zero.
+    fn branch(self, value: ValueId) -> End {
+        let (mut taken, mut passed) = (self.path.clone(), self.path);
+        taken.next = Next::Jump { switches: 0 };
+        passed.stack.pop();
+        passed.pc += 1;
+        let taken = Way { path: taken, lessons: self.values.lessons(value, false) };
+        let passed = Way { path: passed, lessons: self.values.lessons(value, true) };
+        let condition = self.values.condition(value);
+        End::Branch(condition, if condition.is_negated { [passed, taken] } else { [taken, passed] })
+    }
+
+    /// The stack has the instruction's inputs and room for its outputs.
+    fn instruction(&mut self, opcode: u8) -> Result<(), Stop> {
+        let (pc, stack) = (self.path.pc, &mut self.path.stack);
+        let (count, outputs) = stack_effect(opcode);
+        let (bottom, top) = (stack.len() - count, stack.len().wrapping_sub(1));
+        match opcode {
+            JUMPDEST => {}
+            POP => stack.truncate(bottom),
+            DUP1..=DUP16 => stack.push(stack[bottom]),
+            SWAP1..=SWAP16 => stack.swap(bottom, top),
+            PUSH0..=PUSH32 => {
+                let (code, size) = (self.code.bytes(), immediate_size(opcode));
+                let value = push_operand(code, pc, size);
+                // In all but the shortest code, one byte is a number that is a pc by chance.
+                let is_label = (size > 1 || code.len() <= 256)
+                    && self.code.jump_destinations().check(value).is_some();
+                stack.push(
+                    self.values.add(Definition::Constant { value, is_label }, value.bit_len()),
+                );
+            }
+            JUMP => self.path.next = Next::Jump { switches: 0 },
+            JUMPI => {
+                let value = stack.swap_remove(bottom);
+                match self.values.known(value) {
+                    None => return Err(Stop::Branch(value)),
+                    Some(Word::ZERO) => stack.truncate(bottom),
+                    Some(_) => self.path.next = Next::Jump { switches: 0 },
+                }
+            }
+            _ => {
+                let mut inputs = Inputs::default();
+                stack.drain(bottom..).rev().zip(&mut inputs).for_each(|(id, input)| *input = id);
+                let result = self.operation(opcode, &inputs[..count]);
+                self.path.stack.extend((outputs > 0).then_some(result));
+            }
+        }
+        if ends_frame(opcode) { Err(Stop::Frame) } else { Ok(()) }
+    }
+
+    fn operation(&mut self, opcode: u8, inputs: &[ValueId]) -> ValueId {
+        match opcode {
+            PC => self.values.constant(word::from_usize(self.path.pc)),
+            CODESIZE => self.values.constant(word::from_usize(self.code.bytes().len())),
+            EXP => self.exp(inputs[0], inputs[1]),
+            MLOAD => self.mload(inputs[0]),
+            MSTORE => {
+                self.forget(inputs[0], Some(32));
+                self.remember(inputs[0], inputs[1]);
+                self.effect(MSTORE, inputs)
+            }
+            RETURNDATASIZE | SELFBALANCE | MSIZE | TLOAD => self.values.fresh(opcode, inputs),
+            _ if word::is_pure(opcode) => self.values.compute(opcode, inputs),
+            _ if only_observes(opcode) => self.values.pure(opcode, inputs),
+            _ => {
+                let len = |index: usize| self.offset(inputs[index]);
+                match opcode {
+                    MSTORE8 => self.forget(inputs[0], Some(1)),
+                    CALLDATACOPY | CODECOPY | RETURNDATACOPY | MCOPY => {
+                        self.forget(inputs[0], len(2))
+                    }
+                    EXTCODECOPY => self.forget(inputs[1], len(3)),
+                    CALL | CALLCODE => self.forget(inputs[5], len(6)),
+                    DELEGATECALL | STATICCALL => self.forget(inputs[4], len(5)),
+                    _ => {}
+                }
+                self.effect(opcode, inputs)
+            }
+        }
+    }
+
+    fn effect(&mut self, kind: u8, given: &[ValueId]) -> ValueId {
+        let mut inputs = Inputs::default();
+        inputs[..given.len()].copy_from_slice(given);
+        if !matches!(kind, MLOAD | MSTORE) {
+            self.path.checked = self.path.owed;
+        }
+        let definition =
+            Definition::Effect { kind, inputs, owed: self.path.owed, site: self.path.site() };
+        self.values.add(definition, self.values.result_bits(kind, given))
+    }
+
+    /// With a constant exponent the price is static, and often the result.
+    fn exp(&mut self, base: ValueId, exponent: ValueId) -> ValueId {
+        let Some(power) = self.values.known(exponent) else {
+            return self.effect(EXP, &[base, exponent]);
+        };
+        let result = match (self.values.known(base), word::to_u64(power)) {
+            (Some(base), Some(_)) => self.values.constant(word::exp(base, power)),
+            (None, Some(2)) => self.values.compute(MUL, &[base, base]),
+            _ => return self.effect(EXP, &[base, exponent]),
+        };
+        let path = &mut self.path;
+        path.owed += self.rules.exponent_price(power) as u32;
+        path.stretch = self.trail.start_stretch(path.pc + 1, path.owed, path.site());
+        result
+    }
+
+    fn offset(&self, id: ValueId) -> Option<u32> {
+        word::to_u64(self.values.known(id)?)?.try_into().ok()
+    }
+
+    fn mload(&mut self, offset: ValueId) -> ValueId {
+        let wanted = self.offset(offset);
+        let value = match self.path.memory.iter().position(|&(at, _)| Some(at) == wanted) {
+            Some(known) => self.path.memory.remove(known).1,
+            None => self.effect(MLOAD, &[offset]),
+        };
+        self.remember(offset, value);
+        value
+    }
+
+    fn remember(&mut self, offset: ValueId, value: ValueId) {
+        let Some(offset) = self.offset(offset) else { return };
+        if self.path.memory.len() == REMEMBERED_WORDS {
+            self.path.memory.remove(0);
+        }
+        self.path.memory.push((offset, value));
+    }
+
+    /// Forgets each word that a write of `len` bytes at `offset` may touch.
+    fn forget(&mut self, offset: ValueId, len: Option<u32>) {
+        match (self.offset(offset).map(u64::from), len) {
+            (_, Some(0)) => {}
+            (None, _) => self.path.memory.clear(),
+            (Some(start), _) => {
+                let end = len.map_or(u64::MAX, |len| start + u64::from(len));
+                self.path
+                    .memory
+                    .retain(|&(at, _)| u64::from(at) + 32 <= start || u64::from(at) >= end);
+            }
+        }
+    }
+}

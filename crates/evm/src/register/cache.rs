@@ -1,0 +1,154 @@
+//! Translations by code hash and rules, within a bound on their size.
+
+use std::{
+    fmt,
+    sync::{
+        Arc, LazyLock, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard,
+        atomic::{AtomicU64, Ordering},
+    },
+};
+
+use alloy_primitives::{B256, map::HashMap};
+
+use super::Translation;
+use crate::OpcodeRules;
+
+/// Holds the heat and the translation of code that has run. Clones share it, across threads too.
+///
+/// When it passes its size, the half that was used least recently is dropped. That costs time only:
+/// such code starts in the plain tier again.
+#[derive(Clone)]
+pub struct TranslationCache(Arc<RwLock<Entries>>);
+
+struct Entries {
+    map: HashMap<Key, Entry>,
+    size: usize,
+    limit: usize,
+    /// Counts changes, not hits, so that threads which only read write nothing here.
+    clock: u64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Key(B256, OpcodeRules);
+
+impl std::hash::Hash for Key {
+    /// A program seldom has more than one set of rules.
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        state.write(&self.0[..16]);
+    }
+}
+
+struct Entry {
+    translation: Arc<Translation>,
+    size: usize,
+    last_used: AtomicU64,
+}
+
+/// Twice its place in the map, which may be half empty.
+const ENTRY_SIZE: usize = 2 * size_of::<(Key, Entry)>();
+
+impl TranslationCache {
+    /// The size of [`Self::shared`] and of the default: 256 MiB.
+    pub const DEFAULT_SIZE: usize = 256 << 20;
+
+    /// An empty cache that holds about `bytes` at most between transactions.
+    pub fn with_size(bytes: usize) -> Self {
+        Self(Arc::new(RwLock::new(Entries {
+            map: HashMap::default(),
+            size: 0,
+            limit: bytes,
+            clock: 0,
+        })))
+    }
+
+    /// The cache of every EVM in the process that was not given another.
+    pub fn shared() -> Self {
+        static SHARED: LazyLock<TranslationCache> = LazyLock::new(TranslationCache::default);
+        SHARED.clone()
+    }
+
+    /// The bytes that it holds now.
+    pub fn size(&self) -> usize {
+        self.read().size
+    }
+
+    /// Forgets all heat and translations.
+    pub fn clear(&self) {
+        let mut entries = self.write();
+        entries.map.clear();
+        entries.size = 0;
+    }
+
+    fn read(&self) -> RwLockReadGuard<'_, Entries> {
+        self.0.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn write(&self) -> RwLockWriteGuard<'_, Entries> {
+        self.0.write().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn entry(&self, hash: B256, rules: &OpcodeRules) -> Arc<Translation> {
+        let key = Key(hash, *rules);
+        let known = self.read().touch(&key);
+        known.unwrap_or_else(|| {
+            let mut entries = self.write();
+            let fresh =
+                || Entry { translation: Arc::default(), size: 0, last_used: AtomicU64::new(0) };
+            let entry = entries.map.entry(key).or_insert_with(fresh);
+            let (translation, size) = (entry.translation.clone(), entry.size);
+            entries.resize(&key, size.max(ENTRY_SIZE + size_of::<Translation>()));
+            translation
+        })
+    }
+
+    /// Takes note that a translation has grown.
+    pub(crate) fn measure(&self, hash: B256, rules: &OpcodeRules) {
+        let key = Key(hash, *rules);
+        let Some(translation) = self.read().touch(&key) else { return };
+        let size = ENTRY_SIZE + translation.size_in_bytes();
+        self.write().resize(&key, size);
+    }
+}
+
+impl Entries {
+    fn touch(&self, key: &Key) -> Option<Arc<Translation>> {
+        let entry = self.map.get(key)?;
+        if entry.last_used.load(Ordering::Relaxed) != self.clock {
+            entry.last_used.store(self.clock, Ordering::Relaxed);
+        }
+        Some(entry.translation.clone())
+    }
+
+    fn resize(&mut self, key: &Key, size: usize) {
+        let Some(entry) = self.map.get_mut(key) else { return };
+        self.clock += 1;
+        self.size = self.size - entry.size + size;
+        (entry.size, entry.last_used) = (size, AtomicU64::new(self.clock));
+        if self.size <= self.limit {
+            return;
+        }
+        let mut by_age: Vec<_> = self
+            .map
+            .iter()
+            .map(|(key, entry)| (entry.last_used.load(Ordering::Relaxed), *key))
+            .collect();
+        by_age.sort_unstable_by_key(|&(last_used, _)| last_used);
+        for (_, key) in by_age {
+            if self.size > self.limit / 2 {
+                self.size -= self.map.remove(&key).map_or(0, |entry| entry.size);
+            }
+        }
+    }
+}
+
+impl Default for TranslationCache {
+    fn default() -> Self {
+        Self::with_size(Self::DEFAULT_SIZE)
+    }
+}
+
+impl fmt::Debug for TranslationCache {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("TranslationCache").field("size", &self.size()).finish_non_exhaustive()
+    }
+}

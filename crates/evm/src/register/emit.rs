@@ -1,0 +1,343 @@
+//! Turns a block's values into ops: drops those that nothing needs, and gives the rest registers.
+
+use alloy_primitives::map::HashMap;
+
+use super::{
+    arena::Writer,
+    block::{End, Way},
+    handlers,
+    merges::Meeting,
+    op::{self, LinkId, Op, OpIndex, Operand, UNLINKED, kind::*},
+    path::{Next, Path, Slot},
+    simplify::Lesson,
+    trail::Trail,
+    values::{Definition, ValueId, Values},
+};
+use crate::{
+    machine::starts_frame,
+    opcode::{SHL, SHR},
+    word::{self, Word},
+};
+
+/// What an open link leads to.
+#[derive(Clone)]
+pub(super) enum Target {
+    Path(std::sync::Arc<Path<Slot>>),
+    Meeting(Meeting),
+}
+
+impl Target {
+    /// Its share, where the ways of a switch have one path.
+    pub(super) fn size_in_bytes(&self) -> usize {
+        match self {
+            Self::Path(path) if matches!(path.next, Next::Guess { .. }) => {
+                path.size_in_bytes() / op::SWITCH_WAYS
+            }
+            Self::Path(path) => path.size_in_bytes(),
+            Self::Meeting(meeting) => size_of_val(&*meeting.labels),
+        }
+    }
+}
+
+/// An arena, with each constant in it once.
+pub(super) struct Output {
+    pub writer: Writer,
+    constants: HashMap<Word, Operand>,
+}
+
+impl Output {
+    pub(super) fn new() -> Self {
+        Self { writer: Writer::new(), constants: HashMap::default() }
+    }
+
+    fn constant(&mut self, value: Word) -> Operand {
+        *self.constants.entry(value).or_insert_with(|| self.writer.add_constant(value))
+    }
+
+    pub(super) fn size_in_bytes(&self) -> usize {
+        self.writer.size_in_bytes() + self.constants.capacity() * size_of::<(Word, Operand)>()
+    }
+}
+
+/// A time after every op of the block. Times count ops from 1, so 0 is before them all.
+const AFTERWARDS: u32 = u32::MAX;
+
+#[derive(Clone, Copy, Default)]
+struct Use {
+    /// The time of the last op that reads the value.
+    last: u32,
+    /// Its place on the stack at the end of the block, where it would need no move.
+    wanted: Option<u16>,
+    register: u16,
+}
+
+/// Buffers that serve one block after another.
+#[derive(Default)]
+pub(super) struct Scratch {
+    uses: Vec<Use>,
+    /// For each register, the time of the last read of what it holds.
+    busy_until: Vec<u32>,
+    ops: Vec<Op>,
+}
+
+impl Scratch {
+    pub(super) fn size_in_bytes(&self) -> usize {
+        self.uses.capacity() * size_of::<Use>()
+            + self.busy_until.capacity() * size_of::<u32>()
+            + self.ops.capacity() * size_of::<Op>()
+    }
+}
+
+pub(super) struct Emitter<'a> {
+    pub values: &'a Values,
+    pub output: &'a mut Output,
+    pub trail: &'a mut Trail,
+    pub scratch: &'a mut Scratch,
+}
+
+impl Emitter<'_> {
+    /// Appends the block, and gives each of its links to `open`. `inputs` are the values that
+    /// registers hold at its start.
+    pub(super) fn emit(
+        mut self,
+        inputs: &[ValueId],
+        end: &End,
+        mut open: impl FnMut(LinkId, Target),
+    ) {
+        let height = self.find_uses(end);
+        self.scratch.ops.clear();
+        self.scratch.busy_until.clear();
+        for &id in inputs {
+            if let Definition::Register(register) = *self.values.definition(id) {
+                self.occupy(id, register.into(), 0);
+            }
+        }
+        for (&id, time) in self.values.ops.iter().zip(1..) {
+            self.operation(id, time, height);
+        }
+
+        match end {
+            End::Frame => {}
+            End::Branch(condition, ways) => {
+                let inputs = condition.inputs.map(|id| self.operand(id));
+                let op = self.push(Op { inputs, extra: [UNLINKED; 2], ..Op::new(condition.kind) });
+                for (side, Way { path, lessons }) in ways.iter().enumerate() {
+                    open(LinkId { op, side }, self.save(path, path.next, lessons));
+                }
+            }
+            End::Switch(path) => {
+                let (Next::Jump { switches }, Some(&target)) = (path.next, path.stack.last())
+                else {
+                    unreachable!("a switch stands for a jump")
+                };
+                let inputs = [self.operand(target); 2];
+                self.push(Op { inputs, extra: [switches, 0], ..Op::new(SWITCH) });
+                let target = self.save(path, Next::Guess { switches: switches + 1 }, &[]);
+                for _ in 0..op::data_count(SWITCH) {
+                    let op = self.push(Op { extra: [UNLINKED; 2], ..Op::new(LINKS) });
+                    (0..2).for_each(|side| open(LinkId { op, side }, target.clone()));
+                }
+            }
+            End::Meet(meeting, path) => {
+                self.put_in_order(&path.stack, meeting);
+                let op = self.push(Op { extra: [path.owed, UNLINKED], ..Op::new(JUMP) });
+                self.trail.record(op, path.site());
+                open(LinkId { op, side: 1 }, Target::Meeting(meeting.clone()));
+            }
+            End::Cut(path) => {
+                let op = self.push(Op { extra: [0, UNLINKED], ..Op::new(JUMP) });
+                open(LinkId { op, side: 1 }, self.save(path, path.next, &[]));
+            }
+        }
+        handlers::pair_up(&mut self.scratch.ops);
+        self.output.writer.append(&self.scratch.ops);
+    }
+
+    /// Gives the stack's height at the end.
+    fn find_uses(&mut self, end: &End) -> usize {
+        let uses = &mut self.scratch.uses;
+        uses.clear();
+        uses.resize(self.values.len(), Use::default());
+        let mut height = 0;
+        let mut keep = |path: &Path<ValueId>, with_memory: bool, lessons: &[(ValueId, Lesson)]| {
+            height = height.max(path.stack.len());
+            let count = if with_memory { usize::MAX } else { path.stack.len() };
+            for (place, &id) in path.values().take(count).enumerate() {
+                if !matches!(lesson(lessons, id), Some(Lesson::Equals(_))) {
+                    let value = &mut uses[id.index()];
+                    value.last = AFTERWARDS;
+                    value.wanted =
+                        value.wanted.or((place < path.stack.len()).then_some(place as u16));
+                }
+            }
+        };
+        match end {
+            End::Frame => {}
+            End::Switch(path) | End::Cut(path) => keep(path, true, &[]),
+            End::Meet(_, path) => keep(path, false, &[]),
+            End::Branch(condition, ways) => {
+                ways.iter().for_each(|way| keep(&way.path, true, &way.lessons));
+                condition.inputs.iter().for_each(|id| uses[id.index()].last = AFTERWARDS);
+            }
+        }
+        for (at, &id) in self.values.ops.iter().enumerate().rev() {
+            let definition = self.values.definition(id);
+            if uses[id.index()].last > 0 || matches!(definition, Definition::Effect { .. }) {
+                for input in definition.inputs() {
+                    let input = &mut uses[input.index()];
+                    input.last = input.last.max(at as u32 + 1);
+                }
+            }
+        }
+        height
+    }
+
+    /// An op reads its inputs before it writes, so a register last read now is free.
+    fn is_free(&self, register: usize, now: u32) -> bool {
+        self.scratch.busy_until.get(register).is_none_or(|&until| until <= now)
+    }
+
+    fn occupy(&mut self, id: ValueId, register: usize, now: u32) {
+        let Scratch { uses, busy_until, .. } = &mut *self.scratch;
+        if busy_until.len() <= register {
+            busy_until.resize(register + 1, 0);
+        }
+        uses[id.index()].register = register as u16;
+        busy_until[register] = uses[id.index()].last.max(now);
+    }
+
+    /// The first free register that no place on a stack of this height wants.
+    fn spare_register(&self, height: usize, now: u32) -> usize {
+        (height..).find(|&register| self.is_free(register, now)).expect("the range has no end")
+    }
+
+    fn operation(&mut self, id: ValueId, now: u32, height: usize) {
+        let definition = self.values.definition(id);
+        let (mut kind, mut inputs, mut number) = match *definition {
+            Definition::Pure { .. } if self.scratch.uses[id.index()].last == 0 => return,
+            Definition::Pure { kind, .. } => (kind, definition.inputs(), 0),
+            Definition::Effect { kind, owed, site, .. } => {
+                self.trail.record(self.next_index(), site);
+                (kind, definition.inputs(), owed)
+            }
+            _ => return,
+        };
+        if let SHL | SHR = kind
+            && let Some(bits) = self.values.known(inputs[0]).and_then(|bits| word::below(bits, 256))
+        {
+            kind = if kind == SHL { SHL_BY } else { SHR_BY } + (bits / 64) as u8;
+            (inputs, number) = (&inputs[1..], bits as u32 % 64);
+        }
+
+        let (mut op, mut data) = (Op { extra: [number, 0], ..Op::new(kind) }, Op::new(INPUTS));
+        for (index, &input) in inputs.iter().enumerate() {
+            op.set_input(&mut data, index, self.operand(input));
+        }
+        if starts_frame(kind) {
+            let last_in_use = self.scratch.busy_until.iter().rposition(|&until| until > now);
+            data.extra[0] = last_in_use.map_or(0, |register| register as u32 + 1);
+        }
+        if op::has_result(kind) {
+            let wanted = self.scratch.uses[id.index()].wanted.map(usize::from);
+            let register = wanted.filter(|&register| self.is_free(register, now));
+            let register = register.unwrap_or_else(|| self.spare_register(height, now));
+            self.occupy(id, register, now);
+            op.result = Operand::register(register);
+        }
+        self.scratch.ops.push(op);
+        self.scratch.ops.extend((op::data_count(kind) > 0).then_some(data));
+    }
+
+    fn next_index(&self) -> OpIndex {
+        OpIndex(self.output.writer.end().0 + self.scratch.ops.len() as u32)
+    }
+
+    fn push(&mut self, op: Op) -> OpIndex {
+        let index = self.next_index();
+        self.scratch.ops.push(op);
+        index
+    }
+
+    fn operand(&mut self, id: ValueId) -> Operand {
+        match self.values.known(id) {
+            Some(value) => self.output.constant(value),
+            None => Operand::register(self.scratch.uses[id.index()].register.into()),
+        }
+    }
+
+    fn save(&mut self, path: &Path<ValueId>, next: Next, lessons: &[(ValueId, Lesson)]) -> Target {
+        let slots = path.map(|&id| {
+            let (known, bits) = match lesson(lessons, id) {
+                Some(Lesson::Equals(value)) => (Some(value), 0),
+                Some(Lesson::FitsBits(bits)) => {
+                    (self.values.known(id), bits.min(self.values.bits(id)))
+                }
+                None => (self.values.known(id), self.values.bits(id)),
+            };
+            match (known, self.values.label(id)) {
+                (_, Some(pc)) => Slot::Label(pc),
+                (Some(value), _) => u32::try_from(value)
+                    .map_or_else(|_| Slot::Constant(self.output.constant(value)), Slot::Small),
+                (None, _) => Slot::Register {
+                    index: self.scratch.uses[id.index()].register,
+                    bits: bits as u16,
+                },
+            }
+        });
+        Target::Path(Path { next, ..slots }.into())
+    }
+
+    /// Moves each value to the register of its place on the stack, all as if at once.
+    fn put_in_order(&mut self, stack: &[ValueId], meeting: &Meeting) {
+        let mut labels = meeting.labels.iter().map(|&(place, _)| usize::from(place)).peekable();
+        let mut sources: Vec<Option<Operand>> = (stack.iter().enumerate())
+            .map(|(place, &id)| {
+                let source = labels.next_if_eq(&place).is_none().then(|| self.operand(id));
+                source.filter(|&source| source != Operand::register(place))
+            })
+            .collect();
+        let place_of = |source: Operand| {
+            Some(source.index()).filter(|&at| !source.is_constant() && at < stack.len())
+        };
+        let mut readers = vec![0u16; stack.len()];
+        sources
+            .iter()
+            .filter_map(|&source| place_of(source?))
+            .for_each(|place| readers[place] += 1);
+
+        // A register that nothing is still to read can be filled, which may free its source in turn.
+        for start in 0..stack.len() {
+            let mut place = start;
+            while readers[place] == 0
+                && let Some(source) = sources[place].take()
+            {
+                self.copy(place, source);
+                let Some(freed) = place_of(source) else { break };
+                readers[freed] -= 1;
+                place = freed;
+            }
+        }
+        // Only cycles are left. Each is opened through a spare register.
+        for start in 0..stack.len() {
+            let mut place = start;
+            if sources[start].is_some() {
+                self.copy(stack.len(), Operand::register(start));
+            }
+            while let Some(source) = sources[place].take() {
+                self.copy(
+                    place,
+                    if source.index() == start { Operand::register(stack.len()) } else { source },
+                );
+                place = source.index();
+            }
+        }
+    }
+
+    fn copy(&mut self, register: usize, source: Operand) {
+        self.push(Op { result: Operand::register(register), inputs: [source; 2], ..Op::new(MOVE) });
+    }
+}
+
+fn lesson(lessons: &[(ValueId, Lesson)], id: ValueId) -> Option<Lesson> {
+    lessons.iter().find(|(other, _)| *other == id).map(|(_, lesson)| *lesson)
+}

@@ -1,0 +1,49 @@
+//! Handlers: what one turn of the dispatch loop does.
+//!
+//! A turn costs about as much as a simple op, so the commonest kinds also have a handler for each
+//! pair of them. It runs an op and the next, each from its own place.
+
+use super::op::{Op, kind::*};
+use crate::opcode::{self, *};
+
+/// Kinds that may come first in a pair. None ends a block or has data after it.
+const FIRSTS: [u8; 0] = [];
+
+/// Kinds that may come second.
+const SECONDS: [u8; 0] = [];
+
+/// The single kinds come first, by their own byte.
+pub(super) const HANDLER_COUNT: usize = 256 + FIRSTS.len() * SECONDS.len();
+
+/// The kinds that a handler runs.
+pub(super) const fn kinds(handler: usize) -> (u8, Option<u8>) {
+    match handler.checked_sub(256) {
+        None => (handler as u8, None),
+        Some(pair) => {
+            (FIRSTS[pair / (SECONDS.len() + 1)], Some(SECONDS[pair % (SECONDS.len() + 1)]))
+        }
+    }
+}
+
+/// The kind of an op with this handler, if there is such a handler.
+pub(super) fn first_kind(handler: u16) -> Option<u8> {
+    (usize::from(handler) < HANDLER_COUNT).then(|| kinds(handler.into()).0)
+}
+
+/// Whether `next` is what the handler takes it for.
+pub(super) fn may_precede(handler: u16, next: Option<&Op>) -> bool {
+    let second = kinds(handler.into()).1;
+    second.is_none() || second == next.and_then(|op| first_kind(op.handler))
+}
+
+/// Gives pairs their handlers, in a block of single ones.
+pub(super) fn pair_up(block: &mut [Op]) {
+    let place = |kinds: &[u8], op: &Op| kinds.iter().position(|&kind| op.handler == kind.into());
+    for at in 1..block.len() {
+        if let (Some(first), Some(second)) =
+            (place(&FIRSTS, &block[at - 1]), place(&SECONDS, &block[at]))
+        {
+            block[at - 1].handler = (256 + first * SECONDS.len() + second) as u16;
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! All that is known at a point on one path through the code.
+
+use super::{
+    op::Operand,
+    trail::{Site, StretchId},
+};
+
+/// What comes next on a path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Next {
+    /// The instruction at the pc.
+    Instruction,
+    /// The same, and it is where paths meet or start, so it is not asked whether they do.
+    Root,
+    /// The jump at the pc is paid for and taken, and its target is on top of the stack.
+    /// So many switches have not found the target.
+    Jump { switches: u32 },
+    /// The same, just after a switch: the first target to come this way is tried before all others.
+    Guess { switches: u32 },
+    /// The instruction at the pc will halt, and the plain tier is to say how.
+    Halt,
+}
+
+/// `V` stands for a value: a [`Slot`] between blocks, and a value's id within one.
+#[derive(Clone, Debug)]
+pub(super) struct Path<V> {
+    pub pc: usize,
+    pub next: Next,
+    pub stack: Vec<V>,
+    /// Words at constant offsets in memory that is paid for, least recently used first.
+    pub memory: Vec<(u32, V)>,
+    /// Static gas that has not been charged.
+    pub owed: u32,
+    /// The part of it that an op has found to be payable.
+    pub checked: u32,
+    pub stretch: StretchId,
+    /// A hash of the last `JUMPDEST` passed and the jump taken since, which tells paths apart.
+    pub origin: u64,
+}
+
+/// Where a value is between blocks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Slot {
+    /// Its value is below 2^`bits`.
+    Register {
+        index: u16,
+        bits: u16,
+    },
+    /// A constant that is the pc of a `JUMPDEST` and was pushed as such: most likely a return address.
+    Label(u32),
+    Small(u32),
+    Constant(Operand),
+}
+
+impl<V> Path<V> {
+    pub(super) fn site(&self) -> Site {
+        Site { stretch: self.stretch, pc: self.pc as u32 }
+    }
+
+    pub(super) fn map<W>(&self, mut convert: impl FnMut(&V) -> W) -> Path<W> {
+        let Self { pc, next, owed, checked, stretch, origin, .. } = *self;
+        let stack = self.stack.iter().map(&mut convert).collect();
+        let memory = self.memory.iter().map(|(offset, value)| (*offset, convert(value))).collect();
+        Path { pc, next, stack, memory, owed, checked, stretch, origin }
+    }
+
+    pub(super) fn values(&self) -> impl Iterator<Item = &V> {
+        self.stack.iter().chain(self.memory.iter().map(|(_, value)| value))
+    }
+
+    pub(super) fn size_in_bytes(&self) -> usize {
+        size_of::<Self>() + size_of_val(&*self.stack) + size_of_val(&*self.memory)
+    }
+}

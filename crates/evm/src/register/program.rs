@@ -1,0 +1,138 @@
+//! A contract's translation as threads share it, and as one transaction holds it.
+
+use std::sync::{
+    Arc, Mutex, MutexGuard, OnceLock, PoisonError, RwLock,
+    atomic::{AtomicU64, Ordering},
+};
+
+use super::{
+    arena::Arena,
+    execute::{self, Pause},
+    merges::Meeting,
+    op::{OpIndex, REGISTERS},
+    translator::Translator,
+};
+use crate::{Code, OpcodeRules, frames::Exit, machine::Machine, plain::Place, word::Word};
+
+/// What is known of one code under one set of rules.
+#[derive(Default)]
+pub(crate) struct Translation {
+    /// Gas that it has spent on computing in the plain tier.
+    heat: AtomicU64,
+    translated: OnceLock<Box<Translated>>,
+}
+
+struct Translated {
+    translator: Mutex<Translator>,
+    /// The translator's, so that starting a frame never waits for translation.
+    arena: RwLock<Arc<Arena>>,
+}
+
+impl Translation {
+    pub(crate) fn heat(&self) -> u64 {
+        self.heat.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn add_heat(&self, gas: u64) {
+        self.heat.fetch_add(gas, Ordering::Relaxed);
+    }
+
+    pub(super) fn size_in_bytes(&self) -> usize {
+        size_of::<Self>() + self.translator().map_or(0, |translator| translator.size_in_bytes())
+    }
+
+    fn translator(&self) -> Option<MutexGuard<'_, Translator>> {
+        Some(self.translated.get()?.translator.lock().expect("translation does not panic"))
+    }
+}
+
+/// A translation that is in use.
+pub(crate) struct Program {
+    translation: Arc<Translation>,
+    /// Possibly an older copy than the translator's.
+    arena: Arc<Arena>,
+    has_grown: bool,
+}
+
+impl Program {
+    pub(crate) fn open(translation: Arc<Translation>, code: &Code, rules: &OpcodeRules) -> Self {
+        let mut has_grown = false;
+        let translated = translation.translated.get_or_init(|| {
+            has_grown = true;
+            let translator = Translator::new(code, rules);
+            Box::new(Translated {
+                arena: RwLock::new(translator.arena().clone()),
+                translator: Mutex::new(translator),
+            })
+        });
+        let arena = translated.arena.read().unwrap_or_else(PoisonError::into_inner).clone();
+        Self { translation, arena, has_grown }
+    }
+
+    pub(crate) fn translation(&self) -> &Translation {
+        &self.translation
+    }
+
+    pub(crate) fn has_grown(&self) -> bool {
+        self.has_grown
+    }
+
+    /// Where a frame of the plain tier can go on, from a `JUMPDEST`.
+    pub(crate) fn entry_at(&mut self, code: &Code, Place { pc, height }: Place) -> Option<OpIndex> {
+        self.with_translator(|translator| {
+            translator.meeting(code, &Meeting { pc, height, labels: Vec::new() })
+        })
+    }
+
+    /// Runs from `next`, and updates it if the frame is to go on after a call.
+    #[inline]
+    pub(crate) fn run(
+        &mut self,
+        machine: &mut Machine<'_>,
+        code: &Code,
+        registers: &mut [Word; REGISTERS],
+        next: &mut OpIndex,
+    ) -> Exit {
+        loop {
+            let pause = execute::run(machine, code.bytes(), &self.arena, registers, *next);
+            let gas = &mut machine.gas;
+            match pause.expect("the translator's answers come with its arena") {
+                Pause::Calls { next: after, result, in_use } => {
+                    *next = after;
+                    return Exit::Calls { result, in_use };
+                }
+                Pause::Stopped(stop, op) => {
+                    return Exit::stopped(stop, || {
+                        Some(self.with_translator(|translator| translator.site(op)).pc as usize)
+                    });
+                }
+                Pause::Unpaid(op) => {
+                    return self.with_translator(|translator| {
+                        translator.out_of_gas(translator.site(op), code, *gas)
+                    });
+                }
+                Pause::Unlinked(link) => match self
+                    .with_translator(|translator| translator.follow(link, code, registers, gas))
+                {
+                    Ok(start) => *next = start,
+                    Err(exit) => return exit,
+                },
+            }
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn with_translator<T>(&mut self, task: impl FnOnce(&mut Translator) -> T) -> T {
+        let shared = self.translation.translated.get().expect("opening translates");
+        let mut translator = shared.translator.lock().expect("translation does not panic");
+        let size = translator.size_in_bytes();
+        let result = task(&mut translator);
+        self.has_grown |= translator.size_in_bytes() != size;
+        if !Arc::ptr_eq(&self.arena, translator.arena()) {
+            self.arena = translator.arena().clone();
+            *shared.arena.write().unwrap_or_else(PoisonError::into_inner) = self.arena.clone();
+        }
+        result
+    }
+}

@@ -1,0 +1,120 @@
+//! The values of one block, each defined once, in the order in which they are computed.
+
+use super::{op::input_count, trail::Site};
+use crate::word::Word;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct ValueId(u32);
+
+impl ValueId {
+    pub(super) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// The most inputs that an opcode has.
+pub(super) type Inputs = [ValueId; 7];
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Definition {
+    Constant {
+        value: Word,
+        is_label: bool,
+    },
+    /// What this register held when the block began.
+    Register(u16),
+    /// An op that is left out if nothing needs its result.
+    Pure {
+        kind: u8,
+        inputs: [ValueId; 3],
+    },
+    /// An op that can fail or changes something. It may have no result.
+    Effect {
+        kind: u8,
+        inputs: Inputs,
+        owed: u32,
+        site: Site,
+    },
+}
+
+impl Definition {
+    pub(super) fn inputs(&self) -> &[ValueId] {
+        match self {
+            Self::Constant { .. } | Self::Register(_) => &[],
+            Self::Pure { kind, inputs } => &inputs[..input_count(*kind)],
+            Self::Effect { kind, inputs, .. } => &inputs[..input_count(*kind)],
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Values {
+    /// Each with a number of bits that it is known to fit.
+    all: Vec<(Definition, u16)>,
+    /// The ops among them.
+    pub ops: Vec<ValueId>,
+}
+
+impl Values {
+    pub(super) fn clear(&mut self) {
+        self.all.clear();
+        self.ops.clear();
+    }
+
+    pub(super) fn size_in_bytes(&self) -> usize {
+        self.all.capacity() * size_of::<(Definition, u16)>()
+            + self.ops.capacity() * size_of::<ValueId>()
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.all.len()
+    }
+
+    pub(super) fn add(&mut self, definition: Definition, bits: usize) -> ValueId {
+        let id = ValueId(self.all.len() as u32);
+        self.all.push((definition, bits.min(256) as u16));
+        if matches!(definition, Definition::Pure { .. } | Definition::Effect { .. }) {
+            self.ops.push(id);
+        }
+        id
+    }
+
+    pub(super) fn constant(&mut self, value: Word) -> ValueId {
+        self.add(Definition::Constant { value, is_label: false }, value.bit_len())
+    }
+
+    pub(super) fn definition(&self, id: ValueId) -> &Definition {
+        &self.all[id.index()].0
+    }
+
+    pub(super) fn bits(&self, id: ValueId) -> usize {
+        self.all[id.index()].1.into()
+    }
+
+    pub(super) fn known(&self, id: ValueId) -> Option<Word> {
+        match self.definition(id) {
+            Definition::Constant { value, .. } => Some(*value),
+            _ => None,
+        }
+    }
+
+    pub(super) fn label(&self, id: ValueId) -> Option<u32> {
+        match self.definition(id) {
+            Definition::Constant { value, is_label: true } => Some(value.as_limbs()[0] as u32),
+            _ => None,
+        }
+    }
+
+    /// The first two inputs, if `id` is a pure op of this kind.
+    pub(super) fn made_by(&self, wanted: u8, id: ValueId) -> Option<[ValueId; 2]> {
+        match self.definition(id) {
+            Definition::Pure { kind, inputs } if *kind == wanted => Some([inputs[0], inputs[1]]),
+            _ => None,
+        }
+    }
+
+    /// Whether the two are sure to be equal.
+    pub(super) fn same(&self, left: ValueId, right: ValueId) -> bool {
+        left == right || self.known(left).is_some_and(|value| Some(value) == self.known(right))
+    }
+}

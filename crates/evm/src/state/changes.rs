@@ -1,0 +1,31 @@
+//! The difference that a transaction makes.
+
+use alloy_primitives::{Address, U256};
+
+use crate::{AccountInfo, Code};
+
+/// One account, before and after a transaction.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct AccountChange {
+    /// Which account.
+    pub address: Address,
+    /// `None` if it did not exist.
+    pub before: Option<AccountInfo>,
+    /// `None` if it is removed, with all its storage.
+    pub after: Option<AccountInfo>,
+    /// Its new code, if that changed.
+    pub code: Option<Code>,
+    /// The slots that changed, in the order of their first access.
+    pub storage: Vec<SlotChange>,
+}
+
+/// One slot, before and after a transaction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SlotChange {
+    /// Which slot.
+    pub key: U256,
+    /// Its old value.
+    pub before: U256,
+    /// Its new value.
+    pub after: U256,
+}

@@ -1,0 +1,286 @@
+//! A transaction's view of the state, and the record that undoes a failed call.
+
+use std::mem;
+
+use alloy_primitives::{Address, Log};
+
+use super::slots::{SlotId, Slots};
+use crate::{
+    AccountChange, AccountInfo, Code, SlotChange,
+    table::{Table, Vacancy},
+    word::{self, Word},
+};
+
+/// The most accounts, slots, logs and undoable changes that one transaction may pile up.
+/// The cheapest costs 100 gas.
+pub const RECORD_LIMIT: usize = 1 << 23;
+
+/// An account's place in the [`Journal`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct AccountId(u32);
+
+impl AccountId {
+    #[inline(always)]
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+pub(crate) struct LoadedAccount {
+    pub address: Address,
+    pub info: AccountInfo,
+    /// As the database has it.
+    pub original: Option<AccountInfo>,
+    /// `None` until it is needed.
+    pub code: Option<Code>,
+    pub is_precompile: bool,
+    marks: u8,
+    /// Its place among the changes, while they are gathered.
+    change: Option<u32>,
+}
+
+/// A fact about an account that a revert takes back.
+#[derive(Clone, Copy)]
+pub(crate) enum Mark {
+    Warm = 1,
+    /// Sent to or changed. That makes it exist, or from Spurious Dragon removes it if it is empty.
+    Touched = 2,
+    Created = 4,
+    Destroyed = 8,
+}
+
+impl LoadedAccount {
+    #[inline(always)]
+    pub(crate) fn is(&self, mark: Mark) -> bool {
+        self.marks & mark as u8 != 0
+    }
+
+    pub(crate) fn exists(&self) -> bool {
+        self.original.is_some() || self.is(Mark::Touched)
+    }
+}
+
+enum Undo {
+    Mark(AccountId, Mark),
+    Balance(AccountId, Word),
+    Nonce(AccountId, u64),
+    /// Only accounts without code get code inside a call.
+    Code(AccountId),
+    WarmSlot(SlotId),
+    Storage(SlotId, Word),
+    Transient(SlotId, Word),
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Checkpoint {
+    undo: usize,
+    logs: usize,
+    refund: u64,
+}
+
+#[derive(Default)]
+pub(crate) struct Journal {
+    accounts: Table<LoadedAccount>,
+    pub storage: Slots,
+    transient: Slots,
+    undo: Vec<Undo>,
+    pub logs: Vec<Log>,
+    /// Within a transaction, only a refund given earlier is ever taken back.
+    pub refund: u64,
+}
+
+impl std::ops::Index<AccountId> for Journal {
+    type Output = LoadedAccount;
+
+    #[inline(always)]
+    fn index(&self, id: AccountId) -> &LoadedAccount {
+        &self.accounts.entries()[id.index()]
+    }
+}
+
+impl Journal {
+    #[inline(always)]
+    pub(crate) fn find(&self, address: Address) -> Result<AccountId, Vacancy> {
+        let [a, b, c, _] = word::from_address(address).into_limbs();
+        let hash = self.accounts.hash(c, &[a, b]);
+        self.accounts.find(hash, |account| account.address == address).map(AccountId)
+    }
+
+    #[inline(always)]
+    pub(crate) fn insert(
+        &mut self,
+        at: Vacancy,
+        address: Address,
+        original: Option<AccountInfo>,
+        is_precompile: bool,
+        warm: bool,
+    ) -> AccountId {
+        let (info, marks) = (original.unwrap_or_default(), if warm { Mark::Warm as u8 } else { 0 });
+        let account = LoadedAccount {
+            address,
+            info,
+            original,
+            code: None,
+            is_precompile,
+            marks,
+            change: None,
+        };
+        AccountId(self.accounts.insert(at, account))
+    }
+
+    /// For changes that no revert reaches, and for filling in code.
+    #[inline(always)]
+    pub(crate) fn unrecorded(&mut self, id: AccountId) -> &mut LoadedAccount {
+        &mut self.accounts.entries_mut()[id.index()]
+    }
+
+    #[inline(always)]
+    pub(crate) fn mark(&mut self, id: AccountId, mark: Mark) {
+        if !self[id].is(mark) {
+            self.unrecorded(id).marks |= mark as u8;
+            self.undo.push(Undo::Mark(id, mark));
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn mark_for_good(&mut self, id: AccountId, mark: Mark) {
+        self.unrecorded(id).marks |= mark as u8;
+    }
+
+    #[inline]
+    pub(crate) fn set_balance(&mut self, id: AccountId, balance: Word) {
+        let old = mem::replace(&mut self.unrecorded(id).info.balance, balance);
+        self.undo.push(Undo::Balance(id, old));
+    }
+
+    /// `from` has the funds. No real chain has enough ether for the sum to wrap.
+    #[inline]
+    pub(crate) fn transfer(&mut self, from: AccountId, to: AccountId, value: Word) {
+        self.mark(to, Mark::Touched);
+        if !word::is_zero(value) {
+            self.set_balance(from, self[from].info.balance.wrapping_sub(value));
+            self.set_balance(to, self[to].info.balance.wrapping_add(value));
+        }
+    }
+
+    pub(crate) fn set_nonce(&mut self, id: AccountId, nonce: u64) {
+        let old = mem::replace(&mut self.unrecorded(id).info.nonce, nonce);
+        self.undo.push(Undo::Nonce(id, old));
+    }
+
+    pub(crate) fn deploy(&mut self, id: AccountId, code: Code) {
+        self.set_code_for_good(id, code);
+        self.undo.push(Undo::Code(id));
+    }
+
+    pub(crate) fn set_code_for_good(&mut self, id: AccountId, code: Code) {
+        let account = self.unrecorded(id);
+        account.info.code_hash = code.hash();
+        account.code = Some(code);
+    }
+
+    #[inline(always)]
+    pub(crate) fn warm_slot(&mut self, slot: SlotId) {
+        self.storage[slot].warm = true;
+        self.undo.push(Undo::WarmSlot(slot));
+    }
+
+    #[inline(always)]
+    pub(crate) fn store(&mut self, slot: SlotId, value: Word) {
+        let old = mem::replace(&mut self.storage[slot].value, value);
+        self.undo.push(Undo::Storage(slot, old));
+    }
+
+    #[inline]
+    pub(crate) fn transient(&self, owner: AccountId, key: Word) -> Word {
+        self.transient.find(owner, key).map_or(Word::ZERO, |slot| self.transient[slot].value)
+    }
+
+    #[inline]
+    pub(crate) fn store_transient(&mut self, owner: AccountId, key: Word, value: Word) {
+        let found = self.transient.find(owner, key);
+        let slot = found.unwrap_or_else(|at| self.transient.insert(at, owner, key, Word::ZERO));
+        let old = mem::replace(&mut self.transient[slot].value, value);
+        self.undo.push(Undo::Transient(slot, old));
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_full(&self) -> bool {
+        let slots = self.storage.all().len() + self.transient.all().len();
+        self.undo.len() + self.logs.len() + self.accounts.entries().len() + slots > RECORD_LIMIT
+    }
+
+    #[inline]
+    pub(crate) fn checkpoint(&self) -> Checkpoint {
+        Checkpoint { undo: self.undo.len(), logs: self.logs.len(), refund: self.refund }
+    }
+
+    pub(crate) fn revert(&mut self, checkpoint: Checkpoint) {
+        self.logs.truncate(checkpoint.logs);
+        self.refund = checkpoint.refund;
+        let accounts = self.accounts.entries_mut();
+        for undo in self.undo.drain(checkpoint.undo..).rev() {
+            match undo {
+                Undo::Mark(id, mark) => accounts[id.index()].marks &= !(mark as u8),
+                Undo::Balance(id, old) => accounts[id.index()].info.balance = old,
+                Undo::Nonce(id, old) => accounts[id.index()].info.nonce = old,
+                Undo::Code(id) => {
+                    let account = &mut accounts[id.index()];
+                    (account.info.code_hash, account.code) =
+                        (AccountInfo::default().code_hash, None);
+                }
+                Undo::WarmSlot(slot) => self.storage[slot].warm = false,
+                Undo::Storage(slot, old) => self.storage[slot].value = old,
+                Undo::Transient(slot, old) => self.transient[slot].value = old,
+            }
+        }
+    }
+
+    /// What differs from the database.
+    pub(crate) fn changes(&mut self, clear_empty_accounts: bool) -> Vec<AccountChange> {
+        let accounts = self.accounts.entries_mut();
+        let mut changes = Vec::with_capacity(accounts.len());
+        let is_removed = |account: &LoadedAccount| {
+            account.is(Mark::Destroyed)
+                || (clear_empty_accounts && account.is(Mark::Touched) && account.info.is_empty())
+        };
+        let record = |changes: &mut Vec<AccountChange>, account: &mut LoadedAccount, after| {
+            let old_hash = account.original.unwrap_or_default().code_hash;
+            let has_new_code =
+                matches!(after, Some(AccountInfo { code_hash, .. }) if code_hash != old_hash);
+            let code = if has_new_code { account.code.take() } else { None };
+            let (address, before) = (account.address, account.original);
+            changes.push(AccountChange { address, before, after, code, storage: Vec::new() });
+            *account.change.insert(changes.len() as u32 - 1)
+        };
+        for account in accounts.iter_mut() {
+            let after = (account.exists() && !is_removed(account)).then_some(account.info);
+            if after != account.original {
+                record(&mut changes, account, after);
+            }
+        }
+        for slot in self.storage.all().iter().filter(|slot| !word::eq(slot.value, slot.original)) {
+            let account = &mut accounts[slot.owner.index()];
+            if !is_removed(account) {
+                let after = Some(account.info);
+                let place = account.change.unwrap_or_else(|| record(&mut changes, account, after));
+                let change = SlotChange { key: slot.key, before: slot.original, after: slot.value };
+                changes[place as usize].storage.push(change);
+            }
+        }
+        changes
+    }
+
+    /// Forgets the transaction, and keeps room for the next.
+    #[inline]
+    pub(crate) fn clear(&mut self) {
+        const KEPT_RECORDS: usize = 1 << 16;
+        self.accounts.clear();
+        self.storage.clear();
+        self.transient.clear();
+        self.undo.clear();
+        self.undo.shrink_to(KEPT_RECORDS);
+        self.logs.clear();
+        self.refund = 0;
+    }
+}

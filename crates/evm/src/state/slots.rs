@@ -1,0 +1,67 @@
+//! The slots that a transaction has seen, of all accounts in one table.
+
+use super::AccountId;
+use crate::{
+    table::{Table, Vacancy},
+    word::{self, Word},
+};
+
+/// A slot's place in [`Slots`], so that it is looked up once for each access.
+#[derive(Clone, Copy)]
+pub(crate) struct SlotId(u32);
+
+pub(crate) struct Slot {
+    pub key: Word,
+    pub value: Word,
+    /// Its value when the transaction began.
+    pub original: Word,
+    pub owner: AccountId,
+    pub warm: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Slots(Table<Slot>);
+
+impl Slots {
+    #[inline(always)]
+    pub(crate) fn find(&self, owner: AccountId, key: Word) -> Result<SlotId, Vacancy> {
+        let hash = self.0.hash(owner.index() as u64, key.as_limbs());
+        self.0.find(hash, |slot| word::eq(slot.key, key) && slot.owner == owner).map(SlotId)
+    }
+
+    #[inline(always)]
+    pub(crate) fn insert(
+        &mut self,
+        at: Vacancy,
+        owner: AccountId,
+        key: Word,
+        value: Word,
+    ) -> SlotId {
+        SlotId(self.0.insert(at, Slot { key, value, original: value, owner, warm: false }))
+    }
+
+    pub(crate) fn all(&self) -> &[Slot] {
+        self.0.entries()
+    }
+
+    #[inline]
+    pub(crate) fn clear(&mut self) {
+        self.0.clear();
+    }
+}
+
+impl std::ops::Index<SlotId> for Slots {
+    type Output = Slot;
+
+    #[inline(always)]
+    fn index(&self, SlotId(index): SlotId) -> &Slot {
+        &self.0.entries()[index as usize]
+    }
+}
+
+impl std::ops::IndexMut<SlotId> for Slots {
+    #[inline(always)]
+    fn index_mut(&mut self, SlotId(index): SlotId) -> &mut Slot {
+        &mut self.0.entries_mut()[index as usize]
+    }
+}

@@ -1,0 +1,95 @@
+//! Watching a transaction run.
+
+use alloy_primitives::{Address, Log, U256};
+
+use crate::{Halt, Outcome};
+
+/// Is told of each step of [`Evm::trace`](crate::Evm::trace). Every method is optional.
+///
+/// Traced transactions run on a copy of the plain tier, so the others pay nothing for this.
+#[allow(unused_variables)]
+pub trait Tracer {
+    /// An instruction is about to run.
+    fn step(&mut self, step: &Step<'_>) {}
+
+    /// The instruction ran, or halted. The cost of a call or creation includes the gas that it
+    /// hands on; that of a halted instruction is the part charged before it halted.
+    fn step_end(&mut self, cost: u64, halt: Option<&Halt>) {}
+
+    /// A call or creation starts: the transaction itself, or one made by the last instruction.
+    fn enter(&mut self, call: &Call<'_>) {}
+
+    /// The innermost call or creation ended.
+    fn exit(&mut self, outcome: &Outcome, gas_used: u64) {}
+
+    /// A log was emitted. It is dropped again if its call, or one around it, fails.
+    fn log(&mut self, log: &Log) {}
+}
+
+/// The machine before an instruction.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Step<'a> {
+    /// The instruction's place in the code.
+    pub pc: usize,
+    /// Its byte: see [`opcode`](crate::opcode).
+    pub opcode: u8,
+    /// The frame's gas.
+    pub gas_left: u64,
+    /// The refund earned so far, before its cap.
+    pub refund: u64,
+    /// 0 in the transaction's own frame.
+    pub depth: usize,
+    /// The account whose storage is in use.
+    pub address: Address,
+    /// The code that is running.
+    pub code: &'a [u8],
+    /// Bottom first.
+    pub stack: &'a [U256],
+    /// The frame's memory.
+    pub memory: &'a [u8],
+    /// The output of the frame's last call.
+    pub return_data: &'a [u8],
+}
+
+/// A call or creation, as it starts.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Call<'a> {
+    /// How it was made.
+    pub kind: CallKind,
+    /// What `CALLER` gives in it.
+    pub caller: Address,
+    /// What `ADDRESS` gives in it.
+    pub address: Address,
+    /// The account whose code runs.
+    pub code_address: Address,
+    /// What `CALLVALUE` gives in it.
+    pub value: U256,
+    /// Call data, or init code.
+    pub input: &'a [u8],
+    /// Its gas.
+    pub gas: u64,
+    /// 0 for the transaction itself.
+    pub depth: usize,
+}
+
+/// The opcode that makes such a call. A transaction is a `Call` or a `Create`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum CallKind {
+    #[default]
+    Call,
+    CallCode,
+    DelegateCall,
+    StaticCall,
+    Create,
+    Create2,
+}
+
+impl CallKind {
+    /// Whether it makes a contract.
+    pub const fn is_create(self) -> bool {
+        matches!(self, Self::Create | Self::Create2)
+    }
+}

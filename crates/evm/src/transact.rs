@@ -1,0 +1,170 @@
+//! The steps of a transaction around its call: fees, nonces, access lists and authorizations.
+
+use alloy_eip7702::SignedAuthorization;
+use alloy_primitives::{Address, TxKind, U256, uint};
+use pila_evm_precompiles::recover_signer;
+
+use crate::{
+    CallKind, Code, DatabaseError, Execution, GasUsed, InvalidTransaction, TransactError,
+    frames::{Ending, FrameLoop},
+    gas,
+    machine::{Machine, Message, Stop},
+    state::{AccountId, Mark},
+    validation::{self, Costs, wei},
+    word,
+};
+
+/// Runs the machine's transaction, which has passed the checks that need no state.
+#[inline(always)]
+pub(crate) fn transact(
+    machine: &mut Machine<'_>,
+    frames: &mut FrameLoop<'_>,
+    costs: &Costs,
+) -> Result<Execution, TransactError> {
+    let (tx, rules) = (machine.setting.tx, machine.setting.rules);
+    let sender = machine.account(tx.sender).map_err(|_| failure(machine))?;
+    validation::check_sender(tx, costs, &machine.journal()[sender].info)?;
+    if rules.sender_has_no_code
+        && machine.journal()[sender].info.has_code()
+        && machine.delegate(sender).map_err(|_| failure(machine))?.is_none()
+    {
+        return Err(InvalidTransaction::SenderHasCode.into());
+    }
+
+    prepare(machine, sender, costs).map_err(|_| failure(machine))?;
+    let ending = frames.run(machine).map_err(|_| failure(machine))?;
+    let (gas, fee) = pay(machine, sender, costs).map_err(|_| failure(machine))?;
+
+    let has_created = tx.to.is_create() && matches!(ending, Ending::Success);
+    let journal = &mut machine.buffers.journal;
+    Ok(Execution {
+        outcome: ending.outcome(&machine.buffers.return_data),
+        gas,
+        fee,
+        created: has_created.then(|| journal[machine.callee.account].address),
+        logs: std::mem::take(&mut journal.logs),
+        changes: journal.changes(rules.clear_empty_accounts),
+    })
+}
+
+/// Outside frames nothing is charged, so only a read can fail, or a list of millions of entries.
+#[cold]
+fn failure(machine: &mut Machine<'_>) -> TransactError {
+    let too_long = || DatabaseError::new("the access list is too long to hold in memory");
+    machine.database_error.take().unwrap_or_else(too_long).into()
+}
+
+/// Does all that a failed call leaves in place, and makes that call the machine's `callee`.
+#[inline(always)]
+fn prepare(machine: &mut Machine<'_>, sender: AccountId, costs: &Costs) -> Result<(), Stop> {
+    let tx = machine.setting.tx;
+    machine.journal().mark_for_good(sender, Mark::Warm);
+    machine.journal().mark_for_good(sender, Mark::Touched);
+    let info = &mut machine.journal().unrecorded(sender).info;
+    let nonce = info.nonce;
+    info.nonce += 1;
+    info.balance -= wei(tx.gas_limit, costs.gas_price) + costs.blob_fee;
+
+    for item in tx.access_list.iter().flat_map(|list| &list.0) {
+        let account = warm(machine, item.address)?;
+        for key in &item.storage_keys {
+            machine.access_slot(account, (*key).into(), 0)?;
+        }
+    }
+    for authorization in tx.authorizations.iter().flatten() {
+        authorize(machine, authorization)?;
+    }
+
+    let (kind, address) = match tx.to {
+        TxKind::Call(address) => (CallKind::Call, address),
+        TxKind::Create => (CallKind::Create, tx.sender.create(nonce)),
+    };
+    let account = warm(machine, address)?;
+    let delegate = if kind.is_create() { None } else { machine.delegate(account)? };
+    machine.callee = Message {
+        kind,
+        is_static: false,
+        is_delegated: delegate.is_some(),
+        caller: sender,
+        account,
+        code_account: delegate.map_or(Ok(account), |delegate| warm(machine, delegate))?,
+        value: tx.value,
+        gas: tx.gas_limit - costs.intrinsic_gas,
+        input: machine.memory.start(&tx.input),
+        output: 0..0,
+    };
+    Ok(())
+}
+
+#[inline]
+fn warm(machine: &mut Machine<'_>, address: Address) -> Result<AccountId, Stop> {
+    let id = machine.account(address)?;
+    machine.journal().mark_for_good(id, Mark::Warm);
+    Ok(id)
+}
+
+/// Applies an authorization, or skips it if it is invalid (EIP-7702).
+#[inline(never)]
+fn authorize(machine: &mut Machine<'_>, authorization: &SignedAuthorization) -> Result<(), Stop> {
+    let chain_id = authorization.chain_id;
+    let is_for_this_chain =
+        chain_id.is_zero() || chain_id == word::from_u64(machine.setting.rules.chain_id);
+    if !is_for_this_chain || authorization.nonce == u64::MAX {
+        return Ok(());
+    }
+    let Some(authority) = signer(authorization) else { return Ok(()) };
+    let id = warm(machine, authority)?;
+    let is_contract = machine.code(id)?.is_some_and(|code| code.delegate().is_none());
+    let journal = machine.journal();
+    if is_contract || journal[id].info.nonce != authorization.nonce {
+        return Ok(());
+    }
+    if journal[id].exists() {
+        journal.refund += gas::EXISTING_AUTHORITY_REFUND;
+    }
+    let delegate = authorization.address;
+    journal.set_code_for_good(
+        id,
+        if delegate.is_zero() { Code::default() } else { Code::delegation(delegate) },
+    );
+    journal.unrecorded(id).info.nonce += 1;
+    journal.mark_for_good(id, Mark::Touched);
+    Ok(())
+}
+
+fn signer(authorization: &SignedAuthorization) -> Option<Address> {
+    const HALF_ORDER: U256 =
+        uint!(0x7fffffffffffffffffffffffffffffff5d576e7357a4501ddfe92f46681b20a0_U256);
+    let signature =
+        authorization.signature().ok().filter(|signature| signature.s() <= HALF_ORDER)?;
+    recover_signer(
+        authorization.signature_hash(),
+        signature.as_bytes().first_chunk()?,
+        signature.v(),
+    )
+}
+
+/// Returns unused gas to the sender and pays the coinbase. Gives the gas and the fee.
+#[inline(always)]
+fn pay(
+    machine: &mut Machine<'_>,
+    sender: AccountId,
+    costs: &Costs,
+) -> Result<(GasUsed, U256), Stop> {
+    let (limit, rules) = (machine.setting.tx.gas_limit, machine.setting.rules);
+    let spent = limit - machine.gas.left();
+    let refund = machine.journal().refund;
+    let gas = GasUsed {
+        intrinsic: costs.intrinsic_gas,
+        execution: spent - costs.intrinsic_gas,
+        refund: if refund == 0 { 0 } else { refund.min(spent / rules.max_refund_divisor.max(1)) },
+        floor: costs.floor_gas,
+    };
+    let used = gas.total();
+    let coinbase = machine.account(machine.setting.block.coinbase)?;
+    let journal = machine.journal();
+    journal.unrecorded(sender).info.balance += wei(limit - used, costs.gas_price);
+    journal.unrecorded(coinbase).info.balance += wei(used, costs.tip);
+    journal.mark_for_good(coinbase, Mark::Touched);
+    Ok((gas, wei(used, costs.gas_price) + costs.blob_fee))
+}

@@ -1,0 +1,568 @@
+//! Random programs that mostly keep their stack in balance, so that they run for a while.
+
+use fastrand::Rng;
+use pila_evm::{
+    Rules,
+    opcode::{self, *},
+    primitives::{Address, U256},
+};
+
+pub struct Program<'a> {
+    rng: &'a mut Rng,
+    rules: &'a Rules,
+    /// Accounts worth calling.
+    others: &'a [Address],
+    code: Vec<u8>,
+    labels: Vec<usize>,
+    references: Vec<(usize, usize)>,
+    /// Entry labels. Each function takes a return address and a value, and leaves a value.
+    functions: Vec<usize>,
+    height: usize,
+    /// Items below this are counters and return addresses, which statements only read.
+    floor: usize,
+    /// How many more levels of contracts may be created.
+    generations: u32,
+}
+
+pub fn program(rng: &mut Rng, rules: &Rules, others: &[Address], generations: u32) -> Vec<u8> {
+    let (code, labels, references, functions) = Default::default();
+    let mut program = Program {
+        rng,
+        rules,
+        others,
+        code,
+        labels,
+        references,
+        functions,
+        height: 0,
+        floor: 0,
+        generations,
+    };
+    program.whole();
+    let Program { mut code, labels, references, .. } = program;
+    for (at, label) in references {
+        code[at..at + 2].copy_from_slice(&(labels[label] as u16).to_be_bytes());
+    }
+    if rng.u8(..8) == 0 {
+        for _ in 0..rng.usize(1..4) {
+            let at = rng.usize(..code.len());
+            code[at] = rng.u8(..);
+        }
+        code.truncate(code.len() - rng.usize(..code.len().min(4)));
+    }
+    code
+}
+
+pub fn word(rng: &mut Rng) -> U256 {
+    let power = U256::ONE << [rng.usize(..256), 8 * rng.usize(..32)][rng.usize(..2)];
+    match rng.u8(..12) {
+        0..=2 => U256::from(rng.u8(..4)),
+        3 => U256::from(rng.u8(..40)),
+        4 => U256::from(rng.u16(..300)),
+        5 => power,
+        6 | 7 => power - U256::ONE,
+        8 => U256::from(rng.u8(1..40)).wrapping_neg(),
+        9 => power.wrapping_neg(),
+        _ => {
+            U256::from_limbs([(); 4].map(|()| rng.u64(..))) >> [0, rng.usize(..256)][rng.usize(..2)]
+        }
+    }
+}
+
+impl Program<'_> {
+    fn whole(&mut self) {
+        self.functions = (0..self.rng.usize(..4)).map(|_| self.label()).collect();
+        for _ in 0..self.rng.usize(..5) {
+            self.value(1);
+        }
+        let count = self.rng.usize(1..14);
+        self.statements(count, 3);
+        self.ending();
+        for entry in self.functions.clone() {
+            self.place(entry);
+            (self.height, self.floor) = (2, 1);
+            self.body(2);
+            self.ops(&[SWAP1, JUMP]);
+        }
+    }
+
+    fn one_in(&mut self, chances: u32) -> bool {
+        self.rng.u32(..chances) == 0
+    }
+
+    /// One of `opcodes`: nearly always one that the fork has, if it has any.
+    fn pick(&mut self, opcodes: &[u8]) -> Option<u8> {
+        let opcode = opcodes[self.rng.usize(..opcodes.len())];
+        (self.rules.opcodes.price(opcode).is_some() || self.one_in(200)).then_some(opcode)
+    }
+
+    fn ops(&mut self, opcodes: &[u8]) {
+        for &opcode in opcodes {
+            let row = opcode::info(opcode).unwrap();
+            self.height = self.height.saturating_sub(row.inputs) + row.outputs;
+            self.code.push(opcode);
+        }
+    }
+
+    fn push(&mut self, value: U256) {
+        let size = value.byte_len().max(usize::from(!self.rules.opcodes.push0));
+        let size = if self.one_in(10) { self.rng.usize(size..=32) } else { size };
+        self.ops(&[PUSH0 + size as u8]);
+        self.code.extend(&value.to_be_bytes::<32>()[32 - size..]);
+    }
+
+    fn small(&mut self, value: usize) {
+        self.push(U256::from(value));
+    }
+
+    fn constant(&mut self) {
+        let value = word(self.rng);
+        self.push(value);
+    }
+
+    fn label(&mut self) -> usize {
+        self.labels.push(0);
+        self.labels.len() - 1
+    }
+
+    fn refer(&mut self, label: usize) {
+        self.ops(&[PUSH2]);
+        self.references.push((self.code.len(), label));
+        self.code.extend([0, 0]);
+    }
+
+    fn jump(&mut self, opcode: u8, label: usize) {
+        self.refer(label);
+        self.ops(&[opcode]);
+    }
+
+    fn place(&mut self, label: usize) {
+        self.labels[label] = self.code.len();
+        self.ops(&[JUMPDEST]);
+    }
+
+    /// Pushes an offset or a length, usually a small one.
+    fn size(&mut self, bound: usize) {
+        match self.rng.u8(..200) {
+            0 => self.value(0),
+            1..30 => {
+                self.value(0);
+                self.small(bound.next_power_of_two() - 1);
+                self.ops(&[AND]);
+            }
+            30..60 => {
+                let size = self.rng.usize(..bound);
+                self.small(size);
+            }
+            _ => {
+                let size = self.rng.usize(..=bound / 32) * 32;
+                self.small(size);
+            }
+        }
+    }
+
+    fn address(&mut self) {
+        match self.rng.u8(..20) {
+            0 => self.value(0),
+            1 => self.ops(&[ADDRESS]),
+            2..5 => {
+                // Not 0x0a, whose tables take seconds to load, nor 9, whose time its input sets.
+                let precompile =
+                    self.rng.choice([1, 2, 3, 4, 4, 4, 5, 6, 7, 8, 11, 16, 256]).unwrap();
+                self.small(precompile);
+            }
+            _ => {
+                let other = self.others[self.rng.usize(..self.others.len())];
+                self.push(other.into_word().into());
+            }
+        }
+    }
+
+    fn slot(&mut self) {
+        self.value(0);
+        self.small(3);
+        self.ops(&[AND]);
+    }
+
+    /// Pushes one item.
+    fn value(&mut self, depth: u32) {
+        match self.rng.u8(..if depth == 0 { 10 } else { 30 }) {
+            0..=3 if self.height > 0 => {
+                let distance = self.rng.usize(..self.height.min(16));
+                self.ops(&[DUP1 + distance as u8]);
+            }
+            4 | 5 => {
+                let offset = self.rng.usize(..5) * 32;
+                self.small(offset);
+                self.ops(&[CALLDATALOAD]);
+            }
+            6 => {
+                let observers = [
+                    ADDRESS,
+                    ORIGIN,
+                    CALLER,
+                    CALLVALUE,
+                    CALLDATASIZE,
+                    CODESIZE,
+                    GASPRICE,
+                    RETURNDATASIZE,
+                    COINBASE,
+                    TIMESTAMP,
+                    NUMBER,
+                    PREVRANDAO,
+                    GASLIMIT,
+                    CHAINID,
+                    SELFBALANCE,
+                    BASEFEE,
+                    BLOBBASEFEE,
+                    PC,
+                    MSIZE,
+                    GAS,
+                ];
+                let opcode = self.pick(&observers).unwrap_or(GAS);
+                self.ops(&[opcode]);
+            }
+            0..10 => self.constant(),
+            10..=12 => {
+                self.size(256);
+                self.ops(&[MLOAD]);
+            }
+            13 => self.read(),
+            14 | 15 => self.idiom(depth - 1),
+            16 if !self.functions.is_empty() => {
+                let (back, function) = (self.label(), self.rng.usize(..self.functions.len()));
+                self.refer(back);
+                self.value(depth - 1);
+                self.jump(JUMP, self.functions[function]);
+                self.place(back);
+                self.height -= 1;
+            }
+            _ => {
+                let arithmetic: Vec<u8> =
+                    (ADD..=SIGNEXTEND).chain(LT..=CLZ).chain([ADD, AND, ISZERO, SUB]).collect();
+                let opcode = self.pick(&arithmetic).unwrap_or(ADD);
+                (0..opcode::info(opcode).unwrap().inputs).for_each(|_| self.value(depth - 1));
+                self.ops(&[opcode]);
+            }
+        }
+    }
+
+    fn read(&mut self) {
+        let reads = [
+            SLOAD,
+            SLOAD,
+            TLOAD,
+            KECCAK256,
+            BALANCE,
+            EXTCODESIZE,
+            EXTCODEHASH,
+            BLOCKHASH,
+            BLOBHASH,
+            CALLDATALOAD,
+        ];
+        let opcode = self.pick(&reads).unwrap_or(SLOAD);
+        match opcode {
+            SLOAD | TLOAD => self.slot(),
+            KECCAK256 => (0..2).for_each(|_| self.size(96)),
+            BALANCE | EXTCODESIZE | EXTCODEHASH => self.address(),
+            _ => self.value(0),
+        }
+        self.ops(&[opcode]);
+    }
+
+    /// The shapes that compilers write, and so that translation rewrites.
+    fn idiom(&mut self, depth: u32) {
+        self.value(depth);
+        match self.rng.u8(..6) {
+            0 => {
+                self.value(depth);
+                self.ops(&[DUP2, MUL, DIV]);
+            }
+            1 => {
+                self.value(depth);
+                self.ops(&[DUP2, ADD, LT]);
+            }
+            2 => {
+                self.ops(&[DUP1]);
+                self.constant();
+                self.ops(&[ADD, SUB]);
+            }
+            3 => self.ops(&[ISZERO, ISZERO]),
+            _ => {
+                let opcodes = [
+                    ADD, MUL, AND, AND, OR, XOR, SUB, DIV, MOD, SIGNEXTEND, SHL, SHR, SAR, LT, GT,
+                    SLT, EQ,
+                ];
+                let mut opcode = AND;
+                for _ in 0..self.rng.u8(2..5) {
+                    self.constant();
+                    if self.one_in(3) {
+                        self.ops(&[SWAP1]);
+                    }
+                    self.ops(&[opcode]);
+                    if !self.one_in(3) {
+                        opcode = self.pick(&opcodes).unwrap_or(AND);
+                    }
+                }
+            }
+        }
+    }
+
+    fn statements(&mut self, count: usize, depth: u32) {
+        (0..count).for_each(|_| self.statement(depth));
+    }
+
+    /// Statements that leave the stack as high as they found it.
+    fn body(&mut self, depth: u32) {
+        let (height, count) = (self.height, self.rng.usize(..5));
+        self.statements(count, depth);
+        while self.height > height {
+            let fold = if self.height >= self.floor + 2 { XOR } else { POP };
+            self.ops(&[fold]);
+        }
+        while self.height < height {
+            self.value(1);
+        }
+    }
+
+    fn statement(&mut self, depth: u32) {
+        let free = self.height.saturating_sub(self.floor);
+        match self.rng.u8(..if depth == 0 { 24 } else { 36 }) {
+            0..=3 if free >= 2 => {
+                let distance = self.rng.usize(..(free - 1).min(16));
+                self.ops(&[SWAP1 + distance as u8]);
+            }
+            4 if free >= 1 => self.ops(&[POP]),
+            5..=7 if free >= 1 => {
+                self.value(2);
+                let distance = self.rng.usize(..free.min(16));
+                self.ops(&[SWAP1 + distance as u8, POP]);
+            }
+            0..=10 => self.value(3),
+            11..=14 => {
+                self.value(2);
+                self.size(256);
+                let opcode = if self.one_in(6) { MSTORE8 } else { MSTORE };
+                self.ops(&[opcode]);
+            }
+            15..=17 => {
+                let opcode = self.pick(&[SSTORE, SSTORE, TSTORE]).unwrap_or(SSTORE);
+                let depth = self.rng.u32(..2);
+                self.value(depth);
+                self.slot();
+                self.ops(&[opcode]);
+            }
+            18 => self.copy(),
+            19 => {
+                let topics = self.rng.u8(..5);
+                (0..topics).for_each(|_| self.value(0));
+                (0..2).for_each(|_| self.size(96));
+                self.ops(&[LOG0 + topics]);
+            }
+            20..=22 => self.call(),
+            23 if self.generations > 0 => self.create(),
+            23 => self.value(1),
+            24..=28 => self.choice(depth - 1),
+            29..=32 => self.repeat(depth - 1),
+            33 | 34 => self.table(depth - 1),
+            _ => self.stack_edge(),
+        }
+    }
+
+    fn copy(&mut self) {
+        let opcode = self
+            .pick(&[CALLDATACOPY, CODECOPY, MCOPY, EXTCODECOPY, RETURNDATACOPY])
+            .unwrap_or(CODECOPY);
+        if opcode == RETURNDATACOPY && !self.one_in(8) {
+            self.ops(&[RETURNDATASIZE]);
+            self.small(0);
+        } else {
+            (0..2).for_each(|_| self.size(96));
+        }
+        self.size(256);
+        if opcode == EXTCODECOPY {
+            self.address();
+        }
+        self.ops(&[opcode]);
+    }
+
+    fn amount(&mut self) {
+        let amount = self.rng.choice([0, 0, 0, 1, 5, 2_000]).unwrap();
+        self.small(amount);
+    }
+
+    fn call(&mut self) {
+        let opcode = self.pick(&[CALL, CALL, CALLCODE, DELEGATECALL, STATICCALL]).unwrap_or(CALL);
+        (0..4).for_each(|_| self.size(160));
+        if matches!(opcode, CALL | CALLCODE) {
+            self.amount();
+        }
+        self.address();
+        if self.rules.retain_one_64th && self.one_in(2) {
+            self.ops(&[GAS]);
+        } else {
+            let gas = self.rng.usize(..60_000) >> self.rng.u32(..8);
+            self.small(gas);
+        }
+        self.ops(&[opcode]);
+    }
+
+    fn create(&mut self) {
+        let opcode = self.pick(&[CREATE, CREATE2]).unwrap_or(CREATE);
+        let init_code = init_code(self.rng, self.rules, self.others, self.generations - 1);
+        for (index, chunk) in init_code.chunks(32).enumerate() {
+            self.push(U256::from_be_slice(chunk) << (8 * (32 - chunk.len())));
+            self.small(32 * index);
+            self.ops(&[MSTORE]);
+        }
+        if opcode == CREATE2 {
+            self.amount();
+        }
+        self.small(init_code.len());
+        self.small(0);
+        self.amount();
+        self.ops(&[opcode]);
+        if self.one_in(2) {
+            (0..5).for_each(|_| self.small(0));
+            self.ops(&[DUP6]);
+            self.small(30_000);
+            self.ops(&[CALL]);
+        }
+    }
+
+    fn choice(&mut self, depth: u32) {
+        let (other, end) = (self.label(), self.label());
+        self.value(2);
+        // As `&&` and `||` do, and checks whose operands are used again.
+        match self.rng.u8(..4) {
+            0 => self.ops(&[DUP1]),
+            1 => {
+                self.value(0);
+                let comparison = self.rng.choice([LT, GT, EQ, SLT, SUB, AND]).unwrap();
+                self.ops(&[DUP2, DUP2, comparison]);
+            }
+            _ => {}
+        }
+        if self.one_in(2) {
+            self.ops(&[ISZERO]);
+        }
+        self.jump(JUMPI, other);
+        let height = self.height;
+        self.body(depth);
+        if self.one_in(8) {
+            self.ending()
+        } else {
+            self.jump(JUMP, end)
+        }
+        self.height = height;
+        self.place(other);
+        self.body(depth);
+        self.place(end);
+    }
+
+    fn repeat(&mut self, depth: u32) {
+        let (top, count) = (self.label(), self.rng.usize(1..7));
+        let count = if self.one_in(20) { 400 } else { count };
+        // The counter goes under the free items, so that the body can shuffle them.
+        let (floor, free) = (self.floor, self.height.saturating_sub(self.floor));
+        let distance = self.rng.usize(..=free.min(12)) as u8;
+        let swap = [SWAP1 + distance - 1];
+        let swap_counter = |this: &mut Self| this.ops(&swap[..usize::from(distance > 0)]);
+        self.small(count);
+        swap_counter(self);
+        self.floor = self.height - usize::from(distance);
+        self.place(top);
+        self.body(depth);
+        swap_counter(self);
+        self.small(1);
+        self.ops(&[SWAP1, SUB]);
+        swap_counter(self);
+        self.ops(&[DUP1 + distance]);
+        self.jump(JUMPI, top);
+        self.floor = floor;
+    }
+
+    /// A computed jump into a row of stubs, each five bytes long.
+    fn table(&mut self, depth: u32) {
+        let (row, end) = (self.label(), self.label());
+        let arms: Vec<_> = (0..self.rng.usize(1..4)).map(|_| self.label()).collect();
+        let stubs = self.rng.usize(1..40);
+        self.small(stubs);
+        self.value(1);
+        self.ops(&[MOD]);
+        self.small(5);
+        self.ops(&[MUL]);
+        self.refer(row);
+        self.ops(&[ADD]);
+        if self.one_in(3) {
+            self.value(0);
+            self.ops(&[SWAP1, JUMPI]);
+        } else {
+            self.ops(&[JUMP]);
+        }
+        self.labels[row] = self.code.len();
+        for stub in 0..stubs {
+            self.ops(&[JUMPDEST]);
+            self.jump(JUMP, arms[stub % arms.len()]);
+        }
+        for arm in arms {
+            self.place(arm);
+            self.body(depth);
+            self.jump(JUMP, end);
+        }
+        self.place(end);
+    }
+
+    /// Fills the stack to about its limit, or reaches below its bottom.
+    fn stack_edge(&mut self) {
+        let count = (self.rng.usize(1_015..1_026)).saturating_sub(self.height);
+        match self.rng.u8(..8) {
+            0 => (0..count).for_each(|index| self.ops(&[if index % 3 == 0 { GAS } else { DUP1 }])),
+            1 => {
+                let top = self.label();
+                self.small(count);
+                self.place(top);
+                self.small(1);
+                self.ops(&[DUP2, SUB, DUP1]);
+                self.jump(JUMPI, top);
+                self.height += count;
+            }
+            2 => self.ops(&[DUP1 + self.height.min(15) as u8]),
+            _ => self.value(1),
+        }
+    }
+
+    /// Ends the frame, mostly with the stack's top items in its output.
+    fn ending(&mut self) {
+        let shown = self.height.min(8);
+        for index in 0..shown {
+            self.small(128 + 32 * index);
+            self.ops(&[MSTORE]);
+        }
+        match self
+            .pick(&[RETURN, RETURN, RETURN, RETURN, RETURN, RETURN, REVERT, STOP, SELFDESTRUCT])
+            .unwrap_or(RETURN)
+        {
+            STOP => self.ops(&[STOP]),
+            SELFDESTRUCT => {
+                self.address();
+                self.ops(&[SELFDESTRUCT]);
+            }
+            opcode => {
+                self.small(128 + 32 * shown);
+                self.small(0);
+                self.ops(&[opcode]);
+            }
+        }
+    }
+}
+
+/// Any program, or one that deploys a program.
+pub fn init_code(rng: &mut Rng, rules: &Rules, others: &[Address], generations: u32) -> Vec<u8> {
+    let code = program(rng, rules, others, generations);
+    if rng.bool() {
+        return code;
+    }
+    let [high, low] = (code.len() as u16).to_be_bytes();
+    [&[PUSH2, high, low, DUP1, PUSH1, 12, PUSH1, 0, CODECOPY, PUSH1, 0, RETURN], &code[..]].concat()
+}

@@ -1,0 +1,108 @@
+//! Generated programs come to the same on every tier: outcome, halt and its pc, gas, logs and state.
+//!
+//! `PROPTEST_CASES` sets the number of programs for a longer search.
+
+mod generator;
+
+use std::collections::HashSet;
+
+use generator::{Scenario, scenario};
+use pila_evm::{
+    Evm, Execution, Halt, InMemoryDatabase, Outcome, Tier, Tracer, Transaction, TranslationCache,
+    primitives::{Bytes, U256},
+};
+use proptest::{prelude::*, test_runner::RngSeed};
+
+fn evm(scenario: &Scenario, tier: Tier) -> Evm<&InMemoryDatabase> {
+    let evm =
+        Evm::new(&scenario.state).with_rules(scenario.fork).with_block(scenario.block.clone());
+    evm.with_tier(tier).with_cache(TranslationCache::default())
+}
+
+fn run(evm: &mut Evm<&InMemoryDatabase>, tx: &Transaction) -> Result<Execution, String> {
+    evm.transact(tx).map_err(|error| error.to_string())
+}
+
+fn config(cases: u32) -> ProptestConfig {
+    let cases = std::env::var("PROPTEST_CASES").map_or(cases, |cases| cases.parse().unwrap());
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        max_shrink_iters: 0,
+        ..ProptestConfig::default()
+    }
+}
+
+struct Silent;
+
+impl Tracer for Silent {}
+
+proptest! {
+    #![proptest_config(config(3_000))]
+
+    /// Later inputs take new paths through the translations that earlier ones made.
+    #[test]
+    fn tiers_agree_as_translations_grow(seed: u64) {
+        let scenario = scenario(seed);
+        let [mut auto, mut plain, mut register] = Tier::ALL.map(|tier| evm(&scenario, tier));
+        let mut tx = scenario.tx.clone();
+        for round in 0..4 {
+            let expected = run(&mut plain, &tx);
+            prop_assert_eq!(&run(&mut register, &tx), &expected, "register, round {}", round);
+            prop_assert_eq!(&run(&mut auto, &tx), &expected, "auto, round {}", round);
+            if round == 0 {
+                prop_assert_eq!(auto.trace(&tx, &mut Silent).ok(), expected.ok(), "traced");
+            }
+            if tx.to.is_call() {
+                let words = (0..5u64).map(|index| U256::from(seed.rotate_left(7 * round + 13 * index as u32) % (4 << (index * round as u64))));
+                tx.input = words.flat_map(|word| word.to_be_bytes::<32>()).collect::<Bytes>();
+            }
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(config(150))]
+
+    /// Every limit up to 1,000 gas, then ever larger steps to the end.
+    #[test]
+    fn tiers_agree_wherever_gas_runs_out(seed: u64) {
+        let scenario = scenario(seed);
+        let [_, mut plain, mut register] = Tier::ALL.map(|tier| evm(&scenario, tier));
+        let Ok(whole) = run(&mut plain, &scenario.tx) else { return Ok(()) };
+        let limits = std::iter::successors(Some(0), |gas| Some(gas + 1 + if *gas < 1_000 { 0 } else { gas / 50 }));
+        let near_the_end = whole.gas.execution.saturating_sub(100)..=whole.gas.execution;
+        for gas in limits.take_while(|&gas| gas < whole.gas.execution).chain(near_the_end) {
+            let tx = Transaction { gas_limit: whole.gas.intrinsic + gas, ..scenario.tx.clone() };
+            prop_assert_eq!(run(&mut register, &tx), run(&mut plain, &tx), "with {} gas", gas);
+        }
+    }
+}
+
+/// Agreement means little unless the programs get somewhere.
+#[test]
+fn generated_programs_end_in_every_way() {
+    let mut endings = HashSet::new();
+    let mut successes = 0;
+    for scenario in (0..2_000).map(scenario) {
+        match run(&mut evm(&scenario, Tier::Plain), &scenario.tx).map(|execution| execution.outcome)
+        {
+            Ok(Outcome::Returned(_)) => successes += 1,
+            Ok(Outcome::Halted { halt, .. }) => drop(endings.insert(std::mem::discriminant(&halt))),
+            _ => {}
+        }
+    }
+    assert!(successes > 600, "{successes}");
+    let halts = [
+        Halt::OutOfGas,
+        Halt::StackUnderflow,
+        Halt::StackOverflow,
+        Halt::BadJump(U256::ZERO),
+        Halt::InvalidOpcode(0),
+        Halt::ReturnDataOutOfBounds,
+    ];
+    for halt in halts {
+        assert!(endings.contains(&std::mem::discriminant(&halt)), "{halt:?}");
+    }
+}
