@@ -1,0 +1,258 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use alloy_primitives::{Address, U256};
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use pila_evm::{Fork, Tier};
+
+use crate::input::values;
+
+/// A smart-contract engine: run, trace, assemble, test and time EVM code.
+#[derive(Parser)]
+#[command(
+    name = "pila",
+    version,
+    max_term_width = 100,
+    after_help = "\
+Examples:
+  pila run 'PUSH1 3 PUSH1 4 ADD' --trace
+  pila run out/Token.sol/Token.json --call balanceOf 0x1000000000000000000000000000000000000001
+  pila disasm 0x6003600401
+
+Exit status: 0 success; 1 the contract or a test failed; 2 the input or usage was wrong."
+)]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Run one transaction against some code
+    #[command(after_help = "\
+Examples:
+  pila run 0x602a5f5260205ff3
+  pila run 'PUSH1 3 PUSH1 4 ADD' --trace
+  pila run Token.json --constructor-args 1000 --call transfer 0x00000000000000000000000000000000000000aa 5
+  pila run Token.bin --call 'totalSupply() returns (uint256)' --json
+  cast code $ADDRESS | pila run - --input 0x18160ddd --prestate state.json --fork cancun")]
+    Run(Box<RunArgs>),
+
+    /// Print code as assembly text
+    #[command(after_help = "\
+Examples:
+  pila disasm 0x6003600401
+  pila disasm Token.json --creation
+  pila disasm Token.hex | pila asm -")]
+    Disasm(DisasmArgs),
+
+    /// Turn assembly text into hex
+    #[command(after_help = "\
+Examples:
+  pila asm loop.asm
+  pila asm 'again: JUMPDEST PUSH @again JUMP'")]
+    Asm(AsmArgs),
+
+    /// Run Ethereum state tests, on all cores
+    #[command(after_help = "\
+Examples:
+  pila statetest fixtures/state
+  pila statetest --tier register --fork osaka --json add11.json")]
+    Statetest(StatetestArgs),
+
+    /// Check state tests, then time their transactions
+    #[command(after_help = "\
+Examples:
+  pila bench workloads/erc20_transfers.json
+  pila bench --ms 200 --tsv workloads/*.json")]
+    Bench(BenchArgs),
+
+    /// Print a completion script for a shell
+    #[command(after_help = "\
+Examples:
+  pila completions bash > ~/.local/share/bash-completion/completions/pila
+  pila completions fish > ~/.config/fish/completions/pila.fish")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+#[derive(Args)]
+pub(crate) struct CodeArgs {
+    /// Hex, assembly text or a compiler's output: as it is, in a file, or `-` for standard input
+    #[arg(value_hint = clap::ValueHint::FilePath)]
+    pub code: String,
+
+    /// The contract to take, where CODE holds several
+    #[arg(long, value_name = "NAME")]
+    pub contract: Option<String>,
+
+    /// A library's address; repeat for each library
+    #[arg(long, value_name = "NAME=ADDRESS", value_parser = values::link)]
+    pub link: Vec<(String, Address)>,
+}
+
+#[derive(Args)]
+#[command(allow_negative_numbers = true)]
+pub(crate) struct RunArgs {
+    #[command(flatten)]
+    pub code: CodeArgs,
+
+    /// The arguments of --call, such as 42, 1.5ether, -1, 0xab…, true, text, [1,2] or (1,true)
+    #[arg(requires = "call")]
+    pub args: Vec<String>,
+
+    /// A function to call: 'transfer(address,uint256)', or its name alone if there is an ABI
+    #[arg(long, value_name = "FUNCTION", help_heading = "The call")]
+    pub call: Option<String>,
+
+    /// Call data
+    #[arg(long, value_name = "HEX", conflicts_with = "call", help_heading = "The call")]
+    pub input: Option<String>,
+
+    /// Wei to send, or an amount such as 1.5ether
+    #[arg(long, default_value = "0", value_name = "WEI", value_parser = values::number::<U256>, help_heading = "The call")]
+    pub value: U256,
+
+    /// The gas limit, intrinsic gas included; it may pass mainnet's cap
+    #[arg(long, default_value = "16777216", value_parser = values::number::<u64>, help_heading = "The call")]
+    pub gas: u64,
+
+    /// Wei for a unit of gas [default: the base fee]
+    #[arg(long, value_name = "WEI", value_parser = values::number::<u128>, help_heading = "The call")]
+    pub gas_price: Option<u128>,
+
+    /// Who sends it; funded, unless the prestate has the account
+    #[arg(long, value_name = "ADDRESS", default_value = "0x1000000000000000000000000000000000000001", value_parser = values::address, help_heading = "The call")]
+    pub sender: Address,
+
+    /// Where to put code that is not deployed [default: 0x2000000000000000000000000000000000000002]
+    #[arg(long, value_parser = values::address, help_heading = "The contract")]
+    pub address: Option<Address>,
+
+    /// CODE is creation code: deploy it first
+    #[arg(long, help_heading = "The contract")]
+    pub create: bool,
+
+    /// The constructor's arguments. Without an ABI, give their types first, '(uint256,string)', or
+    /// all of them encoded as hex
+    #[arg(long, value_name = "ARG", num_args = 1.., help_heading = "The contract")]
+    pub constructor_args: Vec<String>,
+
+    /// Wei to send to the constructor
+    #[arg(long, value_name = "WEI", value_parser = values::number::<U256>, help_heading = "The contract")]
+    pub constructor_value: Option<U256>,
+
+    /// The ABI, as JSON, for code that comes without one
+    #[arg(long, value_name = "FILE", help_heading = "The contract")]
+    pub abi: Option<PathBuf>,
+
+    /// The rules: frontier to osaka
+    #[arg(long, default_value = "osaka", help_heading = "The chain")]
+    pub fork: Fork,
+
+    /// Accounts to start with, in geth's genesis or alloc form
+    #[arg(long, value_name = "FILE", help_heading = "The chain")]
+    pub prestate: Option<PathBuf>,
+
+    /// The block's number [default: 1]
+    #[arg(long, visible_alias = "number", value_name = "N", value_parser = values::number::<u64>, help_heading = "The chain")]
+    pub block_number: Option<u64>,
+
+    /// The block's time, in seconds since 1970 [default: 1]
+    #[arg(long, visible_alias = "time", alias = "block-timestamp", value_name = "SECONDS", value_parser = values::number::<u64>, help_heading = "The chain")]
+    pub timestamp: Option<u64>,
+
+    /// Who gets the priority fee [default: the zero address]
+    #[arg(long, value_name = "ADDRESS", value_parser = values::address, help_heading = "The chain")]
+    pub coinbase: Option<Address>,
+
+    /// Wei burned for a unit of gas [default: 0]
+    #[arg(long, value_name = "WEI", value_parser = values::number::<u64>, help_heading = "The chain")]
+    pub base_fee: Option<u64>,
+
+    /// What CHAINID gives [default: 1]
+    #[arg(long, value_name = "N", value_parser = values::number::<u64>, help_heading = "The chain")]
+    pub chain_id: Option<u64>,
+
+    /// Print one JSON object
+    #[arg(long, help_heading = "Output")]
+    pub json: bool,
+
+    /// Show every step; with --json, as EIP-3155 lines on standard error
+    #[arg(long, help_heading = "Output")]
+    pub trace: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct DisasmArgs {
+    #[command(flatten)]
+    pub code: CodeArgs,
+
+    /// Show an artifact's creation code, not its deployed code
+    #[arg(long, alias = "create")]
+    pub creation: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct AsmArgs {
+    /// Assembly text: in a file, as it is, or `-` for standard input
+    #[arg(value_hint = clap::ValueHint::FilePath)]
+    pub file: String,
+}
+
+#[derive(Args)]
+pub(crate) struct StatetestArgs {
+    /// Files, and folders to search for .json files
+    #[arg(required = true, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+
+    /// How to run the code
+    #[arg(long, value_enum, default_value_t = TierArg::Auto)]
+    pub tier: TierArg,
+
+    /// Run only this fork's cases, and count the others as skipped
+    #[arg(long)]
+    pub fork: Option<Fork>,
+
+    /// Print geth's list of results, and the summary on standard error
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum TierArg {
+    /// Translate code once it has used enough gas
+    Auto,
+    /// Never translate
+    Plain,
+    /// Translate all code on its first run
+    Register,
+}
+
+impl From<TierArg> for Tier {
+    fn from(tier: TierArg) -> Self {
+        match tier {
+            TierArg::Auto => Self::Auto,
+            TierArg::Plain => Self::Plain,
+            TierArg::Register => Self::Register,
+        }
+    }
+}
+
+#[derive(Args)]
+pub(crate) struct BenchArgs {
+    /// State tests, or folders of them
+    #[arg(required = true, value_name = "FILE")]
+    pub paths: Vec<PathBuf>,
+
+    /// Milliseconds to spend on each case; a long one takes more, as it runs at least 14 times
+    #[arg(long, value_name = "N", default_value_t = 500, value_parser = clap::value_parser!(u32).range(1..))]
+    pub ms: u32,
+
+    /// Print name, nanoseconds and gas with tabs between, and nothing else
+    #[arg(long)]
+    pub tsv: bool,
+}

@@ -1,0 +1,153 @@
+//! The one reader of CODE, for every command.
+
+use std::path::Path;
+
+use alloy_json_abi::JsonAbi;
+use alloy_primitives::Address;
+use anyhow::{Context, Result, bail, ensure};
+use pila_evm::asm;
+use serde_json::Value;
+
+use super::{
+    Source, SourceKind,
+    artifact::{self, Artifact},
+    hex, link, looks_like_assembly, read_text,
+};
+use crate::cli::CodeArgs;
+
+pub(crate) struct Contract {
+    source: Source,
+    artifact: Artifact,
+    /// It is hex or assembly, not a compiler's account of a contract.
+    is_bare: bool,
+    links: Vec<(String, Address)>,
+}
+
+pub(crate) fn load(args: &CodeArgs) -> Result<Contract> {
+    let source = Source::read(&args.code)?;
+    let (artifact, is_bare) =
+        parse(&source, args.contract.as_deref()).context(source.name.clone())?;
+    Ok(Contract { source, artifact, is_bare, links: args.link.clone() })
+}
+
+fn parse(source: &Source, wanted: Option<&str>) -> Result<(Artifact, bool)> {
+    let text = source.text.trim_start();
+    let extension = match &source.kind {
+        SourceKind::File(path) => {
+            path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+        }
+        _ => String::new(),
+    };
+    ensure!(
+        !matches!(&*extension, "sol" | "vy"),
+        "it is source code; compile it, and give the compiler's output"
+    );
+    let found = if text.starts_with(['{', '[']) {
+        artifact::from_json(&source.text)?
+    } else if text.lines().any(|line| artifact::solc_header(line).is_some()) {
+        artifact::from_solc_text(&source.text)?
+    } else {
+        let libraries: Vec<_> =
+            text.lines().filter_map(artifact::library_note).map(String::from).collect();
+        let code = if extension == "asm" || (libraries.is_empty() && looks_like_assembly(text)) {
+            alloy_primitives::hex::encode(asm::assemble(&source.text)?)
+        } else {
+            source
+                .text
+                .split_inclusive('\n')
+                .filter(|line| artifact::library_note(line).is_none())
+                .collect()
+        };
+        let (creation, runtime) =
+            if extension == "bin" { (Some(code), None) } else { (None, Some(code)) };
+        return Ok((Artifact { creation, runtime, libraries, ..Artifact::default() }, true));
+    };
+    Ok((choose(found, wanted)?, false))
+}
+
+fn choose(mut found: Vec<Artifact>, wanted: Option<&str>) -> Result<Artifact> {
+    let names: Vec<String> = found.iter().map(|artifact| artifact.name.clone()).collect();
+    if let Some(wanted) = wanted {
+        // Vyper names a contract by its file alone.
+        let is_it = |name: &str| {
+            name.is_empty()
+                || link::is_named(name, wanted)
+                || link::is_named(name.trim_end_matches(".vy"), wanted)
+        };
+        found.retain(|artifact| is_it(&artifact.name));
+        if let Some(exact) = found.iter().position(|artifact| artifact.name == wanted) {
+            found = vec![found.swap_remove(exact)];
+        }
+        ensure!(!found.is_empty(), "it has no contract named {wanted}, only {}", names.join(", "));
+    }
+    if found.len() > 1 {
+        let candidates: Vec<_> = found.iter().map(|artifact| artifact.name.as_str()).collect();
+        bail!("it holds several contracts; pick one with --contract: {}", candidates.join(", "));
+    }
+    let mut artifact = found.pop().context("it holds no contract")?;
+    artifact.libraries.extend(names);
+    Ok(artifact)
+}
+
+impl Contract {
+    /// The code, and whether it is known to be creation code. Where there are both kinds,
+    /// `prefers_creation` decides.
+    pub(crate) fn bytecode(&self, prefers_creation: bool) -> Result<(Vec<u8>, bool)> {
+        let Artifact { name, creation, runtime, libraries, .. } = &self.artifact;
+        let read = || {
+            let (text, is_creation) = match (creation, runtime) {
+                (Some(creation), Some(_)) if prefers_creation => (creation, true),
+                (_, Some(runtime)) => (runtime, false),
+                (Some(creation), None) => (creation, true),
+                (None, None) => bail!(
+                    "it has an ABI but no code: it is an interface, or the compiler was not asked for bytecode"
+                ),
+            };
+            let code = hex::decode(&link::link(text, libraries, &self.links)?)?;
+            let subject = if name.is_empty() { "the contract" } else { name };
+            ensure!(
+                self.is_bare || !code.is_empty(),
+                "{subject} has no code: it is an interface or an abstract contract"
+            );
+            Ok((code, is_creation))
+        };
+        read().context(self.source.name.clone())
+    }
+
+    /// [`Self::bytecode`] for running. Only code typed as `0x` may be empty: an empty file is what
+    /// a compiler writes for an interface.
+    pub(crate) fn runnable(&self) -> Result<(Vec<u8>, bool)> {
+        let (code, is_creation) = self.bytecode(true)?;
+        let is_meant =
+            self.source.kind == SourceKind::Literal && !self.source.text.trim().is_empty();
+        ensure!(
+            is_meant || !code.is_empty(),
+            "{}: it is empty, as the code of an interface or an abstract contract is",
+            self.source.name
+        );
+        Ok((code, is_creation))
+    }
+
+    /// From `file`, or the artifact, or the `.abi` file that solc writes beside a `.bin`.
+    pub(crate) fn abi(&self, file: Option<&Path>) -> Result<Option<JsonAbi>> {
+        let beside = match &self.source.kind {
+            SourceKind::File(path) if self.is_bare => {
+                Some(path.with_extension("abi")).filter(|abi| abi.is_file())
+            }
+            _ => None,
+        };
+        if let Some(path) = file.or(beside.as_deref()) {
+            let text = read_text(path)?;
+            let read = || parse_abi(&serde_json::from_str(&text).context("it is not valid JSON")?);
+            return read().map(Some).with_context(|| path.display().to_string());
+        }
+        self.artifact.abi.as_ref().map(parse_abi).transpose().context(self.source.name.clone())
+    }
+}
+
+/// A list of items, an artifact that has one, or either as a string of JSON, as old solc wrote it.
+fn parse_abi(value: &Value) -> Result<JsonAbi> {
+    let abi = value.get("abi").unwrap_or(value);
+    let text = abi.as_str().map_or_else(|| abi.to_string(), String::from);
+    serde_json::from_str(&text).context("its ABI is malformed")
+}

@@ -1,0 +1,93 @@
+//! Reading what users hand over.
+
+mod artifact;
+pub(crate) mod code;
+pub(crate) mod hex;
+mod link;
+pub(crate) mod prestate;
+pub(crate) mod values;
+
+use std::{
+    fs::File,
+    io::{self, Read},
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use pila_evm::asm;
+
+/// No file may be larger. The largest public state test has under 100 MiB.
+const MAX_FILE_SIZE: u64 = 512 << 20;
+
+/// The text of an argument that is a literal, a file, or `-` for standard input.
+pub(crate) struct Source {
+    /// For messages.
+    pub name: String,
+    pub text: String,
+    pub kind: SourceKind,
+}
+
+#[derive(PartialEq, Eq)]
+pub(crate) enum SourceKind {
+    Literal,
+    StandardInput,
+    File(PathBuf),
+}
+
+impl Source {
+    pub(crate) fn read(argument: &str) -> Result<Self> {
+        let path = Path::new(argument);
+        let (name, text, kind) = if argument == "-" {
+            let text = decode(io::stdin()).context("standard input")?;
+            ("standard input", text, SourceKind::StandardInput)
+        } else if path.is_file() || looks_like_path(argument) {
+            (argument, read_text(path)?, SourceKind::File(path.into()))
+        } else {
+            ("the code", argument.trim_start_matches('\u{feff}').to_owned(), SourceKind::Literal)
+        };
+        Ok(Self { name: name.to_owned(), text, kind })
+    }
+}
+
+/// Whether it could only be meant as a path.
+fn looks_like_path(argument: &str) -> bool {
+    let text = argument.trim().trim_start_matches('\u{feff}');
+    if text.contains('\n') || text.starts_with(['{', '[', '=']) || looks_like_assembly(text) {
+        return false;
+    }
+    let is_name = text.starts_with(char::is_alphabetic)
+        && !text.contains(char::is_whitespace)
+        && 2 * text.chars().filter(char::is_ascii_hexdigit).count() <= text.len() + 1
+        && !text.chars().all(|c| c.is_ascii_hexdigit());
+    is_name || (text.contains(['/', '\\', '.']) && !text.contains("__"))
+}
+
+/// Whether it starts with a mnemonic, a label or a comment.
+fn looks_like_assembly(text: &str) -> bool {
+    let first =
+        text.split(|c: char| c.is_whitespace() || c == ',' || c == ';').next().unwrap_or_default();
+    let is_label = first.split_once(':').is_some_and(|(_, rest)| !rest.starts_with(['/', '\\']));
+    text.starts_with([';', '#'])
+        || text.starts_with("//")
+        || is_label
+        || ["PUSH", "DATA"].iter().any(|word| word.eq_ignore_ascii_case(first))
+        || asm::opcode_named(first).is_some()
+}
+
+/// UTF-8, or what its byte-order mark says.
+pub(crate) fn read_text(path: &Path) -> Result<String> {
+    let text = match File::open(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            bail!("{}: No such file", path.display())
+        }
+        file => file.map_err(Into::into).and_then(decode),
+    };
+    text.with_context(|| path.display().to_string())
+}
+
+fn decode(reader: impl Read) -> Result<String> {
+    let mut bytes = Vec::new();
+    reader.take(MAX_FILE_SIZE + 1).read_to_end(&mut bytes)?;
+    ensure!(bytes.len() as u64 <= MAX_FILE_SIZE, "it is larger than {} MiB", MAX_FILE_SIZE >> 20);
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+}

@@ -1,0 +1,31 @@
+//! Numbers and addresses, as typed in a flag or written in a file.
+
+use alloy_dyn_abi::DynSolType;
+use alloy_primitives::{Address, U256};
+use anyhow::{Context, Result, anyhow, ensure};
+
+/// Decimal or `0x` hex, with underscores, an exponent or a unit of ether if wanted.
+pub(crate) fn number<T: TryFrom<U256>>(text: &str) -> Result<T> {
+    let value =
+        DynSolType::Uint(256).coerce_str(text.trim()).ok().and_then(|value| value.as_uint());
+    let (value, _) = value.with_context(|| {
+        format!("{text:?} is not a whole number below 2^256, such as 1000, 0x3e8, 1e18 or 1.5ether")
+    })?;
+    T::try_from(value).map_err(|_| anyhow!("{text:?} does not fit in {} bits", 8 * size_of::<T>()))
+}
+
+pub(crate) fn address(text: &str) -> Result<Address> {
+    let bytes =
+        super::hex::decode(text).map_err(|error| anyhow!("{text:?} is not an address: {error}"))?;
+    ensure!(
+        bytes.len() == 20,
+        "{text:?} is not an address: it has {} hex digits, not 40",
+        2 * bytes.len()
+    );
+    Ok(Address::from_slice(&bytes))
+}
+
+pub(crate) fn link(text: &str) -> Result<(String, Address)> {
+    let (name, place) = text.rsplit_once('=').context("expected NAME=ADDRESS")?;
+    Ok((name.trim().to_owned(), address(place)?))
+}

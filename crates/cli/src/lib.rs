@@ -1,0 +1,58 @@
+//! The `pila` command: arguments, reading users' files, and printing.
+//!
+//! To embed the EVM, use the crate `pila-evm`. This library exists so that the benchmarks against
+//! other VMs can read and time workloads as the command does, and is no stable interface.
+
+mod abi;
+mod assembly;
+mod bench;
+mod cli;
+mod input;
+mod output;
+mod run;
+#[doc(hidden)]
+pub mod statetest;
+#[doc(hidden)]
+pub mod timing;
+
+use std::{io::Write, process::ExitCode};
+
+use clap::{CommandFactory, Parser};
+use cli::{Cli, Command};
+
+/// How a command ended that had what it needed.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Status {
+    Success = 0,
+    /// The contract or a test failed.
+    Failure = 1,
+    BadInput = 2,
+}
+
+/// Runs the command named by the process's arguments.
+pub fn main() -> ExitCode {
+    let command = Cli::parse().command;
+    let mut out = output::stdout();
+    let result = match command {
+        Command::Run(args) => run::run(&args, &mut out),
+        Command::Disasm(args) => assembly::disassemble(&args, &mut out),
+        Command::Asm(args) => assembly::assemble(&args, &mut out),
+        Command::Statetest(args) => statetest::run(&args, &mut out),
+        Command::Bench(args) => bench::run(&args, &mut out),
+        Command::Completions { shell } => completions(shell, &mut out),
+    };
+    let flushed = out.flush();
+    let status = result.and_then(|status| Ok(flushed.map(|()| status)?)).unwrap_or_else(|error| {
+        output::complain(&error);
+        Status::BadInput
+    });
+    ExitCode::from(status as u8)
+}
+
+fn completions(shell: clap_complete::Shell, out: &mut output::Stream) -> anyhow::Result<Status> {
+    // The generator panics if a write fails, so it writes to memory.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "pila", &mut script);
+    out.write_all(&script)?;
+    Ok(Status::Success)
+}

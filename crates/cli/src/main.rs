@@ -1,0 +1,5 @@
+//! The `pila` command.
+
+fn main() -> std::process::ExitCode {
+    pila::main()
+}

@@ -1,0 +1,78 @@
+//! Writing to the terminal, or to a pipe that may close.
+
+use std::io::{self, BufWriter, ErrorKind, Write};
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+/// A buffered standard stream. Once its reader has gone, it takes all writes and drops them.
+pub(crate) struct Stream {
+    writer: BufWriter<Box<dyn Write>>,
+    is_closed: bool,
+}
+
+pub(crate) fn stdout() -> Stream {
+    Stream { writer: BufWriter::new(Box::new(io::stdout())), is_closed: false }
+}
+
+pub(crate) fn stderr() -> Stream {
+    Stream { writer: BufWriter::new(Box::new(io::stderr())), is_closed: false }
+}
+
+impl Stream {
+    pub(crate) fn is_closed(&self) -> bool {
+        self.is_closed
+    }
+
+    fn unless_closed(
+        &mut self,
+        act: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> io::Result<()> {
+        if self.is_closed {
+            return Ok(());
+        }
+        let result = act(&mut self.writer);
+        self.is_closed = result.as_ref().is_err_and(|error| error.kind() == ErrorKind::BrokenPipe);
+        if self.is_closed { Ok(()) } else { result }
+    }
+}
+
+impl Write for Stream {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.unless_closed(|writer| writer.write_all(bytes)).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.unless_closed(|writer| writer.flush())
+    }
+}
+
+/// Text from a file or a contract, on one line and with nothing that a terminal would act on.
+pub(crate) fn printable(text: &str) -> String {
+    let is_bidi = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let mut safe = String::with_capacity(text.len());
+    for c in text.chars() {
+        if c.is_control() || is_bidi(c) { safe.extend(c.escape_default()) } else { safe.push(c) }
+    }
+    safe
+}
+
+/// Writes a line to standard error. If that fails there is nobody left to tell.
+pub(crate) fn remark(label: &str, text: &str) {
+    let _ = writeln!(io::stderr(), "{label}: {}", printable(text));
+}
+
+pub(crate) fn complain(error: &anyhow::Error) {
+    remark("error", &format!("{error:#}"));
+}
+
+/// A bar on standard error, if that is a terminal.
+pub(crate) fn progress(len: usize, unit: &str) -> ProgressBar {
+    let template = format!("{{wide_bar}} {{pos}}/{{len}} {unit}, {{elapsed}}");
+    let style = ProgressStyle::with_template(&template).expect("the template is well formed");
+    ProgressBar::new(len as u64).with_style(style).with_finish(indicatif::ProgressFinish::AndClear)
+}
+
+/// `1234567` as `1,234,567`.
+pub(crate) fn grouped(number: u64) -> String {
+    indicatif::HumanCount(number).to_string()
+}

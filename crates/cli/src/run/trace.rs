@@ -1,0 +1,204 @@
+//! Traces, written step by step so that their length takes no memory.
+
+use std::io::{self, Write};
+
+use alloy_primitives::{Bytes, U256, hex};
+use anyhow::Result;
+use pila_evm::{Evm, Execution, Fork, Halt, Outcome, Step, Tracer, Transaction, asm, opcode};
+use serde_json::json;
+
+use crate::{
+    output::{self, Stream},
+    statetest::state_root,
+};
+
+/// The table shows so many items from the top of the stack.
+const SHOWN_ITEMS: usize = 16;
+
+/// A step's cost is known only after it, so its line is made in two parts that go around that.
+struct LineTracer<'a, F> {
+    stream: &'a mut Stream,
+    format: F,
+    before_cost: Vec<u8>,
+    after_cost: Vec<u8>,
+    error: Option<io::Error>,
+}
+
+trait Format {
+    /// The result goes to the same reader, so once that has gone there is no use in running on.
+    const ENDS_WITH_ITS_READER: bool;
+
+    fn step(
+        &self,
+        step: &Step<'_>,
+        before_cost: &mut Vec<u8>,
+        after_cost: &mut Vec<u8>,
+    ) -> io::Result<()>;
+    fn cost(&self, cost: u64, stream: &mut Stream) -> io::Result<()>;
+    fn end(&self, halt: Option<&Halt>, stream: &mut Stream) -> io::Result<()>;
+}
+
+impl<F: Format> Tracer for LineTracer<'_, F> {
+    fn step(&mut self, step: &Step<'_>) {
+        self.before_cost.clear();
+        self.after_cost.clear();
+        if self.error.is_none() && !self.stream.is_closed() {
+            self.error = self.format.step(step, &mut self.before_cost, &mut self.after_cost).err();
+        }
+    }
+
+    fn step_end(&mut self, cost: u64, halt: Option<&Halt>) {
+        let mut write = || {
+            self.stream.write_all(&self.before_cost)?;
+            self.format.cost(cost, self.stream)?;
+            self.stream.write_all(&self.after_cost)?;
+            self.format.end(halt, self.stream)
+        };
+        if self.error.is_none() {
+            self.error = write().err();
+        }
+        if self.stream.is_closed() && F::ENDS_WITH_ITS_READER {
+            std::process::exit(0);
+        }
+    }
+}
+
+fn trace<F: Format>(
+    evm: &mut Evm,
+    tx: &Transaction,
+    format: F,
+    stream: &mut Stream,
+) -> Result<Execution> {
+    let mut tracer =
+        LineTracer { stream, format, before_cost: Vec::new(), after_cost: Vec::new(), error: None };
+    let execution = evm.trace(tx, &mut tracer)?;
+    tracer.error.map_or(Ok(execution), |error| Err(error.into()))
+}
+
+fn name(opcode: u8) -> String {
+    opcode::info(opcode).map_or_else(|| format!("{opcode:#04x}"), |row| row.name.to_owned())
+}
+
+struct Table {
+    gas_width: usize,
+}
+
+impl Format for Table {
+    const ENDS_WITH_ITS_READER: bool = true;
+
+    fn step(
+        &self,
+        step: &Step<'_>,
+        before_cost: &mut Vec<u8>,
+        after_cost: &mut Vec<u8>,
+    ) -> io::Result<()> {
+        let rest = step.code.get(step.pc..).unwrap_or_default();
+        let immediate =
+            asm::instructions(rest).next().map_or(&[][..], |instruction| instruction.immediate);
+        let operand = match immediate {
+            [] => String::new(),
+            [a, b, c, _, _, _, ..] => format!(" 0x{}…", hex::encode([*a, *b, *c])),
+            _ => format!(" 0x{}", hex::encode(immediate)),
+        };
+        let (instruction, width) = (name(step.opcode) + &operand, self.gas_width);
+        write!(
+            before_cost,
+            "{:>5} {:>5}  {instruction:<18} {:>width$}",
+            step.depth + 1,
+            step.pc,
+            step.gas_left
+        )?;
+        let (hidden, shown) = step.stack.split_at(step.stack.len().saturating_sub(SHOWN_ITEMS));
+        write!(after_cost, "  [")?;
+        if !hidden.is_empty() {
+            write!(after_cost, "({} more) ", hidden.len())?;
+        }
+        write_list(after_cost, shown, " ", "")?;
+        write!(after_cost, "]")
+    }
+
+    fn cost(&self, cost: u64, stream: &mut Stream) -> io::Result<()> {
+        write!(stream, " {cost:>7}")
+    }
+
+    fn end(&self, halt: Option<&Halt>, stream: &mut Stream) -> io::Result<()> {
+        match halt {
+            Some(halt) => writeln!(stream, "  <- {halt}"),
+            None => writeln!(stream),
+        }
+    }
+}
+
+fn write_list(line: &mut Vec<u8>, items: &[U256], separator: &str, quote: &str) -> io::Result<()> {
+    let separators = std::iter::once("").chain(std::iter::repeat(separator));
+    items
+        .iter()
+        .zip(separators)
+        .try_for_each(|(item, before)| write!(line, "{before}{quote}{item:#x}{quote}"))
+}
+
+pub(super) fn as_table(evm: &mut Evm, tx: &Transaction, out: &mut Stream) -> Result<Execution> {
+    let width = tx.gas_limit.to_string().len();
+    writeln!(
+        out,
+        "depth    pc  {:<18} {:>width$}    cost  stack before, top last",
+        "opcode", "gas"
+    )?;
+    let execution = trace(evm, tx, Table { gas_width: width }, out)?;
+    writeln!(out)?;
+    Ok(execution)
+}
+
+struct Eip3155;
+
+impl Format for Eip3155 {
+    const ENDS_WITH_ITS_READER: bool = false;
+
+    fn step(
+        &self,
+        step: &Step<'_>,
+        before_cost: &mut Vec<u8>,
+        after_cost: &mut Vec<u8>,
+    ) -> io::Result<()> {
+        let Step { pc, opcode, gas_left, refund, .. } = *step;
+        write!(before_cost, r#"{{"pc":{pc},"op":{opcode},"gas":"{gas_left:#x}""#)?;
+        write!(after_cost, r#","memSize":{},"stack":["#, step.memory.len())?;
+        write_list(after_cost, step.stack, ",", "\"")?;
+        let (depth, data, name) = (step.depth + 1, hex::encode(step.return_data), name(opcode));
+        write!(
+            after_cost,
+            r#"],"depth":{depth},"returnData":"0x{data}","refund":{refund},"opName":"{name}""#
+        )
+    }
+
+    fn cost(&self, cost: u64, stream: &mut Stream) -> io::Result<()> {
+        write!(stream, r#","gasCost":"{cost:#x}""#)
+    }
+
+    fn end(&self, halt: Option<&Halt>, stream: &mut Stream) -> io::Result<()> {
+        match halt {
+            Some(halt) => writeln!(stream, r#","error":{}}}"#, json!(halt.to_string())),
+            None => writeln!(stream, "}}"),
+        }
+    }
+}
+
+pub(super) fn as_json_lines(evm: &mut Evm, tx: &Transaction, fork: Fork) -> Result<Execution> {
+    let mut stream = output::stderr();
+    let execution = trace(evm, tx, Eip3155, &mut stream)?;
+    let mut summary = json!({
+        "stateRoot": state_root(&evm.database, &execution.changes),
+        "output": Bytes::copy_from_slice(execution.output()),
+        "gasUsed": format!("{:#x}", execution.gas_used()),
+        "pass": execution.is_success(),
+        "fork": fork.to_string(),
+    });
+    match &execution.outcome {
+        Outcome::Returned(_) => {}
+        Outcome::Reverted(_) => summary["error"] = json!("execution reverted"),
+        Outcome::Halted { halt, .. } => summary["error"] = json!(halt.to_string()),
+    }
+    writeln!(stream, "{summary}")?;
+    stream.flush()?;
+    Ok(execution)
+}
