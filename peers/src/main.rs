@@ -1,0 +1,37 @@
+//! pila beside its peer, revm.
+
+mod bench;
+mod compare;
+#[path = "../../crates/evm/tests/generator/mod.rs"]
+mod generator;
+mod peer;
+
+use std::path::PathBuf;
+
+use clap::Parser;
+
+#[derive(Parser)]
+enum Command {
+    /// Time both in turn on state tests; a workload's group is the name of its folder
+    Bench {
+        #[arg(required = true)]
+        paths: Vec<PathBuf>,
+        /// Milliseconds for each workload on each contender
+        #[arg(long, default_value_t = 700)]
+        ms: u64,
+    },
+    /// Run generated transactions on both, and stop at the first difference
+    Compare {
+        #[arg(long, default_value_t = 1_000_000)]
+        cases: u64,
+        #[arg(long, default_value_t = 0)]
+        first_seed: u64,
+    },
+}
+
+fn main() -> anyhow::Result<()> {
+    match Command::parse() {
+        Command::Bench { paths, ms } => bench::run(&paths, std::time::Duration::from_millis(ms)),
+        Command::Compare { cases, first_seed } => compare::run(first_seed..first_seed + cases),
+    }
+}

@@ -1,0 +1,192 @@
+//! revm, set up from pila's types, with its results in a form that both share.
+
+use std::collections::BTreeMap;
+
+use pila_evm::{
+    Block, Execution, Fork, Halt, InMemoryDatabase, Outcome, Transaction,
+    primitives::{Address, B256, Bytes, Log, U256},
+};
+use revm::{
+    Context, ExecuteEvm, MainBuilder, MainContext,
+    context::{
+        BlockEnv, CfgEnv, TxEnv,
+        result::{ExecutionResult, ResultAndState},
+    },
+    context_interface::{block::BlobExcessGasAndPrice, either::Either},
+    database::InMemoryDB,
+    primitives::hardfork::SpecId,
+    state::{AccountInfo, Bytecode},
+};
+
+/// A closure that runs the transaction, each time from `state`.
+pub fn revm(
+    fork: Fork,
+    block: &Block,
+    state: &InMemoryDatabase,
+    tx: &Transaction,
+) -> impl FnMut() -> Option<ResultAndState> + use<> {
+    let mut database = InMemoryDB::default();
+    for (address, account) in state.accounts() {
+        let code = match account.code.delegate() {
+            Some(delegate) if fork.rules().delegation => Bytecode::new_eip7702(delegate),
+            _ => Bytecode::new_legacy(account.code.bytes().clone()),
+        };
+        database.insert_account_info(
+            address,
+            AccountInfo::new(account.balance, account.nonce, account.code.hash(), code),
+        );
+        for (key, value) in &account.storage {
+            database.insert_account_storage(address, *key, *value).expect("memory cannot fail");
+        }
+    }
+    let next_nonce = state.get(tx.sender).map_or(0, |account| account.nonce);
+    let context = Context::mainnet().with_db(database).with_cfg(CfgEnv::new_with_spec(spec(fork)));
+    let mut evm =
+        context.with_block(block_env(block)).with_tx(tx_env(tx, next_nonce)).build_mainnet();
+    move || evm.replay().ok()
+}
+
+fn spec(fork: Fork) -> SpecId {
+    use SpecId::*;
+    let specs = [
+        FRONTIER,
+        HOMESTEAD,
+        TANGERINE,
+        SPURIOUS_DRAGON,
+        BYZANTIUM,
+        PETERSBURG,
+        ISTANBUL,
+        BERLIN,
+        LONDON,
+        MERGE,
+        SHANGHAI,
+        CANCUN,
+        PRAGUE,
+        OSAKA,
+    ];
+    specs[fork as usize]
+}
+
+fn block_env(block: &Block) -> BlockEnv {
+    BlockEnv {
+        number: U256::from(block.number),
+        beneficiary: block.coinbase,
+        timestamp: U256::from(block.timestamp),
+        gas_limit: block.gas_limit,
+        basefee: block.base_fee,
+        difficulty: block.difficulty,
+        prevrandao: Some(block.prevrandao),
+        blob_excess_gas_and_price: Some(BlobExcessGasAndPrice {
+            excess_blob_gas: 0,
+            blob_gasprice: block.blob_base_fee.saturating_to(),
+        }),
+        ..BlockEnv::default()
+    }
+}
+
+fn tx_env(tx: &Transaction, next_nonce: u64) -> TxEnv {
+    let parts = [
+        true,
+        tx.access_list.is_some(),
+        tx.max_priority_fee.is_some(),
+        tx.blobs.is_some(),
+        tx.authorizations.is_some(),
+    ];
+    let blobs = tx.blobs.clone().unwrap_or_default();
+    TxEnv {
+        tx_type: parts.iter().rposition(|&is_present| is_present).unwrap_or(0) as u8,
+        caller: tx.sender,
+        gas_limit: tx.gas_limit,
+        gas_price: tx.gas_price,
+        kind: tx.to,
+        value: tx.value,
+        data: tx.input.clone(),
+        nonce: tx.nonce.unwrap_or(next_nonce),
+        chain_id: Some(tx.chain_id.unwrap_or(1)),
+        access_list: tx.access_list.clone().unwrap_or_default(),
+        gas_priority_fee: tx.max_priority_fee,
+        blob_hashes: blobs.hashes,
+        max_fee_per_blob_gas: blobs.max_fee.saturating_to(),
+        authorization_list: tx.authorizations.iter().flatten().cloned().map(Either::Left).collect(),
+    }
+}
+
+/// All that consensus sees of a transaction. That leaves out the cause of a halt, which clients
+/// name differently when several apply.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Summary {
+    pub status: &'static str,
+    output: Bytes,
+    gas: u64,
+    logs: Vec<Log>,
+    /// Nonce, balance, code hash and storage.
+    state: BTreeMap<Address, (u64, U256, B256, BTreeMap<U256, U256>)>,
+}
+
+impl Summary {
+    fn new(
+        status: &'static str,
+        output: &[u8],
+        gas: u64,
+        logs: &[Log],
+        state: &InMemoryDatabase,
+    ) -> Self {
+        let accounts = state.accounts().map(|(address, account)| {
+            let storage = account.storage.iter().map(|(key, value)| (*key, *value)).collect();
+            (address, (account.nonce, account.balance, account.code.hash(), storage))
+        });
+        Self {
+            status,
+            output: output.to_vec().into(),
+            gas,
+            logs: logs.to_vec(),
+            state: accounts.collect(),
+        }
+    }
+
+    pub fn of_pila(execution: &Execution, before: &InMemoryDatabase) -> Self {
+        let status = match execution.outcome {
+            Outcome::Returned(_) => "success",
+            Outcome::Reverted(_) => "revert",
+            Outcome::Halted { halt: Halt::MemoryLimit, .. } => "memory limit",
+            Outcome::Halted { .. } => "halt",
+        };
+        let mut state = before.clone();
+        state.commit(&execution.changes);
+        Self::new(status, execution.output(), execution.gas_used(), &execution.logs, &state)
+    }
+
+    pub fn of_revm(
+        ResultAndState { result, state }: &ResultAndState,
+        fork: Fork,
+        before: &InMemoryDatabase,
+    ) -> Self {
+        let (status, logs) = match result {
+            ExecutionResult::Success { logs, .. } => ("success", &logs[..]),
+            ExecutionResult::Revert { .. } => ("revert", &[][..]),
+            ExecutionResult::Halt { .. } => ("halt", &[][..]),
+        };
+        let mut summary = Self::new(
+            status,
+            result.output().map_or(&[], |output| output),
+            result.tx_gas_used(),
+            logs,
+            before,
+        );
+        for (address, account) in state.iter().filter(|(_, account)| account.is_touched()) {
+            let mut storage = summary.state.remove(address).map(|old| old.3).unwrap_or_default();
+            if account.is_selfdestructed()
+                || (account.is_empty() && fork.rules().clear_empty_accounts)
+            {
+                continue;
+            }
+            storage.extend(account.storage.iter().map(|(key, slot)| (*key, slot.present_value)));
+            storage.retain(|_, value| !value.is_zero());
+            summary.state.insert(
+                *address,
+                (account.info.nonce, account.info.balance, account.info.code_hash, storage),
+            );
+        }
+        summary
+    }
+}
