@@ -152,8 +152,9 @@ impl Builder<'_> {
         }
         let meeting = Meeting { pc: self.path.pc, height: stack.len(), labels };
         let place = fingerprint(&meeting);
-        if self.path.next != Next::Root && (self.merges.meets_at(place, self.path.origin) || recurs)
-        {
+        if self.path.next == Next::Root {
+            self.merges.close(place);
+        } else if self.merges.meets_at(place, self.path.origin) || recurs {
             return Err(Stop::Meet(meeting));
         }
         self.path.origin = place;

@@ -24,31 +24,39 @@ pub(super) fn fingerprint(value: impl Hash) -> u64 {
     FixedState::default().hash_one(value)
 }
 
+/// Paths that differ further back come to a place the same way. So many may each have a copy of it.
+const MAX_COPIES: u8 = 4;
+
+struct Arrivals {
+    first_origin: u64,
+    /// How many more paths may run on through the place.
+    copies_left: u8,
+}
+
 #[derive(Default)]
 pub(super) struct Merges {
-    /// The origin of the first path to each place; `None` once paths meet there.
-    first_origins: HashMap<u64, Option<u64>>,
+    /// By the fingerprint of a place.
+    arrivals: HashMap<u64, Arrivals>,
     /// Set when the budget runs low: no code is then translated twice for the sake of speed.
     pub is_frugal: bool,
 }
 
 impl Merges {
-    /// Whether a path from `origin` is to end at the place with this fingerprint.
+    /// Whether a path from `origin` is to end at `place`.
     pub(super) fn meets_at(&mut self, place: u64, origin: u64) -> bool {
-        match self.first_origins.get_mut(&place) {
-            None => {
-                self.first_origins.insert(place, Some(origin));
-                false
-            }
-            Some(first) if *first == Some(origin) && !self.is_frugal => false,
-            Some(first) => {
-                *first = None;
-                true
-            }
-        }
+        let first = Arrivals { first_origin: origin, copies_left: if self.is_frugal { 1 } else { MAX_COPIES } };
+        let arrivals = self.arrivals.entry(place).or_insert(first);
+        let meets = arrivals.first_origin != origin || arrivals.copies_left == 0;
+        arrivals.copies_left = if meets { 0 } else { arrivals.copies_left - 1 };
+        meets
+    }
+
+    /// Ends all later paths at `place`.
+    pub(super) fn close(&mut self, place: u64) {
+        self.arrivals.insert(place, Arrivals { first_origin: 0, copies_left: 0 });
     }
 
     pub(super) fn size_in_bytes(&self) -> usize {
-        self.first_origins.capacity() * size_of::<(u64, Option<u64>)>()
+        self.arrivals.capacity() * size_of::<(u64, Arrivals)>()
     }
 }
