@@ -12,7 +12,7 @@ use crate::{
     machine::{Machine, MemoryMark, Message, Stop},
     opcode::STACK_LIMIT,
     plain::{self, Place},
-    register::{OpIndex, REGISTERS},
+    register::{FRAME_REGISTERS, Progress},
     state::{Checkpoint, Mark},
     word::{self, Word},
 };
@@ -69,12 +69,11 @@ impl Ending {
 /// The cause is in the machine's `database_error`.
 pub(crate) struct DatabaseFailed;
 
-#[derive(Clone, Copy)]
 enum Position {
     Plain(Place),
     /// Where translation gave up, it stays given up for the frame.
     PlainForGood(Place),
-    Translated(OpIndex),
+    Translated(Progress),
 }
 
 struct Frame {
@@ -153,10 +152,10 @@ impl FrameLoop<'_> {
         let (code, patience) = (&executable.code, &mut executable.patience);
         let exit = match (&mut frame.position, &mut self.tracer) {
             (Position::Plain(place) | Position::PlainForGood(place), Some(tracer)) => {
-                plain::trace(machine, code, window(registers, frame.base), place, *tracer)
+                plain::trace(machine, code, stack_at(registers, frame.base), place, *tracer)
             }
             (Position::Plain(place), None) => {
-                let stack = window::<STACK_LIMIT>(registers, frame.base);
+                let stack = stack_at::<STACK_LIMIT>(registers, frame.base);
                 let exit = plain::run(machine, code, stack, place, patience);
                 if let Exit::Hot = exit {
                     let (program, code) = executable.program(rules);
@@ -167,12 +166,16 @@ impl FrameLoop<'_> {
                 exit
             }
             (Position::PlainForGood(place), None) => {
-                plain::run(machine, code, window(registers, frame.base), place, &mut { u64::MAX })
+                plain::run(machine, code, stack_at(registers, frame.base), place, &mut { u64::MAX })
             }
-            (Position::Translated(next), _) => {
+            (Position::Translated(progress), _) => {
                 let (program, code) = executable.program(rules);
-                let exit =
-                    program.run(machine, code, window::<REGISTERS>(registers, frame.base), next);
+                let exit = program.run(
+                    machine,
+                    code,
+                    stack_at::<FRAME_REGISTERS>(registers, frame.base),
+                    progress,
+                );
                 if let Exit::Untranslated(place) = exit {
                     frame.position = Position::PlainForGood(place);
                 }
@@ -232,7 +235,7 @@ impl FrameLoop<'_> {
             caller_memory: machine.memory.enter_frame(),
             executable,
             position: if is_hot {
-                Position::Translated(OpIndex::START)
+                Position::Translated(Progress::default())
             } else {
                 Position::Plain(Place::default())
             },
@@ -301,7 +304,7 @@ impl FrameLoop<'_> {
 
 /// The `N` registers from `base` on.
 #[inline(always)]
-fn window<const N: usize>(registers: &mut Vec<Word>, base: usize) -> &mut [Word; N] {
+fn stack_at<const N: usize>(registers: &mut Vec<Word>, base: usize) -> &mut [Word; N] {
     if registers.len() < base + N {
         registers.resize(base + N, Word::ZERO);
     }

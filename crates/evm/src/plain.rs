@@ -233,19 +233,13 @@ impl<'a> Interpreter<'a> {
     }
 }
 
-/// Whether `opcode` lacks the inputs, or the room for its outputs, on a stack this high.
-pub(crate) fn stack_fault(opcode: u8, height: usize) -> Option<Halt> {
-    let (inputs, outputs) = stack_effect(opcode);
-    match height.checked_sub(inputs) {
-        None => Some(Halt::StackUnderflow),
-        Some(bottom) => (bottom + outputs > STACK_LIMIT).then_some(Halt::StackOverflow),
-    }
-}
-
 #[cold]
 fn refusal(opcode: u8, height: usize, prices: &[u64; 256]) -> Halt {
-    if prices[usize::from(opcode)] == u64::MAX {
-        return Halt::InvalidOpcode(opcode);
+    let (inputs, outputs) = stack_effect(opcode);
+    match height.checked_sub(inputs) {
+        _ if prices[usize::from(opcode)] == u64::MAX => Halt::InvalidOpcode(opcode),
+        None => Halt::StackUnderflow,
+        Some(bottom) if bottom + outputs > STACK_LIMIT => Halt::StackOverflow,
+        Some(_) => Halt::OutOfGas,
     }
-    stack_fault(opcode, height).unwrap_or(Halt::OutOfGas)
 }

@@ -84,13 +84,13 @@ impl Machine<'_> {
             BLOBHASH => self.blob_hash(at(0)),
             BLOBBASEFEE => block.blob_base_fee,
 
-            MLOAD => match self.memory.load(at(0)) {
+            MLOAD => match self.memory.load(at(0), 0) {
                 Some(value) => value,
-                None => self.grow_and_load(input(0))?,
+                None => self.grow_and_load(input(0), 0)?,
             },
-            MSTORE => match self.memory.store(at(0), at(1)) {
+            MSTORE => match self.memory.store(at(0), 0, at(1)) {
                 Some(()) => Word::ZERO,
-                None => done(self.grow_and_store(input(0), input(1)))?,
+                None => done(self.grow_and_store(input(0), 0, input(1)))?,
             },
             MSTORE8 => {
                 let place = self.reach(at(0), Word::ONE)?;
@@ -147,16 +147,22 @@ impl Machine<'_> {
     }
 
     #[inline(never)]
-    fn grow_and_load(&mut self, offset: &Word) -> Result<Word, Stop> {
-        let range = self.reach(word::load(offset), word::from_u64(32))?;
+    pub(crate) fn grow_and_load(&mut self, offset: &Word, displacement: u32) -> Result<Word, Stop> {
+        let offset = word::add(word::load(offset), word::from_u64(displacement.into()));
+        let range = self.reach(offset, word::from_u64(32))?;
         Ok(word::read_padded(self.memory.get(&range), 0))
     }
 
     #[inline(never)]
-    fn grow_and_store(&mut self, offset: &Word, value: &Word) -> Result<(), Stop> {
-        let offset = word::load(offset);
+    pub(crate) fn grow_and_store(
+        &mut self,
+        offset: &Word,
+        displacement: u32,
+        value: &Word,
+    ) -> Result<(), Stop> {
+        let offset = word::add(word::load(offset), word::from_u64(displacement.into()));
         self.reach(offset, word::from_u64(32))?;
-        self.memory.store(offset, word::load(value));
+        self.memory.store(offset, 0, word::load(value));
         Ok(())
     }
 

@@ -80,23 +80,33 @@ impl Memory {
         &self.bytes[self.base..][..self.len]
     }
 
+    /// The place in the buffer of the word at `offset + displacement`, if the frame has paid for it.
+    /// Adding here saves an addition of whole words; a sum that would wrap is left to the caller.
     #[inline(always)]
-    fn frame_mut(&mut self) -> &mut [u8] {
-        &mut self.bytes[self.base..][..self.len]
+    fn word_at(&self, offset: Word, displacement: u32) -> Option<usize> {
+        let [low, a, b, c] = offset.into_limbs();
+        let start = low.wrapping_add(displacement.into());
+        let is_paid = (low >> 32) | a | b | c == 0 && start + 32 <= self.len as u64;
+        is_paid.then(|| self.base + start as usize)
     }
 
-    /// The word at `offset`, if the frame has paid for it.
     #[inline(always)]
-    pub(crate) fn load(&self, offset: Word) -> Option<Word> {
-        let bytes = self.frame().get(word::below(offset, usize::MAX)?..)?.first_chunk()?;
-        Some(Word::from_be_bytes::<32>(*bytes))
+    #[allow(unsafe_code)]
+    pub(crate) fn load(&self, offset: Word, displacement: u32) -> Option<Word> {
+        let at = self.word_at(offset, displacement)?;
+        // SAFETY: the word is in the frame's part, and that is in the buffer.
+        let limbs = unsafe { self.bytes.as_ptr().add(at).cast::<[u64; 4]>().read_unaligned() };
+        let [d, c, b, a] = limbs.map(u64::from_be);
+        Some(Word::from_limbs([a, b, c, d]))
     }
 
-    /// Writes the word at `offset`, if the frame has paid for it.
     #[inline(always)]
-    pub(crate) fn store(&mut self, offset: Word, value: Word) -> Option<()> {
-        let bytes = self.frame_mut().get_mut(word::below(offset, usize::MAX)?..)?;
-        *bytes.first_chunk_mut()? = value.to_be_bytes::<32>();
+    #[allow(unsafe_code)]
+    pub(crate) fn store(&mut self, offset: Word, displacement: u32, value: Word) -> Option<()> {
+        let at = self.word_at(offset, displacement)?;
+        let [a, b, c, d] = value.into_limbs().map(u64::to_be);
+        // SAFETY: as in `load`.
+        unsafe { self.bytes.as_mut_ptr().add(at).cast::<[u64; 4]>().write_unaligned([d, c, b, a]) };
         Some(())
     }
 
@@ -115,18 +125,21 @@ impl Memory {
         }
         let end = word::to_u64(offset).and_then(|at| at.checked_add(len)).ok_or(Stop::OutOfGas)?;
         if end > self.len as u64 {
-            self.grow(end.div_ceil(32), gas)?;
+            self.grow(end, gas)?;
         }
         Ok(self.base + (end - len) as usize..self.base + end as usize)
     }
 
-    #[inline(never)]
-    fn grow(&mut self, words: u64, gas: &mut Gas) -> Result<(), Stop> {
-        let cost = price(words) - price(self.len as u64 / 32);
-        gas.charge(cost.try_into().map_err(|_| Stop::OutOfGas)?)?;
-        if self.base as u64 + 32 * words > MEMORY_LIMIT as u64 {
-            return Err(Stop::MemoryLimit);
+    #[inline(always)]
+    fn grow(&mut self, end: u64, gas: &mut Gas) -> Result<(), Stop> {
+        let (words, had) = (end.div_ceil(32), self.len as u64 / 32);
+        if end > MEMORY_LIMIT.saturating_sub(self.base) as u64 {
+            std::hint::cold_path();
+            let is_affordable = price(words) - price(had) <= gas.left().into();
+            return Err(if is_affordable { Stop::MemoryLimit } else { Stop::OutOfGas });
         }
+        // Below the limit, the compiler sees that these fit 64 bits.
+        gas.charge((price(words) - price(had.min(words))) as u64)?;
         let len = 32 * words as usize;
         self.make_room(self.base + len);
         self.len = len;

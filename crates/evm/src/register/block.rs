@@ -7,13 +7,14 @@ use super::{
     simplify::{Condition, Lesson},
     trail::Trail,
     values::{Definition, Inputs, ValueId, Values},
+    window::{Caller, SLID_HEIGHT, Slide},
 };
 use crate::{
     Code, OpcodeRules,
     code::push_operand,
     machine::{ends_frame, only_observes},
     opcode::*,
-    plain::stack_fault,
+    plain::Place,
     word::{self, Word},
 };
 
@@ -45,6 +46,10 @@ pub(super) enum End {
     Switch(Path<ValueId>),
     /// The path meets others.
     Meet(Meeting, Path<ValueId>),
+    /// The path enters a recursive function.
+    SlideUp(Slide, Path<ValueId>),
+    /// The path goes on in its caller's window.
+    SlideDown(Path<ValueId>),
     /// The path goes on in another block.
     Cut(Path<ValueId>),
 }
@@ -66,6 +71,8 @@ enum Stop {
     Branch(ValueId),
     Switch,
     Meet(Meeting),
+    SlideUp(Slide),
+    SlideDown,
     Cut,
 }
 
@@ -96,6 +103,8 @@ impl Builder<'_> {
             Stop::Branch(value) => self.branch(value),
             Stop::Switch => End::Switch(self.path),
             Stop::Meet(meeting) => End::Meet(meeting, self.path),
+            Stop::SlideUp(slide) => End::SlideUp(slide, self.path),
+            Stop::SlideDown => End::SlideDown(self.path),
             Stop::Cut => End::Cut(self.path),
         }
     }
@@ -112,12 +121,14 @@ impl Builder<'_> {
         if opcode == JUMPDEST {
             self.pass_jumpdest()?;
         }
-        let price = self
-            .rules
-            .price(opcode)
-            .filter(|_| stack_fault(opcode, self.path.stack.len()).is_none());
-        let Some(price) = price else {
-            self.path.next = Next::Halt;
+        let ((inputs, outputs), height) = (stack_effect(opcode), self.path.stack.len());
+        if self.path.has_slid && inputs > height {
+            return Err(Stop::SlideDown);
+        }
+        let limit = if self.path.has_slid { SLID_HEIGHT } else { STACK_LIMIT };
+        let fits = inputs <= height && height - inputs + outputs <= limit;
+        let Some(price) = self.rules.price(opcode).filter(|_| fits) else {
+            self.path.next = Next::Plain;
             return Err(Stop::Cut);
         };
         self.path.next = Next::Instruction;
@@ -137,20 +148,22 @@ impl Builder<'_> {
         matches!(opcode, KECCAK256 | SLOAD | SSTORE | LOG0..)
     }
 
+    /// The places on the stack that hold labels, bottom first.
+    fn labels(&mut self) -> Vec<(u16, u32)> {
+        *self.work += self.path.stack.len() / 8;
+        let places = self.path.stack.iter().zip(0..);
+        places.filter_map(|(&id, at)| Some((at, self.values.label(id)?))).collect()
+    }
+
     fn pass_jumpdest(&mut self) -> Result<(), Stop> {
-        let stack = &self.path.stack;
-        *self.work += stack.len() / 8;
-        let labels =
-            stack.iter().zip(0..).filter_map(|(&id, at)| Some((at, self.values.label(id)?)));
-        let mut labels: Vec<(u16, u32)> = labels.collect();
-        // In a recursion the combinations of return addresses have no end.
-        let recurs = labels
-            .split_last()
-            .is_some_and(|(last, rest)| rest.iter().any(|label| label.1 == last.1));
+        let mut labels = self.labels();
+        // A recursion that no window has caught would give endless combinations of labels.
+        let recurs = copies_of_last(&labels) > 2;
         if recurs || self.merges.is_frugal {
             labels.clear();
         }
-        let meeting = Meeting { pc: self.path.pc, height: stack.len(), labels };
+        let Path { pc, has_slid, .. } = self.path;
+        let meeting = Meeting { pc, height: self.path.stack.len(), labels, has_slid };
         let place = fingerprint(&meeting);
         if self.path.next == Next::Root {
             self.merges.close(place);
@@ -163,14 +176,37 @@ impl Builder<'_> {
 
     /// Goes to the target on top of the stack.
     fn jump(&mut self) -> Result<(), Stop> {
-        let path = &mut self.path;
-        let target = path.stack.last().and_then(|&id| self.values.known(id)).ok_or(Stop::Switch)?;
+        let Some(target) = self.path.stack.last().and_then(|&id| self.values.known(id)) else {
+            let is_first_try = self.path.next == Next::Jump { switches: 0 };
+            let returns = self.path.has_slid && is_first_try && self.labels().is_empty();
+            return Err(if returns { Stop::SlideDown } else { Stop::Switch });
+        };
         let target = self.code.jump_destinations().check(target).ok_or(Stop::Cut)?;
+        let path = &mut self.path;
+        let after_jump = path.pc + 1;
         path.stack.pop();
         path.origin = fingerprint((path.origin, path.pc));
         path.stretch = self.trail.start_stretch(target, path.owed, path.site());
         (path.pc, path.next) = (target, Next::Instruction);
-        Ok(())
+        self.recursive_call(after_jump).map_or(Ok(()), |slide| Err(Stop::SlideUp(slide)))
+    }
+
+    /// The slide for the jump just made, if that calls a recursive function.
+    fn recursive_call(&mut self, after_jump: usize) -> Option<Slide> {
+        let mut labels = self.labels();
+        let copies = copies_of_last(&labels);
+        let (floor, return_address) = labels.pop()?;
+        let Path { pc, owed, has_slid, .. } = self.path;
+        // Compilers put the place to return to right after the call.
+        if copies > 1 && return_address as usize == after_jump {
+            self.merges.recursive.insert(pc);
+        }
+        let (by, height) = (usize::from(floor), self.path.stack.len());
+        if !self.merges.recursive.contains(&pc) || by == 0 || height - by > SLID_HEIGHT / 4 {
+            return None;
+        }
+        let caller = self.merges.number(Caller { height: by, labels, has_slid })?;
+        Some(Slide { by, caller, place: Place { pc, height }, owed })
     }
 
     /// The path is at a `JUMPI` with the target on top, which is taken unless `value` is zero.
@@ -233,7 +269,7 @@ impl Builder<'_> {
             MSTORE => {
                 self.forget(inputs[0], Some(32));
                 self.remember(inputs[0], inputs[1]);
-                self.effect(MSTORE, inputs)
+                self.access(MSTORE, inputs[0], inputs[1])
             }
             RETURNDATASIZE | SELFBALANCE | MSIZE | TLOAD => self.values.fresh(opcode, inputs),
             _ if word::is_pure(opcode) => self.values.compute(opcode, inputs),
@@ -258,12 +294,27 @@ impl Builder<'_> {
     fn effect(&mut self, kind: u8, given: &[ValueId]) -> ValueId {
         let mut inputs = Inputs::default();
         inputs[..given.len()].copy_from_slice(given);
-        if !matches!(kind, MLOAD | MSTORE) {
-            self.path.checked = self.path.owed;
-        }
-        let definition =
-            Definition::Effect { kind, inputs, owed: self.path.owed, site: self.path.site() };
+        self.path.checked = self.path.owed;
+        let definition = Definition::Effect {
+            kind,
+            inputs,
+            displacement: 0,
+            owed: self.path.owed,
+            site: self.path.site(),
+        };
         self.values.add(definition, self.values.result_bits(kind, given))
+    }
+
+    /// An `MLOAD` or `MSTORE`, which can itself add a small constant to its offset.
+    fn access(&mut self, kind: u8, offset: ValueId, value: ValueId) -> ValueId {
+        let sum = self
+            .values
+            .made_by(ADD, offset)
+            .and_then(|[base, addend]| Some((base, self.offset(addend)?)));
+        let (base, displacement) = sum.unwrap_or((offset, 0));
+        let (mut inputs, owed, site) = (Inputs::default(), self.path.owed, self.path.site());
+        (inputs[0], inputs[1]) = (base, value);
+        self.values.add(Definition::Effect { kind, inputs, displacement, owed, site }, 256)
     }
 
     /// With a constant exponent the price is static, and often the result.
@@ -290,7 +341,7 @@ impl Builder<'_> {
         let wanted = self.offset(offset);
         let value = match self.path.memory.iter().position(|&(at, _)| Some(at) == wanted) {
             Some(known) => self.path.memory.remove(known).1,
-            None => self.effect(MLOAD, &[offset]),
+            None => self.access(MLOAD, offset, offset),
         };
         self.remember(offset, value);
         value
@@ -317,4 +368,9 @@ impl Builder<'_> {
             }
         }
     }
+}
+
+/// How often the topmost label is on the stack.
+fn copies_of_last(labels: &[(u16, u32)]) -> usize {
+    labels.iter().filter(|label| labels.last().is_some_and(|last| last.1 == label.1)).count()
 }

@@ -8,7 +8,7 @@ use super::{
     handlers,
     merges::Meeting,
     op::{self, LinkId, Op, OpIndex, Operand, UNLINKED, kind::*},
-    path::{Next, Path, Slot},
+    path::{Next, Path, Slot, stack_in_order},
     simplify::Lesson,
     trail::Trail,
     values::{Definition, ValueId, Values},
@@ -24,6 +24,8 @@ use crate::{
 pub(super) enum Target {
     Path(std::sync::Arc<Path<Slot>>),
     Meeting(Meeting),
+    /// A path that has just slid down, and so lacks the stack of its caller.
+    Caller(std::sync::Arc<Path<Slot>>),
 }
 
 impl Target {
@@ -33,7 +35,7 @@ impl Target {
             Self::Path(path) if matches!(path.next, Next::Guess { .. }) => {
                 path.size_in_bytes() / op::SWITCH_WAYS
             }
-            Self::Path(path) => path.size_in_bytes(),
+            Self::Path(path) | Self::Caller(path) => path.size_in_bytes(),
             Self::Meeting(meeting) => size_of_val(&*meeting.labels),
         }
     }
@@ -50,7 +52,7 @@ impl Output {
         Self { writer: Writer::new(), constants: HashMap::default() }
     }
 
-    fn constant(&mut self, value: Word) -> Operand {
+    pub(super) fn constant(&mut self, value: Word) -> Operand {
         *self.constants.entry(value).or_insert_with(|| self.writer.add_constant(value))
     }
 
@@ -139,18 +141,34 @@ impl Emitter<'_> {
                 }
             }
             End::Meet(meeting, path) => {
-                self.put_in_order(&path.stack, meeting);
-                let op = self.push(Op { extra: [path.owed, UNLINKED], ..Op::new(JUMP) });
+                self.put_in_order(&path.stack, &meeting.labels);
+                open(self.jump(path.owed, path), Target::Meeting(meeting.clone()));
+            }
+            End::SlideUp(slide, path) => {
+                self.put_in_order(&path.stack, &[]);
+                let op = self.push(slide.to_op());
                 self.trail.record(op, path.site());
-                open(LinkId { op, side: 1 }, Target::Meeting(meeting.clone()));
+                let (height, labels) = (path.stack.len() - slide.by, Vec::new());
+                let entry = Meeting { pc: path.pc, height, labels, has_slid: true };
+                open(self.jump(path.owed, path), Target::Meeting(entry));
             }
-            End::Cut(path) => {
-                let op = self.push(Op { extra: [0, UNLINKED], ..Op::new(JUMP) });
-                open(LinkId { op, side: 1 }, self.save(path, path.next, &[]));
+            End::SlideDown(path) => {
+                self.put_in_order(&path.stack, &[]);
+                self.push(Op::new(SLIDE_DOWN));
+                let (stack, memory) = (stack_in_order(path.stack.len(), &[]), Vec::new());
+                let path_in_order = Path { stack, memory, ..path.map(|_| Slot::Small(0)) };
+                open(self.jump(0, path), Target::Caller(path_in_order.into()));
             }
+            End::Cut(path) => open(self.jump(0, path), self.save(path, path.next, &[])),
         }
         handlers::pair_up(&mut self.scratch.ops);
         self.output.writer.append(&self.scratch.ops);
+    }
+
+    fn jump(&mut self, gas: u32, path: &Path<ValueId>) -> LinkId {
+        let op = self.push(Op { extra: [gas, UNLINKED], ..Op::new(JUMP) });
+        self.trail.record(op, path.site());
+        LinkId { op, side: 1 }
     }
 
     /// Gives the stack's height at the end.
@@ -174,7 +192,9 @@ impl Emitter<'_> {
         match end {
             End::Frame => {}
             End::Switch(path) | End::Cut(path) => keep(path, true, &[]),
-            End::Meet(_, path) => keep(path, false, &[]),
+            End::Meet(_, path) | End::SlideUp(_, path) | End::SlideDown(path) => {
+                keep(path, false, &[])
+            }
             End::Branch(condition, ways) => {
                 ways.iter().for_each(|way| keep(&way.path, true, &way.lessons));
                 condition.inputs.iter().for_each(|id| uses[id.index()].last = AFTERWARDS);
@@ -213,12 +233,12 @@ impl Emitter<'_> {
 
     fn operation(&mut self, id: ValueId, now: u32, height: usize) {
         let definition = self.values.definition(id);
-        let (mut kind, mut inputs, mut number) = match *definition {
+        let (mut kind, mut inputs, mut extra) = match *definition {
             Definition::Pure { .. } if self.scratch.uses[id.index()].last == 0 => return,
-            Definition::Pure { kind, .. } => (kind, definition.inputs(), 0),
-            Definition::Effect { kind, owed, site, .. } => {
+            Definition::Pure { kind, .. } => (kind, definition.inputs(), [0; 2]),
+            Definition::Effect { kind, displacement, owed, site, .. } => {
                 self.trail.record(self.next_index(), site);
-                (kind, definition.inputs(), owed)
+                (kind, definition.inputs(), [owed, displacement])
             }
             _ => return,
         };
@@ -226,10 +246,10 @@ impl Emitter<'_> {
             && let Some(bits) = self.values.known(inputs[0]).and_then(|bits| word::below(bits, 256))
         {
             kind = if kind == SHL { SHL_BY } else { SHR_BY } + (bits / 64) as u8;
-            (inputs, number) = (&inputs[1..], bits as u32 % 64);
+            (inputs, extra[0]) = (&inputs[1..], bits as u32 % 64);
         }
 
-        let (mut op, mut data) = (Op { extra: [number, 0], ..Op::new(kind) }, Op::new(INPUTS));
+        let (mut op, mut data) = (Op { extra, ..Op::new(kind) }, Op::new(INPUTS));
         for (index, &input) in inputs.iter().enumerate() {
             op.set_input(&mut data, index, self.operand(input));
         }
@@ -288,8 +308,8 @@ impl Emitter<'_> {
     }
 
     /// Moves each value to the register of its place on the stack, all as if at once.
-    fn put_in_order(&mut self, stack: &[ValueId], meeting: &Meeting) {
-        let mut labels = meeting.labels.iter().map(|&(place, _)| usize::from(place)).peekable();
+    fn put_in_order(&mut self, stack: &[ValueId], labels: &[(u16, u32)]) {
+        let mut labels = labels.iter().map(|&(place, _)| usize::from(place)).peekable();
         let mut sources: Vec<Option<Operand>> = (stack.iter().enumerate())
             .map(|(place, &id)| {
                 let source = labels.next_if_eq(&place).is_none().then(|| self.operand(id));

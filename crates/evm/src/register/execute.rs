@@ -9,6 +9,7 @@ use super::{
     arena::{Arena, Cursor, Operands},
     handlers::{self, HANDLER_COUNT},
     op::{self, LinkId, OpIndex, REGISTERS, SWITCH_WAYS, kind::*},
+    window::Slide,
 };
 use crate::{
     machine::{Machine, Stop, only_observes},
@@ -24,6 +25,8 @@ pub(super) enum Pause {
     Unpaid(OpIndex),
     /// The frame's gas is as if nothing were owed, as `next` expects.
     Calls { next: OpIndex, result: usize, in_use: usize },
+    /// The window is to slide up, if there are operands for that, or else down.
+    Slides { up: Option<Slide>, next: OpIndex },
     /// The frame's gas is exact.
     Stopped(Stop, OpIndex),
 }
@@ -33,6 +36,7 @@ pub(super) enum Pause {
 enum Break {
     Unlinked { side: u8 },
     Unpaid,
+    Slides { is_up: bool },
     Stopped(Stop),
 }
 
@@ -62,6 +66,11 @@ pub(super) fn run(
     Some(match cause {
         Break::Unlinked { side } => Pause::Unlinked(LinkId { op: at, side: side.into() }),
         Break::Unpaid => Pause::Unpaid(at),
+        Break::Slides { is_up } => {
+            // SAFETY: slides hold no links.
+            let up = is_up.then(|| Slide::from_op(unsafe { executor.cursor.op() }));
+            Pause::Slides { up, next: OpIndex(at.0 + 1) }
+        }
         Break::Stopped(Stop::Call) => {
             // SAFETY: only calls and creations stop so. They hold no links, and have data.
             let (call, data) = unsafe { (executor.cursor.op(), executor.cursor.skip(1).op()) };
@@ -97,11 +106,11 @@ macro_rules! handler {
 impl Executor<'_> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn dispatch(&mut self, machine: &mut Machine<'_>) -> Result<(), Break> {
-        const { assert!(HANDLER_COUNT == 256) };
+        const { assert!(HANDLER_COUNT == 460) };
         // SAFETY: `Writer::append` checked that the handler exists, and that the op after the first
         // of a pair is of the second kind. So each step runs on an op of its own kind.
         unsafe {
-            seq!(HANDLER in 0..256 {
+            seq!(HANDLER in 0..460 {
                 match self.cursor.handler() {
                     #(HANDLER => handler!(self, machine, HANDLER),)*
                     _ => std::hint::unreachable_unchecked(),
@@ -197,6 +206,9 @@ impl Executor<'_> {
         let result = match KIND {
             MOVE => input(0),
             CHECK => owing(machine, number, |_| Ok(Word::ZERO))?,
+            SLIDE_UP => owing(machine, number, |_| Ok(Word::ZERO))
+                .and(Err(Break::Slides { is_up: true }))?,
+            SLIDE_DOWN => return Err(Break::Slides { is_up: false }),
             UNDO_MUL => word::undo_mul(input(0), input(1)),
             SHL_BY..=SHL_BY_LAST => word::shl(input(0), shift(KIND, number)),
             SHR_BY..=SHR_BY_LAST => word::shr(input(0), shift(KIND, number)),
@@ -204,8 +216,18 @@ impl Executor<'_> {
                 word::compute::<KIND>(input, &mut machine.buffers.reciprocals)
             }
             // Memory that is paid for needs no gas, so what is owed can wait.
-            MLOAD if let Some(value) = machine.memory.load(input(0)) => value,
-            MSTORE if machine.memory.store(input(0), input(1)).is_some() => Word::ZERO,
+            MLOAD => match machine.memory.load(input(0), op.extra[1]) {
+                Some(value) => value,
+                None => {
+                    owing(machine, number, |machine| machine.grow_and_load(place(0), op.extra[1]))?
+                }
+            },
+            MSTORE => match machine.memory.store(input(0), op.extra[1], input(1)) {
+                Some(()) => Word::ZERO,
+                None => owing(machine, number, |machine| {
+                    machine.grow_and_store(place(0), op.extra[1], place(1)).map(|()| Word::ZERO)
+                })?,
+            },
             _ if const { only_observes(KIND) } => {
                 machine.effect::<KIND>(self.code, place).map_err(Break::Stopped)?
             }

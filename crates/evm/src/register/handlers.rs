@@ -4,13 +4,31 @@
 //! pair of them. It runs an op and the next, each from its own place.
 
 use super::op::{Op, kind::*};
-use crate::opcode::{self, *};
+use crate::opcode::{ADD, AND, ISZERO, MLOAD, MSTORE, MUL, OR, SUB, XOR};
 
 /// Kinds that may come first in a pair. None ends a block or has data after it.
-const FIRSTS: [u8; 0] = [];
+const FIRSTS: [u8; 12] = [ADD, MSTORE, MLOAD, AND, MOVE, MUL, SUB, OR, XOR, ISZERO, SHL_BY, SHR_BY];
 
 /// Kinds that may come second.
-const SECONDS: [u8; 0] = [];
+const SECONDS: [u8; 17] = [
+    ADD,
+    MSTORE,
+    MLOAD,
+    AND,
+    MOVE,
+    MUL,
+    SUB,
+    OR,
+    XOR,
+    SHL_BY,
+    SHR_BY,
+    JUMP,
+    IF_ZERO,
+    IF_EQ,
+    IF_LT,
+    IF_SLT,
+    IF_DISJOINT,
+];
 
 /// The single kinds come first, by their own byte.
 pub(super) const HANDLER_COUNT: usize = 256 + FIRSTS.len() * SECONDS.len();
@@ -19,9 +37,7 @@ pub(super) const HANDLER_COUNT: usize = 256 + FIRSTS.len() * SECONDS.len();
 pub(super) const fn kinds(handler: usize) -> (u8, Option<u8>) {
     match handler.checked_sub(256) {
         None => (handler as u8, None),
-        Some(pair) => {
-            (FIRSTS[pair / (SECONDS.len() + 1)], Some(SECONDS[pair % (SECONDS.len() + 1)]))
-        }
+        Some(pair) => (FIRSTS[pair / SECONDS.len()], Some(SECONDS[pair % SECONDS.len()])),
     }
 }
 

@@ -6,8 +6,10 @@
 
 use std::hash::{BuildHasher, Hash};
 
-use alloy_primitives::map::HashMap;
+use alloy_primitives::map::{HashMap, HashSet};
 use foldhash::fast::FixedState;
+
+use super::window::Caller;
 
 /// A `JUMPDEST`, and what all paths that meet there agree on.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -16,6 +18,7 @@ pub(super) struct Meeting {
     pub height: usize,
     /// Stack positions that hold labels, bottom first. These need no register.
     pub labels: Vec<(u16, u32)>,
+    pub has_slid: bool,
 }
 
 /// A collision can only make paths meet early or late, which is harmless. The seed is fixed so that
@@ -25,7 +28,10 @@ pub(super) fn fingerprint(value: impl Hash) -> u64 {
 }
 
 /// Paths that differ further back come to a place the same way. So many may each have a copy of it.
-const MAX_COPIES: u8 = 4;
+const MAX_COPIES: u8 = 3;
+
+/// A return from a recursion tries the callers one by one.
+const MAX_CALLERS: usize = 128;
 
 struct Arrivals {
     first_origin: u64,
@@ -39,12 +45,19 @@ pub(super) struct Merges {
     arrivals: HashMap<u64, Arrivals>,
     /// Set when the budget runs low: no code is then translated twice for the sake of speed.
     pub is_frugal: bool,
+    /// The entries of functions that were seen to recur.
+    pub recursive: HashSet<usize>,
+    /// By number.
+    pub callers: Vec<Caller>,
 }
 
 impl Merges {
     /// Whether a path from `origin` is to end at `place`.
     pub(super) fn meets_at(&mut self, place: u64, origin: u64) -> bool {
-        let first = Arrivals { first_origin: origin, copies_left: if self.is_frugal { 1 } else { MAX_COPIES } };
+        let first = Arrivals {
+            first_origin: origin,
+            copies_left: if self.is_frugal { 1 } else { MAX_COPIES },
+        };
         let arrivals = self.arrivals.entry(place).or_insert(first);
         let meets = arrivals.first_origin != origin || arrivals.copies_left == 0;
         arrivals.copies_left = if meets { 0 } else { arrivals.copies_left - 1 };
@@ -56,7 +69,19 @@ impl Merges {
         self.arrivals.insert(place, Arrivals { first_origin: 0, copies_left: 0 });
     }
 
+    /// `None` if there are too many callers.
+    pub(super) fn number(&mut self, caller: Caller) -> Option<u16> {
+        let known = self.callers.iter().position(|other| *other == caller);
+        if known.is_none() && self.callers.len() < MAX_CALLERS {
+            self.callers.push(caller);
+            return Some(self.callers.len() as u16 - 1);
+        }
+        known.map(|number| number as u16)
+    }
+
     pub(super) fn size_in_bytes(&self) -> usize {
         self.arrivals.capacity() * size_of::<(u64, Arrivals)>()
+            + self.recursive.capacity() * size_of::<usize>()
+            + self.callers.capacity() * 2 * size_of::<Caller>()
     }
 }

@@ -7,7 +7,7 @@
 //! - [`simplify`] folds and rewrites the values that it meets.
 //! - [`emit`] gives registers to the values that are needed and writes [`op`]s.
 //! - [`translator`] does this for a branch when it is first taken, and [`merges`] tells it where
-//!   paths meet.
+//!   paths meet. In a recursion, the registers are a [`window`] that slides.
 //! - [`execute`] runs the ops, from an [`arena`] that threads share.
 //!
 //! Static gas is charged late. Each op that could show gas or touch the state carries the sum owed
@@ -28,7 +28,8 @@ mod simplify;
 mod trail;
 mod translator;
 mod values;
+mod window;
 
 pub use cache::TranslationCache;
-pub(crate) use op::{OpIndex, REGISTERS};
-pub(crate) use program::{Program, Translation};
+pub(crate) use program::{Program, Progress, Translation};
+pub(crate) use window::FRAME_REGISTERS;

@@ -7,19 +7,14 @@ use crate::{
 
 /// A frame's registers. The first 1,024 double as its stack in the plain tier. Beyond them is room
 /// for as many values again, out of place, and for all that one block computes.
-pub(crate) const REGISTERS: usize = 2_400;
+pub(super) const REGISTERS: usize = 2_400;
 
 /// The most constants that one translation can name.
 pub(super) const MAX_CONSTANTS: usize = 1 << 14;
 
-/// An op's place in its arena.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct OpIndex(pub(super) u32);
-
-impl OpIndex {
-    /// Where a frame starts.
-    pub(crate) const START: Self = Self(0);
-}
+/// An op's place in its arena. A frame starts at the first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct OpIndex(pub(super) u32);
 
 /// One of the two links that an op can hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -86,6 +81,9 @@ pub(super) mod kind {
     pub const SHL_BY_LAST: u8 = 0x6f;
     pub const SHR_BY: u8 = 0x70;
     pub const SHR_BY_LAST: u8 = 0x73;
+    /// Move the [window](super::super::window) of registers.
+    pub const SLIDE_UP: u8 = 0x74;
+    pub const SLIDE_DOWN: u8 = 0x75;
 }
 
 use kind::*;
@@ -105,14 +103,14 @@ pub(super) struct Op {
     pub result: Operand,
     pub inputs: [Operand; 2],
     /// Links, as offsets in bytes from this op. Otherwise the gas owed, and the
-    /// third input.
+    /// third input; or for `MLOAD` and `MSTORE` a number to add to the offset.
     pub extra: [u32; 2],
 }
 
 /// How many inputs an op of this kind reads.
 pub(super) const fn input_count(kind: u8) -> usize {
     match kind {
-        CHECK | JUMP | LINKS | INPUTS => 0,
+        CHECK | JUMP | LINKS | INPUTS | SLIDE_UP | SLIDE_DOWN => 0,
         MOVE | SWITCH | IF_ZERO | SHL_BY..=SHR_BY_LAST => 1,
         IF_EQ..=UNDO_MUL => 2,
         _ => stack_effect(kind).0,
@@ -188,7 +186,7 @@ impl Op {
 pub(super) const fn does_work(kind: u8) -> bool {
     use opcode::{GAS, INVALID, JUMPDEST, LOG0, MCOPY, MSIZE, POP, SSTORE, TLOAD};
     match kind {
-        MOVE | CHECK | UNDO_MUL | SHL_BY..=SHR_BY_LAST => true,
+        MOVE | CHECK | UNDO_MUL | SHL_BY..=SLIDE_DOWN => true,
         POP | JUMPDEST | INVALID => false,
         ..=SSTORE | MSIZE | GAS | TLOAD..=MCOPY | LOG0.. => opcode::info(kind).is_some(),
         _ => false,
@@ -199,7 +197,7 @@ pub(super) const fn does_work(kind: u8) -> bool {
 pub(super) const fn has_result(kind: u8) -> bool {
     match kind {
         MOVE | UNDO_MUL | SHL_BY..=SHR_BY_LAST => true,
-        CHECK..=INPUTS => false,
+        CHECK..=SLIDE_DOWN => false,
         _ => stack_effect(kind).1 > 0,
     }
 }

@@ -17,8 +17,8 @@ pub(super) enum Next {
     Jump { switches: u32 },
     /// The same, just after a switch: the first target to come this way is tried before all others.
     Guess { switches: u32 },
-    /// The instruction at the pc will halt, and the plain tier is to say how.
-    Halt,
+    /// The instruction at the pc is left to the plain tier, mostly to say how it halts.
+    Plain,
 }
 
 /// `V` stands for a value: a [`Slot`] between blocks, and a value's id within one.
@@ -36,6 +36,8 @@ pub(super) struct Path<V> {
     pub stretch: StretchId,
     /// A hash of the last `JUMPDEST` passed and the jump taken since, which tells paths apart.
     pub origin: u64,
+    /// The stack has more items below those here: see [`window`](super::window).
+    pub has_slid: bool,
 }
 
 /// Where a value is between blocks.
@@ -52,16 +54,24 @@ pub(super) enum Slot {
     Constant(Operand),
 }
 
+/// A stack whose items are each in the register of their place, but for `labels`.
+pub(super) fn stack_in_order(height: usize, labels: &[(u16, u32)]) -> Vec<Slot> {
+    let mut stack: Vec<_> =
+        (0..height as u16).map(|index| Slot::Register { index, bits: 256 }).collect();
+    labels.iter().for_each(|&(place, pc)| stack[usize::from(place)] = Slot::Label(pc));
+    stack
+}
+
 impl<V> Path<V> {
     pub(super) fn site(&self) -> Site {
         Site { stretch: self.stretch, pc: self.pc as u32 }
     }
 
     pub(super) fn map<W>(&self, mut convert: impl FnMut(&V) -> W) -> Path<W> {
-        let Self { pc, next, owed, checked, stretch, origin, .. } = *self;
+        let Self { pc, next, owed, checked, stretch, origin, has_slid, .. } = *self;
         let stack = self.stack.iter().map(&mut convert).collect();
         let memory = self.memory.iter().map(|(offset, value)| (*offset, convert(value))).collect();
-        Path { pc, next, stack, memory, owed, checked, stretch, origin }
+        Path { pc, next, stack, memory, owed, checked, stretch, origin, has_slid }
     }
 
     pub(super) fn values(&self) -> impl Iterator<Item = &V> {

@@ -9,8 +9,9 @@ use super::{
     arena::Arena,
     execute::{self, Pause},
     merges::Meeting,
-    op::{OpIndex, REGISTERS},
+    op::OpIndex,
     translator::Translator,
+    window::{FRAME_REGISTERS, Window},
 };
 use crate::{Code, OpcodeRules, frames::Exit, machine::Machine, plain::Place, word::Word};
 
@@ -46,6 +47,13 @@ impl Translation {
     }
 }
 
+/// Where a frame is in a translation. The default is its start.
+#[derive(Default)]
+pub(crate) struct Progress {
+    next: OpIndex,
+    window: Window,
+}
+
 /// A translation that is in use.
 pub(crate) struct Program {
     translation: Arc<Translation>,
@@ -78,28 +86,37 @@ impl Program {
     }
 
     /// Where a frame of the plain tier can go on, from a `JUMPDEST`.
-    pub(crate) fn entry_at(&mut self, code: &Code, Place { pc, height }: Place) -> Option<OpIndex> {
-        self.with_translator(|translator| {
-            translator.meeting(code, &Meeting { pc, height, labels: Vec::new() })
-        })
+    pub(crate) fn entry_at(
+        &mut self,
+        code: &Code,
+        Place { pc, height }: Place,
+    ) -> Option<Progress> {
+        let meeting = Meeting { pc, height, ..Meeting::default() };
+        let next = self.with_translator(|translator| translator.meeting(code, &meeting))?;
+        Some(Progress { next, window: Window::default() })
     }
 
-    /// Runs from `next`, and updates it if the frame is to go on after a call.
+    /// Runs until the frame ends, calls, or leaves this tier.
     #[inline]
     pub(crate) fn run(
         &mut self,
         machine: &mut Machine<'_>,
         code: &Code,
-        registers: &mut [Word; REGISTERS],
-        next: &mut OpIndex,
+        registers: &mut [Word; FRAME_REGISTERS],
+        progress: &mut Progress,
     ) -> Exit {
-        loop {
-            let pause = execute::run(machine, code.bytes(), &self.arena, registers, *next);
+        let Progress { next, window } = progress;
+        let Place { pc, height } = loop {
+            let view = window.view(registers);
+            let pause = execute::run(machine, code.bytes(), &self.arena, view, *next);
             let gas = &mut machine.gas;
-            match pause.expect("the translator's answers come with its arena") {
+            *next = match pause.expect("the translator's answers come with its arena") {
                 Pause::Calls { next: after, result, in_use } => {
                     *next = after;
-                    return Exit::Calls { result, in_use };
+                    return Exit::Calls {
+                        result: window.base() + result,
+                        in_use: window.base() + in_use,
+                    };
                 }
                 Pause::Stopped(stop, op) => {
                     return Exit::stopped(stop, || {
@@ -111,14 +128,25 @@ impl Program {
                         translator.out_of_gas(translator.site(op), code, *gas)
                     });
                 }
+                Pause::Slides { up: None, next } => {
+                    window.slide_down(registers);
+                    next
+                }
+                Pause::Slides { up: Some(slide), next } if window.slide_up(slide) => next,
+                Pause::Slides { up: Some(slide), .. } => {
+                    gas.charge(slide.owed.into()).expect("the slide checked it");
+                    break slide.place;
+                }
                 Pause::Unlinked(link) => match self
-                    .with_translator(|translator| translator.follow(link, code, registers, gas))
+                    .with_translator(|translator| translator.follow(link, code, view, gas))
                 {
-                    Ok(start) => *next = start,
-                    Err(exit) => return exit,
+                    Ok(start) => start,
+                    Err(Exit::Untranslated(place)) => break place,
+                    Err(halt) => return halt,
                 },
-            }
-        }
+            };
+        };
+        Exit::Untranslated(Place { pc, height: window.base() + height })
     }
 
     #[cold]

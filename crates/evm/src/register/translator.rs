@@ -9,10 +9,11 @@ use super::{
     block::{Builder, MAX_OPS},
     emit::{Emitter, Output, Scratch, Target},
     merges::{Meeting, Merges},
-    op::{LinkId, MAX_CONSTANTS, OpIndex, REGISTERS},
-    path::{Next, Path, Slot},
+    op::{LinkId, MAX_CONSTANTS, Op, OpIndex, Operand, REGISTERS, UNLINKED, kind::IF_EQ},
+    path::{Next, Path, Slot, stack_in_order},
     trail::{Site, Trail},
     values::{Definition, ValueId, Values},
+    window::CALLER_REGISTER,
 };
 use crate::{
     Code, Halt, OpcodeRules,
@@ -25,7 +26,7 @@ use crate::{
 
 /// The work allowed for each byte of code, and for any code. A unit of work is an instruction
 /// followed, an op written, or eight stack slots looked at.
-const WORK_PER_BYTE: usize = 48;
+const WORK_PER_BYTE: usize = 64;
 const BASE_WORK: usize = 1 << 16;
 
 /// Keeps links, pcs and the gas owed within 32 bits, whatever the size of the code.
@@ -51,7 +52,7 @@ pub(super) struct Translator {
 }
 
 impl Translator {
-    /// Translates the first block, at [`OpIndex::START`].
+    /// Translates the first block.
     pub(super) fn new(code: &Code, rules: &OpcodeRules) -> Self {
         let mut translator = Self {
             rules: *rules,
@@ -101,9 +102,7 @@ impl Translator {
         if self.is_exhausted() {
             return None;
         }
-        let mut stack: Vec<_> =
-            (0..meeting.height as u16).map(|index| Slot::Register { index, bits: 256 }).collect();
-        meeting.labels.iter().for_each(|&(place, pc)| stack[usize::from(place)] = Slot::Label(pc));
+        let stack = stack_in_order(meeting.height, &meeting.labels);
         let (pc, stretch) = (meeting.pc, self.trail.start_stretch(meeting.pc, 0, Site::default()));
         let path = Path {
             pc,
@@ -114,6 +113,7 @@ impl Translator {
             checked: 0,
             stretch,
             origin: 0,
+            has_slid: meeting.has_slid,
         };
         let start = self.translate(code, &path, None);
         self.stored_bytes += size_of_val(&*meeting.labels);
@@ -140,14 +140,26 @@ impl Translator {
                 }
                 Exit::Untranslated(Place { pc: meeting.pc, height: meeting.height })
             })?,
+            Target::Caller(callee) => {
+                let number = registers[CALLER_REGISTER];
+                let path = self.with_caller(&callee, number.to());
+                if self.is_exhausted() {
+                    return Err(self.leave(
+                        &path,
+                        self.jump_target(&path, registers),
+                        code,
+                        registers,
+                        gas,
+                    ));
+                }
+                self.try_caller(number, [Target::Path(path.into()), Target::Caller(callee)])
+            }
             Target::Path(path) => {
-                let is_jump = matches!(path.next, Next::Jump { .. } | Next::Guess { .. });
-                let target =
-                    path.stack.last().filter(|_| is_jump).map(|&slot| self.read(slot, registers));
-                let will_halt = path.next == Next::Halt
+                let target = self.jump_target(&path, registers);
+                let is_for_plain = path.next == Next::Plain
                     || target
                         .is_some_and(|target| code.jump_destinations().check(target).is_none());
-                if will_halt || path.owed > MAX_OWED || self.is_exhausted() {
+                if is_for_plain || path.owed > MAX_OWED || self.is_exhausted() {
                     return Err(self.leave(&path, target, code, registers, gas));
                 }
                 self.translate(code, &path, target)
@@ -157,6 +169,41 @@ impl Translator {
             self.open_links.remove(&link).map_or(0, |target| target.size_in_bytes());
         self.output.writer.connect(link, start);
         Ok(start)
+    }
+
+    /// The path as it is in the window of the caller with this number.
+    fn with_caller(&self, callee: &Path<Slot>, number: usize) -> Path<Slot> {
+        let caller = &self.merges.callers[number];
+        Path {
+            stack: stack_in_order(caller.height + callee.stack.len(), &caller.labels),
+            has_slid: caller.has_slid,
+            // A return has slid down as far as it should.
+            next: if let Next::Jump { .. } = callee.next {
+                Next::Jump { switches: 1 }
+            } else {
+                callee.next
+            },
+            ..callee.clone()
+        }
+    }
+
+    /// A block that goes the first way if the caller has this number, and else the second.
+    fn try_caller(&mut self, number: Word, ways: [Target; 2]) -> OpIndex {
+        let op = self.output.writer.end();
+        let inputs = [Operand::register(CALLER_REGISTER), self.output.constant(number)];
+        self.output.writer.append(&[Op { inputs, extra: [UNLINKED; 2], ..Op::new(IF_EQ) }]);
+        for (side, target) in ways.into_iter().enumerate() {
+            self.work += target.size_in_bytes() / 16;
+            self.stored_bytes += target.size_in_bytes();
+            self.open_links.insert(LinkId { op, side }, target);
+        }
+        op
+    }
+
+    /// Where the jump that the path is at goes this time.
+    fn jump_target(&self, path: &Path<Slot>, registers: &[Word; REGISTERS]) -> Option<Word> {
+        let is_jump = matches!(path.next, Next::Jump { .. } | Next::Guess { .. });
+        path.stack.last().filter(|_| is_jump).map(|&slot| self.read(slot, registers))
     }
 
     fn read(&self, slot: Slot, registers: &[Word; REGISTERS]) -> Word {

@@ -32,6 +32,7 @@ pub(super) enum Definition {
     Effect {
         kind: u8,
         inputs: Inputs,
+        displacement: u32,
         owed: u32,
         site: Site,
     },

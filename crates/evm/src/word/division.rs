@@ -1,6 +1,6 @@
 //! Long division on 64-bit limbs (Knuth's algorithm D), unrolled for each length of divisor.
 
-use super::{Word, from_u64, funnel_left, funnel_right, is_negative, lt, shr, to_u64};
+use super::{Word, from_u64, funnel_left, funnel_right, is_negative, lt, shr, sub, to_u64};
 
 /// Division by zero yields zero, here and below.
 #[inline(always)]
@@ -41,7 +41,7 @@ fn magnitude(word: Word) -> Word {
 #[inline(always)]
 fn negate_if(condition: bool, word: Word) -> Word {
     let fill = Word::from_limbs([u64::from(condition).wrapping_neg(); 4]);
-    (word ^ fill).wrapping_sub(fill)
+    sub(word ^ fill, fill)
 }
 
 #[inline(never)]
@@ -62,7 +62,7 @@ fn wide_rem(dividend: &Word, divisor: &Word) -> Word {
 
 #[inline(always)]
 fn is_power_of_two(word: Word) -> bool {
-    super::is_zero(word & word.wrapping_sub(Word::ONE)) && !super::is_zero(word)
+    super::is_zero(word & sub(word, Word::ONE)) && !super::is_zero(word)
 }
 
 /// Quotient and remainder of a dividend of 4 to 8 limbs.

@@ -27,9 +27,9 @@ pub(crate) fn compute<const OPCODE: u8>(
 ) -> Word {
     let first = input(0);
     match OPCODE {
-        ADD => first.wrapping_add(input(1)),
+        ADD => add(first, input(1)),
         MUL => mul(first, input(1)),
-        SUB => first.wrapping_sub(input(1)),
+        SUB => sub(first, input(1)),
         DIV => div(first, input(1)),
         SDIV => sdiv(first, input(1)),
         MOD => rem(first, input(1)),
@@ -144,8 +144,37 @@ pub(crate) fn eq(left: Word, right: Word) -> bool {
 }
 
 #[inline(always)]
-pub(crate) const fn lt(left: Word, right: Word) -> bool {
-    left.overflowing_sub(right).1
+pub(crate) fn lt(left: Word, right: Word) -> bool {
+    borrowing_sub(left, right).1
+}
+
+// `ruint`'s sums are inlined only with link-time optimisation, which embedders may not use.
+#[inline(always)]
+fn carrying_add(left: Word, right: Word) -> (Word, bool) {
+    let (mut limbs, mut carry) = (left.into_limbs(), false);
+    for (limb, addend) in limbs.iter_mut().zip(right.into_limbs()) {
+        (*limb, carry) = limb.carrying_add(addend, carry);
+    }
+    (Word::from_limbs(limbs), carry)
+}
+
+#[inline(always)]
+fn borrowing_sub(left: Word, right: Word) -> (Word, bool) {
+    let (mut limbs, mut borrow) = (left.into_limbs(), false);
+    for (limb, subtrahend) in limbs.iter_mut().zip(right.into_limbs()) {
+        (*limb, borrow) = limb.borrowing_sub(subtrahend, borrow);
+    }
+    (Word::from_limbs(limbs), borrow)
+}
+
+#[inline(always)]
+pub(crate) fn add(left: Word, right: Word) -> Word {
+    carrying_add(left, right).0
+}
+
+#[inline(always)]
+pub(crate) fn sub(left: Word, right: Word) -> Word {
+    borrowing_sub(left, right).0
 }
 
 #[inline(always)]

@@ -1,11 +1,14 @@
 //! `ADDMOD` and `MULMOD`, whose sums and products do not wrap.
 
-use super::{Word, division::divide, eq, funnel_left, lt, mul, rem, shr};
+use super::{
+    Word, add, borrowing_sub, carrying_add, division::divide, eq, funnel_left, lt, mul, rem, shr,
+    sub,
+};
 
 #[inline(always)]
 pub(crate) fn addmod(left: Word, right: Word, modulus: Word) -> Word {
-    let (sum, carry) = left.overflowing_add(right);
-    let (less, borrow) = sum.overflowing_sub(modulus);
+    let (sum, carry) = carrying_add(left, right);
+    let (less, borrow) = borrowing_sub(sum, modulus);
     let reduced = std::hint::select_unpredictable(borrow && !carry, sum, less);
     if (borrow || !carry) && lt(reduced, modulus) {
         reduced
@@ -110,14 +113,14 @@ impl Reciprocal {
         let high = Word::from_limbs([join(e, d), join(f, e), join(g, f), join(h, g)]);
 
         let (fraction, quotient) = full_product(self.inverse, high);
-        let (fraction, carry) = fraction.overflowing_add(low);
-        let quotient = quotient.wrapping_add(high).wrapping_add(super::from_u64(1 + carry as u64));
-        let guess = low.wrapping_sub(mul(quotient, self.divisor));
+        let (fraction, carry) = carrying_add(fraction, low);
+        let quotient = add(add(quotient, high), super::from_u64(1 + carry as u64));
+        let guess = sub(low, mul(quotient, self.divisor));
         let overshot = Word::from_limbs([u64::from(lt(fraction, guess)).wrapping_neg(); 4]);
-        let mut remainder = guess.wrapping_add(self.divisor & overshot);
+        let mut remainder = add(guess, self.divisor & overshot);
         if !lt(remainder, self.divisor) {
             std::hint::cold_path();
-            remainder = remainder.wrapping_sub(self.divisor);
+            remainder = sub(remainder, self.divisor);
         }
         shr(remainder, self.shift as usize % 64)
     }
