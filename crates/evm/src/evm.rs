@@ -52,8 +52,6 @@ struct Engine {
     buffers: Buffers,
     memory: Memory,
     call_stack: CallStack,
-    /// Still set at the next transaction if a database, tracer or precompile panicked.
-    is_running: bool,
 }
 
 fn prices(rules: &Rules) -> [u64; 256] {
@@ -74,7 +72,6 @@ impl<D: Database> Evm<D> {
             buffers: Buffers::default(),
             memory: Memory::default(),
             call_stack: CallStack::default(),
-            is_running: false,
         };
         Self { database, block: Block::default(), engine: Box::new(engine) }
     }
@@ -177,30 +174,43 @@ impl Engine {
         tracer: Option<&mut dyn Tracer>,
     ) -> Result<Execution, TransactError> {
         let costs = validation::check(tx, block, &self.rules)?;
-        if mem::replace(&mut self.is_running, true) {
-            self.clear();
-        }
         let (rules, prices, precompiles) = (&self.rules, &self.prices, &self.precompiles);
         let setting = Setting { rules, prices, precompiles, block, tx, gas_price: costs.gas_price };
-        let mut machine =
-            Machine::new(setting, database, &mut self.buffers, mem::take(&mut self.memory));
-        let mut frames = FrameLoop {
-            stack: &mut self.call_stack,
-            tier: if tracer.is_some() { Tier::Plain } else { self.tier },
-            cache: &self.cache,
-            tracer: tracer.map(|tracer| tracer as &mut dyn Tracer),
+        let run = &mut Run {
+            machine: Machine::new(
+                setting,
+                database,
+                &mut self.buffers,
+                mem::take(&mut self.memory),
+            ),
+            frames: FrameLoop {
+                stack: &mut self.call_stack,
+                tier: if tracer.is_some() { Tier::Plain } else { self.tier },
+                cache: &self.cache,
+                tracer: tracer.map(|tracer| tracer as &mut dyn Tracer),
+            },
+            memory_home: &mut self.memory,
         };
-        let result = transact::transact(&mut machine, &mut frames, &costs);
-        self.memory = machine.memory;
-        self.clear();
-        self.is_running = false;
-        result
+        transact::transact(&mut run.machine, &mut run.frames, &costs)
     }
+}
 
-    /// Nothing of one transaction reaches the next, but for heat and translations.
-    fn clear(&mut self) {
-        self.buffers.clear();
-        self.memory.clear();
-        self.call_stack.executables.clear(&self.cache, &self.rules.opcodes);
+/// One transaction's hold on the engine.
+struct Run<'a> {
+    machine: Machine<'a>,
+    frames: FrameLoop<'a>,
+    /// The machine owns its memory, which saves each access a pointer.
+    memory_home: &'a mut Memory,
+}
+
+impl Drop for Run<'_> {
+    /// Nothing of one transaction reaches the next but heat and translations, even if a database,
+    /// a tracer or a precompile panicked.
+    #[inline]
+    fn drop(&mut self) {
+        self.machine.buffers.clear();
+        self.machine.memory.clear();
+        mem::swap(self.memory_home, &mut self.machine.memory);
+        self.frames.stack.executables.clear(self.frames.cache, &self.machine.setting.rules.opcodes);
     }
 }

@@ -63,7 +63,8 @@ fn prepare(machine: &mut Machine<'_>, sender: AccountId, costs: &Costs) -> Resul
     let info = &mut machine.journal().unrecorded(sender).info;
     let nonce = info.nonce;
     info.nonce += 1;
-    info.balance -= wei(tx.gas_limit, costs.gas_price) + costs.blob_fee;
+    info.balance =
+        word::sub(info.balance, word::add(wei(tx.gas_limit, costs.gas_price), costs.blob_fee));
 
     for item in tx.access_list.iter().flat_map(|list| &list.0) {
         let account = warm(machine, item.address)?;
@@ -96,7 +97,7 @@ fn prepare(machine: &mut Machine<'_>, sender: AccountId, costs: &Costs) -> Resul
     Ok(())
 }
 
-#[inline]
+#[inline(always)]
 fn warm(machine: &mut Machine<'_>, address: Address) -> Result<AccountId, Stop> {
     let id = machine.account(address)?;
     machine.journal().mark_for_good(id, Mark::Warm);
@@ -163,8 +164,12 @@ fn pay(
     let used = gas.total();
     let coinbase = machine.account(machine.setting.block.coinbase)?;
     let journal = machine.journal();
-    journal.unrecorded(sender).info.balance += wei(limit - used, costs.gas_price);
-    journal.unrecorded(coinbase).info.balance += wei(used, costs.tip);
+    for (id, amount) in
+        [(sender, wei(limit - used, costs.gas_price)), (coinbase, wei(used, costs.tip))]
+    {
+        let balance = &mut journal.unrecorded(id).info.balance;
+        *balance = word::add(word::load(balance), amount);
+    }
     journal.mark_for_good(coinbase, Mark::Touched);
-    Ok((gas, wei(used, costs.gas_price) + costs.blob_fee))
+    Ok((gas, word::add(wei(used, costs.gas_price), costs.blob_fee)))
 }

@@ -96,7 +96,10 @@ pub(crate) fn check(
     }
     let tip = headroom.min(tx.max_priority_fee.unwrap_or(u128::MAX));
 
-    let mut most = wei(limit, tx.gas_price).checked_add(tx.value).ok_or(CostOverflow)?;
+    let mut most = word::add(wei(limit, tx.gas_price), tx.value);
+    if word::lt(most, tx.value) {
+        return Err(CostOverflow);
+    }
     let mut blob_fee = U256::ZERO;
     if let Some(blobs) = &tx.blobs {
         let blob_gas = check_blobs(blobs, block, rules)?;

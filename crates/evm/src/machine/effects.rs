@@ -86,11 +86,11 @@ impl Machine<'_> {
 
             MLOAD => match self.memory.load(at(0), 0) {
                 Some(value) => value,
-                None => self.grow_and_load(input(0), 0)?,
+                None => self.grow_and_load(input(0))?,
             },
             MSTORE => match self.memory.store(at(0), 0, at(1)) {
                 Some(()) => Word::ZERO,
-                None => done(self.grow_and_store(input(0), 0, input(1)))?,
+                None => done(self.grow_and_store(input(0), input(1)))?,
             },
             MSTORE8 => {
                 let place = self.reach(at(0), Word::ONE)?;
@@ -146,24 +146,30 @@ impl Machine<'_> {
         word::below(index, hashes.len()).map_or(Word::ZERO, |index| hashes[index].into())
     }
 
-    #[inline(never)]
-    pub(crate) fn grow_and_load(&mut self, offset: &Word, displacement: u32) -> Result<Word, Stop> {
-        let offset = word::add(word::load(offset), word::from_u64(displacement.into()));
-        let range = self.reach(offset, word::from_u64(32))?;
-        Ok(word::read_padded(self.memory.get(&range), 0))
+    #[inline(always)]
+    pub(crate) fn mload(&mut self, offset: Word) -> Result<Word, Stop> {
+        self.reach(offset, word::from_u64(32))?;
+        self.memory.load(offset, 0).ok_or(Stop::MemoryLimit)
+    }
+
+    #[inline(always)]
+    pub(crate) fn mstore(
+        &mut self,
+        offset: Word,
+        value: impl FnOnce() -> Word,
+    ) -> Result<(), Stop> {
+        self.reach(offset, word::from_u64(32))?;
+        self.memory.store(offset, 0, value()).ok_or(Stop::MemoryLimit)
     }
 
     #[inline(never)]
-    pub(crate) fn grow_and_store(
-        &mut self,
-        offset: &Word,
-        displacement: u32,
-        value: &Word,
-    ) -> Result<(), Stop> {
-        let offset = word::add(word::load(offset), word::from_u64(displacement.into()));
-        self.reach(offset, word::from_u64(32))?;
-        self.memory.store(offset, 0, word::load(value));
-        Ok(())
+    fn grow_and_load(&mut self, offset: &Word) -> Result<Word, Stop> {
+        self.mload(word::load(offset))
+    }
+
+    #[inline(never)]
+    fn grow_and_store(&mut self, offset: &Word, value: &Word) -> Result<(), Stop> {
+        self.mstore(word::load(offset), || word::load(value))
     }
 
     #[inline(always)]

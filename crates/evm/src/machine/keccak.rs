@@ -8,7 +8,7 @@ use crate::{
 };
 
 /// When the memo is this full it starts over, so it stays within the processor's caches.
-const CAPACITY: usize = 1 << 13;
+const CAPACITY: usize = 1 << 12;
 
 /// Lasts one transaction.
 #[derive(Default)]

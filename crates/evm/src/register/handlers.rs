@@ -33,23 +33,26 @@ const SECONDS: [u8; 17] = [
 /// The single kinds come first, by their own byte.
 pub(super) const HANDLER_COUNT: usize = 256 + FIRSTS.len() * SECONDS.len();
 
-/// The kinds that a handler runs.
-pub(super) const fn kinds(handler: usize) -> (u8, Option<u8>) {
-    match handler.checked_sub(256) {
-        None => (handler as u8, None),
-        Some(pair) => (FIRSTS[pair / SECONDS.len()], Some(SECONDS[pair % SECONDS.len()])),
-    }
+/// The second kind of a handler that runs one op. Ops of this kind never run.
+pub(super) const NO_KIND: u8 = LINKS;
+
+pub(super) const fn first_kind_of(handler: usize) -> u8 {
+    if handler < 256 { handler as u8 } else { FIRSTS[(handler - 256) / SECONDS.len()] }
+}
+
+pub(super) const fn second_kind_of(handler: usize) -> u8 {
+    if handler < 256 { NO_KIND } else { SECONDS[(handler - 256) % SECONDS.len()] }
 }
 
 /// The kind of an op with this handler, if there is such a handler.
 pub(super) fn first_kind(handler: u16) -> Option<u8> {
-    (usize::from(handler) < HANDLER_COUNT).then(|| kinds(handler.into()).0)
+    (usize::from(handler) < HANDLER_COUNT).then(|| first_kind_of(handler.into()))
 }
 
 /// Whether `next` is what the handler takes it for.
 pub(super) fn may_precede(handler: u16, next: Option<&Op>) -> bool {
-    let second = kinds(handler.into()).1;
-    second.is_none() || second == next.and_then(|op| first_kind(op.handler))
+    let second = second_kind_of(handler.into());
+    second == NO_KIND || Some(second) == next.and_then(|op| first_kind(op.handler))
 }
 
 /// Gives pairs their handlers, in a block of single ones.

@@ -8,7 +8,7 @@
 //! - [`emit`] gives registers to the values that are needed and writes [`op`]s.
 //! - [`translator`] does this for a branch when it is first taken, and [`merges`] tells it where
 //!   paths meet. In a recursion, the registers are a [`window`] that slides.
-//! - [`execute`] runs the ops, from an [`arena`] that threads share.
+//! - [`execute`] runs the ops, [`step`] by step, from an [`arena`] that threads share.
 //!
 //! Static gas is charged late. Each op that could show gas or touch the state carries the sum owed
 //! since paths last met, and checks it first. If that fails, [`trail`] finds the instruction at
@@ -25,6 +25,7 @@ mod op;
 mod path;
 mod program;
 mod simplify;
+mod step;
 mod trail;
 mod translator;
 mod values;

@@ -147,19 +147,19 @@ impl Journal {
         self.unrecorded(id).marks |= mark as u8;
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn set_balance(&mut self, id: AccountId, balance: Word) {
-        let old = mem::replace(&mut self.unrecorded(id).info.balance, balance);
-        self.undo.push(Undo::Balance(id, old));
+        self.undo.push(Undo::Balance(id, word::load(&self[id].info.balance)));
+        self.unrecorded(id).info.balance = balance;
     }
 
     /// `from` has the funds. No real chain has enough ether for the sum to wrap.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn transfer(&mut self, from: AccountId, to: AccountId, value: Word) {
         self.mark(to, Mark::Touched);
         if !word::is_zero(value) {
-            self.set_balance(from, self[from].info.balance.wrapping_sub(value));
-            self.set_balance(to, self[to].info.balance.wrapping_add(value));
+            self.set_balance(from, word::sub(word::load(&self[from].info.balance), value));
+            self.set_balance(to, word::add(word::load(&self[to].info.balance), value));
         }
     }
 
@@ -187,8 +187,8 @@ impl Journal {
 
     #[inline(always)]
     pub(crate) fn store(&mut self, slot: SlotId, value: Word) {
-        let old = mem::replace(&mut self.storage[slot].value, value);
-        self.undo.push(Undo::Storage(slot, old));
+        self.undo.push(Undo::Storage(slot, word::load(&self.storage[slot].value)));
+        self.storage[slot].value = value;
     }
 
     #[inline]

@@ -92,9 +92,17 @@ pub(crate) const fn from_bool(value: bool) -> Word {
     from_u64(value as u64)
 }
 
+// Addresses are copied as 16 bytes and 4. A read across that seam would stall.
 #[inline(always)]
 pub(crate) fn from_address(address: Address) -> Word {
-    Word::from_be_bytes(address.into_word().0)
+    let [head @ .., a, b, c, d] = address.0.0;
+    let (head, tail) = (u128::from_be_bytes(head), u32::from_be_bytes([a, b, c, d]));
+    Word::from_limbs([
+        (head << 32) as u64 | u64::from(tail),
+        (head >> 32) as u64,
+        (head >> 96) as u64,
+        0,
+    ])
 }
 
 #[inline(always)]
@@ -226,16 +234,19 @@ fn undo_wide_mul(factor: &Word, other: &Word) -> Word {
     if fits && !is_zero(*factor) { *other } else { div(mul(*factor, *other), *factor) }
 }
 
-/// The high limb of `high:low` shifted left by `bits`, which is less than 64.
+/// The high limb of `high:low` shifted left by `bits` modulo 64. Written with rotations, as the
+/// plain form compiles to a double shift that is slow on AMD processors.
 #[inline(always)]
 const fn funnel_left(high: u64, low: u64, bits: u32) -> u64 {
-    ((((high as u128) << 64 | low as u128) << (bits % 64)) >> 64) as u64
+    let kept = u64::MAX << (bits % 64);
+    high.rotate_left(bits) & kept | low.rotate_left(bits) & !kept
 }
 
-/// The low limb of `high:low` shifted right by `bits`, which is less than 64.
+/// The low limb of `high:low` shifted right by `bits` modulo 64.
 #[inline(always)]
 const fn funnel_right(high: u64, low: u64, bits: u32) -> u64 {
-    (((high as u128) << 64 | low as u128) >> (bits % 64)) as u64
+    let kept = u64::MAX >> (bits % 64);
+    low.rotate_right(bits) & kept | high.rotate_right(bits) & !kept
 }
 
 /// `bits` is less than 256.

@@ -82,8 +82,46 @@ impl Program<'_> {
             self.place(entry);
             (self.height, self.floor) = (2, 1);
             self.body(2);
+            if self.one_in(2) {
+                self.recursion();
+            }
             self.ops(&[SWAP1, JUMP]);
         }
+    }
+
+    /// Calls functions, perhaps this one, with less than the value on top until that is zero.
+    fn recursion(&mut self) {
+        let done = self.label();
+        let bound = self.rng.choice([7, 7, 15, 1_023]).unwrap();
+        self.small(bound);
+        self.ops(&[AND, DUP1, ISZERO]);
+        self.jump(JUMPI, done);
+        for _ in 0..if bound == 7 { self.rng.usize(1..3) } else { 1 } {
+            self.call_function(|this| {
+                this.small(1);
+                this.ops(&[DUP3, SUB]);
+            });
+            // Reaches into the callers' items.
+            if self.one_in(4) {
+                let distance = self.rng.u8(2..8);
+                self.ops(&[DUP1 + distance, ADD]);
+            }
+            self.small(0);
+            self.ops(&[MLOAD, ADD]);
+            self.small(0);
+            self.ops(&[MSTORE]);
+        }
+        self.place(done);
+        self.height = 2;
+    }
+
+    fn call_function(&mut self, push_argument: impl FnOnce(&mut Self)) {
+        let (back, function) = (self.label(), self.rng.usize(..self.functions.len()));
+        self.refer(back);
+        push_argument(self);
+        self.jump(JUMP, self.functions[function]);
+        self.place(back);
+        self.height -= 1;
     }
 
     fn one_in(&mut self, chances: u32) -> bool {
@@ -145,12 +183,22 @@ impl Program<'_> {
     fn size(&mut self, bound: usize) {
         match self.rng.u8(..200) {
             0 => self.value(0),
-            1..30 => {
+            // A base and a displacement, whose sum now and then wraps.
+            1..20 => {
+                let (base, displacement) = (self.rng.usize(..64), self.rng.usize(..bound));
+                self.small(base);
+                self.ops(&[CALLDATASIZE, CALLDATASIZE, MOD]);
+                let opcode = if base <= displacement && self.one_in(2) { SUB } else { ADD };
+                self.ops(&[opcode]);
+                self.small(displacement);
+                self.ops(&[ADD]);
+            }
+            20..40 => {
                 self.value(0);
                 self.small(bound.next_power_of_two() - 1);
                 self.ops(&[AND]);
             }
-            30..60 => {
+            40..70 => {
                 let size = self.rng.usize(..bound);
                 self.small(size);
             }
@@ -229,13 +277,8 @@ impl Program<'_> {
             }
             13 => self.read(),
             14 | 15 => self.idiom(depth - 1),
-            16 if !self.functions.is_empty() => {
-                let (back, function) = (self.label(), self.rng.usize(..self.functions.len()));
-                self.refer(back);
-                self.value(depth - 1);
-                self.jump(JUMP, self.functions[function]);
-                self.place(back);
-                self.height -= 1;
+            16 | 17 if !self.functions.is_empty() => {
+                self.call_function(|this| this.value(depth - 1))
             }
             _ => {
                 let arithmetic: Vec<u8> =

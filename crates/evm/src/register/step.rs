@@ -1,0 +1,226 @@
+//! What each kind of op does with its operands. The meaning of opcodes is not here, but in
+//! [`word`] and [`Machine`], where the plain tier finds it too.
+#![allow(unsafe_code)]
+
+use std::hint::cold_path;
+
+use super::{
+    arena::{Cursor, Operands},
+    op::{self, SWITCH_WAYS, kind::*},
+};
+use crate::{
+    machine::{Machine, Stop, only_observes},
+    opcode::{CODECOPY, MLOAD, MSTORE},
+    word::{self, Word},
+};
+
+/// Why an op does not simply lead to the next. One byte, so that it is returned in a register.
+#[derive(Clone, Copy)]
+pub(super) enum Break {
+    /// The chain of handlers is at its full length.
+    Unwinds,
+    /// The op reads the bytecode, which handlers do not carry along.
+    NeedsCode,
+    GrowsToLoad,
+    GrowsToStore,
+    FirstUnlinked,
+    SecondUnlinked,
+    Unpaid,
+    SlidesUp,
+    SlidesDown,
+    Stopped(Stop),
+}
+
+/// The two must be of one arena.
+pub(super) struct Executor<'a, 'b> {
+    pub cursor: Cursor<'a>,
+    pub operands: Operands<'b>,
+}
+
+/// The way that a switch takes after `depth` others. Eight deep, no two pcs share a way.
+#[inline(always)]
+fn switch_way(target: Word, depth: u32) -> usize {
+    let scrambled = (target.as_limbs()[0] as u32).wrapping_mul(0x9e37_79b1);
+    scrambled.rotate_left(4u32.wrapping_mul(depth + 1)) as usize % SWITCH_WAYS
+}
+
+impl Executor<'_, '_> {
+    /// Runs the op at the cursor and moves on, or leaves the cursor at it.
+    ///
+    /// # Safety
+    /// That op must be of kind `KIND`.
+    #[inline(always)]
+    pub(super) unsafe fn step<const KIND: u8>(
+        &mut self,
+        machine: &mut Machine<'_>,
+    ) -> Result<(), Break> {
+        // SAFETY: each of these is called for the kinds that it asks for.
+        unsafe {
+            if const { matches!(KIND, JUMP | SWITCH | IF_ZERO..=IF_DISJOINT) } {
+                self.branch::<KIND>(machine)
+            } else if const { KIND == CODECOPY } {
+                Err(Break::NeedsCode)
+            } else if const { op::does_work(KIND) } {
+                self.work::<KIND>(machine, &[])
+            } else {
+                unreachable!("no op of this kind is ever run")
+            }
+        }
+    }
+
+    /// # Safety
+    /// The op at the cursor must be of kind `KIND`, and that one with links.
+    #[inline(always)]
+    unsafe fn branch<const KIND: u8>(&mut self, machine: &mut Machine<'_>) -> Result<(), Break> {
+        let cursor = self.cursor;
+        // SAFETY: the inputs, numbers and links used are those that this kind has.
+        unsafe {
+            let input = |index| {
+                let is_register = index == 0 && const { op::starts_with_register(KIND) };
+                word::load(self.operands.get(cursor.input(index), is_register))
+            };
+            let holds = match KIND {
+                JUMP => {
+                    machine.gas.charge(cursor.number().into()).map_err(|_| Break::Unpaid)?;
+                    false
+                }
+                SWITCH => {
+                    let way = switch_way(input(0), cursor.number());
+                    self.cursor = cursor.skip(1 + way / 2);
+                    return self.follow(way % 2);
+                }
+                IF_ZERO => word::is_zero(input(0)),
+                IF_EQ => word::eq(input(0), input(1)),
+                IF_LT => word::lt(input(0), input(1)),
+                IF_SLT => word::slt(input(0), input(1)),
+                _ => word::is_zero(input(0) & input(1)),
+            };
+            if holds {
+                // Keeps this a branch that the processor can predict. As a conditional move, it
+                // would make every later op wait for the comparison.
+                std::sync::atomic::compiler_fence(std::sync::atomic::Ordering::SeqCst);
+                self.follow(0)
+            } else {
+                self.follow(1)
+            }
+        }
+    }
+
+    /// [`Self::step`] for an access that may have to pay for memory.
+    ///
+    /// # Safety
+    /// The op at the cursor must be of kind `KIND`, and that `MLOAD` or `MSTORE`.
+    #[inline(always)]
+    pub(super) unsafe fn grow_and_access<const KIND: u8>(
+        &mut self,
+        machine: &mut Machine<'_>,
+    ) -> Result<(), Break> {
+        // SAFETY: these hold no links, have the inputs and the result used, and end no block.
+        unsafe {
+            let op = self.cursor.op();
+            let input = |index: usize| word::load(self.operands.get(op.inputs[index], false));
+            let offset = word::add(input(0), word::from_u64(op.extra[1].into()));
+            if KIND == MLOAD {
+                let value = owing(machine, op.extra[0], |machine| machine.mload(offset))?;
+                self.operands.set(op.result, value);
+            } else {
+                owing(machine, op.extra[0], |machine| machine.mstore(offset, || input(1)))?;
+            }
+            self.cursor = self.cursor.skip(1);
+        }
+        Ok(())
+    }
+
+    /// # Safety
+    /// The op at the cursor must hold a link on that side.
+    #[inline(always)]
+    unsafe fn follow(&mut self, side: usize) -> Result<(), Break> {
+        // SAFETY: by the contract.
+        let Some(target) = (unsafe { self.cursor.follow(side) }) else {
+            cold_path();
+            return Err(if side == 0 { Break::FirstUnlinked } else { Break::SecondUnlinked });
+        };
+        self.cursor = target;
+        Ok(())
+    }
+
+    /// # Safety
+    /// The op at the cursor must be of kind `KIND`, and that one without links.
+    #[inline(always)]
+    pub(super) unsafe fn work<const KIND: u8>(
+        &mut self,
+        machine: &mut Machine<'_>,
+        code: &[u8],
+    ) -> Result<(), Break> {
+        let (cursor, operands) = (self.cursor, &self.operands);
+        // SAFETY: by the contract.
+        let op = unsafe { cursor.op() };
+        let place = |index| {
+            assert!(index < const { op::input_count(KIND) });
+            let is_register = index == 0 && const { op::starts_with_register(KIND) };
+            // SAFETY: the op has this input, and has data if the input is in it.
+            unsafe { operands.get(op.input(index, || *cursor.skip(1).op()), is_register) }
+        };
+        let input = |index| word::load(place(index));
+        let number = op.extra[0];
+        let result = match KIND {
+            MOVE => input(0),
+            CHECK => owing(machine, number, |_| Ok(Word::ZERO))?,
+            SLIDE_UP => owing(machine, number, |_| Ok(Word::ZERO)).and(Err(Break::SlidesUp))?,
+            SLIDE_DOWN => return Err(Break::SlidesDown),
+            UNDO_MUL => word::undo_mul(input(0), input(1)),
+            SHL_BY..=SHL_BY_LAST => word::shl(input(0), shift(KIND, number)),
+            SHR_BY..=SHR_BY_LAST => word::shr(input(0), shift(KIND, number)),
+            _ if const { word::is_pure(KIND) } => {
+                word::compute::<KIND>(input, &mut machine.buffers.reciprocals)
+            }
+            // Memory that is paid for needs no gas, so what is owed can wait.
+            MLOAD => machine.memory.load(input(0), op.extra[1]).ok_or(Break::GrowsToLoad)?,
+            MSTORE => machine
+                .memory
+                .store(input(0), op.extra[1], input(1))
+                .map(|()| Word::ZERO)
+                .ok_or(Break::GrowsToStore)?,
+            _ if const { only_observes(KIND) } => {
+                machine.effect::<KIND>(code, place).map_err(Break::Stopped)?
+            }
+            _ => owing(
+                machine,
+                number,
+                #[inline(always)]
+                |machine| machine.effect::<KIND>(code, place),
+            )?,
+        };
+        if const { op::has_result(KIND) } {
+            // SAFETY: it is the result of an op.
+            unsafe { self.operands.set(op.result, result) };
+        }
+        assert!(const { !op::ends_block(KIND) }, "the frame went on after its end");
+        // SAFETY: the op does not end its block.
+        self.cursor = unsafe { cursor.skip(1 + const { op::data_count(KIND) }) };
+        Ok(())
+    }
+}
+
+#[inline(always)]
+fn shift(kind: u8, bits: u32) -> usize {
+    64 * usize::from(kind % 4) + bits as usize % 64
+}
+
+/// Runs `effect` with the frame's exact gas, which is `owed` less than the machine shows.
+#[inline(always)]
+fn owing<'m, T>(
+    machine: &mut Machine<'m>,
+    owed: u32,
+    effect: impl FnOnce(&mut Machine<'m>) -> Result<T, Stop>,
+) -> Result<T, Break> {
+    if machine.gas.charge(owed.into()).is_err() {
+        cold_path();
+        return Err(Break::Unpaid);
+    }
+    let result = effect(machine);
+    if matches!(result, Ok(_) | Err(Stop::Call)) {
+        machine.gas.give_back(owed.into());
+    }
+    result.map_err(Break::Stopped)
+}
