@@ -34,7 +34,7 @@ pub(crate) enum Command {
 Examples:
   pila run 0x602a5f5260205ff3
   pila run 'PUSH1 3 PUSH1 4 ADD' --trace
-  pila run Token.json --constructor-args 1000 --call transfer 0x00000000000000000000000000000000000000aa 5
+  pila run Token.json --constructor-args 1000 --call transfer $TO 5
   pila run Token.bin --call 'totalSupply() returns (uint256)' --json
   cast code $ADDRESS | pila run - --input 0x18160ddd --prestate state.json --fork cancun")]
     Run(Box<RunArgs>),

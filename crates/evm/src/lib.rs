@@ -56,3 +56,7 @@ pub use state::{
 pub use tracer::{Call, CallKind, Step, Tracer};
 pub use transaction::{Blobs, Block, Transaction};
 pub use validation::InvalidTransaction;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/library.md")]
+struct Manual;

@@ -66,7 +66,9 @@ fn looks_like_path(argument: &str) -> bool {
 fn looks_like_assembly(text: &str) -> bool {
     let first =
         text.split(|c: char| c.is_whitespace() || c == ',' || c == ';').next().unwrap_or_default();
-    let is_label = first.split_once(':').is_some_and(|(_, rest)| !rest.starts_with(['/', '\\']));
+    let is_label = first
+        .split_once(':')
+        .is_some_and(|(name, rest)| !name.contains("__") && !rest.starts_with(['/', '\\']));
     text.starts_with([';', '#'])
         || text.starts_with("//")
         || is_label

@@ -58,6 +58,39 @@ impl LoadedAccount {
     pub(crate) fn exists(&self) -> bool {
         self.original.is_some() || self.is(Mark::Touched)
     }
+
+    /// Whether it is there after the transaction.
+    #[inline(always)]
+    fn remains(&self, clear_empty_accounts: bool) -> bool {
+        let is_cleared = clear_empty_accounts && self.is(Mark::Touched) && self.info.is_empty();
+        self.exists() && !self.is(Mark::Destroyed) && !is_cleared
+    }
+
+    /// Adds it to `changes`, and gives its place there.
+    #[inline(always)]
+    fn record(&mut self, remains: bool, changes: &mut Vec<AccountChange>) -> u32 {
+        let has_new_code = remains
+            && self
+                .original
+                .as_ref()
+                .map_or(self.info.has_code(), |old| old.code_hash != self.info.code_hash);
+        changes.push(AccountChange {
+            address: self.address,
+            before: self.original,
+            after: remains.then_some(self.info),
+            code: if has_new_code { self.code.take() } else { None },
+            storage: Vec::new(),
+        });
+        *self.change.insert(changes.len() as u32 - 1)
+    }
+}
+
+/// Quicker than `==` on a balance that was just written.
+#[inline(always)]
+fn is_same(old: &AccountInfo, new: &AccountInfo) -> bool {
+    word::eq(old.balance, word::load(&new.balance))
+        && old.nonce == new.nonce
+        && old.code_hash == new.code_hash
 }
 
 enum Undo {
@@ -240,30 +273,20 @@ impl Journal {
     pub(crate) fn changes(&mut self, clear_empty_accounts: bool) -> Vec<AccountChange> {
         let accounts = self.accounts.entries_mut();
         let mut changes = Vec::with_capacity(accounts.len());
-        let is_removed = |account: &LoadedAccount| {
-            account.is(Mark::Destroyed)
-                || (clear_empty_accounts && account.is(Mark::Touched) && account.info.is_empty())
-        };
-        let record = |changes: &mut Vec<AccountChange>, account: &mut LoadedAccount, after| {
-            let old_hash = account.original.unwrap_or_default().code_hash;
-            let has_new_code =
-                matches!(after, Some(AccountInfo { code_hash, .. }) if code_hash != old_hash);
-            let code = if has_new_code { account.code.take() } else { None };
-            let (address, before) = (account.address, account.original);
-            changes.push(AccountChange { address, before, after, code, storage: Vec::new() });
-            *account.change.insert(changes.len() as u32 - 1)
-        };
         for account in accounts.iter_mut() {
-            let after = (account.exists() && !is_removed(account)).then_some(account.info);
-            if after != account.original {
-                record(&mut changes, account, after);
+            let remains = account.remains(clear_empty_accounts);
+            let has_changed = match &account.original {
+                Some(old) => !remains || !is_same(old, &account.info),
+                None => remains,
+            };
+            if has_changed {
+                account.record(remains, &mut changes);
             }
         }
         for slot in self.storage.all().iter().filter(|slot| !word::eq(slot.value, slot.original)) {
             let account = &mut accounts[slot.owner.index()];
-            if !is_removed(account) {
-                let after = Some(account.info);
-                let place = account.change.unwrap_or_else(|| record(&mut changes, account, after));
+            if account.remains(clear_empty_accounts) {
+                let place = account.change.unwrap_or_else(|| account.record(true, &mut changes));
                 let change = SlotChange { key: slot.key, before: slot.original, after: slot.value };
                 changes[place as usize].storage.push(change);
             }

@@ -1,0 +1,100 @@
+//! Typed arguments, and decoded results, events and errors.
+
+use super::*;
+
+const BOB: &str = "0x00000000000000000000000000000000000000b0";
+
+/// Returns its call data, less the selector.
+const ECHO: &str = "CALLDATASIZE PUSH0 PUSH0 CALLDATACOPY PUSH1 4 CALLDATASIZE SUB PUSH1 4 RETURN";
+
+fn call_token(call: &[&str]) -> Ran {
+    token().pila(&[&["run", "Token.bin", "--constructor-args", "100", "--call"], call].concat())
+}
+
+#[test]
+fn success_shows_result_events_and_storage() {
+    let ran = call_token(&["transfer", BOB, "5"]);
+    assert_has(
+        &ran.out,
+        &["Returned  true", "Transfer(from: 0x1000", "value: 5)", "0x64 -> 0x5f", "0x0 -> 0x5"],
+    );
+    assert_has(&call_token(&["name()"]).out, &["Returned  \"Pebble\""]);
+}
+
+#[test]
+fn each_kind_of_revert_is_explained() {
+    assert_has(
+        &call_token(&["transfer", &format!("{:#042x}", 0), "5"]).out,
+        &["revert: \"no burning\""],
+    );
+    assert_has(
+        &call_token(&["transfer", BOB, "101"]).out,
+        &["revert: InsufficientBalance(available: 100, needed: 101)"],
+    );
+    assert_has(
+        &call_token(&["share", "0"]).out,
+        &["revert: panic 0x12: division or modulo by zero"],
+    );
+}
+
+#[test]
+fn arguments_of_every_shape_come_back() {
+    let types = "int8,uint256,string,bytes,bool[],(uint8,bytes2)";
+    let signature = format!("f({types}) returns ({types})");
+    let result = Desk::new().run(&[
+        ECHO,
+        "--call",
+        &signature,
+        "-1",
+        "1.5gwei",
+        " a, b ",
+        "0xC0",
+        "[true,false]",
+        "(7,0xabcd)",
+    ]);
+    assert_eq!(result["returned"], r#"-1, 1500000000, " a, b ", 0xc0, [true, false], (7, 0xabcd)"#);
+}
+
+#[test]
+fn selector_is_of_the_canonical_signature() {
+    let selector = "CALLDATASIZE PUSH0 PUSH0 CALLDATACOPY PUSH1 4 PUSH0 RETURN";
+    for signature in [
+        "transfer(address,uint256)",
+        "transfer(address to, uint amount)",
+        "function transfer(address,uint256)",
+    ] {
+        assert_eq!(
+            Desk::new().run(&[selector, "--call", signature, BOB, "1"])["output"],
+            "0xa9059cbb",
+            "{signature}"
+        );
+    }
+}
+
+#[test]
+fn wrong_calls_are_refused_with_what_would_be_right() {
+    for (call, advice) in [
+        (&["transfr"][..], "transfer(address,uint256)"),
+        (&["transfer", BOB], "takes 2 arguments"),
+        (&["transfer", "0xb0", "1"], "argument 1"),
+    ] {
+        let ran = call_token(call);
+        assert_eq!(ran.status, 2);
+        assert_has(&ran.err, &[advice]);
+    }
+    assert_has(&Desk::new().refusal(&["run", "00", "--call", "f(uint8)", "256"]), &["uint8"]);
+    assert_has(&Desk::new().refusal(&["run", "00", "--call", "f"]), &["no ABI"]);
+}
+
+#[test]
+fn contracts_text_cannot_drive_the_terminal() {
+    let revert_with_input = "CALLDATASIZE PUSH0 PUSH0 CALLDATACOPY CALLDATASIZE PUSH0 REVERT";
+    let ran = Desk::new().pila(&[
+        "run",
+        revert_with_input,
+        "--call",
+        "Error(string)",
+        "\x1b[2J\nOutcome",
+    ]);
+    assert_has(&ran.out, &[r#"revert: "\u{1b}[2J\nOutcome""#]);
+}

@@ -1,0 +1,58 @@
+//! Runs every `console` block of the README and the docs, and compares what it prints.
+#![cfg(unix)]
+
+use super::*;
+
+/// Each command with the lines after it. A line `...` stands for any lines.
+fn examples(page: &str) -> Vec<(&str, Vec<&str>)> {
+    let mut examples: Vec<(&str, Vec<&str>)> = Vec::new();
+    for block in page.split("```console\n").skip(1) {
+        for line in block.lines().take_while(|line| *line != "```") {
+            match line.strip_prefix("$ ") {
+                Some(command) => examples.push((command, Vec::new())),
+                None => examples.last_mut().unwrap().1.push(line),
+            }
+        }
+    }
+    examples
+}
+
+fn matches(expected: &[&str], actual: &[&str]) -> bool {
+    match expected {
+        [] => actual.is_empty(),
+        ["...", rest @ ..] => (0..=actual.len()).any(|skipped| matches(rest, &actual[skipped..])),
+        [line, rest @ ..] => actual.first() == Some(line) && matches(rest, &actual[1..]),
+    }
+}
+
+#[test]
+fn examples_print_what_the_manual_says() {
+    let docs =
+        std::fs::read_dir(repository().join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let search_path = format!(
+        "{}:{}",
+        Path::new(PILA).parent().unwrap().display(),
+        std::env::var("PATH").unwrap()
+    );
+    let mut count = 0;
+    for page in docs.chain([repository().join("README.md")]) {
+        for (command, expected) in examples(&std::fs::read_to_string(&page).unwrap()) {
+            let script =
+                format!("exec 2>&1; {}", command.replace("cargo run --release --", "pila"));
+            let output = Command::new("sh")
+                .args(["-c", &script])
+                .current_dir(repository())
+                .env("PATH", &search_path)
+                .output();
+            let printed = String::from_utf8(output.unwrap().stdout).unwrap();
+            let lines: Vec<_> = printed.lines().collect();
+            assert!(
+                matches(&expected, &lines),
+                "{}: {command}\nprinted:\n{printed}",
+                page.display()
+            );
+            count += 1;
+        }
+    }
+    assert!(count > 5);
+}

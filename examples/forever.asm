@@ -1,0 +1,4 @@
+; Only gas ends this.
+again:  JUMPDEST
+        PUSH @again
+        JUMP
