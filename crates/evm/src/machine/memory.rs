@@ -91,22 +91,18 @@ impl Memory {
     }
 
     #[inline(always)]
-    #[allow(unsafe_code)]
     pub(crate) fn load(&self, offset: Word, displacement: u32) -> Option<Word> {
-        let at = self.word_at(offset, displacement)?;
-        // SAFETY: the word is in the frame's part, and that is in the buffer.
-        let limbs = unsafe { self.bytes.as_ptr().add(at).cast::<[u64; 4]>().read_unaligned() };
-        let [d, c, b, a] = limbs.map(u64::from_be);
-        Some(Word::from_limbs([a, b, c, d]))
+        let bytes = self.bytes.get(self.word_at(offset, displacement)?..)?.first_chunk::<32>()?;
+        Some(Word::from_limbs([3, 2, 1, 0].map(|i| u64::from_be_bytes(bytes.as_chunks().0[i]))))
     }
 
     #[inline(always)]
-    #[allow(unsafe_code)]
     pub(crate) fn store(&mut self, offset: Word, displacement: u32, value: Word) -> Option<()> {
         let at = self.word_at(offset, displacement)?;
-        let [a, b, c, d] = value.into_limbs().map(u64::to_be);
-        // SAFETY: as in `load`.
-        unsafe { self.bytes.as_mut_ptr().add(at).cast::<[u64; 4]>().write_unaligned([d, c, b, a]) };
+        let bytes = self.bytes.get_mut(at..)?.first_chunk_mut::<32>()?;
+        for (chunk, limb) in bytes.as_chunks_mut().0.iter_mut().rev().zip(value.into_limbs()) {
+            *chunk = limb.to_be_bytes();
+        }
         Some(())
     }
 

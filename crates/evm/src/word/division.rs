@@ -149,26 +149,7 @@ fn next_digit<const N: usize>(partial: &mut [u64; N], limb: u64, divisor: &[u64;
 
 /// Quotient and remainder of `high:low`. `high` must be less than `divisor`.
 #[inline(always)]
-#[allow(unsafe_code)]
 fn two_by_one(high: u64, low: u64, divisor: u64) -> (u64, u64) {
-    assert!(high < divisor);
-    #[cfg(target_arch = "x86_64")]
-    {
-        // The compiler cannot tell that the quotient fits a limb, and would call a library.
-        let (quotient, remainder);
-        // SAFETY: `div` touches no memory, and traps only if `high >= divisor`.
-        unsafe {
-            std::arch::asm!(
-                "div {}", in(reg) divisor,
-                inout("rax") low => quotient, inout("rdx") high => remainder,
-                options(pure, nomem, nostack),
-            );
-        }
-        (quotient, remainder)
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    {
-        let quotient = ((u128::from(high) << 64 | u128::from(low)) / u128::from(divisor)) as u64;
-        (quotient, low.wrapping_sub(quotient.wrapping_mul(divisor)))
-    }
+    let quotient = ((u128::from(high) << 64 | u128::from(low)) / u128::from(divisor)) as u64;
+    (quotient, low.wrapping_sub(quotient.wrapping_mul(divisor)))
 }
