@@ -11,6 +11,7 @@ use crate::{
     frames::{CallStack, FrameLoop},
     machine::{Buffers, Machine, Memory, Setting},
     precompiles::Precompiles,
+    register::Allowance,
     transact, validation,
 };
 
@@ -187,6 +188,11 @@ impl Engine {
                 stack: &mut self.call_stack,
                 tier: if tracer.is_some() { Tier::Plain } else { self.tier },
                 cache: &self.cache,
+                allowance: if self.tier == Tier::Auto {
+                    Allowance::for_gas(tx.gas_limit)
+                } else {
+                    Allowance::MOST
+                },
                 tracer: tracer.map(|tracer| tracer as &mut dyn Tracer),
             },
             memory_home: &mut self.memory,

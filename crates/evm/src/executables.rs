@@ -7,7 +7,7 @@ use alloy_primitives::B256;
 use crate::{
     Code, OpcodeRules, Tier, TranslationCache,
     machine::Machine,
-    register::{Program, Translation},
+    register::{Allowance, Program, Translation},
     state::AccountId,
     table::Table,
 };
@@ -17,8 +17,8 @@ pub(crate) struct Executable {
     /// Gas still to be spent on computing before translation is worth its cost.
     pub patience: u64,
     first_patience: u64,
-    /// The cache's entry. Code that this transaction made has none.
-    shared: Option<Arc<Translation>>,
+    /// The cache's entry, or for code that this transaction made one of its own, once it is hot.
+    translation: Option<Arc<Translation>>,
     program: Option<Program>,
 }
 
@@ -33,13 +33,25 @@ impl Executable {
             Tier::Plain => u64::MAX,
             Tier::Register => 0,
         };
-        Self { code, patience, first_patience: patience, shared, program: None }
+        Self { code, patience, first_patience: patience, translation: shared, program: None }
     }
 
+    /// `None` if it has no translation, and the allowance is spent.
     #[inline]
-    pub(crate) fn program(&mut self, rules: &OpcodeRules) -> (&mut Program, &Code) {
-        let open = || Program::open(self.shared.take().unwrap_or_default(), &self.code, rules);
-        (self.program.get_or_insert_with(open), &self.code)
+    pub(crate) fn program(
+        &mut self,
+        rules: &OpcodeRules,
+        allowance: &mut Allowance,
+    ) -> Option<(&mut Program, &Code)> {
+        if self.program.is_none() {
+            self.program = Program::open(
+                self.translation.get_or_insert_default(),
+                &self.code,
+                rules,
+                allowance,
+            );
+        }
+        Some((self.program.as_mut()?, &self.code))
     }
 }
 
@@ -100,11 +112,8 @@ impl Executables {
     #[inline]
     pub(crate) fn clear(&mut self, cache: &TranslationCache, rules: &OpcodeRules) {
         for ((hash, is_old), executable) in self.deployed.entries() {
-            let translation = executable.program.as_ref().map(Program::translation);
             let heat = executable.first_patience - executable.patience;
-            if let Some(translation) =
-                translation.or(executable.shared.as_deref()).filter(|_| heat > 0)
-            {
+            if let Some(translation) = executable.translation.as_ref().filter(|_| heat > 0) {
                 translation.add_heat(heat);
             }
             if *is_old && executable.program.as_ref().is_some_and(Program::has_grown) {

@@ -12,7 +12,7 @@ use crate::{
     machine::{Machine, MemoryMark, Message, Stop},
     opcode::STACK_LIMIT,
     plain::{self, Place},
-    register::{FRAME_REGISTERS, Progress},
+    register::{Allowance, FRAME_REGISTERS, Progress},
     state::{Checkpoint, Mark},
     word::{self, Word},
 };
@@ -101,6 +101,7 @@ pub(crate) struct FrameLoop<'a> {
     pub stack: &'a mut CallStack,
     pub tier: Tier,
     pub cache: &'a TranslationCache,
+    pub allowance: Allowance,
     pub tracer: Option<&'a mut dyn Tracer>,
 }
 
@@ -158,8 +159,10 @@ impl FrameLoop<'_> {
                 let stack = stack_at::<STACK_LIMIT>(registers, frame.base);
                 let exit = plain::run(machine, code, stack, place, patience);
                 if let Exit::Hot = exit {
-                    let (program, code) = executable.program(rules);
-                    let entry = program.entry_at(code, *place);
+                    let opened = executable.program(rules, &mut self.allowance);
+                    let entry = opened.and_then(|(program, code)| {
+                        program.entry_at(code, *place, &mut self.allowance)
+                    });
                     frame.position =
                         entry.map_or(Position::PlainForGood(*place), Position::Translated);
                 }
@@ -169,13 +172,13 @@ impl FrameLoop<'_> {
                 plain::run(machine, code, stack_at(registers, frame.base), place, &mut { u64::MAX })
             }
             (Position::Translated(progress), _) => {
-                let (program, code) = executable.program(rules);
-                let exit = program.run(
-                    machine,
-                    code,
-                    stack_at::<FRAME_REGISTERS>(registers, frame.base),
-                    progress,
-                );
+                let registers = stack_at::<FRAME_REGISTERS>(registers, frame.base);
+                let exit = match executable.program(rules, &mut self.allowance) {
+                    Some((program, code)) => {
+                        program.run(machine, code, registers, progress, &mut self.allowance)
+                    }
+                    None => Exit::Untranslated(Place::default()),
+                };
                 if let Exit::Untranslated(place) = exit {
                     frame.position = Position::PlainForGood(place);
                 }

@@ -152,8 +152,15 @@ fn describe_invalid(byte: u8) -> String {
 pub enum TransactError {
     /// The transaction may not enter a block. Nothing was charged.
     #[error("invalid transaction: {0}")]
-    Invalid(#[from] InvalidTransaction),
+    Invalid(InvalidTransaction),
     /// State could not be read. This says nothing about the transaction.
     #[error(transparent)]
     Database(#[from] DatabaseError),
+}
+
+// Not `#[from]`, which would make the cause a source too, and so print it twice in a chain of errors.
+impl From<InvalidTransaction> for TransactError {
+    fn from(cause: InvalidTransaction) -> Self {
+        Self::Invalid(cause)
+    }
 }

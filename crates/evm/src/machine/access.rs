@@ -76,7 +76,18 @@ impl Machine<'_> {
         }
         if account.code.is_none() {
             let hash = account.info.code_hash;
-            let code = self.read(|database| database.code(hash))?;
+            // Translations are shared by hash, so a wrong one would run another contract's code.
+            let is_wrong = |code: &Code| {
+                DatabaseError::new(format!(
+                    "the code given for the hash {hash} has the hash {}",
+                    code.hash()
+                ))
+            };
+            let code = self.read(|database| {
+                database.code(hash).and_then(|code| {
+                    if code.hash() == hash { Ok(code) } else { Err(is_wrong(&code)) }
+                })
+            })?;
             self.journal().unrecorded(id).code = Some(code);
         }
         Ok(self.buffers.journal[id].code.as_ref())

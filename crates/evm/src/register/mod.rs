@@ -32,5 +32,5 @@ mod values;
 mod window;
 
 pub use cache::TranslationCache;
-pub(crate) use program::{Program, Progress, Translation};
+pub(crate) use program::{Allowance, Program, Progress, Translation};
 pub(crate) use window::FRAME_REGISTERS;

@@ -47,6 +47,28 @@ impl Translation {
     }
 }
 
+/// What an empty translation's memory comes to, in units of work.
+const SET_UP_WORK: usize = 512;
+
+/// The translation work that a transaction may still do. Without it, one that touched many contracts
+/// could spend all their budgets at once, before the cache could evict any.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Allowance(usize);
+
+impl Allowance {
+    /// About 64 MiB.
+    pub(crate) const MOST: Self = Self(1 << 21);
+
+    #[inline]
+    pub(crate) fn for_gas(limit: u64) -> Self {
+        Self((32_768 + limit / 4).min(Self::MOST.0 as u64) as usize)
+    }
+
+    fn spend(&mut self, work: usize) {
+        self.0 = self.0.saturating_sub(work);
+    }
+}
+
 /// Where a frame is in a translation. The default is its start.
 #[derive(Default)]
 pub(crate) struct Progress {
@@ -63,22 +85,28 @@ pub(crate) struct Program {
 }
 
 impl Program {
-    pub(crate) fn open(translation: Arc<Translation>, code: &Code, rules: &OpcodeRules) -> Self {
+    /// `None` if that would take work, and the allowance is spent.
+    pub(crate) fn open(
+        translation: &Arc<Translation>,
+        code: &Code,
+        rules: &OpcodeRules,
+        allowance: &mut Allowance,
+    ) -> Option<Self> {
+        if allowance.0 == 0 && translation.translated.get().is_none() {
+            return None;
+        }
         let mut has_grown = false;
         let translated = translation.translated.get_or_init(|| {
             has_grown = true;
             let translator = Translator::new(code, rules);
+            allowance.spend(SET_UP_WORK + translator.work());
             Box::new(Translated {
                 arena: RwLock::new(translator.arena().clone()),
                 translator: Mutex::new(translator),
             })
         });
         let arena = translated.arena.read().unwrap_or_else(PoisonError::into_inner).clone();
-        Self { translation, arena, has_grown }
-    }
-
-    pub(crate) fn translation(&self) -> &Translation {
-        &self.translation
+        Some(Self { translation: translation.clone(), arena, has_grown })
     }
 
     pub(crate) fn has_grown(&self) -> bool {
@@ -90,9 +118,10 @@ impl Program {
         &mut self,
         code: &Code,
         Place { pc, height }: Place,
+        allowance: &mut Allowance,
     ) -> Option<Progress> {
         let meeting = Meeting { pc, height, ..Meeting::default() };
-        let next = self.with_translator(|translator| translator.meeting(code, &meeting))?;
+        let next = self.translate(allowance, |translator| translator.meeting(code, &meeting))?;
         Some(Progress { next, window: Window::default() })
     }
 
@@ -104,6 +133,7 @@ impl Program {
         code: &Code,
         registers: &mut [Word; FRAME_REGISTERS],
         progress: &mut Progress,
+        allowance: &mut Allowance,
     ) -> Exit {
         let Progress { next, window } = progress;
         let Place { pc, height } = loop {
@@ -138,7 +168,7 @@ impl Program {
                     break slide.place;
                 }
                 Pause::Unlinked(link) => match self
-                    .with_translator(|translator| translator.follow(link, code, view, gas))
+                    .translate(allowance, |translator| translator.follow(link, code, view, gas))
                 {
                     Ok(start) => start,
                     Err(Exit::Untranslated(place)) => break place,
@@ -147,6 +177,20 @@ impl Program {
             };
         };
         Exit::Untranslated(Place { pc, height: window.base() + height })
+    }
+
+    fn translate<T>(
+        &mut self,
+        allowance: &mut Allowance,
+        task: impl FnOnce(&mut Translator) -> T,
+    ) -> T {
+        self.with_translator(|translator| {
+            translator.is_paused = allowance.0 == 0;
+            let before = translator.work();
+            let result = task(translator);
+            allowance.spend(translator.work() - before);
+            result
+        })
     }
 
     #[cold]

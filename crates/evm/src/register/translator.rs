@@ -25,7 +25,7 @@ use crate::{
 };
 
 /// The work allowed for each byte of code, and for any code. A unit of work is an instruction
-/// followed, an op written, or eight stack slots looked at.
+/// followed, an op written, or a stack slot that a block hands on: at most some 32 bytes.
 const WORK_PER_BYTE: usize = 64;
 const BASE_WORK: usize = 1 << 16;
 
@@ -45,6 +45,8 @@ pub(super) struct Translator {
     trail: Trail,
     work: usize,
     budget: usize,
+    /// The transaction that asks may do no more translation.
+    pub is_paused: bool,
     /// What the open links and the meetings point to.
     stored_bytes: usize,
     values: Values,
@@ -64,6 +66,7 @@ impl Translator {
             work: 0,
             budget: (BASE_WORK + WORK_PER_BYTE.saturating_mul(code.bytes().len().min(MAX_WORK)))
                 .min(MAX_WORK),
+            is_paused: false,
             stored_bytes: 0,
             values: Values::default(),
             scratch: Scratch::default(),
@@ -89,8 +92,13 @@ impl Translator {
             + self.scratch.size_in_bytes()
     }
 
+    pub(super) fn work(&self) -> usize {
+        self.work
+    }
+
     fn is_exhausted(&self) -> bool {
-        self.work > self.budget
+        self.is_paused
+            || self.work > self.budget
             || self.output.writer.constant_count() + CONSTANTS_PER_BLOCK > MAX_CONSTANTS
     }
 
@@ -254,7 +262,7 @@ impl Translator {
         let start = self.output.writer.end();
         self.merges.is_frugal = self.work > self.budget / 2;
         let (path, inputs) = self.import(path);
-        self.work += path.stack.len() / 2;
+        self.work += path.stack.len();
         let Self {
             rules,
             trail,

@@ -55,7 +55,7 @@ pub trait Database {
     fn account(&mut self, address: Address) -> Result<Option<AccountInfo>, DatabaseError>;
 
     /// The code with this hash, which [`Self::account`] gave. Never asked for empty code.
-    /// Keep the [`Code`] and hand out clones, so that it is analysed once.
+    /// Keep the [`Code`] and hand out clones, so that it is hashed and analysed once.
     fn code(&mut self, hash: B256) -> Result<Code, DatabaseError>;
 
     /// A slot of an account that exists; zero if it was never set.

@@ -1,6 +1,9 @@
 use std::{panic::AssertUnwindSafe, sync::Arc};
 
-use pila_evm::{Call, CallKind, PrecompileError, PrecompileOutput, Step, Tracer};
+use pila_evm::{
+    AccountInfo, Call, CallKind, Code, Database, DatabaseError, PrecompileError, PrecompileOutput,
+    Step, Tracer, TransactError, primitives::B256,
+};
 
 use super::*;
 
@@ -131,4 +134,35 @@ fn tracer_sees_calls_and_steps_in_order() {
         "exit true 2623",
     ];
     assert_eq!(diary.0, expected);
+}
+
+/// Gives a placeholder for the hash of its code.
+struct Careless;
+
+impl Database for Careless {
+    fn account(&mut self, address: Address) -> Result<Option<AccountInfo>, DatabaseError> {
+        Ok((address == CONTRACT)
+            .then_some(AccountInfo { code_hash: B256::ZERO, ..AccountInfo::default() }))
+    }
+
+    fn code(&mut self, _: B256) -> Result<Code, DatabaseError> {
+        Ok([0x5f].into())
+    }
+
+    fn storage(&mut self, _: Address, _: U256) -> Result<U256, DatabaseError> {
+        Ok(U256::ZERO)
+    }
+
+    fn has_storage(&mut self, _: Address) -> Result<bool, DatabaseError> {
+        Ok(false)
+    }
+
+    fn block_hash(&mut self, _: u64) -> Result<B256, DatabaseError> {
+        Ok(B256::ZERO)
+    }
+}
+
+#[test]
+fn code_that_does_not_match_its_hash_is_an_error_of_the_database() {
+    assert!(matches!(Evm::new(Careless).transact(&call()), Err(TransactError::Database(_))));
 }

@@ -92,3 +92,24 @@ fn random_bytes_are_safe_to_run() {
         assert!(run(&code).gas_used() >= 21_060);
     }
 }
+
+/// Each branch on a full stack is dear to translate, and cheap to run.
+#[test]
+fn one_transaction_translates_only_so_much() {
+    let branches: String =
+        (0..3_000).map(|at| format!("GAS PUSH @b{at} JUMPI b{at}: JUMPDEST ")).collect();
+    let contracts = 1..=30u8;
+    let calls = contracts
+        .clone()
+        .map(|n| format!("PUSH0 PUSH0 PUSH0 PUSH0 PUSH 0xee{n:02x} GAS STATICCALL "));
+    let cache = TranslationCache::with_size(usize::MAX);
+    let mut evm =
+        chain(&calls.collect::<String>(), "").with_tier(Tier::Register).with_cache(cache.clone());
+    for n in contracts {
+        let code = assemble(&format!("PUSH {n} {} {branches}", "GAS ".repeat(1_000))).unwrap();
+        evm.database.insert(Address::left_padding_from(&[0xee, n]), Account::with_code(code));
+    }
+    let translated = evm.transact(&call()).unwrap();
+    assert!((1 << 20..64 << 20).contains(&cache.size()), "{}", cache.size());
+    assert_eq!(evm.with_tier(Tier::Plain).transact(&call()).unwrap(), translated);
+}
