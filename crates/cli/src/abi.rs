@@ -1,14 +1,13 @@
 //! Typed arguments into call data, and results, events and errors into text.
 
+use std::iter::repeat_n;
+
 use alloy_dyn_abi::{DynSolType, DynSolValue, EventExt, FunctionExt, JsonAbiExt, Specifier};
 use alloy_json_abi::{Error, Event, Function, JsonAbi, Param};
 use alloy_primitives::{Log, U256, hex};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use crate::{input, output::printable};
-
-/// Longer data is shown as hex: overlapping offsets can make a little decode to a great deal.
-const MAX_DECODED_SIZE: usize = 256 << 10;
 
 /// Decoded even without an ABI. A token's third value is indexed for an NFT, and not for a coin.
 const STANDARD_EVENTS: [&str; 5] = [
@@ -109,30 +108,89 @@ fn encode(what: &str, params: &[Param], arguments: &[String]) -> Result<Vec<u8>>
         if ty == DynSolType::String {
             return Ok(DynSolValue::String(text.clone()));
         }
-        ty.coerce_str(text.trim()).map_err(|error| {
-            let cause = error.to_string();
-            anyhow!(
-                "argument {place} of {what}, {text:?}, is not a valid {ty}: {}",
-                cause.lines().last().unwrap_or_default()
-            )
+        let is_number = matches!(ty, DynSolType::Uint(_) | DynSolType::Int(_));
+        ty.coerce_str(&if is_number {
+            text.trim().replace('_', "")
+        } else {
+            text.trim().to_owned()
+        })
+        .map_err(|error| {
+            // The parser's message starts with the text, and a caret under it.
+            let cause = error
+                .to_string()
+                .lines()
+                .skip_while(|line| line.trim() != "^")
+                .skip(1)
+                .map(|line| format!(": {line}"))
+                .collect::<String>();
+            anyhow!("argument {place} of {what}, {text:?}, is not a valid {ty}{cause}")
         })
     });
     Ok(DynSolValue::Tuple(values.collect::<Result<_>>()?).abi_encode_params())
 }
 
-/// The values, unless they take more room than the data that they came from.
-fn decoded(
+/// The values, if `data` is a sound encoding of `params`.
+fn decoded<'a, P: Specifier<DynSolType> + 'a>(
+    params: impl IntoIterator<Item = &'a P>,
     data: &[u8],
     decode: impl FnOnce() -> Option<Vec<DynSolValue>>,
 ) -> Option<Vec<DynSolValue>> {
-    let values = (data.len() <= MAX_DECODED_SIZE).then(decode)??;
-    let words: usize = values.iter().map(|value| value.abi_encode().len() / 32).sum();
-    (words <= data.len().div_ceil(32) + 4).then_some(values)
+    let types = params.into_iter().map(|param| param.resolve().ok()).collect::<Option<Vec<_>>>()?;
+    check_layout(types.iter(), data, &mut data.len().div_ceil(32)).and_then(|_| decode())
+}
+
+/// Checks that each value fits its type, and that all take no more than `words`: offsets that overlap
+/// can make a little data decode to gigabytes. Gives the size of the values' heads.
+fn check_layout<'a>(
+    types: impl Iterator<Item = &'a DynSolType>,
+    data: &[u8],
+    words: &mut usize,
+) -> Option<usize> {
+    let take_word = |data: &[u8], words: &mut usize| {
+        *words = words.checked_sub(1)?;
+        data.first_chunk().map(|word| U256::from_be_bytes::<32>(*word))
+    };
+    let mut head = 0;
+    for ty in types {
+        let mut body = data.get(head..)?;
+        if ty.is_dynamic() {
+            body = data.get(take_word(body, words)?.try_into().ok()?..)?;
+        }
+        let size = match ty {
+            _ if ty.is_zst() => return None,
+            DynSolType::Tuple(fields) => check_layout(fields.iter(), body, words)?,
+            DynSolType::FixedArray(item, count) => {
+                check_layout(repeat_n(&**item, *count), body, words)?
+            }
+            DynSolType::Array(item) => check_layout(
+                repeat_n(&**item, take_word(body, words)?.try_into().ok()?),
+                &body[32..],
+                words,
+            )?,
+            _ => {
+                let word = take_word(body, words)?;
+                let fits = match ty {
+                    DynSolType::Bytes | DynSolType::String => {
+                        *words = words.checked_sub(usize::try_from(word).ok()?.div_ceil(32))?;
+                        true
+                    }
+                    DynSolType::Uint(bits) => word.bit_len() <= *bits,
+                    DynSolType::Int(bits) => word.bit_len().min((!word).bit_len()) < *bits,
+                    DynSolType::Bool => word.bit_len() <= 1,
+                    DynSolType::Address => word.bit_len() <= 160,
+                    _ => true,
+                };
+                fits.then_some(32)?
+            }
+        };
+        head += if ty.is_dynamic() { 32 } else { size };
+    }
+    Some(head)
 }
 
 /// `None` if the function declares no results, or the output is not what it declares.
 pub(crate) fn describe_output(function: &Function, output: &[u8]) -> Option<String> {
-    let values = decoded(output, || function.abi_decode_output(output).ok())
+    let values = decoded(&function.outputs, output, || function.abi_decode_output(output).ok())
         .filter(|values| !values.is_empty())?;
     Some(named_values(function.outputs.iter().map(|param| param.name.as_str()), &values))
 }
@@ -145,15 +203,20 @@ pub(crate) fn describe_log(abi: Option<&JsonAbi>, log: &Log) -> Option<String> {
         .chain(standard)
         .filter(|event| Some(&event.selector()) == log.topics().first())
         .find_map(|event| {
-            let values = decoded(&log.data.data, || {
-                let parts = event.decode_log(&log.data).ok()?;
-                let (mut indexed, mut body) = (parts.indexed.into_iter(), parts.body.into_iter());
-                event
-                    .inputs
-                    .iter()
-                    .map(|param| if param.indexed { indexed.next() } else { body.next() })
-                    .collect()
-            })?;
+            let values = decoded(
+                event.inputs.iter().filter(|param| !param.indexed),
+                &log.data.data,
+                || {
+                    let parts = event.decode_log(&log.data).ok()?;
+                    let (mut indexed, mut body) =
+                        (parts.indexed.into_iter(), parts.body.into_iter());
+                    event
+                        .inputs
+                        .iter()
+                        .map(|param| if param.indexed { indexed.next() } else { body.next() })
+                        .collect()
+                },
+            )?;
             let names = event.inputs.iter().map(|param| param.name.as_str());
             Some(format!("{}({})", printable(&event.name), named_values(names, &values)))
         })
@@ -175,7 +238,7 @@ pub(crate) fn revert_reason(abi: Option<&JsonAbi>, data: &[u8]) -> Option<Reason
     let error = built_in
         .chain(abi.into_iter().flat_map(JsonAbi::errors).cloned())
         .find(|error| error.selector() == selector)?;
-    let values = decoded(arguments, || error.abi_decode_input(arguments).ok())?;
+    let values = decoded(&error.inputs, arguments, || error.abi_decode_input(arguments).ok())?;
     Some(match (error.name.as_str(), &values[..]) {
         ("Error", [DynSolValue::String(message)]) => Reason::Message(message.clone()),
         ("Panic", [DynSolValue::Uint(code, _)]) => {

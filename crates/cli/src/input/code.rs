@@ -42,11 +42,19 @@ fn parse(source: &Source, wanted: Option<&str>) -> Result<(Artifact, bool)> {
         !matches!(&*extension, "sol" | "vy"),
         "it is source code; compile it, and give the compiler's output"
     );
-    let found = if text.starts_with(['{', '[']) {
+    // solcjs may print notes before its JSON. Their lines stay, empty, for the sake of line numbers.
+    let found = if text.starts_with(">>>") {
+        let lines = source.text.lines().map(|line| if line.starts_with(">>>") { "" } else { line });
+        artifact::from_json(&lines.collect::<Vec<_>>().join("\n"))?
+    } else if text.starts_with(['{', '[']) || (extension == "json" && text.contains('{')) {
         artifact::from_json(&source.text)?
     } else if text.lines().any(|line| artifact::solc_header(line).is_some()) {
         artifact::from_solc_text(&source.text)?
     } else {
+        ensure!(
+            wanted.is_none(),
+            "--contract picks from a compiler's output, and this is one contract's code"
+        );
         let libraries: Vec<_> =
             text.lines().filter_map(artifact::library_note).map(String::from).collect();
         let code = if extension == "asm" || (libraries.is_empty() && looks_like_assembly(text)) {
@@ -103,8 +111,14 @@ impl Contract {
                     "it has an ABI but no code: it is an interface, or the compiler was not asked for bytecode"
                 ),
             };
-            let code = hex::decode(&link::link(text, libraries, &self.links)?)?;
             let subject = if name.is_empty() { "the contract" } else { name };
+            let code = hex::decode(&link::link(text, libraries, &self.links)?).map_err(
+                |error| match (self.is_bare, is_creation) {
+                    (true, _) => error,
+                    (_, true) => error.context(format!("in the creation code of {subject}")),
+                    (_, false) => error.context(format!("in the deployed code of {subject}")),
+                },
+            )?;
             ensure!(
                 self.is_bare || !code.is_empty(),
                 "{subject} has no code: it is an interface or an abstract contract"

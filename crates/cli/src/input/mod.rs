@@ -55,9 +55,10 @@ fn looks_like_path(argument: &str) -> bool {
     if text.contains('\n') || text.starts_with(['{', '[', '=']) || looks_like_assembly(text) {
         return false;
     }
+    // Hex with a stray character is longer than a name, or starts with a digit.
     let is_name = text.starts_with(char::is_alphabetic)
+        && text.len() <= 40
         && !text.contains(char::is_whitespace)
-        && 2 * text.chars().filter(char::is_ascii_hexdigit).count() <= text.len() + 1
         && !text.chars().all(|c| c.is_ascii_hexdigit());
     is_name || (text.contains(['/', '\\', '.']) && !text.contains("__"))
 }
@@ -66,9 +67,9 @@ fn looks_like_path(argument: &str) -> bool {
 fn looks_like_assembly(text: &str) -> bool {
     let first =
         text.split(|c: char| c.is_whitespace() || c == ',' || c == ';').next().unwrap_or_default();
-    let is_label = first
-        .split_once(':')
-        .is_some_and(|(name, rest)| !name.contains("__") && !rest.starts_with(['/', '\\']));
+    let is_label = first.split_once(':').is_some_and(|(name, rest)| {
+        !name.contains("__") && !name.contains(['/', '\\', '.']) && !rest.starts_with(['/', '\\'])
+    });
     text.starts_with([';', '#'])
         || text.starts_with("//")
         || is_label

@@ -36,12 +36,29 @@ pub(crate) struct ChainConfig {
     pub chain_id: Option<Number<u64>>,
 }
 
+/// A node's answer for its `prestateTracer`.
+#[derive(Deserialize)]
+struct Reply {
+    result: Alloc,
+}
+
 pub(crate) fn read(path: &Path) -> Result<Genesis> {
     let text = read_text(path)?;
-    let parse = || -> serde_json::Result<Genesis> {
+    let parse = || -> Result<Genesis> {
         let keys: BTreeMap<String, IgnoredAny> = serde_json::from_str(&text)?;
+        if keys.contains_key("result") {
+            return Ok(Genesis {
+                alloc: serde_json::from_str::<Reply>(&text)?.result,
+                ..Genesis::default()
+            });
+        }
         if keys.contains_key("alloc") || keys.contains_key("config") {
-            return serde_json::from_str(&text);
+            let stray = keys.keys().find(|key| values::address(key).is_ok());
+            ensure!(
+                stray.is_none() && keys.contains_key("alloc"),
+                "in a genesis file, the accounts go under \"alloc\""
+            );
+            return Ok(serde_json::from_str(&text)?);
         }
         Ok(Genesis { alloc: serde_json::from_str(&text)?, ..Genesis::default() })
     };

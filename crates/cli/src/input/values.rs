@@ -6,8 +6,10 @@ use anyhow::{Context, Result, anyhow, ensure};
 
 /// Decimal or `0x` hex, with underscores, an exponent or a unit of ether if wanted.
 pub(crate) fn number<T: TryFrom<U256>>(text: &str) -> Result<T> {
-    let value =
-        DynSolType::Uint(256).coerce_str(text.trim()).ok().and_then(|value| value.as_uint());
+    let value = DynSolType::Uint(256)
+        .coerce_str(&text.trim().replace('_', ""))
+        .ok()
+        .and_then(|value| value.as_uint());
     let (value, _) = value.with_context(|| {
         format!("{text:?} is not a whole number below 2^256, such as 1000, 0x3e8, 1e18 or 1.5ether")
     })?;

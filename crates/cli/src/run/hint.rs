@@ -1,4 +1,4 @@
-//! Guesses at creation code that was taken for deployed code, and the reverse.
+//! Guesses at why a run did not do what its user meant.
 
 use pila_evm::{
     Outcome,
@@ -15,10 +15,22 @@ pub(super) fn after_bare_run(code: &[u8], outcome: &Outcome) -> Option<&'static 
         .then_some("this looks like creation code; add --create to deploy it and call the contract")
 }
 
-pub(super) fn after_deployment(deployed: &[u8]) -> Option<&'static str> {
-    deployed
-        .is_empty()
-        .then_some("the deployment left no code, so the call ran none; is this creation code?")
+pub(super) const NOTHING_DEPLOYED: &str =
+    "the deployment left no code, so the call ran none; is this creation code?";
+
+pub(super) fn after_failed_deployment(code: &[u8]) -> Option<&'static str> {
+    (!starts_like_a_constructor(code)).then_some("this does not look like creation code; to run it as it is, pass it as a .hex file, without --create")
+}
+
+pub(super) fn after_revert(
+    has_input: bool,
+    has_abi: bool,
+    is_linked: bool,
+) -> Option<&'static str> {
+    if has_abi && !has_input {
+        return Some("no function was called; name one with --call");
+    }
+    is_linked.then_some("--link gives a library's address only; put its code there with --prestate")
 }
 
 /// A constructor may write immutables into the code that it returns, but not at its start.

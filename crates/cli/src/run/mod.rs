@@ -4,9 +4,9 @@ mod hint;
 mod report;
 mod trace;
 
-use alloy_primitives::{Address, U256, address, uint};
+use alloy_primitives::{Address, Bytes, U256, address, uint};
 use anyhow::{Context, Result, ensure};
-use pila_evm::{Account, Block, Evm, Execution, Rules, Transaction};
+use pila_evm::{Account, Block, Evm, Execution, Outcome, Rules, Transaction};
 use report::Report;
 
 use crate::{
@@ -83,7 +83,8 @@ pub(crate) fn run(args: &RunArgs, out: &mut Stream) -> Result<Status> {
                 } else {
                     execution
                 };
-                return Report { is_deployment: true, function: None, ..report }
+                let hint = hint::after_failed_deployment(&code);
+                return Report { is_deployment: true, function: None, hint, ..report }
                     .print(&execution, args.json, out);
             };
             evm.database.commit(&execution.changes);
@@ -91,7 +92,8 @@ pub(crate) fn run(args: &RunArgs, out: &mut Stream) -> Result<Status> {
             report.hint = evm
                 .database
                 .get(address)
-                .and_then(|account| hint::after_deployment(account.code.bytes()));
+                .is_none_or(|account| account.code.bytes().is_empty())
+                .then_some(hint::NOTHING_DEPLOYED);
             address
         }
     };
@@ -99,6 +101,15 @@ pub(crate) fn run(args: &RunArgs, out: &mut Stream) -> Result<Status> {
     let execution = transact(&mut evm, &call, args, out)?;
     if !deploys {
         report.hint = hint::after_bare_run(&code, &execution.outcome);
+    }
+    if execution.outcome == Outcome::Reverted(Bytes::new()) {
+        let lacks_library =
+            args.code.link.iter().any(|(_, address)| evm.database.get(*address).is_none());
+        report.hint = report.hint.or(hint::after_revert(
+            !call.input.is_empty(),
+            abi.is_some(),
+            lacks_library,
+        ));
     }
     report.print(&execution, args.json, out)
 }
@@ -113,6 +124,13 @@ fn chain(args: &RunArgs) -> Result<Evm> {
         sender_has_no_code: false,
         ..fork
     };
+    ensure!(args.base_fee.is_none() || rules.base_fee, "--base-fee needs London or a later fork");
+    let is_precompile =
+        |address| rules.precompiles.iter().any(|precompile| precompile.address() == address);
+    ensure!(
+        !args.address.is_some_and(is_precompile),
+        "--address is that of a precompile, which would run in place of the code"
+    );
     let excess_blob_gas = genesis.excess_blob_gas.unwrap_or_default().0;
     let block = Block {
         number: args.block_number.or(genesis.number.map(|n| n.0)).unwrap_or(default.number),

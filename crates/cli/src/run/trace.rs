@@ -25,9 +25,6 @@ struct LineTracer<'a, F> {
 }
 
 trait Format {
-    /// The result goes to the same reader, so once that has gone there is no use in running on.
-    const ENDS_WITH_ITS_READER: bool;
-
     fn step(
         &self,
         step: &Step<'_>,
@@ -42,7 +39,7 @@ impl<F: Format> Tracer for LineTracer<'_, F> {
     fn step(&mut self, step: &Step<'_>) {
         self.before_cost.clear();
         self.after_cost.clear();
-        if self.error.is_none() && !self.stream.is_closed() {
+        if self.error.is_none() {
             self.error = self.format.step(step, &mut self.before_cost, &mut self.after_cost).err();
         }
     }
@@ -57,7 +54,8 @@ impl<F: Format> Tracer for LineTracer<'_, F> {
         if self.error.is_none() {
             self.error = write().err();
         }
-        if self.stream.is_closed() && F::ENDS_WITH_ITS_READER {
+        // The trace is what was asked for, so with its reader gone there is no use in running on.
+        if self.stream.is_closed() {
             std::process::exit(0);
         }
     }
@@ -84,8 +82,6 @@ struct Table {
 }
 
 impl Format for Table {
-    const ENDS_WITH_ITS_READER: bool = true;
-
     fn step(
         &self,
         step: &Step<'_>,
@@ -152,8 +148,6 @@ pub(super) fn as_table(evm: &mut Evm, tx: &Transaction, out: &mut Stream) -> Res
 struct Eip3155;
 
 impl Format for Eip3155 {
-    const ENDS_WITH_ITS_READER: bool = false;
-
     fn step(
         &self,
         step: &Step<'_>,

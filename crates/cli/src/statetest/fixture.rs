@@ -137,7 +137,8 @@ impl Unbounded {
 pub fn read(path: &Path) -> Result<BTreeMap<String, Test>> {
     let text = read_text(path)?;
     let parse = || {
-        let tests: BTreeMap<String, Test> = serde_json::from_str(&text)?;
+        let tests: BTreeMap<String, Test> =
+            serde_json::from_str(&text).context("it is not a state test")?;
         for (name, test) in &tests {
             test.check().with_context(|| name.clone())?;
         }

@@ -98,3 +98,29 @@ fn contracts_text_cannot_drive_the_terminal() {
     ]);
     assert_has(&ran.out, &[r#"revert: "\u{1b}[2J\nOutcome""#]);
 }
+
+#[test]
+fn output_that_is_not_what_was_declared_stays_hex() {
+    let overlapping = "PUSH3 0x40000 l: JUMPDEST PUSH1 32 SWAP1 SUB PUSH2 0x1000 DUP2 MSTORE DUP1 PUSH @l JUMPI PUSH3 0x40000 PUSH0 RETURN";
+    assert_eq!(
+        Desk::new().run(&[overlapping, "--call", "f() returns (uint256[][])"])["returned"],
+        Value::Null
+    );
+    for declared in ["uint8", "int8", "bool"] {
+        let result = Desk::new().run(&[
+            ECHO,
+            "--call",
+            &format!("f(uint256) returns ({declared})"),
+            "1_000",
+        ]);
+        assert_eq!(
+            (&result["returned"], result["output"].as_str()),
+            (&Value::Null, Some(&*word(1_000)))
+        );
+    }
+}
+
+#[test]
+fn revert_for_want_of_a_call_says_so() {
+    assert_has(&token().pila(&["run", "Token.bin", "--constructor-args", "1"]).err, &["--call"]);
+}

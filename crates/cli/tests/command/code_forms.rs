@@ -68,6 +68,7 @@ fn compilers_outputs_are_deployed_and_called() {
         json!({ "contracts": { "a.sol:A": { "abi": abi(), "bin": CREATION } }, "version": "0.8" }).to_string(),
         json!({ "contracts": { "a.sol:A": { "abi": abi().to_string(), "bin": CREATION } } }).to_string(),
         standard.to_string(),
+ format!(">>> Cannot retry compilation with SMT\n{standard}"),
         json!({ "_format": "hh-sol-build-info-1", "output": standard }).to_string(),
         json!({ "abi": abi(), "bytecode": { "object": creation }, "deployedBytecode": { "object": runtime } }).to_string(),
         json!({ "contractName": "A", "abi": abi(), "bytecode": creation, "deployedBytecode": runtime }).to_string(),
@@ -195,7 +196,9 @@ fn disassembly_assembles_to_the_same_bytes() {
 
 #[test]
 fn mistyped_path_is_no_such_file() {
-    for path in ["Tokn.json", "out/code", "contract", "./beef", "C:\\code\\a.bin"] {
+    for path in
+        ["Tokn.json", "out/code", "contract", "ERC20", "src/A.sol:C", "./beef", "C:\\code\\a.bin"]
+    {
         assert_eq!(Desk::new().refusal(&["run", path]), format!("error: {path}: No such file\n"));
     }
 }

@@ -172,3 +172,13 @@ fn completions_know_the_commands() {
         assert_has(&Desk::new().pila(&["completions", shell]).out, &["statetest", "prestate"]);
     }
 }
+
+#[test]
+fn accounts_outside_a_genesis_files_alloc_are_refused() {
+    for state in
+        [json!({ "config": {}, "aloc": {} }), json!({ "alloc": {}, format!("{:#042x}", 0xbb): {} })]
+    {
+        let desk = Desk::new().with("state.json", state.to_string());
+        assert_has(&desk.refusal(&["run", "00", "--prestate", "state.json"]), &["under \"alloc\""]);
+    }
+}
