@@ -1,0 +1,120 @@
+//! Values. They are plain data: what has a size lives in the run's [`Heap`](crate::Heap).
+
+use num_bigint::BigInt;
+
+/// Names an object in the heap of one machine.
+///
+/// It holds while the machine can reach the object, and until the end of the host's turn. A host that
+/// wants it for longer calls [`Heap::keep`](crate::Heap::keep).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Handle(pub(crate) u64);
+
+impl Handle {
+    #[inline(always)]
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A position in one loaded script.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Pointer(u64);
+
+impl Pointer {
+    pub(crate) fn new(instance: u32, position: usize) -> Self {
+        Self(u64::from(instance) << 32 | position as u64)
+    }
+
+    pub(crate) fn instance(self) -> u32 {
+        (self.0 >> 32) as u32
+    }
+
+    /// Where it points.
+    pub fn position(self) -> usize {
+        self.0 as u32 as usize
+    }
+}
+
+/// An item of either machine. `==` compares handles, not contents: see [`View`] for those.
+///
+/// Every payload is one word, so that an item travels in two registers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[allow(missing_docs)]
+pub enum Item {
+    /// N3 only.
+    #[default]
+    Null,
+    False,
+    True,
+    Integer(i64),
+    /// An integer that does not fit `i64`.
+    WideInteger(Handle),
+    /// Legacy only: an integer of more than 32 bytes.
+    HugeInteger(Handle),
+    /// N3's ByteString and Legacy's ByteArray.
+    Bytes(Handle),
+    /// N3 only.
+    Buffer(Handle),
+    /// N3 only.
+    Pointer(Pointer),
+    /// An object of the host's, by a number of the host's choosing.
+    Interop(u64),
+    Array(Handle),
+    Struct(Handle),
+    Map(Handle),
+}
+
+impl From<bool> for Item {
+    #[inline(always)]
+    fn from(value: bool) -> Self {
+        if value { Self::True } else { Self::False }
+    }
+}
+
+impl Item {
+    /// Whether it holds other items.
+    #[inline(always)]
+    pub fn is_compound(self) -> bool {
+        matches!(self, Self::Array(_) | Self::Struct(_) | Self::Map(_))
+    }
+
+    /// The handle of an array or a struct.
+    #[inline(always)]
+    pub fn list(self) -> Option<Handle> {
+        if let Self::Array(handle) | Self::Struct(handle) = self { Some(handle) } else { None }
+    }
+}
+
+/// An item's contents, one level deep.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum View<'a> {
+    Null,
+    Boolean(bool),
+    Integer(BigInt),
+    Bytes(&'a [u8]),
+    Buffer(&'a [u8]),
+    Pointer(usize),
+    Interop(u64),
+    Array(&'a [Item]),
+    Struct(&'a [Item]),
+    Map(Vec<(Item, Item)>),
+}
+
+/// An item's bytes. Those of a number are made when they are asked for.
+pub(crate) enum Span<'a> {
+    Stored(&'a [u8]),
+    Number([u8; 32], usize),
+}
+
+impl std::ops::Deref for Span<'_> {
+    type Target = [u8];
+
+    #[inline(always)]
+    fn deref(&self) -> &[u8] {
+        match self {
+            Self::Stored(bytes) => bytes,
+            Self::Number(bytes, len) => &bytes[..*len],
+        }
+    }
+}

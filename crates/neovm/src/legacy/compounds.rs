@@ -1,0 +1,147 @@
+//! The opcodes of arrays, structs and maps.
+
+use pila_neo_format::legacy::*;
+
+use super::{MAX_COMPOUND_SIZE, Vm, count::Tally, values};
+use crate::{Fault, Handle, ITEM_LIMIT, Item, fault::require};
+
+const NO_LIST: Fault = Fault::Expected("an array or a struct");
+const NO_COMPOUND: Fault = Fault::Expected("an array, a struct or a map");
+const TOO_LONG: Fault = Fault::TooLarge("a compound of more than 1,024 items");
+
+/// The most items that one instruction copies out of structs. The reference VM has no such limit, and
+/// can be made to copy for ever; but a copy that is kept faults at 2,048 items there too.
+const MAX_COPIED_ITEMS: usize = 8 * ITEM_LIMIT;
+
+impl Vm {
+    #[inline]
+    pub(super) fn execute_on_compound(&mut self, opcode: u8) -> Result<(), Fault> {
+        match opcode {
+            ARRAYSIZE => {
+                let item = self.pop()?;
+                let size = match item {
+                    Item::Array(list) | Item::Struct(list) => self.heap.list(list).len(),
+                    Item::Map(map) => self.heap.map(map).len(),
+                    _ => values::span(&self.heap, item)?.len(),
+                };
+                self.push(Item::Integer(size as i64));
+                return self.tally(if item.is_compound() {
+                    Tally::Estimate(0)
+                } else {
+                    Tally::Exact(0)
+                });
+            }
+            PACK => {
+                let count = self.pop_count("the count")?;
+                require(count <= MAX_COMPOUND_SIZE, || TOO_LONG)?;
+                let items = self.stack.top(count)?.iter().rev().copied().collect();
+                self.stack.height -= count;
+                self.stack.push(self.heap.new_array(items));
+            }
+            UNPACK => {
+                let items = self.heap.list(self.stack.pop()?.list().ok_or(NO_LIST)?);
+                let count = items.len();
+                items.iter().rev().for_each(|&item| self.stack.push(item));
+                self.push(Item::Integer(count as i64));
+                return self.tally(Tally::CheckedEstimate(count as i32));
+            }
+            NEWARRAY | NEWSTRUCT => {
+                return self.new_list(if opcode == NEWARRAY { Item::Array } else { Item::Struct });
+            }
+            NEWMAP => self.stack.push(Item::Map(self.heap.add_map())),
+            APPEND => {
+                let (item, list) = (self.pop_value()?, self.pop()?.list().ok_or(NO_LIST)?);
+                require(self.heap.list(list).len() < MAX_COMPOUND_SIZE, || TOO_LONG)?;
+                self.heap.list_mut(list).push(item);
+                self.heap.note_growth();
+            }
+            REVERSE => self.heap.list_mut(self.stack.pop()?.list().ok_or(NO_LIST)?).reverse(),
+            KEYS => {
+                let Item::Map(map) = self.pop()? else { return Err(Fault::Expected("a map")) };
+                let keys: Vec<_> = self.heap.map(map).iter().map(|(key, _)| key).collect();
+                let count = keys.len();
+                self.stack.push(self.heap.new_array(keys));
+                return self.tally(Tally::CheckedEstimate(count as i32));
+            }
+            VALUES => {
+                let items = match self.pop()? {
+                    Item::Map(map) => self.heap.map(map).iter().map(|(_, value)| value).collect(),
+                    holder => self.heap.list(holder.list().ok_or(NO_COMPOUND)?).to_vec(),
+                };
+                // As the fields of a struct, the structs among them are copied.
+                let fields = Item::Struct(self.heap.add_list(items));
+                let copy =
+                    self.heap.copy_if_struct(fields, MAX_COPIED_ITEMS)?.list().ok_or(NO_LIST)?;
+                self.push(Item::Array(copy));
+            }
+            _ => self.access(opcode)?,
+        }
+        Ok(())
+    }
+
+    /// Pops an item to put into a compound. Structs go in as copies.
+    #[inline]
+    fn pop_value(&mut self) -> Result<Item, Fault> {
+        self.heap.copy_if_struct(self.stack.pop()?, MAX_COPIED_ITEMS)
+    }
+
+    /// From a count, or from an array or a struct, whose items then go uncounted.
+    fn new_list(&mut self, kind: fn(Handle) -> Item) -> Result<(), Fault> {
+        let item = self.pop()?;
+        if let Some(list) = item.list() {
+            let same_kind = if kind(list) == item {
+                item
+            } else {
+                kind(self.heap.add_list(self.heap.list(list).to_vec()))
+            };
+            self.push(same_kind);
+            return Ok(());
+        }
+        let count = values::count(&self.heap, item, "the count")?;
+        require(count <= MAX_COMPOUND_SIZE, || TOO_LONG)?;
+        self.stack.push(kind(self.heap.add_list(vec![Item::False; count])));
+        self.tally(Tally::Checked(count as i32))
+    }
+
+    /// `PICKITEM`, `SETITEM`, `REMOVE` and `HASKEY`.
+    #[inline]
+    fn access(&mut self, opcode: u8) -> Result<(), Fault> {
+        let value = if opcode == SETITEM { self.pop_value()? } else { Item::False };
+        let key = self.pop()?;
+        require(!key.is_compound(), || Fault::Invalid("a compound is no key"))?;
+        let holder = self.pop()?;
+        if opcode == REMOVE {
+            self.tally(Tally::Estimate(-2))?;
+        }
+        if let Item::Map(map) = holder {
+            return self.access_map(opcode, map, key, value);
+        }
+        let list = holder.list().ok_or(NO_COMPOUND)?;
+        let at = values::count(&self.heap, key, "the index")?;
+        let items = self.heap.list_mut(list);
+        match opcode {
+            HASKEY => self.stack.push((at < items.len()).into()),
+            _ if at >= items.len() => return Err(Fault::OutOfRange("the index")),
+            PICKITEM => self.stack.push(items[at]),
+            SETITEM => items[at] = value,
+            _ => _ = items.remove(at),
+        }
+        Ok(())
+    }
+
+    fn access_map(&mut self, opcode: u8, map: Handle, key: Item, value: Item) -> Result<(), Fault> {
+        let found = values::find(&self.heap, map, key)?;
+        self.heap.note_growth();
+        let map = self.heap.map_mut(map);
+        match (opcode, found) {
+            (HASKEY, _) => self.stack.push(found.is_ok().into()),
+            (PICKITEM, _) => self
+                .stack
+                .push(map.value(found.map_err(|_| Fault::Invalid("the map has no such key"))?)),
+            (SETITEM, Err(_)) if map.len() >= MAX_COMPOUND_SIZE => return Err(TOO_LONG),
+            (SETITEM, _) => _ = map.set(found, key, value, true),
+            _ => _ = found.map(|at| map.remove(at)),
+        }
+        Ok(())
+    }
+}

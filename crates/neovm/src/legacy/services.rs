@@ -1,0 +1,127 @@
+//! A host with the services that need no chain.
+
+use std::collections::{HashMap, HashSet};
+
+use pila_neo_format::{Dialect, Hash160, hash160, syscall};
+
+use super::{Host, Vm, serialization};
+use crate::{Fault, Heap, Inspect, Item, Script};
+
+/// About the most bytes of notifications and logs that are kept. Each costs the same at any size.
+const MAX_KEPT_SIZE: usize = 1 << 26;
+const SIZE_OF_ANY: usize = 64;
+
+/// What a contract gave to `Runtime.Notify`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Notification {
+    /// Who sent it.
+    pub contract: Hash160,
+    /// The item itself, so a later change to a compound shows in it, as on a node.
+    pub state: Item,
+}
+
+/// Has the three script-hash getters, `Platform`, `Serialize`, `Deserialize`, `Notify` and `Log`, and
+/// contracts to call. Other services fault with their name.
+#[derive(Clone, Debug, Default)]
+pub struct BasicHost {
+    contracts: HashMap<Hash160, Script>,
+    /// What `CHECKSIG` verifies. Without it, that faults.
+    pub message: Option<Vec<u8>>,
+    /// Oldest first.
+    pub notifications: Vec<Notification>,
+    /// Who logged what.
+    pub logs: Vec<(Hash160, String)>,
+    /// Notifications and logs that came after the first 64 MiB, and were not kept.
+    pub dropped: usize,
+    kept_size: usize,
+}
+
+impl BasicHost {
+    /// Makes a script callable, and gives its hash.
+    pub fn deploy(&mut self, script: Script) -> Hash160 {
+        let hash = hash160(&script);
+        self.contracts.insert(hash, script);
+        hash
+    }
+
+    fn keeps(&mut self, size: impl FnOnce() -> usize) -> bool {
+        if self.kept_size <= MAX_KEPT_SIZE {
+            self.kept_size += SIZE_OF_ANY + size();
+        }
+        self.dropped += usize::from(self.kept_size > MAX_KEPT_SIZE);
+        self.kept_size <= MAX_KEPT_SIZE
+    }
+}
+
+/// With all that it holds.
+fn size_of_item(heap: &Heap, item: Item) -> usize {
+    let (mut size, mut pending, mut seen) = (0, vec![item], HashSet::new());
+    while let Some(item) = pending.pop() {
+        size += size_of::<Item>();
+        match item {
+            Item::Bytes(bytes) | Item::HugeInteger(bytes) if seen.insert(item) => {
+                size += heap.bytes(bytes).len()
+            }
+            Item::Array(list) | Item::Struct(list) if seen.insert(item) => {
+                pending.extend(heap.list(list))
+            }
+            Item::Map(map) if seen.insert(item) => {
+                pending.extend(heap.map(map).iter().flat_map(<[Item; 2]>::from))
+            }
+            _ => {}
+        }
+    }
+    size
+}
+
+impl Host for BasicHost {
+    fn syscall(&mut self, vm: &mut Vm, id: u32) -> Result<(), Fault> {
+        let name =
+            syscall::find(Dialect::Legacy, id).and_then(|service| service.name.split_once('.'));
+        let hash_of = |number: Option<usize>| number.and_then(|number| vm.script_hash(number));
+        let running = hash_of(vm.depth().checked_sub(1)).unwrap_or_default();
+        match name.unwrap_or_default().1 {
+            "ExecutionEngine.GetExecutingScriptHash" => vm.push_bytes(&running.0),
+            "ExecutionEngine.GetEntryScriptHash" => {
+                vm.push_bytes(&hash_of(Some(0)).unwrap_or_default().0)
+            }
+            "ExecutionEngine.GetCallingScriptHash" => {
+                let caller = hash_of(vm.depth().checked_sub(2));
+                vm.push_bytes(caller.as_ref().map_or(&[], |hash| &hash.0));
+            }
+            "Runtime.Platform" => vm.push_bytes(b"NEO"),
+            "Runtime.Serialize" => {
+                let item = vm.pop()?;
+                vm.push_bytes(&serialization::serialize(vm.heap(), item)?);
+            }
+            "Runtime.Deserialize" => {
+                let data = vm.pop_bytes()?;
+                let item = serialization::deserialize(vm.heap_mut(), &data)?;
+                vm.push(item);
+            }
+            "Runtime.Notify" => {
+                let state = vm.pop()?;
+                if self.keeps(|| size_of_item(vm.heap(), state)) {
+                    vm.heap_mut().keep(state);
+                    self.notifications.push(Notification { contract: running, state });
+                }
+            }
+            "Runtime.Log" => {
+                let message = vm.pop_bytes()?;
+                if self.keeps(|| message.len()) {
+                    self.logs.push((running, String::from_utf8_lossy(&message).into_owned()));
+                }
+            }
+            _ => return Err(Fault::no_service(Dialect::Legacy, id)),
+        }
+        Ok(())
+    }
+
+    fn script(&mut self, hash: Hash160) -> Option<Script> {
+        self.contracts.get(&hash).cloned()
+    }
+
+    fn message(&self) -> Option<&[u8]> {
+        self.message.as_deref()
+    }
+}

@@ -1,0 +1,281 @@
+//! The machine's state, its loop, and what a host may do with it.
+
+use std::cell::OnceCell;
+
+use pila_neo_format::{Dialect, Hash160, hash160};
+
+use super::{Host, count::ItemCount, lowering::Legacy, values};
+use crate::{
+    ContextView, DEPTH_LIMIT, Fault, Heap, Inspect, Item, Machine, Script, State,
+    fault::require,
+    meter::{Meter, PER_DATOSHI},
+    stack::Stack,
+    tuned::{self, Frame, Programs},
+};
+
+/// A price is in thousandths of a GAS.
+pub(super) const FEE_PER_UNIT: u64 = 100_000 * PER_DATOSHI;
+
+/// One call. Its stacks are on top of those of its callers.
+#[derive(Clone, Copy)]
+pub(super) struct Context {
+    pub program: u32,
+    pub position: usize,
+    pub floor: usize,
+    pub alt_floor: usize,
+    /// `None` returns all of both stacks.
+    pub result_count: Option<usize>,
+    pub continuation: Option<u64>,
+}
+
+/// A Legacy machine. Load a script, and then run or step it through [`Machine`].
+pub struct Vm {
+    pub(super) heap: Heap,
+    pub(super) stack: Stack,
+    pub(super) alt_stack: Stack,
+    pub(super) count: ItemCount,
+    pub(super) contexts: Vec<Context>,
+    pub(super) programs: Programs,
+    /// By program.
+    hashes: Vec<OnceCell<Hash160>>,
+    pub(super) meter: Meter,
+    state: State,
+    fault: Option<Fault>,
+}
+
+impl Vm {
+    /// A machine that may spend `gas_limit` datoshi, with no free allowance beyond that.
+    pub fn new(gas_limit: u64) -> Self {
+        Self {
+            heap: Heap::default(),
+            stack: Stack::default(),
+            alt_stack: Stack::default(),
+            count: ItemCount::default(),
+            contexts: Vec::new(),
+            programs: Programs::default(),
+            hashes: Vec::new(),
+            meter: Meter::new(gas_limit),
+            state: State::Running,
+            fault: None,
+        }
+    }
+
+    /// Loads a script to run from its start, above any that is loaded.
+    pub fn load(&mut self, script: Script) {
+        if let Err(fault) = self.call(script, 0, None) {
+            self.stop(fault);
+        }
+    }
+
+    /// Starts a call, which takes the top `argument_count` items and returns all that it leaves.
+    /// When it does, any `continuation` is handed to [`Host::resume`].
+    pub fn call(
+        &mut self,
+        script: Script,
+        argument_count: usize,
+        continuation: Option<u64>,
+    ) -> Result<(), Fault> {
+        let program = self.program(script)?;
+        self.enter(program, 0, argument_count, None)?;
+        self.current().continuation = continuation;
+        Ok(())
+    }
+
+    pub(super) fn program(&mut self, script: Script) -> Result<u32, Fault> {
+        require(script.len() < i32::MAX as usize, || Fault::TooLarge("the script"))?;
+        let program = self.programs.number(script);
+        self.hashes.resize_with(self.hashes.len().max(program as usize + 1), OnceCell::new);
+        Ok(program)
+    }
+
+    #[inline]
+    pub(super) fn enter(
+        &mut self,
+        program: u32,
+        position: usize,
+        argument_count: usize,
+        result_count: Option<usize>,
+    ) -> Result<(), Fault> {
+        require(self.contexts.len() < DEPTH_LIMIT, || Fault::TooDeep)?;
+        self.stack.top(argument_count)?;
+        let (floor, alt_floor) = (self.stack.height - argument_count, self.alt_stack.height);
+        (self.stack.floor, self.alt_stack.floor) = (floor, alt_floor);
+        self.contexts.push(Context {
+            program,
+            position,
+            floor,
+            alt_floor,
+            result_count,
+            continuation: None,
+        });
+        Ok(())
+    }
+
+    /// The hash of a context's script; the entry context is number 0.
+    pub fn script_hash(&self, number: usize) -> Option<Hash160> {
+        let program = self.contexts.get(number)?.program;
+        Some(*self.hashes[program as usize].get_or_init(|| hash160(self.programs.script(program))))
+    }
+
+    /// Pushes onto the running context's stack.
+    #[inline(always)]
+    pub fn push(&mut self, item: Item) {
+        self.stack.push(item);
+    }
+
+    /// Pushes new bytes.
+    pub fn push_bytes(&mut self, bytes: &[u8]) {
+        self.stack.push(self.heap.new_bytes(bytes));
+    }
+
+    /// Pops from the running context's stack.
+    #[inline(always)]
+    pub fn pop(&mut self) -> Result<Item, Fault> {
+        self.stack.pop()
+    }
+
+    /// Pops an item as bytes.
+    pub fn pop_bytes(&mut self) -> Result<Vec<u8>, Fault> {
+        Ok(values::span(&self.heap, self.stack.pop()?)?.to_vec())
+    }
+
+    /// For making items.
+    pub fn heap_mut(&mut self) -> &mut Heap {
+        &mut self.heap
+    }
+
+    /// Charges a price in thousandths of a GAS.
+    #[inline]
+    pub fn charge(&mut self, price: u64) -> Result<(), Fault> {
+        self.meter.charge(price.saturating_mul(FEE_PER_UNIT))
+    }
+
+    #[inline(always)]
+    pub(super) fn current(&mut self) -> &mut Context {
+        self.contexts.last_mut().expect("an instruction runs in a context")
+    }
+
+    #[cold]
+    fn stop(&mut self, fault: Fault) {
+        (self.state, self.fault) = (State::Faulted, Some(fault));
+    }
+
+    #[inline(never)]
+    fn step(&mut self, host: &mut dyn Host) {
+        let depth = self.contexts.len();
+        let Some(position) = self.contexts.last().map(|context| context.position) else {
+            self.state = State::Halted;
+            return;
+        };
+        let mut result = self.execute(host);
+        if result.is_ok() && self.heap.wants_collection() {
+            result =
+                self.heap.collect(self.stack.all().iter().chain(self.alt_stack.all()).copied());
+        }
+        if let Err(fault) = result {
+            if let Some(context) = self.contexts.get_mut(depth - 1) {
+                context.position = position;
+            }
+            self.stop(fault);
+        } else if self.contexts.is_empty() {
+            self.state = State::Halted;
+        }
+    }
+
+    /// Goes as far as the tuned path can.
+    #[inline(never)]
+    fn hurry(&mut self) {
+        let (Some(context), Some((below, room))) = (self.contexts.last_mut(), self.count.leeway())
+        else {
+            return;
+        };
+        // Items that were never counted are out of its reach, so that the count cannot go below zero.
+        let floor = self.stack.floor.max(self.stack.height.saturating_sub(below));
+        let height = self.stack.height - floor;
+        let slots = [self.alt_stack.top(1).unwrap_or_default(), &mut [], &mut []];
+        let mut frame = Frame {
+            cells: &mut self.stack.cells[floor..],
+            height,
+            slots,
+            position: context.position,
+            may_have_dropped: false,
+        };
+        loop {
+            let program =
+                self.programs.decoded(context.program, frame.position, &Legacy, &mut self.heap);
+            let room = room + height - frame.height;
+            if tuned::execute(&Legacy, program, &mut frame, room, &mut self.heap, &mut self.meter) {
+                break;
+            }
+        }
+        self.count.note(frame.height as i32 - height as i32, frame.may_have_dropped);
+        (self.stack.height, context.position) = (floor + frame.height, frame.position);
+    }
+}
+
+impl<H: Host> Machine<H> for Vm {
+    fn run(&mut self, host: &mut H) -> State {
+        while self.state == State::Running {
+            self.hurry();
+            self.step(host);
+        }
+        self.state
+    }
+
+    fn step_into(&mut self, host: &mut H) -> State {
+        if self.state == State::Running {
+            self.step(host);
+        }
+        self.state
+    }
+}
+
+impl Inspect for Vm {
+    fn dialect(&self) -> Dialect {
+        Dialect::Legacy
+    }
+
+    fn state(&self) -> State {
+        self.state
+    }
+
+    fn fault(&self) -> Option<&Fault> {
+        self.fault.as_ref()
+    }
+
+    fn depth(&self) -> usize {
+        self.contexts.len()
+    }
+
+    fn context(&self, number: usize) -> Option<ContextView<'_>> {
+        let (context, callee) = (self.contexts.get(number)?, self.contexts.get(number + 1));
+        let (top, alt_top) = callee.map_or((self.stack.height, self.alt_stack.height), |callee| {
+            (callee.floor, callee.alt_floor)
+        });
+        Some(ContextView {
+            script: self.programs.script(context.program),
+            position: context.position,
+            stack: &self.stack.all()[context.floor..top],
+            alt_stack: &self.alt_stack.all()[context.alt_floor..alt_top],
+            statics: &[],
+            locals: &[],
+            arguments: &[],
+        })
+    }
+
+    fn results(&self) -> &[Item] {
+        if self.state == State::Halted { self.stack.all() } else { &[] }
+    }
+
+    fn heap(&self) -> &Heap {
+        &self.heap
+    }
+
+    fn gas_consumed(&self) -> u64 {
+        self.meter.datoshi()
+    }
+
+    fn steps(&self) -> u64 {
+        self.meter.steps
+    }
+}

@@ -1,0 +1,101 @@
+//! A map that keeps an order. What makes two keys the same is each machine's own rule.
+
+use hashbrown::HashTable;
+
+use crate::Item;
+
+#[derive(Clone, Copy)]
+struct Entry {
+    key: Item,
+    value: Item,
+    hash: u64,
+}
+
+/// Where a key is, or the hash to insert it under.
+pub(crate) type Found = Result<usize, u64>;
+
+#[derive(Default)]
+pub(crate) struct Map {
+    entries: Vec<Option<Entry>>,
+    index: HashTable<u32>,
+    /// The places of removed entries, latest last.
+    holes: Vec<u32>,
+}
+
+impl Map {
+    pub(crate) fn len(&self) -> usize {
+        self.index.len()
+    }
+
+    pub(crate) fn iter(&self) -> impl DoubleEndedIterator<Item = (Item, Item)> + Clone {
+        self.entries.iter().flatten().map(|entry| (entry.key, entry.value))
+    }
+
+    #[inline]
+    pub(crate) fn find(&self, hash: u64, is_key: impl Fn(Item) -> bool) -> Found {
+        let is_it = |&at: &u32| {
+            self.entries[at as usize].is_some_and(|entry| entry.hash == hash && is_key(entry.key))
+        };
+        self.index.find(hash, is_it).map(|&at| at as usize).ok_or(hash)
+    }
+
+    #[inline]
+    pub(crate) fn value(&self, at: usize) -> Item {
+        self.entries[at].map_or(Item::Null, |entry| entry.value)
+    }
+
+    /// Gives the value that was there. A new key goes last, or if `fills_holes` where the latest
+    /// removed one was, as in .NET's `Dictionary`.
+    pub(crate) fn set(
+        &mut self,
+        found: Found,
+        key: Item,
+        value: Item,
+        fills_holes: bool,
+    ) -> Option<Item> {
+        let hash = match found {
+            Ok(at) => {
+                return self.entries[at]
+                    .as_mut()
+                    .map(|entry| std::mem::replace(&mut entry.value, value));
+            }
+            Err(hash) => hash,
+        };
+        if !fills_holes && self.holes.len() > self.len() + 8 {
+            self.close_holes();
+        }
+        let at = self.holes.pop_if(|_| fills_holes).unwrap_or_else(|| {
+            self.entries.push(None);
+            self.entries.len() as u32 - 1
+        });
+        self.entries[at as usize] = Some(Entry { key, value, hash });
+        self.enter(at, hash);
+        None
+    }
+
+    /// Gives the value.
+    pub(crate) fn remove(&mut self, at: usize) -> Option<Item> {
+        let entry = self.entries[at].take()?;
+        self.index.find_entry(entry.hash, |&other| other as usize == at).ok()?.remove();
+        self.holes.push(at as u32);
+        Some(entry.value)
+    }
+
+    fn enter(&mut self, at: u32, hash: u64) {
+        self.index
+            .insert_unique(hash, at, |&at| self.entries[at as usize].map_or(0, |entry| entry.hash));
+    }
+
+    fn close_holes(&mut self) {
+        self.entries.retain(Option::is_some);
+        self.holes.clear();
+        self.index.clear();
+        for at in 0..self.entries.len() {
+            self.enter(at as u32, self.entries[at].map_or(0, |entry| entry.hash));
+        }
+    }
+
+    pub(crate) fn size_in_bytes(&self) -> usize {
+        self.entries.capacity() * (size_of::<Entry>() + 8)
+    }
+}

@@ -1,0 +1,227 @@
+//! The opcodes that make, take apart and change arrays, structs and maps.
+
+use pila_neo_format::{ItemType, n3::*};
+
+use super::{
+    Vm,
+    operators::{self, Failure, primitive},
+};
+use crate::{Fault, Handle, ITEM_LIMIT, Item, fault::require, map::Map};
+
+const NO_LIST: Fault = Fault::Expected("an array or a struct");
+const NO_COMPOUND: Fault = Fault::Expected("an array, a struct or a map");
+
+impl Vm {
+    pub(super) fn execute_on_compound(&mut self, opcode: u8, operand: u8) -> Result<(), Failure> {
+        match opcode {
+            SETITEM => self.set_item()?,
+            APPEND => {
+                let (item, holder) = (self.pop_value()?, self.pop()?);
+                self.heap.list_mut(holder.list().ok_or(NO_LIST)?).push(item);
+                self.count_in(holder, item);
+            }
+            REMOVE => self.remove()?,
+            POPITEM => {
+                let holder = self.pop()?;
+                let list = holder.list().ok_or(NO_LIST)?;
+                // It is pushed while it is still inside, which a cycle's counts can tell.
+                let item =
+                    *self.heap.list(list).last().ok_or(Fault::Invalid("the array is empty"))?;
+                self.push(item);
+                self.heap.list_mut(list).pop();
+                self.count_out(holder, &[item]);
+            }
+            CLEARITEMS => {
+                let holder = self.pop()?;
+                let items = self.contents(holder)?;
+                match holder {
+                    Item::Map(map) => *self.heap.map_mut(map) = Map::default(),
+                    _ => self.heap.list_mut(holder.list().ok_or(NO_LIST)?).clear(),
+                }
+                self.count_out(holder, &items);
+            }
+            REVERSEITEMS => match self.pop()? {
+                Item::Buffer(bytes) => self.heap.bytes_mut(bytes).reverse(),
+                holder => self.heap.list_mut(holder.list().ok_or(NO_LIST)?).reverse(),
+            },
+            UNPACK => {
+                let holder = self.pop()?;
+                let items = self.contents(holder)?;
+                items.iter().rev().for_each(|&item| self.push(item));
+                self.push(Item::Integer(
+                    items.len() as i64 / if holder.list().is_some() { 1 } else { 2 },
+                ));
+            }
+            _ => {
+                let compound = self.make(opcode, operand)?;
+                self.push(compound);
+            }
+        }
+        Ok(())
+    }
+
+    fn make(&mut self, opcode: u8, operand: u8) -> Result<Item, Fault> {
+        let items = match opcode {
+            NEWMAP => return Ok(Item::Map(self.heap.add_map())),
+            PACKMAP => return self.pack_map().map(Item::Map),
+            NEWARRAY0 | NEWSTRUCT0 => Vec::new(),
+            PACK | PACKSTRUCT => {
+                let count = self.pop_count("the count")?;
+                self.stack.top(count)?;
+                (0..count).map(|_| self.pop()).collect::<Result<_, _>>()?
+            }
+            KEYS => match self.pop()? {
+                Item::Map(map) => self.heap.map(map).iter().map(|(key, _)| key).collect(),
+                _ => return Err(Fault::Expected("a map")),
+            },
+            VALUES => self.values()?,
+            _ => {
+                let count = self.pop_count("the count")?;
+                require(count <= ITEM_LIMIT, || Fault::TooManyItems)?;
+                let kind = if opcode == NEWARRAY_T {
+                    ItemType::from_byte(operand)
+                } else {
+                    Some(ItemType::Any)
+                };
+                let filler = match kind.ok_or(Fault::Invalid("there is no such type"))? {
+                    ItemType::Boolean => Item::False,
+                    ItemType::Integer => Item::Integer(0),
+                    ItemType::ByteString => self.heap.new_bytes(&[]),
+                    _ => Item::Null,
+                };
+                vec![filler; count]
+            }
+        };
+        let list = self.heap.add_list(items);
+        Ok(if matches!(opcode, PACKSTRUCT | NEWSTRUCT0 | NEWSTRUCT) {
+            Item::Struct(list)
+        } else {
+            Item::Array(list)
+        })
+    }
+
+    fn pack_map(&mut self) -> Result<Handle, Fault> {
+        let (count, map) = (self.pop_count("the count")?, self.heap.add_map());
+        for _ in 0..count {
+            let (key, value) = (primitive(self.pop()?)?, self.pop()?);
+            let found = operators::find(&self.heap, map, key)?;
+            self.heap.map_mut(map).set(found, key, value, false);
+            self.heap.note_growth();
+        }
+        Ok(map)
+    }
+
+    fn values(&mut self) -> Result<Vec<Item>, Fault> {
+        let mut values = match self.pop()? {
+            Item::Map(map) => self.heap.map(map).iter().map(|(_, value)| value).collect(),
+            holder => self.heap.list(holder.list().ok_or(NO_COMPOUND)?).to_vec(),
+        };
+        for value in &mut values {
+            *value = self.heap.copy_if_struct(*value, ITEM_LIMIT - 1)?;
+        }
+        Ok(values)
+    }
+
+    /// A map's are its first key, its first value, and so on.
+    fn contents(&self, holder: Item) -> Result<Vec<Item>, Fault> {
+        match holder {
+            Item::Map(map) => Ok(self.heap.map(map).iter().flat_map(<[Item; 2]>::from).collect()),
+            _ => Ok(self.heap.list(holder.list().ok_or(NO_COMPOUND)?).to_vec()),
+        }
+    }
+
+    /// Pops an item to put into a compound. Structs go in as copies.
+    fn pop_value(&mut self) -> Result<Item, Fault> {
+        let item = self.pop()?;
+        self.heap.copy_if_struct(item, ITEM_LIMIT - 1)
+    }
+
+    fn counts(&mut self, holder: Item) -> bool {
+        self.heap.tally(holder).is_some_and(|count| *count > 0)
+    }
+
+    /// `item` has come into `holder`.
+    fn count_in(&mut self, holder: Item, item: Item) {
+        self.heap.note_growth();
+        if self.counts(holder) {
+            self.references.others += 1;
+            self.references.acquire(&mut self.heap, item);
+        }
+    }
+
+    /// `items` have left `holder`.
+    fn count_out(&mut self, holder: Item, items: &[Item]) {
+        if self.counts(holder) {
+            self.references.others -= items.len() as isize;
+            items.iter().for_each(|&item| self.references.release(&mut self.heap, item));
+        }
+    }
+
+    /// Whether the counts change before or after the holder does matters only to cycles, and is as in
+    /// the reference VM.
+    fn set_item(&mut self) -> Result<(), Failure> {
+        let (value, key, holder) = (self.pop_value()?, primitive(self.pop()?)?, self.pop()?);
+        match holder {
+            Item::Array(list) | Item::Struct(list) => {
+                let at = operators::index(
+                    &self.rules,
+                    &self.heap,
+                    key,
+                    self.heap.list(list).len(),
+                    "VMArray",
+                )?;
+                self.count_out(holder, &[self.heap.list(list)[at]]);
+                self.heap.list_mut(list)[at] = value;
+                self.count_in(holder, value);
+            }
+            Item::Map(map) => {
+                let found = operators::find(&self.heap, map, key)?;
+                if self.counts(holder) {
+                    match found {
+                        Ok(at) => self.count_out(holder, &[self.heap.map(map).value(at)]),
+                        Err(_) => self.references.others += 1,
+                    }
+                    self.references.others += 1;
+                    self.references.acquire(&mut self.heap, value);
+                }
+                self.heap.map_mut(map).set(found, key, value, false);
+                self.heap.note_growth();
+            }
+            Item::Buffer(bytes) => {
+                let at = operators::index(
+                    &self.rules,
+                    &self.heap,
+                    key,
+                    self.heap.bytes(bytes).len(),
+                    "Buffer",
+                )?;
+                let lowest = if self.rules.negative_bytes { -128 } else { 0 };
+                let byte = operators::integer(&self.heap, value)?
+                    .to_i64()
+                    .filter(|byte| (lowest..=255).contains(byte));
+                self.heap.bytes_mut(bytes)[at] = byte.ok_or(Fault::OutOfRange("the byte"))? as u8;
+            }
+            _ => return Err(Fault::Expected("a compound or a buffer").into()),
+        }
+        Ok(())
+    }
+
+    fn remove(&mut self) -> Result<(), Fault> {
+        let (key, holder) = (primitive(self.pop()?)?, self.pop()?);
+        if let Item::Map(map) = holder {
+            if let Some(value) = operators::find(&self.heap, map, key)?
+                .ok()
+                .and_then(|at| self.heap.map_mut(map).remove(at))
+            {
+                self.count_out(holder, &[key, value]);
+            }
+            return Ok(());
+        }
+        let (list, at) =
+            (holder.list().ok_or(NO_COMPOUND)?, operators::count(&self.heap, key, "the index")?);
+        require(at < self.heap.list(list).len(), || Fault::OutOfRange("the index"))?;
+        let item = self.heap.list_mut(list).remove(at);
+        self.count_out(holder, &[item]);
+        Ok(())
+    }
+}

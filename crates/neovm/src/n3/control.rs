@@ -1,0 +1,173 @@
+//! Returns and exceptions.
+
+use super::{Host, Vm};
+use crate::{Fault, Item, View, fault::require};
+
+const MAX_NESTED_TRIES: usize = 16;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Phase {
+    Try,
+    Catch,
+    Finally,
+}
+
+/// Positions are checked only when they are used. A negative one stands for none.
+#[derive(Clone, Copy)]
+pub(super) struct Try {
+    catch: i32,
+    finally: i32,
+    /// Where to go after the `finally` block.
+    end: i32,
+    phase: Phase,
+}
+
+const NO_TRY: Fault = Fault::Invalid("there is no open TRY");
+
+impl Try {
+    /// The block that an exception would start, and where.
+    fn handler(&self) -> Option<(Phase, i32)> {
+        match self.phase {
+            Phase::Try if self.catch >= 0 => Some((Phase::Catch, self.catch)),
+            Phase::Try => Some((Phase::Finally, self.finally)),
+            Phase::Catch if self.finally >= 0 => Some((Phase::Finally, self.finally)),
+            Phase::Catch | Phase::Finally => None,
+        }
+    }
+}
+
+impl Vm {
+    #[inline(always)]
+    pub(super) fn ret(&mut self, host: &mut dyn Host) -> Result<(), Fault> {
+        let (depth, left) = (self.contexts.len() - 1, self.stack.len());
+        let instance = self.instance();
+        let is_right =
+            instance.depth != depth || instance.result_count.is_none_or(|count| count == left);
+        require(is_right, || Fault::Invalid("the method left the wrong number of results"))?;
+        self.unload(host, false)
+    }
+
+    #[inline(always)]
+    fn unload(&mut self, host: &mut dyn Host, threw: bool) -> Result<(), Fault> {
+        let context = self.contexts.pop().ok_or(Fault::Invalid("no script is loaded"))?;
+        self.slots[context.slots as usize..]
+            .iter()
+            .for_each(|&item| self.references.release(&mut self.heap, item));
+        self.slots.truncate(context.slots as usize);
+        self.tries.truncate(context.tries as usize);
+        if self.instance().depth == self.contexts.len() {
+            self.unload_instance(threw);
+        }
+        context.continuation.map_or(Ok(()), |continuation| host.resume(self, continuation, threw))
+    }
+
+    #[inline(never)]
+    fn unload_instance(&mut self, threw: bool) {
+        let Some(instance) = self.instances.pop() else { return };
+        self.references.others -= instance.statics.len() as isize;
+        instance.statics.into_iter().for_each(|item| self.references.release(&mut self.heap, item));
+        if threw {
+            // The reference VM abandons the stack without counting its items off.
+            self.references.others += self.stack.len() as isize;
+            self.stack.height = instance.floor;
+        }
+        self.stack.floor = self.instances.last().map_or(0, |caller| caller.floor);
+    }
+
+    #[inline(always)]
+    fn go_to(&mut self, position: i32) -> Result<(), Fault> {
+        let program = self.current().program;
+        self.current().position = self.checked_position(program, position.into())?;
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn open_tries(&mut self) -> &mut [Try] {
+        let start = self.current().tries as usize;
+        &mut self.tries[start..]
+    }
+
+    #[inline(always)]
+    pub(super) fn begin_try(&mut self, position: usize, offsets: [i64; 2]) -> Result<(), Fault> {
+        require(offsets != [0, 0], || Fault::Invalid("TRY needs a catch or a finally block"))?;
+        require(self.open_tries().len() < MAX_NESTED_TRIES, || {
+            Fault::Invalid("more than 16 nested TRY blocks")
+        })?;
+        let place = |offset: i64| {
+            if offset == 0 {
+                Ok(-1)
+            } else {
+                i32::try_from(position as i64 + offset).map_err(|_| Fault::BadTarget)
+            }
+        };
+        self.tries.push(Try {
+            catch: place(offsets[0])?,
+            finally: place(offsets[1])?,
+            end: -1,
+            phase: Phase::Try,
+        });
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(super) fn end_try(&mut self, target: i64) -> Result<(), Fault> {
+        let end = i32::try_from(target).map_err(|_| Fault::BadTarget)?;
+        let open = self
+            .open_tries()
+            .last_mut()
+            .filter(|open| open.phase != Phase::Finally)
+            .ok_or(NO_TRY)?;
+        let finally = open.finally;
+        if finally < 0 {
+            self.tries.pop();
+            return self.go_to(end);
+        }
+        (open.phase, open.end) = (Phase::Finally, end);
+        self.go_to(finally)
+    }
+
+    #[inline(always)]
+    pub(super) fn end_finally(&mut self, host: &mut dyn Host) -> Result<(), Fault> {
+        let end = self.open_tries().last().ok_or(NO_TRY)?.end;
+        self.tries.pop();
+        match self.exception {
+            None => self.go_to(end),
+            Some(exception) => self.throw(host, exception),
+        }
+    }
+
+    /// Throws as `THROW` does, for the script to catch. A host passes itself.
+    pub fn throw(&mut self, host: &mut dyn Host, exception: Item) -> Result<(), Fault> {
+        self.exception = Some(exception);
+        let handler =
+            self.tries.iter().enumerate().rev().find_map(|(at, open)| Some((at, open.handler()?)));
+        let (at, (phase, position)) = handler.ok_or_else(|| self.unhandled(exception))?;
+        while self.current().tries as usize > at {
+            let depth = self.contexts.len();
+            self.unload(host, true)?;
+            require(self.contexts.len() < depth, || {
+                Fault::Invalid("the host made a call while an exception passed")
+            })?;
+        }
+        self.tries.truncate(at + 1);
+        self.tries[at].phase = phase;
+        if phase == Phase::Catch {
+            self.exception = None;
+            self.push(exception);
+        }
+        self.go_to(position)
+    }
+
+    /// Contracts throw a message, or an object whose first field is one.
+    #[cold]
+    fn unhandled(&self, exception: Item) -> Fault {
+        let first_field = exception.list().and_then(|list| self.heap.list(list).first().copied());
+        Fault::Aborted(match self.heap.view(first_field.unwrap_or(exception)) {
+            View::Bytes(message) | View::Buffer(message) => {
+                format!("unhandled exception: {}", String::from_utf8_lossy(message)).into()
+            }
+            View::Integer(number) => format!("unhandled exception: {number}").into(),
+            _ => "unhandled exception".into(),
+        })
+    }
+}

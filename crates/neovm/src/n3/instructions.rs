@@ -1,0 +1,298 @@
+//! What each instruction does to the stack and the slots. Others are handed on from here.
+
+use pila_neo_format::{Instruction, binary::signed, n3::*};
+
+use super::{
+    Host, MAX_ITEM_SIZE, Vm,
+    lowering::{branch_test, slot_access},
+    operators::{self, Failure},
+};
+use crate::{Fault, Item, Pointer, fault::require, integer::Integer, tuned::Space};
+
+/// An instruction that does not borrow its script.
+#[derive(Clone, Copy)]
+pub(super) struct Decoded {
+    pub opcode: u8,
+    pub position: usize,
+    pub end: usize,
+    operand_size: usize,
+    /// An operand of up to eight bytes, as a signed number.
+    pub number: i64,
+}
+
+impl Decoded {
+    #[inline(always)]
+    pub(super) fn new(instruction: &Instruction<'_>) -> Self {
+        let Instruction { opcode, position, end, operand, .. } = *instruction;
+        Self {
+            opcode,
+            position,
+            end,
+            operand_size: operand.len(),
+            number: if operand.len() <= 8 { signed(operand) } else { 0 },
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn target(&self) -> i64 {
+        self.position as i64 + self.number
+    }
+}
+
+impl Vm {
+    #[inline(always)]
+    pub(super) fn execute(
+        &mut self,
+        host: &mut dyn Host,
+        instruction: Decoded,
+    ) -> Result<(), Fault> {
+        let Decoded { opcode, number, .. } = instruction;
+        match opcode {
+            CALL | CALL_L => {
+                let program = self.current().program;
+                self.enter(program, instruction.target(), None)
+            }
+            RET => self.ret(host),
+            INITSLOT => self.init_slots(number as u8, (number >> 8) as u8),
+            TRY => self.begin_try(instruction.position, [(number as i8).into(), number >> 8]),
+            TRY_L => self.begin_try(instruction.position, [(number as i32).into(), number >> 32]),
+            ENDTRY | ENDTRY_L => self.end_try(instruction.target()),
+            ENDFINALLY => self.end_finally(host),
+            THROW => self.pop().and_then(|exception| self.throw(host, exception)),
+            SYSCALL => host.syscall(self, number as u32),
+            CALLT => host.call_token(self, number as u16),
+            _ => match self.execute_locally(instruction) {
+                Ok(()) => Ok(()),
+                Err(Failure::Fault(fault)) => Err(fault),
+                Err(Failure::Catchable(message)) => {
+                    let exception = self.heap.new_bytes(message.as_bytes());
+                    self.throw(host, exception)
+                }
+            },
+        }
+    }
+
+    #[inline(never)]
+    fn execute_locally(&mut self, instruction: Decoded) -> Result<(), Failure> {
+        let Decoded { opcode, number, .. } = instruction;
+        match opcode {
+            PUSHINT8..=PUSHINT64 => self.push(Item::Integer(number)),
+            PUSHM1..=PUSH16 => self.push(Item::Integer(i64::from(opcode) - i64::from(PUSH0))),
+            PUSHT | PUSHF => self.push((opcode == PUSHT).into()),
+            PUSHNULL => self.push(Item::Null),
+            PUSHINT128 | PUSHINT256 | PUSHDATA1..=PUSHDATA4 => self.push_operand(instruction)?,
+            PUSHA => {
+                let (program, serial) = (self.current().program, self.instance().serial);
+                let position = self.checked_position(program, instruction.target())?;
+                self.push(Item::Pointer(Pointer::new(serial, position as usize)));
+            }
+
+            NOP => {}
+            JMP..=JMPLE_L => self.jump(instruction)?,
+            CALLA => match self.pop()? {
+                Item::Pointer(pointer) if pointer.instance() == self.instance().serial => {
+                    self.call_within(pointer.position())?
+                }
+                _ => return Err(Fault::Expected("a pointer into this script").into()),
+            },
+            ABORT | ABORTMSG | ASSERT | ASSERTMSG => self.assert(opcode)?,
+
+            DEPTH..=REVERSEN => self.shuffle(opcode)?,
+            INITSSLOT => {
+                let (count, statics) = (usize::from(number as u8), &mut self.instance().statics);
+                require(count > 0 && statics.is_empty(), || {
+                    Fault::Invalid("static fields are made once, and at least one")
+                })?;
+                statics.resize(count, Item::Null);
+                self.references.others += count as isize;
+            }
+            LDSFLD0..=STARG => self.access_slot(opcode, number as u8)?,
+
+            MEMCPY => self.memcpy()?,
+            SHL | SHR
+                if !self.rules.zero_shift_converts
+                    && self.heap.integer(self.stack.peek(0)?) == Some(0.into()) =>
+            {
+                _ = self.pop()?
+            }
+            _ => match operators::input_count(opcode) {
+                Some(count) => {
+                    let mut inputs = [Item::Null; 3];
+                    for input in inputs[..count].iter_mut().rev() {
+                        *input = self.pop()?;
+                    }
+                    let result = operators::apply(
+                        &self.rules,
+                        &mut self.heap,
+                        opcode,
+                        number as u8,
+                        &inputs[..count],
+                    )?;
+                    self.push(result);
+                }
+                None => self.execute_on_compound(opcode, number as u8)?,
+            },
+        }
+        Ok(())
+    }
+
+    fn push_operand(
+        &mut self,
+        Decoded { opcode, end, operand_size, .. }: Decoded,
+    ) -> Result<(), Fault> {
+        require(operand_size <= MAX_ITEM_SIZE, || Fault::TooLarge("the item"))?;
+        let program = self.current().program;
+        let operand = &self.programs.script(program)[end - operand_size..end];
+        let item = match Integer::from_le_bytes(operand).filter(|_| opcode <= PUSHINT256) {
+            Some(integer) => self.heap.add_integer(integer),
+            None => self.heap.new_bytes(operand),
+        };
+        self.push(item);
+        Ok(())
+    }
+
+    /// A number that may not be negative, or pass `i32`.
+    pub(super) fn pop_count(&mut self, what: &'static str) -> Result<usize, Fault> {
+        let item = self.pop()?;
+        operators::count(&self.heap, item, what)
+    }
+
+    fn pop_truth(&mut self) -> Result<bool, Fault> {
+        let item = self.pop()?;
+        operators::truth(&self.heap, item)
+    }
+
+    fn jump(&mut self, instruction: Decoded) -> Result<(), Fault> {
+        let is_taken = match (instruction.opcode & !1, branch_test(instruction.opcode)) {
+            (_, Some(test)) => {
+                let (right, left) = (self.pop()?, self.pop()?);
+                test.holds(
+                    operators::integer(&self.heap, left)?
+                        .cmp(&operators::integer(&self.heap, right)?),
+                )
+            }
+            (JMP, _) => true,
+            (opcode, _) => self.pop_truth()? == (opcode == JMPIF),
+        };
+        if is_taken {
+            // Unlike a call, a jump may not go to the very end.
+            let program = self.current().program;
+            self.checked_position(program, instruction.target() + 1)?;
+            self.current().position = self.checked_position(program, instruction.target())?;
+        }
+        Ok(())
+    }
+
+    fn assert(&mut self, opcode: u8) -> Result<(), Fault> {
+        let message =
+            match matches!(opcode, ABORTMSG | ASSERTMSG).then(|| self.pop()).transpose()? {
+                None | Some(Item::Null) => String::new(),
+                Some(item) => {
+                    let bytes = operators::span(&self.heap, item)?;
+                    format!(
+                        ": {}",
+                        str::from_utf8(&bytes)
+                            .map_err(|_| Fault::Expected("a message in UTF-8"))?
+                    )
+                }
+            };
+        match opcode {
+            ABORT | ABORTMSG => Err(Fault::Aborted(format!("the script aborted{message}").into())),
+            _ => require(self.pop_truth()?, || {
+                Fault::Aborted(format!("an assertion failed{message}").into())
+            }),
+        }
+    }
+
+    fn shuffle(&mut self, opcode: u8) -> Result<(), Fault> {
+        let depth = match opcode {
+            XDROP | PICK | ROLL | REVERSEN => self.pop_count("the depth")?,
+            NIP | OVER => 1,
+            SWAP | ROT => 2,
+            REVERSE3 => 3,
+            REVERSE4 => 4,
+            _ => 0,
+        };
+        match opcode {
+            DEPTH => self.push(Item::Integer(self.stack.len() as i64)),
+            DROP | NIP | XDROP => self.stack.roll(depth).and_then(|()| self.pop().map(drop))?,
+            CLEAR => while self.pop().is_ok() {},
+            DUP | OVER | PICK => self.push(self.stack.peek(depth)?),
+            TUCK => {
+                let top = self.stack.peek(0)?;
+                self.stack.insert(2, top)?;
+                self.references.acquire(&mut self.heap, top);
+            }
+            ROT => self.stack.roll(depth)?,
+            ROLL if depth == 0 => {}
+            // The item leaves the stack and comes back, which a cycle's counts can tell.
+            ROLL => self.stack.roll(depth).and_then(|()| self.pop()).map(|item| self.push(item))?,
+            _ => self.stack.top(depth)?.reverse(),
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn init_slots(&mut self, locals: u8, arguments: u8) -> Result<(), Fault> {
+        let start = self.slots.len();
+        let is_first = self.current().slots as usize == start;
+        require(is_first && locals | arguments != 0, || {
+            Fault::Invalid("slots are made once, and at least one")
+        })?;
+        self.stack.top(arguments.into())?;
+        self.current().local_count = locals.into();
+        (0..locals).for_each(|_| self.slots.push(Item::Null));
+        for _ in 0..arguments {
+            let argument = self.pop()?;
+            self.slots.push(argument);
+        }
+        self.slots[start + usize::from(locals)..]
+            .iter()
+            .for_each(|&argument| self.references.acquire(&mut self.heap, argument));
+        Ok(())
+    }
+
+    fn access_slot(&mut self, opcode: u8, operand: u8) -> Result<(), Fault> {
+        let (space, index, stores) = slot_access(opcode, operand);
+        let stored = stores.then(|| self.pop()).transpose()?;
+        let context = *self.current();
+        let (locals, arguments) =
+            self.slots[context.slots as usize..].split_at_mut(context.local_count as usize);
+        let slots = match space {
+            Space::Locals => locals,
+            Space::Arguments => arguments,
+            Space::Statics => {
+                self.instances.last_mut().map_or(&mut [][..], |instance| &mut instance.statics)
+            }
+        };
+        let slot = slots.get_mut(usize::from(index)).ok_or(Fault::OutOfRange("the slot"))?;
+        let old = *slot;
+        match stored {
+            None => self.push(old),
+            Some(new) => {
+                *slot = new;
+                self.references.release(&mut self.heap, old);
+                self.references.acquire(&mut self.heap, new);
+            }
+        }
+        Ok(())
+    }
+
+    fn memcpy(&mut self) -> Result<(), Fault> {
+        let (count, from, source) =
+            (self.pop_count("the count")?, self.pop_count("the index")?, self.pop()?);
+        let (to, Item::Buffer(target)) = (self.pop_count("the index")?, self.pop()?) else {
+            return Err(Fault::Expected("a buffer"));
+        };
+        let bytes = operators::span(&self.heap, source)?
+            .get(from..from + count)
+            .ok_or(Fault::OutOfRange("the source"))?
+            .to_vec();
+        self.heap
+            .bytes_mut(target)
+            .get_mut(to..to + count)
+            .ok_or(Fault::OutOfRange("the target"))?
+            .copy_from_slice(&bytes);
+        Ok(())
+    }
+}

@@ -1,0 +1,108 @@
+//! N3's instructions as actions of the tuned path.
+
+use pila_neo_format::{Dialect, Instruction, binary::signed, n3::*};
+
+use super::{Rules, operators};
+use crate::{
+    Fault, Heap, Item,
+    integer::{Comparison, Integer},
+    tuned::{Action, Lowering, Semantics, Space},
+};
+
+/// The comparison of a jump that has one.
+pub(super) fn branch_test(opcode: u8) -> Option<Comparison> {
+    let tests = [
+        Comparison::EQ,
+        Comparison::NE,
+        Comparison::GT,
+        Comparison::GE,
+        Comparison::LT,
+        Comparison::LE,
+    ];
+    tests.get(usize::from(opcode.checked_sub(JMPEQ)? / 2)).copied()
+}
+
+/// The slot of a load or a store, and whether it is a store. They come in rows of eight opcodes, the
+/// last of which has an operand.
+pub(super) fn slot_access(opcode: u8, operand: u8) -> (Space, u8, bool) {
+    let (row, column) = ((opcode - LDSFLD0) / 8, (opcode - LDSFLD0) % 8);
+    let space = [Space::Statics, Space::Locals, Space::Arguments][usize::from(row / 2)];
+    (space, if column == 7 { operand } else { column }, row % 2 == 1)
+}
+
+impl Lowering for Rules {
+    const DIALECT: Dialect = Dialect::N3;
+
+    fn lower(&self, instruction: &Instruction<'_>, script_len: usize, heap: &mut Heap) -> Action {
+        let Instruction { opcode, operand, position, .. } = *instruction;
+        let byte = operand.first().copied().unwrap_or(0);
+        match opcode {
+            PUSHINT8..=PUSHINT256 => Action::constant(
+                heap.add_integer(Integer::from_le_bytes(operand).unwrap_or_default()),
+                heap,
+            ),
+            PUSHM1..=PUSH16 => Action::Push(Item::Integer(i64::from(opcode) - i64::from(PUSH0))),
+            PUSHT | PUSHF => Action::Push((opcode == PUSHT).into()),
+            PUSHNULL => Action::Push(Item::Null),
+            PUSHDATA1..=PUSHDATA4 => Action::push_bytes(operand, heap),
+            NOP => Action::Nothing,
+            JMP..=JMPLE_L => {
+                let target = u32::try_from(position as i64 + signed(operand))
+                    .ok()
+                    .filter(|&at| (at as usize) < script_len);
+                match (target, branch_test(opcode), opcode & !1) {
+                    (None, ..) => Action::Step,
+                    (Some(target), Some(test), _) => Action::Branch(test, target),
+                    (Some(target), _, JMP) => Action::Jump(target),
+                    (Some(target), _, opcode) => Action::JumpIf(opcode == JMPIF, target),
+                }
+            }
+            DROP => Action::Drop,
+            NIP => Action::Nip,
+            DUP => Action::Pick(0),
+            OVER => Action::Pick(1),
+            SWAP => Action::Swap,
+            ROT => Action::Rotate,
+            REVERSE3 => Action::Reverse(3),
+            REVERSE4 => Action::Reverse(4),
+            LDSFLD0..=STARG => match slot_access(opcode, byte) {
+                (space, index, false) => Action::Load(space, index),
+                (space, index, true) => Action::Store(space, index),
+            },
+            ADD => Action::Add,
+            INC => Action::AddConstant(1),
+            DEC => Action::AddConstant(-1),
+            NZ => Action::CompareWith(Comparison::NE, 0),
+            SHL | SHR if !self.zero_shift_converts => Action::Step,
+            PICKITEM => Action::Element(opcode),
+            SETITEM => Action::SetElement,
+            _ if let Some(operation) = operators::arithmetic(opcode) => {
+                Action::Calculate(operation)
+            }
+            _ if let Some(test) = operators::comparison(opcode) => Action::Compare(test),
+            _ => operators::input_count(opcode).map_or(Action::Step, |inputs| Action::Apply {
+                opcode,
+                operand: byte,
+                inputs: inputs as u8,
+            }),
+        }
+    }
+
+    #[inline(always)]
+    fn fee(&self, instruction: &Instruction<'_>) -> u64 {
+        u64::from(instruction.row.price) * u64::from(self.fee_factor)
+    }
+}
+
+impl Semantics for Rules {
+    const COUNTS_REFERENCES: bool = true;
+
+    fn truth(heap: &Heap, item: Item) -> Result<bool, Fault> {
+        operators::truth(heap, item)
+    }
+
+    #[inline(always)]
+    fn apply(&self, heap: &mut Heap, opcode: u8, operand: u8, inputs: &[Item]) -> Option<Item> {
+        operators::apply(self, heap, opcode, operand, inputs).ok()
+    }
+}

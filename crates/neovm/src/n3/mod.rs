@@ -1,0 +1,50 @@
+//! NeoVM for Neo N3, as of release 3.10.1.
+
+mod compounds;
+mod control;
+mod equality;
+mod instructions;
+mod lowering;
+mod operators;
+mod references;
+mod rules;
+mod vm;
+
+use pila_neo_format::Dialect;
+pub use rules::{Hardfork, Rules};
+pub use vm::{Call, Vm};
+
+use crate::Fault;
+
+/// The most bytes of one item.
+const MAX_ITEM_SIZE: usize = 131_070;
+
+/// What a machine asks of the world around it. The host charges for what it does, through
+/// [`Vm::charge`].
+///
+/// To call a script, a host starts it with [`Vm::call`] and returns. The machine runs the call, and
+/// then tells [`Host::resume`] if the call had a continuation.
+#[allow(unused_variables)]
+pub trait Host {
+    /// Does `SYSCALL`.
+    fn syscall(&mut self, vm: &mut Vm, id: u32) -> Result<(), Fault> {
+        Err(Fault::no_service(Dialect::N3, id))
+    }
+
+    /// Does `CALLT`, for this index into the running contract's method tokens.
+    fn call_token(&mut self, vm: &mut Vm, token: u16) -> Result<(), Fault> {
+        Err(Fault::Host(format!("there is no method token {token}").into()))
+    }
+
+    /// A call has ended. If it returned, its results are on its caller's stack. If it `threw`, the
+    /// exception is on its way to a handler further out, and the host may start no call.
+    fn resume(&mut self, vm: &mut Vm, continuation: u64, threw: bool) -> Result<(), Fault> {
+        Ok(())
+    }
+}
+
+/// A host whose every service faults, with its name.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct NoServices;
+
+impl Host for NoServices {}

@@ -1,0 +1,378 @@
+//! The machine's state, its loop, and what a host may do with it.
+
+use std::ops::Range;
+
+use pila_neo_format::Dialect;
+
+use super::{Host, Rules, control::Try, operators, references::References};
+use crate::{
+    ContextView, DEPTH_LIMIT, Fault, Heap, ITEM_LIMIT, Inspect, Item, Machine, Script, State,
+    fault::require,
+    meter::{Meter, PER_DATOSHI},
+    stack::Stack,
+    tuned::{self, Frame, Lowering, Programs},
+};
+
+/// A script as it was loaded. The contexts that `CALL` makes in it share all this.
+pub(super) struct Instance {
+    /// No other has it, so that a pointer is good in its own instance alone.
+    pub serial: u32,
+    pub statics: Vec<Item>,
+    pub floor: usize,
+    pub result_count: Option<usize>,
+    /// The number of contexts below its first.
+    pub depth: usize,
+}
+
+/// One call. Its slots and handlers are on top of those of its callers.
+#[derive(Clone, Copy)]
+pub(super) struct Context {
+    pub program: u32,
+    pub position: u32,
+    /// Its locals start here, and its arguments follow them.
+    pub slots: u32,
+    pub local_count: u32,
+    pub tries: u32,
+    pub continuation: Option<u64>,
+}
+
+/// A call that a host makes.
+#[derive(Clone, Debug, Default)]
+pub struct Call {
+    /// Where in the script it starts.
+    pub position: usize,
+    /// The first ends up on top of its stack.
+    pub arguments: Vec<Item>,
+    /// How many items it must leave; `None` for any number.
+    pub result_count: Option<usize>,
+    /// Handed to [`Host::resume`] when it ends.
+    pub continuation: Option<u64>,
+}
+
+/// An N3 machine. Load a script, and then run or step it through [`Machine`].
+pub struct Vm {
+    pub(super) rules: Rules,
+    pub(super) heap: Heap,
+    pub(super) stack: Stack,
+    pub(super) slots: Vec<Item>,
+    pub(super) references: References,
+    pub(super) contexts: Vec<Context>,
+    pub(super) instances: Vec<Instance>,
+    pub(super) tries: Vec<Try>,
+    /// Thrown, and waiting for a `finally` block to end.
+    pub(super) exception: Option<Item>,
+    pub(super) programs: Programs,
+    meter: Meter,
+    loaded: u32,
+    state: State,
+    fault: Option<Fault>,
+}
+
+impl Vm {
+    /// A machine that may spend `gas_limit` datoshi.
+    pub fn new(rules: Rules, gas_limit: u64) -> Self {
+        Self {
+            rules,
+            heap: Heap::default(),
+            stack: Stack::default(),
+            slots: Vec::new(),
+            references: References::default(),
+            contexts: Vec::new(),
+            instances: Vec::new(),
+            tries: Vec::new(),
+            exception: None,
+            programs: Programs::default(),
+            meter: Meter::new(gas_limit),
+            loaded: 0,
+            state: State::Running,
+            fault: None,
+        }
+    }
+
+    /// Loads a script to run from its start, above any that is loaded.
+    pub fn load(&mut self, script: Script) {
+        if let Err(fault) = self.call(script, Call::default()) {
+            self.stop(fault);
+        }
+    }
+
+    /// Starts a call, with a stack and static fields of its own.
+    pub fn call(&mut self, script: Script, call: Call) -> Result<(), Fault> {
+        require(script.len() < i32::MAX as usize, || Fault::TooLarge("the script"))?;
+        let (program, depth, floor) =
+            (self.programs.number(script), self.contexts.len(), self.stack.height);
+        self.enter(program, call.position as i64, call.continuation)?;
+        self.loaded = self.loaded.wrapping_add(1);
+        self.instances.push(Instance {
+            serial: self.loaded,
+            statics: Vec::new(),
+            floor,
+            result_count: call.result_count,
+            depth,
+        });
+        self.stack.floor = floor;
+        call.arguments.into_iter().rev().for_each(|argument| self.push(argument));
+        Ok(())
+    }
+
+    /// Starts a call within the running script, as `CALL` does. This is how `_initialize` runs.
+    #[inline]
+    pub fn call_within(&mut self, position: usize) -> Result<(), Fault> {
+        let program = self.contexts.last().ok_or(Fault::Invalid("no script is loaded"))?.program;
+        self.enter(program, position as i64, None)
+    }
+
+    #[inline(always)]
+    pub(super) fn enter(
+        &mut self,
+        program: u32,
+        position: i64,
+        continuation: Option<u64>,
+    ) -> Result<(), Fault> {
+        let position = self.checked_position(program, position)?;
+        require(self.contexts.len() < DEPTH_LIMIT, || Fault::TooDeep)?;
+        let (slots, tries) = (self.slots.len() as u32, self.tries.len() as u32);
+        self.contexts.push(Context {
+            program,
+            position,
+            slots,
+            local_count: 0,
+            tries,
+            continuation,
+        });
+        Ok(())
+    }
+
+    /// The end of a script is a position too.
+    #[inline(always)]
+    pub(super) fn checked_position(&self, program: u32, position: i64) -> Result<u32, Fault> {
+        require(position as u64 <= self.programs.script(program).len() as u64, || Fault::BadTarget)
+            .map(|()| position as u32)
+    }
+
+    /// Pushes onto the running context's stack.
+    #[inline(always)]
+    pub fn push(&mut self, item: Item) {
+        self.stack.push(item);
+        self.references.acquire(&mut self.heap, item);
+    }
+
+    /// Pops from the running context's stack.
+    #[inline(always)]
+    pub fn pop(&mut self) -> Result<Item, Fault> {
+        let item = self.stack.pop()?;
+        self.references.release(&mut self.heap, item);
+        Ok(item)
+    }
+
+    /// Pops an item as bytes.
+    pub fn pop_bytes(&mut self) -> Result<Vec<u8>, Fault> {
+        let item = self.pop()?;
+        Ok(operators::span(&self.heap, item)?.to_vec())
+    }
+
+    /// For making items.
+    pub fn heap_mut(&mut self) -> &mut Heap {
+        &mut self.heap
+    }
+
+    /// Charges a price in the units of opcodes' prices.
+    pub fn charge(&mut self, price: u64) -> Result<(), Fault> {
+        self.meter.charge(price.saturating_mul(self.rules.fee_factor.into()))
+    }
+
+    /// Charges a fee that the fee factor does not scale.
+    pub fn charge_datoshi(&mut self, fee: u64) -> Result<(), Fault> {
+        self.meter.charge(fee.saturating_mul(PER_DATOSHI))
+    }
+
+    /// The count that may not pass 2,048 after an instruction.
+    #[inline(always)]
+    pub fn item_count(&self) -> isize {
+        (self.stack.height + self.slots.len()) as isize + self.references.others
+    }
+
+    #[inline(always)]
+    pub(super) fn current(&mut self) -> &mut Context {
+        self.contexts.last_mut().expect("an instruction runs in a context")
+    }
+
+    #[inline(always)]
+    pub(super) fn instance(&mut self) -> &mut Instance {
+        self.instances.last_mut().expect("a context has an instance")
+    }
+
+    #[cold]
+    fn stop(&mut self, fault: Fault) {
+        (self.state, self.fault) = (State::Faulted, Some(fault));
+    }
+
+    #[inline(always)]
+    fn step(&mut self, host: &mut dyn Host) {
+        let Some(&Context { program, position, .. }) = self.contexts.last() else {
+            self.state = State::Halted;
+            return;
+        };
+        let depth = self.contexts.len();
+        if let Err(fault) = self.try_step(host, program, position as usize) {
+            if let Some(context) = self.contexts.get_mut(depth - 1) {
+                context.position = position;
+            }
+            self.stop(fault);
+        } else if self.contexts.is_empty() {
+            self.state = State::Halted;
+        }
+    }
+
+    #[inline(always)]
+    fn try_step(
+        &mut self,
+        host: &mut dyn Host,
+        program: u32,
+        position: usize,
+    ) -> Result<(), Fault> {
+        let instruction = Dialect::N3.decode(self.programs.script(program), position)?;
+        self.meter.steps += 1;
+        self.meter.charge(self.rules.fee(&instruction))?;
+        let decoded = super::instructions::Decoded::new(&instruction);
+        self.current().position = decoded.end as u32;
+        self.execute(host, decoded)?;
+        require(self.item_count() <= ITEM_LIMIT as isize, || Fault::TooManyItems)?;
+        if self.heap.wants_collection() {
+            let statics = self.instances.iter().flat_map(|instance| &instance.statics);
+            self.heap.collect(
+                self.stack
+                    .all()
+                    .iter()
+                    .chain(&self.slots)
+                    .chain(statics)
+                    .copied()
+                    .chain(self.exception),
+            )?;
+        }
+        Ok(())
+    }
+
+    /// Goes as far as the tuned path can.
+    #[inline(always)]
+    fn hurry(&mut self) {
+        let room = usize::try_from(ITEM_LIMIT as isize - self.item_count()).unwrap_or(0);
+        let (Some(context), Some(instance)) = (self.contexts.last_mut(), self.instances.last_mut())
+        else {
+            return;
+        };
+        let (locals, arguments) =
+            self.slots[context.slots as usize..].split_at_mut(context.local_count as usize);
+        let (floor, height) = (self.stack.floor, self.stack.len());
+        let slots = [locals, arguments, &mut instance.statics];
+        let cells = &mut self.stack.cells[floor..];
+        let mut frame = Frame {
+            cells,
+            height,
+            slots,
+            position: context.position as usize,
+            may_have_dropped: false,
+        };
+        loop {
+            let program =
+                self.programs.decoded(context.program, frame.position, &self.rules, &mut self.heap);
+            let room = room + height - frame.height;
+            if tuned::execute(
+                &self.rules,
+                program,
+                &mut frame,
+                room,
+                &mut self.heap,
+                &mut self.meter,
+            ) {
+                break;
+            }
+        }
+        (self.stack.height, context.position) = (floor + frame.height, frame.position as u32);
+    }
+
+    #[inline(never)]
+    fn run_to_end(&mut self, host: &mut dyn Host) {
+        while self.state == State::Running {
+            self.hurry();
+            self.step(host);
+        }
+    }
+
+    #[inline(never)]
+    fn step_once(&mut self, host: &mut dyn Host) {
+        if self.state == State::Running {
+            self.step(host);
+        }
+    }
+
+    fn slot_range(&self, number: usize) -> Range<usize> {
+        let end =
+            self.contexts.get(number + 1).map_or(self.slots.len(), |callee| callee.slots as usize);
+        self.contexts[number].slots as usize..end
+    }
+}
+
+impl<H: Host> Machine<H> for Vm {
+    fn run(&mut self, host: &mut H) -> State {
+        self.run_to_end(host);
+        self.state
+    }
+
+    fn step_into(&mut self, host: &mut H) -> State {
+        self.step_once(host);
+        self.state
+    }
+}
+
+impl Inspect for Vm {
+    fn dialect(&self) -> Dialect {
+        Dialect::N3
+    }
+
+    fn state(&self) -> State {
+        self.state
+    }
+
+    fn fault(&self) -> Option<&Fault> {
+        self.fault.as_ref()
+    }
+
+    fn depth(&self) -> usize {
+        self.contexts.len()
+    }
+
+    fn context(&self, number: usize) -> Option<ContextView<'_>> {
+        let context = self.contexts.get(number)?;
+        let later = self.instances.partition_point(|instance| instance.depth <= number);
+        let instance = &self.instances[later - 1];
+        let top = self.instances.get(later).map_or(self.stack.height, |callee| callee.floor);
+        let (locals, arguments) =
+            self.slots[self.slot_range(number)].split_at(context.local_count as usize);
+        Some(ContextView {
+            script: self.programs.script(context.program),
+            position: context.position as usize,
+            stack: &self.stack.all()[instance.floor..top],
+            alt_stack: &[],
+            statics: &instance.statics,
+            locals,
+            arguments,
+        })
+    }
+
+    fn results(&self) -> &[Item] {
+        if self.state == State::Halted { self.stack.all() } else { &[] }
+    }
+
+    fn heap(&self) -> &Heap {
+        &self.heap
+    }
+
+    fn gas_consumed(&self) -> u64 {
+        self.meter.datoshi()
+    }
+
+    fn steps(&self) -> u64 {
+        self.meter.steps
+    }
+}

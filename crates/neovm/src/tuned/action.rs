@@ -1,0 +1,116 @@
+//! What the tuned path can do, and what it asks of a machine.
+
+use pila_neo_format::{Dialect, Instruction};
+
+use crate::{
+    Fault, Heap, Item,
+    integer::{Arithmetic, Comparison},
+};
+
+/// A group of slots. On Legacy the only slot is the top of the alt stack.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Space {
+    Locals,
+    Arguments,
+    Statics,
+}
+
+/// One instruction, or a few that are fused. Targets are positions in the script.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Action {
+    /// Left to stepping.
+    Step,
+    Nothing,
+    Push(Item),
+    Load(Space, u8),
+    Store(Space, u8),
+    /// `DUP` and a store.
+    Copy(Space, u8),
+    Pick(u8),
+    Drop,
+    Nip,
+    Swap,
+    Rotate,
+    Reverse(u8),
+    Add,
+    Calculate(Arithmetic),
+    AddConstant(i64),
+    CalculateWith(Arithmetic, i64),
+    Compare(Comparison),
+    CompareWith(Comparison, i64),
+    Jump(u32),
+    /// Taken if the top item's truth is this.
+    JumpIf(bool, u32),
+    Branch(Comparison, u32),
+    BranchWith(Comparison, i64, u32),
+    /// `PICKITEM`.
+    Element(u8),
+    /// `SETITEM`.
+    SetElement,
+    /// An opcode that [`Semantics::apply`] knows, with its operand and its number of inputs.
+    Apply {
+        opcode: u8,
+        operand: u8,
+        inputs: u8,
+    },
+}
+
+impl Action {
+    /// The one action that does `self` and then `next`.
+    pub(super) fn fused(self, next: Self, heap: &Heap) -> Option<Self> {
+        let constant = |item| heap.integer(item)?.to_i64();
+        Some(match (self, next) {
+            (Self::Push(item), Self::Add) => Self::AddConstant(constant(item)?),
+            (Self::Push(item), Self::Calculate(Arithmetic::Sub)) => {
+                Self::AddConstant(constant(item)?.checked_neg()?)
+            }
+            (Self::Push(item), Self::Calculate(operation)) => {
+                Self::CalculateWith(operation, constant(item)?)
+            }
+            (Self::Push(item), Self::Compare(test)) => Self::CompareWith(test, constant(item)?),
+            (Self::Push(item), Self::Branch(test, target)) => {
+                Self::BranchWith(test, constant(item)?, target)
+            }
+            (Self::Compare(test), Self::JumpIf(truth, target)) => {
+                Self::Branch(if truth { test } else { test.negated() }, target)
+            }
+            (Self::CompareWith(test, value), Self::JumpIf(truth, target)) => {
+                Self::BranchWith(if truth { test } else { test.negated() }, value, target)
+            }
+            (Self::Pick(0), Self::Store(space, index)) => Self::Copy(space, index),
+            _ => return None,
+        })
+    }
+
+    /// A push of `bytes`. Long ones are left to stepping: a script can be entered at any byte, and
+    /// so hold as many long pushes as it has bytes.
+    pub(crate) fn push_bytes(bytes: &[u8], heap: &mut Heap) -> Self {
+        if bytes.len() > 128 { Self::Step } else { Self::constant(heap.new_bytes(bytes), heap) }
+    }
+
+    pub(crate) fn constant(item: Item, heap: &mut Heap) -> Self {
+        heap.keep(item);
+        Self::Push(item)
+    }
+}
+
+/// How a machine's instructions become actions.
+pub(crate) trait Lowering {
+    const DIALECT: Dialect;
+
+    fn lower(&self, instruction: &Instruction<'_>, script_len: usize, heap: &mut Heap) -> Action;
+
+    /// In the meter's units.
+    fn fee(&self, instruction: &Instruction<'_>) -> u64;
+}
+
+/// The parts of a machine's meaning that actions share with stepping.
+pub(crate) trait Semantics {
+    /// Each compound has a count of its references, which must not reach zero here.
+    const COUNTS_REFERENCES: bool;
+
+    fn truth(heap: &Heap, item: Item) -> Result<bool, Fault>;
+
+    /// The result of an opcode that changes nothing. `inputs` are bottom first.
+    fn apply(&self, heap: &mut Heap, opcode: u8, operand: u8, inputs: &[Item]) -> Option<Item>;
+}

@@ -1,0 +1,345 @@
+//! The tuned path's loop.
+
+use super::{Action, Semantics, program::Program};
+use crate::{
+    Heap, Item,
+    integer::{Arithmetic, Comparison},
+    meter::Meter,
+};
+
+/// A fused action may push one item on its way, which must fit too.
+const TRANSIENT_ITEMS: usize = 1;
+
+/// What the running context lends to the tuned path.
+pub(crate) struct Frame<'a> {
+    /// Its stack, and cells above that.
+    pub cells: &'a mut [Item],
+    pub height: usize,
+    /// By [`Space`](super::Space).
+    pub slots: [&'a mut [Item]; 3],
+    pub position: usize,
+    /// An action has run that may drop a compound. Legacy's count of items wants to know.
+    pub may_have_dropped: bool,
+}
+
+/// Runs the frame for as long as all is ordinary, adding at most `room` items to its stack.
+/// Gives whether the next instruction is to be stepped; if not, it is to be decoded.
+#[inline(always)]
+pub(crate) fn execute<S: Semantics>(
+    rules: &S,
+    program: &Program,
+    frame: &mut Frame<'_>,
+    room: usize,
+    heap: &mut Heap,
+    meter: &mut Meter,
+) -> bool {
+    let Some(room) = room.checked_sub(TRANSIENT_ITEMS) else { return true };
+    let end = frame.cells.len().min(frame.height + room);
+    let (cells, slots) = (&mut frame.cells[..end], &mut frame.slots);
+    let mut run = Run { rules, heap, cells, height: frame.height, slots, may_have_dropped: false };
+    let (mut left, mut steps) = (meter.limit.saturating_sub(meter.consumed), meter.steps);
+    let left_at_start = left;
+    let mut position = frame.position;
+    let must_step = loop {
+        let Some(entry) = program.entry(position) else { break false };
+        let mut ops = program.ops[entry..].iter();
+        let first = &program.ops[entry];
+        let Some(rest) = left.checked_sub(first.fee_from_here) else { break true };
+        (left, steps) = (rest, steps + u64::from(first.steps_from_here));
+        let (unrun, target) = loop {
+            let op = ops.next().expect("a segment ends in a jump or a step");
+            match run.perform(&op.action) {
+                Some(None) => {}
+                Some(Some(target)) => {
+                    break (ops.next().filter(|_| op.steps_from_here > 0), Some(target));
+                }
+                None => break (Some(op), None),
+            }
+        };
+        if let Some(unrun) = unrun {
+            (left, steps) = (left + unrun.fee_from_here, steps - u64::from(unrun.steps_from_here));
+            position = unrun.position as usize;
+        }
+        let Some(target) = target else { break true };
+        position = target as usize;
+    };
+    (meter.consumed, meter.steps) = (meter.consumed + (left_at_start - left), steps);
+    (frame.height, frame.position) = (run.height, position);
+    frame.may_have_dropped |= run.may_have_dropped;
+    must_step
+}
+
+struct Run<'a, 'b, S> {
+    rules: &'a S,
+    heap: &'a mut Heap,
+    /// Its end is the limit on items, so one check finds both that and an underflow.
+    cells: &'a mut [Item],
+    height: usize,
+    slots: &'a mut [&'b mut [Item]; 3],
+    may_have_dropped: bool,
+}
+
+impl<S: Semantics> Run<'_, '_, S> {
+    /// `None`, with nothing changed, if the action is to be stepped; else any target to jump to.
+    #[inline(always)]
+    fn perform(&mut self, action: &Action) -> Option<Option<u32>> {
+        match *action {
+            Action::Step => return None,
+            Action::Nothing => {}
+            Action::Push(item) => {
+                *self.cells.get_mut(self.height)? = item;
+                self.height += 1;
+            }
+            Action::Load(space, index) => {
+                self.push_again(*self.slots[space as usize].get(usize::from(index))?)?
+            }
+            Action::Pick(depth) => self.push_again(self.peek(depth.into())?)?,
+            Action::Store(space, index) => {
+                let item = self.peek(0)?;
+                let slot = self.slots[space as usize].get_mut(usize::from(index))?;
+                // Stepping would drop the item's reference and take it again.
+                if item.is_compound() && (*self.heap.tally(item)? < 2 || slot.is_compound()) {
+                    return None;
+                }
+                release::<S>(self.heap, *slot)?;
+                *slot = item;
+                self.height -= 1;
+            }
+            Action::Copy(space, index) => {
+                let item = self.peek(0)?;
+                let slot = self.slots[space as usize].get_mut(usize::from(index))?;
+                if item.is_compound() || slot.is_compound() {
+                    return None;
+                }
+                *slot = item;
+            }
+            Action::Drop => {
+                release::<S>(self.heap, self.peek(0)?)?;
+                self.pop_loosely(1);
+            }
+            Action::Nip => {
+                let [under, top] = *self.top()?;
+                release::<S>(self.heap, under)?;
+                self.replace(2, top);
+                self.may_have_dropped = true;
+            }
+            Action::Swap => self.top::<2>()?.swap(0, 1),
+            Action::Rotate => {
+                let items = self.top()?;
+                let [a, b, c] = *items;
+                *items = [b, c, a];
+            }
+            Action::Reverse(count) => {
+                self.cells.get_mut(self.height.checked_sub(count.into())?..self.height)?.reverse()
+            }
+            Action::Add => self.calculate(Arithmetic::Add, None)?,
+            Action::Calculate(operation) => self.calculate(operation, None)?,
+            Action::AddConstant(value) => self.calculate(Arithmetic::Add, Some(value))?,
+            Action::CalculateWith(operation, value) => self.calculate(operation, Some(value))?,
+            Action::Compare(test) => {
+                let holds = self.compare(test, None)?;
+                self.replace(2, holds.into());
+            }
+            Action::CompareWith(test, value) => {
+                let holds = self.compare(test, Some(value))?;
+                self.replace(1, holds.into());
+            }
+            Action::Jump(target) => return Some(Some(target)),
+            Action::JumpIf(wanted, target) => {
+                let truth = match self.peek(0)? {
+                    Item::True => true,
+                    Item::False => false,
+                    Item::Integer(value) => value != 0,
+                    item if item.is_compound() => return None,
+                    item => S::truth(self.heap, item).ok()?,
+                };
+                self.pop_loosely(1);
+                return Some((truth == wanted).then_some(target));
+            }
+            Action::Branch(test, target) => {
+                let holds = self.compare(test, None)?;
+                self.pop_loosely(2);
+                return Some(holds.then_some(target));
+            }
+            Action::BranchWith(test, value, target) => {
+                let holds = self.compare(test, Some(value))?;
+                self.pop_loosely(1);
+                return Some(holds.then_some(target));
+            }
+            Action::Element(opcode) => match self.element() {
+                Some(()) => self.may_have_dropped = true,
+                None => self.apply(opcode, 0, 2)?,
+            },
+            Action::SetElement => self.set_element()?,
+            Action::Apply { opcode, operand, inputs } => {
+                self.apply(opcode, operand, inputs.into())?
+            }
+        }
+        Some(None)
+    }
+
+    #[inline(always)]
+    fn peek(&self, depth: usize) -> Option<Item> {
+        self.cells.get(self.height.wrapping_sub(1 + depth)).copied()
+    }
+
+    #[inline(always)]
+    fn top<const N: usize>(&mut self) -> Option<&mut [Item; N]> {
+        self.cells.get_mut(..self.height)?.last_chunk_mut()
+    }
+
+    /// The stack has so many items.
+    #[inline(always)]
+    fn replace(&mut self, count: usize, result: Item) {
+        self.cells[self.height - count] = result;
+        self.height -= count - 1;
+    }
+
+    #[inline(always)]
+    fn pop_loosely(&mut self, count: usize) {
+        self.height -= count;
+        self.may_have_dropped = true;
+    }
+
+    /// Pushes an item that the machine holds already.
+    #[inline(always)]
+    fn push_again(&mut self, item: Item) -> Option<()> {
+        let cell = self.cells.get_mut(self.height)?;
+        acquire::<S>(self.heap, item)?;
+        *cell = item;
+        self.height += 1;
+        Some(())
+    }
+
+    /// The two operands: from the stack, or from the stack and the action.
+    #[inline(always)]
+    fn operands(&self, constant: Option<i64>) -> Option<(Item, Item)> {
+        match constant {
+            Some(value) => Some((self.peek(0)?, Item::Integer(value))),
+            None => Some((self.peek(1)?, self.peek(0)?)),
+        }
+    }
+
+    #[inline(always)]
+    fn calculate(&mut self, operation: Arithmetic, constant: Option<i64>) -> Option<()> {
+        let (left, right) = self.operands(constant)?;
+        let result = match (left, right) {
+            (Item::Integer(a), Item::Integer(b)) if let Some(result) = operation.small(a, b) => {
+                Item::Integer(result)
+            }
+            _ => calculate_wide(self.heap, operation, left, right)?,
+        };
+        self.replace(if constant.is_some() { 1 } else { 2 }, result);
+        Some(())
+    }
+
+    #[inline(always)]
+    fn compare(&self, test: Comparison, constant: Option<i64>) -> Option<bool> {
+        match self.operands(constant)? {
+            (Item::Integer(a), Item::Integer(b)) => Some(test.holds(a.cmp(&b))),
+            (left, right) => compare_wide(self.heap, test, left, right),
+        }
+    }
+
+    #[inline(always)]
+    fn element(&mut self) -> Option<()> {
+        let [holder, Item::Integer(index)] = *self.top()? else { return None };
+        let element = match holder {
+            Item::Array(list) | Item::Struct(list) => {
+                *self.heap.list(list).get(usize::try_from(index).ok()?)?
+            }
+            Item::Buffer(bytes) => {
+                Item::Integer((*self.heap.bytes(bytes).get(usize::try_from(index).ok()?)?).into())
+            }
+            _ => return None,
+        };
+        exchange::<S>(self.heap, holder, element)?;
+        self.replace(2, element);
+        Some(())
+    }
+
+    #[inline(always)]
+    fn set_element(&mut self) -> Option<()> {
+        let [holder, Item::Integer(index), value] = *self.top()? else { return None };
+        let index = usize::try_from(index).ok()?;
+        match (holder, value) {
+            (Item::Buffer(bytes), Item::Integer(byte)) => {
+                *self.heap.bytes_mut(bytes).get_mut(index)? = byte.try_into().ok()?
+            }
+            (Item::Array(list) | Item::Struct(list), _)
+                if !value.is_compound() && !self.heap.list(list).get(index)?.is_compound() =>
+            {
+                release::<S>(self.heap, holder)?;
+                self.heap.list_mut(list)[index] = value;
+            }
+            _ => return None,
+        }
+        self.height -= 3;
+        Some(())
+    }
+
+    #[inline(always)]
+    fn apply(&mut self, opcode: u8, operand: u8, count: usize) -> Option<()> {
+        let inputs = self.cells.get(self.height.checked_sub(count)?..self.height)?;
+        let result = apply(self.rules, self.heap, [opcode, operand], inputs)?;
+        self.replace(count, result);
+        self.may_have_dropped = true;
+        Some(())
+    }
+}
+
+/// Counts one more reference, unless it would be a compound's first.
+#[inline(always)]
+fn acquire<S: Semantics>(heap: &mut Heap, item: Item) -> Option<()> {
+    if S::COUNTS_REFERENCES && item.is_compound() {
+        *heap.tally(item).filter(|count| **count > 0)? += 1;
+    }
+    Some(())
+}
+
+/// Counts one reference less, unless it would be a compound's last.
+#[inline(always)]
+fn release<S: Semantics>(heap: &mut Heap, item: Item) -> Option<()> {
+    if S::COUNTS_REFERENCES && item.is_compound() {
+        *heap.tally(item).filter(|count| **count > 1)? -= 1;
+    }
+    Some(())
+}
+
+/// Both, or neither.
+#[inline(always)]
+fn exchange<S: Semantics>(heap: &mut Heap, old: Item, new: Item) -> Option<()> {
+    if S::COUNTS_REFERENCES && new.is_compound() && *heap.tally(new)? == 0 {
+        return None;
+    }
+    release::<S>(heap, old)?;
+    acquire::<S>(heap, new)
+}
+
+#[inline(never)]
+fn calculate_wide(heap: &mut Heap, operation: Arithmetic, left: Item, right: Item) -> Option<Item> {
+    let (left, right) =
+        (heap.integer(left)?, heap.integer(right).filter(|_| !heap.wants_collection())?);
+    heap.calculate(operation, left, right).ok()
+}
+
+#[inline(never)]
+fn compare_wide(heap: &Heap, test: Comparison, left: Item, right: Item) -> Option<bool> {
+    Some(test.holds(heap.integer(left)?.cmp(&heap.integer(right)?)))
+}
+
+/// Only the first input may be a compound.
+#[inline(never)]
+fn apply<S: Semantics>(
+    rules: &S,
+    heap: &mut Heap,
+    [opcode, operand]: [u8; 2],
+    inputs: &[Item],
+) -> Option<Item> {
+    let (&first, rest) = inputs.split_first()?;
+    if heap.wants_collection() || rest.iter().any(|item| item.is_compound()) {
+        return None;
+    }
+    let result = rules.apply(heap, opcode, operand, inputs)?;
+    exchange::<S>(heap, first, result).map(|()| result)
+}

@@ -1,0 +1,13 @@
+//! The tuned path: runs the common cases of common instructions, decoded once and charged by segment.
+//!
+//! It never faults. Where anything is out of the ordinary (an odd type, too few items, a limit in
+//! sight, too little GAS) it stops before the instruction, with the machine exact, and the machine
+//! steps. So stepping alone defines the machines, and this only has to agree with it when all is well.
+
+mod action;
+mod execute;
+mod program;
+
+pub(crate) use action::{Action, Lowering, Semantics, Space};
+pub(crate) use execute::{Frame, execute};
+pub(crate) use program::Programs;
