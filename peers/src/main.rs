@@ -1,9 +1,11 @@
-//! pila beside its peer, revm.
+//! pila beside its peers, revm and neo-go.
 
 mod bench;
 mod compare;
 #[path = "../../crates/evm/tests/generator/mod.rs"]
 mod generator;
+mod neo;
+mod neo_go;
 mod peer;
 
 use std::path::PathBuf;
@@ -12,7 +14,7 @@ use clap::Parser;
 
 #[derive(Parser)]
 enum Command {
-    /// Time both in turn on state tests; a workload's group is the name of its folder
+    /// Time pila and revm in turn on state tests; a workload's group is the name of its folder
     Bench {
         #[arg(required = true)]
         paths: Vec<PathBuf>,
@@ -20,7 +22,14 @@ enum Command {
         #[arg(long, default_value_t = 700)]
         ms: u64,
     },
-    /// Run generated transactions on both, and stop at the first difference
+    /// Time pila and neo-go in turn on the scripts of a folder's index.json
+    Neo {
+        folder: PathBuf,
+        /// The neo-go program, which is started on loopback and ended again
+        #[arg(long)]
+        neo_go: PathBuf,
+    },
+    /// Run generated transactions on pila and revm, and stop at the first difference
     Compare {
         #[arg(long, default_value_t = 1_000_000)]
         cases: u64,
@@ -32,6 +41,7 @@ enum Command {
 fn main() -> anyhow::Result<()> {
     match Command::parse() {
         Command::Bench { paths, ms } => bench::run(&paths, std::time::Duration::from_millis(ms)),
+        Command::Neo { folder, neo_go } => neo::run(&folder, &neo_go),
         Command::Compare { cases, first_seed } => compare::run(first_seed..first_seed + cases),
     }
 }

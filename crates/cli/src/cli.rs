@@ -1,14 +1,16 @@
 //! The command line.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use alloy_primitives::{Address, U256};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use pila_evm::{Fork, Tier};
 
-use crate::input::values;
+use pila_neo_format::Dialect;
 
-/// A smart-contract engine: run, trace, assemble, test and time EVM code.
+use crate::input::{self, values};
+
+/// A smart-contract engine: run, trace, assemble, test and time code for the EVM and NeoVM.
 #[derive(Parser)]
 #[command(
     name = "pila",
@@ -18,6 +20,7 @@ use crate::input::values;
 Examples:
   pila run 'PUSH1 3 PUSH1 4 ADD' --trace
   pila run out/Token.sol/Token.json --call balanceOf 0x1000000000000000000000000000000000000001
+  pila run --vm n3 'PUSH3 PUSH4 ADD' --trace
   pila disasm 0x6003600401
 
 Exit status: 0 success; 1 the contract or a test failed; 2 the input or usage was wrong."
@@ -29,14 +32,16 @@ pub(crate) struct Cli {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
-    /// Run one transaction against some code
+    /// Run some code: one transaction on the EVM, or one invocation on NeoVM
     #[command(after_help = "\
 Examples:
   pila run 0x602a5f5260205ff3
   pila run 'PUSH1 3 PUSH1 4 ADD' --trace
   pila run Token.json --constructor-args 1000 --call transfer $TO 5
   pila run Token.bin --call 'totalSupply() returns (uint256)' --json
-  cast code $ADDRESS | pila run - --input 0x18160ddd --prestate state.json --fork cancun")]
+  cast code $ADDRESS | pila run - --input 0x18160ddd --prestate state.json --fork cancun
+  pila run Token.nef --call symbol
+  pila run --vm legacy 535493 --json")]
     Run(Box<RunArgs>),
 
     /// Print code as assembly text
@@ -61,11 +66,12 @@ Examples:
   pila statetest --tier register --fork osaka --json add11.json")]
     Statetest(StatetestArgs),
 
-    /// Check state tests, then time their transactions
+    /// Check state tests and time their transactions, or time NeoVM scripts
     #[command(after_help = "\
 Examples:
   pila bench workloads/erc20_transfers.json
-  pila bench --ms 200 --tsv workloads/*.json")]
+  pila bench --ms 200 --tsv workloads/*.json
+  pila bench --vm n3 loop.hex")]
     Bench(BenchArgs),
 
     /// Print a completion script for a shell
@@ -80,10 +86,43 @@ Examples:
 }
 
 #[derive(Args)]
+pub(crate) struct VmArg {
+    /// The machine [default: n3 for a .nef file, legacy for an .avm file, else evm]
+    #[arg(long, value_enum, ignore_case = true)]
+    vm: Option<Vm>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Vm {
+    Evm,
+    N3,
+    Legacy,
+}
+
+impl VmArg {
+    /// `None` for the EVM.
+    pub(crate) fn neo_dialect(&self, code: impl AsRef<Path>) -> Option<Dialect> {
+        match self.vm {
+            Some(Vm::Evm) => None,
+            Some(Vm::N3) => Some(Dialect::N3),
+            Some(Vm::Legacy) => Some(Dialect::Legacy),
+            None => input::dialect_of_file(code.as_ref()),
+        }
+    }
+}
+
+#[derive(Args)]
 pub(crate) struct CodeArgs {
     /// Hex, assembly text or a compiler's output: as it is, in a file, or `-` for standard input
     #[arg(value_hint = clap::ValueHint::FilePath)]
     pub code: String,
+
+    #[command(flatten)]
+    pub vm: VmArg,
+
+    /// NeoVM: CODE is base64, even if it could be hex
+    #[arg(long)]
+    pub base64: bool,
 
     /// The contract to take, where CODE holds several
     #[arg(long, value_name = "NAME")]
@@ -101,7 +140,8 @@ pub(crate) struct RunArgs {
     pub code: CodeArgs,
 
     /// The arguments of --call, such as 42, 1.5ether, -1, 0xab…, true, text, [1,2] or (1,true)
-    #[arg(requires = "call")]
+    ///
+    /// For an .avm file without --call, those of its entry point.
     pub args: Vec<String>,
 
     /// A function to call: 'transfer(address,uint256)', or its name alone if there is an ABI
@@ -112,21 +152,25 @@ pub(crate) struct RunArgs {
     #[arg(long, value_name = "HEX", conflicts_with = "call", help_heading = "The call")]
     pub input: Option<String>,
 
-    /// Wei to send, or an amount such as 1.5ether
-    #[arg(long, default_value = "0", value_name = "WEI", value_parser = values::number::<U256>, help_heading = "The call")]
-    pub value: U256,
+    /// Wei to send, or an amount such as 1.5ether [default: 0]
+    #[arg(long, value_name = "WEI", value_parser = values::number::<U256>, help_heading = "The call")]
+    pub value: Option<U256>,
 
-    /// The gas limit, intrinsic gas included; it may pass mainnet's cap
-    #[arg(long, default_value = "16777216", value_parser = values::number::<u64>, help_heading = "The call")]
-    pub gas: u64,
+    /// The limit: on the EVM with intrinsic gas [default: 16777216], on NeoVM in GAS [default: 100]
+    #[arg(long, help_heading = "The call")]
+    pub gas: Option<String>,
+
+    /// Legacy: what CHECKSIG verifies
+    #[arg(long, value_name = "HEX", help_heading = "The call")]
+    pub message: Option<String>,
 
     /// Wei for a unit of gas [default: the base fee]
     #[arg(long, value_name = "WEI", value_parser = values::number::<u128>, help_heading = "The call")]
     pub gas_price: Option<u128>,
 
-    /// Who sends it; funded, unless the prestate has the account
-    #[arg(long, value_name = "ADDRESS", default_value = "0x1000000000000000000000000000000000000001", value_parser = values::address, help_heading = "The call")]
-    pub sender: Address,
+    /// Who sends it; funded, unless the prestate has the account [default: 0x1000000000000000000000000000000000000001]
+    #[arg(long, value_name = "ADDRESS", value_parser = values::address, help_heading = "The call")]
+    pub sender: Option<Address>,
 
     /// Where to put code that is not deployed [default: 0x2000000000000000000000000000000000000002]
     #[arg(long, value_parser = values::address, help_heading = "The contract")]
@@ -145,13 +189,13 @@ pub(crate) struct RunArgs {
     #[arg(long, value_name = "WEI", value_parser = values::number::<U256>, help_heading = "The contract")]
     pub constructor_value: Option<U256>,
 
-    /// The ABI, as JSON, for code that comes without one
-    #[arg(long, value_name = "FILE", help_heading = "The contract")]
+    /// The ABI or the manifest, as JSON, for code that comes without one
+    #[arg(long, visible_alias = "manifest", value_name = "FILE", help_heading = "The contract")]
     pub abi: Option<PathBuf>,
 
-    /// The rules: frontier to osaka
-    #[arg(long, default_value = "osaka", help_heading = "The chain")]
-    pub fork: Fork,
+    /// The rules: frontier to osaka on the EVM, genesis to gorgon on N3 [default: the last]
+    #[arg(long, visible_alias = "hardfork", help_heading = "The chain")]
+    pub fork: Option<String>,
 
     /// Accounts to start with, in geth's genesis or alloc form
     #[arg(long, value_name = "FILE", help_heading = "The chain")]
@@ -181,9 +225,34 @@ pub(crate) struct RunArgs {
     #[arg(long, help_heading = "Output")]
     pub json: bool,
 
-    /// Show every step; with --json, as EIP-3155 lines on standard error
+    /// Show every step; with --json, as lines of JSON on standard error
     #[arg(long, help_heading = "Output")]
     pub trace: bool,
+}
+
+impl RunArgs {
+    /// The first flag given that means nothing to NeoVM.
+    pub(crate) fn evm_flag(&self) -> Option<&'static str> {
+        let flags = [
+            ("--contract", self.code.contract.is_some()),
+            ("--link", !self.code.link.is_empty()),
+            ("--input", self.input.is_some()),
+            ("--value", self.value.is_some()),
+            ("--gas-price", self.gas_price.is_some()),
+            ("--sender", self.sender.is_some()),
+            ("--address", self.address.is_some()),
+            ("--create", self.create),
+            ("--constructor-args", !self.constructor_args.is_empty()),
+            ("--constructor-value", self.constructor_value.is_some()),
+            ("--prestate", self.prestate.is_some()),
+            ("--block-number", self.block_number.is_some()),
+            ("--timestamp", self.timestamp.is_some()),
+            ("--coinbase", self.coinbase.is_some()),
+            ("--base-fee", self.base_fee.is_some()),
+            ("--chain-id", self.chain_id.is_some()),
+        ];
+        flags.into_iter().find_map(|(flag, is_given)| is_given.then_some(flag))
+    }
 }
 
 #[derive(Args)]
@@ -201,6 +270,9 @@ pub(crate) struct AsmArgs {
     /// Assembly text: in a file, as it is, or `-` for standard input
     #[arg(value_hint = clap::ValueHint::FilePath)]
     pub file: String,
+
+    #[command(flatten)]
+    pub vm: VmArg,
 }
 
 #[derive(Args)]
@@ -244,9 +316,16 @@ impl From<TierArg> for Tier {
 
 #[derive(Args)]
 pub(crate) struct BenchArgs {
-    /// State tests, or folders of them
+    /// State tests or folders of them, or NeoVM scripts
     #[arg(required = true, value_name = "FILE")]
     pub paths: Vec<PathBuf>,
+
+    #[command(flatten)]
+    pub vm: VmArg,
+
+    /// NeoVM: the limit, in GAS
+    #[arg(long, default_value = "100000", value_parser = crate::neo::parse_gas)]
+    pub gas: u64,
 
     /// Milliseconds to spend on each case; a long one takes more, as it runs at least 14 times
     #[arg(long, value_name = "N", default_value_t = 500, value_parser = clap::value_parser!(u32).range(1..))]

@@ -1,6 +1,6 @@
 //! The `pila` command: arguments, reading users' files, and printing.
 //!
-//! To embed the EVM, use the crate `pila-evm`. This library exists so that the benchmarks against
+//! To embed a VM, use `pila-evm` or `pila-neovm`. This library exists so that the benchmarks against
 //! other VMs can read and time workloads as the command does, and is no stable interface.
 
 mod abi;
@@ -8,6 +8,7 @@ mod assembly;
 mod bench;
 mod cli;
 mod input;
+mod neo;
 mod output;
 mod run;
 #[doc(hidden)]
@@ -34,7 +35,10 @@ pub fn main() -> ExitCode {
     let command = Cli::parse().command;
     let mut out = output::stdout();
     let result = match command {
-        Command::Run(args) => run::run(&args, &mut out),
+        Command::Run(args) => match args.code.vm.neo_dialect(&args.code.code) {
+            Some(dialect) => neo::run(dialect, &args, &mut out),
+            None => run::run(&args, &mut out),
+        },
         Command::Disasm(args) => assembly::disassemble(&args, &mut out),
         Command::Asm(args) => assembly::assemble(&args, &mut out),
         Command::Statetest(args) => statetest::run(&args, &mut out),

@@ -19,8 +19,11 @@ pub(crate) fn stderr() -> Stream {
 }
 
 impl Stream {
-    pub(crate) fn is_closed(&self) -> bool {
-        self.is_closed
+    /// A trace is what was asked for, so with its reader gone there is no use in running on.
+    pub(crate) fn end_trace_if_closed(&self) {
+        if self.is_closed {
+            std::process::exit(0);
+        }
     }
 
     fn unless_closed(

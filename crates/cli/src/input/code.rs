@@ -1,4 +1,4 @@
-//! The one reader of CODE, for every command.
+//! The one reader of CODE for the EVM, for every command.
 
 use std::path::Path;
 
@@ -24,6 +24,7 @@ pub(crate) struct Contract {
 }
 
 pub(crate) fn load(args: &CodeArgs) -> Result<Contract> {
+    ensure!(!args.base64, "--base64 is for NeoVM; pass --vm n3 or --vm legacy");
     let source = Source::read(&args.code)?;
     let (artifact, is_bare) =
         parse(&source, args.contract.as_deref()).context(source.name.clone())?;
@@ -33,9 +34,7 @@ pub(crate) fn load(args: &CodeArgs) -> Result<Contract> {
 fn parse(source: &Source, wanted: Option<&str>) -> Result<(Artifact, bool)> {
     let text = source.text.trim_start();
     let extension = match &source.kind {
-        SourceKind::File(path) => {
-            path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
-        }
+        SourceKind::File(path) => super::extension(path),
         _ => String::new(),
     };
     ensure!(

@@ -44,7 +44,7 @@ pub(crate) fn decode(text: &str) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn unquoted(text: &str) -> &str {
+pub(super) fn unquoted(text: &str) -> &str {
     let pairs = [('"', '"'), ('\'', '\''), ('`', '`'), ('“', '”'), ('‘', '’')];
     let inside = |(open, close)| text.strip_prefix::<char>(open)?.strip_suffix::<char>(close);
     pairs.into_iter().find_map(inside).unwrap_or(text)

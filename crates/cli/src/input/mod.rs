@@ -5,6 +5,7 @@ pub(crate) mod code;
 pub(crate) mod hex;
 mod link;
 pub(crate) mod prestate;
+pub(crate) mod script;
 pub(crate) mod values;
 
 use std::{
@@ -15,6 +16,7 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 use pila_evm::asm;
+use pila_neo_format::Dialect;
 
 /// No file may be larger. The largest public state test has under 100 MiB.
 const MAX_FILE_SIZE: u64 = 512 << 20;
@@ -38,14 +40,22 @@ impl Source {
     pub(crate) fn read(argument: &str) -> Result<Self> {
         let path = Path::new(argument);
         let (name, text, kind) = if argument == "-" {
-            let text = decode(io::stdin()).context("standard input")?;
+            let text = decode(&read_all(io::stdin()).context("standard input")?);
             ("standard input", text, SourceKind::StandardInput)
         } else if path.is_file() || looks_like_path(argument) {
             (argument, read_text(path)?, SourceKind::File(path.into()))
         } else {
-            ("the code", argument.trim_start_matches('\u{feff}').to_owned(), SourceKind::Literal)
+            return Ok(Self::literal(argument));
         };
         Ok(Self { name: name.to_owned(), text, kind })
+    }
+
+    fn literal(text: &str) -> Self {
+        Self {
+            name: "the code".to_owned(),
+            text: text.trim_start_matches('\u{feff}').to_owned(),
+            kind: SourceKind::Literal,
+        }
     }
 }
 
@@ -75,22 +85,47 @@ fn looks_like_assembly(text: &str) -> bool {
         || is_label
         || ["PUSH", "DATA"].iter().any(|word| word.eq_ignore_ascii_case(first))
         || asm::opcode_named(first).is_some()
+        || [Dialect::N3, Dialect::Legacy]
+            .iter()
+            .any(|dialect| dialect.opcode_named(first).is_some())
+}
+
+/// In lower case.
+pub(crate) fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+/// The machine of a compiled Neo contract.
+pub(crate) fn dialect_of_file(path: &Path) -> Option<Dialect> {
+    match extension(path).as_str() {
+        "nef" => Some(Dialect::N3),
+        "avm" => Some(Dialect::Legacy),
+        _ => None,
+    }
+}
+
+pub(crate) fn read_text(path: &Path) -> Result<String> {
+    read_bytes(path).map(|bytes| decode(&bytes))
 }
 
 /// UTF-8, or what its byte-order mark says.
-pub(crate) fn read_text(path: &Path) -> Result<String> {
-    let text = match File::open(path) {
+fn decode(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.into_owned()
+}
+
+pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>> {
+    let bytes = match File::open(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
             bail!("{}: No such file", path.display())
         }
-        file => file.map_err(Into::into).and_then(decode),
+        file => file.map_err(Into::into).and_then(read_all),
     };
-    text.with_context(|| path.display().to_string())
+    bytes.with_context(|| path.display().to_string())
 }
 
-fn decode(reader: impl Read) -> Result<String> {
+fn read_all(reader: impl Read) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     reader.take(MAX_FILE_SIZE + 1).read_to_end(&mut bytes)?;
     ensure!(bytes.len() as u64 <= MAX_FILE_SIZE, "it is larger than {} MiB", MAX_FILE_SIZE >> 20);
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+    Ok(bytes)
 }

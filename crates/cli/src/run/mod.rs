@@ -1,4 +1,4 @@
-//! `pila run`: sets up a chain of one block, and runs one transaction on it.
+//! `pila run` on the EVM: sets up a chain of one block, and runs one transaction on it.
 
 mod hint;
 mod report;
@@ -6,7 +6,7 @@ mod trace;
 
 use alloy_primitives::{Address, Bytes, U256, address, uint};
 use anyhow::{Context, Result, ensure};
-use pila_evm::{Account, Block, Evm, Execution, Outcome, Rules, Transaction};
+use pila_evm::{Account, Block, Evm, Execution, Fork, Outcome, Rules, Transaction};
 use report::Report;
 
 use crate::{
@@ -16,6 +16,7 @@ use crate::{
     output::Stream,
 };
 
+const DEFAULT_SENDER: Address = address!("1000000000000000000000000000000000000001");
 const DEFAULT_ADDRESS: Address = address!("2000000000000000000000000000000000000002");
 
 /// What the sender has beyond the needs of its transactions: a million ether.
@@ -25,6 +26,15 @@ const SPARE_FUNDS: U256 = uint!(1_000_000_000_000_000_000_000_000_U256);
 const BLOCK_GAS_LIMIT: u64 = 60_000_000;
 
 pub(crate) fn run(args: &RunArgs, out: &mut Stream) -> Result<Status> {
+    ensure!(args.message.is_none(), "--message is for Neo Legacy; pass --vm legacy");
+    ensure!(
+        args.call.is_some() || args.args.is_empty(),
+        "there are arguments, but no --call; put assembly text in quotes"
+    );
+    let (sender, fork) = (
+        args.sender.unwrap_or(DEFAULT_SENDER),
+        args.fork.as_deref().map_or(Ok(Fork::default()), str::parse)?,
+    );
     let contract = input::code::load(&args.code)?;
     let (code, is_creation) = contract.runnable()?;
     let abi = contract.abi(args.abi.as_deref())?;
@@ -37,9 +47,11 @@ pub(crate) fn run(args: &RunArgs, out: &mut Stream) -> Result<Status> {
         (None, None) => Vec::new(),
     };
 
-    let mut evm = chain(args)?;
+    let mut evm = chain(args, fork)?;
     let gas_price = args.gas_price.unwrap_or(evm.block.base_fee.into());
-    let sent = Transaction { sender: args.sender, gas_price, ..Transaction::default() };
+    let sent = Transaction { sender, gas_price, ..Transaction::default() };
+    let gas_limit =
+        args.gas.as_deref().map_or(Ok(sent.gas_limit), input::values::number).context("--gas")?;
     let deploys = is_creation
         || args.create
         || !args.constructor_args.is_empty()
@@ -56,15 +68,19 @@ pub(crate) fn run(args: &RunArgs, out: &mut Stream) -> Result<Status> {
                 .into(),
             value: args.constructor_value.unwrap_or_default(),
             // A low --gas is meant for the call.
-            gas_limit: args.gas.max(sent.gas_limit),
+            gas_limit: gas_limit.max(sent.gas_limit),
             ..sent.clone()
         })
     } else {
         None
     };
-    let mut call =
-        Transaction { input: input.into(), value: args.value, gas_limit: args.gas, ..sent };
-    admit(&mut evm, args.sender, deployment.iter().chain([&call]));
+    let mut call = Transaction {
+        input: input.into(),
+        value: args.value.unwrap_or_default(),
+        gas_limit,
+        ..sent
+    };
+    admit(&mut evm, sender, deployment.iter().chain([&call]));
 
     let mut report = Report {
         abi,
@@ -79,7 +95,7 @@ pub(crate) fn run(args: &RunArgs, out: &mut Stream) -> Result<Status> {
             let execution = evm.transact(&deployment).context("the deployment")?;
             let Some(address) = execution.created else {
                 let execution = if args.trace {
-                    transact(&mut evm, &deployment, args, out)?
+                    transact(&mut evm, &deployment, args, fork, out)?
                 } else {
                     execution
                 };
@@ -98,7 +114,7 @@ pub(crate) fn run(args: &RunArgs, out: &mut Stream) -> Result<Status> {
         }
     };
     call.to = address.into();
-    let execution = transact(&mut evm, &call, args, out)?;
+    let execution = transact(&mut evm, &call, args, fork, out)?;
     if !deploys {
         report.hint = hint::after_bare_run(&code, &execution.outcome);
     }
@@ -115,9 +131,9 @@ pub(crate) fn run(args: &RunArgs, out: &mut Stream) -> Result<Status> {
 }
 
 /// Flags come before the genesis file, and that before the defaults.
-fn chain(args: &RunArgs) -> Result<Evm> {
+fn chain(args: &RunArgs, fork: Fork) -> Result<Evm> {
     let genesis = args.prestate.as_deref().map_or(Ok(Genesis::default()), input::prestate::read)?;
-    let (fork, default) = (args.fork.rules(), Block::default());
+    let (fork, default) = (fork.rules(), Block::default());
     let rules = Rules {
         chain_id: args.chain_id.or(genesis.config.chain_id.map(|id| id.0)).unwrap_or(fork.chain_id),
         max_transaction_gas: None,
@@ -180,11 +196,12 @@ fn transact(
     evm: &mut Evm,
     tx: &Transaction,
     args: &RunArgs,
+    fork: Fork,
     out: &mut Stream,
 ) -> Result<Execution> {
     match (args.trace, args.json) {
         (false, _) => Ok(evm.transact(tx)?),
         (true, false) => trace::as_table(evm, tx, out),
-        (true, true) => trace::as_json_lines(evm, tx, args.fork),
+        (true, true) => trace::as_json_lines(evm, tx, fork),
     }
 }

@@ -54,10 +54,7 @@ impl<F: Format> Tracer for LineTracer<'_, F> {
         if self.error.is_none() {
             self.error = write().err();
         }
-        // The trace is what was asked for, so with its reader gone there is no use in running on.
-        if self.stream.is_closed() {
-            std::process::exit(0);
-        }
+        self.stream.end_trace_if_closed();
     }
 }
 

@@ -1,0 +1,117 @@
+//! The one reader of CODE for NeoVM, for every command.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use base64::{Engine, prelude::BASE64_STANDARD};
+use pila_neo_format::{
+    Dialect, Nef, asm,
+    debug_info::DebugInfo,
+    manifest::{LegacyAbi, Manifest},
+};
+use pila_neovm::Script;
+
+use super::{
+    Source, SourceKind, dialect_of_file, extension, hex, looks_like_assembly, read_bytes, read_text,
+};
+
+/// Neo's own limits are 128 KiB for a NEF file and 1 MiB for a Legacy contract.
+const MAX_SCRIPT_SIZE: usize = 4 << 20;
+
+pub(crate) struct Program {
+    pub script: Script,
+    pub nef: Option<Nef>,
+    /// Its file, beside which a compiler may have left others.
+    pub path: Option<PathBuf>,
+}
+
+pub(crate) fn load(code: &str, dialect: Dialect, is_base64: bool) -> Result<Program> {
+    let path = Path::new(code);
+    let (script, nef, path) = match dialect_of_file(path) {
+        Some(Dialect::N3) => {
+            let nef = Nef::from_bytes(&read_bytes(path)?).context(code.to_owned())?;
+            (nef.script.clone(), Some(nef), Some(path.into()))
+        }
+        Some(Dialect::Legacy) => (read_bytes(path)?, None, Some(path.into())),
+        None => {
+            // Base64 can look like a name or a path, but such a one is seldom a sound script.
+            let is_script =
+                |script: Vec<u8>| code.contains(['=', '+']) || dialect.is_well_formed(&script);
+            let is_literal =
+                code != "-" && !path.is_file() && (is_base64 || base64(code).is_ok_and(is_script));
+            let source = if is_literal { Source::literal(code) } else { Source::read(code)? };
+            let script = parse(&source, dialect, is_base64).context(source.name)?;
+            (script, None, if let SourceKind::File(path) = source.kind { Some(path) } else { None })
+        }
+    };
+    ensure!(
+        script.len() <= MAX_SCRIPT_SIZE,
+        "the script is longer than {} MiB",
+        MAX_SCRIPT_SIZE >> 20
+    );
+    ensure!(path.is_none() || !script.is_empty(), "{code}: it is empty");
+    Ok(Program { script: script.into(), nef, path })
+}
+
+fn base64(text: &str) -> Result<Vec<u8>> {
+    let text = hex::unquoted(text.trim_start_matches('\u{feff}').trim());
+    BASE64_STANDARD
+        .decode(text.split(['\r', '\n']).map(str::trim).collect::<String>())
+        .context("it is not base64")
+}
+
+fn parse(source: &Source, dialect: Dialect, is_base64: bool) -> Result<Vec<u8>> {
+    let text = &source.text;
+    if is_base64 {
+        return base64(text);
+    }
+    if matches!(&source.kind, SourceKind::File(path) if extension(path) == "asm")
+        || looks_like_assembly(text.trim_start())
+    {
+        return Ok(asm::assemble(dialect, text)?);
+    }
+    ensure!(
+        !text.starts_with("NEF3"),
+        "it is a NEF file; give it as a file whose name ends in .nef"
+    );
+    let is_marked_as_hex = hex::unquoted(text.trim()).to_lowercase().starts_with("0x");
+    hex::decode(text).or_else(|error| base64(text).ok().filter(|_| !is_marked_as_hex).ok_or(error))
+}
+
+impl Program {
+    /// `given`, or else the file beside this one that has such an ending.
+    fn companion(&self, given: Option<&Path>, ending: &str) -> Option<PathBuf> {
+        given.map(Into::into).or_else(|| {
+            Some(self.path.as_ref()?.with_extension(ending)).filter(|path| path.is_file())
+        })
+    }
+
+    pub(crate) fn manifest(&self, given: Option<&Path>) -> Result<Option<Manifest>> {
+        let Some(path) = self.companion(given, "manifest.json") else { return Ok(None) };
+        let manifest = Manifest::from_json(&read_text(&path)?)
+            .and_then(|it| it.check_offsets(&self.script).map(|()| it));
+        manifest.map(Some).with_context(|| path.display().to_string())
+    }
+
+    pub(crate) fn legacy_abi(&self, given: Option<&Path>) -> Result<Option<LegacyAbi>> {
+        let Some(path) = self.companion(given, "abi.json") else { return Ok(None) };
+        LegacyAbi::from_json(&read_text(&path)?)
+            .map(Some)
+            .with_context(|| path.display().to_string())
+    }
+
+    pub(crate) fn debug_info(&self) -> Result<Option<DebugInfo>> {
+        let Some(path) = ["nefdbgnfo", "avmdbgnfo", "debug.json"]
+            .iter()
+            .find_map(|ending| self.companion(None, ending))
+        else {
+            return Ok(None);
+        };
+        let info = if extension(&path) == "json" {
+            DebugInfo::from_json(&read_text(&path)?)
+        } else {
+            DebugInfo::from_zip(&read_bytes(&path)?)
+        };
+        info.map(Some).with_context(|| path.display().to_string())
+    }
+}

@@ -1,0 +1,151 @@
+//! Arguments as users type them, read by the types that a contract declares.
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use num_bigint::BigInt;
+use pila_neo_format::{
+    Argument, Dialect, Hash160, Hash256,
+    manifest::{Parameter, ParameterType},
+};
+use serde_json::value::RawValue;
+
+use crate::input::hex;
+
+/// Deeper than any contract takes, and shallow enough to recurse on.
+const MAX_NESTING: usize = 64;
+
+pub(super) fn parse_all(
+    dialect: Dialect,
+    parameters: Option<&[Parameter]>,
+    texts: &[String],
+) -> Result<Vec<Argument>> {
+    let one = |(at, text): (usize, &String)| {
+        let parameter = parameters.and_then(|parameters| parameters.get(at));
+        let declared =
+            parameter.map(|it| format!(" ({} {})", it.kind, it.name)).unwrap_or_default();
+        parse(dialect, parameter.map_or(ParameterType::Any, |it| it.kind), text)
+            .with_context(|| format!("argument {}{declared}", at + 1))
+    };
+    texts.iter().enumerate().map(one).collect()
+}
+
+fn parse(dialect: Dialect, kind: ParameterType, whole: &str) -> Result<Argument> {
+    let text = whole.trim();
+    let sized = |sizes: &[usize]| {
+        let bytes = hex::decode(text)?;
+        ensure!(sizes.contains(&bytes.len()), "it has {} bytes, not {}", bytes.len(), sizes[0]);
+        Ok(Argument::Bytes(bytes))
+    };
+    match kind {
+        ParameterType::String => Ok(whole.into()),
+        _ if text == "null" => Ok(Argument::Null),
+        ParameterType::Boolean => Ok(text
+            .to_lowercase()
+            .parse::<bool>()
+            .ok()
+            .with_context(|| format!("{text:?} is neither true nor false"))?
+            .into()),
+        ParameterType::Integer => integer(text)
+            .with_context(|| format!("{text:?} is not a whole number of up to 32 bytes")),
+        ParameterType::Hash160 if looks_like_address(text) => address(dialect, text),
+        ParameterType::Hash160 => {
+            Ok(text.parse::<Hash160>().map_err(|error| anyhow!("{error}, or an address"))?.into())
+        }
+        ParameterType::Hash256 => {
+            Ok(text.parse::<Hash256>().map_err(|error| anyhow!(error))?.into())
+        }
+        ParameterType::PublicKey => sized(&[33, 65]),
+        ParameterType::Signature => sized(&[64]),
+        ParameterType::ByteArray if looks_like_address(text) => address(dialect, text),
+        ParameterType::ByteArray if is_hex(text) => hex::decode(text).map(Argument::Bytes),
+        ParameterType::ByteArray if text.starts_with('"') => json(dialect, text, 0),
+        ParameterType::ByteArray
+            if text.chars().all(|c| c.is_ascii_hexdigit()) && !text.is_empty() =>
+        {
+            bail!(
+                "{text:?} could be hex or text; write 0x{text} for bytes, or '\"{text}\"' for text"
+            )
+        }
+        ParameterType::ByteArray => Ok(whole.into()),
+        ParameterType::Array if !text.starts_with('[') => {
+            bail!("an array is written as JSON, such as '[1, \"a\"]'")
+        }
+        ParameterType::Map if !text.starts_with('{') => {
+            bail!("a map is written as JSON, such as '{{\"a\": 1}}'")
+        }
+        ParameterType::InteropInterface | ParameterType::Void => {
+            bail!("only null can be passed for this type")
+        }
+        _ if text.starts_with(['[', '{', '"']) => json(dialect, text, 0),
+        _ => guess(dialect, whole),
+    }
+}
+
+fn is_hex(text: &str) -> bool {
+    text.starts_with("0x") || text.starts_with("0X")
+}
+
+/// Either machine's, so that one of the wrong kind, or with a slip in it, is refused.
+fn looks_like_address(text: &str) -> bool {
+    text.len() == 34
+        && text.starts_with(['N', 'A'])
+        && text.chars().all(|c| c.is_ascii_alphanumeric())
+}
+
+fn address(dialect: Dialect, text: &str) -> Result<Argument> {
+    Ok(Hash160::from_address(text, dialect).map_err(|error| anyhow!(error))?.into())
+}
+
+fn integer(text: &str) -> Option<Argument> {
+    let (digits, radix) = if is_hex(text) { (&text[2..], 16) } else { (text, 10) };
+    let value = BigInt::parse_bytes(digits.as_bytes(), radix)?;
+    (value.to_signed_bytes_le().len() <= 32).then(|| value.into())
+}
+
+/// A value whose type is not declared, by its looks.
+fn guess(dialect: Dialect, text: &str) -> Result<Argument> {
+    match text {
+        "null" => Ok(Argument::Null),
+        "true" | "false" => Ok((text == "true").into()),
+        _ if text.strip_prefix('-').unwrap_or(text).parse::<f64>().is_ok()
+            && text.ends_with(|c: char| c.is_ascii_digit()) =>
+        {
+            parse(dialect, ParameterType::Integer, text)
+        }
+        _ => guess_string(dialect, text),
+    }
+}
+
+fn guess_string(dialect: Dialect, text: &str) -> Result<Argument> {
+    let kind = match text.len() {
+        _ if looks_like_address(text) => ParameterType::Hash160,
+        _ if !is_hex(text) => ParameterType::String,
+        42 => ParameterType::Hash160,
+        66 => ParameterType::Hash256,
+        _ => ParameterType::ByteArray,
+    };
+    parse(dialect, kind, text)
+}
+
+/// Raw values keep all the digits of a number. At the top, quotes make anything text.
+fn json(dialect: Dialect, text: &str, nesting: usize) -> Result<Argument> {
+    ensure!(nesting <= MAX_NESTING, "it is nested more than {MAX_NESTING} deep");
+    let inner = |raw: &RawValue| json(dialect, raw.get(), nesting + 1);
+    match text.as_bytes().first() {
+        Some(b'[') => serde_json::from_str::<Vec<&RawValue>>(text)?
+            .into_iter()
+            .map(inner)
+            .collect::<Result<_>>()
+            .map(Argument::Array),
+        Some(b'{') => {
+            let entries: indexmap::IndexMap<String, &RawValue> = serde_json::from_str(text)?;
+            entries
+                .into_iter()
+                .map(|(key, value)| Ok((guess_string(dialect, &key)?, inner(value)?)))
+                .collect::<Result<_>>()
+                .map(Argument::Map)
+        }
+        Some(b'"') if nesting == 0 => Ok(serde_json::from_str::<String>(text)?.as_str().into()),
+        Some(b'"') => guess_string(dialect, &serde_json::from_str::<String>(text)?),
+        _ => guess(dialect, text),
+    }
+}
