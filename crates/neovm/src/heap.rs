@@ -155,7 +155,7 @@ impl Heap {
         Item::WideInteger(handle)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn calculate(
         &mut self,
         operation: Arithmetic,

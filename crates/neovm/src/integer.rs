@@ -57,7 +57,7 @@ impl Arithmetic {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn wide(self, left: Integer, right: Integer) -> Result<Integer, Fault> {
         let (a, b) = (left.is_negative(), right.is_negative());
         let divisor = || {

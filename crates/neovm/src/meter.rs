@@ -24,6 +24,11 @@ impl Meter {
 
     /// A fee that passes the limit is counted all the same, as nodes report it.
     #[inline(always)]
+    pub(crate) fn affords(&self, fee: u64) -> bool {
+        self.consumed.saturating_add(fee) <= self.limit
+    }
+
+    #[inline(always)]
     pub(crate) fn charge(&mut self, fee: u64) -> Result<(), Fault> {
         self.consumed = self.consumed.saturating_add(fee);
         if self.consumed > self.limit { Err(Fault::OutOfGas) } else { Ok(()) }

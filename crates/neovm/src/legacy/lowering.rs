@@ -4,7 +4,7 @@ use pila_neo_format::{Dialect, Instruction, binary::signed, legacy::*};
 
 use super::{values, vm::FEE_PER_UNIT};
 use crate::{
-    Fault, Heap, Item,
+    Fault, Handle, Heap, Item,
     integer::{Arithmetic, Comparison},
     tuned::{Action, Lowering, Semantics, Space},
 };
@@ -91,6 +91,10 @@ impl Semantics for Legacy {
 
     fn truth(heap: &Heap, item: Item) -> Result<bool, Fault> {
         Ok(values::truth(heap, item))
+    }
+
+    fn find(_: &Heap, _: Handle, _: Item) -> Option<usize> {
+        None
     }
 
     fn apply(&self, heap: &mut Heap, opcode: u8, _: u8, inputs: &[Item]) -> Option<Item> {

@@ -204,7 +204,9 @@ impl Vm {
             let program =
                 self.programs.decoded(context.program, frame.position, &Legacy, &mut self.heap);
             let room = room + height - frame.height;
-            if tuned::execute(&Legacy, program, &mut frame, room, &mut self.heap, &mut self.meter) {
+            let exit =
+                tuned::execute(&Legacy, program, &mut frame, room, &mut self.heap, &mut self.meter);
+            if !matches!(exit, tuned::Exit::Decode) {
                 break;
             }
         }

@@ -7,7 +7,12 @@ use super::{
     lowering::{branch_test, slot_access},
     operators::{self, Failure},
 };
-use crate::{Fault, Item, Pointer, fault::require, integer::Integer, tuned::Space};
+use crate::{
+    Fault, Item, Pointer,
+    fault::require,
+    integer::Integer,
+    tuned::{Space, Transfer},
+};
 
 /// An instruction that does not borrow its script.
 #[derive(Clone, Copy)]
@@ -31,6 +36,13 @@ impl Decoded {
             operand_size: operand.len(),
             number: if operand.len() <= 8 { signed(operand) } else { 0 },
         }
+    }
+
+    #[inline(always)]
+    pub(super) fn of_transfer(transfer: Transfer, position: usize) -> Self {
+        let (opcode, size) = (transfer.opcode, usize::from(transfer.size));
+        let number = transfer.operand.into();
+        Self { opcode, position, end: position + size, operand_size: size - 1, number }
     }
 
     #[inline(always)]

@@ -4,9 +4,9 @@ use pila_neo_format::{Dialect, Instruction, binary::signed, n3::*};
 
 use super::{Rules, operators};
 use crate::{
-    Fault, Heap, Item,
+    Fault, Handle, Heap, Item,
     integer::{Comparison, Integer},
-    tuned::{Action, Lowering, Semantics, Space},
+    tuned::{Action, Lowering, Semantics, Space, Transfer},
 };
 
 /// The comparison of a jump that has one.
@@ -57,6 +57,18 @@ impl Lowering for Rules {
                     (Some(target), _, opcode) => Action::JumpIf(opcode == JMPIF, target),
                 }
             }
+            CALL | CALL_L | RET | INITSLOT | TRY | ENDTRY | ENDTRY_L | ENDFINALLY | THROW
+                if let Ok(price) = instruction.row.price.try_into() =>
+            {
+                let (size, operand) = (operand.len() as u8 + 1, signed(operand) as i32);
+                Action::Transfer(Transfer { opcode, size, price, operand })
+            }
+            PICK => Action::PickAny,
+            SIGN => Action::Sign,
+            NOT => Action::Not,
+            BOOLAND => Action::AtLeast(2),
+            BOOLOR => Action::AtLeast(1),
+            SIZE => Action::Size(opcode),
             DROP => Action::Drop,
             NIP => Action::Nip,
             DUP => Action::Pick(0),
@@ -90,7 +102,7 @@ impl Lowering for Rules {
 
     #[inline(always)]
     fn fee(&self, instruction: &Instruction<'_>) -> u64 {
-        u64::from(instruction.row.price) * u64::from(self.fee_factor)
+        self.scaled(instruction.row.price.into())
     }
 }
 
@@ -99,6 +111,11 @@ impl Semantics for Rules {
 
     fn truth(heap: &Heap, item: Item) -> Result<bool, Fault> {
         operators::truth(heap, item)
+    }
+
+    #[inline(always)]
+    fn find(heap: &Heap, map: Handle, key: Item) -> Option<usize> {
+        operators::find(heap, map, operators::primitive(key).ok()?).ok()?.ok()
     }
 
     #[inline(always)]

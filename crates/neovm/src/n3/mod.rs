@@ -3,6 +3,7 @@
 mod compounds;
 mod control;
 mod equality;
+mod hurry;
 mod instructions;
 mod lowering;
 mod operators;

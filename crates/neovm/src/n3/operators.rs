@@ -155,6 +155,14 @@ pub(super) fn apply(
             require(size <= MAX_ITEM_SIZE, || Fault::TooLarge("the buffer"))?;
             Item::Buffer(heap.add_bytes(|_, bytes| bytes.resize(size, 0)))
         }
+        (CAT, &[Item::Bytes(a) | Item::Buffer(a), Item::Bytes(b) | Item::Buffer(b)])
+            if heap.bytes(a).len() + heap.bytes(b).len() <= MAX_ITEM_SIZE =>
+        {
+            Item::Buffer(heap.add_bytes(|heap, bytes| {
+                bytes.extend_from_slice(heap.bytes(a));
+                bytes.extend_from_slice(heap.bytes(b));
+            }))
+        }
         (CAT, &[left, right]) => {
             require(span(heap, left)?.len() + span(heap, right)?.len() <= MAX_ITEM_SIZE, || {
                 Fault::TooLarge("the buffer")
@@ -208,7 +216,7 @@ fn on_integers(heap: &mut Heap, opcode: u8, inputs: &[Item]) -> Result<Item, Fau
     let ([a, b, c], zero) = (values, Integer::default());
     let result = match opcode {
         _ if let Some(test) = comparison(opcode) => return Ok(test.holds(a.cmp(&b)).into()),
-        _ if let Some(operation) = arithmetic(opcode) => operation.wide(a, b)?,
+        _ if let Some(operation) = arithmetic(opcode) => return heap.calculate(operation, a, b),
         NZ => return Ok((a != zero).into()),
         WITHIN => return Ok((b <= a && a < c).into()),
         SIGN => (a.cmp(&zero) as i64).into(),
@@ -228,6 +236,12 @@ fn on_integers(heap: &mut Heap, opcode: u8, inputs: &[Item]) -> Result<Item, Fau
 /// A copy of some of an item's bytes.
 #[inline(always)]
 fn part(heap: &mut Heap, item: Item, start: usize, len: usize) -> Result<Handle, Fault> {
+    if let Item::Bytes(source) | Item::Buffer(source) = item
+        && start + len <= heap.bytes(source).len()
+    {
+        let range = start..start + len;
+        return Ok(heap.add_bytes(|heap, new| new.extend_from_slice(&heap.bytes(source)[range])));
+    }
     require(start + len <= span(heap, item)?.len(), || Fault::OutOfRange("the range"))?;
     Ok(heap.add_bytes(|heap, bytes| {
         bytes

@@ -95,3 +95,11 @@ impl Default for Rules {
         Hardfork::default().rules()
     }
 }
+
+impl Rules {
+    /// The fee for a price, in the meter's units.
+    #[inline(always)]
+    pub(super) fn scaled(&self, price: u64) -> u64 {
+        price.saturating_mul(self.fee_factor.into())
+    }
+}

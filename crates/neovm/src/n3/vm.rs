@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use pila_neo_format::Dialect;
 
-use super::{Host, Rules, control::Try, operators, references::References};
+use super::{Host, Rules, control::Try, instructions::Decoded, operators, references::References};
 use crate::{
     ContextView, DEPTH_LIMIT, Fault, Heap, ITEM_LIMIT, Inspect, Item, Machine, Script, State,
     fault::require,
     meter::{Meter, PER_DATOSHI},
     stack::Stack,
-    tuned::{self, Frame, Lowering, Programs},
+    tuned::{Lowering, Programs},
 };
 
 /// A script as it was loaded. The contexts that `CALL` makes in it share all this.
@@ -62,7 +62,7 @@ pub struct Vm {
     /// Thrown, and waiting for a `finally` block to end.
     pub(super) exception: Option<Item>,
     pub(super) programs: Programs,
-    meter: Meter,
+    pub(super) meter: Meter,
     loaded: u32,
     state: State,
     fault: Option<Fault>,
@@ -178,7 +178,7 @@ impl Vm {
 
     /// Charges a price in the units of opcodes' prices.
     pub fn charge(&mut self, price: u64) -> Result<(), Fault> {
-        self.meter.charge(price.saturating_mul(self.rules.fee_factor.into()))
+        self.meter.charge(self.rules.scaled(price))
     }
 
     /// Charges a fee that the fee factor does not scale.
@@ -207,16 +207,26 @@ impl Vm {
         (self.state, self.fault) = (State::Faulted, Some(fault));
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn step(&mut self, host: &mut dyn Host) {
         let Some(&Context { program, position, .. }) = self.contexts.last() else {
             self.state = State::Halted;
             return;
         };
+        match Dialect::N3.decode(self.programs.script(program), position as usize) {
+            Ok(instruction) => {
+                self.perform(host, Decoded::new(&instruction), self.rules.fee(&instruction));
+            }
+            Err(error) => self.stop(error.into()),
+        }
+    }
+
+    #[inline(always)]
+    fn perform(&mut self, host: &mut dyn Host, instruction: Decoded, fee: u64) {
         let depth = self.contexts.len();
-        if let Err(fault) = self.try_step(host, program, position as usize) {
+        if let Err(fault) = self.try_perform(host, instruction, fee) {
             if let Some(context) = self.contexts.get_mut(depth - 1) {
-                context.position = position;
+                context.position = instruction.position as u32;
             }
             self.stop(fault);
         } else if self.contexts.is_empty() {
@@ -225,77 +235,43 @@ impl Vm {
     }
 
     #[inline(always)]
-    fn try_step(
+    fn try_perform(
         &mut self,
         host: &mut dyn Host,
-        program: u32,
-        position: usize,
+        instruction: Decoded,
+        fee: u64,
     ) -> Result<(), Fault> {
-        let instruction = Dialect::N3.decode(self.programs.script(program), position)?;
         self.meter.steps += 1;
-        self.meter.charge(self.rules.fee(&instruction))?;
-        let decoded = super::instructions::Decoded::new(&instruction);
-        self.current().position = decoded.end as u32;
-        self.execute(host, decoded)?;
+        self.meter.charge(fee)?;
+        self.current().position = instruction.end as u32;
+        self.execute(host, instruction)?;
         require(self.item_count() <= ITEM_LIMIT as isize, || Fault::TooManyItems)?;
-        if self.heap.wants_collection() {
-            let statics = self.instances.iter().flat_map(|instance| &instance.statics);
-            self.heap.collect(
-                self.stack
-                    .all()
-                    .iter()
-                    .chain(&self.slots)
-                    .chain(statics)
-                    .copied()
-                    .chain(self.exception),
-            )?;
-        }
-        Ok(())
+        if self.heap.wants_collection() { self.collect() } else { Ok(()) }
     }
 
-    /// Goes as far as the tuned path can.
-    #[inline(always)]
-    fn hurry(&mut self) {
-        let room = usize::try_from(ITEM_LIMIT as isize - self.item_count()).unwrap_or(0);
-        let (Some(context), Some(instance)) = (self.contexts.last_mut(), self.instances.last_mut())
-        else {
-            return;
-        };
-        let (locals, arguments) =
-            self.slots[context.slots as usize..].split_at_mut(context.local_count as usize);
-        let (floor, height) = (self.stack.floor, self.stack.len());
-        let slots = [locals, arguments, &mut instance.statics];
-        let cells = &mut self.stack.cells[floor..];
-        let mut frame = Frame {
-            cells,
-            height,
-            slots,
-            position: context.position as usize,
-            may_have_dropped: false,
-        };
-        loop {
-            let program =
-                self.programs.decoded(context.program, frame.position, &self.rules, &mut self.heap);
-            let room = room + height - frame.height;
-            if tuned::execute(
-                &self.rules,
-                program,
-                &mut frame,
-                room,
-                &mut self.heap,
-                &mut self.meter,
-            ) {
-                break;
-            }
-        }
-        (self.stack.height, context.position) = (floor + frame.height, frame.position as u32);
+    #[cold]
+    fn collect(&mut self) -> Result<(), Fault> {
+        let statics = self.instances.iter().flat_map(|instance| &instance.statics);
+        let held = self.stack.all().iter().chain(&self.slots).chain(statics);
+        self.heap.collect(held.copied().chain(self.exception))
     }
 
     #[inline(never)]
     fn run_to_end(&mut self, host: &mut dyn Host) {
         while self.state == State::Running {
-            self.hurry();
-            self.step(host);
+            let mut next = self.hurry();
+            if next.is_none() {
+                self.step(host);
+            }
+            while let Some(transfer) = next {
+                let decoded = Decoded::of_transfer(transfer, self.current().position as usize);
+                self.perform(host, decoded, self.rules.scaled(transfer.price.into()));
+                next = self.contexts.last().filter(|_| self.state == State::Running).and_then(
+                    |context| {
+                        self.programs.get(context.program).transfer_at(context.position as usize)
+                    },
+                );
+            }
         }
     }
 

@@ -3,7 +3,7 @@
 use pila_neo_format::{Dialect, Instruction};
 
 use crate::{
-    Fault, Heap, Item,
+    Fault, Handle, Heap, Item,
     integer::{Arithmetic, Comparison},
 };
 
@@ -15,11 +15,22 @@ pub(crate) enum Space {
     Statics,
 }
 
+/// A call, a return, or a way into or out of a `try` block.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Transfer {
+    pub opcode: u8,
+    pub size: u8,
+    pub price: u16,
+    pub operand: i32,
+}
+
 /// One instruction, or a few that are fused. Targets are positions in the script.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Action {
     /// Left to stepping.
     Step,
+    /// Left to the machine, which need not decode it again.
+    Transfer(Transfer),
     Nothing,
     Push(Item),
     Load(Space, u8),
@@ -27,6 +38,8 @@ pub(crate) enum Action {
     /// `DUP` and a store.
     Copy(Space, u8),
     Pick(u8),
+    /// `PICK`, whose depth is on the stack.
+    PickAny,
     Drop,
     Nip,
     Swap,
@@ -36,6 +49,10 @@ pub(crate) enum Action {
     Calculate(Arithmetic),
     AddConstant(i64),
     CalculateWith(Arithmetic, i64),
+    Sign,
+    Not,
+    /// `BOOLAND` and `BOOLOR`: true if at least so many of two items are.
+    AtLeast(u8),
     Compare(Comparison),
     CompareWith(Comparison, i64),
     Jump(u32),
@@ -45,6 +62,7 @@ pub(crate) enum Action {
     BranchWith(Comparison, i64, u32),
     /// `PICKITEM`.
     Element(u8),
+    Size(u8),
     /// `SETITEM`.
     SetElement,
     /// An opcode that [`Semantics::apply`] knows, with its operand and its number of inputs.
@@ -56,6 +74,10 @@ pub(crate) enum Action {
 }
 
 impl Action {
+    pub(super) fn leaves(&self) -> bool {
+        matches!(self, Self::Step | Self::Transfer(_))
+    }
+
     /// The one action that does `self` and then `next`.
     pub(super) fn fused(self, next: Self, heap: &Heap) -> Option<Self> {
         let constant = |item| heap.integer(item)?.to_i64();
@@ -77,6 +99,9 @@ impl Action {
             (Self::CompareWith(test, value), Self::JumpIf(truth, target)) => {
                 Self::BranchWith(if truth { test } else { test.negated() }, value, target)
             }
+            (Self::Not, Self::JumpIf(truth, target)) => Self::JumpIf(!truth, target),
+            (Self::Sign, Self::CompareWith(test, 0)) => Self::CompareWith(test, 0),
+            (Self::Push(item), Self::PickAny) => Self::Pick(constant(item)?.try_into().ok()?),
             (Self::Pick(0), Self::Store(space, index)) => Self::Copy(space, index),
             _ => return None,
         })
@@ -110,6 +135,9 @@ pub(crate) trait Semantics {
     const COUNTS_REFERENCES: bool;
 
     fn truth(heap: &Heap, item: Item) -> Result<bool, Fault>;
+
+    /// Where `key` is in `map`, if it is there and the tuned path may change its value.
+    fn find(heap: &Heap, map: Handle, key: Item) -> Option<usize>;
 
     /// The result of an opcode that changes nothing. `inputs` are bottom first.
     fn apply(&self, heap: &mut Heap, opcode: u8, operand: u8, inputs: &[Item]) -> Option<Item>;

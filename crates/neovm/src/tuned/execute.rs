@@ -1,8 +1,8 @@
 //! The tuned path's loop.
 
-use super::{Action, Semantics, program::Program};
+use super::{Action, Semantics, Transfer, program::Program};
 use crate::{
-    Heap, Item,
+    Handle, Heap, Item,
     integer::{Arithmetic, Comparison},
     meter::Meter,
 };
@@ -22,8 +22,14 @@ pub(crate) struct Frame<'a> {
     pub may_have_dropped: bool,
 }
 
+/// What the next instruction needs.
+pub(crate) enum Exit {
+    Decode,
+    Step,
+    Transfer(Transfer),
+}
+
 /// Runs the frame for as long as all is ordinary, adding at most `room` items to its stack.
-/// Gives whether the next instruction is to be stepped; if not, it is to be decoded.
 #[inline(always)]
 pub(crate) fn execute<S: Semantics>(
     rules: &S,
@@ -32,19 +38,19 @@ pub(crate) fn execute<S: Semantics>(
     room: usize,
     heap: &mut Heap,
     meter: &mut Meter,
-) -> bool {
-    let Some(room) = room.checked_sub(TRANSIENT_ITEMS) else { return true };
+) -> Exit {
+    let Some(room) = room.checked_sub(TRANSIENT_ITEMS) else { return Exit::Step };
     let end = frame.cells.len().min(frame.height + room);
     let (cells, slots) = (&mut frame.cells[..end], &mut frame.slots);
     let mut run = Run { rules, heap, cells, height: frame.height, slots, may_have_dropped: false };
     let (mut left, mut steps) = (meter.limit.saturating_sub(meter.consumed), meter.steps);
     let left_at_start = left;
     let mut position = frame.position;
-    let must_step = loop {
-        let Some(entry) = program.entry(position) else { break false };
+    let exit = loop {
+        let Some(entry) = program.entry(position) else { break Exit::Decode };
         let mut ops = program.ops[entry..].iter();
         let first = &program.ops[entry];
-        let Some(rest) = left.checked_sub(first.fee_from_here) else { break true };
+        let Some(rest) = left.checked_sub(first.fee_from_here) else { break Exit::Step };
         (left, steps) = (rest, steps + u64::from(first.steps_from_here));
         let (unrun, target) = loop {
             let op = ops.next().expect("a segment ends in a jump or a step");
@@ -60,13 +66,18 @@ pub(crate) fn execute<S: Semantics>(
             (left, steps) = (left + unrun.fee_from_here, steps - u64::from(unrun.steps_from_here));
             position = unrun.position as usize;
         }
-        let Some(target) = target else { break true };
+        let Some(target) = target else {
+            break match unrun.map(|op| op.action) {
+                Some(Action::Transfer(transfer)) => Exit::Transfer(transfer),
+                _ => Exit::Step,
+            };
+        };
         position = target as usize;
     };
     (meter.consumed, meter.steps) = (meter.consumed + (left_at_start - left), steps);
     (frame.height, frame.position) = (run.height, position);
     frame.may_have_dropped |= run.may_have_dropped;
-    must_step
+    exit
 }
 
 struct Run<'a, 'b, S> {
@@ -84,7 +95,7 @@ impl<S: Semantics> Run<'_, '_, S> {
     #[inline(always)]
     fn perform(&mut self, action: &Action) -> Option<Option<u32>> {
         match *action {
-            Action::Step => return None,
+            Action::Step | Action::Transfer(_) => return None,
             Action::Nothing => {}
             Action::Push(item) => {
                 *self.cells.get_mut(self.height)? = item;
@@ -94,6 +105,12 @@ impl<S: Semantics> Run<'_, '_, S> {
                 self.push_again(*self.slots[space as usize].get(usize::from(index))?)?
             }
             Action::Pick(depth) => self.push_again(self.peek(depth.into())?)?,
+            Action::PickAny => {
+                let Item::Integer(depth) = self.peek(0)? else { return None };
+                let item = self.peek(usize::from(u16::try_from(depth).ok()?) + 1)?;
+                acquire::<S>(self.heap, item)?;
+                self.replace(1, item);
+            }
             Action::Store(space, index) => {
                 let item = self.peek(0)?;
                 let slot = self.slots[space as usize].get_mut(usize::from(index))?;
@@ -136,6 +153,24 @@ impl<S: Semantics> Run<'_, '_, S> {
             Action::Calculate(operation) => self.calculate(operation, None)?,
             Action::AddConstant(value) => self.calculate(Arithmetic::Add, Some(value))?,
             Action::CalculateWith(operation, value) => self.calculate(operation, Some(value))?,
+            Action::Sign => {
+                let sign = match self.peek(0)? {
+                    Item::Integer(value) => value.signum(),
+                    item => {
+                        i64::from(compare_wide(self.heap, Comparison::GT, item, Item::False)?)
+                            - i64::from(compare_wide(self.heap, Comparison::LT, item, Item::False)?)
+                    }
+                };
+                self.replace(1, Item::Integer(sign));
+            }
+            Action::Not => {
+                let truth = self.truth(0)?;
+                self.replace(1, (!truth).into());
+            }
+            Action::AtLeast(wanted) => {
+                let count = u8::from(self.truth(0)?) + u8::from(self.truth(1)?);
+                self.replace(2, (count >= wanted).into());
+            }
             Action::Compare(test) => {
                 let holds = self.compare(test, None)?;
                 self.replace(2, holds.into());
@@ -146,13 +181,7 @@ impl<S: Semantics> Run<'_, '_, S> {
             }
             Action::Jump(target) => return Some(Some(target)),
             Action::JumpIf(wanted, target) => {
-                let truth = match self.peek(0)? {
-                    Item::True => true,
-                    Item::False => false,
-                    Item::Integer(value) => value != 0,
-                    item if item.is_compound() => return None,
-                    item => S::truth(self.heap, item).ok()?,
-                };
+                let truth = self.truth(0)?;
                 self.pop_loosely(1);
                 return Some((truth == wanted).then_some(target));
             }
@@ -170,6 +199,13 @@ impl<S: Semantics> Run<'_, '_, S> {
                 Some(()) => self.may_have_dropped = true,
                 None => self.apply(opcode, 0, 2)?,
             },
+            Action::Size(opcode) => match self.peek(0)? {
+                holder @ (Item::Array(list) | Item::Struct(list)) => {
+                    release::<S>(self.heap, holder)?;
+                    self.replace(1, Item::Integer(self.heap.list(list).len() as i64));
+                }
+                _ => self.apply(opcode, 0, 1)?,
+            },
             Action::SetElement => self.set_element()?,
             Action::Apply { opcode, operand, inputs } => {
                 self.apply(opcode, operand, inputs.into())?
@@ -186,6 +222,17 @@ impl<S: Semantics> Run<'_, '_, S> {
     #[inline(always)]
     fn top<const N: usize>(&mut self) -> Option<&mut [Item; N]> {
         self.cells.get_mut(..self.height)?.last_chunk_mut()
+    }
+
+    #[inline(always)]
+    fn truth(&self, depth: usize) -> Option<bool> {
+        match self.peek(depth)? {
+            Item::True => Some(true),
+            Item::False => Some(false),
+            Item::Integer(value) => Some(value != 0),
+            item if item.is_compound() => None,
+            item => S::truth(self.heap, item).ok(),
+        }
     }
 
     /// The stack has so many items.
@@ -260,7 +307,13 @@ impl<S: Semantics> Run<'_, '_, S> {
 
     #[inline(always)]
     fn set_element(&mut self) -> Option<()> {
-        let [holder, Item::Integer(index), value] = *self.top()? else { return None };
+        let [holder, key, value] = *self.top()?;
+        if let Item::Map(map) = holder {
+            replace_value::<S>(self.heap, map, key, value)?;
+            self.height -= 3;
+            return Some(());
+        }
+        let Item::Integer(index) = key else { return None };
         let index = usize::try_from(index).ok()?;
         match (holder, value) {
             (Item::Buffer(bytes), Item::Integer(byte)) => {
@@ -314,6 +367,16 @@ fn exchange<S: Semantics>(heap: &mut Heap, old: Item, new: Item) -> Option<()> {
     }
     release::<S>(heap, old)?;
     acquire::<S>(heap, new)
+}
+
+#[inline(never)]
+fn replace_value<S: Semantics>(heap: &mut Heap, map: Handle, key: Item, value: Item) -> Option<()> {
+    let at = S::find(heap, map, key)?;
+    if value.is_compound() || heap.map(map).value(at).is_compound() {
+        return None;
+    }
+    release::<S>(heap, Item::Map(map))?;
+    heap.map_mut(map).set(Ok(at), key, value, false).map(drop)
 }
 
 #[inline(never)]

@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use super::{Action, Lowering};
+use super::{Action, Lowering, Transfer};
 use crate::{Heap, Script};
 
 /// No more instructions than this are decoded ahead of those that run.
@@ -41,6 +41,11 @@ impl Programs {
     }
 
     #[inline(always)]
+    pub(crate) fn get(&self, number: u32) -> &Program {
+        &self.all[number as usize]
+    }
+
+    #[inline(always)]
     pub(crate) fn script(&self, number: u32) -> &Script {
         &self.all[number as usize].script
     }
@@ -68,6 +73,14 @@ impl Program {
         (*self.entries.get(position)? as usize).checked_sub(1)
     }
 
+    #[inline(always)]
+    pub(crate) fn transfer_at(&self, position: usize) -> Option<Transfer> {
+        match self.ops[self.entry(position)?].action {
+            Action::Transfer(transfer) => Some(transfer),
+            _ => None,
+        }
+    }
+
     #[inline(never)]
     fn decode_segment<L: Lowering>(&mut self, mut position: usize, rules: &L, heap: &mut Heap) {
         if self.entries.is_empty() {
@@ -89,8 +102,8 @@ impl Program {
             let action = instruction
                 .as_ref()
                 .map_or(Action::Step, |it| rules.lower(it, self.script.len(), heap));
-            let Some(instruction) = instruction.filter(|_| !matches!(action, Action::Step)) else {
-                self.append(start, free(Action::Step), heap);
+            let Some(instruction) = instruction.filter(|_| !action.leaves()) else {
+                self.append(start, free(action), heap);
                 break;
             };
             self.append(

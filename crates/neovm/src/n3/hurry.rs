@@ -1,0 +1,142 @@
+//! N3's way into the tuned path, and the ordinary calls and returns that need not leave it.
+
+use pila_neo_format::n3::{CALL, CALL_L, INITSLOT, RET};
+
+use super::{Vm, control::Try, vm::Context};
+use crate::{
+    DEPTH_LIMIT, ITEM_LIMIT, Item,
+    stack::Stack,
+    tuned::{self, Exit, Frame, Transfer},
+};
+
+impl Vm {
+    /// Goes as far as the tuned path can. Gives the next instruction if that is a transfer.
+    #[inline(never)]
+    pub(super) fn hurry(&mut self) -> Option<Transfer> {
+        let Self { rules, heap, stack, slots, contexts, instances, programs, meter, .. } = self;
+        let (instance, context) = (instances.last_mut()?, *contexts.last()?);
+        let mut calls = Calls {
+            stack,
+            slots,
+            contexts,
+            base: instance.depth,
+            tries: &mut self.tries,
+            current: context,
+        };
+        let mut position = context.position as usize;
+        let next = 'decoding: loop {
+            let program = programs.decoded(context.program, position, rules, heap);
+            loop {
+                let held = (calls.stack.height + calls.slots.len()) as isize;
+                let room = ITEM_LIMIT as isize - held - self.references.others;
+                let (locals, arguments) = calls.slots[calls.current.slots as usize..]
+                    .split_at_mut(calls.current.local_count as usize);
+                let (floor, height) = (calls.stack.floor, calls.stack.len());
+                let mut frame = Frame {
+                    cells: &mut calls.stack.cells[floor..],
+                    height,
+                    slots: [locals, arguments, &mut instance.statics],
+                    position,
+                    may_have_dropped: false,
+                };
+                let exit =
+                    tuned::execute(rules, program, &mut frame, room.max(0) as usize, heap, meter);
+                let room = room + height as isize - frame.height as isize;
+                (calls.stack.height, position) = (floor + frame.height, frame.position);
+                let mut transfer = match exit {
+                    Exit::Decode => continue 'decoding,
+                    Exit::Step => break 'decoding None,
+                    Exit::Transfer(transfer) => transfer,
+                };
+                loop {
+                    let fee = rules.scaled(transfer.price.into());
+                    let next = meter
+                        .affords(fee)
+                        .then(|| calls.perform(transfer, position, program.script.len(), room));
+                    let Some(next) = next.flatten() else { break 'decoding Some(transfer) };
+                    (meter.consumed, meter.steps) = (meter.consumed + fee, meter.steps + 1);
+                    position = next;
+                    // Only `INITSLOT` takes room, so `room` holds until one has run.
+                    match program.transfer_at(position).filter(|_| transfer.opcode != INITSLOT) {
+                        Some(another) => transfer = another,
+                        None => break,
+                    }
+                }
+            }
+        };
+        calls.contexts.last_mut()?.position = position as u32;
+        next
+    }
+}
+
+struct Calls<'a> {
+    stack: &'a mut Stack,
+    slots: &'a mut Vec<Item>,
+    contexts: &'a mut Vec<Context>,
+    tries: &'a mut Vec<Try>,
+    /// The number of contexts below the running instance's first.
+    base: usize,
+    /// A copy of the last context, but for its position.
+    current: Context,
+}
+
+impl Calls<'_> {
+    /// Gives the next position; `None`, with nothing changed, for all that is not ordinary.
+    #[inline(always)]
+    fn perform(
+        &mut self,
+        transfer: Transfer,
+        position: usize,
+        script_len: usize,
+        room: isize,
+    ) -> Option<usize> {
+        let end = position + usize::from(transfer.size);
+        match transfer.opcode {
+            CALL | CALL_L => {
+                let target = position.checked_add_signed(transfer.operand as isize)?;
+                (target <= script_len && self.contexts.len() < DEPTH_LIMIT).then_some(())?;
+                self.contexts.last_mut()?.position = end as u32;
+                self.current = Context {
+                    program: self.current.program,
+                    position: target as u32,
+                    slots: self.slots.len() as u32,
+                    local_count: 0,
+                    tries: self.tries.len() as u32,
+                    continuation: None,
+                };
+                self.contexts.push(self.current);
+                Some(target)
+            }
+            INITSLOT => {
+                let [locals, count, ..] = transfer.operand.to_le_bytes();
+                let arguments = self.stack.top(count.into()).ok()?;
+                let is_first = self.current.slots as usize == self.slots.len();
+                let fits = locals | count != 0 && isize::from(locals) <= room;
+                (is_first && fits && are_plain(arguments)).then_some(())?;
+                self.contexts.last_mut()?.local_count = locals.into();
+                self.current.local_count = locals.into();
+                (0..locals).for_each(|_| self.slots.push(Item::Null));
+                arguments.iter().rev().for_each(|&argument| self.slots.push(argument));
+                self.stack.height -= usize::from(count);
+                Some(end)
+            }
+            RET => {
+                let start = self.current.slots as usize;
+                let is_inner = self.contexts.len() > self.base + 1;
+                (is_inner && are_plain(&self.slots[start..])).then_some(())?;
+                self.slots.truncate(start);
+                self.tries.truncate(self.current.tries as usize);
+                self.contexts.pop();
+                self.current = *self.contexts.last()?;
+                Some(self.current.position as usize)
+            }
+            _ => None,
+        }
+    }
+}
+
+/// Whether they can move or go with no count of references changing.
+#[inline(always)]
+fn are_plain(items: &[Item]) -> bool {
+    !items.iter().any(|item| item.is_compound())
+}
