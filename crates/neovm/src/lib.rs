@@ -38,3 +38,7 @@ const ITEM_LIMIT: usize = 2_048;
 
 /// The most contexts that either machine stacks.
 const DEPTH_LIMIT: usize = 1_024;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/neo.md")]
+struct Manual;

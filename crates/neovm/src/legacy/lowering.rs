@@ -6,7 +6,7 @@ use super::{values, vm::FEE_PER_UNIT};
 use crate::{
     Fault, Handle, Heap, Item,
     integer::{Arithmetic, Comparison},
-    tuned::{Action, Lowering, Semantics, Space},
+    tuned::{Action, Lowering, Semantics, Slot, Space},
 };
 
 pub(super) struct Legacy;
@@ -62,7 +62,7 @@ impl Lowering for Legacy {
                 Some(target) if opcode == JMP => Action::Jump(target),
                 Some(target) => Action::JumpIf(opcode == JMPIF, target),
             },
-            DUPFROMALTSTACK => Action::Load(Space::Locals, 0),
+            DUPFROMALTSTACK => Action::Load(Slot(Space::Locals, 0)),
             DROP => Action::Drop,
             NIP => Action::Nip,
             DUP => Action::Pick(0),

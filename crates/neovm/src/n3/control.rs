@@ -1,40 +1,11 @@
 //! Returns and exceptions.
 
-use super::{Host, Vm};
+use super::{
+    Host, Vm,
+    tries::{OpenTries, Phase},
+    vm::Context,
+};
 use crate::{Fault, Item, View, fault::require};
-
-const MAX_NESTED_TRIES: usize = 16;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Phase {
-    Try,
-    Catch,
-    Finally,
-}
-
-/// Positions are checked only when they are used. A negative one stands for none.
-#[derive(Clone, Copy)]
-pub(super) struct Try {
-    catch: i32,
-    finally: i32,
-    /// Where to go after the `finally` block.
-    end: i32,
-    phase: Phase,
-}
-
-const NO_TRY: Fault = Fault::Invalid("there is no open TRY");
-
-impl Try {
-    /// The block that an exception would start, and where.
-    fn handler(&self) -> Option<(Phase, i32)> {
-        match self.phase {
-            Phase::Try if self.catch >= 0 => Some((Phase::Catch, self.catch)),
-            Phase::Try => Some((Phase::Finally, self.finally)),
-            Phase::Catch if self.finally >= 0 => Some((Phase::Finally, self.finally)),
-            Phase::Catch | Phase::Finally => None,
-        }
-    }
-}
 
 impl Vm {
     #[inline(always)]
@@ -82,58 +53,32 @@ impl Vm {
     }
 
     #[inline(always)]
-    fn open_tries(&mut self) -> &mut [Try] {
-        let start = self.current().tries as usize;
-        &mut self.tries[start..]
+    fn open_tries(&mut self) -> OpenTries<'_> {
+        let Context { program, tries, .. } = *self.current();
+        let script_len = self.programs.script(program).len();
+        OpenTries { all: &mut self.tries, start: tries as usize, script_len }
     }
 
     #[inline(always)]
     pub(super) fn begin_try(&mut self, position: usize, offsets: [i64; 2]) -> Result<(), Fault> {
-        require(offsets != [0, 0], || Fault::Invalid("TRY needs a catch or a finally block"))?;
-        require(self.open_tries().len() < MAX_NESTED_TRIES, || {
-            Fault::Invalid("more than 16 nested TRY blocks")
-        })?;
-        let place = |offset: i64| {
-            if offset == 0 {
-                Ok(-1)
-            } else {
-                i32::try_from(position as i64 + offset).map_err(|_| Fault::BadTarget)
-            }
-        };
-        self.tries.push(Try {
-            catch: place(offsets[0])?,
-            finally: place(offsets[1])?,
-            end: -1,
-            phase: Phase::Try,
-        });
-        Ok(())
+        self.open_tries().begin(position, offsets)
     }
 
     #[inline(always)]
     pub(super) fn end_try(&mut self, target: i64) -> Result<(), Fault> {
-        let end = i32::try_from(target).map_err(|_| Fault::BadTarget)?;
-        let open = self
-            .open_tries()
-            .last_mut()
-            .filter(|open| open.phase != Phase::Finally)
-            .ok_or(NO_TRY)?;
-        let finally = open.finally;
-        if finally < 0 {
-            self.tries.pop();
-            return self.go_to(end);
-        }
-        (open.phase, open.end) = (Phase::Finally, end);
-        self.go_to(finally)
+        self.current().position = self.open_tries().end(target)? as u32;
+        Ok(())
     }
 
     #[inline(always)]
     pub(super) fn end_finally(&mut self, host: &mut dyn Host) -> Result<(), Fault> {
-        let end = self.open_tries().last().ok_or(NO_TRY)?.end;
+        let Some(exception) = self.exception else {
+            self.current().position = self.open_tries().end_finally()? as u32;
+            return Ok(());
+        };
+        self.open_tries().last()?;
         self.tries.pop();
-        match self.exception {
-            None => self.go_to(end),
-            Some(exception) => self.throw(host, exception),
-        }
+        self.throw(host, exception)
     }
 
     /// Throws as `THROW` does, for the script to catch. A host passes itself.

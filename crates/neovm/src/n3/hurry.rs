@@ -1,8 +1,12 @@
-//! N3's way into the tuned path, and the ordinary calls and returns that need not leave it.
+//! N3's way into the tuned path, and the ordinary transfers that need not leave it.
 
-use pila_neo_format::n3::{CALL, CALL_L, INITSLOT, RET};
+use pila_neo_format::n3::{CALL, CALL_L, ENDFINALLY, ENDTRY, ENDTRY_L, INITSLOT, RET, TRY};
 
-use super::{Vm, control::Try, vm::Context};
+use super::{
+    Vm,
+    tries::{OpenTries, Try},
+    vm::Context,
+};
 use crate::{
     DEPTH_LIMIT, ITEM_LIMIT, Item,
     stack::Stack,
@@ -22,6 +26,7 @@ impl Vm {
             base: instance.depth,
             tries: &mut self.tries,
             current: context,
+            is_throwing: self.exception.is_some(),
         };
         let mut position = context.position as usize;
         let next = 'decoding: loop {
@@ -78,6 +83,7 @@ struct Calls<'a> {
     base: usize,
     /// A copy of the last context, but for its position.
     current: Context,
+    is_throwing: bool,
 }
 
 impl Calls<'_> {
@@ -91,7 +97,13 @@ impl Calls<'_> {
         room: isize,
     ) -> Option<usize> {
         let end = position + usize::from(transfer.size);
+        let mut tries =
+            OpenTries { all: self.tries, start: self.current.tries as usize, script_len };
+        let operand = i64::from(transfer.operand);
         match transfer.opcode {
+            TRY => tries.begin(position, [(operand as i8).into(), operand >> 8]).ok().map(|()| end),
+            ENDTRY | ENDTRY_L => tries.end(position as i64 + operand).ok(),
+            ENDFINALLY if !self.is_throwing => tries.end_finally().ok(),
             CALL | CALL_L => {
                 let target = position.checked_add_signed(transfer.operand as isize)?;
                 (target <= script_len && self.contexts.len() < DEPTH_LIMIT).then_some(())?;

@@ -6,7 +6,7 @@ use super::{Rules, operators};
 use crate::{
     Fault, Handle, Heap, Item,
     integer::{Comparison, Integer},
-    tuned::{Action, Lowering, Semantics, Space, Transfer},
+    tuned::{Action, Lowering, Semantics, Slot, Space, Transfer},
 };
 
 /// The comparison of a jump that has one.
@@ -78,8 +78,8 @@ impl Lowering for Rules {
             REVERSE3 => Action::Reverse(3),
             REVERSE4 => Action::Reverse(4),
             LDSFLD0..=STARG => match slot_access(opcode, byte) {
-                (space, index, false) => Action::Load(space, index),
-                (space, index, true) => Action::Store(space, index),
+                (space, index, false) => Action::Load(Slot(space, index)),
+                (space, index, true) => Action::Store(Slot(space, index)),
             },
             ADD => Action::Add,
             INC => Action::AddConstant(1),

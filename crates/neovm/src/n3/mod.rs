@@ -9,6 +9,7 @@ mod lowering;
 mod operators;
 mod references;
 mod rules;
+mod tries;
 mod vm;
 
 use pila_neo_format::Dialect;

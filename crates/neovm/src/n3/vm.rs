@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use pila_neo_format::Dialect;
 
-use super::{Host, Rules, control::Try, instructions::Decoded, operators, references::References};
+use super::{Host, Rules, instructions::Decoded, operators, references::References, tries::Try};
 use crate::{
     ContextView, DEPTH_LIMIT, Fault, Heap, ITEM_LIMIT, Inspect, Item, Machine, Script, State,
     fault::require,

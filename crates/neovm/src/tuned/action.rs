@@ -8,12 +8,15 @@ use crate::{
 };
 
 /// A group of slots. On Legacy the only slot is the top of the alt stack.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Space {
     Locals,
     Arguments,
     Statics,
 }
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Slot(pub Space, pub u8);
 
 /// A call, a return, or a way into or out of a `try` block.
 #[derive(Clone, Copy, Debug)]
@@ -33,10 +36,11 @@ pub(crate) enum Action {
     Transfer(Transfer),
     Nothing,
     Push(Item),
-    Load(Space, u8),
-    Store(Space, u8),
+    Load(Slot),
+    LoadTwo(Slot, Slot),
+    Store(Slot),
     /// `DUP` and a store.
-    Copy(Space, u8),
+    Copy(Slot),
     Pick(u8),
     /// `PICK`, whose depth is on the stack.
     PickAny,
@@ -49,6 +53,12 @@ pub(crate) enum Action {
     Calculate(Arithmetic),
     AddConstant(i64),
     CalculateWith(Arithmetic, i64),
+    /// Adds a slot to the top item.
+    AddSlot(Slot),
+    /// Pushes the sum of a slot and a constant.
+    LoadSum(Slot, i64),
+    LoadResult(Slot, Arithmetic, i64),
+    Increase(Slot, i64),
     Sign,
     Not,
     /// `BOOLAND` and `BOOLOR`: true if at least so many of two items are.
@@ -60,6 +70,7 @@ pub(crate) enum Action {
     JumpIf(bool, u32),
     Branch(Comparison, u32),
     BranchWith(Comparison, i64, u32),
+    BranchOnSlot(Slot, Comparison, i64, u32),
     /// `PICKITEM`.
     Element(u8),
     Size(u8),
@@ -102,7 +113,19 @@ impl Action {
             (Self::Not, Self::JumpIf(truth, target)) => Self::JumpIf(!truth, target),
             (Self::Sign, Self::CompareWith(test, 0)) => Self::CompareWith(test, 0),
             (Self::Push(item), Self::PickAny) => Self::Pick(constant(item)?.try_into().ok()?),
-            (Self::Pick(0), Self::Store(space, index)) => Self::Copy(space, index),
+            (Self::Pick(0), Self::Store(slot)) => Self::Copy(slot),
+            (Self::Load(first), Self::Load(second)) => Self::LoadTwo(first, second),
+            (Self::Load(slot), Self::Add) => Self::AddSlot(slot),
+            (Self::Load(slot), Self::AddConstant(value)) => Self::LoadSum(slot, value),
+            (Self::Load(slot), Self::CalculateWith(operation, value)) => {
+                Self::LoadResult(slot, operation, value)
+            }
+            (Self::LoadSum(from, value), Self::Store(to)) if from == to => {
+                Self::Increase(to, value)
+            }
+            (Self::Load(slot), Self::BranchWith(test, value, target)) => {
+                Self::BranchOnSlot(slot, test, value, target)
+            }
             _ => return None,
         })
     }

@@ -1,14 +1,14 @@
 //! The tuned path's loop.
 
-use super::{Action, Semantics, Transfer, program::Program};
+use super::{Action, Semantics, Slot, Transfer, program::Program};
 use crate::{
     Handle, Heap, Item,
     integer::{Arithmetic, Comparison},
     meter::Meter,
 };
 
-/// A fused action may push one item on its way, which must fit too.
-const TRANSIENT_ITEMS: usize = 1;
+/// A fused action may push two items on its way, which must fit too.
+const TRANSIENT_ITEMS: usize = 2;
 
 /// What the running context lends to the tuned path.
 pub(crate) struct Frame<'a> {
@@ -97,12 +97,16 @@ impl<S: Semantics> Run<'_, '_, S> {
         match *action {
             Action::Step | Action::Transfer(_) => return None,
             Action::Nothing => {}
-            Action::Push(item) => {
-                *self.cells.get_mut(self.height)? = item;
-                self.height += 1;
-            }
-            Action::Load(space, index) => {
-                self.push_again(*self.slots[space as usize].get(usize::from(index))?)?
+            Action::Push(item) => self.push(item)?,
+            Action::Load(slot) => self.push_again(self.slot(slot)?)?,
+            Action::LoadTwo(first, second) => {
+                let items = [self.slot(first)?, self.slot(second)?];
+                *self.cells.get_mut(self.height..)?.first_chunk_mut()? = items;
+                acquire::<S>(self.heap, items[0])?;
+                if acquire::<S>(self.heap, items[1]).is_none() {
+                    return release::<S>(self.heap, items[0]).and(None);
+                }
+                self.height += 2;
             }
             Action::Pick(depth) => self.push_again(self.peek(depth.into())?)?,
             Action::PickAny => {
@@ -111,7 +115,7 @@ impl<S: Semantics> Run<'_, '_, S> {
                 acquire::<S>(self.heap, item)?;
                 self.replace(1, item);
             }
-            Action::Store(space, index) => {
+            Action::Store(Slot(space, index)) => {
                 let item = self.peek(0)?;
                 let slot = self.slots[space as usize].get_mut(usize::from(index))?;
                 // Stepping would drop the item's reference and take it again.
@@ -122,7 +126,7 @@ impl<S: Semantics> Run<'_, '_, S> {
                 *slot = item;
                 self.height -= 1;
             }
-            Action::Copy(space, index) => {
+            Action::Copy(Slot(space, index)) => {
                 let item = self.peek(0)?;
                 let slot = self.slots[space as usize].get_mut(usize::from(index))?;
                 if item.is_compound() || slot.is_compound() {
@@ -153,6 +157,22 @@ impl<S: Semantics> Run<'_, '_, S> {
             Action::Calculate(operation) => self.calculate(operation, None)?,
             Action::AddConstant(value) => self.calculate(Arithmetic::Add, Some(value))?,
             Action::CalculateWith(operation, value) => self.calculate(operation, Some(value))?,
+            Action::AddSlot(slot) => {
+                let sum = self.result(Arithmetic::Add, self.peek(0)?, self.slot(slot)?)?;
+                self.replace(1, sum);
+            }
+            Action::LoadSum(slot, value) => {
+                let sum = self.result(Arithmetic::Add, self.slot(slot)?, Item::Integer(value))?;
+                self.push(sum)?;
+            }
+            Action::LoadResult(slot, operation, value) => {
+                let result = self.result(operation, self.slot(slot)?, Item::Integer(value))?;
+                self.push(result)?;
+            }
+            Action::Increase(slot @ Slot(space, index), value) => {
+                let sum = self.result(Arithmetic::Add, self.slot(slot)?, Item::Integer(value))?;
+                self.slots[space as usize][usize::from(index)] = sum;
+            }
             Action::Sign => {
                 let sign = match self.peek(0)? {
                     Item::Integer(value) => value.signum(),
@@ -193,6 +213,11 @@ impl<S: Semantics> Run<'_, '_, S> {
             Action::BranchWith(test, value, target) => {
                 let holds = self.compare(test, Some(value))?;
                 self.pop_loosely(1);
+                return Some(holds.then_some(target));
+            }
+            Action::BranchOnSlot(slot, test, value, target) => {
+                let holds = self.holds(test, self.slot(slot)?, Item::Integer(value))?;
+                self.may_have_dropped = true;
                 return Some(holds.then_some(target));
             }
             Action::Element(opcode) => match self.element() {
@@ -248,6 +273,19 @@ impl<S: Semantics> Run<'_, '_, S> {
         self.may_have_dropped = true;
     }
 
+    #[inline(always)]
+    fn slot(&self, Slot(space, index): Slot) -> Option<Item> {
+        self.slots[space as usize].get(usize::from(index)).copied()
+    }
+
+    /// `item` is no compound.
+    #[inline(always)]
+    fn push(&mut self, item: Item) -> Option<()> {
+        *self.cells.get_mut(self.height)? = item;
+        self.height += 1;
+        Some(())
+    }
+
     /// Pushes an item that the machine holds already.
     #[inline(always)]
     fn push_again(&mut self, item: Item) -> Option<()> {
@@ -270,21 +308,32 @@ impl<S: Semantics> Run<'_, '_, S> {
     #[inline(always)]
     fn calculate(&mut self, operation: Arithmetic, constant: Option<i64>) -> Option<()> {
         let (left, right) = self.operands(constant)?;
-        let result = match (left, right) {
-            (Item::Integer(a), Item::Integer(b)) if let Some(result) = operation.small(a, b) => {
-                Item::Integer(result)
-            }
-            _ => calculate_wide(self.heap, operation, left, right)?,
-        };
+        let result = self.result(operation, left, right)?;
         self.replace(if constant.is_some() { 1 } else { 2 }, result);
         Some(())
     }
 
     #[inline(always)]
+    fn result(&mut self, operation: Arithmetic, left: Item, right: Item) -> Option<Item> {
+        match (left, right) {
+            (Item::Integer(a), Item::Integer(b)) if let Some(result) = operation.small(a, b) => {
+                Some(Item::Integer(result))
+            }
+            _ => calculate_wide(self.heap, operation, left, right),
+        }
+    }
+
+    #[inline(always)]
     fn compare(&self, test: Comparison, constant: Option<i64>) -> Option<bool> {
-        match self.operands(constant)? {
+        let (left, right) = self.operands(constant)?;
+        self.holds(test, left, right)
+    }
+
+    #[inline(always)]
+    fn holds(&self, test: Comparison, left: Item, right: Item) -> Option<bool> {
+        match (left, right) {
             (Item::Integer(a), Item::Integer(b)) => Some(test.holds(a.cmp(&b))),
-            (left, right) => compare_wide(self.heap, test, left, right),
+            _ => compare_wide(self.heap, test, left, right),
         }
     }
 

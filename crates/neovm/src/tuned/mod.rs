@@ -8,6 +8,6 @@ mod action;
 mod execute;
 mod program;
 
-pub(crate) use action::{Action, Lowering, Semantics, Space, Transfer};
+pub(crate) use action::{Action, Lowering, Semantics, Slot, Space, Transfer};
 pub(crate) use execute::{Exit, Frame, execute};
 pub(crate) use program::Programs;

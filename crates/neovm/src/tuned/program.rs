@@ -125,15 +125,19 @@ impl Program {
         }
     }
 
-    /// Adds `op` to the segment that starts at `start`, fused with the last if it can be.
-    fn append(&mut self, start: usize, op: Op, heap: &Heap) {
-        if let Some(last) = self.ops[start..].last_mut()
+    /// Adds `op` to the segment that starts at `start`, fused with as many before it as it can be.
+    fn append(&mut self, start: usize, mut op: Op, heap: &Heap) {
+        while let Some(last) = self.ops[start..].last()
             && let Some(action) = last.action.fused(op.action, heap)
         {
-            last.action = action;
-            last.fee_from_here = last.fee_from_here.saturating_add(op.fee_from_here);
-            last.steps_from_here += op.steps_from_here;
-            return;
+            self.entries[op.position as usize] = 0;
+            op = Op {
+                action,
+                fee_from_here: last.fee_from_here.saturating_add(op.fee_from_here),
+                steps_from_here: last.steps_from_here + op.steps_from_here,
+                position: last.position,
+            };
+            self.ops.pop();
         }
         self.entries[op.position as usize] = self.ops.len() as u32 + 1;
         self.ops.push(op);
