@@ -3,6 +3,7 @@
 mod calls;
 mod code_forms;
 mod manual;
+mod neo;
 mod running;
 mod state_tests;
 

@@ -1,0 +1,2 @@
+; Only GAS ends this.
+again:  JMP @again
