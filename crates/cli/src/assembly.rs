@@ -19,7 +19,7 @@ pub(crate) fn assemble(args: &AsmArgs, out: &mut Stream) -> Result<Status> {
         Some(dialect) => {
             pila_neo_format::asm::assemble(dialect, &source.text).context(source.name)?
         }
-        None => asm::assemble(&source.text).context(source.name)?,
+        None => code::assemble(&source.text).context(source.name)?,
     };
     writeln!(out, "{}", hex::encode_prefixed(code))?;
     Ok(Status::Success)

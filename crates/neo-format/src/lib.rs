@@ -48,7 +48,9 @@ fn from_json<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, FormatErro
     let mut parser = serde_json::Deserializer::from_str(text);
     let value = serde_path_to_error::deserialize(&mut parser).map_err(|error| {
         let path = error.path().to_string();
-        FormatError::new(if path == "." { "JSON" } else { &path }, error.inner())
+        // The last part is `?` where the text broke off before a field's name.
+        let path = path.trim_end_matches(['?', '.']);
+        FormatError::new(if path.is_empty() { "JSON" } else { path }, error.inner())
     })?;
     parser.end().map_err(|error| FormatError::new("JSON", error))?;
     Ok(value)

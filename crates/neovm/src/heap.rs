@@ -3,7 +3,10 @@
 //! Items are copied freely, and what they name is found again by marking from the machine's roots
 //! between instructions. So cycles are freed, and nothing here recurses.
 
-use std::hash::{BuildHasher, Hash};
+use std::{
+    hash::{BuildHasher, Hash},
+    slice::SliceIndex,
+};
 
 use foldhash::fast::RandomState;
 use num_bigint::BigInt;
@@ -117,6 +120,11 @@ impl Heap {
         }
     }
 
+    /// The size in bytes of an integer of more than 32, which takes time to [`view`](Self::view).
+    pub fn huge_integer_size(&self, item: Item) -> Option<usize> {
+        if let Item::HugeInteger(handle) = item { Some(self.bytes(handle).len()) } else { None }
+    }
+
     /// A new byte string.
     pub fn new_bytes(&mut self, bytes: &[u8]) -> Item {
         Item::Bytes(self.add_bytes(|_, new| new.extend_from_slice(bytes)))
@@ -142,6 +150,18 @@ impl Heap {
         self.made += OVERHEAD + bytes.len();
         self.bytes.cells[handle.index()] = bytes;
         handle
+    }
+
+    #[inline(always)]
+    pub(crate) fn copy_bytes(
+        &mut self,
+        source: Handle,
+        range: impl SliceIndex<[u8], Output = [u8]>,
+    ) -> Handle {
+        self.add_bytes(
+            #[inline(always)]
+            |heap, new| new.extend_from_slice(&heap.bytes(source)[range]),
+        )
     }
 
     #[inline(always)]

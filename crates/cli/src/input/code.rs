@@ -4,8 +4,9 @@ use std::path::Path;
 
 use alloy_json_abi::JsonAbi;
 use alloy_primitives::Address;
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use pila_evm::asm;
+use pila_neo_format::Dialect;
 use serde_json::Value;
 
 use super::{
@@ -41,6 +42,10 @@ fn parse(source: &Source, wanted: Option<&str>) -> Result<(Artifact, bool)> {
         !matches!(&*extension, "sol" | "vy"),
         "it is source code; compile it, and give the compiler's output"
     );
+    ensure!(
+        !source.name.ends_with(".manifest.json"),
+        "it is a Neo manifest; give the .nef file beside it"
+    );
     // solcjs may print notes before its JSON. Their lines stay, empty, for the sake of line numbers.
     let found = if text.starts_with(">>>") {
         let lines = source.text.lines().map(|line| if line.starts_with(">>>") { "" } else { line });
@@ -57,7 +62,7 @@ fn parse(source: &Source, wanted: Option<&str>) -> Result<(Artifact, bool)> {
         let libraries: Vec<_> =
             text.lines().filter_map(artifact::library_note).map(String::from).collect();
         let code = if extension == "asm" || (libraries.is_empty() && looks_like_assembly(text)) {
-            alloy_primitives::hex::encode(asm::assemble(&source.text)?)
+            alloy_primitives::hex::encode(assemble(&source.text)?)
         } else {
             source
                 .text
@@ -70,6 +75,15 @@ fn parse(source: &Source, wanted: Option<&str>) -> Result<(Artifact, bool)> {
         return Ok((Artifact { creation, runtime, libraries, ..Artifact::default() }, true));
     };
     Ok((choose(found, wanted)?, false))
+}
+
+pub(crate) fn assemble(text: &str) -> Result<Vec<u8>> {
+    asm::assemble(text).map_err(|error| {
+        let is_neos = [Dialect::N3, Dialect::Legacy]
+            .into_iter()
+            .any(|dialect| pila_neo_format::asm::assemble(dialect, text).is_ok());
+        anyhow!("{error}{}", if is_neos { "; for NeoVM, pass --vm n3 or --vm legacy" } else { "" })
+    })
 }
 
 fn choose(mut found: Vec<Artifact>, wanted: Option<&str>) -> Result<Artifact> {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use pila_neo_format::{
     Dialect, Nef, asm,
@@ -35,8 +35,7 @@ pub(crate) fn load(code: &str, dialect: Dialect, is_base64: bool) -> Result<Prog
         Some(Dialect::Legacy) => (read_bytes(path)?, None, Some(path.into())),
         None => {
             // Base64 can look like a name or a path, but such a one is seldom a sound script.
-            let is_script =
-                |script: Vec<u8>| code.contains(['=', '+']) || dialect.is_well_formed(&script);
+            let is_script = |script: Vec<u8>| code.contains(['=', '+']) || is_sound(&script);
             let is_literal =
                 code != "-" && !path.is_file() && (is_base64 || base64(code).is_ok_and(is_script));
             let source = if is_literal { Source::literal(code) } else { Source::read(code)? };
@@ -75,7 +74,25 @@ fn parse(source: &Source, dialect: Dialect, is_base64: bool) -> Result<Vec<u8>> 
         "it is a NEF file; give it as a file whose name ends in .nef"
     );
     let is_marked_as_hex = hex::unquoted(text.trim()).to_lowercase().starts_with("0x");
-    hex::decode(text).or_else(|error| base64(text).ok().filter(|_| !is_marked_as_hex).ok_or(error))
+    hex::decode(text).or_else(|error| match base64(text) {
+        Ok(script) if !is_marked_as_hex && !may_be_mistyped_hex(text, &script) => Ok(script),
+        Ok(_) if !is_marked_as_hex => bail!("{error:#}; if it is base64, give --base64"),
+        _ => Err(error),
+    })
+}
+
+fn is_sound(script: &[u8]) -> bool {
+    [Dialect::N3, Dialect::Legacy].iter().any(|dialect| dialect.is_well_formed(script))
+}
+
+/// Hex with a stray letter is often valid base64, of `script`.
+fn may_be_mistyped_hex(text: &str, script: &[u8]) -> bool {
+    let count = |test: fn(&u8) -> bool| text.bytes().filter(test).count();
+    let (all, digits) = (count(u8::is_ascii_alphanumeric), count(u8::is_ascii_hexdigit));
+    let mixes_cases =
+        count(|c| matches!(c, b'a'..=b'f')) > 0 && count(|c| matches!(c, b'A'..=b'F')) > 0;
+    let is_nearly_hex = 4 * digits >= 3 * all && !mixes_cases;
+    !text.contains('=') && (is_nearly_hex || (2 * digits >= all && !is_sound(script)))
 }
 
 impl Program {

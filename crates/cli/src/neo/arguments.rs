@@ -97,7 +97,8 @@ fn address(dialect: Dialect, text: &str) -> Result<Argument> {
 
 fn integer(text: &str) -> Option<Argument> {
     let (digits, radix) = if is_hex(text) { (&text[2..], 16) } else { (text, 10) };
-    let value = BigInt::parse_bytes(digits.as_bytes(), radix)?;
+    let has_inner_sign = radix == 16 && digits.starts_with(['-', '+']);
+    let value = BigInt::parse_bytes(digits.as_bytes(), radix).filter(|_| !has_inner_sign)?;
     (value.to_signed_bytes_le().len() <= 32).then(|| value.into())
 }
 

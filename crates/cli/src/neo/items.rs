@@ -14,7 +14,7 @@ const JSON_BUDGET: usize = 4 << 20;
 const MAX_JSON_NESTING: usize = 120;
 
 /// Longer numbers take too long to write in decimal. Only Legacy has them.
-const MAX_INTEGER_BITS: u64 = 1 << 15;
+const MAX_INTEGER_SIZE: usize = 4_096;
 
 pub(super) fn encode(dialect: Dialect, bytes: &[u8]) -> String {
     if dialect == Dialect::N3 { BASE64_STANDARD.encode(bytes) } else { hex::encode(bytes) }
@@ -44,20 +44,16 @@ impl<'a> JsonWriter<'a> {
 
     pub(super) fn item(&mut self, item: Item) -> Value {
         const PER_ITEM: usize = 48;
+        if self.vm.heap().huge_integer_size(item).is_some_and(|size| size > MAX_INTEGER_SIZE) {
+            return json!({ "type": "Integer", "omitted": "it is too large" });
+        }
         let (dialect, view) = (self.vm.dialect(), self.vm.heap().view(item));
         let (kind, size) = match &view {
             View::Null => return json!({ "type": "Any" }),
             View::Interop(_) => return json!({ "type": "InteropInterface" }),
             View::Boolean(value) => return json!({ "type": "Boolean", "value": value }),
             View::Pointer(position) => return json!({ "type": "Pointer", "value": position }),
-            View::Integer(value) => (
-                "Integer",
-                if value.bits() > MAX_INTEGER_BITS {
-                    usize::MAX
-                } else {
-                    value.bits() as usize / 3
-                },
-            ),
+            View::Integer(value) => ("Integer", value.bits() as usize / 3),
             View::Bytes(bytes) if dialect == Dialect::Legacy => ("ByteArray", 2 * bytes.len()),
             View::Bytes(bytes) => ("ByteString", 4 * bytes.len() / 3),
             View::Buffer(bytes) => ("Buffer", 4 * bytes.len() / 3),
@@ -101,14 +97,15 @@ pub(super) fn show(vm: &dyn Inspect, item: Item, width: usize) -> String {
 }
 
 fn write(vm: &dyn Inspect, item: Item, width: usize, ancestors: &mut Vec<Item>, text: &mut String) {
+    if let Some(size) = vm.heap().huge_integer_size(item) {
+        return text.push_str(&format!("(an integer of {size} bytes)"));
+    }
     let room = width.saturating_sub(text.len());
     let (open, parts, close) = match vm.heap().view(item) {
         _ if ancestors.contains(&item) => return text.push_str("(cycle)"),
         View::Null => return text.push_str("null"),
         View::Boolean(value) => return text.push_str(&value.to_string()),
-        View::Integer(value) if value.bits() > 256 => {
-            return text.push_str(&format!("(an integer of {} bits)", value.bits()));
-        }
+
         View::Integer(value) => return text.push_str(&value.to_string()),
         View::Bytes(bytes) => return text.push_str(&show_bytes(bytes, room)),
         View::Buffer(bytes) => {

@@ -40,7 +40,7 @@ pub(crate) fn run(dialect: Dialect, args: &RunArgs, out: &mut Stream) -> Result<
     }
     let gas_limit = args.gas.as_deref().map_or(Ok(DEFAULT_GAS), parse_gas).context("--gas")?;
     let program = input::script::load(&args.code.code, dialect, args.code.base64)?;
-    let report = |invocation, host| Report { args, program: &program, invocation, host, gas_limit };
+    let report = |invocation, host| Report { args, program: &program, invocation, host };
     match dialect {
         Dialect::N3 => {
             ensure!(
@@ -80,6 +80,26 @@ fn drive<H>(
     out: &mut Stream,
 ) -> Result<State> {
     if args.trace { trace::run(vm, host, args.json, out) } else { Ok(vm.run(host)) }
+}
+
+/// Whether a script gets through its first steps. Not by GAS: on Legacy, long stretches can be free.
+fn starts_well(dialect: Dialect, script: Script) -> bool {
+    const STEPS: usize = 10_000;
+    fn probe<H>(mut vm: impl Machine<H>, mut host: H) -> bool {
+        (0..STEPS).all(|_| vm.step_into(&mut host) != State::Faulted)
+    }
+    match dialect {
+        Dialect::N3 => {
+            let mut vm = n3::Vm::new(n3::Rules::default(), DEFAULT_GAS);
+            vm.load(script);
+            probe(vm, n3::NoServices)
+        }
+        Dialect::Legacy => {
+            let mut vm = legacy::Vm::new(DEFAULT_GAS);
+            vm.load(script);
+            probe(vm, legacy::BasicHost::default())
+        }
+    }
 }
 
 /// Runs a script as the entry context, with the latest rules.

@@ -15,7 +15,7 @@ use super::{
 use crate::{
     Status,
     cli::RunArgs,
-    input::script::Program,
+    input::{self, script::Program},
     output::{self, Stream, grouped, printable},
 };
 
@@ -29,7 +29,6 @@ pub(super) struct Report<'a> {
     pub invocation: Invocation,
     /// For its notifications and logs.
     pub host: BasicHost,
-    pub gas_limit: u64,
 }
 
 pub(super) fn show_gas(datoshi: u64) -> String {
@@ -59,7 +58,7 @@ fn exception(vm: &dyn Inspect) -> Option<String> {
 
 impl Report<'_> {
     pub(super) fn print(&self, vm: &dyn Inspect, out: &mut Stream) -> Result<Status> {
-        let hint = self.hint(vm);
+        let hint = self.arguments_hint(vm).or_else(|| self.machine_hint(vm));
         if self.args.json {
             writeln!(out, "{}", self.json(vm, hint.as_deref()))?;
         } else {
@@ -72,8 +71,22 @@ impl Report<'_> {
         Ok(if vm.state() == State::Halted { Status::Success } else { Status::Failure })
     }
 
-    /// A script that faults here may be the other machine's: if it reads well only there, or halts there.
-    fn hint(&self, vm: &dyn Inspect) -> Option<String> {
+    /// A compiled contract that was run bare has found no arguments.
+    fn arguments_hint(&self, vm: &dyn Inspect) -> Option<String> {
+        vm.fault().filter(|fault| matches!(fault, Fault::StackUnderflow))?;
+        let is_bare = self.args.call.is_none() && self.args.args.is_empty();
+        let advice = match input::dialect_of_file(self.program.path.as_ref().filter(|_| is_bare)?)?
+        {
+            Dialect::N3 => "put NAME.manifest.json beside NAME.nef, and name a method with --call",
+            Dialect::Legacy => {
+                "give its entry point's arguments, or a function's after --call NAME"
+            }
+        };
+        Some(format!("the contract may want arguments: {advice}"))
+    }
+
+    /// A script that faults here may be the other machine's: if it reads well only there, or runs there.
+    fn machine_hint(&self, vm: &dyn Inspect) -> Option<String> {
         vm.fault().filter(|fault| !matches!(fault, Fault::OutOfGas) || vm.steps() < 4)?;
         let (other, flag) = if vm.dialect() == Dialect::N3 {
             (Dialect::Legacy, "legacy")
@@ -81,14 +94,14 @@ impl Report<'_> {
             (Dialect::N3, "n3")
         };
         let script = &self.program.script;
-        let halts_there = || {
-            super::run_bare(other, script.clone(), self.gas_limit.min(super::DEFAULT_GAS)).state()
-                == State::Halted
-        };
+
         let is_others = match (vm.dialect().is_well_formed(script), other.is_well_formed(script)) {
             (false, true) => true,
             (true, false) => false,
-            _ => !matches!(vm.fault(), Some(Fault::Host(_) | Fault::Aborted(_))) && halts_there(),
+            _ => {
+                !matches!(vm.fault(), Some(Fault::Host(_) | Fault::Aborted(_)))
+                    && super::starts_well(other, script.clone())
+            }
         };
         is_others.then(|| format!("this may be a script for Neo {other}; try --vm {flag}"))
     }

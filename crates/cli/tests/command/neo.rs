@@ -103,11 +103,18 @@ fn mistyped_paths_and_odd_hex_are_named() {
         assert_has(&desk.refusal(&["run", "--vm", "n3", path]).to_lowercase(), &["no such file"]);
     }
     assert_has(&desk.refusal(&["run", "--vm", "n3", "0x13149"]), &["odd"]);
+    for code in ["11zz", "1314zz9e", "01e8039d4a24fe13149O"] {
+        assert_has(&desk.refusal(&["run", "--vm", "n3", code]), &["--base64"]);
+    }
 }
 
 #[test]
 fn script_of_the_other_machine_faults_with_a_hint() {
-    for (vm, code, other) in [("n3", "535493", "--vm legacy"), ("legacy", "13149e", "--vm n3")] {
+    for (vm, code, other) in [
+        ("n3", "535493", "--vm legacy"),
+        ("n3", "620000", "--vm legacy"),
+        ("legacy", "ExSe", "--vm n3"),
+    ] {
         let ran = Desk::new().pila(&["run", "--vm", vm, code]);
         assert_eq!(ran.status, 1);
         assert_has(&ran.out, &["FAULT"]);
@@ -231,6 +238,27 @@ fn cyclic_deep_and_huge_results_give_bounded_json() {
         let text = result["stack"].to_string();
         assert!(text.contains("omitted") && text.len() < 8 << 20);
     }
+}
+
+#[test]
+fn huge_legacy_integers_are_omitted_without_being_read() {
+    let code = format!(
+        "PUSH 0x7f {} INVERT {} PUSH 1000 PACK {}",
+        "DUP CAT ".repeat(20),
+        "DUP ".repeat(999),
+        "DUP ".repeat(80)
+    );
+    assert_eq!(invoke("legacy", &code)["stack"][0]["value"][0]["omitted"], "it is too large");
+    assert_has(&Desk::new().pila(&["run", "--vm", "legacy", &code]).out, &["1048576 bytes"]);
+}
+
+#[test]
+fn first_mistakes_get_advice() {
+    let desk = contract().with("Bare.nef", nef("INITSLOT 0 1")).with("Bare.avm", [0x75]);
+    assert_has(&desk.pila(&["run", "Bare.nef"]).err, &["manifest.json", "--call"]);
+    assert_has(&desk.pila(&["run", "Bare.avm"]).err, &["arguments"]);
+    assert_has(&desk.refusal(&["run", "PUSH3 PUSH4 ADD"]), &["--vm n3"]);
+    assert_has(&desk.refusal(&["run", "C.manifest.json"]), &[".nef"]);
 }
 
 #[test]

@@ -74,8 +74,8 @@ impl Lowering for Legacy {
             DEC => Action::AddConstant(-1),
             NZ => Action::CompareWith(Comparison::NE, 0),
             PICKITEM => Action::Element(opcode),
-            NOT => Action::Apply { opcode, operand: 0, inputs: 1 },
-            EQUAL => Action::Apply { opcode, operand: 0, inputs: 2 },
+            NOT => Action::Unary(opcode, 0),
+            EQUAL => Action::Binary(opcode),
             _ if let Some(operation) = arithmetic(opcode) => Action::Calculate(operation),
             _ => comparison(opcode).map_or(Action::Step, Action::Compare),
         }
@@ -88,6 +88,7 @@ impl Lowering for Legacy {
 
 impl Semantics for Legacy {
     const COUNTS_REFERENCES: bool = false;
+    const INDEXES_BYTES: bool = false;
 
     fn truth(heap: &Heap, item: Item) -> Result<bool, Fault> {
         Ok(values::truth(heap, item))

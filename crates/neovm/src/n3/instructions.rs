@@ -196,24 +196,17 @@ impl Vm {
     }
 
     fn assert(&mut self, opcode: u8) -> Result<(), Fault> {
-        let message =
-            match matches!(opcode, ABORTMSG | ASSERTMSG).then(|| self.pop()).transpose()? {
-                None | Some(Item::Null) => String::new(),
-                Some(item) => {
-                    let bytes = operators::span(&self.heap, item)?;
-                    format!(
-                        ": {}",
-                        str::from_utf8(&bytes)
-                            .map_err(|_| Fault::Expected("a message in UTF-8"))?
-                    )
-                }
-            };
-        match opcode {
-            ABORT | ABORTMSG => Err(Fault::Aborted(format!("the script aborted{message}").into())),
-            _ => require(self.pop_truth()?, || {
-                Fault::Aborted(format!("an assertion failed{message}").into())
-            }),
-        }
+        let message = matches!(opcode, ABORTMSG | ASSERTMSG).then(|| self.pop()).transpose()?;
+        let aborts = matches!(opcode, ABORT | ABORTMSG);
+        let holds = !aborts && self.pop_truth()?;
+        let message = message.filter(|&item| item != Item::Null);
+        let bytes = message.map(|item| operators::span(&self.heap, item)).transpose()?;
+        let text = bytes.as_deref().map(str::from_utf8).transpose();
+        let text = text.map_err(|_| Fault::Expected("a message in UTF-8"))?;
+        require(holds, || {
+            let cause = if aborts { "the script aborted" } else { "an assertion failed" };
+            Fault::Aborted(text.map_or(cause.into(), |text| format!("{cause}: {text}").into()))
+        })
     }
 
     fn shuffle(&mut self, opcode: u8) -> Result<(), Fault> {

@@ -92,11 +92,12 @@ impl Lowering for Rules {
                 Action::Calculate(operation)
             }
             _ if let Some(test) = operators::comparison(opcode) => Action::Compare(test),
-            _ => operators::input_count(opcode).map_or(Action::Step, |inputs| Action::Apply {
-                opcode,
-                operand: byte,
-                inputs: inputs as u8,
-            }),
+            _ => match operators::input_count(opcode) {
+                Some(1) => Action::Unary(opcode, byte),
+                Some(2) => Action::Binary(opcode),
+                Some(3) => Action::Ternary(opcode),
+                _ => Action::Step,
+            },
         }
     }
 
@@ -108,6 +109,7 @@ impl Lowering for Rules {
 
 impl Semantics for Rules {
     const COUNTS_REFERENCES: bool = true;
+    const INDEXES_BYTES: bool = true;
 
     fn truth(heap: &Heap, item: Item) -> Result<bool, Fault> {
         operators::truth(heap, item)

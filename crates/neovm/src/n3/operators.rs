@@ -13,6 +13,7 @@ use crate::{
 };
 
 const MAX_KEY_SIZE: usize = 64;
+const NO_INTEGER: Fault = Fault::Expected("an integer");
 
 pub(super) enum Failure {
     Fault(Fault),
@@ -33,7 +34,7 @@ pub(super) fn span(heap: &Heap, item: Item) -> Result<Span<'_>, Fault> {
 
 #[inline(always)]
 pub(super) fn integer(heap: &Heap, item: Item) -> Result<Integer, Fault> {
-    heap.integer(item).ok_or(Fault::Expected("an integer"))
+    heap.integer(item).ok_or(NO_INTEGER)
 }
 
 /// A number that may not be negative, or pass `i32`.
@@ -41,10 +42,10 @@ pub(super) fn integer(heap: &Heap, item: Item) -> Result<Integer, Fault> {
 pub(super) fn count(heap: &Heap, item: Item, what: &'static str) -> Result<usize, Fault> {
     let value =
         if let Item::Integer(value) = item { Some(value) } else { integer(heap, item)?.to_i64() };
-    value
-        .filter(|value| (0..=i32::MAX.into()).contains(value))
-        .map(|value| value as usize)
-        .ok_or(Fault::OutOfRange(what))
+    match value {
+        Some(value @ 0..=0x7fff_ffff) => Ok(value as usize),
+        _ => Err(Fault::OutOfRange(what)),
+    }
 }
 
 pub(super) fn truth(heap: &Heap, item: Item) -> Result<bool, Fault> {
@@ -211,7 +212,8 @@ pub(super) fn apply(
 fn on_integers(heap: &mut Heap, opcode: u8, inputs: &[Item]) -> Result<Item, Fault> {
     let mut values = [Integer::default(); 3];
     for (value, &input) in values.iter_mut().zip(inputs) {
-        *value = integer(heap, input)?;
+        let Some(integer) = heap.integer(input) else { return Err(NO_INTEGER) };
+        *value = integer;
     }
     let ([a, b, c], zero) = (values, Integer::default());
     let result = match opcode {
@@ -239,8 +241,7 @@ fn part(heap: &mut Heap, item: Item, start: usize, len: usize) -> Result<Handle,
     if let Item::Bytes(source) | Item::Buffer(source) = item
         && start + len <= heap.bytes(source).len()
     {
-        let range = start..start + len;
-        return Ok(heap.add_bytes(|heap, new| new.extend_from_slice(&heap.bytes(source)[range])));
+        return Ok(heap.copy_bytes(source, start..start + len));
     }
     require(start + len <= span(heap, item)?.len(), || Fault::OutOfRange("the range"))?;
     Ok(heap.add_bytes(|heap, bytes| {
@@ -251,16 +252,18 @@ fn part(heap: &mut Heap, item: Item, start: usize, len: usize) -> Result<Handle,
 
 #[inline]
 fn real_type(byte: u8) -> Result<ItemType, Fault> {
-    ItemType::from_byte(byte)
-        .filter(|&kind| kind != ItemType::Any)
-        .ok_or(Fault::Invalid("there is no such type"))
+    match ItemType::from_byte(byte) {
+        None | Some(ItemType::Any) => Err(Fault::Invalid("there is no such type")),
+        Some(kind) => Ok(kind),
+    }
 }
 
-#[inline]
+#[inline(always)]
 fn convert(heap: &mut Heap, item: Item, to: ItemType) -> Result<Item, Fault> {
     let has_bytes = is_primitive(item) || matches!(item, Item::Buffer(_));
     Ok(match (item, to) {
         _ if item == Item::Null || type_of(item) == to => item,
+        (Item::Buffer(bytes), ItemType::ByteString) => Item::Bytes(heap.copy_bytes(bytes, ..)),
         (_, ItemType::Boolean) => truth(heap, item)?.into(),
         (_, ItemType::Integer) if has_bytes => {
             let value = Integer::from_le_bytes(&span(heap, item)?)
@@ -286,6 +289,13 @@ fn convert(heap: &mut Heap, item: Item, to: ItemType) -> Result<Item, Fault> {
 pub(super) fn find(heap: &Heap, map: Handle, key: Item) -> Result<Found, Fault> {
     if let Item::Integer(value) = key {
         return Ok(heap.map(map).find(heap.hash(value), |other| other == key));
+    }
+    if let Item::Bytes(handle) = key
+        && let bytes = heap.bytes(handle)
+        && bytes.len() <= MAX_KEY_SIZE
+    {
+        let is_key = |other| other == key || equality::are_same_value(heap, key, other);
+        return Ok(heap.map(map).find(heap.hash(bytes), is_key));
     }
     let bytes = span(heap, key)?;
     require(bytes.len() <= MAX_KEY_SIZE, || Fault::TooLarge("a key of more than 64 bytes"))?;

@@ -76,12 +76,10 @@ pub(crate) enum Action {
     Size(u8),
     /// `SETITEM`.
     SetElement,
-    /// An opcode that [`Semantics::apply`] knows, with its operand and its number of inputs.
-    Apply {
-        opcode: u8,
-        operand: u8,
-        inputs: u8,
-    },
+    /// Opcodes that [`Semantics::apply`] knows, by their number of inputs. This one has an operand.
+    Unary(u8, u8),
+    Binary(u8),
+    Ternary(u8),
 }
 
 impl Action {
@@ -156,10 +154,12 @@ pub(crate) trait Lowering {
 pub(crate) trait Semantics {
     /// Each compound has a count of its references, which must not reach zero here.
     const COUNTS_REFERENCES: bool;
+    /// `PICKITEM` takes bytes.
+    const INDEXES_BYTES: bool;
 
     fn truth(heap: &Heap, item: Item) -> Result<bool, Fault>;
 
-    /// Where `key` is in `map`, if it is there and the tuned path may change its value.
+    /// Where `key` is in `map`, if it is there and the tuned path may use it.
     fn find(heap: &Heap, map: Handle, key: Item) -> Option<usize>;
 
     /// The result of an opcode that changes nothing. `inputs` are bottom first.

@@ -222,19 +222,19 @@ impl<S: Semantics> Run<'_, '_, S> {
             }
             Action::Element(opcode) => match self.element() {
                 Some(()) => self.may_have_dropped = true,
-                None => self.apply(opcode, 0, 2)?,
+                None => self.apply::<2>(opcode, 0)?,
             },
             Action::Size(opcode) => match self.peek(0)? {
                 holder @ (Item::Array(list) | Item::Struct(list)) => {
                     release::<S>(self.heap, holder)?;
                     self.replace(1, Item::Integer(self.heap.list(list).len() as i64));
                 }
-                _ => self.apply(opcode, 0, 1)?,
+                _ => self.apply::<1>(opcode, 0)?,
             },
             Action::SetElement => self.set_element()?,
-            Action::Apply { opcode, operand, inputs } => {
-                self.apply(opcode, operand, inputs.into())?
-            }
+            Action::Unary(opcode, operand) => self.apply::<1>(opcode, operand)?,
+            Action::Binary(opcode) => self.apply::<2>(opcode, 0)?,
+            Action::Ternary(opcode) => self.apply::<3>(opcode, 0)?,
         }
         Some(None)
     }
@@ -339,14 +339,17 @@ impl<S: Semantics> Run<'_, '_, S> {
 
     #[inline(always)]
     fn element(&mut self) -> Option<()> {
-        let [holder, Item::Integer(index)] = *self.top()? else { return None };
-        let element = match holder {
-            Item::Array(list) | Item::Struct(list) => {
+        let [holder, key] = *self.top()?;
+        let element = match (holder, key) {
+            (Item::Array(list) | Item::Struct(list), Item::Integer(index)) => {
                 *self.heap.list(list).get(usize::try_from(index).ok()?)?
             }
-            Item::Buffer(bytes) => {
+            (Item::Buffer(bytes) | Item::Bytes(bytes), Item::Integer(index))
+                if S::INDEXES_BYTES =>
+            {
                 Item::Integer((*self.heap.bytes(bytes).get(usize::try_from(index).ok()?)?).into())
             }
+            (Item::Map(map), _) => self.heap.map(map).value(S::find(self.heap, map, key)?),
             _ => return None,
         };
         exchange::<S>(self.heap, holder, element)?;
@@ -381,10 +384,10 @@ impl<S: Semantics> Run<'_, '_, S> {
     }
 
     #[inline(always)]
-    fn apply(&mut self, opcode: u8, operand: u8, count: usize) -> Option<()> {
-        let inputs = self.cells.get(self.height.checked_sub(count)?..self.height)?;
+    fn apply<const N: usize>(&mut self, opcode: u8, operand: u8) -> Option<()> {
+        let inputs = self.cells.get(..self.height)?.last_chunk::<N>()?;
         let result = apply(self.rules, self.heap, [opcode, operand], inputs)?;
-        self.replace(count, result);
+        self.replace(N, result);
         self.may_have_dropped = true;
         Some(())
     }
@@ -442,11 +445,11 @@ fn compare_wide(heap: &Heap, test: Comparison, left: Item, right: Item) -> Optio
 
 /// Only the first input may be a compound.
 #[inline(never)]
-fn apply<S: Semantics>(
+fn apply<S: Semantics, const N: usize>(
     rules: &S,
     heap: &mut Heap,
     [opcode, operand]: [u8; 2],
-    inputs: &[Item],
+    inputs: &[Item; N],
 ) -> Option<Item> {
     let (&first, rest) = inputs.split_first()?;
     if heap.wants_collection() || rest.iter().any(|item| item.is_compound()) {
