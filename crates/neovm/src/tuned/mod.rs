@@ -6,6 +6,7 @@
 
 mod action;
 mod execute;
+mod perform;
 mod program;
 
 pub(crate) use action::{Action, Lowering, Semantics, Slot, Space, Transfer};
