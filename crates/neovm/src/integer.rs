@@ -111,6 +111,12 @@ impl Comparison {
         Self(self.0 ^ 0b111)
     }
 
+    /// The comparison of a number with zero that holds when this one of its sign with `value` does.
+    pub(crate) fn of_sign(self, value: i64) -> Self {
+        let bit = |sign: i64| u8::from(self.holds(sign.cmp(&value))) << (sign + 1);
+        Self(bit(-1) | bit(0) | bit(1))
+    }
+
     #[inline(always)]
     pub(crate) fn holds(self, ordering: Ordering) -> bool {
         self.0 >> (ordering as i8 + 1) & 1 == 1

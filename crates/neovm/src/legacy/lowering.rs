@@ -6,6 +6,7 @@ use super::{values, vm::FEE_PER_UNIT};
 use crate::{
     Fault, Handle, Heap, Item,
     integer::{Arithmetic, Comparison},
+    map::Found,
     tuned::{Action, Lowering, Semantics, Slot, Space},
 };
 
@@ -94,7 +95,7 @@ impl Semantics for Legacy {
         Ok(values::truth(heap, item))
     }
 
-    fn find(_: &Heap, _: Handle, _: Item) -> Option<usize> {
+    fn find(_: &Heap, _: Handle, _: Item) -> Option<Found> {
         None
     }
 

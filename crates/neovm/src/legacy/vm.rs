@@ -199,6 +199,7 @@ impl Vm {
             slots,
             position: context.position,
             may_have_dropped: false,
+            held: &mut 0,
         };
         loop {
             let program =

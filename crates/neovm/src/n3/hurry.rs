@@ -32,8 +32,7 @@ impl Vm {
         let next = 'decoding: loop {
             let program = programs.decoded(context.program, position, rules, heap);
             loop {
-                let held = (calls.stack.height + calls.slots.len()) as isize;
-                let room = ITEM_LIMIT as isize - held - self.references.others;
+                let room = calls.room(self.references.others);
                 let (locals, arguments) = calls.slots[calls.current.slots as usize..]
                     .split_at_mut(calls.current.local_count as usize);
                 let (floor, height) = (calls.stack.floor, calls.stack.len());
@@ -43,10 +42,10 @@ impl Vm {
                     slots: [locals, arguments, &mut instance.statics],
                     position,
                     may_have_dropped: false,
+                    held: &mut self.references.others,
                 };
                 let exit =
                     tuned::execute(rules, program, &mut frame, room.max(0) as usize, heap, meter);
-                let room = room + height as isize - frame.height as isize;
                 (calls.stack.height, position) = (floor + frame.height, frame.position);
                 let mut transfer = match exit {
                     Exit::Decode => continue 'decoding,
@@ -55,14 +54,22 @@ impl Vm {
                 };
                 loop {
                     let fee = rules.scaled(transfer.price.into());
-                    let next = meter
-                        .affords(fee)
-                        .then(|| calls.perform(transfer, position, program.script.len(), room));
+                    let next = meter.affords(fee).then(|| {
+                        calls.perform(
+                            transfer,
+                            position,
+                            program.script.len(),
+                            self.references.others,
+                        )
+                    });
                     let Some(next) = next.flatten() else { break 'decoding Some(transfer) };
                     (meter.consumed, meter.steps) = (meter.consumed + fee, meter.steps + 1);
                     position = next;
-                    // Only `INITSLOT` takes room, so `room` holds until one has run.
-                    match program.transfer_at(position).filter(|_| transfer.opcode != INITSLOT) {
+                    // A method seldom starts with a transfer, so that is not looked for.
+                    match (transfer.opcode != INITSLOT)
+                        .then(|| program.transfer_at(position))
+                        .flatten()
+                    {
                         Some(another) => transfer = another,
                         None => break,
                     }
@@ -87,6 +94,12 @@ struct Calls<'a> {
 }
 
 impl Calls<'_> {
+    /// How many more items may count, given those that are neither on stacks nor in slots.
+    #[inline(always)]
+    fn room(&self, others: isize) -> isize {
+        ITEM_LIMIT as isize - (self.stack.height + self.slots.len()) as isize - others
+    }
+
     /// Gives the next position; `None`, with nothing changed, for all that is not ordinary.
     #[inline(always)]
     fn perform(
@@ -94,7 +107,7 @@ impl Calls<'_> {
         transfer: Transfer,
         position: usize,
         script_len: usize,
-        room: isize,
+        others: isize,
     ) -> Option<usize> {
         let end = position + usize::from(transfer.size);
         let mut tries =
@@ -121,6 +134,7 @@ impl Calls<'_> {
             }
             INITSLOT => {
                 let [locals, count, ..] = transfer.operand.to_le_bytes();
+                let room = self.room(others);
                 let arguments = self.stack.top(count.into()).ok()?;
                 let is_first = self.current.slots as usize == self.slots.len();
                 let fits = locals | count != 0 && isize::from(locals) <= room;

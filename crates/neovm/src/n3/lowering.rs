@@ -6,6 +6,7 @@ use super::{Rules, operators};
 use crate::{
     Fault, Handle, Heap, Item,
     integer::{Comparison, Integer},
+    map::Found,
     tuned::{Action, Lowering, Semantics, Slot, Space, Transfer},
 };
 
@@ -74,6 +75,7 @@ impl Lowering for Rules {
             DUP => Action::Pick(0),
             OVER => Action::Pick(1),
             SWAP => Action::Swap,
+            TUCK => Action::Tuck,
             ROT => Action::Rotate,
             REVERSE3 => Action::Reverse(3),
             REVERSE4 => Action::Reverse(4),
@@ -88,6 +90,8 @@ impl Lowering for Rules {
             SHL | SHR if !self.zero_shift_converts => Action::Step,
             PICKITEM => Action::Element(opcode),
             SETITEM => Action::SetElement,
+            APPEND => Action::Append,
+            REMOVE => Action::RemoveKey,
             _ if let Some(operation) = operators::arithmetic(opcode) => {
                 Action::Calculate(operation)
             }
@@ -116,8 +120,8 @@ impl Semantics for Rules {
     }
 
     #[inline(always)]
-    fn find(heap: &Heap, map: Handle, key: Item) -> Option<usize> {
-        operators::find(heap, map, operators::primitive(key).ok()?).ok()?.ok()
+    fn find(heap: &Heap, map: Handle, key: Item) -> Option<Found> {
+        operators::find(heap, map, operators::primitive(key).ok()?).ok()
     }
 
     #[inline(always)]

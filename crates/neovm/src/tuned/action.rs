@@ -5,6 +5,7 @@ use pila_neo_format::{Dialect, Instruction};
 use crate::{
     Fault, Handle, Heap, Item,
     integer::{Arithmetic, Comparison},
+    map::Found,
 };
 
 /// A group of slots. On Legacy the only slot is the top of the alt stack.
@@ -47,6 +48,7 @@ pub(crate) enum Action {
     Drop,
     Nip,
     Swap,
+    Tuck,
     Rotate,
     Reverse(u8),
     Add,
@@ -59,7 +61,14 @@ pub(crate) enum Action {
     LoadSum(Slot, i64),
     LoadResult(Slot, Arithmetic, i64),
     Increase(Slot, i64),
+    /// Pushes the sum of two slots.
+    LoadTotal(Slot, Slot),
+    StoreSum(Slot),
+    StoreResult(Slot, Arithmetic, i64),
+    IncreaseAndLoad(Slot, i32),
     Sign,
+    /// Pushes the sign of the item at this depth.
+    PickSign(u8),
     Not,
     /// `BOOLAND` and `BOOLOR`: true if at least so many of two items are.
     AtLeast(u8),
@@ -71,11 +80,19 @@ pub(crate) enum Action {
     Branch(Comparison, u32),
     BranchWith(Comparison, i64, u32),
     BranchOnSlot(Slot, Comparison, i64, u32),
+    BranchOnSlots(Slot, Slot, Comparison, u32),
+    /// Leaves the item that it tests.
+    BranchOnTop(Comparison, i64, u32),
+    /// The end of a counting loop.
+    IncreaseAndBranch(Slot, i32, Comparison, i64, u32),
     /// `PICKITEM`.
     Element(u8),
     Size(u8),
     /// `SETITEM`.
     SetElement,
+    Append,
+    /// `REMOVE`, from a map.
+    RemoveKey,
     /// Opcodes that [`Semantics::apply`] knows, by their number of inputs. This one has an operand.
     Unary(u8, u8),
     Binary(u8),
@@ -109,7 +126,34 @@ impl Action {
                 Self::BranchWith(if truth { test } else { test.negated() }, value, target)
             }
             (Self::Not, Self::JumpIf(truth, target)) => Self::JumpIf(!truth, target),
-            (Self::Sign, Self::CompareWith(test, 0)) => Self::CompareWith(test, 0),
+            (Self::Sign, Self::CompareWith(test, value)) => {
+                Self::CompareWith(test.of_sign(value), 0)
+            }
+            (Self::Sign, Self::BranchWith(test, value, target)) => {
+                Self::BranchWith(test.of_sign(value), 0, target)
+            }
+            (Self::Pick(depth), Self::Sign) => Self::PickSign(depth),
+            (Self::PickSign(0), Self::BranchWith(test, value, target)) => {
+                Self::BranchOnTop(test.of_sign(value), 0, target)
+            }
+            (Self::Pick(0), Self::BranchWith(test, value, target)) => {
+                Self::BranchOnTop(test, value, target)
+            }
+            (Self::Swap, Self::Pick(1)) => Self::Tuck,
+            (Self::LoadTwo(left, right), Self::Add) => Self::LoadTotal(left, right),
+            (Self::LoadTwo(left, right), Self::Branch(test, target)) => {
+                Self::BranchOnSlots(left, right, test, target)
+            }
+            (Self::Add, Self::Store(slot)) => Self::StoreSum(slot),
+            (Self::CalculateWith(operation, value), Self::Store(slot)) => {
+                Self::StoreResult(slot, operation, value)
+            }
+            (Self::LoadSum(from, value), Self::Copy(to)) if from == to => {
+                Self::IncreaseAndLoad(to, value.try_into().ok()?)
+            }
+            (Self::IncreaseAndLoad(slot, step), Self::BranchWith(test, value, target)) => {
+                Self::IncreaseAndBranch(slot, step, test, value, target)
+            }
             (Self::Push(item), Self::PickAny) => Self::Pick(constant(item)?.try_into().ok()?),
             (Self::Pick(0), Self::Store(slot)) => Self::Copy(slot),
             (Self::Load(first), Self::Load(second)) => Self::LoadTwo(first, second),
@@ -159,8 +203,8 @@ pub(crate) trait Semantics {
 
     fn truth(heap: &Heap, item: Item) -> Result<bool, Fault>;
 
-    /// Where `key` is in `map`, if it is there and the tuned path may use it.
-    fn find(heap: &Heap, map: Handle, key: Item) -> Option<usize>;
+    /// Where `key` is in `map`, if the tuned path may use that.
+    fn find(heap: &Heap, map: Handle, key: Item) -> Option<Found>;
 
     /// The result of an opcode that changes nothing. `inputs` are bottom first.
     fn apply(&self, heap: &mut Heap, opcode: u8, operand: u8, inputs: &[Item]) -> Option<Item>;

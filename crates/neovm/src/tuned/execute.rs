@@ -16,6 +16,8 @@ pub(crate) struct Frame<'a> {
     pub position: usize,
     /// An action has run that may drop a compound. Legacy's count of items wants to know.
     pub may_have_dropped: bool,
+    /// N3's count of the items in compounds.
+    pub held: &'a mut isize,
 }
 
 /// What the next instruction needs.
@@ -38,7 +40,15 @@ pub(crate) fn execute<S: Semantics>(
     let Some(room) = room.checked_sub(TRANSIENT_ITEMS) else { return Exit::Step };
     let end = frame.cells.len().min(frame.height + room);
     let (cells, slots) = (&mut frame.cells[..end], &mut frame.slots);
-    let mut run = Run { rules, heap, cells, height: frame.height, slots, may_have_dropped: false };
+    let mut run = Run {
+        rules,
+        heap,
+        cells,
+        height: frame.height,
+        slots,
+        may_have_dropped: false,
+        held: frame.held,
+    };
     let (mut left, mut steps) = (meter.limit.saturating_sub(meter.consumed), meter.steps);
     let left_at_start = left;
     let mut position = frame.position;
@@ -49,11 +59,12 @@ pub(crate) fn execute<S: Semantics>(
         let Some(rest) = left.checked_sub(first.fee_from_here) else { break Exit::Step };
         (left, steps) = (rest, steps + u64::from(first.steps_from_here));
         let (unrun, target) = loop {
-            let op = ops.next().expect("a segment ends in a jump or a step");
+            // Moving on only afterwards leaves one pointer live instead of two.
+            let op = ops.as_slice().first().expect("a segment ends in a jump or a step");
             match run.perform(&op.action) {
-                Some(None) => {}
+                Some(None) => _ = ops.next(),
                 Some(Some(target)) => {
-                    break (ops.next().filter(|_| op.steps_from_here > 0), Some(target));
+                    break (ops.nth(1).filter(|_| op.steps_from_here > 0), Some(target));
                 }
                 None => break (Some(op), None),
             }

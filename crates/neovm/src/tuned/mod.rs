@@ -6,6 +6,7 @@
 
 mod action;
 mod execute;
+mod objects;
 mod perform;
 mod program;
 

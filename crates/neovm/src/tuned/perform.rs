@@ -1,8 +1,16 @@
 //! What each action does, when all is ordinary.
 
-use super::{Action, Semantics, Slot};
+use std::hint::cold_path;
+
+use super::{
+    Action, Semantics, Slot,
+    objects::{
+        acquire, append, apply, calculate_wide, compare_wide, exchange, release, remove_key,
+        set_value, sign_wide,
+    },
+};
 use crate::{
-    Handle, Heap, Item,
+    Heap, Item,
     integer::{Arithmetic, Comparison},
 };
 
@@ -14,6 +22,7 @@ pub(super) struct Run<'a, 'b, S> {
     pub height: usize,
     pub slots: &'a mut [&'b mut [Item]; 3],
     pub may_have_dropped: bool,
+    pub held: &'a mut isize,
 }
 
 impl<S: Semantics> Run<'_, '_, S> {
@@ -52,13 +61,8 @@ impl<S: Semantics> Run<'_, '_, S> {
                 *slot = item;
                 self.height -= 1;
             }
-            Action::Copy(Slot(space, index)) => {
-                let item = self.peek(0)?;
-                let slot = self.slots[space as usize].get_mut(usize::from(index))?;
-                if item.is_compound() || slot.is_compound() {
-                    return None;
-                }
-                *slot = item;
+            Action::Copy(slot) => {
+                *self.plain_slot(slot)? = self.peek(0).filter(|item| !item.is_compound())?;
             }
             Action::Drop => {
                 release::<S>(self.heap, self.peek(0)?)?;
@@ -71,6 +75,11 @@ impl<S: Semantics> Run<'_, '_, S> {
                 self.may_have_dropped = true;
             }
             Action::Swap => self.top::<2>()?.swap(0, 1),
+            Action::Tuck => {
+                let [under, top] = *self.top()?;
+                self.push_again(top)?;
+                *self.top()? = [top, under, top];
+            }
             Action::Rotate => {
                 let items = self.top()?;
                 let [a, b, c] = *items;
@@ -95,20 +104,33 @@ impl<S: Semantics> Run<'_, '_, S> {
                 let result = self.result(operation, self.slot(slot)?, Item::Integer(value))?;
                 self.push(result)?;
             }
-            Action::Increase(slot @ Slot(space, index), value) => {
+            Action::LoadTotal(left, right) => {
+                let sum = self.result(Arithmetic::Add, self.slot(left)?, self.slot(right)?)?;
+                self.push(sum)?;
+            }
+            Action::Increase(slot, value) => {
                 let sum = self.result(Arithmetic::Add, self.slot(slot)?, Item::Integer(value))?;
-                self.slots[space as usize][usize::from(index)] = sum;
+                *self.plain_slot(slot)? = sum;
             }
-            Action::Sign => {
-                let sign = match self.peek(0)? {
-                    Item::Integer(value) => value.signum(),
-                    item => {
-                        i64::from(compare_wide(self.heap, Comparison::GT, item, Item::False)?)
-                            - i64::from(compare_wide(self.heap, Comparison::LT, item, Item::False)?)
-                    }
-                };
-                self.replace(1, Item::Integer(sign));
+            Action::IncreaseAndLoad(slot, step) => {
+                let step = Item::Integer(step.into());
+                let sum = self.result(Arithmetic::Add, self.slot(slot)?, step)?;
+                *self.cells.get_mut(self.height)? = sum;
+                *self.plain_slot(slot)? = sum;
+                self.height += 1;
             }
+            Action::StoreSum(slot) => {
+                let sum = self.result(Arithmetic::Add, self.peek(1)?, self.peek(0)?)?;
+                *self.plain_slot(slot)? = sum;
+                self.height -= 2;
+            }
+            Action::StoreResult(slot, operation, value) => {
+                let result = self.result(operation, self.peek(0)?, Item::Integer(value))?;
+                *self.plain_slot(slot)? = result;
+                self.height -= 1;
+            }
+            Action::Sign => self.replace(1, self.sign(0)?),
+            Action::PickSign(depth) => self.push(self.sign(depth.into())?)?,
             Action::Not => {
                 let truth = self.truth(0)?;
                 self.replace(1, (!truth).into());
@@ -146,6 +168,21 @@ impl<S: Semantics> Run<'_, '_, S> {
                 self.may_have_dropped = true;
                 return Some(holds.then_some(target));
             }
+            Action::BranchOnSlots(left, right, test, target) => {
+                let holds = self.holds(test, self.slot(left)?, self.slot(right)?)?;
+                self.may_have_dropped = true;
+                return Some(holds.then_some(target));
+            }
+            Action::BranchOnTop(test, value, target) => {
+                let holds = self.compare(test, Some(value))?;
+                self.may_have_dropped = true;
+                return Some(holds.then_some(target));
+            }
+            Action::IncreaseAndBranch(slot, step, test, value, target) => {
+                let Item::Integer(counter) = self.plain_slot(slot)? else { return None };
+                *counter = counter.checked_add(step.into())?;
+                return Some(test.holds(value.cmp(counter).reverse()).then_some(target));
+            }
             Action::Element(opcode) => match self.element() {
                 Some(()) => self.may_have_dropped = true,
                 None => self.apply::<2>(opcode, 0)?,
@@ -157,6 +194,18 @@ impl<S: Semantics> Run<'_, '_, S> {
                 }
                 _ => self.apply::<1>(opcode, 0)?,
             },
+            Action::Append => {
+                let [holder, item] = *self.top()?;
+                append::<S>(self.heap, holder, item)?;
+                self.height -= 2;
+                self.hold(1);
+            }
+            Action::RemoveKey => {
+                let [Item::Map(map), key] = *self.top()? else { return None };
+                let was_there = remove_key::<S>(self.heap, map, key)?;
+                self.height -= 2;
+                *self.held -= if was_there { 2 } else { 0 };
+            }
             Action::SetElement => self.set_element()?,
             Action::Unary(opcode, operand) => self.apply::<1>(opcode, operand)?,
             Action::Binary(opcode) => self.apply::<2>(opcode, 0)?,
@@ -182,7 +231,10 @@ impl<S: Semantics> Run<'_, '_, S> {
             Item::False => Some(false),
             Item::Integer(value) => Some(value != 0),
             item if item.is_compound() => None,
-            item => S::truth(self.heap, item).ok(),
+            item => {
+                cold_path();
+                S::truth(self.heap, item).ok()
+            }
         }
     }
 
@@ -202,6 +254,32 @@ impl<S: Semantics> Run<'_, '_, S> {
     #[inline(always)]
     fn slot(&self, Slot(space, index): Slot) -> Option<Item> {
         self.slots[space as usize].get(usize::from(index)).copied()
+    }
+
+    /// A slot that can be overwritten with no count changing.
+    #[inline(always)]
+    fn plain_slot(&mut self, Slot(space, index): Slot) -> Option<&mut Item> {
+        self.slots[space as usize].get_mut(usize::from(index)).filter(|item| !item.is_compound())
+    }
+
+    #[inline(always)]
+    fn sign(&self, depth: usize) -> Option<Item> {
+        match self.peek(depth)? {
+            Item::Integer(value) => Some(Item::Integer(value.signum())),
+            item => {
+                cold_path();
+                sign_wide(self.heap, item)
+            }
+        }
+    }
+
+    /// Compounds hold so many more items, which the stack has just given up.
+    #[inline(always)]
+    fn hold(&mut self, count: usize) {
+        let cells = std::mem::take(&mut self.cells);
+        let end = cells.len() - count;
+        self.cells = &mut cells[..end];
+        *self.held += count as isize;
     }
 
     /// `item` is no compound.
@@ -245,7 +323,10 @@ impl<S: Semantics> Run<'_, '_, S> {
             (Item::Integer(a), Item::Integer(b)) if let Some(result) = operation.small(a, b) => {
                 Some(Item::Integer(result))
             }
-            _ => calculate_wide(self.heap, operation, left, right),
+            _ => {
+                cold_path();
+                calculate_wide(self.heap, operation, left, right)
+            }
         }
     }
 
@@ -259,7 +340,10 @@ impl<S: Semantics> Run<'_, '_, S> {
     fn holds(&self, test: Comparison, left: Item, right: Item) -> Option<bool> {
         match (left, right) {
             (Item::Integer(a), Item::Integer(b)) => Some(test.holds(a.cmp(&b))),
-            _ => compare_wide(self.heap, test, left, right),
+            _ => {
+                cold_path();
+                compare_wide(self.heap, test, left, right)
+            }
         }
     }
 
@@ -275,7 +359,7 @@ impl<S: Semantics> Run<'_, '_, S> {
             {
                 Item::Integer((*self.heap.bytes(bytes).get(usize::try_from(index).ok()?)?).into())
             }
-            (Item::Map(map), _) => self.heap.map(map).value(S::find(self.heap, map, key)?),
+            (Item::Map(map), _) => self.heap.map(map).value(S::find(self.heap, map, key)?.ok()?),
             _ => return None,
         };
         exchange::<S>(self.heap, holder, element)?;
@@ -287,8 +371,9 @@ impl<S: Semantics> Run<'_, '_, S> {
     fn set_element(&mut self) -> Option<()> {
         let [holder, key, value] = *self.top()?;
         if let Item::Map(map) = holder {
-            replace_value::<S>(self.heap, map, key, value)?;
+            let is_new = set_value::<S>(self.heap, map, key, value)?;
             self.height -= 3;
+            self.hold(if is_new { 2 } else { 0 });
             return Some(());
         }
         let Item::Integer(index) = key else { return None };
@@ -317,70 +402,4 @@ impl<S: Semantics> Run<'_, '_, S> {
         self.may_have_dropped = true;
         Some(())
     }
-}
-
-/// Counts one more reference, unless it would be a compound's first.
-#[inline(always)]
-fn acquire<S: Semantics>(heap: &mut Heap, item: Item) -> Option<()> {
-    if S::COUNTS_REFERENCES && item.is_compound() {
-        *heap.tally(item).filter(|count| **count > 0)? += 1;
-    }
-    Some(())
-}
-
-/// Counts one reference less, unless it would be a compound's last.
-#[inline(always)]
-fn release<S: Semantics>(heap: &mut Heap, item: Item) -> Option<()> {
-    if S::COUNTS_REFERENCES && item.is_compound() {
-        *heap.tally(item).filter(|count| **count > 1)? -= 1;
-    }
-    Some(())
-}
-
-/// Both, or neither.
-#[inline(always)]
-fn exchange<S: Semantics>(heap: &mut Heap, old: Item, new: Item) -> Option<()> {
-    if S::COUNTS_REFERENCES && new.is_compound() && *heap.tally(new)? == 0 {
-        return None;
-    }
-    release::<S>(heap, old)?;
-    acquire::<S>(heap, new)
-}
-
-#[inline(never)]
-fn replace_value<S: Semantics>(heap: &mut Heap, map: Handle, key: Item, value: Item) -> Option<()> {
-    let at = S::find(heap, map, key)?;
-    if value.is_compound() || heap.map(map).value(at).is_compound() {
-        return None;
-    }
-    release::<S>(heap, Item::Map(map))?;
-    heap.map_mut(map).set(Ok(at), key, value, false).map(drop)
-}
-
-#[inline(never)]
-fn calculate_wide(heap: &mut Heap, operation: Arithmetic, left: Item, right: Item) -> Option<Item> {
-    let (left, right) =
-        (heap.integer(left)?, heap.integer(right).filter(|_| !heap.wants_collection())?);
-    heap.calculate(operation, left, right).ok()
-}
-
-#[inline(never)]
-fn compare_wide(heap: &Heap, test: Comparison, left: Item, right: Item) -> Option<bool> {
-    Some(test.holds(heap.integer(left)?.cmp(&heap.integer(right)?)))
-}
-
-/// Only the first input may be a compound.
-#[inline(never)]
-fn apply<S: Semantics, const N: usize>(
-    rules: &S,
-    heap: &mut Heap,
-    [opcode, operand]: [u8; 2],
-    inputs: &[Item; N],
-) -> Option<Item> {
-    let (&first, rest) = inputs.split_first()?;
-    if heap.wants_collection() || rest.iter().any(|item| item.is_compound()) {
-        return None;
-    }
-    let result = rules.apply(heap, opcode, operand, inputs)?;
-    exchange::<S>(heap, first, result).map(|()| result)
 }
