@@ -68,7 +68,7 @@ fn time(entry: &Value, folder: &Path, node: &Node) -> Result<(f64, Option<f64>)>
             let answer = answer?;
             ensure!(
                 answer["stack"] == entry["stack"]
-                    && answer["gasconsumed"] == vm.gas_consumed().to_string(),
+                    && answer["gasconsumed"].as_str() == Some(&vm.gas_consumed().to_string()),
                 "neo-go answered {answer}"
             );
         }
