@@ -139,7 +139,7 @@ pub(crate) struct RunArgs {
     #[command(flatten)]
     pub code: CodeArgs,
 
-    /// The arguments of --call, such as 42, 1.5ether, -1, 0xab…, true, text, [1,2] or (1,true)
+    /// The arguments of --call, such as 42, 1.5ether, -1, 0xab…, true, text, `[1,2]` or `(1,true)`
     ///
     /// For an .avm file without --call, those of its entry point.
     pub args: Vec<String>,

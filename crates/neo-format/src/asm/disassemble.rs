@@ -6,7 +6,7 @@ use num_bigint::BigInt;
 
 use crate::{DecodeError, Dialect, Field, Hash, Instruction, ItemType, binary, syscall};
 
-/// Turns any bytes into text that [`assemble`](super::assemble) turns back into them. Targets get
+/// Turns any bytes into text that [`assemble`](super::assemble()) turns back into them. Targets get
 /// labels, and each line ends with its position.
 pub fn disassemble(dialect: Dialect, script: &[u8]) -> String {
     let mut lines = Vec::new();
