@@ -125,14 +125,14 @@ fn prepare_script(
     script: Script,
     gas_limit: u64,
 ) -> Result<(u64, Task<'static>), Untimed> {
-    let vm = neo::run_bare(dialect, script.clone(), gas_limit);
+    let vm = neo::run_bare(dialect, script.clone(), gas_limit, None);
     if let Some(fault) = vm.fault() {
         return Err(Untimed::Failed(fault.to_string()));
     }
     Ok((
         vm.gas_consumed(),
         Box::new(move || {
-            drop(black_box(neo::run_bare(dialect, black_box(script.clone()), gas_limit)))
+            drop(black_box(neo::run_bare(dialect, black_box(script.clone()), gas_limit, None)))
         }),
     ))
 }

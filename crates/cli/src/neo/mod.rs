@@ -85,36 +85,33 @@ fn drive<H>(
 /// Whether a script gets through its first steps. Not by GAS: on Legacy, long stretches can be free.
 fn starts_well(dialect: Dialect, script: Script) -> bool {
     const STEPS: usize = 10_000;
-    fn probe<H>(mut vm: impl Machine<H>, mut host: H) -> bool {
-        (0..STEPS).all(|_| vm.step_into(&mut host) != State::Faulted)
-    }
-    match dialect {
-        Dialect::N3 => {
-            let mut vm = n3::Vm::new(n3::Rules::default(), DEFAULT_GAS);
-            vm.load(script);
-            probe(vm, n3::NoServices)
-        }
-        Dialect::Legacy => {
-            let mut vm = legacy::Vm::new(DEFAULT_GAS);
-            vm.load(script);
-            probe(vm, legacy::BasicHost::default())
-        }
-    }
+    run_bare(dialect, script, DEFAULT_GAS, Some(STEPS)).state() != State::Faulted
 }
 
-/// Runs a script as the entry context, with the latest rules.
-pub(crate) fn run_bare(dialect: Dialect, script: Script, gas_limit: u64) -> Box<dyn Inspect> {
+/// Runs a script as the entry context, with the latest rules: for so many `steps`, or to its end.
+pub(crate) fn run_bare(
+    dialect: Dialect,
+    script: Script,
+    gas_limit: u64,
+    steps: Option<usize>,
+) -> Box<dyn Inspect> {
+    fn advance<H>(vm: &mut impl Machine<H>, mut host: H, steps: Option<usize>) {
+        match steps {
+            Some(steps) => (0..steps).for_each(|_| _ = vm.step_into(&mut host)),
+            None => _ = vm.run(&mut host),
+        }
+    }
     match dialect {
         Dialect::N3 => {
             let mut vm = Box::new(n3::Vm::new(n3::Rules::default(), gas_limit));
             vm.load(script);
-            vm.run(&mut n3::NoServices);
+            advance(&mut *vm, n3::NoServices, steps);
             vm
         }
         Dialect::Legacy => {
             let mut vm = Box::new(legacy::Vm::new(gas_limit));
             vm.load(script);
-            vm.run(&mut legacy::BasicHost::default());
+            advance(&mut *vm, legacy::BasicHost::default(), steps);
             vm
         }
     }
