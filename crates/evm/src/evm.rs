@@ -115,6 +115,12 @@ impl<D: Database> Evm<D> {
         self
     }
 
+    /// Takes a built-in precompile from its address, where an account's code can then run, and puts
+    /// it at `to`, if given. Which addresses start warm does not change.
+    pub fn move_precompile(&mut self, from: Address, to: Option<Address>) {
+        self.engine.precompiles.relocate(&self.engine.rules, from, to);
+    }
+
     /// The rules in force.
     pub fn rules(&self) -> &Rules {
         &self.engine.rules
@@ -130,6 +136,12 @@ impl<D: Database> Evm<D> {
     /// result.
     pub fn transact(&mut self, tx: &Transaction) -> Result<Execution, TransactError> {
         self.engine.transact(&mut self.database, &self.block, tx, None)
+    }
+
+    /// Makes one of the calls that a block makes by itself (EIP-4788). All its gas is for the code,
+    /// and no nonce, balance or fee is involved.
+    pub fn system_call(&mut self, tx: &Transaction) -> Result<Execution, TransactError> {
+        self.engine.run(&mut self.database, &self.block, tx, 0, None, transact::system_call)
     }
 
     /// [`Self::transact`], telling `tracer` of every step.
@@ -175,8 +187,23 @@ impl Engine {
         tracer: Option<&mut dyn Tracer>,
     ) -> Result<Execution, TransactError> {
         let costs = validation::check(tx, block, &self.rules)?;
+        self.run(database, block, tx, costs.gas_price, tracer, |machine, frames| {
+            transact::transact(machine, frames, &costs)
+        })
+    }
+
+    #[inline(always)]
+    fn run(
+        &mut self,
+        database: &mut dyn Database,
+        block: &Block,
+        tx: &Transaction,
+        gas_price: u128,
+        tracer: Option<&mut dyn Tracer>,
+        steps: impl FnOnce(&mut Machine<'_>, &mut FrameLoop<'_>) -> Result<Execution, TransactError>,
+    ) -> Result<Execution, TransactError> {
         let (rules, prices, precompiles) = (&self.rules, &self.prices, &self.precompiles);
-        let setting = Setting { rules, prices, precompiles, block, tx, gas_price: costs.gas_price };
+        let setting = Setting { rules, prices, precompiles, block, tx, gas_price };
         let run = &mut Run {
             machine: Machine::new(
                 setting,
@@ -197,7 +224,7 @@ impl Engine {
             },
             memory_home: &mut self.memory,
         };
-        transact::transact(&mut run.machine, &mut run.frames, &costs)
+        steps(&mut run.machine, &mut run.frames)
     }
 }
 

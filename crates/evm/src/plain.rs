@@ -79,13 +79,18 @@ pub(crate) fn trace(
     loop {
         let (opcode, gas_left) = (interpreter.opcode(), interpreter.gas.left());
         let journal = &machine.buffers.journal;
+        let own = &journal[machine.message.account];
+        let top = interpreter.stack[..interpreter.height].last();
+        let bequest = top
+            .filter(|_| opcode == SELFDESTRUCT)
+            .map(|&heir| (own.address, word::to_address(heir), own.info.balance));
         tracer.step(&Step {
             pc: interpreter.pc,
             opcode,
             gas_left,
             refund: journal.refund,
             depth: machine.depth - 1,
-            address: journal[machine.message.account].address,
+            address: own.address,
             code: interpreter.code,
             stack: &interpreter.stack[..interpreter.height],
             memory: machine.memory.frame(),
@@ -97,6 +102,9 @@ pub(crate) fn trace(
             let exit = interpreter.leave(machine, pause, place);
             tracer
                 .step_end(cost, if let Exit::Halted(halt, _) = &exit { Some(halt) } else { None });
+            if let (Exit::Returned, Some((address, heir, balance))) = (&exit, bequest) {
+                tracer.selfdestruct(address, heir, balance);
+            }
             return exit;
         }
         if let (LOG0..=LOG4, Some(log)) = (opcode, machine.buffers.journal.logs.last()) {

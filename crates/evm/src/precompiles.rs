@@ -12,6 +12,13 @@ type Custom = Arc<dyn Fn(&[u8], u64) -> PrecompileResult + Send + Sync>;
 #[derive(Clone, Default)]
 pub(crate) struct Precompiles {
     custom: Vec<(Address, Custom)>,
+    /// What runs at these addresses in place of the fork's choice. Their warmth stays the fork's.
+    moved: Vec<(Address, Option<&'static Precompile>)>,
+}
+
+pub(crate) struct Standing {
+    pub is_precompile: bool,
+    pub is_warm: bool,
 }
 
 #[inline]
@@ -31,9 +38,27 @@ impl Precompiles {
         self.custom.iter().find(|(other, _)| *other == address).map(|(_, precompile)| precompile)
     }
 
+    pub(crate) fn relocate(&mut self, rules: &Rules, from: Address, to: Option<Address>) {
+        // The first entry for an address counts, and an arrival outranks a departure.
+        self.moved.push((from, None));
+        if let Some((to, precompile)) = to.zip(built_in(rules, from)) {
+            self.moved.insert(0, (to, Some(precompile)));
+        }
+    }
+
     #[inline]
-    pub(crate) fn contains(&self, rules: &Rules, address: Address) -> bool {
-        built_in(rules, address).is_some() || self.custom(address).is_some()
+    fn placed(&self, rules: &Rules, address: Address) -> Option<&'static Precompile> {
+        let moved = self.moved.iter().find(|(other, _)| *other == address);
+        moved.map_or_else(|| built_in(rules, address), |(_, precompile)| *precompile)
+    }
+
+    #[inline]
+    pub(crate) fn standing(&self, rules: &Rules, address: Address) -> Standing {
+        let is_custom = self.custom(address).is_some();
+        Standing {
+            is_precompile: is_custom || self.placed(rules, address).is_some(),
+            is_warm: is_custom || built_in(rules, address).is_some(),
+        }
     }
 
     /// `None` if there is no precompile at `address`.
@@ -46,7 +71,7 @@ impl Precompiles {
     ) -> Option<PrecompileResult> {
         let result = match self.custom(address) {
             Some(custom) => custom(input, gas),
-            None => built_in(rules, address)?.call(input, gas),
+            None => self.placed(rules, address)?.call(input, gas),
         };
         let is_overspent = result.as_ref().is_ok_and(|output| output.gas_used > gas);
         Some(if is_overspent { Err(PrecompileError::OutOfGas) } else { result })

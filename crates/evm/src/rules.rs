@@ -163,6 +163,8 @@ pub struct Rules {
 
     /// `SSTORE` is priced against the slot's value at the start of the transaction.
     pub net_storage_metering: bool,
+    /// `SSTORE` fails with no more gas left than a call's stipend.
+    pub storage_sentry: bool,
     /// The refund for clearing a slot.
     pub storage_clear_refund: u64,
     /// The refund is at most the gas used divided by this.
@@ -338,6 +340,7 @@ const FRONTIER: Rules = Rules {
     warm_coinbase: false,
     prevrandao: false,
     net_storage_metering: false,
+    storage_sentry: false,
     storage_clear_refund: 15_000,
     max_refund_divisor: 2,
     retain_one_64th: false,
@@ -416,6 +419,7 @@ const ISTANBUL: Rules = Rules {
     precompiles: sets::ISTANBUL,
     nonzero_byte_gas: 16,       // EIP-2028
     net_storage_metering: true, // EIP-2200
+    storage_sentry: true,       // EIP-2200
     ..PETERSBURG
 };
 

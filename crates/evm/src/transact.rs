@@ -35,16 +35,36 @@ pub(crate) fn transact(
     let ending = frames.run(machine).map_err(|_| failure(machine))?;
     let (gas, fee) = pay(machine, sender, costs).map_err(|_| failure(machine))?;
 
+    Ok(conclude(machine, ending, gas, fee))
+}
+
+/// Runs the machine's transaction as a bare call.
+pub(crate) fn system_call(
+    machine: &mut Machine<'_>,
+    frames: &mut FrameLoop<'_>,
+) -> Result<Execution, TransactError> {
+    let tx = machine.setting.tx;
+    let sender = machine.account(tx.sender).map_err(|_| failure(machine))?;
+    aim(machine, sender, 0, tx.gas_limit).map_err(|_| failure(machine))?;
+    machine.callee.value = U256::ZERO;
+    let ending = frames.run(machine).map_err(|_| failure(machine))?;
+    let gas = GasUsed { execution: tx.gas_limit - machine.gas.left(), ..GasUsed::default() };
+    Ok(conclude(machine, ending, gas, U256::ZERO))
+}
+
+#[inline(always)]
+fn conclude(machine: &mut Machine<'_>, ending: Ending, gas: GasUsed, fee: U256) -> Execution {
+    let (tx, rules) = (machine.setting.tx, machine.setting.rules);
     let has_created = tx.to.is_create() && matches!(ending, Ending::Success);
     let journal = &mut machine.buffers.journal;
-    Ok(Execution {
+    Execution {
         outcome: ending.outcome(&machine.buffers.return_data),
         gas,
         fee,
         created: has_created.then(|| journal[machine.callee.account].address),
         logs: std::mem::take(&mut journal.logs),
         changes: journal.changes(rules.clear_empty_accounts),
-    })
+    }
 }
 
 /// Outside frames nothing is charged, so only a read can fail, or a list of millions of entries.
@@ -75,7 +95,13 @@ fn prepare(machine: &mut Machine<'_>, sender: AccountId, costs: &Costs) -> Resul
     for authorization in tx.authorizations.iter().flatten() {
         authorize(machine, authorization)?;
     }
+    aim(machine, sender, nonce, tx.gas_limit - costs.intrinsic_gas)
+}
 
+/// Makes the transaction's own call the machine's `callee`.
+#[inline(always)]
+fn aim(machine: &mut Machine<'_>, sender: AccountId, nonce: u64, gas: u64) -> Result<(), Stop> {
+    let tx = machine.setting.tx;
     let (kind, address) = match tx.to {
         TxKind::Call(address) => (CallKind::Call, address),
         TxKind::Create => (CallKind::Create, tx.sender.create(nonce)),
@@ -90,7 +116,7 @@ fn prepare(machine: &mut Machine<'_>, sender: AccountId, costs: &Costs) -> Resul
         account,
         code_account: delegate.map_or(Ok(account), |delegate| warm(machine, delegate))?,
         value: tx.value,
-        gas: tx.gas_limit - costs.intrinsic_gas,
+        gas,
         input: machine.memory.start(&tx.input),
         output: 0..0,
     };

@@ -67,6 +67,13 @@ pub(crate) struct Costs {
     pub most: U256,
 }
 
+impl Transaction {
+    /// Makes the checks that need no state, and gives the balance that the sender must have.
+    pub fn check(&self, block: &Block, rules: &Rules) -> Result<U256, InvalidTransaction> {
+        check(self, block, rules).map(|costs| costs.most)
+    }
+}
+
 /// The checks that need no state.
 #[inline]
 pub(crate) fn check(

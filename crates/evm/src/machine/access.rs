@@ -8,6 +8,7 @@ use alloy_primitives::Address;
 use super::{Machine, Stop};
 use crate::{
     Code, Database, DatabaseError, gas,
+    precompiles::Standing,
     state::{AccountId, Mark},
     table::Vacancy,
     word::{self, Word},
@@ -56,10 +57,9 @@ impl Machine<'_> {
         surcharge: u64,
     ) -> Result<AccountId, Stop> {
         let (rules, block) = (self.setting.rules, self.setting.block);
-        let is_precompile = self.setting.precompiles.contains(rules, address);
-        let warm = !rules.access_lists
-            || is_precompile
-            || (rules.warm_coinbase && address == block.coinbase);
+        let Standing { is_precompile, is_warm } = self.setting.precompiles.standing(rules, address);
+        let warm =
+            !rules.access_lists || is_warm || (rules.warm_coinbase && address == block.coinbase);
         if !warm {
             self.gas.charge(surcharge)?;
         }

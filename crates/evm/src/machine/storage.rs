@@ -65,7 +65,7 @@ impl Machine<'_> {
         self.require_writable()?;
         let rules = self.setting.rules;
         // EIP-2200: the stipend of a plain transfer must never be enough to write.
-        if rules.net_storage_metering && self.gas.left() <= gas::CALL_STIPEND {
+        if rules.storage_sentry && self.gas.left() <= gas::CALL_STIPEND {
             return Err(Stop::OutOfGas);
         }
         let id = self.access_slot(self.message.account, word::load(key), gas::COLD_SLOT)?;
