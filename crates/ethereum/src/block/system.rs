@@ -1,0 +1,82 @@
+//! What a block does by itself, before and after its transactions.
+
+use alloy_consensus::{Header, Receipt};
+use alloy_eips::{eip2935, eip4788, eip6110, eip7002, eip7251, eip7685::Requests};
+use alloy_primitives::{Address, B256, Bytes, U256, b256};
+use pila_evm::{Evm, Transaction};
+
+use crate::{BlockRules, InvalidBlock, Result, State};
+
+const SYSTEM_CALL_GAS: u64 = 30_000_000;
+
+/// `DepositEvent(bytes,bytes,bytes,bytes,bytes)`
+const DEPOSIT_TOPIC: B256 =
+    b256!("649bbc62d0e31342afea4e5cd82d4049e7e1ee912fc0889aa790803be39038c5");
+
+/// The sizes of a deposit's key, credentials, amount, signature and index.
+const DEPOSIT_FIELDS: [usize; 5] = [48, 32, 8, 96, 8];
+
+/// The contract's output, or `None` if it has no code or fails.
+fn call(evm: &mut Evm<State>, contract: Address, input: &[u8]) -> Result<Option<Bytes>> {
+    if !evm.database.info(contract)?.is_some_and(|info| info.has_code()) {
+        return Ok(None);
+    }
+    let tx = Transaction::call(eip4788::SYSTEM_ADDRESS, contract, input.to_vec());
+    let execution = evm.system_call(&Transaction { gas_limit: SYSTEM_CALL_GAS, ..tx })?;
+    evm.database.apply(&execution.changes)?;
+    Ok(execution.is_success().then(|| execution.output().to_vec().into()))
+}
+
+/// Neither call need succeed.
+pub(super) fn open_block(evm: &mut Evm<State>, header: &Header, rules: &BlockRules) -> Result<()> {
+    if let Some(root) = header.parent_beacon_block_root {
+        call(evm, eip4788::BEACON_ROOTS_ADDRESS, root.as_slice())?;
+    }
+    if rules.requests {
+        call(evm, eip2935::HISTORY_STORAGE_ADDRESS, header.parent_hash.as_slice())?;
+    }
+    Ok(())
+}
+
+pub(super) fn requests(evm: &mut Evm<State>, receipts: &[Receipt]) -> Result<Requests> {
+    let spec = evm.database.ledger.spec.clone();
+    let mut deposits = Vec::new();
+    for log in receipts.iter().flat_map(|receipt| &receipt.logs) {
+        if log.address == spec.deposit_contract && log.topics().first() == Some(&DEPOSIT_TOPIC) {
+            match deposit(&log.data.data) {
+                Some(deposit) => deposits.extend(deposit),
+                None if spec.development.is_some() => {}
+                None => return Err(InvalidBlock::DepositLayout.into()),
+            }
+        }
+    }
+    let mut requests = Requests::default();
+    requests.push_request_with_type(eip6110::DEPOSIT_REQUEST_TYPE, deposits);
+    for (kind, contract) in [
+        (eip7002::WITHDRAWAL_REQUEST_TYPE, eip7002::WITHDRAWAL_REQUEST_PREDEPLOY_ADDRESS),
+        (eip7251::CONSOLIDATION_REQUEST_TYPE, eip7251::CONSOLIDATION_REQUEST_PREDEPLOY_ADDRESS),
+    ] {
+        // No beacon chain hears a development chain, and a fork would have to fetch the contracts.
+        if spec.development.is_none() {
+            let output = call(evm, contract, &[])?.ok_or(InvalidBlock::SystemCall(contract))?;
+            requests.push_request_with_type(kind, output);
+        }
+    }
+    Ok(requests)
+}
+
+/// The fields side by side, if the data is exactly their ABI encoding (EIP-6110).
+fn deposit(data: &[u8]) -> Option<Vec<u8>> {
+    let is = |at: usize, number: usize| {
+        data.get(at..at + 32).is_some_and(|word| U256::from_be_slice(word) == U256::from(number))
+    };
+    let (mut fields, mut offset) = (Vec::new(), 32 * DEPOSIT_FIELDS.len());
+    for (index, size) in DEPOSIT_FIELDS.into_iter().enumerate() {
+        if !is(32 * index, offset) || !is(offset, size) {
+            return None;
+        }
+        fields.extend_from_slice(data.get(offset + 32..offset + 32 + size)?);
+        offset += 32 + size.next_multiple_of(32);
+    }
+    (offset == data.len()).then_some(fields)
+}

@@ -1,0 +1,90 @@
+//! A chain in a store: reading its ledger, and committing a new one.
+
+use std::sync::Arc;
+
+use alloy_primitives::B256;
+use pila_store::{Store, View};
+
+use crate::{
+    Error, Ledger, Remote, Result, Spec, State,
+    keys::STATE,
+    ledger::{read_head, read_spec},
+    state::{CodeCache, update_tries},
+};
+
+/// The Ethereum chain of a store. Any number of threads may read it; writers take turns.
+pub struct Chain {
+    store: Arc<Store>,
+    remote: Option<Arc<dyn Remote>>,
+    codes: Arc<CodeCache>,
+}
+
+/// The head's hash and the state's version, which together tell any two ledgers apart.
+fn position(view: &View) -> Result<(B256, u64)> {
+    let version = STATE.version(view)?;
+    Ok((if version == 0 { B256::ZERO } else { read_head(view)?.hash() }, version))
+}
+
+impl Chain {
+    /// The chain in `store`, which may have none yet. A fork needs its `remote`.
+    pub fn new(store: Arc<Store>, remote: Option<Arc<dyn Remote>>) -> Self {
+        Self { store, remote, codes: Arc::default() }
+    }
+
+    /// The store.
+    pub fn store(&self) -> &Store {
+        &self.store
+    }
+
+    /// Whether there is no genesis block yet.
+    pub fn is_empty(&self) -> Result<bool> {
+        Ok(STATE.version(&self.store.latest())? == 0)
+    }
+
+    /// Everything committed so far. Writers start from this.
+    pub fn latest(&self) -> Result<Ledger> {
+        self.ledger(self.store.latest())
+    }
+
+    /// Everything that a crash cannot take back. Show others only this.
+    pub fn synced(&self) -> Result<Ledger> {
+        self.ledger(self.store.synced())
+    }
+
+    /// An empty state for the genesis of a new chain. Once committed, that replaces any chain there is.
+    pub fn begin(&self, spec: Spec) -> Result<State> {
+        let mut view = self.store.latest();
+        let origin = position(&view)?;
+        let removed = STATE.rewind(&mut view, 0)?;
+        update_tries(&mut view, &removed)?;
+        let (remote, codes) = (self.remote.clone(), self.codes.clone());
+        let mut ledger =
+            Ledger { view, spec: spec.clone().into(), head: Arc::default(), remote, codes, origin };
+        ledger.remove_blocks(0)?;
+        let mut state = ledger.into_state();
+        state.set_spec(spec);
+        Ok(state)
+    }
+
+    /// Makes a ledger the chain, whole or not at all. It must come from the latest one, and is
+    /// durable after [`Store::sync`].
+    pub fn commit(&self, ledger: Ledger) -> Result<()> {
+        if position(&self.store.latest())? != ledger.origin {
+            return Err(Error::Stale);
+        }
+        Ok(self.store.commit(ledger.view)?)
+    }
+
+    fn ledger(&self, view: View) -> Result<Ledger> {
+        let (spec, head) = (read_spec(&view, None)?, read_head(&view)?);
+        let origin = (head.hash(), STATE.version(&view)?);
+        Ok(Ledger {
+            view,
+            spec,
+            head,
+            remote: self.remote.clone(),
+            codes: self.codes.clone(),
+            origin,
+        })
+    }
+}

@@ -1,0 +1,61 @@
+//! Where everything is in the store. All of it is part of the store's format.
+
+use alloy_primitives::{Address, B256, U256};
+use pila_store::History;
+
+/// The keys with history: accounts, slots, notes, the spec and the head.
+pub(crate) const STATE: History = History(b'E');
+
+pub(crate) const ACCOUNT: u8 = b'a';
+pub(crate) const SLOT: u8 = b's';
+pub(crate) const HEAD: &[u8] = b"h";
+pub(crate) const SPEC: &[u8] = b"r";
+
+pub(crate) fn account(address: Address) -> Vec<u8> {
+    [&[ACCOUNT], address.as_slice()].concat()
+}
+
+pub(crate) fn slots(address: Address) -> Vec<u8> {
+    [&[SLOT], address.as_slice()].concat()
+}
+
+pub(crate) fn slot(address: Address, key: U256) -> Vec<u8> {
+    [&[SLOT], address.as_slice(), &key.to_be_bytes::<32>()].concat()
+}
+
+pub(crate) fn note(name: &[u8]) -> Vec<u8> {
+    [b"n", name].concat()
+}
+
+// The rest has no history: it follows from the state, or belongs to one block.
+
+pub(crate) const HEADERS: &[u8] = b"eh";
+pub(crate) const ACCOUNT_TRIE: &[u8] = b"et";
+
+pub(crate) fn storage_trie(address: Address) -> Vec<u8> {
+    [b"es", address.as_slice()].concat()
+}
+
+pub(crate) fn code(hash: B256) -> Vec<u8> {
+    [b"ec", hash.as_slice()].concat()
+}
+
+pub(crate) fn header(number: u64) -> Vec<u8> {
+    [HEADERS, &number.to_be_bytes()].concat()
+}
+
+pub(crate) fn body(number: u64) -> Vec<u8> {
+    [b"eb", &number.to_be_bytes()[..]].concat()
+}
+
+pub(crate) fn receipts(number: u64) -> Vec<u8> {
+    [b"er", &number.to_be_bytes()[..]].concat()
+}
+
+pub(crate) fn block_number(hash: B256) -> Vec<u8> {
+    [b"en", hash.as_slice()].concat()
+}
+
+pub(crate) fn transaction_place(hash: B256) -> Vec<u8> {
+    [b"ex", hash.as_slice()].concat()
+}

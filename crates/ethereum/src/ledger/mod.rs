@@ -1,0 +1,200 @@
+//! The chain at one moment.
+//!
+//! Each block, and each edit between blocks, is a version of the state. The state "at" a block
+//! includes the edits made after it: it is what the next block ran on.
+
+mod records;
+
+use std::sync::Arc;
+
+use alloy_consensus::{EMPTY_OMMER_ROOT_HASH, EMPTY_ROOT_HASH, Header, Receipt};
+use alloy_eips::eip7685::EMPTY_REQUESTS_HASH;
+use alloy_primitives::{B256, Sealable};
+use pila_store::View;
+pub use records::{Block, SealedHeader};
+
+use crate::{
+    BlockRules, Error, Remote, Result, Spec, State,
+    keys::{self, STATE},
+    state::{CodeCache, update_tries},
+};
+
+/// Every block, and the state at each, as of one moment. A clone is cheap and independent.
+#[derive(Clone)]
+pub struct Ledger {
+    pub(crate) view: View,
+    pub(crate) spec: Arc<Spec>,
+    pub(crate) head: Arc<SealedHeader>,
+    pub(crate) remote: Option<Arc<dyn Remote>>,
+    pub(crate) codes: Arc<CodeCache>,
+    /// The head's hash and the version when it was read from the store.
+    pub(crate) origin: (B256, u64),
+}
+
+pub(crate) fn read_spec(view: &View, version: Option<u64>) -> Result<Arc<Spec>> {
+    let stored = STATE.get(view, keys::SPEC, version)?.ok_or(Error::NoChain)?;
+    serde_json::from_slice(&stored).map(Arc::new).map_err(|_| Error::damaged("the chain's rules"))
+}
+
+pub(crate) fn read_head(view: &View) -> Result<Arc<SealedHeader>> {
+    let stored = STATE.get(view, keys::HEAD, None)?.ok_or(Error::NoChain)?;
+    let damaged = || Error::damaged("the last block");
+    let number = alloy_rlp::decode_exact(stored).map_err(|_| damaged())?;
+    records::read(view, &keys::header(number))?.map(Arc::new).ok_or_else(damaged)
+}
+
+impl Ledger {
+    /// The last block's header.
+    pub fn head(&self) -> &SealedHeader {
+        &self.head
+    }
+
+    /// The chain's rules.
+    pub fn spec(&self) -> &Spec {
+        &self.spec
+    }
+
+    /// The store under it, for keys that are not the chain's. Those start with `e` or `E`.
+    pub fn view(&self) -> &View {
+        &self.view
+    }
+
+    /// [`Self::view`], for writes that are to be committed with the ledger.
+    pub fn view_mut(&mut self) -> &mut View {
+        &mut self.view
+    }
+
+    /// The number of the state's last version. The genesis state is version 1.
+    pub fn version(&self) -> Result<u64> {
+        Ok(STATE.version(&self.view)?)
+    }
+
+    /// The latest state.
+    pub fn state(&self) -> State {
+        self.clone().into_state()
+    }
+
+    /// [`Self::state`], which saves a copy of uncommitted changes when the state is stored.
+    pub fn into_state(self) -> State {
+        let remote_block = self.spec.forked_at;
+        State::new(self, None, remote_block)
+    }
+
+    /// The state at a block.
+    pub fn state_at(&self, number: u64) -> Result<State> {
+        if number == self.head.number {
+            return Ok(self.state());
+        }
+        if self.spec.forked_at.is_some_and(|last| number < last) {
+            return Ok(State::new(self.clone(), Some(0), Some(number)));
+        }
+        let version = Some(self.version_at(number)?);
+        let ledger = Self { spec: read_spec(&self.view, version)?, ..self.clone() };
+        Ok(State::new(ledger, version, self.spec.forked_at))
+    }
+
+    /// The last version of the state before the block after this one.
+    pub fn version_at(&self, number: u64) -> Result<u64> {
+        if number == self.head.number {
+            return self.version();
+        }
+        let next = self.header(number.saturating_add(1))?;
+        next.map(|next| next.state_before)
+            .filter(|&known| known > 0)
+            .ok_or(Error::StateUnknown(number))
+    }
+
+    /// The ledger as it was at a version: later blocks and edits are gone, and the trie is as it
+    /// was then. It costs as much as has changed since.
+    pub fn rewind(mut self, version: u64) -> Result<Self> {
+        let restored = STATE.rewind(&mut self.view, version.max(1))?;
+        update_tries(&mut self.view, &restored)?;
+        (self.spec, self.head) = (read_spec(&self.view, None)?, read_head(&self.view)?);
+        if let Some(first_gone) = self.head.number.checked_add(1) {
+            self.remove_blocks(first_gone)?;
+        }
+        Ok(self)
+    }
+
+    /// The rules of the next block, if it has this time.
+    pub fn next_rules(&self, timestamp: u64) -> BlockRules {
+        self.spec.rules_after(&self.head, self.head.total_difficulty(), timestamp)
+    }
+
+    /// A valid header for an empty next block, but for its state root. Change it before building.
+    pub fn next_header(&self, timestamp: u64) -> Header {
+        let (parent, rules) = (&*self.head, self.next_rules(timestamp));
+        let starts_base_fee = rules.evm.base_fee && parent.base_fee_per_gas.is_none();
+        let header = Header {
+            parent_hash: parent.hash(),
+            number: parent.number.saturating_add(1),
+            timestamp,
+            difficulty: rules.difficulty(parent, timestamp),
+            // London made the old limit the target, which is half of the new.
+            gas_limit: parent.gas_limit.saturating_mul(1 + u64::from(starts_base_fee)),
+            base_fee_per_gas: rules.base_fee(parent),
+            excess_blob_gas: rules.excess_blob_gas(parent),
+            ..Header::default()
+        };
+        rules.fit(header)
+    }
+
+    pub(crate) fn remote(&self) -> Result<&dyn Remote> {
+        let missing =
+            || Error::Remote("this chain is a fork, and its source is not given".to_owned());
+        self.remote.as_deref().ok_or_else(missing)
+    }
+}
+
+impl BlockRules {
+    /// Gives a header the optional fields of these rules, as an empty block has them, and no others.
+    pub fn fit(&self, header: Header) -> Header {
+        let has_blobs = self.blobs.is_some();
+        Header {
+            ommers_hash: EMPTY_OMMER_ROOT_HASH,
+            base_fee_per_gas: header
+                .base_fee_per_gas
+                .or(self.base_fee(&header))
+                .filter(|_| self.evm.base_fee),
+            withdrawals_root: self.withdrawals.then_some(EMPTY_ROOT_HASH),
+            blob_gas_used: has_blobs.then(|| header.blob_gas_used.unwrap_or(0)),
+            excess_blob_gas: has_blobs.then(|| header.excess_blob_gas.unwrap_or(0)),
+            parent_beacon_block_root: has_blobs
+                .then(|| header.parent_beacon_block_root.unwrap_or_default()),
+            requests_hash: self.requests.then_some(EMPTY_REQUESTS_HASH),
+            block_access_list_hash: None,
+            slot_number: None,
+            ..header
+        }
+    }
+}
+
+impl State {
+    /// Makes this state, from [`Chain::begin`](crate::Chain::begin), that of a genesis block. The
+    /// header gets its state root, and is [fitted](BlockRules::fit) to the rules.
+    pub fn into_genesis(mut self, header: Header) -> Result<Ledger> {
+        let mut header = self.ledger.spec.rules_of(&header).fit(header);
+        header.state_root = self.settle_at(header.number)?;
+        self.ledger.append(&Block::empty(SealedHeader::foreign(header.seal_slow())), &[]);
+        Ok(self.ledger)
+    }
+
+    /// Takes blocks on trust, oldest first, with this as the state after the last. They replace
+    /// the ledger's blocks of the same numbers and above.
+    pub fn adopt(mut self, blocks: &[(Block, Vec<Receipt>)]) -> Result<Ledger> {
+        if let Some((first, _)) = blocks.first() {
+            self.ledger.remove_blocks(first.header.number)?;
+        }
+        for (block, receipts) in blocks {
+            self.ledger.append(block, receipts);
+        }
+        self.settle_at(self.ledger.head.number)?;
+        Ok(self.ledger)
+    }
+
+    /// Stores the changes as the state of the block with this number, and gives its root.
+    pub(crate) fn settle_at(&mut self, number: u64) -> Result<B256> {
+        self.others.insert(keys::HEAD.to_vec(), Some(alloy_rlp::encode(number).into()));
+        self.settle()
+    }
+}

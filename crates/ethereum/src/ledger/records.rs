@@ -1,0 +1,202 @@
+//! Blocks and receipts as they are stored, and finding them by number or hash.
+
+use std::ops::Deref;
+
+use alloy_consensus::{BlockBody, Eip658Value, Header, Receipt};
+use alloy_eips::eip4895::Withdrawals;
+use alloy_primitives::{Address, B256, Log, Sealed, U256};
+use alloy_rlp::{Decodable, RlpDecodable, RlpEncodable};
+use pila_store::View;
+
+use crate::{ConsensusBlock, Error, Ledger, Result, SignedTransaction, keys};
+
+/// A header with its hash and its place in the chain.
+#[derive(Clone, Debug, Default, PartialEq, Eq, RlpEncodable, RlpDecodable)]
+pub struct SealedHeader {
+    hash: B256,
+    total_difficulty: U256,
+    /// The version of the state that its block ran on; 0 if that is not known.
+    pub(crate) state_before: u64,
+    header: Header,
+}
+
+impl SealedHeader {
+    /// A header of which nothing more is known: one of another chain, or from a dump.
+    pub fn foreign(header: Sealed<Header>) -> Self {
+        let (header, hash) = header.into_parts();
+        Self { hash, total_difficulty: header.difficulty, state_before: 0, header }
+    }
+
+    pub(crate) fn on(parent: &Self, header: Header, state_before: u64) -> Self {
+        let total_difficulty = parent.total_difficulty.saturating_add(header.difficulty);
+        Self { hash: header.hash_slow(), total_difficulty, state_before, header }
+    }
+
+    /// The block's hash.
+    pub fn hash(&self) -> B256 {
+        self.hash
+    }
+
+    /// Its difficulty and that of all before it.
+    pub fn total_difficulty(&self) -> U256 {
+        self.total_difficulty
+    }
+}
+
+impl Deref for SealedHeader {
+    type Target = Header;
+
+    fn deref(&self) -> &Header {
+        &self.header
+    }
+}
+
+/// A block, and who sent its transactions.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Block {
+    /// Its header.
+    pub header: SealedHeader,
+    /// Its transactions, uncles and withdrawals.
+    pub body: BlockBody<SignedTransaction>,
+    /// One for each transaction. On a development chain they need not have signed.
+    pub senders: Vec<Address>,
+}
+
+impl Block {
+    /// The block of a header, with nothing in it.
+    pub fn empty(header: SealedHeader) -> Self {
+        let withdrawals = header.withdrawals_root.map(|_| Withdrawals::default());
+        let body = BlockBody { transactions: Vec::new(), ommers: Vec::new(), withdrawals };
+        Self { header, body, senders: Vec::new() }
+    }
+
+    /// Each transaction with its sender.
+    pub fn transactions(&self) -> impl Iterator<Item = (&SignedTransaction, Address)> {
+        self.body.transactions.iter().zip(self.senders.iter().copied())
+    }
+
+    /// The block as the network encodes it.
+    pub fn to_consensus(&self) -> ConsensusBlock {
+        ConsensusBlock::new(self.header.header.clone(), self.body.clone())
+    }
+}
+
+#[derive(RlpEncodable, RlpDecodable)]
+struct StoredBody {
+    senders: Vec<Address>,
+    body: BlockBody<SignedTransaction>,
+}
+
+/// Without the bloom, which follows from the logs.
+#[derive(RlpEncodable, RlpDecodable)]
+struct StoredReceipt {
+    status: Eip658Value,
+    cumulative_gas_used: u64,
+    logs: Vec<Log>,
+}
+
+#[derive(RlpEncodable, RlpDecodable)]
+struct Place {
+    number: u64,
+    index: usize,
+}
+
+fn decode<T: Decodable>(bytes: &[u8]) -> Result<T> {
+    alloy_rlp::decode_exact(bytes).map_err(|_| Error::damaged("a block"))
+}
+
+pub(super) fn read<T: Decodable>(view: &View, key: &[u8]) -> Result<Option<T>> {
+    view.get(key)?.map(|bytes| decode(&bytes)).transpose()
+}
+
+impl Ledger {
+    /// The header with this number.
+    pub fn header(&self, number: u64) -> Result<Option<SealedHeader>> {
+        if number > self.head.number { Ok(None) } else { read(&self.view, &keys::header(number)) }
+    }
+
+    /// The headers from this number on, in order.
+    pub fn headers_from(&self, first: u64) -> impl Iterator<Item = Result<SealedHeader>> {
+        self.view.scan_from(keys::HEADERS, &keys::header(first)).map(|entry| decode(&entry?.1))
+    }
+
+    /// The genesis block's header; in a fork, that of the last remote block.
+    pub fn first_header(&self) -> Result<SealedHeader> {
+        self.headers_from(0).next().unwrap_or(Err(Error::NoChain))
+    }
+
+    /// The block of one of this ledger's headers.
+    pub fn block_of(&self, header: SealedHeader) -> Result<Block> {
+        Ok(match read(&self.view, &keys::body(header.number))? {
+            Some(StoredBody { senders, body }) => Block { header, body, senders },
+            None => Block::empty(header),
+        })
+    }
+
+    /// The block with this number.
+    pub fn block(&self, number: u64) -> Result<Option<Block>> {
+        self.header(number)?.map(|header| self.block_of(header)).transpose()
+    }
+
+    /// The receipts of the block with this number.
+    pub fn receipts(&self, number: u64) -> Result<Vec<Receipt>> {
+        let stored: Option<Vec<StoredReceipt>> = read(&self.view, &keys::receipts(number))?;
+        let receipt = |StoredReceipt { status, cumulative_gas_used, logs }| Receipt {
+            status,
+            cumulative_gas_used,
+            logs,
+        };
+        Ok(stored.into_iter().flatten().map(receipt).collect())
+    }
+
+    /// The number of the block with this hash.
+    pub fn number_of(&self, hash: B256) -> Result<Option<u64>> {
+        read(&self.view, &keys::block_number(hash))
+    }
+
+    /// The number of the block that holds a transaction, and its index there.
+    pub fn place_of(&self, hash: B256) -> Result<Option<(u64, usize)>> {
+        let place = read(&self.view, &keys::transaction_place(hash))?;
+        Ok(place.map(|Place { number, index }| (number, index)))
+    }
+
+    /// Stores a block as the head. The state must be told of that too.
+    pub(crate) fn append(&mut self, block: &Block, receipts: &[Receipt]) {
+        let (view, number) = (&mut self.view, block.header.number);
+        view.set(keys::header(number), alloy_rlp::encode(&block.header));
+        view.set(keys::block_number(block.header.hash), alloy_rlp::encode(number));
+        if block.body != Block::empty(block.header.clone()).body {
+            let stored = StoredBody { senders: block.senders.clone(), body: block.body.clone() };
+            view.set(keys::body(number), alloy_rlp::encode(stored));
+            let receipts = receipts.iter().cloned().map(|receipt| StoredReceipt {
+                status: receipt.status,
+                cumulative_gas_used: receipt.cumulative_gas_used,
+                logs: receipt.logs,
+            });
+            view.set(keys::receipts(number), alloy_rlp::encode(receipts.collect::<Vec<_>>()));
+        }
+        for (index, tx) in block.body.transactions.iter().enumerate() {
+            view.set(
+                keys::transaction_place(*tx.hash()),
+                alloy_rlp::encode(Place { number, index }),
+            );
+        }
+        self.head = block.header.clone().into();
+    }
+
+    /// Removes the blocks from this number on.
+    pub(crate) fn remove_blocks(&mut self, first: u64) -> Result<()> {
+        let stored = self.clone();
+        for header in stored.headers_from(first) {
+            let Block { header, body, .. } = stored.block_of(header?)?;
+            self.view.remove(keys::block_number(header.hash));
+            for key in [keys::header, keys::body, keys::receipts] {
+                self.view.remove(key(header.number));
+            }
+            for tx in body.transactions {
+                self.view.remove(keys::transaction_place(*tx.hash()));
+            }
+        }
+        Ok(())
+    }
+}

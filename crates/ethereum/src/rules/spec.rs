@@ -1,0 +1,143 @@
+//! One chain's schedule of upgrades.
+
+use std::collections::BTreeMap;
+
+use alloy_consensus::Header;
+use alloy_eips::eip6110::MAINNET_DEPOSIT_CONTRACT_ADDRESS;
+use alloy_primitives::{Address, U256};
+use pila_evm::BlobRules;
+use serde::{Deserialize, Serialize};
+
+use super::{BlobSchedule, BlockRules, UnknownUpgrade, Upgrade};
+
+/// What a chain's genesis fixes beyond its first block. It is stored with the chain, as JSON.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Spec {
+    /// What transactions must name.
+    pub chain_id: u64,
+    /// The number or time from which each upgrade holds, and with it all earlier ones.
+    pub schedule: BTreeMap<Upgrade, u64>,
+    /// The total difficulty that brings the merge. It outranks Paris's number in the schedule.
+    pub terminal_difficulty: Option<U256>,
+    /// The block that moves the DAO's funds.
+    pub dao_block: Option<u64>,
+    /// Blob schedules that are not mainnet's.
+    pub blob_schedules: BTreeMap<Upgrade, BlobSchedule>,
+    /// The contract whose logs are deposits (EIP-6110).
+    pub deposit_contract: Address,
+    /// How a development chain departs from the rules.
+    pub development: Option<Development>,
+    /// The last block that belongs to the [`Remote`](crate::Remote) chain, if this is a fork of one.
+    pub forked_at: Option<u64>,
+}
+
+/// A development chain has no rewards and no difficulty, needs no system contracts, and lets
+/// accounts with code send.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Development {
+    /// In place of EIP-170's. Init code may be twice as long.
+    pub code_size_limit: Option<u32>,
+    /// Whether EIP-7825's cap on a transaction's gas holds.
+    pub caps_transaction_gas: bool,
+}
+
+impl Spec {
+    /// A chain with id 1 that has these rules from its start.
+    pub fn at(upgrade: Upgrade) -> Self {
+        Self {
+            chain_id: 1,
+            schedule: [(upgrade, 0)].into(),
+            terminal_difficulty: None,
+            dao_block: None,
+            blob_schedules: BTreeMap::new(),
+            deposit_contract: MAINNET_DEPOSIT_CONTRACT_ADDRESS,
+            development: None,
+            forked_at: None,
+        }
+    }
+
+    /// A network as Ethereum's tests name it: `Cancun`, `BerlinToLondonAt5`,
+    /// `CancunToPragueAtTime15k` or `ArrowGlacierToParisAtDiffC0000`.
+    pub fn named(name: &str) -> Result<Self, UnknownUpgrade> {
+        let parts =
+            name.split_once("To").and_then(|(from, rest)| Some((from, rest.split_once("At")?)));
+        let Some((from, (to, start))) = parts else { return name.parse().map(Self::at) };
+        let (mut spec, unknown) = (Self::at(from.parse()?), || UnknownUpgrade(name.to_owned()));
+        if let Some(total) = start.strip_prefix("Diff") {
+            spec.terminal_difficulty =
+                Some(U256::from_str_radix(total, 16).map_err(|_| unknown())?);
+            return Ok(spec);
+        }
+        let start = start.trim_start_matches("Time").replace('k', "000");
+        let start = start.parse().map_err(|_| unknown())?;
+        if to == "Dao" {
+            spec.dao_block = Some(start);
+        } else {
+            spec.schedule.insert(to.parse()?, start);
+        }
+        Ok(spec)
+    }
+
+    /// The rules of a block that exists.
+    pub fn rules_of(&self, header: &Header) -> BlockRules {
+        self.rules(header.number, header.timestamp, header.difficulty.is_zero())
+    }
+
+    /// The rules of a block on a parent with this total difficulty.
+    pub fn rules_after(
+        &self,
+        parent: &Header,
+        total_difficulty: U256,
+        timestamp: u64,
+    ) -> BlockRules {
+        let is_merged = self.terminal_difficulty.is_some_and(|end| total_difficulty >= end);
+        self.rules(parent.number.saturating_add(1), timestamp, is_merged)
+    }
+
+    /// `is_merged` counts only where a terminal difficulty decides the merge.
+    pub fn rules(&self, number: u64, timestamp: u64, is_merged: bool) -> BlockRules {
+        let holds = |&(&upgrade, &start): &(&Upgrade, &u64)| match upgrade {
+            Upgrade::Paris if self.terminal_difficulty.is_some() => false,
+            _ => start <= if upgrade.is_timed() { timestamp } else { number },
+        };
+        let scheduled =
+            self.schedule.iter().rfind(holds).map_or(Upgrade::Frontier, |(last, _)| *last);
+        let has_merged = is_merged && self.terminal_difficulty.is_some();
+        let mut rules = if has_merged { scheduled.max(Upgrade::Paris) } else { scheduled }.rules();
+
+        rules.evm.chain_id = self.chain_id;
+        rules.blobs = self.blob_schedule(rules.upgrade).or(rules.blobs);
+        rules.evm.blobs = rules.evm.blobs.zip(rules.blobs).map(|(own, schedule)| BlobRules {
+            max_per_transaction: if rules.blob_reserve_price {
+                own.max_per_transaction
+            } else {
+                schedule.max as usize
+            },
+            update_fraction: schedule.update_fraction,
+        });
+        if let Some(development) = self.development {
+            development.relax(&mut rules);
+        }
+        rules
+    }
+
+    /// Osaka brought no schedule of its own.
+    fn blob_schedule(&self, upgrade: Upgrade) -> Option<BlobSchedule> {
+        let inherited =
+            self.blob_schedules.get(&Upgrade::Prague).filter(|_| upgrade == Upgrade::Osaka);
+        self.blob_schedules.get(&upgrade).or(inherited).copied()
+    }
+}
+
+impl Development {
+    fn relax(self, rules: &mut BlockRules) {
+        (rules.reward, rules.proof_of_work, rules.replay_protection) = (None, false, true);
+        let evm = &mut rules.evm;
+        evm.sender_has_no_code = false;
+        evm.max_transaction_gas = evm.max_transaction_gas.filter(|_| self.caps_transaction_gas);
+        if let Some(limit) = self.code_size_limit.map(|limit| limit as usize) {
+            evm.max_code_size = Some(limit);
+            evm.max_initcode_size = evm.max_initcode_size.map(|_| limit.saturating_mul(2));
+        }
+    }
+}

@@ -1,0 +1,241 @@
+//! The accounts at one moment, with changes on top that are not stored yet.
+
+mod codes;
+mod commitment;
+mod edits;
+mod record;
+
+use std::collections::BTreeMap;
+
+use alloy_primitives::{
+    Address, B256, KECCAK256_EMPTY, U256,
+    map::{AddressMap, B256Map, HashMap},
+};
+pub(crate) use codes::CodeCache;
+pub use commitment::AccountProof;
+pub(crate) use commitment::update_tries;
+use pila_evm::{Account, AccountInfo, Code, Database, DatabaseError};
+use pila_store::Bytes;
+use record::{Record, decode_word};
+
+use crate::{
+    Error, Ledger, Result,
+    keys::{self, STATE},
+};
+
+/// The chain that this one was forked from. A read that fails is an [`Error::Remote`], never a zero.
+pub trait Remote: Send + Sync {
+    /// An account at one of its blocks.
+    fn account(&self, address: Address, block: u64) -> Result<Option<AccountInfo>>;
+    /// The code of an account that [`Self::account`] has given.
+    fn code(&self, hash: B256) -> Result<Code>;
+    /// A slot at one of its blocks.
+    fn storage(&self, address: Address, key: U256, block: u64) -> Result<U256>;
+    /// The hash of one of its blocks.
+    fn block_hash(&self, number: u64) -> Result<B256>;
+}
+
+/// The accounts of a [`Ledger`], now or earlier. It is the EVM's [`Database`], and takes changes.
+#[derive(Clone)]
+pub struct State {
+    pub(crate) ledger: Ledger,
+    /// `None` for the latest.
+    version: Option<u64>,
+    /// The block of the remote chain that lies under it.
+    remote_block: Option<u64>,
+    accounts: AddressMap<Changed>,
+    codes: B256Map<Code>,
+    /// Other keys with history, to be stored with the accounts.
+    pub(crate) others: BTreeMap<Vec<u8>, Option<Bytes>>,
+    given_hashes: Option<BTreeMap<u64, B256>>,
+    /// An account to watch for, and whether the EVM has read it.
+    watched: Option<(Address, bool)>,
+}
+
+#[derive(Clone)]
+struct Changed {
+    record: Record,
+    /// Its stored slots are gone.
+    is_wiped: bool,
+    storage: HashMap<U256, U256>,
+}
+
+impl State {
+    pub(crate) fn new(ledger: Ledger, version: Option<u64>, remote_block: Option<u64>) -> Self {
+        Self {
+            ledger,
+            version,
+            remote_block,
+            accounts: AddressMap::default(),
+            codes: B256Map::default(),
+            others: BTreeMap::new(),
+            given_hashes: None,
+            watched: None,
+        }
+    }
+
+    /// The chain under it.
+    pub fn ledger(&self) -> &Ledger {
+        &self.ledger
+    }
+
+    /// Makes `BLOCKHASH` give these, and fail for any other block.
+    #[must_use]
+    pub fn with_block_hashes(self, hashes: BTreeMap<u64, B256>) -> Self {
+        Self { given_hashes: Some(hashes), ..self }
+    }
+
+    /// Starts anew to watch for the EVM's reading an account, which costs far less than a tracer.
+    pub fn watch(&mut self, address: Address) {
+        self.watched = Some((address, false));
+    }
+
+    /// Whether the EVM has read that account since.
+    pub fn has_read_watched(&self) -> bool {
+        self.watched.is_some_and(|(_, was_read)| was_read)
+    }
+
+    /// An account without its code and storage.
+    pub fn info(&self, address: Address) -> Result<Option<AccountInfo>> {
+        match (self.own_record(address)?, self.remote_block) {
+            (Some(record), _) => Ok(record.info),
+            (None, Some(block)) => self.ledger.remote()?.account(address, block),
+            (None, None) => Ok(None),
+        }
+    }
+
+    /// An account's code, which may be empty.
+    pub fn code_at(&self, address: Address) -> Result<Code> {
+        self.code_with_hash(self.info(address)?.unwrap_or_default().code_hash)
+    }
+
+    /// A slot of any account.
+    pub fn slot(&self, address: Address, key: U256) -> Result<U256> {
+        if let Some(changed) = self.accounts.get(&address) {
+            match changed.storage.get(&key) {
+                Some(value) => return Ok(*value),
+                None if changed.is_wiped => return Ok(U256::ZERO),
+                None => {}
+            }
+        }
+        match (self.stored(&keys::slot(address, key))?, self.remote_block) {
+            (Some(value), _) => decode_word(&value),
+            (None, Some(block))
+                if self.own_record(address)?.is_none_or(|record| record.inherits_storage) =>
+            {
+                self.ledger.remote()?.storage(address, key, block)
+            }
+            _ => Ok(U256::ZERO),
+        }
+    }
+
+    /// What [`Self::set_note`] left under a name.
+    pub fn note(&self, name: &[u8]) -> Result<Option<Bytes>> {
+        let key = keys::note(name);
+        self.others.get(&key).map_or_else(|| self.stored(&key), |value| Ok(value.clone()))
+    }
+
+    fn stored(&self, key: &[u8]) -> Result<Option<Bytes>> {
+        Ok(STATE.get(&self.ledger.view, key, self.version)?)
+    }
+
+    /// `None` if this chain has never changed the account.
+    fn own_record(&self, address: Address) -> Result<Option<Record>> {
+        if let Some(changed) = self.accounts.get(&address) {
+            return Ok(Some(changed.record));
+        }
+        self.stored(&keys::account(address))?.map(|bytes| Record::decode(&bytes)).transpose()
+    }
+
+    fn code_with_hash(&self, hash: B256) -> Result<Code> {
+        if hash == KECCAK256_EMPTY {
+            return Ok(Code::default());
+        }
+        if let Some(code) = self.codes.get(&hash) {
+            return Ok(code.clone());
+        }
+        self.ledger.codes.get_or(hash, || match self.ledger.view.get(&keys::code(hash))? {
+            Some(bytes) => Ok(Code::new(bytes)),
+            None if self.remote_block.is_some() => self.ledger.remote()?.code(hash),
+            None => Err(Error::damaged("a contract's code")),
+        })
+    }
+
+    /// A remote chain cannot be asked, so its slots do not count.
+    fn has_slots(&self, address: Address) -> Result<bool> {
+        let changed = self.accounts.get(&address);
+        if changed.is_some_and(|changed| changed.storage.values().any(|value| !value.is_zero())) {
+            return Ok(true);
+        }
+        let (view, prefix) = (&self.ledger.view, keys::slots(address));
+        let stored: Box<dyn Iterator<Item = _>> = match self.version {
+            Some(version) => Box::new(STATE.scan_at(view, &prefix, version)?.into_iter().map(Ok)),
+            None => Box::new(STATE.scan(view, &prefix)),
+        };
+        for entry in stored {
+            if !self.slot(address, decode_word(&entry?.0[prefix.len()..])?)?.is_zero() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn hash_of_block(&self, number: u64) -> Result<B256> {
+        if let Some(given) = &self.given_hashes {
+            return given.get(&number).copied().ok_or(Error::HashUnknown(number));
+        }
+        if self.ledger.spec().forked_at.is_some_and(|last| number < last) {
+            return self.ledger.remote()?.block_hash(number);
+        }
+        Ok(self.ledger.header(number)?.map(|header| header.hash()).unwrap_or_default())
+    }
+}
+
+impl Ledger {
+    /// Every account of the latest state, whole. In a fork, only what the fork has changed.
+    pub fn accounts(&self) -> Result<BTreeMap<Address, Account>> {
+        let (state, mut accounts) = (self.state(), BTreeMap::new());
+        for entry in STATE.scan(&self.view, &[keys::ACCOUNT]) {
+            let (key, stored) = entry?;
+            let address = Address::try_from(&key[1..]).map_err(|_| Error::damaged("an address"))?;
+            let Some(info) = Record::decode(&stored)?.info else { continue };
+            let prefix = keys::slots(address);
+            let slots = STATE.scan(&self.view, &prefix).map(|entry| {
+                let (key, value) = entry?;
+                Ok((decode_word(&key[prefix.len()..])?, decode_word(&value)?))
+            });
+            let (code, storage) =
+                (state.code_with_hash(info.code_hash)?, slots.collect::<Result<_>>()?);
+            accounts.insert(
+                address,
+                Account { nonce: info.nonce, balance: info.balance, code, storage },
+            );
+        }
+        Ok(accounts)
+    }
+}
+
+impl Database for State {
+    fn account(&mut self, address: Address) -> Result<Option<AccountInfo>, DatabaseError> {
+        if let Some((watched, was_read)) = &mut self.watched {
+            *was_read |= *watched == address;
+        }
+        Ok(self.info(address)?)
+    }
+
+    fn code(&mut self, hash: B256) -> Result<Code, DatabaseError> {
+        Ok(self.code_with_hash(hash)?)
+    }
+
+    fn storage(&mut self, address: Address, key: U256) -> Result<U256, DatabaseError> {
+        Ok(self.slot(address, key)?)
+    }
+
+    fn has_storage(&mut self, address: Address) -> Result<bool, DatabaseError> {
+        Ok(self.has_slots(address)?)
+    }
+
+    fn block_hash(&mut self, number: u64) -> Result<B256, DatabaseError> {
+        Ok(self.hash_of_block(number)?)
+    }
+}

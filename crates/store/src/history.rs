@@ -1,0 +1,148 @@
+//! Keys that remember what they held at every earlier version.
+
+use std::collections::BTreeMap;
+
+use bytes::Bytes;
+use itertools::Itertools;
+
+use crate::{Result, StoreError, View};
+
+/// The value now, under the key.
+const LATEST: u8 = b'l';
+/// The value before a version changed it, under the key and that version.
+const EARLIER: u8 = b'e';
+/// The keys that a version changed, under that version.
+const CHANGED: u8 = b'c';
+/// The number of the last version.
+const VERSION: u8 = b'v';
+
+/// A set of keys with history. Version 0 has no keys, and each [`Self::record`] makes the next.
+///
+/// It owns the store's keys that start with its byte.
+#[derive(Clone, Copy, Debug)]
+pub struct History(pub u8);
+
+fn damaged() -> StoreError {
+    StoreError::Damaged("its history is incomplete".to_owned())
+}
+
+/// The first byte tells a key that had a value, even an empty one, from a key that had none.
+fn pack(value: Option<Bytes>) -> Vec<u8> {
+    value.map_or_else(Vec::new, |value| [&[1], &value[..]].concat())
+}
+
+fn unpack(packed: Bytes) -> Option<Bytes> {
+    (!packed.is_empty()).then(|| packed.slice(1..))
+}
+
+impl History {
+    fn key(self, kind: u8, key: &[u8]) -> Vec<u8> {
+        [&[self.0, kind], key].concat()
+    }
+
+    fn versioned_key(self, kind: u8, key: &[u8], version: u64) -> Vec<u8> {
+        [&[self.0, kind], key, &version.to_be_bytes()].concat()
+    }
+
+    /// The number of the last version.
+    pub fn version(self, view: &View) -> Result<u64> {
+        let Some(stored) = view.get(&[self.0, VERSION])? else { return Ok(0) };
+        stored[..].try_into().map(u64::from_be_bytes).map_err(|_| damaged())
+    }
+
+    /// The value of a key: now, or at a version.
+    pub fn get(self, view: &View, key: &[u8], version: Option<u64>) -> Result<Option<Bytes>> {
+        if let Some(version) = version {
+            let first = self.versioned_key(EARLIER, key, version.saturating_add(1));
+            // No version reaches 2^48, so few longer keys share these bytes.
+            for entry in view.scan_from(&first[..first.len() - 6], &first) {
+                let (found, packed) = entry?;
+                if found.len() == first.len() {
+                    return Ok(unpack(packed));
+                }
+            }
+        }
+        view.get(&self.key(LATEST, key))
+    }
+
+    /// The keys that now start with `prefix`, in order, with their values.
+    pub fn scan<'a>(
+        self,
+        view: &'a View,
+        prefix: &[u8],
+    ) -> impl Iterator<Item = Result<(Vec<u8>, Bytes)>> + use<'a> {
+        view.scan(&self.key(LATEST, prefix)).map_ok(|(key, value)| (key[2..].to_vec(), value))
+    }
+
+    /// What [`Self::scan`] gave at a version. It reads all the history under the prefix.
+    pub fn scan_at(
+        self,
+        view: &View,
+        prefix: &[u8],
+        version: u64,
+    ) -> Result<BTreeMap<Vec<u8>, Bytes>> {
+        let mut values = BTreeMap::new();
+        for entry in view.scan(&self.key(EARLIER, prefix)) {
+            let (key, packed) = entry?;
+            let (key, changed_at) = key[2..].split_last_chunk().ok_or_else(damaged)?;
+            if key.starts_with(prefix) && u64::from_be_bytes(*changed_at) > version {
+                values.entry(key.to_vec()).or_insert_with(|| unpack(packed));
+            }
+        }
+        for entry in self.scan(view, prefix) {
+            let (key, value) = entry?;
+            values.entry(key).or_insert(Some(value));
+        }
+        Ok(values.into_iter().filter_map(|(key, value)| Some((key, value?))).collect())
+    }
+
+    /// Makes the next version, in which these keys have these values, and gives its number.
+    /// `None` removes a key. A key may be no longer than 65,535 bytes.
+    pub fn record(
+        self,
+        view: &mut View,
+        changes: &BTreeMap<Vec<u8>, Option<Bytes>>,
+    ) -> Result<u64> {
+        let version = self.version(view)? + 1;
+        let mut changed = Vec::new();
+        for (key, value) in changes {
+            let latest = self.key(LATEST, key);
+            let before = view.get(&latest)?;
+            if before != *value {
+                let len = u16::try_from(key.len()).expect("the key is within the stated limit");
+                changed.extend(len.to_be_bytes().iter().chain(key));
+                view.set(self.versioned_key(EARLIER, key, version), pack(before));
+                view.put(latest, value.clone());
+            }
+        }
+        view.set(self.versioned_key(CHANGED, &[], version), changed);
+        view.set([self.0, VERSION], version.to_be_bytes().to_vec());
+        Ok(version)
+    }
+
+    /// Forgets every version after this one. Gives the keys that they changed, as they are again.
+    pub fn rewind(self, view: &mut View, version: u64) -> Result<BTreeMap<Vec<u8>, Option<Bytes>>> {
+        let (last, mut restored) = (self.version(view)?, BTreeMap::new());
+        for undone in (version..last).map(|before| before + 1) {
+            let list_key = self.versioned_key(CHANGED, &[], undone);
+            let list = view.get(&list_key)?.ok_or_else(damaged)?;
+            view.remove(list_key);
+            let mut rest = &list[..];
+            while let Some((len, after)) = rest.split_first_chunk() {
+                let key;
+                (key, rest) =
+                    after.split_at_checked(u16::from_be_bytes(*len).into()).ok_or_else(damaged)?;
+                let earlier = self.versioned_key(EARLIER, key, undone);
+                if !restored.contains_key(key) {
+                    restored.insert(key.to_vec(), unpack(view.get(&earlier)?.ok_or_else(damaged)?));
+                }
+                view.remove(earlier);
+            }
+        }
+        for (key, value) in &restored {
+            view.put(self.key(LATEST, key), value.clone());
+        }
+        view.set([self.0, VERSION], version.min(last).to_be_bytes().to_vec());
+        Ok(restored)
+    }
+}

@@ -1,0 +1,96 @@
+//! The store at one moment, with writes of one's own on top.
+
+use std::{collections::BTreeMap, ops::Bound, sync::Arc};
+
+use bytes::Bytes;
+use itertools::{EitherOrBoth, Itertools};
+
+use crate::{Result, disk::Snapshot};
+
+/// Writes that are not in the file. `None` removes a key.
+pub(crate) type Layer = BTreeMap<Box<[u8]>, Option<Bytes>>;
+
+pub(crate) type Entry = (Box<[u8]>, Option<Bytes>);
+
+/// The store at one moment, and writes that only this view sees until it is committed.
+///
+/// Reading takes no lock. A clone is cheap, and its writes are its own.
+#[derive(Clone, Default)]
+pub struct View {
+    pub(crate) written: Arc<Layer>,
+    /// Commits that have not reached the file, oldest first.
+    pub(crate) committed: Vec<Arc<Layer>>,
+    pub(crate) file: Option<Arc<Snapshot>>,
+}
+
+impl View {
+    /// The value of a key.
+    pub fn get(&self, key: &[u8]) -> Result<Option<Bytes>> {
+        let mut newest_first = [&self.written].into_iter().chain(self.committed.iter().rev());
+        match (newest_first.find_map(|layer| layer.get(key)), &self.file) {
+            (Some(value), _) => Ok(value.clone()),
+            (None, Some(file)) => file.get(key),
+            (None, None) => Ok(None),
+        }
+    }
+
+    /// Gives a key a value.
+    pub fn set(&mut self, key: impl Into<Box<[u8]>>, value: impl Into<Bytes>) {
+        self.put(key, Some(value.into()));
+    }
+
+    /// Removes a key, if it is there.
+    pub fn remove(&mut self, key: impl Into<Box<[u8]>>) {
+        self.put(key, None);
+    }
+
+    /// Sets or removes a key.
+    pub fn put(&mut self, key: impl Into<Box<[u8]>>, value: Option<Bytes>) {
+        Arc::make_mut(&mut self.written).insert(key.into(), value);
+    }
+
+    /// The keys that start with `prefix`, in order, with their values.
+    pub fn scan(
+        &self,
+        prefix: &[u8],
+    ) -> impl Iterator<Item = Result<(Box<[u8]>, Bytes)>> + use<'_> {
+        self.scan_from(prefix, prefix)
+    }
+
+    /// Those of [`Self::scan`] that are not below `first`, which starts with the prefix itself.
+    pub fn scan_from(
+        &self,
+        prefix: &[u8],
+        first: &[u8],
+    ) -> impl Iterator<Item = Result<(Box<[u8]>, Bytes)>> + use<'_> {
+        assert!(first.starts_with(prefix), "the first key lacks the prefix");
+        let end = after_prefix(prefix);
+        let bounds =
+            (Bound::Included(first), end.as_deref().map_or(Bound::Unbounded, Bound::Excluded));
+        let mut entries: Box<dyn Iterator<Item = Result<Entry>>> =
+            match self.file.as_ref().map(|file| file.range(bounds)) {
+                Some(Ok(entries)) => Box::new(entries),
+                Some(Err(error)) => Box::new([Err(error)].into_iter()),
+                None => Box::new(std::iter::empty()),
+            };
+        for layer in self.committed.iter().chain([&self.written]) {
+            let merged =
+                entries.merge_join_by(layer.range::<[u8], _>(bounds), |older, (key, _)| {
+                    older.as_ref().map_or(std::cmp::Ordering::Less, |(older, _)| older.cmp(key))
+                });
+            entries = Box::new(merged.map(|pair| match pair {
+                EitherOrBoth::Left(older) => older,
+                EitherOrBoth::Right((key, value)) | EitherOrBoth::Both(_, (key, value)) => {
+                    Ok((key.clone(), value.clone()))
+                }
+            }));
+        }
+        entries.filter_map_ok(|(key, value)| Some((key, value?)))
+    }
+}
+
+/// The least key above all that start with `prefix`.
+fn after_prefix(prefix: &[u8]) -> Option<Vec<u8>> {
+    let last = prefix.iter().rposition(|&byte| byte != u8::MAX)?;
+    Some([&prefix[..last], &[prefix[last] + 1]].concat())
+}
