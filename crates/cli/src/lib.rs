@@ -6,15 +6,20 @@
 mod abi;
 mod assembly;
 mod bench;
+mod blocktest;
+mod chain;
 mod cli;
+mod decoding;
 mod input;
 mod neo;
 mod output;
 mod run;
 #[doc(hidden)]
 pub mod statetest;
+mod suite;
 #[doc(hidden)]
 pub mod timing;
+mod transition;
 
 use std::{io::Write, process::ExitCode};
 
@@ -39,6 +44,13 @@ pub fn main() -> ExitCode {
             Some(dialect) => neo::run(dialect, &args, &mut out),
             None => run::run(&args, &mut out),
         },
+        Command::Node(args) => chain::node::run(*args, &mut out),
+        Command::Deploy(args) => chain::contracts::deploy(&args, &mut out),
+        Command::Call(args) => chain::contracts::call(&args, &mut out),
+        Command::Send(args) => chain::contracts::send(&args, &mut out),
+        Command::Import(args) => chain::import::run(&args, &mut out),
+        Command::Blocktest(args) => blocktest::run(&args, &mut out),
+        Command::T8n(args) => transition::run(&args, &mut out),
         Command::Disasm(args) => assembly::disassemble(&args, &mut out),
         Command::Asm(args) => assembly::assemble(&args, &mut out),
         Command::Statetest(args) => statetest::run(&args, &mut out),
@@ -46,11 +58,14 @@ pub fn main() -> ExitCode {
         Command::Completions { shell } => completions(shell, &mut out),
     };
     let flushed = out.flush();
-    let status = result.and_then(|status| Ok(flushed.map(|()| status)?)).unwrap_or_else(|error| {
-        output::complain(&error);
-        Status::BadInput
-    });
-    ExitCode::from(status as u8)
+    ExitCode::from(result.and_then(|status| Ok(flushed.map(|()| status as u8)?)).unwrap_or_else(
+        |error| {
+            output::complain(&error);
+            error
+                .downcast_ref::<transition::Fault>()
+                .map_or(Status::BadInput as u8, |fault| *fault as u8)
+        },
+    ))
 }
 
 fn completions(shell: clap_complete::Shell, out: &mut output::Stream) -> anyhow::Result<Status> {

@@ -4,21 +4,25 @@ use std::io::{self, BufWriter, ErrorKind, Write};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-/// A buffered standard stream. Once its reader has gone, it takes all writes and drops them.
+/// A buffered stream. Once its reader has gone, it takes all writes and drops them.
 pub(crate) struct Stream {
     writer: BufWriter<Box<dyn Write>>,
     is_closed: bool,
 }
 
 pub(crate) fn stdout() -> Stream {
-    Stream { writer: BufWriter::new(Box::new(io::stdout())), is_closed: false }
+    Stream::new(io::stdout())
 }
 
 pub(crate) fn stderr() -> Stream {
-    Stream { writer: BufWriter::new(Box::new(io::stderr())), is_closed: false }
+    Stream::new(io::stderr())
 }
 
 impl Stream {
+    pub(crate) fn new(writer: impl Write + 'static) -> Self {
+        Self { writer: BufWriter::new(Box::new(writer)), is_closed: false }
+    }
+
     /// A trace is what was asked for, so with its reader gone there is no use in running on.
     pub(crate) fn end_trace_if_closed(&self) {
         if self.is_closed {

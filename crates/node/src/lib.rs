@@ -1,1 +1,42 @@
-//! x
+//! A durable Ethereum development node: pending transactions, block production and JSON-RPC.
+//!
+//! A [`Node`] answers requests in the calling thread. [`serve`] puts one behind HTTP and WebSocket.
+//!
+//! ```
+//! use pila_node::{Node, Options};
+//! use pila_store::Store;
+//! use serde_json::json;
+//!
+//! let node = Node::open(Store::temporary(), Options::default())?;
+//! node.request("anvil_mine", json!([3]))?;
+//! assert_eq!(node.request("eth_blockNumber", json!([]))?, "0x3");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod client;
+mod console;
+mod error;
+mod fork;
+pub mod limits;
+mod mining;
+mod node;
+mod options;
+mod pool;
+mod rpc;
+mod server;
+mod settings;
+mod setup;
+mod tracers;
+mod wallet;
+mod watch;
+
+pub use client::{Client, ClientError};
+pub use error::{RpcError, StartError};
+pub use node::{Event, Node, Summary};
+pub use options::{ChainOptions, ForkOptions, Genesis, Mining, Options};
+pub use rpc::unsigned_transaction;
+pub use server::{Guard, serve};
+pub use tracers::TraceOptions;
+pub use wallet::{DEFAULT_MNEMONIC, Key, UnsignedTransaction};
+
+type Result<T, E = RpcError> = std::result::Result<T, E>;

@@ -164,16 +164,20 @@ impl Contract {
             _ => None,
         };
         if let Some(path) = file.or(beside.as_deref()) {
-            let text = read_text(path)?;
-            let read = || parse_abi(&serde_json::from_str(&text).context("it is not valid JSON")?);
-            return read().map(Some).with_context(|| path.display().to_string());
+            return read_abi(path).map(Some);
         }
         self.artifact.abi.as_ref().map(parse_abi).transpose().context(self.source.name.clone())
     }
 }
 
+pub(crate) fn read_abi(path: &Path) -> Result<JsonAbi> {
+    let text = read_text(path)?;
+    let read = || parse_abi(&serde_json::from_str(&text).context("it is not valid JSON")?);
+    read().with_context(|| path.display().to_string())
+}
+
 /// A list of items, an artifact that has one, or either as a string of JSON, as old solc wrote it.
-fn parse_abi(value: &Value) -> Result<JsonAbi> {
+pub(crate) fn parse_abi(value: &Value) -> Result<JsonAbi> {
     let abi = value.get("abi").unwrap_or(value);
     let text = abi.as_str().map_or_else(|| abi.to_string(), String::from);
     serde_json::from_str(&text).context("its ABI is malformed")

@@ -2,6 +2,7 @@
 
 mod artifact;
 pub(crate) mod code;
+pub(crate) mod genesis;
 pub(crate) mod hex;
 mod link;
 pub(crate) mod prestate;

@@ -16,6 +16,12 @@ pub(crate) fn number<T: TryFrom<U256>>(text: &str) -> Result<T> {
     T::try_from(value).map_err(|_| anyhow!("{text:?} does not fit in {} bits", 8 * size_of::<T>()))
 }
 
+/// An amount of ether, unless it names another unit. Gives wei.
+pub(crate) fn ether(text: &str) -> Result<U256> {
+    let has_unit = ["ether", "wei"].iter().any(|unit| text.trim().to_lowercase().ends_with(unit));
+    number(&if has_unit { text.to_owned() } else { format!("{} ether", text.trim()) })
+}
+
 pub(crate) fn address(text: &str) -> Result<Address> {
     let bytes =
         super::hex::decode(text).map_err(|error| anyhow!("{text:?} is not an address: {error}"))?;

@@ -43,7 +43,7 @@ fn returns_part_of_itself(code: &[u8], output: &[u8]) -> bool {
 }
 
 /// It copies code and returns, without a look at call data.
-fn starts_like_a_constructor(code: &[u8]) -> bool {
+pub(crate) fn starts_like_a_constructor(code: &[u8]) -> bool {
     let first_part: Vec<u8> = instructions(code)
         .map(|instruction| instruction.opcode)
         .take_while(|&opcode| opcode != INVALID)

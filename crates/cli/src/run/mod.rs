@@ -1,8 +1,8 @@
 //! `pila run` on the EVM: sets up a chain of one block, and runs one transaction on it.
 
-mod hint;
+pub(crate) mod hint;
 mod report;
-mod trace;
+pub(crate) mod trace;
 
 use alloy_primitives::{Address, Bytes, U256, address, uint};
 use anyhow::{Context, Result, ensure};

@@ -4,7 +4,9 @@ use std::io::{self, Write};
 
 use alloy_primitives::{Bytes, U256, hex};
 use anyhow::Result;
-use pila_evm::{Evm, Execution, Fork, Halt, Outcome, Step, Tracer, Transaction, asm, opcode};
+use pila_evm::{
+    Database, Evm, Execution, Fork, Halt, Outcome, Step, Tracer, Transaction, asm, opcode,
+};
 use serde_json::json;
 
 use crate::{
@@ -59,7 +61,7 @@ impl<F: Format> Tracer for LineTracer<'_, F> {
 }
 
 fn trace<F: Format>(
-    evm: &mut Evm,
+    evm: &mut Evm<impl Database>,
     tx: &Transaction,
     format: F,
     stream: &mut Stream,
@@ -142,7 +144,25 @@ pub(super) fn as_table(evm: &mut Evm, tx: &Transaction, out: &mut Stream) -> Res
     Ok(execution)
 }
 
-struct Eip3155;
+/// Which of a step's optional fields to write.
+#[derive(Clone, Copy)]
+pub(crate) struct Eip3155 {
+    pub memory: bool,
+    pub stack: bool,
+    pub return_data: bool,
+}
+
+impl Eip3155 {
+    /// Runs a transaction, and writes a line of JSON for each step.
+    pub(crate) fn trace(
+        self,
+        evm: &mut Evm<impl Database>,
+        tx: &Transaction,
+        stream: &mut Stream,
+    ) -> Result<Execution> {
+        trace(evm, tx, self, stream)
+    }
+}
 
 impl Format for Eip3155 {
     fn step(
@@ -153,13 +173,16 @@ impl Format for Eip3155 {
     ) -> io::Result<()> {
         let Step { pc, opcode, gas_left, refund, .. } = *step;
         write!(before_cost, r#"{{"pc":{pc},"op":{opcode},"gas":"{gas_left:#x}""#)?;
+        if self.memory && !step.memory.is_empty() {
+            write!(after_cost, r#","memory":"0x{}""#, hex::encode(step.memory))?;
+        }
         write!(after_cost, r#","memSize":{},"stack":["#, step.memory.len())?;
-        write_list(after_cost, step.stack, ",", "\"")?;
-        let (depth, data, name) = (step.depth + 1, hex::encode(step.return_data), name(opcode));
-        write!(
-            after_cost,
-            r#"],"depth":{depth},"returnData":"0x{data}","refund":{refund},"opName":"{name}""#
-        )
+        write_list(after_cost, if self.stack { step.stack } else { &[] }, ",", "\"")?;
+        write!(after_cost, r#"],"depth":{}"#, step.depth + 1)?;
+        if self.return_data {
+            write!(after_cost, r#","returnData":"0x{}""#, hex::encode(step.return_data))?;
+        }
+        write!(after_cost, r#","refund":{refund},"opName":"{}""#, name(opcode))
     }
 
     fn cost(&self, cost: u64, stream: &mut Stream) -> io::Result<()> {
@@ -176,7 +199,8 @@ impl Format for Eip3155 {
 
 pub(super) fn as_json_lines(evm: &mut Evm, tx: &Transaction, fork: Fork) -> Result<Execution> {
     let mut stream = output::stderr();
-    let execution = trace(evm, tx, Eip3155, &mut stream)?;
+    let execution =
+        Eip3155 { memory: false, stack: true, return_data: true }.trace(evm, tx, &mut stream)?;
     let mut summary = json!({
         "stateRoot": state_root(&evm.database, &execution.changes),
         "output": Bytes::copy_from_slice(execution.output()),

@@ -1,5 +1,7 @@
 //! The command line.
 
+pub(crate) mod chain;
+
 use std::path::{Path, PathBuf};
 
 use alloy_primitives::{Address, U256};
@@ -10,7 +12,7 @@ use pila_neo_format::Dialect;
 
 use crate::input::{self, values};
 
-/// A smart-contract engine: run, trace, assemble, test and time code for the EVM and NeoVM.
+/// A smart-contract engine: run, trace, test and time code for the EVM and NeoVM, and keep a chain.
 #[derive(Parser)]
 #[command(
     name = "pila",
@@ -22,6 +24,8 @@ Examples:
   pila run out/Token.sol/Token.json --call balanceOf 0x1000000000000000000000000000000000000001
   pila run --vm n3 'PUSH3 PUSH4 ADD' --trace
   pila disasm 0x6003600401
+  pila node
+  pila deploy out/Token.sol/Token.json
 
 Exit status: 0 success; 1 the contract or a test failed; 2 the input or usage was wrong."
 )]
@@ -44,6 +48,42 @@ Examples:
   pila run --vm legacy 535493 --json")]
     Run(Box<RunArgs>),
 
+    /// Run an Ethereum development node, with a chain that is kept on the disk
+    #[command(after_help = "\
+Examples:
+  pila node
+  pila node --temp --port 0 --block-time 2
+  pila node --data mainnet-fork --fork-url $URL --fork-block-number 23000000")]
+    Node(Box<chain::NodeArgs>),
+
+    /// Deploy a contract to the chain, and remember its ABI
+    #[command(after_help = "\
+Examples:
+  pila deploy out/Token.sol/Token.json 1000
+  pila deploy Token.bin --rpc http://127.0.0.1:8545")]
+    Deploy(Box<chain::DeployArgs>),
+
+    /// Call a contract on the chain, changing nothing
+    #[command(after_help = "\
+Examples:
+  pila call $TOKEN balanceOf $OWNER
+  pila call $TOKEN 'totalSupply() returns (uint256)' --block 3 --json")]
+    Call(Box<chain::CallArgs>),
+
+    /// Send a transaction to the chain, and wait for its block
+    #[command(after_help = "\
+Examples:
+  pila send $TOKEN transfer $TO 5
+  pila send $TO --value 1ether --from 1")]
+    Send(Box<chain::SendArgs>),
+
+    /// Check and store blocks, given one after another in RLP
+    #[command(after_help = "\
+Examples:
+  pila import chain.rlp --genesis genesis.json --data imported
+  pila import more.rlp --data imported")]
+    Import(chain::ImportArgs),
+
     /// Print code as assembly text
     #[command(after_help = "\
 Examples:
@@ -65,6 +105,26 @@ Examples:
   pila statetest fixtures/state
   pila statetest --tier register --fork osaka --json add11.json")]
     Statetest(StatetestArgs),
+
+    /// Run Ethereum blockchain tests, on all cores
+    #[command(after_help = "\
+Examples:
+  pila blocktest fixtures/blockchain
+  pila blocktest --fork osaka --json withdrawals.json")]
+    Blocktest(chain::BlocktestArgs),
+
+    /// Apply transactions to a state, with the flags and files of geth's `evm t8n`
+    #[command(
+        visible_alias = "transition",
+        after_help = "\
+Examples:
+  pila t8n --state.fork Cancun --input.alloc alloc.json --input.env env.json --input.txs txs.json
+  pila t8n --state.fork Osaka --output.result stdout --output.alloc stdout --trace
+
+Exit status, as geth's: 2 the block failed; 3 the fork and the environment do not fit; 4 a block
+hash is missing; 10 bad JSON; 11 a file could not be read or written; 12 bad RLP."
+    )]
+    T8n(Box<chain::TransitionArgs>),
 
     /// Check state tests and time their transactions, or time NeoVM scripts
     #[command(after_help = "\

@@ -1,0 +1,115 @@
+//! A chain to talk JSON-RPC to: one in a data folder, or behind a URL.
+
+use std::{fs, path::PathBuf, time::Duration};
+
+use alloy_json_abi::JsonAbi;
+use alloy_primitives::{Address, Bytes, keccak256};
+use anyhow::{Context, Result, anyhow, ensure};
+use pila_node::{Client, ClientError, Event, Mining, Node, Options, RpcError};
+use pila_store::{Store, StoreError};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::{node::print, open_store};
+use crate::{
+    cli::chain::TargetArgs,
+    input::code::{parse_abi, read_abi},
+    output,
+};
+
+const TIMEOUT: Duration = Duration::from_secs(60);
+
+pub(super) struct Connection {
+    peer: Peer,
+    folder: PathBuf,
+}
+
+enum Peer {
+    Folder(Box<Node>),
+    Url(Client),
+}
+
+impl Connection {
+    /// Only one that `writes` makes a chain where there is none, or mines.
+    pub(super) fn open(args: &TargetArgs, writes: bool) -> Result<Self> {
+        let folder = args.folder.data.clone();
+        if let Some(url) = &args.rpc {
+            // A send that is tried again could be mined twice.
+            return Ok(Self {
+                peer: Peer::Url(Client::new(url, TIMEOUT, 0).context("--rpc")?),
+                folder,
+            });
+        }
+        ensure!(
+            writes || Store::exists(&folder),
+            "{} holds no chain; name one with --data or --rpc",
+            folder.display()
+        );
+        let store = open_store(&folder).map_err(|error| match error.downcast_ref() {
+            Some(StoreError::InUse) => {
+                anyhow!("{error:#}; to use a running node, pass --rpc and its URL")
+            }
+            _ => error,
+        })?;
+        let options = Options {
+            mining: if writes { Mining::Auto } else { Mining::Manual },
+            auto_impersonate: true,
+            // What a send logs is shown once, from the call that tries it first.
+            observer: Some(Box::new(|event| {
+                if !matches!(event, Event::Transaction { .. }) {
+                    print(&event, &mut output::stderr()).ok();
+                }
+            })),
+            ..Options::default()
+        };
+        Ok(Self { peer: Peer::Folder(Box::new(Node::open(store, options)?)), folder })
+    }
+
+    /// Keeps a folder's node from printing `console.log` from here on.
+    pub(super) fn hush(&self) -> Result<()> {
+        if let Peer::Folder(node) = &self.peer {
+            node.request("anvil_setLoggingEnabled", json!([false]))?;
+        }
+        Ok(())
+    }
+
+    /// The node's own error is an [`RpcError`].
+    pub(super) fn request<T: DeserializeOwned>(&self, method: &str, params: Value) -> Result<T> {
+        let result = match &self.peer {
+            Peer::Folder(node) => node.request(method, params)?,
+            Peer::Url(client) => client.request(method, params).map_err(|error| match error {
+                ClientError::Answered(error) => error.into(),
+                error => anyhow!("the node at --rpc cannot be reached: {error}"),
+            })?,
+        };
+        T::deserialize(result)
+            .with_context(|| format!("the node's answer to {method} is malformed"))
+    }
+
+    /// For a node that keeps no ABIs. Like pila's own, it goes by the contract's code.
+    fn abi_file(&self, address: Address) -> Result<PathBuf> {
+        let code: Bytes = self.request("eth_getCode", json!([address, "latest"]))?;
+        Ok(self.folder.join("abi").join(format!("{:x}.json", keccak256(code))))
+    }
+
+    pub(super) fn remember_abi(&self, address: Address, abi: &JsonAbi) -> Result<()> {
+        match self.request::<Value>("pila_setAbi", json!([address, abi])) {
+            Err(error) if error.is::<RpcError>() && matches!(self.peer, Peer::Url(_)) => {
+                pila_store::prepare_folder(&self.folder)?;
+                fs::create_dir_all(self.folder.join("abi"))?;
+                Ok(fs::write(self.abi_file(address)?, json!(abi).to_string())?)
+            }
+            result => result.map(drop),
+        }
+    }
+
+    pub(super) fn recall_abi(&self, address: Address) -> Result<Option<JsonAbi>> {
+        if let Ok(Some(abi)) = self.request::<Option<Value>>("pila_getAbi", json!([address])) {
+            return parse_abi(&abi).map(Some);
+        }
+        Some(self.abi_file(address)?)
+            .filter(|file| file.is_file())
+            .map(|file| read_abi(&file))
+            .transpose()
+    }
+}

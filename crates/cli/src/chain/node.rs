@@ -1,0 +1,176 @@
+//! `pila node`.
+
+use std::{
+    io::{self, Write},
+    net::{SocketAddr, TcpListener},
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+        mpsc,
+    },
+    thread,
+    time::Duration,
+};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use pila_node::{ChainOptions, Client, Event, ForkOptions, Guard, Mining, Node, Options};
+use pila_store::Store;
+
+use super::open_store;
+use crate::{
+    Status,
+    cli::chain::NodeArgs,
+    input::genesis,
+    output::{self, Stream, grouped, printable},
+};
+
+/// Lines that may wait for a slow terminal or a full pipe. Later ones are counted and dropped.
+const WAITING_LINES: usize = 10_000;
+
+const SHOWN_ACCOUNTS: usize = 20;
+
+pub(crate) fn run(args: NodeArgs, out: &mut Stream) -> Result<Status> {
+    let is_exposed = !args.host.is_loopback();
+    let options = options(&args, is_exposed && !args.allow_dev_methods)?;
+    // The folder comes first, so that a second node is told of that and not of the port; and the
+    // port before the genesis, so that a failed start makes no chain.
+    let store = if args.temp { Store::temporary() } else { open_store(&args.folder.data)? };
+    let listener = listen(SocketAddr::new(args.host, args.port))?;
+    let address = listener.local_addr()?;
+    let node = Node::open(store, options)?;
+    let greeting = if args.quiet { String::new() } else { greeting(&node, &args)? };
+    let guard = Guard { origins: args.allow_origin, hosts: args.allow_host, is_exposed };
+    pila_node::serve(node, listener, guard, || {
+        // The node is of use even if nobody can read this.
+        writeln!(out, "{greeting}Listening on {address}").and_then(|()| out.flush()).ok();
+    })?;
+    Ok(Status::Success)
+}
+
+fn listen(address: SocketAddr) -> Result<TcpListener> {
+    TcpListener::bind(address).map_err(|error| match error.kind() {
+        io::ErrorKind::AddrInUse => {
+            anyhow!("port {} is in use; choose another with --port", address.port())
+        }
+        _ => anyhow!("cannot listen on {address}: {error}"),
+    })
+}
+
+fn options(args: &NodeArgs, is_public: bool) -> Result<Options> {
+    ensure!(
+        !(is_public && args.auto_impersonate),
+        "--auto-impersonate beyond loopback needs --allow-dev-methods"
+    );
+    ensure!(
+        args.gas_limit.is_none_or(|limit| limit >= 21_000),
+        "--gas-limit must leave room for 21000 gas"
+    );
+    let client =
+        |url: &String| Client::new(url, Duration::from_millis(args.timeout.into()), args.retries);
+    let chain = ChainOptions {
+        chain_id: args.chain_id,
+        hardfork: args.hardfork,
+        mnemonic: args.mnemonic.clone(),
+        accounts: args.accounts,
+        balance: args.balance,
+        fund: args.fund.clone(),
+        gas_limit: args.gas_limit,
+        base_fee: args.base_fee,
+        timestamp: args.timestamp,
+        code_size_limit: args.code_size_limit.or(args.disable_code_size_limit.then_some(u32::MAX)),
+        enable_tx_gas_limit: args.enable_tx_gas_limit,
+        fork: ForkOptions {
+            upstream: args.fork_url.as_ref().map(client).transpose().context("--fork-url")?,
+            block_number: args.fork_block_number,
+        },
+        genesis: args.genesis.as_deref().map(genesis::read).transpose()?,
+    };
+    Ok(Options {
+        chain,
+        mining: args
+            .block_time
+            .map_or(if args.no_mining { Mining::Manual } else { Mining::Auto }, Mining::Every),
+        auto_impersonate: args.auto_impersonate,
+        gas_price: args.gas_price,
+        is_public,
+        observer: Some(Box::new(printer(args.quiet))),
+    })
+}
+
+fn greeting(node: &Node, args: &NodeArgs) -> Result<String> {
+    let (summary, keys) = (node.summary()?, node.keys());
+    let (folder, head) = (printable(&args.folder.data.display().to_string()), summary.head);
+    let mut text = match (args.temp, summary.was_stored) {
+        (true, _) => "Started a temporary chain".to_owned(),
+        (false, true) => format!("Resumed the chain in {folder} at block {head}"),
+        (false, false) => format!("Started a new chain in {folder}"),
+    };
+    text.extend(summary.forked_at.map(|number| format!(", forked from another at block {number}")));
+    text += &format!("\nChain id {}, with the rules of {}\n\n", summary.chain_id, summary.upgrade);
+
+    if !args.host.is_loopback() && !args.allow_dev_methods {
+        return Ok(
+            text + "Beyond loopback, signing and development methods are off: see --allow-dev-methods\n\n"
+        );
+    }
+    if keys.is_empty() {
+        return Ok(
+            text + "The node holds no accounts. A chain made with --mnemonic needs it at each start\n\n"
+        );
+    }
+    let shows_keys = args.mnemonic.is_none();
+    text +=
+        if shows_keys { "Accounts and their keys, which everyone knows\n" } else { "Accounts\n" };
+    for (index, key) in keys.iter().enumerate().take(SHOWN_ACCOUNTS) {
+        let secret = if shows_keys { format!("  {}", key.secret()) } else { String::new() };
+        text += &format!("{index:>2}  {}{secret}\n", key.address());
+    }
+    text.extend(
+        (keys.len() > SHOWN_ACCOUNTS)
+            .then(|| format!("and {} more\n", keys.len() - SHOWN_ACCOUNTS)),
+    );
+    Ok(text + "\n")
+}
+
+/// Prints from a thread of its own, so that a reader who stalls does not stall the node.
+fn printer(is_quiet: bool) -> impl Fn(Event) + Send + Sync {
+    let (sender, receiver) = mpsc::sync_channel(WAITING_LINES);
+    let dropped = Arc::new(AtomicU64::new(0));
+    let dropped_so_far = dropped.clone();
+    thread::spawn(move || {
+        let mut out = output::stdout();
+        while let Ok(first) = receiver.recv() {
+            for event in [first].into_iter().chain(receiver.try_iter()) {
+                print(&event, &mut out).ok();
+            }
+            let count = dropped_so_far.swap(0, Ordering::Relaxed);
+            if count > 0 {
+                writeln!(out, "({count} more lines came too fast to print)").ok();
+            }
+            out.flush().ok();
+        }
+    });
+    move |event| {
+        if (!is_quiet || matches!(event, Event::Warning(_))) && sender.try_send(event).is_err() {
+            dropped.fetch_add(1, Ordering::Relaxed);
+        }
+    }
+}
+
+pub(super) fn print(event: &Event, out: &mut Stream) -> io::Result<()> {
+    match event {
+        Event::Transaction { hash, block, gas_used, created, failure } => {
+            write!(out, "Block {block}  {hash}  {} gas", grouped(*gas_used))?;
+            created.iter().try_for_each(|address| write!(out, "  created {address}"))?;
+            failure.iter().try_for_each(|failure| write!(out, "  {}", printable(failure)))?;
+            writeln!(out)
+        }
+        Event::Console(text) => {
+            text.split('\n').try_for_each(|line| writeln!(out, "console.log: {}", printable(line)))
+        }
+        Event::Warning(text) => {
+            output::remark("warning", text);
+            Ok(())
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! A JSON-RPC client for one URL, which may hold a key and so appears in no error.
+
+use std::{
+    sync::Arc,
+    thread,
+    time::{Duration, Instant},
+};
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use ureq::{
+    Agent, Proxy,
+    http::Uri,
+    tls::{RootCerts, TlsConfig},
+};
+
+use crate::{RpcError, limits, server::is_local_host};
+
+const FIRST_PAUSE: Duration = Duration::from_millis(100);
+
+/// Talks to one other node, over HTTP or HTTPS. It follows no redirects.
+pub struct Client {
+    agent: Agent,
+    url: String,
+    timeout: Duration,
+    retries: u32,
+}
+
+/// Why a request has no result.
+#[derive(Debug, thiserror::Error)]
+pub enum ClientError {
+    /// The node answered with an error, whose text is the node's own.
+    #[error("{0}")]
+    Answered(RpcError),
+    /// No answer came, for this reason.
+    #[error("{0}")]
+    Unreachable(String),
+    /// The URL is not one.
+    #[error("it is not a URL that starts with http:// or https://")]
+    BadUrl,
+}
+
+#[derive(Deserialize)]
+struct Reply {
+    #[serde(default)]
+    result: Value,
+    error: Option<RpcError>,
+}
+
+impl Client {
+    /// Each try may take `timeout`. A failure that may pass is tried again up to `retries` times,
+    /// but not once twice the time-out has gone by.
+    pub fn new(url: &str, timeout: Duration, retries: u32) -> Result<Self, ClientError> {
+        let url = if url.contains("://") {
+            url.trim().to_owned()
+        } else {
+            format!("http://{}", url.trim())
+        };
+        let parsed: Uri = url.parse().map_err(|_| ClientError::BadUrl)?;
+        let host = parsed.host().filter(|_| matches!(parsed.scheme_str(), Some("http" | "https")));
+        let is_local = is_local_host(host.ok_or(ClientError::BadUrl)?);
+        // The other provider adds post-quantum key exchange, and minutes of C to every build.
+        #[allow(deprecated)]
+        let provider = Arc::new(rustls::crypto::ring::default_provider());
+        let tls = TlsConfig::builder()
+            .root_certs(RootCerts::PlatformVerifier)
+            .unversioned_rustls_crypto_provider(provider);
+        let config = Agent::config_builder()
+            .tls_config(tls.build())
+            .proxy(Proxy::try_from_env().filter(|_| !is_local))
+            .timeout_global(Some(timeout))
+            .max_redirects(0)
+            .http_status_as_error(false)
+            .user_agent(concat!("pila/", env!("CARGO_PKG_VERSION")));
+        Ok(Self { agent: config.build().into(), url, timeout, retries })
+    }
+
+    /// Whether this is its URL.
+    pub(crate) fn has_url(&self, url: &str) -> bool {
+        let bare = |url: &str| url.trim_start_matches("http://").trim_end_matches('/').to_owned();
+        bare(url) == bare(&self.url)
+    }
+
+    /// Calls a method.
+    pub fn request(&self, method: &str, params: Value) -> Result<Value, ClientError> {
+        let body =
+            json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }).to_string();
+        let (start, mut tries) = (Instant::now(), 0);
+        loop {
+            match self.try_once(&body) {
+                Err((_, true)) if tries < self.retries && start.elapsed() / 2 < self.timeout => {
+                    thread::sleep(FIRST_PAUSE * (1 << tries.min(5)));
+                    tries += 1;
+                }
+                result => return result.map_err(|(error, _)| error),
+            }
+        }
+    }
+
+    /// An error comes with whether it may pass.
+    fn try_once(&self, body: &str) -> Result<Value, (ClientError, bool)> {
+        let unreachable = |error| (ClientError::Unreachable(describe(error)), true);
+        let request = self.agent.post(&self.url).content_type("application/json");
+        let response = request.send(body).map_err(unreachable)?;
+        let status = response.status();
+        let is_passing = status.is_server_error() || status.as_u16() == 429;
+        let body = response.into_body().into_with_config().limit(limits::HELD_REPLY_SIZE as u64);
+        let text = body.read_to_vec().map_err(unreachable)?;
+        match serde_json::from_slice(&text) {
+            Ok(Reply { error: Some(error), .. }) => {
+                let is_passing = is_passing || matches!(error.code, 429 | -32005);
+                Err((ClientError::Answered(error), is_passing))
+            }
+            Ok(Reply { result, .. }) if status.is_success() => Ok(result),
+            _ => {
+                let cause =
+                    format!("it gave HTTP status {} and no JSON-RPC reply", status.as_u16());
+                Err((ClientError::Unreachable(cause), is_passing))
+            }
+        }
+    }
+}
+
+/// In words of our own, as the library's may repeat the URL.
+fn describe(error: ureq::Error) -> String {
+    match error {
+        ureq::Error::Io(error) if error.kind() == std::io::ErrorKind::InvalidData => {
+            "its certificate or its encryption is not accepted".to_owned()
+        }
+        ureq::Error::Io(error) => format!("the connection failed ({})", error.kind()),
+        ureq::Error::Timeout(_) => "it did not answer in time".to_owned(),
+        ureq::Error::HostNotFound => "its host was not found".to_owned(),
+        ureq::Error::BodyExceedsLimit(limit) => format!("its reply is over {} MiB", limit >> 20),
+        _ => "the connection failed".to_owned(),
+    }
+}

@@ -1,0 +1,85 @@
+//! Requests about blocks up to the fork, which only the upstream node can answer.
+
+use alloy_eips::BlockId;
+use alloy_primitives::U64;
+use serde_json::{Value, json};
+
+use crate::{
+    Result, pool,
+    rpc::{Hash, Request, find_header},
+};
+
+/// What a method is about.
+enum Subject {
+    /// The block that this parameter names.
+    Block(usize),
+    Transaction,
+}
+
+fn subject(method: &str) -> Option<Subject> {
+    Some(match method {
+        "eth_getBlockByNumber"
+        | "eth_getBlockByHash"
+        | "eth_getBlockReceipts"
+        | "eth_getBlockTransactionCountByNumber"
+        | "eth_getBlockTransactionCountByHash"
+        | "eth_getTransactionByBlockNumberAndIndex"
+        | "eth_getTransactionByBlockHashAndIndex"
+        | "eth_getUncleCountByBlockNumber"
+        | "eth_getUncleCountByBlockHash"
+        | "eth_getUncleByBlockNumberAndIndex"
+        | "eth_getUncleByBlockHashAndIndex"
+        | "debug_getRawHeader"
+        | "debug_getRawBlock"
+        | "debug_getRawReceipts"
+        | "debug_traceBlockByNumber"
+        | "debug_traceBlockByHash" => Subject::Block(0),
+        "eth_getProof" => Subject::Block(2),
+        "eth_getTransactionByHash"
+        | "eth_getTransactionReceipt"
+        | "eth_getRawTransactionByHash"
+        | "debug_getRawTransaction"
+        | "debug_traceTransaction" => Subject::Transaction,
+        _ => return None,
+    })
+}
+
+/// The upstream node's answer, or `None` if the request is this node's to answer.
+pub(crate) fn answer(method: &str, request: &Request<'_>) -> Result<Option<Value>> {
+    let node = request.node;
+    let (Some(upstream), Some(subject)) = (&node.upstream, subject(method)) else {
+        return Ok(None);
+    };
+    let ledger = node.ledger()?;
+    let mut params = request.values()?;
+    match subject {
+        Subject::Block(at) => {
+            let block = request.optional(at)?.unwrap_or(BlockId::latest());
+            let header = if block.is_pending() { None } else { find_header(node, &ledger, block)? };
+            match header.filter(|header| Some(header.number) <= ledger.spec().forked_at) {
+                Some(header) if !block.is_hash() => {
+                    params.resize(params.len().max(at + 1), Value::Null);
+                    params[at] = json!(U64::from(header.number));
+                }
+                Some(_) => {}
+                None => return Ok(None),
+            }
+        }
+        Subject::Transaction => {
+            let Hash(hash) = request.required(0)?;
+            if ledger.place_of(hash)?.is_some()
+                || pool::find(&ledger, hash)?.is_some()
+                || upstream
+                    .before_fork("eth_getTransactionByHash", json!([hash]), "blockNumber")?
+                    .is_none()
+            {
+                return Ok(None);
+            }
+        }
+    }
+    Ok(Some(if method.starts_with("debug_trace") {
+        upstream.fetch(method, params.into())?
+    } else {
+        upstream.remembered(method, params.into())?.unwrap_or_default()
+    }))
+}

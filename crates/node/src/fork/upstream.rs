@@ -1,0 +1,245 @@
+//! The node that a fork reads from, behind a cache in the store.
+
+use std::{sync::Arc, thread};
+
+use alloy_eips::BlockId;
+use alloy_primitives::{Address, B256, Bytes, Sealed, U64, U256, keccak256};
+use parking_lot::Mutex;
+use pila_ethereum::{Error, Header, Remote, SealedHeader};
+use pila_evm::{AccountInfo, Code};
+use pila_store::Store;
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde_json::{Value, json};
+
+use crate::{Client, ClientError};
+
+type Result<T> = std::result::Result<T, Error>;
+
+/// Then the hash of the fork's block and of the question.
+const ANSWERS: &[u8] = b"ua";
+/// Then the code's hash.
+const CODES: &[u8] = b"uc";
+
+pub(crate) struct Upstream {
+    client: Option<Client>,
+    store: Arc<Store>,
+    anchor: Mutex<Anchor>,
+}
+
+/// The block that the fork starts from.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Anchor {
+    pub number: u64,
+    pub hash: B256,
+    /// The client's chain is known to have it.
+    pub is_confirmed: bool,
+}
+
+/// The fields that all chains have, and that running a call needs.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct RemoteHeader {
+    hash: B256,
+    parent_hash: B256,
+    number: U64,
+    timestamp: U64,
+    gas_limit: U256,
+    gas_used: U64,
+    miner: Option<Address>,
+    state_root: Option<B256>,
+    difficulty: Option<U256>,
+    mix_hash: Option<B256>,
+    base_fee_per_gas: Option<U64>,
+    excess_blob_gas: Option<U64>,
+    blob_gas_used: Option<U64>,
+}
+
+fn failed(cause: impl std::fmt::Display) -> Error {
+    Error::Remote(format!("the forked chain could not be read: {cause}"))
+}
+
+/// The upstream node's own words are never passed on, as they may repeat the URL's key.
+fn describe(method: &str, error: ClientError) -> Error {
+    let ClientError::Answered(error) = error else { return failed(error) };
+    let text = error.message.to_lowercase();
+    let hint =
+        if ["trie node", "prune", "archive", "historical"].iter().any(|word| text.contains(word)) {
+            "; it seems to keep no state this old"
+        } else {
+            ""
+        };
+    failed(format_args!("its node answered {method} with error {}{hint}", error.code))
+}
+
+fn parse<T: DeserializeOwned>(method: &str, answer: Value) -> Result<T> {
+    T::deserialize(answer)
+        .map_err(|_| failed(format_args!("its node's answer to {method} is malformed")))
+}
+
+impl Upstream {
+    pub(crate) fn new(client: Option<Client>, store: Arc<Store>) -> Self {
+        Self { client, store, anchor: Mutex::default() }
+    }
+
+    pub(crate) fn client(&self) -> Option<&Client> {
+        self.client.as_ref()
+    }
+
+    /// Gives the one before.
+    pub(crate) fn set_anchor(&self, anchor: Anchor) -> Anchor {
+        std::mem::replace(&mut self.anchor.lock(), anchor)
+    }
+
+    /// Asks with no cache and no check of the chain.
+    pub(crate) fn ask<T: DeserializeOwned>(&self, method: &str, params: Value) -> Result<T> {
+        let client = self.client.as_ref().ok_or_else(|| {
+            failed("this is not in the cache; start the node with --fork-url to fetch it")
+        })?;
+        parse(method, client.request(method, params).map_err(|error| describe(method, error))?)
+    }
+
+    /// Asks with no cache, once it is sure that the node is still on the chain that was forked.
+    pub(crate) fn fetch<T: DeserializeOwned>(&self, method: &str, params: Value) -> Result<T> {
+        let anchor = *self.anchor.lock();
+        if !anchor.is_confirmed {
+            if self.latest_or(Some(anchor.number))?.hash() != anchor.hash {
+                let number = anchor.number;
+                return Err(failed(format_args!(
+                    "--fork-url names a chain with another block {number}"
+                )));
+            }
+            self.anchor.lock().is_confirmed = true;
+        }
+        self.ask(method, params)
+    }
+
+    /// The header to fork from.
+    pub(crate) fn latest_or(&self, number: Option<u64>) -> Result<SealedHeader> {
+        let block = number.map_or(json!("latest"), |number| json!(U64::from(number)));
+        let header: Option<RemoteHeader> =
+            self.ask("eth_getBlockByNumber", json!([block, false]))?;
+        let missing = || failed(format_args!("it has no block {}", number.unwrap_or_default()));
+        header.map(Into::into).ok_or_else(missing)
+    }
+
+    /// Keeps what `fetch` finds under a question. What it does not find is asked for again.
+    fn cached<T: Serialize + DeserializeOwned>(
+        &self,
+        question: &str,
+        fetch: impl FnOnce() -> Result<Option<T>>,
+    ) -> Result<Option<T>> {
+        let hash = keccak256([self.anchor.lock().hash.as_slice(), question.as_bytes()].concat());
+        let key = [ANSWERS, hash.as_slice()].concat();
+        if let Some(stored) = self.store.latest().get(&key)? {
+            return serde_json::from_slice(&stored).map_err(|_| failed("its cache is unreadable"));
+        }
+        let answer = fetch()?;
+        if let Some(answer) = &answer {
+            self.keep(key, serde_json::to_vec(answer).map_err(failed)?)?;
+        }
+        Ok(answer)
+    }
+
+    fn keep(&self, key: Vec<u8>, value: Vec<u8>) -> Result<()> {
+        let mut view = self.store.latest();
+        view.set(key, value);
+        Ok(self.store.commit(view)?)
+    }
+
+    /// For questions about blocks up to the fork, whose answers never change.
+    pub(crate) fn remembered(&self, method: &str, params: Value) -> Result<Option<Value>> {
+        self.cached(&format!("{method}{params}"), || self.fetch(method, params))
+    }
+
+    /// A block or a transaction, unless its `number_field` shows that it came after the fork.
+    pub(crate) fn before_fork(
+        &self,
+        method: &str,
+        params: Value,
+        number_field: &str,
+    ) -> Result<Option<Value>> {
+        let last = self.anchor.lock().number;
+        self.cached(&format!("{method}{params}"), || {
+            let found: Value = self.fetch(method, params)?;
+            let number = U64::deserialize(&found[number_field]).ok();
+            Ok(number.is_some_and(|number| number.to::<u64>() <= last).then_some(found))
+        })
+    }
+
+    /// `None` unless it is the fork's block or an earlier one.
+    pub(crate) fn header(&self, block: BlockId) -> Result<Option<SealedHeader>> {
+        let (method, params) = match block {
+            BlockId::Hash(hash) => ("eth_getBlockByHash", json!([hash.block_hash, false])),
+            BlockId::Number(number) => ("eth_getBlockByNumber", json!([number, false])),
+        };
+        let found = self.before_fork(method, params, "number")?;
+        found.map(|block| parse::<RemoteHeader>(method, block).map(Into::into)).transpose()
+    }
+
+    fn fetch_account(&self, address: Address, block: u64) -> Result<(u64, U256, B256)> {
+        let params = || json!([address, U64::from(block)]);
+        let [nonce, balance, code] = thread::scope(|scope| {
+            ["eth_getTransactionCount", "eth_getBalance", "eth_getCode"]
+                .map(|method| scope.spawn(move || self.fetch::<Value>(method, params())))
+                .map(|thread| {
+                    thread.join().unwrap_or_else(|_| Err(failed("the request broke off")))
+                })
+        });
+        let (nonce, balance) = (parse::<U64>("a nonce", nonce?)?, parse("a balance", balance?)?);
+        let code: Bytes = parse("eth_getCode", code?)?;
+        let hash = keccak256(&code);
+        self.keep([CODES, hash.as_slice()].concat(), code.into())?;
+        Ok((nonce.to(), balance, hash))
+    }
+}
+
+impl From<RemoteHeader> for SealedHeader {
+    fn from(remote: RemoteHeader) -> Self {
+        let header = Header {
+            parent_hash: remote.parent_hash,
+            number: remote.number.to(),
+            timestamp: remote.timestamp.to(),
+            gas_limit: remote.gas_limit.saturating_to(),
+            gas_used: remote.gas_used.to(),
+            beneficiary: remote.miner.unwrap_or_default(),
+            state_root: remote.state_root.unwrap_or_default(),
+            difficulty: remote.difficulty.unwrap_or_default(),
+            mix_hash: remote.mix_hash.unwrap_or_default(),
+            // In RLP a header's later fields need the earlier ones.
+            base_fee_per_gas: Some(remote.base_fee_per_gas.unwrap_or_default().to()),
+            withdrawals_root: Some(alloy_consensus::EMPTY_ROOT_HASH),
+            blob_gas_used: Some(remote.blob_gas_used.unwrap_or_default().to()),
+            excess_blob_gas: Some(remote.excess_blob_gas.unwrap_or_default().to()),
+            ..Header::default()
+        };
+        Self::foreign(Sealed::new_unchecked(header, remote.hash))
+    }
+}
+
+impl Remote for Upstream {
+    fn account(&self, address: Address, block: u64) -> Result<Option<AccountInfo>> {
+        let fetch = || self.fetch_account(address, block).map(Some);
+        let found = self.cached(&format!("account {address:x} {block}"), fetch)?;
+        let info =
+            found.map(|(nonce, balance, code_hash)| AccountInfo { nonce, balance, code_hash });
+        Ok(info.filter(|info| !info.is_empty()))
+    }
+
+    fn code(&self, hash: B256) -> Result<Code> {
+        let stored = self.store.latest().get(&[CODES, hash.as_slice()].concat())?;
+        stored.map(Code::new).ok_or_else(|| failed("its cache lacks a contract's code"))
+    }
+
+    fn storage(&self, address: Address, key: U256, block: u64) -> Result<U256> {
+        let method = "eth_getStorageAt";
+        let value = self.remembered(method, json!([address, B256::from(key), U64::from(block)]))?;
+        parse(method, value.unwrap_or_default())
+    }
+
+    fn block_hash(&self, number: u64) -> Result<B256> {
+        let header = self.header(number.into())?;
+        header
+            .map(|header| header.hash())
+            .ok_or_else(|| failed(format_args!("it has no block {number}")))
+    }
+}

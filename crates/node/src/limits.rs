@@ -1,0 +1,39 @@
+//! What the node refuses to go beyond. `docs/node.md` lists the same.
+
+use std::time::Duration;
+
+/// Bytes in a request or a batch.
+pub const REQUEST_SIZE: usize = 64 << 20;
+/// Requests in a batch.
+pub const BATCH_LENGTH: usize = 5_000;
+/// Bytes in a reply over HTTP. A long one waits in a temporary file, not in memory.
+pub const HTTP_REPLY_SIZE: u64 = 4 << 30;
+/// Bytes in a reply that must be held in memory: over WebSocket, from an upstream node, or of logs.
+pub const HELD_REPLY_SIZE: usize = 128 << 20;
+/// Bytes in a state dump, unpacked.
+pub const DUMP_SIZE: u64 = 1 << 30;
+
+/// Gas for a call, an estimate or a whole simulation.
+pub const CALL_GAS: u64 = 50_000_000;
+/// A development chain with larger blocks allows calls as large, up to this.
+pub const DEVELOPMENT_CALL_GAS: u64 = 10_000_000_000;
+/// Blocks in a simulation.
+pub const SIMULATED_BLOCKS: u64 = 256;
+/// Blocks in a fee history, and slots in a proof or in `eth_getStorageValues`.
+pub const LIST_LENGTH: usize = 1_024;
+/// Blocks mined by one request.
+pub const MINED_BLOCKS: u64 = 1_000_000;
+
+/// Transactions in the pool.
+pub const POOL_LENGTH: u64 = 20_000;
+/// Their bytes.
+pub const POOL_SIZE: u64 = 64 << 20;
+
+/// Filters, and as many subscriptions.
+pub const WATCHERS: usize = 2_000;
+/// Addresses and topics in one filter.
+pub const FILTER_TERMS: usize = 10_000;
+/// A filter that is not polled for this long is removed.
+pub const FILTER_LIFE: Duration = Duration::from_secs(300);
+/// Bytes waiting for one filter or one WebSocket client, which is dropped beyond them.
+pub const BACKLOG_SIZE: usize = 32 << 20;

@@ -1,0 +1,241 @@
+//! The node: a chain, the keys and modes of this process, and the one way to change the chain.
+
+use std::{
+    collections::HashSet,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+};
+
+use alloy_primitives::{Address, B256};
+use parking_lot::Mutex;
+use pila_ethereum::{Chain, Ledger, Remote, SignedTransaction, Upgrade};
+use pila_store::Store;
+use tokio::sync::watch;
+
+use crate::{
+    Key, Mining, Options, Result, StartError,
+    fork::{Anchor, Upstream},
+    mining,
+    setup::{self, Recipe},
+    watch::Watchers,
+};
+
+/// An Ethereum node. Any number of threads may use it at once.
+pub struct Node {
+    pub(crate) chain: Chain,
+    pub(crate) upstream: Option<Arc<Upstream>>,
+    pub(crate) keys: Vec<Key>,
+    pub(crate) mining: watch::Sender<Mining>,
+    pub(crate) impersonated: Mutex<Impersonated>,
+    pub(crate) gas_price: Mutex<Option<u128>>,
+    pub(crate) watchers: Mutex<Watchers>,
+    pub(crate) is_public: bool,
+    /// Changes whenever the chain is reset.
+    pub(crate) instance: Mutex<B256>,
+    /// Transactions and `console.log` are not told of.
+    pub(crate) is_quiet: AtomicBool,
+    was_stored: bool,
+    /// Held from reading the latest ledger to committing the next.
+    writer: Mutex<()>,
+    observer: Option<Box<dyn Fn(Event) + Send + Sync>>,
+}
+
+#[derive(Default)]
+pub(crate) struct Impersonated {
+    pub everyone: bool,
+    pub accounts: HashSet<Address>,
+}
+
+/// Something that the node's user may want to see. Its text may come from a contract or a client.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Event {
+    /// A transaction was mined.
+    Transaction {
+        hash: B256,
+        block: u64,
+        gas_used: u64,
+        created: Option<Address>,
+        failure: Option<String>,
+    },
+    /// A contract called `console.log`.
+    Console(String),
+    /// Something went wrong that no reply tells of.
+    Warning(String),
+}
+
+/// What a node found or made as it started.
+#[derive(Clone, Debug)]
+#[allow(missing_docs)]
+pub struct Summary {
+    /// The chain was in the store already.
+    pub was_stored: bool,
+    pub chain_id: u64,
+    pub upgrade: Upgrade,
+    pub head: u64,
+    pub forked_at: Option<u64>,
+}
+
+impl Node {
+    /// Resumes the chain in the store, or starts one there.
+    pub fn open(store: Store, options: Options) -> Result<Self, StartError> {
+        let Options { chain: mut wanted, mining, auto_impersonate, gas_price, is_public, observer } =
+            options;
+        let store = Arc::new(store);
+        let bare = Chain::new(store.clone(), None);
+        let stored = if bare.is_empty()? { None } else { Some(bare.latest()?) };
+        let recipe = stored.as_ref().map(Recipe::read).transpose()?.flatten();
+        let keys = setup::keys(&wanted, recipe.as_ref())?;
+        if let Some(ledger) = &stored {
+            setup::check(&wanted, ledger, recipe.as_ref())?;
+        } else if wanted.fork.block_number.is_some() && wanted.fork.upstream.is_none() {
+            return Err(StartError("--fork-block-number needs --fork-url".to_owned()));
+        }
+
+        let client = wanted.fork.upstream.take();
+        let is_fork =
+            stored.as_ref().map_or(client.is_some(), |ledger| ledger.spec().forked_at.is_some());
+        let upstream = is_fork.then(|| Arc::new(Upstream::new(client, store.clone())));
+        let chain = Chain::new(store, upstream.clone().map(|upstream| upstream as Arc<dyn Remote>));
+        let recipe = || Recipe::new(&wanted, &keys, upstream.as_deref());
+        match (&stored, &wanted.genesis, &upstream) {
+            (Some(ledger), _, Some(upstream)) => {
+                let first = ledger.first_header()?;
+                upstream.set_anchor(Anchor {
+                    number: first.number,
+                    hash: first.hash(),
+                    is_confirmed: false,
+                });
+            }
+            (Some(_), _, None) => {}
+            (None, Some(genesis), _) => chain.commit(genesis.ledger(&chain)?)?,
+            (None, None, Some(upstream)) => {
+                chain.commit(recipe()?.fork(&chain, upstream, wanted.fork.block_number)?)?;
+            }
+            (None, None, None) => chain.commit(recipe()?.start(&chain)?)?,
+        }
+        let node = Self {
+            chain,
+            upstream,
+            keys: if is_public { Vec::new() } else { keys },
+            mining: watch::Sender::new(mining),
+            impersonated: Mutex::new(Impersonated {
+                everyone: auto_impersonate,
+                ..Default::default()
+            }),
+            gas_price: Mutex::new(gas_price),
+            watchers: Mutex::default(),
+            is_public,
+            instance: Mutex::new(B256::random()),
+            is_quiet: AtomicBool::new(false),
+            was_stored: stored.is_some(),
+            writer: Mutex::default(),
+            observer,
+        };
+        node.chain.store().sync().map_err(crate::RpcError::from)?;
+        // A fork may lack what the pool needs, and must start all the same.
+        if let Err(error) = node.mine_if_automatic() {
+            node.tell(Event::Warning(format!("the pool could not be mined: {error}")));
+        }
+        Ok(node)
+    }
+
+    /// The chain as it is now.
+    pub fn summary(&self) -> Result<Summary> {
+        let ledger = self.ledger()?;
+        let spec = ledger.spec();
+        Ok(Summary {
+            was_stored: self.was_stored,
+            chain_id: spec.chain_id,
+            upgrade: spec.rules_of(ledger.head()).upgrade,
+            head: ledger.head().number,
+            forked_at: spec.forked_at,
+        })
+    }
+
+    /// The keys that it signs with.
+    pub fn keys(&self) -> &[Key] {
+        &self.keys
+    }
+
+    /// What clients may see: nothing that a crash could take back.
+    pub(crate) fn ledger(&self) -> Result<Ledger> {
+        Ok(self.chain.synced()?)
+    }
+
+    pub(crate) fn tell(&self, event: Event) {
+        let is_wanted =
+            matches!(event, Event::Warning(_)) || !self.is_quiet.load(Ordering::Relaxed);
+        if let Some(observer) = self.observer.as_ref().filter(|_| is_wanted) {
+            observer(event);
+        }
+    }
+
+    pub(crate) fn mines_automatically(&self) -> bool {
+        *self.mining.borrow() == Mining::Auto
+    }
+
+    /// Replaces the ledger with what `change` makes of it, and returns once that is on the disk and
+    /// watchers are told. If `change` fails, nothing has happened.
+    pub(crate) fn write<T>(
+        &self,
+        change: impl FnOnce(Ledger, &mut Vec<Event>) -> Result<(Ledger, T)>,
+    ) -> Result<T> {
+        let mut events = Vec::new();
+        let turn = self.writer.lock();
+        let (ledger, result) = change(self.chain.latest()?, &mut events)?;
+        self.chain.commit(ledger)?;
+        // The next writer goes on meanwhile, and may share the sync.
+        drop(turn);
+        self.chain.store().sync()?;
+        events.into_iter().for_each(|event| self.tell(event));
+        self.watchers.lock().catch_up(self)?;
+        Ok(result)
+    }
+
+    /// [`Self::write`], with no result.
+    pub(crate) fn change(&self, change: impl FnOnce(Ledger) -> Result<Ledger>) -> Result<()> {
+        self.write(|ledger, _| Ok((change(ledger)?, ())))
+    }
+
+    /// Mines or pools the transaction that `make` gives for the latest ledger, and gives its hash.
+    pub(crate) fn submit(
+        &self,
+        sender: Address,
+        make: impl FnOnce(&Ledger) -> Result<SignedTransaction>,
+    ) -> Result<B256> {
+        let tx = self.write(|ledger, events| {
+            let tx = make(&ledger)?;
+            Ok((
+                mining::submit(ledger, tx.clone(), sender, self.mines_automatically(), events)?,
+                tx,
+            ))
+        })?;
+        self.watchers.lock().announce(&tx, sender)?;
+        Ok(*tx.hash())
+    }
+
+    pub(crate) fn mine(&self, count: u64, interval: Option<u64>) -> Result<()> {
+        // Bounds the memory of one commit, and lets other writers in between.
+        const AT_ONCE: u64 = 5_000;
+        for done in (0..count).step_by(AT_ONCE as usize) {
+            self.write(|mut ledger, events| {
+                if let Some(interval) = interval.filter(|_| done > 0) {
+                    ledger = mining::schedule_after(ledger, interval)?;
+                }
+                Ok((mining::mine(ledger, AT_ONCE.min(count - done), interval, events)?, ()))
+            })?;
+        }
+        Ok(())
+    }
+
+    /// For when something in the pool may have become ready.
+    pub(crate) fn mine_if_automatic(&self) -> Result<()> {
+        if !self.mines_automatically() {
+            return Ok(());
+        }
+        self.write(|ledger, events| Ok((mining::mine_ready(ledger, None, events)?, ())))
+    }
+}

@@ -1,0 +1,79 @@
+//! How a node is to be set up.
+
+use std::time::Duration;
+
+use alloy_primitives::{Address, U256};
+use pila_ethereum::{Header, Spec, Upgrade};
+use pila_evm::InMemoryDatabase;
+
+use crate::{Client, Event};
+
+/// How a node is to be set up. The default is anvil's.
+#[derive(Default)]
+pub struct Options {
+    /// The chain to make, or to expect in the store.
+    pub chain: ChainOptions,
+    /// When blocks are made.
+    pub mining: Mining,
+    /// Anyone may send without a signature.
+    pub auto_impersonate: bool,
+    /// What `eth_gasPrice` gives, unless the base fee is higher.
+    pub gas_price: Option<u128>,
+    /// The node signs nothing, and has no development methods.
+    pub is_public: bool,
+    /// Is told what happens. It must not block.
+    pub observer: Option<Box<dyn Fn(Event) + Send + Sync>>,
+}
+
+/// What a genesis fixes. For a new chain, what is not given takes its default. For a stored one it
+/// is as stored, and what is given must agree.
+#[derive(Default)]
+#[allow(missing_docs)] // Each is the flag of `pila node` with its name.
+pub struct ChainOptions {
+    pub chain_id: Option<u64>,
+    pub hardfork: Option<Upgrade>,
+    pub mnemonic: Option<String>,
+    pub accounts: Option<u16>,
+    /// In wei.
+    pub balance: Option<U256>,
+    pub fund: Vec<Address>,
+    pub gas_limit: Option<u64>,
+    pub base_fee: Option<u64>,
+    pub timestamp: Option<u64>,
+    pub code_size_limit: Option<u32>,
+    pub enable_tx_gas_limit: bool,
+    pub fork: ForkOptions,
+    /// In place of a development chain's.
+    pub genesis: Option<Genesis>,
+}
+
+/// The chain to fork.
+#[derive(Default)]
+pub struct ForkOptions {
+    /// A node of that chain. A stored fork runs from its cache without one.
+    pub upstream: Option<Client>,
+    /// The block to start from; by default the latest.
+    pub block_number: Option<u64>,
+}
+
+/// The start of a chain that follows Ethereum's rules in full.
+pub struct Genesis {
+    /// Its rules.
+    pub spec: Spec,
+    /// Its first header, without the state root.
+    pub header: Header,
+    /// Its first accounts.
+    pub accounts: InMemoryDatabase,
+}
+
+/// When blocks are made.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Mining {
+    /// For each transaction, before its sender is answered.
+    #[default]
+    Auto,
+    /// At this interval, while the node is served.
+    Every(Duration),
+    /// Only when asked.
+    Manual,
+}

@@ -1,0 +1,64 @@
+//! Traces, made by running a transaction again.
+
+use std::io::Write;
+
+use pila_ethereum::{Block, Ledger, State, evm_transaction};
+use pila_evm::Evm;
+
+use super::{
+    Hash, Output, Request,
+    eth::stage::Stage,
+    lookup::{find_block, find_mined},
+};
+use crate::{Result, RpcError, tracers::TraceOptions};
+
+/// An EVM that is about to run the block's transaction with this index.
+fn replay(ledger: &Ledger, block: &Block, index: usize) -> Result<Evm<State>> {
+    let mut evm = ledger.replay(&block.header)?;
+    for (tx, sender) in block.transactions().take(index) {
+        let execution = evm.transact(&evm_transaction(tx, sender))?;
+        evm.database.apply(&execution.changes)?;
+    }
+    Ok(evm)
+}
+
+fn options(request: &Request<'_>, at: usize) -> Result<TraceOptions> {
+    Ok(request.optional(at)?.unwrap_or_default())
+}
+
+pub(super) fn trace_transaction(request: &Request<'_>, out: &mut Output) -> Result<()> {
+    let (ledger, Hash(hash)) = (request.node.ledger()?, request.required(0)?);
+    let (block, index) =
+        find_mined(&ledger, hash)?.ok_or_else(|| RpcError::failed("transaction not found"))?;
+    let tx = evm_transaction(&block.body.transactions[index], block.senders[index]);
+    options(request, 1)?.trace(&mut replay(&ledger, &block, index)?, &tx, out).map(drop)
+}
+
+pub(super) fn trace_call(request: &Request<'_>, out: &mut Output) -> Result<()> {
+    let overrides = request.optional(2)?.unwrap_or_default();
+    let Stage { mut evm, tx } =
+        Stage::new(request.node, request.block(1)?, &request.required(0)?, overrides)?;
+    options(request, 2)?.trace(&mut evm, &tx, out).map(drop)
+}
+
+pub(super) fn trace_block(request: &Request<'_>, out: &mut Output) -> Result<()> {
+    let (found, options) = (find_block(request.node, request.required(0)?)?, options(request, 1)?);
+    let (ledger, block) = found.ok_or_else(|| RpcError::failed("block not found"))?;
+    if block.header.number == 0 {
+        return Err(RpcError::failed("genesis is not traceable"));
+    }
+    let mut evm = replay(&ledger, &block, 0)?;
+    out.write_all(b"[")?;
+    for (index, (tx, sender)) in block.transactions().enumerate() {
+        write!(
+            out,
+            r#"{}{{"txHash":"{}","result":"#,
+            if index == 0 { "" } else { "," },
+            tx.hash()
+        )?;
+        let execution = options.trace(&mut evm, &evm_transaction(tx, sender), out)?;
+        evm.database.apply(&execution.changes)?;
+        out.write_all(b"}")?;
+    }
+    Ok(out.write_all(b"]")?)
+}

@@ -1,0 +1,285 @@
+//! The state in anvil's form: JSON, gzipped, in hex.
+
+use std::{
+    collections::BTreeMap,
+    io::{BufWriter, Read},
+};
+
+use alloy_consensus::{BlockBody, ReceiptEnvelope, Transaction};
+use alloy_eips::eip4895::Withdrawals;
+use alloy_primitives::{Address, B256, Bytes, Sealable, U64, U256};
+use flate2::{Compression, read::GzDecoder, write::GzEncoder};
+use pila_ethereum::{Block, Header, Ledger, Receipt, SealedHeader, SignedTransaction};
+use pila_evm::{Account, Code};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::{
+    Result, RpcError, limits,
+    rpc::{Reply, Request, Word, reply},
+    settings::Settings,
+    wallet,
+};
+
+#[derive(Deserialize)]
+struct Dump {
+    block: Option<DumpedEnvironment>,
+    accounts: BTreeMap<Address, DumpedAccount>,
+    best_block_number: Option<U64>,
+    #[serde(default)]
+    blocks: Vec<DumpedBlock>,
+    #[serde(default)]
+    transactions: Vec<DumpedResult>,
+}
+
+#[derive(Deserialize)]
+struct DumpedEnvironment {
+    timestamp: U64,
+}
+
+#[derive(Deserialize)]
+struct DumpedAccount {
+    nonce: U64,
+    balance: U256,
+    code: Bytes,
+    storage: BTreeMap<Word, Word>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct DumpedBlock {
+    header: Header,
+    transactions: Vec<DumpedTransaction>,
+    ommers: Vec<Header>,
+    #[serde(default)]
+    withdrawals: Option<Withdrawals>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct DumpedTransaction {
+    transaction: SignedTransaction,
+    impersonated_sender: Option<Address>,
+}
+
+#[derive(Deserialize)]
+struct DumpedResult {
+    info: DumpedInfo,
+    receipt: ReceiptEnvelope,
+    block_number: u64,
+}
+
+#[derive(Deserialize)]
+struct DumpedInfo {
+    transaction_index: usize,
+    from: Address,
+}
+
+pub(crate) fn dump(request: &Request<'_>) -> Reply {
+    #[derive(Serialize)]
+    struct Written {
+        block: Value,
+        accounts: BTreeMap<Address, Value>,
+        best_block_number: u64,
+        blocks: Vec<DumpedBlock>,
+        transactions: Vec<Box<serde_json::value::RawValue>>,
+    }
+    let ledger = request.node.ledger()?;
+    let (mut blocks, mut transactions) = (Vec::new(), Vec::new());
+    // A fork's first block is the upstream node's, and is not held whole.
+    for header in
+        ledger.headers_from(ledger.spec().forked_at.map_or(0, |last| last.saturating_add(1)))
+    {
+        let block = ledger.block_of(header?)?;
+        for result in results(&block, ledger.receipts(block.header.number)?) {
+            transactions.push(reply(result)?);
+        }
+        blocks.push(DumpedBlock::from(block));
+    }
+    let account = |(address, account): (Address, Account)| {
+        let slots: BTreeMap<B256, B256> =
+            account.storage.into_iter().map(|(k, v)| (k.into(), v.into())).collect();
+        (
+            address,
+            json!({ "nonce": account.nonce, "balance": account.balance, "code": account.code.bytes(), "storage": slots }),
+        )
+    };
+    let accounts = ledger.accounts()?.into_iter().map(account).collect();
+    let written = Written {
+        block: environment(&ledger),
+        accounts,
+        best_block_number: ledger.head().number,
+        blocks,
+        transactions,
+    };
+    let mut packer = GzEncoder::new(Vec::new(), Compression::fast());
+    serde_json::to_writer(BufWriter::new(&mut packer), &written)?;
+    reply(Bytes::from(packer.finish()?))
+}
+
+fn environment(ledger: &Ledger) -> Value {
+    let head = ledger.head();
+    let excess = head.excess_blob_gas.unwrap_or(0);
+    let blob_fee: u64 = ledger.spec().rules_of(head).blob_base_fee(excess).saturating_to();
+    json!({
+        "number": U64::from(head.number),
+        "beneficiary": head.beneficiary,
+        "timestamp": U64::from(head.timestamp),
+        "gas_limit": head.gas_limit,
+        "basefee": head.base_fee_per_gas.unwrap_or(0),
+        "difficulty": head.difficulty,
+        "prevrandao": head.mix_hash,
+        "blob_excess_gas_and_price": { "excess_blob_gas": excess, "blob_gasprice": blob_fee },
+        "slot_num": 0,
+    })
+}
+
+/// Traces are not stored, so there are none.
+fn results(block: &Block, receipts: Vec<Receipt>) -> impl Iterator<Item = Value> {
+    let mut gas_before = 0;
+    block.transactions().zip(receipts).enumerate().map(move |(index, ((tx, sender), receipt))| {
+        let gas_used = receipt.cumulative_gas_used.saturating_sub(gas_before);
+        gas_before = receipt.cumulative_gas_used;
+        json!({
+            "info": {
+                "transaction_hash": tx.hash(),
+                "transaction_index": index,
+                "from": sender,
+                "to": tx.to(),
+                "contract_address": tx.is_create().then(|| sender.create(tx.nonce())),
+                "traces": [],
+                "exit": if receipt.status.coerce_status() { "Stop" } else { "Revert" },
+                "out": null,
+                "nonce": tx.nonce(),
+                "gas_used": gas_used,
+            },
+            "receipt": ReceiptEnvelope::from_typed(tx.tx_type(), receipt),
+            "block_hash": block.header.hash(),
+            "block_number": block.header.number,
+        })
+    })
+}
+
+impl From<Block> for DumpedBlock {
+    fn from(block: Block) -> Self {
+        let dumped = |(tx, sender): (&SignedTransaction, _)| DumpedTransaction {
+            transaction: tx.clone(),
+            impersonated_sender: (*tx.signature() == wallet::impersonation(sender))
+                .then_some(sender),
+        };
+        Self {
+            transactions: block.transactions().map(dumped).collect(),
+            header: Header::clone(&block.header),
+            ommers: block.body.ommers,
+            withdrawals: block.body.withdrawals,
+        }
+    }
+}
+
+fn unreadable(cause: impl std::fmt::Display) -> RpcError {
+    RpcError::invalid_params(format_args!("failed to decode state dump: {cause}"))
+}
+
+/// A dump may also be plain JSON, as anvil writes it to a file.
+fn unpack(bytes: &[u8]) -> Result<Dump> {
+    const GZIP: [u8; 2] = [0x1f, 0x8b];
+    if !bytes.starts_with(&GZIP) {
+        return serde_json::from_slice(bytes).map_err(unreadable);
+    }
+    let mut text = Vec::new();
+    GzDecoder::new(bytes).take(limits::DUMP_SIZE + 1).read_to_end(&mut text).map_err(unreadable)?;
+    if text.len() as u64 > limits::DUMP_SIZE {
+        return Err(RpcError::limit(format_args!(
+            "a dump may have {} MiB",
+            limits::DUMP_SIZE >> 20
+        )));
+    }
+    serde_json::from_slice(&text).map_err(unreadable)
+}
+
+/// Sets the dump's accounts. A chain that has no blocks of its own yet takes the dump's too; one
+/// that has keeps them.
+pub(crate) fn load(request: &Request<'_>) -> Reply {
+    let mut dump = unpack(&request.required::<Bytes>(0)?)?;
+    request.node.change(|ledger| {
+        let (head, is_fork) = (ledger.head().clone(), ledger.spec().forked_at.is_some());
+        let is_fresh = head.number == ledger.first_header()?.number;
+        let blocks = if is_fresh { dump.take_blocks(&ledger)? } else { Vec::new() };
+        let mut state = ledger.into_state();
+        for (address, DumpedAccount { nonce, balance, code, storage }) in dump.accounts {
+            // A fork's dump has only the slots that changed.
+            if !is_fork {
+                state.clear_storage(address)?;
+            }
+            // Transactions that stay in the chain must not become valid again.
+            let used = if is_fresh { 0 } else { state.info(address)?.unwrap_or_default().nonce };
+            let storage =
+                storage.into_iter().map(|(key, value)| (key.value, value.value)).collect();
+            state.insert(
+                address,
+                &Account { nonce: used.max(nonce.to()), balance, code: Code::new(code), storage },
+            )?;
+        }
+        if !blocks.is_empty() {
+            Settings { next_base_fee: None, ..Settings::read(&state)? }.write(&mut state)?;
+        }
+        Ok(state.adopt(&blocks)?)
+    })?;
+    reply(true)
+}
+
+impl Dump {
+    /// Its blocks in order, ending with its best; none if that is not beyond the ledger's head.
+    fn take_blocks(&mut self, ledger: &Ledger) -> Result<Vec<(Block, Vec<Receipt>)>> {
+        let best = self.best_block_number.unwrap_or_default().to::<u64>();
+        if best <= ledger.head().number {
+            return Ok(Vec::new());
+        }
+        if best > i64::MAX as u64 {
+            return Err(unreadable("its block number is out of range"));
+        }
+        let first = ledger.spec().forked_at.map_or(0, |last| last + 1);
+        let mut results: BTreeMap<_, _> = self
+            .transactions
+            .drain(..)
+            .map(|it| ((it.block_number, it.info.transaction_index), it))
+            .collect();
+        let mut blocks = BTreeMap::new();
+        for dumped in
+            self.blocks.drain(..).filter(|block| (first..=best).contains(&block.header.number))
+        {
+            let (header, number) = (dumped.header.clone().seal_slow(), dumped.header.number);
+            // A header with gaps among its optional fields would not be read back as it is stored.
+            if alloy_rlp::decode_exact(alloy_rlp::encode(&dumped.header)).ok()
+                != Some(dumped.header)
+            {
+                return Err(unreadable(format_args!("the header of block {number} is incomplete")));
+            }
+            let mut block = Block::empty(SealedHeader::foreign(header));
+            let withdrawals = dumped.withdrawals.or(block.body.withdrawals);
+            block.body = BlockBody { transactions: Vec::new(), ommers: Vec::new(), withdrawals };
+            let mut receipts = Vec::new();
+            for (index, dumped) in dumped.transactions.into_iter().enumerate() {
+                let missing =
+                    || unreadable(format_args!("a transaction of block {number} has no receipt"));
+                let DumpedResult { info, receipt, .. } =
+                    results.remove(&(number, index)).ok_or_else(missing)?;
+                let own = *dumped.transaction.signature();
+                let signature = dumped.impersonated_sender.map_or(own, wallet::impersonation);
+                let unsigned = dumped.transaction.into_typed_transaction();
+                block.body.transactions.push(SignedTransaction::new_unhashed(unsigned, signature));
+                block.senders.push(info.from);
+                receipts.push(receipt.into_receipt());
+            }
+            blocks.insert(number, (block, receipts));
+        }
+        blocks.entry(best).or_insert_with(|| {
+            let time = self
+                .block
+                .as_ref()
+                .map_or(0, |block| block.timestamp.to())
+                .max(ledger.head().timestamp);
+            let header = Header { number: best, ..ledger.next_header(time) };
+            (Block::empty(SealedHeader::foreign(header.seal_slow())), Vec::new())
+        });
+        Ok(blocks.into_values().collect())
+    }
+}

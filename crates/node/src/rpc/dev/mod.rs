@@ -1,0 +1,8 @@
+//! The methods of anvil and Hardhat, which change the chain as no transaction could.
+
+pub(super) mod abis;
+pub(super) mod clock;
+pub(super) mod dump;
+pub(super) mod edits;
+pub(super) mod history;
+pub(super) mod modes;

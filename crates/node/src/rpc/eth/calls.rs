@@ -1,0 +1,80 @@
+//! Calls, estimates and access lists.
+
+use alloy_eips::BlockId;
+use alloy_primitives::{Bytes, U64};
+use pila_evm::{AccessList, AccessListItem};
+use serde_json::json;
+
+use super::stage::{Overrides, Stage};
+use crate::{
+    Event, Result, RpcError, console,
+    error::failure,
+    rpc::{Reply, Request, reply},
+    tracers::Touches,
+};
+
+/// A list can change the path that a transaction takes, and so the list.
+const ACCESS_LIST_ROUNDS: usize = 16;
+
+fn stage(request: &Request<'_>, default: BlockId) -> Result<Stage> {
+    let overrides =
+        Overrides { state_overrides: request.optional(2)?, block_overrides: request.optional(3)? };
+    Stage::new(
+        request.node,
+        request.optional(1)?.unwrap_or(default),
+        &request.required(0)?,
+        overrides,
+    )
+}
+
+pub(crate) fn call(request: &Request<'_>) -> Reply {
+    let Stage { mut evm, tx } = stage(request, BlockId::latest())?;
+    let (execution, lines) = console::transact(&mut evm, &tx)?;
+    lines.into_iter().for_each(|line| request.node.tell(Event::Console(line)));
+    RpcError::of_outcome(&execution.outcome).map_or(Ok(()), Err)?;
+    reply(Bytes::copy_from_slice(execution.output()))
+}
+
+/// By default in the next block, which is where the transaction will run.
+pub(crate) fn estimate_gas(request: &Request<'_>) -> Reply {
+    reply(U64::from(stage(request, BlockId::pending())?.estimate()?))
+}
+
+pub(crate) fn access_list(request: &Request<'_>) -> Reply {
+    let Stage { mut evm, mut tx } = stage(request, BlockId::latest())?;
+    let nonce = evm.database.info(tx.sender)?.unwrap_or_default().nonce;
+    let recipient = tx.to.to().copied().unwrap_or_else(|| tx.sender.create(nonce));
+    let mut always_warm: Vec<_> = evm.rules().precompiles.iter().map(|it| it.address()).collect();
+    always_warm.extend([tx.sender, recipient]);
+
+    let mut touches = Touches::default();
+    for item in tx.access_list.iter().flat_map(|list| &list.0) {
+        let keys = item.storage_keys.iter().map(|key| alloy_primitives::U256::from_be_bytes(key.0));
+        touches.accessed.entry(item.address).or_default().extend(keys);
+    }
+    let list_of = |touches: &Touches| {
+        let needed = touches
+            .accessed
+            .iter()
+            .filter(|(address, keys)| !keys.is_empty() || !always_warm.contains(address));
+        let item = |(address, keys): (&_, &std::collections::BTreeSet<_>)| AccessListItem {
+            address: *address,
+            storage_keys: keys.iter().map(|&key: &alloy_primitives::U256| key.into()).collect(),
+        };
+        AccessList(needed.map(item).collect())
+    };
+    for _ in 0..ACCESS_LIST_ROUNDS {
+        let list = list_of(&touches);
+        tx.access_list = Some(list.clone());
+        let execution = evm.trace(&tx, &mut touches)?;
+        if list_of(&touches) == list {
+            let mut result =
+                json!({ "accessList": list, "gasUsed": U64::from(execution.gas_used()) });
+            if let Some(error) = failure(&execution.outcome) {
+                result["error"] = error.into();
+            }
+            return reply(result);
+        }
+    }
+    Err(RpcError::failed("the transaction touches other state with every access list"))
+}

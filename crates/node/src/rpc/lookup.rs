@@ -1,0 +1,83 @@
+//! From a client's name for a block to the block, or to the state at it.
+
+use alloy_eips::{BlockId, BlockNumberOrTag};
+use alloy_primitives::B256;
+use pila_ethereum::{Block, Header, Ledger, SealedHeader, State};
+
+use crate::{Node, Result, RpcError, mining};
+
+pub(super) fn header_not_found() -> RpcError {
+    RpcError::failed("header not found")
+}
+
+/// A block of this node is final as soon as it is made. `pending` counts as the latest here.
+pub(super) fn number_of_tag(ledger: &Ledger, tag: BlockNumberOrTag) -> Result<u64> {
+    Ok(match tag {
+        BlockNumberOrTag::Number(number) => number,
+        BlockNumberOrTag::Earliest if ledger.spec().forked_at.is_some() => 0,
+        BlockNumberOrTag::Earliest => ledger.first_header()?.number,
+        _ => ledger.head().number,
+    })
+}
+
+/// In a fork, that of a remote block too.
+pub(crate) fn find_header(
+    node: &Node,
+    ledger: &Ledger,
+    block: BlockId,
+) -> Result<Option<SealedHeader>> {
+    let number = match block {
+        BlockId::Hash(hash) => ledger.number_of(hash.block_hash)?,
+        BlockId::Number(tag) => Some(number_of_tag(ledger, tag)?),
+    };
+    Ok(match (number, &node.upstream) {
+        (Some(number), _) if number == ledger.head().number => Some(ledger.head().clone()),
+        (Some(number), Some(upstream)) if Some(number) < ledger.spec().forked_at => {
+            upstream.header(number.into())?
+        }
+        (Some(number), _) => ledger.header(number)?,
+        (None, Some(upstream)) => upstream.header(block)?,
+        (None, None) => None,
+    })
+}
+
+/// A block, and a ledger that has it: for the pending block, one that is never committed.
+pub(super) fn find_block(node: &Node, block: BlockId) -> Result<Option<(Ledger, Block)>> {
+    let mut ledger = node.ledger()?;
+    if block.is_pending() {
+        ledger = mining::pending(&ledger)?.finish(&mut Vec::new())?;
+    }
+    let Some(header) = find_header(node, &ledger, block)? else { return Ok(None) };
+    let block = ledger.block_of(header)?;
+    Ok(Some((ledger, block)))
+}
+
+/// The block that holds a transaction, and its index there.
+pub(super) fn find_mined(ledger: &Ledger, hash: B256) -> Result<Option<(Block, usize)>> {
+    let Some((number, index)) = ledger.place_of(hash)? else { return Ok(None) };
+    let block = ledger.block(number)?.filter(|block| index < block.senders.len());
+    Ok(block.map(|block| (block, index)))
+}
+
+/// The state after a block, and the header that calls on it see.
+pub(super) fn find_state(node: &Node, block: BlockId) -> Result<(State, Header)> {
+    let ledger = node.ledger()?;
+    if block.is_pending() {
+        let builder = mining::pending(&ledger)?.builder;
+        let header = builder.header().clone();
+        return Ok((builder.evm.database, header));
+    }
+    let header = find_header(node, &ledger, block)?.ok_or_else(header_not_found)?;
+    Ok((ledger.state_at(header.number)?, Header::clone(&header)))
+}
+
+/// The ledger as it was at a block, trie and all.
+pub(super) fn find_ledger(node: &Node, block: BlockId) -> Result<Ledger> {
+    let ledger = node.ledger()?;
+    let header = find_header(node, &ledger, block)?.ok_or_else(header_not_found)?;
+    if header.number == ledger.head().number {
+        return Ok(ledger);
+    }
+    let version = ledger.version_at(header.number)?;
+    Ok(ledger.rewind(version)?)
+}

@@ -1,0 +1,162 @@
+//! JSON-RPC: requests and batches in, replies out.
+
+mod debug;
+mod dev;
+mod eth;
+mod lookup;
+mod methods;
+mod output;
+mod request;
+pub(crate) mod views;
+
+use std::io::Write;
+
+pub use eth::unsigned::unsigned_transaction;
+pub(crate) use lookup::find_header;
+use methods::Handler;
+pub(crate) use output::{Answer, Output};
+pub(crate) use request::{Hash, Request, Subscriber, Word};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::{Value, json, value::RawValue};
+
+use crate::{Node, Result, RpcError, fork::forward, limits};
+
+/// A method's result, as JSON.
+type Reply = Result<Box<RawValue>>;
+
+fn reply(result: impl Serialize) -> Reply {
+    Ok(serde_json::value::to_raw_value(&result)?)
+}
+
+#[derive(Deserialize)]
+struct Envelope<'a> {
+    /// A notification has none, which is not the same as null.
+    #[serde(borrow, default, deserialize_with = "present")]
+    id: Option<&'a RawValue>,
+    #[serde(borrow)]
+    method: Option<&'a RawValue>,
+    #[serde(borrow)]
+    params: Option<&'a RawValue>,
+}
+
+fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<&'de RawValue>, D::Error> {
+    Deserialize::deserialize(deserializer).map(Some)
+}
+
+fn invalid_request(cause: &str) -> RpcError {
+    RpcError::new(-32600, format_args!("invalid request: {cause}"))
+}
+
+/// The reply to a request whose id is not known.
+pub(crate) fn anonymous_failure(error: &RpcError) -> String {
+    json!({ "jsonrpc": "2.0", "id": null, "error": error }).to_string()
+}
+
+/// The reply to a request or a batch, with results of up to `limit` bytes in all. Notifications get
+/// an empty one.
+pub(crate) fn answer(
+    node: &Node,
+    text: &[u8],
+    subscriber: Option<&Subscriber>,
+    limit: u64,
+) -> Result<Answer> {
+    let mut exchange = Exchange { node, subscriber, limit, out: Output::new() };
+    let refuse = |error| Ok(Answer::Short(anonymous_failure(&error).into()));
+    match serde_json::from_slice::<&RawValue>(text) {
+        Err(error) => return refuse(RpcError::new(-32700, format_args!("parse error: {error}"))),
+        Ok(single) if !single.get().starts_with('[') => drop(exchange.answer(single, "")?),
+        Ok(batch) => {
+            // Counted first, in no memory.
+            let count = serde_json::from_str::<Vec<serde::de::IgnoredAny>>(batch.get())?.len();
+            if count == 0 {
+                return refuse(invalid_request("the batch is empty"));
+            } else if count > limits::BATCH_LENGTH {
+                return refuse(RpcError::limit(format_args!(
+                    "a batch may have {} requests",
+                    limits::BATCH_LENGTH
+                )));
+            }
+            let mut has_replied = false;
+            for request in serde_json::from_str::<Vec<&RawValue>>(batch.get())? {
+                has_replied |= exchange.answer(request, if has_replied { "," } else { "[" })?;
+            }
+            exchange.out.write_all(if has_replied { b"]" } else { b"" })?;
+        }
+    }
+    Ok(exchange.out.finish()?)
+}
+
+struct Exchange<'a> {
+    node: &'a Node,
+    subscriber: Option<&'a Subscriber>,
+    limit: u64,
+    out: Output,
+}
+
+impl Exchange<'_> {
+    /// Writes `separator` and the reply, and gives true; or nothing, for a notification.
+    fn answer(&mut self, request: &RawValue, separator: &str) -> Result<bool> {
+        let envelope = serde_json::from_str::<Envelope<'_>>(request.get()).ok();
+        let envelope = envelope.filter(|_| request.get().starts_with('{'));
+        let (id, params) = envelope.as_ref().map_or((None, None), |it| (it.id, it.params));
+        let method = envelope.and_then(|it| serde_json::from_str::<String>(it.method?.get()).ok());
+
+        let start = self.out.len();
+        write!(self.out, r#"{separator}{{"jsonrpc":"2.0","id":{},"#, id.unwrap_or(RawValue::NULL))?;
+        let before_result = self.out.len();
+        self.out.write_all(br#""result":"#)?;
+        self.out.limit = self.limit;
+        let result = match &method {
+            Some(method) => self.call(method, params),
+            None => Err(invalid_request("it is not an object that names a method")),
+        };
+        self.out.limit = u64::MAX;
+        if let Err(error) = result {
+            self.out.truncate(before_result)?;
+            write!(self.out, r#""error":{}"#, json!(error))?;
+        }
+        self.out.write_all(b"}")?;
+        let is_notification = id.is_none() && method.is_some();
+        if is_notification {
+            self.out.truncate(start)?;
+        }
+        Ok(!is_notification)
+    }
+
+    fn call(&mut self, method: &str, params: Option<&RawValue>) -> Result<()> {
+        let handler = methods::find(method, self.node.is_public)?;
+        let params = match params.map(RawValue::get) {
+            None | Some("{}") => Vec::new(),
+            Some(list) => serde_json::from_str(list)
+                .map_err(|_| RpcError::invalid_params("the parameters must be an array"))?,
+        };
+        let request = Request { node: self.node, params, subscriber: self.subscriber };
+        let result =
+            forward::answer(method, &request).and_then(|forwarded| match (forwarded, handler) {
+                (Some(result), _) => Ok(self.out.write_all(result.to_string().as_bytes())?),
+                (None, Handler::Whole(handler)) => {
+                    Ok(self.out.write_all(handler(&request)?.get().as_bytes())?)
+                }
+                (None, Handler::Streamed(handler)) => handler(&request, &mut self.out),
+            });
+        // What a fork fetched for this reply must outlast the process too.
+        if self.node.upstream.is_some() {
+            self.node.chain.store().sync()?;
+        }
+        result
+    }
+}
+
+impl Node {
+    /// Answers one request, as a client over HTTP would be.
+    pub fn request(&self, method: &str, params: Value) -> Result<Value> {
+        let request = json!({ "id": 1, "method": method, "params": params }).to_string();
+        let text =
+            answer(self, request.as_bytes(), None, limits::HELD_REPLY_SIZE as u64)?.into_text()?;
+        let mut reply: Value = serde_json::from_str(&text)?;
+        match reply.get("error") {
+            Some(error) => Err(RpcError::deserialize(error)?),
+            None => Ok(reply["result"].take()),
+        }
+    }
+}

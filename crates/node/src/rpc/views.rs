@@ -1,0 +1,174 @@
+//! Blocks, transactions, receipts and logs in the forms of the JSON-RPC specification.
+
+use alloy_consensus::{Eip658Value, Transaction as _, TxReceipt, transaction::Recovered};
+use alloy_eips::eip4895::Withdrawals;
+use alloy_primitives::{Address, B256, Bloom, U8, U64, U128, U256};
+use alloy_rlp::Encodable;
+use alloy_rpc_types_eth::{Log, Transaction};
+use pila_ethereum::{Block, Header, Ledger, Receipt, SealedHeader, SignedTransaction};
+use serde::Serialize;
+
+use crate::Result;
+
+#[derive(Serialize)]
+pub(crate) struct HeaderView<'a> {
+    hash: B256,
+    #[serde(flatten)]
+    header: &'a Header,
+}
+
+#[derive(Serialize)]
+pub(crate) struct BlockView<'a> {
+    #[serde(flatten)]
+    header: HeaderView<'a>,
+    size: U64,
+    uncles: Vec<B256>,
+    transactions: Transactions,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    withdrawals: Option<&'a Withdrawals>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct TransactionView {
+    #[serde(flatten)]
+    rest: Transaction<SignedTransaction>,
+    /// Null while it is pending, where the library would leave it out.
+    block_timestamp: Option<U64>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Transactions {
+    Hashes(Vec<B256>),
+    Whole(Vec<TransactionView>),
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct ReceiptView {
+    #[serde(rename = "type")]
+    kind: U8,
+    #[serde(flatten)]
+    status: Eip658Value,
+    transaction_hash: B256,
+    transaction_index: U64,
+    block_hash: B256,
+    block_number: U64,
+    from: Address,
+    to: Option<Address>,
+    contract_address: Option<Address>,
+    gas_used: U64,
+    cumulative_gas_used: U64,
+    effective_gas_price: U128,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    blob_gas_used: Option<U64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    blob_gas_price: Option<U256>,
+    logs: Vec<Log>,
+    logs_bloom: Bloom,
+}
+
+pub(crate) fn header(header: &SealedHeader) -> HeaderView<'_> {
+    HeaderView { hash: header.hash(), header }
+}
+
+pub(crate) fn block(block: &Block, is_whole: bool) -> BlockView<'_> {
+    let whole = |(index, (tx, sender))| transaction(tx, sender, Some((&block.header, index)));
+    BlockView {
+        header: header(&block.header),
+        size: U64::from(block.to_consensus().length()),
+        uncles: block.body.ommers.iter().map(Header::hash_slow).collect(),
+        transactions: if is_whole {
+            Transactions::Whole(block.transactions().enumerate().map(whole).collect())
+        } else {
+            Transactions::Hashes(block.body.transactions.iter().map(|tx| *tx.hash()).collect())
+        },
+        withdrawals: block.body.withdrawals.as_ref(),
+    }
+}
+
+/// `place` is its block and its index there, once it is mined.
+pub(crate) fn transaction(
+    tx: &SignedTransaction,
+    sender: Address,
+    place: Option<(&SealedHeader, usize)>,
+) -> TransactionView {
+    let header = place.map(|(header, _)| header);
+    let rest = Transaction {
+        inner: Recovered::new_unchecked(tx.clone(), sender),
+        block_hash: header.map(SealedHeader::hash),
+        block_number: header.map(|header| header.number),
+        block_timestamp: None,
+        transaction_index: place.map(|(_, index)| index as u64),
+        effective_gas_price: Some(
+            tx.effective_gas_price(header.and_then(|it| it.base_fee_per_gas)),
+        ),
+    };
+    TransactionView { rest, block_timestamp: header.map(|header| U64::from(header.timestamp)) }
+}
+
+/// The logs of a block's transaction, each given with its index in the block.
+pub(crate) fn logs<'a>(
+    block: &Block,
+    index: usize,
+    logs: impl Iterator<Item = (usize, &'a alloy_primitives::Log)>,
+) -> Vec<Log> {
+    let view = |(log_index, log): (usize, &alloy_primitives::Log)| Log {
+        inner: log.clone(),
+        block_hash: Some(block.header.hash()),
+        block_number: Some(block.header.number),
+        block_timestamp: Some(block.header.timestamp),
+        transaction_hash: block.body.transactions.get(index).map(|tx| *tx.hash()),
+        transaction_index: Some(index as u64),
+        log_index: Some(log_index as u64),
+        removed: false,
+    };
+    logs.map(view).collect()
+}
+
+/// Every log of a block.
+pub(crate) fn logs_of(ledger: &Ledger, header: SealedHeader) -> Result<Vec<Log>> {
+    let mut all = Vec::new();
+    if !header.logs_bloom.is_zero() {
+        let (receipts, block) = (ledger.receipts(header.number)?, ledger.block_of(header)?);
+        for (index, receipt) in receipts.iter().enumerate() {
+            all.extend(logs(&block, index, (all.len()..).zip(&receipt.logs)));
+        }
+    }
+    Ok(all)
+}
+
+/// The receipts of a block, of which each is made only if it is taken.
+pub(crate) fn receipts<'a>(
+    ledger: &'a Ledger,
+    block: &'a Block,
+    receipts: &'a [Receipt],
+) -> impl Iterator<Item = impl FnOnce() -> ReceiptView> {
+    let header = &block.header;
+    let (mut gas_so_far, mut logs_so_far) = (0, 0);
+    block.transactions().zip(receipts).enumerate().map(move |(index, ((tx, sender), receipt))| {
+        let (gas_before, logs_before) = (gas_so_far, logs_so_far);
+        (gas_so_far, logs_so_far) = (receipt.cumulative_gas_used, logs_before + receipt.logs.len());
+        move || ReceiptView {
+            kind: U8::from(tx.tx_type() as u8),
+            status: receipt.status,
+            transaction_hash: *tx.hash(),
+            transaction_index: U64::from(index),
+            block_hash: header.hash(),
+            block_number: U64::from(header.number),
+            from: sender,
+            to: tx.to(),
+            contract_address: tx.is_create().then(|| sender.create(tx.nonce())),
+            gas_used: U64::from(receipt.cumulative_gas_used.saturating_sub(gas_before)),
+            cumulative_gas_used: U64::from(receipt.cumulative_gas_used),
+            effective_gas_price: U128::from(tx.effective_gas_price(header.base_fee_per_gas)),
+            blob_gas_used: tx.blob_gas_used().map(U64::from),
+            blob_gas_price: tx.is_eip4844().then(|| {
+                ledger.spec().rules_of(header).blob_base_fee(header.excess_blob_gas.unwrap_or(0))
+            }),
+            logs: logs(block, index, (logs_before..).zip(&receipt.logs)),
+            logs_bloom: receipt.bloom(),
+        }
+    })
+}

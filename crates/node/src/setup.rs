@@ -1,0 +1,276 @@
+//! Making a chain's genesis, or checking the options against the one that is stored.
+
+use std::{collections::BTreeSet, fmt::Display, sync::Arc, thread};
+
+use alloy_eips::eip2935;
+use alloy_primitives::{Address, U64, U256, address, bytes, uint};
+use pila_ethereum::{
+    Block, Chain, Development, Header, Ledger, SealedHeader, Spec, State, Upgrade,
+};
+use pila_evm::Code;
+use pila_store::Store;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::{
+    ChainOptions, DEFAULT_MNEMONIC, Genesis, Key, Result, RpcError, StartError,
+    fork::{Anchor, Upstream},
+    settings::{Settings, wall_clock},
+    wallet,
+};
+
+const RECIPE: &[u8] = b"nr";
+
+const DEFAULT_CHAIN_ID: u64 = 31_337;
+const DEFAULT_ACCOUNTS: u16 = 10;
+const DEFAULT_BALANCE: U256 = uint!(10_000_000_000_000_000_000_000_U256);
+const DEFAULT_GAS_LIMIT: u64 = 30_000_000;
+const DEFAULT_BASE_FEE: u64 = 1_000_000_000;
+
+/// The deterministic deployment proxy, which is at this address on most chains.
+const CREATE2_DEPLOYER: Address = address!("4e59b44847b379578588920ca78fbf26c0b4956c");
+const CREATE2_DEPLOYER_CODE: alloy_primitives::Bytes = bytes!(
+    "7fffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffe03601600081602082378035828234f58015156039578182fd5b8082525050506014600cf3"
+);
+
+/// What a development chain was made from. It is stored with the chain, and holds no secret.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Recipe {
+    chain_id: u64,
+    hardfork: Upgrade,
+    development: Development,
+    /// Those of the mnemonic.
+    accounts: Vec<Address>,
+    fund: BTreeSet<Address>,
+    balance: U256,
+    /// In a fork, `None` leaves these to the forked chain.
+    gas_limit: Option<u64>,
+    base_fee: Option<u64>,
+    timestamp: Option<u64>,
+}
+
+/// The keys that the node holds.
+pub(crate) fn keys(
+    options: &ChainOptions,
+    recipe: Option<&Recipe>,
+) -> Result<Vec<Key>, StartError> {
+    let stored = recipe.map(|recipe| recipe.accounts.len() as u16);
+    let count = options.accounts.or(stored).unwrap_or(DEFAULT_ACCOUNTS);
+    let keys = wallet::derive(options.mnemonic.as_deref().unwrap_or(DEFAULT_MNEMONIC), count)?;
+    let first_stored = recipe.and_then(|recipe| recipe.accounts.first());
+    match first_stored.zip(keys.first()) {
+        Some((stored, key)) if *stored != key.address() && options.mnemonic.is_some() => {
+            Err(contradiction("--mnemonic gives other accounts than the stored chain's"))
+        }
+        // The chain's own mnemonic is not stored, and the default's accounts have no funds here.
+        Some((stored, key)) if *stored != key.address() => Ok(Vec::new()),
+        _ => Ok(keys),
+    }
+}
+
+fn contradiction(what: impl Display) -> StartError {
+    StartError(format!(
+        "{what}; leave the flag out, or start a new chain with another --data or with --temp"
+    ))
+}
+
+/// `stored` is `None` if the chain was made without such a value.
+fn agree<T: PartialEq + Display>(
+    flag: &str,
+    given: Option<T>,
+    stored: Option<T>,
+) -> Result<(), StartError> {
+    match (given, stored) {
+        (Some(given), Some(stored)) if given != stored => Err(contradiction(format_args!(
+            "--{flag} is {given}, but the stored chain has {stored}"
+        ))),
+        (Some(_), None) => {
+            Err(contradiction(format_args!("the stored chain was made without --{flag}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Refuses options that would have made another chain than this.
+pub(crate) fn check(
+    options: &ChainOptions,
+    ledger: &Ledger,
+    recipe: Option<&Recipe>,
+) -> Result<(), StartError> {
+    let spec = ledger.spec();
+    if let Some(genesis) = &options.genesis
+        && !genesis.is_start_of(ledger)?
+    {
+        return Err(contradiction("--genesis is not the stored chain's genesis"));
+    }
+    agree("fork-url", options.fork.upstream.as_ref().map(|_| ""), spec.forked_at.map(|_| ""))?;
+    agree("fork-block-number", options.fork.block_number, spec.forked_at)?;
+    agree(
+        "chain-id",
+        options.chain_id,
+        Some(recipe.map_or(spec.chain_id, |recipe| recipe.chain_id)),
+    )?;
+    agree("hardfork", options.hardfork, recipe.map(|recipe| recipe.hardfork))?;
+    let ether =
+        |wei: U256| alloy_primitives::utils::format_ether(wei).replace(".000000000000000000", "");
+    agree("balance", options.balance.map(ether), recipe.map(|recipe| ether(recipe.balance)))?;
+    agree("gas-limit", options.gas_limit, recipe.and_then(|recipe| recipe.gas_limit))?;
+    agree("base-fee", options.base_fee, recipe.and_then(|recipe| recipe.base_fee))?;
+    agree("timestamp", options.timestamp, recipe.and_then(|recipe| recipe.timestamp))?;
+    let development = spec.development.unwrap_or_default();
+    agree("code-size-limit", options.code_size_limit, development.code_size_limit)?;
+    let is_set = |is_set: bool| is_set.then_some("");
+    agree(
+        "enable-tx-gas-limit",
+        is_set(options.enable_tx_gas_limit),
+        is_set(development.caps_transaction_gas),
+    )?;
+    if let Some(recipe) = recipe {
+        agree("accounts", options.accounts, Some(recipe.accounts.len() as u16))?;
+    }
+    let is_funded =
+        |address| recipe.is_some_and(|recipe| recipe.funded().any(|own| own == address));
+    match options.fund.iter().find(|&&address| !is_funded(address)) {
+        Some(address) => {
+            Err(contradiction(format_args!("--fund {address} is not in the stored genesis")))
+        }
+        None => Ok(()),
+    }
+}
+
+impl Genesis {
+    /// Its ledger, to be committed to `chain`.
+    pub fn ledger(&self, chain: &Chain) -> Result<Ledger, pila_ethereum::Error> {
+        let mut state = chain.begin(self.spec.clone())?;
+        self.accounts
+            .accounts()
+            .try_for_each(|(address, account)| state.insert(address, account))?;
+        state.into_genesis(self.header.clone())
+    }
+
+    /// Whether a chain has this first block and these rules.
+    pub fn is_start_of(&self, ledger: &Ledger) -> Result<bool, pila_ethereum::Error> {
+        let own = self.ledger(&Chain::new(Arc::new(Store::temporary()), None))?;
+        Ok(own.head().hash() == ledger.first_header()?.hash() && own.spec() == ledger.spec())
+    }
+}
+
+impl Recipe {
+    pub(crate) fn new(
+        options: &ChainOptions,
+        keys: &[Key],
+        upstream: Option<&Upstream>,
+    ) -> Result<Self> {
+        let chain_id = match (options.chain_id, upstream) {
+            (Some(chain_id), _) => chain_id,
+            (None, Some(upstream)) => upstream.ask::<U64>("eth_chainId", json!([]))?.to(),
+            (None, None) => DEFAULT_CHAIN_ID,
+        };
+        let unless_forked = |default| upstream.is_none().then_some(default);
+        Ok(Self {
+            chain_id,
+            hardfork: options.hardfork.unwrap_or(Upgrade::Osaka),
+            development: Development {
+                code_size_limit: options.code_size_limit,
+                caps_transaction_gas: options.enable_tx_gas_limit,
+            },
+            accounts: keys.iter().map(Key::address).collect(),
+            fund: options.fund.iter().copied().collect(),
+            balance: options.balance.unwrap_or(DEFAULT_BALANCE),
+            gas_limit: options.gas_limit.or(unless_forked(DEFAULT_GAS_LIMIT)),
+            base_fee: options.base_fee.or(unless_forked(DEFAULT_BASE_FEE)),
+            timestamp: options.timestamp,
+        })
+    }
+
+    pub(crate) fn read(ledger: &Ledger) -> Result<Option<Self>> {
+        let stored = ledger.view().get(RECIPE)?;
+        stored.map(|bytes| serde_json::from_slice(&bytes).map_err(RpcError::internal)).transpose()
+    }
+
+    fn funded(&self) -> impl Iterator<Item = Address> {
+        self.accounts.iter().chain(&self.fund).copied()
+    }
+
+    /// The first ledger of a chain of its own.
+    pub(crate) fn start(&self, chain: &Chain) -> Result<Ledger> {
+        let timestamp = self.timestamp.unwrap_or_else(wall_clock);
+        let mut state = self.first_state(chain, None, timestamp)?;
+        state.set_code(CREATE2_DEPLOYER, Code::new(CREATE2_DEPLOYER_CODE))?;
+        if self.hardfork.rules().requests {
+            state.set_code(
+                eip2935::HISTORY_STORAGE_ADDRESS,
+                eip2935::HISTORY_STORAGE_CODE.clone().into(),
+            )?;
+        }
+        let header = Header {
+            timestamp,
+            gas_limit: self.gas_limit.unwrap_or(DEFAULT_GAS_LIMIT),
+            base_fee_per_gas: self.base_fee,
+            ..Header::default()
+        };
+        self.stored_in(state.into_genesis(header)?)
+    }
+
+    /// The first ledger of a fork, at the upstream node's latest block unless another is given.
+    pub(crate) fn fork(
+        &self,
+        chain: &Chain,
+        upstream: &Upstream,
+        number: Option<u64>,
+    ) -> Result<Ledger> {
+        let header = upstream.latest_or(number)?;
+        let anchor = Anchor { number: header.number, hash: header.hash(), is_confirmed: true };
+        let before = upstream.set_anchor(anchor);
+        self.fork_at(chain, upstream, header).inspect_err(|_| {
+            upstream.set_anchor(before);
+        })
+    }
+
+    fn fork_at(&self, chain: &Chain, upstream: &Upstream, header: SealedHeader) -> Result<Ledger> {
+        use pila_ethereum::Remote;
+        // Every block reads these, and a client asks for the fork's block first: with them cached,
+        // the fork runs on without its source.
+        let always_read = [
+            Address::ZERO,
+            eip2935::HISTORY_STORAGE_ADDRESS,
+            alloy_eips::eip4788::BEACON_ROOTS_ADDRESS,
+            alloy_eips::eip4788::SYSTEM_ADDRESS,
+        ];
+        let accounts: Vec<_> = self.funded().chain(always_read).collect();
+        for some in accounts.chunks(4) {
+            thread::scope(|scope| {
+                for &address in some {
+                    let number = header.number;
+                    scope.spawn(move || upstream.account(address, number).ok());
+                }
+            });
+        }
+        upstream.header(header.number.into())?;
+        let time = self.timestamp.unwrap_or(header.timestamp);
+        let state = self.first_state(chain, Some(header.number), time)?;
+        self.stored_in(state.adopt(&[(Block::empty(header), Vec::new())])?)
+    }
+
+    fn first_state(&self, chain: &Chain, forked_at: Option<u64>, time: u64) -> Result<State> {
+        let (chain_id, development) = (self.chain_id, Some(self.development));
+        let mut state =
+            chain.begin(Spec { chain_id, development, forked_at, ..Spec::at(self.hardfork) })?;
+        for address in self.funded() {
+            state.edit(address, |account| account.balance = self.balance)?;
+        }
+        let mut settings = Settings {
+            next_base_fee: self.base_fee,
+            gas_limit: self.gas_limit,
+            ..Settings::default()
+        };
+        settings.set_clock(time);
+        settings.write(&mut state)?;
+        Ok(state)
+    }
+
+    fn stored_in(&self, mut ledger: Ledger) -> Result<Ledger> {
+        ledger.view_mut().set(RECIPE, serde_json::to_vec(self)?);
+        Ok(ledger)
+    }
+}
