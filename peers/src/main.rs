@@ -1,4 +1,4 @@
-//! pila beside its peers, revm and neo-go.
+//! pila beside its peers, revm, neo-go and anvil.
 
 mod bench;
 mod compare;
@@ -6,6 +6,7 @@ mod compare;
 mod generator;
 mod neo;
 mod neo_go;
+mod node;
 mod peer;
 
 use std::path::PathBuf;
@@ -29,6 +30,15 @@ enum Command {
         #[arg(long)]
         neo_go: PathBuf,
     },
+    /// Send token transfers to pila's node and to anvil, and measure their processes (Linux only)
+    Node {
+        /// A release build of the pila program
+        #[arg(long)]
+        pila: PathBuf,
+        /// The anvil program. Both are started on loopback and ended again
+        #[arg(long)]
+        anvil: PathBuf,
+    },
     /// Run generated transactions on pila and revm, and stop at the first difference
     Compare {
         #[arg(long, default_value_t = 1_000_000)]
@@ -42,6 +52,7 @@ fn main() -> anyhow::Result<()> {
     match Command::parse() {
         Command::Bench { paths, ms } => bench::run(&paths, std::time::Duration::from_millis(ms)),
         Command::Neo { folder, neo_go } => neo::run(&folder, &neo_go),
+        Command::Node { pila, anvil } => node::run(&pila, &anvil),
         Command::Compare { cases, first_seed } => compare::run(first_seed..first_seed + cases),
     }
 }

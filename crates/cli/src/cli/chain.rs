@@ -30,6 +30,10 @@ fn seconds(text: &str) -> Result<Duration> {
     seconds.map(Duration::from_secs_f64).context("expected seconds, at least 0.001")
 }
 
+fn reward(text: &str) -> Result<i128> {
+    if text.starts_with('-') { Ok(text.parse()?) } else { values::number(text) }
+}
+
 #[derive(Args)]
 pub(crate) struct NodeArgs {
     #[command(flatten)]
@@ -335,7 +339,7 @@ pub(crate) struct TransitionArgs {
     pub chain_id: u64,
 
     /// The miner's reward; -1 for none, which leaves the miner untouched
-    #[arg(long = "state.reward", value_name = "WEI", default_value_t = 0)]
+    #[arg(long = "state.reward", value_name = "WEI", default_value = "0", value_parser = reward)]
     pub reward: i128,
 
     /// Write each transaction's steps to trace-INDEX-HASH.jsonl

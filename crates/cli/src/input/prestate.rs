@@ -80,6 +80,7 @@ struct AccountFields {
     secret_key: IgnoredAny,
     private_key: IgnoredAny,
     code_hash: IgnoredAny,
+    #[serde(alias = "_comment")]
     comment: IgnoredAny,
 }
 

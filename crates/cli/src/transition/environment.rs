@@ -95,6 +95,14 @@ impl Environment {
         Ok((header, rules))
     }
 
+    pub(super) fn given_base_fee(&self) -> Option<u64> {
+        given(self.current_base_fee)
+    }
+
+    pub(super) fn tells_of_blobs(&self) -> bool {
+        self.current_excess_blob_gas.is_some() || self.parent_excess_blob_gas.is_some()
+    }
+
     fn parent(&self) -> Header {
         let uncles =
             self.parent_uncle_hash.as_ref().map(|hash| hash.0).filter(|hash| !hash.is_zero());

@@ -124,7 +124,7 @@ pub(crate) fn run(args: &TransitionArgs, out: &mut Stream) -> Result<Status> {
 
     let outputs = [
         ("alloc", &args.alloc_output, results::accounts(&built.ledger)?),
-        ("result", &args.result_output, results::summary(&built, &rules, rejected)),
+        ("result", &args.result_output, results::summary(&built, &environment, &rules, rejected)),
         (
             "body",
             &args.body_output,

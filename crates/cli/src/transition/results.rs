@@ -9,6 +9,8 @@ use pila_ethereum::{BlockRules, Built, Ledger};
 use pila_evm::{Account, Execution, Outcome};
 use serde_json::{Value, json};
 
+use super::Environment;
+
 /// The block is never sealed, and geth's receipts name this in its place.
 const STAND_IN_HASH: [u8; 2] = [0x13, 0x37];
 
@@ -37,7 +39,12 @@ pub(super) fn accounts(ledger: &Ledger) -> Result<Value> {
     Ok(json!(accounts.collect::<BTreeMap<Address, Value>>()))
 }
 
-pub(super) fn summary(built: &Built, rules: &BlockRules, rejected: Vec<Value>) -> Value {
+pub(super) fn summary(
+    built: &Built,
+    environment: &Environment,
+    rules: &BlockRules,
+    rejected: Vec<Value>,
+) -> Value {
     let header = &built.block.header;
     let logs: Vec<Log> = built.receipts.iter().flat_map(|receipt| receipt.logs.clone()).collect();
     let mut summary = compact(json!({
@@ -46,13 +53,13 @@ pub(super) fn summary(built: &Built, rules: &BlockRules, rejected: Vec<Value>) -
         "receiptsRoot": header.receipts_root,
         "logsHash": keccak256(alloy_rlp::encode(logs)),
         "logsBloom": header.logs_bloom,
-        "receipts": receipts(built),
+        "receipts": receipts(built, rules),
         "rejected": Some(rejected).filter(|rejected| !rejected.is_empty()),
         "gasUsed": U64::from(header.gas_used),
-        "currentBaseFee": header.base_fee_per_gas.map(U64::from),
+        "currentBaseFee": header.base_fee_per_gas.or(environment.given_base_fee()).map(U64::from),
         "withdrawalsRoot": header.withdrawals_root,
-        "currentExcessBlobGas": header.excess_blob_gas.map(U64::from),
-        "blobGasUsed": header.blob_gas_used.map(U64::from),
+        "currentExcessBlobGas": header.excess_blob_gas.filter(|_| environment.tells_of_blobs()).map(U64::from),
+        "blobGasUsed": header.blob_gas_used.filter(|_| environment.tells_of_blobs()).map(U64::from),
         "requestsHash": header.requests_hash,
     }));
     summary["currentDifficulty"] = json!(rules.proof_of_work.then_some(header.difficulty));
@@ -60,7 +67,7 @@ pub(super) fn summary(built: &Built, rules: &BlockRules, rejected: Vec<Value>) -
     summary
 }
 
-fn receipts(built: &Built) -> Vec<Value> {
+fn receipts(built: &Built, rules: &BlockRules) -> Vec<Value> {
     let (header, block_hash) = (&built.block.header, B256::right_padding_from(&STAND_IN_HASH));
     let (mut gas_before, mut log_indices) = (0, 0_u64..);
     let receipts = built.block.transactions().zip(&built.receipts).enumerate().map(|(index, ((tx, sender), receipt))| {
@@ -86,7 +93,8 @@ fn receipts(built: &Built) -> Vec<Value> {
             "contractAddress": if tx.is_create() { sender.create(tx.nonce()) } else { Address::ZERO },
             "gasUsed": U64::from(gas_used),
             "blobGasUsed": tx.blob_gas_used().map(U64::from),
-            "blockHash": block_hash,
+            "blobGasPrice": tx.is_eip4844().then(|| rules.blob_base_fee(header.excess_blob_gas.unwrap_or(0))),
+"blockHash": block_hash,
             "blockNumber": U64::from(header.number),
             "transactionIndex": U64::from(index),
         }));

@@ -36,12 +36,15 @@ fn examples_print_what_the_manual_says() {
     );
     let mut count = 0;
     for page in docs.chain([repository().join("README.md")]) {
+        // Each page starts with no chain.
+        let desk = Desk::new();
+        std::os::unix::fs::symlink(repository().join("examples"), desk.0.path().join("examples")).unwrap();
         for (command, expected) in examples(&std::fs::read_to_string(&page).unwrap()) {
             let script =
                 format!("exec 2>&1; {}", command.replace("cargo run --release --", "pila"));
             let output = Command::new("sh")
                 .args(["-c", &script])
-                .current_dir(repository())
+                .current_dir(&desk.0)
                 .env("PATH", &search_path)
                 .output();
             let printed = String::from_utf8(output.unwrap().stdout).unwrap();

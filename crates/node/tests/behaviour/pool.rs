@@ -1,0 +1,119 @@
+//! Admitting, replacing and mining transactions.
+
+use super::*;
+
+fn transfer(from: &str, nonce: u64, tip: u64) -> Value {
+    json!({ "from": from, "to": STRANGER, "nonce": nonce, "maxPriorityFeePerGas": tip, "maxFeePerGas": tip + 2_000_000_000 })
+}
+
+fn status(bench: &Bench) -> (u64, u64) {
+    let status = bench.ask("txpool_status", json!([]));
+    (number(&status["pending"]), number(&status["queued"]))
+}
+
+#[test]
+fn a_transaction_after_a_gap_waits_until_it_is_filled() {
+    let bench = Bench::new();
+    let early = bench.ask("eth_sendTransaction", json!([transfer(ALICE, 1, 1)]));
+    assert_eq!((status(&bench), bench.height()), ((0, 1), 0));
+    assert!(bench.ask("eth_getTransactionByHash", json!([early]))["blockNumber"].is_null());
+    bench.send(transfer(ALICE, 0, 1));
+    assert_eq!(bench.ask("eth_getTransactionReceipt", json!([early]))["status"], "0x1");
+    assert_eq!(status(&bench), (0, 0));
+}
+
+#[test]
+fn the_pool_outlasts_a_restart_and_is_mined_best_paying_first() {
+    let bench = Bench::manual();
+    let sent = [(ALICE, 0, 1), (ALICE, 1, 9), (BOB, 0, 5)];
+    let hashes = sent.map(|(from, nonce, tip)| {
+        bench.ask("eth_sendTransaction", json!([transfer(from, nonce, tip)]))
+    });
+    let bench = bench.restart(Mining::Manual);
+    assert_eq!(bench.ask("eth_getTransactionCount", json!([ALICE, "pending"])), "0x2");
+    let pending = bench.ask("eth_getBlockByNumber", json!(["pending", false]));
+    bench.tick();
+    assert_eq!(bench.head()["transactions"], json!([hashes[2], hashes[0], hashes[1]]));
+    assert_eq!(pending["transactions"], bench.head()["transactions"]);
+}
+
+#[test]
+fn a_replacement_must_pay_a_tenth_more() {
+    let bench = Bench::manual();
+    let priced = |price: u64| json!([{ "to": BOB, "nonce": 0, "gasPrice": price }]);
+    let first = bench.ask("eth_sendTransaction", priced(2_000_000_000));
+    let refusal = bench.refusal("eth_sendTransaction", priced(2_199_999_999));
+    assert!(refusal.message.contains("replacement transaction underpriced"));
+    let second = bench.ask("eth_sendTransaction", priced(2_200_000_000));
+    assert!(bench.ask("eth_getTransactionByHash", json!([first])).is_null());
+    bench.ask("evm_setAutomine", json!([true]));
+    assert_eq!(bench.head()["transactions"], json!([second]));
+}
+
+#[test]
+fn a_revert_drops_what_came_to_the_pool_after_the_snapshot() {
+    let bench = Bench::manual();
+    bench.send(transfer(ALICE, 0, 1));
+    let snapshot = bench.ask("evm_snapshot", json!([]));
+    bench.send(transfer(BOB, 0, 1));
+    bench.ask("evm_revert", json!([snapshot]));
+    assert_eq!(status(&bench), (1, 0));
+}
+
+#[test]
+fn refusals_have_the_words_that_clients_look_for() {
+    for bench in [Bench::new(), Bench::manual()] {
+        bench.send(transfer(ALICE, 0, 1));
+        bench.tick();
+        for (fields, words) in [
+            (json!({ "nonce": 0 }), "nonce too low"),
+            (json!({ "value": U256::MAX >> 1 }), "insufficient funds"),
+            (json!({ "gas": 20_999 }), "intrinsic gas too low"),
+            (json!({ "gas": 30_000_001 }), "intrinsic gas too high"),
+            (json!({ "maxFeePerGas": 1 }), "max fee per gas less than block base fee"),
+            (json!({ "chainId": 1 }), "invalid chain id"),
+            (json!({ "from": STRANGER }), "unknown account"),
+        ] {
+            let mut tx = fields;
+            tx["to"] = json!(BOB);
+            let message = bench.refusal("eth_sendTransaction", json!([tx])).message;
+            assert!(message.contains(words), "{message}");
+        }
+        assert_eq!(status(&bench), (0, 0));
+    }
+}
+
+#[test]
+fn two_impersonated_senders_of_one_transaction_get_two_hashes() {
+    let bench = Bench::new();
+    let contract = bench.place(1, "STOP").to_string().to_lowercase();
+    let receipts = [STRANGER, &contract].map(|sender| {
+        bench.ask("hardhat_impersonateAccount", json!([sender]));
+        bench.ask("hardhat_setBalance", json!([sender, "0xde0b6b3a7640000"]));
+        let receipt = bench.send(transfer(sender, 0, 1));
+        assert_eq!(receipt["from"], sender);
+        receipt
+    });
+    assert_ne!(receipts[0]["transactionHash"], receipts[1]["transactionHash"]);
+}
+
+#[test]
+fn a_failing_transaction_is_mined() {
+    let bench = Bench::new();
+    assert_eq!(bench.send(json!({ "to": bench.place(1, "PUSH0 PUSH0 REVERT") }))["status"], "0x0");
+}
+
+#[test]
+fn every_hardfork_mines_and_traces() {
+    for hardfork in pila_ethereum::Upgrade::ALL {
+        let chain = pila_node::ChainOptions { hardfork: Some(hardfork), ..Default::default() };
+        let node = Node::open(Store::temporary(), Options { chain, ..Options::default() }).unwrap();
+        let init = code("PUSH1 7 PUSH1 0 SSTORE");
+        let hash = node.request("eth_sendTransaction", json!([{ "input": init }])).unwrap();
+        let receipt = node.request("eth_getTransactionReceipt", json!([hash])).unwrap();
+        let slot = node.request("eth_getStorageAt", json!([receipt["contractAddress"], "0x0"]));
+        assert_eq!(slot.unwrap(), word(7), "{hardfork}");
+        let trace = node.request("debug_traceTransaction", json!([hash])).unwrap();
+        assert_eq!(trace["gas"], number(&receipt["gasUsed"]), "{hardfork}");
+    }
+}
