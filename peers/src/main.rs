@@ -1,14 +1,19 @@
 //! pila beside its peers, revm, neo-go and anvil.
 
+#[cfg(feature = "benchmarks")]
 mod bench;
 mod compare;
 #[path = "../../crates/evm/tests/generator/mod.rs"]
 mod generator;
+#[cfg(feature = "benchmarks")]
 mod neo;
+#[cfg(feature = "benchmarks")]
 mod neo_go;
+#[cfg(feature = "benchmarks")]
 mod node;
 mod peer;
 
+#[cfg(feature = "benchmarks")]
 use std::path::PathBuf;
 
 use clap::Parser;
@@ -16,6 +21,7 @@ use clap::Parser;
 #[derive(Parser)]
 enum Command {
     /// Time pila and revm in turn on state tests; a workload's group is the name of its folder
+    #[cfg(feature = "benchmarks")]
     Bench {
         #[arg(required = true)]
         paths: Vec<PathBuf>,
@@ -24,6 +30,7 @@ enum Command {
         ms: u64,
     },
     /// Time pila and neo-go in turn on the scripts of a folder's index.json
+    #[cfg(feature = "benchmarks")]
     Neo {
         folder: PathBuf,
         /// The neo-go program, which is started on loopback and ended again
@@ -31,6 +38,7 @@ enum Command {
         neo_go: PathBuf,
     },
     /// Send token transfers to pila's node and to anvil, and measure their processes (Linux only)
+    #[cfg(feature = "benchmarks")]
     Node {
         /// A release build of the pila program
         #[arg(long)]
@@ -50,8 +58,11 @@ enum Command {
 
 fn main() -> anyhow::Result<()> {
     match Command::parse() {
+        #[cfg(feature = "benchmarks")]
         Command::Bench { paths, ms } => bench::run(&paths, std::time::Duration::from_millis(ms)),
+        #[cfg(feature = "benchmarks")]
         Command::Neo { folder, neo_go } => neo::run(&folder, &neo_go),
+        #[cfg(feature = "benchmarks")]
         Command::Node { pila, anvil } => node::run(&pila, &anvil),
         Command::Compare { cases, first_seed } => compare::run(first_seed..first_seed + cases),
     }

@@ -9,6 +9,8 @@ pub(crate) const STATE: History = History(b'E');
 pub(crate) const ACCOUNT: u8 = b'a';
 pub(crate) const SLOT: u8 = b's';
 pub(crate) const HEAD: &[u8] = b"h";
+/// The chain's own first header, once blocks from elsewhere have replaced it.
+pub(crate) const REPLACED: &[u8] = b"g";
 pub(crate) const SPEC: &[u8] = b"r";
 
 pub(crate) fn account(address: Address) -> Vec<u8> {

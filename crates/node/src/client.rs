@@ -1,7 +1,10 @@
 //! A JSON-RPC client for one URL, which may hold a key and so appears in no error.
 
 use std::{
-    sync::Arc,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
     thread,
     time::{Duration, Instant},
 };
@@ -24,6 +27,7 @@ pub struct Client {
     url: String,
     timeout: Duration,
     retries: u32,
+    retried: AtomicU64,
 }
 
 /// Why a request has no result.
@@ -72,13 +76,18 @@ impl Client {
             .max_redirects(0)
             .http_status_as_error(false)
             .user_agent(concat!("pila/", env!("CARGO_PKG_VERSION")));
-        Ok(Self { agent: config.build().into(), url, timeout, retries })
+        Ok(Self { agent: config.build().into(), url, timeout, retries, retried: AtomicU64::new(0) })
     }
 
     /// Whether this is its URL.
     pub(crate) fn has_url(&self, url: &str) -> bool {
         let bare = |url: &str| url.trim_start_matches("http://").trim_end_matches('/').to_owned();
         bare(url) == bare(&self.url)
+    }
+
+    /// How many tries have failed and been made again.
+    pub(crate) fn retried(&self) -> u64 {
+        self.retried.load(Ordering::Relaxed)
     }
 
     /// Calls a method.
@@ -91,6 +100,7 @@ impl Client {
                 Err((_, true)) if tries < self.retries && start.elapsed() / 2 < self.timeout => {
                     thread::sleep(FIRST_PAUSE * (1 << tries.min(5)));
                     tries += 1;
+                    self.retried.fetch_add(1, Ordering::Relaxed);
                 }
                 result => return result.map_err(|(error, _)| error),
             }

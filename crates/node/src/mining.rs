@@ -7,10 +7,10 @@ use alloy_primitives::Address;
 use pila_ethereum::{
     Builder, Error, Ledger, Rejection, SignedTransaction, evm_block, evm_transaction,
 };
-use pila_evm::InvalidTransaction;
+use pila_evm::{Halt, InvalidTransaction, Outcome};
 
 use crate::{
-    Event, Result, RpcError, console,
+    Event, Result, RpcError, console, limits,
     pool::{self, Pooled},
     settings::{self, Settings},
 };
@@ -75,8 +75,9 @@ impl Draft {
 
     pub(crate) fn add(&mut self, tx: SignedTransaction, sender: Address) -> Result<(), Error> {
         self.builder.check_room(&tx)?;
-        let (execution, lines) =
-            console::transact(&mut self.builder.evm, &evm_transaction(&tx, sender))?;
+        let to_run = evm_transaction(&tx, sender);
+        self.check_ends(&to_run)?;
+        let (execution, lines) = console::transact(&mut self.builder.evm, &to_run)?;
         self.events.extend(lines.into_iter().map(Event::Console));
         self.events.push(Event::Transaction {
             hash: *tx.hash(),
@@ -86,6 +87,31 @@ impl Draft {
             failure: RpcError::of_outcome(&execution.outcome).map(|error| error.message),
         });
         self.builder.include(tx, sender, &execution)
+    }
+
+    /// Blocks may be so large that an endless loop would run for days. A transaction may offer that
+    /// much gas, but not use it.
+    fn check_ends(&mut self, tx: &pila_evm::Transaction) -> Result<(), Error> {
+        let (limit, cap) = (tx.gas_limit, limits::DEVELOPMENT_CALL_GAS);
+        if limit > cap {
+            let trial = self
+                .builder
+                .evm
+                .transact(&pila_evm::Transaction { gas_limit: cap, ..tx.clone() })?;
+            let needs_more = match trial.outcome {
+                Outcome::Halted { halt, .. } => halt == Halt::OutOfGas,
+                // A call within it may have run out, and left its caller a 64th.
+                _ => trial.gas.execution > cap / 2,
+            };
+            if needs_more {
+                return Err(Rejection::Invalid(InvalidTransaction::GasLimitAboveCap {
+                    limit,
+                    cap,
+                })
+                .into());
+            }
+        }
+        Ok(())
     }
 
     /// The ledger with the block, and without its transactions in the pool.
@@ -125,7 +151,7 @@ pub(crate) fn mine(
 }
 
 /// Makes the next block this many seconds later than the last.
-pub(crate) fn schedule_after(ledger: Ledger, seconds: u64) -> Result<Ledger> {
+fn schedule_after(ledger: Ledger, seconds: u64) -> Result<Ledger> {
     let time = ledger.head().timestamp.saturating_add(seconds);
     edit_settings(ledger, |settings| settings.next_timestamp = Some(time))
 }

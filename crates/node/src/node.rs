@@ -17,7 +17,7 @@ use tokio::sync::watch;
 use crate::{
     Key, Mining, Options, Result, StartError,
     fork::{Anchor, Upstream},
-    mining,
+    mining, settings,
     setup::{self, Recipe},
     watch::Watchers,
 };
@@ -39,6 +39,8 @@ pub struct Node {
     was_stored: bool,
     /// Held from reading the latest ledger to committing the next.
     writer: Mutex<()>,
+    /// Held with a ledger that is rewound in memory, which may be as large as the chain.
+    pub(crate) rewinder: Mutex<()>,
     observer: Option<Box<dyn Fn(Event) + Send + Sync>>,
 }
 
@@ -103,11 +105,7 @@ impl Node {
         match (&stored, &wanted.genesis, &upstream) {
             (Some(ledger), _, Some(upstream)) => {
                 let first = ledger.first_header()?;
-                upstream.set_anchor(Anchor {
-                    number: first.number,
-                    hash: first.hash(),
-                    is_confirmed: false,
-                });
+                upstream.set_anchor(Anchor { number: first.number, hash: first.hash() });
             }
             (Some(_), _, None) => {}
             (None, Some(genesis), _) => chain.commit(genesis.ledger(&chain)?)?,
@@ -132,14 +130,27 @@ impl Node {
             is_quiet: AtomicBool::new(false),
             was_stored: stored.is_some(),
             writer: Mutex::default(),
+            rewinder: Mutex::default(),
             observer,
         };
         node.chain.store().sync().map_err(crate::RpcError::from)?;
+        node.warn_of_missing_contract()?;
         // A fork may lack what the pool needs, and must start all the same.
         if let Err(error) = node.mine_if_automatic() {
             node.tell(Event::Warning(format!("the pool could not be mined: {error}")));
         }
         Ok(node)
+    }
+
+    fn warn_of_missing_contract(&self) -> Result<()> {
+        let ledger = self.ledger()?;
+        if let Some(contract) = ledger.missing_system_contract(&settings::next_header(&ledger)?)? {
+            self.tell(Event::Warning(format!(
+                "no block can be mined: Prague's rules need the system contract {contract}; add those of \
+                 EIP-7002 and EIP-7251 to the genesis file, or place them with anvil_setCode"
+            )));
+        }
+        Ok(())
     }
 
     /// The chain as it is now.
@@ -195,6 +206,18 @@ impl Node {
         Ok(result)
     }
 
+    /// [`Self::write`], for a change that reads accounts. A fork tries it out first, so that no other
+    /// writer waits while they are fetched.
+    pub(crate) fn fetch_and_write<T>(
+        &self,
+        change: impl Fn(Ledger, &mut Vec<Event>) -> Result<(Ledger, T)>,
+    ) -> Result<T> {
+        if self.upstream.is_some() {
+            change(self.chain.latest()?, &mut Vec::new())?;
+        }
+        self.write(change)
+    }
+
     /// [`Self::write`], with no result.
     pub(crate) fn change(&self, change: impl FnOnce(Ledger) -> Result<Ledger>) -> Result<()> {
         self.write(|ledger, _| Ok((change(ledger)?, ())))
@@ -204,9 +227,9 @@ impl Node {
     pub(crate) fn submit(
         &self,
         sender: Address,
-        make: impl FnOnce(&Ledger) -> Result<SignedTransaction>,
+        make: impl Fn(&Ledger) -> Result<SignedTransaction>,
     ) -> Result<B256> {
-        let tx = self.write(|ledger, events| {
+        let tx = self.fetch_and_write(|ledger, events| {
             let tx = make(&ledger)?;
             Ok((
                 mining::submit(ledger, tx.clone(), sender, self.mines_automatically(), events)?,
@@ -222,8 +245,12 @@ impl Node {
         const AT_ONCE: u64 = 5_000;
         for done in (0..count).step_by(AT_ONCE as usize) {
             self.write(|mut ledger, events| {
-                if let Some(interval) = interval.filter(|_| done > 0) {
-                    ledger = mining::schedule_after(ledger, interval)?;
+                if let Some(interval) = interval {
+                    let last = ledger.head().timestamp;
+                    ledger = mining::edit_settings(ledger, |settings| {
+                        let start = if done == 0 { last.max(settings.now()) } else { last };
+                        settings.next_timestamp.get_or_insert(start.saturating_add(interval));
+                    })?;
                 }
                 Ok((mining::mine(ledger, AT_ONCE.min(count - done), interval, events)?, ()))
             })?;

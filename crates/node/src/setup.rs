@@ -25,6 +25,7 @@ const DEFAULT_CHAIN_ID: u64 = 31_337;
 const DEFAULT_ACCOUNTS: u16 = 10;
 const DEFAULT_BALANCE: U256 = uint!(10_000_000_000_000_000_000_000_U256);
 const DEFAULT_GAS_LIMIT: u64 = 30_000_000;
+const DEFAULT_CODE_SIZE_LIMIT: u32 = 24_576;
 const DEFAULT_BASE_FEE: u64 = 1_000_000_000;
 
 /// The deterministic deployment proxy, which is at this address on most chains.
@@ -105,11 +106,9 @@ pub(crate) fn check(
     }
     agree("fork-url", options.fork.upstream.as_ref().map(|_| ""), spec.forked_at.map(|_| ""))?;
     agree("fork-block-number", options.fork.block_number, spec.forked_at)?;
-    agree(
-        "chain-id",
-        options.chain_id,
-        Some(recipe.map_or(spec.chain_id, |recipe| recipe.chain_id)),
-    )?;
+    // The id may have been changed since genesis, and either one is the chain's.
+    let is_new = |id: &u64| recipe.is_none_or(|recipe| recipe.chain_id != *id);
+    agree("chain-id", options.chain_id.filter(is_new), Some(spec.chain_id))?;
     agree("hardfork", options.hardfork, recipe.map(|recipe| recipe.hardfork))?;
     let ether =
         |wei: U256| alloy_primitives::utils::format_ether(wei).replace(".000000000000000000", "");
@@ -118,8 +117,12 @@ pub(crate) fn check(
     agree("base-fee", options.base_fee, recipe.and_then(|recipe| recipe.base_fee))?;
     agree("timestamp", options.timestamp, recipe.and_then(|recipe| recipe.timestamp))?;
     let development = spec.development.unwrap_or_default();
-    agree("code-size-limit", options.code_size_limit, development.code_size_limit)?;
     let is_set = |is_set: bool| is_set.then_some("");
+    let limit = development.code_size_limit.unwrap_or(DEFAULT_CODE_SIZE_LIMIT);
+    match options.code_size_limit {
+        Some(u32::MAX) => agree("disable-code-size-limit", Some(""), is_set(limit == u32::MAX))?,
+        given => agree("code-size-limit", given, Some(limit))?,
+    }
     agree(
         "enable-tx-gas-limit",
         is_set(options.enable_tx_gas_limit),
@@ -151,7 +154,7 @@ impl Genesis {
     /// Whether a chain has this first block and these rules.
     pub fn is_start_of(&self, ledger: &Ledger) -> Result<bool, pila_ethereum::Error> {
         let own = self.ledger(&Chain::new(Arc::new(Store::temporary()), None))?;
-        Ok(own.head().hash() == ledger.first_header()?.hash() && own.spec() == ledger.spec())
+        Ok(own.head().hash() == ledger.own_first_header()?.hash() && own.spec() == ledger.spec())
     }
 }
 
@@ -220,7 +223,7 @@ impl Recipe {
         number: Option<u64>,
     ) -> Result<Ledger> {
         let header = upstream.latest_or(number)?;
-        let anchor = Anchor { number: header.number, hash: header.hash(), is_confirmed: true };
+        let anchor = Anchor { number: header.number, hash: header.hash() };
         let before = upstream.set_anchor(anchor);
         self.fork_at(chain, upstream, header).inspect_err(|_| {
             upstream.set_anchor(before);

@@ -14,7 +14,12 @@ use redb::{BackendError, StorageBackend, backends::FileBackend};
 use crate::{StoreError, folder::PREAMBLE_SIZE};
 
 const PAGE: usize = 4096;
-const STRIDE: usize = PAGE + size_of::<u32>();
+const STRIDE: usize = PAGE + SUM;
+const SUM: usize = size_of::<u32>();
+
+/// The first page holds only redb's header, which it rewrites in place. Its checksum follows it in
+/// the same sector, so that a crash leaves both old or both new.
+const HEADER: usize = 320;
 
 /// The first failure of a store. redb refuses all work after one, without naming it again.
 pub(crate) type Failure = Arc<OnceLock<StoreError>>;
@@ -54,6 +59,18 @@ impl Pages {
         Ok(())
     }
 
+    fn read_header(&self, out: &mut [u8]) -> Result<(), BackendError> {
+        let mut stored = [0; HEADER + SUM];
+        self.file.read(position(0), &mut stored)?;
+        let (header, sum) = stored.split_at(HEADER);
+        // It is all zeros until it is first written.
+        if sum != checksum(0, header) && stored != [0; HEADER + SUM] {
+            return Err(invalid("its header fails its checksum".to_owned()));
+        }
+        out.copy_from_slice(&header[..out.len()]);
+        Ok(())
+    }
+
     fn write_checked(&self, offset: u64, data: &[u8]) -> Result<(), BackendError> {
         let first = first_page(offset, data.len())?;
         let mut stored = Vec::with_capacity(data.len() / PAGE * STRIDE);
@@ -87,11 +104,6 @@ fn first_page(offset: u64, len: usize) -> Result<u64, BackendError> {
     Err(invalid(format!("{len} bytes at {offset} are not whole pages")))
 }
 
-/// The first page is redb's header, which it rewrites in place and guards itself.
-fn is_header(offset: u64, len: usize) -> bool {
-    offset.saturating_add(len as u64) <= PAGE as u64
-}
-
 impl StorageBackend for Pages {
     fn len(&self) -> Result<u64, BackendError> {
         let len = self.noting_failure(self.file.len())?;
@@ -103,16 +115,16 @@ impl StorageBackend for Pages {
     }
 
     fn read(&self, offset: u64, out: &mut [u8]) -> Result<(), BackendError> {
-        self.noting_failure(if is_header(offset, out.len()) {
-            self.file.read(position(0) + offset, out)
+        self.noting_failure(if offset == 0 && out.len() <= HEADER {
+            self.read_header(out)
         } else {
             self.read_checked(offset, out)
         })
     }
 
     fn write(&self, offset: u64, data: &[u8]) -> Result<(), BackendError> {
-        self.noting_failure(if is_header(offset, data.len()) {
-            self.file.write(position(0) + offset, data)
+        self.noting_failure(if (offset, data.len()) == (0, HEADER) {
+            self.file.write(position(0), &[data, &checksum(0, data)].concat())
         } else {
             self.write_checked(offset, data)
         })

@@ -14,7 +14,8 @@ pub(crate) type Entry = (Box<[u8]>, Option<Bytes>);
 
 /// The store at one moment, and writes that only this view sees until it is committed.
 ///
-/// Reading takes no lock. A clone is cheap, and its writes are its own.
+/// Reading takes no lock, and fails once the store is dropped. A clone is cheap, and its writes are
+/// its own.
 #[derive(Clone, Default)]
 pub struct View {
     pub(crate) written: Arc<Layer>,

@@ -5,14 +5,17 @@ use std::{fs, path::PathBuf, time::Duration};
 use alloy_json_abi::JsonAbi;
 use alloy_primitives::{Address, Bytes, keccak256};
 use anyhow::{Context, Result, anyhow, ensure};
-use pila_node::{Client, ClientError, Event, Mining, Node, Options, RpcError};
+use pila_node::{ChainOptions, Client, ClientError, Event, Mining, Node, Options, RpcError};
 use pila_store::{Store, StoreError};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::{node::print, open_store};
+use super::{
+    node::{fork_options, print},
+    open_store,
+};
 use crate::{
-    cli::chain::TargetArgs,
+    cli::chain::{FORK_RETRIES, FORK_TIMEOUT_MS, TargetArgs},
     input::code::{parse_abi, read_abi},
     output,
 };
@@ -51,7 +54,13 @@ impl Connection {
             }
             _ => error,
         })?;
+        let fork = fork_options(args.fork_url.as_deref(), FORK_TIMEOUT_MS, FORK_RETRIES)?;
         let options = Options {
+            chain: ChainOptions {
+                mnemonic: args.mnemonic.clone(),
+                fork,
+                ..ChainOptions::default()
+            },
             mining: if writes { Mining::Auto } else { Mining::Manual },
             auto_impersonate: true,
             // What a send logs is shown once, from the call that tries it first.

@@ -3,6 +3,7 @@
 use std::{
     io::{self, Write},
     net::{SocketAddr, TcpListener},
+    path::Path,
     sync::{
         Arc,
         atomic::{AtomicU64, Ordering},
@@ -20,7 +21,7 @@ use super::open_store;
 use crate::{
     Status,
     cli::chain::NodeArgs,
-    input::genesis,
+    input::{self, genesis},
     output::{self, Stream, grouped, printable},
 };
 
@@ -32,12 +33,18 @@ const SHOWN_ACCOUNTS: usize = 20;
 pub(crate) fn run(args: NodeArgs, out: &mut Stream) -> Result<Status> {
     let is_exposed = !args.host.is_loopback();
     let options = options(&args, is_exposed && !args.allow_dev_methods)?;
+    let dump = args.load_state.as_deref().map(read_dump).transpose()?;
     // The folder comes first, so that a second node is told of that and not of the port; and the
     // port before the genesis, so that a failed start makes no chain.
     let store = if args.temp { Store::temporary() } else { open_store(&args.folder.data)? };
     let listener = listen(SocketAddr::new(args.host, args.port))?;
     let address = listener.local_addr()?;
     let node = Node::open(store, options)?;
+    if let Some(dump) = dump
+        && !node.start_from_dump(&dump).context("--load-state")?
+    {
+        output::remark("warning", "--load-state is passed over, as the stored chain has changes");
+    }
     let greeting = if args.quiet { String::new() } else { greeting(&node, &args)? };
     let guard = Guard { origins: args.allow_origin, hosts: args.allow_host, is_exposed };
     pila_node::serve(node, listener, guard, || {
@@ -45,6 +52,15 @@ pub(crate) fn run(args: NodeArgs, out: &mut Stream) -> Result<Status> {
         writeln!(out, "{greeting}Listening on {address}").and_then(|()| out.flush()).ok();
     })?;
     Ok(Status::Success)
+}
+
+/// anvil's files hold JSON, and what `anvil_dumpState` gives is hex, perhaps still in its quotes.
+fn read_dump(path: &Path) -> Result<Vec<u8>> {
+    let text = input::read_text(path)?;
+    if text.trim_start().starts_with('{') {
+        return Ok(text.into());
+    }
+    input::hex::decode(text.trim().trim_matches('"')).context("--load-state")
 }
 
 fn listen(address: SocketAddr) -> Result<TcpListener> {
@@ -56,6 +72,19 @@ fn listen(address: SocketAddr) -> Result<TcpListener> {
     })
 }
 
+/// The URL may end in `@` and the block's number.
+pub(super) fn fork_options(
+    url: Option<&str>,
+    timeout_ms: u32,
+    retries: u32,
+) -> Result<ForkOptions> {
+    let Some(url) = url else { return Ok(ForkOptions::default()) };
+    let numbered = url.rsplit_once('@').and_then(|(url, number)| Some((url, number.parse().ok()?)));
+    let (url, block_number) = numbered.map_or((url, None), |(url, number)| (url, Some(number)));
+    let client = Client::new(url, Duration::from_millis(timeout_ms.into()), retries);
+    Ok(ForkOptions { upstream: Some(client.context("--fork-url")?), block_number })
+}
+
 fn options(args: &NodeArgs, is_public: bool) -> Result<Options> {
     ensure!(
         !(is_public && args.auto_impersonate),
@@ -65,8 +94,8 @@ fn options(args: &NodeArgs, is_public: bool) -> Result<Options> {
         args.gas_limit.is_none_or(|limit| limit >= 21_000),
         "--gas-limit must leave room for 21000 gas"
     );
-    let client =
-        |url: &String| Client::new(url, Duration::from_millis(args.timeout.into()), args.retries);
+    let mut fork = fork_options(args.fork_url.as_deref(), args.timeout, args.retries)?;
+    fork.block_number = args.fork_block_number.or(fork.block_number);
     let chain = ChainOptions {
         chain_id: args.chain_id,
         hardfork: args.hardfork,
@@ -79,10 +108,7 @@ fn options(args: &NodeArgs, is_public: bool) -> Result<Options> {
         timestamp: args.timestamp,
         code_size_limit: args.code_size_limit.or(args.disable_code_size_limit.then_some(u32::MAX)),
         enable_tx_gas_limit: args.enable_tx_gas_limit,
-        fork: ForkOptions {
-            upstream: args.fork_url.as_ref().map(client).transpose().context("--fork-url")?,
-            block_number: args.fork_block_number,
-        },
+        fork,
         genesis: args.genesis.as_deref().map(genesis::read).transpose()?,
     };
     Ok(Options {

@@ -10,6 +10,9 @@ use pila_ethereum::Upgrade;
 use super::CodeArgs;
 use crate::input::values;
 
+pub(crate) const FORK_TIMEOUT_MS: u32 = 15_000;
+pub(crate) const FORK_RETRIES: u32 = 4;
+
 #[derive(Args)]
 pub(crate) struct DataArg {
     /// The folder that holds the chain
@@ -145,7 +148,15 @@ pub(crate) struct NodeArgs {
     ])]
     pub genesis: Option<PathBuf>,
 
-    /// Start from the state of the chain at this URL, which is never stored or shown
+    /// Start from anvil's dump of a state. A chain that has changed since its genesis is left as it is
+    #[arg(long, value_name = "FILE", help_heading = "Genesis")]
+    pub load_state: Option<PathBuf>,
+
+    /// Taken for anvil's sake; steps can always be traced
+    #[arg(long, hide = true)]
+    pub steps_tracing: bool,
+
+    /// Start from the state of the chain at this URL, which is never stored or shown; URL@N names the block
     #[arg(
         long,
         short,
@@ -162,11 +173,11 @@ pub(crate) struct NodeArgs {
     pub fork_block_number: Option<u64>,
 
     /// How long a request to that URL may take
-    #[arg(long, value_name = "MS", default_value_t = 15_000, value_parser = clap::value_parser!(u32).range(1..), help_heading = "Fork")]
+    #[arg(long, value_name = "MS", default_value_t = FORK_TIMEOUT_MS, value_parser = clap::value_parser!(u32).range(1..), help_heading = "Fork")]
     pub timeout: u32,
 
     /// How often one that fails is tried again, within twice the time-out
-    #[arg(long, value_name = "N", default_value_t = 4, help_heading = "Fork")]
+    #[arg(long, value_name = "N", default_value_t = FORK_RETRIES, help_heading = "Fork")]
     pub retries: u32,
 }
 
@@ -179,6 +190,14 @@ pub(crate) struct TargetArgs {
     /// A running node, in place of the folder
     #[arg(long, visible_alias = "rpc-url", value_name = "URL")]
     pub rpc: Option<String>,
+
+    /// The phrase of a folder's accounts, if it is not the default
+    #[arg(long, value_name = "WORDS", env = "PILA_MNEMONIC", hide_env_values = true)]
+    pub mnemonic: Option<String>,
+
+    /// Where a folder's fork reads what it has not cached
+    #[arg(long, value_name = "URL", env = "PILA_FORK_URL", hide_env_values = true)]
+    pub fork_url: Option<String>,
 
     /// The sender: an address, or the index of one of the node's accounts [default: 0]
     #[arg(long, visible_alias = "sender", value_name = "ACCOUNT")]

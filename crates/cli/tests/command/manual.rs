@@ -38,7 +38,8 @@ fn examples_print_what_the_manual_says() {
     for page in docs.chain([repository().join("README.md")]) {
         // Each page starts with no chain.
         let desk = Desk::new();
-        std::os::unix::fs::symlink(repository().join("examples"), desk.0.path().join("examples")).unwrap();
+        std::os::unix::fs::symlink(repository().join("examples"), desk.0.path().join("examples"))
+            .unwrap();
         for (command, expected) in examples(&std::fs::read_to_string(&page).unwrap()) {
             let script =
                 format!("exec 2>&1; {}", command.replace("cargo run --release --", "pila"));

@@ -12,7 +12,8 @@ use super::*;
 
 /// The stored head's state root, and one computed from the stored accounts by another library.
 fn stored_and_fresh_root(folder: &Path) -> (B256, B256) {
-    let ledger = Chain::new(Arc::new(Store::open(folder).unwrap()), None).latest().unwrap();
+    let chain = Chain::new(Arc::new(Store::open(folder).unwrap()), None);
+    let ledger = chain.latest().unwrap();
     let accounts = ledger.accounts().unwrap().into_iter().map(|(address, account)| {
         let storage_root = root::storage_root_unhashed(
             account.storage.into_iter().map(|(key, value)| (key.into(), value)),
@@ -146,8 +147,12 @@ fn a_failed_start_names_its_cause_and_leaves_the_blocks() {
     let whole = fs::read(&file).unwrap();
     let newer = [b"pila store, format 2", &whole[20..]].concat();
     let overwritten = [&whole[..6_000], &vec![0x55; whole.len() - 6_000]].concat();
+    // This bit tells redb which of its two last commits counts.
+    let mut flipped = whole.clone();
+    flipped[521] ^= 1;
     for (bytes, words) in [
         (newer, "upgrade pila"),
+        (flipped, "is damaged"),
         (overwritten, "is damaged"),
         (whole[..whole.len() / 2].to_vec(), "is damaged"),
     ] {

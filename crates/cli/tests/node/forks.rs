@@ -142,3 +142,16 @@ fn an_upstream_that_echoes_redirects_or_hangs_gives_an_error_without_the_key() {
     target.set_nonblocking(true).unwrap();
     assert!(target.accept().is_err());
 }
+
+#[test]
+fn a_node_that_takes_the_upstreams_port_is_not_read_from() {
+    let (upstream, url) = upstream();
+    let fork = Running::start(Path::new("."), &["--temp", "--fork-url", &format!("{url}@1")]);
+    assert_eq!(fork.count(), 2);
+    let port = upstream.port.to_string();
+    drop(upstream);
+    let other = Running::spawn(Command::new(PILA).args(["node", "--temp", "--port", &port]));
+    other.ask("anvil_mine", json!([5]));
+    let reply = fork.reply("eth_getBalance", json!([STRANGER]));
+    assert!(reply.to_string().contains("another block 1"), "{reply}");
+}

@@ -155,7 +155,7 @@ impl Builder {
             body: BlockBody { transactions, ommers, withdrawals },
             senders,
         };
-        ledger.append(&block, &receipts);
+        ledger.append(&block, &receipts)?;
         Ok(Built { ledger, block, receipts, requests })
     }
 

@@ -5,9 +5,14 @@ use alloy_eips::{eip2935, eip4788, eip6110, eip7002, eip7251, eip7685::Requests}
 use alloy_primitives::{Address, B256, Bytes, U256, b256};
 use pila_evm::{Evm, Transaction};
 
-use crate::{BlockRules, InvalidBlock, Result, State};
+use crate::{BlockRules, InvalidBlock, Ledger, Result, State};
 
 const SYSTEM_CALL_GAS: u64 = 30_000_000;
+
+const REQUEST_CONTRACTS: [(u8, Address); 2] = [
+    (eip7002::WITHDRAWAL_REQUEST_TYPE, eip7002::WITHDRAWAL_REQUEST_PREDEPLOY_ADDRESS),
+    (eip7251::CONSOLIDATION_REQUEST_TYPE, eip7251::CONSOLIDATION_REQUEST_PREDEPLOY_ADDRESS),
+];
 
 /// `DepositEvent(bytes,bytes,bytes,bytes,bytes)`
 const DEPOSIT_TOPIC: B256 =
@@ -29,13 +34,29 @@ fn call(evm: &mut Evm<State>, contract: Address, input: &[u8]) -> Result<Option<
 
 /// Neither call need succeed.
 pub(super) fn open_block(evm: &mut Evm<State>, header: &Header, rules: &BlockRules) -> Result<()> {
+    evm.database.is_overwriting = true;
     if let Some(root) = header.parent_beacon_block_root {
         call(evm, eip4788::BEACON_ROOTS_ADDRESS, root.as_slice())?;
     }
     if rules.requests {
         call(evm, eip2935::HISTORY_STORAGE_ADDRESS, header.parent_hash.as_slice())?;
     }
+    evm.database.is_overwriting = false;
     Ok(())
+}
+
+impl Ledger {
+    /// A contract that the rules of a block with this header need, and the chain lacks.
+    pub fn missing_system_contract(&self, header: &Header) -> Result<Option<Address>> {
+        if self.spec.development.is_none() && self.spec.rules_of(header).requests {
+            for (_, contract) in REQUEST_CONTRACTS {
+                if self.state().code_at(contract)?.bytes().is_empty() {
+                    return Ok(Some(contract));
+                }
+            }
+        }
+        Ok(None)
+    }
 }
 
 pub(super) fn requests(evm: &mut Evm<State>, receipts: &[Receipt]) -> Result<Requests> {
@@ -52,10 +73,7 @@ pub(super) fn requests(evm: &mut Evm<State>, receipts: &[Receipt]) -> Result<Req
     }
     let mut requests = Requests::default();
     requests.push_request_with_type(eip6110::DEPOSIT_REQUEST_TYPE, deposits);
-    for (kind, contract) in [
-        (eip7002::WITHDRAWAL_REQUEST_TYPE, eip7002::WITHDRAWAL_REQUEST_PREDEPLOY_ADDRESS),
-        (eip7251::CONSOLIDATION_REQUEST_TYPE, eip7251::CONSOLIDATION_REQUEST_PREDEPLOY_ADDRESS),
-    ] {
+    for (kind, contract) in REQUEST_CONTRACTS {
         // No beacon chain hears a development chain, and a fork would have to fetch the contracts.
         if spec.development.is_none() {
             let output = call(evm, contract, &[])?.ok_or(InvalidBlock::SystemCall(contract))?;

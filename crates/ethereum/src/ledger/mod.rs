@@ -107,13 +107,24 @@ impl Ledger {
     /// The ledger as it was at a version: later blocks and edits are gone, and the trie is as it
     /// was then. It costs as much as has changed since.
     pub fn rewind(mut self, version: u64) -> Result<Self> {
+        let first = self.own_first_header()?;
         let restored = STATE.rewind(&mut self.view, version.max(1))?;
         update_tries(&mut self.view, &restored)?;
+        if restored.contains_key(keys::REPLACED) {
+            self.remove_blocks(0)?;
+            self.append(&Block::empty(first), &[])?;
+        }
         (self.spec, self.head) = (read_spec(&self.view, None)?, read_head(&self.view)?);
         if let Some(first_gone) = self.head.number.checked_add(1) {
             self.remove_blocks(first_gone)?;
         }
         Ok(self)
+    }
+
+    /// [`Self::first_header`] as it was made, even if [`State::adopt`] has replaced it since.
+    pub fn own_first_header(&self) -> Result<SealedHeader> {
+        let replaced = STATE.get(&self.view, keys::REPLACED, None)?;
+        replaced.map_or_else(|| self.first_header(), |bytes| records::decode(&bytes))
     }
 
     /// The rules of the next block, if it has this time.
@@ -175,7 +186,7 @@ impl State {
     pub fn into_genesis(mut self, header: Header) -> Result<Ledger> {
         let mut header = self.ledger.spec.rules_of(&header).fit(header);
         header.state_root = self.settle_at(header.number)?;
-        self.ledger.append(&Block::empty(SealedHeader::foreign(header.seal_slow())), &[]);
+        self.ledger.append(&Block::empty(SealedHeader::foreign(header.seal_slow())), &[])?;
         Ok(self.ledger)
     }
 
@@ -183,10 +194,14 @@ impl State {
     /// the ledger's blocks of the same numbers and above.
     pub fn adopt(mut self, blocks: &[(Block, Vec<Receipt>)]) -> Result<Ledger> {
         if let Some((first, _)) = blocks.first() {
+            if let Some(own) = self.ledger.headers_from(first.header.number).next() {
+                let own = own?;
+                self.others.insert(keys::REPLACED.to_vec(), Some(alloy_rlp::encode(own).into()));
+            }
             self.ledger.remove_blocks(first.header.number)?;
         }
         for (block, receipts) in blocks {
-            self.ledger.append(block, receipts);
+            self.ledger.append(block, receipts)?;
         }
         self.settle_at(self.ledger.head.number)?;
         Ok(self.ledger)

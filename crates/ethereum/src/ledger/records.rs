@@ -84,6 +84,8 @@ impl Block {
 #[derive(RlpEncodable, RlpDecodable)]
 struct StoredBody {
     senders: Vec<Address>,
+    /// That of an impersonated transaction from another node need not follow from its bytes.
+    hashes: Vec<B256>,
     body: BlockBody<SignedTransaction>,
 }
 
@@ -95,14 +97,21 @@ struct StoredReceipt {
     logs: Vec<Log>,
 }
 
+/// Once a nonce is set back, a transaction can be mined again. Its places are stored one after
+/// another, the newest first.
 #[derive(RlpEncodable, RlpDecodable)]
 struct Place {
     number: u64,
     index: usize,
 }
 
-fn decode<T: Decodable>(bytes: &[u8]) -> Result<T> {
+pub(super) fn decode<T: Decodable>(bytes: &[u8]) -> Result<T> {
     alloy_rlp::decode_exact(bytes).map_err(|_| Error::damaged("a block"))
+}
+
+/// The newest place, and the bytes of the others.
+fn split_places(mut places: &[u8]) -> Result<(Place, &[u8])> {
+    Ok((Place::decode(&mut places).map_err(|_| Error::damaged("a block"))?, places))
 }
 
 pub(super) fn read<T: Decodable>(view: &View, key: &[u8]) -> Result<Option<T>> {
@@ -128,7 +137,15 @@ impl Ledger {
     /// The block of one of this ledger's headers.
     pub fn block_of(&self, header: SealedHeader) -> Result<Block> {
         Ok(match read(&self.view, &keys::body(header.number))? {
-            Some(StoredBody { senders, body }) => Block { header, body, senders },
+            Some(StoredBody { senders, hashes, mut body }) => {
+                let with_hash = |(tx, hash): (SignedTransaction, _)| {
+                    let signature = *tx.signature();
+                    SignedTransaction::new_unchecked(tx.into_typed_transaction(), signature, hash)
+                };
+                body.transactions =
+                    body.transactions.into_iter().zip(hashes).map(with_hash).collect();
+                Block { header, body, senders }
+            }
             None => Block::empty(header),
         })
     }
@@ -156,17 +173,20 @@ impl Ledger {
 
     /// The number of the block that holds a transaction, and its index there.
     pub fn place_of(&self, hash: B256) -> Result<Option<(u64, usize)>> {
-        let place = read(&self.view, &keys::transaction_place(hash))?;
-        Ok(place.map(|Place { number, index }| (number, index)))
+        let Some(places) = self.view.get(&keys::transaction_place(hash))? else { return Ok(None) };
+        let (Place { number, index }, _) = split_places(&places)?;
+        Ok(Some((number, index)))
     }
 
     /// Stores a block as the head. The state must be told of that too.
-    pub(crate) fn append(&mut self, block: &Block, receipts: &[Receipt]) {
+    pub(crate) fn append(&mut self, block: &Block, receipts: &[Receipt]) -> Result<()> {
         let (view, number) = (&mut self.view, block.header.number);
         view.set(keys::header(number), alloy_rlp::encode(&block.header));
         view.set(keys::block_number(block.header.hash), alloy_rlp::encode(number));
         if block.body != Block::empty(block.header.clone()).body {
-            let stored = StoredBody { senders: block.senders.clone(), body: block.body.clone() };
+            let hashes = block.body.transactions.iter().map(|tx| *tx.hash()).collect();
+            let stored =
+                StoredBody { senders: block.senders.clone(), hashes, body: block.body.clone() };
             view.set(keys::body(number), alloy_rlp::encode(stored));
             let receipts = receipts.iter().cloned().map(|receipt| StoredReceipt {
                 status: receipt.status,
@@ -176,12 +196,13 @@ impl Ledger {
             view.set(keys::receipts(number), alloy_rlp::encode(receipts.collect::<Vec<_>>()));
         }
         for (index, tx) in block.body.transactions.iter().enumerate() {
-            view.set(
-                keys::transaction_place(*tx.hash()),
-                alloy_rlp::encode(Place { number, index }),
-            );
+            let (key, mut places) =
+                (keys::transaction_place(*tx.hash()), alloy_rlp::encode(Place { number, index }));
+            places.extend(view.get(&key)?.unwrap_or_default());
+            view.set(key, places);
         }
         self.head = block.header.clone().into();
+        Ok(())
     }
 
     /// Removes the blocks from this number on.
@@ -194,7 +215,10 @@ impl Ledger {
                 self.view.remove(key(header.number));
             }
             for tx in body.transactions {
-                self.view.remove(keys::transaction_place(*tx.hash()));
+                let key = keys::transaction_place(*tx.hash());
+                let places = self.view.get(&key)?.unwrap_or_default();
+                let older = split_places(&places)?.1;
+                self.view.put(key, (!older.is_empty()).then(|| places.slice_ref(older)));
             }
         }
         Ok(())

@@ -50,6 +50,8 @@ pub struct State {
     given_hashes: Option<BTreeMap<u64, B256>>,
     /// An account to watch for, and whether the EVM has read it.
     watched: Option<(Address, bool)>,
+    /// Slots are only being overwritten, so a remote chain is not asked for what they held.
+    pub(crate) is_overwriting: bool,
 }
 
 #[derive(Clone)]
@@ -71,6 +73,7 @@ impl State {
             others: BTreeMap::new(),
             given_hashes: None,
             watched: None,
+            is_overwriting: false,
         }
     }
 
@@ -123,6 +126,10 @@ impl State {
             (None, Some(block))
                 if self.own_record(address)?.is_none_or(|record| record.inherits_storage) =>
             {
+                // No system contract writes this value, so each write counts as a change.
+                if self.is_overwriting {
+                    return Ok(U256::MAX);
+                }
                 self.ledger.remote()?.storage(address, key, block)
             }
             _ => Ok(U256::ZERO),

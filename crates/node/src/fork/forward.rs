@@ -1,8 +1,9 @@
 //! Requests about blocks up to the fork, which only the upstream node can answer.
 
 use alloy_eips::BlockId;
-use alloy_primitives::U64;
-use serde_json::{Value, json};
+use alloy_primitives::{Bytes, U64};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
 
 use crate::{
     Result, pool,
@@ -14,6 +15,16 @@ enum Subject {
     /// The block that this parameter names.
     Block(usize),
     Transaction,
+}
+
+/// Every form that an answer may have.
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+enum Answer {
+    Object(Map<String, Value>),
+    List(Vec<Value>),
+    Bytes(Bytes),
+    Count(U64),
 }
 
 fn subject(method: &str) -> Option<Subject> {
@@ -80,6 +91,6 @@ pub(crate) fn answer(method: &str, request: &Request<'_>) -> Result<Option<Value
     Ok(Some(if method.starts_with("debug_trace") {
         upstream.fetch(method, params.into())?
     } else {
-        upstream.remembered(method, params.into())?.unwrap_or_default()
+        json!(upstream.remembered::<Answer>(method, params.into())?)
     }))
 }

@@ -1,6 +1,10 @@
 //! The node that a fork reads from, behind a cache in the store.
 
-use std::{sync::Arc, thread};
+use std::{
+    sync::Arc,
+    thread,
+    time::{Duration, Instant},
+};
 
 use alloy_eips::BlockId;
 use alloy_primitives::{Address, B256, Bytes, Sealed, U64, U256, keccak256};
@@ -20,10 +24,15 @@ const ANSWERS: &[u8] = b"ua";
 /// Then the code's hash.
 const CODES: &[u8] = b"uc";
 
+/// No node is replaced by another in less.
+const PAUSE: Duration = Duration::from_millis(2);
+
 pub(crate) struct Upstream {
     client: Option<Client>,
     store: Arc<Store>,
     anchor: Mutex<Anchor>,
+    /// `None` after a failure.
+    last_answer: Mutex<Option<Instant>>,
 }
 
 /// The block that the fork starts from.
@@ -31,8 +40,6 @@ pub(crate) struct Upstream {
 pub(crate) struct Anchor {
     pub number: u64,
     pub hash: B256,
-    /// The client's chain is known to have it.
-    pub is_confirmed: bool,
 }
 
 /// The fields that all chains have, and that running a call needs.
@@ -76,9 +83,13 @@ fn parse<T: DeserializeOwned>(method: &str, answer: Value) -> Result<T> {
         .map_err(|_| failed(format_args!("its node's answer to {method} is malformed")))
 }
 
+fn joined<T>(thread: thread::ScopedJoinHandle<'_, Result<T>>) -> Result<T> {
+    thread.join().unwrap_or_else(|_| Err(failed("the request broke off")))
+}
+
 impl Upstream {
     pub(crate) fn new(client: Option<Client>, store: Arc<Store>) -> Self {
-        Self { client, store, anchor: Mutex::default() }
+        Self { client, store, anchor: Mutex::default(), last_answer: Mutex::default() }
     }
 
     pub(crate) fn client(&self) -> Option<&Client> {
@@ -98,19 +109,35 @@ impl Upstream {
         parse(method, client.request(method, params).map_err(|error| describe(method, error))?)
     }
 
-    /// Asks with no cache, once it is sure that the node is still on the chain that was forked.
+    /// Asks with no cache, and makes sure that the answer is of the chain that was forked.
     pub(crate) fn fetch<T: DeserializeOwned>(&self, method: &str, params: Value) -> Result<T> {
-        let anchor = *self.anchor.lock();
-        if !anchor.is_confirmed {
-            if self.latest_or(Some(anchor.number))?.hash() != anchor.hash {
-                let number = anchor.number;
-                return Err(failed(format_args!(
-                    "--fork-url names a chain with another block {number}"
-                )));
+        self.confirmed(|| self.ask(method, params))
+    }
+
+    /// Another node may have taken the URL after any pause or failure. The fork's block is then
+    /// asked for again: beside the question, so that it adds no wait.
+    fn confirmed<T>(&self, ask: impl FnOnce() -> Result<T>) -> Result<T> {
+        let Anchor { number, hash } = *self.anchor.lock();
+        let confirm = || {
+            if self.latest_or(Some(number))?.hash() == hash {
+                return Ok(());
             }
-            self.anchor.lock().is_confirmed = true;
-        }
-        self.ask(method, params)
+            Err(failed(format_args!("--fork-url names a chain with another block {number}")))
+        };
+        let retried = || self.client.as_ref().map(Client::retried);
+        let retried_before = retried();
+        let has_paused = self.last_answer.lock().is_none_or(|time| time.elapsed() > PAUSE);
+        let answer = thread::scope(|scope| {
+            let confirmation = has_paused.then(|| scope.spawn(confirm));
+            let answer = ask();
+            confirmation.map_or(Ok(()), joined)?;
+            if answer.is_ok() && retried() != retried_before {
+                confirm()?;
+            }
+            answer
+        });
+        *self.last_answer.lock() = answer.is_ok().then(Instant::now);
+        answer
     }
 
     /// The header to fork from.
@@ -146,9 +173,24 @@ impl Upstream {
         Ok(self.store.commit(view)?)
     }
 
-    /// For questions about blocks up to the fork, whose answers never change.
-    pub(crate) fn remembered(&self, method: &str, params: Value) -> Result<Option<Value>> {
+    /// For questions about blocks up to the fork, whose answers never change. Only a well-formed one
+    /// is kept.
+    pub(crate) fn remembered<T: Serialize + DeserializeOwned>(
+        &self,
+        method: &str,
+        params: Value,
+    ) -> Result<Option<T>> {
         self.cached(&format!("{method}{params}"), || self.fetch(method, params))
+    }
+
+    /// [`Self::remembered`], for a question that always has an answer.
+    pub(crate) fn required<T: Serialize + DeserializeOwned>(
+        &self,
+        method: &str,
+        params: Value,
+    ) -> Result<T> {
+        self.remembered(method, params)?
+            .ok_or_else(|| failed(format_args!("its node gave no answer to {method}")))
     }
 
     /// A block or a transaction, unless its `number_field` shows that it came after the fork.
@@ -178,15 +220,14 @@ impl Upstream {
 
     fn fetch_account(&self, address: Address, block: u64) -> Result<(u64, U256, B256)> {
         let params = || json!([address, U64::from(block)]);
-        let [nonce, balance, code] = thread::scope(|scope| {
-            ["eth_getTransactionCount", "eth_getBalance", "eth_getCode"]
-                .map(|method| scope.spawn(move || self.fetch::<Value>(method, params())))
-                .map(|thread| {
-                    thread.join().unwrap_or_else(|_| Err(failed("the request broke off")))
-                })
-        });
-        let (nonce, balance) = (parse::<U64>("a nonce", nonce?)?, parse("a balance", balance?)?);
-        let code: Bytes = parse("eth_getCode", code?)?;
+        let (nonce, balance, code): (U64, _, Bytes) = self.confirmed(|| {
+            thread::scope(|scope| {
+                let nonce = scope.spawn(|| self.ask("eth_getTransactionCount", params()));
+                let balance = scope.spawn(|| self.ask("eth_getBalance", params()));
+                let code = self.ask("eth_getCode", params());
+                Ok((joined(nonce)?, joined(balance)?, code?))
+            })
+        })?;
         let hash = keccak256(&code);
         self.keep([CODES, hash.as_slice()].concat(), code.into())?;
         Ok((nonce.to(), balance, hash))
@@ -231,9 +272,7 @@ impl Remote for Upstream {
     }
 
     fn storage(&self, address: Address, key: U256, block: u64) -> Result<U256> {
-        let method = "eth_getStorageAt";
-        let value = self.remembered(method, json!([address, B256::from(key), U64::from(block)]))?;
-        parse(method, value.unwrap_or_default())
+        self.required("eth_getStorageAt", json!([address, B256::from(key), U64::from(block)]))
     }
 
     fn block_hash(&self, number: u64) -> Result<B256> {

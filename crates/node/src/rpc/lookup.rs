@@ -2,6 +2,7 @@
 
 use alloy_eips::{BlockId, BlockNumberOrTag};
 use alloy_primitives::B256;
+use parking_lot::MutexGuard;
 use pila_ethereum::{Block, Header, Ledger, SealedHeader, State};
 
 use crate::{Node, Result, RpcError, mining};
@@ -71,13 +72,18 @@ pub(super) fn find_state(node: &Node, block: BlockId) -> Result<(State, Header)>
     Ok((ledger.state_at(header.number)?, Header::clone(&header)))
 }
 
-/// The ledger as it was at a block, trie and all.
-pub(super) fn find_ledger(node: &Node, block: BlockId) -> Result<Ledger> {
+/// The ledger as it was at a block, trie and all. Keep the turn for as long as the ledger: requests
+/// for old blocks go one at a time, to bound their memory.
+pub(super) fn find_ledger(
+    node: &Node,
+    block: BlockId,
+) -> Result<(Ledger, Option<MutexGuard<'_, ()>>)> {
     let ledger = node.ledger()?;
     let header = find_header(node, &ledger, block)?.ok_or_else(header_not_found)?;
     if header.number == ledger.head().number {
-        return Ok(ledger);
+        return Ok((ledger, None));
     }
     let version = ledger.version_at(header.number)?;
-    Ok(ledger.rewind(version)?)
+    let turn = node.rewinder.lock();
+    Ok((ledger.rewind(version)?, Some(turn)))
 }

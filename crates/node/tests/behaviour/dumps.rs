@@ -48,3 +48,34 @@ fn a_damaged_dump_changes_nothing() {
     }
     assert_eq!(fresh.height(), 0);
 }
+
+#[test]
+fn a_revert_brings_back_the_genesis_that_a_dump_replaced() {
+    let (source, bench) = (Bench::new(), Bench::new());
+    source.ask("anvil_setBalance", json!([STRANGER, "0x1"]));
+    source.tick();
+    let mut dump = unpacked(&source.ask("anvil_dumpState", json!([])));
+    dump["blocks"][0]["header"]["extraData"] = json!("0x01");
+    let (genesis, snapshot) = (bench.head(), bench.ask("evm_snapshot", json!([])));
+    bench.ask("anvil_loadState", json!([Bytes::from(dump.to_string().into_bytes())]));
+    assert_ne!(bench.ask("eth_getBlockByNumber", json!(["0x0", false])), genesis);
+    bench.ask("evm_revert", json!([snapshot]));
+    assert_eq!(bench.head(), genesis);
+}
+
+#[test]
+fn a_dump_names_its_transactions_and_a_changed_chain_is_not_started_from_one() {
+    let (source, bench) = (Bench::new(), Bench::new());
+    source.send(json!({ "to": BOB }));
+    let mut dump = unpacked(&source.ask("anvil_dumpState", json!([])));
+    dump["transactions"][0]["info"]["transaction_hash"] = word(7);
+    assert!(bench.node.start_from_dump(dump.to_string().as_bytes()).unwrap());
+    assert_eq!(bench.head()["transactions"], json!([word(7)]));
+    assert_eq!(bench.ask("eth_getTransactionReceipt", json!([word(7)]))["to"], BOB);
+    assert!(!bench.node.start_from_dump(dump.to_string().as_bytes()).unwrap());
+}
+
+fn unpacked(dump: &Value) -> Value {
+    let bytes: Bytes = dump.as_str().unwrap().parse().unwrap();
+    serde_json::from_reader(flate2::read::GzDecoder::new(&bytes[..])).unwrap()
+}

@@ -157,3 +157,32 @@ fn a_reorg_replaces_blocks_and_a_reset_removes_them() {
     let elsewhere = json!([{ "forking": { "jsonRpcUrl": "http://127.0.0.1:9" } }]);
     assert!(bench.refusal("anvil_reset", elsewhere).message.contains("contacts no URL"));
 }
+
+#[test]
+fn an_interval_comes_before_each_block_and_a_reorg_always_gives_other_blocks() {
+    let bench = Bench::new();
+    let start = bench.tick();
+    bench.ask("anvil_mine", json!([3, 3_600]));
+    assert!(number(&bench.head()["timestamp"]) >= start + 3 * 3_600);
+
+    bench.ask("anvil_setBlockTimestampInterval", json!([1]));
+    bench.ask("anvil_mine", json!([2]));
+    let mut heads = vec![bench.head()];
+    for _ in 0..2 {
+        bench.ask("anvil_reorg", json!([2, []]));
+        assert!(!heads.contains(&bench.head()));
+        heads.push(bench.head());
+    }
+}
+
+#[test]
+fn a_revert_of_a_repeated_transaction_keeps_its_first_receipt() {
+    let bench = Bench::new();
+    let tx = json!({ "to": BOB, "gas": 21_000, "gasPrice": "0xffffffff" });
+    let first = bench.send(tx.clone());
+    let snapshot = bench.ask("evm_snapshot", json!([]));
+    bench.ask("anvil_setNonce", json!([ALICE, 0]));
+    assert_eq!(bench.send(tx)["transactionHash"], first["transactionHash"]);
+    bench.ask("evm_revert", json!([snapshot]));
+    assert_eq!(bench.ask("eth_getTransactionReceipt", json!([first["transactionHash"]])), first);
+}

@@ -117,3 +117,14 @@ fn every_hardfork_mines_and_traces() {
         assert_eq!(trace["gas"], number(&receipt["gasUsed"]), "{hardfork}");
     }
 }
+
+#[test]
+fn a_transaction_may_offer_more_gas_than_it_may_burn() {
+    let bench = Bench::new();
+    bench.ask("anvil_setBlockGasLimit", json!([1_u64 << 50]));
+    let send = |to| json!({ "to": to, "gas": 1_000_000_000_000_u64 });
+    assert_eq!(bench.send(send(bench.place(1, COUNTER)))["status"], "0x1");
+    let hungry = bench.place(2, "PUSH0 PUSH4 0x05000000 MSTORE");
+    let refusal = bench.refusal("eth_sendTransaction", json!([send(hungry)]));
+    assert!(refusal.message.contains("10000000000"), "{refusal}");
+}

@@ -14,8 +14,9 @@ use pila_evm::{Account, Code};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::history::GENESIS_VERSION;
 use crate::{
-    Result, RpcError, limits,
+    Node, Result, RpcError, limits,
     rpc::{Reply, Request, Word, reply},
     settings::Settings,
     wallet,
@@ -69,6 +70,7 @@ struct DumpedResult {
 
 #[derive(Deserialize)]
 struct DumpedInfo {
+    transaction_hash: B256,
     transaction_index: usize,
     from: Address,
 }
@@ -195,11 +197,26 @@ fn unpack(bytes: &[u8]) -> Result<Dump> {
     serde_json::from_slice(&text).map_err(unreadable)
 }
 
+pub(crate) fn load(request: &Request<'_>) -> Reply {
+    apply(request.node, unpack(&request.required::<Bytes>(0)?)?)?;
+    reply(true)
+}
+
+impl Node {
+    /// Loads a dump, gzipped or not, unless the chain has changed since its genesis. Gives whether it did.
+    pub fn start_from_dump(&self, bytes: &[u8]) -> Result<bool> {
+        let is_untouched = self.ledger()?.version()? == GENESIS_VERSION;
+        if is_untouched {
+            apply(self, unpack(bytes)?)?;
+        }
+        Ok(is_untouched)
+    }
+}
+
 /// Sets the dump's accounts. A chain that has no blocks of its own yet takes the dump's too; one
 /// that has keeps them.
-pub(crate) fn load(request: &Request<'_>) -> Reply {
-    let mut dump = unpack(&request.required::<Bytes>(0)?)?;
-    request.node.change(|ledger| {
+fn apply(node: &Node, mut dump: Dump) -> Result<()> {
+    node.change(|ledger| {
         let (head, is_fork) = (ledger.head().clone(), ledger.spec().forked_at.is_some());
         let is_fresh = head.number == ledger.first_header()?.number;
         let blocks = if is_fresh { dump.take_blocks(&ledger)? } else { Vec::new() };
@@ -222,8 +239,7 @@ pub(crate) fn load(request: &Request<'_>) -> Reply {
             Settings { next_base_fee: None, ..Settings::read(&state)? }.write(&mut state)?;
         }
         Ok(state.adopt(&blocks)?)
-    })?;
-    reply(true)
+    })
 }
 
 impl Dump {
@@ -265,7 +281,11 @@ impl Dump {
                 let own = *dumped.transaction.signature();
                 let signature = dumped.impersonated_sender.map_or(own, wallet::impersonation);
                 let unsigned = dumped.transaction.into_typed_transaction();
-                block.body.transactions.push(SignedTransaction::new_unhashed(unsigned, signature));
+                block.body.transactions.push(SignedTransaction::new_unchecked(
+                    unsigned,
+                    signature,
+                    info.transaction_hash,
+                ));
                 block.senders.push(info.from);
                 receipts.push(receipt.into_receipt());
             }

@@ -15,11 +15,11 @@ use crate::{
 /// Less would leave no room for any transaction.
 const LEAST_GAS_LIMIT: u64 = 21_000;
 
-fn edit(request: &Request<'_>, edit: impl FnOnce(&mut State) -> Result<(), Error>) -> Result<()> {
-    request.node.change(|ledger| {
+fn edit(request: &Request<'_>, edit: impl Fn(&mut State) -> Result<(), Error>) -> Result<()> {
+    request.node.fetch_and_write(|ledger, _| {
         let mut state = ledger.into_state();
         edit(&mut state)?;
-        Ok(state.into_ledger()?)
+        Ok((state.into_ledger()?, ()))
     })
 }
 
@@ -43,7 +43,7 @@ pub(crate) fn set_nonce(request: &Request<'_>) -> Reply {
 
 pub(crate) fn set_code(request: &Request<'_>) -> Reply {
     let (address, code): (_, Bytes) = (request.required(0)?, request.required(1)?);
-    reply(edit(request, |state| state.set_code(address, Code::new(code)))?)
+    reply(edit(request, |state| state.set_code(address, Code::new(code.clone())))?)
 }
 
 pub(crate) fn set_slot(request: &Request<'_>) -> Reply {

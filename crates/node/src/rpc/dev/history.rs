@@ -1,6 +1,6 @@
 //! Going back: to a snapshot, by some blocks, or to the start.
 
-use alloy_primitives::{B256, Bytes, U64};
+use alloy_primitives::{B256, Bytes, U64, keccak256};
 use alloy_rpc_types_eth::TransactionRequest;
 use pila_ethereum::Ledger;
 use serde::Deserialize;
@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::clock::check_block_count;
 use crate::{
     Result, RpcError,
-    mining::Draft,
+    mining::{Draft, edit_settings},
     pool,
     rpc::{
         Reply, Request,
@@ -21,7 +21,7 @@ use crate::{
 /// Outside the state's history, so that no id is given twice.
 const SNAPSHOTS_TAKEN: &[u8] = b"ns";
 
-const GENESIS_VERSION: u64 = 1;
+pub(super) const GENESIS_VERSION: u64 = 1;
 
 /// A snapshot is a note in the state that holds the version before its own. Going back to that
 /// version so removes it, and every later one.
@@ -101,7 +101,10 @@ pub(crate) fn reorganise(request: &Request<'_>) -> Reply {
         return Err(RpcError::invalid_params("a transaction names a block beyond the depth"));
     }
     reply(request.node.write(|ledger, events| {
-        let mut ledger = without_last(ledger, check_block_count(depth)?)?;
+        // Without a mark of their own, empty blocks of the same second would be the same blocks.
+        let mark = keccak256(ledger.head().hash());
+        let ledger = without_last(ledger, check_block_count(depth)?)?;
+        let mut ledger = edit_settings(ledger, |settings| settings.next_prevrandao = Some(mark))?;
         for block in 0..depth {
             let mut draft = Draft::new(ledger, &[])?;
             for (replacement, _) in replacements.iter().filter(|(_, own)| *own == block) {

@@ -74,7 +74,7 @@ pub(crate) fn slots(request: &Request<'_>) -> Reply {
 pub(crate) fn proof(request: &Request<'_>) -> Reply {
     let (address, keys): (Address, Vec<Word>) = (request.required(0)?, request.required(1)?);
     check_slot_count(keys.len())?;
-    let ledger = find_ledger(request.node, request.block(2)?)?;
+    let (ledger, _turn) = find_ledger(request.node, request.block(2)?)?;
     if ledger.spec().forked_at.is_some() {
         return Err(RpcError::failed(
             "a fork has no whole trie, so it has proofs only up to the forked block",

@@ -82,7 +82,7 @@ pub(crate) fn history(request: &Request<'_>) -> Reply {
         request.node.upstream.as_ref().filter(|_| Some(newest) < ledger.spec().forked_at)
     {
         let params = json!([U64::from(count), U64::from(newest), percentiles]);
-        return reply(upstream.remembered("eth_feeHistory", params)?);
+        return reply(upstream.required::<serde_json::Map<_, _>>("eth_feeHistory", params)?);
     }
 
     let mut headers = Vec::new();

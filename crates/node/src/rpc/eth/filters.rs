@@ -59,9 +59,10 @@ fn find_logs(node: &Node, filter: &Filter, is_open_ended: bool) -> Result<Vec<Ar
         let mut params = json!(filter.clone().select(first..=last.min(forked_at)));
         // The sets have no order of their own, and the cache goes by the text.
         sort_lists(&mut params);
-        let logs = upstream.remembered("eth_getLogs", json!([params]))?.unwrap_or_default();
-        for log in logs.as_array().into_iter().flatten() {
-            found.push(to_raw_value(log)?.into());
+        for log in
+            upstream.required::<Vec<serde_json::Map<_, _>>>("eth_getLogs", json!([params]))?
+        {
+            found.push(to_raw_value(&log)?.into());
         }
         first_local = forked_at.saturating_add(1);
     }

@@ -67,7 +67,7 @@ pub(crate) fn open_raw(ledger: &Ledger, bytes: &[u8]) -> Result<(SignedTransacti
 
 fn submit_raw(request: &Request<'_>) -> Result<B256> {
     let (tx, sender) = open_raw(&request.node.ledger()?, &request.required::<Bytes>(0)?)?;
-    request.node.submit(sender, |_| Ok(tx))
+    request.node.submit(sender, |_| Ok(tx.clone()))
 }
 
 pub(crate) fn send_raw(request: &Request<'_>) -> Reply {
@@ -128,7 +128,7 @@ pub(crate) fn send(request: &Request<'_>) -> Reply {
 pub(crate) fn send_unsigned(request: &Request<'_>) -> Reply {
     let (node, (mut described, sender)) = (request.node, described(request)?);
     fill_gas(node, &mut described, true)?;
-    reply(node.submit(sender, |ledger| sign_or_impersonate(node, ledger, described))?)
+    reply(node.submit(sender, |ledger| sign_or_impersonate(node, ledger, described.clone()))?)
 }
 
 fn raw_and_decoded(tx: &SignedTransaction, sender: Address) -> Reply {

@@ -79,7 +79,7 @@ pub(crate) fn simulate(request: &Request<'_>) -> Reply {
     if payload.block_state_calls.is_empty() {
         return Err(RpcError::invalid_params("empty input"));
     }
-    let mut ledger = find_ledger(request.node, request.block(1)?)?;
+    let (mut ledger, _turn) = find_ledger(request.node, request.block(1)?)?;
     let mut simulation = Simulation {
         logs: SimulatedLogs::default(),
         validates: payload.validation,

@@ -115,8 +115,8 @@ pub(crate) struct Overrides {
 }
 
 impl Stage {
-    /// Any account may send, with any nonce. A call that names no price is free, and sees a base fee
-    /// of zero. One that names no gas gets all that the limits and the sender's funds allow.
+    /// Any account may send, with any nonce. A call that names no price is free. One that names no
+    /// gas gets all that the limits and the sender's funds allow.
     pub(crate) fn new(
         node: &Node,
         block: BlockId,
@@ -135,6 +135,11 @@ impl Stage {
         block.blob_base_fee = block_overrides.blob_base_fee.unwrap_or(block.blob_base_fee);
 
         let (sender, value) = (call.from.unwrap_or_default(), call.value.unwrap_or_default());
+        let is_development = state.ledger().spec().development.is_some();
+        if is_development && call.from.is_none() && !value.is_zero() {
+            state
+                .edit(sender, |account| account.balance = account.balance.saturating_add(value))?;
+        }
         let tip = call.max_priority_fee_per_gas;
         let gas_price = call
             .fee_cap()
@@ -172,7 +177,8 @@ impl Stage {
                 .map(|hashes| Blobs { hashes, max_fee }),
             authorizations: call.authorization_list.clone().filter(|list| !list.is_empty()),
         };
-        if gas_price == 0 && block_overrides.base_fee.is_none() {
+        // geth shows a free call no base fee, and anvil the real one.
+        if gas_price == 0 && block_overrides.base_fee.is_none() && !is_development {
             block.base_fee = 0;
         }
         if tx.blobs.is_some() && max_fee.is_zero() {
