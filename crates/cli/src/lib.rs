@@ -42,6 +42,9 @@ pub fn main() -> ExitCode {
     let result = match command {
         Command::Run(args) => match args.code.vm.neo_dialect(&args.code.code) {
             Some(dialect) => neo::run(dialect, &args, &mut out),
+            None if !args.signer.is_empty() || !args.scope.is_empty() => {
+                Err(anyhow::anyhow!("--signer and --scope are for Neo"))
+            }
             None => run::run(&args, &mut out),
         },
         Command::Node(args) => chain::node::run(*args, &mut out),

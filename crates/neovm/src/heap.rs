@@ -135,6 +135,22 @@ impl Heap {
         Item::Array(self.add_list(items))
     }
 
+    /// A new buffer.
+    pub fn new_buffer(&mut self, bytes: &[u8]) -> Item {
+        Item::Buffer(self.add_bytes(|_, new| new.extend_from_slice(bytes)))
+    }
+
+    /// A new struct.
+    pub fn new_struct(&mut self, items: Vec<Item>) -> Item {
+        Item::Struct(self.add_list(items))
+    }
+
+    /// An integer, if it has at most 32 bytes.
+    pub fn new_integer(&mut self, value: &BigInt) -> Result<Item, Fault> {
+        let value = Integer::from_le_bytes(&value.to_signed_bytes_le());
+        Ok(self.add_integer(value.ok_or(Fault::TooLarge("an integer of more than 32 bytes"))?))
+    }
+
     /// Makes `item`, and all that it holds, last as long as the machine.
     pub fn keep(&mut self, item: Item) {
         self.made += size_of::<Item>();

@@ -51,6 +51,24 @@ struct Reply {
     error: Option<RpcError>,
 }
 
+/// For one host. It follows no redirects, and takes any status as an answer.
+pub(crate) fn agent(host: &str, timeout: Duration) -> Agent {
+    // The other provider adds post-quantum key exchange, and minutes of C to every build.
+    #[allow(deprecated)]
+    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    let tls = TlsConfig::builder()
+        .root_certs(RootCerts::PlatformVerifier)
+        .unversioned_rustls_crypto_provider(provider);
+    let config = Agent::config_builder()
+        .tls_config(tls.build())
+        .proxy(Proxy::try_from_env().filter(|_| !is_local_host(host)))
+        .timeout_global(Some(timeout))
+        .max_redirects(0)
+        .http_status_as_error(false)
+        .user_agent(concat!("pila/", env!("CARGO_PKG_VERSION")));
+    config.build().into()
+}
+
 impl Client {
     /// Each try may take `timeout`. A failure that may pass is tried again up to `retries` times,
     /// but not once twice the time-out has gone by.
@@ -62,21 +80,8 @@ impl Client {
         };
         let parsed: Uri = url.parse().map_err(|_| ClientError::BadUrl)?;
         let host = parsed.host().filter(|_| matches!(parsed.scheme_str(), Some("http" | "https")));
-        let is_local = is_local_host(host.ok_or(ClientError::BadUrl)?);
-        // The other provider adds post-quantum key exchange, and minutes of C to every build.
-        #[allow(deprecated)]
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
-        let tls = TlsConfig::builder()
-            .root_certs(RootCerts::PlatformVerifier)
-            .unversioned_rustls_crypto_provider(provider);
-        let config = Agent::config_builder()
-            .tls_config(tls.build())
-            .proxy(Proxy::try_from_env().filter(|_| !is_local))
-            .timeout_global(Some(timeout))
-            .max_redirects(0)
-            .http_status_as_error(false)
-            .user_agent(concat!("pila/", env!("CARGO_PKG_VERSION")));
-        Ok(Self { agent: config.build().into(), url, timeout, retries, retried: AtomicU64::new(0) })
+        let agent = agent(host.ok_or(ClientError::BadUrl)?, timeout);
+        Ok(Self { agent, url, timeout, retries, retried: AtomicU64::new(0) })
     }
 
     /// Whether this is its URL.

@@ -1,4 +1,5 @@
-//! A durable Ethereum development node: pending transactions, block production and JSON-RPC.
+//! A durable development node for Ethereum and Neo N3: pending transactions, block production, the
+//! oracle service and JSON-RPC.
 //!
 //! A [`Node`] answers requests in the calling thread. [`serve`] puts one behind HTTP and WebSocket.
 //!
@@ -10,6 +11,7 @@
 //! let node = Node::open(Store::temporary(), Options::default())?;
 //! node.request("anvil_mine", json!([3]))?;
 //! assert_eq!(node.request("eth_blockNumber", json!([]))?, "0x3");
+//! assert_eq!(node.neo_request("getblockcount", json!([]))?, 1);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
@@ -19,6 +21,7 @@ mod error;
 mod fork;
 pub mod limits;
 mod mining;
+mod neo;
 mod node;
 mod options;
 mod pool;
@@ -32,10 +35,11 @@ mod watch;
 
 pub use client::{Client, ClientError};
 pub use error::{RpcError, StartError};
+pub use neo::AllowedUrl;
 pub use node::{Event, Node, Summary};
-pub use options::{ChainOptions, ForkOptions, Genesis, Mining, Options};
+pub use options::{ChainOptions, ForkOptions, Genesis, Mining, NeoOptions, Options};
 pub use rpc::unsigned_transaction;
-pub use server::{Guard, serve};
+pub use server::{Guard, Listeners, serve};
 pub use tracers::TraceOptions;
 pub use wallet::{DEFAULT_MNEMONIC, Key, UnsignedTransaction};
 

@@ -37,3 +37,16 @@ pub const FILTER_TERMS: usize = 10_000;
 pub const FILTER_LIFE: Duration = Duration::from_secs(300);
 /// Bytes waiting for one filter or one WebSocket client, which is dropped beyond them.
 pub const BACKLOG_SIZE: usize = 32 << 20;
+
+/// Neo's iterator sessions. The least lately used makes room for a new one.
+pub const SESSIONS: usize = 1_000;
+/// A session that is not used for this long is removed.
+pub const SESSION_LIFE: Duration = Duration::from_secs(60);
+/// Items that one request may take from an iterator.
+pub const ITERATOR_ITEMS: usize = 100;
+/// Transfers or tokens in one reply.
+pub const TOKEN_RESULTS: usize = 1_000;
+/// N3 blocks mined by one request.
+pub const NEO_MINED_BLOCKS: u64 = 100_000;
+/// What the oracle's fetching of one URL may take, with its redirects.
+pub const ORACLE_TIME: Duration = Duration::from_secs(5);

@@ -11,20 +11,24 @@ use std::{
 use alloy_primitives::{Address, B256};
 use parking_lot::Mutex;
 use pila_ethereum::{Chain, Ledger, Remote, SignedTransaction, Upgrade};
+use pila_neo_format::Hash256;
 use pila_store::Store;
 use tokio::sync::watch;
 
 use crate::{
     Key, Mining, Options, Result, StartError,
     fork::{Anchor, Upstream},
-    mining, settings,
+    mining,
+    neo::Neo,
+    settings,
     setup::{self, Recipe},
     watch::Watchers,
 };
 
-/// An Ethereum node. Any number of threads may use it at once.
+/// A node of an Ethereum chain and an N3 chain. Any number of threads may use it at once.
 pub struct Node {
     pub(crate) chain: Chain,
+    pub(crate) neo: Neo,
     pub(crate) upstream: Option<Arc<Upstream>>,
     pub(crate) keys: Vec<Key>,
     pub(crate) mining: watch::Sender<Mining>,
@@ -64,6 +68,10 @@ pub enum Event {
     },
     /// A contract called `console.log`.
     Console(String),
+    /// An N3 transaction was put in a block. Its GAS is in datoshi.
+    NeoTransaction { hash: Hash256, block: u32, gas_consumed: u64, fault: Option<String> },
+    /// An N3 contract called `Runtime.Log`.
+    NeoLog(String),
     /// Something went wrong that no reply tells of.
     Warning(String),
 }
@@ -78,14 +86,24 @@ pub struct Summary {
     pub upgrade: Upgrade,
     pub head: u64,
     pub forked_at: Option<u64>,
+    pub neo_network: u32,
+    pub neo_head: u32,
 }
 
 impl Node {
     /// Resumes the chain in the store, or starts one there.
     pub fn open(store: Store, options: Options) -> Result<Self, StartError> {
-        let Options { chain: mut wanted, mining, auto_impersonate, gas_price, is_public, observer } =
-            options;
+        let Options {
+            chain: mut wanted,
+            neo,
+            mining,
+            auto_impersonate,
+            gas_price,
+            is_public,
+            observer,
+        } = options;
         let store = Arc::new(store);
+        Neo::check(&store, &neo)?;
         let bare = Chain::new(store.clone(), None);
         let stored = if bare.is_empty()? { None } else { Some(bare.latest()?) };
         let recipe = stored.as_ref().map(Recipe::read).transpose()?.flatten();
@@ -100,7 +118,8 @@ impl Node {
         let is_fork =
             stored.as_ref().map_or(client.is_some(), |ledger| ledger.spec().forked_at.is_some());
         let upstream = is_fork.then(|| Arc::new(Upstream::new(client, store.clone())));
-        let chain = Chain::new(store, upstream.clone().map(|upstream| upstream as Arc<dyn Remote>));
+        let chain =
+            Chain::new(store.clone(), upstream.clone().map(|upstream| upstream as Arc<dyn Remote>));
         let recipe = || Recipe::new(&wanted, &keys, upstream.as_deref());
         match (&stored, &wanted.genesis, &upstream) {
             (Some(ledger), _, Some(upstream)) => {
@@ -116,6 +135,7 @@ impl Node {
         }
         let node = Self {
             chain,
+            neo: Neo::open(store, neo)?,
             upstream,
             keys: if is_public { Vec::new() } else { keys },
             mining: watch::Sender::new(mining),
@@ -156,14 +176,21 @@ impl Node {
     /// The chain as it is now.
     pub fn summary(&self) -> Result<Summary> {
         let ledger = self.ledger()?;
-        let spec = ledger.spec();
+        let (spec, neo) = (ledger.spec(), self.neo.ledger()?);
         Ok(Summary {
             was_stored: self.was_stored,
             chain_id: spec.chain_id,
             upgrade: spec.rules_of(ledger.head()).upgrade,
             head: ledger.head().number,
             forked_at: spec.forked_at,
+            neo_network: neo.settings().network,
+            neo_head: neo.head().index,
         })
+    }
+
+    /// Where its chains are. Keys that start with `E`, `e`, `N`, `n` or `u` are the node's.
+    pub fn store(&self) -> &Store {
+        self.chain.store()
     }
 
     /// The keys that it signs with.

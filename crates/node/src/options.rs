@@ -5,15 +5,18 @@ use std::time::Duration;
 use alloy_primitives::{Address, U256};
 use pila_ethereum::{Header, Spec, Upgrade};
 use pila_evm::InMemoryDatabase;
+use pila_neo_format::Hash160;
 
-use crate::{Client, Event};
+use crate::{AllowedUrl, Client, Event};
 
 /// How a node is to be set up. The default is anvil's.
 #[derive(Default)]
 pub struct Options {
     /// The chain to make, or to expect in the store.
     pub chain: ChainOptions,
-    /// When blocks are made.
+    /// The N3 chain, which is in the same store.
+    pub neo: NeoOptions,
+    /// When Ethereum's blocks are made.
     pub mining: Mining,
     /// Anyone may send without a signature.
     pub auto_impersonate: bool,
@@ -45,6 +48,19 @@ pub struct ChainOptions {
     pub fork: ForkOptions,
     /// In place of a development chain's.
     pub genesis: Option<Genesis>,
+}
+
+/// The N3 chain. Its genesis is as for [`ChainOptions`].
+#[derive(Default)]
+pub struct NeoOptions {
+    /// The number that its signatures cover.
+    pub network: Option<u32>,
+    /// Each gets 10,000 NEO and 1,000,000 GAS at genesis.
+    pub fund: Vec<Hash160>,
+    /// The datoshi that a test invocation may use; by default 100 GAS.
+    pub max_gas: Option<u64>,
+    /// Where the oracle may fetch.
+    pub oracle_allow: Vec<AllowedUrl>,
 }
 
 /// The chain to fork.

@@ -69,7 +69,7 @@ pub(crate) fn keys(
     }
 }
 
-fn contradiction(what: impl Display) -> StartError {
+pub(crate) fn contradiction(what: impl Display) -> StartError {
     StartError(format!(
         "{what}; leave the flag out, or start a new chain with another --data or with --temp"
     ))

@@ -95,7 +95,7 @@ impl Snapshot {
     pub(crate) fn range(
         &self,
         bounds: (Bound<&[u8]>, Bound<&[u8]>),
-    ) -> Result<impl Iterator<Item = Result<Entry>> + use<'_>> {
+    ) -> Result<impl DoubleEndedIterator<Item = Result<Entry>> + use<'_>> {
         let entries = self.table.range(bounds).map_err(|error| failed(&self.failure, error))?;
         Ok(entries.map(|entry| {
             let (key, value) = entry.map_err(|error| failed(&self.failure, error))?;

@@ -74,6 +74,19 @@ impl History {
         view.scan(&self.key(LATEST, prefix)).map_ok(|(key, value)| (key[2..].to_vec(), value))
     }
 
+    /// [`View::neighbour`], among the keys as they are now.
+    pub fn neighbour(
+        self,
+        view: &View,
+        prefix: &[u8],
+        last: Option<&[u8]>,
+        is_backwards: bool,
+    ) -> Result<Option<(Vec<u8>, Bytes)>> {
+        let last = last.map(|key| self.key(LATEST, key));
+        let found = view.neighbour(&self.key(LATEST, prefix), last.as_deref(), is_backwards)?;
+        Ok(found.map(|(key, value)| (key[2..].to_vec(), value)))
+    }
+
     /// What [`Self::scan`] gave at a version. It reads all the history under the prefix.
     pub fn scan_at(
         self,

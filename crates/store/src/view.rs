@@ -1,9 +1,9 @@
 //! The store at one moment, with writes of one's own on top.
 
-use std::{collections::BTreeMap, ops::Bound, sync::Arc};
+use std::{cmp::Ordering, collections::BTreeMap, ops::Bound, sync::Arc};
 
 use bytes::Bytes;
-use itertools::{EitherOrBoth, Itertools};
+use itertools::{Either, EitherOrBoth, Itertools};
 
 use crate::{Result, disk::Snapshot};
 
@@ -68,17 +68,47 @@ impl View {
         let end = after_prefix(prefix);
         let bounds =
             (Bound::Included(first), end.as_deref().map_or(Bound::Unbounded, Bound::Excluded));
+        self.range(bounds, false)
+    }
+
+    /// Of the keys that start with `prefix`, the nearest beyond `last`, upwards or downwards. Without
+    /// `last`, the first in that direction.
+    pub fn neighbour(
+        &self,
+        prefix: &[u8],
+        last: Option<&[u8]>,
+        is_backwards: bool,
+    ) -> Result<Option<(Box<[u8]>, Bytes)>> {
+        assert!(last.is_none_or(|last| last.starts_with(prefix)), "the last key lacks the prefix");
+        let end = after_prefix(prefix);
+        let (low, high) =
+            (Bound::Included(prefix), end.as_deref().map_or(Bound::Unbounded, Bound::Excluded));
+        let bounds = match last {
+            Some(last) if is_backwards => (low, Bound::Excluded(last)),
+            Some(last) => (Bound::Excluded(last), high),
+            None => (low, high),
+        };
+        self.range(bounds, is_backwards).next().transpose()
+    }
+
+    fn range(
+        &self,
+        bounds: (Bound<&[u8]>, Bound<&[u8]>),
+        is_backwards: bool,
+    ) -> impl Iterator<Item = Result<(Box<[u8]>, Bytes)>> + use<'_> {
         let mut entries: Box<dyn Iterator<Item = Result<Entry>>> =
             match self.file.as_ref().map(|file| file.range(bounds)) {
-                Some(Ok(entries)) => Box::new(entries),
+                Some(Ok(entries)) => Box::new(directed(entries, is_backwards)),
                 Some(Err(error)) => Box::new([Err(error)].into_iter()),
                 None => Box::new(std::iter::empty()),
             };
         for layer in self.committed.iter().chain([&self.written]) {
-            let merged =
-                entries.merge_join_by(layer.range::<[u8], _>(bounds), |older, (key, _)| {
-                    older.as_ref().map_or(std::cmp::Ordering::Less, |(older, _)| older.cmp(key))
-                });
+            let newer = directed(layer.range::<[u8], _>(bounds), is_backwards);
+            let merged = entries.merge_join_by(newer, move |older, (key, _)| match older {
+                Ok((older, _)) if is_backwards => (**key).cmp(older),
+                Ok((older, _)) => older.cmp(key),
+                Err(_) => Ordering::Less,
+            });
             entries = Box::new(merged.map(|pair| match pair {
                 EitherOrBoth::Left(older) => older,
                 EitherOrBoth::Right((key, value)) | EitherOrBoth::Both(_, (key, value)) => {
@@ -88,6 +118,10 @@ impl View {
         }
         entries.filter_map_ok(|(key, value)| Some((key, value?)))
     }
+}
+
+fn directed<I: DoubleEndedIterator>(items: I, is_backwards: bool) -> impl Iterator<Item = I::Item> {
+    if is_backwards { Either::Left(items.rev()) } else { Either::Right(items) }
 }
 
 /// The least key above all that start with `prefix`.

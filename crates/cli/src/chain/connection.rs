@@ -5,7 +5,9 @@ use std::{fs, path::PathBuf, time::Duration};
 use alloy_json_abi::JsonAbi;
 use alloy_primitives::{Address, Bytes, keccak256};
 use anyhow::{Context, Result, anyhow, ensure};
-use pila_node::{ChainOptions, Client, ClientError, Event, Mining, Node, Options, RpcError};
+use pila_node::{
+    ChainOptions, Client, ClientError, Event, Mining, NeoOptions, Node, Options, RpcError,
+};
 use pila_store::{Store, StoreError};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -61,11 +63,15 @@ impl Connection {
                 fork,
                 ..ChainOptions::default()
             },
+            neo: NeoOptions {
+                max_gas: args.neo_gas().unwrap_or_default(),
+                ..NeoOptions::default()
+            },
             mining: if writes { Mining::Auto } else { Mining::Manual },
             auto_impersonate: true,
             // What a send logs is shown once, from the call that tries it first.
             observer: Some(Box::new(|event| {
-                if !matches!(event, Event::Transaction { .. }) {
+                if matches!(event, Event::Console(_) | Event::Warning(_)) {
                     print(&event, &mut output::stderr()).ok();
                 }
             })),
@@ -84,8 +90,37 @@ impl Connection {
 
     /// The node's own error is an [`RpcError`].
     pub(super) fn request<T: DeserializeOwned>(&self, method: &str, params: Value) -> Result<T> {
+        self.ask(Node::request, method, params)
+    }
+
+    pub(super) fn neo_request<T: DeserializeOwned>(
+        &self,
+        method: &str,
+        params: Value,
+    ) -> Result<T> {
+        self.ask(Node::neo_request, method, params)
+    }
+
+    pub(super) fn speaks_neo(&self) -> Result<bool> {
+        match self.neo_request::<Value>("getversion", json!([])) {
+            Err(error) if error.is::<RpcError>() => Ok(false),
+            version => Ok(version?.get("protocol").is_some()),
+        }
+    }
+
+    /// `None` behind a URL.
+    pub(super) fn store(&self) -> Option<&Store> {
+        if let Peer::Folder(node) = &self.peer { Some(node.store()) } else { None }
+    }
+
+    fn ask<T: DeserializeOwned>(
+        &self,
+        in_folder: fn(&Node, &str, Value) -> Result<Value, RpcError>,
+        method: &str,
+        params: Value,
+    ) -> Result<T> {
         let result = match &self.peer {
-            Peer::Folder(node) => node.request(method, params)?,
+            Peer::Folder(node) => in_folder(node, method, params)?,
             Peer::Url(client) => client.request(method, params).map_err(|error| match error {
                 ClientError::Answered(error) => error.into(),
                 error => anyhow!("the node at --rpc cannot be reached: {error}"),

@@ -1,315 +1,105 @@
-//! `pila deploy`, `pila call` and `pila send`.
+//! `pila deploy`, `pila call` and `pila send`: choosing the chain that they mean.
 
-use std::{
-    io::Write,
-    thread,
-    time::{Duration, Instant},
-};
+use anyhow::{Result, bail, ensure};
+use pila_neo_format::Dialect;
 
-use alloy_eips::{BlockId, Encodable2718};
-use alloy_json_abi::{Function, JsonAbi};
-use alloy_primitives::{Address, B256, Bytes, Log, TxKind, U64, U128, U256};
-use alloy_rpc_types_eth::{TransactionInput, TransactionRequest};
-use anyhow::{Context, Result, bail, ensure};
-use pila_node::{Key, RpcError, unsigned_transaction};
-use serde::Deserialize;
-use serde_json::json;
-
-use super::connection::Connection;
+use super::{connection::Connection, ethereum, legacy::Legacy, n3::N3};
 use crate::{
-    Status, abi,
-    cli::chain::{CallArgs, DeployArgs, InvocationArgs, KeyArg, SendArgs, TargetArgs},
-    decoding::{Decoder, Ending, amount},
-    input::{self, code::read_abi, hex, values},
-    output::{self, Stream, grouped, printable},
-    run::hint,
+    Status,
+    cli::chain::{CallArgs, DeployArgs, InvocationArgs, KeyArg, SendArgs},
+    input::{self, key},
+    output::Stream,
 };
-
-const RECEIPT_WAIT: Duration = Duration::from_secs(120);
-const POLL_PAUSE: Duration = Duration::from_millis(200);
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Receipt {
-    transaction_hash: B256,
-    block_number: U64,
-    /// There is none before Byzantium.
-    status: Option<U64>,
-    gas_used: U64,
-    #[serde(default)]
-    effective_gas_price: U256,
-    contract_address: Option<Address>,
-    logs: Vec<Log>,
-}
-
-/// A transaction on its way.
-struct Outgoing<'a> {
-    connection: &'a Connection,
-    request: TransactionRequest,
-    key: Option<Key>,
-}
 
 pub(crate) fn deploy(args: &DeployArgs, out: &mut Stream) -> Result<Status> {
-    ensure!(args.code.vm.neo_dialect(&args.code.code).is_none(), "pila deploys only to the EVM");
-    let contract = input::code::load(&args.code)?;
-    let ((code, _), abi) = (contract.runnable()?, contract.abi(args.target.abi.as_deref())?);
-    let arguments =
-        abi::encode_constructor(abi.as_ref(), &[&args.args[..], &args.constructor_args].concat())?;
-    let key = key(&args.key)?;
-
-    let connection = Connection::open(&args.target, true)?;
-    let outgoing = Outgoing::new(
-        &connection,
-        &args.target,
-        key,
-        TxKind::Create,
-        [&code[..], &arguments].concat(),
-    )?;
-    let (mut ending, receipt) = match outgoing.try_at(BlockId::pending())? {
-        Ending::Returned(code) if code.is_empty() => {
-            bail!(
-                "deploying it would leave no code; give the contract's creation code, not its deployed code"
-            )
-        }
-        tried => outgoing.send_if_sound(tried)?,
+    let Some(dialect) = args.code.vm.neo_dialect(&args.code.code) else {
+        ensure!(!args.update, "--update is for Neo N3");
+        args.target.refuse_neo_flags()?;
+        return ethereum::deploy(args, out);
     };
-    let mut deployed = None;
-    if let Ending::Returned(output) = &mut ending {
-        (*output, deployed) =
-            (Bytes::new(), receipt.as_ref().and_then(|receipt| receipt.contract_address));
+    args.target.refuse_ethereum_flags()?;
+    let (program, key) = (
+        input::script::load(&args.code.code, dialect, args.code.base64)?,
+        key::for_neo(&args.key)?,
+    );
+    let (target, data) = (&args.target, [&args.args[..], &args.constructor_args].concat());
+    if dialect == Dialect::N3 {
+        let Some(manifest) = program.manifest(target.abi.as_deref())? else {
+            bail!("it needs its manifest: NAME.manifest.json beside NAME.nef, or --manifest FILE")
+        };
+        let connection = Connection::open(target, true)?;
+        return N3::new(&connection, target, key)?.deploy(
+            &program,
+            manifest,
+            &data,
+            args.update,
+            out,
+        );
     }
-    // The address is told even if the ABI cannot be kept.
-    let remembered =
-        deployed.zip(abi.as_ref()).map(|(address, abi)| connection.remember_abi(address, abi));
-    let decoder = Decoder { abi: abi.as_ref(), function: None, contract: deployed };
-    let status = report(decoder, &ending, receipt.as_ref(), deployed, args.target.json, out)?;
-    if let Some(Err(error)) = remembered {
-        output::remark("warning", &format!("the ABI is not remembered: {error:#}"));
-    }
-    if deployed.is_none() && !hint::starts_like_a_constructor(&code) {
-        output::remark("hint", "this does not look like creation code");
-    }
-    Ok(status)
+    ensure!(data.is_empty() && !args.update, "Legacy has neither constructors nor --update");
+    let abi = program.legacy_abi(target.abi.as_deref())?;
+    Legacy::new(&Connection::open(target, true)?, target, key)?.deploy(&program, abi, out)
 }
 
 pub(crate) fn call(args: &CallArgs, out: &mut Stream) -> Result<Status> {
-    let (invocation, block) =
-        (&args.invocation, args.block.map_or(BlockId::latest(), BlockId::number));
-    ensure!(
-        invocation.function.is_some() || invocation.input.is_some(),
-        "name a function to call, or give --input"
-    );
-    let connection = Connection::open(&invocation.target, false)?;
-    let (abi, function, input) = encode(&connection, invocation, block)?;
-    let outgoing =
-        Outgoing::new(&connection, &invocation.target, None, invocation.address.into(), input)?;
-    let decoder = Decoder { abi: abi.as_ref(), function: function.as_ref(), contract: None };
-    report(decoder, &outgoing.try_at(block)?, None, None, invocation.target.json, out)
+    let connection = Connection::open(&args.invocation.target, false)?;
+    match dialect(&connection, &args.invocation)? {
+        None => ethereum::call(&connection, args, out),
+        Some(_) if args.block.is_some() => bail!("--block is for Ethereum"),
+        Some(dialect) => on_neo(dialect, &connection, &args.invocation, None, out),
+    }
 }
 
 pub(crate) fn send(args: &SendArgs, out: &mut Stream) -> Result<Status> {
-    let (invocation, key) = (&args.invocation, key(&args.key)?);
-    let connection = Connection::open(&invocation.target, true)?;
-    let (abi, function, input) = encode(&connection, invocation, BlockId::latest())?;
-    let outgoing =
-        Outgoing::new(&connection, &invocation.target, key, invocation.address.into(), input)?;
-    let (ending, receipt) = outgoing.send_if_sound(outgoing.try_at(BlockId::pending())?)?;
-    let decoder = Decoder {
-        abi: abi.as_ref(),
-        function: function.as_ref(),
-        contract: Some(invocation.address),
-    };
-    report(decoder, &ending, receipt.as_ref(), None, invocation.target.json, out)
+    let connection = Connection::open(&args.invocation.target, true)?;
+    match dialect(&connection, &args.invocation)? {
+        None => ethereum::send(&connection, args, out),
+        Some(dialect) => on_neo(dialect, &connection, &args.invocation, Some(&args.key), out),
+    }
 }
 
-/// No error repeats it.
-fn key(arg: &KeyArg) -> Result<Option<Key>> {
-    let parse = |text: &String| Key::new(B256::try_from(&hex::decode(text).ok()?[..]).ok()?);
-    arg.private_key
-        .as_ref()
-        .map(|text| parse(text).context("--private-key is not a key of 64 hex digits"))
-        .transpose()
-}
-
-fn encode(
+/// Only one that is `sent` has a key.
+fn on_neo(
+    dialect: Dialect,
     connection: &Connection,
     args: &InvocationArgs,
-    block: BlockId,
-) -> Result<(Option<JsonAbi>, Option<Function>, Vec<u8>)> {
-    let address = args.address;
-    // A call to an account with no code succeeds, and would pass for an answer.
-    if args.function.is_some() {
-        let code: Bytes = connection.request("eth_getCode", json!([address, block]))?;
-        ensure!(!code.is_empty(), "there is no contract at {address}");
-    }
-    let abi = match &args.target.abi {
-        Some(path) => Some(read_abi(path)?),
-        None => connection.recall_abi(address)?,
-    };
-    let function = args
-        .function
-        .as_ref()
-        .map(|name| abi::function(abi.as_ref(), name, args.args.len()))
-        .transpose()?;
-    let input = match (&function, &args.input) {
-        (Some(function), _) => abi::encode_call(function, &args.args)?,
-        (None, Some(text)) => hex::decode(text).context("--input")?,
-        (None, None) => Vec::new(),
-    };
-    Ok((abi, function, input))
-}
-
-/// `None` if none is named and the node has no accounts.
-fn sender(connection: &Connection, named: Option<&str>) -> Result<Option<Address>> {
-    let index = match named {
-        Some(text) if text.len() > 5 => return values::address(text).context("--from").map(Some),
-        Some(text) => text.parse().context("--from is neither an address nor an index")?,
-        None => 0,
-    };
-    let accounts: Vec<Address> = match connection.request("eth_accounts", json!([])) {
-        Err(error) if error.is::<RpcError>() => Vec::new(),
-        accounts => accounts?,
-    };
-    ensure!(
-        named.is_none() || index < accounts.len(),
-        "--from: the node has {} accounts",
-        accounts.len()
-    );
-    Ok(accounts.get(index).copied())
-}
-
-impl<'a> Outgoing<'a> {
-    fn new(
-        connection: &'a Connection,
-        args: &TargetArgs,
-        key: Option<Key>,
-        to: TxKind,
-        input: Vec<u8>,
-    ) -> Result<Self> {
-        let from = match (&key, &args.from) {
-            (Some(key), None) => Some(key.address()),
-            _ => sender(connection, args.from.as_deref())?,
-        };
-        ensure!(
-            key.as_ref().is_none_or(|key| from == Some(key.address())),
-            "--from is not the private key's account"
-        );
-        let (to, input) = (Some(to), TransactionInput::both(input.into()));
-        let request = TransactionRequest {
-            from,
-            to,
-            input,
-            value: args.value,
-            gas: args.gas,
-            ..Default::default()
-        };
-        Ok(Self { connection, request, key })
-    }
-
-    /// Runs it without sending it.
-    fn try_at(&self, block: BlockId) -> Result<Ending> {
-        let error = match self.connection.request("eth_call", json!([self.request, block])) {
-            Ok(output) => return Ok(Ending::Returned(output)),
-            Err(error) => error.downcast::<RpcError>()?,
-        };
-        let data = error
-            .data
-            .as_ref()
-            .and_then(|data| Bytes::deserialize(data.get("data").unwrap_or(data)).ok());
-        let is_refused = ["insufficient funds", "intrinsic gas", "not found", "not known"]
-            .iter()
-            .any(|words| error.message.contains(words));
-        Ok(match error.code {
-            _ if error.code == 3 || error.message.contains("revert") => {
-                Ending::Reverted(data.unwrap_or_default())
-            }
-            -32000 if !is_refused => Ending::Halted(printable(&error.message)),
-            _ => return Err(error.into()),
-        })
-    }
-
-    /// One that failed its try is not sent, and costs nothing.
-    fn send_if_sound(&self, tried: Ending) -> Result<(Ending, Option<Receipt>)> {
-        if !matches!(tried, Ending::Returned(_)) {
-            return Ok((tried, None));
-        }
-        self.connection.hush()?;
-        let receipt = self.wait_for(self.send()?)?;
-        let has_failed = receipt.status == Some(U64::ZERO);
-        let ending = if has_failed {
-            Ending::Halted("it failed in its block, though not when tried before".to_owned())
-        } else {
-            tried
-        };
-        Ok((ending, Some(receipt)))
-    }
-
-    fn send(&self) -> Result<B256> {
-        let (connection, mut request) = (self.connection, self.request.clone());
-        let from =
-            request.from.context("the node has no accounts; pass --from or --private-key")?;
-        let number = |method, params| anyhow::Ok(connection.request::<U64>(method, params)?.to());
-        if request.gas.is_none() {
-            request.gas = Some(number("eth_estimateGas", json!([request]))?);
-        }
-        let Some(key) = &self.key else {
-            return connection.request("eth_sendTransaction", json!([request]));
-        };
-        request.nonce = Some(number("eth_getTransactionCount", json!([from, "pending"]))?);
-        request.chain_id = Some(number("eth_chainId", json!([]))?);
-        request.gas_price = Some(connection.request::<U128>("eth_gasPrice", json!([]))?.to());
-        let signed = key.sign_transaction(unsigned_transaction(&request)?);
-        connection.request("eth_sendRawTransaction", json!([Bytes::from(signed.encoded_2718())]))
-    }
-
-    fn wait_for(&self, hash: B256) -> Result<Receipt> {
-        let start = Instant::now();
-        while start.elapsed() < RECEIPT_WAIT {
-            let receipt = self.connection.request("eth_getTransactionReceipt", json!([hash]));
-            if let Some(receipt) = receipt.with_context(|| format!("{hash} was sent"))? {
-                return Ok(receipt);
-            }
-            thread::sleep(POLL_PAUSE);
-        }
-        bail!(
-            "{hash} was sent, but is in no block after {} s; it may still be mined",
-            RECEIPT_WAIT.as_secs()
-        )
-    }
-}
-
-fn report(
-    decoder: Decoder<'_>,
-    ending: &Ending,
-    receipt: Option<&Receipt>,
-    deployed: Option<Address>,
-    as_json: bool,
+    sent: Option<&KeyArg>,
     out: &mut Stream,
 ) -> Result<Status> {
-    let logs = receipt.map_or(&[][..], |receipt| &receipt.logs);
-    let fee = |receipt: &Receipt| receipt.effective_gas_price.saturating_mul(receipt.gas_used.to());
-    if as_json {
-        let more = json!({
-            "address": deployed,
-            "transactionHash": receipt.map(|receipt| receipt.transaction_hash),
-            "blockNumber": receipt.map(|receipt| receipt.block_number.to::<u64>()),
-            "gasUsed": receipt.map(|receipt| receipt.gas_used.to::<u64>()),
-            "fee": receipt.map(fee),
-        });
-        writeln!(out, "{}", decoder.json(ending, logs, more))?;
-    } else {
-        let mut lines = Vec::from_iter(deployed.map(|address| ("Deployed", address.to_string())));
-        lines.extend(decoder.lines(ending, "", logs));
-        if let Some(receipt) = receipt {
-            lines.push(("Gas", grouped(receipt.gas_used.to())));
-            lines.push(("Fee", amount(fee(receipt))));
-            lines.push((
-                "Mined",
-                format!("in block {}, as {}", receipt.block_number, receipt.transaction_hash),
-            ));
+    args.target.refuse_ethereum_flags()?;
+    ensure!(args.input.is_none(), "--input is for Ethereum");
+    let key = sent.map(key::for_neo).transpose()?.flatten();
+    match dialect {
+        Dialect::N3 => N3::new(connection, &args.target, key)?.invoke(args, sent.is_some(), out),
+        Dialect::Legacy => {
+            Legacy::new(connection, &args.target, key)?.invoke(args, sent.is_some(), out)
         }
-        lines.iter().try_for_each(|(label, text)| writeln!(out, "{label:<9} {text}"))?;
     }
-    out.flush()?;
-    Ok(if matches!(ending, Ending::Returned(_)) { Status::Success } else { Status::Failure })
+}
+
+/// `None` for Ethereum. Without `--vm`, it is the chain that has such a contract.
+fn dialect(connection: &Connection, args: &InvocationArgs) -> Result<Option<Dialect>> {
+    let name = &args.contract;
+    let dialect = match (args.vm.is_given(), connection.store()) {
+        (true, _) => args.vm.neo_dialect(""),
+        (false, None) => connection.speaks_neo()?.then_some(Dialect::N3),
+        (false, Some(_)) => match (N3::has(connection, name)?, Legacy::has(connection, name)?) {
+            (true, true) => bail!("both N3 and Legacy have a contract {name}; choose with --vm"),
+            (true, false) => Some(Dialect::N3),
+            (false, true) => Some(Dialect::Legacy),
+            (false, false) => None,
+        },
+    };
+    if dialect.is_none() {
+        let is_hex =
+            name.to_lowercase().starts_with("0x") || name.chars().all(|c| c.is_ascii_hexdigit());
+        let place = if connection.store().is_some() {
+            "on N3 or Legacy"
+        } else {
+            "here; for Neo, give --rpc the node's Neo port"
+        };
+        ensure!(is_hex, "there is no contract {name} {place}");
+        args.target.refuse_neo_flags()?;
+    }
+    Ok(dialect)
 }

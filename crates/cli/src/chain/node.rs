@@ -14,19 +14,26 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow, ensure};
-use pila_node::{ChainOptions, Client, Event, ForkOptions, Guard, Mining, Node, Options};
+use pila_neo::n3::Account;
+use pila_neo_format::Dialect;
+use pila_node::{
+    ChainOptions, Client, Event, ForkOptions, Guard, Listeners, Mining, NeoOptions, Node, Options,
+};
 use pila_store::Store;
 
 use super::open_store;
 use crate::{
     Status,
-    cli::chain::NodeArgs,
+    cli::chain::{Funded, NodeArgs},
     input::{self, genesis},
+    neo::{accounts, report::show_gas},
     output::{self, Stream, grouped, printable},
 };
 
 /// Lines that may wait for a slow terminal or a full pipe. Later ones are counted and dropped.
 const WAITING_LINES: usize = 10_000;
+
+const NEO_PORT: u16 = 50_012;
 
 const SHOWN_ACCOUNTS: usize = 20;
 
@@ -37,8 +44,9 @@ pub(crate) fn run(args: NodeArgs, out: &mut Stream) -> Result<Status> {
     // The folder comes first, so that a second node is told of that and not of the port; and the
     // port before the genesis, so that a failed start makes no chain.
     let store = if args.temp { Store::temporary() } else { open_store(&args.folder.data)? };
-    let listener = listen(SocketAddr::new(args.host, args.port))?;
-    let address = listener.local_addr()?;
+    let listener = listen(SocketAddr::new(args.host, args.port), "--port")?;
+    let listeners = Listeners { ethereum: listener, neo: listen_for_neo(&args)? };
+    let (address, neo_address) = (listeners.ethereum.local_addr()?, listeners.neo.local_addr()?);
     let node = Node::open(store, options)?;
     if let Some(dump) = dump
         && !node.start_from_dump(&dump).context("--load-state")?
@@ -47,9 +55,11 @@ pub(crate) fn run(args: NodeArgs, out: &mut Stream) -> Result<Status> {
     }
     let greeting = if args.quiet { String::new() } else { greeting(&node, &args)? };
     let guard = Guard { origins: args.allow_origin, hosts: args.allow_host, is_exposed };
-    pila_node::serve(node, listener, guard, || {
+    pila_node::serve(node, listeners, guard, || {
         // The node is of use even if nobody can read this.
-        writeln!(out, "{greeting}Listening on {address}").and_then(|()| out.flush()).ok();
+        writeln!(out, "{greeting}Listening on {address}\nNeo's RPC is on {neo_address}")
+            .and_then(|()| out.flush())
+            .ok();
     })?;
     Ok(Status::Success)
 }
@@ -63,10 +73,26 @@ fn read_dump(path: &Path) -> Result<Vec<u8>> {
     input::hex::decode(text.trim().trim_matches('"')).context("--load-state")
 }
 
-fn listen(address: SocketAddr) -> Result<TcpListener> {
+/// Several nodes that are run for Ethereum alone must not fail over a port that none of them asked for.
+fn listen_for_neo(args: &NodeArgs) -> Result<TcpListener> {
+    let on = |port| listen(SocketAddr::new(args.host, port), "--neo-port");
+    match args.neo_port {
+        Some(port) => on(port),
+        None if args.port == 0 => on(0),
+        None => on(NEO_PORT).or_else(|_| {
+            output::remark(
+                "warning",
+                &format!("port {NEO_PORT} is in use, so Neo's RPC takes a free one"),
+            );
+            on(0)
+        }),
+    }
+}
+
+fn listen(address: SocketAddr, flag: &str) -> Result<TcpListener> {
     TcpListener::bind(address).map_err(|error| match error.kind() {
         io::ErrorKind::AddrInUse => {
-            anyhow!("port {} is in use; choose another with --port", address.port())
+            anyhow!("port {} is in use; choose another with {flag}", address.port())
         }
         _ => anyhow!("cannot listen on {address}: {error}"),
     })
@@ -94,6 +120,10 @@ fn options(args: &NodeArgs, is_public: bool) -> Result<Options> {
         args.gas_limit.is_none_or(|limit| limit >= 21_000),
         "--gas-limit must leave room for 21000 gas"
     );
+    ensure!(
+        args.genesis.is_none() || args.fund.iter().all(|it| it.on_ethereum().is_none()),
+        "with --genesis, Ethereum's accounts are funded in that file, not by --fund"
+    );
     let mut fork = fork_options(args.fork_url.as_deref(), args.timeout, args.retries)?;
     fork.block_number = args.fork_block_number.or(fork.block_number);
     let chain = ChainOptions {
@@ -102,7 +132,7 @@ fn options(args: &NodeArgs, is_public: bool) -> Result<Options> {
         mnemonic: args.mnemonic.clone(),
         accounts: args.accounts,
         balance: args.balance,
-        fund: args.fund.clone(),
+        fund: args.fund.iter().filter_map(Funded::on_ethereum).collect(),
         gas_limit: args.gas_limit,
         base_fee: args.base_fee,
         timestamp: args.timestamp,
@@ -113,6 +143,12 @@ fn options(args: &NodeArgs, is_public: bool) -> Result<Options> {
     };
     Ok(Options {
         chain,
+        neo: NeoOptions {
+            network: args.neo_network,
+            fund: args.fund.iter().filter_map(Funded::on_neo).collect(),
+            max_gas: args.neo_max_gas,
+            oracle_allow: args.oracle_allow.clone(),
+        },
         mining: args
             .block_time
             .map_or(if args.no_mining { Mining::Manual } else { Mining::Auto }, Mining::Every),
@@ -132,7 +168,12 @@ fn greeting(node: &Node, args: &NodeArgs) -> Result<String> {
         (false, false) => format!("Started a new chain in {folder}"),
     };
     text.extend(summary.forked_at.map(|number| format!(", forked from another at block {number}")));
-    text += &format!("\nChain id {}, with the rules of {}\n\n", summary.chain_id, summary.upgrade);
+    text += &format!("\nChain id {}, with the rules of {}\n", summary.chain_id, summary.upgrade);
+    let committee = accounts::show(Dialect::N3, Account::committee().hash());
+    text += &format!(
+        "Neo N3 network {}, at block {}, governed by {committee}\n\n",
+        summary.neo_network, summary.neo_head
+    );
 
     if !args.host.is_loopback() && !args.allow_dev_methods {
         return Ok(
@@ -194,6 +235,12 @@ pub(super) fn print(event: &Event, out: &mut Stream) -> io::Result<()> {
         Event::Console(text) => {
             text.split('\n').try_for_each(|line| writeln!(out, "console.log: {}", printable(line)))
         }
+        Event::NeoTransaction { hash, block, gas_consumed, fault } => {
+            write!(out, "N3 block {block}  {hash}  {} GAS", show_gas(*gas_consumed))?;
+            fault.iter().try_for_each(|fault| write!(out, "  FAULT: {}", printable(fault)))?;
+            writeln!(out)
+        }
+        Event::NeoLog(text) => writeln!(out, "Runtime.Log: {}", printable(text)),
         Event::Warning(text) => {
             output::remark("warning", text);
             Ok(())

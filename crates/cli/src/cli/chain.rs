@@ -3,12 +3,14 @@
 use std::{net::IpAddr, path::PathBuf, time::Duration};
 
 use alloy_primitives::{Address, U256};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
 use pila_ethereum::Upgrade;
+use pila_neo_format::{Dialect, Hash160};
+use pila_node::AllowedUrl;
 
-use super::CodeArgs;
-use crate::input::values;
+use super::{CodeArgs, VmArg};
+use crate::{input::values, neo};
 
 pub(crate) const FORK_TIMEOUT_MS: u32 = 15_000;
 pub(crate) const FORK_RETRIES: u32 = 4;
@@ -37,6 +39,29 @@ fn reward(text: &str) -> Result<i128> {
     if text.starts_with('-') { Ok(text.parse()?) } else { values::number(text) }
 }
 
+#[derive(Clone, Copy)]
+pub(crate) enum Funded {
+    Ethereum(Address),
+    Neo(Hash160),
+}
+
+impl Funded {
+    fn parse(text: &str) -> Result<Self> {
+        if text.len() == 34 || neo::accounts::named(Dialect::N3, text).is_some() {
+            return neo::accounts::parse(Dialect::N3, text).map(Self::Neo);
+        }
+        values::address(text).map(Self::Ethereum)
+    }
+
+    pub(crate) fn on_ethereum(&self) -> Option<Address> {
+        if let Self::Ethereum(address) = self { Some(*address) } else { None }
+    }
+
+    pub(crate) fn on_neo(&self) -> Option<Hash160> {
+        if let Self::Neo(account) = self { Some(*account) } else { None }
+    }
+}
+
 #[derive(Args)]
 pub(crate) struct NodeArgs {
     #[command(flatten)]
@@ -50,9 +75,13 @@ pub(crate) struct NodeArgs {
     #[arg(long, short, visible_alias = "silent")]
     pub quiet: bool,
 
-    /// The port for HTTP and WebSocket; 0 takes a free one
+    /// The port for Ethereum's HTTP and WebSocket; 0 takes a free one
     #[arg(long, short, default_value_t = 8545, help_heading = "Server")]
     pub port: u16,
+
+    /// The port for Neo's [default: 50012, or a free one if that is taken or --port is 0]
+    #[arg(long, value_name = "PORT", help_heading = "Server")]
+    pub neo_port: Option<u16>,
 
     /// The address to listen on. Beyond loopback, the node signs nothing and has no development methods
     #[arg(long, value_name = "IP", default_value = "127.0.0.1", value_parser = host, help_heading = "Server")]
@@ -113,9 +142,13 @@ pub(crate) struct NodeArgs {
     )]
     pub mnemonic: Option<String>,
 
-    /// Another account to start with that balance; repeatable
-    #[arg(long, value_name = "ADDRESS", value_delimiter = ',', value_parser = values::address, help_heading = "Genesis")]
-    pub fund: Vec<Address>,
+    /// Another account to start with that balance; or one of N3's, with 10,000 NEO and 1,000,000 GAS; repeatable
+    #[arg(long, value_name = "ADDRESS", value_delimiter = ',', value_parser = Funded::parse, help_heading = "Genesis")]
+    pub fund: Vec<Funded>,
+
+    /// The number that N3's signatures cover [default: 1234567]
+    #[arg(long, value_name = "N", value_parser = values::number::<u32>, help_heading = "Genesis")]
+    pub neo_network: Option<u32>,
 
     /// The gas limit of blocks [default: 30000000]
     #[arg(long, alias = "block-gas-limit", value_name = "GAS", value_parser = values::number::<u64>, help_heading = "Genesis")]
@@ -143,7 +176,7 @@ pub(crate) struct NodeArgs {
 
     /// Start from geth's genesis file, with all of Ethereum's rules and no funded accounts of the node's
     #[arg(long, visible_alias = "init", value_name = "FILE", help_heading = "Genesis", conflicts_with_all = [
-        "chain_id", "hardfork", "balance", "fund", "gas_limit", "base_fee", "timestamp", "code_size_limit",
+        "chain_id", "hardfork", "balance", "gas_limit", "base_fee", "timestamp", "code_size_limit",
         "disable_code_size_limit", "enable_tx_gas_limit", "fork_url",
     ])]
     pub genesis: Option<PathBuf>,
@@ -179,6 +212,14 @@ pub(crate) struct NodeArgs {
     /// How often one that fails is tried again, within twice the time-out
     #[arg(long, value_name = "N", default_value_t = FORK_RETRIES, help_heading = "Fork")]
     pub retries: u32,
+
+    /// What a test invocation may use [default: 100]
+    #[arg(long, value_name = "GAS", value_parser = neo::parse_gas, help_heading = "Neo")]
+    pub neo_max_gas: Option<u64>,
+
+    /// Let the oracle fetch under this URL; repeatable. Without it, contracts can make the node contact nobody
+    #[arg(long, value_name = "URL", help_heading = "Neo")]
+    pub oracle_allow: Vec<AllowedUrl>,
 }
 
 /// What `deploy`, `call` and `send` share.
@@ -199,7 +240,7 @@ pub(crate) struct TargetArgs {
     #[arg(long, value_name = "URL", env = "PILA_FORK_URL", hide_env_values = true)]
     pub fork_url: Option<String>,
 
-    /// The sender: an address, or the index of one of the node's accounts [default: 0]
+    /// The sender: an address, or alice, bob, carol, dave or erin; on Ethereum also an account's index, and on Neo committee [default: 0, or committee]
     #[arg(long, visible_alias = "sender", value_name = "ACCOUNT")]
     pub from: Option<String>,
 
@@ -207,12 +248,20 @@ pub(crate) struct TargetArgs {
     #[arg(long, value_name = "WEI", value_parser = values::number::<U256>)]
     pub value: Option<U256>,
 
-    /// The gas limit [default: an estimate]
-    #[arg(long, value_parser = values::number::<u64>)]
-    pub gas: Option<u64>,
+    /// The gas limit; on Neo, in GAS [default: an estimate]
+    #[arg(long)]
+    pub gas: Option<String>,
 
-    /// The ABI, as JSON, for a contract that has none with it or remembered
-    #[arg(long, value_name = "FILE")]
+    /// Neo: another account that signs; repeatable
+    #[arg(long, value_name = "ACCOUNT")]
+    pub signer: Vec<String>,
+
+    /// N3: where the signatures count: None, CalledByEntry, Global, or contracts [default: CalledByEntry]
+    #[arg(long, value_delimiter = ',')]
+    pub scope: Vec<String>,
+
+    /// The ABI or the manifest, as JSON, for a contract that has none with it or remembered
+    #[arg(long, visible_alias = "manifest", value_name = "FILE")]
     pub abi: Option<PathBuf>,
 
     /// Print one JSON object
@@ -220,9 +269,33 @@ pub(crate) struct TargetArgs {
     pub json: bool,
 }
 
+impl TargetArgs {
+    /// In datoshi.
+    pub(crate) fn neo_gas(&self) -> Result<Option<u64>> {
+        self.gas.as_deref().map(neo::parse_gas).transpose().context("--gas")
+    }
+
+    pub(crate) fn refuse_neo_flags(&self) -> Result<()> {
+        ensure!(
+            self.signer.is_empty() && self.scope.is_empty(),
+            "--signer and --scope are for Neo"
+        );
+        Ok(())
+    }
+
+    pub(crate) fn refuse_ethereum_flags(&self) -> Result<()> {
+        ensure!(self.value.is_none(), "--value is for Ethereum; on Neo, send a token's transfer");
+        self.neo_gas().map(drop)
+    }
+}
+
 #[derive(Args)]
 pub(crate) struct KeyArg {
-    /// Sign with this key, not with one of the node's
+    /// Sign with the key in this file: hex, or on Neo also WIF
+    #[arg(long, value_name = "FILE")]
+    pub key_file: Option<PathBuf>,
+
+    /// The key itself, which other users of this machine can see in the list of processes
     #[arg(long, value_name = "HEX", env = "PILA_PRIVATE_KEY", hide_env_values = true)]
     pub private_key: Option<String>,
 }
@@ -234,12 +307,16 @@ pub(crate) struct DeployArgs {
     pub code: CodeArgs,
 
     /// The constructor's arguments. Without an ABI, give their types first, '(uint256,string)', or
-    /// all of them encoded as hex
+    /// all of them encoded as hex. On N3, the one argument of `_deploy`
     pub args: Vec<String>,
 
     /// The same, as `run` takes them
     #[arg(long, value_name = "ARG", num_args = 1.., conflicts_with = "args")]
     pub constructor_args: Vec<String>,
+
+    /// N3: replace the deployed contract of the same name, through its method `update`
+    #[arg(long)]
+    pub update: bool,
 
     #[command(flatten)]
     pub target: TargetArgs,
@@ -251,9 +328,9 @@ pub(crate) struct DeployArgs {
 #[derive(Args)]
 #[command(allow_negative_numbers = true)]
 pub(crate) struct InvocationArgs {
-    /// The contract
-    #[arg(value_parser = values::address)]
-    pub address: Address,
+    /// The contract's address; on Neo also its hash or its name
+    #[arg(value_name = "ADDRESS")]
+    pub contract: String,
 
     /// The function: its name if the ABI is known, or else 'balanceOf(address) returns (uint256)'
     #[arg(value_name = "NAME")]
@@ -265,6 +342,9 @@ pub(crate) struct InvocationArgs {
     /// Call data, in place of a function
     #[arg(long, value_name = "HEX", conflicts_with = "function")]
     pub input: Option<String>,
+
+    #[command(flatten)]
+    pub vm: VmArg,
 
     #[command(flatten)]
     pub target: TargetArgs,

@@ -48,7 +48,7 @@ Examples:
   pila run --vm legacy 535493 --json")]
     Run(Box<RunArgs>),
 
-    /// Run an Ethereum development node, with a chain that is kept on the disk
+    /// Run a development node for Ethereum and Neo N3, with chains that are kept on the disk
     #[command(after_help = "\
 Examples:
   pila node
@@ -56,10 +56,11 @@ Examples:
   pila node --data mainnet-fork --fork-url $URL --fork-block-number 23000000")]
     Node(Box<chain::NodeArgs>),
 
-    /// Deploy a contract to the chain, and remember its ABI
+    /// Deploy a contract to its chain, and remember its ABI
     #[command(after_help = "\
 Examples:
   pila deploy out/Token.sol/Token.json 1000
+  pila deploy Token.nef --from alice
   pila deploy Token.bin --rpc http://127.0.0.1:8545")]
     Deploy(Box<chain::DeployArgs>),
 
@@ -67,6 +68,7 @@ Examples:
     #[command(after_help = "\
 Examples:
   pila call $TOKEN balanceOf $OWNER
+  pila call GAS balanceOf committee
   pila call $TOKEN 'totalSupply() returns (uint256)' --block 3 --json")]
     Call(Box<chain::CallArgs>),
 
@@ -74,6 +76,7 @@ Examples:
     #[command(after_help = "\
 Examples:
   pila send $TOKEN transfer $TO 5
+  pila send NEO transfer committee alice 10 null
   pila send $TO --value 1ether --from 1")]
     Send(Box<chain::SendArgs>),
 
@@ -147,7 +150,7 @@ Examples:
 
 #[derive(Args)]
 pub(crate) struct VmArg {
-    /// The machine [default: n3 for a .nef file, legacy for an .avm file, else evm]
+    /// The machine [default: n3 for a .nef file, legacy for an .avm file, that of a deployed contract, else evm]
     #[arg(long, value_enum, ignore_case = true)]
     vm: Option<Vm>,
 }
@@ -160,6 +163,10 @@ enum Vm {
 }
 
 impl VmArg {
+    pub(crate) fn is_given(&self) -> bool {
+        self.vm.is_some()
+    }
+
     /// `None` for the EVM.
     pub(crate) fn neo_dialect(&self, code: impl AsRef<Path>) -> Option<Dialect> {
         match self.vm {
@@ -224,6 +231,14 @@ pub(crate) struct RunArgs {
     #[arg(long, value_name = "HEX", help_heading = "The call")]
     pub message: Option<String>,
 
+    /// Neo: who signs, by name or address; repeatable [default: committee, who deployed it]
+    #[arg(long, value_name = "ACCOUNT", help_heading = "The call")]
+    pub signer: Vec<String>,
+
+    /// N3: where the signatures count: None, CalledByEntry, Global, or contracts [default: CalledByEntry]
+    #[arg(long, value_delimiter = ',', help_heading = "The call")]
+    pub scope: Vec<String>,
+
     /// Wei for a unit of gas [default: the base fee]
     #[arg(long, value_name = "WEI", value_parser = values::number::<u128>, help_heading = "The call")]
     pub gas_price: Option<u128>,
@@ -241,7 +256,7 @@ pub(crate) struct RunArgs {
     pub create: bool,
 
     /// The constructor's arguments. Without an ABI, give their types first, '(uint256,string)', or
-    /// all of them encoded as hex
+    /// all of them encoded as hex. On N3, the one argument of `_deploy`
     #[arg(long, value_name = "ARG", num_args = 1.., help_heading = "The contract")]
     pub constructor_args: Vec<String>,
 
@@ -265,7 +280,7 @@ pub(crate) struct RunArgs {
     #[arg(long, visible_alias = "number", value_name = "N", value_parser = values::number::<u64>, help_heading = "The chain")]
     pub block_number: Option<u64>,
 
-    /// The block's time, in seconds since 1970 [default: 1]
+    /// The block's time, in seconds since 1970 [default: 1; on Neo, now]
     #[arg(long, visible_alias = "time", alias = "block-timestamp", value_name = "SECONDS", value_parser = values::number::<u64>, help_heading = "The chain")]
     pub timestamp: Option<u64>,
 
@@ -302,11 +317,9 @@ impl RunArgs {
             ("--sender", self.sender.is_some()),
             ("--address", self.address.is_some()),
             ("--create", self.create),
-            ("--constructor-args", !self.constructor_args.is_empty()),
             ("--constructor-value", self.constructor_value.is_some()),
             ("--prestate", self.prestate.is_some()),
             ("--block-number", self.block_number.is_some()),
-            ("--timestamp", self.timestamp.is_some()),
             ("--coinbase", self.coinbase.is_some()),
             ("--base-fee", self.base_fee.is_some()),
             ("--chain-id", self.chain_id.is_some()),

@@ -4,6 +4,7 @@ mod artifact;
 pub(crate) mod code;
 pub(crate) mod genesis;
 pub(crate) mod hex;
+pub(crate) mod key;
 mod link;
 pub(crate) mod prestate;
 pub(crate) mod script;

@@ -8,24 +8,57 @@ use pila_neo_format::{
 };
 use serde_json::value::RawValue;
 
+use super::accounts;
 use crate::input::hex;
 
 /// Deeper than any contract takes, and shallow enough to recurse on.
 const MAX_NESTING: usize = 64;
 
+/// Gives the hash of the contract with a name.
+pub(crate) type ContractNames<'a> = &'a dyn Fn(&str) -> Result<Hash160>;
+
 pub(super) fn parse_all(
     dialect: Dialect,
     parameters: Option<&[Parameter]>,
     texts: &[String],
+    contracts: ContractNames<'_>,
 ) -> Result<Vec<Argument>> {
     let one = |(at, text): (usize, &String)| {
         let parameter = parameters.and_then(|parameters| parameters.get(at));
         let declared =
             parameter.map(|it| format!(" ({} {})", it.kind, it.name)).unwrap_or_default();
-        parse(dialect, parameter.map_or(ParameterType::Any, |it| it.kind), text)
+        let kind = parameter.map_or(ParameterType::Any, |it| it.kind);
+        by_name(dialect, kind, text.trim(), contracts)
+            .unwrap_or_else(|| parse(dialect, kind, text))
             .with_context(|| format!("argument {}{declared}", at + 1))
     };
     texts.iter().enumerate().map(one).collect()
+}
+
+/// An account or a contract by its name, which needs an `@` where the type allows text.
+fn by_name(
+    dialect: Dialect,
+    kind: ParameterType,
+    text: &str,
+    contracts: ContractNames<'_>,
+) -> Option<Result<Argument>> {
+    use ParameterType::{Any, ByteArray, PublicKey};
+    let name = text.trim_start_matches('@');
+    let (is_marked, account) = (name.len() < text.len(), accounts::named(dialect, name));
+    let is_literal = text == "null"
+        || is_hex(text)
+        || looks_like_address(text)
+        || text.parse::<Hash160>().is_ok();
+    match kind {
+        PublicKey => account.map(|account| Ok(account.key.public().as_bytes().into())),
+        Any | ByteArray | ParameterType::Hash160
+            if is_marked || (kind == ParameterType::Hash160 && !is_literal) =>
+        {
+            let hash = account.map_or_else(|| contracts(name), |account| Ok(account.hash()));
+            Some(hash.map(Into::into).context("it is no hash, address or account"))
+        }
+        _ => None,
+    }
 }
 
 fn parse(dialect: Dialect, kind: ParameterType, whole: &str) -> Result<Argument> {
@@ -117,6 +150,9 @@ fn guess(dialect: Dialect, text: &str) -> Result<Argument> {
 }
 
 fn guess_string(dialect: Dialect, text: &str) -> Result<Argument> {
+    if let Some(account) = text.strip_prefix('@').and_then(|name| accounts::named(dialect, name)) {
+        return Ok(account.hash().into());
+    }
     let kind = match text.len() {
         _ if looks_like_address(text) => ParameterType::Hash160,
         _ if !is_hex(text) => ParameterType::String,

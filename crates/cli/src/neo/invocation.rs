@@ -1,25 +1,20 @@
-//! The script to run: the code itself, or the one that a wallet would send to call it.
+//! The scripts that a wallet would send, to deploy a contract or to call it.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
+use pila_neo::{legacy::Contract, n3::MANAGEMENT};
 use pila_neo_format::{
-    Dialect, Hash160, ScriptBuilder, legacy,
-    manifest::{Parameter, ParameterType},
+    Argument, Dialect, Hash160, Nef, ScriptBuilder, legacy,
+    manifest::{LegacyAbi, Manifest, Parameter, ParameterType},
+    syscall,
 };
-use pila_neovm::Script;
 
-use super::{arguments, contract::OneContract};
-use crate::{cli::RunArgs, input::script::Program};
+use super::arguments::{self, ContractNames};
+use crate::input::script::Program;
 
-pub(super) struct Invocation {
-    pub script: Script,
+pub(crate) struct Invocation {
+    pub script: Vec<u8>,
     /// What the called method declares.
     pub return_type: Option<ParameterType>,
-}
-
-impl Invocation {
-    fn bare(program: &Program) -> Self {
-        Self { script: program.script.clone(), return_type: None }
-    }
 }
 
 /// A method's name, parameters and return type.
@@ -41,84 +36,180 @@ fn choose<'a>(methods: &[Signature<'a>], name: &str, count: usize) -> Result<Sig
     fitting.with_context(|| format!("{name} does not take {count} arguments: {}", describe(&named)))
 }
 
-pub(super) fn on_n3(program: &Program, args: &RunArgs) -> Result<(Invocation, OneContract)> {
-    let manifest = program.manifest(args.abi.as_deref())?;
-    let callable = manifest
-        .iter()
-        .flat_map(|manifest| &manifest.abi.methods)
-        .filter(|method| !method.name.starts_with('_'));
-    let methods: Vec<_> =
-        callable.map(|method| (&*method.name, &*method.parameters, method.return_type)).collect();
-    let (invocation, hash) = match (&args.call, &manifest) {
-        (None, None) => {
-            ensure!(
-                args.args.is_empty(),
-                "there are arguments, but no --call; put assembly text in quotes"
-            );
-            (Invocation::bare(program), Hash160::default())
-        }
-        (None, Some(_)) => bail!("name a method with --call: {}", describe(&methods)),
-        (Some(_), None) => bail!(
-            "--call needs the manifest: NAME.manifest.json beside NAME.nef, or --manifest FILE"
-        ),
-        (Some(name), Some(manifest)) => {
-            let (_, parameters, return_type) = choose(&methods, name, args.args.len())?;
-            let values = arguments::parse_all(Dialect::N3, Some(parameters), &args.args)?;
-            let hash = program
-                .nef
-                .clone()
-                .unwrap_or_default()
-                .contract_hash(Hash160::default(), &manifest.name);
-            let mut script = ScriptBuilder::new(Dialect::N3);
-            script.call(hash, name, &values);
-            (Invocation { script: script.finish().into(), return_type: Some(return_type) }, hash)
-        }
-    };
-    let tokens = program.nef.as_ref().map(|nef| nef.tokens.clone()).unwrap_or_default();
-    Ok((
-        invocation,
-        OneContract {
+impl Invocation {
+    pub(crate) fn bare(script: &[u8]) -> Self {
+        Self { script: script.to_vec(), return_type: None }
+    }
+
+    pub(crate) fn on_n3(
+        hash: Hash160,
+        manifest: &Manifest,
+        name: Option<&str>,
+        texts: &[String],
+        contracts: ContractNames<'_>,
+    ) -> Result<Self> {
+        let callable = manifest.abi.methods.iter().filter(|method| !method.name.starts_with('_'));
+        let methods: Vec<_> = callable
+            .map(|method| (&*method.name, &*method.parameters, method.return_type))
+            .collect();
+        let name = name.with_context(|| {
+            format!("name a method, in `run` with --call: {}", describe(&methods))
+        })?;
+        let (_, parameters, return_type) = choose(&methods, name, texts.len())?;
+        let mut script = ScriptBuilder::new(Dialect::N3);
+        script.call(
             hash,
-            script: program.script.clone(),
-            manifest: manifest.unwrap_or_default(),
-            tokens,
-        },
-    ))
+            name,
+            &arguments::parse_all(Dialect::N3, Some(parameters), texts, contracts)?,
+        );
+        Ok(Self { script: script.finish(), return_type: Some(return_type) })
+    }
+
+    /// The entry point takes its arguments on the stack. Any other function is its business to call,
+    /// given the name and an array.
+    pub(crate) fn on_legacy(
+        hash: Hash160,
+        abi: Option<&LegacyAbi>,
+        name: Option<&str>,
+        texts: &[String],
+        contracts: ContractNames<'_>,
+    ) -> Result<Self> {
+        let entry_point = abi.map_or("Main", |abi| &abi.entrypoint);
+        let name = name.unwrap_or(entry_point);
+        let functions: Vec<_> = abi
+            .iter()
+            .flat_map(|abi| &abi.functions)
+            .map(|it| (&*it.name, &*it.parameters, it.return_type))
+            .collect();
+        // Some compilers list the entry point alone.
+        let is_described =
+            functions.iter().any(|function| name == entry_point || function.0 != entry_point);
+        let signature = is_described.then(|| choose(&functions, name, texts.len())).transpose()?;
+        let values = arguments::parse_all(
+            Dialect::Legacy,
+            signature.map(|signature| signature.1),
+            texts,
+            contracts,
+        )?;
+
+        let mut script = ScriptBuilder::new(Dialect::Legacy);
+        if name == entry_point {
+            script.push_all(&values).op_with(legacy::APPCALL, &hash.0);
+        } else {
+            script.call(hash, name, &values);
+        }
+        Ok(Self { script: script.finish(), return_type: signature.map(|signature| signature.2) })
+    }
 }
 
-/// The entry point takes its arguments on the stack. Any other function is its business to call,
-/// given the name and an array.
-pub(super) fn on_legacy(program: &Program, hash: Hash160, args: &RunArgs) -> Result<Invocation> {
-    let abi = program.legacy_abi(args.abi.as_deref())?;
-    if args.call.is_none() && args.args.is_empty() {
-        return Ok(Invocation::bare(program));
-    }
-    ensure!(
-        args.call.is_some() || program.path.is_some(),
-        "there are arguments, but no --call; put assembly text in quotes"
-    );
-    let entry_point = abi.as_ref().map_or("Main", |abi| &abi.entrypoint);
-    let name = args.call.as_deref().unwrap_or(entry_point);
-    let functions: Vec<_> = abi
-        .iter()
-        .flat_map(|abi| &abi.functions)
-        .map(|it| (&*it.name, &*it.parameters, it.return_type))
-        .collect();
-    // Some compilers list the entry point alone.
-    let is_described =
-        functions.iter().any(|function| name == entry_point || function.0 != entry_point);
-    let signature = is_described.then(|| choose(&functions, name, args.args.len())).transpose()?;
-    let values =
-        arguments::parse_all(Dialect::Legacy, signature.map(|signature| signature.1), &args.args)?;
+/// An N3 contract that is to be deployed.
+pub(crate) struct Package {
+    pub nef: Nef,
+    pub manifest: Manifest,
+    /// What its `_deploy` is given.
+    data: Option<Argument>,
+}
 
-    let mut script = ScriptBuilder::new(Dialect::Legacy);
-    if name == entry_point {
-        script.push_all(&values).op_with(legacy::APPCALL, &hash.0);
-    } else {
-        script.call(hash, name, &values);
+impl Package {
+    pub(crate) fn new(
+        program: &Program,
+        manifest: Manifest,
+        data: &[String],
+        contracts: ContractNames<'_>,
+    ) -> Result<Self> {
+        ensure!(data.len() <= 1, "_deploy takes one argument; give several as a JSON array");
+        let nef = program
+            .nef
+            .clone()
+            .unwrap_or_else(|| Nef { script: program.script.to_vec(), ..Nef::default() });
+        Ok(Self {
+            nef,
+            manifest,
+            data: arguments::parse_all(Dialect::N3, None, data, contracts)?.pop(),
+        })
     }
-    Ok(Invocation {
-        script: script.finish().into(),
-        return_type: signature.map(|signature| signature.2),
-    })
+
+    fn call(&self, contract: Hash160, method: &str, data: Option<Argument>) -> Result<Vec<u8>> {
+        let files = [Argument::Bytes(self.nef.to_bytes()?), self.manifest.to_json()[..].into()];
+        let mut script = ScriptBuilder::new(Dialect::N3);
+        script.call(contract, method, &files.into_iter().chain(data).collect::<Vec<_>>());
+        Ok(script.finish())
+    }
+
+    pub(crate) fn deployment(&self) -> Result<Vec<u8>> {
+        self.call(*MANAGEMENT, "deploy", self.data.clone())
+    }
+
+    /// Asks a deployed contract to replace itself with this.
+    pub(crate) fn update_of(&self, contract: Hash160, deployed: &Manifest) -> Result<Vec<u8>> {
+        let takes_data = deployed.method("update", 3).is_some();
+        ensure!(
+            takes_data || (self.data.is_none() && deployed.method("update", 2).is_some()),
+            "the deployed contract has no method update that takes these arguments"
+        );
+        self.call(
+            contract,
+            "update",
+            takes_data.then(|| self.data.clone().unwrap_or(Argument::Null)),
+        )
+    }
+}
+
+/// A Legacy contract, with the properties that its code needs and that its deployer must pay for.
+pub(crate) fn legacy_contract(program: &Program, abi: Option<&LegacyAbi>) -> Contract {
+    let (script, mut properties, mut position) = (&program.script, 0, 0);
+    while let Some(instruction) =
+        Dialect::Legacy.decode(script, position).ok().filter(|_| position < script.len())
+    {
+        let service =
+            || syscall::find(Dialect::Legacy, syscall::id_of_operand(instruction.operand));
+        properties |= match script[position] {
+            legacy::SYSCALL if service().is_some_and(|it| it.name.contains("Storage")) => {
+                Contract::STORAGE
+            }
+            legacy::APPCALL | legacy::TAILCALL if instruction.operand == [0; 20] => {
+                Contract::DYNAMIC_CALLS
+            }
+            legacy::CALL_ED | legacy::CALL_EDT => Contract::DYNAMIC_CALLS,
+            _ => 0,
+        };
+        position = instruction.end;
+    }
+    let entry_point = abi.and_then(|abi| abi.functions.iter().find(|it| it.name == abi.entrypoint));
+    let kinds = entry_point.map_or(vec![ParameterType::String, ParameterType::Array], |it| {
+        it.parameters.iter().map(|it| it.kind).collect()
+    });
+    let name = program.path.as_ref().and_then(|path| path.file_stem()).unwrap_or_default();
+    Contract {
+        script: script.to_vec(),
+        parameters: kinds.into_iter().map(legacy_type_code).collect(),
+        return_type: legacy_type_code(
+            entry_point.map_or(ParameterType::ByteArray, |it| it.return_type),
+        ),
+        properties,
+        texts: [
+            name.as_encoded_bytes().iter().take(252).copied().collect(),
+            Vec::new(),
+            Vec::new(),
+            Vec::new(),
+            Vec::new(),
+        ],
+    }
+}
+
+fn legacy_type_code(kind: ParameterType) -> u8 {
+    match kind {
+        ParameterType::Signature => 0x00,
+        ParameterType::Boolean => 0x01,
+        ParameterType::Integer => 0x02,
+        ParameterType::Hash160 => 0x03,
+        ParameterType::Hash256 => 0x04,
+        ParameterType::ByteArray | ParameterType::Any => 0x05,
+        ParameterType::PublicKey => 0x06,
+        ParameterType::String => 0x07,
+        ParameterType::Array => 0x10,
+        ParameterType::Map => 0x12,
+        ParameterType::InteropInterface => 0xf0,
+        ParameterType::Void => 0xff,
+    }
 }

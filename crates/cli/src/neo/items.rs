@@ -140,7 +140,7 @@ fn write(vm: &dyn Inspect, item: Item, width: usize, ancestors: &mut Vec<Item>, 
 }
 
 /// As text if they look like it. One or two bytes are more often a number.
-fn show_bytes(bytes: &[u8], room: usize) -> String {
+pub(super) fn show_bytes(bytes: &[u8], room: usize) -> String {
     let shown = &bytes[..bytes.len().min(room.max(16) / 2)];
     let rest = if shown.len() < bytes.len() {
         format!("… ({} bytes)", bytes.len())

@@ -1,21 +1,22 @@
-//! `pila run` on NeoVM: one invocation, with no chain behind it.
+//! What the commands share for Neo: arguments, scripts, and reports.
 
+pub(crate) mod accounts;
 mod arguments;
-mod contract;
-mod invocation;
+pub(crate) mod effects;
+mod faults;
+mod fresh;
+pub(crate) mod invocation;
 mod items;
-mod report;
+pub(crate) mod report;
 mod trace;
 
 use alloy_primitives::utils::parse_units;
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result};
+pub(crate) use fresh::run;
 use pila_neo_format::Dialect;
 use pila_neovm::{DATOSHI_PER_GAS, Inspect, Machine, Script, State, legacy, n3};
-use report::Report;
 
-use crate::{Status, cli::RunArgs, input, output::Stream};
-
-const DEFAULT_GAS: u64 = 100 * DATOSHI_PER_GAS;
+pub(crate) const DEFAULT_GAS: u64 = 100 * DATOSHI_PER_GAS;
 
 /// An amount of GAS, in datoshi.
 pub(crate) fn parse_gas(text: &str) -> Result<u64> {
@@ -34,52 +35,9 @@ pub(crate) fn parse_gas(text: &str) -> Result<u64> {
     })
 }
 
-pub(crate) fn run(dialect: Dialect, args: &RunArgs, out: &mut Stream) -> Result<Status> {
-    if let Some(flag) = args.evm_flag() {
-        bail!("{flag} is for the EVM, and means nothing to NeoVM");
-    }
-    let gas_limit = args.gas.as_deref().map_or(Ok(DEFAULT_GAS), parse_gas).context("--gas")?;
-    let program = input::script::load(&args.code.code, dialect, args.code.base64)?;
-    let report = |invocation, host| Report { args, program: &program, invocation, host };
-    match dialect {
-        Dialect::N3 => {
-            ensure!(
-                args.message.is_none(),
-                "--message is for Legacy; N3 checks signatures through a service"
-            );
-            let fork: n3::Hardfork = args
-                .fork
-                .as_deref()
-                .map_or(Ok(n3::Hardfork::default()), str::parse)
-                .map_err(|error| anyhow!("{error}"))?;
-            let (invocation, mut host) = invocation::on_n3(&program, args)?;
-            let mut vm = n3::Vm::new(fork.rules(), gas_limit);
-            vm.load(invocation.script.clone());
-            drive(&mut vm, &mut host, args, out)?;
-            report(invocation, legacy::BasicHost::default()).print(&vm, out)
-        }
-        Dialect::Legacy => {
-            ensure!(args.fork.is_none(), "Legacy has no forks to choose from");
-            let mut host = legacy::BasicHost::default();
-            host.message =
-                args.message.as_deref().map(input::hex::decode).transpose().context("--message")?;
-            let invocation =
-                invocation::on_legacy(&program, host.deploy(program.script.clone()), args)?;
-            let mut vm = legacy::Vm::new(gas_limit);
-            vm.load(invocation.script.clone());
-            drive(&mut vm, &mut host, args, out)?;
-            report(invocation, host).print(&vm, out)
-        }
-    }
-}
-
-fn drive<H>(
-    vm: &mut impl Machine<H>,
-    host: &mut H,
-    args: &RunArgs,
-    out: &mut Stream,
-) -> Result<State> {
-    if args.trace { trace::run(vm, host, args.json, out) } else { Ok(vm.run(host)) }
+/// For holding items that were made elsewhere.
+pub(crate) fn empty_n3_machine() -> n3::Vm {
+    n3::Vm::new(n3::Rules::default(), 0)
 }
 
 /// Whether a script gets through its first steps. Not by GAS: on Legacy, long stretches can be free.

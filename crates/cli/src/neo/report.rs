@@ -1,225 +1,243 @@
-//! An invocation's result, for a person or as JSON.
+//! What an invocation came to, for a person or as JSON.
 
-use std::{io::Write, sync::Arc};
+use std::io::Write;
 
 use alloy_primitives::{U256, utils::format_units};
 use anyhow::Result;
-use pila_neo_format::{Dialect, asm, debug_info::DebugInfo};
-use pila_neovm::{ContextView, Fault, Inspect, State, legacy::BasicHost};
+use pila_neo::{Encoding, StorageChange};
+use pila_neo_format::{
+    Hash160, Hash256,
+    manifest::{Parameter, ParameterType},
+};
+use pila_neovm::{Inspect, Item, View};
 use serde_json::{Value, json};
 
 use super::{
-    invocation::Invocation,
+    accounts,
     items::{self, JsonWriter},
 };
 use crate::{
     Status,
-    cli::RunArgs,
-    input::{self, script::Program},
     output::{self, Stream, grouped, printable},
 };
 
-/// Of calls, notifications and logs, the text shows so many each.
+/// Of each kind of line, the text shows so many.
 const SHOWN: usize = 32;
 const ITEM_WIDTH: usize = 2_000;
+const STORED_WIDTH: usize = 160;
 
-pub(super) struct Report<'a> {
-    pub args: &'a RunArgs,
-    pub program: &'a Program,
-    pub invocation: Invocation,
-    /// For its notifications and logs.
-    pub host: BasicHost,
+/// Its items are those of the machine that it is printed with.
+#[derive(Default)]
+pub(crate) struct Report {
+    pub fault: Option<String>,
+    /// Bottom first.
+    pub results: Vec<Item>,
+    /// What the called method declares.
+    pub return_type: Option<ParameterType>,
+    /// The first items of an iterator that is the result, and whether it may have more.
+    pub iterated: Option<(Item, bool)>,
+    pub notices: Vec<Notice>,
+    pub logs: Vec<(Hash160, String)>,
+    /// Notifications and logs that were not kept.
+    pub dropped: usize,
+    /// Each under its contract's name, with the contract's own key.
+    pub changes: Vec<(String, StorageChange)>,
+    /// A sentence for each.
+    pub missing_witnesses: Vec<String>,
+    /// In datoshi, like the fees. It includes the storage fee.
+    pub gas_consumed: u64,
+    pub storage_fee: u64,
+    pub steps: Option<u64>,
+    pub call_stack: Vec<String>,
+    pub hint: Option<String>,
+    pub deployed: Option<Hash160>,
+    pub mined: Option<Mined>,
 }
 
-pub(super) fn show_gas(datoshi: u64) -> String {
+pub(crate) struct Mined {
+    pub hash: Hash256,
+    pub block: u32,
+    pub system_fee: u64,
+    pub network_fee: u64,
+}
+
+pub(crate) struct Notice {
+    pub contract: Hash160,
+    pub state: Item,
+    /// On N3: the contract's name, the event's, and its parameters.
+    pub declared: Option<(String, String, Vec<Parameter>)>,
+}
+
+pub(crate) fn show_gas(datoshi: u64) -> String {
     let gas = format_units(U256::from(datoshi), 8).unwrap_or_default();
     gas.trim_end_matches('0').trim_end_matches('.').to_owned()
 }
 
-/// The instruction at a context's position, in a line's length at most.
-pub(super) fn instruction_at(dialect: Dialect, context: &ContextView<'_>) -> String {
-    match dialect.decode(context.script, context.position) {
-        Ok(instruction) if instruction.operand.len() > 64 => {
-            format!("{} ({} bytes)", instruction.row.name, instruction.operand.len())
-        }
-        Ok(instruction) => asm::show(dialect, &instruction),
-        Err(_) => format!("DATA {:#04x}", context.script[context.position]),
+fn show_typed(vm: &dyn Inspect, item: Item, kind: Option<ParameterType>, width: usize) -> String {
+    kind.and_then(|kind| items::show_as(vm, item, kind))
+        .unwrap_or_else(|| items::show(vm, item, width))
+}
+
+impl Notice {
+    fn show(&self, vm: &dyn Inspect) -> String {
+        let (Some((contract, event, parameters)), View::Array(state)) =
+            (&self.declared, vm.heap().view(self.state))
+        else {
+            return format!("{} from {}", items::show(vm, self.state, ITEM_WIDTH), self.contract);
+        };
+        let argument =
+            |(at, &item): (usize, &Item)| match (parameters.get(at), vm.heap().view(item)) {
+                (Some(Parameter { name, kind: ParameterType::Hash160 }), View::Bytes(bytes))
+                    if let Ok(hash) = Hash160::from_bytes(bytes) =>
+                {
+                    format!("{name}: {}", accounts::show(vm.dialect(), hash))
+                }
+                (Some(parameter), _) => format!(
+                    "{}: {}",
+                    parameter.name,
+                    show_typed(vm, item, Some(parameter.kind), ITEM_WIDTH)
+                ),
+                (None, _) => items::show(vm, item, ITEM_WIDTH),
+            };
+        format!(
+            "{event}({}) from {contract}",
+            state.iter().enumerate().map(argument).collect::<Vec<_>>().join(", ")
+        )
     }
 }
 
-/// The cause, the instruction and its position.
-fn exception(vm: &dyn Inspect) -> Option<String> {
-    let context = vm.context(vm.depth().wrapping_sub(1));
-    let place = context.map(|context| {
-        format!(", at {} ({})", context.position, instruction_at(vm.dialect(), &context))
-    });
-    Some(format!("{}{}", vm.fault()?, place.unwrap_or_default()))
-}
-
-impl Report<'_> {
-    pub(super) fn print(&self, vm: &dyn Inspect, out: &mut Stream) -> Result<Status> {
-        let hint = self.arguments_hint(vm).or_else(|| self.machine_hint(vm));
-        if self.args.json {
-            writeln!(out, "{}", self.json(vm, hint.as_deref()))?;
+impl Report {
+    pub(crate) fn print(
+        &self,
+        vm: &dyn Inspect,
+        as_json: bool,
+        out: &mut Stream,
+    ) -> Result<Status> {
+        if as_json {
+            writeln!(out, "{}", self.json(vm))?;
         } else {
             self.text(vm, out)?;
         }
         out.flush()?;
-        if let Some(hint) = hint.filter(|_| !self.args.json) {
-            output::remark("hint", &hint);
+        if let Some(hint) = self.hint.as_ref().filter(|_| !as_json) {
+            output::remark("hint", hint);
         }
-        Ok(if vm.state() == State::Halted { Status::Success } else { Status::Failure })
-    }
-
-    /// A compiled contract that was run bare has found no arguments.
-    fn arguments_hint(&self, vm: &dyn Inspect) -> Option<String> {
-        vm.fault().filter(|fault| matches!(fault, Fault::StackUnderflow))?;
-        let is_bare = self.args.call.is_none() && self.args.args.is_empty();
-        let advice = match input::dialect_of_file(self.program.path.as_ref().filter(|_| is_bare)?)?
-        {
-            Dialect::N3 => "put NAME.manifest.json beside NAME.nef, and name a method with --call",
-            Dialect::Legacy => {
-                "give its entry point's arguments, or a function's after --call NAME"
-            }
-        };
-        Some(format!("the contract may want arguments: {advice}"))
-    }
-
-    /// A script that faults here may be the other machine's: if it reads well only there, or runs there.
-    fn machine_hint(&self, vm: &dyn Inspect) -> Option<String> {
-        vm.fault().filter(|fault| !matches!(fault, Fault::OutOfGas) || vm.steps() < 4)?;
-        let (other, flag) = if vm.dialect() == Dialect::N3 {
-            (Dialect::Legacy, "legacy")
-        } else {
-            (Dialect::N3, "n3")
-        };
-        let script = &self.program.script;
-
-        let is_others = match (vm.dialect().is_well_formed(script), other.is_well_formed(script)) {
-            (false, true) => true,
-            (true, false) => false,
-            _ => {
-                !matches!(vm.fault(), Some(Fault::Host(_) | Fault::Aborted(_)))
-                    && super::starts_well(other, script.clone())
-            }
-        };
-        is_others.then(|| format!("this may be a script for Neo {other}; try --vm {flag}"))
+        Ok(if self.fault.is_none() { Status::Success } else { Status::Failure })
     }
 
     fn text(&self, vm: &dyn Inspect, out: &mut Stream) -> Result<()> {
         let mut line = |label: &str, text: &str| writeln!(out, "{label:<9} {}", printable(text));
+        self.deployed.iter().try_for_each(|hash| line("Deployed", &hash.to_string()))?;
         line(
             "Outcome",
-            &exception(vm).map_or("HALT".to_owned(), |exception| format!("FAULT: {exception}")),
+            &self.fault.as_ref().map_or("HALT".to_owned(), |fault| format!("FAULT: {fault}")),
         )?;
-        for (at, &item) in vm.results().iter().enumerate().rev() {
-            let declared = self.invocation.return_type.filter(|_| at + 1 == vm.results().len());
-            let text = declared
-                .and_then(|kind| items::show_as(vm, item, kind))
-                .unwrap_or_else(|| items::show(vm, item, ITEM_WIDTH));
-            line(if at + 1 == vm.results().len() { "Result" } else { "  under" }, &text)?;
+        for (at, &item) in self.results.iter().rev().enumerate() {
+            let text = show_typed(vm, item, self.return_type.filter(|_| at == 0), ITEM_WIDTH);
+            line(if at == 0 { "Result" } else { "  under" }, &text)?;
         }
-        let calls = self.call_stack(vm);
-        let notifications =
-            self.host.notifications.iter().map(|it| {
-                format!("{} from {}", items::show(vm, it.state, ITEM_WIDTH), it.contract)
-            });
-        let logs = self.host.logs.iter().map(|(_, message)| {
+        if let Some((items, has_more)) = self.iterated {
+            line(
+                "Iterator",
+                &(items::show(vm, items, ITEM_WIDTH)
+                    + if has_more { " and perhaps more" } else { "" }),
+            )?;
+        }
+        let stored = |bytes: Option<&[u8]>| {
+            bytes.map_or("nothing".to_owned(), |it| items::show_bytes(it, STORED_WIDTH))
+        };
+        let change = |(contract, it): &(String, StorageChange)| {
+            format!(
+                "{contract}: {} from {} to {}",
+                stored(Some(&it.key)),
+                stored(it.before.as_deref()),
+                stored(it.after.as_deref())
+            )
+        };
+        let log = |(_, message): &(_, String)| {
             format!("{:?}", message.chars().take(ITEM_WIDTH).collect::<String>())
-        });
-        let lists: [(&str, usize, &mut dyn Iterator<Item = String>); 3] = [
-            ("Call", calls.len(), &mut calls.into_iter()),
-            ("Notify", notifications.len(), &mut { notifications }),
-            ("Log", logs.len(), &mut { logs }),
+        };
+        let lists: [(&str, &mut dyn ExactSizeIterator<Item = String>); 5] = [
+            ("Call", &mut self.call_stack.iter().cloned()),
+            ("Witness", &mut self.missing_witnesses.iter().cloned()),
+            ("Event", &mut self.notices.iter().map(|notice| notice.show(vm))),
+            ("Log", &mut self.logs.iter().map(log)),
+            ("Storage", &mut self.changes.iter().map(change)),
         ];
-        for (label, count, texts) in lists {
+        for (label, texts) in lists {
+            let count = texts.len();
             texts.take(SHOWN).try_for_each(|text| line(label, &text))?;
             if count > SHOWN {
                 line(label, &format!("… {} more", grouped((count - SHOWN) as u64)))?;
             }
         }
-        let steps = if vm.steps() == 1 {
-            "1 step".to_owned()
-        } else {
-            format!("{} steps", grouped(vm.steps()))
-        };
-        Ok(line("GAS", &format!("{}, in {steps}", show_gas(vm.gas_consumed())))?)
+        line("GAS", &self.gas())?;
+        Ok(self
+            .mined
+            .iter()
+            .try_for_each(|it| line("Mined", &format!("in block {}, as {}", it.block, it.hash)))?)
     }
 
-    /// Innermost first. A caller is at the position that it would return to.
-    fn call_stack(&self, vm: &dyn Inspect) -> Vec<String> {
-        let info = (vm.depth() > 0).then(|| self.program.debug_info()).transpose().unwrap_or_else(
-            |error| {
-                output::remark("warning", &format!("{error:#}"));
-                None
-            },
-        );
-        let describe = |number: usize| {
-            let context = vm.context(number)?;
-            let is_caller = number + 1 < vm.depth();
-            let place =
-                format!("{} {}", if is_caller { "returns to" } else { "at" }, context.position);
-            if !Arc::ptr_eq(context.script, &self.program.script) {
-                return Some(format!("{place} in the calling script"));
-            }
-            let source = info.as_ref().and_then(|info| {
-                source_of(info.as_ref()?, context.position.saturating_sub(is_caller.into()))
-            });
-            Some(place + &source.unwrap_or_default())
-        };
-        (0..vm.depth()).rev().filter_map(describe).collect()
+    fn gas(&self) -> String {
+        let network_fee = self.mined.as_ref().map(|mined| mined.network_fee);
+        let mut text = show_gas(self.gas_consumed + network_fee.unwrap_or(0));
+        if self.storage_fee > 0 || network_fee.is_some() {
+            let [execution, storage] =
+                [self.gas_consumed.saturating_sub(self.storage_fee), self.storage_fee]
+                    .map(show_gas);
+            let network = network_fee.map(|fee| format!(" + network fee {}", show_gas(fee)));
+            text += &format!(
+                " (execution {execution} + storage {storage}{})",
+                network.unwrap_or_default()
+            );
+        }
+        text.extend(self.steps.map(|steps| {
+            format!(", in {} step{}", grouped(steps), if steps == 1 { "" } else { "s" })
+        }));
+        text
     }
 
-    fn json(&self, vm: &dyn Inspect, hint: Option<&str>) -> Value {
+    fn json(&self, vm: &dyn Inspect) -> Value {
         const PER_ENTRY: usize = 96;
         let mut writer = JsonWriter::new(vm);
-        let stack = writer.list(vm.results());
-        let notifications = self.host.notifications.iter().map_while(|it| {
-            writer
-                .spend(PER_ENTRY)
-                .then(|| json!({ "contract": it.contract, "state": writer.item(it.state) }))
-        });
-        let notifications: Vec<_> = notifications.collect();
-        let logs = self
-            .host
-            .logs
-            .iter()
-            .take_while(|(_, message)| writer.spend(PER_ENTRY + 6 * message.len()));
+        let (stack, iterated) =
+            (writer.list(&self.results), self.iterated.map(|(items, _)| writer.item(items)));
+        let notice = |it: &Notice| {
+            let mut json = writer.spend(PER_ENTRY).then(|| json!({ "contract": it.contract }))?;
+            it.declared.iter().for_each(|(_, event, _)| json["eventname"] = json!(event));
+            json["state"] = writer.item(it.state);
+            Some(json)
+        };
+        let notifications: Vec<_> = self.notices.iter().map_while(notice).collect();
+        let logs =
+            self.logs.iter().take_while(|(_, message)| writer.spend(PER_ENTRY + 6 * message.len()));
         let logs: Vec<_> = logs
             .map(|(contract, message)| json!({ "contract": contract, "message": message }))
             .collect();
-        let omitted = self.host.dropped + self.host.notifications.len() + self.host.logs.len()
-            - notifications.len()
-            - logs.len();
-        json!({
-            "state": if vm.state() == State::Halted { "HALT" } else { "FAULT" },
-            "gasconsumed": vm.gas_consumed().to_string(),
-            "exception": exception(vm),
+        let encode = |bytes: &[u8]| items::encode(vm.dialect(), bytes);
+        let change = |(contract, it): &(String, StorageChange)| json!({ "contract": contract, "key": encode(&it.key), "before": it.before.as_deref().map(encode), "after": it.after.as_deref().map(encode) });
+        let mut json = json!({
+            "state": if self.fault.is_none() { "HALT" } else { "FAULT" },
+            "gasconsumed": self.gas_consumed.to_string(),
+            "exception": self.fault,
             "notifications": notifications,
             "stack": stack,
-            "steps": vm.steps(),
-            "callstack": self.call_stack(vm),
+            "steps": self.steps,
+            "callstack": self.call_stack,
             "logs": logs,
-            "omitted": omitted,
-            "hint": hint,
-        })
+            "omitted": self.dropped + self.notices.len() + self.logs.len() - notifications.len() - logs.len(),
+            "hint": self.hint,
+            "storagefee": self.storage_fee.to_string(),
+            "storagechanges": self.changes.iter().map(change).collect::<Value>(),
+            "missingwitnesses": self.missing_witnesses,
+        });
+        iterated.into_iter().for_each(|items| json["iterator"] = items);
+        self.deployed.iter().for_each(|hash| json["contract"] = json!(hash));
+        if let Some(Mined { hash, block, system_fee, network_fee }) = &self.mined {
+            (json["txid"], json["blockindex"]) = (json!(hash), json!(block));
+            (json["sysfee"], json["netfee"]) =
+                (system_fee.to_string().into(), network_fee.to_string().into());
+        }
+        json
     }
-}
-
-/// The method, and the file and line.
-fn source_of(info: &DebugInfo, position: usize) -> Option<String> {
-    let method = info.method_at(position)?;
-    let point = method
-        .sequence_points
-        .iter()
-        .filter(|point| point.position <= position)
-        .max_by_key(|point| point.position);
-    let line = point.and_then(|point| {
-        Some(format!(" ({}:{})", info.documents.get(point.document)?, point.start.0))
-    });
-    Some(format!(
-        " in {}{}",
-        method.name.trim_start_matches(',').replace(',', "."),
-        line.unwrap_or_default()
-    ))
 }

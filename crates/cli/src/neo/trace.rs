@@ -3,12 +3,14 @@
 use std::io::Write;
 
 use anyhow::Result;
-use pila_neovm::{Inspect, Item, Machine, State};
+use pila_neo::Running;
+use pila_neovm::{Inspect, Item, State};
 use serde_json::json;
 
 use super::{
+    faults::instruction_at,
     items::{self, JsonWriter},
-    report::{instruction_at, show_gas},
+    report::show_gas,
 };
 use crate::output::{self, Stream, printable};
 
@@ -16,12 +18,7 @@ use crate::output::{self, Stream, printable};
 const SHOWN_ITEMS: usize = 16;
 const ITEM_WIDTH: usize = 48;
 
-pub(super) fn run<H>(
-    vm: &mut impl Machine<H>,
-    host: &mut H,
-    as_json: bool,
-    out: &mut Stream,
-) -> Result<State> {
+pub(super) fn run(running: &mut dyn Running, as_json: bool, out: &mut Stream) -> Result<()> {
     let mut stderr = output::stderr();
     let stream = if as_json { &mut stderr } else { out };
     if !as_json {
@@ -31,12 +28,14 @@ pub(super) fn run<H>(
             "instruction", "GAS so far"
         )?;
     }
-    while let (State::Running, Some(context)) = (vm.state(), vm.context(vm.depth().wrapping_sub(1)))
+    while let vm = running.machine()
+        && let (State::Running, Some(context)) =
+            (vm.state(), vm.context(vm.depth().wrapping_sub(1)))
     {
         let (depth, position, instruction) =
             (vm.depth(), context.position, instruction_at(vm.dialect(), &context));
-        vm.step_into(host);
-        let vm: &dyn Inspect = vm;
+        running.step();
+        let vm = running.machine();
         let after = vm.context(vm.depth().wrapping_sub(1));
         let stack = after.map_or(vm.results(), |context| context.stack);
         let others = after.map(|it| {
@@ -73,8 +72,7 @@ pub(super) fn run<H>(
     if !as_json {
         writeln!(stream)?;
     }
-    stream.flush()?;
-    Ok(vm.state())
+    Ok(stream.flush()?)
 }
 
 fn show(vm: &dyn Inspect, stack: &[Item]) -> String {

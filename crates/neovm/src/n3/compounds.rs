@@ -13,6 +13,9 @@ const NO_COMPOUND: Fault = Fault::Expected("an array, a struct or a map");
 
 impl Vm {
     pub(super) fn execute_on_compound(&mut self, opcode: u8, operand: u8) -> Result<(), Failure> {
+        if !self.frozen.is_empty() {
+            self.check_unfrozen(opcode)?;
+        }
         match opcode {
             SETITEM => self.set_item()?,
             APPEND => {
@@ -58,6 +61,18 @@ impl Vm {
             }
         }
         Ok(())
+    }
+
+    #[cold]
+    fn check_unfrozen(&mut self, opcode: u8) -> Result<(), Fault> {
+        let operands = match opcode {
+            SETITEM => 3,
+            APPEND | REMOVE => 2,
+            POPITEM | CLEARITEMS | REVERSEITEMS => 1,
+            _ => return Ok(()),
+        };
+        let holder = self.stack.top(operands)?[0];
+        require(!self.frozen.contains(&holder), || Fault::Invalid("the item is read-only"))
     }
 
     fn make(&mut self, opcode: u8, operand: u8) -> Result<Item, Fault> {

@@ -16,10 +16,31 @@ use pila_neo_format::Dialect;
 pub use rules::{Hardfork, Rules};
 pub use vm::{Call, Vm};
 
-use crate::Fault;
+use crate::{Fault, Heap, Item};
 
 /// The most bytes of one item.
 const MAX_ITEM_SIZE: usize = 131_070;
+
+/// An item as instructions read it for its bytes.
+pub fn bytes_of(heap: &Heap, item: Item) -> Result<Vec<u8>, Fault> {
+    Ok(operators::span(heap, item)?.to_vec())
+}
+
+/// An item as a jump reads it.
+pub fn truth_of(heap: &Heap, item: Item) -> Result<bool, Fault> {
+    operators::truth(heap, item)
+}
+
+/// A new map. Of equal keys, the last one's value stays.
+pub fn new_map(heap: &mut Heap, entries: &[(Item, Item)]) -> Result<Item, Fault> {
+    let map = heap.add_map();
+    for &(key, value) in entries {
+        let found = operators::find(heap, map, operators::primitive(key)?)?;
+        heap.map_mut(map).set(found, key, value, false);
+        heap.note_growth();
+    }
+    Ok(Item::Map(map))
+}
 
 /// What a machine asks of the world around it. The host charges for what it does, through
 /// [`Vm::charge`].

@@ -1,6 +1,6 @@
 //! The machine's state, its loop, and what a host may do with it.
 
-use std::ops::Range;
+use std::{collections::HashSet, mem, ops::Range};
 
 use pila_neo_format::Dialect;
 
@@ -12,6 +12,9 @@ use crate::{
     stack::Stack,
     tuned::{Lowering, Programs},
 };
+
+/// What code that is not metered may use in all, in datoshi, so that it still ends.
+const UNMETERED_GAS: u64 = 1_000 * crate::DATOSHI_PER_GAS;
 
 /// A script as it was loaded. The contexts that `CALL` makes in it share all this.
 pub(super) struct Instance {
@@ -63,6 +66,12 @@ pub struct Vm {
     pub(super) exception: Option<Item>,
     pub(super) programs: Programs,
     pub(super) meter: Meter,
+    /// The meter that is not running: see [`Self::set_metered`].
+    other_meter: Meter,
+    is_metered: bool,
+    /// Compounds that no instruction may change. The tuned path does not ask, so it is left once
+    /// there are any.
+    pub(super) frozen: HashSet<Item>,
     loaded: u32,
     state: State,
     fault: Option<Fault>,
@@ -83,6 +92,9 @@ impl Vm {
             exception: None,
             programs: Programs::default(),
             meter: Meter::new(gas_limit),
+            other_meter: Meter::new(UNMETERED_GAS),
+            is_metered: true,
+            frozen: HashSet::new(),
             loaded: 0,
             state: State::Running,
             fault: None,
@@ -186,6 +198,40 @@ impl Vm {
         self.meter.charge(fee.saturating_mul(PER_DATOSHI))
     }
 
+    /// Stops or resumes charging. Code that is not metered faults once it would have cost 1,000 GAS.
+    pub fn set_metered(&mut self, is_metered: bool) {
+        if mem::replace(&mut self.is_metered, is_metered) != is_metered {
+            self.other_meter.steps = self.meter.steps;
+            mem::swap(&mut self.meter, &mut self.other_meter);
+        }
+    }
+
+    fn paid_meter(&self) -> &Meter {
+        if self.is_metered { &self.meter } else { &self.other_meter }
+    }
+
+    /// In whole datoshi.
+    pub fn gas_left(&self) -> u64 {
+        let Meter { limit, consumed, .. } = self.paid_meter();
+        limit.saturating_sub(*consumed) / PER_DATOSHI
+    }
+
+    /// Whether an exception is on its way to a handler.
+    pub fn is_throwing(&self) -> bool {
+        self.exception.is_some()
+    }
+
+    /// Makes any instruction fault that would change this compound, or one in it.
+    pub fn freeze(&mut self, item: Item) {
+        self.heap.keep(item);
+        let mut pending = vec![item];
+        while let Some(item) = pending.pop() {
+            if item.is_compound() && self.frozen.insert(item) {
+                self.heap.compounds_in(item, &mut pending);
+            }
+        }
+    }
+
     /// The count that may not pass 2,048 after an instruction.
     #[inline(always)]
     pub fn item_count(&self) -> isize {
@@ -259,7 +305,7 @@ impl Vm {
     #[inline(never)]
     fn run_to_end(&mut self, host: &mut dyn Host) {
         while self.state == State::Running {
-            let mut next = self.hurry();
+            let mut next = if self.frozen.is_empty() { self.hurry() } else { None };
             if next.is_none() {
                 self.step(host);
             }
@@ -345,7 +391,7 @@ impl Inspect for Vm {
     }
 
     fn gas_consumed(&self) -> u64 {
-        self.meter.datoshi()
+        self.paid_meter().datoshi()
     }
 
     fn steps(&self) -> u64 {

@@ -19,17 +19,27 @@ pub(super) enum Handler {
 type Whole = fn(&Request<'_>) -> Reply;
 
 pub(super) fn find(method: &str, is_public: bool) -> Result<Handler> {
-    let missing =
-        |why| RpcError::new(-32601, format_args!("the method {method} does not exist{why}"));
     let open = open(method).map(Handler::Whole).or(traces(method));
     match (open, signing(method).or(development(method))) {
         (Some(handler), _) => Ok(handler),
         (None, Some(handler)) if !is_public => Ok(Handler::Whole(handler)),
-        (None, Some(_)) => {
-            Err(missing(" on a node that listens beyond loopback, without --allow-dev-methods"))
-        }
-        (None, None) => Err(missing("/is not available")),
+        (None, hidden) => Err(missing_method(method, hidden.is_some())),
     }
+}
+
+pub(crate) fn missing_method(method: &str, is_hidden: bool) -> RpcError {
+    let why = if is_hidden {
+        " on a node that listens beyond loopback, without --allow-dev-methods"
+    } else {
+        "/is not available"
+    };
+    RpcError::new(-32601, format_args!("the method {method} does not exist{why}"))
+}
+
+/// A development method has its name under all three prefixes.
+pub(crate) fn development_name(method: &str) -> Option<&str> {
+    let (prefix, name) = method.split_once('_')?;
+    matches!(prefix, "evm" | "anvil" | "hardhat").then_some(name)
 }
 
 /// What anyone may call.
@@ -133,7 +143,6 @@ fn signing(method: &str) -> Option<Whole> {
     })
 }
 
-/// Each has its name under all three prefixes.
 fn development(method: &str) -> Option<Whole> {
     if method == "pila_setAbi" {
         return Some(abis::set);
@@ -141,8 +150,7 @@ fn development(method: &str) -> Option<Whole> {
     if method == "evm_mine" {
         return Some(clock::mine_at);
     }
-    let (prefix, name) = method.split_once('_')?;
-    Some(match Some(name).filter(|_| matches!(prefix, "evm" | "anvil" | "hardhat"))? {
+    Some(match development_name(method)? {
         "mine" => clock::mine,
         "increaseTime" => clock::increase_time,
         "setTime" => clock::set_time,

@@ -14,17 +14,25 @@ use std::io::Write;
 pub use eth::unsigned::unsigned_transaction;
 pub(crate) use lookup::find_header;
 use methods::Handler;
+pub(crate) use methods::{development_name, missing_method};
 pub(crate) use output::{Answer, Output};
 pub(crate) use request::{Hash, Request, Subscriber, Word};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Value, json, value::RawValue};
 
-use crate::{Node, Result, RpcError, fork::forward, limits};
+use crate::{Node, Result, RpcError, fork::forward, limits, neo};
+
+/// Whose methods a port has.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Protocol {
+    Ethereum,
+    Neo,
+}
 
 /// A method's result, as JSON.
-type Reply = Result<Box<RawValue>>;
+pub(crate) type Reply = Result<Box<RawValue>>;
 
-fn reply(result: impl Serialize) -> Reply {
+pub(crate) fn reply(result: impl Serialize) -> Reply {
     Ok(serde_json::value::to_raw_value(&result)?)
 }
 
@@ -56,11 +64,12 @@ pub(crate) fn anonymous_failure(error: &RpcError) -> String {
 /// an empty one.
 pub(crate) fn answer(
     node: &Node,
+    protocol: Protocol,
     text: &[u8],
     subscriber: Option<&Subscriber>,
     limit: u64,
 ) -> Result<Answer> {
-    let mut exchange = Exchange { node, subscriber, limit, out: Output::new() };
+    let mut exchange = Exchange { node, protocol, subscriber, limit, out: Output::new() };
     let refuse = |error| Ok(Answer::Short(anonymous_failure(&error).into()));
     match serde_json::from_slice::<&RawValue>(text) {
         Err(error) => return refuse(RpcError::new(-32700, format_args!("parse error: {error}"))),
@@ -88,6 +97,7 @@ pub(crate) fn answer(
 
 struct Exchange<'a> {
     node: &'a Node,
+    protocol: Protocol,
     subscriber: Option<&'a Subscriber>,
     limit: u64,
     out: Output,
@@ -124,7 +134,10 @@ impl Exchange<'_> {
     }
 
     fn call(&mut self, method: &str, params: Option<&RawValue>) -> Result<()> {
-        let handler = methods::find(method, self.node.is_public)?;
+        let handler = match self.protocol {
+            Protocol::Ethereum => methods::find(method, self.node.is_public)?,
+            Protocol::Neo => Handler::Whole(neo::rpc::find(method, self.node.is_public)?),
+        };
         let params = match params.map(RawValue::get) {
             None | Some("{}") => Vec::new(),
             Some(list) => serde_json::from_str(list)
@@ -148,11 +161,21 @@ impl Exchange<'_> {
 }
 
 impl Node {
-    /// Answers one request, as a client over HTTP would be.
+    /// Answers one of Ethereum's requests, as a client over HTTP would be.
     pub fn request(&self, method: &str, params: Value) -> Result<Value> {
+        self.request_in(Protocol::Ethereum, method, params)
+    }
+
+    /// Answers one of Neo's.
+    pub fn neo_request(&self, method: &str, params: Value) -> Result<Value> {
+        self.request_in(Protocol::Neo, method, params)
+    }
+
+    fn request_in(&self, protocol: Protocol, method: &str, params: Value) -> Result<Value> {
         let request = json!({ "id": 1, "method": method, "params": params }).to_string();
         let text =
-            answer(self, request.as_bytes(), None, limits::HELD_REPLY_SIZE as u64)?.into_text()?;
+            answer(self, protocol, request.as_bytes(), None, limits::HELD_REPLY_SIZE as u64)?
+                .into_text()?;
         let mut reply: Value = serde_json::from_str(&text)?;
         match reply.get("error") {
             Some(error) => Err(RpcError::deserialize(error)?),

@@ -1,4 +1,4 @@
-//! HTTP and WebSocket on one port.
+//! HTTP and WebSocket, on one port for each chain.
 //!
 //! Each request runs on a thread of its own, so a heavy one holds up no other.
 
@@ -15,14 +15,18 @@ use axum::{
     response::{IntoResponse, Response},
     serve::ListenerExt,
 };
+use futures_util::future::join_all;
 pub use guard::Guard;
 pub(crate) use guard::is_local_host;
-use tokio::{task::spawn_blocking, time};
+use tokio::{
+    task::{JoinHandle, spawn_blocking},
+    time,
+};
 use tokio_util::{io::ReaderStream, sync::CancellationToken};
 
 use crate::{
     Event, Mining, Node, RpcError, StartError, limits,
-    rpc::{self, Answer},
+    rpc::{self, Answer, Protocol},
 };
 
 /// Requests beyond these wait their turn.
@@ -30,6 +34,13 @@ const THREADS: usize = 256;
 
 /// How long requests in progress get to finish when the node stops.
 const GRACE: Duration = Duration::from_millis(500);
+
+/// Where each chain's JSON-RPC is served.
+#[allow(missing_docs)]
+pub struct Listeners {
+    pub ethereum: TcpListener,
+    pub neo: TcpListener,
+}
 
 struct Server {
     node: Node,
@@ -41,7 +52,7 @@ struct Server {
 /// `on_ready` is called once it would stop cleanly.
 pub fn serve(
     node: Node,
-    listener: TcpListener,
+    listeners: Listeners,
     guard: Guard,
     on_ready: impl FnOnce(),
 ) -> Result<(), StartError> {
@@ -52,7 +63,7 @@ pub fn serve(
             .max_blocking_threads(THREADS)
             .enable_all()
             .build()?;
-        let result = runtime.block_on(server.clone().run(listener, on_ready));
+        let result = runtime.block_on(server.clone().run(listeners, on_ready));
         runtime.shutdown_timeout(GRACE);
         result
     };
@@ -81,27 +92,48 @@ fn interruption() -> io::Result<impl Future<Output = ()>> {
 }
 
 impl Server {
-    async fn run(
-        self: Arc<Self>,
+    async fn run(self: Arc<Self>, listeners: Listeners, on_ready: impl FnOnce()) -> io::Result<()> {
+        let interrupted = interruption()?;
+        let serving = [
+            self.listen(listeners.ethereum, Protocol::Ethereum)?,
+            self.listen(listeners.neo, Protocol::Neo)?,
+        ];
+        tokio::spawn(self.clone().mine_at_intervals());
+        tokio::spawn(self.clone().serve_as_oracle());
+        on_ready();
+        self.stopping.run_until_cancelled(interrupted).await;
+        self.stopping.cancel();
+        time::timeout(GRACE, join_all(serving)).await.ok();
+        Ok(())
+    }
+
+    fn listen(
+        self: &Arc<Self>,
         listener: TcpListener,
-        on_ready: impl FnOnce(),
-    ) -> io::Result<()> {
+        protocol: Protocol,
+    ) -> io::Result<JoinHandle<io::Result<()>>> {
         listener.set_nonblocking(true)?;
         let listener = tokio::net::TcpListener::from_std(listener)?.tap_io(|stream| {
             stream.set_nodelay(true).ok();
         });
-        let interrupted = interruption()?;
-        let service = Router::new().fallback(Self::respond).with_state(self.clone());
+        let service = Router::new().fallback(Self::respond).with_state((self.clone(), protocol));
         let stopping = self.stopping.clone().cancelled_owned();
-        let serving = tokio::spawn(
+        Ok(tokio::spawn(
             axum::serve(listener, service).with_graceful_shutdown(stopping).into_future(),
-        );
-        tokio::spawn(self.clone().mine_at_intervals());
-        on_ready();
-        self.stopping.run_until_cancelled(interrupted).await;
-        self.stopping.cancel();
-        time::timeout(GRACE, serving).await.ok();
-        Ok(())
+        ))
+    }
+
+    /// After a failure it waits for the chain to change, and tells of the same one only once.
+    async fn serve_as_oracle(self: Arc<Self>) {
+        let mut last_failure = None;
+        loop {
+            let failure = self.work(Node::answer_oracle_requests).await.err();
+            if let Some(error) = failure.as_ref().filter(|_| failure != last_failure) {
+                self.node.tell(Event::Warning(format!("a request for the oracle waits: {error}")));
+            }
+            last_failure = failure;
+            self.node.neo.has_changed.notified().await;
+        }
     }
 
     async fn mine_at_intervals(self: Arc<Self>) {
@@ -138,7 +170,10 @@ impl Server {
         result.map_err(|_| RpcError::internal("the request broke off"))?
     }
 
-    async fn respond(State(server): State<Arc<Self>>, request: Request) -> Response {
+    async fn respond(
+        State((server, protocol)): State<(Arc<Self>, Protocol)>,
+        request: Request,
+    ) -> Response {
         if let Some(reason) = server.guard.refusal(request.headers()) {
             server.node.tell(Event::Warning(reason.clone()));
             return failure(StatusCode::FORBIDDEN, &RpcError::new(-32600, reason));
@@ -146,14 +181,14 @@ impl Server {
         let origin = request.headers().get(header::ORIGIN).cloned();
         let asked_headers = request.headers().get(header::ACCESS_CONTROL_REQUEST_HEADERS).cloned();
         let mut response = match *request.method() {
-            Method::POST => server.answer(request.into_body()).await,
+            Method::POST => server.answer(request.into_body(), protocol).await,
             Method::OPTIONS => StatusCode::NO_CONTENT.into_response(),
             _ => match WebSocketUpgrade::from_request_parts(&mut request.into_parts().0, &()).await
             {
                 Ok(upgrade) => upgrade
                     .max_message_size(limits::REQUEST_SIZE)
                     .max_frame_size(limits::REQUEST_SIZE)
-                    .on_upgrade(|socket| server.converse(socket)),
+                    .on_upgrade(move |socket| server.converse(socket, protocol)),
                 Err(_) => {
                     let error = RpcError::new(-32600, "send JSON-RPC by POST or over WebSocket");
                     failure(StatusCode::METHOD_NOT_ALLOWED, &error)
@@ -172,7 +207,7 @@ impl Server {
         response
     }
 
-    async fn answer(self: Arc<Self>, body: Body) -> Response {
+    async fn answer(self: Arc<Self>, body: Body, protocol: Protocol) -> Response {
         let Ok(text) = body::to_bytes(body, limits::REQUEST_SIZE).await else {
             let error = RpcError::limit(format_args!(
                 "a request may have {} MiB",
@@ -180,7 +215,10 @@ impl Server {
             ));
             return failure(StatusCode::PAYLOAD_TOO_LARGE, &error);
         };
-        match self.work(move |node| rpc::answer(node, &text, None, limits::HTTP_REPLY_SIZE)).await {
+        match self
+            .work(move |node| rpc::answer(node, protocol, &text, None, limits::HTTP_REPLY_SIZE))
+            .await
+        {
             Ok(Answer::Short(bytes)) => json(bytes.into()),
             Ok(Answer::Long(file)) => json(Body::from_stream(ReaderStream::with_capacity(
                 tokio::fs::File::from(file),

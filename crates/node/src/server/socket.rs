@@ -12,7 +12,7 @@ use tokio::sync::mpsc::UnboundedReceiver;
 use super::Server;
 use crate::{
     Event, limits,
-    rpc::{self, Subscriber},
+    rpc::{self, Protocol, Subscriber},
     watch::Backlog,
 };
 
@@ -20,10 +20,10 @@ use crate::{
 const REQUESTS_AT_ONCE: usize = 16;
 
 impl Server {
-    pub(super) async fn converse(self: Arc<Self>, socket: WebSocket) {
+    pub(super) async fn converse(self: Arc<Self>, socket: WebSocket, protocol: Protocol) {
         let backlog = Arc::new(Backlog::default());
         tokio::select! {
-            _ = self.exchange(socket, &backlog) => {}
+            _ = self.exchange(socket, protocol, &backlog) => {}
             () = backlog.overflowed.notified() => {
                 self.node.tell(Event::Warning("dropped a subscriber that did not keep up".to_owned()));
             }
@@ -33,6 +33,7 @@ impl Server {
     async fn exchange(
         self: &Arc<Self>,
         mut socket: WebSocket,
+        protocol: Protocol,
         backlog: &Arc<Backlog>,
     ) -> Option<()> {
         let (mut replies, mut notifications) = (FuturesUnordered::new(), SelectAll::new());
@@ -40,7 +41,7 @@ impl Server {
             let text = tokio::select! {
                 message = socket.recv(), if replies.len() < REQUESTS_AT_ONCE => {
                     if let message @ (Message::Text(_) | Message::Binary(_)) = message?.ok()? {
-                        replies.push(self.reply(message, backlog.clone()));
+                        replies.push(self.reply(message, protocol, backlog.clone()));
                     }
                     continue;
                 }
@@ -66,13 +67,14 @@ impl Server {
     async fn reply(
         self: &Arc<Self>,
         message: Message,
+        protocol: Protocol,
         backlog: Arc<Backlog>,
     ) -> (String, Vec<UnboundedReceiver<String>>) {
         let job = self.work(move |node| {
             let subscriber = Subscriber { backlog, opened: Default::default() };
             let limit = limits::HELD_REPLY_SIZE as u64;
-            let text =
-                rpc::answer(node, &message.into_data(), Some(&subscriber), limit)?.into_text()?;
+            let text = rpc::answer(node, protocol, &message.into_data(), Some(&subscriber), limit)?
+                .into_text()?;
             Ok((text, subscriber.opened.into_inner()))
         });
         job.await.unwrap_or_else(|error| (rpc::anonymous_failure(&error), Vec::new()))

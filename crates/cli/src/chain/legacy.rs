@@ -1,0 +1,190 @@
+//! Deploying and calling on the Legacy chain, which only a data folder has.
+
+use std::time::SystemTime;
+
+use alloy_primitives::B64;
+use anyhow::{Context, Result, ensure};
+use pila_neo::{
+    Encoding, Key,
+    legacy::{FREE_GAS, Ledger, Run, Transaction, Trial},
+};
+use pila_neo_format::{Dialect, Hash160, manifest::LegacyAbi};
+use pila_neovm::{DATOSHI_PER_GAS, Inspect};
+use pila_store::Store;
+
+use super::{connection::Connection, signing::Signing};
+use crate::{
+    Status,
+    cli::chain::{InvocationArgs, TargetArgs},
+    input::{self, script::Program},
+    neo::{
+        DEFAULT_GAS, accounts,
+        invocation::{Invocation, legacy_contract},
+        report::{Mined, Report},
+    },
+    output::Stream,
+};
+
+/// The dearest contract costs 1,000.
+const DEPLOYMENT_GAS: u64 = 1_001 * DATOSHI_PER_GAS;
+
+pub(super) struct Legacy<'a> {
+    store: &'a Store,
+    ledger: Ledger,
+    args: &'a TargetArgs,
+    signing: Signing,
+}
+
+/// Notes in the chain: the last contract deployed under a name, and a contract's ABI.
+fn name_note(name: &[u8]) -> Vec<u8> {
+    [b"name ", name].concat()
+}
+
+fn abi_note(hash: Hash160) -> Vec<u8> {
+    [b"abi ", &hash.0[..]].concat()
+}
+
+fn find(ledger: &Ledger, name: &str) -> Result<Option<Hash160>> {
+    let noted =
+        ledger.note(&name_note(name.as_bytes()))?.and_then(|hash| Hash160::from_bytes(&hash).ok());
+    let Some(hash) = noted.or_else(|| accounts::parse(Dialect::Legacy, name).ok()) else {
+        return Ok(None);
+    };
+    Ok(ledger.contract(hash)?.map(|_| hash))
+}
+
+impl<'a> Legacy<'a> {
+    pub(super) fn has(connection: &Connection, name: &str) -> Result<bool> {
+        connection
+            .store()
+            .map_or(Ok(false), |store| Ok(find(&Ledger::open(store.latest())?, name)?.is_some()))
+    }
+
+    pub(super) fn new(
+        connection: &'a Connection,
+        args: &'a TargetArgs,
+        key: Option<Key>,
+    ) -> Result<Self> {
+        let store = connection
+            .store()
+            .context("Legacy has no RPC; stop the node, and use its folder with --data")?;
+        ensure!(args.scope.is_empty(), "Legacy has no scopes");
+        Ok(Self {
+            store,
+            ledger: Ledger::open(store.latest())?,
+            args,
+            signing: Signing::new(Dialect::Legacy, args, key)?,
+        })
+    }
+
+    pub(super) fn deploy(
+        &self,
+        program: &Program,
+        abi: Option<LegacyAbi>,
+        out: &mut Stream,
+    ) -> Result<Status> {
+        let contract = legacy_contract(program, abi.as_ref());
+        let hash = contract.hash();
+        ensure!(self.ledger.contract(hash)?.is_none(), "the contract {hash} is deployed already");
+        let remember = |ledger: Ledger| {
+            let ledger = ledger.with_note(&name_note(&contract.texts[0]), hash.to_bytes())?;
+            Ok(ledger.with_note(&abi_note(hash), serde_json::to_vec(&abi)?)?)
+        };
+        let (run, mined) = self.send(contract.deployment(), DEPLOYMENT_GAS, remember)?;
+        let (report, vm) = Report::of_legacy(run, &self.ledger)?;
+        let deployed = report.fault.is_none().then_some(hash);
+        Report { deployed, mined, results: Vec::new(), ..report }.print(&vm, self.args.json, out)
+    }
+
+    pub(super) fn invoke(
+        &self,
+        args: &InvocationArgs,
+        is_sent: bool,
+        out: &mut Stream,
+    ) -> Result<Status> {
+        let contract = |name: &str| {
+            find(&self.ledger, name)?.with_context(|| format!("there is no Legacy contract {name}"))
+        };
+        let hash = contract(&args.contract)?;
+        let abi: Option<LegacyAbi> = match &self.args.abi {
+            Some(path) => Some(
+                LegacyAbi::from_json(&input::read_text(path)?)
+                    .with_context(|| path.display().to_string())?,
+            ),
+            None => self
+                .ledger
+                .note(&abi_note(hash))?
+                .map_or(Ok(None), |json| serde_json::from_slice(&json))?,
+        };
+        let Invocation { script, return_type } = Invocation::on_legacy(
+            hash,
+            abi.as_ref(),
+            args.function.as_deref(),
+            &args.args,
+            &contract,
+        )?;
+        let (run, mined) = if is_sent {
+            self.send(script, DEFAULT_GAS, Ok)?
+        } else {
+            (self.try_out(script, DEFAULT_GAS)?.1, None)
+        };
+        let (report, vm) = Report::of_legacy(run, &self.ledger)?;
+        Report { return_type, mined, ..report }.print(&vm, self.args.json, out)
+    }
+
+    fn try_out(&self, script: Vec<u8>, usual_gas: u64) -> Result<(Trial, Run)> {
+        let trial = Trial {
+            tx: Transaction::invocation(
+                script,
+                0,
+                &self.signing.accounts,
+                B64::random().as_slice(),
+            ),
+            gas_limit: self.args.neo_gas()?.unwrap_or(usual_gas),
+            timestamp: SystemTime::UNIX_EPOCH.elapsed()?.as_secs().try_into()?,
+            message: None,
+        };
+        let run = self.ledger.invoke(&trial, &mut |_| {})?;
+        Ok((trial, run))
+    }
+
+    /// One that faults in its trial is not sent. `amend` is committed with a run that halts.
+    fn send(
+        &self,
+        script: Vec<u8>,
+        usual_gas: u64,
+        amend: impl FnOnce(Ledger) -> Result<Ledger>,
+    ) -> Result<(Run, Option<Mined>)> {
+        let (trial, run) = self.try_out(script.clone(), usual_gas)?;
+        if run.vm.fault().is_some() {
+            return Ok((run, None));
+        }
+        let needed = self.args.neo_gas()?.unwrap_or(run.vm.gas_consumed());
+        let system_fee = needed
+            .saturating_sub(FREE_GAS)
+            .div_ceil(DATOSHI_PER_GAS)
+            .saturating_mul(DATOSHI_PER_GAS);
+        let mut tx = Transaction {
+            kind: pila_neo::legacy::Kind::Invocation { script, gas: system_fee },
+            ..trial.tx
+        };
+        for signer in tx.signers() {
+            let account = self.signing.key_of(signer)?;
+            tx.witnesses.push(account.key.witness(
+                Dialect::Legacy,
+                &tx.signed_data(),
+                account.verification,
+            ));
+        }
+        let (hash, block) =
+            (tx.hash(), self.ledger.build(vec![tx], trial.timestamp, B64::random().into()));
+        let (mut ledger, mut runs) = self.ledger.clone().execute(&block)?;
+        let run = runs.pop().context("the block ran nothing")?;
+        if run.vm.fault().is_none() {
+            ledger = amend(ledger)?;
+        }
+        self.store.commit(ledger.into_view())?;
+        self.store.sync()?;
+        Ok((run, Some(Mined { hash, block: block.header.index, system_fee, network_fee: 0 })))
+    }
+}

@@ -1,0 +1,230 @@
+//! Deploying and calling on N3, through a node's RPC.
+
+mod replies;
+mod sending;
+
+use std::{cell::RefCell, collections::HashMap};
+
+use anyhow::{Context, Result, ensure};
+use base64::{Engine, prelude::BASE64_STANDARD};
+use pila_neo::{Key, Value, n3::Signer};
+use pila_neo_format::{Dialect, Hash160, manifest::Manifest};
+use pila_node::RpcError;
+use replies::{Contract, Execution};
+use serde_json::{Value as Json, json};
+
+use super::{connection::Connection, signing::Signing};
+use crate::{
+    Status,
+    cli::chain::{InvocationArgs, TargetArgs},
+    input::script::Program,
+    neo::{
+        self, accounts,
+        effects::{Directory, Effects, ITERATED},
+        invocation::{Invocation, Package},
+        report::Report,
+    },
+    output::Stream,
+};
+
+const UNKNOWN_CONTRACT: i64 = -102;
+
+pub(super) struct N3<'a> {
+    connection: &'a Connection,
+    args: &'a TargetArgs,
+    signing: Signing,
+    /// By what each was asked for.
+    contracts: RefCell<HashMap<String, Option<Contract>>>,
+}
+
+fn fetch_contract(connection: &Connection, name: &Json) -> Result<Option<Contract>> {
+    match connection.neo_request("getcontractstate", json!([name])) {
+        Err(error)
+            if error.downcast_ref().is_some_and(|it: &RpcError| it.code == UNKNOWN_CONTRACT) =>
+        {
+            Ok(None)
+        }
+        found => found,
+    }
+}
+
+/// The two tokens go by their symbols too.
+fn full_name(name: &str) -> Json {
+    match name {
+        "NEO" => "NeoToken".into(),
+        "GAS" => "GasToken".into(),
+        name => name.into(),
+    }
+}
+
+impl Directory for N3<'_> {
+    fn by_hash(&self, hash: Hash160) -> Option<Manifest> {
+        Some(self.find(json!(hash)).ok()??.manifest)
+    }
+
+    fn by_id(&self, id: i32) -> Option<Manifest> {
+        Some(self.find(id.into()).ok()??.manifest)
+    }
+}
+
+impl<'a> N3<'a> {
+    pub(super) fn has(connection: &Connection, name: &str) -> Result<bool> {
+        Ok(fetch_contract(connection, &full_name(name))?.is_some())
+    }
+
+    pub(super) fn new(
+        connection: &'a Connection,
+        args: &'a TargetArgs,
+        key: Option<Key>,
+    ) -> Result<Self> {
+        ensure!(
+            connection.speaks_neo()?,
+            "--rpc is not a Neo node's URL; pila serves Neo on --neo-port, by default 50012"
+        );
+        Ok(Self {
+            connection,
+            args,
+            signing: Signing::new(Dialect::N3, args, key)?,
+            contracts: RefCell::default(),
+        })
+    }
+
+    fn find(&self, name: Json) -> Result<Option<Contract>> {
+        let mut known = self.contracts.borrow_mut();
+        if let Some(contract) = known.get(&name.to_string()) {
+            return Ok(contract.clone());
+        }
+        Ok(known.entry(name.to_string()).or_insert(fetch_contract(self.connection, &name)?).clone())
+    }
+
+    fn contract(&self, name: &str) -> Result<Contract> {
+        self.find(full_name(name))?.with_context(|| format!("there is no N3 contract {name}"))
+    }
+
+    fn hash_of(&self, name: &str) -> Result<Hash160> {
+        Ok(self.contract(name)?.hash)
+    }
+
+    pub(super) fn deploy(
+        &self,
+        program: &Program,
+        manifest: Manifest,
+        data: &[String],
+        updates: bool,
+        out: &mut Stream,
+    ) -> Result<Status> {
+        let package = Package::new(program, manifest, data, &|name| self.hash_of(name))?;
+        let name = &package.manifest.name;
+        let (hash, script) = if updates {
+            let Contract { hash, manifest } = self.contract(name)?;
+            (hash, package.update_of(hash, &manifest)?)
+        } else {
+            (package.nef.contract_hash(self.signing.accounts[0], name), package.deployment()?)
+        };
+        self.perform(Invocation::bare(&script), true, Some(hash), out)
+    }
+
+    pub(super) fn invoke(
+        &self,
+        args: &InvocationArgs,
+        is_sent: bool,
+        out: &mut Stream,
+    ) -> Result<Status> {
+        ensure!(
+            self.args.abi.is_none(),
+            "an N3 contract's manifest is on the chain; leave --abi out"
+        );
+        let Contract { hash, manifest } = self.contract(&args.contract)?;
+        let invocation =
+            Invocation::on_n3(hash, &manifest, args.function.as_deref(), &args.args, &|name| {
+                self.hash_of(name)
+            })?;
+        self.perform(invocation, is_sent, None, out)
+    }
+
+    fn try_out(&self, script: &[u8], signers: &[Signer]) -> Result<Execution> {
+        let describe = |it: &Signer| {
+            let mut json = json!({ "account": it.account, "scopes": it.scopes.to_string() });
+            Some(&it.contracts)
+                .filter(|list| !list.is_empty())
+                .into_iter()
+                .for_each(|list| json["allowedcontracts"] = json!(list));
+            json
+        };
+        let signers: Json = signers.iter().map(describe).collect();
+        self.connection
+            .neo_request("invokescript", json!([BASE64_STANDARD.encode(script), signers, true]))
+    }
+
+    /// The first items of an iterator that is a trial's result.
+    fn iterate(&self, trial: &Execution) -> Result<Option<Vec<Value>>> {
+        let id = trial.stack.iter().flatten().last().and_then(|item| item.get("id"));
+        let Some((session, id)) = trial.session.as_ref().zip(id) else { return Ok(None) };
+        let items: Vec<Json> =
+            self.connection.neo_request("traverseiterator", json!([session, id, ITERATED]))?;
+        items.iter().map(replies::value).collect::<Result<_>>().map(Some)
+    }
+
+    /// One that faults in its trial is not sent, and costs nothing.
+    fn perform(
+        &self,
+        invocation: Invocation,
+        is_sent: bool,
+        deployed: Option<Hash160>,
+        out: &mut Stream,
+    ) -> Result<Status> {
+        let signers = accounts::signers(&self.signing.accounts, &self.args.scope, &|name| {
+            self.hash_of(name)
+        })?;
+        let trial = self.try_out(&invocation.script, &signers)?;
+        let iterated = self.iterate(&trial)?;
+        let sent = (is_sent && trial.fault().is_none())
+            .then(|| self.send(invocation.script, signers, &trial))
+            .transpose()?;
+        let (mined, logged) = sent.unzip();
+        let (execution, diagnostics, mut vm) =
+            (logged.as_ref().unwrap_or(&trial), &trial.diagnostics, neo::empty_n3_machine());
+        let (fault, notifications) = (execution.fault(), execution.notifications()?);
+        let shown =
+            execution.stack.iter().flatten().filter(|_| deployed.is_none() && fault.is_none());
+        let results = shown
+            .map(|item| Ok(replies::value(item)?.to_item(vm.heap_mut())?))
+            .collect::<Result<_>>()?;
+
+        let asks_oracle = notifications.iter().any(|it| it.name == "OracleRequest")
+            && mined.is_some()
+            && self.connection.store().is_some();
+        let hint = match &fault {
+            Some(fault) if fault.starts_with("out of GAS") => {
+                Some("allow more with --gas; a node's trials stop at its --neo-max-gas")
+            }
+            _ => asks_oracle
+                .then_some("the oracle answers once `pila node` runs; see its --oracle-allow"),
+        };
+        let changes = if fault.is_none() { diagnostics.changes()? } else { Vec::new() };
+        let mut report = Report {
+            deployed: deployed.filter(|_| fault.is_none()),
+            fault,
+            results,
+            return_type: invocation.return_type,
+            logs: diagnostics.logs(),
+            gas_consumed: execution.gas_consumed()?,
+            storage_fee: diagnostics.storage_fee(),
+            hint: hint.map(str::to_owned),
+            mined,
+            ..Report::default()
+        };
+        self.contracts.borrow_mut().clear();
+        report.add_n3(
+            Effects {
+                notifications,
+                changes,
+                missing_witnesses: diagnostics.missing_witnesses(),
+                iterated,
+            },
+            self,
+            vm.heap_mut(),
+        )?;
+        report.print(&vm, self.args.json, out)
+    }
+}

@@ -1,0 +1,135 @@
+//! Working out a transaction's fees, signing it, and waiting for its block.
+
+use alloy_primitives::aliases::B32;
+use anyhow::{Context, Result};
+use base64::{Engine, prelude::BASE64_STANDARD};
+use pila_neo::{
+    Encoding,
+    n3::{Account, GAS, Scopes, Signer, Transaction},
+};
+use pila_neo_format::{Argument, Dialect, Hash160, ScriptBuilder};
+use pila_node::RpcError;
+use serde::Deserialize;
+use serde_json::{Value as Json, json};
+
+use super::{N3, replies::Execution};
+use crate::{
+    chain::wait_for,
+    neo::{
+        accounts,
+        report::{Mined, show_gas},
+    },
+    output,
+};
+
+const INSUFFICIENT_FUNDS: i64 = -511;
+const VALID_FOR_BLOCKS: u32 = 100;
+
+#[derive(Deserialize)]
+struct Log {
+    executions: [Execution; 1],
+}
+
+impl N3<'_> {
+    /// A development account that cannot pay is given its fees by the committee.
+    pub(super) fn send(
+        &self,
+        script: Vec<u8>,
+        signers: Vec<Signer>,
+        trial: &Execution,
+    ) -> Result<(Mined, Execution)> {
+        let system_fee = self.args.neo_gas()?.map_or_else(|| trial.gas_consumed(), Ok)?;
+        let tx = self.sign(script, signers, system_fee)?;
+        let error = match self.submit(&tx) {
+            Err(error)
+                if error
+                    .downcast_ref()
+                    .is_some_and(|it: &RpcError| it.code == INSUFFICIENT_FUNDS) =>
+            {
+                error
+            }
+            result => return result,
+        };
+        let Some((name, _)) = accounts::find(Dialect::N3, tx.sender())
+            .filter(|(name, _)| *name != accounts::COMMITTEE)
+        else {
+            return Err(error);
+        };
+        let fees = tx.system_fee + tx.network_fee;
+        self.give(tx.sender(), fees).map_err(|_| error)?;
+        output::remark(
+            "note",
+            &format!("the committee gave {name} {} GAS for the fees", show_gas(fees)),
+        );
+        self.submit(&tx)
+    }
+
+    fn give(&self, receiver: Hash160, datoshi: u64) -> Result<()> {
+        let (committee, mut script) =
+            (Account::committee().hash(), ScriptBuilder::new(Dialect::N3));
+        script.call(
+            *GAS,
+            "transfer",
+            &[committee.into(), receiver.into(), Argument::Integer(datoshi.into()), Argument::Null],
+        );
+        let (script, signers) =
+            (script.finish(), vec![Signer::new(committee, Scopes::CalledByEntry)]);
+        let system_fee = self.try_out(&script, &signers)?.gas_consumed()?;
+        self.submit(&self.sign(script, signers, system_fee)?).map(drop)
+    }
+
+    fn sign(&self, script: Vec<u8>, signers: Vec<Signer>, system_fee: u64) -> Result<Transaction> {
+        let ask = |method, params| self.connection.neo_request::<Json>(method, params);
+        let number = |json: &Json| u32::deserialize(json).context("the node's answer is malformed");
+        let (protocol, count) = (
+            ask("getversion", json!([]))?["protocol"].take(),
+            number(&ask("getblockcount", json!([]))?)?,
+        );
+        let keys = signers
+            .iter()
+            .map(|signer| self.signing.key_of(signer.account))
+            .collect::<Result<Vec<_>>>()?;
+        let mut tx = Transaction {
+            nonce: B32::random().into(),
+            system_fee,
+            valid_until_block: count
+                .saturating_add(
+                    number(&protocol["maxvaliduntilblockincrement"])?.min(VALID_FOR_BLOCKS),
+                )
+                .saturating_sub(1),
+            signers,
+            script,
+            witnesses: keys.iter().map(Account::unsigned).collect(),
+            ..Transaction::default()
+        };
+        let fee = ask("calculatenetworkfee", json!([BASE64_STANDARD.encode(tx.to_bytes())]))?;
+        tx.network_fee = fee["networkfee"]
+            .as_str()
+            .and_then(|fee| fee.parse().ok())
+            .context("the node gave no network fee")?;
+        let data = tx.signed_data(number(&protocol["network"])?);
+        tx.witnesses = keys.iter().map(|key| key.witness(&data)).collect();
+        Ok(tx)
+    }
+
+    fn submit(&self, tx: &Transaction) -> Result<(Mined, Execution)> {
+        let (connection, hash) = (self.connection, tx.hash());
+        connection.neo_request::<Json>(
+            "sendrawtransaction",
+            json!([BASE64_STANDARD.encode(tx.to_bytes())]),
+        )?;
+        let block = wait_for(hash, || {
+            match connection.neo_request("gettransactionheight", json!([hash])) {
+                Err(error) if error.is::<RpcError>() => Ok(None),
+                height => height,
+            }
+        })?;
+        let Log { executions: [execution] } = connection
+            .neo_request("getapplicationlog", json!([hash]))
+            .with_context(|| format!("{hash} is in block {block}"))?;
+        Ok((
+            Mined { hash, block, system_fee: tx.system_fee, network_fee: tx.network_fee },
+            execution,
+        ))
+    }
+}

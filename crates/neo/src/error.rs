@@ -1,0 +1,38 @@
+//! What can go wrong outside a contract.
+
+use pila_store::StoreError;
+
+use crate::n3::Rejection;
+
+/// Why a ledger could not be read or extended. A contract's fault is a result, not an error.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The transaction may not enter a block.
+    #[error("{0}")]
+    Rejected(Rejection),
+    /// The block breaks a rule.
+    #[error("the block is invalid: {0}")]
+    Block(String),
+    /// The store failed. This says nothing about the block.
+    #[error("{0}")]
+    Store(StoreError),
+}
+
+impl Error {
+    pub(crate) fn damaged(what: &str) -> Self {
+        Self::Store(StoreError::Damaged(format!("{what} is missing or unreadable")))
+    }
+}
+
+impl From<StoreError> for Error {
+    fn from(cause: StoreError) -> Self {
+        Self::Store(cause)
+    }
+}
+
+impl From<Rejection> for Error {
+    fn from(cause: Rejection) -> Self {
+        Self::Rejected(cause)
+    }
+}

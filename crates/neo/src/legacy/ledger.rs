@@ -1,0 +1,302 @@
+//! The chain at one moment: reading it, trying scripts on it, and adding blocks.
+
+use pila_neo_format::{
+    Dialect, Hash160, Hash256, ScriptBuilder, hash160,
+    legacy::{APPCALL, CHECKMULTISIG, PUSH1},
+};
+use pila_neovm::{DATOSHI_PER_GAS, Inspect, View as ItemView};
+use pila_store::{Bytes, View};
+
+use super::{
+    Block, Contract, Header, Kind, Run, Transaction, assets,
+    engine::{self, Task},
+    records::{self, HISTORY},
+};
+use crate::{
+    Driver, Encoding, Error, Key, Result, Witness, encoding::merkle_root, n3::Settings,
+    storage::Storage,
+};
+
+/// What every invocation and every witness may spend without paying, in datoshi.
+pub const FREE_GAS: u64 = 10 * DATOSHI_PER_GAS;
+
+const GENESIS_TIME: u32 = 1_468_595_301;
+const GENESIS_NONCE: u32 = 2_083_236_893;
+
+pub(super) fn validator() -> Key {
+    Settings::development_key()
+}
+
+pub(super) fn validator_script() -> Vec<u8> {
+    let mut script = ScriptBuilder::new(Dialect::Legacy);
+    script.push(1).push(validator().public().as_bytes()).push(1).op(CHECKMULTISIG);
+    script.finish()
+}
+
+pub(super) fn unconditional_witness() -> Witness {
+    Witness { invocation: Vec::new(), verification: vec![PUSH1] }
+}
+
+/// What stands for an empty verification script.
+pub(super) fn call_of(contract: Hash160) -> Vec<u8> {
+    [&[APPCALL], &contract.0[..]].concat()
+}
+
+fn require(holds: bool, cause: &str) -> Result<()> {
+    if holds { Ok(()) } else { Err(Error::Block(cause.to_owned())) }
+}
+
+/// An invocation to try.
+pub struct Trial {
+    /// Its signers are taken on trust.
+    pub tx: Transaction,
+    /// In datoshi, with the free GAS.
+    pub gas_limit: u64,
+    /// The block's time, if it is to be more than a second after the last.
+    pub timestamp: u32,
+    /// What signatures are checked against, if not the transaction.
+    pub message: Option<Vec<u8>>,
+}
+
+/// Every block and the state after the last, as of one moment. A clone is cheap and independent.
+#[derive(Clone)]
+pub struct Ledger {
+    view: View,
+    head: Header,
+}
+
+impl Ledger {
+    /// The chain in a view, which gets its genesis block if it has none.
+    pub fn open(view: View) -> Result<Self> {
+        let mut storage = Storage::new(view.clone(), HISTORY);
+        let head = records::height(&storage).map(|index| records::block(&storage, index));
+        storage.check()?;
+        if let Some(head) = head {
+            return Ok(Self {
+                view,
+                head: head.ok_or_else(|| Error::damaged("the last Legacy block"))?.header,
+            });
+        }
+        let miner = Transaction::new(Kind::Miner { nonce: GENESIS_NONCE });
+        let transactions: Vec<_> =
+            [miner].into_iter().chain(assets::genesis(&mut storage)).collect();
+        let header = Header {
+            merkle_root: merkle_root(transactions.iter().map(Transaction::hash).collect()),
+            timestamp: GENESIS_TIME,
+            consensus_data: GENESIS_NONCE.into(),
+            next_consensus: hash160(&validator_script()),
+            witness: unconditional_witness(),
+            ..Header::default()
+        };
+        Ok(persist(storage, &Block { header, transactions })?.0)
+    }
+
+    /// The view to commit. The chain's keys all start with `L`.
+    pub fn into_view(self) -> View {
+        self.view
+    }
+
+    /// The last block's header.
+    pub fn head(&self) -> &Header {
+        &self.head
+    }
+
+    fn storage(&self) -> Storage {
+        Storage::new(self.view.clone(), HISTORY)
+    }
+
+    fn read<T>(&self, read: impl FnOnce(&Storage) -> T) -> Result<T> {
+        let storage = self.storage();
+        let result = read(&storage);
+        storage.check().map(|()| result)
+    }
+
+    /// The block with this index.
+    pub fn block(&self, index: u32) -> Result<Option<Block>> {
+        self.read(|storage| records::block(storage, index))
+    }
+
+    /// The transaction with this hash.
+    pub fn transaction(&self, hash: Hash256) -> Result<Option<Transaction>> {
+        self.read(|storage| records::transaction(storage, hash))
+    }
+
+    /// The contract with this hash.
+    pub fn contract(&self, hash: Hash160) -> Result<Option<Contract>> {
+        self.read(|storage| records::contract(storage, hash))
+    }
+
+    /// A value in a contract's storage.
+    pub fn stored(&self, contract: Hash160, key: &[u8]) -> Result<Option<Bytes>> {
+        self.read(|storage| {
+            storage.get(&records::item_key(contract, key)).map(|value| value.slice(1..))
+        })
+    }
+
+    /// What [`Self::with_note`] left under a name.
+    pub fn note(&self, name: &[u8]) -> Result<Option<Bytes>> {
+        self.read(|storage| storage.get(&records::key(records::NOTE, name)))
+    }
+
+    /// Keeps a value with the chain, unseen by contracts.
+    pub fn with_note(self, name: &[u8], value: Vec<u8>) -> Result<Self> {
+        let mut storage = Storage::new(self.view, HISTORY);
+        storage.set(records::key(records::NOTE, name), value);
+        Ok(Self { view: storage.into_view()?, ..self })
+    }
+
+    /// Places a contract, with no transaction.
+    pub fn with_contract(self, contract: &Contract) -> Result<Self> {
+        let (mut storage, record) = (Storage::new(self.view, HISTORY), contract.to_bytes());
+        Contract::from_bytes(&record).map_err(|error| Error::Block(error.to_string()))?;
+        storage.set(records::key(records::CONTRACT, &contract.hash().0), record);
+        Ok(Self { view: storage.into_view()?, ..self })
+    }
+
+    /// The next block, signed, with a miner's transaction before these. Its time is this one, or a
+    /// second after the last block's.
+    pub fn build(&self, transactions: Vec<Transaction>, timestamp: u32, nonce: u64) -> Block {
+        let mut block = self.unsigned_block(transactions, timestamp, nonce);
+        block.header.witness =
+            validator().witness(Dialect::Legacy, &block.header.signed_data(), validator_script());
+        block
+    }
+
+    fn unsigned_block(&self, transactions: Vec<Transaction>, timestamp: u32, nonce: u64) -> Block {
+        let index = self.head.index.saturating_add(1);
+        let transactions: Vec<_> = [Transaction::new(Kind::Miner { nonce: index })]
+            .into_iter()
+            .chain(transactions)
+            .collect();
+        let header = Header {
+            previous: self.head.hash(),
+            merkle_root: merkle_root(transactions.iter().map(Transaction::hash).collect()),
+            timestamp: timestamp.max(self.head.timestamp.saturating_add(1)),
+            index,
+            consensus_data: nonce,
+            next_consensus: self.head.next_consensus,
+            ..Header::default()
+        };
+        Block { header, transactions }
+    }
+
+    /// Tries an invocation as the next block's only one. Nothing is kept of it.
+    pub fn invoke(&self, trial: &Trial, driver: Driver<'_>) -> Result<Run> {
+        let Trial { ref tx, gas_limit, timestamp, ref message } = *trial;
+        let Kind::Invocation { script, .. } = &tx.kind else { return Err(not_an_invocation()) };
+        let (mut storage, block) =
+            (self.storage(), self.unsigned_block(vec![tx.clone()], timestamp, 0));
+        // Such a block could not be read back.
+        if Transaction::from_bytes(&tx.to_bytes()).is_ok() {
+            records::add_block(&mut storage, &block);
+            records::add_transaction(&mut storage, tx, block.header.index);
+        }
+        let (storage, run) = engine::run(
+            storage,
+            Task {
+                tx,
+                timestamp: Some(block.header.timestamp),
+                scripts: &[script],
+                gas_limit,
+                message: message.as_deref(),
+            },
+            driver,
+        );
+        storage.check().map(|()| run)
+    }
+
+    /// Checks a block and runs it. Gives the ledger with it as the head, and the run of each invocation.
+    pub fn execute(self, block: &Block) -> Result<(Self, Vec<Run>)> {
+        let invocations = block.transactions.get(1..).unwrap_or_default();
+        let expected =
+            self.build(invocations.to_vec(), block.header.timestamp, block.header.consensus_data);
+        require(
+            *block == expected && self.head.index < u32::MAX,
+            "it does not follow from the last",
+        )?;
+        for (at, tx) in invocations.iter().enumerate() {
+            self.verify(tx)?;
+            require(
+                invocations[..at].iter().all(|earlier| earlier.hash() != tx.hash()),
+                "it has a transaction twice",
+            )?;
+        }
+        persist(Storage::new(self.view, HISTORY), block)
+    }
+
+    fn verify(&self, tx: &Transaction) -> Result<()> {
+        let Kind::Invocation { gas, .. } = tx.kind else { return Err(not_an_invocation()) };
+        let (bytes, signers) = (tx.to_bytes(), tx.signers());
+        Transaction::from_bytes(&bytes).map_err(|error| Error::Block(error.to_string()))?;
+        require(bytes.len() <= Transaction::MAX_SIZE, "a transaction has at most 102,400 bytes")?;
+        require(tx.inputs.is_empty() && tx.outputs.is_empty(), "no coins move on this chain")?;
+        require(gas.is_multiple_of(DATOSHI_PER_GAS), "an invocation pays whole GAS")?;
+        require(
+            self.read(|storage| records::height_of(storage, tx.hash()))?.is_none(),
+            "a transaction is in the chain already",
+        )?;
+        require(
+            signers.len() == tx.witnesses.len(),
+            "a transaction needs one witness for each signer",
+        )?;
+        for (&signer, Witness { invocation, verification }) in signers.iter().zip(&tx.witnesses) {
+            require(
+                verification.is_empty() || hash160(verification) == signer,
+                "a witness is another account's",
+            )?;
+            let check = if verification.is_empty() { &call_of(signer) } else { verification };
+            let (storage, Run { vm, .. }) = engine::run(
+                self.storage(),
+                Task {
+                    tx,
+                    timestamp: None,
+                    scripts: &[check, invocation],
+                    gas_limit: FREE_GAS,
+                    message: None,
+                },
+                &mut |_| {},
+            );
+            storage.check()?;
+            let agrees =
+                match vm.results().iter().map(|&item| vm.heap().view(item)).collect::<Vec<_>>()[..]
+                {
+                    [ItemView::Boolean(truth)] => truth,
+                    [ItemView::Integer(ref number)] => number.bits() > 0,
+                    [ItemView::Bytes(bytes)] => bytes.iter().any(|&byte| byte != 0),
+                    _ => false,
+                };
+            require(agrees, &format!("the witness for {signer} fails"))?;
+        }
+        Ok(())
+    }
+}
+
+fn not_an_invocation() -> Error {
+    Error::Block("this chain takes only invocation transactions".to_owned())
+}
+
+/// The block is stored first, so that its contracts can read it.
+fn persist(mut storage: Storage, block: &Block) -> Result<(Ledger, Vec<Run>)> {
+    let (header, mut runs) = (&block.header, Vec::new());
+    records::add_block(&mut storage, block);
+    for tx in &block.transactions {
+        records::add_transaction(&mut storage, tx, header.index);
+        if let Kind::Invocation { script, gas } = &tx.kind {
+            let run;
+            (storage, run) = engine::run(
+                storage,
+                Task {
+                    tx,
+                    timestamp: Some(header.timestamp),
+                    scripts: &[script],
+                    gas_limit: FREE_GAS + gas,
+                    message: None,
+                },
+                &mut |_| {},
+            );
+            runs.push(run);
+        }
+    }
+    records::set_height(&mut storage, header.index);
+    Ok((Ledger { view: storage.into_view()?, head: header.clone() }, runs))
+}

@@ -1,0 +1,214 @@
+//! A deployed contract, and how it is stored.
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, LazyLock},
+};
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use parking_lot::Mutex;
+use pila_neo_format::{
+    Hash160, Hash256, Nef,
+    binary::{Reader, write_bytes},
+    hash256,
+    manifest::{Manifest, Method, Parameter, ParameterType, Party, Wildcard},
+};
+use pila_neovm::Script;
+
+use super::{item_json, keys::Own, natives};
+use crate::{Encoding, PublicKey, Value, encoding::read, storage::Storage, value::values};
+
+/// Contracts that were read lately, by the digest of their records, so that each is parsed once.
+static PARSED: LazyLock<Mutex<HashMap<Hash256, Arc<Contract>>>> = LazyLock::new(Mutex::default);
+const PARSED_LIMIT: usize = 256;
+
+/// A contract on the chain.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Contract {
+    /// Its storage is under this. A native contract's is negative.
+    pub id: i32,
+    /// How often it has been updated.
+    pub update_counter: u16,
+    /// Its address, which an update keeps.
+    pub hash: Hash160,
+    /// Its code.
+    pub nef: Nef,
+    /// What it says of itself.
+    pub manifest: Manifest,
+    /// The NEF's script, in the form that machines share.
+    pub(super) script: Script,
+}
+
+impl Contract {
+    pub(super) fn new(
+        id: i32,
+        update_counter: u16,
+        hash: Hash160,
+        nef: Nef,
+        manifest: Manifest,
+    ) -> Self {
+        Self { id, update_counter, hash, script: nef.script[..].into(), nef, manifest }
+    }
+
+    pub(super) fn load(storage: &Storage, hash: Hash160) -> Option<Arc<Self>> {
+        if let Some(native) = natives::find(hash) {
+            return Some(native.contract.clone());
+        }
+        let digest: Hash256 = storage.record(&Own::ContractDigest.key(&hash.0))?;
+        if let Some(contract) = PARSED.lock().get(&digest) {
+            return Some(contract.clone());
+        }
+        let contract = Arc::new(storage.decoded(&Own::Contract.key(&digest.0), Self::from_record)?);
+        let mut parsed = PARSED.lock();
+        if parsed.len() >= PARSED_LIMIT {
+            parsed.clear();
+        }
+        parsed.insert(digest, contract.clone());
+        Some(contract)
+    }
+
+    pub(super) fn save(&self, storage: &mut Storage) {
+        let mut record =
+            [self.id.to_bytes(), self.update_counter.to_bytes(), self.hash.to_bytes()].concat();
+        write_bytes(&mut record, &self.nef_bytes());
+        record.extend(self.manifest.to_json().bytes());
+        let digest = hash256(&record);
+        Self::erase(storage, self.hash);
+        storage.set(Own::ContractDigest.key(&self.hash.0), digest.to_bytes());
+        storage.set(Own::Contract.key(&digest.0), record);
+    }
+
+    pub(super) fn erase(storage: &mut Storage, hash: Hash160) {
+        if let Some(digest) = storage.get(&Own::ContractDigest.key(&hash.0)) {
+            storage.remove(Own::Contract.key(&digest));
+            storage.remove(Own::ContractDigest.key(&hash.0));
+        }
+    }
+
+    fn from_record(record: &[u8]) -> Option<Self> {
+        let reader = &mut Reader(record);
+        let (id, update_counter, hash) =
+            (read(reader).ok()?, read(reader).ok()?, read(reader).ok()?);
+        let nef = Nef::from_bytes(reader.bytes(usize::MAX, "").ok()?).ok()?;
+        Some(Self::new(id, update_counter, hash, nef, serde_json::from_slice(reader.0).ok()?))
+    }
+
+    fn nef_bytes(&self) -> Vec<u8> {
+        self.nef.to_bytes().expect("it was read from such bytes")
+    }
+
+    /// The keys of its groups, each with its signature of the contract's hash. `None` for a
+    /// malformed one.
+    pub(super) fn groups(&self) -> impl Iterator<Item = Option<(PublicKey, Vec<u8>)>> {
+        self.manifest.groups.iter().map(|group| {
+            group.pubkey.parse().ok().zip(BASE64_STANDARD.decode(&group.signature).ok())
+        })
+    }
+
+    pub(super) fn is_in_group(&self, key: &[u8]) -> bool {
+        self.groups().flatten().any(|(own, _)| own.as_bytes() == key)
+    }
+
+    /// Whether its manifest lets it call a method of another.
+    pub(super) fn may_call(&self, callee: &Self, method: &str) -> bool {
+        self.manifest.permissions.iter().any(|permission| {
+            let covers_callee = match &permission.contract {
+                Party::Anyone => true,
+                Party::Contract(hash) => *hash == callee.hash,
+                Party::Group(key) => callee.is_in_group(key),
+            };
+            covers_callee
+                && match &permission.methods {
+                    Wildcard::All => true,
+                    Wildcard::Only(names) => names.iter().any(|name| name == method),
+                }
+        })
+    }
+
+    /// As contracts see it.
+    pub(super) fn to_value(&self) -> Value {
+        Value::Array(values![
+            self.id,
+            self.update_counter,
+            self.hash,
+            self.nef_bytes(),
+            self.manifest_value()
+        ])
+    }
+
+    fn manifest_value(&self) -> Value {
+        let Manifest { name, supported_standards, abi, permissions, trusts, extra, .. } =
+            &self.manifest;
+        let party = |party: &Party| match party {
+            Party::Anyone => Value::Null,
+            Party::Contract(hash) => (*hash).into(),
+            Party::Group(key) => key[..].into(),
+        };
+        let method = |Method { name, parameters, return_type, offset, safe }: &Method| {
+            Value::Struct(values![
+                &name[..],
+                parameters_value(parameters),
+                type_code(*return_type),
+                *offset,
+                *safe
+            ])
+        };
+        let events = abi.events.iter().map(|event| {
+            Value::Struct(values![&event.name[..], parameters_value(&event.parameters)])
+        });
+        let permissions = permissions.iter().map(|permission| {
+            Value::Struct(values![
+                party(&permission.contract),
+                unless_all(&permission.methods, |name| name[..].into())
+            ])
+        });
+        Value::Struct(values![
+            &name[..],
+            Value::array(
+                self.groups()
+                    .flatten()
+                    .map(|(key, signature)| Value::Struct(values![key, signature]))
+            ),
+            Value::Map(Vec::new()),
+            Value::array(supported_standards.iter().cloned()),
+            Value::Struct(values![
+                Value::array(abi.methods.iter().map(method)),
+                Value::array(events)
+            ]),
+            Value::array(permissions),
+            unless_all(trusts, party),
+            item_json::compact(&extra.clone().into()),
+        ])
+    }
+}
+
+fn unless_all<T>(list: &Wildcard<T>, value: impl Fn(&T) -> Value) -> Value {
+    match list {
+        Wildcard::All => Value::Null,
+        Wildcard::Only(items) => Value::array(items.iter().map(value)),
+    }
+}
+
+fn parameters_value(parameters: &[Parameter]) -> Value {
+    Value::array(
+        parameters.iter().map(|it| Value::Struct(values![&it.name[..], type_code(it.kind)])),
+    )
+}
+
+fn type_code(kind: ParameterType) -> u8 {
+    match kind {
+        ParameterType::Any => 0x00,
+        ParameterType::Boolean => 0x10,
+        ParameterType::Integer => 0x11,
+        ParameterType::ByteArray => 0x12,
+        ParameterType::String => 0x13,
+        ParameterType::Hash160 => 0x14,
+        ParameterType::Hash256 => 0x15,
+        ParameterType::PublicKey => 0x16,
+        ParameterType::Signature => 0x17,
+        ParameterType::Array => 0x20,
+        ParameterType::Map => 0x22,
+        ParameterType::InteropInterface => 0x30,
+        ParameterType::Void => 0xff,
+    }
+}

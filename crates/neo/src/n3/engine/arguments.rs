@@ -1,0 +1,148 @@
+//! Items as the parameters of services and native methods, and results as items.
+
+use num_bigint::BigInt;
+use pila_neo_format::Hash;
+use pila_neovm::{Fault, Inspect, Item, View, n3};
+
+use super::{Done, Turn};
+use crate::{PublicKey, Value, n3::serialization::MAX_ITEMS};
+
+/// What an item can be read as. Null is none of them, unless it is wrapped in `Option`.
+pub(crate) trait FromItem: Sized {
+    fn from_item(turn: &mut Turn<'_>, item: Item) -> Done<Self>;
+}
+
+/// An input of `StdLib`, which has at most 1,024 bytes.
+pub(crate) struct Limited<T>(pub T);
+
+impl FromItem for Item {
+    fn from_item(_: &mut Turn<'_>, item: Item) -> Done<Self> {
+        Ok(item)
+    }
+}
+
+impl<T: FromItem> FromItem for Option<T> {
+    fn from_item(turn: &mut Turn<'_>, item: Item) -> Done<Self> {
+        (item != Item::Null).then(|| T::from_item(turn, item)).transpose()
+    }
+}
+
+impl FromItem for bool {
+    fn from_item(turn: &mut Turn<'_>, item: Item) -> Done<Self> {
+        if item == Item::Null {
+            Err(Fault::Expected("a truth value"))
+        } else {
+            n3::truth_of(turn.vm.heap(), item)
+        }
+    }
+}
+
+impl FromItem for BigInt {
+    fn from_item(turn: &mut Turn<'_>, item: Item) -> Done<Self> {
+        match turn.vm.heap().view(item) {
+            View::Integer(number) => Ok(number),
+            View::Boolean(truth) => Ok(truth.into()),
+            View::Bytes(bytes) if bytes.len() <= 32 => Ok(Self::from_signed_bytes_le(bytes)),
+            _ => Err(Fault::Expected("an integer")),
+        }
+    }
+}
+
+macro_rules! numbers {
+    ($($number:ty),*) => {$(
+        impl FromItem for $number {
+            fn from_item(turn: &mut Turn<'_>, item: Item) -> Done<Self> {
+                BigInt::from_item(turn, item)?.try_into().map_err(|_| Fault::OutOfRange("an argument"))
+            }
+        }
+    )*};
+}
+
+numbers!(u8, u32, u64, i32, i64);
+
+impl FromItem for Vec<u8> {
+    fn from_item(turn: &mut Turn<'_>, item: Item) -> Done<Self> {
+        n3::bytes_of(turn.vm.heap(), item)
+    }
+}
+
+impl FromItem for String {
+    fn from_item(turn: &mut Turn<'_>, item: Item) -> Done<Self> {
+        Self::from_utf8(Vec::from_item(turn, item)?).map_err(|_| Fault::Expected("UTF-8"))
+    }
+}
+
+impl<T: FromItem + AsRef<[u8]>> FromItem for Limited<T> {
+    fn from_item(turn: &mut Turn<'_>, item: Item) -> Done<Self> {
+        Some(T::from_item(turn, item)?)
+            .filter(|it| it.as_ref().len() <= 1_024)
+            .map(Self)
+            .ok_or(Fault::TooLarge("the input"))
+    }
+}
+
+impl<const N: usize> FromItem for Hash<N> {
+    fn from_item(turn: &mut Turn<'_>, item: Item) -> Done<Self> {
+        let expected = if N == 20 { "a hash of 20 bytes" } else { "a hash of 32 bytes" };
+        Vec::<u8>::from_item(turn, item)
+            .ok()
+            .and_then(|bytes| bytes.try_into().ok())
+            .map(Hash)
+            .ok_or(Fault::Expected(expected))
+    }
+}
+
+impl FromItem for PublicKey {
+    fn from_item(turn: &mut Turn<'_>, item: Item) -> Done<Self> {
+        Self::from_sec1(&Vec::from_item(turn, item)?).ok_or(Fault::Expected("a public key"))
+    }
+}
+
+impl Turn<'_> {
+    pub(crate) fn read<T: FromItem>(&mut self, item: Item) -> Done<T> {
+        T::from_item(self, item)
+    }
+
+    pub(crate) fn pop<T: FromItem>(&mut self) -> Done<T> {
+        let item = self.vm.pop()?;
+        self.read(item)
+    }
+
+    /// The items of an array or a struct.
+    pub(crate) fn items(&self, item: Item) -> Done<Vec<Item>> {
+        match self.vm.heap().view(item) {
+            View::Array(items) | View::Struct(items) => Ok(items.to_vec()),
+            _ => Err(Fault::Expected("an array")),
+        }
+    }
+
+    /// An array, or a count and then that many items from the stack.
+    pub(crate) fn list<T: FromItem>(&mut self, item: Item) -> Done<Vec<T>> {
+        if item.list().is_some() {
+            return self.items(item)?.into_iter().map(|item| self.read(item)).collect();
+        }
+        let count = Some(self.read::<u32>(item)?).filter(|&count| count as usize <= MAX_ITEMS);
+        (0..count.ok_or(Fault::OutOfRange("the count"))?).map(|_| self.pop()).collect()
+    }
+
+    /// The running native method's argument, if it has so many. They stay on the stack until it ends.
+    pub(crate) fn optional_argument<T: FromItem>(&mut self, index: usize) -> Done<Option<T>> {
+        let context = self.vm.context(self.vm.depth() - 1);
+        let item = context.and_then(|context| context.stack.iter().rev().nth(index).copied());
+        item.map(|item| self.read(item)).transpose()
+    }
+
+    pub(crate) fn argument<T: FromItem>(&mut self, index: usize) -> Done<T> {
+        self.optional_argument(index)?.ok_or(Fault::StackUnderflow)
+    }
+
+    pub(crate) fn item(&mut self, value: impl Into<Value>) -> Done<Item> {
+        value.into().to_item(self.vm.heap_mut())
+    }
+
+    pub(crate) fn push(&mut self, value: impl Into<Value>) -> Done {
+        let item = self.item(value)?;
+        self.vm.push(item);
+        Ok(())
+    }
+}

@@ -1,0 +1,301 @@
+//! Starting and ending scripts: contracts, loaded code, and the calls that native contracts make.
+
+use std::sync::Arc;
+
+use pila_neo_format::{
+    Dialect, Hash160, hash160,
+    manifest::{Method, ParameterType},
+};
+use pila_neovm::{Fault, Inspect, Item, Script, n3::Call};
+
+use super::{Done, RECORDED, Turn, ensure, refusal};
+use crate::{
+    Value,
+    n3::{CallRecord, Contract, natives::policy},
+};
+
+bitflags::bitflags! {
+    /// What a script may do.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub(crate) struct Flags: u8 {
+        const READ = 1;
+        const WRITE = 2;
+        const CALL = 4;
+        const NOTIFY = 8;
+    }
+}
+
+impl Flags {
+    pub(crate) const NONE: Self = Self::empty();
+    pub(crate) const ALL: Self = Self::all();
+    pub(crate) const READ_ONLY: Self = Self::READ.union(Self::CALL);
+    pub(crate) const STATES: Self = Self::READ.union(Self::WRITE);
+    pub(crate) const STATES_AND_NOTIFY: Self = Self::STATES.union(Self::NOTIFY);
+}
+
+/// What is left to do of a native method once the call that it made has returned.
+type Step = Box<dyn FnOnce(&mut Turn<'_>) -> Done>;
+
+/// A loaded script.
+#[derive(Default)]
+pub(crate) struct Frame {
+    pub hash: Hash160,
+    /// As it was when it was called.
+    pub contract: Option<Arc<Contract>>,
+    pub flags: Flags,
+    pub caller: Option<Hash160>,
+    /// How many calls lie between it and a script that nothing called.
+    pub distance: usize,
+    ending: Ending,
+    /// The committee has set a fixed fee for it.
+    is_free: bool,
+    /// Where its changes, its events and its stack start.
+    storage_mark: usize,
+    notification_mark: usize,
+    caller_height: usize,
+    /// Those of a native method, the next one last.
+    steps: Vec<Step>,
+    /// How many of them were there when the running step began.
+    earlier_steps: usize,
+    /// What the native method will return.
+    pub result: Value,
+}
+
+/// What its caller needs when it returns.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Ending {
+    #[default]
+    Nothing,
+    /// Exactly one item, which is null if it left none.
+    OneItem,
+    /// To go on with its steps.
+    NativeCaller,
+}
+
+/// A call that a native method makes.
+pub(crate) struct Callback<'a> {
+    /// Whom the callee takes for its caller.
+    pub caller: Hash160,
+    pub contract: Hash160,
+    pub method: &'a str,
+    pub arguments: Vec<Item>,
+    /// If so, the next step must pop it.
+    pub has_result: bool,
+}
+
+impl Turn<'_> {
+    pub(crate) fn frame(&mut self) -> &mut Frame {
+        self.engine.frames.last_mut().expect("a host's turn is in a script")
+    }
+
+    pub(crate) fn require_flags(&mut self, needed: Flags) -> Done {
+        let missing = needed - self.frame().flags;
+        let names = ["ReadStates", "WriteStates", "AllowCall", "AllowNotify"];
+        match names.get(missing.bits().trailing_zeros() as usize) {
+            Some(name) => Err(refusal(format!("the call flag {name} is missing"))),
+            None => Ok(()),
+        }
+    }
+
+    fn stack_height(&self) -> usize {
+        let context = self.vm.depth().checked_sub(1).and_then(|last| self.vm.context(last));
+        context.map_or(0, |context| context.stack.len())
+    }
+
+    fn enter(&mut self, script: Script, call: Call, frame: Frame) -> Done {
+        let (caller_height, engine) = (self.stack_height(), &mut *self.engine);
+        engine.starts.entry(frame.hash).or_insert(1);
+        if engine.calls.len() < RECORDED {
+            engine.calls.push(CallRecord { depth: engine.frames.len(), hash: frame.hash });
+        }
+        self.vm.set_metered(!frame.is_free);
+        let (storage_mark, notification_mark) = (engine.storage.mark(), engine.notifications.len());
+        engine.frames.push(Frame { storage_mark, notification_mark, caller_height, ..frame });
+        self.vm.call(script, Call { continuation: Some(0), ..call })
+    }
+
+    /// Loads code that nothing called.
+    pub(crate) fn load(&mut self, script: &[u8], flags: Flags) -> Done {
+        self.enter(
+            script.into(),
+            Call::default(),
+            Frame { hash: hash160(script), flags, ..Frame::default() },
+        )
+    }
+
+    /// Loads a method that nothing called.
+    pub(crate) fn load_method(
+        &mut self,
+        contract: &Arc<Contract>,
+        method: &Method,
+        flags: Flags,
+    ) -> Done {
+        self.enter_method(contract, method, Vec::new(), Frame { flags, ..Frame::default() })
+    }
+
+    fn enter_method(
+        &mut self,
+        contract: &Arc<Contract>,
+        method: &Method,
+        arguments: Vec<Item>,
+        frame: Frame,
+    ) -> Done {
+        let result_count = Some(usize::from(method.return_type != ParameterType::Void));
+        let call = Call { position: method.offset, arguments, result_count, continuation: None };
+        self.enter(
+            contract.script.clone(),
+            call,
+            Frame { hash: contract.hash, contract: Some(contract.clone()), ..frame },
+        )?;
+        contract
+            .manifest
+            .method("_initialize", 0)
+            .map_or(Ok(()), |first| self.vm.call_within(first.offset))
+    }
+
+    fn callee_frame(&mut self, flags: Flags, ending: Ending) -> Frame {
+        let own = self.frame();
+        Frame {
+            flags: flags & own.flags,
+            caller: Some(own.hash),
+            distance: own.distance + 1,
+            ending,
+            ..Frame::default()
+        }
+    }
+
+    /// `has_result` is what the caller counts on, if it does.
+    fn call(
+        &mut self,
+        hash: Hash160,
+        name: &str,
+        arguments: Vec<Item>,
+        has_result: Option<bool>,
+        mut frame: Frame,
+    ) -> Done {
+        let contract = Contract::load(self.storage(), hash)
+            .ok_or_else(|| refusal(format!("there is no contract {hash}")))?;
+        let (own_name, count) = (&contract.manifest.name, arguments.len());
+        let method = contract.manifest.method(name, count);
+        let method = method.ok_or_else(|| {
+            refusal(format!("{own_name} has no method {name} with {count} parameters"))
+        })?;
+        ensure(!policy::is_blocked(self.storage(), hash), "the contract is blocked")?;
+        if method.safe {
+            frame.flags &= Flags::READ_ONLY;
+        } else if let Some(caller) =
+            self.frame().contract.as_ref().filter(|caller| !caller.may_call(&contract, name))
+        {
+            let caller = &caller.manifest.name;
+            return Err(refusal(format!(
+                "the manifest of {caller} does not permit it to call {name} of {own_name}"
+            )));
+        }
+        ensure(
+            has_result.is_none_or(|it| it == (method.return_type != ParameterType::Void)),
+            "the method's result is not the one expected",
+        )?;
+        *self.engine.starts.entry(hash).or_default() += 1;
+        if let Some(fee) = policy::fixed_fee(self.storage(), hash, method.offset) {
+            self.vm.set_metered(true);
+            self.vm.charge_datoshi(fee)?;
+            frame.is_free = true;
+        }
+        self.enter_method(&contract, method, arguments, frame)
+    }
+
+    fn pop_flags(&mut self) -> Done<Flags> {
+        Flags::from_bits(self.pop()?).ok_or(Fault::OutOfRange("the call flags"))
+    }
+
+    fn pop_arguments(&mut self) -> Done<Vec<Item>> {
+        let list = self.vm.pop()?;
+        self.items(list)
+    }
+
+    pub(super) fn call_contract(&mut self) -> Done {
+        let (hash, name): (_, String) = (self.pop()?, self.pop()?);
+        let (flags, arguments) = (self.pop_flags()?, self.pop_arguments()?);
+        ensure(!name.starts_with('_'), "a method whose name starts with _ cannot be called")?;
+        let frame = self.callee_frame(flags, Ending::OneItem);
+        self.call(hash, &name, arguments, None, frame)
+    }
+
+    pub(super) fn call_token(&mut self, index: u16) -> Done {
+        self.require_flags(Flags::READ_ONLY)?;
+        let contract = self.frame().contract.clone();
+        let token =
+            contract.as_ref().and_then(|contract| contract.nef.tokens.get(usize::from(index)));
+        let token = token.ok_or_else(|| refusal(format!("there is no method token {index}")))?;
+        let arguments = (0..token.parameter_count).map(|_| self.vm.pop()).collect::<Done<_>>()?;
+        let frame = self.callee_frame(Flags::from_bits_truncate(token.call_flags), Ending::Nothing);
+        self.call(token.hash, &token.method, arguments, Some(token.has_result), frame)
+    }
+
+    pub(super) fn load_script(&mut self) -> Done {
+        let script: Vec<u8> = self.pop()?;
+        let (flags, arguments) = (self.pop_flags()?, self.pop_arguments()?);
+        ensure(Dialect::N3.is_well_formed(&script), "the script is malformed")?;
+        let frame = Frame {
+            hash: hash160(&script),
+            ..self.callee_frame(flags & Flags::READ_ONLY, Ending::OneItem)
+        };
+        self.enter(script.into(), Call { arguments, ..Call::default() }, frame)
+    }
+
+    /// Starts a call. The running step may do nothing more; later steps run once it has returned.
+    pub(crate) fn call_back(&mut self, callback: Callback<'_>) -> Done {
+        let frame = Frame {
+            caller: Some(callback.caller),
+            ..self.callee_frame(Flags::ALL, Ending::NativeCaller)
+        };
+        self.call(
+            callback.contract,
+            callback.method,
+            callback.arguments,
+            Some(callback.has_result),
+            frame,
+        )
+    }
+
+    /// Adds a step to the running native method: after those that this step has added so far, and
+    /// before those that waited already.
+    pub(crate) fn then(&mut self, step: impl FnOnce(&mut Turn<'_>) -> Done + 'static) {
+        let frame = self.frame();
+        frame.steps.insert(frame.earlier_steps, Box::new(step));
+    }
+
+    /// Runs the native method's steps until one starts a call.
+    pub(crate) fn run_steps(&mut self) -> Done {
+        let depth = self.engine.frames.len();
+        while self.engine.frames.len() == depth
+            && let Some(step) = self.frame().steps.pop()
+        {
+            self.frame().earlier_steps = self.frame().steps.len();
+            step(self)?;
+        }
+        Ok(())
+    }
+
+    /// The running script has ended.
+    pub(super) fn leave(&mut self) -> Done {
+        let Some(frame) = self.engine.frames.pop() else { return Ok(()) };
+        self.vm.set_metered(!self.engine.frames.last().is_some_and(|caller| caller.is_free));
+        // The reference node drops a call's changes even if it only ended in a `finally` block that
+        // an exception is passing through.
+        if self.vm.is_throwing() {
+            self.engine.storage.undo_since(frame.storage_mark);
+            self.engine.notifications.truncate(frame.notification_mark);
+            return ensure(
+                frame.ending != Ending::NativeCaller,
+                "a contract that a native contract called threw an exception",
+            );
+        }
+        match (frame.ending, self.stack_height().saturating_sub(frame.caller_height)) {
+            (Ending::NativeCaller, _) => self.run_steps(),
+            (Ending::OneItem, 0) => self.push(()),
+            (Ending::OneItem, count) => ensure(count == 1, "the script left more than one item"),
+            (Ending::Nothing, _) => Ok(()),
+        }
+    }
+}

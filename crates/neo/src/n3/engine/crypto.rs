@@ -1,0 +1,66 @@
+//! Signatures of the transaction or block, and the accounts of keys.
+
+use pila_neo_format::{Dialect, hash160};
+use pila_neovm::Fault;
+
+use super::{Container, Done, Turn, ensure};
+use crate::PublicKey;
+
+const SIGNATURE_PRICE: u64 = 1 << 15;
+const MAX_KEYS: usize = 1_024;
+
+fn signed_data(turn: &Turn<'_>) -> Done<Vec<u8>> {
+    match &turn.engine.occasion.container {
+        Container::Block(data) => Ok(data.clone()),
+        _ => Ok(turn.engine.transaction()?.signed_data(turn.engine.occasion.settings.network)),
+    }
+}
+
+fn verify(data: &[u8], key: &[u8], signature: &[u8]) -> Done<bool> {
+    let key = PublicKey::from_sec1(key).ok_or(Fault::Expected("a public key"))?;
+    ensure(signature.len() == 64, "a signature has 64 bytes")
+        .map(|()| key.has_signed(data, signature))
+}
+
+pub(super) fn check_signature(turn: &mut Turn<'_>) -> Done {
+    let (key, signature): (Vec<u8>, Vec<u8>) = (turn.pop()?, turn.pop()?);
+    turn.push(verify(&signed_data(turn)?, &key, &signature)?)
+}
+
+fn pop_list<T: super::arguments::FromItem>(turn: &mut Turn<'_>) -> Done<Vec<T>> {
+    let list = turn.vm.pop()?;
+    turn.list(list)
+}
+
+/// The signatures must be in the order of their keys.
+pub(super) fn check_multisig(turn: &mut Turn<'_>) -> Done {
+    let (keys, signatures): (Vec<Vec<u8>>, Vec<Vec<u8>>) = (pop_list(turn)?, pop_list(turn)?);
+    let data = signed_data(turn)?;
+    ensure(
+        (1..=keys.len()).contains(&signatures.len()),
+        "there must be signatures, and no more than keys",
+    )?;
+    turn.vm.charge(SIGNATURE_PRICE * keys.len() as u64)?;
+    let (mut keys, mut signatures) = (&keys[..], &signatures[..]);
+    while let Some(signature) = signatures.first().filter(|_| signatures.len() <= keys.len()) {
+        signatures = &signatures[usize::from(verify(&data, &keys[0], signature)?)..];
+        keys = &keys[1..];
+    }
+    turn.push(signatures.is_empty())
+}
+
+pub(super) fn standard_account(turn: &mut Turn<'_>) -> Done {
+    let key: PublicKey = turn.pop()?;
+    turn.vm.charge(SIGNATURE_PRICE)?;
+    turn.push(key.account(Dialect::N3))
+}
+
+pub(super) fn multisig_account(turn: &mut Turn<'_>) -> Done {
+    let (needed, keys): (i32, Vec<PublicKey>) = (turn.pop()?, pop_list(turn)?);
+    turn.vm.charge(SIGNATURE_PRICE * keys.len() as u64)?;
+    ensure(
+        (1..=keys.len()).contains(&(needed as usize)) && keys.len() <= MAX_KEYS,
+        "the number of keys is out of range",
+    )?;
+    turn.push(hash160(&PublicKey::multisig_script(needed as usize, &keys)))
+}

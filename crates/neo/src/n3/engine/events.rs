@@ -1,0 +1,107 @@
+//! Notifications and logs.
+
+use pila_neo_format::{Hash160, manifest::ParameterType};
+use pila_neovm::{Fault, Inspect, Item};
+
+use super::{Done, RECORDED, Turn, ensure, refusal};
+use crate::{
+    Value,
+    n3::{Notification, Trigger, serialization::serialize_item},
+    value::values,
+};
+
+const MAX_NAME: usize = 32;
+const MAX_SIZE: usize = 1_024;
+const MAX_COUNT: usize = 512;
+
+impl Turn<'_> {
+    pub(crate) fn emit(&mut self, contract: Hash160, name: &str, state: Vec<Value>) -> Done {
+        let engine = &mut *self.engine;
+        let has_room = engine.occasion.trigger != Trigger::Application
+            || engine.notifications.len() < MAX_COUNT;
+        ensure(has_room, "a transaction may send 512 notifications")?;
+        engine.notifications.push(Notification { contract, name: name.to_owned(), state });
+        Ok(())
+    }
+}
+
+pub(super) fn log(turn: &mut Turn<'_>) -> Done {
+    let (message, contract): (String, _) = (turn.pop()?, turn.frame().hash);
+    ensure(message.len() <= MAX_SIZE, "a log has at most 1,024 bytes")?;
+    if turn.engine.logs.len() < RECORDED {
+        turn.engine.logs.push((contract, message));
+    }
+    Ok(())
+}
+
+pub(super) fn notify(turn: &mut Turn<'_>) -> Done {
+    let (name, state): (String, Item) = (turn.pop()?, turn.pop()?);
+    ensure(name.len() <= MAX_NAME, "an event's name has at most 32 bytes")?;
+    let contract = turn
+        .frame()
+        .contract
+        .clone()
+        .ok_or(Fault::Invalid("only a deployed contract may send a notification"))?;
+    let event = contract.manifest.abi.events.iter().find(|event| event.name == name);
+    let parameters =
+        &event.ok_or_else(|| refusal(format!("the manifest has no event {name}")))?.parameters;
+    let (Value::Array(state) | Value::Struct(state)) =
+        serialize_item(turn.vm.heap(), state, MAX_SIZE)?.0.frozen()
+    else {
+        return Err(Fault::Expected("an array"));
+    };
+    if state.len() != parameters.len() {
+        return Err(refusal(format!(
+            "the event {name} has {} parameters, not {}",
+            parameters.len(),
+            state.len()
+        )));
+    }
+    if let Some((parameter, _)) =
+        parameters.iter().zip(&state).find(|(parameter, value)| !fits(value, parameter.kind))
+    {
+        return Err(refusal(format!(
+            "the parameter {} of the event {name} must be of type {}",
+            parameter.name, parameter.kind
+        )));
+    }
+    turn.emit(contract.hash, &name, state)
+}
+
+fn fits(value: &Value, kind: ParameterType) -> bool {
+    use ParameterType::*;
+    match (kind, value) {
+        (Any, _) | (Boolean, Value::Boolean(_)) | (Integer, Value::Integer(_)) => true,
+        (String, Value::Bytes(bytes)) => std::str::from_utf8(bytes).is_ok(),
+        (Boolean | Integer | String | Void, _) => false,
+        (_, Value::Null)
+        | (ByteArray, Value::Bytes(_))
+        | (Array, Value::Array(_) | Value::Struct(_))
+        | (Map, Value::Map(_)) => true,
+        (_, Value::Bytes(bytes)) => matches!(
+            (kind, bytes.len()),
+            (Hash160, 20) | (Hash256, 32) | (PublicKey, 33) | (Signature, 64)
+        ),
+        _ => false,
+    }
+}
+
+/// Those so far, of one contract or of all. Their arguments cannot be changed.
+pub(super) fn list(turn: &mut Turn<'_>) -> Done {
+    let sender: Option<Hash160> = turn.pop()?;
+    let wanted = turn
+        .engine
+        .notifications
+        .iter()
+        .filter(|it| sender.is_none_or(|sender| sender == it.contract));
+    let all = Value::array(wanted.map(|it| {
+        Value::Array(values![it.contract, &it.name[..], Value::Array(it.state.clone())])
+    }));
+    let all = turn.item(all)?;
+    for notification in turn.items(all)? {
+        let state = turn.items(notification)?[2];
+        turn.vm.freeze(state);
+    }
+    turn.vm.push(all);
+    Ok(())
+}

@@ -1,0 +1,139 @@
+//! Iterators over storage.
+
+use std::collections::VecDeque;
+
+use pila_neovm::{Fault, Item};
+use pila_store::{Bytes, StoreError};
+
+use super::{Done, Object, Turn};
+use crate::{
+    Value,
+    n3::serialization::deserialize,
+    storage::{Cursor, Storage},
+};
+
+/// The bytes of a contract's id, before each of its keys.
+const ID_SIZE: usize = 4;
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy)]
+    pub(crate) struct FindOptions: u8 {
+        const KEYS_ONLY = 1;
+        const REMOVE_PREFIX = 2;
+        const VALUES_ONLY = 4;
+        const DESERIALIZE = 8;
+        const PICK_FIELD_0 = 16;
+        const PICK_FIELD_1 = 32;
+        const BACKWARDS = 128;
+    }
+}
+
+impl FindOptions {
+    pub(super) fn checked(bits: u8) -> Option<Self> {
+        let picks = Self::PICK_FIELD_0 | Self::PICK_FIELD_1;
+        Self::from_bits(bits).filter(|options| {
+            let excludes = |flag, others| options.contains(flag) && options.intersects(others);
+            !(excludes(Self::KEYS_ONLY, Self::VALUES_ONLY | Self::DESERIALIZE)
+                || excludes(Self::VALUES_ONLY, Self::REMOVE_PREFIX)
+                || options.contains(picks)
+                || (options.intersects(picks) && !options.contains(Self::DESERIALIZE)))
+        })
+    }
+}
+
+/// Keys with a prefix, and their values. It shows them as they were at its first step.
+pub struct StorageIterator {
+    prefix: Vec<u8>,
+    options: FindOptions,
+    entries: Entries,
+    current: Option<(Vec<u8>, Bytes)>,
+}
+
+enum Entries {
+    Unstarted,
+    Stored(Box<Cursor>),
+    Listed(VecDeque<(Vec<u8>, Bytes)>),
+}
+
+impl StorageIterator {
+    pub(crate) fn new(prefix: Vec<u8>, options: FindOptions) -> Self {
+        Self { prefix, options, entries: Entries::Unstarted, current: None }
+    }
+
+    /// Over some of the entries with the prefix.
+    pub(crate) fn over(
+        entries: impl Iterator<Item = (Vec<u8>, Bytes)>,
+        prefix: Vec<u8>,
+        options: FindOptions,
+    ) -> Self {
+        Self { entries: Entries::Listed(entries.collect()), ..Self::new(prefix, options) }
+    }
+
+    pub(super) fn start(&mut self, storage: &Storage) {
+        if let Entries::Unstarted = self.entries {
+            self.entries = Entries::Stored(
+                storage.cursor(&self.prefix, self.options.contains(FindOptions::BACKWARDS)).into(),
+            );
+        }
+    }
+
+    /// The next item, once the run that made the iterator has ended. One that its options cannot be
+    /// applied to is null.
+    pub fn next_value(&mut self) -> Result<Option<Value>, StoreError> {
+        self.current = match &mut self.entries {
+            Entries::Unstarted => None,
+            Entries::Stored(cursor) => cursor.next_entry()?,
+            Entries::Listed(entries) => entries.pop_front(),
+        };
+        Ok(self.current.is_some().then(|| self.value().unwrap_or_default()))
+    }
+
+    fn value(&self) -> Done<Value> {
+        let (key, value) =
+            self.current.as_ref().ok_or(Fault::Invalid("the iterator is at no item"))?;
+        let has = |option| self.options.contains(option);
+        let key = Value::from(
+            &key[if has(FindOptions::REMOVE_PREFIX) { self.prefix.len() } else { ID_SIZE }..],
+        );
+        if has(FindOptions::KEYS_ONLY) {
+            return Ok(key);
+        }
+        let mut value =
+            if has(FindOptions::DESERIALIZE) { deserialize(value)? } else { value.clone().into() };
+        if let Some(field) =
+            [FindOptions::PICK_FIELD_0, FindOptions::PICK_FIELD_1].into_iter().position(has)
+        {
+            value = value
+                .items()
+                .and_then(|items| items.get(field))
+                .ok_or(Fault::Expected("a value with that field"))?
+                .clone();
+        }
+        Ok(if has(FindOptions::VALUES_ONLY) { value } else { Value::Struct(vec![key, value]) })
+    }
+}
+
+fn iterator(objects: &mut [Object], item: Item) -> Done<&mut StorageIterator> {
+    match if let Item::Interop(number) = item { objects.get_mut(number as usize) } else { None } {
+        Some(Object::Iterator(iterator)) => Ok(iterator),
+        _ => Err(Fault::Expected("an iterator")),
+    }
+}
+
+pub(super) fn next(turn: &mut Turn<'_>) -> Done {
+    let (iterator, storage) =
+        (iterator(&mut turn.engine.objects, turn.vm.pop()?)?, &turn.engine.storage);
+    iterator.start(storage);
+    iterator.current = match &mut iterator.entries {
+        Entries::Unstarted => None,
+        Entries::Stored(cursor) => storage.advance(cursor),
+        Entries::Listed(entries) => entries.pop_front(),
+    };
+    let has_item = iterator.current.is_some();
+    turn.push(has_item)
+}
+
+pub(super) fn value(turn: &mut Turn<'_>) -> Done {
+    let value = iterator(&mut turn.engine.objects, turn.vm.pop()?)?.value()?;
+    turn.push(value)
+}

@@ -1,0 +1,251 @@
+//! The host of an N3 machine: what a script sees of the chain, and all that it may do to it.
+
+mod arguments;
+mod calls;
+mod crypto;
+mod events;
+mod iterators;
+mod runtime;
+mod storage;
+mod syscalls;
+mod witnesses;
+
+use std::{collections::HashMap, mem, sync::Arc};
+
+pub(super) use arguments::Limited;
+pub(super) use calls::{Callback, Flags, Frame};
+pub(super) use iterators::FindOptions;
+pub use iterators::StorageIterator;
+use pila_neo_format::Hash160;
+use pila_neovm::{
+    Fault, Inspect, Machine, State,
+    n3::{Host, Rules, Vm},
+};
+
+use super::{
+    CallRecord, Execution, Header, MissingWitness, Notification, Run, Settings, Transaction,
+    Trigger,
+    natives::{self, bls::Point},
+};
+use crate::{Driver, Value, driver::Paired, storage::Storage, value::Export};
+
+pub(super) type Done<T = ()> = Result<T, Fault>;
+
+/// Calls and logs beyond this many are not recorded for diagnostics.
+const RECORDED: usize = 10_000;
+
+/// What a run is part of.
+#[derive(Clone)]
+pub(super) struct Occasion {
+    pub settings: Arc<Settings>,
+    pub trigger: Trigger,
+    /// The block that is being stored, or a stand-in for the next. A witness is checked in none.
+    pub block: Option<Header>,
+    pub container: Container,
+}
+
+/// What the witnesses signed.
+#[derive(Clone, Default)]
+pub(super) enum Container {
+    #[default]
+    None,
+    Transaction(Arc<Transaction>),
+    /// A block, by the data that is signed.
+    Block(Vec<u8>),
+}
+
+/// An object of the host's that a script holds by number.
+pub(super) enum Object {
+    Context { id: i32, is_read_only: bool },
+    Iterator(StorageIterator),
+    Point(Box<Point>),
+}
+
+pub(super) struct Engine {
+    pub storage: Storage,
+    pub occasion: Occasion,
+    /// One for each loaded script, the entry script first.
+    pub frames: Vec<Frame>,
+    pub notifications: Vec<Notification>,
+    pub objects: Vec<Object>,
+    /// Datoshi for a byte of storage.
+    pub storage_price: u64,
+    storage_fee: u64,
+    /// How often each script has been started.
+    starts: HashMap<Hash160, u32>,
+    random_draws: u32,
+    logs: Vec<(Hash160, String)>,
+    calls: Vec<CallRecord>,
+    missing_witnesses: Vec<MissingWitness>,
+}
+
+/// A machine and its host, during one of the host's turns.
+pub(super) struct Turn<'a> {
+    pub vm: &'a mut Vm,
+    pub engine: &'a mut Engine,
+}
+
+pub(super) fn refusal(text: impl Into<String>) -> Fault {
+    Fault::Host(text.into().into())
+}
+
+pub(super) fn ensure(holds: bool, text: &'static str) -> Done {
+    if holds { Ok(()) } else { Err(Fault::Invalid(text)) }
+}
+
+/// Runs whatever `start` loads. A fault undoes all its changes to the storage.
+pub(super) fn run(
+    storage: Storage,
+    occasion: Occasion,
+    limits: (u64, Rules),
+    start: impl FnOnce(&mut Turn<'_>) -> Done,
+) -> (Storage, Run) {
+    let (storage, run, _) = drive(storage, occasion, limits, start, &mut |_| {});
+    (storage, run)
+}
+
+/// [`run`], which also gives the machine as it ended.
+pub(super) fn drive(
+    storage: Storage,
+    occasion: Occasion,
+    (gas_limit, rules): (u64, Rules),
+    start: impl FnOnce(&mut Turn<'_>) -> Done,
+    driver: Driver<'_>,
+) -> (Storage, Run, Vm) {
+    let (fee_factor, storage_price) = natives::policy::prices(&storage);
+    let (mut vm, mark) = (Vm::new(Rules { fee_factor, ..rules }, gas_limit), storage.mark());
+    let mut engine = Engine {
+        storage,
+        occasion,
+        frames: Vec::new(),
+        notifications: Vec::new(),
+        objects: Vec::new(),
+        storage_price,
+        storage_fee: 0,
+        starts: HashMap::new(),
+        random_draws: 0,
+        logs: Vec::new(),
+        calls: Vec::new(),
+        missing_witnesses: Vec::new(),
+    };
+    let started = start(&mut Turn { vm: &mut vm, engine: &mut engine });
+    let fault = match started.map(|()| driver(&mut Paired(&mut vm, &mut engine))) {
+        Ok(()) if vm.run(&mut engine) == State::Halted => None,
+        Ok(()) => vm.fault().map(|fault| engine.locate(&vm, fault)),
+        Err(fault) => Some(fault.to_string()),
+    };
+    if fault.is_some() {
+        engine.storage.undo_since(mark);
+        engine.notifications.clear();
+    }
+    let mut export = Export::for_display(vm.heap());
+    let stack: Vec<_> = vm.results().iter().map(|&item| export.value(item)).collect();
+    let iterators =
+        stack.iter().flatten().filter_map(|value| engine.take_iterator(value)).collect();
+    let Engine {
+        storage,
+        occasion,
+        notifications,
+        storage_fee,
+        logs,
+        calls,
+        missing_witnesses,
+        ..
+    } = engine;
+    let execution = Execution {
+        trigger: occasion.trigger,
+        fault,
+        gas_consumed: vm.gas_consumed(),
+        stack,
+        notifications,
+    };
+    (
+        storage,
+        Run {
+            execution,
+            storage_fee,
+            logs,
+            calls,
+            missing_witnesses,
+            changes: Vec::new(),
+            iterators,
+        },
+        vm,
+    )
+}
+
+impl Engine {
+    /// The fault, and for one in a contract, where it was.
+    fn locate(&self, vm: &Vm, fault: &Fault) -> String {
+        let contract = self.frames.last().and_then(|frame| frame.contract.as_ref());
+        let context = vm.depth().checked_sub(1).and_then(|last| vm.context(last));
+        match contract.zip(context) {
+            Some((contract, _)) if contract.id < 0 => {
+                format!("{fault} (in {})", contract.manifest.name)
+            }
+            Some((contract, context)) => {
+                format!("{fault} (in {}, at {})", contract.manifest.name, context.position)
+            }
+            None => fault.to_string(),
+        }
+    }
+
+    fn take_iterator(&mut self, value: &Value) -> Option<(u64, StorageIterator)> {
+        let Value::Interop(number) = *value else { return None };
+        let spent = Object::Context { id: 0, is_read_only: true };
+        let Object::Iterator(mut iterator) =
+            mem::replace(self.objects.get_mut(number as usize)?, spent)
+        else {
+            return None;
+        };
+        iterator.start(&self.storage);
+        Some((number, iterator))
+    }
+
+    pub(super) fn add_object(&mut self, object: Object) -> Value {
+        self.objects.push(object);
+        Value::Interop(self.objects.len() as u64 - 1)
+    }
+
+    pub(super) fn transaction(&self) -> Done<&Arc<Transaction>> {
+        match &self.occasion.container {
+            Container::Transaction(tx) => Ok(tx),
+            _ => Err(Fault::Invalid("this needs a transaction, and there is none")),
+        }
+    }
+
+    pub(super) fn block(&self) -> Done<&Header> {
+        self.occasion
+            .block
+            .as_ref()
+            .ok_or(Fault::Invalid("there is no block while a witness is checked"))
+    }
+}
+
+impl Turn<'_> {
+    pub(super) fn storage(&mut self) -> &mut Storage {
+        &mut self.engine.storage
+    }
+
+    /// Charges for bytes of storage, and at least `least` datoshi.
+    pub(super) fn charge_storage(&mut self, bytes: usize, least: u64) -> Done {
+        let before = self.vm.gas_consumed();
+        self.vm.charge_datoshi((bytes as u64 * self.engine.storage_price).max(least))?;
+        self.engine.storage_fee += self.vm.gas_consumed() - before;
+        Ok(())
+    }
+}
+
+impl Host for Engine {
+    fn syscall(&mut self, vm: &mut Vm, id: u32) -> Done {
+        syscalls::perform(&mut Turn { vm, engine: self }, id)
+    }
+
+    fn call_token(&mut self, vm: &mut Vm, token: u16) -> Done {
+        Turn { vm, engine: self }.call_token(token)
+    }
+
+    fn resume(&mut self, vm: &mut Vm, _: u64, _: bool) -> Done {
+        Turn { vm, engine: self }.leave()
+    }
+}

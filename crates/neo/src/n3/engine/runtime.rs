@@ -1,0 +1,66 @@
+//! What a script can learn of its own run.
+
+use num_bigint::BigInt;
+
+use super::{Done, Turn, ensure};
+use crate::{Value, n3::Signer};
+
+pub(super) const ADDRESS_VERSION: u8 = 53;
+
+const RANDOM_PRICE: u64 = 1 << 13;
+
+impl Turn<'_> {
+    /// How often the running script has been started in this run.
+    pub(crate) fn invocation_count(&self) -> u32 {
+        self.engine
+            .frames
+            .last()
+            .and_then(|frame| self.engine.starts.get(&frame.hash))
+            .copied()
+            .unwrap_or(1)
+    }
+}
+
+pub(super) fn call_flags(turn: &mut Turn<'_>) -> Done {
+    let flags = turn.frame().flags;
+    turn.push(flags.bits())
+}
+
+pub(super) fn executing_hash(turn: &mut Turn<'_>) -> Done {
+    let hash = turn.frame().hash;
+    turn.push(hash)
+}
+
+pub(super) fn calling_hash(turn: &mut Turn<'_>) -> Done {
+    let caller = turn.frame().caller;
+    turn.push(caller)
+}
+
+/// A hash of the transaction, the block's nonce, and how many numbers were drawn before.
+pub(super) fn random(turn: &mut Turn<'_>) -> Done {
+    turn.vm.charge(RANDOM_PRICE)?;
+    let engine = &mut *turn.engine;
+    let hash = engine.transaction().map(|tx| tx.hash()).unwrap_or_default();
+    let nonce = u128::from_le_bytes(hash.0.as_chunks().0[0])
+        ^ u128::from(engine.block().map_or(0, |block| block.nonce));
+    let seed = engine.occasion.settings.network.wrapping_add(engine.random_draws);
+    engine.random_draws = engine.random_draws.wrapping_add(1);
+    let number = murmur3::murmur3_x64_128(&mut &nonce.to_le_bytes()[..], seed)
+        .expect("reading a slice cannot fail");
+    turn.push(BigInt::from(number))
+}
+
+pub(super) fn burn_gas(turn: &mut Turn<'_>) -> Done {
+    let datoshi: i64 = turn.pop()?;
+    ensure(datoshi > 0, "the GAS to burn must be more than none")?;
+    turn.vm.charge_datoshi(datoshi.unsigned_abs())
+}
+
+pub(super) fn signers(turn: &mut Turn<'_>) -> Done {
+    let signers = turn
+        .engine
+        .transaction()
+        .ok()
+        .map(|tx| Value::array(tx.signers.iter().map(Signer::to_value)));
+    turn.push(signers)
+}

@@ -1,0 +1,45 @@
+//! Where everything is in the store. All of it is part of the store's format.
+//!
+//! A contract's keys start with its id. The native contracts keep theirs as Neo's nodes do, but for
+//! the Ledger contract, whose records are under an id of pila's own.
+
+use pila_store::History;
+
+pub(super) const HISTORY: History = History(b'N');
+
+const OWN_ID: i32 = i32::MIN;
+
+pub(super) fn of_contract(id: i32, key: &[u8]) -> Vec<u8> {
+    [&id.to_le_bytes(), key].concat()
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Own {
+    Settings = 0,
+    Head = 1,
+    /// By index: the header, and the hashes of the transactions.
+    Block = 2,
+    /// By the block's hash.
+    BlockIndex = 3,
+    Transaction = 4,
+    /// By the hash that is ruled out, and the signer who did so.
+    Conflict = 5,
+    /// By the hash of a transaction or a block, as JSON.
+    Executions = 6,
+    /// By a contract's hash: the digest of its record.
+    ContractDigest = 7,
+    /// By that digest.
+    Contract = 8,
+    /// By standard, account, time and place.
+    Transfer = 9,
+    /// By standard, account, asset and token: the last block that moved it.
+    Holding = 10,
+    /// What the node keeps with the chain, by name.
+    Note = 11,
+}
+
+impl Own {
+    pub(super) fn key(self, rest: &[u8]) -> Vec<u8> {
+        [&OWN_ID.to_le_bytes()[..], &[self as u8], rest].concat()
+    }
+}

@@ -1,0 +1,366 @@
+//! The chain at one moment: reading it, and trying scripts on it.
+
+use std::sync::Arc;
+
+use num_bigint::BigInt;
+use pila_neo_format::{Hash160, Hash256, hash160};
+use pila_neovm::{DATOSHI_PER_GAS, n3::Vm};
+use pila_store::{Bytes, View};
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Attribute, Block, Contract, Header, Invocation, ORACLE, OracleCode, OracleRequest, Role, Run,
+    Scopes, Signer, Transaction, Trigger,
+    engine::{self, Container, Flags, Occasion},
+    keys::{self, HISTORY, Own},
+    natives::{self, oracle, policy},
+    records, verification,
+};
+use crate::{Driver, Error, Key, PublicKey, Result, StorageChange, Witness, storage::Storage};
+
+/// What a network's genesis fixes. It is stored with the chain, as JSON.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[allow(missing_docs)] // Each is Neo's setting of that name.
+pub struct Settings {
+    pub network: u32,
+    /// Those who serve until enough NEO votes; the validators first.
+    pub committee: Vec<PublicKey>,
+    pub validator_count: usize,
+    pub milliseconds_per_block: u32,
+    pub max_valid_until_block_increment: u32,
+    pub max_traceable_blocks: u32,
+    /// In datoshi.
+    pub initial_gas: u64,
+}
+
+impl Settings {
+    /// The most transactions of a block.
+    pub const MAX_TRANSACTIONS_PER_BLOCK: usize = 512;
+
+    /// The key of the default committee's one member. Everyone knows it.
+    pub fn development_key() -> Key {
+        Key::of_text("neovm private net test key")
+    }
+
+    pub(super) fn validators(&self) -> &[PublicKey] {
+        &self.committee[..self.validator_count]
+    }
+}
+
+impl Default for Settings {
+    /// A network for development.
+    fn default() -> Self {
+        Self {
+            network: 1_234_567,
+            committee: vec![Self::development_key().public()],
+            validator_count: 1,
+            milliseconds_per_block: 1_000,
+            max_valid_until_block_increment: 86_400,
+            max_traceable_blocks: 2_102_400,
+            initial_gas: 52_000_000 * DATOSHI_PER_GAS,
+        }
+    }
+}
+
+/// Every block and the state after the last, as of one moment. A clone is cheap and independent.
+#[derive(Clone)]
+pub struct Ledger {
+    pub(super) view: View,
+    pub(super) settings: Arc<Settings>,
+    pub(super) head: Header,
+}
+
+impl Ledger {
+    /// The chain in a view, if it has one.
+    pub fn open(view: View) -> Result<Option<Self>> {
+        let storage = Storage::new(view.clone(), HISTORY);
+        let settings =
+            storage.decoded(&Own::Settings.key(&[]), |json| serde_json::from_slice(json).ok());
+        let head = records::head(&storage);
+        storage.check()?;
+        Ok(settings.zip(head).map(|(settings, head)| Self {
+            view,
+            settings: Arc::new(settings),
+            head,
+        }))
+    }
+
+    /// The view to commit.
+    pub fn into_view(self) -> View {
+        self.view
+    }
+
+    /// For keys that are not the chain's, which all start with `N`.
+    pub fn view_mut(&mut self) -> &mut View {
+        &mut self.view
+    }
+
+    pub(super) fn storage(&self) -> Storage {
+        Storage::new(self.view.clone(), HISTORY)
+    }
+
+    pub(super) fn read<T>(&self, read: impl FnOnce(&Storage) -> T) -> Result<T> {
+        let storage = self.storage();
+        let result = read(&storage);
+        storage.check().map(|()| result)
+    }
+
+    /// The last block's header.
+    pub fn head(&self) -> &Header {
+        &self.head
+    }
+
+    /// Those of its genesis.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// [`Self::settings`], with what the committee has changed since.
+    pub fn current_settings(&self) -> Result<Settings> {
+        self.read(|storage| Settings {
+            milliseconds_per_block: policy::block_time(storage) as u32,
+            max_valid_until_block_increment: policy::validity(storage) as u32,
+            max_traceable_blocks: policy::traceable_blocks(storage) as u32,
+            ..Settings::clone(&self.settings)
+        })
+    }
+
+    /// The number of the last version: there is one for each block and each note.
+    pub fn version(&self) -> Result<u64> {
+        Ok(HISTORY.version(&self.view)?)
+    }
+
+    /// The ledger as it was at a version.
+    pub fn rewind(mut self, version: u64) -> Result<Self> {
+        HISTORY.rewind(&mut self.view, version.max(1))?;
+        Self::open(self.view)?.ok_or_else(|| Error::damaged("the Neo chain's history"))
+    }
+
+    /// What [`Self::with_note`] left under a name.
+    pub fn note(&self, name: &[u8]) -> Result<Option<Bytes>> {
+        self.read(|storage| storage.get(&Own::Note.key(name)))
+    }
+
+    /// Keeps a value with the chain: unseen by contracts, but undone with the blocks after it.
+    pub fn with_note(self, name: &[u8], value: Vec<u8>) -> Result<Self> {
+        let mut storage = Storage::new(self.view, HISTORY);
+        storage.set(Own::Note.key(name), value);
+        Ok(Self { view: storage.into_view()?, ..self })
+    }
+
+    /// The block with this index.
+    pub fn block(&self, index: u32) -> Result<Option<Block>> {
+        self.read(|storage| {
+            let stored = records::block(storage, index)?;
+            let transactions =
+                stored.hashes.iter().map(|hash| Some(records::transaction(storage, *hash)?.tx));
+            Some(Block {
+                transactions: transactions.collect::<Option<_>>()?,
+                header: stored.header,
+            })
+        })
+    }
+
+    /// The header with this index.
+    pub fn header(&self, index: u32) -> Result<Option<Header>> {
+        self.read(|storage| records::block(storage, index).map(|stored| stored.header))
+    }
+
+    /// The index of the block with this hash.
+    pub fn index_of(&self, hash: Hash256) -> Result<Option<u32>> {
+        self.read(|storage| records::index_of(storage, hash))
+    }
+
+    /// A transaction, and the index of its block.
+    pub fn transaction(&self, hash: Hash256) -> Result<Option<(Transaction, u32)>> {
+        self.read(|storage| {
+            records::transaction(storage, hash).map(|stored| (stored.tx, stored.height))
+        })
+    }
+
+    /// The executions of a transaction or a block, as a list in the JSON of N3's RPC.
+    pub fn executions(&self, hash: Hash256) -> Result<Option<Bytes>> {
+        self.read(|storage| storage.get(&Own::Executions.key(&hash.0)))
+    }
+
+    /// The contract with this hash.
+    pub fn contract(&self, hash: Hash160) -> Result<Option<Arc<Contract>>> {
+        self.read(|storage| Contract::load(storage, hash))
+    }
+
+    /// The contract with this id.
+    pub fn contract_by_id(&self, id: i32) -> Result<Option<Arc<Contract>>> {
+        self.read(|storage| natives::contract_by_id(storage, id))
+    }
+
+    /// The native contract with this name in any letter case, or else the last deployed with exactly it.
+    pub fn contract_named(&self, name: &str) -> Result<Option<Arc<Contract>>> {
+        match natives::native_contracts()
+            .find(|native| native.manifest.name.eq_ignore_ascii_case(name))
+        {
+            Some(native) => Ok(Some(native.clone())),
+            None => self.read(|storage| {
+                let hashes = storage
+                    .scan(&Own::ContractDigest.key(&[]), false)
+                    .filter_map(|(key, _)| key.last_chunk().copied());
+                let contracts =
+                    hashes.filter_map(|hash| Contract::load(storage, pila_neo_format::Hash(hash)));
+                contracts
+                    .filter(|contract| contract.manifest.name == name)
+                    .max_by_key(|contract| contract.id)
+            }),
+        }
+    }
+
+    /// A value in a contract's storage.
+    pub fn stored(&self, id: i32, key: &[u8]) -> Result<Option<Bytes>> {
+        self.read(|storage| storage.get(&keys::of_contract(id, key)))
+    }
+
+    /// Some of a contract's keys with a prefix, and their values.
+    pub fn find(
+        &self,
+        id: i32,
+        prefix: &[u8],
+        skipped: usize,
+        limit: usize,
+    ) -> Result<Vec<(Vec<u8>, Bytes)>> {
+        self.read(|storage| {
+            let entries =
+                storage.scan(&keys::of_contract(id, prefix), false).skip(skipped).take(limit);
+            entries.map(|(key, value)| (key[size_of::<i32>()..].to_vec(), value)).collect()
+        })
+    }
+
+    /// In datoshi.
+    pub fn gas_balance(&self, account: Hash160) -> Result<BigInt> {
+        self.read(|storage| natives::gas_balance(storage, account))
+    }
+
+    /// What the account's NEO would claim in the next block, in datoshi.
+    pub fn unclaimed_gas(&self, account: Hash160) -> Result<BigInt> {
+        self.read(|storage| natives::unclaimed_gas(storage, account))
+    }
+
+    /// Its keys, in order.
+    pub fn committee(&self) -> Result<Vec<PublicKey>> {
+        self.read(natives::committee)
+    }
+
+    /// The keys that sign the next block, in order.
+    pub fn validators(&self) -> Result<Vec<PublicKey>> {
+        self.read(|storage| natives::validators(storage, &self.settings))
+    }
+
+    /// Those that stand for the committee, with their votes.
+    pub fn candidates(&self) -> Result<Vec<(PublicKey, i64)>> {
+        self.read(|storage| natives::candidates(storage).collect())
+    }
+
+    /// The nodes that have a role in the next block.
+    pub fn designated(&self, role: Role) -> Result<Vec<PublicKey>> {
+        self.read(|storage| natives::designated(storage, role, self.head.index + 1))
+    }
+
+    /// The oldest requests that wait for an oracle, with their ids.
+    pub fn oracle_requests(&self, limit: usize) -> Result<Vec<(u64, OracleRequest)>> {
+        self.read(|storage| oracle::requests(storage).take(limit).collect())
+    }
+
+    /// The request with this id, if it still waits.
+    pub fn oracle_request(&self, id: u64) -> Result<Option<OracleRequest>> {
+        self.read(|storage| oracle::request(storage, id))
+    }
+
+    /// The transaction that answers a request, for the oracles to sign in its second witness. An
+    /// answer that the request's GAS cannot carry becomes `InsufficientFunds`.
+    pub fn oracle_response(
+        &self,
+        id: u64,
+        request: &OracleRequest,
+        code: OracleCode,
+        result: Vec<u8>,
+    ) -> Result<Transaction> {
+        let verification = PublicKey::quorum_script(&self.designated(Role::Oracle)?);
+        let mut tx = Transaction {
+            nonce: id as u32,
+            valid_until_block: self.head.index
+                + self.current_settings()?.max_valid_until_block_increment,
+            signers: [*ORACLE, hash160(&verification)]
+                .map(|account| Signer::new(account, Scopes::empty()))
+                .into(),
+            attributes: vec![Attribute::OracleResponse { id, code, result }],
+            script: verification::oracle_script(),
+            witnesses: vec![Witness::default(), Witness { invocation: Vec::new(), verification }],
+            ..Transaction::default()
+        };
+        if self.network_fee(&tx)? > request.gas_for_response {
+            tx.attributes = vec![Attribute::OracleResponse {
+                id,
+                code: OracleCode::InsufficientFunds,
+                result: Vec::new(),
+            }];
+        }
+        tx.network_fee = self.network_fee(&tx)?;
+        tx.system_fee = request.gas_for_response.saturating_sub(tx.network_fee);
+        Ok(tx)
+    }
+
+    /// Tries a script. Nothing is kept of it.
+    pub fn invoke(&self, invocation: &Invocation) -> Result<Run> {
+        Ok(self.drive(invocation, &mut |_| {})?.0)
+    }
+
+    /// [`Self::invoke`], step by step. It also gives the machine as it ended.
+    pub fn drive(&self, invocation: &Invocation, driver: Driver<'_>) -> Result<(Run, Vm)> {
+        let Invocation { script, signers, witnesses, gas_limit, timestamp, rules } =
+            invocation.clone();
+        let storage = self.storage();
+        let index = self.head.index + 1;
+        let block = Header {
+            previous: self.head.hash(),
+            timestamp: self
+                .head
+                .timestamp
+                .saturating_add(policy::block_time(&storage))
+                .max(timestamp),
+            index,
+            next_consensus: self.head.next_consensus,
+            ..Header::default()
+        };
+        let signers = if signers.is_empty() { vec![Signer::default()] } else { signers };
+        let container = Container::Transaction(
+            Transaction {
+                valid_until_block: index,
+                signers,
+                script,
+                witnesses,
+                ..Transaction::default()
+            }
+            .into(),
+        );
+        let occasion = Occasion {
+            settings: self.settings.clone(),
+            trigger: Trigger::Application,
+            block: Some(block),
+            container,
+        };
+        let (storage, mut run, vm) = engine::drive(
+            storage,
+            occasion,
+            (gas_limit, rules),
+            |turn| turn.load(&invocation.script, Flags::ALL),
+            driver,
+        );
+        run.changes = Self::contracts_changes(&storage, 0);
+        storage.check().map(|()| (run, vm))
+    }
+
+    /// Without pila's own records.
+    pub(super) fn contracts_changes(storage: &Storage, mark: usize) -> Vec<StorageChange> {
+        let own = Own::Settings.key(&[]);
+        let mut changes = storage.changes_since(mark);
+        changes.retain(|change| !change.key.starts_with(&own[..size_of::<i32>()]));
+        changes
+    }
+}

@@ -1,0 +1,34 @@
+//! Neo N3, with every hardfork up to Gorgon from its genesis.
+
+mod account;
+mod contract;
+mod engine;
+mod execution;
+mod item_json;
+mod json_path;
+mod keys;
+mod ledger;
+mod natives;
+mod payloads;
+mod persistence;
+mod records;
+mod serialization;
+mod transfers;
+mod verification;
+
+pub use account::Account;
+pub use contract::Contract;
+pub use engine::StorageIterator;
+pub use execution::{
+    CallRecord, Execution, Invocation, MissingWitness, Notification, Run, Trigger,
+};
+pub use json_path::filter_json;
+pub use ledger::{Ledger, Settings};
+pub use natives::{
+    GAS, MANAGEMENT, NEO, NOTARY, ORACLE, OracleRequest, POLICY, ROLES, Role, native_contracts,
+};
+pub use payloads::{
+    Attribute, Block, Condition, Header, OracleCode, Rule, Scopes, Signer, Transaction,
+};
+pub use transfers::{Standard, Transfer};
+pub use verification::Rejection;

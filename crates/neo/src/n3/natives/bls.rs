@@ -1,0 +1,115 @@
+//! The three groups of BLS12-381, for `CryptoLib`.
+
+use ark_bls12_381::{Bls12_381, Fq12, Fr, G1Affine, G2Affine};
+use ark_ec::{AffineRepr, CurveGroup, pairing::Pairing};
+use ark_ff::{Field, PrimeField};
+use ark_serialize::{CanonicalDeserialize, CanonicalSerialize};
+use pila_neovm::{Fault, Item};
+
+use crate::{
+    Value,
+    n3::engine::{Done, Object, Turn, ensure},
+};
+
+const MISMATCH: Fault = Fault::Invalid("the points are not of the same kind");
+
+#[derive(Clone, Copy, PartialEq)]
+#[allow(clippy::large_enum_variant)] // Each is boxed whole, where a script holds it.
+enum Element {
+    G1(G1Affine),
+    G2(G2Affine),
+    Target(Fq12),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Point {
+    element: Element,
+    /// The reference node keeps a computed point in another form than one that was read, and will
+    /// not compare the two.
+    is_computed: bool,
+}
+
+fn point(turn: &mut Turn<'_>, index: usize) -> Done<Point> {
+    match if let Item::Interop(number) = turn.argument(index)? {
+        turn.engine.objects.get(number as usize)
+    } else {
+        None
+    } {
+        Some(Object::Point(point)) => Ok(**point),
+        _ => Err(Fault::Expected("a point of BLS12-381")),
+    }
+}
+
+fn made(turn: &mut Turn<'_>, element: Element, is_computed: bool) -> Done<Value> {
+    let is_computed = is_computed && !matches!(element, Element::Target(_));
+    Ok(turn.engine.add_object(Object::Point(Point { element, is_computed }.into())))
+}
+
+/// Neo writes the target group's elements in exactly the reverse of the library's order.
+pub(super) fn serialize(turn: &mut Turn<'_>) -> Done<Value> {
+    let mut bytes = Vec::new();
+    match point(turn, 0)?.element {
+        Element::G1(point) => point.serialize_compressed(&mut bytes),
+        Element::G2(point) => point.serialize_compressed(&mut bytes),
+        Element::Target(element) => {
+            element.serialize_compressed(&mut bytes).map(|()| bytes.reverse())
+        }
+    }
+    .expect("writing to a vector cannot fail");
+    Ok(bytes.into())
+}
+
+pub(super) fn deserialize(turn: &mut Turn<'_>) -> Done<Value> {
+    let mut bytes: Vec<u8> = turn.argument(0)?;
+    let element = match bytes.len() {
+        48 => G1Affine::deserialize_compressed(&bytes[..]).map(Element::G1).ok(),
+        96 => G2Affine::deserialize_compressed(&bytes[..]).map(Element::G2).ok(),
+        576 => {
+            bytes.reverse();
+            Fq12::deserialize_compressed(&bytes[..]).map(Element::Target).ok()
+        }
+        _ => None,
+    };
+    made(turn, element.ok_or(Fault::Invalid("the bytes are not a point of BLS12-381"))?, false)
+}
+
+pub(super) fn equal(turn: &mut Turn<'_>) -> Done<Value> {
+    let (x, y) = (point(turn, 0)?, point(turn, 1)?);
+    let is_same_group = std::mem::discriminant(&x.element) == std::mem::discriminant(&y.element);
+    ensure(is_same_group && x.is_computed == y.is_computed, "the points are not of the same kind")?;
+    Ok((x.element == y.element).into())
+}
+
+pub(super) fn add(turn: &mut Turn<'_>) -> Done<Value> {
+    let sum = match (point(turn, 0)?.element, point(turn, 1)?.element) {
+        (Element::G1(x), Element::G1(y)) => Element::G1((x + y).into_affine()),
+        (Element::G2(x), Element::G2(y)) => Element::G2((x + y).into_affine()),
+        (Element::Target(x), Element::Target(y)) => Element::Target(x * y),
+        _ => return Err(MISMATCH),
+    };
+    made(turn, sum, true)
+}
+
+pub(super) fn multiply(turn: &mut Turn<'_>) -> Done<Value> {
+    let bytes: Vec<u8> = turn.argument(1)?;
+    let scalar = Fr::deserialize_compressed(&bytes[..])
+        .ok()
+        .filter(|_| bytes.len() == 32)
+        .ok_or(Fault::Expected("a scalar of 32 bytes"))?;
+    let scalar = if turn.argument(2)? { -scalar } else { scalar }.into_bigint();
+    let product = match point(turn, 0)?.element {
+        Element::G1(point) => Element::G1(point.mul_bigint(scalar).into_affine()),
+        Element::G2(point) => Element::G2(point.mul_bigint(scalar).into_affine()),
+        Element::Target(element) => Element::Target(element.pow(scalar)),
+    };
+    made(turn, product, true)
+}
+
+pub(super) fn pair(turn: &mut Turn<'_>) -> Done<Value> {
+    let (Element::G1(first), Element::G2(second)) =
+        (point(turn, 0)?.element, point(turn, 1)?.element)
+    else {
+        return Err(Fault::Expected("a point of G1 and one of G2"));
+    };
+    made(turn, Element::Target(Bls12_381::pairing(first, second).0), true)
+}

@@ -1,0 +1,230 @@
+//! Deploying, updating and destroying contracts.
+
+use std::sync::Arc;
+
+use num_bigint::{BigInt, Sign};
+use pila_neo_format::{
+    Dialect, Hash, Hash160, Nef,
+    manifest::{self, Manifest},
+};
+use pila_neovm::{Fault, Item};
+
+use super::{MANAGEMENT, Table, USUAL, policy, require_committee, slots::Slot};
+use crate::{
+    Value,
+    n3::{
+        Contract, StorageIterator,
+        engine::{Callback, Done, FindOptions, Flags, Object, Turn, ensure, refusal},
+        keys,
+    },
+    storage::Storage,
+};
+
+pub(super) const ID: i32 = -1;
+
+const CONTRACT: Slot = Slot(ID, 8);
+const HASH_BY_ID: Slot = Slot(ID, 12);
+const NEXT_ID: Slot = Slot(ID, 15);
+const MINIMUM_FEE: Slot = Slot(ID, 20);
+
+const FIRST_MINIMUM_FEE: u64 = 1_000_000_000;
+
+pub(super) const TABLE: Table = Table {
+    name: "ContractManagement",
+    id: ID,
+    standards: &[],
+    events: &["Deploy(Hash: Hash160)", "Update(Hash: Hash160)", "Destroy(Hash: Hash160)"],
+    methods: &[
+        ("deploy(nefFile: ByteArray, manifest: ByteArray) Array", 0, Flags::ALL, deploy),
+        ("deploy(nefFile: ByteArray, manifest: ByteArray, data: Any) Array", 0, Flags::ALL, deploy),
+        ("update(nefFile: ByteArray, manifest: ByteArray)", 0, Flags::ALL, update),
+        ("update(nefFile: ByteArray, manifest: ByteArray, data: Any)", 0, Flags::ALL, update),
+        ("destroy()", USUAL, Flags::STATES_AND_NOTIFY, destroy),
+        ("getContract(hash: Hash160) Array", USUAL, Flags::READ, |turn| {
+            Ok(named(turn)?.map(|it| it.to_value()).into())
+        }),
+        ("isContract(hash: Hash160) Boolean", USUAL / 2, Flags::READ, |turn| {
+            Ok(named(turn)?.is_some().into())
+        }),
+        ("getContractById(id: Integer) Array", USUAL, Flags::READ, |turn| {
+            let id = turn.argument(0)?;
+            Ok(by_id(turn.storage(), id).map(|contract| contract.to_value()).into())
+        }),
+        ("getContractHashes() InteropInterface", USUAL, Flags::READ, hashes),
+        (
+            "hasMethod(hash: Hash160, method: String, pcount: Integer) Boolean",
+            USUAL,
+            Flags::READ,
+            has_method,
+        ),
+        ("getMinimumDeploymentFee() Integer", USUAL, Flags::READ, |turn| {
+            Ok(MINIMUM_FEE.integer(turn.storage(), &[]).into())
+        }),
+        ("setMinimumDeploymentFee(value: Integer)", USUAL, Flags::STATES, |turn| {
+            let fee: BigInt = turn.argument(0)?;
+            ensure(fee.sign() != Sign::Minus, "the fee is negative")?;
+            require_committee(turn)?;
+            MINIMUM_FEE.set_integer(turn.storage(), &[], fee);
+            Ok(Value::Null)
+        }),
+    ],
+};
+
+pub(super) fn initialize(storage: &mut Storage) {
+    MINIMUM_FEE.set_integer(storage, &[], FIRST_MINIMUM_FEE);
+    NEXT_ID.set_integer(storage, &[], 1);
+}
+
+pub(super) fn register(storage: &mut Storage, contract: &Contract) -> Done {
+    CONTRACT.set_record(storage, &contract.hash.0, &contract.to_value())?;
+    storage.set(HASH_BY_ID.key(&contract.id.to_be_bytes()), contract.hash.0.to_vec());
+    if contract.id >= 0 {
+        contract.save(storage);
+    }
+    Ok(())
+}
+
+pub(crate) fn by_id(storage: &Storage, id: i32) -> Option<Arc<Contract>> {
+    Contract::load(storage, storage.record(&HASH_BY_ID.key(&id.to_be_bytes()))?)
+}
+
+fn named(turn: &mut Turn<'_>) -> Done<Option<Arc<Contract>>> {
+    let hash = turn.argument(0)?;
+    Ok(Contract::load(turn.storage(), hash))
+}
+
+fn has_method(turn: &mut Turn<'_>) -> Done<Value> {
+    let (name, count): (String, i32) = (turn.argument(1)?, turn.argument(2)?);
+    let Some(contract) = named(turn)? else { return Ok(false.into()) };
+    ensure((-1..=u16::MAX.into()).contains(&count), "the number of parameters is out of range")?;
+    let fits = |method: &manifest::Method| {
+        method.name == name && (count < 0 || method.parameters.len() == count as usize)
+    };
+    Ok(contract.manifest.abi.methods.iter().any(fits).into())
+}
+
+/// Those of deployed contracts, by id.
+fn hashes(turn: &mut Turn<'_>) -> Done<Value> {
+    let prefix = HASH_BY_ID.key(&[]);
+    let deployed =
+        turn.engine.storage.scan(&prefix, false).take_while(|(key, _)| Slot::rest(key)[0] < 0x80);
+    let iterator = StorageIterator::over(deployed, prefix.clone(), FindOptions::REMOVE_PREFIX);
+    Ok(turn.engine.add_object(Object::Iterator(iterator)))
+}
+
+fn read_nef(bytes: &[u8]) -> Done<Nef> {
+    Nef::from_bytes(bytes).map_err(|error| refusal(format!("the NEF is invalid: {error}")))
+}
+
+fn read_manifest(bytes: &[u8]) -> Done<Manifest> {
+    ensure(bytes.len() <= manifest::MAX_SIZE, "a manifest has at most 65,535 bytes")?;
+    let text = std::str::from_utf8(bytes).map_err(|_| Fault::Expected("a manifest in UTF-8"))?;
+    Manifest::from_json(text).map_err(|error| refusal(format!("the manifest is invalid: {error}")))
+}
+
+/// Stores it, lets it set itself up, and then announces it.
+fn install(turn: &mut Turn<'_>, contract: &Contract) -> Done {
+    let (script, hash, is_update) =
+        (&contract.nef.script, contract.hash, contract.update_counter > 0);
+    ensure(Dialect::N3.is_well_formed(script), "the script is malformed")?;
+    let (mut is_start, mut position) = (vec![false; script.len()], 0);
+    while let Some(instruction) =
+        Dialect::N3.decode(script, position).ok().filter(|_| position < script.len())
+    {
+        (is_start[position], position) = (true, instruction.end);
+    }
+    let methods = &contract.manifest.abi.methods;
+    ensure(
+        methods.iter().all(|method| is_start.get(method.offset) == Some(&true)),
+        "a method starts at no instruction",
+    )?;
+    let is_signed = |group: Option<(crate::PublicKey, Vec<u8>)>| {
+        group.is_some_and(|(key, signature)| key.has_signed(&hash.0, &signature))
+    };
+    ensure(
+        contract.groups().all(is_signed),
+        "a group of the manifest has not signed the contract's hash",
+    )?;
+    register(turn.storage(), contract)?;
+
+    if contract.manifest.method("_deploy", 2).is_some() {
+        let arguments =
+            vec![turn.optional_argument::<Item>(2)?.unwrap_or_default(), is_update.into()];
+        turn.then(move |turn| {
+            turn.call_back(Callback {
+                caller: *MANAGEMENT,
+                contract: hash,
+                method: "_deploy",
+                arguments,
+                has_result: false,
+            })
+        });
+    }
+    turn.then(move |turn| {
+        turn.emit(*MANAGEMENT, if is_update { "Update" } else { "Deploy" }, vec![hash.into()])
+    });
+    Ok(())
+}
+
+fn deploy(turn: &mut Turn<'_>) -> Done<Value> {
+    let (nef, manifest): (Vec<u8>, Vec<u8>) = (turn.argument(0)?, turn.argument(1)?);
+    let sender = turn.engine.transaction()?.sender();
+    ensure(!nef.is_empty() && !manifest.is_empty(), "the NEF or the manifest is empty")?;
+    let least = MINIMUM_FEE.number(turn.storage());
+    turn.charge_storage(nef.len() + manifest.len(), least)?;
+    let (nef, manifest) = (read_nef(&nef)?, read_manifest(&manifest)?);
+    let (hash, storage) = (nef.contract_hash(sender, &manifest.name), turn.storage());
+    ensure(
+        !policy::is_blocked(storage, hash),
+        "the contract's hash is blocked, as that of a destroyed one is",
+    )?;
+    if CONTRACT.has(storage, &hash.0) {
+        return Err(refusal(format!("the contract {hash} exists already")));
+    }
+    let id = NEXT_ID.number(storage) as i32;
+    NEXT_ID.add(storage, &[], &1.into());
+    let contract = Contract::new(id, 0, hash, nef, manifest);
+    install(turn, &contract).map(|()| contract.to_value())
+}
+
+fn caller(turn: &mut Turn<'_>) -> Option<Arc<Contract>> {
+    let hash: Hash160 = turn.frame().caller?;
+    Contract::load(turn.storage(), hash).filter(|contract| contract.id >= 0)
+}
+
+fn update(turn: &mut Turn<'_>) -> Done<Value> {
+    let (nef, manifest): (Option<Vec<u8>>, Option<Vec<u8>>) =
+        (turn.argument(0)?, turn.argument(1)?);
+    ensure(nef.is_some() || manifest.is_some(), "there is neither a NEF nor a manifest")?;
+    turn.charge_storage(nef.iter().chain(&manifest).map(Vec::len).sum(), 0)?;
+    let old = caller(turn).ok_or(Fault::Invalid("only a deployed contract can update itself"))?;
+    let counter = old
+        .update_counter
+        .checked_add(1)
+        .ok_or(Fault::Invalid("the contract has had all its updates"))?;
+    let nef = nef.map_or_else(|| Ok(old.nef.clone()), |bytes| read_nef(&bytes))?;
+    let manifest =
+        manifest.map_or_else(|| Ok(old.manifest.clone()), |bytes| read_manifest(&bytes))?;
+    ensure(manifest.name == old.manifest.name, "an update cannot change the contract's name")?;
+    policy::clear_fixed_fees(turn, old.hash)?;
+    install(turn, &Contract::new(old.id, counter, old.hash, nef, manifest)).map(Value::from)
+}
+
+/// Its hash is blocked first, so that nothing can be deployed there again.
+fn destroy(turn: &mut Turn<'_>) -> Done<Value> {
+    let Some(contract) = caller(turn) else { return Ok(Value::Null) };
+    let (id, hash @ Hash(bytes)) = (contract.id, contract.hash);
+    policy::block(turn, hash)?;
+    turn.then(move |turn| {
+        policy::clear_fixed_fees(turn, hash)?;
+        let storage = turn.storage();
+        CONTRACT.remove(storage, &bytes);
+        HASH_BY_ID.remove(storage, &id.to_be_bytes());
+        Contract::erase(storage, hash);
+        for (key, _) in storage.scan(&keys::of_contract(id, &[]), false).collect::<Vec<_>>() {
+            storage.remove(key);
+        }
+        turn.emit(*MANAGEMENT, "Destroy", vec![hash.into()])
+    });
+    Ok(Value::Null)
+}

@@ -1,0 +1,241 @@
+//! The native contracts. Each is a table of methods, from which its script and manifest follow.
+
+pub(super) mod bls;
+mod crypto_lib;
+mod gas;
+mod governance;
+mod ledger;
+mod management;
+mod neo;
+mod notary;
+pub(super) mod oracle;
+pub(super) mod policy;
+mod roles;
+mod slots;
+mod std_lib;
+mod treasury;
+
+use std::sync::{Arc, LazyLock};
+
+pub(super) use gas::balance as gas_balance;
+pub(super) use governance::{
+    candidates, committee, committee_account, next_validators, validators,
+};
+pub(super) use management::by_id as contract_by_id;
+pub(super) use neo::unclaimed_gas;
+pub use oracle::OracleRequest;
+use pila_neo_format::{
+    Dialect, Hash160, Nef, ScriptBuilder, hash160,
+    manifest::{self, Abi, Event, Manifest, Parameter, ParameterType, Party, Permission, Wildcard},
+    n3::{ABORT, RET},
+};
+use pila_neovm::{Fault, Inspect};
+pub use roles::Role;
+pub(super) use roles::designated;
+
+use super::{
+    Block, Contract,
+    engine::{Done, Flags, Frame, Turn, ensure},
+};
+use crate::Value;
+
+/// The bytes of each method's code: a version, the call of the host, and a return.
+const METHOD_SIZE: usize = 7;
+
+/// The hash of the contract that deploys, updates and destroys the others.
+pub static MANAGEMENT: LazyLock<Hash160> = LazyLock::new(|| hash_of(management::TABLE.name));
+/// The hash of the NEO token.
+pub static NEO: LazyLock<Hash160> = LazyLock::new(|| hash_of(neo::TABLE.name));
+/// The hash of the GAS token.
+pub static GAS: LazyLock<Hash160> = LazyLock::new(|| hash_of(gas::TABLE.name));
+/// The hash of the contract that holds the chain's prices.
+pub static POLICY: LazyLock<Hash160> = LazyLock::new(|| hash_of(policy::TABLE.name));
+/// The hash of the contract that names oracles and notaries.
+pub static ROLES: LazyLock<Hash160> = LazyLock::new(|| hash_of(roles::TABLE.name));
+/// The hash of the contract that takes requests for outside data.
+pub static ORACLE: LazyLock<Hash160> = LazyLock::new(|| hash_of(oracle::TABLE.name));
+/// The hash of the contract that holds deposits for notaries.
+pub static NOTARY: LazyLock<Hash160> = LazyLock::new(|| hash_of(notary::TABLE.name));
+static TREASURY: LazyLock<Hash160> = LazyLock::new(|| hash_of(treasury::TABLE.name));
+
+/// In the order of their ids, from -1 down.
+static NATIVES: LazyLock<[Native; 11]> = LazyLock::new(|| {
+    [
+        &management::TABLE,
+        &std_lib::TABLE,
+        &crypto_lib::TABLE,
+        &ledger::TABLE,
+        &neo::TABLE,
+        &gas::TABLE,
+        &policy::TABLE,
+        &roles::TABLE,
+        &oracle::TABLE,
+        &notary::TABLE,
+        &treasury::TABLE,
+    ]
+    .map(Native::new)
+});
+
+struct Table {
+    name: &'static str,
+    id: i32,
+    standards: &'static [&'static str],
+    /// As `Name(parameter: Type, …)`.
+    events: &'static [&'static str],
+    methods: &'static [Method],
+}
+
+/// Its signature as `name(parameter: Type, …) Result`, its price, the flags that it needs, and its
+/// code. That gives the result, unless one of its later steps does.
+type Method = (&'static str, u32, Flags, fn(&mut Turn<'_>) -> Done<Value>);
+
+/// The price of most methods.
+const USUAL: u32 = 1 << 15;
+
+pub(super) struct Native {
+    pub contract: Arc<Contract>,
+    /// In the order of the manifest's.
+    methods: Vec<Method>,
+}
+
+fn hash_of(name: &str) -> Hash160 {
+    let mut script = ScriptBuilder::new(Dialect::N3);
+    script.op(ABORT).push(Hash160::default()).push(0).push(name);
+    hash160(&script.finish())
+}
+
+fn parse(signature: &str) -> (String, Vec<Parameter>, ParameterType) {
+    let kind =
+        |name: &str| serde_json::from_value(name.trim().into()).expect("the table names a type");
+    let [name, parameters, result] = signature
+        .split(['(', ')'])
+        .collect::<Vec<_>>()
+        .try_into()
+        .expect("the table has a signature");
+    let parameter =
+        |(name, own): (&str, &str)| Parameter { name: name.to_owned(), kind: kind(own) };
+    let parameters = parameters.split(", ").filter_map(|text| text.split_once(':')).map(parameter);
+    (
+        name.to_owned(),
+        parameters.collect(),
+        if result.is_empty() { ParameterType::Void } else { kind(result) },
+    )
+}
+
+impl Native {
+    fn new(table: &Table) -> Self {
+        let mut rows: Vec<_> = table.methods.iter().map(|row| (parse(row.0), *row)).collect();
+        rows.sort_by_key(|((name, parameters, _), _)| (name.clone(), parameters.len()));
+        let (mut script, mut abi, mut methods) =
+            (ScriptBuilder::new(Dialect::N3), Abi::default(), Vec::new());
+        for (index, ((name, parameters, return_type), row)) in rows.into_iter().enumerate() {
+            script.push(0).syscall("System.Contract.CallNative").op(RET);
+            let (offset, safe) = (index * METHOD_SIZE, Flags::READ_ONLY.contains(row.2));
+            abi.methods.push(manifest::Method { name, parameters, return_type, offset, safe });
+            methods.push(row);
+        }
+        abi.events = table
+            .events
+            .iter()
+            .map(|event| parse(event))
+            .map(|(name, parameters, _)| Event { name, parameters })
+            .collect();
+        let manifest = Manifest {
+            name: table.name.to_owned(),
+            supported_standards: table.standards.iter().map(ToString::to_string).collect(),
+            abi,
+            permissions: vec![Permission { contract: Party::Anyone, methods: Wildcard::All }],
+            ..Manifest::default()
+        };
+        let nef =
+            Nef { compiler: "neo-core-v3.0".to_owned(), script: script.finish(), ..Nef::default() };
+        Self {
+            contract: Arc::new(Contract::new(table.id, 0, hash_of(table.name), nef, manifest)),
+            methods,
+        }
+    }
+}
+
+/// All eleven, in the order of their ids from -1 down.
+pub fn native_contracts() -> impl Iterator<Item = &'static Arc<Contract>> {
+    NATIVES.iter().map(|native| &native.contract)
+}
+
+pub(super) fn find(hash: Hash160) -> Option<&'static Native> {
+    NATIVES.iter().find(|native| native.contract.hash == hash)
+}
+
+/// `System.Contract.CallNative`.
+pub(super) fn call(turn: &mut Turn<'_>) -> Done {
+    ensure(turn.pop::<u8>()? == 0, "native contracts have only version 0")?;
+    let native =
+        find(turn.frame().hash).ok_or(Fault::Invalid("only a native contract may ask for this"))?;
+    let index =
+        turn.vm.context(turn.vm.depth() - 1).map_or(0, |context| context.position / METHOD_SIZE);
+    let (&(_, price, flags, code), method) =
+        (&native.methods[index], &native.contract.manifest.abi.methods[index]);
+    turn.require_flags(flags)?;
+    turn.vm.charge(price.into())?;
+    turn.then(move |turn| {
+        turn.frame().result = code(turn)?;
+        Ok(())
+    });
+    turn.then(|turn| {
+        method.parameters.iter().try_for_each(|_| turn.vm.pop().map(drop))?;
+        let result = std::mem::take(&mut turn.frame().result);
+        if method.return_type == ParameterType::Void { Ok(()) } else { turn.push(result) }
+    });
+    turn.run_steps()
+}
+
+/// Does a block's own work, which has no script and calls none.
+pub(super) fn as_system(turn: &mut Turn<'_>, work: impl FnOnce(&mut Turn<'_>) -> Done) -> Done {
+    turn.engine.frames.push(Frame::default());
+    work(turn)?;
+    turn.run_steps()
+}
+
+/// The genesis block deploys the native contracts, and gives these accounts NEO and GAS.
+pub(super) fn initialize(turn: &mut Turn<'_>, funds: &[(Hash160, u64, u64)]) -> Done {
+    let holder =
+        hash160(&crate::PublicKey::quorum_script(turn.engine.occasion.settings.validators()));
+    for contract in native_contracts() {
+        match contract.id {
+            management::ID => management::initialize(turn.storage()),
+            neo::ID => neo::initialize(turn, holder)?,
+            gas::ID => {
+                gas::mint(turn, holder, turn.engine.occasion.settings.initial_gas.into(), false)?
+            }
+            policy::ID => policy::initialize(turn),
+            oracle::ID => oracle::initialize(turn.storage()),
+            notary::ID => notary::initialize(turn.storage()),
+            _ => {}
+        }
+        management::register(turn.storage(), contract)?;
+        turn.emit(*MANAGEMENT, "Deploy", vec![contract.hash.into()])?;
+    }
+    for &(account, neo, datoshi) in funds {
+        neo::grant(turn, holder, account, neo)?;
+        gas::mint(turn, account, datoshi.into(), false)?;
+    }
+    Ok(())
+}
+
+/// What comes before a block's transactions.
+pub(super) fn on_persist(turn: &mut Turn<'_>, block: &Block) -> Done {
+    governance::refresh_committee(turn)?;
+    gas::collect_fees(turn, block)?;
+    notary::collect_fees(turn, block)
+}
+
+/// What comes after them.
+pub(super) fn post_persist(turn: &mut Turn<'_>, block: &Block) -> Done {
+    governance::reward(turn)?;
+    oracle::settle(turn, block)
+}
+
+/// Faults unless the committee has signed.
+fn require_committee(turn: &mut Turn<'_>) -> Done {
+    let account = committee_account(turn.storage());
+    ensure(turn.has_witness(account)?, "only the committee may do this")
+}

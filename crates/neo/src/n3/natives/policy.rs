@@ -1,0 +1,321 @@
+//! The chain's prices and limits, blocked accounts, and methods with a fixed fee.
+
+use std::ops::RangeInclusive;
+
+use num_bigint::{BigInt, Sign};
+use pila_neo_format::{Hash160, hash160};
+use pila_neovm::{Fault, Item};
+
+use super::{
+    POLICY, TREASURY, Table, USUAL, committee, find, neo, require_committee,
+    slots::{Slot, number},
+};
+use crate::{
+    PublicKey, Value,
+    n3::{
+        Attribute, Contract, StorageIterator,
+        engine::{Callback, Done, FindOptions, Flags, Object, Turn, ensure},
+        records,
+    },
+    storage::Storage,
+    value::values,
+};
+
+pub(super) const ID: i32 = -7;
+
+const FEE_PER_BYTE: Slot = Slot(ID, 10);
+/// By account: the time at which it was blocked.
+const BLOCKED: Slot = Slot(ID, 15);
+/// By contract and the offset of a method.
+const FIXED_FEE: Slot = Slot(ID, 16);
+/// In ten-thousandths of a datoshi.
+const FEE_FACTOR: Slot = Slot(ID, 18);
+const STORAGE_PRICE: Slot = Slot(ID, 19);
+const ATTRIBUTE_FEE: Slot = Slot(ID, 20);
+const BLOCK_TIME: Slot = Slot(ID, 21);
+const VALIDITY: Slot = Slot(ID, 22);
+const TRACEABLE: Slot = Slot(ID, 23);
+
+const FACTOR_SCALE: u64 = 10_000;
+const YEAR_IN_MILLISECONDS: u64 = 365 * 86_400_000;
+
+const NOTIFYING: Flags = Flags::STATES_AND_NOTIFY;
+
+pub(super) const TABLE: Table = Table {
+    name: "PolicyContract",
+    id: ID,
+    standards: &[],
+    events: &[
+        "MillisecondsPerBlockChanged(old: Integer, new: Integer)",
+        "WhitelistFeeChanged(contract: Hash160, method: String, argCount: Integer, fee: Any)",
+        "RecoveredFund(account: Hash160)",
+    ],
+    methods: &[
+        ("getFeePerByte() Integer", USUAL, Flags::READ, |turn| get(turn, FEE_PER_BYTE)),
+        ("setFeePerByte(value: Integer)", USUAL, Flags::STATES, |turn| {
+            set(turn, FEE_PER_BYTE, 0..=100_000_000)
+        }),
+        ("getExecFeeFactor() Integer", USUAL, Flags::READ, |turn| {
+            Ok((FEE_FACTOR.number(turn.storage()) / FACTOR_SCALE).into())
+        }),
+        ("getExecPicoFeeFactor() Integer", USUAL, Flags::READ, |turn| get(turn, FEE_FACTOR)),
+        ("setExecFeeFactor(value: Integer)", USUAL, Flags::STATES, |turn| {
+            set(turn, FEE_FACTOR, 1..=100 * FACTOR_SCALE)
+        }),
+        ("getStoragePrice() Integer", USUAL, Flags::READ, |turn| get(turn, STORAGE_PRICE)),
+        ("setStoragePrice(value: Integer)", USUAL, Flags::STATES, |turn| {
+            set(turn, STORAGE_PRICE, 1..=10_000_000)
+        }),
+        ("getMillisecondsPerBlock() Integer", USUAL, Flags::READ, |turn| get(turn, BLOCK_TIME)),
+        ("setMillisecondsPerBlock(value: Integer)", USUAL, NOTIFYING, |turn| {
+            let (old, _, new) = (
+                get(turn, BLOCK_TIME)?,
+                set(turn, BLOCK_TIME, 1..=30_000)?,
+                get(turn, BLOCK_TIME)?,
+            );
+            turn.emit(*POLICY, "MillisecondsPerBlockChanged", vec![old, new]).map(Value::from)
+        }),
+        ("getMaxValidUntilBlockIncrement() Integer", USUAL, Flags::READ, |turn| {
+            get(turn, VALIDITY)
+        }),
+        ("setMaxValidUntilBlockIncrement(value: Integer)", USUAL, Flags::STATES, |turn| {
+            let below_traceable = TRACEABLE.number(turn.storage()).saturating_sub(1);
+            set(turn, VALIDITY, 1..=below_traceable.min(86_400))
+        }),
+        ("getMaxTraceableBlocks() Integer", USUAL, Flags::READ, |turn| get(turn, TRACEABLE)),
+        ("setMaxTraceableBlocks(value: Integer)", USUAL, Flags::STATES, |turn| {
+            let allowed =
+                validity(turn.storage()) + 1..=TRACEABLE.number(turn.storage()).min(2_102_400);
+            set(turn, TRACEABLE, allowed)
+        }),
+        ("getAttributeFee(attributeType: Integer) Integer", USUAL, Flags::READ, |turn| {
+            let kind = attribute_type(turn)?;
+            Ok(attribute_fee(turn.storage(), kind).into())
+        }),
+        ("setAttributeFee(attributeType: Integer, value: Integer)", USUAL, Flags::STATES, |turn| {
+            let (kind, fee): (_, u32) = (attribute_type(turn)?, turn.argument(1)?);
+            ensure(fee <= 1_000_000_000, "an attribute's fee is at most 10 GAS")?;
+            require_committee(turn)?;
+            ATTRIBUTE_FEE.set_integer(turn.storage(), &[kind], fee);
+            Ok(Value::Null)
+        }),
+        ("isBlocked(account: Hash160) Boolean", USUAL, Flags::READ, |turn| {
+            let account = turn.argument(0)?;
+            Ok(is_blocked(turn.storage(), account).into())
+        }),
+        ("blockAccount(account: Hash160) Boolean", USUAL, NOTIFYING, |turn| {
+            let account = turn.argument(0)?;
+            require_committee(turn)?;
+            block(turn, account).map(Value::from)
+        }),
+        ("unblockAccount(account: Hash160) Boolean", USUAL, Flags::STATES, |turn| {
+            let account = turn.argument(0)?;
+            require_committee(turn)?;
+            let was_blocked = is_blocked(turn.storage(), account);
+            BLOCKED.remove(turn.storage(), &account.0);
+            Ok(was_blocked.into())
+        }),
+        ("getBlockedAccounts() InteropInterface", USUAL, Flags::READ, |turn| {
+            iterate(turn, BLOCKED, FindOptions::REMOVE_PREFIX | FindOptions::KEYS_ONLY)
+        }),
+        ("recoverFund(account: Hash160, token: Hash160) Boolean", USUAL, Flags::ALL, recover_fund),
+        (
+            "setWhitelistFeeContract(contractHash: Hash160, method: String, argCount: Integer, fixedFee: Integer)",
+            USUAL,
+            NOTIFYING,
+            set_fixed_fee,
+        ),
+        (
+            "removeWhitelistFeeContract(contractHash: Hash160, method: String, argCount: Integer)",
+            USUAL,
+            NOTIFYING,
+            set_fixed_fee,
+        ),
+        ("getWhitelistFeeContracts() InteropInterface", USUAL, Flags::READ, |turn| {
+            iterate(turn, FIXED_FEE, FindOptions::VALUES_ONLY | FindOptions::DESERIALIZE)
+        }),
+    ],
+};
+
+pub(super) fn initialize(turn: &mut Turn<'_>) {
+    let (settings, storage) = (turn.engine.occasion.settings.clone(), turn.storage());
+    for (slot, value) in [
+        (FEE_PER_BYTE, 1_000),
+        (FEE_FACTOR, 30 * FACTOR_SCALE),
+        (STORAGE_PRICE, 100_000),
+        (BLOCK_TIME, settings.milliseconds_per_block.into()),
+        (VALIDITY, settings.max_valid_until_block_increment.into()),
+        (TRACEABLE, settings.max_traceable_blocks.into()),
+    ] {
+        slot.set_integer(storage, &[], value);
+    }
+    ATTRIBUTE_FEE.set_integer(storage, &[Attribute::NOTARY_ASSISTED], 10_000_000);
+}
+
+fn get(turn: &mut Turn<'_>, slot: Slot) -> Done<Value> {
+    Ok(slot.number(turn.storage()).into())
+}
+
+/// Lets the committee set a number.
+pub(super) fn set(turn: &mut Turn<'_>, slot: Slot, allowed: RangeInclusive<u64>) -> Done<Value> {
+    let value = Some(turn.argument(0)?)
+        .filter(|value| allowed.contains(value))
+        .ok_or(Fault::OutOfRange("the value"))?;
+    require_committee(turn)?;
+    slot.set_integer(turn.storage(), &[], value);
+    Ok(Value::Null)
+}
+
+fn iterate(turn: &mut Turn<'_>, slot: Slot, options: FindOptions) -> Done<Value> {
+    Ok(turn.engine.add_object(Object::Iterator(StorageIterator::new(slot.key(&[]), options))))
+}
+
+/// The fee factor, and the price of a byte of storage.
+pub(crate) fn prices(storage: &Storage) -> (u32, u64) {
+    (FEE_FACTOR.number(storage) as u32, STORAGE_PRICE.number(storage))
+}
+
+pub(crate) fn fee_per_byte(storage: &Storage) -> u64 {
+    FEE_PER_BYTE.number(storage)
+}
+
+pub(crate) fn block_time(storage: &Storage) -> u64 {
+    BLOCK_TIME.number(storage)
+}
+
+/// For how many blocks a transaction may be valid.
+pub(crate) fn validity(storage: &Storage) -> u64 {
+    VALIDITY.number(storage)
+}
+
+pub(crate) fn traceable_blocks(storage: &Storage) -> u64 {
+    TRACEABLE.number(storage)
+}
+
+/// Whether a block is stored, and recent enough for contracts to see.
+pub(crate) fn is_traceable(storage: &Storage, index: u32) -> bool {
+    records::height(storage)
+        .checked_sub(index)
+        .is_some_and(|age| u64::from(age) < traceable_blocks(storage))
+}
+
+fn attribute_type(turn: &mut Turn<'_>) -> Done<u8> {
+    Some(turn.argument(0)?)
+        .filter(|kind| Attribute::CODES.contains(kind))
+        .ok_or(Fault::Invalid("no attribute has that type"))
+}
+
+pub(crate) fn attribute_fee(storage: &Storage, kind: u8) -> u64 {
+    ATTRIBUTE_FEE.integer(storage, &[kind]).try_into().unwrap_or(0)
+}
+
+pub(crate) fn is_blocked(storage: &Storage, account: Hash160) -> bool {
+    BLOCKED.has(storage, &account.0)
+}
+
+/// Takes back its vote first. Gives false if it was blocked already.
+pub(super) fn block(turn: &mut Turn<'_>, account: Hash160) -> Done<bool> {
+    ensure(find(account).is_none(), "a native contract cannot be blocked")?;
+    if is_blocked(turn.storage(), account) {
+        return Ok(false);
+    }
+    neo::vote(turn, account, None)?;
+    let time = turn.engine.block()?.timestamp;
+    turn.then(move |turn| {
+        BLOCKED.set_integer(turn.storage(), &account.0, time);
+        Ok(())
+    });
+    Ok(true)
+}
+
+/// Moves a token from an account that has been blocked for a year to the treasury.
+fn recover_fund(turn: &mut Turn<'_>) -> Done<Value> {
+    let (account, token): (Hash160, Hash160) = (turn.argument(0)?, turn.argument(1)?);
+    let keys = committee(turn.storage());
+    let all_but_two = hash160(&PublicKey::multisig_script(
+        (keys.len() / 2 + 1).max(keys.len().saturating_sub(2)),
+        &keys,
+    ));
+    ensure(turn.has_witness(all_but_two)?, "all of the committee but two must sign this")?;
+    let (now, storage) = (turn.engine.block()?.timestamp, turn.storage());
+    let is_due = is_blocked(storage, account)
+        && BLOCKED.integer(storage, &account.0) + YEAR_IN_MILLISECONDS <= now.into();
+    ensure(is_due, "the account has not been blocked for a year")?;
+    let is_token = Contract::load(storage, token)
+        .is_some_and(|it| it.manifest.supported_standards.iter().any(|name| name == "NEP-17"));
+    ensure(is_token, "there is no such NEP-17 token")?;
+
+    let call = move |turn: &mut Turn<'_>, method, values: Vec<Value>| {
+        let arguments =
+            values.into_iter().map(|value| turn.item(value)).collect::<Done<Vec<Item>>>()?;
+        turn.call_back(Callback {
+            caller: account,
+            contract: token,
+            method,
+            arguments,
+            has_result: true,
+        })
+    };
+    turn.then(move |turn| call(turn, "balanceOf", values![account]));
+    turn.then(move |turn| {
+        let balance: BigInt = turn.pop()?;
+        if balance.sign() == Sign::Plus {
+            turn.then(move |turn| call(turn, "transfer", values![account, *TREASURY, balance, ()]));
+            turn.then(move |turn| {
+                ensure(turn.pop()?, "the token refused the transfer")?;
+                turn.frame().result = true.into();
+                turn.emit(*POLICY, "RecoveredFund", values![account])
+            });
+        }
+        Ok(())
+    });
+    Ok(false.into())
+}
+
+fn method_key(contract: Hash160, offset: usize) -> Vec<u8> {
+    [&contract.0[..], &(offset as u32).to_be_bytes()].concat()
+}
+
+/// What a call of the method costs, whatever it does.
+pub(crate) fn fixed_fee(storage: &Storage, contract: Hash160, offset: usize) -> Option<u64> {
+    FIXED_FEE.record(storage, &method_key(contract, offset), |fields| number(fields.get(3)?))
+}
+
+/// With no fee among the arguments, it removes the fee.
+fn set_fixed_fee(turn: &mut Turn<'_>) -> Done<Value> {
+    let (hash, name, count): (_, String, i32) =
+        (turn.argument(0)?, turn.argument(1)?, turn.argument(2)?);
+    let fee: Option<i64> = turn.optional_argument(3)?;
+    ensure(fee.is_none_or(|fee| fee >= 0), "the fee is negative")?;
+    require_committee(turn)?;
+    let storage = turn.storage();
+    let offset = Contract::load(storage, hash)
+        .and_then(|it| Some(it.manifest.method(&name, count as usize)?.offset));
+    let (key, fields) = (
+        method_key(hash, offset.ok_or(Fault::Invalid("there is no such method"))?),
+        values![hash, name, count, fee],
+    );
+    if fee.is_some() {
+        FIXED_FEE.set_record(storage, &key, &Value::Struct(fields.clone()))?;
+    } else {
+        ensure(FIXED_FEE.has(storage, &key), "the method has no fixed fee")?;
+        FIXED_FEE.remove(storage, &key);
+    }
+    turn.emit(*POLICY, "WhitelistFeeChanged", fields).map(Value::from)
+}
+
+/// For a contract whose code changes or goes.
+pub(super) fn clear_fixed_fees(turn: &mut Turn<'_>, contract: Hash160) -> Done {
+    for (key, _) in turn.engine.storage.scan(&FIXED_FEE.key(&contract.0), false).collect::<Vec<_>>()
+    {
+        let method = FIXED_FEE
+            .record(turn.storage(), Slot::rest(&key), |fields| Some(fields.get(..3)?.to_vec()));
+        turn.storage().remove(key);
+        turn.emit(
+            *POLICY,
+            "WhitelistFeeChanged",
+            [method.unwrap_or_default(), values![()]].concat(),
+        )?;
+    }
+    Ok(())
+}

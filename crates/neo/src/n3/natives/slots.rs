@@ -1,0 +1,79 @@
+//! A native contract's keys, which hold integers and serialized items.
+
+use num_bigint::BigInt;
+
+use crate::{
+    Value,
+    n3::{
+        engine::Done,
+        keys,
+        serialization::{MAX_ITEM_SIZE, deserialize, serialize},
+    },
+    storage::Storage,
+    value::integer_bytes,
+};
+
+/// The keys of one contract that start with one byte.
+#[derive(Clone, Copy)]
+pub(super) struct Slot(pub i32, pub u8);
+
+impl Slot {
+    pub(super) fn key(self, rest: &[u8]) -> Vec<u8> {
+        keys::of_contract(self.0, &[&[self.1], rest].concat())
+    }
+
+    /// What follows the first byte in one of its keys.
+    pub(super) fn rest(key: &[u8]) -> &[u8] {
+        &key[size_of::<i32>() + 1..]
+    }
+
+    /// Zero if it is not there.
+    pub(super) fn integer(self, storage: &Storage, rest: &[u8]) -> BigInt {
+        BigInt::from_signed_bytes_le(&storage.get(&self.key(rest)).unwrap_or_default())
+    }
+
+    /// For a setting, whose setter keeps it within 64 bits.
+    pub(super) fn number(self, storage: &Storage) -> u64 {
+        self.integer(storage, &[]).try_into().unwrap_or(u64::MAX)
+    }
+
+    pub(super) fn set_integer(self, storage: &mut Storage, rest: &[u8], number: impl Into<BigInt>) {
+        storage.set(self.key(rest), integer_bytes(&number.into()));
+    }
+
+    pub(super) fn add(self, storage: &mut Storage, rest: &[u8], amount: &BigInt) {
+        self.set_integer(storage, rest, self.integer(storage, rest) + amount);
+    }
+
+    /// Reads the items of a stored struct or array.
+    pub(super) fn record<T>(
+        self,
+        storage: &Storage,
+        rest: &[u8],
+        read: impl FnOnce(&[Value]) -> Option<T>,
+    ) -> Option<T> {
+        storage.decoded(&self.key(rest), |bytes| read(deserialize(bytes).ok()?.items()?))
+    }
+
+    pub(super) fn set_record(self, storage: &mut Storage, rest: &[u8], record: &Value) -> Done {
+        storage.set(self.key(rest), serialize(record, MAX_ITEM_SIZE)?);
+        Ok(())
+    }
+
+    pub(super) fn remove(self, storage: &mut Storage, rest: &[u8]) {
+        storage.remove(self.key(rest));
+    }
+
+    pub(super) fn has(self, storage: &Storage, rest: &[u8]) -> bool {
+        storage.get(&self.key(rest)).is_some()
+    }
+}
+
+pub(super) fn number<T: TryFrom<BigInt>>(value: &Value) -> Option<T> {
+    value.integer()?.try_into().ok()
+}
+
+/// A key that was checked before it was stored.
+pub(super) fn stored_key(bytes: &[u8]) -> Option<crate::PublicKey> {
+    bytes.try_into().ok().map(crate::PublicKey)
+}

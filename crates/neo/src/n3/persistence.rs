@@ -1,0 +1,202 @@
+//! Building blocks, and running them on a ledger.
+
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
+
+use pila_neo_format::{Hash160, Hash256, hash160, n3::PUSH1};
+use pila_neovm::n3::Rules;
+use pila_store::View;
+
+use super::{
+    Attribute, Block, Execution, Header, Ledger, Run, Settings, Transaction, Trigger,
+    engine::{self, Container, Done, Flags, Occasion, Turn},
+    keys::{HISTORY, Own},
+    natives,
+    records::{self, StoredTransaction},
+    transfers,
+    verification::MAX_VERIFICATION_GAS,
+};
+use crate::{Error, PublicKey, Result, Witness, encoding::merkle_root, storage::Storage};
+
+/// Those of every network's genesis block.
+const GENESIS_TIME: u64 = 1_468_595_301_000;
+const GENESIS_NONCE: u64 = 2_083_236_893;
+
+fn require(holds: bool, cause: &str) -> Result<()> {
+    if holds { Ok(()) } else { Err(Error::Block(cause.to_owned())) }
+}
+
+impl Ledger {
+    /// A new chain in a view that has none. Each of `funds` is an account, and the NEO and the datoshi
+    /// of GAS that it starts with. The validators' account has the rest of the NEO.
+    pub fn genesis(view: View, settings: Settings, funds: &[(Hash160, u64, u64)]) -> Result<Self> {
+        require(
+            (1..=settings.committee.len()).contains(&settings.validator_count),
+            "there must be validators, all of the committee",
+        )?;
+        let header = Header {
+            timestamp: GENESIS_TIME,
+            nonce: GENESIS_NONCE,
+            next_consensus: hash160(&PublicKey::quorum_script(settings.validators())),
+            witness: Witness { invocation: Vec::new(), verification: vec![PUSH1] },
+            ..Header::default()
+        };
+        let mut storage = Storage::new(view, HISTORY);
+        storage.set(
+            Own::Settings.key(&[]),
+            serde_json::to_vec(&settings).expect("its keys are names"),
+        );
+        let block = Block { header, transactions: Vec::new() };
+        Ok(persist(storage, settings.into(), &block, |turn| natives::initialize(turn, funds))?.0)
+    }
+
+    /// The next block, unsigned. Its time is this one, or a millisecond after the last block's.
+    pub fn build(
+        &self,
+        transactions: Vec<Transaction>,
+        timestamp: u64,
+        nonce: u64,
+    ) -> Result<Block> {
+        let index = self.head.index.checked_add(1).filter(|&index| index < i32::MAX as u32);
+        let index = index
+            .ok_or_else(|| Error::Block("the chain has all the blocks that it can".to_owned()))?;
+        let validators =
+            self.read(|storage| natives::next_validators(storage, &self.settings, index))?;
+        let header = Header {
+            previous: self.head.hash(),
+            merkle_root: merkle_root(transactions.iter().map(Transaction::hash).collect()),
+            timestamp: timestamp.max(self.head.timestamp.saturating_add(1)),
+            nonce,
+            index,
+            next_consensus: hash160(&PublicKey::quorum_script(&validators)),
+            ..Header::default()
+        };
+        Ok(Block { header, transactions })
+    }
+
+    /// Checks that the account which the last block named has signed this header.
+    pub fn verify_seal(&self, header: &Header) -> Result<()> {
+        let container = Container::Block(header.signed_data(self.settings.network));
+        self.check_witness(
+            container,
+            self.head.next_consensus,
+            &header.witness,
+            2 * MAX_VERIFICATION_GAS,
+        )
+        .map(drop)
+    }
+
+    /// Checks a block but for its seal, and runs it. Gives the ledger with it as the head, and the
+    /// run of each transaction.
+    pub fn execute(self, block: &Block) -> Result<(Self, Vec<Run>)> {
+        let Block { header, transactions } = block;
+        let expected = self.build(transactions.clone(), header.timestamp, header.nonce)?.header;
+        require(
+            header.hash() == Header { primary: header.primary, ..expected }.hash(),
+            "its header does not follow from the last",
+        )?;
+        require(
+            transactions.len() <= Settings::MAX_TRANSACTIONS_PER_BLOCK,
+            "it has too many transactions",
+        )?;
+        let (mut owed, mut hashes, mut answers) =
+            (HashMap::<_, u64>::new(), HashSet::new(), HashSet::new());
+        for tx in transactions {
+            let so_far = owed.entry(tx.sender()).or_default();
+            self.verify(tx, *so_far)?;
+            *so_far += tx.system_fee + tx.network_fee;
+            let is_new_answer = tx.oracle_response().is_none_or(|(id, ..)| answers.insert(id));
+            require(
+                hashes.insert(tx.hash()) && is_new_answer,
+                "it has a transaction or an oracle's answer twice",
+            )?;
+        }
+        let mut attributes = transactions.iter().flat_map(|tx| &tx.attributes);
+        require(
+            !attributes.any(|it| matches!(it, Attribute::Conflicts(hash) if hashes.contains(hash))),
+            "its transactions conflict",
+        )?;
+        persist(Storage::new(self.view, HISTORY), self.settings, block, |_| Ok(()))
+    }
+}
+
+/// `first` comes before all else that the block does.
+fn persist(
+    storage: Storage,
+    settings: Arc<Settings>,
+    block: &Block,
+    first: impl FnOnce(&mut Turn<'_>) -> Done,
+) -> Result<(Ledger, Vec<Run>)> {
+    let (header, block_hash) = (&block.header, block.header.hash());
+    let occasion = |trigger, container| Occasion {
+        settings: settings.clone(),
+        trigger,
+        block: Some(header.clone()),
+        container,
+    };
+    let own_work = |storage, trigger, work: Box<dyn FnOnce(&mut Turn<'_>) -> Done + '_>| {
+        let limits = (0, Rules::default());
+        let (storage, run) =
+            engine::run(storage, occasion(trigger, Container::None), limits, |turn| {
+                natives::as_system(turn, work)
+            });
+        storage.check()?;
+        run.execution
+            .fault
+            .clone()
+            .map_or(Ok((storage, run.execution)), |fault| Err(Error::Block(fault)))
+    };
+
+    let (mut storage, opening) = own_work(
+        storage,
+        Trigger::OnPersist,
+        Box::new(|turn| first(turn).and_then(|()| natives::on_persist(turn, block))),
+    )?;
+    let mut runs = Vec::new();
+    for tx in &block.transactions {
+        let (occasion, mark) = (
+            occasion(Trigger::Application, Container::Transaction(tx.clone().into())),
+            storage.mark(),
+        );
+        let mut run;
+        (storage, run) =
+            engine::run(storage, occasion, (tx.system_fee, Rules::default()), |turn| {
+                turn.load(&tx.script, Flags::ALL)
+            });
+        run.changes = Ledger::contracts_changes(&storage, mark);
+        let state = if run.execution.fault.is_some() { 2 } else { 1 };
+        records::add_transaction(
+            &mut storage,
+            &StoredTransaction { height: header.index, state, tx: tx.clone() },
+        );
+        runs.push(run);
+    }
+    records::add_block(&mut storage, block);
+    let (mut storage, closing) = own_work(
+        storage,
+        Trigger::PostPersist,
+        Box::new(|turn| natives::post_persist(turn, block)),
+    )?;
+
+    let of_transactions = block.hashes().into_iter().zip(runs.iter().map(|run| &run.execution));
+    let all: Vec<(Hash256, &Execution)> = [(block_hash, &opening)]
+        .into_iter()
+        .chain(of_transactions)
+        .chain([(block_hash, &closing)])
+        .collect();
+    transfers::record(
+        &mut storage,
+        header,
+        all.iter().flat_map(|(hash, it)| it.notifications.iter().map(|event| (*hash, event))),
+    );
+    for (hash, execution) in &all[1..all.len() - 1] {
+        storage.set(Own::Executions.key(&hash.0), format!("[{}]", execution.to_json()));
+    }
+    storage.set(
+        Own::Executions.key(&block_hash.0),
+        format!("[{},{}]", opening.to_json(), closing.to_json()),
+    );
+    Ok((Ledger { view: storage.into_view()?, settings, head: header.clone() }, runs))
+}

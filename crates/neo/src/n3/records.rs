@@ -1,0 +1,100 @@
+//! Blocks and transactions as they are stored.
+
+use pila_neo_format::{Hash160, Hash256, binary::Reader};
+
+use super::{Attribute, Block, Header, Transaction, keys::Own};
+use crate::{
+    Encoding,
+    encoding::{Decoded, read, read_list, write_list},
+    storage::Storage,
+};
+
+pub(super) struct StoredBlock {
+    pub header: Header,
+    pub hashes: Vec<Hash256>,
+}
+
+pub(super) struct StoredTransaction {
+    pub height: u32,
+    /// 1 if it halted, 2 if it faulted.
+    pub state: u8,
+    pub tx: Transaction,
+}
+
+impl Encoding for StoredBlock {
+    fn read(reader: &mut Reader<'_>) -> Decoded<Self> {
+        Ok(Self {
+            header: read(reader)?,
+            hashes: read_list(reader, u16::MAX.into(), "the hashes")?,
+        })
+    }
+
+    fn write(&self, out: &mut Vec<u8>) {
+        self.header.write(out);
+        write_list(out, &self.hashes);
+    }
+}
+
+impl Encoding for StoredTransaction {
+    fn read(reader: &mut Reader<'_>) -> Decoded<Self> {
+        Ok(Self { height: read(reader)?, state: read(reader)?, tx: read(reader)? })
+    }
+
+    fn write(&self, out: &mut Vec<u8>) {
+        self.height.write(out);
+        out.push(self.state);
+        self.tx.write(out);
+    }
+}
+
+/// The index of the last stored block. While a block runs, that is the one before.
+pub(super) fn height(storage: &Storage) -> u32 {
+    storage.record(&Own::Head.key(&[])).unwrap_or(0)
+}
+
+pub(super) fn head(storage: &Storage) -> Option<Header> {
+    block(storage, height(storage)).map(|block| block.header)
+}
+
+pub(super) fn block(storage: &Storage, index: u32) -> Option<StoredBlock> {
+    storage.record(&Own::Block.key(&index.to_be_bytes()))
+}
+
+pub(super) fn index_of(storage: &Storage, hash: Hash256) -> Option<u32> {
+    storage.record(&Own::BlockIndex.key(&hash.0))
+}
+
+pub(super) fn transaction(storage: &Storage, hash: Hash256) -> Option<StoredTransaction> {
+    storage.record(&Own::Transaction.key(&hash.0))
+}
+
+fn conflict_key(hash: Hash256, signer: Hash160) -> Vec<u8> {
+    Own::Conflict.key(&[&hash.0[..], &signer.0].concat())
+}
+
+/// The block in which this signer ruled the transaction out.
+pub(super) fn conflict(storage: &Storage, hash: Hash256, signer: Hash160) -> Option<u32> {
+    storage.record(&conflict_key(hash, signer))
+}
+
+pub(super) fn add_transaction(storage: &mut Storage, stored: &StoredTransaction) {
+    storage.set(Own::Transaction.key(&stored.tx.hash().0), stored.to_bytes());
+    for attribute in &stored.tx.attributes {
+        if let Attribute::Conflicts(hash) = attribute {
+            for signer in &stored.tx.signers {
+                storage.set(conflict_key(*hash, signer.account), stored.height.to_bytes());
+            }
+        }
+    }
+}
+
+/// Makes it the last block.
+pub(super) fn add_block(storage: &mut Storage, block: &Block) {
+    let index = block.header.index;
+    storage.set(
+        Own::Block.key(&index.to_be_bytes()),
+        StoredBlock { header: block.header.clone(), hashes: block.hashes() }.to_bytes(),
+    );
+    storage.set(Own::BlockIndex.key(&block.header.hash().0), index.to_bytes());
+    storage.set(Own::Head.key(&[]), index.to_bytes());
+}

@@ -1,0 +1,301 @@
+//! Whether a transaction may enter the next block, and the network fee that it needs.
+
+use std::sync::Arc;
+
+use pila_neo_format::{Dialect, Hash160, ScriptBuilder, hash160, manifest::ParameterType};
+use pila_neovm::{Fault, n3::Rules};
+
+use super::{
+    Attribute, Contract, Execution, Ledger, NOTARY, ORACLE, Role, Transaction, Trigger,
+    engine::{self, Container, Flags, Occasion, Turn, ensure},
+    natives::{self, oracle, policy},
+    records,
+};
+use crate::{Encoding, PublicKey, Result, Value, Witness, storage::Storage};
+
+/// What all of a transaction's witnesses may spend, in datoshi.
+pub(super) const MAX_VERIFICATION_GAS: u64 = 150_000_000;
+
+/// Why a transaction may not enter a block.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[allow(missing_docs)] // The messages say it.
+#[non_exhaustive]
+pub enum Rejection {
+    #[error("it is in the chain already")]
+    Known,
+    #[error("one of its signers has ruled it out with a Conflicts attribute")]
+    Conflict,
+    #[error("it has {0} bytes, and the most allowed is 102,400")]
+    TooLarge(usize),
+    #[error("its script is malformed")]
+    Script,
+    #[error("it is valid until block {given}, which must be from {first} to {last}")]
+    Expired { given: u32, first: u64, last: u64 },
+    #[error("the account {0} is blocked")]
+    Blocked(Hash160),
+    #[error("its sender has {balance} datoshi of GAS, and its fees are {needed}")]
+    Funds { balance: num_bigint::BigInt, needed: u64 },
+    #[error("its attribute {0} does not hold")]
+    Attribute(&'static str),
+    #[error("its network fee is {given} datoshi, and must be at least {needed}")]
+    NetworkFee { given: u64, needed: u64 },
+    #[error("the signature for {0} is wrong")]
+    Signature(Hash160),
+    #[error("the witness for {0} fails: {1}")]
+    Witness(Hash160, String),
+}
+
+/// The script of every oracle's response.
+pub(super) fn oracle_script() -> Vec<u8> {
+    let mut script = ScriptBuilder::new(Dialect::N3);
+    script.call(*ORACLE, "finish", &[]);
+    script.finish()
+}
+
+/// How many signatures a standard verification script takes.
+fn signatures_needed(script: &[u8]) -> Option<usize> {
+    let last = |name| {
+        let mut call = ScriptBuilder::new(Dialect::N3);
+        call.syscall(name);
+        script.ends_with(&call.finish())
+    };
+    match *script {
+        [0x0c, 33, ..] if script.len() == 40 && last("System.Crypto.CheckSig") => Some(1),
+        [first @ 0x11..=0x20, ..] if last("System.Crypto.CheckMultisig") => {
+            Some((first - 0x10).into())
+        }
+        [0x00, count, ..] if last("System.Crypto.CheckMultisig") => Some(count.into()),
+        _ => None,
+    }
+}
+
+fn start_witness(turn: &mut Turn<'_>, account: Hash160, witness: &Witness) -> Result<(), Fault> {
+    let is_sound = |script| Dialect::N3.is_well_formed(script);
+    ensure(
+        is_sound(&witness.invocation) && is_sound(&witness.verification),
+        "one of its scripts is malformed",
+    )?;
+    if witness.verification.is_empty() {
+        let contract = Contract::load(turn.storage(), account)
+            .ok_or(Fault::Invalid("it has no script, and there is no such contract"))?;
+        let verify = contract.manifest.abi.methods.iter().find(|method| method.name == "verify");
+        let verify = verify.filter(|method| method.return_type == ParameterType::Boolean);
+        turn.load_method(
+            &contract,
+            verify.ok_or(Fault::Invalid(
+                "the contract has no method verify that gives a truth value",
+            ))?,
+            Flags::READ_ONLY,
+        )?;
+    } else {
+        ensure(
+            hash160(&witness.verification) == account && natives::find(account).is_none(),
+            "its script is another account's",
+        )?;
+        turn.load(&witness.verification, Flags::READ_ONLY)?;
+    }
+    turn.load(&witness.invocation, Flags::NONE)
+}
+
+/// Whether it left exactly one item, and that is true.
+fn agrees(execution: &Execution) -> bool {
+    match &execution.stack[..] {
+        [Ok(Value::Null)] => false,
+        [Ok(value @ (Value::Boolean(_) | Value::Integer(_) | Value::Bytes(_)))] => {
+            value.integer().is_some_and(|it| it.bits() > 0)
+        }
+        stack => stack.len() == 1,
+    }
+}
+
+impl Ledger {
+    /// Runs an account's witness for a transaction.
+    pub fn run_witness(
+        &self,
+        tx: &Transaction,
+        account: Hash160,
+        witness: &Witness,
+    ) -> Result<Execution> {
+        self.run_witness_in(
+            Container::Transaction(Arc::new(tx.clone())),
+            account,
+            witness,
+            MAX_VERIFICATION_GAS,
+        )
+    }
+
+    fn run_witness_in(
+        &self,
+        container: Container,
+        account: Hash160,
+        witness: &Witness,
+        gas: u64,
+    ) -> Result<Execution> {
+        let occasion = Occasion {
+            settings: self.settings.clone(),
+            trigger: Trigger::Verification,
+            block: None,
+            container,
+        };
+        let (storage, run) =
+            engine::run(self.storage(), occasion, (gas, Rules::default()), |turn| {
+                start_witness(turn, account, witness)
+            });
+        storage.check().map(|()| run.execution)
+    }
+
+    /// Gives the GAS that it took.
+    pub(super) fn check_witness(
+        &self,
+        container: Container,
+        account: Hash160,
+        witness: &Witness,
+        gas: u64,
+    ) -> Result<u64> {
+        let execution = self.run_witness_in(container, account, witness, gas)?;
+        if agrees(&execution) {
+            return Ok(execution.gas_consumed);
+        }
+        Err(match signatures_needed(&witness.verification)
+            .filter(|_| hash160(&witness.verification) == account)
+        {
+            Some(_) => Rejection::Signature(account),
+            None => Rejection::Witness(
+                account,
+                execution.fault.unwrap_or_else(|| "it does not give true".to_owned()),
+            ),
+        }
+        .into())
+    }
+
+    /// What its size and attributes cost, and then its witnesses.
+    fn fee_with(
+        &self,
+        tx: &Transaction,
+        mut witness_gas: impl FnMut(Container, Hash160, &Witness, u64) -> Result<u64>,
+    ) -> Result<u64> {
+        let fixed = self.read(|storage| {
+            let attribute_fee = |attribute: &Attribute| {
+                policy::attribute_fee(storage, attribute.code())
+                    * match attribute {
+                        Attribute::Conflicts(_) => tx.signers.len() as u64,
+                        Attribute::NotaryAssisted(keys) => u64::from(*keys) + 1,
+                        _ => 1,
+                    }
+            };
+            tx.to_bytes().len() as u64 * policy::fee_per_byte(storage)
+                + tx.attributes.iter().map(attribute_fee).sum::<u64>()
+        })?;
+        let (container, mut spent) = (Container::Transaction(Arc::new(tx.clone())), 0);
+        for (signer, witness) in tx.signers.iter().zip(&tx.witnesses) {
+            spent += witness_gas(
+                container.clone(),
+                signer.account,
+                witness,
+                MAX_VERIFICATION_GAS.saturating_sub(spent),
+            )?;
+        }
+        Ok(fixed + spent)
+    }
+
+    /// The network fee that a transaction will need once it is signed. Its witnesses need only their
+    /// verification scripts, and those of contracts nothing.
+    pub fn network_fee(&self, tx: &Transaction) -> Result<u64> {
+        let mut tx = tx.clone();
+        tx.witnesses.resize(tx.signers.len(), Witness::default());
+        for (signer, witness) in tx.signers.iter().zip(&mut tx.witnesses) {
+            let is_notary = signer.account == *NOTARY && witness.invocation.is_empty();
+            if let Some(count) = signatures_needed(&witness.verification).or(is_notary.then_some(1))
+            {
+                let mut script = ScriptBuilder::new(Dialect::N3);
+                (0..count).fold(&mut script, |script, _| script.push(&[0; 64][..]));
+                witness.invocation = script.finish();
+            }
+        }
+        self.fee_with(&tx, |container, account, witness, gas| {
+            let execution = self.run_witness_in(container, account, witness, gas)?;
+            execution.fault.map_or(Ok(execution.gas_consumed), |fault| {
+                Err(Rejection::Witness(account, fault).into())
+            })
+        })
+    }
+
+    /// Checks a transaction for the next block, in which its sender owes `owed` datoshi already.
+    pub fn verify(&self, tx: &Transaction, owed: u64) -> Result<()> {
+        self.read(|storage| check_against(storage, tx, owed))??;
+        let needed = self.fee_with(tx, |container, account, witness, gas| {
+            self.check_witness(container, account, witness, gas)
+        })?;
+        if tx.network_fee < needed {
+            return Err(Rejection::NetworkFee { given: tx.network_fee, needed }.into());
+        }
+        Ok(())
+    }
+}
+
+/// All that runs no code.
+fn check_against(storage: &Storage, tx: &Transaction, owed: u64) -> Result<(), Rejection> {
+    let (hash, bytes, height) = (tx.hash(), tx.to_bytes(), records::height(storage));
+    let (first, last) = (u64::from(height) + 1, u64::from(height) + policy::validity(storage));
+    let (balance, needed) =
+        (natives::gas_balance(storage, tx.sender()), tx.system_fee.saturating_add(tx.network_fee));
+    let mut accounts = tx.signers.iter().map(|signer| signer.account);
+    let has_ruled_out = |account| {
+        records::conflict(storage, hash, account)
+            .is_some_and(|index| policy::is_traceable(storage, index))
+    };
+    let faults =
+        [
+            records::transaction(storage, hash).map(|_| Rejection::Known),
+            accounts.clone().any(has_ruled_out).then_some(Rejection::Conflict),
+            (bytes.len() > Transaction::MAX_SIZE).then_some(Rejection::TooLarge(bytes.len())),
+            // One that was put together in memory must keep the encoding's limits too.
+            (Transaction::from_bytes(&bytes).is_err() || !Dialect::N3.is_well_formed(&tx.script))
+                .then_some(Rejection::Script),
+            (!(first..=last).contains(&tx.valid_until_block.into()))
+                .then_some(Rejection::Expired { given: tx.valid_until_block, first, last }),
+            accounts.find(|&account| policy::is_blocked(storage, account)).map(Rejection::Blocked),
+            (balance < needed.saturating_add(owed).into())
+                .then_some(Rejection::Funds { balance, needed }),
+            tx.attributes
+                .iter()
+                .find_map(|attribute| broken_attribute(storage, tx, attribute))
+                .map(Rejection::Attribute),
+        ];
+    faults.into_iter().flatten().next().map_or(Ok(()), Err)
+}
+
+fn broken_attribute(
+    storage: &Storage,
+    tx: &Transaction,
+    attribute: &Attribute,
+) -> Option<&'static str> {
+    let (has_signed, height) = (
+        |account| tx.signers.iter().any(|signer| signer.account == account),
+        records::height(storage),
+    );
+    let (name, holds) = match attribute {
+        Attribute::HighPriority => {
+            ("HighPriority", has_signed(natives::committee_account(storage)))
+        }
+        Attribute::NotValidBefore(first) => ("NotValidBefore", height >= *first),
+        Attribute::Conflicts(hash) => ("Conflicts", records::transaction(storage, *hash).is_none()),
+        Attribute::NotaryAssisted(_) => (
+            "NotaryAssisted",
+            has_signed(*NOTARY) && (tx.sender() != *NOTARY || tx.signers.len() == 2),
+        ),
+        Attribute::OracleResponse { id, .. } => {
+            let oracles = natives::designated(storage, Role::Oracle, height + 1);
+            let is_paid = oracle::request(storage, *id).is_some_and(|it| {
+                it.gas_for_response == tx.system_fee.saturating_add(tx.network_fee)
+            });
+            let is_bare = tx.script == oracle_script()
+                && tx.signers.iter().all(|signer| signer.scopes.is_empty());
+            (
+                "OracleResponse",
+                is_paid && is_bare && has_signed(hash160(&PublicKey::quorum_script(&oracles))),
+            )
+        }
+    };
+    (!holds).then_some(name)
+}

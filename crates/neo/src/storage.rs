@@ -1,0 +1,207 @@
+//! A ledger's keys while a block or a call runs: changes over the store, which can be taken back.
+
+use std::{
+    cell::OnceCell,
+    collections::{BTreeMap, VecDeque},
+    mem,
+};
+
+use pila_store::{Bytes, History, StoreError, View};
+
+use crate::{Encoding, Error, Result};
+
+type Changes = BTreeMap<Vec<u8>, Option<Bytes>>;
+
+/// Reads do not fail here. One that did is noted and gives nothing, and [`Self::check`] must be
+/// called before any result is let out.
+pub(crate) struct Storage {
+    view: View,
+    history: History,
+    changes: Changes,
+    /// Each key that was written, with its entry in `changes` before.
+    undo: Vec<(Vec<u8>, Option<Option<Bytes>>)>,
+    failure: OnceCell<Error>,
+}
+
+/// A key that a run changed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct StorageChange {
+    /// With its contract first: on N3 its id in four bytes, on Legacy its hash.
+    pub key: Vec<u8>,
+    /// `None` if it was not there.
+    pub before: Option<Bytes>,
+    /// `None` if it is removed.
+    pub after: Option<Bytes>,
+}
+
+impl Storage {
+    pub(crate) fn new(view: View, history: History) -> Self {
+        Self { view, history, changes: Changes::new(), undo: Vec::new(), failure: OnceCell::new() }
+    }
+
+    fn noting<T>(&self, result: Result<Option<T>, impl Into<Error>>) -> Option<T> {
+        result.map_err(|error| self.failure.set(error.into())).ok()?
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        self.failure.get().cloned().map_or(Ok(()), Err)
+    }
+
+    pub(crate) fn get(&self, key: &[u8]) -> Option<Bytes> {
+        self.changes
+            .get(key)
+            .cloned()
+            .unwrap_or_else(|| self.noting(self.history.get(&self.view, key, None)))
+    }
+
+    /// A value that `decode` refuses counts as damage.
+    pub(crate) fn decoded<T>(
+        &self,
+        key: &[u8],
+        decode: impl FnOnce(&[u8]) -> Option<T>,
+    ) -> Option<T> {
+        let decoded = decode(&self.get(key)?);
+        self.noting(decoded.ok_or_else(|| Error::damaged("a record of the Neo chain")).map(Some))
+    }
+
+    pub(crate) fn record<T: Encoding>(&self, key: &[u8]) -> Option<T> {
+        self.decoded(key, |bytes| T::from_bytes(bytes).ok())
+    }
+
+    pub(crate) fn set(&mut self, key: Vec<u8>, value: impl Into<Bytes>) {
+        self.put(key, Some(value.into()));
+    }
+
+    pub(crate) fn remove(&mut self, key: Vec<u8>) {
+        self.put(key, None);
+    }
+
+    pub(crate) fn put(&mut self, key: Vec<u8>, value: Option<Bytes>) {
+        let before = self.changes.insert(key.clone(), value);
+        self.undo.push((key, before));
+    }
+
+    /// A point to go back to.
+    pub(crate) fn mark(&self) -> usize {
+        self.undo.len()
+    }
+
+    pub(crate) fn undo_since(&mut self, mark: usize) {
+        for (key, before) in self.undo.drain(mark..).rev() {
+            match before {
+                Some(value) => self.changes.insert(key, value),
+                None => self.changes.remove(&key),
+            };
+        }
+    }
+
+    /// What differs from the mark, in the order of the keys.
+    pub(crate) fn changes_since(&self, mark: usize) -> Vec<StorageChange> {
+        let first_writes: BTreeMap<_, _> =
+            self.undo[mark..].iter().rev().map(|(key, before)| (key, before)).collect();
+        let change = |(key, before): (&Vec<u8>, &Option<Option<Bytes>>)| StorageChange {
+            key: key.clone(),
+            before: before
+                .clone()
+                .unwrap_or_else(|| self.noting(self.history.get(&self.view, key, None))),
+            after: self.get(key),
+        };
+        first_writes
+            .into_iter()
+            .map(change)
+            .filter(|change| change.before != change.after)
+            .collect()
+    }
+
+    /// The keys with a prefix as they are now, whatever is written later.
+    pub(crate) fn cursor(&self, prefix: &[u8], is_backwards: bool) -> Cursor {
+        let changed =
+            self.changes.range(prefix.to_vec()..).take_while(|(key, _)| key.starts_with(prefix));
+        let mut changed: VecDeque<_> =
+            changed.map(|(key, value)| (key.clone(), value.clone())).collect();
+        if is_backwards {
+            changed.make_contiguous().reverse();
+        }
+        let (view, history) = (self.view.clone(), self.history);
+        Cursor {
+            view,
+            history,
+            prefix: prefix.to_vec(),
+            is_backwards,
+            changed,
+            last: None,
+            stored: None,
+        }
+    }
+
+    pub(crate) fn advance(&self, cursor: &mut Cursor) -> Option<(Vec<u8>, Bytes)> {
+        self.noting(cursor.next_entry())
+    }
+
+    pub(crate) fn scan(
+        &self,
+        prefix: &[u8],
+        is_backwards: bool,
+    ) -> impl Iterator<Item = (Vec<u8>, Bytes)> + use<'_> {
+        let mut cursor = self.cursor(prefix, is_backwards);
+        std::iter::from_fn(move || self.advance(&mut cursor))
+    }
+
+    /// The view with the changes as its history's next version.
+    pub(crate) fn into_view(mut self) -> Result<View> {
+        self.check()?;
+        self.history.record(&mut self.view, &mem::take(&mut self.changes))?;
+        Ok(self.view)
+    }
+}
+
+/// Walks keys one at a time, so that a contract pays for each that is read.
+pub(crate) struct Cursor {
+    view: View,
+    history: History,
+    prefix: Vec<u8>,
+    is_backwards: bool,
+    changed: VecDeque<(Vec<u8>, Option<Bytes>)>,
+    /// The last key taken from the store, and the one after it if that has been looked up.
+    last: Option<Vec<u8>>,
+    stored: Option<Option<(Vec<u8>, Bytes)>>,
+}
+
+impl Cursor {
+    /// Goes on from beyond this key.
+    pub(crate) fn skip_past(&mut self, key: Vec<u8>) {
+        self.changed.retain(|(own, _)| if self.is_backwards { *own < key } else { *own > key });
+        (self.last, self.stored) = (Some(key), None);
+    }
+
+    pub(crate) fn next_entry(&mut self) -> Result<Option<(Vec<u8>, Bytes)>, StoreError> {
+        loop {
+            let stored = match self.stored.take() {
+                Some(stored) => stored,
+                None => self.history.neighbour(
+                    &self.view,
+                    &self.prefix,
+                    self.last.as_deref(),
+                    self.is_backwards,
+                )?,
+            };
+            let comes_first = |(changed, _): &mut (Vec<u8>, _)| {
+                stored.as_ref().is_none_or(|(key, _)| {
+                    if self.is_backwards { *changed >= *key } else { *changed <= *key }
+                })
+            };
+            let Some((key, value)) = self.changed.pop_front_if(comes_first) else {
+                self.last = stored.as_ref().map(|(key, _)| key.clone()).or(self.last.take());
+                return Ok(stored);
+            };
+            if stored.as_ref().is_some_and(|(own, _)| *own == key) {
+                self.last = Some(key.clone());
+            } else {
+                self.stored = Some(stored);
+            }
+            if let Some(value) = value {
+                return Ok(Some((key, value)));
+            }
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! The service that answers contracts' requests for outside data.
+
+mod fetch;
+
+use std::thread;
+
+pub use fetch::AllowedUrl;
+use pila_neo::{
+    Witness,
+    n3::{self, Ledger, OracleCode, OracleRequest, Role},
+};
+use pila_neo_format::{Argument, Dialect, ScriptBuilder};
+
+use crate::{Event, Node, Result, RpcError};
+
+/// Requests that are fetched side by side.
+const AT_ONCE: usize = 8;
+
+impl Node {
+    /// Answers the oldest requests of the N3 chain that wait for an oracle, each in a block of its
+    /// own. Gives how many. [`serve`](crate::serve) does this by itself.
+    pub fn answer_oracle_requests(&self) -> Result<usize> {
+        let ledger = self.neo.ledger()?;
+        let requests = ledger.oracle_requests(AT_ONCE)?;
+        if requests.is_empty() {
+            return Ok(0);
+        }
+        if ledger.designated(Role::Oracle)? != [self.neo.validator.key.public()] {
+            self.write_neo(|ledger, events| Ok((self.become_oracle(ledger, events)?, ())))?;
+        }
+        thread::scope(|scope| {
+            let answers: Vec<_> = requests
+                .iter()
+                .map(|(id, request)| scope.spawn(|| self.answer(*id, request)))
+                .collect();
+            answers.into_iter().try_for_each(|answer| {
+                answer.join().map_err(|_| RpcError::internal("a request broke off"))?
+            })
+        })?;
+        Ok(requests.len())
+    }
+
+    /// No oracle is named at genesis, so the committee names its own key when one is first needed.
+    fn become_oracle(&self, ledger: Ledger, events: &mut Vec<Event>) -> Result<Ledger> {
+        let (committee, named) = (&self.neo.validator, ledger.designated(Role::Oracle)?);
+        let key = committee.key.public();
+        let mut script = ScriptBuilder::new(Dialect::N3);
+        script.call(
+            *n3::ROLES,
+            "designateAsRole",
+            &[(Role::Oracle as i64).into(), Argument::Array(vec![key.as_bytes().into()])],
+        );
+        let (tx, trial) = ledger.prepare(committee, n3::Invocation::new(script.finish()))?;
+        if !named.is_empty() || trial.execution.fault.is_some() {
+            return Err(RpcError::failed(
+                "this node is not the chain's one oracle, and leaves the requests to others",
+            ));
+        }
+        self.neo.seal(ledger, vec![tx], events)
+    }
+
+    fn answer(&self, id: u64, request: &OracleRequest) -> Result<()> {
+        let fetched = fetch::fetch(&request.url, &self.neo.allowed_urls).and_then(|body| {
+            let Some(path) = request.filter.as_deref().filter(|path| !path.is_empty()) else {
+                return Ok(body);
+            };
+            let selected = n3::filter_json(&body, path).ok_or(OracleCode::Error)?.into_bytes();
+            Some(selected)
+                .filter(|it| it.len() <= n3::Attribute::MAX_ORACLE_RESULT)
+                .ok_or(OracleCode::ResponseTooLarge)
+        });
+        let (code, result) =
+            fetched.map_or_else(|code| (code, Vec::new()), |result| (OracleCode::Success, result));
+        self.write_neo(|ledger, events| {
+            // A revert may have taken the request back meanwhile.
+            if ledger.oracle_request(id)?.as_ref() != Some(request) {
+                return Ok((ledger, ()));
+            }
+            if code != OracleCode::Success {
+                let advice =
+                    if code == OracleCode::Forbidden { "; see --oracle-allow" } else { "" };
+                events.push(Event::Warning(format!(
+                    "the oracle answers {} with {code:?}{advice}",
+                    request.url
+                )));
+            }
+            let mut tx = ledger.oracle_response(id, request, code, result)?;
+            tx.witnesses = vec![
+                Witness::default(),
+                self.neo.validator.witness(&tx.signed_data(ledger.settings().network)),
+            ];
+            Ok((self.neo.seal(ledger, vec![tx], events)?, ()))
+        })
+    }
+}

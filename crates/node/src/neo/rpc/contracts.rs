@@ -1,0 +1,42 @@
+//! Contracts and their storage.
+
+use pila_neo::n3::native_contracts;
+use serde_json::{Value, json};
+
+use super::{
+    Unknown,
+    parameters::Parameters,
+    views::{self, base64},
+};
+use crate::rpc::{Reply, Request, reply};
+
+const PAGE: usize = 50;
+
+pub(super) fn state(request: &Request<'_>) -> Reply {
+    reply(views::contract(&*request.contract(0, &request.node.neo.ledger()?)?))
+}
+
+pub(super) fn natives(_: &Request<'_>) -> Reply {
+    reply(native_contracts().map(|contract| views::contract(contract)).collect::<Value>())
+}
+
+pub(super) fn stored(request: &Request<'_>) -> Reply {
+    let ledger = request.node.neo.ledger()?;
+    let value = ledger.stored(request.contract(0, &ledger)?.id, &request.bytes(1)?)?;
+    reply(base64(value.ok_or(Unknown::StorageItem)?))
+}
+
+pub(super) fn find(request: &Request<'_>) -> Reply {
+    let (ledger, start) =
+        (request.node.neo.ledger()?, request.optional_number::<u32>(2)?.unwrap_or(0) as usize);
+    let found =
+        ledger.find(request.contract(0, &ledger)?.id, &request.bytes(1)?, start, PAGE + 1)?;
+    let results: Vec<_> = found
+        .iter()
+        .take(PAGE)
+        .map(|(key, value)| json!({ "key": base64(key), "value": base64(value) }))
+        .collect();
+    reply(
+        json!({ "truncated": found.len() > PAGE, "next": start + results.len(), "results": results }),
+    )
+}

@@ -1,0 +1,125 @@
+//! Test invocations.
+
+use pila_neo::{
+    StorageChange, Witness,
+    n3::{CallRecord, Invocation, Ledger, MissingWitness, Run, Scopes, Signer, Transaction},
+};
+use pila_neo_format::{Dialect, ScriptBuilder, n3::RET};
+use serde_json::{json, value::RawValue};
+
+use super::{parameters::Parameters, sessions, views::base64};
+use crate::{
+    Event, Node, Result, RpcError,
+    neo::now,
+    rpc::{Reply, Request},
+};
+
+/// A transaction's script is shorter still.
+const MAX_SCRIPT: usize = 1 << 20;
+
+/// With no signers, in the next block.
+pub(super) fn invocation(node: &Node, ledger: &Ledger, script: Vec<u8>) -> Result<Invocation> {
+    if script.len() > MAX_SCRIPT {
+        return Err(RpcError::limit("a script may have 1 MiB"));
+    }
+    Ok(Invocation {
+        gas_limit: node.neo.max_gas,
+        timestamp: now(ledger)?,
+        ..Invocation::new(script)
+    })
+}
+
+pub(super) fn function(request: &Request<'_>) -> Reply {
+    let ledger = request.node.neo.ledger()?;
+    // A call of a hash that has no contract is a fault, not an error.
+    let hash = request
+        .account(0)
+        .or_else(|_| request.contract(0, &ledger).map(|contract| contract.hash))?;
+    let mut script = ScriptBuilder::new(Dialect::N3);
+    script.call(hash, &request.required::<String>(1)?, &request.arguments(2)?);
+    run(request, &ledger, script.finish(), 3)
+}
+
+pub(super) fn script(request: &Request<'_>) -> Reply {
+    run(request, &request.node.neo.ledger()?, request.bytes(0)?, 1)
+}
+
+fn run(request: &Request<'_>, ledger: &Ledger, script: Vec<u8>, signers_at: usize) -> Reply {
+    let (node, (signers, witnesses), wants_diagnostics) =
+        (request.node, request.signers(signers_at)?, request.flag(signers_at + 1)?);
+    let invocation = Invocation { signers, witnesses, ..invocation(node, ledger, script)? };
+    let mut run = ledger.invoke(&invocation)?;
+    run.logs.iter().for_each(|(_, text)| node.tell(Event::NeoLog(text.clone())));
+    let session = sessions::open(node, std::mem::take(&mut run.iterators));
+    let interop = |number| {
+        let id = session.as_ref().and_then(|(_, ids)| ids.get(&number));
+        id.map(|id| format!(r#","interface":"IIterator","id":"{id}""#)).unwrap_or_default()
+    };
+    let (script, state, fields) =
+        (base64(&invocation.script), run.execution.state(), run.execution.json_fields(&interop));
+    let mut json = format!(r#"{{"script":"{script}","state":"{state}",{fields}"#);
+    json.extend(session.as_ref().map(|(id, _)| format!(r#","session":"{id}""#)));
+    json.extend(wants_diagnostics.then(|| diagnostics(&run)));
+    Ok(RawValue::from_string(json + "}")?)
+}
+
+/// The tree may be 1,024 deep, so it is written without recursion.
+fn call_tree(calls: &[CallRecord]) -> String {
+    let mut json = String::new();
+    for (at, CallRecord { depth, hash }) in calls.iter().enumerate() {
+        json += &format!(r#"{{"hash":"{hash}""#);
+        match calls.get(at + 1).map(|next| next.depth) {
+            Some(next) if next > *depth => json += r#","call":["#,
+            next => json.extend([
+                "}",
+                &"]}".repeat(depth - next.unwrap_or(0)),
+                if next.is_some() { "," } else { "" },
+            ]),
+        }
+    }
+    json
+}
+
+fn diagnostics(run: &Run) -> String {
+    let change = |StorageChange { key, before, after }: &StorageChange| {
+        let state = match (before, after) {
+            (None, _) => "Added",
+            (_, None) => "Deleted",
+            _ => "Changed",
+        };
+        json!({ "state": state, "key": base64(key), "value": after.as_ref().or(before.as_ref()).map(base64), "before": before.as_ref().map(base64) })
+    };
+    let missing = |MissingWitness { account, contract, scopes }: &MissingWitness| json!({ "account": account, "contract": contract, "scopes": scopes.map(|scopes| scopes.to_string()) });
+    let rest = json!({
+        "storagechanges": run.changes.iter().map(change).collect::<Vec<_>>(),
+        "storagefee": run.storage_fee.to_string(),
+        "missingwitnesses": run.missing_witnesses.iter().map(missing).collect::<Vec<_>>(),
+        "logs": run.logs.iter().map(|(contract, message)| json!({ "contract": contract, "message": message })).collect::<Vec<_>>(),
+    });
+    format!(
+        r#","diagnostics":{{"invokedcontracts":{},{}"#,
+        call_tree(&run.calls),
+        &rest.to_string()[1..]
+    )
+}
+
+pub(super) fn verify(request: &Request<'_>) -> Reply {
+    let (ledger, arguments, (mut signers, mut witnesses)) =
+        (request.node.neo.ledger()?, request.arguments(1)?, request.signers(2)?);
+    let contract = request.contract(0, &ledger)?;
+    if contract.manifest.method("verify", arguments.len()).is_none() {
+        return Err(RpcError::new(-512, "Invalid contract verification function"));
+    }
+    let mut script = ScriptBuilder::new(Dialect::N3);
+    script.push_all(&arguments);
+    let witness = Witness { invocation: script.finish(), verification: Vec::new() };
+    if signers.is_empty() {
+        (signers, witnesses) =
+            (vec![Signer::new(contract.hash, Scopes::empty())], vec![witness.clone()]);
+    }
+    let tx = Transaction { signers, witnesses, script: vec![RET], ..Transaction::default() };
+    let execution = ledger.run_witness(&tx, contract.hash, &witness)?;
+    let (script, state, fields) =
+        (base64(&witness.invocation), execution.state(), execution.json_fields(&|_| String::new()));
+    Ok(RawValue::from_string(format!(r#"{{"script":"{script}","state":"{state}",{fields}}}"#))?)
+}

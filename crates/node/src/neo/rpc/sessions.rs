@@ -1,0 +1,85 @@
+//! Iterators that a test invocation left, kept for a client to walk.
+
+use std::{collections::HashMap, sync::Arc, time::Instant};
+
+use alloy_primitives::{B128, hex};
+use parking_lot::Mutex;
+use pila_neo::n3::StorageIterator;
+use serde_json::value::RawValue;
+
+use super::Unknown;
+use crate::{
+    Node, RpcError, limits,
+    rpc::{Reply, Request, reply},
+};
+
+type Iterators = HashMap<String, Mutex<StorageIterator>>;
+
+/// By id, each with the time of its last use.
+#[derive(Default)]
+pub(crate) struct Sessions(HashMap<String, (Instant, Arc<Iterators>)>);
+
+impl Sessions {
+    pub(crate) fn expire(&mut self) {
+        self.0.retain(|_, (used, _)| used.elapsed() < limits::SESSION_LIFE);
+    }
+}
+
+/// In the form of a UUID, which clients insist on.
+fn new_id() -> String {
+    let digits = hex::encode(B128::random());
+    [&digits[..8], &digits[8..12], &digits[12..16], &digits[16..20], &digits[20..]].join("-")
+}
+
+/// Gives the session's id, and each iterator's by its number. The least lately used makes room.
+pub(super) fn open(
+    node: &Node,
+    iterators: HashMap<u64, StorageIterator>,
+) -> Option<(String, HashMap<u64, String>)> {
+    if iterators.is_empty() {
+        return None;
+    }
+    let ids: HashMap<_, _> = iterators.keys().map(|&number| (number, new_id())).collect();
+    let iterators =
+        iterators.into_iter().map(|(number, it)| (ids[&number].clone(), Mutex::new(it))).collect();
+    let (id, mut sessions) = (new_id(), node.neo.sessions.lock());
+    sessions.expire();
+    if sessions.0.len() >= limits::SESSIONS {
+        let oldest = sessions.0.iter().min_by_key(|(_, (used, _))| *used)?.0.clone();
+        sessions.0.remove(&oldest);
+    }
+    sessions.0.insert(id.clone(), (Instant::now(), Arc::new(iterators)));
+    Some((id, ids))
+}
+
+pub(super) fn traverse(request: &Request<'_>) -> Reply {
+    let (session, id, count): (String, String, usize) =
+        (request.required(0)?, request.required(1)?, request.number(2)?);
+    if count > limits::ITERATOR_ITEMS {
+        return Err(RpcError::invalid_params(format_args!(
+            "one request may take {} items",
+            limits::ITERATOR_ITEMS
+        )));
+    }
+    let iterators = {
+        let mut sessions = request.node.neo.sessions.lock();
+        sessions.expire();
+        let (used, iterators) = sessions.0.get_mut(&session).ok_or(Unknown::Session)?;
+        *used = Instant::now();
+        iterators.clone()
+    };
+    let (mut iterator, mut json) =
+        (iterators.get(&id).ok_or(Unknown::Iterator)?.lock(), "[".to_owned());
+    for index in 0..count {
+        let Some(value) = iterator.next_value()? else { break };
+        json += if index == 0 { "" } else { "," };
+        value.write_json(&mut json, &|_| String::new());
+    }
+    Ok(RawValue::from_string(json + "]")?)
+}
+
+pub(super) fn terminate(request: &Request<'_>) -> Reply {
+    let id: String = request.required(0)?;
+    request.node.neo.sessions.lock().0.remove(&id).ok_or(Unknown::Session)?;
+    reply(true)
+}

@@ -1,0 +1,188 @@
+//! What an account holds, and what it has sent and received.
+
+use alloy_primitives::hex;
+use pila_neo::{
+    Value as Item,
+    n3::{Invocation, Ledger, Standard, Transfer},
+};
+use pila_neo_format::{Argument, Dialect, Hash160, ScriptBuilder};
+use pila_neovm::DATOSHI_PER_GAS;
+use serde_json::{Map, Value, json};
+
+use super::{
+    Unknown,
+    invoke::invocation,
+    parameters::Parameters,
+    views::{address, base64},
+};
+use crate::{
+    Node, Result, RpcError, limits,
+    neo::now,
+    rpc::{Reply, Request, reply},
+};
+
+const WEEK_IN_MILLISECONDS: u64 = 7 * 86_400_000;
+
+/// One request asks many tokens, any of which may never return.
+const GAS_FOR_ONE_QUESTION: u64 = DATOSHI_PER_GAS;
+
+/// A token's contract, which is asked for whatever it keeps in a form of its own.
+struct Token<'a> {
+    node: &'a Node,
+    ledger: &'a Ledger,
+    hash: Hash160,
+}
+
+impl Token<'_> {
+    /// Null if it faults.
+    fn ask(&self, method: &str, arguments: &[Argument]) -> Result<Item> {
+        let mut script = ScriptBuilder::new(Dialect::N3);
+        script.call(self.hash, method, arguments);
+        let invocation = Invocation {
+            gas_limit: GAS_FOR_ONE_QUESTION,
+            ..invocation(self.node, self.ledger, script.finish())?
+        };
+        Ok(self
+            .ledger
+            .invoke(&invocation)?
+            .execution
+            .stack
+            .pop()
+            .and_then(Result::ok)
+            .unwrap_or_default())
+    }
+
+    /// `None` if it has been destroyed.
+    fn describe(&self) -> Result<Option<Value>> {
+        let Some(contract) = self.ledger.contract(self.hash)? else { return Ok(None) };
+        let (symbol, decimals) =
+            (self.ask("symbol", &[])?, self.ask("decimals", &[])?.integer().unwrap_or_default());
+        let symbol = String::from_utf8_lossy(symbol.bytes().unwrap_or_default());
+        Ok(Some(
+            json!({ "assethash": self.hash, "name": contract.manifest.name, "symbol": symbol, "decimals": decimals.to_string() }),
+        ))
+    }
+
+    /// `None` for nothing.
+    fn balance(&self, arguments: &[Argument]) -> Result<Option<String>> {
+        Ok(self
+            .ask("balanceOf", arguments)?
+            .integer()
+            .filter(|it| it.bits() > 0)
+            .map(|it| it.to_string()))
+    }
+
+    fn share_of(&self, account: Hash160, id: &[u8], is_divisible: bool) -> Result<Option<String>> {
+        if is_divisible {
+            return self.balance(&[account.into(), id.into()]);
+        }
+        Ok((self.ask("ownerOf", &[id.into()])?.hash160() == Some(account)).then(|| "1".to_owned()))
+    }
+}
+
+pub(super) fn unclaimed_gas(request: &Request<'_>) -> Reply {
+    let account = request.account(0)?;
+    reply(
+        json!({ "unclaimed": request.node.neo.ledger()?.unclaimed_gas(account)?.to_string(), "address": address(account) }),
+    )
+}
+
+pub(super) fn nep17_balances(request: &Request<'_>) -> Reply {
+    let (ledger, account, mut balances) =
+        (&request.node.neo.ledger()?, request.account(0)?, Vec::new());
+    for (hash, _, block) in ledger.holdings(Standard::Nep17, account, limits::TOKEN_RESULTS)? {
+        let token = Token { node: request.node, ledger, hash };
+        if let Some((amount, mut json)) = token.balance(&[account.into()])?.zip(token.describe()?) {
+            (json["amount"], json["lastupdatedblock"]) = (amount.into(), block.into());
+            balances.push(json);
+        }
+    }
+    reply(json!({ "address": address(account), "balance": balances }))
+}
+
+pub(super) fn nep11_balances(request: &Request<'_>) -> Reply {
+    let (ledger, account, mut balances) =
+        (&request.node.neo.ledger()?, request.account(0)?, Vec::new());
+    for of_asset in ledger
+        .holdings(Standard::Nep11, account, limits::TOKEN_RESULTS)?
+        .chunk_by(|a, b| a.0 == b.0)
+    {
+        let (token, mut held) =
+            (Token { node: request.node, ledger, hash: of_asset[0].0 }, Vec::new());
+        let Some(mut json) = token.describe()? else { continue };
+        for (_, id, block) in of_asset {
+            let amount = token.share_of(account, id, json["decimals"] != "0")?;
+            held.extend(amount.map(|amount| json!({ "tokenid": hex::encode(id), "amount": amount, "lastupdatedblock": block })));
+        }
+        if !held.is_empty() {
+            json["tokens"] = held.into();
+            balances.push(json);
+        }
+    }
+    reply(json!({ "address": address(account), "balance": balances }))
+}
+
+/// By default those of the last week.
+fn transfers(request: &Request<'_>, standard: Standard) -> Reply {
+    let (ledger, account) = (request.node.neo.ledger()?, request.account(0)?);
+    let start =
+        request.optional_number(1)?.unwrap_or(now(&ledger)?.saturating_sub(WEEK_IN_MILLISECONDS));
+    let end = request.optional_number(2)?.unwrap_or(u64::MAX);
+    if end < start {
+        return Err(RpcError::invalid_params("the end is before the start"));
+    }
+    let mut lists = [Vec::new(), Vec::new()];
+    for transfer in ledger.transfers(standard, account, start..=end, limits::TOKEN_RESULTS)? {
+        let Transfer { timestamp, asset, other, block, index, container, .. } = transfer;
+        let mut json = json!({
+            "timestamp": timestamp,
+            "assethash": asset,
+            "transferaddress": other.map(address),
+            "amount": transfer.amount.to_string(),
+            "blockindex": block,
+            "transfernotifyindex": index,
+            "txhash": container,
+        });
+        if standard == Standard::Nep11 {
+            json["tokenid"] = hex::encode(transfer.token).into();
+        }
+        lists[usize::from(transfer.is_received)].push(json);
+    }
+    reply(json!({ "address": address(account), "sent": lists[0], "received": lists[1] }))
+}
+
+pub(super) fn nep17_transfers(request: &Request<'_>) -> Reply {
+    transfers(request, Standard::Nep17)
+}
+
+pub(super) fn nep11_transfers(request: &Request<'_>) -> Reply {
+    transfers(request, Standard::Nep11)
+}
+
+pub(super) fn nep11_properties(request: &Request<'_>) -> Reply {
+    const TEXTS: [&str; 4] = ["name", "description", "image", "tokenURI"];
+    let (ledger, id) = (
+        &request.node.neo.ledger()?,
+        hex::decode(request.required::<String>(1)?).map_err(RpcError::invalid_params)?,
+    );
+    let token = Token { node: request.node, ledger, hash: request.contract(0, ledger)?.hash };
+    let Item::Map(entries) = token.ask("properties", &[id[..].into()])? else {
+        return Err(Unknown::StorageItem.into());
+    };
+    let property = |(name, value): &(Item, Item)| {
+        let name = String::from_utf8_lossy(name.bytes()?).into_owned();
+        let bytes = value
+            .bytes()
+            .map(Vec::from)
+            .or_else(|| value.integer().map(|it| it.to_signed_bytes_le()));
+        let shown = bytes.map(|bytes| {
+            if TEXTS.contains(&&name[..]) {
+                String::from_utf8_lossy(&bytes).into_owned()
+            } else {
+                base64(bytes)
+            }
+        });
+        (shown.is_some() || *value == Item::Null).then(|| (name, shown.into()))
+    };
+    reply(entries.iter().filter_map(property).collect::<Map<_, _>>())
+}
