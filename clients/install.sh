@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Installs the tools of `run` and `lint`, which source this from their own folder.
+# Installs the tools of `run`, `run-neo` and `lint`, which source this from their own folder.
 
 tools=$PWD/.tools
 mkdir -p "$tools"
@@ -28,22 +28,46 @@ install_node() {
   fi
 }
 
+# install_locked NAME: installs the npm packages that the current folder's lock names.
+install_locked() {
+  [[ -d node_modules ]] || rm -f "$tools/$1.stamp"
+  once "$1" "$(node_major) $(cksum package.json package-lock.json)" \
+    npm ci --ignore-scripts --prefer-offline --no-audit --no-fund
+}
+
 install_npm_packages() {
   install_node
-  [[ -d node_modules ]] || rm -f "$tools/npm-packages.stamp"
-  once npm-packages "$(node_major) $(cksum package.json package-lock.json)" \
-    npm ci --ignore-scripts --prefer-offline --no-audit --no-fund
+  install_locked npm-packages
   PATH=$PWD/node_modules/.bin:$PATH
   # Foundry's npm launchers would start a Node process for every command.
   local folder
   for folder in "$PWD"/node_modules/@foundry-rs/*/bin; do PATH=$folder:$PATH; done
 }
 
-# install_venv NAME REQUIREMENTS: makes the Python environment $tools/NAME.
+# install_venv NAME REQUIREMENTS [PYTHON]: makes the Python environment $tools/NAME.
 install_venv() {
-  once "$1" "$(cksum "$2")" make_venv "$tools/$1" "$2"
+  once "$1" "$(cksum "$2")" make_venv "$tools/$1" "$2" "${3:-python3}"
 }
 
 make_venv() {
-  python3 -m venv --clear "$1" && "$1/bin/pip" install --no-compile --disable-pip-version-check -r "$2"
+  "$3" -m venv --clear "$1" && "$1/bin/pip" install --no-compile --disable-pip-version-check -r "$2"
 }
+
+# Runs Python 3.13, which Neo's packages need: from the path, from pyenv, or else from conda-forge.
+python_3_13() {
+  local version
+  if python3.13 -c '' 2> /dev/null; then
+    python3.13 "$@"
+  elif version=$(pyenv latest 3.13 2> /dev/null); then
+    PYENV_VERSION=$version pyenv exec python3.13 "$@"
+  elif command -v micromamba > /dev/null; then
+    once python 3.13 \
+      micromamba create -y -p "$tools/python" --override-channels -c conda-forge python=3.13 &&
+      "$tools/python/bin/python3.13" "$@"
+  else
+    echo "There is no Python 3.13, and no micromamba to install it with." >&2
+    return 1
+  fi
+}
+
+install_neo_venv() { install_venv neo neo/requirements.txt python_3_13; }
