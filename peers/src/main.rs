@@ -12,6 +12,10 @@ mod neo_go;
 #[cfg(feature = "benchmarks")]
 mod node;
 mod peer;
+#[cfg(feature = "benchmarks")]
+mod process;
+#[cfg(feature = "benchmarks")]
+mod token;
 
 #[cfg(feature = "benchmarks")]
 use std::path::PathBuf;
@@ -47,6 +51,18 @@ enum Command {
         #[arg(long)]
         anvil: PathBuf,
     },
+    /// Ask pila's node and neo-go to try a token's transfer, and measure their processes (Linux only)
+    #[cfg(feature = "benchmarks")]
+    Token {
+        /// A NEP-17 contract's .nef file, whose deployer may call mint(to, amount)
+        contract: PathBuf,
+        /// A release build of the pila program
+        #[arg(long)]
+        pila: PathBuf,
+        /// The neo-go program. Both are started on loopback and ended again
+        #[arg(long)]
+        neo_go: PathBuf,
+    },
     /// Run generated transactions on pila and revm, and stop at the first difference
     Compare {
         #[arg(long, default_value_t = 1_000_000)]
@@ -64,6 +80,8 @@ fn main() -> anyhow::Result<()> {
         Command::Neo { folder, neo_go } => neo::run(&folder, &neo_go),
         #[cfg(feature = "benchmarks")]
         Command::Node { pila, anvil } => node::run(&pila, &anvil),
+        #[cfg(feature = "benchmarks")]
+        Command::Token { contract, pila, neo_go } => token::run(&contract, &pila, &neo_go),
         Command::Compare { cases, first_seed } => compare::run(first_seed..first_seed + cases),
     }
 }

@@ -1,31 +1,34 @@
-//! A neo-go node on loopback, with no peers and no consensus, that answers `invokescript`.
+//! A neo-go node on loopback, with no peers and no consensus.
 
 use std::{
-    io::{Read, Write},
     net::{SocketAddr, TcpListener, TcpStream},
     path::Path,
-    process::{Child, Command, Stdio},
+    process::{Command, Stdio},
     time::Duration,
 };
 
 use anyhow::{Context, Result, ensure};
 use base64::{Engine, prelude::BASE64_STANDARD};
+use pila_node::Client;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use crate::process::Process;
+
 pub struct Node {
-    process: Child,
-    address: SocketAddr,
+    pub process: Process,
+    pub address: SocketAddr,
     _folder: TempDir,
 }
 
-/// The committee's key is the curve's generator: nothing is ever signed.
+/// It has pila's default network and committee, and so takes pila's blocks.
 fn config(rpc: SocketAddr, p2p: SocketAddr) -> String {
+    let settings = pila_neo::n3::Settings::default();
     format!(
         "ProtocolConfiguration:
-  Magic: 1
+  Magic: {}
   TimePerBlock: 1s
-  StandbyCommittee: [036b17d1f2e12c4247f8bce6e563a440f277037d812deb33a0f4a13945d898c296]
+  StandbyCommittee: [{}]
   ValidatorsCount: 1
   SeedList: []
   Hardforks: {{Aspidochelone: 0, Basilisk: 0, Cockatrice: 0, Domovoi: 0, Echidna: 0, Faun: 0, Gorgon: 0}}
@@ -34,7 +37,7 @@ ApplicationConfiguration:
   DBConfiguration: {{Type: inmemory}}
   P2P: {{Addresses: ['{p2p}'], MinPeers: 0, MaxPeers: 1, AttemptConnPeers: 1}}
   RPC: {{Enabled: true, Addresses: ['{rpc}'], MaxGasInvoke: 1000}}
-"
+", settings.network, settings.committee[0]
     )
 }
 
@@ -48,7 +51,7 @@ impl Node {
         std::fs::write(&file, config(address, p2p))?;
         let mut command = Command::new(program);
         command.args(["node", "--config-file"]).arg(file).stdout(Stdio::null());
-        let process = command.spawn().with_context(|| program.display().to_string())?;
+        let process = Process(command.spawn().with_context(|| program.display().to_string())?);
         let node = Self { process, address, _folder: folder };
         let is_up = (0..100).any(|_| {
             std::thread::sleep(Duration::from_millis(100));
@@ -59,25 +62,7 @@ impl Node {
     }
 
     pub fn invoke(&self, script: &[u8]) -> Result<Value> {
-        let body = json!({ "jsonrpc": "2.0", "id": 1, "method": "invokescript", "params": [BASE64_STANDARD.encode(script)] }).to_string();
-        let mut stream = TcpStream::connect(self.address)?;
-        stream.set_read_timeout(Some(Duration::from_secs(60)))?;
-        stream.write_all(
-            format!("POST / HTTP/1.0\r\nContent-Length: {}\r\n\r\n{body}", body.len()).as_bytes(),
-        )?;
-        let mut reply = String::new();
-        stream.read_to_string(&mut reply)?;
-        let (_, body) = reply.split_once("\r\n\r\n").context("the reply is not HTTP")?;
-        serde_json::from_str::<Value>(body)?
-            .get("result")
-            .cloned()
-            .with_context(|| format!("neo-go answered {body}"))
-    }
-}
-
-impl Drop for Node {
-    fn drop(&mut self) {
-        let _ = self.process.kill();
-        let _ = self.process.wait();
+        let client = Client::new(&self.address.to_string(), Duration::from_secs(60), 0)?;
+        Ok(client.request("invokescript", json!([BASE64_STANDARD.encode(script)]))?)
     }
 }

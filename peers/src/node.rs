@@ -2,9 +2,8 @@
 
 use std::{
     fs,
-    io::{self, BufRead, BufReader},
     path::Path,
-    process::{Child, Command, Stdio},
+    process::Command,
     thread,
     time::{Duration, Instant},
 };
@@ -15,6 +14,8 @@ use anyhow::{Context, Result, ensure};
 use pila_evm::primitives::{Address, B256, Bytes, TxKind, U256, b256, hex, keccak256};
 use pila_node::{Client, Key};
 use serde_json::{Value, json};
+
+use crate::process::Process;
 
 /// That of the first account of both nodes.
 const SECRET: B256 = b256!("ac0974bec39a17e36ba4a6b4d238ff944bacb478cbed5efcae784d7bf4f2ff80");
@@ -32,9 +33,8 @@ const MEMORY_TARGET: f64 = 200.0;
 const START_TARGET: Duration = Duration::from_millis(100);
 const RECOVERY_TARGET: Duration = Duration::from_secs(1);
 
-/// Is killed when dropped.
 struct Node {
-    child: Child,
+    process: Process,
     client: Client,
     key: Key,
     /// From starting the process to its first answer.
@@ -54,21 +54,11 @@ fn recipient(block: u64) -> B256 {
 impl Node {
     fn start(program: &Path, args: &[&str]) -> Result<Self> {
         let start = Instant::now();
-        let mut child = Command::new(program)
-            .args(args)
-            .args(["--port", "0"])
-            .stdout(Stdio::piped())
-            .spawn()?;
-        let mut out = BufReader::new(child.stdout.take().context("it has no output")?);
-        let address = (&mut out)
-            .lines()
-            .find_map(|line| Some(line.ok()?.strip_prefix("Listening on ")?.to_owned()));
-        thread::spawn(move || io::copy(&mut out, &mut io::sink()));
-        let client =
-            Client::new(&address.context("it never listened")?, Duration::from_secs(60), 0)?;
+        let (process, address) = Process::start(program, args, "Listening on ")?;
+        let client = Client::new(&address, Duration::from_secs(60), 0)?;
         client.request("eth_blockNumber", json!([]))?;
         Ok(Self {
-            child,
+            process,
             client,
             key: Key::new(SECRET).context("the key")?,
             start_up: start.elapsed(),
@@ -159,26 +149,13 @@ impl Node {
     }
 
     fn measure(&self, transfers: usize, work: impl FnOnce() -> Result<()>) -> Result<Stretch> {
-        let (cpu, start) = (self.cpu_microseconds()?, Instant::now());
+        let (cpu, start) = (self.process.cpu_microseconds()?, Instant::now());
         work()?;
-        let status = fs::read_to_string(format!("/proc/{}/status", self.child.id()))?;
-        let peak = status
-            .split_whitespace()
-            .skip_while(|word| *word != "VmHWM:")
-            .nth(1)
-            .context("no peak memory")?;
         Ok(Stretch {
-            cpu_microseconds: (self.cpu_microseconds()? - cpu) / transfers as f64,
+            cpu_microseconds: (self.process.cpu_microseconds()? - cpu) / transfers as f64,
             per_second: transfers as f64 / start.elapsed().as_secs_f64(),
-            peak_mebibytes: peak.parse::<f64>()? / 1024.0,
+            peak_mebibytes: self.process.peak_mebibytes()?,
         })
-    }
-
-    /// User and system time of all its threads, which Linux gives in hundredths of a second.
-    fn cpu_microseconds(&self) -> Result<f64> {
-        let stat = fs::read_to_string(format!("/proc/{}/stat", self.child.id()))?;
-        let after_name = stat.rsplit(')').next().unwrap_or_default().split_whitespace();
-        Ok(after_name.skip(11).take(2).map(str::parse::<f64>).sum::<Result<f64, _>>()? * 1e4)
     }
 
     /// A recipient has nothing at the block before its transfer, and one token from then on.
@@ -198,15 +175,9 @@ impl Node {
     }
 
     fn stop_cleanly(mut self) -> Result<()> {
-        Command::new("sh").args(["-c", &format!("kill {}", self.child.id())]).status()?;
-        ensure!(self.child.wait()?.success(), "it did not stop cleanly");
+        Command::new("sh").args(["-c", &format!("kill {}", self.process.0.id())]).status()?;
+        ensure!(self.process.0.wait()?.success(), "it did not stop cleanly");
         Ok(())
-    }
-}
-
-impl Drop for Node {
-    fn drop(&mut self) {
-        self.child.kill().and_then(|()| self.child.wait()).ok();
     }
 }
 

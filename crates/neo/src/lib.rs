@@ -34,3 +34,7 @@ pub use storage::StorageChange;
 pub use value::{Unprintable, Value};
 
 type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/neo-chain.md")]
+struct Manual;

@@ -56,6 +56,17 @@ fn every_view_keeps_showing_its_moment() {
         assert_eq!(view.get(&key).unwrap(), model.get(&key).cloned());
         let found = view.scan(&key).map(Result::unwrap).map(|(key, value)| (key.into(), value));
         assert!(found.eq(under(&model, &key)));
+        for is_backwards in [false, true] {
+            let step = |last: Option<&[u8]>| {
+                Some(view.neighbour(&key, last, is_backwards).unwrap()?.0.into_vec())
+            };
+            let mut walked: Vec<_> =
+                std::iter::successors(step(None), |last| step(Some(last))).collect();
+            if is_backwards {
+                walked.reverse();
+            }
+            assert!(walked.into_iter().eq(under(&model, &key).into_keys()));
+        }
     }
     drop(store);
     assert_eq!(contents(&Store::open(folder.path()).unwrap().latest()).unwrap(), model);

@@ -209,16 +209,48 @@ fn damaged_files_are_refused_with_the_field() {
 }
 
 #[test]
-fn legacy_notifies_and_logs_and_other_services_fault_by_name() {
+fn legacy_notifies_and_logs() {
     let code = r#"PUSH5 SYSCALL Neo.Runtime.Notify PUSH "a\u001b" SYSCALL Neo.Runtime.Log"#;
     let result = invoke("legacy", code);
     assert_eq!(result["notifications"][0]["state"], integer(5)[0]);
     assert_eq!(result["logs"][0]["message"], "a\u{1b}");
     assert!(!Desk::new().pila(&["run", "--vm", "legacy", code]).out.contains('\u{1b}'));
-    for (vm, name) in [("legacy", "Neo.Storage.GetContext"), ("n3", "System.Storage.GetContext")] {
-        let exception = invoke(vm, &format!("SYSCALL {name}"))["exception"].take();
-        assert_has(exception.as_str().unwrap().split(", at ").next().unwrap(), &[name]);
-    }
+}
+
+#[test]
+fn a_contract_is_deployed_first_and_its_events_and_storage_are_shown() {
+    let counter = repository().join("examples/n3/counter.asm");
+    let add = |signer| {
+        Desk::new().invoke(&[
+            "--vm",
+            "n3",
+            counter.to_str().unwrap(),
+            "--call",
+            "add",
+            "@bob",
+            "5",
+            "--signer",
+            signer,
+        ])
+    };
+    let (added, refused) = (add("bob"), add("alice"));
+    assert_eq!(added["notifications"][0]["eventname"], "Added");
+    assert_eq!(
+        added["storagechanges"],
+        json!([{ "contract": "Counter", "key": "dG90YWw=", "before": null, "after": "BQ==" }])
+    );
+    assert_has(refused["missingwitnesses"][0].as_str().unwrap(), &["(bob) did not sign"]);
+
+    let code = "PUSH \"k\" SYSCALL System.Storage.Local.Put DROP RET  PUSH \"k\" SYSCALL System.Storage.Local.Get RET";
+    let methods =
+        manifest(&[("_deploy", &["Any", "Boolean"], "Void", 0), ("get", &[], "String", 10)]);
+    let desk = Desk::new().with("C.nef", nef(code)).with("C.manifest.json", methods);
+    assert_has(
+        &desk.pila(&["run", "C.nef", "--constructor-args", "seed", "--call", "get"]).out,
+        &["\"seed\""],
+    );
+    let ran = desk.pila(&["run", "C.nef", "--call", "get"]);
+    assert_has(&(ran.out + &ran.err), &["cannot be deployed", "--constructor-args"]);
 }
 
 #[test]

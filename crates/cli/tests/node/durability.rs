@@ -1,93 +1,8 @@
-//! What is acknowledged stays, whatever happens to the process or the disk.
+//! What is acknowledged stays, whatever happens to the folder or the disk.
 
-use std::{fs, io::Read, net::TcpListener, sync::Arc, thread, time::Duration};
-
-use alloy_primitives::B256;
-use alloy_trie::{TrieAccount, root};
-use pila_ethereum::Chain;
-use pila_store::Store;
-use running::try_request;
+use std::{fs, io::Read, net::TcpListener};
 
 use super::*;
-
-/// The stored head's state root, and one computed from the stored accounts by another library.
-fn stored_and_fresh_root(folder: &Path) -> (B256, B256) {
-    let chain = Chain::new(Arc::new(Store::open(folder).unwrap()), None);
-    let ledger = chain.latest().unwrap();
-    let accounts = ledger.accounts().unwrap().into_iter().map(|(address, account)| {
-        let storage_root = root::storage_root_unhashed(
-            account.storage.into_iter().map(|(key, value)| (key.into(), value)),
-        );
-        (
-            address,
-            TrieAccount {
-                nonce: account.nonce,
-                balance: account.balance,
-                storage_root,
-                code_hash: account.code.hash(),
-            },
-        )
-    });
-    (ledger.head().state_root, root::state_root_unhashed(accounts))
-}
-
-/// Sends until the node is gone. Gives the acknowledged hashes.
-fn load(port: u16, sender: &Value) -> Vec<Value> {
-    let send = || {
-        try_request(
-            port,
-            "eth_sendTransaction",
-            json!([{ "from": sender, "to": COUNTER, "gas": 100_000 }]),
-        )
-    };
-    std::iter::from_fn(send)
-        .map(|reply| reply.get("result").expect("no send is refused").clone())
-        .collect()
-}
-
-#[test]
-fn a_hundred_kills_under_load_lose_nothing() {
-    let (folder, mut random) = (folder(), fastrand::Rng::with_seed(5));
-    let mut node = Running::start(folder.path(), &["--accounts", "3"]);
-    node.ask("anvil_setCode", json!([COUNTER, COUNTER_CODE]));
-    node.count();
-    let (senders, mut all) = (node.ask("eth_accounts", json!([])), Vec::new());
-    for round in 0..100 {
-        let port = node.port;
-        let acknowledged: Vec<_> = thread::scope(|scope| {
-            let clients = [0, 1, 2].map(|index| {
-                scope.spawn({
-                    let sender = &senders[index];
-                    move || load(port, sender)
-                })
-            });
-            thread::sleep(Duration::from_micros(random.u64(..60_000)));
-            drop(node);
-            clients.into_iter().flat_map(|client| client.join().unwrap()).collect()
-        });
-        // On a copy, so that the node itself meets the file as the kill left it.
-        let copy = TempDir::new().unwrap();
-        fs::copy(folder.path().join(".pila/chain.db"), copy.path().join("chain.db")).unwrap();
-        let (stored, fresh) = stored_and_fresh_root(copy.path());
-        assert_eq!(stored, fresh, "round {round}");
-
-        node = Running::start(folder.path(), &[]);
-        assert!(node.greeting.contains("Resumed the chain in .pila"));
-        assert_eq!(
-            node.ask("eth_getBlockByNumber", json!(["latest", false]))["stateRoot"],
-            json!(fresh)
-        );
-        all.extend(acknowledged.clone());
-        for hash in if round == 99 { &all } else { &acknowledged } {
-            // Each block counts once, so its log and the state at it both give its number.
-            let receipt = node.ask("eth_getTransactionReceipt", json!([hash]));
-            let block = &receipt["blockNumber"];
-            let slot = node.ask("eth_getStorageAt", json!([COUNTER, "0x0", block]));
-            assert_eq!([number(&receipt["logs"][0]["data"]), number(&slot)], [number(block); 2]);
-        }
-    }
-    assert!(all.len() > 100);
-}
 
 #[test]
 fn a_folder_of_format_1_opens_whole() {
@@ -98,11 +13,18 @@ fn a_folder_of_format_1_opens_whole() {
         .unwrap();
     fs::write(folder.path().join("chain.db"), bytes).unwrap();
     let node = Running::start(folder.path(), &["--data", ".", "--no-mining"]);
-    let answers: Vec<(String, Value, Value)> =
+    let answers: Vec<(String, String, Value, Value)> =
         serde_json::from_str(include_str!("format-1/answers.json")).unwrap();
-    for (method, params, expected) in answers {
-        assert_eq!(node.ask(&method, params), expected, "{method}");
+    for (chain, method, params, expected) in answers {
+        let port = if chain == "neo" { node.neo_port } else { node.port };
+        assert_eq!(
+            running::try_request(port, &method, params).unwrap()["result"],
+            expected,
+            "{method}"
+        );
     }
+    drop(node);
+    assert!(neo::done(folder.path(), "call token balanceOf bob --data .").contains("Result    25"));
 }
 
 #[test]

@@ -4,6 +4,8 @@
 mod commands;
 mod durability;
 mod forks;
+mod kills;
+mod neo;
 mod running;
 mod server;
 

@@ -16,6 +16,7 @@ pub const PILA: &str = env!("CARGO_BIN_EXE_pila");
 pub struct Running {
     pub child: Child,
     pub port: u16,
+    pub neo_port: u16,
     /// What it printed before it listened.
     pub greeting: String,
     pub out: BufReader<ChildStdout>,
@@ -29,13 +30,14 @@ impl Running {
     pub fn spawn(command: &mut Command) -> Self {
         let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         let (mut out, mut greeting) = (BufReader::new(child.stdout.take().unwrap()), String::new());
-        while !greeting.contains("Listening on") {
+        while !greeting.contains("Neo's RPC is on") {
             if out.read_line(&mut greeting).unwrap() == 0 {
                 panic!("{}", String::from_utf8_lossy(&child.wait_with_output().unwrap().stderr));
             }
         }
-        let port = greeting.trim().rsplit(':').next().unwrap().parse().unwrap();
-        Self { child, port, greeting, out }
+        let mut ports = greeting.lines().rev().map(|line| line.rsplit(':').next().unwrap().parse());
+        let [neo_port, port] = [(); 2].map(|()| ports.next().unwrap().unwrap());
+        Self { child, port, neo_port, greeting, out }
     }
 
     pub fn reply(&self, method: &str, params: Value) -> Value {

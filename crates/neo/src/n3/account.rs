@@ -71,7 +71,8 @@ impl Ledger {
         Ok(tx)
     }
 
-    /// Builds the next block, seals it as this account, and [executes](Self::execute) it.
+    /// Builds the next block, seals it as this account, and [executes](Self::execute) it. The block
+    /// names the same account for the one after, whomever the votes have made a validator.
     pub fn append(
         self,
         validator: &Account,
@@ -80,6 +81,7 @@ impl Ledger {
         nonce: u64,
     ) -> Result<(Self, Vec<Run>)> {
         let mut block = self.build(transactions, timestamp, nonce)?;
+        block.header.next_consensus = validator.hash();
         block.header.witness = validator.witness(&block.header.signed_data(self.settings.network));
         self.execute(&block)
     }

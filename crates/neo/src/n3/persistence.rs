@@ -94,7 +94,13 @@ impl Ledger {
         let Block { header, transactions } = block;
         let expected = self.build(transactions.clone(), header.timestamp, header.nonce)?.header;
         require(
-            header.hash() == Header { primary: header.primary, ..expected }.hash(),
+            header.hash()
+                == Header {
+                    primary: header.primary,
+                    next_consensus: header.next_consensus,
+                    ..expected
+                }
+                .hash(),
             "its header does not follow from the last",
         )?;
         require(

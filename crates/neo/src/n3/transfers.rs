@@ -37,9 +37,9 @@ pub struct Transfer {
     pub token: Vec<u8>,
     pub timestamp: u64,
     pub block: u32,
-    /// Counts the block's transfers.
+    /// Counts the transfers of the block's transactions.
     pub index: u32,
-    /// The transaction; or the block, for fees and rewards.
+    /// Its transaction.
     pub container: Hash256,
 }
 
@@ -75,13 +75,14 @@ fn prefix(kind: Own, standard: Standard, account: Hash160) -> Vec<u8> {
     kind.key(&[&[standard as u8], &account.0[..]].concat())
 }
 
-/// Takes note of a block's events, each given with its transaction or the block.
+/// Takes note of a block's events, each given with its transaction or the block. The block's own, fees
+/// and rewards, change holdings but are no transfers.
 pub(super) fn record<'a>(
     storage: &mut Storage,
     header: &Header,
     events: impl Iterator<Item = (Hash256, &'a Notification)>,
 ) {
-    let mut index = 0_u32;
+    let (mut index, block_hash) = (0_u32, header.hash());
     for (container, Notification { contract: asset, state, .. }) in
         events.filter(|(_, event)| event.name == "Transfer")
     {
@@ -112,16 +113,18 @@ pub(super) fn record<'a>(
             };
             let place = [&timestamp.to_be_bytes()[..], &index.to_be_bytes(), &[is_received.into()]]
                 .concat();
-            storage.set(
-                [prefix(Own::Transfer, standard, account), place].concat(),
-                transfer.to_bytes(),
-            );
+            if container != block_hash {
+                storage.set(
+                    [prefix(Own::Transfer, standard, account), place].concat(),
+                    transfer.to_bytes(),
+                );
+            }
             storage.set(
                 [&prefix(Own::Holding, standard, account), &asset.0[..], token].concat(),
                 block.to_bytes(),
             );
         }
-        index += 1;
+        index += u32::from(container != block_hash);
     }
 }
 

@@ -1,6 +1,6 @@
 //! Contracts and their storage.
 
-use pila_neo::n3::native_contracts;
+use pila_neo::n3::{Ledger, native_contracts};
 use serde_json::{Value, json};
 
 use super::{
@@ -8,7 +8,10 @@ use super::{
     parameters::Parameters,
     views::{self, base64},
 };
-use crate::rpc::{Reply, Request, reply};
+use crate::{
+    Result,
+    rpc::{Reply, Request, reply},
+};
 
 const PAGE: usize = 50;
 
@@ -20,17 +23,22 @@ pub(super) fn natives(_: &Request<'_>) -> Reply {
     reply(native_contracts().map(|contract| views::contract(contract)).collect::<Value>())
 }
 
+/// An id is taken as it is, even if no contract has it.
+fn contract_id(request: &Request<'_>, ledger: &Ledger) -> Result<i32> {
+    let given = request.optional(0).unwrap_or_default();
+    given.map_or_else(|| request.contract(0, ledger).map(|contract| contract.id), Ok)
+}
+
 pub(super) fn stored(request: &Request<'_>) -> Reply {
     let ledger = request.node.neo.ledger()?;
-    let value = ledger.stored(request.contract(0, &ledger)?.id, &request.bytes(1)?)?;
+    let value = ledger.stored(contract_id(request, &ledger)?, &request.bytes(1)?)?;
     reply(base64(value.ok_or(Unknown::StorageItem)?))
 }
 
 pub(super) fn find(request: &Request<'_>) -> Reply {
     let (ledger, start) =
         (request.node.neo.ledger()?, request.optional_number::<u32>(2)?.unwrap_or(0) as usize);
-    let found =
-        ledger.find(request.contract(0, &ledger)?.id, &request.bytes(1)?, start, PAGE + 1)?;
+    let found = ledger.find(contract_id(request, &ledger)?, &request.bytes(1)?, start, PAGE + 1)?;
     let results: Vec<_> = found
         .iter()
         .take(PAGE)

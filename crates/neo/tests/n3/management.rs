@@ -1,0 +1,108 @@
+//! Deploying, updating and destroying.
+
+use super::*;
+
+/// `_deploy` stores its data under 0 for a deployment and 1 for an update.
+fn version(number: u8) -> (Nef, Manifest) {
+    let [two, three] = [2, 3].map(|count| calling(*n3::MANAGEMENT, "update", count));
+    let (number, destroy) = (format!("PUSH {number}"), calling(*n3::MANAGEMENT, "destroy", 0));
+    let set_up = "DUP ISNULL JMPIFNOT @put DROP PUSH 9 put: SWAP PUSH 48 ADD SYS Storage.Local.Put";
+    contract(
+        "Changing",
+        &[
+            ("number", 0, &number),
+            ("update", 2, &two),
+            ("update", 3, &three),
+            ("destroy", 0, &destroy),
+            ("_deploy", 2, set_up),
+        ],
+    )
+}
+
+#[test]
+fn a_contract_is_deployed_once_and_can_be_looked_up() {
+    let (mut world, management) = (World::new(), *n3::MANAGEMENT);
+    let [nef, manifest] = files(&version(1));
+    let state = world.send(management, "deploy", &[nef, manifest, "data".into()]);
+    let hash = version(1).0.contract_hash(world.user.hash(), "Changing");
+    assert_eq!(state.items().unwrap()[..3], [1.into(), 0.into(), hash.into()]);
+    assert_eq!(world.stored(hash, "0"), Some("data".into()));
+    assert_eq!(
+        [
+            world.get(management, "getContract", arguments![hash]),
+            world.get(management, "getContractById", arguments![1])
+        ],
+        [state.clone(), state]
+    );
+    assert_eq!(
+        [hash, alice()].map(|it| world.get(management, "isContract", arguments![it])),
+        [true.into(), false.into()]
+    );
+    assert_eq!(
+        [0, 1, -1].map(|count| world.get(
+            management,
+            "hasMethod",
+            arguments![hash, "number", count]
+        )),
+        [true, false, true].map(Value::from)
+    );
+    assert_eq!(
+        world.iterate(management, "getContractHashes", &[]),
+        array![Value::Struct(vec![[0, 0, 0, 1][..].into(), hash.into()])]
+    );
+    assert_faults(world.call(management, "deploy", &files(&version(1))), "exists already");
+}
+
+#[test]
+fn an_unsound_contract_is_not_deployed() {
+    let world = World::new();
+    let deploy = |edit: fn(&mut (Nef, Manifest))| {
+        let mut contract = contract("Unsound", &[("first", 0, "PUSH 1000")]);
+        edit(&mut contract);
+        world.call(*n3::MANAGEMENT, "deploy", &files(&contract))
+    };
+    assert_faults(deploy(|it| it.1.abi.methods[0].offset = 1), "starts at no instruction");
+    assert_faults(deploy(|it| it.0.script.push(0x22)), "malformed");
+    assert_faults(deploy(|it| it.1.name.clear()), "manifest is invalid");
+    assert_faults(
+        world.call(*n3::MANAGEMENT, "deploy", arguments!["NEF3", "{}"]),
+        "NEF is invalid",
+    );
+}
+
+#[test]
+fn an_update_keeps_the_hash_and_the_storage() {
+    let mut world = World::new();
+    let hash = world.install(&version(1));
+    world.send(hash, "update", &files(&version(2)));
+    assert_eq!(
+        (world.get(hash, "number", &[]), world.stored(hash, "1")),
+        (2.into(), Some(vec![9]))
+    );
+    world.send(hash, "update", &[files(&version(3))[0].clone(), NULL, "data".into()]);
+    assert_eq!(
+        (world.get(hash, "number", &[]), world.stored(hash, "1")),
+        (3.into(), Some("data".into()))
+    );
+    assert_eq!(
+        (world.ledger.contract(hash).unwrap().unwrap().update_counter, world.stored(hash, "0")),
+        (2, Some(vec![9]))
+    );
+
+    let mut renamed = version(4);
+    renamed.1.name = "Other".to_owned();
+    assert_faults(world.call(hash, "update", &files(&renamed)), "name");
+    assert_faults(world.call(*n3::MANAGEMENT, "update", &files(&version(4))), "deployed");
+}
+
+#[test]
+fn a_destroyed_contract_leaves_nothing_and_cannot_return() {
+    let mut world = World::new();
+    let hash = world.install(&version(1));
+    world.send(hash, "destroy", &[]);
+    assert_eq!(
+        (world.ledger.contract(hash).unwrap(), world.ledger.find(1, &[], 0, 9).unwrap()),
+        (None, Vec::new())
+    );
+    assert_faults(world.call(*n3::MANAGEMENT, "deploy", &files(&version(1))), "blocked");
+}

@@ -1,0 +1,113 @@
+//! Test invocations, their diagnostics and their iterators.
+
+use super::*;
+
+#[test]
+fn diagnostics_tell_the_calls_the_changes_and_the_missing_witnesses() {
+    let bench = Bench::new();
+    let counter = bench.deploy_example("counter");
+    let arguments =
+        json!([{ "type": "Hash160", "value": stranger() }, { "type": "Integer", "value": "5" }]);
+    let add = |scopes: &str| {
+        bench.ask(
+            "invokefunction",
+            json!([counter, "add", arguments, [{ "account": stranger(), "scopes": scopes }], true]),
+        )
+    };
+    let (allowed, refused) = (add("CalledByEntry"), add("None"));
+    assert_eq!(
+        (&allowed["stack"], &refused["state"]),
+        (&json!([{ "type": "Integer", "value": "5" }]), &json!("FAULT"))
+    );
+    assert_eq!(allowed["diagnostics"]["invokedcontracts"]["call"], json!([{ "hash": counter }]));
+    assert_eq!(
+        allowed["diagnostics"]["storagechanges"],
+        json!([{ "state": "Added", "key": base64("\x01\0\0\0total"), "value": "BQ==", "before": null }])
+    );
+    assert_eq!(
+        refused["diagnostics"]["missingwitnesses"],
+        json!([{ "account": stranger(), "contract": counter, "scopes": "None" }])
+    );
+    assert_eq!(bench.error_code("getstorage", json!([counter, base64("total")])), -104);
+}
+
+#[test]
+fn a_test_invocation_has_100_gas_unless_the_node_allows_more() {
+    let burn = json!([base64(
+        assemble(Dialect::N3, "PUSH 10000000000 SYSCALL System.Runtime.BurnGas").unwrap()
+    )]);
+    let generous =
+        Bench::with(NeoOptions { max_gas: Some(10_100_000_000), ..NeoOptions::default() });
+    assert_eq!(
+        [Bench::new(), generous]
+            .map(|bench| bench.ask("invokescript", burn.clone())["state"].take()),
+        ["FAULT", "HALT"]
+    );
+}
+
+#[test]
+fn a_session_walks_an_iterator_as_it_was() {
+    let bench = Bench::new();
+    let block =
+        |byte| bench.send(*n3::POLICY, "blockAccount", &[pila_neo_format::Hash([byte; 20]).into()]);
+    (1..=3).for_each(|byte| drop(block(byte)));
+    let opened = bench.ask("invokefunction", json!([*n3::POLICY, "getBlockedAccounts"]));
+    block(4);
+    let take = |count| json!([opened["session"], opened["stack"][0]["id"], count]);
+    assert_eq!(
+        [2, 2, 2].map(|count| bench.ask("traverseiterator", take(count)).as_array().unwrap().len()),
+        [2, 1, 0]
+    );
+    assert_eq!(bench.error_code("traverseiterator", take(101)), -32602);
+    assert_eq!(bench.error_code("traverseiterator", json!([opened["session"], "other", 1])), -108);
+    assert_eq!(bench.ask("terminatesession", json!([opened["session"]])), true);
+    assert_eq!(bench.error_code("traverseiterator", take(1)), -107);
+
+    let page = bench.ask("findstorage", json!([-7, "Dw==", 3]));
+    assert_eq!(
+        (&page["next"], &page["truncated"], page["results"].as_array().unwrap().len()),
+        (&json!(4), &json!(false), 1)
+    );
+}
+
+#[test]
+fn a_contracts_verify_method_can_be_tried() {
+    let bench = Bench::new();
+    let verify = |account: Hash160| {
+        bench.ask(
+            "invokecontractverify",
+            json!(["Treasury", [], [{ "account": account, "scopes": "Global" }]]),
+        )["stack"][0]["value"]
+            .take()
+    };
+    assert_eq!([verify(committee()), verify(stranger())], [true, false]);
+    assert_eq!(bench.error_code("invokecontractverify", json!(["GasToken"])), -512);
+}
+
+#[test]
+fn parameters_of_every_type_reach_the_contract_and_malformed_ones_are_refused() {
+    let bench = Bench::new();
+    let library = bench.ask("getcontractstate", json!(["stdlib"]))["hash"].take();
+    let to_json = |parameter: Value| {
+        bench.0.neo_request("invokefunction", json!([library, "jsonSerialize", [parameter]]))
+    };
+    let typed = |kind: &str, value: Value| json!({ "type": kind, "value": value });
+    let map = typed(
+        "Map",
+        json!([{ "key": typed("String", json!("k")), "value": typed("ByteArray", json!("dg==")) }]),
+    );
+    let all = typed(
+        "Array",
+        json!([typed("Boolean", json!(true)), typed("Integer", json!(-5)), { "type": "Any" }, map]),
+    );
+    assert_eq!(to_json(all).unwrap()["stack"][0]["value"], base64(r#"[true,-5,null,{"k":"v"}]"#));
+    for malformed in [
+        typed("Integer", json!("9".repeat(99))),
+        typed("Hash160", json!("0x12")),
+        typed("ByteArray", json!("!")),
+        typed("Float", json!(1)),
+        json!(5),
+    ] {
+        assert_eq!(to_json(malformed).unwrap_err().code, -32602);
+    }
+}
