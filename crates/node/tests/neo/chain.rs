@@ -58,7 +58,7 @@ fn each_refusal_has_neos_code_and_changes_nothing() {
     for (bytes, code) in [
         (sound.to_bytes()[1..].to_vec(), -32602),
         (signed(&poor, &|_| {}), -500),
-        (signed(&committee, &|tx| tx.network_fee -= 1), -504),
+        (signed(&committee, &|tx| tx.network_fee -= 1), -511),
         (signed(&committee, &|tx| tx.script = vec![0x22]), -506),
         (signed(&committee, &|tx| tx.attributes.push(n3::Attribute::NotValidBefore(9))), -507),
         (forged.to_bytes(), -508),

@@ -121,14 +121,16 @@ impl From<Error> for RpcError {
     fn from(error: Error) -> Self {
         let (code, phrase) = match &error {
             Error::Rejected(Rejection::Known) => (-501, "Inventory already exists"),
-            Error::Rejected(Rejection::NetworkFee { .. }) => (-504, "Insufficient network fee"),
             Error::Rejected(Rejection::Blocked(_)) => (-505, "Policy check failed"),
             Error::Rejected(Rejection::Script) => (-506, "Invalid transaction script"),
             Error::Rejected(Rejection::Attribute(_)) => (-507, "Invalid transaction attribute"),
             Error::Rejected(Rejection::Signature(_)) => (-508, "Invalid signature"),
             Error::Rejected(Rejection::TooLarge(_)) => (-509, "Invalid inventory size"),
             Error::Rejected(Rejection::Expired { .. }) => (-510, "Expired transaction"),
-            Error::Rejected(Rejection::Funds { .. }) => (-511, "Insufficient funds for fee"),
+            // NEP-23 has -504 for the network fee, but the C# node does not use it.
+            Error::Rejected(Rejection::Funds { .. } | Rejection::NetworkFee { .. }) => {
+                (-511, "Insufficient funds for fee")
+            }
             Error::Rejected(_) | Error::Block(_) => (-500, "Inventory verification failed"),
             _ => return Self::internal(error),
         };
