@@ -72,10 +72,11 @@ def vote_and_claim(chain: Twins) -> None:
 
 def set_policy(chain: Twins) -> None:
     chain.faults(call(POLICY, "setFeePerByte", 1), ALICE, saying="committee")
+    # In ten-thousandths, so that fees need rounding.
+    chain.halts(call(POLICY, "setExecFeeFactor", 123_457), COMMITTEE)
+    chain.has_fractional_fee_factor = True
     for script in (
         call(POLICY, "setFeePerByte", 1_234),
-        # In ten-thousandths, so that fees need rounding.
-        call(POLICY, "setExecFeeFactor", 123_457),
         call(POLICY, "setStoragePrice", 54_321),
         call(POLICY, "setAttributeFee", CONFLICTS_ATTRIBUTE, 777),
         call(POLICY, "setMaxValidUntilBlockIncrement", 500),
@@ -89,6 +90,8 @@ def set_policy(chain: Twins) -> None:
         chain.halts(call(OUTER.hash, "put", b"priced", bytes(chain.height)), ALICE)
     chain.halts(call(OUTER.hash, "delete", b"priced"), ALICE)
     chain.halts(Contract("probe", "cheaper").deploy(), ALICE)
+    chain.halts(call(POLICY, "setExecFeeFactor", 120_000), COMMITTEE)
+    chain.has_fractional_fee_factor = False
     deposit = [None, chain.height + 100]
     chain.halts(transfer(GAS, ALICE, NOTARY, 2 * ONE_GAS, deposit), ALICE, leaving=True)
     chain.halts(transfer(GAS, ALICE, TREASURY, ONE_GAS), ALICE, leaving=True)

@@ -41,6 +41,7 @@ class Twins:
         self.neo_go = neo_go
         self.height = 0
         self.nonces = count()
+        self.has_fractional_fee_factor = False
         self.after_block: Callable[[], None] = lambda: None
 
     def agreed(self, method: str, *params: object) -> Json:
@@ -56,13 +57,22 @@ class Twins:
         """pila's error code, and neo-go's."""
         return PILA.error_code(method, *params), self.neo_go.error_code(method, *params)
 
+    def network_fee(self, tx: Transaction) -> int:
+        """C# drops the fee factor's fraction for a standard witness, and neo-go does not."""
+        request = "calculatenetworkfee", sign(tx).to_array()
+        if not self.has_fractional_fee_factor:
+            return int(self.agreed(*request)["networkfee"])
+        ours, theirs = (int(node.result(*request)["networkfee"]) for node in (PILA, self.neo_go))
+        assert ours < theirs, (ours, theirs)
+        return theirs
+
     def transaction(self, script: bytes, *signers: Account | Signer) -> Transaction:
-        """Signed, and paying exactly the fees that both nodes estimate."""
+        """Signed, and paying the least fees that both nodes accept."""
         scoped = [it.signer() if isinstance(it, Account) else it for it in signers]
         tx = Transaction(0, next(self.nonces), 0, 0, self.height + 10, None, scoped, script)
         trial = self.agreed("invokescript", script, [it.to_json() for it in scoped])
         tx.system_fee = int(trial["gasconsumed"])
-        tx.network_fee = int(self.agreed("calculatenetworkfee", sign(tx).to_array())["networkfee"])
+        tx.network_fee = self.network_fee(tx)
         return sign(tx)
 
     def send(self, tx: Transaction) -> Json:

@@ -13,6 +13,7 @@
 pub mod asm;
 pub mod binary;
 mod builder;
+mod comments;
 pub mod debug_info;
 mod hash;
 pub mod legacy;
@@ -23,6 +24,7 @@ mod opcode;
 pub mod syscall;
 
 pub use builder::{Argument, ScriptBuilder};
+pub use comments::without_comments;
 pub use hash::{Hash, Hash160, Hash256, hash160, hash256};
 pub use nef::{MethodToken, Nef};
 pub use opcode::{DecodeError, Dialect, Field, Instruction, ItemType, Opcode};
@@ -45,7 +47,8 @@ impl FormatError {
 
 /// Names the field at which parsing failed.
 fn from_json<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, FormatError> {
-    let mut parser = serde_json::Deserializer::from_str(text);
+    let bytes = without_comments(text.as_bytes());
+    let mut parser = serde_json::Deserializer::from_slice(&bytes);
     let value = serde_path_to_error::deserialize(&mut parser).map_err(|error| {
         let path = error.path().to_string();
         // The last part is `?` where the text broke off before a field's name.

@@ -146,6 +146,12 @@ pub enum Wildcard<T> {
     Only(Vec<T>),
 }
 
+impl<T> Wildcard<T> {
+    fn listed(&self) -> &[T] {
+        if let Self::Only(list) = self { list } else { &[] }
+    }
+}
+
 impl<T> Default for Wildcard<T> {
     fn default() -> Self {
         Self::Only(Vec::new())
@@ -212,6 +218,15 @@ impl Manifest {
             "permissions",
             manifest.permissions.iter().map(|permission| &permission.contract),
         )?;
+        for (index, permission) in manifest.permissions.iter().enumerate() {
+            let (field, names) =
+                (format!("permissions[{index}].methods"), permission.methods.listed());
+            if names.iter().any(String::is_empty) {
+                return Err(FormatError::new(field, "a name is empty"));
+            }
+            distinct(&field, names)?;
+        }
+        distinct("trusts", manifest.trusts.listed())?;
         Ok(manifest)
     }
 

@@ -20,6 +20,7 @@
 mod driver;
 mod encoding;
 mod error;
+mod footprint;
 mod keys;
 pub mod legacy;
 pub mod n3;

@@ -10,6 +10,13 @@ use pila_store::{Bytes, History, StoreError, View};
 
 use crate::{Encoding, Error, Result};
 
+/// A key and its value.
+pub(crate) type Entry = (Vec<u8>, Bytes);
+
+pub(crate) fn entry_size((key, value): &Entry) -> usize {
+    size_of::<Entry>() + key.len() + value.len()
+}
+
 type Changes = BTreeMap<Vec<u8>, Option<Bytes>>;
 
 /// Reads do not fail here. One that did is noted and gives nothing, and [`Self::check`] must be
@@ -123,15 +130,12 @@ impl Storage {
             changed.make_contiguous().reverse();
         }
         let (view, history) = (self.view.clone(), self.history);
-        Cursor {
-            view,
-            history,
-            prefix: prefix.to_vec(),
-            is_backwards,
-            changed,
-            last: None,
-            stored: None,
-        }
+        let size_of_change = |(key, value): &(Vec<u8>, Option<Bytes>)| {
+            size_of::<Entry>() + key.len() + value.as_ref().map_or(0, |value| value.len())
+        };
+        let size =
+            size_of::<Cursor>() + prefix.len() + changed.iter().map(size_of_change).sum::<usize>();
+        Cursor { view, history, prefix: prefix.to_vec(), is_backwards, changed, last: None, size }
     }
 
     pub(crate) fn advance(&self, cursor: &mut Cursor) -> Option<(Vec<u8>, Bytes)> {
@@ -162,21 +166,23 @@ pub(crate) struct Cursor {
     prefix: Vec<u8>,
     is_backwards: bool,
     changed: VecDeque<(Vec<u8>, Option<Bytes>)>,
-    /// The last key taken from the store, and the one after it if that has been looked up.
+    /// The last key taken from the store.
     last: Option<Vec<u8>>,
-    stored: Option<Option<(Vec<u8>, Bytes)>>,
+    /// About the most bytes that it holds.
+    pub size: usize,
 }
 
 impl Cursor {
     /// Goes on from beyond this key.
     pub(crate) fn skip_past(&mut self, key: Vec<u8>) {
         self.changed.retain(|(own, _)| if self.is_backwards { *own < key } else { *own > key });
-        (self.last, self.stored) = (Some(key), None);
+        self.last = Some(key);
     }
 
     pub(crate) fn next_entry(&mut self) -> Result<Option<(Vec<u8>, Bytes)>, StoreError> {
+        let mut looked_up = None;
         loop {
-            let stored = match self.stored.take() {
+            let stored = match looked_up.take() {
                 Some(stored) => stored,
                 None => self.history.neighbour(
                     &self.view,
@@ -197,7 +203,7 @@ impl Cursor {
             if stored.as_ref().is_some_and(|(own, _)| *own == key) {
                 self.last = Some(key.clone());
             } else {
-                self.stored = Some(stored);
+                looked_up = Some(stored);
             }
             if let Some(value) = value {
                 return Ok(Some((key, value)));

@@ -12,16 +12,19 @@ use super::{
     ledger::validator,
     records::{self, StoredAsset},
 };
-use crate::{Value, Witness};
+use crate::{Encoding, Value, Witness};
 
 impl Turn<'_> {
     /// Each is decoded once, as a script pays the same for a block of any size.
-    fn stored_block(&mut self, index: u32) -> Option<Rc<Block>> {
+    fn stored_block(&mut self, index: u32) -> Done<Option<Rc<Block>>> {
         let engine = &mut *self.engine;
-        if !engine.blocks.contains_key(&index) {
-            engine.blocks.insert(index, Rc::new(records::block(&engine.storage, index)?));
+        if !engine.blocks.contains_key(&index)
+            && let Some(block) = records::block(&engine.storage, index)
+        {
+            engine.footprint.add(size_of::<Block>() + block.to_bytes().len())?;
+            engine.blocks.insert(index, Rc::new(block));
         }
-        engine.blocks.get(&index).cloned()
+        Ok(engine.blocks.get(&index).cloned())
     }
 
     /// What is not there is no bytes by number, and an empty object by hash. Both count as false.
@@ -38,7 +41,7 @@ impl Turn<'_> {
             }
             Err(_) => return Err(Fault::Expected("a block's index or hash")),
         };
-        match index.and_then(|index| self.stored_block(index)) {
+        match index.map_or(Ok(None), |index| self.stored_block(index))? {
             Some(block) => self.push_object(Object::Block { block, is_whole }),
             None => self.push(missing),
         }

@@ -126,7 +126,8 @@ impl Turn<'_> {
             )?;
         }
         self.require_storage(contract)?;
-        let whole_key = item_key(contract, &key);
+        // Cut to one byte over the limit, it still matches nothing.
+        let whole_key = item_key(contract, &key[..key.len().min(MAX_KEY + 1)]);
         if name == "Find" {
             return self.push_enumerator(Enumerator::Stored(
                 self.engine.storage.cursor(&whole_key, false).into(),

@@ -18,7 +18,10 @@ use super::{
     iterators::Enumerator,
     records::{self, StoredAsset},
 };
-use crate::{Driver, PublicKey, StorageChange, Value, driver::Paired, storage::Storage};
+use crate::{
+    Driver, Encoding, PublicKey, StorageChange, Value, driver::Paired, footprint::Footprint,
+    storage::Storage,
+};
 
 pub(super) type Done<T = ()> = Result<T, Fault>;
 
@@ -66,6 +69,22 @@ pub(super) enum Object {
     Enumerator(usize),
 }
 
+impl Object {
+    /// Without what it shares with the engine.
+    fn size(&self) -> usize {
+        size_of::<Self>()
+            + match self {
+                Self::Transaction(tx) if Rc::strong_count(tx) == 1 => {
+                    size_of::<Transaction>() + tx.to_bytes().len()
+                }
+                Self::Attribute(attribute) => size_of::<Attribute>() + attribute.data.len(),
+                Self::Witness(script) => script.len(),
+                Self::Asset(stored) => size_of::<StoredAsset>() + stored.asset.name.len(),
+                _ => 0,
+            }
+    }
+}
+
 pub(super) struct Engine {
     pub storage: Storage,
     pub tx: Rc<Transaction>,
@@ -73,6 +92,7 @@ pub(super) struct Engine {
     basic: BasicHost,
     objects: Vec<Object>,
     pub enumerators: Vec<Enumerator>,
+    pub footprint: Footprint,
     /// Those read so far, which a script may hold even once they are destroyed.
     pub contracts: HashMap<Hash160, (Rc<Contract>, Script)>,
     pub destroyed: HashSet<Hash160>,
@@ -119,6 +139,7 @@ pub(super) fn run(
         basic,
         objects: Vec::new(),
         enumerators: Vec::new(),
+        footprint: Footprint::default(),
         contracts: HashMap::new(),
         destroyed: HashSet::new(),
         blocks: HashMap::new(),
@@ -226,18 +247,19 @@ impl Turn<'_> {
         Ok(())
     }
 
-    pub(super) fn add_object(&mut self, object: Object) -> Value {
+    fn add_object(&mut self, object: Object) -> Done<Value> {
+        self.engine.footprint.add(object.size())?;
         self.engine.objects.push(object);
-        Value::Interop(self.engine.objects.len() as u64 - 1)
+        Ok(Value::Interop(self.engine.objects.len() as u64 - 1))
     }
 
     pub(super) fn push_object(&mut self, object: Object) -> Done {
-        let value = self.add_object(object);
+        let value = self.add_object(object)?;
         self.push(value)
     }
 
     pub(super) fn push_objects(&mut self, objects: impl Iterator<Item = Object>) -> Done {
-        let values: Vec<_> = objects.map(|object| self.add_object(object)).collect();
+        let values: Vec<_> = objects.map(|object| self.add_object(object)).collect::<Done<_>>()?;
         ensure(values.len() <= 1_024, "an array has at most 1,024 items")?;
         self.push(Value::Array(values))
     }

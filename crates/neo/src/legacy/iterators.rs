@@ -1,10 +1,9 @@
 //! Enumerators, which have values, and iterators, which have keys too.
 
 use pila_neovm::{Fault, Inspect, Item, View};
-use pila_store::Bytes;
 
 use super::engine::{Done, Object, Turn, ensure};
-use crate::storage::Cursor;
+use crate::storage::{Cursor, Entry, entry_size};
 
 /// The bytes before a contract's own key in the store.
 const KEY_START: usize = 21;
@@ -20,7 +19,7 @@ pub(super) enum Enumerator {
     Array(Item, Option<usize>),
     /// A map's entries when it was made, and how many have been taken.
     Entries(Vec<(Item, Item)>, usize),
-    Stored(Box<Cursor>, Option<(Vec<u8>, Bytes)>),
+    Stored(Box<Cursor>, Option<Entry>),
     Keys(usize),
     Values(usize),
     Joined {
@@ -28,6 +27,18 @@ pub(super) enum Enumerator {
         second: usize,
         has_keys: bool,
     },
+}
+
+impl Enumerator {
+    fn size(&self) -> usize {
+        size_of::<Self>()
+            + match self {
+                // The heap has a second copy.
+                Self::Entries(entries, _) => 2 * size_of_val(&entries[..]),
+                Self::Stored(cursor, _) => cursor.size,
+                _ => 0,
+            }
+    }
 }
 
 fn visit(visits_left: &mut u32) -> Done {
@@ -38,6 +49,7 @@ fn visit(visits_left: &mut u32) -> Done {
 
 impl Turn<'_> {
     pub(super) fn push_enumerator(&mut self, enumerator: Enumerator) -> Done {
+        self.engine.footprint.add(enumerator.size())?;
         self.engine.enumerators.push(enumerator);
         self.push_object(Object::Enumerator(self.engine.enumerators.len() - 1))
     }
@@ -106,7 +118,9 @@ impl Turn<'_> {
                 *taken <= entries.len()
             }
             Enumerator::Stored(cursor, current) => {
+                let before = current.as_ref().map_or(0, entry_size);
                 *current = self.engine.storage.advance(cursor);
+                self.engine.footprint.resize(before, current.as_ref().map_or(0, entry_size))?;
                 current.is_some()
             }
             &mut (Enumerator::Keys(inner) | Enumerator::Values(inner)) => {

@@ -47,8 +47,12 @@ impl Ledger {
     /// An invocation as a transaction for the next block, signed for all contracts and with fees that
     /// just suffice. It comes with its trial, which may have faulted.
     pub fn prepare(&self, account: &Account, invocation: Invocation) -> Result<(Transaction, Run)> {
-        let invocation =
-            Invocation { signers: vec![Signer::new(account.hash(), Scopes::Global)], ..invocation };
+        let invocation = Invocation {
+            signers: vec![Signer::new(account.hash(), Scopes::Global)],
+            // The trial must not see a later time than its block will.
+            timestamp: invocation.timestamp.max(1),
+            ..invocation
+        };
         let trial = self.invoke(&invocation)?;
         let (index, Invocation { signers, script, .. }) = (self.head.index + 1, invocation);
         let system_fee = trial.execution.gas_consumed;

@@ -15,7 +15,7 @@ use pila_neo_format::{
 };
 use pila_neovm::Script;
 
-use super::{item_json, keys::Own, natives};
+use super::{json, keys::Own, natives};
 use crate::{Encoding, PublicKey, Value, encoding::read, storage::Storage, value::values};
 
 /// Contracts that were read lately, by the digest of their records, so that each is parsed once.
@@ -177,7 +177,7 @@ impl Contract {
             ]),
             Value::array(permissions),
             unless_all(trusts, party),
-            item_json::compact(&extra.clone().into()),
+            json::compact(&extra.clone().into()),
         ])
     }
 }

@@ -29,7 +29,8 @@ pub struct Invocation {
     pub witnesses: Vec<Witness>,
     /// In datoshi.
     pub gas_limit: u64,
-    /// The block's time in milliseconds, if it is to be later than the usual step.
+    /// The block's time in milliseconds, as for [`Ledger::build`](super::Ledger::build). Zero is one
+    /// block's interval after the last, as on Neo's nodes.
     pub timestamp: u64,
     /// The machine's rules. Their fee factor gives way to the chain's.
     pub rules: Rules,
@@ -108,6 +109,8 @@ pub struct Run {
     pub calls: Vec<CallRecord>,
     /// Each once.
     pub missing_witnesses: Vec<MissingWitness>,
+    /// It read the time or drew a random number, so in a block it may take another course.
+    pub is_variable: bool,
     /// Of contracts' storage; none after a fault.
     pub changes: Vec<StorageChange>,
     /// Those on its stack, by their numbers there.

@@ -2,7 +2,7 @@
 
 use serde_json::Value as Json;
 
-use super::item_json::compact;
+use super::json::{self, compact};
 
 const MAX_DEPTH: usize = 6;
 const MAX_RESULTS: usize = 1_024;
@@ -22,7 +22,7 @@ enum Step {
 /// What a path selects from some JSON, as an array. `None` if either is malformed, or the path goes
 /// deeper than six levels or selects more than 1,024 values.
 pub fn filter_json(json: &[u8], path: &str) -> Option<String> {
-    let root: Json = serde_json::from_slice(json).ok()?;
+    let root = json::parse(json, json::USUAL_DEPTH).ok()?;
     let (mut rest, mut values, mut depth_left) = (path.strip_prefix('$')?, vec![&root], MAX_DEPTH);
     while !rest.is_empty() {
         let step;

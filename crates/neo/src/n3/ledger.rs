@@ -37,6 +37,9 @@ impl Settings {
     /// The most transactions of a block.
     pub const MAX_TRANSACTIONS_PER_BLOCK: usize = 512;
 
+    /// The most system fee of a block, and so of a transaction, in datoshi. It bounds a block's time.
+    pub const MAX_SYSTEM_FEE: u64 = 1_500 * DATOSHI_PER_GAS;
+
     /// The key of the default committee's one member. Everyone knows it.
     pub fn development_key() -> Key {
         Key::of_text("neovm private net test key")
@@ -83,6 +86,19 @@ impl Ledger {
             settings: Arc::new(settings),
             head,
         }))
+    }
+
+    /// [`Self::open`] for a chain whose settings are known, which take longer to read than most
+    /// questions to answer.
+    pub fn reopen(view: View, settings: Arc<Settings>) -> Result<Self> {
+        let storage = Storage::new(view.clone(), HISTORY);
+        let head = records::head(&storage);
+        storage.check()?;
+        Ok(Self {
+            view,
+            settings,
+            head: head.ok_or_else(|| Error::damaged("the Neo chain's head"))?,
+        })
     }
 
     /// The view to commit.
@@ -267,6 +283,20 @@ impl Ledger {
         self.read(|storage| oracle::requests(storage).take(limit).collect())
     }
 
+    /// The oldest of those that can be answered at today's prices, once an oracle is named. The GAS of
+    /// any other is too little for even an empty answer, or more than a transaction may have.
+    pub fn answerable_oracle_requests(&self, limit: usize) -> Result<Vec<(u64, OracleRequest)>> {
+        let Some((id, first)) = self.oracle_requests(1)?.pop() else { return Ok(Vec::new()) };
+        let least = self
+            .oracle_response(id, &first, OracleCode::InsufficientFunds, Vec::new())?
+            .network_fee;
+        let payable = least..=least + Settings::MAX_SYSTEM_FEE;
+        self.read(|storage| {
+            let requests = oracle::requests(storage);
+            requests.filter(|(_, it)| payable.contains(&it.gas_for_response)).take(limit).collect()
+        })
+    }
+
     /// The request with this id, if it still waits.
     pub fn oracle_request(&self, id: u64) -> Result<Option<OracleRequest>> {
         self.read(|storage| oracle::request(storage, id))
@@ -317,13 +347,10 @@ impl Ledger {
             invocation.clone();
         let storage = self.storage();
         let index = self.head.index + 1;
+        let step = if timestamp == 0 { policy::block_time(&storage) } else { 1 };
         let block = Header {
             previous: self.head.hash(),
-            timestamp: self
-                .head
-                .timestamp
-                .saturating_add(policy::block_time(&storage))
-                .max(timestamp),
+            timestamp: self.head.timestamp.saturating_add(step).max(timestamp),
             index,
             next_consensus: self.head.next_consensus,
             ..Header::default()

@@ -5,14 +5,17 @@ mod contract;
 mod engine;
 mod execution;
 mod item_json;
+mod json;
 mod json_path;
 mod keys;
 mod ledger;
+mod manifest;
 mod natives;
 mod payloads;
 mod persistence;
 mod records;
 mod serialization;
+mod standard_script;
 mod transfers;
 mod verification;
 

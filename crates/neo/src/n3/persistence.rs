@@ -119,6 +119,10 @@ impl Ledger {
                 "it has a transaction or an oracle's answer twice",
             )?;
         }
+        require(
+            transactions.iter().map(|tx| tx.system_fee).sum::<u64>() <= Settings::MAX_SYSTEM_FEE,
+            "its system fees are over 1,500 GAS",
+        )?;
         let mut attributes = transactions.iter().flat_map(|tx| &tx.attributes);
         require(
             !attributes.any(|it| matches!(it, Attribute::Conflicts(hash) if hashes.contains(hash))),

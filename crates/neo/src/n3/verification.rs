@@ -6,10 +6,11 @@ use pila_neo_format::{Dialect, Hash160, ScriptBuilder, hash160, manifest::Parame
 use pila_neovm::{Fault, n3::Rules};
 
 use super::{
-    Attribute, Contract, Execution, Ledger, NOTARY, ORACLE, Role, Transaction, Trigger,
+    Attribute, Contract, Execution, Ledger, NOTARY, ORACLE, Role, Settings, Transaction, Trigger,
     engine::{self, Container, Flags, Occasion, Turn, ensure},
     natives::{self, oracle, policy},
     records,
+    standard_script::StandardScript,
 };
 use crate::{Encoding, PublicKey, Result, Value, Witness, storage::Storage};
 
@@ -33,6 +34,8 @@ pub enum Rejection {
     Expired { given: u32, first: u64, last: u64 },
     #[error("the account {0} is blocked")]
     Blocked(Hash160),
+    #[error("its system fee is {0} datoshi, and the most allowed is 1,500 GAS")]
+    SystemFee(u64),
     #[error("its sender has {balance} datoshi of GAS, and its fees are {needed}")]
     Funds { balance: num_bigint::BigInt, needed: u64 },
     #[error("its attribute {0} does not hold")]
@@ -50,23 +53,6 @@ pub(super) fn oracle_script() -> Vec<u8> {
     let mut script = ScriptBuilder::new(Dialect::N3);
     script.call(*ORACLE, "finish", &[]);
     script.finish()
-}
-
-/// How many signatures a standard verification script takes.
-fn signatures_needed(script: &[u8]) -> Option<usize> {
-    let last = |name| {
-        let mut call = ScriptBuilder::new(Dialect::N3);
-        call.syscall(name);
-        script.ends_with(&call.finish())
-    };
-    match *script {
-        [0x0c, 33, ..] if script.len() == 40 && last("System.Crypto.CheckSig") => Some(1),
-        [first @ 0x11..=0x20, ..] if last("System.Crypto.CheckMultisig") => {
-            Some((first - 0x10).into())
-        }
-        [0x00, count, ..] if last("System.Crypto.CheckMultisig") => Some(count.into()),
-        _ => None,
-    }
 }
 
 fn start_witness(turn: &mut Turn<'_>, account: Hash160, witness: &Witness) -> Result<(), Fault> {
@@ -156,7 +142,7 @@ impl Ledger {
         if agrees(&execution) {
             return Ok(execution.gas_consumed);
         }
-        Err(match signatures_needed(&witness.verification)
+        Err(match StandardScript::parse(&witness.verification)
             .filter(|_| hash160(&witness.verification) == account)
         {
             Some(_) => Rejection::Signature(account),
@@ -187,13 +173,19 @@ impl Ledger {
                 + tx.attributes.iter().map(attribute_fee).sum::<u64>()
         })?;
         let (container, mut spent) = (Container::Transaction(Arc::new(tx.clone())), 0);
+        let whole_factor = self.read(policy::whole_fee_factor)?;
         for (signer, witness) in tx.signers.iter().zip(&tx.witnesses) {
-            spent += witness_gas(
+            let consumed = witness_gas(
                 container.clone(),
                 signer.account,
                 witness,
                 MAX_VERIFICATION_GAS.saturating_sub(spent),
             )?;
+            // The reference node prices a standard witness without running it, and drops the
+            // factor's fraction there.
+            spent += StandardScript::parse(&witness.verification)
+                .filter(|script| script.is_met_by(&witness.invocation))
+                .map_or(consumed, |script| script.price * whole_factor);
         }
         Ok(fixed + spent)
     }
@@ -205,8 +197,8 @@ impl Ledger {
         tx.witnesses.resize(tx.signers.len(), Witness::default());
         for (signer, witness) in tx.signers.iter().zip(&mut tx.witnesses) {
             let is_notary = signer.account == *NOTARY && witness.invocation.is_empty();
-            if let Some(count) = signatures_needed(&witness.verification).or(is_notary.then_some(1))
-            {
+            let needed = StandardScript::parse(&witness.verification).map(|it| it.signatures);
+            if let Some(count) = needed.or(is_notary.then_some(1)) {
                 let mut script = ScriptBuilder::new(Dialect::N3);
                 (0..count).fold(&mut script, |script, _| script.push(&[0; 64][..]));
                 witness.invocation = script.finish();
@@ -257,6 +249,8 @@ fn check_against(storage: &Storage, tx: &Transaction, owed: u64) -> Result<(), R
             accounts.find(|&account| policy::is_blocked(storage, account)).map(Rejection::Blocked),
             (balance < needed.saturating_add(owed).into())
                 .then_some(Rejection::Funds { balance, needed }),
+            (tx.system_fee > Settings::MAX_SYSTEM_FEE)
+                .then_some(Rejection::SystemFee(tx.system_fee)),
             tx.attributes
                 .iter()
                 .find_map(|attribute| broken_attribute(storage, tx, attribute))

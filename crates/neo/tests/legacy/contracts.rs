@@ -144,3 +144,18 @@ fn iterators_walk_storage_arrays_and_maps_and_can_be_joined() {
     );
     assert!(world.run(&deep).contains("too large"));
 }
+
+#[test]
+fn interop_objects_memory_is_capped_and_a_long_prefix_takes_little() {
+    let mut world = World::new();
+    let keeper = world.deploy(KEEPER, Contract::STORAGE);
+    let large = format!("PUSH 0x01 {}", "DUP CAT ".repeat(19));
+    world.run(&format!("{large} PUSH 0x01 PUSH1 {keeper}"));
+    let mut find = |prefix: &str| {
+        world.run(&format!(
+            "PUSH 300 again: {prefix} PUSH4 {keeper} SYS Enumerator.Next DROP DEC DUP JMPIF @again"
+        ))
+    };
+    assert!(find("PUSH 0x01").contains("interop objects"));
+    assert!(!find(&large).contains("fault"));
+}

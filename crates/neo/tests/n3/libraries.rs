@@ -147,3 +147,11 @@ fn the_pairing_is_bilinear() {
         Ok(hex("0f41e58663bf08cf").into())
     );
 }
+
+#[test]
+fn json_may_have_comments_where_dotnet_skips_them() {
+    let world = World::new();
+    let read = |json: &str| world.call(native("StdLib"), "jsonDeserialize", arguments![json]).ok();
+    assert_eq!(read("/*c*/[1, // one\n\"\\\"/*x*/\"] // end"), Some(array![1, "\"/*x*/"]));
+    assert_eq!(["1/*", "1/**/2", "/1", r#"{"a"/**/:1}"#].map(read), [None, None, None, None]);
+}

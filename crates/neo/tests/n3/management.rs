@@ -106,3 +106,28 @@ fn a_destroyed_contract_leaves_nothing_and_cannot_return() {
     );
     assert_faults(world.call(*n3::MANAGEMENT, "deploy", &files(&version(1))), "blocked");
 }
+
+#[test]
+fn a_manifest_is_read_as_strictly_as_the_reference_node_does() {
+    let (world, (nef, manifest)) = (World::new(), version(1));
+    let deploy = |from: &str, to: &str| {
+        let text = manifest.to_json().replacen(from, to, 1);
+        world.call(*n3::MANAGEMENT, "deploy", arguments![&nef.to_bytes().unwrap()[..], &text[..]])
+    };
+    let nested = |depth| format!("{}1{}", r#"{"a":"#.repeat(depth), "}".repeat(depth));
+    for (from, to, words) in [
+        (r#""features":{},"#, "", "features"),
+        (r#""trusts":[],"#, "", "trusts"),
+        (r#""trusts":[]"#, r#""trusts":null"#, "trusts"),
+        (r#""trusts":[]"#, r#""trusts":["*","*"]"#, "twice"),
+        (r#""methods":"*""#, r#""methods":[""]"#, "empty"),
+        (r#""contract":"*""#, &format!(r#""contract":"02{}""#, "ff".repeat(32)), "permissions"),
+        ("null", r#"{"a":1,"a":1}"#, "twice"),
+        ("null", &nested(64), "deeply"),
+    ] {
+        assert_faults(deploy(from, to), words);
+    }
+    assert!(deploy("null", &nested(63)).is_ok());
+    let state = deploy("null", r#"/* c */ {"a":1e20}"#).unwrap();
+    assert_eq!(state.items().unwrap()[4].items().unwrap()[7], r#"{"a":1E+20}"#.into());
+}

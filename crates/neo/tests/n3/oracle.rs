@@ -71,3 +71,13 @@ fn a_filter_selects_as_neos_oracles_do() {
     }
     assert_eq!(n3::filter_json(b"{", "$"), None);
 }
+
+#[test]
+fn a_filter_reads_and_writes_json_as_dotnet_does() {
+    let numbers = b"[1.0,1e3,0.0001,0.00001,1e15,1e20,9007199254740993,-0,-1.5e-300] // c";
+    assert_eq!(
+        n3::filter_json(numbers, "$[*]").as_deref(),
+        Some("[1,1000,0.0001,1E-05,1E+15,1E+20,9007199254740992,-0,-1.5E-300]")
+    );
+    assert_eq!(n3::filter_json(br#"{"a":1,"a":2}"#, "$"), None);
+}

@@ -125,3 +125,27 @@ fn a_listed_method_costs_its_fixed_fee_and_still_ends() {
     world.send(policy, "setWhitelistFeeContract", arguments![busy, "burn", 0, 0]);
     assert_faults(world.call(busy, "burn", &[]), "out of GAS");
 }
+
+#[test]
+fn a_transfers_price_and_storage_fee_are_charged_as_one() {
+    let (world, to_bob) = (World::new(), arguments![alice(), bob(), 1, NULL]);
+    for token in [*n3::GAS, *n3::NEO] {
+        let whole = world.invocation(call_script(token, "transfer", to_bob));
+        let [cut, whole] = [Invocation { gas_limit: 2_000_000, ..whole.clone() }, whole]
+            .map(|it| world.ledger.invoke(&it).unwrap().execution);
+        assert_faults(result(&cut), "out of GAS");
+        assert_eq!(cut.gas_consumed, whole.gas_consumed);
+    }
+}
+
+#[test]
+fn a_standard_witness_is_priced_without_the_fee_factors_fraction() {
+    let mut world = World::new();
+    let fees = |world: &mut World| {
+        ["alice", "committee"].map(|name| world.sign_as(name).prepare(code("PUSH1")).network_fee)
+    };
+    let before = fees(&mut world);
+    world.send(*n3::POLICY, "setExecFeeFactor", arguments![305_000]);
+    assert_eq!(fees(&mut world), before);
+    assert_eq!(result(&world.execute(code("PUSH1"))), Ok(1.into()));
+}

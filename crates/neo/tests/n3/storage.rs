@@ -122,3 +122,37 @@ fn an_iterator_merges_stored_keys_with_those_of_its_own_run() {
         assert_eq!(result(&world.execute(code(&text))), Ok(Value::array(expected)));
     }
 }
+
+#[test]
+fn iterators_memory_is_capped_and_contexts_and_long_prefixes_take_none() {
+    let mut world = World::new();
+    let repeated = |times, text| format!("PUSH {times} again: {text} DEC DUP JMPIF @again");
+    let hoarder = world.deploy(
+        "Hoarder",
+        &[
+            ("fill", 0, "PUSH 60000 NEWBUFFER PUSH1 SYS Storage.Local.Put PUSH0"),
+            (
+                "started",
+                0,
+                &repeated(3_000, "PUSH0 PUSH0 SYS Storage.Local.Find SYS Iterator.Next DROP"),
+            ),
+            (
+                "long",
+                0,
+                &repeated(3_000, "PUSH0 PUSH 131070 NEWBUFFER SYS Storage.Local.Find DROP"),
+            ),
+            (
+                "contexts",
+                0,
+                &repeated(1_000_000, "SYS Storage.GetContext SYS Storage.AsReadOnly DROP"),
+            ),
+            ("equal", 0, "SYS Storage.GetContext SYS Storage.GetContext EQUAL"),
+        ],
+    );
+    world.send(hoarder, "fill", &[]);
+    assert_faults(world.call(hoarder, "started", &[]), "interop objects");
+    assert_eq!(
+        ["long", "contexts", "equal"].map(|it| world.get(hoarder, it, &[])),
+        [0.into(), 0.into(), false.into()]
+    );
+}

@@ -31,6 +31,7 @@ fn a_faulty_transaction_is_rejected_with_its_fault() {
         (signed(&|tx| tx.valid_until_block = 0), "Expired"),
         (signed(&|tx| tx.valid_until_block = 86_401), "Expired"),
         (signed(&|tx| tx.system_fee = 10_000 * ONE_GAS as u64), "Funds"),
+        (signed(&|tx| tx.system_fee = Settings::MAX_SYSTEM_FEE + 1), "SystemFee"),
         (signed(&|tx| tx.script = vec![0x22, 0x7f]), "Script"),
         (signed(&|tx| tx.attributes.push(Attribute::HighPriority)), "Attribute"),
         (signed(&|tx| tx.attributes.push(Attribute::NotValidBefore(1))), "Attribute"),
@@ -177,4 +178,19 @@ fn contracts_read_blocks_and_transactions_while_they_are_traceable() {
     world.send(*n3::POLICY, "setMaxTraceableBlocks", arguments![2]);
     assert_eq!(world.get(ledger, "getTransactionHeight", arguments![tx.hash()]), (-1).into());
     assert_eq!(world.get(ledger, "getBlock", arguments![1]), Value::Null);
+}
+
+#[test]
+fn a_trial_sees_the_time_of_the_block_that_follows() {
+    let mut world = World::new();
+    world.time = world.ledger.head().timestamp + 5;
+    let tried = world.try_script(code("SYS Runtime.GetTime"));
+    assert_eq!(tried.execution.stack, world.execute(code("SYS Runtime.GetTime")).stack);
+    assert_eq!([tried.is_variable, world.try_script(code("PUSH1")).is_variable], [true, false]);
+}
+
+#[test]
+fn changing_the_script_container_leaves_the_next_one_whole() {
+    let twice = "SYS Runtime.GetScriptContainer CLEARITEMS SYS Runtime.GetScriptContainer SIZE";
+    assert_eq!(World::new().run(twice), Ok(8.into()));
 }

@@ -131,7 +131,7 @@ fn unique_tokens_are_listed_for_their_owner() {
     let bench = Bench::new();
     let token = bench.deploy(
         &text,
-        &json!({ "name": "Art", "supportedstandards": ["NEP-11"], "abi": abi }).to_string(),
+        &json!({ "name": "Art", "supportedstandards": ["NEP-11"], "abi": abi, "features": {}, "trusts": [] }).to_string(),
     );
     let held = |account: Hash160| {
         bench.ask("getnep11balances", json!([account]))["balance"][0]["tokens"].clone()

@@ -3,13 +3,13 @@
 use std::collections::VecDeque;
 
 use pila_neovm::{Fault, Item};
-use pila_store::{Bytes, StoreError};
+use pila_store::StoreError;
 
 use super::{Done, Object, Turn};
 use crate::{
     Value,
     n3::serialization::deserialize,
-    storage::{Cursor, Storage},
+    storage::{Cursor, Entry, Storage, entry_size},
 };
 
 /// The bytes of a contract's id, before each of its keys.
@@ -46,13 +46,14 @@ pub struct StorageIterator {
     prefix: Vec<u8>,
     options: FindOptions,
     entries: Entries,
-    current: Option<(Vec<u8>, Bytes)>,
+    current: Option<Entry>,
 }
 
 enum Entries {
     Unstarted,
     Stored(Box<Cursor>),
-    Listed(VecDeque<(Vec<u8>, Bytes)>),
+    /// With the bytes that they took at first.
+    Listed(VecDeque<Entry>, usize),
 }
 
 impl StorageIterator {
@@ -62,11 +63,26 @@ impl StorageIterator {
 
     /// Over some of the entries with the prefix.
     pub(crate) fn over(
-        entries: impl Iterator<Item = (Vec<u8>, Bytes)>,
+        entries: impl Iterator<Item = Entry>,
         prefix: Vec<u8>,
         options: FindOptions,
     ) -> Self {
-        Self { entries: Entries::Listed(entries.collect()), ..Self::new(prefix, options) }
+        let entries: VecDeque<_> = entries.collect();
+        let size = entries.iter().map(entry_size).sum();
+        Self { entries: Entries::Listed(entries, size), ..Self::new(prefix, options) }
+    }
+
+    /// About the bytes that it holds. [`Self::next_value`] adds none.
+    pub fn size(&self) -> usize {
+        let entries = match &self.entries {
+            Entries::Unstarted => 0,
+            Entries::Stored(cursor) => cursor.size,
+            Entries::Listed(_, size) => *size,
+        };
+        size_of::<Self>()
+            + self.prefix.len()
+            + entries
+            + self.current.as_ref().map_or(0, entry_size)
     }
 
     pub(super) fn start(&mut self, storage: &Storage) {
@@ -83,9 +99,10 @@ impl StorageIterator {
         self.current = match &mut self.entries {
             Entries::Unstarted => None,
             Entries::Stored(cursor) => cursor.next_entry()?,
-            Entries::Listed(entries) => entries.pop_front(),
+            Entries::Listed(entries, _) => entries.pop_front(),
         };
-        Ok(self.current.is_some().then(|| self.value().unwrap_or_default()))
+        let value = self.value().unwrap_or_default();
+        Ok(self.current.take().map(|_| value))
     }
 
     fn value(&self) -> Done<Value> {
@@ -123,12 +140,14 @@ fn iterator(objects: &mut [Object], item: Item) -> Done<&mut StorageIterator> {
 pub(super) fn next(turn: &mut Turn<'_>) -> Done {
     let (iterator, storage) =
         (iterator(&mut turn.engine.objects, turn.vm.pop()?)?, &turn.engine.storage);
+    let before = iterator.size();
     iterator.start(storage);
     iterator.current = match &mut iterator.entries {
         Entries::Unstarted => None,
         Entries::Stored(cursor) => storage.advance(cursor),
-        Entries::Listed(entries) => entries.pop_front(),
+        Entries::Listed(entries, _) => entries.pop_front(),
     };
+    turn.engine.footprint.resize(before, iterator.size())?;
     let has_item = iterator.current.is_some();
     turn.push(has_item)
 }

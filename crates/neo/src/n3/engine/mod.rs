@@ -16,9 +16,9 @@ pub(super) use arguments::Limited;
 pub(super) use calls::{Callback, Flags, Frame};
 pub(super) use iterators::FindOptions;
 pub use iterators::StorageIterator;
-use pila_neo_format::Hash160;
+use pila_neo_format::{Hash160, Hash256};
 use pila_neovm::{
-    Fault, Inspect, Machine, State,
+    Fault, Inspect, Item, Machine, State,
     n3::{Host, Rules, Vm},
 };
 
@@ -27,7 +27,7 @@ use super::{
     Trigger,
     natives::{self, bls::Point},
 };
-use crate::{Driver, Value, driver::Paired, storage::Storage, value::Export};
+use crate::{Driver, Value, driver::Paired, footprint::Footprint, storage::Storage, value::Export};
 
 pub(super) type Done<T = ()> = Result<T, Fault>;
 
@@ -56,9 +56,10 @@ pub(super) enum Container {
 
 /// An object of the host's that a script holds by number.
 pub(super) enum Object {
-    Context { id: i32, is_read_only: bool },
     Iterator(StorageIterator),
     Point(Box<Point>),
+    /// An iterator that the run has handed to its caller.
+    Taken,
 }
 
 pub(super) struct Engine {
@@ -68,12 +69,18 @@ pub(super) struct Engine {
     pub frames: Vec<Frame>,
     pub notifications: Vec<Notification>,
     pub objects: Vec<Object>,
+    footprint: Footprint,
+    contexts_made: u32,
     /// Datoshi for a byte of storage.
     pub storage_price: u64,
     storage_fee: u64,
     /// How often each script has been started.
     starts: HashMap<Hash160, u32>,
     random_draws: u32,
+    is_variable: bool,
+    /// Each is made once, as a script pays the same for a transaction of any size.
+    transaction_hash: Option<Hash256>,
+    transaction_fields: Option<Vec<Item>>,
     logs: Vec<(Hash160, String)>,
     calls: Vec<CallRecord>,
     missing_witnesses: Vec<MissingWitness>,
@@ -100,7 +107,9 @@ pub(super) fn run(
     limits: (u64, Rules),
     start: impl FnOnce(&mut Turn<'_>) -> Done,
 ) -> (Storage, Run) {
-    let (storage, run, _) = drive(storage, occasion, limits, start, &mut |_| {});
+    let (storage, mut run, _) = drive(storage, occasion, limits, start, &mut |_| {});
+    // Only a test invocation's are walked, and a block would hold those of all its runs at once.
+    run.iterators.clear();
     (storage, run)
 }
 
@@ -120,10 +129,15 @@ pub(super) fn drive(
         frames: Vec::new(),
         notifications: Vec::new(),
         objects: Vec::new(),
+        footprint: Footprint::default(),
+        contexts_made: 0,
         storage_price,
         storage_fee: 0,
         starts: HashMap::new(),
         random_draws: 0,
+        is_variable: false,
+        transaction_hash: None,
+        transaction_fields: None,
         logs: Vec::new(),
         calls: Vec::new(),
         missing_witnesses: Vec::new(),
@@ -150,6 +164,7 @@ pub(super) fn drive(
         logs,
         calls,
         missing_witnesses,
+        is_variable,
         ..
     } = engine;
     let execution = Execution {
@@ -167,6 +182,7 @@ pub(super) fn drive(
             logs,
             calls,
             missing_witnesses,
+            is_variable,
             changes: Vec::new(),
             iterators,
         },
@@ -192,19 +208,24 @@ impl Engine {
 
     fn take_iterator(&mut self, value: &Value) -> Option<(u64, StorageIterator)> {
         let Value::Interop(number) = *value else { return None };
-        let spent = Object::Context { id: 0, is_read_only: true };
-        let Object::Iterator(mut iterator) =
-            mem::replace(self.objects.get_mut(number as usize)?, spent)
-        else {
+        let place = self.objects.get_mut(number as usize).filter(|_| !self.footprint.is_exceeded());
+        let Object::Iterator(mut iterator) = mem::replace(place?, Object::Taken) else {
             return None;
         };
+        let before = iterator.size();
         iterator.start(&self.storage);
-        Some((number, iterator))
+        self.footprint.resize(before, iterator.size()).ok().map(|()| (number, iterator))
     }
 
-    pub(super) fn add_object(&mut self, object: Object) -> Value {
+    pub(super) fn add_object(&mut self, object: Object) -> Done<Value> {
+        let held = if let Object::Iterator(iterator) = &object {
+            iterator.size()
+        } else {
+            size_of::<Point>()
+        };
+        self.footprint.add(size_of::<Object>() + held)?;
         self.objects.push(object);
-        Value::Interop(self.objects.len() as u64 - 1)
+        Ok(Value::Interop(self.objects.len() as u64 - 1))
     }
 
     pub(super) fn transaction(&self) -> Done<&Arc<Transaction>> {

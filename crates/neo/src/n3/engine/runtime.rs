@@ -36,11 +36,31 @@ pub(super) fn calling_hash(turn: &mut Turn<'_>) -> Done {
     turn.push(caller)
 }
 
+pub(super) fn time(turn: &mut Turn<'_>) -> Done {
+    turn.engine.is_variable = true;
+    turn.push(turn.engine.block()?.timestamp)
+}
+
+/// Each call gives a new array, which the script may change.
+pub(super) fn container(turn: &mut Turn<'_>) -> Done {
+    if turn.engine.transaction_fields.is_none() {
+        let original = turn.item(turn.engine.transaction()?.to_value())?;
+        turn.vm.heap_mut().keep(original);
+        turn.engine.transaction_fields = Some(turn.items(original)?);
+    }
+    let fields = turn.engine.transaction_fields.clone().unwrap_or_default();
+    let copy = turn.vm.heap_mut().new_array(fields);
+    turn.vm.push(copy);
+    Ok(())
+}
+
 /// A hash of the transaction, the block's nonce, and how many numbers were drawn before.
 pub(super) fn random(turn: &mut Turn<'_>) -> Done {
     turn.vm.charge(RANDOM_PRICE)?;
     let engine = &mut *turn.engine;
-    let hash = engine.transaction().map(|tx| tx.hash()).unwrap_or_default();
+    let hash = engine.transaction_hash.or_else(|| Some(engine.transaction().ok()?.hash()));
+    (engine.transaction_hash, engine.is_variable) = (hash, true);
+    let hash = hash.unwrap_or_default();
     let nonce = u128::from_le_bytes(hash.0.as_chunks().0[0])
         ^ u128::from(engine.block().map_or(0, |block| block.nonce));
     let seed = engine.occasion.settings.network.wrapping_add(engine.random_draws);

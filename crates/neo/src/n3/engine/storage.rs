@@ -3,24 +3,32 @@
 use pila_neovm::{Fault, Item};
 
 use super::{Done, FindOptions, Object, StorageIterator, Turn, ensure};
-use crate::n3::{Contract, keys};
+use crate::{
+    Value,
+    n3::{Contract, keys},
+};
 
 const MAX_KEY: usize = 64;
 const MAX_VALUE: usize = u16::MAX as usize;
 
+// A context is all in its number, so that making one takes no memory. The low half is the contract's
+// id, and above it a serial number keeps two contexts unequal, as two objects are.
+const CONTEXT: u64 = 1 << 62;
+const READ_ONLY: u64 = 1 << 61;
+const SERIAL: u64 = READ_ONLY - (1 << 32);
+
 /// Gives a contract's id, and whether its storage may only be read.
 type Source = fn(&mut Turn<'_>) -> Done<(i32, bool)>;
 
-pub(super) fn popped(turn: &mut Turn<'_>) -> Done<(i32, bool)> {
-    let object = if let Item::Interop(number) = turn.vm.pop()? {
-        turn.engine.objects.get(number as usize)
-    } else {
-        None
-    };
-    match object {
-        Some(&Object::Context { id, is_read_only }) => Ok((id, is_read_only)),
+fn pop_context(turn: &mut Turn<'_>) -> Done<u64> {
+    match turn.vm.pop()? {
+        Item::Interop(number) if number & CONTEXT != 0 => Ok(number),
         _ => Err(Fault::Expected("a storage context")),
     }
+}
+
+pub(super) fn popped(turn: &mut Turn<'_>) -> Done<(i32, bool)> {
+    pop_context(turn).map(|number| (number as i32, number & READ_ONLY != 0))
 }
 
 /// The contract is looked up anew, as it may have destroyed itself.
@@ -32,8 +40,10 @@ pub(super) fn own(turn: &mut Turn<'_>) -> Done<(i32, bool)> {
 }
 
 fn push_context(turn: &mut Turn<'_>, id: i32, is_read_only: bool) -> Done {
-    let context = turn.engine.add_object(Object::Context { id, is_read_only });
-    turn.push(context)
+    turn.engine.contexts_made = turn.engine.contexts_made.wrapping_add(1);
+    let serial = (u64::from(turn.engine.contexts_made) << 32) & SERIAL;
+    let access = if is_read_only { READ_ONLY } else { 0 };
+    turn.push(Value::Interop(CONTEXT | access | serial | u64::from(id.cast_unsigned())))
 }
 
 pub(super) fn context(turn: &mut Turn<'_>, is_read_only: bool) -> Done {
@@ -42,8 +52,10 @@ pub(super) fn context(turn: &mut Turn<'_>, is_read_only: bool) -> Done {
 }
 
 pub(super) fn as_read_only(turn: &mut Turn<'_>) -> Done {
-    let (id, _) = popped(turn)?;
-    push_context(turn, id, true)
+    match pop_context(turn)? {
+        number if number & READ_ONLY != 0 => turn.push(Value::Interop(number)),
+        number => push_context(turn, number as i32, true),
+    }
 }
 
 pub(super) fn get(turn: &mut Turn<'_>, source: Source) -> Done {
@@ -56,10 +68,10 @@ pub(super) fn find(turn: &mut Turn<'_>, source: Source) -> Done {
     let ((id, _), prefix) = (source(turn)?, turn.pop::<Vec<u8>>()?);
     let options = FindOptions::checked(turn.pop()?)
         .ok_or(Fault::Invalid("these options of Find do not go together"))?;
-    let iterator = turn.engine.add_object(Object::Iterator(StorageIterator::new(
-        keys::of_contract(id, &prefix),
-        options,
-    )));
+    // Cut to one byte over the limit, it still matches nothing.
+    let prefix = keys::of_contract(id, &prefix[..prefix.len().min(MAX_KEY + 1)]);
+    let iterator =
+        turn.engine.add_object(Object::Iterator(StorageIterator::new(prefix, options)))?;
     turn.push(iterator)
 }
 

@@ -29,10 +29,8 @@ const SERVICES: [(&str, Flags, Service); 41] = [
     ("Runtime.GetNetwork", Flags::NONE, |turn| turn.push(turn.engine.occasion.settings.network)),
     ("Runtime.GetAddressVersion", Flags::NONE, |turn| turn.push(runtime::ADDRESS_VERSION)),
     ("Runtime.GetTrigger", Flags::NONE, |turn| turn.push(turn.engine.occasion.trigger as u8)),
-    ("Runtime.GetTime", Flags::NONE, |turn| turn.push(turn.engine.block()?.timestamp)),
-    ("Runtime.GetScriptContainer", Flags::NONE, |turn| {
-        turn.push(turn.engine.transaction()?.to_value())
-    }),
+    ("Runtime.GetTime", Flags::NONE, runtime::time),
+    ("Runtime.GetScriptContainer", Flags::NONE, runtime::container),
     ("Runtime.GetExecutingScriptHash", Flags::NONE, runtime::executing_hash),
     ("Runtime.GetCallingScriptHash", Flags::NONE, runtime::calling_hash),
     ("Runtime.GetEntryScriptHash", Flags::NONE, |turn| turn.push(turn.engine.frames[0].hash)),

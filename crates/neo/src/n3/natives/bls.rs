@@ -42,7 +42,7 @@ fn point(turn: &mut Turn<'_>, index: usize) -> Done<Point> {
 
 fn made(turn: &mut Turn<'_>, element: Element, is_computed: bool) -> Done<Value> {
     let is_computed = is_computed && !matches!(element, Element::Target(_));
-    Ok(turn.engine.add_object(Object::Point(Point { element, is_computed }.into())))
+    turn.engine.add_object(Object::Point(Point { element, is_computed }.into()))
 }
 
 /// Neo writes the target group's elements in exactly the reverse of the library's order.

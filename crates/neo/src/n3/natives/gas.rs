@@ -24,7 +24,7 @@ pub(super) const TRANSFER_EVENT: &str = "Transfer(from: Hash160, to: Hash160, am
 pub(super) const TRANSFER: &str =
     "transfer(from: Hash160, to: Hash160, amount: Integer, data: Any) Boolean";
 pub(super) const TRANSFER_PRICE: u32 = 1 << 17;
-const TRANSFER_BYTES: usize = 50;
+pub(super) const TRANSFER_BYTES: usize = 50;
 
 pub(super) const TABLE: Table = Table {
     name: "GasToken",
@@ -74,7 +74,6 @@ pub(super) fn authorized_transfer(
     turn: &mut Turn<'_>,
     balance: fn(&Storage, Hash160) -> BigInt,
 ) -> Done<Option<(Hash160, Hash160, BigInt)>> {
-    turn.charge_storage(TRANSFER_BYTES, 0)?;
     let (from, to, amount): (_, _, BigInt) =
         (turn.argument(0)?, turn.argument(1)?, turn.argument(2)?);
     ensure(amount.sign() != Sign::Minus, "the amount is negative")?;

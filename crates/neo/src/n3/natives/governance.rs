@@ -161,7 +161,7 @@ pub(super) fn all_candidates(turn: &mut Turn<'_>) -> Done<Value> {
     let entries = keys.filter_map(|key| storage.get(&key).map(|value| (key, value)));
     let options = FindOptions::REMOVE_PREFIX | FindOptions::DESERIALIZE | FindOptions::PICK_FIELD_1;
     let iterator = StorageIterator::over(entries, CANDIDATE.key(&[]), options);
-    Ok(turn.engine.add_object(Object::Iterator(iterator)))
+    turn.engine.add_object(Object::Iterator(iterator))
 }
 
 fn members(storage: &Storage) -> Vec<(PublicKey, i64)> {

@@ -109,7 +109,7 @@ fn hashes(turn: &mut Turn<'_>) -> Done<Value> {
     let deployed =
         turn.engine.storage.scan(&prefix, false).take_while(|(key, _)| Slot::rest(key)[0] < 0x80);
     let iterator = StorageIterator::over(deployed, prefix.clone(), FindOptions::REMOVE_PREFIX);
-    Ok(turn.engine.add_object(Object::Iterator(iterator)))
+    turn.engine.add_object(Object::Iterator(iterator))
 }
 
 fn read_nef(bytes: &[u8]) -> Done<Nef> {
@@ -118,8 +118,8 @@ fn read_nef(bytes: &[u8]) -> Done<Nef> {
 
 fn read_manifest(bytes: &[u8]) -> Done<Manifest> {
     ensure(bytes.len() <= manifest::MAX_SIZE, "a manifest has at most 65,535 bytes")?;
-    let text = std::str::from_utf8(bytes).map_err(|_| Fault::Expected("a manifest in UTF-8"))?;
-    Manifest::from_json(text).map_err(|error| refusal(format!("the manifest is invalid: {error}")))
+    crate::n3::manifest::read(bytes)
+        .map_err(|error| refusal(format!("the manifest is invalid: {error}")))
 }
 
 /// Stores it, lets it set itself up, and then announces it.

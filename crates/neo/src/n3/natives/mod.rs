@@ -172,10 +172,13 @@ pub(super) fn call(turn: &mut Turn<'_>) -> Done {
         find(turn.frame().hash).ok_or(Fault::Invalid("only a native contract may ask for this"))?;
     let index =
         turn.vm.context(turn.vm.depth() - 1).map_or(0, |context| context.position / METHOD_SIZE);
-    let (&(_, price, flags, code), method) =
+    let (&(signature, price, flags, code), method) =
         (&native.methods[index], &native.contract.manifest.abi.methods[index]);
     turn.require_flags(flags)?;
-    turn.vm.charge(price.into())?;
+    // No other method has a fixed price for storage.
+    let bytes = if signature == gas::TRANSFER { gas::TRANSFER_BYTES } else { 0 };
+    // The two are one fee, so both count even if the first exhausts the GAS.
+    turn.vm.charge(price.into()).and(turn.charge_storage(bytes, 0))?;
     turn.then(move |turn| {
         turn.frame().result = code(turn)?;
         Ok(())

@@ -56,7 +56,7 @@ pub(super) const TABLE: Table = Table {
             set(turn, FEE_PER_BYTE, 0..=100_000_000)
         }),
         ("getExecFeeFactor() Integer", USUAL, Flags::READ, |turn| {
-            Ok((FEE_FACTOR.number(turn.storage()) / FACTOR_SCALE).into())
+            Ok(whole_fee_factor(turn.storage()).into())
         }),
         ("getExecPicoFeeFactor() Integer", USUAL, Flags::READ, |turn| get(turn, FEE_FACTOR)),
         ("setExecFeeFactor(value: Integer)", USUAL, Flags::STATES, |turn| {
@@ -167,12 +167,17 @@ pub(super) fn set(turn: &mut Turn<'_>, slot: Slot, allowed: RangeInclusive<u64>)
 }
 
 fn iterate(turn: &mut Turn<'_>, slot: Slot, options: FindOptions) -> Done<Value> {
-    Ok(turn.engine.add_object(Object::Iterator(StorageIterator::new(slot.key(&[]), options))))
+    turn.engine.add_object(Object::Iterator(StorageIterator::new(slot.key(&[]), options)))
 }
 
 /// The fee factor, and the price of a byte of storage.
 pub(crate) fn prices(storage: &Storage) -> (u32, u64) {
     (FEE_FACTOR.number(storage) as u32, STORAGE_PRICE.number(storage))
+}
+
+/// Without its fraction.
+pub(crate) fn whole_fee_factor(storage: &Storage) -> u64 {
+    FEE_FACTOR.number(storage) / FACTOR_SCALE
 }
 
 pub(crate) fn fee_per_byte(storage: &Storage) -> u64 {
