@@ -184,3 +184,11 @@ fn a_contracts_words_reach_the_terminal_as_text() {
         "{line}"
     );
 }
+
+#[test]
+fn idle_connections_hold_up_no_others() {
+    let folder = folder();
+    let node = Running::start(folder.path(), &[]);
+    let _idle = [(); 20].map(|()| std::net::TcpStream::connect(("127.0.0.1", node.port)).unwrap());
+    assert_eq!(node.ask("eth_blockNumber", json!([])), "0x0");
+}

@@ -2,32 +2,30 @@
 //!
 //! Each request runs on a thread of its own, so a heavy one holds up no other.
 
+mod connections;
 mod guard;
+mod http;
 mod socket;
 
-use std::{io, net::TcpListener, sync::Arc, time::Duration};
-
-use axum::{
-    Router,
-    body::{self, Body},
-    extract::{FromRequestParts, Request, State, WebSocketUpgrade},
-    http::{HeaderValue, Method, StatusCode, header},
-    response::{IntoResponse, Response},
-    serve::ListenerExt,
+use std::{
+    io,
+    net::TcpListener,
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::Arc,
+    time::Duration,
 };
+
 use futures_util::future::join_all;
 pub use guard::Guard;
 pub(crate) use guard::is_local_host;
 use tokio::{
-    task::{JoinHandle, spawn_blocking},
+    runtime::{self, Handle},
+    task::JoinHandle,
     time,
 };
-use tokio_util::{io::ReaderStream, sync::CancellationToken};
+use tokio_util::sync::CancellationToken;
 
-use crate::{
-    Event, Mining, Node, RpcError, StartError, limits,
-    rpc::{self, Answer, Protocol},
-};
+use crate::{Event, Mining, Node, RpcError, StartError, rpc::Protocol};
 
 /// Requests beyond these wait their turn.
 const THREADS: usize = 256;
@@ -46,6 +44,8 @@ struct Server {
     node: Node,
     guard: Guard,
     stopping: CancellationToken,
+    /// Has the threads on which jobs run.
+    runtime: Handle,
 }
 
 /// Serves a node until the process is interrupted or terminated, or the store fails.
@@ -56,18 +56,18 @@ pub fn serve(
     guard: Guard,
     on_ready: impl FnOnce(),
 ) -> Result<(), StartError> {
-    let server = Arc::new(Server { node, guard, stopping: CancellationToken::new() });
-    let run = || {
-        let runtime = tokio::runtime::Builder::new_multi_thread()
-            .worker_threads(1)
-            .max_blocking_threads(THREADS)
-            .enable_all()
-            .build()?;
-        let result = runtime.block_on(server.clone().run(listeners, on_ready));
-        runtime.shutdown_timeout(GRACE);
-        result
-    };
-    run().map_err(|error| StartError(format!("the server failed: {error}")))?;
+    let failed = |error| StartError(format!("the server failed: {error}"));
+    let runtime = runtime::Builder::new_multi_thread()
+        .worker_threads(1)
+        .max_blocking_threads(THREADS)
+        .enable_all()
+        .build()
+        .map_err(failed)?;
+    let stopping = CancellationToken::new();
+    let server = Arc::new(Server { node, guard, stopping, runtime: runtime.handle().clone() });
+    let result = runtime.block_on(server.clone().run(listeners, on_ready));
+    runtime.shutdown_timeout(GRACE);
+    result.map_err(failed)?;
     server
         .node
         .chain
@@ -111,15 +111,10 @@ impl Server {
         self: &Arc<Self>,
         listener: TcpListener,
         protocol: Protocol,
-    ) -> io::Result<JoinHandle<io::Result<()>>> {
+    ) -> io::Result<JoinHandle<()>> {
         listener.set_nonblocking(true)?;
-        let listener = tokio::net::TcpListener::from_std(listener)?.tap_io(|stream| {
-            stream.set_nodelay(true).ok();
-        });
-        let service = Router::new().fallback(Self::respond).with_state((self.clone(), protocol));
-        let stopping = self.stopping.clone().cancelled_owned();
         Ok(tokio::spawn(
-            axum::serve(listener, service).with_graceful_shutdown(stopping).into_future(),
+            self.clone().accept(tokio::net::TcpListener::from_std(listener)?, protocol),
         ))
     }
 
@@ -156,83 +151,26 @@ impl Server {
         }
     }
 
-    /// Runs a job on a thread where it may block. Stops the node if the store has failed: after a
-    /// failed write, only opening the file again shows what is in it.
+    /// Runs a job on a thread where it may block.
     async fn work<T: Send + 'static>(
         self: &Arc<Self>,
         job: impl FnOnce(&Node) -> Result<T, RpcError> + Send + 'static,
     ) -> Result<T, RpcError> {
         let server = self.clone();
-        let result = spawn_blocking(move || job(&server.node)).await;
+        self.runtime.spawn_blocking(move || server.work_here(job)).await.map_err(|_| broke_off())?
+    }
+
+    /// Stops the node if the store has failed: after a failed write, only opening the file again shows
+    /// what is in it.
+    fn work_here<T>(&self, job: impl FnOnce(&Node) -> Result<T, RpcError>) -> Result<T, RpcError> {
+        let result = catch_unwind(AssertUnwindSafe(|| job(&self.node)));
         if self.node.chain.store().failure().is_some() {
             self.stopping.cancel();
         }
-        result.map_err(|_| RpcError::internal("the request broke off"))?
-    }
-
-    async fn respond(
-        State((server, protocol)): State<(Arc<Self>, Protocol)>,
-        request: Request,
-    ) -> Response {
-        if let Some(reason) = server.guard.refusal(request.headers()) {
-            server.node.tell(Event::Warning(reason.clone()));
-            return failure(StatusCode::FORBIDDEN, &RpcError::new(-32600, reason));
-        }
-        let origin = request.headers().get(header::ORIGIN).cloned();
-        let asked_headers = request.headers().get(header::ACCESS_CONTROL_REQUEST_HEADERS).cloned();
-        let mut response = match *request.method() {
-            Method::POST => server.answer(request.into_body(), protocol).await,
-            Method::OPTIONS => StatusCode::NO_CONTENT.into_response(),
-            _ => match WebSocketUpgrade::from_request_parts(&mut request.into_parts().0, &()).await
-            {
-                Ok(upgrade) => upgrade
-                    .max_message_size(limits::REQUEST_SIZE)
-                    .max_frame_size(limits::REQUEST_SIZE)
-                    .on_upgrade(move |socket| server.converse(socket, protocol)),
-                Err(_) => {
-                    let error = RpcError::new(-32600, "send JSON-RPC by POST or over WebSocket");
-                    failure(StatusCode::METHOD_NOT_ALLOWED, &error)
-                }
-            },
-        };
-        if let Some(origin) = origin {
-            let headers = response.headers_mut();
-            headers.insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, origin);
-            headers
-                .extend(asked_headers.map(|asked| (header::ACCESS_CONTROL_ALLOW_HEADERS, asked)));
-            headers
-                .insert("access-control-allow-private-network", HeaderValue::from_static("true"));
-            headers.insert(header::VARY, HeaderValue::from_static("origin"));
-        }
-        response
-    }
-
-    async fn answer(self: Arc<Self>, body: Body, protocol: Protocol) -> Response {
-        let Ok(text) = body::to_bytes(body, limits::REQUEST_SIZE).await else {
-            let error = RpcError::limit(format_args!(
-                "a request may have {} MiB",
-                limits::REQUEST_SIZE >> 20
-            ));
-            return failure(StatusCode::PAYLOAD_TOO_LARGE, &error);
-        };
-        match self
-            .work(move |node| rpc::answer(node, protocol, &text, None, limits::HTTP_REPLY_SIZE))
-            .await
-        {
-            Ok(Answer::Short(bytes)) => json(bytes.into()),
-            Ok(Answer::Long(file)) => json(Body::from_stream(ReaderStream::with_capacity(
-                tokio::fs::File::from(file),
-                1 << 18,
-            ))),
-            Err(error) => failure(StatusCode::INTERNAL_SERVER_ERROR, &error),
-        }
+        result.map_err(|_| broke_off())?
     }
 }
 
-fn json(body: Body) -> Response {
-    ([(header::CONTENT_TYPE, "application/json")], body).into_response()
-}
-
-fn failure(status: StatusCode, error: &RpcError) -> Response {
-    (status, json(rpc::anonymous_failure(error).into())).into_response()
+fn broke_off() -> RpcError {
+    RpcError::internal("the request broke off")
 }

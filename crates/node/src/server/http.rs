@@ -1,0 +1,85 @@
+//! One HTTP request.
+
+use std::sync::Arc;
+
+use axum::{
+    body::{self, Body},
+    extract::{FromRequestParts, Request, WebSocketUpgrade},
+    http::{HeaderValue, Method, StatusCode, header},
+    response::{IntoResponse, Response},
+};
+use tokio_util::io::ReaderStream;
+
+use super::connections::Connection;
+use crate::{
+    Event, Node, RpcError, limits,
+    rpc::{self, Answer},
+};
+
+impl Connection {
+    pub(super) async fn respond(self: Arc<Self>, request: Request) -> Response {
+        let server = &self.server;
+        if let Some(reason) = server.guard.refusal(request.headers()) {
+            server.node.tell(Event::Warning(reason.clone()));
+            return failure(StatusCode::FORBIDDEN, &RpcError::new(-32600, reason));
+        }
+        let origin = request.headers().get(header::ORIGIN).cloned();
+        let asked_headers = request.headers().get(header::ACCESS_CONTROL_REQUEST_HEADERS).cloned();
+        let mut response = match *request.method() {
+            Method::POST => self.answer(request.into_body()).await,
+            Method::OPTIONS => StatusCode::NO_CONTENT.into_response(),
+            _ => match WebSocketUpgrade::from_request_parts(&mut request.into_parts().0, &()).await
+            {
+                Ok(upgrade) => upgrade
+                    .max_message_size(limits::REQUEST_SIZE)
+                    .max_frame_size(limits::REQUEST_SIZE)
+                    .on_upgrade(move |socket| async move {
+                        self.server.clone().converse(socket, self.protocol).await
+                    }),
+                Err(_) => {
+                    let error = RpcError::new(-32600, "send JSON-RPC by POST or over WebSocket");
+                    failure(StatusCode::METHOD_NOT_ALLOWED, &error)
+                }
+            },
+        };
+        if let Some(origin) = origin {
+            let headers = response.headers_mut();
+            headers.insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, origin);
+            headers
+                .extend(asked_headers.map(|asked| (header::ACCESS_CONTROL_ALLOW_HEADERS, asked)));
+            headers
+                .insert("access-control-allow-private-network", HeaderValue::from_static("true"));
+            headers.insert(header::VARY, HeaderValue::from_static("origin"));
+        }
+        response
+    }
+
+    async fn answer(&self, body: Body) -> Response {
+        let Ok(text) = body::to_bytes(body, limits::REQUEST_SIZE).await else {
+            let error = RpcError::limit(format_args!(
+                "a request may have {} MiB",
+                limits::REQUEST_SIZE >> 20
+            ));
+            return failure(StatusCode::PAYLOAD_TOO_LARGE, &error);
+        };
+        let (server, protocol) = (&self.server, self.protocol);
+        let job =
+            move |node: &Node| rpc::answer(node, protocol, &text, None, limits::HTTP_REPLY_SIZE);
+        match if self.has_own_thread { server.work_here(job) } else { server.work(job).await } {
+            Ok(Answer::Short(bytes)) => json(bytes.into()),
+            Ok(Answer::Long(file)) => json(Body::from_stream(ReaderStream::with_capacity(
+                tokio::fs::File::from(file),
+                1 << 18,
+            ))),
+            Err(error) => failure(StatusCode::INTERNAL_SERVER_ERROR, &error),
+        }
+    }
+}
+
+fn json(body: Body) -> Response {
+    ([(header::CONTENT_TYPE, "application/json")], body).into_response()
+}
+
+fn failure(status: StatusCode, error: &RpcError) -> Response {
+    (status, json(rpc::anonymous_failure(error).into())).into_response()
+}
