@@ -10,7 +10,7 @@ use std::{
 };
 
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::{Value, json, value::RawValue};
 use ureq::{
     Agent, Proxy,
     http::Uri,
@@ -45,10 +45,15 @@ pub enum ClientError {
 }
 
 #[derive(Deserialize)]
-struct Reply {
-    #[serde(default)]
-    result: Value,
+pub(crate) struct Reply {
+    result: Option<Box<RawValue>>,
     error: Option<RpcError>,
+}
+
+impl Reply {
+    pub(crate) fn into_result(self) -> Result<Box<RawValue>, RpcError> {
+        self.error.map_or_else(|| Ok(self.result.unwrap_or_default()), Err)
+    }
 }
 
 /// For one host. It follows no redirects, and takes any status as an answer.
@@ -97,6 +102,12 @@ impl Client {
 
     /// Calls a method.
     pub fn request(&self, method: &str, params: Value) -> Result<Value, ClientError> {
+        serde_json::from_str(self.request_raw(method, params)?.get())
+            .map_err(|error| ClientError::Unreachable(format!("its reply cannot be read: {error}")))
+    }
+
+    /// The same with the result as text, which may nest deeper than a [`Value`] is parsed.
+    pub fn request_raw(&self, method: &str, params: Value) -> Result<Box<RawValue>, ClientError> {
         let body =
             json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }).to_string();
         let (start, mut tries) = (Instant::now(), 0);
@@ -113,7 +124,7 @@ impl Client {
     }
 
     /// An error comes with whether it may pass.
-    fn try_once(&self, body: &str) -> Result<Value, (ClientError, bool)> {
+    fn try_once(&self, body: &str) -> Result<Box<RawValue>, (ClientError, bool)> {
         let unreachable = |error| (ClientError::Unreachable(describe(error)), true);
         let request = self.agent.post(&self.url).content_type("application/json");
         let response = request.send(body).map_err(unreachable)?;
@@ -121,12 +132,12 @@ impl Client {
         let is_passing = status.is_server_error() || status.as_u16() == 429;
         let body = response.into_body().into_with_config().limit(limits::HELD_REPLY_SIZE as u64);
         let text = body.read_to_vec().map_err(unreachable)?;
-        match serde_json::from_slice(&text) {
-            Ok(Reply { error: Some(error), .. }) => {
+        match serde_json::from_slice(&text).map(Reply::into_result) {
+            Ok(Err(error)) => {
                 let is_passing = is_passing || matches!(error.code, 429 | -32005);
                 Err((ClientError::Answered(error), is_passing))
             }
-            Ok(Reply { result, .. }) if status.is_success() => Ok(result),
+            Ok(Ok(result)) if status.is_success() => Ok(result),
             _ => {
                 let cause =
                     format!("it gave HTTP status {} and no JSON-RPC reply", status.as_u16());

@@ -40,6 +40,8 @@ pub const BACKLOG_SIZE: usize = 32 << 20;
 
 /// Neo's iterator sessions. The least lately used makes room for a new one.
 pub const SESSIONS: usize = 1_000;
+/// The bytes of all their iterators, for which room is made alike.
+pub const SESSIONS_SIZE: usize = 256 << 20;
 /// A session that is not used for this long is removed.
 pub const SESSION_LIFE: Duration = Duration::from_secs(60);
 /// Items that one request may take from an iterator.

@@ -26,6 +26,7 @@ const CLOCK: &[u8] = b"clock";
 
 pub(crate) struct Neo {
     store: Arc<Store>,
+    settings: Arc<Settings>,
     validator: Account,
     /// Held from reading the latest ledger to committing the next.
     writer: Mutex<()>,
@@ -34,10 +35,6 @@ pub(crate) struct Neo {
     allowed_urls: Vec<AllowedUrl>,
     /// Told when a request may be waiting for the oracle.
     pub has_changed: Notify,
-}
-
-fn open_ledger(view: pila_store::View) -> Result<Ledger> {
-    Ledger::open(view)?.ok_or_else(|| RpcError::internal("the Neo chain is missing"))
 }
 
 fn read_note<T: Default + serde::de::DeserializeOwned>(ledger: &Ledger, name: &[u8]) -> Result<T> {
@@ -85,8 +82,11 @@ impl Neo {
             let ledger = Ledger::genesis(store.latest(), settings, &funds)?;
             store.commit(ledger.with_note(FUNDED, serde_json::to_vec(&funded)?)?.into_view())?;
         }
+        let ledger = Ledger::open(store.latest())?
+            .ok_or_else(|| RpcError::internal("the Neo chain is missing"))?;
         Ok(Self {
             store,
+            settings: ledger.settings().clone().into(),
             validator: Account::committee(),
             writer: Mutex::default(),
             sessions: Mutex::default(),
@@ -98,7 +98,7 @@ impl Neo {
 
     /// What clients may see: nothing that a crash could take back.
     pub(crate) fn ledger(&self) -> Result<Ledger> {
-        open_ledger(self.store.synced())
+        Ok(Ledger::reopen(self.store.synced(), self.settings.clone())?)
     }
 
     /// Makes a block of these transactions, at the chain's time.
@@ -135,7 +135,8 @@ impl Node {
     ) -> Result<T> {
         let (neo, mut events) = (&self.neo, Vec::new());
         let turn = neo.writer.lock();
-        let (ledger, result) = change(open_ledger(neo.store.latest())?, &mut events)?;
+        let (ledger, result) =
+            change(Ledger::reopen(neo.store.latest(), neo.settings.clone())?, &mut events)?;
         neo.store.commit(ledger.into_view())?;
         // The next writer goes on meanwhile, and may share the sync.
         drop(turn);

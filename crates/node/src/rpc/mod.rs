@@ -163,23 +163,24 @@ impl Exchange<'_> {
 impl Node {
     /// Answers one of Ethereum's requests, as a client over HTTP would be.
     pub fn request(&self, method: &str, params: Value) -> Result<Value> {
-        self.request_in(Protocol::Ethereum, method, params)
+        Ok(serde_json::from_str(self.request_in(Protocol::Ethereum, method, params)?.get())?)
     }
 
     /// Answers one of Neo's.
     pub fn neo_request(&self, method: &str, params: Value) -> Result<Value> {
+        Ok(serde_json::from_str(self.neo_request_raw(method, params)?.get())?)
+    }
+
+    /// The same with the result as text, which may nest deeper than a [`Value`] is parsed.
+    pub fn neo_request_raw(&self, method: &str, params: Value) -> Result<Box<RawValue>> {
         self.request_in(Protocol::Neo, method, params)
     }
 
-    fn request_in(&self, protocol: Protocol, method: &str, params: Value) -> Result<Value> {
+    fn request_in(&self, protocol: Protocol, method: &str, params: Value) -> Result<Box<RawValue>> {
         let request = json!({ "id": 1, "method": method, "params": params }).to_string();
         let text =
             answer(self, protocol, request.as_bytes(), None, limits::HELD_REPLY_SIZE as u64)?
                 .into_text()?;
-        let mut reply: Value = serde_json::from_str(&text)?;
-        match reply.get("error") {
-            Some(error) => Err(RpcError::deserialize(error)?),
-            None => Ok(reply["result"].take()),
-        }
+        serde_json::from_str::<crate::client::Reply>(&text)?.into_result()
     }
 }

@@ -111,3 +111,22 @@ fn parameters_of_every_type_reach_the_contract_and_malformed_ones_are_refused() 
         assert_eq!(to_json(malformed).unwrap_err().code, -32602);
     }
 }
+
+#[test]
+fn sessions_make_room_when_their_iterators_are_large() {
+    let bench = Bench::new();
+    let method = json!({ "name": "find", "parameters": [], "returntype": "Any", "offset": 0, "safe": false });
+    let finder = bench.deploy(
+        "PUSH 60000 NEWBUFFER PUSH1 SYSCALL System.Storage.Local.Put PUSH 1800
+         again: PUSH0 PUSH0 SYSCALL System.Storage.Local.Find SWAP DEC DUP JMPIF @again
+         DROP PUSH 1800 PACK",
+        &json!({ "name": "Finder", "features": {}, "abi": { "methods": [method] }, "trusts": [] })
+            .to_string(),
+    );
+    let script =
+        [call_script(finder, "find", &[]), assemble(Dialect::N3, "UNPACK DROP").unwrap()].concat();
+    let sessions =
+        [(); 3].map(|()| bench.ask("invokescript", json!([base64(&script)]))["session"].take());
+    let is_open = |session| bench.0.neo_request("terminatesession", json!([session])).is_ok();
+    assert_eq!(sessions.map(is_open), [false, true, true]);
+}

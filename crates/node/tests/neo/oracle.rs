@@ -111,3 +111,21 @@ fn a_server_that_says_nothing_gives_a_timeout() {
     });
     assert_eq!(answer(&bench, bench.deploy_example("asker"), &url, ""), [0x16]);
 }
+
+#[test]
+fn requests_that_cannot_pay_for_an_answer_hold_up_no_others() {
+    let bench = Bench::new();
+    let asker = bench.deploy_example("asker");
+    let stingy = bench.deploy(
+        &include_str!("../../../../examples/n3/asker.asm").replace("100000000", "10000000"),
+        include_str!("../../../../examples/n3/asker.manifest.json"),
+    );
+    bench.send(*n3::POLICY, "setFeePerByte", &[100_000.into()]);
+    (0..8).for_each(|_| drop(bench.send(stingy, "ask", &["none".into(), "".into()])));
+    bench.send(asker, "ask", &["none".into(), "".into()]);
+    assert_eq!(bench.0.answer_oracle_requests(), Ok(1));
+    assert!(bench.0.answer_oracle_requests().unwrap_err().message.contains("network fee"));
+
+    bench.send(*n3::POLICY, "setFeePerByte", &[1_000.into()]);
+    assert_eq!(bench.0.answer_oracle_requests(), Ok(8));
+}

@@ -21,12 +21,17 @@ impl Node {
     /// own. Gives how many. [`serve`](crate::serve) does this by itself.
     pub fn answer_oracle_requests(&self) -> Result<usize> {
         let ledger = self.neo.ledger()?;
-        let requests = ledger.oracle_requests(AT_ONCE)?;
-        if requests.is_empty() {
+        if ledger.oracle_requests(1)?.is_empty() {
             return Ok(0);
         }
         if ledger.designated(Role::Oracle)? != [self.neo.validator.key.public()] {
             self.write_neo(|ledger, events| Ok((self.become_oracle(ledger, events)?, ())))?;
+        }
+        let requests = self.neo.ledger()?.answerable_oracle_requests(AT_ONCE)?;
+        if requests.is_empty() {
+            return Err(RpcError::failed(
+                "its GAS for the response is below any answer's network fee, or above the cap on a system fee",
+            ));
         }
         thread::scope(|scope| {
             let answers: Vec<_> = requests
@@ -42,7 +47,12 @@ impl Node {
 
     /// No oracle is named at genesis, so the committee names its own key when one is first needed.
     fn become_oracle(&self, ledger: Ledger, events: &mut Vec<Event>) -> Result<Ledger> {
-        let (committee, named) = (&self.neo.validator, ledger.designated(Role::Oracle)?);
+        if !ledger.designated(Role::Oracle)?.is_empty() {
+            return Err(RpcError::failed(
+                "the committee has named other oracles, and this node leaves the requests to them",
+            ));
+        }
+        let committee = &self.neo.validator;
         let key = committee.key.public();
         let mut script = ScriptBuilder::new(Dialect::N3);
         script.call(
@@ -51,10 +61,10 @@ impl Node {
             &[(Role::Oracle as i64).into(), Argument::Array(vec![key.as_bytes().into()])],
         );
         let (tx, trial) = ledger.prepare(committee, n3::Invocation::new(script.finish()))?;
-        if !named.is_empty() || trial.execution.fault.is_some() {
-            return Err(RpcError::failed(
-                "this node is not the chain's one oracle, and leaves the requests to others",
-            ));
+        if trial.execution.fault.is_some() {
+            return Err(RpcError::failed(format_args!(
+                "votes have elected another committee, and only that can name this node's key {key} as the oracle"
+            )));
         }
         self.neo.seal(ledger, vec![tx], events)
     }

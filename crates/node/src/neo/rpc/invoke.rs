@@ -93,6 +93,7 @@ fn diagnostics(run: &Run) -> String {
     let rest = json!({
         "storagechanges": run.changes.iter().map(change).collect::<Vec<_>>(),
         "storagefee": run.storage_fee.to_string(),
+        "variable": run.is_variable,
         "missingwitnesses": run.missing_witnesses.iter().map(missing).collect::<Vec<_>>(),
         "logs": run.logs.iter().map(|(contract, message)| json!({ "contract": contract, "message": message })).collect::<Vec<_>>(),
     });

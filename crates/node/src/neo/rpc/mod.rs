@@ -121,7 +121,9 @@ impl From<Error> for RpcError {
     fn from(error: Error) -> Self {
         let (code, phrase) = match &error {
             Error::Rejected(Rejection::Known) => (-501, "Inventory already exists"),
-            Error::Rejected(Rejection::Blocked(_)) => (-505, "Policy check failed"),
+            Error::Rejected(Rejection::Blocked(_) | Rejection::SystemFee(_)) => {
+                (-505, "Policy check failed")
+            }
             Error::Rejected(Rejection::Script) => (-506, "Invalid transaction script"),
             Error::Rejected(Rejection::Attribute(_)) => (-507, "Invalid transaction attribute"),
             Error::Rejected(Rejection::Signature(_)) => (-508, "Invalid signature"),

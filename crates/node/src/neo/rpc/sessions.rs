@@ -15,13 +15,32 @@ use crate::{
 
 type Iterators = HashMap<String, Mutex<StorageIterator>>;
 
-/// By id, each with the time of its last use.
+struct Session {
+    last_use: Instant,
+    iterators: Arc<Iterators>,
+    /// In bytes.
+    size: usize,
+}
+
+/// By id.
 #[derive(Default)]
-pub(crate) struct Sessions(HashMap<String, (Instant, Arc<Iterators>)>);
+pub(crate) struct Sessions(HashMap<String, Session>);
 
 impl Sessions {
     pub(crate) fn expire(&mut self) {
-        self.0.retain(|_, (used, _)| used.elapsed() < limits::SESSION_LIFE);
+        self.0.retain(|_, session| session.last_use.elapsed() < limits::SESSION_LIFE);
+    }
+
+    /// For one more of this size. The least lately used go first.
+    fn make_room(&mut self, size: usize) {
+        self.expire();
+        let mut total = size + self.0.values().map(|session| session.size).sum::<usize>();
+        while (self.0.len() >= limits::SESSIONS || total > limits::SESSIONS_SIZE)
+            && let Some((id, oldest)) = self.0.iter().min_by_key(|(_, session)| session.last_use)
+        {
+            total -= oldest.size;
+            self.0.remove(&id.clone());
+        }
     }
 }
 
@@ -31,7 +50,7 @@ fn new_id() -> String {
     [&digits[..8], &digits[8..12], &digits[12..16], &digits[16..20], &digits[20..]].join("-")
 }
 
-/// Gives the session's id, and each iterator's by its number. The least lately used makes room.
+/// Gives the session's id, and each iterator's by its number.
 pub(super) fn open(
     node: &Node,
     iterators: HashMap<u64, StorageIterator>,
@@ -40,15 +59,15 @@ pub(super) fn open(
         return None;
     }
     let ids: HashMap<_, _> = iterators.keys().map(|&number| (number, new_id())).collect();
+    let size = iterators.values().map(StorageIterator::size).sum();
     let iterators =
         iterators.into_iter().map(|(number, it)| (ids[&number].clone(), Mutex::new(it))).collect();
     let (id, mut sessions) = (new_id(), node.neo.sessions.lock());
-    sessions.expire();
-    if sessions.0.len() >= limits::SESSIONS {
-        let oldest = sessions.0.iter().min_by_key(|(_, (used, _))| *used)?.0.clone();
-        sessions.0.remove(&oldest);
-    }
-    sessions.0.insert(id.clone(), (Instant::now(), Arc::new(iterators)));
+    sessions.make_room(size);
+    sessions.0.insert(
+        id.clone(),
+        Session { last_use: Instant::now(), iterators: Arc::new(iterators), size },
+    );
     Some((id, ids))
 }
 
@@ -64,9 +83,9 @@ pub(super) fn traverse(request: &Request<'_>) -> Reply {
     let iterators = {
         let mut sessions = request.node.neo.sessions.lock();
         sessions.expire();
-        let (used, iterators) = sessions.0.get_mut(&session).ok_or(Unknown::Session)?;
-        *used = Instant::now();
-        iterators.clone()
+        let session = sessions.0.get_mut(&session).ok_or(Unknown::Session)?;
+        session.last_use = Instant::now();
+        session.iterators.clone()
     };
     let (mut iterator, mut json) =
         (iterators.get(&id).ok_or(Unknown::Iterator)?.lock(), "[".to_owned());
