@@ -17,8 +17,8 @@ use running::try_request;
 use super::*;
 
 /// The stored head's state root, and one computed from the stored accounts by another library.
-fn stored_and_fresh_root(folder: &Path) -> (B256, B256) {
-    let chain = Chain::new(Arc::new(Store::open(folder).unwrap()), None);
+fn stored_and_fresh_root(store: Arc<Store>) -> (B256, B256) {
+    let chain = Chain::new(store, None);
     let ledger = chain.latest().unwrap();
     let accounts = ledger.accounts().unwrap().into_iter().map(|(address, account)| {
         let storage_root = root::storage_root_unhashed(
@@ -78,8 +78,7 @@ fn load_neo(port: u16, round: u32) -> Vec<Value> {
 }
 
 /// Runs the stored N3 blocks that `replay` lacks on it, and checks that the tokens' storage is then the same.
-fn replayed(folder: &Path, mut replay: n3::Ledger, acknowledged: &[Value]) -> n3::Ledger {
-    let store = Store::open(folder).unwrap();
+fn replayed(store: &Store, mut replay: n3::Ledger, acknowledged: &[Value]) -> n3::Ledger {
     let stored = n3::Ledger::open(store.synced()).unwrap().unwrap();
     for hash in acknowledged {
         assert!(
@@ -127,9 +126,11 @@ fn a_hundred_kills_under_load_lose_nothing() {
         // On a copy, so that the node itself meets the file as the kill left it.
         let copy = TempDir::new().unwrap();
         fs::copy(folder.path().join(".pila/chain.db"), copy.path().join("chain.db")).unwrap();
-        let (stored, fresh) = stored_and_fresh_root(copy.path());
+        // Opened once, as a process that another test is starting may share its lock for a moment.
+        let store = Arc::new(Store::open(copy.path()).unwrap());
+        let (stored, fresh) = stored_and_fresh_root(store.clone());
         assert_eq!(stored, fresh, "round {round}");
-        replay = replayed(copy.path(), replay, &of_neo);
+        replay = replayed(&store, replay, &of_neo);
 
         node = Running::start(folder.path(), &[]);
         assert!(node.greeting.contains("Resumed the chain in .pila"));
