@@ -34,6 +34,10 @@ enum Peer {
     Url(Client),
 }
 
+fn malformed(method: &str) -> String {
+    format!("the node's answer to {method} is malformed")
+}
+
 impl Connection {
     /// Only one that `writes` makes a chain where there is none, or mines.
     pub(super) fn open(args: &TargetArgs, writes: bool) -> Result<Self> {
@@ -90,7 +94,8 @@ impl Connection {
 
     /// The node's own error is an [`RpcError`].
     pub(super) fn request<T: DeserializeOwned>(&self, method: &str, params: Value) -> Result<T> {
-        self.ask(Node::request, method, params)
+        T::deserialize(self.ask(Node::request, Client::request, method, params)?)
+            .with_context(|| malformed(method))
     }
 
     pub(super) fn neo_request<T: DeserializeOwned>(
@@ -98,7 +103,8 @@ impl Connection {
         method: &str,
         params: Value,
     ) -> Result<T> {
-        self.ask(Node::neo_request, method, params)
+        let result = self.ask(Node::neo_request_raw, Client::request_raw, method, params)?;
+        serde_json::from_str(result.get()).with_context(|| malformed(method))
     }
 
     pub(super) fn speaks_neo(&self) -> Result<bool> {
@@ -113,21 +119,20 @@ impl Connection {
         if let Peer::Folder(node) = &self.peer { Some(node.store()) } else { None }
     }
 
-    fn ask<T: DeserializeOwned>(
+    fn ask<T>(
         &self,
-        in_folder: fn(&Node, &str, Value) -> Result<Value, RpcError>,
+        in_folder: fn(&Node, &str, Value) -> Result<T, RpcError>,
+        at_url: fn(&Client, &str, Value) -> Result<T, ClientError>,
         method: &str,
         params: Value,
     ) -> Result<T> {
-        let result = match &self.peer {
+        Ok(match &self.peer {
             Peer::Folder(node) => in_folder(node, method, params)?,
-            Peer::Url(client) => client.request(method, params).map_err(|error| match error {
+            Peer::Url(client) => at_url(client, method, params).map_err(|error| match error {
                 ClientError::Answered(error) => error.into(),
                 error => anyhow!("the node at --rpc cannot be reached: {error}"),
             })?,
-        };
-        T::deserialize(result)
-            .with_context(|| format!("the node's answer to {method} is malformed"))
+        })
     }
 
     /// For a node that keeps no ABIs. Like pila's own, it goes by the contract's code.

@@ -120,8 +120,14 @@ fn options(args: &NodeArgs, is_public: bool) -> Result<Options> {
         args.gas_limit.is_none_or(|limit| limit >= 21_000),
         "--gas-limit must leave room for 21000 gas"
     );
+    let fund: Vec<_> = args
+        .fund
+        .iter()
+        .map(|text| Funded::parse(text))
+        .collect::<Result<_>>()
+        .context("--fund")?;
     ensure!(
-        args.genesis.is_none() || args.fund.iter().all(|it| it.on_ethereum().is_none()),
+        args.genesis.is_none() || fund.iter().all(|it| it.on_ethereum().is_none()),
         "with --genesis, Ethereum's accounts are funded in that file, not by --fund"
     );
     let mut fork = fork_options(args.fork_url.as_deref(), args.timeout, args.retries)?;
@@ -132,7 +138,7 @@ fn options(args: &NodeArgs, is_public: bool) -> Result<Options> {
         mnemonic: args.mnemonic.clone(),
         accounts: args.accounts,
         balance: args.balance,
-        fund: args.fund.iter().filter_map(Funded::on_ethereum).collect(),
+        fund: fund.iter().filter_map(Funded::on_ethereum).collect(),
         gas_limit: args.gas_limit,
         base_fee: args.base_fee,
         timestamp: args.timestamp,
@@ -145,7 +151,7 @@ fn options(args: &NodeArgs, is_public: bool) -> Result<Options> {
         chain,
         neo: NeoOptions {
             network: args.neo_network,
-            fund: args.fund.iter().filter_map(Funded::on_neo).collect(),
+            fund: fund.iter().filter_map(Funded::on_neo).collect(),
             max_gas: args.neo_max_gas,
             oracle_allow: args.oracle_allow.clone(),
         },

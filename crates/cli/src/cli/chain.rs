@@ -46,7 +46,7 @@ pub(crate) enum Funded {
 }
 
 impl Funded {
-    fn parse(text: &str) -> Result<Self> {
+    pub(crate) fn parse(text: &str) -> Result<Self> {
         if text.len() == 34 || neo::accounts::named(Dialect::N3, text).is_some() {
             return neo::accounts::parse(Dialect::N3, text).map(Self::Neo);
         }
@@ -143,8 +143,9 @@ pub(crate) struct NodeArgs {
     pub mnemonic: Option<String>,
 
     /// Another account to start with that balance; or one of N3's, with 10,000 NEO and 1,000,000 GAS; repeatable
-    #[arg(long, value_name = "ADDRESS", value_delimiter = ',', value_parser = Funded::parse, help_heading = "Genesis")]
-    pub fund: Vec<Funded>,
+    #[arg(long, value_name = "ADDRESS", value_delimiter = ',', help_heading = "Genesis")]
+    // Parsed later, as clap would repeat a key that is given here by mistake.
+    pub fund: Vec<String>,
 
     /// The number that N3's signatures cover [default: 1234567]
     #[arg(long, value_name = "N", value_parser = values::number::<u32>, help_heading = "Genesis")]

@@ -22,12 +22,22 @@ pub(crate) fn ether(text: &str) -> Result<U256> {
     number(&if has_unit { text.to_owned() } else { format!("{} ether", text.trim()) })
 }
 
+/// A would-be account, for an error. One that is much longer than any address may be a private key.
+pub(crate) fn quoted_account(text: &str) -> String {
+    const LONGEST_SHOWN: usize = 48;
+    match text.chars().count() {
+        ..=LONGEST_SHOWN => format!("{text:?}"),
+        count => format!("a text of {count} characters"),
+    }
+}
+
 pub(crate) fn address(text: &str) -> Result<Address> {
-    let bytes =
-        super::hex::decode(text).map_err(|error| anyhow!("{text:?} is not an address: {error}"))?;
+    let bytes = super::hex::decode(text)
+        .map_err(|error| anyhow!("{} is not an address: {error}", quoted_account(text)))?;
     ensure!(
         bytes.len() == 20,
-        "{text:?} is not an address: it has {} hex digits, not 40",
+        "{} is not an address: it has {} hex digits, not 40",
+        quoted_account(text),
         2 * bytes.len()
     );
     Ok(Address::from_slice(&bytes))

@@ -7,6 +7,8 @@ use pila_neo::{
 };
 use pila_neo_format::{Dialect, Hash160};
 
+use crate::input::values::quoted_account;
+
 /// Signs unless another is named. On N3 it starts with all NEO and GAS.
 pub(crate) const COMMITTEE: &str = "committee";
 
@@ -45,7 +47,8 @@ pub(crate) fn parse(dialect: Dialect, text: &str) -> Result<Hash160> {
         }
         None => text.parse().ok().with_context(|| {
             format!(
-                "{text:?} is no address, hash or account; the accounts are {COMMITTEE}, {}",
+                "{} is no address, hash or account; the accounts are {COMMITTEE}, {}",
+                quoted_account(text),
                 NAMES.join(", ")
             )
         }),

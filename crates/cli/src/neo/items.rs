@@ -16,6 +16,33 @@ const MAX_JSON_NESTING: usize = 120;
 /// Longer numbers take too long to write in decimal. Only Legacy has them.
 const MAX_INTEGER_SIZE: usize = 4_096;
 
+/// Why a part of an item is not shown.
+#[derive(Clone, Copy)]
+pub(crate) enum Omission {
+    Cycle,
+    Depth,
+    Size,
+}
+
+impl Omission {
+    /// Takes the place of an item that a node left out. No object of a ledger has so high a number.
+    pub(crate) fn stand_in(self) -> pila_neo::Value {
+        pila_neo::Value::Interop(!(self as u64))
+    }
+
+    fn standing_as(number: u64) -> Option<Self> {
+        [Self::Cycle, Self::Depth, Self::Size].into_iter().find(|&it| it as u64 == !number)
+    }
+
+    fn reason(self) -> &'static str {
+        match self {
+            Self::Cycle => "it contains itself",
+            Self::Depth => "it is nested too deeply",
+            Self::Size => "it is too large",
+        }
+    }
+}
+
 pub(super) fn encode(dialect: Dialect, bytes: &[u8]) -> String {
     if dialect == Dialect::N3 { BASE64_STANDARD.encode(bytes) } else { hex::encode(bytes) }
 }
@@ -45,11 +72,14 @@ impl<'a> JsonWriter<'a> {
     pub(super) fn item(&mut self, item: Item) -> Value {
         const PER_ITEM: usize = 48;
         if self.vm.heap().huge_integer_size(item).is_some_and(|size| size > MAX_INTEGER_SIZE) {
-            return json!({ "type": "Integer", "omitted": "it is too large" });
+            return json!({ "type": "Integer", "omitted": Omission::Size.reason() });
         }
         let (dialect, view) = (self.vm.dialect(), self.vm.heap().view(item));
         let (kind, size) = match &view {
             View::Null => return json!({ "type": "Any" }),
+            View::Interop(number) if let Some(omission) = Omission::standing_as(*number) => {
+                return json!({ "type": "Any", "omitted": omission.reason() });
+            }
             View::Interop(_) => return json!({ "type": "InteropInterface" }),
             View::Boolean(value) => return json!({ "type": "Boolean", "value": value }),
             View::Pointer(position) => return json!({ "type": "Pointer", "value": position }),
@@ -64,14 +94,12 @@ impl<'a> JsonWriter<'a> {
         let nesting: usize =
             self.ancestors.iter().map(|holder| if holder.list().is_some() { 2 } else { 3 }).sum();
         let omitted = match () {
-            () if self.ancestors.contains(&item) => Some("it contains itself"),
-            () if item.is_compound() && nesting >= MAX_JSON_NESTING => {
-                Some("it is nested too deeply")
-            }
-            () => (!self.spend(size)).then_some("it is too large"),
+            () if self.ancestors.contains(&item) => Some(Omission::Cycle),
+            () if item.is_compound() && nesting >= MAX_JSON_NESTING => Some(Omission::Depth),
+            () => (!self.spend(size)).then_some(Omission::Size),
         };
-        if let Some(reason) = omitted {
-            return json!({ "type": kind, "omitted": reason });
+        if let Some(omission) = omitted {
+            return json!({ "type": kind, "omitted": omission.reason() });
         }
         self.ancestors.push(item);
         let value = match view {
@@ -112,6 +140,9 @@ fn write(vm: &dyn Inspect, item: Item, width: usize, ancestors: &mut Vec<Item>, 
             return text.push_str(&format!("Buffer({})", show_bytes(bytes, room)));
         }
         View::Pointer(position) => return text.push_str(&format!("Pointer({position})")),
+        View::Interop(number) if let Some(omission) = Omission::standing_as(number) => {
+            return text.push_str(&format!("(not shown: {})", omission.reason()));
+        }
         View::Interop(_) => return text.push_str("Interop"),
         View::Array(items) => {
             ("[", items.iter().map(|&item| (None, item)).collect::<Vec<_>>(), "]")

@@ -6,7 +6,7 @@ pub(crate) mod effects;
 mod faults;
 mod fresh;
 pub(crate) mod invocation;
-mod items;
+pub(crate) mod items;
 pub(crate) mod report;
 mod trace;
 

@@ -4,9 +4,9 @@ use std::io::Write;
 
 use alloy_primitives::{U256, utils::format_units};
 use anyhow::Result;
-use pila_neo::{Encoding, StorageChange};
+use pila_neo::{Encoding, StorageChange, n3::MANAGEMENT};
 use pila_neo_format::{
-    Hash160, Hash256,
+    Dialect, Hash160, Hash256,
     manifest::{Parameter, ParameterType},
 };
 use pila_neovm::{Inspect, Item, View};
@@ -90,7 +90,13 @@ impl Notice {
                 (Some(Parameter { name, kind: ParameterType::Hash160 }), View::Bytes(bytes))
                     if let Ok(hash) = Hash160::from_bytes(bytes) =>
                 {
-                    format!("{name}: {}", accounts::show(vm.dialect(), hash))
+                    // Its events are about contracts, which go by their hashes.
+                    let text = if self.contract == *MANAGEMENT {
+                        hash.to_string()
+                    } else {
+                        accounts::show(vm.dialect(), hash)
+                    };
+                    format!("{name}: {text}")
                 }
                 (Some(parameter), _) => format!(
                     "{}: {}",
@@ -171,25 +177,30 @@ impl Report {
                 line(label, &format!("… {} more", grouped((count - SHOWN) as u64)))?;
             }
         }
-        line("GAS", &self.gas())?;
+        line("GAS", &self.gas(vm.dialect()))?;
         Ok(self
             .mined
             .iter()
             .try_for_each(|it| line("Mined", &format!("in block {}, as {}", it.block, it.hash)))?)
     }
 
-    fn gas(&self) -> String {
-        let network_fee = self.mined.as_ref().map(|mined| mined.network_fee);
-        let mut text = show_gas(self.gas_consumed + network_fee.unwrap_or(0));
+    /// N3 takes a transaction's whole system fee, however much of it is used.
+    fn gas(&self, dialect: Dialect) -> String {
+        let mined = self.mined.as_ref();
+        let paid =
+            mined.filter(|_| dialect == Dialect::N3).map_or(self.gas_consumed, |it| it.system_fee);
+        let (used, network_fee) = (self.gas_consumed.min(paid), mined.map(|it| it.network_fee));
+        let mut text = show_gas(paid.saturating_add(network_fee.unwrap_or(0)));
         if self.storage_fee > 0 || network_fee.is_some() {
-            let [execution, storage] =
-                [self.gas_consumed.saturating_sub(self.storage_fee), self.storage_fee]
-                    .map(show_gas);
-            let network = network_fee.map(|fee| format!(" + network fee {}", show_gas(fee)));
+            let storage = self.storage_fee.min(used);
             text += &format!(
-                " (execution {execution} + storage {storage}{})",
-                network.unwrap_or_default()
+                " (execution {} + storage {}",
+                show_gas(used - storage),
+                show_gas(storage)
             );
+            text.extend((paid > used).then(|| format!(" + unused {}", show_gas(paid - used))));
+            text.extend(network_fee.map(|fee| format!(" + network fee {}", show_gas(fee))));
+            text += ")";
         }
         text.extend(self.steps.map(|steps| {
             format!(", in {} step{}", grouped(steps), if steps == 1 { "" } else { "s" })

@@ -6,6 +6,7 @@ mod durability;
 mod forks;
 mod kills;
 mod neo;
+mod neo_reports;
 mod running;
 mod server;
 

@@ -38,7 +38,7 @@ pub fn deploy(folder: &Path, vm: &str, name: &str, flags: &[&str]) {
 }
 
 #[track_caller]
-fn assert_has(text: &str, words: &[&str]) {
+pub fn assert_has(text: &str, words: &[&str]) {
     assert!(words.iter().all(|word| text.contains(word)), "{text}");
 }
 
@@ -121,9 +121,16 @@ fn a_key_file_signs_on_every_chain_and_is_never_shown() {
     deploy(here, "legacy", "token", &["--key-file", "hex"]);
     assert_refused(here, &["send", "NEO", "symbol", "--key-file", "hex"], "Insufficient funds");
     assert_refused(here, &["send", "NEO", "symbol", "--from", PLAIN], "--key-file");
-    for file in ["cut", WIF] {
-        let (status, text) = pila(here, &["send", "NEO", "symbol", "--key-file", file]);
-        assert!(status == 2 && !text.contains(&WIF[1..]), "{text}");
+    for args in [
+        &["send", "NEO", "symbol", "--key-file", "cut"][..],
+        &["send", "NEO", "symbol", "--key-file", WIF],
+        &["send", "NEO", "symbol", "--from", WIF],
+        &["send", "NEO", "symbol", "--signer", secret],
+        &["send", STRANGER, "--from", secret],
+        &["node", "--port", "0", "--fund", WIF],
+    ] {
+        let (status, text) = pila(here, args);
+        assert!(status == 2 && !text.contains(&WIF[1..]) && !text.contains(secret), "{text}");
     }
 }
 

@@ -7,11 +7,14 @@ use std::{cell::RefCell, collections::HashMap};
 
 use anyhow::{Context, Result, ensure};
 use base64::{Engine, prelude::BASE64_STANDARD};
-use pila_neo::{Key, Value, n3::Signer};
+use pila_neo::{
+    Key, Value,
+    n3::{MANAGEMENT, Signer},
+};
 use pila_neo_format::{Dialect, Hash160, manifest::Manifest};
 use pila_node::RpcError;
 use replies::{Contract, Execution};
-use serde_json::{Value as Json, json};
+use serde_json::{Value as Json, json, value::RawValue};
 
 use super::{connection::Connection, signing::Signing};
 use crate::{
@@ -24,7 +27,7 @@ use crate::{
         invocation::{Invocation, Package},
         report::Report,
     },
-    output::Stream,
+    output::{self, Stream},
 };
 
 const UNKNOWN_CONTRACT: i64 = -102;
@@ -116,7 +119,7 @@ impl<'a> N3<'a> {
         let package = Package::new(program, manifest, data, &|name| self.hash_of(name))?;
         let name = &package.manifest.name;
         let (hash, script) = if updates {
-            let Contract { hash, manifest } = self.contract(name)?;
+            let Contract { hash, manifest, .. } = self.contract(name)?;
             (hash, package.update_of(hash, &manifest)?)
         } else {
             (package.nef.contract_hash(self.signing.accounts[0], name), package.deployment()?)
@@ -134,7 +137,7 @@ impl<'a> N3<'a> {
             self.args.abi.is_none(),
             "an N3 contract's manifest is on the chain; leave --abi out"
         );
-        let Contract { hash, manifest } = self.contract(&args.contract)?;
+        let Contract { hash, manifest, .. } = self.contract(&args.contract)?;
         let invocation =
             Invocation::on_n3(hash, &manifest, args.function.as_deref(), &args.args, &|name| {
                 self.hash_of(name)
@@ -158,14 +161,47 @@ impl<'a> N3<'a> {
 
     /// The first items of an iterator that is a trial's result.
     fn iterate(&self, trial: &Execution) -> Result<Option<Vec<Value>>> {
-        let id = trial.stack.iter().flatten().last().and_then(|item| item.get("id"));
-        let Some((session, id)) = trial.session.as_ref().zip(id) else { return Ok(None) };
-        let items: Vec<Json> =
+        let Some((session, id)) = trial.session.as_ref().zip(trial.iterator_id()) else {
+            return Ok(None);
+        };
+        let items: Vec<Box<RawValue>> =
             self.connection.neo_request("traverseiterator", json!([session, id, ITERATED]))?;
-        items.iter().map(replies::value).collect::<Result<_>>().map(Some)
+        items.iter().map(|item| replies::value(item)).collect::<Result<_>>().map(Some)
     }
 
-    /// One that faults in its trial is not sent, and costs nothing.
+    /// One that faults in its trial is not sent, and costs nothing; unless the trial only had less GAS
+    /// than `--gas` gives.
+    fn is_worth_sending(&self, trial: &Execution) -> Result<bool> {
+        let consumed = trial.gas_consumed()?;
+        let was_cut_short =
+            trial.is_out_of_gas() && self.args.neo_gas()?.is_some_and(|gas| gas >= consumed);
+        if was_cut_short {
+            output::remark(
+                "note",
+                "the node's trial had less GAS than --gas, so this is sent untried",
+            );
+        }
+        Ok(trial.fault().is_none() || was_cut_short)
+    }
+
+    /// The contracts that a trial destroys, while the node still knows them.
+    fn doomed(&self, trial: &Execution) -> Result<Vec<Contract>> {
+        let events = trial.notifications()?.into_iter();
+        let hashes = events
+            .filter(|event| event.contract == *MANAGEMENT && event.name == "Destroy")
+            .filter_map(|event| event.state.first()?.hash160());
+        hashes.filter_map(|hash| self.find(json!(hash)).transpose()).collect()
+    }
+
+    /// A block may have changed any contract. Those that it destroyed keep their names.
+    fn forget_all_but(&self, destroyed: &[Contract]) {
+        let entries = destroyed.iter().flat_map(|contract| {
+            [json!(contract.hash), json!(contract.id)]
+                .map(|name| (name.to_string(), Some(contract.clone())))
+        });
+        self.contracts.replace(entries.collect());
+    }
+
     fn perform(
         &self,
         invocation: Invocation,
@@ -177,8 +213,8 @@ impl<'a> N3<'a> {
             self.hash_of(name)
         })?;
         let trial = self.try_out(&invocation.script, &signers)?;
-        let iterated = self.iterate(&trial)?;
-        let sent = (is_sent && trial.fault().is_none())
+        let (iterated, doomed) = (self.iterate(&trial)?, self.doomed(&trial)?);
+        let sent = (is_sent && self.is_worth_sending(&trial)?)
             .then(|| self.send(invocation.script, signers, &trial))
             .transpose()?;
         let (mined, logged) = sent.unzip();
@@ -194,8 +230,9 @@ impl<'a> N3<'a> {
         let asks_oracle = notifications.iter().any(|it| it.name == "OracleRequest")
             && mined.is_some()
             && self.connection.store().is_some();
-        let hint = match &fault {
-            Some(fault) if fault.starts_with("out of GAS") => {
+        let hint = match (execution.is_out_of_gas(), &mined) {
+            (true, Some(_)) => Some("its system fee ran out in the block; pay more with --gas"),
+            (true, None) => {
                 Some("allow more with --gas; a node's trials stop at its --neo-max-gas")
             }
             _ => asks_oracle
@@ -214,7 +251,7 @@ impl<'a> N3<'a> {
             mined,
             ..Report::default()
         };
-        self.contracts.borrow_mut().clear();
+        self.forget_all_but(&doomed);
         report.add_n3(
             Effects {
                 notifications,

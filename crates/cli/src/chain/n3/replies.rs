@@ -8,10 +8,16 @@ use pila_neo::{
 };
 use pila_neo_format::{Hash160, manifest::Manifest};
 use serde::Deserialize;
-use serde_json::Value as Json;
+use serde_json::value::RawValue;
+
+use crate::neo::items::Omission;
+
+/// No report shows an item that lies deeper.
+const MAX_DEPTH: usize = 64;
 
 #[derive(Clone, Deserialize)]
 pub(super) struct Contract {
+    pub id: i32,
     pub hash: Hash160,
     pub manifest: Manifest,
 }
@@ -23,7 +29,7 @@ pub(super) struct Execution {
     state: String,
     gasconsumed: String,
     exception: Option<String>,
-    pub stack: Option<Vec<Json>>,
+    pub stack: Option<Vec<Box<RawValue>>>,
     notifications: Option<Vec<Event>>,
     pub session: Option<String>,
     #[serde(default)]
@@ -34,7 +40,7 @@ pub(super) struct Execution {
 struct Event {
     contract: Hash160,
     eventname: String,
-    state: Json,
+    state: Box<RawValue>,
 }
 
 /// Only pila's node has more than the changes.
@@ -43,6 +49,7 @@ struct Event {
 pub(super) struct Diagnostics {
     storagechanges: Option<Vec<Change>>,
     storagefee: Option<String>,
+    pub variable: bool,
     missingwitnesses: Vec<Missing>,
     logs: Vec<Log>,
 }
@@ -68,17 +75,71 @@ struct Log {
     message: String,
 }
 
-/// A node writes an item that it cannot print as the reason, which is then shown as text.
-pub(super) fn value(json: &Json) -> Result<Value> {
-    json.as_str()
-        .map(Value::from)
-        .or_else(|| Value::from_json(json))
-        .context("the node gave a malformed item")
+/// One level of an item. Items stay text until they are read, as they may nest deeper than JSON is parsed.
+#[derive(Deserialize)]
+struct Level<'a> {
+    #[serde(rename = "type")]
+    kind: String,
+    #[serde(borrow)]
+    value: Option<&'a RawValue>,
+    id: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct MapEntry<'a> {
+    #[serde(borrow)]
+    key: &'a RawValue,
+    value: &'a RawValue,
+}
+
+fn parse<'a, T: Deserialize<'a>>(json: &'a RawValue) -> Option<T> {
+    serde_json::from_str(json.get()).ok()
+}
+
+pub(super) fn value(json: &RawValue) -> Result<Value> {
+    nested_value(json, 0).context("the node gave a malformed item")
+}
+
+fn nested_value(json: &RawValue, depth: usize) -> Option<Value> {
+    // A node writes an item that it cannot print as the reason.
+    if let Some(reason) = parse::<String>(json) {
+        let omission = if reason.contains("recursive") { Omission::Cycle } else { Omission::Size };
+        return Some(omission.stand_in());
+    }
+    if depth > MAX_DEPTH {
+        return Some(Omission::Depth.stand_in());
+    }
+    let Level { kind, value, .. } = parse(json)?;
+    let inner = |json| nested_value(json, depth + 1);
+    let items = || parse::<Vec<&RawValue>>(value?)?.into_iter().map(inner).collect::<Option<_>>();
+    match &kind[..] {
+        "Array" => items().map(Value::Array),
+        "Struct" => items().map(Value::Struct),
+        "Map" => {
+            let entries = parse::<Vec<MapEntry<'_>>>(value?)?.into_iter();
+            let entries = entries.map(|it| Value::from_json(&parse(it.key)?).zip(inner(it.value)));
+            entries.collect::<Option<_>>().map(Value::Map)
+        }
+        _ => Value::from_json(&parse(json)?),
+    }
 }
 
 impl Execution {
     pub(super) fn fault(&self) -> Option<String> {
         (self.state != "HALT").then(|| self.exception.clone().unwrap_or_default())
+    }
+
+    /// By the words of pila, of the C# node, or of neo-go.
+    pub(super) fn is_out_of_gas(&self) -> bool {
+        let fault = self.fault().unwrap_or_default();
+        fault.starts_with("out of GAS")
+            || fault.starts_with("Insufficient GAS")
+            || fault.to_lowercase().contains("gas limit exceeded")
+    }
+
+    /// That of an iterator which is the result.
+    pub(super) fn iterator_id(&self) -> Option<String> {
+        parse::<Level<'_>>(self.stack.as_ref()?.last()?)?.id
     }
 
     pub(super) fn gas_consumed(&self) -> Result<u64> {

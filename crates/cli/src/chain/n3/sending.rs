@@ -25,6 +25,16 @@ use crate::{
 const INSUFFICIENT_FUNDS: i64 = -511;
 const VALID_FOR_BLOCKS: u32 = 100;
 
+/// In datoshi: the price of a hundred bytes of storage.
+const LEAST_MARGIN: u64 = 10_000_000;
+
+/// With a margin if the block may take another course than the trial did.
+fn sufficient_fee(trial: &Execution) -> Result<u64> {
+    let consumed = trial.gas_consumed()?;
+    let margin = if trial.diagnostics.variable { consumed / 4 + LEAST_MARGIN } else { 0 };
+    Ok(consumed.saturating_add(margin))
+}
+
 #[derive(Deserialize)]
 struct Log {
     executions: [Execution; 1],
@@ -38,7 +48,7 @@ impl N3<'_> {
         signers: Vec<Signer>,
         trial: &Execution,
     ) -> Result<(Mined, Execution)> {
-        let system_fee = self.args.neo_gas()?.map_or_else(|| trial.gas_consumed(), Ok)?;
+        let system_fee = self.args.neo_gas()?.map_or_else(|| sufficient_fee(trial), Ok)?;
         let tx = self.sign(script, signers, system_fee)?;
         let error = match self.submit(&tx) {
             Err(error)
