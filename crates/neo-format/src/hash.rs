@@ -35,8 +35,9 @@ impl<const N: usize> Default for Hash<N> {
 
 impl<const N: usize> fmt::Display for Hash<N> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("0x")?;
-        self.0.iter().rev().try_for_each(|byte| write!(f, "{byte:02x}"))
+        let mut bytes = self.0;
+        bytes.reverse();
+        f.write_str(const_hex::Buffer::<N, true>::new().format(&bytes))
     }
 }
 

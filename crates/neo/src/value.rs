@@ -1,6 +1,6 @@
 //! An item with all that it holds, apart from any machine.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, fmt::Write};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use num_bigint::{BigInt, Sign};
@@ -174,41 +174,52 @@ impl Value {
 
     /// Appends the JSON of N3's RPC. `interop` gives further fields for an object of the host's.
     pub fn write_json(&self, out: &mut String, interop: &dyn Fn(u64) -> String) {
-        let (kind, value) = match self {
-            Self::Null => ("Any", String::new()),
-            Self::Boolean(truth) => ("Boolean", format!(r#","value":{truth}"#)),
-            Self::Integer(number) => ("Integer", format!(r#","value":"{number}""#)),
-            Self::Bytes(bytes) => {
-                ("ByteString", format!(r#","value":"{}""#, BASE64_STANDARD.encode(bytes)))
+        match self {
+            Self::Null => out.push_str(r#"{"type":"Any"}"#),
+            Self::Boolean(truth) => _ = write!(out, r#"{{"type":"Boolean","value":{truth}}}"#),
+            Self::Integer(number) => _ = write!(out, r#"{{"type":"Integer","value":"{number}"}}"#),
+            Self::Pointer(position) => {
+                _ = write!(out, r#"{{"type":"Pointer","value":{position}}}"#)
             }
-            Self::Buffer(bytes) => {
-                ("Buffer", format!(r#","value":"{}""#, BASE64_STANDARD.encode(bytes)))
+            Self::Interop(number) => {
+                out.extend([r#"{"type":"InteropInterface""#, &interop(*number), "}"])
             }
-            Self::Pointer(position) => ("Pointer", format!(r#","value":{position}"#)),
-            Self::Interop(number) => ("InteropInterface", interop(*number)),
-            Self::Array(_) => ("Array", r#","value":["#.to_owned()),
-            Self::Struct(_) => ("Struct", r#","value":["#.to_owned()),
-            Self::Map(_) => ("Map", r#","value":["#.to_owned()),
-        };
-        out.extend([r#"{"type":""#, kind, "\"", &value]);
-        for (index, item) in self.items().into_iter().flatten().enumerate() {
+            Self::Bytes(bytes) => Self::write_bytes_json("ByteString", bytes, out),
+            Self::Buffer(bytes) => Self::write_bytes_json("Buffer", bytes, out),
+            Self::Array(items) => Self::write_list_json("Array", items, out, interop),
+            Self::Struct(items) => Self::write_list_json("Struct", items, out, interop),
+            Self::Map(entries) => {
+                out.push_str(r#"{"type":"Map","value":["#);
+                for (index, (key, value)) in entries.iter().enumerate() {
+                    out.push_str(if index == 0 { r#"{"key":"# } else { r#",{"key":"# });
+                    key.write_json(out, interop);
+                    out.push_str(r#","value":"#);
+                    value.write_json(out, interop);
+                    out.push('}');
+                }
+                out.push_str("]}");
+            }
+        }
+    }
+
+    fn write_bytes_json(kind: &str, bytes: &[u8], out: &mut String) {
+        out.extend([r#"{"type":""#, kind, r#"","value":""#]);
+        BASE64_STANDARD.encode_string(bytes, out);
+        out.push_str(r#""}"#);
+    }
+
+    pub(crate) fn write_list_json(
+        kind: &str,
+        items: &[Self],
+        out: &mut String,
+        interop: &dyn Fn(u64) -> String,
+    ) {
+        out.extend([r#"{"type":""#, kind, r#"","value":["#]);
+        for (index, item) in items.iter().enumerate() {
             out.push_str(if index == 0 { "" } else { "," });
             item.write_json(out, interop);
         }
-        if let Self::Map(entries) = self {
-            for (index, (key, value)) in entries.iter().enumerate() {
-                out.push_str(if index == 0 { r#"{"key":"# } else { r#",{"key":"# });
-                key.write_json(out, interop);
-                out.push_str(r#","value":"#);
-                value.write_json(out, interop);
-                out.push('}');
-            }
-        }
-        out.push_str(if matches!(self, Self::Array(_) | Self::Struct(_) | Self::Map(_)) {
-            "]}"
-        } else {
-            "}"
-        });
+        out.push_str("]}");
     }
 
     /// Reads what [`Self::write_json`] writes. An object of the host's gets the number 0, and a pointer,
@@ -245,7 +256,9 @@ impl Value {
         Ok(match self {
             Self::Null => Item::Null,
             Self::Boolean(truth) => (*truth).into(),
-            Self::Integer(number) => heap.new_integer(number)?,
+            Self::Integer(number) => {
+                i64::try_from(number).map(Item::Integer).or_else(|_| heap.new_integer(number))?
+            }
             Self::Bytes(bytes) => heap.new_bytes(bytes),
             Self::Buffer(bytes) => heap.new_buffer(bytes),
             Self::Interop(number) => Item::Interop(*number),

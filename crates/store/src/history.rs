@@ -62,7 +62,15 @@ impl History {
                 }
             }
         }
-        view.get(&self.key(LATEST, key))
+        // Most keys are short, and need no allocation.
+        match [0; 96].get_mut(..2 + key.len()) {
+            Some(whole) => {
+                whole[..2].copy_from_slice(&[self.0, LATEST]);
+                whole[2..].copy_from_slice(key);
+                view.get(whole)
+            }
+            None => view.get(&self.key(LATEST, key)),
+        }
     }
 
     /// The keys that now start with `prefix`, in order, with their values.

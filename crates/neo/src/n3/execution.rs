@@ -1,6 +1,6 @@
 //! What is asked of a run, and what it comes to.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, fmt::Write};
 
 use pila_neo_format::Hash160;
 use pila_neovm::{DATOSHI_PER_GAS, n3::Rules};
@@ -34,6 +34,8 @@ pub struct Invocation {
     pub timestamp: u64,
     /// The machine's rules. Their fee factor gives way to the chain's.
     pub rules: Rules,
+    /// Whether [`Run::changes`] is filled, which reads each changed key again.
+    pub lists_changes: bool,
 }
 
 impl Invocation {
@@ -47,6 +49,7 @@ impl Invocation {
             gas_limit,
             timestamp: 0,
             rules: Rules::default(),
+            lists_changes: true,
         }
     }
 }
@@ -122,8 +125,9 @@ impl Execution {
     /// `interop` is as for [`Value::write_json`].
     pub fn json_fields(&self, interop: &dyn Fn(u64) -> String) -> String {
         let exception = serde_json::Value::from(self.fault.clone());
-        let mut out =
-            format!(r#""gasconsumed":"{}","exception":{exception},"stack":["#, self.gas_consumed);
+        let mut out = String::with_capacity(1_024);
+        write!(out, r#""gasconsumed":"{}","exception":{exception},"stack":["#, self.gas_consumed)
+            .ok();
         for (index, item) in self.stack.iter().enumerate() {
             out.push_str(if index == 0 { "" } else { "," });
             match item {
@@ -136,10 +140,8 @@ impl Execution {
         {
             let (separator, name) =
                 (if index == 0 { "" } else { "," }, serde_json::Value::from(&name[..]));
-            out.push_str(&format!(
-                r#"{separator}{{"contract":"{contract}","eventname":{name},"state":"#
-            ));
-            Value::Array(state.clone()).write_json(&mut out, interop);
+            write!(out, r#"{separator}{{"contract":"{contract}","eventname":{name},"state":"#).ok();
+            Value::write_list_json("Array", state, &mut out, interop);
             out.push('}');
         }
         out + "]"

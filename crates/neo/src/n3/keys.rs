@@ -13,6 +13,10 @@ pub(super) fn of_contract(id: i32, key: &[u8]) -> Vec<u8> {
     [&id.to_le_bytes(), key].concat()
 }
 
+pub(super) fn with_prefix(id: i32, prefix: u8, rest: &[u8]) -> Vec<u8> {
+    [&id.to_le_bytes()[..], &[prefix], rest].concat()
+}
+
 #[derive(Clone, Copy)]
 pub(super) enum Own {
     Settings = 0,
@@ -40,6 +44,6 @@ pub(super) enum Own {
 
 impl Own {
     pub(super) fn key(self, rest: &[u8]) -> Vec<u8> {
-        [&OWN_ID.to_le_bytes()[..], &[self as u8], rest].concat()
+        with_prefix(OWN_ID, self as u8, rest)
     }
 }

@@ -343,7 +343,7 @@ impl Ledger {
 
     /// [`Self::invoke`], step by step. It also gives the machine as it ended.
     pub fn drive(&self, invocation: &Invocation, driver: Driver<'_>) -> Result<(Run, Vm)> {
-        let Invocation { script, signers, witnesses, gas_limit, timestamp, rules } =
+        let Invocation { script, signers, witnesses, gas_limit, timestamp, rules, lists_changes } =
             invocation.clone();
         let storage = self.storage();
         let index = self.head.index + 1;
@@ -379,7 +379,9 @@ impl Ledger {
             |turn| turn.load(&invocation.script, Flags::ALL),
             driver,
         );
-        run.changes = Self::contracts_changes(&storage, 0);
+        if lists_changes {
+            run.changes = Self::contracts_changes(&storage, 0);
+        }
         storage.check().map(|()| (run, vm))
     }
 

@@ -85,6 +85,7 @@ impl Program {
     fn decode_segment<L: Lowering>(&mut self, mut position: usize, rules: &L, heap: &mut Heap) {
         if self.entries.is_empty() {
             self.entries = vec![0; self.script.len() + 1];
+            self.ops.reserve(self.script.len().min(4 * SEGMENT_LENGTH));
         }
         let (start, script) = (self.ops.len(), self.script.clone());
         for count in 0.. {

@@ -10,9 +10,9 @@ use super::{
 };
 use crate::{Result, RpcError};
 
-pub(super) enum Handler {
+pub(crate) enum Handler {
     Whole(Whole),
-    /// For results that may be too large for memory.
+    /// For results that may be too large for memory, or that are written as text anyway.
     Streamed(fn(&Request<'_>, &mut Output) -> Result<()>),
 }
 

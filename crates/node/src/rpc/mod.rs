@@ -13,8 +13,7 @@ use std::io::Write;
 
 pub use eth::unsigned::unsigned_transaction;
 pub(crate) use lookup::find_header;
-use methods::Handler;
-pub(crate) use methods::{development_name, missing_method};
+pub(crate) use methods::{Handler, development_name, missing_method};
 pub(crate) use output::{Answer, Output};
 pub(crate) use request::{Hash, Request, Subscriber, Word};
 use serde::{Deserialize, Deserializer, Serialize};
@@ -47,6 +46,13 @@ struct Envelope<'a> {
     params: Option<&'a RawValue>,
 }
 
+impl<'a> Envelope<'a> {
+    /// `None` for anything but an object.
+    fn parse(text: &'a str) -> Option<Self> {
+        text.trim_ascii_start().starts_with('{').then(|| serde_json::from_str(text).ok())?
+    }
+}
+
 fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<&'de RawValue>, D::Error> {
     Deserialize::deserialize(deserializer).map(Some)
 }
@@ -71,9 +77,14 @@ pub(crate) fn answer(
 ) -> Result<Answer> {
     let mut exchange = Exchange { node, protocol, subscriber, limit, out: Output::new() };
     let refuse = |error| Ok(Answer::Short(anonymous_failure(&error).into()));
+    // The usual request is read in one pass.
+    if let Some(envelope) = str::from_utf8(text).ok().and_then(Envelope::parse) {
+        exchange.answer(Some(envelope), "")?;
+        return Ok(exchange.out.finish()?);
+    }
     match serde_json::from_slice::<&RawValue>(text) {
         Err(error) => return refuse(RpcError::new(-32700, format_args!("parse error: {error}"))),
-        Ok(single) if !single.get().starts_with('[') => drop(exchange.answer(single, "")?),
+        Ok(single) if !single.get().starts_with('[') => drop(exchange.answer(None, "")?),
         Ok(batch) => {
             // Counted first, in no memory.
             let count = serde_json::from_str::<Vec<serde::de::IgnoredAny>>(batch.get())?.len();
@@ -87,7 +98,8 @@ pub(crate) fn answer(
             }
             let mut has_replied = false;
             for request in serde_json::from_str::<Vec<&RawValue>>(batch.get())? {
-                has_replied |= exchange.answer(request, if has_replied { "," } else { "[" })?;
+                has_replied |= exchange
+                    .answer(Envelope::parse(request.get()), if has_replied { "," } else { "[" })?;
             }
             exchange.out.write_all(if has_replied { b"]" } else { b"" })?;
         }
@@ -105,9 +117,7 @@ struct Exchange<'a> {
 
 impl Exchange<'_> {
     /// Writes `separator` and the reply, and gives true; or nothing, for a notification.
-    fn answer(&mut self, request: &RawValue, separator: &str) -> Result<bool> {
-        let envelope = serde_json::from_str::<Envelope<'_>>(request.get()).ok();
-        let envelope = envelope.filter(|_| request.get().starts_with('{'));
+    fn answer(&mut self, envelope: Option<Envelope<'_>>, separator: &str) -> Result<bool> {
         let (id, params) = envelope.as_ref().map_or((None, None), |it| (it.id, it.params));
         let method = envelope.and_then(|it| serde_json::from_str::<String>(it.method?.get()).ok());
 
@@ -136,7 +146,7 @@ impl Exchange<'_> {
     fn call(&mut self, method: &str, params: Option<&RawValue>) -> Result<()> {
         let handler = match self.protocol {
             Protocol::Ethereum => methods::find(method, self.node.is_public)?,
-            Protocol::Neo => Handler::Whole(neo::rpc::find(method, self.node.is_public)?),
+            Protocol::Neo => neo::rpc::find(method, self.node.is_public)?,
         };
         let params = match params.map(RawValue::get) {
             None | Some("{}") => Vec::new(),

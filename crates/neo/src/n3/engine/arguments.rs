@@ -52,7 +52,11 @@ macro_rules! numbers {
     ($($number:ty),*) => {$(
         impl FromItem for $number {
             fn from_item(turn: &mut Turn<'_>, item: Item) -> Done<Self> {
-                BigInt::from_item(turn, item)?.try_into().map_err(|_| Fault::OutOfRange("an argument"))
+                let number = match item {
+                    Item::Integer(small) => i128::from(small).try_into().ok(),
+                    _ => BigInt::from_item(turn, item)?.try_into().ok(),
+                };
+                number.ok_or(Fault::OutOfRange("an argument"))
             }
         }
     )*};

@@ -71,6 +71,8 @@ pub(super) struct Engine {
     pub objects: Vec<Object>,
     footprint: Footprint,
     contexts_made: u32,
+    /// Until then, every running contract is still deployed.
+    pub has_destroyed: bool,
     /// Datoshi for a byte of storage.
     pub storage_price: u64,
     storage_fee: u64,
@@ -131,6 +133,7 @@ pub(super) fn drive(
         objects: Vec::new(),
         footprint: Footprint::default(),
         contexts_made: 0,
+        has_destroyed: false,
         storage_price,
         storage_fee: 0,
         starts: HashMap::new(),

@@ -31,9 +31,11 @@ pub(super) fn popped(turn: &mut Turn<'_>) -> Done<(i32, bool)> {
     pop_context(turn).map(|number| (number as i32, number & READ_ONLY != 0))
 }
 
-/// The contract is looked up anew, as it may have destroyed itself.
 pub(super) fn own(turn: &mut Turn<'_>) -> Done<(i32, bool)> {
-    let hash = turn.frame().hash;
+    let (hash, known_id) = (turn.frame().hash, turn.frame().contract.as_ref().map(|it| it.id));
+    if let Some(id) = known_id.filter(|_| !turn.engine.has_destroyed) {
+        return Ok((id, false));
+    }
     let contract = Contract::load(turn.storage(), hash)
         .ok_or(Fault::Invalid("only a deployed contract has storage"))?;
     Ok((contract.id, false))

@@ -214,6 +214,7 @@ fn update(turn: &mut Turn<'_>) -> Done<Value> {
 fn destroy(turn: &mut Turn<'_>) -> Done<Value> {
     let Some(contract) = caller(turn) else { return Ok(Value::Null) };
     let (id, hash @ Hash(bytes)) = (contract.id, contract.hash);
+    turn.engine.has_destroyed = true;
     policy::block(turn, hash)?;
     turn.then(move |turn| {
         policy::clear_fixed_fees(turn, hash)?;

@@ -19,7 +19,7 @@ pub(super) struct Slot(pub i32, pub u8);
 
 impl Slot {
     pub(super) fn key(self, rest: &[u8]) -> Vec<u8> {
-        keys::of_contract(self.0, &[&[self.1], rest].concat())
+        keys::with_prefix(self.0, self.1, rest)
     }
 
     /// What follows the first byte in one of its keys.

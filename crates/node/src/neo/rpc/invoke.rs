@@ -1,5 +1,7 @@
 //! Test invocations.
 
+use std::io::Write;
+
 use pila_neo::{
     StorageChange, Witness,
     n3::{CallRecord, Invocation, Ledger, MissingWitness, Run, Scopes, Signer, Transaction},
@@ -11,7 +13,7 @@ use super::{parameters::Parameters, sessions, views::base64};
 use crate::{
     Event, Node, Result, RpcError,
     neo::now,
-    rpc::{Reply, Request},
+    rpc::{Output, Reply, Request},
 };
 
 /// A transaction's script is shorter still.
@@ -29,7 +31,7 @@ pub(super) fn invocation(node: &Node, ledger: &Ledger, script: Vec<u8>) -> Resul
     })
 }
 
-pub(super) fn function(request: &Request<'_>) -> Reply {
+pub(super) fn function(request: &Request<'_>, out: &mut Output) -> Result<()> {
     let ledger = request.node.neo.ledger()?;
     // A call of a hash that has no contract is a fault, not an error.
     let hash = request
@@ -37,17 +39,28 @@ pub(super) fn function(request: &Request<'_>) -> Reply {
         .or_else(|_| request.contract(0, &ledger).map(|contract| contract.hash))?;
     let mut script = ScriptBuilder::new(Dialect::N3);
     script.call(hash, &request.required::<String>(1)?, &request.arguments(2)?);
-    run(request, &ledger, script.finish(), 3)
+    run(request, &ledger, script.finish(), 3, out)
 }
 
-pub(super) fn script(request: &Request<'_>) -> Reply {
-    run(request, &request.node.neo.ledger()?, request.bytes(0)?, 1)
+pub(super) fn script(request: &Request<'_>, out: &mut Output) -> Result<()> {
+    run(request, &request.node.neo.ledger()?, request.bytes(0)?, 1, out)
 }
 
-fn run(request: &Request<'_>, ledger: &Ledger, script: Vec<u8>, signers_at: usize) -> Reply {
+fn run(
+    request: &Request<'_>,
+    ledger: &Ledger,
+    script: Vec<u8>,
+    signers_at: usize,
+    out: &mut Output,
+) -> Result<()> {
     let (node, (signers, witnesses), wants_diagnostics) =
         (request.node, request.signers(signers_at)?, request.flag(signers_at + 1)?);
-    let invocation = Invocation { signers, witnesses, ..invocation(node, ledger, script)? };
+    let invocation = Invocation {
+        signers,
+        witnesses,
+        lists_changes: wants_diagnostics,
+        ..invocation(node, ledger, script)?
+    };
     let mut run = ledger.invoke(&invocation)?;
     run.logs.iter().for_each(|(_, text)| node.tell(Event::NeoLog(text.clone())));
     let session = sessions::open(node, std::mem::take(&mut run.iterators));
@@ -57,10 +70,10 @@ fn run(request: &Request<'_>, ledger: &Ledger, script: Vec<u8>, signers_at: usiz
     };
     let (script, state, fields) =
         (base64(&invocation.script), run.execution.state(), run.execution.json_fields(&interop));
-    let mut json = format!(r#"{{"script":"{script}","state":"{state}",{fields}"#);
+    let mut json = [r#"{"script":""#, &script, r#"","state":""#, state, r#"","#, &fields].concat();
     json.extend(session.as_ref().map(|(id, _)| format!(r#","session":"{id}""#)));
     json.extend(wants_diagnostics.then(|| diagnostics(&run)));
-    Ok(RawValue::from_string(json + "}")?)
+    Ok(write!(out, "{json}}}")?)
 }
 
 /// The tree may be 1,024 deep, so it is written without recursion.

@@ -15,20 +15,25 @@ pub(super) use sessions::Sessions;
 
 use crate::{
     Result, RpcError,
-    rpc::{Reply, Request, development_name, missing_method, reply},
+    rpc::{Handler, Reply, Request, development_name, missing_method, reply},
 };
 
-type Handler = fn(&Request<'_>) -> Reply;
+type Whole = fn(&Request<'_>) -> Reply;
 
 pub(crate) fn find(method: &str, is_public: bool) -> Result<Handler> {
-    match (open(method), development(method)) {
+    let streamed = match method {
+        "invokefunction" => Some(Handler::Streamed(invoke::function)),
+        "invokescript" => Some(Handler::Streamed(invoke::script)),
+        _ => None,
+    };
+    match (streamed.or(open(method).map(Handler::Whole)), development(method)) {
         (Some(handler), _) => Ok(handler),
-        (None, Some(handler)) if !is_public => Ok(handler),
+        (None, Some(handler)) if !is_public => Ok(Handler::Whole(handler)),
         (None, hidden) => Err(missing_method(method, hidden.is_some())),
     }
 }
 
-fn open(method: &str) -> Option<Handler> {
+fn open(method: &str) -> Option<Whole> {
     Some(match method {
         "getversion" => info::version,
         "getpeers" => info::peers,
@@ -58,8 +63,6 @@ fn open(method: &str) -> Option<Handler> {
         "getstorage" => contracts::stored,
         "findstorage" => contracts::find,
 
-        "invokefunction" => invoke::function,
-        "invokescript" => invoke::script,
         "invokecontractverify" => invoke::verify,
         "traverseiterator" => sessions::traverse,
         "terminatesession" => sessions::terminate,
@@ -74,7 +77,7 @@ fn open(method: &str) -> Option<Handler> {
     })
 }
 
-fn development(method: &str) -> Option<Handler> {
+fn development(method: &str) -> Option<Whole> {
     // The validator's key is public, so a signed block is no proof of anything.
     if method == "submitblock" {
         return Some(blocks::submit);

@@ -9,6 +9,7 @@ use pila_neo::{
     n3::{Condition, Contract, Ledger, Rule, Scopes, Signer},
 };
 use pila_neo_format::{Argument, Dialect, Hash160, Hash256};
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::Unknown;
@@ -60,9 +61,21 @@ fn truth(value: &Value) -> Result<bool> {
     }
 }
 
+/// Read without making a map, as every call has several.
+#[derive(Deserialize)]
+struct Parameter {
+    #[serde(rename = "type")]
+    kind: String,
+    #[serde(default)]
+    value: Value,
+}
+
 fn argument(parameter: &Value) -> Result<Argument> {
-    let (kind, value) = (text(&parameter["type"])?.to_lowercase(), &parameter["value"]);
-    Ok(match &kind[..] {
+    typed_argument(text(&parameter["type"])?, &parameter["value"])
+}
+
+fn typed_argument(kind: &str, value: &Value) -> Result<Argument> {
+    Ok(match &kind.to_ascii_lowercase()[..] {
         _ if value.is_null() => Argument::Null,
         "boolean" => truth(value)?.into(),
         "integer" => {
@@ -170,9 +183,7 @@ pub(super) trait Parameters {
         account(&self.json(at)?)
     }
 
-    fn arguments(&self, at: usize) -> Result<Vec<Argument>> {
-        list(&self.json(at)?, argument)
-    }
+    fn arguments(&self, at: usize) -> Result<Vec<Argument>>;
 
     fn signers(&self, at: usize) -> Result<(Vec<Signer>, Vec<Witness>)> {
         let json = self.json(at)?;
@@ -198,5 +209,10 @@ pub(super) trait Parameters {
 impl Parameters for Request<'_> {
     fn json(&self, at: usize) -> Result<Value> {
         Ok(self.optional(at)?.unwrap_or_default())
+    }
+
+    fn arguments(&self, at: usize) -> Result<Vec<Argument>> {
+        let parameters: Vec<Parameter> = self.optional(at)?.unwrap_or_default();
+        parameters.iter().map(|it| typed_argument(&it.kind, &it.value)).collect()
     }
 }
