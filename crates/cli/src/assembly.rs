@@ -29,7 +29,7 @@ pub(crate) fn disassemble(args: &DisasmArgs, out: &mut Stream) -> Result<Status>
     let text = match args.code.vm.neo_dialect(&args.code.code) {
         Some(dialect) => pila_neo_format::asm::disassemble(
             dialect,
-            &script::load(&args.code.code, dialect, args.code.base64)?.script,
+            &script::prepare(&args.code, dialect, true)?.script,
         ),
         None => asm::disassemble(&code::load(&args.code)?.bytecode(args.creation)?.0),
     };

@@ -9,6 +9,7 @@ mod bench;
 mod blocktest;
 mod chain;
 mod cli;
+mod compile;
 mod decoding;
 mod input;
 mod neo;
@@ -47,6 +48,7 @@ pub fn main() -> ExitCode {
             }
             None => run::run(&args, &mut out),
         },
+        Command::Compile(args) => compile::run(&args, &mut out),
         Command::Node(args) => chain::node::run(*args, &mut out),
         Command::Deploy(args) => chain::contracts::deploy(&args, &mut out),
         Command::Call(args) => chain::contracts::call(&args, &mut out),

@@ -69,7 +69,14 @@ pub(crate) fn remark(label: &str, text: &str) {
 }
 
 pub(crate) fn complain(error: &anyhow::Error) {
-    remark("error", &format!("{error:#}"));
+    let Some(pila_compiler::Error { calls, .. }) = error.downcast_ref() else {
+        return remark("error", &format!("{error:#}"));
+    };
+    // Its last lines are the chain of calls.
+    let text = error.to_string();
+    let mut lines = text.rsplitn(calls.len() + 1, '\n').collect::<Vec<_>>().into_iter().rev();
+    remark("error", lines.next().unwrap_or_default());
+    lines.for_each(|line| _ = writeln!(io::stderr(), "{}", printable(line)));
 }
 
 /// A bar on standard error, if that is a terminal.

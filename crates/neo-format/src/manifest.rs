@@ -268,6 +268,9 @@ pub struct LegacyAbi {
     pub functions: Vec<LegacyFunction>,
     #[serde(default, deserialize_with = "crate::null_as_empty")]
     pub events: Vec<Event>,
+    /// Its title, author and the like, and `has-storage`, `has-dynamic-invoke` and `is-payable`.
+    #[serde(default, deserialize_with = "crate::null_as_empty")]
+    pub metadata: Map<String, Value>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -282,5 +285,10 @@ pub struct LegacyFunction {
 impl LegacyAbi {
     pub fn from_json(text: &str) -> Result<Self, FormatError> {
         from_json(text)
+    }
+
+    /// With a line for each field.
+    pub fn to_json(&self) -> String {
+        serde_json::to_string_pretty(self).expect("all keys are strings")
     }
 }

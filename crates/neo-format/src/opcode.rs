@@ -212,7 +212,7 @@ impl<'a> Instruction<'a> {
 }
 
 /// The types of N3's items, with the bytes that opcodes name them by.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
 pub enum ItemType {
     Any = 0x00,

@@ -29,16 +29,22 @@ pub fn id_of_operand(operand: &[u8]) -> u32 {
 
 /// The service with this id.
 pub fn find(dialect: Dialect, id: u32) -> Option<Syscall> {
-    static N3_BY_ID: LazyLock<HashMap<u32, Syscall>> = LazyLock::new(|| by_id(N3));
-    static LEGACY_BY_ID: LazyLock<HashMap<u32, Syscall>> = LazyLock::new(|| by_id(LEGACY));
+    static N3_BY_ID: LazyLock<HashMap<u32, Syscall>> = LazyLock::new(|| by_id(Dialect::N3));
+    static LEGACY_BY_ID: LazyLock<HashMap<u32, Syscall>> = LazyLock::new(|| by_id(Dialect::Legacy));
     match dialect {
         Dialect::N3 => N3_BY_ID.get(&id).copied(),
         Dialect::Legacy => LEGACY_BY_ID.get(&id).copied(),
     }
 }
 
-fn by_id(rows: &[(&'static str, u32)]) -> HashMap<u32, Syscall> {
-    rows.iter().map(|&(name, price)| (id(name), Syscall { name, price })).collect()
+/// Every service of a machine.
+pub fn all(dialect: Dialect) -> impl Iterator<Item = Syscall> {
+    let rows = if dialect == Dialect::N3 { N3 } else { LEGACY };
+    rows.iter().map(|&(name, price)| Syscall { name, price })
+}
+
+fn by_id(dialect: Dialect) -> HashMap<u32, Syscall> {
+    all(dialect).map(|syscall| (id(syscall.name), syscall)).collect()
 }
 
 const N3: &[(&str, u32)] = &[

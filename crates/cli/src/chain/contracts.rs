@@ -18,10 +18,8 @@ pub(crate) fn deploy(args: &DeployArgs, out: &mut Stream) -> Result<Status> {
         return ethereum::deploy(args, out);
     };
     args.target.refuse_ethereum_flags()?;
-    let (program, key) = (
-        input::script::load(&args.code.code, dialect, args.code.base64)?,
-        key::for_neo(&args.key)?,
-    );
+    let (program, key) =
+        (input::script::prepare(&args.code, dialect, true)?, key::for_neo(&args.key)?);
     let (target, data) = (&args.target, [&args.args[..], &args.constructor_args].concat());
     if dialect == Dialect::N3 {
         let Some(manifest) = program.manifest(target.abi.as_deref())? else {

@@ -1,6 +1,7 @@
 //! The command line.
 
 pub(crate) mod chain;
+pub(crate) mod compile;
 
 use std::path::{Path, PathBuf};
 
@@ -45,8 +46,18 @@ Examples:
   pila run Token.bin --call 'totalSupply() returns (uint256)' --json
   cast code $ADDRESS | pila run - --input 0x18160ddd --prestate state.json --fork cancun
   pila run Token.nef --call symbol
+  pila run Add.cs --call add 3 4
   pila run --vm legacy 535493 --json")]
     Run(Box<RunArgs>),
+
+    /// Compile C# or Java to NeoVM
+    #[command(after_help = "\
+Examples:
+  pila compile Token.cs
+  pila compile Token.csproj --out build
+  pila compile Token.java --explain
+  pila compile Nep5.dll --target legacy")]
+    Compile(compile::CompileArgs),
 
     /// Run a development node for Ethereum and Neo N3, with chains that are kept on the disk
     #[command(after_help = "\
@@ -150,7 +161,7 @@ Examples:
 
 #[derive(Args)]
 pub(crate) struct VmArg {
-    /// The machine [default: n3 for a .nef file, legacy for an .avm file, that of a deployed contract, else evm]
+    /// The machine [default: n3 for a .nef file, C# or Java, legacy for an .avm file, that of a deployed contract, else evm]
     #[arg(long, value_enum, ignore_case = true)]
     vm: Option<Vm>,
 }
@@ -173,6 +184,7 @@ impl VmArg {
             Some(Vm::Evm) => None,
             Some(Vm::N3) => Some(Dialect::N3),
             Some(Vm::Legacy) => Some(Dialect::Legacy),
+            None if crate::compile::is_compilable(code.as_ref()) => Some(Dialect::N3),
             None => input::dialect_of_file(code.as_ref()),
         }
     }
@@ -180,7 +192,7 @@ impl VmArg {
 
 #[derive(Args)]
 pub(crate) struct CodeArgs {
-    /// Hex, assembly text or a compiler's output: as it is, in a file, or `-` for standard input
+    /// Hex, assembly text, a compiler's output, C# or Java: as it is, in a file, or `-` for standard input
     #[arg(value_hint = clap::ValueHint::FilePath)]
     pub code: String,
 

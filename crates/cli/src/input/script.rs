@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use base64::{Engine, prelude::BASE64_STANDARD};
+use pila_compiler::{Contract, Interface, Options};
 use pila_neo_format::{
     Dialect, Nef, asm,
     debug_info::DebugInfo,
@@ -14,6 +15,7 @@ use pila_neovm::Script;
 use super::{
     Source, SourceKind, dialect_of_file, extension, hex, looks_like_assembly, read_bytes, read_text,
 };
+use crate::{cli::CodeArgs, compile};
 
 /// Neo's own limits are 128 KiB for a NEF file and 1 MiB for a Legacy contract.
 const MAX_SCRIPT_SIZE: usize = 4 << 20;
@@ -23,6 +25,21 @@ pub(crate) struct Program {
     pub nef: Option<Nef>,
     /// Its file, beside which a compiler may have left others.
     pub path: Option<PathBuf>,
+    /// What stands for those others, if it was compiled just now.
+    compiled: Option<Contract>,
+}
+
+/// CODE, compiled first if it is C# or Java.
+pub(crate) fn prepare(args: &CodeArgs, target: Dialect, optimize: bool) -> Result<Program> {
+    let path = Path::new(&args.code);
+    if !compile::is_compilable(path) {
+        return load(&args.code, target, args.base64);
+    }
+    let contract = compile::single(path, args.contract.as_deref(), Options { target, optimize })?;
+    let nef =
+        if let Interface::N3(nef, _) = &contract.interface { Some(nef.clone()) } else { None };
+    let (script, path) = (contract.script.clone().into(), Some(path.into()));
+    Ok(Program { script, nef, path, compiled: Some(contract) })
 }
 
 pub(crate) fn load(code: &str, dialect: Dialect, is_base64: bool) -> Result<Program> {
@@ -49,7 +66,7 @@ pub(crate) fn load(code: &str, dialect: Dialect, is_base64: bool) -> Result<Prog
         MAX_SCRIPT_SIZE >> 20
     );
     ensure!(path.is_none() || !script.is_empty(), "{code}: it is empty");
-    Ok(Program { script: script.into(), nef, path })
+    Ok(Program { script: script.into(), nef, path, compiled: None })
 }
 
 fn base64(text: &str) -> Result<Vec<u8>> {
@@ -96,6 +113,10 @@ fn may_be_mistyped_hex(text: &str, script: &[u8]) -> bool {
 }
 
 impl Program {
+    fn interface(&self) -> Option<&Interface> {
+        self.compiled.as_ref().map(|contract| &contract.interface)
+    }
+
     /// `given`, or else the file beside this one that has such an ending.
     fn companion(&self, given: Option<&Path>, ending: &str) -> Option<PathBuf> {
         given.map(Into::into).or_else(|| {
@@ -104,6 +125,9 @@ impl Program {
     }
 
     pub(crate) fn manifest(&self, given: Option<&Path>) -> Result<Option<Manifest>> {
+        if let (None, Some(Interface::N3(_, manifest))) = (given, self.interface()) {
+            return Ok(Some((**manifest).clone()));
+        }
         let Some(path) = self.companion(given, "manifest.json") else { return Ok(None) };
         let manifest = Manifest::from_json(&read_text(&path)?)
             .and_then(|it| it.check_offsets(&self.script).map(|()| it));
@@ -111,6 +135,9 @@ impl Program {
     }
 
     pub(crate) fn legacy_abi(&self, given: Option<&Path>) -> Result<Option<LegacyAbi>> {
+        if let (None, Some(Interface::Legacy(abi))) = (given, self.interface()) {
+            return Ok(Some(abi.clone()));
+        }
         let Some(path) = self.companion(given, "abi.json") else { return Ok(None) };
         LegacyAbi::from_json(&read_text(&path)?)
             .map(Some)
@@ -118,6 +145,9 @@ impl Program {
     }
 
     pub(crate) fn debug_info(&self) -> Result<Option<DebugInfo>> {
+        if let Some(contract) = &self.compiled {
+            return Ok(Some(contract.debug_info.clone()));
+        }
         let Some(path) = ["nefdbgnfo", "avmdbgnfo", "debug.json"]
             .iter()
             .find_map(|ending| self.companion(None, ending))

@@ -47,7 +47,7 @@ pub(crate) fn run(dialect: Dialect, args: &RunArgs, out: &mut Stream) -> Result<
     let task = Task {
         args,
         gas_limit: args.gas.as_deref().map_or(Ok(DEFAULT_GAS), parse_gas).context("--gas")?,
-        program: input::script::load(&args.code.code, dialect, args.code.base64)?,
+        program: input::script::prepare(&args.code, dialect, true)?,
         time: args
             .timestamp
             .map_or_else(|| SystemTime::UNIX_EPOCH.elapsed().map(|it| it.as_secs()), Ok)?,

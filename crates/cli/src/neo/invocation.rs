@@ -155,9 +155,17 @@ impl Package {
     }
 }
 
-/// A Legacy contract, with the properties that its code needs and that its deployer must pay for.
-pub(crate) fn legacy_contract(program: &Program, abi: Option<&LegacyAbi>) -> Contract {
-    let (script, mut properties, mut position) = (&program.script, 0, 0);
+/// What a Legacy contract's code needs or its ABI declares, and its deployer must pay for.
+pub(crate) fn legacy_properties(script: &[u8], abi: Option<&LegacyAbi>) -> u8 {
+    let declared = [
+        ("has-storage", Contract::STORAGE),
+        ("has-dynamic-invoke", Contract::DYNAMIC_CALLS),
+        ("is-payable", Contract::PAYABLE),
+    ];
+    let is_declared =
+        |key: &str| abi.and_then(|abi| abi.metadata.get(key)).is_some_and(|it| *it == true);
+    let (mut properties, mut position) =
+        (declared.iter().filter(|it| is_declared(it.0)).map(|it| it.1).sum(), 0);
     while let Some(instruction) =
         Dialect::Legacy.decode(script, position).ok().filter(|_| position < script.len())
     {
@@ -175,6 +183,11 @@ pub(crate) fn legacy_contract(program: &Program, abi: Option<&LegacyAbi>) -> Con
         };
         position = instruction.end;
     }
+    properties
+}
+
+pub(crate) fn legacy_contract(program: &Program, abi: Option<&LegacyAbi>) -> Contract {
+    let (script, properties) = (&program.script, legacy_properties(&program.script, abi));
     let entry_point = abi.and_then(|abi| abi.functions.iter().find(|it| it.name == abi.entrypoint));
     let kinds = entry_point.map_or(vec![ParameterType::String, ParameterType::Array], |it| {
         it.parameters.iter().map(|it| it.kind).collect()

@@ -19,6 +19,14 @@ const CONTRACT_PRICE: u64 = 100_000;
 const PROPERTY_PRICES: [(u8, u64); 2] =
     [(Contract::STORAGE, 400_000), (Contract::DYNAMIC_CALLS, 500_000)];
 
+impl Contract {
+    /// What creating one with these properties costs, in units of 0.001 GAS.
+    pub fn price(properties: u8) -> u64 {
+        let extras = PROPERTY_PRICES.iter().filter(|(property, _)| properties & property != 0);
+        CONTRACT_PRICE + extras.map(|(_, price)| price).sum::<u64>()
+    }
+}
+
 /// The first byte of a stored value that can be neither changed nor deleted.
 const CONSTANT: u8 = 1;
 
@@ -53,12 +61,7 @@ impl Turn<'_> {
         let (return_type, properties) = (self.pop_number()?, self.pop_number()?);
         let mut contract =
             Contract { script, parameters, return_type, properties, ..Contract::default() };
-        let extra: u64 = PROPERTY_PRICES
-            .iter()
-            .filter(|(it, _)| contract.has(*it))
-            .map(|(_, price)| price)
-            .sum();
-        self.charge_storage(CONTRACT_PRICE + extra)?;
+        self.charge_storage(Contract::price(properties))?;
         self.require_writable()?;
         ensure(
             contract.script.len() <= Contract::MAX_SCRIPT

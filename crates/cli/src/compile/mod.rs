@@ -1,0 +1,192 @@
+//! `pila compile`, and compiling on the way for the commands that take a contract's source.
+
+mod csharp;
+mod explain;
+mod java;
+mod project;
+mod tool;
+
+use std::{
+    fs,
+    io::Write,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use itertools::Itertools;
+use pila_compiler::{Contract, Input, Interface, Options};
+use pila_neovm::DATOSHI_PER_GAS;
+
+use crate::{
+    Status,
+    cli::compile::CompileArgs,
+    input::{extension, read_bytes},
+    neo::{invocation::legacy_properties, report::show_gas},
+    output::{Stream, grouped, printable, remark},
+};
+
+pub(crate) fn is_compilable(path: &Path) -> bool {
+    ["cs", "csproj", "dll", "java", "class", "jar"].contains(&extension(path).as_str())
+}
+
+/// Contracts, and the folders that their source files' names are relative to.
+pub(crate) struct Compiled {
+    pub contracts: Vec<Contract>,
+    roots: Vec<PathBuf>,
+}
+
+/// The folder in which a source file that debug information names is found.
+fn root_of<'a>(roots: &'a [PathBuf], document: &str) -> Option<&'a Path> {
+    roots.iter().flat_map(|root| root.ancestors()).find(|folder| folder.join(document).is_file())
+}
+
+fn locate(roots: &[PathBuf], document: &str) -> PathBuf {
+    root_of(roots, document).unwrap_or(Path::new("")).join(document.trim_start_matches("./"))
+}
+
+fn read_input(path: &Path) -> Result<Input> {
+    let symbols =
+        Some(path.with_extension("pdb")).filter(|it| extension(path) == "dll" && it.is_file());
+    Ok(Input {
+        name: path.display().to_string(),
+        bytes: read_bytes(path)?,
+        symbols: symbols.as_deref().map(read_bytes).transpose()?,
+    })
+}
+
+pub(crate) fn compile(paths: &[PathBuf], options: Options) -> Result<Compiled> {
+    if let Some(path) = paths.iter().find(|path| !is_compilable(path)) {
+        bail!(
+            "{}: an input's name ends in .cs, .csproj, .dll, .java, .class or .jar",
+            path.display()
+        );
+    }
+    if let Some(path) = paths.iter().find(|path| !path.is_file()) {
+        bail!("{}: No such file", path.display());
+    }
+    let with = |endings: &[&str]| {
+        paths
+            .iter()
+            .unique()
+            .filter(|path| endings.contains(&extension(path).as_str()))
+            .cloned()
+            .collect_vec()
+    };
+    let read =
+        |paths: Vec<PathBuf>| paths.iter().map(|path| read_input(path)).collect::<Result<Vec<_>>>();
+    let (mut assemblies, mut classes) =
+        (read(with(&["dll"]))?, read(java::with_nested_classes(with(&["class", "jar"]))?)?);
+    let mut project = project::Project { sources: with(&["cs"]), ..Default::default() };
+    with(&["csproj"]).iter().try_for_each(|path| project.add(path))?;
+    let mut roots: Vec<_> = paths
+        .iter()
+        .chain(&project.sources)
+        .filter_map(|path| Some(path.parent()?.into()))
+        .unique()
+        .collect();
+    roots.push(PathBuf::new());
+    if !project.sources.is_empty() {
+        assemblies.push(csharp::compile(&project, &assemblies, options)?);
+    }
+    if let sources @ [_, ..] = &with(&["java"])[..] {
+        classes.extend(java::compile(sources, &classes)?);
+    }
+    let output =
+        pila_compiler::compile(&[assemblies, classes].concat(), options).map_err(|mut error| {
+            for (file, _) in error.calls.iter_mut().filter_map(|call| call.place.as_mut()) {
+                *file = locate(&roots, file).display().to_string();
+            }
+            error
+        })?;
+    output.warnings.iter().for_each(|warning| remark("warning", warning));
+    Ok(Compiled { contracts: output.contracts, roots })
+}
+
+/// The contract of this name; or the one in the file, or else the one that is named like the file.
+pub(crate) fn single(path: &Path, name: Option<&str>, options: Options) -> Result<Contract> {
+    let Compiled { mut contracts, roots } = compile(&[path.into()], options)?;
+    let names = contracts.iter().map(|contract| &contract.name).join(", ");
+    if contracts.len() > 1 || name.is_some() {
+        let wanted = name.map(AsRef::as_ref).or(path.file_stem());
+        contracts
+            .retain(|contract| wanted.is_some_and(|it| it.eq_ignore_ascii_case(&contract.name)));
+    }
+    let mut contract = contracts.pop().with_context(|| {
+        format!("{} holds {names}; choose with --contract NAME", path.display())
+    })?;
+    contract
+        .debug_info
+        .documents
+        .iter_mut()
+        .for_each(|it| *it = locate(&roots, it).display().to_string());
+    Ok(contract)
+}
+
+/// A contract's name is the user's text, and must not lead out of the folder.
+fn file_stem(name: &str) -> String {
+    let is_plain = |letter: char| letter.is_alphanumeric() || " -_.+()".contains(letter);
+    let stem: String =
+        name.chars().take(50).map(|letter| if is_plain(letter) { letter } else { '_' }).collect();
+    if stem.starts_with(['.', '-', ' ']) || stem.is_empty() { format!("_{stem}") } else { stem }
+}
+
+pub(crate) fn run(args: &CompileArgs, out: &mut Stream) -> Result<Status> {
+    let options = Options { target: args.target.dialect(), optimize: !args.no_optimize };
+    let Compiled { mut contracts, roots } = compile(&args.inputs, options)?;
+    if let Some(stem) =
+        contracts.iter().map(|it| file_stem(&it.name).to_lowercase()).duplicates().next()
+    {
+        bail!("two contracts would both be written to {stem}; give one another [DisplayName]");
+    }
+    ensure!(!args.out.is_file(), "--out: {} is a file, not a folder", args.out.display());
+    fs::create_dir_all(&args.out).with_context(|| args.out.display().to_string())?;
+    for contract in &mut contracts {
+        let root = contract
+            .debug_info
+            .documents
+            .first()
+            .filter(|it| Path::new(it).is_relative())
+            .and_then(|it| root_of(&roots, it));
+        let relative = |root: &Path| {
+            pathdiff::diff_paths(root.join(".").canonicalize().ok()?, args.out.canonicalize().ok()?)
+        };
+        contract.debug_info.document_root =
+            root.and_then(relative).map(|it| Path::new(".").join(it).display().to_string());
+        let files = contract.files();
+        let path = |ending: &str| args.out.join(format!("{}.{ending}", file_stem(&contract.name)));
+        for (ending, bytes) in &files {
+            fs::write(path(ending), bytes).with_context(|| path(ending).display().to_string())?;
+        }
+        if args.ssa {
+            contract.form.lines().try_for_each(|line| writeln!(out, "{}", printable(line)))?;
+        }
+        if args.explain {
+            explain::print(contract, options.target, &|document| locate(&roots, document), out)?;
+        }
+        let (file, size) = (
+            printable(&path(files[0].0).display().to_string()),
+            grouped(contract.script.len() as u64),
+        );
+        let cost = show_gas(deployment_cost(contract, &files));
+        writeln!(
+            out,
+            "{}  {size} bytes of script; deploying it costs {cost} GAS",
+            file.trim_start_matches("./")
+        )?;
+    }
+    Ok(Status::Success)
+}
+
+/// In datoshi, at the prices of a new chain, and without running `_deploy` or sending the transaction.
+fn deployment_cost(contract: &Contract, files: &[(&str, Vec<u8>)]) -> u64 {
+    const PER_BYTE: u64 = 100_000;
+    match &contract.interface {
+        Interface::N3(..) => {
+            (PER_BYTE * (files[0].1.len() + files[1].1.len()) as u64).max(10 * DATOSHI_PER_GAS)
+        }
+        Interface::Legacy(abi) => {
+            pila_neo::legacy::Contract::price(legacy_properties(&contract.script, Some(abi)))
+                * (DATOSHI_PER_GAS / 1_000)
+        }
+    }
+}

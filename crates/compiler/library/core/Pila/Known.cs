@@ -1,0 +1,27 @@
+using System.Numerics;
+
+namespace Pila;
+
+/// <summary>
+/// Constants that the compiler supplies. When a branch tests one directly, the side not taken is never
+/// translated, so it may hold what the target machine lacks.
+/// </summary>
+internal static class Known
+{
+    [Primitive("IsLegacy")] public static extern bool IsLegacy();
+    [Primitive("IsValueType")] public static extern bool IsValueType<T>();
+    [Primitive("IsChar")] public static extern bool IsChar<T>();
+    [Primitive("IsByte")] public static extern bool IsByte<T>();
+    [Primitive("IsFlags")] public static extern bool IsFlags<T>();
+    [Primitive("MinValue")] public static extern BigInteger MinValue<T>();
+    [Primitive("MaxValue")] public static extern BigInteger MaxValue<T>();
+    [Primitive("TypeName")] public static extern string TypeName<T>();
+
+    /// <summary>In order of unsigned value; empty unless T is an enum.</summary>
+    [Primitive("EnumNames")] public static extern string[] EnumNames<T>();
+
+    [Primitive("EnumValues")] public static extern T[] EnumValues<T>();
+
+    /// <summary>T's own Equals(T), else its Equals(object), else EQUAL. Neither may be null.</summary>
+    [Primitive("Equals")] public static extern bool AreEqual<T>(T left, T right);
+}

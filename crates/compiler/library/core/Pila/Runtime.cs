@@ -1,0 +1,69 @@
+using System;
+using System.Collections;
+using System.Collections.Generic;
+using System.Numerics;
+
+namespace Pila;
+
+/// <summary>What the compiler calls to carry out IL that is more than a few instructions.</summary>
+public static class Runtime
+{
+    public static void Overflow() => throw new OverflowException();
+
+    public static void OutOfRange() => throw new IndexOutOfRangeException();
+
+    /// <summary>An array of structs, each a separate item.</summary>
+    public static T[] Filled<T>(int length)
+    {
+        var items = (T[])(object)new object[length];
+        for (int i = 0; i < length; i++) items[i] = default;
+        return items;
+    }
+
+    /// <summary>A <c>T[,]</c>, which is an array of rows.</summary>
+    public static T[][] Grid2<T>(int rows, int columns)
+    {
+        if (columns < 0) Overflow();
+        var grid = new T[rows][];
+        for (int i = 0; i < rows; i++) grid[i] = new T[columns];
+        return grid;
+    }
+
+    public static T[][][] Grid3<T>(int planes, int rows, int columns)
+    {
+        if (rows < 0 || columns < 0) Overflow();
+        var grid = new T[planes][][];
+        for (int i = 0; i < planes; i++) grid[i] = Grid2<T>(rows, columns);
+        return grid;
+    }
+
+    /// <summary>How many elements a grid of <paramref name="rank"/> dimensions has in all.</summary>
+    public static int GridLength(object grid, int rank)
+    {
+        BigInteger count = Vm.Size(grid);
+        for (int dimension = 1; dimension < rank && count != 0; dimension++)
+        {
+            grid = Vm.ItemAt(grid, 0);
+            count *= Vm.Size(grid);
+        }
+        return Vm.AsInt(count);
+    }
+
+    /// <summary>The VM and other contracts throw bare messages, where a handler expects an object.</summary>
+    public static Exception Caught(object item) =>
+        item is object[] ? (Exception)item : new Exception((string)item);
+
+    public static string EnumToString<T>(T value)
+    {
+        BigInteger number = Vm.As<T, BigInteger>(value);
+        if (Known.IsFlags<T>()) return Enums.FlagsText(Known.EnumNames<T>(), Known.EnumValues<T>(), number);
+        return Enums.NameOf(Known.EnumNames<T>(), Known.EnumValues<T>(), number) ?? Digits.Format(number);
+    }
+
+    public static Type TypeOf<T>() => new(Known.TypeName<T>(), Known.EnumNames<T>(), Known.EnumValues<T>());
+
+    /// <summary>Walks an Array, bytes or a storage iterator.</summary>
+    public static IEnumerator<T> Enumerate<T>(object source) => new Cursor<T>(source);
+
+    public static IEnumerator EnumerateObjects(object source) => new Cursor<object>(source);
+}

@@ -1,0 +1,150 @@
+using System.Collections.Generic;
+using System.Numerics;
+using System.Runtime.CompilerServices;
+using Pila;
+
+namespace System;
+
+// Strings made from several pieces. A null piece counts as empty.
+public sealed partial class String
+{
+    public static string Concat(string str0, string str1) =>
+        Vm.ToText(Vm.Cat(Bytes.OrEmpty(str0), Bytes.OrEmpty(str1)));
+
+    public static string Concat(string str0, string str1, string str2) =>
+        Vm.ToText(Vm.Cat(Vm.Cat(Bytes.OrEmpty(str0), Bytes.OrEmpty(str1)), Bytes.OrEmpty(str2)));
+
+    public static string Concat(string str0, string str1, string str2, string str3)
+    {
+        byte[] firstTwo = Vm.Cat(Bytes.OrEmpty(str0), Bytes.OrEmpty(str1));
+        return Vm.ToText(Vm.Cat(Vm.Cat(firstTwo, Bytes.OrEmpty(str2)), Bytes.OrEmpty(str3)));
+    }
+
+    // C# turns `s + c` into these. They are inlined so that no span is ever built.
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public static string Concat(ReadOnlySpan<char> str0, ReadOnlySpan<char> str1) =>
+        Vm.ToText(Vm.Cat(str0.Utf8, str1.Utf8));
+
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public static string Concat(ReadOnlySpan<char> str0, ReadOnlySpan<char> str1, ReadOnlySpan<char> str2) =>
+        Vm.ToText(Vm.Cat(Vm.Cat(str0.Utf8, str1.Utf8), str2.Utf8));
+
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public static string Concat(
+        ReadOnlySpan<char> str0, ReadOnlySpan<char> str1, ReadOnlySpan<char> str2, ReadOnlySpan<char> str3) =>
+        Vm.ToText(Vm.Cat(Vm.Cat(Vm.Cat(str0.Utf8, str1.Utf8), str2.Utf8), str3.Utf8));
+
+    public static string Concat(object arg0) => Values.Text(arg0) ?? "";
+    public static string Concat(object arg0, object arg1) => Concat(Values.Text(arg0), Values.Text(arg1));
+
+    public static string Concat(object arg0, object arg1, object arg2) =>
+        Concat(Values.Text(arg0), Values.Text(arg1), Values.Text(arg2));
+
+    public static string Concat(params string[] values) => JoinArray("", values);
+    public static string Concat(params object[] args) => JoinArray("", args);
+    public static string Concat(IEnumerable<string> values) => JoinSequence("", values);
+    public static string Concat<T>(IEnumerable<T> values) => JoinSequence("", values);
+
+    public static string Join(char separator, params string[] value) =>
+        JoinArray(Bytes.Encode(separator), value);
+
+    public static string Join(char separator, params object[] values) =>
+        JoinArray(Bytes.Encode(separator), values);
+
+    public static string Join<T>(char separator, IEnumerable<T> values) =>
+        JoinSequence(Bytes.Encode(separator), values);
+
+    public static string Join(string separator, params string[] value) =>
+        JoinArray(Bytes.OrEmpty(separator), value);
+
+    public static string Join(string separator, params object[] values) =>
+        JoinArray(Bytes.OrEmpty(separator), values);
+
+    public static string Join(string separator, IEnumerable<string> values) =>
+        JoinSequence(Bytes.OrEmpty(separator), values);
+
+    public static string Join<T>(string separator, IEnumerable<T> values) =>
+        JoinSequence(Bytes.OrEmpty(separator), values);
+
+    private static string JoinArray<T>(object separator, T[] pieces)
+    {
+        Require.NotNull(pieces);
+        object text = "";
+        for (int i = 0; i < pieces.Length; i++)
+            text = Appended(text, separator, i == 0, Values.Text(pieces[i]));
+        return Vm.ToText(text);
+    }
+
+    private static string JoinSequence<T>(object separator, IEnumerable<T> pieces)
+    {
+        Require.NotNull(pieces);
+        object text = "";
+        bool isFirst = true;
+        // Not foreach, whose `finally` Legacy could not run.
+        IEnumerator<T> cursor = pieces.GetEnumerator();
+        for (; cursor.MoveNext(); isFirst = false)
+            text = Appended(text, separator, isFirst, Values.Text(cursor.Current));
+        cursor.Dispose();
+        return Vm.ToText(text);
+    }
+
+    private static object Appended(object text, object separator, bool isFirst, string piece)
+    {
+        if (isFirst) return Bytes.OrEmpty(piece);
+        if (Vm.Size(separator) != 0) text = Vm.Cat(text, separator);
+        return Vm.Cat(text, Bytes.OrEmpty(piece));
+    }
+
+    public static string Format(string format, object arg0) => Format(format, new[] { arg0 });
+
+    public static string Format(string format, object arg0, object arg1) =>
+        Format(format, new[] { arg0, arg1 });
+
+    public static string Format(string format, object arg0, object arg1, object arg2) =>
+        Format(format, new[] { arg0, arg1, arg2 });
+
+    public static string Format(IFormatProvider provider, string format, params object[] args) =>
+        Format(format, args);
+
+    public static string Format(string format, params object[] args)
+    {
+        Require.NotNull(format);
+        Require.NotNull(args);
+        object text = "";
+        BigInteger done = 0, size = format.Length;
+        for (BigInteger at = 0; at < size; at++)
+        {
+            char brace = Vm.ByteAt(format, at);
+            if (brace is not ('{' or '}')) continue;
+            text = Vm.Cat(text, Bytes.Between(format, done, at));
+            at++;
+            if (at < size && Vm.ByteAt(format, at) == brace)
+            {
+                // Of a doubled brace, the second begins the next literal stretch.
+                done = at;
+                continue;
+            }
+            int close = Bytes.Find(format, "}", at);
+            if (brace == '}' || close < 0) Require.ThrowMalformed();
+            BigInteger index = format.HoleIndex(at, close);
+            if (index >= args.Length) Require.ThrowMalformed();
+            text = Vm.Cat(text, Bytes.OrEmpty(Values.Text(Vm.ItemAt(args, index))));
+            at = close;
+            done = at + 1;
+        }
+        return Vm.ToText(Vm.Cat(text, Bytes.From(format, done)));
+    }
+
+    /// <summary>The number between a format's braces, which spaces may follow.</summary>
+    private BigInteger HoleIndex(BigInteger start, BigInteger end)
+    {
+        BigInteger index = 0, at = start;
+        for (; char.IsAsciiDigit(Vm.ByteAt(this, at)); at++) index = index * 10 + Vm.ByteAt(this, at) - '0';
+        if (at == start) Require.ThrowMalformed();
+        while (Vm.ByteAt(this, at) == ' ') at++;
+        // .NET would accept these, so an exception that the contract could catch would be a wrong answer.
+        if (Vm.ByteAt(this, at) is ',' or ':') Vm.Abort("Format takes only plain {n}");
+        if (at != end) Require.ThrowMalformed();
+        return index;
+    }
+}

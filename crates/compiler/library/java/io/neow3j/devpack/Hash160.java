@@ -1,0 +1,47 @@
+package io.neow3j.devpack;
+
+import io.neow3j.devpack.annotations.Instruction;
+import io.neow3j.devpack.constants.StackItemType;
+import io.neow3j.script.OpCode;
+import pila.Items;
+import pila.Literal;
+
+/** The hash of an account or a contract, held little-endian. */
+public class Hash160 extends ByteStringType {
+    @Literal("hash160")
+    public Hash160(String value) {
+        super(value);
+    }
+
+    @Instruction(opcode = OpCode.CONVERT, operand = StackItemType.BYTE_STRING)
+    public Hash160(byte[] buffer) {
+        super(buffer);
+    }
+
+    @Instruction
+    public Hash160(ByteString value) {
+        super(value);
+    }
+
+    public static Hash160 zero() {
+        return new Hash160("0000000000000000000000000000000000000000");
+    }
+
+    public boolean isZero() {
+        return equals(zero());
+    }
+
+    public static boolean isValid(Object data) {
+        return Items.isBytesOfSize(data, 20);
+    }
+
+    @Instruction(opcode = OpCode.CONVERT, operand = StackItemType.BUFFER)
+    public native byte[] toByteArray();
+
+    @Instruction
+    public native ByteString toByteString();
+
+    @Override
+    @Instruction(opcode = OpCode.EQUAL)
+    public native boolean equals(Object other);
+}

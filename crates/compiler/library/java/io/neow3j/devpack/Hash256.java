@@ -1,0 +1,47 @@
+package io.neow3j.devpack;
+
+import io.neow3j.devpack.annotations.Instruction;
+import io.neow3j.devpack.constants.StackItemType;
+import io.neow3j.script.OpCode;
+import pila.Items;
+import pila.Literal;
+
+/** The hash of a block or a transaction, held little-endian. */
+public class Hash256 extends ByteStringType {
+    @Literal("hash256")
+    public Hash256(String value) {
+        super(value);
+    }
+
+    @Instruction(opcode = OpCode.CONVERT, operand = StackItemType.BYTE_STRING)
+    public Hash256(byte[] buffer) {
+        super(buffer);
+    }
+
+    @Instruction
+    public Hash256(ByteString value) {
+        super(value);
+    }
+
+    public static Hash256 zero() {
+        return new Hash256("0000000000000000000000000000000000000000000000000000000000000000");
+    }
+
+    public boolean isZero() {
+        return equals(zero());
+    }
+
+    public static boolean isValid(Object data) {
+        return Items.isBytesOfSize(data, 32);
+    }
+
+    @Instruction(opcode = OpCode.CONVERT, operand = StackItemType.BUFFER)
+    public native byte[] toByteArray();
+
+    @Instruction
+    public native ByteString toByteString();
+
+    @Override
+    @Instruction(opcode = OpCode.EQUAL)
+    public native boolean equals(Object other);
+}

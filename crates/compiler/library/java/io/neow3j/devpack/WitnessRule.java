@@ -1,0 +1,19 @@
+package io.neow3j.devpack;
+
+import io.neow3j.devpack.annotations.Instruction;
+import io.neow3j.script.OpCode;
+import pila.Items;
+
+/** The VM supplies this as an array, so the order of its fields is fixed. */
+public class WitnessRule {
+    public byte action;
+    public WitnessRuleCondition condition;
+
+    @Override
+    @Instruction(opcode = OpCode.EQUAL)
+    public native boolean equals(Object other);
+
+    public boolean equals(WitnessRule r) {
+        return Items.sameContents(this, r);
+    }
+}

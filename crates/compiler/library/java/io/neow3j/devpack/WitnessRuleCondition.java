@@ -1,0 +1,16 @@
+package io.neow3j.devpack;
+
+import io.neow3j.devpack.annotations.Instruction;
+import io.neow3j.script.OpCode;
+
+/** The VM supplies this as an array, so the order of its fields is fixed. */
+public class WitnessRuleCondition {
+    public static final int maxSubItems = 16;
+    public static final int maxNestingDepth = 2;
+    public byte type;
+    public Object value;
+
+    @Override
+    @Instruction(opcode = OpCode.EQUAL)
+    public native boolean equals(Object other);
+}

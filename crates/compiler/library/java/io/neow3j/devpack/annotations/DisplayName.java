@@ -1,0 +1,9 @@
+package io.neow3j.devpack.annotations;
+
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Target;
+
+@Target({ElementType.TYPE, ElementType.FIELD, ElementType.METHOD})
+public @interface DisplayName {
+    String value();
+}

@@ -1,0 +1,8 @@
+package io.neow3j.devpack.annotations;
+
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Target;
+
+/** Exports the method as {@code verify}. */
+@Target(ElementType.METHOD)
+public @interface OnVerification {}

@@ -1,0 +1,19 @@
+package io.neow3j.devpack.annotations;
+
+import io.neow3j.devpack.constants.NeoStandard;
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Repeatable;
+import java.lang.annotation.Target;
+
+@Target(ElementType.TYPE)
+@Repeatable(SupportedStandard.SupportedStandards.class)
+public @interface SupportedStandard {
+    NeoStandard neoStandard() default NeoStandard.None;
+
+    String customStandard() default "";
+
+    @Target(ElementType.TYPE)
+    @interface SupportedStandards {
+        SupportedStandard[] value();
+    }
+}

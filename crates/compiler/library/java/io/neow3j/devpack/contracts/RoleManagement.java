@@ -1,0 +1,19 @@
+package io.neow3j.devpack.contracts;
+
+import static io.neow3j.devpack.constants.CallFlags.All;
+import static io.neow3j.devpack.constants.CallFlags.ReadOnly;
+
+import io.neow3j.devpack.ECPoint;
+import io.neow3j.devpack.annotations.CallFlags;
+
+public class RoleManagement extends ContractInterface {
+    public RoleManagement() {
+        super("0x49cf4e5378ffcd4dec034fd98a174c5491e395e2");
+    }
+
+    @CallFlags(ReadOnly)
+    public native ECPoint[] getDesignatedByRole(byte role, int index);
+
+    @CallFlags(All)
+    public native void designateAsRole(byte role, ECPoint[] publicKeys);
+}

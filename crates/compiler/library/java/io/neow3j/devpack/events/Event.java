@@ -1,0 +1,5 @@
+package io.neow3j.devpack.events;
+
+public class Event implements EventInterface {
+    public native void fire();
+}

@@ -1,0 +1,59 @@
+package pila;
+
+import io.neow3j.devpack.Map;
+
+/** Tests and conversions that several of the library's classes share. */
+public final class Items {
+    private Items() {}
+
+    /** Null, as storage gives for an absent key, is zero. */
+    public static int toIntOrZero(Object bytes) {
+        return bytes == null ? 0 : Vm.toInteger(bytes);
+    }
+
+    /** The low 32 bits, signed: what a cast to int would give on the JVM. */
+    public static int wrapToInt(long value) {
+        return (int) ((value + 0x8000_0000L & 0xFFFF_FFFFL) - 0x8000_0000L);
+    }
+
+    public static boolean isBytesOfSize(Object item, int size) {
+        return isBytes(item) && Vm.size(item) == size;
+    }
+
+    /** Equality by value at every depth. EQUAL compares Arrays, Maps and Buffers by identity. */
+    public static boolean sameContents(Object left, Object right) {
+        if (Vm.equal(left, right)) {
+            return true;
+        }
+        if (isBytes(left) && isBytes(right)) {
+            return Vm.equal(Vm.toText(left), Vm.toText(right));
+        }
+        if (Vm.isMap(left) && Vm.isMap(right)) {
+            Map<?, ?> leftMap = (Map<?, ?>) left;
+            Map<?, ?> rightMap = (Map<?, ?>) right;
+            return sameElements(leftMap.keys(), rightMap.keys())
+                    && sameElements(leftMap.values(), rightMap.values());
+        }
+        return isSequence(left) && isSequence(right) && sameElements((Object[]) left, (Object[]) right);
+    }
+
+    private static boolean sameElements(Object[] left, Object[] right) {
+        if (left.length != right.length) {
+            return false;
+        }
+        for (int i = 0; i < left.length; i++) {
+            if (!sameContents(left[i], right[i])) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private static boolean isBytes(Object item) {
+        return item instanceof String || item instanceof byte[];
+    }
+
+    private static boolean isSequence(Object item) {
+        return item instanceof Object[] || Vm.isStruct(item);
+    }
+}

@@ -1,0 +1,15 @@
+package pila;
+
+/** What the compiler calls to carry out bytecode that is more than a few instructions. */
+public final class Runtime {
+    private Runtime() {}
+
+    /** The VM and other contracts throw bare messages, where a handler expects an object. */
+    public static Throwable caught(Object item) {
+        return item instanceof Object[] ? (Throwable) item : new Exception((String) item);
+    }
+
+    public static void outOfRange() {
+        throw new ArrayIndexOutOfBoundsException("out of range");
+    }
+}

@@ -1,0 +1,5 @@
+package pila.java.lang;
+
+public abstract class Record {
+    protected Record() {}
+}

@@ -1,0 +1,144 @@
+package pila.java.lang;
+
+import io.neow3j.devpack.annotations.Instruction;
+import io.neow3j.devpack.constants.StackItemType;
+import io.neow3j.devpack.contracts.StdLib;
+import io.neow3j.script.OpCode;
+import java.lang.Object;
+import java.lang.StringIndexOutOfBoundsException;
+import pila.Utf8;
+import pila.Vm;
+
+/** A ByteString of UTF-8: lengths and indexes count bytes. */
+public final class String {
+    @Instruction
+    public String(java.lang.String original) {}
+
+    @Instruction(opcode = OpCode.CONVERT, operand = StackItemType.BYTE_STRING)
+    public String(byte[] bytes) {}
+
+    /** How {@code +} reads a string. */
+    public static java.lang.String orNull(java.lang.String text) {
+        return text == null ? "null" : text;
+    }
+
+    public static java.lang.String valueOf(int value) {
+        return new StdLib().itoa(value, 10);
+    }
+
+    public static java.lang.String valueOf(long value) {
+        return valueOf((int) value);
+    }
+
+    public static java.lang.String valueOf(char value) {
+        return Vm.toText(Utf8.encode(value));
+    }
+
+    public static java.lang.String valueOf(boolean value) {
+        return value ? "true" : "false";
+    }
+
+    public static java.lang.String valueOf(Object value) {
+        return value == null ? "null" : orNull(value.toString());
+    }
+
+    @Instruction(opcode = OpCode.SIZE)
+    public native int length();
+
+    @Instruction(opcode = OpCode.PICKITEM)
+    public native char charAt(int index);
+
+    @Instruction(opcode = OpCode.CONVERT, operand = StackItemType.BUFFER)
+    public native byte[] getBytes();
+
+    public boolean isEmpty() {
+        return length() == 0;
+    }
+
+    public boolean equals(Object other) {
+        return Vm.equal(this, other);
+    }
+
+    public int hashCode() {
+        return Utf8.hash(toString());
+    }
+
+    public java.lang.String toString() {
+        return Vm.asString(this);
+    }
+
+    public int compareTo(java.lang.String other) {
+        int common = Math.min(length(), other.length());
+        for (int i = 0; i < common; i++) {
+            if (charAt(i) != other.charAt(i)) {
+                return charAt(i) - other.charAt(i);
+            }
+        }
+        return length() - other.length();
+    }
+
+    public java.lang.String concat(java.lang.String other) {
+        return Vm.toText(Vm.cat(this, other));
+    }
+
+    public java.lang.String substring(int begin) {
+        return substring(begin, length());
+    }
+
+    public java.lang.String substring(int begin, int end) {
+        if (begin < 0 || begin > end || end > length()) {
+            throw new StringIndexOutOfBoundsException("out of range");
+        }
+        return Vm.toText(Vm.slice(this, begin, end - begin));
+    }
+
+    public boolean startsWith(java.lang.String prefix) {
+        return startsWith(prefix, 0);
+    }
+
+    public boolean endsWith(java.lang.String suffix) {
+        return startsWith(suffix, length() - suffix.length());
+    }
+
+    public boolean startsWith(java.lang.String prefix, int offset) {
+        if (offset < 0 || offset + prefix.length() > length()) {
+            return false;
+        }
+        for (int i = 0; i < prefix.length(); i++) {
+            if (charAt(offset + i) != prefix.charAt(i)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    public boolean contains(CharSequence part) {
+        return indexOf(Vm.asString(part)) >= 0;
+    }
+
+    public int indexOf(int c) {
+        return indexOf(c, 0);
+    }
+
+    public int indexOf(int c, int from) {
+        return indexOf(Vm.asString(Utf8.encode(c)), from);
+    }
+
+    public int indexOf(java.lang.String part) {
+        return indexOf(part, 0);
+    }
+
+    public int indexOf(java.lang.String part, int from) {
+        int start = Math.max(from, 0);
+        if (part.isEmpty()) {
+            return Math.min(start, length());
+        }
+        char first = part.charAt(0);
+        for (int at = start; at < length(); at++) {
+            if (charAt(at) == first && startsWith(part, at)) {
+                return at;
+            }
+        }
+        return -1;
+    }
+}

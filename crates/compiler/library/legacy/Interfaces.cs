@@ -1,0 +1,5 @@
+namespace Neo.SmartContract.Framework;
+
+public interface IApiInterface;
+
+public interface IScriptContainer : IApiInterface;

@@ -1,0 +1,30 @@
+using Neo.SmartContract.Framework.Attributes;
+
+namespace Neo.SmartContract.Framework;
+
+/// <summary>The hash of a block or a transaction, held little-endian.</summary>
+public abstract class UInt256 : ByteString
+{
+    public static extern UInt256 Zero
+    {
+        [OpCode(OpCode.PUSHDATA1, "200000000000000000000000000000000000000000000000000000000000000000")] get;
+    }
+
+    public static int Size => 32;
+
+    public bool IsZero => Item.Equal(this, Zero);
+    public bool IsValid => FixedBytes.IsValid(this, Size);
+    public bool IsValidAndNotZero => IsValid && !IsZero;
+
+    public static explicit operator UInt256(byte[] value) => (UInt256)FixedBytes.FromBuffer(value, Size);
+
+    [OpCode(OpCode.CONVERT, "30")]
+    public static extern explicit operator byte[](UInt256 value);
+
+#pragma warning disable CS0626 // The compiler converts the literal.
+    public static extern implicit operator UInt256(string value);
+#pragma warning restore CS0626
+
+    /// <summary>Reads big-endian hex.</summary>
+    public static UInt256 Parse(string value) => (UInt256)(ByteString)FixedBytes.FromReversedHex(value, Size);
+}

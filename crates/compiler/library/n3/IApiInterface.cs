@@ -1,0 +1,4 @@
+namespace Neo.SmartContract.Framework;
+
+/// <summary>Marks an InteropInterface item, which the ABI names as such.</summary>
+public interface IApiInterface;

@@ -1,0 +1,40 @@
+using System;
+using Neo.SmartContract.Framework.Attributes;
+
+namespace Neo.SmartContract.Framework.Services;
+
+/// <summary>A deployed contract's state, and the syscalls that concern contracts.</summary>
+public class Contract
+{
+    public readonly int Id;
+    public readonly ushort UpdateCounter;
+    public readonly UInt160 Hash;
+    public readonly ByteString Nef;
+    public readonly ContractManifest Manifest;
+
+    [Syscall("System.Contract.Call")]
+    public static extern object Call(
+        UInt160 scriptHash, string method, CallFlags flags, params object?[]? args);
+
+    [Syscall("System.Contract.GetCallFlags")]
+    public static extern CallFlags GetCallFlags();
+
+    [Syscall("System.Contract.CreateStandardAccount")]
+    public static extern UInt160 CreateStandardAccount(ECPoint pubKey);
+
+    [Syscall("System.Contract.CreateMultisigAccount")]
+    public static extern UInt160 CreateMultisigAccount(int m, params ECPoint[] pubKey);
+}
+
+[Flags]
+public enum CallFlags : byte
+{
+    None = 0x00,
+    ReadStates = 0x01,
+    WriteStates = 0x02,
+    AllowCall = 0x04,
+    AllowNotify = 0x08,
+    States = 0x03,
+    ReadOnly = 0x05,
+    All = 0x0F,
+}

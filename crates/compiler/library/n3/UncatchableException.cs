@@ -1,0 +1,5 @@
+using System;
+
+namespace Neo.SmartContract.Framework;
+
+public class UncatchableException : Exception;

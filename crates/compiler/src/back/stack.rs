@@ -1,0 +1,83 @@
+//! Keeps values on the evaluation stack itself. That spares `INITSLOT`, and Legacy has nothing else.
+
+use std::collections::{BTreeSet, HashSet};
+
+use pila_neo_format::n3;
+
+use super::code::Code;
+use crate::ir::{Function, Value};
+
+/// A function's part of the stack, bottom first. `None` is an operand on its way, or rubbish.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Stack(pub Vec<Option<Value>>);
+
+impl Stack {
+    pub fn pop(&mut self, count: usize) {
+        self.0.truncate(self.0.len() - count);
+    }
+
+    fn position(&self, value: Value) -> Option<usize> {
+        self.0.iter().rposition(|&item| item == Some(value))
+    }
+
+    /// Puts `value` on top as an operand: the value itself at its last use, else a copy.
+    pub fn fetch(&mut self, code: &mut Code, function: &Function, value: Value, is_last_use: bool) {
+        match (function.constant(value), self.position(value)) {
+            (Some(constant), _) => code.push(constant.clone()),
+            (_, Some(position)) if is_last_use => {
+                code.roll(self.0.len() - 1 - position);
+                self.0.remove(position);
+            }
+            (_, Some(position)) => code.pick(self.0.len() - 1 - position),
+            (None, None) => unreachable!("a live value is on the stack"),
+        }
+        self.0.push(None);
+    }
+
+    /// Drops all but the items that `keeps` chooses.
+    pub fn retain(&mut self, code: &mut Code, keeps: impl Fn(usize, Option<Value>) -> bool) {
+        for position in (0..self.0.len()).rev() {
+            if !keeps(position, self.0[position]) {
+                let depth = self.0.len() - 1 - position;
+                if depth < 3 {
+                    code.roll(depth);
+                    code.op(n3::DROP);
+                } else {
+                    code.push(depth);
+                    code.op(n3::XDROP);
+                }
+                self.0.remove(position);
+            }
+        }
+    }
+
+    /// Makes the stack hold exactly `wanted`.
+    pub fn arrange(&mut self, code: &mut Code, function: &Function, wanted: &[Value]) {
+        let needed: HashSet<_> = wanted.iter().collect();
+        self.retain(code, |_, item| item.is_some_and(|value| needed.contains(&value)));
+        // Those that are in order stay, and the rest are brought over them one by one.
+        let mut rest = self.0.iter();
+        let staying =
+            wanted.iter().take_while(|&&value| rest.any(|&item| item == Some(value))).count();
+        for (index, &value) in wanted.iter().enumerate().skip(staying) {
+            let is_last_use =
+                !wanted[..staying].contains(&value) && !wanted[index + 1..].contains(&value);
+            self.fetch(code, function, value, is_last_use);
+        }
+    }
+
+    /// An order for a block's live values and parameters that is near to this stack's.
+    pub fn order_for(&self, live: &BTreeSet<Value>, params: &[Value], args: &[Value]) -> Self {
+        let (mut order, mut is_placed) = (Vec::new(), vec![false; params.len()]);
+        for &value in self.0.iter().flatten() {
+            if live.contains(&value) {
+                order.push(Some(value));
+            } else if let Some(index) = args.iter().position(|&arg| arg == value) {
+                is_placed[index] = true;
+                order.push(Some(params[index]));
+            }
+        }
+        order.extend(params.iter().zip(is_placed).filter(|it| !it.1).map(|it| Some(*it.0)));
+        Self(order)
+    }
+}

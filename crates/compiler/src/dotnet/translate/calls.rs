@@ -1,0 +1,253 @@
+//! `call`, `callvirt` and `newobj`.
+
+use pila_neo_format::manifest::Event;
+
+use super::{
+    Discovery, Task,
+    entry::{Entry, mismatch},
+    memory::Place,
+    method::MethodTranslator,
+    virtuals::DelegateKind,
+};
+use crate::{
+    dotnet::{
+        model::{Method, Shape, Signature, Ty},
+        read::{Token, flags, table},
+    },
+    error::{Result, fail},
+    front::machine_code::notify,
+    ir::{Const, Op, Prim, Value},
+};
+
+impl MethodTranslator<'_, '_> {
+    pub fn call(&mut self, family: &str, token: Token) -> Result<()> {
+        let (world, context) = (self.world, self.method.context());
+        if token.0 == table::MEMBER_REF {
+            let (owner, name) = world.member_reference(context, token)?;
+            match (world.name(&owner), name) {
+                _ if matches!(owner, Ty::Grid(..)) => return self.access_grid(&owner, name),
+                ("System.Runtime.CompilerServices.RuntimeHelpers", "InitializeArray") => {
+                    return self.initialize_array();
+                }
+                ("System.Type", "GetTypeFromHandle") => return self.push_type(),
+                _ => {}
+            }
+        }
+        self.test_wide_labels()?;
+        let method = world.resolve_method(context, token)?;
+        let (signature, constraint) = (world.signature(&method)?, self.constraint.take());
+        let is_delegate = world.derives_from(&method.owner, "System.MulticastDelegate");
+        if is_delegate && family == "newobj" {
+            return self.new_delegate(&method.owner);
+        }
+        let args = self.pop_arguments(&signature)?;
+        let result = match (family, world.member_name(context.assembly, token)?) {
+            ("newobj", _) => {
+                return self
+                    .out
+                    .construct(&method, &args)
+                    .and_then(|object| self.push(object, &method.owner));
+            }
+            (_, ".ctor") if world.shape(&method.owner)?.is_scalar() => {
+                let (value, (place, ty)) = (self.out.construct(&method, &args)?, self.pop_place()?);
+                return self.store(place, &ty, value);
+            }
+            _ if !signature.has_this => self.call_static(method, constraint, &args)?,
+            (_, "Invoke") if is_delegate => self.invoke(&signature, args)?,
+            _ => self.call_instance(method, family == "callvirt", constraint, args)?,
+        };
+        result.map_or(Ok(()), |value| self.push(value, &signature.result))
+    }
+
+    fn pop_arguments(&mut self, signature: &Signature) -> Result<Vec<Value>> {
+        let first = self.stack.len().checked_sub(signature.params.len()).ok_or_else(mismatch)?;
+        self.stack
+            .split_off(first)
+            .iter()
+            .zip(&signature.params)
+            .map(|(entry, ty)| self.value_as(entry, ty))
+            .collect()
+    }
+
+    fn call_static(
+        &mut self,
+        method: Method,
+        constraint: Option<Ty>,
+        args: &[Value],
+    ) -> Result<Option<Value>> {
+        let (world, string) = (self.world, self.world.core("System.String"));
+        let method =
+            constraint.map_or(Ok(None), |ty| world.implementation(&ty, &method))?.unwrap_or(method);
+        // The compiler puts five or more operands of + in an array, which then need not be made.
+        if (&method.owner, world.method_name(&method)) == (&string, "Concat")
+            && world.signature(&method)?.params == [string.array()]
+            && let Some(&[count @ 2..=64]) = self.lengths.get(&args[0]).map(Vec::as_slice)
+            && let Some(pairwise) =
+                world.method_with(&string, "Concat", &[string.clone(), string.clone()])
+        {
+            let mut text = self.out.code.peek(args[0], 0);
+            for index in 1..count {
+                let next = self.out.code.peek(args[0], index);
+                text = self.out.call_for_value(&pairwise, &[text, next])?;
+            }
+            return Ok(Some(text));
+        }
+        self.out.call(&method, args)
+    }
+
+    fn call_instance(
+        &mut self,
+        method: Method,
+        is_virtual: bool,
+        constraint: Option<Ty>,
+        mut args: Vec<Value>,
+    ) -> Result<Option<Value>> {
+        let (world, receiver) = (self.world, self.pop()?);
+        let (value, ty) = match receiver {
+            Entry::Place(Place::Cell { cell, is_own }, ty) => {
+                if world.method_name(&method) == ".ctor" && !is_own {
+                    self.out.program.discoveries.add(Discovery::Mutable(ty.clone()));
+                }
+                (cell, ty)
+            }
+            Entry::Place(place, ty) => (self.load(place, &ty)?, constraint.unwrap_or(ty)),
+            Entry::Item(value, ty) | Entry::Boxed(value, ty) => (value, ty),
+            Entry::Event(value, _) => (value, method.owner.clone()),
+            _ => return Err(mismatch()),
+        };
+        args.insert(0, value);
+        if let Ty::Grid(_, rank) = ty {
+            match world.method_name(&method) {
+                "get_Length" => args.push(self.out.code.constant(rank)),
+                "GetLength" | "GetUpperBound" | "GetLowerBound" => {
+                    return self.out.call(&method, &args);
+                }
+                name => fail!(
+                    "{name} is not available on an array of several dimensions; use an array of arrays"
+                ),
+            }
+            return self.out.runtime_value("GridLength", &[], &args).map(Some);
+        }
+        if !is_virtual {
+            return self.out.call(&method, &args);
+        }
+        // .NET does not call a method on null, even one that never looks at `this`.
+        if method.is_users() && world.shape(&ty)? == Shape::Reference {
+            self.out.code.effect(Prim::Assert, &[value]);
+        }
+        self.out.call_virtual(&method, &ty, &args)
+    }
+
+    fn push_type(&mut self) -> Result<()> {
+        let Entry::TypeHandle(ty) = self.pop()? else { return Err(mismatch()) };
+        let value = self.out.runtime_value("TypeOf", &[ty], &[])?;
+        self.push(value, &self.world.core("System.Type"))
+    }
+
+    fn delegate_kind(&self, delegate: &Ty) -> Result<DelegateKind> {
+        let invoke = self.world.methods_named(delegate, "Invoke").pop().ok_or_else(mismatch)?;
+        DelegateKind::of(self.world, &self.world.signature(&invoke)?)
+    }
+
+    fn new_delegate(&mut self, delegate: &Ty) -> Result<()> {
+        let (Entry::Function(method, is_virtual), target) = (self.pop()?, self.pop()?) else {
+            return Err(mismatch());
+        };
+        let (kind, arity) = (self.delegate_kind(delegate)?, self.world.signature(&method)?.arity());
+        let task = match &target {
+            Entry::Item(_, ty) | Entry::Boxed(_, ty) if is_virtual => {
+                self.out.program.virtual_task(&method, ty)?
+            }
+            _ => Task::Method(method),
+        };
+        let takes_target = arity > kind.params.len();
+        let value = self.out.delegate(kind, task, takes_target, self.item(&target)?)?;
+        self.push(value, delegate)
+    }
+
+    pub fn push_event(&mut self, event: Event, delegate: &Ty) -> Result<()> {
+        let (name, task) =
+            (event.name.clone(), Task::Raise(event.name.clone(), event.parameters.len()));
+        self.out.program.description.add_event(event)?;
+        let (kind, null) = (self.delegate_kind(delegate)?, self.out.code.constant(Const::Null));
+        if kind.result != Some(Ty::Void) {
+            fail!("an event has no result, so its delegate must return void");
+        }
+        self.stack.push(Entry::Event(self.out.delegate(kind, task, false, null)?, name));
+        Ok(())
+    }
+
+    fn invoke(&mut self, signature: &Signature, args: Vec<Value>) -> Result<Option<Value>> {
+        let delegate = self.pop()?;
+        if let (Entry::Event(_, name), false) = (&delegate, signature.has_result()) {
+            notify(&mut self.out.code, name, &args);
+            return Ok(None);
+        }
+        let (delegate, function) = (
+            self.item(&delegate)?,
+            self.out.program.require(Task::Invoke(DelegateKind::of(self.world, signature)?))?,
+        );
+        // With its parts passed apart, a delegate that is made nearby need not exist.
+        let parts = [self.out.code.field(delegate, 0), self.out.code.peek(delegate, 1)];
+        Ok(self.out.code.emit(
+            Op::Call(function),
+            &[&parts[..], &args].concat(),
+            signature.has_result(),
+        ))
+    }
+}
+
+impl super::Writer<'_, '_> {
+    pub fn call(&mut self, method: &Method, args: &[Value]) -> Result<Option<Value>> {
+        let (world, signature) = (self.world, self.world.signature(method)?);
+        match (world.name(&method.owner), world.method_name(method)) {
+            ("System.Object", ".ctor") => return Ok(None),
+            ("System.Exception", "get_InnerException") => {
+                self.program.discoveries.add(Discovery::RichExceptions)
+            }
+            _ => {}
+        }
+        if world.assemblies[method.assembly].body(method.row)?.is_none() {
+            return self.call_extern(method, args, signature.has_result());
+        }
+        let function = self.program.require(Task::Method(method.clone()))?;
+        Ok(self.code.emit(Op::Call(function), args, signature.has_result()))
+    }
+
+    /// `receiver` is what is known of the type of the first argument.
+    pub fn call_virtual(
+        &mut self,
+        method: &Method,
+        receiver: &Ty,
+        args: &[Value],
+    ) -> Result<Option<Value>> {
+        match self.program.virtual_task(method, receiver)? {
+            Task::Method(method) => self.call(&method, args),
+            task => {
+                let function = self.program.require(task)?;
+                Ok(self.code.emit(
+                    Op::Call(function),
+                    args,
+                    self.world.signature(method)?.has_result(),
+                ))
+            }
+        }
+    }
+
+    pub fn construct(&mut self, constructor: &Method, args: &[Value]) -> Result<Value> {
+        let (world, ty) = (self.world, &constructor.owner);
+        if world.assemblies[constructor.assembly].body(constructor.row)?.is_none() {
+            return self.call_extern(constructor, args, true)?.ok_or_else(mismatch);
+        }
+        if world.method_flags(constructor) & flags::STATIC != 0 {
+            return self.call_for_value(constructor, args);
+        }
+        let object = if world.shape(ty)? == Shape::Struct {
+            self.default(ty)?
+        } else {
+            self.allocate(ty, None)?
+        };
+        self.call(constructor, &[&[object], args].concat())?;
+        Ok(object)
+    }
+}

@@ -1,0 +1,170 @@
+//! What is on IL's stack, and turning it into values of declared types.
+//!
+//! IL does not tell `bool` from `int`, nor signed from unsigned, but NeoVM's items do. So an entry
+//! stays as it was made until something of a declared type takes it.
+
+use pila_neo_format::ItemType;
+
+use super::{integers::Int, memory::Place, method::MethodTranslator};
+use crate::{
+    dotnet::model::{Field, Method, Shape, Ty},
+    error::{Error, Result},
+    front::flow::{Flow, Follower},
+    ir::{Builder, Const, Op, Prim, Value},
+};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Entry {
+    Int(Int),
+    Bool(Value),
+    /// Anything else that is one item, with the most that is known of its type.
+    Item(Value, Ty),
+    /// A value of this type, seen as an object.
+    Boxed(Value, Ty),
+    /// A reference to where a value of this type lies.
+    Place(Place, Ty),
+    /// A static event's delegate, and the event's name.
+    Event(Value, String),
+    /// What `ldftn` or, if true, `ldvirtftn` pushes.
+    Function(Method, bool),
+    TypeHandle(Ty),
+    FieldHandle(Field),
+}
+
+pub(super) fn mismatch() -> Error {
+    Error::damaged("an instruction gets a value of the wrong type")
+}
+
+impl MethodTranslator<'_, '_> {
+    pub fn pop(&mut self) -> Result<Entry> {
+        self.stack
+            .pop()
+            .ok_or_else(|| Error::damaged("an instruction takes more than is on the stack"))
+    }
+
+    pub fn entry(&self, value: Value, ty: &Ty) -> Result<Entry> {
+        Ok(match (self.world.shape(ty)?, ty) {
+            (Shape::Bool, _) => Entry::Bool(value),
+            (Shape::Int(width), _) => Entry::Int(Int::of(value, width)),
+            (_, Ty::Ref(target)) if self.world.shape(target)? == Shape::Struct => {
+                Entry::Place(Place::Cell { cell: value, is_own: false }, (**target).clone())
+            }
+            (_, Ty::Ref(target)) => Entry::Place(Place::Pair(value), (**target).clone()),
+            _ => Entry::Item(value, ty.clone()),
+        })
+    }
+
+    pub fn push(&mut self, value: Value, ty: &Ty) -> Result<()> {
+        let entry = self.entry(value, ty)?;
+        self.stack.push(entry);
+        Ok(())
+    }
+
+    pub fn pop_as(&mut self, ty: &Ty) -> Result<Value> {
+        let entry = self.pop()?;
+        self.value_as(&entry, ty)
+    }
+
+    pub fn value_as(&mut self, entry: &Entry, ty: &Ty) -> Result<Value> {
+        match (self.world.shape(ty)?, entry) {
+            (Shape::Bool, _) => self.boolean(entry),
+            (Shape::Int(width), _) => {
+                self.int(entry).map(|int| int.stored_as(&mut self.out.code, width))
+            }
+            (Shape::ByRef, Entry::Place(place, target)) => self.reference(place, target),
+            (Shape::ByRef, _) => Err(mismatch()),
+            _ => self.item(entry),
+        }
+    }
+
+    pub fn item(&self, entry: &Entry) -> Result<Value> {
+        match entry {
+            Entry::Item(value, _) | Entry::Boxed(value, _) | Entry::Event(value, _) => Ok(*value),
+            _ => Err(mismatch()),
+        }
+    }
+
+    pub fn int(&mut self, entry: &Entry) -> Result<Int> {
+        match *entry {
+            Entry::Int(int) => Ok(int),
+            Entry::Bool(value) => {
+                Ok(Int::small(self.out.code.value(Op::Convert(ItemType::Integer), &[value])))
+            }
+            _ => Err(mismatch()),
+        }
+    }
+
+    /// An item that is true if the entry is not zero or null.
+    pub fn boolean(&mut self, entry: &Entry) -> Result<Value> {
+        let code = &mut self.out.code;
+        Ok(match entry {
+            Entry::Bool(value) => *value,
+            Entry::Int(int) => {
+                let value = int.exact(code);
+                code.with(Prim::NumNe, value, 0)
+            }
+            Entry::Item(value, _) => {
+                let is_null = code.value(Prim::IsNull, &[*value]);
+                code.value(Prim::Not, &[is_null])
+            }
+            _ => code.constant(true),
+        })
+    }
+
+    /// Whether it is a Boolean, or a constant that IL may mean as one.
+    pub fn may_be_boolean(&self, entry: &Entry) -> bool {
+        match entry {
+            Entry::Int(int) => {
+                matches!(self.out.code.function.small_constant(int.value), Some(0 | 1))
+            }
+            other => matches!(other, Entry::Bool(_)),
+        }
+    }
+
+    pub fn is_null(&self, entry: &Entry) -> bool {
+        matches!(entry, Entry::Item(value, _) if self.out.code.function.constant(*value) == Some(&Const::Null))
+    }
+}
+
+impl Follower for MethodTranslator<'_, '_> {
+    type Entry = Entry;
+
+    fn parts(&mut self) -> (&mut Builder, &mut Flow<Entry>, &mut Vec<Entry>) {
+        (&mut self.out.code, &mut self.flow, &mut self.stack)
+    }
+
+    fn merge(&mut self, entries: &[Entry], param: Value) -> Result<Entry> {
+        let is_boolean = entries.iter().all(|it| self.may_be_boolean(it))
+            && entries.iter().any(|it| matches!(it, Entry::Bool(_)));
+        let ints = entries
+            .iter()
+            .filter_map(|it| if let Entry::Int(int) = it { Some(*int) } else { None });
+        let object = self.world.core("System.Object");
+        let types = entries.iter().map(|it| if let Entry::Item(_, ty) = it { ty } else { &object });
+        let mut types = types.filter(|ty| **ty != Ty::Null);
+        Ok(match (&entries[0], ints.reduce(Int::or)) {
+            _ if is_boolean => Entry::Bool(param),
+            (_, Some(int)) => Entry::Int(Int { value: param, ..int }),
+            (Entry::Place(_, target), _) => self.entry(param, &target.reference())?,
+            _ => Entry::Item(
+                param,
+                match types.next() {
+                    Some(first) if types.all(|it| it == first) => first.clone(),
+                    Some(Ty::Array(_)) => object.array(),
+                    _ => object.clone(),
+                },
+            ),
+        })
+    }
+
+    fn pass(&mut self, entry: &Entry, merged: &Entry) -> Result<Value> {
+        match merged {
+            Entry::Bool(_) => self.boolean(entry),
+            Entry::Int(like) => {
+                self.int(entry).map(|int| int.as_exact_as(&mut self.out.code, *like))
+            }
+            Entry::Place(_, target) => self.value_as(entry, &target.reference()),
+            _ => self.item(entry),
+        }
+    }
+}

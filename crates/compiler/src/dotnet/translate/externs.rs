@@ -1,0 +1,201 @@
+//! Methods without IL, whose attributes say what they do.
+
+use pila_neo_format::{Dialect, ItemType, MethodToken, n3};
+
+use super::{Discovery, Writer};
+use crate::{
+    dotnet::{
+        contract::abi_name,
+        model::{Argument, Attribute, Method, Shape, Ty},
+    },
+    error::{Error, Result, fail},
+    front::{
+        literal::{self, Literal},
+        machine_code::{self, Piece},
+    },
+    ir::{Const, External, Value},
+};
+
+const ALL_CALL_FLAGS: u8 = 15;
+
+fn hex(text: &str) -> Result<Vec<u8>> {
+    const_hex::decode(text).map_err(|_| Error::new(format!("{text:?} is not hex")))
+}
+
+impl Writer<'_, '_> {
+    pub fn call_extern(
+        &mut self,
+        method: &Method,
+        args: &[Value],
+        has_result: bool,
+    ) -> Result<Option<Value>> {
+        let (world, dialect) = (self.world, self.code.dialect);
+        let attributes = world.method_attributes(method)?;
+        if let Some(name) = world.attribute_text(&attributes, "Primitive")? {
+            return self.primitive(&name, method, args, has_result);
+        }
+        if let (Some(literal), &[text]) = (self.literal_of(method, &attributes)?, args) {
+            return literal.convert(&mut self.code, text).map(Some);
+        }
+        if let (Some("Helper"), "ToDelegate", &[hash]) =
+            (world.framework_name(&method.owner), world.method_name(method), args)
+        {
+            self.program.discoveries.add(Discovery::CallsByHash);
+            self.program.description.extra.insert("has-dynamic-invoke".into(), true.into());
+            let number = self.code.constant(0);
+            return Ok(Some(self.code.array(&[number, hash])));
+        }
+        let pieces = self.pieces(&attributes)?;
+        if !pieces.is_empty() {
+            let result = machine_code::write(&mut self.code, &pieces, args, has_result)?;
+            // A struct in a collection may be changed there later, through an array that shares it.
+            let ty = world.signature(method)?.result;
+            return match result {
+                Some(value) if ty != Ty::Void && self.program.is_mutable(&ty)? => {
+                    self.copy(&ty, value).map(Some)
+                }
+                other => Ok(other),
+            };
+        }
+        if let Some([hash]) = world.attribute(&attributes, "Appcall")?.as_deref() {
+            let bytes = hash
+                .items()
+                .iter()
+                .map(|it| if let Argument::Int(byte) = it { *byte as u8 } else { 0 });
+            let text = if let Argument::Text(text) = hash {
+                text.clone()
+            } else {
+                const_hex::encode(bytes.rev().collect::<Vec<_>>())
+            };
+            return Ok(self.code.emit(
+                External::AppCall(Some(literal::hash160(&text, dialect)?)),
+                args,
+                has_result,
+            ));
+        }
+        let Some(hash) =
+            world.attribute_text(&world.type_attributes(&method.owner)?, "Contract")?
+        else {
+            fail!(
+                "{} has no code; an extern method needs [OpCode], [Syscall] or a class with [Contract]",
+                world.show_method(method)
+            )
+        };
+        let hash = literal::hash160(&hash, dialect)?;
+        if world.attribute(&attributes, "ContractHash")?.is_some() {
+            return Ok(Some(self.code.constant(&hash.0[..])));
+        }
+        let (method, parameter_count) = (abi_name(world, method, dialect)?, args.len() as u16);
+        let token =
+            MethodToken { hash, method, parameter_count, has_result, call_flags: ALL_CALL_FLAGS };
+        Ok(self.code.emit(External::Token(token), args, has_result))
+    }
+
+    fn literal_of(&self, method: &Method, attributes: &[Attribute<'_>]) -> Result<Option<Literal>> {
+        let world = self.world;
+        Ok(match world.attribute(attributes, "NonemitWithConvert")?.as_deref() {
+            Some([Argument::Int(0)]) => Some(Literal::Hex),
+            Some([Argument::Int(1)]) => Some(Literal::Hash160),
+            Some(_) => Some(Literal::Integer),
+            None if world.method_name(method) != "op_Implicit" => None,
+            None => match world.framework_name(&method.owner) {
+                Some("UInt160") => Some(Literal::Hash160),
+                // nccs does not reverse these, and stored data depends on that.
+                Some("UInt256") => Some(Literal::Sized(32)),
+                Some("ECPoint") => Some(Literal::PUBLIC_KEY),
+                _ => None,
+            },
+        })
+    }
+
+    fn pieces(&self, attributes: &[Attribute<'_>]) -> Result<Vec<Piece>> {
+        let mut pieces = Vec::new();
+        for attribute in attributes {
+            let name = self.world.attribute_name(attribute);
+            if matches!(name, "OpCode" | "Syscall" | "Script") {
+                pieces.push(match &self.world.arguments(attribute)?[..] {
+                    [Argument::Int(opcode), operand] => {
+                        Piece::Code([vec![*opcode as u8], hex(operand.text())?].concat())
+                    }
+                    [service] if name == "Syscall" => Piece::Syscall(service.text().into()),
+                    arguments => Piece::Code(hex(arguments.first().map_or("", Argument::text))?),
+                });
+            }
+        }
+        Ok(pieces)
+    }
+
+    /// An operation of the base library, which library/README.md lists.
+    fn primitive(
+        &mut self,
+        name: &str,
+        method: &Method,
+        args: &[Value],
+        has_result: bool,
+    ) -> Result<Option<Value>> {
+        let (world, ty) = (self.world, method.args.first().unwrap_or(&Ty::Null));
+        let width = || {
+            if let Ok(Shape::Int(width)) = world.shape(ty) {
+                Ok(width)
+            } else {
+                Err(Error::new(format!("{} is no integer type of fixed width", world.show(ty))))
+            }
+        };
+        let constant: Const = match (name, args) {
+            ("IsLegacy", _) => (self.code.dialect == Dialect::Legacy).into(),
+            ("IsValueType", _) => (world.shape(ty)? != Shape::Reference).into(),
+            ("IsChar" | "IsByte", _) => {
+                (world.name(ty).strip_prefix("System.") == name.get(2..)).into()
+            }
+            ("IsFlags", _) => world
+                .type_attributes(ty)?
+                .iter()
+                .any(|it| world.attribute_name(it) == "Flags")
+                .into(),
+            ("MinValue", _) => width()?.min().into(),
+            ("MaxValue", _) => width()?.max().into(),
+            ("TypeName", _) => world.show(ty).as_str().into(),
+            ("EnumNames" | "EnumValues", _) => {
+                let member = |(text, value): (&str, i128)| {
+                    self.code.constant(if name == "EnumNames" {
+                        Const::from(text)
+                    } else {
+                        value.into()
+                    })
+                };
+                let items: Vec<_> = world.enum_members(ty)?.into_iter().map(member).collect();
+                return Ok(Some(self.code.array(&items)));
+            }
+            ("Equals", _) => {
+                let object = world.core("System.Object");
+                let equals = world.method_with(ty, "Equals", std::slice::from_ref(ty));
+                let equals = equals.filter(|it| world.signature(it).is_ok_and(|it| it.has_this));
+                let equals = equals.or_else(|| {
+                    world.method_with(&object, "Equals", std::slice::from_ref(&object))
+                });
+                return equals.map_or(Ok(None), |equals| self.call_virtual(&equals, ty, args));
+            }
+            ("PICKITEM", &[bytes, index])
+                if world.name(&world.signature(method)?.result) == "System.Char" =>
+            {
+                if world.name(&method.owner) == "System.String" {
+                    self.check_index(bytes, index)?;
+                }
+                return Ok(Some(self.item(bytes, index, true)));
+            }
+            _ => return machine_code::write(&mut self.code, &[portable(name)?], args, has_result),
+        };
+        Ok(Some(self.code.constant(constant)))
+    }
+}
+
+fn portable(primitive: &str) -> Result<Piece> {
+    let (name, operand) = primitive.split_once(' ').unwrap_or((primitive, ""));
+    let kind =
+        ItemType::ALL.into_iter().find(|kind| kind.to_string() == operand).map(|kind| kind as u8);
+    match Dialect::N3.opcode_named(name) {
+        Some(n3::SYSCALL) => Ok(Piece::Syscall(operand.into())),
+        Some(opcode) => Ok(Piece::Portable([opcode].into_iter().chain(kind).collect())),
+        None => fail!("there is no primitive {primitive}"),
+    }
+}

@@ -1,0 +1,235 @@
+//! What each IL instruction does.
+
+use super::{
+    Discovery,
+    entry::{Entry, mismatch},
+    integers::Int,
+    memory::Place,
+    method::MethodTranslator,
+};
+use crate::{
+    dotnet::{
+        model::{Shape, Ty},
+        read::{Token, il::Instruction, table},
+    },
+    error::{Error, Result, fail},
+    front::{NO_FLOATS, flow::Follower},
+    ir::{Const, Exit},
+};
+
+impl MethodTranslator<'_, '_> {
+    /// Whether the next instruction runs after it.
+    pub fn execute(&mut self, instruction: &Instruction) -> Result<bool> {
+        let (family, next) = (instruction.family(), instruction.end);
+        match (family, instruction.targets()) {
+            ("br", &[target]) => self.goto(target)?,
+            ("brtrue" | "brfalse", &[target]) => {
+                let condition = self.pop().and_then(|entry| self.boolean(&entry))?;
+                self.branch(condition, family == "brtrue", target, next)?;
+            }
+            ("beq" | "bne" | "bge" | "bgt" | "ble" | "blt", &[target]) => {
+                let condition = self.compare(&family[1..], instruction.has_suffix("un"))?;
+                self.branch(condition, true, target, next)?;
+            }
+            ("switch", targets) => {
+                let index = self.pop_int()?.exact(&mut self.out.code);
+                let cases: Vec<_> =
+                    (0..).zip(targets.iter().copied()).filter(|case| case.1 != next).collect();
+                self.switch(index, &cases, next)?;
+            }
+            ("ret", _) => {
+                let result = self
+                    .signature
+                    .has_result()
+                    .then(|| self.pop_as(&self.signature.result.clone()))
+                    .transpose()?;
+                self.out.code.exit(Exit::Return(result));
+            }
+            ("leave", &[target]) => self.leave(instruction.offset, target)?,
+            ("throw", _) => self.throw()?,
+            ("rethrow" | "endfinally" | "endfilter", _) => self.end_handler(instruction)?,
+            _ => return self.step(instruction).map(|()| true),
+        }
+        Ok(false)
+    }
+
+    fn step(&mut self, instruction: &Instruction) -> Result<()> {
+        let (world, context, family) = (self.world, self.method.context(), instruction.family());
+        let token = instruction.token().unwrap_or(Token(0, 0));
+        let (ty, field) =
+            (|| world.resolve_type(context, token), || world.resolve_field(context, token));
+        if instruction.has_suffix("r4") || instruction.has_suffix("r8") || family == "ckfinite" {
+            fail!("{NO_FLOATS}");
+        }
+        match family {
+            "nop" | "break" | "volatile" | "tail" | "readonly" | "unaligned" => {}
+            "dup" => {
+                let top = self.pop()?;
+                self.stack.extend([top.clone(), top]);
+            }
+            "pop" => _ = self.pop()?,
+            "ldnull" => self.push_null()?,
+            "ldc" => {
+                let int = Int::constant(
+                    &mut self.out.code,
+                    instruction.number(),
+                    instruction.has_suffix("i8"),
+                );
+                self.stack.push(Entry::Int(int));
+            }
+            "ldstr" => {
+                let text = self.out.code.constant(
+                    world.assemblies[context.assembly].metadata.literal(token.1)?.as_str(),
+                );
+                self.push(text, &world.core("System.String"))?;
+            }
+            "ldarg" | "ldarga" | "starg" | "ldloc" | "ldloca" | "stloc" => {
+                self.access_local(instruction)?
+            }
+            "add" | "sub" | "mul" | "div" | "rem" | "and" | "or" | "xor" | "shl" | "shr" => {
+                self.binary(instruction)?
+            }
+            "neg" | "not" => self.unary(instruction)?,
+            "conv" => self.convert(instruction)?,
+            "ceq" | "cgt" | "clt" => {
+                let answer = self.compare(&family[1..], instruction.has_suffix("un"))?;
+                self.stack.push(Entry::Bool(answer));
+            }
+            "ldind" | "ldobj" => {
+                let (place, ty) = self.pop_place()?;
+                self.push_loaded(place, &ty)?;
+            }
+            "stind" | "stobj" | "initobj" => {
+                let stored = (family != "initobj").then(|| self.pop()).transpose()?;
+                let (place, ty) = self.pop_place()?;
+                let value =
+                    stored.map_or_else(|| Ok(None), |it| self.value_as(&it, &ty).map(Some))?;
+                let value = value.map_or_else(|| self.out.default(&ty), Ok)?;
+                self.store(place, &ty, value)?;
+            }
+            "ldfld" | "ldflda" | "stfld" => self.access_field(family, &field()?)?,
+            "ldsfld" | "ldsflda" | "stsfld" => self.access_static(family, &field()?)?,
+            "ldelem" | "ldelema" | "stelem" => {
+                self.access_element(family, instruction.token().map(|_| ty()).transpose()?)?
+            }
+            "ldlen" => self.push_length()?,
+            "newarr" => {
+                let (element, length) = (ty()?, self.pop_index()?);
+                let array = self.out.new_array(&element, length)?;
+                self.note_lengths(array, &[length]);
+                self.push(array, &element.array())?;
+            }
+            "box" => self.box_value(&ty()?)?,
+            "unbox" | "castclass" => self.cast(&ty()?, instruction.name == "unbox")?,
+            "isinst" => self.test_type(&ty()?)?,
+            "constrained" => self.constraint = Some(ty()?),
+            "call" | "callvirt" | "newobj" => self.call(family, token)?,
+            "ldftn" | "ldvirtftn" => {
+                if family == "ldvirtftn" {
+                    self.pop()?;
+                }
+                let method = world.resolve_method(context, token)?;
+                let method = self
+                    .constraint
+                    .take()
+                    .map_or(Ok(None), |it| world.implementation(&it, &method))?
+                    .unwrap_or(method);
+                self.stack.push(Entry::Function(method, family == "ldvirtftn"));
+            }
+            "ldtoken" if token.0 == table::FIELD => self.stack.push(Entry::FieldHandle(field()?)),
+            "ldtoken"
+                if matches!(token.0, table::TYPE_DEF | table::TYPE_REF | table::TYPE_SPEC) =>
+            {
+                self.stack.push(Entry::TypeHandle(ty()?))
+            }
+            "ldtoken" => fail!("items carry no class, so there is no reflection; use a delegate"),
+            _ => fail!(
+                "NeoVM has no pointers or raw memory, which `{}` needs; use an array",
+                instruction.name
+            ),
+        }
+        Ok(())
+    }
+
+    pub fn push_null(&mut self) -> Result<()> {
+        let null = self.out.code.constant(Const::Null);
+        self.push(null, &Ty::Null)
+    }
+
+    fn access_local(&mut self, instruction: &Instruction) -> Result<()> {
+        let index = self.local_index(instruction);
+        let (place, ty) = self
+            .locals
+            .get(index)
+            .cloned()
+            .ok_or_else(|| Error::damaged("a method uses a local that it lacks"))?;
+        let is_value_this =
+            index == 0 && self.signature.has_this && self.world.shape(&ty)? != Shape::Reference;
+        match instruction.name {
+            "starg" | "stloc" => {
+                let value = self.pop_as(&ty)?;
+                self.store(place, &ty, value)
+            }
+            "ldarga" | "ldloca" => self.push_address(place, &ty),
+            _ if is_value_this => self.push_address(place, &ty),
+            _ => self.push_loaded(place, &ty),
+        }
+    }
+
+    fn box_value(&mut self, ty: &Ty) -> Result<()> {
+        let value = self.pop_as(ty)?;
+        let entry = match self.world.shape(ty)? {
+            Shape::Struct => Entry::Boxed(self.out.allocate(ty, Some(value))?, ty.clone()),
+            Shape::Nullable => Entry::Item(value, self.world.core("System.Object")),
+            Shape::Reference | Shape::ByRef => Entry::Item(value, ty.clone()),
+            _ => {
+                self.out.program.hierarchy.instantiate(ty);
+                Entry::Boxed(value, ty.clone())
+            }
+        };
+        self.stack.push(entry);
+        Ok(())
+    }
+
+    /// Items carry no class, so a cast checks nothing.
+    fn cast(&mut self, ty: &Ty, is_address: bool) -> Result<()> {
+        let value = self.pop().and_then(|entry| self.item(&entry))?;
+        let program = &mut *self.out.program;
+        let is_copied = self.world.shape(ty)? == Shape::Struct
+            && (program.discoveries.has(Discovery::Tagged(ty.clone()))
+                || program.is_mutable(ty)?);
+        match (is_address, self.world.shape(ty)?) {
+            (true, Shape::Struct) => {
+                self.push_address(Place::Cell { cell: value, is_own: false }, ty)
+            }
+            (true, _) => {
+                let (container, key) = (self.out.code.array(&[value]), self.out.code.constant(0));
+                self.push_address(Place::Item { container, key, is_byte: false }, ty)
+            }
+            _ if is_copied => self.out.copy(ty, value).and_then(|copy| self.push(copy, ty)),
+            _ => self.push(value, ty),
+        }
+    }
+
+    fn test_type(&mut self, wanted: &Ty) -> Result<()> {
+        let (entry, world) = (self.pop()?, self.world);
+        let wanted = if world.shape(wanted)? == Shape::Nullable {
+            wanted.args().first().ok_or_else(mismatch)?
+        } else {
+            wanted
+        };
+        let value = self.item(&entry)?;
+        let answer = match &entry {
+            Entry::Item(_, ty) | Entry::Boxed(_, ty) if world.is_subtype(ty, wanted)? => {
+                self.stack.push(entry);
+                return Ok(());
+            }
+            Entry::Boxed(..) => return self.push_null(),
+            _ => self.out.is_instance(value, wanted)?,
+        };
+        let null = self.out.code.constant(Const::Null);
+        let result = self.out.code.choose(answer, |_| value, null);
+        let is_class = world.shape(wanted)? == Shape::Reference;
+        self.push(result, &if is_class { wanted.clone() } else { world.core("System.Object") })
+    }
+}

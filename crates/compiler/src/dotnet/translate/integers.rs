@@ -1,0 +1,316 @@
+//! IL's arithmetic on NeoVM's unbounded integers.
+//!
+//! Adding, multiplying and the like give the right low bits whatever the high ones are, so a result
+//! is wrapped only when something needs its exact value: one wrap serves a whole expression.
+
+use super::{
+    entry::{Entry, mismatch},
+    method::MethodTranslator,
+};
+use crate::{
+    dotnet::read::il::Instruction,
+    error::{Result, fail},
+    front::NO_FLOATS,
+    ir::{Builder, Op, Prim, Value, Width},
+};
+
+/// An `int32` or `int64` on IL's stack. Its low bits are right; the flags say if it needs a wrap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Int {
+    pub value: Value,
+    pub is_long: bool,
+    pub is_signed: bool,
+    pub is_unsigned: bool,
+    /// How large it may have grown.
+    pub bits: u32,
+}
+
+/// The machine's integers have 256.
+const MAX_BITS: u32 = 120;
+
+impl Int {
+    pub fn of(value: Value, width: Width) -> Self {
+        let (is_long, bits) = (width.bits == 64, width.bits);
+        Self {
+            value,
+            is_long,
+            is_signed: width.is_signed || bits < 32,
+            is_unsigned: !width.is_signed,
+            bits,
+        }
+    }
+
+    /// One that is the same whether signed or not.
+    pub fn small(value: Value) -> Self {
+        Self { value, is_long: false, is_signed: true, is_unsigned: true, bits: 31 }
+    }
+
+    pub fn constant(code: &mut Builder, number: i64, is_long: bool) -> Self {
+        let (value, bits) =
+            (code.constant(i128::from(number)), 65 - number.unsigned_abs().leading_zeros());
+        Self { value, is_long, is_signed: true, is_unsigned: number >= 0, bits }
+    }
+
+    fn width(self, is_signed: bool) -> Width {
+        Width { bits: if self.is_long { 64 } else { 32 }, is_signed }
+    }
+
+    /// What is true of both.
+    pub fn or(self, other: Self) -> Self {
+        Self {
+            value: self.value,
+            is_long: self.is_long || other.is_long,
+            is_signed: self.is_signed && other.is_signed,
+            is_unsigned: self.is_unsigned && other.is_unsigned,
+            bits: self.bits.max(other.bits),
+        }
+    }
+
+    pub fn wrapped(self, code: &mut Builder, is_signed: bool) -> Self {
+        if if is_signed { self.is_signed } else { self.is_unsigned } {
+            return self;
+        }
+        Self::of(code.value(Op::Wrap(self.width(is_signed)), &[self.value]), self.width(is_signed))
+    }
+
+    /// Its value as whichever of signed and unsigned is cheaper.
+    pub fn exact(self, code: &mut Builder) -> Value {
+        self.wrapped(code, self.is_signed).value
+    }
+
+    /// Its value, with no more need of a wrap than `like` has.
+    pub fn as_exact_as(self, code: &mut Builder, like: Self) -> Value {
+        if like.is_signed || like.is_unsigned {
+            self.wrapped(code, like.is_signed).value
+        } else {
+            self.value
+        }
+    }
+
+    /// Compilers narrow a value before they store it in a type of less than 32 bits.
+    pub fn stored_as(self, code: &mut Builder, width: Width) -> Value {
+        match width.bits {
+            32.. => self.wrapped(code, width.is_signed).value,
+            _ if (self.is_signed || self.is_unsigned)
+                && code.function.constant(self.value).is_none() =>
+            {
+                self.value
+            }
+            _ => code.value(Op::Wrap(width), &[self.value]),
+        }
+    }
+
+    fn with_room(self, code: &mut Builder) -> Self {
+        if self.bits > MAX_BITS { self.wrapped(code, false) } else { self }
+    }
+
+    fn inexact(self, value: Value, bits: u32) -> Self {
+        Self { value, is_signed: false, is_unsigned: false, bits, ..self }
+    }
+}
+
+impl MethodTranslator<'_, '_> {
+    pub fn pop_int(&mut self) -> Result<Int> {
+        let entry = self.pop()?;
+        self.int(&entry)
+    }
+
+    pub fn pop_index(&mut self) -> Result<Value> {
+        // An unsigned index that is read as signed is out of range either way.
+        let index = self.pop_int()?;
+        Ok(index.wrapped(&mut self.out.code, index.is_signed || !index.is_unsigned).value)
+    }
+
+    pub fn binary(&mut self, instruction: &Instruction) -> Result<()> {
+        let (right, left, family) = (self.pop()?, self.pop()?, instruction.family());
+        let is_logic = [&left, &right].iter().all(|it| self.may_be_boolean(it))
+            && [&left, &right].iter().any(|it| matches!(it, Entry::Bool(_)));
+        let (prim, logic) = match family {
+            "add" => (Prim::Add, None),
+            "sub" => (Prim::Sub, None),
+            "mul" => (Prim::Mul, None),
+            "div" => (Prim::Div, None),
+            "rem" => (Prim::Mod, None),
+            "shl" => (Prim::Shl, None),
+            "shr" => (Prim::Shr, None),
+            "and" => (Prim::And, Some(Prim::BoolAnd)),
+            "or" => (Prim::Or, Some(Prim::BoolOr)),
+            _ => (Prim::Xor, Some(Prim::NumNe)),
+        };
+        let result = if let Some(logic) = logic.filter(|_| is_logic) {
+            let args = [self.boolean(&left)?, self.boolean(&right)?];
+            Entry::Bool(self.out.code.value(logic, &args))
+        } else {
+            let (a, b, is_signed) =
+                (self.int(&left)?, self.int(&right)?, !instruction.has_suffix("un"));
+            Entry::Int(match prim {
+                Prim::Shl | Prim::Shr => shift(&mut self.out.code, prim, a, b, is_signed),
+                Prim::Div | Prim::Mod => self.divide(prim, a, b, is_signed)?,
+                _ if instruction.has_suffix("ovf") => {
+                    let args = [a, b].map(|it| it.wrapped(&mut self.out.code, is_signed).value);
+                    let result = self.out.code.value(prim, &args);
+                    self.checked(result, a.or(b).width(is_signed))?
+                }
+                _ => calculate(&mut self.out.code, prim, a, b),
+            })
+        };
+        self.stack.push(result);
+        Ok(())
+    }
+
+    fn checked(&mut self, value: Value, width: Width) -> Result<Int> {
+        let fits = self.out.code.value(Op::Fits(width), &[value]);
+        self.out.throw_unless(fits, "Overflow")?;
+        Ok(Int::of(value, width))
+    }
+
+    fn divide(&mut self, prim: Prim, a: Int, b: Int, is_signed: bool) -> Result<Int> {
+        let code = &mut self.out.code;
+        let (a, b) = (a.wrapped(code, is_signed), b.wrapped(code, is_signed));
+        let is_harmless = code.function.small_constant(b.value).is_some_and(|it| it != -1);
+        if is_signed && !is_harmless && !a.is_unsigned && !b.is_unsigned {
+            // The least integer divided by -1 is too large, and .NET throws for the remainder too.
+            let (is_minus_one, yes) = (code.with(Prim::NumEq, b.value, -1), code.constant(true));
+            let fits = code.choose(
+                is_minus_one,
+                |code| code.with(Prim::NumNe, a.value, a.width(true).min()),
+                yes,
+            );
+            self.out.throw_unless(fits, "Overflow")?;
+        }
+        Ok(Int { value: self.out.code.value(prim, &[a.value, b.value]), ..a.or(b) })
+    }
+
+    pub fn unary(&mut self, instruction: &Instruction) -> Result<()> {
+        let (int, code) = (self.pop_int()?, &mut self.out.code);
+        let result = match instruction.name {
+            "neg" => int.inexact(code.value(Prim::Negate, &[int.value]), int.bits + 1),
+            _ => Int {
+                value: code.value(Prim::Invert, &[int.value]),
+                is_unsigned: false,
+                bits: int.bits + 1,
+                ..int
+            },
+        };
+        self.stack.push(Entry::Int(result.with_room(code)));
+        Ok(())
+    }
+
+    pub fn convert(&mut self, instruction: &Instruction) -> Result<()> {
+        let target = instruction
+            .name
+            .split('.')
+            .find(|it| !["conv", "ovf"].contains(it))
+            .unwrap_or_default();
+        let bits = match target.as_bytes() {
+            [b'r', ..] => fail!("{NO_FLOATS}"),
+            [_, digit] => 8 * u32::from(digit & 15),
+            _ => 64,
+        };
+        let (width, int) = (Width { bits, is_signed: target.starts_with('i') }, self.pop_int()?);
+        let code = &mut self.out.code;
+        let result = match (bits, int.is_long) {
+            _ if instruction.has_suffix("ovf") => {
+                let value = int.wrapped(code, !instruction.has_suffix("un")).value;
+                self.checked(value, width)?
+            }
+            (..32, _) => Int::of(code.value(Op::Wrap(width), &[int.value]), width),
+            (32, true) => Int { is_long: false, ..int.inexact(int.value, int.bits) },
+            (64, false) => {
+                Int { is_long: true, is_signed: true, ..int.wrapped(code, width.is_signed) }
+            }
+            _ => int,
+        };
+        self.stack.push(Entry::Int(result));
+        Ok(())
+    }
+
+    /// The answer of a comparison or of a comparing branch. `relation` is such as `ge`.
+    pub fn compare(&mut self, relation: &str, is_unsigned: bool) -> Result<Value> {
+        let (right, left) = (self.pop()?, self.pop()?);
+        let prim = match relation {
+            "eq" => Prim::NumEq,
+            "ne" => Prim::NumNe,
+            "lt" => Prim::Lt,
+            "le" => Prim::Le,
+            "gt" => Prim::Gt,
+            _ => Prim::Ge,
+        };
+        let is_zero = matches!(right, Entry::Int(int) if self.out.code.function.small_constant(int.value) == Some(0));
+        // `cgt.un` with zero or null is how IL says "not equal".
+        let is_different = prim == Prim::NumNe || (prim == Prim::Gt && is_unsigned);
+        let is_same = match (&left, &right) {
+            (Entry::Bool(value), _) if is_zero && (is_different || prim == Prim::NumEq) => {
+                self.out.code.value(Prim::Not, &[*value])
+            }
+            (Entry::Int(_) | Entry::Bool(_), _) => {
+                return self.compare_numbers(prim, &left, &right, is_unsigned);
+            }
+            _ if !is_different && prim != Prim::NumEq => return Err(mismatch()),
+            (other, null) | (null, other) if self.is_null(null) => {
+                let exists = self.boolean(other)?;
+                self.out.code.value(Prim::Not, &[exists])
+            }
+            _ => {
+                let args = [self.item(&left)?, self.item(&right)?];
+                self.out.code.value(Prim::Equal, &args)
+            }
+        };
+        Ok(if is_different { self.out.code.value(Prim::Not, &[is_same]) } else { is_same })
+    }
+
+    fn compare_numbers(
+        &mut self,
+        prim: Prim,
+        left: &Entry,
+        right: &Entry,
+        is_unsigned: bool,
+    ) -> Result<Value> {
+        let mut number = |entry: &Entry| {
+            if let Entry::Bool(value) = entry { Ok(Int::small(*value)) } else { self.int(entry) }
+        };
+        let (a, b) = (number(left)?, number(right)?);
+        let code = &mut self.out.code;
+        let is_zero = code.function.small_constant(b.value) == Some(0);
+        let prim = if is_zero && is_unsigned && prim == Prim::Gt { Prim::NumNe } else { prim };
+        let is_free = |it: Int, is_signed: bool| {
+            code.function.constant(it.value).is_some()
+                || if is_signed { it.is_signed } else { it.is_unsigned }
+        };
+        let cost = |is_signed: bool| [a, b].iter().filter(|&&it| !is_free(it, is_signed)).count();
+        let is_signed = if matches!(prim, Prim::NumEq | Prim::NumNe) {
+            cost(true) <= cost(false)
+        } else {
+            !is_unsigned
+        };
+        let args = [a, b].map(|it| it.wrapped(code, is_signed).value);
+        Ok(code.value(prim, &args))
+    }
+}
+
+fn calculate(code: &mut Builder, prim: Prim, a: Int, b: Int) -> Int {
+    let (value, both) = (code.value(prim, &[a.value, b.value]), a.or(b));
+    let result = match prim {
+        Prim::Add | Prim::Sub => both.inexact(value, both.bits + 1),
+        Prim::Mul => both.inexact(value, a.bits + b.bits),
+        // Masking with a number that is not negative gives no more than that number.
+        Prim::And if a.is_unsigned || b.is_unsigned => {
+            let is_signed =
+                both.is_signed || [a, b].iter().any(|it| it.is_signed && it.is_unsigned);
+            Int { value, is_signed, is_unsigned: true, ..both }
+        }
+        _ => Int { value, ..both },
+    };
+    result.with_room(code)
+}
+
+fn shift(code: &mut Builder, prim: Prim, a: Int, count: Int, is_signed: bool) -> Int {
+    let most = a.width(true).bits - 1;
+    let count = code.with(Prim::And, count.value, most as usize);
+    if prim == Prim::Shr {
+        let a = a.wrapped(code, is_signed);
+        return Int { value: code.value(prim, &[a.value, count]), ..a };
+    }
+    let growth = code.function.small_constant(count).map_or(most, |it| it as u32);
+    a.inexact(code.value(prim, &[a.value, count]), a.bits + growth).with_room(code)
+}

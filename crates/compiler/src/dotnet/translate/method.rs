@@ -1,0 +1,262 @@
+//! Walks one method's IL.
+
+use std::collections::{HashMap, HashSet};
+
+use pila_neo_format::manifest::ParameterType;
+
+use super::{Discovery, Task, Translator, Writer, entry::Entry, memory::Place, regions::Region};
+use crate::{
+    dotnet::{
+        contract::named_parameters,
+        model::{Method, Shape, Signature, Ty, World},
+        read::{
+            Token, flags,
+            il::{Body, Instruction, Operand},
+            table,
+        },
+    },
+    error::{Error, Result},
+    front::{
+        flow::{Flow, Follower},
+        worklist::Worklist,
+    },
+    ir::{Builder, Inlining, Source, Span, Value, Var, Variable},
+};
+
+pub(super) struct MethodTranslator<'t, 'w> {
+    pub out: Writer<'t, 'w>,
+    pub world: &'w World<'w>,
+    pub method: &'t Method,
+    pub signature: Signature,
+    pub body: &'t Body,
+    /// The index of the instruction in hand.
+    pub index: usize,
+    pub flow: Flow<Entry>,
+    pub stack: Vec<Entry>,
+    /// The arguments, and then the locals.
+    pub locals: Vec<(Place, Ty)>,
+    pub regions: Vec<Region>,
+    /// Those of the new arrays whose lengths are constants.
+    pub lengths: HashMap<Value, Vec<usize>>,
+    /// What the `constrained.` before a call names.
+    pub constraint: Option<Ty>,
+}
+
+pub(super) fn translate(program: &mut Translator<'_>, method: &Method) -> Result<Builder> {
+    let (world, signature) = (program.world, program.world.signature(method)?);
+    let assembly = &world.assemblies[method.assembly];
+    let body = Body::parse(
+        assembly.body(method.row)?.ok_or_else(|| Error::damaged("a method has no code"))?,
+    )?;
+    let spans =
+        assembly.pdb.as_ref().map(|pdb| pdb.spans(method.row)).transpose()?.unwrap_or_default();
+    let out = program.writer(signature.arity(), signature.has_result());
+    let (flow, stack, locals, regions, lengths) = Default::default();
+    let mut this = MethodTranslator {
+        out,
+        world,
+        method,
+        signature,
+        body: &body,
+        index: 0,
+        flow,
+        stack,
+        locals,
+        regions,
+        lengths,
+        constraint: None,
+    };
+    this.locate(None, &spans);
+    this.enter()?;
+    this.open_regions()?;
+    this.goto(0)?;
+    let jumps = body.instructions.iter().flat_map(|it| it.targets().iter().copied());
+    let starts: HashSet<_> =
+        jumps.chain(body.clauses.iter().map(|it| it.protected.start)).collect();
+    while let Some(offset) = this.next_start()? {
+        let found = body.instructions.binary_search_by_key(&offset, |it| it.offset);
+        this.index =
+            found.map_err(|_| Error::damaged("a method jumps to where no instruction starts"))?;
+        loop {
+            let instruction = body
+                .instructions
+                .get(this.index)
+                .ok_or_else(|| Error::damaged("a method runs off its end"))?;
+            this.locate(Some(instruction), &spans);
+            this.out.code.handler = this.handler_at(instruction.offset);
+            let goes_on = this.execute(instruction)?;
+            Worklist::<Task>::check(&this.out.code)?;
+            if goes_on && starts.contains(&instruction.end) {
+                this.goto(instruction.end)?;
+            }
+            if !goes_on || starts.contains(&instruction.end) {
+                break;
+            }
+            this.index += 1;
+        }
+    }
+    this.close_regions();
+    Ok(this.out.code)
+}
+
+impl MethodTranslator<'_, '_> {
+    /// Makes what is written next count as `instruction`, or as the method's start.
+    fn locate(&mut self, instruction: Option<&Instruction>, spans: &[(usize, Span)]) {
+        if self.method.is_users() {
+            let offset = instruction.map_or(0, |it| it.offset);
+            let span = spans
+                .get(spans.partition_point(|it| it.0 <= offset).saturating_sub(1))
+                .map(|it| it.1.clone());
+            let text = instruction.map(|it| self.show(it)).unwrap_or_default();
+            self.out.code.origin = self.out.program.work.program.add_site(text, span);
+            self.out.program.work.move_to(self.out.code.origin);
+        }
+    }
+
+    fn show(&self, instruction: &Instruction) -> String {
+        let (world, context) = (self.world, self.method.context());
+        let operand = match instruction.operand {
+            Operand::None => Ok(String::new()),
+            Operand::Number(number) => Ok(number.to_string()),
+            Operand::Targets(ref targets) => {
+                Ok(targets.iter().map(|it| format!("IL_{it:04x} ")).collect())
+            }
+            Operand::Token(Token(0x70, offset)) => world.assemblies[context.assembly]
+                .metadata
+                .literal(offset)
+                .map(|it| format!("{it:?}")),
+            Operand::Token(
+                token @ Token(table::TYPE_DEF | table::TYPE_REF | table::TYPE_SPEC, _),
+            ) => world.resolve_type(context, token).map(|it| world.show(&it)),
+            Operand::Token(token) => world.member_name(context.assembly, token).map(Into::into),
+        };
+        format!("{} {}", instruction.name, operand.unwrap_or_default()).trim_end().into()
+    }
+
+    /// Sets up the arguments and locals.
+    fn enter(&mut self) -> Result<()> {
+        let (world, method) = (self.world, self.method);
+        let assembly = &world.assemblies[method.assembly];
+        let this = self.signature.has_this.then(|| ("this".to_owned(), method.owner.clone()));
+        let arguments: Vec<_> = this.into_iter().chain(named_parameters(world, method)?).collect();
+        let names = assembly
+            .pdb
+            .as_ref()
+            .map(|pdb| pdb.local_names(method.row))
+            .transpose()?
+            .unwrap_or_default();
+        let types = self
+            .body
+            .locals
+            .filter(|it| it.0 == table::SIGNATURE)
+            .map(|it| assembly.metadata.blob(it, 0));
+        let types = types
+            .map(|data| world.read_types(method.context(), data?))
+            .transpose()?
+            .unwrap_or_default();
+        let locals = types
+            .into_iter()
+            .enumerate()
+            .map(|(index, ty)| (names.get(&index).copied().unwrap_or_default().into(), ty));
+
+        let abi_type = |ty: &Ty| world.abi_type(ty).unwrap_or(ParameterType::Any);
+        let bits = assembly.metadata.number(method.token(), 1)?;
+        let function = &mut self.out.code.function;
+        function.inlining =
+            match (bits & flags::IMPL_NO_INLINING, bits & flags::IMPL_AGGRESSIVE_INLINING) {
+                (0, 0) => Inlining::IfWorthIt,
+                (0, _) => Inlining::Wanted,
+                _ => Inlining::Never,
+            };
+        function.source = method.is_users().then(|| Source {
+            owner: world.show(&method.owner),
+            method: world.method_name(method).into(),
+            result: abi_type(&self.signature.result),
+        });
+        let all: Vec<(String, Ty)> = arguments.into_iter().chain(locals).collect();
+        for (index, (name, ty)) in all.iter().enumerate() {
+            let parameter = (index < self.signature.arity()).then_some(index);
+            function.variables.push(Variable {
+                label: (!name.is_empty()).then(|| (name.clone(), abi_type(ty))),
+                parameter,
+            });
+        }
+        let lent =
+            self.body.instructions.iter().filter(|it| matches!(it.name, "ldarga" | "ldloca"));
+        let lent: HashSet<_> = lent.map(|it| self.local_index(it)).collect();
+        for (index, (_, ty)) in all.into_iter().enumerate() {
+            let place = self.place_local(index, &ty, lent.contains(&index))?;
+            self.locals.push((place, ty));
+        }
+        let name = world.method_name(method);
+        if name == ".ctor" || (!self.signature.has_this && name != ".cctor") {
+            self.out.construct_type(&method.owner)?;
+        }
+        Ok(())
+    }
+
+    fn place_local(&mut self, index: usize, ty: &Ty, is_lent: bool) -> Result<Place> {
+        let variable = Var(index);
+        // A type that cannot be compiled is reported where it is used, with that line.
+        let Ok(shape) = self.world.shape(ty) else { return Ok(Place::Var(variable)) };
+        let is_argument = index < self.signature.arity();
+        if index == 0 && self.signature.has_this && shape == Shape::Struct {
+            return Ok(Place::Cell {
+                cell: self.out.code.load(variable),
+                is_own: self.world.method_name(self.method) == ".ctor",
+            });
+        }
+        let is_cell = is_lent && shape == Shape::Struct;
+        let is_boxed = shape != Shape::Struct
+            && self.out.program.discoveries.has(Discovery::BoxedLocal(self.method.clone(), index));
+        if is_argument && !is_cell && !is_boxed {
+            return Ok(Place::Var(variable));
+        }
+        let value = match is_argument {
+            true => {
+                let value = self.out.code.load(variable);
+                self.out.copy(ty, value)?
+            }
+            false => self.out.default(ty)?,
+        };
+        let code = &mut self.out.code;
+        let value = if is_boxed { code.array(&[value]) } else { value };
+        code.store(variable, value);
+        Ok(match (is_cell, is_boxed) {
+            (true, _) => Place::Cell { cell: value, is_own: true },
+            (_, true) => Place::Item { container: value, key: code.constant(0), is_byte: false },
+            _ => Place::Var(variable),
+        })
+    }
+
+    pub fn local_index(&self, instruction: &Instruction) -> usize {
+        instruction.number() as usize
+            + if instruction.name.contains("loc") { self.signature.arity() } else { 0 }
+    }
+
+    /// Whether the reference that is being pushed is at once read through.
+    pub fn is_next_a_read(&self) -> bool {
+        let next = self.body.instructions[self.index + 1..].iter().find(|it| it.name != "dup");
+        next.is_some_and(|it| matches!(it.family(), "ldind" | "ldobj"))
+    }
+
+    /// Whether the reference that is being pushed only serves as the `this` of a method of `ty`
+    /// that cannot change it.
+    pub fn is_next_call_by_value(&self, ty: &Ty) -> Result<bool> {
+        let next = self
+            .body
+            .instructions
+            .get(self.index + 1)
+            .filter(|it| it.name == "call")
+            .and_then(Instruction::token);
+        let Some(callee) = next
+            .map(|token| self.world.resolve_method(self.method.context(), token))
+            .transpose()?
+        else {
+            return Ok(false);
+        };
+        Ok(callee.owner == *ty
+            && self.world.shape(ty)?.is_scalar()
+            && self.world.signature(&callee)?.params.is_empty())
+    }
+}

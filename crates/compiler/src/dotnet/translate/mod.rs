@@ -1,0 +1,181 @@
+//! Translates what a contract's public methods can reach, each generic method once for each use.
+
+mod calls;
+mod entry;
+mod externs;
+mod instructions;
+mod integers;
+mod memory;
+mod method;
+mod regions;
+mod statics;
+mod string_switch;
+mod synthetic;
+mod type_tests;
+mod values;
+mod virtuals;
+
+use std::collections::HashMap;
+
+use pila_neo_format::Dialect;
+
+use super::{
+    contract::{describe, main_of},
+    model::{Field, Method, Ty, World},
+};
+use crate::{
+    error::Result,
+    front::{
+        contract::{Contract, Description},
+        discoveries::Discoveries,
+        worklist::Worklist,
+    },
+    ir::{Builder, FunctionId, StaticId},
+};
+
+/// A function to be written.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+enum Task {
+    /// What a caller from outside starts in.
+    Entry(Method),
+    /// A method with all that its attributes add.
+    Method(Method),
+    /// Its IL alone.
+    Body(Method),
+    /// A call of a virtual method on a receiver that is known to be of this type.
+    Virtual(Method, Ty),
+    /// Whether an item is an object of this type.
+    Test(Ty),
+    /// A call of any delegate of this kind.
+    Invoke(virtuals::DelegateKind),
+    Raise(String, usize),
+    /// Gives a static its first value, where that is no constant.
+    Allocate(Field),
+    /// Runs a type's static constructor, unless it has run.
+    Construct(Ty),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+enum Discovery {
+    Tagged(Ty),
+    /// A struct that may be changed where it lies in an object, an array or a static.
+    Mutable(Ty),
+    /// A reference to this argument or local outlives an instruction, so it lives in an array of one.
+    BoxedLocal(Method, usize),
+    BoxedStatic(Field),
+    /// Exceptions are told apart by their class.
+    TestsExceptions,
+    Catches,
+    /// An exception may hold more than its message.
+    RichExceptions,
+    /// An index that is out of range must throw .NET's exception, not the machine's.
+    CatchesBadIndex,
+    /// A delegate may be a Legacy contract's hash.
+    CallsByHash,
+}
+
+struct Translator<'w> {
+    world: &'w World<'w>,
+    dialect: Dialect,
+    contract: &'w Ty,
+    description: Description,
+    work: Worklist<Task>,
+    discoveries: &'w mut Discoveries<Discovery>,
+    statics: HashMap<Field, StaticId>,
+    groups: HashMap<Ty, usize>,
+    hierarchy: virtuals::Hierarchy,
+}
+
+/// Writes one function.
+struct Writer<'t, 'w> {
+    program: &'t mut Translator<'w>,
+    world: &'w World<'w>,
+    code: Builder,
+}
+
+pub(super) fn contract(world: &World<'_>, class: &Ty, dialect: Dialect) -> Result<Contract> {
+    let (description, mut exports) = describe(world, class, dialect)?;
+    description.check_methods().map_err(|error| error.about(&description.name))?;
+    let has_main = dialect == Dialect::Legacy && main_of(world, class).is_some();
+    exports.truncate(if has_main { 1 } else { exports.len() });
+    let mut contract = Discoveries::settle(|discoveries| {
+        let (statics, groups, hierarchy) = Default::default();
+        let (description, work) = (description.clone(), Worklist::new(dialect));
+        let mut translator = Translator {
+            world,
+            dialect,
+            contract: class,
+            description,
+            work,
+            discoveries,
+            statics,
+            groups,
+            hierarchy,
+        };
+        translator.run(&exports).map_err(|error| translator.work.locate(error))?;
+        Ok(Contract { program: translator.work.program, description: translator.description })
+    })?;
+    if dialect == Dialect::Legacy && !has_main {
+        contract.add_main();
+    }
+    Ok(contract)
+}
+
+impl<'w> Translator<'w> {
+    fn run(&mut self, exports: &[Method]) -> Result<()> {
+        self.group(self.contract)?;
+        for method in exports {
+            let entry = self.require(Task::Entry(method.clone()))?;
+            self.work.program.entries.push(entry);
+        }
+        loop {
+            while let Some((id, task)) = self.work.take() {
+                self.write(id, &task)?;
+            }
+            if !self.find_overrides()? {
+                return self.write_dispatchers();
+            }
+        }
+    }
+
+    fn require(&mut self, task: Task) -> Result<FunctionId> {
+        let world = self.world;
+        self.work.require(task.clone(), || match &task {
+            Task::Entry(method)
+            | Task::Method(method)
+            | Task::Body(method)
+            | Task::Virtual(method, _) => world.show_method(method),
+            Task::Test(ty) => format!("is {}", world.show(ty)),
+            Task::Invoke(_) => "a delegate".into(),
+            Task::Raise(name, _) => name.clone(),
+            Task::Allocate(Field { owner: ty, .. }) | Task::Construct(ty) => {
+                format!("{}..cctor", world.show(ty))
+            }
+        })
+    }
+
+    fn writer(&mut self, parameter_count: usize, has_result: bool) -> Writer<'_, 'w> {
+        Writer {
+            code: self.work.builder(parameter_count, has_result),
+            world: self.world,
+            program: self,
+        }
+    }
+
+    fn write(&mut self, id: FunctionId, task: &Task) -> Result<()> {
+        let code = match task {
+            Task::Entry(method) => self.write_entry(method)?,
+            Task::Method(method) => self.write_method(method)?,
+            Task::Body(method) => method::translate(self, method)?,
+            Task::Raise(name, count) => self.write_raise(name, *count),
+            Task::Allocate(field) => self.write_allocation(field)?,
+            Task::Construct(ty) => self.write_construction(ty)?,
+            // These depend on all the classes and delegates that the program makes.
+            Task::Virtual(..) | Task::Test(_) | Task::Invoke(_) => {
+                self.hierarchy.put_off(id, task.clone());
+                return Ok(());
+            }
+        };
+        self.work.define(id, code)
+    }
+}

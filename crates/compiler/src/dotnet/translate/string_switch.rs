@@ -1,0 +1,65 @@
+//! A `switch` on a string picks one label by UTF-16 length, characters or hash, and then compares
+//! with that. Our strings are UTF-8, so a label that is not ASCII would never be picked.
+
+use super::{entry::Entry, method::MethodTranslator};
+use crate::{dotnet::read::il::Instruction, error::Result, front::flow::Follower, ir::Prim};
+
+impl MethodTranslator<'_, '_> {
+    fn callee_name(&self, instruction: &Instruction) -> &str {
+        let token = instruction.token().filter(|_| instruction.name == "call");
+        token
+            .and_then(|token| self.world.member_name(self.method.assembly, token).ok())
+            .unwrap_or_default()
+    }
+
+    /// If the call in hand starts such a switch, first sends each of those labels to its comparison.
+    pub fn test_wide_labels(&mut self) -> Result<()> {
+        let instructions = &self.body.instructions;
+        // For `s.Length` in the user's own code the compiler writes `callvirt`.
+        let starts_switch = matches!(
+            self.callee_name(&instructions[self.index]),
+            "get_Length" | "ComputeStringHash"
+        );
+        let (true, Some(load), [Entry::Item(subject, _)]) =
+            (starts_switch, self.index.checked_sub(1), &self.stack.clone()[..])
+        else {
+            return Ok(());
+        };
+        let (load, mut end) = (&instructions[load], usize::MAX);
+        for window in instructions[self.index..].windows(5) {
+            let [before, first, label, call, branch] = window else { break };
+            let is_dispatch = matches!(
+                first.family(),
+                "ldloc" | "ldarg" | "stloc" | "ldc" | "ldstr" | "sub" | "switch"
+            ) || !first.targets().is_empty()
+                || matches!(self.callee_name(first), "get_Chars" | "op_Equality");
+            if first.offset >= end || !is_dispatch {
+                break;
+            }
+            let is_comparison = !before.targets().is_empty()
+                && (first.name, &first.operand) == (load.name, &load.operand)
+                && self.callee_name(call) == "op_Equality";
+            let Some(token) = label.token().filter(|_| is_comparison && label.name == "ldstr")
+            else {
+                continue;
+            };
+            // The cases' own code comes after all the comparisons.
+            let case = if branch.name == "brtrue" {
+                branch.targets().first().copied()
+            } else {
+                Some(branch.end)
+            };
+            end = end.min(case.filter(|&it| it > first.offset).unwrap_or(end));
+            let text = self.world.assemblies[self.method.assembly].metadata.literal(token.1)?;
+            if !text.is_ascii() {
+                let (stack, is_equal) = (
+                    std::mem::take(&mut self.stack),
+                    self.out.code.with(Prim::Equal, *subject, text.as_str()),
+                );
+                self.goto_if(is_equal, first.offset)?;
+                self.stack = stack;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,172 @@
+//! Functions that have no IL of their own: entries, and what attributes put around a method.
+
+use pila_neo_format::{Dialect, ItemType, manifest::ParameterType};
+
+use super::{Task, Translator, Writer, method};
+use crate::{
+    dotnet::model::{Argument, Attribute, Method, Ty},
+    error::{Error, Result, fail},
+    front::machine_code::notify,
+    ir::{Builder, Const, Exit, External, Op, Prim, Value},
+};
+
+const MODIFIER: &str = "Neo.SmartContract.Framework.Attributes.ModifierAttribute";
+
+impl Translator<'_> {
+    pub(super) fn write_entry(&mut self, method: &Method) -> Result<Builder> {
+        let (world, contract, signature) =
+            (self.world, self.contract, self.world.signature(method)?);
+        let mut out = self.writer(signature.params.len(), signature.has_result());
+        let mut args = out.code.params();
+        if signature.has_this {
+            let Some(constructor) = world.method_with(contract, ".ctor", &[]) else {
+                fail!(
+                    "it runs on a new instance, so {} needs a constructor without parameters",
+                    world.show(contract)
+                )
+            };
+            args.insert(0, out.construct(&constructor, &[])?);
+        }
+        let result = out.call(method, &args)?;
+        out.code.exit(Exit::Return(result));
+        Ok(out.code)
+    }
+
+    pub(super) fn write_raise(&mut self, name: &str, count: usize) -> Builder {
+        let mut code = self.work.builder(count, false);
+        let args = code.params();
+        notify(&mut code, name, &args);
+        code.exit(Exit::Return(None));
+        code
+    }
+
+    pub(super) fn write_method(&mut self, method: &Method) -> Result<Builder> {
+        let (world, signature) = (self.world, self.world.signature(method)?);
+        let attributes = world.method_attributes(method)?;
+        let modifiers: Vec<_> =
+            attributes.iter().filter(|it| world.derives_from(&it.ty, MODIFIER)).collect();
+        let stored =
+            world.attribute(&attributes, "Stored")?.filter(|_| self.dialect == Dialect::N3);
+        let has_body = world.assemblies[method.assembly].body(method.row)?.is_some();
+        if has_body && modifiers.is_empty() && stored.is_none() {
+            return method::translate(self, method);
+        }
+        let mut out = self.writer(signature.arity(), signature.has_result());
+        let (args, mut instances) = (out.code.params(), Vec::new());
+        for modifier in modifiers {
+            instances.push((out.instance_of(modifier)?, &modifier.ty));
+            out.call_modifier(instances[instances.len() - 1], "Enter")?;
+        }
+        let result = match stored {
+            _ if !has_body => out.call_extern(method, &args, signature.has_result())?,
+            Some(key) => out.access_stored(method, key.first(), &args)?,
+            None => {
+                let body = out.program.require(Task::Body(method.clone()))?;
+                out.code.emit(Op::Call(body), &args, signature.has_result())
+            }
+        };
+        instances.into_iter().try_for_each(|instance| out.call_modifier(instance, "Exit"))?;
+        out.code.exit(Exit::Return(result));
+        Ok(out.code)
+    }
+}
+
+impl Writer<'_, '_> {
+    fn instance_of(&mut self, attribute: &Attribute<'_>) -> Result<Value> {
+        let constructor = self.world.attribute_constructor(attribute)?;
+        let (arguments, types) =
+            (self.world.arguments(attribute)?, self.world.signature(&constructor)?.params);
+        let args: Vec<_> = arguments
+            .iter()
+            .zip(&types)
+            .map(|(argument, ty)| self.argument(argument, ty))
+            .collect();
+        self.construct(&constructor, &args)
+    }
+
+    fn argument(&mut self, argument: &Argument, ty: &Ty) -> Value {
+        match argument {
+            Argument::Null => self.code.constant(Const::Null),
+            Argument::Bool(value) => self.code.constant(*value),
+            Argument::Int(value) => self.code.constant(*value),
+            Argument::Text(text) => self.code.constant(text.as_str()),
+            Argument::Array(items) if self.world.is_buffer(ty) => {
+                let bytes = items
+                    .iter()
+                    .map(|it| if let Argument::Int(byte) = it { *byte as u8 } else { 0 });
+                self.code.buffer(bytes.collect::<Vec<_>>())
+            }
+            Argument::Array(items) => {
+                let items: Vec<_> =
+                    items.iter().map(|item| self.argument(item, &Ty::Null)).collect();
+                self.code.array(&items)
+            }
+        }
+    }
+
+    fn call_modifier(&mut self, (instance, class): (Value, &Ty), name: &str) -> Result<()> {
+        let declared = self.world.method_with(
+            &self.world.framework("Attributes.ModifierAttribute"),
+            name,
+            &[],
+        );
+        let method =
+            declared.map(|it| self.world.implementation(class, &it)).transpose()?.flatten();
+        self.call(&method.ok_or_else(|| Error::damaged("a modifier lacks a method"))?, &[instance])
+            .map(drop)
+    }
+
+    /// The getter or setter of a `[Stored]` property. What is not stored yet reads as its initial value.
+    fn access_stored(
+        &mut self,
+        accessor: &Method,
+        key: Option<&Argument>,
+        args: &[Value],
+    ) -> Result<Option<Value>> {
+        let (world, signature) = (self.world, self.world.signature(accessor)?);
+        let key = self.code.constant(match key {
+            Some(Argument::Int(byte)) => vec![*byte as u8],
+            Some(text) => text.text().into(),
+            None => world.method_name(accessor).get(4..).unwrap_or_default().into(),
+        });
+        let ty = signature.params.first().unwrap_or(&signature.result);
+        let kind = world.abi_type(ty)?;
+        let is_raw = !world.is_buffer(ty)
+            && !matches!(
+                kind,
+                ParameterType::Boolean
+                    | ParameterType::Array
+                    | ParameterType::Map
+                    | ParameterType::Any
+            );
+        let through_std_lib = |this: &mut Self, name: &str, value: Value| match world
+            .methods_named(&world.framework("Native.StdLib"), name)
+            .pop()
+        {
+            Some(method) if !is_raw => this.call_for_value(&method, &[value]),
+            _ => Ok(value),
+        };
+        let storage = |name: &str| External::Syscall(format!("System.Storage.Local.{name}"));
+        if let (false, Some(&value)) = (signature.has_result(), args.last()) {
+            let bytes = through_std_lib(self, "Serialize", value)?;
+            self.code.effect(storage("Put"), &[key, bytes]);
+            return Ok(None);
+        }
+        let (bytes, initial) = (
+            self.code.value(storage("Get"), &[key]),
+            self.program.require(Task::Body(accessor.clone()))?,
+        );
+        let (is_missing, join) = (self.code.value(Prim::IsNull, &[bytes]), self.code.new_block());
+        self.code.when(is_missing, true, |code| {
+            let value = code.value(Op::Call(initial), args);
+            code.jump(join, &[value]);
+        });
+        let value = match kind {
+            ParameterType::Integer => self.code.value(Op::Convert(ItemType::Integer), &[bytes]),
+            _ => through_std_lib(self, "Deserialize", bytes)?,
+        };
+        self.code.jump(join, &[value]);
+        self.code.block = join;
+        Ok(Some(self.code.add_param(join)))
+    }
+}

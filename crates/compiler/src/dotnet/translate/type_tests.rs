@@ -1,0 +1,61 @@
+//! `is`: by the item's type where that tells, and else by the object's tag.
+
+use pila_neo_format::{ItemType, manifest::ParameterType as Abi};
+
+use super::{Discovery, Task, Writer};
+use crate::{
+    dotnet::{
+        model::{Shape, Ty},
+        read::flags,
+    },
+    error::Result,
+    ir::{Builder, Op, Prim, Value},
+};
+
+impl Writer<'_, '_> {
+    pub fn is_instance(&mut self, value: Value, ty: &Ty) -> Result<Value> {
+        let world = self.world;
+        if world.derives_from(ty, "System.Exception") {
+            self.program.discoveries.add(Discovery::TestsExceptions);
+            if matches!(
+                world.name(ty),
+                "System.IndexOutOfRangeException" | "System.SystemException"
+            ) {
+                self.program.discoveries.add(Discovery::CatchesBadIndex);
+            }
+        }
+        let is_framework_record = world.framework_name(ty).is_some()
+            && !world.is_interface(ty)
+            && world.flags(ty) & flags::TYPE_ABSTRACT == 0;
+        let (kind, size) = match world.abi_type(ty)? {
+            _ if world.is_buffer(ty) => (ItemType::Buffer, None),
+            Abi::Boolean => (ItemType::Boolean, None),
+            Abi::Integer => (ItemType::Integer, None),
+            Abi::String | Abi::ByteArray => (ItemType::ByteString, None),
+            Abi::Hash160 => (ItemType::ByteString, Some(20)),
+            Abi::Hash256 => (ItemType::ByteString, Some(32)),
+            Abi::PublicKey => (ItemType::ByteString, Some(33)),
+            Abi::Map => (ItemType::Map, None),
+            Abi::InteropInterface => (ItemType::InteropInterface, None),
+            Abi::Array if world.shape(ty)? == Shape::Reference => (ItemType::Array, None),
+            _ if is_framework_record || world.name(ty) == "System.Array" => (ItemType::Array, None),
+            _ => {
+                let test = self.program.require(Task::Test(ty.clone()))?;
+                let handler = self.code.handler.take();
+                let answer = self.code.value(Op::Call(test), &[value]);
+                self.code.handler = handler;
+                return Ok(answer);
+            }
+        };
+        let (has_type, no) =
+            (self.code.value(Op::IsType(kind), &[value]), self.code.constant(false));
+        let has_size = |size: usize| {
+            let test = |code: &mut Builder| {
+                let actual = code.value(Prim::Size, &[value]);
+                code.with(Prim::NumEq, actual, size)
+            };
+            self.code.choose(has_type, test, no)
+        };
+        Ok(size.map_or(has_type, has_size))
+    }
+}

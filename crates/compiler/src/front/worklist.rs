@@ -1,0 +1,102 @@
+//! The functions that a program is found to need, and how each was first reached.
+
+use std::{
+    collections::{HashMap, VecDeque},
+    hash::Hash,
+};
+
+use pila_neo_format::Dialect;
+
+use crate::{
+    error::{Error, Result, fail},
+    ir::{Builder, Function, FunctionId, Origin, Program},
+};
+
+/// Generics can ask for functions without end. No script has room for this many.
+const MAX_FUNCTIONS: usize = 30_000;
+
+/// Likewise for one function's size, before it is optimised.
+const MAX_VALUES: usize = 300_000;
+
+pub(crate) struct Worklist<Task> {
+    pub program: Program,
+    ids: HashMap<Task, FunctionId>,
+    pending: VecDeque<(FunctionId, Task)>,
+    callers: Vec<Option<(FunctionId, Origin)>>,
+    /// The function that is being written, and the instruction in it.
+    pub position: Option<(FunctionId, Origin)>,
+}
+
+impl<Task: Clone + Eq + Hash> Worklist<Task> {
+    pub fn new(dialect: Dialect) -> Self {
+        let (ids, pending, callers) = Default::default();
+        Self { program: Program::new(dialect), ids, pending, callers, position: None }
+    }
+
+    /// The function that `task` will write.
+    pub fn require(&mut self, task: Task, name: impl FnOnce() -> String) -> Result<FunctionId> {
+        if let Some(&id) = self.ids.get(&task) {
+            return Ok(id);
+        }
+        if self.callers.len() >= MAX_FUNCTIONS {
+            fail!(
+                "it needs more than {MAX_FUNCTIONS} methods; does a generic method call itself with ever larger types?"
+            );
+        }
+        let id = self.add(Function::named(name()));
+        self.ids.insert(task.clone(), id);
+        self.pending.push_back((id, task));
+        Ok(id)
+    }
+
+    fn add(&mut self, function: Function) -> FunctionId {
+        self.callers.push(self.position);
+        self.program.add(function)
+    }
+
+    pub fn take(&mut self) -> Option<(FunctionId, Task)> {
+        self.pending.pop_front().inspect(|(id, _)| self.position = Some((*id, Origin::default())))
+    }
+
+    /// For the function that is being written.
+    pub fn builder(&self, parameter_count: usize, has_result: bool) -> Builder {
+        let name = self.position.map(|(id, _)| self.program.functions[id.0].name.clone());
+        Builder::new(self.program.dialect, name.unwrap_or_default(), parameter_count, has_result)
+    }
+
+    pub fn define(&mut self, id: FunctionId, code: Builder) -> Result<()> {
+        Self::check(&code)?;
+        self.program.functions[id.0] = code.finish();
+        Ok(())
+    }
+
+    pub fn move_to(&mut self, origin: Origin) {
+        self.position = self.position.map(|(id, _)| (id, origin));
+    }
+
+    /// Refuses what `builder` has been given so far, if it cannot be compiled.
+    pub fn check(builder: &Builder) -> Result<()> {
+        if builder.function.value_count().max(builder.function.blocks.len()) > MAX_VALUES {
+            fail!("the method is too large");
+        }
+        match &builder.lacking {
+            Some(op) => fail!(
+                "this needs an operation that Legacy's machine lacks ({op}); compile it for N3"
+            ),
+            None => Ok(()),
+        }
+    }
+
+    /// Adds the chain of calls that led to the present position.
+    pub fn locate(&self, mut error: Error) -> Error {
+        for (id, origin) in
+            std::iter::successors(self.position, |(id, _)| self.callers[id.0]).take(64)
+        {
+            let name = &self.program.functions[id.0].name;
+            if error.calls.last().is_none_or(|last| last.method != *name) {
+                error = error.within(name, self.program.sites[origin.0].span.as_ref());
+            }
+        }
+        error
+    }
+}

@@ -1,0 +1,149 @@
+//! The shape of a function: the order of its blocks, dominators and loops.
+
+use std::collections::HashSet;
+
+use super::{BlockId, Function};
+
+/// Depth first, without recursion. Successors are entered in the order given.
+pub(crate) fn postorder(
+    roots: impl IntoIterator<Item = usize>,
+    successors: impl Fn(usize) -> Vec<usize>,
+) -> Vec<usize> {
+    let (mut seen, mut order) = (HashSet::new(), Vec::new());
+    let mut path = vec![(usize::MAX, roots.into_iter().collect::<Vec<_>>().into_iter())];
+    while let Some((node, rest)) = path.last_mut() {
+        match rest.next() {
+            Some(next) if seen.insert(next) => path.push((next, successors(next).into_iter())),
+            Some(_) => {}
+            None => {
+                order.push(*node);
+                path.pop();
+            }
+        }
+    }
+    order.pop();
+    order
+}
+
+impl Function {
+    /// Drops unreachable blocks and puts the rest in reverse postorder, which the passes rely on:
+    /// an edge leads to the same or an earlier block only if it closes a loop.
+    pub fn tidy(&mut self) {
+        let successors = |id: usize| {
+            self.blocks[id].exit.targets().iter().rev().map(|target| target.block.0).collect()
+        };
+        let order = postorder([0], successors);
+        let mut numbers = vec![0; self.blocks.len()];
+        order.iter().rev().enumerate().for_each(|(new, &old)| numbers[old] = new);
+        let mut old: Vec<_> = std::mem::take(&mut self.blocks).into_iter().map(Some).collect();
+        self.blocks = order.iter().rev().filter_map(|&id| old[id].take()).collect();
+        for target in self.blocks.iter_mut().flat_map(|block| block.exit.targets_mut()) {
+            target.block = BlockId(numbers[target.block.0]);
+        }
+    }
+
+    /// For each block, the edges into it, as a block and the index of its target.
+    pub fn predecessors(&self) -> Vec<Vec<(BlockId, usize)>> {
+        let mut edges = vec![Vec::new(); self.blocks.len()];
+        for (id, block) in self.blocks.iter().enumerate() {
+            for (index, target) in block.exit.targets().iter().enumerate() {
+                edges[target.block.0].push((BlockId(id), index));
+            }
+        }
+        edges
+    }
+
+    /// How many loops each block is in.
+    pub fn loop_depths(&self) -> Vec<u32> {
+        let predecessors = self.predecessors();
+        let (mut depths, mut counted_for) =
+            (vec![0; self.blocks.len()], vec![usize::MAX; self.blocks.len()]);
+        for header in 0..self.blocks.len() {
+            let later = |id: usize| {
+                predecessors[id].iter().map(|edge| edge.0.0).filter(move |&from| from >= header)
+            };
+            let mut pending: Vec<_> = later(header).collect();
+            while let Some(id) = pending.pop() {
+                if std::mem::replace(&mut counted_for[id], header) != header {
+                    depths[id] += 1;
+                    pending.extend(later(id));
+                }
+            }
+        }
+        depths
+    }
+}
+
+/// Of a tidy function.
+pub(crate) struct Dominators {
+    parents: Vec<usize>,
+    /// Each block's position in `preorder`, and how many blocks it dominates.
+    extents: Vec<(usize, usize)>,
+    /// Every block is followed at once by those that it dominates.
+    pub preorder: Vec<BlockId>,
+    pub predecessors: Vec<Vec<(BlockId, usize)>>,
+}
+
+fn meet(parents: &[usize], mut a: usize, mut b: usize) -> usize {
+    while a != b {
+        if a > b { a = parents[a] } else { b = parents[b] }
+    }
+    a
+}
+
+impl Dominators {
+    /// By the iteration of Cooper, Harvey and Kennedy.
+    pub fn new(function: &Function) -> Self {
+        let (count, predecessors) = (function.blocks.len(), function.predecessors());
+        let mut parents = vec![usize::MAX; count];
+        parents[0] = 0;
+        let mut is_changing = true;
+        while std::mem::take(&mut is_changing) {
+            for id in 1..count {
+                let known = predecessors[id].iter().rev().map(|edge| edge.0.0);
+                let known = known.filter(|&from| parents[from] != usize::MAX);
+                let parent = known.reduce(|a, b| meet(&parents, a, b)).unwrap_or(0);
+                is_changing |= std::mem::replace(&mut parents[id], parent) != parent;
+            }
+        }
+        let mut extents = vec![(0, 1); count];
+        (1..count).rev().for_each(|id| extents[parents[id]].1 += extents[id].1);
+        let (mut next_free, mut preorder) = (vec![1; count], vec![BlockId(0); count]);
+        for id in 1..count {
+            let position = next_free[parents[id]];
+            next_free[parents[id]] += extents[id].1;
+            (extents[id].0, next_free[id], preorder[position]) =
+                (position, position + 1, BlockId(id));
+        }
+        Self { parents, extents, preorder, predecessors }
+    }
+
+    pub fn dominates(&self, a: BlockId, b: BlockId) -> bool {
+        let (first, count) = self.extents[a.0];
+        (first..first + count).contains(&self.extents[b.0].0)
+    }
+
+    pub fn parent(&self, block: BlockId) -> BlockId {
+        BlockId(self.parents[block.0])
+    }
+
+    pub fn common(&self, a: BlockId, b: BlockId) -> BlockId {
+        BlockId(meet(&self.parents, a.0, b.0))
+    }
+
+    /// For each block, the joins at which its dominance ends.
+    pub fn frontiers(&self) -> Vec<Vec<BlockId>> {
+        let mut frontiers = vec![Vec::new(); self.parents.len()];
+        for (join, edges) in self.predecessors.iter().enumerate() {
+            for &(BlockId(mut runner), _) in edges {
+                while runner != self.parents[join]
+                    && frontiers[runner].last() != Some(&BlockId(join))
+                {
+                    frontiers[runner].push(BlockId(join));
+                    runner = self.parents[runner];
+                }
+            }
+        }
+        frontiers
+    }
+}

@@ -1,0 +1,192 @@
+//! Calls of methods: those with code, those that annotations define, and those of other contracts.
+
+use cafebabe::{ClassAccessFlags, MethodAccessFlags, bytecode::Opcode, constant_pool::MemberRef};
+
+use super::{
+    annotations::{self, Annotated},
+    classes::{Method, OBJECT, plain, split_descriptor, unavailable},
+    contract::native_contract,
+    method::{Entry, MethodTranslator},
+    program::{Selector, Task, Translator},
+};
+use crate::{
+    error::{Error, Result, fail},
+    front::machine_code::{self, notify},
+    ir::{Builder, External, FunctionId, Op, Prim, Value},
+};
+
+const CONTRACT_INTERFACE: &str = "io/neow3j/devpack/contracts/ContractInterface";
+const ALL_CALL_FLAGS: u8 = 15;
+
+impl<'a> Translator<'a, '_> {
+    /// A method of `pila.Runtime`, which holds what translated code calls.
+    pub fn runtime(&mut self, name: &str) -> Result<FunctionId> {
+        let method = self.classes.get("pila/Runtime")?.methods().find(|it| it.info.name == name);
+        self.require(Task::Method(method.ok_or_else(|| unavailable(name))?))
+    }
+
+    /// Whether annotations say what it does, whatever its code.
+    pub fn is_given(&self, method: Method<'_>) -> bool {
+        ["Instruction", "Literal"]
+            .iter()
+            .any(|name| !method.info.attributes.annotations(name).is_empty())
+    }
+
+    /// A constructor of a single item takes no `this`, and gives the item.
+    pub fn call(
+        &mut self,
+        code: &mut Builder,
+        method: Method<'a>,
+        args: &[Value],
+    ) -> Result<Option<Value>> {
+        let attributes = &method.info.attributes;
+        let has_result = split_descriptor(method.descriptor).1 != "V"
+            || (method.is_constructor() && self.classes.is_item(&method.class.name));
+        if let (Some(literal), &[text]) = (annotations::literal(attributes), args) {
+            return literal.convert(code, text).map(Some);
+        }
+        if self.is_given(method) {
+            return machine_code::write(code, &annotations::pieces(attributes)?, args, has_result);
+        }
+        if method.code().is_some() {
+            return Ok(code.emit(Op::Call(self.require(Task::Method(method))?), args, has_result));
+        }
+        if method.is(MethodAccessFlags::STATIC)
+            || !self.classes.is_subtype(&method.class.name, CONTRACT_INTERFACE)
+        {
+            fail!(
+                "{} has no code; a native method needs @Instruction, or a class that extends ContractInterface",
+                method.show()
+            );
+        }
+        let call_flags = attributes
+            .annotations("CallFlags")
+            .first()
+            .and_then(|it| annotations::bytes(it, "value").pop());
+        let external = External::Method {
+            name: method.info.name.to_string(),
+            call_flags: call_flags.unwrap_or(ALL_CALL_FLAGS) & ALL_CALL_FLAGS,
+        };
+        Ok(code.emit(external, args, has_result))
+    }
+
+    pub fn call_virtual(
+        &mut self,
+        code: &mut Builder,
+        selector: Selector,
+        args: &[Value],
+    ) -> Result<Option<Value>> {
+        let Selector { class, name, descriptor } = &selector;
+        let (classes, has_result) = (self.classes, split_descriptor(descriptor).1 != "V");
+        let method = classes.find_method(class, name, descriptor);
+        // A lambda may implement an interface of the JDK's, which the library need not have.
+        if method.is_none()
+            && !class.starts_with("java/util/function/")
+            && !["java/lang/Runnable", "java/util/Comparator", "java/lang/Comparable"]
+                .contains(&&class[..])
+        {
+            return Err(unavailable(&format!("{class}.{name}")));
+        }
+        if classes.get(class).is_ok_and(|it| it.is_users) && !classes.is_item(class) {
+            code.effect(Prim::Assert, &args[..1]);
+        }
+        let is_last =
+            MethodAccessFlags::FINAL | MethodAccessFlags::PRIVATE | MethodAccessFlags::NATIVE;
+        let has_no_subclass = classes.is_item(class)
+            || classes.get(class).is_ok_and(|it| it.is(ClassAccessFlags::FINAL));
+        match method {
+            Some(method) if has_no_subclass || method.is(is_last) => self.call(code, method, args),
+            _ => Ok(code.emit(Op::Call(self.require(Task::Virtual(selector))?), args, has_result)),
+        }
+    }
+}
+
+impl<'a> MethodTranslator<'_, 'a, '_> {
+    pub fn pop_arguments(&mut self, params: &[&str]) -> Result<Vec<Value>> {
+        let mut args = params
+            .iter()
+            .rev()
+            .map(|descriptor| self.pop_as(descriptor))
+            .collect::<Result<Vec<_>>>()?;
+        args.reverse();
+        Ok(args)
+    }
+
+    pub fn invoke(&mut self, opcode: &Opcode<'_>, member: &MemberRef<'_>) -> Result<()> {
+        let (class, name, descriptor) = (
+            plain(&member.class_name),
+            &*member.name_and_type.name,
+            plain(&member.name_and_type.descriptor),
+        );
+        let ((params, result), classes) = (split_descriptor(&descriptor), self.program.classes);
+        let mut args = self.pop_arguments(&params)?;
+        let receiver =
+            (!matches!(opcode, Opcode::Invokestatic(_))).then(|| self.pop_entry()).transpose()?;
+        // The JDK's stand-ins call natives, which the user does not see and so cannot be asked to permit.
+        if class.ends_with("/StdLib") && name != "<init>" && !self.method.class.is_users {
+            self.program
+                .description
+                .permissions
+                .push((native_contract(classes, "StdLib")?, vec![name.into()]));
+        }
+        if name == "getCause" {
+            self.program.discoveries.add(super::program::Discovery::RichExceptions);
+        }
+        let value = match (receiver, name) {
+            (Some(Entry::Event(event)), "fire") => {
+                return Ok(notify(&mut self.code, &event, &args));
+            }
+            (Some(unmade @ Entry::Unmade(_)), "<init>") => {
+                return self.make_item(classes.method(&class, name, &descriptor)?, &args, &unmade);
+            }
+            (Some(_), "<init>") if class == OBJECT => None,
+            (Some(array), "clone") if class.starts_with('[') => {
+                let array = self.value_as(&array, "")?;
+                Some(if class == "[B" {
+                    self.code.with(Prim::Cat, array, "")
+                } else {
+                    self.code.value(Prim::Values, &[array])
+                })
+            }
+            (receiver, _) => {
+                args.splice(..0, receiver.map(|it| self.value_as(&it, "")).transpose()?);
+                if matches!(opcode, Opcode::Invokestatic(_) | Opcode::Invokespecial(_)) {
+                    let method = classes.method(&class, name, &descriptor)?;
+                    if method.is_constructor() && method.class.name != class {
+                        return Err(unavailable(&format!("{class}{descriptor}")));
+                    }
+                    self.program.call(&mut self.code, method, &args)?
+                } else {
+                    let class = if class.starts_with('[') { OBJECT.into() } else { class };
+                    self.program.call_virtual(
+                        &mut self.code,
+                        Selector { class, name: name.into(), descriptor: descriptor.clone() },
+                        &args,
+                    )?
+                }
+            }
+        };
+        value.map_or(Ok(()), |value| self.push(value, result))
+    }
+
+    fn make_item(&mut self, constructor: Method<'a>, args: &[Value], unmade: &Entry) -> Result<()> {
+        let item = self.program.call(&mut self.code, constructor, args)?.ok_or_else(|| {
+            Error::new(format!(
+                "{} must call a constructor that gives its value",
+                self.method.show()
+            ))
+        })?;
+        let descriptor: std::rc::Rc<str> = format!("L{};", constructor.class.name).into();
+        self.stack
+            .iter_mut()
+            .filter(|it| *it == unmade)
+            .for_each(|it| *it = Entry::Item(item, descriptor.clone()));
+        if *unmade == Entry::Unmade(usize::MAX) {
+            let local = self.local(0);
+            local.1 = descriptor;
+            let variable = local.0;
+            self.code.store(variable, item);
+        }
+        Ok(())
+    }
+}

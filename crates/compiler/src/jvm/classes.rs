@@ -1,0 +1,288 @@
+//! The classes of the inputs and of the library, and finding members in them.
+
+use std::{
+    collections::{BTreeMap, HashSet},
+    io::{Cursor, Read},
+};
+
+use cafebabe::{
+    ClassAccessFlags, ClassFile, FieldAccessFlags, FieldInfo, MethodAccessFlags, MethodInfo,
+    attributes::{AttributeData, CodeData},
+};
+
+use super::annotations::Annotated;
+use crate::{
+    error::{Error, Result, fail},
+    front::{NO_FLOATS, NO_THREADS},
+};
+
+pub(super) const CLASS_MAGIC: &[u8] = b"\xca\xfe\xba\xbe";
+pub(super) const JAR_MAGIC: &[u8] = b"PK";
+pub(super) const OBJECT: &str = "java/lang/Object";
+
+/// What the classes of one jar may unpack to.
+const MAX_UNPACKED: u64 = 256 << 20;
+const MAX_ANCESTORS: usize = 64;
+
+/// The class files in a jar, or the one that `file` is, each with a name for messages.
+pub(super) fn unpack(name: &str, file: &[u8]) -> Result<Vec<(String, Vec<u8>)>> {
+    if file.starts_with(CLASS_MAGIC) {
+        return Ok(vec![(name.into(), file.into())]);
+    }
+    if !file.starts_with(JAR_MAGIC) {
+        fail!("it is neither a class file nor a jar");
+    }
+    let (mut jar, mut room) =
+        (zip::ZipArchive::new(Cursor::new(file)).map_err(Error::damaged)?, MAX_UNPACKED);
+    let mut classes = Vec::new();
+    for index in 0..jar.len() {
+        let (mut entry, mut bytes) = (jar.by_index(index).map_err(Error::damaged)?, Vec::new());
+        if entry.name().ends_with(".class") && !entry.name().starts_with("META-INF/") {
+            room -= (&mut entry).take(room).read_to_end(&mut bytes).map_err(Error::damaged)? as u64;
+            if room == 0 {
+                fail!("its classes are more than {} MiB", MAX_UNPACKED >> 20);
+            }
+            classes.push((format!("{name}: {}", entry.name()), bytes));
+        }
+    }
+    Ok(classes)
+}
+
+/// The library's stand-ins for the JDK's classes have a prefix, since `javac` reserves their names.
+pub(super) fn plain(name: &(impl ToString + ?Sized)) -> String {
+    name.to_string().replace("pila/java/", "java/")
+}
+
+/// The descriptors of a method's parameters, and that of its result.
+pub(super) fn split_descriptor(descriptor: &str) -> (Vec<&str>, &str) {
+    let (mut rest, result) =
+        descriptor.trim_start_matches('(').split_once(')').unwrap_or(("", "V"));
+    let mut params = Vec::new();
+    while let Some((at, first)) = rest.char_indices().find(|it| it.1 != '[') {
+        let end = if first == 'L' {
+            rest.find(';').map_or(rest.len(), |it| it + 1)
+        } else {
+            at + first.len_utf8()
+        };
+        params.push(&rest[..end]);
+        rest = &rest[end..];
+    }
+    (params, result)
+}
+
+pub(super) fn class_in(descriptor: &str) -> Option<&str> {
+    descriptor.strip_prefix('L')?.strip_suffix(';')
+}
+
+pub(super) fn unavailable(name: &str) -> Error {
+    let name = name.replace('/', ".");
+    let starts = |prefixes: &[&str]| prefixes.iter().any(|it| name.starts_with(it));
+    let advice = if starts(&["java.lang.Double", "java.lang.Float", "java.math.BigDecimal"]) {
+        NO_FLOATS
+    } else if starts(&["java.lang.Thread", "java.util.concurrent"]) {
+        NO_THREADS
+    } else if starts(&["java.lang.reflect", "java.lang.Class", "java.lang.Object.getClass"]) {
+        "items carry no class, so there is no reflection; use an interface or instanceof"
+    } else if starts(&["java.math"]) {
+        "int already has 256 bits here; use it"
+    } else if starts(&["java.util"]) {
+        "use arrays, or List and Map of io.neow3j.devpack"
+    } else if starts(&["java.io", "java.lang.System"]) {
+        "use Runtime.log, Runtime.getTime or Storage"
+    } else if starts(&["java."]) {
+        "pila's library lacks it; write it yourself from integers, strings and arrays"
+    } else {
+        "its class is not among the inputs, or does not have it"
+    };
+    Error::new(format!("{name} is not available: {advice}"))
+}
+
+pub(super) struct Class<'a> {
+    pub name: String,
+    pub file: ClassFile<'a>,
+    pub is_users: bool,
+    /// Of each method.
+    descriptors: Vec<String>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Method<'a> {
+    pub class: &'a Class<'a>,
+    pub info: &'a MethodInfo<'a>,
+    pub descriptor: &'a str,
+}
+
+impl PartialEq for Method<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.info, other.info)
+    }
+}
+
+impl Eq for Method<'_> {}
+
+impl std::hash::Hash for Method<'_> {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        std::ptr::hash(self.info, state);
+    }
+}
+
+impl<'a> Method<'a> {
+    pub fn is(self, flags: MethodAccessFlags) -> bool {
+        self.info.access_flags.intersects(flags)
+    }
+
+    pub fn is_constructor(self) -> bool {
+        self.info.name == "<init>"
+    }
+
+    pub fn code(self) -> Option<&'a CodeData<'a>> {
+        self.info
+            .attributes
+            .iter()
+            .find_map(|it| if let AttributeData::Code(code) = &it.data { Some(code) } else { None })
+    }
+
+    pub fn show(self) -> String {
+        format!("{}.{}", self.class.show(), self.info.name)
+    }
+}
+
+impl<'a> Class<'a> {
+    pub fn is(&self, flags: ClassAccessFlags) -> bool {
+        self.file.access_flags.intersects(flags)
+    }
+
+    pub fn show(&self) -> String {
+        self.name.replace(['/', '$'], ".")
+    }
+
+    pub fn methods(&'a self) -> impl Iterator<Item = Method<'a>> {
+        self.file.methods.iter().zip(&self.descriptors).map(move |(info, descriptor)| Method {
+            class: self,
+            info,
+            descriptor,
+        })
+    }
+
+    pub fn method(&'a self, name: &str, descriptor: &str) -> Option<Method<'a>> {
+        self.methods().find(|it| it.info.name == name && it.descriptor == descriptor)
+    }
+
+    /// Its source file, under its package's folders.
+    pub fn document(&self) -> Option<String> {
+        let file = self.file.attributes.iter().find_map(|it| {
+            if let AttributeData::SourceFile(name) = &it.data { Some(name) } else { None }
+        })?;
+        Some(format!("{}{file}", &self.name[..self.name.rfind('/').map_or(0, |at| at + 1)]))
+    }
+}
+
+pub(super) struct Classes<'a>(BTreeMap<String, Class<'a>>);
+
+impl<'a> Classes<'a> {
+    pub fn parse(library: &'a [(String, Vec<u8>)], users: &'a [(String, Vec<u8>)]) -> Result<Self> {
+        let mut classes = BTreeMap::new();
+        for (index, (name, bytes)) in library.iter().chain(users).enumerate() {
+            let file =
+                cafebabe::parse_class(bytes).map_err(|error| Error::damaged(error).about(name))?;
+            let descriptors = file.methods.iter().map(|method| plain(&method.descriptor)).collect();
+            let (name, is_users) = (plain(&file.this_class), index >= library.len());
+            // A jar may hold a copy of the devpack, for which ours stands.
+            if !(is_users && name.starts_with("io/neow3j/devpack/")) {
+                classes.entry(name.clone()).or_insert(Class { name, file, is_users, descriptors });
+            }
+        }
+        Ok(Self(classes))
+    }
+
+    pub fn users(&'a self) -> impl Iterator<Item = &'a Class<'a>> {
+        self.0.values().filter(|class| class.is_users)
+    }
+
+    pub fn get(&self, name: &str) -> Result<&Class<'a>> {
+        self.0.get(name).ok_or_else(|| unavailable(name))
+    }
+
+    /// It and its superclasses, nearest first.
+    pub fn ancestors(&'a self, name: &str) -> Result<Vec<&'a Class<'a>>> {
+        let mut all = vec![self.get(name)?];
+        while let Some(base) =
+            all.last().filter(|it| it.name != OBJECT).and_then(|it| it.file.super_class.as_ref())
+        {
+            if all.len() == MAX_ANCESTORS {
+                fail!("{name} has more than {MAX_ANCESTORS} superclasses");
+            }
+            all.push(self.get(&plain(base))?);
+        }
+        Ok(all)
+    }
+
+    /// The names of it and of all that it extends or implements. Those that are not here end a line.
+    pub fn supertypes(&self, name: &str) -> Vec<String> {
+        let (mut all, mut seen, mut next) = (vec![name.to_owned()], HashSet::new(), 0);
+        while let Some(name) = all.get(next) {
+            let supers = self
+                .0
+                .get(name)
+                .into_iter()
+                .flat_map(|it| it.file.super_class.iter().chain(&it.file.interfaces));
+            all.extend(supers.map(plain).filter(|it| seen.insert(it.clone())));
+            next += 1;
+        }
+        all
+    }
+
+    pub fn is_subtype(&self, name: &str, of: &str) -> bool {
+        of == OBJECT || self.supertypes(name).iter().any(|it| it == of)
+    }
+
+    /// The method that a call reaches on an object of this class, or else an abstract one.
+    pub fn find_method(&'a self, class: &str, name: &str, descriptor: &str) -> Option<Method<'a>> {
+        let supertypes = self.supertypes(class);
+        let mut found: Vec<_> =
+            supertypes.iter().filter_map(|it| self.0.get(it)?.method(name, descriptor)).collect();
+        let is_interface = |it: &Method<'a>| it.class.is(ClassAccessFlags::INTERFACE);
+        let defaults: Vec<_> = found.iter().copied().filter(is_interface).collect();
+        let is_overridden = |it: &Method<'a>| {
+            defaults
+                .iter()
+                .any(|other| other != it && self.is_subtype(&other.class.name, &it.class.name))
+        };
+        found.sort_by_key(|it| {
+            (
+                is_interface(it),
+                is_interface(it) && (is_overridden(it) || it.is(MethodAccessFlags::ABSTRACT)),
+            )
+        });
+        found.first().copied().or_else(|| self.0.get(OBJECT)?.method(name, descriptor))
+    }
+
+    pub fn method(&'a self, class: &str, name: &str, descriptor: &str) -> Result<Method<'a>> {
+        self.find_method(class, name, descriptor)
+            .ok_or_else(|| unavailable(&format!("{class}.{name}")))
+    }
+
+    /// With the class that declares it.
+    pub fn field(&'a self, class: &str, name: &str) -> Result<(&'a Class<'a>, &'a FieldInfo<'a>)> {
+        let supertypes = self.supertypes(class);
+        let mut classes = supertypes.iter().filter_map(|it| self.0.get(it));
+        let field = classes
+            .find_map(|class| Some((class, class.file.fields.iter().find(|it| it.name == name)?)));
+        field.ok_or_else(|| unavailable(&format!("{class}.{name}")))
+    }
+
+    /// An object's fields in the order of its items: those of the superclass first.
+    pub fn layout(&'a self, class: &str) -> Result<Vec<&'a FieldInfo<'a>>> {
+        let fields = self.ancestors(class)?.into_iter().rev().flat_map(|it| &it.file.fields);
+        Ok(fields.filter(|it| !it.access_flags.contains(FieldAccessFlags::STATIC)).collect())
+    }
+
+    /// Whether its objects are single items, such as a hash, which its constructors work out.
+    pub fn is_item(&'a self, class: &str) -> bool {
+        let mut methods =
+            self.ancestors(class).unwrap_or_default().into_iter().flat_map(Class::methods);
+        methods.any(|it| {
+            it.is_constructor() && !it.info.attributes.annotations("Instruction").is_empty()
+        })
+    }
+}

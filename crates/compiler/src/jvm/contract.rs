@@ -1,0 +1,249 @@
+//! What a class's members and annotations say of it as a contract.
+
+use cafebabe::{
+    ClassAccessFlags, FieldAccessFlags, FieldInfo, MethodAccessFlags,
+    attributes::{Annotation, AttributeData},
+    bytecode::Opcode,
+    constant_pool::{ConstantPoolItem, LiteralConstant, Loadable},
+};
+use pila_neo_format::manifest::{self, Event, ParameterType, Party};
+
+use super::{
+    annotations::{Annotated, text, texts},
+    classes::{Class, Classes, Method, class_in, plain, split_descriptor},
+};
+use crate::{
+    error::{Error, Result, fail},
+    front::{
+        NO_FLOATS,
+        contract::{Description, parameters, party},
+    },
+};
+
+const DEVPACK: &str = "io/neow3j/devpack/";
+
+fn exports<'a>(class: &'a Class<'a>) -> impl Iterator<Item = Method<'a>> {
+    let hidden = MethodAccessFlags::SYNTHETIC | MethodAccessFlags::NATIVE;
+    class.methods().filter(move |it| {
+        it.is(MethodAccessFlags::PUBLIC) && it.is(MethodAccessFlags::STATIC) && !it.is(hidden)
+    })
+}
+
+/// Nothing marks a contract. So it is a class with a manifest's annotations, or else one with public
+/// static methods that no other such class uses.
+pub(super) fn classes<'a>(classes: &'a Classes<'a>) -> Vec<&'a Class<'a>> {
+    let is_candidate = |it: &&'a Class<'a>| {
+        it.is(ClassAccessFlags::PUBLIC)
+            && !it.is(ClassAccessFlags::ENUM)
+            && !it.name.contains('$')
+            && exports(it).next().is_some()
+    };
+    let all: Vec<_> = classes.users().filter(is_candidate).collect();
+    let marks = [
+        "DisplayName",
+        "ManifestExtra",
+        "Permission",
+        "SupportedStandard",
+        "Trust",
+        "ContractSourceCode",
+    ];
+    let is_marked =
+        |it: &&Class<'_>| marks.iter().any(|mark| !it.file.attributes.annotations(mark).is_empty());
+    let is_unused = |it: &&Class<'_>| {
+        let mut mentions = all
+            .iter()
+            .filter(|other| other.name != it.name)
+            .flat_map(|other| other.file.constantpool_iter());
+        !mentions.any(|item| matches!(item, ConstantPoolItem::ClassInfo(name) if name == it.name))
+    };
+    let choices = [
+        all.iter().copied().filter(is_marked).collect(),
+        all.iter().copied().filter(is_unused).collect(),
+        all.clone(),
+    ];
+    choices.into_iter().find(|it: &Vec<_>| !it.is_empty()).unwrap_or_default()
+}
+
+pub(super) fn abi_type(classes: &Classes<'_>, descriptor: &str) -> Result<ParameterType> {
+    use ParameterType::*;
+    let class = class_in(descriptor).unwrap_or(descriptor);
+    let is_struct =
+        || classes.get(class).is_ok_and(|it| !it.file.attributes.annotations("Struct").is_empty());
+    Ok(
+        match class.strip_prefix(DEVPACK).or(class.strip_prefix("java/lang/")).unwrap_or(descriptor)
+        {
+            "V" => Void,
+            "Z" | "Boolean" => Boolean,
+            "B" | "C" | "S" | "I" | "J" | "Byte" | "Character" | "Short" | "Integer" | "Long" => {
+                Integer
+            }
+            "F" | "D" | "Float" | "Double" => fail!("{NO_FLOATS}"),
+            "[B" | "ByteString" => ByteArray,
+            "String" => String,
+            "Hash160" => Hash160,
+            "Hash256" => Hash256,
+            "ECPoint" => PublicKey,
+            "Map" => Map,
+            "List" => Array,
+            _ if descriptor.starts_with('[') || is_struct() => Array,
+            _ if classes.is_subtype(class, "io/neow3j/devpack/InteropInterface") => {
+                InteropInterface
+            }
+            _ => Any,
+        },
+    )
+}
+
+/// With names from `-parameters` or `-g`, or else numbered.
+pub(super) fn named_parameters(
+    classes: &Classes<'_>,
+    method: Method<'_>,
+) -> Result<Vec<(String, ParameterType)>> {
+    let declared = method.info.attributes.iter().find_map(|it| {
+        if let AttributeData::MethodParameters(all) = &it.data { Some(all) } else { None }
+    });
+    let mut slot = usize::from(!method.is(MethodAccessFlags::STATIC));
+    let named = |(index, descriptor): (usize, &str)| {
+        let name = declared.and_then(|all| all.get(index)?.name.as_deref());
+        let name = name
+            .or(local_names(method, slot).first().map(|it| it.0))
+            .map_or_else(|| format!("arg{index}"), Into::into);
+        slot += 1 + usize::from(descriptor == "J");
+        Ok((name, abi_type(classes, descriptor)?))
+    };
+    split_descriptor(method.descriptor).0.into_iter().enumerate().map(named).collect()
+}
+
+/// The variables that live in a slot, one after another, with their descriptors.
+pub(super) fn local_names(method: Method<'_>, slot: usize) -> Vec<(&str, String)> {
+    let attributes = method.code().into_iter().flat_map(|code| &code.attributes);
+    let tables = attributes.filter_map(|it| {
+        if let AttributeData::LocalVariableTable(table) = &it.data { Some(table) } else { None }
+    });
+    tables
+        .flatten()
+        .filter(|it| usize::from(it.index) == slot)
+        .map(|it| (&*it.name, plain(&it.descriptor)))
+        .collect()
+}
+
+/// The event that a static field is, if it is one.
+pub(super) fn event(classes: &Classes<'_>, field: &FieldInfo<'_>) -> Result<Option<Event>> {
+    if !field.descriptor.to_string().starts_with("Lio/neow3j/devpack/events/") {
+        return Ok(None);
+    }
+    let signature = field.attributes.iter().find_map(|it| {
+        if let AttributeData::Signature(text) = &it.data { Some(text) } else { None }
+    });
+    // The type arguments, without their own.
+    let mut depth = 0;
+    let outer = signature.map_or("", |it| it).chars().filter(|&letter| {
+        depth += i32::from(letter == '<');
+        let is_kept = depth == 1 && !"<>+-".contains(letter);
+        depth -= i32::from(letter == '>');
+        is_kept
+    });
+    let arguments = format!("({})V", outer.collect::<String>());
+    let types = split_descriptor(&arguments).0;
+    let names = field
+        .attributes
+        .annotations("EventParameterNames")
+        .first()
+        .map(|it| texts(it, "value"))
+        .unwrap_or_default();
+    if !names.is_empty() && names.len() != types.len() {
+        fail!(
+            "the event {} has {} parameters, but {} names for them",
+            field.name,
+            types.len(),
+            names.len()
+        );
+    }
+    let named = |(index, ty): (usize, &&str)| {
+        Ok((
+            names.get(index).cloned().unwrap_or_else(|| format!("arg{}", index + 1)),
+            abi_type(classes, ty)?,
+        ))
+    };
+    let name = field.attributes.annotation_text("DisplayName").unwrap_or(field.name.to_string());
+    Ok(Some(Event {
+        name,
+        parameters: parameters(&types.iter().enumerate().map(named).collect::<Result<Vec<_>>>()?),
+    }))
+}
+
+/// The hash that the devpack's class of this name is made with.
+pub(super) fn native_contract<'a>(classes: &'a Classes<'a>, name: &str) -> Result<Party> {
+    let constructor = classes.get(&format!("{DEVPACK}contracts/{name}"))?.method("<init>", "()V");
+    let opcodes = constructor
+        .and_then(|it| it.code()?.bytecode.as_ref())
+        .into_iter()
+        .flat_map(|it| &it.opcodes);
+    let mut texts = opcodes.filter_map(|it| match &it.1 {
+        Opcode::Ldc(Loadable::LiteralConstant(LiteralConstant::String(text))) => Some(text),
+        _ => None,
+    });
+    party(texts.next().ok_or_else(|| Error::new(format!("{name} is no native contract")))?)
+}
+
+/// Its description, and the methods that callers can invoke, in the same order as there.
+pub(super) fn describe<'a>(
+    classes: &'a Classes<'a>,
+    class: &'a Class<'a>,
+) -> Result<(Description, Vec<Method<'a>>)> {
+    let (attributes, owner) = (&class.file.attributes, class.show());
+    let name = attributes
+        .annotation_text("DisplayName")
+        .unwrap_or(owner.rsplit('.').next().unwrap_or_default().into());
+    let source_url = attributes.annotation_text("ContractSourceCode").unwrap_or_default();
+    let mut description = Description { name, owner, source_url, ..Description::default() };
+    let party_of = |it: &Annotation<'_>| match &text(it, "nativeContract")[..] {
+        "" | "None" => party(&text(it, "contract")),
+        native => native_contract(classes, native),
+    };
+    for it in attributes.annotations("Permission") {
+        description.permissions.push((party_of(it)?, texts(it, "methods")));
+    }
+    description.trusts =
+        attributes.annotations("Trust").into_iter().map(party_of).collect::<Result<_>>()?;
+    description.extra.extend(
+        attributes
+            .annotations("ManifestExtra")
+            .iter()
+            .map(|it| (text(it, "key"), text(it, "value").into())),
+    );
+    description.standards.extend(attributes.annotations("SupportedStandard").iter().map(|it| {
+        match &text(it, "neoStandard")[..] {
+            "" | "None" => text(it, "customStandard"),
+            standard => standard.replace('_', "-"),
+        }
+    }));
+    for field in
+        class.file.fields.iter().filter(|it| it.access_flags.contains(FieldAccessFlags::STATIC))
+    {
+        event(classes, field)?.into_iter().try_for_each(|event| description.add_event(event))?;
+    }
+    for method in exports(class) {
+        description.methods.push(
+            describe_method(classes, method).map_err(|error| error.within(&method.show(), None))?,
+        );
+    }
+    Ok((description, exports(class).collect()))
+}
+
+fn describe_method(classes: &Classes<'_>, method: Method<'_>) -> Result<manifest::Method> {
+    const STANDARD: [(&str, &str); 4] = [
+        ("OnDeployment", "_deploy"),
+        ("OnVerification", "verify"),
+        ("OnNEP17Payment", "onNEP17Payment"),
+        ("OnNEP11Payment", "onNEP11Payment"),
+    ];
+    let has = |name: &str| !method.info.attributes.annotations(name).is_empty();
+    Ok(manifest::Method {
+        name: STANDARD.iter().find(|it| has(it.0)).map_or(&*method.info.name, |it| it.1).into(),
+        parameters: parameters(&named_parameters(classes, method)?),
+        return_type: abi_type(classes, split_descriptor(method.descriptor).1)?,
+        offset: 0,
+        safe: has("Safe"),
+    })
+}

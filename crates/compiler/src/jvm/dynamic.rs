@@ -1,0 +1,167 @@
+//! `invokedynamic`, as `javac` uses it: for joining strings, and for lambdas.
+
+use cafebabe::{
+    attributes::AttributeData,
+    constant_pool::{BootstrapArgument, InvokeDynamic, LiteralConstant, ReferenceKind},
+};
+use pila_neo_format::ItemType;
+
+use super::{
+    classes::{class_in, plain, split_descriptor},
+    method::MethodTranslator,
+    program::{Selector, Translator, constant},
+};
+use crate::{
+    error::{Error, Result, fail},
+    ir::{Builder, Exit, Op, Prim, Value},
+};
+
+/// A class that we make up for a lambda. Its fields are what the lambda captures.
+#[derive(Clone)]
+pub(super) struct Lambda {
+    pub interface: String,
+    /// The name and the descriptor of the interface's method.
+    pub name: String,
+    descriptor: String,
+    pub captures: usize,
+    body: Selector,
+    kind: ReferenceKind,
+}
+
+fn malformed() -> Error {
+    Error::damaged("an invokedynamic does not fit its arguments")
+}
+
+impl MethodTranslator<'_, '_, '_> {
+    pub fn invoke_dynamic(&mut self, site: &InvokeDynamic<'_>, offset: usize) -> Result<()> {
+        let mut attributes = self.method.class.file.attributes.iter();
+        let table = attributes.find_map(|it| {
+            if let AttributeData::BootstrapMethods(table) = &it.data { Some(table) } else { None }
+        });
+        let bootstrap =
+            table.and_then(|it| it.get(usize::from(site.attr_index))).ok_or_else(malformed)?;
+        let descriptor = plain(&site.name_and_type.descriptor);
+        let (params, result) = split_descriptor(&descriptor);
+        let args = self.pop_arguments(&params)?;
+        let value = match (&*bootstrap.method.member_ref.name, &bootstrap.arguments[..]) {
+            (
+                "makeConcatWithConstants",
+                [
+                    BootstrapArgument::LiteralConstant(LiteralConstant::String(recipe)),
+                    constants @ ..,
+                ],
+            ) => self.concatenate(recipe, constants, &params, &args)?,
+            (
+                "metafactory",
+                [
+                    BootstrapArgument::MethodType(descriptor),
+                    BootstrapArgument::MethodHandle(handle),
+                    ..,
+                ],
+            ) => {
+                let member = &handle.member_ref;
+                let body = Selector {
+                    class: plain(&handle.class_name),
+                    name: member.name.to_string(),
+                    descriptor: plain(&member.descriptor),
+                };
+                let (interface, name) = (
+                    class_in(result).ok_or_else(malformed)?.into(),
+                    site.name_and_type.name.to_string(),
+                );
+                let lambda = Lambda {
+                    interface,
+                    name,
+                    descriptor: plain(descriptor),
+                    captures: args.len(),
+                    body,
+                    kind: handle.kind,
+                };
+                let class = format!("{}{}@{offset}", self.method.show(), self.method.descriptor);
+                self.program.lambdas.insert(class.clone(), lambda);
+                self.program.pack(&mut self.code, &class, args)?
+            }
+            _ => fail!(
+                "a record's own equals, hashCode and toString, and a switch on types, need reflection; write them out"
+            ),
+        };
+        self.push(value, result)
+    }
+
+    /// In the recipe, 1 stands for the next argument and 2 for the next constant.
+    fn concatenate(
+        &mut self,
+        recipe: &str,
+        constants: &[BootstrapArgument<'_>],
+        params: &[&str],
+        args: &[Value],
+    ) -> Result<Value> {
+        let (mut args, mut constants, mut parts) =
+            (params.iter().zip(args), constants.iter(), Vec::new());
+        for piece in recipe.split_inclusive(['\u{1}', '\u{2}']) {
+            let text = piece.trim_end_matches(['\u{1}', '\u{2}']);
+            parts.extend((!text.is_empty()).then(|| self.code.constant(text)));
+            match &piece[text.len()..] {
+                "" => {}
+                "\u{1}" => {
+                    let (&descriptor, &value) = args.next().ok_or_else(malformed)?;
+                    parts.push(self.text_of(value, descriptor)?);
+                }
+                _ => {
+                    let Some(BootstrapArgument::LiteralConstant(literal)) = constants.next() else {
+                        return Err(malformed());
+                    };
+                    parts.push(self.code.constant(constant(literal)?));
+                }
+            }
+        }
+        let bytes = parts
+            .into_iter()
+            .reduce(|text, part| self.code.value(Prim::Cat, &[text, part]))
+            .ok_or_else(malformed)?;
+        Ok(self.code.value(Op::Convert(ItemType::ByteString), &[bytes]))
+    }
+
+    fn text_of(&mut self, value: Value, descriptor: &str) -> Result<Value> {
+        let (name, param) = match descriptor {
+            "Ljava/lang/String;" => ("orNull", descriptor),
+            "B" | "S" | "I" | "J" => ("valueOf", "I"),
+            "C" | "Z" => ("valueOf", descriptor),
+            _ => ("valueOf", "Ljava/lang/Object;"),
+        };
+        let method = self.program.classes.method(
+            "java/lang/String",
+            name,
+            &format!("({param})Ljava/lang/String;"),
+        )?;
+        self.program.call(&mut self.code, method, &[value])?.ok_or_else(malformed)
+    }
+}
+
+impl Translator<'_, '_> {
+    pub fn write_lambda(&mut self, class: &str) -> Result<Builder> {
+        let Lambda { descriptor, captures, body, kind, .. } = self.lambdas[class].clone();
+        let (params, result) = split_descriptor(&descriptor);
+        let mut code = self.work.builder(params.len() + 1, result != "V");
+        let params = code.params();
+        let mut args: Vec<_> = (0..captures)
+            .map(|index| code.peek(params[0], index))
+            .chain(params[1..].iter().copied())
+            .collect();
+        let is_new = kind == ReferenceKind::NewInvokeSpecial && !self.classes.is_item(&body.class);
+        let object = is_new.then(|| self.allocate(&mut code, &body.class)).transpose()?;
+        args.splice(..0, object);
+        let value = match kind {
+            ReferenceKind::InvokeVirtual | ReferenceKind::InvokeInterface if !args.is_empty() => {
+                self.call_virtual(&mut code, body, &args)?
+            }
+            _ => self.call(
+                &mut code,
+                self.classes.method(&body.class, &body.name, &body.descriptor)?,
+                &args,
+            )?,
+        };
+        code.exit(Exit::Return(object.or(value).filter(|_| result != "V")));
+        Ok(code)
+    }
+}

@@ -1,0 +1,127 @@
+//! Throwing and catching, and `instanceof`.
+
+use pila_neo_format::{Dialect, ItemType, manifest::ParameterType};
+
+use super::{
+    classes::{OBJECT, class_in, plain},
+    contract::abi_type,
+    method::MethodTranslator,
+    program::{Discovery, Task},
+};
+use crate::{
+    error::{Result, fail},
+    front::flow::Follower,
+    ir::{BlockId, Const, Exit, Op, Prim, Value},
+};
+
+const THROWABLE: &str = "java/lang/Throwable";
+
+impl MethodTranslator<'_, '_, '_> {
+    /// The block that tries each handler that covers this offset.
+    pub fn handler_at(&mut self, offset: usize) -> Result<Option<BlockId>> {
+        let table = &self.data.exception_table;
+        let is_real = |index: &usize| {
+            let entry = &table[*index];
+            // A switch on an enum guards against constants that were removed after it was compiled.
+            (entry.start_pc.into()..entry.end_pc.into()).contains(&offset)
+                && entry.catch_type.as_deref() != Some("java/lang/NoSuchFieldError")
+        };
+        let covering: Vec<_> = (0..table.len()).filter(is_real).collect();
+        if self.code.dialect == Dialect::Legacy
+            && covering.iter().any(|&index| table[index].catch_type.is_some())
+        {
+            fail!("Legacy cannot catch: a throw always faults. Test first, and return false");
+        }
+        if covering.is_empty() || self.code.dialect == Dialect::Legacy {
+            return Ok(None);
+        }
+        if let Some(&landing) = self.landings.get(&covering) {
+            return Ok(Some(landing));
+        }
+        let landing = self.code.new_block();
+        let (block, stack) =
+            (std::mem::replace(&mut self.code.block, landing), std::mem::take(&mut self.stack));
+        self.code.handler = None;
+        let item = self.code.add_param(landing);
+        let exception = match self.program.throws_objects() {
+            true => self
+                .program
+                .runtime("caught")
+                .map(|caught| self.code.value(Op::Call(caught), &[item]))?,
+            false => {
+                let no_cause = self.code.constant(Const::Null);
+                self.code.array(&[item, no_cause])
+            }
+        };
+        self.code.store(self.caught, exception);
+        for entry in covering.iter().map(|&index| &table[index]) {
+            let class = entry
+                .catch_type
+                .as_ref()
+                .map(plain)
+                .inspect(|_| self.program.discoveries.add(Discovery::Catches));
+            let is_taken = match class.as_deref() {
+                None | Some(THROWABLE | "java/lang/Exception") => self.code.constant(true),
+                Some(class) => self.is_instance(exception, &format!("L{class};"))?,
+            };
+            self.goto_if(is_taken, entry.handler_pc.into())?;
+        }
+        self.code.throw(item);
+        (self.code.block, self.stack) = (block, stack);
+        self.landings.insert(covering, landing);
+        Ok(Some(landing))
+    }
+
+    pub fn throw(&mut self) -> Result<()> {
+        let entry = self.pop_entry()?;
+        let (exception, handler) = (self.value_as(&entry, "")?, self.code.handler.take());
+        // As with neow3j, a failed `assert` cannot be caught.
+        let is_assertion = entry.descriptor() == "Ljava/lang/AssertionError;";
+        let item = if self.program.throws_objects() && !is_assertion {
+            exception
+        } else {
+            self.code.field(exception, 0)
+        };
+        self.code.handler = handler;
+        if is_assertion {
+            self.code.exit(Exit::Abort(Some(item)))
+        } else {
+            self.code.throw(item)
+        }
+        Ok(())
+    }
+
+    pub fn is_instance(&mut self, value: Value, descriptor: &str) -> Result<Value> {
+        use ParameterType as Abi;
+        let (classes, class) = (self.program.classes, class_in(descriptor).unwrap_or_default());
+        if classes.is_subtype(class, THROWABLE) {
+            self.program.discoveries.add(Discovery::TestsExceptions);
+            if classes.is_subtype("java/lang/ArrayIndexOutOfBoundsException", class) {
+                self.program.discoveries.add(Discovery::CatchesBadIndex);
+            }
+        }
+        let kind = match abi_type(classes, descriptor)? {
+            _ if descriptor == "[B" => ItemType::Buffer,
+            _ if class == OBJECT => {
+                let is_null = self.code.value(Prim::IsNull, &[value]);
+                return Ok(self.code.value(Prim::Not, &[is_null]));
+            }
+            Abi::Boolean => ItemType::Boolean,
+            Abi::Integer => ItemType::Integer,
+            Abi::String | Abi::ByteArray | Abi::Hash160 | Abi::Hash256 | Abi::PublicKey => {
+                ItemType::ByteString
+            }
+            Abi::Map => ItemType::Map,
+            Abi::InteropInterface => ItemType::InteropInterface,
+            _ if class.is_empty() || class.starts_with("io/neow3j/devpack/") => ItemType::Array,
+            _ => {
+                let (test, handler) =
+                    (self.program.require(Task::Test(class.into()))?, self.code.handler.take());
+                let answer = self.code.value(Op::Call(test), &[value]);
+                self.code.handler = handler;
+                return Ok(answer);
+            }
+        };
+        Ok(self.code.value(Op::IsType(kind), &[value]))
+    }
+}

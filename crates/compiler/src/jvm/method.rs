@@ -1,0 +1,283 @@
+//! Walks one method's bytecode.
+
+use std::{
+    collections::{HashMap, HashSet},
+    rc::Rc,
+};
+
+use cafebabe::{
+    MethodAccessFlags,
+    attributes::{AttributeData, CodeData},
+    bytecode::Opcode,
+};
+use itertools::Itertools;
+use pila_neo_format::manifest::ParameterType;
+
+use super::{
+    classes::{Method, split_descriptor},
+    contract::{abi_type, local_names, named_parameters},
+    program::{Task, Translator},
+};
+use crate::{
+    error::{Error, Result, fail},
+    front::{
+        NO_FLOATS,
+        flow::{Flow, Follower},
+        worklist::Worklist,
+    },
+    ir::{BlockId, Builder, Prim, Source, Span, Value, Var, Variable},
+};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Entry {
+    /// With its descriptor as far as that is known, or else an empty one.
+    Item(Value, Rc<str>),
+    /// What `lcmp` pushes, which the branch after it takes.
+    Comparison(Value, Value),
+    /// An object that is a single item, from `new` at this offset until its constructor has made it.
+    Unmade(usize),
+    Event(String),
+}
+
+impl Entry {
+    pub fn is_wide(&self) -> bool {
+        matches!(self, Self::Item(_, descriptor) if &**descriptor == "J")
+    }
+
+    pub fn descriptor(&self) -> &str {
+        if let Self::Item(_, descriptor) = self { descriptor } else { "" }
+    }
+}
+
+pub(super) struct MethodTranslator<'t, 'a, 'd> {
+    pub program: &'t mut Translator<'a, 'd>,
+    pub code: Builder,
+    pub method: Method<'a>,
+    pub data: &'a CodeData<'a>,
+    flow: Flow<Entry>,
+    pub stack: Vec<Entry>,
+    /// For each slot, its variable and the descriptor of what was last stored in it.
+    pub locals: HashMap<u16, (Var, Rc<str>)>,
+    /// For each list of entries of the exception table, the block that tries them in turn.
+    pub landings: HashMap<Vec<usize>, BlockId>,
+    /// The exception that a handler is to start with.
+    pub caught: Var,
+    /// It is a constructor that works out an item, which is kept in slot 0 and returned.
+    pub makes_item: bool,
+}
+
+pub(super) fn translate<'a>(
+    program: &mut Translator<'a, '_>,
+    method: Method<'a>,
+) -> Result<Builder> {
+    let (data, classes) =
+        (method.code().ok_or_else(|| Error::damaged("a method has no code"))?, program.classes);
+    let opcodes = data.bytecode.as_ref().map_or(&[][..], |it| &it.opcodes);
+    let makes_item = method.is_constructor() && classes.is_item(&method.class.name);
+    let (params, result) = split_descriptor(method.descriptor);
+    let has_this = !method.is(MethodAccessFlags::STATIC) && !makes_item;
+    let mut code =
+        program.work.builder(params.len() + usize::from(has_this), result != "V" || makes_item);
+    let (caught, (flow, stack, locals, landings)) =
+        (code.function.new_variable(), Default::default());
+    let mut this = MethodTranslator {
+        program,
+        code,
+        method,
+        data,
+        flow,
+        stack,
+        locals,
+        landings,
+        caught,
+        makes_item,
+    };
+    let lines = data.attributes.iter().filter_map(|it| {
+        if let AttributeData::LineNumberTable(lines) = &it.data { Some(lines) } else { None }
+    });
+    let lines: Vec<_> = lines
+        .flatten()
+        .map(|it| (usize::from(it.start_pc), usize::from(it.line_number)))
+        .sorted()
+        .collect();
+    let document: Option<Rc<str>> = method.class.document().map(Into::into);
+    let locate =
+        |this: &mut MethodTranslator<'_, '_, '_>, offset: usize, text: &dyn Fn() -> String| {
+            if method.class.is_users {
+                let line = lines.get(lines.partition_point(|it| it.0 <= offset).saturating_sub(1));
+                let span = document.clone().zip(line).map(|(document, &(_, line))| Span {
+                    document,
+                    start: (line, 1),
+                    end: (line, 1),
+                });
+                this.code.origin = this.program.work.program.add_site(text(), span);
+                this.program.work.move_to(this.code.origin);
+            }
+        };
+    locate(&mut this, 0, &String::new);
+    this.enter(has_this)?;
+    this.goto(0)?;
+    let handlers: HashSet<_> =
+        data.exception_table.iter().map(|it| usize::from(it.handler_pc)).collect();
+    let starts: HashSet<_> = opcodes
+        .iter()
+        .flat_map(|(offset, opcode)| {
+            jumps(opcode).into_iter().map(|it| offset.wrapping_add_signed(it as isize))
+        })
+        .collect();
+    while let Some(start) = this.next_start()? {
+        let first = opcodes
+            .binary_search_by_key(&start, |it| it.0)
+            .map_err(|_| Error::damaged("a method jumps to where no instruction starts"))?;
+        if handlers.contains(&start) {
+            let exception = this.code.load(caught);
+            this.push(exception, "")?;
+        }
+        for (index, (offset, opcode)) in opcodes.iter().enumerate().skip(first) {
+            let next = opcodes.get(index + 1).map_or(data.code.len(), |it| it.0);
+            locate(&mut this, *offset, &|| show(opcode));
+            this.code.handler = this.handler_at(*offset)?;
+            let goes_on = this.execute(opcode, *offset, next)?;
+            Worklist::<Task<'_>>::check(&this.code)?;
+            if goes_on && (starts.contains(&next) || next == data.code.len()) {
+                this.goto(next)?;
+            }
+            if !goes_on || starts.contains(&next) {
+                break;
+            }
+        }
+    }
+    Ok(this.code)
+}
+
+fn jumps(opcode: &Opcode<'_>) -> Vec<i32> {
+    use Opcode::*;
+    match opcode {
+        Goto(to) | Ifnull(to) | Ifnonnull(to) | IfAcmpeq(to) | IfAcmpne(to) => vec![*to],
+        Ifeq(to) | Ifne(to) | Iflt(to) | Ifle(to) | Ifgt(to) | Ifge(to) => vec![*to],
+        IfIcmpeq(to) | IfIcmpne(to) | IfIcmplt(to) | IfIcmple(to) | IfIcmpgt(to) | IfIcmpge(to) => {
+            vec![*to]
+        }
+        Tableswitch(table) => table.jumps.iter().copied().chain([table.default]).collect(),
+        Lookupswitch(table) => {
+            table.match_offsets.iter().map(|it| it.1).chain([table.default]).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn show(opcode: &Opcode<'_>) -> String {
+    use Opcode::*;
+    let full = format!("{opcode:?}");
+    let (name, rest) = full.split_once('(').unwrap_or((&full, ""));
+    let operand = match opcode {
+        Getfield(it)
+        | Putfield(it)
+        | Getstatic(it)
+        | Putstatic(it)
+        | Invokestatic(it)
+        | Invokevirtual(it)
+        | Invokespecial(it)
+        | Invokeinterface(it, _) => &it.name_and_type.name,
+        Invokedynamic(it) => &it.name_and_type.name,
+        _ if rest.contains('{') => "",
+        _ => rest.rsplit('(').next().unwrap_or_default().trim_end_matches(')'),
+    };
+    format!("{} {operand}", name.to_lowercase()).trim_end().into()
+}
+
+impl MethodTranslator<'_, '_, '_> {
+    fn enter(&mut self, has_this: bool) -> Result<()> {
+        let (classes, method) = (self.program.classes, self.method);
+        let (params, result) = split_descriptor(method.descriptor);
+        let this = has_this.then(|| ("this".to_owned(), ParameterType::Any));
+        let parameters: Vec<_> =
+            this.into_iter().chain(named_parameters(classes, method)?).collect();
+        let mut slot = u16::from(self.makes_item);
+        for (index, descriptor) in has_this.then_some("").into_iter().chain(params).enumerate() {
+            let variable = self.code.function.new_variable();
+            self.code.function.variables[variable.0] =
+                Variable { label: Some(parameters[index].clone()), parameter: Some(index) };
+            self.locals.insert(slot, (variable, descriptor.into()));
+            slot = slot.saturating_add(1 + u16::from(descriptor == "J"));
+        }
+        let (owner, name, result) =
+            (method.class.show(), method.info.name.to_string(), abi_type(classes, result)?);
+        self.code.function.source =
+            method.class.is_users.then_some(Source { owner, method: name, result });
+        Ok(())
+    }
+
+    pub fn local(&mut self, slot: u16) -> &mut (Var, Rc<str>) {
+        self.locals.entry(slot).or_insert_with(|| {
+            let (variable, names) =
+                (self.code.function.new_variable(), local_names(self.method, slot.into()));
+            let kind = names
+                .iter()
+                .map(|it| abi_type(self.program.classes, &it.1).ok())
+                .all_equal_value()
+                .ok()
+                .flatten();
+            let name = names.iter().map(|it| it.0).unique().join("/");
+            self.code.function.variables[variable.0].label =
+                (!name.is_empty()).then(|| (name, kind.unwrap_or(ParameterType::Any)));
+            (variable, "".into())
+        })
+    }
+
+    pub fn push(&mut self, value: Value, descriptor: &str) -> Result<()> {
+        if matches!(descriptor, "F" | "D") {
+            fail!("{NO_FLOATS}");
+        }
+        self.stack.push(Entry::Item(value, descriptor.into()));
+        Ok(())
+    }
+
+    pub fn pop_entry(&mut self) -> Result<Entry> {
+        self.stack
+            .pop()
+            .ok_or_else(|| Error::damaged("an instruction takes more than is on the stack"))
+    }
+
+    pub fn pop(&mut self) -> Result<Value> {
+        self.pop_as("")
+    }
+
+    pub fn pop_as(&mut self, descriptor: &str) -> Result<Value> {
+        let entry = self.pop_entry()?;
+        self.value_as(&entry, descriptor)
+    }
+
+    /// Bytecode has integers for Booleans, which become Boolean items where they can be seen.
+    pub fn value_as(&mut self, entry: &Entry, descriptor: &str) -> Result<Value> {
+        Ok(match entry {
+            Entry::Item(value, known) if descriptor == "Z" && &**known != "Z" => {
+                self.code.with(Prim::NumNe, *value, 0)
+            }
+            Entry::Item(value, _) => *value,
+            Entry::Comparison(left, right) => {
+                let difference = self.code.value(Prim::Sub, &[*left, *right]);
+                self.code.value(Prim::Sign, &[difference])
+            }
+            Entry::Event(name) => fail!("the event {name} can only be fired, not passed around"),
+            Entry::Unmade(_) => return Err(Error::damaged("an object is used before it is made")),
+        })
+    }
+}
+
+impl Follower for MethodTranslator<'_, '_, '_> {
+    type Entry = Entry;
+
+    fn parts(&mut self) -> (&mut Builder, &mut Flow<Entry>, &mut Vec<Entry>) {
+        (&mut self.code, &mut self.flow, &mut self.stack)
+    }
+
+    fn merge(&mut self, entries: &[Entry], param: Value) -> Result<Entry> {
+        let known = entries.iter().map(Entry::descriptor).all_equal_value().unwrap_or_default();
+        Ok(Entry::Item(param, known.into()))
+    }
+
+    fn pass(&mut self, entry: &Entry, _: &Entry) -> Result<Value> {
+        self.value_as(entry, "")
+    }
+}

@@ -1,0 +1,43 @@
+//! The front end for JVM class files. As with neow3j, `int` and `long` are the machine's unbounded
+//! integers, since tokens keep their balances in them.
+
+mod annotations;
+mod calls;
+mod classes;
+mod contract;
+mod dynamic;
+mod handlers;
+mod instructions;
+mod method;
+mod program;
+
+use classes::Classes;
+use pila_neo_format::Dialect;
+
+use crate::{
+    Input,
+    error::{Result, fail},
+    front::contract::Contract,
+    library,
+};
+
+pub(crate) fn is_java(input: &Input) -> bool {
+    [classes::CLASS_MAGIC, classes::JAR_MAGIC].iter().any(|magic| input.bytes.starts_with(magic))
+        || [".class", ".jar"].iter().any(|ending| input.name.ends_with(ending))
+}
+
+/// Every contract in the class files and jars.
+pub(crate) fn translate(inputs: &[&Input], dialect: Dialect) -> Result<Vec<Contract>> {
+    let (library, mut files) = (classes::unpack("the devpack", library::DEVPACK)?, Vec::new());
+    for input in inputs {
+        files.extend(
+            classes::unpack(&input.name, &input.bytes).map_err(|error| error.about(&input.name))?,
+        );
+    }
+    let classes = Classes::parse(&library, &files)?;
+    let contracts = contract::classes(&classes);
+    if contracts.is_empty() {
+        fail!("there is no contract in it: a public class with a public static method");
+    }
+    contracts.into_iter().map(|class| program::contract(&classes, class, dialect)).collect()
+}

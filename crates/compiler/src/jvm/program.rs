@@ -1,0 +1,326 @@
+//! Translates what a contract's public methods can reach.
+
+use std::collections::HashMap;
+
+use cafebabe::{
+    FieldInfo, MethodAccessFlags, attributes::AttributeData, constant_pool::LiteralConstant,
+};
+use pila_neo_format::{Dialect, ItemType};
+
+use super::{
+    classes::{Class, Classes, Method, OBJECT, plain, split_descriptor},
+    contract::{abi_type, describe},
+    dynamic::Lambda,
+    method,
+};
+use crate::{
+    error::{Result, fail},
+    front::{
+        NO_FLOATS,
+        contract::{Contract, Description},
+        discoveries::Discoveries,
+        dispatch::{self, Dispatch, Tag},
+        worklist::Worklist,
+    },
+    ir::{Builder, Const, Exit, FunctionId, Static, StaticId, Value},
+};
+
+/// A call as bytecode has it: the receiver's declared class, and the method's name and descriptor.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Selector {
+    pub class: String,
+    pub name: String,
+    pub descriptor: String,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Task<'a> {
+    Entry(Method<'a>),
+    Method(Method<'a>),
+    Virtual(Selector),
+    /// Whether an item is an object of this class.
+    Test(String),
+    /// The one method of a lambda's class.
+    Lambda(String),
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Discovery {
+    Tagged(String),
+    /// Exceptions are told apart by their class.
+    TestsExceptions,
+    Catches,
+    /// An exception may hold more than its message.
+    RichExceptions,
+    CatchesBadIndex,
+}
+
+pub(super) struct Translator<'a, 'd> {
+    pub classes: &'a Classes<'a>,
+    pub description: Description,
+    pub work: Worklist<Task<'a>>,
+    pub discoveries: &'d mut Discoveries<Discovery>,
+    /// By the names that we give their classes.
+    pub lambdas: HashMap<String, Lambda>,
+    statics: HashMap<(&'a str, &'a str), StaticId>,
+    groups: HashMap<&'a str, usize>,
+    /// The classes that have objects, each with its supertypes.
+    instantiated: Vec<(String, Vec<String>)>,
+    /// What depends on all of those, and so is written last.
+    put_off: Vec<(FunctionId, Task<'a>)>,
+}
+
+pub(super) fn contract<'a>(
+    classes: &'a Classes<'a>,
+    class: &'a Class<'a>,
+    dialect: Dialect,
+) -> Result<Contract> {
+    let (description, exports) = describe(classes, class)?;
+    description.check_methods().map_err(|error| error.about(&description.name))?;
+    let mut contract = Discoveries::settle(|discoveries| {
+        let (lambdas, statics, groups, instantiated, put_off) = Default::default();
+        let (description, work) = (description.clone(), Worklist::new(dialect));
+        let mut this = Translator {
+            classes,
+            description,
+            work,
+            discoveries,
+            lambdas,
+            statics,
+            groups,
+            instantiated,
+            put_off,
+        };
+        this.run(class, &exports).map_err(|error| this.work.locate(error))?;
+        Ok(Contract { program: this.work.program, description: this.description })
+    })?;
+    if dialect == Dialect::Legacy {
+        contract.add_main();
+    }
+    Ok(contract)
+}
+
+pub(super) fn constant(literal: &LiteralConstant<'_>) -> Result<Const> {
+    Ok(match literal {
+        LiteralConstant::Integer(number) => (*number).into(),
+        LiteralConstant::Long(number) => i128::from(*number).into(),
+        LiteralConstant::String(text) => (**text).into(),
+        LiteralConstant::StringBytes(_) => fail!(
+            "a string has half of a surrogate pair, which UTF-8 cannot hold; use a byte array"
+        ),
+        LiteralConstant::Float(_) | LiteralConstant::Double(_) => fail!("{NO_FLOATS}"),
+    })
+}
+
+/// The type of item that the default of a field or an element is.
+pub(super) fn item_type(descriptor: &str) -> ItemType {
+    match descriptor {
+        "Z" => ItemType::Boolean,
+        "B" | "C" | "S" | "I" | "J" => ItemType::Integer,
+        _ => ItemType::Any,
+    }
+}
+
+impl<'a> Translator<'a, '_> {
+    fn run(&mut self, class: &'a Class<'a>, exports: &[Method<'a>]) -> Result<()> {
+        self.group(class)?;
+        for &method in exports {
+            let entry = self.require(Task::Entry(method))?;
+            self.work.program.entries.push(entry);
+        }
+        let mut settled = None;
+        while settled.replace(self.work.program.functions.len())
+            != Some(self.work.program.functions.len())
+        {
+            while let Some((id, task)) = self.work.take() {
+                let code = match task {
+                    Task::Method(method) if method.code().is_some() && !self.is_given(method) => {
+                        method::translate(self, method)?
+                    }
+                    Task::Entry(method) | Task::Method(method) => self.write_forwarder(method)?,
+                    Task::Lambda(class) => self.write_lambda(&class)?,
+                    Task::Virtual(_) | Task::Test(_) => {
+                        self.put_off.push((id, task));
+                        continue;
+                    }
+                };
+                self.work.define(id, code)?;
+            }
+            // Writing these may require more methods, and those may make more classes.
+            for (id, task) in self.put_off.clone() {
+                self.work.position = Some((id, Default::default()));
+                let code = self.write_dispatcher(&task)?;
+                self.work.define(id, code)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn require(&mut self, task: Task<'a>) -> Result<FunctionId> {
+        self.work.require(task.clone(), || match task {
+            Task::Entry(method) | Task::Method(method) => method.show(),
+            Task::Virtual(Selector { class, name, .. }) => {
+                format!("{}.{name}", class.replace('/', "."))
+            }
+            Task::Test(class) => format!("instanceof {}", class.replace('/', ".")),
+            Task::Lambda(_) => "a lambda".into(),
+        })
+    }
+
+    fn write_forwarder(&mut self, method: Method<'a>) -> Result<Builder> {
+        let (params, result) = split_descriptor(method.descriptor);
+        let mut code = self.work.builder(
+            params.len() + usize::from(!method.is(MethodAccessFlags::STATIC)),
+            result != "V",
+        );
+        let args = code.params();
+        let result = self.call(&mut code, method, &args)?;
+        code.exit(Exit::Return(result));
+        Ok(code)
+    }
+
+    fn write_dispatcher(&mut self, task: &Task<'a>) -> Result<Builder> {
+        let (Task::Test(of) | Task::Virtual(Selector { class: of, .. })) = task else {
+            unreachable!("nothing else is put off")
+        };
+        let subtypes = self.instantiated.iter().filter(|it| it.1.contains(of) || of == OBJECT);
+        let subtypes: Vec<_> = subtypes.map(|it| it.0.clone()).collect();
+        let Task::Virtual(selector) = task else {
+            let mut code = self.work.builder(1, true);
+            dispatch::write_test(
+                &mut code,
+                &subtypes.iter().map(|it| self.give_tag(it)).collect::<Result<Vec<_>>>()?,
+            );
+            return Ok(code);
+        };
+        let mut targets = Vec::new();
+        for class in subtypes {
+            targets.extend(self.target(&class, selector)?.map(|function| (function, class)));
+        }
+        let is_open = [OBJECT, "java/lang/Throwable", "java/lang/Exception"].contains(&&of[..]);
+        let is_concrete =
+            self.classes.get(of).is_ok_and(|it| !it.is(cafebabe::ClassAccessFlags::ABSTRACT));
+        let default = if is_concrete { self.target(of, selector)? } else { None };
+        let dispatch = Dispatch::new(default, is_open, targets);
+        let tags = dispatch
+            .tagged()
+            .map(|class| Ok((class, self.give_tag(class)?)))
+            .collect::<Result<HashMap<_, _>>>()?;
+        let (params, result) = split_descriptor(&selector.descriptor);
+        let mut code = self.work.builder(params.len() + 1, result != "V");
+        dispatch.write(&mut code, |class| tags[class]);
+        Ok(code)
+    }
+
+    fn target(
+        &mut self,
+        class: &str,
+        Selector { name, descriptor, .. }: &Selector,
+    ) -> Result<Option<FunctionId>> {
+        let lambda = self.lambdas.get(class);
+        let method =
+            self.classes.find_method(lambda.map_or(class, |it| &it.interface), name, descriptor);
+        match method.filter(|it| !it.is(MethodAccessFlags::ABSTRACT)) {
+            Some(method) => self.require(Task::Method(method)).map(Some),
+            None if lambda.is_some_and(|it| it.name == *name) => {
+                self.require(Task::Lambda(class.into())).map(Some)
+            }
+            None if lambda.is_some() => Err(super::classes::unavailable(&format!(
+                "{}.{name}",
+                lambda.map_or(class, |it| &it.interface)
+            ))),
+            None => Ok(None),
+        }
+    }
+
+    fn tag(&self, class: &str) -> Result<Tag> {
+        let count = self
+            .lambdas
+            .get(class)
+            .map_or_else(|| self.classes.layout(class).map(|it| it.len()), |it| Ok(it.captures))?;
+        Ok(Tag::new(class, count))
+    }
+
+    fn give_tag(&mut self, class: &str) -> Result<Tag> {
+        self.discoveries.add(Discovery::Tagged(class.into()));
+        self.tag(class)
+    }
+
+    /// A new object with these fields.
+    pub fn pack(
+        &mut self,
+        code: &mut Builder,
+        class: &str,
+        mut fields: Vec<Value>,
+    ) -> Result<Value> {
+        if self.instantiated.iter().all(|it| it.0 != class) {
+            let supertypes =
+                self.classes.supertypes(self.lambdas.get(class).map_or(class, |it| &it.interface));
+            self.instantiated.push((class.into(), supertypes));
+        }
+        if self.discoveries.has(Discovery::Tagged(class.into())) {
+            fields.push(code.constant(self.tag(class)?.number));
+        }
+        Ok(code.array(&fields))
+    }
+
+    /// A new object with its fields at their defaults.
+    pub fn allocate(&mut self, code: &mut Builder, class: &str) -> Result<Value> {
+        if self.classes.get(class)?.is_users
+            && self.classes.is_subtype(class, "java/lang/Throwable")
+        {
+            self.discoveries.add(Discovery::RichExceptions);
+        }
+        let default = |field: &FieldInfo<'_>| {
+            code.constant(Const::default_of(item_type(&field.descriptor.to_string())))
+        };
+        let fields = self.classes.layout(class)?.into_iter().map(default).collect();
+        self.pack(code, class, fields)
+    }
+
+    /// Whether what is thrown is the exception's object. Else it is the message, as with neow3j.
+    pub fn throws_objects(&mut self) -> bool {
+        let discoveries = &mut self.discoveries;
+        discoveries.has(Discovery::TestsExceptions)
+            || (discoveries.has(Discovery::RichExceptions) && discoveries.has(Discovery::Catches))
+    }
+
+    fn group(&mut self, class: &'a Class<'a>) -> Result<usize> {
+        if !self.groups.contains_key(&class.name[..]) {
+            let initializer = class
+                .method("<clinit>", "()V")
+                .map(|it| self.require(Task::Method(it)))
+                .transpose()?;
+            self.groups.insert(&class.name, self.work.program.initializers.len());
+            self.work.program.initializers.push(Vec::from_iter(initializer));
+        }
+        Ok(self.groups[&class.name[..]])
+    }
+
+    pub fn static_of(
+        &mut self,
+        class: &'a Class<'a>,
+        field: &'a FieldInfo<'a>,
+    ) -> Result<StaticId> {
+        if let Some(&id) = self.statics.get(&(&class.name[..], &field.name[..])) {
+            return Ok(id);
+        }
+        let descriptor = plain(&field.descriptor);
+        let given = field.attributes.iter().find_map(|it| {
+            if let AttributeData::ConstantValue(value) = &it.data { Some(value) } else { None }
+        });
+        let default = match given.map(constant).transpose()? {
+            Some(number) if descriptor == "Z" => (number.as_truth() == Some(true)).into(),
+            other => other.unwrap_or(Const::default_of(item_type(&descriptor))),
+        };
+        let (label, group) = (
+            Some((field.name.to_string(), abi_type(self.classes, &descriptor)?)),
+            self.group(class)?,
+        );
+        self.work.program.statics.push(Static { label, default, group });
+        Ok(*self
+            .statics
+            .entry((&class.name, &field.name))
+            .or_insert(StaticId(self.work.program.statics.len() - 1)))
+    }
+}

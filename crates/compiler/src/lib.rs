@@ -1,0 +1,82 @@
+//! An optimising compiler from .NET assemblies and JVM class files to NeoVM, for N3 and for Legacy.
+//!
+//! It runs no other program and reads no file: [`compile`] takes bytes and gives bytes.
+
+mod back;
+mod dotnet;
+mod error;
+mod front;
+mod ir;
+mod jvm;
+pub mod library;
+mod opt;
+mod output;
+
+pub use error::{Call, Error};
+pub use output::{Contract, Interface, Line, ListedFunction};
+use pila_neo_format::Dialect;
+
+/// A file to compile: an assembly, a class file or a jar, as its first bytes tell.
+#[derive(Clone, Debug, Default)]
+pub struct Input {
+    /// For messages.
+    pub name: String,
+    /// The file's contents.
+    pub bytes: Vec<u8>,
+    /// An assembly's portable PDB.
+    pub symbols: Option<Vec<u8>>,
+}
+
+/// How to compile.
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    /// The machine that is to run the contracts.
+    pub target: Dialect,
+    /// If not, each method keeps its lines in order and, on N3, its variables in slots, for debuggers.
+    pub optimize: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { target: Dialect::N3, optimize: true }
+    }
+}
+
+/// What came of compiling.
+#[derive(Clone, Debug)]
+pub struct Output {
+    /// At least one.
+    pub contracts: Vec<Contract>,
+    /// What was set aside, and why.
+    pub warnings: Vec<String>,
+}
+
+/// Compiles every contract in `inputs`, which may use each other. The same input always gives the
+/// same bytes.
+pub fn compile(inputs: &[Input], options: Options) -> Result<Output, Error> {
+    let (java, dotnet): (Vec<_>, Vec<_>) = inputs.iter().partition(|input| jvm::is_java(input));
+    let (mut contracts, mut warnings) = (Vec::new(), Vec::new());
+    if !dotnet.is_empty() || java.is_empty() {
+        contracts.extend(dotnet::translate(&dotnet, options.target, &mut warnings)?);
+    }
+    if !java.is_empty() {
+        contracts.extend(jvm::translate(&java, options.target)?);
+    }
+    let finish = |mut contract: front::contract::Contract| {
+        let program = &mut contract.program;
+        program.verify().map_err(Error::damaged)?;
+        if options.optimize {
+            opt::optimize(program)
+        } else {
+            opt::keep_source(program)
+        }
+        program.verify().map_err(|fault| {
+            Error::new(format!("pila has a bug, which we would like to hear of: {fault}"))
+        })?;
+        let script = back::assemble(program, options.optimize);
+        script
+            .and_then(|script| output::package(&contract, &script))
+            .map_err(|error| error.about(&contract.description.name))
+    };
+    Ok(Output { contracts: contracts.into_iter().map(finish).collect::<Result<_, _>>()?, warnings })
+}

@@ -1,0 +1,187 @@
+//! Has each entry set up the statics that it needs, and no others. There is no `_initialize`,
+//! which would run before every call.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use pila_neo_format::{Dialect, ItemType};
+
+use super::{
+    ssa,
+    statics::{Usage, only_sets_statics, set_before_read},
+};
+use crate::ir::{
+    Const, Exit, Function, FunctionId, Inst, Op, Origin, Prim, Program, StaticId, postorder,
+};
+
+struct Initializer {
+    id: FunctionId,
+    usage: Usage,
+    only_sets_statics: bool,
+}
+
+fn prepend(function: &mut Function, insts: impl IntoIterator<Item = Inst>) {
+    function.blocks[0].insts.splice(..0, insts);
+}
+
+fn step(op: Op, args: Vec<crate::ir::Value>) -> Inst {
+    Inst::new(op, args, None, Origin::default())
+}
+
+/// Starts each entry with the initializers of the types that it uses, unless they can be spared.
+pub(super) fn call_initializers(program: &mut Program, spares: bool) {
+    let describe = |&id: &FunctionId| Initializer {
+        id,
+        usage: Usage::of(program, [id]),
+        only_sets_statics: spares && only_sets_statics(program, &program.functions[id.0]),
+    };
+    let groups: Vec<Vec<_>> =
+        program.initializers.iter().map(|it| it.iter().map(describe).collect()).collect();
+    let set: BTreeSet<_> = program
+        .initializers
+        .iter()
+        .flat_map(|it| set_before_read(program, it))
+        .map(|it| it.0)
+        .collect();
+    for entry in program.entries.clone() {
+        let (calls, reads) = needed(program, &groups, entry);
+        let function = &mut program.functions[entry.0];
+        prepend(function, calls.into_iter().map(|id| step(Op::Call(id), Vec::new())));
+        let defaults = reads.iter().map(|&id| (id, &program.statics[id.0].default));
+        let defaults =
+            defaults.filter(|(id, default)| **default != Const::Null && !set.contains(id));
+        let stores: Vec<_> = defaults
+            .map(|(id, it)| step(Op::StoreStatic(id), vec![function.intern(it.clone())]))
+            .collect();
+        prepend(function, stores);
+    }
+    program.initializers.clear();
+}
+
+/// The initializers that `entry` needs, in order, and the statics that it and they read.
+fn needed(
+    program: &Program,
+    groups: &[Vec<Initializer>],
+    entry: FunctionId,
+) -> (Vec<FunctionId>, BTreeSet<StaticId>) {
+    let group_of = |id: StaticId| program.statics[id.0].group;
+    let own = Usage::of(program, [entry]);
+    let (mut usage, mut chosen) = (own.clone(), BTreeSet::new());
+    // The first group is the contract's own, which counts as used by every entry.
+    let roots: BTreeSet<_> =
+        own.all().map(group_of).chain((!groups.is_empty()).then_some(0)).collect();
+    let (mut touched, mut is_growing) = (roots.clone(), true);
+    while std::mem::take(&mut is_growing) {
+        for it in touched.clone().into_iter().flat_map(|group| groups[group].iter().rev()) {
+            let is_needed = !it.only_sets_statics || !it.usage.writes.is_disjoint(&usage.reads);
+            if is_needed && chosen.insert(it.id) {
+                usage.reads.extend(&it.usage.reads);
+                touched.extend(it.usage.all().map(group_of));
+                is_growing = true;
+            }
+        }
+    }
+    let chosen_of = |group: usize| groups[group].iter().filter(|it| chosen.contains(&it.id));
+    let order = postorder(roots, |group| {
+        chosen_of(group).flat_map(|it| it.usage.all()).map(group_of).collect()
+    });
+    (order.into_iter().flat_map(chosen_of).map(|it| it.id).collect(), usage.reads)
+}
+
+/// Turns the statics that only an entry's own code uses into values, and drops stores that are
+/// never read.
+pub(super) fn localize(program: &mut Program) {
+    for entry in program.entries.clone() {
+        let shared: BTreeSet<_> =
+            Usage::of(program, program.functions[entry.0].callees()).all().collect();
+        let (function, mut variables) = (&mut program.functions[entry.0], BTreeMap::new());
+        let mut blocks = std::mem::take(&mut function.blocks);
+        for inst in blocks.iter_mut().flat_map(|block| &mut block.insts) {
+            let mut variable =
+                |id: StaticId| *variables.entry(id).or_insert_with(|| function.new_variable());
+            match inst.op {
+                Op::LoadStatic(id) if !shared.contains(&id) => inst.op = Op::Load(variable(id)),
+                Op::StoreStatic(id) if !shared.contains(&id) => inst.op = Op::Store(variable(id)),
+                _ => {}
+            }
+        }
+        function.blocks = blocks;
+        ssa::promote(function);
+    }
+    let read = Usage::of(program, program.entries.clone()).reads;
+    for block in program.functions.iter_mut().flat_map(|function| &mut function.blocks) {
+        block.insts.retain(|inst| !matches!(inst.op, Op::StoreStatic(id) if !read.contains(&id)));
+    }
+}
+
+/// Numbers the statics that are left, and has the entries that use any make room for them.
+pub(super) fn reserve_statics(program: &mut Program) {
+    let used: Vec<_> = Usage::of(program, program.entries.clone()).all().collect();
+    program.statics = used.iter().map(|id| program.statics[id.0].clone()).collect();
+    let reachable = program.reachable();
+    for id in &reachable {
+        for inst in program.functions[id.0].blocks.iter_mut().flat_map(|block| &mut block.insts) {
+            if let Op::LoadStatic(id) | Op::StoreStatic(id) = &mut inst.op {
+                *id = StaticId(used.partition_point(|it| it < id));
+            }
+        }
+    }
+    if program.dialect == Dialect::Legacy {
+        return pass_statics(program, &reachable);
+    }
+    for entry in program.entries.clone() {
+        let count = Usage::of(program, [entry]).all().last().map(|last| last.0 + 1);
+        prepend(
+            &mut program.functions[entry.0],
+            count.map(|count| step(Op::ReserveStatics(count), Vec::new())),
+        );
+    }
+}
+
+/// Legacy has no slots, so its statics are an array that goes to every function that needs it.
+fn pass_statics(program: &mut Program, reachable: &[FunctionId]) {
+    let takers: BTreeSet<_> = reachable
+        .iter()
+        .copied()
+        .filter(|&id| Usage::of(program, [id]).all().next().is_some())
+        .collect();
+    for id in &takers {
+        let function = &mut program.functions[id.0];
+        let (array, mut blocks) = (function.new_value(), std::mem::take(&mut function.blocks));
+        for inst in blocks.iter_mut().flat_map(|block| &mut block.insts) {
+            let (prim, index) = match inst.op {
+                Op::LoadStatic(id) => (Prim::PickItem, id.0),
+                Op::StoreStatic(id) => (Prim::SetItem, id.0),
+                Op::Call(callee) if takers.contains(&callee) => {
+                    inst.args.push(array);
+                    continue;
+                }
+                _ => continue,
+            };
+            inst.op = prim.into();
+            inst.args.splice(..0, [array, function.intern(index)]);
+        }
+        function.blocks = blocks;
+        if program.entries.contains(id) {
+            let length = vec![function.intern(program.statics.len())];
+            prepend(
+                function,
+                [Inst::new(Op::NewArray(ItemType::Any), length, Some(array), Origin::default())],
+            );
+        } else {
+            function.blocks[0].params.push(array);
+        }
+    }
+}
+
+/// Lets callers start in the method itself, where the entry only passes its arguments on.
+pub(super) fn skip_forwarders(program: &mut Program) {
+    for entry in &mut program.entries {
+        if let [block] = &program.functions[entry.0].blocks[..]
+            && let [Inst { op: Op::Call(method), args, result, .. }] = &block.insts[..]
+            && *args == block.params
+            && matches!(block.exit, Exit::Return(returned) if returned == *result)
+        {
+            *entry = *method;
+        }
+    }
+}

@@ -1,0 +1,252 @@
+//! Keeps an object's fields in values until it escapes, and only then makes it, with one `PACK`.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use super::ssa;
+use crate::ir::{Aliases, BlockId, Dominators, Exit, Function, Inst, Op, Prim, Value, Var};
+
+/// A block, and an index in it: its exit comes after its last instruction.
+type Position = (BlockId, usize);
+
+#[derive(Clone, Copy)]
+enum Access {
+    Get(usize),
+    Set(usize),
+    Size,
+}
+
+fn access(function: &Function, inst: &Inst, length: usize) -> Option<Access> {
+    let index =
+        || usize::try_from(function.small_constant(inst.args[1])?).ok().filter(|&it| it < length);
+    match inst.op {
+        Op::Prim(Prim::PickItem) => index().map(Access::Get),
+        Op::Prim(Prim::SetItem) => index().map(Access::Set),
+        Op::Prim(Prim::Size) => Some(Access::Size),
+        _ => None,
+    }
+}
+
+struct Object {
+    pack: Inst,
+    made_at: Position,
+    accesses: Vec<(Position, Access)>,
+    escapes: Vec<Position>,
+}
+
+enum Change {
+    Scatter(Vec<Var>),
+    Access(Vec<Var>, Access),
+}
+
+/// Whether it changed anything.
+pub(super) fn run(function: &mut Function) -> bool {
+    let objects = survey(function);
+    let dominators = Dominators::new(function);
+    let (mut changes, mut gatherings) = (HashMap::new(), HashMap::<Position, Vec<_>>::new());
+    for object in objects.into_values().filter(|object| !object.accesses.is_empty()) {
+        let point = gathering_point(function, &dominators, &object);
+        let is_before = |at: Position| point.is_none_or(|point| !is_after(&dominators, point, at));
+        let early: Vec<_> = object.accesses.iter().filter(|it| is_before(it.0)).collect();
+        if early.is_empty() {
+            continue;
+        }
+        let fields: Vec<_> = object.pack.args.iter().map(|_| function.new_variable()).collect();
+        for &&(at, access) in &early {
+            let needed = match access {
+                Access::Get(index) | Access::Set(index) => vec![fields[index]],
+                Access::Size => fields.clone(),
+            };
+            changes.insert(at, Change::Access(needed, access));
+        }
+        changes.insert(object.made_at, Change::Scatter(fields.clone()));
+        point.into_iter().for_each(|it| {
+            gatherings.entry(it).or_default().push((object.pack.clone(), fields.clone()))
+        });
+    }
+    if changes.is_empty() {
+        return false;
+    }
+    rewrite(function, &changes, gatherings);
+    ssa::promote(function);
+    true
+}
+
+fn survey(function: &Function) -> BTreeMap<Value, Object> {
+    let mut objects = BTreeMap::<Value, Object>::new();
+    for (id, block) in function.blocks.iter().enumerate() {
+        for (index, inst) in block.insts.iter().enumerate() {
+            let at = (BlockId(id), index);
+            for (position, arg) in inst.args.iter().enumerate() {
+                let Some(object) = objects.get_mut(arg) else { continue };
+                match access(function, inst, object.pack.args.len()).filter(|_| position == 0) {
+                    Some(access) => object.accesses.push((at, access)),
+                    None => object.escapes.push(at),
+                }
+            }
+            if let (Op::Pack(_), Some(result)) = (&inst.op, inst.result) {
+                let (accesses, escapes) = Default::default();
+                objects
+                    .insert(result, Object { pack: inst.clone(), made_at: at, accesses, escapes });
+            }
+        }
+        for value in block.exit.uses() {
+            objects
+                .entry(value)
+                .and_modify(|object| object.escapes.push((BlockId(id), block.end())));
+        }
+    }
+    objects
+}
+
+fn is_after(dominators: &Dominators, point: Position, at: Position) -> bool {
+    if point.0 == at.0 { point.1 <= at.1 } else { dominators.dominates(point.0, at.0) }
+}
+
+/// The latest place to make the object: before every escape, passed at most once, and such that
+/// each access is always before it or always after. `None` if it never escapes.
+fn gathering_point(
+    function: &Function,
+    dominators: &Dominators,
+    object: &Object,
+) -> Option<Position> {
+    let home = object.made_at.0;
+    let mut block = object.escapes.iter().map(|at| at.0).reduce(|a, b| dominators.common(a, b))?;
+    while block != home {
+        let (mut seen, mut pending) = (HashSet::new(), vec![block]);
+        while let Some(id) = pending.pop() {
+            let next = function.blocks[id.0].exit.targets().iter().map(|target| target.block);
+            pending.extend(
+                next.filter(|&it| dominators.dominates(home, it) && it != home && seen.insert(it)),
+            );
+        }
+        let is_mixed = |at: Position| seen.contains(&at.0) && !dominators.dominates(block, at.0);
+        if !seen.contains(&block) && !object.accesses.iter().any(|access| is_mixed(access.0)) {
+            break;
+        }
+        block = dominators.parent(block);
+    }
+    let first = object.escapes.iter().filter(|at| at.0 == block).map(|at| at.1).min();
+    Some((block, first.unwrap_or(function.blocks[block.0].end())))
+}
+
+fn rewrite(
+    function: &mut Function,
+    changes: &HashMap<Position, Change>,
+    mut gatherings: HashMap<Position, Vec<(Inst, Vec<Var>)>>,
+) {
+    let mut aliases = Aliases::default();
+    for id in 0..function.blocks.len() {
+        let (old, mut new) = (std::mem::take(&mut function.blocks[id].insts), Vec::new());
+        for (index, inst) in old.into_iter().map(Some).chain([None]).enumerate() {
+            for (mut pack, fields) in gatherings.remove(&(BlockId(id), index)).unwrap_or_default() {
+                for (arg, field) in pack.args.iter_mut().zip(fields) {
+                    *arg = function.new_value();
+                    new.push(Inst::new(Op::Load(field), Vec::new(), Some(*arg), pack.origin));
+                }
+                new.push(pack);
+            }
+            let Some(inst) = inst else { break };
+            let store = |field: Var, value: Value| {
+                Inst::new(Op::Store(field), vec![value], None, inst.origin)
+            };
+            match changes.get(&(BlockId(id), index)) {
+                None => new.push(inst),
+                Some(Change::Scatter(fields)) => {
+                    new.extend(fields.iter().zip(&inst.args).map(|(&it, &arg)| store(it, arg)))
+                }
+                Some(Change::Access(field, Access::Set(_))) => {
+                    new.push(store(field[0], inst.args[2]))
+                }
+                Some(Change::Access(field, Access::Get(_))) => {
+                    new.push(Inst::new(Op::Load(field[0]), Vec::new(), inst.result, inst.origin));
+                }
+                Some(Change::Access(fields, Access::Size)) => {
+                    inst.result
+                        .inspect(|&result| aliases.add(result, function.intern(fields.len())));
+                }
+            }
+        }
+        function.blocks[id].insts = new;
+    }
+    function.substitute(&aliases);
+}
+
+/// Passes fields between blocks in place of the objects, where those are only read and returned.
+/// Whether it changed anything.
+pub(super) fn split_params(function: &mut Function) -> bool {
+    let shapes = readable_webs(function);
+    let mut fields: HashMap<Value, Vec<Value>> = HashMap::new();
+    for param in function.blocks.iter().flat_map(|it| it.params.clone()).collect::<Vec<_>>() {
+        let Some((_, length)) = shapes.get(&param) else { continue };
+        fields.insert(param, (0..*length).map(|_| function.new_value()).collect());
+    }
+    if fields.is_empty() {
+        return false;
+    }
+    let packs = function
+        .insts()
+        .filter_map(|it| Some((it.result.filter(|it| shapes.contains_key(it))?, it.args.clone())));
+    let all: HashMap<_, _> = packs.chain(fields.clone()).collect();
+    let spread = |values: &[Value]| -> Vec<Value> {
+        values.iter().flat_map(|value| all.get(value).cloned().unwrap_or(vec![*value])).collect()
+    };
+    for block in &mut function.blocks {
+        // Each is made again at the top of its block, for the other pass to see through.
+        let packs = block.params.iter().filter_map(|param| {
+            Some(Inst::new(
+                shapes.get(param)?.0.clone(),
+                fields[param].clone(),
+                Some(*param),
+                block.exit_origin,
+            ))
+        });
+        block.insts.splice(..0, packs.collect::<Vec<_>>());
+        block.params = spread(&block.params);
+        block.exit.targets_mut().iter_mut().for_each(|target| target.args = spread(&target.args));
+    }
+    true
+}
+
+/// The values that flow into each other through edges, where all come from one shape of `PACK`.
+fn readable_webs(function: &Function) -> HashMap<Value, (Op, usize)> {
+    let (mut neighbours, mut is_exposed) = (HashMap::<Value, Vec<Value>>::new(), HashSet::new());
+    let (mut packs, mut params) = (HashMap::new(), HashSet::new());
+    for (id, block) in function.blocks.iter().enumerate() {
+        params.extend(block.params.iter().filter(|_| id > 0).copied());
+        for inst in &block.insts {
+            let is_read =
+                matches!(access(function, inst, usize::MAX), Some(Access::Get(_) | Access::Size));
+            if !is_read && !matches!(inst.op, Op::Prim(Prim::IsNull | Prim::Assert) | Op::IsType(_))
+            {
+                is_exposed.extend(inst.args.iter().copied());
+            }
+            if let (Op::Pack(_), Some(result), 0..=8) = (&inst.op, inst.result, inst.args.len()) {
+                packs.insert(result, (inst.op.clone(), inst.args.len()));
+            }
+        }
+        is_exposed.extend(block.exit.operand().filter(|_| !matches!(block.exit, Exit::Return(_))));
+        for target in block.exit.targets() {
+            for (&param, &arg) in function.blocks[target.block.0].params.iter().zip(&target.args) {
+                neighbours.entry(param).or_default().push(arg);
+                neighbours.entry(arg).or_default().push(param);
+            }
+        }
+    }
+    let (mut shapes, mut seen) = (HashMap::new(), HashSet::new());
+    for (&start, shape) in packs.iter().filter(|pack| neighbours.contains_key(pack.0)) {
+        let mut web = Vec::from_iter(seen.insert(start).then_some(start));
+        let mut next = 0;
+        while let Some(&value) = web.get(next) {
+            web.extend(neighbours[&value].iter().filter(|&&it| seen.insert(it)));
+            next += 1;
+        }
+        let fits = |value| {
+            !is_exposed.contains(value)
+                && (params.contains(value) || packs.get(value) == Some(shape))
+        };
+        if web.iter().all(fits) {
+            shapes.extend(web.into_iter().map(|value| (value, shape.clone())));
+        }
+    }
+    shapes
+}

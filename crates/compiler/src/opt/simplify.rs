@@ -1,0 +1,309 @@
+//! Rewrites single instructions: constants, identities, what the facts decide, and repeats.
+
+use std::collections::HashMap;
+
+use pila_neo_format::{Dialect, Hash, ItemType, MethodToken};
+
+use super::{
+    facts::{Fact, Facts, Kinds},
+    range::Range,
+};
+use crate::ir::{
+    Aliases, BlockId, Const, Exit, External, Function, Inst, Op, Prim, Value, fold, patch_buffer,
+};
+
+enum Outcome {
+    Same,
+    Rewritten,
+    /// The instruction goes, and its result is this.
+    Is(Value),
+}
+
+/// Reads give the same result only within one epoch: a run of code without a write or a join.
+#[derive(Clone, Copy, Default)]
+struct Epochs {
+    items: usize,
+    statics: usize,
+}
+
+struct Simplifier<'a> {
+    function: &'a mut Function,
+    dialect: Dialect,
+    facts: Facts,
+    aliases: Aliases,
+    definitions: HashMap<Value, (Op, Vec<Value>)>,
+    known: HashMap<(Op, Vec<Value>, usize), (BlockId, Value)>,
+    last_epoch: usize,
+    block: BlockId,
+    /// The block's instructions so far.
+    kept: Vec<Inst>,
+    has_changed: bool,
+}
+
+/// Whether it changed anything.
+pub(super) fn run(function: &mut Function, dialect: Dialect) -> bool {
+    let facts = Facts::new(function, dialect);
+    let (order, mut exits) =
+        (facts.dominators.preorder.clone(), vec![Epochs::default(); function.blocks.len()]);
+    let mut this = Simplifier {
+        function,
+        dialect,
+        facts,
+        aliases: Aliases::default(),
+        definitions: HashMap::new(),
+        known: HashMap::new(),
+        last_epoch: 0,
+        block: BlockId(0),
+        kept: Vec::new(),
+        has_changed: false,
+    };
+    for id in order {
+        let mut epochs = match this.facts.dominators.predecessors[id.0][..] {
+            [(from, index)]
+                if index == 0 || !matches!(this.function.blocks[from.0].exit, Exit::Guard(..)) =>
+            {
+                exits[from.0]
+            }
+            _ => Epochs { items: this.new_epoch(), statics: this.new_epoch() },
+        };
+        this.block = id;
+        for inst in std::mem::take(&mut this.function.blocks[id.0].insts) {
+            this.visit(inst, &mut epochs);
+        }
+        this.visit_exit();
+        (this.function.blocks[id.0].insts, exits[id.0]) = (std::mem::take(&mut this.kept), epochs);
+    }
+    this.function.substitute(&this.aliases);
+    this.has_changed
+}
+
+impl Simplifier<'_> {
+    fn new_epoch(&mut self) -> usize {
+        self.last_epoch += 1;
+        self.last_epoch
+    }
+
+    fn fact(&self, value: Value) -> Fact {
+        self.facts.at(value, self.block)
+    }
+
+    /// What to use for `value` in this block.
+    fn best(&mut self, value: Value) -> Value {
+        let value = self.aliases.resolve(value);
+        let fact = self.fact(value);
+        let constant = match fact.range.single() {
+            _ if self.function.constant(value).is_some() => return value,
+            Some(number) if fact.kinds == Kinds::INTEGER => Const::from(number),
+            Some(number) if fact.kinds == Kinds::BOOLEAN => Const::from(number != 0),
+            _ => return value,
+        };
+        self.has_changed = true;
+        self.function.intern(constant)
+    }
+
+    fn visit(&mut self, mut inst: Inst, epochs: &mut Epochs) {
+        inst.args.iter_mut().for_each(|arg| *arg = self.best(*arg));
+        if inst.op == Op::Prim(Prim::SetItem)
+            && self
+                .kept
+                .last_mut()
+                .is_some_and(|last| patch_buffer(self.function, last, &inst.args))
+        {
+            self.has_changed = true;
+            return;
+        }
+        let outcome = match self.rewrite(&mut inst) {
+            Outcome::Is(value) => Outcome::Is(value),
+            other => self.repeated(&inst, epochs).map_or(other, Outcome::Is),
+        };
+        self.has_changed |= !matches!(outcome, Outcome::Same);
+        match (outcome, inst.result) {
+            (Outcome::Is(value), Some(result)) => self.aliases.add(result, value),
+            (_, result) => {
+                self.definitions
+                    .extend(result.map(|it| (it, (inst.op.clone(), inst.args.clone()))));
+                self.kept.push(inst);
+            }
+        }
+    }
+
+    /// The result of an earlier instruction that does the same.
+    fn repeated(&mut self, inst: &Inst, epochs: &mut Epochs) -> Option<Value> {
+        let effects = inst.op.effects();
+        let epoch = match inst.op {
+            Op::StoreStatic(id) => {
+                self.known.insert(
+                    (Op::LoadStatic(id), Vec::new(), epochs.statics),
+                    (self.block, inst.args[0]),
+                );
+                return None;
+            }
+            _ if effects.writes => {
+                epochs.items = self.new_epoch();
+                if matches!(inst.op, Op::Call(_)) {
+                    epochs.statics = self.new_epoch();
+                }
+                return None;
+            }
+            // A service's result may be a new compound, and running these again beats keeping them.
+            Op::External(_) | Op::Prim(Prim::IsNull) | Op::IsType(_) => return None,
+            _ if inst.op.allocates() => return None,
+            Op::LoadStatic(_) => epochs.statics,
+            _ if effects.reads => epochs.items,
+            _ => 0,
+        };
+        let key = (inst.op.clone(), inst.args.clone(), epoch);
+        let earlier =
+            self.known.get(&key).filter(|it| self.facts.dominators.dominates(it.0, self.block));
+        if earlier.is_none() && !inst.is_optional {
+            self.known.insert(key, (self.block, inst.result?));
+            return None;
+        }
+        earlier.map(|it| it.1)
+    }
+
+    fn is(&mut self, constant: impl Into<Const>) -> Outcome {
+        Outcome::Is(self.function.intern(constant))
+    }
+
+    /// Lets the last instruction go if it defines `value`, as the next one has the same faults.
+    fn absorb(&mut self, value: Value) -> bool {
+        let last = self.kept.last_mut().filter(|last| last.result == Some(value));
+        last.map(|last| last.is_optional = true).is_some()
+    }
+
+    fn rewrite(&mut self, inst: &mut Inst) -> Outcome {
+        let constants: Option<Vec<_>> =
+            inst.args.iter().map(|&arg| self.function.constant(arg)).collect();
+        if let Some(constant) = constants.and_then(|args| fold(&inst.op, &args, self.dialect)) {
+            return self.is(constant);
+        }
+        if let Op::Prim(prim) = inst.op
+            && let Some(mirrored) = prim.mirrored()
+            && self.function.constant(inst.args[0]).is_some()
+            && self.function.constant(inst.args[1]).is_none()
+        {
+            inst.args.swap(0, 1);
+            inst.op = mirrored.into();
+        }
+        let Some(&first) = inst.args.first() else { return Outcome::Same };
+        let (fact, is_n3) = (self.fact(first), self.dialect == Dialect::N3);
+        match inst.op {
+            Op::Wrap(width) if fact.is(Kinds::INTEGER) && fact.range.is_within(width) => {
+                Outcome::Is(first)
+            }
+            Op::Fits(width) if fact.is_number() && fact.range.is_within(width) => self.is(true),
+            Op::Convert(kind) if is_n3 && fact.is(Kinds::of(kind).or(Kinds::NULL)) => {
+                Outcome::Is(first)
+            }
+            Op::IsType(kind) if !fact.may_be(Kinds::of(kind)) => self.is(false),
+            Op::IsType(kind) if kind != ItemType::Pointer && fact.is(Kinds::of(kind)) => {
+                self.is(true)
+            }
+            Op::Prim(Prim::IsNull)
+                if fact.is(Kinds::COMPOUND) || (is_n3 && !fact.may_be(Kinds::NULL)) =>
+            {
+                self.is(false)
+            }
+            Op::Prim(Prim::IsNull) if fact.is(Kinds::NULL) => self.is(true),
+            Op::NewArray(kind) => match self.function.small_constant(first) {
+                Some(length @ 0..=16) => {
+                    let item = self.function.intern(Const::default_of(kind));
+                    replace(inst, Op::Pack(ItemType::Array), vec![item; length as usize])
+                }
+                _ => Outcome::Same,
+            },
+            Op::External(ref external) => match (&**external, self.function.constant(first)) {
+                (&External::Method { ref name, call_flags }, Some(Const::Bytes(hash))) => {
+                    let Ok(hash) = hash[..].try_into().map(Hash) else { return Outcome::Same };
+                    let (args, has_result) = (inst.args[1..].to_vec(), inst.result.is_some());
+                    let token = MethodToken {
+                        hash,
+                        method: name.clone(),
+                        parameter_count: args.len() as u16,
+                        has_result,
+                        call_flags,
+                    };
+                    replace(inst, External::Token(token), args)
+                }
+                _ => Outcome::Same,
+            },
+            Op::Prim(Prim::Not) => self.rewrite_not(inst),
+            Op::Prim(prim) if inst.args.len() == 2 => self.rewrite_binary(prim, inst),
+            _ => Outcome::Same,
+        }
+    }
+
+    fn rewrite_not(&mut self, inst: &mut Inst) -> Outcome {
+        let operand = inst.args[0];
+        match self.definitions.get(&operand).cloned() {
+            Some((Op::Prim(Prim::Not), args)) if self.fact(args[0]).is(Kinds::BOOLEAN) => {
+                Outcome::Is(args[0])
+            }
+            Some((Op::Prim(prim), args)) if prim.is_comparison() && self.absorb(operand) => {
+                replace(inst, prim.negated().unwrap_or(prim), args)
+            }
+            _ => Outcome::Same,
+        }
+    }
+
+    fn rewrite_binary(&mut self, prim: Prim, inst: &mut Inst) -> Outcome {
+        use Prim::*;
+        let (a, b) = (inst.args[0], inst.args[1]);
+        let (left, right) = (self.fact(a), self.fact(b));
+        if prim.is_comparison()
+            && left.is_number()
+            && right.is_number()
+            && let Some(answer) = left.range.decide(prim, right.range)
+        {
+            return self.is(answer);
+        }
+        let (is_integer, is_truth) = (left.is(Kinds::INTEGER), left.is(Kinds::BOOLEAN));
+        let constant = self.function.constant(b).cloned();
+        let number =
+            constant.as_ref().and_then(Const::as_integer).and_then(|it| i128::try_from(it).ok());
+        match (prim, number) {
+            (Add | Sub | Or | Xor | Shl | Shr, Some(0)) | (Mul | Div, Some(1)) if is_integer => {
+                Outcome::Is(a)
+            }
+            (And, Some(mask @ 0..0x1_0000_0000_0000_0000))
+                if is_integer
+                    && mask & (mask + 1) == 0
+                    && left.range.is_within(Range::new(0, mask)) =>
+            {
+                Outcome::Is(a)
+            }
+            (NumNe | BoolOr, Some(0)) | (NumEq | BoolAnd, Some(1)) if is_truth => Outcome::Is(a),
+            (NumEq, Some(0)) | (NumNe, Some(1)) if is_truth => replace(inst, Not, vec![a]),
+            (Equal, _) if constant == Some(Const::Null) => replace(inst, IsNull, vec![a]),
+            (Equal, _) if is_integer && right.is(Kinds::INTEGER) => {
+                replace(inst, NumEq, vec![a, b])
+            }
+            _ => Outcome::Same,
+        }
+    }
+
+    fn visit_exit(&mut self) {
+        let mut exit =
+            std::mem::replace(&mut self.function.blocks[self.block.0].exit, Exit::Abort(None));
+        exit.map_uses(|value| self.best(value));
+        if let Exit::Branch(condition, targets) = &mut exit {
+            while let Some((Op::Prim(Prim::Not), args)) = self.definitions.get(condition).cloned() {
+                self.absorb(*condition);
+                targets.swap(0, 1);
+                (*condition, self.has_changed) = (args[0], true);
+            }
+            let fact = self.fact(*condition);
+            let is_true = fact.is(Kinds::COMPOUND) || (fact.is_number() && !fact.range.contains(0));
+            if is_true && self.function.constant(*condition).is_none() {
+                (*condition, self.has_changed) = (self.function.intern(true), true);
+            }
+        }
+        self.function.blocks[self.block.0].exit = exit;
+    }
+}
+
+fn replace(inst: &mut Inst, op: impl Into<Op>, args: Vec<Value>) -> Outcome {
+    (inst.op, inst.args) = (op.into(), args);
+    Outcome::Rewritten
+}

@@ -1,0 +1,79 @@
+//! Turns variables into values and block parameters.
+
+use std::collections::HashSet;
+
+use crate::ir::{Aliases, BlockId, Const, Dominators, Function, Op, Value};
+
+pub(super) fn promote(function: &mut Function) {
+    if function.variables.is_empty() {
+        return;
+    }
+    function.tidy();
+    let dominators = Dominators::new(function);
+    let joins = place_parameters(function, &dominators);
+    let unset = function.intern(Const::Null);
+    // Each variable's values, with the block that set them. Those of blocks that do not dominate
+    // the current one are on top, since the walk is in preorder.
+    let mut versions: Vec<Vec<(BlockId, Value)>> = (function.variables.iter())
+        .map(|it| vec![(BlockId(0), it.parameter.map_or(unset, |index| function.params()[index]))])
+        .collect();
+    let current = |versions: &mut Vec<(BlockId, Value)>, block: BlockId| {
+        while versions.pop_if(|(home, _)| !dominators.dominates(*home, block)).is_some() {}
+        versions.last().map_or(unset, |version| version.1)
+    };
+    let mut aliases = Aliases::default();
+    for &id in &dominators.preorder {
+        let block = &mut function.blocks[id.0];
+        for &(variable, param) in &joins[id.0] {
+            versions[variable].push((id, param));
+            block.params.push(param);
+        }
+        block.insts.retain(|inst| {
+            match (&inst.op, inst.result) {
+                (Op::Load(variable), Some(result)) => {
+                    aliases.add(result, current(&mut versions[variable.0], id));
+                }
+                (Op::Store(variable), _) => versions[variable.0].push((id, inst.args[0])),
+                _ => return true,
+            }
+            false
+        });
+        for target in block.exit.targets_mut() {
+            let variables = joins[target.block.0].iter();
+            target
+                .args
+                .extend(variables.map(|&(variable, _)| current(&mut versions[variable], id)));
+        }
+    }
+    function.variables.clear();
+    function.substitute(&aliases);
+}
+
+/// For each block, the variables that it takes as parameters: those whose values meet there.
+fn place_parameters(function: &mut Function, dominators: &Dominators) -> Vec<Vec<(usize, Value)>> {
+    let count = function.variables.len();
+    let (mut stores, mut crosses_blocks) = (vec![Vec::new(); count], vec![false; count]);
+    for (id, block) in function.blocks.iter().enumerate() {
+        for inst in &block.insts {
+            match inst.op {
+                Op::Load(variable) => {
+                    crosses_blocks[variable.0] |= stores[variable.0].last() != Some(&id)
+                }
+                Op::Store(variable) => stores[variable.0].push(id),
+                _ => {}
+            }
+        }
+    }
+    let (frontiers, mut joins) = (dominators.frontiers(), vec![Vec::new(); function.blocks.len()]);
+    for (variable, mut pending) in stores.into_iter().enumerate().filter(|it| crosses_blocks[it.0])
+    {
+        let mut placed = HashSet::new();
+        while let Some(id) = pending.pop() {
+            for &join in frontiers[id].iter().filter(|&&join| placed.insert(join)) {
+                joins[join.0].push((variable, function.new_value()));
+                pending.push(join.0);
+            }
+        }
+    }
+    joins
+}

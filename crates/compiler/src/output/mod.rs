@@ -1,0 +1,74 @@
+//! A compiled contract, and the files that it is kept in.
+
+mod debug;
+mod interface;
+mod listing;
+
+pub use listing::{Line, ListedFunction};
+use pila_neo_format::{
+    Dialect, Nef,
+    debug_info::DebugInfo,
+    manifest::{LegacyAbi, Manifest},
+};
+
+use crate::{back::Script, error::Result, front};
+
+/// How a contract is called and deployed.
+#[derive(Clone, Debug)]
+pub enum Interface {
+    /// Its NEF, which holds the script again, and its manifest.
+    N3(Nef, Box<Manifest>),
+    /// Its ABI, with its metadata.
+    Legacy(LegacyAbi),
+}
+
+/// A compiled contract.
+#[derive(Clone, Debug)]
+pub struct Contract {
+    /// As its manifest or ABI has it.
+    pub name: String,
+    /// Its code.
+    pub script: Vec<u8>,
+    /// What goes with the script.
+    pub interface: Interface,
+    /// Its source lines and variables.
+    pub debug_info: DebugInfo,
+    /// Its code by source line, in the script's order.
+    pub listing: Vec<ListedFunction>,
+    /// The SSA form that the script was written from, as text.
+    pub form: String,
+}
+
+impl Contract {
+    /// The ending of each file's name, and its contents. The script's file is the first.
+    pub fn files(&self) -> Vec<(&'static str, Vec<u8>)> {
+        let debug_info = self.debug_info.to_zip(&self.name);
+        match &self.interface {
+            Interface::N3(nef, manifest) => vec![
+                ("nef", nef.to_bytes().expect("its limits were checked when it was made")),
+                ("manifest.json", manifest.to_json().into()),
+                ("nefdbgnfo", debug_info),
+            ],
+            Interface::Legacy(abi) => vec![
+                ("avm", self.script.clone()),
+                ("abi.json", abi.to_json().into()),
+                ("avmdbgnfo", debug_info),
+            ],
+        }
+    }
+}
+
+pub(crate) fn package(contract: &front::contract::Contract, script: &Script) -> Result<Contract> {
+    let program = &contract.program;
+    Ok(Contract {
+        name: contract.description.name.clone(),
+        script: script.bytes.clone(),
+        interface: match program.dialect {
+            Dialect::N3 => interface::for_n3(contract, script)?,
+            Dialect::Legacy => interface::for_legacy(contract, script),
+        },
+        debug_info: debug::describe(contract, script),
+        listing: listing::list(program, script),
+        form: program.to_string(),
+    })
+}
