@@ -26,6 +26,7 @@ mod chain;
 mod error;
 mod keys;
 mod ledger;
+mod replay;
 mod rules;
 mod state;
 mod transaction;
@@ -36,6 +37,7 @@ pub use block::{Builder, Built, ConsensusBlock, decode_block, evm_block};
 pub use chain::Chain;
 pub use error::{Error, InvalidBlock, Rejection};
 pub use ledger::{Block, Ledger, SealedHeader};
+pub use replay::{Reads, Replay};
 pub use rules::{BlobSchedule, BlockRules, Development, Spec, UnknownUpgrade, Upgrade};
 pub use state::{AccountProof, Remote, State};
 pub use transaction::{

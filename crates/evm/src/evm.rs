@@ -6,8 +6,8 @@ use alloy_primitives::Address;
 use pila_evm_precompiles::PrecompileResult;
 
 use crate::{
-    Block, Database, Execution, InMemoryDatabase, Rules, Tracer, TransactError, Transaction,
-    TranslationCache,
+    Block, Database, Execution, InMemoryDatabase, Paused, Rules, Tracer, TransactError,
+    Transaction, TranslationCache,
     frames::{CallStack, FrameLoop},
     machine::{Buffers, Machine, Memory, Setting},
     precompiles::Precompiles,
@@ -151,6 +151,29 @@ impl<D: Database> Evm<D> {
         tracer: &mut dyn Tracer,
     ) -> Result<Execution, TransactError> {
         self.engine.transact(&mut self.database, &self.block, tx, Some(tracer))
+    }
+}
+
+impl<D: Database> Evm<D> {
+    /// Runs `paused` on, until `tracer` [pauses](Tracer::pauses) it or it ends and gives its result.
+    /// The database, the block and the rules must be as they were when it started.
+    pub fn resume(
+        &mut self,
+        paused: &mut Paused,
+        tracer: &mut dyn Tracer,
+    ) -> Result<Option<Execution>, TransactError> {
+        let (Engine { rules, prices, precompiles, cache, .. }, tx) =
+            (&*self.engine, paused.transaction().clone());
+        let costs = validation::check(&tx, &self.block, rules)?;
+        let setting = Setting {
+            rules,
+            prices,
+            precompiles,
+            block: &self.block,
+            tx: &tx,
+            gas_price: costs.gas_price,
+        };
+        paused.run(setting, &costs, &mut self.database, cache, tracer)
     }
 }
 

@@ -70,6 +70,21 @@ pub(crate) struct Executables {
 }
 
 impl Executables {
+    /// A copy for the plain tier.
+    pub(crate) fn untranslated(&self) -> Self {
+        let plain = |it: &Executable| Executable::new(it.code.clone(), Tier::Plain, None);
+        let deployed = self.deployed.map(|(key, executable)| (*key, plain(executable)));
+        Self { deployed, init_codes: self.init_codes.iter().map(plain).collect() }
+    }
+
+    /// `creation` is how many creations were running when the frame started.
+    pub(crate) fn code(&self, id: ExecutableId, creation: usize) -> &Code {
+        match id {
+            ExecutableId::Deployed(at) => &self.deployed.entries()[at as usize].1.code,
+            ExecutableId::InitCode => &self.init_codes[creation].code,
+        }
+    }
+
     /// `None` if the account has no code. Any that it has must be loaded.
     #[inline]
     pub(crate) fn of_account(

@@ -32,7 +32,8 @@ pub(crate) enum Exit {
     Hot,
     /// The register tier cannot go on, and has put the stack in order.
     Untranslated(Place),
-    DatabaseFailed,
+    /// See the type of this name.
+    Interrupted,
 }
 
 impl Exit {
@@ -42,7 +43,7 @@ impl Exit {
         match stop {
             Stop::Return => Self::Returned,
             Stop::Revert => Self::Reverted,
-            _ => stop.halt().map_or(Self::DatabaseFailed, |halt| Self::Halted(halt, pc())),
+            _ => stop.halt().map_or(Self::Interrupted, |halt| Self::Halted(halt, pc())),
         }
     }
 }
@@ -66,34 +67,36 @@ impl Ending {
     }
 }
 
-/// The cause is in the machine's `database_error`.
-pub(crate) struct DatabaseFailed;
+/// A read failed, and the cause is in the machine's `database_error`; or else a tracer paused.
+pub(crate) struct Interrupted;
 
-enum Position {
+#[derive(Clone)]
+pub(crate) enum Position {
     Plain(Place),
     /// Where translation gave up, it stays given up for the frame.
     PlainForGood(Place),
     Translated(Progress),
 }
 
-struct Frame {
-    message: Message,
+#[derive(Clone)]
+pub(crate) struct Frame {
+    pub message: Message,
     checkpoint: Checkpoint,
-    caller_memory: MemoryMark,
-    executable: ExecutableId,
-    position: Position,
+    pub caller_memory: MemoryMark,
+    pub executable: ExecutableId,
+    pub position: Position,
     /// Where its stack, or its registers, start among those of all frames.
-    base: usize,
+    pub base: usize,
     /// While it waits: its gas, and the register for the callee's result.
-    gas: Gas,
+    pub gas: Gas,
     result: usize,
 }
 
 /// The frame loop's buffers, which serve one transaction after another.
 #[derive(Default)]
 pub(crate) struct CallStack {
-    frames: Vec<Frame>,
-    registers: Vec<Word>,
+    pub frames: Vec<Frame>,
+    pub registers: Vec<Word>,
     pub executables: Executables,
 }
 
@@ -108,7 +111,7 @@ pub(crate) struct FrameLoop<'a> {
 impl FrameLoop<'_> {
     /// Runs the machine's `callee`, with all that it calls.
     #[inline]
-    pub(crate) fn run(&mut self, machine: &mut Machine<'_>) -> Result<Ending, DatabaseFailed> {
+    pub(crate) fn run(&mut self, machine: &mut Machine<'_>) -> Result<Ending, Interrupted> {
         self.stack.frames.clear();
         match self.start(machine, 0)? {
             Some(ending) => Ok(ending),
@@ -117,7 +120,7 @@ impl FrameLoop<'_> {
     }
 
     #[inline(never)]
-    fn run_frames(&mut self, machine: &mut Machine<'_>) -> Result<Ending, DatabaseFailed> {
+    pub(crate) fn run_frames(&mut self, machine: &mut Machine<'_>) -> Result<Ending, Interrupted> {
         loop {
             let (frame, exit) = self.resume(machine);
             let ending = match exit {
@@ -131,7 +134,7 @@ impl FrameLoop<'_> {
                 Exit::Reverted => self.finish(machine, Ending::Revert),
                 Exit::Halted(halt, pc) => self.finish(machine, Ending::Halt(halt, pc)),
                 Exit::Hot | Exit::Untranslated(_) => continue,
-                Exit::DatabaseFailed => return Err(DatabaseFailed),
+                Exit::Interrupted => return Err(Interrupted),
             };
             if let Ending::Halt(Halt::MemoryLimit, _) = ending {
                 while !self.stack.frames.is_empty() {
@@ -194,7 +197,7 @@ impl FrameLoop<'_> {
         &mut self,
         machine: &mut Machine<'_>,
         base: usize,
-    ) -> Result<Option<Ending>, DatabaseFailed> {
+    ) -> Result<Option<Ending>, Interrupted> {
         let Message { kind, caller, account, code_account, value, gas, .. } = machine.callee;
         if let Some(tracer) = &mut self.tracer {
             tracer.enter(&describe(machine));
@@ -202,7 +205,7 @@ impl FrameLoop<'_> {
         machine.gas = Gas::new(gas);
         let checkpoint = machine.journal().checkpoint();
         let executable = if kind.is_create() {
-            if machine.is_taken(account).map_err(|_| DatabaseFailed)? {
+            if machine.is_taken(account).map_err(|_| Interrupted)? {
                 let ending = Ending::Halt(Halt::CreateCollision, None);
                 return Ok(Some(self.settle(machine, checkpoint, ending)));
             }
@@ -215,7 +218,7 @@ impl FrameLoop<'_> {
                 let ending = call_precompile(machine);
                 return Ok(Some(self.settle(machine, checkpoint, ending)));
             }
-            match machine.code(code_account).map_err(|_| DatabaseFailed)? {
+            match machine.code(code_account).map_err(|_| Interrupted)? {
                 Some(_) => {
                     self.stack.executables.of_account(machine, code_account, self.tier, self.cache)
                 }

@@ -84,7 +84,7 @@ pub(crate) fn trace(
         let bequest = top
             .filter(|_| opcode == SELFDESTRUCT)
             .map(|&heir| (own.address, word::to_address(heir), own.info.balance));
-        tracer.step(&Step {
+        let step = Step {
             pc: interpreter.pc,
             opcode,
             gas_left,
@@ -95,7 +95,13 @@ pub(crate) fn trace(
             stack: &interpreter.stack[..interpreter.height],
             memory: machine.memory.frame(),
             return_data: &machine.buffers.return_data,
-        });
+        };
+        if machine.can_pause && tracer.pauses(&step) {
+            (machine.gas, *place) =
+                (interpreter.gas, Place { pc: step.pc, height: step.stack.len() });
+            return Exit::Interrupted;
+        }
+        tracer.step(&step);
         let result = interpreter.dispatch(machine);
         let cost = gas_left - interpreter.gas.left();
         if let Err(pause) = result {

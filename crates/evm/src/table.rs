@@ -8,6 +8,7 @@ use hashbrown::HashTable;
 /// A table keeps room for this many entries from one transaction to the next.
 const KEPT_CAPACITY: usize = 1 << 15;
 
+#[derive(Clone)]
 pub(crate) struct Table<T> {
     /// Each entry's index, with its hash so that growing reads no entry.
     index: HashTable<(u32, u32)>,
@@ -33,6 +34,12 @@ fn spread(hash: u32) -> u64 {
 }
 
 impl<T> Table<T> {
+    /// A copy with each entry changed in a way that keeps its key.
+    pub(crate) fn map(&self, change: impl Fn(&T) -> T) -> Self {
+        let entries = self.entries.iter().map(change).collect();
+        Self { index: self.index.clone(), entries, hasher: self.hasher.clone() }
+    }
+
     /// The hash of a key made of `tag` and an even number of limbs.
     #[inline(always)]
     pub(crate) fn hash<const N: usize>(&self, tag: u64, limbs: &[u64; N]) -> u32 {

@@ -9,6 +9,12 @@ use crate::{Halt, Outcome};
 /// Traced transactions run on a copy of the plain tier, so the others pay nothing for this.
 #[allow(unused_variables)]
 pub trait Tracer {
+    /// Whether [`Evm::resume`](crate::Evm::resume) is to stop before this instruction. It is asked
+    /// first, and asked again when the run is resumed there. Other runs ignore the answer.
+    fn pauses(&mut self, step: &Step<'_>) -> bool {
+        false
+    }
+
     /// An instruction is about to run.
     fn step(&mut self, step: &Step<'_>) {}
 

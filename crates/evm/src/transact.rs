@@ -21,6 +21,14 @@ pub(crate) fn transact(
     frames: &mut FrameLoop<'_>,
     costs: &Costs,
 ) -> Result<Execution, TransactError> {
+    let sender = open(machine, costs)?;
+    let ending = frames.run(machine).map_err(|_| failure(machine))?;
+    close(machine, sender, costs, ending)
+}
+
+/// All that comes before the transaction's call. Gives the sender.
+#[inline(always)]
+pub(crate) fn open(machine: &mut Machine<'_>, costs: &Costs) -> Result<AccountId, TransactError> {
     let (tx, rules) = (machine.setting.tx, machine.setting.rules);
     let sender = machine.account(tx.sender).map_err(|_| failure(machine))?;
     validation::check_sender(tx, costs, &machine.journal()[sender].info)?;
@@ -32,9 +40,18 @@ pub(crate) fn transact(
     }
 
     prepare(machine, sender, costs).map_err(|_| failure(machine))?;
-    let ending = frames.run(machine).map_err(|_| failure(machine))?;
-    let (gas, fee) = pay(machine, sender, costs).map_err(|_| failure(machine))?;
+    Ok(sender)
+}
 
+/// All that comes after it.
+#[inline(always)]
+pub(crate) fn close(
+    machine: &mut Machine<'_>,
+    sender: AccountId,
+    costs: &Costs,
+    ending: Ending,
+) -> Result<Execution, TransactError> {
+    let (gas, fee) = pay(machine, sender, costs).map_err(|_| failure(machine))?;
     Ok(conclude(machine, ending, gas, fee))
 }
 

@@ -1,6 +1,9 @@
 //! Watching a run, step by step.
 
+use pila_neo_format::{Hash160, manifest::Manifest};
 use pila_neovm::{Inspect, Machine};
+
+use crate::{StorageChange, storage::Storage};
 
 /// A machine together with its host.
 pub trait Running {
@@ -9,19 +12,83 @@ pub trait Running {
 
     /// Runs one instruction.
     fn step(&mut self);
+
+    /// A copy that goes on by itself, and changes no ledger.
+    fn fork(&self) -> Box<dyn Running>;
+
+    /// About the bytes that such a copy takes.
+    fn size(&self) -> usize;
+
+    /// What the run has done to its ledger so far.
+    fn scene(&self) -> &dyn Scene;
 }
 
 /// Is given a run before its first step, and takes as many as it likes. The rest then run at once.
 pub type Driver<'a> = &'a mut dyn FnMut(&mut dyn Running);
 
-pub(crate) struct Paired<'a, M, H>(pub &'a mut M, pub &'a mut H);
+/// The script that a context runs.
+#[derive(Clone, Copy, Debug)]
+pub struct Loaded<'a> {
+    /// Its contract's, or that of its code.
+    pub hash: Hash160,
+    /// For a contract on N3.
+    pub manifest: Option<&'a Manifest>,
+    /// On N3, the call flags that it has.
+    pub call_flags: Option<u8>,
+}
 
-impl<M: Machine<H>, H> Running for Paired<'_, M, H> {
+/// What lies around a machine. The methods that take one want that of the same [`Running`].
+pub trait Scene {
+    /// The script of the context with this number.
+    fn script(&self, vm: &dyn Inspect, context: usize) -> Option<Loaded<'_>>;
+
+    /// The accounts that signed.
+    fn signers(&self) -> Vec<Hash160>;
+
+    /// How many writes to storage, and how many events, stand so far.
+    fn counts(&self) -> (usize, usize);
+
+    /// The keys of the writes from this one on. Keys start as those of a [`StorageChange`] do.
+    fn written_since(&self, count: usize) -> Vec<Vec<u8>>;
+
+    /// At most `limit` of the keys that the run has used, and of the others of the running
+    /// contract, each under its contract's name and with the length of the part that names that.
+    fn storage(&self, vm: &dyn Inspect, limit: usize) -> Vec<(String, usize, StorageChange)>;
+
+    /// An event, as a line of text.
+    fn event(&self, vm: &dyn Inspect, index: usize) -> String;
+}
+
+pub(crate) trait Host: Scene + Clone + 'static {
+    fn store(&mut self) -> &mut Storage;
+
+    fn size(&self) -> usize;
+}
+
+#[derive(Clone)]
+pub(crate) struct Paired<M, H>(pub M, pub H);
+
+impl<M: Machine<H> + Clone + 'static, H: Host> Running for Paired<M, H> {
     fn machine(&self) -> &dyn Inspect {
-        self.0
+        &self.0
     }
 
     fn step(&mut self) {
-        self.0.step_into(self.1);
+        self.0.step_into(&mut self.1);
+    }
+
+    fn fork(&self) -> Box<dyn Running> {
+        let mut copy = Box::new(self.clone());
+        copy.1.store().note_reads();
+        copy
+    }
+
+    fn size(&self) -> usize {
+        const PER_CONTEXT: usize = 256;
+        size_of::<Self>() + self.0.heap().size() + PER_CONTEXT * self.0.depth() + self.1.size()
+    }
+
+    fn scene(&self) -> &dyn Scene {
+        &self.1
     }
 }

@@ -6,7 +6,7 @@ use pila_neovm::Fault;
 const LIMIT: usize = 128 << 20;
 
 /// Bytes that are held so far.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Footprint(usize);
 
 impl Footprint {
@@ -21,6 +21,10 @@ impl Footprint {
             return Err(Fault::TooLarge("the memory of the run's interop objects"));
         }
         Ok(())
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.0
     }
 
     pub(crate) fn is_exceeded(&self) -> bool {

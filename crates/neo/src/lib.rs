@@ -17,6 +17,7 @@
 //! # Ok::<(), pila_neo::Error>(())
 //! ```
 
+pub mod display;
 mod driver;
 mod encoding;
 mod error;
@@ -27,7 +28,7 @@ pub mod n3;
 mod storage;
 mod value;
 
-pub use driver::{Driver, Running};
+pub use driver::{Driver, Loaded, Running, Scene};
 pub use encoding::{Encoding, Witness};
 pub use error::Error;
 pub use keys::{Key, PublicKey};

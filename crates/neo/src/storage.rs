@@ -1,11 +1,12 @@
 //! A ledger's keys while a block or a call runs: changes over the store, which can be taken back.
 
 use std::{
-    cell::OnceCell,
-    collections::{BTreeMap, VecDeque},
+    cell::{OnceCell, RefCell},
+    collections::{BTreeMap, BTreeSet, VecDeque},
     mem,
 };
 
+use itertools::Itertools;
 use pila_store::{Bytes, History, StoreError, View};
 
 use crate::{Encoding, Error, Result};
@@ -21,6 +22,7 @@ type Changes = BTreeMap<Vec<u8>, Option<Bytes>>;
 
 /// Reads do not fail here. One that did is noted and gives nothing, and [`Self::check`] must be
 /// called before any result is let out.
+#[derive(Clone)]
 pub(crate) struct Storage {
     view: View,
     history: History,
@@ -28,6 +30,8 @@ pub(crate) struct Storage {
     /// Each key that was written, with its entry in `changes` before.
     undo: Vec<(Vec<u8>, Option<Option<Bytes>>)>,
     failure: OnceCell<Error>,
+    /// The keys that were read, if anyone wants to know.
+    reads: Option<RefCell<BTreeSet<Vec<u8>>>>,
 }
 
 /// A key that a run changed.
@@ -43,7 +47,14 @@ pub struct StorageChange {
 
 impl Storage {
     pub(crate) fn new(view: View, history: History) -> Self {
-        Self { view, history, changes: Changes::new(), undo: Vec::new(), failure: OnceCell::new() }
+        Self {
+            view,
+            history,
+            changes: Changes::new(),
+            undo: Vec::new(),
+            failure: OnceCell::new(),
+            reads: None,
+        }
     }
 
     fn noting<T>(&self, result: Result<Option<T>, impl Into<Error>>) -> Option<T> {
@@ -55,6 +66,7 @@ impl Storage {
     }
 
     pub(crate) fn get(&self, key: &[u8]) -> Option<Bytes> {
+        self.note_read(key);
         self.changes
             .get(key)
             .cloned()
@@ -139,7 +151,7 @@ impl Storage {
     }
 
     pub(crate) fn advance(&self, cursor: &mut Cursor) -> Option<(Vec<u8>, Bytes)> {
-        self.noting(cursor.next_entry())
+        self.noting(cursor.next_entry()).inspect(|(key, _)| self.note_read(key))
     }
 
     pub(crate) fn scan(
@@ -159,7 +171,81 @@ impl Storage {
     }
 }
 
+/// What debuggers need.
+impl Storage {
+    /// As it was just before `key`, which is never removed, was first stored.
+    pub(crate) fn before(mut self, key: &[u8]) -> Result<Self> {
+        let (mut without, mut with) = (0, self.history.version(&self.view)?);
+        while with - without > 1 {
+            let middle = without.midpoint(with);
+            *if self.history.get(&self.view, key, Some(middle))?.is_some() {
+                &mut with
+            } else {
+                &mut without
+            } = middle;
+        }
+        self.history.rewind(&mut self.view, without)?;
+        Ok(self)
+    }
+
+    pub(crate) fn note_reads(&mut self) {
+        self.reads.get_or_insert_default();
+    }
+
+    fn note_read(&self, key: &[u8]) {
+        self.reads.iter().for_each(|reads| _ = reads.borrow_mut().insert(key.to_vec()));
+    }
+
+    pub(crate) fn reads(&self) -> Vec<Vec<u8>> {
+        self.reads.iter().flat_map(|reads| reads.borrow().clone()).collect()
+    }
+
+    pub(crate) fn written_since(&self, mark: usize) -> impl Iterator<Item = Vec<u8>> {
+        self.undo.iter().skip(mark).map(|(key, _)| key.clone())
+    }
+
+    /// About the bytes that a clone takes.
+    pub(crate) fn size(&self) -> usize {
+        const PER_KEY: usize = 160;
+        PER_KEY
+            * (self.changes.len()
+                + self.undo.len()
+                + self.reads.as_ref().map_or(0, |it| it.borrow().len()))
+    }
+
+    /// The keys that were written since the mark, that were read, and that have the prefix, as far
+    /// as `limit` goes in that order. `is_shown` is given each, and whether it was written.
+    pub(crate) fn overview(
+        &self,
+        mark: usize,
+        prefix: Option<&[u8]>,
+        is_shown: impl Fn(&[u8], bool) -> bool,
+        limit: usize,
+    ) -> Vec<StorageChange> {
+        // Looking must not count as the run's reading.
+        let this = Self { reads: None, ..self.clone() };
+        let written = self
+            .undo
+            .iter()
+            .skip(mark)
+            .rev()
+            .map(|(key, _)| key.clone())
+            .filter(|key| is_shown(key, true));
+        let read =
+            self.reads().into_iter().filter(|key| is_shown(key, false) && this.get(key).is_some());
+        let others =
+            prefix.into_iter().flat_map(|prefix| this.scan(prefix, false)).map(|(key, _)| key);
+        let keys: BTreeSet<_> = written.chain(read).chain(others).unique().take(limit).collect();
+        let mut before = this.clone();
+        before.undo_since(mark.min(before.mark()));
+        keys.into_iter()
+            .map(|key| StorageChange { before: before.get(&key), after: this.get(&key), key })
+            .collect()
+    }
+}
+
 /// Walks keys one at a time, so that a contract pays for each that is read.
+#[derive(Clone)]
 pub(crate) struct Cursor {
     view: View,
     history: History,

@@ -33,7 +33,7 @@ const OVERHEAD: usize = 48;
 /// A freed byte string of up to this capacity is used again.
 const REUSED_CAPACITY: usize = 128;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Slab<T> {
     cells: Vec<T>,
     is_marked: Vec<bool>,
@@ -75,7 +75,7 @@ impl<T: Default> Slab<T> {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Compound<T> {
     pub content: T,
     /// N3's count of references to it, or the number of Legacy's last count that met it.
@@ -83,7 +83,7 @@ pub(crate) struct Compound<T> {
 }
 
 /// The contents of a machine's items.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Heap {
     integers: Slab<Integer>,
     bytes: Slab<Vec<u8>>,
@@ -98,6 +98,18 @@ pub struct Heap {
 }
 
 impl Heap {
+    /// About the bytes that a clone of it takes.
+    pub fn size(&self) -> usize {
+        let cells = self.integers.cells.len()
+            + self.bytes.cells.len()
+            + self.lists.cells.len()
+            + self.maps.cells.len();
+        let lists = self.lists.cells.iter().map(|list| size_of_val(&list.content[..]));
+        let maps = self.maps.cells.iter().map(|map| OVERHEAD * map.content.len());
+        OVERHEAD * cells
+            + self.bytes.cells.iter().map(Vec::len).chain(lists).chain(maps).sum::<usize>()
+    }
+
     /// What `item` holds.
     pub fn view(&self, item: Item) -> View<'_> {
         match item {

@@ -28,6 +28,8 @@ pub struct ContextView<'a> {
     pub script: &'a Script,
     /// The next instruction; after a fault, the one that failed.
     pub position: usize,
+    /// On N3, how many loaded scripts lie below its own. On Legacy, 0.
+    pub instance: usize,
     /// On N3, the contexts of one loaded script share it.
     pub stack: &'a [Item],
     /// Legacy's second stack.
@@ -65,6 +67,9 @@ pub trait Inspect {
 
     /// In datoshi. After running out, this includes the fee that could not be paid.
     fn gas_consumed(&self) -> u64;
+
+    /// What it may still spend, in datoshi.
+    fn gas_left(&self) -> u64;
 
     /// Instructions begun, with the `RET` that the end of a script stands for.
     fn steps(&self) -> u64;

@@ -14,7 +14,7 @@ struct Entry {
 /// Where a key is, or the hash to insert it under.
 pub(crate) type Found = Result<usize, u64>;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Map {
     entries: Vec<Option<Entry>>,
     index: HashTable<u32>,

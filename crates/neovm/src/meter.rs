@@ -13,6 +13,11 @@ pub(crate) struct Meter {
 pub(crate) const PER_DATOSHI: u64 = 10_000;
 
 impl Meter {
+    /// Rounded down.
+    pub(crate) fn datoshi_left(&self) -> u64 {
+        self.limit.saturating_sub(self.consumed) / PER_DATOSHI
+    }
+
     /// A limit counts up to some nine million GAS, which leaves room above it for any one fee.
     pub(crate) fn new(limit_in_datoshi: u64) -> Self {
         Self {

@@ -2,7 +2,7 @@
 
 use crate::{Fault, Item};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Stack {
     /// Longer than the stack, so that the tuned path can push without growing it.
     pub cells: Vec<Item>,

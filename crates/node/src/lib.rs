@@ -39,7 +39,7 @@ pub use neo::AllowedUrl;
 pub use node::{Event, Node, Summary};
 pub use options::{ChainOptions, ForkOptions, Genesis, Mining, NeoOptions, Options};
 pub use rpc::unsigned_transaction;
-pub use server::{Guard, Listeners, serve};
+pub use server::{Guard, Listeners, Resource, serve, serve_page};
 pub use tracers::TraceOptions;
 pub use wallet::{DEFAULT_MNEMONIC, Key, UnsignedTransaction};
 

@@ -1,9 +1,9 @@
-//! Items as JSON and as text. Both are bounded, whatever is shared, cyclic or huge in them.
+//! Items as JSON, which is bounded whatever is shared, cyclic or huge in them.
 
 use alloy_primitives::hex;
 use base64::{Engine, prelude::BASE64_STANDARD};
-use num_bigint::BigInt;
-use pila_neo_format::{Dialect, Hash, manifest::ParameterType};
+use pila_neo::display::Omission;
+use pila_neo_format::Dialect;
 use pila_neovm::{Inspect, Item, View};
 use serde_json::{Value, json};
 
@@ -15,33 +15,6 @@ const MAX_JSON_NESTING: usize = 120;
 
 /// Longer numbers take too long to write in decimal. Only Legacy has them.
 const MAX_INTEGER_SIZE: usize = 4_096;
-
-/// Why a part of an item is not shown.
-#[derive(Clone, Copy)]
-pub(crate) enum Omission {
-    Cycle,
-    Depth,
-    Size,
-}
-
-impl Omission {
-    /// Takes the place of an item that a node left out. No object of a ledger has so high a number.
-    pub(crate) fn stand_in(self) -> pila_neo::Value {
-        pila_neo::Value::Interop(!(self as u64))
-    }
-
-    fn standing_as(number: u64) -> Option<Self> {
-        [Self::Cycle, Self::Depth, Self::Size].into_iter().find(|&it| it as u64 == !number)
-    }
-
-    fn reason(self) -> &'static str {
-        match self {
-            Self::Cycle => "it contains itself",
-            Self::Depth => "it is nested too deeply",
-            Self::Size => "it is too large",
-        }
-    }
-}
 
 pub(super) fn encode(dialect: Dialect, bytes: &[u8]) -> String {
     if dialect == Dialect::N3 { BASE64_STANDARD.encode(bytes) } else { hex::encode(bytes) }
@@ -114,91 +87,5 @@ impl<'a> JsonWriter<'a> {
         };
         self.ancestors.pop();
         json!({ "type": kind, "value": value })
-    }
-}
-
-/// An item in about `width` characters at most.
-pub(super) fn show(vm: &dyn Inspect, item: Item, width: usize) -> String {
-    let mut text = String::new();
-    write(vm, item, width, &mut Vec::new(), &mut text);
-    text
-}
-
-fn write(vm: &dyn Inspect, item: Item, width: usize, ancestors: &mut Vec<Item>, text: &mut String) {
-    if let Some(size) = vm.heap().huge_integer_size(item) {
-        return text.push_str(&format!("(an integer of {size} bytes)"));
-    }
-    let room = width.saturating_sub(text.len());
-    let (open, parts, close) = match vm.heap().view(item) {
-        _ if ancestors.contains(&item) => return text.push_str("(cycle)"),
-        View::Null => return text.push_str("null"),
-        View::Boolean(value) => return text.push_str(&value.to_string()),
-
-        View::Integer(value) => return text.push_str(&value.to_string()),
-        View::Bytes(bytes) => return text.push_str(&show_bytes(bytes, room)),
-        View::Buffer(bytes) => {
-            return text.push_str(&format!("Buffer({})", show_bytes(bytes, room)));
-        }
-        View::Pointer(position) => return text.push_str(&format!("Pointer({position})")),
-        View::Interop(number) if let Some(omission) = Omission::standing_as(number) => {
-            return text.push_str(&format!("(not shown: {})", omission.reason()));
-        }
-        View::Interop(_) => return text.push_str("Interop"),
-        View::Array(items) => {
-            ("[", items.iter().map(|&item| (None, item)).collect::<Vec<_>>(), "]")
-        }
-        View::Struct(items) => ("Struct[", items.iter().map(|&item| (None, item)).collect(), "]"),
-        View::Map(entries) => {
-            ("{", entries.into_iter().map(|(key, value)| (Some(key), value)).collect(), "}")
-        }
-    };
-    text.push_str(open);
-    ancestors.push(item);
-    for (at, &(key, value)) in parts.iter().enumerate() {
-        text.push_str(if at > 0 { ", " } else { "" });
-        if text.len() >= width || ancestors.len() > 32 {
-            text.push_str(&format!("… {} more", parts.len() - at));
-            break;
-        }
-        if let Some(key) = key {
-            write(vm, key, width, ancestors, text);
-            text.push_str(": ");
-        }
-        write(vm, value, width, ancestors, text);
-    }
-    ancestors.pop();
-    text.push_str(close);
-}
-
-/// As text if they look like it. One or two bytes are more often a number.
-pub(super) fn show_bytes(bytes: &[u8], room: usize) -> String {
-    let shown = &bytes[..bytes.len().min(room.max(16) / 2)];
-    let rest = if shown.len() < bytes.len() {
-        format!("… ({} bytes)", bytes.len())
-    } else {
-        String::new()
-    };
-    match str::from_utf8(shown) {
-        Ok(text) if text.len() > 2 && !text.contains(char::is_control) => format!("{text:?}{rest}"),
-        _ => format!("0x{}{rest}", hex::encode(shown)),
-    }
-}
-
-/// A method's result as the type that it declares, where that reads its bytes otherwise.
-pub(super) fn show_as(vm: &dyn Inspect, item: Item, kind: ParameterType) -> Option<String> {
-    let (View::Bytes(bytes) | View::Buffer(bytes)) = vm.heap().view(item) else { return None };
-    match kind {
-        ParameterType::String => Some(format!("{:?}", str::from_utf8(bytes).ok()?)),
-        ParameterType::Integer if bytes.len() <= 32 => {
-            Some(BigInt::from_signed_bytes_le(bytes).to_string())
-        }
-        ParameterType::Boolean => Some(bytes.iter().any(|&byte| byte != 0).to_string()),
-        ParameterType::Hash160 => bytes
-            .try_into()
-            .ok()
-            .map(Hash::<20>)
-            .map(|hash| format!("{hash} ({})", hash.to_address(vm.dialect()))),
-        ParameterType::Hash256 => bytes.try_into().ok().map(|bytes| Hash::<32>(bytes).to_string()),
-        _ => None,
     }
 }

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use alloy_primitives::{U256, utils::format_units};
 use anyhow::Result;
-use pila_neo::{Encoding, StorageChange, n3::MANAGEMENT};
+use pila_neo::{Encoding, StorageChange, display, n3::MANAGEMENT};
 use pila_neo_format::{
     Dialect, Hash160, Hash256,
     manifest::{Parameter, ParameterType},
@@ -74,8 +74,7 @@ pub(crate) fn show_gas(datoshi: u64) -> String {
 }
 
 fn show_typed(vm: &dyn Inspect, item: Item, kind: Option<ParameterType>, width: usize) -> String {
-    kind.and_then(|kind| items::show_as(vm, item, kind))
-        .unwrap_or_else(|| items::show(vm, item, width))
+    display::typed(vm.heap(), vm.dialect(), item, kind.unwrap_or(ParameterType::Any), width)
 }
 
 impl Notice {
@@ -83,7 +82,11 @@ impl Notice {
         let (Some((contract, event, parameters)), View::Array(state)) =
             (&self.declared, vm.heap().view(self.state))
         else {
-            return format!("{} from {}", items::show(vm, self.state, ITEM_WIDTH), self.contract);
+            return format!(
+                "{} from {}",
+                display::item(vm.heap(), self.state, ITEM_WIDTH),
+                self.contract
+            );
         };
         let argument =
             |(at, &item): (usize, &Item)| match (parameters.get(at), vm.heap().view(item)) {
@@ -103,7 +106,7 @@ impl Notice {
                     parameter.name,
                     show_typed(vm, item, Some(parameter.kind), ITEM_WIDTH)
                 ),
-                (None, _) => items::show(vm, item, ITEM_WIDTH),
+                (None, _) => display::item(vm.heap(), item, ITEM_WIDTH),
             };
         format!(
             "{event}({}) from {contract}",
@@ -145,12 +148,12 @@ impl Report {
         if let Some((items, has_more)) = self.iterated {
             line(
                 "Iterator",
-                &(items::show(vm, items, ITEM_WIDTH)
+                &(display::item(vm.heap(), items, ITEM_WIDTH)
                     + if has_more { " and perhaps more" } else { "" }),
             )?;
         }
         let stored = |bytes: Option<&[u8]>| {
-            bytes.map_or("nothing".to_owned(), |it| items::show_bytes(it, STORED_WIDTH))
+            bytes.map_or("nothing".to_owned(), |it| display::bytes(it, STORED_WIDTH))
         };
         let change = |(contract, it): &(String, StorageChange)| {
             format!(

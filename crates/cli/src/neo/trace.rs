@@ -3,15 +3,11 @@
 use std::io::Write;
 
 use anyhow::Result;
-use pila_neo::Running;
+use pila_neo::{Running, display};
 use pila_neovm::{Inspect, Item, State};
 use serde_json::json;
 
-use super::{
-    faults::instruction_at,
-    items::{self, JsonWriter},
-    report::show_gas,
-};
+use super::{faults::instruction_at, items::JsonWriter, report::show_gas};
 use crate::output::{self, Stream, printable};
 
 /// A line shows so many items from the top of a stack, each about so wide.
@@ -80,7 +76,7 @@ fn show(vm: &dyn Inspect, stack: &[Item]) -> String {
     let more = (!hidden.is_empty()).then(|| format!("({} more)", hidden.len()));
     let texts: Vec<_> = more
         .into_iter()
-        .chain(shown.iter().map(|&item| items::show(vm, item, ITEM_WIDTH)))
+        .chain(shown.iter().map(|&item| display::item(vm.heap(), item, ITEM_WIDTH)))
         .collect();
     format!("[{}]", texts.join(" "))
 }

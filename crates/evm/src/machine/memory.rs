@@ -17,7 +17,7 @@ pub const MEMORY_LIMIT: usize = 1 << 30;
 /// A buffer keeps this many bytes from one transaction to the next.
 pub(super) const KEPT_SIZE: usize = 1 << 23;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Memory {
     /// All zero after the running frame's part, so growing into it costs nothing.
     bytes: Vec<u8>,
@@ -39,6 +39,20 @@ fn price(words: u64) -> u128 {
 }
 
 impl Memory {
+    /// A copy without the unused room.
+    pub(crate) fn trimmed(&self) -> Self {
+        Self { bytes: self.bytes[..self.in_use()].to_vec(), ..*self }
+    }
+
+    pub(crate) fn in_use(&self) -> usize {
+        self.base + self.len
+    }
+
+    /// The memory of the frame that `mark` was made for, given the mark of its callee, if that calls.
+    pub(crate) fn of_caller(&self, mark: MemoryMark, next: Option<MemoryMark>) -> &[u8] {
+        &self.bytes[mark.base..next.map_or(self.base, |next| next.base)]
+    }
+
     /// Starts a transaction, and tells where its input is.
     #[inline]
     pub(crate) fn start(&mut self, input: &[u8]) -> Range<usize> {

@@ -119,7 +119,9 @@ pub(crate) struct Machine<'a> {
     database: &'a mut dyn Database,
     pub database_error: Option<DatabaseError>,
     /// In logs and new code.
-    retained_bytes: usize,
+    pub retained_bytes: usize,
+    /// Its state will be kept if a tracer stops it.
+    pub can_pause: bool,
 }
 
 impl<'a> Machine<'a> {
@@ -142,6 +144,7 @@ impl<'a> Machine<'a> {
             database,
             database_error: None,
             retained_bytes: 0,
+            can_pause: false,
         }
     }
 

@@ -70,7 +70,7 @@ impl Allowance {
 }
 
 /// Where a frame is in a translation. The default is its start.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Progress {
     next: OpIndex,
     window: Window,

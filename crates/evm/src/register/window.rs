@@ -57,7 +57,7 @@ impl Slide {
 }
 
 /// Where a frame's window is, and how it came there.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Window {
     base: usize,
     /// The distance and the caller of each slide.

@@ -26,6 +26,7 @@ impl AccountId {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct LoadedAccount {
     pub address: Address,
     pub info: AccountInfo,
@@ -93,6 +94,7 @@ fn is_same(old: &AccountInfo, new: &AccountInfo) -> bool {
         && old.code_hash == new.code_hash
 }
 
+#[derive(Clone)]
 enum Undo {
     Mark(AccountId, Mark),
     Balance(AccountId, Word),
@@ -111,11 +113,11 @@ pub(crate) struct Checkpoint {
     refund: u64,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Journal {
     accounts: Table<LoadedAccount>,
     pub storage: Slots,
-    transient: Slots,
+    pub transient: Slots,
     undo: Vec<Undo>,
     pub logs: Vec<Log>,
     /// Within a transaction, only a refund given earlier is ever taken back.
@@ -305,5 +307,15 @@ impl Journal {
         self.undo.shrink_to(KEPT_RECORDS);
         self.logs.clear();
         self.refund = 0;
+    }
+}
+
+impl Journal {
+    /// About the bytes that a copy of it takes.
+    pub(crate) fn size(&self) -> usize {
+        let slots = self.storage.all().len() + self.transient.all().len();
+        let records =
+            slots + 2 * self.accounts.entries().len() + self.undo.len() + 2 * self.logs.len();
+        records * size_of::<super::slots::Slot>()
     }
 }

@@ -11,4 +11,4 @@ pub use database::{AccountInfo, Database, DatabaseError};
 pub use in_memory::{Account, InMemoryDatabase};
 pub use journal::RECORD_LIMIT;
 pub(crate) use journal::{AccountId, Checkpoint, Journal, Mark};
-pub(crate) use slots::SlotId;
+pub(crate) use slots::{SlotId, Slots};

@@ -10,6 +10,7 @@ use crate::{
 #[derive(Clone, Copy)]
 pub(crate) struct SlotId(u32);
 
+#[derive(Clone)]
 pub(crate) struct Slot {
     pub key: Word,
     pub value: Word,
@@ -19,7 +20,7 @@ pub(crate) struct Slot {
     pub warm: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Slots(Table<Slot>);
 
 impl Slots {

@@ -17,6 +17,7 @@ use super::{
     Attribute, Block, Contract, Output, Transaction,
     iterators::Enumerator,
     records::{self, StoredAsset},
+    scene::of_contract,
 };
 use crate::{
     Driver, Encoding, PublicKey, StorageChange, Value, driver::Paired, footprint::Footprint,
@@ -85,11 +86,14 @@ impl Object {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct Engine {
     pub storage: Storage,
+    /// Where the run's own changes start.
+    pub storage_mark: usize,
     pub tx: Rc<Transaction>,
     timestamp: Option<u32>,
-    basic: BasicHost,
+    pub basic: BasicHost,
     objects: Vec<Object>,
     pub enumerators: Vec<Enumerator>,
     pub footprint: Footprint,
@@ -132,8 +136,9 @@ pub(super) fn run(
 ) -> (Storage, Run) {
     let (mut vm, mut basic, mark) = (Vm::new(gas_limit), BasicHost::default(), storage.mark());
     basic.message = Some(message.map_or_else(|| tx.signed_data(), Vec::from));
-    let mut engine = Engine {
+    let engine = Engine {
         storage,
+        storage_mark: mark,
         tx: Rc::new(tx.clone()),
         timestamp,
         basic,
@@ -148,17 +153,14 @@ pub(super) fn run(
         missing_witnesses: Vec::new(),
     };
     scripts.iter().for_each(|&script| vm.load(script.into()));
-    driver(&mut Paired(&mut vm, &mut engine));
+    let mut paired = Paired(vm, engine);
+    driver(&mut paired);
+    let Paired(mut vm, mut engine) = paired;
     vm.run(&mut engine);
     let Engine { mut storage, basic, storage_fee, missing_witnesses, .. } = engine;
     if vm.fault().is_some() {
         storage.undo_since(mark);
     }
-    let of_contract = |StorageChange { key, before, after }| {
-        let [before, after] =
-            [before, after].map(|value: Option<pila_store::Bytes>| value.map(|it| it.slice(1..)));
-        Some(StorageChange { key: key.strip_prefix(&[records::ITEM])?.to_vec(), before, after })
-    };
     let changes = storage.changes_since(mark).into_iter().filter_map(of_contract).collect();
     (storage, Run { vm, output: basic, storage_fee, missing_witnesses, changes })
 }

@@ -14,6 +14,7 @@ const MAX_VISITS: u32 = 1_024;
 const AT_NO_ITEM: Fault = Fault::Invalid("the enumerator is at no item");
 
 /// Others are named by their places in the engine's list.
+#[derive(Clone)]
 pub(super) enum Enumerator {
     /// Sees the array as it changes, and stays at its last item.
     Array(Item, Option<usize>),

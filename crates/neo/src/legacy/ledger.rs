@@ -205,6 +205,20 @@ impl Ledger {
         storage.check().map(|()| run)
     }
 
+    /// Runs a mined invocation again, as it ran in its block. `None` if there is no such invocation.
+    pub fn replay(&self, hash: Hash256, driver: Driver<'_>) -> Result<Option<Run>> {
+        let Some(height) = self.read(|storage| records::height_of(storage, hash))? else {
+            return Ok(None);
+        };
+        let block = self.block(height)?.ok_or_else(|| Error::damaged("a Legacy block"))?;
+        let is_it =
+            |tx: &Transaction| tx.hash() == hash && matches!(tx.kind, Kind::Invocation { .. });
+        let Some(index) = block.transactions.iter().position(is_it) else { return Ok(None) };
+        let before = self.storage().before(&records::key(records::TRANSACTION_HEIGHT, &hash.0))?;
+        let (storage, mut runs) = run_transactions(before, &block, index + 1, driver);
+        storage.check().map(|()| runs.pop())
+    }
+
     /// Checks a block and runs it. Gives the ledger with it as the head, and the run of each invocation.
     pub fn execute(self, block: &Block) -> Result<(Self, Vec<Run>)> {
         let invocations = block.transactions.get(1..).unwrap_or_default();
@@ -275,28 +289,36 @@ fn not_an_invocation() -> Error {
     Error::Block("this chain takes only invocation transactions".to_owned())
 }
 
-/// The block is stored first, so that its contracts can read it.
-fn persist(mut storage: Storage, block: &Block) -> Result<(Ledger, Vec<Run>)> {
+fn persist(storage: Storage, block: &Block) -> Result<(Ledger, Vec<Run>)> {
+    let (mut storage, runs) =
+        run_transactions(storage, block, block.transactions.len(), &mut |_| {});
+    records::set_height(&mut storage, block.header.index);
+    Ok((Ledger { view: storage.into_view()?, head: block.header.clone() }, runs))
+}
+
+/// Runs a block's first `count` transactions, the last with `driver`. The block is stored first, so
+/// that its contracts can read it.
+fn run_transactions(
+    mut storage: Storage,
+    block: &Block,
+    count: usize,
+    driver: Driver<'_>,
+) -> (Storage, Vec<Run>) {
     let (header, mut runs) = (&block.header, Vec::new());
     records::add_block(&mut storage, block);
-    for tx in &block.transactions {
+    for (index, tx) in block.transactions.iter().enumerate().take(count) {
         records::add_transaction(&mut storage, tx, header.index);
         if let Kind::Invocation { script, gas } = &tx.kind {
+            let (timestamp, gas_limit) = (Some(header.timestamp), FREE_GAS + gas);
             let run;
-            (storage, run) = engine::run(
-                storage,
-                Task {
-                    tx,
-                    timestamp: Some(header.timestamp),
-                    scripts: &[script],
-                    gas_limit: FREE_GAS + gas,
-                    message: None,
-                },
-                &mut |_| {},
-            );
+            let task = Task { tx, timestamp, scripts: &[script], gas_limit, message: None };
+            (storage, run) = engine::run(storage, task, &mut |running| {
+                if index + 1 == count {
+                    driver(running)
+                }
+            });
             runs.push(run);
         }
     }
-    records::set_height(&mut storage, header.index);
-    Ok((Ledger { view: storage.into_view()?, head: header.clone() }, runs))
+    (storage, runs)
 }

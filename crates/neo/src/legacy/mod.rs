@@ -8,6 +8,7 @@ mod iterators;
 mod ledger;
 mod payloads;
 mod records;
+mod scene;
 
 pub use engine::Run;
 pub use ledger::{FREE_GAS, Ledger, Trial};

@@ -16,7 +16,7 @@ const HEAD: &[u8] = b"h";
 const BLOCK: u8 = b'b';
 /// By the hash of a block or a transaction: the block's index.
 const BLOCK_INDEX: u8 = b'i';
-const TRANSACTION_HEIGHT: u8 = b't';
+pub(super) const TRANSACTION_HEIGHT: u8 = b't';
 const ASSET: u8 = b'a';
 pub(super) const CONTRACT: u8 = b'c';
 /// By contract and key: whether the value is constant, and then the value.

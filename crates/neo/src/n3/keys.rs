@@ -7,7 +7,7 @@ use pila_store::History;
 
 pub(super) const HISTORY: History = History(b'N');
 
-const OWN_ID: i32 = i32::MIN;
+pub(super) const OWN_ID: i32 = i32::MIN;
 
 pub(super) fn of_contract(id: i32, key: &[u8]) -> Vec<u8> {
     [&id.to_le_bytes(), key].concat()

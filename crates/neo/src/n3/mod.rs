@@ -14,6 +14,7 @@ mod natives;
 mod payloads;
 mod persistence;
 mod records;
+mod replay;
 mod serialization;
 mod standard_script;
 mod transfers;
@@ -33,5 +34,6 @@ pub use natives::{
 pub use payloads::{
     Attribute, Block, Condition, Header, OracleCode, Rule, Scopes, Signer, Transaction,
 };
+pub use replay::Replay;
 pub use transfers::{Standard, Transfer};
 pub use verification::Rejection;

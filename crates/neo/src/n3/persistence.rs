@@ -18,7 +18,7 @@ use super::{
     transfers,
     verification::MAX_VERIFICATION_GAS,
 };
-use crate::{Error, PublicKey, Result, Witness, encoding::merkle_root, storage::Storage};
+use crate::{Driver, Error, PublicKey, Result, Witness, encoding::merkle_root, storage::Storage};
 
 /// Those of every network's genesis block.
 const GENESIS_TIME: u64 = 1_468_595_301_000;
@@ -132,6 +132,78 @@ impl Ledger {
     }
 }
 
+/// A block, as it is run.
+struct Persisting<'a> {
+    settings: &'a Arc<Settings>,
+    block: &'a Block,
+}
+
+impl Persisting<'_> {
+    fn occasion(&self, trigger: Trigger, container: Container) -> Occasion {
+        let (settings, block) = (self.settings.clone(), Some(self.block.header.clone()));
+        Occasion { settings, trigger, block, container }
+    }
+
+    /// What the native contracts do before and after the transactions.
+    fn own_work(
+        &self,
+        storage: Storage,
+        trigger: Trigger,
+        work: impl FnOnce(&mut Turn<'_>) -> Done,
+    ) -> Result<(Storage, Execution)> {
+        let (occasion, limits) = (self.occasion(trigger, Container::None), (0, Rules::default()));
+        let (storage, run) =
+            engine::run(storage, occasion, limits, |turn| natives::as_system(turn, work));
+        storage.check()?;
+        run.execution
+            .fault
+            .clone()
+            .map_or(Ok((storage, run.execution)), |fault| Err(Error::Block(fault)))
+    }
+
+    fn transact(&self, storage: Storage, tx: &Transaction, driver: Driver<'_>) -> (Storage, Run) {
+        let (occasion, mark) = (
+            self.occasion(Trigger::Application, Container::Transaction(tx.clone().into())),
+            storage.mark(),
+        );
+        let load = |turn: &mut Turn<'_>| turn.load(&tx.script, Flags::ALL);
+        let (mut storage, mut run, _) =
+            engine::drive(storage, occasion, (tx.system_fee, Rules::default()), load, driver);
+        // Only a test invocation's are walked, and a block would hold those of all its runs at once.
+        run.iterators.clear();
+        run.changes = Ledger::contracts_changes(&storage, mark);
+        let (height, state) =
+            (self.block.header.index, if run.execution.fault.is_some() { 2 } else { 1 });
+        records::add_transaction(
+            &mut storage,
+            &StoredTransaction { height, state, tx: tx.clone() },
+        );
+        (storage, run)
+    }
+}
+
+/// Runs a block up to the transaction with this index, which gets the driver.
+pub(super) fn replay(
+    storage: Storage,
+    settings: &Arc<Settings>,
+    block: &Block,
+    index: usize,
+    driver: Driver<'_>,
+) -> Result<(Storage, Run)> {
+    let this = Persisting { settings, block };
+    let last = block
+        .transactions
+        .get(index)
+        .ok_or_else(|| Error::Block("it lacks the transaction".to_owned()))?;
+    let (storage, _) =
+        this.own_work(storage, Trigger::OnPersist, |turn| natives::on_persist(turn, block))?;
+    let storage = block.transactions[..index]
+        .iter()
+        .fold(storage, |storage, tx| this.transact(storage, tx, &mut |_| {}).0);
+    let (storage, run) = this.transact(storage, last, driver);
+    storage.check().map(|()| (storage, run))
+}
+
 /// `first` comes before all else that the block does.
 fn persist(
     storage: Storage,
@@ -139,56 +211,20 @@ fn persist(
     block: &Block,
     first: impl FnOnce(&mut Turn<'_>) -> Done,
 ) -> Result<(Ledger, Vec<Run>)> {
-    let (header, block_hash) = (&block.header, block.header.hash());
-    let occasion = |trigger, container| Occasion {
-        settings: settings.clone(),
-        trigger,
-        block: Some(header.clone()),
-        container,
-    };
-    let own_work = |storage, trigger, work: Box<dyn FnOnce(&mut Turn<'_>) -> Done + '_>| {
-        let limits = (0, Rules::default());
-        let (storage, run) =
-            engine::run(storage, occasion(trigger, Container::None), limits, |turn| {
-                natives::as_system(turn, work)
-            });
-        storage.check()?;
-        run.execution
-            .fault
-            .clone()
-            .map_or(Ok((storage, run.execution)), |fault| Err(Error::Block(fault)))
-    };
-
-    let (mut storage, opening) = own_work(
-        storage,
-        Trigger::OnPersist,
-        Box::new(|turn| first(turn).and_then(|()| natives::on_persist(turn, block))),
-    )?;
+    let (header, block_hash, this) =
+        (&block.header, block.header.hash(), Persisting { settings: &settings, block });
+    let (mut storage, opening) = this.own_work(storage, Trigger::OnPersist, |turn| {
+        first(turn).and_then(|()| natives::on_persist(turn, block))
+    })?;
     let mut runs = Vec::new();
     for tx in &block.transactions {
-        let (occasion, mark) = (
-            occasion(Trigger::Application, Container::Transaction(tx.clone().into())),
-            storage.mark(),
-        );
-        let mut run;
-        (storage, run) =
-            engine::run(storage, occasion, (tx.system_fee, Rules::default()), |turn| {
-                turn.load(&tx.script, Flags::ALL)
-            });
-        run.changes = Ledger::contracts_changes(&storage, mark);
-        let state = if run.execution.fault.is_some() { 2 } else { 1 };
-        records::add_transaction(
-            &mut storage,
-            &StoredTransaction { height: header.index, state, tx: tx.clone() },
-        );
+        let run;
+        (storage, run) = this.transact(storage, tx, &mut |_| {});
         runs.push(run);
     }
     records::add_block(&mut storage, block);
-    let (mut storage, closing) = own_work(
-        storage,
-        Trigger::PostPersist,
-        Box::new(|turn| natives::post_persist(turn, block)),
-    )?;
+    let (mut storage, closing) =
+        this.own_work(storage, Trigger::PostPersist, |turn| natives::post_persist(turn, block))?;
 
     let of_transactions = block.hashes().into_iter().zip(runs.iter().map(|run| &run.execution));
     let all: Vec<(Hash256, &Execution)> = [(block_hash, &opening)]

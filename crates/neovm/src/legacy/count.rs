@@ -14,7 +14,7 @@ const LIMIT: i32 = ITEM_LIMIT as i32;
 /// A change that forces a true count.
 pub(super) const RECOUNT: i32 = i32::MAX;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct ItemCount {
     figure: i32,
     is_estimate: bool,

@@ -29,6 +29,7 @@ pub(super) struct Context {
 }
 
 /// A Legacy machine. Load a script, and then run or step it through [`Machine`].
+#[derive(Clone)]
 pub struct Vm {
     pub(super) heap: Heap,
     pub(super) stack: Stack,
@@ -258,6 +259,7 @@ impl Inspect for Vm {
         Some(ContextView {
             script: self.programs.script(context.program),
             position: context.position,
+            instance: 0,
             stack: &self.stack.all()[context.floor..top],
             alt_stack: &self.alt_stack.all()[context.alt_floor..alt_top],
             statics: &[],
@@ -276,6 +278,10 @@ impl Inspect for Vm {
 
     fn gas_consumed(&self) -> u64 {
         self.meter.datoshi()
+    }
+
+    fn gas_left(&self) -> u64 {
+        self.meter.datoshi_left()
     }
 
     fn steps(&self) -> u64 {

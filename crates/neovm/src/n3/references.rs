@@ -5,7 +5,7 @@
 
 use crate::{Heap, Item};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct References {
     /// All that counts besides the places on stacks and in slots. The reference VM does not count
     /// off a compound whose own count is zero, so this can be off either way, and must be.

@@ -17,6 +17,7 @@ use crate::{
 const UNMETERED_GAS: u64 = 1_000 * crate::DATOSHI_PER_GAS;
 
 /// A script as it was loaded. The contexts that `CALL` makes in it share all this.
+#[derive(Clone)]
 pub(super) struct Instance {
     /// No other has it, so that a pointer is good in its own instance alone.
     pub serial: u32,
@@ -53,6 +54,7 @@ pub struct Call {
 }
 
 /// An N3 machine. Load a script, and then run or step it through [`Machine`].
+#[derive(Clone)]
 pub struct Vm {
     pub(super) rules: Rules,
     pub(super) heap: Heap,
@@ -212,8 +214,7 @@ impl Vm {
 
     /// In whole datoshi.
     pub fn gas_left(&self) -> u64 {
-        let Meter { limit, consumed, .. } = self.paid_meter();
-        limit.saturating_sub(*consumed) / PER_DATOSHI
+        self.paid_meter().datoshi_left()
     }
 
     /// Whether an exception is on its way to a handler.
@@ -374,6 +375,7 @@ impl Inspect for Vm {
         Some(ContextView {
             script: self.programs.script(context.program),
             position: context.position as usize,
+            instance: later - 1,
             stack: &self.stack.all()[instance.floor..top],
             alt_stack: &[],
             statics: &instance.statics,
@@ -392,6 +394,10 @@ impl Inspect for Vm {
 
     fn gas_consumed(&self) -> u64 {
         self.paid_meter().datoshi()
+    }
+
+    fn gas_left(&self) -> u64 {
+        self.gas_left()
     }
 
     fn steps(&self) -> u64 {

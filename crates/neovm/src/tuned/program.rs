@@ -8,6 +8,7 @@ use crate::{Heap, Script};
 /// No more instructions than this are decoded ahead of those that run.
 const SEGMENT_LENGTH: usize = 64;
 
+#[derive(Clone)]
 pub(super) struct Op {
     pub action: Action,
     /// The fee of this op and of those after it in its segment. Entering pays that, and leaving
@@ -17,6 +18,7 @@ pub(super) struct Op {
     pub position: u32,
 }
 
+#[derive(Clone)]
 pub(crate) struct Program {
     pub script: Script,
     /// For each position, one more than the index of the op that starts there; 0 if none does.
@@ -25,7 +27,7 @@ pub(crate) struct Program {
 }
 
 /// The scripts of one run.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Programs {
     all: Vec<Program>,
     by_address: HashMap<usize, u32, foldhash::fast::RandomState>,

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use pila_ethereum::{Block, Ledger, State, evm_transaction};
+use pila_ethereum::{Block, Ledger, Replay, State, evm_transaction};
 use pila_evm::Evm;
 
 use super::{
@@ -32,6 +32,21 @@ pub(super) fn trace_transaction(request: &Request<'_>, out: &mut Output) -> Resu
         find_mined(&ledger, hash)?.ok_or_else(|| RpcError::failed("transaction not found"))?;
     let tx = evm_transaction(&block.body.transactions[index], block.senders[index]);
     options(request, 1)?.trace(&mut replay(&ledger, &block, index)?, &tx, out).map(drop)
+}
+
+/// What a debugger needs to run a transaction again; null if there is no such transaction.
+pub(super) fn record_replay(request: &Request<'_>, out: &mut Output) -> Result<()> {
+    let (ledger, Hash(hash)) = (request.node.ledger()?, request.required(0)?);
+    let record = |(block, index): (Block, usize)| -> Result<_> {
+        let transaction = (&block.body.transactions[index], block.senders[index]);
+        Ok(Replay::record(
+            replay(&ledger, &block, index)?,
+            ledger.spec(),
+            &block.header,
+            transaction,
+        )?)
+    };
+    Ok(serde_json::to_writer(out, &find_mined(&ledger, hash)?.map(record).transpose()?)?)
 }
 
 pub(super) fn trace_call(request: &Request<'_>, out: &mut Output) -> Result<()> {

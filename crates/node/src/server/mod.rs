@@ -5,6 +5,7 @@
 mod connections;
 mod guard;
 mod http;
+mod page;
 mod socket;
 
 use std::{
@@ -18,6 +19,7 @@ use std::{
 use futures_util::future::join_all;
 pub use guard::Guard;
 pub(crate) use guard::is_local_host;
+pub use page::{Resource, serve_page};
 use tokio::{
     runtime::{self, Handle},
     task::JoinHandle,

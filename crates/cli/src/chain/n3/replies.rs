@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result};
 use base64::{Engine, prelude::BASE64_STANDARD};
+use pila_neo::display::Omission;
 use pila_neo::{
     StorageChange, Value,
     n3::{MissingWitness, Notification},
@@ -9,8 +10,6 @@ use pila_neo::{
 use pila_neo_format::{Hash160, manifest::Manifest};
 use serde::Deserialize;
 use serde_json::value::RawValue;
-
-use crate::neo::items::Omission;
 
 /// No report shows an item that lies deeper.
 const MAX_DEPTH: usize = 64;

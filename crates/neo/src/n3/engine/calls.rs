@@ -1,6 +1,6 @@
 //! Starting and ending scripts: contracts, loaded code, and the calls that native contracts make.
 
-use std::sync::Arc;
+use std::{rc::Rc, sync::Arc};
 
 use pila_neo_format::{
     Dialect, Hash160, hash160,
@@ -34,10 +34,11 @@ impl Flags {
 }
 
 /// What is left to do of a native method once the call that it made has returned.
-type Step = Box<dyn FnOnce(&mut Turn<'_>) -> Done>;
+/// Shared by the copies that a debugger makes of a run.
+type Step = Rc<dyn Fn(&mut Turn<'_>) -> Done>;
 
 /// A loaded script.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Frame {
     pub hash: Hash160,
     /// As it was when it was called.
@@ -260,9 +261,9 @@ impl Turn<'_> {
 
     /// Adds a step to the running native method: after those that this step has added so far, and
     /// before those that waited already.
-    pub(crate) fn then(&mut self, step: impl FnOnce(&mut Turn<'_>) -> Done + 'static) {
+    pub(crate) fn then(&mut self, step: impl FnOnce(&mut Turn<'_>) -> Done + Clone + 'static) {
         let frame = self.frame();
-        frame.steps.insert(frame.earlier_steps, Box::new(step));
+        frame.steps.insert(frame.earlier_steps, Rc::new(move |turn| step.clone()(turn)));
     }
 
     /// Runs the native method's steps until one starts a call.

@@ -42,6 +42,7 @@ impl FindOptions {
 }
 
 /// Keys with a prefix, and their values. It shows them as they were at its first step.
+#[derive(Clone)]
 pub struct StorageIterator {
     prefix: Vec<u8>,
     options: FindOptions,
@@ -49,6 +50,7 @@ pub struct StorageIterator {
     current: Option<Entry>,
 }
 
+#[derive(Clone)]
 enum Entries {
     Unstarted,
     Stored(Box<Cursor>),

@@ -6,6 +6,7 @@ mod crypto;
 mod events;
 mod iterators;
 mod runtime;
+mod scene;
 mod storage;
 mod syscalls;
 mod witnesses;
@@ -55,6 +56,7 @@ pub(super) enum Container {
 }
 
 /// An object of the host's that a script holds by number.
+#[derive(Clone)]
 pub(super) enum Object {
     Iterator(StorageIterator),
     Point(Box<Point>),
@@ -62,8 +64,11 @@ pub(super) enum Object {
     Taken,
 }
 
+#[derive(Clone)]
 pub(super) struct Engine {
     pub storage: Storage,
+    /// Where the run's own changes start.
+    storage_mark: usize,
     pub occasion: Occasion,
     /// One for each loaded script, the entry script first.
     pub frames: Vec<Frame>,
@@ -109,9 +114,7 @@ pub(super) fn run(
     limits: (u64, Rules),
     start: impl FnOnce(&mut Turn<'_>) -> Done,
 ) -> (Storage, Run) {
-    let (storage, mut run, _) = drive(storage, occasion, limits, start, &mut |_| {});
-    // Only a test invocation's are walked, and a block would hold those of all its runs at once.
-    run.iterators.clear();
+    let (storage, run, _) = drive(storage, occasion, limits, start, &mut |_| {});
     (storage, run)
 }
 
@@ -127,6 +130,7 @@ pub(super) fn drive(
     let (mut vm, mark) = (Vm::new(Rules { fee_factor, ..rules }, gas_limit), storage.mark());
     let mut engine = Engine {
         storage,
+        storage_mark: mark,
         occasion,
         frames: Vec::new(),
         notifications: Vec::new(),
@@ -146,7 +150,10 @@ pub(super) fn drive(
         missing_witnesses: Vec::new(),
     };
     let started = start(&mut Turn { vm: &mut vm, engine: &mut engine });
-    let fault = match started.map(|()| driver(&mut Paired(&mut vm, &mut engine))) {
+    let mut paired = Paired(vm, engine);
+    let started = started.map(|()| driver(&mut paired));
+    let Paired(mut vm, mut engine) = paired;
+    let fault = match started {
         Ok(()) if vm.run(&mut engine) == State::Halted => None,
         Ok(()) => vm.fault().map(|fault| engine.locate(&vm, fault)),
         Err(fault) => Some(fault.to_string()),

@@ -137,3 +137,8 @@ pub(super) fn submit(request: &Request<'_>) -> Reply {
     })?;
     reply(json!({ "hash": block.header.hash() }))
 }
+
+/// All that a transaction read when it ran, for a debugger to run it again.
+pub(super) fn replay(request: &Request<'_>) -> Reply {
+    reply(request.node.neo.ledger()?.replay(request.hash(0)?)?)
+}

@@ -54,6 +54,7 @@ fn open(method: &str) -> Option<Whole> {
         "getrawtransaction" => blocks::transaction,
         "gettransactionheight" => blocks::transaction_height,
         "getapplicationlog" => blocks::application_log,
+        "pila_getReplay" => blocks::replay,
         "getrawmempool" => blocks::pool,
         "calculatenetworkfee" => blocks::network_fee,
         "sendrawtransaction" => blocks::send,

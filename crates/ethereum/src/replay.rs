@@ -1,0 +1,123 @@
+//! Running a mined transaction again in another process.
+
+use std::collections::BTreeMap;
+
+use alloy_consensus::Header;
+use alloy_primitives::{Address, B256, Bytes, U256};
+use pila_evm::{AccountInfo, Code, Database, DatabaseError, Evm, TransactError, Transaction};
+use serde::{Deserialize, Serialize};
+
+use crate::{SignedTransaction, Spec, evm_block, evm_transaction};
+
+/// A transaction, with all of the chain that it reads.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Replay {
+    spec: Spec,
+    header: Header,
+    transaction: SignedTransaction,
+    sender: Address,
+    reads: Reads,
+}
+
+/// A state of which only the part that one transaction read is known.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Reads {
+    /// The nonce, the balance and the hash of the code.
+    accounts: BTreeMap<Address, Option<(u64, U256, B256)>>,
+    codes: BTreeMap<B256, Bytes>,
+    storage: BTreeMap<Address, BTreeMap<U256, U256>>,
+    has_storage: BTreeMap<Address, bool>,
+    block_hashes: BTreeMap<u64, B256>,
+}
+
+struct Recorder<D>(D, Reads);
+
+impl Replay {
+    /// `evm` is about to run the transaction, in the block with this header.
+    pub fn record<D: Database>(
+        evm: Evm<D>,
+        spec: &Spec,
+        header: &Header,
+        (transaction, sender): (&SignedTransaction, Address),
+    ) -> Result<Self, TransactError> {
+        let rules = *evm.rules();
+        let mut evm = Evm::new(Recorder(evm.database, Reads::default()))
+            .with_rules(rules)
+            .with_block(evm.block);
+        evm.transact(&evm_transaction(transaction, sender))?;
+        Ok(Self {
+            spec: spec.clone(),
+            header: header.clone(),
+            transaction: transaction.clone(),
+            sender,
+            reads: evm.database.1,
+        })
+    }
+
+    /// An EVM that is about to run the transaction.
+    pub fn into_run(self) -> (Evm<Reads>, Transaction) {
+        let rules = self.spec.rules_of(&self.header);
+        let evm =
+            Evm::new(self.reads).with_rules(rules.evm).with_block(evm_block(&self.header, &rules));
+        (evm, evm_transaction(&self.transaction, self.sender))
+    }
+}
+
+fn known<T>(value: Option<T>) -> Result<T, DatabaseError> {
+    value.ok_or_else(|| DatabaseError::new("the transaction did not read it"))
+}
+
+impl Database for Reads {
+    fn account(&mut self, address: Address) -> Result<Option<AccountInfo>, DatabaseError> {
+        Ok(known(self.accounts.get(&address))?.map(|(nonce, balance, code_hash)| AccountInfo {
+            nonce,
+            balance,
+            code_hash,
+        }))
+    }
+
+    fn code(&mut self, hash: B256) -> Result<Code, DatabaseError> {
+        known(self.codes.get(&hash).cloned().map(Code::new))
+    }
+
+    fn storage(&mut self, address: Address, key: U256) -> Result<U256, DatabaseError> {
+        known(self.storage.get(&address).and_then(|slots| slots.get(&key)).copied())
+    }
+
+    fn has_storage(&mut self, address: Address) -> Result<bool, DatabaseError> {
+        known(self.has_storage.get(&address).copied())
+    }
+
+    fn block_hash(&mut self, number: u64) -> Result<B256, DatabaseError> {
+        known(self.block_hashes.get(&number).copied())
+    }
+}
+
+impl<D: Database> Database for Recorder<D> {
+    fn account(&mut self, address: Address) -> Result<Option<AccountInfo>, DatabaseError> {
+        let account = self.0.account(address)?;
+        self.1.accounts.insert(address, account.map(|it| (it.nonce, it.balance, it.code_hash)));
+        Ok(account)
+    }
+
+    fn code(&mut self, hash: B256) -> Result<Code, DatabaseError> {
+        self.0.code(hash).inspect(|code| _ = self.1.codes.insert(hash, code.bytes().clone()))
+    }
+
+    fn storage(&mut self, address: Address, key: U256) -> Result<U256, DatabaseError> {
+        self.0
+            .storage(address, key)
+            .inspect(|&value| _ = self.1.storage.entry(address).or_default().insert(key, value))
+    }
+
+    fn has_storage(&mut self, address: Address) -> Result<bool, DatabaseError> {
+        self.0
+            .has_storage(address)
+            .inspect(|&answer| _ = self.1.has_storage.insert(address, answer))
+    }
+
+    fn block_hash(&mut self, number: u64) -> Result<B256, DatabaseError> {
+        self.0.block_hash(number).inspect(|&hash| _ = self.1.block_hashes.insert(number, hash))
+    }
+}

@@ -1,0 +1,242 @@
+//! A transaction that can be stopped, copied and looked into, for debuggers.
+
+use std::{mem, ops::Range, sync::Arc};
+
+use alloy_primitives::{Address, Log, U256};
+
+use crate::{
+    Call, Code, Database, Execution, Tier, Tracer, TransactError, Transaction, TranslationCache,
+    frames::{CallStack, FrameLoop, Position},
+    gas::Gas,
+    machine::{Buffers, Machine, Memory, Message, Setting},
+    register::Allowance,
+    state::{AccountId, Slots},
+    transact,
+    validation::Costs,
+};
+
+/// A transaction between two instructions, for [`Evm::resume`](crate::Evm::resume). A clone goes on
+/// by itself.
+pub struct Paused {
+    tx: Arc<Transaction>,
+    /// Known once it has started.
+    sender: Option<AccountId>,
+    buffers: Buffers,
+    memory: Memory,
+    stack: CallStack,
+    registers: MachineRegisters,
+}
+
+#[derive(Clone, Default)]
+struct MachineRegisters {
+    gas: Gas,
+    message: Message,
+    callee: Message,
+    output: Range<usize>,
+    depth: usize,
+    retained_bytes: usize,
+}
+
+/// A call that is running, or waiting for another.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct FrameView<'a> {
+    /// As it started. A creation's input is its code, and is empty here.
+    pub call: Call<'a>,
+    /// What runs.
+    pub code: &'a Code,
+    /// Its next instruction.
+    pub pc: usize,
+    /// Bottom first.
+    pub stack: &'a [U256],
+    /// Its own.
+    pub memory: &'a [u8],
+    /// Without what it has handed to a callee.
+    pub gas_left: u64,
+}
+
+/// A slot that the transaction has read or written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub struct SlotView {
+    pub address: Address,
+    pub key: U256,
+    /// When the transaction began.
+    pub original: U256,
+    pub value: U256,
+}
+
+impl Clone for Paused {
+    fn clone(&self) -> Self {
+        let mut buffers = Buffers::default();
+        (buffers.journal, buffers.return_data) =
+            (self.buffers.journal.clone(), self.buffers.return_data.clone());
+        let CallStack { frames, registers, executables } = &self.stack;
+        let registers = registers[..self.registers_in_use().min(registers.len())].to_vec();
+        let stack = CallStack {
+            frames: frames.clone(),
+            registers,
+            executables: executables.untranslated(),
+        };
+        Self {
+            tx: self.tx.clone(),
+            buffers,
+            memory: self.memory.trimmed(),
+            stack,
+            registers: self.registers.clone(),
+            ..*self
+        }
+    }
+}
+
+impl Paused {
+    /// One that has not started.
+    pub fn new(tx: Transaction) -> Self {
+        let (buffers, memory, stack, registers) = Default::default();
+        Self { tx: tx.into(), sender: None, buffers, memory, stack, registers }
+    }
+
+    /// What it runs.
+    pub fn transaction(&self) -> &Transaction {
+        &self.tx
+    }
+
+    fn registers_in_use(&self) -> usize {
+        self.stack.frames.last().map_or(0, |frame| frame.base + place(&frame.position).height)
+    }
+
+    /// About the bytes that a clone takes.
+    pub fn size(&self) -> usize {
+        let Buffers { journal, return_data, .. } = &self.buffers;
+        let frames =
+            size_of_val(&self.stack.frames[..]) + size_of::<U256>() * self.registers_in_use();
+        size_of::<Self>() + frames + journal.size() + return_data.len() + self.memory.in_use()
+    }
+
+    /// How many calls are under way: none before it starts and after it ends.
+    pub fn depth(&self) -> usize {
+        self.stack.frames.len()
+    }
+
+    /// One of those calls. The transaction's own is number 0.
+    pub fn frame(&self, depth: usize) -> Option<FrameView<'_>> {
+        let (frames, journal) = (&self.stack.frames, &self.buffers.journal);
+        let (frame, callee) = (frames.get(depth)?, frames.get(depth + 1));
+        let (message, place) = (&frame.message, place(&frame.position));
+        let creations = frames[..depth].iter().filter(|it| it.message.kind.is_create()).count();
+        let call = Call {
+            kind: message.kind,
+            caller: journal[message.caller].address,
+            address: journal[message.account].address,
+            code_address: journal[message.code_account].address,
+            value: message.value,
+            input: self.memory.get(&message.input),
+            gas: message.gas,
+            depth,
+        };
+        let next_mark = frames.get(depth + 2).map(|it| it.caller_memory);
+        Some(FrameView {
+            call,
+            code: self.stack.executables.code(frame.executable, creations),
+            pc: place.pc,
+            stack: &self.stack.registers
+                [frame.base..callee.map_or(frame.base + place.height, |it| it.base)],
+            memory: callee.map_or(self.memory.frame(), |it| {
+                self.memory.of_caller(it.caller_memory, next_mark)
+            }),
+            gas_left: if callee.is_some() { frame.gas } else { self.registers.gas }.left(),
+        })
+    }
+
+    /// The output of the running frame's last call.
+    pub fn return_data(&self) -> &[u8] {
+        &self.buffers.return_data
+    }
+
+    /// Those so far, of calls that have not failed.
+    pub fn logs(&self) -> &[Log] {
+        &self.buffers.journal.logs
+    }
+
+    /// In the order in which they were first used.
+    pub fn storage(&self) -> impl Iterator<Item = SlotView> {
+        self.slots(&self.buffers.journal.storage)
+    }
+
+    /// Likewise, for `TLOAD` and `TSTORE`.
+    pub fn transient_storage(&self) -> impl Iterator<Item = SlotView> {
+        self.slots(&self.buffers.journal.transient)
+    }
+
+    fn slots<'a>(&'a self, slots: &'a Slots) -> impl Iterator<Item = SlotView> {
+        let address = |owner: AccountId| self.buffers.journal[owner].address;
+        slots.all().iter().map(move |it| SlotView {
+            address: address(it.owner),
+            key: it.key,
+            original: it.original,
+            value: it.value,
+        })
+    }
+
+    pub(crate) fn run(
+        &mut self,
+        setting: Setting<'_>,
+        costs: &Costs,
+        database: &mut dyn Database,
+        cache: &TranslationCache,
+        tracer: &mut dyn Tracer,
+    ) -> Result<Option<Execution>, TransactError> {
+        if self.sender.is_some() && self.stack.frames.is_empty() {
+            return Ok(None);
+        }
+        let mut machine =
+            Machine::new(setting, database, &mut self.buffers, mem::take(&mut self.memory));
+        machine.can_pause = true;
+        self.registers.exchange(&mut machine);
+        let mut frames = FrameLoop {
+            stack: &mut self.stack,
+            tier: Tier::Plain,
+            cache,
+            allowance: Allowance::MOST,
+            tracer: Some(tracer),
+        };
+        let mut advance = || {
+            let (sender, ending) = match self.sender {
+                Some(sender) => (sender, frames.run_frames(&mut machine)),
+                None => (
+                    *self.sender.insert(transact::open(&mut machine, costs)?),
+                    frames.run(&mut machine),
+                ),
+            };
+            match (ending, machine.database_error.take()) {
+                (Ok(ending), _) => transact::close(&mut machine, sender, costs, ending).map(Some),
+                (_, error) => error.map_or(Ok(None), |error| Err(error.into())),
+            }
+        };
+        let result = advance();
+        self.registers.exchange(&mut machine);
+        self.memory = machine.memory;
+        if result.is_err() {
+            self.stack.frames.clear();
+        }
+        result
+    }
+}
+
+impl MachineRegisters {
+    fn exchange(&mut self, machine: &mut Machine<'_>) {
+        mem::swap(&mut self.gas, &mut machine.gas);
+        mem::swap(&mut self.message, &mut machine.message);
+        mem::swap(&mut self.callee, &mut machine.callee);
+        mem::swap(&mut self.output, &mut machine.output);
+        mem::swap(&mut self.depth, &mut machine.depth);
+        mem::swap(&mut self.retained_bytes, &mut machine.retained_bytes);
+    }
+}
+
+fn place(position: &Position) -> crate::plain::Place {
+    match position {
+        Position::Plain(place) | Position::PlainForGood(place) => *place,
+        Position::Translated(_) => unreachable!("a traced frame is never translated"),
+    }
+}

@@ -1,0 +1,88 @@
+//! Running a mined transaction again, here or in another process.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use pila_neo_format::Hash256;
+use pila_store::View;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Block, Ledger, Run, Settings,
+    keys::{HISTORY, Own},
+    persistence,
+};
+use crate::{Driver, Encoding, Error, Result, storage::Storage};
+
+/// A transaction in its block, with all of the ledger that it and those before it there read.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Replay {
+    settings: Settings,
+    /// In hex, as are the keys and values.
+    block: String,
+    index: usize,
+    entries: BTreeMap<String, String>,
+}
+
+fn malformed(cause: impl ToString) -> Error {
+    Error::Block(format!("the replay is malformed: {}", cause.to_string()))
+}
+
+impl Ledger {
+    /// `None` if it has no such transaction.
+    pub fn replay(&self, hash: Hash256) -> Result<Option<Replay>> {
+        let Some((_, height)) = self.transaction(hash)? else { return Ok(None) };
+        let block =
+            self.block(height)?.ok_or_else(|| Error::damaged("a block of the Neo chain"))?;
+        let index = block.hashes().into_iter().position(|it| it == hash).unwrap_or_default();
+        let before = self.storage().before(&Own::Transaction.key(&hash.0))?;
+        let mut storage = before.clone();
+        storage.note_reads();
+        let (storage, _) =
+            persistence::replay(storage, &self.settings, &block, index, &mut |_| {})?;
+        let mut entries = BTreeMap::new();
+        for key in storage.reads() {
+            let Some(value) = before.get(&key) else { continue };
+            // A contract's record is not read if it is in the cache, which another process lacks.
+            if key.starts_with(&Own::ContractDigest.key(&[])) {
+                let key = Own::Contract.key(&value);
+                entries.extend(
+                    before
+                        .get(&key)
+                        .map(|record| (const_hex::encode(key), const_hex::encode(record))),
+                );
+            }
+            entries.insert(const_hex::encode(key), const_hex::encode(value));
+        }
+        before.check()?;
+        Ok(Some(Replay {
+            settings: (*self.settings).clone(),
+            block: const_hex::encode(block.to_bytes()),
+            index,
+            entries,
+        }))
+    }
+}
+
+impl Replay {
+    /// Runs the transaction as it ran in its block.
+    pub fn drive(&self, driver: Driver<'_>) -> Result<Run> {
+        let block = Block::from_bytes(&const_hex::decode(&self.block).map_err(malformed)?)
+            .map_err(malformed)?;
+        let mut storage = Storage::new(View::default(), HISTORY);
+        for (key, value) in &self.entries {
+            storage.set(
+                const_hex::decode(key).map_err(malformed)?,
+                const_hex::decode(value).map_err(malformed)?,
+            );
+        }
+        let storage = Storage::new(storage.into_view()?, HISTORY);
+        Ok(persistence::replay(
+            storage,
+            &Arc::new(self.settings.clone()),
+            &block,
+            self.index,
+            driver,
+        )?
+        .1)
+    }
+}
