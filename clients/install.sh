@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Installs the tools of `run`, `run-neo` and `lint`, which source this from their own folder.
+# Installs the tools of this folder's scripts, which source this from here.
 
 tools=$PWD/.tools
 mkdir -p "$tools"
@@ -71,3 +71,17 @@ python_3_13() {
 }
 
 install_neo_venv() { install_venv neo neo/requirements.txt python_3_13; }
+
+# Puts on PATH the .NET SDK that built the compiler's libraries, and a JDK 17.
+install_sdks() {
+  local dotnet=10.0.401 create=(micromamba create -y --override-channels -c conda-forge)
+  if [[ $(dotnet --version 2> /dev/null) != "$dotnet" ]]; then
+    once dotnet "$dotnet" "${create[@]}" -p "$tools/dotnet" "dotnet-sdk=$dotnet"
+    export DOTNET_ROOT=$tools/dotnet/lib/dotnet
+    PATH=$DOTNET_ROOT:$PATH
+  fi
+  if [[ $(javac -version 2>&1) != *"javac 17."* ]]; then
+    once jdk 17 "${create[@]}" -p "$tools/jdk" openjdk=17
+    PATH=$tools/jdk/lib/jvm/bin:$PATH
+  fi
+}

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Runs each client against a fresh node, for `run` and `run-neo`, which source this.
+# Runs each client against a fresh node, for the `run` scripts, which source this.
 #
 # They define `exec_node`, which becomes the node's process, and `run_test CLIENT`, which finds the
 # node at RPC_URL.

@@ -3,6 +3,7 @@
 from neo3.network.payloads.verification import Signer, WitnessScope
 
 from support.accounts import ALICE, ALICES_COMMITTEE, BOB, CAROL, COMMITTEE, VALIDATOR, Account
+from support.deployed import OUTER
 from support.differences import REGISTRATION_SURCHARGE
 from support.scripts import (
     GAS,
@@ -11,7 +12,6 @@ from support.scripts import (
     NOTARY,
     ONE_GAS,
     ORACLE,
-    OUTER,
     POLICY,
     ROLES,
     TREASURY,

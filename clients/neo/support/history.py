@@ -5,22 +5,16 @@ from neo3.network.payloads.verification import Signer, WitnessScope
 from neo3.vm import OpCode, ScriptBuilder, Syscalls
 
 from support.accounts import ALICE, BOB, CAROL, COMMITTEE, VALIDATOR
+from support.deployed import COIN, CONTRACTS, DESTROYED, INNER, OUTER, UPDATED, VAULT
 from support.governance import set_policy, vote_and_claim
 from support.scopes import check_witnesses
 from support.scripts import (
-    COIN,
-    CONTRACTS,
-    DESTROYED,
     GAS,
-    INNER,
     LEDGER,
     MANAGEMENT,
     NEO,
     ONE_GAS,
-    OUTER,
     POLICY,
-    UPDATED,
-    VAULT,
     Contract,
     call,
     listing,

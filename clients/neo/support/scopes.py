@@ -4,7 +4,8 @@ from neo3.network.payloads import verification as v
 from neo3.network.payloads.verification import Signer, WitnessScope
 
 from support.accounts import ALICE, BOB
-from support.scripts import INNER, OUTER, call
+from support.deployed import INNER, OUTER
+from support.scripts import call
 from support.twins import Twins
 
 

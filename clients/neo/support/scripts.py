@@ -56,9 +56,3 @@ class Contract:
 
     def deploy(self, data: Any = None) -> bytes:
         return call(MANAGEMENT, "deploy", self.nef, self.manifest, data)
-
-
-COIN, VAULT = Contract("coin", "coin"), Contract("vault", "vault")
-OUTER, INNER = Contract("probe", "outer"), Contract("probe", "inner", group=ALICE)
-UPDATED, DESTROYED = Contract("probe", "updated"), Contract("probe", "destroyed")
-CONTRACTS = (COIN, VAULT, OUTER, INNER, UPDATED, DESTROYED)

@@ -3,9 +3,10 @@
 from neo3.core.types import UInt160, UInt256
 
 from support.accounts import ALICE, BOB
+from support.deployed import COIN, CONTRACTS, DESTROYED, OUTER, UPDATED, VAULT
 from support.played import Played
 from support.rpc import PILA
-from support.scripts import COIN, CONTRACTS, DESTROYED, GAS, OUTER, UPDATED, VAULT
+from support.scripts import GAS
 from support.twins import plain
 
 

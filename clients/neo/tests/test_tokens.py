@@ -1,9 +1,9 @@
 """pila and neo-go answer alike about what accounts hold, sent and received."""
 
 from support.accounts import ALICE, BOB, BY_HASH
+from support.deployed import COIN, VAULT
 from support.played import Played
 from support.rpc import PILA, Json
-from support.scripts import COIN, VAULT
 
 HOLDERS = [*BY_HASH, VAULT.hash]
 ALL_TIME = (1, 2**50)

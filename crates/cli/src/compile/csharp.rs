@@ -9,8 +9,10 @@ use std::{
 use anyhow::{Context, Result};
 use itertools::Itertools;
 use pila_compiler::{Input, Options, library};
+use pila_neo_format::Dialect;
 
 use super::{project::Project, tool};
+use crate::{input::read_bytes, output::remark};
 
 const ADVICE: &str = "to compile C#, install the .NET SDK (https://dotnet.microsoft.com/download). A .dll needs none";
 
@@ -29,6 +31,19 @@ const REFERENCES: [&str; 11] = [
     "Threading.Thread",
 ];
 
+const FLAGS: [&str; 10] = [
+    "-nologo",
+    "-noconfig",
+    "-nostdlib",
+    "-target:library",
+    "-deterministic",
+    "-debug:portable",
+    "-utf8output",
+    "-nullable:annotations",
+    "-warn:0",
+    "-unsafe",
+];
+
 /// The one of `folder`'s entries with the highest version in its name.
 fn newest(folder: &Path) -> Option<PathBuf> {
     let version = |path: &PathBuf| {
@@ -38,25 +53,6 @@ fn newest(folder: &Path) -> Option<PathBuf> {
             .collect_vec()
     };
     fs::read_dir(folder).ok()?.flatten().map(|entry| entry.path()).max_by_key(version)
-}
-
-/// The C# compiler, and the folder of the reference assemblies.
-fn sdk() -> Result<(PathBuf, PathBuf)> {
-    let listed = tool::run(&mut dotnet(["--list-sdks"]), ADVICE, str::to_owned)?;
-    let found = || {
-        // Each line is a version and, in brackets, the folder that holds it. The newest is last.
-        let (version, folder) = listed
-            .lines()
-            .rev()
-            .find_map(|line| line.trim_end().strip_suffix(']')?.split_once(" ["))?;
-        let pack =
-            newest(&Path::new(folder).with_file_name("packs").join("Microsoft.NETCore.App.Ref"))?;
-        Some((
-            Path::new(folder).join(version).join("Roslyn/bincore/csc.dll"),
-            newest(&pack.join("ref"))?,
-        ))
-    };
-    found().with_context(|| format!("`dotnet` has no SDK: {ADVICE}"))
 }
 
 fn dotnet(args: impl IntoIterator<Item = impl AsRef<std::ffi::OsStr>>) -> Command {
@@ -70,59 +66,134 @@ fn dotnet(args: impl IntoIterator<Item = impl AsRef<std::ffi::OsStr>>) -> Comman
     command
 }
 
-pub(super) fn compile(project: &Project, assemblies: &[Input], options: Options) -> Result<Input> {
-    let ((compiler, references), scratch) = (sdk()?, tempfile::tempdir()?);
-    let (output, usings) = (scratch.path().join("Contract.dll"), scratch.path().join("Usings.cs"));
-    fs::write(
-        &usings,
-        project.usings.iter().map(|name| format!("global using {name};\n")).join(""),
-    )?;
-    let sources: Vec<_> = project.sources.iter().map(|path| path.canonicalize()).try_collect()?;
+/// A path as the compiler reads it from an argument, where a comma would end it.
+fn quoted(path: &Path) -> String {
+    format!("\"{}\"", path.display().to_string().replace('"', "\\\""))
+}
+
+/// Adds an assembly for each project, which may use those before it.
+pub(super) fn compile(
+    projects: &[Project],
+    assemblies: &mut Vec<Input>,
+    options: Options,
+) -> Result<()> {
+    let sources: Vec<_> =
+        projects.iter().flat_map(|it| &it.sources).map(|path| path.canonicalize()).try_collect()?;
+    let Some(first) = sources.first() else { return Ok(()) };
     // Names in the PDB are relative to this folder, so that they are the same on every machine.
-    let root = sources[0]
+    let root = first
         .ancestors()
         .skip(1)
         .find(|root| sources.iter().all(|it| it.starts_with(root)))
         .unwrap_or(Path::new("/"));
-
-    let mut command = dotnet([compiler]);
-    command.args([
-        "-nologo",
-        "-noconfig",
-        "-nostdlib",
-        "-target:library",
-        "-deterministic",
-        "-debug:portable",
-        "-utf8output",
-    ]);
-    command.args(["-nullable:annotations", "-warn:0", "-unsafe"]).arg(if options.optimize {
-        "-optimize+"
-    } else {
-        "-optimize-"
-    });
-    command.arg(if project.checks_overflow { "-checked+" } else { "-checked-" });
-    command.args(project.symbols.iter().map(|symbol| format!("-define:{symbol}")));
-    command.arg(format!(
-        "-pathmap:{}=.",
-        root.display().to_string().replace(',', ",,").replace('=', "==")
-    ));
-    command.arg(format!("-out:{}", output.display()));
-    let given = assemblies
-        .iter()
-        .filter(|it| !it.name.ends_with("Neo.SmartContract.Framework.dll"))
-        .map(|it| &it.bytes[..]);
-    for (index, bytes) in given.chain([library::framework(options.target)]).enumerate() {
-        let copy = scratch.path().join(format!("{index}.dll"));
-        fs::write(&copy, bytes)?;
-        command.arg(format!("-reference:{}", copy.display()));
+    sources.iter().unique().try_for_each(|path| check_encoding(path))?;
+    let sdk = Sdk::find()?;
+    for project in projects {
+        assemblies.push(sdk.compile(project, root, assemblies, options)?);
     }
-    command.args(REFERENCES.map(|name| {
-        format!("-reference:\"{}\"", references.join(format!("System.{name}.dll")).display())
-    }));
-    tool::run(command.args(sources.iter().unique()).arg(usings), ADVICE, str::to_owned)?;
-    Ok(Input {
-        name: project.sources[0].display().to_string(),
-        bytes: fs::read(&output)?,
-        symbols: Some(fs::read(output.with_extension("pdb"))?),
-    })
+    Ok(())
+}
+
+/// The compiler silently replaces what it cannot decode. That is no error, as it may be in comments.
+fn check_encoding(source: &Path) -> Result<()> {
+    let bytes = read_bytes(source)?;
+    if encoding_rs::Encoding::for_bom(&bytes).is_none() && str::from_utf8(&bytes).is_err() {
+        let advice = "it is not UTF-8, so its strings may be misread; save it as UTF-8";
+        remark("warning", &format!("{}: {advice}", source.display()));
+    }
+    Ok(())
+}
+
+struct Sdk {
+    compiler: PathBuf,
+    /// The folder of the reference assemblies.
+    references: PathBuf,
+}
+
+impl Sdk {
+    fn find() -> Result<Self> {
+        let listed = tool::run(&mut dotnet(["--list-sdks"]), ADVICE, str::to_owned)?;
+        let found = || {
+            // Each line is a version and, in brackets, the folder that holds it. The newest is last.
+            let (version, folder) = listed
+                .lines()
+                .rev()
+                .find_map(|line| line.trim_end().strip_suffix(']')?.split_once(" ["))?;
+            let pack = newest(
+                &Path::new(folder).with_file_name("packs").join("Microsoft.NETCore.App.Ref"),
+            )?;
+            Some(Self {
+                compiler: Path::new(folder).join(version).join("Roslyn/bincore/csc.dll"),
+                references: newest(&pack.join("ref"))?,
+            })
+        };
+        found().with_context(|| format!("`dotnet` has no SDK: {ADVICE}"))
+    }
+
+    fn compile(
+        &self,
+        project: &Project,
+        root: &Path,
+        assemblies: &[Input],
+        options: Options,
+    ) -> Result<Input> {
+        let scratch = tempfile::tempdir()?;
+        let output = scratch.path().join(format!("Contract{}.dll", assemblies.len()));
+        let usings = scratch.path().join("Usings.cs");
+        fs::write(
+            &usings,
+            project.usings.iter().map(|name| format!("global using {name};\n")).join(""),
+        )?;
+
+        let mut command = dotnet([&self.compiler]);
+        command.args(FLAGS);
+        command.arg(if options.optimize { "-optimize+" } else { "-optimize-" });
+        command.arg(if project.checks_overflow { "-checked+" } else { "-checked-" });
+        command.args(project.symbols.iter().map(|symbol| format!("-define:{symbol}")));
+        let mapped = root.display().to_string().replace(',', ",,").replace('=', "==");
+        command.arg(format!("-pathmap:{}", quoted(format!("{mapped}=.").as_ref())));
+        command.arg(format!("-out:{}", quoted(&output)));
+        let given = assemblies
+            .iter()
+            .filter(|it| !it.name.ends_with("Neo.SmartContract.Framework.dll"))
+            .map(|it| &it.bytes[..]);
+        let mut references =
+            REFERENCES.map(|name| self.references.join(format!("System.{name}.dll"))).to_vec();
+        for (index, bytes) in given.chain([library::framework(options.target)]).enumerate() {
+            let copy = scratch.path().join(format!("{index}.dll"));
+            fs::write(&copy, bytes)?;
+            references.push(copy);
+        }
+        command.args(references.iter().map(|path| format!("-reference:{}", quoted(path))));
+        let sources: Vec<_> =
+            project.sources.iter().map(|path| path.canonicalize()).try_collect()?;
+        command.args(sources.iter().unique().chain([&usings]).map(|path| quoted(path)));
+        tool::run(&mut command, ADVICE, |errors| with_advice(errors, options.target))?;
+        Ok(Input {
+            name: project.sources[0].display().to_string(),
+            bytes: fs::read(&output)?,
+            symbols: Some(fs::read(output.with_extension("pdb"))?),
+        })
+    }
+}
+
+/// The two frameworks have one name, so the wrong target shows only as a namespace that is missing.
+fn with_advice(errors: &str, target: Dialect) -> String {
+    let (telltales, advice): (&[&str], _) = match target {
+        Dialect::N3 => (
+            &["'Neo'", "'System'"],
+            "for Legacy: give `compile` --target legacy, and other commands --vm legacy",
+        ),
+        Dialect::Legacy => (&["'Attributes'", "'Native'"], "for N3, but the target is Legacy"),
+    };
+    let tells = |line: &str| {
+        line.contains("CS0234")
+            && line.contains("'Neo.SmartContract.Framework")
+            && telltales.iter().any(|it| line.contains(it))
+    };
+    if errors.lines().any(tells) {
+        format!("{errors}note: this seems to be written {advice}")
+    } else {
+        errors.into()
+    }
 }

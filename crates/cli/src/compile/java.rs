@@ -2,7 +2,7 @@
 
 use std::{fs, path::PathBuf, process::Command};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use itertools::Itertools;
 use pila_compiler::{Input, library};
 use walkdir::WalkDir;
@@ -83,8 +83,15 @@ pub(super) fn compile(sources: &[PathBuf], compiled: &[Input]) -> Result<Vec<Inp
         .sort_by_file_name()
         .into_iter()
         .flatten()
-        .filter(|entry| entry.file_type().is_file());
+        .filter(|entry| entry.file_type().is_file())
+        .collect_vec();
+    ensure!(
+        !files.is_empty(),
+        "{}: there is no class in it",
+        sources.iter().map(|it| it.display()).join(", ")
+    );
     files
+        .iter()
         .map(|file| {
             Ok(Input {
                 name: file.file_name().display().to_string(),

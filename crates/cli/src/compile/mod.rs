@@ -3,7 +3,9 @@
 mod csharp;
 mod explain;
 mod java;
+mod msbuild;
 mod project;
+mod sources;
 mod tool;
 
 use std::{
@@ -17,6 +19,7 @@ use itertools::Itertools;
 use pila_compiler::{Contract, Input, Interface, Options};
 use pila_neovm::DATOSHI_PER_GAS;
 
+use self::{project::Project, sources::Sources};
 use crate::{
     Status,
     cli::compile::CompileArgs,
@@ -25,23 +28,17 @@ use crate::{
     output::{Stream, grouped, printable, remark},
 };
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../../docs/compiler.md")]
+struct Manual;
+
 pub(crate) fn is_compilable(path: &Path) -> bool {
     ["cs", "csproj", "dll", "java", "class", "jar"].contains(&extension(path).as_str())
 }
 
-/// Contracts, and the folders that their source files' names are relative to.
-pub(crate) struct Compiled {
-    pub contracts: Vec<Contract>,
-    roots: Vec<PathBuf>,
-}
-
-/// The folder in which a source file that debug information names is found.
-fn root_of<'a>(roots: &'a [PathBuf], document: &str) -> Option<&'a Path> {
-    roots.iter().flat_map(|root| root.ancestors()).find(|folder| folder.join(document).is_file())
-}
-
-fn locate(roots: &[PathBuf], document: &str) -> PathBuf {
-    root_of(roots, document).unwrap_or(Path::new("")).join(document.trim_start_matches("./"))
+struct Compiled {
+    contracts: Vec<Contract>,
+    sources: Sources,
 }
 
 fn read_input(path: &Path) -> Result<Input> {
@@ -54,7 +51,10 @@ fn read_input(path: &Path) -> Result<Input> {
     })
 }
 
-pub(crate) fn compile(paths: &[PathBuf], options: Options) -> Result<Compiled> {
+fn compile(paths: &[PathBuf], options: Options) -> Result<Compiled> {
+    if let Some(path) = paths.iter().find(|path| path.is_dir()) {
+        bail!("{} is a folder: name the .csproj or the source files in it", path.display());
+    }
     if let Some(path) = paths.iter().find(|path| !is_compilable(path)) {
         bail!(
             "{}: an input's name ends in .cs, .csproj, .dll, .java, .class or .jar",
@@ -76,35 +76,31 @@ pub(crate) fn compile(paths: &[PathBuf], options: Options) -> Result<Compiled> {
         |paths: Vec<PathBuf>| paths.iter().map(|path| read_input(path)).collect::<Result<Vec<_>>>();
     let (mut assemblies, mut classes) =
         (read(with(&["dll"]))?, read(java::with_nested_classes(with(&["class", "jar"]))?)?);
-    let mut project = project::Project { sources: with(&["cs"]), ..Default::default() };
-    with(&["csproj"]).iter().try_for_each(|path| project.add(path))?;
-    let mut roots: Vec<_> = paths
-        .iter()
-        .chain(&project.sources)
-        .filter_map(|path| Some(path.parent()?.into()))
-        .unique()
-        .collect();
-    roots.push(PathBuf::new());
-    if !project.sources.is_empty() {
-        assemblies.push(csharp::compile(&project, &assemblies, options)?);
+    let mut projects = project::read_all(&with(&["csproj"]))?;
+    if let loose @ [_, ..] = &with(&["cs"])[..] {
+        projects.push(Project { sources: loose.into(), ..Default::default() });
     }
-    if let sources @ [_, ..] = &with(&["java"])[..] {
-        classes.extend(java::compile(sources, &classes)?);
+    let sources = Sources(
+        paths.iter().chain(projects.iter().flat_map(|it| &it.sources)).unique().cloned().collect(),
+    );
+    csharp::compile(&projects, &mut assemblies, options)?;
+    if let files @ [_, ..] = &with(&["java"])[..] {
+        classes.extend(java::compile(files, &classes)?);
     }
     let output =
         pila_compiler::compile(&[assemblies, classes].concat(), options).map_err(|mut error| {
             for (file, _) in error.calls.iter_mut().filter_map(|call| call.place.as_mut()) {
-                *file = locate(&roots, file).display().to_string();
+                *file = sources.locate(file).display().to_string();
             }
             error
         })?;
     output.warnings.iter().for_each(|warning| remark("warning", warning));
-    Ok(Compiled { contracts: output.contracts, roots })
+    Ok(Compiled { contracts: output.contracts, sources })
 }
 
 /// The contract of this name; or the one in the file, or else the one that is named like the file.
 pub(crate) fn single(path: &Path, name: Option<&str>, options: Options) -> Result<Contract> {
-    let Compiled { mut contracts, roots } = compile(&[path.into()], options)?;
+    let Compiled { mut contracts, sources } = compile(&[path.into()], options)?;
     let names = contracts.iter().map(|contract| &contract.name).join(", ");
     if contracts.len() > 1 || name.is_some() {
         let wanted = name.map(AsRef::as_ref).or(path.file_stem());
@@ -118,7 +114,7 @@ pub(crate) fn single(path: &Path, name: Option<&str>, options: Options) -> Resul
         .debug_info
         .documents
         .iter_mut()
-        .for_each(|it| *it = locate(&roots, it).display().to_string());
+        .for_each(|it| *it = sources.locate(it).display().to_string());
     Ok(contract)
 }
 
@@ -127,12 +123,27 @@ fn file_stem(name: &str) -> String {
     let is_plain = |letter: char| letter.is_alphanumeric() || " -_.+()".contains(letter);
     let stem: String =
         name.chars().take(50).map(|letter| if is_plain(letter) { letter } else { '_' }).collect();
-    if stem.starts_with(['.', '-', ' ']) || stem.is_empty() { format!("_{stem}") } else { stem }
+    // Windows takes these for devices, whatever follows a dot.
+    let head = stem.split('.').next().unwrap_or_default().trim_end().to_uppercase();
+    let is_device = matches!(
+        head.as_bytes(),
+        b"CON"
+            | b"PRN"
+            | b"AUX"
+            | b"NUL"
+            | [b'C', b'O', b'M', b'0'..=b'9']
+            | [b'L', b'P', b'T', b'0'..=b'9']
+    );
+    if is_device || stem.starts_with(['.', '-', ' ']) || stem.is_empty() {
+        format!("_{stem}")
+    } else {
+        stem
+    }
 }
 
 pub(crate) fn run(args: &CompileArgs, out: &mut Stream) -> Result<Status> {
     let options = Options { target: args.target.dialect(), optimize: !args.no_optimize };
-    let Compiled { mut contracts, roots } = compile(&args.inputs, options)?;
+    let Compiled { mut contracts, sources } = compile(&args.inputs, options)?;
     if let Some(stem) =
         contracts.iter().map(|it| file_stem(&it.name).to_lowercase()).duplicates().next()
     {
@@ -146,8 +157,8 @@ pub(crate) fn run(args: &CompileArgs, out: &mut Stream) -> Result<Status> {
             .documents
             .first()
             .filter(|it| Path::new(it).is_relative())
-            .and_then(|it| root_of(&roots, it));
-        let relative = |root: &Path| {
+            .and_then(|it| sources.root_of(it));
+        let relative = |root: PathBuf| {
             pathdiff::diff_paths(root.join(".").canonicalize().ok()?, args.out.canonicalize().ok()?)
         };
         contract.debug_info.document_root =
@@ -161,7 +172,7 @@ pub(crate) fn run(args: &CompileArgs, out: &mut Stream) -> Result<Status> {
             contract.form.lines().try_for_each(|line| writeln!(out, "{}", printable(line)))?;
         }
         if args.explain {
-            explain::print(contract, options.target, &|document| locate(&roots, document), out)?;
+            explain::print(contract, options.target, &|document| sources.locate(document), out)?;
         }
         let (file, size) = (
             printable(&path(files[0].0).display().to_string()),

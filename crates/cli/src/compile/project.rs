@@ -3,149 +3,122 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use roxmltree::{Document, Node};
 use walkdir::WalkDir;
 
-use crate::{
-    input::{extension, read_text},
-    output::remark,
-};
+use super::msbuild::{Evaluation, Item};
+use crate::input::extension;
 
+const MAX_DEPTH: usize = 64;
+
+/// What becomes one assembly.
 #[derive(Default)]
 pub(super) struct Project {
     pub sources: Vec<PathBuf>,
-    /// Namespaces that every file uses.
+    /// What follows `global using`.
     pub usings: Vec<String>,
     /// For `#if`.
     pub symbols: Vec<String>,
     pub checks_overflow: bool,
-    /// The project files that were read.
-    pub files: Vec<PathBuf>,
 }
 
 fn is_name(text: &str) -> bool {
     !text.is_empty() && text.chars().all(|letter| letter.is_alphanumeric() || "._".contains(letter))
 }
 
-impl Project {
-    /// Adds a project, and those that it refers to.
-    pub fn add(&mut self, path: &Path) -> Result<()> {
-        let mut pending = vec![path.to_owned()];
-        while let Some(path) = pending.pop() {
-            let text = read_text(&path)?;
-            let identity = path.canonicalize()?;
-            if !self.files.contains(&identity) {
-                self.files.push(identity);
-                pending
-                    .extend(self.read(&path, &text).with_context(|| path.display().to_string())?);
-            }
-        }
-        ensure!(!self.sources.is_empty(), "{}: it has no .cs files", path.display());
-        Ok(())
-    }
-
-    /// Gives the projects that it refers to.
-    fn read(&mut self, path: &Path, text: &str) -> Result<Vec<PathBuf>> {
-        let document = Document::parse(text.trim_start()).context("it is not XML")?;
-        let (root, folder) = (document.root_element(), path.parent().unwrap_or(Path::new("")));
-        ensure!(root.has_tag_name("Project"), "it is not a project");
-        let (mut items, mut references) = (Vec::new(), Vec::new());
-        // Projects of the old form list their files.
-        let mut has_default_items =
-            root.has_attribute("Sdk") || root.children().any(|it| it.has_tag_name("Sdk"));
-        for node in root
-            .children()
-            .filter(|it| it.tag_name().name().ends_with("Group"))
-            .flat_map(|group| group.children())
-        {
-            let (name, value) = (node.tag_name().name(), node.text().unwrap_or_default().trim());
-            let is_on = ["true", "enable"].iter().any(|it| it.eq_ignore_ascii_case(value));
-            let matters =
-                ["Compile", "ProjectReference", "DefineConstants", "CheckForOverflowUnderflow"]
-                    .contains(&name);
-            if matters && !applies(node, path) {
-                continue;
-            }
-            match name {
-                "EnableDefaultItems" | "EnableDefaultCompileItems" => has_default_items &= is_on,
-                "CheckForOverflowUnderflow" => self.checks_overflow = is_on,
-                "DefineConstants" => self.symbols.extend(
-                    value.split([';', ',']).map(str::trim).filter(|it| is_name(it)).map(Into::into),
-                ),
-                "ImplicitUsings" if is_on => self.usings.push("System".into()),
-                "Using" if node.attributes().len() == 1 => self
-                    .usings
-                    .extend(node.attribute("Include").filter(|it| is_name(it)).map(Into::into)),
-                "Compile" => items.push(node),
-                "ProjectReference" => references.extend(
-                    patterns(node, "Include")?
-                        .into_iter()
-                        .filter(|it| !it.contains("/Neo."))
-                        .map(|it| folder.join(it)),
-                ),
-                _ => {}
-            }
-        }
-        let mut sources = if has_default_items { default_sources(folder)? } else { Vec::new() };
-        for item in items {
-            let matching = |attribute: &str| -> Result<Vec<PathBuf>> {
-                Ok(patterns(item, attribute)?
-                    .iter()
-                    .map(|it| expand(folder, it))
-                    .collect::<Result<Vec<_>>>()?
-                    .concat())
-            };
-            let unwanted: Vec<_> = [matching("Remove")?, matching("Exclude")?]
-                .concat()
-                .iter()
-                .filter_map(|it| it.canonicalize().ok())
-                .collect();
-            sources.extend(matching("Include")?);
-            sources.retain(|it| !it.canonicalize().is_ok_and(|it| unwanted.contains(&it)));
-        }
-        if let Some(missing) = sources.iter().find(|it| !it.is_file()) {
-            bail!("{}: No such file", missing.display());
-        }
-        self.sources.extend(sources);
-        Ok(references)
-    }
+/// These projects and those that they refer to, each after all that it needs.
+pub(super) fn read_all(paths: &[PathBuf]) -> Result<Vec<Project>> {
+    let (mut projects, mut seen) = (Vec::new(), Vec::new());
+    paths.iter().try_for_each(|path| visit(path, 0, &mut seen, &mut projects))?;
+    Ok(projects)
 }
 
-/// Whether it holds in a Release build. A condition on anything else would take MSBuild to judge.
-fn applies(node: Node<'_, '_>, path: &Path) -> bool {
-    node.ancestors().filter_map(|it| it.attribute("Condition")).all(|condition| {
-        let filled =
-            condition.replace("$(Configuration)", "Release").replace("$(Platform)", "AnyCPU");
-        let sides = |operator: &str| {
-            filled.split_once(operator).map(|(a, b)| a.trim().eq_ignore_ascii_case(b.trim()))
-        };
-        let is_simple = !filled.contains('(') && filled.matches('\'').count() == 4;
-        sides("==").or(sides("!=").map(|is_equal| !is_equal)).filter(|_| is_simple).unwrap_or_else(
-            || {
-                remark(
-                    "warning",
-                    &format!(
-                        "{}: <{}> is left out, as pila cannot judge {condition}",
-                        path.display(),
-                        node.tag_name().name()
-                    ),
-                );
-                false
-            },
-        )
+fn visit(
+    path: &Path,
+    depth: usize,
+    seen: &mut Vec<PathBuf>,
+    projects: &mut Vec<Project>,
+) -> Result<()> {
+    let name = || path.display().to_string();
+    ensure!(path.is_file(), "{}: No such file", name());
+    ensure!(
+        depth < MAX_DEPTH,
+        "{}: projects refer to each other more than {MAX_DEPTH} deep",
+        name()
+    );
+    let identity = path.canonicalize()?;
+    if seen.contains(&identity) {
+        return Ok(());
+    }
+    seen.push(identity);
+    let (settings, folder) = (Evaluation::of(path)?, path.parent().unwrap_or(Path::new("")));
+    let items = |kind| settings.items.iter().filter(move |item| item.kind == kind);
+    for item in items("ProjectReference").filter(|item| !is_devpack(item)) {
+        for reference in item.paths("Include").with_context(name)? {
+            visit(&folder.join(reference), depth + 1, seen, projects)?;
+        }
+    }
+    let has_implicit_usings = ["true", "enable"].iter().any(|it| settings.is("ImplicitUsings", it));
+    let symbols = settings.get("DefineConstants").split([';', ',']).map(str::trim);
+    projects.push(Project {
+        sources: sources(&settings, folder).with_context(name)?,
+        // The SDK's other implicit namespaces are of no use to a contract, and one has a second `List`.
+        usings: items("Using")
+            .filter_map(using)
+            .chain(has_implicit_usings.then(|| "System".into()))
+            .collect(),
+        symbols: symbols.filter(|it| is_name(it)).map(Into::into).collect(),
+        checks_overflow: settings.is("CheckForOverflowUnderflow", "true"),
+    });
+    Ok(())
+}
+
+/// Neo's framework, for which pila has its own, or the tools that come with it.
+fn is_devpack(reference: &Item) -> bool {
+    let file = reference.get("Include").rsplit(['/', '\\']).next().unwrap_or_default();
+    [
+        "SmartContract.Framework",
+        "SmartContract.Analyzer",
+        "SmartContract.Testing",
+        "Compiler.CSharp",
+    ]
+    .iter()
+    .any(|name| file == format!("Neo.{name}.csproj"))
+}
+
+fn using(item: &Item) -> Option<String> {
+    let name = Some(item.get("Include")).filter(|it| is_name(it))?;
+    Some(match item.get("Alias") {
+        alias if is_name(alias) => format!("{alias} = {name}"),
+        _ if item.get("Static").eq_ignore_ascii_case("true") => format!("static {name}"),
+        _ => name.into(),
     })
 }
 
-fn patterns(node: Node<'_, '_>, attribute: &str) -> Result<Vec<String>> {
-    let text = node.attribute(attribute).unwrap_or_default().replace('\\', "/");
-    let text = text
-        .replace("$(MSBuildThisFileDirectory)", "./")
-        .replace("$(MSBuildProjectDirectory)", ".");
-    ensure!(
-        !text.contains("$(") && !text.contains("@("),
-        "pila runs no MSBuild, so it cannot tell what {text} is; give the .cs files themselves"
-    );
-    Ok(text.split(';').map(str::trim).filter(|it| !it.is_empty()).map(Into::into).collect())
+fn sources(settings: &Evaluation, folder: &Path) -> Result<Vec<PathBuf>> {
+    let has_default_items = settings.has_sdk
+        && !["EnableDefaultItems", "EnableDefaultCompileItems"]
+            .iter()
+            .any(|it| settings.is(it, "false"));
+    let mut sources = if has_default_items { default_sources(folder)? } else { Vec::new() };
+    for item in settings.items.iter().filter(|item| item.kind == "Compile") {
+        let matching = |attribute: &str| -> Result<Vec<PathBuf>> {
+            let lists = item.paths(attribute)?.into_iter().map(|it| expand(folder, &it));
+            Ok(lists.collect::<Result<Vec<_>>>()?.concat())
+        };
+        let without = |mut paths: Vec<PathBuf>, attribute: &str| -> Result<Vec<PathBuf>> {
+            let unwanted: Vec<_> =
+                matching(attribute)?.iter().filter_map(|it| it.canonicalize().ok()).collect();
+            paths.retain(|it| !it.canonicalize().is_ok_and(|it| unwanted.contains(&it)));
+            Ok(paths)
+        };
+        sources = without(sources, "Remove")?;
+        sources.extend(without(matching("Include")?, "Exclude")?);
+    }
+    if let Some(missing) = sources.iter().find(|it| !it.is_file()) {
+        bail!("{}: No such file", missing.display());
+    }
+    ensure!(!sources.is_empty(), "it has no .cs files");
+    Ok(sources)
 }
 
 fn expand(folder: &Path, pattern: &str) -> Result<Vec<PathBuf>> {

@@ -2,6 +2,7 @@
 
 mod calls;
 mod code_forms;
+mod compile;
 mod manual;
 mod neo;
 mod running;

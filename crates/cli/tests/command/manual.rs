@@ -4,9 +4,9 @@
 use super::*;
 
 /// Each command with the lines after it. A line `...` stands for any lines.
-fn examples(page: &str) -> Vec<(&str, Vec<&str>)> {
+fn examples<'a>(page: &'a str, fence: &str) -> Vec<(&'a str, Vec<&'a str>)> {
     let mut examples: Vec<(&str, Vec<&str>)> = Vec::new();
-    for block in page.split("```console\n").skip(1) {
+    for block in page.split(fence).skip(1) {
         for line in block.lines().take_while(|line| *line != "```") {
             match line.strip_prefix("$ ") {
                 Some(command) => examples.push((command, Vec::new())),
@@ -27,6 +27,16 @@ fn matches(expected: &[&str], actual: &[&str]) -> bool {
 
 #[test]
 fn examples_print_what_the_manual_says() {
+    check("```console\n");
+}
+
+#[test]
+#[ignore = "needs the .NET SDK and a JDK"]
+fn examples_that_compile_sources_print_what_the_manual_says() {
+    check("```console sdk\n");
+}
+
+fn check(fence: &str) {
     let docs =
         std::fs::read_dir(repository().join("docs")).unwrap().map(|entry| entry.unwrap().path());
     let search_path = format!(
@@ -40,7 +50,7 @@ fn examples_print_what_the_manual_says() {
         let desk = Desk::new();
         std::os::unix::fs::symlink(repository().join("examples"), desk.0.path().join("examples"))
             .unwrap();
-        for (command, expected) in examples(&std::fs::read_to_string(&page).unwrap()) {
+        for (command, expected) in examples(&std::fs::read_to_string(&page).unwrap(), fence) {
             let script =
                 format!("exec 2>&1; {}", command.replace("cargo run --release --", "pila"));
             let output = Command::new("sh")

@@ -19,8 +19,12 @@ use crate::{
 const BASE: &str = "Neo.SmartContract.Framework.SmartContract";
 
 pub(super) fn classes(world: &World<'_>, dialect: Dialect) -> Vec<Ty> {
-    // Legacy's own compiler asks for nothing but a Main.
-    let is_legacy_contract = |ty: &Ty| dialect == Dialect::Legacy && main_of(world, ty).is_some();
+    // Legacy's own compiler asks for nothing but a Main. A console program's is seldom public.
+    let is_legacy_contract = |ty: &Ty| {
+        let is_public = |it: Method| world.method_flags(&it) & flags::ACCESS == flags::PUBLIC;
+        dialect == Dialect::Legacy
+            && main_of(world, ty).is_some_and(|it| is_public(it) || world.derives_from(ty, BASE))
+    };
     let is_contract = |ty: &Ty| {
         let bits = world.flags(ty);
         matches!(bits & flags::TYPE_VISIBILITY, 1 | 2)

@@ -46,5 +46,15 @@ pub(crate) fn translate(
             "there is no contract in it: a public class that derives from Neo.SmartContract.Framework.SmartContract"
         );
     }
+    if std::env::var("PILA_SKIP").is_ok() {
+        return Ok(classes
+            .iter()
+            .filter_map(|class| {
+                translate::contract(&world, class, dialect)
+                    .map_err(|e| eprintln!("{}: {e}", world.show(class)))
+                    .ok()
+            })
+            .collect());
+    } // SCRATCH
     classes.iter().map(|class| translate::contract(&world, class, dialect)).collect()
 }

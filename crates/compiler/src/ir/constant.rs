@@ -216,8 +216,8 @@ pub(crate) fn patch_buffer(function: &mut Function, last: &mut Inst, store: &[Va
             }
             _ => return None,
         };
-        let byte = function.small_constant(byte).filter(|byte| (-128..256).contains(byte))?;
-        *bytes.get_mut(usize::try_from(function.small_constant(index)?).ok()?)? = byte as u8;
+        let byte = u8::try_from(function.small_constant(byte)?).ok()?;
+        *bytes.get_mut(usize::try_from(function.small_constant(index)?).ok()?)? = byte;
         Some(bytes)
     };
     let Some(bytes) = patched() else { return false };

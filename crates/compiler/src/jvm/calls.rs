@@ -1,6 +1,7 @@
 //! Calls of methods: those with code, those that annotations define, and those of other contracts.
 
 use cafebabe::{ClassAccessFlags, MethodAccessFlags, bytecode::Opcode, constant_pool::MemberRef};
+use pila_neo_format::Dialect;
 
 use super::{
     annotations::{self, Annotated},
@@ -44,6 +45,12 @@ impl<'a> Translator<'a, '_> {
             || (method.is_constructor() && self.classes.is_item(&method.class.name));
         if let (Some(literal), &[text]) = (annotations::literal(attributes), args) {
             return literal.convert(code, text).map(Some);
+        }
+        if let ("java/lang/String", "charAt") | ("io/neow3j/devpack/ByteString", "get") =
+            (&*method.class.name, &*method.info.name)
+            && code.dialect == Dialect::Legacy
+        {
+            return Ok(code.emit(Op::ByteAt, args, has_result));
         }
         if self.is_given(method) {
             return machine_code::write(code, &annotations::pieces(attributes)?, args, has_result);

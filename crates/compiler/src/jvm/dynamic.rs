@@ -1,9 +1,10 @@
-//! `invokedynamic`, as `javac` uses it: for joining strings, and for lambdas.
+//! `invokedynamic`, as `javac` uses it: for joining strings, for lambdas and for records.
 
 use cafebabe::{
     attributes::AttributeData,
     constant_pool::{BootstrapArgument, InvokeDynamic, LiteralConstant, ReferenceKind},
 };
+use itertools::Itertools;
 use pila_neo_format::ItemType;
 
 use super::{
@@ -81,11 +82,58 @@ impl MethodTranslator<'_, '_, '_> {
                 self.program.lambdas.insert(class.clone(), lambda);
                 self.program.pack(&mut self.code, &class, args)?
             }
-            _ => fail!(
-                "a record's own equals, hashCode and toString, and a switch on types, need reflection; write them out"
-            ),
+            ("bootstrap", _) => self.record_method(&site.name_and_type.name, &args)?,
+            _ => fail!("a switch on types needs reflection; use instanceof"),
         };
         self.push(value, result)
+    }
+
+    /// The `equals`, `toString` or `hashCode` that `javac` gives the record in hand.
+    fn record_method(&mut self, name: &str, args: &[Value]) -> Result<Value> {
+        let (classes, class) = (self.program.classes, &self.method.class.name);
+        let fields = classes.layout(class)?;
+        let descriptors: Vec<_> = fields.iter().map(|it| plain(&it.descriptor)).collect();
+        match (name, args) {
+            ("equals", &[this, other]) => {
+                let equals = classes.method(
+                    "java/util/Objects",
+                    "equals",
+                    "(Ljava/lang/Object;Ljava/lang/Object;)Z",
+                )?;
+                let (join, no) = (self.code.new_block(), self.code.constant(false));
+                let mut is_equal = self.is_instance(other, &format!("L{class};"))?;
+                for (index, descriptor) in descriptors.iter().enumerate() {
+                    self.code.when(is_equal, false, |code| code.jump(join, &[no]));
+                    let pair = [this, other].map(|it| self.code.field(it, index));
+                    is_equal = match descriptor.len() {
+                        1 => self.code.value(Prim::NumEq, &pair),
+                        _ => self
+                            .program
+                            .call(&mut self.code, equals, &pair)?
+                            .ok_or_else(malformed)?,
+                    };
+                }
+                self.code.jump(join, &[is_equal]);
+                self.code.block = join;
+                Ok(self.code.add_param(join))
+            }
+            ("toString", &[this]) => {
+                let holes = fields.iter().map(|it| format!("{}=\u{1}", it.name)).join(", ");
+                let recipe =
+                    format!("{}[{holes}]", class.rsplit(['/', '$']).next().unwrap_or(class));
+                let values =
+                    (0..fields.len()).map(|index| self.code.field(this, index)).collect_vec();
+                self.concatenate(
+                    &recipe,
+                    &[],
+                    &descriptors.iter().map(String::as_str).collect_vec(),
+                    &values,
+                )
+            }
+            // Java leaves the number open, and NeoVM's maps have no use for it.
+            ("hashCode", _) => Ok(self.code.constant(0)),
+            _ => Err(malformed()),
+        }
     }
 
     /// In the recipe, 1 stands for the next argument and 2 for the next constant.

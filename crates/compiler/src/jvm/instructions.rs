@@ -1,6 +1,7 @@
 //! What each instruction of the bytecode does.
 
 use cafebabe::{
+    ClassAccessFlags,
     bytecode::{Opcode, PrimitiveArrayType},
     constant_pool::{LiteralConstant, Loadable, MemberRef, ObjectArrayType},
 };
@@ -122,6 +123,16 @@ impl MethodTranslator<'_, '_, '_> {
                 // It serves only to ask whether assertions are on.
                 Loadable::ClassInfo(name) if self.method.info.name == "<clinit>" => {
                     self.push_constant(&**name, "")
+                }
+                // An enum hands its class to `Enum.valueOf`, which takes its values instead.
+                Loadable::ClassInfo(name)
+                    if self.method.info.name == "valueOf"
+                        && self.method.class.is(ClassAccessFlags::ENUM) =>
+                {
+                    let values =
+                        self.program.classes.method(name, "values", &format!("()[L{name};"))?;
+                    let array = self.program.call(&mut self.code, values, &[])?;
+                    array.map_or(Ok(()), |array| self.push(array, ""))
                 }
                 _ => fail!(
                     "items carry no class, so there is no reflection; use an interface or instanceof"
@@ -323,6 +334,10 @@ impl MethodTranslator<'_, '_, '_> {
         let entry = self.pop_entry()?;
         let (array, index, element) = self.pop_element()?;
         let mut value = self.value_as(&entry, &element)?;
+        if is_narrow && element != "Z" {
+            // Since Gorgon, a buffer takes no negative byte.
+            value = self.code.with(Prim::And, value, 255);
+        }
         if is_narrow && element.is_empty() {
             let holds_booleans = self.code.value(Op::IsType(ItemType::Array), &[array]);
             value =

@@ -1,8 +1,9 @@
 //! Has each entry set up the statics that it needs, and no others. There is no `_initialize`,
 //! which would run before every call.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use itertools::Itertools;
 use pila_neo_format::{Dialect, ItemType};
 
 use super::{
@@ -27,8 +28,23 @@ fn step(op: Op, args: Vec<crate::ir::Value>) -> Inst {
     Inst::new(op, args, None, Origin::default())
 }
 
+/// For each entry, the types whose statics it uses, each after those that its initializers use. This
+/// is asked before any pass has run: a read that is optimised away still runs its type's initializers.
+pub(super) fn used_groups(program: &Program) -> Vec<Vec<usize>> {
+    let groups_of = |roots: &[FunctionId]| -> Vec<usize> {
+        let usage = Usage::of(program, roots.iter().copied());
+        usage.all().map(|id| program.statics[id.0].group).sorted().dedup().collect()
+    };
+    let needs: Vec<_> = program.initializers.iter().map(|it| groups_of(it)).collect();
+    // The first group is the contract's own, which counts as used by every entry.
+    let own = (!needs.is_empty()).then_some(0);
+    let of_entry =
+        |&entry| postorder(own.into_iter().chain(groups_of(&[entry])), |it| needs[it].clone());
+    program.entries.iter().map(of_entry).collect()
+}
+
 /// Starts each entry with the initializers of the types that it uses, unless they can be spared.
-pub(super) fn call_initializers(program: &mut Program, spares: bool) {
+pub(super) fn call_initializers(program: &mut Program, used: &[Vec<usize>], spares: bool) {
     let describe = |&id: &FunctionId| Initializer {
         id,
         usage: Usage::of(program, [id]),
@@ -36,19 +52,26 @@ pub(super) fn call_initializers(program: &mut Program, spares: bool) {
     };
     let groups: Vec<Vec<_>> =
         program.initializers.iter().map(|it| it.iter().map(describe).collect()).collect();
-    let set: BTreeSet<_> = program
-        .initializers
-        .iter()
+    let set: HashSet<_> = (program.initializers.iter())
         .flat_map(|it| set_before_read(program, it))
         .map(|it| it.0)
         .collect();
-    for entry in program.entries.clone() {
-        let (calls, reads) = needed(program, &groups, entry);
+    for (entry, used) in program.entries.clone().into_iter().zip(used) {
+        let initializers: Vec<_> = used.iter().flat_map(|&group| &groups[group]).collect();
+        let (calls, reads) = needed(&initializers, Usage::of(program, [entry]).reads);
+        // Types that use each other see the defaults of the one that is set up last.
+        let (mut read_early, mut written) =
+            (HashSet::<StaticId>::new(), HashSet::<StaticId>::new());
+        for it in &calls {
+            written.extend(&it.usage.writes);
+            read_early.extend(it.usage.reads.iter().filter(|id| !written.contains(id)));
+        }
         let function = &mut program.functions[entry.0];
-        prepend(function, calls.into_iter().map(|id| step(Op::Call(id), Vec::new())));
+        prepend(function, calls.iter().map(|it| step(Op::Call(it.id), Vec::new())));
         let defaults = reads.iter().map(|&id| (id, &program.statics[id.0].default));
-        let defaults =
-            defaults.filter(|(id, default)| **default != Const::Null && !set.contains(id));
+        let defaults = defaults.filter(|(id, default)| {
+            **default != Const::Null && (!set.contains(id) || read_early.contains(id))
+        });
         let stores: Vec<_> = defaults
             .map(|(id, it)| step(Op::StoreStatic(id), vec![function.intern(it.clone())]))
             .collect();
@@ -57,34 +80,22 @@ pub(super) fn call_initializers(program: &mut Program, spares: bool) {
     program.initializers.clear();
 }
 
-/// The initializers that `entry` needs, in order, and the statics that it and they read.
-fn needed(
-    program: &Program,
-    groups: &[Vec<Initializer>],
-    entry: FunctionId,
-) -> (Vec<FunctionId>, BTreeSet<StaticId>) {
-    let group_of = |id: StaticId| program.statics[id.0].group;
-    let own = Usage::of(program, [entry]);
-    let (mut usage, mut chosen) = (own.clone(), BTreeSet::new());
-    // The first group is the contract's own, which counts as used by every entry.
-    let roots: BTreeSet<_> =
-        own.all().map(group_of).chain((!groups.is_empty()).then_some(0)).collect();
-    let (mut touched, mut is_growing) = (roots.clone(), true);
+/// Those of `initializers` that code which has these `reads` needs, and what it and they read.
+fn needed<'a>(
+    initializers: &[&'a Initializer],
+    mut reads: BTreeSet<StaticId>,
+) -> (Vec<&'a Initializer>, BTreeSet<StaticId>) {
+    let (mut chosen, mut is_growing) = (HashSet::new(), true);
     while std::mem::take(&mut is_growing) {
-        for it in touched.clone().into_iter().flat_map(|group| groups[group].iter().rev()) {
-            let is_needed = !it.only_sets_statics || !it.usage.writes.is_disjoint(&usage.reads);
+        for it in initializers.iter().rev() {
+            let is_needed = !it.only_sets_statics || !it.usage.writes.is_disjoint(&reads);
             if is_needed && chosen.insert(it.id) {
-                usage.reads.extend(&it.usage.reads);
-                touched.extend(it.usage.all().map(group_of));
+                reads.extend(&it.usage.reads);
                 is_growing = true;
             }
         }
     }
-    let chosen_of = |group: usize| groups[group].iter().filter(|it| chosen.contains(&it.id));
-    let order = postorder(roots, |group| {
-        chosen_of(group).flat_map(|it| it.usage.all()).map(group_of).collect()
-    });
-    (order.into_iter().flat_map(chosen_of).map(|it| it.id).collect(), usage.reads)
+    (initializers.iter().copied().filter(|it| chosen.contains(&it.id)).collect(), reads)
 }
 
 /// Turns the statics that only an entry's own code uses into values, and drops stores that are

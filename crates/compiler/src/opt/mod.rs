@@ -27,6 +27,7 @@ const INLINING_ROUNDS: usize = 4;
 
 /// Readies a front end's program for the back end, spending as little GAS as it can.
 pub(crate) fn optimize(program: &mut Program) {
+    let used = entries::used_groups(program);
     each_function(program, &|_| true);
     for _ in 0..4 {
         if !(statics::propagate(program) | parameters::run(program)) {
@@ -35,7 +36,7 @@ pub(crate) fn optimize(program: &mut Program) {
         each_function(program, &|_| true);
     }
     statics::split_initializers(program);
-    entries::call_initializers(program, true);
+    entries::call_initializers(program, &used, true);
     each_function(program, &|_| true);
     if !program.statics.is_empty() {
         entries::localize(program);
@@ -51,7 +52,7 @@ pub(crate) fn optimize(program: &mut Program) {
 
 /// Readies a program for debugging: the user's methods keep their variables and their order.
 pub(crate) fn keep_source(program: &mut Program) {
-    entries::call_initializers(program, false);
+    entries::call_initializers(program, &entries::used_groups(program), false);
     for function in program.functions.iter_mut().filter(|function| function.source.is_some()) {
         // Legacy has no slots for variables to live in.
         if program.dialect == Dialect::Legacy {

@@ -2,6 +2,7 @@ using System;
 using System.Collections;
 using System.Collections.Generic;
 using System.Numerics;
+using System.Runtime.CompilerServices;
 
 namespace Pila;
 
@@ -15,10 +16,14 @@ public static class Runtime
     /// <summary>An array of structs, each a separate item.</summary>
     public static T[] Filled<T>(int length)
     {
-        var items = (T[])(object)new object[length];
-        for (int i = 0; i < length; i++) items[i] = default;
-        return items;
+        var items = new object[length];
+        for (int i = 0; i < length; i++) Vm.SetItem(items, i, Vm.As<T, object>(default));
+        return (T[])(object)items;
     }
+
+    /// <summary>The array that stands for the buffer of a span's items.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public static T[] Buffer<T>(T[] made, int length) => made ?? new T[length];
 
     /// <summary>A <c>T[,]</c>, which is an array of rows.</summary>
     public static T[][] Grid2<T>(int rows, int columns)

@@ -296,6 +296,7 @@ impl World<'_> {
     /// Fails for a type whose values cannot exist on NeoVM.
     pub fn shape(&self, ty: &Ty) -> Result<Shape> {
         let id = match ty {
+            _ if self.buffer_length(ty).is_some() => return Ok(Shape::Reference),
             Ty::Named(id, _) => *id,
             Ty::Array(_) | Ty::Grid(..) | Ty::Null => return Ok(Shape::Reference),
             Ty::Ref(_) => return Ok(Shape::ByRef),
@@ -329,6 +330,14 @@ impl World<'_> {
         };
         self.shapes.borrow_mut().insert(id, shape);
         Ok(shape)
+    }
+
+    /// If it is a type that the C# compiler keeps a span's items in, how many those are. It is never
+    /// copied, so an array stands for it, which is made on first use.
+    pub fn buffer_length(&self, ty: &Ty) -> Option<usize> {
+        let prefixes = ["System.Runtime.CompilerServices.InlineArray", "<>y__InlineArray"];
+        let rest = prefixes.into_iter().find_map(|prefix| self.name(ty).strip_prefix(prefix))?;
+        rest.strip_suffix("`1")?.parse().ok()
     }
 
     /// Whether it is `byte[]`, which is a Buffer.

@@ -15,13 +15,14 @@ use crate::{
         read::{Token, flags, table},
     },
     error::{Result, fail},
-    front::machine_code::notify,
+    front::{literal::Literal, machine_code::notify},
     ir::{Const, Op, Prim, Value},
 };
 
 impl MethodTranslator<'_, '_> {
     pub fn call(&mut self, family: &str, token: Token) -> Result<()> {
         let (world, context) = (self.world, self.method.context());
+        let mut given = None;
         if token.0 == table::MEMBER_REF {
             let (owner, name) = world.member_reference(context, token)?;
             match (world.name(&owner), name) {
@@ -30,11 +31,15 @@ impl MethodTranslator<'_, '_> {
                     return self.initialize_array();
                 }
                 ("System.Type", "GetTypeFromHandle") => return self.push_type(),
+                ("System.ReadOnlySpan`1", ".ctor") => given = self.data_constructor(&owner)?,
                 _ => {}
             }
         }
         self.test_wide_labels()?;
-        let method = world.resolve_method(context, token)?;
+        let method = given.map_or_else(|| world.resolve_method(context, token), Ok)?;
+        if self.call_span_helper(&method)? {
+            return Ok(());
+        }
         let (signature, constraint) = (world.signature(&method)?, self.constraint.take());
         let is_delegate = world.derives_from(&method.owner, "System.MulticastDelegate");
         if is_delegate && family == "newobj" {
@@ -204,6 +209,17 @@ impl super::Writer<'_, '_> {
             ("System.Object", ".ctor") => return Ok(None),
             ("System.Exception", "get_InnerException") => {
                 self.program.discoveries.add(Discovery::RichExceptions)
+            }
+            // C# has no literal for a large number, so contracts write them this way.
+            ("System.Numerics.BigInteger", "Parse") => {
+                if let [text] = args
+                    && let Some(Const::Bytes(text)) = self.code.function.constant(*text)
+                    && text.strip_prefix(b"-").unwrap_or(text).iter().all(u8::is_ascii_digit)
+                    && let Ok(number) =
+                        Literal::Integer.parse(&String::from_utf8_lossy(text), self.code.dialect)
+                {
+                    return Ok(Some(self.code.constant(number)));
+                }
             }
             _ => {}
         }

@@ -216,7 +216,7 @@ impl MethodTranslator<'_, '_> {
         self.access_index(self.item(&array)?, key, &ty, stored, family == "ldelema")
     }
 
-    fn access_index(
+    pub fn access_index(
         &mut self,
         container: Value,
         key: Value,
@@ -337,6 +337,9 @@ impl MethodTranslator<'_, '_> {
             }
             (_, Some(event)) => return self.push_event(event, &field.ty),
             _ if is_cache => return self.push_null(),
+            ("ldsflda", _) if world.name(&field.owner) == super::spans::DETAILS => {
+                return Ok(self.stack.push(Entry::FieldHandle(field.clone())));
+            }
             _ => {}
         }
         let value = (name == "stsfld").then(|| self.pop_as(&field.ty)).transpose()?;

@@ -8,6 +8,7 @@ mod integers;
 mod memory;
 mod method;
 mod regions;
+mod spans;
 mod statics;
 mod string_switch;
 mod synthetic;

@@ -129,7 +129,11 @@ impl Writer<'_, '_> {
         // nccs makes a record a Struct. The machine copies those, so here it must be unchangeable.
         let is_record = !world.methods_named(ty, "<Clone>$").is_empty()
             && world.layout(ty)?.iter().all(|field| field.flags & flags::FIELD_READ_ONLY != 0);
-        let is_struct = tag.is_none() && (is_record || original.is_some());
+        // So must a boxed struct, which only an interface's method could change.
+        let can_change = original.is_some()
+            && self.program.is_mutable(ty)?
+            && world.interfaces(ty)?.iter().any(|it| it.id().is_some_and(|id| id.is_users()));
+        let is_struct = tag.is_none() && (is_record || original.is_some()) && !can_change;
         Ok(self
             .code
             .value(Op::Pack(if is_struct { ItemType::Struct } else { ItemType::Array }), &fields))

@@ -97,8 +97,10 @@ public abstract class Array : IEnumerable
         for (BigInteger i = index; i < end; i++)
         {
             object item = Vm.ItemAt(array, i);
-            if (Vm.IsStruct(item)) Clear((Array)item);
-            else Vm.SetItem(array, i, item is BigInteger ? 0 : item is bool ? false : null);
+            // A variable may share a struct, so what is cleared is the clone that SETITEM makes.
+            bool isStruct = Vm.IsStruct(item);
+            Vm.SetItem(array, i, isStruct ? item : item is BigInteger ? 0 : item is bool ? false : null);
+            if (isStruct) Clear((Array)Vm.ItemAt(array, i));
         }
     }
 

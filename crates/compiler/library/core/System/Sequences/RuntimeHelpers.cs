@@ -1,10 +1,13 @@
+using System.Numerics;
 using Pila;
 
 namespace System.Runtime.CompilerServices;
 
-/// <summary>Calls that C# emits. The compiler itself carries out InitializeArray.</summary>
+/// <summary>Calls that C# emits. The compiler itself carries out InitializeArray and CreateSpan.</summary>
 public static class RuntimeHelpers
 {
+    [Primitive("NOP")] public static extern ReadOnlySpan<T> CreateSpan<T>(RuntimeFieldHandle fldHandle);
+
     /// <summary>The VM limits the depth of calls by itself.</summary>
     public static void EnsureSufficientExecutionStack() { }
 
@@ -19,9 +22,9 @@ public static class RuntimeHelpers
     internal static T[] Slice<T>(T[] array, int start, int count)
     {
         if (Known.IsByte<T>()) return (T[])(object)Vm.Slice(array, start, count);
-        // Every element is about to be overwritten, so structs need no default value first.
-        var items = (T[])(object)new object[count];
-        for (int i = 0; i < count; i++) items[i] = array[start + i];
-        return items;
+        // As items, structs need no default value to be written over. SETITEM clones them.
+        var items = new object[count];
+        for (BigInteger i = 0; i < count; i++) Vm.SetItem(items, i, Vm.ItemAt(array, start + i));
+        return (T[])(object)items;
     }
 }

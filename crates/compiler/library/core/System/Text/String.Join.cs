@@ -42,6 +42,8 @@ public sealed partial class String
 
     public static string Concat(params string[] values) => JoinArray("", values);
     public static string Concat(params object[] args) => JoinArray("", args);
+    public static string Concat(ReadOnlySpan<string> values) => JoinArray("", values.ToArray());
+    public static string Concat(ReadOnlySpan<object> args) => JoinArray("", args.ToArray());
     public static string Concat(IEnumerable<string> values) => JoinSequence("", values);
     public static string Concat<T>(IEnumerable<T> values) => JoinSequence("", values);
 
@@ -65,6 +67,11 @@ public sealed partial class String
 
     public static string Join<T>(string separator, IEnumerable<T> values) =>
         JoinSequence(Bytes.OrEmpty(separator), values);
+
+    public static string Join(char separator, ReadOnlySpan<string> value) => Join(separator, value.ToArray());
+    public static string Join(char separator, ReadOnlySpan<object> values) => Join(separator, values.ToArray());
+    public static string Join(string separator, ReadOnlySpan<string> value) => Join(separator, value.ToArray());
+    public static string Join(string separator, ReadOnlySpan<object> values) => Join(separator, values.ToArray());
 
     private static string JoinArray<T>(object separator, T[] pieces)
     {
@@ -102,6 +109,8 @@ public sealed partial class String
 
     public static string Format(string format, object arg0, object arg1, object arg2) =>
         Format(format, new[] { arg0, arg1, arg2 });
+
+    public static string Format(string format, ReadOnlySpan<object> args) => Format(format, args.ToArray());
 
     public static string Format(IFormatProvider provider, string format, params object[] args) =>
         Format(format, args);

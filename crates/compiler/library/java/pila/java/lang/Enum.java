@@ -13,6 +13,16 @@ public abstract class Enum<E extends Enum<E>> {
         this.ordinal = ordinal;
     }
 
+    /** The compiler passes the enum's values for its class. */
+    public static Enum<?> valueOf(Class<?> values, String name) {
+        for (Enum<?> value : (Enum<?>[]) (Object) values) {
+            if (Vm.equal(value.name, name)) {
+                return value;
+            }
+        }
+        throw new java.lang.IllegalArgumentException("No enum constant");
+    }
+
     public final String name() {
         return name;
     }

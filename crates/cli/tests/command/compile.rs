@@ -1,0 +1,245 @@
+//! `pila compile`, and running what it takes. `built/build` makes the inputs that need no SDK.
+
+use std::{collections::BTreeMap, fs};
+
+use super::*;
+
+/// A desk with these files of the repository, under their own names.
+fn desk_with(folder: &str, names: &[&str]) -> Desk {
+    names.iter().fold(Desk::new(), |desk, name| {
+        let own_name = name.rsplit('/').next().unwrap();
+        desk.with(own_name, fs::read(repository().join(folder).join(name)).unwrap())
+    })
+}
+
+fn built(names: &[&str]) -> Desk {
+    desk_with("crates/cli/tests/command/built", names)
+}
+
+fn example(name: &str) -> String {
+    fs::read_to_string(repository().join("examples").join(name)).unwrap()
+}
+
+impl Desk {
+    #[track_caller]
+    fn prints(&self, args: &[&str]) -> String {
+        let ran = self.pila(args);
+        assert_eq!((ran.status, &*ran.err), (0, ""), "{args:?}");
+        ran.out
+    }
+
+    fn files(&self, folder: &str) -> BTreeMap<String, Vec<u8>> {
+        let entries = fs::read_dir(self.0.path().join(folder)).into_iter().flatten().flatten();
+        entries
+            .map(|it| (it.file_name().into_string().unwrap(), fs::read(it.path()).unwrap()))
+            .collect()
+    }
+
+    fn names(&self, folder: &str) -> Vec<String> {
+        self.files(folder).into_keys().collect()
+    }
+}
+
+#[test]
+fn files_are_named_after_the_contract() {
+    let desk = built(&["Add.dll", "Add.pdb", "Add.class"]);
+    let printed = desk.prints(&["compile", "Add.dll", "--out", "n3"]);
+    assert_has(&printed, &["Adder.nef", "bytes of script", "costs 10 GAS"]);
+    assert_eq!(desk.names("n3"), ["Adder.manifest.json", "Adder.nef", "Adder.nefdbgnfo"]);
+    let printed = desk.prints(&["compile", "Add.class", "--target", "legacy", "--out", "legacy"]);
+    assert_has(&printed, &["costs 100 GAS"]);
+    assert_eq!(desk.names("legacy"), ["Add.abi.json", "Add.avm", "Add.avmdbgnfo"]);
+    for file in ["n3/Adder.nef", "legacy/Add.avm"] {
+        assert_has(&desk.prints(&["run", file, "--call", "add", "3", "4"]), &["Result    7\n"]);
+    }
+}
+
+#[test]
+fn run_and_deploy_take_assemblies_and_classes() {
+    let desk = built(&["Add.dll", "Add.class"]);
+    for (file, name) in [("Add.dll", "Adder"), ("Add.class", "Add")] {
+        assert_has(&desk.prints(&["run", file, "--call", "add", "3", "4"]), &["Result    7\n"]);
+        desk.prints(&["deploy", file]);
+        assert_has(&desk.prints(&["call", name, "add", "3", "4"]), &["Result    7\n"]);
+    }
+}
+
+#[test]
+fn the_example_token_deploys_and_transfers() {
+    let desk = built(&["Token.dll"]);
+    desk.prints(&["deploy", "Token.dll"]);
+    desk.prints(&["send", "Token", "transfer", "committee", "alice", "25", "null"]);
+    assert_has(&desk.prints(&["call", "Token", "balanceOf", "alice"]), &["Result    25\n"]);
+}
+
+#[test]
+fn one_of_several_contracts_is_chosen_by_name() {
+    let desk = built(&["Pair.dll"]);
+    assert_has(&desk.refusal(&["deploy", "Pair.dll"]), &["holds First, ", "--contract"]);
+    desk.prints(&["deploy", "Pair.dll", "--contract", "first"]);
+    assert_has(&desk.prints(&["call", "First", "number"]), &["Result    1\n"]);
+}
+
+#[test]
+fn a_contracts_name_reaches_neither_another_folder_nor_the_terminal() {
+    let desk = built(&["Pair.dll"]);
+    let printed = desk.prints(&["compile", "Pair.dll", "--out", "out", "--explain", "--ssa"]);
+    assert!(!printed.contains('\x1b'), "{printed}");
+    assert_eq!(desk.names("out").len(), 6);
+    assert!(desk.names("out").contains(&"_.._up__31m.nef".into()));
+}
+
+#[test]
+fn explain_shows_the_line_its_bytecode_and_the_priced_opcodes() {
+    let desk = built(&["Add.dll", "Add.pdb"]).with("Add.cs", example("Add.cs"));
+    let printed = desk.prints(&["compile", "Add.dll", "--explain"]);
+    assert_has(&printed, &["Add.cs:5  public static int Add(int a, int b) => a + b;", "ldarg"]);
+    let is_addition = |line: &str| line.split_whitespace().rev().take(3).eq(["8", "9e", "ADD"]);
+    assert!(printed.lines().any(is_addition), "{printed}");
+}
+
+#[test]
+fn what_neovm_cannot_do_is_told_with_its_calls_and_leaves_no_files() {
+    let desk = built(&["Add.dll", "deep/down/Roots.class"]);
+    let message = desk.refusal(&["compile", "Add.dll", "Roots.class", "--out", "out"]);
+    assert_has(
+        &message,
+        &[
+            "Roots.java:9: NeoVM has no floating point; use",
+            "\n  in deep.down.Roots.inner",
+            "\n  called from deep.down.Roots.outer",
+            "Roots.java:5)",
+        ],
+    );
+    assert!(!desk.0.path().join("out").exists());
+}
+
+#[test]
+fn what_is_no_input_is_refused_by_name() {
+    let desk = built(&["Add.dll"])
+        .with("cut.dll", "MZ")
+        .with("cut.class", b"\xca\xfe\xba\xbe")
+        .with("a/b.txt", "");
+    for (input, reason) in [
+        ("cut.dll", "cut.dll: "),
+        ("cut.class", "cut.class: "),
+        ("none.cs", "none.cs: No such file"),
+        ("a", "a is a folder"),
+        ("a/b.txt", "ends in .cs"),
+    ] {
+        assert_has(&desk.refusal(&["compile", input]), &[reason]);
+    }
+    assert_has(&desk.refusal(&["compile", "Add.dll", "--out", "a/b.txt"]), &["not a folder"]);
+}
+
+#[test]
+fn a_missing_sdk_is_named() {
+    let desk = desk_with("examples", &["Add.cs", "Add.java"]);
+    for (source, advice) in [("Add.cs", "install the .NET SDK"), ("Add.java", "install a JDK")] {
+        let mut command = Command::new(PILA);
+        let output = command
+            .args(["compile", source])
+            .current_dir(&desk.0)
+            .env("PATH", desk.0.path())
+            .output()
+            .unwrap();
+        assert_eq!(output.status.code(), Some(2));
+        assert_has(&String::from_utf8_lossy(&output.stderr), &[advice]);
+    }
+}
+
+#[test]
+fn a_project_that_cannot_be_read_says_why() {
+    let project = |body: &str| format!(r#"<Project Sdk="Microsoft.NET.Sdk">{body}</Project>"#);
+    let item = |item: &str| project(&format!("<ItemGroup>{item}</ItemGroup>"));
+    let doubling =
+        format!("<PropertyGroup><A>x</A>{}</PropertyGroup>", "<A>$(A)$(A)</A>".repeat(64));
+    for (text, reason) in [
+        ("<Project".into(), "not XML"),
+        ("<Other/>".into(), "not a project"),
+        (project(r#"<Import Project="a.csproj"/>"#), "no .cs files"),
+        (project(&doubling), "<A> is too long"),
+        (item(r#"<Compile Include="gone.cs"/>"#), "gone.cs: No such file"),
+        (item(r#"<Compile Include="@(Generated)"/>"#), "runs no MSBuild"),
+        (item(r#"<ProjectReference Include="b.csproj"/>"#), "b.csproj: No such file"),
+        (item(r#"<Compile Include="b.cs" Condition="'$(OS)' == 'Unix'"/>"#), "cannot judge"),
+    ] {
+        let message = Desk::new().with("a.csproj", text).refusal(&["compile", "a.csproj"]);
+        assert_has(&message, &["a.csproj", reason]);
+    }
+}
+
+#[test]
+#[ignore = "needs the .NET SDK"]
+fn each_project_has_its_own_settings_and_no_target_runs() {
+    let desk = Desk::new()
+        .with("Directory.Build.props", r#"<Project><PropertyGroup>
+            <DefineConstants>SHARED</DefineConstants></PropertyGroup></Project>"#)
+        .with("lib/lib.csproj", r#"<Project Sdk="Microsoft.NET.Sdk"/>"#)
+        .with("lib/Lib.cs", "public static class Lib { public static int Next(int a) => a + 1; }")
+        .with("app/app.csproj", r#"<Project Sdk="Microsoft.NET.Sdk">
+            <PropertyGroup Condition="'$(Configuration)|$(Platform)' == 'Release|AnyCPU' And '$(X)' != 'y'">
+              <DefineConstants>$(DefineConstants);OWN</DefineConstants>
+              <CheckForOverflowUnderflow>true</CheckForOverflowUnderflow>
+            </PropertyGroup>
+            <Choose>
+              <When Condition="Exists('old')"><ItemGroup><Compile Remove="old\**"/></ItemGroup></When>
+              <Otherwise><ItemGroup><Compile Remove="App.cs"/></ItemGroup></Otherwise>
+            </Choose>
+            <ItemGroup>
+              <PackageReference Include="Neo.SmartContract.Framework" Version="3.9.1"/>
+              <ProjectReference Include="..\lib\lib.csproj"/>
+              <Using Include="Neo.SmartContract.Framework"/>
+              <Using Include="Lib" Static="true"/>
+            </ItemGroup>
+            <Target Name="Early" BeforeTargets="Build"><Exec Command="touch ran"/></Target>
+            </Project>"#)
+        .with("app/old/Old.cs", "broken")
+        .with("app/obj/Made.cs", "broken")
+        .with("app/App.cs", "#if SHARED && OWN
+            public class App : SmartContract {
+                public static int Wraps(int a) => Next(a);
+                public static int Throws(int a) => a + 1;
+            }
+            #endif");
+    desk.prints(&["deploy", "app/app.csproj"]);
+    assert_has(&desk.prints(&["call", "App", "wraps", "2147483647"]), &["-2147483648"]);
+    assert_has(&desk.pila(&["call", "App", "throws", "2147483647"]).out, &["FAULT"]);
+    assert!(!desk.0.path().join("app/ran").exists());
+}
+
+#[test]
+#[cfg(unix)]
+#[ignore = "needs the .NET SDK and a JDK"]
+fn the_same_sources_give_the_same_bytes_in_any_folder() {
+    let outputs = ["plain", "-a b,c;d=\"é\""].map(|folder| {
+        let paths = ["Token.cs", "Loop.java"].map(|name| format!("{folder}/{name}"));
+        let desk =
+            Desk::new().with(&paths[0], example("Token.cs")).with(&paths[1], example("Loop.java"));
+        desk.prints(&["compile", &format!("--out={folder}/out"), "--", &paths[0], &paths[1]]);
+        desk.files(&format!("{folder}/out"))
+    });
+    assert_eq!(outputs[0].len(), 6);
+    assert!(outputs[0] == outputs[1]);
+}
+
+#[test]
+#[ignore = "needs the .NET SDK and a JDK"]
+fn errors_in_sources_name_the_users_files() {
+    let desk = desk_with("crates/cli/tests/command/built", &["Roots.java"])
+        .with("A.cs", "class A { int a = ; }")
+        .with("A.java", "class A { int a = ; }")
+        .with("Latin.cs", b"// caf\xe9")
+        .with("Empty.java", "")
+        .with("Nep5.cs", example("legacy/Nep5.cs"));
+    for (source, reason) in [
+        ("A.cs", "A.cs(1,19): error CS1525"),
+        ("A.java", "A.java:1: error: illegal start"),
+        ("Latin.cs", "Latin.cs: it is not UTF-8"),
+        ("Empty.java", "Empty.java: there is no class"),
+        ("Roots.java", "error: Roots.java:9: "),
+        ("Nep5.cs", "--target legacy"),
+    ] {
+        assert_has(&desk.refusal(&["compile", source]), &[reason]);
+    }
+}

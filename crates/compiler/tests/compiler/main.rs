@@ -1,0 +1,17 @@
+//! The compiler, through its public interface, with the contracts run on Neo's ledgers.
+
+mod chain;
+mod generated;
+mod scratch;
+
+use pila_compiler::Options;
+use pila_neo_format::Dialect;
+
+fn both_ways(target: Dialect) -> [Options; 2] {
+    [true, false].map(|optimize| Options { target, optimize })
+}
+
+/// A number from the environment.
+fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |text| text.parse().expect("a whole number"))
+}
