@@ -60,9 +60,10 @@ pub(crate) fn assemble(program: &Program, optimizes: bool) -> Result<Script, Err
     }
     let instrs = routines.iter().flat_map(|it| &it.1.chunks).flat_map(|chunk| &chunk.instrs);
     let widths: BTreeSet<_> = instrs
-        .filter_map(
-            |it| if let Instr::Call(Routine::Wrap(width)) = it.0 { Some(width) } else { None },
-        )
+        .filter_map(|it| match it.0 {
+            Instr::Call(Routine::Wrap(width)) | Instr::Become(Routine::Wrap(width)) => Some(width),
+            _ => None,
+        })
         .collect();
     for width in widths {
         let mut code = Code::new(program.dialect);

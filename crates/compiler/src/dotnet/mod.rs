@@ -7,11 +7,11 @@ mod translate;
 
 use model::World;
 use pila_neo_format::Dialect;
-use read::{Assembly, Pdb};
+use read::{Assembly, Pdb, table};
 
 use crate::{
     Input,
-    error::{Result, fail},
+    error::{Error, Result, fail},
     front::contract::Contract,
     library,
 };
@@ -40,21 +40,38 @@ pub(crate) fn translate(
         }
     }
     let world = World::new(assemblies);
-    let classes = contract::classes(&world, dialect);
+    contracts(&world, dialect).map_err(|error| wrong_target(&world, dialect).unwrap_or(error))
+}
+
+fn contracts(world: &World<'_>, dialect: Dialect) -> Result<Vec<Contract>> {
+    let classes = contract::classes(world, dialect);
     if classes.is_empty() {
         fail!(
             "there is no contract in it: a public class that derives from Neo.SmartContract.Framework.SmartContract"
         );
     }
-    if std::env::var("PILA_SKIP").is_ok() {
-        return Ok(classes
-            .iter()
-            .filter_map(|class| {
-                translate::contract(&world, class, dialect)
-                    .map_err(|e| eprintln!("{}: {e}", world.show(class)))
-                    .ok()
-            })
-            .collect());
-    } // SCRATCH
-    classes.iter().map(|class| translate::contract(&world, class, dialect)).collect()
+    classes.iter().map(|class| translate::contract(world, class, dialect)).collect()
+}
+
+/// The two frameworks have one name, so only the types that an assembly asks for tell them apart.
+fn wrong_target(world: &World<'_>, dialect: Dialect) -> Option<Error> {
+    let (other, written_for, target) = match dialect {
+        Dialect::N3 => (Dialect::Legacy, "Legacy, not for N3", "legacy"),
+        Dialect::Legacy => (Dialect::N3, "N3, not for Legacy", "n3"),
+    };
+    let [this, other] = [dialect, other].map(|it| Assembly::parse(library::framework(it)).ok());
+    let (this, other) = (this?, other?);
+    let known_to = |framework: &Assembly<'_>, user: &Assembly<'_>| {
+        let references =
+            user.metadata.rows(table::TYPE_REF).filter_map(|it| user.reference(it).ok());
+        references
+            .filter(|it| it.1 == framework.name && framework.types_by_name.contains_key(&it.0))
+            .count()
+    };
+    let user =
+        world.user_assemblies().iter().find(|it| known_to(&other, it) > known_to(&this, it))?;
+    Some(Error::new(format!(
+        "{} is written for {written_for}; compile it with --target {target}",
+        user.name
+    )))
 }

@@ -9,7 +9,7 @@ use pila_neo_format::Dialect;
 
 use crate::{
     error::{Error, Result, fail},
-    ir::{Builder, Function, FunctionId, Origin, Program},
+    ir::{Builder, Function, FunctionId, Origin, Program, Site, Span},
 };
 
 /// Generics can ask for functions without end. No script has room for this many.
@@ -70,8 +70,13 @@ impl<Task: Clone + Eq + Hash> Worklist<Task> {
         Ok(())
     }
 
-    pub fn move_to(&mut self, origin: Origin) {
-        self.position = self.position.map(|(id, _)| (id, origin));
+    /// Goes on to a new instruction of the user's, in the function that is being written.
+    pub fn move_to(&mut self, text: String, span: Option<Span>) -> Origin {
+        let (function, origin) =
+            (self.position.unwrap_or_default().0, Origin(self.program.sites.len()));
+        self.program.sites.push(Site { text, span, function });
+        self.position = Some((function, origin));
+        origin
     }
 
     /// Refuses what `builder` has been given so far, if it cannot be compiled.

@@ -347,6 +347,8 @@ pub(crate) struct Span {
 pub(crate) struct Site {
     pub text: String,
     pub span: Option<Span>,
+    /// The function that it was translated into, wherever inlining takes it.
+    pub function: FunctionId,
 }
 
 #[derive(Clone, Debug)]
@@ -385,11 +387,6 @@ impl Program {
     pub fn add(&mut self, function: Function) -> FunctionId {
         self.functions.push(function);
         FunctionId(self.functions.len() - 1)
-    }
-
-    pub fn add_site(&mut self, text: String, span: Option<Span>) -> Origin {
-        self.sites.push(Site { text, span });
-        Origin(self.sites.len() - 1)
     }
 
     /// What `roots` can call and themselves, callees before their callers as far as cycles allow.

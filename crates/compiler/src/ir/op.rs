@@ -15,20 +15,25 @@ pub(crate) struct Effects {
     pub throws: bool,
     /// For some operands it stops the machine.
     pub faults: bool,
+    /// A log, an event or a write to storage, which a trace shows even if the run then faults.
+    pub shows: bool,
 }
 
-const TOTAL: Effects = Effects { reads: false, writes: false, throws: false, faults: false };
+const TOTAL: Effects =
+    Effects { reads: false, writes: false, throws: false, faults: false, shows: false };
 const PARTIAL: Effects = Effects { faults: true, ..TOTAL };
 const READS: Effects = Effects { reads: true, ..PARTIAL };
 const LOOKS_UP: Effects = Effects { throws: true, ..READS };
 const WRITES: Effects = Effects { writes: true, ..READS };
+const SHOWS: Effects = Effects { shows: true, ..WRITES };
 const ANYTHING: Effects = Effects { throws: true, ..WRITES };
 
 impl Effects {
-    /// Whether swapping the two could show. A fault undoes everything, so only a throw can hide it.
+    /// Whether swapping the two could be noticed. Two faults may swap, as may a fault and a change
+    /// to an item, which the fault leaves nobody to see.
     pub fn conflicts_with(self, other: Self) -> bool {
         let one_way = |a: Self, b: Self| {
-            (a.writes && (b.reads || b.writes || b.throws)) || (a.throws && (b.throws || b.faults))
+            (a.writes && (b.reads || b.writes || b.throws)) || ((a.throws || a.shows) && b.faults)
         };
         one_way(self, other) || one_way(other, self)
     }
@@ -216,7 +221,10 @@ impl External {
             Some("Runtime.GetEntryScriptHash") => TOTAL,
             Some("Storage.GetContext" | "Storage.GetReadOnlyContext") => PARTIAL,
             Some("Storage.Get" | "Storage.Local.Get" | "Runtime.CheckWitness") => READS,
-            Some(_) => WRITES,
+            Some("Storage.Find" | "Storage.Local.Find" | "Iterator.Next" | "Iterator.Value") => {
+                WRITES
+            }
+            Some(_) => SHOWS,
             None if self.computation().is_some() => READS,
             None => ANYTHING,
         }

@@ -141,7 +141,8 @@ impl<'a> MethodTranslator<'_, 'a, '_> {
         }
         let value = match (receiver, name) {
             (Some(Entry::Event(event)), "fire") => {
-                return Ok(notify(&mut self.code, &event, &args));
+                notify(&mut self.code, &event, &args);
+                return Ok(());
             }
             (Some(unmade @ Entry::Unmade(_)), "<init>") => {
                 return self.make_item(classes.method(&class, name, &descriptor)?, &args, &unmade);

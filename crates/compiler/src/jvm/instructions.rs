@@ -139,7 +139,8 @@ impl MethodTranslator<'_, '_, '_> {
                 ),
             },
             Aload(0) if self.makes_item && self.local(0).1.is_empty() => {
-                Ok(self.stack.push(Entry::Unmade(usize::MAX)))
+                self.stack.push(Entry::Unmade(usize::MAX));
+                Ok(())
             }
             Iload(slot) | Lload(slot) | Aload(slot) => {
                 let ((variable, known), is_array) =
@@ -161,13 +162,15 @@ impl MethodTranslator<'_, '_, '_> {
                 let (value, local) = (self.value_as(&entry, "")?, self.local(slot));
                 local.1 = entry.descriptor().into();
                 let variable = local.0;
-                Ok(self.code.store(variable, value))
+                self.code.store(variable, value);
+                Ok(())
             }
             Iinc(slot, amount) => {
                 let variable = self.local(slot).0;
                 let old = self.code.load(variable);
                 let new = self.code.with(Prim::Add, old, i32::from(amount));
-                Ok(self.code.store(variable, new))
+                self.code.store(variable, new);
+                Ok(())
             }
             Pop | Pop2 | Dup | DupX1 | DupX2 | Dup2 | Dup2X1 | Dup2X2 | Swap => {
                 self.shuffle(opcode)
@@ -176,7 +179,8 @@ impl MethodTranslator<'_, '_, '_> {
             L2i | I2b | I2c | I2s => self.pop().and_then(|value| self.push(value, "I")),
             Lcmp => {
                 let (right, left) = (self.pop()?, self.pop()?);
-                Ok(self.stack.push(Entry::Comparison(left, right)))
+                self.stack.push(Entry::Comparison(left, right));
+                Ok(())
             }
             Iaload | Laload | Aaload | Baload | Caload | Saload => self.load_element(opcode),
             Iastore | Lastore | Aastore | Bastore | Castore | Sastore => {
@@ -194,7 +198,8 @@ impl MethodTranslator<'_, '_, '_> {
                 self.new_array(&descriptor_of(ty), dimensions.into())
             }
             New(ref class) if self.program.classes.is_item(&plain(class)) => {
-                Ok(self.stack.push(Entry::Unmade(offset)))
+                self.stack.push(Entry::Unmade(offset));
+                Ok(())
             }
             New(ref class) => {
                 let object = self.program.allocate(&mut self.code, &plain(class))?;

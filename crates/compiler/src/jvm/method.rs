@@ -110,8 +110,7 @@ pub(super) fn translate<'a>(
                     start: (line, 1),
                     end: (line, 1),
                 });
-                this.code.origin = this.program.work.program.add_site(text(), span);
-                this.program.work.move_to(this.code.origin);
+                this.code.origin = this.program.work.move_to(text(), span);
             }
         };
     locate(&mut this, 0, &String::new);
@@ -135,7 +134,7 @@ pub(super) fn translate<'a>(
         }
         for (index, (offset, opcode)) in opcodes.iter().enumerate().skip(first) {
             let next = opcodes.get(index + 1).map_or(data.code.len(), |it| it.0);
-            locate(&mut this, *offset, &|| show(opcode));
+            locate(&mut this, *offset, &|| show(opcode, next - offset));
             this.code.handler = this.handler_at(*offset)?;
             let goes_on = this.execute(opcode, *offset, next)?;
             Worklist::<Task<'_>>::check(&this.code)?;
@@ -166,7 +165,8 @@ fn jumps(opcode: &Opcode<'_>) -> Vec<i32> {
     }
 }
 
-fn show(opcode: &Opcode<'_>) -> String {
+/// As `javap` spells it. `size` is the instruction's, in bytes.
+fn show(opcode: &Opcode<'_>, size: usize) -> String {
     use Opcode::*;
     let full = format!("{opcode:?}");
     let (name, rest) = full.split_once('(').unwrap_or((&full, ""));
@@ -183,7 +183,15 @@ fn show(opcode: &Opcode<'_>) -> String {
         _ if rest.contains('{') => "",
         _ => rest.rsplit('(').next().unwrap_or_default().trim_end_matches(')'),
     };
-    format!("{} {operand}", name.to_lowercase()).trim_end().into()
+    let mut mnemonic = String::new();
+    for character in name.chars() {
+        let is_number = character.is_ascii_digit() && mnemonic.ends_with("const");
+        mnemonic.extend((is_number || character.is_ascii_uppercase()).then_some('_'));
+        mnemonic.push(character.to_ascii_lowercase());
+    }
+    // The first four slots have opcodes of their own.
+    let gap = if size == 1 && !operand.is_empty() { '_' } else { ' ' };
+    format!("{}{gap}{operand}", mnemonic.trim_start_matches('_')).trim_end().into()
 }
 
 impl MethodTranslator<'_, '_, '_> {

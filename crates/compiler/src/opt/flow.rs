@@ -112,7 +112,8 @@ fn skip_empty_blocks(function: &mut Function) -> bool {
             let (from, block) = (edge.block, &mut function.blocks[id]);
             match (exit, &block.exit) {
                 (Exit::Jump(target), _) if target.block != from => {
-                    block.exit.targets_mut()[index] = target
+                    block.exit.targets_mut()[index] = target;
+                    block.exit_origin = block.exit_origin.or(origin);
                 }
                 (exit @ Exit::Return(_), Exit::Jump(_)) => {
                     (block.exit, block.exit_origin) = (exit, block.exit_origin.or(origin))

@@ -191,6 +191,9 @@ fn splice(caller: &mut Function, at: (BlockId, usize), callee: &Function, aliase
         caller.blocks[id].exit = match (exit, landing) {
             (Exit::Guard(exception, targets), _) => Exit::Guard(copy(caller, exception), targets),
             (Exit::Return(result), _) => {
+                // An entry has no source, so its return counts as the method's.
+                let end = &mut caller.blocks[after.0].exit_origin;
+                *end = end.or(original.exit_origin);
                 Exit::Jump(Target { block: after, args: Vec::from_iter(result) })
             }
             (Exit::Throw(item), Some(block)) => Exit::Jump(Target { block, args: vec![item] }),

@@ -78,7 +78,7 @@ fn permissions(description: &Description, script: &Script) -> Vec<Permission> {
         };
         let methods: Vec<_> = methods.into_iter().filter(|method| !is_covered(method)).collect();
         let is_all = methods.iter().any(|method| method == "*");
-        (!methods.is_empty()).then(|| Permission {
+        (!methods.is_empty()).then_some(Permission {
             contract,
             methods: if is_all { Wildcard::All } else { Wildcard::Only(methods) },
         })

@@ -1,17 +1,24 @@
 //! Which part of the script came of which source line.
 
-use std::{collections::HashMap, ops::Range};
+use std::{
+    collections::{HashMap, HashSet},
+    ops::Range,
+};
 
 use itertools::Itertools;
 
-use crate::{back::Script, ir::Program};
+use crate::{
+    back::Script,
+    ir::{FunctionId, Program},
+};
 
 /// One function of the script.
 #[derive(Clone, Debug)]
 pub struct ListedFunction {
     /// With its type's name.
     pub name: String,
-    /// In the script's order. Optimising can bring a source line up more than once, or never.
+    /// In the script's order. Optimising can bring a source line up more than once, or leave it
+    /// with no code.
     pub lines: Vec<Line>,
 }
 
@@ -26,32 +33,52 @@ pub struct Line {
     pub range: Range<usize>,
 }
 
+/// A file and a line; or, without lines, one instruction's site.
+type Key<'a> = Result<(&'a str, usize), usize>;
+
 pub(super) fn list(program: &Program, script: &Script) -> Vec<ListedFunction> {
-    let line_of =
-        |site: usize| program.sites[site].span.as_ref().map(|span| (&*span.document, span.start.0));
+    let key_of = |site: usize| -> Key<'_> {
+        program.sites[site].span.as_ref().map(|span| (&*span.document, span.start.0)).ok_or(site)
+    };
+    let stretches = |range: &Range<usize>| {
+        let origins = script.origins_in(range).iter().map(|it| (it.0, it.1.0));
+        origins.dedup_by(|a, b| key_of(a.1) == key_of(b.1)).collect::<Vec<_>>()
+    };
     let mut bytecode: HashMap<_, Vec<_>> = HashMap::new();
+    // For each method, its lines that have no code.
+    let mut bare: HashMap<FunctionId, Vec<Key<'_>>> = HashMap::new();
+    let coded: HashSet<_> = script.origins.iter().map(|it| key_of(it.1.0)).collect();
     for (index, site) in program.sites.iter().enumerate().filter(|it| !it.1.text.is_empty()) {
-        // Without lines, each instruction stands alone.
-        bytecode.entry(line_of(index).ok_or(index)).or_default().push(site.text.clone());
-    }
-    let function = |(id, range): (Option<crate::ir::FunctionId>, Range<usize>)| {
-        let keyed = script
-            .origins_in(&range)
-            .iter()
-            .map(|&(position, origin)| (position, line_of(origin.0).ok_or(origin.0)));
-        let starts: Vec<_> = keyed.dedup_by(|a, b| a.1 == b.1).collect();
-        let ends = starts.iter().skip(1).map(|it| it.0).chain([range.end]);
-        let lines = starts.iter().zip(ends).map(|(&(start, key), end)| Line {
-            source: key.ok().map(|(file, line)| (file.into(), line)),
-            bytecode: bytecode.remove(&key).unwrap_or_default(),
-            range: start..end,
-        });
-        let lines = lines.collect();
-        ListedFunction {
-            name: id
-                .map_or("wrapping an integer".into(), |id| program.functions[id.0].name.clone()),
-            lines,
+        let key = key_of(index);
+        if key.is_ok() && !coded.contains(&key) && !bytecode.contains_key(&key) {
+            bare.entry(site.function).or_default().push(key);
         }
+        bytecode.entry(key).or_default().push(site.text.clone());
+    }
+    let function = |(id, range): (Option<FunctionId>, Range<usize>)| {
+        let (starts, mut lines) = (stretches(&range), Vec::new());
+        let method_of = |site: usize| key_of(site).is_ok().then_some(program.sites[site].function);
+        let lasts: HashMap<_, _> = starts.iter().map(|it| (method_of(it.1), it.0)).collect();
+        let ends = starts.iter().skip(1).map(|it| it.0).chain([range.end]);
+        for (&(start, site), end) in starts.iter().zip(ends) {
+            // A line without code comes before the next of its method that has some, or else last.
+            let (key, method) = (key_of(site), method_of(site));
+            let is_last = lasts[&method] == start;
+            let waiting = method.and_then(|it| bare.get_mut(&it)).into_iter();
+            let due = waiting.flat_map(|keys| keys.extract_if(.., |it| is_last || *it < key));
+            for other in due.chain([key]).sorted() {
+                let (from, to) =
+                    (if other > key { end } else { start }, if other < key { start } else { end });
+                lines.push(Line {
+                    source: other.ok().map(|(file, line)| (file.into(), line)),
+                    bytecode: bytecode.remove(&other).unwrap_or_default(),
+                    range: from..to,
+                });
+            }
+        }
+        let name =
+            id.map_or("wrapping an integer".into(), |id| program.functions[id.0].name.clone());
+        ListedFunction { name, lines }
     };
     script.functions().map(function).collect()
 }

@@ -16,6 +16,13 @@ pub struct Effects {
     pub stored: Vec<(Vec<u8>, Option<Vec<u8>>)>,
 }
 
+#[derive(Debug)]
+pub struct Fault {
+    pub reason: String,
+    /// What it had logged by then. Always empty on Legacy.
+    pub logs: Vec<String>,
+}
+
 pub struct Chain {
     n3: n3::Ledger,
     legacy: legacy::Ledger,
@@ -66,13 +73,13 @@ impl Chain {
         }
     }
 
-    /// Deploys `contract` and calls it. The error is the fault.
+    /// Deploys `contract` and calls it.
     pub fn call(
         &self,
         contract: &Contract,
         method: &str,
         args: &[Value],
-    ) -> Result<Effects, String> {
+    ) -> Result<Effects, Fault> {
         let args = Value::Array(args.to_vec());
         let Interface::N3(nef, manifest) = &contract.interface else {
             return self.call_legacy(contract, method, &args);
@@ -84,8 +91,10 @@ impl Chain {
         script.push(2).op(PICKITEM).syscall("System.Contract.Call");
         let invocation =
             n3::Invocation { gas_limit: GAS_LIMIT, ..n3::Invocation::new(script.finish()) };
-        let n3::Run { execution, changes, .. } = self.n3.invoke(&invocation).unwrap();
-        execution.fault.map_or(Ok(()), Err)?;
+        let n3::Run { execution, changes, logs, .. } = self.n3.invoke(&invocation).unwrap();
+        if let Some(reason) = execution.fault {
+            return Err(Fault { reason, logs: logs.into_iter().map(|it| it.1).collect() });
+        }
         let [result] = &execution.stack[..] else { panic!("it left {:?}", execution.stack) };
         let own = execution.notifications.into_iter().filter(|it| it.contract != *n3::MANAGEMENT);
         let events =
@@ -101,7 +110,7 @@ impl Chain {
         contract: &Contract,
         method: &str,
         args: &Value,
-    ) -> Result<Effects, String> {
+    ) -> Result<Effects, Fault> {
         const HAS_STORAGE: u8 = 1;
         let contract = legacy::Contract {
             script: contract.script.clone(),
@@ -115,7 +124,9 @@ impl Chain {
         let trial = legacy::Trial { tx, gas_limit: GAS_LIMIT, timestamp: 0, message: None };
         let ledger = self.legacy.clone().with_contract(&contract).unwrap();
         let run = ledger.invoke(&trial, &mut |_| {}).unwrap();
-        run.vm.fault().map_or(Ok(()), |fault| Err(fault.to_string()))?;
+        if let Some(fault) = run.vm.fault() {
+            return Err(Fault { reason: fault.to_string(), logs: Vec::new() });
+        }
         let value = |item: Item| legacy_value(run.vm.heap(), item);
         let [result] = run.vm.results()[..] else { panic!("it did not leave one item") };
         Ok(Effects {

@@ -1,8 +1,11 @@
 //! The compiler, through its public interface, with the contracts run on Neo's ledgers.
 
+mod behaviour;
 mod chain;
+mod damaged;
+mod fixtures;
 mod generated;
-mod scratch;
+mod refusals;
 
 use pila_compiler::Options;
 use pila_neo_format::Dialect;

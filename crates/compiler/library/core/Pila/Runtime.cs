@@ -13,6 +13,12 @@ public static class Runtime
 
     public static void OutOfRange() => throw new IndexOutOfRangeException();
 
+    /// <summary>A cast to a hash or a key. As with any cast, null passes.</summary>
+    public static void RequireSize(object bytes, int size)
+    {
+        if (bytes is not null && Vm.Size(bytes) != size) throw new InvalidCastException("wrong length");
+    }
+
     /// <summary>An array of structs, each a separate item.</summary>
     public static T[] Filled<T>(int length)
     {

@@ -10,7 +10,7 @@ public abstract class ECPoint : ByteString
     /// <summary>Tests the type and the size, not that the point is on a curve.</summary>
     public bool IsValid => FixedBytes.IsValid(this, Size);
 
-    public static explicit operator ECPoint(byte[] value) => (ECPoint)FixedBytes.FromBuffer(value, Size);
+    public static explicit operator ECPoint(byte[] value) => (ECPoint)(object?)FixedBytes.FromBuffer(value, Size);
 
     [OpCode(OpCode.CONVERT, "30")]
     public static extern explicit operator byte[](ECPoint value);
@@ -21,5 +21,5 @@ public abstract class ECPoint : ByteString
 
     /// <summary>Unlike a hash, a key is held in the order in which it is written.</summary>
     public static ECPoint Parse(string value) =>
-        (ECPoint)(ByteString)Helper.Reverse(FixedBytes.FromReversedHex(value, Size));
+        (ECPoint)(object)(ByteString)Helper.Reverse(FixedBytes.FromReversedHex(value, Size));
 }

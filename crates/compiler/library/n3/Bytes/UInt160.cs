@@ -21,7 +21,7 @@ public abstract class UInt160 : ByteString
     public bool IsValid => FixedBytes.IsValid(this, Size);
     public bool IsValidAndNotZero => IsValid && !IsZero;
 
-    public static explicit operator UInt160(byte[] value) => (UInt160)FixedBytes.FromBuffer(value, Size);
+    public static explicit operator UInt160(byte[] value) => (UInt160)(object?)FixedBytes.FromBuffer(value, Size);
 
     [OpCode(OpCode.CONVERT, "30")]
     public static extern explicit operator byte[](UInt160 value);
@@ -39,10 +39,10 @@ public abstract class UInt160 : ByteString
     public static UInt160 Parse(string value)
     {
         if (value.Length != AddressLength)
-            return (UInt160)(ByteString)FixedBytes.FromReversedHex(value, Size);
+            return (UInt160)(object)(ByteString)FixedBytes.FromReversedHex(value, Size);
         ByteString decoded = StdLib.Base58CheckDecode(value);
         if (decoded.Length != 1 + Size || decoded[0] != Runtime.AddressVersion)
             throw new FormatException("not an address");
-        return (UInt160)(ByteString)Item.AsArray<byte>(decoded).Last(Size);
+        return (UInt160)(object)(ByteString)Item.AsArray<byte>(decoded).Last(Size);
     }
 }

@@ -16,7 +16,7 @@ public abstract class UInt256 : ByteString
     public bool IsValid => FixedBytes.IsValid(this, Size);
     public bool IsValidAndNotZero => IsValid && !IsZero;
 
-    public static explicit operator UInt256(byte[] value) => (UInt256)FixedBytes.FromBuffer(value, Size);
+    public static explicit operator UInt256(byte[] value) => (UInt256)(object?)FixedBytes.FromBuffer(value, Size);
 
     [OpCode(OpCode.CONVERT, "30")]
     public static extern explicit operator byte[](UInt256 value);
@@ -26,5 +26,5 @@ public abstract class UInt256 : ByteString
 #pragma warning restore CS0626
 
     /// <summary>Reads big-endian hex.</summary>
-    public static UInt256 Parse(string value) => (UInt256)(ByteString)FixedBytes.FromReversedHex(value, Size);
+    public static UInt256 Parse(string value) => (UInt256)(object)(ByteString)FixedBytes.FromReversedHex(value, Size);
 }

@@ -37,6 +37,10 @@ impl<'a> World<'a> {
         &self.assemblies[id.assembly].types[id.row]
     }
 
+    pub fn user_assemblies(&self) -> &[Assembly<'a>] {
+        &self.assemblies[FRAMEWORK + 1..]
+    }
+
     /// The types that the user's assemblies define, those with type parameters aside.
     pub fn user_types(&self) -> impl Iterator<Item = Ty> {
         let ids = self.assemblies.iter().enumerate().skip(FRAMEWORK + 1);

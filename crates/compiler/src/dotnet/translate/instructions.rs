@@ -191,9 +191,13 @@ impl MethodTranslator<'_, '_> {
         Ok(())
     }
 
-    /// Items carry no class, so a cast checks nothing.
+    /// Items carry no class, so a cast checks nothing but the size of a hash or a key.
     fn cast(&mut self, ty: &Ty, is_address: bool) -> Result<()> {
-        let value = self.pop().and_then(|entry| self.item(&entry))?;
+        let entry = self.pop()?;
+        let value = self.item(&entry)?;
+        if let Entry::Item(_, from) = &entry {
+            self.out.check_cast(value, from, ty)?;
+        }
         let program = &mut *self.out.program;
         let is_copied = self.world.shape(ty)? == Shape::Struct
             && (program.discoveries.has(Discovery::Tagged(ty.clone()))

@@ -338,7 +338,8 @@ impl MethodTranslator<'_, '_> {
             (_, Some(event)) => return self.push_event(event, &field.ty),
             _ if is_cache => return self.push_null(),
             ("ldsflda", _) if world.name(&field.owner) == super::spans::DETAILS => {
-                return Ok(self.stack.push(Entry::FieldHandle(field.clone())));
+                self.stack.push(Entry::FieldHandle(field.clone()));
+                return Ok(());
             }
             _ => {}
         }

@@ -108,8 +108,7 @@ impl MethodTranslator<'_, '_> {
                 .get(spans.partition_point(|it| it.0 <= offset).saturating_sub(1))
                 .map(|it| it.1.clone());
             let text = instruction.map(|it| self.show(it)).unwrap_or_default();
-            self.out.code.origin = self.out.program.work.program.add_site(text, span);
-            self.out.program.work.move_to(self.out.code.origin);
+            self.out.code.origin = self.out.program.work.move_to(text, span);
         }
     }
 

@@ -10,8 +10,10 @@ use crate::{
     dotnet::read::il::{Clause, Handling, Instruction},
     error::{Error, Result, fail},
     front::flow::Follower,
-    ir::{BlockId, Const, Prim, Value, Var},
+    ir::{BlockId, Const, Exit, Prim, Value, Var},
 };
+
+const UNCATCHABLE: &str = "Neo.SmartContract.Framework.UncatchableException";
 
 /// What belongs to the clause of the same index.
 pub(super) struct Region {
@@ -147,7 +149,13 @@ impl MethodTranslator<'_, '_> {
     }
 
     pub fn throw(&mut self) -> Result<()> {
-        let exception = self.pop().and_then(|entry| self.item(&entry))?;
+        let entry = self.pop()?;
+        // As with nccs, the type that is written decides, not the object's class.
+        if matches!(&entry, Entry::Item(_, ty) if self.world.derives_from(ty, UNCATCHABLE)) {
+            self.out.code.exit(Exit::Abort(None));
+            return Ok(());
+        }
+        let exception = self.item(&entry)?;
         let handler = self.out.code.handler.take();
         let item = if self.out.program.throws_objects() {
             exception

@@ -1,4 +1,4 @@
-//! `is`: by the item's type where that tells, and else by the object's tag.
+//! `is` and casts: by the item's type where that tells, and else by the object's tag.
 
 use pila_neo_format::{ItemType, manifest::ParameterType as Abi};
 
@@ -12,7 +12,30 @@ use crate::{
     ir::{Builder, Op, Prim, Value},
 };
 
+fn fixed_size(kind: Abi) -> Option<usize> {
+    match kind {
+        Abi::Hash160 => Some(20),
+        Abi::Hash256 => Some(32),
+        Abi::PublicKey => Some(33),
+        _ => None,
+    }
+}
+
 impl Writer<'_, '_> {
+    /// Throws if a ByteString is cast to a hash or a key of another size. Contracts validate their
+    /// input this way, since nccs checks it too; like nccs, this lets any `object` pass.
+    pub fn check_cast(&mut self, value: Value, from: &Ty, to: &Ty) -> Result<()> {
+        let world = self.world;
+        if from != to
+            && world.derives_from(from, "Neo.SmartContract.Framework.ByteString")
+            && let Some(size) = fixed_size(world.abi_type(to)?)
+        {
+            let size = self.code.constant(size);
+            self.call(&world.runtime("RequireSize", &[])?, &[value, size])?;
+        }
+        Ok(())
+    }
+
     pub fn is_instance(&mut self, value: Value, ty: &Ty) -> Result<Value> {
         let world = self.world;
         if world.derives_from(ty, "System.Exception") {
@@ -32,9 +55,9 @@ impl Writer<'_, '_> {
             Abi::Boolean => (ItemType::Boolean, None),
             Abi::Integer => (ItemType::Integer, None),
             Abi::String | Abi::ByteArray => (ItemType::ByteString, None),
-            Abi::Hash160 => (ItemType::ByteString, Some(20)),
-            Abi::Hash256 => (ItemType::ByteString, Some(32)),
-            Abi::PublicKey => (ItemType::ByteString, Some(33)),
+            kind @ (Abi::Hash160 | Abi::Hash256 | Abi::PublicKey) => {
+                (ItemType::ByteString, fixed_size(kind))
+            }
             Abi::Map => (ItemType::Map, None),
             Abi::InteropInterface => (ItemType::InteropInterface, None),
             Abi::Array if world.shape(ty)? == Shape::Reference => (ItemType::Array, None),

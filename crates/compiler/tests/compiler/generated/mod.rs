@@ -17,7 +17,11 @@ use pila_neo::Value;
 use pila_neo_format::Dialect;
 use tools::Built;
 
-use crate::{both_ways, chain::Chain, setting};
+use crate::{
+    both_ways,
+    chain::{Chain, Effects, Fault},
+    setting,
+};
 
 /// How many programs go into one call of a compiler.
 const BATCH: usize = 250;
@@ -26,7 +30,8 @@ const BATCH: usize = 250;
 const ODD_CALLS: usize = 6;
 
 struct Language {
-    grammar: &'static str,
+    /// The files that hold it.
+    grammar: &'static [&'static str],
     extension: &'static str,
     build: fn(&Path, &[PathBuf], Dialect, &[String]) -> Built,
     /// For each call, the three numbers that its arguments are made from.
@@ -34,7 +39,7 @@ struct Language {
 }
 
 const C_SHARP: Language = Language {
-    grammar: include_str!("csharp.grammar"),
+    grammar: &["csharp-statements.grammar", "csharp-expressions.grammar"],
     extension: "cs",
     build: tools::dotnet,
     calls: [
@@ -45,7 +50,7 @@ const C_SHARP: Language = Language {
 };
 
 const JAVA: Language = Language {
-    grammar: include_str!("java.grammar"),
+    grammar: &["java.grammar"],
     extension: "java",
     build: tools::java,
     calls: [[3, 2, -7], [-10_006, 127, 1_000_000_006], [4_321, 65, -987_654_321]],
@@ -83,6 +88,11 @@ fn odd_item(random: &mut fastrand::Rng, depth: usize) -> Value {
     }
 }
 
+/// Which of two faults comes first may differ, so their reasons are not compared.
+fn seen(outcome: &Result<Effects, Fault>) -> Result<&Effects, &[String]> {
+    outcome.as_ref().map_err(|fault| &fault.logs[..])
+}
+
 #[derive(Default)]
 struct Tally {
     calls: usize,
@@ -105,7 +115,7 @@ impl Tally {
         let mut random = fastrand::Rng::with_seed(answers[0].parse().unwrap());
         assert_eq!(answers.len(), 1 + language.calls.len());
         let both = |args: &[Value]| match builds.map(|it| chain.call(it, "run", args)) {
-            [optimised, plain] if optimised.as_ref().ok() == plain.as_ref().ok() => Ok(optimised),
+            [optimised, plain] if seen(&optimised) == seen(&plain) => Ok(optimised),
             [optimised, plain] => Err(format!(
                 "given {args:?},\n  optimised: {:.400}\n  and not:   {:.400}",
                 format!("{optimised:?}"),
@@ -133,8 +143,10 @@ impl Tally {
 
 fn compare(language: &Language, target: Dialect, default_count: u64) {
     let (first, count) = (setting("PILA_SEED", 0), setting("PILA_PROGRAMS", default_count));
+    let here = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/compiler/generated");
+    let rules = language.grammar.iter().map(|name| fs::read_to_string(here.join(name)).unwrap());
     let (grammar, chain, mut tally) =
-        (Grammar::parse(language.grammar), Chain::new(), Tally::default());
+        (Grammar::parse(rules.collect::<String>().leak()), Chain::new(), Tally::default());
     let flag = if target == Dialect::N3 { "n3" } else { "legacy" };
     for seeds in Vec::from_iter(first..first + count).chunks(BATCH) {
         let name = format!("generated-{}-{flag}-{}", language.extension, seeds[0]);

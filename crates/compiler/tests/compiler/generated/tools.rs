@@ -9,31 +9,13 @@ use std::{
 use pila_compiler::{Input, library};
 use pila_neo_format::Dialect;
 
+use crate::fixtures::{entries, input, run};
+
 pub struct Built {
     /// The programs in each of the forms that pila is to be given, with a name for the form.
     pub forms: Vec<(&'static str, Vec<Input>)>,
     /// What the class `Oracle` printed.
     pub answers: String,
-}
-
-fn run(command: &mut Command) -> String {
-    let program = command.get_program().to_owned();
-    let output = command.env("DOTNET_SYSTEM_GLOBALIZATION_INVARIANT", "1").output();
-    let output = output.unwrap_or_else(|error| panic!("{program:?} must be on PATH: {error}"));
-    let [printed, errors] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
-    assert!(output.status.success(), "{program:?} failed:\n{printed:.3000}{errors:.3000}");
-    printed
-}
-
-fn input(path: &Path) -> Input {
-    let symbols = fs::read(path.with_extension("pdb")).ok();
-    Input { name: path.display().to_string(), bytes: fs::read(path).unwrap(), symbols }
-}
-
-fn entries(folder: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<_> = fs::read_dir(folder).unwrap().map(|it| it.unwrap().path()).collect();
-    paths.sort();
-    paths
 }
 
 pub fn dotnet(folder: &Path, sources: &[PathBuf], target: Dialect, args: &[String]) -> Built {

@@ -1,0 +1,199 @@
+//! What compiled contracts do, optimised and not.
+
+use pila_compiler::{Contract, Options};
+use pila_neo::Value;
+use pila_neo_format::Dialect;
+
+use crate::{
+    both_ways,
+    chain::{Chain, Effects, Fault},
+    fixtures::contract,
+};
+
+struct Subject {
+    chain: Chain,
+    builds: [Contract; 2],
+}
+
+impl Subject {
+    fn new(file: &str, target: Dialect) -> Self {
+        Self {
+            chain: Chain::new(),
+            builds: both_ways(target).map(|options| contract(file, options)),
+        }
+    }
+
+    fn csharp() -> Self {
+        Self::new("Sampler.dll", Dialect::N3)
+    }
+
+    fn java() -> Self {
+        Self::new("Sampler.jar", Dialect::N3)
+    }
+
+    #[track_caller]
+    fn effects(&self, method: &str, args: &[Value]) -> Effects {
+        let [optimised, plain] =
+            self.builds.each_ref().map(|it| self.chain.call(it, method, args).unwrap());
+        assert_eq!(optimised, plain);
+        optimised
+    }
+
+    #[track_caller]
+    fn gives(&self, method: &str, args: &[Value], result: impl Into<Value>) {
+        assert_eq!(self.effects(method, args).result, result.into());
+    }
+
+    fn faults(&self, method: &str, args: &[Value]) -> [Fault; 2] {
+        self.builds.each_ref().map(|it| self.chain.call(it, method, args).unwrap_err())
+    }
+}
+
+macro_rules! args {
+    ($($arg:expr),*) => { &[$(Value::from($arg)),*] };
+}
+
+const INT_MAX: i64 = i32::MAX as i64;
+
+#[test]
+fn csharp_integers_wrap_unless_checked() {
+    let subject = Subject::csharp();
+    subject.gives("next", args![INT_MAX], -INT_MAX - 1);
+    let wide = 0x1_8000_8081_i64;
+    let narrowed = [-127, 129, -32_639, -2_147_450_751, 0x8000_8081, wide * 2];
+    subject.gives("narrowed", args![wide], Value::array(narrowed));
+    subject.gives("checked", args![65_536, -32_768], -INT_MAX - 1);
+    subject.gives("checked", args![65_536, 32_768], -1);
+}
+
+#[test]
+fn an_argument_is_not_assumed_to_fit_its_type() {
+    let subject = Subject::csharp();
+    subject.gives("next", args![(1_i64 << 40) + 5], 6);
+    subject.gives("next", &[Value::Bytes(vec![0, 1])], 257);
+    subject.faults("next", &[Value::Null]);
+}
+
+#[test]
+fn structs_are_copied_and_objects_are_dispatched_on() {
+    let subject = Subject::csharp();
+    subject.gives("copies", args![7], Value::array([7, 0, 0, 0, 7]));
+    subject.gives("area", args![false, 3], 9);
+    subject.gives("area", args![true, 3], 54);
+}
+
+#[test]
+fn closures_references_and_statics_keep_their_own_values() {
+    let subject = Subject::csharp();
+    subject.gives("closures", args![2], 242);
+    subject.gives("swapped", args!["a", "b"], "b, a: 41");
+}
+
+#[test]
+fn a_handler_takes_only_its_own_exceptions() {
+    let subject = Subject::csharp();
+    for (code, trace) in [(0, 10), (1, 11), (2, 210), (-1, -10)] {
+        subject.gives("handlers", args![code], trace);
+    }
+}
+
+#[test]
+fn an_uncatchable_exception_aborts() {
+    let subject = Subject::csharp();
+    subject.gives("uncatchable", args![false], 0);
+    for fault in subject.faults("uncatchable", args![true]) {
+        assert!(fault.reason.contains("aborted"), "{fault:?}");
+    }
+}
+
+#[test]
+fn a_cast_to_a_hash_or_a_key_checks_the_size() {
+    let subject = Subject::csharp();
+    for (size, passed) in [(0, 0), (6, 0), (20, 160), (32, 256), (33, 33)] {
+        subject.gives("casts", &[Value::Bytes(vec![1; size])], passed);
+    }
+    subject.gives("casts", &[Value::Null], 160 + 256 + 33);
+}
+
+#[test]
+fn a_fault_is_neither_dropped_nor_moved_past_a_log() {
+    let subject = Subject::csharp();
+    subject.gives("dividesThenLogs", args![2], 3);
+    for fault in subject.faults("dividesThenLogs", args![0]) {
+        assert_eq!(fault.logs, ["before"]);
+    }
+    subject.gives("ignores", args![1], Value::Null);
+    subject.faults("ignores", args![0]);
+}
+
+#[test]
+fn both_languages_store_and_raise_events() {
+    for (subject, event) in [(Subject::csharp(), "Kept"), (Subject::java(), "kept")] {
+        let expected = Effects {
+            result: 301.into(),
+            events: vec![Value::Array(args![event, "k", 300].into())],
+            stored: vec![(b"k".into(), Some(vec![44, 1]))],
+        };
+        assert_eq!(subject.effects("keep", args!["k", 300]), expected);
+    }
+}
+
+#[test]
+fn java_has_unbounded_integers_and_signed_bytes() {
+    let subject = Subject::java();
+    subject.gives("next", args![INT_MAX], INT_MAX + 1);
+    subject.gives("signed", &[Value::Buffer(vec![200])], -56);
+}
+
+#[test]
+fn java_has_lambdas_and_enums() {
+    let subject = Subject::java();
+    subject.gives("twice", args![3, 2], 22);
+    subject.gives("describe", args![0], "only SMALL");
+    subject.gives("describe", args![1], "LARGE1");
+}
+
+#[test]
+fn java_catches_by_class_but_no_assertion() {
+    let subject = Subject::java();
+    subject.gives("handlers", args![0], 10);
+    subject.gives("handlers", args![2], 210);
+    for fault in subject.faults("handlers", args![-1]) {
+        assert!(fault.reason.contains("negative"), "{fault:?}");
+    }
+}
+
+#[test]
+fn a_legacy_contract_without_main_is_called_by_name() {
+    let subject = Subject::new("Counter.dll", Dialect::Legacy);
+    subject.gives("Next", args![INT_MAX], -INT_MAX - 1);
+    let Effects { result, stored, .. } = subject.effects("Add", args!["k", 5]);
+    assert_eq!((result, stored.len()), (5.into(), 1));
+    Subject::new("Loop.class", Dialect::Legacy).gives("triangle", args![5], 10);
+}
+
+#[test]
+fn the_same_input_gives_the_same_files() {
+    for file in ["Sampler.dll", "Sampler.jar"] {
+        let files = || contract(file, Options::default()).files();
+        assert!(files() == files(), "{file}");
+    }
+}
+
+#[test]
+fn a_listing_has_every_line_and_every_byte() {
+    let contract = contract("Loop.class", Options::default());
+    let (lines, mut position) = (&contract.listing[0].lines, 0);
+    for line in lines {
+        assert_eq!(line.range.start, position);
+        position = line.range.end;
+    }
+    assert_eq!(position, contract.script.len());
+    let bytecode = |number: usize| -> Vec<_> {
+        let own = lines.iter().filter(|it| it.source.as_ref().unwrap().1 == number);
+        own.flat_map(|it| &it.bytecode).collect()
+    };
+    assert_eq!(bytecode(3), ["iconst_0", "istore_1"]);
+    assert!(bytecode(4).iter().any(|it| it.starts_with("if_icmpge ")));
+    assert_eq!(bytecode(7), ["iload_1", "ireturn"]);
+}

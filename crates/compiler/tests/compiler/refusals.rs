@@ -1,0 +1,82 @@
+//! What NeoVM cannot do is an error that says where it is, how it was reached and what to use.
+
+use pila_compiler::{Error, Input, Options, compile};
+use pila_neo_format::Dialect;
+
+use crate::{both_ways, fixtures::built};
+
+/// The name of each fixture, and what its message must say.
+const ADVICE: [(&str, &str); 4] = [
+    ("Floats", "no floating point; use integers"),
+    ("Threads", "no threads to wait for or to lock out; remove this"),
+    ("Reflection", "no reflection; use "),
+    ("Unknown", "is not available: use arrays, or List"),
+];
+
+fn refusal(input: Input, target: Dialect) -> Error {
+    let [optimised, plain] = both_ways(target)
+        .map(|options| compile(std::slice::from_ref(&input), options).unwrap_err());
+    assert_eq!(optimised, plain);
+    optimised
+}
+
+#[test]
+fn csharp_is_refused_with_its_line_and_calls() {
+    for ((name, advice), line) in ADVICE.into_iter().zip([8, 10, 12, 14]) {
+        let error = refusal(built(&format!("{name}.dll")), Dialect::N3);
+        let message = &error.message;
+        assert!(message.contains(advice), "{error}");
+        assert_eq!(
+            error.to_string(),
+            format!(
+                "./Refused.cs:{line}: {message}\n  in Refused.Inner (./Refused.cs:{line})\n  called from Refused.Run (./Refused.cs:5)"
+            )
+        );
+    }
+}
+
+#[test]
+fn java_is_refused_with_its_line_and_calls() {
+    for (name, advice) in ADVICE {
+        let error = refusal(built(&format!("{name}.class")), Dialect::N3);
+        let message = &error.message;
+        assert!(message.contains(advice), "{error}");
+        assert_eq!(
+            error.to_string(),
+            format!(
+                "{name}.java:4: {message}\n  in {name}.inner ({name}.java:4)\n  called from {name}.run ({name}.java:2)"
+            )
+        );
+    }
+}
+
+#[test]
+fn without_a_pdb_the_calls_are_still_named() {
+    let error = refusal(Input { symbols: None, ..built("Floats.dll") }, Dialect::N3);
+    assert!(
+        error.to_string().ends_with("\n  in Refused.Inner\n  called from Refused.Run"),
+        "{error}"
+    );
+}
+
+#[test]
+fn another_assemblys_pdb_is_set_aside() {
+    let input = Input { symbols: built("Floats.dll").symbols, ..built("Sampler.dll") };
+    let warnings = compile(&[input], Options::default()).unwrap().warnings;
+    assert!(
+        matches!(&warnings[..], [only] if only.contains("its PDB is not used")),
+        "{warnings:?}"
+    );
+}
+
+#[test]
+fn an_assembly_for_the_other_machine_is_named_as_such() {
+    assert_eq!(
+        refusal(built("Counter.dll"), Dialect::N3).message,
+        "Counter is written for Legacy, not for N3; compile it with --target legacy"
+    );
+    assert_eq!(
+        refusal(built("Sampler.dll"), Dialect::Legacy).message,
+        "Sampler is written for N3, not for Legacy; compile it with --target n3"
+    );
+}
