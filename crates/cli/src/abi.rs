@@ -195,6 +195,15 @@ pub(crate) fn describe_output(function: &Function, output: &[u8]) -> Option<Stri
     Some(named_values(function.outputs.iter().map(|param| param.name.as_str()), &values))
 }
 
+/// As `name(arguments)`.
+pub(crate) fn describe_call(function: &Function, input: &[u8]) -> Option<String> {
+    let arguments = input.get(4..)?;
+    let values =
+        decoded(&function.inputs, arguments, || function.abi_decode_input(arguments).ok())?;
+    let names = function.inputs.iter().map(|param| param.name.as_str());
+    Some(format!("{}({})", printable(&function.name), named_values(names, &values)))
+}
+
 pub(crate) fn describe_log(abi: Option<&JsonAbi>, log: &Log) -> Option<String> {
     let standard = STANDARD_EVENTS.iter().filter_map(|signature| Event::parse(signature).ok());
     let declared =

@@ -10,6 +10,7 @@ mod blocktest;
 mod chain;
 mod cli;
 mod compile;
+mod debug;
 mod decoding;
 mod input;
 mod neo;
@@ -43,11 +44,11 @@ pub fn main() -> ExitCode {
     let result = match command {
         Command::Run(args) => match args.code.vm.neo_dialect(&args.code.code) {
             Some(dialect) => neo::run(dialect, &args, &mut out),
-            None if !args.signer.is_empty() || !args.scope.is_empty() => {
-                Err(anyhow::anyhow!("--signer and --scope are for Neo"))
-            }
             None => run::run(&args, &mut out),
         },
+        Command::Debug(args) => debug::run(&args, &mut out),
+        Command::Profile(args) => debug::profile(&args, &mut out),
+        Command::Dap => debug::adapter::serve(),
         Command::Compile(args) => compile::run(&args, &mut out),
         Command::Node(args) => chain::node::run(*args, &mut out),
         Command::Deploy(args) => chain::contracts::deploy(&args, &mut out),

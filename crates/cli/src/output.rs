@@ -3,6 +3,7 @@
 use std::io::{self, BufWriter, ErrorKind, Write};
 
 use indicatif::{ProgressBar, ProgressStyle};
+pub(crate) use pila_debug::printable;
 
 /// A buffered stream. Once its reader has gone, it takes all writes and drops them.
 pub(crate) struct Stream {
@@ -51,16 +52,6 @@ impl Write for Stream {
     fn flush(&mut self) -> io::Result<()> {
         self.unless_closed(|writer| writer.flush())
     }
-}
-
-/// Text from a file or a contract, on one line and with nothing that a terminal would act on.
-pub(crate) fn printable(text: &str) -> String {
-    let is_bidi = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    let mut safe = String::with_capacity(text.len());
-    for c in text.chars() {
-        if c.is_control() || is_bidi(c) { safe.extend(c.escape_default()) } else { safe.push(c) }
-    }
-    safe
 }
 
 /// Writes a line to standard error. If that fails there is nobody left to tell.

@@ -64,6 +64,16 @@ impl Replay {
     }
 }
 
+impl Reads {
+    /// The accounts whose code was read.
+    pub fn contracts(&self) -> impl Iterator<Item = Address> {
+        let has_code = |account: &Option<(u64, U256, B256)>| {
+            account.is_some_and(|it| self.codes.contains_key(&it.2))
+        };
+        self.accounts.iter().filter(move |it| has_code(it.1)).map(|it| *it.0)
+    }
+}
+
 fn known<T>(value: Option<T>) -> Result<T, DatabaseError> {
     value.ok_or_else(|| DatabaseError::new("the transaction did not read it"))
 }

@@ -1,7 +1,7 @@
 //! Watching a run, step by step.
 
 use pila_neo_format::{Hash160, manifest::Manifest};
-use pila_neovm::{Inspect, Machine};
+use pila_neovm::{Inspect, Machine, legacy, n3};
 
 use crate::{StorageChange, storage::Storage};
 
@@ -15,6 +15,9 @@ pub trait Running {
 
     /// A copy that goes on by itself, and changes no ledger.
     fn fork(&self) -> Box<dyn Running>;
+
+    /// Drops the rest of the run, for one who only wants a copy. Its result then means nothing.
+    fn abandon(&mut self);
 
     /// About the bytes that such a copy takes.
     fn size(&self) -> usize;
@@ -65,10 +68,27 @@ pub(crate) trait Host: Scene + Clone + 'static {
     fn size(&self) -> usize;
 }
 
+/// A machine that can be made with nothing to run.
+trait Idle {
+    fn idle() -> Self;
+}
+
+impl Idle for n3::Vm {
+    fn idle() -> Self {
+        Self::new(n3::Rules::default(), 0)
+    }
+}
+
+impl Idle for legacy::Vm {
+    fn idle() -> Self {
+        Self::new(0)
+    }
+}
+
 #[derive(Clone)]
 pub(crate) struct Paired<M, H>(pub M, pub H);
 
-impl<M: Machine<H> + Clone + 'static, H: Host> Running for Paired<M, H> {
+impl<M: Machine<H> + Idle + Clone + 'static, H: Host> Running for Paired<M, H> {
     fn machine(&self) -> &dyn Inspect {
         &self.0
     }
@@ -81,6 +101,10 @@ impl<M: Machine<H> + Clone + 'static, H: Host> Running for Paired<M, H> {
         let mut copy = Box::new(self.clone());
         copy.1.store().note_reads();
         copy
+    }
+
+    fn abandon(&mut self) {
+        self.0 = M::idle();
     }
 
     fn size(&self) -> usize {

@@ -7,6 +7,7 @@ pub(crate) mod import;
 mod legacy;
 mod n3;
 pub(crate) mod node;
+pub(crate) mod replay;
 mod signing;
 
 use std::{

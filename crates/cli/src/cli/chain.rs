@@ -15,7 +15,7 @@ use crate::{input::values, neo};
 pub(crate) const FORK_TIMEOUT_MS: u32 = 15_000;
 pub(crate) const FORK_RETRIES: u32 = 4;
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub(crate) struct DataArg {
     /// The folder that holds the chain
     #[arg(long, value_name = "DIR", default_value = ".pila", value_hint = clap::ValueHint::DirPath)]
@@ -224,7 +224,7 @@ pub(crate) struct NodeArgs {
 }
 
 /// What `deploy`, `call` and `send` share.
-#[derive(Args)]
+#[derive(Args, Default)]
 pub(crate) struct TargetArgs {
     #[command(flatten)]
     pub folder: DataArg,

@@ -2,6 +2,7 @@
 
 pub(crate) mod chain;
 pub(crate) mod compile;
+pub(crate) mod debug;
 
 use std::path::{Path, PathBuf};
 
@@ -49,6 +50,31 @@ Examples:
   pila run Add.cs --call add 3 4
   pila run --vm legacy 535493 --json")]
     Run(Box<RunArgs>),
+
+    /// Step through a run or a mined transaction, forwards and backwards
+    #[command(after_help = "\
+Examples:
+  pila debug 'PUSH1 3 PUSH1 4 ADD'
+  pila debug Token.sol --constructor-args 1000 --call transfer $TO 5 --break Token.sol:24
+  pila debug Token.cs --call symbol --web
+  pila debug --tx $HASH --rpc http://127.0.0.1:8545 out/Token.sol/Token.json")]
+    Debug(Box<debug::DebugArgs>),
+
+    /// Show where gas goes: by function, source line and opcode
+    #[command(after_help = "\
+Examples:
+  pila profile Token.sol --constructor-args 1000 --call transfer $TO 5
+  pila profile --tx $HASH Token.nef --svg gas.svg")]
+    Profile(Box<debug::ProfileArgs>),
+
+    /// Speak the Debug Adapter Protocol on standard input and output, for an editor
+    #[command(after_help = "\
+Examples:
+  pila dap
+
+The arguments of `launch` are program, vm, call, args, tx and stopOnEntry, and any other flag of
+`pila debug` by its name, such as constructorArgs or rpc.")]
+    Dap,
 
     /// Compile C# or Java to NeoVM
     #[command(after_help = "\
@@ -159,7 +185,7 @@ Examples:
     },
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub(crate) struct VmArg {
     /// The machine [default: n3 for a .nef file, C# or Java, legacy for an .avm file, that of a deployed contract, else evm]
     #[arg(long, value_enum, ignore_case = true)]
@@ -190,9 +216,9 @@ impl VmArg {
     }
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub(crate) struct CodeArgs {
-    /// Hex, assembly text, a compiler's output, C# or Java: as it is, in a file, or `-` for standard input
+    /// Hex, assembly text, a compiler's output, or a .sol, .vy, .cs or .java file: as it is, in a file, or `-` for standard input
     #[arg(value_hint = clap::ValueHint::FilePath)]
     pub code: String,
 
@@ -212,7 +238,7 @@ pub(crate) struct CodeArgs {
     pub link: Vec<(String, Address)>,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(allow_negative_numbers = true)]
 pub(crate) struct RunArgs {
     #[command(flatten)]
@@ -321,7 +347,11 @@ impl RunArgs {
     /// The first flag given that means nothing to NeoVM.
     pub(crate) fn evm_flag(&self) -> Option<&'static str> {
         let flags = [
-            ("--contract", self.code.contract.is_some()),
+            (
+                "--contract",
+                self.code.contract.is_some()
+                    && !crate::compile::is_compilable(Path::new(&self.code.code)),
+            ),
             ("--link", !self.code.link.is_empty()),
             ("--input", self.input.is_some()),
             ("--value", self.value.is_some()),

@@ -46,7 +46,7 @@ const LINK_REFERENCES: [&str; 7] = [
     "/deployedLinkReferences",
 ];
 
-fn members(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
+pub(super) fn members(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
     value.as_object().into_iter().flat_map(Map::iter)
 }
 
@@ -79,23 +79,7 @@ pub(super) fn from_json(text: &str) -> Result<Vec<Artifact>> {
         ensure!(code != "0x", "the node's reply is empty: there is no contract at that address");
         return Ok(vec![Artifact { runtime: Some(code.to_owned()), ..Artifact::default() }]);
     }
-    let name = root.get("contractName").and_then(Value::as_str).unwrap_or_default();
-    if let Some(only) = contract(name.to_owned(), &root) {
-        return Ok(vec![only]);
-    }
-
-    // Build information wraps standard JSON, and Vyper's combined JSON has files at the top.
-    let output = root.get("output").unwrap_or(&root);
-    let mut found = Vec::new();
-    for (key, value) in members(output.get("contracts").unwrap_or(output)) {
-        let inner: Vec<_> = members(value)
-            .filter_map(|(name, value)| contract(format!("{key}:{name}"), value))
-            .collect();
-        match contract(key.clone(), value) {
-            Some(direct) => found.push(direct),
-            None => found.extend(inner),
-        }
-    }
+    let (found, output) = (contracts_in(&root), root.get("output").unwrap_or(&root));
     if found.is_empty() {
         let diagnostics = output.get("errors").and_then(Value::as_array).into_iter().flatten();
         let mut failures =
@@ -105,7 +89,37 @@ pub(super) fn from_json(text: &str) -> Result<Vec<Artifact>> {
             None => bail!("it is JSON, but neither a compiler's output nor an eth_getCode reply"),
         }
     }
-    Ok(found)
+    Ok(found.into_iter().map(|(artifact, _)| artifact).collect())
+}
+
+/// Each with its part of the JSON.
+pub(super) fn contracts_in(root: &Value) -> Vec<(Artifact, &Value)> {
+    let described = |name, value| Some((contract(name, value)?, value));
+    let name = root.get("contractName").and_then(Value::as_str).unwrap_or_default();
+    if let Some(only) = described(name.to_owned(), root) {
+        return vec![only];
+    }
+    // Build information wraps standard JSON, and Vyper's combined JSON has files at the top.
+    let output = root.get("output").unwrap_or(root);
+    let mut found = Vec::new();
+    for (key, value) in members(output.get("contracts").unwrap_or(output)) {
+        match described(key.clone(), value) {
+            Some(direct) => found.push(direct),
+            None => found.extend(
+                members(value)
+                    .filter_map(|(name, value)| described(format!("{key}:{name}"), value)),
+            ),
+        }
+    }
+    found
+}
+
+/// solcjs may print notes before its JSON. Their lines stay, empty, for the sake of line numbers.
+pub(super) fn without_notes(text: &str) -> String {
+    text.lines()
+        .map(|line| if line.starts_with(">>>") { "" } else { line })
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// The name in a line `======= path:Name =======`.

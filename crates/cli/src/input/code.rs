@@ -12,7 +12,8 @@ use serde_json::Value;
 use super::{
     Source, SourceKind,
     artifact::{self, Artifact},
-    hex, link, looks_like_assembly, read_text,
+    compilers, hex, link, looks_like_assembly, read_text,
+    symbols::{self, Symbols},
 };
 use crate::cli::CodeArgs;
 
@@ -26,9 +27,14 @@ pub(crate) struct Contract {
 
 pub(crate) fn load(args: &CodeArgs) -> Result<Contract> {
     ensure!(!args.base64, "--base64 is for NeoVM; pass --vm n3 or --vm legacy");
-    let source = Source::read(&args.code)?;
-    let (artifact, is_bare) =
-        parse(&source, args.contract.as_deref()).context(source.name.clone())?;
+    let (mut source, mut wanted) = (Source::read(&args.code)?, args.contract.clone());
+    if let SourceKind::File(path) = &source.kind
+        && let Some(compiled) =
+            compilers::compile(path, &source.text).context(source.name.clone())?
+    {
+        (source.text, wanted) = (compiled.json, wanted.or(compiled.main));
+    }
+    let (artifact, is_bare) = parse(&source, wanted.as_deref()).context(source.name.clone())?;
     Ok(Contract { source, artifact, is_bare, links: args.link.clone() })
 }
 
@@ -39,17 +45,11 @@ fn parse(source: &Source, wanted: Option<&str>) -> Result<(Artifact, bool)> {
         _ => String::new(),
     };
     ensure!(
-        !matches!(&*extension, "sol" | "vy"),
-        "it is source code; compile it, and give the compiler's output"
-    );
-    ensure!(
         !source.name.ends_with(".manifest.json"),
         "it is a Neo manifest; give the .nef file beside it"
     );
-    // solcjs may print notes before its JSON. Their lines stay, empty, for the sake of line numbers.
     let found = if text.starts_with(">>>") {
-        let lines = source.text.lines().map(|line| if line.starts_with(">>>") { "" } else { line });
-        artifact::from_json(&lines.collect::<Vec<_>>().join("\n"))?
+        artifact::from_json(&artifact::without_notes(&source.text))?
     } else if text.starts_with(['{', '[']) || (extension == "json" && text.contains('{')) {
         artifact::from_json(&source.text)?
     } else if text.lines().any(|line| artifact::solc_header(line).is_some()) {
@@ -111,6 +111,19 @@ fn choose(mut found: Vec<Artifact>, wanted: Option<&str>) -> Result<Artifact> {
 }
 
 impl Contract {
+    /// What a debugger can use of the file, and of those around it.
+    pub(crate) fn symbols(&self) -> Symbols {
+        let path = if let SourceKind::File(path) = &self.source.kind {
+            Some(path.as_path())
+        } else {
+            None
+        };
+        match serde_json::from_str(&artifact::without_notes(&self.source.text)) {
+            Ok(root) if !self.is_bare => symbols::of_evm(&root, path),
+            _ => symbols::of_bare(&self.artifact, path),
+        }
+    }
+
     /// The code, and whether it is known to be creation code. Where there are both kinds,
     /// `prefers_creation` decides.
     pub(crate) fn bytecode(&self, prefers_creation: bool) -> Result<(Vec<u8>, bool)> {

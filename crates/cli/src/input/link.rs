@@ -44,6 +44,21 @@ pub(super) fn link(text: &str, names: &[String], links: &[(String, Address)]) ->
     Ok(linked)
 }
 
+/// With zeros for all libraries' addresses.
+pub(super) fn blank(text: &str) -> String {
+    let mut blank = text.to_owned();
+    let mut from = 0;
+    while let Some(at) = blank[from..]
+        .find("__")
+        .map(|at| from + at)
+        .filter(|&at| blank.is_char_boundary(at + MARK_LEN))
+    {
+        from = at + MARK_LEN;
+        blank.replace_range(at..from, &"0".repeat(MARK_LEN));
+    }
+    blank
+}
+
 fn hash_of(name: &str) -> String {
     format!("${}$", hex::encode(&keccak256(name)[..17]))
 }

@@ -2,12 +2,14 @@
 
 mod artifact;
 pub(crate) mod code;
+mod compilers;
 pub(crate) mod genesis;
 pub(crate) mod hex;
 pub(crate) mod key;
 mod link;
 pub(crate) mod prestate;
 pub(crate) mod script;
+pub(crate) mod symbols;
 pub(crate) mod values;
 
 use std::{

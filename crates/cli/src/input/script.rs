@@ -26,7 +26,7 @@ pub(crate) struct Program {
     /// Its file, beside which a compiler may have left others.
     pub path: Option<PathBuf>,
     /// What stands for those others, if it was compiled just now.
-    compiled: Option<Contract>,
+    pub(super) compiled: Option<Contract>,
 }
 
 /// CODE, compiled first if it is C# or Java.

@@ -3,11 +3,15 @@
 use std::time::SystemTime;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use pila_debug::Session;
 use pila_neo::{
     Running, legacy,
     n3::{self, Account, Ledger, Run, Settings},
 };
-use pila_neo_format::{Dialect, Hash160, manifest::Manifest};
+use pila_neo_format::{
+    Dialect, Hash160,
+    manifest::{Manifest, ParameterType},
+};
 use pila_neovm::{Item, n3::Hardfork};
 use pila_store::View;
 
@@ -23,7 +27,8 @@ use super::{
 use crate::{
     Status,
     cli::RunArgs,
-    input::{self, script::Program},
+    debug::outline,
+    input::{self, script::Program, symbols},
     output::Stream,
 };
 
@@ -40,19 +45,49 @@ struct Task<'a> {
     time: u64,
 }
 
+/// A chain with the contract on it, and the call that is to be made.
+struct N3Stage {
+    ledger: Ledger,
+    call: n3::Invocation,
+    return_type: Option<ParameterType>,
+    deployed: Option<Hash160>,
+    /// The deployment fails, and is the call.
+    refusal: Option<Report>,
+}
+
+struct LegacyStage {
+    ledger: legacy::Ledger,
+    trial: legacy::Trial,
+    return_type: Option<ParameterType>,
+    deployed: Option<Hash160>,
+}
+
 pub(crate) fn run(dialect: Dialect, args: &RunArgs, out: &mut Stream) -> Result<Status> {
-    if let Some(flag) = args.evm_flag() {
-        bail!("{flag} is for the EVM, and means nothing to NeoVM");
-    }
-    let task = Task {
-        args,
-        gas_limit: args.gas.as_deref().map_or(Ok(DEFAULT_GAS), parse_gas).context("--gas")?,
-        program: input::script::prepare(&args.code, dialect, true)?,
-        time: args
-            .timestamp
-            .map_or_else(|| SystemTime::UNIX_EPOCH.elapsed().map(|it| it.as_secs()), Ok)?,
-    };
+    let task = Task::new(dialect, args, true)?;
     if dialect == Dialect::N3 { task.on_n3(out) } else { task.on_legacy(out) }
+}
+
+/// At the start of what `run` would run, or of the deployment before it.
+pub(crate) fn session(
+    dialect: Dialect,
+    args: &RunArgs,
+    optimize: bool,
+    is_deployment: bool,
+) -> Result<Session> {
+    let (task, mut start) = (Task::new(dialect, args, optimize)?, None);
+    let driver = &mut |running: &mut dyn Running| {
+        start = Some(running.fork());
+        running.abandon();
+    };
+    if dialect == Dialect::N3 {
+        let N3Stage { ledger, call, .. } = task.n3_stage(is_deployment)?;
+        ledger.drive(&call, driver)?;
+    } else {
+        ensure!(!is_deployment, "a deployment on Legacy runs none of the contract's code");
+        let LegacyStage { ledger, trial, .. } = task.legacy_stage()?;
+        ledger.invoke(&trial, driver)?;
+    }
+    Ok(symbols::neo_session(&*start.context("the script cannot be loaded")?, Some(&task.program)))
 }
 
 impl Directory for Ledger {
@@ -76,7 +111,21 @@ fn signing(dialect: Dialect, named: &[String]) -> Result<Vec<Hash160>> {
     accounts::signing(dialect, first.context("--signer")?, named)
 }
 
-impl Task<'_> {
+impl<'a> Task<'a> {
+    fn new(dialect: Dialect, args: &'a RunArgs, optimize: bool) -> Result<Self> {
+        if let Some(flag) = args.evm_flag() {
+            bail!("{flag} is for the EVM, and means nothing to NeoVM");
+        }
+        Ok(Self {
+            args,
+            gas_limit: args.gas.as_deref().map_or(Ok(DEFAULT_GAS), parse_gas).context("--gas")?,
+            program: input::script::prepare(&args.code, dialect, optimize)?,
+            time: args
+                .timestamp
+                .map_or_else(|| SystemTime::UNIX_EPOCH.elapsed().map(|it| it.as_secs()), Ok)?,
+        })
+    }
+
     /// Runs something that takes a driver, with the trace as that if one is wanted.
     fn traced<T>(
         &self,
@@ -97,7 +146,7 @@ impl Task<'_> {
         (report.call_stack, report.hint) = (diagnosis.call_stack(vm), diagnosis.hint(vm));
     }
 
-    fn on_n3(&self, out: &mut Stream) -> Result<Status> {
+    fn n3_stage(&self, is_deployment: bool) -> Result<N3Stage> {
         let Self { args, program, .. } = self;
         ensure!(
             args.message.is_none(),
@@ -120,13 +169,15 @@ impl Task<'_> {
             let hash = package.nef.contract_hash(committee.hash(), &name);
             let contracts =
                 |other: &str| if other == name { Ok(hash) } else { hash_of(&ledger, other) };
-            invocation = Invocation::on_n3(
-                hash,
-                &package.manifest,
-                args.call.as_deref(),
-                &args.args,
-                &contracts,
-            )?;
+            if !is_deployment {
+                invocation = Invocation::on_n3(
+                    hash,
+                    &package.manifest,
+                    args.call.as_deref(),
+                    &args.args,
+                    &contracts,
+                )?;
+            }
 
             let deployment = n3::Invocation {
                 timestamp: timestamp.saturating_sub(1_000),
@@ -134,17 +185,18 @@ impl Task<'_> {
                 ..n3::Invocation::new(package.deployment()?)
             };
             let (tx, trial) = ledger.prepare(&committee, deployment.clone())?;
-            if let Some(fault) = trial.execution.fault {
+            if is_deployment || trial.execution.fault.is_some() {
                 let hint =
                     Some("its _deploy may want an argument: see --constructor-args".to_owned())
                         .filter(|_| args.constructor_args.is_empty() && trial.calls.len() > 2);
-                let report = Report {
+                let refusal = trial.execution.fault.map(|fault| Report {
                     fault: Some(format!("it cannot be deployed: {fault}")),
                     gas_consumed: trial.execution.gas_consumed,
                     hint,
                     ..Report::default()
-                };
-                return report.print(&super::empty_n3_machine(), args.json, out);
+                });
+                let call = n3::Invocation { signers: tx.signers, ..deployment };
+                return Ok(N3Stage { ledger, call, return_type: None, deployed: None, refusal });
             }
             // What depends on chance or on the transaction may cost more than in the trial.
             let tx =
@@ -153,7 +205,7 @@ impl Task<'_> {
                 (ledger.append(&committee, vec![tx], deployment.timestamp, 0)?.0, Some(hash));
         } else {
             ensure!(
-                args.call.is_none() && args.constructor_args.is_empty(),
+                args.call.is_none() && args.constructor_args.is_empty() && !is_deployment,
                 "--call needs the manifest: NAME.manifest.json beside NAME.nef, or --manifest FILE"
             );
             ensure!(args.args.is_empty(), STRAY_ARGUMENTS);
@@ -172,16 +224,27 @@ impl Task<'_> {
             rules: fork.rules(),
             ..n3::Invocation::new(invocation.script)
         };
+        Ok(N3Stage { ledger, call, return_type: invocation.return_type, deployed, refusal: None })
+    }
+
+    fn on_n3(&self, out: &mut Stream) -> Result<Status> {
+        let (args, N3Stage { ledger, call, return_type, deployed, refusal }) =
+            (self.args, self.n3_stage(false)?);
+        if let Some(report) = refusal {
+            return report.print(&super::empty_n3_machine(), args.json, out);
+        }
         let (run, mut vm) = self.traced(out, |driver| ledger.drive(&call, driver))?;
+        let mut calls = Vec::new();
+        if !args.json && run.calls.len() > 1 + usize::from(deployed.is_some()) {
+            ledger.drive(&call, &mut |running| {
+                calls = outline::call_tree(&mut symbols::neo_session(running, None));
+                running.abandon();
+            })?;
+        }
         let Run { execution, storage_fee, logs, missing_witnesses, changes, mut iterators, .. } =
             run;
-        let mut report = Report {
-            return_type: invocation.return_type,
-            logs,
-            storage_fee,
-            deployed,
-            ..Report::of_machine(&vm)
-        };
+        let mut report =
+            Report { return_type, calls, logs, storage_fee, deployed, ..Report::of_machine(&vm) };
         self.diagnose(&mut report, &vm);
         let iterator = if let Some(Item::Interop(number)) = report.results.last() {
             iterators.get_mut(number)
@@ -204,7 +267,7 @@ impl Task<'_> {
         report.print(&vm, args.json, out)
     }
 
-    fn on_legacy(&self, out: &mut Stream) -> Result<Status> {
+    fn legacy_stage(&self) -> Result<LegacyStage> {
         let Self { args, program, .. } = self;
         ensure!(args.fork.is_none(), "Legacy has no forks to choose from");
         ensure!(
@@ -247,11 +310,17 @@ impl Task<'_> {
                 .transpose()
                 .context("--message")?,
         };
+        let (return_type, deployed) = (invocation.return_type, (!is_bare).then(|| contract.hash()));
+        Ok(LegacyStage { ledger, trial, return_type, deployed })
+    }
+
+    fn on_legacy(&self, out: &mut Stream) -> Result<Status> {
+        let (args, LegacyStage { ledger, trial, return_type, deployed }) =
+            (self.args, self.legacy_stage()?);
         let (mut report, vm) =
             Report::of_legacy(self.traced(out, |driver| ledger.invoke(&trial, driver))?, &ledger)?;
         self.diagnose(&mut report, &vm);
-        (report.return_type, report.deployed) =
-            (invocation.return_type, (!is_bare).then(|| contract.hash()));
+        (report.return_type, report.deployed) = (return_type, deployed);
         report.print(&vm, args.json, out)
     }
 }

@@ -12,7 +12,7 @@ mod trace;
 
 use alloy_primitives::utils::parse_units;
 use anyhow::{Context, Result};
-pub(crate) use fresh::run;
+pub(crate) use fresh::{run, session};
 use pila_neo_format::Dialect;
 use pila_neovm::{DATOSHI_PER_GAS, Inspect, Machine, Script, State, legacy, n3};
 

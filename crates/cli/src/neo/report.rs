@@ -49,6 +49,8 @@ pub(crate) struct Report {
     pub storage_fee: u64,
     pub steps: Option<u64>,
     pub call_stack: Vec<String>,
+    /// The lines of a tree.
+    pub calls: Vec<String>,
     pub hint: Option<String>,
     pub deployed: Option<Hash160>,
     pub mined: Option<Mined>,
@@ -173,6 +175,9 @@ impl Report {
             ("Log", &mut self.logs.iter().map(log)),
             ("Storage", &mut self.changes.iter().map(change)),
         ];
+        for (at, text) in self.calls.iter().enumerate() {
+            line(if at == 0 { "Calls" } else { "" }, text)?;
+        }
         for (label, texts) in lists {
             let count = texts.len();
             texts.take(SHOWN).try_for_each(|text| line(label, &text))?;

@@ -1,207 +1,62 @@
-//! `pila run` on the EVM: sets up a chain of one block, and runs one transaction on it.
+//! `pila run` on the EVM: one transaction, on a chain that is made for it.
 
 pub(crate) mod hint;
 mod report;
+pub(crate) mod stage;
 pub(crate) mod trace;
 
-use alloy_primitives::{Address, Bytes, U256, address, uint};
-use anyhow::{Context, Result, ensure};
-use pila_evm::{Account, Block, Evm, Execution, Fork, Outcome, Rules, Transaction};
-use report::Report;
-
-use crate::{
-    Status, abi,
-    cli::RunArgs,
-    input::{self, prestate::Genesis},
-    output::Stream,
+use alloy_primitives::Bytes;
+use anyhow::Result;
+use pila_evm::{
+    Execution, Outcome,
+    asm::instructions,
+    opcode::{CALL, CALLCODE, CREATE, CREATE2, DELEGATECALL, STATICCALL},
 };
+use report::Report;
+use stage::{Purpose, Stage};
 
-const DEFAULT_SENDER: Address = address!("1000000000000000000000000000000000000001");
-const DEFAULT_ADDRESS: Address = address!("2000000000000000000000000000000000000002");
-
-/// What the sender has beyond the needs of its transactions: a million ether.
-const SPARE_FUNDS: U256 = uint!(1_000_000_000_000_000_000_000_000_U256);
-
-/// What `GASLIMIT` gives, unless the genesis file says otherwise or a transaction needs more.
-const BLOCK_GAS_LIMIT: u64 = 60_000_000;
+use crate::{Status, cli::RunArgs, debug::outline, output::Stream};
 
 pub(crate) fn run(args: &RunArgs, out: &mut Stream) -> Result<Status> {
-    ensure!(args.message.is_none(), "--message is for Neo Legacy; pass --vm legacy");
-    ensure!(
-        args.call.is_some() || args.args.is_empty(),
-        "there are arguments, but no --call; put assembly text in quotes"
-    );
-    let (sender, fork) = (
-        args.sender.unwrap_or(DEFAULT_SENDER),
-        args.fork.as_deref().map_or(Ok(Fork::default()), str::parse)?,
-    );
-    let contract = input::code::load(&args.code)?;
-    let (code, is_creation) = contract.runnable()?;
-    let abi = contract.abi(args.abi.as_deref())?;
-    let abi = abi.as_ref();
-    let function =
-        args.call.as_ref().map(|name| abi::function(abi, name, args.args.len())).transpose()?;
-    let input = match (&function, &args.input) {
-        (Some(function), _) => abi::encode_call(function, &args.args)?,
-        (None, Some(text)) => input::hex::decode(text).context("--input")?,
-        (None, None) => Vec::new(),
+    let mut stage = Stage::new(args, Purpose::Run)?;
+    let Stage { evm, tx, fork, .. } = &mut stage;
+    let execution = match (args.trace, args.json) {
+        (false, _) => evm.transact(tx)?,
+        (true, false) => trace::as_table(evm, tx, out)?,
+        (true, true) => trace::as_json_lines(evm, tx, *fork)?,
     };
-
-    let mut evm = chain(args, fork)?;
-    let gas_price = args.gas_price.unwrap_or(evm.block.base_fee.into());
-    let sent = Transaction { sender, gas_price, ..Transaction::default() };
-    let gas_limit =
-        args.gas.as_deref().map_or(Ok(sent.gas_limit), input::values::number).context("--gas")?;
-    let deploys = is_creation
-        || args.create
-        || !args.constructor_args.is_empty()
-        || args.constructor_value.is_some();
-    let deployment = if deploys {
-        ensure!(
-            args.address.is_none(),
-            "--address cannot place a contract that is deployed: its address follows from --sender"
-        );
-        Some(Transaction {
-            to: None.into(),
-            input: [&code[..], &abi::encode_constructor(abi, &args.constructor_args)?]
-                .concat()
-                .into(),
-            value: args.constructor_value.unwrap_or_default(),
-            // A low --gas is meant for the call.
-            gas_limit: gas_limit.max(sent.gas_limit),
-            ..sent.clone()
-        })
-    } else {
-        None
-    };
-    let mut call = Transaction {
-        input: input.into(),
-        value: args.value.unwrap_or_default(),
-        gas_limit,
-        ..sent
-    };
-    admit(&mut evm, sender, deployment.iter().chain([&call]));
-
-    let mut report = Report {
-        abi,
+    let is_deployment = stage.tx.to.is_create();
+    let (abi, function) = (stage.abi.clone(), stage.function.clone().filter(|_| !is_deployment));
+    let (deployment, hint) = (stage.deployed, hint(args, &stage, &execution));
+    // Following a run takes a second, slower one, so it is done only where there may be something to show.
+    let calls_out =
+        |opcode| matches!(opcode, CALL | CALLCODE | DELEGATECALL | STATICCALL | CREATE | CREATE2);
+    let is_followed = !args.json
+        && (!execution.is_success() || instructions(&stage.code).any(|it| calls_out(it.opcode)));
+    let outline = if is_followed { outline::of_evm(stage.into_session()?) } else { Vec::new() };
+    Report {
+        abi: abi.as_ref(),
         function: function.as_ref(),
-        deployment: None,
-        hint: None,
-        is_deployment: false,
-    };
-    let address = match deployment {
-        None => place(&mut evm, args.address.unwrap_or(DEFAULT_ADDRESS), &code),
-        Some(deployment) => {
-            let execution = evm.transact(&deployment).context("the deployment")?;
-            let Some(address) = execution.created else {
-                let execution = if args.trace {
-                    transact(&mut evm, &deployment, args, fork, out)?
-                } else {
-                    execution
-                };
-                let hint = hint::after_failed_deployment(&code);
-                return Report { is_deployment: true, function: None, hint, ..report }
-                    .print(&execution, args.json, out);
-            };
-            evm.database.commit(&execution.changes);
-            report.deployment = Some((address, execution.gas_used()));
-            report.hint = evm
-                .database
-                .get(address)
-                .is_none_or(|account| account.code.bytes().is_empty())
-                .then_some(hint::NOTHING_DEPLOYED);
-            address
-        }
-    };
-    call.to = address.into();
-    let execution = transact(&mut evm, &call, args, fork, out)?;
-    if !deploys {
-        report.hint = hint::after_bare_run(&code, &execution.outcome);
+        deployment,
+        is_deployment,
+        hint,
+        outline,
     }
-    if execution.outcome == Outcome::Reverted(Bytes::new()) {
-        let lacks_library =
-            args.code.link.iter().any(|(_, address)| evm.database.get(*address).is_none());
-        report.hint = report.hint.or(hint::after_revert(
-            !call.input.is_empty(),
-            abi.is_some(),
-            lacks_library,
-        ));
-    }
-    report.print(&execution, args.json, out)
+    .print(&execution, args.json, out)
 }
 
-/// Flags come before the genesis file, and that before the defaults.
-fn chain(args: &RunArgs, fork: Fork) -> Result<Evm> {
-    let genesis = args.prestate.as_deref().map_or(Ok(Genesis::default()), input::prestate::read)?;
-    let (fork, default) = (fork.rules(), Block::default());
-    let rules = Rules {
-        chain_id: args.chain_id.or(genesis.config.chain_id.map(|id| id.0)).unwrap_or(fork.chain_id),
-        max_transaction_gas: None,
-        sender_has_no_code: false,
-        ..fork
+fn hint(args: &RunArgs, stage: &Stage, execution: &Execution) -> Option<&'static str> {
+    let lacks_code = |address| {
+        stage.evm.database.get(address).is_none_or(|account| account.code.bytes().is_empty())
     };
-    ensure!(args.base_fee.is_none() || rules.base_fee, "--base-fee needs London or a later fork");
-    let is_precompile =
-        |address| rules.precompiles.iter().any(|precompile| precompile.address() == address);
-    ensure!(
-        !args.address.is_some_and(is_precompile),
-        "--address is that of a precompile, which would run in place of the code"
-    );
-    let excess_blob_gas = genesis.excess_blob_gas.unwrap_or_default().0;
-    let block = Block {
-        number: args.block_number.or(genesis.number.map(|n| n.0)).unwrap_or(default.number),
-        timestamp: args
-            .timestamp
-            .or(genesis.timestamp.map(|time| time.0))
-            .unwrap_or(default.timestamp),
-        coinbase: args.coinbase.or(genesis.coinbase.map(|address| address.0)).unwrap_or_default(),
-        gas_limit: genesis.gas_limit.map_or(BLOCK_GAS_LIMIT, |limit| limit.0),
-        base_fee: args
-            .base_fee
-            .or(genesis.base_fee_per_gas.map(|fee| fee.0))
-            .filter(|_| rules.base_fee)
-            .unwrap_or(0),
-        difficulty: genesis.difficulty.unwrap_or_default().0,
-        prevrandao: genesis.mix_hash.map(|hash| hash.0).unwrap_or_default(),
-        blob_base_fee: rules
-            .blobs
-            .map_or(default.blob_base_fee, |blobs| blobs.base_fee(excess_blob_gas)),
+    let hint = match stage.deployed {
+        _ if stage.tx.to.is_create() => return hint::after_failed_deployment(&stage.code),
+        Some((address, _)) => lacks_code(address).then_some(hint::NOTHING_DEPLOYED),
+        None => hint::after_bare_run(&stage.code, &execution.outcome),
     };
-    Ok(Evm::new(genesis.alloc.0).with_rules(rules).with_block(block))
-}
-
-/// Makes room in the block for the transactions, and funds their sender if it is new.
-fn admit<'a>(evm: &mut Evm, sender: Address, transactions: impl Iterator<Item = &'a Transaction>) {
-    let mut funds = SPARE_FUNDS;
-    for tx in transactions {
-        evm.block.gas_limit = evm.block.gas_limit.max(tx.gas_limit);
-        funds = funds
-            .saturating_add(tx.value)
-            .saturating_add(U256::from(tx.gas_limit) * U256::from(tx.gas_price));
-    }
-    if evm.database.get(sender).is_none() {
-        evm.database.insert(sender, Account::with_balance(funds));
-    }
-}
-
-/// An account that is there already keeps its balance and storage.
-fn place(evm: &mut Evm, address: Address, code: &[u8]) -> Address {
-    let fresh = || Account { nonce: evm.rules().contract_nonce, ..Account::default() };
-    let account = evm.database.get(address).cloned().unwrap_or_else(fresh);
-    evm.database.insert(address, Account { code: code.to_vec().into(), ..account });
-    address
-}
-
-fn transact(
-    evm: &mut Evm,
-    tx: &Transaction,
-    args: &RunArgs,
-    fork: Fork,
-    out: &mut Stream,
-) -> Result<Execution> {
-    match (args.trace, args.json) {
-        (false, _) => Ok(evm.transact(tx)?),
-        (true, false) => trace::as_table(evm, tx, out),
-        (true, true) => trace::as_json_lines(evm, tx, fork),
-    }
+    let lacks_library =
+        args.code.link.iter().any(|(_, address)| stage.evm.database.get(*address).is_none());
+    let is_silent = execution.outcome == Outcome::Reverted(Bytes::new());
+    hint.or(hint::after_revert(!stage.tx.input.is_empty(), stage.abi.is_some(), lacks_library)
+        .filter(|_| is_silent))
 }

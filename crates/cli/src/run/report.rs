@@ -22,6 +22,8 @@ pub(super) struct Report<'a> {
     /// The transaction is a deployment, which failed.
     pub is_deployment: bool,
     pub hint: Option<&'static str>,
+    /// Labels and texts: where it failed, and its calls.
+    pub outline: Vec<(&'static str, String)>,
 }
 
 impl Report<'_> {
@@ -63,6 +65,7 @@ impl Report<'_> {
         {
             line(label, &text)?;
         }
+        self.outline.iter().try_for_each(|(label, text)| line(label, text))?;
         for change in &execution.changes {
             for (label, text) in describe_change(change) {
                 line(label, &format!("{} {text}", change.address))?;

@@ -1,0 +1,91 @@
+//! The arguments of `pila debug` and `pila profile`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::RunArgs;
+
+/// A run to look into: one that `pila run` would make, or one that a chain has made.
+#[derive(Args)]
+#[command(
+    mut_arg("code", |code| code.required(false).default_value("").hide_default_value(true)),
+    mut_arg("trace", |trace| trace.hide(true))
+)]
+pub(crate) struct SubjectArgs {
+    #[command(flatten)]
+    pub run: RunArgs,
+
+    /// Look at the deployment and its constructor, not at a call
+    #[arg(long, conflicts_with_all = ["call", "input"], help_heading = "The contract")]
+    pub deployment: bool,
+
+    /// A transaction that pila has mined, on any of its chains. CODE then only gives sources and names
+    #[arg(
+        long,
+        value_name = "HASH",
+        help_heading = "A mined transaction",
+        conflicts_with_all = [
+            "args", "call", "input", "value", "gas", "message", "signer", "scope", "gas_price", "sender", "address",
+            "create", "constructor_args", "constructor_value", "deployment", "fork", "prestate", "block_number",
+            "timestamp", "coinbase", "base_fee", "chain_id",
+        ]
+    )]
+    pub tx: Option<String>,
+
+    /// The folder that holds its chain [default: .pila]
+    #[arg(long, value_name = "DIR", requires = "tx", value_hint = clap::ValueHint::DirPath, help_heading = "A mined transaction")]
+    pub data: Option<PathBuf>,
+
+    /// A running pila node, in place of the folder
+    #[arg(
+        long,
+        visible_alias = "rpc-url",
+        value_name = "URL",
+        requires = "tx",
+        help_heading = "A mined transaction"
+    )]
+    pub rpc: Option<String>,
+}
+
+#[derive(Args)]
+#[command(allow_negative_numbers = true, mut_arg("json", |json| json.help("Print the machine at the step as one JSON object, and end")))]
+pub(crate) struct DebugArgs {
+    #[command(flatten)]
+    pub subject: SubjectArgs,
+
+    /// Run to a breakpoint first: a pc, an opcode, FILE:LINE, write, event, revert or fault; repeatable
+    #[arg(long = "break", short, value_name = "WHERE", help_heading = "The debugger")]
+    pub breakpoints: Vec<String>,
+
+    /// Start at this step
+    #[arg(long, value_name = "N", help_heading = "The debugger")]
+    pub step: Option<u64>,
+
+    /// Serve a page on loopback, in place of the terminal's screen
+    #[arg(long, conflicts_with = "json", help_heading = "The debugger")]
+    pub web: bool,
+
+    /// The page's port [default: any free one]
+    #[arg(long, requires = "web", help_heading = "The debugger")]
+    pub port: Option<u16>,
+
+    /// Optimise C# and Java, as `pila run` does; most variables then have no names
+    #[arg(long, help_heading = "The debugger")]
+    pub optimize: bool,
+}
+
+#[derive(Args)]
+#[command(allow_negative_numbers = true)]
+pub(crate) struct ProfileArgs {
+    #[command(flatten)]
+    pub subject: SubjectArgs,
+
+    /// Write a flame graph to this file
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    pub svg: Option<PathBuf>,
+
+    /// The rows of each table; the rest are summed in one more
+    #[arg(long, value_name = "N", default_value_t = 15, help_heading = "Output")]
+    pub top: usize,
+}

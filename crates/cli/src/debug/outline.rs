@@ -1,0 +1,70 @@
+//! What `pila run` shows of a run's inside: its calls, and where it failed.
+
+use pila_debug::{CallNode, Frame, Session};
+
+use crate::output::{self, grouped};
+
+/// A longer run is left to the debugger, as following it is slower than running it.
+const MAX_STEPS: u64 = 5_000_000;
+const SHOWN_CALLS: usize = 100;
+const SHOWN_FRAMES: usize = 32;
+
+/// Labels and texts.
+pub(crate) fn of_evm(mut session: Session) -> Vec<(&'static str, String)> {
+    let (tree, frames) = (call_tree(&mut session), session.failure());
+    let mut lines = Vec::new();
+    if !frames.is_empty() {
+        session.warnings.iter().for_each(|warning| output::remark("warning", warning));
+    }
+    // One call with no source has nothing to add to the outcome.
+    if frames.len() > 1 || frames.iter().any(|it| it.location.is_some()) {
+        lines.extend(frames.iter().take(SHOWN_FRAMES).map(|frame| ("At", describe(frame))));
+        lines.extend(
+            (frames.len() > SHOWN_FRAMES)
+                .then(|| ("At", format!("… {} more", frames.len() - SHOWN_FRAMES))),
+        );
+    }
+    lines.extend(
+        tree.into_iter().enumerate().map(|(at, text)| (if at == 0 { "Calls" } else { "" }, text)),
+    );
+    lines
+}
+
+fn describe(frame: &Frame) -> String {
+    match &frame.location {
+        Some(location) => format!("{} ({location})  {}", frame.name, location.text()),
+        None => format!("{} (pc {})", frame.name, frame.pc),
+    }
+}
+
+/// The calls to contracts, if there is more than one.
+pub(crate) fn call_tree(session: &mut Session) -> Vec<String> {
+    session.explore_to(MAX_STEPS);
+    let (vm, calls): (_, Vec<&CallNode>) =
+        (session.vm(), session.calls().iter().filter(|it| it.is_external).collect());
+    if calls.len() < 2 {
+        return Vec::new();
+    }
+    let (mut lines, mut callers) = (Vec::new(), Vec::new());
+    for call in calls.iter().take(SHOWN_CALLS) {
+        callers.retain(|&depth| depth < call.depth);
+        let result =
+            if call.result.is_empty() { String::new() } else { format!(" -> {}", call.result) };
+        let gas = call
+            .end
+            .map(|_| format!(" [{} {}]", vm.amount(call.gas), vm.unit()))
+            .unwrap_or_default();
+        lines.push(format!(
+            "{}{}{result}{gas}",
+            "  ".repeat(callers.len().min(SHOWN_FRAMES)),
+            call.label
+        ));
+        callers.push(call.depth);
+    }
+    let hidden = (calls.len() - lines.len()) as u64 + session.omitted_calls();
+    lines.extend((hidden > 0).then(|| format!("… {} more", grouped(hidden))));
+    lines.extend(
+        (!session.length().1).then(|| format!("… and any after step {}", grouped(MAX_STEPS))),
+    );
+    lines
+}

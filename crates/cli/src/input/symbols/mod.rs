@@ -1,0 +1,198 @@
+//! What compilers leave for debuggers: names, source maps, storage layouts, and the sources.
+
+mod builds;
+mod decoder;
+mod files;
+
+use std::{collections::BTreeMap, path::Path, rc::Rc};
+
+use alloy_json_abi::{Function, JsonAbi};
+use anyhow::Result;
+use builds::Build;
+use decoder::Decoder;
+use itertools::Itertools;
+use pila_debug::{
+    Session,
+    evm::{Contract, Contracts, Layout, Preimages},
+    source::{Mismatch, SourceFile, SourceMap},
+};
+use pila_evm::{Database, Evm, Transaction};
+use pila_neo::Running;
+use serde_json::Value;
+
+use super::{
+    artifact::{self, Artifact},
+    code::parse_abi,
+    hex, link,
+    script::Program,
+};
+
+/// Where each tool keeps a source map: Vyper before 0.4; standard JSON; Foundry; `solc` and `vyper` with combined JSON.
+const CREATION_MAP: [&str; 4] =
+    ["/evm/bytecode/sourceMap", "/bytecode/sourceMap", "/srcmap", "/source_map"];
+const RUNTIME_MAP: [&str; 5] = [
+    "/evm/deployedBytecode/sourceMapFull",
+    "/evm/deployedBytecode/sourceMap",
+    "/deployedBytecode/sourceMap",
+    "/srcmap-runtime",
+    "/source_map_runtime",
+];
+
+/// Of EVM contracts.
+#[derive(Default)]
+pub(crate) struct Symbols {
+    contracts: Vec<Contract>,
+    decoder: Decoder,
+    warnings: Vec<String>,
+}
+
+/// Code that comes with no compiler's JSON is named after its file.
+pub(super) fn of_bare(artifact: &Artifact, path: Option<&Path>) -> Symbols {
+    let (mut symbols, stem) =
+        (Symbols::default(), path.and_then(Path::file_stem).unwrap_or_default().to_string_lossy());
+    symbols.add(
+        artifact,
+        if artifact.name.is_empty() { &stem } else { &artifact.name },
+        &Value::Null,
+        &BTreeMap::new(),
+    );
+    symbols
+}
+
+pub(super) fn of_evm(root: &Value, path: Option<&Path>) -> Symbols {
+    let mut symbols = Symbols::default();
+    let build = Build::around(root, path);
+    let mut files = files::Shelf::new(path);
+    for json in build.outputs(root) {
+        for (artifact, value) in artifact::contracts_in(json) {
+            let has_map = CREATION_MAP
+                .iter()
+                .chain(&RUNTIME_MAP)
+                .filter_map(|at| value.pointer(at))
+                .any(|map| map != "");
+            let listed =
+                if has_map { build.sources(json, &artifact.name, value) } else { Vec::new() };
+            let sources = listed.iter().filter_map(|it| Some((it.id, files.get(it)?))).collect();
+            let target = artifact::members(&value["metadata"]["settings"]["compilationTarget"])
+                .find_map(|(_, name)| name.as_str());
+            symbols.add(&artifact, target.unwrap_or(&artifact.name), value, &sources);
+        }
+    }
+    symbols.warnings.extend(build.warning.into_iter().chain(files.warning()));
+    symbols
+}
+
+impl Symbols {
+    fn add(
+        &mut self,
+        artifact: &Artifact,
+        name: &str,
+        json: &Value,
+        sources: &BTreeMap<i64, Rc<SourceFile>>,
+    ) {
+        let name = name.rsplit([':', '/', '\\']).next().unwrap_or_default().trim_end_matches(".vy");
+        self.add_abi(artifact.abi.as_ref().and_then(|abi| parse_abi(abi).ok()).as_ref(), None);
+        let layout =
+            match (json.get("storageLayout").or(json.get("storage-layout")), json.get("layout")) {
+                (Some(layout), _) => Layout::from_solc(&builds::unquoted(layout))
+                    .inspect_err(|error| {
+                        self.warnings
+                            .push(format!("The storage layout of {name} is set aside: {error}."))
+                    })
+                    .ok(),
+                (None, layout) => layout.map(Layout::from_vyper),
+            };
+        let layout = layout.map(Rc::new);
+        for (text, places) in
+            [(&artifact.creation, &CREATION_MAP[..]), (&artifact.runtime, &RUNTIME_MAP[..])]
+        {
+            let Some(code) = text
+                .as_ref()
+                .and_then(|text| hex::decode(&link::blank(text)).ok())
+                .filter(|it| !it.is_empty())
+            else {
+                continue;
+            };
+            let map = match places.iter().find_map(|at| json.pointer(at)) {
+                Some(Value::String(map)) if !map.is_empty() => {
+                    SourceMap::from_solc(&code, map, sources)
+                }
+                Some(tables @ Value::Object(_)) => SourceMap::from_vyper(&code, tables, sources),
+                _ => Ok(SourceMap::default()),
+            };
+            let map = unless_mismatched(map, name, &mut self.warnings);
+            self.contracts.push(Contract {
+                name: name.to_owned(),
+                code,
+                map,
+                layout: layout.clone(),
+            });
+        }
+    }
+
+    /// `function` may be one that the user gave by its signature.
+    pub(crate) fn add_abi(&mut self, abi: Option<&JsonAbi>, function: Option<&Function>) {
+        self.decoder.add(abi, function);
+    }
+
+    pub(crate) fn session<D: Database + 'static>(
+        self,
+        evm: Evm<D>,
+        tx: Transaction,
+        preimages: Preimages,
+    ) -> Result<Session> {
+        let mut session = Session::of_evm(
+            evm,
+            tx,
+            Contracts { all: self.contracts, abi: Some(Box::new(self.decoder)), preimages },
+        )?;
+        session.warnings = self.warnings.into_iter().unique().collect();
+        Ok(session)
+    }
+}
+
+fn unless_mismatched(
+    map: Result<SourceMap, Mismatch>,
+    name: &str,
+    warnings: &mut Vec<String>,
+) -> Rc<SourceMap> {
+    let warn = |cause: &Mismatch| {
+        warnings
+            .push(format!("The source map of {name} does not match, and is set aside: {cause}."))
+    };
+    Rc::new(map.inspect_err(warn).unwrap_or_default())
+}
+
+pub(crate) fn neo_session<'a>(
+    start: &dyn Running,
+    programs: impl IntoIterator<Item = &'a Program>,
+) -> Session {
+    let (mut contracts, mut warnings) = (Vec::new(), Vec::new());
+    for program in programs {
+        let path = program.path.as_deref();
+        let name = path.and_then(Path::file_stem).unwrap_or_default().to_string_lossy();
+        let info = program.debug_info().unwrap_or_else(|error| {
+            warnings.push(format!("The debug information is set aside: {error:#}."));
+            None
+        });
+        let map = info.map_or(Ok(SourceMap::default()), |info| {
+            // A source that was compiled just now has its documents' paths from the current folder.
+            let mut shelf = files::Shelf::new(path.filter(|_| program.compiled.is_none()));
+            let documents: Vec<_> = info
+                .documents
+                .iter()
+                .map(|it| shelf.document(info.document_root.as_deref(), it))
+                .collect();
+            warnings.extend(shelf.warning().filter(|_| documents.iter().all(Option::is_none)));
+            SourceMap::from_nep19(&program.script, &info, &documents)
+        });
+        contracts.push((
+            program.script.clone(),
+            name.to_string(),
+            unless_mismatched(map, &name, &mut warnings),
+        ));
+    }
+    let mut session = Session::of_neo(start, contracts);
+    session.warnings = warnings;
+    session
+}

@@ -1,0 +1,276 @@
+//! The debugger behind the Debug Adapter Protocol, for editors.
+
+mod breakpoints;
+mod views;
+mod wire;
+
+use std::{
+    io::{self, BufReader, Read, Write},
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+        mpsc,
+    },
+    thread,
+};
+
+use breakpoints::Wanted;
+use serde_json::{Value, json};
+use views::{Origin, Views};
+use wire::{Outbox, Request};
+
+use crate::{Direction, Session, Stop, Stride, text::printable};
+
+/// Starts the run that the arguments of a `launch` request ask for.
+pub type Launcher<'a> = &'a dyn Fn(&Value) -> Result<Session, String>;
+
+const THREAD: u8 = 1;
+const NOT_LAUNCHED: &str = "nothing has been launched";
+
+/// Answers requests until the editor disconnects or the input ends.
+pub fn serve(
+    input: impl Read + Send + 'static,
+    output: impl Write,
+    launcher: Launcher<'_>,
+) -> io::Result<()> {
+    let (sender, requests) = mpsc::sync_channel(64);
+    let interruptions = Arc::new(AtomicUsize::new(0));
+    let pending = interruptions.clone();
+    // It reads on during a long move, to see a request that is to end the move.
+    thread::spawn(move || {
+        let mut input = BufReader::new(input);
+        while let Some(request) = wire::read(&mut input).transpose() {
+            let is_last = request.is_err();
+            pending.fetch_add(request.as_ref().is_ok_and(interrupts).into(), Ordering::Relaxed);
+            if sender.send(request).is_err() || is_last {
+                break;
+            }
+        }
+    });
+    let mut adapter = Adapter {
+        launcher,
+        interruptions,
+        session: None,
+        origin: Origin::default(),
+        wanted: Wanted::default(),
+        stops_on_entry: false,
+        is_configured: false,
+        events: Vec::new(),
+    };
+    let mut outbox = Outbox { output, sent: 0 };
+    for request in requests {
+        let request = request?;
+        adapter.interruptions.fetch_sub(interrupts(&request).into(), Ordering::Relaxed);
+        let motion = motion(&request).filter(|_| adapter.session.is_some());
+        outbox.respond(
+            &request,
+            if motion.is_some() {
+                Ok(json!({ "allThreadsContinued": true }))
+            } else {
+                adapter.answer(&request)
+            },
+        )?;
+        adapter.announce(&mut outbox)?;
+        match (motion, request.command.as_str()) {
+            (_, "disconnect") => break,
+            (Some(motion), _) => adapter.go(motion),
+            (_, "launch" | "configurationDone") if adapter.is_configured => adapter.start(),
+            _ => {}
+        }
+        adapter.announce(&mut outbox)?;
+    }
+    Ok(())
+}
+
+fn interrupts(request: &Request) -> bool {
+    matches!(request.command.as_str(), "pause" | "disconnect" | "terminate")
+}
+
+/// No stride is one instruction.
+type Motion = (Option<Stride>, Direction);
+
+fn motion(request: &Request) -> Option<Motion> {
+    let by_line = request.arguments["granularity"] != "instruction";
+    Some(match request.command.as_str() {
+        "continue" => (Some(Stride::Continue), Direction::Forward),
+        "reverseContinue" => (Some(Stride::Continue), Direction::Back),
+        "next" => {
+            (Some(if by_line { Stride::Over } else { Stride::OverInstruction }), Direction::Forward)
+        }
+        "stepIn" => (by_line.then_some(Stride::Into), Direction::Forward),
+        "stepOut" => (Some(Stride::Out), Direction::Forward),
+        "stepBack" => (by_line.then_some(Stride::Over), Direction::Back),
+        _ => return None,
+    })
+}
+
+struct Adapter<'a> {
+    launcher: Launcher<'a>,
+    /// How many requests wait that end a move.
+    interruptions: Arc<AtomicUsize>,
+    session: Option<Session>,
+    origin: Origin,
+    wanted: Wanted,
+    stops_on_entry: bool,
+    is_configured: bool,
+    /// To follow the response.
+    events: Vec<(&'static str, Value)>,
+}
+
+impl Adapter<'_> {
+    fn announce(&mut self, outbox: &mut Outbox<impl Write>) -> io::Result<()> {
+        self.events.drain(..).try_for_each(|(event, body)| outbox.announce(event, body))
+    }
+
+    fn answer(&mut self, Request { command, arguments, .. }: &Request) -> Result<Value, String> {
+        match command.as_str() {
+            "initialize" => {
+                self.origin = Origin::of_client(arguments);
+                self.events.push(("initialized", json!({})));
+                return Ok(capabilities());
+            }
+            "launch" => self.launch(arguments)?,
+            "configurationDone" => self.is_configured = true,
+            "threads" => return Ok(json!({ "threads": [{ "id": THREAD, "name": "main" }] })),
+            "terminate" => self.events.push(("terminated", json!({}))),
+            "pause" | "disconnect" => {}
+            "setBreakpoints"
+            | "setFunctionBreakpoints"
+            | "setInstructionBreakpoints"
+            | "setExceptionBreakpoints" => {
+                return Ok(
+                    json!({ "breakpoints": self.wanted.replace(command, arguments, self.origin, self.session.as_mut()) }),
+                );
+            }
+            "evaluate" if let Some(result) = self.console_command(arguments) => return result,
+            _ => {
+                return Views {
+                    session: self.session.as_ref().ok_or(NOT_LAUNCHED)?,
+                    origin: self.origin,
+                }
+                .answer(command, arguments);
+            }
+        }
+        Ok(json!({}))
+    }
+
+    fn launch(&mut self, arguments: &Value) -> Result<(), String> {
+        let mut session = (self.launcher)(arguments)
+            .map_err(|error| error.lines().map(printable).collect::<Vec<_>>().join("\n"))?;
+        let pending = self.interruptions.clone();
+        session.is_interrupted = Box::new(move || pending.load(Ordering::Relaxed) > 0);
+        session.warnings.iter().for_each(|warning| self.print("important", warning));
+        let changes = self.wanted.apply(self.origin, Some(&mut session));
+        self.events.extend(
+            changes
+                .into_iter()
+                .map(|it| ("breakpoint", json!({ "reason": "changed", "breakpoint": it }))),
+        );
+        if arguments["noDebug"] == true {
+            session.breakpoints.clear();
+        }
+        (self.stops_on_entry, self.session) =
+            (arguments["stopOnEntry"] == true && arguments["noDebug"] != true, Some(session));
+        Ok(())
+    }
+
+    /// `goto N` and `wrote NAME`, which the protocol has no request for.
+    fn console_command(&mut self, arguments: &Value) -> Option<Result<Value, String>> {
+        let (word, rest) = arguments["expression"]
+            .as_str()
+            .filter(|_| arguments["context"] == "repl")?
+            .trim()
+            .split_once(' ')?;
+        let session = self.session.as_mut()?;
+        let moved = match word {
+            "goto" => rest
+                .trim()
+                .parse()
+                .map(|step| _ = session.go_to(step))
+                .map_err(|_| "give a step's number"),
+            "wrote" => {
+                let slot =
+                    views::row_named(&session.snapshot(0), rest.trim(), |row| row.slot.is_some())
+                        .and_then(|row| row.slot);
+                slot.ok_or("State and Storage have no row of that name").and_then(|slot| {
+                    session.go_to_write(&slot).then_some(()).ok_or("no step so far has written it")
+                })
+            }
+            _ => return None,
+        };
+        let result =
+            json!({ "result": format!("step {}", session.step()), "variablesReference": 0 });
+        Some(moved.map(|()| self.stopped("goto", "")).map(|()| result).map_err(String::from))
+    }
+
+    fn start(&mut self) {
+        match self.session.as_ref().map(|it| it.breakpoint_at_start().is_some()) {
+            Some(_) if self.stops_on_entry => self.stopped("entry", ""),
+            Some(true) => self.stopped("breakpoint", ""),
+            Some(false) => self.go((Some(Stride::Continue), Direction::Forward)),
+            None => {}
+        }
+    }
+
+    fn go(&mut self, (stride, direction): Motion) {
+        let Some(session) = &mut self.session else { return };
+        let was_at_end = session.ending().is_some();
+        let stop = match stride {
+            Some(stride) => session.stride(stride, direction),
+            None => session.step_instruction(direction),
+        };
+        let (vm, ending) = (session.vm(), session.ending());
+        match stop {
+            // A step stops at the end once, so that the result can be seen and stepped back from.
+            Stop::End
+                if let Some(ending) =
+                    ending.filter(|_| was_at_end || stride == Some(Stride::Continue)) =>
+            {
+                self.print(
+                    "stdout",
+                    &format!("{} ({} {})", ending.text, vm.amount(ending.gas_used), vm.unit()),
+                );
+                self.events.extend([
+                    ("exited", json!({ "exitCode": u8::from(ending.is_failure) })),
+                    ("terminated", json!({})),
+                ]);
+            }
+            Stop::Breakpoint(crate::Breakpoint::Revert | crate::Breakpoint::Fault) => {
+                self.stopped("exception", &stop.remark())
+            }
+            Stop::Breakpoint(_) => self.stopped("breakpoint", &stop.remark()),
+            Stop::Interrupted => self.stopped("pause", ""),
+            Stop::Start if stride == Some(Stride::Continue) => self.stopped("entry", ""),
+            Stop::Arrived | Stop::Start | Stop::End => self.stopped("step", ""),
+        }
+    }
+
+    fn stopped(&mut self, reason: &str, text: &str) {
+        self.events.push(("stopped", json!({ "reason": reason, "text": text, "threadId": THREAD, "allThreadsStopped": true })));
+    }
+
+    fn print(&mut self, category: &str, text: &str) {
+        self.events
+            .push(("output", json!({ "category": category, "output": printable(text) + "\n" })));
+    }
+}
+
+fn capabilities() -> Value {
+    let filter = |name: &str, label: &str, default: bool| json!({ "filter": name, "label": label, "default": default });
+    json!({
+        "supportsConfigurationDoneRequest": true,
+        "supportsStepBack": true,
+        "supportsSteppingGranularity": true,
+        "supportsDisassembleRequest": true,
+        "supportsInstructionBreakpoints": true,
+        "supportsFunctionBreakpoints": true,
+        "supportsEvaluateForHovers": true,
+        "supportsTerminateRequest": true,
+        "exceptionBreakpointFilters": [
+            filter("revert", "Reverts and throws", true),
+            filter("fault", "Halts and faults", true),
+            filter("write", "Writes to storage", false),
+            filter("event", "Events", false),
+        ],
+    })
+}

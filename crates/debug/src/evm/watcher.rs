@@ -1,0 +1,188 @@
+//! Keeps a trail from what the EVM tells its tracers.
+
+use std::{cell::OnceCell, hash::BuildHasher, rc::Rc};
+
+use alloy_primitives::{Address, Log, U256};
+use foldhash::fast::FixedState;
+use pila_evm::{
+    Call, Halt, Outcome, Step, Tracer,
+    opcode::{JUMP, REVERT, SSTORE, STACK_LIMIT},
+};
+
+use super::Known;
+use crate::{
+    Vm,
+    machine::Observer,
+    source::Jump,
+    trail::{Activation, Crossing, Trail},
+};
+
+/// No more of a call's input or output is kept for decoding.
+const KEPT_BYTES: usize = 8 << 10;
+
+/// What a watcher remembers from one step to the next.
+#[derive(Clone, Default)]
+pub(super) struct Ledger {
+    /// The outermost call's gas.
+    pub budget: u64,
+    /// What the waiting calls have kept of it.
+    held: u64,
+    calls: Vec<Entered>,
+    opcode: u8,
+    /// The running call's.
+    gas_left: u64,
+}
+
+#[derive(Clone)]
+struct Entered {
+    /// The caller's.
+    held: u64,
+    /// The height of the trail in the caller.
+    height: usize,
+    selector: Option<[u8; 4]>,
+    is_creation: bool,
+    code_address: Address,
+    /// Known once its code runs.
+    name: Rc<OnceCell<String>>,
+}
+
+pub(super) struct Watcher<'a> {
+    pub known: &'a Rc<Known>,
+    pub trail: &'a mut Trail,
+    pub ledger: &'a mut Ledger,
+    pub observer: Observer<'a>,
+    /// A run that is resumed is first asked about the place where it has already paused.
+    pub has_stepped: bool,
+}
+
+pub(super) fn storage_key(address: Address, slot: U256) -> Vec<u8> {
+    [&address[..], &slot.to_be_bytes::<32>()].concat()
+}
+
+impl Watcher<'_> {
+    fn start_code(&mut self, step: &Step<'_>) {
+        let (Known { contracts, catalogue }, Some(call)) =
+            (&**self.known, self.ledger.calls.last())
+        else {
+            return;
+        };
+        let program = catalogue
+            .program(Vm::Evm, step.code, "", || contracts.describe(step.code, call.code_address));
+        if !program.name.starts_with("0x") {
+            call.name.get_or_init(|| program.name.clone());
+        }
+        self.trail.stack.push(Activation::new(
+            program,
+            step.depth,
+            call.selector.map(u32::from_be_bytes),
+        ));
+    }
+
+    /// Follows the functions of the source through a jump to `target`.
+    fn follow_jump(&mut self, target: usize) {
+        /// An optimiser may turn a function's last call into a jump, so one return ends several.
+        const TAIL_CALLS: usize = 4;
+        let (stack, base) =
+            (&mut self.trail.stack, self.ledger.calls.last().map_or(0, |it| it.height));
+        let [callers @ .., top] = &stack[base..] else { return };
+        let jump = top.program.map.jump_at(top.pc);
+        // Vyper marks no returns.
+        let reach = if jump == Jump::Returns { TAIL_CALLS } else { 1 };
+        let returned = callers.iter().rev().take(reach).position(|caller| caller.pc + 1 == target);
+        match (jump, returned) {
+            (Jump::Calls, _) if callers.len() < STACK_LIMIT => {
+                let callee = Activation { is_borrowing: true, has_line: false, ..top.clone() };
+                stack.push(callee);
+            }
+            (Jump::Returns, _) | (Jump::Within, Some(_)) if !callers.is_empty() => {
+                let height = stack.len() - 1 - returned.unwrap_or(0);
+                self.trail.truncate(height);
+            }
+            _ => {}
+        }
+    }
+}
+
+impl Tracer for Watcher<'_> {
+    #[inline]
+    fn pauses(&mut self, step: &Step<'_>) -> bool {
+        if !self.has_stepped {
+            return false;
+        }
+        if self.trail.stack.last().is_none_or(|top| top.depth < step.depth) {
+            self.start_code(step);
+        } else if self.ledger.opcode == JUMP && self.trail.last.fault.is_none() {
+            self.follow_jump(step.pc);
+        }
+        self.trail.starts_line = self.trail.stack.last_mut().is_some_and(|top| top.go_to(step.pc));
+        self.trail
+            .set_gas_used(self.ledger.budget.saturating_sub(self.ledger.held + step.gas_left));
+        !(self.observer)(self.trail)
+    }
+
+    #[inline]
+    fn step(&mut self, step: &Step<'_>) {
+        self.trail.begin_step();
+        (self.has_stepped, self.ledger.opcode, self.ledger.gas_left) =
+            (true, step.opcode, step.gas_left);
+        if let (SSTORE, Some(&slot)) = (step.opcode, step.stack.last()) {
+            self.trail.last.written.push(storage_key(step.address, slot));
+        }
+    }
+
+    #[inline]
+    fn step_end(&mut self, cost: u64, halt: Option<&Halt>) {
+        self.ledger.gas_left -= cost;
+        self.trail.last.has_reverted = self.ledger.opcode == REVERT && halt.is_none();
+        if halt.is_some() {
+            self.trail.last.written.clear();
+        }
+    }
+
+    fn enter(&mut self, call: &Call<'_>) {
+        let (ledger, is_creation) = (&mut *self.ledger, call.kind.is_create());
+        let entered = Entered {
+            held: ledger.gas_left,
+            height: self.trail.stack.len(),
+            selector: call.input.first_chunk().copied().filter(|_| !is_creation),
+            is_creation,
+            code_address: call.code_address,
+            name: Rc::default(),
+        };
+        if call.depth == 0 {
+            ledger.budget = call.gas;
+        }
+        ledger.held += entered.held;
+        let (known, name) = (self.known.clone(), entered.name.clone());
+        let (Call { kind, code_address, value, .. }, input) =
+            (*call, call.input[..call.input.len().min(KEPT_BYTES)].to_vec());
+        self.trail.last.crossings.push(Crossing::Enter(Rc::new(move || {
+            let callee = name.get().cloned().unwrap_or_else(|| code_address.to_string());
+            let is_paid = !value.is_zero() && kind != pila_evm::CallKind::DelegateCall;
+            known.contracts.call(kind, &callee, &input)
+                + &if is_paid { format!(" with {value} wei") } else { String::new() }
+        })));
+        ledger.calls.push(entered);
+    }
+
+    fn exit(&mut self, outcome: &Outcome, gas_used: u64) {
+        let Some(Entered { held, height, selector, is_creation, .. }) = self.ledger.calls.pop()
+        else {
+            return;
+        };
+        self.ledger.held -= held;
+        if let Outcome::Halted { halt, .. } = outcome {
+            self.trail.last.fault.get_or_insert_with(|| halt.to_string());
+        }
+        self.trail.truncate(height);
+        let failure =
+            (!outcome.is_success()).then(|| FixedState::default().hash_one(outcome.output()));
+        let (known, outcome) = (self.known.clone(), outcome.clone());
+        let result = Rc::new(move || known.contracts.result(selector, is_creation, &outcome));
+        self.trail.last.crossings.push(Crossing::Exit { result, failure, gas: Some(gas_used) });
+    }
+
+    fn log(&mut self, _: &Log) {
+        self.trail.last.has_event = true;
+    }
+}

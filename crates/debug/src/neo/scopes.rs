@@ -1,0 +1,178 @@
+//! What there is to see in a context of NeoVM.
+
+use itertools::Itertools;
+use num_bigint::BigInt;
+use pila_neo::{StorageChange, display};
+use pila_neo_format::{Dialect, Hash, Hash160, manifest::ParameterType};
+use pila_neovm::{ContextView, Inspect, Item, View};
+
+use super::Run;
+use crate::{Row, Scope, source::Slot, text::printable};
+
+const MAX_ROWS: usize = 512;
+const WIDTH: usize = 200;
+
+pub(super) fn all(run: &Run, depth: usize) -> Vec<Scope> {
+    let (vm, scene) = (run.running.machine(), run.running.scene());
+    let (scope, view) = (|name, rows| Scope { name, rows }, vm.context(depth));
+    let top_first = |items: &[Item]| {
+        items
+            .iter()
+            .rev()
+            .enumerate()
+            .map(|(index, &it)| item(vm, index, it, ParameterType::Any))
+            .collect()
+    };
+    let mut scopes = vec![scope("Stack", top_first(view.map_or(vm.results(), |it| it.stack)))];
+    if let Some(view) = &view {
+        let known = run.known.contracts.iter().find(|it| it.0 == *view.script).map(|it| &*it.2);
+        let pc = run.trail.stack.get(depth).map_or(view.position, |it| it.pc);
+        let variables = known.and_then(|map| map.variables_at(pc));
+        let (arguments, locals) =
+            variables.map_or((&[][..], &[][..]), |it| (&it.arguments, &it.locals));
+        if vm.dialect() == Dialect::N3 {
+            scopes.push(scope("Arguments", slots(vm, view.arguments, arguments)));
+            scopes.push(scope("Locals", slots(vm, view.locals, locals)));
+            scopes.push(scope(
+                "Statics",
+                slots(vm, view.statics, known.map_or(&[], |map| &map.statics)),
+            ));
+        } else {
+            // Legacy's compilers keep a call's arguments, and then its locals, in an array on the alt stack.
+            let frame = view.alt_stack.last().map(|&it| vm.heap().view(it));
+            if let (Some(View::Array(items)), false) =
+                (frame, arguments.is_empty() && locals.is_empty())
+            {
+                let (first, rest) = items.split_at(arguments.len().min(items.len()));
+                scopes.extend([
+                    scope("Arguments", slots(vm, first, arguments)),
+                    scope("Locals", slots(vm, rest, locals)),
+                ]);
+            }
+            scopes.push(scope("Alt stack", top_first(view.alt_stack)));
+        }
+    }
+    // A fault undoes everything.
+    let has_faulted = vm.fault().is_some();
+    let undone = |(name, size, it): (_, _, StorageChange)| {
+        (
+            name,
+            size,
+            if has_faulted { StorageChange { after: it.before.clone(), ..it } } else { it },
+        )
+    };
+    scopes.push(scope(
+        "Storage",
+        scene
+            .storage(vm, MAX_ROWS)
+            .into_iter()
+            .map(undone)
+            .map(|it| stored(vm.dialect(), it))
+            .collect(),
+    ));
+    let events = if has_faulted { 0 } else { scene.counts().1 };
+    scopes.push(scope(
+        "Events",
+        (events.saturating_sub(MAX_ROWS)..events)
+            .map(|index| Row::new(index, scene.event(vm, index)))
+            .collect(),
+    ));
+    scopes.extend(view.map(|view| scope("Context", context(run, depth, &view))));
+    scopes
+}
+
+/// An account by its address alone.
+pub(super) fn brief(vm: &dyn Inspect, item: Item, kind: ParameterType, width: usize) -> String {
+    match (kind, vm.heap().view(item)) {
+        (ParameterType::Hash160, View::Bytes(bytes)) if let Ok(hash) = bytes.try_into() => {
+            Hash::<20>(hash).to_address(vm.dialect())
+        }
+        _ => display::typed(vm.heap(), vm.dialect(), item, kind, width),
+    }
+}
+
+/// Bytes that could be an amount, as the number that arithmetic takes them for.
+fn as_number(bytes: &[u8]) -> Option<String> {
+    (bytes.len() <= 16).then(|| BigInt::from_signed_bytes_le(bytes).to_string())
+}
+
+fn item(vm: &dyn Inspect, name: impl ToString, item: Item, kind: ParameterType) -> Row {
+    let row = Row::new(name, brief(vm, item, kind, WIDTH));
+    match vm.heap().view(item) {
+        _ if vm.heap().huge_integer_size(item).is_some() => row,
+        View::Bytes(bytes)
+            if let Some(number) = as_number(bytes).filter(|_| row.value.starts_with("0x")) =>
+        {
+            // Legacy has no other way to write most numbers.
+            Row {
+                number: Some(number.clone()).filter(|_| vm.dialect() == Dialect::Legacy),
+                ..row.with_detail(format!("= {number}"))
+            }
+        }
+        _ => row,
+    }
+}
+
+fn slots(vm: &dyn Inspect, items: &[Item], names: &[Slot]) -> Vec<Row> {
+    let row = |(index, &value): (usize, &Item)| match names.iter().find(|it| it.index == index) {
+        Some(slot) => item(vm, &slot.name, value, slot.kind),
+        None => item(vm, index, value, ParameterType::Any),
+    };
+    items.iter().enumerate().map(row).collect()
+}
+
+fn stored(dialect: Dialect, (contract, owner_size, entry): (String, usize, StorageChange)) -> Row {
+    let key = entry.key.get(owner_size..).unwrap_or_default();
+    // Most keys are an account behind a short prefix.
+    let key = match key.split_last_chunk::<20>() {
+        Some((prefix, &account)) if prefix.len() <= 12 && !key.is_ascii() => {
+            let prefix =
+                if prefix.is_empty() { String::new() } else { display::bytes(prefix, WIDTH) + " " };
+            prefix + &Hash::<20>(account).to_address(dialect)
+        }
+        _ => display::bytes(key, WIDTH),
+    };
+    let show = |bytes: Option<&[u8]>| {
+        let Some(bytes) = bytes else { return ("nothing".to_owned(), String::new()) };
+        let text = display::bytes(bytes, WIDTH);
+        match as_number(bytes) {
+            Some(number) if text.starts_with("0x") => (number, text),
+            Some(number) => (text, format!("= {number}")),
+            None => (text, String::new()),
+        }
+    };
+    let (value, detail) = show(entry.after.as_deref());
+    Row {
+        was: (entry.before != entry.after).then(|| printable(&show(entry.before.as_deref()).0)),
+        slot: Some(const_hex::encode(&entry.key)),
+        ..Row::new(format!("{contract} {key}"), value).with_detail(detail)
+    }
+}
+
+fn context(run: &Run, depth: usize, view: &ContextView<'_>) -> Vec<Row> {
+    let (vm, scene) = (run.running.machine(), run.running.scene());
+    let script = |name: &str, depth: usize| {
+        let loaded = scene.script(vm, depth)?;
+        Some(Row::new(name, loaded.hash).with_detail(loaded.manifest.map_or("", |it| &it.name)))
+    };
+    let is_other = |&index: &usize| {
+        vm.context(index).is_some_and(|it| it.instance != view.instance || it.script != view.script)
+    };
+    let signers =
+        scene.signers().into_iter().map(|it: Hash160| it.to_address(vm.dialect())).join(", ");
+    let flags = scene.script(vm, depth).and_then(|it| it.call_flags).map(|flags| {
+        let names =
+            ["ReadStates", "WriteStates", "AllowCall", "AllowNotify"].into_iter().enumerate();
+        names.filter(|(bit, _)| flags >> bit & 1 == 1).map(|it| it.1).join(", ")
+    });
+    let rows = [
+        script("script", depth),
+        (0..depth).rev().find(is_other).and_then(|caller| script("caller", caller)),
+        script("entry script", 0),
+        Some(Row::new("signers", if signers.is_empty() { "none" } else { &signers })),
+        flags.map(|flags| Row::new("call flags", flags)),
+        Some(Row::new("depth", depth)),
+        Some(Row::new("GAS left", run.known.vm.amount(vm.gas_left()))),
+    ];
+    rows.into_iter().flatten().collect()
+}

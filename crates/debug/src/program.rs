@@ -1,0 +1,148 @@
+//! The pieces of code that a run meets.
+
+use std::{
+    cell::{OnceCell, RefCell},
+    rc::Rc,
+};
+
+use foldhash::HashMap;
+use pila_evm::{asm, opcode};
+use pila_neo_format::Dialect;
+
+use crate::{
+    Vm,
+    source::{Site, SourceMap},
+    text::{printable, shortened},
+};
+
+/// A contract's code, or a script, with what is known of it.
+pub(crate) struct Program {
+    /// Its number in its catalogue.
+    pub id: usize,
+    pub vm: Vm,
+    pub name: String,
+    pub code: Rc<[u8]>,
+    pub map: Rc<SourceMap>,
+    /// The names of its functions: by selector on the EVM, by offset on Neo.
+    pub entries: HashMap<u32, String>,
+    pcs: OnceCell<Vec<usize>>,
+}
+
+/// What the maker of a [`Program`] knows.
+#[derive(Default)]
+pub(crate) struct Description {
+    pub name: String,
+    pub map: Rc<SourceMap>,
+    pub entries: HashMap<u32, String>,
+}
+
+/// The names under which some code runs, each with its program's number.
+type Owners = Vec<(String, usize)>;
+
+/// Every copy of a machine shares one, so a piece of code has one number in all of them.
+#[derive(Default)]
+pub(crate) struct Catalogue {
+    by_code: RefCell<HashMap<Rc<[u8]>, Owners>>,
+    all: RefCell<Vec<Rc<Program>>>,
+}
+
+impl Catalogue {
+    /// `owner` tells apart contracts that have the same code, as Neo's native ones may.
+    pub(crate) fn program(
+        &self,
+        vm: Vm,
+        code: &[u8],
+        owner: &str,
+        describe: impl FnOnce() -> Description,
+    ) -> Rc<Program> {
+        let (mut by_code, mut all) = (self.by_code.borrow_mut(), self.all.borrow_mut());
+        if let Some(&(_, id)) =
+            by_code.get(code).and_then(|known| known.iter().find(|it| it.0 == owner))
+        {
+            return all[id].clone();
+        }
+        let (Description { name, map, entries }, id, code) =
+            (describe(), all.len(), Rc::<[u8]>::from(code));
+        by_code.entry(code.clone()).or_default().push((owner.to_owned(), id));
+        all.push(Rc::new(Program {
+            id,
+            vm,
+            name: printable(&name),
+            code,
+            map,
+            entries,
+            pcs: OnceCell::new(),
+        }));
+        all[id].clone()
+    }
+
+    pub(crate) fn get(&self, id: usize) -> Option<Rc<Program>> {
+        self.all.borrow().get(id).cloned()
+    }
+}
+
+impl Program {
+    pub(crate) fn site(&self, index: Option<u32>) -> Option<&Site> {
+        Some(&self.map.sites[index? as usize])
+    }
+
+    /// Past the end it is the one that the end stands for.
+    #[inline]
+    pub(crate) fn opcode(&self, pc: usize) -> u8 {
+        self.code.get(pc).copied().unwrap_or(match self.vm {
+            Vm::Evm => opcode::STOP,
+            Vm::N3 => pila_neo_format::n3::RET,
+            Vm::Legacy => pila_neo_format::legacy::RET,
+        })
+    }
+
+    /// Where each instruction starts, and last where the code ends.
+    pub(crate) fn pcs(&self) -> &[usize] {
+        self.pcs.get_or_init(|| {
+            let next = |&pc: &usize| (pc < self.code.len()).then(|| self.end_of(pc));
+            std::iter::successors(Some(0), next).collect()
+        })
+    }
+
+    /// The index in [`Self::pcs`] of the instruction that holds this byte.
+    pub(crate) fn index_of(&self, pc: usize) -> usize {
+        self.pcs().partition_point(|&start| start <= pc) - 1
+    }
+
+    fn end_of(&self, pc: usize) -> usize {
+        match self.vm.dialect() {
+            None => pc + 1 + opcode::immediate_size(self.opcode(pc)),
+            Some(dialect) => dialect.decode(&self.code, pc).map_or(pc + 1, |it| it.end),
+        }
+    }
+
+    pub(crate) fn bytes_at(&self, pc: usize) -> &[u8] {
+        self.code.get(pc..self.end_of(pc).min(self.code.len())).unwrap_or_default()
+    }
+
+    /// As assembly text, in a line's length.
+    pub(crate) fn instruction(&self, pc: usize) -> String {
+        let text = match self.vm.dialect() {
+            _ if pc >= self.code.len() => None,
+            None => asm::instructions(&self.code[pc..])
+                .next()
+                .filter(|it| !it.immediate.is_empty())
+                .map(|it| {
+                    format!("{} 0x{}", self.vm.mnemonic(it.opcode), const_hex::encode(it.immediate))
+                }),
+            Some(dialect) => neo_instruction(dialect, &self.code, pc),
+        };
+        text.map_or_else(
+            || self.vm.mnemonic(self.opcode(pc)),
+            |text| shortened(&printable(&text), 80),
+        )
+    }
+}
+
+fn neo_instruction(dialect: Dialect, code: &[u8], pc: usize) -> Option<String> {
+    let instruction = dialect.decode(code, pc).ok()?;
+    Some(match instruction.operand.len() {
+        size @ 257.. => format!("{} ({size} bytes)", instruction.row.name),
+        _ => pila_neo_format::asm::show(dialect, &instruction).replace("@L", "@"),
+    })
+}

@@ -1,0 +1,133 @@
+//! Where the functions of a Solidity or Vyper file are. Most artifacts have no syntax tree to tell.
+
+use std::{ops::Range, rc::Rc};
+
+use super::{Mismatch, Site, SourceFile, Span};
+
+/// A file's contracts and functions, each after the one that holds it.
+pub(super) struct Outline {
+    file: Rc<SourceFile>,
+    parts: Vec<Part>,
+}
+
+struct Part {
+    name: Rc<str>,
+    bytes: Range<usize>,
+    is_function: bool,
+}
+
+/// Words and single signs with their offsets, without comments and strings.
+fn tokens(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let is_letter = |c: char| c.is_alphanumeric() || matches!(c, '_' | '$');
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        loop {
+            let (start, rest) = (at, &text[at..]);
+            let first = rest.chars().next()?;
+            let until =
+                |end: &str| rest[2..].find(end).map_or(rest.len(), |found| found + 2 + end.len());
+            let (length, is_token) = match first {
+                '/' if rest.starts_with("//") => (until("\n"), false),
+                '/' if rest.starts_with("/*") => (until("*/"), false),
+                '"' | '\'' => (quoted_length(rest.as_bytes()), false),
+                _ if is_letter(first) => (rest.find(|c| !is_letter(c)).unwrap_or(rest.len()), true),
+                _ => (first.len_utf8(), !first.is_whitespace()),
+            };
+            at += length;
+            if is_token {
+                return Some((start, &rest[..length]));
+            }
+        }
+    })
+}
+
+fn quoted_length(text: &[u8]) -> usize {
+    let mut at = 1;
+    while at < text.len() && text[at] != text[0] {
+        at += if text[at] == b'\\' { 2 } else { 1 };
+    }
+    (at + 1).min(text.len())
+}
+
+impl Outline {
+    pub(super) fn of_solidity(file: &Rc<SourceFile>) -> Self {
+        let mut parts: Vec<Part> = Vec::new();
+        // For each open brace, the part whose body it starts.
+        let mut open: Vec<Option<usize>> = Vec::new();
+        let (mut tokens, mut heading) = (tokens(file.text()).peekable(), None);
+        while let Some((at, token)) = tokens.next() {
+            let next = tokens.peek().map_or("", |it| it.1);
+            let owner = open.first().copied().flatten().map(|index| &parts[index]);
+            let may_declare = heading.is_none()
+                && open.len() <= usize::from(owner.is_some_and(|it| !it.is_function));
+            let mut declare = |name: &str, is_function| {
+                let name =
+                    owner.map_or_else(|| name.to_owned(), |it| format!("{}.{name}", it.name));
+                heading = Some(Part { name: name.into(), bytes: at..at, is_function });
+            };
+            match token {
+                "contract" | "library" | "interface" if may_declare => declare(next, false),
+                "function" | "modifier" if may_declare => {
+                    declare(if next == "(" { "fallback" } else { next }, true)
+                }
+                "constructor" | "fallback" | "receive" if may_declare && next == "(" => {
+                    declare(token, true)
+                }
+                ";" => heading = None,
+                "{" => {
+                    open.push(heading.is_some().then_some(parts.len()));
+                    parts.extend(heading.take());
+                }
+                "}" => open
+                    .pop()
+                    .flatten()
+                    .into_iter()
+                    .for_each(|index| parts[index].bytes.end = at + 1),
+                _ => {}
+            }
+        }
+        Self { file: file.clone(), parts }
+    }
+
+    pub(super) fn of_vyper(file: &Rc<SourceFile>) -> Self {
+        let (mut parts, mut is_open) = (Vec::<Part>::new(), false);
+        let (module, mut at) = (stem(file), 0);
+        for line in file.text().split_inclusive('\n') {
+            if let Some((name, _)) = line.strip_prefix("def ").and_then(|rest| rest.split_once('('))
+            {
+                let name = format!("{module}.{}", name.trim()).into();
+                parts.push(Part { name, bytes: at..at, is_function: true });
+                is_open = true;
+            } else if line.starts_with(|c: char| c.is_alphabetic() || matches!(c, '@' | '_')) {
+                is_open = false;
+            }
+            at += line.len();
+            parts.last_mut().filter(|_| is_open).into_iter().for_each(|part| part.bytes.end = at);
+        }
+        Self { file: file.clone(), parts }
+    }
+
+    /// `None` for all of a contract, which compilers give to code that has no better place.
+    pub(super) fn site(&self, bytes: &Range<usize>) -> Result<Option<Site>, Mismatch> {
+        let span = Span::of_bytes(&self.file, bytes)?;
+        let before =
+            &self.parts[..self.parts.partition_point(|part| part.bytes.start <= bytes.start)];
+        let part = before.iter().rev().find(|part| part.bytes.contains(&bytes.start));
+        let is_whole = |part: &Part| part.bytes.start == bytes.start;
+        let is_module = part.is_none() && span.start.0 != span.end.0;
+        if is_module
+            || part.is_some_and(|it| !it.is_function && (is_whole(it) || bytes.end > it.bytes.end))
+        {
+            return Ok(None);
+        }
+        Ok(Some(Site {
+            function: part.map_or_else(|| stem(&self.file).into(), |it| it.name.clone()),
+            span: Some(span),
+            is_statement: part.is_some_and(|it| it.is_function && !is_whole(it)),
+        }))
+    }
+}
+
+fn stem(file: &SourceFile) -> &str {
+    file.name().split('.').next().unwrap_or_default()
+}

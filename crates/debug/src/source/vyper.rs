@@ -1,0 +1,69 @@
+//! Vyper's source maps: objects that give lines and columns, jumps and modules by pc.
+
+use std::{
+    collections::{BTreeMap, HashMap, HashSet},
+    rc::Rc,
+};
+
+use pila_evm::{asm::instructions, opcode::JUMP};
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{Jump, Mismatch, SourceFile, SourceMap, functions::Outline};
+
+#[derive(Deserialize)]
+struct Tables {
+    pc_pos_map: BTreeMap<usize, [Option<usize>; 4]>,
+    #[serde(default)]
+    pc_jump_map: BTreeMap<usize, String>,
+    /// A module and a node. There is none before Vyper 0.4, nor are there modules.
+    #[serde(default)]
+    pc_ast_map: BTreeMap<usize, (i64, i64)>,
+}
+
+impl SourceMap {
+    /// `files` are by Vyper's ids.
+    pub fn from_vyper(
+        code: &[u8],
+        tables: &Value,
+        files: &BTreeMap<i64, Rc<SourceFile>>,
+    ) -> Result<Self, Mismatch> {
+        let tables = Tables::deserialize(tables).map_err(|error| Mismatch(error.to_string()))?;
+        let mut map = Self::for_code(code);
+        let starts: HashSet<_> = instructions(code).map(|it| it.pc).collect();
+        let mut outlines = HashMap::new();
+        for (&pc, position) in tables.pc_pos_map.iter().filter(|(pc, _)| **pc < code.len()) {
+            let id = tables.pc_ast_map.get(&pc).map_or(0, |it| it.0);
+            let (Some(file), &[Some(line), Some(column), Some(end_line), Some(end_column)]) =
+                (files.get(&id), position)
+            else {
+                continue;
+            };
+            let offset = |line: usize, column: usize| {
+                let start = file.line_starts.get(line.wrapping_sub(1));
+                start.map_or(usize::MAX, |start| start.saturating_add(column))
+            };
+            let bytes = offset(line, column)..offset(end_line, end_column);
+            let site =
+                outlines.entry(id).or_insert_with(|| Outline::of_vyper(file)).site(&bytes)?;
+            if starts.contains(&pc) && !file.text().get(bytes).is_some_and(is_variable) {
+                map.marks[pc].site = site.map(|site| map.add(site));
+            }
+        }
+        for (&pc, _) in tables.pc_jump_map.iter().filter(|(_, kind)| *kind == "i") {
+            if code.get(pc) != Some(&JUMP) {
+                return Err(Mismatch(format!("it has a jump at pc {pc}, and the code has none")));
+            }
+            map.marks[pc].jump = Jump::Calls;
+        }
+        Ok(map)
+    }
+}
+
+/// Vyper lays every use of a variable to its first.
+fn is_variable(text: &str) -> bool {
+    let is_word = text.chars().all(|c| c.is_alphanumeric() || c == '_');
+    is_word
+        && !text.starts_with(|c: char| c.is_ascii_digit())
+        && !["True", "False", "return", "break", "continue"].contains(&text)
+}

@@ -1,0 +1,145 @@
+//! The debugger as a screen in a terminal.
+
+mod draw;
+mod keys;
+
+use std::{io, time::Duration};
+
+use itertools::Itertools;
+use ratatui::{
+    Terminal,
+    backend::TestBackend,
+    crossterm::event::{self, Event, KeyCode, KeyEvent, KeyModifiers},
+};
+
+use crate::{Scope, Session, Snapshot};
+
+/// The rest of a long run is explored while no key is pressed.
+const FIRST_LOOK: Duration = Duration::from_millis(200);
+const IDLE_LOOK: Duration = Duration::from_millis(30);
+
+/// A session, and what of it is on show.
+pub struct Screen {
+    session: Session,
+    snapshot: Snapshot,
+    /// The innermost is number 0.
+    frame: usize,
+    /// The name of the lower panel.
+    panel: &'static str,
+    /// Its chosen row.
+    row: Option<usize>,
+    prompt: Option<(Prompt, String)>,
+    /// Shown until the next key.
+    remark: String,
+    shows_help: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Prompt {
+    Step,
+    Breakpoint,
+}
+
+impl Screen {
+    /// At the session's step.
+    pub fn new(mut session: Session) -> Self {
+        session.explore_for(FIRST_LOOK);
+        let (snapshot, remark) = (session.snapshot(0), session.warnings.join(" "));
+        let mut screen = Self {
+            session,
+            snapshot,
+            frame: 0,
+            panel: "",
+            row: None,
+            prompt: None,
+            remark,
+            shows_help: false,
+        };
+        screen.panel = screen.panels()[0].name;
+        screen
+    }
+
+    /// Takes over the terminal until the user quits.
+    pub fn run(mut self) -> io::Result<()> {
+        self.session.is_interrupted = Box::new(|| {
+            let is_stop = |key: KeyEvent| {
+                key.code == KeyCode::Esc || key.modifiers.contains(KeyModifiers::CONTROL)
+            };
+            event::poll(Duration::ZERO).unwrap_or(true)
+                && event::read().map_or(true, |it| it.as_key_press_event().is_some_and(is_stop))
+        });
+        let result = ratatui::try_init().and_then(|mut terminal| {
+            loop {
+                terminal.draw(|frame| self.draw(frame))?;
+                if !self.session.length().1 && !event::poll(Duration::ZERO)? {
+                    self.session.explore_for(IDLE_LOOK);
+                } else if let Event::Key(key) = event::read()?
+                    && key.is_press()
+                    && !self.press(key)
+                {
+                    return Ok(());
+                }
+            }
+        });
+        ratatui::try_restore().and(result)
+    }
+
+    /// The screen without its colours.
+    pub fn text(&self, width: u16, height: u16) -> String {
+        let Ok(mut terminal) = Terminal::new(TestBackend::new(width, height));
+        let Ok(drawn) = terminal.draw(|frame| self.draw(frame));
+        let rows = drawn.buffer.content.chunks(usize::from(width.max(1)));
+        rows.map(|row| row.iter().map(|cell| cell.symbol()).join("").trim_end().to_owned() + "\n")
+            .collect()
+    }
+
+    /// Presses the key of each character, and tells whether the user has not quit.
+    pub fn type_keys(&mut self, keys: &str) -> bool {
+        let code = |key| match key {
+            '\n' => KeyCode::Enter,
+            '\t' => KeyCode::Tab,
+            key => KeyCode::Char(key),
+        };
+        keys.chars().all(|key| self.press(code(key).into()))
+    }
+
+    /// What the lower panel can show. Neo's three kinds of slot share one.
+    fn panels(&self) -> Vec<Scope> {
+        let (slots, others): (Vec<_>, Vec<_>) = self
+            .snapshot
+            .scopes
+            .iter()
+            .filter(|it| it.name != "Stack")
+            .partition(|it| ["Arguments", "Locals", "Statics"].contains(&it.name));
+        let variables = slots.iter().flat_map(|scope| {
+            let kind = scope.name.trim_end_matches('s').to_lowercase();
+            scope
+                .rows
+                .iter()
+                .map(move |row| crate::Row { name: format!("{kind} {}", row.name), ..row.clone() })
+        });
+        let variables = (self.session.vm() == crate::Vm::N3 || !slots.is_empty())
+            .then(|| Scope { name: "Variables", rows: variables.collect() });
+        let call = |(index, it): (usize, &crate::Frame)| {
+            let place =
+                it.location.as_ref().map_or_else(|| format!("pc {}", it.pc), ToString::to_string);
+            crate::Row::new(
+                if index == self.frame { format!("▶ {index}") } else { format!("  {index}") },
+                &it.name,
+            )
+            .with_detail(place)
+        };
+        let calls = Scope {
+            name: "Calls",
+            rows: self.snapshot.frames.iter().enumerate().map(call).collect(),
+        };
+        variables.into_iter().chain(others.into_iter().cloned()).chain([calls]).collect()
+    }
+
+    /// The panels, and which is open.
+    fn open_panel(&self) -> (Vec<Scope>, usize) {
+        let panels = self.panels();
+        let open = panels.iter().position(|it| it.name == self.panel).unwrap_or(0);
+        (panels, open)
+    }
+}

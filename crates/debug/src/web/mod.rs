@@ -1,0 +1,211 @@
+//! The debugger as a page: its files, and the answers to its requests. Serving them is the caller's job.
+
+use std::time::{Duration, Instant};
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::{Breakpoint, Direction, Frame, Session, Stop, Stride, Vm, text::printable};
+
+const FIRST_LOOK: Duration = Duration::from_millis(200);
+const IDLE_LOOK: Duration = Duration::from_millis(60);
+
+/// A request that takes longer pauses where it is, so that the page stays alive.
+const LONGEST_MOVE: Duration = Duration::from_secs(5);
+
+/// So many instructions are sent on each side of the running one.
+const CODE_REACH: usize = 300;
+
+const SCRIPT: &str = "text/javascript; charset=utf-8";
+const FILES: [(&str, &str, &str); 5] = [
+    ("/", "text/html; charset=utf-8", include_str!("page/index.html")),
+    ("/page.css", "text/css; charset=utf-8", include_str!("page/page.css")),
+    ("/page.js", SCRIPT, include_str!("page/page.js")),
+    ("/draw.js", SCRIPT, include_str!("page/draw.js")),
+    ("/elements.js", SCRIPT, include_str!("page/elements.js")),
+];
+
+/// Starts a run of assembly text, or tells what is wrong with it.
+pub type Assembler = Box<dyn Fn(Vm, &str) -> Result<Session, String>>;
+
+/// One session, shown to one user.
+pub struct Page {
+    session: Session,
+    assembler: Assembler,
+    frame: usize,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "do", rename_all = "camelCase")]
+enum Command {
+    Show,
+    Explore,
+    Go { step: u64 },
+    Instruction { back: bool },
+    Into { back: bool },
+    Over { back: bool },
+    Out { back: bool },
+    Continue { back: bool },
+    Frame { index: usize },
+    Break { text: String },
+    BreakAtPc { pc: usize },
+    BreakAtLine { line: usize },
+    Clear { index: usize },
+    Wrote { slot: String },
+    Assemble { vm: Vm, text: String },
+}
+
+#[derive(Deserialize)]
+struct Request {
+    #[serde(flatten)]
+    command: Command,
+    /// The path of the source whose text the page has.
+    source: Option<String>,
+}
+
+impl Page {
+    /// At the session's step.
+    pub fn new(mut session: Session, assembler: Assembler) -> Self {
+        session.explore_for(FIRST_LOOK);
+        Self { session, assembler, frame: 0 }
+    }
+
+    /// A media type and contents, if there is such a path. Only a POST has a body.
+    pub fn answer(&mut self, path: &str, body: Option<&[u8]>) -> Option<(&'static str, Vec<u8>)> {
+        let Some(body) = body.filter(|_| path == "/api") else {
+            return FILES.iter().find(|it| it.0 == path).map(|it| (it.1, it.2.into()));
+        };
+        let reply = match serde_json::from_slice::<Request>(body) {
+            Err(error) => json!({ "error": error.to_string() }),
+            Ok(request) => match self.obey(request.command) {
+                Ok(remark) => self.view(&remark, request.source.as_deref()),
+                Err(error) => json!({ "error": printable(&error) }),
+            },
+        };
+        Some(("application/json", reply.to_string().into()))
+    }
+
+    /// Gives a remark for the user.
+    fn obey(&mut self, command: Command) -> Result<String, String> {
+        let (start, step) = (Instant::now(), self.session.step());
+        self.session.is_interrupted = Box::new(move || start.elapsed() > LONGEST_MOVE);
+        let way = |back| if back { Direction::Back } else { Direction::Forward };
+        let session = &mut self.session;
+        let stop = match command {
+            Command::Go { step } => session.go_to(step),
+            Command::Instruction { back } => session.step_instruction(way(back)),
+            Command::Into { back } => session.stride(Stride::Into, way(back)),
+            Command::Over { back } => session.stride(Stride::Over, way(back)),
+            Command::Out { back } => session.stride(Stride::Out, way(back)),
+            Command::Continue { back } => session.stride(Stride::Continue, way(back)),
+            Command::Wrote { slot } if session.go_to_write(&slot) => Stop::Arrived,
+            Command::Wrote { .. } => return Ok("No step so far has written it.".to_owned()),
+            other => self.arrange(other).map(|()| Stop::Arrived)?,
+        };
+        if step != self.session.step() {
+            self.frame = 0;
+        }
+        Ok(stop.remark())
+    }
+
+    /// The commands that take no step.
+    fn arrange(&mut self, command: Command) -> Result<(), String> {
+        let session = &mut self.session;
+        let shown = |session: &Session| {
+            session.snapshot(0).frames.into_iter().nth(self.frame).ok_or("no code is running")
+        };
+        match command {
+            Command::Explore => session.explore_for(IDLE_LOOK),
+            Command::Frame { index } => {
+                self.frame = index.min(session.snapshot(0).frames.len().saturating_sub(1))
+            }
+            Command::Break { text } => session.toggle(session.breakpoint(&text)?),
+            Command::BreakAtPc { pc } => {
+                session.toggle(Breakpoint::Pc(Some(shown(session)?.program), pc))
+            }
+            Command::BreakAtLine { line } => {
+                let file = shown(session)?.location.ok_or("it has no source")?.file;
+                session.toggle(Breakpoint::on_line(&file.path, line, &session.maps)?);
+            }
+            Command::Clear { index } if index < session.breakpoints.len() => {
+                _ = session.breakpoints.remove(index)
+            }
+            Command::Assemble { vm, text } => {
+                (self.session, self.frame) = ((self.assembler)(vm, &text)?, 0);
+                self.session.explore_for(FIRST_LOOK);
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn view(&self, remark: &str, known_source: Option<&str>) -> Value {
+        let (session, snapshot) = (&self.session, self.session.snapshot(self.frame));
+        let (vm, (steps, is_complete), frame) =
+            (session.vm(), session.length(), snapshot.frames.get(self.frame));
+        let call = |it: &crate::CallNode| json!({ "call": it, "gas": vm.amount(it.gas) });
+        let source = frame.and_then(|it| it.location.as_ref()).map(|it| {
+            let lines = || {
+                it.file
+                    .text()
+                    .lines()
+                    .map(|line| line.split('\t').map(printable).collect::<Vec<_>>().join("\t"))
+            };
+            let on_line = |breakpoint: &Breakpoint| match breakpoint {
+                Breakpoint::Line(file, line) if file.path == it.file.path => Some(*line),
+                _ => None,
+            };
+            json!({
+                "path": it.file.path,
+                "name": printable(it.file.name()),
+                "lines": (known_source != Some(&it.file.path)).then(|| lines().collect::<Vec<_>>()),
+                "breakpoints": session.breakpoints.iter().filter_map(on_line).collect::<Vec<_>>(),
+            })
+        });
+        json!({
+            "vm": vm,
+            "machine": vm.name(),
+            "steps": steps,
+            "isComplete": is_complete,
+            "gas": {
+                "unit": vm.unit(),
+                "used": vm.amount(snapshot.gas_used),
+                "left": vm.amount(snapshot.gas_left),
+                "charged": snapshot.last.as_ref().map(|it| vm.amount(it.gas)),
+            },
+            "frame": self.frame,
+            "places": snapshot.frames.iter().map(|it| it.location.as_ref().map_or_else(|| format!("pc {}", it.pc), ToString::to_string)).collect::<Value>(),
+            "code": frame.map_or_else(Vec::new, |it| self.code(it)),
+            "source": source,
+            "calls": session.calls().iter().map(call).collect::<Value>(),
+            "omittedCalls": session.omitted_calls(),
+            "breakpoints": session.breakpoints.iter().map(ToString::to_string).collect::<Value>(),
+            "warnings": session.warnings.iter().map(|it| printable(it)).collect::<Value>(),
+            "remark": remark,
+            "snapshot": snapshot,
+        })
+    }
+
+    fn code(&self, frame: &Frame) -> Vec<Value> {
+        let Some(program) = self.session.program(frame.program) else { return Vec::new() };
+        let (index, line) = (program.index_of(frame.pc), program.map.span_at(frame.pc));
+        let row = |(at, &pc): (usize, &usize)| {
+            let pc = if at == index { frame.pc } else { pc };
+            json!({
+                "pc": pc,
+                "text": program.instruction(pc),
+                "hex": const_hex::encode(program.bytes_at(pc).get(..1).unwrap_or_default()),
+                "isOfLine": line.zip(program.map.span_at(pc)).is_some_and(|(a, b)| a.shares_line_with(b)),
+                "hasBreakpoint": self.session.breakpoints.contains(&Breakpoint::Pc(Some(program.id), pc)),
+            })
+        };
+        program
+            .pcs()
+            .iter()
+            .enumerate()
+            .take(index + CODE_REACH)
+            .skip(index.saturating_sub(CODE_REACH))
+            .map(row)
+            .collect()
+    }
+}

@@ -1,0 +1,201 @@
+// Draws one step of the machine.
+
+import { byId, classes, field, make, onClick, reveal } from "./elements.js";
+
+/**
+ * @typedef {{name: string, value: string, detail: string, isChanged: boolean, was: ?string, slot: ?string}} Row
+ * @typedef {{name: string, rows: Row[]}} Scope
+ * @typedef {{start: [number, number], end: [number, number]}} Location
+ * @typedef {{name: string, program: number, pc: number, location: ?Location}} Frame
+ * @typedef {{instruction: string, place: [number, number], sentence: string, popped: string[], pushed: number}} Action
+ * @typedef {{step: number, frames: Frame[], scopes: Scope[], last: ?Action, outcome: ?string, hasFailed: boolean}} Snapshot
+ * @typedef {{depth: number, label: string, start: number, end: ?number, result: string, hasFailed: boolean}} Call
+ * @typedef {{pc: number, text: string, hex: string, isOfLine: boolean, hasBreakpoint: boolean}} Instruction
+ * @typedef {{path: string, name: string, lines: ?string[], breakpoints: number[]}} Source
+ * @typedef {object} View
+ * @property {string} vm
+ * @property {string} machine
+ * @property {number} steps
+ * @property {boolean} isComplete
+ * @property {{unit: string, used: string, left: string, charged: ?string}} gas
+ * @property {number} frame
+ * @property {string[]} places
+ * @property {Instruction[]} code
+ * @property {?Source} source
+ * @property {{call: Call, gas: string}[]} calls
+ * @property {number} omittedCalls
+ * @property {string[]} breakpoints
+ * @property {string[]} warnings
+ * @property {string} remark
+ * @property {Snapshot} snapshot
+ * @typedef {{do: string} & Record<string, unknown>} Command
+ * @typedef {(command: Command) => void} Send
+ */
+
+/**
+ * @param {View} view
+ * @param {string[]} lines of its source
+ * @param {Send} send
+ * @returns {void}
+ */
+export function draw(view, lines, send) {
+  drawLength(view, send);
+  drawStory(view);
+  drawSource(view, lines, send);
+  drawCode(view, send);
+  drawStack(view);
+  const scopes = view.snapshot.scopes.filter((scope) => scope.name !== "Stack");
+  byId("scopes").replaceChildren(...scopes.map((scope) => scopePanel(scope, send)));
+  for (const list of byId("scopes").querySelectorAll(".rows")) {
+    if (list instanceof HTMLElement) reveal(list, ".changed");
+  }
+  drawLists(view, send);
+}
+
+/**
+ * The parts that grow as a long run is explored.
+ * @param {View} view
+ * @param {Send} send
+ * @returns {void}
+ */
+export function drawLength(view, send) {
+  const { step } = view.snapshot;
+  byId("steps").textContent = `of ${view.steps.toLocaleString("en")}${view.isComplete ? "" : "+"}`;
+  field("timeline").max = String(view.steps);
+  const running = view.calls.findLastIndex(({ call }) => call.start <= step && step < (call.end ?? Infinity));
+  const rows = view.calls.map(({ call, gas }, index) => {
+    const label = make("span", "value", call.label, call.result !== "" && make("span", call.hasFailed ? "failed" : "note", ` → ${call.result}`));
+    const row = make("div", classes({ row: true, now: index === running }), label, make("span", "note end", call.end === null ? "" : gas));
+    row.style.paddingLeft = `${10 + 16 * Math.min(call.depth, 24)}px`;
+    return onClick(row, () => send({ do: "go", step: call.start }));
+  });
+  const rest = view.omittedCalls > 0 ? [make("div", "row note", `and ${view.omittedCalls} more`)] : [];
+  byId("calls").replaceChildren(...rows, ...rest);
+  reveal(byId("calls"), ".now");
+}
+
+/**
+ * @param {View} view
+ * @returns {void}
+ */
+function drawStory({ snapshot, gas, machine, remark, warnings }) {
+  byId("machine").textContent = machine;
+  field("step").value = String(snapshot.step);
+  if (!field("timeline").matches(":active")) field("timeline").value = String(snapshot.step);
+  byId("gas").replaceChildren(`${gas.unit} used `, make("b", "", gas.used), ", left ", make("b", "", gas.left));
+  const { last } = snapshot;
+  const sentence = last
+    ? [make("b", "", last.instruction.split(" ")[0] ?? ""), last.sentence, make("small", "", `${gas.charged} ${gas.unit}`)]
+    : ["Nothing has run yet. Press → to run the instruction at ▶."];
+  byId("sentence").replaceChildren(...sentence);
+  byId("outcome").textContent = snapshot.outcome === null ? "" : `The end: ${snapshot.outcome}`;
+  byId("outcome").className = classes({ failed: snapshot.hasFailed });
+  byId("remark").textContent = remark || (snapshot.step === 0 ? warnings.join(" ") : "");
+}
+
+/**
+ * @param {boolean} hasBreakpoint
+ * @param {boolean} isNow
+ * @param {number} number
+ * @returns {HTMLElement[]}
+ */
+function margin(hasBreakpoint, isNow, number) {
+  return [make("span", "margin", hasBreakpoint ? "●" : " ", isNow && make("span", "pointer", "▶")), make("span", "number", String(number))];
+}
+
+/**
+ * @param {View} view
+ * @param {string[]} lines
+ * @param {Send} send
+ * @returns {void}
+ */
+function drawSource({ source, snapshot, frame }, lines, send) {
+  const location = snapshot.frames[frame]?.location;
+  // Once there has been a source its column stays, so that the page does not jump about.
+  byId("source-column").hidden = lines.length === 0;
+  byId("source-name").textContent = source?.name ?? "No source for this instruction";
+  const rows = lines.map((text, index) => {
+    const number = index + 1;
+    const isNow = location?.start[0] === number;
+    const letters = [...text];
+    const from = isNow ? location.start[1] - 1 : letters.length;
+    const to = isNow && location.end[0] === number ? Math.max(from, location.end[1] - 1) : letters.length;
+    const parts = [letters.slice(0, from).join(""), isNow && make("mark", "", letters.slice(from, to).join("")), letters.slice(to).join("")];
+    const row = make("div", classes({ row: true, now: isNow }), ...margin(source?.breakpoints.includes(number) ?? false, isNow, number), make("span", "", ...parts));
+    return onClick(row, () => send({ do: "breakAtLine", line: number }));
+  });
+  byId("source").replaceChildren(...(source ? rows : []));
+  reveal(byId("source"), ".now");
+}
+
+/**
+ * @param {View} view
+ * @param {Send} send
+ * @returns {void}
+ */
+function drawCode({ code, snapshot, frame }, send) {
+  const rows = code.map(({ pc, text, hex, isOfLine, hasBreakpoint }) => {
+    const isNow = pc === snapshot.frames[frame]?.pc;
+    const row = make("div", classes({ row: true, now: isNow, near: isOfLine }), ...margin(hasBreakpoint, isNow, pc), make("span", hex ? "text" : "text note", text), make("span", "note end", hex));
+    row.title = hex ? text : "The end of the code counts as this instruction.";
+    return onClick(row, () => send({ do: "breakAtPc", pc }));
+  });
+  byId("code").replaceChildren(...rows);
+  reveal(byId("code"), ".now");
+}
+
+/**
+ * @param {string} value
+ * @param {string} detail
+ * @param {string} kind
+ * @returns {HTMLElement}
+ */
+function stackItem(value, detail, kind) {
+  const isLong = value.length > 18;
+  const item = make("div", `item ${kind} ${classes({ long: isLong })}`, make("span", "value", value), value.length + detail.length < 18 && make("span", "note", detail), make("span", "tag", kind));
+  item.title = detail;
+  return item;
+}
+
+/**
+ * @param {View} view
+ * @returns {void}
+ */
+function drawStack({ snapshot, frame }) {
+  const last = frame === 0 ? snapshot.last : null;
+  const rows = snapshot.scopes.find((scope) => scope.name === "Stack")?.rows ?? [];
+  const items = rows.map((row, index) => stackItem(row.value, row.detail, !row.isChanged ? "" : index < (last?.pushed ?? 0) ? "pushed" : "moved"));
+  byId("popped").replaceChildren(...(last?.popped ?? []).map((value) => stackItem(value, "", "popped")));
+  byId("stack").replaceChildren(...(items.length > 0 ? items : [make("div", "row note", "empty")]));
+}
+
+/**
+ * @param {Scope} scope
+ * @param {Send} send
+ * @returns {HTMLElement}
+ */
+function scopePanel({ name, rows }, send) {
+  const lines = rows.map(({ name, value, detail, isChanged, was, slot }) => {
+    const note = make("span", "note", was === null ? ` ${detail}` : ` was ${was}`);
+    const wrote = was !== null && slot !== null && onClick(make("button", "end", "who wrote"), () => send({ do: "wrote", slot }));
+    return make("div", classes({ row: true, changed: isChanged }), make("span", "name", name), make("span", "value", value, note), wrote);
+  });
+  const panel = make("section", classes({ empty: rows.length === 0, memory: name === "Memory" }), make("h2", "", `${name} `, rows.length === 0 && make("small", "", "empty")), make("div", "rows", ...lines));
+  panel.dataset.scope = name;
+  return panel;
+}
+
+/**
+ * @param {View} view
+ * @param {Send} send
+ * @returns {void}
+ */
+function drawLists({ snapshot, frame, places, breakpoints }, send) {
+  const frames = snapshot.frames.map(({ name }, index) => {
+    const row = make("div", classes({ row: true, now: index === frame }), make("span", "value", name), make("span", "note end", places[index] ?? ""));
+    return onClick(row, () => send({ do: "frame", index }));
+  });
+  byId("frames").replaceChildren(...frames);
+  const points = breakpoints.map((text, index) => make("div", "row", make("span", "margin", "●"), text, onClick(make("button", "end", "remove"), () => send({ do: "clear", index }))));
+  byId("breakpoints").replaceChildren(...points);
+}
