@@ -14,7 +14,10 @@ use pila_neo_format::Dialect;
 use super::{project::Project, tool};
 use crate::{input::read_bytes, output::remark};
 
-const ADVICE: &str = "to compile C#, install the .NET SDK (https://dotnet.microsoft.com/download). A .dll needs none";
+const ADVICE: &str = "to compile C#, install the .NET SDK, version 10 or later (https://dotnet.microsoft.com/download). A .dll needs none";
+
+/// The frameworks are built for this version of .NET, so older compilers refuse them.
+const OLDEST_SDK: u32 = 10;
 
 /// The first six are what contracts may use. With the rest, pila can say what to use instead.
 const REFERENCES: [&str; 11] = [
@@ -119,6 +122,7 @@ impl Sdk {
                 .lines()
                 .rev()
                 .find_map(|line| line.trim_end().strip_suffix(']')?.split_once(" ["))?;
+            version.split('.').next()?.parse().ok().filter(|&major: &u32| major >= OLDEST_SDK)?;
             let pack = newest(
                 &Path::new(folder).with_file_name("packs").join("Microsoft.NETCore.App.Ref"),
             )?;
@@ -127,7 +131,7 @@ impl Sdk {
                 references: newest(&pack.join("ref"))?,
             })
         };
-        found().with_context(|| format!("`dotnet` has no SDK: {ADVICE}"))
+        found().with_context(|| format!("`dotnet` has no SDK that will do: {ADVICE}"))
     }
 
     fn compile(

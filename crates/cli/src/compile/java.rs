@@ -64,6 +64,8 @@ pub(super) fn compile(sources: &[PathBuf], compiled: &[Input]) -> Result<Vec<Inp
         "-implicit:none",
         "-J-XX:TieredStopAtLevel=1",
     ]);
+    // For later releases, `javac` calls on parts of the JDK that have no stand-in.
+    command.args(["--release", "17"]);
     // Annotation processors and plug-ins on the class path would be the user's code, run.
     command.arg("-proc:none").arg("-processorpath").arg(&nothing).arg("-sourcepath").arg(&nothing);
     command

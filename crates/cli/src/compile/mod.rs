@@ -151,34 +151,19 @@ pub(crate) fn run(args: &CompileArgs, out: &mut Stream) -> Result<Status> {
     }
     ensure!(!args.out.is_file(), "--out: {} is a file, not a folder", args.out.display());
     fs::create_dir_all(&args.out).with_context(|| args.out.display().to_string())?;
-    for contract in &mut contracts {
-        let root = contract
-            .debug_info
-            .documents
-            .first()
-            .filter(|it| Path::new(it).is_relative())
-            .and_then(|it| sources.root_of(it));
-        let relative = |root: PathBuf| {
-            pathdiff::diff_paths(root.join(".").canonicalize().ok()?, args.out.canonicalize().ok()?)
-        };
-        contract.debug_info.document_root =
-            root.and_then(relative).map(|it| Path::new(".").join(it).display().to_string());
-        let files = contract.files();
-        let path = |ending: &str| args.out.join(format!("{}.{ending}", file_stem(&contract.name)));
-        for (ending, bytes) in &files {
-            fs::write(path(ending), bytes).with_context(|| path(ending).display().to_string())?;
-        }
+    // All are written before any is shown, as a reader such as `head` may end the command.
+    let written: Vec<_> =
+        contracts.iter_mut().map(|it| write(it, &sources, &args.out)).try_collect()?;
+    for (contract, script) in contracts.iter().zip(written) {
         if args.ssa {
             contract.form.lines().try_for_each(|line| writeln!(out, "{}", printable(line)))?;
         }
         if args.explain {
             explain::print(contract, options.target, &|document| sources.locate(document), out)?;
         }
-        let (file, size) = (
-            printable(&path(files[0].0).display().to_string()),
-            grouped(contract.script.len() as u64),
-        );
-        let cost = show_gas(deployment_cost(contract, &files));
+        let file = printable(&script.display().to_string());
+        let (size, cost) =
+            (grouped(contract.script.len() as u64), show_gas(deployment_cost(contract)));
         writeln!(
             out,
             "{}  {size} bytes of script; deploying it costs {cost} GAS",
@@ -188,11 +173,29 @@ pub(crate) fn run(args: &CompileArgs, out: &mut Stream) -> Result<Status> {
     Ok(Status::Success)
 }
 
+/// Writes a contract's files, and gives the path of its script.
+fn write(contract: &mut Contract, sources: &Sources, folder: &Path) -> Result<PathBuf> {
+    let document = contract.debug_info.documents.first().filter(|it| Path::new(it).is_relative());
+    let relative = |root: PathBuf| {
+        pathdiff::diff_paths(root.join(".").canonicalize().ok()?, folder.canonicalize().ok()?)
+    };
+    let root = document.and_then(|it| sources.root_of(it)).and_then(relative);
+    contract.debug_info.document_root =
+        root.map(|it| Path::new(".").join(it).display().to_string());
+    let path = |ending: &str| folder.join(format!("{}.{ending}", file_stem(&contract.name)));
+    let files = contract.files();
+    for (ending, bytes) in &files {
+        fs::write(path(ending), bytes).with_context(|| path(ending).display().to_string())?;
+    }
+    Ok(path(files[0].0))
+}
+
 /// In datoshi, at the prices of a new chain, and without running `_deploy` or sending the transaction.
-fn deployment_cost(contract: &Contract, files: &[(&str, Vec<u8>)]) -> u64 {
+fn deployment_cost(contract: &Contract) -> u64 {
     const PER_BYTE: u64 = 100_000;
     match &contract.interface {
         Interface::N3(..) => {
+            let files = contract.files();
             (PER_BYTE * (files[0].1.len() + files[1].1.len()) as u64).max(10 * DATOSHI_PER_GAS)
         }
         Interface::Legacy(abi) => {

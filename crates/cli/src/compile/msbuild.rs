@@ -7,7 +7,8 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use roxmltree::{Document, Node};
+use itertools::Itertools;
+use roxmltree::{Document, Node, ParsingOptions};
 
 use crate::{input::read_text, output::remark};
 
@@ -16,6 +17,9 @@ const MAX_VALUE: usize = 1 << 16;
 
 /// Bounds the depth of imports too.
 const MAX_FILES: usize = 64;
+
+/// Of one file. The parser recurses, so this bounds its depth too.
+const MAX_NODES: u32 = 10_000;
 
 /// The properties and items that change what is compiled. Nothing is said of others.
 const HEEDED: [&str; 9] = [
@@ -42,20 +46,23 @@ impl Item {
 
     /// The parts of a list of paths.
     pub fn paths(&self, attribute: &str) -> Result<Vec<String>> {
-        let text = self.get(attribute);
-        ensure!(
-            !text.contains("$(") && !text.contains("@("),
-            "pila runs no MSBuild, so it cannot tell what {text} is; give the .cs files themselves"
-        );
-        let parts = text.split(';').map(str::trim).filter(|it| !it.is_empty());
-        Ok(parts.map(|it| it.replace('\\', "/")).collect())
+        paths(self.get(attribute))
     }
+}
+
+/// An item as it is written. MSBuild looks at items only when every property has its last value.
+struct Declared {
+    item: Item,
+    /// Its group's and its own.
+    conditions: Vec<String>,
+    file: PathBuf,
 }
 
 #[derive(Default)]
 pub(super) struct Evaluation {
     /// By their names in lower case.
     properties: HashMap<String, String>,
+    declared: Vec<Declared>,
     pub items: Vec<Item>,
     /// Projects of the old form have none, and list their files.
     pub has_sdk: bool,
@@ -78,6 +85,13 @@ impl Evaluation {
             nearest("Directory.Build.targets"),
         ];
         files.iter().flatten().try_for_each(|file| evaluation.read(file))?;
+        for Declared { mut item, conditions, file } in std::mem::take(&mut evaluation.declared) {
+            let holds = |it: &String| evaluation.holds(it, &file, [&*item.kind]);
+            if conditions.iter().all(holds) {
+                item.attributes.values_mut().for_each(|it| *it = evaluation.fill(it, &file));
+                evaluation.items.push(item);
+            }
+        }
         Ok(evaluation)
     }
 
@@ -104,36 +118,52 @@ impl Evaluation {
 
     fn evaluate(&mut self, text: &str, file: &Path) -> Result<()> {
         ensure!(self.files.len() <= MAX_FILES, "the project has more than {MAX_FILES} imports");
-        let document = Document::parse(text.trim_start()).context("it is not XML")?;
-        let (root, folder) = (document.root_element(), file.parent().unwrap_or(file));
+        let options = ParsingOptions { nodes_limit: MAX_NODES, ..Default::default() };
+        let document = Document::parse_with_options(text.trim_start(), options)
+            .context("it is not XML that pila can read")?;
+        let root = document.root_element();
         ensure!(name(root) == "Project", "it is not a project");
-        self.has_sdk |= root.has_attribute("Sdk") || root.children().any(|it| name(it) == "Sdk");
-        // What is in a target would count only if that ran.
-        let outside_targets = root.children().filter(|it| name(*it) != "Target");
-        for node in outside_targets.flat_map(|it| it.descendants()).filter(Node::is_element) {
-            let group = node.parent().map_or("", name);
-            let is_setting =
-                ["PropertyGroup", "ItemGroup"].contains(&group) || name(node) == "Import";
-            if !is_setting || !self.applies(node, file) {
-                continue;
+        self.has_sdk |= root.has_attribute("Sdk");
+        let mut pending: Vec<_> = elements(root).rev().collect();
+        while let Some(node) = pending.pop() {
+            match name(node) {
+                "Sdk" => self.has_sdk = true,
+                "ItemGroup" => self.declared.extend(elements(node).map(|it| declare(it, file))),
+                "Choose" => {
+                    let taken = elements(node).find(|branch| self.applies(*branch, file));
+                    pending.extend(taken.into_iter().flat_map(elements).rev());
+                }
+                "PropertyGroup" if self.applies(node, file) => {
+                    elements(node).try_for_each(|property| self.assign(property, file))?;
+                }
+                "ImportGroup" if self.applies(node, file) => pending.extend(elements(node).rev()),
+                "Import" if self.applies(node, file) => self.import(node, file)?,
+                // What is in a target would count only if that ran.
+                _ => {}
             }
-            if group == "PropertyGroup" {
-                let value = self.fill(node.text().unwrap_or_default().trim(), file);
-                ensure!(value.len() <= MAX_VALUE, "<{}> is too long", name(node));
-                self.set(name(node), &value);
-                continue;
+        }
+        Ok(())
+    }
+
+    fn assign(&mut self, property: Node<'_, '_>, file: &Path) -> Result<()> {
+        if self.applies(property, file) {
+            let value = self.fill(property.text().unwrap_or_default().trim(), file);
+            ensure!(value.len() <= MAX_VALUE, "<{}> is too long", name(property));
+            self.set(name(property), &value);
+        }
+        Ok(())
+    }
+
+    fn import(&mut self, node: Node<'_, '_>, file: &Path) -> Result<()> {
+        let written = self.fill(node.attribute("Project").unwrap_or_default(), file);
+        match paths(&written).as_deref() {
+            _ if node.has_attribute("Sdk") => self.has_sdk = true,
+            Ok([path]) if !path.contains('*') => {
+                self.read(&file.parent().unwrap_or(file).join(path))?;
             }
-            let attributes =
-                node.attributes().map(|it| (it.name().into(), self.fill(it.value(), file)));
-            let item = Item { kind: name(node).into(), attributes: attributes.collect() };
-            match item.paths("Project").as_deref() {
-                _ if item.kind != "Import" => self.items.push(item),
-                _ if node.has_attribute("Sdk") => self.has_sdk = true,
-                Ok([path]) => self.read(&folder.join(path))?,
-                // MSBuild's own files name no sources.
-                _ if item.get("Project").contains("Microsoft.") => {}
-                _ => leave_out(node, file, item.get("Project")),
-            }
+            // MSBuild's own files name no sources.
+            _ if written.contains("Microsoft.") => {}
+            _ => leave_out("Import", file, &written),
         }
         Ok(())
     }
@@ -160,20 +190,21 @@ impl Evaluation {
     }
 
     fn applies(&self, node: Node<'_, '_>, file: &Path) -> bool {
-        // A branch of a <Choose> is taken if none before it is.
-        let passed_over = node
-            .ancestors()
-            .filter(|it| ["When", "Otherwise"].contains(&name(*it)))
-            .flat_map(|branch| branch.prev_siblings().skip(1));
-        let mut wanted =
-            node.ancestors().map(|it| (it, true)).chain(passed_over.map(|it| (it, false)));
-        wanted.all(|(holder, truth)| {
-            let Some(condition) = holder.attribute("Condition") else { return true };
-            let verdict = self.judge(condition, file);
-            if verdict.is_none() {
-                leave_out(node, file, condition);
-            }
-            verdict == Some(truth)
+        node.attribute("Condition")
+            .is_none_or(|condition| self.holds(condition, file, node.descendants().map(name)))
+    }
+
+    /// `settings` are the names of what depends on the condition.
+    fn holds<'a>(
+        &self,
+        condition: &str,
+        file: &Path,
+        settings: impl IntoIterator<Item = &'a str>,
+    ) -> bool {
+        let verdict = if condition.is_empty() { Some(true) } else { self.judge(condition, file) };
+        verdict.unwrap_or_else(|| {
+            settings.into_iter().unique().for_each(|it| leave_out(it, file, condition));
+            false
         })
     }
 
@@ -205,9 +236,35 @@ fn name<'a>(node: Node<'a, '_>) -> &'a str {
     node.tag_name().name()
 }
 
-fn leave_out(node: Node<'_, '_>, file: &Path, reason: &str) {
-    if HEEDED.contains(&name(node)) {
-        let (file, name) = (file.display(), name(node));
-        remark("warning", &format!("{file}: <{name}> is left out, as pila cannot judge {reason}"));
+fn elements<'a, 'text>(node: Node<'a, 'text>) -> impl DoubleEndedIterator<Item = Node<'a, 'text>> {
+    node.children().filter(Node::is_element)
+}
+
+fn declare(node: Node<'_, '_>, file: &Path) -> Declared {
+    let attributes = node.attributes().map(|it| (it.name().into(), it.value().into())).collect();
+    let conditions = node.ancestors().take(2).filter_map(|it| it.attribute("Condition"));
+    Declared {
+        item: Item { kind: name(node).into(), attributes },
+        conditions: conditions.map(Into::into).collect(),
+        file: file.into(),
+    }
+}
+
+fn paths(list: &str) -> Result<Vec<String>> {
+    ensure!(
+        !list.contains("$(") && !list.contains("@("),
+        "pila runs no MSBuild, so it cannot tell what {list} is; give the .cs files themselves"
+    );
+    let parts = list.split(';').map(str::trim).filter(|it| !it.is_empty());
+    Ok(parts.map(|it| it.replace('\\', "/")).collect())
+}
+
+fn leave_out(setting: &str, file: &Path, reason: &str) {
+    if HEEDED.contains(&setting) {
+        let file = file.display();
+        remark(
+            "warning",
+            &format!("{file}: <{setting}> is left out, as pila cannot judge {reason}"),
+        );
     }
 }

@@ -1,9 +1,13 @@
 //! Reads a `.csproj` for its sources and the few settings that change their meaning.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::HashSet,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, Result, bail, ensure};
-use walkdir::WalkDir;
+use glob::{MatchOptions, Pattern};
+use walkdir::{DirEntry, WalkDir};
 
 use super::msbuild::{Evaluation, Item};
 use crate::input::extension;
@@ -39,7 +43,6 @@ fn visit(
     projects: &mut Vec<Project>,
 ) -> Result<()> {
     let name = || path.display().to_string();
-    ensure!(path.is_file(), "{}: No such file", name());
     ensure!(
         depth < MAX_DEPTH,
         "{}: projects refer to each other more than {MAX_DEPTH} deep",
@@ -54,7 +57,9 @@ fn visit(
     let items = |kind| settings.items.iter().filter(move |item| item.kind == kind);
     for item in items("ProjectReference").filter(|item| !is_devpack(item)) {
         for reference in item.paths("Include").with_context(name)? {
-            visit(&folder.join(reference), depth + 1, seen, projects)?;
+            let other = folder.join(reference);
+            ensure!(other.is_file(), "{}: {}: No such file", name(), other.display());
+            visit(&other, depth + 1, seen, projects)?;
         }
     }
     let has_implicit_usings = ["true", "enable"].iter().any(|it| settings.is("ImplicitUsings", it));
@@ -122,30 +127,44 @@ fn sources(settings: &Evaluation, folder: &Path) -> Result<Vec<PathBuf>> {
 }
 
 fn expand(folder: &Path, pattern: &str) -> Result<Vec<PathBuf>> {
-    if !pattern.contains(['*', '?']) {
-        return Ok(vec![folder.join(pattern)]);
-    }
-    let pattern = if pattern.ends_with("**") { format!("{pattern}/*") } else { pattern.into() };
-    let whole = Path::new(&glob::Pattern::escape(&folder.to_string_lossy()))
-        .join(pattern.replace('[', "[[]"));
-    Ok(glob::glob(&whole.to_string_lossy())
-        .with_context(|| pattern.clone())?
-        .flatten()
-        .filter(|it| it.is_file())
-        .collect())
+    let Some(wildcard) = pattern.find(['*', '?']) else { return Ok(vec![folder.join(pattern)]) };
+    let (base, rest) = pattern.split_at(pattern[..wildcard].rfind('/').map_or(0, |it| it + 1));
+    let rest = if rest.ends_with("**") { format!("{rest}/*") } else { rest.into() };
+    let wanted = Pattern::new(&rest.replace('[', "[[]")).with_context(|| pattern.to_owned())?;
+    let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
+    let (base, depth) = (folder.join(base), rest.split('/').count());
+    let is_in_reach = |entry: &DirEntry| rest.contains("**") || entry.depth() <= depth;
+    let mut files = if base.join(".").is_dir() { files(&base, is_in_reach)? } else { Vec::new() };
+    files.retain(|it| it.strip_prefix(&base).is_ok_and(|it| wanted.matches_path_with(it, options)));
+    Ok(files)
 }
 
 /// Every `.cs` file below the project, outside hidden folders and those of builds.
 fn default_sources(folder: &Path) -> Result<Vec<PathBuf>> {
-    let is_source = |entry: &walkdir::DirEntry| {
+    let mut files = files(folder, |entry| {
         let name = entry.file_name().to_string_lossy();
-        entry.depth() == 0
-            || !(name.starts_with('.') || (entry.depth() == 1 && ["bin", "obj"].contains(&&*name)))
+        !(name.starts_with('.') || (entry.depth() == 1 && ["bin", "obj"].contains(&&*name)))
+    })?;
+    files.retain(|path| extension(path) == "cs");
+    Ok(files)
+}
+
+/// In order of their names. Links are followed, but no folder is entered twice.
+fn files(folder: &Path, is_wanted: impl Fn(&DirEntry) -> bool) -> Result<Vec<PathBuf>> {
+    let (root, mut seen, mut files) = (folder.join("."), HashSet::new(), Vec::new());
+    let mut is_new = |it: &DirEntry| {
+        !it.file_type().is_dir() || it.path().canonicalize().is_ok_and(|it| seen.insert(it))
     };
-    let entries =
-        WalkDir::new(folder.join(".")).sort_by_file_name().into_iter().filter_entry(is_source);
-    let paths = entries
-        .map(|entry| entry.map(|it| it.path().components().collect::<PathBuf>()))
-        .collect::<Result<Vec<_>, _>>()?;
-    Ok(paths.into_iter().filter(|path| extension(path) == "cs" && path.is_file()).collect())
+    let entries = WalkDir::new(&root).follow_links(true).sort_by_file_name().into_iter();
+    for entry in entries.filter_entry(|it| (it.depth() == 0 || is_wanted(it)) && is_new(it)) {
+        match entry {
+            Ok(entry) if entry.file_type().is_file() => {
+                files.push(folder.join(entry.path().strip_prefix(&root)?));
+            }
+            // A link that leads nowhere, or in a circle, hides no source.
+            Err(error) if !error.path().is_some_and(Path::is_symlink) => return Err(error.into()),
+            _ => {}
+        }
+    }
+    Ok(files)
 }

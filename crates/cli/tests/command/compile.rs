@@ -132,20 +132,33 @@ fn what_is_no_input_is_refused_by_name() {
     assert_has(&desk.refusal(&["compile", "Add.dll", "--out", "a/b.txt"]), &["not a folder"]);
 }
 
+/// Why `source` is refused when only the desk's own programs are on PATH.
+fn refusal_without_tools(desk: &Desk, source: &str) -> String {
+    let mut command = Command::new(PILA);
+    command.args(["compile", source]).current_dir(&desk.0).env("PATH", desk.0.path());
+    let output = command.output().unwrap();
+    assert_eq!(output.status.code(), Some(2));
+    String::from_utf8(output.stderr).unwrap()
+}
+
 #[test]
 fn a_missing_sdk_is_named() {
     let desk = desk_with("examples", &["Add.cs", "Add.java"]);
     for (source, advice) in [("Add.cs", "install the .NET SDK"), ("Add.java", "install a JDK")] {
-        let mut command = Command::new(PILA);
-        let output = command
-            .args(["compile", source])
-            .current_dir(&desk.0)
-            .env("PATH", desk.0.path())
-            .output()
-            .unwrap();
-        assert_eq!(output.status.code(), Some(2));
-        assert_has(&String::from_utf8_lossy(&output.stderr), &[advice]);
+        assert_has(&refusal_without_tools(&desk, source), &[advice]);
     }
+}
+
+#[test]
+#[cfg(unix)]
+fn an_sdk_that_is_too_old_is_passed_over() {
+    let desk = desk_with("examples", &["Add.cs"])
+        .with("stub", "#!/bin/sh\necho \"8.0.100 [$PWD/sdk]\"")
+        .with("packs/Microsoft.NETCore.App.Ref/8.0.0/ref/net8.0/System.Runtime.dll", "");
+    // A file that this process wrote may still be open in another test's child, and so not run.
+    let copied = Command::new("install").args(["stub", "dotnet"]).current_dir(&desk.0).status();
+    assert!(copied.unwrap().success());
+    assert_has(&refusal_without_tools(&desk, "Add.cs"), &["no SDK that will do", "version 10"]);
 }
 
 #[test]
@@ -158,6 +171,7 @@ fn a_project_that_cannot_be_read_says_why() {
         ("<Project".into(), "not XML"),
         ("<Other/>".into(), "not a project"),
         (project(r#"<Import Project="a.csproj"/>"#), "no .cs files"),
+        (project(&"<Choose><When>".repeat(1 << 20)), "limit"),
         (project(&doubling), "<A> is too long"),
         (item(r#"<Compile Include="gone.cs"/>"#), "gone.cs: No such file"),
         (item(r#"<Compile Include="@(Generated)"/>"#), "runs no MSBuild"),
@@ -170,13 +184,35 @@ fn a_project_that_cannot_be_read_says_why() {
 }
 
 #[test]
+fn a_group_is_judged_once_and_items_after_all_properties() {
+    let desk = Desk::new().with("a.csproj", r#"<Project>
+        <ItemGroup Condition="'$(First)' == 'set'"><Compile Include="$(Second).cs"/></ItemGroup>
+        <PropertyGroup Condition="'$(First)' == ''"><First>set</First><Second>late</Second></PropertyGroup>
+        </Project>"#);
+    assert_has(&desk.refusal(&["compile", "a.csproj"]), &["late.cs: No such file"]);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_wildcard_ends_among_links_that_lead_in_circles() {
+    let project = r#"<Project><ItemGroup><Compile Include="**/*.cs"/></ItemGroup></Project>"#;
+    let desk = Desk::new().with("a.csproj", project);
+    for (link, target) in [("one", "."), ("two", "."), ("gone.cs", "nowhere")] {
+        std::os::unix::fs::symlink(target, desk.0.path().join(link)).unwrap();
+    }
+    assert_has(&desk.refusal(&["compile", "a.csproj"]), &["no .cs files"]);
+}
+
+#[test]
 #[ignore = "needs the .NET SDK"]
 fn each_project_has_its_own_settings_and_no_target_runs() {
     let desk = Desk::new()
         .with("Directory.Build.props", r#"<Project><PropertyGroup>
             <DefineConstants>SHARED</DefineConstants></PropertyGroup></Project>"#)
-        .with("lib/lib.csproj", r#"<Project Sdk="Microsoft.NET.Sdk"/>"#)
-        .with("lib/Lib.cs", "public static class Lib { public static int Next(int a) => a + 1; }")
+        .with("lib/lib.csproj", r#"<Project><ItemGroup>
+            <Compile Include="*.cs;..\common\**\L?b.cs"/></ItemGroup></Project>"#)
+        .with("lib/deeper/Other.cs", "broken")
+        .with("common/a/b/Lib.cs", "public static class Lib { public static int Next(int a) => a + 1; }")
         .with("app/app.csproj", r#"<Project Sdk="Microsoft.NET.Sdk">
             <PropertyGroup Condition="'$(Configuration)|$(Platform)' == 'Release|AnyCPU' And '$(X)' != 'y'">
               <DefineConstants>$(DefineConstants);OWN</DefineConstants>
