@@ -183,15 +183,8 @@ fn pack(code: &mut Code, shape: ItemType, count: usize, filling: Option<ItemType
         Some(kind) => new_array(code, kind),
         None if !is_struct => code.op(PACK),
         None if is_n3 => code.op(PACKSTRUCT),
-        None => {
-            code.op(NEWSTRUCT);
-            for index in 0..count {
-                code.op(DUP);
-                code.push(index);
-                code.roll(3);
-                code.op(SETITEM);
-            }
-        }
+        // Given an Array, NEWSTRUCT takes its items as they are; SETITEM would copy the Structs.
+        None => code.ops(&[PACK, NEWSTRUCT]),
     }
 }
 

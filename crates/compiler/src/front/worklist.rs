@@ -9,7 +9,7 @@ use pila_neo_format::Dialect;
 
 use crate::{
     error::{Error, Result, fail},
-    ir::{Builder, Function, FunctionId, Origin, Program, Site, Span},
+    ir::{Builder, Function, FunctionId, Op, Origin, Prim, Program, Site, Span},
 };
 
 /// Generics can ask for functions without end. No script has room for this many.
@@ -85,6 +85,12 @@ impl<Task: Clone + Eq + Hash> Worklist<Task> {
             fail!("the method is too large");
         }
         match &builder.lacking {
+            Some(Op::IsType(_)) => fail!(
+                "Legacy cannot ask an item for its type, as `is` and what takes any object do; compare or join the fields yourself, or compile it for N3"
+            ),
+            Some(Op::Prim(Prim::NewBuffer)) => fail!(
+                "on Legacy a new byte array needs a constant length; build it with Concat, or compile it for N3"
+            ),
             Some(op) => fail!(
                 "this needs an operation that Legacy's machine lacks ({op}); compile it for N3"
             ),

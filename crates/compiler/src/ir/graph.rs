@@ -1,7 +1,5 @@
 //! The shape of a function: the order of its blocks, dominators and loops.
 
-use std::collections::HashSet;
-
 use super::{BlockId, Function};
 
 /// Depth first, without recursion. Successors are entered in the order given.
@@ -9,11 +7,15 @@ pub(crate) fn postorder(
     roots: impl IntoIterator<Item = usize>,
     successors: impl Fn(usize) -> Vec<usize>,
 ) -> Vec<usize> {
-    let (mut seen, mut order) = (HashSet::new(), Vec::new());
+    let (mut seen, mut order) = (Vec::new(), Vec::new());
+    let mut is_new = |node: usize| {
+        seen.resize(seen.len().max(node + 1), false);
+        !std::mem::replace(&mut seen[node], true)
+    };
     let mut path = vec![(usize::MAX, roots.into_iter().collect::<Vec<_>>().into_iter())];
     while let Some((node, rest)) = path.last_mut() {
         match rest.next() {
-            Some(next) if seen.insert(next) => path.push((next, successors(next).into_iter())),
+            Some(next) if is_new(next) => path.push((next, successors(next).into_iter())),
             Some(_) => {}
             None => {
                 order.push(*node);
@@ -33,6 +35,9 @@ impl Function {
             self.blocks[id].exit.targets().iter().rev().map(|target| target.block.0).collect()
         };
         let order = postorder([0], successors);
+        if order.iter().rev().copied().eq(0..self.blocks.len()) {
+            return;
+        }
         let mut numbers = vec![0; self.blocks.len()];
         order.iter().rev().enumerate().for_each(|(new, &old)| numbers[old] = new);
         let mut old: Vec<_> = std::mem::take(&mut self.blocks).into_iter().map(Some).collect();

@@ -5,14 +5,17 @@ use pila_neo_format::Dialect;
 
 use super::{
     annotations::{self, Annotated},
-    classes::{Method, OBJECT, plain, split_descriptor, unavailable},
+    classes::{MAX_ANCESTORS, Method, OBJECT, plain, split_descriptor, unavailable},
     contract::native_contract,
     method::{Entry, MethodTranslator},
     program::{Selector, Task, Translator},
 };
 use crate::{
     error::{Error, Result, fail},
-    front::machine_code::{self, notify},
+    front::{
+        literal::Literal,
+        machine_code::{self, notify},
+    },
     ir::{Builder, External, FunctionId, Op, Prim, Value},
 };
 
@@ -33,6 +36,29 @@ impl<'a> Translator<'a, '_> {
             .any(|name| !method.info.attributes.annotations(name).is_empty())
     }
 
+    /// How it converts a literal: as its annotation says, or as the constructor that it only hands
+    /// its argument to. That is how users declare another contract.
+    fn literal_of(&self, method: Method<'a>) -> Option<Literal> {
+        let handed_to = |method: &Method<'a>| {
+            let opcodes = &method.code()?.bytecode.as_ref()?.opcodes[..];
+            let [
+                (_, Opcode::Aload(0)),
+                (_, Opcode::Aload(1)),
+                (_, Opcode::Invokespecial(next)),
+                (_, Opcode::Return),
+            ] = opcodes
+            else {
+                return None;
+            };
+            let (class, member) = (plain(&next.class_name), &next.name_and_type);
+            let next =
+                self.classes.find_method(&class, &member.name, &plain(&member.descriptor))?;
+            (method.is_constructor() && next.is_constructor()).then_some(next)
+        };
+        let mut chain = std::iter::successors(Some(method), handed_to).take(MAX_ANCESTORS);
+        chain.find_map(|it| annotations::literal(&it.info.attributes))
+    }
+
     /// A constructor of a single item takes no `this`, and gives the item.
     pub fn call(
         &mut self,
@@ -43,7 +69,7 @@ impl<'a> Translator<'a, '_> {
         let attributes = &method.info.attributes;
         let has_result = split_descriptor(method.descriptor).1 != "V"
             || (method.is_constructor() && self.classes.is_item(&method.class.name));
-        if let (Some(literal), &[text]) = (annotations::literal(attributes), args) {
+        if let (Some(literal), &[text]) = (self.literal_of(method), args) {
             return literal.convert(code, text).map(Some);
         }
         if let ("java/lang/String", "charAt") | ("io/neow3j/devpack/ByteString", "get") =

@@ -22,7 +22,7 @@ pub(super) const OBJECT: &str = "java/lang/Object";
 
 /// What the classes of one jar may unpack to.
 const MAX_UNPACKED: u64 = 256 << 20;
-const MAX_ANCESTORS: usize = 64;
+pub(super) const MAX_ANCESTORS: usize = 64;
 
 /// The class files in a jar, or the one that `file` is, each with a name for messages.
 pub(super) fn unpack(name: &str, file: &[u8]) -> Result<Vec<(String, Vec<u8>)>> {

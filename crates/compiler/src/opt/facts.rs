@@ -162,6 +162,10 @@ impl Facts {
             Op::IsType(kind) if truth || Kinds::of(kind) != Kinds(256) => {
                 tests.push(is(Kinds::of(kind)))
             }
+            Op::Prim(Prim::Within) if truth => {
+                tests.push((args[0], Test::Compares(Prim::Ge, args[1])));
+                tests.push((args[0], Test::Compares(Prim::Lt, args[2])));
+            }
             Op::Prim(prim) if prim.is_comparison() => {
                 let holding = if truth { Some(prim) } else { prim.negated() };
                 tests.extend(holding.map(|it| (args[0], Test::Compares(it, args[1]))));

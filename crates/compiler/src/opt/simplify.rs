@@ -131,6 +131,14 @@ impl Simplifier<'_> {
     fn repeated(&mut self, inst: &Inst, epochs: &mut Epochs) -> Option<Value> {
         let effects = inst.op.effects();
         let epoch = match inst.op {
+            // Legacy keeps its statics in an array, and storing a Struct there copies it.
+            Op::StoreStatic(_)
+                if self.dialect == Dialect::Legacy
+                    && self.fact(inst.args[0]).may_be(Kinds::of(ItemType::Struct)) =>
+            {
+                epochs.statics = self.new_epoch();
+                return None;
+            }
             Op::StoreStatic(id) => {
                 self.known.insert(
                     (Op::LoadStatic(id), Vec::new(), epochs.statics),
@@ -228,6 +236,14 @@ impl Simplifier<'_> {
                 }
                 _ => Outcome::Same,
             },
+            Op::Prim(Prim::Within)
+                if self
+                    .function
+                    .small_constant(inst.args[1])
+                    .is_some_and(|low| low <= fact.range.low && fact.range.low > i128::MIN) =>
+            {
+                replace(inst, Prim::Lt, vec![first, inst.args[2]])
+            }
             Op::Prim(Prim::Not) => self.rewrite_not(inst),
             Op::Prim(prim) if inst.args.len() == 2 => self.rewrite_binary(prim, inst),
             _ => Outcome::Same,

@@ -75,6 +75,16 @@ fn an_argument_is_not_assumed_to_fit_its_type() {
 }
 
 #[test]
+fn a_label_matches_no_other_number_with_its_low_bits() {
+    let subject = Subject::csharp();
+    subject.gives("allowed", args![3, 1, 1, 1], Value::array([true; 4]));
+    let long_one = (num_bigint::BigInt::from(1) << 64_u32) + 1_u32;
+    subject.gives("allowed", args![(1_i64 << 32) + 1, long_one, -1, -1], Value::array([false; 4]));
+    subject.gives("case", args![6], 60);
+    subject.gives("case", args![(1_i64 << 32) + 6], -1);
+}
+
+#[test]
 fn structs_are_copied_and_objects_are_dispatched_on() {
     let subject = Subject::csharp();
     subject.gives("copies", args![7], Value::array([7, 0, 0, 0, 7]));
@@ -170,6 +180,25 @@ fn a_legacy_contract_without_main_is_called_by_name() {
     let Effects { result, stored, .. } = subject.effects("Add", args!["k", 5]);
     assert_eq!((result, stored.len()), (5.into(), 1));
     Subject::new("Loop.class", Dialect::Legacy).gives("triangle", args![5], 10);
+}
+
+#[test]
+fn on_legacy_a_static_struct_changes_in_place_and_an_empty_label_matches() {
+    let subject = Subject::new("Counter.dll", Dialect::Legacy);
+    subject.gives("Bumped", args![2], 3);
+    for (text, case) in [("", 1), ("a", 2), ("b", 3)] {
+        subject.gives("Label", args![text], case);
+    }
+}
+
+#[test]
+fn java_calls_a_contract_that_the_user_declares() {
+    Subject::java().gives("symbol", &[], "NEO");
+}
+
+#[test]
+fn java_finds_keys_backwards() {
+    Subject::java().gives("lastKey", &[], "k2");
 }
 
 #[test]

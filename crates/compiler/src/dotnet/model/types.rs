@@ -150,6 +150,12 @@ pub(super) fn unavailable(name: &str) -> Error {
             "use Runtime.Time, in milliseconds"
         } else if starts(&["Random", "Guid"]) {
             "use Runtime.GetRandom()"
+        } else if starts(&["Text.Encoding"]) {
+            "strings are UTF-8 already; cast to or from ByteString, or use ToByteArray()"
+        } else if starts(&["Convert"]) {
+            "use a cast, or StdLib for Base64 and hex"
+        } else if starts(&["BitConverter"]) {
+            "use BigInteger.ToByteArray() and new BigInteger(bytes)"
         } else if starts(&["Console", "Diagnostics"]) {
             "use Runtime.Log"
         } else if starts(&["IO", "Net"]) {

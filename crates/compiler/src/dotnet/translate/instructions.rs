@@ -23,6 +23,10 @@ impl MethodTranslator<'_, '_> {
         let (family, next) = (instruction.family(), instruction.end);
         match (family, instruction.targets()) {
             ("br", &[target]) => self.goto(target)?,
+            ("brfalse", &[target]) if self.would_miss_empty_label(target) => {
+                self.pop()?;
+                return Ok(true);
+            }
             ("brtrue" | "brfalse", &[target]) => {
                 let condition = self.pop().and_then(|entry| self.boolean(&entry))?;
                 self.branch(condition, family == "brtrue", target, next)?;
@@ -32,7 +36,7 @@ impl MethodTranslator<'_, '_> {
                 self.branch(condition, true, target, next)?;
             }
             ("switch", targets) => {
-                let index = self.pop_int()?.exact(&mut self.out.code);
+                let index = self.pop_case(targets.len())?;
                 let cases: Vec<_> =
                     (0..).zip(targets.iter().copied()).filter(|case| case.1 != next).collect();
                 self.switch(index, &cases, next)?;

@@ -55,6 +55,14 @@ impl Int {
         Width { bits: if self.is_long { 64 } else { 32 }, is_signed }
     }
 
+    /// The values that it can have as it stands, if it needs no wrap.
+    fn bounds(self) -> Option<(i128, i128)> {
+        let [signed, unsigned] = [true, false].map(|it| self.width(it));
+        let low = if self.is_unsigned { 0 } else { signed.min() };
+        let high = if self.is_signed { signed.max() } else { unsigned.max() };
+        (self.is_signed || self.is_unsigned).then_some((low, high))
+    }
+
     /// What is true of both.
     pub fn or(self, other: Self) -> Self {
         Self {
@@ -151,11 +159,42 @@ impl MethodTranslator<'_, '_> {
                     let result = self.out.code.value(prim, &args);
                     self.checked(result, a.or(b).width(is_signed))?
                 }
+                Prim::Sub => self.subtract(a, b),
                 _ => calculate(&mut self.out.code, prim, a, b),
             })
         };
         self.stack.push(result);
         Ok(())
+    }
+
+    /// C# tests for a run of labels by subtracting the first, so such a difference is remembered.
+    fn subtract(&mut self, a: Int, b: Int) -> Int {
+        let code = &mut self.out.code;
+        let (Some((low, high)), Some(_)) = (a.bounds(), code.function.constant(b.value)) else {
+            return calculate(code, Prim::Sub, a, b);
+        };
+        let b = b.wrapped(code, a.is_signed);
+        let difference = calculate(code, Prim::Sub, a, b);
+        let bounds = code.function.small_constant(b.value).map(|it| (low - it, high - it));
+        self.differences.extend(bounds.map(|it| (difference.value, it)));
+        difference
+    }
+
+    /// Whether `int`, read as unsigned, is below `end` just if it is from 0 to below `end` unwrapped.
+    /// Then it is tested unwrapped, or a caller's 2^32 + 1 would pass for 1 and go on as it came.
+    fn needs_no_wrap_below(&self, int: Int, end: i128) -> bool {
+        // `x < 3` of a `uint` looks the same in IL, and must hold for -1 as it does with nccs.
+        let own = int.bounds().filter(|_| int.is_signed);
+        let modulus = int.width(false).max() + 1;
+        own.or(self.differences.get(&int.value).copied())
+            .is_some_and(|(low, high)| end - modulus <= low && high < modulus)
+    }
+
+    /// The operand of a `switch` with so many cases.
+    pub fn pop_case(&mut self, count: usize) -> Result<Value> {
+        let int = self.pop_int()?;
+        let is_ready = self.needs_no_wrap_below(int, count as i128);
+        Ok(if is_ready { int.value } else { int.exact(&mut self.out.code) })
     }
 
     fn checked(&mut self, value: Value, width: Width) -> Result<Int> {
@@ -207,6 +246,9 @@ impl MethodTranslator<'_, '_> {
             [_, digit] => 8 * u32::from(digit & 15),
             _ => 64,
         };
+        if matches!(self.stack.last(), Some(Entry::Place(..))) {
+            fail!("NeoVM has no pointers or raw memory; use `ref`, or an array");
+        }
         let (width, int) = (Width { bits, is_signed: target.starts_with('i') }, self.pop_int()?);
         let code = &mut self.out.code;
         let result = match (bits, int.is_long) {
@@ -270,9 +312,24 @@ impl MethodTranslator<'_, '_> {
             if let Entry::Bool(value) = entry { Ok(Int::small(*value)) } else { self.int(entry) }
         };
         let (a, b) = (number(left)?, number(right)?);
+        let limit =
+            self.out.code.function.small_constant(b.value).filter(|&it| is_unsigned && it >= 0);
+        // Of a `uint` or a `ulong` it may as well be `> 0`, which a caller's -1 must not pass.
+        let is_not_zero = limit == Some(0) && prim == Prim::Gt && (a.is_signed || !a.is_unsigned);
+        let prim = if is_not_zero { Prim::NumNe } else { prim };
+        let end = match prim {
+            Prim::Lt | Prim::Ge => limit,
+            Prim::Le | Prim::Gt => limit.map(|it| it + 1),
+            _ => None,
+        };
+        if let Some(end) = end.filter(|&end| self.needs_no_wrap_below(a, end)) {
+            let code = &mut self.out.code;
+            let args = [a.value, code.constant(0), code.constant(end)];
+            let is_below = code.value(Prim::Within, &args);
+            let asks_below = matches!(prim, Prim::Lt | Prim::Le);
+            return Ok(if asks_below { is_below } else { code.value(Prim::Not, &[is_below]) });
+        }
         let code = &mut self.out.code;
-        let is_zero = code.function.small_constant(b.value) == Some(0);
-        let prim = if is_zero && is_unsigned && prim == Prim::Gt { Prim::NumNe } else { prim };
         let is_free = |it: Int, is_signed: bool| {
             code.function.constant(it.value).is_some()
                 || if is_signed { it.is_signed } else { it.is_unsigned }

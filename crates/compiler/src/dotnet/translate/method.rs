@@ -38,6 +38,8 @@ pub(super) struct MethodTranslator<'t, 'w> {
     pub regions: Vec<Region>,
     /// Those of the new arrays whose lengths are constants.
     pub lengths: HashMap<Value, Vec<usize>>,
+    /// The values that each difference of an exact integer and a constant can have.
+    pub differences: HashMap<Value, (i128, i128)>,
     /// What the `constrained.` before a call names.
     pub constraint: Option<Ty>,
 }
@@ -51,7 +53,7 @@ pub(super) fn translate(program: &mut Translator<'_>, method: &Method) -> Result
     let spans =
         assembly.pdb.as_ref().map(|pdb| pdb.spans(method.row)).transpose()?.unwrap_or_default();
     let out = program.writer(signature.arity(), signature.has_result());
-    let (flow, stack, locals, regions, lengths) = Default::default();
+    let (flow, stack, locals, regions, lengths, differences) = Default::default();
     let mut this = MethodTranslator {
         out,
         world,
@@ -64,6 +66,7 @@ pub(super) fn translate(program: &mut Translator<'_>, method: &Method) -> Result
         locals,
         regions,
         lengths,
+        differences,
         constraint: None,
     };
     this.locate(None, &spans);

@@ -1,6 +1,8 @@
 //! A `switch` on a string picks one label by UTF-16 length, characters or hash, and then compares
 //! with that. Our strings are UTF-8, so a label that is not ASCII would never be picked.
 
+use pila_neo_format::Dialect;
+
 use super::{entry::Entry, method::MethodTranslator};
 use crate::{dotnet::read::il::Instruction, error::Result, front::flow::Follower, ir::Prim};
 
@@ -10,6 +12,21 @@ impl MethodTranslator<'_, '_> {
         token
             .and_then(|token| self.world.member_name(self.method.assembly, token).ok())
             .unwrap_or_default()
+    }
+
+    /// Whether the branch in hand keeps null from a test of a label's length. On Legacy the empty
+    /// string is null, and would never reach `case ""`.
+    pub fn would_miss_empty_label(&self, if_null: usize) -> bool {
+        let instructions = &self.body.instructions[self.index.saturating_sub(1)..];
+        let [load, _, again, call, rest @ ..] = instructions else { return false };
+        // Where null has a case of its own, the lengths' default is another place.
+        let is_one_test = rest.first().is_some_and(|it| it.name != "stloc");
+        let default = || rest.iter().find(|it| it.name == "br").map(Instruction::targets);
+        self.out.code.dialect == Dialect::Legacy
+            && matches!(self.stack.last(), Some(Entry::Item(_, ty)) if self.world.name(ty) == "System.String")
+            && (load.name, &load.operand) == (again.name, &again.operand)
+            && self.callee_name(call) == "get_Length"
+            && (is_one_test || default() == Some(&[if_null]))
     }
 
     /// If the call in hand starts such a switch, first sends each of those labels to its comparison.

@@ -7,6 +7,7 @@ mod grammar;
 mod tools;
 
 use std::{
+    collections::HashSet,
     fs,
     path::{Path, PathBuf},
 };
@@ -147,6 +148,7 @@ fn compare(language: &Language, target: Dialect, default_count: u64) {
     let rules = language.grammar.iter().map(|name| fs::read_to_string(here.join(name)).unwrap());
     let (grammar, chain, mut tally) =
         (Grammar::parse(rules.collect::<String>().leak()), Chain::new(), Tally::default());
+    let mut checked = HashSet::new();
     let flag = if target == Dialect::N3 { "n3" } else { "legacy" };
     for seeds in Vec::from_iter(first..first + count).chunks(BATCH) {
         let name = format!("generated-{}-{flag}-{}", language.extension, seeds[0]);
@@ -177,10 +179,11 @@ fn compare(language: &Language, target: Dialect, default_count: u64) {
                     .contracts
             });
             for ((seed, answers), source) in seeds.iter().zip(built.answers.lines()).zip(&sources) {
-                let builds = builds
-                    .each_ref()
-                    .map(|all| all.iter().find(|it| it.name == format!("P{seed}")).unwrap());
-                if let Err(failure) = tally.check(&chain, language, builds, answers) {
+                let name = format!("P{seed}");
+                let builds = builds.each_ref().map(|all| all.iter().find(|it| it.name == name));
+                let [Some(optimised), Some(plain)] = builds else { continue };
+                checked.insert(*seed);
+                if let Err(failure) = tally.check(&chain, language, [optimised, plain], answers) {
                     eprintln!("{} ({form}): {failure}", source.display());
                     tally.failures.push(format!("{seed} ({form})"));
                 }
@@ -195,6 +198,7 @@ fn compare(language: &Language, target: Dialect, default_count: u64) {
         "{count} .{} programs on {flag}: {calls} calls, of which {halted} halt; {odd_calls} with odd items, of which {odd_halted} halt",
         language.extension
     );
+    assert_eq!(checked.len() as u64, count);
     assert!(failures.is_empty(), "these seeds fail: {failures:?}");
     assert!(count < 20 || halted * 2 > calls, "most calls fault, which shows little");
 }

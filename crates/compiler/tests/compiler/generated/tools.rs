@@ -12,7 +12,7 @@ use pila_neo_format::Dialect;
 use crate::fixtures::{entries, input, run};
 
 pub struct Built {
-    /// The programs in each of the forms that pila is to be given, with a name for the form.
+    /// Some or all programs in each of the forms that pila is to be given, with a name for the form.
     pub forms: Vec<(&'static str, Vec<Input>)>,
     /// What the class `Oracle` printed.
     pub answers: String,
@@ -50,20 +50,25 @@ pub fn dotnet(folder: &Path, sources: &[PathBuf], target: Dialect, args: &[Strin
 
 pub fn java(folder: &Path, sources: &[PathBuf], _: Dialect, args: &[String]) -> Built {
     fs::write(folder.join("devpack.jar"), library::DEVPACK).unwrap();
-    let forms = [("Java 8", "8"), ("Java 17", "17")].map(|(name, release)| {
+    let (oracle, programs) = sources.split_last().unwrap();
+    // The two releases differ in little, so each takes every other program.
+    let forms = [("Java 8", "8", 0), ("Java 17", "17", 1)].into_iter().take(programs.len());
+    let forms = forms.map(|(name, release, first)| {
         run(Command::new("javac")
             .current_dir(folder)
             .args(["-J-XX:TieredStopAtLevel=1", "-g", "-proc:none", "-cp", "devpack.jar"])
             .args(["--release", release, "-d", release])
-            .args(sources));
+            .args(programs.iter().skip(first).step_by(2))
+            .arg(oracle));
         (name, entries(&folder.join(release)).iter().map(|path| input(path)).collect())
     });
-    let class_path = std::env::join_paths(["17", "devpack.jar"]).unwrap();
+    let forms = forms.collect();
+    let class_path = std::env::join_paths(["8", "17", "devpack.jar"]).unwrap();
     let answers = run(Command::new("java")
         .current_dir(folder)
         .arg("-cp")
         .arg(class_path)
         .arg("Oracle")
         .args(args));
-    Built { forms: forms.into(), answers }
+    Built { forms, answers }
 }

@@ -469,30 +469,47 @@ public class Storage {
     public static native void delete(ByteStringType key);
 
     @Deprecated
-    @Instruction(interopService = InteropService.SYSTEM_STORAGE_FIND)
-    public static native Iterator find(StorageContext context, byte[] prefix, int findOptions);
+    public static Iterator find(StorageContext context, byte[] prefix, int findOptions) {
+        return search(context, prefix, findOptions & OPTION_BITS);
+    }
 
-    @Instruction(interopService = InteropService.SYSTEM_STORAGE_LOCAL_FIND)
-    public static native Iterator find(byte[] prefix, int findOptions);
-
-    @Deprecated
-    @Instruction(interopService = InteropService.SYSTEM_STORAGE_FIND)
-    public static native Iterator find(StorageContext context, int prefix, int findOptions);
-
-    @Instruction(interopService = InteropService.SYSTEM_STORAGE_LOCAL_FIND)
-    public static native Iterator find(int prefix, int findOptions);
+    public static Iterator find(byte[] prefix, int findOptions) {
+        return search(prefix, findOptions & OPTION_BITS);
+    }
 
     @Deprecated
-    @Instruction(interopService = InteropService.SYSTEM_STORAGE_FIND)
-    public static native Iterator find(StorageContext context, String prefix, int findOptions);
+    public static Iterator find(StorageContext context, int prefix, int findOptions) {
+        return search(context, prefix, findOptions & OPTION_BITS);
+    }
 
-    @Instruction(interopService = InteropService.SYSTEM_STORAGE_LOCAL_FIND)
-    public static native Iterator find(String prefix, int findOptions);
+    public static Iterator find(int prefix, int findOptions) {
+        return search(prefix, findOptions & OPTION_BITS);
+    }
 
     @Deprecated
+    public static Iterator find(StorageContext context, String prefix, int findOptions) {
+        return search(context, prefix, findOptions & OPTION_BITS);
+    }
+
+    public static Iterator find(String prefix, int findOptions) {
+        return search(prefix, findOptions & OPTION_BITS);
+    }
+
+    @Deprecated
+    public static Iterator find(StorageContext context, ByteStringType prefix, int findOptions) {
+        return search(context, prefix, findOptions & OPTION_BITS);
+    }
+
+    public static Iterator find(ByteStringType prefix, int findOptions) {
+        return search(prefix, findOptions & OPTION_BITS);
+    }
+
+    /** Options are often cast to a byte, which makes {@code Backwards} negative. */
+    private static final int OPTION_BITS = 0xff;
+
     @Instruction(interopService = InteropService.SYSTEM_STORAGE_FIND)
-    public static native Iterator find(StorageContext context, ByteStringType prefix, int findOptions);
+    private static native Iterator search(StorageContext context, Object prefix, int findOptions);
 
     @Instruction(interopService = InteropService.SYSTEM_STORAGE_LOCAL_FIND)
-    public static native Iterator find(ByteStringType prefix, int findOptions);
+    private static native Iterator search(Object prefix, int findOptions);
 }

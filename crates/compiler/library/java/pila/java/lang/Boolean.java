@@ -7,6 +7,9 @@ import pila.Vm;
 
 /** The bare item: boxing emits nothing. */
 public final class Boolean {
+    public static final Boolean TRUE = valueOf(true);
+    public static final Boolean FALSE = valueOf(false);
+
     @Instruction
     public Boolean(boolean value) {}
 
