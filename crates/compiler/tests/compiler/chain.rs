@@ -129,10 +129,17 @@ impl Chain {
         }
         let value = |item: Item| legacy_value(run.vm.heap(), item);
         let [result] = run.vm.results()[..] else { panic!("it did not leave one item") };
+        // A zero that Legacy has worked out is stored as one byte, and a constant zero as none.
+        let mut stored = stored(&run.changes, 20);
+        stored
+            .iter_mut()
+            .filter_map(|it| it.1.as_mut())
+            .filter(|it| **it == [0])
+            .for_each(Vec::clear);
         Ok(Effects {
             result: value(result),
             events: run.output.notifications.iter().map(|it| value(it.state)).collect(),
-            stored: stored(&run.changes, 20),
+            stored,
         })
     }
 }

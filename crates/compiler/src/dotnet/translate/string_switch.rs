@@ -4,7 +4,12 @@
 use pila_neo_format::Dialect;
 
 use super::{entry::Entry, method::MethodTranslator};
-use crate::{dotnet::read::il::Instruction, error::Result, front::flow::Follower, ir::Prim};
+use crate::{
+    dotnet::read::il::Instruction,
+    error::Result,
+    front::flow::Follower,
+    ir::{Prim, Value},
+};
 
 impl MethodTranslator<'_, '_> {
     fn callee_name(&self, instruction: &Instruction) -> &str {
@@ -49,13 +54,20 @@ impl MethodTranslator<'_, '_> {
                 first.family(),
                 "ldloc" | "ldarg" | "stloc" | "ldc" | "ldstr" | "sub" | "switch"
             ) || !first.targets().is_empty()
-                || matches!(self.callee_name(first), "get_Chars" | "op_Equality");
+                || matches!(self.callee_name(first), "get_Chars" | "get_Length" | "op_Equality");
             if first.offset >= end || !is_dispatch {
                 break;
             }
-            let is_comparison = !before.targets().is_empty()
-                && (first.name, &first.operand) == (load.name, &load.operand)
-                && self.callee_name(call) == "op_Equality";
+            let starts_test = !before.targets().is_empty()
+                && (first.name, &first.operand) == (load.name, &load.operand);
+            // On Legacy the empty string would be given null's hash.
+            if self.out.code.dialect == Dialect::Legacy
+                && starts_test
+                && self.callee_name(branch) == "get_Length"
+            {
+                self.goto_if_label(*subject, "", first.offset)?;
+            }
+            let is_comparison = starts_test && self.callee_name(call) == "op_Equality";
             let Some(token) = label.token().filter(|_| is_comparison && label.name == "ldstr")
             else {
                 continue;
@@ -69,14 +81,17 @@ impl MethodTranslator<'_, '_> {
             end = end.min(case.filter(|&it| it > first.offset).unwrap_or(end));
             let text = self.world.assemblies[self.method.assembly].metadata.literal(token.1)?;
             if !text.is_ascii() {
-                let (stack, is_equal) = (
-                    std::mem::take(&mut self.stack),
-                    self.out.code.with(Prim::Equal, *subject, text.as_str()),
-                );
-                self.goto_if(is_equal, first.offset)?;
-                self.stack = stack;
+                self.goto_if_label(*subject, &text, first.offset)?;
             }
         }
+        Ok(())
+    }
+
+    fn goto_if_label(&mut self, subject: Value, label: &str, offset: usize) -> Result<()> {
+        let stack = std::mem::take(&mut self.stack);
+        let is_equal = self.out.code.with(Prim::Equal, subject, label);
+        self.goto_if(is_equal, offset)?;
+        self.stack = stack;
         Ok(())
     }
 }
