@@ -32,6 +32,9 @@ use crate::{
 #[doc = include_str!("../../../../docs/compiler.md")]
 struct Manual;
 
+/// A transaction's script has at most 65,535 bytes, of which the call to `deploy` takes 45.
+const MAX_DEPLOYED_SIZE: u64 = 65_490;
+
 pub(crate) fn is_compilable(path: &Path) -> bool {
     ["cs", "csproj", "dll", "java", "class", "jar"].contains(&extension(path).as_str())
 }
@@ -95,6 +98,15 @@ fn compile(paths: &[PathBuf], options: Options) -> Result<Compiled> {
             error
         })?;
     output.warnings.iter().for_each(|warning| remark("warning", warning));
+    for contract in &output.contracts {
+        if let Some(size) = deployed_size(contract).filter(|&size| size > MAX_DEPLOYED_SIZE) {
+            let (name, size, most) = (&contract.name, grouped(size), grouped(MAX_DEPLOYED_SIZE));
+            let warning = format!(
+                "{name}: its NEF file and manifest have {size} bytes, and one transaction can deploy {most}"
+            );
+            remark("warning", &warning);
+        }
+    }
     Ok(Compiled { contracts: output.contracts, sources })
 }
 
@@ -190,13 +202,18 @@ fn write(contract: &mut Contract, sources: &Sources, folder: &Path) -> Result<Pa
     Ok(path(files[0].0))
 }
 
+/// The bytes of the NEF file and the manifest, if it is for N3.
+fn deployed_size(contract: &Contract) -> Option<u64> {
+    matches!(contract.interface, Interface::N3(..))
+        .then(|| contract.files().iter().take(2).map(|(_, bytes)| bytes.len() as u64).sum())
+}
+
 /// In datoshi, at the prices of a new chain, and without running `_deploy` or sending the transaction.
 fn deployment_cost(contract: &Contract) -> u64 {
     const PER_BYTE: u64 = 100_000;
     match &contract.interface {
         Interface::N3(..) => {
-            let files = contract.files();
-            (PER_BYTE * (files[0].1.len() + files[1].1.len()) as u64).max(10 * DATOSHI_PER_GAS)
+            (PER_BYTE * deployed_size(contract).unwrap_or_default()).max(10 * DATOSHI_PER_GAS)
         }
         Interface::Legacy(abi) => {
             pila_neo::legacy::Contract::price(legacy_properties(&contract.script, Some(abi)))

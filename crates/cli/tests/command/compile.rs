@@ -279,3 +279,16 @@ fn errors_in_sources_name_the_users_files() {
         assert_has(&desk.refusal(&["compile", source]), &[reason]);
     }
 }
+
+#[test]
+#[ignore = "needs a JDK"]
+fn a_contract_that_no_transaction_can_hold_gets_a_warning() {
+    let method = |name: &str| {
+        format!(r#"public static String {name}() {{ return "{}"; }}"#, name.repeat(33_000))
+    };
+    let desk = Desk::new()
+        .with("Big.java", format!("public class Big {{ {} {} }}", method("a"), method("b")));
+    let ran = desk.pila(&["compile", "Big.java"]);
+    assert_eq!(ran.status, 0);
+    assert_has(&ran.err, &["warning: Big: ", "one transaction can deploy 65,490"]);
+}
