@@ -32,6 +32,9 @@ use crate::{
 #[doc = include_str!("../../../../docs/compiler.md")]
 struct Manual;
 
+/// A transaction's script has at most 65,535 bytes, of which the call to `deploy` takes 45.
+const MAX_DEPLOYED_SIZE: u64 = 65_490;
+
 pub(crate) fn is_compilable(path: &Path) -> bool {
     ["cs", "csproj", "dll", "java", "class", "jar"].contains(&extension(path).as_str())
 }
@@ -95,6 +98,15 @@ fn compile(paths: &[PathBuf], options: Options) -> Result<Compiled> {
             error
         })?;
     output.warnings.iter().for_each(|warning| remark("warning", warning));
+    for contract in &output.contracts {
+        if let Some(size) = deployed_size(contract).filter(|&size| size > MAX_DEPLOYED_SIZE) {
+            let (name, size, most) = (&contract.name, grouped(size), grouped(MAX_DEPLOYED_SIZE));
+            let warning = format!(
+                "{name}: its NEF file and manifest have {size} bytes, and one transaction can deploy {most}"
+            );
+            remark("warning", &warning);
+        }
+    }
     Ok(Compiled { contracts: output.contracts, sources })
 }
 
@@ -151,34 +163,19 @@ pub(crate) fn run(args: &CompileArgs, out: &mut Stream) -> Result<Status> {
     }
     ensure!(!args.out.is_file(), "--out: {} is a file, not a folder", args.out.display());
     fs::create_dir_all(&args.out).with_context(|| args.out.display().to_string())?;
-    for contract in &mut contracts {
-        let root = contract
-            .debug_info
-            .documents
-            .first()
-            .filter(|it| Path::new(it).is_relative())
-            .and_then(|it| sources.root_of(it));
-        let relative = |root: PathBuf| {
-            pathdiff::diff_paths(root.join(".").canonicalize().ok()?, args.out.canonicalize().ok()?)
-        };
-        contract.debug_info.document_root =
-            root.and_then(relative).map(|it| Path::new(".").join(it).display().to_string());
-        let files = contract.files();
-        let path = |ending: &str| args.out.join(format!("{}.{ending}", file_stem(&contract.name)));
-        for (ending, bytes) in &files {
-            fs::write(path(ending), bytes).with_context(|| path(ending).display().to_string())?;
-        }
+    // All are written before any is shown, as a reader such as `head` may end the command.
+    let written: Vec<_> =
+        contracts.iter_mut().map(|it| write(it, &sources, &args.out)).try_collect()?;
+    for (contract, script) in contracts.iter().zip(written) {
         if args.ssa {
             contract.form.lines().try_for_each(|line| writeln!(out, "{}", printable(line)))?;
         }
         if args.explain {
             explain::print(contract, options.target, &|document| sources.locate(document), out)?;
         }
-        let (file, size) = (
-            printable(&path(files[0].0).display().to_string()),
-            grouped(contract.script.len() as u64),
-        );
-        let cost = show_gas(deployment_cost(contract, &files));
+        let file = printable(&script.display().to_string());
+        let (size, cost) =
+            (grouped(contract.script.len() as u64), show_gas(deployment_cost(contract)));
         writeln!(
             out,
             "{}  {size} bytes of script; deploying it costs {cost} GAS",
@@ -188,12 +185,35 @@ pub(crate) fn run(args: &CompileArgs, out: &mut Stream) -> Result<Status> {
     Ok(Status::Success)
 }
 
+/// Writes a contract's files, and gives the path of its script.
+fn write(contract: &mut Contract, sources: &Sources, folder: &Path) -> Result<PathBuf> {
+    let document = contract.debug_info.documents.first().filter(|it| Path::new(it).is_relative());
+    let relative = |root: PathBuf| {
+        pathdiff::diff_paths(root.join(".").canonicalize().ok()?, folder.canonicalize().ok()?)
+    };
+    let root = document.and_then(|it| sources.root_of(it)).and_then(relative);
+    contract.debug_info.document_root =
+        root.map(|it| Path::new(".").join(it).display().to_string());
+    let path = |ending: &str| folder.join(format!("{}.{ending}", file_stem(&contract.name)));
+    let files = contract.files();
+    for (ending, bytes) in &files {
+        fs::write(path(ending), bytes).with_context(|| path(ending).display().to_string())?;
+    }
+    Ok(path(files[0].0))
+}
+
+/// The bytes of the NEF file and the manifest, if it is for N3.
+fn deployed_size(contract: &Contract) -> Option<u64> {
+    matches!(contract.interface, Interface::N3(..))
+        .then(|| contract.files().iter().take(2).map(|(_, bytes)| bytes.len() as u64).sum())
+}
+
 /// In datoshi, at the prices of a new chain, and without running `_deploy` or sending the transaction.
-fn deployment_cost(contract: &Contract, files: &[(&str, Vec<u8>)]) -> u64 {
+fn deployment_cost(contract: &Contract) -> u64 {
     const PER_BYTE: u64 = 100_000;
     match &contract.interface {
         Interface::N3(..) => {
-            (PER_BYTE * (files[0].1.len() + files[1].1.len()) as u64).max(10 * DATOSHI_PER_GAS)
+            (PER_BYTE * deployed_size(contract).unwrap_or_default()).max(10 * DATOSHI_PER_GAS)
         }
         Interface::Legacy(abi) => {
             pila_neo::legacy::Contract::price(legacy_properties(&contract.script, Some(abi)))

@@ -1,8 +1,15 @@
 //! A `switch` on a string picks one label by UTF-16 length, characters or hash, and then compares
 //! with that. Our strings are UTF-8, so a label that is not ASCII would never be picked.
 
+use pila_neo_format::Dialect;
+
 use super::{entry::Entry, method::MethodTranslator};
-use crate::{dotnet::read::il::Instruction, error::Result, front::flow::Follower, ir::Prim};
+use crate::{
+    dotnet::read::il::Instruction,
+    error::Result,
+    front::flow::Follower,
+    ir::{Prim, Value},
+};
 
 impl MethodTranslator<'_, '_> {
     fn callee_name(&self, instruction: &Instruction) -> &str {
@@ -10,6 +17,21 @@ impl MethodTranslator<'_, '_> {
         token
             .and_then(|token| self.world.member_name(self.method.assembly, token).ok())
             .unwrap_or_default()
+    }
+
+    /// Whether the branch in hand keeps null from a test of a label's length. On Legacy the empty
+    /// string is null, and would never reach `case ""`.
+    pub fn would_miss_empty_label(&self, if_null: usize) -> bool {
+        let instructions = &self.body.instructions[self.index.saturating_sub(1)..];
+        let [load, _, again, call, rest @ ..] = instructions else { return false };
+        // Where null has a case of its own, the lengths' default is another place.
+        let is_one_test = rest.first().is_some_and(|it| it.name != "stloc");
+        let default = || rest.iter().find(|it| it.name == "br").map(Instruction::targets);
+        self.out.code.dialect == Dialect::Legacy
+            && matches!(self.stack.last(), Some(Entry::Item(_, ty)) if self.world.name(ty) == "System.String")
+            && (load.name, &load.operand) == (again.name, &again.operand)
+            && self.callee_name(call) == "get_Length"
+            && (is_one_test || default() == Some(&[if_null]))
     }
 
     /// If the call in hand starts such a switch, first sends each of those labels to its comparison.
@@ -32,13 +54,20 @@ impl MethodTranslator<'_, '_> {
                 first.family(),
                 "ldloc" | "ldarg" | "stloc" | "ldc" | "ldstr" | "sub" | "switch"
             ) || !first.targets().is_empty()
-                || matches!(self.callee_name(first), "get_Chars" | "op_Equality");
+                || matches!(self.callee_name(first), "get_Chars" | "get_Length" | "op_Equality");
             if first.offset >= end || !is_dispatch {
                 break;
             }
-            let is_comparison = !before.targets().is_empty()
-                && (first.name, &first.operand) == (load.name, &load.operand)
-                && self.callee_name(call) == "op_Equality";
+            let starts_test = !before.targets().is_empty()
+                && (first.name, &first.operand) == (load.name, &load.operand);
+            // On Legacy the empty string would be given null's hash.
+            if self.out.code.dialect == Dialect::Legacy
+                && starts_test
+                && self.callee_name(branch) == "get_Length"
+            {
+                self.goto_if_label(*subject, "", first.offset)?;
+            }
+            let is_comparison = starts_test && self.callee_name(call) == "op_Equality";
             let Some(token) = label.token().filter(|_| is_comparison && label.name == "ldstr")
             else {
                 continue;
@@ -52,14 +81,17 @@ impl MethodTranslator<'_, '_> {
             end = end.min(case.filter(|&it| it > first.offset).unwrap_or(end));
             let text = self.world.assemblies[self.method.assembly].metadata.literal(token.1)?;
             if !text.is_ascii() {
-                let (stack, is_equal) = (
-                    std::mem::take(&mut self.stack),
-                    self.out.code.with(Prim::Equal, *subject, text.as_str()),
-                );
-                self.goto_if(is_equal, first.offset)?;
-                self.stack = stack;
+                self.goto_if_label(*subject, &text, first.offset)?;
             }
         }
+        Ok(())
+    }
+
+    fn goto_if_label(&mut self, subject: Value, label: &str, offset: usize) -> Result<()> {
+        let stack = std::mem::take(&mut self.stack);
+        let is_equal = self.out.code.with(Prim::Equal, subject, label);
+        self.goto_if(is_equal, offset)?;
+        self.stack = stack;
         Ok(())
     }
 }
