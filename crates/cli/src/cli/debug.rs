@@ -2,16 +2,22 @@
 
 use std::path::PathBuf;
 
-use clap::Args;
+use clap::{Arg, Args};
 
 use super::RunArgs;
 
+/// `mut_arg` would move CODE behind ARGS.
+fn adapt(arg: Arg) -> Arg {
+    match arg.get_id().as_str() {
+        "code" => arg.required(false).default_value("").hide_default_value(true),
+        "trace" => arg.hide(true),
+        _ => arg,
+    }
+}
+
 /// A run to look into: one that `pila run` would make, or one that a chain has made.
 #[derive(Args)]
-#[command(
-    mut_arg("code", |code| code.required(false).default_value("").hide_default_value(true)),
-    mut_arg("trace", |trace| trace.hide(true))
-)]
+#[command(mut_args = adapt)]
 pub(crate) struct SubjectArgs {
     #[command(flatten)]
     pub run: RunArgs,

@@ -31,14 +31,14 @@ fn examples_print_what_the_manual_says() {
 }
 
 #[test]
-#[ignore = "needs the .NET SDK and a JDK"]
+#[ignore = "needs the .NET SDK, a JDK and solcjs"]
 fn examples_that_compile_sources_print_what_the_manual_says() {
     check("```console sdk\n");
 }
 
 fn check(fence: &str) {
-    let docs =
-        std::fs::read_dir(repository().join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let docs = std::fs::read_dir(repository().join("docs")).unwrap();
+    let docs = docs.map(|entry| entry.unwrap().path()).filter(|path| path.is_file());
     let search_path = format!(
         "{}:{}",
         Path::new(PILA).parent().unwrap().display(),

@@ -47,7 +47,8 @@ pub(super) fn all<D: Database>(run: &Run<D>, depth: usize) -> Vec<Scope> {
 fn word(name: impl ToString, word: U256) -> Row {
     let (decimal, hex) = (word.to_string(), format!("{word:#x}"));
     match word.bit_len() {
-        ..=128 => Row::new(name, decimal).with_detail(hex),
+        ..=3 => Row::new(name, decimal),
+        4..=128 => Row::new(name, decimal).with_detail(hex),
         _ => Row { number: Some(decimal), ..Row::new(name, hex) },
     }
 }

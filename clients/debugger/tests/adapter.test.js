@@ -1,0 +1,108 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { DebugClient } from "@vscode/debugadapter-testsupport";
+import { additions, example, lineOf, path, pila, receiver, tokens } from "./support.js";
+
+const threadId = 1;
+
+/** Launches as an editor does, and waits for the first stop. */
+async function launch(t, launchArgs, configure = () => {}) {
+  const client = new DebugClient(pila, "dap", "pila");
+  client.defaultTimeout = 60_000;
+  await client.start();
+  t.after(() => client.stop());
+  const [{ body }] = await Promise.all([client.initializeRequest(), client.waitForEvent("initialized")]);
+  assert.ok(body.supportsStepBack && body.supportsSteppingGranularity && body.supportsDisassembleRequest);
+  await client.launchRequest(launchArgs);
+  await configure(client);
+  await move(client, "configurationDone");
+  return client;
+}
+
+/** Gives the reason for the stop that follows. */
+async function move(client, command, args = {}) {
+  const [{ body }] = await Promise.all([client.waitForEvent("stopped"), client.send(command, { threadId, ...args })]);
+  return body.reason;
+}
+
+const frames = async (client) => (await client.stackTraceRequest({ threadId })).body.stackFrames;
+
+async function variables(client, name) {
+  const { scopes } = (await client.scopesRequest({ frameId: (await frames(client))[0].id })).body;
+  return (await client.variablesRequest(scopes.find((it) => it.name === name))).body.variables;
+}
+
+const numbers = async (client, name) => (await variables(client, name)).map((it) => Number.parseInt(it.value, 10));
+
+for (const [vm, program] of Object.entries(additions)) {
+  test(`3 + 4 is stepped to 7 and back on ${vm}`, async (t) => {
+    const client = await launch(t, { program, vm, stopOnEntry: true });
+    const moves = [["stepIn", [3]], ["next", [4, 3]], ["next", [7]], ["stepBack", [4, 3]], ["reverseContinue", []]];
+    for (const [command, stack] of moves) {
+      await move(client, command, { granularity: "instruction" });
+      assert.deepEqual(await numbers(client, "Stack"), stack);
+    }
+    const [{ instructionPointerReference: memoryReference, source, line }] = await frames(client);
+    const { body } = await client.disassembleRequest({ memoryReference, instructionOffset: 2, instructionCount: 1 });
+    assert.equal(body.instructions[0].instruction, "ADD");
+    assert.equal(line, 1);
+    assert.match((await client.sourceRequest({ source })).body.content, /^PUSH.*\nPUSH.*\nADD/);
+    await Promise.all([client.waitForEvent("terminated"), client.continueRequest({ threadId })]);
+  });
+}
+
+for (const [language, { text, ...token }] of Object.entries(tokens)) {
+  test(`a ${language} token stops at a line, with its balances`, async (t) => {
+    const [source, line] = [{ path: token.program }, lineOf(token.program, text)];
+    const client = await launch(t, { ...token, call: "transfer" }, async (client) => {
+      const { body } = await client.setBreakpointsRequest({ source, breakpoints: [{ line }] });
+      assert.deepEqual([body.breakpoints[0].verified, body.breakpoints[0].line], [true, line]);
+    });
+    const [top] = await frames(client);
+    assert.deepEqual([top.source.path, top.line], [source.path, line]);
+    const balances = async () => (await numbers(client, language === "C#" ? "Storage" : "State")).filter(Boolean).sort();
+    assert.deepEqual(await balances(), [975]);
+    await move(client, "next");
+    assert.deepEqual(await balances(), [25, 975]);
+    await move(client, "stepBack");
+    assert.deepEqual([(await frames(client))[0].line, await balances()], [line, [975]]);
+  });
+}
+
+test("Java's arguments and locals have their names", async (t) => {
+  const program = example("Loop.java");
+  const client = await launch(t, { program, call: "sumOfSquares", args: [4] }, (client) =>
+    client.setBreakpointsRequest({ source: { path: program }, breakpoints: [{ line: lineOf(program, "return") }] }),
+  );
+  const value = async (expression) => (await client.evaluateRequest({ expression })).body.result;
+  assert.deepEqual([await value("count"), await value("sum")], ["4", "14"]);
+});
+
+test("a revert stops where it starts, under its callers", async (t) => {
+  const program = path("contracts/Shop.sol");
+  const client = await launch(t, { program, call: "sell", args: [0] }, (client) =>
+    client.setExceptionBreakpointsRequest({ filters: ["revert"] }),
+  );
+  const lines = ["require", "till.ring", "return charge"].map((text) => lineOf(program, text));
+  assert.deepEqual((await frames(client)).map((it) => it.line), lines);
+});
+
+test("the console goes to the step that wrote a variable", async (t) => {
+  const { text: _, ...token } = tokens.Solidity;
+  const client = await launch(t, { ...token, call: "transfer" }, (client) =>
+    client.setFunctionBreakpointsRequest({ breakpoints: [{ name: "event" }] }),
+  );
+  await move(client, "evaluate", { context: "repl", expression: `wrote balanceOf[${receiver}]` });
+  assert.equal((await frames(client))[0].line, lineOf(token.program, tokens.Solidity.text));
+});
+
+test("an endless run is paused", async (t) => {
+  const client = await launch(t, { program: example("evm/forever.asm"), gas: "1e15", stopOnEntry: true });
+  await client.continueRequest({ threadId });
+  assert.equal(await move(client, "pause"), "pause");
+});
+
+test("a launch that cannot work says why", async (t) => {
+  await assert.rejects(launch(t, { program: "PUSH1 3 ADDD" }), /ADDD/);
+  await assert.rejects(launch(t, {}), /give `program`/);
+});

@@ -1,0 +1,109 @@
+//! Going back shows what was first seen, and looking changes no run.
+
+use fastrand::Rng;
+use pila_evm::{Step, Tracer, primitives::U256};
+use pila_neo_format::{Argument, Hash160, ScriptBuilder};
+
+use super::*;
+
+/// A run that is longer has a checkpoint within it.
+const FIRST_CHECKPOINT: u64 = 1 << 14;
+
+/// Walks forwards through some steps, and then to the same ones in any order. Gives the run's length.
+fn assert_replays(session: &mut Session, gas_used: u64, seed: u64) -> u64 {
+    let (rng, mut seen) = (&mut Rng::with_seed(seed), vec![session.snapshot(0)]);
+    while seen.last().unwrap().outcome.is_none() {
+        let longest = 1 + session.step() / 2;
+        session.go_to(session.step() + if rng.bool() { 1 } else { rng.u64(1..=longest) });
+        seen.push(session.snapshot(0));
+    }
+    assert_eq!(seen.last().unwrap().gas_used, gas_used, "seed {seed}");
+    rng.shuffle(&mut seen);
+    for first in &seen {
+        if session.go_to(first.step + 1) == Stop::Arrived && rng.bool() {
+            session.step_instruction(Back);
+        } else {
+            session.go_to(first.step);
+        }
+        assert_eq!(&session.snapshot(0), first, "seed {seed}");
+    }
+
+    let profile = session.profile();
+    let other: i64 = profile.other.iter().map(|it| it.gas).sum();
+    for parts in [&profile.functions, &profile.lines, &profile.opcodes] {
+        let own: u64 = parts.iter().map(|it| it.gas).sum();
+        assert_eq!(own.checked_add_signed(other), Some(gas_used), "seed {seed}");
+    }
+    session.length().0
+}
+
+/// The pc, the gas left and the top of the stack before each step.
+#[derive(Default)]
+struct Steps(Vec<(usize, u64, Option<U256>)>);
+
+impl Tracer for Steps {
+    fn step(&mut self, step: &Step<'_>) {
+        self.0.push((step.pc, step.gas_left, step.stack.last().copied()));
+    }
+}
+
+#[test]
+fn generated_transactions_replay_as_a_tracer_sees_them() {
+    let mut lengths = Vec::new();
+    for seed in 0..300 {
+        let evm_generator::Scenario { fork, block, state, tx } = evm_generator::scenario(seed);
+        let evm = || Evm::new(state.clone()).with_rules(fork).with_block(block.clone());
+        let (plain, session) =
+            (evm().transact(&tx), Session::of_evm(evm(), tx.clone(), Contracts::default()));
+        assert_eq!(plain.is_ok(), session.is_ok(), "seed {seed}");
+        let (Ok(plain), Ok(mut session)) = (plain, session) else { continue };
+        lengths.push(assert_replays(&mut session, plain.gas.total(), seed));
+
+        let mut steps = Steps::default();
+        evm().trace(&tx, &mut steps).unwrap();
+        assert_eq!(session.length(), (steps.0.len() as u64, true), "seed {seed}");
+        for (number, expected) in steps.0.iter().enumerate().rev().step_by(1 + steps.0.len() / 8) {
+            session.go_to(number as u64);
+            let now = session.snapshot(0);
+            let top = now.rows("Stack").first().map(|row| row.value.parse().unwrap());
+            assert_eq!(&(now.frames[0].pc, now.gas_left, top), expected, "seed {seed}");
+        }
+    }
+    assert!(lengths.len() > 200 && lengths.iter().any(|&it| it > FIRST_CHECKPOINT));
+}
+
+fn assert_replays_on_neo(dialect: Dialect, script: &[u8], gas_limit: u64, seed: u64) -> u64 {
+    let plain = drive(dialect, script, gas_limit, &mut |_| {});
+    let mut session = on_neo(dialect, script, gas_limit, SourceMap::default());
+    assert_replays(&mut session, plain.gas_consumed(), seed)
+}
+
+#[test]
+fn generated_scripts_replay() {
+    for (dialect, gas_limit) in [(Dialect::N3, 20_000_000), (Dialect::Legacy, 3_000_000_000)] {
+        let replay = |seed| {
+            assert_replays_on_neo(dialect, &neo_generator::script(seed, dialect), gas_limit, seed)
+        };
+        assert!((0..40).map(replay).max() > Some(FIRST_CHECKPOINT), "{dialect}");
+    }
+}
+
+#[test]
+fn storage_and_events_replay_across_checkpoints() {
+    let mut transfer = ScriptBuilder::new(Dialect::N3);
+    let (from, to) = (n3::Account::committee().hash(), Hash160::default());
+    transfer.call(*n3::GAS, "transfer", &[from.into(), to.into(), 5.into(), Argument::Null]);
+    let transfer = format!("DATA 0x{} DROP", const_hex::encode(transfer.finish()));
+    let put = "DUP DUP SYSCALL Neo.Storage.GetContext SYSCALL Neo.Storage.Put DUP SYSCALL Neo.Runtime.Notify";
+    for (dialect, effect) in [(Dialect::N3, &*transfer), (Dialect::Legacy, put)] {
+        let text = format!(
+            "PUSH 20  again: {effect}  PUSH 700  wait: DEC DUP JMPIF @wait  DROP  DEC DUP JMPIF @again"
+        );
+        let (script, gas_limit) = (assemble(dialect, &text).unwrap(), 100 * DATOSHI_PER_GAS);
+        assert!(assert_replays_on_neo(dialect, &script, gas_limit, 1) > 2 * FIRST_CHECKPOINT);
+
+        let mut session = on_neo(dialect, &script, gas_limit, SourceMap::default());
+        session.go_to(u64::MAX);
+        assert_eq!(values(&session, "Events").len(), 20, "{dialect}");
+    }
+}
