@@ -11,8 +11,13 @@ async function launch(t, launchArgs, configure = () => {}) {
   client.defaultTimeout = 60_000;
   await client.start();
   t.after(() => client.stop());
-  const [{ body }] = await Promise.all([client.initializeRequest(), client.waitForEvent("initialized")]);
-  assert.ok(body.supportsStepBack && body.supportsSteppingGranularity && body.supportsDisassembleRequest);
+  const [{ body }] = await Promise.all([
+    client.initializeRequest(),
+    client.waitForEvent("initialized"),
+  ]);
+  assert.ok(
+    body.supportsStepBack && body.supportsSteppingGranularity && body.supportsDisassembleRequest,
+  );
   await client.launchRequest(launchArgs);
   await configure(client);
   await move(client, "configurationDone");
@@ -21,7 +26,10 @@ async function launch(t, launchArgs, configure = () => {}) {
 
 /** Gives the reason for the stop that follows. */
 async function move(client, command, args = {}) {
-  const [{ body }] = await Promise.all([client.waitForEvent("stopped"), client.send(command, { threadId, ...args })]);
+  const [{ body }] = await Promise.all([
+    client.waitForEvent("stopped"),
+    client.send(command, { threadId, ...args }),
+  ]);
   return body.reason;
 }
 
@@ -32,18 +40,29 @@ async function variables(client, name) {
   return (await client.variablesRequest(scopes.find((it) => it.name === name))).body.variables;
 }
 
-const numbers = async (client, name) => (await variables(client, name)).map((it) => Number.parseInt(it.value, 10));
+const numbers = async (client, name) =>
+  (await variables(client, name)).map((it) => Number.parseInt(it.value, 10));
 
 for (const [vm, program] of Object.entries(additions)) {
   test(`3 + 4 is stepped to 7 and back on ${vm}`, async (t) => {
     const client = await launch(t, { program, vm, stopOnEntry: true });
-    const moves = [["stepIn", [3]], ["next", [4, 3]], ["next", [7]], ["stepBack", [4, 3]], ["reverseContinue", []]];
+    const moves = [
+      ["stepIn", [3]],
+      ["next", [4, 3]],
+      ["next", [7]],
+      ["stepBack", [4, 3]],
+      ["reverseContinue", []],
+    ];
     for (const [command, stack] of moves) {
       await move(client, command, { granularity: "instruction" });
       assert.deepEqual(await numbers(client, "Stack"), stack);
     }
     const [{ instructionPointerReference: memoryReference, source, line }] = await frames(client);
-    const { body } = await client.disassembleRequest({ memoryReference, instructionOffset: 2, instructionCount: 1 });
+    const { body } = await client.disassembleRequest({
+      memoryReference,
+      instructionOffset: 2,
+      instructionCount: 1,
+    });
     assert.equal(body.instructions[0].instruction, "ADD");
     assert.equal(line, 1);
     assert.match((await client.sourceRequest({ source })).body.content, /^PUSH.*\nPUSH.*\nADD/);
@@ -60,7 +79,8 @@ for (const [language, { text, ...token }] of Object.entries(tokens)) {
     });
     const [top] = await frames(client);
     assert.deepEqual([top.source.path, top.line], [source.path, line]);
-    const balances = async () => (await numbers(client, language === "C#" ? "Storage" : "State")).filter(Boolean).sort();
+    const balances = async () =>
+      (await numbers(client, language === "C#" ? "Storage" : "State")).filter(Boolean).sort();
     assert.deepEqual(await balances(), [975]);
     await move(client, "next");
     assert.deepEqual(await balances(), [25, 975]);
@@ -72,7 +92,10 @@ for (const [language, { text, ...token }] of Object.entries(tokens)) {
 test("Java's arguments and locals have their names", async (t) => {
   const program = example("Loop.java");
   const client = await launch(t, { program, call: "sumOfSquares", args: [4] }, (client) =>
-    client.setBreakpointsRequest({ source: { path: program }, breakpoints: [{ line: lineOf(program, "return") }] }),
+    client.setBreakpointsRequest({
+      source: { path: program },
+      breakpoints: [{ line: lineOf(program, "return") }],
+    }),
   );
   const value = async (expression) => (await client.evaluateRequest({ expression })).body.result;
   assert.deepEqual([await value("count"), await value("sum")], ["4", "14"]);
@@ -84,7 +107,10 @@ test("a revert stops where it starts, under its callers", async (t) => {
     client.setExceptionBreakpointsRequest({ filters: ["revert"] }),
   );
   const lines = ["require", "till.ring", "return charge"].map((text) => lineOf(program, text));
-  assert.deepEqual((await frames(client)).map((it) => it.line), lines);
+  assert.deepEqual(
+    (await frames(client)).map((it) => it.line),
+    lines,
+  );
 });
 
 test("the console goes to the step that wrote a variable", async (t) => {
@@ -97,7 +123,11 @@ test("the console goes to the step that wrote a variable", async (t) => {
 });
 
 test("an endless run is paused", async (t) => {
-  const client = await launch(t, { program: example("evm/forever.asm"), gas: "1e15", stopOnEntry: true });
+  const client = await launch(t, {
+    program: example("evm/forever.asm"),
+    gas: "1e15",
+    stopOnEntry: true,
+  });
   await client.continueRequest({ threadId });
   assert.equal(await move(client, "pause"), "pause");
 });

@@ -6,7 +6,13 @@ import { additions, example, lineOf, path, serve, stoppedTransfer, tokens } from
 
 const browser = await chromium.launch({
   executablePath: process.env.CHROMIUM,
-  args: ["--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync"],
+  args: [
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+  ],
 });
 after(() => browser.close());
 
@@ -56,14 +62,18 @@ for (const [language, token] of Object.entries(tokens)) {
   test(`a ${language} token stops at a line, with its balances`, async (t) => {
     const page = await open(t, stoppedTransfer(token));
     const scope = language === "C#" ? "Storage" : "State";
-    const changes = async () => (await texts(page, `[data-scope=${scope}] .row:has(button) .value`)).sort();
+    const changes = async () =>
+      (await texts(page, `[data-scope=${scope}] .row:has(button) .value`)).sort();
     assert.ok((await page.innerText("#source .now")).includes(token.text));
     assert.deepEqual(await changes(), ["975 was 1000"]);
     await picture(page, `token-${language.replace("#", "sharp").toLowerCase()}`);
 
     await press(page, "n");
     assert.match((await changes()).join(), /^25 was (0|nothing),975 was 1000$/);
-    await page.locator(`[data-scope=${scope}] .row`, { hasText: "975" }).getByRole("button").click();
+    await page
+      .locator(`[data-scope=${scope}] .row`, { hasText: "975" })
+      .getByRole("button")
+      .click();
     await settled(page);
     assert.match(await page.innerText("#sentence"), /^(SSTORE|SYSCALL)/);
     assert.deepEqual(await changes(), ["975 was 1000"]);
@@ -73,10 +83,15 @@ for (const [language, token] of Object.entries(tokens)) {
 test("a click on a line sets a breakpoint, and the timeline is dragged", async (t) => {
   const source = example("Loop.cs");
   const page = await open(t, [source, "--call", "sumOfSquares", "4"]);
-  await press(page, "s");
-  await page.locator("#source .row").nth(lineOf(source, "sum +=") - 1).click();
+  await page
+    .locator("#source .row")
+    .nth(lineOf(source, "sum +=") - 1)
+    .click();
   await press(page, "c", "c", "c", "c");
-  assert.match((await texts(page, "[data-scope=Locals] .row")).join().replace(/\s+/g, " "), /sum 5 ?,i 3/);
+  assert.match(
+    (await texts(page, "[data-scope=Locals] .row")).join().replace(/\s+/g, " "),
+    /sum 5 ?,i 3/,
+  );
   await picture(page, "loop");
 
   const { x, y, width, height } = await page.locator("#timeline").boundingBox();

@@ -13,12 +13,17 @@ function succeed(program, args, cwd, input) {
 
 const rows = (snapshot, name) => snapshot.scopes.find((it) => it.name === name).rows;
 const transfer = ["--constructor-args", "1000", "--call", "transfer", receiver, "25"];
-const line = lineOf(example("Token.sol"), tokens.Solidity.text);
+// Through IR, solc maps no code to the two lines before this one.
+const line = lineOf(example("Token.sol"), "emit Transfer(msg.sender");
 
 function assertStopsAtLine(cwd, args) {
-  const now = JSON.parse(succeed(pila, ["debug", "--json", "--break", `Token.sol:${line}`, ...args], cwd));
+  const now = JSON.parse(
+    succeed(pila, ["debug", "--json", "--break", `Token.sol:${line}`, ...args], cwd),
+  );
   assert.equal(now.frames[0].location.start[0], line);
-  assert.ok(rows(now, "State").some((it) => it.name.startsWith("balanceOf[0x") && it.value === "975"));
+  assert.ok(
+    rows(now, "State").some((it) => it.name.startsWith("balanceOf[0x") && it.value === "975"),
+  );
 }
 
 function project(files) {
@@ -28,7 +33,11 @@ function project(files) {
   return cwd;
 }
 
-for (const [build, settings] of Object.entries({ plain: "", optimised: "optimizer = true", "via IR": "optimizer = true\nvia_ir = true" })) {
+for (const [build, settings] of Object.entries({
+  plain: "",
+  optimised: "optimizer = true",
+  "via IR": "optimizer = true\nvia_ir = true",
+})) {
   test(`Foundry's artifact gives lines and names, ${build}`, () => {
     const config = `[profile.default]\nsrc = "contracts"\nsolc = "${path("../solc.cjs")}"\nextra_output = ["storageLayout"]\n${settings}`;
     const cwd = project({ "foundry.toml": config });
@@ -36,7 +45,9 @@ for (const [build, settings] of Object.entries({ plain: "", optimised: "optimize
     assertStopsAtLine(cwd, ["out/Token.sol/Token.json", ...transfer]);
 
     appendFileSync(`${cwd}/contracts/Token.sol`, "// Changed.\n");
-    const { status, stderr } = run(pila, ["debug", "out/Token.sol/Token.json", ...transfer], { cwd });
+    const { status, stderr } = run(pila, ["debug", "out/Token.sol/Token.json", ...transfer], {
+      cwd,
+    });
     assert.equal(status, 0);
     assert.match(stderr, /Changed since it was compiled, and set aside: contracts\/Token.sol/);
   });
@@ -61,8 +72,12 @@ test("a Solidity file is read as Windows saves it", () => {
 
 test("a mined transaction has the lines of its source", () => {
   const cwd = project({});
-  const [, address] = succeed(pila, ["deploy", "contracts/Token.sol", "1000"], cwd).match(/Deployed +(\w+)/);
-  const [hash] = succeed(pila, ["send", address, "transfer", receiver, "25"], cwd).match(/0x[0-9a-f]{64}/);
+  const [, address] = succeed(pila, ["deploy", "contracts/Token.sol", "1000"], cwd).match(
+    /Deployed +(\w+)/,
+  );
+  const [hash] = succeed(pila, ["send", address, "transfer", receiver, "25"], cwd).match(
+    /0x[0-9a-f]{64}/,
+  );
   assertStopsAtLine(cwd, ["contracts/Token.sol", "--tx", hash]);
 });
 
@@ -70,19 +85,31 @@ test("a failure prints its stack trace and its calls", () => {
   const shop = path("contracts/Shop.sol");
   const { status, stdout } = run(pila, ["run", shop, "--call", "sell", "0"]);
   assert.equal(status, 1);
-  const trace = [["Till.ring", "require"], ["Shop.charge", "till.ring"], ["Shop.sell", "return charge"]];
-  assert.deepEqual(stdout.match(/(?<=^At +)\S+ \S+/gm), trace.map(([name, text]) => `${name} (Shop.sol:${lineOf(shop, text)})`));
-  assert.match(stdout, /^Calls +Shop.sell\(price: 0\) -> revert.*\n +Till.ring\(price: 0\) -> revert/m);
+  const trace = [
+    ["Till.ring", "require"],
+    ["Shop.charge", "till.ring"],
+    ["Shop.sell", "return charge"],
+  ];
+  assert.deepEqual(
+    stdout.match(/(?<=^At +)\S+ \S+/gm),
+    trace.map(([name, text]) => `${name} (Shop.sol:${lineOf(shop, text)})`),
+  );
+  assert.match(
+    stdout,
+    /^Calls +Shop.sell\(price: 0\) -> revert.*\n +Till.ring\(price: 0\) -> revert/m,
+  );
   assert.ok(!stdout.includes("\x1b"));
 });
 
 for (const [language, token] of Object.entries(tokens)) {
   test(`the parts of a ${language} profile add up to the gas of a plain run`, () => {
     const args = [...stoppedTransfer(token).slice(0, -2), "--json"];
-    const [plain, profile] = ["run", "profile"].map((it) => JSON.parse(succeed(pila, [it, ...args])));
+    const [plain, profile] = ["run", "profile"].map((it) =>
+      JSON.parse(succeed(pila, [it, ...args])),
+    );
     for (const parts of [profile.functions, profile.lines, profile.opcodes]) {
       const sum = [...parts, ...profile.other].reduce((sum, it) => sum + it.gas, 0);
-      assert.equal(sum, Number(plain.gasUsed ?? plain.gasConsumed));
+      assert.equal(sum, Number(plain.gasUsed ?? plain.gasconsumed));
     }
     assert.ok(profile.lines.some((it) => it.source?.includes(token.text)));
   });
@@ -90,8 +117,14 @@ for (const [language, token] of Object.entries(tokens)) {
 
 test("a compiler's error passes through, and a missing compiler is named", () => {
   const cwd = project({ "Bad.sol": "contract Bad { uint x = y; }", "Bad.vy": "x: uint257" });
-  for (const [file, error, compiler] of [["Bad.sol", /Undeclared identifier/, /no `solc`/], ["Bad.vy", /uint257/, /no `vyper`/]]) {
-    for (const [env, pattern] of [[process.env, error], [{ PATH: cwd }, compiler]]) {
+  for (const [file, error, compiler] of [
+    ["Bad.sol", /Undeclared identifier/, /no `solc`/],
+    ["Bad.vy", /uint257/, /no `vyper`/],
+  ]) {
+    for (const [env, pattern] of [
+      [process.env, error],
+      [{ PATH: cwd }, compiler],
+    ]) {
       const { status, stderr } = run(pila, ["run", file], { cwd, env });
       assert.equal(status, 2);
       assert.match(stderr, pattern);

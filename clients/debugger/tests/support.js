@@ -55,7 +55,10 @@ export function stoppedTransfer({ program, constructorArgs, args, text }) {
 
 /** Runs a program to its end. */
 export function run(program, args, options = {}) {
-  const { status, stdout, stderr, error } = spawnSync(program, args, { encoding: "utf8", ...options });
+  const { status, stdout, stderr, error } = spawnSync(program, args, {
+    encoding: "utf8",
+    ...options,
+  });
   if (error) throw error;
   return { status, stdout, stderr };
 }

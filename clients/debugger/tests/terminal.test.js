@@ -10,7 +10,21 @@ function open(t, args) {
   const name = `pila-${process.pid}-${servers++}`;
   const tmux = (...words) => run("tmux", ["-u", "-f", "/dev/null", "-L", name, ...words]).stdout;
   const script = '"$@"; echo "ended with $?"; stty -a; read -r _';
-  tmux("new-session", "-d", "-x", "80", "-y", "24", "sh", "-c", script, "-", pila, "debug", ...args);
+  tmux(
+    "new-session",
+    "-d",
+    "-x",
+    "80",
+    "-y",
+    "24",
+    "sh",
+    "-c",
+    script,
+    "-",
+    pila,
+    "debug",
+    ...args,
+  );
   t.after(() => tmux("kill-server"));
   return async (keys, pattern) => {
     if (keys.length > 0) tmux("send-keys", ...keys);
@@ -39,7 +53,9 @@ for (const language of ["Solidity", "C#"]) {
     const token = tokens[language];
     const expect = open(t, stoppedTransfer(token));
     const screen = await expect([], /quit/);
-    assert.ok(screen.split("\n").some((line) => line.startsWith("●▶") && line.includes(token.text)));
+    assert.ok(
+      screen.split("\n").some((line) => line.startsWith("●▶") && line.includes(token.text)),
+    );
     await expect(language === "C#" ? ["Tab"] : [], /975 {2}was 1000/);
   });
 }

@@ -97,7 +97,10 @@ impl CallTree {
         let height = Some(trail.stack.len());
         let is_function = match callee.program.vm.dialect() {
             None => callee.has_line && callee.depth == caller.depth && caller.has_line,
-            Some(_) => trail.kept < trail.stack.len() && trail.last.crossings.is_empty(),
+            Some(_) => {
+                let is_new = trail.kept < trail.stack.len() && trail.last.crossings.is_empty();
+                is_new && callee.program.map.variables_at(callee.pc).is_none_or(|it| it.has_lines)
+            }
         };
         if is_function && self.open.last().is_none_or(|it| it.height != height) {
             self.enter(trail, height, &|| callee.name());

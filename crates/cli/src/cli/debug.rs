@@ -64,7 +64,7 @@ pub(crate) struct DebugArgs {
     #[arg(long = "break", short, value_name = "WHERE", help_heading = "The debugger")]
     pub breakpoints: Vec<String>,
 
-    /// Start at this step
+    /// Start at this step [default: the first line of a source, or else 0]
     #[arg(long, value_name = "N", help_heading = "The debugger")]
     pub step: Option<u64>,
 

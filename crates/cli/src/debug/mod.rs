@@ -11,7 +11,7 @@ use std::{
 
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::Parser;
-use pila_debug::{Direction, Session, Stride, Vm, terminal::Screen, web::Page};
+use pila_debug::{Direction, Session, Stop, Stride, Vm, terminal::Screen, web::Page};
 use pila_node::Guard;
 
 use crate::{
@@ -35,17 +35,15 @@ pub(crate) fn run(args: &DebugArgs, out: &mut Stream) -> Result<Status> {
         None if args.web && has_no_subject => assembled(Vm::Evm, "PUSH1 3 PUSH1 4 ADD")?,
         _ => load(subject, args.optimize)?,
     };
-    session.warnings.iter().for_each(|warning| output::remark("warning", warning));
     for text in &args.breakpoints {
-        session
-            .breakpoints
-            .push(session.breakpoint(text).map_err(|error| anyhow!("--break: {error}"))?);
+        let breakpoint = session.breakpoint(text).map_err(|error| {
+            session.warnings.iter().for_each(|warning| output::remark("warning", warning));
+            anyhow!("--break: {error}")
+        })?;
+        session.breakpoints.push(breakpoint);
     }
-    if let Some(step) = args.step {
-        session.go_to(step);
-    } else if !args.breakpoints.is_empty() && session.breakpoint_at_start().is_none() {
-        session.stride(Stride::Continue, Direction::Forward);
-    }
+    go_to_start(&mut session, args.step);
+    session.warnings.iter().for_each(|warning| output::remark("warning", warning));
 
     if args.web {
         serve_page(session, args.port.unwrap_or(0), out)?;
@@ -57,6 +55,25 @@ pub(crate) fn run(args: &DebugArgs, out: &mut Stream) -> Result<Status> {
         out.write_all(Screen::new(session).text(80, 24).as_bytes())?;
     }
     Ok(Status::Success)
+}
+
+/// The given step, or else the first breakpoint, or else the first line of a source.
+fn go_to_start(session: &mut Session, step: Option<u64>) {
+    let has_line = session.snapshot(0).frames.iter().any(|it| it.location.is_some());
+    if let Some(step) = step {
+        session.go_to(step);
+    } else if !session.breakpoints.is_empty() {
+        if session.breakpoint_at_start().is_none()
+            && session.stride(Stride::Continue, Direction::Forward) == Stop::End
+        {
+            session.warnings.push("The run reaches no breakpoint.".to_owned());
+        }
+    } else if session.has_sources()
+        && !has_line
+        && session.stride(Stride::Into, Direction::Forward) == Stop::End
+    {
+        session.go_to(0);
+    }
 }
 
 pub(crate) fn profile(args: &ProfileArgs, out: &mut Stream) -> Result<Status> {

@@ -3,6 +3,7 @@
 mod calls;
 mod code_forms;
 mod compile;
+mod debug;
 mod manual;
 mod neo;
 mod running;

@@ -7,6 +7,7 @@ mod forks;
 mod kills;
 mod neo;
 mod neo_reports;
+mod replays;
 mod running;
 mod server;
 

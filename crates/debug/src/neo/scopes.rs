@@ -116,7 +116,8 @@ fn item(vm: &dyn Inspect, name: impl ToString, item: Item, kind: ParameterType) 
 fn slots(vm: &dyn Inspect, items: &[Item], names: &[Slot]) -> Vec<Row> {
     let row = |(index, &value): (usize, &Item)| match names.iter().find(|it| it.index == index) {
         Some(slot) => item(vm, &slot.name, value, slot.kind),
-        None => item(vm, index, value, ParameterType::Any),
+        None if names.is_empty() => item(vm, index, value, ParameterType::Any),
+        None => item(vm, format!("(slot {index})"), value, ParameterType::Any),
     };
     items.iter().enumerate().map(row).collect()
 }

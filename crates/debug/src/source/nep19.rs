@@ -26,6 +26,8 @@ pub(crate) struct Slot {
 #[derive(Debug)]
 pub(crate) struct Variables {
     pub(super) range: RangeInclusive<usize>,
+    /// A library's have none.
+    pub has_lines: bool,
     pub arguments: Vec<Slot>,
     pub locals: Vec<Slot>,
 }
@@ -88,6 +90,7 @@ impl SourceMap {
             free_from = free_from.max(last + 1);
             map.variables.push(Variables {
                 range: first..=last,
+                has_lines: !method.sequence_points.is_empty(),
                 arguments: slots(&method.params),
                 locals: slots(&method.variables),
             });

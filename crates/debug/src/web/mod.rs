@@ -92,6 +92,7 @@ impl Page {
         let way = |back| if back { Direction::Back } else { Direction::Forward };
         let session = &mut self.session;
         let stop = match command {
+            Command::Show => return Ok(printable(&session.warnings.join(" "))),
             Command::Go { step } => session.go_to(step),
             Command::Instruction { back } => session.step_instruction(way(back)),
             Command::Into { back } => session.stride(Stride::Into, way(back)),
@@ -176,11 +177,11 @@ impl Page {
             "frame": self.frame,
             "places": snapshot.frames.iter().map(|it| it.location.as_ref().map_or_else(|| format!("pc {}", it.pc), ToString::to_string)).collect::<Value>(),
             "code": frame.map_or_else(Vec::new, |it| self.code(it)),
+            "hasSources": session.has_sources(),
             "source": source,
             "calls": session.calls().iter().map(call).collect::<Value>(),
             "omittedCalls": session.omitted_calls(),
             "breakpoints": session.breakpoints.iter().map(ToString::to_string).collect::<Value>(),
-            "warnings": session.warnings.iter().map(|it| printable(it)).collect::<Value>(),
             "remark": remark,
             "snapshot": snapshot,
         })

@@ -116,7 +116,8 @@ fn every_opcode_has_a_sentence() {
             session.go_to(18);
             let sentence = session.snapshot(0).last.unwrap().sentence;
             assert!(
-                sentence.ends_with('.') && !["{a", "{b", "{c", "{n", "{r"].iter().any(|it| sentence.contains(it)),
+                sentence.ends_with('.')
+                    && !["{a", "{b", "{c", "{n", "{r"].iter().any(|it| sentence.contains(it)),
                 "{vm:?} {byte:#x}: {sentence}"
             );
         }

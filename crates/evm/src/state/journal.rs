@@ -314,8 +314,7 @@ impl Journal {
     /// About the bytes that a copy of it takes.
     pub(crate) fn size(&self) -> usize {
         let slots = self.storage.all().len() + self.transient.all().len();
-        let records =
-            slots + 2 * self.accounts.entries().len() + self.undo.len() + 2 * self.logs.len();
-        records * size_of::<super::slots::Slot>()
+        let records = slots + 2 * self.accounts.entries().len() + 2 * self.logs.len();
+        records * size_of::<super::slots::Slot>() + size_of_val(&self.undo[..])
     }
 }

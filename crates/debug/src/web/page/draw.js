@@ -21,11 +21,11 @@ import { byId, classes, field, make, onClick, reveal } from "./elements.js";
  * @property {number} frame
  * @property {string[]} places
  * @property {Instruction[]} code
+ * @property {boolean} hasSources
  * @property {?Source} source
  * @property {{call: Call, gas: string}[]} calls
  * @property {number} omittedCalls
  * @property {string[]} breakpoints
- * @property {string[]} warnings
  * @property {string} remark
  * @property {Snapshot} snapshot
  * @typedef {{do: string} & Record<string, unknown>} Command
@@ -62,14 +62,27 @@ export function drawLength(view, send) {
   const { step } = view.snapshot;
   byId("steps").textContent = `of ${view.steps.toLocaleString("en")}${view.isComplete ? "" : "+"}`;
   field("timeline").max = String(view.steps);
-  const running = view.calls.findLastIndex(({ call }) => call.start <= step && step < (call.end ?? Infinity));
+  const running = view.calls.findLastIndex(
+    ({ call }) => call.start <= step && step < (call.end ?? Infinity),
+  );
   const rows = view.calls.map(({ call, gas }, index) => {
-    const label = make("span", "value", call.label, call.result !== "" && make("span", call.hasFailed ? "failed" : "note", ` → ${call.result}`));
-    const row = make("div", classes({ row: true, now: index === running }), label, make("span", "note end", call.end === null ? "" : gas));
+    const label = make(
+      "span",
+      "value",
+      abridged(call.label),
+      call.result !== "" && make("span", call.hasFailed ? "failed" : "note", ` → ${call.result}`),
+    );
+    const row = make(
+      "div",
+      classes({ row: true, now: index === running }),
+      label,
+      make("span", "note end", call.end === null ? "" : gas),
+    );
     row.style.paddingLeft = `${10 + 16 * Math.min(call.depth, 24)}px`;
     return onClick(row, () => send({ do: "go", step: call.start }));
   });
-  const rest = view.omittedCalls > 0 ? [make("div", "row note", `and ${view.omittedCalls} more`)] : [];
+  const rest =
+    view.omittedCalls > 0 ? [make("div", "row note", `and ${view.omittedCalls} more`)] : [];
   byId("calls").replaceChildren(...rows, ...rest);
   reveal(byId("calls"), ".now");
 }
@@ -78,19 +91,28 @@ export function drawLength(view, send) {
  * @param {View} view
  * @returns {void}
  */
-function drawStory({ snapshot, gas, machine, remark, warnings }) {
+function drawStory({ snapshot, gas, machine, remark }) {
   byId("machine").textContent = machine;
   field("step").value = String(snapshot.step);
   if (!field("timeline").matches(":active")) field("timeline").value = String(snapshot.step);
-  byId("gas").replaceChildren(`${gas.unit} used `, make("b", "", gas.used), ", left ", make("b", "", gas.left));
+  byId("gas").replaceChildren(
+    `${gas.unit} used `,
+    make("b", "", gas.used),
+    ", left ",
+    make("b", "", gas.left),
+  );
   const { last } = snapshot;
   const sentence = last
-    ? [make("b", "", last.instruction.split(" ")[0] ?? ""), last.sentence, make("small", "", `${gas.charged} ${gas.unit}`)]
+    ? [
+        make("b", "", last.instruction.split(" ")[0] ?? ""),
+        last.sentence,
+        make("small", "", `${gas.charged} ${gas.unit}`),
+      ]
     : ["Nothing has run yet. Press → to run the instruction at ▶."];
   byId("sentence").replaceChildren(...sentence);
   byId("outcome").textContent = snapshot.outcome === null ? "" : `The end: ${snapshot.outcome}`;
   byId("outcome").className = classes({ failed: snapshot.hasFailed });
-  byId("remark").textContent = remark || (snapshot.step === 0 ? warnings.join(" ") : "");
+  byId("remark").textContent = remark;
 }
 
 /**
@@ -100,7 +122,10 @@ function drawStory({ snapshot, gas, machine, remark, warnings }) {
  * @returns {HTMLElement[]}
  */
 function margin(hasBreakpoint, isNow, number) {
-  return [make("span", "margin", hasBreakpoint ? "●" : " ", isNow && make("span", "pointer", "▶")), make("span", "number", String(number))];
+  return [
+    make("span", "margin", hasBreakpoint ? "●" : " ", isNow && make("span", "pointer", "▶")),
+    make("span", "number", String(number)),
+  ];
 }
 
 /**
@@ -109,22 +134,36 @@ function margin(hasBreakpoint, isNow, number) {
  * @param {Send} send
  * @returns {void}
  */
-function drawSource({ source, snapshot, frame }, lines, send) {
+function drawSource({ hasSources, source, snapshot, frame }, lines, send) {
   const location = snapshot.frames[frame]?.location;
-  // Once there has been a source its column stays, so that the page does not jump about.
-  byId("source-column").hidden = lines.length === 0;
-  byId("source-name").textContent = source?.name ?? "No source for this instruction";
+  byId("source-column").hidden = !hasSources;
+  byId("source-name").textContent = source?.name ?? "Source";
   const rows = lines.map((text, index) => {
     const number = index + 1;
     const isNow = location?.start[0] === number;
     const letters = [...text];
     const from = isNow ? location.start[1] - 1 : letters.length;
-    const to = isNow && location.end[0] === number ? Math.max(from, location.end[1] - 1) : letters.length;
-    const parts = [letters.slice(0, from).join(""), isNow && make("mark", "", letters.slice(from, to).join("")), letters.slice(to).join("")];
-    const row = make("div", classes({ row: true, now: isNow }), ...margin(source?.breakpoints.includes(number) ?? false, isNow, number), make("span", "", ...parts));
+    const to =
+      isNow && location.end[0] === number ? Math.max(from, location.end[1] - 1) : letters.length;
+    const parts = [
+      letters.slice(0, from).join(""),
+      isNow && make("mark", "", letters.slice(from, to).join("")),
+      letters.slice(to).join(""),
+    ];
+    const row = make(
+      "div",
+      classes({ row: true, now: isNow }),
+      ...margin(source?.breakpoints.includes(number) ?? false, isNow, number),
+      make("span", "", ...parts),
+    );
     return onClick(row, () => send({ do: "breakAtLine", line: number }));
   });
-  byId("source").replaceChildren(...(source ? rows : []));
+  const advice = make(
+    "p",
+    "advice",
+    "This code has no source line. Press s for the next that has.",
+  );
+  byId("source").replaceChildren(...(source ? rows : [advice]));
   reveal(byId("source"), ".now");
 }
 
@@ -136,7 +175,13 @@ function drawSource({ source, snapshot, frame }, lines, send) {
 function drawCode({ code, snapshot, frame }, send) {
   const rows = code.map(({ pc, text, hex, isOfLine, hasBreakpoint }) => {
     const isNow = pc === snapshot.frames[frame]?.pc;
-    const row = make("div", classes({ row: true, now: isNow, near: isOfLine }), ...margin(hasBreakpoint, isNow, pc), make("span", hex ? "text" : "text note", text), make("span", "note end", hex));
+    const row = make(
+      "div",
+      classes({ row: true, now: isNow, near: isOfLine }),
+      ...margin(hasBreakpoint, isNow, pc),
+      make("span", hex ? "text" : "text note", text),
+      make("span", "note end", hex),
+    );
     row.title = hex ? text : "The end of the code counts as this instruction.";
     return onClick(row, () => send({ do: "breakAtPc", pc }));
   });
@@ -152,7 +197,13 @@ function drawCode({ code, snapshot, frame }, send) {
  */
 function stackItem(value, detail, kind) {
   const isLong = value.length > 18;
-  const item = make("div", `item ${kind} ${classes({ long: isLong })}`, make("span", "value", value), value.length + detail.length < 18 && make("span", "note", detail), make("span", "tag", kind));
+  const item = make(
+    "div",
+    `item ${kind} ${classes({ long: isLong })}`,
+    make("span", "value", value),
+    value.length + detail.length < 18 && make("span", "note", detail),
+    make("span", "tag", kind),
+  );
   item.title = detail;
   return item;
 }
@@ -164,9 +215,50 @@ function stackItem(value, detail, kind) {
 function drawStack({ snapshot, frame }) {
   const last = frame === 0 ? snapshot.last : null;
   const rows = snapshot.scopes.find((scope) => scope.name === "Stack")?.rows ?? [];
-  const items = rows.map((row, index) => stackItem(row.value, row.detail, !row.isChanged ? "" : index < (last?.pushed ?? 0) ? "pushed" : "moved"));
-  byId("popped").replaceChildren(...(last?.popped ?? []).map((value) => stackItem(value, "", "popped")));
+  const items = rows.map((row, index) =>
+    stackItem(
+      row.value,
+      row.detail,
+      !row.isChanged ? "" : index < (last?.pushed ?? 0) ? "pushed" : "moved",
+    ),
+  );
+  byId("popped").replaceChildren(
+    ...(last?.popped ?? []).map((value) => stackItem(value, "", "popped")),
+  );
   byId("stack").replaceChildren(...(items.length > 0 ? items : [make("div", "row note", "empty")]));
+}
+
+/**
+ * Addresses and hashes by their two ends. The whole text is the tooltip.
+ * @param {string} text
+ * @returns {HTMLElement}
+ */
+function abridged(text) {
+  const element = make(
+    "span",
+    "",
+    text.replace(/\b(0x\w{4}(?=\w{36})|[AN]\w{5}(?=\w{28}\b))\w+(\w{4})/g, "$1…$2"),
+  );
+  element.title = text;
+  return element;
+}
+
+/**
+ * A word of memory breaks only in its middle, and its leading zeros are faint.
+ * @param {string} digits
+ * @returns {HTMLElement[]}
+ */
+function halves(digits) {
+  const zeros = digits.search(/[^0]|$/);
+  return [0, 32].map((start) => {
+    const split = Math.min(Math.max(zeros, start), start + 32);
+    return make(
+      "span",
+      "half",
+      make("span", "zeros", digits.slice(start, split)),
+      digits.slice(split, start + 32),
+    );
+  });
 }
 
 /**
@@ -175,12 +267,31 @@ function drawStack({ snapshot, frame }) {
  * @returns {HTMLElement}
  */
 function scopePanel({ name, rows }, send) {
+  const isMemory = name === "Memory";
   const lines = rows.map(({ name, value, detail, isChanged, was, slot }) => {
-    const note = make("span", "note", was === null ? ` ${detail}` : ` was ${was}`);
-    const wrote = was !== null && slot !== null && onClick(make("button", "end", "who wrote"), () => send({ do: "wrote", slot }));
-    return make("div", classes({ row: true, changed: isChanged }), make("span", "name", name), make("span", "value", value, note), wrote);
+    const note = make(
+      "span",
+      was === null ? "note" : "note was",
+      was === null ? ` ${detail}` : ` was ${was}`,
+    );
+    const wrote =
+      was !== null &&
+      slot !== null &&
+      onClick(make("button", "end", "who wrote"), () => send({ do: "wrote", slot }));
+    return make(
+      "div",
+      classes({ row: true, changed: isChanged }),
+      make("span", "name", abridged(name)),
+      make("span", "value", ...(isMemory ? halves(value) : [value]), note),
+      wrote,
+    );
   });
-  const panel = make("section", classes({ empty: rows.length === 0, memory: name === "Memory" }), make("h2", "", `${name} `, rows.length === 0 && make("small", "", "empty")), make("div", "rows", ...lines));
+  const panel = make(
+    "section",
+    classes({ empty: rows.length === 0, memory: isMemory }),
+    make("h2", "", `${name} `, rows.length === 0 && make("small", "", "empty")),
+    make("div", "rows", ...lines),
+  );
   panel.dataset.scope = name;
   return panel;
 }
@@ -192,10 +303,23 @@ function scopePanel({ name, rows }, send) {
  */
 function drawLists({ snapshot, frame, places, breakpoints }, send) {
   const frames = snapshot.frames.map(({ name }, index) => {
-    const row = make("div", classes({ row: true, now: index === frame }), make("span", "value", name), make("span", "note end", places[index] ?? ""));
+    const row = make(
+      "div",
+      classes({ row: true, now: index === frame }),
+      make("span", "value", name),
+      make("span", "note end", places[index] ?? ""),
+    );
     return onClick(row, () => send({ do: "frame", index }));
   });
   byId("frames").replaceChildren(...frames);
-  const points = breakpoints.map((text, index) => make("div", "row", make("span", "margin", "●"), text, onClick(make("button", "end", "remove"), () => send({ do: "clear", index }))));
+  const points = breakpoints.map((text, index) =>
+    make(
+      "div",
+      "row",
+      make("span", "margin", "●"),
+      text,
+      onClick(make("button", "end", "remove"), () => send({ do: "clear", index })),
+    ),
+  );
   byId("breakpoints").replaceChildren(...points);
 }

@@ -62,5 +62,7 @@ export function reveal(list, selector) {
  * @returns {string} the classes whose conditions hold
  */
 export function classes(conditions) {
-  return Object.keys(conditions).filter((name) => conditions[name]).join(" ");
+  return Object.keys(conditions)
+    .filter((name) => conditions[name])
+    .join(" ");
 }

@@ -22,7 +22,11 @@ const KEYS = {
 };
 
 /** @type {Record<string, string>} */
-const EXAMPLES = { evm: "PUSH1 3\nPUSH1 4\nADD\n", n3: "PUSH3\nPUSH4\nADD\n", legacy: "PUSH3\nPUSH4\nADD\n" };
+const EXAMPLES = {
+  evm: "PUSH1 3\nPUSH1 4\nADD\n",
+  n3: "PUSH3\nPUSH4\nADD\n",
+  legacy: "PUSH3\nPUSH4\nADD\n",
+};
 
 const editor = /** @type {HTMLDialogElement} */ (byId("editor"));
 
@@ -81,7 +85,8 @@ async function ask(command) {
 /** @returns {void} */
 function offerExample() {
   const text = field("editor-text");
-  if (["", ...Object.values(EXAMPLES)].includes(text.value)) text.value = EXAMPLES[field("editor-vm").value] ?? "";
+  if (["", ...Object.values(EXAMPLES)].includes(text.value))
+    text.value = EXAMPLES[field("editor-vm").value] ?? "";
 }
 
 /** @returns {void} */
@@ -111,11 +116,22 @@ document.addEventListener("keydown", (event) => {
 
 for (const button of document.querySelectorAll("button")) {
   const command = KEYS[button.dataset.key ?? ""];
-  if (command) button.addEventListener("click", (event) => send(event.shiftKey ? { ...command, back: true } : command));
+  if (command)
+    button.addEventListener("click", (event) =>
+      send(event.shiftKey ? { ...command, back: true } : command),
+    );
 }
-byId("timeline").addEventListener("input", () => send({ do: "go", step: field("timeline").valueAsNumber }));
+byId("timeline").addEventListener("input", () =>
+  send({ do: "go", step: field("timeline").valueAsNumber }),
+);
 byId("step").addEventListener("change", () => {
-  send({ do: "go", step: Math.min(Math.max(0, Math.floor(field("step").valueAsNumber || 0)), Number.MAX_SAFE_INTEGER) });
+  send({
+    do: "go",
+    step: Math.min(
+      Math.max(0, Math.floor(field("step").valueAsNumber || 0)),
+      Number.MAX_SAFE_INTEGER,
+    ),
+  });
 });
 byId("break").addEventListener("submit", (event) => {
   event.preventDefault();
