@@ -74,15 +74,15 @@ fn quoted(path: &Path) -> String {
     format!("\"{}\"", path.display().to_string().replace('"', "\\\""))
 }
 
-/// Adds an assembly for each project, which may use those before it.
+/// An assembly for each project. All may use the `given` ones.
 pub(super) fn compile(
     projects: &[Project],
-    assemblies: &mut Vec<Input>,
+    given: &[Input],
     options: Options,
-) -> Result<()> {
+) -> Result<Vec<Input>> {
     let sources: Vec<_> =
         projects.iter().flat_map(|it| &it.sources).map(|path| path.canonicalize()).try_collect()?;
-    let Some(first) = sources.first() else { return Ok(()) };
+    let Some(first) = sources.first() else { return Ok(Vec::new()) };
     // Names in the PDB are relative to this folder, so that they are the same on every machine.
     let root = first
         .ancestors()
@@ -91,10 +91,14 @@ pub(super) fn compile(
         .unwrap_or(Path::new("/"));
     sources.iter().unique().try_for_each(|path| check_encoding(path))?;
     let sdk = Sdk::find()?;
-    for project in projects {
-        assemblies.push(sdk.compile(project, root, assemblies, options)?);
+    let mut built: Vec<Input> = Vec::new();
+    for (place, project) in projects.iter().enumerate() {
+        // Assemblies are told apart by name, so this is one that no user's would have.
+        let name = format!("pila-sources-{place}");
+        let usable = given.iter().chain(project.references.iter().map(|&it| &built[it]));
+        built.push(sdk.compile(project, &name, root, usable, options)?);
     }
-    Ok(())
+    Ok(built)
 }
 
 /// The compiler silently replaces what it cannot decode. That is no error, as it may be in comments.
@@ -134,15 +138,16 @@ impl Sdk {
         found().with_context(|| format!("`dotnet` has no SDK that will do: {ADVICE}"))
     }
 
-    fn compile(
+    fn compile<'a>(
         &self,
         project: &Project,
+        name: &str,
         root: &Path,
-        assemblies: &[Input],
+        assemblies: impl Iterator<Item = &'a Input>,
         options: Options,
     ) -> Result<Input> {
         let scratch = tempfile::tempdir()?;
-        let output = scratch.path().join(format!("Contract{}.dll", assemblies.len()));
+        let output = scratch.path().join(format!("{name}.dll"));
         let usings = scratch.path().join("Usings.cs");
         fs::write(
             &usings,
@@ -158,7 +163,6 @@ impl Sdk {
         command.arg(format!("-pathmap:{}", quoted(format!("{mapped}=.").as_ref())));
         command.arg(format!("-out:{}", quoted(&output)));
         let given = assemblies
-            .iter()
             .filter(|it| !it.name.ends_with("Neo.SmartContract.Framework.dll"))
             .map(|it| &it.bytes[..]);
         let mut references =

@@ -80,7 +80,7 @@ pub(super) fn compile(sources: &[PathBuf], compiled: &[Input]) -> Result<Vec<Inp
         })
     };
     fs::create_dir(&classes)?;
-    tool::run(&mut command, ADVICE, with_real_names)?;
+    tool::run(&mut command, ADVICE, |errors| with_advice(with_real_names(errors)))?;
     let files = WalkDir::new(&classes)
         .sort_by_file_name()
         .into_iter()
@@ -102,4 +102,14 @@ pub(super) fn compile(sources: &[PathBuf], compiled: &[Input]) -> Result<Vec<Inp
             })
         })
         .collect()
+}
+
+/// An old `javac` complains only of a flag, which the user never gave.
+fn with_advice(errors: String) -> String {
+    let telltales = ["release version 17 not supported", "invalid flag: --release"];
+    if telltales.iter().any(|it| errors.contains(it)) {
+        format!("{errors}note: this `javac` is too old: {ADVICE}")
+    } else {
+        errors
+    }
 }

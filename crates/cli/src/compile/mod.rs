@@ -70,7 +70,7 @@ fn compile(paths: &[PathBuf], options: Options) -> Result<Compiled> {
     let with = |endings: &[&str]| {
         paths
             .iter()
-            .unique()
+            .unique_by(|path| path.canonicalize().unwrap_or_else(|_| path.into()))
             .filter(|path| endings.contains(&extension(path).as_str()))
             .cloned()
             .collect_vec()
@@ -81,12 +81,13 @@ fn compile(paths: &[PathBuf], options: Options) -> Result<Compiled> {
         (read(with(&["dll"]))?, read(java::with_nested_classes(with(&["class", "jar"]))?)?);
     let mut projects = project::read_all(&with(&["csproj"]))?;
     if let loose @ [_, ..] = &with(&["cs"])[..] {
-        projects.push(Project { sources: loose.into(), ..Default::default() });
+        let references = (0..projects.len()).collect();
+        projects.push(Project { sources: loose.into(), references, ..Default::default() });
     }
     let sources = Sources(
         paths.iter().chain(projects.iter().flat_map(|it| &it.sources)).unique().cloned().collect(),
     );
-    csharp::compile(&projects, &mut assemblies, options)?;
+    assemblies.extend(csharp::compile(&projects, &assemblies, options)?);
     if let files @ [_, ..] = &with(&["java"])[..] {
         classes.extend(java::compile(files, &classes)?);
     }

@@ -35,7 +35,7 @@ const HEEDED: [&str; 9] = [
 ];
 
 pub(super) struct Item {
-    pub kind: String,
+    kind: String,
     attributes: HashMap<String, String>,
 }
 
@@ -63,7 +63,7 @@ pub(super) struct Evaluation {
     /// By their names in lower case.
     properties: HashMap<String, String>,
     declared: Vec<Declared>,
-    pub items: Vec<Item>,
+    items: Vec<Item>,
     /// Projects of the old form have none, and list their files.
     pub has_sdk: bool,
     files: Vec<PathBuf>,
@@ -97,6 +97,10 @@ impl Evaluation {
 
     pub fn get(&self, property: &str) -> &str {
         self.properties.get(&property.to_lowercase()).map_or("", |it| it)
+    }
+
+    pub fn items(&self, kind: &str) -> impl Iterator<Item = &Item> {
+        self.items.iter().filter(move |item| item.kind == kind)
     }
 
     pub fn is(&self, property: &str, value: &str) -> bool {

@@ -1,7 +1,7 @@
 //! Reads a `.csproj` for its sources and the few settings that change their meaning.
 
 use std::{
-    collections::HashSet,
+    collections::{BTreeSet, HashMap, HashSet},
     path::{Path, PathBuf},
 };
 
@@ -18,6 +18,8 @@ const MAX_DEPTH: usize = 64;
 #[derive(Default)]
 pub(super) struct Project {
     pub sources: Vec<PathBuf>,
+    /// The earlier projects that it may use, by their places in the list.
+    pub references: BTreeSet<usize>,
     /// What follows `global using`.
     pub usings: Vec<String>,
     /// For `#if`.
@@ -31,50 +33,64 @@ fn is_name(text: &str) -> bool {
 
 /// These projects and those that they refer to, each after all that it needs.
 pub(super) fn read_all(paths: &[PathBuf]) -> Result<Vec<Project>> {
-    let (mut projects, mut seen) = (Vec::new(), Vec::new());
-    paths.iter().try_for_each(|path| visit(path, 0, &mut seen, &mut projects))?;
-    Ok(projects)
+    let mut reader = Reader::default();
+    paths.iter().try_for_each(|path| reader.visit(path, 0).map(drop))?;
+    Ok(reader.projects)
 }
 
-fn visit(
-    path: &Path,
-    depth: usize,
-    seen: &mut Vec<PathBuf>,
-    projects: &mut Vec<Project>,
-) -> Result<()> {
-    let name = || path.display().to_string();
-    ensure!(
-        depth < MAX_DEPTH,
-        "{}: projects refer to each other more than {MAX_DEPTH} deep",
-        name()
-    );
-    let identity = path.canonicalize()?;
-    if seen.contains(&identity) {
-        return Ok(());
-    }
-    seen.push(identity);
-    let (settings, folder) = (Evaluation::of(path)?, path.parent().unwrap_or(Path::new("")));
-    let items = |kind| settings.items.iter().filter(move |item| item.kind == kind);
-    for item in items("ProjectReference").filter(|item| !is_devpack(item)) {
-        for reference in item.paths("Include").with_context(name)? {
-            let other = folder.join(reference);
-            ensure!(other.is_file(), "{}: {}: No such file", name(), other.display());
-            visit(&other, depth + 1, seen, projects)?;
+#[derive(Default)]
+struct Reader {
+    projects: Vec<Project>,
+    /// A project has no place while those that it refers to are being read.
+    places: HashMap<PathBuf, Option<usize>>,
+}
+
+impl Reader {
+    /// Gives the project's place.
+    fn visit(&mut self, path: &Path, depth: usize) -> Result<usize> {
+        let name = || path.display().to_string();
+        ensure!(
+            depth < MAX_DEPTH,
+            "{}: projects refer to each other more than {MAX_DEPTH} deep",
+            name()
+        );
+        let identity = path.canonicalize()?;
+        if let Some(place) = self.places.get(&identity) {
+            return place.with_context(|| format!("{}: its references lead back to it", name()));
         }
+        self.places.insert(identity.clone(), None);
+        let (settings, folder) = (Evaluation::of(path)?, path.parent().unwrap_or(Path::new("")));
+        let mut references = BTreeSet::new();
+        for item in settings.items("ProjectReference").filter(|item| !is_devpack(item)) {
+            for reference in item.paths("Include").with_context(name)? {
+                let other = folder.join(reference);
+                ensure!(other.is_file(), "{}: {}: No such file", name(), other.display());
+                let place = self.visit(&other, depth + 1)?;
+                references.extend(self.projects[place].references.iter().chain([&place]));
+            }
+        }
+        let place = self.projects.len();
+        self.projects.push(describe(&settings, folder, references).with_context(name)?);
+        self.places.insert(identity, Some(place));
+        Ok(place)
     }
+}
+
+fn describe(settings: &Evaluation, folder: &Path, references: BTreeSet<usize>) -> Result<Project> {
     let has_implicit_usings = ["true", "enable"].iter().any(|it| settings.is("ImplicitUsings", it));
     let symbols = settings.get("DefineConstants").split([';', ',']).map(str::trim);
-    projects.push(Project {
-        sources: sources(&settings, folder).with_context(name)?,
+    Ok(Project {
+        sources: sources(settings, folder)?,
+        references,
         // The SDK's other implicit namespaces are of no use to a contract, and one has a second `List`.
-        usings: items("Using")
+        usings: settings
+            .items("Using")
             .filter_map(using)
             .chain(has_implicit_usings.then(|| "System".into()))
             .collect(),
         symbols: symbols.filter(|it| is_name(it)).map(Into::into).collect(),
         checks_overflow: settings.is("CheckForOverflowUnderflow", "true"),
-    });
-    Ok(())
+    })
 }
 
 /// Neo's framework, for which pila has its own, or the tools that come with it.
@@ -105,7 +121,7 @@ fn sources(settings: &Evaluation, folder: &Path) -> Result<Vec<PathBuf>> {
             .iter()
             .any(|it| settings.is(it, "false"));
     let mut sources = if has_default_items { default_sources(folder)? } else { Vec::new() };
-    for item in settings.items.iter().filter(|item| item.kind == "Compile") {
+    for item in settings.items("Compile") {
         let matching = |attribute: &str| -> Result<Vec<PathBuf>> {
             let lists = item.paths(attribute)?.into_iter().map(|it| expand(folder, &it));
             Ok(lists.collect::<Result<Vec<_>>>()?.concat())

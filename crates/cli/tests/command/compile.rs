@@ -151,14 +151,24 @@ fn a_missing_sdk_is_named() {
 
 #[test]
 #[cfg(unix)]
-fn an_sdk_that_is_too_old_is_passed_over() {
-    let desk = desk_with("examples", &["Add.cs"])
-        .with("stub", "#!/bin/sh\necho \"8.0.100 [$PWD/sdk]\"")
-        .with("packs/Microsoft.NETCore.App.Ref/8.0.0/ref/net8.0/System.Runtime.dll", "");
-    // A file that this process wrote may still be open in another test's child, and so not run.
-    let copied = Command::new("install").args(["stub", "dotnet"]).current_dir(&desk.0).status();
-    assert!(copied.unwrap().success());
-    assert_has(&refusal_without_tools(&desk, "Add.cs"), &["no SDK that will do", "version 10"]);
+fn an_sdk_that_is_too_old_is_named() {
+    for (source, tool, script, reasons) in [
+        ("Add.cs", "dotnet", r#"echo "8.0.100 [$PWD/sdk]""#, ["no SDK that will do", "version 10"]),
+        (
+            "Add.java",
+            "javac",
+            "echo 'error: release version 17 not supported' >&2; exit 2",
+            ["too old", "install a JDK"],
+        ),
+    ] {
+        let desk = desk_with("examples", &[source])
+            .with("stub", format!("#!/bin/sh\n{script}"))
+            .with("packs/Microsoft.NETCore.App.Ref/8.0.0/ref/net8.0/System.Runtime.dll", "");
+        // A file that this process wrote may still be open in another test's child, and so not run.
+        let copied = Command::new("install").args(["stub", tool]).current_dir(&desk.0).status();
+        assert!(copied.unwrap().success());
+        assert_has(&refusal_without_tools(&desk, source), &reasons);
+    }
 }
 
 #[test]
@@ -176,6 +186,7 @@ fn a_project_that_cannot_be_read_says_why() {
         (item(r#"<Compile Include="gone.cs"/>"#), "gone.cs: No such file"),
         (item(r#"<Compile Include="@(Generated)"/>"#), "runs no MSBuild"),
         (item(r#"<ProjectReference Include="b.csproj"/>"#), "b.csproj: No such file"),
+        (item(r#"<ProjectReference Include="a.csproj"/>"#), "lead back to it"),
         (item(r#"<Compile Include="b.cs" Condition="'$(OS)' == 'Unix'"/>"#), "cannot judge"),
     ] {
         let message = Desk::new().with("a.csproj", text).refusal(&["compile", "a.csproj"]);
@@ -242,6 +253,46 @@ fn each_project_has_its_own_settings_and_no_target_runs() {
     assert_has(&desk.prints(&["call", "App", "wraps", "2147483647"]), &["-2147483648"]);
     assert_has(&desk.pila(&["call", "App", "throws", "2147483647"]).out, &["FAULT"]);
     assert!(!desk.0.path().join("app/ran").exists());
+}
+
+#[test]
+#[ignore = "needs the .NET SDK"]
+fn a_project_sees_the_given_assemblies_and_only_the_projects_that_it_refers_to() {
+    let project =
+        |items: &str| format!(r#"<Project Sdk="Sdk"><ItemGroup>{items}</ItemGroup></Project>"#);
+    let referring =
+        |name: &str| project(&format!(r#"<ProjectReference Include="../{name}/p.csproj"/>"#));
+    let contract = |name: &str| {
+        format!(
+            "public class {name} : Neo.SmartContract.Framework.SmartContract {{
+                public static int Get(int a) => Adder.Add(a.Scaled(), 1); }}"
+        )
+    };
+    let scaling = |factor: u8| {
+        format!(
+            "public static class By {{ public static int Scaled(this int a) => a * {factor}; }}"
+        )
+    };
+    let desk = built(&["Add.dll"])
+        .with("alone/p.csproj", project(""))
+        .with("alone/Alone.cs", contract("Alone") + &scaling(2))
+        .with("top/p.csproj", referring("middle"))
+        .with("top/Top.cs", contract("Top"))
+        .with("middle/p.csproj", referring("bottom"))
+        .with("middle/Empty.cs", "")
+        .with("bottom/p.csproj", project(""))
+        .with("bottom/By.cs", scaling(3));
+    desk.prints(&["compile", "alone/p.csproj", "top/p.csproj", "Add.dll"]);
+    for (file, result) in [("Alone.nef", "Result    21\n"), ("Top.nef", "Result    31\n")] {
+        assert_has(&desk.prints(&["run", file, "--call", "get", "10"]), &[result]);
+    }
+}
+
+#[test]
+#[ignore = "needs a JDK"]
+fn an_input_named_in_two_ways_is_compiled_once() {
+    let desk = desk_with("examples", &["Add.java"]);
+    assert_eq!(desk.prints(&["compile", "Add.java", "./Add.java"]).lines().count(), 1);
 }
 
 #[test]
