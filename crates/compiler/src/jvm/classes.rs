@@ -10,7 +10,7 @@ use cafebabe::{
     attributes::{AttributeData, CodeData},
 };
 
-use super::annotations::Annotated;
+use super::{annotations::Annotated, screen};
 use crate::{
     error::{Error, Result, fail},
     front::{NO_FLOATS, NO_THREADS},
@@ -183,6 +183,7 @@ impl<'a> Classes<'a> {
     pub fn parse(library: &'a [(String, Vec<u8>)], users: &'a [(String, Vec<u8>)]) -> Result<Self> {
         let mut classes = BTreeMap::new();
         for (index, (name, bytes)) in library.iter().chain(users).enumerate() {
+            screen::check(bytes).map_err(|error| error.about(name))?;
             let file =
                 cafebabe::parse_class(bytes).map_err(|error| Error::damaged(error).about(name))?;
             let descriptors = file.methods.iter().map(|method| plain(&method.descriptor)).collect();

@@ -10,6 +10,7 @@ mod handlers;
 mod instructions;
 mod method;
 mod program;
+mod screen;
 
 use classes::Classes;
 use pila_neo_format::Dialect;

@@ -2,6 +2,7 @@
 
 mod behaviour;
 mod chain;
+mod classes;
 mod damaged;
 mod fixtures;
 mod generated;
