@@ -189,6 +189,9 @@ impl<'a> MethodTranslator<'_, 'a, '_> {
                     if method.is_constructor() && method.class.name != class {
                         return Err(unavailable(&format!("{class}{descriptor}")));
                     }
+                    if method.is(MethodAccessFlags::STATIC) {
+                        self.use_class(&method.class.name)?;
+                    }
                     self.program.call(&mut self.code, method, &args)?
                 } else {
                     let class = if class.starts_with('[') { OBJECT.into() } else { class };

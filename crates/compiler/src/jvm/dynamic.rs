@@ -196,6 +196,9 @@ impl Translator<'_, '_> {
             .map(|index| code.peek(params[0], index))
             .chain(params[1..].iter().copied())
             .collect();
+        if matches!(kind, ReferenceKind::InvokeStatic | ReferenceKind::NewInvokeSpecial) {
+            self.initialize(&mut code, &body.class)?;
+        }
         let is_new = kind == ReferenceKind::NewInvokeSpecial && !self.classes.is_item(&body.class);
         let object = is_new.then(|| self.allocate(&mut code, &body.class)).transpose()?;
         args.splice(..0, object);

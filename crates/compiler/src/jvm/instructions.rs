@@ -198,10 +198,12 @@ impl MethodTranslator<'_, '_, '_> {
                 self.new_array(&descriptor_of(ty), dimensions.into())
             }
             New(ref class) if self.program.classes.is_item(&plain(class)) => {
+                self.use_class(&plain(class))?;
                 self.stack.push(Entry::Unmade(offset));
                 Ok(())
             }
             New(ref class) => {
+                self.use_class(&plain(class))?;
                 let object = self.program.allocate(&mut self.code, &plain(class))?;
                 self.push(object, &format!("L{};", plain(class)))
             }
@@ -415,6 +417,7 @@ impl MethodTranslator<'_, '_, '_> {
         let (classes, descriptor) = (self.program.classes, plain(&member.name_and_type.descriptor));
         let (class, field) =
             classes.field(&plain(&member.class_name), &member.name_and_type.name)?;
+        self.use_class(&class.name)?;
         if let Some(event) = event(classes, field)? {
             if is_store {
                 return self.pop_entry().map(drop);

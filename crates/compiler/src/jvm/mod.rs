@@ -11,6 +11,7 @@ mod instructions;
 mod method;
 mod program;
 mod screen;
+mod statics;
 
 use classes::Classes;
 use pila_neo_format::Dialect;

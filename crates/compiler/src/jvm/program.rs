@@ -2,14 +2,12 @@
 
 use std::collections::HashMap;
 
-use cafebabe::{
-    FieldInfo, MethodAccessFlags, attributes::AttributeData, constant_pool::LiteralConstant,
-};
+use cafebabe::{FieldInfo, MethodAccessFlags, constant_pool::LiteralConstant};
 use pila_neo_format::{Dialect, ItemType};
 
 use super::{
-    classes::{Class, Classes, Method, OBJECT, plain, split_descriptor},
-    contract::{abi_type, describe},
+    classes::{Class, Classes, Method, OBJECT, split_descriptor},
+    contract::describe,
     dynamic::Lambda,
     method,
 };
@@ -22,7 +20,7 @@ use crate::{
         dispatch::{self, Dispatch, Tag},
         worklist::Worklist,
     },
-    ir::{Builder, Const, Exit, FunctionId, Static, StaticId, Value},
+    ir::{Builder, Const, Exit, FunctionId, StaticId, Value},
 };
 
 /// A call as bytecode has it: the receiver's declared class, and the method's name and descriptor.
@@ -42,6 +40,8 @@ pub(super) enum Task<'a> {
     Test(String),
     /// The one method of a lambda's class.
     Lambda(String),
+    /// Runs a class's initialiser, unless it has started.
+    Initialize(Method<'a>),
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -57,13 +57,14 @@ pub(super) enum Discovery {
 
 pub(super) struct Translator<'a, 'd> {
     pub classes: &'a Classes<'a>,
+    pub contract: &'a Class<'a>,
     pub description: Description,
     pub work: Worklist<Task<'a>>,
     pub discoveries: &'d mut Discoveries<Discovery>,
     /// By the names that we give their classes.
     pub lambdas: HashMap<String, Lambda>,
-    statics: HashMap<(&'a str, &'a str), StaticId>,
-    groups: HashMap<&'a str, usize>,
+    pub statics: HashMap<(&'a str, &'a str), StaticId>,
+    pub groups: HashMap<&'a str, usize>,
     /// The classes that have objects, each with its supertypes.
     instantiated: Vec<(String, Vec<String>)>,
     /// What depends on all of those, and so is written last.
@@ -82,6 +83,7 @@ pub(super) fn contract<'a>(
         let (description, work) = (description.clone(), Worklist::new(dialect));
         let mut this = Translator {
             classes,
+            contract: class,
             description,
             work,
             discoveries,
@@ -91,7 +93,7 @@ pub(super) fn contract<'a>(
             instantiated,
             put_off,
         };
-        this.run(class, &exports).map_err(|error| this.work.locate(error))?;
+        this.run(&exports).map_err(|error| this.work.locate(error))?;
         Ok(Contract { program: this.work.program, description: this.description })
     })?;
     if dialect == Dialect::Legacy {
@@ -122,8 +124,8 @@ pub(super) fn item_type(descriptor: &str) -> ItemType {
 }
 
 impl<'a> Translator<'a, '_> {
-    fn run(&mut self, class: &'a Class<'a>, exports: &[Method<'a>]) -> Result<()> {
-        self.group(class)?;
+    fn run(&mut self, exports: &[Method<'a>]) -> Result<()> {
+        self.group(self.contract)?;
         for &method in exports {
             let entry = self.require(Task::Entry(method))?;
             self.work.program.entries.push(entry);
@@ -139,6 +141,7 @@ impl<'a> Translator<'a, '_> {
                     }
                     Task::Entry(method) | Task::Method(method) => self.write_forwarder(method)?,
                     Task::Lambda(class) => self.write_lambda(&class)?,
+                    Task::Initialize(method) => self.write_initialization(method)?,
                     Task::Virtual(_) | Task::Test(_) => {
                         self.put_off.push((id, task));
                         continue;
@@ -158,7 +161,7 @@ impl<'a> Translator<'a, '_> {
 
     pub fn require(&mut self, task: Task<'a>) -> Result<FunctionId> {
         self.work.require(task.clone(), || match task {
-            Task::Entry(method) | Task::Method(method) => method.show(),
+            Task::Entry(method) | Task::Method(method) | Task::Initialize(method) => method.show(),
             Task::Virtual(Selector { class, name, .. }) => {
                 format!("{}.{name}", class.replace('/', "."))
             }
@@ -283,44 +286,5 @@ impl<'a> Translator<'a, '_> {
         let discoveries = &mut self.discoveries;
         discoveries.has(Discovery::TestsExceptions)
             || (discoveries.has(Discovery::RichExceptions) && discoveries.has(Discovery::Catches))
-    }
-
-    fn group(&mut self, class: &'a Class<'a>) -> Result<usize> {
-        if !self.groups.contains_key(&class.name[..]) {
-            let initializer = class
-                .method("<clinit>", "()V")
-                .map(|it| self.require(Task::Method(it)))
-                .transpose()?;
-            self.groups.insert(&class.name, self.work.program.initializers.len());
-            self.work.program.initializers.push(Vec::from_iter(initializer));
-        }
-        Ok(self.groups[&class.name[..]])
-    }
-
-    pub fn static_of(
-        &mut self,
-        class: &'a Class<'a>,
-        field: &'a FieldInfo<'a>,
-    ) -> Result<StaticId> {
-        if let Some(&id) = self.statics.get(&(&class.name[..], &field.name[..])) {
-            return Ok(id);
-        }
-        let descriptor = plain(&field.descriptor);
-        let given = field.attributes.iter().find_map(|it| {
-            if let AttributeData::ConstantValue(value) = &it.data { Some(value) } else { None }
-        });
-        let default = match given.map(constant).transpose()? {
-            Some(number) if descriptor == "Z" => (number.as_truth() == Some(true)).into(),
-            other => other.unwrap_or(Const::default_of(item_type(&descriptor))),
-        };
-        let (label, group) = (
-            Some((field.name.to_string(), abi_type(self.classes, &descriptor)?)),
-            self.group(class)?,
-        );
-        self.work.program.statics.push(Static { label, default, group });
-        Ok(*self
-            .statics
-            .entry((&class.name, &field.name))
-            .or_insert(StaticId(self.work.program.statics.len() - 1)))
     }
 }

@@ -173,6 +173,26 @@ fn java_catches_by_class_but_no_assertion() {
     }
 }
 
+/// Each initialiser adds a digit to the result.
+#[test]
+fn java_initialises_a_class_at_its_first_use_and_after_its_superclass() {
+    for target in [Dialect::N3, Dialect::Legacy] {
+        let subject = Subject::new("Initializers.jar", target);
+        subject.gives("makes", args![false], 129);
+        subject.gives("makes", args![true], 129_345_757);
+        subject.gives("reads", &[], 12_344);
+        subject.gives("calls", &[], 12_366);
+        subject.gives("refers", &[], 12_936);
+    }
+}
+
+#[test]
+fn no_java_handler_outlives_a_failed_initialiser() {
+    for fault in Subject::new("Initializers.jar", Dialect::N3).faults("guarded", &[]) {
+        assert!(fault.reason.contains("Initializers.Guard failed to initialise"), "{fault:?}");
+    }
+}
+
 #[test]
 fn a_legacy_contract_without_main_is_called_by_name() {
     let subject = Subject::new("Counter.dll", Dialect::Legacy);

@@ -1,0 +1,147 @@
+//! Static fields, and when a class's initialiser runs.
+
+use cafebabe::{
+    ClassAccessFlags, FieldInfo, MethodAccessFlags, attributes::AttributeData, bytecode::Opcode,
+};
+use pila_neo_format::Dialect;
+
+use super::{
+    classes::{Class, Method, plain},
+    contract::abi_type,
+    method::MethodTranslator,
+    program::{Task, Translator, constant, item_type},
+};
+use crate::{
+    error::Result,
+    ir::{Builder, Const, Exit, FunctionId, Op, Static, StaticId},
+};
+
+fn initializer<'a>(class: &'a Class<'a>) -> Option<Method<'a>> {
+    class.method("<clinit>", "()V")
+}
+
+/// Whether an initialiser only fills in its own class, so that it may as well run early, or never.
+fn keeps_to_itself(initializer: Method<'_>) -> bool {
+    use Opcode::*;
+    let class = initializer.class;
+    let is_enum = class.is(ClassAccessFlags::ENUM);
+    let is_private = |opcode: &Opcode<'_>| match opcode {
+        Getstatic(field) | Putstatic(field) => {
+            plain(&field.class_name) == class.name
+                && class.file.fields.iter().any(|it| it.name == field.name_and_type.name)
+        }
+        Invokespecial(_) => is_enum,
+        Invokestatic(method) => is_enum && method.name_and_type.name == "$values",
+        Invokevirtual(method) => method.name_and_type.name == "desiredAssertionStatus",
+        Invokeinterface(..) | Invokedynamic(_) | Athrow => false,
+        _ => true,
+    };
+    let bytecode = initializer.code().and_then(|it| it.bytecode.as_ref());
+    // The classes that `javac` makes up hold the tables of switches on enums.
+    class.is(ClassAccessFlags::SYNTHETIC)
+        || bytecode.is_none_or(|it| it.opcodes.iter().all(|it| is_private(&it.1)))
+}
+
+impl<'a> Translator<'a, '_> {
+    /// Whether it is initialised exactly when first used, as on the JVM. The others are set up as a
+    /// call starts, which costs less. The contract's own class is used by every call.
+    fn is_late(&self, class: &'a Class<'a>) -> bool {
+        class.is_users
+            && class.name != self.contract.name
+            && initializer(class).is_some_and(|it| !keeps_to_itself(it))
+    }
+
+    /// The index of what sets up `class`'s statics as a call starts.
+    pub fn group(&mut self, class: &'a Class<'a>) -> Result<usize> {
+        if !self.groups.contains_key(&class.name[..]) {
+            let mut steps = Vec::new();
+            if class.name == self.contract.name {
+                steps.extend(self.late_initializer(&class.name)?);
+            }
+            if let Some(method) = initializer(class).filter(|_| !self.is_late(class)) {
+                steps.push(self.require(Task::Method(method))?);
+            }
+            self.groups.insert(&class.name, self.work.program.initializers.len());
+            self.work.program.initializers.push(steps);
+        }
+        Ok(self.groups[&class.name[..]])
+    }
+
+    pub fn static_of(
+        &mut self,
+        class: &'a Class<'a>,
+        field: &'a FieldInfo<'a>,
+    ) -> Result<StaticId> {
+        if let Some(&id) = self.statics.get(&(&class.name[..], &field.name[..])) {
+            return Ok(id);
+        }
+        let descriptor = plain(&field.descriptor);
+        let given = field.attributes.iter().find_map(|it| {
+            if let AttributeData::ConstantValue(value) = &it.data { Some(value) } else { None }
+        });
+        let default = match given.map(constant).transpose()? {
+            Some(number) if descriptor == "Z" => (number.as_truth() == Some(true)).into(),
+            other => other.unwrap_or(Const::default_of(item_type(&descriptor))),
+        };
+        let label = Some((field.name.to_string(), abi_type(self.classes, &descriptor)?));
+        let group = self.group(class)?;
+        let id = self.add_static(Static { label, default, group });
+        self.statics.insert((&class.name, &field.name), id);
+        Ok(id)
+    }
+
+    fn add_static(&mut self, new: Static) -> StaticId {
+        self.work.program.statics.push(new);
+        StaticId(self.work.program.statics.len() - 1)
+    }
+
+    /// What initialises the nearest late one of `class` and its superclasses.
+    fn late_initializer(&mut self, class: &str) -> Result<Option<FunctionId>> {
+        // A superclass that is missing is refused only where a member of it is needed.
+        let ancestors = self.classes.ancestors(class).unwrap_or_default();
+        let method = ancestors.into_iter().find(|it| self.is_late(it)).and_then(initializer);
+        method.map(|it| self.require(Task::Initialize(it))).transpose()
+    }
+
+    /// Runs the late initialisers of `class` and its superclasses, unless they have started.
+    pub fn initialize(&mut self, code: &mut Builder, class: &str) -> Result<()> {
+        self.late_initializer(class)?.into_iter().for_each(|it| code.effect(Op::Call(it), &[]));
+        Ok(())
+    }
+
+    pub fn write_initialization(&mut self, initializer: Method<'a>) -> Result<Builder> {
+        let class = initializer.class;
+        let group = self.group(class)?;
+        let has_started = self.add_static(Static { label: None, default: Const::Null, group });
+        let mut code = self.work.builder(0, false);
+        let (flag, yes) = (code.value(Op::LoadStatic(has_started), &[]), code.constant(true));
+        code.when(flag, true, |code| code.exit(Exit::Return(None)));
+        code.effect(Op::StoreStatic(has_started), &[yes]);
+        // A handler must not go on with a class that is half set up.
+        code.handler = (code.dialect == Dialect::N3).then(|| code.new_block());
+        if let Some(base) = &class.file.super_class {
+            self.initialize(&mut code, &plain(base))?;
+        }
+        code.effect(Op::Call(self.require(Task::Method(initializer))?), &[]);
+        code.exit(Exit::Return(None));
+        if let Some(handler) = code.handler.take() {
+            code.add_param(handler);
+            code.block = handler;
+            let message = code.constant(&format!("{} failed to initialise", class.show())[..]);
+            code.exit(Exit::Abort(Some(message)));
+        }
+        Ok(code)
+    }
+}
+
+impl MethodTranslator<'_, '_, '_> {
+    /// For each instruction that the JVM initialises a class for.
+    pub fn use_class(&mut self, class: &str) -> Result<()> {
+        // Other methods can run on an object that came from a caller or from storage.
+        let has_started = self.method.is(MethodAccessFlags::STATIC) || self.method.is_constructor();
+        if has_started && self.method.class.name == class {
+            return Ok(());
+        }
+        self.program.initialize(&mut self.code, class)
+    }
+}
