@@ -44,6 +44,17 @@ struct Compiled {
     sources: Sources,
 }
 
+fn check_input(path: &Path) -> Result<()> {
+    let name = path.display();
+    ensure!(!path.is_dir(), "{name} is a folder: name the .csproj or the source files in it");
+    ensure!(
+        is_compilable(path),
+        "{name}: an input's name ends in .cs, .csproj, .dll, .java, .class or .jar"
+    );
+    ensure!(path.is_file(), "{name}: No such file");
+    Ok(())
+}
+
 fn read_input(path: &Path) -> Result<Input> {
     let symbols =
         Some(path.with_extension("pdb")).filter(|it| extension(path) == "dll" && it.is_file());
@@ -55,18 +66,7 @@ fn read_input(path: &Path) -> Result<Input> {
 }
 
 fn compile(paths: &[PathBuf], options: Options) -> Result<Compiled> {
-    if let Some(path) = paths.iter().find(|path| path.is_dir()) {
-        bail!("{} is a folder: name the .csproj or the source files in it", path.display());
-    }
-    if let Some(path) = paths.iter().find(|path| !is_compilable(path)) {
-        bail!(
-            "{}: an input's name ends in .cs, .csproj, .dll, .java, .class or .jar",
-            path.display()
-        );
-    }
-    if let Some(path) = paths.iter().find(|path| !path.is_file()) {
-        bail!("{}: No such file", path.display());
-    }
+    paths.iter().try_for_each(|path| check_input(path))?;
     let with = |endings: &[&str]| {
         paths
             .iter()
@@ -99,16 +99,18 @@ fn compile(paths: &[PathBuf], options: Options) -> Result<Compiled> {
             error
         })?;
     output.warnings.iter().for_each(|warning| remark("warning", warning));
-    for contract in &output.contracts {
-        if let Some(size) = deployed_size(contract).filter(|&size| size > MAX_DEPLOYED_SIZE) {
-            let (name, size, most) = (&contract.name, grouped(size), grouped(MAX_DEPLOYED_SIZE));
-            let warning = format!(
-                "{name}: its NEF file and manifest have {size} bytes, and one transaction can deploy {most}"
-            );
-            remark("warning", &warning);
-        }
-    }
+    output.contracts.iter().for_each(warn_if_too_large);
     Ok(Compiled { contracts: output.contracts, sources })
+}
+
+fn warn_if_too_large(contract: &Contract) {
+    if let Some(size) = deployed_size(contract).filter(|&size| size > MAX_DEPLOYED_SIZE) {
+        let (name, size, most) = (&contract.name, grouped(size), grouped(MAX_DEPLOYED_SIZE));
+        let warning = format!(
+            "{name}: its NEF file and manifest have {size} bytes, and one transaction can deploy {most}"
+        );
+        remark("warning", &warning);
+    }
 }
 
 /// The contract of this name; or the one in the file, or else the one that is named like the file.

@@ -44,6 +44,10 @@ impl Item {
         self.attributes.get(attribute).map_or("", |it| it)
     }
 
+    pub fn is(&self, attribute: &str, value: &str) -> bool {
+        self.get(attribute).eq_ignore_ascii_case(value)
+    }
+
     /// The parts of a list of paths.
     pub fn paths(&self, attribute: &str) -> Result<Vec<String>> {
         paths(self.get(attribute))
@@ -245,7 +249,10 @@ fn elements<'a, 'text>(node: Node<'a, 'text>) -> impl DoubleEndedIterator<Item =
 }
 
 fn declare(node: Node<'_, '_>, file: &Path) -> Declared {
-    let attributes = node.attributes().map(|it| (it.name().into(), it.value().into())).collect();
+    // What is said of an item can be written as attributes or as elements.
+    let inner = elements(node).map(|it| (name(it), it.text().unwrap_or_default().trim()));
+    let written = node.attributes().map(|it| (it.name(), it.value())).chain(inner);
+    let attributes = written.map(|(name, value)| (name.into(), value.into())).collect();
     let conditions = node.ancestors().take(2).filter_map(|it| it.attribute("Condition"));
     Declared {
         item: Item { kind: name(node).into(), attributes },

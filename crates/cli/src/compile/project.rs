@@ -61,7 +61,7 @@ impl Reader {
         self.places.insert(identity.clone(), None);
         let (settings, folder) = (Evaluation::of(path)?, path.parent().unwrap_or(Path::new("")));
         let mut references = BTreeSet::new();
-        for item in settings.items("ProjectReference").filter(|item| !is_devpack(item)) {
+        for item in settings.items("ProjectReference").filter(|item| is_library(item)) {
             for reference in item.paths("Include").with_context(name)? {
                 let other = folder.join(reference);
                 ensure!(other.is_file(), "{}: {}: No such file", name(), other.display());
@@ -93,6 +93,11 @@ fn describe(settings: &Evaluation, folder: &Path, references: BTreeSet<usize>) -
     })
 }
 
+/// An analyser or a tool is referred to only so that it is built first.
+fn is_library(reference: &Item) -> bool {
+    !reference.is("ReferenceOutputAssembly", "false") && !is_devpack(reference)
+}
+
 /// Neo's framework, for which pila has its own, or the tools that come with it.
 fn is_devpack(reference: &Item) -> bool {
     let file = reference.get("Include").rsplit(['/', '\\']).next().unwrap_or_default();
@@ -110,7 +115,7 @@ fn using(item: &Item) -> Option<String> {
     let name = Some(item.get("Include")).filter(|it| is_name(it))?;
     Some(match item.get("Alias") {
         alias if is_name(alias) => format!("{alias} = {name}"),
-        _ if item.get("Static").eq_ignore_ascii_case("true") => format!("static {name}"),
+        _ if item.is("Static", "true") => format!("static {name}"),
         _ => name.into(),
     })
 }

@@ -195,6 +195,16 @@ fn a_project_that_cannot_be_read_says_why() {
 }
 
 #[test]
+fn a_project_that_is_only_a_tool_is_not_read() {
+    let desk = Desk::new().with("a.csproj", r#"<Project><ItemGroup>
+        <ProjectReference Include="b.csproj" ReferenceOutputAssembly="false"/>
+        <ProjectReference Include="c.csproj"><ReferenceOutputAssembly>False</ReferenceOutputAssembly></ProjectReference>
+        <ProjectReference Include="d.csproj"/>
+        </ItemGroup></Project>"#);
+    assert_has(&desk.refusal(&["compile", "a.csproj"]), &["d.csproj: No such file"]);
+}
+
+#[test]
 fn a_group_is_judged_once_and_items_after_all_properties() {
     let desk = Desk::new().with("a.csproj", r#"<Project>
         <ItemGroup Condition="'$(First)' == 'set'"><Compile Include="$(Second).cs"/></ItemGroup>
