@@ -7,6 +7,7 @@ use super::{
     annotations::{self, Annotated},
     classes::{MAX_ANCESTORS, Method, OBJECT, plain, split_descriptor, unavailable},
     contract::native_contract,
+    handlers::Indexed,
     method::{Entry, MethodTranslator},
     program::{Selector, Task, Translator},
 };
@@ -71,6 +72,11 @@ impl<'a> Translator<'a, '_> {
             || (method.is_constructor() && self.classes.is_item(&method.class.name));
         if let (Some(literal), &[text]) = (self.literal_of(method), args) {
             return literal.convert(code, text).map(Some);
+        }
+        if let ("java/lang/String", "charAt", &[text, index]) =
+            (&*method.class.name, &*method.info.name, args)
+        {
+            self.check_index(code, Indexed::Text, text, index)?;
         }
         if let ("java/lang/String", "charAt") | ("io/neow3j/devpack/ByteString", "get") =
             (&*method.class.name, &*method.info.name)

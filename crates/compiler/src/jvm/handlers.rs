@@ -6,15 +6,66 @@ use super::{
     classes::{OBJECT, class_in, plain},
     contract::abi_type,
     method::MethodTranslator,
-    program::{Discovery, Task},
+    program::{Discovery, Task, Translator},
 };
 use crate::{
     error::{Result, fail},
     front::flow::Follower,
-    ir::{BlockId, Const, Exit, Op, Prim, Value},
+    ir::{BlockId, Builder, Const, Exit, Op, Prim, Value},
 };
 
 const THROWABLE: &str = "java/lang/Throwable";
+const EXCEPTION: &str = "java/lang/Exception";
+
+/// No handler sees these: one aborts, and `javac` throws the other only if an enum has changed.
+const UNCAUGHT: [&str; 2] = ["java/lang/AssertionError", "java/lang/IncompatibleClassChangeError"];
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Indexed {
+    Array,
+    Text,
+}
+
+impl Indexed {
+    /// What a bad index throws, and the method of the runtime that does so.
+    fn failure(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Array => ("java/lang/ArrayIndexOutOfBoundsException", "outOfRange"),
+            Self::Text => ("java/lang/StringIndexOutOfBoundsException", "outOfText"),
+        }
+    }
+}
+
+impl Translator<'_, '_> {
+    /// Notes what it means for handlers that there are objects of this class.
+    pub fn note_exception(&mut self, class: &str) -> Result<()> {
+        if self.classes.is_subtype(class, THROWABLE) {
+            if self.classes.get(class)?.is_users {
+                self.discoveries.add(Discovery::RichExceptions);
+            }
+            if !self.classes.is_subtype(class, EXCEPTION) && !UNCAUGHT.contains(&class) {
+                self.discoveries.add(Discovery::ThrowsErrors);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn check_index(
+        &mut self,
+        code: &mut Builder,
+        kind: Indexed,
+        item: Value,
+        index: Value,
+    ) -> Result<()> {
+        if self.discoveries.has(Discovery::CatchesBadIndex(kind)) {
+            let (zero, size) = (code.constant(0), code.value(Prim::Size, &[item]));
+            let is_within = code.value(Prim::Within, &[index, zero, size]);
+            let thrower = self.runtime(kind.failure().1)?;
+            code.when(is_within, false, |code| code.effect(Op::Call(thrower), &[]));
+        }
+        Ok(())
+    }
+}
 
 impl MethodTranslator<'_, '_, '_> {
     /// The block that tries each handler that covers this offset.
@@ -61,7 +112,10 @@ impl MethodTranslator<'_, '_, '_> {
                 .map(plain)
                 .inspect(|_| self.program.discoveries.add(Discovery::Catches));
             let is_taken = match class.as_deref() {
-                None | Some(THROWABLE | "java/lang/Exception") => self.code.constant(true),
+                None | Some(THROWABLE) => self.code.constant(true),
+                Some(EXCEPTION) if !self.program.discoveries.has(Discovery::ThrowsErrors) => {
+                    self.code.constant(true)
+                }
                 Some(class) => self.is_instance(exception, &format!("L{class};"))?,
             };
             self.goto_if(is_taken, entry.handler_pc.into())?;
@@ -96,8 +150,10 @@ impl MethodTranslator<'_, '_, '_> {
         let (classes, class) = (self.program.classes, class_in(descriptor).unwrap_or_default());
         if classes.is_subtype(class, THROWABLE) {
             self.program.discoveries.add(Discovery::TestsExceptions);
-            if classes.is_subtype("java/lang/ArrayIndexOutOfBoundsException", class) {
-                self.program.discoveries.add(Discovery::CatchesBadIndex);
+            for kind in [Indexed::Array, Indexed::Text] {
+                if classes.is_subtype(kind.failure().0, class) {
+                    self.program.discoveries.add(Discovery::CatchesBadIndex(kind));
+                }
             }
         }
         let kind = match abi_type(classes, descriptor)? {

@@ -10,8 +10,9 @@ use pila_neo_format::{Dialect, ItemType};
 use super::{
     classes::{plain, split_descriptor},
     contract::event,
+    handlers::Indexed,
     method::{Entry, MethodTranslator},
-    program::{Discovery, constant, item_type},
+    program::{constant, item_type},
 };
 use crate::{
     error::{Error, Result, fail},
@@ -311,14 +312,7 @@ impl MethodTranslator<'_, '_, '_> {
     fn pop_element(&mut self) -> Result<(Value, Value, String)> {
         let (index, entry) = (self.pop()?, self.pop_entry()?);
         let array = self.value_as(&entry, "")?;
-        if self.program.discoveries.has(Discovery::CatchesBadIndex) {
-            let (zero, size) = (self.code.constant(0), self.code.value(Prim::Size, &[array]));
-            let (is_within, thrower) = (
-                self.code.value(Prim::Within, &[index, zero, size]),
-                self.program.runtime("outOfRange")?,
-            );
-            self.code.when(is_within, false, |code| code.effect(Op::Call(thrower), &[]));
-        }
+        self.program.check_index(&mut self.code, Indexed::Array, array, index)?;
         Ok((array, index, entry.descriptor().strip_prefix('[').unwrap_or_default().into()))
     }
 

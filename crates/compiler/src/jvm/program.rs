@@ -9,6 +9,7 @@ use super::{
     classes::{Class, Classes, Method, OBJECT, split_descriptor},
     contract::describe,
     dynamic::Lambda,
+    handlers::Indexed,
     method,
 };
 use crate::{
@@ -52,7 +53,10 @@ pub(super) enum Discovery {
     Catches,
     /// An exception may hold more than its message.
     RichExceptions,
-    CatchesBadIndex,
+    /// Something is thrown that `catch (Exception e)` must let pass.
+    ThrowsErrors,
+    /// An index that is out of range must throw Java's exception, not the machine's.
+    CatchesBadIndex(Indexed),
 }
 
 pub(super) struct Translator<'a, 'd> {
@@ -269,11 +273,7 @@ impl<'a> Translator<'a, '_> {
 
     /// A new object with its fields at their defaults.
     pub fn allocate(&mut self, code: &mut Builder, class: &str) -> Result<Value> {
-        if self.classes.get(class)?.is_users
-            && self.classes.is_subtype(class, "java/lang/Throwable")
-        {
-            self.discoveries.add(Discovery::RichExceptions);
-        }
+        self.note_exception(class)?;
         let default = |field: &FieldInfo<'_>| {
             code.constant(Const::default_of(item_type(&field.descriptor.to_string())))
         };

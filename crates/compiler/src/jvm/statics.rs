@@ -20,6 +20,11 @@ fn initializer<'a>(class: &'a Class<'a>) -> Option<Method<'a>> {
     class.method("<clinit>", "()V")
 }
 
+fn opcodes<'a>(method: Method<'a>) -> impl Iterator<Item = &'a Opcode<'a>> {
+    let bytecode = method.code().and_then(|it| it.bytecode.as_ref());
+    bytecode.into_iter().flat_map(|it| &it.opcodes).map(|it| &it.1)
+}
+
 /// Whether an initialiser only fills in its own class, so that it may as well run early, or never.
 fn keeps_to_itself(initializer: Method<'_>) -> bool {
     use Opcode::*;
@@ -36,19 +41,26 @@ fn keeps_to_itself(initializer: Method<'_>) -> bool {
         Invokeinterface(..) | Invokedynamic(_) | Athrow => false,
         _ => true,
     };
-    let bytecode = initializer.code().and_then(|it| it.bytecode.as_ref());
-    // The classes that `javac` makes up hold the tables of switches on enums.
-    class.is(ClassAccessFlags::SYNTHETIC)
-        || bytecode.is_none_or(|it| it.opcodes.iter().all(|it| is_private(&it.1)))
+    opcodes(initializer).all(is_private)
 }
 
 impl<'a> Translator<'a, '_> {
     /// Whether it is initialised exactly when first used, as on the JVM. The others are set up as a
     /// call starts, which costs less. The contract's own class is used by every call.
     fn is_late(&self, class: &'a Class<'a>) -> bool {
-        class.is_users
-            && class.name != self.contract.name
-            && initializer(class).is_some_and(|it| !keeps_to_itself(it))
+        let reaches_out = |class: &'a Class<'a>| {
+            class.is_users
+                && class.name != self.contract.name
+                && initializer(class).is_some_and(|it| !keeps_to_itself(it))
+        };
+        if !class.is(ClassAccessFlags::SYNTHETIC) {
+            return reaches_out(class);
+        }
+        // `javac` makes these up for the tables of switches, which only read enums.
+        initializer(class).into_iter().flat_map(opcodes).any(|opcode| {
+            matches!(opcode, Opcode::Invokestatic(values)
+                if self.classes.get(&plain(&values.class_name)).is_ok_and(reaches_out))
+        })
     }
 
     /// The index of what sets up `class`'s statics as a call starts.

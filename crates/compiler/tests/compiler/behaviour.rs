@@ -173,6 +173,14 @@ fn java_catches_by_class_but_no_assertion() {
     }
 }
 
+#[test]
+fn java_tells_errors_bad_indexes_and_other_exceptions_apart() {
+    let subject = Subject::java();
+    for (index, result) in [(1, i64::from(b'b')), (2, -1), (-1, -1), (9, -3)] {
+        subject.gives("letter", args!["ab", index], result);
+    }
+}
+
 /// Each initialiser adds a digit to the result.
 #[test]
 fn java_initialises_a_class_at_its_first_use_and_after_its_superclass() {
@@ -183,6 +191,7 @@ fn java_initialises_a_class_at_its_first_use_and_after_its_superclass() {
         subject.gives("reads", &[], 12_344);
         subject.gives("calls", &[], 12_366);
         subject.gives("refers", &[], 12_936);
+        subject.gives("switches", &[], 1_298);
     }
 }
 

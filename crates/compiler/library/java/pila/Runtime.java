@@ -12,4 +12,8 @@ public final class Runtime {
     public static void outOfRange() {
         throw new ArrayIndexOutOfBoundsException("out of range");
     }
+
+    public static void outOfText() {
+        throw new StringIndexOutOfBoundsException("out of range");
+    }
 }
