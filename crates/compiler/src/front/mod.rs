@@ -1,5 +1,6 @@
 //! What the two front ends share.
 
+pub(crate) mod class_setup;
 pub(crate) mod contract;
 pub(crate) mod discoveries;
 pub(crate) mod dispatch;

@@ -3,7 +3,6 @@
 use cafebabe::{
     ClassAccessFlags, FieldInfo, MethodAccessFlags, attributes::AttributeData, bytecode::Opcode,
 };
-use pila_neo_format::Dialect;
 
 use super::{
     classes::{Class, Method, plain},
@@ -13,7 +12,8 @@ use super::{
 };
 use crate::{
     error::Result,
-    ir::{Builder, Const, Exit, FunctionId, Op, Static, StaticId},
+    front::class_setup,
+    ir::{Builder, Const, FunctionId, Op, Static, StaticId},
 };
 
 fn initializer<'a>(class: &'a Class<'a>) -> Option<Method<'a>> {
@@ -125,23 +125,10 @@ impl<'a> Translator<'a, '_> {
         let class = initializer.class;
         let group = self.group(class)?;
         let has_started = self.add_static(Static { label: None, default: Const::Null, group });
+        let base = class.file.super_class.as_ref().map(|it| self.late_initializer(&plain(it)));
+        let steps = [base.transpose()?.flatten(), Some(self.require(Task::Method(initializer))?)];
         let mut code = self.work.builder(0, false);
-        let (flag, yes) = (code.value(Op::LoadStatic(has_started), &[]), code.constant(true));
-        code.when(flag, true, |code| code.exit(Exit::Return(None)));
-        code.effect(Op::StoreStatic(has_started), &[yes]);
-        // A handler must not go on with a class that is half set up.
-        code.handler = (code.dialect == Dialect::N3).then(|| code.new_block());
-        if let Some(base) = &class.file.super_class {
-            self.initialize(&mut code, &plain(base))?;
-        }
-        code.effect(Op::Call(self.require(Task::Method(initializer))?), &[]);
-        code.exit(Exit::Return(None));
-        if let Some(handler) = code.handler.take() {
-            code.add_param(handler);
-            code.block = handler;
-            let message = code.constant(&format!("{} failed to initialise", class.show())[..]);
-            code.exit(Exit::Abort(Some(message)));
-        }
+        class_setup::write(&mut code, has_started, &class.show(), steps.into_iter().flatten());
         Ok(code)
     }
 }

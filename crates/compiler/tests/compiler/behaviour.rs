@@ -93,6 +93,26 @@ fn structs_are_copied_and_objects_are_dispatched_on() {
 }
 
 #[test]
+fn structs_are_equal_if_their_fields_are() {
+    let subject = Subject::csharp();
+    subject.gives("equal", args!["a", 1], Value::array([true, true, true, false, false]));
+    subject.gives("equal", args!["b", 1], Value::array([false; 5]));
+    subject.gives("equal", args!["a", 2], Value::array([false; 5]));
+    let legacy = Subject::new("Counter.dll", Dialect::Legacy);
+    legacy.gives("IsShared", args![0], 1);
+    legacy.gives("IsShared", args![3], 0);
+}
+
+#[test]
+fn a_static_constructor_runs_before_a_structs_method_and_no_handler_outlives_its_failure() {
+    let subject = Subject::csharp();
+    subject.gives("guarded", args![0], 41);
+    for fault in subject.faults("guarded", args![1]) {
+        assert!(fault.reason.contains("Sampler.Guard failed to initialise"), "{fault:?}");
+    }
+}
+
+#[test]
 fn closures_references_and_statics_keep_their_own_values() {
     let subject = Subject::csharp();
     subject.gives("closures", args![2], 242);

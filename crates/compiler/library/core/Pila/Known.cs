@@ -22,6 +22,9 @@ internal static class Known
 
     [Primitive("EnumValues")] public static extern T[] EnumValues<T>();
 
-    /// <summary>T's own Equals(T), else its Equals(object), else EQUAL. Neither may be null.</summary>
+    /// <summary>T's own Equals(T), else its Equals(object). Neither may be null.</summary>
     [Primitive("Equals")] public static extern bool AreEqual<T>(T left, T right);
+
+    /// <summary>Whether the object is a T, which is a struct, and each of their fields is equal.</summary>
+    [Primitive("FieldsEqual")] public static extern bool HaveEqualFields<T>(T value, object other);
 }

@@ -64,6 +64,11 @@ public static class Runtime
     public static Exception Caught(object item) =>
         item is object[] ? (Exception)item : new Exception((string)item);
 
+    /// <summary>The Equals of a struct that has none of its own.</summary>
+    public static bool StructEquals<T>(T value, object other) => Known.HaveEqualFields(value, other);
+
+    public static bool AreEqual<T>(T left, T right) => Values.AreEqual(left, right);
+
     public static string EnumToString<T>(T value)
     {
         BigInteger number = Vm.As<T, BigInteger>(value);

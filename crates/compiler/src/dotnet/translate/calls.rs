@@ -5,6 +5,7 @@ use pila_neo_format::manifest::Event;
 use super::{
     Discovery, Task,
     entry::{Entry, mismatch},
+    equality,
     memory::Place,
     method::MethodTranslator,
     virtuals::DelegateKind,
@@ -134,7 +135,7 @@ impl MethodTranslator<'_, '_> {
             return self.out.runtime_value("GridLength", &[], &args).map(Some);
         }
         if !is_virtual {
-            return self.out.call(&method, &args);
+            return self.out.call(&equality::for_receiver(world, method, &ty)?, &args);
         }
         // .NET does not call a method on null, even one that never looks at `this`.
         if method.is_users() && world.shape(&ty)? == Shape::Reference {

@@ -166,14 +166,9 @@ impl Writer<'_, '_> {
                 let items: Vec<_> = world.enum_members(ty)?.into_iter().map(member).collect();
                 return Ok(Some(self.code.array(&items)));
             }
-            ("Equals", _) => {
-                let object = world.core("System.Object");
-                let equals = world.method_with(ty, "Equals", std::slice::from_ref(ty));
-                let equals = equals.filter(|it| world.signature(it).is_ok_and(|it| it.has_this));
-                let equals = equals.or_else(|| {
-                    world.method_with(&object, "Equals", std::slice::from_ref(&object))
-                });
-                return equals.map_or(Ok(None), |equals| self.call_virtual(&equals, ty, args));
+            ("Equals", &[left, right]) => return self.are_equal(ty, left, right),
+            ("FieldsEqual", &[this, other]) => {
+                return self.have_equal_fields(ty, this, other).map(Some);
             }
             ("PICKITEM", &[bytes, index])
                 if world.name(&world.signature(method)?.result) == "System.Char" =>

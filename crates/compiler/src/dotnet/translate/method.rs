@@ -191,7 +191,11 @@ impl MethodTranslator<'_, '_> {
             self.locals.push((place, ty));
         }
         let name = world.method_name(method);
-        if name == ".ctor" || (!self.signature.has_this && name != ".cctor") {
+        // A struct, unlike an object, can be made without a constructor.
+        let may_be_first_use = name == ".ctor"
+            || !self.signature.has_this
+            || world.shape(&method.owner).is_ok_and(|it| it == Shape::Struct);
+        if may_be_first_use && name != ".cctor" {
             self.out.construct_type(&method.owner)?;
         }
         Ok(())

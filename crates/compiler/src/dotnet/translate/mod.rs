@@ -2,6 +2,7 @@
 
 mod calls;
 mod entry;
+mod equality;
 mod externs;
 mod instructions;
 mod integers;

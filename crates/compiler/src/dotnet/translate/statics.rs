@@ -9,7 +9,7 @@ use crate::{
         read::flags,
     },
     error::{Result, fail},
-    front::literal::Literal,
+    front::{class_setup, literal::Literal},
     ir::{Builder, Const, Exit, Op, Static, StaticId},
 };
 
@@ -132,12 +132,7 @@ impl Translator<'_> {
         let constructor =
             self.type_constructor(ty).map(|it| self.require(Task::Method(it))).transpose()?;
         let mut code = self.writer(0, false).code;
-        let (flag, yes) = (code.value(Op::LoadStatic(has_started), &[]), code.constant(true));
-        code.when(flag, false, |code| {
-            code.effect(Op::StoreStatic(has_started), &[yes]);
-            constructor.into_iter().for_each(|it| code.effect(Op::Call(it), &[]));
-        });
-        code.exit(Exit::Return(None));
+        class_setup::write(&mut code, has_started, &self.world.show(ty), constructor);
         Ok(code)
     }
 }

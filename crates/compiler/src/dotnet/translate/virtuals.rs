@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use super::{Discovery, Task, Translator, Writer};
+use super::{Discovery, Task, Translator, Writer, equality};
 use crate::{
     dotnet::{
         model::{Method, Shape, Signature, Ty, World},
@@ -98,7 +98,10 @@ impl Translator<'_> {
             ("System.Object", "ToString") if world.is_enum(class) => {
                 world.runtime("EnumToString", std::slice::from_ref(class)).map(Some)
             }
-            _ => world.implementation(class, method),
+            _ => {
+                let found = world.implementation(class, method)?;
+                found.map(|it| equality::for_receiver(world, it, class)).transpose()
+            }
         }
     }
 
