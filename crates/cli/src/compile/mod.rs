@@ -44,6 +44,17 @@ struct Compiled {
     sources: Sources,
 }
 
+fn check_input(path: &Path) -> Result<()> {
+    let name = path.display();
+    ensure!(!path.is_dir(), "{name} is a folder: name the .csproj or the source files in it");
+    ensure!(
+        is_compilable(path),
+        "{name}: an input's name ends in .cs, .csproj, .dll, .java, .class or .jar"
+    );
+    ensure!(path.is_file(), "{name}: No such file");
+    Ok(())
+}
+
 fn read_input(path: &Path) -> Result<Input> {
     let symbols =
         Some(path.with_extension("pdb")).filter(|it| extension(path) == "dll" && it.is_file());
@@ -55,22 +66,11 @@ fn read_input(path: &Path) -> Result<Input> {
 }
 
 fn compile(paths: &[PathBuf], options: Options) -> Result<Compiled> {
-    if let Some(path) = paths.iter().find(|path| path.is_dir()) {
-        bail!("{} is a folder: name the .csproj or the source files in it", path.display());
-    }
-    if let Some(path) = paths.iter().find(|path| !is_compilable(path)) {
-        bail!(
-            "{}: an input's name ends in .cs, .csproj, .dll, .java, .class or .jar",
-            path.display()
-        );
-    }
-    if let Some(path) = paths.iter().find(|path| !path.is_file()) {
-        bail!("{}: No such file", path.display());
-    }
+    paths.iter().try_for_each(|path| check_input(path))?;
     let with = |endings: &[&str]| {
         paths
             .iter()
-            .unique()
+            .unique_by(|path| path.canonicalize().unwrap_or_else(|_| path.into()))
             .filter(|path| endings.contains(&extension(path).as_str()))
             .cloned()
             .collect_vec()
@@ -81,12 +81,13 @@ fn compile(paths: &[PathBuf], options: Options) -> Result<Compiled> {
         (read(with(&["dll"]))?, read(java::with_nested_classes(with(&["class", "jar"]))?)?);
     let mut projects = project::read_all(&with(&["csproj"]))?;
     if let loose @ [_, ..] = &with(&["cs"])[..] {
-        projects.push(Project { sources: loose.into(), ..Default::default() });
+        let references = (0..projects.len()).collect();
+        projects.push(Project { sources: loose.into(), references, ..Default::default() });
     }
     let sources = Sources(
         paths.iter().chain(projects.iter().flat_map(|it| &it.sources)).unique().cloned().collect(),
     );
-    csharp::compile(&projects, &mut assemblies, options)?;
+    assemblies.extend(csharp::compile(&projects, &assemblies, options)?);
     if let files @ [_, ..] = &with(&["java"])[..] {
         classes.extend(java::compile(files, &classes)?);
     }
@@ -98,16 +99,18 @@ fn compile(paths: &[PathBuf], options: Options) -> Result<Compiled> {
             error
         })?;
     output.warnings.iter().for_each(|warning| remark("warning", warning));
-    for contract in &output.contracts {
-        if let Some(size) = deployed_size(contract).filter(|&size| size > MAX_DEPLOYED_SIZE) {
-            let (name, size, most) = (&contract.name, grouped(size), grouped(MAX_DEPLOYED_SIZE));
-            let warning = format!(
-                "{name}: its NEF file and manifest have {size} bytes, and one transaction can deploy {most}"
-            );
-            remark("warning", &warning);
-        }
-    }
+    output.contracts.iter().for_each(warn_if_too_large);
     Ok(Compiled { contracts: output.contracts, sources })
+}
+
+fn warn_if_too_large(contract: &Contract) {
+    if let Some(size) = deployed_size(contract).filter(|&size| size > MAX_DEPLOYED_SIZE) {
+        let (name, size, most) = (&contract.name, grouped(size), grouped(MAX_DEPLOYED_SIZE));
+        let warning = format!(
+            "{name}: its NEF file and manifest have {size} bytes, and one transaction can deploy {most}"
+        );
+        remark("warning", &warning);
+    }
 }
 
 /// The contract of this name; or the one in the file, or else the one that is named like the file.

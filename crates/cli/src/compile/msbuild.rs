@@ -35,13 +35,17 @@ const HEEDED: [&str; 9] = [
 ];
 
 pub(super) struct Item {
-    pub kind: String,
+    kind: String,
     attributes: HashMap<String, String>,
 }
 
 impl Item {
     pub fn get(&self, attribute: &str) -> &str {
         self.attributes.get(attribute).map_or("", |it| it)
+    }
+
+    pub fn is(&self, attribute: &str, value: &str) -> bool {
+        self.get(attribute).eq_ignore_ascii_case(value)
     }
 
     /// The parts of a list of paths.
@@ -63,7 +67,7 @@ pub(super) struct Evaluation {
     /// By their names in lower case.
     properties: HashMap<String, String>,
     declared: Vec<Declared>,
-    pub items: Vec<Item>,
+    items: Vec<Item>,
     /// Projects of the old form have none, and list their files.
     pub has_sdk: bool,
     files: Vec<PathBuf>,
@@ -97,6 +101,10 @@ impl Evaluation {
 
     pub fn get(&self, property: &str) -> &str {
         self.properties.get(&property.to_lowercase()).map_or("", |it| it)
+    }
+
+    pub fn items(&self, kind: &str) -> impl Iterator<Item = &Item> {
+        self.items.iter().filter(move |item| item.kind == kind)
     }
 
     pub fn is(&self, property: &str, value: &str) -> bool {
@@ -241,7 +249,10 @@ fn elements<'a, 'text>(node: Node<'a, 'text>) -> impl DoubleEndedIterator<Item =
 }
 
 fn declare(node: Node<'_, '_>, file: &Path) -> Declared {
-    let attributes = node.attributes().map(|it| (it.name().into(), it.value().into())).collect();
+    // What is said of an item can be written as attributes or as elements.
+    let inner = elements(node).map(|it| (name(it), it.text().unwrap_or_default().trim()));
+    let written = node.attributes().map(|it| (it.name(), it.value())).chain(inner);
+    let attributes = written.map(|(name, value)| (name.into(), value.into())).collect();
     let conditions = node.ancestors().take(2).filter_map(|it| it.attribute("Condition"));
     Declared {
         item: Item { kind: name(node).into(), attributes },

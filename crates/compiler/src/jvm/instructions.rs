@@ -10,8 +10,9 @@ use pila_neo_format::{Dialect, ItemType};
 use super::{
     classes::{plain, split_descriptor},
     contract::event,
+    handlers::Indexed,
     method::{Entry, MethodTranslator},
-    program::{Discovery, constant, item_type},
+    program::{constant, item_type},
 };
 use crate::{
     error::{Error, Result, fail},
@@ -198,10 +199,12 @@ impl MethodTranslator<'_, '_, '_> {
                 self.new_array(&descriptor_of(ty), dimensions.into())
             }
             New(ref class) if self.program.classes.is_item(&plain(class)) => {
+                self.use_class(&plain(class))?;
                 self.stack.push(Entry::Unmade(offset));
                 Ok(())
             }
             New(ref class) => {
+                self.use_class(&plain(class))?;
                 let object = self.program.allocate(&mut self.code, &plain(class))?;
                 self.push(object, &format!("L{};", plain(class)))
             }
@@ -309,14 +312,7 @@ impl MethodTranslator<'_, '_, '_> {
     fn pop_element(&mut self) -> Result<(Value, Value, String)> {
         let (index, entry) = (self.pop()?, self.pop_entry()?);
         let array = self.value_as(&entry, "")?;
-        if self.program.discoveries.has(Discovery::CatchesBadIndex) {
-            let (zero, size) = (self.code.constant(0), self.code.value(Prim::Size, &[array]));
-            let (is_within, thrower) = (
-                self.code.value(Prim::Within, &[index, zero, size]),
-                self.program.runtime("outOfRange")?,
-            );
-            self.code.when(is_within, false, |code| code.effect(Op::Call(thrower), &[]));
-        }
+        self.program.check_index(&mut self.code, Indexed::Array, array, index)?;
         Ok((array, index, entry.descriptor().strip_prefix('[').unwrap_or_default().into()))
     }
 
@@ -415,6 +411,7 @@ impl MethodTranslator<'_, '_, '_> {
         let (classes, descriptor) = (self.program.classes, plain(&member.name_and_type.descriptor));
         let (class, field) =
             classes.field(&plain(&member.class_name), &member.name_and_type.name)?;
+        self.use_class(&class.name)?;
         if let Some(event) = event(classes, field)? {
             if is_store {
                 return self.pop_entry().map(drop);

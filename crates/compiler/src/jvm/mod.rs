@@ -10,6 +10,8 @@ mod handlers;
 mod instructions;
 mod method;
 mod program;
+mod screen;
+mod statics;
 
 use classes::Classes;
 use pila_neo_format::Dialect;

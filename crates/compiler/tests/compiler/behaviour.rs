@@ -93,6 +93,26 @@ fn structs_are_copied_and_objects_are_dispatched_on() {
 }
 
 #[test]
+fn structs_are_equal_if_their_fields_are() {
+    let subject = Subject::csharp();
+    subject.gives("equal", args!["a", 1], Value::array([true, true, true, false, false]));
+    subject.gives("equal", args!["b", 1], Value::array([false; 5]));
+    subject.gives("equal", args!["a", 2], Value::array([false; 5]));
+    let legacy = Subject::new("Counter.dll", Dialect::Legacy);
+    legacy.gives("IsShared", args![0], 1);
+    legacy.gives("IsShared", args![3], 0);
+}
+
+#[test]
+fn a_static_constructor_runs_before_a_structs_method_and_no_handler_outlives_its_failure() {
+    let subject = Subject::csharp();
+    subject.gives("guarded", args![0], 41);
+    for fault in subject.faults("guarded", args![1]) {
+        assert!(fault.reason.contains("Sampler.Guard failed to initialise"), "{fault:?}");
+    }
+}
+
+#[test]
 fn closures_references_and_statics_keep_their_own_values() {
     let subject = Subject::csharp();
     subject.gives("closures", args![2], 242);
@@ -170,6 +190,35 @@ fn java_catches_by_class_but_no_assertion() {
     subject.gives("handlers", args![2], 210);
     for fault in subject.faults("handlers", args![-1]) {
         assert!(fault.reason.contains("negative"), "{fault:?}");
+    }
+}
+
+#[test]
+fn java_tells_errors_bad_indexes_and_other_exceptions_apart() {
+    let subject = Subject::java();
+    for (index, result) in [(1, i64::from(b'b')), (2, -1), (-1, -1), (9, -3)] {
+        subject.gives("letter", args!["ab", index], result);
+    }
+}
+
+/// Each initialiser adds a digit to the result.
+#[test]
+fn java_initialises_a_class_at_its_first_use_and_after_its_superclass() {
+    for target in [Dialect::N3, Dialect::Legacy] {
+        let subject = Subject::new("Initializers.jar", target);
+        subject.gives("makes", args![false], 129);
+        subject.gives("makes", args![true], 129_345_757);
+        subject.gives("reads", &[], 12_344);
+        subject.gives("calls", &[], 12_366);
+        subject.gives("refers", &[], 12_936);
+        subject.gives("switches", &[], 1_298);
+    }
+}
+
+#[test]
+fn no_java_handler_outlives_a_failed_initialiser() {
+    for fault in Subject::new("Initializers.jar", Dialect::N3).faults("guarded", &[]) {
+        assert!(fault.reason.contains("Initializers.Guard failed to initialise"), "{fault:?}");
     }
 }
 
