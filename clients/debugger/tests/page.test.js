@@ -61,12 +61,13 @@ for (const [vm, code] of Object.entries(additions)) {
 for (const [language, token] of Object.entries(tokens)) {
   test(`a ${language} token stops at a line, with its balances`, async (t) => {
     const page = await open(t, stoppedTransfer(token));
+    const name = language.replace("#", "sharp").toLowerCase();
     const scope = language === "C#" ? "Storage" : "State";
     const changes = async () =>
       (await texts(page, `[data-scope=${scope}] .row:has(button) .value`)).sort();
     assert.ok((await page.innerText("#source .now")).includes(token.text));
     assert.deepEqual(await changes(), ["975 was 1000"]);
-    await picture(page, `token-${language.replace("#", "sharp").toLowerCase()}`);
+    await picture(page, `line-${name}`);
 
     await press(page, "n");
     assert.match((await changes()).join(), /^25 was (0|nothing),975 was 1000$/);
@@ -76,9 +77,21 @@ for (const [language, token] of Object.entries(tokens)) {
       .click();
     await settled(page);
     assert.match(await page.innerText("#sentence"), /^(SSTORE|SYSCALL)/);
+    await picture(page, `write-${name}`);
     assert.deepEqual(await changes(), ["975 was 1000"]);
   });
 }
+
+test("the tour's subtraction lies a few steps before its write", async (t) => {
+  const page = await open(t, stoppedTransfer(tokens.Solidity));
+  await page.locator("[data-scope=State]").getByRole("button").click();
+  await settled(page);
+  for (let left = 60; left > 0 && !(await page.innerText("#sentence")).startsWith("SUB"); left--) {
+    await press(page, "ArrowLeft");
+  }
+  assert.deepEqual(await texts(page, "#popped .value, #stack .pushed .value"), ["1000", "25", "975"]);
+  await picture(page, "stack-solidity");
+});
 
 test("a click on a line sets a breakpoint, and the timeline is dragged", async (t) => {
   const source = example("Loop.cs");

@@ -30,7 +30,7 @@ pub(crate) struct Storage {
     /// Each key that was written, with its entry in `changes` before.
     undo: Vec<(Vec<u8>, Option<Option<Bytes>>)>,
     failure: OnceCell<Error>,
-    /// The keys that were read, if anyone wants to know.
+    /// The keys that were read or written, if anyone wants to know.
     reads: Option<RefCell<BTreeSet<Vec<u8>>>>,
 }
 
@@ -96,6 +96,7 @@ impl Storage {
     }
 
     pub(crate) fn put(&mut self, key: Vec<u8>, value: Option<Bytes>) {
+        self.note_read(&key);
         let before = self.changes.insert(key.clone(), value);
         self.undo.push((key, before));
     }
@@ -186,6 +187,14 @@ impl Storage {
         }
         self.history.rewind(&mut self.view, without)?;
         Ok(self)
+    }
+
+    /// These keys alone, in memory.
+    pub(crate) fn excerpt(&self, keys: Vec<Vec<u8>>) -> Result<Self> {
+        let mut excerpt = Self::new(View::default(), self.history);
+        keys.into_iter().for_each(|key| excerpt.put(key.clone(), self.get(&key)));
+        self.check()?;
+        Ok(Self::new(excerpt.into_view()?, self.history))
     }
 
     pub(crate) fn note_reads(&mut self) {

@@ -4,9 +4,11 @@ use std::{ops::RangeInclusive, rc::Rc};
 
 use itertools::Itertools;
 use pila_neo_format::{
+    Dialect,
     debug_info::{DebugInfo, Variable},
     hash160,
     manifest::ParameterType,
+    n3::INITSLOT,
 };
 
 use super::{Mismatch, Site, SourceFile, SourceMap, Span};
@@ -44,6 +46,7 @@ fn slots(variables: &[Variable]) -> Vec<Slot> {
 impl SourceMap {
     /// `files` are its documents, where those can be read.
     pub fn from_nep19(
+        dialect: Dialect,
         script: &[u8],
         info: &DebugInfo,
         files: &[Option<Rc<SourceFile>>],
@@ -86,6 +89,13 @@ impl SourceMap {
                     site = map.add(Site { function: function.clone(), span, is_statement: true });
                 }
                 map.marks[pc].site = Some(site);
+            }
+            // A line starts once the arguments are in their slots.
+            if let (Dialect::N3, INITSLOT, Some(site)) =
+                (dialect, script[first], map.site_at(first))
+            {
+                let prologue = Site { is_statement: false, ..map.sites[site as usize].clone() };
+                map.marks[first].site = Some(map.add(prologue));
             }
             free_from = free_from.max(last + 1);
             map.variables.push(Variables {

@@ -82,7 +82,7 @@ fn nep19(script: &[u8]) -> Result<SourceMap, String> {
     }))
     .unwrap();
     let files = [Some(SourceFile::new("Sum.cs".into(), CSHARP.into()))];
-    SourceMap::from_nep19(script, &info, &files).map_err(|error| error.to_string())
+    SourceMap::from_nep19(Dialect::N3, script, &info, &files).map_err(|error| error.to_string())
 }
 
 pub fn csharp() -> Session {

@@ -206,6 +206,7 @@ impl Ledger {
     }
 
     /// Runs a mined invocation again, as it ran in its block. `None` if there is no such invocation.
+    /// What it reads is copied first, so a fork of the run outlives the store.
     pub fn replay(&self, hash: Hash256, driver: Driver<'_>) -> Result<Option<Run>> {
         let Some(height) = self.read(|storage| records::height_of(storage, hash))? else {
             return Ok(None);
@@ -215,7 +216,12 @@ impl Ledger {
             |tx: &Transaction| tx.hash() == hash && matches!(tx.kind, Kind::Invocation { .. });
         let Some(index) = block.transactions.iter().position(is_it) else { return Ok(None) };
         let before = self.storage().before(&records::key(records::TRANSACTION_HEIGHT, &hash.0))?;
-        let (storage, mut runs) = run_transactions(before, &block, index + 1, driver);
+        let mut noting = before.clone();
+        noting.note_reads();
+        let (noted, _) = run_transactions(noting, &block, index + 1, &mut |_| {});
+        noted.check()?;
+        let excerpt = before.excerpt(noted.reads())?;
+        let (storage, mut runs) = run_transactions(excerpt, &block, index + 1, driver);
         storage.check().map(|()| runs.pop())
     }
 

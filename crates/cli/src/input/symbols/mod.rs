@@ -184,7 +184,7 @@ pub(crate) fn neo_session<'a>(
                 .map(|it| shelf.document(info.document_root.as_deref(), it))
                 .collect();
             warnings.extend(shelf.warning().filter(|_| documents.iter().all(Option::is_none)));
-            SourceMap::from_nep19(&program.script, &info, &documents)
+            SourceMap::from_nep19(start.machine().dialect(), &program.script, &info, &documents)
         });
         contracts.push((
             program.script.clone(),
