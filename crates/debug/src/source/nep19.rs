@@ -43,6 +43,14 @@ fn slots(variables: &[Variable]) -> Vec<Slot> {
     variables.iter().enumerate().map(slot).collect()
 }
 
+/// `A.B.Token,Mint` as `Token.Mint`.
+fn without_namespace(name: &str) -> String {
+    let Some((owner, method)) = name.rsplit_once(',') else { return name.to_owned() };
+    let plain = &owner[..owner.find('<').unwrap_or(owner.len())];
+    let class = &owner[plain.rfind('.').map_or(0, |dot| dot + 1)..];
+    if class.is_empty() { method.to_owned() } else { format!("{class}.{method}") }
+}
+
 impl SourceMap {
     /// `files` are its documents, where those can be read.
     pub fn from_nep19(
@@ -62,7 +70,7 @@ impl SourceMap {
         let mut free_from = 0;
         for method in info.methods.iter().sorted_by_key(|it| it.range.first) {
             let (first, last) = (method.range.first, method.range.last);
-            let function: Rc<str> = method.name.trim_start_matches(',').replace(',', ".").into();
+            let function: Rc<str> = without_namespace(&method.name).into();
             if first > last || last >= script.len() {
                 return Err(Mismatch(format!("its method {function} lies outside the script")));
             }
