@@ -241,6 +241,14 @@ fn on_legacy_a_static_struct_changes_in_place_and_an_empty_label_matches() {
 }
 
 #[test]
+fn java_joins_an_empty_string_as_nothing_even_where_it_is_null() {
+    let [n3, legacy] = [Dialect::N3, Dialect::Legacy].map(|it| Subject::new("Joins.class", it));
+    legacy.gives("joined", args![""], 11);
+    n3.gives("joined", args![""], 11);
+    n3.gives("joined", &[Value::Null], 55);
+}
+
+#[test]
 fn java_calls_a_contract_that_the_user_declares() {
     Subject::java().gives("symbol", &[], "NEO");
 }

@@ -224,5 +224,5 @@ fn java_on_n3() {
 #[test]
 #[ignore = "needs JDK 17"]
 fn java_on_legacy() {
-    compare(&JAVA, Dialect::Legacy, 20);
+    compare(&JAVA, Dialect::Legacy, 60);
 }

@@ -17,9 +17,10 @@ public final class String {
     @Instruction(opcode = OpCode.CONVERT, operand = StackItemType.BYTE_STRING)
     public String(byte[] bytes) {}
 
-    /** How {@code +} reads a string. */
+    /** How {@code +} reads a string. On Legacy the empty string is null, and must stay empty. */
     public static java.lang.String orNull(java.lang.String text) {
-        return text == null ? "null" : text;
+        // javac would decide a test of the bare literal itself.
+        return Vm.asString("") != null && text == null ? "null" : text;
     }
 
     public static java.lang.String valueOf(int value) {
@@ -39,7 +40,7 @@ public final class String {
     }
 
     public static java.lang.String valueOf(Object value) {
-        return value == null ? "null" : orNull(value.toString());
+        return orNull(value == null ? null : value.toString());
     }
 
     @Instruction(opcode = OpCode.SIZE)

@@ -18,7 +18,7 @@ public final class StringBuilder {
     }
 
     public StringBuilder append(String text) {
-        return appendBytes(text == null ? "null" : text);
+        return appendBytes(pila.java.lang.String.orNull(text));
     }
 
     public StringBuilder append(char c) {
