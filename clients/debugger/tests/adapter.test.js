@@ -122,6 +122,33 @@ test("the console goes to the step that wrote a variable", async (t) => {
   assert.equal((await frames(client))[0].line, lineOf(token.program, tokens.Solidity.text));
 });
 
+test("a packed variable leads to its own write, and not to its neighbour's", async (t) => {
+  const program = path("contracts/Vault.sol");
+  const client = await launch(t, { program, call: "fill", stopOnEntry: true });
+  await move(client, "evaluate", { context: "repl", expression: "goto 100000" });
+  await move(client, "evaluate", { context: "repl", expression: "wrote first" });
+  assert.equal((await frames(client))[0].line, lineOf(program, "first = 1"));
+});
+
+for (const vm of ["n3", "legacy"]) {
+  test(`C# on ${vm} stops only at lines that run`, async (t) => {
+    const [program, call, args, expected] =
+      vm === "n3"
+        ? [path("contracts/Paths.cs"), "walk", [0], [7, 9, 10, 13, 14, 15, 16, 18, 19, 20, 21, 23]]
+        : [example("legacy/Nep5.cs"), "mint", ["0x01"], [19, 20, 21, 28, 55, 57, 62, 32]];
+    const client = await launch(t, { program, vm, call, args, stopOnEntry: true });
+    const lines = [];
+    for (
+      await move(client, "stepIn");
+      (await frames(client))[0].source.path;
+      await move(client, "stepIn")
+    ) {
+      lines.push((await frames(client))[0].line);
+    }
+    assert.deepEqual(lines, expected);
+  });
+}
+
 test("an endless run is paused", async (t) => {
   const client = await launch(t, {
     program: example("evm/forever.asm"),

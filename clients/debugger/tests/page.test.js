@@ -89,7 +89,11 @@ test("the tour's subtraction lies a few steps before its write", async (t) => {
   for (let left = 60; left > 0 && !(await page.innerText("#sentence")).startsWith("SUB"); left--) {
     await press(page, "ArrowLeft");
   }
-  assert.deepEqual(await texts(page, "#popped .value, #stack .pushed .value"), ["1000", "25", "975"]);
+  assert.deepEqual(await texts(page, "#popped .value, #stack .pushed .value"), [
+    "1000",
+    "25",
+    "975",
+  ]);
   await picture(page, "stack-solidity");
 });
 
@@ -113,7 +117,7 @@ test("a click on a line sets a breakpoint, and the timeline is dragged", async (
   await page.mouse.move(x + width + 20, y + height / 2, { steps: 10 });
   await page.mouse.up();
   await settled(page);
-  assert.equal(await page.innerText("#outcome"), "The end: HALT: 14");
+  assert.equal(await page.innerText("#outcome"), "Ended in HALT: 14");
 });
 
 test("the call tree leads to a callee, whose revert string stays text", async (t) => {

@@ -81,6 +81,62 @@ test("a mined transaction has the lines of its source", () => {
   assertStopsAtLine(cwd, ["contracts/Token.sol", "--tx", hash]);
 });
 
+const motto = 'motto = "A motto that is longer than one slot"';
+const vaults = {
+  "Vault.sol": [
+    "first = 1",
+    "second = 2",
+    "tilt = 0xfd",
+    motto,
+    "marks.length = 1",
+    "marks[0] = -5",
+    'locks[""][7].until = 9',
+    `locks[""][7].holder = 0x${"0".repeat(40)}`,
+  ],
+  "Vault.vy": [
+    motto,
+    "marks.length = 1",
+    "marks[0] = -5",
+    "pair[0] = 0x00000000",
+    "pair[1] = 0xc0ffee00",
+    `locks[7].(first word) = 0x${"9".padStart(64, "0")}`,
+  ],
+};
+for (const [file, state] of Object.entries(vaults)) {
+  test(`each kind of variable of ${file} has its value`, () => {
+    const args = [
+      "debug",
+      path(`contracts/${file}`),
+      "--call",
+      "fill",
+      "--step",
+      "100000",
+      "--json",
+    ];
+    const end = JSON.parse(succeed(pila, args));
+    assert.deepEqual(
+      rows(end, "State").map((it) => `${it.name} = ${it.value}`),
+      state,
+    );
+  });
+}
+
+test("an optimised build's traces have a modifier's function, and none that only shares code", () => {
+  const cwd = project({
+    "foundry.toml": `[profile.default]\nsrc = "contracts"\nsolc = "${path("../solc.cjs")}"\noptimizer = true`,
+    "contracts/Vault.sol": readFileSync(path("contracts/Vault.sol")),
+  });
+  succeed("forge", ["build", "--root", "."], cwd);
+  const trace = (...call) =>
+    run(pila, ["run", "out/Vault.sol/Vault.json", "--call", ...call], { cwd }).stdout.match(
+      /(?<=^At +)\S+/gm,
+    );
+  assert.deepEqual(
+    [trace("enter"), trace("open", "1"), trace("shut", "10")],
+    [["Vault.closed", "Vault.enter"], ["Vault.open"], ["Vault.shut"]],
+  );
+});
+
 test("a failure prints its stack trace and its calls", () => {
   const shop = path("contracts/Shop.sol");
   const { status, stdout } = run(pila, ["run", shop, "--call", "sell", "0"]);

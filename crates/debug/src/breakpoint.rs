@@ -100,6 +100,10 @@ impl Breakpoint {
             .ok_or_else(|| format!("{} has no code at or after line {line}", file.name()))
     }
 
+    pub(crate) fn is_failure(&self) -> bool {
+        matches!(self, Self::Revert | Self::Fault)
+    }
+
     /// The step to stop at, if this trail shows that there is one.
     #[inline]
     pub(crate) fn hit(&self, trail: &Trail) -> Option<u64> {

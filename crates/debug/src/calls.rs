@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::{
     text::{printable, shortened},
-    trail::{Crossing, Trail},
+    trail::{Crossing, Failure, Trail},
 };
 
 /// Of each kind of call, so many are kept.
@@ -46,8 +46,8 @@ pub(crate) struct CallTree {
     pub nodes: Vec<CallNode>,
     /// Calls to contracts that have no node.
     pub omitted: u64,
-    /// The step that first failed in the way that the last call to end did, and that way.
-    pub failure: Option<(u64, u64)>,
+    /// The step that first failed in the way that the last call to end did.
+    pub failure: Option<u64>,
     open: Vec<Open>,
     /// Of functions, and of calls to contracts.
     counts: [usize; 2],
@@ -80,9 +80,8 @@ impl CallTree {
                     while self.open.last().is_some_and(|it| it.height.is_some()) {
                         self.leave(trail);
                     }
-                    if self.failure.map(|it| it.1) != *failure {
-                        self.failure = failure.map(|digest| (trail.step.saturating_sub(1), digest));
-                    }
+                    let earlier = self.failure.filter(|_| *failure == Some(Failure::PassedOn));
+                    self.failure = earlier.or(failure.map(|_| trail.step.saturating_sub(1)));
                     if let Some(node) = self.leave(trail) {
                         (node.result, node.has_failed) = (tidy(&result()), failure.is_some());
                         node.gas = gas.unwrap_or(node.gas);
@@ -99,7 +98,9 @@ impl CallTree {
             None => callee.has_line && callee.depth == caller.depth && caller.has_line,
             Some(_) => {
                 let is_new = trail.kept < trail.stack.len() && trail.last.crossings.is_empty();
-                is_new && callee.program.map.variables_at(callee.pc).is_none_or(|it| it.has_lines)
+                is_new
+                    && !caller.is_dispatcher_of(callee)
+                    && callee.program.map.variables_at(callee.pc).is_none_or(|it| it.has_lines)
             }
         };
         if is_function && self.open.last().is_none_or(|it| it.height != height) {

@@ -55,6 +55,15 @@ impl Vm {
         text.trim_end_matches('0').trim_end_matches('.').to_owned()
     }
 
+    /// As ` + 21,000 intrinsic`.
+    pub(crate) fn term(self, amount: i64, name: &str) -> String {
+        format!(
+            " {} {} {name}",
+            if amount < 0 { '-' } else { '+' },
+            self.amount(amount.unsigned_abs())
+        )
+    }
+
     pub(crate) fn mnemonic(self, byte: u8) -> String {
         let name = match self.dialect() {
             None => pila_evm::opcode::info(byte).map(|it| it.name),

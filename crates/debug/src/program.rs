@@ -36,8 +36,8 @@ pub(crate) struct Description {
     pub entries: HashMap<u32, String>,
 }
 
-/// The names under which some code runs, each with its program's number.
-type Owners = Vec<(String, usize)>;
+/// The number of some code's program, for each that runs it.
+type Owners = HashMap<Vec<u8>, usize>;
 
 /// Every copy of a machine shares one, so a piece of code has one number in all of them.
 #[derive(Default)]
@@ -47,23 +47,22 @@ pub(crate) struct Catalogue {
 }
 
 impl Catalogue {
-    /// `owner` tells apart contracts that have the same code, as Neo's native ones may.
+    /// `owner` tells apart contracts that have the same code.
     pub(crate) fn program(
         &self,
         vm: Vm,
         code: &[u8],
-        owner: &str,
+        owner: &[u8],
         describe: impl FnOnce() -> Description,
     ) -> Rc<Program> {
         let (mut by_code, mut all) = (self.by_code.borrow_mut(), self.all.borrow_mut());
-        if let Some(&(_, id)) =
-            by_code.get(code).and_then(|known| known.iter().find(|it| it.0 == owner))
-        {
+        let known = by_code.get_key_value(code);
+        if let Some(&id) = known.and_then(|(_, owners)| owners.get(owner)) {
             return all[id].clone();
         }
-        let (Description { name, map, entries }, id, code) =
-            (describe(), all.len(), Rc::<[u8]>::from(code));
-        by_code.entry(code.clone()).or_default().push((owner.to_owned(), id));
+        let code = known.map_or_else(|| code.into(), |it| it.0.clone());
+        let (Description { name, map, entries }, id) = (describe(), all.len());
+        by_code.entry(code.clone()).or_default().insert(owner.to_owned(), id);
         all.push(Rc::new(Program {
             id,
             vm,

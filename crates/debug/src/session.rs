@@ -10,10 +10,10 @@ use crate::{
     machine::{Ending, Machine},
     profile::Profile,
     program::{Catalogue, Program},
-    snapshot,
+    snapshot::{self, PART_OF_SLOT},
     source::SourceMap,
     timeline::Timeline,
-    trail::Trail,
+    trail::{Crossing, Trail},
 };
 
 /// A long run is taken so many steps at a time, with a look at the clock or the user between.
@@ -73,6 +73,8 @@ pub struct Session {
     previous: Option<Box<dyn Machine>>,
     /// At the timeline's frontier or before it.
     explorer: Option<Box<dyn Machine>>,
+    /// The step at which a move last stopped for a revert or a fault.
+    reported_failure: Option<u64>,
     catalogue: Rc<Catalogue>,
     pub(crate) maps: Vec<Rc<SourceMap>>,
     /// Where moves stop.
@@ -96,6 +98,7 @@ impl Session {
             timeline: Timeline::new(start),
             previous: None,
             explorer: None,
+            reported_failure: None,
             catalogue,
             maps,
             breakpoints: Vec::new(),
@@ -153,7 +156,7 @@ impl Session {
     pub fn failure(&mut self) -> Vec<Frame> {
         let failure = self.timeline.calls.failure.filter(|_| self.timeline.is_complete);
         failure
-            .map(|(step, _)| snapshot::frames(self.timeline.machine_at(step, None).trail()))
+            .map(|step| snapshot::frames(self.timeline.machine_at(step, None).trail()))
             .unwrap_or_default()
     }
 
@@ -236,6 +239,10 @@ impl Session {
         // The compiler's own functions are part of the line that calls them.
         let own = trail.stack.iter().rposition(|it| !it.is_borrowing);
         let (height, own_height) = (trail.stack.len(), own.map_or(0, |index| index + 1));
+        let is_dispatched =
+            |index: usize| trail.stack[index - 1].is_dispatcher_of(&trail.stack[index]);
+        let outer_height =
+            own_height - (1..own_height).rev().take_while(|&it| is_dispatched(it)).count();
         let has_line = own.is_some_and(|index| trail.stack[index].has_line);
         let is_in_line = |it: &Trail| it.stack.last().is_some_and(|top| top.has_line);
         let is_forward = direction == Direction::Forward;
@@ -248,7 +255,7 @@ impl Session {
                 has_returned || (it.starts_line && it.stack.len() <= own_height)
             }
             Stride::Over | Stride::OverInstruction => it.stack.len() <= height || height == 0,
-            Stride::Out => it.stack.len() < own_height,
+            Stride::Out => it.stack.len() < outer_height,
         };
         let breakpoints = self.breakpoints.clone();
         let find = &mut |it: &Trail, found: &mut dyn FnMut(u64, Option<usize>)| {
@@ -262,6 +269,9 @@ impl Session {
         match self.search(direction, self.step(), find) {
             Ok((step, breakpoint)) => {
                 let stop = self.go_to(step);
+                if breakpoint.is_some_and(|index| breakpoints[index].is_failure()) {
+                    self.reported_failure = Some(step);
+                }
                 breakpoint.map_or(stop, |index| Stop::Breakpoint(breakpoints[index].clone()))
             }
             Err((step, stop)) => {
@@ -280,19 +290,12 @@ impl Session {
 
     /// Goes to the step that gave a [`Row`](crate::Row)'s `slot` its value. Tells whether this run did.
     pub fn go_to_write(&mut self, slot: &str) -> bool {
-        /// Writes that were undone are passed over, up to so many.
+        /// Writes that were undone, or were of another part of the slot, are passed over, up to so many.
         const TRIES: usize = 256;
-        let Ok(key) = const_hex::decode(slot) else { return false };
-        let value = |session: &Self| {
-            let rows = session
-                .snapshot(0)
-                .scopes
-                .into_iter()
-                .filter(|it| it.name == "Storage")
-                .flat_map(|it| it.rows);
-            rows.into_iter().find(|row| row.slot.as_deref() == Some(slot)).map(|row| row.value)
-        };
-        let (origin, wanted, mut before) = (self.step(), value(self), self.step() + 1);
+        let whole = slot.split(PART_OF_SLOT).next().unwrap_or_default();
+        let Ok(key) = const_hex::decode(whole) else { return false };
+        let (origin, mut standing) = (self.step(), Vec::new());
+        let mut before = origin + 1;
         for _ in 0..TRIES {
             let find = &mut |it: &Trail, found: &mut dyn FnMut(u64, Option<usize>)| {
                 if it.last.written.contains(&key) {
@@ -301,13 +304,34 @@ impl Session {
             };
             let Ok((step, _)) = self.search(Direction::Back, before, find) else { break };
             self.go_to(step);
-            if wanted.is_none() || value(self) == wanted {
+            before = step;
+            if self.is_undone_by(standing.last().copied().unwrap_or(origin)) {
+                continue;
+            }
+            let mut rows = self.snapshot(0).scopes.into_iter().flat_map(|it| it.rows);
+            if rows.find(|row| row.slot.as_deref() == Some(slot)).is_none_or(|row| row.is_changed) {
                 return true;
             }
-            before = step;
+            standing.push(step);
         }
-        self.go_to(origin);
-        false
+        self.go_to(standing.first().copied().unwrap_or(origin));
+        !standing.is_empty()
+    }
+
+    /// Whether a call that is under way now fails before that step.
+    fn is_undone_by(&mut self, step: u64) -> bool {
+        let (mut inner_calls, mut is_undone) = (0_usize, false);
+        self.timeline.advance(&mut *self.current.fork(), step, &mut |trail| {
+            for crossing in &trail.last.crossings {
+                match crossing {
+                    Crossing::Enter(_) => inner_calls += 1,
+                    Crossing::Exit { .. } if inner_calls > 0 => inner_calls -= 1,
+                    Crossing::Exit { failure, .. } => is_undone |= failure.is_some(),
+                }
+            }
+            !is_undone
+        });
+        is_undone
     }
 
     /// The nearest step to `origin` that `find` reports, with its breakpoint; or else how far the search came.
@@ -319,12 +343,14 @@ impl Session {
     ) -> Result<Found, (u64, Stop)> {
         let mut best: Option<Found> = None;
         if direction == Direction::Forward {
+            // A failure is that of the next instruction, so one at the origin is still ahead.
+            let first = origin + u64::from(self.reported_failure == Some(origin));
             let mut machine = self.current.fork();
             while !machine.trail().has_ended() {
                 let until = machine.trail().step + BATCH;
                 self.timeline.advance(&mut *machine, until, &mut |trail| {
                     find(trail, &mut |step, cause| {
-                        if step > origin && best.is_none_or(|it| step <= it.0) {
+                        if step >= first && best.is_none_or(|it| step <= it.0) {
                             best = Some((step, cause));
                         }
                     });

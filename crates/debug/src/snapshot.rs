@@ -13,6 +13,9 @@ use crate::{
     trail::{Activation, Trail},
 };
 
+/// Follows the slot of a variable that may share it with others.
+pub(crate) const PART_OF_SLOT: char = '+';
+
 /// All that a front end shows of a step.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -21,6 +24,8 @@ pub struct Snapshot {
     pub step: u64,
     /// By steps so far, in gas or datoshi. At the end it is all that the run is charged.
     pub gas_used: u64,
+    /// At the end, the parts of that which no step was charged.
+    pub other_gas: String,
     /// The running call's.
     pub gas_left: u64,
     /// Innermost first. At the end, those of the last instruction.
@@ -142,10 +147,10 @@ impl Row {
 }
 
 pub(crate) fn frames(trail: &Trail) -> Vec<Frame> {
-    let frame = |(it, pc): (&Activation, usize)| Frame {
+    let frame = |it: Activation| Frame {
         name: it.name(),
         program: it.program.id,
-        pc,
+        pc: it.pc,
         location: it.span().map(|span| Location {
             file: span.file.clone(),
             start: span.start,
@@ -165,7 +170,7 @@ impl Snapshot {
         let (trail, ending) = (current.trail(), current.ending());
         let shown = previous.filter(|_| trail.has_ended()).map_or(trail, |it| it.trail());
         let visible = shown.visible();
-        let depth = visible.get(frame).or(visible.last()).map_or(0, |it| it.0.depth);
+        let depth = visible.get(frame).or(visible.last()).map_or(0, |it| it.depth);
         let mut scopes = current.scopes(depth);
         let last = previous.and_then(|previous| {
             let ran = previous.trail().stack.last()?;
@@ -178,7 +183,7 @@ impl Snapshot {
             let after = match frame {
                 _ if !has_stack => Vec::new(),
                 0 => scopes[0].rows.clone(),
-                _ => current.scopes(visible[0].0.depth).swap_remove(0).rows,
+                _ => current.scopes(visible[0].depth).swap_remove(0).rows,
             };
             let action = sentences::action(
                 vm,
@@ -195,13 +200,24 @@ impl Snapshot {
             Some(action)
         });
         let is_written =
-            |slot: &String| trail.last.written.iter().any(|key| const_hex::encode(key) == *slot);
+            |slot: &str| trail.last.written.iter().any(|key| const_hex::encode(key) == slot);
         for row in scopes.iter_mut().flat_map(|it| &mut it.rows) {
-            row.is_changed |= row.slot.as_ref().is_some_and(is_written);
+            row.is_changed = row.slot.as_ref().map_or(row.is_changed, |slot| {
+                match slot.split_once(PART_OF_SLOT) {
+                    Some((whole, _)) => is_written(whole) && (row.is_changed || trail.has_ended()),
+                    None => is_written(slot),
+                }
+            });
         }
         Self {
             step: trail.step,
             gas_used: ending.as_ref().map_or(trail.gas_used, |it| it.gas_used),
+            other_gas: ending
+                .iter()
+                .flat_map(|it| &it.other_gas)
+                .filter(|it| it.1 != 0)
+                .map(|&(name, gas)| vm.term(gas, name))
+                .collect(),
             gas_left: current.gas_left(),
             frames: frames(shown),
             scopes,
@@ -238,8 +254,7 @@ fn mark_changes(scopes: &mut [Scope], before: &[Scope], action: &Action) {
         row.is_changed = row.value != old.value;
     }
     // Storage is marked by its writes: a slot that is read for the first time is new, but not changed.
-    for scope in others.iter_mut().filter(|it| !["Context", "Storage", "State"].contains(&it.name))
-    {
+    for scope in others.iter_mut().filter(|it| !["Context", "Storage"].contains(&it.name)) {
         let rows = before.iter().filter(|it| it.name == scope.name).flat_map(|it| &it.rows);
         let old: HashMap<_, _> = rows.map(|row| (&row.name, &row.value)).collect();
         scope

@@ -24,11 +24,48 @@ pub(crate) struct Activation {
     pub is_borrowing: bool,
     /// It has met a statement.
     pub has_line: bool,
+    /// The heading of its function.
+    home: Option<u32>,
+    /// A site of a function that this stretch of code is only shared with.
+    stranger: Option<u32>,
 }
 
 impl Activation {
     pub(crate) fn new(program: Rc<Program>, depth: usize, entry: Option<u32>) -> Self {
-        Self { program, depth, pc: 0, entry, site: None, is_borrowing: false, has_line: false }
+        let (site, home, stranger) = (None, None, None);
+        Self {
+            program,
+            depth,
+            pc: 0,
+            entry,
+            site,
+            is_borrowing: false,
+            has_line: false,
+            home,
+            stranger,
+        }
+    }
+
+    /// A function of the source that it calls.
+    pub(crate) fn callee(&self) -> Self {
+        Self { is_borrowing: true, has_line: false, home: None, stranger: None, ..self.clone() }
+    }
+
+    /// Notes a jump that is no call. solc's optimiser lets functions share a stretch of code, and
+    /// lays it to the first of them.
+    pub(crate) fn land(&mut self, pc: usize) {
+        let index = self.program.map.site_at(pc);
+        let is_strange = |site: &Site| {
+            let is_tail_call = self.has_line && !site.is_statement;
+            let is_own = self.is_within(self.site, site) || self.is_within(self.home, site);
+            self.site.is_some()
+                && !(is_own || is_tail_call || site.is_modifier || self.is_borrowing)
+        };
+        self.stranger = index.filter(|_| self.program.site(index).is_some_and(is_strange));
+    }
+
+    fn is_within(&self, index: Option<u32>, site: &Site) -> bool {
+        self.program.site(index).is_some_and(|it| it.function == site.function)
     }
 
     /// Moves it, and tells whether that starts a line.
@@ -43,6 +80,12 @@ impl Activation {
         else {
             return false;
         };
+        if self.is_within(self.stranger, site) {
+            return false;
+        }
+        if !site.is_statement && !site.is_modifier {
+            self.home = index;
+        }
         let stays = self.has_line
             && self
                 .span()
@@ -85,7 +128,13 @@ impl Activation {
 
     /// Whether it only chooses a function and hands on its arguments, and so is no call to show.
     pub(crate) fn is_dispatcher_of(&self, callee: &Self) -> bool {
-        self.depth == callee.depth && !self.has_line
+        let is_its_entry = || {
+            self.program.id == callee.program.id
+                && self.program.map.variables_at(self.pc).is_some_and(|it| !it.has_lines)
+                && callee.site().is_some_and(|site| self.is_within(self.site, site))
+                && self.site != callee.site
+        };
+        !self.has_line && (self.depth == callee.depth || is_its_entry())
     }
 }
 
@@ -96,10 +145,16 @@ pub(crate) enum Crossing {
     Enter(Rc<dyn Fn() -> String>),
     Exit {
         result: Rc<dyn Fn() -> String>,
-        /// A digest of what it failed with, to tell a failure that is passed on from a new one.
-        failure: Option<u64>,
+        failure: Option<Failure>,
         gas: Option<u64>,
     },
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Failure {
+    Own,
+    /// It is that of the last call that it made.
+    PassedOn,
 }
 
 /// What a step did.
@@ -160,16 +215,18 @@ impl Trail {
     }
 
     /// The calls that a person would count, innermost first, each with the pc that is running in it.
-    pub(crate) fn visible(&self) -> Vec<(&Activation, usize)> {
-        let mut visible: Vec<(&Activation, usize)> = Vec::new();
+    pub(crate) fn visible(&self) -> Vec<Activation> {
+        let mut visible: Vec<Activation> = Vec::new();
         for activation in &self.stack {
-            match visible.last_mut() {
-                Some(caller) if activation.is_borrowing => caller.1 = activation.pc,
-                Some(caller) if caller.0.is_dispatcher_of(activation) => {
-                    *caller = (activation, activation.pc)
-                }
-                _ => visible.push((activation, activation.pc)),
+            if let (Some(caller), true) = (visible.last_mut(), activation.is_borrowing) {
+                caller.pc = activation.pc;
+                continue;
             }
+            visible.pop_if(|caller| caller.is_dispatcher_of(activation));
+            if activation.home.is_some() && activation.site().is_some_and(|it| it.is_modifier) {
+                visible.push(Activation { site: activation.home, ..activation.clone() });
+            }
+            visible.push(activation.clone());
         }
         visible.reverse();
         visible

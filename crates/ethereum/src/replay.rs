@@ -92,7 +92,9 @@ impl Database for Reads {
     }
 
     fn storage(&mut self, address: Address, key: U256) -> Result<U256, DatabaseError> {
-        known(self.storage.get(&address).and_then(|slots| slots.get(&key)).copied())
+        let is_new = matches!(self.accounts.get(&address), Some(None));
+        let read = self.storage.get(&address).and_then(|slots| slots.get(&key)).copied();
+        known(read.or(is_new.then_some(U256::ZERO)))
     }
 
     fn has_storage(&mut self, address: Address) -> Result<bool, DatabaseError> {

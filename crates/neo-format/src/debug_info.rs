@@ -148,6 +148,11 @@ crate::json_string!(Range);
 crate::json_string!(SequencePoint);
 
 impl DebugInfo {
+    /// One with no hash may be for any script.
+    pub fn is_for(&self, script: &[u8]) -> bool {
+        self.hash == Default::default() || self.hash == crate::hash160(script)
+    }
+
     /// Reads a `.debug.json` file.
     pub fn from_json(text: &str) -> Result<Self, FormatError> {
         let info: Self = from_json(text.trim_start_matches('\u{feff}'))?;

@@ -104,8 +104,8 @@ fn fresh(args: &RunArgs, optimize: bool, is_deployment: bool) -> Result<Session>
     match args.code.vm.neo_dialect(&args.code.code) {
         Some(dialect) => neo::session(dialect, args, optimize, is_deployment),
         None => {
-            Stage::new(args, if is_deployment { Purpose::DebugDeployment } else { Purpose::Debug })?
-                .into_session()
+            let purpose = if is_deployment { Purpose::DebugDeployment } else { Purpose::Debug };
+            Ok(Stage::new(args, purpose)?.into_session()?.0)
         }
     }
 }

@@ -66,8 +66,6 @@ fn solidity(path: &Path, text: &str) -> Result<Compiled> {
         "sources": { &name: { "content": text } },
         "settings": {
             "remappings": remappings.lines().map(str::trim).filter(|line| line.contains('=')).collect::<Value>(),
-            // The hash would make the code depend on the folder that it is compiled from.
-            "metadata": { "bytecodeHash": "none" },
             "outputSelection": { "*": { "*": wanted } },
         },
     });
@@ -97,7 +95,11 @@ fn solidity(path: &Path, text: &str) -> Result<Compiled> {
         .iter()
         .try_for_each(|it| pass_on(it["formattedMessage"].as_str().unwrap_or_default()))?;
     if let Some(first) = errors.first() {
-        bail!("it does not compile: {}", first["message"].as_str().unwrap_or_default());
+        let message = first["message"].as_str().unwrap_or_default();
+        let is_unmapped = message.starts_with("Source \"") && root.join("foundry.toml").is_file();
+        let advice =
+            "; give Foundry's artifact in out/, or run `forge remappings > remappings.txt`";
+        bail!("it does not compile: {message}{}", if is_unmapped { advice } else { "" });
     }
     let own = artifact::members(&output["contracts"][&name])
         .filter(|(_, it)| it["evm"]["bytecode"]["object"] != "");

@@ -159,6 +159,8 @@ impl Program {
         } else {
             DebugInfo::from_zip(&read_bytes(&path)?)
         };
-        info.map(Some).with_context(|| path.display().to_string())
+        let info = info.with_context(|| path.display().to_string())?;
+        ensure!(info.is_for(&self.script), "{} is for another script", path.display());
+        Ok(Some(info))
     }
 }

@@ -33,7 +33,10 @@ pub(crate) fn run(args: &RunArgs, out: &mut Stream) -> Result<Status> {
         |opcode| matches!(opcode, CALL | CALLCODE | DELEGATECALL | STATICCALL | CREATE | CREATE2);
     let is_followed = !args.json
         && (!execution.is_success() || instructions(&stage.code).any(|it| calls_out(it.opcode)));
-    let outline = if is_followed { outline::of_evm(stage.into_session()?) } else { Vec::new() };
+    let (outline, abi) = match is_followed.then(|| stage.into_session()).transpose()? {
+        Some((session, of_all)) => (outline::of_evm(session), abi.and(Some(of_all))),
+        None => (Vec::new(), abi),
+    };
     Report {
         abi: abi.as_ref(),
         function: function.as_ref(),

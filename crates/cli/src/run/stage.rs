@@ -133,10 +133,12 @@ impl Stage {
         Ok(Self { evm, tx: call, fork, code, abi, function, deployed, contract, preimages })
     }
 
-    pub(crate) fn into_session(self) -> Result<Session> {
+    /// With the events and errors of all the contracts that it knows.
+    pub(crate) fn into_session(self) -> Result<(Session, JsonAbi)> {
         let mut symbols = self.contract.symbols();
         symbols.add_abi(self.abi.as_ref(), self.function.as_ref());
-        symbols.session(self.evm, self.tx, self.preimages)
+        let abi = symbols.events_and_errors();
+        Ok((symbols.session(self.evm, self.tx, self.preimages)?, abi))
     }
 }
 

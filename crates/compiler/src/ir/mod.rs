@@ -340,6 +340,8 @@ pub(crate) struct Span {
     pub document: Rc<str>,
     pub start: (usize, usize),
     pub end: (usize, usize),
+    /// The code is only near it, and no debugger should stop there.
+    pub is_hidden: bool,
 }
 
 /// One instruction of the user's IL or bytecode.

@@ -109,6 +109,7 @@ pub(super) fn translate<'a>(
                     document,
                     start: (line, 1),
                     end: (line, 1),
+                    is_hidden: false,
                 });
                 this.code.origin = this.program.work.move_to(text(), span);
             }

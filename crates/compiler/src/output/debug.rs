@@ -58,7 +58,9 @@ fn method(
     let origins = script.origins_in(&range);
     let spans = origins
         .iter()
-        .filter_map(|&(position, origin)| Some((position, program.sites[origin.0].span.as_ref()?)));
+        .map(|&(position, origin)| (position, program.sites[origin.0].span.as_ref()))
+        .dedup_by(|a, b| a.1 == b.1)
+        .filter_map(|(position, span)| Some((position, span.filter(|it| !it.is_hidden)?)));
     let point = |(position, span): (usize, &crate::ir::Span)| {
         let document =
             documents.iter().position(|it| **it == *span.document).unwrap_or(documents.len());
@@ -85,6 +87,6 @@ fn method(
         params: labelled(params),
         return_type: function.source.as_ref().map(|it| it.result.to_string()),
         variables: labelled(locals),
-        sequence_points: spans.dedup_by(|a, b| a.1 == b.1).map(point).collect(),
+        sequence_points: spans.map(point).collect(),
     }
 }

@@ -46,6 +46,8 @@ pub fn serve(
                 break;
             }
         }
+        // The editor is gone.
+        pending.fetch_add(1, Ordering::Relaxed);
     });
     let mut adapter = Adapter {
         launcher,
@@ -235,7 +237,7 @@ impl Adapter<'_> {
                     ("terminated", json!({})),
                 ]);
             }
-            Stop::Breakpoint(crate::Breakpoint::Revert | crate::Breakpoint::Fault) => {
+            Stop::Breakpoint(ref breakpoint) if breakpoint.is_failure() => {
                 self.stopped("exception", &stop.remark())
             }
             Stop::Breakpoint(_) => self.stopped("breakpoint", &stop.remark()),

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use alloy_primitives::{Address, Log};
 use itertools::Itertools;
-use pila_evm::{CallKind, Outcome};
+use pila_evm::{CallKind, Outcome, opcode::INVALID};
 
 use super::{Layout, Preimages};
 use crate::{program::Description, source::SourceMap, text::hex};
@@ -50,14 +50,26 @@ pub struct Contracts {
     pub preimages: Preimages,
 }
 
+/// The last two bytes give its length, and an `INVALID` comes before it.
+fn without_metadata(code: &[u8]) -> &[u8] {
+    let start = code
+        .split_last_chunk()
+        .and_then(|(rest, &length)| rest.len().checked_sub(u16::from_be_bytes(length).into()));
+    start.map(|start| &code[..start]).filter(|it| it.ends_with(&[INVALID])).unwrap_or(code)
+}
+
 impl Contracts {
-    /// A constructor's arguments, and Vyper's immutables, follow the code.
+    /// A constructor's arguments, and Vyper's immutables, follow the code. solc's metadata tells twins
+    /// apart, but changes with the folder that a source is compiled from.
     pub(super) fn find(&self, code: &[u8]) -> Option<&Contract> {
-        let fits = |it: &&Contract| {
-            (1..=code.len()).contains(&it.code.len())
-                && it.code.iter().zip(code).all(|(&known, &byte)| known == byte || known == 0)
+        let fits = |known: &[u8]| {
+            (1..=code.len()).contains(&known.len())
+                && known.iter().zip(code).all(|(&known, &byte)| known == byte || known == 0)
         };
-        self.all.iter().filter(fits).max_by_key(|it| it.code.len())
+        let best = |part: fn(&[u8]) -> &[u8]| {
+            self.all.iter().filter(|it| fits(part(&it.code))).max_by_key(|it| it.code.len())
+        };
+        best(|code| code).or_else(|| best(without_metadata))
     }
 
     pub(super) fn describe(&self, code: &[u8], address: Address) -> Description {

@@ -57,7 +57,7 @@ impl Preimages {
 impl Tracer for Gatherer<'_> {
     fn pauses(&mut self, step: &Step<'_>) -> bool {
         if let (KECCAK256, [.., size, offset]) = (step.opcode, step.stack)
-            && let size @ 33.. = size.saturating_to::<usize>()
+            && let size @ 32.. = size.saturating_to::<usize>()
             && size <= 32 + MAX_KEY_SIZE
             && let Some(input) =
                 step.memory.get(offset.saturating_to()..).and_then(|rest| rest.get(..size))

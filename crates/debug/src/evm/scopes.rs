@@ -93,7 +93,7 @@ fn slots(all: Vec<SlotView>, own: Option<Address>, is_lasting: bool) -> Vec<Row>
             was: (it.original != it.value).then(|| word("", it.original).value),
             slot: is_lasting.then(|| const_hex::encode(storage_key(it.address, it.key))),
             ..word(
-                if own == Some(it.address) { key } else { format!("{:#} {key}", it.address) },
+                if own == Some(it.address) { key } else { format!("{:#} [{key}]", it.address) },
                 it.value,
             )
         }

@@ -6,7 +6,7 @@ use alloy_primitives::{Address, Log, U256};
 use foldhash::fast::FixedState;
 use pila_evm::{
     Call, Halt, Outcome, Step, Tracer,
-    opcode::{JUMP, REVERT, SSTORE, STACK_LIMIT},
+    opcode::{JUMP, JUMPDEST, JUMPI, RETURNDATASIZE, REVERT, SSTORE, STACK_LIMIT},
 };
 
 use super::Known;
@@ -14,7 +14,7 @@ use crate::{
     Vm,
     machine::Observer,
     source::Jump,
-    trail::{Activation, Crossing, Trail},
+    trail::{Activation, Crossing, Failure, Trail},
 };
 
 /// No more of a call's input or output is kept for decoding.
@@ -31,6 +31,10 @@ pub(super) struct Ledger {
     opcode: u8,
     /// The running call's.
     gas_left: u64,
+    /// A digest of what the last call to end failed with.
+    failure: Option<u64>,
+    /// The last step that asked for the size of a callee's output.
+    asked_output: u64,
 }
 
 #[derive(Clone)]
@@ -66,9 +70,12 @@ impl Watcher<'_> {
         else {
             return;
         };
-        let program = catalogue
-            .program(Vm::Evm, step.code, "", || contracts.describe(step.code, call.code_address));
-        if !program.name.starts_with("0x") {
+        let describe = || contracts.describe(step.code, call.code_address);
+        let mut program = catalogue.program(Vm::Evm, step.code, &[], describe);
+        if program.name.starts_with("0x") {
+            // It is named after its account, and others may have the same code.
+            program = catalogue.program(Vm::Evm, step.code, &call.code_address[..], describe);
+        } else {
             call.name.get_or_init(|| program.name.clone());
         }
         self.trail.stack.push(Activation::new(
@@ -76,6 +83,21 @@ impl Watcher<'_> {
             step.depth,
             call.selector.map(u32::from_be_bytes),
         ));
+    }
+
+    /// Failures with no reason, and panics, look alike, so for those the code must show that it
+    /// reverts with its callee's output.
+    fn failure(&mut self, outcome: &Outcome) -> Option<Failure> {
+        const PANIC: [u8; 4] = [0x4e, 0x48, 0x7b, 0x71];
+        const STEPS_TO_PASS_ON: u64 = 8;
+        let output = outcome.output();
+        let digest = (!outcome.is_success()).then(|| FixedState::default().hash_one(output));
+        let is_same = std::mem::replace(&mut self.ledger.failure, digest) == digest;
+        let is_telling = !output.is_empty() && !output.starts_with(&PANIC);
+        let has_copied = self.trail.step - self.ledger.asked_output <= STEPS_TO_PASS_ON;
+        digest.map(|_| {
+            if is_same && (is_telling || has_copied) { Failure::PassedOn } else { Failure::Own }
+        })
     }
 
     /// Follows the functions of the source through a jump to `target`.
@@ -91,7 +113,7 @@ impl Watcher<'_> {
         let returned = callers.iter().rev().take(reach).position(|caller| caller.pc + 1 == target);
         match (jump, returned) {
             (Jump::Calls, _) if callers.len() < STACK_LIMIT => {
-                let callee = Activation { is_borrowing: true, has_line: false, ..top.clone() };
+                let callee = top.callee();
                 stack.push(callee);
             }
             (Jump::Returns, _) | (Jump::Within, Some(_)) if !callers.is_empty() => {
@@ -114,6 +136,11 @@ impl Tracer for Watcher<'_> {
         } else if self.ledger.opcode == JUMP && self.trail.last.fault.is_none() {
             self.follow_jump(step.pc);
         }
+        if let (JUMP | JUMPI, Some(top)) = (self.ledger.opcode, self.trail.stack.last_mut())
+            && step.opcode == JUMPDEST
+        {
+            top.land(step.pc);
+        }
         self.trail.starts_line = self.trail.stack.last_mut().is_some_and(|top| top.go_to(step.pc));
         self.trail
             .set_gas_used(self.ledger.budget.saturating_sub(self.ledger.held + step.gas_left));
@@ -125,6 +152,9 @@ impl Tracer for Watcher<'_> {
         self.trail.begin_step();
         (self.has_stepped, self.ledger.opcode, self.ledger.gas_left) =
             (true, step.opcode, step.gas_left);
+        if step.opcode == RETURNDATASIZE {
+            self.ledger.asked_output = self.trail.step;
+        }
         if let (SSTORE, Some(&slot)) = (step.opcode, step.stack.last()) {
             self.trail.last.written.push(storage_key(step.address, slot));
         }
@@ -152,7 +182,7 @@ impl Tracer for Watcher<'_> {
         if call.depth == 0 {
             ledger.budget = call.gas;
         }
-        ledger.held += entered.held;
+        (ledger.held, ledger.failure) = (ledger.held + entered.held, None);
         let (known, name) = (self.known.clone(), entered.name.clone());
         let (Call { kind, code_address, value, .. }, input) =
             (*call, call.input[..call.input.len().min(KEPT_BYTES)].to_vec());
@@ -175,8 +205,7 @@ impl Tracer for Watcher<'_> {
             self.trail.last.fault.get_or_insert_with(|| halt.to_string());
         }
         self.trail.truncate(height);
-        let failure =
-            (!outcome.is_success()).then(|| FixedState::default().hash_one(outcome.output()));
+        let failure = self.failure(outcome);
         let (known, outcome) = (self.known.clone(), outcome.clone());
         let result = Rc::new(move || known.contracts.result(selector, is_creation, &outcome));
         self.trail.last.crossings.push(Crossing::Exit { result, failure, gas: Some(gas_used) });

@@ -18,7 +18,7 @@ use crate::{
     machine::{Ending, Machine, Observer},
     program::{Catalogue, Description},
     source::SourceMap,
-    trail::{Activation, Crossing, Trail},
+    trail::{Activation, Crossing, Failure, Trail},
 };
 
 const ARGUMENT_WIDTH: usize = 80;
@@ -108,7 +108,8 @@ impl Run {
                 }
                 _ => String::new(),
             };
-            let (result, failure) = (Rc::new(move || result.clone()), has_failed.then_some(0));
+            let (result, failure) =
+                (Rc::new(move || result.clone()), has_failed.then_some(Failure::Own));
             self.trail.last.crossings.push(Crossing::Exit { result, failure, gas: None });
         }
         self.trail.truncate(kept);
@@ -142,7 +143,7 @@ impl Run {
             let program = self.known.catalogue.program(
                 self.known.vm,
                 view.script,
-                manifest.map_or("", |it| &it.name),
+                manifest.map_or(&[], |it| it.name.as_bytes()),
                 || {
                     let known = self.known.contracts.iter().find(|it| it.0 == *view.script);
                     let unnamed = || {

@@ -31,6 +31,9 @@ pub(super) fn all(run: &Run, depth: usize) -> Vec<Scope> {
         let (arguments, locals) =
             variables.map_or((&[][..], &[][..]), |it| (&it.arguments, &it.locals));
         if vm.dialect() == Dialect::N3 {
+            let declared =
+                if run.trail.has_ended() { Vec::new() } else { declared_parameters(run, depth) };
+            let arguments = if arguments.is_empty() { &declared } else { arguments };
             scopes.push(scope("Arguments", slots(vm, view.arguments, arguments)));
             scopes.push(scope("Locals", slots(vm, view.locals, locals)));
             scopes.push(scope(
@@ -81,6 +84,19 @@ pub(super) fn all(run: &Run, depth: usize) -> Vec<Scope> {
     scopes
 }
 
+/// Those of the manifest, if the context is that of a public method and has as many arguments.
+fn declared_parameters(run: &Run, depth: usize) -> Vec<Slot> {
+    let (vm, stack) = (run.running.machine(), &run.trail.stack);
+    let is_dispatched = depth > 0 && stack[depth - 1].is_dispatcher_of(&stack[depth]);
+    let entry = stack[depth - usize::from(is_dispatched)].entry;
+    let count = vm.context(depth).map_or(0, |it| it.arguments.len());
+    let manifest = run.running.scene().script(vm, depth).and_then(|it| it.manifest);
+    let mut methods = manifest.into_iter().flat_map(|it| &it.abi.methods);
+    let method = methods.find(|it| Some(it.offset as u32) == entry && it.parameters.len() == count);
+    let parameters = method.into_iter().flat_map(|it| &it.parameters).enumerate();
+    parameters.map(|(index, it)| Slot { index, name: it.name.clone(), kind: it.kind }).collect()
+}
+
 /// An account by its address alone.
 pub(super) fn brief(vm: &dyn Inspect, item: Item, kind: ParameterType, width: usize) -> String {
     match (kind, vm.heap().view(item)) {
@@ -126,7 +142,9 @@ fn stored(dialect: Dialect, (contract, owner_size, entry): (String, usize, Stora
     let key = entry.key.get(owner_size..).unwrap_or_default();
     // Most keys are an account behind a short prefix.
     let key = match key.split_last_chunk::<20>() {
-        Some((prefix, &account)) if prefix.len() <= 12 && !key.is_ascii() => {
+        Some((prefix, &account))
+            if prefix.len() <= 12 && !key.iter().all(|it| matches!(it, b' '..=b'~')) =>
+        {
             let prefix =
                 if prefix.is_empty() { String::new() } else { display::bytes(prefix, WIDTH) + " " };
             prefix + &Hash::<20>(account).to_address(dialect)

@@ -81,16 +81,8 @@ impl Profile {
     pub fn table(&self, rows: usize) -> impl fmt::Display {
         fmt::from_fn(move |f| {
             let (unit, plural) = (self.vm.unit(), if self.steps == 1 { "" } else { "s" });
-            let signed = |gas: i64| {
-                format!(
-                    "{} {}",
-                    if gas < 0 { '-' } else { '+' },
-                    self.vm.amount(gas.unsigned_abs())
-                )
-            };
             let execution = self.vm.amount(self.execution());
-            let others =
-                self.other.iter().map(|it| format!(" {} {}", signed(it.gas), it.name)).join("");
+            let others = self.other.iter().map(|it| self.vm.term(it.gas, it.name)).join("");
             let sum = if others.is_empty() {
                 others
             } else {

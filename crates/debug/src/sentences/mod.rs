@@ -3,6 +3,7 @@
 //! A line of a table has mnemonics, how many items they pop, and the sentence. `*` is a count that
 //! the stacks before and after must tell. In a sentence `{a}`, `{b}` and `{c}` are the top three items
 //! before the step, `{r}` is the top one after it, and `{n}` is the operand or the mnemonic's number.
+//! `{A}` and `{B}` are offsets in memory, which is shown by hex offsets.
 
 use crate::{
     Action, Row, Vm,
@@ -59,10 +60,16 @@ pub(crate) fn action(
     let value = |row: Option<&Row>| {
         row.map_or("its result".to_owned(), |it| shortened(&it.value, VALUE_WIDTH))
     };
+    let offset = |row: Option<&Row>| {
+        let number = row.and_then(|it| it.value.parse::<u64>().ok());
+        number.map_or_else(|| value(row), |number| format!("{number:#x}"))
+    };
     let fill = |piece: &str| match piece.split_once('}') {
         Some(("a", rest)) => value(before.first()) + rest,
         Some(("b", rest)) => value(before.get(1)) + rest,
         Some(("c", rest)) => value(before.get(2)) + rest,
+        Some(("A", rest)) => offset(before.first()) + rest,
+        Some(("B", rest)) => offset(before.get(1)) + rest,
         Some(("r", rest)) => value(after.and_then(|it| it.first())) + rest,
         Some((_, rest)) => format!("{}{rest}", operand.trim_start_matches('@')),
         None => piece.to_owned(),

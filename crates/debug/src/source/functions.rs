@@ -8,12 +8,15 @@ use super::{Mismatch, Site, SourceFile, Span};
 pub(super) struct Outline {
     file: Rc<SourceFile>,
     parts: Vec<Part>,
+    /// The words that start a statement which only holds others.
+    compounds: &'static [&'static str],
 }
 
 struct Part {
     name: Rc<str>,
     bytes: Range<usize>,
     is_function: bool,
+    is_modifier: bool,
 }
 
 /// Words and single signs with their offsets, without comments and strings.
@@ -63,7 +66,12 @@ impl Outline {
             let mut declare = |name: &str, is_function| {
                 let name =
                     owner.map_or_else(|| name.to_owned(), |it| format!("{}.{name}", it.name));
-                heading = Some(Part { name: name.into(), bytes: at..at, is_function });
+                heading = Some(Part {
+                    name: name.into(),
+                    bytes: at..at,
+                    is_function,
+                    is_modifier: token == "modifier",
+                });
             };
             match token {
                 "contract" | "library" | "interface" if may_declare => declare(next, false),
@@ -86,28 +94,37 @@ impl Outline {
                 _ => {}
             }
         }
-        Self { file: file.clone(), parts }
+        Self {
+            file: file.clone(),
+            parts,
+            compounds: &["if", "for", "while", "do", "try", "switch", "{"],
+        }
     }
 
     pub(super) fn of_vyper(file: &Rc<SourceFile>) -> Self {
         let (mut parts, mut is_open) = (Vec::<Part>::new(), false);
-        let (module, mut at) = (stem(file), 0);
+        let (module, mut at, mut is_in_text) = (stem(file), 0, false);
         for line in file.text().split_inclusive('\n') {
+            let starts_in_text = is_in_text;
+            is_in_text ^= line.matches("\"\"\"").count() % 2 == 1;
             if let Some((name, _)) = line.strip_prefix("def ").and_then(|rest| rest.split_once('('))
             {
                 let name = format!("{module}.{}", name.trim()).into();
-                parts.push(Part { name, bytes: at..at, is_function: true });
+                parts.push(Part { name, bytes: at..at, is_function: true, is_modifier: false });
                 is_open = true;
-            } else if line.starts_with(|c: char| c.is_alphabetic() || matches!(c, '@' | '_')) {
+            } else if !starts_in_text
+                && line.starts_with(|c: char| c.is_alphabetic() || matches!(c, '@' | '_'))
+            {
                 is_open = false;
             }
             at += line.len();
             parts.last_mut().filter(|_| is_open).into_iter().for_each(|part| part.bytes.end = at);
         }
-        Self { file: file.clone(), parts }
+        Self { file: file.clone(), parts, compounds: &[] }
     }
 
-    /// `None` for all of a contract, which compilers give to code that has no better place.
+    /// `None` for all of a contract, which compilers give to code that has no better place, and for all
+    /// of an `if` or a loop, which would bring a run back to its first line after its last.
     pub(super) fn site(&self, bytes: &Range<usize>) -> Result<Option<Site>, Mismatch> {
         let span = Span::of_bytes(&self.file, bytes)?;
         let before =
@@ -115,7 +132,10 @@ impl Outline {
         let part = before.iter().rev().find(|part| part.bytes.contains(&bytes.start));
         let is_whole = |part: &Part| part.bytes.start == bytes.start;
         let is_module = part.is_none() && span.start.0 != span.end.0;
+        let first_word = tokens(&self.file.text()[bytes.start..]).next().unwrap_or_default().1;
+        let is_compound = span.start.0 != span.end.0 && self.compounds.contains(&first_word);
         if is_module
+            || is_compound
             || part.is_some_and(|it| !it.is_function && (is_whole(it) || bytes.end > it.bytes.end))
         {
             return Ok(None);
@@ -124,6 +144,7 @@ impl Outline {
             function: part.map_or_else(|| stem(&self.file).into(), |it| it.name.clone()),
             span: Some(span),
             is_statement: part.is_some_and(|it| it.is_function && !is_whole(it)),
+            is_modifier: part.is_some_and(|it| it.is_modifier),
         }))
     }
 }

@@ -86,6 +86,8 @@ pub(crate) struct Site {
     pub span: Option<Span>,
     /// A step by line stops at a statement, and not at what a compiler lays to a whole function.
     pub is_statement: bool,
+    /// It runs within the function that it modifies.
+    pub is_modifier: bool,
 }
 
 /// What a `JUMP` does to the functions of the source.
@@ -101,6 +103,8 @@ pub(crate) enum Jump {
 struct Mark {
     site: Option<u32>,
     jump: Jump,
+    /// It only follows the start of its site, and a jump to it is no sign that the site runs.
+    is_sequel: bool,
 }
 
 /// The sources of one piece of code.
@@ -124,13 +128,14 @@ impl SourceMap {
         self.sites.len() as u32 - 1
     }
 
+    /// The site that a run is known to be in when it comes here.
     #[inline]
     pub(crate) fn site_at(&self, pc: usize) -> Option<u32> {
-        self.marks.get(pc)?.site
+        self.marks.get(pc).filter(|mark| !mark.is_sequel)?.site
     }
 
     pub(crate) fn span_at(&self, pc: usize) -> Option<&Span> {
-        self.sites[self.site_at(pc)? as usize].span.as_ref()
+        self.sites[self.marks.get(pc)?.site? as usize].span.as_ref()
     }
 
     pub(crate) fn jump_at(&self, pc: usize) -> Jump {

@@ -5,16 +5,17 @@ use std::{ops::RangeInclusive, rc::Rc};
 use itertools::Itertools;
 use pila_neo_format::{
     Dialect,
-    debug_info::{DebugInfo, Variable},
+    debug_info::{DebugInfo, SequencePoint, Variable},
     hash160,
     manifest::ParameterType,
     n3::INITSLOT,
 };
 
-use super::{Mismatch, Site, SourceFile, SourceMap, Span};
+use super::{Mark, Mismatch, Site, SourceFile, SourceMap, Span};
 
 /// The line that .NET gives to code which is to have none.
 const HIDDEN_LINE: usize = 0xfeefee;
+const INITSLOT_SIZE: usize = 3;
 
 /// A variable, and where it is kept.
 #[derive(Debug)]
@@ -51,6 +52,25 @@ fn without_namespace(name: &str) -> String {
     if class.is_empty() { method.to_owned() } else { format!("{class}.{method}") }
 }
 
+/// `None` if it is hidden, or its file cannot be read.
+fn span_of(
+    point: &SequencePoint,
+    files: &[Option<Rc<SourceFile>>],
+) -> Result<Option<Span>, Mismatch> {
+    let SequencePoint { start, end, .. } = *point;
+    let Some(Some(file)) =
+        files.get(point.document).filter(|_| ![0, HIDDEN_LINE].contains(&start.0))
+    else {
+        return Ok(None);
+    };
+    // There is no hash of the text, but after an edit some statement is all but sure to lie outside its line.
+    let is_inside = |(line, column)| file.line(line).is_some_and(|text| column <= text.len() + 1);
+    if !is_inside(start) || (end.0 > 0 && !is_inside(end)) {
+        return Err(Mismatch(format!("{} is not as it was when it was compiled", file.path)));
+    }
+    Ok(Some(Span { file: file.clone(), start, end }))
+}
+
 impl SourceMap {
     /// `files` are its documents, where those can be read.
     pub fn from_nep19(
@@ -59,7 +79,7 @@ impl SourceMap {
         info: &DebugInfo,
         files: &[Option<Rc<SourceFile>>],
     ) -> Result<Self, Mismatch> {
-        if info.hash != Default::default() && info.hash != hash160(script) {
+        if !info.is_for(script) {
             return Err(Mismatch(format!(
                 "it is for the script {}, not {}",
                 info.hash,
@@ -74,36 +94,27 @@ impl SourceMap {
             if first > last || last >= script.len() {
                 return Err(Mismatch(format!("its method {function} lies outside the script")));
             }
+            let site = |span: Option<Span>, is_statement| Site {
+                function: function.clone(),
+                span,
+                is_statement,
+                is_modifier: false,
+            };
             let mut points =
                 method.sequence_points.iter().sorted_by_key(|it| it.position).peekable();
-            let mut site =
-                map.add(Site { function: function.clone(), span: None, is_statement: false });
-            for pc in first.max(free_from)..=last {
-                while let Some(point) = points.next_if(|it| it.position <= pc) {
-                    let Some(Some(file)) = files
-                        .get(point.document)
-                        .filter(|_| ![0, HIDDEN_LINE].contains(&point.start.0))
-                    else {
-                        continue;
-                    };
-                    if file.line(point.start.0).is_none() {
-                        return Err(Mismatch(format!(
-                            "{} is not as it was when it was compiled",
-                            file.path
-                        )));
-                    }
-                    let span =
-                        Some(Span { file: file.clone(), start: point.start, end: point.end });
-                    site = map.add(Site { function: function.clone(), span, is_statement: true });
-                }
-                map.marks[pc].site = Some(site);
-            }
+            let mut mark = Mark { site: Some(map.add(site(None, false))), ..Mark::default() };
             // A line starts once the arguments are in their slots.
-            if let (Dialect::N3, INITSLOT, Some(site)) =
-                (dialect, script[first], map.site_at(first))
-            {
-                let prologue = Site { is_statement: false, ..map.sites[site as usize].clone() };
-                map.marks[first].site = Some(map.add(prologue));
+            let has_prologue = dialect == Dialect::N3 && script[first] == INITSLOT;
+            let body = if has_prologue { first + INITSLOT_SIZE } else { first };
+            for pc in first.max(free_from)..=last {
+                while let Some(point) = points.next_if(|it| pc >= body && it.position <= pc) {
+                    if let Some(span) = span_of(point, files)? {
+                        mark =
+                            Mark { site: Some(map.add(site(Some(span), true))), ..Mark::default() };
+                    }
+                }
+                map.marks[pc] = mark;
+                mark.is_sequel = true;
             }
             free_from = free_from.max(last + 1);
             map.variables.push(Variables {

@@ -7,7 +7,7 @@ use std::{
 
 use pila_evm::{
     asm::instructions,
-    opcode::{JUMP, JUMPI},
+    opcode::{INVALID, JUMP, JUMPI, STOP},
 };
 
 use super::{Jump, Mark, Mismatch, SourceFile, SourceMap, functions::Outline};
@@ -62,7 +62,11 @@ impl SourceMap {
                 _ => None,
             };
             sites.insert(numbers, site);
-            map.marks[instruction.pc] = Mark { site, jump };
+            map.marks[instruction.pc] = Mark { site, jump, is_sequel: false };
+        }
+        // One of these parts the code from the data after it.
+        if instructions.next().is_some_and(|it| !matches!(it.opcode, INVALID | STOP)) {
+            return Err(Mismatch("it ends before the code does".into()));
         }
         Ok(map)
     }

@@ -136,10 +136,11 @@ impl Screen {
                 let rows = &panels[open].rows;
                 let focus = self.row.or(rows.iter().position(|row| row.is_changed)).unwrap_or(0);
                 let mut lines = table(rows, self.row, width);
-                // The chosen row is given whole, as far as there is room.
-                if let Some(row) = self
-                    .row
-                    .and_then(|index| rows.get(index))
+                // The row in focus is given whole, as far as there is room.
+                let style = if self.row.is_some() { Style::new().reversed() } else { CHANGED };
+                if let Some(row) = rows
+                    .get(focus)
+                    .filter(|row| self.row.is_some() || row.is_changed)
                     .filter(|row| row.name.len() + row.value.len() + 4 > width)
                 {
                     let whole: Vec<char> =
@@ -147,7 +148,7 @@ impl Screen {
                     let parts = whole.chunks(width.max(1)).take(height.div_ceil(2));
                     lines.splice(
                         focus..=focus,
-                        parts.map(|part| Line::from(String::from_iter(part)).reversed()),
+                        parts.map(|part| Line::styled(String::from_iter(part), style)),
                     );
                 }
                 lines.split_off(window(focus, height, lines.len()))
@@ -176,7 +177,7 @@ impl Screen {
         let vm = self.session.vm();
         let outcome = self.snapshot.outcome.as_ref().map(|text| {
             Line::styled(
-                format!("The end: {text}"),
+                format!("Ended in {text}"),
                 if self.snapshot.has_failed { Style::new().red().bold() } else { CHANGED },
             )
         });

@@ -71,6 +71,32 @@ fn each_kind_of_breakpoint_is_found_both_ways() {
 }
 
 #[test]
+fn a_fault_of_the_very_next_instruction_is_found_once() {
+    for vm in MACHINES {
+        let mut session = start(vm, "ADD");
+        assert_eq!([(); 2].map(|()| run_to(&mut session, "fault", Forward)), [Some(0), None]);
+    }
+}
+
+#[test]
+fn a_failure_is_laid_to_a_callee_only_if_it_is_passed_on() {
+    for (size, frames) in [("RETURNDATASIZE", 2), ("PUSH0", 1)] {
+        let caller = format!("{CALL_B0} {size} PUSH0 REVERT");
+        let mut session = on_evm(&[&caller, "PUSH0 PUSH0 REVERT"], Contracts::default());
+        session.go_to(u64::MAX);
+        assert_eq!(session.failure().len(), frames, "{size}");
+    }
+}
+
+#[test]
+fn accounts_with_the_same_code_keep_their_own_names() {
+    let mut session = on_evm(&[CALL_B0, CALL_B0], Contracts::default());
+    session.go_to(8);
+    let names: Vec<_> = session.snapshot(0).frames.into_iter().map(|it| it.name).collect();
+    assert_eq!(names, ["0x0000…00B0", "0x0000…00a0"]);
+}
+
+#[test]
 fn a_caught_throw_is_no_fault() {
     let mut session = start(Vm::N3, "TRY @caught 0  PUSH1 THROW  caught: PUSH0 DIV");
     assert_eq!(run_to(&mut session, "revert", Forward), Some(2));
@@ -83,7 +109,7 @@ fn a_caught_throw_is_no_fault() {
 fn the_write_of_a_slot_is_found_past_one_that_was_undone() {
     let caller = "PUSH1 1 PUSH0 SSTORE  PUSH1 2 PUSH0 SSTORE  PUSH1 3 PUSH1 1 SSTORE  \
         PUSH0 PUSH0 PUSH0 PUSH0 PUSH1 0xb0 GAS DELEGATECALL  PUSH1 2 SLOAD";
-    let callee = "PUSH1 4 PUSH0 SSTORE  PUSH0 PUSH0 REVERT";
+    let callee = "PUSH1 2 PUSH0 SSTORE  PUSH0 PUSH0 REVERT";
     let mut session = on_evm(&[caller, callee], Contracts::default());
     session.go_to(u64::MAX);
     let (end, now) = (session.step(), session.snapshot(0));

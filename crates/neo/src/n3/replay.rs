@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
+use itertools::Itertools;
 use pila_neo_format::Hash256;
 use pila_store::View;
 use serde::{Deserialize, Serialize};
@@ -9,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     Block, Ledger, Run, Settings,
     keys::{HISTORY, Own},
-    persistence,
+    natives, persistence,
 };
 use crate::{Driver, Encoding, Error, Result, storage::Storage};
 
@@ -39,6 +40,11 @@ impl Ledger {
         storage.note_reads();
         let (storage, _) =
             persistence::replay(storage, &self.settings, &block, index, &mut |_| {})?;
+        // A debugger names storage by its contract.
+        let ids = storage.reads().into_iter().filter_map(|key| key.first_chunk().copied());
+        for id in ids.map(i32::from_le_bytes).dedup() {
+            natives::contract_by_id(&storage, id);
+        }
         let mut entries = BTreeMap::new();
         for key in storage.reads() {
             let Some(value) = before.get(&key) else { continue };

@@ -11,7 +11,7 @@ use crate::abi::{self, Reason};
 pub(super) struct Decoder {
     functions: BTreeMap<[u8; 4], Function>,
     /// Its events and errors.
-    abi: JsonAbi,
+    pub abi: JsonAbi,
 }
 
 impl Decoder {

@@ -135,6 +135,11 @@ impl Symbols {
         self.decoder.add(abi, function);
     }
 
+    /// Those of every contract.
+    pub(crate) fn events_and_errors(&self) -> JsonAbi {
+        self.decoder.abi.clone()
+    }
+
     pub(crate) fn session<D: Database + 'static>(
         self,
         evm: Evm<D>,

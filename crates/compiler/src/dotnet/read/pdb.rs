@@ -62,6 +62,8 @@ impl<'a> Pdb<'a> {
                 if lines == 0 { data.compressed()? as isize } else { data.compressed_signed()? };
             // The compiler hides the code that it makes up.
             if (lines, columns) == (0, 0) {
+                let near = spans.last().map(|it| Span { is_hidden: true, ..it.1.clone() });
+                spans.extend(near.map(|span| (offset, span)));
                 continue;
             }
             let start = match spans.last() {
@@ -76,7 +78,7 @@ impl<'a> Pdb<'a> {
                 .get(document.wrapping_sub(1))
                 .ok_or_else(|| Error::damaged("its PDB lacks a file"))?;
             let end = (start.0 + lines, start.1.saturating_add_signed(columns));
-            spans.push((offset, Span { document: document.clone(), start, end }));
+            spans.push((offset, Span { document: document.clone(), start, end, is_hidden: false }));
         }
         Ok(spans)
     }

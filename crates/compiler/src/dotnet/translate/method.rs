@@ -98,18 +98,19 @@ pub(super) fn translate(program: &mut Translator<'_>, method: &Method) -> Result
             this.index += 1;
         }
     }
+    this.locate(None, &spans);
     this.close_regions();
     Ok(this.out.code)
 }
 
 impl MethodTranslator<'_, '_> {
-    /// Makes what is written next count as `instruction`, or as the method's start.
+    /// Makes what is written next count as `instruction`, or as the method's own.
     fn locate(&mut self, instruction: Option<&Instruction>, spans: &[(usize, Span)]) {
         if self.method.is_users() {
             let offset = instruction.map_or(0, |it| it.offset);
-            let span = spans
-                .get(spans.partition_point(|it| it.0 <= offset).saturating_sub(1))
-                .map(|it| it.1.clone());
+            let span = spans.get(spans.partition_point(|it| it.0 <= offset).saturating_sub(1)).map(
+                |(_, it)| Span { is_hidden: it.is_hidden || instruction.is_none(), ..it.clone() },
+            );
             let text = instruction.map(|it| self.show(it)).unwrap_or_default();
             self.out.code.origin = self.out.program.work.move_to(text, span);
         }

@@ -8,7 +8,7 @@ import { byId, classes, field, make, onClick, reveal } from "./elements.js";
  * @typedef {{start: [number, number], end: [number, number]}} Location
  * @typedef {{name: string, program: number, pc: number, location: ?Location}} Frame
  * @typedef {{instruction: string, place: [number, number], sentence: string, popped: string[], pushed: number}} Action
- * @typedef {{step: number, frames: Frame[], scopes: Scope[], last: ?Action, outcome: ?string, hasFailed: boolean}} Snapshot
+ * @typedef {{step: number, otherGas: string, frames: Frame[], scopes: Scope[], last: ?Action, outcome: ?string, hasFailed: boolean}} Snapshot
  * @typedef {{depth: number, label: string, start: number, end: ?number, result: string, hasFailed: boolean}} Call
  * @typedef {{pc: number, text: string, hex: string, isOfLine: boolean, hasBreakpoint: boolean}} Instruction
  * @typedef {{path: string, name: string, lines: ?string[], breakpoints: number[]}} Source
@@ -49,6 +49,7 @@ export function draw(view, lines, send) {
   for (const list of byId("scopes").querySelectorAll(".rows")) {
     if (list instanceof HTMLElement) reveal(list, ".changed");
   }
+  byId("scopes").querySelector("section:has(.changed)")?.scrollIntoView({ block: "nearest" });
   drawLists(view, send);
 }
 
@@ -91,7 +92,8 @@ export function drawLength(view, send) {
  * @param {View} view
  * @returns {void}
  */
-function drawStory({ snapshot, gas, machine, remark }) {
+function drawStory({ snapshot, gas, vm, machine, remark }) {
+  document.body.dataset.vm = vm;
   byId("machine").textContent = machine;
   field("step").value = String(snapshot.step);
   if (!field("timeline").matches(":active")) field("timeline").value = String(snapshot.step);
@@ -110,7 +112,9 @@ function drawStory({ snapshot, gas, machine, remark }) {
       ]
     : ["Nothing has run yet. Press → to run the instruction at ▶."];
   byId("sentence").replaceChildren(...sentence);
-  byId("outcome").textContent = snapshot.outcome === null ? "" : `The end: ${snapshot.outcome}`;
+  byId("outcome").textContent = snapshot.outcome === null ? "" : `Ended in ${snapshot.outcome}`;
+  if (snapshot.otherGas)
+    byId("outcome").append(make("small", "", `Gas used is the steps' sum${snapshot.otherGas}`));
   byId("outcome").className = classes({ failed: snapshot.hasFailed });
   byId("remark").textContent = remark;
 }

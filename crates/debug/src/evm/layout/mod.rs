@@ -1,5 +1,7 @@
 //! State variables by name, from a compiler's storage layout.
 
+mod vyper;
+
 use std::collections::HashMap;
 
 use alloy_primitives::{Address, I256, U256, keccak256};
@@ -7,7 +9,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Preimages, watcher::storage_key};
-use crate::{Row, text::hex};
+use crate::{Row, snapshot::PART_OF_SLOT, text::hex};
 
 /// Of a mapping or an array, so many entries are shown; of a contract, so many values.
 const MAX_ENTRIES: usize = 64;
@@ -44,57 +46,15 @@ struct Type {
     members: Option<Vec<Member>>,
 }
 
+/// Vyper's own encodings. A length is followed by its bytes or items.
 const VYPER_MAPPING: &str = "hash_map";
+const VYPER_BYTES: &str = "inline_bytes";
+const VYPER_ARRAY: &str = "inline_array";
 
 impl Layout {
     /// solc's `storageLayout`.
     pub fn from_solc(json: &Value) -> Result<Self, serde_json::Error> {
         Self::deserialize(json)
-    }
-
-    /// Vyper's `layout`. Only words, and maps of words, have a form that it tells.
-    pub fn from_vyper(json: &Value) -> Self {
-        let (mut storage, mut types) = (Vec::new(), HashMap::new());
-        for (name, variable) in json["storage_layout"].as_object().into_iter().flatten() {
-            let (Some(slot), Some(kind)) = (variable["slot"].as_u64(), variable["type"].as_str())
-            else {
-                continue;
-            };
-            let word = |label: &str| Type {
-                label: label.to_owned(),
-                number_of_bytes: U256::from(32),
-                ..Type::default()
-            };
-            let mut rest = kind;
-            for _ in 0..MAX_NESTING {
-                let inner = rest
-                    .strip_prefix("HashMap[")
-                    .and_then(|it| it.strip_suffix(']')?.split_once(", "));
-                let Some((key, value)) = inner else { break };
-                types.insert(key.to_owned(), word(key));
-                types.insert(
-                    rest.to_owned(),
-                    Type {
-                        encoding: VYPER_MAPPING.into(),
-                        key: key.into(),
-                        value: value.into(),
-                        ..word(rest)
-                    },
-                );
-                rest = value;
-            }
-            if !rest.contains('[') && variable["n_slots"].as_u64().unwrap_or(1) == 1 {
-                types.insert(rest.to_owned(), word(rest));
-                storage.push(Member {
-                    label: name.clone(),
-                    offset: 0,
-                    slot: U256::from(slot),
-                    kind: kind.to_owned(),
-                });
-            }
-        }
-        storage.sort_by_key(|it| it.slot);
-        Self { storage, types: Some(types) }
     }
 
     /// `read` gives a slot as it was when the transaction began and as it is, if that is known.
@@ -153,13 +113,18 @@ impl Reader<'_> {
                     );
                 }
             }
-            ("bytes", ..) => {
+            ("bytes" | VYPER_BYTES, ..) => {
                 self.leaf(name, kind, slot, |this, head, time| this.text(kind, slot, head, time))
             }
-            ("dynamic_array", Some(base), _) => {
+            (encoding @ ("dynamic_array" | VYPER_ARRAY), Some(base), _) => {
                 self.leaf(format!("{name}.length"), kind, slot, |_, length, _| length.to_string());
                 let length = (self.read)(slot).unwrap_or_default()[1];
-                self.items(&name, base, data_of(slot), length, nesting);
+                let start = if encoding == VYPER_ARRAY {
+                    slot.wrapping_add(U256::ONE)
+                } else {
+                    data_of(slot)
+                };
+                self.items(&name, base, start, length, nesting);
             }
             (_, Some(base), _) => {
                 let length = kind
@@ -220,38 +185,47 @@ impl Reader<'_> {
                 .push(Row::new(name, "(not read by this transaction)").with_detail(&kind.label));
         };
         let [was, now] = [0, 1].map(|time| Row::new(&name, show(self, words[time], time)));
-        let slot = Some(const_hex::encode(storage_key(self.address, slot)));
+        let mut slot = const_hex::encode(storage_key(self.address, slot));
+        if kind.number_of_bytes < U256::from(32) {
+            slot = format!("{slot}{PART_OF_SLOT}{}", now.name);
+        }
         self.rows.push(Row {
             was: (was != now).then_some(was.value),
-            slot,
+            slot: Some(slot),
             ..now.with_detail(&kind.label)
         });
     }
 
     /// A short one shares its slot with twice its length; a long one has twice its length and 1 there.
     fn text(&mut self, kind: &Type, slot: U256, head: U256, time: usize) -> String {
-        let is_long = head.bit(0);
-        let length = if is_long {
-            (head >> 1_usize).saturating_to()
-        } else {
-            usize::from(head.byte(0) / 2).min(31)
+        let (length, start) = match head.bit(0) {
+            _ if kind.encoding == VYPER_BYTES => {
+                (head.saturating_to(), Some(slot.wrapping_add(U256::ONE)))
+            }
+            true => ((head >> 1_usize).saturating_to(), Some(data_of(slot))),
+            false => (usize::from(head.byte(0) / 2).min(31), None),
         };
         let shown = length.min(MAX_TEXT_SIZE);
-        let mut word = |index: usize| match is_long {
-            true => {
-                (self.read)(data_of(slot).wrapping_add(U256::from(index))).map(|words| words[time])
+        let mut word = |index: usize| match start {
+            Some(start) => {
+                (self.read)(start.wrapping_add(U256::from(index))).map(|words| words[time])
             }
-            false => Some(head),
+            None => Some(head),
         };
         let words = (0..shown.div_ceil(32)).map_while(&mut word);
         let bytes: Vec<u8> = words.flat_map(|word| word.to_be_bytes::<32>()).take(shown).collect();
-        let text = if kind.label == "string" {
+        let text = if kind.label == "string" || kind.label.starts_with("String[") {
             format!("{:?}", String::from_utf8_lossy(&bytes))
         } else {
             hex(&bytes)
         };
         if bytes.len() < length { format!("{text}… ({length} bytes)") } else { text }
     }
+}
+
+/// The N of `bytesN`. Vyper keeps those at the start of a whole word.
+fn bytes_in(label: &str) -> usize {
+    label.trim_start_matches("bytes").parse().unwrap_or(32).min(32)
 }
 
 /// Of the value in the low bytes of `word`.
@@ -266,8 +240,11 @@ fn show_value(kind: &Type, word: U256) -> String {
         }
         _ if label.starts_with("int") => I256::from_raw(word << spare).asr(spare).to_string(),
         _ if label.starts_with("bytes") || label.starts_with("function") => {
-            hex(&value.to_be_bytes::<32>()[32 - size..])
+            hex(&value.to_be_bytes::<32>()[32 - size..][..bytes_in(label).min(size)])
         }
+        _ if label.starts_with("uint") || label.starts_with("enum ") => value.to_string(),
+        // A type of the user's own may be signed, or no number.
+        _ if value.bit(8 * size - 1) || value.bit_len() > 128 => format!("{value:#x}"),
         _ => value.to_string(),
     }
 }
@@ -276,8 +253,9 @@ fn show_key(kind: Option<&Type>, key: &[u8]) -> String {
     match (kind, <[u8; 32]>::try_from(key)) {
         (Some(kind), _) if kind.label == "string" => format!("{:?}", String::from_utf8_lossy(key)),
         (Some(kind), _) if kind.label == "bytes" => hex(key),
+        (Some(kind), _) if kind.encoding == VYPER_BYTES => format!("hashed to {}", hex(key)),
         (Some(kind), Ok(word)) if kind.label.starts_with("bytes") => {
-            hex(&word[..kind.number_of_bytes.saturating_to::<usize>().min(32)])
+            hex(&word[..bytes_in(&kind.label)])
         }
         (Some(kind), Ok(word)) => show_value(kind, U256::from_be_bytes(word)),
         _ => hex(key),
