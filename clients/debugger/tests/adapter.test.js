@@ -134,8 +134,8 @@ for (const vm of ["n3", "legacy"]) {
   test(`C# on ${vm} stops only at lines that run`, async (t) => {
     const [program, call, args, expected] =
       vm === "n3"
-        ? [path("contracts/Paths.cs"), "walk", [0], [7, 9, 10, 13, 14, 15, 16, 18, 19, 20, 21, 23]]
-        : [example("legacy/Nep5.cs"), "mint", ["0x01"], [19, 20, 21, 28, 55, 57, 62, 32]];
+        ? [path("contracts/Paths.cs"), "walk", [0], [10, 15, 19, 21, 23]]
+        : [example("legacy/Nep5.cs"), "mint", ["0x01"], [20, 28, 57, 62, 32]];
     const client = await launch(t, { program, vm, call, args, stopOnEntry: true });
     const lines = [];
     for (

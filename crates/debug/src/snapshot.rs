@@ -227,6 +227,11 @@ impl Snapshot {
         }
     }
 
+    /// That of this frame; or if it has none, as in a library, that of the nearest caller.
+    pub(crate) fn line_of(&self, frame: usize) -> Option<(&Frame, &Location)> {
+        self.frames.iter().skip(frame).find_map(|it| Some((it, it.location.as_ref()?)))
+    }
+
     /// None if there is no such scope.
     pub fn rows(&self, scope: &str) -> &[Row] {
         self.scopes.iter().find(|it| it.name == scope).map_or(&[], |it| &it.rows)

@@ -7,12 +7,12 @@ use itertools::Itertools;
 
 use crate::{
     error::{Error, Result},
-    ir::{BlockId, Builder, Prim, Value},
+    ir::{BlockId, Builder, Origin, Prim, Value},
 };
 
 pub(crate) struct Flow<Entry> {
     /// For each offset, the open blocks that are to go there, with their stacks.
-    arrivals: BTreeMap<usize, Vec<(BlockId, Vec<Entry>)>>,
+    arrivals: BTreeMap<usize, Vec<(BlockId, Vec<Entry>, Origin)>>,
     /// For each offset that is done: its block, its stack, and which of that are parameters.
     starts: HashMap<usize, (BlockId, Vec<(Entry, bool)>)>,
 }
@@ -39,7 +39,7 @@ pub(crate) trait Follower {
         let (builder, flow, stack) = self.parts();
         let stack = stack.clone();
         let Some((block, merged)) = flow.starts.get(&offset).cloned() else {
-            flow.arrivals.entry(offset).or_default().push((builder.block, stack));
+            flow.arrivals.entry(offset).or_default().push((builder.block, stack, builder.origin));
             builder.block = builder.new_block();
             return Ok(());
         };
@@ -121,9 +121,10 @@ pub(crate) trait Follower {
             });
         }
         self.parts().1.starts.insert(offset, (block, merged.clone()));
-        for (open, stack) in arrivals {
+        for (open, stack, origin) in arrivals {
             let (builder, _, current) = self.parts();
-            (builder.block, builder.handler, *current) = (open, None, stack);
+            (builder.block, builder.handler, builder.origin, *current) =
+                (open, None, origin, stack);
             self.goto(offset)?;
         }
         let (builder, _, stack) = self.parts();

@@ -80,13 +80,11 @@ impl Screen {
         }
 
         let frame = self.snapshot.frames.get(self.frame);
+        let line = self.snapshot.line_of(self.frame);
         let (mut machine, lower);
-        [machine, lower] = Layout::vertical([
-            Fill(if frame.is_some_and(|it| it.location.is_some()) { 2 } else { 1 }),
-            Fill(1),
-        ])
-        .areas(body);
-        if let Some((frame, location)) = frame.and_then(|it| Some((it, it.location.as_ref()?))) {
+        [machine, lower] =
+            Layout::vertical([Fill(if line.is_some() { 2 } else { 1 }), Fill(1)]).areas(body);
+        if let Some((frame, location)) = line {
             let source;
             [source, machine] = if body.width >= WIDE {
                 Layout::horizontal([Fill(1); 2]).spacing(2)

@@ -125,7 +125,8 @@ impl Page {
                 session.toggle(Breakpoint::Pc(Some(shown(session)?.program), pc))
             }
             Command::BreakAtLine { line } => {
-                let file = shown(session)?.location.ok_or("it has no source")?.file;
+                let now = session.snapshot(0);
+                let file = &now.line_of(self.frame).ok_or("it has no source")?.1.file;
                 session.toggle(Breakpoint::on_line(&file.path, line, &session.maps)?);
             }
             Command::Clear { index } if index < session.breakpoints.len() => {
@@ -145,7 +146,7 @@ impl Page {
         let (vm, (steps, is_complete), frame) =
             (session.vm(), session.length(), snapshot.frames.get(self.frame));
         let call = |it: &crate::CallNode| json!({ "call": it, "gas": vm.amount(it.gas) });
-        let source = frame.and_then(|it| it.location.as_ref()).map(|it| {
+        let source = snapshot.line_of(self.frame).map(|(_, it)| {
             let lines = || {
                 it.file
                     .text()
@@ -158,6 +159,7 @@ impl Page {
             };
             json!({
                 "path": it.file.path,
+                "location": it,
                 "name": printable(it.file.name()),
                 "lines": (known_source != Some(&it.file.path)).then(|| lines().collect::<Vec<_>>()),
                 "breakpoints": session.breakpoints.iter().filter_map(on_line).collect::<Vec<_>>(),

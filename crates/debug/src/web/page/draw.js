@@ -11,7 +11,7 @@ import { byId, classes, field, make, onClick, reveal } from "./elements.js";
  * @typedef {{step: number, otherGas: string, frames: Frame[], scopes: Scope[], last: ?Action, outcome: ?string, hasFailed: boolean}} Snapshot
  * @typedef {{depth: number, label: string, start: number, end: ?number, result: string, hasFailed: boolean}} Call
  * @typedef {{pc: number, text: string, hex: string, isOfLine: boolean, hasBreakpoint: boolean}} Instruction
- * @typedef {{path: string, name: string, lines: ?string[], breakpoints: number[]}} Source
+ * @typedef {{path: string, name: string, location: Location, lines: ?string[], breakpoints: number[]}} Source
  * @typedef {object} View
  * @property {string} vm
  * @property {string} machine
@@ -138,8 +138,8 @@ function margin(hasBreakpoint, isNow, number) {
  * @param {Send} send
  * @returns {void}
  */
-function drawSource({ hasSources, source, snapshot, frame }, lines, send) {
-  const location = snapshot.frames[frame]?.location;
+function drawSource({ hasSources, source }, lines, send) {
+  const location = source?.location;
   byId("source-column").hidden = !hasSources;
   byId("source-name").textContent = source?.name ?? "Source";
   const rows = lines.map((text, index) => {
@@ -169,6 +169,8 @@ function drawSource({ hasSources, source, snapshot, frame }, lines, send) {
   );
   byId("source").replaceChildren(...(source ? rows : [advice]));
   reveal(byId("source"), ".now");
+  const [list, mark] = [byId("source"), byId("source").querySelector("mark")];
+  list.scrollLeft = mark && mark.offsetLeft > list.clientWidth - 80 ? mark.offsetLeft - 160 : 0;
 }
 
 /**
