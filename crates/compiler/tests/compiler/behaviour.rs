@@ -242,10 +242,17 @@ fn on_legacy_a_static_struct_changes_in_place_and_an_empty_label_matches() {
 
 #[test]
 fn java_joins_an_empty_string_as_nothing_even_where_it_is_null() {
-    let [n3, legacy] = [Dialect::N3, Dialect::Legacy].map(|it| Subject::new("Joins.class", it));
+    let [n3, legacy] = [Dialect::N3, Dialect::Legacy].map(|it| Subject::new("Values.class", it));
     legacy.gives("joined", args![""], 11);
     n3.gives("joined", args![""], 11);
     n3.gives("joined", &[Value::Null], 55);
+}
+
+#[test]
+fn on_legacy_a_boxed_zero_that_was_worked_out_equals_a_constant_one() {
+    let subject = Subject::new("Values.class", Dialect::Legacy);
+    subject.gives("same", args![3, 3], 11);
+    subject.gives("same", args![3, 2], 0);
 }
 
 #[test]

@@ -11,6 +11,20 @@ public final class Items {
         return bytes == null ? 0 : Vm.toInteger(bytes);
     }
 
+    /** Only there is the empty string null. javac would decide a test of the bare literal itself. */
+    public static boolean isLegacy() {
+        return Vm.asString("") == null;
+    }
+
+    /** Legacy's EQUAL compares bytes, and there a zero has one byte or none. */
+    public static boolean sameNumber(Object left, Object right) {
+        return isLegacy() && isLegacyZero(left) ? isLegacyZero(right) : Vm.equal(left, right);
+    }
+
+    private static boolean isLegacyZero(Object item) {
+        return item == null || Vm.equal(item, "\0");
+    }
+
     /** The low 32 bits, signed: what a cast to int would give on the JVM. */
     public static int wrapToInt(long value) {
         return (int) ((value + 0x8000_0000L & 0xFFFF_FFFFL) - 0x8000_0000L);

@@ -4,7 +4,7 @@ import io.neow3j.devpack.annotations.Instruction;
 import java.lang.Object;
 import java.lang.String;
 import pila.Digits;
-import pila.Vm;
+import pila.Items;
 
 /** The bare item: boxing emits nothing. */
 public final class Byte {
@@ -27,7 +27,7 @@ public final class Byte {
     public native long longValue();
 
     public boolean equals(Object other) {
-        return Vm.equal(this, other);
+        return Items.sameNumber(this, other);
     }
 
     public int hashCode() {

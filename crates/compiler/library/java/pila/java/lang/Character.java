@@ -3,7 +3,7 @@ package pila.java.lang;
 import io.neow3j.devpack.annotations.Instruction;
 import java.lang.Object;
 import java.lang.String;
-import pila.Vm;
+import pila.Items;
 
 /** The bare item: boxing emits nothing. */
 public final class Character {
@@ -17,7 +17,7 @@ public final class Character {
     public native char charValue();
 
     public boolean equals(Object other) {
-        return Vm.equal(this, other);
+        return Items.sameNumber(this, other);
     }
 
     public int hashCode() {

@@ -5,7 +5,7 @@ import io.neow3j.script.OpCode;
 import java.lang.Object;
 import java.lang.String;
 import pila.Digits;
-import pila.Vm;
+import pila.Items;
 
 /** The bare item: boxing emits nothing. */
 public final class Integer {
@@ -28,7 +28,7 @@ public final class Integer {
     public native long longValue();
 
     public boolean equals(Object other) {
-        return Vm.equal(this, other);
+        return Items.sameNumber(this, other);
     }
 
     public int hashCode() {

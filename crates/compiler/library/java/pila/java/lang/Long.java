@@ -6,7 +6,6 @@ import java.lang.Object;
 import java.lang.String;
 import pila.Digits;
 import pila.Items;
-import pila.Vm;
 
 /** The bare item: boxing emits nothing. */
 public final class Long {
@@ -29,7 +28,7 @@ public final class Long {
     public native long longValue();
 
     public boolean equals(Object other) {
-        return Vm.equal(this, other);
+        return Items.sameNumber(this, other);
     }
 
     public int hashCode() {

@@ -6,6 +6,7 @@ import io.neow3j.devpack.contracts.StdLib;
 import io.neow3j.script.OpCode;
 import java.lang.Object;
 import java.lang.StringIndexOutOfBoundsException;
+import pila.Items;
 import pila.Utf8;
 import pila.Vm;
 
@@ -19,8 +20,7 @@ public final class String {
 
     /** How {@code +} reads a string. On Legacy the empty string is null, and must stay empty. */
     public static java.lang.String orNull(java.lang.String text) {
-        // javac would decide a test of the bare literal itself.
-        return Vm.asString("") != null && text == null ? "null" : text;
+        return !Items.isLegacy() && text == null ? "null" : text;
     }
 
     public static java.lang.String valueOf(int value) {
