@@ -353,3 +353,13 @@ fn a_contract_that_no_transaction_can_hold_gets_a_warning() {
     assert_eq!(ran.status, 0);
     assert_has(&ran.err, &["warning: Big: ", "one transaction can deploy 65,490"]);
 }
+
+#[test]
+#[ignore = "needs the .NET SDK"]
+fn a_literal_that_nccs_would_store_otherwise_gets_a_warning() {
+    let source = r#"public class Keyed : Neo.SmartContract.Framework.SmartContract
+        { public static string Key() => "\xff"; }"#;
+    let ran = Desk::new().with("Keyed.cs", source).pila(&["compile", "Keyed.cs"]);
+    assert_eq!(ran.status, 0);
+    assert_has(&ran.err, &[r#"warning: "\u{ff}" is written as UTF-8"#]);
+}

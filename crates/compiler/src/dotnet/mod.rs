@@ -5,6 +5,8 @@ mod model;
 mod read;
 mod translate;
 
+use std::collections::HashMap;
+
 use model::World;
 use pila_neo_format::Dialect;
 use read::{Assembly, Pdb, table};
@@ -24,6 +26,7 @@ pub(crate) fn translate(
 ) -> Result<Vec<Contract>> {
     let mut assemblies =
         vec![Assembly::parse(library::CORE)?, Assembly::parse(library::framework(dialect))?];
+    let (own_count, mut named) = (assemblies.len(), HashMap::new());
     for input in inputs {
         let mut assembly =
             Assembly::parse(&input.bytes).map_err(|error| error.about(&input.name))?;
@@ -35,9 +38,24 @@ pub(crate) fn translate(
             )),
         }
         // Build folders hold a copy of the framework, for which ours stands.
-        if assemblies.iter().all(|other| other.name != assembly.name) {
-            assemblies.push(assembly);
+        if assemblies[..own_count].iter().any(|other| other.name == assembly.name) {
+            continue;
         }
+        match named.insert(assembly.name.to_owned(), input) {
+            Some(other) if other.bytes == input.bytes => continue,
+            Some(other) => {
+                fail!("{} and {} are two builds of one assembly; give one", other.name, input.name)
+            }
+            None => {}
+        }
+        if let Some(text) = assembly.metadata.latin_literal().filter(|_| dialect == Dialect::N3) {
+            warnings.push(format!(
+                "\"{}\" is written as UTF-8, where nccs writes one byte for each char; \
+                 if such a string is a storage key of a deployed contract, write it as a byte[]",
+                text.chars().take(40).flat_map(char::escape_default).collect::<String>()
+            ));
+        }
+        assemblies.push(assembly);
     }
     let world = World::new(assemblies);
     contracts(&world, dialect).map_err(|error| wrong_target(&world, dialect).unwrap_or(error))

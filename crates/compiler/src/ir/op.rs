@@ -108,6 +108,8 @@ prims! {
     Size SIZE ARRAYSIZE: 1 -> 1, READS;
     PickItem PICKITEM PICKITEM: 2 -> 1, LOOKS_UP;
     SetItem SETITEM SETITEM: 3 -> 0, ANYTHING;
+    // Its user counts on the machine's cloning of a Struct, so no pass may look through it.
+    CopyItem SETITEM SETITEM: 3 -> 0, ANYTHING;
     Append APPEND APPEND: 2 -> 0, WRITES;
     Remove REMOVE REMOVE: 2 -> 0, WRITES;
     HasKey HASKEY HASKEY: 2 -> 1, READS;

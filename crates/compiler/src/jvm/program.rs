@@ -24,6 +24,8 @@ use crate::{
     ir::{Builder, Const, Exit, FunctionId, StaticId, Value},
 };
 
+const COMPARABLE: &str = "java/lang/Comparable";
+
 /// A call as bytecode has it: the receiver's declared class, and the method's name and descriptor.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Selector {
@@ -204,10 +206,19 @@ impl<'a> Translator<'a, '_> {
         for class in subtypes {
             targets.extend(self.target(&class, selector)?.map(|function| (function, class)));
         }
-        let is_open = [OBJECT, "java/lang/Throwable", "java/lang/Exception"].contains(&&of[..]);
+        let is_open =
+            [OBJECT, COMPARABLE, "java/lang/Throwable", "java/lang/Exception"].contains(&&of[..]);
         let is_concrete =
             self.classes.get(of).is_ok_and(|it| !it.is(cafebabe::ClassAccessFlags::ABSTRACT));
-        let default = if is_concrete { self.target(of, selector)? } else { None };
+        let default = if of == COMPARABLE && selector.name == "compareTo" {
+            let descriptor = "(Ljava/lang/Object;Ljava/lang/Object;)I";
+            let of_items = self.classes.find_method("pila/Runtime", "compare", descriptor);
+            of_items.map(|method| self.require(Task::Method(method))).transpose()?
+        } else if is_concrete {
+            self.target(of, selector)?
+        } else {
+            None
+        };
         let dispatch = Dispatch::new(default, is_open, targets);
         let tags = dispatch
             .tagged()

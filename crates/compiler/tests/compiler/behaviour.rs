@@ -223,6 +223,22 @@ fn no_java_handler_outlives_a_failed_initialiser() {
 }
 
 #[test]
+fn a_copy_of_an_array_has_structs_of_its_own() {
+    Subject::csharp().gives("copiesStructs", args![5], 0);
+}
+
+#[test]
+fn an_exception_as_text_is_its_message() {
+    Subject::csharp().gives("tells", args!["a--b-c---"], "failed: a|b|c||");
+}
+
+#[test]
+fn java_compares_strings_boxes_and_objects_through_one_interface() {
+    Subject::java().gives("largest", args![7, " c "], "c 7 5");
+    Subject::java().gives("largest", args![3, "a"], "b 5 3");
+}
+
+#[test]
 fn a_legacy_contract_without_main_is_called_by_name() {
     let subject = Subject::new("Counter.dll", Dialect::Legacy);
     subject.gives("Next", args![INT_MAX], -INT_MAX - 1);

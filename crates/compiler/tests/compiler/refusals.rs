@@ -70,6 +70,15 @@ fn another_assemblys_pdb_is_set_aside() {
 }
 
 #[test]
+fn two_builds_of_one_assembly_are_refused_and_two_copies_are_not() {
+    let (first, mut second) = (built("Sampler.dll"), built("Sampler.dll"));
+    assert!(compile(&[built("Sampler.dll"), built("Sampler.dll")], Options::default()).is_ok());
+    second.bytes.push(0);
+    let error = compile(&[first, second], Options::default()).unwrap_err();
+    assert!(error.message.contains("two builds of one assembly"), "{error}");
+}
+
+#[test]
 fn an_assembly_for_the_other_machine_is_named_as_such() {
     assert_eq!(
         refusal(built("Counter.dll"), Dialect::N3).message,

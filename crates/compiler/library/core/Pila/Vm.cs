@@ -25,6 +25,10 @@ internal static class Vm
     [Primitive("SIZE")] public static extern BigInteger Size(object item);
     [Primitive("PICKITEM")] public static extern object ItemAt(object array, BigInteger index);
     [Primitive("SETITEM")] public static extern void SetItem(object array, BigInteger index, object item);
+
+    /// <summary>As SetItem, but a Struct is sure to be cloned.</summary>
+    [Primitive("CopyItem")] public static extern void CopyItem(object array, BigInteger index, object item);
+
     [Primitive("REVERSEITEMS")] public static extern void Reverse(object array);
     [Primitive("VALUES")] public static extern object Values(object array);
 

@@ -13,7 +13,7 @@ use crate::{
         literal::{self, Literal},
         machine_code::{self, Piece},
     },
-    ir::{Const, External, Value},
+    ir::{Const, External, Prim, Value},
 };
 
 const ALL_CALL_FLAGS: u8 = 15;
@@ -165,6 +165,10 @@ impl Writer<'_, '_> {
                 };
                 let items: Vec<_> = world.enum_members(ty)?.into_iter().map(member).collect();
                 return Ok(Some(self.code.array(&items)));
+            }
+            ("CopyItem", &[_, _, _]) => {
+                self.code.effect(Prim::CopyItem, args);
+                return Ok(None);
             }
             ("Equals", &[left, right]) => return self.are_equal(ty, left, right),
             ("FieldsEqual", &[this, other]) => {

@@ -20,4 +20,7 @@ public class Exception
 
     public virtual string Message => message;
     public Exception InnerException => innerException;
+
+    /// <summary>As with nccs: there is no name of a class, nor a stack trace.</summary>
+    public override string ToString() => Message;
 }

@@ -58,7 +58,7 @@ public abstract class Array : IEnumerable
         Move(sourceArray, sourceIndex, destinationArray, destinationIndex, length);
     }
 
-    /// <summary>Copies between checked stretches, which may overlap. SETITEM clones a struct.</summary>
+    /// <summary>Copies between checked stretches, which may overlap.</summary>
     internal static void Move(object source, int start, object destination, int at, int count)
     {
         if (!Known.IsLegacy() && source is byte[] && destination is byte[])
@@ -69,7 +69,7 @@ public abstract class Array : IEnumerable
         for (BigInteger i = 0; i < count; i++)
         {
             BigInteger offset = at > start ? count - i - 1 : i;
-            Vm.SetItem(destination, at + offset, Vm.ItemAt(source, start + offset));
+            Vm.CopyItem(destination, at + offset, Vm.ItemAt(source, start + offset));
         }
     }
 

@@ -22,9 +22,9 @@ public static class RuntimeHelpers
     internal static T[] Slice<T>(T[] array, int start, int count)
     {
         if (Known.IsByte<T>()) return (T[])(object)Vm.Slice(array, start, count);
-        // As items, structs need no default value to be written over. SETITEM clones them.
+        // As items, structs need no default value to be written over.
         var items = new object[count];
-        for (BigInteger i = 0; i < count; i++) Vm.SetItem(items, i, Vm.ItemAt(array, start + i));
+        for (BigInteger i = 0; i < count; i++) Vm.CopyItem(items, i, Vm.ItemAt(array, start + i));
         return (T[])(object)items;
     }
 }

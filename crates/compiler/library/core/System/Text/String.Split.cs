@@ -23,6 +23,28 @@ public sealed partial class String
         return text.Split(separator[0], options);
     }
 
+    /// <summary>At each place, the first separator that is found there counts.</summary>
+    public string[] Split(string[] separator, StringSplitOptions options)
+    {
+        if (separator is null || separator.Length == 0) return Split((char[])null, options);
+        if (separator.Length == 1) return Split(separator[0], options);
+        // No UTF-8 text has this byte.
+        object mark = new byte[] { 0xff }, marked = "";
+        BigInteger start = 0;
+        while (true)
+        {
+            BigInteger first = Length, size = 0;
+            foreach (string candidate in separator)
+            {
+                int at = IsNullOrEmpty(candidate) ? -1 : Bytes.Find(this, candidate, start);
+                if (at >= 0 && at < first) (first, size) = (at, candidate.Length);
+            }
+            marked = Vm.Cat(marked, Bytes.Between(this, start, first));
+            if (size == 0) return Tidied(Vm.ToText(marked).SplitAt(mark), options);
+            (marked, start) = (Vm.Cat(marked, mark), first + size);
+        }
+    }
+
     private string[] SplitAt(object mark)
     {
         BigInteger count = 1, start = 0;

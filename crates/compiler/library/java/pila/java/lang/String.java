@@ -93,6 +93,18 @@ public final class String {
         return Vm.toText(Vm.slice(this, begin, end - begin));
     }
 
+    public java.lang.String trim() {
+        int begin = 0;
+        int end = length();
+        while (begin < end && charAt(begin) <= ' ') {
+            begin++;
+        }
+        while (begin < end && charAt(end - 1) <= ' ') {
+            end--;
+        }
+        return substring(begin, end);
+    }
+
     public boolean startsWith(java.lang.String prefix) {
         return startsWith(prefix, 0);
     }

@@ -31,6 +31,11 @@ public class Throwable {
         return message;
     }
 
+    /** There is no name of a class to put before it. */
+    public String toString() {
+        return getMessage();
+    }
+
     public Throwable getCause() {
         return cause;
     }
