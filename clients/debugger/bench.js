@@ -30,7 +30,11 @@ const RUNS = {
     670_000,
     "DUP1 DUP1 PUSH1 5 SHL PUSH 0x3fffff AND MSTORE JUMPDEST",
   ),
-  "EVM, writing 65,536 slots": onEvm(835_000, "DUP1 DUP1 PUSH 0xffff AND SSTORE"),
+  "EVM, 100,000 writes to 8,192 slots": onEvm(
+    100_000,
+    `DUP1 DUP1 PUSH 0x1fff AND SSTORE ${"JUMPDEST ".repeat(88)}`,
+  ),
+  "EVM, 835,000 writes to 65,536 slots": onEvm(835_000, "DUP1 DUP1 PUSH 0xffff AND SSTORE"),
   "EVM, 590,000 calls": onEvm(
     590_000,
     "PUSH0 PUSH0 PUSH0 PUSH0 PUSH0 PUSH1 4 GAS CALL POP JUMPDEST",
