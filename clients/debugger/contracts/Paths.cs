@@ -21,4 +21,24 @@ public class Paths : SmartContract
         if (n == 2) return n;
         return -1;
     }
+
+    public static void Tidy(int n)
+    {
+        try { Refuse(); }
+        finally { n++; }
+    }
+
+    static void Refuse() => throw new Exception("no");
+
+    public static int Skip()
+    {
+        int sum = 0;
+        for (int day = 0; day < 3; day++)
+        {
+            if (day == 1)
+                continue;
+            sum += day;
+        }
+        return sum;
+    }
 }

@@ -33,6 +33,15 @@ contract Vault {
         locks[""][7].until = 9;
     }
 
+    function skip() external pure returns (uint256 sum) {
+        for (uint256 day = 0; day < 3; day++) {
+            if (day == 1) {
+                continue;
+            }
+            sum += day;
+        }
+    }
+
     function enter() external closed {}
 
     function open(uint256 day) external pure {

@@ -134,7 +134,7 @@ for (const vm of ["n3", "legacy"]) {
   test(`C# on ${vm} stops only at lines that run`, async (t) => {
     const [program, call, args, expected] =
       vm === "n3"
-        ? [path("contracts/Paths.cs"), "walk", [0], [10, 15, 19, 21, 23]]
+        ? [path("contracts/Paths.cs"), "walk", [0], [7, 10, 15, 16, 19, 20, 21, 23]]
         : [example("legacy/Nep5.cs"), "mint", ["0x01"], [20, 28, 57, 62, 32]];
     const client = await launch(t, { program, vm, call, args, stopOnEntry: true });
     const lines = [];
@@ -146,6 +146,18 @@ for (const vm of ["n3", "legacy"]) {
       lines.push((await frames(client))[0].line);
     }
     assert.deepEqual(lines, expected);
+  });
+}
+
+for (const file of ["Vault.sol", "Paths.cs"]) {
+  test(`a continue in ${file} stops on the one pass that takes it`, async (t) => {
+    const program = path(`contracts/${file}`);
+    const line = lineOf(program, "continue;");
+    const client = await launch(t, { program, call: "skip" }, (client) =>
+      client.setBreakpointsRequest({ source: { path: program }, breakpoints: [{ line }] }),
+    );
+    assert.equal((await frames(client))[0].line, line);
+    await Promise.all([client.waitForEvent("terminated"), client.continueRequest({ threadId })]);
   });
 }
 

@@ -99,7 +99,7 @@ const vaults = {
     "marks[0] = -5",
     "pair[0] = 0x00000000",
     "pair[1] = 0xc0ffee00",
-    `locks[7].(first word) = 0x${"9".padStart(64, "0")}`,
+    `locks[7].(word 0) = 0x${"9".padStart(64, "0")}`,
   ],
 };
 for (const [file, state] of Object.entries(vaults)) {
@@ -135,6 +135,13 @@ test("an optimised build's traces have a modifier's function, and none that only
     [trace("enter"), trace("open", "1"), trace("shut", "10")],
     [["Vault.closed", "Vault.enter"], ["Vault.open"], ["Vault.shut"]],
   );
+});
+
+test("an exception that passes a finally is traced to its throw", () => {
+  const cwd = folder();
+  succeed(pila, ["compile", "--no-optimize", path("contracts/Paths.cs")], cwd);
+  const { stdout } = run(pila, ["run", "Paths.nef", "--call", "tidy", "1"], { cwd });
+  assert.match(stdout, /^At .*throw new Exception\("no"\)/m);
 });
 
 test("a failure prints its stack trace and its calls", () => {

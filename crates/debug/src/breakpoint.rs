@@ -78,7 +78,7 @@ impl Breakpoint {
         }
     }
 
-    /// At the first line from this one on that has code.
+    /// At the first line from this one on that has code, within its function.
     pub(crate) fn on_line(path: &str, line: usize, maps: &[Rc<SourceMap>]) -> Result<Self, String> {
         let mut files: Vec<&Rc<SourceFile>> =
             maps.iter().flat_map(|map| map.statements()).map(|span| &span.file).collect();
@@ -94,10 +94,15 @@ impl Breakpoint {
         };
         let spans =
             maps.iter().flat_map(|map| map.statements()).filter(|span| span.file.path == file.path);
-        let found = spans.map(|span| span.start.0).filter(|&start| start >= line).min();
+        let headings = maps.iter().flat_map(|map| map.headings());
+        let holders = headings.filter(|it| it.file.path == file.path && it.start.0 <= line);
+        let last = holders.map(|it| it.end.0).filter(|&end| end >= line).min();
+        let lines = line..=last.unwrap_or(usize::MAX);
+        let found = spans.map(|span| span.start.0).filter(|start| lines.contains(start)).min();
+        let within = if last.is_some() { " in that function" } else { "" };
         found
             .map(|line| Self::Line(file.clone(), line))
-            .ok_or_else(|| format!("{} has no code at or after line {line}", file.name()))
+            .ok_or_else(|| format!("{} has no code at or after line {line}{within}", file.name()))
     }
 
     pub(crate) fn is_failure(&self) -> bool {

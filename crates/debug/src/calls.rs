@@ -48,6 +48,8 @@ pub(crate) struct CallTree {
     pub omitted: u64,
     /// The step that first failed in the way that the last call to end did.
     pub failure: Option<u64>,
+    /// The last step that threw something new.
+    throw: Option<u64>,
     open: Vec<Open>,
     /// Of functions, and of calls to contracts.
     counts: [usize; 2],
@@ -56,6 +58,9 @@ pub(crate) struct CallTree {
 impl CallTree {
     #[inline]
     pub(crate) fn record(&mut self, trail: &Trail) {
+        if trail.last.has_reverted && !trail.last.has_rethrown {
+            self.throw = Some(trail.step - 1);
+        }
         if trail.kept < trail.stack.len()
             || trail.starts_line
             || !trail.last.crossings.is_empty()
@@ -80,7 +85,11 @@ impl CallTree {
                     while self.open.last().is_some_and(|it| it.height.is_some()) {
                         self.leave(trail);
                     }
-                    let earlier = self.failure.filter(|_| *failure == Some(Failure::PassedOn));
+                    let earlier = match failure {
+                        Some(Failure::PassedOn) => self.failure,
+                        Some(Failure::Rethrown) => self.throw,
+                        Some(Failure::Own) | None => None,
+                    };
                     self.failure = earlier.or(failure.map(|_| trail.step.saturating_sub(1)));
                     if let Some(node) = self.leave(trail) {
                         (node.result, node.has_failed) = (tidy(&result()), failure.is_some());

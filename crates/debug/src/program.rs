@@ -11,7 +11,7 @@ use pila_neo_format::Dialect;
 
 use crate::{
     Vm,
-    source::{Site, SourceMap},
+    source::{Jump, Site, SourceMap},
     text::{printable, shortened},
 };
 
@@ -106,6 +106,17 @@ impl Program {
     /// The index in [`Self::pcs`] of the instruction that holds this byte.
     pub(crate) fn index_of(&self, pc: usize) -> usize {
         self.pcs().partition_point(|&start| start <= pc) - 1
+    }
+
+    /// Whether the EVM's code from here only tidies the stack and returns from a function.
+    pub(crate) fn only_returns(&self, pc: usize) -> bool {
+        let tidies = |&pc: &usize| {
+            matches!(
+                self.opcode(pc),
+                opcode::JUMPDEST | opcode::POP | opcode::SWAP1..=opcode::SWAP16
+            )
+        };
+        (pc..pc + 32).find(|pc| !tidies(pc)).is_some_and(|pc| self.map.jump_at(pc) == Jump::Returns)
     }
 
     fn end_of(&self, pc: usize) -> usize {

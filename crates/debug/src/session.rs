@@ -293,29 +293,29 @@ impl Session {
         /// Writes that were undone, or were of another part of the slot, are passed over, up to so many.
         const TRIES: usize = 256;
         let whole = slot.split(PART_OF_SLOT).next().unwrap_or_default();
-        let Ok(key) = const_hex::decode(whole) else { return false };
-        let (origin, mut standing) = (self.step(), Vec::new());
-        let mut before = origin + 1;
+        let keys: Vec<_> = whole.split(',').filter_map(|key| const_hex::decode(key).ok()).collect();
+        let origin = self.step();
+        let (mut before, mut standing) = (origin + 1, origin);
         for _ in 0..TRIES {
             let find = &mut |it: &Trail, found: &mut dyn FnMut(u64, Option<usize>)| {
-                if it.last.written.contains(&key) {
+                if it.last.written.iter().any(|key| keys.contains(key)) {
                     found(it.step, None);
                 }
             };
             let Ok((step, _)) = self.search(Direction::Back, before, find) else { break };
             self.go_to(step);
             before = step;
-            if self.is_undone_by(standing.last().copied().unwrap_or(origin)) {
+            if self.is_undone_by(standing) {
                 continue;
             }
             let mut rows = self.snapshot(0).scopes.into_iter().flat_map(|it| it.rows);
             if rows.find(|row| row.slot.as_deref() == Some(slot)).is_none_or(|row| row.is_changed) {
                 return true;
             }
-            standing.push(step);
+            standing = step;
         }
-        self.go_to(standing.first().copied().unwrap_or(origin));
-        !standing.is_empty()
+        self.go_to(origin);
+        false
     }
 
     /// Whether a call that is under way now fails before that step.

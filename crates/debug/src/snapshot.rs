@@ -13,7 +13,7 @@ use crate::{
     trail::{Activation, Trail},
 };
 
-/// Follows the slot of a variable that may share it with others.
+/// Follows the slots of a variable that may share its one with others, or has several with commas between.
 pub(crate) const PART_OF_SLOT: char = '+';
 
 /// All that a front end shows of a step.
@@ -204,7 +204,9 @@ impl Snapshot {
         for row in scopes.iter_mut().flat_map(|it| &mut it.rows) {
             row.is_changed = row.slot.as_ref().map_or(row.is_changed, |slot| {
                 match slot.split_once(PART_OF_SLOT) {
-                    Some((whole, _)) => is_written(whole) && (row.is_changed || trail.has_ended()),
+                    Some((whole, _)) => {
+                        whole.split(',').any(is_written) && (row.is_changed || trail.has_ended())
+                    }
                     None => is_written(slot),
                 }
             });

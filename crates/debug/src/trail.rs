@@ -58,8 +58,10 @@ impl Activation {
         let is_strange = |site: &Site| {
             let is_tail_call = self.has_line && !site.is_statement;
             let is_own = self.is_within(self.site, site) || self.is_within(self.home, site);
-            self.site.is_some()
-                && !(is_own || is_tail_call || site.is_modifier || self.is_borrowing)
+            match self.is_borrowing {
+                true => self.program.only_returns(pc),
+                false => self.site.is_some() && !(is_own || is_tail_call || site.is_modifier),
+            }
         };
         self.stranger = index.filter(|_| self.program.site(index).is_some_and(is_strange));
     }
@@ -155,6 +157,8 @@ pub(crate) enum Failure {
     Own,
     /// It is that of the last call that it made.
     PassedOn,
+    /// It is that of the last `THROW` which was no rethrow.
+    Rethrown,
 }
 
 /// What a step did.
@@ -166,6 +170,8 @@ pub(crate) struct Effects {
     pub has_event: bool,
     /// It was a `REVERT` or a `THROW`.
     pub has_reverted: bool,
+    /// It threw on what an earlier step had thrown.
+    pub has_rethrown: bool,
     pub fault: Option<String>,
     pub crossings: Vec<Crossing>,
 }

@@ -18,16 +18,25 @@ pub(crate) fn of_evm(mut session: Session) -> Vec<(&'static str, String)> {
     }
     // One call with no source has nothing to add to the outcome.
     if frames.len() > 1 || frames.iter().any(|it| it.location.is_some()) {
-        lines.extend(frames.iter().take(SHOWN_FRAMES).map(|frame| ("At", describe(frame))));
-        lines.extend(
-            (frames.len() > SHOWN_FRAMES)
-                .then(|| ("At", format!("… {} more", frames.len() - SHOWN_FRAMES))),
-        );
+        lines.extend(stack_trace(&frames).into_iter().map(|text| ("At", text)));
     }
     lines.extend(
         tree.into_iter().enumerate().map(|(at, text)| (if at == 0 { "Calls" } else { "" }, text)),
     );
     lines
+}
+
+/// Where a run on Neo failed, if that has a source line.
+pub(crate) fn neo_trace(session: &mut Session) -> Vec<String> {
+    session.explore_to(MAX_STEPS);
+    let frames = session.failure();
+    if frames.iter().any(|it| it.location.is_some()) { stack_trace(&frames) } else { Vec::new() }
+}
+
+fn stack_trace(frames: &[Frame]) -> Vec<String> {
+    let hidden = frames.len().saturating_sub(SHOWN_FRAMES);
+    let rest = (hidden > 0).then(|| format!("… {hidden} more"));
+    frames.iter().take(SHOWN_FRAMES).map(describe).chain(rest).collect()
 }
 
 fn describe(frame: &Frame) -> String {

@@ -141,6 +141,11 @@ impl<'a> Task<'a> {
         traced.and(Ok(result?))
     }
 
+    /// It takes a second, slower run.
+    fn wants_trace(&self, vm: &dyn pila_neovm::Inspect) -> bool {
+        !self.args.json && vm.fault().is_some() && matches!(self.program.debug_info(), Ok(Some(_)))
+    }
+
     fn diagnose(&self, report: &mut Report, vm: &dyn pila_neovm::Inspect) {
         let diagnosis = Diagnosis { args: self.args, program: &self.program };
         (report.call_stack, report.hint) = (diagnosis.call_stack(vm), diagnosis.hint(vm));
@@ -234,17 +239,29 @@ impl<'a> Task<'a> {
             return report.print(&super::empty_n3_machine(), args.json, out);
         }
         let (run, mut vm) = self.traced(out, |driver| ledger.drive(&call, driver))?;
-        let mut calls = Vec::new();
-        if !args.json && run.calls.len() > 1 + usize::from(deployed.is_some()) {
+        let (mut calls, mut trace) = (Vec::new(), Vec::new());
+        let calls_out = !args.json && run.calls.len() > 1 + usize::from(deployed.is_some());
+        if calls_out || self.wants_trace(&vm) {
             ledger.drive(&call, &mut |running| {
-                calls = outline::call_tree(&mut symbols::neo_session(running, None));
+                let mut session = symbols::neo_session(running, Some(&self.program));
+                if calls_out {
+                    calls = outline::call_tree(&mut session);
+                }
+                trace = outline::neo_trace(&mut session);
                 running.abandon();
             })?;
         }
         let Run { execution, storage_fee, logs, missing_witnesses, changes, mut iterators, .. } =
             run;
-        let mut report =
-            Report { return_type, calls, logs, storage_fee, deployed, ..Report::of_machine(&vm) };
+        let mut report = Report {
+            return_type,
+            calls,
+            trace,
+            logs,
+            storage_fee,
+            deployed,
+            ..Report::of_machine(&vm)
+        };
         self.diagnose(&mut report, &vm);
         let iterator = if let Some(Item::Interop(number)) = report.results.last() {
             iterators.get_mut(number)
@@ -320,6 +337,13 @@ impl<'a> Task<'a> {
         let (mut report, vm) =
             Report::of_legacy(self.traced(out, |driver| ledger.invoke(&trial, driver))?, &ledger)?;
         self.diagnose(&mut report, &vm);
+        if self.wants_trace(&vm) {
+            ledger.invoke(&trial, &mut |running| {
+                let mut session = symbols::neo_session(running, Some(&self.program));
+                report.trace = outline::neo_trace(&mut session);
+                running.abandon();
+            })?;
+        }
         (report.return_type, report.deployed) = (return_type, deployed);
         report.print(&vm, args.json, out)
     }

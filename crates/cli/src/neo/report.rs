@@ -49,6 +49,8 @@ pub(crate) struct Report {
     pub storage_fee: u64,
     pub steps: Option<u64>,
     pub call_stack: Vec<String>,
+    /// With sources, where it failed; people are shown this in place of `call_stack`.
+    pub trace: Vec<String>,
     /// The lines of a tree.
     pub calls: Vec<String>,
     pub hint: Option<String>,
@@ -168,8 +170,10 @@ impl Report {
         let log = |(_, message): &(_, String)| {
             format!("{:?}", message.chars().take(ITEM_WIDTH).collect::<String>())
         };
+        let (label, stack) =
+            if self.trace.is_empty() { ("Call", &self.call_stack) } else { ("At", &self.trace) };
         let lists: [(&str, &mut dyn ExactSizeIterator<Item = String>); 5] = [
-            ("Call", &mut self.call_stack.iter().cloned()),
+            (label, &mut stack.iter().cloned()),
             ("Witness", &mut self.missing_witnesses.iter().cloned()),
             ("Event", &mut self.notices.iter().map(|notice| notice.show(vm))),
             ("Log", &mut self.logs.iter().map(log)),

@@ -6,6 +6,7 @@ mod entries;
 pub(crate) mod facts;
 mod flow;
 mod inline;
+mod lines;
 mod objects;
 mod parameters;
 pub(crate) mod range;
@@ -59,6 +60,7 @@ pub(crate) fn keep_source(program: &mut Program) {
             ssa::promote(function);
         }
         function.inlining = crate::ir::Inlining::Never;
+        lines::keep_jumps(function, &program.sites, program.dialect);
         flow::merge_chains(function);
         function.tidy();
         dead::run(function, program.dialect);

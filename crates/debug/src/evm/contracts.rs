@@ -50,12 +50,20 @@ pub struct Contracts {
     pub preimages: Preimages,
 }
 
-/// The last two bytes give its length, and an `INVALID` comes before it.
-fn without_metadata(code: &[u8]) -> &[u8] {
+/// Its own is cut off: the last two bytes give its length, and an `INVALID` comes before it. In that of
+/// the contracts that it makes, the hash is blanked.
+fn without_metadata(code: &[u8]) -> Vec<u8> {
+    const BEFORE_HASH: &[u8] = b"\x64ipfs\x58\x22";
     let start = code
         .split_last_chunk()
         .and_then(|(rest, &length)| rest.len().checked_sub(u16::from_be_bytes(length).into()));
-    start.map(|start| &code[..start]).filter(|it| it.ends_with(&[INVALID])).unwrap_or(code)
+    let own =
+        start.map(|start| &code[..start]).filter(|it| it.ends_with(&[INVALID])).unwrap_or(code);
+    let mut blanked = own.to_vec();
+    for at in own.windows(BEFORE_HASH.len()).positions(|it| it == BEFORE_HASH) {
+        blanked[at + BEFORE_HASH.len()..].iter_mut().take(0x22).for_each(|byte| *byte = 0);
+    }
+    blanked
 }
 
 impl Contracts {
@@ -66,10 +74,10 @@ impl Contracts {
             (1..=code.len()).contains(&known.len())
                 && known.iter().zip(code).all(|(&known, &byte)| known == byte || known == 0)
         };
-        let best = |part: fn(&[u8]) -> &[u8]| {
-            self.all.iter().filter(|it| fits(part(&it.code))).max_by_key(|it| it.code.len())
+        let best = |is_it: &dyn Fn(&[u8]) -> bool| {
+            self.all.iter().filter(|it| is_it(&it.code)).max_by_key(|it| it.code.len())
         };
-        best(|code| code).or_else(|| best(without_metadata))
+        best(&fits).or_else(|| best(&|known| fits(&without_metadata(known))))
     }
 
     pub(super) fn describe(&self, code: &[u8], address: Address) -> Description {

@@ -6,7 +6,10 @@ use alloy_primitives::{Address, Log, U256};
 use foldhash::fast::FixedState;
 use pila_evm::{
     Call, Halt, Outcome, Step, Tracer,
-    opcode::{JUMP, JUMPDEST, JUMPI, RETURNDATASIZE, REVERT, SSTORE, STACK_LIMIT},
+    opcode::{
+        JUMP, JUMPDEST, JUMPI, PUSH1, PUSH32, RETURNDATASIZE, REVERT, SSTORE, STACK_LIMIT,
+        immediate_size,
+    },
 };
 
 use super::Known;
@@ -33,8 +36,8 @@ pub(super) struct Ledger {
     gas_left: u64,
     /// A digest of what the last call to end failed with.
     failure: Option<u64>,
-    /// The last step that asked for the size of a callee's output.
-    asked_output: u64,
+    /// The last step that asked for the size of that call's output.
+    asked_output: Option<u64>,
 }
 
 #[derive(Clone)]
@@ -61,6 +64,18 @@ pub(super) struct Watcher<'a> {
 
 pub(super) fn storage_key(address: Address, slot: U256) -> Vec<u8> {
     [&address[..], &slot.to_be_bytes::<32>()].concat()
+}
+
+/// Compilers fold `if (c) continue;` into one such jump, and lay it to the `continue`.
+fn is_jump_not_taken(step: &Step<'_>) -> bool {
+    match (step.opcode, step.stack) {
+        (JUMPI, [.., condition, _]) => condition.is_zero(),
+        (PUSH1..=PUSH32, [.., condition]) => {
+            condition.is_zero()
+                && step.code.get(step.pc + 1 + immediate_size(step.opcode)) == Some(&JUMPI)
+        }
+        _ => false,
+    }
 }
 
 impl Watcher<'_> {
@@ -94,10 +109,10 @@ impl Watcher<'_> {
         let digest = (!outcome.is_success()).then(|| FixedState::default().hash_one(output));
         let is_same = std::mem::replace(&mut self.ledger.failure, digest) == digest;
         let is_telling = !output.is_empty() && !output.starts_with(&PANIC);
-        let has_copied = self.trail.step - self.ledger.asked_output <= STEPS_TO_PASS_ON;
-        digest.map(|_| {
-            if is_same && (is_telling || has_copied) { Failure::PassedOn } else { Failure::Own }
-        })
+        let asked = self.ledger.asked_output.take();
+        let has_copied =
+            asked.is_some_and(|step| is_telling || self.trail.step - step <= STEPS_TO_PASS_ON);
+        digest.map(|_| if is_same && has_copied { Failure::PassedOn } else { Failure::Own })
     }
 
     /// Follows the functions of the source through a jump to `target`.
@@ -141,7 +156,12 @@ impl Tracer for Watcher<'_> {
         {
             top.land(step.pc);
         }
-        self.trail.starts_line = self.trail.stack.last_mut().is_some_and(|top| top.go_to(step.pc));
+        self.trail.starts_line = self.trail.stack.last_mut().is_some_and(|top| {
+            top.pc = step.pc;
+            top.program.map.site_at(step.pc).is_some()
+                && !is_jump_not_taken(step)
+                && top.go_to(step.pc)
+        });
         self.trail
             .set_gas_used(self.ledger.budget.saturating_sub(self.ledger.held + step.gas_left));
         !(self.observer)(self.trail)
@@ -153,10 +173,12 @@ impl Tracer for Watcher<'_> {
         (self.has_stepped, self.ledger.opcode, self.ledger.gas_left) =
             (true, step.opcode, step.gas_left);
         if step.opcode == RETURNDATASIZE {
-            self.ledger.asked_output = self.trail.step;
+            self.ledger.asked_output = Some(self.trail.step);
         }
         if let (SSTORE, Some(&slot)) = (step.opcode, step.stack.last()) {
             self.trail.last.written.push(storage_key(step.address, slot));
+            // A caller that goes on to write has dealt with its callee's failure.
+            self.ledger.failure = None;
         }
     }
 

@@ -11,7 +11,7 @@ use pila_neo_format::{
     manifest::{Method, ParameterType},
     n3,
 };
-use pila_neovm::{ContextView, Script, State};
+use pila_neovm::{ContextView, Item, Script, State};
 
 use crate::{
     Scope, Session, Vm,
@@ -38,6 +38,8 @@ struct Run {
     contexts: Vec<Context>,
     /// Of writes and of events.
     counts: (usize, usize),
+    /// The last item to be thrown anew, and the pc that did.
+    thrown: Option<(Item, usize)>,
 }
 
 #[derive(Clone)]
@@ -66,6 +68,7 @@ impl Session {
             trail: Trail::default(),
             contexts: Vec::new(),
             counts: running.scene().counts(),
+            thrown: None,
         };
         run.follow();
         Self::new(vm, Box::new(run), catalogue, maps)
@@ -73,6 +76,17 @@ impl Session {
 }
 
 impl Run {
+    /// Of a `THROW` that is about to run. pila's `finally` ends in one, as does C#'s bare `throw`.
+    fn is_rethrow(&mut self) -> bool {
+        let vm = self.running.machine();
+        let view = vm.context(vm.depth().wrapping_sub(1)).filter(|_| vm.dialect() == Dialect::N3);
+        let now = view.and_then(|it| Some((*it.stack.last()?, it.position)));
+        let is_again =
+            now.zip(self.thrown).is_some_and(|(now, old)| now.0 == old.0 && now.1 != old.1);
+        self.thrown = if is_again { self.thrown } else { now };
+        is_again
+    }
+
     /// Brings the trail to where the machine is.
     #[inline]
     fn follow(&mut self) {
@@ -108,8 +122,10 @@ impl Run {
                 }
                 _ => String::new(),
             };
+            let failure =
+                if self.trail.last.has_rethrown { Failure::Rethrown } else { Failure::Own };
             let (result, failure) =
-                (Rc::new(move || result.clone()), has_failed.then_some(Failure::Own));
+                (Rc::new(move || result.clone()), has_failed.then_some(failure));
             self.trail.last.crossings.push(Crossing::Exit { result, failure, gas: None });
         }
         self.trail.truncate(kept);
@@ -210,7 +226,14 @@ impl Machine for Run {
     fn fork(&self) -> Box<dyn Machine> {
         let (known, trail, contexts) =
             (self.known.clone(), self.trail.clone(), self.contexts.clone());
-        Box::new(Self { running: self.running.fork(), known, trail, contexts, counts: self.counts })
+        Box::new(Self {
+            running: self.running.fork(),
+            known,
+            trail,
+            contexts,
+            counts: self.counts,
+            thrown: self.thrown,
+        })
     }
 
     fn size(&self) -> usize {
@@ -226,6 +249,7 @@ impl Machine for Run {
             if self.known.vm.dialect() == Some(Dialect::N3) { n3::THROW } else { legacy::THROW };
         while let Some(opcode) = self.trail.stack.last().map(Activation::opcode) {
             self.trail.begin_step();
+            self.trail.last.has_rethrown = opcode == throw && self.is_rethrow();
             self.running.step();
             let (scene, last) = (self.running.scene(), &mut self.trail.last);
             let counts = scene.counts();

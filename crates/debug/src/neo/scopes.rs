@@ -119,11 +119,7 @@ fn item(vm: &dyn Inspect, name: impl ToString, item: Item, kind: ParameterType) 
         View::Bytes(bytes)
             if let Some(number) = as_number(bytes).filter(|_| row.value.starts_with("0x")) =>
         {
-            // Legacy has no other way to write most numbers.
-            Row {
-                number: Some(number.clone()).filter(|_| vm.dialect() == Dialect::Legacy),
-                ..row.with_detail(format!("= {number}"))
-            }
+            Row { number: Some(number.clone()), ..row.with_detail(format!("= {number}")) }
         }
         _ => row,
     }

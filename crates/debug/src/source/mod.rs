@@ -146,6 +146,12 @@ impl SourceMap {
         self.variables.iter().find(|it| it.range.contains(&pc))
     }
 
+    /// Whole functions, as the EVM's compilers give them.
+    pub(crate) fn headings(&self) -> impl Iterator<Item = &Span> {
+        let is_heading = |site: &&Site| !site.is_statement && site.function.contains('.');
+        self.sites.iter().filter(is_heading).filter_map(|site| site.span.as_ref())
+    }
+
     pub(crate) fn statements(&self) -> impl Iterator<Item = &Span> {
         self.sites.iter().filter(|site| site.is_statement).filter_map(|site| site.span.as_ref())
     }

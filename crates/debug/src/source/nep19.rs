@@ -89,7 +89,9 @@ impl SourceMap {
         let mut map = Self { statics: slots(&info.static_variables), ..Self::for_code(script) };
         let mut free_from = 0;
         for method in info.methods.iter().sorted_by_key(|it| it.range.first) {
+            // neo3-boa ends the last method one byte late.
             let (first, last) = (method.range.first, method.range.last);
+            let last = if last == script.len() { last.wrapping_sub(1) } else { last };
             let function: Rc<str> = without_namespace(&method.name).into();
             if first > last || last >= script.len() {
                 return Err(Mismatch(format!("its method {function} lies outside the script")));

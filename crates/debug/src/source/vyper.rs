@@ -5,7 +5,10 @@ use std::{
     rc::Rc,
 };
 
-use pila_evm::{asm::instructions, opcode::JUMP};
+use pila_evm::{
+    asm::instructions,
+    opcode::{JUMP, JUMPDEST, POP},
+};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -46,7 +49,12 @@ impl SourceMap {
             let bytes = offset(line, column)..offset(end_line, end_column);
             let site =
                 outlines.entry(id).or_insert_with(|| Outline::of_vyper(file)).site(&bytes)?;
-            if starts.contains(&pc) && !file.text().get(bytes).is_some_and(is_variable) {
+            // These end an `if` or a loop, and would bring a run back to its first line.
+            let is_closing = line != end_line && matches!(code[pc], JUMP | JUMPDEST | POP);
+            let is_call = tables.pc_jump_map.get(&pc).is_some_and(|kind| kind == "i");
+            let is_misplaced =
+                (is_closing && !is_call) || file.text().get(bytes).is_some_and(is_variable);
+            if starts.contains(&pc) && !is_misplaced {
                 map.marks[pc].site = site.map(|site| map.add(site));
             }
         }

@@ -68,6 +68,7 @@ const CSHARP: &str = "class Sum {
 const SCRIPT: &str = "INITSLOT 2 0  PUSH3 STLOC0  LDLOC0 CALL @callee STLOC1  LDLOC1 RET  \
     callee: INITSLOT 0 1  LDARG0 PUSH4 ADD RET";
 
+/// Its last range ends one byte late, as neo3-boa's do.
 fn nep19(script: &[u8]) -> Result<SourceMap, String> {
     let hash = pila_neo_format::hash160(&assemble(Dialect::N3, SCRIPT).unwrap());
     let info: DebugInfo = serde_json::from_value(json!({
@@ -76,7 +77,7 @@ fn nep19(script: &[u8]) -> Result<SourceMap, String> {
             { "id": "1", "name": "Sum,Total", "range": "0-10", "return": "Integer",
               "variables": ["three,Integer,0", "seven,Integer,1"],
               "sequence-points": ["3[0]3:9-3:23", "5[0]4:9-4:37", "9[0]5:9-5:22"] },
-            { "id": "2", "name": "Sum,PlusFour", "range": "11-17", "return": "Integer",
+            { "id": "2", "name": "Sum,PlusFour", "range": "11-18", "return": "Integer",
               "params": ["a,Integer,0"], "sequence-points": ["14[0]8:9-8:22"] },
         ],
     }))

@@ -2,9 +2,10 @@
 
 mod vyper;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use alloy_primitives::{Address, I256, U256, keccak256};
+use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -65,7 +66,15 @@ impl Layout {
         read: &mut dyn FnMut(U256) -> Option<[U256; 2]>,
     ) -> Vec<Row> {
         let Some(types) = &self.types else { return Vec::new() };
-        let mut reader = Reader { types, address, preimages, read, rows: Vec::new(), visits: 0 };
+        let mut reader = Reader {
+            types,
+            address,
+            preimages,
+            read,
+            rows: Vec::new(),
+            visits: 0,
+            text_slots: BTreeSet::new(),
+        };
         for it in &self.storage {
             reader.visit(it.label.clone(), &it.kind, (it.slot, it.offset), 0);
         }
@@ -80,6 +89,8 @@ struct Reader<'a> {
     read: &'a mut dyn FnMut(U256) -> Option<[U256; 2]>,
     rows: Vec<Row>,
     visits: usize,
+    /// Those that hold the bytes of the last long string.
+    text_slots: BTreeSet<U256>,
 }
 
 /// Where the contents of an array or a long string start.
@@ -184,9 +195,11 @@ impl Reader<'_> {
                 .rows
                 .push(Row::new(name, "(not read by this transaction)").with_detail(&kind.label));
         };
+        self.text_slots.clear();
         let [was, now] = [0, 1].map(|time| Row::new(&name, show(self, words[time], time)));
-        let mut slot = const_hex::encode(storage_key(self.address, slot));
-        if kind.number_of_bytes < U256::from(32) {
+        let slots = [&slot].into_iter().chain(&self.text_slots);
+        let mut slot = slots.map(|&it| const_hex::encode(storage_key(self.address, it))).join(",");
+        if kind.number_of_bytes < U256::from(32) || !self.text_slots.is_empty() {
             slot = format!("{slot}{PART_OF_SLOT}{}", now.name);
         }
         self.rows.push(Row {
@@ -208,7 +221,9 @@ impl Reader<'_> {
         let shown = length.min(MAX_TEXT_SIZE);
         let mut word = |index: usize| match start {
             Some(start) => {
-                (self.read)(start.wrapping_add(U256::from(index))).map(|words| words[time])
+                let slot = start.wrapping_add(U256::from(index));
+                self.text_slots.insert(slot);
+                (self.read)(slot).map(|words| words[time])
             }
             None => Some(head),
         };

@@ -5,7 +5,9 @@ use std::collections::HashMap;
 use alloy_primitives::U256;
 use serde_json::Value;
 
-use super::{Layout, MAX_NESTING, Member, Type, VYPER_ARRAY, VYPER_BYTES, VYPER_MAPPING};
+use super::{
+    Layout, MAX_ENTRIES, MAX_NESTING, Member, Type, VYPER_ARRAY, VYPER_BYTES, VYPER_MAPPING,
+};
 
 const WORD: &str = "bytes32";
 
@@ -23,8 +25,14 @@ impl Layout {
             };
             let mut kind = kind.to_owned();
             if let (None, Some(count)) = (add(&mut types, &kind, 0), entry["n_slots"].as_u64()) {
-                kind = if count == 1 { WORD.to_owned() } else { format!("{WORD}[{count}]") };
-                add(&mut types, &kind, 0);
+                let members = (count > 1).then(|| words(&mut types, count));
+                let (label, number_of_bytes) = (kind.clone(), U256::from(32));
+                // Within a map, the same type has no known size.
+                kind += " of known size";
+                types.insert(
+                    kind.clone(),
+                    Type { label, number_of_bytes, members, ..Type::default() },
+                );
             }
             let label = label.trim_start_matches('.').to_owned();
             storage.push(Member { label, offset: 0, slot: U256::from(slot), kind });
@@ -37,21 +45,27 @@ impl Layout {
 /// Adds a type with its parts, and gives its size in words if that is known.
 fn add(types: &mut HashMap<String, Type>, text: &str, nesting: usize) -> Option<u64> {
     let mut kind = Type { label: text.to_owned(), ..Type::default() };
-    let words = describe(&mut kind, &mut |part| {
+    let size = describe(&mut kind, &mut |part| {
         (nesting < MAX_NESTING).then(|| add(types, part, nesting + 1))?
     });
-    if words.is_none() {
-        let (label, members) = (text.to_owned(), Some(vec![first_word(types)]));
+    if size.is_none() {
+        let (label, members) = (text.to_owned(), Some(words(types, 1)));
         kind = Type { label, members, ..Type::default() };
     }
-    kind.number_of_bytes = U256::from(words.unwrap_or(1)) * U256::from(32);
+    kind.number_of_bytes = U256::from(size.unwrap_or(1)) * U256::from(32);
     types.insert(text.to_owned(), kind);
-    words
+    size
 }
 
-fn first_word(types: &mut HashMap<String, Type>) -> Member {
+fn words(types: &mut HashMap<String, Type>, count: u64) -> Vec<Member> {
     add(types, WORD, 0);
-    Member { label: "(first word)".to_owned(), offset: 0, slot: U256::ZERO, kind: WORD.to_owned() }
+    let word = |index| Member {
+        label: format!("(word {index})"),
+        offset: 0,
+        slot: U256::from(index),
+        kind: WORD.to_owned(),
+    };
+    (0..count.min(MAX_ENTRIES as u64)).map(word).collect()
 }
 
 fn describe(kind: &mut Type, add: &mut dyn FnMut(&str) -> Option<u64>) -> Option<u64> {
