@@ -79,11 +79,15 @@ impl Timeline {
     }
 
     fn keep(&mut self, machine: &dyn Machine) {
-        if !machine.trail().step.is_multiple_of(self.spacing) || machine.size() > MAX_BYTES / 2 {
+        if !machine.trail().step.is_multiple_of(self.spacing) || machine.size() > MAX_BYTES {
             return;
         }
-        self.bytes += machine.size();
-        self.checkpoints.push(machine.fork());
+        let copy = machine.fork();
+        if copy.size() > MAX_BYTES / 2 {
+            return;
+        }
+        self.bytes += copy.size();
+        self.checkpoints.push(copy);
         while self.checkpoints.len() > MAX_CHECKPOINTS || self.bytes > MAX_BYTES {
             self.spacing *= 2;
             self.checkpoints.retain(|it| it.trail().step.is_multiple_of(self.spacing));

@@ -81,7 +81,7 @@ pub(crate) enum Position {
 #[derive(Clone)]
 pub(crate) struct Frame {
     pub message: Message,
-    checkpoint: Checkpoint,
+    pub checkpoint: Checkpoint,
     pub caller_memory: MemoryMark,
     pub executable: ExecutableId,
     pub position: Position,

@@ -69,9 +69,10 @@ pub struct SlotView {
 impl Clone for Paused {
     fn clone(&self) -> Self {
         let mut buffers = Buffers::default();
-        (buffers.journal, buffers.return_data) =
-            (self.buffers.journal.clone(), self.buffers.return_data.clone());
         let CallStack { frames, registers, executables } = &self.stack;
+        let last = frames.last().map(|frame| frame.checkpoint).unwrap_or_default();
+        (buffers.journal, buffers.return_data) =
+            (self.buffers.journal.compact_copy(last), self.buffers.return_data.clone());
         let registers = registers[..self.registers_in_use().min(registers.len())].to_vec();
         let stack = CallStack {
             frames: frames.clone(),

@@ -72,6 +72,19 @@ fn generated_transactions_replay_as_a_tracer_sees_them() {
     assert!(lengths.len() > 200 && lengths.iter().any(|&it| it > FIRST_CHECKPOINT));
 }
 
+#[test]
+fn repeated_writes_are_undone_from_any_copy() {
+    let writes = "PUSH 4000  again: JUMPDEST DUP1 DUP1 PUSH1 3 AND SSTORE  DUP1 PUSH0 TSTORE  \
+        PUSH1 1 SWAP1 SUB DUP1 PUSH @again JUMPI";
+    let caller = "PUSH1 9 PUSH1 1 SSTORE  PUSH1 7 PUSH1 1 SSTORE  PUSH1 8 PUSH0 TSTORE  \
+        PUSH0 PUSH0 PUSH0 PUSH0 PUSH1 0xb0 GAS DELEGATECALL  PUSH1 1 SLOAD PUSH1 2 SLOAD PUSH0 TLOAD";
+    let mut session =
+        on_evm(&[caller, &format!("{writes} PUSH0 PUSH0 REVERT")], Contracts::default());
+    session.go_to(u64::MAX);
+    assert!(session.step() > 2 * FIRST_CHECKPOINT);
+    assert_eq!(values(&session, "Stack"), ["8", "0", "7", "0"]);
+}
+
 fn assert_replays_on_neo(dialect: Dialect, script: &[u8], gas_limit: u64, seed: u64) -> u64 {
     let plain = drive(dialect, script, gas_limit, &mut |_| {});
     let mut session = on_neo(dialect, script, gas_limit, SourceMap::default());

@@ -1,6 +1,6 @@
 //! A transaction's view of the state, and the record that undoes a failed call.
 
-use std::mem;
+use std::{collections::HashSet, mem};
 
 use alloy_primitives::{Address, Log};
 
@@ -104,6 +104,8 @@ enum Undo {
     WarmSlot(SlotId),
     Storage(SlotId, Word),
     Transient(SlotId, Word),
+    /// Stands for so many records that a copy has left out.
+    LeftOut(usize),
 }
 
 #[derive(Clone, Copy, Default)]
@@ -113,12 +115,14 @@ pub(crate) struct Checkpoint {
     refund: u64,
 }
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(crate) struct Journal {
     accounts: Table<LoadedAccount>,
     pub storage: Slots,
     pub transient: Slots,
     undo: Vec<Undo>,
+    /// The sum of `Undo::LeftOut`, so that a copy is full when its original would be.
+    left_out: usize,
     pub logs: Vec<Log>,
     /// Within a transaction, only a refund given earlier is ever taken back.
     pub refund: u64,
@@ -242,7 +246,8 @@ impl Journal {
     #[inline(always)]
     pub(crate) fn is_full(&self) -> bool {
         let slots = self.storage.all().len() + self.transient.all().len();
-        self.undo.len() + self.logs.len() + self.accounts.entries().len() + slots > RECORD_LIMIT
+        let undo = self.undo.len() + self.left_out;
+        undo + self.logs.len() + self.accounts.entries().len() + slots > RECORD_LIMIT
     }
 
     #[inline]
@@ -267,6 +272,7 @@ impl Journal {
                 Undo::WarmSlot(slot) => self.storage[slot].warm = false,
                 Undo::Storage(slot, old) => self.storage[slot].value = old,
                 Undo::Transient(slot, old) => self.transient[slot].value = old,
+                Undo::LeftOut(count) => self.left_out -= count,
             }
         }
     }
@@ -306,11 +312,36 @@ impl Journal {
         self.undo.clear();
         self.undo.shrink_to(KEPT_RECORDS);
         self.logs.clear();
-        self.refund = 0;
+        (self.refund, self.left_out) = (0, 0);
     }
 }
 
 impl Journal {
+    /// `last` is the latest checkpoint that may be gone back to. Of the writes to a slot since then,
+    /// a revert needs only the first.
+    pub(crate) fn compact_copy(&self, last: Checkpoint) -> Self {
+        let (settled, recent) = self.undo.split_at(last.undo);
+        let (mut undo, mut written, mut count) = (settled.to_vec(), HashSet::new(), 0);
+        for record in recent {
+            match *record {
+                Undo::Storage(slot, _) if !written.insert((slot, true)) => count += 1,
+                Undo::Transient(slot, _) if !written.insert((slot, false)) => count += 1,
+                _ => undo.push(record.clone()),
+            }
+        }
+        // It takes the place of one of them.
+        undo.extend((count > 0).then(|| Undo::LeftOut(count - 1)));
+        Self {
+            accounts: self.accounts.clone(),
+            storage: self.storage.clone(),
+            transient: self.transient.clone(),
+            undo,
+            left_out: self.left_out + count.saturating_sub(1),
+            logs: self.logs.clone(),
+            refund: self.refund,
+        }
+    }
+
     /// About the bytes that a copy of it takes.
     pub(crate) fn size(&self) -> usize {
         let slots = self.storage.all().len() + self.transient.all().len();

@@ -7,7 +7,7 @@ use crate::{
 };
 
 /// A slot's place in [`Slots`], so that it is looked up once for each access.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct SlotId(u32);
 
 #[derive(Clone)]
