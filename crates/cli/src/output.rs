@@ -3,7 +3,7 @@
 use std::io::{self, BufWriter, ErrorKind, Write};
 
 use indicatif::{ProgressBar, ProgressStyle};
-pub(crate) use pila_debug::printable;
+pub(crate) use pila_debug::{grouped, printable};
 
 /// A buffered stream. Once its reader has gone, it takes all writes and drops them.
 pub(crate) struct Stream {
@@ -75,9 +75,4 @@ pub(crate) fn progress(len: usize, unit: &str) -> ProgressBar {
     let template = format!("{{wide_bar}} {{pos}}/{{len}} {unit}, {{elapsed}}");
     let style = ProgressStyle::with_template(&template).expect("the template is well formed");
     ProgressBar::new(len as u64).with_style(style).with_finish(indicatif::ProgressFinish::AndClear)
-}
-
-/// `1234567` as `1,234,567`.
-pub(crate) fn grouped(number: u64) -> String {
-    indicatif::HumanCount(number).to_string()
 }

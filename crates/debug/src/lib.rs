@@ -44,4 +44,4 @@ pub use calls::CallNode;
 pub use machine::Vm;
 pub use session::{Direction, Session, Stop, Stride};
 pub use snapshot::{Action, Frame, Location, Row, Scope, Snapshot};
-pub use text::printable;
+pub use text::{grouped, printable};

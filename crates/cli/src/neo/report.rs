@@ -2,7 +2,6 @@
 
 use std::io::Write;
 
-use alloy_primitives::{U256, utils::format_units};
 use anyhow::Result;
 use pila_neo::{Encoding, StorageChange, display, n3::MANAGEMENT};
 use pila_neo_format::{
@@ -73,8 +72,7 @@ pub(crate) struct Notice {
 }
 
 pub(crate) fn show_gas(datoshi: u64) -> String {
-    let gas = format_units(U256::from(datoshi), 8).unwrap_or_default();
-    gas.trim_end_matches('0').trim_end_matches('.').to_owned()
+    pila_debug::Vm::N3.amount(datoshi)
 }
 
 fn show_typed(vm: &dyn Inspect, item: Item, kind: Option<ParameterType>, width: usize) -> String {

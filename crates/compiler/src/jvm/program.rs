@@ -211,9 +211,7 @@ impl<'a> Translator<'a, '_> {
         let is_concrete =
             self.classes.get(of).is_ok_and(|it| !it.is(cafebabe::ClassAccessFlags::ABSTRACT));
         let default = if of == COMPARABLE && selector.name == "compareTo" {
-            let descriptor = "(Ljava/lang/Object;Ljava/lang/Object;)I";
-            let of_items = self.classes.find_method("pila/Runtime", "compare", descriptor);
-            of_items.map(|method| self.require(Task::Method(method))).transpose()?
+            Some(self.runtime("compare")?)
         } else if is_concrete {
             self.target(of, selector)?
         } else {
