@@ -9,6 +9,8 @@ mod bench;
 mod blocktest;
 mod chain;
 mod cli;
+#[cfg(feature = "cluster")]
+mod cluster;
 mod compile;
 mod debug;
 mod decoding;
@@ -51,6 +53,10 @@ pub fn main() -> ExitCode {
         Command::Dap => debug::adapter::serve(),
         Command::Compile(args) => compile::run(&args, &mut out),
         Command::Node(args) => chain::node::run(*args, &mut out),
+        #[cfg(feature = "cluster")]
+        Command::Cluster(command) => cluster::run(command, &mut out),
+        #[cfg(not(feature = "cluster"))]
+        Command::Cluster { .. } => Err(anyhow::anyhow!(cli::NO_CLUSTER)),
         Command::Deploy(args) => chain::contracts::deploy(&args, &mut out),
         Command::Call(args) => chain::contracts::call(&args, &mut out),
         Command::Send(args) => chain::contracts::send(&args, &mut out),

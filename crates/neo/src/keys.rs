@@ -88,9 +88,14 @@ impl PublicKey {
         script.finish()
     }
 
-    /// That of more than two thirds of them, as validators and oracles sign.
+    /// More than two thirds of so many keys.
+    pub fn quorum(count: usize) -> usize {
+        count - count.saturating_sub(1) / 3
+    }
+
+    /// The script of a [quorum](Self::quorum) of them, as validators and oracles sign.
     pub fn quorum_script(keys: &[Self]) -> Vec<u8> {
-        Self::multisig_script(keys.len() - keys.len().saturating_sub(1) / 3, keys)
+        Self::multisig_script(Self::quorum(keys.len()), keys)
     }
 }
 
@@ -170,6 +175,11 @@ impl Key {
             [0x80, secret @ .., 0x01] => Self::new(secret),
             _ => None,
         }
+    }
+
+    /// In that form.
+    pub fn to_wif(&self) -> String {
+        bs58::encode([&[0x80], &self.0.to_bytes()[..], &[0x01]].concat()).with_check().into_string()
     }
 
     /// The key that is the SHA-256 hash of a text, and so known to everyone who knows the text.

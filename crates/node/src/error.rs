@@ -193,6 +193,12 @@ impl From<RpcError> for StartError {
     }
 }
 
+impl From<StoreError> for StartError {
+    fn from(error: StoreError) -> Self {
+        Self(error.to_string())
+    }
+}
+
 impl From<Error> for StartError {
     fn from(error: Error) -> Self {
         Self(error.to_string())

@@ -2,6 +2,7 @@
 //! oracle service and JSON-RPC.
 //!
 //! A [`Node`] answers requests in the calling thread. [`serve`] puts one behind HTTP and WebSocket.
+//! A [`Replica`] is a node whose blocks are agreed with others.
 //!
 //! ```
 //! use pila_node::{Node, Options};
@@ -25,6 +26,7 @@ mod neo;
 mod node;
 mod options;
 mod pool;
+mod replica;
 mod rpc;
 mod server;
 mod settings;
@@ -38,6 +40,7 @@ pub use error::{RpcError, StartError};
 pub use neo::AllowedUrl;
 pub use node::{Event, Node, Summary};
 pub use options::{ChainOptions, ForkOptions, Genesis, Mining, NeoOptions, Options};
+pub use replica::{Blocks, Executed, Network, Occasion, Origin, Refusal, Relayed, Replica};
 pub use rpc::unsigned_transaction;
 pub use server::{Guard, Listeners, Resource, serve, serve_page};
 pub use tracers::TraceOptions;

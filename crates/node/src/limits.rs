@@ -28,6 +28,12 @@ pub const MINED_BLOCKS: u64 = 1_000_000;
 pub const POOL_LENGTH: u64 = 20_000;
 /// Their bytes.
 pub const POOL_SIZE: u64 = 64 << 20;
+/// N3 transactions in the pool of a cluster's node, which may have as many bytes.
+pub const NEO_POOL_LENGTH: usize = 5_000;
+/// Bytes in one of a cluster's Ethereum transactions.
+pub const RELAYED_SIZE: usize = 1 << 20;
+/// Bytes of transactions in one of a cluster's blocks, on either chain.
+pub const BLOCK_SIZE: usize = 2 << 20;
 
 /// Filters, and as many subscriptions.
 pub const WATCHERS: usize = 2_000;

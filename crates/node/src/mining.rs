@@ -3,14 +3,15 @@
 use std::{cmp::Reverse, collections::BinaryHeap};
 
 use alloy_consensus::Transaction;
-use alloy_primitives::Address;
+use alloy_primitives::{Address, U256};
+use alloy_rlp::Encodable;
 use pila_ethereum::{
-    Builder, Error, Ledger, Rejection, SignedTransaction, evm_block, evm_transaction,
+    Builder, Error, Header, Ledger, Rejection, SignedTransaction, State, evm_block, evm_transaction,
 };
 use pila_evm::{Halt, InvalidTransaction, Outcome};
 
 use crate::{
-    Event, Result, RpcError, console, limits,
+    Event, Node, Result, RpcError, console, limits,
     pool::{self, Pooled},
     settings::{self, Settings},
 };
@@ -19,12 +20,13 @@ use crate::{
 pub(crate) struct Draft {
     pub builder: Builder,
     /// Those that went in, and those that never can.
-    settled: Vec<Pooled>,
-    events: Vec<Event>,
+    pub settled: Vec<Pooled>,
+    pub events: Vec<Event>,
+    /// The bytes that it may still take from the pool.
+    room: usize,
 }
 
 impl Draft {
-    /// `candidates` are in order of sender and nonce. The best paying goes first.
     pub(crate) fn new(ledger: Ledger, candidates: &[Pooled]) -> Result<Self> {
         let mut state = ledger.into_state();
         let before = Settings::read(&state)?;
@@ -33,9 +35,19 @@ impl Draft {
         if settings != before {
             settings.write(&mut state)?;
         }
+        Self::with_header(state, header, candidates, usize::MAX)
+    }
+
+    /// `candidates` are in order of sender and nonce. The best paying goes first.
+    pub(crate) fn with_header(
+        state: State,
+        header: Header,
+        candidates: &[Pooled],
+        room: usize,
+    ) -> Result<Self> {
         let base_fee = header.base_fee_per_gas.unwrap_or(0);
         let builder = Builder::new(state, header)?;
-        let mut draft = Self { builder, settled: Vec::new(), events: Vec::new() };
+        let mut draft = Self { builder, settled: Vec::new(), events: Vec::new(), room };
 
         let rank = |at: usize| {
             let Pooled { tx, arrival, .. } = &candidates[at];
@@ -58,6 +70,7 @@ impl Draft {
     /// Gives whether the sender's next transaction has a chance.
     fn offer(&mut self, pooled: &Pooled) -> Result<bool> {
         use InvalidTransaction::*;
+        let Some(room) = self.room.checked_sub(pooled.tx.length()) else { return Ok(false) };
         let cause = match self.add(pooled.tx.clone(), pooled.sender) {
             Ok(()) => None,
             Err(Error::Rejected(Rejection::Invalid(
@@ -67,6 +80,7 @@ impl Draft {
             Err(Error::Rejected(_)) => return Ok(false),
             Err(error) => return Err(error.into()),
         };
+        self.room = room;
         self.settled.push(pooled.clone());
         let dropped = |cause| Event::Warning(format!("dropped {}: {cause}", pooled.tx.hash()));
         self.events.extend(cause.as_ref().map(dropped));
@@ -124,8 +138,9 @@ impl Draft {
 }
 
 /// The next block as the pool would fill it now.
-pub(crate) fn pending(ledger: &Ledger) -> Result<Draft> {
-    Draft::new(ledger.clone(), &pool::list(ledger, None)?)
+pub(crate) fn pending(node: &Node) -> Result<Draft> {
+    let (ledger, pooled) = node.pooled(None)?;
+    Draft::new(ledger, &pooled)
 }
 
 /// Mines blocks, full or empty, `interval` seconds apart if that is given.
@@ -205,14 +220,23 @@ pub(crate) fn submit(
         draft.add(tx, sender)?;
         return mine_ready(draft.finish(events)?, Some(sender), events);
     }
-    let header = settings::next_header(&ledger)?;
-    let rules = ledger.spec().rules_of(&header);
-    let needed = evm_transaction(&tx, sender).check(&evm_block(&header, &rules), &rules.evm)?;
-    if account.balance < needed {
-        return Err(
-            InvalidTransaction::InsufficientFunds { balance: account.balance, needed }.into()
-        );
-    }
+    check_payable(&ledger, &tx, sender, account.balance)?;
     pool::add(&mut ledger, sender, tx)?;
     Ok(ledger)
+}
+
+/// Checks a transaction for the next block, but for its nonce. Gives the most that it can cost.
+pub(crate) fn check_payable(
+    ledger: &Ledger,
+    tx: &SignedTransaction,
+    sender: Address,
+    balance: U256,
+) -> Result<U256> {
+    let header = settings::next_header(ledger)?;
+    let rules = ledger.spec().rules_of(&header);
+    let needed = evm_transaction(tx, sender).check(&evm_block(&header, &rules), &rules.evm)?;
+    if balance < needed {
+        return Err(InvalidTransaction::InsufficientFunds { balance, needed }.into());
+    }
+    Ok(needed)
 }

@@ -3,23 +3,26 @@
 use std::{
     collections::HashSet,
     sync::{
-        Arc,
+        Arc, OnceLock,
         atomic::{AtomicBool, Ordering},
     },
+    time::Instant,
 };
 
 use alloy_primitives::{Address, B256};
-use parking_lot::Mutex;
+use parking_lot::{Condvar, Mutex};
 use pila_ethereum::{Chain, Ledger, Remote, SignedTransaction, Upgrade};
 use pila_neo_format::Hash256;
 use pila_store::Store;
 use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
 
 use crate::{
     Key, Mining, Options, Result, StartError,
     fork::{Anchor, Upstream},
     mining,
     neo::Neo,
+    replica::{self, Member},
     settings,
     setup::{self, Recipe},
     watch::Watchers,
@@ -35,7 +38,7 @@ pub struct Node {
     pub(crate) impersonated: Mutex<Impersonated>,
     pub(crate) gas_price: Mutex<Option<u128>>,
     pub(crate) watchers: Mutex<Watchers>,
-    pub(crate) is_public: bool,
+    is_public: bool,
     /// Changes whenever the chain is reset.
     pub(crate) instance: Mutex<B256>,
     /// Transactions and `console.log` are not told of.
@@ -46,6 +49,21 @@ pub struct Node {
     /// Held with a ledger that is rewound in memory, which may be as large as the chain.
     pub(crate) rewinder: Mutex<()>,
     observer: Option<Box<dyn Fn(Event) + Send + Sync>>,
+    /// Only a [`Replica`](crate::Replica)'s node has this.
+    pub(crate) member: Option<Member>,
+    /// Counts the changes that clients can see, for those who wait for one.
+    changes: (Mutex<u64>, Condvar),
+    pub(crate) stopping: CancellationToken,
+    /// Why it stops, if not by its user's wish or its store's failure.
+    pub(crate) failure: OnceLock<String>,
+}
+
+/// Whom a node serves. Only a developer may sign with its keys and edit its chains.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Audience {
+    Developer,
+    Public,
+    Cluster,
 }
 
 #[derive(Default)]
@@ -74,6 +92,8 @@ pub enum Event {
     NeoLog(String),
     /// Something went wrong that no reply tells of.
     Warning(String),
+    /// News of a cluster that needs no action.
+    Note(String),
 }
 
 /// What a node found or made as it started.
@@ -93,6 +113,19 @@ pub struct Summary {
 impl Node {
     /// Resumes the chain in the store, or starts one there.
     pub fn open(store: Store, options: Options) -> Result<Self, StartError> {
+        if replica::is_in(&store)? {
+            return Err(StartError(
+                "the chain is a cluster's, and only its blocks change it".into(),
+            ));
+        }
+        Self::open_as(None, Arc::new(store), options)
+    }
+
+    pub(crate) fn open_as(
+        member: Option<Member>,
+        store: Arc<Store>,
+        options: Options,
+    ) -> Result<Self, StartError> {
         let Options {
             chain: mut wanted,
             neo,
@@ -102,7 +135,6 @@ impl Node {
             is_public,
             observer,
         } = options;
-        let store = Arc::new(store);
         Neo::check(&store, &neo)?;
         let bare = Chain::new(store.clone(), None);
         let stored = if bare.is_empty()? { None } else { Some(bare.latest()?) };
@@ -152,6 +184,10 @@ impl Node {
             writer: Mutex::default(),
             rewinder: Mutex::default(),
             observer,
+            member,
+            changes: Default::default(),
+            stopping: CancellationToken::new(),
+            failure: OnceLock::new(),
         };
         node.chain.store().sync().map_err(crate::RpcError::from)?;
         node.warn_of_missing_contract()?;
@@ -228,9 +264,33 @@ impl Node {
         // The next writer goes on meanwhile, and may share the sync.
         drop(turn);
         self.chain.store().sync()?;
-        events.into_iter().for_each(|event| self.tell(event));
-        self.watchers.lock().catch_up(self)?;
+        self.publish(events)?;
         Ok(result)
+    }
+
+    /// Tells everyone of a change that is on the disk.
+    pub(crate) fn publish(&self, events: Vec<Event>) -> Result<()> {
+        *self.changes.0.lock() += 1;
+        self.changes.1.notify_all();
+        events.into_iter().for_each(|event| self.tell(event));
+        self.watchers.lock().catch_up(self)
+    }
+
+    /// Looks at each new ledger until it finds something, or the time is up.
+    pub(crate) fn wait_for<T>(
+        &self,
+        deadline: Instant,
+        find: impl Fn(&Ledger) -> Result<Option<T>>,
+    ) -> Result<Option<T>> {
+        let (count, has_changed) = &self.changes;
+        loop {
+            let seen = *count.lock();
+            let found = find(&self.ledger()?)?;
+            if found.is_some() || Instant::now() >= deadline {
+                return Ok(found);
+            }
+            has_changed.wait_while_until(&mut count.lock(), |count| *count == seen, deadline);
+        }
     }
 
     /// [`Self::write`], for a change that reads accounts. A fork tries it out first, so that no other
@@ -265,6 +325,14 @@ impl Node {
         })?;
         self.watchers.lock().announce(&tx, sender)?;
         Ok(*tx.hash())
+    }
+
+    pub(crate) fn audience(&self) -> Audience {
+        match self.member {
+            Some(_) => Audience::Cluster,
+            None if self.is_public => Audience::Public,
+            None => Audience::Developer,
+        }
     }
 
     pub(crate) fn mine(&self, count: u64, interval: Option<u64>) -> Result<()> {

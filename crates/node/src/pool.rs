@@ -1,5 +1,5 @@
 //! Transactions that wait for a block. They are kept in the store, so they outlast a restart, and
-//! every view of the chain has the pool that goes with it.
+//! every view of the chain has the pool that goes with it. A cluster's node has its pool in memory.
 
 use std::collections::BTreeMap;
 
@@ -8,7 +8,7 @@ use alloy_primitives::{Address, B256};
 use alloy_rlp::{Decodable, Encodable, RlpDecodable, RlpEncodable};
 use pila_ethereum::{Ledger, SignedTransaction};
 
-use crate::{Result, RpcError, limits};
+use crate::{Node, Result, RpcError, limits};
 
 /// Then the sender and the nonce.
 const ENTRIES: &[u8] = b"np";
@@ -69,35 +69,61 @@ pub(crate) fn list(ledger: &Ledger, sender: Option<Address>) -> Result<Vec<Poole
     ledger.view().scan(&prefix).map(|entry| decode(&entry?.1)).collect()
 }
 
-/// The nonce after the sender's mined transactions and those that wait with no gap before them.
-pub(crate) fn next_nonce(ledger: &Ledger, sender: Address) -> Result<u64> {
-    let mut nonce = ledger.state().info(sender)?.unwrap_or_default().nonce;
-    while nonce < u64::MAX && ledger.view().get(&key(sender, nonce))?.is_some() {
-        nonce += 1;
-    }
-    Ok(nonce)
-}
-
 pub(crate) type BySender = BTreeMap<Address, Vec<SignedTransaction>>;
 
-/// Those with no gap in the nonces before them, and the rest.
-pub(crate) fn pending_and_queued(
-    ledger: &Ledger,
-    sender: Option<Address>,
-) -> Result<[BySender; 2]> {
-    let mut halves = [BySender::new(), BySender::new()];
-    for queue in list(ledger, sender)?.chunk_by(|a, b| a.sender == b.sender) {
-        let gap = next_nonce(ledger, queue[0].sender)?;
-        for Pooled { sender, tx, .. } in queue {
-            halves[usize::from(tx.nonce() > gap)].entry(*sender).or_default().push(tx.clone());
-        }
+/// Reading whichever pool the node has. One in memory is read before the ledger, as a transaction
+/// leaves it only once its block can be seen.
+impl Node {
+    /// The ledger, and the [`list`] that waits on it.
+    pub(crate) fn pooled(&self, sender: Option<Address>) -> Result<(Ledger, Vec<Pooled>)> {
+        let held = self.member.as_ref().map(|member| member.ethereum.lock().list(sender));
+        let ledger = self.ledger()?;
+        let pooled = held.map_or_else(|| list(&ledger, sender), Ok)?;
+        Ok((ledger, pooled))
     }
-    Ok(halves)
+
+    /// The ledger, and the transaction if it waits.
+    pub(crate) fn find_pooled(&self, hash: B256) -> Result<(Ledger, Option<Pooled>)> {
+        let held = self.member.as_ref().map(|member| member.ethereum.lock().find(hash).cloned());
+        let ledger = self.ledger()?;
+        let pooled = held.map_or_else(|| find(&ledger, hash), Ok)?;
+        Ok((ledger, pooled))
+    }
+
+    /// The nonce after the sender's mined transactions and those that wait with no gap before them.
+    pub(crate) fn next_nonce(&self, ledger: &Ledger, sender: Address) -> Result<u64> {
+        if let Some(member) = &self.member {
+            return member.next_nonce(self, sender);
+        }
+        let mut nonce = ledger.state().info(sender)?.unwrap_or_default().nonce;
+        while nonce < u64::MAX && ledger.view().get(&key(sender, nonce))?.is_some() {
+            nonce += 1;
+        }
+        Ok(nonce)
+    }
+
+    /// Those with no gap in the nonces before them, and the rest.
+    pub(crate) fn pending_and_queued(&self, sender: Option<Address>) -> Result<[BySender; 2]> {
+        let (ledger, pooled) = self.pooled(sender)?;
+        let mut halves = [BySender::new(), BySender::new()];
+        for queue in pooled.chunk_by(|a, b| a.sender == b.sender) {
+            let gap = self.next_nonce(&ledger, queue[0].sender)?;
+            for Pooled { sender, tx, .. } in queue {
+                halves[usize::from(tx.nonce() > gap)].entry(*sender).or_default().push(tx.clone());
+            }
+        }
+        Ok(halves)
+    }
 }
 
 /// Takes out the transaction with the same sender and nonce, if `tx` pays enough to replace it.
 pub(crate) fn make_way(ledger: &mut Ledger, sender: Address, tx: &SignedTransaction) -> Result<()> {
     let Some(old) = read::<Pooled>(ledger, &key(sender, tx.nonce()))? else { return Ok(()) };
+    check_replacement(&old, tx)?;
+    remove(ledger, &old)
+}
+
+pub(crate) fn check_replacement(old: &Pooled, tx: &SignedTransaction) -> Result<()> {
     if old.tx.hash() == tx.hash() {
         return Err(RpcError::rejected("already known: the transaction is in the pool"));
     }
@@ -110,7 +136,18 @@ pub(crate) fn make_way(ledger: &mut Ledger, sender: Address, tx: &SignedTransact
             old.tx.hash()
         )));
     }
-    remove(ledger, &old)
+    Ok(())
+}
+
+pub(crate) fn check_room(length: u64, size: u64) -> Result<()> {
+    if length > limits::POOL_LENGTH || size > limits::POOL_SIZE {
+        return Err(RpcError::limit(format_args!(
+            "the pool is full: it holds {} transactions or {} MiB",
+            limits::POOL_LENGTH,
+            limits::POOL_SIZE >> 20
+        )));
+    }
+    Ok(())
 }
 
 /// After [`make_way`].
@@ -118,13 +155,7 @@ pub(crate) fn add(ledger: &mut Ledger, sender: Address, tx: SignedTransaction) -
     let Totals { length, size, arrivals } = totals(ledger)?;
     let totals =
         Totals { length: length + 1, size: size + tx.length() as u64, arrivals: arrivals + 1 };
-    if totals.length > limits::POOL_LENGTH || totals.size > limits::POOL_SIZE {
-        return Err(RpcError::limit(format_args!(
-            "the pool is full: it holds {} transactions or {} MiB",
-            limits::POOL_LENGTH,
-            limits::POOL_SIZE >> 20
-        )));
-    }
+    check_room(totals.length, totals.size)?;
     let (key, version) = (key(sender, tx.nonce()), ledger.version()?);
     let view = ledger.view_mut();
     view.set(hash_key(tx.hash()), key.clone());

@@ -141,6 +141,16 @@ pub(crate) fn check(
     }
 }
 
+/// Those that tools expect on any chain.
+pub(crate) fn install_contracts(state: &mut State, upgrade: Upgrade) -> Result<()> {
+    state.set_code(CREATE2_DEPLOYER, Code::new(CREATE2_DEPLOYER_CODE))?;
+    if upgrade.rules().requests {
+        let code = eip2935::HISTORY_STORAGE_CODE.clone();
+        state.set_code(eip2935::HISTORY_STORAGE_ADDRESS, code.into())?;
+    }
+    Ok(())
+}
+
 impl Genesis {
     /// Its ledger, to be committed to `chain`.
     pub fn ledger(&self, chain: &Chain) -> Result<Ledger, pila_ethereum::Error> {
@@ -199,13 +209,7 @@ impl Recipe {
     pub(crate) fn start(&self, chain: &Chain) -> Result<Ledger> {
         let timestamp = self.timestamp.unwrap_or_else(wall_clock);
         let mut state = self.first_state(chain, None, timestamp)?;
-        state.set_code(CREATE2_DEPLOYER, Code::new(CREATE2_DEPLOYER_CODE))?;
-        if self.hardfork.rules().requests {
-            state.set_code(
-                eip2935::HISTORY_STORAGE_ADDRESS,
-                eip2935::HISTORY_STORAGE_CODE.clone().into(),
-            )?;
-        }
+        install_contracts(&mut state, self.hardfork)?;
         let header = Header {
             timestamp,
             gas_limit: self.gas_limit.unwrap_or(DEFAULT_GAS_LIMIT),

@@ -29,7 +29,7 @@ pub(crate) enum Topic {
     Logs(Box<Filter>),
     TransactionHashes,
     Transactions,
-    /// The node never syncs, so there is never news of that.
+    /// Catching up, of which there is never news.
     Nothing,
 }
 

@@ -141,24 +141,31 @@ impl History {
         Ok(version)
     }
 
+    /// The keys that a version changed, in order.
+    pub fn changed(self, view: &View, version: u64) -> Result<Vec<Bytes>> {
+        let list = view.get(&self.versioned_key(CHANGED, &[], version))?.ok_or_else(damaged)?;
+        let (mut rest, mut keys) = (&list[..], Vec::new());
+        while let Some((len, after)) = rest.split_first_chunk() {
+            let key;
+            (key, rest) =
+                after.split_at_checked(u16::from_be_bytes(*len).into()).ok_or_else(damaged)?;
+            keys.push(list.slice_ref(key));
+        }
+        Ok(keys)
+    }
+
     /// Forgets every version after this one. Gives the keys that they changed, as they are again.
     pub fn rewind(self, view: &mut View, version: u64) -> Result<BTreeMap<Vec<u8>, Option<Bytes>>> {
         let (last, mut restored) = (self.version(view)?, BTreeMap::new());
         for undone in (version..last).map(|before| before + 1) {
-            let list_key = self.versioned_key(CHANGED, &[], undone);
-            let list = view.get(&list_key)?.ok_or_else(damaged)?;
-            view.remove(list_key);
-            let mut rest = &list[..];
-            while let Some((len, after)) = rest.split_first_chunk() {
-                let key;
-                (key, rest) =
-                    after.split_at_checked(u16::from_be_bytes(*len).into()).ok_or_else(damaged)?;
-                let earlier = self.versioned_key(EARLIER, key, undone);
-                if !restored.contains_key(key) {
+            for key in self.changed(view, undone)? {
+                let earlier = self.versioned_key(EARLIER, &key, undone);
+                if !restored.contains_key(&key[..]) {
                     restored.insert(key.to_vec(), unpack(view.get(&earlier)?.ok_or_else(damaged)?));
                 }
                 view.remove(earlier);
             }
+            view.remove(self.versioned_key(CHANGED, &[], undone));
         }
         for (key, value) in &restored {
             view.put(self.key(LATEST, key), value.clone());

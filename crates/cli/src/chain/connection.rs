@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 use super::{
     node::{fork_options, print},
-    open_store,
+    open_store, refuse_cluster,
 };
 use crate::{
     cli::chain::{FORK_RETRIES, FORK_TIMEOUT_MS, TargetArgs},
@@ -49,6 +49,7 @@ impl Connection {
                 folder,
             });
         }
+        refuse_cluster(&folder)?;
         ensure!(
             writes || Store::exists(&folder),
             "{} holds no chain; name one with --data or --rpc",

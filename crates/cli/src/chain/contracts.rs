@@ -18,7 +18,7 @@ pub(crate) fn deploy(args: &DeployArgs, out: &mut Stream) -> Result<Status> {
         return ethereum::deploy(args, out);
     };
     args.target.refuse_ethereum_flags()?;
-    let (program, key) =
+    let (program, keys) =
         (input::script::prepare(&args.code, dialect, true)?, key::for_neo(&args.key)?);
     let (target, data) = (&args.target, [&args.args[..], &args.constructor_args].concat());
     if dialect == Dialect::N3 {
@@ -26,7 +26,7 @@ pub(crate) fn deploy(args: &DeployArgs, out: &mut Stream) -> Result<Status> {
             bail!("it needs its manifest: NAME.manifest.json beside NAME.nef, or --manifest FILE")
         };
         let connection = Connection::open(target, true)?;
-        return N3::new(&connection, target, key)?.deploy(
+        return N3::new(&connection, target, keys)?.deploy(
             &program,
             manifest,
             &data,
@@ -36,7 +36,7 @@ pub(crate) fn deploy(args: &DeployArgs, out: &mut Stream) -> Result<Status> {
     }
     ensure!(data.is_empty() && !args.update, "Legacy has neither constructors nor --update");
     let abi = program.legacy_abi(target.abi.as_deref())?;
-    Legacy::new(&Connection::open(target, true)?, target, key)?.deploy(&program, abi, out)
+    Legacy::new(&Connection::open(target, true)?, target, keys)?.deploy(&program, abi, out)
 }
 
 pub(crate) fn call(args: &CallArgs, out: &mut Stream) -> Result<Status> {
@@ -66,11 +66,11 @@ fn on_neo(
 ) -> Result<Status> {
     args.target.refuse_ethereum_flags()?;
     ensure!(args.input.is_none(), "--input is for Ethereum");
-    let key = sent.map(key::for_neo).transpose()?.flatten();
+    let keys = sent.map(key::for_neo).transpose()?.unwrap_or_default();
     match dialect {
-        Dialect::N3 => N3::new(connection, &args.target, key)?.invoke(args, sent.is_some(), out),
+        Dialect::N3 => N3::new(connection, &args.target, keys)?.invoke(args, sent.is_some(), out),
         Dialect::Legacy => {
-            Legacy::new(connection, &args.target, key)?.invoke(args, sent.is_some(), out)
+            Legacy::new(connection, &args.target, keys)?.invoke(args, sent.is_some(), out)
         }
     }
 }

@@ -63,7 +63,7 @@ impl<'a> Legacy<'a> {
     pub(super) fn new(
         connection: &'a Connection,
         args: &'a TargetArgs,
-        key: Option<Key>,
+        keys: Vec<Key>,
     ) -> Result<Self> {
         let store = connection
             .store()
@@ -73,7 +73,7 @@ impl<'a> Legacy<'a> {
             store,
             ledger: Ledger::open(store.latest())?,
             args,
-            signing: Signing::new(Dialect::Legacy, args, key)?,
+            signing: Signing::new(Dialect::Legacy, args, keys)?,
         })
     }
 
@@ -169,12 +169,7 @@ impl<'a> Legacy<'a> {
             ..trial.tx
         };
         for signer in tx.signers() {
-            let account = self.signing.key_of(signer)?;
-            tx.witnesses.push(account.key.witness(
-                Dialect::Legacy,
-                &tx.signed_data(),
-                account.verification,
-            ));
+            tx.witnesses.push(self.signing.signatory(signer)?.witness(&tx.signed_data()));
         }
         let (hash, block) =
             (tx.hash(), self.ledger.build(vec![tx], trial.timestamp, B64::random().into()));

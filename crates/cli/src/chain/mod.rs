@@ -17,10 +17,33 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use pila_store::Store;
 
+/// A folder that has this file is that of a cluster's node.
+pub(crate) const CLUSTER_FILE: &str = "cluster.json";
+
+/// That of a development chain.
 fn open_store(folder: &Path) -> Result<Store> {
+    refuse_cluster(folder)?;
+    open_any_store(folder)
+}
+
+fn refuse_cluster(folder: &Path) -> Result<()> {
+    let (name, first) = (folder.display(), folder.join("node0"));
+    ensure!(
+        !folder.join(CLUSTER_FILE).exists(),
+        "{name} is a cluster's node; run it with `pila node --data {name}`, and use its RPC"
+    );
+    ensure!(
+        !first.join(CLUSTER_FILE).exists() || Store::exists(folder),
+        "{name} holds a cluster; run it with `pila cluster up {name}`, or one node with `pila node --data {}`",
+        first.display()
+    );
+    Ok(())
+}
+
+pub(crate) fn open_any_store(folder: &Path) -> Result<Store> {
     // Left alone, this signal would end the process at a limit on a file's size, with no message.
     #[cfg(unix)]
     signal_hook::flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::default())?;
@@ -30,7 +53,7 @@ fn open_store(folder: &Path) -> Result<Store> {
 /// Asks until a transaction that was sent is in a block.
 fn wait_for<T>(hash: impl Display, ask: impl Fn() -> Result<Option<T>>) -> Result<T> {
     const LONGEST: Duration = Duration::from_secs(120);
-    const PAUSE: Duration = Duration::from_millis(200);
+    const PAUSE: Duration = Duration::from_millis(50);
     let start = Instant::now();
     while start.elapsed() < LONGEST {
         if let Some(found) = ask().with_context(|| format!("{hash} was sent"))? {

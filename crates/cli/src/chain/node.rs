@@ -21,7 +21,7 @@ use pila_node::{
 };
 use pila_store::Store;
 
-use super::open_store;
+use super::{CLUSTER_FILE, open_store};
 use crate::{
     Status,
     cli::chain::{Funded, NodeArgs},
@@ -33,20 +33,24 @@ use crate::{
 /// Lines that may wait for a slow terminal or a full pipe. Later ones are counted and dropped.
 const WAITING_LINES: usize = 10_000;
 
-const NEO_PORT: u16 = 50_012;
+pub(crate) const PORT: u16 = 8_545;
+pub(crate) const NEO_PORT: u16 = 50_012;
 
 const SHOWN_ACCOUNTS: usize = 20;
 
 pub(crate) fn run(args: NodeArgs, out: &mut Stream) -> Result<Status> {
-    let is_exposed = !args.host.is_loopback();
-    let options = options(&args, is_exposed && !args.allow_dev_methods)?;
+    if !args.temp && args.folder.data.join(CLUSTER_FILE).exists() {
+        #[cfg(feature = "cluster")]
+        return crate::cluster::node::run(&args, out);
+        #[cfg(not(feature = "cluster"))]
+        anyhow::bail!("the folder is a cluster's, and {}", crate::cli::NO_CLUSTER);
+    }
+    let options = options(&args, !args.host.is_loopback() && !args.allow_dev_methods)?;
     let dump = args.load_state.as_deref().map(read_dump).transpose()?;
     // The folder comes first, so that a second node is told of that and not of the port; and the
     // port before the genesis, so that a failed start makes no chain.
     let store = if args.temp { Store::temporary() } else { open_store(&args.folder.data)? };
-    let listener = listen(SocketAddr::new(args.host, args.port), "--port")?;
-    let listeners = Listeners { ethereum: listener, neo: listen_for_neo(&args)? };
-    let (address, neo_address) = (listeners.ethereum.local_addr()?, listeners.neo.local_addr()?);
+    let listeners = listeners(&args, PORT, NEO_PORT)?;
     let node = Node::open(store, options)?;
     if let Some(dump) = dump
         && !node.start_from_dump(&dump).context("--load-state")?
@@ -54,7 +58,19 @@ pub(crate) fn run(args: NodeArgs, out: &mut Stream) -> Result<Status> {
         output::remark("warning", "--load-state is passed over, as the stored chain has changes");
     }
     let greeting = if args.quiet { String::new() } else { greeting(&node, &args)? };
-    let guard = Guard { origins: args.allow_origin, hosts: args.allow_host, is_exposed };
+    serve(node.into(), listeners, &args, &greeting, out)
+}
+
+pub(crate) fn serve(
+    node: Arc<Node>,
+    listeners: Listeners,
+    args: &NodeArgs,
+    greeting: &str,
+    out: &mut Stream,
+) -> Result<Status> {
+    let (address, neo_address) = (listeners.ethereum.local_addr()?, listeners.neo.local_addr()?);
+    let (origins, hosts) = (args.allow_origin.clone(), args.allow_host.clone());
+    let guard = Guard { origins, hosts, is_exposed: !args.host.is_loopback() };
     pila_node::serve(node, listeners, guard, || {
         // The node is of use even if nobody can read this.
         writeln!(out, "{greeting}Listening on {address}\nNeo's RPC is on {neo_address}")
@@ -73,16 +89,22 @@ fn read_dump(path: &Path) -> Result<Vec<u8>> {
     input::hex::decode(text.trim().trim_matches('"')).context("--load-state")
 }
 
+/// The ports that are given here hold unless a flag names another.
+pub(crate) fn listeners(args: &NodeArgs, port: u16, neo_port: u16) -> Result<Listeners> {
+    let ethereum = listen(SocketAddr::new(args.host, args.port.unwrap_or(port)), "--port")?;
+    Ok(Listeners { ethereum, neo: listen_for_neo(args, neo_port)? })
+}
+
 /// Several nodes that are run for Ethereum alone must not fail over a port that none of them asked for.
-fn listen_for_neo(args: &NodeArgs) -> Result<TcpListener> {
+fn listen_for_neo(args: &NodeArgs, usual: u16) -> Result<TcpListener> {
     let on = |port| listen(SocketAddr::new(args.host, port), "--neo-port");
     match args.neo_port {
         Some(port) => on(port),
-        None if args.port == 0 => on(0),
-        None => on(NEO_PORT).or_else(|_| {
+        None if args.port == Some(0) => on(0),
+        None => on(usual).or_else(|_| {
             output::remark(
                 "warning",
-                &format!("port {NEO_PORT} is in use, so Neo's RPC takes a free one"),
+                &format!("port {usual} is in use, so Neo's RPC takes a free one"),
             );
             on(0)
         }),
@@ -206,7 +228,7 @@ fn greeting(node: &Node, args: &NodeArgs) -> Result<String> {
 }
 
 /// Prints from a thread of its own, so that a reader who stalls does not stall the node.
-fn printer(is_quiet: bool) -> impl Fn(Event) + Send + Sync {
+pub(crate) fn printer(is_quiet: bool) -> impl Fn(Event) + Send + Sync {
     let (sender, receiver) = mpsc::sync_channel(WAITING_LINES);
     let dropped = Arc::new(AtomicU64::new(0));
     let dropped_so_far = dropped.clone();
@@ -247,6 +269,7 @@ pub(super) fn print(event: &Event, out: &mut Stream) -> io::Result<()> {
             writeln!(out)
         }
         Event::NeoLog(text) => writeln!(out, "Runtime.Log: {}", printable(text)),
+        Event::Note(text) => writeln!(out, "{}", printable(text)),
         Event::Warning(text) => {
             output::remark("warning", text);
             Ok(())

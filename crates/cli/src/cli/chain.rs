@@ -75,9 +75,14 @@ pub(crate) struct NodeArgs {
     #[arg(long, short, visible_alias = "silent")]
     pub quiet: bool,
 
-    /// The port for Ethereum's HTTP and WebSocket; 0 takes a free one
-    #[arg(long, short, default_value_t = 8545, help_heading = "Server")]
-    pub port: u16,
+    /// Stop when standard input ends, as it does when the process that holds it is gone
+    #[cfg(feature = "cluster")]
+    #[arg(long, hide = true)]
+    pub until_input_ends: bool,
+
+    /// The port for Ethereum's HTTP and WebSocket; 0 takes a free one [default: 8545; in a cluster, the folder's]
+    #[arg(long, short, help_heading = "Server")]
+    pub port: Option<u16>,
 
     /// The port for Neo's [default: 50012, or a free one if that is taken or --port is 0]
     #[arg(long, value_name = "PORT", help_heading = "Server")]
@@ -292,7 +297,7 @@ impl TargetArgs {
 
 #[derive(Args)]
 pub(crate) struct KeyArg {
-    /// Sign with the key in this file: hex, or on Neo also WIF
+    /// Sign with the key in this file: hex, or on Neo also WIF. On N3, several keys sign as their shared account
     #[arg(long, value_name = "FILE")]
     pub key_file: Option<PathBuf>,
 

@@ -1,6 +1,8 @@
 //! The command line.
 
 pub(crate) mod chain;
+#[cfg(feature = "cluster")]
+pub(crate) mod cluster;
 pub(crate) mod compile;
 pub(crate) mod debug;
 
@@ -13,6 +15,10 @@ use pila_evm::{Fork, Tier};
 use pila_neo_format::Dialect;
 
 use crate::input::{self, values};
+
+#[cfg(not(feature = "cluster"))]
+pub(crate) const NO_CLUSTER: &str = "this pila was built without clusters; to get them, run \
+    `cargo install --locked --path crates/cli --features cluster` in pila's repository";
 
 /// A smart-contract engine: run, trace, test and time code for the EVM and NeoVM, and keep a chain.
 #[derive(Parser)]
@@ -85,13 +91,34 @@ Examples:
   pila compile Nep5.dll --target legacy")]
     Compile(compile::CompileArgs),
 
-    /// Run a development node for Ethereum and Neo N3, with chains that are kept on the disk
+    /// Run a development node for Ethereum and Neo N3, with chains that are kept on the disk; or a
+    /// cluster's node, in its folder
     #[command(after_help = "\
 Examples:
   pila node
   pila node --temp --port 0 --block-time 2
   pila node --data mainnet-fork --fork-url $URL --fork-block-number 23000000")]
     Node(Box<chain::NodeArgs>),
+
+    /// Make, run and watch a network of validators that agree on both chains
+    #[cfg(feature = "cluster")]
+    #[command(
+        subcommand,
+        after_help = "\
+Examples:
+  pila cluster init --validators 4 net
+  pila cluster up net
+  pila cluster status net"
+    )]
+    Cluster(cluster::ClusterCommand),
+
+    /// Make, run and watch a network of validators; needs a build with the Cargo feature `cluster`
+    #[cfg(not(feature = "cluster"))]
+    #[command(after_help = NO_CLUSTER)]
+    Cluster {
+        #[arg(hide = true, trailing_var_arg = true, allow_hyphen_values = true)]
+        words: Vec<std::ffi::OsString>,
+    },
 
     /// Deploy a contract to its chain, and remember its ABI
     #[command(after_help = "\

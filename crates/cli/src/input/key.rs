@@ -6,6 +6,9 @@ use anyhow::{Context, Result, ensure};
 use super::{hex, read_text};
 use crate::cli::chain::KeyArg;
 
+/// No more fit the script of an N3 witness.
+const MOST_KEYS: usize = 29;
+
 /// The text, and where it came from. A file goes before the environment's key.
 fn text(arg: &KeyArg) -> Result<Option<(String, String)>> {
     let Some(path) = &arg.key_file else {
@@ -31,14 +34,17 @@ pub(crate) fn for_ethereum(arg: &KeyArg) -> Result<Option<pila_node::Key>> {
         .transpose()
 }
 
-pub(crate) fn for_neo(arg: &KeyArg) -> Result<Option<pila_neo::Key>> {
+/// One key, or several with a line each.
+pub(crate) fn for_neo(arg: &KeyArg) -> Result<Vec<pila_neo::Key>> {
     let parse = |text: &str| {
         pila_neo::Key::from_wif(hex::unquoted(text.trim()))
             .or_else(|| pila_neo::Key::new(&hex::decode(text).ok()?))
     };
-    text(arg)?
-        .map(|(text, name)| {
-            parse(&text).with_context(|| format!("{name} is not a key, as WIF or as 64 hex digits"))
-        })
-        .transpose()
+    let Some((text, name)) = text(arg)? else { return Ok(Vec::new()) };
+    let lines = text.split(['\r', '\n']).filter(|line| !line.trim().is_empty());
+    let keys = parse(&text).map(|key| vec![key]).or_else(|| lines.map(parse).collect());
+    let keys = keys.filter(|keys| !keys.is_empty());
+    let keys = keys.with_context(|| format!("{name} is not a key, as WIF or as 64 hex digits"))?;
+    ensure!(keys.len() <= MOST_KEYS, "{name} has more than {MOST_KEYS} keys");
+    Ok(keys)
 }

@@ -6,7 +6,7 @@ use alloy_consensus::{BlockBody, Header};
 use alloy_primitives::{B64, B256, U256};
 use alloy_rlp::Encodable;
 
-use super::{Builder, ConsensusBlock, dao};
+use super::{Builder, Built, ConsensusBlock, dao};
 use crate::{BlockRules, Error, InvalidBlock, Ledger, Result, SealedHeader, Spec, recover_sender};
 
 const MAX_EXTRA_DATA: usize = 32;
@@ -75,7 +75,7 @@ impl Ledger {
             })?;
         }
         let built = builder.finish(ommers, withdrawals.unwrap_or_default().0)?;
-        check_results(&header, &built.block.header)?;
+        built.check(&header)?;
         Ok(built.ledger)
     }
 
@@ -153,17 +153,24 @@ fn check_header(
     Ok(rules)
 }
 
-/// Compares a header with the one that running its block gave.
-fn check_results(given: &Header, made: &SealedHeader) -> Result<(), InvalidBlock> {
-    same("uncles hash", given.ommers_hash, made.ommers_hash)?;
-    same("transactions root", given.transactions_root, made.transactions_root)?;
-    same_optional("withdrawals root", given.withdrawals_root, made.withdrawals_root)?;
-    same_optional("beacon root", given.parent_beacon_block_root, made.parent_beacon_block_root)?;
-    same("gas used", given.gas_used, made.gas_used)?;
-    same_optional("blob gas used", given.blob_gas_used, made.blob_gas_used)?;
-    same("receipts root", given.receipts_root, made.receipts_root)?;
-    same("bloom", given.logs_bloom, made.logs_bloom)?;
-    same_optional("requests hash", given.requests_hash, made.requests_hash)?;
-    same("state root", given.state_root, made.state_root)?;
-    same("hash, over the fields of its fork,", given.hash_slow(), made.hash())
+impl Built {
+    /// Compares a header with the one that running its block gave.
+    pub fn check(&self, given: &Header) -> Result<(), InvalidBlock> {
+        let made = &self.block.header;
+        same("uncles hash", given.ommers_hash, made.ommers_hash)?;
+        same("transactions root", given.transactions_root, made.transactions_root)?;
+        same_optional("withdrawals root", given.withdrawals_root, made.withdrawals_root)?;
+        same_optional(
+            "beacon root",
+            given.parent_beacon_block_root,
+            made.parent_beacon_block_root,
+        )?;
+        same("gas used", given.gas_used, made.gas_used)?;
+        same_optional("blob gas used", given.blob_gas_used, made.blob_gas_used)?;
+        same("receipts root", given.receipts_root, made.receipts_root)?;
+        same("bloom", given.logs_bloom, made.logs_bloom)?;
+        same_optional("requests hash", given.requests_hash, made.requests_hash)?;
+        same("state root", given.state_root, made.state_root)?;
+        same("hash, over the fields of its fork,", given.hash_slow(), made.hash())
+    }
 }

@@ -9,6 +9,10 @@ pub(super) const HISTORY: History = History(b'N');
 
 pub(super) const OWN_ID: i32 = i32::MIN;
 
+pub(super) fn is_own(key: &[u8]) -> bool {
+    key.starts_with(&OWN_ID.to_le_bytes())
+}
+
 pub(super) fn of_contract(id: i32, key: &[u8]) -> Vec<u8> {
     [&id.to_le_bytes(), key].concat()
 }

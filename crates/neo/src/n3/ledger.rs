@@ -387,9 +387,15 @@ impl Ledger {
 
     /// Without pila's own records.
     pub(super) fn contracts_changes(storage: &Storage, mark: usize) -> Vec<StorageChange> {
-        let own = Own::Settings.key(&[]);
         let mut changes = storage.changes_since(mark);
-        changes.retain(|change| !change.key.starts_with(&own[..size_of::<i32>()]));
+        changes.retain(|change| !keys::is_own(&change.key));
         changes
+    }
+
+    /// The contracts' keys that the last version changed, in order, with their values now.
+    pub fn last_changes(&self) -> Result<Vec<(Bytes, Option<Bytes>)>> {
+        let changed = HISTORY.changed(&self.view, self.version()?)?;
+        let with_value = |key: Bytes| Ok((key.clone(), HISTORY.get(&self.view, &key, None)?));
+        changed.into_iter().filter(|key| !keys::is_own(key)).map(with_value).collect()
     }
 }

@@ -91,6 +91,16 @@ impl Ledger {
     /// Checks a block but for its seal, and runs it. Gives the ledger with it as the head, and the
     /// run of each transaction.
     pub fn execute(self, block: &Block) -> Result<(Self, Vec<Run>)> {
+        self.execute_knowing(block, |_| false)
+    }
+
+    /// [`Self::execute`], where a transaction that `has_passed` [`Self::verify`] before, with the same
+    /// witnesses, is only [verified again](Self::verify_again).
+    pub fn execute_knowing(
+        self,
+        block: &Block,
+        has_passed: impl Fn(&Transaction) -> bool,
+    ) -> Result<(Self, Vec<Run>)> {
         let Block { header, transactions } = block;
         let expected = self.build(transactions.clone(), header.timestamp, header.nonce)?.header;
         require(
@@ -111,7 +121,7 @@ impl Ledger {
             (HashMap::<_, u64>::new(), HashSet::new(), HashSet::new());
         for tx in transactions {
             let so_far = owed.entry(tx.sender()).or_default();
-            self.verify(tx, *so_far)?;
+            self.verify_knowing(tx, *so_far, has_passed(tx))?;
             *so_far += tx.system_fee + tx.network_fee;
             let is_new_answer = tx.oracle_response().is_none_or(|(id, ..)| answers.insert(id));
             require(

@@ -214,8 +214,31 @@ impl Ledger {
 
     /// Checks a transaction for the next block, in which its sender owes `owed` datoshi already.
     pub fn verify(&self, tx: &Transaction, owed: u64) -> Result<()> {
+        self.verify_knowing(tx, owed, false)
+    }
+
+    /// [`Self::verify`] for one that has passed it at another height. Its plain signatures still
+    /// hold, so the verdict is the same without checking them.
+    pub fn verify_again(&self, tx: &Transaction, owed: u64) -> Result<()> {
+        self.verify_knowing(tx, owed, true)
+    }
+
+    pub(super) fn verify_knowing(
+        &self,
+        tx: &Transaction,
+        owed: u64,
+        has_passed: bool,
+    ) -> Result<()> {
         self.read(|storage| check_against(storage, tx, owed))??;
+        let factor_bound = self.read(policy::whole_fee_factor)? + 1;
         let needed = self.fee_with(tx, |container, account, witness, gas| {
+            // At a higher fee factor, the same signatures may run out of GAS.
+            let holds = |script: StandardScript| {
+                script.is_met_by(&witness.invocation) && script.price * factor_bound <= gas
+            };
+            if has_passed && StandardScript::parse(&witness.verification).is_some_and(holds) {
+                return Ok(0);
+            }
             self.check_witness(container, account, witness, gas)
         })?;
         if tx.network_fee < needed {

@@ -8,10 +8,10 @@ use std::{collections::BTreeSet, sync::Arc, time::SystemTime};
 use alloy_primitives::B64;
 pub use oracle::AllowedUrl;
 use parking_lot::Mutex;
-use pila_neo::n3::{Account, Ledger, Settings, Transaction};
-use pila_neo_format::{Dialect, Hash160};
+use pila_neo::n3::{Account, Ledger, Run, Settings, Transaction};
+use pila_neo_format::{Dialect, Hash160, Hash256};
 use pila_neovm::DATOSHI_PER_GAS;
-use pila_store::Store;
+use pila_store::{Store, View};
 use tokio::sync::Notify;
 
 use crate::{Event, NeoOptions, Node, Result, RpcError, StartError, setup::contradiction};
@@ -49,6 +49,22 @@ fn now(ledger: &Ledger) -> Result<u64> {
     Ok(wall.saturating_add(read_note(ledger, CLOCK)?))
 }
 
+/// The first ledger of a chain in which these accounts have NEO and GAS.
+pub(crate) fn genesis(view: View, settings: Settings, fund: &[Hash160]) -> Result<Ledger> {
+    let funded: BTreeSet<_> = fund.iter().collect();
+    let funds: Vec<_> = funded.iter().map(|&&account| (account, FUNDED_NEO, FUNDED_GAS)).collect();
+    Ok(Ledger::genesis(view, settings, &funds)?.with_note(FUNDED, serde_json::to_vec(&funded)?)?)
+}
+
+/// Adds what there is to tell of a block's transactions.
+pub(crate) fn report(block: u32, hashes: Vec<Hash256>, runs: Vec<Run>, events: &mut Vec<Event>) {
+    for (hash, run) in hashes.into_iter().zip(runs) {
+        events.extend(run.logs.into_iter().map(|(_, text)| Event::NeoLog(text)));
+        let (gas_consumed, fault) = (run.execution.gas_consumed, run.execution.fault);
+        events.push(Event::NeoTransaction { hash, block, gas_consumed, fault });
+    }
+}
+
 impl Neo {
     /// Refuses options that would have made another chain than the stored one.
     pub(crate) fn check(store: &Store, options: &NeoOptions) -> Result<(), StartError> {
@@ -76,11 +92,7 @@ impl Neo {
         if Ledger::open(store.latest())?.is_none() {
             let usual = Settings::default();
             let settings = Settings { network: options.network.unwrap_or(usual.network), ..usual };
-            let funded: BTreeSet<_> = options.fund.iter().collect();
-            let funds: Vec<_> =
-                funded.iter().map(|&&account| (account, FUNDED_NEO, FUNDED_GAS)).collect();
-            let ledger = Ledger::genesis(store.latest(), settings, &funds)?;
-            store.commit(ledger.with_note(FUNDED, serde_json::to_vec(&funded)?)?.into_view())?;
+            store.commit(genesis(store.latest(), settings, &options.fund)?.into_view())?;
         }
         let ledger = Ledger::open(store.latest())?
             .ok_or_else(|| RpcError::internal("the Neo chain is missing"))?;
@@ -98,7 +110,16 @@ impl Neo {
 
     /// What clients may see: nothing that a crash could take back.
     pub(crate) fn ledger(&self) -> Result<Ledger> {
-        Ok(Ledger::reopen(self.store.synced(), self.settings.clone())?)
+        self.ledger_in(self.store.synced())
+    }
+
+    pub(crate) fn ledger_in(&self, view: View) -> Result<Ledger> {
+        Ok(Ledger::reopen(view, self.settings.clone())?)
+    }
+
+    /// An old session's view would keep the file from using its pages again.
+    pub(crate) fn expire_sessions(&self) {
+        self.sessions.lock().expire();
     }
 
     /// Makes a block of these transactions, at the chain's time.
@@ -112,16 +133,7 @@ impl Neo {
             (transactions.iter().map(Transaction::hash).collect(), now(&ledger)?);
         let (ledger, runs) =
             ledger.append(&self.validator, transactions, time, B64::random().into())?;
-        for (hash, run) in hashes.into_iter().zip(runs) {
-            events.extend(run.logs.into_iter().map(|(_, text)| Event::NeoLog(text)));
-            let (gas_consumed, fault) = (run.execution.gas_consumed, run.execution.fault);
-            events.push(Event::NeoTransaction {
-                hash,
-                block: ledger.head().index,
-                gas_consumed,
-                fault,
-            });
-        }
+        report(ledger.head().index, hashes, runs, events);
         Ok(ledger)
     }
 }
@@ -135,15 +147,13 @@ impl Node {
     ) -> Result<T> {
         let (neo, mut events) = (&self.neo, Vec::new());
         let turn = neo.writer.lock();
-        let (ledger, result) =
-            change(Ledger::reopen(neo.store.latest(), neo.settings.clone())?, &mut events)?;
+        let (ledger, result) = change(neo.ledger_in(neo.store.latest())?, &mut events)?;
         neo.store.commit(ledger.into_view())?;
         // The next writer goes on meanwhile, and may share the sync.
         drop(turn);
         neo.store.sync()?;
         events.into_iter().for_each(|event| self.tell(event));
-        // An old session's view would keep the file from using its pages again.
-        neo.sessions.lock().expire();
+        neo.expire_sessions();
         neo.has_changed.notify_one();
         Ok(result)
     }

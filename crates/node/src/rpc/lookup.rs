@@ -44,10 +44,11 @@ pub(crate) fn find_header(
 
 /// A block, and a ledger that has it: for the pending block, one that is never committed.
 pub(super) fn find_block(node: &Node, block: BlockId) -> Result<Option<(Ledger, Block)>> {
-    let mut ledger = node.ledger()?;
-    if block.is_pending() {
-        ledger = mining::pending(&ledger)?.finish(&mut Vec::new())?;
-    }
+    let ledger = if block.is_pending() {
+        mining::pending(node)?.finish(&mut Vec::new())?
+    } else {
+        node.ledger()?
+    };
     let Some(header) = find_header(node, &ledger, block)? else { return Ok(None) };
     let block = ledger.block_of(header)?;
     Ok(Some((ledger, block)))
@@ -62,12 +63,12 @@ pub(super) fn find_mined(ledger: &Ledger, hash: B256) -> Result<Option<(Block, u
 
 /// The state after a block, and the header that calls on it see.
 pub(super) fn find_state(node: &Node, block: BlockId) -> Result<(State, Header)> {
-    let ledger = node.ledger()?;
     if block.is_pending() {
-        let builder = mining::pending(&ledger)?.builder;
+        let builder = mining::pending(node)?.builder;
         let header = builder.header().clone();
         return Ok((builder.evm.database, header));
     }
+    let ledger = node.ledger()?;
     let header = find_header(node, &ledger, block)?.ok_or_else(header_not_found)?;
     Ok((ledger.state_at(header.number)?, Header::clone(&header)))
 }

@@ -3,12 +3,12 @@
 use alloy_primitives::U64;
 
 use super::{
-    Output, Reply, Request, debug,
+    Output, Reply, Request, cluster, debug,
     dev::{abis, clock, dump, edits, history, modes},
     eth::{accounts, blocks, calls, fees, filters, info, sending, signing, simulate, txpool},
     reply,
 };
-use crate::{Result, RpcError};
+use crate::{Result, RpcError, node::Audience};
 
 pub(crate) enum Handler {
     Whole(Whole),
@@ -18,20 +18,20 @@ pub(crate) enum Handler {
 
 type Whole = fn(&Request<'_>) -> Reply;
 
-pub(super) fn find(method: &str, is_public: bool) -> Result<Handler> {
+pub(super) fn find(method: &str, audience: Audience) -> Result<Handler> {
     let open = open(method).map(Handler::Whole).or(traces(method));
     match (open, signing(method).or(development(method))) {
         (Some(handler), _) => Ok(handler),
-        (None, Some(handler)) if !is_public => Ok(Handler::Whole(handler)),
-        (None, hidden) => Err(missing_method(method, hidden.is_some())),
+        (None, Some(handler)) if audience == Audience::Developer => Ok(Handler::Whole(handler)),
+        (None, hidden) => Err(missing_method(method, hidden.map(|_| audience))),
     }
 }
 
-pub(crate) fn missing_method(method: &str, is_hidden: bool) -> RpcError {
-    let why = if is_hidden {
-        " on a node that listens beyond loopback, without --allow-dev-methods"
-    } else {
-        "/is not available"
+pub(crate) fn missing_method(method: &str, hidden_from: Option<Audience>) -> RpcError {
+    let why = match hidden_from {
+        Some(Audience::Cluster) => " in a cluster, whose nodes hold no accounts and allow no edits",
+        Some(_) => " on a node that listens beyond loopback, without --allow-dev-methods",
+        None => "/is not available",
     };
     RpcError::new(-32601, format_args!("the method {method} does not exist{why}"))
 }
@@ -49,8 +49,10 @@ fn open(method: &str) -> Option<Whole> {
         "web3_sha3" => info::sha3,
         "net_version" | "eth_networkId" => info::network,
         "net_listening" => |_| reply(true),
-        "net_peerCount" | "eth_hashrate" => |_| reply(U64::ZERO),
-        "eth_syncing" | "eth_mining" => |_| reply(false),
+        "net_peerCount" => |request| reply(U64::from(cluster::peer_count(request))),
+        "eth_syncing" => cluster::syncing,
+        "eth_hashrate" => |_| reply(U64::ZERO),
+        "eth_mining" => |_| reply(false),
         "eth_chainId" => info::chain_id,
         "eth_coinbase" => info::coinbase,
         "eth_config" => info::config,
@@ -75,7 +77,7 @@ fn open(method: &str) -> Option<Whole> {
         "debug_getRawBlock" => blocks::raw_block,
         "debug_getRawReceipts" => blocks::raw_receipts,
         "eth_getBlockAccessList" | "debug_getRawBlockAccessList" => blocks::access_list,
-        // No block comes from outside while the node runs.
+        // A block that is refused is not kept.
         "debug_getBadBlocks" => |_| reply([(); 0]),
 
         "eth_getBalance" => accounts::balance,
@@ -116,6 +118,8 @@ fn open(method: &str) -> Option<Whole> {
         "txpool_inspect" => txpool::inspect,
 
         "pila_getAbi" => abis::get,
+        "pila_clusterStatus" => cluster::status,
+        "pila_getCertificate" => cluster::certificate,
         _ => return None,
     })
 }

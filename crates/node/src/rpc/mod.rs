@@ -1,5 +1,6 @@
 //! JSON-RPC: requests and batches in, replies out.
 
+pub(crate) mod cluster;
 mod debug;
 mod dev;
 mod eth;
@@ -145,8 +146,8 @@ impl Exchange<'_> {
 
     fn call(&mut self, method: &str, params: Option<&RawValue>) -> Result<()> {
         let handler = match self.protocol {
-            Protocol::Ethereum => methods::find(method, self.node.is_public)?,
-            Protocol::Neo => neo::rpc::find(method, self.node.is_public)?,
+            Protocol::Ethereum => methods::find(method, self.node.audience())?,
+            Protocol::Neo => neo::rpc::find(method, self.node.audience())?,
         };
         let params = match params.map(RawValue::get) {
             None | Some("{}") => Vec::new(),

@@ -43,17 +43,17 @@ pub struct Listeners {
 }
 
 struct Server {
-    node: Node,
+    node: Arc<Node>,
     guard: Guard,
     stopping: CancellationToken,
     /// Has the threads on which jobs run.
     runtime: Handle,
 }
 
-/// Serves a node until the process is interrupted or terminated, or the store fails.
+/// Serves a node until the process is interrupted or terminated, or the node fails.
 /// `on_ready` is called once it would stop cleanly.
 pub fn serve(
-    node: Node,
+    node: impl Into<Arc<Node>>,
     listeners: Listeners,
     guard: Guard,
     on_ready: impl FnOnce(),
@@ -65,17 +65,15 @@ pub fn serve(
         .enable_all()
         .build()
         .map_err(failed)?;
-    let stopping = CancellationToken::new();
+    let node: Arc<Node> = node.into();
+    let stopping = node.stopping.clone();
     let server = Arc::new(Server { node, guard, stopping, runtime: runtime.handle().clone() });
     let result = runtime.block_on(server.clone().run(listeners, on_ready));
     runtime.shutdown_timeout(GRACE);
     result.map_err(failed)?;
-    server
-        .node
-        .chain
-        .store()
-        .failure()
-        .map_or(Ok(()), |failure| Err(StartError(failure.to_string())))
+    let (in_store, other) = (server.node.store().failure(), server.node.failure.get());
+    let failure = in_store.map(ToString::to_string).or(other.cloned());
+    failure.map_or(Ok(()), |failure| Err(StartError(failure)))
 }
 
 #[cfg(unix)]
@@ -100,8 +98,10 @@ impl Server {
             self.listen(listeners.ethereum, Protocol::Ethereum)?,
             self.listen(listeners.neo, Protocol::Neo)?,
         ];
-        tokio::spawn(self.clone().mine_at_intervals());
-        tokio::spawn(self.clone().serve_as_oracle());
+        if self.node.member.is_none() {
+            tokio::spawn(self.clone().mine_at_intervals());
+            tokio::spawn(self.clone().serve_as_oracle());
+        }
         on_ready();
         self.stopping.run_until_cancelled(interrupted).await;
         self.stopping.cancel();

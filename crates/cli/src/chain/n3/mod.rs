@@ -78,7 +78,7 @@ impl<'a> N3<'a> {
     pub(super) fn new(
         connection: &'a Connection,
         args: &'a TargetArgs,
-        key: Option<Key>,
+        keys: Vec<Key>,
     ) -> Result<Self> {
         ensure!(
             connection.speaks_neo()?,
@@ -87,7 +87,7 @@ impl<'a> N3<'a> {
         Ok(Self {
             connection,
             args,
-            signing: Signing::new(Dialect::N3, args, key)?,
+            signing: Signing::new(Dialect::N3, args, keys)?,
             contracts: RefCell::default(),
         })
     }

@@ -14,7 +14,7 @@ use serde_json::{Value as Json, json};
 
 use super::{N3, replies::Execution};
 use crate::{
-    chain::wait_for,
+    chain::{signing::Signatory, wait_for},
     neo::{
         accounts,
         report::{Mined, show_gas},
@@ -97,7 +97,7 @@ impl N3<'_> {
         );
         let keys = signers
             .iter()
-            .map(|signer| self.signing.key_of(signer.account))
+            .map(|signer| self.signing.signatory(signer.account))
             .collect::<Result<Vec<_>>>()?;
         let mut tx = Transaction {
             nonce: B32::random().into(),
@@ -109,7 +109,7 @@ impl N3<'_> {
                 .saturating_sub(1),
             signers,
             script,
-            witnesses: keys.iter().map(Account::unsigned).collect(),
+            witnesses: keys.iter().map(Signatory::unsigned).collect(),
             ..Transaction::default()
         };
         let fee = ask("calculatenetworkfee", json!([BASE64_STANDARD.encode(tx.to_bytes())]))?;

@@ -56,16 +56,22 @@ pub(super) fn block(request: &Request<'_>) -> Reply {
 }
 
 pub(super) fn transaction(request: &Request<'_>) -> Reply {
-    let ledger = request.node.neo.ledger()?;
-    let (tx, height) = ledger.transaction(request.hash(0)?)?.ok_or(Unknown::Transaction)?;
+    let (node, hash) = (request.node, request.hash(0)?);
+    // The pool comes first, as a transaction leaves it only once its block can be seen.
+    let pooled = node.member.as_ref().and_then(|member| member.neo.lock().find(hash).cloned());
+    let ledger = node.neo.ledger()?;
+    let (mined, height) = ledger.transaction(hash)?.unzip();
+    let tx = mined.or(pooled).ok_or(Unknown::Transaction)?;
     if !request.flag(1)? {
         return reply(views::base64(tx.to_bytes()));
     }
-    let (header, mut json) =
-        (ledger.header(height)?.ok_or(Unknown::Block)?, views::transaction(&tx));
-    json["blockhash"] = json!(header.hash());
-    json["confirmations"] = (ledger.head().index - height + 1).into();
-    json["blocktime"] = header.timestamp.into();
+    let mut json = views::transaction(&tx);
+    if let Some(height) = height {
+        let header = ledger.header(height)?.ok_or(Unknown::Block)?;
+        json["blockhash"] = json!(header.hash());
+        json["confirmations"] = (ledger.head().index - height + 1).into();
+        json["blocktime"] = header.timestamp.into();
+    }
     reply(json)
 }
 
@@ -93,13 +99,14 @@ pub(super) fn application_log(request: &Request<'_>) -> Reply {
     ))?)
 }
 
-/// A transaction is in a block before its sender is answered, so none ever waits.
+/// Outside a cluster, a transaction is in a block before its sender is answered.
 pub(super) fn pool(request: &Request<'_>) -> Reply {
     let height = request.node.neo.ledger()?.head().index;
+    let hashes = request.node.member.as_ref().map_or(Vec::new(), |it| it.neo.lock().hashes());
     reply(if request.flag(0)? {
-        json!({ "height": height, "verified": [], "unverified": [] })
+        json!({ "height": height, "verified": hashes, "unverified": [] })
     } else {
-        json!([])
+        json!(hashes)
     })
 }
 
@@ -122,7 +129,12 @@ pub(super) fn network_fee(request: &Request<'_>) -> Reply {
 pub(super) fn send(request: &Request<'_>) -> Reply {
     let (node, tx) = (request.node, request.decoded::<Transaction>(0)?);
     let hash = tx.hash();
-    node.write_neo(|ledger, events| Ok((node.neo.seal(ledger, vec![tx], events)?, ())))?;
+    match &node.member {
+        Some(member) => member.submit_neo(node, tx)?,
+        None => {
+            node.write_neo(|ledger, events| Ok((node.neo.seal(ledger, vec![tx], events)?, ())))?
+        }
+    }
     reply(json!({ "hash": hash }))
 }
 

@@ -26,7 +26,7 @@ pub(super) fn version(request: &Request<'_>) -> Reply {
             "maxtraceableblocks": settings.max_traceable_blocks,
             "maxvaliduntilblockincrement": settings.max_valid_until_block_increment,
             "maxtransactionsperblock": Settings::MAX_TRANSACTIONS_PER_BLOCK,
-            "memorypoolmaxtransactions": 5_000,
+            "memorypoolmaxtransactions": limits::NEO_POOL_LENGTH,
             "initialgasdistribution": settings.initial_gas,
             "hardforks": hardforks.collect::<Value>(),
             "standbycommittee": settings.committee,
@@ -41,10 +41,12 @@ pub(super) fn peers(_: &Request<'_>) -> Reply {
 }
 
 /// Clients look for these names to learn which methods there are.
-pub(super) fn plugins(_: &Request<'_>) -> Reply {
+pub(super) fn plugins(request: &Request<'_>) -> Reply {
     let plugin =
         |name| json!({ "name": name, "version": env!("CARGO_PKG_VERSION"), "interfaces": [] });
-    reply(["ApplicationLogs", "OracleService", "RpcServer", "TokensTracker"].map(plugin))
+    let oracle = request.node.member.is_none().then_some("OracleService");
+    let names = ["ApplicationLogs"].into_iter().chain(oracle).chain(["RpcServer", "TokensTracker"]);
+    reply(names.map(plugin).collect::<Value>())
 }
 
 pub(super) fn validate_address(request: &Request<'_>) -> Reply {

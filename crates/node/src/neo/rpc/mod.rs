@@ -15,12 +15,13 @@ pub(super) use sessions::Sessions;
 
 use crate::{
     Result, RpcError,
-    rpc::{Handler, Reply, Request, development_name, missing_method, reply},
+    node::Audience,
+    rpc::{Handler, Reply, Request, cluster, development_name, missing_method, reply},
 };
 
 type Whole = fn(&Request<'_>) -> Reply;
 
-pub(crate) fn find(method: &str, is_public: bool) -> Result<Handler> {
+pub(crate) fn find(method: &str, audience: Audience) -> Result<Handler> {
     let streamed = match method {
         "invokefunction" => Some(Handler::Streamed(invoke::function)),
         "invokescript" => Some(Handler::Streamed(invoke::script)),
@@ -28,8 +29,8 @@ pub(crate) fn find(method: &str, is_public: bool) -> Result<Handler> {
     };
     match (streamed.or(open(method).map(Handler::Whole)), development(method)) {
         (Some(handler), _) => Ok(handler),
-        (None, Some(handler)) if !is_public => Ok(Handler::Whole(handler)),
-        (None, hidden) => Err(missing_method(method, hidden.is_some())),
+        (None, Some(handler)) if audience == Audience::Developer => Ok(Handler::Whole(handler)),
+        (None, hidden) => Err(missing_method(method, hidden.map(|_| audience))),
     }
 }
 
@@ -37,7 +38,9 @@ fn open(method: &str) -> Option<Whole> {
     Some(match method {
         "getversion" => info::version,
         "getpeers" => info::peers,
-        "getconnectioncount" => |_| reply(0),
+        "getconnectioncount" => |request| reply(cluster::peer_count(request)),
+        "pila_clusterStatus" => cluster::status,
+        "pila_getCertificate" => cluster::certificate,
         "listplugins" => info::plugins,
         "validateaddress" => info::validate_address,
         "getcommittee" => info::committee,

@@ -7,7 +7,7 @@ use pila_ethereum::State;
 use serde_json::json;
 
 use crate::{
-    Result, RpcError, limits, pool,
+    Result, RpcError, limits,
     rpc::{
         Reply, Request, Word,
         lookup::{find_ledger, find_state},
@@ -26,7 +26,7 @@ pub(crate) fn balance(request: &Request<'_>) -> Reply {
 pub(crate) fn nonce(request: &Request<'_>) -> Reply {
     let address = request.required(0)?;
     reply(U64::from(if request.block(1)?.is_pending() {
-        pool::next_nonce(&request.node.ledger()?, address)?
+        request.node.next_nonce(&request.node.ledger()?, address)?
     } else {
         state(request, 1)?.info(address)?.unwrap_or_default().nonce
     }))

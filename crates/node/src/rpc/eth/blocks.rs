@@ -7,7 +7,7 @@ use pila_ethereum::{Block, Header, Ledger, SealedHeader, SignedTransaction};
 use serde_json::json;
 
 use crate::{
-    Result, RpcError, pool,
+    Result, RpcError,
     rpc::{
         Hash, Reply, Request,
         lookup::{find_block, find_mined},
@@ -71,14 +71,15 @@ type Found = (SignedTransaction, Address, Option<(SealedHeader, usize)>);
 
 /// Mined or pooled.
 fn find_transaction(request: &Request<'_>) -> Result<Option<Found>> {
-    let (ledger, Hash(hash)) = (request.node.ledger()?, request.required(0)?);
+    let Hash(hash) = request.required(0)?;
+    let (ledger, pooled) = request.node.find_pooled(hash)?;
     Ok(match find_mined(&ledger, hash)? {
         Some((mut block, index)) => Some((
             block.body.transactions.swap_remove(index),
             block.senders[index],
             Some((block.header, index)),
         )),
-        None => pool::find(&ledger, hash)?.map(|pooled| (pooled.tx, pooled.sender, None)),
+        None => pooled.map(|pooled| (pooled.tx, pooled.sender, None)),
     })
 }
 

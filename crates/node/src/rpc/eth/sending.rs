@@ -1,9 +1,6 @@
 //! Sending transactions, signed by the client or by the node.
 
-use std::{
-    thread,
-    time::{Duration, Instant},
-};
+use std::time::{Duration, Instant};
 
 use alloy_consensus::{EthereumTxEnvelope, TxEip4844WithSidecar};
 use alloy_eips::{
@@ -28,9 +25,8 @@ use crate::{
     settings, wallet,
 };
 
-/// How long `eth_sendRawTransactionSync` waits at most, and how often it looks.
+/// How long `eth_sendRawTransactionSync` waits at most.
 const LONGEST_WAIT: Duration = Duration::from_secs(30);
-const POLL_PAUSE: Duration = Duration::from_millis(20);
 
 type WithBlobs = EthereumTxEnvelope<TxEip4844WithSidecar<BlobTransactionSidecarVariant>>;
 
@@ -67,7 +63,10 @@ pub(crate) fn open_raw(ledger: &Ledger, bytes: &[u8]) -> Result<(SignedTransacti
 
 fn submit_raw(request: &Request<'_>) -> Result<B256> {
     let (tx, sender) = open_raw(&request.node.ledger()?, &request.required::<Bytes>(0)?)?;
-    request.node.submit(sender, |_| Ok(tx.clone()))
+    match &request.node.member {
+        Some(member) => member.submit(request.node, tx, sender),
+        None => request.node.submit(sender, |_| Ok(tx.clone())),
+    }
 }
 
 pub(crate) fn send_raw(request: &Request<'_>) -> Reply {
@@ -78,18 +77,12 @@ pub(crate) fn send_raw(request: &Request<'_>) -> Reply {
 pub(crate) fn send_raw_and_wait(request: &Request<'_>) -> Reply {
     let wait =
         request.optional_number(1)?.map_or(LONGEST_WAIT, Duration::from_millis).min(LONGEST_WAIT);
-    let (hash, start) = (submit_raw(request)?, Instant::now());
-    loop {
-        match find_receipt(&request.node.ledger()?, hash)? {
-            Some(receipt) => return reply(receipt),
-            None if start.elapsed() < wait => thread::sleep(POLL_PAUSE),
-            None => {
-                let error =
-                    RpcError::new(4, "the transaction is in the pool, but was not mined in time");
-                return Err(RpcError { data: Some(json!(hash)), ..error });
-            }
-        }
-    }
+    let hash = submit_raw(request)?;
+    let receipt = request.node.wait_for(Instant::now() + wait, |it| find_receipt(it, hash))?;
+    reply(receipt.ok_or_else(|| RpcError {
+        data: Some(json!(hash)),
+        ..RpcError::new(4, "the transaction is in the pool, but was not mined in time")
+    })?)
 }
 
 /// With the node's first account as its sender, unless it names one.

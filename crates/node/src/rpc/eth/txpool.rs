@@ -8,7 +8,7 @@ use pila_ethereum::SignedTransaction;
 use serde::Serialize;
 
 use crate::{
-    pool::{self, BySender},
+    pool::BySender,
     rpc::{Reply, Request, reply, views},
 };
 
@@ -17,7 +17,7 @@ fn halves<T: Serialize>(
     sender: Option<Address>,
     view: impl Fn(BySender) -> T,
 ) -> Reply {
-    let [pending, queued] = pool::pending_and_queued(&request.node.ledger()?, sender)?.map(view);
+    let [pending, queued] = request.node.pending_and_queued(sender)?.map(view);
     reply(BTreeMap::from([("pending", pending), ("queued", queued)]))
 }
 

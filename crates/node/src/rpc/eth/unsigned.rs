@@ -12,7 +12,6 @@ use super::{
 use crate::{
     Node, Result, RpcError,
     error::{FAILED, REVERTED},
-    pool,
     wallet::UnsignedTransaction,
 };
 
@@ -143,7 +142,7 @@ pub(super) fn complete(
         }
     }
     if request.nonce.is_none() {
-        request.nonce = Some(pool::next_nonce(ledger, request.from.unwrap_or_default())?);
+        request.nonce = Some(node.next_nonce(ledger, request.from.unwrap_or_default())?);
     }
     let kind =
         type_of(&request, if fees.base.is_some() { TxType::Eip1559 } else { TxType::Legacy });

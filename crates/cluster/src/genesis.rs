@@ -1,0 +1,130 @@
+//! What every node of a cluster must have alike.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use alloy_primitives::{Address, B256, FixedBytes, U256, keccak256};
+use pila_neo::PublicKey;
+use pila_neo_format::Hash160;
+use pila_node::Origin;
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Result, engine::encode};
+
+/// Each has a seat on Neo's committee, and no more signatures fit an N3 witness.
+pub const MAX_VALIDATORS: usize = 21;
+
+/// Each takes a ten-thousandth of all NEO.
+const MAX_NEO_FUNDED: usize = 10_000;
+
+/// The most that wallets take (EIP-2294).
+const MAX_CHAIN_ID: u64 = (1 << 52) - 20;
+
+/// The end of the year 9999.
+const LAST_TIME: u64 = 253_402_300_799;
+
+/// A cluster's `genesis.json`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Genesis {
+    /// The version of the rules by which blocks are made and signed: [`Self::FORMAT`].
+    pub format: u32,
+    /// In seconds since 1970.
+    pub time: u64,
+    /// They propose in this order, and have one vote each.
+    pub validators: Vec<Validator>,
+    /// Ethereum's.
+    pub chain_id: u64,
+    /// Ethereum's accounts, with their wei.
+    pub balances: BTreeMap<Address, U256>,
+    /// The number that N3's signatures cover.
+    pub neo_network: u32,
+    /// One key for each validator. More than two thirds of them together hold N3's supply.
+    pub neo_committee: Vec<PublicKey>,
+    /// Each starts with 10,000 NEO and 1,000,000 GAS.
+    pub neo_funded: BTreeSet<Hash160>,
+}
+
+/// The public side of a [`Secret`](crate::Secret).
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Validator {
+    /// What logs and the status call it.
+    pub name: String,
+    /// Its Ed25519 key, for proposals and votes.
+    pub key: B256,
+    /// Its BLS12-381 key, for randomness.
+    pub randomness_key: FixedBytes<48>,
+}
+
+fn are_distinct<T: Eq + std::hash::Hash>(items: impl IntoIterator<Item = T>) -> bool {
+    let mut seen = HashSet::new();
+    items.into_iter().all(|item| seen.insert(item))
+}
+
+impl Genesis {
+    /// The only format so far.
+    pub const FORMAT: u32 = 1;
+
+    /// Names the first thing that no cluster could start from.
+    pub fn check(&self) -> Result<()> {
+        let Self { validators, neo_committee, .. } = self;
+        let supply = self.balances.values().try_fold(U256::ZERO, |sum, wei| sum.checked_add(*wei));
+        let rules = [
+            (self.format == Self::FORMAT, "its format is that of a later pila".to_owned()),
+            (self.time <= LAST_TIME, "its time must be in seconds since 1970".to_owned()),
+            (
+                (1..=MAX_VALIDATORS).contains(&validators.len()),
+                format!("a cluster has from 1 to {MAX_VALIDATORS} validators"),
+            ),
+            (
+                are_distinct(validators.iter().map(|it| &it.name))
+                    && are_distinct(validators.iter().map(|it| it.key)),
+                "two validators have the same name or key".to_owned(),
+            ),
+            (
+                neo_committee.len() == validators.len() && are_distinct(neo_committee),
+                "Neo's committee must have one key of its own for each validator".to_owned(),
+            ),
+            (
+                (1..=MAX_CHAIN_ID).contains(&self.chain_id),
+                format!("the chain id must be from 1 to {MAX_CHAIN_ID}"),
+            ),
+            (supply.is_some(), "the balances add up to 2^256 wei or more".to_owned()),
+            (
+                self.neo_funded.len() <= MAX_NEO_FUNDED,
+                format!("there is NEO for {MAX_NEO_FUNDED} funded accounts"),
+            ),
+        ];
+        rules.into_iter().find(|(holds, _)| !holds).map_or(Ok(()), |(_, cause)| Err(Error(cause)))
+    }
+
+    /// Tells this cluster from any other, however its file is laid out. Every signature covers it.
+    pub fn digest(&self) -> B256 {
+        let validators = self.validators.iter().map(|it| (&it.name, it.key.0, it.randomness_key.0));
+        let balances = self.balances.iter().map(|(to, wei)| (to.0.0, wei.to_be_bytes::<32>()));
+        keccak256(encode(&(
+            (self.format, self.time, validators.collect::<Vec<_>>()),
+            (self.chain_id, balances.collect::<Vec<_>>()),
+            self.neo_network,
+            self.neo_committee.iter().map(PublicKey::as_bytes).collect::<Vec<_>>(),
+            self.neo_funded.iter().map(|account| account.0).collect::<Vec<_>>(),
+        )))
+    }
+
+    /// How many validators must take part: more than two thirds.
+    pub fn quorum(&self) -> usize {
+        PublicKey::quorum(self.validators.len())
+    }
+
+    pub(crate) fn origin(&self) -> Origin {
+        Origin {
+            digest: self.digest(),
+            time: self.time,
+            chain_id: self.chain_id,
+            balances: self.balances.clone().into_iter().collect(),
+            neo_network: self.neo_network,
+            neo_committee: self.neo_committee.clone(),
+            neo_funded: self.neo_funded.iter().copied().collect(),
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! What a node says, and what it makes of Malachite's own log.
+
+use std::{
+    collections::HashMap,
+    fmt::{Debug, Display, Write},
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use parking_lot::Mutex;
+use pila_node::{Event, Replica};
+use tracing::{Level, Metadata, Subscriber, field::Field, span};
+
+/// Of refusals of one kind, so many are told in each such time.
+const BURST: (u32, Duration) = (10, Duration::from_secs(60));
+
+/// Malachite tells of refusals only in its log. These are the words, and what each refuses.
+const REFUSALS: [(&str, &str); 12] = [
+    ("exceeds maximum", "an oversized message"),
+    ("too large", "an oversized message"),
+    ("Failed to decode", "a malformed message"),
+    ("Invalid certificate received", "a forged certificate"),
+    ("Invalid polka certificate", "a forged certificate"),
+    ("Invalid round certificate", "a forged certificate"),
+    ("Synced value id does not match", "blocks that are not their certificate's"),
+    ("Host flagged synced value", "blocks that are not their certificate's"),
+    ("Received invalid signature", "a forged vote or proposal"),
+    ("Received vote with invalid signature", "a forged vote or proposal"),
+    ("from unknown validator", "a forged vote or proposal"),
+    ("Received proposal from a non-proposer", "a proposal out of turn"),
+];
+
+const OTHER_GENESIS: &str = "Incompatible protocol version";
+
+/// After these Malachite does nothing more, though it may not end.
+const FAILURES: [&str; 3] = ["Safety-critical failure", "Actor failed", "Error listening on"];
+
+const DIVERGENCE: &str = "Commit certificate for invalid value from Sync";
+
+pub(crate) struct Log {
+    replica: Replica,
+    /// By kind: when the present burst began, and how many it has had.
+    bursts: Mutex<HashMap<&'static str, (Instant, u32)>>,
+}
+
+impl Log {
+    pub(crate) fn new(replica: Replica) -> Self {
+        Self { replica, bursts: Mutex::default() }
+    }
+
+    pub(crate) fn note(&self, text: impl Display) {
+        self.replica.tell(Event::Note(text.to_string()));
+    }
+
+    pub(crate) fn warn(&self, text: impl Display) {
+        self.replica.tell(Event::Warning(text.to_string()));
+    }
+
+    /// A peer decides how often this happens, so a flood is cut short.
+    pub(crate) fn refuse(&self, what: &'static str, cause: impl Display) {
+        let mut bursts = self.bursts.lock();
+        let (start, count) = bursts.entry(what).or_insert((Instant::now(), 0));
+        if start.elapsed() > BURST.1 {
+            (*start, *count) = (Instant::now(), 0);
+        }
+        *count = count.saturating_add(1);
+        if *count <= BURST.0 {
+            let last =
+                if *count == BURST.0 { "; no more of these are told this minute" } else { "" };
+            self.warn(format_args!("refused {what}: {cause}{last}"));
+        }
+    }
+}
+
+/// Reads the events of Malachite and libp2p.
+pub(crate) struct EngineLog {
+    pub log: Arc<Log>,
+    /// All events down to this level are passed on as they are.
+    pub shown: Option<Level>,
+}
+
+/// Beyond this, a line is cut.
+const LONGEST_LINE: usize = 400;
+
+fn line_of(event: &tracing::Event<'_>) -> String {
+    let (mut message, mut fields) = (String::new(), String::new());
+    event.record(&mut |field: &Field, value: &dyn Debug| {
+        _ = match field.name() {
+            "message" => write!(message, "{value:?}"),
+            name => write!(fields, " {name}={value:?}"),
+        };
+    });
+    (message + &fields).chars().take(LONGEST_LINE).collect()
+}
+
+impl Subscriber for EngineLog {
+    fn enabled(&self, metadata: &Metadata<'_>) -> bool {
+        // A stream that is closed for its message's size is told of only at this level.
+        let may_be_of_size = *metadata.level() == Level::DEBUG
+            && match metadata.target() {
+                "libp2p_gossipsub::handler" => true,
+                "arc_malachitebft_network" => metadata.fields().field("error").is_some(),
+                _ => false,
+            };
+        let lowest = self.shown.unwrap_or(Level::WARN).max(Level::WARN);
+        metadata.is_event() && (*metadata.level() <= lowest || may_be_of_size)
+    }
+
+    fn event(&self, event: &tracing::Event<'_>) {
+        let (line, metadata, log) = (line_of(event), event.metadata(), &self.log);
+        if self.shown.is_some_and(|lowest| *metadata.level() <= lowest) {
+            log.note(format_args!("{} {}: {line}", metadata.level(), metadata.target()));
+        }
+        if *metadata.level() > Level::WARN && !line.contains("fail") && !line.contains("Fail") {
+            return;
+        }
+        if FAILURES.iter().any(|words| line.starts_with(words)) {
+            log.replica.stop(Some(format!("consensus has stopped: {line}")));
+        } else if line.starts_with(DIVERGENCE) {
+            log.replica.stop(Some(
+                "the validators agreed on blocks that are invalid here, so this node's state or \
+                 release is not theirs; with the same release, remove its chain.db to catch up afresh"
+                    .to_owned(),
+            ));
+        } else if line.starts_with(OTHER_GENESIS) {
+            let details = line.split_once(" peer_id=").map_or("", |(_, details)| details);
+            log.refuse("a peer", format_args!("it has another genesis ({details})"));
+        } else if let Some((_, what)) = REFUSALS.iter().find(|(words, _)| line.contains(words)) {
+            log.refuse(what, line);
+        }
+    }
+
+    fn new_span(&self, _: &span::Attributes<'_>) -> span::Id {
+        span::Id::from_u64(1)
+    }
+
+    fn record(&self, _: &span::Id, _: &span::Record<'_>) {}
+
+    fn record_follows_from(&self, _: &span::Id, _: &span::Id) {}
+
+    fn enter(&self, _: &span::Id) {}
+
+    fn exit(&self, _: &span::Id) {}
+}

@@ -1,0 +1,123 @@
+//! A node whose blocks are agreed with others. It pools transactions, builds blocks and checks them,
+//! and stores those that it is told are final. Who agrees, and how, is not its concern.
+
+mod blocks;
+mod ethereum_pool;
+mod member;
+mod neo_pool;
+mod origin;
+
+use std::{ops::RangeInclusive, sync::Arc};
+
+use alloy_primitives::B256;
+pub use blocks::{Blocks, Executed, Occasion, Refusal};
+pub(crate) use member::Member;
+pub use origin::Origin;
+pub(crate) use origin::is_in;
+use pila_store::{Bytes, Store, StoreError, View};
+use serde_json::Value;
+
+use crate::{ChainOptions, Event, Mining, NeoOptions, Node, Options, Result, StartError};
+
+/// A transaction as nodes pass it on, in its chain's encoding.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Relayed {
+    Ethereum(Bytes),
+    Neo(Bytes),
+}
+
+/// What a replica asks of its cluster. No method may block.
+pub trait Network: Send + Sync {
+    /// A client's transaction has entered the pool, and the other nodes should have it.
+    fn relay(&self, tx: Relayed);
+
+    /// How many other nodes it hears from.
+    fn peer_count(&self) -> usize;
+
+    /// While the node is behind: the height at which it began to catch up, and the one to reach.
+    fn catching_up(&self) -> Option<RangeInclusive<u64>>;
+
+    /// The answer to `pila_clusterStatus`.
+    fn status(&self) -> Value;
+
+    /// The answer to `pila_getCertificate`.
+    fn certificate(&self, view: &View, height: u64) -> Result<Value, StoreError>;
+}
+
+/// A node of a cluster. Both of its chains have one block at each height.
+///
+/// Any number of threads may use it, but only one may build, execute and commit.
+#[derive(Clone)]
+pub struct Replica(Arc<Node>);
+
+impl Replica {
+    /// Resumes the chains in the store, or starts them there. Of the options it takes only the
+    /// observer, the suggested gas price and the GAS of a test invocation.
+    pub fn open(
+        store: Store,
+        origin: &Origin,
+        options: Options,
+        network: Arc<dyn Network>,
+    ) -> Result<Self, StartError> {
+        let store = Arc::new(store);
+        origin.start_or_check(&store)?;
+        let options = Options {
+            chain: ChainOptions { accounts: Some(0), ..ChainOptions::default() },
+            neo: NeoOptions { max_gas: options.neo.max_gas, ..NeoOptions::default() },
+            mining: Mining::Manual,
+            auto_impersonate: false,
+            is_public: true,
+            ..options
+        };
+        Ok(Self(Node::open_as(Some(Member::new(network)), store, options)?.into()))
+    }
+
+    /// What answers clients.
+    pub fn node(&self) -> &Arc<Node> {
+        &self.0
+    }
+
+    fn member(&self) -> &Member {
+        self.0.member.as_ref().expect("a replica's node is opened as a member")
+    }
+
+    /// Passes an event to the observer.
+    pub fn tell(&self, event: Event) {
+        self.0.tell(event);
+    }
+
+    /// Makes [`serve`](crate::serve) return, with this failure if there is one.
+    pub fn stop(&self, failure: Option<String>) {
+        if let Some(failure) = failure {
+            self.0.failure.get_or_init(|| failure);
+        }
+        self.0.stopping.cancel();
+    }
+
+    /// The last height, with the time and the randomness of its blocks.
+    pub fn head(&self) -> Result<(u64, u64, B256)> {
+        let ledger = self.0.ledger()?;
+        let (head, neo) = (ledger.head(), self.0.neo.ledger_in(ledger.view().clone())?);
+        // Neo's genesis has the same time on every network.
+        let time = neo.head().timestamp.max(head.timestamp.saturating_mul(1_000));
+        Ok((head.number, time, head.mix_hash))
+    }
+
+    /// Pools a transaction that another node passed on, or says why not.
+    pub fn admit(&self, tx: &Relayed) -> Result<()> {
+        self.member().admit(&self.0, tx)
+    }
+
+    /// Whether a pooled transaction's turn has come.
+    pub fn has_work(&self) -> bool {
+        let member = self.member();
+        member.ethereum.lock().has_ready() || !member.neo.lock().is_empty()
+    }
+
+    /// Some of the pooled transactions that have waited so long that other nodes may lack them. Each
+    /// is given again after a further wait.
+    pub fn overdue(&self) -> Result<Vec<Relayed>> {
+        self.member().overdue(&self.0)
+    }
+}

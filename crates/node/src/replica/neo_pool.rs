@@ -1,0 +1,123 @@
+//! The N3 transactions that wait on a cluster's node. Each has passed [`Ledger::verify`].
+
+use std::{cmp::Reverse, collections::HashMap, time::Instant};
+
+use pila_neo::{
+    Encoding,
+    n3::{Attribute, Ledger, Rejection, Settings, Transaction},
+};
+use pila_neo_format::{Hash160, Hash256};
+
+use super::member::{PATIENCE, RESENT_LENGTH, RESENT_SIZE};
+use crate::{Result, RpcError, limits};
+
+#[derive(Default)]
+pub(crate) struct NeoPool {
+    entries: HashMap<Hash256, Entry>,
+    /// The fees of each sender's entries, in datoshi.
+    owed: HashMap<Hash160, u64>,
+    size: u64,
+    arrivals: u64,
+}
+
+struct Entry {
+    tx: Transaction,
+    size: usize,
+    arrival: u64,
+    passed_on: Instant,
+}
+
+impl Entry {
+    /// The least goes first.
+    fn rank(&self) -> impl Ord + use<> {
+        let is_urgent = self.tx.attributes.contains(&Attribute::HighPriority);
+        (Reverse((is_urgent, self.tx.network_fee / self.size as u64)), self.arrival)
+    }
+}
+
+pub(super) fn fees(tx: &Transaction) -> u64 {
+    tx.system_fee.saturating_add(tx.network_fee)
+}
+
+impl NeoPool {
+    pub(crate) fn find(&self, hash: Hash256) -> Option<&Transaction> {
+        self.entries.get(&hash).map(|entry| &entry.tx)
+    }
+
+    pub(crate) fn hashes(&self) -> Vec<Hash256> {
+        self.ranked().into_iter().map(|(hash, _)| *hash).collect()
+    }
+
+    fn ranked(&self) -> Vec<(&Hash256, &Entry)> {
+        let mut entries: Vec<_> = self.entries.iter().collect();
+        entries.sort_by_cached_key(|(_, entry)| entry.rank());
+        entries
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    /// The codes are NEP-23's.
+    pub(super) fn check_is_new(&self, hash: Hash256) -> Result<()> {
+        match self.find(hash) {
+            Some(_) => Err(RpcError::new(-503, "Already in pool")),
+            None => Ok(()),
+        }
+    }
+
+    /// The ledger may be later than the one that it has passed.
+    pub(super) fn add(&mut self, ledger: &Ledger, tx: Transaction) -> Result<()> {
+        let (hash, size, sender) = (tx.hash(), tx.to_bytes().len(), tx.sender());
+        self.check_is_new(hash)?;
+        let needed = self.owed.get(&sender).unwrap_or(&0).saturating_add(fees(&tx));
+        let balance = ledger.gas_balance(sender)?;
+        if ledger.transaction(hash)?.is_some() {
+            return Err(pila_neo::Error::from(Rejection::Known).into());
+        } else if balance < needed.into() {
+            return Err(pila_neo::Error::from(Rejection::Funds { balance, needed }).into());
+        } else if self.entries.len() >= limits::NEO_POOL_LENGTH
+            || self.size + size as u64 > limits::POOL_SIZE
+        {
+            return Err(RpcError::new(-502, "Memory pool capacity reached"));
+        }
+        self.owed.insert(sender, needed);
+        (self.size, self.arrivals) = (self.size + size as u64, self.arrivals + 1);
+        self.entries
+            .insert(hash, Entry { tx, size, arrival: self.arrivals, passed_on: Instant::now() });
+        Ok(())
+    }
+
+    pub(super) fn remove(&mut self, hash: Hash256) {
+        let Some(Entry { tx, size, .. }) = self.entries.remove(&hash) else { return };
+        self.size -= size as u64;
+        let owed = self.owed.remove(&tx.sender()).unwrap_or(0).saturating_sub(fees(&tx));
+        self.owed.extend((owed > 0).then_some((tx.sender(), owed)));
+    }
+
+    /// The best that fit a block together, with their fees within its limit.
+    pub(super) fn best(&self) -> Vec<Transaction> {
+        let (mut room, mut fee_room) = (limits::BLOCK_SIZE, Settings::MAX_SYSTEM_FEE);
+        let take = |(_, Entry { tx, size, .. }): (_, &Entry)| {
+            (room, fee_room) = (room.checked_sub(*size)?, fee_room.checked_sub(tx.system_fee)?);
+            Some(tx.clone())
+        };
+        self.ranked()
+            .into_iter()
+            .filter_map(take)
+            .take(Settings::MAX_TRANSACTIONS_PER_BLOCK)
+            .collect()
+    }
+
+    pub(super) fn overdue(&mut self) -> Vec<Transaction> {
+        let (now, mut size) = (Instant::now(), 0);
+        let overdue = self.entries.values_mut().filter(|entry| now - entry.passed_on >= PATIENCE);
+        let pass_on = |entry: &mut Entry| {
+            (size < RESENT_SIZE).then(|| {
+                (size, entry.passed_on) = (size + entry.size, now);
+                entry.tx.clone()
+            })
+        };
+        overdue.take(RESENT_LENGTH).map_while(pass_on).collect()
+    }
+}

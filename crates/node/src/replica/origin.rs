@@ -1,0 +1,81 @@
+//! The genesis of a cluster's two chains.
+
+use std::{mem, sync::Arc};
+
+use alloy_primitives::{Address, B256, U256};
+use pila_ethereum::{Chain, Development, Header, Ledger, Spec, Upgrade};
+use pila_neo::{PublicKey, n3::Settings};
+use pila_neo_format::Hash160;
+use pila_store::{Store, StoreError};
+
+use crate::{Result, StartError, neo, setup};
+
+/// Marks a store as a cluster's. The value is its origin's digest.
+const DIGEST: &[u8] = b"nc";
+
+const UPGRADE: Upgrade = Upgrade::Osaka;
+const GAS_LIMIT: u64 = 60_000_000;
+const FIRST_BASE_FEE: u64 = 1_000_000_000;
+
+/// What every node of a cluster starts from. The blocks that it gives must never change.
+pub struct Origin {
+    /// Tells this cluster from any other. Ethereum's first block has it as its extra data.
+    pub digest: B256,
+    /// In seconds since 1970.
+    pub time: u64,
+    /// Ethereum's.
+    pub chain_id: u64,
+    /// Ethereum's accounts, with their wei.
+    pub balances: Vec<(Address, U256)>,
+    /// The number that N3's signatures cover.
+    pub neo_network: u32,
+    /// More than two thirds of these keys together hold N3's supply.
+    pub neo_committee: Vec<PublicKey>,
+    /// Each gets 10,000 NEO and 1,000,000 GAS.
+    pub neo_funded: Vec<Hash160>,
+}
+
+pub(crate) fn is_in(store: &Store) -> Result<bool, StoreError> {
+    Ok(store.latest().get(DIGEST)?.is_some())
+}
+
+impl Origin {
+    pub(super) fn start_or_check(&self, store: &Arc<Store>) -> Result<(), StartError> {
+        let (chain, view) = (Chain::new(store.clone(), None), store.latest());
+        let is_empty = view.neighbour(&[], None, false)?.is_none();
+        match view.get(DIGEST)? {
+            Some(stored) if stored == self.digest[..] => Ok(()),
+            None if is_empty => Ok(chain.commit(self.first_ledger(&chain)?)?),
+            _ => Err(StartError("the stored chain has another genesis than the folder's".into())),
+        }
+    }
+
+    fn first_ledger(&self, chain: &Chain) -> Result<Ledger> {
+        // No beacon chain hears a cluster, and its blocks may share a second.
+        let development = Some(Development { code_size_limit: None, caps_transaction_gas: true });
+        let mut state =
+            chain.begin(Spec { chain_id: self.chain_id, development, ..Spec::at(UPGRADE) })?;
+        for &(address, balance) in &self.balances {
+            state.edit(address, |account| account.balance = balance)?;
+        }
+        setup::install_contracts(&mut state, UPGRADE)?;
+        let mut ledger = state.into_genesis(Header {
+            timestamp: self.time,
+            gas_limit: GAS_LIMIT,
+            base_fee_per_gas: Some(FIRST_BASE_FEE),
+            extra_data: self.digest.into(),
+            mix_hash: self.digest,
+            ..Header::default()
+        })?;
+        let settings = Settings {
+            network: self.neo_network,
+            committee: self.neo_committee.clone(),
+            validator_count: self.neo_committee.len(),
+            ..Settings::default()
+        };
+        let view = ledger.view_mut();
+        *view = neo::genesis(mem::take(view), settings, &self.neo_funded)?.into_view();
+        view.set(DIGEST, self.digest.to_vec());
+        Ok(ledger)
+    }
+}
