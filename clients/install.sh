@@ -86,10 +86,10 @@ install_sdks() {
   fi
 }
 
-# install_programs NAME...: installs from apt those that are not on PATH.
+# install_programs NAME[:PACKAGE]...: installs from apt those that are not on PATH.
 install_programs() {
   local name missing=()
-  for name; do command -v "$name" > /dev/null || missing+=("$name"); done
+  for name; do command -v "${name%:*}" > /dev/null || missing+=("${name#*:}"); done
   ((${#missing[@]})) || return 0
   rm -f "$tools/apt.stamp"
   once apt "${missing[*]}" sh -c 'apt-get update && apt-get install -y --no-install-recommends "$@"' - "${missing[@]}"

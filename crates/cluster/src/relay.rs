@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// Each message costs every node a signature check, so under load transactions gather this long.
-const GATHERING: Duration = Duration::from_millis(15);
+const GATHERING: Duration = Duration::from_millis(40);
 
 /// A batch is sent once it has this many bytes.
 const BATCH_SIZE: usize = 1 << 20;

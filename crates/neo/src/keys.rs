@@ -8,6 +8,7 @@ use p256::ecdsa::{
 };
 use pila_neo_format::{Dialect, Hash160, ScriptBuilder, binary::Reader, hash160, legacy};
 use pila_neovm::Fault;
+use ring::signature::{ECDSA_P256_SHA256_FIXED, UnparsedPublicKey};
 use sha2::{Digest, Sha256};
 
 use crate::{
@@ -22,11 +23,11 @@ pub struct PublicKey(pub(crate) [u8; 33]);
 impl PublicKey {
     /// Takes the compressed and the uncompressed form.
     pub fn from_sec1(bytes: &[u8]) -> Option<Self> {
-        VerifyingKey::from_sec1_bytes(bytes)
-            .ok()
-            .filter(|_| matches!(bytes[0], 2..=4))
-            .as_ref()
-            .map(Self::of)
+        Self::point(bytes).as_ref().map(Self::of)
+    }
+
+    fn point(bytes: &[u8]) -> Option<VerifyingKey> {
+        VerifyingKey::from_sec1_bytes(bytes).ok().filter(|_| matches!(bytes[0], 2..=4))
     }
 
     fn of(key: &VerifyingKey) -> Self {
@@ -41,7 +42,15 @@ impl PublicKey {
 
     /// Whether it signed the message's SHA-256 hash.
     pub fn has_signed(&self, message: &[u8], signature: &[u8]) -> bool {
-        self.has_signed_hash(&Sha256::digest(message), signature)
+        Self::verdict(&self.0, message, signature) == Some(true)
+    }
+
+    /// [`Self::has_signed`] for the bytes that [`Self::from_sec1`] takes; `None` if they are no key.
+    pub(crate) fn verdict(key: &[u8], message: &[u8], signature: &[u8]) -> Option<bool> {
+        // ring checks four times as fast, but takes no compressed key and no bare hash.
+        let point = Self::point(key)?.to_sec1_point(false);
+        let key = UnparsedPublicKey::new(&ECDSA_P256_SHA256_FIXED, point.as_bytes());
+        Some(key.verify(message, signature).is_ok())
     }
 
     pub(crate) fn has_signed_hash(&self, hash: &[u8], signature: &[u8]) -> bool {

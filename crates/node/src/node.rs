@@ -23,6 +23,7 @@ use crate::{
     mining,
     neo::Neo,
     replica::{self, Member},
+    rpc::RecentBlocks,
     settings,
     setup::{self, Recipe},
     watch::Watchers,
@@ -38,6 +39,7 @@ pub struct Node {
     pub(crate) impersonated: Mutex<Impersonated>,
     pub(crate) gas_price: Mutex<Option<u128>>,
     pub(crate) watchers: Mutex<Watchers>,
+    pub(crate) recent_blocks: RecentBlocks,
     is_public: bool,
     /// Changes whenever the chain is reset.
     pub(crate) instance: Mutex<B256>,
@@ -177,6 +179,7 @@ impl Node {
             }),
             gas_price: Mutex::new(gas_price),
             watchers: Mutex::default(),
+            recent_blocks: RecentBlocks::default(),
             is_public,
             instance: Mutex::new(B256::random()),
             is_quiet: AtomicBool::new(false),

@@ -161,11 +161,10 @@ fn describe(
         writeln!(out, "{name}  peers on {}  RPC on ports {port} and {neo_port}", peers[name])?;
     }
     let holder = hash160(&PublicKey::quorum_script(&genesis.neo_committee)).to_address(Dialect::N3);
-    writeln!(
-        out,
-        "\nNEO and GAS  {holder}, with the keys in {}",
-        shown(&args.folder.join(COMMITTEE_FILE))
-    )?;
+    // A lone key signs for its own account, unless another is named.
+    let hint = if count == 1 { " and this address as --from" } else { "" };
+    let file = shown(&args.folder.join(COMMITTEE_FILE));
+    writeln!(out, "\nNEO and GAS  {holder}, with the keys in {file}{hint}")?;
     if let Some(key) = ether_key {
         let file = shown(&args.folder.join(ETHER_FILE));
         writeln!(out, "Ether        {}, with the key in {file}", key.address())?;

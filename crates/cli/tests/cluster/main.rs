@@ -3,8 +3,12 @@
 
 mod commands;
 mod faults;
+mod manual;
 mod net;
 mod partition;
+mod stored;
+#[path = "../command/transcript.rs"]
+mod transcript;
 mod wallet;
 
 use std::{thread, time::Duration};

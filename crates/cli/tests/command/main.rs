@@ -8,6 +8,8 @@ mod manual;
 mod neo;
 mod running;
 mod state_tests;
+#[cfg(unix)]
+mod transcript;
 
 use std::{
     io::Write,

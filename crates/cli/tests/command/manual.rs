@@ -1,29 +1,10 @@
 //! Runs every `console` block of the README and the docs, and compares what it prints.
 #![cfg(unix)]
 
-use super::*;
-
-/// Each command with the lines after it. A line `...` stands for any lines.
-fn examples<'a>(page: &'a str, fence: &str) -> Vec<(&'a str, Vec<&'a str>)> {
-    let mut examples: Vec<(&str, Vec<&str>)> = Vec::new();
-    for block in page.split(fence).skip(1) {
-        for line in block.lines().take_while(|line| *line != "```") {
-            match line.strip_prefix("$ ") {
-                Some(command) => examples.push((command, Vec::new())),
-                None => examples.last_mut().unwrap().1.push(line),
-            }
-        }
-    }
-    examples
-}
-
-fn matches(expected: &[&str], actual: &[&str]) -> bool {
-    match expected {
-        [] => actual.is_empty(),
-        ["...", rest @ ..] => (0..=actual.len()).any(|skipped| matches(rest, &actual[skipped..])),
-        [line, rest @ ..] => actual.first() == Some(line) && matches(rest, &actual[1..]),
-    }
-}
+use super::{
+    transcript::{examples, matches},
+    *,
+};
 
 #[test]
 fn examples_print_what_the_manual_says() {
@@ -69,4 +50,15 @@ fn check(fence: &str) {
         }
     }
     assert!(count > 5);
+}
+
+#[test]
+#[cfg(not(feature = "cluster"))]
+fn without_its_feature_the_cluster_command_says_how_to_get_it() {
+    let desk = Desk::new().with("node0/cluster.json", "{}");
+    for words in
+        [&["cluster", "init", "--validators", "4", "net"][..], &["node", "--data", "node0"]]
+    {
+        assert!(desk.refusal(words).contains("--features cluster"));
+    }
 }

@@ -52,8 +52,10 @@ pub(super) fn height(storage: &Storage) -> u32 {
     storage.record(&Own::Head.key(&[])).unwrap_or(0)
 }
 
+/// Every request reads it, so the block's hashes are passed over.
 pub(super) fn head(storage: &Storage) -> Option<Header> {
-    block(storage, height(storage)).map(|block| block.header)
+    let key = Own::Block.key(&height(storage).to_be_bytes());
+    storage.decoded(&key, |bytes| read(&mut Reader(bytes)).ok())
 }
 
 pub(super) fn block(storage: &Storage, index: u32) -> Option<StoredBlock> {

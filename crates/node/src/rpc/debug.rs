@@ -1,15 +1,11 @@
 //! Traces, made by running a transaction again.
 
-use std::io::Write;
+use std::{io::Write, sync::Arc};
 
 use pila_ethereum::{Block, Ledger, Replay, State, evm_transaction};
 use pila_evm::Evm;
 
-use super::{
-    Hash, Output, Request,
-    eth::stage::Stage,
-    lookup::{find_block, find_mined},
-};
+use super::{Hash, Output, Request, eth::stage::Stage, lookup::find_block, mined::Mined};
 use crate::{Result, RpcError, tracers::TraceOptions};
 
 /// An EVM that is about to run the block's transaction with this index.
@@ -28,25 +24,28 @@ fn options(request: &Request<'_>, at: usize) -> Result<TraceOptions> {
 
 pub(super) fn trace_transaction(request: &Request<'_>, out: &mut Output) -> Result<()> {
     let (ledger, Hash(hash)) = (request.node.ledger()?, request.required(0)?);
-    let (block, index) =
-        find_mined(&ledger, hash)?.ok_or_else(|| RpcError::failed("transaction not found"))?;
+    let found = request.node.recent_blocks.find(&ledger, hash)?;
+    let (mined, index) = found.ok_or_else(|| RpcError::failed("transaction not found"))?;
+    let block = &mined.block;
     let tx = evm_transaction(&block.body.transactions[index], block.senders[index]);
-    options(request, 1)?.trace(&mut replay(&ledger, &block, index)?, &tx, out).map(drop)
+    options(request, 1)?.trace(&mut replay(&ledger, block, index)?, &tx, out).map(drop)
 }
 
 /// What a debugger needs to run a transaction again; null if there is no such transaction.
 pub(super) fn record_replay(request: &Request<'_>, out: &mut Output) -> Result<()> {
     let (ledger, Hash(hash)) = (request.node.ledger()?, request.required(0)?);
-    let record = |(block, index): (Block, usize)| -> Result<_> {
+    let record = |(mined, index): (Arc<Mined>, usize)| -> Result<_> {
+        let block = &mined.block;
         let transaction = (&block.body.transactions[index], block.senders[index]);
         Ok(Replay::record(
-            replay(&ledger, &block, index)?,
+            replay(&ledger, block, index)?,
             ledger.spec(),
             &block.header,
             transaction,
         )?)
     };
-    Ok(serde_json::to_writer(out, &find_mined(&ledger, hash)?.map(record).transpose()?)?)
+    let found = request.node.recent_blocks.find(&ledger, hash)?;
+    Ok(serde_json::to_writer(out, &found.map(record).transpose()?)?)
 }
 
 pub(super) fn trace_call(request: &Request<'_>, out: &mut Output) -> Result<()> {

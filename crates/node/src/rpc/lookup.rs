@@ -1,7 +1,6 @@
 //! From a client's name for a block to the block, or to the state at it.
 
 use alloy_eips::{BlockId, BlockNumberOrTag};
-use alloy_primitives::B256;
 use parking_lot::MutexGuard;
 use pila_ethereum::{Block, Header, Ledger, SealedHeader, State};
 
@@ -52,13 +51,6 @@ pub(super) fn find_block(node: &Node, block: BlockId) -> Result<Option<(Ledger, 
     let Some(header) = find_header(node, &ledger, block)? else { return Ok(None) };
     let block = ledger.block_of(header)?;
     Ok(Some((ledger, block)))
-}
-
-/// The block that holds a transaction, and its index there.
-pub(super) fn find_mined(ledger: &Ledger, hash: B256) -> Result<Option<(Block, usize)>> {
-    let Some((number, index)) = ledger.place_of(hash)? else { return Ok(None) };
-    let block = ledger.block(number)?.filter(|block| index < block.senders.len());
-    Ok(block.map(|block| (block, index)))
 }
 
 /// The state after a block, and the header that calls on it see.

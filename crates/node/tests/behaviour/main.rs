@@ -4,6 +4,7 @@ mod calls;
 mod dumps;
 mod history;
 mod pool;
+mod replicas;
 mod tracing;
 
 use alloy_primitives::{Address, B256, Bytes, U256};

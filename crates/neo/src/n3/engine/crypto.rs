@@ -17,9 +17,8 @@ fn signed_data(turn: &Turn<'_>) -> Done<Vec<u8>> {
 }
 
 fn verify(data: &[u8], key: &[u8], signature: &[u8]) -> Done<bool> {
-    let key = PublicKey::from_sec1(key).ok_or(Fault::Expected("a public key"))?;
-    ensure(signature.len() == 64, "a signature has 64 bytes")
-        .map(|()| key.has_signed(data, signature))
+    let holds = PublicKey::verdict(key, data, signature).ok_or(Fault::Expected("a public key"))?;
+    ensure(signature.len() == 64, "a signature has 64 bytes").map(|()| holds)
 }
 
 pub(super) fn check_signature(turn: &mut Turn<'_>) -> Done {

@@ -7,10 +7,10 @@ use pila_ethereum::{Block, Header, Ledger, SealedHeader, SignedTransaction};
 use serde_json::json;
 
 use crate::{
-    Result, RpcError,
+    Node, Result, RpcError,
     rpc::{
         Hash, Reply, Request,
-        lookup::{find_block, find_mined},
+        lookup::find_block,
         reply,
         views::{self, ReceiptView},
     },
@@ -73,12 +73,11 @@ type Found = (SignedTransaction, Address, Option<(SealedHeader, usize)>);
 fn find_transaction(request: &Request<'_>) -> Result<Option<Found>> {
     let Hash(hash) = request.required(0)?;
     let (ledger, pooled) = request.node.find_pooled(hash)?;
-    Ok(match find_mined(&ledger, hash)? {
-        Some((mut block, index)) => Some((
-            block.body.transactions.swap_remove(index),
-            block.senders[index],
-            Some((block.header, index)),
-        )),
+    Ok(match request.node.recent_blocks.find(&ledger, hash)? {
+        Some((mined, index)) => {
+            let Block { header, body, senders } = &mined.block;
+            Some((body.transactions[index].clone(), senders[index], Some((header.clone(), index))))
+        }
         None => pooled.map(|pooled| (pooled.tx, pooled.sender, None)),
     })
 }
@@ -93,14 +92,17 @@ pub(crate) fn raw_transaction(request: &Request<'_>) -> Reply {
     reply(find_transaction(request)?.map(|(tx, ..)| Bytes::from(tx.encoded_2718())))
 }
 
-pub(super) fn find_receipt(ledger: &Ledger, hash: B256) -> Result<Option<ReceiptView>> {
-    let Some((block, index)) = find_mined(ledger, hash)? else { return Ok(None) };
-    let receipts = ledger.receipts(block.header.number)?;
-    Ok(views::receipts(ledger, &block, &receipts).nth(index).map(|view| view()))
+pub(super) fn find_receipt(
+    node: &Node,
+    ledger: &Ledger,
+    hash: B256,
+) -> Result<Option<ReceiptView>> {
+    let Some((mined, index)) = node.recent_blocks.find(ledger, hash)? else { return Ok(None) };
+    Ok(views::receipts(ledger, &mined.block, &mined.receipts).nth(index).map(|view| view()))
 }
 
 pub(crate) fn receipt(request: &Request<'_>) -> Reply {
-    reply(find_receipt(&request.node.ledger()?, request.required::<Hash>(0)?.0)?)
+    reply(find_receipt(request.node, &request.node.ledger()?, request.required::<Hash>(0)?.0)?)
 }
 
 pub(crate) fn raw_header(request: &Request<'_>) -> Reply {

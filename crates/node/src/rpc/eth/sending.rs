@@ -78,7 +78,8 @@ pub(crate) fn send_raw_and_wait(request: &Request<'_>) -> Reply {
     let wait =
         request.optional_number(1)?.map_or(LONGEST_WAIT, Duration::from_millis).min(LONGEST_WAIT);
     let hash = submit_raw(request)?;
-    let receipt = request.node.wait_for(Instant::now() + wait, |it| find_receipt(it, hash))?;
+    let receipt =
+        request.node.wait_for(Instant::now() + wait, |it| find_receipt(request.node, it, hash))?;
     reply(receipt.ok_or_else(|| RpcError {
         data: Some(json!(hash)),
         ..RpcError::new(4, "the transaction is in the pool, but was not mined in time")

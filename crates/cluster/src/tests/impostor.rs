@@ -1,0 +1,125 @@
+//! A peer with every validator's key, which sends whatever a test gives it.
+
+use async_trait::async_trait;
+use bytesize::ByteSize;
+use malachite_app::consensus::SignedConsensusMsg;
+use malachite_engine::network::{Msg, NetworkEvent};
+use malachite_types::{NilOrVal, SignedMessage, VoteType};
+use ractor::{Actor, ActorProcessingErr, ActorRef};
+use tokio::runtime::Runtime;
+
+use super::*;
+use crate::{
+    engine::{
+        Config, Context, Height, Id, Motion, Network, Offer, Part, Seat, Sender, Vote, encode,
+    },
+    keys::Statement,
+    roster::News,
+};
+
+type Heard = Arc<Mutex<Vec<NetworkEvent<Context>>>>;
+
+struct Ear(Heard);
+
+#[async_trait]
+impl Actor for Ear {
+    type Msg = NetworkEvent<Context>;
+    type State = ();
+    type Arguments = ();
+
+    async fn pre_start(&self, _: ActorRef<Self::Msg>, (): ()) -> Result<(), ActorProcessingErr> {
+        Ok(())
+    }
+
+    async fn handle(
+        &self,
+        _: ActorRef<Self::Msg>,
+        event: Self::Msg,
+        (): &mut (),
+    ) -> Result<(), ActorProcessingErr> {
+        self.0.lock().push(event);
+        Ok(())
+    }
+}
+
+pub(super) struct Impostor {
+    network: Network,
+    keys: [Keys; 4],
+    heard: Heard,
+    _runtime: Runtime,
+}
+
+impl Impostor {
+    /// Returns once it hears a node.
+    pub(super) fn join(plan: &Plan) -> Self {
+        let (runtime, heard) = (Runtime::new().unwrap(), Heard::default());
+        let mut config =
+            Config::new(&plan.settings("impostor", free_address()), plan.genesis.digest());
+        config.consensus.p2p.pubsub_max_size = ByteSize::mib(64);
+        let network = runtime.block_on(Network::start(config)).unwrap();
+        let (ear, _) = runtime.block_on(Actor::spawn(None, Ear(heard.clone()), ())).unwrap();
+        network.publisher.0.cast(Msg::Subscribe(Box::new(ear))).unwrap();
+        let is_part = |event: &_| matches!(event, NetworkEvent::ProposalPart(..));
+        until("a heartbeat", || heard.lock().iter().any(is_part).then_some(()));
+        Self { network, keys: [0, 1, 2, 3].map(|seat| plan.keys(seat)), heard, _runtime: runtime }
+    }
+
+    pub(super) fn publish(&self, part: Part) {
+        self.network.publisher.publish(part);
+    }
+
+    fn sign(&self, seat: u8, statement: &Statement<'_>) -> [u8; 64] {
+        self.keys[usize::from(seat)].sign(statement).unwrap()
+    }
+
+    /// Says that a validator is there and votes, with so many blocks.
+    pub(super) fn pose_as(&self, seat: u8, height: u64) {
+        let news = News { height, is_deciding: false, is_voting: true, peers: 3 };
+        let statement =
+            Statement::Heartbeat { publisher: &self.network.id.to_bytes(), news: &encode(&news) };
+        self.publish(Part::Heartbeat(news, Sender::Validator(seat, self.sign(seat, &statement))));
+    }
+
+    /// For round 0, as `signer`. Gives the id of the bytes.
+    pub(super) fn propose(&self, signer: u8, height: u64, proposal: bytes::Bytes) -> Id {
+        let value = Id::of(&proposal);
+        let motion = Motion {
+            height: Height(height),
+            round: 0,
+            value,
+            locked_round: None,
+            seat: Seat(signer),
+        };
+        let signature = self.sign(signer, &motion.statement());
+        self.tell(SignedConsensusMsg::Proposal(SignedMessage::new(motion, signature)));
+        let signature = self.sign(signer, &Offer::statement(height, 0, value));
+        self.publish(Part::Offer(Offer { height, round: 0, proposal, signature }));
+        value
+    }
+
+    /// Both of a seat's votes in round 0, with the key of `signer`.
+    pub(super) fn vote(&self, seat: u8, signer: u8, height: u64, id: Id) {
+        for kind in [VoteType::Prevote, VoteType::Precommit] {
+            let (height, value, seat) = (Height(height), NilOrVal::Val(id), Seat(seat));
+            let vote = Vote { kind, height, round: 0, value, seat };
+            let signature = self.sign(signer, &vote.statement());
+            self.tell(SignedConsensusMsg::Vote(SignedMessage::new(vote, signature)));
+        }
+    }
+
+    fn tell(&self, message: SignedConsensusMsg<Context>) {
+        self.network.publisher.0.cast(Msg::PublishConsensusMsg(message)).unwrap();
+    }
+
+    /// The values of the prevotes that it has heard from a seat, in round 0 of a height.
+    pub(super) fn prevotes(&self, seat: u8, height: u64) -> Vec<NilOrVal<Id>> {
+        let wanted = (VoteType::Prevote, Seat(seat), Height(height), 0);
+        let value = |event: &NetworkEvent<Context>| match event {
+            NetworkEvent::Vote(_, it) if (it.kind, it.seat, it.height, it.round) == wanted => {
+                Some(it.value)
+            }
+            _ => None,
+        };
+        self.heard.lock().iter().filter_map(value).collect()
+    }
+}
