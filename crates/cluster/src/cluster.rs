@@ -92,7 +92,8 @@ impl Network for Shared {
     }
 
     fn certificate(&self, view: &View, height: u64) -> Result<Value, StoreError> {
-        Ok(Record::read(view, height)?.map_or(Value::Null, |it| it.to_json(&self.genesis)))
+        Ok(Record::read(view, height)?
+            .map_or(Value::Null, |it| it.to_json(&self.genesis, &self.keys)))
     }
 }
 

@@ -5,7 +5,11 @@ use blst::{BLST_ERROR, min_pk as bls};
 use borsh::BorshSerialize;
 use ed25519_dalek::{Signer, SigningKey, VerifyingKey};
 
-use crate::{Error, Genesis, Result, Validator, engine::encode};
+use crate::{
+    Error, Genesis, Result, Validator,
+    engine::{Id, encode},
+    roster::News,
+};
 
 const BLS_SUITE: &[u8] = b"BLS_SIG_BLS12381G2_XMD:SHA-256_SSWU_RO_NUL_";
 
@@ -17,12 +21,12 @@ pub(crate) type Reveal = [u8; 96];
 /// What is signed, after the genesis digest. Stored certificates depend on this encoding.
 #[derive(BorshSerialize)]
 pub(crate) enum Statement<'a> {
-    Prevote { height: u64, round: u32, value: Option<[u8; 32]> },
-    Precommit { height: u64, round: u32, value: Option<[u8; 32]> },
-    Proposal { height: u64, round: u32, value: [u8; 32], locked_round: Option<u32> },
-    Offer { height: u64, round: u32, value: [u8; 32] },
+    Prevote { height: u64, round: u32, value: Option<Id> },
+    Precommit { height: u64, round: u32, value: Option<Id> },
+    Proposal { height: u64, round: u32, value: Id, locked_round: Option<u32> },
+    Offer { height: u64, round: u32, value: Id },
     Randomness { height: u64, last: [u8; 32] },
-    Heartbeat { publisher: &'a [u8], news: &'a [u8] },
+    Heartbeat { publisher: &'a [u8], news: News, time: u64 },
 }
 
 /// A validator's secret, from which both of its keys follow.

@@ -11,6 +11,7 @@ mod host;
 mod keys;
 mod log;
 mod proposal;
+mod pulse;
 mod record;
 mod relay;
 mod roster;

@@ -16,7 +16,7 @@ const BURST: (u32, Duration) = (10, Duration::from_secs(60));
 
 /// Malachite tells of refusals only in its log. These are the words, and what each refuses.
 const REFUSALS: [(&str, &str); 12] = [
-    ("exceeds maximum", "an oversized message"),
+    ("Failed to read from inbound stream", "an oversized or unreadable message"),
     ("too large", "an oversized message"),
     ("Failed to decode", "a malformed message"),
     ("Invalid certificate received", "a forged certificate"),

@@ -1,6 +1,6 @@
 //! The value that validators agree on: both blocks of a height, with their time and randomness.
 
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use alloy_primitives::{B256, keccak256};
 use borsh::{BorshDeserialize, BorshSerialize};
@@ -38,10 +38,10 @@ impl Head {
 /// What a proposal has beyond its blocks. It is stored in this encoding.
 #[derive(Clone, Debug, BorshSerialize, BorshDeserialize)]
 pub(crate) struct Seal {
+    /// The one whose proposer built it. Another may propose it again in a later round.
+    pub round: u32,
     /// Milliseconds since 1970.
     pub time: u64,
-    /// The validator who built it. Another may propose it again in a later round.
-    pub builder: u8,
     pub reveal: Reveal,
     pub neo_effects: [u8; 32],
 }
@@ -58,20 +58,29 @@ pub(crate) fn now() -> u64 {
 }
 
 impl Seal {
-    fn occasion(&self, head: &Head) -> Occasion {
+    fn occasion(&self, keys: &Keys, head: &Head) -> Occasion {
         let randomness = keccak256([&head.randomness[..], &self.reveal].concat());
-        Occasion { time: self.time, randomness, primary: self.builder }
+        Occasion {
+            time: self.time,
+            randomness,
+            primary: keys.proposer(head.height + 1, self.round),
+        }
     }
 }
 
 impl Proposal {
-    /// This node's, for the height after `head`.
-    pub(crate) fn build(replica: &Replica, keys: &Keys, head: &Head) -> Result<(Self, Executed)> {
-        let own = keys.seat().zip(keys.reveal(&head.next_randomness()));
-        let (builder, reveal) = own.ok_or_else(|| Error::new("a follower was asked to propose"))?;
-        let seal = Seal { time: now().max(head.time + 1), builder, reveal, neo_effects: [0; 32] };
+    /// This node's, for a round of its own at the height after `head`.
+    pub(crate) fn build(
+        replica: &Replica,
+        keys: &Keys,
+        head: &Head,
+        round: u32,
+    ) -> Result<(Self, Executed)> {
+        let reveal = keys.reveal(&head.next_randomness());
+        let reveal = reveal.ok_or_else(|| Error::new("a follower was asked to propose"))?;
+        let seal = Seal { round, time: now().max(head.time + 1), reveal, neo_effects: [0; 32] };
         let (Blocks { ethereum, neo, neo_effects }, executed) =
-            replica.build(&seal.occasion(head))?;
+            replica.build(&seal.occasion(keys, head))?;
         Ok((Self { seal: Seal { neo_effects: neo_effects.0, ..seal }, ethereum, neo }, executed))
     }
 
@@ -84,26 +93,18 @@ impl Proposal {
             .map_err(|error| Refusal::Invalid(format!("it is malformed: {error}")))
     }
 
-    /// What holds only while a height is being decided, and so is not asked of a certified one.
-    pub(crate) fn check_is_timely(
-        &self,
-        head: &Head,
-        round: u32,
-        proposer: u8,
-    ) -> Result<(), Refusal> {
-        let (Seal { time, builder, .. }, now) = (self.seal.clone(), now());
-        let off_by = time.abs_diff(now) / 1_000;
-        // After the first round it may be an old one that validators are locked on.
-        let cause = if time > (now + CLOCK_TOLERANCE).max(head.time + 1) {
-            format!("its time is {off_by} s ahead of this machine's clock")
-        } else if round == 0 && time + CLOCK_TOLERANCE < now {
-            format!("its time is {off_by} s behind this machine's clock")
-        } else if round == 0 && builder != proposer {
-            "its randomness is another validator's".to_owned()
+    /// This holds only in the round in which it was built, and for as long as that round `waits`.
+    pub(crate) fn check_is_timely(&self, head: &Head, waits: Duration) -> Result<(), Refusal> {
+        let (time, now) = (self.seal.time, now());
+        let side = if time > (now + CLOCK_TOLERANCE).max(head.time + 1) {
+            "ahead of"
+        } else if time + CLOCK_TOLERANCE + (waits.as_millis() as u64) < now {
+            "behind"
         } else {
             return Ok(());
         };
-        Err(Refusal::Invalid(cause))
+        let off_by = time.abs_diff(now) / 1_000;
+        Err(Refusal::Invalid(format!("its time is {off_by} s {side} this machine's clock")))
     }
 
     /// Makes every other check, for the height after `head`.
@@ -114,12 +115,13 @@ impl Proposal {
         head: &Head,
     ) -> Result<Executed, Refusal> {
         let Self { seal, ethereum, neo } = self.clone();
+        let occasion = seal.occasion(keys, head);
         if seal.time <= head.time {
             return Err(Refusal::Invalid("its time is not after the last block's".to_owned()));
-        } else if !keys.has_revealed(seal.builder, &head.next_randomness(), &seal.reveal) {
+        } else if !keys.has_revealed(occasion.primary, &head.next_randomness(), &seal.reveal) {
             return Err(Refusal::Invalid("its randomness is not its builder's".to_owned()));
         }
         let blocks = Blocks { ethereum, neo, neo_effects: seal.neo_effects.into() };
-        replica.execute(&seal.occasion(head), &blocks)
+        replica.execute(&occasion, &blocks)
     }
 }

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use crate::{
     Genesis, Result,
     engine::{Certificate, encode},
+    keys::Keys,
     proposal::{Proposal, Seal},
 };
 
@@ -45,7 +46,7 @@ impl Record {
         Ok(Proposal { seal: self.seal.clone(), ethereum: blocks.ethereum, neo: blocks.neo })
     }
 
-    pub(crate) fn to_json(&self, genesis: &Genesis) -> Value {
+    pub(crate) fn to_json(&self, genesis: &Genesis, keys: &Keys) -> Value {
         let Self { seal, certificate } = self;
         let name = |seat: u8| genesis.validators.get(usize::from(seat)).map(|it| &it.name);
         let signatures = certificate.signatures.iter().map(|(seat, signature)| {
@@ -54,9 +55,10 @@ impl Record {
         json!({
             "height": certificate.height,
             "round": certificate.round,
-            "value": B256::from(certificate.value.0),
+            "value": B256::from(certificate.value.hash),
             "time": seal.time,
-            "builder": name(seal.builder),
+            "builder": name(keys.proposer(certificate.height, seal.round)),
+            "builtInRound": seal.round,
             "reveal": Bytes::copy_from_slice(&seal.reveal),
             "neoEffects": B256::from(seal.neo_effects),
             "signatures": signatures.collect::<Value>(),

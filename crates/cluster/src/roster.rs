@@ -31,6 +31,8 @@ pub(crate) struct News {
     pub is_deciding: bool,
     pub is_voting: bool,
     pub peers: u16,
+    /// The validators among them, with itself if it is one.
+    pub validators: u8,
 }
 
 /// The answer to `pila_clusterStatus`: the cluster as one node sees it.
@@ -61,6 +63,8 @@ pub struct Member {
     pub height: Option<u64>,
     /// How many other nodes it hears.
     pub peers: Option<u16>,
+    /// Whether it hears enough validators for a block, counting itself.
+    pub hears_quorum: bool,
     /// Blocks that it lacks of those that were final a second ago.
     pub behind: u64,
 }
@@ -149,25 +153,38 @@ impl Roster {
         self.news().count() + self.followers.values().filter(|(_, it)| it.is_recent()).count()
     }
 
-    /// To be called once a heartbeat.
-    pub(crate) fn mark(&mut self) {
+    pub(crate) fn own_news(&self) -> News {
+        News {
+            peers: self.peer_count() as u16,
+            validators: self.reachable_validators() as u8,
+            ..self.own
+        }
+    }
+
+    /// The greatest that is heard of, passing over as many validators as may be faulty.
+    pub(crate) fn cluster_height(&self) -> u64 {
         let mut heights: Vec<_> = self.news().map(|news| news.height).collect();
         heights.sort_unstable();
-        // As many as may be faulty are passed over.
         let at = heights.len().saturating_sub(1 + (self.validators.len() - 1) / 3);
-        self.marks = [self.marks[1], heights.get(at).copied().unwrap_or(0).max(self.own.height)];
+        heights.get(at).copied().unwrap_or(0).max(self.own.height)
+    }
+
+    /// To be called once a heartbeat.
+    pub(crate) fn mark(&mut self) {
+        self.marks = [self.marks[1], self.cluster_height()];
         if self.own.height >= self.marks[1] || self.was_level_at == 0 {
             self.was_level_at = self.own.height;
         }
     }
 
     pub(crate) fn catching_up(&self) -> Option<RangeInclusive<u64>> {
-        (self.own.height < self.marks[0])
-            .then(|| self.was_level_at..=self.marks[0].max(self.marks[1]))
+        let (now, has_marks) = (self.cluster_height(), self.marks[0] > 0);
+        let due = if has_marks { self.marks[0] } else { now };
+        (self.own.height < due).then(|| self.was_level_at..=due.max(now))
     }
 
     pub(crate) fn status(&self, genesis: &Genesis, digest: B256) -> Status {
-        let own = Heard { at: Instant::now(), news: self.own };
+        let own = Heard { at: Instant::now(), news: self.own_news() };
         let member = |name: &str, heard: Option<Heard>, is_validator: bool| {
             let recent = heard.filter(Heard::is_recent).map(|heard| heard.news);
             let height = heard.map(|heard| heard.news.height);
@@ -181,6 +198,8 @@ impl Roster {
                 },
                 height,
                 peers: recent.map(|news| news.peers),
+                hears_quorum: recent
+                    .is_some_and(|news| usize::from(news.validators) >= genesis.quorum()),
                 behind: height.map_or(0, |height| self.marks[0].saturating_sub(height)),
             }
         };

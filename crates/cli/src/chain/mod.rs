@@ -40,6 +40,17 @@ fn refuse_cluster(folder: &Path) -> Result<()> {
         "{name} holds a cluster; run it with `pila cluster up {name}`, or one node with `pila node --data {}`",
         first.display()
     );
+    ensure!(
+        !["validator.key", "following.wal"].iter().any(|file| folder.join(file).exists()),
+        "{name} is a cluster's node, but has no {CLUSTER_FILE}; restore that file"
+    );
+    let is_named_so = folder.file_name().is_some_and(|it| it.to_string_lossy().starts_with("node"));
+    ensure!(
+        folder.exists()
+            || !is_named_so
+            || !folder.with_file_name("node0").join(CLUSTER_FILE).exists(),
+        "the cluster has no node {name}"
+    );
     Ok(())
 }
 

@@ -58,6 +58,10 @@ fn local_endpoints(count: usize) -> Result<Vec<Endpoint>> {
     Ok(endpoints)
 }
 
+fn is_local(host: &Endpoint) -> bool {
+    host.ip().is_some_and(|ip| ip.is_loopback())
+}
+
 fn endpoints(args: &InitArgs) -> Result<Vec<Endpoint>> {
     let (count, mut hosts) = (args.validators.map(usize::from), args.hosts.clone());
     if hosts.is_empty() {
@@ -76,7 +80,6 @@ fn endpoints(args: &InitArgs) -> Result<Vec<Endpoint>> {
             hosts[at].port += 1;
         }
     }
-    let is_local = |host: &Endpoint| host.ip().is_some_and(|ip| ip.is_loopback());
     ensure!(
         hosts.iter().map(is_local).all_equal(),
         "--hosts has loopback beside other machines, which could not reach it there"
@@ -169,7 +172,7 @@ fn describe(
         let file = shown(&args.folder.join(ETHER_FILE));
         writeln!(out, "Ether        {}, with the key in {file}", key.address())?;
     }
-    if args.hosts.is_empty() {
+    if args.hosts.iter().all(is_local) {
         writeln!(out, "\nStart it with `pila cluster up {folder}`")?;
     } else {
         writeln!(
@@ -197,8 +200,12 @@ pub(super) fn follower(args: &FollowArgs, out: &mut Stream) -> Result<Status> {
     );
     let siblings =
         path.parent().and_then(|parent| NodeFolder::all_in(parent).ok()).unwrap_or_default();
+    let local_count = settings.peers.values().filter(|it| is_local(it)).count() as u16;
     let after = |usual: u16, port: fn(&Settings) -> u16| {
-        siblings.iter().map(|it| port(&it.settings).saturating_add(1)).fold(usual, u16::max)
+        siblings
+            .iter()
+            .map(|it| port(&it.settings).saturating_add(1))
+            .fold(usual + local_count, u16::max)
     };
     let (port, neo_port) = (after(PORT, |it| it.port), after(NEO_PORT, |it| it.neo_port));
     // It dials the validators, and nobody need reach it.

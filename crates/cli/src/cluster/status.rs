@@ -4,6 +4,7 @@ use std::{
     io::Write,
     net::{Ipv4Addr, Ipv6Addr, SocketAddr},
     path::Path,
+    thread,
     time::Duration,
 };
 
@@ -56,7 +57,11 @@ fn own_member(report: &Report) -> Option<&Member> {
 fn survey(path: &Path) -> Result<Report> {
     let folders = NodeFolder::all_in(path)?;
     let ask = |folder| Some((folder, ask_local(folder, NodeFolder::noted_address(folder)?)));
-    let answers: Vec<_> = folders.iter().filter_map(ask).collect();
+    // Together, as one that hangs takes the whole time-out.
+    let answers: Vec<_> = thread::scope(|scope| {
+        let asking: Vec<_> = folders.iter().map(|it| scope.spawn(move || ask(it))).collect();
+        asking.into_iter().filter_map(|thread| thread.join().ok().flatten()).collect()
+    });
     let reports = answers.iter().rev().filter_map(|(_, report)| report.as_ref());
     let base = reports.max_by_key(|report| own_member(report).and_then(|own| own.height));
     let mut view = base.cloned().with_context(|| {
@@ -77,7 +82,10 @@ fn survey(path: &Path) -> Result<Report> {
                 *listed = Member { behind, ..own.clone() };
             }
             (None, Some(own)) => view.members.push(own.clone()),
-            (Some(listed), None) => (listed.activity, listed.peers) = (Activity::Unreachable, None),
+            (Some(listed), None) => {
+                (listed.activity, listed.peers, listed.hears_quorum) =
+                    (Activity::Unreachable, None, false)
+            }
             (None, None) => {}
         }
     }
@@ -98,10 +106,9 @@ pub(super) fn run(args: &StatusArgs, out: &mut Stream) -> Result<Status> {
         member.behind = member.height.map_or(0, |own| height.saturating_sub(own));
     }
     // Those that are up but hear too few are on the small side of a partition.
-    let hears_enough =
-        |member: &&Member| member.peers.is_some_and(|it| usize::from(it) + 1 >= report.quorum);
     let voting = report.members.iter().filter(|it| it.activity == Activity::Voting);
-    let has_quorum = voting.clone().filter(hears_enough).count() >= report.quorum;
+    let has_quorum = voting.clone().filter(|it| it.hears_quorum).count() >= report.quorum;
+    let is_joining = |it: &Member| it.activity == Activity::Joining && it.hears_quorum;
     if args.json {
         let mut json = json!(report);
         json["hasQuorum"] = has_quorum.into();
@@ -113,6 +120,10 @@ pub(super) fn run(args: &StatusArgs, out: &mut Stream) -> Result<Status> {
             true => writeln!(
                 out,
                 "\nThere is a quorum: {count} validators vote, and a block needs {quorum}"
+            )?,
+            false if report.members.iter().any(is_joining) => writeln!(
+                out,
+                "\nWaiting for a quorum: those that are joining vote once they have caught up; their logs say more"
             )?,
             false => writeln!(
                 out,

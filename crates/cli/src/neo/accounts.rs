@@ -31,11 +31,13 @@ pub(crate) fn named(dialect: Dialect, name: &str) -> Option<Account> {
     }
 }
 
+pub(crate) fn all(dialect: Dialect) -> impl Iterator<Item = (&'static str, Account)> {
+    [COMMITTEE].into_iter().chain(NAMES).filter_map(move |name| Some((name, named(dialect, name)?)))
+}
+
 /// The development account with this hash, and its name.
 pub(crate) fn find(dialect: Dialect, hash: Hash160) -> Option<(&'static str, Account)> {
-    let all =
-        [COMMITTEE].into_iter().chain(NAMES).filter_map(|name| Some((name, named(dialect, name)?)));
-    all.into_iter().find(|(_, account)| account.hash() == hash)
+    all(dialect).find(|(_, account)| account.hash() == hash)
 }
 
 /// A name, an address or a hash.

@@ -85,9 +85,14 @@ fn no_command_edits_a_clusters_chain() {
     net.kill([0]);
     let desk = net.desk.path();
     assert_refused(desk, "node --data net/node0 --allow-dev-methods", "is for a development node");
+    assert_refused(desk, "node --port 0 --data net/node9", "has no node net/node9");
     assert_refused(desk, "node --data net", "pila cluster up net");
     assert_refused(desk, "send GAS symbol --data net/node0", "is a cluster's node");
     fs::remove_file(net.folder("node0/cluster.json")).unwrap();
+    assert_refused(desk, "node --port 0 --data net/node0", "has no cluster.json");
+    for name in ["validator.key", "following.wal"] {
+        fs::remove_file(net.folder("node0").join(name)).unwrap();
+    }
     assert_refused(desk, "node --port 0 --data net/node0", "the chain is a cluster's");
 }
 
@@ -120,6 +125,11 @@ fn the_keys_from_init_spend_the_supply_of_both_chains() {
             "send GAS transfer {holder} {NEO_PAYEE} 5 null --key-file net/committee.keys --rpc {neo}"
         ),
     );
+    let to_a_public_key =
+        format!("send GAS transfer {holder} committee 5 null --key-file net/committee.keys");
+    for args in [&to_a_public_key[..], "send GAS symbol"] {
+        assert_refused(desk, &format!("{args} --rpc {neo}"), "whose key everyone knows");
+    }
     assert_eq!(net.node(1).ask("eth_getBalance", json!([PAYEE])), "0x7");
     assert_eq!(net.node(1).gas_of(NEO_PAYEE), 5);
     succeed(

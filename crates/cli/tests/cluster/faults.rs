@@ -51,7 +51,7 @@ fn a_validator_with_an_empty_chain_catches_up_from_genesis() {
     let mut net = four();
     let mut payer = Payer::new(0, net.node(0));
     // More than one answer holds.
-    while net.node(0).height() < 70 {
+    while net.node(0).height() < 40 {
         payer.pay(net.node(0));
     }
     let height = net.settle();

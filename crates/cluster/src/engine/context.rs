@@ -39,15 +39,21 @@ impl Seat {
     pub(crate) const NONE: Self = Self(u8::MAX);
 }
 
-/// The hash of a proposal's bytes. It is all that Malachite sees of one.
+/// All that Malachite sees of a proposal.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, BorshSerialize, BorshDeserialize,
 )]
-pub(crate) struct Id(pub [u8; 32]);
+pub(crate) struct Id {
+    /// The one in which it was built.
+    pub round: u32,
+    pub hash: [u8; 32],
+}
 
 impl Id {
+    /// A proposal's bytes begin with its round.
     pub(crate) fn of(proposal: &[u8]) -> Self {
-        Self(keccak256(proposal).0)
+        let round = proposal.first_chunk().map_or(0, |bytes| u32::from_le_bytes(*bytes));
+        Self { round, hash: keccak256(proposal).0 }
     }
 }
 
@@ -92,6 +98,14 @@ impl Voters {
 pub(crate) struct Timeouts {
     /// The first round's proposer is not heard, so it is hardly waited for.
     pub lacks_first_proposer: bool,
+    /// What the pooled transactions may take to be built into a block, and checked.
+    pub work: Duration,
+}
+
+impl Timeouts {
+    pub(crate) fn for_proposal(&self, round: u32) -> Duration {
+        core::Timeouts::duration_for(self, Timeout::propose(Round::new(round)))
+    }
 }
 
 impl core::Timeouts<Context> for Timeouts {
@@ -99,13 +113,15 @@ impl core::Timeouts<Context> for Timeouts {
         const LAST_GROWING_ROUND: u32 = 20;
         let round = number_of(round).min(LAST_GROWING_ROUND);
         let first = match kind {
-            TimeoutKind::Propose if round == 0 && self.lacks_first_proposer => 50,
-            TimeoutKind::Propose => 1_000,
-            TimeoutKind::Prevote | TimeoutKind::Precommit => 200,
+            TimeoutKind::Propose if round == 0 && self.lacks_first_proposer => {
+                Duration::from_millis(50)
+            }
+            TimeoutKind::Propose => Duration::from_secs(1) + self.work,
+            TimeoutKind::Prevote | TimeoutKind::Precommit => Duration::from_millis(200),
             TimeoutKind::Rebroadcast => return Duration::from_secs(1),
             TimeoutKind::FinalizeHeight(duration) => return duration,
         };
-        Duration::from_millis(first).mul_f64(1.5_f64.powi(round as i32))
+        first.mul_f64(1.5_f64.powi(round as i32))
     }
 }
 
@@ -293,6 +309,6 @@ impl fmt::Display for Seat {
 
 impl fmt::Display for Id {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        B256::from(self.0).fmt(f)
+        B256::from(self.hash).fmt(f)
     }
 }

@@ -16,7 +16,7 @@ use crate::{
 pub(crate) enum Part {
     Offer(Offer),
     Transactions(Batch),
-    Heartbeat(News, Sender),
+    Heartbeat(Heartbeat),
 }
 
 /// A proposal's bytes, signed by its round's proposer.
@@ -30,7 +30,7 @@ pub(crate) struct Offer {
 
 impl Offer {
     pub(crate) fn statement(height: u64, round: u32, id: Id) -> Statement<'static> {
-        Statement::Offer { height, round, value: id.0 }
+        Statement::Offer { height, round, value: id }
     }
 }
 
@@ -38,6 +38,14 @@ impl Offer {
 pub(crate) struct Batch {
     pub ethereum: Vec<Bytes>,
     pub neo: Vec<Bytes>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
+pub(crate) struct Heartbeat {
+    pub news: News,
+    /// Milliseconds since 1970.
+    pub time: u64,
+    pub sender: Sender,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]

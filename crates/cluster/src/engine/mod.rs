@@ -24,7 +24,7 @@ use malachite_channel::{
     RequestContext, SyncContext, WalContext, spawn::spawn_network_actor,
 };
 use malachite_engine::network::{Msg, NetworkRef};
-pub(crate) use messages::{Batch, Certificate, Offer, Part, Sender};
+pub(crate) use messages::{Batch, Certificate, Heartbeat, Offer, Part, Sender};
 pub(crate) use shelf::Shelf;
 use tokio::sync::mpsc;
 
@@ -75,8 +75,12 @@ impl Network {
 /// The last height at which the validator in a folder may have voted; 0 if it has no record.
 pub(crate) fn last_voted_height(folder: &Path) -> Result<u64> {
     let path = folder.join(VOTES_FILE);
-    let record =
-        wal::Log::open(&path).map_err(|error| Error(format!("{}: {error}", path.display())))?;
+    let record = wal::Log::open(&path).map_err(|error| {
+        Error(format!(
+            "{}: {error}; if it is damaged, remove it once the others have made another block",
+            path.display()
+        ))
+    })?;
     Ok(record.sequence())
 }
 

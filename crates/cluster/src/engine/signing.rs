@@ -42,7 +42,7 @@ impl SigningScheme for Ed25519 {
 impl Vote {
     pub(crate) fn statement(&self) -> Statement<'static> {
         let (height, round) = (self.height.0, self.round);
-        let value = if let NilOrVal::Val(id) = self.value { Some(id.0) } else { None };
+        let value = if let NilOrVal::Val(id) = self.value { Some(id) } else { None };
         match self.kind {
             VoteType::Prevote => Statement::Prevote { height, round, value },
             VoteType::Precommit => Statement::Precommit { height, round, value },
@@ -53,7 +53,14 @@ impl Vote {
 impl Motion {
     pub(crate) fn statement(&self) -> Statement<'static> {
         let Self { height, round, value, locked_round, .. } = *self;
-        Statement::Proposal { height: height.0, round, value: value.0, locked_round }
+        Statement::Proposal { height: height.0, round, value, locked_round }
+    }
+
+    /// An earlier round's value is not checked against the clock again, so it must come with the
+    /// claim that a quorum prevoted for it. Malachite holds the proposer to that claim.
+    fn fits_its_value(&self) -> bool {
+        self.locked_round
+            .map_or(self.value.round == self.round, |locked| self.value.round <= locked)
     }
 }
 
@@ -115,7 +122,7 @@ impl Verifier<Self> for Context {
         _: &VerifyingKey,
     ) -> Verdict {
         let holds = self.0.has_signed(motion.seat.0, &motion.statement(), signature);
-        Ok(VerificationResult::from_bool(holds))
+        Ok(VerificationResult::from_bool(holds && motion.fits_its_value()))
     }
 
     async fn verify_signed_vote_extension(

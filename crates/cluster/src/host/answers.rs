@@ -23,7 +23,7 @@ impl Host {
                 self.judge.forget_verdicts();
                 self.paused = None;
                 _ = reply.send(self.begin());
-                self.send_heartbeat();
+                self.pulse.beat();
             }
             AppMsg::StartedRound { height, round, reply_value, .. } => {
                 _ = reply_value.send(self.judge.enter(height.0, number_of(round))?);
@@ -68,7 +68,7 @@ impl Host {
         match part {
             Part::Offer(offer) => return self.judge.receive(offer),
             Part::Transactions(batch) => self.intake.take(batch),
-            Part::Heartbeat(news, sender) => self.hear(from, news, sender),
+            Part::Heartbeat(heartbeat) => self.hear(from, heartbeat),
         }
         Ok(None)
     }

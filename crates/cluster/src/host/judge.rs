@@ -14,7 +14,7 @@ use pila_node::{Executed, Refusal, Replica};
 use crate::{
     Error, Result,
     cluster::Shared,
-    engine::{Certificate, Context, Height, Id, Offer, Part, Publisher, Seat, Shelf},
+    engine::{Certificate, Context, Height, Id, Offer, Part, Publisher, Seat, Shelf, Timeouts},
     log::Log,
     proposal::{Head, Proposal},
     record::Record,
@@ -45,6 +45,7 @@ pub(super) struct Judge {
     head: Head,
     /// `None` until the next height has begun.
     round: Option<u32>,
+    pub timeouts: Timeouts,
     /// By height, round and id.
     offers: BTreeMap<(u64, u32, Id), Kept>,
     shelf: Shelf,
@@ -58,8 +59,9 @@ impl Judge {
         log: Arc<Log>,
         publisher: Publisher,
     ) -> Result<Self> {
-        let (head, (round, offers, shelf, results)) = (Head::of(&replica)?, Default::default());
-        Ok(Self { shared, replica, log, publisher, head, round, offers, shelf, results })
+        let (head, (round, timeouts, offers, shelf, results)) =
+            (Head::of(&replica)?, Default::default());
+        Ok(Self { shared, replica, log, publisher, head, round, timeouts, offers, shelf, results })
     }
 
     /// The one that is to be decided.
@@ -91,7 +93,7 @@ impl Judge {
             return Ok(Vec::new());
         }
         self.round = Some(round);
-        let due = self.offers.range(..=(height, round, Id([u8::MAX; 32])));
+        let due = self.offers.iter().take_while(|(key, _)| (key.0, key.1) <= (height, round));
         let due: Vec<_> = due.filter(|(_, kept)| !kept.is_judged).map(|(key, _)| *key).collect();
         due.into_iter().map(|(_, round, id)| self.judge(round, id)).collect()
     }
@@ -130,8 +132,14 @@ impl Judge {
         kept.is_judged = true;
         let (bytes, proposer) =
             (kept.offer.proposal.clone(), self.shared.keys.proposer(height, round));
-        let timely = Proposal::from_bytes(&bytes)
-            .and_then(|it| it.check_is_timely(&self.head, round, proposer));
+        let timely = if id.round < round || self.shelf.get(id).is_some() {
+            Ok(())
+        } else if id.round > round {
+            Err(Refusal::Invalid("it is a later round's".to_owned()))
+        } else {
+            let waits = self.timeouts.for_proposal(round);
+            Proposal::from_bytes(&bytes).and_then(|it| it.check_is_timely(&self.head, waits))
+        };
         let result = timely.and_then(|()| self.run(id, bytes));
         let source = format!("{}'s for block {height}", self.shared.name_of(proposer));
         self.verdict(round, id, result, &source)
@@ -206,7 +214,7 @@ impl Judge {
             Some(id) => id,
             None => {
                 let (proposal, executed) =
-                    Proposal::build(&self.replica, &self.shared.keys, &self.head)?;
+                    Proposal::build(&self.replica, &self.shared.keys, &self.head, round)?;
                 let bytes = proposal.to_bytes();
                 let id = Id::of(&bytes);
                 self.keep(id, bytes, executed);

@@ -25,15 +25,20 @@ use crate::{
     cluster::Shared,
     engine::{self, Config, Context, Engine, Height, Network, Timeouts, Voters},
     log::Log,
+    pulse::Pulse,
     relay::{self, Intake},
     roster::News,
 };
 
 /// The least time from one height's beginning to the next's. It bounds how fast the disk fills, and
 /// how soon an N3 transaction expires, whose life is counted in blocks.
-const PACE: Duration = Duration::from_millis(50);
+const PACE: Duration = Duration::from_millis(200);
 
-/// How often a node looks at its peers and its pools, and tells of a new height.
+/// Allowed for each GAS that N3's pooled transactions may burn. The cheapest instructions take about
+/// 10 ms for one, and run first on the proposer and then on the others.
+const TIME_FOR_ONE_GAS: Duration = Duration::from_millis(60);
+
+/// How often a node looks at its peers and its pools.
 const TICK: Duration = Duration::from_millis(200);
 
 pub(crate) struct Parts {
@@ -50,6 +55,7 @@ struct Host {
     replica: Replica,
     log: Arc<Log>,
     network: Network,
+    pulse: Pulse,
     judge: Judge,
     intake: Intake,
     watch: Watch,
@@ -67,6 +73,9 @@ pub(crate) async fn run(parts: Parts, mut stopping: oneshot::Receiver<()>) -> Re
     let (context, seat) = (Context(shared.keys.clone()), shared.keys.seat());
     let network = Network::start(Config::new(&settings, shared.digest)).await?;
     tokio::spawn(relay::send(to_relay, network.publisher.clone()));
+    let pulse =
+        Pulse { shared: shared.clone(), publisher: network.publisher.clone(), id: network.id };
+    tokio::spawn(pulse.clone().keep_up());
     let mut host = Host {
         judge: Judge::new(shared.clone(), replica.clone(), log.clone(), network.publisher.clone())?,
         intake: Intake::start(replica.clone(), log.clone(), shared.has_work.clone()),
@@ -79,6 +88,7 @@ pub(crate) async fn run(parts: Parts, mut stopping: oneshot::Receiver<()>) -> Re
         replica,
         log,
         network,
+        pulse,
     };
     loop {
         let (shelf, seat) = (host.judge.shelf(), seat.filter(|_| host.is_voting));
@@ -121,23 +131,28 @@ impl Host {
         let level = self.shared.roster.lock().news().filter(|news| news.height < height).count();
         self.shared.keys.seat().is_some()
             && height >= self.last_voted
+            && !self.watch.hears_twin()
             && 1 + level >= self.shared.genesis.quorum()
     }
 
     fn should_begin(&self) -> bool {
         let height = self.judge.height();
         let has_begun = |news: News| news.height.saturating_add(news.is_deciding.into()) >= height;
-        !self.is_voting
-            || self.judge.has_offer()
-            || self.shared.roster.lock().news().any(has_begun)
-            || (self.began.elapsed() >= PACE && self.replica.has_work())
+        let roster = self.shared.roster.lock();
+        let (is_behind, is_awaited) =
+            (roster.cluster_height() >= height, roster.news().any(has_begun));
+        drop(roster);
+        let is_wanted = || is_awaited || self.judge.has_offer() || self.replica.has_work();
+        !self.is_voting || is_behind || (self.began.elapsed() >= PACE && is_wanted())
     }
 
     fn begin(&mut self) -> (Height, HeightParams<Context>) {
         let (height, keys) = (self.judge.height(), &self.shared.keys);
+        let work = TIME_FOR_ONE_GAS * self.replica.pooled_neo_gas();
         let mut roster = self.shared.roster.lock();
         let timeouts =
-            Timeouts { lacks_first_proposer: !roster.is_voting(keys.proposer(height, 0)) };
+            Timeouts { lacks_first_proposer: !roster.is_voting(keys.proposer(height, 0)), work };
+        self.judge.timeouts = timeouts;
         (roster.own.is_deciding, roster.own.is_voting) = (self.is_voting, self.is_voting);
         self.began = Instant::now();
         (Height(height), HeightParams::new(Voters::new(keys), timeouts, None))

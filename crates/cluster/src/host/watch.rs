@@ -1,4 +1,4 @@
-//! Heartbeats, and telling the user when the cluster cannot go on.
+//! Hearing heartbeats, and telling the user when the cluster cannot go on.
 
 use std::time::Duration;
 
@@ -9,9 +9,10 @@ use tokio::time::Instant;
 use super::Host;
 use crate::{
     Result,
-    engine::{Part, Sender, encode},
+    engine::{Heartbeat, Sender},
     keys::Statement,
-    roster::{HEARTBEAT, News, SILENCE},
+    proposal,
+    roster::{HEARTBEAT, SILENCE},
 };
 
 /// How long a height may take before the user is told.
@@ -28,7 +29,10 @@ enum Trouble {
 }
 
 pub(super) struct Watch {
-    sent: (Instant, News),
+    /// Milliseconds since 1970.
+    started: u64,
+    /// When another node with this one's key was last heard.
+    twin_heard: Option<Instant>,
     /// When the node last looked around, and since when it has without a break.
     looked: Instant,
     attentive_since: Instant,
@@ -37,18 +41,17 @@ pub(super) struct Watch {
 
 impl Watch {
     pub(super) fn new() -> Self {
-        let now = Instant::now();
-        Self { sent: (now, News::default()), looked: now, attentive_since: now, told: None }
+        let (now, started) = (Instant::now(), proposal::now());
+        Self { started, twin_heard: None, looked: now, attentive_since: now, told: None }
+    }
+
+    pub(super) fn hears_twin(&self) -> bool {
+        self.twin_heard.is_some_and(|at| at.elapsed() < SILENCE)
     }
 }
 
 impl Host {
     pub(super) fn tick(&mut self) -> Result<()> {
-        let ((sent_at, sent), own) = (self.watch.sent, self.own_news());
-        // One that has just started calls out until it is answered.
-        if own != sent || sent_at.elapsed() >= HEARTBEAT || own.peers == 0 {
-            self.send_heartbeat();
-        }
         let since = self.watch.looked.elapsed();
         if since < HEARTBEAT {
             return Ok(());
@@ -66,26 +69,8 @@ impl Host {
         Ok(())
     }
 
-    fn own_news(&self) -> News {
-        let mut roster = self.shared.roster.lock();
-        roster.own.peers = roster.peer_count() as u16;
-        roster.own
-    }
-
-    pub(super) fn send_heartbeat(&mut self) {
-        let (news, keys) = (self.own_news(), &self.shared.keys);
-        let statement =
-            Statement::Heartbeat { publisher: &self.network.id.to_bytes(), news: &encode(&news) };
-        let sender = match keys.seat().zip(keys.sign(&statement)) {
-            Some((seat, signature)) => Sender::Validator(seat, signature),
-            None => Sender::Follower(self.shared.roster.lock().name().to_owned()),
-        };
-        self.network.publisher.publish(Part::Heartbeat(news, sender));
-        self.watch.sent = (Instant::now(), news);
-    }
-
-    pub(super) fn hear(&mut self, from: PeerId, news: News, sender: Sender) {
-        let statement = Statement::Heartbeat { publisher: &from.to_bytes(), news: &encode(&news) };
+    pub(super) fn hear(&mut self, from: PeerId, Heartbeat { news, time, sender }: Heartbeat) {
+        let statement = Statement::Heartbeat { publisher: &from.to_bytes(), news, time };
         match sender {
             Sender::Follower(name) => self.shared.roster.lock().hear_follower(from, &name, news),
             Sender::Validator(seat, signature)
@@ -95,19 +80,25 @@ impl Host {
             }
             Sender::Validator(seat, _) if Some(seat) == self.shared.keys.seat() => {
                 // Just after a restart, gossip may still bring this node's own.
-                if self.watch.attentive_since.elapsed() > STALL {
-                    self.log.refuse(
-                        "a heartbeat",
-                        "another node runs with this one's key; stop one of the two",
-                    );
+                if time > self.watch.started {
+                    self.hear_twin();
                 }
             }
             Sender::Validator(seat, _) => {
                 if self.shared.roster.lock().hear_validator(seat, news) {
-                    self.send_heartbeat();
+                    self.pulse.beat();
                 }
             }
         }
+    }
+
+    /// The later of the two is answered at once, so that it does not begin to vote.
+    fn hear_twin(&mut self) {
+        if !self.watch.hears_twin() {
+            self.log.refuse("a peer", "another node runs with this one's key; stop one of the two");
+            self.pulse.beat();
+        }
+        self.watch.twin_heard = Some(Instant::now());
     }
 
     fn tell_of_trouble(&mut self) {
@@ -139,7 +130,7 @@ impl Host {
                 self.judge.round()
             )),
             Some(Trouble::VotedLater) => self.log.warn(format_args!(
-                "waiting for the blocks from {height} on: this node voted at {}, and votes at none before that",
+                "waiting for the blocks from {height} on: this node voted at {}, and votes at none before that; if no node has them, see docs/cluster.md",
                 self.last_voted
             )),
         }

@@ -11,9 +11,10 @@ use tokio::runtime::Runtime;
 use super::*;
 use crate::{
     engine::{
-        Config, Context, Height, Id, Motion, Network, Offer, Part, Seat, Sender, Vote, encode,
+        Config, Context, Heartbeat, Height, Id, Motion, Network, Offer, Part, Seat, Sender, Vote,
     },
     keys::Statement,
+    proposal::now,
     roster::News,
 };
 
@@ -74,33 +75,36 @@ impl Impostor {
 
     /// Says that a validator is there and votes, with so many blocks.
     pub(super) fn pose_as(&self, seat: u8, height: u64) {
-        let news = News { height, is_deciding: false, is_voting: true, peers: 3 };
-        let statement =
-            Statement::Heartbeat { publisher: &self.network.id.to_bytes(), news: &encode(&news) };
-        self.publish(Part::Heartbeat(news, Sender::Validator(seat, self.sign(seat, &statement))));
+        let news = News { height, is_deciding: false, is_voting: true, peers: 3, validators: 4 };
+        let (publisher, time) = (&self.network.id.to_bytes(), now());
+        let signature = self.sign(seat, &Statement::Heartbeat { publisher, news, time });
+        self.publish(Part::Heartbeat(Heartbeat {
+            news,
+            time,
+            sender: Sender::Validator(seat, signature),
+        }));
     }
 
-    /// For round 0, as `signer`. Gives the id of the bytes.
-    pub(super) fn propose(&self, signer: u8, height: u64, proposal: bytes::Bytes) -> Id {
-        let value = Id::of(&proposal);
-        let motion = Motion {
-            height: Height(height),
-            round: 0,
-            value,
-            locked_round: None,
-            seat: Seat(signer),
-        };
+    /// As `signer`, with no claim that anyone is locked on it. Gives the id of the bytes.
+    pub(super) fn propose(
+        &self,
+        signer: u8,
+        (height, round): (u64, u32),
+        proposal: bytes::Bytes,
+    ) -> Id {
+        let (value, seat) = (Id::of(&proposal), Seat(signer));
+        let motion = Motion { height: Height(height), round, value, locked_round: None, seat };
         let signature = self.sign(signer, &motion.statement());
         self.tell(SignedConsensusMsg::Proposal(SignedMessage::new(motion, signature)));
-        let signature = self.sign(signer, &Offer::statement(height, 0, value));
-        self.publish(Part::Offer(Offer { height, round: 0, proposal, signature }));
+        let signature = self.sign(signer, &Offer::statement(height, round, value));
+        self.publish(Part::Offer(Offer { height, round, proposal, signature }));
         value
     }
 
     /// Both of a seat's votes in round 0, with the key of `signer`.
-    pub(super) fn vote(&self, seat: u8, signer: u8, height: u64, id: Id) {
+    pub(super) fn vote(&self, seat: u8, signer: u8, height: u64, value: NilOrVal<Id>) {
         for kind in [VoteType::Prevote, VoteType::Precommit] {
-            let (height, value, seat) = (Height(height), NilOrVal::Val(id), Seat(seat));
+            let (height, seat) = (Height(height), Seat(seat));
             let vote = Vote { kind, height, round: 0, value, seat };
             let signature = self.sign(signer, &vote.statement());
             self.tell(SignedConsensusMsg::Vote(SignedMessage::new(vote, signature)));
@@ -111,9 +115,9 @@ impl Impostor {
         self.network.publisher.0.cast(Msg::PublishConsensusMsg(message)).unwrap();
     }
 
-    /// The values of the prevotes that it has heard from a seat, in round 0 of a height.
-    pub(super) fn prevotes(&self, seat: u8, height: u64) -> Vec<NilOrVal<Id>> {
-        let wanted = (VoteType::Prevote, Seat(seat), Height(height), 0);
+    /// The values of the prevotes that it has heard from a seat, at a height and round.
+    pub(super) fn prevotes(&self, seat: u8, (height, round): (u64, u32)) -> Vec<NilOrVal<Id>> {
+        let wanted = (VoteType::Prevote, Seat(seat), Height(height), round);
         let value = |event: &NetworkEvent<Context>| match event {
             NetworkEvent::Vote(_, it) if (it.kind, it.seat, it.height, it.round) == wanted => {
                 Some(it.value)

@@ -189,9 +189,9 @@ impl Running {
         until("a receipt", || receipt().is_object().then_some(()));
     }
 
-    /// What a validator would propose next.
+    /// What a validator would propose next, in round 0.
     fn build(&self, keys: &Keys) -> Proposal {
-        Proposal::build(self.replica(), keys, &self.head()).unwrap().0
+        Proposal::build(self.replica(), keys, &self.head(), 0).unwrap().0
     }
 }
 

@@ -1,5 +1,7 @@
 //! Peers that lie, or that belong elsewhere. Each is refused and told of, and the node goes on.
 
+use malachite_types::NilOrVal;
+
 use super::*;
 use crate::{
     engine::{Batch, Certificate, Id, Part},
@@ -26,18 +28,18 @@ fn forged_and_oversized_messages_change_nothing() {
     let proposal = node.build(&plan.keys(1)).to_bytes();
     let id = Id::of(&proposal);
 
-    let out_of_turn = || _ = impostor.propose(2, 1, proposal.clone());
+    let out_of_turn = || _ = impostor.propose(2, (1, 0), proposal.clone());
     assert_refused(&node, "refused a proposal: node1 did not sign it", out_of_turn);
-    let forged_votes = || (1..3).for_each(|seat| impostor.vote(seat, 3, 1, id));
+    let forged_votes = || (1..3).for_each(|seat| impostor.vote(seat, 3, 1, NilOrVal::Val(id)));
     assert_refused(&node, "refused a forged vote", forged_votes);
-    let nonsense = || _ = impostor.propose(1, 1, "nonsense".into());
+    let nonsense = || _ = impostor.propose(1, (1, 0), vec![0; 9].into());
     assert_refused(&node, "node1's for block 1: it is malformed", nonsense);
     let relay = |size| {
         let ethereum = vec![vec![1; size].into()];
         impostor.publish(Part::Transactions(Batch { ethereum, neo: Vec::new() }));
     };
     assert_refused(&node, "refused a peer's transaction", || relay(100));
-    assert_refused(&node, "refused an oversized message", || relay(6 << 20));
+    assert_refused(&node, "refused an oversized", || relay(6 << 20));
     assert_eq!(node.head().height, 0);
 
     drop(impostor);
@@ -65,9 +67,9 @@ fn serve_a_block(plan: &Plan, at: usize, signers: &[(u8, u8)], certified: Option
     let name = format!("server{at}");
     let node = plan.hermit(&name);
     let (proposal, executed) =
-        Proposal::build(node.replica(), &plan.keys(1), &node.head()).unwrap();
+        Proposal::build(node.replica(), &plan.keys(1), &node.head(), 0).unwrap();
     let value = certified.unwrap_or(Id::of(&proposal.to_bytes()));
-    let precommit = Statement::Precommit { height: 1, round: 0, value: Some(value.0) };
+    let precommit = Statement::Precommit { height: 1, round: 0, value: Some(value) };
     let sign = |&(seat, signer): &(u8, u8)| (seat, plan.keys(signer).sign(&precommit).unwrap());
     let certificate =
         Certificate { height: 1, round: 0, value, signatures: signers.iter().map(sign).collect() };
@@ -110,5 +112,21 @@ fn a_certificate_of_too_few_is_refused() {
 
 #[test]
 fn blocks_under_anothers_certificate_are_refused() {
-    assert_not_caught_up_from(&QUORUM, Some(Id([1; 32])), "not their certificate's");
+    assert_not_caught_up_from(&QUORUM, Some(Id::of(&[0; 9])), "not their certificate's");
+}
+
+#[test]
+fn a_second_node_with_a_validators_key_does_not_vote_while_the_first_runs() {
+    let plan = Plan::new();
+    let [first, others @ ..] = [0, 1, 2].map(|seat| plan.validator(seat));
+    (0..5).for_each(|_| first.pay());
+    let copy = Plan { desk: TempDir::new().unwrap(), genesis: plan.genesis.clone(), ..plan };
+    let twin = copy.start(copy.settings("node0", free_address()), Some(secret(0)));
+    [&first, &twin].iter().for_each(|it| it.wait_to_say("another node runs with this one's key"));
+    twin.pay();
+    assert!(!twin.has_said("Voting"));
+
+    drop(first);
+    others[0].pay();
+    assert!(twin.has_said("Voting"));
 }

@@ -45,7 +45,7 @@ fn nothing_in_a_proposal_is_taken_on_trust() {
     assert_invalid(run(&|it| it.seal.time += 1_000), "the time or the randomness");
     assert_invalid(run(&|it| it.seal.time ^= 1), "in N3's block");
     assert_invalid(run(&|it| it.seal.reveal = other_reveal), "randomness is not its builder's");
-    assert_invalid(run(&|it| it.seal.builder = 4), "randomness is not its builder's");
+    assert_invalid(run(&|it| it.seal.round = 1), "randomness is not its builder's");
     assert_invalid(run(&|it| it.seal.neo_effects[0] ^= 1), "its changes of state hash to");
     assert_invalid(run(&|it| it.ethereum = it.neo.clone()), "in Ethereum's block");
     assert_invalid(run(&|it| it.neo = it.ethereum.clone()), "in N3's block");
@@ -73,14 +73,34 @@ fn a_proposals_time_must_be_near_the_clocks() {
     let plan = Plan::new();
     let node = plan.hermit("judge");
     let (mut proposal, head) = (node.build(&plan.keys(1)), node.head());
-    assert!(proposal.check_is_timely(&head, 0, 1).is_ok());
-    assert_invalid(proposal.check_is_timely(&head, 0, 2), "another validator's");
-
+    assert!(proposal.check_is_timely(&head, PATIENCE).is_ok());
     proposal.seal.time = now() + 600_000;
-    assert_invalid(proposal.check_is_timely(&head, 3, 1), "ahead of this machine's clock");
+    assert_invalid(proposal.check_is_timely(&head, PATIENCE), "ahead of this machine's clock");
     proposal.seal.time = now() - 600_000;
-    assert_invalid(proposal.check_is_timely(&head, 0, 1), "behind this machine's clock");
-    assert!(proposal.check_is_timely(&head, 1, 2).is_ok(), "validators may be locked on it");
+    assert_invalid(proposal.check_is_timely(&head, PATIENCE), "behind this machine's clock");
+}
+
+#[test]
+fn a_later_round_allows_neither_an_old_time_nor_an_earlier_proposers_randomness() {
+    let plan = Plan::new();
+    let (node, impostor) = (plan.validator(0), Impostor::join(&plan));
+    let of_round_0 = node.build(&plan.keys(1));
+    let (mut backdated, _) =
+        Proposal::build(node.replica(), &plan.keys(2), &node.head(), 1).unwrap();
+    backdated.seal.time -= 600_000;
+    let prevote = until("both to be refused", || {
+        for seat in 1..4 {
+            impostor.pose_as(seat, 0);
+            impostor.vote(seat, seat, 1, NilOrVal::Nil);
+        }
+        [&of_round_0, &backdated]
+            .iter()
+            .for_each(|it| _ = impostor.propose(2, (1, 1), it.to_bytes()));
+        thread::sleep(Duration::from_millis(100));
+        let causes = ["refused a forged vote or proposal", "behind this machine's clock"];
+        impostor.prevotes(0, (1, 1)).pop().filter(|_| causes.iter().all(|it| node.has_said(it)))
+    });
+    assert_eq!(prevote, NilOrVal::Nil);
 }
 
 /// Three honest validators, and an impostor who proposes as the fourth and votes for that.
@@ -97,8 +117,8 @@ fn propose_as_the_fourth(edit: impl FnOnce(&mut Proposal)) -> ([Running; 3], Imp
         impostor.pose_as(3, height - 1);
         honest.iter().all(|node| node.ask("net_peerCount", json!([])) == "0x3").then_some(())
     });
-    let id = impostor.propose(3, height, proposal.to_bytes());
-    impostor.vote(3, 3, height, id);
+    let id = impostor.propose(3, (height, 0), proposal.to_bytes());
+    impostor.vote(3, 3, height, NilOrVal::Val(id));
     honest.iter().for_each(|node| drop(node.record(height)));
     (honest, impostor, height, id)
 }
@@ -120,7 +140,7 @@ fn assert_outvoted(edit: impl FnOnce(&mut Proposal), cause: &str) {
     for (seat, node) in (0..).zip(&honest) {
         node.wait_to_say(&format!("refused a proposal: node3's for block {height}: {cause}"));
         assert_eq!(node.record(height).certificate.value, agreed);
-        assert!(!impostor.prevotes(seat, height).contains(&NilOrVal::Val(id)));
+        assert!(!impostor.prevotes(seat, (height, 0)).contains(&NilOrVal::Val(id)));
     }
     honest[1].pay();
 }

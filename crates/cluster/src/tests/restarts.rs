@@ -12,9 +12,9 @@ fn tempt(plan: &Plan, proposal: &Proposal) -> (Running, Impostor, Vec<NilOrVal<I
     let (node, impostor) = (plan.validator(0), Impostor::join(plan));
     let prevotes = until("a prevote", || {
         (1..4).for_each(|seat| impostor.pose_as(seat, 0));
-        impostor.propose(1, 1, proposal.to_bytes());
+        impostor.propose(1, (1, 0), proposal.to_bytes());
         thread::sleep(Duration::from_millis(100));
-        Some(impostor.prevotes(0, 1)).filter(|all| !all.is_empty())
+        Some(impostor.prevotes(0, (1, 0))).filter(|all| !all.is_empty())
     });
     (node, impostor, prevotes)
 }
@@ -39,11 +39,11 @@ fn a_restarted_validator_votes_as_before_and_still_has_what_it_voted_for() {
     let (plan, first_id, rival) = stopped_after_a_prevote();
     let (node, impostor, _) = tempt(&plan, &rival);
     until("the first to be final", || {
-        (1..4).for_each(|seat| impostor.vote(seat, seat, 1, first_id));
+        (1..4).for_each(|seat| impostor.vote(seat, seat, 1, NilOrVal::Val(first_id)));
         (node.head().height == 1).then_some(())
     });
     assert_eq!(node.record(1).certificate.value, first_id);
-    assert!(impostor.prevotes(0, 1).iter().all(|value| *value == NilOrVal::Val(first_id)));
+    assert!(impostor.prevotes(0, (1, 0)).iter().all(|value| *value == NilOrVal::Val(first_id)));
 }
 
 /// Shows that it is the record which holds a validator to its vote, and why a backup must not

@@ -115,6 +115,11 @@ impl Replica {
         member.ethereum.lock().has_ready() || !member.neo.lock().is_empty()
     }
 
+    /// The most whole GAS that N3's next block could burn, with what is pooled now.
+    pub fn pooled_neo_gas(&self) -> u32 {
+        (self.member().neo.lock().system_fees() / 100_000_000) as u32
+    }
+
     /// Some of the pooled transactions that have waited so long that other nodes may lack them. Each
     /// is given again after a further wait.
     pub fn overdue(&self) -> Result<Vec<Relayed>> {

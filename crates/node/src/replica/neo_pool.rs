@@ -58,6 +58,12 @@ impl NeoPool {
         self.entries.is_empty()
     }
 
+    /// Up to a block's limit.
+    pub(super) fn system_fees(&self) -> u64 {
+        let all: u64 = self.entries.values().map(|entry| entry.tx.system_fee).sum();
+        all.min(Settings::MAX_SYSTEM_FEE)
+    }
+
     /// The codes are NEP-23's.
     pub(super) fn check_is_new(&self, hash: Hash256) -> Result<()> {
         match self.find(hash) {

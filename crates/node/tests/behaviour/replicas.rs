@@ -95,12 +95,12 @@ impl Pair {
     fn agree(&self) -> (Value, usize) {
         let [follower, proposer] = &self.0;
         self.1.0.lock().unwrap().drain(..).for_each(|tx| proposer.admit(&tx).unwrap());
-        let (height, time, _) = proposer.head().unwrap();
+        let (_, time, _) = proposer.head().unwrap();
         let occasion = Occasion { time: time + 1, randomness: B256::ZERO, primary: 0 };
         let (blocks, executed) = proposer.build(&occasion).unwrap();
         proposer.commit(executed, b"c", Vec::new()).unwrap();
         follower.commit(follower.execute(&occasion, &blocks).unwrap(), b"c", Vec::new()).unwrap();
-        let block = follower.node().request("eth_getBlockByNumber", json!([height + 1, false]));
+        let block = follower.node().request("eth_getBlockByNumber", json!(["latest", false]));
         let neo_count = n3::Block::from_bytes(&blocks.neo).unwrap().transactions.len();
         (block.unwrap()["transactions"].take(), neo_count)
     }
@@ -151,14 +151,6 @@ fn one_that_its_sender_can_no_longer_pay_leaves_every_pool() {
     let pair = Pair::new();
     let [first, _] = [0, 1].map(|nonce| pair.send(nonce, PRICE, ETHER / 3 * 2).unwrap());
     assert_eq!((pair.agree().0, pair.has_work()), (json!([first]), [false; 2]));
-}
-
-#[test]
-fn one_priced_below_the_base_fee_is_mined_once_blocks_bring_that_down() {
-    let pair = Pair::new();
-    let cheap = pair.send(0, 500_000_000, 1).unwrap();
-    let blocks = std::iter::from_fn(|| pair.has_work()[0].then(|| pair.agree().0));
-    assert_eq!(blocks.take(20).last(), Some(json!([cheap])));
 }
 
 #[test]

@@ -212,6 +212,9 @@ impl<'a> N3<'a> {
         let signers = accounts::signers(&self.signing.accounts, &self.args.scope, &|name| {
             self.hash_of(name)
         })?;
+        if is_sent {
+            self.keep_public_keys_from_clusters(&invocation.script, &signers)?;
+        }
         let trial = self.try_out(&invocation.script, &signers)?;
         let (iterated, doomed) = (self.iterate(&trial)?, self.doomed(&trial)?);
         let sent = (is_sent && self.is_worth_sending(&trial)?)

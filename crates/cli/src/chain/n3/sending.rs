@@ -1,7 +1,7 @@
 //! Working out a transaction's fees, signing it, and waiting for its block.
 
 use alloy_primitives::aliases::B32;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use pila_neo::{
     Encoding,
@@ -72,6 +72,29 @@ impl N3<'_> {
             &format!("the committee gave {name} {} GAS for the fees", show_gas(fees)),
         );
         self.submit(&tx)
+    }
+
+    /// What is paid to such an account is anyone's, and `committee` is not a cluster's committee.
+    pub(super) fn keep_public_keys_from_clusters(
+        &self,
+        script: &[u8],
+        signers: &[Signer],
+    ) -> Result<()> {
+        let is_involved = |hash: Hash160| {
+            signers.iter().any(|it| it.account == hash) || script.windows(20).any(|it| it == hash.0)
+        };
+        let involved = accounts::all(Dialect::N3).find(|(_, account)| is_involved(account.hash()));
+        match involved {
+            Some((name, _))
+                if self.connection.neo_request::<Json>("pila_clusterStatus", json!([])).is_ok() =>
+            {
+                bail!(
+                    "{name} is a development account whose key everyone knows, and the node is a cluster's; \
+                 sign with --key-file, and name accounts by address"
+                )
+            }
+            _ => Ok(()),
+        }
     }
 
     fn give(&self, receiver: Hash160, datoshi: u64) -> Result<()> {
