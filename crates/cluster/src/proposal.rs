@@ -75,10 +75,11 @@ impl Proposal {
         keys: &Keys,
         head: &Head,
         round: u32,
+        time: u64,
     ) -> Result<(Self, Executed)> {
         let reveal = keys.reveal(&head.next_randomness());
         let reveal = reveal.ok_or_else(|| Error::new("a follower was asked to propose"))?;
-        let seal = Seal { round, time: now().max(head.time + 1), reveal, neo_effects: [0; 32] };
+        let seal = Seal { round, time: time.max(head.time + 1), reveal, neo_effects: [0; 32] };
         let (Blocks { ethereum, neo, neo_effects }, executed) =
             replica.build(&seal.occasion(keys, head))?;
         Ok((Self { seal: Seal { neo_effects: neo_effects.0, ..seal }, ethereum, neo }, executed))

@@ -22,6 +22,8 @@ use crate::{
     run::hint,
 };
 
+const NO_ACCOUNTS: &str = "the node has no accounts; sign with --key-file";
+
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Receipt {
@@ -154,6 +156,7 @@ fn sender(connection: &Connection, named: Option<&str>) -> Result<Option<Address
         Err(error) if error.is::<RpcError>() => Vec::new(),
         accounts => accounts?,
     };
+    ensure!(named.is_none() || !accounts.is_empty(), "--from: {NO_ACCOUNTS}");
     ensure!(
         named.is_none() || index < accounts.len(),
         "--from: the node has {} accounts",
@@ -232,7 +235,7 @@ impl<'a> Outgoing<'a> {
 
     fn send(&self) -> Result<B256> {
         let (connection, mut request) = (self.connection, self.request.clone());
-        let from = request.from.context("the node has no accounts; pass --from or --key-file")?;
+        let from = request.from.context(NO_ACCOUNTS)?;
         let number = |method, params| anyhow::Ok(connection.request::<U64>(method, params)?.to());
         if request.gas.is_none() {
             request.gas = Some(number("eth_estimateGas", json!([request]))?);

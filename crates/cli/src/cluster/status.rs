@@ -58,7 +58,7 @@ fn survey(path: &Path) -> Result<Report> {
     let folders = NodeFolder::all_in(path)?;
     let ask = |folder| Some((folder, ask_local(folder, NodeFolder::noted_address(folder)?)));
     // Together, as one that hangs takes the whole time-out.
-    let answers: Vec<_> = thread::scope(|scope| {
+    let mut answers: Vec<_> = thread::scope(|scope| {
         let asking: Vec<_> = folders.iter().map(|it| scope.spawn(move || ask(it))).collect();
         asking.into_iter().filter_map(|thread| thread.join().ok().flatten()).collect()
     });
@@ -74,6 +74,8 @@ fn survey(path: &Path) -> Result<Report> {
     let lagging =
         |member: &Member| Some(member.height? + member.behind).filter(|_| member.behind > 0);
     let mark = view.members.iter().find_map(lagging).unwrap_or(0);
+    // Where two folders have one name, the node that answers has the last word.
+    answers.sort_by_key(|(_, report)| report.is_some());
     for (folder, report) in &answers {
         let listed = view.members.iter_mut().rfind(|member| member.name == folder.settings.name);
         match (listed, report.as_ref().and_then(own_member)) {

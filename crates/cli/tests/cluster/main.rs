@@ -132,6 +132,17 @@ fn an_idle_cluster_makes_no_blocks_even_with_a_transaction_behind_a_gap() {
 }
 
 #[test]
+fn heights_are_paced_however_fast_transactions_come() {
+    let net = four();
+    let mut payer = Payer::new(0, net.node(0));
+    let (first, start) = (net.settle(), std::time::Instant::now());
+    for _ in 0..10 {
+        net.node(0).transact(&payer.wallet.transfer(payer.chains, payer.token, PAYEE, 1));
+    }
+    assert!(u128::from(net.node(0).height() - first) <= 2 + start.elapsed().as_millis() / 150);
+}
+
+#[test]
 fn a_follower_serves_reads_and_passes_transactions_on() {
     let mut net = four();
     let mut payer = Payer::new(0, net.node(0));

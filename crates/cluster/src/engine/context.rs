@@ -1,15 +1,13 @@
 //! pila's heights, votes and validators, as Malachite wants them described.
 
-use std::{fmt, sync::Arc, time::Duration};
+use std::{fmt, sync::Arc};
 
 use alloy_primitives::{B256, keccak256};
 use borsh::{BorshDeserialize, BorshSerialize};
 use ed25519_dalek::VerifyingKey;
-use malachite_types::{
-    self as core, NilOrVal, Round, SignedExtension, Timeout, TimeoutKind, VoteType,
-};
+use malachite_types::{self as core, NilOrVal, Round, SignedExtension, VoteType};
 
-use super::{Part, signing::Ed25519};
+use super::{Part, Timeouts, signing::Ed25519};
 use crate::keys::Keys;
 
 #[derive(Clone)]
@@ -90,38 +88,6 @@ pub(crate) struct Voters(Arc<[Voter]>);
 impl Voters {
     pub(crate) fn new(keys: &Keys) -> Self {
         Self((0..).zip(keys.verifying_keys()).map(|(seat, key)| Voter(Seat(seat), key)).collect())
-    }
-}
-
-/// Each round waits half as long again as the last, so that any block or network gets time enough.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Timeouts {
-    /// The first round's proposer is not heard, so it is hardly waited for.
-    pub lacks_first_proposer: bool,
-    /// What the pooled transactions may take to be built into a block, and checked.
-    pub work: Duration,
-}
-
-impl Timeouts {
-    pub(crate) fn for_proposal(&self, round: u32) -> Duration {
-        core::Timeouts::duration_for(self, Timeout::propose(Round::new(round)))
-    }
-}
-
-impl core::Timeouts<Context> for Timeouts {
-    fn duration_for(&self, Timeout { kind, round }: Timeout) -> Duration {
-        const LAST_GROWING_ROUND: u32 = 20;
-        let round = number_of(round).min(LAST_GROWING_ROUND);
-        let first = match kind {
-            TimeoutKind::Propose if round == 0 && self.lacks_first_proposer => {
-                Duration::from_millis(50)
-            }
-            TimeoutKind::Propose => Duration::from_secs(1) + self.work,
-            TimeoutKind::Prevote | TimeoutKind::Precommit => Duration::from_millis(200),
-            TimeoutKind::Rebroadcast => return Duration::from_secs(1),
-            TimeoutKind::FinalizeHeight(duration) => return duration,
-        };
-        first.mul_f64(1.5_f64.powi(round as i32))
     }
 }
 

@@ -6,12 +6,13 @@ mod context;
 mod messages;
 mod shelf;
 mod signing;
+mod timeouts;
 
 use std::path::Path;
 
 pub(crate) use codec::{Wire, encode};
 pub(crate) use config::{CATCH_UP_SIZE, Config};
-pub(crate) use context::{Context, Height, Id, Motion, Seat, Timeouts, Vote, Voters, number_of};
+pub(crate) use context::{Context, Height, Id, Motion, Seat, Vote, Voters, number_of};
 use malachite_app::{
     config::NodeConfig,
     metrics::SharedRegistry,
@@ -26,6 +27,7 @@ use malachite_channel::{
 use malachite_engine::network::{Msg, NetworkRef};
 pub(crate) use messages::{Batch, Certificate, Heartbeat, Offer, Part, Sender};
 pub(crate) use shelf::Shelf;
+pub(crate) use timeouts::{Timeouts, Workload};
 use tokio::sync::mpsc;
 
 use crate::{Error, Result};

@@ -26,6 +26,7 @@ impl Host {
                 self.pulse.beat();
             }
             AppMsg::StartedRound { height, round, reply_value, .. } => {
+                self.weigh_pool();
                 _ = reply_value.send(self.judge.enter(height.0, number_of(round))?);
             }
             AppMsg::GetValue { height, round, reply, .. } => {

@@ -16,7 +16,7 @@ use crate::{
     cluster::Shared,
     engine::{Certificate, Context, Height, Id, Offer, Part, Publisher, Seat, Shelf, Timeouts},
     log::Log,
-    proposal::{Head, Proposal},
+    proposal::{Head, Proposal, now},
     record::Record,
 };
 
@@ -214,7 +214,7 @@ impl Judge {
             Some(id) => id,
             None => {
                 let (proposal, executed) =
-                    Proposal::build(&self.replica, &self.shared.keys, &self.head, round)?;
+                    Proposal::build(&self.replica, &self.shared.keys, &self.head, round, now())?;
                 let bytes = proposal.to_bytes();
                 let id = Id::of(&bytes);
                 self.keep(id, bytes, executed);

@@ -23,7 +23,7 @@ use self::{judge::Judge, watch::Watch};
 use crate::{
     Error, Result, Settings,
     cluster::Shared,
-    engine::{self, Config, Context, Engine, Height, Network, Timeouts, Voters},
+    engine::{self, Config, Context, Engine, Height, Network, Timeouts, Voters, Workload},
     log::Log,
     pulse::Pulse,
     relay::{self, Intake},
@@ -33,10 +33,6 @@ use crate::{
 /// The least time from one height's beginning to the next's. It bounds how fast the disk fills, and
 /// how soon an N3 transaction expires, whose life is counted in blocks.
 const PACE: Duration = Duration::from_millis(200);
-
-/// Allowed for each GAS that N3's pooled transactions may burn. The cheapest instructions take about
-/// 10 ms for one, and run first on the proposer and then on the others.
-const TIME_FOR_ONE_GAS: Duration = Duration::from_millis(60);
 
 /// How often a node looks at its peers and its pools.
 const TICK: Duration = Duration::from_millis(200);
@@ -59,6 +55,7 @@ struct Host {
     judge: Judge,
     intake: Intake,
     watch: Watch,
+    workload: Workload,
     is_voting: bool,
     /// The height of the record of votes, as the node started.
     last_voted: u64,
@@ -81,6 +78,7 @@ pub(crate) async fn run(parts: Parts, mut stopping: oneshot::Receiver<()>) -> Re
         intake: Intake::start(replica.clone(), log.clone(), shared.has_work.clone()),
         last_voted: seat.map_or(Ok(0), |_| engine::last_voted_height(&folder))?,
         watch: Watch::new(),
+        workload: Workload::new(),
         is_voting: false,
         paused: None,
         began: Instant::now(),
@@ -131,7 +129,7 @@ impl Host {
         let level = self.shared.roster.lock().news().filter(|news| news.height < height).count();
         self.shared.keys.seat().is_some()
             && height >= self.last_voted
-            && !self.watch.hears_twin()
+            && (self.shared.genesis.validators.len() == 1 || self.watch.has_no_twin())
             && 1 + level >= self.shared.genesis.quorum()
     }
 
@@ -146,12 +144,18 @@ impl Host {
         !self.is_voting || is_behind || (self.began.elapsed() >= PACE && is_wanted())
     }
 
+    fn weigh_pool(&self) {
+        self.workload.set(self.replica.pooled_neo_gas());
+    }
+
     fn begin(&mut self) -> (Height, HeightParams<Context>) {
         let (height, keys) = (self.judge.height(), &self.shared.keys);
-        let work = TIME_FOR_ONE_GAS * self.replica.pooled_neo_gas();
+        self.weigh_pool();
         let mut roster = self.shared.roster.lock();
-        let timeouts =
-            Timeouts { lacks_first_proposer: !roster.is_voting(keys.proposer(height, 0)), work };
+        let timeouts = Timeouts {
+            lacks_first_proposer: !roster.is_voting(keys.proposer(height, 0)),
+            workload: Some(self.workload),
+        };
         self.judge.timeouts = timeouts;
         (roster.own.is_deciding, roster.own.is_voting) = (self.is_voting, self.is_voting);
         self.began = Instant::now();

@@ -18,6 +18,9 @@ use crate::{
 /// How long a height may take before the user is told.
 const STALL: Duration = Duration::from_secs(10);
 
+/// Long enough to hear a heartbeat of every node.
+const LISTENING: Duration = Duration::from_millis(1_500);
+
 /// How often the same trouble is told again.
 const REMINDER: Duration = Duration::from_secs(60);
 
@@ -31,6 +34,7 @@ enum Trouble {
 pub(super) struct Watch {
     /// Milliseconds since 1970.
     started: u64,
+    first_heard: Option<Instant>,
     /// When another node with this one's key was last heard.
     twin_heard: Option<Instant>,
     /// When the node last looked around, and since when it has without a break.
@@ -42,16 +46,29 @@ pub(super) struct Watch {
 impl Watch {
     pub(super) fn new() -> Self {
         let (now, started) = (Instant::now(), proposal::now());
-        Self { started, twin_heard: None, looked: now, attentive_since: now, told: None }
+        Self {
+            started,
+            first_heard: None,
+            twin_heard: None,
+            looked: now,
+            attentive_since: now,
+            told: None,
+        }
     }
 
-    pub(super) fn hears_twin(&self) -> bool {
+    /// Whether another node with this one's key would have been heard by now, and is not.
+    pub(super) fn has_no_twin(&self) -> bool {
+        self.first_heard.is_some_and(|at| at.elapsed() > LISTENING) && !self.hears_twin()
+    }
+
+    fn hears_twin(&self) -> bool {
         self.twin_heard.is_some_and(|at| at.elapsed() < SILENCE)
     }
 }
 
 impl Host {
     pub(super) fn tick(&mut self) -> Result<()> {
+        self.weigh_pool();
         let since = self.watch.looked.elapsed();
         if since < HEARTBEAT {
             return Ok(());
@@ -85,6 +102,7 @@ impl Host {
                 }
             }
             Sender::Validator(seat, _) => {
+                self.watch.first_heard.get_or_insert_with(Instant::now);
                 if self.shared.roster.lock().hear_validator(seat, news) {
                     self.pulse.beat();
                 }

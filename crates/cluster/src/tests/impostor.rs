@@ -14,7 +14,6 @@ use crate::{
         Config, Context, Heartbeat, Height, Id, Motion, Network, Offer, Part, Seat, Sender, Vote,
     },
     keys::Statement,
-    proposal::now,
     roster::News,
 };
 
@@ -86,14 +85,19 @@ impl Impostor {
     }
 
     /// As `signer`, with no claim that anyone is locked on it. Gives the id of the bytes.
-    pub(super) fn propose(
+    pub(super) fn propose(&self, signer: u8, place: (u64, u32), proposal: bytes::Bytes) -> Id {
+        self.propose_locked(signer, place, None, proposal)
+    }
+
+    pub(super) fn propose_locked(
         &self,
         signer: u8,
         (height, round): (u64, u32),
+        locked_round: Option<u32>,
         proposal: bytes::Bytes,
     ) -> Id {
         let (value, seat) = (Id::of(&proposal), Seat(signer));
-        let motion = Motion { height: Height(height), round, value, locked_round: None, seat };
+        let motion = Motion { height: Height(height), round, value, locked_round, seat };
         let signature = self.sign(signer, &motion.statement());
         self.tell(SignedConsensusMsg::Proposal(SignedMessage::new(motion, signature)));
         let signature = self.sign(signer, &Offer::statement(height, round, value));
@@ -103,7 +107,11 @@ impl Impostor {
 
     /// Both of a seat's votes in round 0, with the key of `signer`.
     pub(super) fn vote(&self, seat: u8, signer: u8, height: u64, value: NilOrVal<Id>) {
-        for kind in [VoteType::Prevote, VoteType::Precommit] {
+        self.vote_apart(seat, signer, height, [value; 2]);
+    }
+
+    pub(super) fn vote_apart(&self, seat: u8, signer: u8, height: u64, values: [NilOrVal<Id>; 2]) {
+        for (kind, value) in [VoteType::Prevote, VoteType::Precommit].into_iter().zip(values) {
             let (height, seat) = (Height(height), Seat(seat));
             let vote = Vote { kind, height, round: 0, value, seat };
             let signature = self.sign(signer, &vote.statement());

@@ -4,6 +4,7 @@ mod impostor;
 mod peers;
 mod proposals;
 mod restarts;
+mod rounds;
 
 use std::{
     collections::BTreeMap,
@@ -29,7 +30,7 @@ use tempfile::TempDir;
 use crate::{
     Cluster, Genesis, Secret, Settings, Setup,
     keys::Keys,
-    proposal::{Head, Proposal},
+    proposal::{Head, Proposal, now},
     record::Record,
 };
 
@@ -191,7 +192,7 @@ impl Running {
 
     /// What a validator would propose next, in round 0.
     fn build(&self, keys: &Keys) -> Proposal {
-        Proposal::build(self.replica(), keys, &self.head(), 0).unwrap().0
+        Proposal::build(self.replica(), keys, &self.head(), 0, now()).unwrap().0
     }
 }
 

@@ -67,7 +67,7 @@ fn serve_a_block(plan: &Plan, at: usize, signers: &[(u8, u8)], certified: Option
     let name = format!("server{at}");
     let node = plan.hermit(&name);
     let (proposal, executed) =
-        Proposal::build(node.replica(), &plan.keys(1), &node.head(), 0).unwrap();
+        Proposal::build(node.replica(), &plan.keys(1), &node.head(), 0, now()).unwrap();
     let value = certified.unwrap_or(Id::of(&proposal.to_bytes()));
     let precommit = Statement::Precommit { height: 1, round: 0, value: Some(value) };
     let sign = |&(seat, signer): &(u8, u8)| (seat, plan.keys(signer).sign(&precommit).unwrap());
@@ -119,8 +119,11 @@ fn blocks_under_anothers_certificate_are_refused() {
 fn a_second_node_with_a_validators_key_does_not_vote_while_the_first_runs() {
     let plan = Plan::new();
     let [first, others @ ..] = [0, 1, 2].map(|seat| plan.validator(seat));
-    (0..5).for_each(|_| first.pay());
     let copy = Plan { desk: TempDir::new().unwrap(), genesis: plan.genesis.clone(), ..plan };
+    // It has the whole chain, so only the first's heartbeats can hold it back.
+    let follower = copy.follower("node0");
+    follower.pay();
+    drop(follower);
     let twin = copy.start(copy.settings("node0", free_address()), Some(secret(0)));
     [&first, &twin].iter().for_each(|it| it.wait_to_say("another node runs with this one's key"));
     twin.pay();

@@ -6,7 +6,7 @@ use pila_neo::{Encoding, n3};
 use pila_node::Refusal;
 
 use super::*;
-use crate::{engine::Id, proposal::now};
+use crate::engine::Id;
 
 fn edit_ethereum(proposal: &mut Proposal, edit: impl FnOnce(&mut ConsensusBlock)) {
     let mut block = decode_block(&proposal.ethereum).unwrap();
@@ -80,29 +80,6 @@ fn a_proposals_time_must_be_near_the_clocks() {
     assert_invalid(proposal.check_is_timely(&head, PATIENCE), "behind this machine's clock");
 }
 
-#[test]
-fn a_later_round_allows_neither_an_old_time_nor_an_earlier_proposers_randomness() {
-    let plan = Plan::new();
-    let (node, impostor) = (plan.validator(0), Impostor::join(&plan));
-    let of_round_0 = node.build(&plan.keys(1));
-    let (mut backdated, _) =
-        Proposal::build(node.replica(), &plan.keys(2), &node.head(), 1).unwrap();
-    backdated.seal.time -= 600_000;
-    let prevote = until("both to be refused", || {
-        for seat in 1..4 {
-            impostor.pose_as(seat, 0);
-            impostor.vote(seat, seat, 1, NilOrVal::Nil);
-        }
-        [&of_round_0, &backdated]
-            .iter()
-            .for_each(|it| _ = impostor.propose(2, (1, 1), it.to_bytes()));
-        thread::sleep(Duration::from_millis(100));
-        let causes = ["refused a forged vote or proposal", "behind this machine's clock"];
-        impostor.prevotes(0, (1, 1)).pop().filter(|_| causes.iter().all(|it| node.has_said(it)))
-    });
-    assert_eq!(prevote, NilOrVal::Nil);
-}
-
 /// Three honest validators, and an impostor who proposes as the fourth and votes for that.
 fn propose_as_the_fourth(edit: impl FnOnce(&mut Proposal)) -> ([Running; 3], Impostor, u64, Id) {
     let plan = Plan::new();
@@ -111,12 +88,12 @@ fn propose_as_the_fourth(edit: impl FnOnce(&mut Proposal)) -> ([Running; 3], Imp
         honest[0].pay();
     }
     let (height, impostor) = (honest[0].head().height + 1, Impostor::join(&plan));
-    let mut proposal = honest[0].build(&plan.keys(3));
-    edit(&mut proposal);
     until("the impostor to be heard", || {
         impostor.pose_as(3, height - 1);
         honest.iter().all(|node| node.ask("net_peerCount", json!([])) == "0x3").then_some(())
     });
+    let mut proposal = honest[0].build(&plan.keys(3));
+    edit(&mut proposal);
     let id = impostor.propose(3, (height, 0), proposal.to_bytes());
     impostor.vote(3, 3, height, NilOrVal::Val(id));
     honest.iter().for_each(|node| drop(node.record(height)));

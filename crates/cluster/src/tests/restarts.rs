@@ -50,7 +50,9 @@ fn a_restarted_validator_votes_as_before_and_still_has_what_it_voted_for() {
 /// replace it.
 #[test]
 fn without_its_record_of_votes_it_would_vote_otherwise() {
-    let (plan, first_id, rival) = stopped_after_a_prevote();
-    fs::remove_file(plan.desk.path().join("node0/votes.wal")).unwrap();
-    assert_ne!(tempt(&plan, &rival).2[0], NilOrVal::Val(first_id));
+    let (plan, _, rival) = stopped_after_a_prevote();
+    until("a prevote for the rival", || {
+        fs::remove_file(plan.desk.path().join("node0/votes.wal")).unwrap();
+        (tempt(&plan, &rival).2[0] == NilOrVal::Val(Id::of(&rival.to_bytes()))).then_some(())
+    });
 }

@@ -1,0 +1,72 @@
+//! What a validator prevotes for after a round has failed. The impostor plays the other three.
+
+use malachite_types::NilOrVal::{self, Nil, Val};
+
+use super::*;
+use crate::engine::Id;
+
+const AN_HOUR: u64 = 3_600_000;
+
+/// Round 1's proposal for the first block, and what came before it.
+#[derive(Clone, Copy, Default)]
+struct Case {
+    built_in: u32,
+    age: u64,
+    claims_a_lock: bool,
+    had_a_quorum_of_prevotes: bool,
+}
+
+impl Case {
+    /// Gives the node, its prevote in round 1, and the proposal's id.
+    fn play(self) -> (Running, NilOrVal<Id>, Id) {
+        let plan = Plan::new();
+        let (node, impostor) = (plan.validator(0), Impostor::join(&plan));
+        let keys = plan.keys(plan.keys(0).proposer(1, self.built_in));
+        let built =
+            Proposal::build(node.replica(), &keys, &node.head(), self.built_in, now() - self.age);
+        let bytes = built.unwrap().0.to_bytes();
+        let id = Id::of(&bytes);
+        let earlier = if self.had_a_quorum_of_prevotes { Val(id) } else { Nil };
+        let prevote = until("a prevote", || {
+            for seat in 1..4 {
+                impostor.pose_as(seat, 0);
+                impostor.vote_apart(seat, seat, 1, [earlier, Nil]);
+            }
+            impostor.propose_locked(2, (1, 1), self.claims_a_lock.then_some(0), bytes.clone());
+            thread::sleep(Duration::from_millis(100));
+            impostor.prevotes(0, (1, 1)).pop()
+        });
+        (node, prevote, id)
+    }
+
+    /// On a busy machine the node's wait for the proposal may end first.
+    #[track_caller]
+    fn assert_accepted(self) {
+        until("a prevote for it", || Some(self.play()).filter(|(_, vote, id)| *vote == Val(*id)));
+    }
+
+    #[track_caller]
+    fn assert_refused(self, words: &str) {
+        until(words, || {
+            let (node, prevote, _) = self.play();
+            assert_eq!(prevote, Nil);
+            node.has_said(words).then_some(())
+        });
+    }
+}
+
+#[test]
+fn a_fresh_proposal_must_be_timely_and_of_its_round() {
+    let fresh = Case { built_in: 1, ..Case::default() };
+    fresh.assert_accepted();
+    Case { age: AN_HOUR, ..fresh }.assert_refused("behind this machine's clock");
+    Case { built_in: 2, ..fresh }.assert_refused("it is a later round's");
+}
+
+#[test]
+fn an_earlier_rounds_proposal_may_be_old_but_only_with_a_quorum_of_prevotes() {
+    let old = Case { built_in: 0, age: AN_HOUR, ..Case::default() };
+    old.assert_refused("refused a forged vote or proposal");
+    assert_eq!(Case { claims_a_lock: true, ..old }.play().1, Nil);
+    Case { claims_a_lock: true, had_a_quorum_of_prevotes: true, ..old }.assert_accepted();
+}
