@@ -47,7 +47,7 @@ impl PublicKey {
 
     /// [`Self::has_signed`] for the bytes that [`Self::from_sec1`] takes; `None` if they are no key.
     pub(crate) fn verdict(key: &[u8], message: &[u8], signature: &[u8]) -> Option<bool> {
-        // ring checks four times as fast, but takes no compressed key and no bare hash.
+        // ring checks several times as fast, but takes no compressed key and no bare hash.
         let point = Self::point(key)?.to_sec1_point(false);
         let key = UnparsedPublicKey::new(&ECDSA_P256_SHA256_FIXED, point.as_bytes());
         Some(key.verify(message, signature).is_ok())
