@@ -27,7 +27,7 @@ use malachite_channel::{
 use malachite_engine::network::{Msg, NetworkRef};
 pub(crate) use messages::{Batch, Certificate, Heartbeat, Offer, Part, Sender};
 pub(crate) use shelf::Shelf;
-pub(crate) use timeouts::{Timeouts, Workload};
+pub(crate) use timeouts::Timeouts;
 use tokio::sync::mpsc;
 
 use crate::{Error, Result};

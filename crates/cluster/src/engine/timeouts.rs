@@ -1,12 +1,9 @@
 //! How long each step of a round is waited for.
 
-use std::{
-    ptr,
-    sync::atomic::{AtomicU32, Ordering},
-    time::Duration,
-};
+use std::{ptr, time::Duration};
 
-use malachite_types::{Round, Timeout, TimeoutKind};
+use malachite_types::{Timeout, TimeoutKind};
+use parking_lot::{Mutex, MutexGuard};
 
 use super::{Context, number_of};
 
@@ -15,57 +12,67 @@ const TIME_FOR_ONE_GAS: Duration = Duration::from_millis(60);
 
 const LAST_GROWING_ROUND: u32 = 20;
 
-/// The GAS that N3's next block may burn. Malachite copies a height's timeouts as it begins, and a
-/// heavy transaction may come later, so every copy refers to one count.
+/// What a node knows of the height that it decides.
+#[derive(Debug, Default)]
+pub(crate) struct Outlook {
+    /// What N3's next block may burn.
+    pub gas: u32,
+    /// For each of the first rounds, after which the turns repeat: whether its proposer is unheard.
+    pub is_absent: Vec<bool>,
+}
+
+/// Each round waits half as long again as the last, so that any block or network gets time enough.
+///
+/// Malachite copies these as a height begins, and the outlook changes later, so all copies share it.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Workload(&'static AtomicU32);
+pub(crate) struct Timeouts(&'static Mutex<Outlook>);
 
-impl Workload {
-    /// Its four bytes are never freed.
-    pub(crate) fn new() -> Self {
+/// Each has an outlook of its own, which is never freed. They are made only as a node starts.
+impl Default for Timeouts {
+    fn default() -> Self {
         Self(Box::leak(Box::default()))
-    }
-
-    pub(crate) fn set(self, gas: u32) {
-        self.0.store(gas, Ordering::Relaxed);
     }
 }
 
-impl PartialEq for Workload {
+impl PartialEq for Timeouts {
     fn eq(&self, other: &Self) -> bool {
         ptr::eq(self.0, other.0)
     }
 }
 
-impl Eq for Workload {}
-
-/// Each round waits half as long again as the last, so that any block or network gets time enough.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Timeouts {
-    /// The first round's proposer is not heard, so it is hardly waited for.
-    pub lacks_first_proposer: bool,
-    pub workload: Option<Workload>,
-}
+impl Eq for Timeouts {}
 
 impl Timeouts {
-    pub(crate) fn for_proposal(&self, round: u32) -> Duration {
-        malachite_types::Timeouts::duration_for(self, Timeout::propose(Round::new(round)))
+    pub(crate) fn outlook(&self) -> MutexGuard<'static, Outlook> {
+        self.0.lock()
     }
+
+    pub(crate) fn for_proposal(&self, round: u32) -> Duration {
+        let Outlook { gas, is_absent } = &*self.outlook();
+        let turn = (round as usize).checked_rem(is_absent.len());
+        let first = if turn.is_some_and(|turn| is_absent[turn]) {
+            Duration::from_millis(50)
+        } else {
+            Duration::from_secs(1) + TIME_FOR_ONE_GAS * *gas
+        };
+        grown(first, round)
+    }
+}
+
+fn grown(first: Duration, round: u32) -> Duration {
+    first.mul_f64(1.5_f64.powi(round.min(LAST_GROWING_ROUND) as i32))
 }
 
 impl malachite_types::Timeouts<Context> for Timeouts {
     fn duration_for(&self, Timeout { kind, round }: Timeout) -> Duration {
-        let round = number_of(round).min(LAST_GROWING_ROUND);
-        let gas = self.workload.map_or(0, |it| it.0.load(Ordering::Relaxed));
-        let first = match kind {
-            TimeoutKind::Propose if round == 0 && self.lacks_first_proposer => {
-                Duration::from_millis(50)
+        let round = number_of(round);
+        match kind {
+            TimeoutKind::Propose => self.for_proposal(round),
+            TimeoutKind::Prevote | TimeoutKind::Precommit => {
+                grown(Duration::from_millis(200), round)
             }
-            TimeoutKind::Propose => Duration::from_secs(1) + TIME_FOR_ONE_GAS * gas,
-            TimeoutKind::Prevote | TimeoutKind::Precommit => Duration::from_millis(200),
-            TimeoutKind::Rebroadcast => return Duration::from_secs(1),
-            TimeoutKind::FinalizeHeight(duration) => return duration,
-        };
-        first.mul_f64(1.5_f64.powi(round as i32))
+            TimeoutKind::Rebroadcast => Duration::from_secs(1),
+            TimeoutKind::FinalizeHeight(duration) => duration,
+        }
     }
 }

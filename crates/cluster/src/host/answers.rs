@@ -27,6 +27,7 @@ impl Host {
             }
             AppMsg::StartedRound { height, round, reply_value, .. } => {
                 self.weigh_pool();
+                self.call_the_roll();
                 _ = reply_value.send(self.judge.enter(height.0, number_of(round))?);
             }
             AppMsg::GetValue { height, round, reply, .. } => {

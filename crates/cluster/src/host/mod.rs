@@ -23,7 +23,7 @@ use self::{judge::Judge, watch::Watch};
 use crate::{
     Error, Result, Settings,
     cluster::Shared,
-    engine::{self, Config, Context, Engine, Height, Network, Timeouts, Voters, Workload},
+    engine::{self, Config, Context, Engine, Height, Network, Voters},
     log::Log,
     pulse::Pulse,
     relay::{self, Intake},
@@ -55,7 +55,6 @@ struct Host {
     judge: Judge,
     intake: Intake,
     watch: Watch,
-    workload: Workload,
     is_voting: bool,
     /// The height of the record of votes, as the node started.
     last_voted: u64,
@@ -78,7 +77,6 @@ pub(crate) async fn run(parts: Parts, mut stopping: oneshot::Receiver<()>) -> Re
         intake: Intake::start(replica.clone(), log.clone(), shared.has_work.clone()),
         last_voted: seat.map_or(Ok(0), |_| engine::last_voted_height(&folder))?,
         watch: Watch::new(),
-        workload: Workload::new(),
         is_voting: false,
         paused: None,
         began: Instant::now(),
@@ -145,20 +143,25 @@ impl Host {
     }
 
     fn weigh_pool(&self) {
-        self.workload.set(self.replica.pooled_neo_gas());
+        let gas = self.replica.pooled_neo_gas();
+        self.judge.timeouts.outlook().gas = gas;
+    }
+
+    /// Only as a round begins: at a tick, heartbeats may still be queued behind a long block.
+    fn call_the_roll(&self) {
+        let (Shared { keys, roster, genesis, .. }, height) = (&*self.shared, self.judge.height());
+        let is_absent = |round| !roster.lock().is_voting(keys.proposer(height, round));
+        let is_absent = (0..genesis.validators.len() as u32).map(is_absent).collect();
+        self.judge.timeouts.outlook().is_absent = is_absent;
     }
 
     fn begin(&mut self) -> (Height, HeightParams<Context>) {
-        let (height, keys) = (self.judge.height(), &self.shared.keys);
         self.weigh_pool();
-        let mut roster = self.shared.roster.lock();
-        let timeouts = Timeouts {
-            lacks_first_proposer: !roster.is_voting(keys.proposer(height, 0)),
-            workload: Some(self.workload),
-        };
-        self.judge.timeouts = timeouts;
-        (roster.own.is_deciding, roster.own.is_voting) = (self.is_voting, self.is_voting);
+        self.call_the_roll();
+        let own = &mut self.shared.roster.lock().own;
+        (own.is_deciding, own.is_voting) = (self.is_voting, self.is_voting);
         self.began = Instant::now();
-        (Height(height), HeightParams::new(Voters::new(keys), timeouts, None))
+        let voters = Voters::new(&self.shared.keys);
+        (Height(self.judge.height()), HeightParams::new(voters, self.judge.timeouts, None))
     }
 }

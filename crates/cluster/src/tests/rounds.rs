@@ -3,7 +3,7 @@
 use malachite_types::NilOrVal::{self, Nil, Val};
 
 use super::*;
-use crate::engine::Id;
+use crate::engine::{Id, Timeouts};
 
 const AN_HOUR: u64 = 3_600_000;
 
@@ -69,4 +69,14 @@ fn an_earlier_rounds_proposal_may_be_old_but_only_with_a_quorum_of_prevotes() {
     old.assert_refused("refused a forged vote or proposal");
     assert_eq!(Case { claims_a_lock: true, ..old }.play().1, Nil);
     Case { claims_a_lock: true, had_a_quorum_of_prevotes: true, ..old }.assert_accepted();
+}
+
+#[test]
+fn a_heavy_block_is_waited_for_in_any_round_but_not_from_an_absent_proposer() {
+    let timeouts = Timeouts::default();
+    let copy = timeouts;
+    timeouts.outlook().is_absent = vec![false, true, false, false];
+    timeouts.outlook().gas = 500;
+    let is_long = [0, 1, 2, 5].map(|round| copy.for_proposal(round) > Duration::from_secs(10));
+    assert_eq!(is_long, [true, false, true, false]);
 }
