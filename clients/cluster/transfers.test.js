@@ -72,7 +72,7 @@ test("viem and ethers move an ERC-20 token through every node", async () => {
 
     const provider = new JsonRpcProvider(url, undefined, { pollingInterval: 50 });
     const sent = await new Contract(address, abi, new Wallet(key, provider)).transfer(payee, 10n);
-    await sent.wait();
+    await sent.wait(1, 30_000);
     provider.destroy();
     await finalEverywhere(sent.hash);
   }

@@ -132,6 +132,17 @@ fn an_idle_cluster_makes_no_blocks_even_with_a_transaction_behind_a_gap() {
 }
 
 #[test]
+fn one_empty_block_follows_the_last_transaction_for_clients_that_wait_for_a_new_block() {
+    let net = four();
+    let mut payer = Payer::new(0, net.node(0));
+    net.settle();
+    let receipt = net.node(1).transact(&payer.wallet.transfer(payer.chains, payer.token, PAYEE, 1));
+    let height = net.settle();
+    linger();
+    assert_eq!([height, net.node(1).height()], [number(&receipt["blockNumber"]) + 1; 2]);
+}
+
+#[test]
 fn heights_are_paced_however_fast_transactions_come() {
     let net = four();
     let mut payer = Payer::new(0, net.node(0));

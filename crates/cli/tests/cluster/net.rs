@@ -157,7 +157,10 @@ impl Net {
             thread::sleep(Duration::from_millis(500));
             let all_vote = self.running().all(|node| {
                 let status = node.ask("pila_clusterStatus", json!([]));
-                status["isIdle"] == true && node.printed().contains("Voting from block")
+                let last = node.ask("eth_getBlockByNumber", json!(["latest", false]));
+                status["isIdle"] == true
+                    && last["gasUsed"] == "0x0"
+                    && node.printed().contains("Voting from block")
             });
             let is_level = before.iter().all(|height| *height == before[0]);
             (all_vote && is_level && before == heights()).then_some(before[0])

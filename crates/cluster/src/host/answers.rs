@@ -8,8 +8,9 @@ use malachite_app::{
 };
 use malachite_channel::AppMsg;
 use malachite_sync::RawDecidedValue;
+use tokio::time::Instant;
 
-use super::Host;
+use super::{ECHO, Host};
 use crate::{
     Result,
     engine::{CATCH_UP_SIZE, Context, Height, Part, number_of},
@@ -44,6 +45,8 @@ impl Host {
             }
             AppMsg::Decided { certificate, reply, .. } => {
                 self.judge.commit((&certificate).into())?;
+                self.echo_due =
+                    self.replica.head_has_transactions()?.then(|| Instant::now() + ECHO);
                 let own = &mut self.shared.roster.lock().own;
                 (own.height, own.is_deciding) = (certificate.height.0, false);
                 _ = reply.send(());

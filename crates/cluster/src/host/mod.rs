@@ -34,6 +34,11 @@ use crate::{
 /// how soon an N3 transaction expires, whose life is counted in blocks.
 const PACE: Duration = Duration::from_millis(200);
 
+/// A client such as ethers looks for a receipt once, and then only at each block after the one that
+/// it finds next. It would wait for ever if its own came in between and were the last. So this long
+/// after a block with Ethereum transactions there is another, even an empty one.
+const ECHO: Duration = Duration::from_secs(1);
+
 /// How often a node looks at its peers and its pools.
 const TICK: Duration = Duration::from_millis(200);
 
@@ -61,6 +66,8 @@ struct Host {
     /// Malachite waits on this for the next height.
     paused: Option<Reply<Next<Context>>>,
     began: Instant,
+    /// When the last block's [`ECHO`] is due, if it needs one.
+    echo_due: Option<Instant>,
 }
 
 /// Returns once `stopping` is dropped, or at a failure.
@@ -80,6 +87,7 @@ pub(crate) async fn run(parts: Parts, mut stopping: oneshot::Receiver<()>) -> Re
         is_voting: false,
         paused: None,
         began: Instant::now(),
+        echo_due: None,
         shared,
         replica,
         log,
@@ -138,7 +146,9 @@ impl Host {
         let (is_behind, is_awaited) =
             (roster.cluster_height() >= height, roster.news().any(has_begun));
         drop(roster);
-        let is_wanted = || is_awaited || self.judge.has_offer() || self.replica.has_work();
+        let is_echo_due = self.echo_due.is_some_and(|due| due <= Instant::now());
+        let is_wanted =
+            || is_awaited || is_echo_due || self.judge.has_offer() || self.replica.has_work();
         !self.is_voting || is_behind || (self.began.elapsed() >= PACE && is_wanted())
     }
 

@@ -213,6 +213,7 @@ fn settle(validators: &[Running]) -> u64 {
         let rests = |node: &Running| {
             node.ask("pila_clusterStatus", json!([]))["isIdle"] == true
                 && node.head().height == height
+                && !node.replica().head_has_transactions().unwrap()
         };
         validators.iter().all(rests).then_some(height)
     })

@@ -85,7 +85,8 @@ fn propose_as_the_fourth(edit: impl FnOnce(&mut Proposal)) -> ([Running; 3], Imp
     let plan = Plan::new();
     let honest = [0, 1, 2].map(|seat| plan.validator(seat));
     while plan.keys(3).proposer(settle(&honest) + 1, 0) != 3 {
-        honest[0].pay();
+        // With the empty block after them that is three heights, which reaches every turn.
+        (0..2).for_each(|_| honest[0].pay());
     }
     let (height, impostor) = (honest[0].head().height + 1, Impostor::join(&plan));
     until("the impostor to be heard", || {

@@ -104,6 +104,11 @@ impl Replica {
         Ok((head.number, time, head.mix_hash))
     }
 
+    /// Whether Ethereum's last block has a transaction.
+    pub fn head_has_transactions(&self) -> Result<bool> {
+        Ok(self.0.ledger()?.head().gas_used > 0)
+    }
+
     /// Pools a transaction that another node passed on, or says why not.
     pub fn admit(&self, tx: &Relayed) -> Result<()> {
         self.member().admit(&self.0, tx)
