@@ -22,6 +22,7 @@ use pila_store::Store;
 
 /// A folder that has this file is that of a cluster's node.
 pub(crate) const CLUSTER_FILE: &str = "cluster.json";
+pub(crate) const KEY_FILE: &str = "validator.key";
 
 /// That of a development chain.
 fn open_store(folder: &Path) -> Result<Store> {
@@ -41,7 +42,7 @@ fn refuse_cluster(folder: &Path) -> Result<()> {
         first.display()
     );
     ensure!(
-        !["validator.key", "following.wal"].iter().any(|file| folder.join(file).exists()),
+        ![KEY_FILE, "following.wal"].iter().any(|file| folder.join(file).exists()),
         "{name} is a cluster's node, but has no {CLUSTER_FILE}; restore that file"
     );
     let is_named_so = folder.file_name().is_some_and(|it| it.to_string_lossy().starts_with("node"));

@@ -13,13 +13,12 @@ use pila_cluster::{Genesis, Secret, Settings};
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
-    chain::CLUSTER_FILE,
+    chain::{CLUSTER_FILE, KEY_FILE},
     input::{hex, read_text},
     output,
 };
 
 const GENESIS_FILE: &str = "genesis.json";
-pub(super) const KEY_FILE: &str = "validator.key";
 
 /// Where the node last served Ethereum's RPC, for `pila cluster status`.
 const ADDRESS_FILE: &str = "rpc-address";

@@ -6,10 +6,11 @@ use anyhow::{Context, Result, bail};
 use pila_cluster::{Cluster, Setup};
 use pila_node::{NeoOptions, Options};
 
-use super::folder::{KEY_FILE, NodeFolder};
+use super::folder::NodeFolder;
 use crate::{
     Status,
     chain::{
+        KEY_FILE,
         node::{listeners, printer, serve},
         open_any_store,
     },

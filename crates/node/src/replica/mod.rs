@@ -14,6 +14,7 @@ pub use blocks::{Blocks, Executed, Occasion, Refusal};
 pub(crate) use member::Member;
 pub use origin::Origin;
 pub(crate) use origin::is_in;
+use pila_neovm::DATOSHI_PER_GAS;
 use pila_store::{Bytes, Store, StoreError, View};
 use serde_json::Value;
 
@@ -122,7 +123,7 @@ impl Replica {
 
     /// The most whole GAS that N3's next block could burn, with what is pooled now.
     pub fn pooled_neo_gas(&self) -> u32 {
-        (self.member().neo.lock().system_fees() / 100_000_000) as u32
+        (self.member().neo.lock().system_fees() / DATOSHI_PER_GAS) as u32
     }
 
     /// Some of the pooled transactions that have waited so long that other nodes may lack them. Each

@@ -19,7 +19,15 @@ const KEPT_BLOCKS: usize = 4;
 
 pub(super) struct Mined {
     pub block: Block,
-    pub receipts: Vec<Receipt>,
+    receipts: OnceLock<Result<Vec<Receipt>>>,
+}
+
+impl Mined {
+    /// They are decoded when first asked for, from a ledger that has the block.
+    pub(super) fn receipts(&self, ledger: &Ledger) -> Result<&[Receipt]> {
+        let decoded = self.receipts.get_or_init(|| Ok(ledger.receipts(self.block.header.number)?));
+        decoded.as_deref().map_err(Clone::clone)
+    }
 }
 
 /// Those who ask for a block together wait for one decoding.
@@ -34,10 +42,7 @@ impl RecentBlocks {
         let Some((number, index)) = ledger.place_of(hash)? else { return Ok(None) };
         let Some(header) = ledger.header(number)? else { return Ok(None) };
         let decode = |header: SealedHeader| {
-            Ok(Arc::new(Mined {
-                receipts: ledger.receipts(number)?,
-                block: ledger.block_of(header)?,
-            }))
+            Ok(Arc::new(Mined { block: ledger.block_of(header)?, receipts: OnceLock::new() }))
         };
         // A development chain's block has one transaction, whose logs may be too vast to keep.
         let mined = match index {

@@ -1,7 +1,7 @@
 //! Working out a transaction's fees, signing it, and waiting for its block.
 
 use alloy_primitives::aliases::B32;
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, ensure};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use pila_neo::{
     Encoding,
@@ -84,17 +84,15 @@ impl N3<'_> {
             signers.iter().any(|it| it.account == hash) || script.windows(20).any(|it| it == hash.0)
         };
         let involved = accounts::all(Dialect::N3).find(|(_, account)| is_involved(account.hash()));
-        match involved {
-            Some((name, _))
-                if self.connection.neo_request::<Json>("pila_clusterStatus", json!([])).is_ok() =>
-            {
-                bail!(
-                    "{name} is a development account whose key everyone knows, and the node is a cluster's; \
-                 sign with --key-file, and name accounts by address"
-                )
-            }
-            _ => Ok(()),
-        }
+        let Some((name, _)) = involved else { return Ok(()) };
+        let is_cluster =
+            self.connection.neo_request::<Json>("pila_clusterStatus", json!([])).is_ok();
+        ensure!(
+            !is_cluster,
+            "{name} is a development account whose key everyone knows, and the node is a cluster's; \
+             sign with --key-file, and name accounts by address"
+        );
+        Ok(())
     }
 
     fn give(&self, receiver: Hash160, datoshi: u64) -> Result<()> {

@@ -98,7 +98,7 @@ pub(super) fn find_receipt(
     hash: B256,
 ) -> Result<Option<ReceiptView>> {
     let Some((mined, index)) = node.recent_blocks.find(ledger, hash)? else { return Ok(None) };
-    Ok(views::receipts(ledger, &mined.block, &mined.receipts).nth(index).map(|view| view()))
+    Ok(views::receipts(ledger, &mined.block, mined.receipts(ledger)?).nth(index).map(|view| view()))
 }
 
 pub(crate) fn receipt(request: &Request<'_>) -> Reply {
