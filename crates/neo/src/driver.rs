@@ -1,9 +1,19 @@
 //! Watching a run, step by step.
 
-use pila_neo_format::{Hash160, manifest::Manifest};
-use pila_neovm::{Inspect, Machine, legacy, n3};
+use std::time::{Duration, Instant};
 
-use crate::{StorageChange, storage::Storage};
+use pila_neo_format::{Hash160, manifest::Manifest};
+use pila_neovm::{Inspect, Machine, State, legacy, n3};
+
+use crate::{Error, StorageChange, storage::Storage};
+
+/// Asked as a run begins, and then about once a millisecond, whether to give the run up.
+pub type ShouldStop<'a> = &'a dyn Fn() -> bool;
+
+/// For a run that must reach its end, such as one in a block.
+pub(crate) const NEVER: ShouldStop<'static> = &|| false;
+
+const POLLING_INTERVAL: Duration = Duration::from_millis(1);
 
 /// A machine together with its host.
 pub trait Running {
@@ -12,6 +22,9 @@ pub trait Running {
 
     /// Runs one instruction.
     fn step(&mut self);
+    /// Runs to the end at full speed, unless `should_stop` says otherwise first. The ledger's method
+    /// that started the run then gives [`Error::Stopped`].
+    fn run_until(&mut self, should_stop: ShouldStop<'_>);
 
     /// A copy that goes on by itself, and changes no ledger.
     fn fork(&self) -> Box<dyn Running>;
@@ -95,6 +108,22 @@ impl<M: Machine<H> + Idle + Clone + 'static, H: Host> Running for Paired<M, H> {
 
     fn step(&mut self) {
         self.0.step_into(&mut self.1);
+    }
+
+    fn run_until(&mut self, should_stop: ShouldStop<'_>) {
+        // After one run has been stopped, the later ones on the same storage are of no use either.
+        while self.1.store().check().is_ok() && !should_stop() {
+            let next_poll = Instant::now() + POLLING_INTERVAL;
+            loop {
+                if self.0.run_slice(&mut self.1) != State::Running {
+                    return;
+                } else if Instant::now() >= next_poll {
+                    break;
+                }
+            }
+        }
+        self.1.store().fail(Error::Stopped);
+        self.abandon();
     }
 
     fn fork(&self) -> Box<dyn Running> {

@@ -17,6 +17,9 @@ pub enum Error {
     /// The store failed. This says nothing about the block.
     #[error("{0}")]
     Store(StoreError),
+    /// The caller's [`ShouldStop`](crate::ShouldStop) ended a run, which therefore has no result.
+    #[error("the run was stopped before its end")]
+    Stopped,
 }
 
 impl Error {

@@ -28,7 +28,7 @@ pub mod n3;
 mod storage;
 mod value;
 
-pub use driver::{Driver, Loaded, Running, Scene};
+pub use driver::{Driver, Loaded, Running, Scene, ShouldStop};
 pub use encoding::{Encoding, Witness};
 pub use error::Error;
 pub use keys::{Key, PublicKey};

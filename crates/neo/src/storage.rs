@@ -61,6 +61,11 @@ impl Storage {
         result.map_err(|error| self.failure.set(error.into())).ok()?
     }
 
+    /// Makes [`Self::check`] give this error, unless there is an earlier one.
+    pub(crate) fn fail(&self, error: Error) {
+        self.failure.get_or_init(|| error);
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
         self.failure.get().cloned().map_or(Ok(()), Err)
     }

@@ -78,7 +78,14 @@ pub trait Inspect {
 /// A machine that runs with a host of type `H`.
 pub trait Machine<H: ?Sized>: Inspect {
     /// Runs to the end, on the tuned path. The result is that of stepping.
-    fn run(&mut self, host: &mut H) -> State;
+    fn run(&mut self, host: &mut H) -> State {
+        while self.run_slice(host) == State::Running {}
+        self.state()
+    }
+
+    /// Runs as [`Self::run`] does, but returns after a little GAS, which takes a few milliseconds at
+    /// most. A caller that wants to be able to stop a run calls this in a loop.
+    fn run_slice(&mut self, host: &mut H) -> State;
 
     /// Runs one instruction.
     fn step_into(&mut self, host: &mut H) -> State;

@@ -8,6 +8,11 @@ pub(crate) struct Meter {
     pub consumed: u64,
     pub limit: u64,
     pub steps: u64,
+    /// The current slice of the run ends once this much is consumed.
+    slice_end: u64,
+    /// The fast path consumes no more than this. It is at most the limit, and lies beyond the end of
+    /// the slice so that the last instructions of a slice need not be stepped.
+    pub ceiling: u64,
 }
 
 pub(crate) const PER_DATOSHI: u64 = 10_000;
@@ -24,15 +29,29 @@ impl Meter {
             consumed: 0,
             limit: limit_in_datoshi.saturating_mul(PER_DATOSHI).min(u64::MAX / 2),
             steps: 0,
+            slice_end: 0,
+            ceiling: 0,
         }
     }
 
-    /// A fee that passes the limit is counted all the same, as nodes report it.
-    #[inline(always)]
-    pub(crate) fn affords(&self, fee: u64) -> bool {
-        self.consumed.saturating_add(fee) <= self.limit
+    /// Starts a slice of the run, which is over when about `fee` more is consumed.
+    pub(crate) fn begin_slice(&mut self, fee: u64) {
+        self.slice_end = self.consumed.saturating_add(fee.max(1));
+        self.ceiling = self.slice_end.saturating_add(fee).min(self.limit);
     }
 
+    #[inline(always)]
+    pub(crate) fn is_in_slice(&self) -> bool {
+        self.consumed < self.slice_end
+    }
+
+    /// Whether the fast path may consume `fee`.
+    #[inline(always)]
+    pub(crate) fn affords(&self, fee: u64) -> bool {
+        self.consumed.saturating_add(fee) <= self.ceiling
+    }
+
+    /// A fee that passes the limit is counted all the same, as nodes report it.
     #[inline(always)]
     pub(crate) fn charge(&mut self, fee: u64) -> Result<(), Fault> {
         self.consumed = self.consumed.saturating_add(fee);

@@ -13,7 +13,7 @@ use super::{
     records::{self, HISTORY},
 };
 use crate::{
-    Driver, Encoding, Error, Key, Result, Witness, encoding::merkle_root, n3::Settings,
+    Driver, Encoding, Error, Key, Result, ShouldStop, Witness, encoding::merkle_root, n3::Settings,
     storage::Storage,
 };
 
@@ -203,6 +203,11 @@ impl Ledger {
             driver,
         );
         storage.check().map(|()| run)
+    }
+
+    /// [`Self::invoke`] at full speed, which gives [`Error::Stopped`] once `should_stop` is true.
+    pub fn invoke_until(&self, trial: &Trial, should_stop: ShouldStop<'_>) -> Result<Run> {
+        self.invoke(trial, &mut |run| run.run_until(should_stop))
     }
 
     /// Runs a mined invocation again, as it ran in its block. `None` if there is no such invocation.

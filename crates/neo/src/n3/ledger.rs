@@ -16,7 +16,9 @@ use super::{
     natives::{self, oracle, policy},
     records, verification,
 };
-use crate::{Driver, Error, Key, PublicKey, Result, StorageChange, Witness, storage::Storage};
+use crate::{
+    Driver, Error, Key, PublicKey, Result, ShouldStop, StorageChange, Witness, storage::Storage,
+};
 
 /// What a network's genesis fixes. It is stored with the chain, as JSON.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -339,6 +341,15 @@ impl Ledger {
     /// Tries a script. Nothing is kept of it.
     pub fn invoke(&self, invocation: &Invocation) -> Result<Run> {
         Ok(self.drive(invocation, &mut |_| {})?.0)
+    }
+
+    /// [`Self::invoke`], which gives [`Error::Stopped`] once `should_stop` is true.
+    pub fn invoke_until(
+        &self,
+        invocation: &Invocation,
+        should_stop: ShouldStop<'_>,
+    ) -> Result<Run> {
+        Ok(self.drive(invocation, &mut |run| run.run_until(should_stop))?.0)
     }
 
     /// [`Self::invoke`], step by step. It also gives the machine as it ended.

@@ -18,7 +18,10 @@ use super::{
     transfers,
     verification::MAX_VERIFICATION_GAS,
 };
-use crate::{Driver, Error, PublicKey, Result, Witness, encoding::merkle_root, storage::Storage};
+use crate::{
+    Driver, Error, PublicKey, Result, ShouldStop, Witness, driver::NEVER, encoding::merkle_root,
+    storage::Storage,
+};
 
 /// Those of every network's genesis block.
 const GENESIS_TIME: u64 = 1_468_595_301_000;
@@ -84,6 +87,7 @@ impl Ledger {
             self.head.next_consensus,
             &header.witness,
             2 * MAX_VERIFICATION_GAS,
+            NEVER,
         )
         .map(drop)
     }
@@ -121,7 +125,7 @@ impl Ledger {
             (HashMap::<_, u64>::new(), HashSet::new(), HashSet::new());
         for tx in transactions {
             let so_far = owed.entry(tx.sender()).or_default();
-            self.verify_knowing(tx, *so_far, has_passed(tx))?;
+            self.verify_knowing(tx, *so_far, has_passed(tx), NEVER)?;
             *so_far += tx.system_fee + tx.network_fee;
             let is_new_answer = tx.oracle_response().is_none_or(|(id, ..)| answers.insert(id));
             require(
@@ -199,6 +203,7 @@ pub(super) fn replay(
     block: &Block,
     index: usize,
     driver: Driver<'_>,
+    should_stop: ShouldStop<'_>,
 ) -> Result<(Storage, Run)> {
     let this = Persisting { settings, block };
     let last = block
@@ -207,10 +212,13 @@ pub(super) fn replay(
         .ok_or_else(|| Error::Block("it lacks the transaction".to_owned()))?;
     let (storage, _) =
         this.own_work(storage, Trigger::OnPersist, |turn| natives::on_persist(turn, block))?;
-    let storage = block.transactions[..index]
-        .iter()
-        .fold(storage, |storage, tx| this.transact(storage, tx, &mut |_| {}).0);
-    let (storage, run) = this.transact(storage, last, driver);
+    let storage = block.transactions[..index].iter().fold(storage, |storage, tx| {
+        this.transact(storage, tx, &mut |run| run.run_until(should_stop)).0
+    });
+    let (storage, run) = this.transact(storage, last, &mut |run| {
+        driver(run);
+        run.run_until(should_stop);
+    });
     storage.check().map(|()| (storage, run))
 }
 

@@ -12,7 +12,7 @@ use super::{
     keys::{HISTORY, Own},
     natives, persistence,
 };
-use crate::{Driver, Encoding, Error, Result, storage::Storage};
+use crate::{Driver, Encoding, Error, Result, ShouldStop, driver::NEVER, storage::Storage};
 
 /// A transaction in its block, with all of the ledger that it and those before it there read.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -31,6 +31,15 @@ fn malformed(cause: impl ToString) -> Error {
 impl Ledger {
     /// `None` if it has no such transaction.
     pub fn replay(&self, hash: Hash256) -> Result<Option<Replay>> {
+        self.replay_until(hash, NEVER)
+    }
+
+    /// [`Self::replay`], which gives [`Error::Stopped`] once `should_stop` is true.
+    pub fn replay_until(
+        &self,
+        hash: Hash256,
+        should_stop: ShouldStop<'_>,
+    ) -> Result<Option<Replay>> {
         let Some((_, height)) = self.transaction(hash)? else { return Ok(None) };
         let block =
             self.block(height)?.ok_or_else(|| Error::damaged("a block of the Neo chain"))?;
@@ -39,7 +48,7 @@ impl Ledger {
         let mut storage = before.clone();
         storage.note_reads();
         let (storage, _) =
-            persistence::replay(storage, &self.settings, &block, index, &mut |_| {})?;
+            persistence::replay(storage, &self.settings, &block, index, &mut |_| {}, should_stop)?;
         // A debugger names storage by its contract.
         let ids = storage.reads().into_iter().filter_map(|key| key.first_chunk().copied());
         for id in ids.map(i32::from_le_bytes).dedup() {
@@ -88,6 +97,7 @@ impl Replay {
             &block,
             self.index,
             driver,
+            NEVER,
         )?
         .1)
     }

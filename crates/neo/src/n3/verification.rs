@@ -12,7 +12,9 @@ use super::{
     records,
     standard_script::StandardScript,
 };
-use crate::{Encoding, PublicKey, Result, Value, Witness, storage::Storage};
+use crate::{
+    Encoding, PublicKey, Result, ShouldStop, Value, Witness, driver::NEVER, storage::Storage,
+};
 
 /// What all of a transaction's witnesses may spend, in datoshi.
 pub(super) const MAX_VERIFICATION_GAS: u64 = 150_000_000;
@@ -102,12 +104,20 @@ impl Ledger {
         account: Hash160,
         witness: &Witness,
     ) -> Result<Execution> {
-        self.run_witness_in(
-            Container::Transaction(Arc::new(tx.clone())),
-            account,
-            witness,
-            MAX_VERIFICATION_GAS,
-        )
+        self.run_witness_until(tx, account, witness, NEVER)
+    }
+
+    /// [`Self::run_witness`], which gives [`Error::Stopped`](crate::Error::Stopped) once
+    /// `should_stop` is true.
+    pub fn run_witness_until(
+        &self,
+        tx: &Transaction,
+        account: Hash160,
+        witness: &Witness,
+        should_stop: ShouldStop<'_>,
+    ) -> Result<Execution> {
+        let container = Container::Transaction(Arc::new(tx.clone()));
+        self.run_witness_in(container, account, witness, MAX_VERIFICATION_GAS, should_stop)
     }
 
     fn run_witness_in(
@@ -116,6 +126,7 @@ impl Ledger {
         account: Hash160,
         witness: &Witness,
         gas: u64,
+        should_stop: ShouldStop<'_>,
     ) -> Result<Execution> {
         let occasion = Occasion {
             settings: self.settings.clone(),
@@ -123,10 +134,13 @@ impl Ledger {
             block: None,
             container,
         };
-        let (storage, run) =
-            engine::run(self.storage(), occasion, (gas, Rules::default()), |turn| {
-                start_witness(turn, account, witness)
-            });
+        let (storage, run, _) = engine::drive(
+            self.storage(),
+            occasion,
+            (gas, Rules::default()),
+            |turn| start_witness(turn, account, witness),
+            &mut |run| run.run_until(should_stop),
+        );
         storage.check().map(|()| run.execution)
     }
 
@@ -137,8 +151,9 @@ impl Ledger {
         account: Hash160,
         witness: &Witness,
         gas: u64,
+        should_stop: ShouldStop<'_>,
     ) -> Result<u64> {
-        let execution = self.run_witness_in(container, account, witness, gas)?;
+        let execution = self.run_witness_in(container, account, witness, gas, should_stop)?;
         if agrees(&execution) {
             return Ok(execution.gas_consumed);
         }
@@ -193,6 +208,12 @@ impl Ledger {
     /// The network fee that a transaction will need once it is signed. Its witnesses need only their
     /// verification scripts, and those of contracts nothing.
     pub fn network_fee(&self, tx: &Transaction) -> Result<u64> {
+        self.network_fee_until(tx, NEVER)
+    }
+
+    /// [`Self::network_fee`], which gives [`Error::Stopped`](crate::Error::Stopped) once
+    /// `should_stop` is true.
+    pub fn network_fee_until(&self, tx: &Transaction, should_stop: ShouldStop<'_>) -> Result<u64> {
         let mut tx = tx.clone();
         tx.witnesses.resize(tx.signers.len(), Witness::default());
         for (signer, witness) in tx.signers.iter().zip(&mut tx.witnesses) {
@@ -205,7 +226,7 @@ impl Ledger {
             }
         }
         self.fee_with(&tx, |container, account, witness, gas| {
-            let execution = self.run_witness_in(container, account, witness, gas)?;
+            let execution = self.run_witness_in(container, account, witness, gas, should_stop)?;
             execution.fault.map_or(Ok(execution.gas_consumed), |fault| {
                 Err(Rejection::Witness(account, fault).into())
             })
@@ -214,13 +235,24 @@ impl Ledger {
 
     /// Checks a transaction for the next block, in which its sender owes `owed` datoshi already.
     pub fn verify(&self, tx: &Transaction, owed: u64) -> Result<()> {
-        self.verify_knowing(tx, owed, false)
+        self.verify_until(tx, owed, NEVER)
+    }
+
+    /// [`Self::verify`], which gives [`Error::Stopped`](crate::Error::Stopped) once `should_stop` is
+    /// true.
+    pub fn verify_until(
+        &self,
+        tx: &Transaction,
+        owed: u64,
+        should_stop: ShouldStop<'_>,
+    ) -> Result<()> {
+        self.verify_knowing(tx, owed, false, should_stop)
     }
 
     /// [`Self::verify`] for one that has passed it at another height. Its plain signatures still
     /// hold, so the verdict is the same without checking them.
     pub fn verify_again(&self, tx: &Transaction, owed: u64) -> Result<()> {
-        self.verify_knowing(tx, owed, true)
+        self.verify_knowing(tx, owed, true, NEVER)
     }
 
     pub(super) fn verify_knowing(
@@ -228,6 +260,7 @@ impl Ledger {
         tx: &Transaction,
         owed: u64,
         has_passed: bool,
+        should_stop: ShouldStop<'_>,
     ) -> Result<()> {
         self.read(|storage| check_against(storage, tx, owed))??;
         let factor_bound = self.read(policy::whole_fee_factor)? + 1;
@@ -239,7 +272,7 @@ impl Ledger {
             if has_passed && StandardScript::parse(&witness.verification).is_some_and(holds) {
                 return Ok(0);
             }
-            self.check_witness(container, account, witness, gas)
+            self.check_witness(container, account, witness, gas, should_stop)
         })?;
         if tx.network_fee < needed {
             return Err(Rejection::NetworkFee { given: tx.network_fee, needed }.into());

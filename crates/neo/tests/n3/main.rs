@@ -8,6 +8,7 @@ mod notary;
 mod oracle;
 mod policy;
 mod runtime;
+mod stopping;
 mod storage;
 mod transactions;
 mod witnesses;

@@ -16,6 +16,12 @@ use crate::{
 /// A price is in thousandths of a GAS.
 pub(super) const FEE_PER_UNIT: u64 = 100_000 * PER_DATOSHI;
 
+/// The length of a slice of a run, in the units of opcodes' prices.
+const SLICE_PRICE: u64 = 1 << 12;
+/// A slice also ends after this many instructions outside the fast path, because those that copy a
+/// megabyte have the same price as all others.
+const SLICE_STEPS: usize = 64;
+
 /// One call. Its stacks are on top of those of its callers.
 #[derive(Clone, Copy)]
 pub(super) struct Context {
@@ -218,8 +224,12 @@ impl Vm {
 }
 
 impl<H: Host> Machine<H> for Vm {
-    fn run(&mut self, host: &mut H) -> State {
-        while self.state == State::Running {
+    fn run_slice(&mut self, host: &mut H) -> State {
+        self.meter.begin_slice(SLICE_PRICE * FEE_PER_UNIT);
+        for _ in 0..SLICE_STEPS {
+            if self.state != State::Running || !self.meter.is_in_slice() {
+                break;
+            }
             self.hurry();
             self.step(host);
         }

@@ -16,6 +16,10 @@ use crate::{
 /// What code that is not metered may use in all, in datoshi, so that it still ends.
 const UNMETERED_GAS: u64 = 1_000 * crate::DATOSHI_PER_GAS;
 
+/// The length of a slice of a run, in the units of opcodes' prices. At the usual fee factor it is
+/// 0.01 GAS.
+const SLICE_PRICE: u64 = 1 << 15;
+
 /// A script as it was loaded. The contexts that `CALL` makes in it share all this.
 #[derive(Clone)]
 pub(super) struct Instance {
@@ -304,13 +308,15 @@ impl Vm {
     }
 
     #[inline(never)]
-    fn run_to_end(&mut self, host: &mut dyn Host) {
-        while self.state == State::Running {
+    fn run_one_slice(&mut self, host: &mut dyn Host) {
+        self.meter.begin_slice(self.rules.scaled(SLICE_PRICE));
+        self.other_meter.begin_slice(self.rules.scaled(SLICE_PRICE));
+        while self.state == State::Running && self.meter.is_in_slice() {
             let mut next = if self.frozen.is_empty() { self.hurry() } else { None };
             if next.is_none() {
                 self.step(host);
             }
-            while let Some(transfer) = next {
+            while let Some(transfer) = next.filter(|_| self.meter.is_in_slice()) {
                 let decoded = Decoded::of_transfer(transfer, self.current().position as usize);
                 self.perform(host, decoded, self.rules.scaled(transfer.price.into()));
                 next = self.contexts.last().filter(|_| self.state == State::Running).and_then(
@@ -337,8 +343,8 @@ impl Vm {
 }
 
 impl<H: Host> Machine<H> for Vm {
-    fn run(&mut self, host: &mut H) -> State {
-        self.run_to_end(host);
+    fn run_slice(&mut self, host: &mut H) -> State {
+        self.run_one_slice(host);
         self.state
     }
 

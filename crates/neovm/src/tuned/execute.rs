@@ -49,7 +49,7 @@ pub(crate) fn execute<S: Semantics>(
         may_have_dropped: false,
         held: frame.held,
     };
-    let (mut left, mut steps) = (meter.limit.saturating_sub(meter.consumed), meter.steps);
+    let (mut left, mut steps) = (meter.ceiling.saturating_sub(meter.consumed), meter.steps);
     let left_at_start = left;
     let mut position = frame.position;
     let exit = loop {
