@@ -12,9 +12,12 @@ pub struct Handle(pub(crate) u64);
 impl Handle {
     #[inline(always)]
     pub(crate) fn index(self) -> usize {
-        self.0 as usize
+        self.0 as u32 as usize
     }
 }
+
+/// The bit of a handle that marks an object as part of a template. See `heap/copies.rs`.
+const TEMPLATE: u64 = 1 << 63;
 
 /// A position in one loaded script.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -76,6 +79,35 @@ impl Item {
     #[inline(always)]
     pub fn is_compound(self) -> bool {
         matches!(self, Self::Array(_) | Self::Struct(_) | Self::Map(_))
+    }
+
+    /// Whether scripts can change it, and so can tell it from an equal object.
+    #[inline(always)]
+    pub(crate) fn is_mutable(self) -> bool {
+        self.is_compound() || matches!(self, Self::Buffer(_))
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_template(self) -> bool {
+        match self {
+            Self::Array(handle)
+            | Self::Struct(handle)
+            | Self::Map(handle)
+            | Self::Buffer(handle) => handle.0 & TEMPLATE != 0,
+            _ => false,
+        }
+    }
+
+    /// The same item, marked as part of a template if it is mutable.
+    pub(crate) fn into_template(mut self) -> Self {
+        if let Self::Array(handle)
+        | Self::Struct(handle)
+        | Self::Map(handle)
+        | Self::Buffer(handle) = &mut self
+        {
+            handle.0 |= TEMPLATE;
+        }
+        self
     }
 
     /// The handle of an array or a struct.

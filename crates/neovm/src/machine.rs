@@ -83,8 +83,8 @@ pub trait Machine<H: ?Sized>: Inspect {
         self.state()
     }
 
-    /// Runs as [`Self::run`] does, but returns after a little GAS, which takes a few milliseconds at
-    /// most. A caller that wants to be able to stop a run calls this in a loop.
+    /// Runs as [`Self::run`] does, but returns after a little GAS, which usually takes a few
+    /// milliseconds. A caller that wants to be able to stop a run calls this in a loop.
     fn run_slice(&mut self, host: &mut H) -> State;
 
     /// Runs one instruction.

@@ -2,10 +2,10 @@
 
 use hashbrown::HashTable;
 
-use crate::Item;
+use crate::{Item, heap::Spares};
 
 #[derive(Clone, Copy)]
-struct Entry {
+pub(crate) struct Entry {
     key: Item,
     value: Item,
     hash: u64,
@@ -17,26 +17,61 @@ pub(crate) type Found = Result<usize, u64>;
 #[derive(Clone, Default)]
 pub(crate) struct Map {
     entries: Vec<Option<Entry>>,
+    /// Empty in a [copy](Self::copy), until a key is added.
     index: HashTable<u32>,
     /// The places of removed entries, latest last.
     holes: Vec<u32>,
 }
 
 impl Map {
+    /// A map with the same entries. Copying the index would take longer than searching without it.
+    pub(crate) fn copy(&self, spares: &mut Spares<Option<Entry>>) -> Self {
+        let mut entries = Vec::new();
+        spares.reserve(&mut entries, self.entries.len());
+        entries.extend_from_slice(&self.entries);
+        Self { entries, index: HashTable::new(), holes: self.holes.clone() }
+    }
+
+    pub(crate) fn recycle(mut self, spares: &mut Spares<Option<Entry>>) {
+        spares.recycle(&mut self.entries);
+    }
+
     pub(crate) fn len(&self) -> usize {
-        self.index.len()
+        self.entries.len() - self.holes.len()
     }
 
     pub(crate) fn iter(&self) -> impl DoubleEndedIterator<Item = (Item, Item)> + Clone {
         self.entries.iter().flatten().map(|entry| (entry.key, entry.value))
     }
 
+    pub(crate) fn values_mut(&mut self) -> impl Iterator<Item = &mut Item> {
+        self.entries.iter_mut().flatten().map(|entry| &mut entry.value)
+    }
+
+    pub(crate) fn copy_keys(&self, keys: &mut Vec<Item>) {
+        // An iterator of known length is copied without a check for each key.
+        let key_of = |entry: &Option<Entry>| entry.as_ref().map_or(Item::Null, |it| it.key);
+        if self.holes.is_empty() {
+            keys.extend(self.entries.iter().map(key_of));
+        } else {
+            keys.extend(self.iter().map(|(key, _)| key));
+        }
+    }
+
     #[inline]
     pub(crate) fn find(&self, hash: u64, is_key: impl Fn(Item) -> bool) -> Found {
         let is_it = |&at: &u32| {
-            self.entries[at as usize].is_some_and(|entry| entry.hash == hash && is_key(entry.key))
+            self.entries[at as usize]
+                .as_ref()
+                .is_some_and(|entry| entry.hash == hash && is_key(entry.key))
         };
-        self.index.find(hash, is_it).map(|&at| at as usize).ok_or(hash)
+        match self.index.find(hash, is_it) {
+            Some(&at) => Ok(at as usize),
+            None if self.index.is_empty() => {
+                (0..self.entries.len()).find(|&at| is_it(&(at as u32))).ok_or(hash)
+            }
+            None => Err(hash),
+        }
     }
 
     #[inline]
@@ -61,8 +96,8 @@ impl Map {
             }
             Err(hash) => hash,
         };
-        if !fills_holes && self.holes.len() > self.len() + 8 {
-            self.close_holes();
+        if self.index.len() < self.len() || (!fills_holes && self.holes.len() > self.len() + 8) {
+            self.rebuild();
         }
         let at = self.holes.pop_if(|_| fills_holes).unwrap_or_else(|| {
             self.entries.push(None);
@@ -76,7 +111,9 @@ impl Map {
     /// Gives the value.
     pub(crate) fn remove(&mut self, at: usize) -> Option<Item> {
         let entry = self.entries[at].take()?;
-        self.index.find_entry(entry.hash, |&other| other as usize == at).ok()?.remove();
+        if let Ok(found) = self.index.find_entry(entry.hash, |&other| other as usize == at) {
+            found.remove();
+        }
         self.holes.push(at as u32);
         Some(entry.value)
     }
@@ -86,7 +123,8 @@ impl Map {
             .insert_unique(hash, at, |&at| self.entries[at as usize].map_or(0, |entry| entry.hash));
     }
 
-    fn close_holes(&mut self) {
+    /// Closes the holes, and makes the index anew.
+    fn rebuild(&mut self) {
         self.entries.retain(Option::is_some);
         self.holes.clear();
         self.index.clear();

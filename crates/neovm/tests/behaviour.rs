@@ -210,3 +210,44 @@ fn legacy_notifications_keep_only_so_much() {
     assert_eq!(vm.fault(), Some(&Fault::OutOfGas));
     assert!((4_000..4_096).contains(&host.notifications.len()) && host.dropped > 0);
 }
+
+/// Runs a script, and gives its results.
+fn n3_results(text: &str) -> Vec<Item> {
+    let mut vm = n3(text);
+    assert_eq!(vm.run(&mut NoServices), State::Halted, "{:?}", vm.fault());
+    vm.results().to_vec()
+}
+
+#[test]
+fn n3_moving_the_only_reference_to_an_array_keeps_its_count() {
+    let setup = format!("INITSSLOT 1 {} PUSH 2000 PACK STSFLD0", "NEWARRAY0 ".repeat(2_000));
+    let moves = "LDSFLD0 PUSHNULL STSFLD0 STSFLD0 ".repeat(100);
+    // The slot and the 2,000 places in the array leave room for an array of 46.
+    for (length, state) in [(46, State::Halted), (47, State::Faulted)] {
+        assert_eq!(
+            n3(&format!("{setup} {moves} PUSH {length} NEWARRAY")).run(&mut NoServices),
+            state
+        );
+    }
+}
+
+#[test]
+fn structs_that_were_equal_are_compared_again_after_a_change() {
+    let (compare, change) = ("OVER OVER EQUAL ROT ROT", "DUP PUSH0 PICKITEM PUSH0 PUSH7 SETITEM");
+    let nested = "PUSH 100 NEWSTRUCT PUSH1 PACKSTRUCT";
+    let results = n3_results(&format!("{nested} {nested} {compare} {compare} {change} EQUAL"));
+    assert_eq!(results, [Item::True, Item::True, Item::False]);
+
+    let nested = "PUSH 100 NEWSTRUCT PUSH1 PACK NEWSTRUCT";
+    let mut vm = legacy(&format!("{nested} {nested} {compare} {compare} {change} EQUAL"));
+    vm.run(&mut BasicHost::default());
+    assert_eq!(vm.results(), [Item::True, Item::True, Item::False]);
+}
+
+#[test]
+fn n3_message_that_was_text_is_checked_again_after_a_change() {
+    let check = "PUSHT OVER ASSERTMSG";
+    let mut vm = n3(&format!("PUSH 1000 NEWBUFFER {check} DUP PUSH0 PUSH 255 SETITEM {check}"));
+    vm.run(&mut NoServices);
+    assert_eq!(vm.fault(), Some(&Fault::Expected("a message in UTF-8")));
+}

@@ -3,11 +3,12 @@
 //!
 //! `PROPTEST_CASES` sets the number of scripts for a longer search.
 
+mod contents;
 mod generator;
 
 use fastrand::Rng;
 use generator::script;
-use pila_neovm::{Inspect, Item, Machine, Script, State, View, format::Dialect, legacy, n3};
+use pila_neovm::{Machine, Script, State, format::Dialect, legacy, n3};
 use proptest::{prelude::*, test_runner::RngSeed};
 
 #[derive(Debug, PartialEq)]
@@ -21,37 +22,6 @@ struct Outcome {
     contents: Vec<String>,
 }
 
-/// Handles differ between runs, so objects are numbered as they are met.
-fn contents(vm: &dyn Inspect) -> Vec<String> {
-    let contexts = (0..vm.depth()).filter_map(|number| vm.context(number));
-    let mut lines: Vec<_> = contexts
-        .clone()
-        .map(|it| format!("at {} with {} items", it.position, it.stack.len()))
-        .collect();
-    let mut pending: Vec<Item> = contexts
-        .flat_map(|it| [it.stack, it.alt_stack, it.statics, it.locals, it.arguments].concat())
-        .collect();
-    pending.extend(vm.results());
-    let mut met = std::collections::HashMap::new();
-    while let Some(item) = pending.pop() {
-        let number = met.len();
-        if (item.is_compound() || matches!(item, Item::Buffer(_)))
-            && *met.entry(item).or_insert(number) != number
-        {
-            lines.push(format!("object {}", met[&item]));
-            continue;
-        }
-        let before = pending.len();
-        match vm.heap().view(item) {
-            View::Array(items) | View::Struct(items) => pending.extend(items),
-            View::Map(entries) => pending.extend(entries.into_iter().flat_map(<[Item; 2]>::from)),
-            view => lines.push(format!("{view:?}")),
-        }
-        lines.push(format!("{:?} of {}", std::mem::discriminant(&item), pending.len() - before));
-    }
-    lines
-}
-
 fn finish<H>(vm: &mut impl Machine<H>, mut host: H, is_tuned: bool) -> Outcome {
     while (if is_tuned { vm.run(&mut host) } else { vm.step_into(&mut host) }) == State::Running {}
     let fault = vm.fault().map(ToString::to_string);
@@ -61,7 +31,7 @@ fn finish<H>(vm: &mut impl Machine<H>, mut host: H, is_tuned: bool) -> Outcome {
         gas: vm.gas_consumed(),
         steps: vm.steps(),
         count: 0,
-        contents: contents(vm),
+        contents: contents::of_machine(vm),
     }
 }
 

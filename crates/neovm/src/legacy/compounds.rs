@@ -58,9 +58,8 @@ impl Vm {
             REVERSE => self.heap.list_mut(self.stack.pop()?.list().ok_or(NO_LIST)?).reverse(),
             KEYS => {
                 let Item::Map(map) = self.pop()? else { return Err(Fault::Expected("a map")) };
-                let keys: Vec<_> = self.heap.map(map).iter().map(|(key, _)| key).collect();
-                let count = keys.len();
-                self.stack.push(self.heap.new_array(keys));
+                let count = self.heap.map(map).len();
+                self.stack.push(Item::Array(self.heap.list_keys(map)));
                 return self.tally(Tally::CheckedEstimate(count as i32));
             }
             VALUES => {
@@ -89,17 +88,14 @@ impl Vm {
     fn new_list(&mut self, kind: fn(Handle) -> Item) -> Result<(), Fault> {
         let item = self.pop()?;
         if let Some(list) = item.list() {
-            let same_kind = if kind(list) == item {
-                item
-            } else {
-                kind(self.heap.add_list(self.heap.list(list).to_vec()))
-            };
+            let same_kind = if kind(list) == item { item } else { kind(self.heap.copy_list(list)) };
             self.push(same_kind);
             return Ok(());
         }
         let count = values::count(&self.heap, item, "the count")?;
         require(count <= MAX_COMPOUND_SIZE, || TOO_LONG)?;
-        self.stack.push(kind(self.heap.add_list(vec![Item::False; count])));
+        let list = self.heap.add_list_with(count, |_, items| items.resize(count, Item::False));
+        self.stack.push(kind(list));
         self.tally(Tally::Checked(count as i32))
     }
 
@@ -118,13 +114,13 @@ impl Vm {
         }
         let list = holder.list().ok_or(NO_COMPOUND)?;
         let at = values::count(&self.heap, key, "the index")?;
-        let items = self.heap.list_mut(list);
+        let items = self.heap.list(list);
         match opcode {
             HASKEY => self.stack.push((at < items.len()).into()),
             _ if at >= items.len() => return Err(Fault::OutOfRange("the index")),
             PICKITEM => self.stack.push(items[at]),
-            SETITEM => items[at] = value,
-            _ => _ = items.remove(at),
+            SETITEM => self.heap.list_mut(list)[at] = value,
+            _ => _ = self.heap.list_mut(list).remove(at),
         }
         Ok(())
     }

@@ -11,6 +11,8 @@ use crate::{Fault, ITEM_LIMIT, fault::require};
 
 const LIMIT: i32 = ITEM_LIMIT as i32;
 
+/// The most that a change takes off the figure, beyond one for each item that left the stack.
+const MAX_FIXED_FALL: usize = 2;
 /// A change that forces a true count.
 pub(super) const RECOUNT: i32 = i32::MAX;
 
@@ -96,6 +98,10 @@ impl Vm {
     }
 
     /// Each place on a stack or in a compound counts one, and a map's keys count nothing.
+    ///
+    /// Millions of items can have gone uncounted. No instruction takes more off the figure than the
+    /// stacks hold, so counting stops once it is that far above the limit: the next change to the
+    /// figure then leads to a new count, just as it would from the true number.
     #[inline(never)]
     fn count_items(&mut self) -> usize {
         if self.contexts.is_empty() {
@@ -105,7 +111,8 @@ impl Vm {
         let roots = self.stack.all().iter().chain(self.alt_stack.all());
         let mut pending: Vec<_> = roots.copied().filter(|item| item.is_compound()).collect();
         let mut count = self.stack.height + self.alt_stack.height;
-        while let Some(item) = pending.pop() {
+        let enough = ITEM_LIMIT + count + MAX_FIXED_FALL;
+        while let Some(item) = pending.pop().filter(|_| count <= enough) {
             if self
                 .heap
                 .tally(item)

@@ -3,14 +3,16 @@
 //! Operands are popped and checked one at a time, in the reference VM's order, so that a debugger sees
 //! the same stack after a fault.
 
-use num_bigint::BigInt;
+use std::cmp::Ordering;
+
 use pila_neo_format::{DecodeError, Dialect, binary::signed, legacy::*, syscall};
 
 use super::{
     Host, MAX_ITEM_SIZE, Vm,
     count::Tally,
+    equality,
     lowering::{arithmetic, comparison},
-    values,
+    unbounded, values,
 };
 use crate::{
     Fault, Item,
@@ -111,8 +113,10 @@ impl Vm {
         values::bounded(&self.heap, self.stack.pop()?)
     }
 
-    fn pop_unbounded(&mut self) -> Result<BigInt, Fault> {
-        values::unbounded(&self.heap, self.stack.pop()?)
+    /// An item that can be read as a number of any size.
+    fn pop_unbounded(&mut self) -> Result<Item, Fault> {
+        let item = self.pop()?;
+        values::number(&self.heap, item).map(|_| item)
     }
 
     /// An item that has bytes, and their number.
@@ -176,8 +180,9 @@ impl Vm {
             ],
             _ => [(item, start.min(len)..(start + wanted).min(len)), (item, 0..0)],
         };
-        let bytes = self.heap.add_bytes(|heap, bytes| {
-            bytes.reserve_exact(parts[0].1.len() + parts[1].1.len());
+        let len = parts[0].1.len() + parts[1].1.len();
+        let bytes = self.heap.add_bytes(len, |heap, bytes| {
+            bytes.reserve_exact(len);
             for (item, range) in parts {
                 bytes.extend_from_slice(
                     &values::span(heap, item).as_deref().unwrap_or_default()[range],
@@ -190,65 +195,103 @@ impl Vm {
 
     /// Only arithmetic proper limits its numbers to 32 bytes.
     fn calculate(&mut self, opcode: u8) -> Result<Item, Fault> {
-        let result = match opcode {
+        match opcode {
             EQUAL => {
                 let (right, left) = (self.pop()?, self.pop()?);
-                return Ok(values::are_equal(&self.heap, left, right).into());
+                Ok(equality::are_equal(&mut self.heap, left, right).into())
             }
-            NOT => return Ok((!self.pop_truth()?).into()),
-            BOOLAND => return Ok((self.pop_truth()? & self.pop_truth()?).into()),
-            BOOLOR => return Ok((self.pop_truth()? | self.pop_truth()?).into()),
+            NOT => Ok((!self.pop_truth()?).into()),
+            BOOLAND => Ok((self.pop_truth()? & self.pop_truth()?).into()),
+            BOOLOR => Ok((self.pop_truth()? | self.pop_truth()?).into()),
             INC | DEC => {
                 let value = self.pop_bounded()?;
-                return self.heap.calculate(
+                self.heap.calculate(
                     Arithmetic::Add,
                     value,
                     if opcode == INC { 1 } else { -1 }.into(),
-                );
+                )
             }
             SHL | SHR => {
                 let bits = values::small(&self.heap, self.stack.pop()?, "the shift")?;
                 require(bits.unsigned_abs() <= 256, || Fault::OutOfRange("the shift"))?;
-                let (operation, value) = (
-                    if (opcode == SHL) == (bits >= 0) { Arithmetic::Shl } else { Arithmetic::Shr },
-                    self.pop_bounded()?,
-                );
-                return self.heap.calculate(operation, value, i64::from(bits.abs()).into());
+                let operation =
+                    if (opcode == SHL) == (bits >= 0) { Arithmetic::Shl } else { Arithmetic::Shr };
+                let value = self.pop_bounded()?;
+                self.heap.calculate(operation, value, i64::from(bits.abs()).into())
             }
             ADD..=MOD if let Some(operation) = arithmetic(opcode) => {
                 let (right, left) = (self.pop_bounded()?, self.pop_bounded()?);
                 // The one quotient that passes 32 bytes, the lowest number over -1, goes unchecked.
-                if opcode != DIV || right != (-1).into() {
-                    return self.heap.calculate(operation, left, right);
+                if opcode == DIV && right == (-1).into() {
+                    let left = self.heap.add_integer(left);
+                    return self.negate(left);
                 }
-                -BigInt::from_signed_bytes_le(&left.to_le_bytes().0)
+                self.heap.calculate(operation, left, right)
             }
-            _ => return self.calculate_unbounded(opcode),
-        };
-        Ok(values::add_unbounded(&mut self.heap, &result))
+            _ => self.calculate_unbounded(opcode),
+        }
     }
 
     fn calculate_unbounded(&mut self, opcode: u8) -> Result<Item, Fault> {
+        const ZERO: Item = Item::Integer(0);
         let top = self.pop_unbounded()?;
-        let result = match opcode {
-            _ if let Some(test) = comparison(opcode) => {
-                return Ok(test.holds(self.pop_unbounded()?.cmp(&top)).into());
+        match opcode {
+            NZ => Ok(self.compare(top, ZERO)?.is_ne().into()),
+            SIGN => Ok(Item::Integer(self.compare(top, ZERO)? as i64)),
+            INVERT => self.bitwise([top, Item::Integer(-1)], |a, b| a ^ b),
+            ABS if self.compare(top, ZERO)?.is_ge() => self.as_integer(top),
+            ABS | NEGATE => self.negate(top),
+            _ => {
+                let under = self.pop_unbounded()?;
+                match opcode {
+                    _ if let Some(test) = comparison(opcode) => {
+                        Ok(test.holds(self.compare(under, top)?).into())
+                    }
+                    WITHIN => {
+                        let value = self.pop_unbounded()?;
+                        Ok((self.compare(under, value)?.is_le()
+                            && self.compare(value, top)?.is_lt())
+                        .into())
+                    }
+                    AND => self.bitwise([under, top], |a, b| a & b),
+                    OR => self.bitwise([under, top], |a, b| a | b),
+                    XOR => self.bitwise([under, top], |a, b| a ^ b),
+                    _ => {
+                        let takes_under = self.compare(under, top)?.is_lt() == (opcode == MIN);
+                        self.as_integer(if takes_under { under } else { top })
+                    }
+                }
             }
-            NZ => return Ok((top != BigInt::ZERO).into()),
-            WITHIN => {
-                let (low, value) = (self.pop_unbounded()?, self.pop_unbounded()?);
-                return Ok((low..top).contains(&value).into());
-            }
-            SIGN => (top.cmp(&BigInt::ZERO) as i8).into(),
-            INVERT => !top,
-            NEGATE => -top,
-            ABS => top.into_parts().1.into(),
-            AND => self.pop_unbounded()? & top,
-            OR => self.pop_unbounded()? | top,
-            XOR => self.pop_unbounded()? ^ top,
-            MIN => self.pop_unbounded()?.min(top),
-            _ => self.pop_unbounded()?.max(top),
-        };
-        Ok(values::add_unbounded(&mut self.heap, &result))
+        }
+    }
+
+    fn compare(&self, left: Item, right: Item) -> Result<Ordering, Fault> {
+        Ok(unbounded::compare(
+            &values::number(&self.heap, left)?,
+            &values::number(&self.heap, right)?,
+        ))
+    }
+
+    fn bitwise(
+        &mut self,
+        operands: [Item; 2],
+        operation: impl Fn(u8, u8) -> u8,
+    ) -> Result<Item, Fault> {
+        values::add_unbounded(&mut self.heap, operands, |left, right, out| {
+            unbounded::bitwise(left, right, operation, out)
+        })
+    }
+
+    fn negate(&mut self, number: Item) -> Result<Item, Fault> {
+        values::add_unbounded(&mut self.heap, [number; 2], |number, _, out| {
+            unbounded::negate(number, out)
+        })
+    }
+
+    /// The same number as an item of the type Integer.
+    fn as_integer(&mut self, number: Item) -> Result<Item, Fault> {
+        values::add_unbounded(&mut self.heap, [number; 2], |number, _, out| {
+            out.extend_from_slice(number)
+        })
     }
 }

@@ -2,7 +2,7 @@
 
 use pila_neo_format::{Dialect, Instruction, binary::signed, legacy::*};
 
-use super::{values, vm::FEE_PER_UNIT};
+use super::{equality, values, vm::FEE_PER_UNIT};
 use crate::{
     Fault, Handle, Heap, Item,
     integer::{Arithmetic, Comparison},
@@ -46,7 +46,7 @@ impl Lowering for Legacy {
     const DIALECT: Dialect = Dialect::Legacy;
 
     /// Only where the instruction's change to the count of items is its change to the stack's height.
-    fn lower(&self, instruction: &Instruction<'_>, script_len: usize, heap: &mut Heap) -> Action {
+    fn lower(&self, instruction: &Instruction<'_>, script: &[u8], heap: &mut Heap) -> Action {
         let Instruction { opcode, operand, position, .. } = *instruction;
         match opcode {
             PUSHDATA1..=PUSHDATA4 if operand.is_empty() => Action::Step,
@@ -54,10 +54,12 @@ impl Lowering for Legacy {
             PUSHM1..=PUSH16 => {
                 Action::Push(Item::Integer(i64::from(opcode) - i64::from(PUSH1 - 1)))
             }
+            // `NOP` is free, so a long row of them is left for the machine to skip at once.
+            NOP if script[position..].starts_with(&[NOP; 16]) => Action::Step,
             NOP => Action::Nothing,
             JMP..=JMPIFNOT => match u32::try_from(position as i64 + signed(operand))
                 .ok()
-                .filter(|&at| at as usize <= script_len)
+                .filter(|&at| at as usize <= script.len())
             {
                 None => Action::Step,
                 Some(target) if opcode == JMP => Action::Jump(target),
@@ -102,7 +104,7 @@ impl Semantics for Legacy {
     fn apply(&self, heap: &mut Heap, opcode: u8, _: u8, inputs: &[Item]) -> Option<Item> {
         match (opcode, inputs) {
             (NOT, &[item]) => Some((!values::truth(heap, item)).into()),
-            (EQUAL, &[left, right]) => Some(values::are_equal(heap, left, right).into()),
+            (EQUAL, &[left, right]) => Some(equality::are_equal(heap, left, right).into()),
             (PICKITEM, &[holder, key]) => {
                 heap.list(holder.list()?).get(values::count(heap, key, "the index").ok()?).copied()
             }

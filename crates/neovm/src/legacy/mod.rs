@@ -4,10 +4,12 @@ mod calls;
 mod compounds;
 mod count;
 mod crypto;
+mod equality;
 mod instructions;
 mod lowering;
 mod serialization;
 mod services;
+mod unbounded;
 mod values;
 mod vm;
 
@@ -15,13 +17,18 @@ use pila_neo_format::{Dialect, Hash160};
 pub use services::{BasicHost, Notification};
 pub use vm::Vm;
 
-use crate::{Fault, Script};
+use crate::{Fault, Heap, Item, Script};
 
 /// The most bytes of one item.
 const MAX_ITEM_SIZE: usize = 1 << 20;
 
 /// The most items of an array, or entries of a map.
 const MAX_COMPOUND_SIZE: usize = 1_024;
+
+/// An item as a jump reads it.
+pub fn truth_of(heap: &Heap, item: Item) -> bool {
+    values::truth(heap, item)
+}
 
 /// What a machine asks of the world around it.
 ///

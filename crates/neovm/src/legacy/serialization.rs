@@ -1,6 +1,6 @@
 //! Items as bytes, for `Runtime.Serialize` and `Runtime.Deserialize`.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use pila_neo_format::{
     FormatError,
@@ -19,7 +19,7 @@ const MAP: u8 = 0x82;
 
 /// A compound may be met only once, in a cycle or not.
 pub(super) fn serialize(heap: &Heap, item: Item) -> Result<Vec<u8>, Fault> {
-    let (mut out, mut pending, mut seen) = (Vec::new(), vec![item], HashSet::new());
+    let (mut out, mut pending, mut seen) = (Vec::new(), vec![item], HashSet::default());
     while let Some(item) = pending.pop() {
         require(!item.is_compound() || seen.insert(item), || {
             Fault::Invalid("a compound is in the item twice")

@@ -1,6 +1,8 @@
 //! A host with the services that need no chain.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
+
+use foldhash::HashSet;
 
 use pila_neo_format::{Dialect, Hash160, hash160, syscall};
 
@@ -55,7 +57,7 @@ impl BasicHost {
 
 /// With all that it holds.
 fn size_of_item(heap: &Heap, item: Item) -> usize {
-    let (mut size, mut pending, mut seen) = (0, vec![item], HashSet::new());
+    let (mut size, mut pending, mut seen) = (0, vec![item], HashSet::default());
     while let Some(item) = pending.pop() {
         size += size_of::<Item>();
         match item {
@@ -108,8 +110,13 @@ impl Host for BasicHost {
             }
             "Runtime.Log" => {
                 let message = vm.pop_bytes()?;
-                if self.keeps(|| message.len()) {
-                    self.logs.push((running, String::from_utf8_lossy(&message).into_owned()));
+                let mut text = String::new();
+                let decode = || {
+                    text = String::from_utf8_lossy(&message).into_owned();
+                    text.len()
+                };
+                if self.keeps(decode) {
+                    self.logs.push((running, text));
                 }
             }
             _ => return Err(Fault::no_service(Dialect::Legacy, id)),

@@ -1,9 +1,6 @@
-//! How Legacy reads an item as bytes, a number or a truth value, and when two are equal.
+//! How Legacy reads an item as bytes, a number, a truth value or a key.
 
-use std::collections::HashSet;
-
-use num_bigint::BigInt;
-
+use super::unbounded;
 use crate::{
     Fault, Handle, Heap, Item,
     integer::{Integer, MAX_SIZE},
@@ -28,24 +25,36 @@ pub(super) fn truth(heap: &Heap, item: Item) -> bool {
     }
 }
 
-/// A number of any size, as comparisons and bitwise operations take.
-pub(super) fn unbounded(heap: &Heap, item: Item) -> Result<BigInt, Fault> {
-    Ok(BigInt::from_signed_bytes_le(&span(heap, item).map_err(|_| NO_INTEGER)?))
+/// The bytes of a number of any size, as comparisons and bitwise operations take.
+pub(super) fn number(heap: &Heap, item: Item) -> Result<Span<'_>, Fault> {
+    span(heap, item).map_err(|_| NO_INTEGER)
 }
 
-pub(super) fn add_unbounded(heap: &mut Heap, value: &BigInt) -> Item {
-    let bytes = value.to_signed_bytes_le();
-    match Integer::from_le_bytes(&bytes) {
-        Some(value) => heap.add_integer(value),
-        None => Item::HugeInteger(heap.add_bytes(|_, new| *new = bytes)),
-    }
+/// The number that `write` makes from `operands`, in at most one byte more than the longer has.
+pub(super) fn add_unbounded(
+    heap: &mut Heap,
+    operands: [Item; 2],
+    write: impl FnOnce(&[u8], &[u8], &mut Vec<u8>),
+) -> Result<Item, Fault> {
+    let len = number(heap, operands[0])?.len().max(number(heap, operands[1])?.len()) + 1;
+    let result = heap.add_bytes(len, |heap, out| {
+        if let [Ok(left), Ok(right)] = operands.map(|item| number(heap, item)) {
+            write(&left, &right, out);
+            out.truncate(unbounded::trimmed(out).len());
+            if out.len() < len / 2 && len > MAX_SIZE {
+                out.shrink_to_fit();
+            }
+        }
+    });
+    Ok(Integer::from_le_bytes(heap.bytes(result))
+        .map_or(Item::HugeInteger(result), |value| heap.add_integer(value)))
 }
 
 /// A number whose value fits 32 bytes, however many it is written in.
 #[inline]
 pub(super) fn bounded(heap: &Heap, item: Item) -> Result<Integer, Fault> {
     let shortened = || {
-        Integer::from_le_bytes(&unbounded(heap, item)?.to_signed_bytes_le())
+        Integer::from_le_bytes(unbounded::trimmed(&number(heap, item)?))
             .ok_or(Fault::TooLarge("an integer of more than 32 bytes"))
     };
     heap.integer(item).map_or_else(shortened, Ok)
@@ -70,24 +79,4 @@ pub(super) fn find(heap: &Heap, map: Handle, key: Item) -> Result<Found, Fault> 
     Ok(heap
         .map(map)
         .find(heap.hash(&*bytes), |other| span(heap, other).is_ok_and(|other| *other == *bytes)))
-}
-
-/// By bytes where both have some, by fields for structs, and otherwise by identity.
-pub(super) fn are_equal(heap: &Heap, left: Item, right: Item) -> bool {
-    // A struct can hold another many times over, so each pair is compared only once.
-    let (mut pairs, mut seen) = (Vec::new(), HashSet::new());
-    let mut next = Some((left, right));
-    while let Some((left, right)) = next {
-        match (left, right) {
-            _ if left == right => {}
-            (Item::Struct(a), Item::Struct(b)) if heap.list(a).len() == heap.list(b).len() => {
-                let fields = heap.list(a).iter().copied().zip(heap.list(b).iter().copied());
-                pairs.extend(fields.filter(|&pair| seen.insert(pair)));
-            }
-            _ if matches!((span(heap, left), span(heap, right)), (Ok(a), Ok(b)) if *a == *b) => {}
-            _ => return false,
-        }
-        next = pairs.pop();
-    }
-    true
 }

@@ -2,9 +2,10 @@
 
 use std::cell::OnceCell;
 
-use pila_neo_format::{Dialect, Hash160, hash160};
+use num_bigint::BigInt;
+use pila_neo_format::{Dialect, Hash160, hash160, legacy::NOP};
 
-use super::{Host, count::ItemCount, lowering::Legacy, values};
+use super::{Host, count::ItemCount, lowering::Legacy, unbounded, values};
 use crate::{
     ContextView, DEPTH_LIMIT, Fault, Heap, Inspect, Item, Machine, Script, State,
     fault::require,
@@ -146,6 +147,12 @@ impl Vm {
         Ok(values::span(&self.heap, self.stack.pop()?)?.to_vec())
     }
 
+    /// Pops an item as a number of up to 32 bytes, however many it is written in.
+    pub fn pop_integer(&mut self) -> Result<BigInt, Fault> {
+        let (bytes, len) = values::bounded(&self.heap, self.stack.pop()?)?.to_le_bytes();
+        Ok(BigInt::from_signed_bytes_le(&bytes[..len]))
+    }
+
     /// For making items.
     pub fn heap_mut(&mut self) -> &mut Heap {
         &mut self.heap
@@ -186,6 +193,19 @@ impl Vm {
             self.stop(fault);
         } else if self.contexts.is_empty() {
             self.state = State::Halted;
+        }
+    }
+
+    /// Passes over a row of `NOP`s at once. They are free, and a script can have a million.
+    #[inline]
+    fn skip_nops(&mut self) {
+        if let Some(context) = self.contexts.last_mut()
+            && let Some(code @ [NOP, ..]) =
+                self.programs.script(context.program).get(context.position..)
+        {
+            let count = unbounded::leading(code, NOP);
+            context.position += count;
+            self.meter.steps += count as u64;
         }
     }
 
@@ -231,6 +251,7 @@ impl<H: Host> Machine<H> for Vm {
                 break;
             }
             self.hurry();
+            self.skip_nops();
             self.step(host);
         }
         self.state

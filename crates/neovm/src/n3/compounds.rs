@@ -13,42 +13,34 @@ const NO_COMPOUND: Fault = Fault::Expected("an array, a struct or a map");
 
 impl Vm {
     pub(super) fn execute_on_compound(&mut self, opcode: u8, operand: u8) -> Result<(), Failure> {
-        if !self.frozen.is_empty() {
+        if !self.heap.facts.frozen.is_empty() {
             self.check_unfrozen(opcode)?;
         }
         match opcode {
             SETITEM => self.set_item()?,
             APPEND => {
-                let (item, holder) = (self.pop_value()?, self.pop()?);
+                let (item, holder) = (self.pop_value()?, self.take()?);
+                self.references.release_dropped(&mut self.heap);
                 self.heap.list_mut(holder.list().ok_or(NO_LIST)?).push(item);
                 self.count_in(holder, item);
             }
             REMOVE => self.remove()?,
             POPITEM => {
-                let holder = self.pop()?;
+                let holder = self.take()?;
                 let list = holder.list().ok_or(NO_LIST)?;
-                // It is pushed while it is still inside, which a cycle's counts can tell.
                 let item =
-                    *self.heap.list(list).last().ok_or(Fault::Invalid("the array is empty"))?;
+                    self.heap.list_mut(list).pop().ok_or(Fault::Invalid("the array is empty"))?;
+                let item = self.heap.detach(holder, item);
                 self.push(item);
-                self.heap.list_mut(list).pop();
                 self.count_out(holder, &[item]);
             }
-            CLEARITEMS => {
-                let holder = self.pop()?;
-                let items = self.contents(holder)?;
-                match holder {
-                    Item::Map(map) => *self.heap.map_mut(map) = Map::default(),
-                    _ => self.heap.list_mut(holder.list().ok_or(NO_LIST)?).clear(),
-                }
-                self.count_out(holder, &items);
-            }
-            REVERSEITEMS => match self.pop()? {
+            CLEARITEMS => self.clear()?,
+            REVERSEITEMS => match self.take()? {
                 Item::Buffer(bytes) => self.heap.bytes_mut(bytes).reverse(),
                 holder => self.heap.list_mut(holder.list().ok_or(NO_LIST)?).reverse(),
             },
             UNPACK => {
-                let holder = self.pop()?;
+                let holder = self.take()?;
                 let items = self.contents(holder)?;
                 items.iter().rev().for_each(|&item| self.push(item));
                 self.push(Item::Integer(
@@ -63,6 +55,20 @@ impl Vm {
         Ok(())
     }
 
+    fn clear(&mut self) -> Result<(), Fault> {
+        let (holder, mut compounds) = (self.take()?, Vec::new());
+        let places = self.heap.open(holder, |compound| compounds.push(compound));
+        match holder {
+            Item::Map(map) => *self.heap.map_mut(map) = Map::default(),
+            _ => self.heap.list_mut(holder.list().ok_or(NO_COMPOUND)?).clear(),
+        }
+        self.heap.forget_lazy_copy(holder);
+        // The holder counts until the instruction ends, even if the stack had its last reference.
+        self.references.others -= places as isize;
+        compounds.into_iter().for_each(|item| self.references.release(&mut self.heap, item));
+        Ok(())
+    }
+
     #[cold]
     fn check_unfrozen(&mut self, opcode: u8) -> Result<(), Fault> {
         let operands = match opcode {
@@ -72,24 +78,30 @@ impl Vm {
             _ => return Ok(()),
         };
         let holder = self.stack.top(operands)?[0];
-        require(!self.frozen.contains(&holder), || Fault::Invalid("the item is read-only"))
+        require(!self.heap.facts.frozen.contains(&holder), || {
+            Fault::Invalid("the item is read-only")
+        })
     }
 
     fn make(&mut self, opcode: u8, operand: u8) -> Result<Item, Fault> {
-        let items = match opcode {
+        let list = match opcode {
             NEWMAP => return Ok(Item::Map(self.heap.add_map())),
             PACKMAP => return self.pack_map().map(Item::Map),
-            NEWARRAY0 | NEWSTRUCT0 => Vec::new(),
+            NEWARRAY0 | NEWSTRUCT0 => self.heap.add_list_with(0, |_, _| {}),
             PACK | PACKSTRUCT => {
                 let count = self.pop_count("the count")?;
                 self.stack.top(count)?;
-                (0..count).map(|_| self.pop()).collect::<Result<_, _>>()?
+                let items = (0..count).map(|_| self.take()).collect::<Result<_, _>>()?;
+                self.heap.add_list(items)
             }
-            KEYS => match self.pop()? {
-                Item::Map(map) => self.heap.map(map).iter().map(|(key, _)| key).collect(),
-                _ => return Err(Fault::Expected("a map")),
-            },
-            VALUES => self.values()?,
+            KEYS => {
+                let holder = self.take()?;
+                let Item::Map(map) = self.heap.readable(holder) else {
+                    return Err(Fault::Expected("a map"));
+                };
+                return Ok(Item::Array(self.heap.list_keys(map)));
+            }
+            VALUES => self.values().map(|values| self.heap.add_list(values))?,
             _ => {
                 let count = self.pop_count("the count")?;
                 require(count <= ITEM_LIMIT, || Fault::TooManyItems)?;
@@ -104,10 +116,9 @@ impl Vm {
                     ItemType::ByteString => self.heap.new_bytes(&[]),
                     _ => Item::Null,
                 };
-                vec![filler; count]
+                self.heap.add_list_with(count, |_, items| items.resize(count, filler))
             }
         };
-        let list = self.heap.add_list(items);
         Ok(if matches!(opcode, PACKSTRUCT | NEWSTRUCT0 | NEWSTRUCT) {
             Item::Struct(list)
         } else {
@@ -118,7 +129,7 @@ impl Vm {
     fn pack_map(&mut self) -> Result<Handle, Fault> {
         let (count, map) = (self.pop_count("the count")?, self.heap.add_map());
         for _ in 0..count {
-            let (key, value) = (primitive(self.pop()?)?, self.pop()?);
+            let (key, value) = (primitive(self.take()?)?, self.take()?);
             let found = operators::find(&self.heap, map, key)?;
             self.heap.map_mut(map).set(found, key, value, false);
             self.heap.note_growth();
@@ -127,7 +138,7 @@ impl Vm {
     }
 
     fn values(&mut self) -> Result<Vec<Item>, Fault> {
-        let mut values = match self.pop()? {
+        let mut values = match self.take()? {
             Item::Map(map) => self.heap.map(map).iter().map(|(_, value)| value).collect(),
             holder => self.heap.list(holder.list().ok_or(NO_COMPOUND)?).to_vec(),
         };
@@ -147,7 +158,7 @@ impl Vm {
 
     /// Pops an item to put into a compound. Structs go in as copies.
     fn pop_value(&mut self) -> Result<Item, Fault> {
-        let item = self.pop()?;
+        let item = self.take()?;
         self.heap.copy_if_struct(item, ITEM_LIMIT - 1)
     }
 
@@ -175,7 +186,8 @@ impl Vm {
     /// Whether the counts change before or after the holder does matters only to cycles, and is as in
     /// the reference VM.
     fn set_item(&mut self) -> Result<(), Failure> {
-        let (value, key, holder) = (self.pop_value()?, primitive(self.pop()?)?, self.pop()?);
+        let (value, key, holder) = (self.pop_value()?, primitive(self.take()?)?, self.take()?);
+        self.references.release_dropped(&mut self.heap);
         match holder {
             Item::Array(list) | Item::Struct(list) => {
                 let at = operators::index(
@@ -186,6 +198,7 @@ impl Vm {
                     "VMArray",
                 )?;
                 self.count_out(holder, &[self.heap.list(list)[at]]);
+                self.references.release_dropped(&mut self.heap);
                 self.heap.list_mut(list)[at] = value;
                 self.count_in(holder, value);
             }
@@ -196,6 +209,7 @@ impl Vm {
                         Ok(at) => self.count_out(holder, &[self.heap.map(map).value(at)]),
                         Err(_) => self.references.others += 1,
                     }
+                    self.references.release_dropped(&mut self.heap);
                     self.references.others += 1;
                     self.references.acquire(&mut self.heap, value);
                 }
@@ -222,12 +236,13 @@ impl Vm {
     }
 
     fn remove(&mut self) -> Result<(), Fault> {
-        let (key, holder) = (primitive(self.pop()?)?, self.pop()?);
+        let (key, holder) = (primitive(self.take()?)?, self.take()?);
         if let Item::Map(map) = holder {
             if let Some(value) = operators::find(&self.heap, map, key)?
                 .ok()
                 .and_then(|at| self.heap.map_mut(map).remove(at))
             {
+                let value = self.heap.detach(holder, value);
                 self.count_out(holder, &[key, value]);
             }
             return Ok(());
@@ -236,6 +251,7 @@ impl Vm {
             (holder.list().ok_or(NO_COMPOUND)?, operators::count(&self.heap, key, "the index")?);
         require(at < self.heap.list(list).len(), || Fault::OutOfRange("the index"))?;
         let item = self.heap.list_mut(list).remove(at);
+        let item = self.heap.detach(holder, item);
         self.count_out(holder, &[item]);
         Ok(())
     }

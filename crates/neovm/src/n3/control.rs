@@ -105,7 +105,8 @@ impl Vm {
 
     /// Contracts throw a message, or an object whose first field is one.
     #[cold]
-    fn unhandled(&self, exception: Item) -> Fault {
+    fn unhandled(&mut self, exception: Item) -> Fault {
+        self.complete_copies();
         let first_field = exception.list().and_then(|list| self.heap.list(list).first().copied());
         Fault::Aborted(match self.heap.view(first_field.unwrap_or(exception)) {
             View::Bytes(message) | View::Buffer(message) => {

@@ -1,8 +1,10 @@
 //! `EQUAL`: by value for primitives and structs, within a budget, and otherwise by identity.
 
-use crate::{Fault, Heap, ITEM_LIMIT, Item, fault::require};
+use crate::{Fault, Handle, Heap, ITEM_LIMIT, Item, fault::require};
 
 const MAX_COMPARED_SIZE: usize = 65_536;
+/// A comparison of more pairs of items than this takes longer than its price allows.
+const WORTH_REMEMBERING: usize = 32;
 const TOO_MUCH: Fault = Fault::TooLarge("what is compared");
 
 /// Equality without a budget, and without looking into structs.
@@ -11,12 +13,13 @@ pub(super) fn are_same_value(heap: &Heap, left: Item, right: Item) -> bool {
     match (left, right) {
         (Item::Bytes(a), Item::Bytes(b)) => heap.bytes(a) == heap.bytes(b),
         (Item::WideInteger(a), Item::WideInteger(b)) => heap.wide(a) == heap.wide(b),
-        _ => left == right,
+        // A template stands for as many different objects as there are copies of it.
+        _ => left == right && !left.is_template(),
     }
 }
 
 #[inline]
-pub(super) fn are_equal(heap: &Heap, left: Item, right: Item) -> Result<bool, Fault> {
+pub(super) fn are_equal(heap: &mut Heap, left: Item, right: Item) -> Result<bool, Fault> {
     match (left, right) {
         (Item::Struct(_), Item::Struct(_)) => structs_are_equal(heap, left, right),
         _ => require(cost(heap, left, right) <= MAX_COMPARED_SIZE, || TOO_MUCH)
@@ -32,21 +35,46 @@ fn cost(heap: &Heap, left: Item, right: Item) -> usize {
     size(left).map_or(1, |left| left.max(size(right).unwrap_or(0)).max(1))
 }
 
+fn structs_are_equal(heap: &mut Heap, left: Item, right: Item) -> Result<bool, Fault> {
+    if let Some(&known) = heap.facts.struct_comparisons.get(&(left, right)) {
+        return Ok(known);
+    }
+    let (are_equal, compared) = compare_structs(heap, left, right)?;
+    if compared > WORTH_REMEMBERING {
+        heap.facts.struct_comparisons.insert((left, right), are_equal);
+    }
+    Ok(are_equal)
+}
+
+/// Gives whether they are equal, and how many pairs of items it took to tell.
+///
 /// Fields are compared last to first, which decides whether a difference or the budget comes first.
-fn structs_are_equal(heap: &Heap, left: Item, right: Item) -> Result<bool, Fault> {
-    let (mut pairs, mut budget) = (vec![(left, right)], MAX_COMPARED_SIZE);
-    for _ in 0..ITEM_LIMIT {
-        let Some((left, right)) = pairs.pop() else { break };
+fn compare_structs(heap: &mut Heap, left: Item, right: Item) -> Result<(bool, usize), Fault> {
+    let (mut budget, mut compared) = (MAX_COMPARED_SIZE, 0);
+    // Pairs of structs, each with the number of its fields that are still to be compared.
+    let mut open: Vec<(Handle, Handle, usize)> = Vec::new();
+    let (mut left, mut right) = (left, right);
+    loop {
+        require(compared < ITEM_LIMIT, || TOO_MUCH)?;
+        compared += 1;
         budget = budget.checked_sub(cost(heap, left, right)).ok_or(TOO_MUCH)?;
         match (left, right) {
-            (Item::Struct(a), Item::Struct(b))
-                if a != b && heap.list(a).len() == heap.list(b).len() =>
-            {
-                pairs.extend(heap.list(a).iter().copied().zip(heap.list(b).iter().copied()));
+            (Item::Struct(a), Item::Struct(b)) if a != b || left.is_template() => {
+                heap.note_compared(a);
+                heap.note_compared(b);
+                match heap.list(a).len() {
+                    len if len != heap.list(b).len() => return Ok((false, compared)),
+                    0 => {}
+                    len => open.push((a, b, len)),
+                }
             }
             _ if are_same_value(heap, left, right) => {}
-            _ => return Ok(false),
+            _ => return Ok((false, compared)),
         }
+
+        let Some((a, b, fields_left)) = open.last_mut() else { return Ok((true, compared)) };
+        *fields_left -= 1;
+        (left, right) = (heap.list(*a)[*fields_left], heap.list(*b)[*fields_left]);
+        open.pop_if(|(.., fields_left)| *fields_left == 0);
     }
-    require(pairs.is_empty(), || TOO_MUCH).map(|()| true)
 }

@@ -70,7 +70,7 @@ impl Vm {
             TRY_L => self.begin_try(instruction.position, [(number as i32).into(), number >> 32]),
             ENDTRY | ENDTRY_L => self.end_try(instruction.target()),
             ENDFINALLY => self.end_finally(host),
-            THROW => self.pop().and_then(|exception| self.throw(host, exception)),
+            THROW => self.take().and_then(|exception| self.throw(host, exception)),
             SYSCALL => host.syscall(self, number as u32),
             CALLT => host.call_token(self, number as u16),
             _ => match self.execute_locally(instruction) {
@@ -101,7 +101,7 @@ impl Vm {
 
             NOP => {}
             JMP..=JMPLE_L => self.jump(instruction)?,
-            CALLA => match self.pop()? {
+            CALLA => match self.take()? {
                 Item::Pointer(pointer) if pointer.instance() == self.instance().serial => {
                     self.call_within(pointer.position())?
                 }
@@ -125,26 +125,38 @@ impl Vm {
                 if !self.rules.zero_shift_converts
                     && self.heap.integer(self.stack.peek(0)?) == Some(0.into()) =>
             {
-                _ = self.pop()?
+                _ = self.take()?
             }
             _ => match operators::input_count(opcode) {
-                Some(count) => {
-                    let mut inputs = [Item::Null; 3];
-                    for input in inputs[..count].iter_mut().rev() {
-                        *input = self.pop()?;
-                    }
-                    let result = operators::apply(
-                        &self.rules,
-                        &mut self.heap,
-                        opcode,
-                        number as u8,
-                        &inputs[..count],
-                    )?;
-                    self.push(result);
-                }
+                Some(count) => self.operate(opcode, number as u8, count)?,
                 None => self.execute_on_compound(opcode, number as u8)?,
             },
         }
+        Ok(())
+    }
+
+    /// One of the opcodes that take `count` items, give one, and change nothing.
+    #[inline(always)]
+    fn operate(&mut self, opcode: u8, operand: u8, count: usize) -> Result<(), Failure> {
+        let mut inputs = [Item::Null; 3];
+        for input in inputs[..count].iter_mut().rev() {
+            *input = self.take()?;
+        }
+        // `EQUAL` finds an object equal to itself, but a template equal to no object.
+        if self.heap.has_lazy_copies() && inputs[0] != inputs[1] {
+            inputs = inputs.map(|input| self.heap.readable(input));
+        }
+        let mut result =
+            operators::apply(&self.rules, &mut self.heap, opcode, operand, &inputs[..count])?;
+        if result.is_template() {
+            // Only `PICKITEM` gives an element, so it has been given a key that is there.
+            let at = match inputs[0] {
+                Item::Map(map) => operators::find(&self.heap, map, inputs[1])?.unwrap_or_default(),
+                _ => operators::count(&self.heap, inputs[1], "the index")?,
+            };
+            result = self.heap.unshare(inputs[0], at, result);
+        }
+        self.push(result);
         Ok(())
     }
 
@@ -165,19 +177,19 @@ impl Vm {
 
     /// A number that may not be negative, or pass `i32`.
     pub(super) fn pop_count(&mut self, what: &'static str) -> Result<usize, Fault> {
-        let item = self.pop()?;
+        let item = self.take()?;
         operators::count(&self.heap, item, what)
     }
 
     fn pop_truth(&mut self) -> Result<bool, Fault> {
-        let item = self.pop()?;
+        let item = self.take()?;
         operators::truth(&self.heap, item)
     }
 
     fn jump(&mut self, instruction: Decoded) -> Result<(), Fault> {
         let is_taken = match (instruction.opcode & !1, branch_test(instruction.opcode)) {
             (_, Some(test)) => {
-                let (right, left) = (self.pop()?, self.pop()?);
+                let (right, left) = (self.take()?, self.take()?);
                 test.holds(
                     operators::integer(&self.heap, left)?
                         .cmp(&operators::integer(&self.heap, right)?),
@@ -196,16 +208,25 @@ impl Vm {
     }
 
     fn assert(&mut self, opcode: u8) -> Result<(), Fault> {
-        let message = matches!(opcode, ABORTMSG | ASSERTMSG).then(|| self.pop()).transpose()?;
+        let message = matches!(opcode, ABORTMSG | ASSERTMSG).then(|| self.take()).transpose()?;
         let aborts = matches!(opcode, ABORT | ABORTMSG);
         let holds = !aborts && self.pop_truth()?;
-        let message = message.filter(|&item| item != Item::Null);
-        let bytes = message.map(|item| operators::span(&self.heap, item)).transpose()?;
-        let text = bytes.as_deref().map(str::from_utf8).transpose();
-        let text = text.map_err(|_| Fault::Expected("a message in UTF-8"))?;
+        let message =
+            message.filter(|&item| item != Item::Null).map(|item| self.heap.readable(item));
+        let is_text = match message {
+            Some(item @ (Item::Bytes(bytes) | Item::Buffer(bytes))) => {
+                self.heap.is_text(item, bytes)
+            }
+            Some(item) => str::from_utf8(&operators::span(&self.heap, item)?).is_ok(),
+            None => true,
+        };
+        require(is_text, || Fault::Expected("a message in UTF-8"))?;
         require(holds, || {
             let cause = if aborts { "the script aborted" } else { "an assertion failed" };
-            Fault::Aborted(text.map_or(cause.into(), |text| format!("{cause}: {text}").into()))
+            Fault::Aborted(match message.and_then(|item| operators::span(&self.heap, item).ok()) {
+                Some(text) => format!("{cause}: {}", String::from_utf8_lossy(&text)).into(),
+                None => cause.into(),
+            })
         })
     }
 
@@ -220,18 +241,16 @@ impl Vm {
         };
         match opcode {
             DEPTH => self.push(Item::Integer(self.stack.len() as i64)),
-            DROP | NIP | XDROP => self.stack.roll(depth).and_then(|()| self.pop().map(drop))?,
-            CLEAR => while self.pop().is_ok() {},
+            DROP | NIP | XDROP => self.stack.roll(depth).and_then(|()| self.take().map(drop))?,
+            CLEAR => while self.take().is_ok() {},
             DUP | OVER | PICK => self.push(self.stack.peek(depth)?),
             TUCK => {
                 let top = self.stack.peek(0)?;
                 self.stack.insert(2, top)?;
                 self.references.acquire(&mut self.heap, top);
             }
-            ROT => self.stack.roll(depth)?,
             ROLL if depth == 0 => {}
-            // The item leaves the stack and comes back, which a cycle's counts can tell.
-            ROLL => self.stack.roll(depth).and_then(|()| self.pop()).map(|item| self.push(item))?,
+            ROT | ROLL => self.stack.roll(depth)?,
             _ => self.stack.top(depth)?.reverse(),
         }
         Ok(())
@@ -248,7 +267,7 @@ impl Vm {
         self.current().local_count = locals.into();
         (0..locals).for_each(|_| self.slots.push(Item::Null));
         for _ in 0..arguments {
-            let argument = self.pop()?;
+            let argument = self.take()?;
             self.slots.push(argument);
         }
         self.slots[start + usize::from(locals)..]
@@ -259,7 +278,7 @@ impl Vm {
 
     fn access_slot(&mut self, opcode: u8, operand: u8) -> Result<(), Fault> {
         let (space, index, stores) = slot_access(opcode, operand);
-        let stored = stores.then(|| self.pop()).transpose()?;
+        let stored = stores.then(|| self.take()).transpose()?;
         let context = *self.current();
         let (locals, arguments) =
             self.slots[context.slots as usize..].split_at_mut(context.local_count as usize);
@@ -285,8 +304,8 @@ impl Vm {
 
     fn memcpy(&mut self) -> Result<(), Fault> {
         let (count, from, source) =
-            (self.pop_count("the count")?, self.pop_count("the index")?, self.pop()?);
-        let (to, Item::Buffer(target)) = (self.pop_count("the index")?, self.pop()?) else {
+            (self.pop_count("the count")?, self.pop_count("the index")?, self.take()?);
+        let (to, Item::Buffer(target)) = (self.pop_count("the index")?, self.take()?) else {
             return Err(Fault::Expected("a buffer"));
         };
         let bytes = operators::span(&self.heap, source)?

@@ -34,7 +34,7 @@ pub(super) fn slot_access(opcode: u8, operand: u8) -> (Space, u8, bool) {
 impl Lowering for Rules {
     const DIALECT: Dialect = Dialect::N3;
 
-    fn lower(&self, instruction: &Instruction<'_>, script_len: usize, heap: &mut Heap) -> Action {
+    fn lower(&self, instruction: &Instruction<'_>, script: &[u8], heap: &mut Heap) -> Action {
         let Instruction { opcode, operand, position, .. } = *instruction;
         let byte = operand.first().copied().unwrap_or(0);
         match opcode {
@@ -50,7 +50,7 @@ impl Lowering for Rules {
             JMP..=JMPLE_L => {
                 let target = u32::try_from(position as i64 + signed(operand))
                     .ok()
-                    .filter(|&at| (at as usize) < script_len);
+                    .filter(|&at| (at as usize) < script.len());
                 match (target, branch_test(opcode), opcode & !1) {
                     (None, ..) => Action::Step,
                     (Some(target), Some(test), _) => Action::Branch(test, target),

@@ -2,6 +2,7 @@
 
 mod compounds;
 mod control;
+mod copies;
 mod equality;
 mod hurry;
 mod instructions;

@@ -154,21 +154,24 @@ pub(super) fn apply(
         (NEWBUFFER, &[size]) => {
             let size = count(heap, size, "the size")?;
             require(size <= MAX_ITEM_SIZE, || Fault::TooLarge("the buffer"))?;
-            Item::Buffer(heap.add_bytes(|_, bytes| bytes.resize(size, 0)))
+            Item::Buffer(heap.add_bytes(size, |_, bytes| bytes.resize(size, 0)))
         }
         (CAT, &[Item::Bytes(a) | Item::Buffer(a), Item::Bytes(b) | Item::Buffer(b)])
             if heap.bytes(a).len() + heap.bytes(b).len() <= MAX_ITEM_SIZE =>
         {
-            Item::Buffer(heap.add_bytes(|heap, bytes| {
-                bytes.extend_from_slice(heap.bytes(a));
-                bytes.extend_from_slice(heap.bytes(b));
-            }))
+            Item::Buffer(heap.add_bytes(
+                heap.bytes(a).len() + heap.bytes(b).len(),
+                #[inline(always)]
+                |heap, bytes| {
+                    bytes.extend_from_slice(heap.bytes(a));
+                    bytes.extend_from_slice(heap.bytes(b));
+                },
+            ))
         }
         (CAT, &[left, right]) => {
-            require(span(heap, left)?.len() + span(heap, right)?.len() <= MAX_ITEM_SIZE, || {
-                Fault::TooLarge("the buffer")
-            })?;
-            Item::Buffer(heap.add_bytes(|heap, bytes| {
+            let len = span(heap, left)?.len() + span(heap, right)?.len();
+            require(len <= MAX_ITEM_SIZE, || Fault::TooLarge("the buffer"))?;
+            Item::Buffer(heap.add_bytes(len, |heap, bytes| {
                 for part in [left, right] {
                     bytes.extend_from_slice(span(heap, part).as_deref().unwrap_or_default());
                 }
@@ -244,7 +247,7 @@ fn part(heap: &mut Heap, item: Item, start: usize, len: usize) -> Result<Handle,
         return Ok(heap.copy_bytes(source, start..start + len));
     }
     require(start + len <= span(heap, item)?.len(), || Fault::OutOfRange("the range"))?;
-    Ok(heap.add_bytes(|heap, bytes| {
+    Ok(heap.add_bytes(len, |heap, bytes| {
         bytes
             .extend_from_slice(&span(heap, item).as_deref().unwrap_or_default()[start..start + len])
     }))
@@ -263,7 +266,9 @@ fn convert(heap: &mut Heap, item: Item, to: ItemType) -> Result<Item, Fault> {
     let has_bytes = is_primitive(item) || matches!(item, Item::Buffer(_));
     Ok(match (item, to) {
         _ if item == Item::Null || type_of(item) == to => item,
-        (Item::Buffer(bytes), ItemType::ByteString) => Item::Bytes(heap.copy_bytes(bytes, ..)),
+        (Item::Buffer(bytes), ItemType::ByteString) => {
+            Item::Bytes(heap.copy_bytes(bytes, 0..heap.bytes(bytes).len()))
+        }
         (_, ItemType::Boolean) => truth(heap, item)?.into(),
         (_, ItemType::Integer) if has_bytes => {
             let value = Integer::from_le_bytes(&span(heap, item)?)
@@ -274,12 +279,8 @@ fn convert(heap: &mut Heap, item: Item, to: ItemType) -> Result<Item, Fault> {
             let copy = part(heap, item, 0, span(heap, item)?.len())?;
             if to == ItemType::Buffer { Item::Buffer(copy) } else { Item::Bytes(copy) }
         }
-        (Item::Array(list), ItemType::Struct) => {
-            Item::Struct(heap.add_list(heap.list(list).to_vec()))
-        }
-        (Item::Struct(list), ItemType::Array) => {
-            Item::Array(heap.add_list(heap.list(list).to_vec()))
-        }
+        (Item::Array(list), ItemType::Struct) => Item::Struct(heap.copy_list(list)),
+        (Item::Struct(list), ItemType::Array) => Item::Array(heap.copy_list(list)),
         _ => return Err(Fault::Invalid("the item cannot be converted to that type")),
     })
 }

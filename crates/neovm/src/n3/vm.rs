@@ -1,6 +1,6 @@
 //! The machine's state, its loop, and what a host may do with it.
 
-use std::{collections::HashSet, mem, ops::Range};
+use std::{mem, ops::Range};
 
 use pila_neo_format::Dialect;
 
@@ -17,8 +17,8 @@ use crate::{
 const UNMETERED_GAS: u64 = 1_000 * crate::DATOSHI_PER_GAS;
 
 /// The length of a slice of a run, in the units of opcodes' prices. At the usual fee factor it is
-/// 0.01 GAS.
-const SLICE_PRICE: u64 = 1 << 15;
+/// 0.16 GAS. Shorter slices slow down loops around dear but quick instructions, such as `SETITEM`.
+const SLICE_PRICE: u64 = 1 << 19;
 
 /// A script as it was loaded. The contexts that `CALL` makes in it share all this.
 #[derive(Clone)]
@@ -75,9 +75,7 @@ pub struct Vm {
     /// The meter that is not running: see [`Self::set_metered`].
     other_meter: Meter,
     is_metered: bool,
-    /// Compounds that no instruction may change. The tuned path does not ask, so it is left once
-    /// there are any.
-    pub(super) frozen: HashSet<Item>,
+
     loaded: u32,
     state: State,
     fault: Option<Fault>,
@@ -100,7 +98,7 @@ impl Vm {
             meter: Meter::new(gas_limit),
             other_meter: Meter::new(UNMETERED_GAS),
             is_metered: true,
-            frozen: HashSet::new(),
+
             loaded: 0,
             state: State::Running,
             fault: None,
@@ -176,8 +174,17 @@ impl Vm {
     }
 
     /// Pops from the running context's stack.
-    #[inline(always)]
+    #[inline]
     pub fn pop(&mut self) -> Result<Item, Fault> {
+        if self.stack.peek(0)?.is_mutable() {
+            self.complete_copies();
+        }
+        self.take()
+    }
+
+    /// [`Self::pop`] for an instruction, which may be given a lazy copy.
+    #[inline(always)]
+    pub(super) fn take(&mut self) -> Result<Item, Fault> {
         let item = self.stack.pop()?;
         self.references.release(&mut self.heap, item);
         Ok(item)
@@ -228,10 +235,9 @@ impl Vm {
 
     /// Makes any instruction fault that would change this compound, or one in it.
     pub fn freeze(&mut self, item: Item) {
-        self.heap.keep(item);
         let mut pending = vec![item];
         while let Some(item) = pending.pop() {
-            if item.is_compound() && self.frozen.insert(item) {
+            if item.is_compound() && self.heap.facts.frozen.insert(item) {
                 self.heap.compounds_in(item, &mut pending);
             }
         }
@@ -255,6 +261,7 @@ impl Vm {
 
     #[cold]
     fn stop(&mut self, fault: Fault) {
+        self.references.release_dropped(&mut self.heap);
         (self.state, self.fault) = (State::Faulted, Some(fault));
     }
 
@@ -295,24 +302,44 @@ impl Vm {
         self.meter.steps += 1;
         self.meter.charge(fee)?;
         self.current().position = instruction.end as u32;
+        if self.heap.has_lazy_copies() {
+            self.prepare_copies(instruction.opcode);
+        }
         self.execute(host, instruction)?;
+        self.references.release_dropped(&mut self.heap);
         require(self.item_count() <= ITEM_LIMIT as isize, || Fault::TooManyItems)?;
         if self.heap.wants_collection() { self.collect() } else { Ok(()) }
     }
 
     #[cold]
     fn collect(&mut self) -> Result<(), Fault> {
+        self.with_roots(|heap, roots| heap.collect(roots))
+    }
+
+    /// Gives `work` the heap, and every item that the machine holds outside it.
+    #[inline(never)]
+    pub(super) fn with_roots<T>(
+        &mut self,
+        work: impl FnOnce(&mut Heap, &mut dyn Iterator<Item = Item>) -> T,
+    ) -> T {
         let statics = self.instances.iter().flat_map(|instance| &instance.statics);
         let held = self.stack.all().iter().chain(&self.slots).chain(statics);
-        self.heap.collect(held.copied().chain(self.exception))
+        work(
+            &mut self.heap,
+            &mut held.chain(&self.references.dropped).copied().chain(self.exception),
+        )
     }
 
     #[inline(never)]
     fn run_one_slice(&mut self, host: &mut dyn Host) {
         self.meter.begin_slice(self.rules.scaled(SLICE_PRICE));
         self.other_meter.begin_slice(self.rules.scaled(SLICE_PRICE));
+        // A host may have popped items since the last instruction.
+        self.references.release_dropped(&mut self.heap);
         while self.state == State::Running && self.meter.is_in_slice() {
-            let mut next = if self.frozen.is_empty() { self.hurry() } else { None };
+            // The fast path knows neither of frozen compounds nor of lazy copies.
+            let is_ordinary = self.heap.facts.frozen.is_empty() && !self.heap.has_lazy_copies();
+            let mut next = if is_ordinary { self.hurry() } else { None };
             if next.is_none() {
                 self.step(host);
             }
@@ -345,11 +372,13 @@ impl Vm {
 impl<H: Host> Machine<H> for Vm {
     fn run_slice(&mut self, host: &mut H) -> State {
         self.run_one_slice(host);
+        self.complete_copies();
         self.state
     }
 
     fn step_into(&mut self, host: &mut H) -> State {
         self.step_once(host);
+        self.complete_copies();
         self.state
     }
 }

@@ -139,6 +139,7 @@ impl Action {
             (Self::Pick(0), Self::BranchWith(test, value, target)) => {
                 Self::BranchOnTop(test, value, target)
             }
+            (Self::Nothing, Self::Nothing) => Self::Nothing,
             (Self::Swap, Self::Pick(1)) => Self::Tuck,
             (Self::LoadTwo(left, right), Self::Add) => Self::LoadTotal(left, right),
             (Self::LoadTwo(left, right), Self::Branch(test, target)) => {
@@ -188,7 +189,7 @@ impl Action {
 pub(crate) trait Lowering {
     const DIALECT: Dialect;
 
-    fn lower(&self, instruction: &Instruction<'_>, script_len: usize, heap: &mut Heap) -> Action;
+    fn lower(&self, instruction: &Instruction<'_>, script: &[u8], heap: &mut Heap) -> Action;
 
     /// In the meter's units.
     fn fee(&self, instruction: &Instruction<'_>) -> u64;

@@ -380,13 +380,14 @@ impl<S: Semantics> Run<'_, '_, S> {
         let index = usize::try_from(index).ok()?;
         match (holder, value) {
             (Item::Buffer(bytes), Item::Integer(byte)) => {
-                *self.heap.bytes_mut(bytes).get_mut(index)? = byte.try_into().ok()?
+                *self.heap.plain_bytes_mut(bytes)?.get_mut(index)? = byte.try_into().ok()?
             }
             (Item::Array(list) | Item::Struct(list), _)
-                if !value.is_compound() && !self.heap.list(list).get(index)?.is_compound() =>
+                if !value.is_compound()
+                    && !self.heap.plain_list_mut(list)?.get(index)?.is_compound() =>
             {
                 release::<S>(self.heap, holder)?;
-                self.heap.list_mut(list)[index] = value;
+                self.heap.plain_list_mut(list)?[index] = value;
             }
             _ => return None,
         }

@@ -102,9 +102,8 @@ impl Program {
                 break;
             }
             let instruction = L::DIALECT.decode(&script, position).ok();
-            let action = instruction
-                .as_ref()
-                .map_or(Action::Step, |it| rules.lower(it, self.script.len(), heap));
+            let action =
+                instruction.as_ref().map_or(Action::Step, |it| rules.lower(it, &script, heap));
             let Some(instruction) = instruction.filter(|_| !action.leaves()) else {
                 self.append(start, free(action), heap);
                 break;

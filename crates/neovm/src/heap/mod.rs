@@ -3,20 +3,28 @@
 //! Items are copied freely, and what they name is found again by marking from the machine's roots
 //! between instructions. So cycles are freed, and nothing here recurses.
 
+mod collection;
+mod copies;
+mod facts;
+mod slab;
+
 use std::{
     hash::{BuildHasher, Hash},
-    slice::SliceIndex,
+    ops::Range,
 };
 
 use foldhash::fast::RandomState;
 use num_bigint::BigInt;
+
+use self::{copies::Copies, facts::Facts, slab::Slab};
+pub(crate) use self::{facts::SHORT_BYTES, slab::Spares};
 
 use crate::{
     Fault, Handle, Item, View,
     fault::require,
     integer::{Arithmetic, Integer},
     item::Span,
-    map::Map,
+    map::{Entry, Map},
 };
 
 /// The most bytes that a run's live objects may take: 2.25 GiB. Neo's own limits allow 256 MiB on
@@ -24,62 +32,18 @@ use crate::{
 /// can get here.
 pub const HEAP_LIMIT: u64 = 9 << 28;
 
-/// Collections are at least this many bytes of new objects apart.
-const MIN_ALLOWANCE: usize = 1 << 16;
-
 /// What any object takes besides its contents.
 const OVERHEAD: usize = 48;
-
-/// A freed byte string of up to this capacity is used again.
-const REUSED_CAPACITY: usize = 128;
-
-#[derive(Clone, Default)]
-struct Slab<T> {
-    cells: Vec<T>,
-    is_marked: Vec<bool>,
-    free: Vec<u32>,
-}
-
-impl<T: Default> Slab<T> {
-    /// The cell holds what its last sweep left.
-    #[inline(always)]
-    fn take(&mut self) -> (Handle, &mut T) {
-        let at = self.free.pop().map_or(self.cells.len(), |at| at as usize);
-        if at == self.cells.len() {
-            self.cells.push(T::default());
-            self.is_marked.push(false);
-        }
-        (Handle(at as u64), &mut self.cells[at])
-    }
-
-    /// Whether it was unmarked.
-    fn mark(&mut self, handle: Handle) -> bool {
-        !std::mem::replace(&mut self.is_marked[handle.index()], true)
-    }
-
-    /// Frees what is unmarked, and gives the size of the rest.
-    fn sweep(&mut self, size: impl Fn(&T) -> usize, wipe: impl Fn(&mut T)) -> usize {
-        self.free.clear();
-        let mut live = 0;
-        for (at, (cell, is_marked)) in
-            self.cells.iter_mut().zip(&mut self.is_marked).enumerate().rev()
-        {
-            if std::mem::take(is_marked) {
-                live += OVERHEAD + size(cell);
-            } else {
-                wipe(cell);
-                self.free.push(at as u32);
-            }
-        }
-        live
-    }
-}
 
 #[derive(Clone, Default)]
 pub(crate) struct Compound<T> {
     pub content: T,
     /// N3's count of references to it, or the number of Legacy's last count that met it.
     pub tally: u32,
+    /// A remembered comparison may depend on this struct's fields.
+    was_compared: bool,
+    /// It is known to hold no compound, so counting need not read it.
+    is_flat: bool,
 }
 
 /// The contents of a machine's items.
@@ -90,6 +54,11 @@ pub struct Heap {
     lists: Slab<Compound<Vec<Item>>>,
     maps: Slab<Compound<Map>>,
     kept: Vec<Item>,
+    spare_bytes: Spares<u8>,
+    spare_lists: Spares<Item>,
+    spare_maps: Spares<Option<Entry>>,
+    copies: Copies,
+    pub(crate) facts: Facts,
     /// Bytes made since the last collection, and how many more than the least may be.
     made: usize,
     allowance: usize,
@@ -100,13 +69,9 @@ pub struct Heap {
 impl Heap {
     /// About the bytes that a clone of it takes.
     pub fn size(&self) -> usize {
-        let cells = self.integers.cells.len()
-            + self.bytes.cells.len()
-            + self.lists.cells.len()
-            + self.maps.cells.len();
         let lists = self.lists.cells.iter().map(|list| size_of_val(&list.content[..]));
         let maps = self.maps.cells.iter().map(|map| OVERHEAD * map.content.len());
-        OVERHEAD * cells
+        OVERHEAD * self.cell_count()
             + self.bytes.cells.iter().map(Vec::len).chain(lists).chain(maps).sum::<usize>()
     }
 
@@ -139,7 +104,7 @@ impl Heap {
 
     /// A new byte string.
     pub fn new_bytes(&mut self, bytes: &[u8]) -> Item {
-        Item::Bytes(self.add_bytes(|_, new| new.extend_from_slice(bytes)))
+        Item::Bytes(self.add_bytes(bytes.len(), |_, new| new.extend_from_slice(bytes)))
     }
 
     /// A new array.
@@ -149,7 +114,7 @@ impl Heap {
 
     /// A new buffer.
     pub fn new_buffer(&mut self, bytes: &[u8]) -> Item {
-        Item::Buffer(self.add_bytes(|_, new| new.extend_from_slice(bytes)))
+        Item::Buffer(self.add_bytes(bytes.len(), |_, new| new.extend_from_slice(bytes)))
     }
 
     /// A new struct.
@@ -169,24 +134,37 @@ impl Heap {
         self.kept.push(item);
     }
 
-    /// New bytes, which `fill` may take from other objects.
+    /// About `len` new bytes, which `fill` may take from other objects.
     #[inline(always)]
-    pub(crate) fn add_bytes(&mut self, fill: impl FnOnce(&Self, &mut Vec<u8>)) -> Handle {
+    pub(crate) fn add_bytes(
+        &mut self,
+        len: usize,
+        fill: impl FnOnce(&Self, &mut Vec<u8>),
+    ) -> Handle {
         let (handle, cell) = self.bytes.take();
-        let mut bytes = std::mem::take(cell);
-        fill(self, &mut bytes);
-        self.made += OVERHEAD + bytes.len();
-        self.bytes.cells[handle.index()] = bytes;
+        let bytes = std::mem::take(cell);
+        self.fill_bytes(handle, bytes, len, fill);
         handle
     }
 
     #[inline(always)]
-    pub(crate) fn copy_bytes(
+    fn fill_bytes(
         &mut self,
-        source: Handle,
-        range: impl SliceIndex<[u8], Output = [u8]>,
-    ) -> Handle {
+        empty: Handle,
+        mut bytes: Vec<u8>,
+        len: usize,
+        fill: impl FnOnce(&Self, &mut Vec<u8>),
+    ) {
+        self.spare_bytes.reserve(&mut bytes, len);
+        fill(self, &mut bytes);
+        self.made += OVERHEAD + len;
+        self.bytes.cells[empty.index()] = bytes;
+    }
+
+    #[inline(always)]
+    pub(crate) fn copy_bytes(&mut self, source: Handle, range: Range<usize>) -> Handle {
         self.add_bytes(
+            range.len(),
             #[inline(always)]
             |heap, new| new.extend_from_slice(&heap.bytes(source)[range]),
         )
@@ -220,6 +198,44 @@ impl Heap {
         handle
     }
 
+    /// A list of `len` items, which `fill` may take from other objects.
+    #[inline]
+    pub(crate) fn add_list_with(
+        &mut self,
+        len: usize,
+        fill: impl FnOnce(&Self, &mut Vec<Item>),
+    ) -> Handle {
+        let handle = self.lists.take().0;
+        self.fill_list(handle, len, fill);
+        handle
+    }
+
+    #[inline]
+    fn fill_list(&mut self, empty: Handle, len: usize, fill: impl FnOnce(&Self, &mut Vec<Item>)) {
+        let mut items = std::mem::take(&mut self.lists.cells[empty.index()].content);
+        self.spare_lists.reserve(&mut items, len);
+        items.reserve_exact(len);
+        fill(self, &mut items);
+        self.made += OVERHEAD + size_of_val(&*items);
+        self.lists.cells[empty.index()].content = items;
+    }
+
+    /// A new list with the same items.
+    #[inline]
+    pub(crate) fn copy_list(&mut self, source: Handle) -> Handle {
+        self.add_list_with(self.list(source).len(), |heap, items| {
+            items.extend_from_slice(heap.list(source))
+        })
+    }
+
+    /// A new list of a map's keys.
+    pub(crate) fn list_keys(&mut self, map: Handle) -> Handle {
+        let len = self.map(map).len();
+        let list = self.add_list_with(len, |heap, keys| heap.map(map).copy_keys(keys));
+        self.lists.cells[list.index()].is_flat = true;
+        list
+    }
+
     pub(crate) fn add_map(&mut self) -> Handle {
         self.made += OVERHEAD;
         self.maps.take().0
@@ -243,7 +259,21 @@ impl Heap {
 
     #[inline(always)]
     pub(crate) fn bytes_mut(&mut self, handle: Handle) -> &mut Vec<u8> {
+        self.facts.note_changed_buffer(handle);
         &mut self.bytes.cells[handle.index()]
+    }
+
+    /// [`Self::bytes_mut`] for the fast path, which declines where a fact might have to be forgotten.
+    #[inline(always)]
+    pub(crate) fn plain_bytes_mut(&mut self, handle: Handle) -> Option<&mut Vec<u8>> {
+        self.bytes.cells.get_mut(handle.index()).filter(|_| !self.facts.has_texts())
+    }
+
+    /// The same for [`Self::list_mut`]. The caller may put no compound into the list.
+    #[inline(always)]
+    pub(crate) fn plain_list_mut(&mut self, handle: Handle) -> Option<&mut Vec<Item>> {
+        let list = self.lists.cells.get_mut(handle.index())?;
+        (!list.was_compared).then_some(&mut list.content)
     }
 
     #[inline(always)]
@@ -253,7 +283,13 @@ impl Heap {
 
     #[inline(always)]
     pub(crate) fn list_mut(&mut self, handle: Handle) -> &mut Vec<Item> {
-        &mut self.lists.cells[handle.index()].content
+        let list = &mut self.lists.cells[handle.index()];
+        list.is_flat = false;
+        if list.was_compared {
+            list.was_compared = false;
+            self.facts.forget_struct_comparisons();
+        }
+        &mut list.content
     }
 
     #[inline(always)]
@@ -298,6 +334,42 @@ impl Heap {
         }
     }
 
+    /// N3's places in a compound's own cell: one for an element, and two for an entry of a map.
+    #[inline(always)]
+    fn places_of(&self, item: Item) -> usize {
+        match item {
+            Item::Array(list) | Item::Struct(list) => self.list(list).len(),
+            Item::Map(map) => 2 * self.map(map).len(),
+            _ => 0,
+        }
+    }
+
+    /// Visits the compounds that `item` has a counted reference to, and gives the number of places that
+    /// N3 counts for it besides theirs.
+    #[inline(always)]
+    pub(crate) fn open(&self, item: Item, visit: impl FnMut(Item)) -> usize {
+        if self.has_lazy_copies()
+            && let Some((taken, places)) = self.open_lazy_copy(item)
+        {
+            taken.iter().copied().for_each(visit);
+            return places;
+        }
+        match item {
+            Item::Array(list) | Item::Struct(list) if !self.lists.cells[list.index()].is_flat => {
+                self.list(list).iter().copied().filter(|item| item.is_compound()).for_each(visit);
+            }
+            Item::Map(map) => {
+                self.map(map)
+                    .iter()
+                    .map(|(_, value)| value)
+                    .filter(|item| item.is_compound())
+                    .for_each(visit);
+            }
+            _ => {}
+        }
+        self.places_of(item)
+    }
+
     /// The number that an integer, a boolean or up to 32 bytes stand for, on both machines.
     #[inline(always)]
     pub(crate) fn integer(&self, item: Item) -> Option<Integer> {
@@ -335,12 +407,12 @@ impl Heap {
     /// A copy of a struct and of the structs in it, which may have `limit` items in all.
     pub(crate) fn copy_if_struct(&mut self, item: Item, limit: usize) -> Result<Item, Fault> {
         let Item::Struct(original) = item else { return Ok(item) };
-        let root = self.add_list(self.list(original).to_vec());
+        let root = self.copy_list(original);
         let (mut unfinished, mut count) = (vec![root], self.list(root).len());
         while let Some(copy) = unfinished.pop().filter(|_| count <= limit) {
             for at in 0..self.list(copy).len() {
                 if let (Item::Struct(inner), true) = (self.list(copy)[at], count <= limit) {
-                    let inner = self.add_list(self.list(inner).to_vec());
+                    let inner = self.copy_list(inner);
                     count += self.list(inner).len();
                     self.list_mut(copy)[at] = Item::Struct(inner);
                     unfinished.push(inner);
@@ -356,48 +428,10 @@ impl Heap {
         self.hasher.hash_one(key)
     }
 
-    #[inline(always)]
-    pub(crate) fn wants_collection(&self) -> bool {
-        self.made > MIN_ALLOWANCE + self.allowance
-    }
-
-    /// Frees all that neither `roots` nor the kept items lead to.
-    #[cold]
-    pub(crate) fn collect(&mut self, roots: impl Iterator<Item = Item>) -> Result<(), Fault> {
-        let mut unmarked: Vec<Item> = roots.chain(self.kept.iter().copied()).collect();
-        let roots_size = size_of_val(&*unmarked);
-        while let Some(item) = unmarked.pop() {
-            match item {
-                Item::WideInteger(handle) => _ = self.integers.mark(handle),
-                Item::Bytes(handle) | Item::Buffer(handle) | Item::HugeInteger(handle) => {
-                    _ = self.bytes.mark(handle)
-                }
-                Item::Array(handle) | Item::Struct(handle) if self.lists.mark(handle) => {
-                    unmarked.extend(self.list(handle))
-                }
-                Item::Map(handle) if self.maps.mark(handle) => {
-                    unmarked.extend(self.map(handle).iter().flat_map(<[Item; 2]>::from))
-                }
-                _ => {}
-            }
-        }
-        let wipe_bytes = |bytes: &mut Vec<u8>| {
-            if bytes.capacity() > REUSED_CAPACITY { *bytes = Vec::new() } else { bytes.clear() }
-        };
-        let live = roots_size
-            + self.integers.sweep(|_| 0, |_| {})
-            + self.bytes.sweep(Vec::capacity, wipe_bytes)
-            + self.lists.sweep(
-                |list| list.content.capacity() * size_of::<Item>(),
-                |list| *list = Compound::default(),
-            )
-            + self.maps.sweep(|map| map.content.size_in_bytes(), |map| *map = Compound::default());
-        // A collection takes time for each cell, free or not, so as many objects come between two.
-        let cells = self.integers.cells.len()
+    fn cell_count(&self) -> usize {
+        self.integers.cells.len()
             + self.bytes.cells.len()
             + self.lists.cells.len()
-            + self.maps.cells.len();
-        (self.made, self.allowance) = (0, live / 4 + cells * OVERHEAD / 4);
-        require(live as u64 <= HEAP_LIMIT, || Fault::MemoryLimit)
+            + self.maps.cells.len()
     }
 }

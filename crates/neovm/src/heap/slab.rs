@@ -1,0 +1,119 @@
+//! The cells that hold one kind of object.
+
+use super::OVERHEAD;
+use crate::Handle;
+
+#[derive(Clone, Default)]
+pub(super) struct Slab<T> {
+    pub cells: Vec<T>,
+    is_marked: Vec<bool>,
+    free: Vec<u32>,
+}
+
+impl<T: Default> Slab<T> {
+    /// A free cell, which holds whatever its last sweep left in it.
+    #[inline(always)]
+    pub(super) fn take(&mut self) -> (Handle, &mut T) {
+        let at = self.free.pop().map_or(self.cells.len(), |at| at as usize);
+        if at == self.cells.len() {
+            self.cells.push(T::default());
+            self.is_marked.push(false);
+        }
+        (Handle(at as u64), &mut self.cells[at])
+    }
+
+    /// Marks a cell, and gives whether it was unmarked.
+    pub(super) fn mark(&mut self, handle: Handle) -> bool {
+        !std::mem::replace(&mut self.is_marked[handle.index()], true)
+    }
+
+    pub(super) fn is_marked(&self, handle: Handle) -> bool {
+        self.is_marked[handle.index()]
+    }
+
+    /// Frees the unmarked cells, and gives the size of the others in bytes.
+    pub(super) fn sweep(
+        &mut self,
+        size: impl Fn(&T) -> usize,
+        mut wipe: impl FnMut(&mut T),
+    ) -> usize {
+        self.free.clear();
+        let mut live = 0;
+        for (at, (cell, is_marked)) in
+            self.cells.iter_mut().zip(&mut self.is_marked).enumerate().rev()
+        {
+            if std::mem::take(is_marked) {
+                live += OVERHEAD + size(cell);
+            } else {
+                wipe(cell);
+                self.free.push(at as u32);
+            }
+        }
+        live
+    }
+}
+
+/// The allocations of large objects that were freed, kept for the next ones.
+///
+/// The system's allocator hands such memory back to the kernel, and faulting its pages in again takes
+/// many times as long as the instruction that fills them.
+pub(crate) struct Spares<T> {
+    vectors: Vec<Vec<T>>,
+    bytes: usize,
+}
+
+impl<T> Default for Spares<T> {
+    fn default() -> Self {
+        Self { vectors: Vec::new(), bytes: 0 }
+    }
+}
+
+/// A copy of a heap starts without spares.
+impl<T> Clone for Spares<T> {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
+}
+
+impl<T> Spares<T> {
+    /// A freed object with up to this many bytes of capacity keeps them, for the next in its cell.
+    const SMALL: usize = 128;
+    /// An object of this many bytes or more is large.
+    const LARGE: usize = 4 << 10;
+    const MAX_BYTES: usize = 8 << 20;
+
+    /// Empties the contents of a freed cell.
+    #[inline]
+    pub(crate) fn recycle(&mut self, contents: &mut Vec<T>) {
+        contents.clear();
+        let bytes = contents.capacity() * size_of::<T>();
+        if bytes > Self::SMALL {
+            let allocation = std::mem::take(contents);
+            if bytes >= Self::LARGE && self.bytes + bytes <= Self::MAX_BYTES {
+                self.bytes += bytes;
+                self.vectors.push(allocation);
+            }
+        }
+    }
+
+    /// Gives empty `contents` room for `len` elements.
+    #[inline(always)]
+    pub(crate) fn reserve(&mut self, contents: &mut Vec<T>, len: usize) {
+        if len * size_of::<T>() >= Self::LARGE {
+            *contents = self.take(len);
+        }
+    }
+
+    /// A spare of the wrong size is dropped, so the spares follow what the script makes now.
+    #[inline(never)]
+    fn take(&mut self, len: usize) -> Vec<T> {
+        let spare = self.vectors.pop().unwrap_or_default();
+        self.bytes -= spare.capacity() * size_of::<T>();
+        // Slack counts towards the heap's limit, which leaves an eighth above what Neo allows.
+        if (len..=len + len / 16).contains(&spare.capacity()) {
+            spare
+        } else {
+            Vec::with_capacity(len)
+        }
+    }
+}
