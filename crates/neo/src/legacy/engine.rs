@@ -273,9 +273,7 @@ impl Turn<'_> {
     }
 
     pub(super) fn pop_number<T: TryFrom<BigInt>>(&mut self) -> Done<T> {
-        BigInt::from_signed_bytes_le(&self.vm.pop_bytes()?)
-            .try_into()
-            .map_err(|_| Fault::OutOfRange("an argument"))
+        self.vm.pop_integer()?.try_into().map_err(|_| Fault::OutOfRange("an argument"))
     }
 
     pub(super) fn pop_hash<const N: usize>(&mut self) -> Done<Hash<N>> {

@@ -1,7 +1,7 @@
 //! A deployed contract, and how it is stored.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     sync::{Arc, LazyLock},
 };
 
@@ -37,6 +37,10 @@ pub struct Contract {
     pub manifest: Manifest,
     /// The NEF's script, in the form that machines share.
     pub(super) script: Script,
+    /// The manifest's groups: each key with its signature of the contract's hash, or `None` if either
+    /// is malformed. Parsing a key takes microseconds, so it is done once.
+    pub(super) groups: Vec<Option<(PublicKey, Vec<u8>)>>,
+    group_keys: HashSet<[u8; 33]>,
 }
 
 impl Contract {
@@ -47,7 +51,25 @@ impl Contract {
         nef: Nef,
         manifest: Manifest,
     ) -> Self {
-        Self { id, update_counter, hash, script: nef.script[..].into(), nef, manifest }
+        let groups = manifest.groups.iter().map(|group| {
+            group
+                .pubkey
+                .parse::<PublicKey>()
+                .ok()
+                .zip(BASE64_STANDARD.decode(&group.signature).ok())
+        });
+        let groups: Vec<_> = groups.collect();
+        let group_keys = groups.iter().flatten().map(|(key, _)| key.0).collect();
+        Self {
+            id,
+            update_counter,
+            hash,
+            script: nef.script[..].into(),
+            nef,
+            manifest,
+            groups,
+            group_keys,
+        }
     }
 
     pub(super) fn load(storage: &Storage, hash: Hash160) -> Option<Arc<Self>> {
@@ -97,16 +119,8 @@ impl Contract {
         self.nef.to_bytes().expect("it was read from such bytes")
     }
 
-    /// The keys of its groups, each with its signature of the contract's hash. `None` for a
-    /// malformed one.
-    pub(super) fn groups(&self) -> impl Iterator<Item = Option<(PublicKey, Vec<u8>)>> {
-        self.manifest.groups.iter().map(|group| {
-            group.pubkey.parse().ok().zip(BASE64_STANDARD.decode(&group.signature).ok())
-        })
-    }
-
     pub(super) fn is_in_group(&self, key: &[u8]) -> bool {
-        self.groups().flatten().any(|(own, _)| own.as_bytes() == key)
+        self.group_keys.contains(key)
     }
 
     /// Whether its manifest lets it call a method of another.
@@ -165,9 +179,10 @@ impl Contract {
         Value::Struct(values![
             &name[..],
             Value::array(
-                self.groups()
+                self.groups
+                    .iter()
                     .flatten()
-                    .map(|(key, signature)| Value::Struct(values![key, signature]))
+                    .map(|(key, signature)| Value::Struct(values![*key, &signature[..]]))
             ),
             Value::Map(Vec::new()),
             Value::array(supported_standards.iter().cloned()),

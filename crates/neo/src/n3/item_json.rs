@@ -1,14 +1,14 @@
 //! Items to and from JSON, for `StdLib`.
 
 use num_bigint::BigInt;
-use pila_neovm::{Fault, Heap, Item};
+use pila_neovm::{Fault, Heap, Item, View};
 use serde_json::Value as Json;
 
 use super::{
-    json::{self, MAX_SAFE_INTEGER, number_text, write_string},
+    json::{self, MAX_SAFE_INTEGER, write_safe_integer, write_string},
     serialization::{MAX_ITEM_SIZE, MAX_ITEMS},
 };
-use crate::{Value, value::Export};
+use crate::Value;
 
 const MAX_WRITTEN_DEPTH: usize = 1_000;
 const MAX_READ_DEPTH: usize = 10;
@@ -17,42 +17,42 @@ const UNWRITABLE: Fault = Fault::Invalid("the item has no form in JSON");
 
 pub(super) fn to_json(heap: &Heap, item: Item) -> Result<String, Fault> {
     let mut out = String::new();
-    write_value(&Export::new(heap, MAX_ITEM_SIZE, MAX_ITEM_SIZE, true).value(item)?, 0, &mut out)?;
+    write_item(heap, item, 0, &mut out)?;
     Ok(out)
 }
 
-fn write_value(value: &Value, depth: usize, out: &mut String) -> Result<(), Fault> {
+/// The limits on depth and size also end a cycle.
+fn write_item(heap: &Heap, item: Item, depth: usize, out: &mut String) -> Result<(), Fault> {
     let text = |bytes| std::str::from_utf8(bytes).map_err(|_| Fault::Expected("UTF-8"));
-    match value {
-        Value::Null => out.push_str("null"),
-        Value::Boolean(truth) => out.push_str(&truth.to_string()),
-        Value::Bytes(bytes) | Value::Buffer(bytes) => write_string(text(bytes)?, out),
-        Value::Integer(number) => {
-            let number = i64::try_from(number)
-                .ok()
-                .filter(|it| it.unsigned_abs() <= MAX_SAFE_INTEGER)
-                .ok_or(UNWRITABLE)?;
-            out.push_str(&number_text(number as f64));
+    match item {
+        Item::Integer(number) if number.unsigned_abs() <= MAX_SAFE_INTEGER => {
+            write_safe_integer(number, out)
         }
-        Value::Array(items) | Value::Struct(items) if depth < MAX_WRITTEN_DEPTH => {
-            out.push('[');
-            for (index, item) in items.iter().enumerate() {
-                out.push_str(if index == 0 { "" } else { "," });
-                write_value(item, depth + 1, out)?;
+        _ => match heap.view(item) {
+            View::Null => out.push_str("null"),
+            View::Boolean(truth) => out.push_str(if truth { "true" } else { "false" }),
+            View::Bytes(bytes) | View::Buffer(bytes) => write_string(text(bytes)?, out),
+            View::Array(items) | View::Struct(items) if depth < MAX_WRITTEN_DEPTH => {
+                out.push('[');
+                for (index, &item) in items.iter().enumerate() {
+                    out.extend((index > 0).then_some(','));
+                    write_item(heap, item, depth + 1, out)?;
+                }
+                out.push(']');
             }
-            out.push(']');
-        }
-        Value::Map(entries) if depth < MAX_WRITTEN_DEPTH => {
-            out.push('{');
-            for (index, (key, value)) in entries.iter().enumerate() {
-                out.push_str(if index == 0 { "" } else { "," });
-                write_string(text(key.bytes().ok_or(UNWRITABLE)?)?, out);
-                out.push(':');
-                write_value(value, depth + 1, out)?;
+            View::Map(entries) if depth < MAX_WRITTEN_DEPTH => {
+                out.push('{');
+                for (index, (key, value)) in entries.into_iter().enumerate() {
+                    let View::Bytes(key) = heap.view(key) else { return Err(UNWRITABLE) };
+                    out.extend((index > 0).then_some(','));
+                    write_string(text(key)?, out);
+                    out.push(':');
+                    write_item(heap, value, depth + 1, out)?;
+                }
+                out.push('}');
             }
-            out.push('}');
-        }
-        _ => return Err(UNWRITABLE),
+            _ => return Err(UNWRITABLE),
+        },
     }
     if out.len() > MAX_ITEM_SIZE { Err(Fault::TooLarge("the JSON")) } else { Ok(()) }
 }

@@ -1,6 +1,6 @@
 //! JSON as the reference node reads and writes it, with the escapes and numbers of .NET.
 
-use std::fmt::{self, Write};
+use std::fmt;
 
 use pila_neo_format::without_comments;
 use serde::de::{DeserializeSeed, Error, MapAccess, SeqAccess, Visitor};
@@ -26,17 +26,33 @@ pub(super) fn number_text(number: f64) -> String {
     }
 }
 
+/// Appends [`number_text`] of an integer that a double holds exactly, without formatting a double.
+pub(super) fn write_safe_integer(number: i64, out: &mut String) {
+    const SIXTEEN_DIGITS: i64 = 1_000_000_000_000_000;
+    if number.abs() < SIXTEEN_DIGITS || number % 10 != 0 {
+        return out.push_str(itoa::Buffer::new().format(number));
+    }
+    let mut digits = itoa::Buffer::new();
+    let digits = digits.format(number).trim_end_matches('0');
+    let (first, rest) = digits.split_at(1 + usize::from(number < 0));
+    out.extend([first, if rest.is_empty() { "" } else { "." }, rest, "E+15"]);
+}
+
 pub(super) fn write_string(text: &str, out: &mut String) {
     out.push('"');
     for unit in text.encode_utf16() {
-        let ascii = u8::try_from(unit).unwrap_or(0);
-        let short = b"\x08\t\n\x0c\r\\".iter().position(|&byte| byte == ascii);
-        match short {
-            Some(at) => out.extend(['\\', char::from(b"btnfr\\"[at])]),
-            None if (b' '..=b'~').contains(&ascii) && !b"\"&'+<>`".contains(&ascii) => {
-                out.push(ascii.into())
+        match u8::try_from(unit).unwrap_or(0) {
+            0x08 => out.push_str("\\b"),
+            b'\t' => out.push_str("\\t"),
+            b'\n' => out.push_str("\\n"),
+            0x0c => out.push_str("\\f"),
+            b'\r' => out.push_str("\\r"),
+            b'\\' => out.push_str("\\\\"),
+            ..b' ' | 0x7f.. | b'"' | b'&' | b'\'' | b'+' | b'<' | b'>' | b'`' => {
+                out.push_str("\\u");
+                out.push_str(const_hex::Buffer::<2>::new().format_upper(&unit.to_be_bytes()));
             }
-            None => drop(write!(out, "\\u{unit:04X}")),
+            ascii => out.push(ascii.into()),
         }
     }
     out.push('"');
@@ -150,5 +166,33 @@ impl<'de> Visitor<'de> for Reading {
             }
         }
         Ok(Json::Object(fields))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_safe_integer_is_written_as_its_double_is() {
+        let (power, largest) = (10_i64.pow(15), MAX_SAFE_INTEGER as i64);
+        for magnitude in [
+            0,
+            7,
+            1_000,
+            power / 10,
+            power - 10,
+            power,
+            power + 1,
+            power + 10,
+            12 * power / 10,
+            largest,
+        ] {
+            for number in [magnitude, -magnitude] {
+                let mut text = String::new();
+                write_safe_integer(number, &mut text);
+                assert_eq!(text, number_text(number as f64));
+            }
+        }
     }
 }

@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use num_bigint::BigInt;
 use pila_neo_format::{Hash160, Hash256, hash160};
-use pila_neovm::{DATOSHI_PER_GAS, n3::Vm};
+use pila_neovm::{
+    DATOSHI_PER_GAS,
+    n3::{Hardfork, Vm},
+};
 use pila_store::{Bytes, View};
 use serde::{Deserialize, Serialize};
 
@@ -33,6 +36,14 @@ pub struct Settings {
     pub max_traceable_blocks: u32,
     /// In datoshi.
     pub initial_gas: u64,
+    /// The rules by which the machine runs blocks. This and the next are not stored, so a ledger that
+    /// is [opened](Ledger::open) has today's.
+    #[serde(skip)]
+    pub hardfork: Hardfork,
+    /// Whether voters' rewards are divided by a member's votes at its election, as before Gorgon, and
+    /// not by those at the end of that block.
+    #[serde(skip)]
+    pub rewards_by_votes_at_election: bool,
 }
 
 impl Settings {
@@ -41,6 +52,9 @@ impl Settings {
 
     /// The most system fee of a block, and so of a transaction, in datoshi. It bounds a block's time.
     pub const MAX_SYSTEM_FEE: u64 = 1_500 * DATOSHI_PER_GAS;
+
+    /// MainNet's limit on the same, which its validators' configuration sets (`MaxBlockSystemFee`).
+    pub const MAINNET_MAX_SYSTEM_FEE: u64 = 20 * DATOSHI_PER_GAS;
 
     /// The key of the default committee's one member. Everyone knows it.
     pub fn development_key() -> Key {
@@ -63,6 +77,8 @@ impl Default for Settings {
             max_valid_until_block_increment: 86_400,
             max_traceable_blocks: 2_102_400,
             initial_gas: 52_000_000 * DATOSHI_PER_GAS,
+            hardfork: Hardfork::default(),
+            rewards_by_votes_at_election: false,
         }
     }
 }
@@ -101,6 +117,12 @@ impl Ledger {
             settings,
             head: head.ok_or_else(|| Error::damaged("the Neo chain's head"))?,
         })
+    }
+
+    /// The same ledger, whose later blocks have [`Settings::rewards_by_votes_at_election`].
+    pub fn with_rewards_by_votes_at_election(mut self) -> Self {
+        Arc::make_mut(&mut self.settings).rewards_by_votes_at_election = true;
+        self
     }
 
     /// The view to commit.

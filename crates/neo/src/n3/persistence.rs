@@ -19,8 +19,8 @@ use super::{
     verification::MAX_VERIFICATION_GAS,
 };
 use crate::{
-    Driver, Error, PublicKey, Result, ShouldStop, Witness, driver::NEVER, encoding::merkle_root,
-    storage::Storage,
+    Driver, Error, PublicKey, Result, Running, ShouldStop, Witness, driver::NEVER,
+    encoding::merkle_root, storage::Storage,
 };
 
 /// Those of every network's genesis block.
@@ -52,7 +52,14 @@ impl Ledger {
             serde_json::to_vec(&settings).expect("its keys are names"),
         );
         let block = Block { header, transactions: Vec::new() };
-        Ok(persist(storage, settings.into(), &block, |turn| natives::initialize(turn, funds))?.0)
+        Ok(persist(
+            storage,
+            settings.into(),
+            &block,
+            |turn| natives::initialize(turn, funds),
+            &mut |_, _| {},
+        )?
+        .0)
     }
 
     /// The next block, unsigned. Its time is this one, or a millisecond after the last block's.
@@ -105,6 +112,25 @@ impl Ledger {
         block: &Block,
         has_passed: impl Fn(&Transaction) -> bool,
     ) -> Result<(Self, Vec<Run>)> {
+        self.check_block(block, has_passed)?;
+        persist(Storage::new(self.view, HISTORY), self.settings, block, |_| Ok(()), &mut |_, _| {})
+    }
+
+    /// [`Self::execute_knowing`] for a block of the caller's own making, which it may give up.
+    /// `should_stop` is given the index of the transaction that is about to run or is running; if it
+    /// gives true, the result is [`Error::Stopped`]. Another node's block must never be run with this.
+    pub fn try_own_block(
+        self,
+        block: &Block,
+        has_passed: impl Fn(&Transaction) -> bool,
+        should_stop: &dyn Fn(usize) -> bool,
+    ) -> Result<(Self, Vec<Run>)> {
+        self.check_block(block, has_passed)?;
+        let driver = &mut |index, run: &mut dyn Running| run.run_until(&|| should_stop(index));
+        persist(Storage::new(self.view, HISTORY), self.settings, block, |_| Ok(()), driver)
+    }
+
+    fn check_block(&self, block: &Block, has_passed: impl Fn(&Transaction) -> bool) -> Result<()> {
         let Block { header, transactions } = block;
         let expected = self.build(transactions.clone(), header.timestamp, header.nonce)?.header;
         require(
@@ -141,8 +167,7 @@ impl Ledger {
         require(
             !attributes.any(|it| matches!(it, Attribute::Conflicts(hash) if hashes.contains(hash))),
             "its transactions conflict",
-        )?;
-        persist(Storage::new(self.view, HISTORY), self.settings, block, |_| Ok(()))
+        )
     }
 }
 
@@ -181,8 +206,13 @@ impl Persisting<'_> {
             storage.mark(),
         );
         let load = |turn: &mut Turn<'_>| turn.load(&tx.script, Flags::ALL);
-        let (mut storage, mut run, _) =
-            engine::drive(storage, occasion, (tx.system_fee, Rules::default()), load, driver);
+        let (mut storage, mut run, _) = engine::drive(
+            storage,
+            occasion,
+            (tx.system_fee, self.settings.hardfork.rules()),
+            load,
+            driver,
+        );
         // Only a test invocation's are walked, and a block would hold those of all its runs at once.
         run.iterators.clear();
         run.changes = Ledger::contracts_changes(&storage, mark);
@@ -222,12 +252,13 @@ pub(super) fn replay(
     storage.check().map(|()| (storage, run))
 }
 
-/// `first` comes before all else that the block does.
+/// `first` comes before all else that the block does. `driver` is given each transaction's index and run.
 fn persist(
     storage: Storage,
     settings: Arc<Settings>,
     block: &Block,
     first: impl FnOnce(&mut Turn<'_>) -> Done,
+    driver: &mut dyn FnMut(usize, &mut dyn Running),
 ) -> Result<(Ledger, Vec<Run>)> {
     let (header, block_hash, this) =
         (&block.header, block.header.hash(), Persisting { settings: &settings, block });
@@ -235,9 +266,10 @@ fn persist(
         first(turn).and_then(|()| natives::on_persist(turn, block))
     })?;
     let mut runs = Vec::new();
-    for tx in &block.transactions {
+    for (index, tx) in block.transactions.iter().enumerate() {
         let run;
-        (storage, run) = this.transact(storage, tx, &mut |_| {});
+        (storage, run) = this.transact(storage, tx, &mut |run| driver(index, run));
+        storage.check()?;
         runs.push(run);
     }
     records::add_block(&mut storage, block);

@@ -37,7 +37,11 @@ impl Encoding for StoredBlock {
 
 impl Encoding for StoredTransaction {
     fn read(reader: &mut Reader<'_>) -> Decoded<Self> {
-        Ok(Self { height: read(reader)?, state: read(reader)?, tx: read(reader)? })
+        Ok(Self {
+            height: read(reader)?,
+            state: read(reader)?,
+            tx: Transaction::read_stored(reader)?,
+        })
     }
 
     fn write(&self, out: &mut Vec<u8>) {

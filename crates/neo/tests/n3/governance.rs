@@ -161,3 +161,36 @@ fn the_treasury_takes_any_token_and_obeys_the_committee() {
         Ok(Value::Null)
     );
 }
+
+/// What one vote earns in a block in which the votes fall from all NEO to 30 million, times 10^8.
+fn reward_as_votes_fall(ledger: Ledger) -> Value {
+    let (mut world, holder) = (World { ledger, ..World::new() }, Account::committee().hash());
+    let candidate = Settings::development_key().public();
+    world.send(
+        *n3::GAS,
+        "transfer",
+        arguments![holder, candidate.account(Dialect::N3), 1_100 * ONE_GAS, NULL],
+    );
+    world.user = Account::new(Settings::development_key());
+    world.send(*n3::NEO, "registerCandidate", arguments![candidate.as_bytes()]);
+    world.sign_as("committee").send(*n3::NEO, "vote", arguments![holder, candidate.as_bytes()]);
+
+    let total = |world: &World| {
+        let key = [&[23], candidate.as_bytes()].concat();
+        let stored = world.ledger.stored(-5, &key).unwrap().unwrap_or_default();
+        Value::from(stored).integer().unwrap()
+    };
+    let before = total(&world);
+    world.send(*n3::NEO, "transfer", arguments![holder, bob(), 70_000_000, NULL]);
+    (total(&world) - before).into()
+}
+
+#[test]
+fn voters_rewards_are_divided_by_the_votes_at_the_end_of_the_block() {
+    let ledger = Ledger::genesis(View::default(), Settings::default(), &[]).unwrap();
+    assert_eq!(reward_as_votes_fall(ledger.clone()), 1_333_333_333.into());
+    assert_eq!(
+        reward_as_votes_fall(ledger.with_rewards_by_votes_at_election()),
+        400_000_000.into()
+    );
+}

@@ -156,3 +156,31 @@ fn iterators_memory_is_capped_and_contexts_and_long_prefixes_take_none() {
         [0.into(), 0.into(), false.into()]
     );
 }
+
+#[test]
+fn an_iterator_that_cannot_deserialize_a_value_says_so() {
+    let mut world = World::new();
+    let find = "PUSH 0xff PUSH1 SYS Storage.Local.Put PUSH12 PUSH 0x SYS Storage.Local.Find";
+    let contract = world.deploy("Odd", &[("find", 0, find)]);
+    let run = world.try_script(call_script(contract, "find", &[]));
+    let next = run.iterators.into_values().next().unwrap().next_value();
+    assert!(matches!(next, Err(Error::Iterator(_))), "{next:?}");
+}
+
+#[test]
+fn each_read_of_an_iterators_value_is_a_new_copy_of_the_current_one() {
+    let mut world = World::new();
+    let put = |key, length| {
+        let serialize = calling(native("StdLib"), "serialize", 1);
+        format!("PUSH {length} NEWARRAY {serialize} PUSH {key} SYS Storage.Local.Put")
+    };
+    // Sums the sizes of ten reads, and empties each.
+    let ten_reads = format!(
+        "OVER SYS Iterator.Next ASSERT {}",
+        "OVER SYS Iterator.Value DUP SIZE SWAP CLEARITEMS ADD ".repeat(10)
+    );
+    let find = "PUSH12 PUSH 0x SYS Storage.Local.Find PUSH0";
+    let text = format!("{} {} {find} {ten_reads} {ten_reads} NIP", put(1, 3), put(2, 400));
+    let contract = world.deploy("Reader", &[("sum", 0, &text)]);
+    assert_eq!(world.get(contract, "sum", &[]), 4_030.into());
+}

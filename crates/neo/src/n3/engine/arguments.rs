@@ -150,3 +150,23 @@ impl Turn<'_> {
         Ok(())
     }
 }
+
+/// A result is built afresh for the first few times that a script asks for it. That keeps ordinary
+/// contracts on the machine's fast path, which lazy copies leave.
+pub(super) const PLAIN_READS: u32 = 4;
+
+/// Pushes the result of a service whose price is far below the time that building a large one takes.
+/// `reads` counts the times that it was asked for, and `key` tells it from all other such results.
+pub(super) fn push_repeatable(
+    vm: &mut n3::Vm,
+    key: u64,
+    reads: u32,
+    value: impl FnOnce() -> Done<Value>,
+) -> Done {
+    if reads > PLAIN_READS {
+        return vm.push_copy(key, |heap| value()?.to_item(heap));
+    }
+    let item = value()?.to_item(vm.heap_mut())?;
+    vm.push(item);
+    Ok(())
+}

@@ -60,6 +60,8 @@ pub(crate) struct Frame {
     earlier_steps: usize,
     /// What the native method will return.
     pub result: Value,
+    /// For each signer that it has checked since its last call, whether the signature counts here.
+    pub checked_signers: Vec<(Hash160, bool)>,
 }
 
 /// What its caller needs when it returns.
@@ -281,6 +283,8 @@ impl Turn<'_> {
     /// The running script has ended.
     pub(super) fn leave(&mut self) -> Done {
         let Some(frame) = self.engine.frames.pop() else { return Ok(()) };
+        // The call may have changed the groups of a contract.
+        self.engine.frames.last_mut().into_iter().for_each(|caller| caller.checked_signers.clear());
         self.vm.set_metered(!self.engine.frames.last().is_some_and(|caller| caller.is_free));
         // The reference node drops a call's changes even if it only ended in a `finally` block that
         // an exception is passing through.

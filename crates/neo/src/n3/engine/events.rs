@@ -7,7 +7,6 @@ use super::{Done, RECORDED, Turn, ensure, refusal};
 use crate::{
     Value,
     n3::{Notification, Trigger, serialization::serialize_item},
-    value::values,
 };
 
 const MAX_NAME: usize = 32;
@@ -89,19 +88,19 @@ fn fits(value: &Value, kind: ParameterType) -> bool {
 /// Those so far, of one contract or of all. Their arguments cannot be changed.
 pub(super) fn list(turn: &mut Turn<'_>) -> Done {
     let sender: Option<Hash160> = turn.pop()?;
-    let wanted = turn
-        .engine
-        .notifications
-        .iter()
-        .filter(|it| sender.is_none_or(|sender| sender == it.contract));
-    let all = Value::array(wanted.map(|it| {
-        Value::Array(values![it.contract, &it.name[..], Value::Array(it.state.clone())])
-    }));
-    let all = turn.item(all)?;
-    for notification in turn.items(all)? {
-        let state = turn.items(notification)?[2];
+    let mut all = Vec::new();
+    for Notification { contract, name, state } in &turn.engine.notifications {
+        if sender.is_some_and(|sender| sender != *contract) {
+            continue;
+        }
+        let heap = turn.vm.heap_mut();
+        let state = state.iter().map(|value| value.to_item(heap)).collect::<Done<_>>()?;
+        let state = heap.new_array(state);
+        let fields = vec![heap.new_bytes(&contract.0), heap.new_bytes(name.as_bytes()), state];
+        all.push(heap.new_array(fields));
         turn.vm.freeze(state);
     }
+    let all = turn.vm.heap_mut().new_array(all);
     turn.vm.push(all);
     Ok(())
 }

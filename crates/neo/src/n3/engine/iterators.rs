@@ -3,11 +3,13 @@
 use std::collections::VecDeque;
 
 use pila_neovm::{Fault, Item};
-use pila_store::StoreError;
 
-use super::{Done, Object, Turn};
+use super::{
+    Done, Object, Turn,
+    arguments::{PLAIN_READS, push_repeatable},
+};
 use crate::{
-    Value,
+    Error, Value,
     n3::serialization::deserialize,
     storage::{Cursor, Entry, Storage, entry_size},
 };
@@ -48,6 +50,8 @@ pub struct StorageIterator {
     options: FindOptions,
     entries: Entries,
     current: Option<Entry>,
+    /// How often a script has asked for the current value.
+    reads: u32,
 }
 
 #[derive(Clone)]
@@ -60,7 +64,7 @@ enum Entries {
 
 impl StorageIterator {
     pub(crate) fn new(prefix: Vec<u8>, options: FindOptions) -> Self {
-        Self { prefix, options, entries: Entries::Unstarted, current: None }
+        Self { prefix, options, entries: Entries::Unstarted, current: None, reads: 0 }
     }
 
     /// Over some of the entries with the prefix.
@@ -95,16 +99,15 @@ impl StorageIterator {
         }
     }
 
-    /// The next item, once the run that made the iterator has ended. One that its options cannot be
-    /// applied to is null.
-    pub fn next_value(&mut self) -> Result<Option<Value>, StoreError> {
+    /// The next item, once the run that made the iterator has ended.
+    pub fn next_value(&mut self) -> Result<Option<Value>, Error> {
         self.current = match &mut self.entries {
             Entries::Unstarted => None,
             Entries::Stored(cursor) => cursor.next_entry()?,
             Entries::Listed(entries, _) => entries.pop_front(),
         };
-        let value = self.value().unwrap_or_default();
-        Ok(self.current.take().map(|_| value))
+        let value = self.value();
+        self.current.take().map(|_| value.map_err(Error::Iterator)).transpose()
     }
 
     fn value(&self) -> Done<Value> {
@@ -132,16 +135,24 @@ impl StorageIterator {
     }
 }
 
-fn iterator(objects: &mut [Object], item: Item) -> Done<&mut StorageIterator> {
-    match if let Item::Interop(number) = item { objects.get_mut(number as usize) } else { None } {
-        Some(Object::Iterator(iterator)) => Ok(iterator),
+/// The iterator that an item names, and its number.
+fn iterator(objects: &mut [Object], item: Item) -> Done<(&mut StorageIterator, u64)> {
+    match item {
+        Item::Interop(number)
+            if let Some(Object::Iterator(iterator)) = objects.get_mut(number as usize) =>
+        {
+            Ok((iterator, number))
+        }
         _ => Err(Fault::Expected("an iterator")),
     }
 }
 
 pub(super) fn next(turn: &mut Turn<'_>) -> Done {
-    let (iterator, storage) =
-        (iterator(&mut turn.engine.objects, turn.vm.pop()?)?, &turn.engine.storage);
+    let (iterator, number) = iterator(&mut turn.engine.objects, turn.vm.pop()?)?;
+    let storage = &turn.engine.storage;
+    if std::mem::take(&mut iterator.reads) > PLAIN_READS {
+        turn.vm.forget_copied(number);
+    }
     let before = iterator.size();
     iterator.start(storage);
     iterator.current = match &mut iterator.entries {
@@ -155,6 +166,7 @@ pub(super) fn next(turn: &mut Turn<'_>) -> Done {
 }
 
 pub(super) fn value(turn: &mut Turn<'_>) -> Done {
-    let value = iterator(&mut turn.engine.objects, turn.vm.pop()?)?.value()?;
-    turn.push(value)
+    let (iterator, number) = iterator(&mut turn.engine.objects, turn.vm.pop()?)?;
+    iterator.reads = iterator.reads.saturating_add(1);
+    push_repeatable(turn.vm, number, iterator.reads, || iterator.value())
 }

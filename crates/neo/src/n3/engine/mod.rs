@@ -88,6 +88,10 @@ pub(super) struct Engine {
     /// Each is made once, as a script pays the same for a transaction of any size.
     transaction_hash: Option<Hash256>,
     transaction_fields: Option<Vec<Item>>,
+    /// The transaction whose signers `CheckWitness` looks at, once it has been looked up.
+    witnessed: Option<Option<Arc<Transaction>>>,
+    /// How often `CurrentSigners` has been called.
+    signers_reads: u32,
     logs: Vec<(Hash160, String)>,
     calls: Vec<CallRecord>,
     missing_witnesses: Vec<MissingWitness>,
@@ -145,6 +149,8 @@ pub(super) fn drive(
         is_variable: false,
         transaction_hash: None,
         transaction_fields: None,
+        witnessed: None,
+        signers_reads: 0,
         logs: Vec::new(),
         calls: Vec::new(),
         missing_witnesses: Vec::new(),

@@ -2,7 +2,7 @@
 
 use num_bigint::BigInt;
 
-use super::{Done, Turn, ensure};
+use super::{Done, Turn, arguments::push_repeatable, ensure};
 use crate::{Value, n3::Signer};
 
 pub(super) const ADDRESS_VERSION: u8 = 53;
@@ -77,10 +77,12 @@ pub(super) fn burn_gas(turn: &mut Turn<'_>) -> Done {
 }
 
 pub(super) fn signers(turn: &mut Turn<'_>) -> Done {
-    let signers = turn
-        .engine
-        .transaction()
-        .ok()
-        .map(|tx| Value::array(tx.signers.iter().map(Signer::to_value)));
-    turn.push(signers)
+    // Iterators' values are under their numbers, which start at zero.
+    const KEY: u64 = u64::MAX;
+    let engine = &mut *turn.engine;
+    engine.signers_reads = engine.signers_reads.saturating_add(1);
+    push_repeatable(turn.vm, KEY, engine.signers_reads, || {
+        let tx = engine.transaction().ok();
+        Ok(tx.map(|tx| Value::array(tx.signers.iter().map(Signer::to_value))).into())
+    })
 }

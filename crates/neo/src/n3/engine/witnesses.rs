@@ -1,11 +1,15 @@
 //! Whether an account has agreed to what the running contract does.
 
+use std::sync::Arc;
+
 use pila_neo_format::{Dialect, Hash160};
 
-use super::{Done, Flags, Turn};
+use super::{Done, Engine, Flags, Turn};
 use crate::{
     PublicKey,
-    n3::{Condition, Contract, MissingWitness, Scopes, Signer, natives::oracle, records},
+    n3::{
+        Condition, Contract, MissingWitness, Scopes, Signer, Transaction, natives::oracle, records,
+    },
 };
 
 /// No more failed checks than these are recorded.
@@ -23,8 +27,9 @@ impl Turn<'_> {
         if self.frame().caller == Some(account) {
             return Ok(true);
         }
-        let signer = self.signer(account);
-        if signer.as_ref().map_or(Ok(false), |signer| self.is_in_scope(signer))? {
+        let tx = self.witnessed_transaction();
+        let signer = tx.iter().flat_map(|tx| &tx.signers).find(|signer| signer.account == account);
+        if signer.map_or(Ok(false), |signer| self.is_in_scope(signer))? {
             return Ok(true);
         }
         let failure = MissingWitness {
@@ -40,75 +45,96 @@ impl Turn<'_> {
     }
 
     /// An oracle's answer acts for those who signed its request.
-    fn signer(&self, account: Hash160) -> Option<Signer> {
-        let (tx, storage) = (self.engine.transaction().ok()?, &self.engine.storage);
-        let find =
-            |signers: &[Signer]| signers.iter().find(|signer| signer.account == account).cloned();
-        match tx.oracle_response() {
-            Some((id, ..)) => find(
-                &records::transaction(storage, oracle::request(storage, id)?.original_transaction)?
-                    .tx
-                    .signers,
-            ),
-            None => find(&tx.signers),
+    fn witnessed_transaction(&mut self) -> Option<Arc<Transaction>> {
+        let look_up = |engine: &Engine| {
+            let (tx, storage) = (engine.transaction().ok()?, &engine.storage);
+            let Some((id, ..)) = tx.oracle_response() else { return Some(tx.clone()) };
+            let original = oracle::request(storage, id)?.original_transaction;
+            Some(Arc::new(records::transaction(storage, original)?.tx))
+        };
+        if self.engine.witnessed.is_none() {
+            self.engine.witnessed = Some(look_up(self.engine));
         }
+        self.engine.witnessed.clone().flatten()
     }
 
+    /// A signer can have thousands of conditions, so they are evaluated once between two calls.
     fn is_in_scope(&mut self, signer: &Signer) -> Done<bool> {
+        let checked = &self.frame().checked_signers;
+        if let Some(&(_, counts)) = checked.iter().find(|(account, _)| *account == signer.account) {
+            return Ok(counts);
+        }
+        let counts = ScopeCheck { turn: self, own: None, caller: None }.covers(signer)?;
+        self.frame().checked_signers.push((signer.account, counts));
+        Ok(counts)
+    }
+}
+
+/// The evaluation of one signer's scopes.
+struct ScopeCheck<'a, 'b> {
+    turn: &'a mut Turn<'b>,
+    /// The running contract and its caller, once a condition has asked for their groups.
+    own: Option<Option<Arc<Contract>>>,
+    caller: Option<Option<Arc<Contract>>>,
+}
+
+impl ScopeCheck<'_, '_> {
+    fn covers(&mut self, signer: &Signer) -> Done<bool> {
         let has = |scope| signer.scopes.contains(scope);
-        let implied = (has(Scopes::Global).then_some(Condition::Boolean(true)).into_iter())
-            .chain(has(Scopes::CalledByEntry).then_some(Condition::CalledByEntry))
-            .chain(
-                signer
-                    .contracts
-                    .iter()
-                    .filter(|_| has(Scopes::CustomContracts))
-                    .map(|hash| Condition::ScriptHash(*hash)),
-            )
-            .chain(
-                signer
-                    .groups
-                    .iter()
-                    .filter(|_| has(Scopes::CustomGroups))
-                    .map(|key| Condition::Group(*key)),
-            );
-        let rules = signer
-            .rules
-            .iter()
-            .filter(|_| has(Scopes::WitnessRules))
-            .map(|rule| (rule.condition.clone(), rule.allows));
-        for (condition, allows) in implied.map(|condition| (condition, true)).chain(rules) {
-            if self.holds(&condition)? {
-                return Ok(allows);
+        let frame = self.turn.frame();
+        if has(Scopes::Global)
+            || (has(Scopes::CalledByEntry) && frame.distance <= 1)
+            || (has(Scopes::CustomContracts) && signer.contracts.contains(&frame.hash))
+        {
+            return Ok(true);
+        }
+        for &key in signer.groups.iter().filter(|_| has(Scopes::CustomGroups)) {
+            if self.holds(&Condition::Group(key))? {
+                return Ok(true);
+            }
+        }
+        for rule in signer.rules.iter().filter(|_| has(Scopes::WitnessRules)) {
+            if self.holds(&rule.condition)? {
+                return Ok(rule.allows);
             }
         }
         Ok(false)
     }
 
     fn holds(&mut self, condition: &Condition) -> Done<bool> {
-        let (own, caller) = (self.frame().hash, self.frame().caller);
+        let frame = self.turn.frame();
+        let (own, caller) = (frame.hash, frame.caller);
         Ok(match condition {
             Condition::Boolean(truth) => *truth,
             Condition::Not(inner) => !self.holds(inner)?,
             Condition::And(all) => !self.any_is(false, all)?,
             Condition::Or(all) => self.any_is(true, all)?,
             Condition::ScriptHash(hash) => own == *hash,
-            Condition::Group(key) => self.is_in_group(Some(own), key)?,
-            Condition::CalledByEntry => self.frame().distance <= 1,
+            Condition::Group(key) => is_in_group(self.turn, &mut self.own, Some(own), key)?,
+            Condition::CalledByEntry => frame.distance <= 1,
             Condition::CalledByContract(hash) => caller == Some(*hash),
-            Condition::CalledByGroup(key) => self.is_in_group(caller, key)?,
+            Condition::CalledByGroup(key) => is_in_group(self.turn, &mut self.caller, caller, key)?,
         })
     }
 
     /// It stops at the first that is, since a later one might fault.
     fn any_is(&mut self, truth: bool, conditions: &[Condition]) -> Done<bool> {
-        let mut results = conditions.iter().map(|condition| self.holds(condition));
-        results.find(|result| *result != Ok(!truth)).transpose().map(|found| found.is_some())
+        for condition in conditions {
+            if self.holds(condition)? == truth {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
+}
 
-    fn is_in_group(&mut self, hash: Option<Hash160>, key: &PublicKey) -> Done<bool> {
-        self.require_flags(Flags::READ)?;
-        let contract = hash.and_then(|hash| Contract::load(self.storage(), hash));
-        Ok(contract.is_some_and(|contract| contract.is_in_group(key.as_bytes())))
-    }
+fn is_in_group(
+    turn: &mut Turn<'_>,
+    loaded: &mut Option<Option<Arc<Contract>>>,
+    hash: Option<Hash160>,
+    key: &PublicKey,
+) -> Done<bool> {
+    turn.require_flags(Flags::READ)?;
+    let contract = loaded.get_or_insert_with(|| Contract::load(turn.storage(), hash?));
+    Ok(contract.as_ref().is_some_and(|contract| contract.is_in_group(key.as_bytes())))
 }

@@ -93,6 +93,11 @@ pub(super) fn add_votes(storage: &mut Storage, key: PublicKey, votes: i64) -> Do
     candidate.write(storage, key)
 }
 
+/// `None` unless the key is a registered candidate's.
+pub(super) fn present_votes(storage: &Storage, key: PublicKey) -> Option<i64> {
+    Candidate::read(storage, key).filter(|it| it.is_registered).map(|it| it.votes)
+}
+
 pub(super) fn reward_per_vote(storage: &Storage, key: PublicKey) -> BigInt {
     REWARD_PER_VOTE.integer(storage, key.as_bytes())
 }
@@ -288,9 +293,16 @@ pub(super) fn reward(turn: &mut Turn<'_>) -> Done {
         let seats = settings.committee.len();
         let for_one_seat =
             made * VOTERS_SHARE * VOTE_SCALE * seats / (seats + settings.validator_count) / 100;
-        for (rank, (key, votes)) in
-            members.into_iter().enumerate().filter(|(_, (_, votes))| *votes > 0)
-        {
+        for (rank, (key, votes_at_election)) in members.into_iter().enumerate() {
+            // The block's own transactions may have changed the votes since the election at its start.
+            let votes = if settings.rewards_by_votes_at_election {
+                votes_at_election
+            } else {
+                present_votes(turn.storage(), key).unwrap_or(0)
+            };
+            if votes <= 0 {
+                continue;
+            }
             let weight = if rank < settings.validator_count { 2 } else { 1 };
             REWARD_PER_VOTE.add(turn.storage(), key.as_bytes(), &(&for_one_seat * weight / votes));
         }

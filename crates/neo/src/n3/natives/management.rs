@@ -11,7 +11,7 @@ use pila_neovm::{Fault, Item};
 
 use super::{MANAGEMENT, Table, USUAL, policy, require_committee, slots::Slot};
 use crate::{
-    Value,
+    PublicKey, Value,
     n3::{
         Contract, StorageIterator,
         engine::{Callback, Done, FindOptions, Flags, Object, Turn, ensure, refusal},
@@ -122,6 +122,16 @@ fn read_manifest(bytes: &[u8]) -> Done<Manifest> {
         .map_err(|error| refusal(format!("the manifest is invalid: {error}")))
 }
 
+fn check_groups(contract: &Contract) -> Done {
+    let is_signed = |group: &Option<(PublicKey, Vec<u8>)>| {
+        group.as_ref().is_some_and(|(key, signature)| key.has_signed(&contract.hash.0, signature))
+    };
+    ensure(
+        contract.groups.iter().all(is_signed),
+        "a group of the manifest has not signed the contract's hash",
+    )
+}
+
 /// Stores it, lets it set itself up, and then announces it.
 fn install(turn: &mut Turn<'_>, contract: &Contract) -> Done {
     let (script, hash, is_update) =
@@ -138,13 +148,7 @@ fn install(turn: &mut Turn<'_>, contract: &Contract) -> Done {
         methods.iter().all(|method| is_start.get(method.offset) == Some(&true)),
         "a method starts at no instruction",
     )?;
-    let is_signed = |group: Option<(crate::PublicKey, Vec<u8>)>| {
-        group.is_some_and(|(key, signature)| key.has_signed(&hash.0, &signature))
-    };
-    ensure(
-        contract.groups().all(is_signed),
-        "a group of the manifest has not signed the contract's hash",
-    )?;
+
     register(turn.storage(), contract)?;
 
     if contract.manifest.method("_deploy", 2).is_some() {
@@ -184,6 +188,7 @@ fn deploy(turn: &mut Turn<'_>) -> Done<Value> {
     let id = NEXT_ID.number(storage) as i32;
     NEXT_ID.add(storage, &[], &1.into());
     let contract = Contract::new(id, 0, hash, nef, manifest);
+    check_groups(&contract)?;
     install(turn, &contract).map(|()| contract.to_value())
 }
 
@@ -207,7 +212,12 @@ fn update(turn: &mut Turn<'_>) -> Done<Value> {
         manifest.map_or_else(|| Ok(old.manifest.clone()), |bytes| read_manifest(&bytes))?;
     ensure(manifest.name == old.manifest.name, "an update cannot change the contract's name")?;
     policy::clear_fixed_fees(turn, old.hash)?;
-    install(turn, &Contract::new(old.id, counter, old.hash, nef, manifest)).map(Value::from)
+    let contract = Contract::new(old.id, counter, old.hash, nef, manifest);
+    // An update of the code alone does not pay for the manifest, whose signatures have been checked.
+    if contract.groups != old.groups {
+        check_groups(&contract)?;
+    }
+    install(turn, &contract).map(Value::from)
 }
 
 /// Its hash is blocked first, so that nothing can be deployed there again.

@@ -82,10 +82,7 @@ pub(super) const TABLE: Table = Table {
         ("getAllCandidates() InteropInterface", 1 << 22, Flags::READ, governance::all_candidates),
         ("getCandidateVote(pubKey: PublicKey) Integer", USUAL, Flags::READ, |turn| {
             let key = turn.argument(0)?;
-            Ok(Candidate::read(turn.storage(), key)
-                .filter(|it| it.is_registered)
-                .map_or(-1, |it| it.votes)
-                .into())
+            Ok(governance::present_votes(turn.storage(), key).unwrap_or(-1).into())
         }),
         ("getCommittee() Array", 2 * USUAL, Flags::READ, |turn| {
             Ok(Value::array(governance::committee(turn.storage())))

@@ -7,7 +7,7 @@ use pila_neo_format::{
 
 use crate::{
     Encoding, PublicKey, Value,
-    encoding::{Decoded, malformed, read, read_list, require, write_list},
+    encoding::{Decoded, malformed, read, require, write_list},
     value::values,
 };
 
@@ -108,12 +108,20 @@ impl Signer {
     }
 }
 
-fn read_if<T: Encoding>(is_there: bool, reader: &mut Reader<'_>) -> Decoded<Vec<T>> {
-    if is_there { read_list(reader, MAX_SUBITEMS, "a signer's list") } else { Ok(Vec::new()) }
+/// Reads a public key, with or without checking that it is on the curve.
+pub(super) type KeyReader = fn(&mut Reader<'_>) -> Decoded<PublicKey>;
+
+fn read_if<T>(
+    is_there: bool,
+    reader: &mut Reader<'_>,
+    read: impl Fn(&mut Reader<'_>) -> Decoded<T>,
+) -> Decoded<Vec<T>> {
+    let count = if is_there { reader.length(MAX_SUBITEMS, "a signer's list")? } else { 0 };
+    (0..count).map(|_| read(reader)).collect()
 }
 
-impl Encoding for Signer {
-    fn read(reader: &mut Reader<'_>) -> Decoded<Self> {
+impl Signer {
+    pub(super) fn read_with(reader: &mut Reader<'_>, read_key: KeyReader) -> Decoded<Self> {
         let account = read(reader)?;
         let scopes = Scopes::from_bits(read(reader)?)
             .ok_or_else(|| malformed("a signer", "its scope is unknown"))?;
@@ -125,10 +133,18 @@ impl Encoding for Signer {
         Ok(Self {
             account,
             scopes,
-            contracts: read_if(scopes.contains(Scopes::CustomContracts), reader)?,
-            groups: read_if(scopes.contains(Scopes::CustomGroups), reader)?,
-            rules: read_if(scopes.contains(Scopes::WitnessRules), reader)?,
+            contracts: read_if(scopes.contains(Scopes::CustomContracts), reader, read)?,
+            groups: read_if(scopes.contains(Scopes::CustomGroups), reader, read_key)?,
+            rules: read_if(scopes.contains(Scopes::WitnessRules), reader, |reader| {
+                Rule::read_with(reader, read_key)
+            })?,
         })
+    }
+}
+
+impl Encoding for Signer {
+    fn read(reader: &mut Reader<'_>) -> Decoded<Self> {
+        Self::read_with(reader, read)
     }
 
     fn write(&self, out: &mut Vec<u8>) {
@@ -151,12 +167,18 @@ fn read_boolean(reader: &mut Reader<'_>) -> Decoded<bool> {
     require(byte <= 1, "a witness rule", "a truth value is 0 or 1").map(|()| byte == 1)
 }
 
-impl Encoding for Rule {
-    fn read(reader: &mut Reader<'_>) -> Decoded<Self> {
+impl Rule {
+    fn read_with(reader: &mut Reader<'_>, read_key: KeyReader) -> Decoded<Self> {
         Ok(Self {
             allows: read_boolean(reader)?,
-            condition: Condition::read(reader, MAX_CONDITION_DEPTH)?,
+            condition: Condition::read(reader, MAX_CONDITION_DEPTH, read_key)?,
         })
+    }
+}
+
+impl Encoding for Rule {
+    fn read(reader: &mut Reader<'_>) -> Decoded<Self> {
+        Self::read_with(reader, read)
     }
 
     fn write(&self, out: &mut Vec<u8>) {
@@ -180,24 +202,24 @@ impl Condition {
         }
     }
 
-    fn read(reader: &mut Reader<'_>, depth: usize) -> Decoded<Self> {
+    fn read(reader: &mut Reader<'_>, depth: usize, read_key: KeyReader) -> Decoded<Self> {
         const FIELD: &str = "a witness condition";
         require(depth > 0, FIELD, "it is nested too deeply")?;
         let several = |reader: &mut Reader<'_>| {
             let count = reader.length(MAX_SUBITEMS, FIELD)?;
             require(count > 0, FIELD, "it joins no conditions")?;
-            (0..count).map(|_| Self::read(reader, depth - 1)).collect::<Decoded<_>>()
+            (0..count).map(|_| Self::read(reader, depth - 1, read_key)).collect::<Decoded<_>>()
         };
         Ok(match read::<u8>(reader)? {
             0x00 => Self::Boolean(read_boolean(reader)?),
-            0x01 => Self::Not(Self::read(reader, depth - 1)?.into()),
+            0x01 => Self::Not(Self::read(reader, depth - 1, read_key)?.into()),
             0x02 => Self::And(several(reader)?),
             0x03 => Self::Or(several(reader)?),
             0x18 => Self::ScriptHash(read(reader)?),
-            0x19 => Self::Group(read(reader)?),
+            0x19 => Self::Group(read_key(reader)?),
             0x20 => Self::CalledByEntry,
             0x28 => Self::CalledByContract(read(reader)?),
-            0x29 => Self::CalledByGroup(read(reader)?),
+            0x29 => Self::CalledByGroup(read_key(reader)?),
             _ => return Err(malformed(FIELD, "its type is unknown")),
         })
     }

@@ -7,9 +7,9 @@ use pila_neo_format::{
     binary::{Reader, write_bytes},
 };
 
-use super::{Signer, hash_of, read_witnesses, signed_data};
+use super::{Signer, hash_of, read_witnesses, signed_data, signer::KeyReader};
 use crate::{
-    Encoding, Value, Witness,
+    Encoding, PublicKey, Value, Witness,
     encoding::{Decoded, malformed, read, read_list, require, write_list},
     value::values,
 };
@@ -110,6 +110,21 @@ impl Transaction {
 
     /// Reads one whose witnesses may be missing, as wallets send it to learn its fee.
     pub fn read_unsigned(reader: &mut Reader<'_>) -> Result<Self, pila_neo_format::FormatError> {
+        Self::read_unsigned_with(reader, read)
+    }
+
+    /// Reads one from the chain's own records. Its signers' keys were checked before it was stored,
+    /// and checking thousands again would take far longer than a contract pays for.
+    pub(crate) fn read_stored(reader: &mut Reader<'_>) -> Decoded<Self> {
+        Self::read_with(reader, |reader| reader.array("a key").map(PublicKey))
+    }
+
+    fn read_with(reader: &mut Reader<'_>, read_key: KeyReader) -> Decoded<Self> {
+        let unsigned = Self::read_unsigned_with(reader, read_key)?;
+        Ok(Self { witnesses: read_witnesses(reader, unsigned.signers.len())?, ..unsigned })
+    }
+
+    fn read_unsigned_with(reader: &mut Reader<'_>, read_key: KeyReader) -> Decoded<Self> {
         require(read::<u8>(reader)? == 0, "the version", "it must be 0")?;
         let (nonce, system_fee, network_fee): (_, u64, u64) =
             (read(reader)?, read(reader)?, read(reader)?);
@@ -119,7 +134,9 @@ impl Transaction {
             "they are negative or too large",
         )?;
         let valid_until_block = read(reader)?;
-        let signers: Vec<Signer> = read_list(reader, MAX_ATTRIBUTES, "the signers")?;
+        let signers = (0..reader.length(MAX_ATTRIBUTES, "the signers")?)
+            .map(|_| Signer::read_with(reader, read_key))
+            .collect::<Decoded<Vec<_>>>()?;
         let accounts: HashSet<_> = signers.iter().map(|signer| signer.account).collect();
         require(
             !signers.is_empty() && accounts.len() == signers.len(),
@@ -175,8 +192,7 @@ impl Transaction {
 
 impl Encoding for Transaction {
     fn read(reader: &mut Reader<'_>) -> Decoded<Self> {
-        let unsigned = Self::read_unsigned(reader)?;
-        Ok(Self { witnesses: read_witnesses(reader, unsigned.signers.len())?, ..unsigned })
+        Self::read_with(reader, read)
     }
 
     fn write(&self, out: &mut Vec<u8>) {
