@@ -118,7 +118,9 @@ impl Cluster {
         let (origin, has_work) = (genesis.origin(), Arc::default());
         let shared =
             Arc::new(Shared { digest: origin.digest, genesis, keys, roster, has_work, outgoing });
-        let replica = Replica::open(store, &origin, options, shared.clone()).map_err(Error::new)?;
+        let replica =
+            Replica::open(store, &origin, options, settings.neo_time_limit(), shared.clone())
+                .map_err(Error::new)?;
         shared.roster.lock().own.height = replica.head()?.0;
 
         let log = Arc::new(Log::new(replica.clone()));

@@ -26,7 +26,7 @@ const LAST_TIME: u64 = 253_402_300_799;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Genesis {
-    /// The version of the rules by which blocks are made and signed: [`Self::FORMAT`].
+    /// The version of the rules by which blocks are made and signed, up to [`Self::FORMAT`].
     pub format: u32,
     /// In seconds since 1970.
     pub time: u64,
@@ -62,15 +62,19 @@ fn are_distinct<T: Eq + std::hash::Hash>(items: impl IntoIterator<Item = T>) -> 
 }
 
 impl Genesis {
-    /// The only format so far.
-    pub const FORMAT: u32 = 1;
+    /// The format of new clusters. Format 1 differs in N3's rewards for voters, which it divides by the
+    /// votes at the election.
+    pub const FORMAT: u32 = 2;
 
     /// Names the first thing that no cluster could start from.
     pub fn check(&self) -> Result<()> {
         let Self { validators, neo_committee, .. } = self;
         let supply = self.balances.values().try_fold(U256::ZERO, |sum, wei| sum.checked_add(*wei));
         let rules = [
-            (self.format == Self::FORMAT, "its format is that of a later pila".to_owned()),
+            (
+                (1..=Self::FORMAT).contains(&self.format),
+                "its format is that of a later pila".to_owned(),
+            ),
             (self.time <= LAST_TIME, "its time must be in seconds since 1970".to_owned()),
             (
                 (1..=MAX_VALIDATORS).contains(&validators.len()),
@@ -125,6 +129,7 @@ impl Genesis {
             neo_network: self.neo_network,
             neo_committee: self.neo_committee.clone(),
             neo_funded: self.neo_funded.iter().copied().collect(),
+            rewards_by_votes_at_election: self.format == 1,
         }
     }
 }

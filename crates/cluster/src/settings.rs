@@ -4,7 +4,9 @@ use std::{
     collections::BTreeMap,
     fmt,
     net::{IpAddr, Ipv4Addr, SocketAddr},
+    num::NonZeroU32,
     str::FromStr,
+    time::Duration,
 };
 
 use malachite_app::net::Multiaddr;
@@ -26,6 +28,16 @@ pub struct Settings {
     pub port: u16,
     /// That of Neo's.
     pub neo_port: u16,
+    /// How many milliseconds an N3 transaction may run, for this node to pool and propose it. `None`
+    /// is 5,000.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub neo_time_limit_ms: Option<NonZeroU32>,
+}
+
+impl Settings {
+    pub(crate) fn neo_time_limit(&self) -> Duration {
+        Duration::from_millis(self.neo_time_limit_ms.map_or(5_000, NonZeroU32::get).into())
+    }
 }
 
 /// A machine's name or IP address, and a TCP port.

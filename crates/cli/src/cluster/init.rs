@@ -138,7 +138,14 @@ pub(super) fn cluster(args: &InitArgs, out: &mut Stream) -> Result<Status> {
             endpoints[..seat].iter().filter(|it| it.shares_host(endpoint)).count() as u16;
         let (port, neo_port) = (PORT + neighbours, NEO_PORT + neighbours);
         let (path, listen) = (args.folder.join(&name), endpoint.to_listen_on());
-        let settings = Settings { name, listen, peers: peers.clone(), port, neo_port };
+        let settings = Settings {
+            name,
+            listen,
+            peers: peers.clone(),
+            port,
+            neo_port,
+            neo_time_limit_ms: None,
+        };
         nodes.push(NodeFolder { path, genesis: genesis.clone(), settings });
         nodes[seat].create(Some(seeds[seat]))?;
     }

@@ -4,6 +4,7 @@
 mod commands;
 mod faults;
 mod manual;
+mod names;
 mod net;
 mod partition;
 mod stored;

@@ -7,8 +7,12 @@ use parking_lot::{Mutex, MutexGuard};
 
 use super::{Context, number_of};
 
-/// N3's cheapest instructions take about 10 ms for one GAS, on the proposer and then on the others.
-const TIME_FOR_ONE_GAS: Duration = Duration::from_millis(60);
+/// One GAS takes up to 150 ms on N3, on the proposer and then on the others. This leaves some room.
+const TIME_FOR_ONE_GAS: Duration = Duration::from_millis(400);
+
+/// Building a block and checking it seldom take more than so many times one transaction's limit. The
+/// proposer may run the block twice, and the others run it once.
+const TIME_LIMITS_IN_A_ROUND: u32 = 3;
 
 const LAST_GROWING_ROUND: u32 = 20;
 
@@ -17,6 +21,8 @@ const LAST_GROWING_ROUND: u32 = 20;
 pub(crate) struct Outlook {
     /// What N3's next block may burn.
     pub gas: u32,
+    /// How long this node lets one N3 transaction run. It takes the proposer to have the same limit.
+    pub neo_time_limit: Duration,
     /// For each of the first rounds, after which the turns repeat: whether its proposer is unheard.
     pub is_absent: Vec<bool>,
 }
@@ -48,12 +54,13 @@ impl Timeouts {
     }
 
     pub(crate) fn for_proposal(&self, round: u32) -> Duration {
-        let Outlook { gas, is_absent } = &*self.outlook();
+        let Outlook { gas, neo_time_limit, is_absent } = &*self.outlook();
         let turn = (round as usize).checked_rem(is_absent.len());
         let first = if turn.is_some_and(|turn| is_absent[turn]) {
             Duration::from_millis(50)
         } else {
-            Duration::from_secs(1) + TIME_FOR_ONE_GAS * *gas
+            Duration::from_secs(1)
+                + (TIME_FOR_ONE_GAS * *gas).min(*neo_time_limit * TIME_LIMITS_IN_A_ROUND)
         };
         grown(first, round)
     }

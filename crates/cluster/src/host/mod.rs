@@ -94,6 +94,7 @@ pub(crate) async fn run(parts: Parts, mut stopping: oneshot::Receiver<()>) -> Re
         network,
         pulse,
     };
+    host.judge.timeouts.outlook().neo_time_limit = settings.neo_time_limit();
     loop {
         let (shelf, seat) = (host.judge.shelf(), seat.filter(|_| host.is_voting));
         let mut engine =

@@ -5,6 +5,7 @@ mod peers;
 mod proposals;
 mod restarts;
 mod rounds;
+mod slow_scripts;
 
 use std::{
     collections::BTreeMap,
@@ -70,6 +71,7 @@ struct Plan {
     genesis: Genesis,
     addresses: [SocketAddr; 4],
     desk: TempDir,
+    neo_time_limit_ms: Option<std::num::NonZeroU32>,
 }
 
 impl Plan {
@@ -86,7 +88,12 @@ impl Plan {
                 .into(),
             neo_funded: [].into(),
         };
-        Self { genesis, addresses: [(); 4].map(|()| free_address()), desk: TempDir::new().unwrap() }
+        Self {
+            genesis,
+            addresses: [(); 4].map(|()| free_address()),
+            desk: TempDir::new().unwrap(),
+            neo_time_limit_ms: None,
+        }
     }
 
     fn keys(&self, seat: u8) -> Keys {
@@ -97,7 +104,14 @@ impl Plan {
     fn settings(&self, name: &str, listen: SocketAddr) -> Settings {
         let named = |(seat, address): (usize, SocketAddr)| (format!("node{seat}"), address.into());
         let peers = self.addresses.into_iter().enumerate().map(named).collect();
-        Settings { name: name.to_owned(), listen, peers, port: 0, neo_port: 0 }
+        Settings {
+            name: name.to_owned(),
+            listen,
+            peers,
+            port: 0,
+            neo_port: 0,
+            neo_time_limit_ms: self.neo_time_limit_ms,
+        }
     }
 
     fn validator(&self, seat: u8) -> Running {

@@ -77,6 +77,7 @@ fn a_heavy_block_is_waited_for_in_any_round_but_not_from_an_absent_proposer() {
     let copy = timeouts;
     timeouts.outlook().is_absent = vec![false, true, false, false];
     timeouts.outlook().gas = 500;
+    timeouts.outlook().neo_time_limit = Duration::from_secs(5);
     let is_long = [0, 1, 2, 5].map(|round| copy.for_proposal(round) > Duration::from_secs(10));
     assert_eq!(is_long, [true, false, true, false]);
 }

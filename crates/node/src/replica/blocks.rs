@@ -2,7 +2,7 @@
 //!
 //! Checking is building again from the same transactions, so nothing in a block is taken on trust.
 
-use std::{collections::HashMap, fmt::Display, mem};
+use std::{fmt::Display, mem};
 
 use alloy_primitives::{B256, Keccak256};
 use pila_ethereum::{Built, ConsensusBlock, Header, Ledger, decode_block, recover_sender};
@@ -10,7 +10,7 @@ use pila_neo::{Encoding, Witness, n3};
 use pila_neo_format::{Hash256, n3::PUSH1};
 use pila_store::{Bytes, View};
 
-use super::{Replica, neo_pool};
+use super::Replica;
 use crate::{Event, Result, RpcError, limits, mining::Draft, neo};
 
 /// What a height's blocks depend on, beyond the chains and their transactions.
@@ -82,7 +82,7 @@ impl From<pila_neo::Error> for Refusal {
 }
 
 /// N3's block, run.
-struct NeoOutcome {
+pub(super) struct NeoOutcome {
     view: View,
     block: n3::Block,
     runs: Vec<n3::Run>,
@@ -93,19 +93,29 @@ impl Occasion {
     fn ethereum_header(&self, ledger: &Ledger) -> Header {
         Header { mix_hash: self.randomness, ..ledger.next_header(self.time / 1_000) }
     }
+}
 
-    fn run_neo(
+impl Replica {
+    /// Makes N3's next block of these transactions, and has `execute` run it.
+    pub(super) fn run_neo(
         &self,
-        ledger: n3::Ledger,
+        occasion: &Occasion,
+        mut ledger: n3::Ledger,
         transactions: Vec<n3::Transaction>,
-        has_passed: impl Fn(&n3::Transaction) -> bool,
+        execute: impl FnOnce(
+            n3::Ledger,
+            &n3::Block,
+        ) -> Result<(n3::Ledger, Vec<n3::Run>), pila_neo::Error>,
     ) -> Result<NeoOutcome, pila_neo::Error> {
-        let nonce = u64::from_le_bytes(std::array::from_fn(|at| self.randomness[at]));
-        let mut block = ledger.build(transactions, self.time, nonce)?;
-        block.header.primary = self.primary;
+        if self.member().rewards_by_votes_at_election {
+            ledger = ledger.with_rewards_by_votes_at_election();
+        }
+        let nonce = u64::from_le_bytes(std::array::from_fn(|at| occasion.randomness[at]));
+        let mut block = ledger.build(transactions, occasion.time, nonce)?;
+        block.header.primary = occasion.primary;
         // The commit certificate seals it, so the committee's keys need be on no validator.
         block.header.witness = Witness { invocation: Vec::new(), verification: vec![PUSH1] };
-        let (ledger, runs) = ledger.execute_knowing(&block, has_passed)?;
+        let (ledger, runs) = execute(ledger, &block)?;
 
         // Texts such as a fault's are left out, as a later release may word them otherwise.
         let mut effects = Keccak256::new();
@@ -158,38 +168,15 @@ impl Replica {
         Ok(join(built, self.build_neo(neo, occasion)?, events))
     }
 
-    fn build_neo(&self, ledger: n3::Ledger, occasion: &Occasion) -> Result<NeoOutcome> {
-        let (member, mut owed, mut chosen) = (self.member(), HashMap::<_, u64>::new(), Vec::new());
-        let best = member.neo.lock().best();
-        for tx in best {
-            let so_far = owed.entry(tx.sender()).or_default();
-            match ledger.verify_again(&tx, *so_far) {
-                Ok(()) => {
-                    *so_far += neo_pool::fees(&tx);
-                    chosen.push(tx);
-                }
-                Err(error) => member.drop_neo(&self.0, &tx, error)?,
-            }
-        }
-        // Some rules hold only for a block as a whole, such as that no two transactions conflict.
-        loop {
-            match (occasion.run_neo(ledger.clone(), chosen.clone(), |_| true), &chosen[..]) {
-                (Ok(outcome), _) => return Ok(outcome),
-                (Err(error), []) => return Err(error.into()),
-                (Err(error), [only]) => member.drop_neo(&self.0, only, error)?,
-                (Err(_), _) => {}
-            }
-            chosen.truncate(chosen.len() / 2);
-        }
-    }
-
     /// Runs another node's blocks, which must be exactly those that their transactions give here.
     pub fn execute(&self, occasion: &Occasion, given: &Blocks) -> Result<Executed, Refusal> {
         let (mut built, events) = self.execute_ethereum(occasion, &given.ethereum)?;
         let block = n3::Block::from_bytes(&given.neo).map_err(|error| invalid("N3", error))?;
         let ledger = self.0.neo.ledger_in(mem::take(built.ledger.view_mut()))?;
         let is_pooled = |tx: &n3::Transaction| self.member().neo.lock().find(tx.hash()) == Some(tx);
-        let neo = occasion.run_neo(ledger, block.transactions, is_pooled)?;
+        let neo = self.run_neo(occasion, ledger, block.transactions, |ledger, block| {
+            ledger.execute_knowing(block, is_pooled)
+        })?;
         let (made, executed) = join(built, neo, events);
         if made.ethereum != given.ethereum {
             Err(invalid("Ethereum", "there is more than its transactions"))

@@ -3,7 +3,10 @@
 //! They are in memory: the other nodes have the same transactions, and only a receipt is a promise.
 //! A ledger is read with a pool's lock held, so that it is never older than the pool.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use alloy_eips::Encodable2718;
 use alloy_primitives::{Address, B256, keccak256};
@@ -11,7 +14,7 @@ use parking_lot::Mutex;
 use pila_ethereum::{SignedTransaction, decode_transaction, recover_sender};
 use pila_neo::{Encoding, n3};
 
-use super::{Network, Relayed, ethereum_pool::EthereumPool, neo_pool::NeoPool};
+use super::{Network, Origin, Relayed, ethereum_pool::EthereumPool, neo_pool::NeoPool};
 use crate::{Event, Node, Result, RpcError, limits};
 
 /// A transaction that has waited this long is passed on again.
@@ -21,15 +24,32 @@ pub(super) const PATIENCE: Duration = Duration::from_secs(2);
 pub(super) const RESENT_LENGTH: usize = 1_000;
 pub(super) const RESENT_SIZE: usize = 1 << 20;
 
+/// The most time that is spent on verifying N3 transactions before they are passed on again.
+const RESENDING_TIME: Duration = Duration::from_millis(100);
+
 pub(crate) struct Member {
     pub ethereum: Mutex<EthereumPool>,
     pub neo: Mutex<NeoPool>,
     pub network: Arc<dyn Network>,
+    /// How long one N3 transaction may run, for this node to pool and propose it.
+    pub(super) neo_time_limit: Duration,
+    /// See [`Origin::rewards_by_votes_at_election`].
+    pub(super) rewards_by_votes_at_election: bool,
 }
 
 impl Member {
-    pub(super) fn new(network: Arc<dyn Network>) -> Self {
-        Self { ethereum: Mutex::default(), neo: Mutex::default(), network }
+    pub(super) fn new(
+        network: Arc<dyn Network>,
+        origin: &Origin,
+        neo_time_limit: Duration,
+    ) -> Self {
+        Self {
+            ethereum: Mutex::default(),
+            neo: Mutex::default(),
+            network,
+            neo_time_limit,
+            rewards_by_votes_at_election: origin.rewards_by_votes_at_election,
+        }
     }
 
     /// Takes a client's transaction.
@@ -47,6 +67,8 @@ impl Member {
     /// Takes a client's transaction.
     pub(crate) fn submit_neo(&self, node: &Node, tx: n3::Transaction) -> Result<()> {
         let bytes = tx.to_bytes();
+        let ledger = self.verify_neo(node, &tx)?;
+        self.check_running_time(&ledger, &tx)?;
         self.pool_neo(node, tx)?;
         self.network.relay(Relayed::Neo(bytes.into()));
         Ok(())
@@ -65,6 +87,7 @@ impl Member {
             }
             Relayed::Neo(bytes) => {
                 let tx = n3::Transaction::from_bytes(bytes).map_err(RpcError::invalid_params)?;
+                self.verify_neo(node, &tx)?;
                 self.pool_neo(node, tx)
             }
         }
@@ -84,9 +107,19 @@ impl Member {
         node.watchers.lock().announce(tx, sender)
     }
 
+    /// Gives the ledger on which the transaction is valid.
+    fn verify_neo(&self, node: &Node, tx: &n3::Transaction) -> Result<n3::Ledger> {
+        let hash = tx.hash();
+        self.neo.lock().check_is_new(hash)?;
+        if self.neo.lock().is_banned(hash) {
+            return Err(self.too_slow());
+        }
+        let ledger = node.neo.ledger()?;
+        ledger.verify(tx, 0)?;
+        Ok(ledger)
+    }
+
     fn pool_neo(&self, node: &Node, tx: n3::Transaction) -> Result<()> {
-        self.neo.lock().check_is_new(tx.hash())?;
-        node.neo.ledger()?.verify(&tx, 0)?;
         let mut pool = self.neo.lock();
         pool.add(&node.neo.ledger()?, tx)
     }
@@ -101,7 +134,9 @@ impl Member {
         let encode = |tx: &SignedTransaction| Relayed::Ethereum(tx.encoded_2718().into());
         let mut overdue: Vec<_> = self.ethereum.lock().overdue().iter().map(encode).collect();
         let (waiting, ledger) = (self.neo.lock().overdue(), node.neo.ledger()?);
-        for tx in waiting {
+        // Votes wait for this thread. Those that there is no time to verify get their turn in a block.
+        let began = Instant::now();
+        for tx in waiting.into_iter().take_while(|_| began.elapsed() < RESENDING_TIME) {
             match ledger.verify_again(&tx, 0) {
                 Ok(()) => overdue.push(Relayed::Neo(tx.to_bytes().into())),
                 Err(error) => self.drop_neo(node, &tx, error)?,

@@ -5,9 +5,10 @@ mod blocks;
 mod ethereum_pool;
 mod member;
 mod neo_pool;
+mod neo_proposal;
 mod origin;
 
-use std::{ops::RangeInclusive, sync::Arc};
+use std::{ops::RangeInclusive, sync::Arc, time::Duration};
 
 use alloy_primitives::B256;
 pub use blocks::{Blocks, Executed, Occasion, Refusal};
@@ -54,11 +55,13 @@ pub struct Replica(Arc<Node>);
 
 impl Replica {
     /// Resumes the chains in the store, or starts them there. Of the options it takes only the
-    /// observer, the suggested gas price and the GAS of a test invocation.
+    /// observer, the suggested gas price and the GAS of a test invocation. It pools and proposes no
+    /// N3 transaction that runs for longer than `neo_time_limit`.
     pub fn open(
         store: Store,
         origin: &Origin,
         options: Options,
+        neo_time_limit: Duration,
         network: Arc<dyn Network>,
     ) -> Result<Self, StartError> {
         let store = Arc::new(store);
@@ -71,7 +74,10 @@ impl Replica {
             is_public: true,
             ..options
         };
-        Ok(Self(Node::open_as(Some(Member::new(network)), store, options)?.into()))
+        Ok(Self(
+            Node::open_as(Some(Member::new(network, origin, neo_time_limit)), store, options)?
+                .into(),
+        ))
     }
 
     /// What answers clients.
@@ -123,7 +129,7 @@ impl Replica {
 
     /// The most whole GAS that N3's next block could burn, with what is pooled now.
     pub fn pooled_neo_gas(&self) -> u32 {
-        (self.member().neo.lock().system_fees() / DATOSHI_PER_GAS) as u32
+        (self.member().neo.lock().total_fees() / DATOSHI_PER_GAS) as u32
     }
 
     /// Some of the pooled transactions that have waited so long that other nodes may lack them. Each

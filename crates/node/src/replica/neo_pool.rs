@@ -1,6 +1,10 @@
 //! The N3 transactions that wait on a cluster's node. Each has passed [`Ledger::verify`].
 
-use std::{cmp::Reverse, collections::HashMap, time::Instant};
+use std::{
+    cmp::Reverse,
+    collections::{HashMap, VecDeque},
+    time::Instant,
+};
 
 use pila_neo::{
     Encoding,
@@ -18,6 +22,8 @@ pub(crate) struct NeoPool {
     owed: HashMap<Hash160, u64>,
     size: u64,
     arrivals: u64,
+    /// Those that ran for too long, oldest first. Other nodes may still have them and pass them on.
+    banned: VecDeque<Hash256>,
 }
 
 struct Entry {
@@ -58,9 +64,10 @@ impl NeoPool {
         self.entries.is_empty()
     }
 
-    /// Up to a block's limit.
-    pub(super) fn system_fees(&self) -> u64 {
-        let all: u64 = self.entries.values().map(|entry| entry.tx.system_fee).sum();
+    /// The GAS that the scripts and the witnesses may burn, up to a block's limit.
+    pub(super) fn total_fees(&self) -> u64 {
+        let all: u64 =
+            self.entries.values().map(|entry| fees(&entry.tx)).fold(0, u64::saturating_add);
         all.min(Settings::MAX_SYSTEM_FEE)
     }
 
@@ -99,6 +106,19 @@ impl NeoPool {
         self.size -= size as u64;
         let owed = self.owed.remove(&tx.sender()).unwrap_or(0).saturating_sub(fees(&tx));
         self.owed.extend((owed > 0).then_some((tx.sender(), owed)));
+    }
+
+    /// Removes a transaction, and remembers it for as long as a pool's worth of others takes.
+    pub(super) fn ban(&mut self, hash: Hash256) {
+        self.remove(hash);
+        if self.banned.len() >= limits::NEO_POOL_LENGTH {
+            self.banned.pop_front();
+        }
+        self.banned.push_back(hash);
+    }
+
+    pub(super) fn is_banned(&self, hash: Hash256) -> bool {
+        self.banned.contains(&hash)
     }
 
     /// The best that fit a block together, with their fees within its limit.

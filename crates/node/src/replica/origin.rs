@@ -33,6 +33,8 @@ pub struct Origin {
     pub neo_committee: Vec<PublicKey>,
     /// Each gets 10,000 NEO and 1,000,000 GAS.
     pub neo_funded: Vec<Hash160>,
+    /// N3's blocks have the [setting of this name](Settings::rewards_by_votes_at_election).
+    pub rewards_by_votes_at_election: bool,
 }
 
 pub(crate) fn is_in(store: &Store) -> Result<bool, StoreError> {

@@ -63,10 +63,18 @@ impl Pair {
             neo_network: 77,
             neo_committee: vec![pila_neo::Key::of_text("member").public()],
             neo_funded: vec![neo_account().hash()],
+            rewards_by_votes_at_election: false,
         };
         let outbox = Arc::<Outbox>::default();
-        let open =
-            |()| Replica::open(Store::temporary(), &origin, Options::default(), outbox.clone());
+        let open = |()| {
+            Replica::open(
+                Store::temporary(),
+                &origin,
+                Options::default(),
+                std::time::Duration::from_secs(60),
+                outbox.clone(),
+            )
+        };
         Self([(); 2].map(open).map(Result::unwrap), outbox)
     }
 
