@@ -9,7 +9,7 @@ use pila_neo::{
     legacy::{FREE_GAS, Ledger, Run, Transaction, Trial},
 };
 use pila_neo_format::{Dialect, Hash160, manifest::LegacyAbi};
-use pila_neovm::{DATOSHI_PER_GAS, Inspect};
+use pila_neovm::{DATOSHI_PER_GAS, Inspect, legacy::truth_of};
 use pila_store::Store;
 
 use super::{connection::Connection, signing::Signing};
@@ -53,6 +53,10 @@ fn find(ledger: &Ledger, name: &str) -> Result<Option<Hash160>> {
     Ok(ledger.contract(hash)?.map(|_| hash))
 }
 
+fn gives_false(run: &Run) -> bool {
+    run.vm.results().last().is_some_and(|&result| !truth_of(run.vm.heap(), result))
+}
+
 impl<'a> Legacy<'a> {
     pub(super) fn has(connection: &Connection, name: &str) -> Result<bool> {
         connection
@@ -90,7 +94,8 @@ impl<'a> Legacy<'a> {
             let ledger = ledger.with_note(&name_note(&contract.texts[0]), hash.to_bytes())?;
             Ok(ledger.with_note(&abi_note(hash), serde_json::to_vec(&abi)?)?)
         };
-        let (run, mined) = self.send(contract.deployment(), DEPLOYMENT_GAS, remember)?;
+        let (run, mined) =
+            self.send(&Invocation::bare(&contract.deployment()), DEPLOYMENT_GAS, remember)?;
         let (report, vm) = Report::of_legacy(run, &self.ledger)?;
         let deployed = report.fault.is_none().then_some(hash);
         Report { deployed, mined, results: Vec::new(), ..report }.print(&vm, self.args.json, out)
@@ -105,6 +110,7 @@ impl<'a> Legacy<'a> {
         let contract = |name: &str| {
             find(&self.ledger, name)?.with_context(|| format!("there is no Legacy contract {name}"))
         };
+        accounts::check_letter_case(&args.contract)?;
         let hash = contract(&args.contract)?;
         let abi: Option<LegacyAbi> = match &self.args.abi {
             Some(path) => Some(
@@ -116,7 +122,7 @@ impl<'a> Legacy<'a> {
                 .note(&abi_note(hash))?
                 .map_or(Ok(None), |json| serde_json::from_slice(&json))?,
         };
-        let Invocation { script, return_type } = Invocation::on_legacy(
+        let invocation = Invocation::on_legacy(
             hash,
             abi.as_ref(),
             args.function.as_deref(),
@@ -124,12 +130,17 @@ impl<'a> Legacy<'a> {
             &contract,
         )?;
         let (run, mined) = if is_sent {
-            self.send(script, DEFAULT_GAS, Ok)?
+            self.send(&invocation, DEFAULT_GAS, Ok)?
         } else {
-            (self.try_out(script, DEFAULT_GAS)?.1, None)
+            (self.try_out(invocation.script.clone(), DEFAULT_GAS)?.1, None)
         };
+        let refusal = invocation.refusal(is_sent && gives_false(&run), mined.is_some());
         let (report, vm) = Report::of_legacy(run, &self.ledger)?;
-        Report { return_type, mined, ..report }.print(&vm, self.args.json, out)
+        Report { return_type: invocation.return_type, refusal, mined, ..report }.print(
+            &vm,
+            self.args.json,
+            out,
+        )
     }
 
     fn try_out(&self, script: Vec<u8>, usual_gas: u64) -> Result<(Trial, Run)> {
@@ -148,15 +159,16 @@ impl<'a> Legacy<'a> {
         Ok((trial, run))
     }
 
-    /// One that faults in its trial is not sent. `amend` is committed with a run that halts.
+    /// One that fails in its trial is not sent. `amend` is committed with a run that halts.
     fn send(
         &self,
-        script: Vec<u8>,
+        invocation: &Invocation,
         usual_gas: u64,
         amend: impl FnOnce(Ledger) -> Result<Ledger>,
     ) -> Result<(Run, Option<Mined>)> {
+        let script = invocation.script.clone();
         let (trial, run) = self.try_out(script.clone(), usual_gas)?;
-        if run.vm.fault().is_some() {
+        if run.vm.fault().is_some() || invocation.refusal(gives_false(&run), false).is_some() {
             return Ok((run, None));
         }
         let needed = self.args.neo_gas()?.unwrap_or(run.vm.gas_consumed());

@@ -32,7 +32,12 @@ pub(crate) struct Program {
 /// CODE, compiled first if it is C# or Java.
 pub(crate) fn prepare(args: &CodeArgs, target: Dialect, optimize: bool) -> Result<Program> {
     let path = Path::new(&args.code);
+    ensure!(args.link.is_empty(), "--link is for the EVM, and means nothing to NeoVM");
     if !compile::is_compilable(path) {
+        ensure!(
+            args.contract.is_none(),
+            "--contract chooses among those of a C# or Java source, and CODE is none"
+        );
         return load(&args.code, target, args.base64);
     }
     let contract = compile::single(path, args.contract.as_deref(), Options { target, optimize })?;

@@ -1,5 +1,6 @@
 //! The development accounts, and who signs with which scope.
 
+use alloy_primitives::Address;
 use anyhow::{Context, Result, anyhow, ensure};
 use pila_neo::{
     Key,
@@ -40,8 +41,22 @@ pub(crate) fn find(dialect: Dialect, hash: Hash160) -> Option<(&'static str, Acc
     all(dialect).find(|(_, account)| account.hash() == hash)
 }
 
+/// Neo's tools write a hash in one letter case. One of 20 bytes in mixed case has the checksum of
+/// EIP-55, and is mistyped if that does not hold. Any other text passes.
+pub(crate) fn check_letter_case(text: &str) -> Result<()> {
+    let digits = text.strip_prefix("0x").or(text.strip_prefix("0X")).unwrap_or(text);
+    let is_mixed = digits != digits.to_ascii_lowercase() && digits != digits.to_ascii_uppercase();
+    let checksummed = digits.parse::<Address>().map(|address| address.to_checksum(None));
+    ensure!(
+        !is_mixed || checksummed.is_err() || checksummed.is_ok_and(|right| right[2..] == *digits),
+        "{text} has letters in both cases and a wrong checksum; if it is not mistyped, write it in lower case"
+    );
+    Ok(())
+}
+
 /// A name, an address or a hash.
 pub(crate) fn parse(dialect: Dialect, text: &str) -> Result<Hash160> {
+    check_letter_case(text)?;
     match named(dialect, text) {
         Some(account) => Ok(account.hash()),
         None if text.len() == 34 => {

@@ -101,6 +101,7 @@ impl Directory for Ledger {
 }
 
 fn hash_of(ledger: &Ledger, name: &str) -> Result<Hash160> {
+    accounts::check_letter_case(name)?;
     let named = ledger.contract_named(name)?.map(|contract| contract.hash);
     named.or(name.parse().ok()).with_context(|| format!("there is no contract {name}"))
 }
@@ -141,6 +142,16 @@ impl<'a> Task<'a> {
         traced.and(Ok(result?))
     }
 
+    /// A block's time is after the last one's, and the deployment has a block before the call's.
+    fn check_time(&self, genesis: u64) -> Result<()> {
+        let earliest = genesis + 2;
+        ensure!(
+            self.time >= earliest,
+            "--timestamp must be at least {earliest}, which is just after Neo's genesis block"
+        );
+        Ok(())
+    }
+
     /// It takes a second, slower run.
     fn wants_trace(&self, vm: &dyn pila_neovm::Inspect) -> bool {
         !self.args.json && vm.fault().is_some() && matches!(self.program.debug_info(), Ok(Some(_)))
@@ -162,7 +173,14 @@ impl<'a> Task<'a> {
             .as_deref()
             .map_or(Ok(Hardfork::default()), str::parse)
             .map_err(|error| anyhow!("{error}"))?;
-        let mut ledger = Ledger::genesis(View::default(), Settings::default(), &[])?;
+        ensure!(
+            !is_deployment
+                || (args.signer.is_empty() && args.scope.is_empty() && args.args.is_empty()),
+            "the committee deploys, with the scope Global; --signer, --scope and arguments are for a call"
+        );
+        let settings = Settings { hardfork: fork, ..Settings::default() };
+        let mut ledger = Ledger::genesis(View::default(), settings, &[])?;
+        self.check_time(ledger.head().timestamp / 1_000)?;
         let (manifest, timestamp) =
             (program.manifest(args.abi.as_deref())?, self.time.saturating_mul(1_000));
         let (mut invocation, mut deployed) = (Invocation::bare(&program.script), None);
@@ -186,7 +204,12 @@ impl<'a> Task<'a> {
 
             let deployment = n3::Invocation {
                 timestamp: timestamp.saturating_sub(1_000),
-                gas_limit: DEPLOYMENT_GAS,
+                gas_limit: if is_deployment && args.gas.is_some() {
+                    self.gas_limit
+                } else {
+                    DEPLOYMENT_GAS
+                },
+                rules: fork.rules(),
                 ..n3::Invocation::new(package.deployment()?)
             };
             let (tx, trial) = ledger.prepare(&committee, deployment.clone())?;
@@ -216,7 +239,7 @@ impl<'a> Task<'a> {
             ensure!(args.args.is_empty(), STRAY_ARGUMENTS);
         }
 
-        let accounts = if deployed.is_some() || !args.signer.is_empty() {
+        let accounts = if deployed.is_some() || !args.signer.is_empty() || !args.scope.is_empty() {
             signing(Dialect::N3, &args.signer)?
         } else {
             Vec::new()
@@ -294,6 +317,7 @@ impl<'a> Task<'a> {
         let abi = program.legacy_abi(args.abi.as_deref())?;
         let (contract, mut ledger) =
             (legacy_contract(program, abi.as_ref()), legacy::Ledger::open(View::default())?);
+        self.check_time(ledger.head().timestamp.into())?;
         let is_bare = args.call.is_none() && args.args.is_empty();
         let invocation = if is_bare {
             Invocation::bare(&program.script)

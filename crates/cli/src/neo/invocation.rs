@@ -1,7 +1,10 @@
 //! The scripts that a wallet would send, to deploy a contract or to call it.
 
 use anyhow::{Context, Result, ensure};
-use pila_neo::{legacy::Contract, n3::MANAGEMENT};
+use pila_neo::{
+    legacy::Contract,
+    n3::{MANAGEMENT, native_contracts},
+};
 use pila_neo_format::{
     Argument, Dialect, Hash160, Nef, ScriptBuilder, legacy,
     manifest::{LegacyAbi, Manifest, Parameter, ParameterType},
@@ -15,6 +18,15 @@ pub(crate) struct Invocation {
     pub script: Vec<u8>,
     /// What the called method declares.
     pub return_type: Option<ParameterType>,
+    /// The called method's name, if it tells of a failure by returning false.
+    fails_by_false: Option<String>,
+}
+
+/// The methods of NEP-17, NEP-11 and NEP-5 that return false when they move nothing.
+const TRANSFERS: [&str; 2] = ["transfer", "transferFrom"];
+
+fn is_transfer(method: &str) -> bool {
+    TRANSFERS.iter().any(|name| name.eq_ignore_ascii_case(method))
 }
 
 /// A method's name, parameters and return type.
@@ -38,7 +50,18 @@ fn choose<'a>(methods: &[Signature<'a>], name: &str, count: usize) -> Result<Sig
 
 impl Invocation {
     pub(crate) fn bare(script: &[u8]) -> Self {
-        Self { script: script.to_vec(), return_type: None }
+        Self { script: script.to_vec(), return_type: None, fails_by_false: None }
+    }
+
+    /// Why a sent call has failed although it halted, if it has. `is_false` is about its result.
+    pub(crate) fn refusal(&self, is_false: bool, is_mined: bool) -> Option<String> {
+        let method = self.fails_by_false.as_ref().filter(|_| is_false)?;
+        let outcome = if is_mined {
+            "in its block, though not in the trial"
+        } else {
+            "in the trial, so it was not sent"
+        };
+        Some(format!("{method} returned false {outcome}"))
     }
 
     pub(crate) fn on_n3(
@@ -62,7 +85,13 @@ impl Invocation {
             name,
             &arguments::parse_all(Dialect::N3, Some(parameters), texts, contracts)?,
         );
-        Ok(Self { script: script.finish(), return_type: Some(return_type) })
+        // Each native method that changes something and gives a Boolean, such as `vote`, does the same.
+        let is_native_change = native_contracts().any(|native| native.hash == hash)
+            && manifest.method(name, texts.len()).is_some_and(|method| !method.safe);
+        let fails_by_false = (return_type == ParameterType::Boolean
+            && (is_transfer(name) || is_native_change))
+            .then(|| name.to_owned());
+        Ok(Self { script: script.finish(), return_type: Some(return_type), fails_by_false })
     }
 
     /// The entry point takes its arguments on the stack. Any other function is its business to call,
@@ -98,7 +127,12 @@ impl Invocation {
         } else {
             script.call(hash, name, &values);
         }
-        Ok(Self { script: script.finish(), return_type: signature.map(|signature| signature.2) })
+        let return_type = signature.map(|signature| signature.2);
+        let operation =
+            if name == entry_point { texts.first().map_or(name, String::as_str) } else { name };
+        let fails_by_false = (is_transfer(operation) && return_type != Some(ParameterType::Void))
+            .then(|| operation.to_owned());
+        Ok(Self { script: script.finish(), return_type, fails_by_false })
     }
 }
 

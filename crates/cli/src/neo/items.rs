@@ -1,5 +1,7 @@
 //! Items as JSON, which is bounded whatever is shared, cyclic or huge in them.
 
+use std::collections::HashMap;
+
 use alloy_primitives::hex;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use pila_neo::display::Omission;
@@ -16,6 +18,13 @@ const MAX_JSON_NESTING: usize = 120;
 /// Longer numbers take too long to write in decimal. Only Legacy has them.
 const MAX_INTEGER_SIZE: usize = 4_096;
 
+const MAX_REPEATS_IN_A_TRACE: u32 = 16;
+
+/// `json!` would copy each value with all that it holds, and so a deep item once for each level.
+fn object<const N: usize>(fields: [(&str, Value); N]) -> Value {
+    fields.into_iter().collect()
+}
+
 pub(super) fn encode(dialect: Dialect, bytes: &[u8]) -> String {
     if dialect == Dialect::N3 { BASE64_STANDARD.encode(bytes) } else { hex::encode(bytes) }
 }
@@ -26,16 +35,36 @@ pub(super) struct JsonWriter<'a> {
     budget: usize,
     /// The compounds around the item being written.
     ancestors: Vec<Item>,
+    /// How often each compound has been written, and how often it may be.
+    times_written: HashMap<Item, u32>,
+    max_repeats: u32,
 }
 
 impl<'a> JsonWriter<'a> {
     pub(super) fn new(vm: &'a dyn Inspect) -> Self {
-        Self { vm, budget: JSON_BUDGET, ancestors: Vec::new() }
+        Self {
+            vm,
+            budget: JSON_BUDGET,
+            ancestors: Vec::new(),
+            times_written: HashMap::new(),
+            max_repeats: u32::MAX,
+        }
+    }
+
+    /// For one line of a trace. A few shared arrays could otherwise fill the budget at every step.
+    pub(super) fn for_trace(vm: &'a dyn Inspect) -> Self {
+        Self { max_repeats: MAX_REPEATS_IN_A_TRACE, ..Self::new(vm) }
     }
 
     /// Whether there is room for so many more bytes.
     pub(super) fn spend(&mut self, bytes: usize) -> bool {
         self.budget.checked_sub(bytes).map(|left| self.budget = left).is_some()
+    }
+
+    fn is_repeated_too_often(&mut self, compound: Item) -> bool {
+        let times = self.times_written.entry(compound).or_default();
+        *times += 1;
+        *times > self.max_repeats
     }
 
     pub(super) fn list(&mut self, items: &[Item]) -> Value {
@@ -69,6 +98,7 @@ impl<'a> JsonWriter<'a> {
         let omitted = match () {
             () if self.ancestors.contains(&item) => Some(Omission::Cycle),
             () if item.is_compound() && nesting >= MAX_JSON_NESTING => Some(Omission::Depth),
+            () if item.is_compound() && self.is_repeated_too_often(item) => Some(Omission::Size),
             () => (!self.spend(size)).then_some(Omission::Size),
         };
         if let Some(omission) = omitted {
@@ -81,11 +111,11 @@ impl<'a> JsonWriter<'a> {
             View::Array(items) | View::Struct(items) => self.list(items),
             View::Map(entries) => entries
                 .into_iter()
-                .map(|(key, value)| json!({ "key": self.item(key), "value": self.item(value) }))
+                .map(|(key, value)| object([("key", self.item(key)), ("value", self.item(value))]))
                 .collect(),
             _ => Value::Null,
         };
         self.ancestors.pop();
-        json!({ "type": kind, "value": value })
+        object([("type", kind.into()), ("value", value)])
     }
 }

@@ -29,6 +29,8 @@ const STORED_WIDTH: usize = 160;
 #[derive(Default)]
 pub(crate) struct Report {
     pub fault: Option<String>,
+    /// Why a run that halted has failed all the same.
+    pub refusal: Option<String>,
     /// Bottom first.
     pub results: Vec<Item>,
     /// What the called method declares.
@@ -133,7 +135,11 @@ impl Report {
         if let Some(hint) = self.hint.as_ref().filter(|_| !as_json) {
             output::remark("hint", hint);
         }
-        Ok(if self.fault.is_none() { Status::Success } else { Status::Failure })
+        Ok(if self.fault.is_none() && self.refusal.is_none() {
+            Status::Success
+        } else {
+            Status::Failure
+        })
     }
 
     fn text(&self, vm: &dyn Inspect, out: &mut Stream) -> Result<()> {
@@ -147,6 +153,7 @@ impl Report {
             let text = show_typed(vm, item, self.return_type.filter(|_| at == 0), ITEM_WIDTH);
             line(if at == 0 { "Result" } else { "  under" }, &text)?;
         }
+        self.refusal.iter().try_for_each(|refusal| line("Refused", refusal))?;
         if let Some((items, has_more)) = self.iterated {
             line(
                 "Iterator",
@@ -241,8 +248,8 @@ impl Report {
             "state": if self.fault.is_none() { "HALT" } else { "FAULT" },
             "gasconsumed": self.gas_consumed.to_string(),
             "exception": self.fault,
-            "notifications": notifications,
-            "stack": stack,
+            "notifications": null,
+            "stack": null,
             "steps": self.steps,
             "callstack": self.call_stack,
             "logs": logs,
@@ -252,6 +259,10 @@ impl Report {
             "storagechanges": self.changes.iter().map(change).collect::<Value>(),
             "missingwitnesses": self.missing_witnesses,
         });
+        // `json!` would have copied these two, which may have megabytes.
+        json["notifications"] = notifications.into();
+        json["stack"] = stack;
+        self.refusal.iter().for_each(|refusal| json["refusal"] = json!(refusal));
         iterated.into_iter().for_each(|items| json["iterator"] = items);
         self.deployed.iter().for_each(|hash| json["contract"] = json!(hash));
         if let Some(Mined { hash, block, system_fee, network_fee }) = &self.mined {

@@ -44,9 +44,10 @@ pub(super) fn run(running: &mut dyn Running, as_json: bool, out: &mut Stream) ->
         });
         let others = others.into_iter().flatten().filter(|(_, items)| !items.is_empty());
         if as_json {
-            let mut writer = JsonWriter::new(vm);
+            let mut writer = JsonWriter::for_trace(vm);
             let gas = vm.gas_consumed().to_string();
-            let mut line = json!({ "depth": depth, "position": position, "instruction": instruction, "gasconsumed": gas, "stack": writer.list(stack) });
+            let mut line = json!({ "depth": depth, "position": position, "instruction": instruction, "gasconsumed": gas });
+            line["stack"] = writer.list(stack);
             others.for_each(|(name, items)| line[name] = writer.list(items));
             writeln!(stream, "{line}")?;
         } else {

@@ -6,6 +6,7 @@ mod compile;
 mod debug;
 mod manual;
 mod neo;
+mod neo_inputs;
 mod running;
 mod state_tests;
 #[cfg(unix)]

@@ -13,7 +13,7 @@ const LEGACY_ADDRESS: &str = "AFsCjUGzicZmXQtWpwVt6fQTZyaVe7bfEk";
 
 impl Desk {
     /// What `pila run --json` prints for NeoVM.
-    fn invoke(&self, args: &[&str]) -> Value {
+    pub(super) fn invoke(&self, args: &[&str]) -> Value {
         let ran = self.pila(&[&["run", "--json"], args].concat());
         let result: Value = serde_json::from_str(&ran.out).expect(&ran.err);
         assert_eq!(ran.status, i32::from(result["state"] != "HALT"));
@@ -25,16 +25,16 @@ fn invoke(vm: &str, code: &str) -> Value {
     Desk::new().invoke(&["--vm", vm, code])
 }
 
-fn integer(value: i64) -> Value {
+pub(super) fn integer(value: i64) -> Value {
     json!([{ "type": "Integer", "value": value.to_string() }])
 }
 
-fn nef(text: &str) -> Vec<u8> {
+pub(super) fn nef(text: &str) -> Vec<u8> {
     Nef { script: assemble(Dialect::N3, text).unwrap(), ..Nef::default() }.to_bytes().unwrap()
 }
 
 /// Each method has a name, its parameters' types, a return type and an offset.
-fn manifest(methods: &[(&str, &[&str], &str, usize)]) -> String {
+pub(super) fn manifest(methods: &[(&str, &[&str], &str, usize)]) -> String {
     let method = |(name, kinds, result, offset): &(&str, &[&str], &str, usize)| {
         let parameters = kinds.iter().enumerate();
         let parameters: Vec<_> = parameters

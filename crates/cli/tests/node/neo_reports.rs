@@ -87,3 +87,61 @@ fn a_contract_goes_by_its_hash_and_its_name_from_deployment_to_destruction() {
         &["Storage   Odd: 0x01 from 0x01 to nothing"],
     );
 }
+
+/// The status and the output of a command whose words have spaces between them.
+fn ran(folder: &Path, line: &str) -> (i32, String) {
+    pila(folder, &line.split(' ').collect::<Vec<_>>())
+}
+
+#[test]
+fn a_transfer_or_a_vote_that_returns_false_is_not_sent() {
+    let folder = folder();
+    let here = folder.path();
+    fs::write(here.join("token.asm"), "DROP DROP PUSH0 RET").unwrap();
+    done(here, "deploy --vm legacy token.asm");
+    for call in
+        ["GAS transfer alice bob 5 null", "NEO vote alice null", "token transfer alice bob 5"]
+    {
+        let (status, text) = ran(here, &format!("send {call}"));
+        assert!(status == 1 && text.contains("not sent") && !text.contains("Mined"), "{text}");
+        done(here, &format!("call {call}"));
+    }
+    assert_has(&done(here, "call LedgerContract currentIndex"), &["Result    0"]);
+    assert_has(&ran(here, "send GAS transfer alice bob 5 null --json").1, &["\"refusal\":"]);
+    // A method that only reads may well give false.
+    assert_has(&done(here, "send PolicyContract isBlocked alice"), &["Result    false", "Mined"]);
+}
+
+#[test]
+fn a_system_fee_over_mainnets_cap_is_pointed_out() {
+    let folder = folder();
+    let warns =
+        |gas| done(folder.path(), &format!("send GAS symbol --gas {gas}")).contains("MainNet");
+    assert_eq!([warns("20"), warns("20.00000001")], [false, true]);
+    let long = format!("PUSH 0x{}", "00".repeat(21_000));
+    assert_has(&deploy_odd(folder.path(), &[("long", &long)]), &["MainNet", "Mined"]);
+}
+
+#[test]
+fn a_call_through_a_node_has_no_more_gas_than_it_is_given() {
+    let folder = folder();
+    let node = Running::start(folder.path(), &[]);
+    let call = |gas| {
+        ran(
+            folder.path(),
+            &format!("call GAS symbol --gas {gas} --rpc 127.0.0.1:{}", node.neo_port),
+        )
+    };
+    assert_eq!([call("1").0, call("0.001").0], [0, 1]);
+    assert_has(&call("0.001").1, &["out of GAS"]);
+}
+
+#[test]
+fn the_storage_changes_shown_are_those_of_the_block_and_not_of_the_trial() {
+    let folder = folder();
+    let draw = "SYS Runtime.GetRandom PUSH1 SYS Storage.Local.Put PUSH0";
+    deploy_odd(folder.path(), &[("draw", draw), ("drawn", "PUSH1 SYS Storage.Local.Get")]);
+    let json = |line| serde_json::from_str::<Value>(&done(folder.path(), line)).unwrap();
+    let shown = json("send Odd draw --json")["storagechanges"][0]["after"].take();
+    assert_eq!(shown, json("call Odd drawn --json")["stack"][0]["value"]);
+}

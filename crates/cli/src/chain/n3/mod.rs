@@ -9,11 +9,11 @@ use anyhow::{Context, Result, ensure};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use pila_neo::{
     Key, Value,
-    n3::{MANAGEMENT, Signer},
+    n3::{MANAGEMENT, Replay, Signer},
 };
-use pila_neo_format::{Dialect, Hash160, manifest::Manifest};
+use pila_neo_format::{Dialect, Hash160, Hash256, manifest::Manifest};
 use pila_node::RpcError;
-use replies::{Contract, Execution};
+use replies::{Contract, Details, Execution};
 use serde_json::{Value as Json, json, value::RawValue};
 
 use super::{connection::Connection, signing::Signing};
@@ -101,6 +101,7 @@ impl<'a> N3<'a> {
     }
 
     fn contract(&self, name: &str) -> Result<Contract> {
+        accounts::check_letter_case(name)?;
         self.find(full_name(name))?.with_context(|| format!("there is no N3 contract {name}"))
     }
 
@@ -184,6 +185,13 @@ impl<'a> N3<'a> {
         Ok(trial.fault().is_none() || was_cut_short)
     }
 
+    /// What a mined transaction did in its block, which may differ from its trial. Only pila's node can
+    /// tell.
+    fn details_in_block(&self, hash: Hash256) -> Option<Details> {
+        let replay: Replay = self.connection.neo_request("pila_getReplay", json!([hash])).ok()?;
+        Some(replay.drive(&mut |_| {}).ok()?.into())
+    }
+
     /// The contracts that a trial destroys, while the node still knows them.
     fn doomed(&self, trial: &Execution) -> Result<Vec<Contract>> {
         let events = trial.notifications()?.into_iter();
@@ -215,14 +223,21 @@ impl<'a> N3<'a> {
         if is_sent {
             self.keep_public_keys_from_clusters(&invocation.script, &signers)?;
         }
-        let trial = self.try_out(&invocation.script, &signers)?;
+        let mut trial = self.try_out(&invocation.script, &signers)?;
+        // A node's trials have its own limit of GAS, whatever the caller asks for.
+        self.args.neo_gas()?.map_or(Ok(()), |gas| trial.limit_to(gas))?;
         let (iterated, doomed) = (self.iterate(&trial)?, self.doomed(&trial)?);
-        let sent = (is_sent && self.is_worth_sending(&trial)?)
-            .then(|| self.send(invocation.script, signers, &trial))
-            .transpose()?;
+        let sent = (is_sent
+            && invocation.refusal(trial.gives_false(), false).is_none()
+            && self.is_worth_sending(&trial)?)
+        .then(|| self.send(invocation.script.clone(), signers, &trial))
+        .transpose()?;
         let (mined, logged) = sent.unzip();
-        let (execution, diagnostics, mut vm) =
-            (logged.as_ref().unwrap_or(&trial), &trial.diagnostics, neo::empty_n3_machine());
+        let (execution, mut vm) = (logged.as_ref().unwrap_or(&trial), neo::empty_n3_machine());
+        let details = match &mined {
+            Some(mined) => self.details_in_block(mined.hash).unwrap_or_default(),
+            None => trial.diagnostics.details()?,
+        };
         let (fault, notifications) = (execution.fault(), execution.notifications()?);
         let shown =
             execution.stack.iter().flatten().filter(|_| deployed.is_none() && fault.is_none());
@@ -241,15 +256,16 @@ impl<'a> N3<'a> {
             _ => asks_oracle
                 .then_some("the oracle answers once `pila node` runs; see its --oracle-allow"),
         };
-        let changes = if fault.is_none() { diagnostics.changes()? } else { Vec::new() };
+        let changes = if fault.is_none() { details.changes } else { Vec::new() };
         let mut report = Report {
             deployed: deployed.filter(|_| fault.is_none()),
+            refusal: invocation.refusal(is_sent && execution.gives_false(), mined.is_some()),
             fault,
             results,
             return_type: invocation.return_type,
-            logs: diagnostics.logs(),
+            logs: details.logs,
             gas_consumed: execution.gas_consumed()?,
-            storage_fee: diagnostics.storage_fee(),
+            storage_fee: details.storage_fee,
             hint: hint.map(str::to_owned),
             mined,
             ..Report::default()
@@ -259,7 +275,7 @@ impl<'a> N3<'a> {
             Effects {
                 notifications,
                 changes,
-                missing_witnesses: diagnostics.missing_witnesses(),
+                missing_witnesses: details.missing_witnesses,
                 iterated,
             },
             self,

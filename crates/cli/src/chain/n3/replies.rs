@@ -5,11 +5,13 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use pila_neo::display::Omission;
 use pila_neo::{
     StorageChange, Value,
-    n3::{MissingWitness, Notification},
+    n3::{MissingWitness, Notification, Run},
 };
 use pila_neo_format::{Hash160, manifest::Manifest};
 use serde::Deserialize;
 use serde_json::value::RawValue;
+
+use crate::neo::report::show_gas;
 
 /// No report shows an item that lies deeper.
 const MAX_DEPTH: usize = 64;
@@ -22,7 +24,7 @@ pub(super) struct Contract {
 }
 
 /// Of a test invocation, or in an application log.
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 pub(super) struct Execution {
     #[serde(alias = "vmstate")]
     state: String,
@@ -136,6 +138,26 @@ impl Execution {
             || fault.to_lowercase().contains("gas limit exceeded")
     }
 
+    /// Whether it halted with false, or with the zero that some compilers give for it.
+    pub(super) fn gives_false(&self) -> bool {
+        let result = self.stack.as_ref().and_then(|stack| value(stack.last()?).ok()?.integer());
+        self.fault().is_none() && result.is_some_and(|number| number.bits() == 0)
+    }
+
+    /// Makes a trial what it would have been with no more GAS than this.
+    pub(super) fn limit_to(&mut self, datoshi: u64) -> Result<()> {
+        if self.gas_consumed()? > datoshi && !self.is_out_of_gas() {
+            let needed = show_gas(self.gas_consumed()?);
+            *self = Self {
+                state: "FAULT".to_owned(),
+                gasconsumed: datoshi.to_string(),
+                exception: Some(format!("out of GAS: it takes {needed}")),
+                ..Self::default()
+            };
+        }
+        Ok(())
+    }
+
     /// That of an iterator which is the result.
     pub(super) fn iterator_id(&self) -> Option<String> {
         parse::<Level<'_>>(self.stack.as_ref()?.last()?)?.id
@@ -154,16 +176,40 @@ impl Execution {
     }
 }
 
+/// What a run did that no application log tells.
+#[derive(Default)]
+pub(super) struct Details {
+    pub storage_fee: u64,
+    pub logs: Vec<(Hash160, String)>,
+    pub missing_witnesses: Vec<MissingWitness>,
+    pub changes: Vec<StorageChange>,
+}
+
+impl From<Run> for Details {
+    fn from(Run { storage_fee, logs, missing_witnesses, changes, .. }: Run) -> Self {
+        Self { storage_fee, logs, missing_witnesses, changes }
+    }
+}
+
 impl Diagnostics {
-    pub(super) fn storage_fee(&self) -> u64 {
+    pub(super) fn details(&self) -> Result<Details> {
+        Ok(Details {
+            storage_fee: self.storage_fee(),
+            logs: self.logs(),
+            missing_witnesses: self.missing_witnesses(),
+            changes: self.changes()?,
+        })
+    }
+
+    fn storage_fee(&self) -> u64 {
         self.storagefee.as_ref().and_then(|fee| fee.parse().ok()).unwrap_or(0)
     }
 
-    pub(super) fn logs(&self) -> Vec<(Hash160, String)> {
+    fn logs(&self) -> Vec<(Hash160, String)> {
         self.logs.iter().map(|log| (log.contract, log.message.clone())).collect()
     }
 
-    pub(super) fn missing_witnesses(&self) -> Vec<MissingWitness> {
+    fn missing_witnesses(&self) -> Vec<MissingWitness> {
         let read = |it: &Missing| MissingWitness {
             account: it.account,
             contract: it.contract,
@@ -172,7 +218,7 @@ impl Diagnostics {
         self.missingwitnesses.iter().map(read).collect()
     }
 
-    pub(super) fn changes(&self) -> Result<Vec<StorageChange>> {
+    fn changes(&self) -> Result<Vec<StorageChange>> {
         let decode = |text: Option<&String>| {
             text.map(|text| BASE64_STANDARD.decode(text).map(Into::into)).transpose()
         };

@@ -5,7 +5,7 @@ use anyhow::{Context, Result, ensure};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use pila_neo::{
     Encoding,
-    n3::{Account, GAS, Scopes, Signer, Transaction},
+    n3::{Account, GAS, Scopes, Settings, Signer, Transaction},
 };
 use pila_neo_format::{Argument, Dialect, Hash160, ScriptBuilder};
 use pila_node::RpcError;
@@ -49,6 +49,13 @@ impl N3<'_> {
         trial: &Execution,
     ) -> Result<(Mined, Execution)> {
         let system_fee = self.args.neo_gas()?.map_or_else(|| sufficient_fee(trial), Ok)?;
+        if system_fee > Settings::MAINNET_MAX_SYSTEM_FEE {
+            let (fee, cap) = (show_gas(system_fee), show_gas(Settings::MAINNET_MAX_SYSTEM_FEE));
+            let text = format!(
+                "its system fee is {fee} GAS, and Neo's MainNet takes no transaction with more than {cap}"
+            );
+            output::remark("warning", &text);
+        }
         let tx = self.sign(script, signers, system_fee)?;
         let error = match self.submit(&tx) {
             Err(error)
