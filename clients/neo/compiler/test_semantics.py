@@ -1,4 +1,4 @@
-"""Small programs give .NET's answers on both nodes, but for the exceptions in docs/compiler.md."""
+"""Small programs give .NET's answers on both nodes, or are refused, as docs/compiler.md says."""
 
 import json
 import unittest
@@ -16,9 +16,8 @@ PROBES = {
     for probe in json.loads((SHARED / "compiler/semantics.json").read_text())["probes"]
 }
 
-FAULTING = {"divide-by-zero-caught", "null-dereference-caught", "big-beyond-256-bits"}
-OTHER_ANSWERS = {"string-length-non-ascii": 4}
-REJECTED = "double"
+FAULTING = {"big-beyond-256-bits"}
+REJECTED = {"double": "NeoVM has no floating point", "string-length-non-ascii": ".*is not ASCII"}
 
 
 def source(probe: Json) -> Path:
@@ -38,17 +37,17 @@ def source(probe: Json) -> Path:
 class Semantics(unittest.TestCase):
     def check(self, folder: str, *flags: str) -> None:
         neo_go = self.enterContext(follower())
-        built = build(folder, *flags, *(source(PROBES[it]) for it in PROBES if it != REJECTED))
-        self.assertEqual(len(built), 33)
+        built = build(folder, *flags, *(source(PROBES[it]) for it in PROBES if it not in REJECTED))
+        self.assertEqual(len(built), 32)
         for name, contract in built.items():
             with self.subTest(name):
                 outcome = Story(neo_go, contract, []).call("run")
                 self.assertEqual(bool(outcome.faults), name in FAULTING, outcome)
                 if not outcome.faults:
-                    answer = OTHER_ANSWERS.get(name, PROBES[name]["dotnet"])
-                    self.assertEqual(actual(outcome.result), expected(answer))
-        with self.assertRaisesRegex(AssertionError, r"double.cs:6: NeoVM has no floating point"):
-            build(folder, *flags, source(PROBES[REJECTED]))
+                    self.assertEqual(actual(outcome.result), expected(PROBES[name]["dotnet"]))
+        for name, reason in REJECTED.items():
+            with self.assertRaisesRegex(AssertionError, rf"\.cs:6: {reason}"):
+                build(folder, *flags, source(PROBES[name]))
 
     def test_optimised(self) -> None:
         self.check("semantics")

@@ -12,6 +12,8 @@ pub mod library;
 mod opt;
 mod output;
 
+use std::collections::BTreeMap;
+
 pub use error::{Call, Error};
 pub use output::{Contract, Interface, Line, ListedFunction};
 use pila_neo_format::Dialect;
@@ -42,6 +44,9 @@ impl Default for Options {
     }
 }
 
+/// The value for each name that Java code has as a string literal `"${name}"`, as with neow3j.
+pub type Placeholders = BTreeMap<String, String>;
+
 /// What came of compiling.
 #[derive(Clone, Debug)]
 pub struct Output {
@@ -54,13 +59,27 @@ pub struct Output {
 /// Compiles every contract in `inputs`, which may use each other. The same input always gives the
 /// same bytes.
 pub fn compile(inputs: &[Input], options: Options) -> Result<Output, Error> {
+    compile_with_placeholders(inputs, options, &Placeholders::new())
+}
+
+/// As [`compile`]. A placeholder without a value is an error, and so is a value without a placeholder.
+pub fn compile_with_placeholders(
+    inputs: &[Input],
+    options: Options,
+    placeholders: &Placeholders,
+) -> Result<Output, Error> {
     let (java, dotnet): (Vec<_>, Vec<_>) = inputs.iter().partition(|input| jvm::is_java(input));
     let (mut contracts, mut warnings) = (Vec::new(), Vec::new());
+    if let (Some(name), true) = (placeholders.keys().next(), java.is_empty()) {
+        return Err(Error::new(format!(
+            "the placeholder {name} is given a value, but only Java has placeholders"
+        )));
+    }
     if !dotnet.is_empty() || java.is_empty() {
         contracts.extend(dotnet::translate(&dotnet, options.target, &mut warnings)?);
     }
     if !java.is_empty() {
-        contracts.extend(jvm::translate(&java, options.target)?);
+        contracts.extend(jvm::translate(&java, options.target, placeholders)?);
     }
     let finish = |mut contract: front::contract::Contract| {
         let program = &mut contract.program;

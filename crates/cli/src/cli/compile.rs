@@ -2,7 +2,10 @@
 
 use std::path::PathBuf;
 
+use anyhow::{Result, bail, ensure};
 use clap::{Args, ValueEnum};
+use itertools::Itertools;
+use pila_compiler::Placeholders;
 use pila_neo_format::Dialect;
 
 #[derive(Args)]
@@ -19,6 +22,9 @@ pub(crate) struct CompileArgs {
     #[arg(long, value_enum, ignore_case = true, default_value = "n3")]
     pub target: Target,
 
+    #[command(flatten)]
+    pub placeholders: PlaceholderArgs,
+
     /// Keep every line in its order and every variable in a slot, for debuggers
     #[arg(long)]
     pub no_optimize: bool,
@@ -30,6 +36,33 @@ pub(crate) struct CompileArgs {
     /// Show the SSA form that the script is written from
     #[arg(long)]
     pub ssa: bool,
+}
+
+#[derive(Args, Clone, Default)]
+pub(crate) struct PlaceholderArgs {
+    /// Java: the text for the string literal "${NAME}"; repeat for each placeholder
+    #[arg(long, value_name = "NAME=VALUE", value_parser = name_and_value)]
+    placeholder: Vec<(String, String)>,
+}
+
+fn name_and_value(text: &str) -> Result<(String, String), String> {
+    let (name, value) = text.split_once('=').ok_or("write it as NAME=VALUE")?;
+    Ok((name.into(), value.into()))
+}
+
+impl PlaceholderArgs {
+    /// For code that pila does not compile from Java, in which nothing would be filled in.
+    pub(crate) fn ensure_none(&self) -> Result<()> {
+        ensure!(self.placeholder.is_empty(), "--placeholder is for a .java, .class or .jar file");
+        Ok(())
+    }
+
+    pub(crate) fn values(&self) -> Result<Placeholders> {
+        if let Some(name) = self.placeholder.iter().map(|it| &it.0).duplicates().next() {
+            bail!("--placeholder: {name} is given twice");
+        }
+        Ok(self.placeholder.iter().cloned().collect())
+    }
 }
 
 #[derive(Clone, Copy, ValueEnum)]

@@ -260,6 +260,9 @@ pub(crate) struct CodeArgs {
     #[arg(long, value_name = "NAME")]
     pub contract: Option<String>,
 
+    #[command(flatten)]
+    pub placeholders: compile::PlaceholderArgs,
+
     /// A library's address; repeat for each library
     #[arg(long, value_name = "NAME=ADDRESS", value_parser = values::link)]
     pub link: Vec<(String, Address)>,

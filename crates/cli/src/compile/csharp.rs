@@ -11,8 +11,7 @@ use itertools::Itertools;
 use pila_compiler::{Input, Options, library};
 use pila_neo_format::Dialect;
 
-use super::{project::Project, tool};
-use crate::{input::read_bytes, output::remark};
+use super::{encoding, project::Project, tool};
 
 const ADVICE: &str = "to compile C#, install the .NET SDK, version 10 or later (https://dotnet.microsoft.com/download). A .dll needs none";
 
@@ -74,6 +73,13 @@ fn quoted(path: &Path) -> String {
     format!("\"{}\"", path.display().to_string().replace('"', "\\\""))
 }
 
+/// The fields of a partial class are laid out in the order of its files. nccs sorts those by their paths
+/// as text, where case counts last, and an underscore comes before all other punctuation.
+fn collation_key(path: &Path) -> (String, std::cmp::Reverse<String>) {
+    let text = path.to_string_lossy();
+    (text.to_lowercase().replace('_', "!"), std::cmp::Reverse(text.into()))
+}
+
 /// An assembly for each project. All may use the `given` ones.
 pub(super) fn compile(
     projects: &[Project],
@@ -89,7 +95,7 @@ pub(super) fn compile(
         .skip(1)
         .find(|root| sources.iter().all(|it| it.starts_with(root)))
         .unwrap_or(Path::new("/"));
-    sources.iter().unique().try_for_each(|path| check_encoding(path))?;
+    sources.iter().unique().try_for_each(|path| encoding::check(path))?;
     let sdk = Sdk::find()?;
     let mut built: Vec<Input> = Vec::new();
     for (place, project) in projects.iter().enumerate() {
@@ -99,16 +105,6 @@ pub(super) fn compile(
         built.push(sdk.compile(project, &name, root, usable, options)?);
     }
     Ok(built)
-}
-
-/// The compiler silently replaces what it cannot decode. That is no error, as it may be in comments.
-fn check_encoding(source: &Path) -> Result<()> {
-    let bytes = read_bytes(source)?;
-    if encoding_rs::Encoding::for_bom(&bytes).is_none() && str::from_utf8(&bytes).is_err() {
-        let advice = "it is not UTF-8, so its strings may be misread; save it as UTF-8";
-        remark("warning", &format!("{}: {advice}", source.display()));
-    }
-    Ok(())
 }
 
 struct Sdk {
@@ -175,7 +171,8 @@ impl Sdk {
         command.args(references.iter().map(|path| format!("-reference:{}", quoted(path))));
         let sources: Vec<_> =
             project.sources.iter().map(|path| path.canonicalize()).try_collect()?;
-        command.args(sources.iter().unique().chain([&usings]).map(|path| quoted(path)));
+        let sources = sources.iter().unique().sorted_by_cached_key(|path| collation_key(path));
+        command.args(sources.chain([&usings]).map(|path| quoted(path)));
         tool::run(&mut command, ADVICE, |errors| with_advice(errors, options.target))?;
         Ok(Input {
             name: project.sources[0].display().to_string(),

@@ -1,6 +1,7 @@
 //! `pila compile`, and compiling on the way for the commands that take a contract's source.
 
 mod csharp;
+mod encoding;
 mod explain;
 mod java;
 mod msbuild;
@@ -16,7 +17,7 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
-use pila_compiler::{Contract, Input, Interface, Options};
+use pila_compiler::{Contract, Input, Interface, Options, Placeholders};
 use pila_neovm::DATOSHI_PER_GAS;
 
 use self::{project::Project, sources::Sources};
@@ -65,7 +66,7 @@ fn read_input(path: &Path) -> Result<Input> {
     })
 }
 
-fn compile(paths: &[PathBuf], options: Options) -> Result<Compiled> {
+fn compile(paths: &[PathBuf], options: Options, placeholders: &Placeholders) -> Result<Compiled> {
     paths.iter().try_for_each(|path| check_input(path))?;
     let with = |endings: &[&str]| {
         paths
@@ -91,13 +92,17 @@ fn compile(paths: &[PathBuf], options: Options) -> Result<Compiled> {
     if let files @ [_, ..] = &with(&["java"])[..] {
         classes.extend(java::compile(files, &classes)?);
     }
-    let output =
-        pila_compiler::compile(&[assemblies, classes].concat(), options).map_err(|mut error| {
-            for (file, _) in error.calls.iter_mut().filter_map(|call| call.place.as_mut()) {
-                *file = sources.locate(file).display().to_string();
-            }
-            error
-        })?;
+    let output = pila_compiler::compile_with_placeholders(
+        &[assemblies, classes].concat(),
+        options,
+        placeholders,
+    )
+    .map_err(|mut error| {
+        for (file, _) in error.calls.iter_mut().filter_map(|call| call.place.as_mut()) {
+            *file = sources.locate(file).display().to_string();
+        }
+        error
+    })?;
     output.warnings.iter().for_each(|warning| remark("warning", warning));
     output.contracts.iter().for_each(warn_if_too_large);
     Ok(Compiled { contracts: output.contracts, sources })
@@ -114,8 +119,13 @@ fn warn_if_too_large(contract: &Contract) {
 }
 
 /// The contract of this name; or the one in the file, or else the one that is named like the file.
-pub(crate) fn single(path: &Path, name: Option<&str>, options: Options) -> Result<Contract> {
-    let Compiled { mut contracts, sources } = compile(&[path.into()], options)?;
+pub(crate) fn single(
+    path: &Path,
+    name: Option<&str>,
+    options: Options,
+    placeholders: &Placeholders,
+) -> Result<Contract> {
+    let Compiled { mut contracts, sources } = compile(&[path.into()], options, placeholders)?;
     let names = contracts.iter().map(|contract| &contract.name).join(", ");
     if contracts.len() > 1 || name.is_some() {
         let wanted = name.map(AsRef::as_ref).or(path.file_stem());
@@ -158,7 +168,8 @@ fn file_stem(name: &str) -> String {
 
 pub(crate) fn run(args: &CompileArgs, out: &mut Stream) -> Result<Status> {
     let options = Options { target: args.target.dialect(), optimize: !args.no_optimize };
-    let Compiled { mut contracts, sources } = compile(&args.inputs, options)?;
+    let Compiled { mut contracts, sources } =
+        compile(&args.inputs, options, &args.placeholders.values()?)?;
     if let Some(stem) =
         contracts.iter().map(|it| file_stem(&it.name).to_lowercase()).duplicates().next()
     {

@@ -27,6 +27,7 @@ pub(crate) struct Contract {
 
 pub(crate) fn load(args: &CodeArgs) -> Result<Contract> {
     ensure!(!args.base64, "--base64 is for NeoVM; pass --vm n3 or --vm legacy");
+    args.placeholders.ensure_none()?;
     let (mut source, mut wanted) = (Source::read(&args.code)?, args.contract.clone());
     if let SourceKind::File(path) = &source.kind
         && let Some(compiled) =

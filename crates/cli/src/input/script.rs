@@ -38,9 +38,15 @@ pub(crate) fn prepare(args: &CodeArgs, target: Dialect, optimize: bool) -> Resul
             args.contract.is_none(),
             "--contract chooses among those of a C# or Java source, and CODE is none"
         );
+        args.placeholders.ensure_none()?;
         return load(&args.code, target, args.base64);
     }
-    let contract = compile::single(path, args.contract.as_deref(), Options { target, optimize })?;
+    let contract = compile::single(
+        path,
+        args.contract.as_deref(),
+        Options { target, optimize },
+        &args.placeholders.values()?,
+    )?;
     let nef =
         if let Interface::N3(nef, _) = &contract.interface { Some(nef.clone()) } else { None };
     let (script, path) = (contract.script.clone().into(), Some(path.into()));

@@ -326,13 +326,13 @@ fn errors_in_sources_name_the_users_files() {
     let desk = desk_with("crates/cli/tests/command/built", &["Roots.java"])
         .with("A.cs", "class A { int a = ; }")
         .with("A.java", "class A { int a = ; }")
-        .with("Latin.cs", b"// caf\xe9")
+        .with("Latin.cs", b"// caf\xe9\nclass A { string a = \"caf\xe9\"; }")
         .with("Empty.java", "")
         .with("Nep5.cs", example("legacy/Nep5.cs"));
     for (source, reason) in [
         ("A.cs", "A.cs(1,19): error CS1525"),
         ("A.java", "A.java:1: error: illegal start"),
-        ("Latin.cs", "Latin.cs: it is not UTF-8"),
+        ("Latin.cs", "Latin.cs:2:26: this is not UTF-8"),
         ("Empty.java", "Empty.java: there is no class"),
         ("Roots.java", "error: Roots.java:9: "),
         ("Nep5.cs", "--target legacy"),
@@ -356,10 +356,40 @@ fn a_contract_that_no_transaction_can_hold_gets_a_warning() {
 
 #[test]
 #[ignore = "needs the .NET SDK"]
-fn a_literal_that_nccs_would_store_otherwise_gets_a_warning() {
-    let source = r#"public class Keyed : Neo.SmartContract.Framework.SmartContract
-        { public static string Key() => "\xff"; }"#;
-    let ran = Desk::new().with("Keyed.cs", source).pila(&["compile", "Keyed.cs"]);
-    assert_eq!(ran.status, 0);
-    assert_has(&ran.err, &[r#"warning: "\u{ff}" is written as UTF-8"#]);
+fn a_comment_may_be_in_another_encoding() {
+    let source = [b"// caf\xe9\n", example("Add.cs").as_bytes()].concat();
+    Desk::new().with("Add.cs", source).prints(&["compile", "Add.cs"]);
+}
+
+#[test]
+#[ignore = "needs the .NET SDK"]
+fn a_partial_class_has_its_fields_in_the_order_that_nccs_sorts_its_files() {
+    let contract = "public class Parts : Neo.SmartContract.Framework.SmartContract
+        { public static object Make() => new Row(); }";
+    let desk = Desk::new()
+        .with("Parts.cs", contract)
+        .with("B.cs", "partial class Row { public int B = 2; }")
+        .with("a.cs", "partial class Row { public int A = 1; }");
+    desk.prints(&["compile", "Parts.cs", "B.cs", "a.cs"]);
+    assert_has(&desk.prints(&["run", "Parts.nef", "--call", "make"]), &["[1, 2]"]);
+}
+
+#[test]
+fn every_command_that_compiles_fills_in_placeholders() {
+    let fixtures = "crates/compiler/tests/compiler/fixtures";
+    let desk = desk_with(fixtures, &["built/Site.class", "Site.java"]);
+    let flags = ["name=Docs", "method=ping", "root=a=b/"].map(|value| ["--placeholder", value]);
+    let filled = |args: &[&str]| desk.prints(&[args, flags.as_flattened()].concat());
+
+    assert_has(&filled(&["compile", "Site.class"]), &["Docs.nef"]);
+    assert_has(&filled(&["run", "Site.class", "--call", "page", "c"]), &["a=b/c"]);
+    assert_has(&filled(&["debug", "Site.class", "--call", "page", "c"]), &["Site.page"]);
+    filled(&["deploy", "Site.class"]);
+    assert_has(&desk.prints(&["call", "Docs", "page", "c"]), &["a=b/c"]);
+
+    assert_has(&desk.refusal(&["run", "Site.class"]), &["--placeholder method=VALUE"]);
+    for code in ["Docs.nef", "0x00"] {
+        let refusal = desk.refusal(&["run", code, "--placeholder", "root=x"]);
+        assert_has(&refusal, &["--placeholder is for a .java"]);
+    }
 }

@@ -7,7 +7,7 @@ namespace Neo.SmartContract.Framework;
 public static class Helper
 {
     /// <summary>Always one byte, where CONVERT would give none for zero and two from 128 up.</summary>
-    public static byte[] ToByteArray(this byte source) => new[] { source };
+    public static byte[] ToByteArray(this byte source) => new[] { (byte)Item.As<int>(Item.As<BigInteger>(source) & 0xFF) };
 
     [OpCode(OpCode.CONVERT, "30")]
     public static extern byte[] ToByteArray(this sbyte source);
@@ -32,11 +32,12 @@ public static class Helper
     public static extern bool Within(this int x, BigInteger a, BigInteger b);
 
     // The As methods take an Integer that is one byte long, and the To methods any that a byte can spell.
-    // Other values fault.
+    // Other values fault. As with nccs, all four give an Integer that is stored as that one byte, so a
+    // `byte` from 128 up is negative.
     public static sbyte AsSbyte(this BigInteger source) => (sbyte)InRange(source, -128, 128);
-    public static byte AsByte(this BigInteger source) => (byte)InRange(source, -128, 128);
+    public static byte AsByte(this BigInteger source) => Item.As<byte>(AsSbyte(source));
     public static sbyte ToSbyte(this BigInteger source) => (sbyte)InRange(source, -128, 256);
-    public static byte ToByte(this BigInteger source) => (byte)InRange(source, 0, 256);
+    public static byte ToByte(this BigInteger source) => Item.As<byte>((sbyte)InRange(source, 0, 256));
 
     public static sbyte AsSbyte(this int source) => AsSbyte((BigInteger)source);
     public static byte AsByte(this int source) => AsByte((BigInteger)source);

@@ -9,6 +9,10 @@ internal static class Item
     [OpCode(OpCode.NOP)]
     public static extern T[] AsArray<T>(object item);
 
+    /// <summary>Unlike a cast to a hash or a key, this checks no size.</summary>
+    [OpCode(OpCode.NOP)]
+    public static extern T As<T>(object? item);
+
     [OpCode(OpCode.ISTYPE, "28")]
     public static extern bool IsByteString(object? item);
 

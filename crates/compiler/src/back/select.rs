@@ -53,6 +53,7 @@ pub(super) fn write(
         Op::Convert(_) => {}
         Op::IsType(kind) => code.bytes(ISTYPE, &[kind as u8]),
         Op::Pack(shape) => pack(code, shape, inst.args.len(), filling(function, inst)),
+        Op::CopyStruct => code.ops(&[UNPACK, PACKSTRUCT]),
         Op::NewArray(kind) => new_array(code, kind),
         Op::ByteAt if is_n3 => code.op(PICKITEM),
         Op::ByteAt => {
@@ -70,6 +71,7 @@ pub(super) fn write(
             call_out(code, external, inst.args.len(), inst.result.is_some())
         }
         Op::Load(_) | Op::Store(_) => unreachable!("variables are the frame's concern"),
+        Op::Note(_) => unreachable!("the front ends remove their notes"),
     }
     None
 }

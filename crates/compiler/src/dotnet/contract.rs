@@ -108,6 +108,9 @@ pub(super) fn event_named(world: &World<'_>, class: &Ty, name: &str) -> Result<O
         .methods_named(&delegate, "Invoke")
         .pop()
         .ok_or_else(|| Error::damaged("an event has no delegate"))?;
+    if world.signature(&invoke)?.has_result() {
+        fail!("an event has no result, so its delegate must return void");
+    }
     let name = world
         .attribute_text(&world.attributes(id.assembly, row)?, "DisplayName")?
         .unwrap_or(name.into());
@@ -205,7 +208,12 @@ fn describe_method(
     if world.shape(&signature.result) == Ok(Shape::ByRef) {
         fail!("a caller cannot be given a reference; make the method private");
     }
-    let is_setter = matches!(prefix, Some(("set", _)));
+    let safe = world.attribute(&world.method_attributes(method)?, "Safe")?.is_some();
+    if safe && matches!(prefix, Some(("set", _))) {
+        fail!(
+            "a [Safe] method cannot write, so a setter cannot be [Safe]; put the attribute on the getter alone"
+        );
+    }
     let return_type = match world.abi_type(&signature.result)? {
         ParameterType::Any if dialect == Dialect::Legacy => ParameterType::ByteArray,
         other => other,
@@ -215,7 +223,7 @@ fn describe_method(
         parameters: abi_parameters(world, method)?,
         return_type,
         offset: 0,
-        safe: !is_setter && world.attribute(&world.method_attributes(method)?, "Safe")?.is_some(),
+        safe,
     }))
 }
 

@@ -48,13 +48,6 @@ pub(crate) fn translate(
             }
             None => {}
         }
-        if let Some(text) = assembly.metadata.latin_literal().filter(|_| dialect == Dialect::N3) {
-            warnings.push(format!(
-                "\"{}\" is written as UTF-8, where nccs writes one byte for each char; \
-                 if such a string is a storage key of a deployed contract, write it as a byte[]",
-                text.chars().take(40).flat_map(char::escape_default).collect::<String>()
-            ));
-        }
         assemblies.push(assembly);
     }
     let world = World::new(assemblies);

@@ -39,7 +39,14 @@ pub(crate) struct Contract {
 
 pub(crate) fn party(text: &str) -> Result<Party> {
     let hash = || super::literal::hash160(text, Dialect::N3).map(Party::Contract);
-    text.parse().or_else(|error: String| hash().map_err(|_| Error::new(error)))
+    match text.parse().or_else(|error: String| hash().map_err(|_| Error::new(error)))? {
+        Party::Group(key) if !super::literal::is_public_key(&key) => {
+            fail!(
+                "the group {text} is not a point of secp256r1, so the chain would refuse the manifest"
+            )
+        }
+        party => Ok(party),
+    }
 }
 
 pub(crate) fn parameters(list: &[(String, ParameterType)]) -> Vec<Parameter> {
@@ -62,6 +69,13 @@ impl Description {
                 "no public method but _deploy(data, update) may begin with _, and {} does",
                 method.name
             );
+        }
+        if self
+            .methods
+            .iter()
+            .any(|it| it.name == "_deploy" && it.return_type != ParameterType::Void)
+        {
+            fail!("_deploy must return nothing, or no deployment of the contract can succeed");
         }
         if self.methods.is_empty() {
             fail!("the contract has no public method");

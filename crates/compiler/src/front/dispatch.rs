@@ -1,10 +1,11 @@
 //! Telling objects apart. Items carry no class, so an object whose class the program must find out
-//! ends with one more field: a tag that is made from the class's name, and so survives an update.
+//! ends with one more field: a tag that is made from the class's name. The front ends refuse to let
+//! such an object leave the contract.
 
 use itertools::Itertools;
 use pila_neo_format::{Dialect, ItemType, hash256};
 
-use crate::ir::{Builder, Exit, FunctionId, Op, Prim, Value};
+use crate::ir::{Builder, Exit, FunctionId, Note, Op, Prim, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Tag {
@@ -116,23 +117,33 @@ impl<Class> Dispatch<Class> {
             let index = builder.with(Prim::Sub, size, 1);
             builder.value(Prim::PickItem, &[args[0], index])
         });
+        // The note tells the analysis of values which objects each method can get as `this`.
+        let call = |builder: &mut Builder, function: FunctionId, tags: &[Tag], has_one: bool| {
+            let note = Note::HasTag(tags.iter().map(|tag| tag.number).collect(), has_one);
+            let this = builder.value(Op::Note(note), &args[..1]);
+            forward(builder, function, &[&[this], &args[1..]].concat());
+        };
+        let mut claimed = Vec::new();
         for (function, classes) in &self.overrides {
             let tags: Vec<_> = classes.iter().map(&tag_of).collect();
+            claimed.extend(&tags);
             let Some(last) = last else {
-                when_tagged(builder, args[0], &tags, |builder| forward(builder, *function, &args));
+                when_tagged(builder, args[0], &tags, |builder| {
+                    call(builder, *function, &tags, true)
+                });
                 continue;
             };
             let found = builder.new_block();
-            for tag in tags {
+            for tag in &tags {
                 let is_equal = builder.with(Prim::Equal, last, tag.number);
                 builder.when(is_equal, true, |builder| builder.jump(found, &[]));
             }
             let go_on = std::mem::replace(&mut builder.block, found);
-            forward(builder, *function, &args);
+            call(builder, *function, &tags, true);
             builder.block = go_on;
         }
         match self.default {
-            Some(function) => forward(builder, function, &args),
+            Some(function) => call(builder, function, &claimed, false),
             None => abort(builder, "no class has this method"),
         }
     }

@@ -16,6 +16,8 @@ pub(crate) enum Literal {
     Sized(usize),
     /// Hex of 32 bytes that is big-endian.
     Hash256,
+    /// Hex of a compressed point of secp256r1.
+    PublicKey,
     Hex,
     Integer,
     Boolean,
@@ -23,8 +25,6 @@ pub(crate) enum Literal {
 }
 
 impl Literal {
-    pub const PUBLIC_KEY: Self = Self::Sized(33);
-
     pub fn parse(self, text: &str, dialect: Dialect) -> Result<Const> {
         let hex = |size: Option<usize>| {
             const_hex::decode(text).ok().filter(|it| size.is_none_or(|size| it.len() == size))
@@ -42,6 +42,10 @@ impl Literal {
             }
             Self::Hash256 => (reversed(32).map(Const::from), "32 bytes of hex".into()),
             Self::Sized(size) => (hex(Some(size)).map(Const::from), format!("{size} bytes of hex")),
+            Self::PublicKey => (
+                hex(Some(33)).filter(|it| is_public_key(it)).map(Const::from),
+                "a public key: 33 bytes of hex that are a point of secp256r1".into(),
+            ),
             Self::Hex => (hex(None).map(Const::from), "hex".into()),
             Self::Integer => {
                 let number = Some(text)
@@ -82,4 +86,14 @@ pub(crate) fn hash160(text: &str, dialect: Dialect) -> Result<Hash160> {
         Const::Bytes(bytes) => Ok(pila_neo_format::Hash(std::array::from_fn(|index| bytes[index]))),
         _ => unreachable!("a hash is bytes"),
     }
+}
+
+pub(crate) fn is_public_key(bytes: &[u8]) -> bool {
+    matches!(bytes, [2 | 3, ..]) && p256::PublicKey::from_sec1_bytes(bytes).is_ok()
+}
+
+/// The char as text, if `value` is a constant one that is not ASCII.
+pub(crate) fn char_beyond_ascii(builder: &Builder, value: Value) -> Option<String> {
+    let code = u32::try_from(builder.function.small_constant(value)?).ok()?;
+    char::from_u32(code).filter(|letter| !letter.is_ascii()).map(String::from)
 }

@@ -16,10 +16,20 @@ pub(crate) enum Piece {
     Syscall(String),
 }
 
+/// How a list of several pieces takes its arguments. A lone syscall always has the first on top.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum ArgumentOrder {
+    /// nccs puts the first on top if the list starts with a syscall, and else the last.
+    ByFirstPiece,
+    /// neow3j leaves them as they were pushed.
+    LastOnTop,
+}
+
 /// Writes a call of such a method.
 pub(crate) fn write(
     builder: &mut Builder,
     pieces: &[Piece],
+    order: ArgumentOrder,
     args: &[Value],
     has_result: bool,
 ) -> Result<Option<Value>> {
@@ -62,7 +72,8 @@ pub(crate) fn write(
         };
         position = instruction.end;
     }
-    let is_first_on_top = matches!(pieces.first(), Some(Piece::Syscall(_)));
+    let is_first_on_top =
+        order == ArgumentOrder::ByFirstPiece && matches!(pieces.first(), Some(Piece::Syscall(_)));
     Ok(builder.emit(External::Raw { code, is_first_on_top }, args, has_result))
 }
 
@@ -98,13 +109,13 @@ fn write_known(
         (&[n3::ISTYPE, kind], _) if is_n3 => {
             Op::IsType(ItemType::from_byte(kind).filter(|it| *it != ItemType::Any)?)
         }
-        // N3's own order comparisons answer false for null, and ours fault.
-        ([n3::LT | n3::LE | n3::GT | n3::GE], _) if is_n3 && !is_portable => return None,
         (&[opcode], _) => {
             let is_it = |prim: &&Prim| {
                 if is_n3 { prim.n3() == opcode } else { prim.legacy() == Some(opcode) }
             };
-            Op::Prim(*Prim::ALL.iter().find(is_it)?)
+            let prim = *Prim::ALL.iter().find(is_it)?;
+            // N3's own `LT` and its kin give false for null.
+            Op::Prim(prim.tolerating_null().filter(|_| is_n3 && !is_portable).unwrap_or(prim))
         }
         _ => return None,
     };

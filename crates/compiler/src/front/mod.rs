@@ -7,6 +7,8 @@ pub(crate) mod dispatch;
 pub(crate) mod flow;
 pub(crate) mod literal;
 pub(crate) mod machine_code;
+pub(crate) mod refusals;
+pub(crate) mod value_flow;
 pub(crate) mod worklist;
 
 pub(crate) const NO_FLOATS: &str = "NeoVM has no floating point; use integers that count a smallest unit, as tokens do with their decimals";

@@ -18,19 +18,29 @@ const MAX_FUNCTIONS: usize = 30_000;
 /// Likewise for one function's size, before it is optimised.
 const MAX_VALUES: usize = 300_000;
 
+/// A function, and an instruction of the user's in it.
+pub(crate) type Position = (FunctionId, Origin);
+
 pub(crate) struct Worklist<Task> {
     pub program: Program,
     ids: HashMap<Task, FunctionId>,
     pending: VecDeque<(FunctionId, Task)>,
-    callers: Vec<Option<(FunctionId, Origin)>>,
+    callers: Vec<Option<Position>>,
+    calls_under_catch: Vec<FunctionId>,
     /// The function that is being written, and the instruction in it.
-    pub position: Option<(FunctionId, Origin)>,
+    pub position: Option<Position>,
 }
 
 impl<Task: Clone + Eq + Hash> Worklist<Task> {
     pub fn new(dialect: Dialect) -> Self {
-        let (ids, pending, callers) = Default::default();
-        Self { program: Program::new(dialect), ids, pending, callers, position: None }
+        Self {
+            program: Program::new(dialect),
+            ids: HashMap::new(),
+            pending: VecDeque::new(),
+            callers: Vec::new(),
+            calls_under_catch: Vec::new(),
+            position: None,
+        }
     }
 
     /// The function that `task` will write.
@@ -66,8 +76,15 @@ impl<Task: Clone + Eq + Hash> Worklist<Task> {
 
     pub fn define(&mut self, id: FunctionId, code: Builder) -> Result<()> {
         Self::check(&code)?;
+        self.calls_under_catch.extend(&code.calls_under_catch);
         self.program.functions[id.0] = code.finish();
         Ok(())
+    }
+
+    /// The names of the functions that can run inside the `try` block of a `catch`.
+    pub fn functions_under_catch(&self) -> impl Iterator<Item = String> {
+        let functions = self.program.reachable_from(self.calls_under_catch.iter().copied());
+        functions.into_iter().map(|id| self.program.functions[id.0].name.clone())
     }
 
     /// Goes on to a new instruction of the user's, in the function that is being written.
@@ -98,11 +115,19 @@ impl<Task: Clone + Eq + Hash> Worklist<Task> {
         }
     }
 
+    /// The first of `positions` that has a source line, or else the first.
+    pub fn with_line(&self, positions: [Position; 2]) -> Position {
+        let has_line = |position: &Position| self.program.sites[position.1.0].span.is_some();
+        positions.into_iter().find(has_line).unwrap_or(positions[0])
+    }
+
     /// Adds the chain of calls that led to the present position.
-    pub fn locate(&self, mut error: Error) -> Error {
-        for (id, origin) in
-            std::iter::successors(self.position, |(id, _)| self.callers[id.0]).take(64)
-        {
+    pub fn locate(&self, error: Error) -> Error {
+        self.locate_at(self.position, error)
+    }
+
+    pub fn locate_at(&self, position: Option<Position>, mut error: Error) -> Error {
+        for (id, origin) in std::iter::successors(position, |(id, _)| self.callers[id.0]).take(64) {
             let name = &self.program.functions[id.0].name;
             if error.calls.last().is_none_or(|last| last.method != *name) {
                 error = error.within(name, self.program.sites[origin.0].span.as_ref());

@@ -3,7 +3,8 @@
 use pila_neo_format::{Dialect, ItemType};
 
 use super::{
-    BlockId, Const, Exit, Function, Inst, Op, Origin, Prim, Target, Value, Var, fold, patch_buffer,
+    BlockId, Const, Exit, Function, FunctionId, Inst, Op, Origin, Prim, Target, Value, Var, fold,
+    patch_buffer,
 };
 
 pub(crate) struct Builder {
@@ -13,6 +14,10 @@ pub(crate) struct Builder {
     pub origin: Origin,
     /// The block that takes what is thrown here, as its one parameter.
     pub handler: Option<BlockId>,
+    /// A `catch` of the contract's, in this function or in a caller, may take what is thrown here.
+    pub is_under_catch: bool,
+    /// The functions that were called while `is_under_catch` was set.
+    pub calls_under_catch: Vec<FunctionId>,
     /// The first operation written that the machine lacks.
     pub lacking: Option<Op>,
 }
@@ -22,7 +27,16 @@ impl Builder {
         let mut function = Function { name, has_result, ..Function::default() };
         let block = function.new_block();
         function.blocks[0].params = (0..parameter_count).map(|_| function.new_value()).collect();
-        Self { function, dialect, block, origin: Origin::default(), handler: None, lacking: None }
+        Self {
+            function,
+            dialect,
+            block,
+            origin: Origin::default(),
+            handler: None,
+            is_under_catch: false,
+            calls_under_catch: Vec::new(),
+            lacking: None,
+        }
     }
 
     pub fn finish(mut self) -> Function {
@@ -124,6 +138,9 @@ impl Builder {
         if self.dialect == Dialect::Legacy && !op.exists_on_legacy() {
             self.lacking.get_or_insert(op.clone());
         }
+        if let (Op::Call(callee), true) = (&op, self.is_under_catch) {
+            self.calls_under_catch.push(*callee);
+        }
         let result = has_result.then(|| self.function.new_value());
         let handler = self.handler.filter(|_| op.effects().throws);
         let inst = Inst::new(op, args.to_vec(), result, self.origin);
@@ -159,6 +176,28 @@ impl Builder {
     pub fn with(&mut self, prim: Prim, value: Value, constant: impl Into<Const>) -> Value {
         let constant = self.constant(constant);
         self.value(prim, &[value, constant])
+    }
+
+    /// False for a value that is plainly not null: another constant, or what arithmetic has just given.
+    pub fn may_be_null(&self, value: Value) -> bool {
+        use Prim::*;
+        const LOOK_BACK: usize = 16;
+        if let Some(constant) = self.function.constant(value) {
+            return *constant == Const::Null;
+        }
+        let mut recent = self.function.blocks[self.block.0].insts.iter().rev().take(LOOK_BACK);
+        !recent.find(|inst| inst.result == Some(value)).is_some_and(|inst| {
+            matches!(
+                inst.op,
+                Op::Wrap(_) | Op::Prim(Add | Sub | Mul | Div | Mod | And | Or | Xor | Size)
+            )
+        })
+    }
+
+    /// `value`, or `default` if it is null.
+    pub fn or_else(&mut self, value: Value, default: impl Into<Const>) -> Value {
+        let is_null = self.value(Prim::IsNull, &[value]);
+        self.choose(is_null, |this| this.constant(default), value)
     }
 
     pub fn load(&mut self, variable: Var) -> Value {

@@ -163,7 +163,7 @@ pub(crate) fn fold(op: &Op, args: &[&Const], dialect: Dialect) -> Option<Const> 
         (Op::Prim(Prim::BoolOr), [a, b]) => (a.as_truth()? | b.as_truth()?).into(),
         (Op::Prim(prim), _) => {
             let integers: Option<Vec<_>> = args.iter().map(|arg| arg.as_integer()).collect();
-            calculate(*prim, &integers?)?
+            calculate(prim.faulting_on_null().unwrap_or(*prim), &integers?)?
         }
         _ => return None,
     };

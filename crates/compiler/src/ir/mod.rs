@@ -10,12 +10,15 @@ mod op;
 mod print;
 mod verify;
 
-use std::{collections::HashMap, rc::Rc};
+use std::{
+    collections::{HashMap, HashSet},
+    rc::Rc,
+};
 
 pub(crate) use builder::Builder;
 pub(crate) use constant::{Const, Width, fold, patch_buffer};
 pub(crate) use graph::{Dominators, postorder};
-pub(crate) use op::{External, Op, Prim};
+pub(crate) use op::{External, Note, Op, Prim};
 use pila_neo_format::{Dialect, manifest::ParameterType};
 
 macro_rules! indices {
@@ -372,6 +375,8 @@ pub(crate) struct Program {
     /// For each type, what must run before one of its statics is used.
     pub initializers: Vec<Vec<FunctionId>>,
     pub sites: Vec<Site>,
+    /// The calls of C#'s `Substring`, whose result is a Buffer with nccs.
+    pub substring_calls: HashSet<Origin>,
 }
 
 impl Program {
@@ -383,6 +388,7 @@ impl Program {
             statics: Vec::new(),
             initializers: Vec::new(),
             sites: vec![Site::default()],
+            substring_calls: HashSet::new(),
         }
     }
 

@@ -41,7 +41,8 @@ impl Effects {
 
 macro_rules! prims {
     ($($name:ident $n3:ident $($legacy:ident)?: $arity:literal -> $results:literal, $effects:ident;)*) => {
-        /// An opcode of N3, its arguments in the order pushed. Comparisons, unlike N3's, fault on null.
+        /// An opcode of N3, its arguments in the order pushed. Comparisons fault on null, as N3's
+        /// conditional jumps do, but for those named `…OrFalse`, which are N3's own `LT` and its kin.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub(crate) enum Prim { $($name),* }
 
@@ -102,6 +103,10 @@ prims! {
     Le LE LTE: 2 -> 1, PARTIAL;
     Gt GT GT: 2 -> 1, PARTIAL;
     Ge GE GTE: 2 -> 1, PARTIAL;
+    LtOrFalse LT LT: 2 -> 1, PARTIAL;
+    LeOrFalse LE LTE: 2 -> 1, PARTIAL;
+    GtOrFalse GT GT: 2 -> 1, PARTIAL;
+    GeOrFalse GE GTE: 2 -> 1, PARTIAL;
     Within WITHIN WITHIN: 3 -> 1, PARTIAL;
     Equal EQUAL EQUAL: 2 -> 1, READS;
     IsNull ISNULL: 1 -> 1, TOTAL;
@@ -145,6 +150,22 @@ impl Prim {
 
     pub fn is_comparison(self) -> bool {
         self.negated().is_some()
+    }
+
+    /// Each order comparison, with the one that gives false for null where it would fault.
+    const NULL_TOLERANT: [(Self, Self); 4] = [
+        (Self::Lt, Self::LtOrFalse),
+        (Self::Le, Self::LeOrFalse),
+        (Self::Gt, Self::GtOrFalse),
+        (Self::Ge, Self::GeOrFalse),
+    ];
+
+    pub fn tolerating_null(self) -> Option<Self> {
+        Self::NULL_TOLERANT.iter().find(|pair| pair.0 == self).map(|pair| pair.1)
+    }
+
+    pub fn faulting_on_null(self) -> Option<Self> {
+        Self::NULL_TOLERANT.iter().find(|pair| pair.1 == self).map(|pair| pair.0)
     }
 
     /// The operation that gives the same with the two arguments exchanged.
@@ -204,6 +225,14 @@ impl External {
         Some(name.split_once('.')?.1)
     }
 
+    /// Which argument is a storage key or a prefix of keys, if one is.
+    pub fn storage_key_position(&self) -> Option<usize> {
+        match self.service()?.strip_prefix("Storage.")? {
+            "Get" | "Put" | "PutEx" | "Delete" | "Find" => Some(1),
+            local => local.starts_with("Local.").then_some(0),
+        }
+    }
+
     /// The method's name, if it is one of StdLib's or CryptoLib's, which only compute.
     pub fn computation(&self) -> Option<&str> {
         const LIBRARIES: [[u8; 20]; 2] = [
@@ -240,8 +269,22 @@ const fn const_hex_hash(digits: &[u8; 40]) -> [u8; 20] {
     }
 }
 
+/// What a front end tells the analysis in `front::value_flow`, which then removes it from the code.
+/// All but a watch give their one argument back.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Note {
+    ItemMark(usize),
+    BytesMark(usize),
+    /// The value is a number or text here, so only the marks on its bytes still apply.
+    Primitive,
+    /// The value is an object that has one of these tags or, if the flag is false, has none of them.
+    HasTag(Rc<[i32]>, bool),
+    Watch(usize),
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Op {
+    Note(Note),
     Prim(Prim),
     /// The integer of this width that has the same low bits.
     Wrap(Width),
@@ -251,6 +294,8 @@ pub(crate) enum Op {
     IsType(ItemType),
     /// A new Array or Struct of the arguments.
     Pack(ItemType),
+    /// A new Struct with the items of an Array or a Struct, however many it has.
+    CopyStruct,
     /// So many of a type's default: null for `Any`.
     NewArray(ItemType),
     /// A byte of a string, from 0 to 255. Legacy's `PICKITEM` cannot do it.
@@ -282,8 +327,8 @@ impl Op {
         match self {
             Self::Prim(prim) => prim.effects(),
             Self::Wrap(_) | Self::Fits(_) | Self::NewArray(_) => PARTIAL,
-            Self::Convert(_) | Self::ByteAt => READS,
-            Self::IsType(_) | Self::Pack(_) => TOTAL,
+            Self::Convert(_) | Self::ByteAt | Self::CopyStruct => READS,
+            Self::IsType(_) | Self::Pack(_) | Self::Note(_) => TOTAL,
             Self::Load(_) | Self::LoadStatic(_) => Effects { reads: true, ..TOTAL },
             Self::Store(_) | Self::StoreStatic(_) | Self::ReserveStatics(_) => {
                 Effects { writes: true, ..TOTAL }
@@ -300,6 +345,7 @@ impl Op {
             self,
             Self::Prim(NewMap | NewBuffer | Keys | Values | Cat | Substr | Left | Right)
                 | Self::Pack(_)
+                | Self::CopyStruct
                 | Self::NewArray(_)
                 | Self::Convert(ItemType::Buffer | ItemType::Array | ItemType::Struct)
         )
@@ -309,7 +355,10 @@ impl Op {
     pub fn signature(&self) -> Option<(usize, bool)> {
         Some(match self {
             Self::Prim(prim) => (prim.arity(), prim.has_result()),
-            Self::Wrap(_)
+            Self::Note(Note::Watch(_)) => (1, false),
+            Self::Note(_)
+            | Self::CopyStruct
+            | Self::Wrap(_)
             | Self::Fits(_)
             | Self::Convert(_)
             | Self::IsType(_)
@@ -339,7 +388,7 @@ impl Op {
             Self::External(external) => {
                 !matches!(**external, External::Token(_) | External::Method { .. })
             }
-            _ => !matches!(self, Self::IsType(_)),
+            _ => !matches!(self, Self::IsType(_) | Self::CopyStruct),
         }
     }
 }

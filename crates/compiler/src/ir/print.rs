@@ -33,6 +33,8 @@ impl fmt::Display for Op {
             Self::IsType(kind) => write!(f, "istype.{kind}"),
             Self::Pack(kind) => write!(f, "pack.{kind}"),
             Self::NewArray(kind) => write!(f, "newarray.{kind}"),
+            Self::CopyStruct => f.write_str("copystruct"),
+            Self::Note(note) => write!(f, "note {note:?}"),
             Self::ByteAt => f.write_str("byteat"),
             Self::Load(variable) => write!(f, "load {variable}"),
             Self::Store(variable) => write!(f, "store {variable}"),

@@ -105,7 +105,7 @@ pub(super) fn literal(attributes: &Vec<AttributeInfo<'_>>) -> Option<Literal> {
     Some(match &attributes.annotation_text("Literal")?[..] {
         "hash160" => Literal::Hash160,
         "hash256" => Literal::Hash256,
-        "publicKey" => Literal::PUBLIC_KEY,
+        "publicKey" => Literal::PublicKey,
         "integer" => Literal::Integer,
         _ => Literal::Hex,
     })

@@ -1,10 +1,11 @@
 //! Calls of methods: those with code, those that annotations define, and those of other contracts.
 
 use cafebabe::{ClassAccessFlags, MethodAccessFlags, bytecode::Opcode, constant_pool::MemberRef};
-use pila_neo_format::Dialect;
+use pila_neo_format::{Dialect, manifest::ParameterType};
 
 use super::{
     annotations::{self, Annotated},
+    booleans::box_to_boolean,
     classes::{MAX_ANCESTORS, Method, OBJECT, plain, split_descriptor, unavailable},
     contract::native_contract,
     handlers::Indexed,
@@ -15,7 +16,7 @@ use crate::{
     error::{Error, Result, fail},
     front::{
         literal::Literal,
-        machine_code::{self, notify},
+        machine_code::{self, ArgumentOrder, notify},
     },
     ir::{Builder, External, FunctionId, Op, Prim, Value},
 };
@@ -85,7 +86,8 @@ impl<'a> Translator<'a, '_> {
             return Ok(code.emit(Op::ByteAt, args, has_result));
         }
         if self.is_given(method) {
-            return machine_code::write(code, &annotations::pieces(attributes)?, args, has_result);
+            let pieces = annotations::pieces(attributes)?;
+            return machine_code::write(code, &pieces, ArgumentOrder::LastOnTop, args, has_result);
         }
         if method.code().is_some() {
             return Ok(code.emit(Op::Call(self.require(Task::Method(method))?), args, has_result));
@@ -134,7 +136,10 @@ impl<'a> Translator<'a, '_> {
         let has_no_subclass = classes.is_item(class)
             || classes.get(class).is_ok_and(|it| it.is(ClassAccessFlags::FINAL));
         match method {
-            Some(method) if has_no_subclass || method.is(is_last) => self.call(code, method, args),
+            Some(method) if has_no_subclass || method.is(is_last) => {
+                self.check_target(method, class)?;
+                self.call(code, method, args)
+            }
             _ => Ok(code.emit(Op::Call(self.require(Task::Virtual(selector))?), args, has_result)),
         }
     }
@@ -151,7 +156,12 @@ impl<'a> MethodTranslator<'_, 'a, '_> {
         Ok(args)
     }
 
-    pub fn invoke(&mut self, opcode: &Opcode<'_>, member: &MemberRef<'_>) -> Result<()> {
+    pub fn invoke(
+        &mut self,
+        opcode: &Opcode<'_>,
+        member: &MemberRef<'_>,
+        offset: usize,
+    ) -> Result<()> {
         let (class, name, descriptor) = (
             plain(&member.class_name),
             &*member.name_and_type.name,
@@ -171,9 +181,14 @@ impl<'a> MethodTranslator<'_, 'a, '_> {
         if name == "getCause" {
             self.program.discoveries.add(super::program::Discovery::RichExceptions);
         }
+        if let Some(value) =
+            self.review_library_call(&class, name, &descriptor, receiver.as_ref(), &args, offset)?
+        {
+            return self.push(value, result);
+        }
         let value = match (receiver, name) {
             (Some(Entry::Event(event)), "fire") => {
-                notify(&mut self.code, &event, &args);
+                self.fire(&event, args);
                 return Ok(());
             }
             (Some(unmade @ Entry::Unmade(_)), "<init>") => {
@@ -195,6 +210,7 @@ impl<'a> MethodTranslator<'_, 'a, '_> {
                     if method.is_constructor() && method.class.name != class {
                         return Err(unavailable(&format!("{class}{descriptor}")));
                     }
+                    self.program.check_target(method, &self.method.class.name)?;
                     if method.is(MethodAccessFlags::STATIC) {
                         self.use_class(&method.class.name)?;
                     }
@@ -209,7 +225,21 @@ impl<'a> MethodTranslator<'_, 'a, '_> {
                 }
             }
         };
-        value.map_or(Ok(()), |value| self.push(value, result))
+        let Some(value) = value else { return Ok(()) };
+        let value = self.note_type(value, result);
+        self.push(value, result)
+    }
+
+    fn fire(&mut self, event: &str, mut args: Vec<Value>) {
+        let declared = self.program.description.events.iter().find(|it| it.name == event);
+        for (arg, parameter) in
+            args.iter_mut().zip(declared.into_iter().flat_map(|it| &it.parameters))
+        {
+            if parameter.kind == ParameterType::Boolean {
+                *arg = box_to_boolean(&mut self.code, *arg);
+            }
+        }
+        notify(&mut self.code, event, &args);
     }
 
     fn make_item(&mut self, constructor: Method<'a>, args: &[Value], unmade: &Entry) -> Result<()> {

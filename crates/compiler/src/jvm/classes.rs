@@ -1,19 +1,23 @@
 //! The classes of the inputs and of the library, and finding members in them.
 
 use std::{
-    collections::{BTreeMap, HashSet},
+    collections::{BTreeMap, BTreeSet, HashSet},
     io::{Cursor, Read},
+    rc::Rc,
 };
 
 use cafebabe::{
     ClassAccessFlags, ClassFile, FieldAccessFlags, FieldInfo, MethodAccessFlags, MethodInfo,
     attributes::{AttributeData, CodeData},
 };
+use itertools::Itertools;
 
-use super::{annotations::Annotated, screen};
+use super::{annotations::Annotated, handlers::THROWABLE, placeholders, screen};
 use crate::{
+    Placeholders,
     error::{Error, Result, fail},
     front::{NO_FLOATS, NO_THREADS},
+    ir::Span,
 };
 
 pub(super) const CLASS_MAGIC: &[u8] = b"\xca\xfe\xba\xbe";
@@ -83,6 +87,8 @@ pub(super) fn unavailable(name: &str) -> Error {
         NO_THREADS
     } else if starts(&["java.lang.reflect", "java.lang.Class", "java.lang.Object.getClass"]) {
         "items carry no class, so there is no reflection; use an interface or instanceof"
+    } else if name.starts_with("java.lang.Math.") && name.ends_with("Exact") {
+        "int and long have 256 bits here, so it would never throw; compare the result with the bounds that you need"
     } else if starts(&["java.math"]) {
         "int already has 256 bits here; use it"
     } else if starts(&["java.util"]) {
@@ -142,6 +148,23 @@ impl<'a> Method<'a> {
             .find_map(|it| if let AttributeData::Code(code) = &it.data { Some(code) } else { None })
     }
 
+    /// The first offset of each stretch of its code, in order, with that stretch's line.
+    pub fn spans(self) -> Vec<(usize, Span)> {
+        let Some(document) = self.class.document().map(Rc::<str>::from) else { return Vec::new() };
+        let tables = self.code().into_iter().flat_map(|code| &code.attributes).filter_map(|it| {
+            if let AttributeData::LineNumberTable(lines) = &it.data { Some(lines) } else { None }
+        });
+        let lines =
+            tables.flatten().map(|it| (usize::from(it.start_pc), usize::from(it.line_number)));
+        let span = |line| Span {
+            document: document.clone(),
+            start: (line, 1),
+            end: (line, 1),
+            is_hidden: false,
+        };
+        lines.sorted().map(|(offset, line)| (offset, span(line))).collect()
+    }
+
     pub fn show(self) -> String {
         format!("{}.{}", self.class.show(), self.info.name)
     }
@@ -177,31 +200,47 @@ impl<'a> Class<'a> {
     }
 }
 
-pub(super) struct Classes<'a>(BTreeMap<String, Class<'a>>);
+pub(super) struct Classes<'a> {
+    by_name: BTreeMap<String, Class<'a>>,
+    pub placeholders: &'a Placeholders,
+    pub placeholders_in_annotations: BTreeSet<String>,
+}
 
 impl<'a> Classes<'a> {
-    pub fn parse(library: &'a [(String, Vec<u8>)], users: &'a [(String, Vec<u8>)]) -> Result<Self> {
-        let mut classes = BTreeMap::new();
+    pub fn parse(
+        library: &'a [(String, Vec<u8>)],
+        users: &'a [(String, Vec<u8>)],
+        placeholders: &'a Placeholders,
+    ) -> Result<Self> {
+        let (mut classes, mut placeholders_in_annotations) = (BTreeMap::new(), BTreeSet::new());
         for (index, (name, bytes)) in library.iter().chain(users).enumerate() {
             screen::check(bytes).map_err(|error| error.about(name))?;
-            let file =
+            let mut file =
                 cafebabe::parse_class(bytes).map_err(|error| Error::damaged(error).about(name))?;
             let descriptors = file.methods.iter().map(|method| plain(&method.descriptor)).collect();
             let (name, is_users) = (plain(&file.this_class), index >= library.len());
             // A jar may hold a copy of the devpack, for which ours stands.
             if !(is_users && name.starts_with("io/neow3j/devpack/")) {
+                placeholders::fill_annotations(
+                    &mut file,
+                    placeholders,
+                    &mut placeholders_in_annotations,
+                )
+                .map_err(|error| {
+                    error.about(format!("an annotation in {}", name.replace('/', ".")))
+                })?;
                 classes.entry(name.clone()).or_insert(Class { name, file, is_users, descriptors });
             }
         }
-        Ok(Self(classes))
+        Ok(Self { by_name: classes, placeholders, placeholders_in_annotations })
     }
 
     pub fn users(&'a self) -> impl Iterator<Item = &'a Class<'a>> {
-        self.0.values().filter(|class| class.is_users)
+        self.by_name.values().filter(|class| class.is_users)
     }
 
     pub fn get(&self, name: &str) -> Result<&Class<'a>> {
-        self.0.get(name).ok_or_else(|| unavailable(name))
+        self.by_name.get(name).ok_or_else(|| unavailable(name))
     }
 
     /// It and its superclasses, nearest first.
@@ -223,7 +262,7 @@ impl<'a> Classes<'a> {
         let (mut all, mut seen, mut next) = (vec![name.to_owned()], HashSet::new(), 0);
         while let Some(name) = all.get(next) {
             let supers = self
-                .0
+                .by_name
                 .get(name)
                 .into_iter()
                 .flat_map(|it| it.file.super_class.iter().chain(&it.file.interfaces));
@@ -240,8 +279,10 @@ impl<'a> Classes<'a> {
     /// The method that a call reaches on an object of this class, or else an abstract one.
     pub fn find_method(&'a self, class: &str, name: &str, descriptor: &str) -> Option<Method<'a>> {
         let supertypes = self.supertypes(class);
-        let mut found: Vec<_> =
-            supertypes.iter().filter_map(|it| self.0.get(it)?.method(name, descriptor)).collect();
+        let mut found: Vec<_> = supertypes
+            .iter()
+            .filter_map(|it| self.by_name.get(it)?.method(name, descriptor))
+            .collect();
         let is_interface = |it: &Method<'a>| it.class.is(ClassAccessFlags::INTERFACE);
         let defaults: Vec<_> = found.iter().copied().filter(is_interface).collect();
         let is_overridden = |it: &Method<'a>| {
@@ -255,7 +296,7 @@ impl<'a> Classes<'a> {
                 is_interface(it) && (is_overridden(it) || it.is(MethodAccessFlags::ABSTRACT)),
             )
         });
-        found.first().copied().or_else(|| self.0.get(OBJECT)?.method(name, descriptor))
+        found.first().copied().or_else(|| self.by_name.get(OBJECT)?.method(name, descriptor))
     }
 
     pub fn method(&'a self, class: &str, name: &str, descriptor: &str) -> Result<Method<'a>> {
@@ -266,16 +307,26 @@ impl<'a> Classes<'a> {
     /// With the class that declares it.
     pub fn field(&'a self, class: &str, name: &str) -> Result<(&'a Class<'a>, &'a FieldInfo<'a>)> {
         let supertypes = self.supertypes(class);
-        let mut classes = supertypes.iter().filter_map(|it| self.0.get(it));
+        let mut classes = supertypes.iter().filter_map(|it| self.by_name.get(it));
         let field = classes
             .find_map(|class| Some((class, class.file.fields.iter().find(|it| it.name == name)?)));
         field.ok_or_else(|| unavailable(&format!("{class}.{name}")))
     }
 
-    /// An object's fields in the order of its items: those of the superclass first.
+    /// An object's fields in the order of its items: those of the superclass first. neow3j leaves room
+    /// for static fields too, so they are among them in the kinds of class that it compiles.
     pub fn layout(&'a self, class: &str) -> Result<Vec<&'a FieldInfo<'a>>> {
-        let fields = self.ancestors(class)?.into_iter().rev().flat_map(|it| &it.file.fields);
-        Ok(fields.filter(|it| !it.access_flags.contains(FieldAccessFlags::STATIC)).collect())
+        let counts_statics = !["java/lang/Enum", "java/lang/Record", THROWABLE]
+            .iter()
+            .any(|it| self.is_subtype(class, it));
+        let fields_of = |class: &'a Class<'a>| {
+            let has_room = move |field: &&FieldInfo<'_>| {
+                !field.access_flags.contains(FieldAccessFlags::STATIC)
+                    || (counts_statics && class.is_users)
+            };
+            class.file.fields.iter().filter(has_room)
+        };
+        Ok(self.ancestors(class)?.into_iter().rev().flat_map(fields_of).collect())
     }
 
     /// Whether its objects are single items, such as a hash, which its constructors work out.

@@ -22,11 +22,15 @@ use crate::{
 
 const DEVPACK: &str = "io/neow3j/devpack/";
 
-fn exports<'a>(class: &'a Class<'a>) -> impl Iterator<Item = Method<'a>> {
+fn is_exported(method: Method<'_>) -> bool {
     let hidden = MethodAccessFlags::SYNTHETIC | MethodAccessFlags::NATIVE;
-    class.methods().filter(move |it| {
-        it.is(MethodAccessFlags::PUBLIC) && it.is(MethodAccessFlags::STATIC) && !it.is(hidden)
-    })
+    method.is(MethodAccessFlags::PUBLIC)
+        && method.is(MethodAccessFlags::STATIC)
+        && !method.is(hidden)
+}
+
+fn exports<'a>(class: &'a Class<'a>) -> impl Iterator<Item = Method<'a>> {
+    class.methods().filter(|&it| is_exported(it))
 }
 
 /// Nothing marks a contract. So it is a class with a manifest's annotations, or else one with public
@@ -67,8 +71,6 @@ pub(super) fn classes<'a>(classes: &'a Classes<'a>) -> Vec<&'a Class<'a>> {
 pub(super) fn abi_type(classes: &Classes<'_>, descriptor: &str) -> Result<ParameterType> {
     use ParameterType::*;
     let class = class_in(descriptor).unwrap_or(descriptor);
-    let is_struct =
-        || classes.get(class).is_ok_and(|it| !it.file.attributes.annotations("Struct").is_empty());
     Ok(
         match class.strip_prefix(DEVPACK).or(class.strip_prefix("java/lang/")).unwrap_or(descriptor)
         {
@@ -78,14 +80,14 @@ pub(super) fn abi_type(classes: &Classes<'_>, descriptor: &str) -> Result<Parame
                 Integer
             }
             "F" | "D" | "Float" | "Double" => fail!("{NO_FLOATS}"),
-            "[B" | "ByteString" => ByteArray,
+            "[B" | "[Ljava/lang/Byte;" | "ByteString" => ByteArray,
             "String" => String,
             "Hash160" => Hash160,
             "Hash256" => Hash256,
             "ECPoint" => PublicKey,
             "Map" => Map,
-            "List" => Array,
-            _ if descriptor.starts_with('[') || is_struct() => Array,
+            "List" | "Iterator$Struct" => Array,
+            _ if descriptor.starts_with('[') => Array,
             _ if classes.is_subtype(class, "io/neow3j/devpack/InteropInterface") => {
                 InteropInterface
             }
@@ -199,6 +201,9 @@ pub(super) fn describe<'a>(
     let mut description = Description { name, owner, source_url, ..Description::default() };
     let party_of = |it: &Annotation<'_>| match &text(it, "nativeContract")[..] {
         "" | "None" => party(&text(it, "contract")),
+        _ if !text(it, "contract").is_empty() => {
+            fail!("a @Permission or @Trust names either a contract or a nativeContract, not both")
+        }
         native => native_contract(classes, native),
     };
     for it in attributes.annotations("Permission") {
@@ -212,38 +217,112 @@ pub(super) fn describe<'a>(
             .iter()
             .map(|it| (text(it, "key"), text(it, "value").into())),
     );
-    description.standards.extend(attributes.annotations("SupportedStandard").iter().map(|it| {
-        match &text(it, "neoStandard")[..] {
-            "" | "None" => text(it, "customStandard"),
-            standard => standard.replace('_', "-"),
-        }
-    }));
+    for it in attributes.annotations("SupportedStandard") {
+        description.standards.push(
+            match (&text(it, "neoStandard")[..], text(it, "customStandard")) {
+                ("" | "None", custom) => custom,
+                (standard, custom) if custom.is_empty() => standard.replace('_', "-"),
+                _ => fail!(
+                    "a @SupportedStandard names either a neoStandard or a customStandard, not both"
+                ),
+            },
+        );
+    }
     for field in
         class.file.fields.iter().filter(|it| it.access_flags.contains(FieldAccessFlags::STATIC))
     {
         event(classes, field)?.into_iter().try_for_each(|event| description.add_event(event))?;
     }
-    for method in exports(class) {
-        description.methods.push(
-            describe_method(classes, method).map_err(|error| error.within(&method.show(), None))?,
-        );
+    for method in class.methods().filter(|it| !it.is(MethodAccessFlags::SYNTHETIC)) {
+        let locate =
+            |error: Error| error.within(&method.show(), method.spans().first().map(|it| &it.1));
+        check_annotations(classes, method).map_err(locate)?;
+        if is_exported(method) {
+            description.methods.push(describe_method(classes, method).map_err(locate)?);
+        }
     }
     Ok((description, exports(class).collect()))
 }
 
+/// A method that the chain or a token calls by a fixed name.
+struct Callback {
+    annotation: &'static str,
+    name: &'static str,
+    /// `None` if any will do.
+    parameters: Option<&'static [ParameterType]>,
+    result: ParameterType,
+    /// The signature, for messages.
+    in_java: &'static str,
+}
+
+const CALLBACKS: [Callback; 4] = {
+    use ParameterType::*;
+    [
+        Callback {
+            annotation: "OnDeployment",
+            name: "_deploy",
+            parameters: Some(&[Any, Boolean]),
+            result: Void,
+            in_java: "void (Object, boolean)",
+        },
+        Callback {
+            annotation: "OnVerification",
+            name: "verify",
+            parameters: None,
+            result: Boolean,
+            in_java: "boolean (…)",
+        },
+        Callback {
+            annotation: "OnNEP17Payment",
+            name: "onNEP17Payment",
+            parameters: Some(&[Hash160, Integer, Any]),
+            result: Void,
+            in_java: "void (Hash160, int, Object)",
+        },
+        Callback {
+            annotation: "OnNEP11Payment",
+            name: "onNEP11Payment",
+            parameters: Some(&[Hash160, Integer, ByteArray, Any]),
+            result: Void,
+            in_java: "void (Hash160, int, ByteString, Object)",
+        },
+    ]
+};
+
+fn callbacks(method: Method<'_>) -> impl Iterator<Item = &'static Callback> {
+    CALLBACKS.iter().filter(move |it| !method.info.attributes.annotations(it.annotation).is_empty())
+}
+
+/// Refuses annotations that could have no effect, or that promise a method which callers cannot use.
+fn check_annotations(classes: &Classes<'_>, method: Method<'_>) -> Result<()> {
+    if !is_exported(method) && !method.info.attributes.annotations("Safe").is_empty() {
+        fail!("@Safe has no effect on a method that is not public and static; remove it");
+    }
+    let Some(Callback { annotation, parameters, result, in_java, .. }) = callbacks(method).next()
+    else {
+        return Ok(());
+    };
+    if let Some(other) = callbacks(method).nth(1) {
+        fail!(
+            "a method has one name, so it cannot be both @{annotation} and @{}",
+            other.annotation
+        );
+    }
+    let kinds: Vec<_> = named_parameters(classes, method)?.into_iter().map(|it| it.1).collect();
+    let fits = parameters.is_none_or(|it| it == kinds)
+        && abi_type(classes, split_descriptor(method.descriptor).1)? == *result;
+    if !fits || !is_exported(method) {
+        fail!("a method with @{annotation} must be public static {in_java}");
+    }
+    Ok(())
+}
+
 fn describe_method(classes: &Classes<'_>, method: Method<'_>) -> Result<manifest::Method> {
-    const STANDARD: [(&str, &str); 4] = [
-        ("OnDeployment", "_deploy"),
-        ("OnVerification", "verify"),
-        ("OnNEP17Payment", "onNEP17Payment"),
-        ("OnNEP11Payment", "onNEP11Payment"),
-    ];
-    let has = |name: &str| !method.info.attributes.annotations(name).is_empty();
     Ok(manifest::Method {
-        name: STANDARD.iter().find(|it| has(it.0)).map_or(&*method.info.name, |it| it.1).into(),
+        name: callbacks(method).next().map_or(&*method.info.name, |it| it.name).into(),
         parameters: parameters(&named_parameters(classes, method)?),
         return_type: abi_type(classes, split_descriptor(method.descriptor).1)?,
         offset: 0,
-        safe: has("Safe"),
+        safe: !method.info.attributes.annotations("Safe").is_empty(),
     })
 }

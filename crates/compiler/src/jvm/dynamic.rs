@@ -5,10 +5,13 @@ use cafebabe::{
     constant_pool::{BootstrapArgument, InvokeDynamic, LiteralConstant, ReferenceKind},
 };
 use itertools::Itertools;
-use pila_neo_format::ItemType;
+use pila_neo_format::{Dialect, ItemType, manifest::ParameterType};
 
 use super::{
+    booleans::to_boolean,
     classes::{class_in, plain, split_descriptor},
+    contract::abi_type,
+    flows::{BOOLEAN, CHARACTER, Mark},
     method::MethodTranslator,
     program::{Selector, Translator, constant},
 };
@@ -16,6 +19,9 @@ use crate::{
     error::{Error, Result, fail},
     ir::{Builder, Exit, Op, Prim, Value},
 };
+
+/// In the recipe for joining strings, these stand for the next argument and the next constant.
+pub(super) const RECIPE_HOLES: [char; 2] = ['\u{1}', '\u{2}'];
 
 /// A class that we make up for a lambda. Its fields are what the lambda captures.
 #[derive(Clone)]
@@ -136,7 +142,6 @@ impl MethodTranslator<'_, '_, '_> {
         }
     }
 
-    /// In the recipe, 1 stands for the next argument and 2 for the next constant.
     fn concatenate(
         &mut self,
         recipe: &str,
@@ -146,9 +151,9 @@ impl MethodTranslator<'_, '_, '_> {
     ) -> Result<Value> {
         let (mut args, mut constants, mut parts) =
             (params.iter().zip(args), constants.iter(), Vec::new());
-        for piece in recipe.split_inclusive(['\u{1}', '\u{2}']) {
-            let text = piece.trim_end_matches(['\u{1}', '\u{2}']);
-            parts.extend((!text.is_empty()).then(|| self.code.constant(text)));
+        for piece in recipe.split_inclusive(RECIPE_HOLES) {
+            let text = piece.trim_end_matches(RECIPE_HOLES);
+            parts.extend((!text.is_empty()).then(|| self.string_literal(text)).transpose()?);
             match &piece[text.len()..] {
                 "" => {}
                 "\u{1}" => {
@@ -170,10 +175,12 @@ impl MethodTranslator<'_, '_, '_> {
         Ok(self.code.value(Op::Convert(ItemType::ByteString), &[bytes]))
     }
 
-    fn text_of(&mut self, value: Value, descriptor: &str) -> Result<Value> {
+    /// What `+` joins to a string for a value with this descriptor.
+    pub fn text_of(&mut self, value: Value, descriptor: &str) -> Result<Value> {
         let (name, param) = match descriptor {
             "Ljava/lang/String;" => ("orNull", descriptor),
             "B" | "S" | "I" | "J" => ("valueOf", "I"),
+            CHARACTER | BOOLEAN => ("ofBox", descriptor),
             "C" | "Z" => ("valueOf", descriptor),
             _ => ("valueOf", "Ljava/lang/Object;"),
         };
@@ -182,7 +189,17 @@ impl MethodTranslator<'_, '_, '_> {
             name,
             &format!("({param})Ljava/lang/String;"),
         )?;
-        self.program.call(&mut self.code, method, &[value])?.ok_or_else(malformed)
+        let text = self.program.call(&mut self.code, method, &[value])?.ok_or_else(malformed)?;
+        let kind = abi_type(self.program.classes, descriptor)?;
+        let is_number = matches!(kind, ParameterType::Integer | ParameterType::Boolean)
+            && !matches!(descriptor, "C" | CHARACTER);
+        let is_disputed =
+            is_number && self.code.dialect == Dialect::N3 && self.method.class.is_users;
+        Ok(if is_disputed {
+            self.program.mark(&mut self.code, text, Mark::JoinedNumber)
+        } else {
+            text
+        })
     }
 }
 
@@ -202,6 +219,7 @@ impl Translator<'_, '_> {
         let is_new = kind == ReferenceKind::NewInvokeSpecial && !self.classes.is_item(&body.class);
         let object = is_new.then(|| self.allocate(&mut code, &body.class)).transpose()?;
         args.splice(..0, object);
+        let boxes_boolean = split_descriptor(&body.descriptor).1 == "Z" && result != "Z";
         let value = match kind {
             ReferenceKind::InvokeVirtual | ReferenceKind::InvokeInterface if !args.is_empty() => {
                 self.call_virtual(&mut code, body, &args)?
@@ -212,6 +230,7 @@ impl Translator<'_, '_> {
                 &args,
             )?,
         };
+        let value = value.map(|it| if boxes_boolean { to_boolean(&mut code, it) } else { it });
         code.exit(Exit::Return(object.or(value).filter(|_| result != "V")));
         Ok(code)
     }

@@ -5,20 +5,29 @@ use pila_neo_format::{Dialect, ItemType, manifest::ParameterType};
 use super::{
     classes::{OBJECT, class_in, plain},
     contract::abi_type,
+    flows::{Mark, Watch},
     method::MethodTranslator,
     program::{Discovery, Task, Translator},
 };
 use crate::{
     error::{Result, fail},
-    front::flow::Follower,
+    front::{flow::Follower, refusals},
     ir::{BlockId, Builder, Const, Exit, Op, Prim, Value},
 };
 
-const THROWABLE: &str = "java/lang/Throwable";
+pub(super) const THROWABLE: &str = "java/lang/Throwable";
 const EXCEPTION: &str = "java/lang/Exception";
 
 /// No handler sees these: one aborts, and `javac` throws the other only if an enum has changed.
 const UNCAUGHT: [&str; 2] = ["java/lang/AssertionError", "java/lang/IncompatibleClassChangeError"];
+
+/// The exceptions that stand for what NeoVM faults on, or does not check.
+const FAULTS: [&str; 4] = [
+    "java/lang/ArithmeticException",
+    "java/lang/NullPointerException",
+    "java/lang/NegativeArraySizeException",
+    "java/lang/ClassCastException",
+];
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Indexed {
@@ -68,8 +77,24 @@ impl Translator<'_, '_> {
 }
 
 impl MethodTranslator<'_, '_, '_> {
-    /// The block that tries each handler that covers this offset.
-    pub fn handler_at(&mut self, offset: usize) -> Result<Option<BlockId>> {
+    /// The first handler that catches one of the machine's faults by name: its offset, and why not.
+    pub fn catch_of_fault(&self) -> Option<(usize, String)> {
+        self.data.exception_table.iter().find_map(|entry| {
+            let class =
+                entry.catch_type.as_ref().map(plain).filter(|it| FAULTS.contains(&&it[..]))?;
+            Some((entry.handler_pc.into(), refusals::catch_of_fault(&class.replace('/', "."))))
+        })
+    }
+
+    /// Whether a `catch` of this method protects the instruction at `offset`.
+    pub fn has_catch_at(&self, offset: usize) -> bool {
+        self.covering(offset)
+            .into_iter()
+            .any(|index| self.data.exception_table[index].catch_type.is_some())
+    }
+
+    /// The indexes of the entries of the exception table that cover this offset.
+    fn covering(&self, offset: usize) -> Vec<usize> {
         let table = &self.data.exception_table;
         let is_real = |index: &usize| {
             let entry = &table[*index];
@@ -77,7 +102,12 @@ impl MethodTranslator<'_, '_, '_> {
             (entry.start_pc.into()..entry.end_pc.into()).contains(&offset)
                 && entry.catch_type.as_deref() != Some("java/lang/NoSuchFieldError")
         };
-        let covering: Vec<_> = (0..table.len()).filter(is_real).collect();
+        (0..table.len()).filter(is_real).collect()
+    }
+
+    /// The block that tries each handler that covers this offset.
+    pub fn handler_at(&mut self, offset: usize) -> Result<Option<BlockId>> {
+        let (table, covering) = (&self.data.exception_table, self.covering(offset));
         if self.code.dialect == Dialect::Legacy
             && covering.iter().any(|&index| table[index].catch_type.is_some())
         {
@@ -94,14 +124,15 @@ impl MethodTranslator<'_, '_, '_> {
             (std::mem::replace(&mut self.code.block, landing), std::mem::take(&mut self.stack));
         self.code.handler = None;
         let item = self.code.add_param(landing);
-        let exception = match self.program.throws_objects() {
+        let exception = match self.program.keeps_exceptions() {
             true => self
                 .program
                 .runtime("caught")
                 .map(|caught| self.code.value(Op::Call(caught), &[item]))?,
             false => {
                 let no_cause = self.code.constant(Const::Null);
-                self.code.array(&[item, no_cause])
+                let exception = self.code.array(&[item, no_cause]);
+                self.program.mark(&mut self.code, exception, Mark::Type(format!("L{EXCEPTION};")))
             }
         };
         self.code.store(self.caught, exception);
@@ -120,7 +151,7 @@ impl MethodTranslator<'_, '_, '_> {
             };
             self.goto_if(is_taken, entry.handler_pc.into())?;
         }
-        self.code.throw(item);
+        self.throw_exception(exception)?;
         (self.code.block, self.stack) = (block, stack);
         self.landings.insert(covering, landing);
         Ok(Some(landing))
@@ -128,20 +159,26 @@ impl MethodTranslator<'_, '_, '_> {
 
     pub fn throw(&mut self) -> Result<()> {
         let entry = self.pop_entry()?;
-        let (exception, handler) = (self.value_as(&entry, "")?, self.code.handler.take());
+        let exception = self.value_as(&entry, "")?;
         // As with neow3j, a failed `assert` cannot be caught.
-        let is_assertion = entry.descriptor() == "Ljava/lang/AssertionError;";
-        let item = if self.program.throws_objects() && !is_assertion {
-            exception
+        if entry.descriptor() == "Ljava/lang/AssertionError;" {
+            let message = self.code.peek(exception, 0);
+            self.code.exit(Exit::Abort(Some(message)));
+            return Ok(());
+        }
+        self.throw_exception(exception)
+    }
+
+    fn throw_exception(&mut self, exception: Value) -> Result<()> {
+        let handler = self.code.handler.take();
+        let message = if self.program.keeps_exceptions() {
+            let thrown = self.program.runtime("thrown")?;
+            self.code.value(Op::Call(thrown), &[exception])
         } else {
             self.code.field(exception, 0)
         };
         self.code.handler = handler;
-        if is_assertion {
-            self.code.exit(Exit::Abort(Some(item)))
-        } else {
-            self.code.throw(item)
-        }
+        self.code.throw(message);
         Ok(())
     }
 
@@ -157,7 +194,8 @@ impl MethodTranslator<'_, '_, '_> {
             }
         }
         let kind = match abi_type(classes, descriptor)? {
-            _ if descriptor == "[B" => ItemType::Buffer,
+            _ if matches!(descriptor, "[B" | "[Ljava/lang/Byte;") => ItemType::Buffer,
+            _ if class == "io/neow3j/devpack/Iterator$Struct" => ItemType::Struct,
             _ if class == OBJECT => {
                 let is_null = self.code.value(Prim::IsNull, &[value]);
                 return Ok(self.code.value(Prim::Not, &[is_null]));
@@ -178,6 +216,10 @@ impl MethodTranslator<'_, '_, '_> {
                 return Ok(answer);
             }
         };
+        // The library uses `instanceof` to ask for an item's type. In the user's code it must be exact.
+        if self.method.class.is_users {
+            self.program.notes.watch(&mut self.code, value, Watch::TypeTest(descriptor.into()));
+        }
         Ok(self.code.value(Op::IsType(kind), &[value]))
     }
 }

@@ -1,23 +1,27 @@
 //! What each instruction of the bytecode does.
 
 use cafebabe::{
-    ClassAccessFlags,
+    ClassAccessFlags, FieldAccessFlags,
     bytecode::{Opcode, PrimitiveArrayType},
     constant_pool::{LiteralConstant, Loadable, MemberRef, ObjectArrayType},
 };
 use pila_neo_format::{Dialect, ItemType};
 
 use super::{
-    classes::{plain, split_descriptor},
+    annotations::Annotated,
+    booleans::to_boolean,
+    classes::{class_in, plain, split_descriptor},
     contract::event,
+    flows::Mark,
     handlers::Indexed,
+    library_calls::BOXES,
     method::{Entry, MethodTranslator},
     program::{constant, item_type},
 };
 use crate::{
     error::{Error, Result, fail},
     front::{NO_FLOATS, NO_THREADS, flow::Follower},
-    ir::{Builder, Const, Exit, Op, Prim, Value, Width},
+    ir::{Builder, Const, Exit, Note, Op, Prim, Value, Width},
 };
 
 fn descriptor_of(ty: &ObjectArrayType<'_>) -> String {
@@ -58,7 +62,12 @@ impl MethodTranslator<'_, '_, '_> {
                 self.code.exit(Exit::Return(item));
             }
             Ireturn | Lreturn | Areturn => {
-                let result = self.pop_as(split_descriptor(self.method.descriptor).1)?;
+                let descriptor = split_descriptor(self.method.descriptor).1;
+                let mut result = self.pop_as(descriptor)?;
+                // The library's tests stand for neow3j's opcodes, which give Booleans.
+                if descriptor == "Z" && !self.method.class.is_users {
+                    result = to_boolean(&mut self.code, result);
+                }
                 self.code.exit(Exit::Return(Some(result)));
             }
             Athrow => self.throw()?,
@@ -106,8 +115,10 @@ impl MethodTranslator<'_, '_, '_> {
             Nop => Ok(()),
             AconstNull => self.push_constant(Const::Null, ""),
             IconstM1 => self.push_constant(-1, "I"),
-            Iconst0 => self.push_constant(0, "I"),
-            Iconst1 => self.push_constant(1, "I"),
+            Iconst0 | Iconst1 => {
+                let (constant, descriptor) = self.zero_or_one(matches!(opcode, Iconst1), offset);
+                self.push_constant(constant, descriptor)
+            }
             Iconst2 => self.push_constant(2, "I"),
             Iconst3 => self.push_constant(3, "I"),
             Iconst4 => self.push_constant(4, "I"),
@@ -117,6 +128,9 @@ impl MethodTranslator<'_, '_, '_> {
             Bipush(number) => self.push_constant(i32::from(number), "I"),
             Sipush(number) => self.push_constant(i32::from(number), "I"),
             Ldc(ref loadable) | LdcW(ref loadable) | Ldc2W(ref loadable) => match loadable {
+                Loadable::LiteralConstant(LiteralConstant::String(text)) => {
+                    self.string_literal(text).and_then(|value| self.push(value, ""))
+                }
                 Loadable::LiteralConstant(it) => self.push_constant(
                     constant(it)?,
                     if matches!(it, LiteralConstant::Long(_)) { "J" } else { "" },
@@ -187,13 +201,21 @@ impl MethodTranslator<'_, '_, '_> {
             Iastore | Lastore | Aastore | Bastore | Castore | Sastore => {
                 self.store_element(matches!(opcode, Bastore))
             }
-            Arraylength => self.calculate(Prim::Size, "I"),
+            Arraylength => {
+                let array = self.pop()?;
+                self.check_not_null(array)?;
+                let length = self.code.value(Prim::Size, &[array]);
+                self.push(length, "I")
+            }
             Newarray(PrimitiveArrayType::Float | PrimitiveArrayType::Double) => {
                 fail!("{NO_FLOATS}")
             }
             Newarray(PrimitiveArrayType::Byte) => self.new_array("[B", 1),
             Newarray(PrimitiveArrayType::Boolean) => self.new_array("[Z", 1),
-            Newarray(_) => self.new_array("[I", 1),
+            Newarray(PrimitiveArrayType::Char) => self.new_array("[C", 1),
+            Newarray(PrimitiveArrayType::Short) => self.new_array("[S", 1),
+            Newarray(PrimitiveArrayType::Long) => self.new_array("[J", 1),
+            Newarray(PrimitiveArrayType::Int) => self.new_array("[I", 1),
             Anewarray(ref element) => self.new_array(&format!("[{}", descriptor_of(element)), 1),
             Multianewarray(ref ty, dimensions) => {
                 self.new_array(&descriptor_of(ty), dimensions.into())
@@ -208,7 +230,18 @@ impl MethodTranslator<'_, '_, '_> {
                 let object = self.program.allocate(&mut self.code, &plain(class))?;
                 self.push(object, &format!("L{};", plain(class)))
             }
-            Checkcast(ref ty) => self.pop().and_then(|value| self.push(value, &descriptor_of(ty))),
+            Checkcast(ref ty) => {
+                let (value, descriptor) = (self.pop()?, descriptor_of(ty));
+                // The library casts only what it has tested, so no object of the user's gets past this.
+                let is_tested_box = !self.method.class.is_users
+                    && class_in(&descriptor).is_some_and(|it| BOXES.contains(&it));
+                let value = if is_tested_box || descriptor == "Ljava/lang/String;" {
+                    self.code.value(Op::Note(Note::Primitive), &[value])
+                } else {
+                    self.note_type(value, &descriptor)
+                };
+                self.push(value, &descriptor)
+            }
             Instanceof(ref ty) => {
                 let answer =
                     self.pop().and_then(|value| self.is_instance(value, &descriptor_of(ty)))?;
@@ -223,7 +256,7 @@ impl MethodTranslator<'_, '_, '_> {
             Invokestatic(ref member)
             | Invokespecial(ref member)
             | Invokevirtual(ref member)
-            | Invokeinterface(ref member, _) => self.invoke(opcode, member),
+            | Invokeinterface(ref member, _) => self.invoke(opcode, member, offset),
             Invokedynamic(ref site) => self.invoke_dynamic(site, offset),
             Monitorenter | Monitorexit => fail!("{NO_THREADS}"),
             Jsr(_) | Ret(_) | Breakpoint | Impdep1 | Impdep2 => {
@@ -279,6 +312,9 @@ impl MethodTranslator<'_, '_, '_> {
     fn calculate(&mut self, prim: Prim, descriptor: &str) -> Result<()> {
         let mut args = (0..prim.arity()).map(|_| self.pop()).collect::<Result<Vec<_>>>()?;
         args.reverse();
+        if let (Prim::Div | Prim::Mod, &[_, divisor]) = (prim, &args[..]) {
+            self.check_divisor(divisor)?;
+        }
         let result = self.code.value(prim, &args);
         self.push(result, descriptor)
     }
@@ -312,6 +348,7 @@ impl MethodTranslator<'_, '_, '_> {
     fn pop_element(&mut self) -> Result<(Value, Value, String)> {
         let (index, entry) = (self.pop()?, self.pop_entry()?);
         let array = self.value_as(&entry, "")?;
+        self.check_not_null(array)?;
         self.program.check_index(&mut self.code, Indexed::Array, array, index)?;
         Ok((array, index, entry.descriptor().strip_prefix('[').unwrap_or_default().into()))
     }
@@ -325,8 +362,13 @@ impl MethodTranslator<'_, '_, '_> {
             Prim::PickItem.into()
         };
         let item = self.code.value(op, &[array, index]);
-        let item =
-            if is_byte { self.code.value(Op::Wrap(Width::signed(8)), &[item]) } else { item };
+        let mut item = self.note_type(item, &element);
+        if is_byte {
+            item = self.code.value(Op::Wrap(Width::signed(8)), &[item]);
+        }
+        if is_byte && self.code.dialect == Dialect::N3 && self.method.class.is_users {
+            item = self.program.mark(&mut self.code, item, Mark::SignedByte);
+        }
         self.push(item, if matches!(opcode, Opcode::Laload) { "J" } else { &element })
     }
 
@@ -337,12 +379,12 @@ impl MethodTranslator<'_, '_, '_> {
         let mut value = self.value_as(&entry, &element)?;
         if is_narrow && element != "Z" {
             // Since Gorgon, a buffer takes no negative byte.
-            value = self.code.with(Prim::And, value, 255);
-        }
-        if is_narrow && element.is_empty() {
-            let holds_booleans = self.code.value(Op::IsType(ItemType::Array), &[array]);
-            value =
-                self.code.choose(holds_booleans, |code| code.with(Prim::NumNe, value, 0), value);
+            let (given, byte) = (value, self.code.with(Prim::And, value, 255));
+            value = byte;
+            if element.is_empty() {
+                let holds_booleans = self.code.value(Op::IsType(ItemType::Array), &[array]);
+                value = self.code.choose(holds_booleans, |_| given, byte);
+            }
         }
         self.code.effect(Prim::SetItem, &[array, index, value]);
         if element == "B"
@@ -381,7 +423,10 @@ impl MethodTranslator<'_, '_, '_> {
         }
         let mut lengths = (0..dimensions.max(1)).map(|_| self.pop()).collect::<Result<Vec<_>>>()?;
         lengths.reverse();
+        lengths.iter().try_for_each(|&length| self.check_length(length))?;
         let array = make(&mut self.code, descriptor, &lengths);
+        // A mark would keep the elements of a byte array from being folded into it as constants.
+        let array = if descriptor == "[B" { array } else { self.note_type(array, descriptor) };
         self.push(array, descriptor)
     }
 
@@ -399,8 +444,17 @@ impl MethodTranslator<'_, '_, '_> {
         let index = index.ok_or_else(|| Error::damaged("a static field is used as an object's"))?;
         let (stored, object) =
             (is_store.then(|| self.pop_as(&descriptor)).transpose()?, self.pop()?);
+        self.check_not_null(object)?;
         let Some(value) = stored else {
-            let value = self.code.field(object, index);
+            let mut value = self.code.field(object, index);
+            // neow3j stores null for a field that was never set.
+            let default = Const::default_of(item_type(&descriptor));
+            let may_be_unset =
+                class.is_users && !field.access_flags.contains(FieldAccessFlags::FINAL);
+            if may_be_unset && default != Const::Null && self.code.dialect == Dialect::N3 {
+                value = self.code.or_else(value, default);
+            }
+            let value = self.note_type(value, &descriptor);
             return self.push(value, &descriptor);
         };
         self.code.set_field(object, index, value);
@@ -415,6 +469,9 @@ impl MethodTranslator<'_, '_, '_> {
         if let Some(event) = event(classes, field)? {
             if is_store {
                 return self.pop_entry().map(drop);
+            }
+            if !self.method.info.attributes.annotations("OnVerification").is_empty() {
+                fail!("a verification cannot fire an event, so this could only fault; remove it");
             }
             self.stack.push(Entry::Event(event.name.clone()));
             return self.program.description.add_event(event);

@@ -5,18 +5,16 @@ use std::{
     rc::Rc,
 };
 
-use cafebabe::{
-    MethodAccessFlags,
-    attributes::{AttributeData, CodeData},
-    bytecode::Opcode,
-};
+use cafebabe::{ClassAccessFlags, MethodAccessFlags, attributes::CodeData, bytecode::Opcode};
 use itertools::Itertools;
-use pila_neo_format::manifest::ParameterType;
+use pila_neo_format::{Dialect, manifest::ParameterType};
 
 use super::{
-    classes::{Method, split_descriptor},
+    classes::{Method, class_in, split_descriptor},
     contract::{abi_type, local_names, named_parameters},
-    program::{Task, Translator},
+    flows::{CHARACTER, Mark, Watch},
+    placeholders,
+    program::{Discovery, Task, Translator},
 };
 use crate::{
     error::{Error, Result, fail},
@@ -25,7 +23,7 @@ use crate::{
         flow::{Flow, Follower},
         worklist::Worklist,
     },
-    ir::{BlockId, Builder, Prim, Source, Span, Value, Var, Variable},
+    ir::{BlockId, Builder, Prim, Source, Value, Var, Variable},
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -92,28 +90,20 @@ pub(super) fn translate<'a>(
         caught,
         makes_item,
     };
-    let lines = data.attributes.iter().filter_map(|it| {
-        if let AttributeData::LineNumberTable(lines) = &it.data { Some(lines) } else { None }
-    });
-    let lines: Vec<_> = lines
-        .flatten()
-        .map(|it| (usize::from(it.start_pc), usize::from(it.line_number)))
-        .sorted()
-        .collect();
-    let document: Option<Rc<str>> = method.class.document().map(Into::into);
+    let spans = method.spans();
     let locate =
         |this: &mut MethodTranslator<'_, '_, '_>, offset: usize, text: &dyn Fn() -> String| {
             if method.class.is_users {
-                let line = lines.get(lines.partition_point(|it| it.0 <= offset).saturating_sub(1));
-                let span = document.clone().zip(line).map(|(document, &(_, line))| Span {
-                    document,
-                    start: (line, 1),
-                    end: (line, 1),
-                    is_hidden: false,
-                });
-                this.code.origin = this.program.work.move_to(text(), span);
+                let span = spans.get(spans.partition_point(|it| it.0 <= offset).saturating_sub(1));
+                this.code.origin = this.program.work.move_to(text(), span.map(|it| it.1.clone()));
             }
         };
+    if let Some((offset, reason)) = this.catch_of_fault() {
+        locate(&mut this, offset, &String::new);
+        fail!("{reason}");
+    }
+    let name = this.code.function.name.clone();
+    let is_called_under_catch = this.program.discoveries.has(Discovery::UnderCatch(name));
     locate(&mut this, 0, &String::new);
     this.enter(has_this)?;
     this.goto(0)?;
@@ -136,6 +126,7 @@ pub(super) fn translate<'a>(
         for (index, (offset, opcode)) in opcodes.iter().enumerate().skip(first) {
             let next = opcodes.get(index + 1).map_or(data.code.len(), |it| it.0);
             locate(&mut this, *offset, &|| show(opcode, next - offset));
+            this.code.is_under_catch = is_called_under_catch || this.has_catch_at(*offset);
             this.code.handler = this.handler_at(*offset)?;
             let goes_on = this.execute(opcode, *offset, next)?;
             Worklist::<Task<'_>>::check(&this.code)?;
@@ -208,6 +199,11 @@ impl MethodTranslator<'_, '_, '_> {
             self.code.function.variables[variable.0] =
                 Variable { label: Some(parameters[index].clone()), parameter: Some(index) };
             self.locals.insert(slot, (variable, descriptor.into()));
+            if self.is_of_note(descriptor) {
+                let argument = self.code.load(variable);
+                let noted = self.note_type(argument, descriptor);
+                self.code.store(variable, noted);
+            }
             slot = slot.saturating_add(1 + u16::from(descriptor == "J"));
         }
         let (owner, name, result) =
@@ -242,6 +238,51 @@ impl MethodTranslator<'_, '_, '_> {
         Ok(())
     }
 
+    /// Whether `note_type` has anything to say about a value with this descriptor.
+    fn is_of_note(&self, descriptor: &str) -> bool {
+        self.method.class.is_users
+            && (descriptor == CHARACTER || descriptor.starts_with('[') || self.is_enum(descriptor))
+    }
+
+    fn is_enum(&self, descriptor: &str) -> bool {
+        let class = class_in(descriptor).and_then(|it| self.program.classes.get(it).ok());
+        class.is_some_and(|it| it.is(ClassAccessFlags::ENUM))
+    }
+
+    /// Records the declared type of a value that may have come from anywhere, where that type matters
+    /// later and the item does not show it.
+    pub fn note_type(&mut self, value: Value, descriptor: &str) -> Value {
+        if !self.is_of_note(descriptor) {
+            return value;
+        }
+        if self.is_enum(descriptor) {
+            self.program.notes.watch(&mut self.code, value, Watch::EnumConstant(descriptor.into()));
+            return value;
+        }
+        self.program.mark(&mut self.code, value, Mark::Type(descriptor.into()))
+    }
+
+    /// A string literal, with a placeholder filled in.
+    pub fn string_literal(&mut self, literal: &str) -> Result<Value> {
+        let text = placeholders::fill(literal, self.program.classes.placeholders)?;
+        if placeholders::name_of(literal).is_some()
+            && self.has_case(placeholders::hash_code(literal))
+        {
+            fail!("the placeholder {literal} cannot be a label of a switch; compare with equals");
+        }
+        let value = self.code.constant(text);
+        Ok(if text.is_ascii() {
+            value
+        } else {
+            self.program.mark(&mut self.code, value, Mark::NotAscii(text.into()))
+        })
+    }
+
+    fn has_case(&self, label: i32) -> bool {
+        let mut opcodes = self.data.bytecode.iter().flat_map(|it| &it.opcodes);
+        opcodes.any(|it| matches!(&it.1, Opcode::Lookupswitch(table) if table.match_offsets.iter().any(|case| case.0 == label)))
+    }
+
     pub fn pop_entry(&mut self) -> Result<Entry> {
         self.stack
             .pop()
@@ -257,10 +298,13 @@ impl MethodTranslator<'_, '_, '_> {
         self.value_as(&entry, descriptor)
     }
 
-    /// Bytecode has integers for Booleans, which become Boolean items where they can be seen.
+    /// Legacy compares items by their bytes, so there each `boolean` is made a Boolean item. For N3, see
+    /// the module `booleans`.
     pub fn value_as(&mut self, entry: &Entry, descriptor: &str) -> Result<Value> {
         Ok(match entry {
-            Entry::Item(value, known) if descriptor == "Z" && &**known != "Z" => {
+            Entry::Item(value, known)
+                if descriptor == "Z" && &**known != "Z" && self.code.dialect == Dialect::Legacy =>
+            {
                 self.code.with(Prim::NumNe, *value, 0)
             }
             Entry::Item(value, _) => *value,

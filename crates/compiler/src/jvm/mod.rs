@@ -2,13 +2,18 @@
 //! integers, since tokens keep their balances in them.
 
 mod annotations;
+mod booleans;
 mod calls;
 mod classes;
 mod contract;
 mod dynamic;
+mod faults;
+mod flows;
 mod handlers;
 mod instructions;
+mod library_calls;
 mod method;
+mod placeholders;
 mod program;
 mod screen;
 mod statics;
@@ -17,7 +22,7 @@ use classes::Classes;
 use pila_neo_format::Dialect;
 
 use crate::{
-    Input,
+    Input, Placeholders,
     error::{Result, fail},
     front::contract::Contract,
     library,
@@ -29,14 +34,19 @@ pub(crate) fn is_java(input: &Input) -> bool {
 }
 
 /// Every contract in the class files and jars.
-pub(crate) fn translate(inputs: &[&Input], dialect: Dialect) -> Result<Vec<Contract>> {
+pub(crate) fn translate(
+    inputs: &[&Input],
+    dialect: Dialect,
+    placeholders: &Placeholders,
+) -> Result<Vec<Contract>> {
     let (library, mut files) = (classes::unpack("the devpack", library::DEVPACK)?, Vec::new());
     for input in inputs {
         files.extend(
             classes::unpack(&input.name, &input.bytes).map_err(|error| error.about(&input.name))?,
         );
     }
-    let classes = Classes::parse(&library, &files)?;
+    let classes = Classes::parse(&library, &files, placeholders)?;
+    placeholders::check_all_are_used(&classes)?;
     let contracts = contract::classes(&classes);
     if contracts.is_empty() {
         fail!("there is no contract in it: a public class with a public static method");

@@ -2,14 +2,16 @@
 
 use std::collections::HashMap;
 
-use cafebabe::{FieldInfo, MethodAccessFlags, constant_pool::LiteralConstant};
+use cafebabe::{FieldAccessFlags, FieldInfo, MethodAccessFlags, constant_pool::LiteralConstant};
 use pila_neo_format::{Dialect, ItemType};
 
 use super::{
+    booleans::{box_to_boolean, to_boolean},
     classes::{Class, Classes, Method, OBJECT, split_descriptor},
     contract::describe,
     dynamic::Lambda,
-    handlers::Indexed,
+    flows::{BOOLEAN, Mark, Watch, no_text},
+    handlers::{Indexed, THROWABLE},
     method,
 };
 use crate::{
@@ -19,6 +21,7 @@ use crate::{
         contract::{Contract, Description},
         discoveries::Discoveries,
         dispatch::{self, Dispatch, Tag},
+        value_flow::Notes,
         worklist::Worklist,
     },
     ir::{Builder, Const, Exit, FunctionId, StaticId, Value},
@@ -49,7 +52,14 @@ pub(super) enum Task<'a> {
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Discovery {
+    /// Objects of this class end with a tag.
     Tagged(String),
+    /// An object of this class can be the receiver of this call, whose receiver may be any item.
+    Receives(Selector, String),
+    /// The `boolean` that the instruction with this name boxes can leave the contract.
+    BoxLeaves(String),
+    /// The function of this name can run inside the `try` block of a `catch`.
+    UnderCatch(String),
     /// Exceptions are told apart by their class.
     TestsExceptions,
     Catches,
@@ -71,6 +81,7 @@ pub(super) struct Translator<'a, 'd> {
     pub lambdas: HashMap<String, Lambda>,
     pub statics: HashMap<(&'a str, &'a str), StaticId>,
     pub groups: HashMap<&'a str, usize>,
+    pub notes: Notes<Mark, Watch>,
     /// The classes that have objects, each with its supertypes.
     instantiated: Vec<(String, Vec<String>)>,
     /// What depends on all of those, and so is written last.
@@ -84,7 +95,7 @@ pub(super) fn contract<'a>(
 ) -> Result<Contract> {
     let (description, exports) = describe(classes, class)?;
     description.check_methods().map_err(|error| error.about(&description.name))?;
-    let mut contract = Discoveries::settle(|discoveries| {
+    let (mut contract, refusal) = Discoveries::settle(|discoveries| {
         let (lambdas, statics, groups, instantiated, put_off) = Default::default();
         let (description, work) = (description.clone(), Worklist::new(dialect));
         let mut this = Translator {
@@ -96,12 +107,18 @@ pub(super) fn contract<'a>(
             lambdas,
             statics,
             groups,
+            notes: Notes::default(),
             instantiated,
             put_off,
         };
         this.run(&exports).map_err(|error| this.work.locate(error))?;
-        Ok(Contract { program: this.work.program, description: this.description })
+        for name in this.work.functions_under_catch() {
+            this.discoveries.add(Discovery::UnderCatch(name));
+        }
+        let refusal = this.follow_values()?;
+        Ok((Contract { program: this.work.program, description: this.description }, refusal))
     })?;
+    refusal.map_or(Ok(()), Err)?;
     if dialect == Dialect::Legacy {
         contract.add_main();
     }
@@ -145,7 +162,8 @@ impl<'a> Translator<'a, '_> {
                     Task::Method(method) if method.code().is_some() && !self.is_given(method) => {
                         method::translate(self, method)?
                     }
-                    Task::Entry(method) | Task::Method(method) => self.write_forwarder(method)?,
+                    Task::Entry(method) => self.write_forwarder(method, true)?,
+                    Task::Method(method) => self.write_forwarder(method, false)?,
                     Task::Lambda(class) => self.write_lambda(&class)?,
                     Task::Initialize(method) => self.write_initialization(method)?,
                     Task::Virtual(_) | Task::Test(_) => {
@@ -176,15 +194,19 @@ impl<'a> Translator<'a, '_> {
         })
     }
 
-    fn write_forwarder(&mut self, method: Method<'a>) -> Result<Builder> {
+    fn write_forwarder(&mut self, method: Method<'a>, is_entry: bool) -> Result<Builder> {
         let (params, result) = split_descriptor(method.descriptor);
         let mut code = self.work.builder(
             params.len() + usize::from(!method.is(MethodAccessFlags::STATIC)),
             result != "V",
         );
         let args = code.params();
-        let result = self.call(&mut code, method, &args)?;
-        code.exit(Exit::Return(result));
+        let value = self.call(&mut code, method, &args)?.map(|value| match result {
+            "Z" if is_entry => to_boolean(&mut code, value),
+            BOOLEAN if is_entry => box_to_boolean(&mut code, value),
+            _ => value,
+        });
+        code.exit(Exit::Return(value));
         Ok(code)
     }
 
@@ -196,18 +218,24 @@ impl<'a> Translator<'a, '_> {
         let subtypes: Vec<_> = subtypes.map(|it| it.0.clone()).collect();
         let Task::Virtual(selector) = task else {
             let mut code = self.work.builder(1, true);
+            let item = code.params()[0];
+            self.notes.watch(&mut code, item, Watch::Tag);
             dispatch::write_test(
                 &mut code,
                 &subtypes.iter().map(|it| self.give_tag(it)).collect::<Result<Vec<_>>>()?,
             );
             return Ok(code);
         };
+        let is_open = [OBJECT, COMPARABLE, THROWABLE, "java/lang/Exception"].contains(&&of[..]);
         let mut targets = Vec::new();
         for class in subtypes {
-            targets.extend(self.target(&class, selector)?.map(|function| (function, class)));
+            // Every class is an `Object`, so there it counts only if its objects can get here.
+            if !is_open
+                || self.discoveries.has(Discovery::Receives(selector.clone(), class.clone()))
+            {
+                targets.extend(self.target(&class, selector)?.map(|function| (function, class)));
+            }
         }
-        let is_open =
-            [OBJECT, COMPARABLE, "java/lang/Throwable", "java/lang/Exception"].contains(&&of[..]);
         let is_concrete =
             self.classes.get(of).is_ok_and(|it| !it.is(cafebabe::ClassAccessFlags::ABSTRACT));
         let default = if of == COMPARABLE && selector.name == "compareTo" {
@@ -224,6 +252,12 @@ impl<'a> Translator<'a, '_> {
             .collect::<Result<HashMap<_, _>>>()?;
         let (params, result) = split_descriptor(&selector.descriptor);
         let mut code = self.work.builder(params.len() + 1, result != "V");
+        let this = code.params()[0];
+        if is_open {
+            self.notes.watch(&mut code, this, Watch::OpenReceiver(selector.clone()));
+        } else if !tags.is_empty() {
+            self.notes.watch(&mut code, this, Watch::Tag);
+        }
         dispatch.write(&mut code, |class| tags[class]);
         Ok(code)
     }
@@ -237,7 +271,10 @@ impl<'a> Translator<'a, '_> {
         let method =
             self.classes.find_method(lambda.map_or(class, |it| &it.interface), name, descriptor);
         match method.filter(|it| !it.is(MethodAccessFlags::ABSTRACT)) {
-            Some(method) => self.require(Task::Method(method)).map(Some),
+            Some(method) => {
+                self.check_target(method, class)?;
+                self.require(Task::Method(method)).map(Some)
+            }
             None if lambda.is_some_and(|it| it.name == *name) => {
                 self.require(Task::Lambda(class.into())).map(Some)
             }
@@ -247,6 +284,16 @@ impl<'a> Translator<'a, '_> {
             ))),
             None => Ok(None),
         }
+    }
+
+    /// Refuses the `toString` that a class inherits. That of `Object` stands for numbers and strings.
+    pub fn check_target(&self, method: Method<'_>, class: &str) -> Result<()> {
+        let is_inherited =
+            method.info.name == "toString" && [OBJECT, THROWABLE].contains(&&method.class.name[..]);
+        if is_inherited && class != OBJECT && !self.classes.is_item(class) {
+            fail!("{}", no_text(&class.replace(['/', '$'], "."), method.class.name == THROWABLE));
+        }
+        Ok(())
     }
 
     fn tag(&self, class: &str) -> Result<Tag> {
@@ -274,24 +321,31 @@ impl<'a> Translator<'a, '_> {
                 self.classes.supertypes(self.lambdas.get(class).map_or(class, |it| &it.interface));
             self.instantiated.push((class.into(), supertypes));
         }
-        if self.discoveries.has(Discovery::Tagged(class.into())) {
+        let is_tagged = self.discoveries.has(Discovery::Tagged(class.into()));
+        if is_tagged {
             fields.push(code.constant(self.tag(class)?.number));
         }
-        Ok(code.array(&fields))
+        let (object, descriptor) = (code.array(&fields), format!("L{class};"));
+        let object = self.mark(code, object, Mark::Type(descriptor.clone()));
+        Ok(if is_tagged { self.mark(code, object, Mark::Tagged(descriptor)) } else { object })
     }
 
     /// A new object with its fields at their defaults.
     pub fn allocate(&mut self, code: &mut Builder, class: &str) -> Result<Value> {
         self.note_exception(class)?;
         let default = |field: &FieldInfo<'_>| {
-            code.constant(Const::default_of(item_type(&field.descriptor.to_string())))
+            let is_static = field.access_flags.contains(FieldAccessFlags::STATIC);
+            let kind =
+                if is_static { ItemType::Any } else { item_type(&field.descriptor.to_string()) };
+            code.constant(Const::default_of(kind))
         };
         let fields = self.classes.layout(class)?.into_iter().map(default).collect();
         self.pack(code, class, fields)
     }
 
-    /// Whether what is thrown is the exception's object. Else it is the message, as with neow3j.
-    pub fn throws_objects(&mut self) -> bool {
+    /// Whether handlers need the exception's object. What is thrown is always the message, as with
+    /// neow3j, so the runtime then keeps the object for them.
+    pub fn keeps_exceptions(&mut self) -> bool {
         let discoveries = &mut self.discoveries;
         discoveries.has(Discovery::TestsExceptions)
             || (discoveries.has(Discovery::RichExceptions) && discoveries.has(Discovery::Catches))

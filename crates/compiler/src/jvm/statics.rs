@@ -124,11 +124,12 @@ impl<'a> Translator<'a, '_> {
     pub fn write_initialization(&mut self, initializer: Method<'a>) -> Result<Builder> {
         let class = initializer.class;
         let group = self.group(class)?;
-        let has_started = self.add_static(Static { label: None, default: Const::Null, group });
+        let state = self.add_static(Static { label: None, default: Const::Null, group });
         let base = class.file.super_class.as_ref().map(|it| self.late_initializer(&plain(it)));
         let steps = [base.transpose()?.flatten(), Some(self.require(Task::Method(initializer))?)];
         let mut code = self.work.builder(0, false);
-        class_setup::write(&mut code, has_started, &class.show(), steps.into_iter().flatten());
+        let fail = self.runtime("failInitialization")?;
+        class_setup::write(&mut code, state, &class.show(), steps.into_iter().flatten(), fail);
         Ok(code)
     }
 }

@@ -1,12 +1,12 @@
 //! Spares copies of bytes. A `CONVERT` costs as much as four `CAT`s, and most readers do not care
 //! whether they are given a Buffer or a ByteString.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use pila_neo_format::{Dialect, ItemType};
 
 use super::facts::{Facts, Kinds};
-use crate::ir::{BlockId, Const, Exit, Function, Inst, Op, Prim, Value};
+use crate::ir::{BlockId, Const, Exit, Function, Inst, Op, Origin, Prim, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Reading {
@@ -116,17 +116,18 @@ pub(super) fn run(function: &mut Function, dialect: Dialect) -> bool {
     has_changed
 }
 
-/// Lets an entry return a slice as the Buffer that `SUBSTR` gives, as nccs does. Converting it would
-/// cost twice what the rest of such a method does.
-pub(super) fn return_slices(entry: &mut Function) {
+/// Lets an entry return the result of one of `calls` as the Buffer that `SUBSTR` gives, as nccs does.
+/// Converting it would cost twice what the rest of such a method does.
+pub(super) fn return_slices(entry: &mut Function, calls: &HashSet<Origin>) {
     let definitions = entry.definitions();
     let made_by = |entry: &Function, value: Value| {
         definitions[value.0].map(|(block, index)| entry.blocks[block.0].insts[index].clone())
     };
     for id in 0..entry.blocks.len() {
         if let Exit::Return(Some(result)) = entry.blocks[id].exit
-            && let Some(Inst { op: Op::Convert(ItemType::ByteString), args, .. }) =
+            && let Some(Inst { op: Op::Convert(ItemType::ByteString), args, origin, .. }) =
                 made_by(entry, result)
+            && calls.contains(&origin)
             && made_by(entry, args[0]).is_some_and(|it| it.op == Op::Prim(Prim::Substr))
             && unchanging(entry)[args[0].0]
         {

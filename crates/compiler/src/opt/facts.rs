@@ -257,6 +257,7 @@ impl Facts {
             |kinds: Kinds| Fact::of(if self.dialect == Dialect::N3 { kinds } else { Kinds::BYTES });
         match inst.op {
             Op::Prim(Not | BoolAnd | BoolOr | Within | Equal | IsNull | HasKey) => Fact::TRUTH,
+            Op::Prim(LtOrFalse | LeOrFalse | GtOrFalse | GeOrFalse) => Fact::TRUTH,
             Op::Prim(NumEq | NumNe | Lt | Le | Gt | Ge) | Op::Fits(_) | Op::IsType(_) => {
                 Fact::TRUTH
             }
@@ -293,6 +294,7 @@ impl Facts {
                 was_compared: false,
             },
             Op::Pack(kind) => Fact::of(Kinds::of(kind)),
+            Op::CopyStruct => Fact::of(Kinds::of(ItemType::Struct)),
             Op::External(ref external) if self.dialect == Dialect::N3 => of_external(external),
             _ => Fact::of(Kinds::ANY),
         }
@@ -331,6 +333,7 @@ impl Facts {
                 arg(0).is(Kinds::COMPOUND) || (arg(0).is_number() && !arg(0).range.contains(0))
             }
             Op::Prim(Equal) => is_short(0) && is_short(1),
+            Op::CopyStruct => arg(0).is(Kinds::LIST),
             Op::Prim(Size) => arg(0).is(has_bytes.or(Kinds::COMPOUND)),
             Op::Prim(NewBuffer) | Op::NewArray(_) => {
                 arg(0).is_number() && arg(0).range.is_within(Range::new(0, 1024))

@@ -11,7 +11,7 @@ mod objects;
 mod parameters;
 pub(crate) mod range;
 mod simplify;
-mod ssa;
+pub(crate) mod ssa;
 mod statics;
 mod threading;
 
@@ -44,7 +44,7 @@ pub(crate) fn optimize(program: &mut Program) {
         each_function(program, &|_| true);
     }
     for entry in &program.entries {
-        bytes::return_slices(&mut program.functions[entry.0]);
+        bytes::return_slices(&mut program.functions[entry.0], &program.substring_calls);
         dead::run(&mut program.functions[entry.0], program.dialect);
     }
     entries::reserve_statics(program);

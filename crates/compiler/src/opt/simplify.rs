@@ -274,6 +274,12 @@ impl Simplifier<'_> {
         {
             return self.is(answer);
         }
+        if let Some(strict) = prim.faulting_on_null()
+            && !left.may_be(Kinds::NULL)
+            && !right.may_be(Kinds::NULL)
+        {
+            return replace(inst, strict, vec![a, b]);
+        }
         let (is_integer, is_truth) = (left.is(Kinds::INTEGER), left.is(Kinds::BOOLEAN));
         let constant = self.function.constant(b).cloned();
         let number =

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use crate::ir::{Aliases, BlockId, Const, Dominators, Function, Op, Value};
 
-pub(super) fn promote(function: &mut Function) {
+pub(crate) fn promote(function: &mut Function) {
     if function.variables.is_empty() {
         return;
     }

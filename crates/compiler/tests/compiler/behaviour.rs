@@ -104,11 +104,14 @@ fn structs_are_equal_if_their_fields_are() {
 }
 
 #[test]
-fn a_static_constructor_runs_before_a_structs_method_and_no_handler_outlives_its_failure() {
+fn a_static_constructor_runs_before_a_structs_method_and_its_failure_is_thrown_at_each_use() {
     let subject = Subject::csharp();
     subject.gives("guarded", args![0], 41);
     for fault in subject.faults("guarded", args![1]) {
-        assert!(fault.reason.contains("Sampler.Guard failed to initialise"), "{fault:?}");
+        assert!(
+            fault.reason.contains("The type initializer for 'Sampler.Guard' threw"),
+            "{fault:?}"
+        );
     }
 }
 
@@ -216,9 +219,14 @@ fn java_initialises_a_class_at_its_first_use_and_after_its_superclass() {
 }
 
 #[test]
-fn no_java_handler_outlives_a_failed_initialiser() {
-    for fault in Subject::new("Initializers.jar", Dialect::N3).faults("guarded", &[]) {
-        assert!(fault.reason.contains("Initializers.Guard failed to initialise"), "{fault:?}");
+fn a_failed_java_initialiser_throws_an_error_at_each_use() {
+    let subject = Subject::new("Initializers.jar", Dialect::N3);
+    subject.gives("guarded", &[], -1);
+    for fault in subject.faults("usedAgain", &[]) {
+        assert!(
+            fault.reason.contains("Could not initialize class Initializers.Guard"),
+            "{fault:?}"
+        );
     }
 }
 
@@ -228,7 +236,7 @@ fn a_copy_of_an_array_has_structs_of_its_own() {
 }
 
 #[test]
-fn an_exception_as_text_is_its_message() {
+fn a_caught_exception_has_its_message() {
     Subject::csharp().gives("tells", args!["a--b-c---"], "failed: a|b|c||");
 }
 

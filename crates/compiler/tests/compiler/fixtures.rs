@@ -22,7 +22,8 @@ pub fn run(command: &mut Command) -> String {
 }
 
 pub fn input(path: &Path) -> Input {
-    let symbols = fs::read(path.with_extension("pdb")).ok();
+    let is_assembly = path.extension().is_some_and(|it| it == "dll");
+    let symbols = fs::read(path.with_extension("pdb")).ok().filter(|_| is_assembly);
     Input { name: path.display().to_string(), bytes: fs::read(path).unwrap(), symbols }
 }
 
@@ -38,6 +39,10 @@ fn folder() -> PathBuf {
 
 pub fn built(name: &str) -> Input {
     Input { name: name.into(), ..input(&folder().join("built").join(name)) }
+}
+
+pub fn source(name: &str) -> String {
+    fs::read_to_string(folder().join(name)).unwrap()
 }
 
 pub fn contract(name: &str, options: Options) -> Contract {

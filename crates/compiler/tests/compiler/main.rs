@@ -1,5 +1,6 @@
 //! The compiler, through its public interface, with the contracts run on Neo's ledgers.
 
+mod answers;
 mod behaviour;
 mod chain;
 mod classes;

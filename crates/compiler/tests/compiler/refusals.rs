@@ -3,7 +3,10 @@
 use pila_compiler::{Error, Input, Options, compile};
 use pila_neo_format::Dialect;
 
-use crate::{both_ways, fixtures::built};
+use crate::{
+    both_ways,
+    fixtures::{built, source},
+};
 
 /// The name of each fixture, and what its message must say.
 const ADVICE: [(&str, &str); 4] = [
@@ -48,6 +51,36 @@ fn java_is_refused_with_its_line_and_calls() {
             )
         );
     }
+}
+
+/// Each case of the source is refused at the line that has a comment, with that comment in its message.
+fn check_cases(source_name: &str, built_ending: &str) {
+    let text = source(source_name);
+    let (mut case, mut unchecked) = (None, Vec::new());
+    for (line, code) in (1..).zip(text.lines()) {
+        if let Some(("#if" | "#elif", name)) = code.trim_start_matches('/').split_once(' ') {
+            unchecked.extend(case.replace(name));
+        } else if let Some((_, advice)) = code.split_once(" // ")
+            && let Some(name) = case.take()
+        {
+            let error = refusal(built(&format!("Rejected{name}.{built_ending}")), Dialect::N3);
+            assert!(error.message.contains(advice), "{name}: {error}");
+            let place = error.calls.iter().find_map(|call| call.place.as_ref());
+            assert_eq!(place.map(|it| it.1), Some(line), "{name}: {error}");
+        }
+    }
+    unchecked.extend(case);
+    assert!(unchecked.is_empty() && text.contains("#elif"), "{unchecked:?} have no comment");
+}
+
+#[test]
+fn csharp_that_would_give_a_wrong_result_is_refused_at_its_line() {
+    check_cases("rejected/Rejected.cs", "dll");
+}
+
+#[test]
+fn java_that_would_give_a_wrong_result_is_refused_at_its_line() {
+    check_cases("rejected/Rejected.java", "jar");
 }
 
 #[test]

@@ -3,9 +3,24 @@ using System.Numerics;
 
 namespace Pila;
 
+/// <summary>An enum's names and values, which are parallel arrays, and the bounds of its underlying type.</summary>
+internal readonly struct EnumInfo(string[] names, object values, BigInteger min, BigInteger max)
+{
+    public readonly string[] Names = names;
+    public readonly object Values = values;
+    public readonly BigInteger Min = min, Max = max;
+}
+
 /// <summary>Lookups in an enum's names and its values, which are parallel arrays.</summary>
 internal static class Enums
 {
+    /// <summary>Without members unless T is an enum.</summary>
+    public static EnumInfo Of<T>()
+    {
+        if (!Known.IsEnum<T>()) return new(Known.EnumNames<T>(), Known.EnumValues<T>(), 0, 0);
+        return new(Known.EnumNames<T>(), Known.EnumValues<T>(), Known.MinValue<T>(), Known.MaxValue<T>());
+    }
+
     /// <summary>Null if no member has the value.</summary>
     public static string NameOf(string[] names, object values, BigInteger value)
     {
@@ -30,17 +45,16 @@ internal static class Enums
         return rest == 0 ? Vm.ToText(text) : Digits.Format(value);
     }
 
-    public static BigInteger Parse(string[] names, object values, string text, bool ignoreCase)
+    public static BigInteger Parse(EnumInfo type, string text, bool ignoreCase)
     {
         Require.NotNull(text);
-        if (TryParse(names, values, text, ignoreCase, out BigInteger value)) return value;
+        if (TryParse(type, text, ignoreCase, out BigInteger value)) return value;
         if (Digits.IsNumber(text)) Runtime.Overflow();
         throw new ArgumentException("no such member of the enum");
     }
 
     /// <summary>Reads a number, or names with commas between them. A failure leaves zero.</summary>
-    public static bool TryParse(
-        string[] names, object values, string text, bool ignoreCase, out BigInteger value)
+    public static bool TryParse(EnumInfo type, string text, bool ignoreCase, out BigInteger value)
     {
         value = 0;
         if (text is null) return false;
@@ -48,27 +62,19 @@ internal static class Enums
         if (Digits.IsNumber(text))
         {
             result = Digits.Read(text, isBounded: true);
-            if (!Admits(values, result)) return false;
+            if (result < type.Min || result > type.Max) return false;
         }
         else
         {
             foreach (string name in text.Split(','))
             {
-                int index = IndexOf(names, name.Trim(), ignoreCase);
+                int index = IndexOf(type.Names, name.Trim(), ignoreCase);
                 if (index < 0) return false;
-                result |= (BigInteger)Vm.ItemAt(values, index);
+                result |= (BigInteger)Vm.ItemAt(type.Values, index);
             }
         }
         value = result;
         return true;
-    }
-
-    /// <summary>The underlying type is unknown: it is taken for int, unless a member is too wide.</summary>
-    private static bool Admits(object values, BigInteger number)
-    {
-        foreach (BigInteger member in (BigInteger[])values)
-            if (!Integers.Fits<int>(member)) return number >= long.MinValue && number <= ulong.MaxValue;
-        return Integers.Fits<int>(number);
     }
 
     private static int IndexOf(string[] names, string name, bool ignoreCase)

@@ -10,6 +10,7 @@ internal static class Known
 {
     [Primitive("IsLegacy")] public static extern bool IsLegacy();
     [Primitive("IsValueType")] public static extern bool IsValueType<T>();
+    [Primitive("IsEnum")] public static extern bool IsEnum<T>();
     [Primitive("IsChar")] public static extern bool IsChar<T>();
     [Primitive("IsByte")] public static extern bool IsByte<T>();
     [Primitive("IsFlags")] public static extern bool IsFlags<T>();
@@ -21,6 +22,9 @@ internal static class Known
     [Primitive("EnumNames")] public static extern string[] EnumNames<T>();
 
     [Primitive("EnumValues")] public static extern T[] EnumValues<T>();
+
+    /// <summary>The number itself. The compiler then refuses to print it, as it would lack its name.</summary>
+    [Primitive("BoxEnum")] public static extern object BoxEnum(BigInteger number);
 
     /// <summary>T's own Equals(T), else its Equals(object). Neither may be null.</summary>
     [Primitive("Equals")] public static extern bool AreEqual<T>(T left, T right);

@@ -7,11 +7,22 @@ using System.Runtime.CompilerServices;
 namespace Pila;
 
 /// <summary>What the compiler calls to carry out IL that is more than a few instructions.</summary>
-public static class Runtime
+public static partial class Runtime
 {
+    /// <summary>The exception whose message is being thrown, until a handler takes it.</summary>
+    private static Exception inFlight;
+
     public static void Overflow() => throw new OverflowException();
 
     public static void OutOfRange() => throw new IndexOutOfRangeException();
+
+    public static void DivideByZero() => throw new DivideByZeroException();
+
+    public static void NullReference() => throw new NullReferenceException();
+
+    /// <summary>.NET throws the same at each use of a type whose static constructor has failed.</summary>
+    public static void FailInitialization(string type, bool isFirstUse) =>
+        throw new TypeInitializationException(type, null);
 
     /// <summary>A cast to a hash or a key. As with any cast, null passes.</summary>
     public static void RequireSize(object bytes, int size)
@@ -60,9 +71,30 @@ public static class Runtime
         return Vm.AsInt(count);
     }
 
-    /// <summary>The VM and other contracts throw bare messages, where a handler expects an object.</summary>
-    public static Exception Caught(object item) =>
-        item is object[] ? (Exception)item : new Exception((string)item);
+    /// <summary>Keeps the exception for a handler, and gives its message, which is what the VM throws.</summary>
+    public static object Thrown(Exception exception)
+    {
+        inFlight = exception;
+        return Vm.ItemAt(exception, 0);
+    }
+
+    /// <summary>The exception for a thrown item. If the VM or another contract threw, there is none yet.</summary>
+    public static Exception Caught(object message)
+    {
+        Exception exception = inFlight;
+        inFlight = null;
+        return exception ?? new Exception((string)message);
+    }
+
+    /// <summary>Gives a struct the items of another, however many either has.</summary>
+    public static void ReplaceItems(object cell, object source)
+    {
+        if (Known.IsLegacy())
+            for (BigInteger i = Vm.Size(cell) - 1; i >= 0; i--) Vm.Remove(cell, i);
+        else
+            Vm.ClearItems(cell);
+        for (BigInteger i = 0; i < Vm.Size(source); i++) Vm.Append(cell, Vm.ItemAt(source, i));
+    }
 
     /// <summary>The Equals of a struct that has none of its own.</summary>
     public static bool StructEquals<T>(T value, object other) => Known.HaveEqualFields(value, other);
@@ -76,7 +108,7 @@ public static class Runtime
         return Enums.NameOf(Known.EnumNames<T>(), Known.EnumValues<T>(), number) ?? Digits.Format(number);
     }
 
-    public static Type TypeOf<T>() => new(Known.TypeName<T>(), Known.EnumNames<T>(), Known.EnumValues<T>());
+    public static Type TypeOf<T>() => new(Known.TypeName<T>(), Enums.Of<T>());
 
     /// <summary>Walks an Array, bytes or a storage iterator.</summary>
     public static IEnumerator<T> Enumerate<T>(object source) => new Cursor<T>(source);

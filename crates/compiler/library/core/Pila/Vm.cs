@@ -18,7 +18,6 @@ internal static class Vm
     [Primitive("CONVERT Integer")] public static extern BigInteger ToInteger(object bytes);
 
     [Primitive("ISNULL")] public static extern bool IsNull<T>(T item);
-    [Primitive("ISTYPE Struct")] public static extern bool IsStruct(object item);
     [Primitive("ISTYPE InteropInterface")] public static extern bool IsInterop(object item);
     [Primitive("EQUAL")] public static extern bool Equal(object left, object right);
 
@@ -29,6 +28,9 @@ internal static class Vm
     /// <summary>As SetItem, but a Struct is sure to be cloned.</summary>
     [Primitive("CopyItem")] public static extern void CopyItem(object array, BigInteger index, object item);
 
+    [Primitive("APPEND")] public static extern void Append(object array, object item);
+    [Primitive("REMOVE")] public static extern void Remove(object array, BigInteger index);
+    [Primitive("CLEARITEMS")] public static extern void ClearItems(object array);
     [Primitive("REVERSEITEMS")] public static extern void Reverse(object array);
     [Primitive("VALUES")] public static extern object Values(object array);
 

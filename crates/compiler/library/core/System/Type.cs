@@ -6,14 +6,12 @@ namespace System;
 public sealed class Type
 {
     private readonly string name;
-    internal readonly string[] enumNames;
-    internal readonly object enumValues;
+    internal readonly EnumInfo enumInfo;
 
-    internal Type(string name, string[] enumNames, object enumValues)
+    internal Type(string name, EnumInfo enumInfo)
     {
         this.name = name;
-        this.enumNames = enumNames;
-        this.enumValues = enumValues;
+        this.enumInfo = enumInfo;
     }
 
     public static bool operator ==(Type left, Type right) => left?.name == right?.name;

@@ -1,10 +1,24 @@
 package pila;
 
+import io.neow3j.devpack.Helper;
 import io.neow3j.devpack.Map;
 
 /** Tests and conversions that several of the library's classes share. */
 public final class Items {
     private Items() {}
+
+    /** As with neow3j, null aborts, so that an absent key never passes for a number. */
+    public static int toInt(Object bytes) {
+        if (!isLegacy() && bytes == null) {
+            Helper.abort();
+        }
+        return Vm.toInteger(bytes);
+    }
+
+    /** Null, as storage gives for an absent key, is false. */
+    public static boolean toBooleanOrFalse(Object bytes) {
+        return Vm.isFalse(Vm.isFalse(bytes));
+    }
 
     /** Null, as storage gives for an absent key, is zero. */
     public static int toIntOrZero(Object bytes) {

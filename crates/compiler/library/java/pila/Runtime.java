@@ -2,11 +2,39 @@ package pila;
 
 /** What the compiler calls to carry out bytecode that is more than a few instructions. */
 public final class Runtime {
+    /** The exception whose message is being thrown, until a handler takes it. */
+    private static Throwable inFlight;
+
     private Runtime() {}
 
-    /** The VM and other contracts throw bare messages, where a handler expects an object. */
-    public static Throwable caught(Object item) {
-        return item instanceof Object[] ? (Throwable) item : new Exception((String) item);
+    /** Keeps the exception for a handler, and gives its message, which is what the VM throws. */
+    public static Object thrown(Throwable exception) {
+        inFlight = exception;
+        return Vm.itemAt(exception, 0);
+    }
+
+    /** The exception for a thrown item. If the VM or another contract threw, there is none yet. */
+    public static Throwable caught(Object message) {
+        Throwable exception = inFlight;
+        inFlight = null;
+        return exception != null ? exception : new Exception((String) message);
+    }
+
+    public static void failInitialization(String name, boolean isFirstUse) {
+        String message = "Could not initialize class " + name;
+        throw isFirstUse ? new ExceptionInInitializerError(message) : new NoClassDefFoundError(message);
+    }
+
+    public static void divideByZero() {
+        throw new ArithmeticException("/ by zero");
+    }
+
+    public static void nullPointer() {
+        throw new NullPointerException("null reference");
+    }
+
+    public static void negativeLength() {
+        throw new NegativeArraySizeException("negative length");
     }
 
     /** {@code Comparable.compareTo} of what carries no class: a string, a box or an enum's constant. */

@@ -23,8 +23,14 @@ public final class Vm {
     @Instruction(opcode = OpCode.CONVERT, operand = StackItemType.INTEGER)
     public static native Integer toInteger(Object bytes);
 
-    @Instruction(opcode = OpCode.CONVERT, operand = StackItemType.BOOLEAN)
-    public static native Boolean toBoolean(Object bytes);
+    @Instruction(opcode = OpCode.NOT)
+    public static native boolean isFalse(Object item);
+
+    @Instruction(opcode = OpCode.NUMEQUAL)
+    public static native boolean numEqual(Object bytes, int number);
+
+    @Instruction(opcode = OpCode.PICKITEM)
+    public static native Object itemAt(Object array, int index);
 
     @Instruction(opcode = OpCode.ISTYPE, operand = StackItemType.STRUCT)
     public static native boolean isStruct(Object item);

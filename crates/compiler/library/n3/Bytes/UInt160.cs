@@ -1,4 +1,5 @@
 using System;
+using System.Numerics;
 using Neo.SmartContract.Framework.Attributes;
 using Neo.SmartContract.Framework.Native;
 using Neo.SmartContract.Framework.Services;
@@ -17,7 +18,9 @@ public abstract class UInt160 : ByteString
 
     public static int Size => 20;
 
-    public bool IsZero => Item.Equal(this, Zero);
+    /// <summary>As with nccs, any number of zero bytes counts, even none.</summary>
+    public bool IsZero => Helper.NumEqual(Item.As<BigInteger>(this), 0);
+
     public bool IsValid => FixedBytes.IsValid(this, Size);
     public bool IsValidAndNotZero => IsValid && !IsZero;
 

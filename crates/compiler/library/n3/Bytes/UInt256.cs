@@ -1,3 +1,4 @@
+using System.Numerics;
 using Neo.SmartContract.Framework.Attributes;
 
 namespace Neo.SmartContract.Framework;
@@ -12,7 +13,9 @@ public abstract class UInt256 : ByteString
 
     public static int Size => 32;
 
-    public bool IsZero => Item.Equal(this, Zero);
+    /// <summary>As with nccs, any number of zero bytes counts, even none.</summary>
+    public bool IsZero => Helper.NumEqual(Item.As<BigInteger>(this), 0);
+
     public bool IsValid => FixedBytes.IsValid(this, Size);
     public bool IsValidAndNotZero => IsValid && !IsZero;
 

@@ -65,29 +65,29 @@ public static class LinqExtensions
         return seed;
     }
 
-    // A sum that its type cannot hold throws OverflowException, as in System.Linq.
-    public static int Sum(this IEnumerable<int> source) => (int)Total(source).Sum;
-    public static long Sum(this IEnumerable<long> source) => (long)Total(source).Sum;
+    // As with nccs, and unlike in System.Linq, a sum that its type cannot hold wraps, also in an average.
+    public static int Sum(this IEnumerable<int> source) => int.CreateTruncating(Total(source).Sum);
+    public static long Sum(this IEnumerable<long> source) => long.CreateTruncating(Total(source).Sum);
     public static BigInteger Sum(this IEnumerable<BigInteger> source) => Total(source).Sum;
 
     public static int Sum<T>(this IEnumerable<T> source, Func<T, int> selector) =>
-        (int)Total(source, selector).Sum;
+        int.CreateTruncating(Total(source, selector).Sum);
 
     public static long Sum<T>(this IEnumerable<T> source, Func<T, long> selector) =>
-        (long)Total(source, selector).Sum;
+        long.CreateTruncating(Total(source, selector).Sum);
 
     public static BigInteger Sum<T>(this IEnumerable<T> source, Func<T, BigInteger> selector) =>
         Total(source, selector).Sum;
 
-    public static int Average(this IEnumerable<int> source) => (int)Total(source).Mean;
-    public static long Average(this IEnumerable<long> source) => (long)Total(source).Mean;
+    public static int Average(this IEnumerable<int> source) => Total(source).IntMean;
+    public static long Average(this IEnumerable<long> source) => Total(source).LongMean;
     public static BigInteger Average(this IEnumerable<BigInteger> source) => Total(source).Mean;
 
     public static int Average<T>(this IEnumerable<T> source, Func<T, int> selector) =>
-        (int)Total(source, selector).Mean;
+        Total(source, selector).IntMean;
 
     public static long Average<T>(this IEnumerable<T> source, Func<T, long> selector) =>
-        (long)Total(source, selector).Mean;
+        Total(source, selector).LongMean;
 
     public static BigInteger Average<T>(this IEnumerable<T> source, Func<T, BigInteger> selector) =>
         Total(source, selector).Mean;
@@ -168,6 +168,10 @@ public static class LinqExtensions
     private readonly struct Tally(BigInteger sum, BigInteger count)
     {
         public BigInteger Sum => sum;
-        public BigInteger Mean => count != 0 ? sum / count : throw new InvalidOperationException("no items");
+        public BigInteger Mean => sum / Count;
+        public int IntMean => (int)(int.CreateTruncating(sum) / Count);
+        public long LongMean => (long)(long.CreateTruncating(sum) / Count);
+
+        private BigInteger Count => count != 0 ? count : throw new InvalidOperationException("no items");
     }
 }

@@ -68,22 +68,22 @@ public class StorageMap
     public ByteString? Get(byte[] key) => Load(FullKey(key));
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    public UInt160 GetUInt160(ByteString key) => (UInt160)Get(key);
+    public UInt160 GetUInt160(ByteString key) => Item.As<UInt160>(Get(key));
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    public UInt160 GetUInt160(byte[] key) => (UInt160)Get(key);
+    public UInt160 GetUInt160(byte[] key) => Item.As<UInt160>(Get(key));
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    public UInt256 GetUInt256(ByteString key) => (UInt256)Get(key);
+    public UInt256 GetUInt256(ByteString key) => Item.As<UInt256>(Get(key));
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    public UInt256 GetUInt256(byte[] key) => (UInt256)Get(key);
+    public UInt256 GetUInt256(byte[] key) => Item.As<UInt256>(Get(key));
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    public ECPoint GetECPoint(ByteString key) => (ECPoint)Get(key);
+    public ECPoint GetECPoint(ByteString key) => Item.As<ECPoint>(Get(key));
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    public ECPoint GetECPoint(byte[] key) => (ECPoint)Get(key);
+    public ECPoint GetECPoint(byte[] key) => Item.As<ECPoint>(Get(key));
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public byte[] GetByteArray(ByteString key) => (byte[])Get(key);

@@ -299,6 +299,11 @@ impl World<'_> {
         self.base(ty).is_ok_and(|base| base.is_some_and(|base| self.name(&base) == "System.Enum"))
     }
 
+    /// Whether it is a record class. A record struct is a struct like any other.
+    pub fn is_record(&self, ty: &Ty) -> bool {
+        !self.methods_named(ty, "<Clone>$").is_empty()
+    }
+
     /// Fails for a type whose values cannot exist on NeoVM.
     pub fn shape(&self, ty: &Ty) -> Result<Shape> {
         let id = match ty {

@@ -242,17 +242,6 @@ impl<'a> Metadata<'a> {
         }
     }
 
-    /// The first string whose chars could all be bytes, though not all are ASCII.
-    pub fn latin_literal(&self) -> Option<String> {
-        let mut heap = Cursor::at(self.literals, 0).ok()?;
-        std::iter::from_fn(|| heap.blob().ok()).find_map(|blob| {
-            let units = blob.as_chunks().0.iter().map(|&pair| u16::from_le_bytes(pair));
-            let text: Option<String> =
-                units.map(|it| u8::try_from(it).ok().map(char::from)).collect();
-            text.filter(|it| !it.is_ascii())
-        })
-    }
-
     /// A string that `ldstr` pushes.
     pub fn literal(&self, offset: usize) -> Result<String> {
         let units = Cursor::at(self.literals, offset)?

@@ -6,6 +6,7 @@ use super::{
     Discovery, Task,
     entry::{Entry, mismatch},
     equality,
+    flows::Watch,
     memory::Place,
     method::MethodTranslator,
     virtuals::DelegateKind,
@@ -41,6 +42,8 @@ impl MethodTranslator<'_, '_> {
         if self.call_span_helper(&method)? {
             return Ok(());
         }
+        let replacement = self.review_library_call(&method, &world.signature(&method)?)?;
+        let method = replacement.unwrap_or(method);
         let (signature, constraint) = (world.signature(&method)?, self.constraint.take());
         let is_delegate = world.derives_from(&method.owner, "System.MulticastDelegate");
         if is_delegate && family == "newobj" {
@@ -49,10 +52,9 @@ impl MethodTranslator<'_, '_> {
         let args = self.pop_arguments(&signature)?;
         let result = match (family, world.member_name(context.assembly, token)?) {
             ("newobj", _) => {
-                return self
-                    .out
-                    .construct(&method, &args)
-                    .and_then(|object| self.push(object, &method.owner));
+                let object = self.out.construct(&method, &args)?;
+                self.new_objects.insert(object);
+                return self.push(object, &method.owner);
             }
             (_, ".ctor") if world.shape(&method.owner)?.is_scalar() => {
                 let (value, (place, ty)) = (self.out.construct(&method, &args)?, self.pop_place()?);
@@ -84,6 +86,9 @@ impl MethodTranslator<'_, '_> {
         let (world, string) = (self.world, self.world.core("System.String"));
         let method =
             constraint.map_or(Ok(None), |ty| world.implementation(&ty, &method))?.unwrap_or(method);
+        if let Some(answer) = self.big_integer_comparison(&method, args) {
+            return Ok(Some(answer));
+        }
         // The compiler puts five or more operands of + in an array, which then need not be made.
         if (&method.owner, world.method_name(&method)) == (&string, "Concat")
             && world.signature(&method)?.params == [string.array()]
@@ -122,10 +127,28 @@ impl MethodTranslator<'_, '_> {
             _ => return Err(mismatch()),
         };
         args.insert(0, value);
+        let name = world.method_name(&method);
+        // With nccs these are opcodes that take null, and contracts validate their input with them.
+        let takes_null =
+            !method.is_users() && (name.starts_with("get_IsValid") || name == "Equals");
+        if is_virtual && !takes_null && world.shape(&ty)? == Shape::Reference {
+            self.check_not_null(value)?;
+        }
+        if name.starts_with("set_") {
+            self.note_change_of_object(value, &method.owner);
+        }
         if let Ty::Grid(_, rank) = ty {
-            match world.method_name(&method) {
+            match name {
                 "get_Length" => args.push(self.out.code.constant(rank)),
                 "GetLength" | "GetUpperBound" | "GetLowerBound" => {
+                    let is_first =
+                        args.get(1).and_then(|&it| self.out.code.function.small_constant(it))
+                            == Some(0);
+                    // `foreach` asks for the bounds too, but uses them only if there are rows.
+                    let is_foreach = name == "GetUpperBound" && self.is_next_a_store_to_temporary();
+                    if !is_first && !is_foreach && name != "GetLowerBound" {
+                        self.out.watch(value, Watch::LaterLength);
+                    }
                     return self.out.call(&method, &args);
                 }
                 name => fail!(
@@ -133,6 +156,11 @@ impl MethodTranslator<'_, '_> {
                 ),
             }
             return self.out.runtime_value("GridLength", &[], &args).map(Some);
+        }
+        if name == "<Clone>$" {
+            let copy = self.out.clone_record(&method, &ty, value)?;
+            self.new_objects.insert(copy);
+            return Ok(Some(copy));
         }
         if !is_virtual {
             return self.out.call(&equality::for_receiver(world, method, &ty)?, &args);
@@ -176,9 +204,6 @@ impl MethodTranslator<'_, '_> {
             (event.name.clone(), Task::Raise(event.name.clone(), event.parameters.len()));
         self.out.program.description.add_event(event)?;
         let (kind, null) = (self.delegate_kind(delegate)?, self.out.code.constant(Const::Null));
-        if kind.result != Some(Ty::Void) {
-            fail!("an event has no result, so its delegate must return void");
-        }
         self.stack.push(Entry::Event(self.out.delegate(kind, task, false, null)?, name));
         Ok(())
     }
@@ -193,6 +218,7 @@ impl MethodTranslator<'_, '_> {
             self.item(&delegate)?,
             self.out.program.require(Task::Invoke(DelegateKind::of(self.world, signature)?))?,
         );
+        self.check_not_null(delegate)?;
         // With its parts passed apart, a delegate that is made nearby need not exist.
         let parts = [self.out.code.field(delegate, 0), self.out.code.peek(delegate, 1)];
         Ok(self.out.code.emit(

@@ -5,11 +5,19 @@
 
 use pila_neo_format::ItemType;
 
-use super::{integers::Int, memory::Place, method::MethodTranslator};
+use super::{
+    flows::{Mark, Watch},
+    integers::Int,
+    memory::Place,
+    method::MethodTranslator,
+};
 use crate::{
     dotnet::model::{Field, Method, Shape, Ty},
     error::{Error, Result},
-    front::flow::{Flow, Follower},
+    front::{
+        flow::{Flow, Follower},
+        literal::char_beyond_ascii,
+    },
     ir::{Builder, Const, Op, Prim, Value},
 };
 
@@ -69,12 +77,41 @@ impl MethodTranslator<'_, '_> {
         match (self.world.shape(ty)?, entry) {
             (Shape::Bool, _) => self.boolean(entry),
             (Shape::Int(width), _) => {
-                self.int(entry).map(|int| int.stored_as(&mut self.out.code, width))
+                let value = self.int(entry)?.stored_as(&mut self.out.code, width);
+                Ok(if self.world.name(ty) == "System.Char" { self.mark_char(value) } else { value })
+            }
+            (Shape::Reference, Entry::Item(value, from))
+                if from != ty && self.method.is_users() =>
+            {
+                Ok(self.upcast(*value, from, ty))
             }
             (Shape::ByRef, Entry::Place(place, target)) => self.reference(place, target),
             (Shape::ByRef, _) => Err(mismatch()),
             _ => self.item(entry),
         }
+    }
+
+    /// Marks a char if it is a constant of the user's that is not ASCII.
+    pub fn mark_char(&mut self, value: Value) -> Value {
+        match char_beyond_ascii(&self.out.code, value) {
+            Some(text) if self.method.is_users() => self.out.mark(value, Mark::NotAscii(text)),
+            _ => value,
+        }
+    }
+
+    /// IL has no instruction for this, but it is where what is known of a value's type is lost.
+    fn upcast(&mut self, value: Value, from: &Ty, to: &Ty) -> Value {
+        let world = self.world;
+        if world.name(from) == "System.String" && world.name(to).contains("IEnumerable") {
+            self.out.watch(value, Watch::Chars("this enumeration".into()));
+        }
+        let is_users_class = from.id().is_some_and(|id| id.is_users()) && !world.is_interface(from);
+        if world.name(to) == "System.Object"
+            && (is_users_class || matches!(from, Ty::Array(_) | Ty::Grid(..)))
+        {
+            return self.out.mark(value, Mark::Type(from.clone()));
+        }
+        value
     }
 
     pub fn item(&self, entry: &Entry) -> Result<Value> {
@@ -164,6 +201,7 @@ impl Follower for MethodTranslator<'_, '_> {
                 self.int(entry).map(|int| int.as_exact_as(&mut self.out.code, *like))
             }
             Entry::Place(_, target) => self.value_as(entry, &target.reference()),
+            Entry::Item(_, ty) => self.value_as(entry, ty),
             _ => self.item(entry),
         }
     }

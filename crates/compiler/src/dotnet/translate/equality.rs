@@ -3,7 +3,7 @@
 
 use pila_neo_format::{Dialect, ItemType};
 
-use super::{Discovery, Task, Writer, entry::mismatch};
+use super::{Discovery, Task, Writer, entry::mismatch, flows::Watch};
 use crate::{
     dotnet::model::{Method, Shape, Ty, World},
     error::Result,
@@ -54,6 +54,7 @@ impl Writer<'_, '_> {
             let test = self.program.require(Task::Test(ty.clone()))?;
             return Ok(self.code.value(Op::Call(test), &[item]));
         }
+        self.watch(item, Watch::ComparedWithStruct(ty.clone()));
         let (code, count) = (&mut self.code, self.world.layout(ty)?.len());
         let has_size = if code.dialect == Dialect::N3 {
             let tests =

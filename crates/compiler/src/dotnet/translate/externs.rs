@@ -2,7 +2,7 @@
 
 use pila_neo_format::{Dialect, ItemType, MethodToken, n3};
 
-use super::{Discovery, Writer};
+use super::{Discovery, Writer, flows::Mark};
 use crate::{
     dotnet::{
         contract::abi_name,
@@ -11,7 +11,7 @@ use crate::{
     error::{Error, Result, fail},
     front::{
         literal::{self, Literal},
-        machine_code::{self, Piece},
+        machine_code::{self, ArgumentOrder, Piece},
     },
     ir::{Const, External, Prim, Value},
 };
@@ -47,7 +47,13 @@ impl Writer<'_, '_> {
         }
         let pieces = self.pieces(&attributes)?;
         if !pieces.is_empty() {
-            let result = machine_code::write(&mut self.code, &pieces, args, has_result)?;
+            let result = machine_code::write(
+                &mut self.code,
+                &pieces,
+                ArgumentOrder::ByFirstPiece,
+                args,
+                has_result,
+            )?;
             // A struct in a collection may be changed there later, through an array that shares it.
             let ty = world.signature(method)?.result;
             return match result {
@@ -102,7 +108,7 @@ impl Writer<'_, '_> {
                 Some("UInt160") => Some(Literal::Hash160),
                 // nccs does not reverse these, and stored data depends on that.
                 Some("UInt256") => Some(Literal::Sized(32)),
-                Some("ECPoint") => Some(Literal::PUBLIC_KEY),
+                Some("ECPoint") => Some(Literal::PublicKey),
                 _ => None,
             },
         })
@@ -144,6 +150,7 @@ impl Writer<'_, '_> {
         let constant: Const = match (name, args) {
             ("IsLegacy", _) => (self.code.dialect == Dialect::Legacy).into(),
             ("IsValueType", _) => (world.shape(ty)? != Shape::Reference).into(),
+            ("IsEnum", _) => world.is_enum(ty).into(),
             ("IsChar" | "IsByte", _) => {
                 (world.name(ty).strip_prefix("System.") == name.get(2..)).into()
             }
@@ -182,7 +189,16 @@ impl Writer<'_, '_> {
                 }
                 return Ok(Some(self.item(bytes, index, true)));
             }
-            _ => return machine_code::write(&mut self.code, &[portable(name)?], args, has_result),
+            ("BoxEnum", &[number]) => {
+                return Ok(Some(self.mark(number, Mark::Type(world.core("System.Enum")))));
+            }
+            _ => {
+                if let ("DIV" | "MOD" | "MODPOW", Some(&divisor)) = (name, args.last()) {
+                    self.check_divisor(divisor)?;
+                }
+                let (pieces, order) = ([portable(name)?], ArgumentOrder::ByFirstPiece);
+                return machine_code::write(&mut self.code, &pieces, order, args, has_result);
+            }
         };
         Ok(Some(self.code.constant(constant)))
     }

@@ -1,8 +1,11 @@
 //! What each IL instruction does.
 
+use pila_neo_format::{Dialect, ItemType};
+
 use super::{
     Discovery,
     entry::{Entry, mismatch},
+    flows::Mark,
     integers::Int,
     memory::Place,
     method::MethodTranslator,
@@ -14,7 +17,7 @@ use crate::{
     },
     error::{Error, Result, fail},
     front::{NO_FLOATS, flow::Follower},
-    ir::{Const, Exit},
+    ir::{Const, Exit, Op, Prim, Value},
 };
 
 impl MethodTranslator<'_, '_> {
@@ -28,7 +31,14 @@ impl MethodTranslator<'_, '_> {
                 return Ok(true);
             }
             ("brtrue" | "brfalse", &[target]) => {
-                let condition = self.pop().and_then(|entry| self.boolean(&entry))?;
+                let condition = match self.pop()? {
+                    Entry::Int(int) => {
+                        let (number, zero) =
+                            (int.exact(&mut self.out.code), self.out.code.constant(0));
+                        self.compare_maybe_null(Prim::NumNe, number, zero)
+                    }
+                    entry => self.boolean(&entry)?,
+                };
                 self.branch(condition, family == "brtrue", target, next)?;
             }
             ("beq" | "bne" | "bge" | "bgt" | "ble" | "blt", &[target]) => {
@@ -82,9 +92,8 @@ impl MethodTranslator<'_, '_> {
                 self.stack.push(Entry::Int(int));
             }
             "ldstr" => {
-                let text = self.out.code.constant(
-                    world.assemblies[context.assembly].metadata.literal(token.1)?.as_str(),
-                );
+                let text = world.assemblies[context.assembly].metadata.literal(token.1)?;
+                let text = self.out.string_literal(&text);
                 self.push(text, &world.core("System.String"))?;
             }
             "ldarg" | "ldarga" | "starg" | "ldloc" | "ldloca" | "stloc" => {
@@ -184,15 +193,50 @@ impl MethodTranslator<'_, '_> {
         let value = self.pop_as(ty)?;
         let entry = match self.world.shape(ty)? {
             Shape::Struct => Entry::Boxed(self.out.allocate(ty, Some(value))?, ty.clone()),
-            Shape::Nullable => Entry::Item(value, self.world.core("System.Object")),
+            Shape::Nullable => {
+                let value = self.mark_box(value, ty.args().first().ok_or_else(mismatch)?);
+                Entry::Item(value, self.world.core("System.Object"))
+            }
             Shape::Reference | Shape::ByRef => Entry::Item(value, ty.clone()),
             _ => {
                 self.out.program.hierarchy.instantiate(ty);
-                Entry::Boxed(value, ty.clone())
+                Entry::Boxed(self.mark_box(value, ty), ty.clone())
             }
         };
         self.stack.push(entry);
         Ok(())
+    }
+
+    /// The libraries box numbers only to use their bytes, so their boxes are not marked.
+    fn mark_box(&mut self, value: Value, ty: &Ty) -> Value {
+        if self.method.is_users() { self.out.mark(value, Mark::Type(ty.clone())) } else { value }
+    }
+
+    /// A struct's value, from its box. Only a box that has a tag or can change needs to be copied.
+    fn unbox_struct(&mut self, ty: &Ty, boxed: Value) -> Result<Value> {
+        let out = &mut self.out;
+        if !out.program.discoveries.has(Discovery::Tagged(ty.clone())) {
+            return if out.program.is_mutable(ty)? { out.copy(ty, boxed) } else { Ok(boxed) };
+        }
+        if !out.may_be_foreign(ty, boxed) || out.code.dialect == Dialect::Legacy {
+            return out.build_declared(ty, Some(boxed), 0);
+        }
+        // A box with a tag is an Array, and a Struct has none to drop.
+        let (has_no_tag, join) =
+            (out.code.value(Op::IsType(ItemType::Struct), &[boxed]), out.code.new_block());
+        let [whole, declared] = out.code.branch(has_no_tag);
+        for (block, is_whole) in [(whole, true), (declared, false)] {
+            let Some(block) = block else { continue };
+            out.code.block = block;
+            let copy = if is_whole {
+                out.copy_whole(ty, boxed, 0)?
+            } else {
+                out.build_declared(ty, Some(boxed), 0)?
+            };
+            out.code.jump(join, &[copy]);
+        }
+        out.code.block = join;
+        Ok(out.code.add_param(join))
     }
 
     /// Items carry no class, so a cast checks nothing but the size of a hash or a key.
@@ -202,10 +246,6 @@ impl MethodTranslator<'_, '_> {
         if let Entry::Item(_, from) = &entry {
             self.out.check_cast(value, from, ty)?;
         }
-        let program = &mut *self.out.program;
-        let is_copied = self.world.shape(ty)? == Shape::Struct
-            && (program.discoveries.has(Discovery::Tagged(ty.clone()))
-                || program.is_mutable(ty)?);
         match (is_address, self.world.shape(ty)?) {
             (true, Shape::Struct) => {
                 self.push_address(Place::Cell { cell: value, is_own: false }, ty)
@@ -214,7 +254,14 @@ impl MethodTranslator<'_, '_> {
                 let (container, key) = (self.out.code.array(&[value]), self.out.code.constant(0));
                 self.push_address(Place::Item { container, key, is_byte: false }, ty)
             }
-            _ if is_copied => self.out.copy(ty, value).and_then(|copy| self.push(copy, ty)),
+            (_, Shape::Struct) => self.unbox_struct(ty, value).and_then(|it| self.push(it, ty)),
+            (_, shape)
+                if shape.is_scalar() && shape != Shape::Nullable
+                    || self.world.name(ty) == "System.String" =>
+            {
+                let primitive = self.out.as_primitive(value);
+                self.push(primitive, ty)
+            }
             _ => self.push(value, ty),
         }
     }
@@ -233,7 +280,7 @@ impl MethodTranslator<'_, '_> {
                 return Ok(());
             }
             Entry::Boxed(..) => return self.push_null(),
-            _ => self.out.is_instance(value, wanted)?,
+            _ => self.out.is_instance(value, wanted, self.method.is_users())?,
         };
         let null = self.out.code.constant(Const::Null);
         let result = self.out.code.choose(answer, |_| value, null);

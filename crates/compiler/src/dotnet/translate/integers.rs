@@ -206,6 +206,8 @@ impl MethodTranslator<'_, '_> {
     fn divide(&mut self, prim: Prim, a: Int, b: Int, is_signed: bool) -> Result<Int> {
         let code = &mut self.out.code;
         let (a, b) = (a.wrapped(code, is_signed), b.wrapped(code, is_signed));
+        self.out.check_divisor(b.value)?;
+        let code = &mut self.out.code;
         let is_harmless = code.function.small_constant(b.value).is_some_and(|it| it != -1);
         if is_signed && !is_harmless && !a.is_unsigned && !b.is_unsigned {
             // The least integer divided by -1 is too large, and .NET throws for the remainder too.
@@ -294,6 +296,7 @@ impl MethodTranslator<'_, '_> {
                 self.out.code.value(Prim::Not, &[exists])
             }
             _ => {
+                self.check_identity(&left, Some(&right))?;
                 let args = [self.item(&left)?, self.item(&right)?];
                 self.out.code.value(Prim::Equal, &args)
             }
@@ -340,8 +343,14 @@ impl MethodTranslator<'_, '_> {
         } else {
             !is_unsigned
         };
-        let args = [a, b].map(|it| it.wrapped(code, is_signed).value);
-        Ok(code.value(prim, &args))
+        let [a, b] = [a, b].map(|it| it.wrapped(code, is_signed).value);
+        // IL has `a >= b` for both that and `!(a < b)`, which null would tell apart. So it faults there.
+        let is_equality = matches!(prim, Prim::NumEq | Prim::NumNe);
+        Ok(if is_equality {
+            self.compare_maybe_null(prim, a, b)
+        } else {
+            code.value(prim, &[a, b])
+        })
     }
 }
 

@@ -5,8 +5,10 @@ use pila_neo_format::Dialect;
 use super::{
     Discovery,
     entry::{Entry, mismatch},
+    flows::{Mark, Watch},
     integers::Int,
     method::MethodTranslator,
+    structs::LONG_TUPLE,
 };
 use crate::{
     dotnet::model::{Field, Shape, Ty},
@@ -18,6 +20,8 @@ use crate::{
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Place {
     Var(Var),
+    /// A variable that holds a cell of this method's own, and gets a new cell when it is assigned.
+    CellInVar(Var),
     Static(StaticId, Field),
     /// An item of an object or an array.
     Item {
@@ -49,7 +53,7 @@ impl MethodTranslator<'_, '_> {
     /// What lies there, not copied.
     fn read(&mut self, place: &Place) -> Value {
         match *place {
-            Place::Var(variable) => self.out.code.load(variable),
+            Place::Var(variable) | Place::CellInVar(variable) => self.out.code.load(variable),
             Place::Static(id, _) => self.out.code.value(Op::LoadStatic(id), &[]),
             Place::Item { container, key, is_byte } => self.out.item(container, key, is_byte),
             Place::Pair(pair) => {
@@ -63,7 +67,9 @@ impl MethodTranslator<'_, '_> {
     /// `place`, or the cell that lies there if `ty` is a struct that is changed in place.
     fn cell_at(&mut self, place: Place, ty: &Ty) -> Result<Place> {
         let is_shared = matches!(place, Place::Static(..) | Place::Item { .. });
-        Ok(if is_shared && self.out.program.is_mutable(ty)? {
+        Ok(if let Place::CellInVar(_) = place {
+            Place::Cell { cell: self.read(&place), is_own: true }
+        } else if is_shared && self.out.program.is_mutable(ty)? {
             Place::Cell { cell: self.read(&place), is_own: false }
         } else {
             place
@@ -82,6 +88,12 @@ impl MethodTranslator<'_, '_> {
     }
 
     pub fn store(&mut self, place: Place, ty: &Ty, value: Value) -> Result<()> {
+        let is_referred_to = self.stack.iter().any(|it| matches!(it, Entry::Place(..)));
+        if let (&Place::CellInVar(variable), false) = (&place, is_referred_to) {
+            let cell = self.out.copy(ty, value)?;
+            self.out.code.store(variable, cell);
+            return Ok(());
+        }
         let place =
             if let Place::Pair(pair) = place { self.split(pair) } else { self.cell_at(place, ty)? };
         let code = &mut self.out.code;
@@ -101,9 +113,10 @@ impl MethodTranslator<'_, '_> {
             }
             Place::Cell { cell, is_own } => {
                 self.note_change(ty, is_own);
+                self.out.watch(cell, Watch::Changed);
                 self.out.overwrite(ty, cell, value)?;
             }
-            Place::Pair(_) => unreachable!("it was split"),
+            Place::Pair(_) | Place::CellInVar(_) => unreachable!("it was resolved above"),
         }
         Ok(())
     }
@@ -118,6 +131,7 @@ impl MethodTranslator<'_, '_> {
     pub fn push_address(&mut self, place: Place, ty: &Ty) -> Result<()> {
         let place = match place {
             Place::Cell { .. } => place,
+            Place::CellInVar(_) => self.cell_at(place, ty)?,
             _ if self.world.shape(ty)? == Shape::Struct => {
                 Place::Cell { cell: self.read(&place), is_own: false }
             }
@@ -135,6 +149,7 @@ impl MethodTranslator<'_, '_> {
     pub fn reference(&mut self, place: &Place, ty: &Ty) -> Result<Value> {
         let discovery = match place {
             Place::Cell { cell: value, .. } | Place::Pair(value) => return Ok(*value),
+            Place::CellInVar(_) => return Ok(self.read(place)),
             Place::Item { is_byte: true, .. } if self.out.code.dialect == Dialect::Legacy => {
                 fail!(
                     "Legacy cannot refer to a {} in an array; copy it to a local",
@@ -161,17 +176,27 @@ impl MethodTranslator<'_, '_> {
             return if value.is_some() { Ok(()) } else { self.push_null() };
         }
         let key = self.out.code.constant(index);
+        let is_struct = self.world.shape(ty)? == Shape::Struct;
+        // A reference to a field may be written through, unless the field is read-only.
+        let is_read_only = field.flags & crate::dotnet::read::flags::FIELD_READ_ONLY != 0;
+        let may_be_written =
+            name == "ldflda" && !is_read_only && !self.is_next_call_by_value(ty)?;
+        if let (
+            Entry::Place(Place::Cell { cell: tuple, .. }, _) | Entry::Item(tuple, _),
+            LONG_TUPLE,
+            "Rest",
+        ) = (&holder, self.world.name(&field.owner), self.world.field_name(field))
+        {
+            self.out.watch(*tuple, Watch::LongTuple);
+        }
         let place = match (&holder, self.world.shape(&field.owner)?) {
             (&Entry::Place(Place::Cell { cell, is_own }, _), _) => {
-                let is_struct = self.world.shape(ty)? == Shape::Struct;
-                // A reference to a field may be written through, unless the field is read-only.
-                let is_read_only = field.flags & crate::dotnet::read::flags::FIELD_READ_ONLY != 0;
-                let is_lent = name == "ldflda"
-                    && !is_read_only
-                    && !is_struct
-                    && !self.is_next_call_by_value(ty)?;
+                let is_lent = may_be_written && !is_struct;
                 if value.is_some() || is_lent {
                     self.note_change(&field.owner, is_own);
+                }
+                if (value.is_some() || may_be_written) && !is_own {
+                    self.out.watch(cell, Watch::Changed);
                 }
                 match is_struct {
                     true => Place::Cell { cell: self.out.code.peek(cell, index), is_own },
@@ -180,14 +205,43 @@ impl MethodTranslator<'_, '_> {
             }
             (Entry::Item(whole, _), Shape::Struct) if name == "ldfld" => {
                 let part = self.out.code.field(*whole, index);
-                return self.push(part, ty);
+                return self.push_field(part, field);
             }
             (_, Shape::Reference) => {
-                Place::Item { container: self.item(&holder)?, key, is_byte: false }
+                let container = self.item(&holder)?;
+                self.check_not_null(container)?;
+                if (value.is_some() || may_be_written) && !is_read_only {
+                    self.note_change_of_object(container, &field.owner);
+                }
+                Place::Item { container, key, is_byte: false }
             }
             _ => return Err(mismatch()),
         };
+        if name == "ldfld" {
+            let part = self.load(place, ty)?;
+            return self.push_field(part, field);
+        }
         self.access(place, ty, value, name == "ldflda")
+    }
+
+    /// nccs stores null for an enum field that was never set, which is to read as zero.
+    fn push_field(&mut self, value: Value, field: &Field) -> Result<()> {
+        let may_be_unset = self.out.code.dialect == Dialect::N3
+            && self.world.is_enum(&field.ty)
+            && field.owner.id().is_some_and(|id| id.is_users());
+        let value = if may_be_unset { self.out.code.or_else(value, 0) } else { value };
+        self.push(value, &field.ty)
+    }
+
+    /// Notes that a field or a property of `object` is set here, unless that only initialises it. A
+    /// setter is counted where it is called.
+    pub fn note_change_of_object(&mut self, object: Value, class: &Ty) {
+        let name = self.world.method_name(self.method);
+        let is_own_setup =
+            (name == ".ctor" || name.starts_with("set_")) && self.method.owner == *class;
+        if self.world.is_record(class) && !is_own_setup && !self.new_objects.contains(&object) {
+            self.out.watch(object, Watch::Changed);
+        }
     }
 
     fn access(
@@ -225,6 +279,7 @@ impl MethodTranslator<'_, '_> {
         is_address: bool,
     ) -> Result<()> {
         let value = stored.map(|entry| self.value_as(&entry, ty)).transpose()?;
+        self.check_not_null(container)?;
         self.out.check_index(container, key)?;
         let place = Place::Item { container, key, is_byte: self.world.is_buffer(&ty.array()) };
         if is_address && self.world.shape(ty)? != Shape::Struct && !self.is_next_a_read() {
@@ -244,10 +299,15 @@ impl MethodTranslator<'_, '_> {
         indices.reverse();
         if method == ".ctor" {
             let value = self.out.runtime_value(&format!("Grid{rank}"), grid.args(), &indices)?;
+            let is_positive =
+                |&length: &Value| self.out.code.function.small_constant(length) > Some(0);
+            let has_rows = indices[..rank - 1].iter().all(is_positive);
+            let value = if has_rows { value } else { self.out.mark(value, Mark::MaybeWithoutRows) };
             self.note_lengths(value, &indices);
             return self.push(value, grid);
         }
         let mut container = self.pop().and_then(|entry| self.item(&entry))?;
+        self.check_not_null(container)?;
         for &index in &indices[..rank - 1] {
             self.out.check_index(container, index)?;
             container = self.out.item(container, index, false);
@@ -320,6 +380,7 @@ impl MethodTranslator<'_, '_> {
 
     pub fn push_length(&mut self) -> Result<()> {
         let array = self.pop().and_then(|entry| self.item(&entry))?;
+        self.check_not_null(array)?;
         self.stack.push(Entry::Int(Int::small(self.out.code.value(Prim::Size, &[array]))));
         Ok(())
     }
@@ -334,6 +395,11 @@ impl MethodTranslator<'_, '_> {
         match (name, event) {
             ("stsfld", event) if event.is_some() || is_cache || is_preset => {
                 return self.pop().map(drop);
+            }
+            // `= default` on a field that an attribute gives its value: the default goes nowhere.
+            ("ldsflda", None) if is_preset && self.is_next("initobj") => {
+                let scratch = self.out.code.function.new_variable();
+                return self.push_address(Place::Var(scratch), &field.ty);
             }
             (_, Some(event)) => return self.push_event(event, &field.ty),
             _ if is_cache => return self.push_null(),
@@ -355,6 +421,13 @@ impl MethodTranslator<'_, '_> {
                 key: self.out.code.constant(0),
                 is_byte: false,
             };
+        }
+        if let ("ldsfld", "System.String", Some(Const::Bytes(text))) =
+            (name, world.name(&field.ty), self.out.program.initial_value(field)?)
+        {
+            let loaded = self.read(&place);
+            let marked = self.out.mark_literal(loaded, &String::from_utf8_lossy(&text));
+            return self.push(marked, &field.ty);
         }
         self.access(place, &field.ty, value, name == "ldsflda")
     }

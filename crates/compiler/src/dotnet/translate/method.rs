@@ -40,6 +40,10 @@ pub(super) struct MethodTranslator<'t, 'w> {
     pub lengths: HashMap<Value, Vec<usize>>,
     /// The values that each difference of an exact integer and a constant can have.
     pub differences: HashMap<Value, (i128, i128)>,
+    /// The objects that this method has just made, and may still be initialising.
+    pub new_objects: HashSet<Value>,
+    /// The source line of each stretch of IL, by its first offset.
+    spans: Vec<(usize, Span)>,
     /// What the `constrained.` before a call names.
     pub constraint: Option<Ty>,
 }
@@ -67,9 +71,12 @@ pub(super) fn translate(program: &mut Translator<'_>, method: &Method) -> Result
         regions,
         lengths,
         differences,
+        new_objects: HashSet::new(),
+        spans,
         constraint: None,
     };
-    this.locate(None, &spans);
+    let is_called_under_catch = this.out.code.is_under_catch;
+    this.locate(None);
     this.enter()?;
     this.open_regions()?;
     this.goto(0)?;
@@ -85,7 +92,9 @@ pub(super) fn translate(program: &mut Translator<'_>, method: &Method) -> Result
                 .instructions
                 .get(this.index)
                 .ok_or_else(|| Error::damaged("a method runs off its end"))?;
-            this.locate(Some(instruction), &spans);
+            this.locate(Some(instruction));
+            this.out.code.is_under_catch =
+                is_called_under_catch || this.has_catch_at(instruction.offset);
             this.out.code.handler = this.handler_at(instruction.offset);
             let goes_on = this.execute(instruction)?;
             Worklist::<Task>::check(&this.out.code)?;
@@ -98,16 +107,16 @@ pub(super) fn translate(program: &mut Translator<'_>, method: &Method) -> Result
             this.index += 1;
         }
     }
-    this.locate(None, &spans);
-    this.close_regions();
+    this.locate(None);
+    this.close_regions()?;
     Ok(this.out.code)
 }
 
 impl MethodTranslator<'_, '_> {
     /// Makes what is written next count as `instruction`, or as the method's own.
-    fn locate(&mut self, instruction: Option<&Instruction>, spans: &[(usize, Span)]) {
+    pub fn locate(&mut self, instruction: Option<&Instruction>) {
         if self.method.is_users() {
-            let offset = instruction.map_or(0, |it| it.offset);
+            let (offset, spans) = (instruction.map_or(0, |it| it.offset), &self.spans);
             let span = spans.get(spans.partition_point(|it| it.0 <= offset).saturating_sub(1)).map(
                 |(_, it)| Span { is_hidden: it.is_hidden || instruction.is_none(), ..it.clone() },
             );
@@ -187,8 +196,24 @@ impl MethodTranslator<'_, '_> {
         let lent =
             self.body.instructions.iter().filter(|it| matches!(it.name, "ldarga" | "ldloca"));
         let lent: HashSet<_> = lent.map(|it| self.local_index(it)).collect();
+        let keeps_references =
+            all[self.signature.arity()..].iter().any(|it| matches!(it.1, Ty::Ref(_)));
         for (index, (_, ty)) in all.into_iter().enumerate() {
-            let place = self.place_local(index, &ty, lent.contains(&index))?;
+            let place = match self.place_local(index, &ty, lent.contains(&index))? {
+                // Replacing such a cell is far cheaper than refilling it, if no `ref` local can notice.
+                Place::Cell { is_own: true, .. }
+                    if lent.contains(&index)
+                        && !keeps_references
+                        && self
+                            .out
+                            .program
+                            .discoveries
+                            .has(Discovery::ComesFromOutside(ty.clone())) =>
+                {
+                    Place::CellInVar(Var(index))
+                }
+                place => place,
+            };
             self.locals.push((place, ty));
         }
         let name = world.method_name(method);
@@ -239,6 +264,18 @@ impl MethodTranslator<'_, '_> {
     pub fn local_index(&self, instruction: &Instruction) -> usize {
         instruction.number() as usize
             + if instruction.name.contains("loc") { self.signature.arity() } else { 0 }
+    }
+
+    pub fn is_next(&self, name: &str) -> bool {
+        self.body.instructions.get(self.index + 1).is_some_and(|it| it.name == name)
+    }
+
+    /// Whether what is being pushed goes straight to a local that the C# compiler made up.
+    pub fn is_next_a_store_to_temporary(&self) -> bool {
+        let store = self.body.instructions.get(self.index + 1).filter(|it| it.name == "stloc");
+        let variable =
+            store.and_then(|it| self.out.code.function.variables.get(self.local_index(it)));
+        variable.is_some_and(|it| it.label.is_none())
     }
 
     /// Whether the reference that is being pushed is at once read through.

@@ -4,14 +4,18 @@ mod calls;
 mod entry;
 mod equality;
 mod externs;
+mod faults;
+mod flows;
 mod instructions;
 mod integers;
+mod library_calls;
 mod memory;
 mod method;
 mod regions;
 mod spans;
 mod statics;
 mod string_switch;
+mod structs;
 mod synthetic;
 mod type_tests;
 mod values;
@@ -30,6 +34,7 @@ use crate::{
     front::{
         contract::{Contract, Description},
         discoveries::Discoveries,
+        value_flow::Notes,
         worklist::Worklist,
     },
     ir::{Builder, FunctionId, StaticId},
@@ -59,7 +64,20 @@ enum Task {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 enum Discovery {
+    /// Objects of this class end with a tag.
     Tagged(Ty),
+    /// An object of this class can be the receiver of this call, whose receiver may be any item.
+    Receives(Task, Ty),
+    /// A struct or a record of this type that is copied can have come from outside the contract.
+    ComesFromOutside(Ty),
+    /// An object of this class is changed after it was made and initialised.
+    Changed(Ty),
+    /// An object of this class is put into an array, a map or another object.
+    PutInContainer(Ty),
+    /// The function of this name can run inside the `try` block of a `catch`.
+    UnderCatch(String),
+    /// A `finally` of the user's is in such a function.
+    FinallyUnderCatch,
     /// A struct that may be changed where it lies in an object, an array or a static.
     Mutable(Ty),
     /// A reference to this argument or local outlives an instruction, so it lives in an array of one.
@@ -86,6 +104,7 @@ struct Translator<'w> {
     statics: HashMap<Field, StaticId>,
     groups: HashMap<Ty, usize>,
     hierarchy: virtuals::Hierarchy,
+    notes: Notes<flows::Mark, flows::Watch>,
 }
 
 /// Writes one function.
@@ -100,7 +119,7 @@ pub(super) fn contract(world: &World<'_>, class: &Ty, dialect: Dialect) -> Resul
     description.check_methods().map_err(|error| error.about(&description.name))?;
     let has_main = dialect == Dialect::Legacy && main_of(world, class).is_some();
     exports.truncate(if has_main { 1 } else { exports.len() });
-    let mut contract = Discoveries::settle(|discoveries| {
+    let (mut contract, refusal) = Discoveries::settle(|discoveries| {
         let (statics, groups, hierarchy) = Default::default();
         let (description, work) = (description.clone(), Worklist::new(dialect));
         let mut translator = Translator {
@@ -113,10 +132,19 @@ pub(super) fn contract(world: &World<'_>, class: &Ty, dialect: Dialect) -> Resul
             statics,
             groups,
             hierarchy,
+            notes: Notes::default(),
         };
         translator.run(&exports).map_err(|error| translator.work.locate(error))?;
-        Ok(Contract { program: translator.work.program, description: translator.description })
+        for name in translator.work.functions_under_catch() {
+            translator.discoveries.add(Discovery::UnderCatch(name));
+        }
+        let refusal = translator.follow_values()?;
+        Ok((
+            Contract { program: translator.work.program, description: translator.description },
+            refusal,
+        ))
     })?;
+    refusal.map_or(Ok(()), Err)?;
     if dialect == Dialect::Legacy && !has_main {
         contract.add_main();
     }
@@ -157,11 +185,10 @@ impl<'w> Translator<'w> {
     }
 
     fn writer(&mut self, parameter_count: usize, has_result: bool) -> Writer<'_, 'w> {
-        Writer {
-            code: self.work.builder(parameter_count, has_result),
-            world: self.world,
-            program: self,
-        }
+        let mut code = self.work.builder(parameter_count, has_result);
+        code.is_under_catch =
+            self.discoveries.has(Discovery::UnderCatch(code.function.name.clone()));
+        Writer { code, world: self.world, program: self }
     }
 
     fn write(&mut self, id: FunctionId, task: &Task) -> Result<()> {

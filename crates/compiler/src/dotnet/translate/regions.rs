@@ -5,15 +5,22 @@
 
 use pila_neo_format::Dialect;
 
-use super::{Discovery, entry::Entry, method::MethodTranslator};
+use super::{Discovery, entry::Entry, flows::Mark, method::MethodTranslator};
 use crate::{
     dotnet::read::il::{Clause, Handling, Instruction},
     error::{Error, Result, fail},
-    front::flow::Follower,
+    front::{flow::Follower, refusals},
     ir::{BlockId, Const, Exit, Prim, Value, Var},
 };
 
 const UNCATCHABLE: &str = "Neo.SmartContract.Framework.UncatchableException";
+
+/// The exceptions that stand for what NeoVM faults on, or does not check.
+const FAULTS: [&str; 3] = [
+    "System.DivideByZeroException",
+    "System.NullReferenceException",
+    "System.InvalidCastException",
+];
 
 /// What belongs to the clause of the same index.
 pub(super) struct Region {
@@ -21,7 +28,7 @@ pub(super) struct Region {
     landing: Option<BlockId>,
     /// Takes what is thrown in a filter, which then counts as false.
     filter_landing: Option<BlockId>,
-    /// The item that was thrown, and the exception that it is.
+    /// What to throw again: the message, or the exception if the program keeps exceptions.
     thrown: Var,
     exception: Var,
     /// For a `finally`: which of `continuations` comes after it, from 1, or 0 to throw again.
@@ -50,10 +57,82 @@ impl MethodTranslator<'_, '_> {
                 end,
             });
         }
-        (0..clauses.len()).try_for_each(|index| self.write_landing(index))?;
+        if self.method.is_users()
+            && code.is_under_catch
+            && clauses.iter().any(|it| it.handling == Handling::Finally)
+        {
+            self.out.program.discoveries.add(Discovery::FinallyUnderCatch);
+        }
+        for (index, clause) in clauses.iter().enumerate() {
+            if let Err(error) = self.check_clause(clause) {
+                // The clause's own line is that of its handler's start, or of its filter's end.
+                let is_filter = matches!(clause.handling, Handling::Filter(_));
+                let offset_of = |it: &Instruction| if is_filter { it.end } else { it.offset };
+                self.locate(
+                    self.body.instructions.iter().find(|it| offset_of(it) == clause.handler.start),
+                );
+                return Err(error);
+            }
+            self.write_landing(index)?;
+        }
         (self.out.code.block, self.out.code.handler) = (entry, None);
         self.stack.clear();
         Ok(())
+    }
+
+    fn check_clause(&mut self, clause: &Clause) -> Result<()> {
+        match clause.handling {
+            Handling::Catch(token) => {
+                let caught = self.world.resolve_type(self.method.context(), token)?;
+                if FAULTS.contains(&self.world.name(&caught)) {
+                    fail!("{}", refusals::catch_of_fault(self.world.name(&caught)));
+                }
+            }
+            // .NET runs a filter before the `finally` blocks inside its `try`. NeoVM unwinds first.
+            Handling::Filter(start)
+                if !self.reads_only_its_exception(start..clause.handler.start) =>
+            {
+                let is_inner_finally = |it: &Clause| {
+                    it.handling == Handling::Finally && clause.protected.contains(&it.handler.start)
+                };
+                if self.body.clauses.iter().any(is_inner_finally)
+                    || self.out.program.discoveries.has(Discovery::FinallyUnderCatch)
+                {
+                    fail!(
+                        "this `when` would run after an inner `finally`, where .NET runs it before; test in the catch block, and rethrow"
+                    );
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Whether a filter gives the same answer, with no effect, whenever it runs.
+    fn reads_only_its_exception(&self, filter: std::ops::Range<usize>) -> bool {
+        let instructions =
+            || self.body.instructions.iter().filter(|it| filter.contains(&it.offset));
+        let callee =
+            |it: &Instruction| self.world.member_name(self.method.assembly, it.token()?).ok();
+        instructions().all(|it| match it.family() {
+            "ldloc" => {
+                instructions().any(|store| store.name == "stloc" && store.number() == it.number())
+            }
+            "call" | "callvirt" => {
+                matches!(callee(it), Some("get_Message" | "op_Equality" | "op_Inequality"))
+            }
+            "ldarg" | "ldarga" | "ldloca" | "ldsfld" | "ldsflda" | "starg" | "stsfld" | "stfld"
+            | "newobj" => false,
+            _ => true,
+        })
+    }
+
+    /// Whether a `catch` of this method protects the instruction at `offset`.
+    pub fn has_catch_at(&self, offset: usize) -> bool {
+        self.body.clauses.iter().any(|clause| {
+            matches!(clause.handling, Handling::Catch(_) | Handling::Filter(_))
+                && clause.protected.contains(&offset)
+        })
     }
 
     /// Where what the clause of this index does not take goes next.
@@ -83,10 +162,28 @@ impl MethodTranslator<'_, '_> {
         })
     }
 
-    fn pass_on(&mut self, index: usize) {
+    fn pass_on(&mut self, index: usize) -> Result<()> {
         self.out.code.handler = self.next_handler(index);
+        self.rethrow(index)
+    }
+
+    fn rethrow(&mut self, index: usize) -> Result<()> {
         let thrown = self.out.code.load(self.regions[index].thrown);
+        if self.out.program.keeps_exceptions() {
+            return self.throw_exception(thrown);
+        }
         self.out.code.throw(thrown);
+        Ok(())
+    }
+
+    /// What a landing is to keep of the `item` that was thrown.
+    fn receive(&mut self, item: Value) -> Result<Value> {
+        self.out.code.handler = None;
+        if self.out.program.keeps_exceptions() {
+            self.out.runtime_value("Caught", &[], &[item])
+        } else {
+            Ok(item)
+        }
     }
 
     fn write_landing(&mut self, index: usize) -> Result<()> {
@@ -103,31 +200,32 @@ impl MethodTranslator<'_, '_> {
         };
         if let Some(block) = filter_landing {
             self.out.code.block = block;
-            self.out.code.add_param(block);
-            self.pass_on(index);
+            let discarded = self.out.code.add_param(block);
+            self.receive(discarded)?;
+            self.pass_on(index)?;
         }
-        let code = &mut self.out.code;
-        (code.block, code.handler) = (landing, None);
-        let (item, zero) = (code.add_param(landing), code.constant(0));
-        code.store(thrown, item);
+        self.out.code.block = landing;
+        let (item, zero) = (self.out.code.add_param(landing), self.out.code.constant(0));
+        let item = self.receive(item)?;
+        self.out.code.store(thrown, item);
         self.stack.clear();
         if !is_catch {
             self.out.code.store(selector, zero);
             return self.goto(clause.handler.start);
         }
         self.out.program.discoveries.add(Discovery::Catches);
-        let (exception, mut ty) = (self.exception_of(item)?, self.world.core("System.Exception"));
+        let (exception, mut ty) = (self.exception_of(item), self.world.core("System.Exception"));
         self.out.code.store(self.regions[index].exception, exception);
         if let Handling::Catch(token) = clause.handling {
             let caught = self.world.resolve_type(self.method.context(), token)?;
             if !matches!(self.world.name(&caught), "System.Object" | "System.Exception") {
                 let [yes, no] = self
                     .out
-                    .is_instance(exception, &caught)
+                    .is_instance(exception, &caught, true)
                     .map(|answer| self.out.code.branch(answer))?;
                 if let Some(block) = no {
                     self.out.code.block = block;
-                    self.pass_on(index);
+                    self.pass_on(index)?;
                 }
                 (self.out.code.block, ty) = (yes.unwrap_or(self.out.code.block), caught);
             }
@@ -140,12 +238,14 @@ impl MethodTranslator<'_, '_> {
         })
     }
 
-    fn exception_of(&mut self, item: Value) -> Result<Value> {
-        if self.out.program.throws_objects() {
-            return self.out.runtime_value("Caught", &[], &[item]);
+    /// The exception for what `receive` gave.
+    fn exception_of(&mut self, received: Value) -> Value {
+        if self.out.program.keeps_exceptions() {
+            return received;
         }
         let no_cause = self.out.code.constant(Const::Null);
-        Ok(self.out.code.array(&[item, no_cause]))
+        let exception = self.out.code.array(&[received, no_cause]);
+        self.out.mark(exception, Mark::Type(self.world.core("System.Exception")))
     }
 
     pub fn throw(&mut self) -> Result<()> {
@@ -155,10 +255,13 @@ impl MethodTranslator<'_, '_> {
             self.out.code.exit(Exit::Abort(None));
             return Ok(());
         }
-        let exception = self.item(&entry)?;
+        self.throw_exception(self.item(&entry)?)
+    }
+
+    fn throw_exception(&mut self, exception: Value) -> Result<()> {
         let handler = self.out.code.handler.take();
-        let item = if self.out.program.throws_objects() {
-            exception
+        let item = if self.out.program.keeps_exceptions() {
+            self.out.runtime_value("Thrown", &[], &[exception])?
         } else {
             self.out.code.field(exception, 0)
         };
@@ -210,13 +313,10 @@ impl MethodTranslator<'_, '_> {
             .iter()
             .position(is_its)
             .ok_or_else(|| Error::damaged("a handler ends outside one"))?;
-        let &Region { thrown, exception, end, .. } = &self.regions[index];
+        let &Region { exception, end, .. } = &self.regions[index];
         match instruction.name {
             "endfinally" => self.out.code.jump(end, &[]),
-            "rethrow" => {
-                let item = self.out.code.load(thrown);
-                self.out.code.throw(item);
-            }
+            "rethrow" => self.rethrow(index)?,
             _ => {
                 let accepts = self.pop().and_then(|entry| self.boolean(&entry))?;
                 self.stack = vec![Entry::Item(
@@ -224,14 +324,14 @@ impl MethodTranslator<'_, '_> {
                     self.world.core("System.Exception"),
                 )];
                 self.goto_if(accepts, self.body.clauses[index].handler.start)?;
-                self.pass_on(index);
+                self.pass_on(index)?;
             }
         }
         Ok(())
     }
 
     /// Ends each `finally`, now that all the ways out of it are known.
-    pub fn close_regions(&mut self) {
+    pub fn close_regions(&mut self) -> Result<()> {
         for index in 0..self.regions.len() {
             let (region, code) = (&self.regions[index], &mut self.out.code);
             code.block = region.end;
@@ -240,7 +340,8 @@ impl MethodTranslator<'_, '_> {
                 let is_chosen = code.with(Prim::NumEq, selector, number + 1);
                 code.when(is_chosen, true, |code| code.jump(block, &[]));
             }
-            self.pass_on(index);
+            self.pass_on(index)?;
         }
+        Ok(())
     }
 }

@@ -53,9 +53,8 @@ impl Translator<'_> {
             return Ok(id);
         }
         let (shape, initial) = (self.world.shape(&field.ty)?, self.initial_value(field)?);
-        let needs_allocation = shape == Shape::Struct
-            || (initial.is_some() && self.world.is_buffer(&field.ty))
-            || self.discoveries.has(Discovery::BoxedStatic(field.clone()));
+        let needs_allocation =
+            shape == Shape::Struct || self.discoveries.has(Discovery::BoxedStatic(field.clone()));
         let default = if needs_allocation {
             Const::Null
         } else {
@@ -72,7 +71,8 @@ impl Translator<'_> {
         Ok(id)
     }
 
-    /// What an attribute such as `[Hash160]` says that it starts as.
+    /// What an attribute such as `[Hash160]` says that it starts as. As with nccs, bytes are a ByteString
+    /// even in a `byte[]` field.
     pub(super) fn initial_value(&self, field: &Field) -> Result<Option<Const>> {
         let world = self.world;
         for attribute in world.attributes(field.assembly, field.token())? {
@@ -93,7 +93,7 @@ impl Translator<'_> {
             let literal = match &kind[..] {
                 "Hash160" => Literal::Hash160,
                 "Hash256" => Literal::Sized(32),
-                "PublicKey" => Literal::PUBLIC_KEY,
+                "PublicKey" => Literal::PublicKey,
                 "ByteArray" | "Signature" => Literal::Hex,
                 "Integer" => Literal::Integer,
                 "Boolean" => Literal::Boolean,
@@ -117,7 +117,6 @@ impl Translator<'_> {
         let is_boxed = self.discoveries.has(Discovery::BoxedStatic(field.clone()));
         let mut out = self.writer(0, false);
         let value = match initial {
-            Some(bytes) if out.world.is_buffer(&field.ty) => out.code.buffer(bytes),
             Some(constant) => out.code.constant(constant),
             None => out.default(&field.ty)?,
         };
@@ -128,11 +127,12 @@ impl Translator<'_> {
     }
 
     pub(super) fn write_construction(&mut self, ty: &Ty) -> Result<Builder> {
-        let has_started = self.add_static(ty, None, Const::Null)?;
+        let state = self.add_static(ty, None, Const::Null)?;
         let constructor =
             self.type_constructor(ty).map(|it| self.require(Task::Method(it))).transpose()?;
+        let fail = self.require(Task::Method(self.world.runtime("FailInitialization", &[])?))?;
         let mut code = self.writer(0, false).code;
-        class_setup::write(&mut code, has_started, &self.world.show(ty), constructor);
+        class_setup::write(&mut code, state, &self.world.show(ty), constructor, fail);
         Ok(code)
     }
 }

@@ -27,7 +27,7 @@ impl Translator<'_> {
             };
             args.insert(0, out.construct(&constructor, &[])?);
         }
-        let result = out.call(method, &args)?;
+        let result = out.call(method, &args)?.map(|it| out.flatten_tuple(&signature.result, it));
         out.code.exit(Exit::Return(result));
         Ok(out.code)
     }
@@ -89,7 +89,7 @@ impl Writer<'_, '_> {
             Argument::Null => self.code.constant(Const::Null),
             Argument::Bool(value) => self.code.constant(*value),
             Argument::Int(value) => self.code.constant(*value),
-            Argument::Text(text) => self.code.constant(text.as_str()),
+            Argument::Text(text) => self.string_literal(text),
             Argument::Array(items) if self.world.is_buffer(ty) => {
                 let bytes = items
                     .iter()
@@ -131,7 +131,11 @@ impl Writer<'_, '_> {
         });
         let ty = signature.params.first().unwrap_or(&signature.result);
         let kind = world.abi_type(ty)?;
+        // nccs goes by the type's name, so it serialises these although they are Integers.
+        let is_other_number =
+            world.is_enum(ty) || matches!(world.name(ty), "System.Char" | "System.Nullable`1");
         let is_raw = !world.is_buffer(ty)
+            && !is_other_number
             && !matches!(
                 kind,
                 ParameterType::Boolean
@@ -162,7 +166,9 @@ impl Writer<'_, '_> {
             code.jump(join, &[value]);
         });
         let value = match kind {
-            ParameterType::Integer => self.code.value(Op::Convert(ItemType::Integer), &[bytes]),
+            ParameterType::Integer if is_raw => {
+                self.code.value(Op::Convert(ItemType::Integer), &[bytes])
+            }
             _ => through_std_lib(self, "Deserialize", bytes)?,
         };
         self.code.jump(join, &[value]);

@@ -2,7 +2,7 @@
 
 use pila_neo_format::{ItemType, manifest::ParameterType as Abi};
 
-use super::{Discovery, Task, Writer};
+use super::{Discovery, Task, Writer, flows::Watch};
 use crate::{
     dotnet::{
         model::{Shape, Ty},
@@ -31,12 +31,13 @@ impl Writer<'_, '_> {
             && let Some(size) = fixed_size(world.abi_type(to)?)
         {
             let size = self.code.constant(size);
-            self.call(&world.runtime("RequireSize", &[])?, &[value, size])?;
+            self.call_runtime("RequireSize", &[value, size])?;
         }
         Ok(())
     }
 
-    pub fn is_instance(&mut self, value: Value, ty: &Ty) -> Result<Value> {
+    /// The libraries use `is` to ask for an item's type. In the user's code it must be exact.
+    pub fn is_instance(&mut self, value: Value, ty: &Ty, must_be_exact: bool) -> Result<Value> {
         let world = self.world;
         if world.derives_from(ty, "System.Exception") {
             self.program.discoveries.add(Discovery::TestsExceptions);
@@ -70,6 +71,9 @@ impl Writer<'_, '_> {
                 return Ok(answer);
             }
         };
+        if must_be_exact {
+            self.watch(value, Watch::TypeTest(ty.clone()));
+        }
         let (has_type, no) =
             (self.code.value(Op::IsType(kind), &[value]), self.code.constant(false));
         let has_size = |size: usize| {

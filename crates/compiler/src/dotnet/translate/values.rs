@@ -1,23 +1,14 @@
-//! Making and copying values.
-//!
-//! A struct that is a value is never changed, so it can be shared without a copy. A struct that can
-//! be changed in place is a *cell*: reading a cell copies it, and writing one sets each field.
+//! Making objects and arrays, and calling the runtime.
 
 use pila_neo_format::{Dialect, ItemType};
 
-use super::{Discovery, Task, Translator, Writer};
+use super::{Discovery, Task, Translator, Writer, flows::Mark};
 use crate::{
-    dotnet::{
-        model::{Method, Shape, Ty},
-        read::flags,
-    },
+    dotnet::model::{Method, Shape, Ty},
     error::{Result, fail},
-    front::{dispatch::Tag, worklist::Worklist},
-    ir::{Const, Exit, Op, Prim, Value},
+    front::{dispatch::Tag, refusals},
+    ir::{Exit, Op, Prim, Value},
 };
-
-/// Only damaged metadata has a struct within itself.
-const MAX_DEPTH: usize = 16;
 
 impl Translator<'_> {
     pub(super) fn tag(&self, ty: &Ty) -> Result<Tag> {
@@ -39,8 +30,9 @@ impl Translator<'_> {
         fail!("{} has more fields than NeoVM can hold", self.world.show(ty))
     }
 
-    /// Whether what is thrown is the exception's object. Else it is the message, as with nccs.
-    pub(super) fn throws_objects(&mut self) -> bool {
+    /// Whether handlers need the exception's object. What is thrown is always the message, as with nccs,
+    /// so the runtime then keeps the object for them.
+    pub(super) fn keeps_exceptions(&mut self) -> bool {
         let discoveries = &mut self.discoveries;
         discoveries.has(Discovery::TestsExceptions)
             || (discoveries.has(Discovery::RichExceptions) && discoveries.has(Discovery::Catches))
@@ -48,98 +40,69 @@ impl Translator<'_> {
 }
 
 impl Writer<'_, '_> {
-    pub fn default(&mut self, ty: &Ty) -> Result<Value> {
-        self.build(ty, None, 0)
-    }
-
-    /// A new struct with the fields of `value`. Other types need no copy.
-    pub fn copy(&mut self, ty: &Ty, value: Value) -> Result<Value> {
-        self.build(ty, Some(value), 0)
-    }
-
-    fn build(&mut self, ty: &Ty, original: Option<Value>, depth: usize) -> Result<Value> {
-        Ok(match self.world.shape(ty)? {
-            Shape::Struct => {
-                let fields = self.fields(ty, original, depth)?;
-                self.code.value(Op::Pack(ItemType::Struct), &fields)
-            }
-            Shape::Nullable if self.code.dialect == Dialect::Legacy => {
-                fail!(
-                    "on Legacy, null cannot be told from zero, so there is no {}; use a flag",
-                    self.world.show(ty)
-                )
-            }
-            shape => {
-                original.unwrap_or_else(|| self.code.constant(Const::default_of(item_type(shape))))
-            }
-        })
-    }
-
-    fn fields(&mut self, ty: &Ty, original: Option<Value>, depth: usize) -> Result<Vec<Value>> {
-        Worklist::<Task>::check(&self.code)?;
-        if depth > MAX_DEPTH {
-            fail!("structs nest more than {MAX_DEPTH} deep");
-        }
-        let layout = self.world.layout(ty)?;
-        let field = |(index, field): (usize, &crate::dotnet::model::Field)| {
-            let original = original.map(|it| self.code.peek(it, index));
-            self.build(&field.ty, original, depth + 1)
-        };
-        layout.iter().enumerate().map(field).collect()
-    }
-
-    /// Sets each field of `cell` to that of `value`.
-    pub fn overwrite(&mut self, ty: &Ty, cell: Value, value: Value) -> Result<()> {
-        let (handler, mut pending) = (self.code.handler.take(), vec![(ty.clone(), cell, value)]);
-        while let Some((ty, cell, value)) = pending.pop() {
-            Worklist::<Task>::check(&self.code)?;
-            for (index, field) in self.world.layout(&ty)?.iter().enumerate() {
-                let part = self.code.peek(value, index);
-                match self.world.shape(&field.ty)? {
-                    Shape::Struct => {
-                        pending.push((field.ty.clone(), self.code.peek(cell, index), part))
-                    }
-                    _ => self.code.set_field(cell, index, part),
-                }
-            }
-        }
-        self.code.handler = handler;
-        Ok(())
-    }
-
     /// A new object of a class with its fields at their defaults, or a struct's value as an object.
     pub fn allocate(&mut self, ty: &Ty, original: Option<Value>) -> Result<Value> {
-        let (world, program) = (self.world, &mut *self.program);
-        program.hierarchy.instantiate(ty);
+        let world = self.world;
+        self.program.hierarchy.instantiate(ty);
         if ty.id().is_some_and(|id| id.is_users()) && world.derives_from(ty, "System.Exception") {
-            program.discoveries.add(Discovery::RichExceptions);
+            self.program.discoveries.add(Discovery::RichExceptions);
         }
-        let tag = program
-            .discoveries
-            .has(Discovery::Tagged(ty.clone()))
-            .then(|| program.tag(ty))
-            .transpose()?;
-        if let Some(value) = original.filter(|_| tag.is_none())
-            && !program.is_mutable(ty)?
+        let is_tagged = self.program.discoveries.has(Discovery::Tagged(ty.clone()));
+        let objection = if is_tagged {
+            Some(refusals::tagged(&world.show(ty)))
+        } else {
+            self.why_no_struct(ty, original.is_some())?
+        };
+        let object = match (original, &objection) {
+            (Some(value), None) if self.program.is_mutable(ty)? => self.copy(ty, value)?,
+            (Some(value), None) => value,
+            _ => {
+                let mut fields = self.fields(ty, original, 0)?;
+                if is_tagged {
+                    fields.push(self.code.constant(self.program.tag(ty)?.number));
+                }
+                let is_struct = objection.is_none() && world.is_record(ty);
+                let kind = if is_struct { ItemType::Struct } else { ItemType::Array };
+                self.code.value(Op::Pack(kind), &fields)
+            }
+        };
+        let object = self.mark(object, Mark::Type(ty.clone()));
+        Ok(objection.map_or(object, |reason| self.mark(object, Mark::Confined(reason))))
+    }
+
+    /// With nccs a record or a boxed struct is a Struct, which the machine copies into containers. So
+    /// one that is shared and changed must be an Array. This then says why it cannot leave the contract.
+    fn why_no_struct(&mut self, ty: &Ty, is_boxed_struct: bool) -> Result<Option<String>> {
+        let (world, program) = (self.world, &mut *self.program);
+        let (problem, advice) = if is_boxed_struct {
+            let has_interface =
+                world.interfaces(ty)?.iter().any(|it| it.id().is_some_and(|id| id.is_users()));
+            let is_changed = has_interface
+                && program.is_mutable(ty)?
+                && program.discoveries.has(Discovery::Changed(ty.clone()));
+            if !is_changed {
+                return Ok(None);
+            }
+            (
+                "it is boxed and can be changed through an interface, so it cannot be a Struct",
+                "cast it back to its own type first",
+            )
+        } else if world.is_record(ty)
+            && program.discoveries.has(Discovery::Changed(ty.clone()))
+            && program.discoveries.has(Discovery::PutInContainer(ty.clone()))
         {
-            return Ok(value);
-        }
-        let mut fields = self.fields(ty, original, 0)?;
-        fields.extend(tag.map(|tag| self.code.constant(tag.number)));
-        // nccs makes a record a Struct. The machine copies those, so here it must be unchangeable.
-        let is_record = !world.methods_named(ty, "<Clone>$").is_empty()
-            && world.layout(ty)?.iter().all(|field| field.flags & flags::FIELD_READ_ONLY != 0);
-        // So must a boxed struct, which only an interface's method could change.
-        let can_change = original.is_some()
-            && self.program.is_mutable(ty)?
-            && world.interfaces(ty)?.iter().any(|it| it.id().is_some_and(|id| id.is_users()));
-        let is_struct = tag.is_none() && (is_record || original.is_some()) && !can_change;
-        Ok(self
-            .code
-            .value(Op::Pack(if is_struct { ItemType::Struct } else { ItemType::Array }), &fields))
+            (
+                "it is a record that is both changed and held in an array, a map or an object, so it cannot be the Struct that nccs makes it",
+                "make its properties init-only and change it by `with`",
+            )
+        } else {
+            return Ok(None);
+        };
+        Ok(Some(refusals::confined(&world.show(ty), problem, advice)))
     }
 
     pub fn new_array(&mut self, element: &Ty, length: Value) -> Result<Value> {
+        self.check_length(length)?;
         if self.world.is_buffer(&element.array()) {
             return Ok(self.code.new_buffer(length));
         }
@@ -174,12 +137,19 @@ impl Writer<'_, '_> {
 
     /// `thrower` is a method of the runtime that never returns.
     pub fn throw_unless(&mut self, condition: Value, thrower: &str) -> Result<()> {
+        if self.code.function.constant(condition) == Some(&true.into()) {
+            return Ok(());
+        }
         let function = self.program.require(Task::Method(self.world.runtime(thrower, &[])?))?;
         self.code.when(condition, false, |code| {
             code.effect(Op::Call(function), &[]);
             code.exit(Exit::Abort(None));
         });
         Ok(())
+    }
+
+    pub fn call_runtime(&mut self, name: &str, args: &[Value]) -> Result<()> {
+        self.call(&self.world.runtime(name, &[])?, args).map(drop)
     }
 
     pub fn runtime_value(&mut self, name: &str, type_args: &[Ty], args: &[Value]) -> Result<Value> {

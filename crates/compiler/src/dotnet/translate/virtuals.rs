@@ -3,7 +3,10 @@
 
 use std::collections::HashMap;
 
-use super::{Discovery, Task, Translator, Writer, equality};
+use super::{
+    Discovery, Task, Translator, Writer, equality,
+    flows::{Watch, no_text},
+};
 use crate::{
     dotnet::{
         model::{Method, Shape, Signature, Ty, World},
@@ -105,6 +108,26 @@ impl Translator<'_> {
         }
     }
 
+    /// Refuses the `ToString` that a class inherits. That of `object` stands for numbers and strings.
+    fn check_target(&self, target: &Method, class: &Ty) -> Result<()> {
+        let world = self.world;
+        let is_inherited = world.method_name(target) == "ToString"
+            && matches!(world.name(&target.owner), "System.Object" | "System.Exception");
+        let may_be_primitive = world.is_interface(class)
+            || matches!(world.name(class), "System.Object" | "System.ValueType" | "System.Enum");
+        if is_inherited && !may_be_primitive {
+            fail!("{}", no_text(&world.show(class)));
+        }
+        Ok(())
+    }
+
+    /// The function that a call reaches on an object of exactly this class.
+    fn require_target(&mut self, method: &Method, class: &Ty) -> Result<Option<FunctionId>> {
+        let Some(target) = self.target(method, class)? else { return Ok(None) };
+        self.check_target(&target, class)?;
+        self.require(Task::Method(target)).map(Some)
+    }
+
     /// The method itself if only one can be reached from a receiver of this type.
     pub(super) fn virtual_task(&self, method: &Method, receiver: &Ty) -> Result<Task> {
         let world = self.world;
@@ -125,7 +148,10 @@ impl Translator<'_> {
                 && !(world.is_interface(&method.owner) && it.is_users())
         };
         Ok(match self.target(method, receiver)? {
-            Some(target) if is_sealed || is_final(&target) => Task::Method(target),
+            Some(target) if is_sealed || is_final(&target) => {
+                self.check_target(&target, receiver)?;
+                Task::Method(target)
+            }
             _ => Task::Virtual(method.clone(), receiver.clone()),
         })
     }
@@ -142,10 +168,7 @@ impl Translator<'_> {
                 && (self.world.flags(receiver) & flags::TYPE_ABSTRACT == 0
                     || self.is_open(receiver))
             {
-                it.default = self
-                    .target(method, receiver)?
-                    .map(|target| self.require(Task::Method(target)))
-                    .transpose()?;
+                it.default = self.require_target(method, receiver)?;
             }
             for index in it.seen.replace(count).unwrap_or(0)..count {
                 let class = self.hierarchy.classes[index].clone();
@@ -154,9 +177,11 @@ impl Translator<'_> {
                     && !self.world.is_interface(&method.owner);
                 if !is_covered
                     && self.world.is_subtype(&class, receiver)?
-                    && let Some(target) = self.target(method, &class)?
+                    // Every class is an `object`, so there it counts only if its objects can get here.
+                    && (!self.is_open(receiver) || self.discoveries.has(Discovery::Receives(it.task.clone(), class.clone())))
+                    && let Some(target) = self.require_target(method, &class)?
                 {
-                    it.targets.push((self.require(Task::Method(target))?, class));
+                    it.targets.push((target, class));
                 }
             }
             is_new = true;
@@ -179,10 +204,10 @@ impl Translator<'_> {
         {
             self.work.position = Some((id, Default::default()));
             let code = match task {
-                Task::Virtual(method, receiver) => self.write_virtual(
-                    &method,
-                    Dispatch::new(default, self.is_open(&receiver), targets),
-                )?,
+                Task::Virtual(method, receiver) => {
+                    let dispatch = Dispatch::new(default, self.is_open(&receiver), targets);
+                    self.write_virtual(&method, receiver, dispatch)?
+                }
                 Task::Test(ty) => self.write_test(&ty)?,
                 Task::Invoke(kind) => self.write_invoke(&kind),
                 _ => unreachable!("nothing else is put off"),
@@ -203,13 +228,25 @@ impl Translator<'_> {
         self.tag(class)
     }
 
-    fn write_virtual(&mut self, method: &Method, dispatch: Dispatch<Ty>) -> Result<Builder> {
+    fn write_virtual(
+        &mut self,
+        method: &Method,
+        receiver: Ty,
+        dispatch: Dispatch<Ty>,
+    ) -> Result<Builder> {
         let tags = dispatch
             .tagged()
             .map(|class| Ok((class, self.give_tag(class)?)))
             .collect::<Result<HashMap<_, _>>>()?;
         let signature = self.world.signature(method)?;
         let mut code = self.work.builder(signature.params.len() + 1, signature.has_result());
+        let this = code.params()[0];
+        if dispatch.is_open {
+            let call = Task::Virtual(method.clone(), receiver);
+            self.notes.watch(&mut code, this, Watch::OpenReceiver(call));
+        } else if !tags.is_empty() {
+            self.notes.watch(&mut code, this, Watch::Tag);
+        }
         dispatch.write(&mut code, |class| tags[class]);
         Ok(code)
     }
@@ -222,6 +259,8 @@ impl Translator<'_> {
             }
         }
         let mut code = self.work.builder(1, true);
+        let item = code.params()[0];
+        self.notes.watch(&mut code, item, Watch::Tag);
         dispatch::write_test(&mut code, &tags);
         Ok(code)
     }

@@ -21,6 +21,6 @@ public class Exception
     public virtual string Message => message;
     public Exception InnerException => innerException;
 
-    /// <summary>As with nccs: there is no name of a class, nor a stack trace.</summary>
+    /// <summary>.NET's has the class's name and a stack trace, so the compiler refuses a call of this.</summary>
     public override string ToString() => Message;
 }

@@ -155,3 +155,9 @@ public class UnauthorizedAccessException : SystemException
     public UnauthorizedAccessException(string message, Exception innerException)
         : base(message ?? DefaultMessage, innerException) { }
 }
+
+public sealed class TypeInitializationException : SystemException
+{
+    public TypeInitializationException(string fullTypeName, Exception innerException)
+        : base("The type initializer for '" + fullTypeName + "' threw an exception.", innerException) { }
+}

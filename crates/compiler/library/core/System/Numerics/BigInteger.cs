@@ -62,13 +62,14 @@ public readonly partial struct BigInteger : IEquatable<BigInteger>, IComparable<
         return isNumber;
     }
 
-    /// <summary>The VM's zero has no bytes, where .NET's has one.</summary>
-    public byte[] ToByteArray() => Vm.ToBuffer(IsZero ? "\0" : (object)this);
+    /// <summary>As with nccs and unlike on .NET, zero has no bytes. Storage keys depend on that.</summary>
+    public byte[] ToByteArray() => Vm.ToBuffer(this);
 
+    /// <summary>nccs lacks this overload, so here zero has .NET's one byte.</summary>
     public byte[] ToByteArray(bool isUnsigned, bool isBigEndian)
     {
         if (isUnsigned && this < 0) Pila.Runtime.Overflow();
-        byte[] bytes = ToByteArray();
+        byte[] bytes = Vm.ToBuffer(IsZero ? "\0" : (object)this);
         int last = bytes.Length - 1;
         if (isUnsigned && last > 0 && bytes[last] == 0) bytes = Vm.Left(bytes, last);
         if (isBigEndian) Array.Reverse(bytes);
@@ -136,8 +137,8 @@ public readonly partial struct BigInteger : IEquatable<BigInteger>, IComparable<
 
     public static BigInteger ModPow(BigInteger value, BigInteger exponent, BigInteger modulus)
     {
-        // MODPOW would take -1 as a request for the inverse.
-        Require.NotNegative(exponent);
+        // As with nccs, the exponent -1 asks for the inverse. Legacy's machine has none.
+        Require.NotNegative(Known.IsLegacy() ? exponent : exponent + 1);
         if (!Known.IsLegacy()) return Vm.ModPow(value, exponent, modulus);
         BigInteger power = 1 % modulus;
         for (value %= modulus; exponent != 0; exponent >>= 1)

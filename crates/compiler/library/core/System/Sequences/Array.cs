@@ -14,7 +14,7 @@ public abstract class Array : IEnumerable
     public extern int Length { [Primitive("SIZE")] get; }
     public extern long LongLength { [Primitive("SIZE")] get; }
 
-    /// <summary>A grid without rows has nothing to keep its other lengths in; they read as zero.</summary>
+    /// <summary>A grid without rows has no other lengths. The compiler lets only `foreach` ask for them.</summary>
     public int GetLength(int dimension)
     {
         if (dimension < 0) Pila.Runtime.OutOfRange();
@@ -38,7 +38,8 @@ public abstract class Array : IEnumerable
 
     public object Clone()
     {
-        if (!Known.IsLegacy() && (object)this is byte[]) return Vm.Left(this, Length);
+        // A caller passes a ByteString for a byte[].
+        if (!Known.IsLegacy() && (object)this is byte[] or string) return Vm.Left(this, Length);
         return Vm.Values(this);
     }
 
@@ -50,12 +51,18 @@ public abstract class Array : IEnumerable
     public static void Copy(
         Array sourceArray, int sourceIndex, Array destinationArray, int destinationIndex, int length)
     {
+        RequireRoom(sourceArray, sourceIndex, destinationArray, destinationIndex, length);
+        Move(sourceArray, sourceIndex, destinationArray, destinationIndex, length);
+    }
+
+    internal static void RequireRoom(
+        Array sourceArray, int sourceIndex, Array destinationArray, int destinationIndex, int length)
+    {
         Require.NotNull(sourceArray);
         Require.NotNull(destinationArray);
         Require.NotNegative(sourceIndex | destinationIndex | length);
         Require.Argument((BigInteger)sourceIndex + length <= sourceArray.Length
             && (BigInteger)destinationIndex + length <= destinationArray.Length);
-        Move(sourceArray, sourceIndex, destinationArray, destinationIndex, length);
     }
 
     /// <summary>Copies between checked stretches, which may overlap.</summary>
@@ -82,27 +89,11 @@ public abstract class Array : IEnumerable
         array = resized;
     }
 
-    public static void Clear(Array array)
-    {
-        Require.NotNull(array);
-        Clear(array, 0, array.Length);
-    }
-
-    /// <summary>The element type is unknown here, so each item's own type decides what replaces it.</summary>
-    public static void Clear(Array array, int index, int length)
-    {
-        Require.NotNull(array);
-        BigInteger end = (BigInteger)index + length;
-        if (index < 0 || length < 0 || end > array.Length) Pila.Runtime.OutOfRange();
-        for (BigInteger i = index; i < end; i++)
-        {
-            object item = Vm.ItemAt(array, i);
-            // A variable may share a struct, so what is cleared is the clone that SETITEM makes.
-            bool isStruct = Vm.IsStruct(item);
-            Vm.SetItem(array, i, isStruct ? item : item is BigInteger ? 0 : item is bool ? false : null);
-            if (isStruct) Clear((Array)Vm.ItemAt(array, i));
-        }
-    }
+    // The compiler replaces a call of these by one of the runtime's, which knows the type of the elements.
+#pragma warning disable CS0626
+    public static extern void Clear(Array array);
+    public static extern void Clear(Array array, int index, int length);
+#pragma warning restore CS0626
 
     public static void Fill<T>(T[] array, T value)
     {

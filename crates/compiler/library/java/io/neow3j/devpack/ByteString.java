@@ -37,7 +37,7 @@ public class ByteString extends ByteStringType {
     public native byte[] toByteArray();
 
     public int toInt() {
-        return Vm.toInteger(this);
+        return Items.toInt(this);
     }
 
     public int toIntOrZero() {

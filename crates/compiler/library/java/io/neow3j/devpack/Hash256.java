@@ -5,6 +5,7 @@ import io.neow3j.devpack.constants.StackItemType;
 import io.neow3j.script.OpCode;
 import pila.Items;
 import pila.Literal;
+import pila.Vm;
 
 /** The hash of a block or a transaction, held little-endian. */
 public class Hash256 extends ByteStringType {
@@ -27,8 +28,9 @@ public class Hash256 extends ByteStringType {
         return new Hash256("0000000000000000000000000000000000000000000000000000000000000000");
     }
 
+    /** As with neow3j, any number of zero bytes counts, even none. */
     public boolean isZero() {
-        return equals(zero());
+        return Vm.numEqual(this, 0);
     }
 
     public static boolean isValid(Object data) {

@@ -3,6 +3,7 @@ package io.neow3j.devpack;
 import io.neow3j.devpack.annotations.Instruction;
 import io.neow3j.devpack.constants.StackItemType;
 import io.neow3j.script.OpCode;
+import pila.Items;
 import pila.Vm;
 
 public class Helper {
@@ -36,7 +37,7 @@ public class Helper {
     }
 
     public static int toInteger(byte[] source) {
-        return Vm.toInteger(source);
+        return Items.toInt(source);
     }
 
     @Instruction(opcode = OpCode.CONVERT, operand = StackItemType.BYTE_STRING)

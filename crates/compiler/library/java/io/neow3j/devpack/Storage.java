@@ -62,11 +62,11 @@ public class Storage {
 
     @Deprecated
     public static Boolean getBoolean(StorageContext context, byte[] key) {
-        return Vm.toBoolean(get(context, key));
+        return Items.toBooleanOrFalse(get(context, key));
     }
 
     public static Boolean getBoolean(byte[] key) {
-        return Vm.toBoolean(get(key));
+        return Items.toBooleanOrFalse(get(key));
     }
 
     @Deprecated
@@ -133,11 +133,11 @@ public class Storage {
 
     @Deprecated
     public static Boolean getBoolean(StorageContext context, ByteStringType key) {
-        return Vm.toBoolean(get(context, key));
+        return Items.toBooleanOrFalse(get(context, key));
     }
 
     public static Boolean getBoolean(ByteStringType key) {
-        return Vm.toBoolean(get(key));
+        return Items.toBooleanOrFalse(get(key));
     }
 
     @Deprecated
@@ -204,11 +204,11 @@ public class Storage {
 
     @Deprecated
     public static Boolean getBoolean(StorageContext context, String key) {
-        return Vm.toBoolean(get(context, key));
+        return Items.toBooleanOrFalse(get(context, key));
     }
 
     public static Boolean getBoolean(String key) {
-        return Vm.toBoolean(get(key));
+        return Items.toBooleanOrFalse(get(key));
     }
 
     @Deprecated
@@ -275,11 +275,11 @@ public class Storage {
 
     @Deprecated
     public static Boolean getBoolean(StorageContext context, int key) {
-        return Vm.toBoolean(get(context, key));
+        return Items.toBooleanOrFalse(get(context, key));
     }
 
     public static Boolean getBoolean(int key) {
-        return Vm.toBoolean(get(key));
+        return Items.toBooleanOrFalse(get(key));
     }
 
     @Deprecated

@@ -5,7 +5,7 @@ import io.neow3j.script.OpCode;
 import pila.Items;
 import pila.Vm;
 
-/** The keys that begin with one prefix. An int, as prefix or key, is its bytes: zero has none. */
+/** The keys that begin with one prefix. An int or a byte, as prefix or key, is its bytes: zero has none. */
 @SuppressWarnings({"deprecation", "rawtypes"})
 public class StorageMap {
     /** Null selects System.Storage.Local.*. */
@@ -56,7 +56,7 @@ public class StorageMap {
     @Deprecated
     public StorageMap(StorageContext context, byte prefix) {
         this.context = context;
-        this.prefix = new byte[] {prefix};
+        this.prefix = prefix;
     }
 
     public StorageMap(byte prefix) {
@@ -88,7 +88,7 @@ public class StorageMap {
     }
 
     public Boolean getBoolean(byte[] key) {
-        return Vm.toBoolean(load(key));
+        return Items.toBooleanOrFalse(load(key));
     }
 
     public Integer getInt(byte[] key) {
@@ -124,7 +124,7 @@ public class StorageMap {
     }
 
     public Boolean getBoolean(ByteStringType key) {
-        return Vm.toBoolean(load(key));
+        return Items.toBooleanOrFalse(load(key));
     }
 
     public Integer getInt(ByteStringType key) {
@@ -160,7 +160,7 @@ public class StorageMap {
     }
 
     public Boolean getBoolean(String key) {
-        return Vm.toBoolean(load(key));
+        return Items.toBooleanOrFalse(load(key));
     }
 
     public Integer getInt(String key) {
@@ -196,7 +196,7 @@ public class StorageMap {
     }
 
     public Boolean getBoolean(int key) {
-        return Vm.toBoolean(load(key));
+        return Items.toBooleanOrFalse(load(key));
     }
 
     public Integer getInt(int key) {

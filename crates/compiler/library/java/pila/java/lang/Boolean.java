@@ -19,8 +19,10 @@ public final class Boolean {
     @Instruction
     public native boolean booleanValue();
 
+    /** Either may be the Integer 0 or 1, which is how neow3j stores and passes a boolean. */
     public boolean equals(Object other) {
-        return Items.sameNumber(this, other);
+        return Items.sameNumber(booleanValue() ? 1 : 0, other)
+                || Items.sameNumber(Items.toBooleanOrFalse(this), other);
     }
 
     public int hashCode() {

@@ -25,24 +25,6 @@ public final class Math {
     @Instruction(opcode = OpCode.MAX)
     public static native long max(long a, long b);
 
-    @Instruction(opcode = OpCode.ADD)
-    public static native int addExact(int x, int y);
-
-    @Instruction(opcode = OpCode.ADD)
-    public static native long addExact(long x, long y);
-
-    @Instruction(opcode = OpCode.SUB)
-    public static native int subtractExact(int x, int y);
-
-    @Instruction(opcode = OpCode.SUB)
-    public static native long subtractExact(long x, long y);
-
-    @Instruction(opcode = OpCode.MUL)
-    public static native int multiplyExact(int x, int y);
-
-    @Instruction(opcode = OpCode.MUL)
-    public static native long multiplyExact(long x, long y);
-
     public static long floorDiv(long x, long y) {
         return (x - floorMod(x, y)) / y;
     }

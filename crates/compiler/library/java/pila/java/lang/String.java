@@ -39,6 +39,15 @@ public final class String {
         return value ? "true" : "false";
     }
 
+    /** How {@code +} reads a box whose item does not show its type. */
+    public static java.lang.String ofBox(java.lang.Character value) {
+        return value == null ? "null" : valueOf(value.charValue());
+    }
+
+    public static java.lang.String ofBox(java.lang.Boolean value) {
+        return !Items.isLegacy() && value == null ? "null" : valueOf(value.booleanValue());
+    }
+
     public static java.lang.String valueOf(Object value) {
         return orNull(value == null ? null : value.toString());
     }

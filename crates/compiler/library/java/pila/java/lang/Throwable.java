@@ -31,7 +31,7 @@ public class Throwable {
         return message;
     }
 
-    /** There is no name of a class to put before it. */
+    /** The JVM's starts with the class's name, so the compiler refuses a call of this. */
     public String toString() {
         return getMessage();
     }

@@ -1,0 +1,229 @@
+//! The user's calls of library members whose meaning depends on what is known at the call.
+
+use super::{
+    entry::Entry,
+    flows::{Watch, no_text},
+    method::MethodTranslator,
+    spans::DETAILS,
+};
+use crate::{
+    dotnet::model::{Method, Shape, Signature, Ty},
+    error::{Result, fail},
+    ir::{Const, Prim, Value},
+};
+
+/// The members of `String` that count, index or recase chars.
+const CHAR_WISE: [&str; 15] = [
+    "get_Length",
+    "get_Chars",
+    "Substring",
+    "Remove",
+    "Insert",
+    "IndexOf",
+    "IndexOfAny",
+    "LastIndexOf",
+    "PadLeft",
+    "PadRight",
+    "ToCharArray",
+    "ToLower",
+    "ToLowerInvariant",
+    "ToUpper",
+    "ToUpperInvariant",
+];
+
+impl MethodTranslator<'_, '_> {
+    /// Looks at a call whose receiver and arguments are still on the stack. It gives the method to
+    /// call in its place, if there is one.
+    pub fn review_library_call(
+        &mut self,
+        method: &Method,
+        signature: &Signature,
+    ) -> Result<Option<Method>> {
+        let world = self.world;
+        let operands =
+            self.stack.len().checked_sub(signature.arity()).map(|first| &self.stack[first..]);
+        let (true, Some([first, rest @ ..])) = (self.method.is_users(), operands) else {
+            return Ok(None);
+        };
+        let (first, rest, name) = (first.clone(), rest.to_vec(), world.method_name(method));
+        if (world.name(&method.owner), name) == ("System.String", "Substring")
+            && self.is_no_range(&rest)
+        {
+            self.out.program.work.program.substring_calls.insert(self.out.code.origin);
+        }
+        match (world.name(&method.owner), name, &first) {
+            ("System.String", _, &Entry::Item(text, _))
+                if CHAR_WISE.contains(&name) && !self.is_harmless_on_bytes(name) =>
+            {
+                self.out.watch(text, Watch::Chars(world.show_method(method)));
+            }
+            ("System.String", ..) if self.ignores_case(signature, rest.last()) => {
+                for operand in [&first].into_iter().chain(&rest) {
+                    if let &Entry::Item(text, _) = operand {
+                        self.out.watch(text, Watch::Chars(world.show_method(method)));
+                    }
+                }
+            }
+            ("System.Char", _, Entry::Int(letter)) if depends_on_unicode_tables(name) => {
+                let letter = self.mark_char(letter.value);
+                self.out.watch(letter, Watch::Chars(world.show_method(method)));
+            }
+            ("System.String", "Format", _) => {
+                let format = if world.name(&signature.params[0]) == "System.String" {
+                    Some(&first)
+                } else {
+                    rest.first()
+                };
+                if format
+                    .and_then(|it| self.literal_in(it))
+                    .is_some_and(|it| has_format_specifier(&it))
+                {
+                    fail!(
+                        "String.Format takes only a plain {{0}} here, with no alignment or format; use PadLeft, PadRight or StdLib.Itoa"
+                    );
+                }
+            }
+            ("System.Object" | "System.Exception", "ToString", Entry::Item(_, ty))
+                if self.body.instructions[self.index].name == "call"
+                    && *ty == self.method.owner =>
+            {
+                fail!("{}", no_text(&world.show(ty)));
+            }
+            ("System.Object", "ReferenceEquals", _) => self.check_identity(&first, rest.first())?,
+            ("System.Array", "Clear" | "Copy" | "CopyTo", _) => {
+                return self.typed_array_method(name, &first, signature);
+            }
+            ("System.Array", "Reverse", _) if rest.is_empty() => {
+                return self.typed_array_method(name, &first, signature);
+            }
+            ("Neo.SmartContract.Framework.UInt256", "Parse", _)
+                if self.literal_in(&first).is_some_and(|it| depends_on_byte_order(&it)) =>
+            {
+                fail!(
+                    "nccs keeps the order of a literal's bytes in UInt256.Parse, and reverses any other text. For nccs's bytes, assign the literal to a UInt256; for the hash as explorers show it, do so with its bytes written in reverse"
+                );
+            }
+            _ => {}
+        }
+        Ok(None)
+    }
+
+    /// Whether the last argument of a method of `String` asks it to ignore case. The values that do so
+    /// are true and the odd ones of `StringComparison`.
+    fn ignores_case(&self, signature: &Signature, last: Option<&Entry>) -> bool {
+        let (Some(ty), Some(Entry::Int(option))) = (signature.params.last(), last) else {
+            return false;
+        };
+        matches!(self.world.name(ty), "System.StringComparison" | "System.Boolean")
+            && self.out.code.function.small_constant(option.value).is_none_or(|it| it % 2 == 1)
+    }
+
+    /// The C# compiler writes `text[a..b]` as a `Substring` too, but there nccs gives a ByteString. A range's
+    /// length is its end less its start, so with a variable start it cannot end with a constant.
+    fn is_no_range(&self, arguments: &[Entry]) -> bool {
+        let [Entry::Int(start), _length] = arguments else { return false };
+        let mut before = self.body.instructions[..self.index].iter().rev().map(|it| it.family());
+        self.out.code.function.constant(start.value).is_none()
+            && matches!(
+                (before.next(), before.next()),
+                (Some("ldc"), _) | (Some("sub"), Some("ldc"))
+            )
+    }
+
+    fn literal_in(&self, entry: &Entry) -> Option<std::rc::Rc<[u8]>> {
+        match self.out.code.function.constant(self.item(entry).ok()?)? {
+            Const::Bytes(bytes) => Some(bytes.clone()),
+            _ => None,
+        }
+    }
+
+    /// Whether the call in hand only asks if a string is empty, or is part of a `switch` on a string,
+    /// which `string_switch` makes exact.
+    fn is_harmless_on_bytes(&self, member: &str) -> bool {
+        let instructions = &self.body.instructions;
+        let tests_for_zero = instructions.get(self.index + 1).is_some_and(|next| {
+            matches!(next.name, "brtrue" | "brfalse")
+                || (next.family() == "ldc" && next.number() == 0)
+        });
+        // For the user's own calls on a variable, the C# compiler writes `callvirt`.
+        let is_switch = |distance: usize| {
+            let receiver = self.index.checked_sub(distance).map(|index| instructions[index].name);
+            instructions[self.index].name == "call" && matches!(receiver, Some("ldloc" | "ldarg"))
+        };
+        match member {
+            _ if self.world.name(&self.method.owner) == DETAILS => true,
+            "get_Length" => tests_for_zero || is_switch(1),
+            "get_Chars" => is_switch(2),
+            _ => false,
+        }
+    }
+
+    /// Refuses to compare two records by identity. A record is a Struct, which the machine copies.
+    pub fn check_identity(&self, left: &Entry, right: Option<&Entry>) -> Result<()> {
+        let is_record =
+            |entry: &Entry| matches!(entry, Entry::Item(_, ty) if self.world.is_record(ty));
+        // A record's own equality starts with such a test, which contents may settle just as well.
+        let is_shortcut = matches!(self.world.method_name(self.method), "Equals" | "op_Equality");
+        if is_record(left) && right.is_some_and(is_record) && !is_shortcut {
+            fail!(
+                "a record is a Struct on NeoVM, and has no identity to compare; use == or a class"
+            );
+        }
+        Ok(())
+    }
+
+    /// `Array`'s own methods move items without knowing their type. That is wrong for structs, and for
+    /// clearing, so those go to the runtime's generic methods.
+    fn typed_array_method(
+        &self,
+        name: &str,
+        array: &Entry,
+        signature: &Signature,
+    ) -> Result<Option<Method>> {
+        let Entry::Item(_, Ty::Array(element)) = array else {
+            fail!("Array.{name} needs to know the type of the elements; give it a T[]")
+        };
+        if name != "Clear" && self.world.shape(element)? != Shape::Struct {
+            return Ok(None);
+        }
+        let name = format!("Array{name}{}", signature.arity());
+        self.world.runtime(&name, &[(**element).clone()]).map(Some)
+    }
+
+    /// The comparison that a call of one of `BigInteger`'s operators is.
+    pub fn big_integer_comparison(&mut self, method: &Method, args: &[Value]) -> Option<Value> {
+        let ("System.Numerics.BigInteger", &[left, right]) = (self.world.name(&method.owner), args)
+        else {
+            return None;
+        };
+        let prim = match self.world.method_name(method) {
+            "op_Equality" => Prim::NumEq,
+            "op_Inequality" => Prim::NumNe,
+            "op_LessThan" => Prim::Lt,
+            "op_LessThanOrEqual" => Prim::Le,
+            "op_GreaterThan" => Prim::Gt,
+            "op_GreaterThanOrEqual" => Prim::Ge,
+            _ => return None,
+        };
+        Some(self.compare_maybe_null(prim, left, right))
+    }
+}
+
+fn depends_on_unicode_tables(char_member: &str) -> bool {
+    ["Is", "ToLower", "ToUpper"].iter().any(|it| char_member.starts_with(it))
+        && !["Ascii", "Between", "Surrogate"].iter().any(|it| char_member.contains(it))
+}
+
+/// Whether a composite format has a hole such as `{0,5}` or `{0:X}`.
+fn has_format_specifier(format: &[u8]) -> bool {
+    let format = String::from_utf8_lossy(format).replace("{{", "");
+    let after_index = |hole: &str| {
+        hole.trim_start_matches(|it: char| it.is_ascii_digit() || it == ' ').starts_with([',', ':'])
+    };
+    format.split('{').skip(1).any(after_index)
+}
+
+fn depends_on_byte_order(hex: &[u8]) -> bool {
+    const_hex::decode(hex)
+        .is_ok_and(|bytes| bytes.len() == 32 && !bytes.iter().eq(bytes.iter().rev()))
+}
