@@ -1,9 +1,14 @@
 """Where neo-go 0.120.0 answers otherwise than the C# node, which pila follows."""
 
+from base64 import b64decode
+
 from support.rpc import Json
 
 # neo-go prices NEO's `onNEP17Payment` at 2^15 units of 30 datoshi. In C# it is free.
 REGISTRATION_SURCHARGE = 30 << 15
+
+# The first byte of the keys under which NEO keeps what one vote for a member has earned.
+REWARD_PER_VOTE = b"\x17"
 
 
 def comparable(method: str, pila: Json, neo_go: Json) -> tuple[Json, Json]:
@@ -21,6 +26,8 @@ def comparable(method: str, pila: Json, neo_go: Json) -> tuple[Json, Json]:
         case "getrawtransaction" if isinstance(neo_go, dict):
             # Another.
             del neo_go["vmstate"]
+        case "findstorage":
+            forget_zero_rewards(pila, neo_go)
         case "getnep17balances":
             # neo-go's come in no fixed order.
             for result in (pila, neo_go):
@@ -40,3 +47,13 @@ def mend_execution(execution: Json) -> None:
 def forget_wording(*executions: Json) -> None:
     for execution in executions:
         execution["exception"] = execution["exception"] is not None
+
+
+def forget_zero_rewards(*pages: Json) -> None:
+    """neo-go 0.120.0 records a member's first reward a block later than Gorgon's rule does. The
+    history makes that reward zero."""
+    for page in pages:
+        for entry in list(page["results"]):
+            if entry["value"] == "" and b64decode(entry["key"]).startswith(REWARD_PER_VOTE):
+                page["results"].remove(entry)
+                page["next"] -= 1

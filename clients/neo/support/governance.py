@@ -1,5 +1,8 @@
 """The history's chapters on votes, rewards and the committee's powers."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from neo3.network.payloads.verification import Signer, WitnessScope
 
 from support.accounts import ALICE, ALICES_COMMITTEE, BOB, CAROL, COMMITTEE, VALIDATOR, Account
@@ -30,6 +33,16 @@ def vote(chain: Twins, voter: Account, candidate: Account | None, accepted: bool
     chain.halts(call(NEO, "vote", voter.hash, key), voter, leaving=accepted)
 
 
+@contextmanager
+def without_rewards(chain: Twins, committee_afterwards: Account = COMMITTEE) -> Iterator[None]:
+    """For a block that changes a member's votes, whose rewards neo-go 0.120.0 divides as before
+    Gorgon."""
+    chain.halts(call(NEO, "setGasPerBlock", 0), COMMITTEE)
+    yield
+    chain.mine(1)
+    chain.halts(call(NEO, "setGasPerBlock", 5 * ONE_GAS), committee_afterwards)
+
+
 def claim(chain: Twins, holder: Account) -> None:
     chain.halts(transfer(NEO, holder, holder.hash, 0), holder, leaving=True)
 
@@ -53,16 +66,19 @@ def vote_and_claim(chain: Twins) -> None:
     register(chain, ALICE)
     register(chain, CAROL)
     vote(chain, BOB, ALICE)
-    vote(chain, CAROL, VALIDATOR)
+    with without_rewards(chain):
+        vote(chain, CAROL, VALIDATOR)
     chain.mine(3)
     claim(chain, CAROL)
     # Turnout passes a fifth, so that votes decide the committee.
-    vote(chain, COMMITTEE, VALIDATOR)
+    with without_rewards(chain):
+        vote(chain, COMMITTEE, VALIDATOR)
     chain.halts(call(NEO, "setGasPerBlock", 3 * ONE_GAS), COMMITTEE)
     chain.mine(3)
     for holder in (BOB, CAROL, COMMITTEE):
         claim(chain, holder)
-    chain.halts(transfer(NEO, CAROL, BOB.hash, 999_999), CAROL, leaving=True)
+    with without_rewards(chain):
+        chain.halts(transfer(NEO, CAROL, BOB.hash, 999_999), CAROL, leaving=True)
     vote(chain, BOB, None)
     vote(chain, BOB, CAROL)
     chain.halts(call(NEO, "unregisterCandidate", CAROL.key), CAROL, leaving=True)
@@ -104,7 +120,8 @@ def set_policy(chain: Twins) -> None:
 def elect(chain: Twins) -> None:
     """pila has no key of the new validator's, and must still seal valid blocks."""
     chain.halts(transfer(GAS, ALICE, ALICES_COMMITTEE.hash, 10 * ONE_GAS), ALICE, leaving=True)
-    vote(chain, COMMITTEE, ALICE)
+    with without_rewards(chain, ALICES_COMMITTEE):
+        vote(chain, COMMITTEE, ALICE)
     chain.mine(2)
     chain.halts(call(NEO, "getCommittee"), BOB, leaving=[ALICE.key.to_array()])
     chain.faults(call(POLICY, "setFeePerByte", 900), COMMITTEE, saying="committee")

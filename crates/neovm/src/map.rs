@@ -1,5 +1,7 @@
 //! A map that keeps an order. What makes two keys the same is each machine's own rule.
 
+use std::{mem, sync::Arc};
+
 use hashbrown::HashTable;
 
 use crate::{Item, heap::Spares};
@@ -17,19 +19,31 @@ pub(crate) type Found = Result<usize, u64>;
 #[derive(Clone, Default)]
 pub(crate) struct Map {
     entries: Vec<Option<Entry>>,
-    /// Empty in a [copy](Self::copy), until a key is added.
     index: HashTable<u32>,
+    /// Takes the place of `index` in a template and its copies, until a key is added. It may name
+    /// entries that have been removed.
+    shared_index: Option<Arc<HashTable<u32>>>,
     /// The places of removed entries, latest last.
     holes: Vec<u32>,
 }
 
 impl Map {
-    /// A map with the same entries. Copying the index would take longer than searching without it.
+    /// Makes [`Self::copy`] cheap, as cloning an index takes longer than copying the entries.
+    pub(crate) fn share_index(&mut self) {
+        self.shared_index.get_or_insert_with(|| Arc::new(mem::take(&mut self.index)));
+    }
+
+    /// A clone, in a spare allocation if there is one.
     pub(crate) fn copy(&self, spares: &mut Spares<Option<Entry>>) -> Self {
         let mut entries = Vec::new();
         spares.reserve(&mut entries, self.entries.len());
         entries.extend_from_slice(&self.entries);
-        Self { entries, index: HashTable::new(), holes: self.holes.clone() }
+        Self {
+            entries,
+            index: self.index.clone(),
+            shared_index: self.shared_index.clone(),
+            holes: self.holes.clone(),
+        }
     }
 
     pub(crate) fn recycle(mut self, spares: &mut Spares<Option<Entry>>) {
@@ -49,12 +63,21 @@ impl Map {
     }
 
     pub(crate) fn copy_keys(&self, keys: &mut Vec<Item>) {
-        // An iterator of known length is copied without a check for each key.
-        let key_of = |entry: &Option<Entry>| entry.as_ref().map_or(Item::Null, |it| it.key);
-        if self.holes.is_empty() {
-            keys.extend(self.entries.iter().map(key_of));
-        } else {
-            keys.extend(self.iter().map(|(key, _)| key));
+        let mut holes = self.holes.clone();
+        holes.sort_unstable();
+        let mut start = 0;
+        // The entries between two holes are copied without a check for each.
+        for end in holes.into_iter().map(|hole| hole as usize).chain([self.entries.len()]) {
+            let entries = self.entries[start..end].iter();
+            keys.extend(entries.map(|entry| entry.as_ref().map_or(Item::Null, |it| it.key)));
+            start = end + 1;
+        }
+    }
+
+    /// Keeps [`Self::copy_keys`] quick. It is not for Legacy, where holes decide the order of keys.
+    pub(crate) fn close_holes_if_many(&mut self) {
+        if self.holes.len() > 32 {
+            self.rebuild();
         }
     }
 
@@ -65,13 +88,8 @@ impl Map {
                 .as_ref()
                 .is_some_and(|entry| entry.hash == hash && is_key(entry.key))
         };
-        match self.index.find(hash, is_it) {
-            Some(&at) => Ok(at as usize),
-            None if self.index.is_empty() => {
-                (0..self.entries.len()).find(|&at| is_it(&(at as u32))).ok_or(hash)
-            }
-            None => Err(hash),
-        }
+        let index = self.shared_index.as_deref().unwrap_or(&self.index);
+        index.find(hash, is_it).map(|&at| at as usize).ok_or(hash)
     }
 
     #[inline]
@@ -92,11 +110,11 @@ impl Map {
             Ok(at) => {
                 return self.entries[at]
                     .as_mut()
-                    .map(|entry| std::mem::replace(&mut entry.value, value));
+                    .map(|entry| mem::replace(&mut entry.value, value));
             }
             Err(hash) => hash,
         };
-        if self.index.len() < self.len() || (!fills_holes && self.holes.len() > self.len() + 8) {
+        if self.shared_index.is_some() || (!fills_holes && self.holes.len() > self.len() + 8) {
             self.rebuild();
         }
         let at = self.holes.pop_if(|_| fills_holes).unwrap_or_else(|| {
@@ -128,6 +146,7 @@ impl Map {
         self.entries.retain(Option::is_some);
         self.holes.clear();
         self.index.clear();
+        self.shared_index = None;
         for at in 0..self.entries.len() {
             self.enter(at as u32, self.entries[at].map_or(0, |entry| entry.hash));
         }

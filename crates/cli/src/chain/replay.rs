@@ -106,6 +106,9 @@ fn on_ethereum(
 fn on_neo(start: &dyn Running, args: &SubjectArgs) -> Result<Session> {
     let (code, dialect) = (&args.run.code, start.machine().dialect());
     check_machine(dialect.into(), args)?;
+    if args.run.abi.is_some() {
+        bail!("a transaction on Neo is shown with its contracts' own manifests; leave --abi out");
+    }
     let builds: &[bool] = match &code.code[..] {
         "" => &[],
         path if compile::is_compilable(Path::new(path)) => &[true, false],

@@ -39,6 +39,8 @@ pub struct Case {
     /// For a subject that can only end the run: words of its fault.
     pub faults: Option<&'static str>,
     pub has_large_signers: bool,
+    /// For a mix of instructions that is known to pass the usual limit: the limit that it has instead.
+    pub own_limit: Option<Duration>,
 }
 
 pub fn case(subject: &str, operands: &str, setup: &str, body: &str) -> Case {

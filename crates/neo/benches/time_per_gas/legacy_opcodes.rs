@@ -192,6 +192,10 @@ fn compounds() -> Vec<Case> {
         packed("PUSH0 NEWSTRUCT", 128),
         "DUP ".repeat(125)
     );
+    let rows = format!(
+        "PUSH 700 NEWARRAY {} DROP PUSH 300 PACK NEWSTRUCT",
+        "DUP NEWSTRUCT SWAP ".repeat(300)
+    );
     let long_key = format!(
         "{} NEWMAP DUP PUSH2 PICK DUP PUSH1 LEFT SWAP PUSH 1048575 RIGHT CAT PUSH1 SETITEM",
         megabyte(7)
@@ -209,6 +213,12 @@ fn compounds() -> Vec<Case> {
         case("SETITEM", "a new count of the most items", &ballast(), "DUP PUSH0 PUSH1 SETITEM"),
         case("SETITEM", "the largest struct", &structs, "PUSH1 NEWARRAY PUSH0 PUSH2 PICK SETITEM"),
         case("APPEND", "the largest struct", &structs, "PUSH0 NEWARRAY OVER APPEND"),
+        case(
+            "EQUAL",
+            "structs of 210,000 fields that change in between",
+            &format!("{rows} {rows}"),
+            "DUP REVERSE OVER OVER EQUAL DROP",
+        ),
         case("REVERSE", "the longest", &ballast(), "DUP REVERSE"),
         case(
             "REMOVE",

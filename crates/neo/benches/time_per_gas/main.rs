@@ -73,9 +73,11 @@ fn run_all(chain: &dyn Chain, cases: &[Case], word: &str, is_timed: bool) -> boo
     );
     times.sort_by_key(|(time, _)| std::cmp::Reverse(*time));
     for (time, case) in times.iter().take(SLOWEST_SHOWN) {
-        println!("{:>8.1} ms for one GAS  {case}", time.as_secs_f64() * 1e3);
+        let note =
+            case.own_limit.map(|limit| format!(" (its limit is {limit:?})")).unwrap_or_default();
+        println!("{:>8.1} ms for one GAS  {case}{note}", time.as_secs_f64() * 1e3);
     }
-    let too_slow = times.iter().filter(|(time, _)| *time > LIMIT);
+    let too_slow = times.iter().filter(|(time, case)| *time > case.own_limit.unwrap_or(LIMIT));
     failures.extend(too_slow.map(|(time, case)| format!("{case} takes {time:.0?} for one GAS")));
     failures.iter().for_each(|failure| println!("FAILED on {dialect}: {failure}"));
     failures.is_empty()

@@ -1,5 +1,7 @@
 //! The cases of N3's opcodes.
 
+use std::time::Duration;
+
 use pila_neo_format::Dialect;
 
 use crate::case::{Case, case, push};
@@ -245,7 +247,8 @@ fn compounds() -> Vec<Case> {
             &format!("{} DUP {key} REMOVE", map(678, "NEWMAP")),
             "DUP KEYS DROP",
         ),
-        case("VALUES", "1,000 structs", &structs, "DUP VALUES DROP"),
+        case("KEYS", "between removals", &map(400, "PUSH1"), "DUP UNPACK PACKMAP more$: DUP DUP KEYS PUSH0 PICKITEM REMOVE DUP SIZE JMPIF @more$ DROP"),
+case("VALUES", "1,000 structs", &structs, "DUP VALUES DROP"),
         case(
             "PICKITEM",
             "the only reference to a large array",
@@ -298,5 +301,20 @@ fn comparisons() -> Vec<Case> {
             case(name, what, &format!("{operand} {operand}"), &format!("OVER OVER {name} DROP"))
         })
     };
-    ["EQUAL", "NOTEQUAL"].into_iter().flat_map(compare).collect()
+    ["EQUAL", "NOTEQUAL"]
+        .into_iter()
+        .flat_map(compare)
+        .chain([comparison_after_changes()])
+        .collect()
+}
+
+/// Both operands lose a field before each comparison, so that none can be remembered.
+fn comparison_after_changes() -> Case {
+    let shared = format!("NEWSTRUCT0 {}", "DUP PUSH2 PACKSTRUCT ".repeat(9));
+    let setup = format!("INITSSLOT 6 {shared} STSFLD0 {shared} STSFLD1");
+    let body = "PUSH 900 NEWSTRUCT DUP STSFLD2 LDSFLD0 PUSH2 PACKSTRUCT STSFLD4 \
+        PUSH 900 NEWSTRUCT DUP STSFLD3 LDSFLD1 PUSH2 PACKSTRUCT STSFLD5 \
+        more$: LDSFLD2 PUSH0 REMOVE LDSFLD3 PUSH0 REMOVE LDSFLD4 LDSFLD5 EQUAL DROP LDSFLD2 SIZE JMPIF @more$";
+    let case = case("EQUAL", "mixed with REMOVE on both structs", &setup, body);
+    Case { own_limit: Some(Duration::from_millis(400)), ..case }
 }

@@ -33,7 +33,8 @@ impl Heap {
 
         let cells = self.cell_count();
         let for_visits = (visits * ALLOWANCE_PER_VISIT).min(MAX_ALLOWANCE_FOR_VISITS);
-        (self.made, self.allowance) = (0, for_visits + live / 4 + cells * OVERHEAD / 4);
+        (self.made, self.allowance) =
+            (0, for_visits + visits * size_of::<Item>() / 2 + live / 4 + cells * OVERHEAD / 4);
         require(live as u64 <= HEAP_LIMIT, || Fault::MemoryLimit)
     }
 

@@ -24,6 +24,8 @@ pub(super) struct Copies {
     /// By the host's keys.
     templates: HashMap<u64, Item>,
     lazy: HashMap<Item, LazyCopy>,
+    /// The argument of the last [`Heap::recycle_and_fill`].
+    last_filled: Item,
 }
 
 #[derive(Clone)]
@@ -89,6 +91,9 @@ impl Heap {
                 element.into_template()
             });
             self.set_tally(compound, places as u32);
+            if let Item::Map(map) = compound {
+                self.map_mut(map).share_index();
+            }
         }
         root.into_template()
     }
@@ -189,6 +194,33 @@ impl Heap {
             copy.places_in_templates -= places;
             self.copy_one_level(template, item);
         }
+    }
+
+    /// [`Self::fill`], in the memory of the copy that was filled before if nothing refers to that any
+    /// more. A loop so copies into memory that is still in the processor's cache.
+    ///
+    /// Every compound that the machine can still reach must have a reference that counts.
+    pub(crate) fn recycle_and_fill(&mut self, item: Item) {
+        let last = std::mem::replace(&mut self.copies.last_filled, item);
+        if self.tally(last) == Some(&mut 0) && self.copies.lazy.remove(&last).is_some() {
+            let freed = match last {
+                Item::Array(list) | Item::Struct(list) => {
+                    let items = &mut self.lists.cells[list.index()].content;
+                    let size = size_of_val(&items[..]);
+                    self.spare_lists.recycle(items);
+                    size
+                }
+                Item::Map(map) => {
+                    let entries = std::mem::take(self.map_mut(map));
+                    let size = entries.size_in_bytes();
+                    entries.recycle(&mut self.spare_maps);
+                    size
+                }
+                _ => 0,
+            };
+            self.made = self.made.saturating_sub(freed);
+        }
+        self.fill(item);
     }
 
     /// For a lazy copy, gives the compounds that it has counted references to, and its number of places.

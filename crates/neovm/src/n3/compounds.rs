@@ -60,6 +60,8 @@ impl Vm {
         let places = self.heap.open(holder, |compound| compounds.push(compound));
         match holder {
             Item::Map(map) => *self.heap.map_mut(map) = Map::default(),
+            // Clearing an empty struct is no change, and must not make the heap forget its comparisons.
+            Item::Struct(_) if places == 0 => {}
             _ => self.heap.list_mut(holder.list().ok_or(NO_COMPOUND)?).clear(),
         }
         self.heap.forget_lazy_copy(holder);
@@ -99,6 +101,7 @@ impl Vm {
                 let Item::Map(map) = self.heap.readable(holder) else {
                     return Err(Fault::Expected("a map"));
                 };
+                self.heap.map_mut(map).close_holes_if_many();
                 return Ok(Item::Array(self.heap.list_keys(map)));
             }
             VALUES => self.values().map(|values| self.heap.add_list(values))?,

@@ -51,8 +51,11 @@ impl Vm {
             }
             _ => return,
         };
-        if let Some(holder) = holder.ok().filter(|holder| holder.is_compound()) {
-            self.heap.fill(holder);
+        match holder.ok().filter(|holder| holder.is_compound()) {
+            // An exception that waits for a `finally` block is reachable, but does not count.
+            Some(holder) if self.exception.is_some() => self.heap.fill(holder),
+            Some(holder) => self.heap.recycle_and_fill(holder),
+            None => {}
         }
     }
 }
