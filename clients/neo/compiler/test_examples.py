@@ -114,12 +114,15 @@ class OnLegacy(unittest.TestCase):
             ("alice", "mint @alice", 1),
             ("bob", "mint @bob", 0),
             ("alice", "transfer @alice @bob 200", 1),
-            ("bob", "transfer @alice @bob 1", 0),
-            ("bob", "transfer @bob @alice 201", 0),
         ):
             sent = on_legacy("send", "Nep5", *arguments.split(), "--from", sender)
             names = [it["state"]["value"][0]["value"] for it in sent["notifications"]]
             self.assertEqual(names, [b"transfer".hex()] * events, arguments)
+        # `send` does not send a transfer that returns false, so these two are only called.
+        for arguments in ("transfer @alice @bob 1", "transfer @bob @alice 201"):
+            called = on_legacy("call", "Nep5", *arguments.split(), "--from", "bob")
+            self.assertEqual(called["stack"], [{"type": "ByteArray", "value": ""}], arguments)
+            self.assertEqual(called["notifications"] + called["storagechanges"], [], arguments)
         for arguments, amount in (
             ("balanceOf @alice", SUPPLY - 200),
             ("balanceOf @bob", 200),
