@@ -355,6 +355,20 @@ fn a_contract_that_no_transaction_can_hold_gets_a_warning() {
 }
 
 #[test]
+#[ignore = "needs a JDK"]
+fn two_thousand_handlers_are_within_the_limit_of_the_flow_analysis() {
+    let blocks = "try { a = check(a); } catch (RuntimeException e) { a = 0; }\n".repeat(2_000);
+    let source = format!(
+        r#"public class Many {{
+            static int check(int a) {{ if (a == 7) throw new RuntimeException("7"); return a; }}
+            public static int run(int a) {{ {blocks} return a; }}
+        }}"#
+    );
+    let ran = Desk::new().with("Many.java", source).pila(&["compile", "Many.java"]);
+    assert_eq!(ran.status, 0, "{}", ran.err);
+}
+
+#[test]
 #[ignore = "needs the .NET SDK"]
 fn a_comment_may_be_in_another_encoding() {
     let source = [b"// caf\xe9\n", example("Add.cs").as_bytes()].concat();

@@ -3,7 +3,10 @@
 //! A method of the user's is analysed once for all its callers. A library method is analysed anew
 //! for each call, or else `String.Concat` would mix all the program's strings.
 
-use std::{collections::HashMap, rc::Rc};
+use std::{
+    collections::{HashMap, HashSet},
+    rc::Rc,
+};
 
 use pila_neo_format::ItemType;
 
@@ -48,6 +51,8 @@ struct Constraints<'p> {
     first_static: Node,
     /// Whatever is thrown, which any handler may get.
     thrown: Node,
+    /// The nodes in which handlers get the thrown item.
+    caught: HashSet<Node>,
     sinks: Vec<(Position, Sink<usize>, Node)>,
 }
 
@@ -63,6 +68,7 @@ pub(super) fn solve(program: &Program) -> Result<Vec<Finding>> {
         functions: &functions,
         first_static: solver.new_nodes(program.statics.len()),
         thrown: solver.new_nodes(1),
+        caught: HashSet::new(),
         solver,
         shared: HashMap::new(),
         pending: Vec::new(),
@@ -153,6 +159,12 @@ impl Constraints<'_> {
 
     fn add_body(&mut self, instance: &Rc<Instance>) {
         let function = &self.functions[instance.id.0];
+        self.caught.extend(function.blocks.iter().filter_map(|block| match &block.exit {
+            Exit::Guard(_, [_, handler]) => {
+                function.blocks[handler.block.0].params.first().map(|&item| instance.node(item))
+            }
+            _ => None,
+        }));
         for block in &function.blocks {
             block.insts.iter().for_each(|inst| self.add_instruction(instance, inst));
             for target in block.exit.targets() {
@@ -256,7 +268,12 @@ impl Constraints<'_> {
                 solver.add_rule(value, Rule::Copy(self.first_static + id.0))
             }
             (&Op::Call(id), _) => {
-                let callee = self.callee(id, instance, at);
+                // Every handler passes the same items to the method that makes an exception of them.
+                // A copy for each would add an object that all the other handlers can get.
+                let callee = match args[..] {
+                    [arg] if self.caught.contains(&arg) => self.shared_instance(id),
+                    _ => self.callee(id, instance, at),
+                };
                 for (&arg, &param) in args.iter().zip(self.functions[id.0].params()) {
                     self.solver.add_rule(arg, Rule::Copy(callee.node(param)));
                 }
