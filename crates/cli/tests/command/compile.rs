@@ -370,6 +370,25 @@ fn two_thousand_handlers_are_within_the_limit_of_the_flow_analysis() {
 
 #[test]
 #[ignore = "needs the .NET SDK"]
+fn a_number_stored_by_ref_is_not_taken_for_the_object_beside_it() {
+    let source = "
+        class Cat { public virtual int Legs => 4; }
+        class Hen : Cat { public override int Legs => 2; }
+        class Pen { public int Count; public Cat Animal; }
+        public class Farm : Neo.SmartContract.Framework.SmartContract {
+            static void Set(ref int field, int value) => field = value;
+            public static int Legs(int count) {
+                var pen = new Pen { Animal = count > 1 ? new Hen() : new Cat() };
+                Set(ref pen.Count, count);
+                return pen.Count * pen.Animal.Legs;
+            }
+        }";
+    let desk = Desk::new().with("Farm.cs", source);
+    assert_has(&desk.prints(&["run", "Farm.cs", "--call", "legs", "21"]), &["Result    42"]);
+}
+
+#[test]
+#[ignore = "needs the .NET SDK"]
 fn a_comment_may_be_in_another_encoding() {
     let source = [b"// caf\xe9\n", example("Add.cs").as_bytes()].concat();
     Desk::new().with("Add.cs", source).prints(&["compile", "Add.cs"]);

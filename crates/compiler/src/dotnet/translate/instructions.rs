@@ -110,7 +110,9 @@ impl MethodTranslator<'_, '_> {
             }
             "ldind" | "ldobj" => {
                 let (place, ty) = self.pop_place()?;
-                self.push_loaded(place, &ty)?;
+                let value = self.load(place, &ty)?;
+                let value = self.note_primitive(value, &ty)?;
+                self.push(value, &ty)?;
             }
             "stind" | "stobj" | "initobj" => {
                 let stored = (family != "initobj").then(|| self.pop()).transpose()?;
@@ -118,6 +120,7 @@ impl MethodTranslator<'_, '_> {
                 let value =
                     stored.map_or_else(|| Ok(None), |it| self.value_as(&it, &ty).map(Some))?;
                 let value = value.map_or_else(|| self.out.default(&ty), Ok)?;
+                let value = self.note_primitive(value, &ty)?;
                 self.store(place, &ty, value)?;
             }
             "ldfld" | "ldflda" | "stfld" => self.access_field(family, &field()?)?,
@@ -264,6 +267,14 @@ impl MethodTranslator<'_, '_> {
             }
             _ => self.push(value, ty),
         }
+    }
+
+    /// Tells the flow analysis that `value` is no object, if `ty` is a number or a string. The analysis
+    /// cannot see which field a `ref` names, and would mix the value with all the other fields.
+    fn note_primitive(&mut self, value: Value, ty: &Ty) -> Result<Value> {
+        let is_primitive =
+            self.world.shape(ty)?.is_scalar() || self.world.name(ty) == "System.String";
+        Ok(if is_primitive { self.out.as_primitive(value) } else { value })
     }
 
     fn test_type(&mut self, wanted: &Ty) -> Result<()> {
