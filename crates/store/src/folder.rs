@@ -3,10 +3,14 @@
 use std::{
     fs::{self, File, TryLockError},
     io::{Read, Write},
-    path::Path,
+    path::{Path, PathBuf},
 };
 
-use crate::{Result, StoreError, disk::Disk, pages::Failure};
+use crate::{
+    Result, StoreError,
+    disk::{Disk, Snapshot},
+    pages::Failure,
+};
 
 /// The version of everything that is stored: the file, and the keys and values of every chain.
 pub const FORMAT: u32 = 1;
@@ -31,38 +35,75 @@ pub(crate) fn holds_a_store(folder: &Path) -> bool {
     folder.join(FILE_NAME).exists()
 }
 
-/// Gives the open file, and the lock that keeps other processes out for as long as it lives.
-pub(crate) fn open(folder: &Path, failure: &Failure) -> Result<(Disk, File)> {
-    prepare_folder(folder)?;
-    let lock = File::options().create(true).append(true).open(folder.join("lock"))?;
-    lock.try_lock().map_err(|error| match error {
-        TryLockError::WouldBlock => StoreError::InUse,
-        TryLockError::Error(error) => error.into(),
-    })?;
-    let path = folder.join(FILE_NAME);
-    if !path.try_exists()? {
-        create(folder, &path, failure)?;
-    }
-    let mut file = File::options().read(true).write(true).open(path)?;
-    check_preamble(&mut file)?;
-    Ok((Disk::open(file, failure)?, lock))
+/// A data folder that this process has to itself.
+pub(crate) struct Folder {
+    /// The store's file. Links are resolved, so that replacing the file leaves them in place.
+    path: PathBuf,
+    /// The file's directory, for syncing a rename. Only Unix can do that.
+    directory: Option<File>,
+    _lock: File,
 }
 
-/// The file gets its name only once it is whole, so an empty or short one is always a damaged one.
-fn create(folder: &Path, path: &Path, failure: &Failure) -> Result<()> {
-    let unfinished = path.with_extension("new");
-    let mut file =
-        File::options().read(true).write(true).create(true).truncate(true).open(&unfinished)?;
-    let preamble = format!("{SIGNATURE}{FORMAT}\n");
-    file.write_all(format!("{preamble:\0<PREAMBLE_SIZE$}").as_bytes())?;
-    drop(Disk::create(file, true, failure)?);
-    fs::rename(unfinished, path)?;
-    if cfg!(unix) {
-        // The folder may be as new as the file.
-        File::open(folder)?.sync_all()?;
-        File::open(folder.join("..")).and_then(|parent| parent.sync_all()).ok();
+impl Folder {
+    /// Locks the folder against other processes. Makes it, and an empty store in it, if need be.
+    pub(crate) fn lock(folder: &Path) -> Result<Self> {
+        prepare_folder(folder)?;
+        let lock = File::options().create(true).append(true).open(folder.join("lock"))?;
+        lock.try_lock().map_err(|error| match error {
+            TryLockError::WouldBlock => StoreError::InUse,
+            TryLockError::Error(error) => error.into(),
+        })?;
+        let path = folder.join(FILE_NAME);
+        let exists = path.try_exists()?;
+        let path =
+            if exists { path.canonicalize()? } else { folder.canonicalize()?.join(FILE_NAME) };
+        let directory = path.parent().filter(|_| cfg!(unix)).map(File::open).transpose()?;
+        let locked = Self { path, directory, _lock: lock };
+        if exists {
+            // A crash during a compaction leaves the unfinished copy behind.
+            fs::remove_file(locked.draft_path()).ok();
+        } else {
+            locked.write_draft(None)?;
+            locked.adopt_draft()?;
+            // The folder may be as new as the file.
+            File::open(folder.join("..")).and_then(|parent| parent.sync_all()).ok();
+        }
+        Ok(locked)
     }
-    Ok(())
+
+    pub(crate) fn open_file(&self, failure: &Failure) -> Result<Disk> {
+        let mut file = File::options().read(true).write(true).open(&self.path)?;
+        check_preamble(&mut file)?;
+        Disk::open(file, true, failure)
+    }
+
+    fn draft_path(&self) -> PathBuf {
+        self.path.with_extension("new")
+    }
+
+    /// Writes a whole file under another name: an empty store, or a compact copy of `source`.
+    pub(crate) fn write_draft(&self, source: Option<&Snapshot>) -> Result<File> {
+        let path = self.draft_path();
+        let write = || {
+            let mut file =
+                File::options().read(true).write(true).create(true).truncate(true).open(&path)?;
+            if source.is_some() {
+                file.set_permissions(fs::metadata(&self.path)?.permissions())?;
+            }
+            let preamble = format!("{SIGNATURE}{FORMAT}\n");
+            file.write_all(format!("{preamble:\0<PREAMBLE_SIZE$}").as_bytes())?;
+            Disk::create(file.try_clone()?, true, source)?;
+            Ok(file)
+        };
+        write().inspect_err(|_| drop(fs::remove_file(&path)))
+    }
+
+    /// Gives the draft the file's name, in one step. A crash so leaves one whole file or the other,
+    /// and an empty or short file is always a damaged one.
+    pub(crate) fn adopt_draft(&self) -> Result<()> {
+        fs::rename(self.draft_path(), &self.path)?;
+        Ok(self.directory.iter().try_for_each(File::sync_all)?)
+    }
 }
 
 fn check_preamble(file: &mut File) -> Result<()> {

@@ -21,6 +21,7 @@
 mod disk;
 mod error;
 mod folder;
+mod generations;
 mod history;
 mod pages;
 mod store;

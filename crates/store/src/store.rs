@@ -3,17 +3,36 @@
 //! A commit goes to layers in memory, where a key that every block rewrites costs little. A sync
 //! writes all waiting layers in one transaction, so commits that wait together share it.
 
-use std::{fs::File, mem, path::Path, sync::Arc};
+use std::{
+    fs::File,
+    mem,
+    path::Path,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use parking_lot::Mutex;
 
-use crate::{Result, StoreError, View, disk::Disk, folder, pages::Failure, view::Layer};
+use crate::{
+    Result, StoreError, View,
+    disk::{Disk, Snapshot},
+    folder::{self, Folder},
+    generations::Generation,
+    pages::Failure,
+    view::Layer,
+};
 
 /// Once commits of this many bytes wait in memory, they are written without being asked for.
 const WAITING_LIMIT: usize = 8 << 20;
 
+/// A temporary store that cannot make its file keeps up to this many bytes in memory.
+const FILELESS_LIMIT: usize = 1 << 30;
+
 /// What an entry takes in memory beyond its bytes.
 const ENTRY_OVERHEAD: usize = 96;
+
+/// How long to wait before trying again, when there was no room for a compacted copy of the file.
+const COMPACTION_RETRY: Duration = Duration::from_secs(60);
 
 /// Ordered keys and their values. Threads share one through `&` or `Arc`.
 ///
@@ -21,10 +40,24 @@ const ENTRY_OVERHEAD: usize = 96;
 pub struct Store {
     current: Mutex<Current>,
     /// Held while writing. A temporary store has no file until it outgrows memory.
-    disk: Mutex<Option<Disk>>,
+    file: Mutex<Option<OpenFile>>,
     failure: Failure,
     /// Only a durable store has one. It is dropped last.
-    folder_lock: Option<File>,
+    folder: Option<Folder>,
+}
+
+struct OpenFile {
+    /// The file as it is now.
+    generation: Arc<Generation>,
+    disk: Disk,
+    compaction_failed_at: Option<Instant>,
+}
+
+impl OpenFile {
+    fn new(disk: Disk) -> Result<Self> {
+        let generation = Arc::new(Generation::first(disk.snapshot()?));
+        Ok(Self { generation, disk, compaction_failed_at: None })
+    }
 }
 
 #[derive(Default)]
@@ -41,13 +74,14 @@ impl Store {
     /// Opens the store in a folder, making both if need be, and locks it against other processes.
     pub fn open(folder: &Path) -> Result<Self> {
         let failure = Failure::default();
-        let (disk, lock) = folder::open(folder, &failure)?;
-        let view = View { file: Some(disk.snapshot()?), ..View::default() };
+        let folder = Folder::lock(folder)?;
+        let file = OpenFile::new(folder.open_file(&failure)?)?;
+        let view = View { file: Some(file.generation.clone()), ..View::default() };
         Ok(Self {
             current: Mutex::new(Current { view, ..Current::default() }),
-            disk: Mutex::new(Some(disk)),
+            file: Mutex::new(Some(file)),
             failure,
-            folder_lock: Some(lock),
+            folder: Some(folder),
         })
     }
 
@@ -61,9 +95,9 @@ impl Store {
     pub fn temporary() -> Self {
         Self {
             current: Mutex::default(),
-            disk: Mutex::default(),
+            file: Mutex::default(),
             failure: Failure::default(),
-            folder_lock: None,
+            folder: None,
         }
     }
 
@@ -75,7 +109,7 @@ impl Store {
     /// Every commit that a crash cannot take back; in a temporary store, every commit.
     pub fn synced(&self) -> View {
         let mut view = self.latest();
-        if self.folder_lock.is_some() {
+        if self.folder.is_some() {
             view.committed.clear();
         }
         view
@@ -105,7 +139,7 @@ impl Store {
 
     /// Returns once every commit so far is on the disk; at once in a temporary store.
     pub fn sync(&self) -> Result<()> {
-        if self.folder_lock.is_some() { self.write_waiting() } else { self.check() }
+        if self.folder.is_some() { self.write_waiting() } else { self.check() }
     }
 
     /// The read or write that failed, if one did.
@@ -123,33 +157,72 @@ impl Store {
         if is_done() {
             return Ok(());
         }
-        let mut disk = self.disk.lock();
+        let mut file = self.file.lock();
         if is_done() {
             return Ok(());
         }
         self.check()?;
-        let disk = match &mut *disk {
-            Some(disk) => disk,
-            none => {
-                let file = tempfile::tempfile()
-                    .map_err(|error| self.failure.get_or_init(|| error.into()).clone())?;
-                none.insert(Disk::create(file, false, &self.failure)?)
-            }
+        self.write_to(&mut file).map_err(|error| self.failure.get_or_init(|| error).clone())
+    }
+
+    fn write_to(&self, file: &mut Option<OpenFile>) -> Result<()> {
+        let file = match file {
+            Some(file) => file,
+            none => match temporary_file(None) {
+                Ok(file) => none.insert(OpenFile::new(Disk::open(file, false, &self.failure)?)?),
+                // The process may be short of descriptors for a while. The next commit tries again.
+                Err(_) if self.current.lock().waiting_bytes < FILELESS_LIMIT => return Ok(()),
+                Err(error) => return Err(error),
+            },
         };
         let (layers, commits) = {
             let mut current = self.current.lock();
             (current.in_flight, current.waiting_bytes) = (current.view.committed.len(), 0);
             (current.view.committed.clone(), current.commits)
         };
-        disk.write(&layers)?;
-        let file = disk.snapshot()?;
-        let mut current = self.current.lock();
-        let written = mem::take(&mut current.in_flight);
-        current.view.committed.drain(..written);
-        current.view.file = Some(file);
-        current.written_commits = commits;
+        let (replaced, usage) = file.disk.write(&layers)?;
+        let generation = Arc::new(file.generation.next(file.disk.snapshot()?, replaced));
+        {
+            let mut current = self.current.lock();
+            let written = mem::take(&mut current.in_flight);
+            current.view.committed.drain(..written);
+            current.view.file = Some(generation.clone());
+            current.written_commits = commits;
+        }
+        file.generation = generation;
+        let may_try = file.compaction_failed_at.is_none_or(|at| at.elapsed() > COMPACTION_RETRY);
+        if usage.needs_compaction() && may_try { self.compact(file) } else { Ok(()) }
+    }
+
+    /// Gives free space back, by replacing the file with a copy of its contents. redb's own
+    /// compaction would stop all readers, and a crash during it would need a full repair.
+    ///
+    /// A copy that cannot be written, as on a nearly full disk, is no failure of the store: the old
+    /// file stays in use.
+    fn compact(&self, file: &mut OpenFile) -> Result<()> {
+        let source = file.disk.snapshot()?;
+        let copy = match &self.folder {
+            Some(folder) => folder.write_draft(Some(&source)),
+            None => temporary_file(Some(&source)),
+        };
+        drop(source);
+        let Ok(copy) = copy else {
+            file.compaction_failed_at = Some(Instant::now());
+            return Ok(());
+        };
+        self.folder.iter().try_for_each(Folder::adopt_draft)?;
+        let disk = Disk::open(copy, self.folder.is_some(), &self.failure)?;
+        file.generation.move_to(disk.snapshot()?);
+        file.disk = disk;
         Ok(())
     }
+}
+
+/// A database in a file without a name, with the contents of `source` if that is given.
+fn temporary_file(source: Option<&Snapshot>) -> Result<File> {
+    let file = tempfile::tempfile()?;
+    Disk::create(file.try_clone()?, false, source)?;
+    Ok(file)
 }
 
 impl Current {

@@ -5,7 +5,7 @@ use std::{cmp::Ordering, collections::BTreeMap, ops::Bound, sync::Arc};
 use bytes::Bytes;
 use itertools::{Either, EitherOrBoth, Itertools};
 
-use crate::{Result, disk::Snapshot};
+use crate::{Result, generations::Generation};
 
 /// Writes that are not in the file. `None` removes a key.
 pub(crate) type Layer = BTreeMap<Box<[u8]>, Option<Bytes>>;
@@ -14,14 +14,14 @@ pub(crate) type Entry = (Box<[u8]>, Option<Bytes>);
 
 /// The store at one moment, and writes that only this view sees until it is committed.
 ///
-/// Reading takes no lock, and fails once the store is dropped. A clone is cheap, and its writes are
-/// its own.
+/// A clone is cheap, and its writes are its own. Reading fails once the store is dropped. Keeping a
+/// view costs no disk space, but the values that later commits replace stay in memory meanwhile.
 #[derive(Clone, Default)]
 pub struct View {
     pub(crate) written: Arc<Layer>,
     /// Commits that have not reached the file, oldest first.
     pub(crate) committed: Vec<Arc<Layer>>,
-    pub(crate) file: Option<Arc<Snapshot>>,
+    pub(crate) file: Option<Arc<Generation>>,
 }
 
 impl View {
@@ -96,31 +96,39 @@ impl View {
         bounds: (Bound<&[u8]>, Bound<&[u8]>),
         is_backwards: bool,
     ) -> impl Iterator<Item = Result<(Box<[u8]>, Bytes)>> + use<'_> {
+        let stored = self.file.as_ref().map(|file| file.range(bounds, is_backwards));
         let mut entries: Box<dyn Iterator<Item = Result<Entry>>> =
-            match self.file.as_ref().map(|file| file.range(bounds)) {
-                Some(Ok(entries)) => Box::new(directed(entries, is_backwards)),
-                Some(Err(error)) => Box::new([Err(error)].into_iter()),
-                None => Box::new(std::iter::empty()),
-            };
+            Box::new(stored.into_iter().flatten());
         for layer in self.committed.iter().chain([&self.written]) {
             let newer = directed(layer.range::<[u8], _>(bounds), is_backwards);
-            let merged = entries.merge_join_by(newer, move |older, (key, _)| match older {
-                Ok((older, _)) if is_backwards => (**key).cmp(older),
-                Ok((older, _)) => older.cmp(key),
-                Err(_) => Ordering::Less,
-            });
-            entries = Box::new(merged.map(|pair| match pair {
-                EitherOrBoth::Left(older) => older,
-                EitherOrBoth::Right((key, value)) | EitherOrBoth::Both(_, (key, value)) => {
-                    Ok((key.clone(), value.clone()))
-                }
-            }));
+            let newer = newer.map(|(key, value)| (key.clone(), value.clone()));
+            entries = Box::new(overlay(entries, newer, is_backwards));
         }
         entries.filter_map_ok(|(key, value)| Some((key, value?)))
     }
 }
 
-fn directed<I: DoubleEndedIterator>(items: I, is_backwards: bool) -> impl Iterator<Item = I::Item> {
+/// Merges two runs of entries that are sorted in one direction. `above` wins where both have a key.
+pub(crate) fn overlay(
+    below: impl Iterator<Item = Result<Entry>>,
+    above: impl Iterator<Item = Entry>,
+    is_backwards: bool,
+) -> impl Iterator<Item = Result<Entry>> {
+    let merged = below.merge_join_by(above, move |below, (key, _)| match below {
+        Ok((below, _)) if is_backwards => key.cmp(below),
+        Ok((below, _)) => below.cmp(key),
+        Err(_) => Ordering::Less,
+    });
+    merged.map(|pair| match pair {
+        EitherOrBoth::Left(below) => below,
+        EitherOrBoth::Right(above) | EitherOrBoth::Both(_, above) => Ok(above),
+    })
+}
+
+pub(crate) fn directed<I: DoubleEndedIterator>(
+    items: I,
+    is_backwards: bool,
+) -> impl Iterator<Item = I::Item> {
     if is_backwards { Either::Left(items.rev()) } else { Either::Right(items) }
 }
 

@@ -181,3 +181,82 @@ fn git_ignores_a_new_folder_but_not_one_that_holds_other_files() {
     Store::open(parent.path()).unwrap();
     assert!(!parent.path().join(".gitignore").exists());
 }
+
+fn file_size(folder: &Path) -> u64 {
+    fs::metadata(folder.join("chain.db")).unwrap().len()
+}
+
+fn write(store: &Store, changes: impl IntoIterator<Item = (Vec<u8>, Option<Bytes>)>) {
+    let mut view = store.latest();
+    changes.into_iter().for_each(|(key, value)| view.put(key, value));
+    store.commit(view).unwrap();
+    store.sync().unwrap();
+}
+
+#[test]
+fn views_that_come_and_go_see_their_moment_across_many_syncs() {
+    let folder = TempDir::new().unwrap();
+    let store = Store::open(folder.path()).unwrap();
+    let (mut random, mut model, mut kept) = (fastrand::Rng::with_seed(4), Model::new(), Vec::new());
+    for _ in 0..300 {
+        let changes = changes(&mut random);
+        apply(&mut model, &changes);
+        write(&store, changes);
+        if random.u8(..4) == 0 {
+            kept.push((store.synced(), model.clone()));
+        }
+        if !kept.is_empty() && random.u8(..5) == 0 {
+            kept.swap_remove(random.usize(..kept.len()));
+        }
+        for (view, model) in &kept {
+            let key = key(&mut random);
+            assert_eq!(view.get(&key).unwrap(), model.get(&key).cloned());
+            assert_eq!(&contents(view).unwrap(), model);
+            let last = view.neighbour(&[], None, true).unwrap().map(|(key, _)| key.into_vec());
+            assert_eq!(last.as_ref(), model.keys().next_back());
+        }
+    }
+}
+
+#[test]
+fn removed_keys_give_their_space_back_while_a_scan_of_them_goes_on() {
+    let folder = TempDir::new().unwrap();
+    let model = filled(folder.path(), 8_000, 1_000);
+    let full_size = file_size(folder.path());
+    let store = Store::open(folder.path()).unwrap();
+    let before = store.synced();
+    let mut scan = before.scan(&[]).map(Result::unwrap);
+    assert_eq!(scan.by_ref().take(10).count(), 10);
+
+    write(&store, model.keys().skip(100).map(|key| (key.clone(), None)));
+    assert!(file_size(folder.path()) < full_size / 10);
+    assert!(scan.map(|(key, value)| (key.into(), value)).eq(model.clone().into_iter().skip(10)));
+
+    write(&store, [(vec![255], Some(vec![1].into()))]);
+    drop(store);
+    let mut rest: Model = model.into_iter().take(100).collect();
+    rest.insert(vec![255], vec![1].into());
+    assert_eq!(contents(&Store::open(folder.path()).unwrap().synced()).unwrap(), rest);
+}
+
+#[test]
+fn a_store_goes_on_when_its_compacted_copy_cannot_be_written() {
+    let folder = TempDir::new().unwrap();
+    let model = filled(folder.path(), 4_000, 1_000);
+    fs::create_dir(folder.path().join("chain.new")).unwrap();
+    let store = Store::open(folder.path()).unwrap();
+    write(&store, model.into_keys().map(|key| (key, None)));
+    write(&store, [(vec![1], Some(vec![2].into()))]);
+    assert_eq!(contents(&store.synced()).unwrap(), [(vec![1], vec![2].into())].into());
+}
+
+#[test]
+fn a_temporary_store_keeps_its_keys_through_a_compaction() {
+    let store = Store::temporary();
+    write(&store, (0..20).map(|key| (vec![key], Some(vec![key; 2_000_000].into()))));
+    let before = store.latest();
+    let large = (vec![99], Some(vec![99; 9_000_000].into()));
+    write(&store, (1..20).map(|key| (vec![key], None)).chain([large]));
+    assert!(contents(&store.latest()).unwrap().into_keys().eq([vec![0], vec![99]]));
+    assert_eq!(contents(&before).unwrap().len(), 20);
+}
