@@ -9,7 +9,7 @@ use crate::{
     Error, Ledger, Remote, Result, Spec, State,
     keys::STATE,
     ledger::{read_head, read_spec},
-    state::{CodeCache, update_tries},
+    state::{CodeCache, remove_all_codes, update_tries},
 };
 
 /// The Ethereum chain of a store. Any number of threads may read it; writers take turns.
@@ -17,7 +17,11 @@ pub struct Chain {
     store: Arc<Store>,
     remote: Option<Arc<dyn Remote>>,
     codes: Arc<CodeCache>,
+    interrupt: Option<Interrupt>,
 }
+
+/// Is polled while a transaction runs, and stops it by failing.
+pub(crate) type Interrupt = Arc<dyn Fn() -> Result<()> + Send + Sync>;
 
 /// The head's hash and the state's version, which together tell any two ledgers apart.
 fn position(view: &View) -> Result<(B256, u64)> {
@@ -28,7 +32,17 @@ fn position(view: &View) -> Result<(B256, u64)> {
 impl Chain {
     /// The chain in `store`, which may have none yet. A fork needs its `remote`.
     pub fn new(store: Arc<Store>, remote: Option<Arc<dyn Remote>>) -> Self {
-        Self { store, remote, codes: Arc::default() }
+        Self { store, remote, codes: Arc::default(), interrupt: None }
+    }
+
+    /// Has every EVM on this chain's states poll `interrupt`, as [`pila_evm::Evm::with_interrupt`]
+    /// describes. Its error, usually [`Error::Interrupted`], becomes that of the run.
+    #[must_use]
+    pub fn with_interrupt(
+        self,
+        interrupt: impl Fn() -> Result<()> + Send + Sync + 'static,
+    ) -> Self {
+        Self { interrupt: Some(Arc::new(interrupt)), ..self }
     }
 
     /// The store.
@@ -57,9 +71,16 @@ impl Chain {
         let origin = position(&view)?;
         let removed = STATE.rewind(&mut view, 0)?;
         update_tries(&mut view, &removed)?;
-        let (remote, codes) = (self.remote.clone(), self.codes.clone());
-        let mut ledger =
-            Ledger { view, spec: spec.clone().into(), head: Arc::default(), remote, codes, origin };
+        remove_all_codes(&mut view)?;
+        let mut ledger = Ledger {
+            view,
+            spec: spec.clone().into(),
+            head: Arc::default(),
+            remote: self.remote.clone(),
+            codes: self.codes.clone(),
+            interrupt: self.interrupt.clone(),
+            origin,
+        };
         ledger.remove_blocks(0)?;
         let mut state = ledger.into_state();
         state.set_spec(spec);
@@ -84,6 +105,7 @@ impl Chain {
             head,
             remote: self.remote.clone(),
             codes: self.codes.clone(),
+            interrupt: self.interrupt.clone(),
             origin,
         })
     }

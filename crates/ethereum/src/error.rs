@@ -20,6 +20,9 @@ pub enum Error {
     /// The chain that this one was forked from could not be read.
     #[error("{0}")]
     Remote(String),
+    /// The chain's [interrupt](crate::Chain::with_interrupt) stopped a run, for this reason.
+    #[error("{0}")]
+    Interrupted(String),
     /// The store has no genesis block.
     #[error("there is no chain yet")]
     NoChain,

@@ -8,6 +8,9 @@ pub(crate) const STATE: History = History(b'E');
 
 pub(crate) const ACCOUNT: u8 = b'a';
 pub(crate) const SLOT: u8 = b's';
+/// Then a code's hash. It marks the version that first stored the code, so that going back before
+/// that version can remove the code.
+pub(crate) const NEW_CODE: u8 = b'c';
 pub(crate) const HEAD: &[u8] = b"h";
 /// The chain's own first header, once blocks from elsewhere have replaced it.
 pub(crate) const REPLACED: &[u8] = b"g";
@@ -25,6 +28,10 @@ pub(crate) fn slot(address: Address, key: U256) -> Vec<u8> {
     [&[SLOT], address.as_slice(), &key.to_be_bytes::<32>()].concat()
 }
 
+pub(crate) fn new_code(hash: B256) -> Vec<u8> {
+    [&[NEW_CODE], hash.as_slice()].concat()
+}
+
 pub(crate) fn note(name: &[u8]) -> Vec<u8> {
     [b"n", name].concat()
 }
@@ -32,6 +39,7 @@ pub(crate) fn note(name: &[u8]) -> Vec<u8> {
 // The rest has no history: it follows from the state, or belongs to one block.
 
 pub(crate) const HEADERS: &[u8] = b"eh";
+pub(crate) const CODES: &[u8] = b"ec";
 pub(crate) const ACCOUNT_TRIE: &[u8] = b"et";
 
 pub(crate) fn storage_trie(address: Address) -> Vec<u8> {
@@ -39,7 +47,7 @@ pub(crate) fn storage_trie(address: Address) -> Vec<u8> {
 }
 
 pub(crate) fn code(hash: B256) -> Vec<u8> {
-    [b"ec", hash.as_slice()].concat()
+    [CODES, hash.as_slice()].concat()
 }
 
 pub(crate) fn header(number: u64) -> Vec<u8> {

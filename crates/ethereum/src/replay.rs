@@ -7,7 +7,7 @@ use alloy_primitives::{Address, B256, Bytes, U256};
 use pila_evm::{AccountInfo, Code, Database, DatabaseError, Evm, TransactError, Transaction};
 use serde::{Deserialize, Serialize};
 
-use crate::{SignedTransaction, Spec, evm_block, evm_transaction};
+use crate::{Block, Ledger, Result, SignedTransaction, Spec, State, evm_block, evm_transaction};
 
 /// A transaction, with all of the chain that it reads.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -33,18 +33,34 @@ pub struct Reads {
 
 struct Recorder<D>(D, Reads);
 
+/// The same EVM, noting what it reads from here on.
+fn recording(evm: Evm<State>) -> Evm<Recorder<State>> {
+    let rules = *evm.rules();
+    let recording = evm.database.into_evm_through(|state| Recorder(state, Reads::default()));
+    recording.with_rules(rules).with_block(evm.block)
+}
+
+impl Ledger {
+    /// What the transactions of one of this ledger's blocks read, found by running them again.
+    pub fn reads_of(&self, block: &Block) -> Result<Reads> {
+        let mut evm = recording(self.replay(&block.header)?);
+        for (tx, sender) in block.transactions() {
+            let execution = evm.transact(&evm_transaction(tx, sender))?;
+            evm.database.0.apply(&execution.changes)?;
+        }
+        Ok(evm.database.1)
+    }
+}
+
 impl Replay {
     /// `evm` is about to run the transaction, in the block with this header.
-    pub fn record<D: Database>(
-        evm: Evm<D>,
+    pub fn record(
+        evm: Evm<State>,
         spec: &Spec,
         header: &Header,
         (transaction, sender): (&SignedTransaction, Address),
     ) -> Result<Self, TransactError> {
-        let rules = *evm.rules();
-        let mut evm = Evm::new(Recorder(evm.database, Reads::default()))
-            .with_rules(rules)
-            .with_block(evm.block);
+        let mut evm = recording(evm);
         evm.transact(&evm_transaction(transaction, sender))?;
         Ok(Self {
             spec: spec.clone(),
@@ -65,6 +81,13 @@ impl Replay {
 }
 
 impl Reads {
+    /// Each account that was read, with the keys of the slots that were read in it.
+    pub fn keys(&self) -> impl Iterator<Item = (Address, impl Iterator<Item = U256>)> {
+        let slots =
+            |address| self.storage.get(address).into_iter().flat_map(|it| it.keys().copied());
+        self.accounts.keys().map(move |address| (*address, slots(address)))
+    }
+
     /// The accounts whose code was read.
     pub fn contracts(&self) -> impl Iterator<Item = Address> {
         let has_code = |account: &Option<(u64, U256, B256)>| {

@@ -6,10 +6,10 @@ use alloy_primitives::Address;
 use pila_evm_precompiles::PrecompileResult;
 
 use crate::{
-    Block, Database, Execution, InMemoryDatabase, Paused, Rules, Tracer, TransactError,
-    Transaction, TranslationCache,
+    Block, Database, DatabaseError, Execution, InMemoryDatabase, Paused, Rules, Tracer,
+    TransactError, Transaction, TranslationCache,
     frames::{CallStack, FrameLoop},
-    machine::{Buffers, Machine, Memory, Setting},
+    machine::{Buffers, Interrupt, Machine, Memory, Setting},
     precompiles::Precompiles,
     register::Allowance,
     transact, validation,
@@ -53,6 +53,7 @@ struct Engine {
     buffers: Buffers,
     memory: Memory,
     call_stack: CallStack,
+    interrupt: Option<Box<Interrupt>>,
 }
 
 fn prices(rules: &Rules) -> [u64; 256] {
@@ -73,6 +74,7 @@ impl<D: Database> Evm<D> {
             buffers: Buffers::default(),
             memory: Memory::default(),
             call_stack: CallStack::default(),
+            interrupt: None,
         };
         Self { database, block: Block::default(), engine: Box::new(engine) }
     }
@@ -112,6 +114,18 @@ impl<D: Database> Evm<D> {
         precompile: impl Fn(&[u8], u64) -> PrecompileResult + Send + Sync + 'static,
     ) -> Self {
         self.engine.precompiles.add(address, Arc::new(precompile));
+        self
+    }
+
+    /// Calls `interrupt` about every half a million gas, and at each call between contracts. If it
+    /// fails, the transaction ends as after a failed read: with that error, and without a result.
+    /// Use it to give up on a call after a time. A precompile that has started runs to its end.
+    #[must_use]
+    pub fn with_interrupt(
+        mut self,
+        interrupt: impl Fn() -> Result<(), DatabaseError> + Send + Sync + 'static,
+    ) -> Self {
+        self.engine.interrupt = Some(Box::new(interrupt));
         self
     }
 
@@ -172,6 +186,7 @@ impl<D: Database> Evm<D> {
             block: &self.block,
             tx: &tx,
             gas_price: costs.gas_price,
+            interrupt: None,
         };
         paused.run(setting, &costs, &mut self.database, cache, tracer)
     }
@@ -226,7 +241,8 @@ impl Engine {
         steps: impl FnOnce(&mut Machine<'_>, &mut FrameLoop<'_>) -> Result<Execution, TransactError>,
     ) -> Result<Execution, TransactError> {
         let (rules, prices, precompiles) = (&self.rules, &self.prices, &self.precompiles);
-        let setting = Setting { rules, prices, precompiles, block, tx, gas_price };
+        let interrupt = self.interrupt.as_deref();
+        let setting = Setting { rules, prices, precompiles, block, tx, gas_price, interrupt };
         let run = &mut Run {
             machine: Machine::new(
                 setting,

@@ -30,6 +30,8 @@ pub(crate) enum Exit {
     },
     /// The plain tier has spent its patience, and stands at a `JUMPDEST`.
     Hot,
+    /// The plain tier stands at a `JUMPDEST`, and it is time to poll the interrupt.
+    PollDue,
     /// The register tier cannot go on, and has put the stack in order.
     Untranslated(Place),
     /// See the type of this name.
@@ -67,7 +69,8 @@ impl Ending {
     }
 }
 
-/// A read failed, and the cause is in the machine's `database_error`; or else a tracer paused.
+/// A read failed or the interrupt fired, and the cause is in the machine's `database_error`; or else a
+/// tracer paused.
 pub(crate) struct Interrupted;
 
 #[derive(Clone)]
@@ -122,6 +125,9 @@ impl FrameLoop<'_> {
     #[inline(never)]
     pub(crate) fn run_frames(&mut self, machine: &mut Machine<'_>) -> Result<Ending, Interrupted> {
         loop {
+            if machine.setting.interrupt.is_some() {
+                machine.poll().map_err(|_| Interrupted)?;
+            }
             let (frame, exit) = self.resume(machine);
             let ending = match exit {
                 Exit::Calls { result, in_use } => {
@@ -133,7 +139,7 @@ impl FrameLoop<'_> {
                 Exit::Returned => self.finish(machine, Ending::Success),
                 Exit::Reverted => self.finish(machine, Ending::Revert),
                 Exit::Halted(halt, pc) => self.finish(machine, Ending::Halt(halt, pc)),
-                Exit::Hot | Exit::Untranslated(_) => continue,
+                Exit::Hot | Exit::PollDue | Exit::Untranslated(_) => continue,
                 Exit::Interrupted => return Err(Interrupted),
             };
             if let Ending::Halt(Halt::MemoryLimit, _) = ending {

@@ -42,7 +42,7 @@ struct Interpreter<'a> {
     gas: Gas,
     /// The frame's gas on entry, less all that went on the state and not on computing.
     gas_at_start: u64,
-    /// With less gas than this, the code has earned its translation.
+    /// With less gas than this, the code has earned its translation, or the interrupt is to be polled.
     hot_below: u64,
 }
 
@@ -138,7 +138,7 @@ impl<'a> Interpreter<'a> {
             height: place.height,
             gas: machine.gas,
             gas_at_start: machine.gas.left(),
-            hot_below: machine.gas.left().saturating_sub(patience),
+            hot_below: machine.gas.left().saturating_sub(patience).max(machine.poll_below),
         }
     }
 
@@ -220,7 +220,7 @@ impl<'a> Interpreter<'a> {
         if const { !matches!(OPCODE, MLOAD | MSTORE | MSTORE8 | GAS) } {
             let spent = self.gas.left() - machine.gas.left() + self.prices[usize::from(OPCODE)];
             self.gas_at_start -= spent;
-            self.hot_below = self.hot_below.saturating_sub(spent);
+            self.hot_below = self.hot_below.saturating_sub(spent).max(machine.poll_below);
         }
         self.gas = machine.gas;
         result.map_err(Pause::Stopped)
@@ -235,7 +235,7 @@ impl<'a> Interpreter<'a> {
             Pause::BadJump => Exit::Halted(Halt::BadJump(self.stack[height - 1]), Some(pc)),
             Pause::Hot => {
                 *place = Place { pc, height };
-                Exit::Hot
+                if machine.is_poll_due() { Exit::PollDue } else { Exit::Hot }
             }
             Pause::Stopped(Stop::Call) => {
                 let bottom = height - stack_effect(opcode).0;

@@ -148,6 +148,8 @@ pub struct Rules {
     pub max_transaction_gas: Option<u64>,
     /// An account with code may not send transactions (EIP-3607, which holds on every fork).
     pub sender_has_no_code: bool,
+    /// A transaction may offer no more gas than its block's limit. Turn it off for `eth_call`.
+    pub gas_within_block_limit: bool,
     /// Accounts and slots are cold until accessed, and transactions may carry access lists.
     pub access_lists: bool,
     /// The block's base fee is burned, and transactions may name a priority fee.
@@ -333,6 +335,7 @@ const FRONTIER: Rules = Rules {
     calldata_floor: false,
     max_transaction_gas: None,
     sender_has_no_code: true,
+    gas_within_block_limit: true,
     access_lists: false,
     base_fee: false,
     blobs: None,

@@ -90,7 +90,7 @@ pub(crate) fn check(
     if let Some(cap) = rules.max_transaction_gas.filter(|&cap| limit > cap) {
         return Err(GasLimitAboveCap { limit, cap });
     }
-    if limit > block.gas_limit {
+    if rules.gas_within_block_limit && limit > block.gas_limit {
         return Err(GasLimitAboveBlock { limit, block: block.gas_limit });
     }
 

@@ -12,12 +12,12 @@ use std::{
 use serde::Deserialize;
 use serde_json::{Value, json, value::RawValue};
 use ureq::{
-    Agent, Proxy,
+    Agent,
     http::Uri,
     tls::{RootCerts, TlsConfig},
 };
 
-use crate::{RpcError, limits, server::is_local_host};
+use crate::{BadProxy, RpcError, limits, proxy, server::is_local_host};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 
@@ -42,6 +42,9 @@ pub enum ClientError {
     /// The URL is not one.
     #[error("it is not a URL that starts with http:// or https://")]
     BadUrl,
+    /// The proxy that is set for it cannot be used.
+    #[error("{0}")]
+    BadProxy(#[from] BadProxy),
 }
 
 #[derive(Deserialize)]
@@ -56,8 +59,8 @@ impl Reply {
     }
 }
 
-/// For one host. It follows no redirects, and takes any status as an answer.
-pub(crate) fn agent(host: &str, timeout: Duration) -> Agent {
+/// For one URL's host. It follows no redirects, and takes any status as an answer.
+pub(crate) fn agent(url: &Uri, timeout: Duration) -> Result<Agent, BadProxy> {
     // The other provider adds post-quantum key exchange, and minutes of C to every build.
     #[allow(deprecated)]
     let provider = Arc::new(rustls::crypto::ring::default_provider());
@@ -66,33 +69,48 @@ pub(crate) fn agent(host: &str, timeout: Duration) -> Agent {
         .unversioned_rustls_crypto_provider(provider);
     let config = Agent::config_builder()
         .tls_config(tls.build())
-        .proxy(Proxy::try_from_env().filter(|_| !is_local_host(host)))
+        .proxy(proxy::for_url(url)?)
         .timeout_global(Some(timeout))
         .max_redirects(0)
         .http_status_as_error(false)
         .user_agent(concat!("pila/", env!("CARGO_PKG_VERSION")));
-    config.build().into()
+    Ok(config.build().into())
+}
+
+/// Gives a URL that has no scheme `https`, since it may hold a key. A host that cannot have a public
+/// certificate gets `http`: this machine, or a name of one label such as a container's.
+fn with_scheme(url: &str) -> String {
+    let url = url.trim();
+    if url.split(['/', '?']).next().is_some_and(|start| url[start.len()..].starts_with("//")) {
+        return url.to_owned();
+    }
+    let plain = format!("http://{url}");
+    let is_private = |host: &str| is_local_host(host) || !host.contains(['.', ':']);
+    let is_plain = plain.parse::<Uri>().is_ok_and(|uri| uri.host().is_some_and(is_private));
+    if is_plain { plain } else { format!("https://{url}") }
 }
 
 impl Client {
     /// Each try may take `timeout`. A failure that may pass is tried again up to `retries` times,
     /// but not once twice the time-out has gone by.
     pub fn new(url: &str, timeout: Duration, retries: u32) -> Result<Self, ClientError> {
-        let url = if url.contains("://") {
-            url.trim().to_owned()
-        } else {
-            format!("http://{}", url.trim())
-        };
+        let url = with_scheme(url);
         let parsed: Uri = url.parse().map_err(|_| ClientError::BadUrl)?;
-        let host = parsed.host().filter(|_| matches!(parsed.scheme_str(), Some("http" | "https")));
-        let agent = agent(host.ok_or(ClientError::BadUrl)?, timeout);
+        if parsed.host().is_none() || !matches!(parsed.scheme_str(), Some("http" | "https")) {
+            return Err(ClientError::BadUrl);
+        }
+        let agent = agent(&parsed, timeout)?;
         Ok(Self { agent, url, timeout, retries, retried: AtomicU64::new(0) })
+    }
+
+    /// A client for the same URL that tries each request once, for at most `timeout`.
+    pub(crate) fn without_retries(&self, timeout: Duration) -> Result<Self, ClientError> {
+        Self::new(&self.url, timeout.min(self.timeout), 0)
     }
 
     /// Whether this is its URL.
     pub(crate) fn has_url(&self, url: &str) -> bool {
-        let bare = |url: &str| url.trim_start_matches("http://").trim_end_matches('/').to_owned();
-        bare(url) == bare(&self.url)
+        with_scheme(url).trim_end_matches('/') == self.url.trim_end_matches('/')
     }
 
     /// How many tries have failed and been made again.

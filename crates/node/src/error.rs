@@ -150,6 +150,7 @@ impl From<Error> for RpcError {
         match error {
             Error::Rejected(rejection) => rejection.into(),
             Error::Block(_) | Error::StateUnknown(_) | Error::HashUnknown(_) => Self::failed(error),
+            Error::Interrupted(cause) => Self::limit(cause),
             _ => Self::internal(error),
         }
     }

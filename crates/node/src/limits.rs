@@ -13,9 +13,18 @@ pub const HELD_REPLY_SIZE: usize = 128 << 20;
 /// Bytes in a state dump, unpacked.
 pub const DUMP_SIZE: u64 = 1 << 30;
 
-/// Gas for a call, an estimate or a whole simulation.
+/// How long one call, estimate, trace, search of logs or sent transaction may run, by default.
+pub const TIME_LIMIT: Duration = Duration::from_secs(30);
+/// Requests that run at once, each on a thread of its own. Further ones wait their turn.
+pub const THREADS: usize = 256;
+/// How many of those may be long ones. Further ones are refused, which keeps threads for the short.
+pub const LONG_REQUESTS: usize = 192;
+/// A request is long once it has run for this time.
+pub const LONG_REQUEST_TIME: Duration = Duration::from_secs(1);
+
+/// Gas that a call, an estimate or a whole simulation may burn on a chain with Ethereum's full rules.
 pub const CALL_GAS: u64 = 50_000_000;
-/// A development chain with larger blocks allows calls as large, up to this.
+/// The same on a development chain, where it holds for transactions too.
 pub const DEVELOPMENT_CALL_GAS: u64 = 10_000_000_000;
 /// Blocks in a simulation.
 pub const SIMULATED_BLOCKS: u64 = 256;

@@ -8,10 +8,10 @@ use alloy_rlp::Encodable;
 use pila_ethereum::{
     Builder, Error, Header, Ledger, Rejection, SignedTransaction, State, evm_block, evm_transaction,
 };
-use pila_evm::{Halt, InvalidTransaction, Outcome};
+use pila_evm::InvalidTransaction;
 
 use crate::{
-    Event, Node, Result, RpcError, console, limits,
+    Event, Node, Result, RpcError, console, gas_limit, interrupt, limits,
     pool::{self, Pooled},
     settings::{self, Settings},
 };
@@ -36,6 +36,15 @@ impl Draft {
             settings.write(&mut state)?;
         }
         Self::with_header(state, header, candidates, usize::MAX)
+    }
+
+    /// [`Self::new`], for a block that is to be mined. No time limit applies, as a transaction that
+    /// ran past it would stay in the pool and stop every later block.
+    fn from_pool(ledger: Ledger, candidates: &[Pooled]) -> Result<Self> {
+        interrupt::untimed(|| {
+            interrupt::check()?;
+            Self::new(ledger, candidates)
+        })
     }
 
     /// `candidates` are in order of sender and nonce. The best paying goes first.
@@ -107,23 +116,11 @@ impl Draft {
     /// much gas, but not use it.
     fn check_ends(&mut self, tx: &pila_evm::Transaction) -> Result<(), Error> {
         let (limit, cap) = (tx.gas_limit, limits::DEVELOPMENT_CALL_GAS);
-        if limit > cap {
-            let trial = self
-                .builder
-                .evm
-                .transact(&pila_evm::Transaction { gas_limit: cap, ..tx.clone() })?;
-            let needs_more = match trial.outcome {
-                Outcome::Halted { halt, .. } => halt == Halt::OutOfGas,
-                // A call within it may have run out, and left its caller a 64th.
-                _ => trial.gas.execution > cap / 2,
-            };
-            if needs_more {
-                return Err(Rejection::Invalid(InvalidTransaction::GasLimitAboveCap {
-                    limit,
-                    cap,
-                })
-                .into());
-            }
+        let trial = gas_limit::try_within(&mut self.builder.evm, tx, cap)?;
+        if trial.is_some_and(|trial| gas_limit::has_run_out(&trial, cap / 2)) {
+            return Err(
+                Rejection::Invalid(InvalidTransaction::GasLimitAboveCap { limit, cap }).into()
+            );
         }
         Ok(())
     }
@@ -155,7 +152,7 @@ pub(crate) fn mine(
         if let Some(interval) = interval.filter(|_| index > 0) {
             ledger = schedule_after(ledger, interval)?;
         }
-        let draft = Draft::new(ledger, &candidates)?;
+        let draft = Draft::from_pool(ledger, &candidates)?;
         let has_changed_pool = !draft.settled.is_empty();
         ledger = draft.finish(events)?;
         if has_changed_pool {
@@ -190,7 +187,7 @@ pub(crate) fn mine_ready(
         if candidates.is_empty() {
             return Ok(ledger);
         }
-        let draft = Draft::new(ledger.clone(), &candidates)?;
+        let draft = Draft::from_pool(ledger.clone(), &candidates)?;
         if draft.builder.transaction_count() == 0 {
             draft.settled.iter().try_for_each(|pooled| pool::remove(&mut ledger, pooled))?;
             events.extend(draft.events);

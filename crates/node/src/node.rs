@@ -6,7 +6,7 @@ use std::{
         Arc, OnceLock,
         atomic::{AtomicBool, Ordering},
     },
-    time::Instant,
+    time::{Duration, Instant},
 };
 
 use alloy_primitives::{Address, B256};
@@ -20,7 +20,7 @@ use tokio_util::sync::CancellationToken;
 use crate::{
     Key, Mining, Options, Result, StartError,
     fork::{Anchor, Upstream},
-    mining,
+    interrupt, limits, mining,
     neo::Neo,
     replica::{self, Member},
     rpc::RecentBlocks,
@@ -41,6 +41,7 @@ pub struct Node {
     pub(crate) watchers: Mutex<Watchers>,
     pub(crate) recent_blocks: RecentBlocks,
     is_public: bool,
+    pub(crate) time_limit: Duration,
     /// Changes whenever the chain is reset.
     pub(crate) instance: Mutex<B256>,
     /// Transactions and `console.log` are not told of.
@@ -135,6 +136,7 @@ impl Node {
             auto_impersonate,
             gas_price,
             is_public,
+            time_limit,
             observer,
         } = options;
         Neo::check(&store, &neo)?;
@@ -153,19 +155,21 @@ impl Node {
             stored.as_ref().map_or(client.is_some(), |ledger| ledger.spec().forked_at.is_some());
         let upstream = is_fork.then(|| Arc::new(Upstream::new(client, store.clone())));
         let chain =
-            Chain::new(store.clone(), upstream.clone().map(|upstream| upstream as Arc<dyn Remote>));
-        let recipe = || Recipe::new(&wanted, &keys, upstream.as_deref());
+            Chain::new(store.clone(), upstream.clone().map(|upstream| upstream as Arc<dyn Remote>))
+                .with_interrupt(|| Ok(interrupt::check()?));
+        let new_recipe = || Recipe::new(&wanted, &keys, upstream.as_deref());
         match (&stored, &wanted.genesis, &upstream) {
             (Some(ledger), _, Some(upstream)) => {
                 let first = ledger.first_header()?;
                 upstream.set_anchor(Anchor { number: first.number, hash: first.hash() });
+                setup::check_upstream(upstream, recipe.as_ref())?;
             }
             (Some(_), _, None) => {}
             (None, Some(genesis), _) => chain.commit(genesis.ledger(&chain)?)?,
             (None, None, Some(upstream)) => {
-                chain.commit(recipe()?.fork(&chain, upstream, wanted.fork.block_number)?)?;
+                chain.commit(new_recipe()?.fork(&chain, upstream, wanted.fork.block_number)?)?;
             }
-            (None, None, None) => chain.commit(recipe()?.start(&chain)?)?,
+            (None, None, None) => chain.commit(new_recipe()?.start(&chain)?)?,
         }
         let node = Self {
             chain,
@@ -181,6 +185,7 @@ impl Node {
             watchers: Mutex::default(),
             recent_blocks: RecentBlocks::default(),
             is_public,
+            time_limit: time_limit.unwrap_or(limits::TIME_LIMIT),
             instance: Mutex::new(B256::random()),
             is_quiet: AtomicBool::new(false),
             was_stored: stored.is_some(),
@@ -261,7 +266,7 @@ impl Node {
         change: impl FnOnce(Ledger, &mut Vec<Event>) -> Result<(Ledger, T)>,
     ) -> Result<T> {
         let mut events = Vec::new();
-        let turn = self.writer.lock();
+        let turn = interrupt::lock(&self.writer)?;
         let (ledger, result) = change(self.chain.latest()?, &mut events)?;
         self.chain.commit(ledger)?;
         // The next writer goes on meanwhile, and may share the sync.
@@ -276,6 +281,7 @@ impl Node {
         *self.changes.0.lock() += 1;
         self.changes.1.notify_all();
         events.into_iter().for_each(|event| self.tell(event));
+        self.neo.expire_sessions();
         self.watchers.lock().catch_up(self)
     }
 
@@ -286,14 +292,19 @@ impl Node {
         find: impl Fn(&Ledger) -> Result<Option<T>>,
     ) -> Result<Option<T>> {
         let (count, has_changed) = &self.changes;
-        loop {
-            let seen = *count.lock();
-            let found = find(&self.ledger()?)?;
-            if found.is_some() || Instant::now() >= deadline {
-                return Ok(found);
+        interrupt::untimed(|| {
+            loop {
+                let seen = *count.lock();
+                let found = find(&self.ledger()?)?;
+                let now = Instant::now();
+                if found.is_some() || now >= deadline {
+                    return Ok(found);
+                }
+                interrupt::check()?;
+                let wake_at = deadline.min(now + interrupt::PROBE_INTERVAL);
+                has_changed.wait_while_until(&mut count.lock(), |count| *count == seen, wake_at);
             }
-            has_changed.wait_while_until(&mut count.lock(), |count| *count == seen, deadline);
-        }
+        })
     }
 
     /// [`Self::write`], for a change that reads accounts. A fork tries it out first, so that no other

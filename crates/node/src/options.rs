@@ -24,6 +24,8 @@ pub struct Options {
     pub gas_price: Option<u128>,
     /// The node signs nothing, and has no development methods.
     pub is_public: bool,
+    /// In place of [`limits::TIME_LIMIT`](crate::limits::TIME_LIMIT).
+    pub time_limit: Option<Duration>,
     /// Is told what happens. It must not block.
     pub observer: Option<Box<dyn Fn(Event) + Send + Sync>>,
 }

@@ -14,7 +14,7 @@ use serde_json::json;
 
 use crate::{
     ChainOptions, DEFAULT_MNEMONIC, Genesis, Key, Result, RpcError, StartError,
-    fork::{Anchor, Upstream},
+    fork::{self, Anchor, RemoteHeader, Upstream},
     settings::{Settings, wall_clock},
     wallet,
 };
@@ -22,6 +22,7 @@ use crate::{
 const RECIPE: &[u8] = b"nr";
 
 const DEFAULT_CHAIN_ID: u64 = 31_337;
+const DEFAULT_HARDFORK: Upgrade = Upgrade::Osaka;
 const DEFAULT_ACCOUNTS: u16 = 10;
 const DEFAULT_BALANCE: U256 = uint!(10_000_000_000_000_000_000_000_U256);
 const DEFAULT_GAS_LIMIT: u64 = 30_000_000;
@@ -38,7 +39,11 @@ const CREATE2_DEPLOYER_CODE: alloy_primitives::Bytes = bytes!(
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Recipe {
     chain_id: u64,
-    hardfork: Upgrade,
+    /// The id of the forked chain. It is not known for a fork that an earlier release made.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    forked_chain_id: Option<u64>,
+    /// `None` in a fork that has the rules of the forked chain.
+    hardfork: Option<Upgrade>,
     development: Development,
     /// Those of the mnemonic.
     accounts: Vec<Address>,
@@ -109,7 +114,7 @@ pub(crate) fn check(
     // The id may have been changed since genesis, and either one is the chain's.
     let is_new = |id: &u64| recipe.is_none_or(|recipe| recipe.chain_id != *id);
     agree("chain-id", options.chain_id.filter(is_new), Some(spec.chain_id))?;
-    agree("hardfork", options.hardfork, recipe.map(|recipe| recipe.hardfork))?;
+    agree("hardfork", options.hardfork, recipe.map(|_| spec.rules_of(ledger.head()).upgrade))?;
     let ether =
         |wei: U256| alloy_primitives::utils::format_ether(wei).replace(".000000000000000000", "");
     agree("balance", options.balance.map(ether), recipe.map(|recipe| ether(recipe.balance)))?;
@@ -137,6 +142,19 @@ pub(crate) fn check(
         Some(address) => {
             Err(contradiction(format_args!("--fund {address} is not in the stored genesis")))
         }
+        None => Ok(()),
+    }
+}
+
+/// Refuses a URL of another chain than the stored fork was made from.
+pub(crate) fn check_upstream(
+    upstream: &Upstream,
+    recipe: Option<&Recipe>,
+) -> Result<(), StartError> {
+    match upstream.mismatch(recipe.and_then(|recipe| recipe.forked_chain_id)) {
+        Some(difference) => Err(contradiction(format_args!(
+            "--fork-url is not the chain that the stored fork was made from: {difference}"
+        ))),
         None => Ok(()),
     }
 }
@@ -174,15 +192,14 @@ impl Recipe {
         keys: &[Key],
         upstream: Option<&Upstream>,
     ) -> Result<Self> {
-        let chain_id = match (options.chain_id, upstream) {
-            (Some(chain_id), _) => chain_id,
-            (None, Some(upstream)) => upstream.ask::<U64>("eth_chainId", json!([]))?.to(),
-            (None, None) => DEFAULT_CHAIN_ID,
-        };
+        let forked_chain_id =
+            upstream.map(|upstream| upstream.ask::<U64>("eth_chainId", json!([])));
+        let forked_chain_id = forked_chain_id.transpose()?.map(|id| id.to());
         let unless_forked = |default| upstream.is_none().then_some(default);
         Ok(Self {
-            chain_id,
-            hardfork: options.hardfork.unwrap_or(Upgrade::Osaka),
+            chain_id: options.chain_id.or(forked_chain_id).unwrap_or(DEFAULT_CHAIN_ID),
+            forked_chain_id,
+            hardfork: options.hardfork.or(upstream.is_none().then_some(DEFAULT_HARDFORK)),
             development: Development {
                 code_size_limit: options.code_size_limit,
                 caps_transaction_gas: options.enable_tx_gas_limit,
@@ -208,8 +225,9 @@ impl Recipe {
     /// The first ledger of a chain of its own.
     pub(crate) fn start(&self, chain: &Chain) -> Result<Ledger> {
         let timestamp = self.timestamp.unwrap_or_else(wall_clock);
-        let mut state = self.first_state(chain, None, timestamp)?;
-        install_contracts(&mut state, self.hardfork)?;
+        let hardfork = self.hardfork.unwrap_or(DEFAULT_HARDFORK);
+        let mut state = self.first_state(chain, Spec::at(hardfork), timestamp)?;
+        install_contracts(&mut state, hardfork)?;
         let header = Header {
             timestamp,
             gas_limit: self.gas_limit.unwrap_or(DEFAULT_GAS_LIMIT),
@@ -226,15 +244,37 @@ impl Recipe {
         upstream: &Upstream,
         number: Option<u64>,
     ) -> Result<Ledger> {
-        let header = upstream.latest_or(number)?;
+        let (spec, header) = self.spec_of_fork(upstream.latest_or(number)?)?;
         let anchor = Anchor { number: header.number, hash: header.hash() };
         let before = upstream.set_anchor(anchor);
-        self.fork_at(chain, upstream, header).inspect_err(|_| {
+        self.fork_at(chain, upstream, spec, header).inspect_err(|_| {
             upstream.set_anchor(before);
         })
     }
 
-    fn fork_at(&self, chain: &Chain, upstream: &Upstream, header: SealedHeader) -> Result<Ledger> {
+    /// The rules of a fork at a remote block, and that block's header.
+    fn spec_of_fork(&self, remote: RemoteHeader) -> Result<(Spec, SealedHeader)> {
+        let number_offset = remote.number_offset();
+        let header = SealedHeader::from(remote);
+        let mut spec = Spec::at(self.hardfork.unwrap_or(DEFAULT_HARDFORK));
+        spec.forked_at = Some(header.number);
+        // Without the id this is a fork that an earlier release made, which keeps its rules.
+        if let Some(chain_id) = self.forked_chain_id {
+            spec.number_offset = number_offset;
+            if self.hardfork.is_none() {
+                spec.schedule = fork::rules::schedule_until(chain_id, header.timestamp)?;
+            }
+        }
+        Ok((spec, header))
+    }
+
+    fn fork_at(
+        &self,
+        chain: &Chain,
+        upstream: &Upstream,
+        spec: Spec,
+        header: SealedHeader,
+    ) -> Result<Ledger> {
         use pila_ethereum::Remote;
         // Every block reads these, and a client asks for the fork's block first: with them cached,
         // the fork runs on without its source.
@@ -255,14 +295,13 @@ impl Recipe {
         }
         upstream.header(header.number.into())?;
         let time = self.timestamp.unwrap_or(header.timestamp);
-        let state = self.first_state(chain, Some(header.number), time)?;
+        let state = self.first_state(chain, spec, time)?;
         self.stored_in(state.adopt(&[(Block::empty(header), Vec::new())])?)
     }
 
-    fn first_state(&self, chain: &Chain, forked_at: Option<u64>, time: u64) -> Result<State> {
+    fn first_state(&self, chain: &Chain, rules: Spec, time: u64) -> Result<State> {
         let (chain_id, development) = (self.chain_id, Some(self.development));
-        let mut state =
-            chain.begin(Spec { chain_id, development, forked_at, ..Spec::at(self.hardfork) })?;
+        let mut state = chain.begin(Spec { chain_id, development, ..rules })?;
         for address in self.funded() {
             state.edit(address, |account| account.balance = self.balance)?;
         }

@@ -74,6 +74,8 @@ impl Connection {
             },
             mining: if writes { Mining::Auto } else { Mining::Manual },
             auto_impersonate: true,
+            // The node serves only this command, which its user can interrupt.
+            time_limit: Some(Duration::MAX),
             // What a send logs is shown once, from the call that tries it first.
             observer: Some(Box::new(|event| {
                 if matches!(event, Event::Console(_) | Event::Warning(_)) {

@@ -52,10 +52,8 @@ pub(crate) fn run(args: NodeArgs, out: &mut Stream) -> Result<Status> {
     let store = if args.temp { Store::temporary() } else { open_store(&args.folder.data)? };
     let listeners = listeners(&args, PORT, NEO_PORT)?;
     let node = Node::open(store, options)?;
-    if let Some(dump) = dump
-        && !node.start_from_dump(&dump).context("--load-state")?
-    {
-        output::remark("warning", "--load-state is passed over, as the stored chain has changes");
+    if let Some(dump) = dump {
+        node.start_from_dump(&dump).context("--load-state")?;
     }
     let greeting = if args.quiet { String::new() } else { greeting(&node, &args)? };
     serve(node.into(), listeners, &args, &greeting, out)
@@ -183,6 +181,7 @@ fn options(args: &NodeArgs, is_public: bool) -> Result<Options> {
         auto_impersonate: args.auto_impersonate,
         gas_price: args.gas_price,
         is_public,
+        time_limit: args.time_limit,
         observer: Some(Box::new(printer(args.quiet))),
     })
 }

@@ -104,6 +104,10 @@ pub(crate) struct NodeArgs {
     #[arg(long, value_name = "NAME", value_delimiter = ',', help_heading = "Server")]
     pub allow_host: Vec<String>,
 
+    /// How long one call, estimate, trace, search of logs or sent transaction may run [default: 30]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = "Server")]
+    pub time_limit: Option<Duration>,
+
     /// Mine a block at this interval, not one for each transaction
     #[arg(long, short, value_name = "SECONDS", value_parser = seconds, help_heading = "Mining")]
     pub block_time: Option<Duration>,
@@ -124,7 +128,7 @@ pub(crate) struct NodeArgs {
     #[arg(long, value_name = "N", value_parser = values::number::<u64>, help_heading = "Genesis")]
     pub chain_id: Option<u64>,
 
-    /// The rules: frontier to osaka, bpo1 or bpo2 [default: osaka]
+    /// The rules: frontier to osaka, bpo1 or bpo2 [default: osaka, or the forked chain's]
     #[arg(long, value_name = "FORK", help_heading = "Genesis")]
     pub hardfork: Option<Upgrade>,
 
@@ -187,7 +191,7 @@ pub(crate) struct NodeArgs {
     ])]
     pub genesis: Option<PathBuf>,
 
-    /// Start from anvil's dump of a state. A chain that has changed since its genesis is left as it is
+    /// Start from anvil's dump of a state. A stored chain must be unchanged, or have loaded that dump before
     #[arg(long, value_name = "FILE", help_heading = "Genesis")]
     pub load_state: Option<PathBuf>,
 

@@ -38,6 +38,7 @@ pub(crate) fn run(args: &NodeArgs, out: &mut Stream) -> Result<Status> {
     let options = Options {
         neo: NeoOptions { max_gas: args.neo_max_gas, ..NeoOptions::default() },
         gas_price: args.gas_price,
+        time_limit: args.time_limit,
         observer: Some(Box::new(printer(args.quiet))),
         ..Options::default()
     };

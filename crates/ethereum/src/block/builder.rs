@@ -57,7 +57,7 @@ impl Builder {
         if state.ledger.spec.dao_block == Some(header.number) {
             dao::move_funds(&mut state)?;
         }
-        let mut evm = Evm::new(state).with_rules(rules.evm).with_block(evm_block(&header, &rules));
+        let mut evm = state.into_evm().with_rules(rules.evm).with_block(evm_block(&header, &rules));
         system::open_block(&mut evm, &header, &rules)?;
         let (transactions, senders, receipts) = Default::default();
         Ok(Self { evm, rules, header, state_before, transactions, senders, receipts })

@@ -26,7 +26,7 @@ pub fn decode_block(bytes: &[u8]) -> Result<ConsensusBlock, InvalidBlock> {
 /// What a transaction sees of the block with this header.
 pub fn evm_block(header: &Header, rules: &BlockRules) -> pila_evm::Block {
     pila_evm::Block {
-        number: header.number,
+        number: header.number.wrapping_add_signed(rules.number_offset),
         timestamp: header.timestamp,
         coinbase: header.beneficiary,
         gas_limit: header.gas_limit,

@@ -15,8 +15,9 @@ pub use records::{Block, SealedHeader};
 
 use crate::{
     BlockRules, Error, Remote, Result, Spec, State,
+    chain::Interrupt,
     keys::{self, STATE},
-    state::{CodeCache, update_tries},
+    state::{CodeCache, remove_undone_codes, update_tries},
 };
 
 /// Every block, and the state at each, as of one moment. A clone is cheap and independent.
@@ -27,6 +28,7 @@ pub struct Ledger {
     pub(crate) head: Arc<SealedHeader>,
     pub(crate) remote: Option<Arc<dyn Remote>>,
     pub(crate) codes: Arc<CodeCache>,
+    pub(crate) interrupt: Option<Interrupt>,
     /// The head's hash and the version when it was read from the store.
     pub(crate) origin: (B256, u64),
 }
@@ -110,6 +112,7 @@ impl Ledger {
         let first = self.own_first_header()?;
         let restored = STATE.rewind(&mut self.view, version.max(1))?;
         update_tries(&mut self.view, &restored)?;
+        remove_undone_codes(&mut self.view, &restored);
         if restored.contains_key(keys::REPLACED) {
             self.remove_blocks(0)?;
             self.append(&Block::empty(first), &[])?;
@@ -119,6 +122,11 @@ impl Ledger {
             self.remove_blocks(first_gone)?;
         }
         Ok(self)
+    }
+
+    /// Whether a block or an edit has stored the code with this hash.
+    pub fn has_code(&self, hash: B256) -> Result<bool> {
+        Ok(self.view.get(&keys::code(hash))?.is_some())
     }
 
     /// [`Self::first_header`] as it was made, even if [`State::adopt`] has replaced it since.

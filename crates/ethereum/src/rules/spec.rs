@@ -28,7 +28,16 @@ pub struct Spec {
     /// How a development chain departs from the rules.
     pub development: Option<Development>,
     /// The last block that belongs to the [`Remote`](crate::Remote) chain, if this is a fork of one.
+    /// From that block on, the last upgrade of the schedule holds, whatever the time.
     pub forked_at: Option<u64>,
+    /// What `NUMBER` gives, less the block's own number. On Arbitrum it gives a number of the chain
+    /// below.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub number_offset: i64,
+}
+
+fn is_zero(number: &i64) -> bool {
+    *number == 0
 }
 
 /// A development chain has no rewards and no difficulty, needs no system contracts, and lets
@@ -53,6 +62,7 @@ impl Spec {
             deposit_contract: MAINNET_DEPOSIT_CONTRACT_ADDRESS,
             development: None,
             forked_at: None,
+            number_offset: 0,
         }
     }
 
@@ -98,6 +108,7 @@ impl Spec {
     pub fn rules(&self, number: u64, timestamp: u64, is_merged: bool) -> BlockRules {
         let holds = |&(&upgrade, &start): &(&Upgrade, &u64)| match upgrade {
             Upgrade::Paris if self.terminal_difficulty.is_some() => false,
+            _ if self.forked_at.is_some_and(|last| number >= last) => true,
             _ => start <= if upgrade.is_timed() { timestamp } else { number },
         };
         let scheduled =
@@ -106,6 +117,7 @@ impl Spec {
         let mut rules = if has_merged { scheduled.max(Upgrade::Paris) } else { scheduled }.rules();
 
         rules.evm.chain_id = self.chain_id;
+        rules.number_offset = self.number_offset;
         rules.blobs = self.blob_schedule(rules.upgrade).or(rules.blobs);
         rules.evm.blobs = rules.evm.blobs.zip(rules.blobs).map(|(own, schedule)| BlobRules {
             max_per_transaction: if rules.blob_reserve_price {

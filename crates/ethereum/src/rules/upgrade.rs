@@ -66,6 +66,8 @@ pub struct BlockRules {
     pub requests: bool,
     /// The most bytes that it may have (EIP-7934).
     pub max_size: Option<usize>,
+    /// See [`Spec::number_offset`](super::Spec::number_offset).
+    pub number_offset: i64,
 }
 
 impl Upgrade {
@@ -122,6 +124,7 @@ impl Upgrade {
             blob_reserve_price: self >= Osaka,
             requests: self >= Prague,
             max_size: (self >= Osaka).then_some(8 << 20),
+            number_offset: 0,
         }
     }
 

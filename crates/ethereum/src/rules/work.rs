@@ -9,10 +9,11 @@ const LEAST_DIFFICULTY: u64 = 1 << 17;
 const BOMB_PERIOD: u64 = 100_000;
 
 impl BlockRules {
-    /// The difficulty of a block on `parent` at this time; zero from the merge.
+    /// The difficulty of a block on `parent` at this time; zero from the merge. A development chain
+    /// from before the merge keeps the difficulty that it started with.
     pub fn difficulty(&self, parent: &Header, timestamp: u64) -> U256 {
         if !self.proof_of_work {
-            return U256::ZERO;
+            return if self.evm.prevrandao { U256::ZERO } else { parent.difficulty };
         }
         let gap = i128::from(timestamp.saturating_sub(parent.timestamp));
         let steps = match self.upgrade {

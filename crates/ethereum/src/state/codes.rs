@@ -1,16 +1,20 @@
-//! Code that was read lately, so that it is hashed and analysed once.
+//! Contracts' code, which is stored once under its hash.
+
+use std::collections::BTreeMap;
 
 use alloy_primitives::{B256, map::B256Map};
 use parking_lot::Mutex;
 use pila_evm::Code;
+use pila_store::{Bytes, View};
 
-use crate::Result;
+use crate::{Result, keys};
 
 const CAPACITY: usize = 16 << 20;
 
 /// What an entry takes beyond its code.
 const OVERHEAD: usize = 256;
 
+/// Code that was read lately, so that it is hashed and analysed once.
 #[derive(Default)]
 pub(crate) struct CodeCache(Mutex<(B256Map<Code>, usize)>);
 
@@ -29,4 +33,34 @@ impl CodeCache {
         codes.insert(hash, code.clone());
         Ok(code)
     }
+}
+
+/// Stores code that is not stored yet, and marks it among the `changes` of the next version.
+pub(super) fn store_code(
+    view: &mut View,
+    code: &Code,
+    changes: &mut BTreeMap<Vec<u8>, Option<Bytes>>,
+) -> Result<()> {
+    let key = keys::code(code.hash());
+    if !code.bytes().is_empty() && view.get(&key)?.is_none() {
+        view.set(key, code.bytes().clone());
+        changes.insert(keys::new_code(code.hash()), Some(Bytes::new()));
+    }
+    Ok(())
+}
+
+/// Removes the code that undone versions had stored, given the keys that undoing them restored.
+pub(crate) fn remove_undone_codes(view: &mut View, restored: &BTreeMap<Vec<u8>, Option<Bytes>>) {
+    for (key, _) in restored.iter().filter(|(_, value)| value.is_none()) {
+        if let Some((&keys::NEW_CODE, hash)) = key.split_first() {
+            view.remove([keys::CODES, hash].concat());
+        }
+    }
+}
+
+pub(crate) fn remove_all_codes(view: &mut View) -> Result<()> {
+    for entry in view.clone().scan(keys::CODES) {
+        view.remove(entry?.0);
+    }
+    Ok(())
 }

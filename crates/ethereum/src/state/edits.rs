@@ -7,6 +7,7 @@ use pila_evm::{Account, AccountChange, AccountInfo, Code};
 
 use super::{
     Changed, State,
+    codes::store_code,
     record::{Record, encode_word},
     update_tries,
 };
@@ -133,8 +134,8 @@ impl State {
             let is_stored = record.info.is_some() || self.remote_block.is_some();
             changes.insert(keys::account(address), is_stored.then(|| record.encode()));
         }
-        for (hash, code) in self.codes.drain().filter(|(_, code)| !code.bytes().is_empty()) {
-            view.set(keys::code(hash), code.bytes().clone());
+        for (_, code) in self.codes.drain() {
+            store_code(view, &code, &mut changes)?;
         }
         STATE.record(view, &changes)?;
         update_tries(view, &changes)

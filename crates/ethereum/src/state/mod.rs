@@ -11,10 +11,10 @@ use alloy_primitives::{
     Address, B256, KECCAK256_EMPTY, U256,
     map::{AddressMap, B256Map, HashMap},
 };
-pub(crate) use codes::CodeCache;
+pub(crate) use codes::{CodeCache, remove_all_codes, remove_undone_codes};
 pub use commitment::AccountProof;
 pub(crate) use commitment::update_tries;
-use pila_evm::{Account, AccountInfo, Code, Database, DatabaseError};
+use pila_evm::{Account, AccountInfo, Code, Database, DatabaseError, Evm};
 use pila_store::Bytes;
 use record::{Record, decode_word};
 
@@ -47,7 +47,10 @@ pub struct State {
     codes: B256Map<Code>,
     /// Other keys with history, to be stored with the accounts.
     pub(crate) others: BTreeMap<Vec<u8>, Option<Bytes>>,
-    given_hashes: Option<BTreeMap<u64, B256>>,
+    /// What `BLOCKHASH` gives in place of the chain's own hashes.
+    given_hashes: BTreeMap<u64, B256>,
+    /// A hash that is not given is unknown.
+    has_only_given_hashes: bool,
     /// An account to watch for, and whether the EVM has read it.
     watched: Option<(Address, bool)>,
     /// Slots are only being overwritten, so a remote chain is not asked for what they held.
@@ -71,7 +74,8 @@ impl State {
             accounts: AddressMap::default(),
             codes: B256Map::default(),
             others: BTreeMap::new(),
-            given_hashes: None,
+            given_hashes: BTreeMap::new(),
+            has_only_given_hashes: false,
             watched: None,
             is_overwriting: false,
         }
@@ -85,7 +89,27 @@ impl State {
     /// Makes `BLOCKHASH` give these, and fail for any other block.
     #[must_use]
     pub fn with_block_hashes(self, hashes: BTreeMap<u64, B256>) -> Self {
-        Self { given_hashes: Some(hashes), ..self }
+        Self { given_hashes: hashes, has_only_given_hashes: true, ..self }
+    }
+
+    /// Makes `BLOCKHASH` give these, and the chain's own for any other block.
+    pub fn override_block_hashes(&mut self, hashes: BTreeMap<u64, B256>) {
+        self.given_hashes.extend(hashes);
+    }
+
+    /// An EVM on this state, which polls the chain's [interrupt](crate::Chain::with_interrupt).
+    pub fn into_evm(self) -> Evm<Self> {
+        self.into_evm_through(|state| state)
+    }
+
+    /// [`Self::into_evm`], with another database around the state.
+    pub(crate) fn into_evm_through<D: Database>(self, wrap: impl FnOnce(Self) -> D) -> Evm<D> {
+        let interrupt = self.ledger.interrupt.clone();
+        let evm = Evm::new(wrap(self));
+        match interrupt {
+            Some(interrupt) => evm.with_interrupt(move || Ok(interrupt()?)),
+            None => evm,
+        }
     }
 
     /// Starts anew to watch for the EVM's reading an account, which costs far less than a tracer.
@@ -188,9 +212,12 @@ impl State {
     }
 
     fn hash_of_block(&self, number: u64) -> Result<B256> {
-        if let Some(given) = &self.given_hashes {
-            return given.get(&number).copied().ok_or(Error::HashUnknown(number));
+        match self.given_hashes.get(&number) {
+            Some(hash) => return Ok(*hash),
+            None if self.has_only_given_hashes => return Err(Error::HashUnknown(number)),
+            None => {}
         }
+        let number = number.wrapping_add_signed(self.ledger.spec().number_offset.wrapping_neg());
         if self.ledger.spec().forked_at.is_some_and(|last| number < last) {
             return self.ledger.remote()?.block_hash(number);
         }

@@ -27,6 +27,14 @@ pub(crate) const fn only_observes(opcode: u8) -> bool {
     )
 }
 
+/// Whether `opcode` hashes or copies a range of memory, which may take long for one instruction.
+const fn works_on_a_range(opcode: u8) -> bool {
+    matches!(
+        opcode,
+        KECCAK256 | CALLDATACOPY | CODECOPY | EXTCODECOPY | RETURNDATACOPY | MCOPY | LOG0..=LOG4
+    )
+}
+
 pub(crate) const fn starts_frame(opcode: u8) -> bool {
     matches!(opcode, CREATE | CREATE2 | CALL | CALLCODE | DELEGATECALL | STATICCALL)
 }
@@ -46,6 +54,9 @@ impl Machine<'_> {
         let at = |index| word::load(input(index));
         let done = |result: Result<(), Stop>| result.map(|()| Word::ZERO);
         let (block, tx) = (self.setting.block, self.setting.tx);
+        if const { works_on_a_range(OPCODE) } {
+            self.poll_if_due()?;
+        }
         Ok(match OPCODE {
             EXP => self.exp(input(0), input(1))?,
             KECCAK256 => self.keccak(input(0), input(1))?,

@@ -6,6 +6,7 @@
 mod access;
 mod calls;
 mod effects;
+mod interrupt;
 mod keccak;
 mod memory;
 mod storage;
@@ -13,6 +14,7 @@ mod storage;
 use std::ops::Range;
 
 pub(crate) use effects::{ends_frame, only_observes, starts_frame};
+pub(crate) use interrupt::Interrupt;
 pub use memory::MEMORY_LIMIT;
 pub(crate) use memory::{Memory, MemoryMark};
 
@@ -37,7 +39,7 @@ pub(crate) enum Stop {
     ReturnDataOutOfBounds,
     InitCodeTooLarge,
     MemoryLimit,
-    /// The cause is in [`Machine::database_error`].
+    /// A read failed, or the interrupt fired. The cause is in [`Machine::database_error`].
     Database,
 }
 
@@ -102,6 +104,7 @@ pub(crate) struct Setting<'a> {
     pub block: &'a Block,
     pub tx: &'a Transaction,
     pub gas_price: u128,
+    pub interrupt: Option<&'a Interrupt>,
 }
 
 pub(crate) struct Machine<'a> {
@@ -122,6 +125,8 @@ pub(crate) struct Machine<'a> {
     pub retained_bytes: usize,
     /// Its state will be kept if a tracer stops it.
     pub can_pause: bool,
+    /// The interrupt is polled once the running frame has less gas than this; zero without one.
+    pub poll_below: u64,
 }
 
 impl<'a> Machine<'a> {
@@ -145,6 +150,7 @@ impl<'a> Machine<'a> {
             database_error: None,
             retained_bytes: 0,
             can_pause: false,
+            poll_below: 0,
         }
     }
 

@@ -61,7 +61,10 @@ pub(super) fn run(
         let at = arena.index_of(cursor);
         return Some(match cause {
             Break::Unwinds | Break::NeedsCode | Break::GrowsToLoad | Break::GrowsToStore => {
-                continue;
+                match machine.poll_if_due() {
+                    Ok(()) => continue,
+                    Err(stop) => Pause::Stopped(stop, at),
+                }
             }
             Break::FirstUnlinked => Pause::Unlinked(LinkId { op: at, side: 0 }),
             Break::SecondUnlinked => Pause::Unlinked(LinkId { op: at, side: 1 }),

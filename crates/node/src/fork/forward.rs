@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 
 use crate::{
     Result, pool,
-    rpc::{Hash, Request, find_header},
+    rpc::{Hash, Request, find_header, transaction_index},
 };
 
 /// What a method is about.
@@ -27,8 +27,22 @@ enum Answer {
     Count(U64),
 }
 
-fn subject(method: &str) -> Option<Subject> {
+impl Answer {
+    /// A backend that does not have a block yet may answer as if the block were empty.
+    fn is_final(&self) -> bool {
+        match self {
+            Self::Object(fields) => !fields.is_empty(),
+            Self::List(items) => !items.is_empty(),
+            Self::Bytes(bytes) => !bytes.is_empty(),
+            Self::Count(count) => !count.is_zero(),
+        }
+    }
+}
+
+fn subject(method: &str, request: &Request<'_>) -> Option<Subject> {
     Some(match method {
+        // The transactions before the index are the upstream node's to run.
+        "debug_traceCall" if matches!(transaction_index(request), Ok(Some(_))) => Subject::Block(1),
         "eth_getBlockByNumber"
         | "eth_getBlockByHash"
         | "eth_getBlockReceipts"
@@ -58,9 +72,8 @@ fn subject(method: &str) -> Option<Subject> {
 /// The upstream node's answer, or `None` if the request is this node's to answer.
 pub(crate) fn answer(method: &str, request: &Request<'_>) -> Result<Option<Value>> {
     let node = request.node;
-    let (Some(upstream), Some(subject)) = (&node.upstream, subject(method)) else {
-        return Ok(None);
-    };
+    let Some(upstream) = &node.upstream else { return Ok(None) };
+    let Some(subject) = subject(method, request) else { return Ok(None) };
     let ledger = node.ledger()?;
     let mut params = request.values()?;
     match subject {
@@ -91,6 +104,6 @@ pub(crate) fn answer(method: &str, request: &Request<'_>) -> Result<Option<Value
     Ok(Some(if method.starts_with("debug_trace") {
         upstream.fetch(method, params.into())?
     } else {
-        json!(upstream.remembered::<Answer>(method, params.into())?)
+        json!(upstream.remembered(method, params.into(), Answer::is_final)?)
     }))
 }

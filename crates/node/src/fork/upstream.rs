@@ -7,15 +7,16 @@ use std::{
 };
 
 use alloy_eips::BlockId;
-use alloy_primitives::{Address, B256, Bytes, Sealed, U64, U256, keccak256};
+use alloy_primitives::{Address, B256, Bytes, U64, U256, keccak256};
 use parking_lot::Mutex;
-use pila_ethereum::{Error, Header, Remote, SealedHeader};
+use pila_ethereum::{Error, Remote, SealedHeader};
 use pila_evm::{AccountInfo, Code};
 use pila_store::Store;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
-use crate::{Client, ClientError};
+use super::RemoteHeader;
+use crate::{Client, ClientError, interrupt};
 
 type Result<T> = std::result::Result<T, Error>;
 
@@ -26,6 +27,9 @@ const CODES: &[u8] = b"uc";
 
 /// No node is replaced by another in less.
 const PAUSE: Duration = Duration::from_millis(2);
+
+/// How long a stored fork waits for its upstream node as it starts. It runs without one too.
+const START_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub(crate) struct Upstream {
     client: Option<Client>,
@@ -40,25 +44,6 @@ pub(crate) struct Upstream {
 pub(crate) struct Anchor {
     pub number: u64,
     pub hash: B256,
-}
-
-/// The fields that all chains have, and that running a call needs.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct RemoteHeader {
-    hash: B256,
-    parent_hash: B256,
-    number: U64,
-    timestamp: U64,
-    gas_limit: U256,
-    gas_used: U64,
-    miner: Option<Address>,
-    state_root: Option<B256>,
-    difficulty: Option<U256>,
-    mix_hash: Option<B256>,
-    base_fee_per_gas: Option<U64>,
-    excess_blob_gas: Option<U64>,
-    blob_gas_used: Option<U64>,
 }
 
 fn failed(cause: impl std::fmt::Display) -> Error {
@@ -119,7 +104,7 @@ impl Upstream {
     fn confirmed<T>(&self, ask: impl FnOnce() -> Result<T>) -> Result<T> {
         let Anchor { number, hash } = *self.anchor.lock();
         let confirm = || {
-            if self.latest_or(Some(number))?.hash() == hash {
+            if self.latest_or(Some(number))?.hash == hash {
                 return Ok(());
             }
             Err(failed(format_args!("--fork-url names a chain with another block {number}")))
@@ -127,26 +112,49 @@ impl Upstream {
         let retried = || self.client.as_ref().map(Client::retried);
         let retried_before = retried();
         let has_paused = self.last_answer.lock().is_none_or(|time| time.elapsed() > PAUSE);
-        let answer = thread::scope(|scope| {
-            let confirmation = has_paused.then(|| scope.spawn(confirm));
-            let answer = ask();
-            confirmation.map_or(Ok(()), joined)?;
-            if answer.is_ok() && retried() != retried_before {
-                confirm()?;
-            }
-            answer
+        interrupt::check()?;
+        let answer = interrupt::untimed(|| {
+            thread::scope(|scope| {
+                let confirmation = has_paused.then(|| scope.spawn(confirm));
+                let answer = ask();
+                confirmation.map_or(Ok(()), joined)?;
+                if answer.is_ok() && retried() != retried_before {
+                    confirm()?;
+                }
+                answer
+            })
         });
         *self.last_answer.lock() = answer.is_ok().then(Instant::now);
         answer
     }
 
     /// The header to fork from.
-    pub(crate) fn latest_or(&self, number: Option<u64>) -> Result<SealedHeader> {
+    pub(crate) fn latest_or(&self, number: Option<u64>) -> Result<RemoteHeader> {
         let block = number.map_or(json!("latest"), |number| json!(U64::from(number)));
         let header: Option<RemoteHeader> =
             self.ask("eth_getBlockByNumber", json!([block, false]))?;
         let missing = || failed(format_args!("it has no block {}", number.unwrap_or_default()));
-        header.map(Into::into).ok_or_else(missing)
+        header.ok_or_else(missing)
+    }
+
+    /// How the upstream node's chain differs from the one that was forked, which had this id.
+    /// `None` if it is the same, or if the node cannot be asked now.
+    pub(crate) fn mismatch(&self, chain_id: Option<u64>) -> Option<String> {
+        let client = self.client.as_ref()?.without_retries(START_TIMEOUT).ok()?;
+        if let Some(expected) = chain_id {
+            let found = U64::deserialize(client.request("eth_chainId", json!([])).ok()?).ok()?;
+            if found.to::<u64>() != expected {
+                return Some(format!("it has the chain id {found}, not {expected}"));
+            }
+        }
+        let Anchor { number, hash } = *self.anchor.lock();
+        let block =
+            client.request("eth_getBlockByNumber", json!([U64::from(number), false])).ok()?;
+        match Option::<RemoteHeader>::deserialize(block).ok()? {
+            Some(header) if header.hash == hash => None,
+            Some(_) => Some(format!("it has another block {number}")),
+            None => Some(format!("it has no block {number}")),
+        }
     }
 
     /// Keeps what `fetch` finds under a question. What it does not find is asked for again.
@@ -155,13 +163,27 @@ impl Upstream {
         question: &str,
         fetch: impl FnOnce() -> Result<Option<T>>,
     ) -> Result<Option<T>> {
+        self.cached_if(question, fetch, |_| true)
+    }
+
+    /// [`Self::cached`], but an answer is kept, and taken from the cache, only if it `is_final`.
+    fn cached_if<T: Serialize + DeserializeOwned>(
+        &self,
+        question: &str,
+        fetch: impl FnOnce() -> Result<Option<T>>,
+        is_final: impl Fn(&T) -> bool,
+    ) -> Result<Option<T>> {
         let hash = keccak256([self.anchor.lock().hash.as_slice(), question.as_bytes()].concat());
         let key = [ANSWERS, hash.as_slice()].concat();
         if let Some(stored) = self.store.latest().get(&key)? {
-            return serde_json::from_slice(&stored).map_err(|_| failed("its cache is unreadable"));
+            let answer =
+                serde_json::from_slice(&stored).map_err(|_| failed("its cache is unreadable"))?;
+            if is_final(&answer) {
+                return Ok(Some(answer));
+            }
         }
         let answer = fetch()?;
-        if let Some(answer) = &answer {
+        if let Some(answer) = answer.as_ref().filter(|answer| is_final(answer)) {
             self.keep(key, serde_json::to_vec(answer).map_err(failed)?)?;
         }
         Ok(answer)
@@ -173,14 +195,15 @@ impl Upstream {
         Ok(self.store.commit(view)?)
     }
 
-    /// For questions about blocks up to the fork, whose answers never change. Only a well-formed one
-    /// is kept.
+    /// Asks about blocks up to the fork. A provider's backend that lags behind may give an empty or
+    /// partial answer with no error, so one is kept only if `is_final` can tell that it is whole.
     pub(crate) fn remembered<T: Serialize + DeserializeOwned>(
         &self,
         method: &str,
         params: Value,
+        is_final: impl Fn(&T) -> bool,
     ) -> Result<Option<T>> {
-        self.cached(&format!("{method}{params}"), || self.fetch(method, params))
+        self.cached_if(&format!("{method}{params}"), || self.fetch(method, params), is_final)
     }
 
     /// [`Self::remembered`], for a question that always has an answer.
@@ -188,8 +211,9 @@ impl Upstream {
         &self,
         method: &str,
         params: Value,
+        is_final: impl Fn(&T) -> bool,
     ) -> Result<T> {
-        self.remembered(method, params)?
+        self.remembered(method, params, is_final)?
             .ok_or_else(|| failed(format_args!("its node gave no answer to {method}")))
     }
 
@@ -210,12 +234,17 @@ impl Upstream {
 
     /// `None` unless it is the fork's block or an earlier one.
     pub(crate) fn header(&self, block: BlockId) -> Result<Option<SealedHeader>> {
+        Ok(self.remote_header(block)?.map(Into::into))
+    }
+
+    /// [`Self::header`], with the fields that Ethereum's headers lack.
+    pub(crate) fn remote_header(&self, block: BlockId) -> Result<Option<RemoteHeader>> {
         let (method, params) = match block {
             BlockId::Hash(hash) => ("eth_getBlockByHash", json!([hash.block_hash, false])),
             BlockId::Number(number) => ("eth_getBlockByNumber", json!([number, false])),
         };
         let found = self.before_fork(method, params, "number")?;
-        found.map(|block| parse::<RemoteHeader>(method, block).map(Into::into)).transpose()
+        found.map(|block| parse(method, block)).transpose()
     }
 
     fn fetch_account(&self, address: Address, block: u64) -> Result<(u64, U256, B256)> {
@@ -234,29 +263,6 @@ impl Upstream {
     }
 }
 
-impl From<RemoteHeader> for SealedHeader {
-    fn from(remote: RemoteHeader) -> Self {
-        let header = Header {
-            parent_hash: remote.parent_hash,
-            number: remote.number.to(),
-            timestamp: remote.timestamp.to(),
-            gas_limit: remote.gas_limit.saturating_to(),
-            gas_used: remote.gas_used.to(),
-            beneficiary: remote.miner.unwrap_or_default(),
-            state_root: remote.state_root.unwrap_or_default(),
-            difficulty: remote.difficulty.unwrap_or_default(),
-            mix_hash: remote.mix_hash.unwrap_or_default(),
-            // In RLP a header's later fields need the earlier ones.
-            base_fee_per_gas: Some(remote.base_fee_per_gas.unwrap_or_default().to()),
-            withdrawals_root: Some(alloy_consensus::EMPTY_ROOT_HASH),
-            blob_gas_used: Some(remote.blob_gas_used.unwrap_or_default().to()),
-            excess_blob_gas: Some(remote.excess_blob_gas.unwrap_or_default().to()),
-            ..Header::default()
-        };
-        Self::foreign(Sealed::new_unchecked(header, remote.hash))
-    }
-}
-
 impl Remote for Upstream {
     fn account(&self, address: Address, block: u64) -> Result<Option<AccountInfo>> {
         let fetch = || self.fetch_account(address, block).map(Some);
@@ -272,7 +278,9 @@ impl Remote for Upstream {
     }
 
     fn storage(&self, address: Address, key: U256, block: u64) -> Result<U256> {
-        self.required("eth_getStorageAt", json!([address, B256::from(key), U64::from(block)]))
+        // A node that lacks the state at a block answers with an error, so a zero is final too.
+        let params = json!([address, B256::from(key), U64::from(block)]);
+        self.required("eth_getStorageAt", params, |_| true)
     }
 
     fn block_hash(&self, number: u64) -> Result<B256> {

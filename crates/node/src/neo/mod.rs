@@ -117,7 +117,7 @@ impl Neo {
         Ok(Ledger::reopen(view, self.settings.clone())?)
     }
 
-    /// An old session's view would keep the file from using its pages again.
+    /// A session's view keeps in memory all that later blocks of either chain replace.
     pub(crate) fn expire_sessions(&self) {
         self.sessions.lock().expire();
     }
@@ -146,7 +146,7 @@ impl Node {
         change: impl FnOnce(Ledger, &mut Vec<Event>) -> Result<(Ledger, T)>,
     ) -> Result<T> {
         let (neo, mut events) = (&self.neo, Vec::new());
-        let turn = neo.writer.lock();
+        let turn = crate::interrupt::lock(&neo.writer)?;
         let (ledger, result) = change(neo.ledger_in(neo.store.latest())?, &mut events)?;
         neo.store.commit(ledger.into_view())?;
         // The next writer goes on meanwhile, and may share the sync.

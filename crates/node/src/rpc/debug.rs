@@ -2,11 +2,13 @@
 
 use std::{io::Write, sync::Arc};
 
-use pila_ethereum::{Block, Ledger, Replay, State, evm_transaction};
+use alloy_primitives::U64;
+use pila_ethereum::{Block, Header, Ledger, Replay, State, evm_transaction};
 use pila_evm::Evm;
+use serde::Deserialize;
 
 use super::{Hash, Output, Request, eth::stage::Stage, lookup::find_block, mined::Mined};
-use crate::{Result, RpcError, tracers::TraceOptions};
+use crate::{Result, RpcError, interrupt, tracers::TraceOptions};
 
 /// An EVM that is about to run the block's transaction with this index.
 fn replay(ledger: &Ledger, block: &Block, index: usize) -> Result<Evm<State>> {
@@ -19,7 +21,26 @@ fn replay(ledger: &Ledger, block: &Block, index: usize) -> Result<Evm<State>> {
 }
 
 fn options(request: &Request<'_>, at: usize) -> Result<TraceOptions> {
+    #[derive(Default, Deserialize)]
+    struct Timed {
+        timeout: Option<String>,
+    }
+    if let Some(timeout) = request.optional::<Timed>(at)?.unwrap_or_default().timeout {
+        let invalid = |error| RpcError::invalid_params(format_args!("invalid timeout: {error}"));
+        interrupt::shorten_time_limit(humantime::parse_duration(&timeout).map_err(invalid)?);
+    }
     Ok(request.optional(at)?.unwrap_or_default())
+}
+
+/// The option `txIndex` of `debug_traceCall`: the call runs before that transaction of its block.
+pub(crate) fn transaction_index(request: &Request<'_>) -> Result<Option<usize>> {
+    #[derive(Default, Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Indexed {
+        tx_index: Option<U64>,
+    }
+    let options: Indexed = request.optional(2)?.unwrap_or_default();
+    Ok(options.tx_index.map(|index| index.saturating_to()))
 }
 
 pub(super) fn trace_transaction(request: &Request<'_>, out: &mut Output) -> Result<()> {
@@ -49,10 +70,24 @@ pub(super) fn record_replay(request: &Request<'_>, out: &mut Output) -> Result<(
 }
 
 pub(super) fn trace_call(request: &Request<'_>, out: &mut Output) -> Result<()> {
-    let overrides = request.optional(2)?.unwrap_or_default();
-    let Stage { mut evm, tx } =
-        Stage::new(request.node, request.block(1)?, &request.required(0)?, overrides)?;
-    options(request, 2)?.trace(&mut evm, &tx, out).map(drop)
+    let (node, call, block) = (request.node, request.required(0)?, request.block(1)?);
+    let (options, overrides) = (options(request, 2)?, request.optional(2)?.unwrap_or_default());
+    let Stage { mut evm, tx, .. } = match transaction_index(request)? {
+        None => Stage::new(node, block, &call, overrides)?,
+        Some(index) => {
+            let found = find_block(node, block)?;
+            let (ledger, block) = found.ok_or_else(|| RpcError::failed("block not found"))?;
+            if index >= block.senders.len().max(1) {
+                return Err(RpcError::failed(format_args!(
+                    "transaction index {index} out of range for block {}",
+                    block.header.number
+                )));
+            }
+            let state = replay(&ledger, &block, index)?.database;
+            Stage::on(node, state, Header::clone(&block.header), &call, overrides)?
+        }
+    };
+    options.trace(&mut evm, &tx, out).map(drop)
 }
 
 pub(super) fn trace_block(request: &Request<'_>, out: &mut Output) -> Result<()> {

@@ -2,9 +2,9 @@
 
 use alloy_eips::{BlockId, BlockNumberOrTag};
 use parking_lot::MutexGuard;
-use pila_ethereum::{Block, Header, Ledger, SealedHeader, State};
+use pila_ethereum::{Block, Header, Ledger, SealedHeader, Spec, State};
 
-use crate::{Node, Result, RpcError, mining};
+use crate::{Node, Result, RpcError, interrupt, mining};
 
 pub(super) fn header_not_found() -> RpcError {
     RpcError::failed("header not found")
@@ -62,7 +62,16 @@ pub(super) fn find_state(node: &Node, block: BlockId) -> Result<(State, Header)>
     }
     let ledger = node.ledger()?;
     let header = find_header(node, &ledger, block)?.ok_or_else(header_not_found)?;
-    Ok((ledger.state_at(header.number)?, Header::clone(&header)))
+    let mut state = ledger.state_at(header.number)?;
+    // Each of Arbitrum's blocks names its own block of the chain below.
+    if let Some(upstream) = &node.upstream
+        && ledger.spec().number_offset != 0
+        && Some(header.number) < ledger.spec().forked_at
+        && let Some(remote) = upstream.remote_header(header.number.into())?
+    {
+        state.set_spec(Spec { number_offset: remote.number_offset(), ..ledger.spec().clone() });
+    }
+    Ok((state, Header::clone(&header)))
 }
 
 /// The ledger as it was at a block, trie and all. Keep the turn for as long as the ledger: requests
@@ -77,6 +86,6 @@ pub(super) fn find_ledger(
         return Ok((ledger, None));
     }
     let version = ledger.version_at(header.number)?;
-    let turn = node.rewinder.lock();
+    let turn = interrupt::lock(&node.rewinder)?;
     Ok((ledger.rewind(version)?, Some(turn)))
 }

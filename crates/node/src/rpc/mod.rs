@@ -11,8 +11,9 @@ mod output;
 mod request;
 pub(crate) mod views;
 
-use std::io::Write;
+use std::{io::Write, rc::Rc};
 
+pub(crate) use debug::transaction_index;
 pub use eth::unsigned::unsigned_transaction;
 pub(crate) use lookup::find_header;
 pub(crate) use methods::{Handler, development_name, missing_method};
@@ -22,7 +23,12 @@ pub(crate) use request::{Hash, Request, Subscriber, Word};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Value, json, value::RawValue};
 
-use crate::{Node, Result, RpcError, fork::forward, limits, neo};
+use crate::{
+    Node, Result, RpcError,
+    fork::forward,
+    interrupt::{self, Caller},
+    limits, neo,
+};
 
 /// Whose methods a port has.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -75,10 +81,12 @@ pub(crate) fn answer(
     node: &Node,
     protocol: Protocol,
     text: &[u8],
+    caller: Caller,
     subscriber: Option<&Subscriber>,
     limit: u64,
 ) -> Result<Answer> {
-    let mut exchange = Exchange { node, protocol, subscriber, limit, out: Output::new() };
+    let caller = Rc::new(caller);
+    let mut exchange = Exchange { node, protocol, caller, subscriber, limit, out: Output::new() };
     let refuse = |error| Ok(Answer::Short(anonymous_failure(&error).into()));
     // The usual request is read in one pass.
     if let Some(envelope) = str::from_utf8(text).ok().and_then(Envelope::parse) {
@@ -101,6 +109,7 @@ pub(crate) fn answer(
             }
             let mut has_replied = false;
             for request in serde_json::from_str::<Vec<&RawValue>>(batch.get())? {
+                exchange.caller.check_present()?;
                 has_replied |= exchange
                     .answer(Envelope::parse(request.get()), if has_replied { "," } else { "[" })?;
             }
@@ -113,6 +122,7 @@ pub(crate) fn answer(
 struct Exchange<'a> {
     node: &'a Node,
     protocol: Protocol,
+    caller: Rc<Caller>,
     subscriber: Option<&'a Subscriber>,
     limit: u64,
     out: Output,
@@ -130,7 +140,9 @@ impl Exchange<'_> {
         self.out.write_all(br#""result":"#)?;
         self.out.limit = self.limit;
         let result = match &method {
-            Some(method) => self.call(method, params),
+            Some(method) => interrupt::run(&self.caller.clone(), self.node.time_limit, || {
+                self.call(method, params)
+            }),
             None => Err(invalid_request("it is not an object that names a method")),
         };
         self.out.limit = u64::MAX;
@@ -191,9 +203,9 @@ impl Node {
 
     fn request_in(&self, protocol: Protocol, method: &str, params: Value) -> Result<Box<RawValue>> {
         let request = json!({ "id": 1, "method": method, "params": params }).to_string();
-        let text =
-            answer(self, protocol, request.as_bytes(), None, limits::HELD_REPLY_SIZE as u64)?
-                .into_text()?;
+        let limit = limits::HELD_REPLY_SIZE as u64;
+        let text = answer(self, protocol, request.as_bytes(), Caller::in_process(), None, limit)?
+            .into_text()?;
         serde_json::from_str::<crate::client::Reply>(&text)?.into_result()
     }
 }

@@ -3,7 +3,14 @@
 //! Handing a request to another thread and back takes more CPU than most requests do. HTTP/1 has one
 //! request at a time, so a connection with a thread of its own can answer in place and hold up nobody.
 
-use std::{convert::Infallible, io, pin::pin, sync::Arc};
+use std::{
+    convert::Infallible,
+    io::{self, Read, Write},
+    net,
+    pin::pin,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use axum::{body::Body, serve::Listener};
 use hyper::{body::Incoming, server::conn::http1, service::service_fn};
@@ -17,15 +24,48 @@ use tokio::{
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::Server;
-use crate::rpc::Protocol;
+use crate::{
+    Event, RpcError,
+    rpc::{self, Protocol},
+};
 
 /// On each port. Further connections share one thread, as each of these takes a few descriptors.
 const OWN_THREADS: usize = 8;
 
+/// Descriptors that connections must leave for the store, long replies, a fork's requests, a
+/// cluster's peers, and the event loops of connections that have their own thread.
+const RESERVED_DESCRIPTORS: u64 = 128;
+
+/// While connections are being turned away, the node says so this often.
+const WARNING_INTERVAL: Duration = Duration::from_secs(10);
+
+/// Raises the soft limit on open files, and gives how many connections fit in it.
+pub(super) fn capacity() -> io::Result<usize> {
+    let descriptors = rlimit::increase_nofile_limit(1 << 20)?.min(1 << 20);
+    Ok((descriptors - RESERVED_DESCRIPTORS.min(descriptors / 2)) as usize)
+}
+
+const TOO_MANY_CONNECTIONS: &str = "the node is at its limit of open files, and takes no more connections; \
+    close some, or start it with a higher `ulimit -Hn`";
+
+/// Tells a client why it is not served, without waiting for it.
+fn turn_away(stream: TcpStream) -> io::Result<()> {
+    let mut stream = stream.into_std()?;
+    let body = rpc::anonymous_failure(&RpcError::limit(TOO_MANY_CONNECTIONS));
+    let head =
+        "HTTP/1.1 503 Service Unavailable\r\nContent-Type: application/json\r\nConnection: close";
+    stream
+        .write_all(format!("{head}\r\nContent-Length: {}\r\n\r\n{body}", body.len()).as_bytes())?;
+    // Closing with the request unread would reset the connection, and may discard the reply.
+    stream.read(&mut [0; 1 << 14]).map(drop)
+}
+
 pub(super) struct Connection {
     pub server: Arc<Server>,
     pub protocol: Protocol,
-    pub has_own_thread: bool,
+    /// A second handle on the socket, if the connection has its own thread. hyper is not polled
+    /// while a request runs there, so only the socket can tell that the client has left.
+    pub own_socket: Option<Arc<net::TcpStream>>,
     /// Tells when the last user has let go, which may be a WebSocket that outlives HTTP.
     _in_use: DropGuard,
 }
@@ -34,18 +74,30 @@ impl Server {
     /// Until the node stops, and its connections have closed.
     pub(super) async fn accept(self: Arc<Self>, mut listener: TcpListener, protocol: Protocol) {
         let (threads, mut open) = (Arc::new(Semaphore::new(OWN_THREADS)), JoinSet::new());
+        let mut warned_at: Option<Instant> = None;
         while let Some((stream, _)) =
             self.stopping.run_until_cancelled(Listener::accept(&mut listener)).await
         {
             while open.try_join_next().is_some() {}
+            let Ok(descriptor) = self.connections.clone().try_acquire_owned() else {
+                turn_away(stream).ok();
+                if warned_at.is_none_or(|time| time.elapsed() > WARNING_INTERVAL) {
+                    warned_at = Some(Instant::now());
+                    self.node.tell(Event::Warning(TOO_MANY_CONNECTIONS.to_owned()));
+                }
+                continue;
+            };
             stream.set_nodelay(true).ok();
             let server = self.clone();
             match threads.clone().try_acquire_owned() {
-                Ok(permit) => open.spawn_blocking(move || {
+                Ok(thread) => open.spawn_blocking(move || {
                     server.serve_on_this_thread(stream, protocol).ok();
-                    drop(permit);
+                    drop((thread, descriptor));
                 }),
-                Err(_) => open.spawn(server.serve_connection(stream, protocol, false)),
+                Err(_) => open.spawn(async move {
+                    server.serve_connection(stream, protocol, None).await;
+                    drop(descriptor);
+                }),
             };
         }
         drop(listener);
@@ -58,8 +110,9 @@ impl Server {
         protocol: Protocol,
     ) -> io::Result<()> {
         let stream = stream.into_std()?;
+        let own_socket = Some(Arc::new(stream.try_clone()?));
         runtime::Builder::new_current_thread().enable_io().build()?.block_on(async {
-            self.serve_connection(TcpStream::from_std(stream)?, protocol, true).await;
+            self.serve_connection(TcpStream::from_std(stream)?, protocol, own_socket).await;
             Ok(())
         })
     }
@@ -68,11 +121,11 @@ impl Server {
         self: Arc<Self>,
         stream: TcpStream,
         protocol: Protocol,
-        has_own_thread: bool,
+        own_socket: Option<Arc<net::TcpStream>>,
     ) {
         let (stopping, released) = (self.stopping.child_token(), CancellationToken::new());
         let _in_use = released.clone().drop_guard();
-        let connection = Arc::new(Connection { server: self, protocol, has_own_thread, _in_use });
+        let connection = Arc::new(Connection { server: self, protocol, own_socket, _in_use });
         let service = service_fn(move |request: hyper::Request<Incoming>| {
             let response = connection.clone().respond(request.map(Body::new));
             async { Ok::<_, Infallible>(response.await) }

@@ -1,6 +1,6 @@
 //! One HTTP request.
 
-use std::sync::Arc;
+use std::{io, net::TcpStream, sync::Arc};
 
 use axum::{
     body::{self, Body},
@@ -8,11 +8,13 @@ use axum::{
     http::{HeaderValue, Method, StatusCode, header},
     response::{IntoResponse, Response},
 };
-use tokio_util::io::ReaderStream;
+use tokio_util::{io::ReaderStream, sync::CancellationToken};
 
 use super::connections::Connection;
 use crate::{
-    Event, Node, RpcError, limits,
+    Event, Node, RpcError,
+    interrupt::Caller,
+    limits,
     rpc::{self, Answer},
 };
 
@@ -63,15 +65,34 @@ impl Connection {
             return failure(StatusCode::PAYLOAD_TOO_LARGE, &error);
         };
         let (server, protocol) = (&self.server, self.protocol);
-        let job =
-            move |node: &Node| rpc::answer(node, protocol, &text, None, limits::HTTP_REPLY_SIZE);
-        match if self.has_own_thread { server.work_here(job) } else { server.work(job).await } {
+        // hyper drops this future when the client closes the connection.
+        let abandoned = CancellationToken::new();
+        let _on_drop = abandoned.clone().drop_guard();
+        let socket = self.own_socket.clone();
+        let has_left = move || abandoned.is_cancelled() || socket.as_deref().is_some_and(is_closed);
+        let long_requests = server.long_requests.clone();
+        let job = move |node: &Node| {
+            let caller = Caller::remote(has_left, long_requests);
+            rpc::answer(node, protocol, &text, caller, None, limits::HTTP_REPLY_SIZE)
+        };
+        match if self.own_socket.is_some() { server.work_here(job) } else { server.work(job).await }
+        {
             Ok(Answer::Short(bytes)) => json(bytes.into()),
             Ok(Answer::Long(file)) => json(Body::from_stream(ReaderStream::with_capacity(
                 tokio::fs::File::from(file),
                 1 << 18,
             ))),
             Err(error) => failure(StatusCode::INTERNAL_SERVER_ERROR, &error),
+        }
+    }
+}
+
+/// Whether the peer has closed a non-blocking socket.
+fn is_closed(socket: &TcpStream) -> bool {
+    match socket.peek(&mut [0]) {
+        Ok(unread) => unread == 0,
+        Err(error) => {
+            !matches!(error.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::Interrupted)
         }
     }
 }

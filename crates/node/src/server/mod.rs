@@ -22,15 +22,13 @@ pub(crate) use guard::is_local_host;
 pub use page::{Resource, serve_page};
 use tokio::{
     runtime::{self, Handle},
+    sync::Semaphore,
     task::JoinHandle,
     time,
 };
 use tokio_util::sync::CancellationToken;
 
-use crate::{Event, Mining, Node, RpcError, StartError, rpc::Protocol};
-
-/// Requests beyond these wait their turn.
-const THREADS: usize = 256;
+use crate::{Event, Mining, Node, RpcError, StartError, limits, rpc::Protocol};
 
 /// How long requests in progress get to finish when the node stops.
 const GRACE: Duration = Duration::from_millis(500);
@@ -48,10 +46,14 @@ struct Server {
     stopping: CancellationToken,
     /// Has the threads on which jobs run.
     runtime: Handle,
+    /// A permit for each connection that the process has descriptors for.
+    connections: Arc<Semaphore>,
+    long_requests: Arc<Semaphore>,
 }
 
 /// Serves a node until the process is interrupted or terminated, or the node fails.
-/// `on_ready` is called once it would stop cleanly.
+/// `on_ready` is called once it would stop cleanly. The process's soft limit on open files is raised
+/// to its hard limit.
 pub fn serve(
     node: impl Into<Arc<Node>>,
     listeners: Listeners,
@@ -61,13 +63,20 @@ pub fn serve(
     let failed = |error| StartError(format!("the server failed: {error}"));
     let runtime = runtime::Builder::new_multi_thread()
         .worker_threads(1)
-        .max_blocking_threads(THREADS)
+        .max_blocking_threads(limits::THREADS)
         .enable_all()
         .build()
         .map_err(failed)?;
     let node: Arc<Node> = node.into();
     let stopping = node.stopping.clone();
-    let server = Arc::new(Server { node, guard, stopping, runtime: runtime.handle().clone() });
+    let server = Arc::new(Server {
+        node,
+        guard,
+        stopping,
+        runtime: runtime.handle().clone(),
+        connections: Arc::new(Semaphore::new(connections::capacity().map_err(failed)?)),
+        long_requests: Arc::new(Semaphore::new(limits::LONG_REQUESTS)),
+    });
     let result = runtime.block_on(server.clone().run(listeners, on_ready));
     runtime.shutdown_timeout(GRACE);
     result.map_err(failed)?;

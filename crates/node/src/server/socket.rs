@@ -1,23 +1,36 @@
 //! One WebSocket client.
 
-use std::sync::{Arc, atomic::Ordering};
+use std::{
+    collections::VecDeque,
+    sync::{Arc, atomic::Ordering},
+};
 
-use axum::extract::ws::{Message, WebSocket};
+use axum::{
+    body::Bytes,
+    extract::ws::{Message, WebSocket},
+};
 use futures_util::{
     StreamExt,
     stream::{self, FuturesUnordered, SelectAll},
 };
 use tokio::sync::mpsc::UnboundedReceiver;
+use tokio_util::sync::CancellationToken;
 
 use super::Server;
 use crate::{
-    Event, limits,
+    Event,
+    interrupt::Caller,
+    limits,
     rpc::{self, Protocol, Subscriber},
     watch::Backlog,
 };
 
-/// With this many of its requests in progress, a client's next ones are left unread.
+/// With this many of its requests in progress, a client's next ones wait.
 const REQUESTS_AT_ONCE: usize = 16;
+
+/// Waiting requests are read all the same, because a client's leaving shows only after them. Beyond
+/// this many, or [`limits::BACKLOG_SIZE`] bytes, the rest are left unread.
+const WAITING_REQUESTS: usize = 10_000;
 
 impl Server {
     pub(super) async fn converse(self: Arc<Self>, socket: WebSocket, protocol: Protocol) {
@@ -37,11 +50,23 @@ impl Server {
         backlog: &Arc<Backlog>,
     ) -> Option<()> {
         let (mut replies, mut notifications) = (FuturesUnordered::new(), SelectAll::new());
+        let (mut waiting, mut waiting_size) = (VecDeque::<Bytes>::new(), 0);
+        let has_left = CancellationToken::new();
+        let _on_return = has_left.clone().drop_guard();
         loop {
+            while replies.len() < REQUESTS_AT_ONCE
+                && let Some(request) = waiting.pop_front()
+            {
+                waiting_size -= request.len();
+                replies.push(self.reply(request, protocol, backlog.clone(), has_left.clone()));
+            }
+            let has_room = waiting.len() < WAITING_REQUESTS && waiting_size < limits::BACKLOG_SIZE;
             let text = tokio::select! {
-                message = socket.recv(), if replies.len() < REQUESTS_AT_ONCE => {
+                message = socket.recv(), if has_room => {
                     if let message @ (Message::Text(_) | Message::Binary(_)) = message?.ok()? {
-                        replies.push(self.reply(message, protocol, backlog.clone()));
+                        let request = message.into_data();
+                        waiting_size += request.len();
+                        waiting.push_back(request);
                     }
                     continue;
                 }
@@ -66,14 +91,17 @@ impl Server {
     /// The reply, and the subscriptions that the request opened.
     async fn reply(
         self: &Arc<Self>,
-        message: Message,
+        request: Bytes,
         protocol: Protocol,
         backlog: Arc<Backlog>,
+        has_left: CancellationToken,
     ) -> (String, Vec<UnboundedReceiver<String>>) {
+        let long_requests = self.long_requests.clone();
         let job = self.work(move |node| {
             let subscriber = Subscriber { backlog, opened: Default::default() };
             let limit = limits::HELD_REPLY_SIZE as u64;
-            let text = rpc::answer(node, protocol, &message.into_data(), Some(&subscriber), limit)?
+            let caller = Caller::remote(move || has_left.is_cancelled(), long_requests);
+            let text = rpc::answer(node, protocol, &request, caller, Some(&subscriber), limit)?
                 .into_text()?;
             Ok((text, subscriber.opened.into_inner()))
         });

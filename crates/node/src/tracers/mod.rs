@@ -38,6 +38,7 @@ struct TracerConfig {
     only_top_call: bool,
     with_log: bool,
     diff_mode: bool,
+    include_empty: bool,
     disable_code: bool,
     disable_storage: bool,
 }

@@ -54,7 +54,7 @@ pub(super) fn trace(
     }
     let mut accounts = Accounts::new();
     for (address, keys) in accessed {
-        if !created.contains(&address) || state.info(address)?.is_some() {
+        if config.include_empty || !created.contains(&address) || state.info(address)?.is_some() {
             accounts.insert(address, before(state, address, keys, config)?);
         }
     }

@@ -63,7 +63,8 @@ pub(super) fn fetch(url: &str, allowed: &[AllowedUrl]) -> Result<Vec<u8>, Oracle
         target.set_fragment(None);
         let time_left =
             deadline.checked_duration_since(Instant::now()).ok_or(OracleCode::Timeout)?;
-        let agent = client::agent(target.host_str().unwrap_or_default(), time_left);
+        let uri = target.as_str().parse().map_err(|_| OracleCode::Error)?;
+        let agent = client::agent(&uri, time_left).map_err(|_| OracleCode::Error)?;
         let response = agent
             .get(target.as_str())
             .header("accept", "application/json")

@@ -1,6 +1,7 @@
 //! The ABIs of deployed contracts, kept under the hash of their code so that a revert or a reset
 //! never leaves an address with another contract's.
 
+use alloy_primitives::B256;
 use pila_ethereum::Ledger;
 use serde_json::value::RawValue;
 
@@ -30,4 +31,18 @@ pub(crate) fn set(request: &Request<'_>) -> Reply {
         ledger.view_mut().set(key, abi.get().to_owned());
         Ok(ledger)
     })?)
+}
+
+/// Removes from `after` the ABIs of code that `before` had stored and that it has not.
+pub(super) fn remove_undone(before: &Ledger, after: &mut Ledger) -> Result<()> {
+    for entry in before.view().scan(ABIS) {
+        let (key, _) = entry?;
+        if let Ok(hash) = B256::try_from(&key[ABIS.len()..])
+            && !after.has_code(hash)?
+            && before.has_code(hash)?
+        {
+            after.view_mut().remove(key);
+        }
+    }
+    Ok(())
 }

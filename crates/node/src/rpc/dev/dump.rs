@@ -1,29 +1,35 @@
 //! The state in anvil's form: JSON, gzipped, in hex.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet, btree_map::Entry},
     io::{BufWriter, Read},
 };
 
 use alloy_consensus::{BlockBody, ReceiptEnvelope, Transaction};
 use alloy_eips::eip4895::Withdrawals;
-use alloy_primitives::{Address, B256, Bytes, Sealable, U64, U256};
+use alloy_primitives::{Address, B256, Bytes, Sealable, U64, U256, keccak256};
 use flate2::{Compression, read::GzDecoder, write::GzEncoder};
-use pila_ethereum::{Block, Header, Ledger, Receipt, SealedHeader, SignedTransaction};
+use pila_ethereum::{Block, Error, Header, Ledger, Receipt, SealedHeader, SignedTransaction};
 use pila_evm::{Account, Code};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::history::GENESIS_VERSION;
 use crate::{
-    Node, Result, RpcError, limits,
+    Node, Result, RpcError, interrupt, limits,
     rpc::{Reply, Request, Word, reply},
     settings::Settings,
     wallet,
 };
 
+/// Then a dump's hash. The note is there once that dump has been loaded.
+const LOADED: &[u8] = b"dump";
+
 #[derive(Deserialize)]
 struct Dump {
+    /// Of its JSON text.
+    #[serde(skip)]
+    hash: B256,
     block: Option<DumpedEnvironment>,
     accounts: BTreeMap<Address, DumpedAccount>,
     best_block_number: Option<U64>,
@@ -84,7 +90,13 @@ pub(crate) fn dump(request: &Request<'_>) -> Reply {
         blocks: Vec<DumpedBlock>,
         transactions: Vec<Box<serde_json::value::RawValue>>,
     }
+    if request.optional(0)? == Some(true) {
+        return Err(RpcError::invalid_params(
+            "a dump holds only the latest state; to keep earlier ones, copy the data folder",
+        ));
+    }
     let ledger = request.node.ledger()?;
+    let mut read = ReadKeys::new();
     let (mut blocks, mut transactions) = (Vec::new(), Vec::new());
     // A fork's first block is the upstream node's, and is not held whole.
     for header in
@@ -93,6 +105,9 @@ pub(crate) fn dump(request: &Request<'_>) -> Reply {
         let block = ledger.block_of(header?)?;
         for result in results(&block, ledger.receipts(block.header.number)?) {
             transactions.push(reply(result)?);
+        }
+        if ledger.spec().forked_at.is_some() && !block.senders.is_empty() {
+            interrupt::untimed(|| note_reads(&ledger, &block, &mut read))?;
         }
         blocks.push(DumpedBlock::from(block));
     }
@@ -104,7 +119,7 @@ pub(crate) fn dump(request: &Request<'_>) -> Reply {
             json!({ "nonce": account.nonce, "balance": account.balance, "code": account.code.bytes(), "storage": slots }),
         )
     };
-    let accounts = ledger.accounts()?.into_iter().map(account).collect();
+    let accounts = accounts_with_reads(&ledger, read)?.into_iter().map(account).collect();
     let written = Written {
         block: environment(&ledger),
         accounts,
@@ -115,6 +130,45 @@ pub(crate) fn dump(request: &Request<'_>) -> Reply {
     let mut packer = GzEncoder::new(Vec::new(), Compression::fast());
     serde_json::to_writer(BufWriter::new(&mut packer), &written)?;
     reply(Bytes::from(packer.finish()?))
+}
+
+/// Accounts, each with some keys of its slots.
+type ReadKeys = BTreeMap<Address, BTreeSet<U256>>;
+
+fn note_reads(ledger: &Ledger, block: &Block, read: &mut ReadKeys) -> Result<()> {
+    match ledger.reads_of(block) {
+        Ok(reads) => {
+            reads
+                .keys()
+                .for_each(|(address, slots)| read.entry(address).or_default().extend(slots));
+            Ok(())
+        }
+        // The block came from a dump, whose accounts the ledger holds itself.
+        Err(Error::StateUnknown(_)) => Ok(()),
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// The ledger's own accounts, and what its transactions `read` from a forked chain. With those, a
+/// fork's dump works where there is no fork.
+fn accounts_with_reads(ledger: &Ledger, read: ReadKeys) -> Result<BTreeMap<Address, Account>> {
+    let (state, mut accounts) = (ledger.state(), ledger.accounts()?);
+    for (address, keys) in read {
+        let Some(info) = state.info(address)? else { continue };
+        let account = match accounts.entry(address) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => entry.insert(Account {
+                nonce: info.nonce,
+                balance: info.balance,
+                code: state.code_at(address)?,
+                ..Account::default()
+            }),
+        };
+        for key in keys {
+            account.storage.insert(key, state.slot(address, key)?);
+        }
+    }
+    Ok(accounts)
 }
 
 fn environment(ledger: &Ledger) -> Value {
@@ -183,8 +237,11 @@ fn unreadable(cause: impl std::fmt::Display) -> RpcError {
 /// A dump may also be plain JSON, as anvil writes it to a file.
 fn unpack(bytes: &[u8]) -> Result<Dump> {
     const GZIP: [u8; 2] = [0x1f, 0x8b];
+    let parse = |text: &[u8]| {
+        Ok(Dump { hash: keccak256(text), ..serde_json::from_slice(text).map_err(unreadable)? })
+    };
     if !bytes.starts_with(&GZIP) {
-        return serde_json::from_slice(bytes).map_err(unreadable);
+        return parse(bytes);
     }
     let mut text = Vec::new();
     GzDecoder::new(bytes).take(limits::DUMP_SIZE + 1).read_to_end(&mut text).map_err(unreadable)?;
@@ -194,55 +251,83 @@ fn unpack(bytes: &[u8]) -> Result<Dump> {
             limits::DUMP_SIZE >> 20
         )));
     }
-    serde_json::from_slice(&text).map_err(unreadable)
+    parse(&text)
 }
 
 pub(crate) fn load(request: &Request<'_>) -> Reply {
-    apply(request.node, unpack(&request.required::<Bytes>(0)?)?)?;
+    let dump = unpack(&request.required::<Bytes>(0)?)?;
+    request.node.change(|ledger| apply(ledger, dump))?;
     reply(true)
 }
 
 impl Node {
-    /// Loads a dump, gzipped or not, unless the chain has changed since its genesis. Gives whether it did.
+    /// Loads a dump, gzipped or not, into a chain that has not changed since its genesis. A chain
+    /// that has loaded the same dump before is left as it is, and any other is an error. Gives
+    /// whether the dump was loaded now.
     pub fn start_from_dump(&self, bytes: &[u8]) -> Result<bool> {
-        let is_untouched = self.ledger()?.version()? == GENESIS_VERSION;
-        if is_untouched {
-            apply(self, unpack(bytes)?)?;
-        }
-        Ok(is_untouched)
+        let dump = unpack(bytes)?;
+        self.write(|ledger, _| {
+            if ledger.version()? == GENESIS_VERSION {
+                return Ok((apply(ledger, dump)?, true));
+            }
+            let note = dump.note_name();
+            if ledger.state().note(&note)?.is_some() {
+                return Ok((ledger, false));
+            }
+            if !was_first_change(&ledger, dump)? {
+                return Err(RpcError::failed(
+                    "the stored chain has changed, and did not start from this dump; leave the flag \
+                     out, or start a new chain with another --data or with --temp",
+                ));
+            }
+            let mut state = ledger.into_state();
+            state.set_note(&note, Vec::new());
+            Ok((state.into_ledger()?, false))
+        })
     }
+}
+
+/// Whether loading the dump at genesis gives the state and the head that the ledger had after its
+/// first change. This knows a dump that was saved in another form since, or loaded with no note.
+fn was_first_change(ledger: &Ledger, dump: Dump) -> Result<bool> {
+    let changed = ledger.clone().rewind(GENESIS_VERSION + 1)?;
+    let loaded = apply(changed.clone().rewind(GENESIS_VERSION)?, dump)?;
+    Ok(loaded.state_root()? == changed.state_root()?
+        && loaded.head().hash() == changed.head().hash())
 }
 
 /// Sets the dump's accounts. A chain that has no blocks of its own yet takes the dump's too; one
 /// that has keeps them.
-fn apply(node: &Node, mut dump: Dump) -> Result<()> {
-    node.change(|ledger| {
-        let (head, is_fork) = (ledger.head().clone(), ledger.spec().forked_at.is_some());
-        let is_fresh = head.number == ledger.first_header()?.number;
-        let blocks = if is_fresh { dump.take_blocks(&ledger)? } else { Vec::new() };
-        let mut state = ledger.into_state();
-        for (address, DumpedAccount { nonce, balance, code, storage }) in dump.accounts {
-            // A fork's dump has only the slots that changed.
-            if !is_fork {
-                state.clear_storage(address)?;
-            }
-            // Transactions that stay in the chain must not become valid again.
-            let used = if is_fresh { 0 } else { state.info(address)?.unwrap_or_default().nonce };
-            let storage =
-                storage.into_iter().map(|(key, value)| (key.value, value.value)).collect();
-            state.insert(
-                address,
-                &Account { nonce: used.max(nonce.to()), balance, code: Code::new(code), storage },
-            )?;
+fn apply(ledger: Ledger, mut dump: Dump) -> Result<Ledger> {
+    let (head, is_fork) = (ledger.head().clone(), ledger.spec().forked_at.is_some());
+    let is_fresh = head.number == ledger.first_header()?.number;
+    let blocks = if is_fresh { dump.take_blocks(&ledger)? } else { Vec::new() };
+    let mut state = ledger.into_state();
+    state.set_note(&dump.note_name(), Vec::new());
+    for (address, DumpedAccount { nonce, balance, code, storage }) in dump.accounts {
+        // A fork's dump has only the slots that its transactions used.
+        if !is_fork {
+            state.clear_storage(address)?;
         }
-        if !blocks.is_empty() {
-            Settings { next_base_fee: None, ..Settings::read(&state)? }.write(&mut state)?;
-        }
-        Ok(state.adopt(&blocks)?)
-    })
+        // Transactions that stay in the chain must not become valid again.
+        let used = if is_fresh { 0 } else { state.info(address)?.unwrap_or_default().nonce };
+        let storage = storage.into_iter().map(|(key, value)| (key.value, value.value)).collect();
+        state.insert(
+            address,
+            &Account { nonce: used.max(nonce.to()), balance, code: Code::new(code), storage },
+        )?;
+    }
+    if !blocks.is_empty() {
+        Settings { next_base_fee: None, ..Settings::read(&state)? }.write(&mut state)?;
+    }
+    Ok(state.adopt(&blocks)?)
 }
 
 impl Dump {
+    fn note_name(&self) -> Vec<u8> {
+        [LOADED, self.hash.as_slice()].concat()
+    }
+
     /// Its blocks in order, ending with its best; none if that is not beyond the ledger's head.
     fn take_blocks(&mut self, ledger: &Ledger) -> Result<Vec<(Block, Vec<Receipt>)>> {
         let best = self.best_block_number.unwrap_or_default().to::<u64>();

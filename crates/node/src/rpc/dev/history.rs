@@ -5,7 +5,7 @@ use alloy_rpc_types_eth::TransactionRequest;
 use pila_ethereum::Ledger;
 use serde::Deserialize;
 
-use super::clock::check_block_count;
+use super::{abis, clock::check_block_count};
 use crate::{
     Result, RpcError,
     mining::{Draft, edit_settings},
@@ -34,8 +34,9 @@ fn decode(stored: Option<pila_store::Bytes>) -> Result<Option<u64>> {
 }
 
 /// Pooled transactions that came after the version go too.
-fn rewind(ledger: Ledger, version: u64) -> Result<Ledger> {
-    let mut ledger = ledger.rewind(version)?;
+fn rewind(before: Ledger, version: u64) -> Result<Ledger> {
+    let mut ledger = before.clone().rewind(version)?;
+    abis::remove_undone(&before, &mut ledger)?;
     pool::remove_if(&mut ledger, |pooled| pooled.version > version)?;
     Ok(ledger)
 }
@@ -155,6 +156,7 @@ pub(crate) fn reset(request: &Request<'_>) -> Reply {
         return Err(other_url());
     }
     node.change(|ledger| {
+        let before = ledger.clone();
         let number = block_number.map(|number| number.to());
         let is_moved = (url.is_some() || number.is_some()) && number != ledger.spec().forked_at;
         let mut ledger = match (Recipe::read(&ledger)?, &node.upstream) {
@@ -165,6 +167,7 @@ pub(crate) fn reset(request: &Request<'_>) -> Reply {
             (Some(recipe), None) => recipe.start(&node.chain)?,
             _ => ledger.rewind(GENESIS_VERSION)?,
         };
+        abis::remove_undone(&before, &mut ledger)?;
         pool::remove_if(&mut ledger, |_| true)?;
         Ok(ledger)
     })?;

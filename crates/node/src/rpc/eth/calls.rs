@@ -2,7 +2,7 @@
 
 use alloy_eips::BlockId;
 use alloy_primitives::{Bytes, U64};
-use pila_evm::{AccessList, AccessListItem};
+use pila_evm::{AccessList, AccessListItem, Halt, Outcome};
 use serde_json::json;
 
 use super::stage::{Overrides, Stage};
@@ -28,10 +28,15 @@ fn stage(request: &Request<'_>, default: BlockId) -> Result<Stage> {
 }
 
 pub(crate) fn call(request: &Request<'_>) -> Reply {
-    let Stage { mut evm, tx } = stage(request, BlockId::latest())?;
+    let Stage { mut evm, tx, .. } = stage(request, BlockId::latest())?;
     let (execution, lines) = console::transact(&mut evm, &tx)?;
     lines.into_iter().for_each(|line| request.node.tell(Event::Console(line)));
-    RpcError::of_outcome(&execution.outcome).map_or(Ok(()), Err)?;
+    if let Some(mut error) = RpcError::of_outcome(&execution.outcome) {
+        if matches!(execution.outcome, Outcome::Halted { halt: Halt::OutOfGas, .. }) {
+            error.message += &format!(": the call's gas limit is {}", tx.gas_limit);
+        }
+        return Err(error);
+    }
     reply(Bytes::copy_from_slice(execution.output()))
 }
 
@@ -41,7 +46,7 @@ pub(crate) fn estimate_gas(request: &Request<'_>) -> Reply {
 }
 
 pub(crate) fn access_list(request: &Request<'_>) -> Reply {
-    let Stage { mut evm, mut tx } = stage(request, BlockId::latest())?;
+    let Stage { mut evm, mut tx, .. } = stage(request, BlockId::latest())?;
     let nonce = evm.database.info(tx.sender)?.unwrap_or_default().nonce;
     let recipient = tx.to.to().copied().unwrap_or_else(|| tx.sender.create(nonce));
     let mut always_warm: Vec<_> = evm.rules().precompiles.iter().map(|it| it.address()).collect();

@@ -20,13 +20,13 @@ impl Stage {
     pub(super) fn cap_as_if_mined(&mut self) {
         let block = &self.evm.block;
         let rules = self.evm.database.ledger().spec().rules(block.number, block.timestamp, true);
-        self.tx.gas_limit =
-            self.tx.gas_limit.min(rules.evm.max_transaction_gas.unwrap_or(u64::MAX));
+        let cap = rules.evm.max_transaction_gas.unwrap_or(u64::MAX).min(self.gas_cap);
+        self.tx.gas_limit = self.tx.gas_limit.min(cap);
     }
 
     pub(super) fn estimate(&mut self) -> Result<u64> {
         self.cap_as_if_mined();
-        let (most, Self { evm, tx }) = (self.tx.gas_limit, self);
+        let (most, Self { evm, tx, .. }) = (self.tx.gas_limit, self);
         let plenty = evm.transact(tx)?;
         if let Outcome::Halted { halt: Halt::OutOfGas, .. } = plenty.outcome {
             return Err(RpcError::failed(format_args!(

@@ -3,7 +3,9 @@
 use alloy_consensus::Transaction;
 use alloy_eips::{BlockNumberOrTag, eip4844::DATA_GAS_PER_BLOB};
 use alloy_primitives::{U64, U128, U256};
+use alloy_rpc_types_eth::FeeHistory;
 use pila_ethereum::{Ledger, SealedHeader};
+use serde::Deserialize;
 use serde_json::json;
 
 use crate::{
@@ -82,7 +84,15 @@ pub(crate) fn history(request: &Request<'_>) -> Reply {
         request.node.upstream.as_ref().filter(|_| Some(newest) < ledger.spec().forked_at)
     {
         let params = json!([U64::from(count), U64::from(newest), percentiles]);
-        return reply(upstream.required::<serde_json::Map<_, _>>("eth_feeHistory", params)?);
+        // A backend that lags behind may end the history at its own head.
+        let reaches_newest = |history: &FeeHistory| {
+            history.oldest_block.checked_add(history.gas_used_ratio.len() as u64)
+                == Some(newest + 1)
+        };
+        let is_final = |history: &serde_json::Map<_, _>| {
+            FeeHistory::deserialize(history).is_ok_and(|history| reaches_newest(&history))
+        };
+        return reply(upstream.required("eth_feeHistory", params, is_final)?);
     }
 
     let mut headers = Vec::new();

@@ -5,13 +5,14 @@ use std::sync::Arc;
 use alloy_eips::BlockNumberOrTag;
 use alloy_primitives::{U64, U128};
 use alloy_rpc_types_eth::{Filter, FilterBlockOption};
+use serde::Deserialize;
 use serde_json::{
-    json,
+    Map, Value, json,
     value::{RawValue, to_raw_value},
 };
 
 use crate::{
-    Node, Result, RpcError, limits,
+    Node, Result, RpcError, interrupt, limits,
     rpc::{Reply, Request, find_header, lookup::number_of_tag, reply, views},
     watch::Topic,
 };
@@ -56,17 +57,22 @@ fn find_logs(node: &Node, filter: &Filter, is_open_ended: bool) -> Result<Vec<Ar
     if let (Some(upstream), Some(forked_at)) =
         (&node.upstream, ledger.spec().forked_at.filter(|&it| first <= it))
     {
-        let mut params = json!(filter.clone().select(first..=last.min(forked_at)));
+        let last_remote = last.min(forked_at);
+        let mut params = json!(filter.clone().select(first..=last_remote));
         // The sets have no order of their own, and the cache goes by the text.
         sort_lists(&mut params);
-        for log in
-            upstream.required::<Vec<serde_json::Map<_, _>>>("eth_getLogs", json!([params]))?
-        {
+        // Only a log of the range's last block shows that the backend had all of the range.
+        let is_whole = |logs: &Vec<Map<String, Value>>| {
+            let number = logs.last().and_then(|log| U64::deserialize(log.get("blockNumber")?).ok());
+            number == Some(U64::from(last_remote))
+        };
+        for log in upstream.required("eth_getLogs", json!([params]), is_whole)? {
             found.push(to_raw_value(&log)?.into());
         }
         first_local = forked_at.saturating_add(1);
     }
     for header in ledger.headers_from(first_local) {
+        interrupt::check()?;
         let header = header?;
         if header.number > last {
             break;
@@ -90,8 +96,8 @@ fn find_logs(node: &Node, filter: &Filter, is_open_ended: bool) -> Result<Vec<Ar
     Ok(found)
 }
 
-fn sort_lists(filter: &mut serde_json::Value) {
-    let sort = |list: &mut serde_json::Value| {
+fn sort_lists(filter: &mut Value) {
+    let sort = |list: &mut Value| {
         list.as_array_mut().into_iter().for_each(|list| list.sort_by_key(ToString::to_string));
     };
     filter.get_mut("address").into_iter().for_each(sort);

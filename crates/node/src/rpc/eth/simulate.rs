@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     stage::{
-        StateOverrides, check_fees, gas_cap, override_header, override_precompiles, override_state,
+        StateOverrides, check_fees, override_header, override_precompiles, override_state,
         waive_base_fee,
     },
     unsigned::{assemble, type_of},
@@ -19,7 +19,7 @@ use super::{
 use crate::{
     Result, RpcError,
     error::REVERTED,
-    limits,
+    gas_limit, limits,
     rpc::{Reply, Request, lookup::find_ledger, reply, views},
     tracers::SimulatedLogs,
 };
@@ -71,6 +71,8 @@ struct SimulatedCall {
 struct Simulation {
     logs: SimulatedLogs,
     validates: bool,
+    /// The most gas that all its calls may burn, and how much of that is left.
+    gas_cap: u64,
     gas_left: u64,
 }
 
@@ -80,10 +82,12 @@ pub(crate) fn simulate(request: &Request<'_>) -> Reply {
         return Err(RpcError::invalid_params("empty input"));
     }
     let (mut ledger, _turn) = find_ledger(request.node, request.block(1)?)?;
+    let gas_cap = gas_limit::for_calls(request.node, &ledger, ledger.head());
     let mut simulation = Simulation {
         logs: SimulatedLogs::default(),
         validates: payload.validation,
-        gas_left: gas_cap(&ledger, ledger.head()),
+        gas_cap,
+        gas_left: gas_cap,
     };
     simulation.logs.shows_transfers = payload.trace_transfers;
     let mut blocks = Vec::new();
@@ -187,6 +191,7 @@ impl Simulation {
         override_header(&mut header, overrides);
         let mut state = ledger.into_state();
         override_state(&mut state, accounts)?;
+        state.override_block_hashes(overrides.block_hash.clone().unwrap_or_default());
         let mut builder = Builder::with_rules(state, header, rules)?;
         let block = &mut builder.evm.block;
         block.blob_base_fee = overrides.blob_base_fee.unwrap_or(block.blob_base_fee);
@@ -237,6 +242,9 @@ impl Simulation {
         }
         let execution = evm.trace(&tx, &mut self.logs).map_err(|error| refusal(error.into()))?;
         evm.set_rules(rules);
+        if gas > self.gas_left {
+            gas_limit::check_call(&execution, self.gas_left, self.gas_cap)?;
+        }
 
         let blank = Signature::new(U256::ZERO, U256::ZERO, false);
         builder.include(SignedTransaction::new_unhashed(unsigned, blank), sender, &execution)?;

@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use alloy_eips::BlockId;
 use alloy_primitives::{Address, Bytes, U64, U256};
 use alloy_rpc_types_eth::{BlockOverrides, TransactionRequest};
-use pila_ethereum::{Header, Ledger, State, evm_block};
+use pila_ethereum::{Header, State, evm_block};
 use pila_evm::{Blobs, Code, Evm, Rules, Transaction};
 use serde::Deserialize;
 
 use crate::{
-    Node, Result, RpcError, limits,
+    Node, Result, RpcError, gas_limit,
     rpc::{Word, lookup::find_state},
 };
 
@@ -78,13 +78,6 @@ pub(super) fn override_header(header: &mut Header, overrides: &BlockOverrides) {
         overrides.base_fee.map(|fee| fee.saturating_to()).or(header.base_fee_per_gas);
 }
 
-/// The most gas that one request may burn.
-pub(super) fn gas_cap(ledger: &Ledger, header: &Header) -> u64 {
-    let is_development = ledger.spec().development.is_some();
-    let own = if is_development { header.gas_limit.min(limits::DEVELOPMENT_CALL_GAS) } else { 0 };
-    own.max(limits::CALL_GAS)
-}
-
 pub(super) fn input_of(request: &TransactionRequest) -> Result<Bytes> {
     let input = request.input.unique_input().map_err(RpcError::invalid_params)?;
     Ok(input.cloned().unwrap_or_default())
@@ -104,6 +97,8 @@ pub(super) fn check_fees(request: &TransactionRequest) -> Result<()> {
 pub(crate) struct Stage {
     pub evm: Evm<State>,
     pub tx: Transaction,
+    /// The most gas that the run may burn.
+    pub gas_cap: u64,
 }
 
 /// What a request changes for its own run.
@@ -116,23 +111,43 @@ pub(crate) struct Overrides {
 
 impl Stage {
     /// Any account may send, with any nonce. A call that names no price is free. One that names no
-    /// gas gets all that the limits and the sender's funds allow.
+    /// gas gets all that the block's limit and the sender's funds allow.
     pub(crate) fn new(
         node: &Node,
         block: BlockId,
         call: &TransactionRequest,
         overrides: Overrides,
     ) -> Result<Self> {
+        let (state, header) = find_state(node, block)?;
+        Self::on(node, state, header, call, overrides)
+    }
+
+    /// [`Self::new`], on a given state and in the block with this header.
+    pub(crate) fn on(
+        node: &Node,
+        mut state: State,
+        mut header: Header,
+        call: &TransactionRequest,
+        overrides: Overrides,
+    ) -> Result<Self> {
         check_fees(call)?;
-        let (mut state, mut header) = find_state(node, block)?;
-        let (spec_rules, cap) =
-            (state.ledger().spec().rules_of(&header), gas_cap(state.ledger(), &header));
+        let spec_rules = state.ledger().spec().rules_of(&header);
+        let cap = gas_limit::for_calls(node, state.ledger(), &header);
         let accounts = overrides.state_overrides.unwrap_or_default();
         let block_overrides = overrides.block_overrides.unwrap_or_default();
+        if block_overrides.beacon_root.is_some() || block_overrides.withdrawals.is_some() {
+            return Err(RpcError::invalid_params(
+                "only eth_simulateV1 takes the block overrides beaconRoot and withdrawals",
+            ));
+        }
         override_state(&mut state, &accounts)?;
         override_header(&mut header, &block_overrides);
+        state.override_block_hashes(block_overrides.block_hash.unwrap_or_default());
         let mut block = evm_block(&header, &spec_rules);
         block.blob_base_fee = block_overrides.blob_base_fee.unwrap_or(block.blob_base_fee);
+        if block_overrides.number.is_some() {
+            block.number = header.number;
+        }
 
         let (sender, value) = (call.from.unwrap_or_default(), call.value.unwrap_or_default());
         let is_development = state.ledger().spec().development.is_some();
@@ -157,12 +172,11 @@ impl Stage {
             to: call.to.unwrap_or_default(),
             value,
             input: input_of(call)?,
-            // Too little for any transaction would be blamed on the gas, not on the funds.
-            gas_limit: call
-                .gas
-                .unwrap_or(if affordable < 21_000 { cap } else { affordable })
-                .min(cap)
-                .min(block.gas_limit),
+            gas_limit: call.gas.unwrap_or_else(|| {
+                // Too little for any transaction would be blamed on the gas, not on the funds.
+                let wanted = if affordable < 21_000 { cap } else { affordable };
+                wanted.min(cap).min(block.gas_limit)
+            }),
             gas_price,
             nonce: None,
             chain_id: call.chain_id,
@@ -184,11 +198,19 @@ impl Stage {
         if tx.blobs.is_some() && max_fee.is_zero() {
             block.blob_base_fee = U256::ZERO;
         }
-        let rules =
-            Rules { sender_has_no_code: false, max_transaction_gas: None, ..spec_rules.evm };
-        let mut stage = Self { evm: Evm::new(state).with_rules(rules).with_block(block), tx };
+        let rules = Rules {
+            sender_has_no_code: false,
+            max_transaction_gas: None,
+            gas_within_block_limit: false,
+            ..spec_rules.evm
+        };
+        let mut stage =
+            Self { evm: state.into_evm().with_rules(rules).with_block(block), tx, gas_cap: cap };
         waive_base_fee(&mut stage.evm, &mut stage.tx);
         override_precompiles(&mut stage.evm, &accounts)?;
+        if let Some(trial) = gas_limit::try_within(&mut stage.evm, &stage.tx, cap)? {
+            gas_limit::check_call(&trial, cap, cap)?;
+        }
         Ok(stage)
     }
 }

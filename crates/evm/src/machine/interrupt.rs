@@ -1,0 +1,36 @@
+//! Polling the embedder's interrupt, which may stop a long transaction.
+//!
+//! Gas stands in for time, so no instruction reads a clock. Both tiers poll when a frame starts or
+//! goes on after a call, in loops, and before each instruction whose work grows with its operands.
+
+use super::{Machine, Stop};
+use crate::DatabaseError;
+
+/// See [`Evm::with_interrupt`](crate::Evm::with_interrupt).
+pub(crate) type Interrupt = dyn Fn() -> Result<(), DatabaseError> + Send + Sync;
+
+/// A frame burns about this much gas between two polls, which takes about a millisecond.
+const POLL_INTERVAL: u64 = 1 << 19;
+
+impl Machine<'_> {
+    #[inline(always)]
+    pub(crate) fn is_poll_due(&self) -> bool {
+        self.gas.left() < self.poll_below
+    }
+
+    #[inline(always)]
+    pub(crate) fn poll_if_due(&mut self) -> Result<(), Stop> {
+        if self.is_poll_due() { self.poll() } else { Ok(()) }
+    }
+
+    /// Asks the interrupt, and sets when the running frame asks next.
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn poll(&mut self) -> Result<(), Stop> {
+        self.poll_below = self.gas.left().saturating_sub(POLL_INTERVAL);
+        self.setting.interrupt.map_or(Ok(()), |interrupt| interrupt()).map_err(|cause| {
+            self.database_error = Some(cause);
+            Stop::Database
+        })
+    }
+}

@@ -1,0 +1,71 @@
+//! A forked chain's header, as its node gives it.
+
+use alloy_eips::eip4844::DATA_GAS_PER_BLOB;
+use alloy_primitives::{Address, B256, Sealed, U64, U256};
+use pila_ethereum::{Header, SealedHeader};
+use serde::Deserialize;
+
+/// The fields that running a call needs.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct RemoteHeader {
+    pub hash: B256,
+    parent_hash: B256,
+    number: U64,
+    timestamp: U64,
+    gas_limit: U256,
+    gas_used: U64,
+    miner: Option<Address>,
+    state_root: Option<B256>,
+    difficulty: Option<U256>,
+    mix_hash: Option<B256>,
+    base_fee_per_gas: Option<U64>,
+    excess_blob_gas: Option<U64>,
+    blob_gas_used: Option<U64>,
+    /// Only Arbitrum's chains have it.
+    l1_block_number: Option<U64>,
+}
+
+impl RemoteHeader {
+    /// See [`Spec::number_offset`](pila_ethereum::Spec::number_offset).
+    pub(crate) fn number_offset(&self) -> i64 {
+        self.l1_block_number.map_or(0, |l1| l1.wrapping_sub(self.number).to::<u64>().cast_signed())
+    }
+
+    /// What `PREVRANDAO` gives. Chains without a beacon chain, such as Arbitrum and Polygon, still
+    /// give their difficulty there.
+    fn prevrandao(&self) -> B256 {
+        let random = self.mix_hash.filter(|hash| !hash.is_zero() && self.l1_block_number.is_none());
+        random.unwrap_or(self.difficulty.unwrap_or_default().into())
+    }
+
+    /// OP Stack chains have no blobs, and keep another measure in this field. Taken for blob gas,
+    /// it would raise the next block's blob fee.
+    fn blob_gas_used(&self) -> u64 {
+        let used: u64 = self.blob_gas_used.unwrap_or_default().to();
+        if used.is_multiple_of(DATA_GAS_PER_BLOB) { used } else { 0 }
+    }
+}
+
+impl From<RemoteHeader> for SealedHeader {
+    fn from(remote: RemoteHeader) -> Self {
+        let header = Header {
+            parent_hash: remote.parent_hash,
+            number: remote.number.to(),
+            timestamp: remote.timestamp.to(),
+            gas_limit: remote.gas_limit.saturating_to(),
+            gas_used: remote.gas_used.to(),
+            beneficiary: remote.miner.unwrap_or_default(),
+            state_root: remote.state_root.unwrap_or_default(),
+            difficulty: remote.difficulty.unwrap_or_default(),
+            mix_hash: remote.prevrandao(),
+            // In RLP a header's later fields need the earlier ones.
+            base_fee_per_gas: Some(remote.base_fee_per_gas.unwrap_or_default().to()),
+            withdrawals_root: Some(alloy_consensus::EMPTY_ROOT_HASH),
+            blob_gas_used: Some(remote.blob_gas_used()),
+            excess_blob_gas: Some(remote.excess_blob_gas.unwrap_or_default().to()),
+            ..Header::default()
+        };
+        Self::foreign(Sealed::new_unchecked(header, remote.hash))
+    }
+}

@@ -1,0 +1,50 @@
+//! The rules that a forked chain ran by.
+
+use std::collections::BTreeMap;
+
+use alloy_chains::Chain;
+use alloy_hardforks::EthereumHardfork;
+use pila_ethereum::Upgrade;
+
+use crate::{Result, RpcError};
+
+/// The start of each upgrade that a chain had gone through at a time, as [`Spec::schedule`] has it.
+///
+/// Only Ethereum's mainnet and test networks have a full and current table. Any other chain gets the
+/// newest EVM, which runs all that the older ones do.
+///
+/// [`Spec::schedule`]: pila_ethereum::Spec::schedule
+pub(crate) fn schedule_until(chain_id: u64, timestamp: u64) -> Result<BTreeMap<Upgrade, u64>> {
+    let chain = Chain::from_id(chain_id);
+    let has_table = EthereumHardfork::Shanghai.activation_timestamp(chain).is_some();
+    let current = EthereumHardfork::from_chain_and_timestamp(chain, timestamp);
+    let Some(current) = current.filter(|_| has_table) else {
+        return Ok([(Upgrade::Osaka, 0)].into());
+    };
+    let mut schedule = BTreeMap::new();
+    for &hardfork in EthereumHardfork::VARIANTS.iter().filter(|&&it| it <= current) {
+        // Blocks before the merge are known by number, and later ones by time.
+        let start = if hardfork <= EthereumHardfork::Paris {
+            hardfork.activation_block(chain).or(Some(0))
+        } else {
+            hardfork.activation_timestamp(chain)
+        };
+        let Some(start) = start else { continue };
+        let upgrade =
+            hardfork.name().parse().map_err(|_| unsupported(chain, hardfork, &schedule))?;
+        schedule.entry(upgrade).or_insert(start);
+    }
+    Ok(schedule)
+}
+
+fn unsupported(
+    chain: Chain,
+    hardfork: EthereumHardfork,
+    earlier: &BTreeMap<Upgrade, u64>,
+) -> RpcError {
+    let newest = earlier.keys().next_back().unwrap_or(&Upgrade::Osaka).to_string().to_lowercase();
+    RpcError::failed(format_args!(
+        "at that block {chain} has the rules of {hardfork}, which pila lacks; fork an earlier block, \
+         or pass --hardfork {newest} to run it by older rules"
+    ))
+}

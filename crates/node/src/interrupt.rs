@@ -1,0 +1,183 @@
+//! Stopping a request whose client has left, or whose time is up.
+//!
+//! A request runs on one thread from start to end, so its limits are kept in a thread-local. The
+//! machines and the long loops call [`check`], which never fails on a thread that serves no
+//! request: mining at intervals and a cluster's blocks are never stopped. A stopped request gives
+//! an error and commits nothing, so no limit here changes a block's result.
+
+use std::{
+    cell::{Cell, RefCell},
+    rc::Rc,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use parking_lot::{Mutex, MutexGuard};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+use crate::{RpcError, limits};
+
+/// How often a request asks whether its client is still there. The first time is after this long
+/// too, so a quick request takes effect even if its client did not wait for the reply.
+pub(crate) const PROBE_INTERVAL: Duration = Duration::from_millis(50);
+
+/// The sender of a request or a batch.
+pub(crate) struct Caller {
+    probe: Box<dyn Fn() -> bool>,
+    next_probe: Cell<Instant>,
+    has_left: Cell<bool>,
+    /// Shared by all callers of a server: see [`limits::LONG_REQUESTS`].
+    long_requests: Option<Arc<Semaphore>>,
+}
+
+/// Why a request was stopped.
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+pub(crate) enum Interrupted {
+    #[error("the client has closed its connection")]
+    ClientLeft,
+    #[error("the request ran for its time limit of {0:?}; the node's --time-limit sets it")]
+    TimeLimit(Duration),
+    #[error("{} long requests are running already; try again later", limits::LONG_REQUESTS)]
+    Busy,
+}
+
+struct RunningRequest {
+    caller: Rc<Caller>,
+    started: Instant,
+    time_limit: Duration,
+    /// How much of the time since `started` does not count against the limit.
+    exempt_time: Duration,
+    is_timed: bool,
+    long_request_permit: Option<OwnedSemaphorePermit>,
+}
+
+thread_local! {
+    static CURRENT: RefCell<Option<RunningRequest>> = const { RefCell::new(None) };
+}
+
+impl Caller {
+    /// A client of a server. `has_left` tells whether it has closed its connection.
+    pub(crate) fn remote(
+        has_left: impl Fn() -> bool + 'static,
+        long_requests: Arc<Semaphore>,
+    ) -> Self {
+        Self { probe: Box::new(has_left), long_requests: Some(long_requests), ..Self::in_process() }
+    }
+
+    pub(crate) fn in_process() -> Self {
+        Self {
+            probe: Box::new(|| false),
+            next_probe: Cell::new(Instant::now() + PROBE_INTERVAL),
+            has_left: Cell::new(false),
+            long_requests: None,
+        }
+    }
+
+    pub(crate) fn check_present(&self) -> Result<(), Interrupted> {
+        self.check_present_at(Instant::now())
+    }
+
+    fn check_present_at(&self, now: Instant) -> Result<(), Interrupted> {
+        if !self.has_left.get() && now >= self.next_probe.get() {
+            self.next_probe.set(now + PROBE_INTERVAL);
+            self.has_left.set((self.probe)());
+        }
+        if self.has_left.get() { Err(Interrupted::ClientLeft) } else { Ok(()) }
+    }
+}
+
+impl RunningRequest {
+    fn check(&mut self) -> Result<(), Interrupted> {
+        let now = Instant::now();
+        self.caller.check_present_at(now)?;
+        let age = now - self.started;
+        if self.is_timed && age.saturating_sub(self.exempt_time) > self.time_limit {
+            return Err(Interrupted::TimeLimit(self.time_limit));
+        }
+        if let Some(long_requests) = &self.caller.long_requests
+            && self.long_request_permit.is_none()
+            && age.saturating_sub(self.exempt_time) > limits::LONG_REQUEST_TIME
+        {
+            let permit = long_requests.clone().try_acquire_owned();
+            self.long_request_permit = Some(permit.map_err(|_| Interrupted::Busy)?);
+        }
+        Ok(())
+    }
+}
+
+fn with_current<T>(action: impl FnOnce(&mut RunningRequest) -> T) -> Option<T> {
+    CURRENT.with_borrow_mut(|current| current.as_mut().map(action))
+}
+
+/// Runs `work` as a request of `caller`'s.
+pub(crate) fn run<T>(caller: &Rc<Caller>, time_limit: Duration, work: impl FnOnce() -> T) -> T {
+    /// The thread serves other requests afterwards, also after a panic.
+    struct Restore(Option<RunningRequest>);
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            CURRENT.set(self.0.take());
+        }
+    }
+    let _restore = Restore(CURRENT.replace(Some(RunningRequest {
+        caller: caller.clone(),
+        started: Instant::now(),
+        time_limit,
+        exempt_time: Duration::ZERO,
+        is_timed: true,
+        long_request_permit: None,
+    })));
+    work()
+}
+
+/// Fails if the request that this thread is serving should stop.
+pub(crate) fn check() -> Result<(), Interrupted> {
+    with_current(RunningRequest::check).unwrap_or(Ok(()))
+}
+
+/// Lowers the time limit of the request that this thread is serving.
+pub(crate) fn shorten_time_limit(limit: Duration) {
+    with_current(|request| request.time_limit = request.time_limit.min(limit));
+}
+
+/// Runs `work` with the request's clock paused; it still stops if its client leaves. This is for
+/// waiting, and for mining the pool, which a time limit would leave stuck for good.
+pub(crate) fn untimed<T>(work: impl FnOnce() -> T) -> T {
+    let was_timed = with_current(|request| std::mem::replace(&mut request.is_timed, false));
+    if was_timed != Some(true) {
+        return work();
+    }
+    let paused_at = Instant::now();
+    let result = work();
+    with_current(|request| {
+        request.is_timed = true;
+        request.exempt_time += paused_at.elapsed();
+    });
+    result
+}
+
+/// Locks a mutex that a long request may hold, unless this request is stopped while it waits.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> Result<MutexGuard<'_, T>, Interrupted> {
+    if let Some(guard) = mutex.try_lock() {
+        return Ok(guard);
+    }
+    untimed(|| {
+        loop {
+            if let Some(guard) = mutex.try_lock_for(PROBE_INTERVAL) {
+                return Ok(guard);
+            }
+            check()?;
+        }
+    })
+}
+
+impl From<Interrupted> for RpcError {
+    fn from(cause: Interrupted) -> Self {
+        Self::limit(cause)
+    }
+}
+
+impl From<Interrupted> for pila_ethereum::Error {
+    fn from(cause: Interrupted) -> Self {
+        Self::Interrupted(cause.to_string())
+    }
+}
