@@ -1,10 +1,10 @@
 //! Typed arguments into call data, and results, events and errors into text.
 
-use std::iter::repeat_n;
+use std::{collections::HashSet, iter::repeat_n, sync::LazyLock};
 
 use alloy_dyn_abi::{DynSolType, DynSolValue, EventExt, FunctionExt, JsonAbiExt, Specifier};
 use alloy_json_abi::{Error, Event, Function, JsonAbi, Param};
-use alloy_primitives::{Log, U256, hex};
+use alloy_primitives::{Address, Log, U256, hex};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use crate::{input, output::printable};
@@ -26,6 +26,7 @@ pub(crate) fn function(abi: Option<&JsonAbi>, name: &str, arguments: usize) -> R
     };
     let name = name.trim();
     if name.contains('(') {
+        pila_node::check_array_dimensions(name)?;
         let malformed =
             || format!("{name:?} is not a signature such as 'transfer(address,uint256)'");
         let mut given = Function::parse(name).ok().with_context(malformed)?;
@@ -65,6 +66,7 @@ pub(crate) fn encode_call(function: &Function, arguments: &[String]) -> Result<V
 pub(crate) fn encode_constructor(abi: Option<&JsonAbi>, arguments: &[String]) -> Result<Vec<u8>> {
     const WHAT: &str = "the constructor (--constructor-args)";
     if let Some((types, rest)) = arguments.split_first()
+        && pila_node::check_array_dimensions(types).is_ok()
         && let Ok(given) =
             Function::parse(&format!("f{}", types.trim().trim_start_matches("constructor")))
         && types.trim().ends_with(')')
@@ -109,7 +111,7 @@ fn encode(what: &str, params: &[Param], arguments: &[String]) -> Result<Vec<u8>>
             return Ok(DynSolValue::String(text.clone()));
         }
         let is_number = matches!(ty, DynSolType::Uint(_) | DynSolType::Int(_));
-        ty.coerce_str(&if is_number {
+        let value = ty.coerce_str(&if is_number {
             text.trim().replace('_', "")
         } else {
             text.trim().to_owned()
@@ -124,9 +126,23 @@ fn encode(what: &str, params: &[Param], arguments: &[String]) -> Result<Vec<u8>>
                 .map(|line| format!(": {line}"))
                 .collect::<String>();
             anyhow!("argument {place} of {what}, {text:?}, is not a valid {ty}{cause}")
-        })
+        })?;
+        check_checksums(text, &value).with_context(|| format!("argument {place} of {what}"))?;
+        Ok(value)
     });
     Ok(DynSolValue::Tuple(values.collect::<Result<_>>()?).abi_encode_params())
+}
+
+/// Checks each address of `value` as it is spelled in the `text` that the value was read from.
+fn check_checksums(text: &str, value: &DynSolValue) -> Result<()> {
+    let (mut addresses, mut unvisited) = (HashSet::new(), vec![value]);
+    while let Some(value) = unvisited.pop() {
+        addresses.extend(value.as_address());
+        unvisited.extend(value.as_array().or(value.as_fixed_seq()).unwrap_or_default());
+    }
+    text.split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| word.parse::<Address>().is_ok_and(|address| addresses.contains(&address)))
+        .try_for_each(|word| input::values::address(word).map(drop))
 }
 
 /// The values, if `data` is a sound encoding of `params`.
@@ -204,12 +220,24 @@ pub(crate) fn describe_call(function: &Function, input: &[u8]) -> Option<String>
     Some(format!("{}({})", printable(&function.name), named_values(names, &values)))
 }
 
+/// A log of the contract that has this ABI.
 pub(crate) fn describe_log(abi: Option<&JsonAbi>, log: &Log) -> Option<String> {
-    let standard = STANDARD_EVENTS.iter().filter_map(|signature| Event::parse(signature).ok());
-    let declared =
-        abi.into_iter().flat_map(JsonAbi::events).filter(|event| !event.anonymous).cloned();
-    declared
-        .chain(standard)
+    abi.and_then(|abi| declared_event(abi, log)).or_else(|| standard_event(log))
+}
+
+pub(crate) fn declared_event(abi: &JsonAbi, log: &Log) -> Option<String> {
+    describe_event(abi.events().filter(|event| !event.anonymous), log)
+}
+
+pub(crate) fn standard_event(log: &Log) -> Option<String> {
+    static EVENTS: LazyLock<Vec<Event>> = LazyLock::new(|| {
+        STANDARD_EVENTS.iter().filter_map(|signature| Event::parse(signature).ok()).collect()
+    });
+    describe_event(EVENTS.iter(), log)
+}
+
+fn describe_event<'a>(candidates: impl Iterator<Item = &'a Event>, log: &Log) -> Option<String> {
+    candidates
         .filter(|event| Some(&event.selector()) == log.topics().first())
         .find_map(|event| {
             let values = decoded(
@@ -288,7 +316,7 @@ fn named_values<'a>(names: impl Iterator<Item = &'a str>, values: &[DynSolValue]
     names.zip(values).map(named).collect::<Vec<_>>().join(", ")
 }
 
-/// Recursion is bounded by the nesting that the type parser allows.
+/// Recursion is bounded by the tuples that the type parser lets nest, and by `check_array_dimensions`.
 fn show(value: &DynSolValue) -> String {
     let list = |items: &[DynSolValue]| items.iter().map(show).collect::<Vec<_>>().join(", ");
     match value {

@@ -44,7 +44,10 @@ impl Ending {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Decoder<'a> {
+    /// For the reason of a revert.
     pub abi: Option<&'a JsonAbi>,
+    /// Each log as text, where its emitter's ABI is known.
+    pub events: &'a [Option<String>],
     pub function: Option<&'a Function>,
     /// Its events are shown without their address.
     pub contract: Option<Address>,
@@ -92,8 +95,8 @@ impl Decoder<'_> {
             None if output.is_empty() || is_explained => {}
             None => lines.push(("Output", raw_output(&output))),
         }
-        for log in logs {
-            let event = abi::describe_log(self.abi, log).unwrap_or_else(|| raw_log(log));
+        for (log, event) in logs.iter().zip(self.events) {
+            let event = event.clone().unwrap_or_else(|| raw_log(log));
             let is_own = self.contract == Some(log.address);
             lines.push((
                 "Event",
@@ -105,19 +108,19 @@ impl Decoder<'_> {
 
     /// The fields of the object `more`, and those that every result has.
     pub(crate) fn json(&self, ending: &Ending, logs: &[Log], mut more: Value) -> Value {
-        let log = |log: &Log| {
+        let log = |(log, event): (&Log, _)| {
             json!({
                 "address": log.address,
                 "topics": log.topics(),
                 "data": log.data.data,
-                "event": abi::describe_log(self.abi, log),
+                "event": event,
             })
         };
         more["status"] = json!(ending.status());
         more["output"] = json!(ending.output());
         more["returned"] = json!(self.returned(ending));
         more["error"] = json!(self.error(ending, |message| message));
-        more["logs"] = logs.iter().map(log).collect();
+        more["logs"] = logs.iter().zip(self.events).map(log).collect();
         more
     }
 }

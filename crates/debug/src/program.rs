@@ -25,6 +25,8 @@ pub(crate) struct Program {
     pub map: Rc<SourceMap>,
     /// The names of its functions: by selector on the EVM, by offset on Neo.
     pub entries: HashMap<u32, String>,
+    /// On the EVM, its index in [`Contracts::all`](crate::evm::Contracts::all).
+    pub contract: Option<usize>,
     pcs: OnceCell<Vec<usize>>,
 }
 
@@ -34,6 +36,7 @@ pub(crate) struct Description {
     pub name: String,
     pub map: Rc<SourceMap>,
     pub entries: HashMap<u32, String>,
+    pub contract: Option<usize>,
 }
 
 /// The number of some code's program, for each that runs it.
@@ -61,7 +64,7 @@ impl Catalogue {
             return all[id].clone();
         }
         let code = known.map_or_else(|| code.into(), |it| it.0.clone());
-        let (Description { name, map, entries }, id) = (describe(), all.len());
+        let (Description { name, map, entries, contract }, id) = (describe(), all.len());
         by_code.entry(code.clone()).or_default().insert(owner.to_owned(), id);
         all.push(Rc::new(Program {
             id,
@@ -70,6 +73,7 @@ impl Catalogue {
             code,
             map,
             entries,
+            contract,
             pcs: OnceCell::new(),
         }));
         all[id].clone()

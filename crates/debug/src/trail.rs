@@ -26,6 +26,8 @@ pub(crate) struct Activation {
     pub has_line: bool,
     /// The heading of its function.
     home: Option<u32>,
+    /// The first site that it met, which is of its own function or of one inlined at its start.
+    first: Option<u32>,
     /// A site of a function that this stretch of code is only shared with.
     stranger: Option<u32>,
 }
@@ -42,13 +44,14 @@ impl Activation {
             is_borrowing: false,
             has_line: false,
             home,
+            first: None,
             stranger,
         }
     }
 
     /// A function of the source that it calls.
     pub(crate) fn callee(&self) -> Self {
-        Self { is_borrowing: true, has_line: false, home: None, stranger: None, ..self.clone() }
+        Self { is_borrowing: true, has_line: false, home: None, first: None, stranger: None, ..self.clone() }
     }
 
     /// Notes a jump that is no call. solc's optimiser lets functions share a stretch of code, and
@@ -88,6 +91,7 @@ impl Activation {
         if !site.is_statement && !site.is_modifier {
             self.home = index;
         }
+        self.first = self.first.or(index);
         let stays = self.has_line
             && self
                 .span()
@@ -95,6 +99,19 @@ impl Activation {
                 .is_some_and(|(old, new)| old.shares_line_with(new));
         (self.site, self.is_borrowing, self.has_line) = (index, false, site.is_statement);
         site.is_statement && !stays
+    }
+
+    /// The site that its next instruction was compiled from. Unlike `site`, it is never one that was
+    /// only met earlier.
+    pub(crate) fn origin(&self) -> Option<u32> {
+        let index = self.program.map.origin_at(self.pc);
+        index.filter(|_| self.program.site(index).is_some_and(|it| !self.is_within(self.stranger, it)))
+    }
+
+    /// A site of the function that it is a call of, and not of one that is inlined there. `None` for
+    /// the outermost activation of a call to a contract, whose function follows from `entry`.
+    pub(crate) fn own_function(&self, is_outermost: bool) -> Option<u32> {
+        self.home.or(self.first).filter(|_| !is_outermost)
     }
 
     pub(crate) fn site(&self) -> Option<&Site> {
@@ -110,9 +127,14 @@ impl Activation {
     }
 
     pub(crate) fn name(&self) -> String {
+        self.name_at(self.site)
+    }
+
+    /// The name that it has when it is at this site.
+    pub(crate) fn name_at(&self, site: Option<u32>) -> String {
         let Program { name, entries, vm, .. } = &*self.program;
-        printable(&match (self.site(), self.entry) {
-            (Some(site), _) if !self.is_in_getter() => site.function.to_string(),
+        printable(&match (self.program.site(site), self.entry) {
+            (Some(site), _) if !self.is_getter(site) => site.function.to_string(),
             (_, Some(entry)) if let Some(function) = entries.get(&entry) => {
                 format!("{name}.{function}")
             }
@@ -123,9 +145,9 @@ impl Activation {
     }
 
     /// A public variable's code lies in no function of the source.
-    fn is_in_getter(&self) -> bool {
+    fn is_getter(&self, site: &Site) -> bool {
         let is_declared = self.entry.is_some_and(|entry| self.program.entries.contains_key(&entry));
-        is_declared && self.site().is_some_and(|site| !site.function.contains('.'))
+        is_declared && !site.function.contains('.')
     }
 
     /// Whether it only chooses a function and hands on its arguments, and so is no call to show.

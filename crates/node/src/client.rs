@@ -21,6 +21,10 @@ use crate::{BadProxy, RpcError, limits, proxy, server::is_local_host};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 
+/// A node that throttles says so within this time. A later answer with the same code is about a
+/// limit on the request's own work, which a second try would only meet again.
+const THROTTLING_TIME: Duration = Duration::from_secs(3);
+
 /// Talks to one other node, over HTTP or HTTPS. It follows no redirects.
 pub struct Client {
     agent: Agent,
@@ -144,6 +148,7 @@ impl Client {
     /// An error comes with whether it may pass.
     fn try_once(&self, body: &str) -> Result<Box<RawValue>, (ClientError, bool)> {
         let unreachable = |error| (ClientError::Unreachable(describe(error)), true);
+        let sent_at = Instant::now();
         let request = self.agent.post(&self.url).content_type("application/json");
         let response = request.send(body).map_err(unreachable)?;
         let status = response.status();
@@ -152,7 +157,7 @@ impl Client {
         let text = body.read_to_vec().map_err(unreachable)?;
         match serde_json::from_slice(&text).map(Reply::into_result) {
             Ok(Err(error)) => {
-                let is_passing = is_passing || matches!(error.code, 429 | -32005);
+                let is_passing = is_passing || (error.is_rate_limit() && sent_at.elapsed() < THROTTLING_TIME);
                 Err((ClientError::Answered(error), is_passing))
             }
             Ok(Ok(result)) if status.is_success() => Ok(result),

@@ -13,6 +13,7 @@ use serde_json::Value;
 pub(crate) const REVERTED: i64 = 3;
 pub(crate) const FAILED: i64 = -32000;
 const REJECTED: i64 = -32003;
+const LIMITED: i64 = -32005;
 const INTERNAL: i64 = -32603;
 
 /// The error object of a JSON-RPC reply.
@@ -46,11 +47,16 @@ impl RpcError {
     }
 
     pub(crate) fn limit(message: impl Display) -> Self {
-        Self::new(-32005, format_args!("limit exceeded: {message}"))
+        Self::new(LIMITED, format_args!("limit exceeded: {message}"))
     }
 
     pub(crate) fn internal(message: impl Display) -> Self {
         Self::new(INTERNAL, message)
+    }
+
+    /// Whether another node asks its client to slow down.
+    pub fn is_rate_limit(&self) -> bool {
+        matches!(self.code, 429 | LIMITED)
     }
 
     /// `None` for a success.

@@ -49,6 +49,8 @@ struct RunningRequest {
     exempt_time: Duration,
     is_timed: bool,
     long_request_permit: Option<OwnedSemaphorePermit>,
+    /// Once a request has been told to stop, it stays stopped.
+    stopped: Option<Interrupted>,
 }
 
 thread_local! {
@@ -125,13 +127,23 @@ pub(crate) fn run<T>(caller: &Rc<Caller>, time_limit: Duration, work: impl FnOnc
         exempt_time: Duration::ZERO,
         is_timed: true,
         long_request_permit: None,
+        stopped: None,
     })));
     work()
 }
 
 /// Fails if the request that this thread is serving should stop.
 pub(crate) fn check() -> Result<(), Interrupted> {
-    with_current(RunningRequest::check).unwrap_or(Ok(()))
+    let cause = with_current(|request| {
+        request.stopped = request.stopped.or_else(|| request.check().err());
+        request.stopped
+    });
+    cause.flatten().map_or(Ok(()), Err)
+}
+
+/// [`check`], in the form that Neo's ledgers take.
+pub(crate) fn should_stop() -> bool {
+    check().is_err()
 }
 
 /// Lowers the time limit of the request that this thread is serving.

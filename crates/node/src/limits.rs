@@ -10,6 +10,8 @@ pub const BATCH_LENGTH: usize = 5_000;
 pub const HTTP_REPLY_SIZE: u64 = 4 << 30;
 /// Bytes in a reply that must be held in memory: over WebSocket, from an upstream node, or of logs.
 pub const HELD_REPLY_SIZE: usize = 128 << 20;
+/// Dimensions of one type in an ABI.
+pub const ARRAY_DIMENSIONS: usize = 32;
 /// Bytes in a state dump, unpacked.
 pub const DUMP_SIZE: u64 = 1 << 30;
 

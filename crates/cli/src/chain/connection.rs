@@ -23,6 +23,7 @@ use crate::{
 };
 
 const TIMEOUT: Duration = Duration::from_secs(60);
+const READ_RETRIES: u32 = 3;
 
 pub(super) struct Connection {
     peer: Peer,
@@ -31,7 +32,13 @@ pub(super) struct Connection {
 
 enum Peer {
     Folder(Box<Node>),
-    Url(Client),
+    /// A send that is tried again could be mined twice, so only `reads` retries.
+    Url { reads: Client, sends: Client },
+}
+
+/// Whether a node has refused a method for good, and has not merely throttled the request.
+pub(super) fn lacks_method(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<RpcError>().is_some_and(|error| !error.is_rate_limit())
 }
 
 fn malformed(method: &str) -> String {
@@ -43,11 +50,10 @@ impl Connection {
     pub(super) fn open(args: &TargetArgs, writes: bool) -> Result<Self> {
         let folder = args.folder.data.clone();
         if let Some(url) = &args.rpc {
-            // A send that is tried again could be mined twice.
-            return Ok(Self {
-                peer: Peer::Url(Client::new(url, TIMEOUT, 0).context("--rpc")?),
-                folder,
-            });
+            args.refuse_folder_flags()?;
+            let client = |retries| Client::new(url, TIMEOUT, retries).context("--rpc");
+            let peer = Peer::Url { reads: client(READ_RETRIES)?, sends: client(0)? };
+            return Ok(Self { peer, folder });
         }
         refuse_cluster(&folder)?;
         ensure!(
@@ -112,7 +118,7 @@ impl Connection {
 
     pub(super) fn speaks_neo(&self) -> Result<bool> {
         match self.neo_request::<Value>("getversion", json!([])) {
-            Err(error) if error.is::<RpcError>() => Ok(false),
+            Err(error) if lacks_method(&error) => Ok(false),
             version => Ok(version?.get("protocol").is_some()),
         }
     }
@@ -131,7 +137,7 @@ impl Connection {
     ) -> Result<T> {
         Ok(match &self.peer {
             Peer::Folder(node) => in_folder(node, method, params)?,
-            Peer::Url(client) => at_url(client, method, params).map_err(|error| match error {
+            Peer::Url { reads, sends } => at_url(if method.contains("send") { sends } else { reads }, method, params).map_err(|error| match error {
                 ClientError::Answered(error) => error.into(),
                 error => anyhow!("the node at --rpc cannot be reached: {error}"),
             })?,
@@ -146,7 +152,7 @@ impl Connection {
 
     pub(super) fn remember_abi(&self, address: Address, abi: &JsonAbi) -> Result<()> {
         match self.request::<Value>("pila_setAbi", json!([address, abi])) {
-            Err(error) if error.is::<RpcError>() && matches!(self.peer, Peer::Url(_)) => {
+            Err(error) if error.is::<RpcError>() && matches!(self.peer, Peer::Url { .. }) => {
                 pila_store::prepare_folder(&self.folder)?;
                 fs::create_dir_all(self.folder.join("abi"))?;
                 Ok(fs::write(self.abi_file(address)?, json!(abi).to_string())?)

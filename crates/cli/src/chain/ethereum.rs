@@ -1,6 +1,6 @@
 //! Deploying and calling on Ethereum.
 
-use std::io::Write;
+use std::{cell::LazyCell, collections::HashMap, io::Write};
 
 use alloy_eips::{BlockId, Encodable2718};
 use alloy_json_abi::{Function, JsonAbi};
@@ -11,18 +11,44 @@ use pila_node::{Key, RpcError, unsigned_transaction};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{connection::Connection, wait_for};
+use super::{connection::{Connection, lacks_method}, wait_for};
 use crate::{
     Status, abi,
     cli::chain::{CallArgs, DeployArgs, InvocationArgs, SendArgs, TargetArgs},
     decoding::{Decoder, Ending, amount},
-    input::{self, code::read_abi, hex, key, values},
+    input::{self, code::{Contract, read_abi}, hex, key, values},
     neo::accounts::NAMES,
     output::{self, Stream, grouped, printable},
     run::hint,
 };
 
 const NO_ACCOUNTS: &str = "the node has no accounts; sign with --key-file";
+
+const LIMIT_EXCEEDED: i64 = -32005;
+
+/// How pila, geth, anvil, reth and Hardhat word a halt. They give it the code of many failures of
+/// their own, so only the words tell the contract's fault from the node's.
+const HALTS: [&str; 19] = [
+    "out of gas",
+    "invalid opcode",
+    "invalid jump",
+    "stack underflow",
+    "stack overflow",
+    "stack limit reached",
+    "write protection",
+    "return data out of bounds",
+    "contract address collision",
+    "max code size exceeded",
+    "invalid code: must not begin with 0xef",
+    "the code to deploy starts with 0xef",
+    "init code is too large",
+    "gas uint64 overflow",
+    "max call depth exceeded",
+    "precompile failed",
+    "memory limit reached",
+    "evm error",
+    "vm exception while processing",
+];
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -74,9 +100,12 @@ pub(super) fn deploy(args: &DeployArgs, out: &mut Stream) -> Result<Status> {
             (Bytes::new(), receipt.as_ref().and_then(|receipt| receipt.contract_address));
     }
     // The address is told even if the ABI cannot be kept.
-    let remembered =
-        deployed.zip(abi.as_ref()).map(|(address, abi)| connection.remember_abi(address, abi));
-    let decoder = Decoder { abi: abi.as_ref(), function: None, contract: deployed };
+    let remembered = deployed.zip(abi.as_ref()).map(|(address, abi)| {
+        connection.remember_abi(address, abi)?;
+        remember_children(&connection, address, &contract)
+    });
+    let events = &events(&connection, receipt.as_ref(), deployed, abi.as_ref());
+    let decoder = Decoder { abi: abi.as_ref(), events, function: None, contract: deployed };
     let status = report(decoder, &ending, receipt.as_ref(), deployed, args.target.json, out)?;
     if let Some(Err(error)) = remembered {
         output::remark("warning", &format!("the ABI is not remembered: {error:#}"));
@@ -85,6 +114,35 @@ pub(super) fn deploy(args: &DeployArgs, out: &mut Stream) -> Result<Status> {
         output::remark("hint", "this does not look like creation code");
     }
     Ok(status)
+}
+
+/// Remembers the ABIs of the contracts that a constructor made with `new`.
+fn remember_children(connection: &Connection, parent: Address, contract: &Contract) -> Result<()> {
+    const MOST: u64 = 64;
+    let next_nonce: U64 = connection.request("eth_getTransactionCount", json!([parent, "latest"]))?;
+    let symbols = LazyCell::new(|| contract.symbols());
+    for child in (1..next_nonce.to::<u64>().min(MOST)).map(|nonce| parent.create(nonce)) {
+        let code: Bytes = connection.request("eth_getCode", json!([child, "latest"]))?;
+        symbols.abi_of(&code).map_or(Ok(()), |abi| connection.remember_abi(child, abi))?;
+    }
+    Ok(())
+}
+
+/// Each of a receipt's logs, decoded with the ABI of the account that emitted it: `abi` for the
+/// called `contract`, and a remembered one for any other.
+fn events(
+    connection: &Connection,
+    receipt: Option<&Receipt>,
+    contract: Option<Address>,
+    abi: Option<&JsonAbi>,
+) -> Vec<Option<String>> {
+    let mut abis: HashMap<_, _> = contract.map(|it| (it, abi.cloned())).into_iter().collect();
+    let describe = |log: &Log| {
+        // The transaction is mined, and is reported even if an ABI cannot be had.
+        let recall = || connection.recall_abi(log.address).ok().flatten();
+        abi::describe_log(abis.entry(log.address).or_insert_with(recall).as_ref(), log)
+    };
+    receipt.iter().flat_map(|receipt| &receipt.logs).map(describe).collect()
 }
 
 pub(super) fn call(connection: &Connection, args: &CallArgs, out: &mut Stream) -> Result<Status> {
@@ -97,7 +155,7 @@ pub(super) fn call(connection: &Connection, args: &CallArgs, out: &mut Stream) -
     let address = values::address(&invocation.contract)?;
     let (abi, function, input) = encode(connection, address, invocation, block)?;
     let outgoing = Outgoing::new(connection, &invocation.target, None, address.into(), input)?;
-    let decoder = Decoder { abi: abi.as_ref(), function: function.as_ref(), contract: None };
+    let decoder = Decoder { abi: abi.as_ref(), events: &[], function: function.as_ref(), contract: None };
     report(decoder, &outgoing.try_at(block)?, None, None, invocation.target.json, out)
 }
 
@@ -107,8 +165,9 @@ pub(super) fn send(connection: &Connection, args: &SendArgs, out: &mut Stream) -
     let (abi, function, input) = encode(connection, address, invocation, BlockId::latest())?;
     let outgoing = Outgoing::new(connection, &invocation.target, key, address.into(), input)?;
     let (ending, receipt) = outgoing.send_if_sound(outgoing.try_at(BlockId::pending())?)?;
+    let events = &events(connection, receipt.as_ref(), Some(address), abi.as_ref());
     let decoder =
-        Decoder { abi: abi.as_ref(), function: function.as_ref(), contract: Some(address) };
+        Decoder { abi: abi.as_ref(), events, function: function.as_ref(), contract: Some(address) };
     report(decoder, &ending, receipt.as_ref(), None, invocation.target.json, out)
 }
 
@@ -153,7 +212,7 @@ fn sender(connection: &Connection, named: Option<&str>) -> Result<Option<Address
         None => 0,
     };
     let accounts: Vec<Address> = match connection.request("eth_accounts", json!([])) {
-        Err(error) if error.is::<RpcError>() => Vec::new(),
+        Err(error) if lacks_method(&error) => Vec::new(),
         accounts => accounts?,
     };
     ensure!(named.is_none() || !accounts.is_empty(), "--from: {NO_ACCOUNTS}");
@@ -203,14 +262,14 @@ impl<'a> Outgoing<'a> {
             .data
             .as_ref()
             .and_then(|data| Bytes::deserialize(data.get("data").unwrap_or(data)).ok());
-        let is_refused = ["insufficient funds", "intrinsic gas", "not found", "not known"]
-            .iter()
-            .any(|words| error.message.contains(words));
+        let message = error.message.to_lowercase();
         Ok(match error.code {
-            _ if error.code == 3 || error.message.contains("revert") => {
+            _ if error.code == 3 || message.contains("revert") => {
                 Ending::Reverted(data.unwrap_or_default())
             }
-            -32000 if !is_refused => Ending::Halted(printable(&error.message)),
+            code if code != LIMIT_EXCEEDED && HALTS.iter().any(|it| message.contains(it)) => {
+                Ending::Halted(printable(&error.message))
+            }
             _ => return Err(error.into()),
         })
     }

@@ -17,7 +17,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use pila_store::Store;
 
 /// A folder that has this file is that of a cluster's node.
@@ -62,19 +62,29 @@ pub(crate) fn open_any_store(folder: &Path) -> Result<Store> {
     Store::open(folder).with_context(|| folder.display().to_string())
 }
 
-/// Asks until a transaction that was sent is in a block.
+/// Asks until a transaction that was sent is in a block. A node that fails or throttles meanwhile
+/// does not end the wait, since the transaction may be mined all the same.
 fn wait_for<T>(hash: impl Display, ask: impl Fn() -> Result<Option<T>>) -> Result<T> {
     const LONGEST: Duration = Duration::from_secs(120);
-    const PAUSE: Duration = Duration::from_millis(50);
-    let start = Instant::now();
-    while start.elapsed() < LONGEST {
-        if let Some(found) = ask().with_context(|| format!("{hash} was sent"))? {
-            return Ok(found);
+    const FIRST_PAUSE: Duration = Duration::from_millis(50);
+    const LONGEST_PAUSE: Duration = Duration::from_secs(1);
+    let (start, mut pause) = (Instant::now(), FIRST_PAUSE);
+    loop {
+        let failure = match ask() {
+            Ok(Some(found)) => return Ok(found),
+            Ok(None) => None,
+            Err(error) => Some(error),
+        };
+        if start.elapsed() > LONGEST {
+            let seconds = LONGEST.as_secs();
+            return Err(match failure {
+                Some(error) => error.context(format!(
+                    "{hash} was sent, and may have been mined, but after {seconds} s the node does not tell"
+                )),
+                None => anyhow!("{hash} was sent, but is in no block after {seconds} s; it may still be mined"),
+            });
         }
-        thread::sleep(PAUSE);
+        thread::sleep(pause);
+        pause = LONGEST_PAUSE.min(pause * 5 / 4);
     }
-    bail!(
-        "{hash} was sent, but is in no block after {} s; it may still be mined",
-        LONGEST.as_secs()
-    )
 }

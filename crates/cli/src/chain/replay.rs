@@ -5,6 +5,7 @@ use std::{env, path::Path};
 use alloy_primitives::B256;
 use anyhow::{Context, Result, bail};
 use pila_debug::{Session, Vm};
+use pila_evm::Database;
 use pila_neo::{Running, legacy, n3};
 use pila_neo_format::{Dialect, Hash256};
 use pila_node::RpcError;
@@ -91,15 +92,18 @@ fn on_ethereum(
     replay: pila_ethereum::Replay,
     args: &SubjectArgs,
 ) -> Result<Session> {
-    let (code, (evm, tx)) = (&args.run.code, replay.into_run());
+    let (code, (mut evm, tx)) = (&args.run.code, replay.into_run());
     check_machine(Vm::Evm, args)?;
     let mut symbols =
         if code.code.is_empty() { Default::default() } else { input::code::load(code)?.symbols() };
-    symbols.add_abi(args.run.abi.as_deref().map(input::code::read_abi).transpose()?.as_ref(), None);
     for address in evm.database.contracts() {
-        symbols.add_abi(connection.recall_abi(address)?.as_ref(), None);
+        symbols.set_abi(address, connection.recall_abi(address)?.as_ref(), None);
     }
-    symbols.session(evm, tx, Default::default())
+    let sender = evm.database.account(tx.sender)?.unwrap_or_default();
+    let recipient = tx.to.into_to().unwrap_or_else(|| tx.sender.create(sender.nonce));
+    let abi = args.run.abi.as_deref().map(input::code::read_abi).transpose()?;
+    symbols.set_abi(recipient, abi.as_ref(), None);
+    symbols::evm_session(evm, tx, symbols.into_contracts())
 }
 
 /// What is deployed may have been compiled either way, so sources are tried in both.

@@ -1,6 +1,6 @@
 //! The arguments of the commands that work on a chain.
 
-use std::{net::IpAddr, path::PathBuf, time::Duration};
+use std::{env, net::IpAddr, path::PathBuf, time::Duration};
 
 use alloy_primitives::{Address, U256};
 use anyhow::{Context, Result, ensure};
@@ -20,6 +20,11 @@ pub(crate) struct DataArg {
     /// The folder that holds the chain
     #[arg(long, value_name = "DIR", default_value = ".pila", value_hint = clap::ValueHint::DirPath)]
     pub data: PathBuf,
+}
+
+/// Whether a flag's value is not from its environment variable, which may be meant for other commands.
+pub(crate) fn is_typed(value: &Option<String>, variable: &str) -> bool {
+    value.is_some() && *value != env::var(variable).ok()
 }
 
 fn host(text: &str) -> Result<IpAddr> {
@@ -283,6 +288,16 @@ impl TargetArgs {
     /// In datoshi.
     pub(crate) fn neo_gas(&self) -> Result<Option<u64>> {
         self.gas.as_deref().map(neo::parse_gas).transpose().context("--gas")
+    }
+
+    /// For `--rpc`, where the node has its own accounts and its own source.
+    pub(crate) fn refuse_folder_flags(&self) -> Result<()> {
+        ensure!(
+            !is_typed(&self.mnemonic, "PILA_MNEMONIC"),
+            "--mnemonic is for a data folder; with --rpc, sign with --key-file"
+        );
+        ensure!(!is_typed(&self.fork_url, "PILA_FORK_URL"), "--fork-url is for a data folder, not for --rpc");
+        Ok(())
     }
 
     pub(crate) fn refuse_neo_flags(&self) -> Result<()> {

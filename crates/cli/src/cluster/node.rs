@@ -14,7 +14,7 @@ use crate::{
         node::{listeners, printer, serve},
         open_any_store,
     },
-    cli::chain::NodeArgs,
+    cli::chain::{NodeArgs, is_typed},
     output::{self, Stream, printable},
 };
 
@@ -70,9 +70,6 @@ fn role(NodeFolder { genesis, settings, .. }: &NodeFolder, has_key: bool) -> Str
 }
 
 fn refuse_development_flags(args: &NodeArgs) -> Result<()> {
-    // What is in the environment is meant for other nodes.
-    let is_flag =
-        |value: &Option<String>, variable| value.is_some() && *value != env::var(variable).ok();
     let flags = [
         ("allow-dev-methods", args.allow_dev_methods),
         ("block-time", args.block_time.is_some()),
@@ -82,7 +79,7 @@ fn refuse_development_flags(args: &NodeArgs) -> Result<()> {
         ("hardfork", args.hardfork.is_some()),
         ("accounts", args.accounts.is_some()),
         ("balance", args.balance.is_some()),
-        ("mnemonic", is_flag(&args.mnemonic, "PILA_MNEMONIC")),
+        ("mnemonic", is_typed(&args.mnemonic, "PILA_MNEMONIC")),
         ("fund", !args.fund.is_empty()),
         ("neo-network", args.neo_network.is_some()),
         ("gas-limit", args.gas_limit.is_some()),
@@ -93,7 +90,7 @@ fn refuse_development_flags(args: &NodeArgs) -> Result<()> {
         ("enable-tx-gas-limit", args.enable_tx_gas_limit),
         ("genesis", args.genesis.is_some()),
         ("load-state", args.load_state.is_some()),
-        ("fork-url", is_flag(&args.fork_url, "PILA_FORK_URL")),
+        ("fork-url", is_typed(&args.fork_url, "PILA_FORK_URL")),
         ("fork-block-number", args.fork_block_number.is_some()),
         ("oracle-allow", !args.oracle_allow.is_empty()),
     ];

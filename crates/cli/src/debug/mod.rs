@@ -105,7 +105,7 @@ fn fresh(args: &RunArgs, optimize: bool, is_deployment: bool) -> Result<Session>
         Some(dialect) => neo::session(dialect, args, optimize, is_deployment),
         None => {
             let purpose = if is_deployment { Purpose::DebugDeployment } else { Purpose::Debug };
-            Ok(Stage::new(args, purpose)?.into_session()?.0)
+            Stage::new(args, purpose)?.into_session()
         }
     }
 }

@@ -194,5 +194,7 @@ pub(crate) fn read_abi(path: &Path) -> Result<JsonAbi> {
 pub(crate) fn parse_abi(value: &Value) -> Result<JsonAbi> {
     let abi = value.get("abi").unwrap_or(value);
     let text = abi.as_str().map_or_else(|| abi.to_string(), String::from);
-    serde_json::from_str(&text).context("its ABI is malformed")
+    let abi: JsonAbi = serde_json::from_str(&text).context("its ABI is malformed")?;
+    pila_node::check_array_dimensions(&serde_json::to_string(&abi)?).context("its ABI")?;
+    Ok(abi)
 }

@@ -53,7 +53,7 @@ pub(crate) fn read(path: &Path) -> Result<Genesis> {
             });
         }
         if keys.contains_key("alloc") || keys.contains_key("config") {
-            let stray = keys.keys().find(|key| values::address(key).is_ok());
+            let stray = keys.keys().find(|key| values::unchecked_address(key).is_ok());
             ensure!(
                 stray.is_none() && keys.contains_key("alloc"),
                 "in a genesis file, the accounts go under \"alloc\""
@@ -131,7 +131,7 @@ impl FromHex for Vec<u8> {
 
 impl FromHex for Address {
     fn from_hex(text: &str) -> Result<Self> {
-        values::address(text)
+        values::unchecked_address(text)
     }
 }
 

@@ -31,7 +31,22 @@ pub(crate) fn quoted_account(text: &str) -> String {
     }
 }
 
+/// An address as a person types it. Letters of both cases are EIP-55's checksum, which must be right.
 pub(crate) fn address(text: &str) -> Result<Address> {
+    let address = unchecked_address(text)?;
+    let digits: String = text.chars().filter(char::is_ascii_hexdigit).collect();
+    let digits = &digits[digits.len().saturating_sub(40)..];
+    let has_checksum = digits.contains(char::is_lowercase) && digits.contains(char::is_uppercase);
+    ensure!(
+        !has_checksum || address.to_string().ends_with(digits),
+        "{} has a wrong checksum, so a character may be mistyped; if it is right, write it in lower case",
+        quoted_account(text)
+    );
+    Ok(address)
+}
+
+/// An address in any case, as other clients read those of genesis files and tests.
+pub(crate) fn unchecked_address(text: &str) -> Result<Address> {
     let bytes = super::hex::decode(text)
         .map_err(|error| anyhow!("{} is not an address: {error}", quoted_account(text)))?;
     ensure!(

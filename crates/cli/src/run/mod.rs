@@ -12,10 +12,10 @@ use pila_evm::{
     asm::instructions,
     opcode::{CALL, CALLCODE, CREATE, CREATE2, DELEGATECALL, STATICCALL},
 };
-use report::Report;
+use report::{Details, Report};
 use stage::{Purpose, Stage};
 
-use crate::{Status, cli::RunArgs, debug::outline, output::Stream};
+use crate::{Status, abi, cli::RunArgs, debug::outline, input::symbols::evm_session, output::Stream};
 
 pub(crate) fn run(args: &RunArgs, out: &mut Stream) -> Result<Status> {
     let mut stage = Stage::new(args, Purpose::Run)?;
@@ -28,24 +28,33 @@ pub(crate) fn run(args: &RunArgs, out: &mut Stream) -> Result<Status> {
     let is_deployment = stage.tx.to.is_create();
     let (abi, function) = (stage.abi.clone(), stage.function.clone().filter(|_| !is_deployment));
     let (deployment, hint) = (stage.deployed, hint(args, &stage, &execution));
-    // Following a run takes a second, slower one, so it is done only where there may be something to show.
     let calls_out =
         |opcode| matches!(opcode, CALL | CALLCODE | DELEGATECALL | STATICCALL | CREATE | CREATE2);
-    let is_followed = !args.json
-        && (!execution.is_success() || instructions(&stage.code).any(|it| calls_out(it.opcode)));
-    let (outline, abi) = match is_followed.then(|| stage.into_session()).transpose()? {
-        Some((session, of_all)) => (outline::of_evm(session), abi.and(Some(of_all))),
-        None => (Vec::new(), abi),
+    let may_call = instructions(&stage.code).any(|it| calls_out(it.opcode));
+    // Following a run takes more runs, and slower ones, so it is done only where there may be something to show.
+    let details = if may_call || !execution.is_success() {
+        follow(stage, &execution, !args.json)?
+    } else {
+        let events = execution.logs.iter().map(|log| abi::describe_log(abi.as_ref(), log));
+        Details { events: events.collect(), errors: abi, outline: Vec::new() }
     };
-    Report {
-        abi: abi.as_ref(),
-        function: function.as_ref(),
-        deployment,
-        is_deployment,
-        hint,
-        outline,
-    }
-    .print(&execution, args.json, out)
+    Report { function: function.as_ref(), deployment, is_deployment, hint, details }
+        .print(&execution, args.json, out)
+}
+
+/// Runs the transaction again, with all that is known of the contracts that it may reach.
+fn follow(mut stage: Stage, execution: &Execution, wants_outline: bool) -> Result<Details> {
+    let symbols = stage.symbols();
+    let errors = Some(symbols.errors());
+    let (contracts, warnings) = symbols.into_contracts();
+    let has_logs = !execution.logs.is_empty();
+    let events = if has_logs { contracts.events(&mut stage.evm, &stage.tx)? } else { Vec::new() };
+    let outline = if wants_outline {
+        outline::of_evm(evm_session(stage.evm, stage.tx, (contracts, warnings))?)
+    } else {
+        Vec::new()
+    };
+    Ok(Details { errors, events, outline })
 }
 
 fn hint(args: &RunArgs, stage: &Stage, execution: &Execution) -> Option<&'static str> {

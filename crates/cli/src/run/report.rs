@@ -15,13 +15,21 @@ use crate::{
 };
 
 pub(super) struct Report<'a> {
-    pub abi: Option<&'a JsonAbi>,
     pub function: Option<&'a Function>,
     /// The address and the gas of a deployment that came first.
     pub deployment: Option<(Address, u64)>,
     /// The transaction is a deployment, which failed.
     pub is_deployment: bool,
     pub hint: Option<&'static str>,
+    pub details: Details,
+}
+
+/// What follows from the contracts' ABIs and sources.
+pub(super) struct Details {
+    /// An ABI with the errors that it may revert with.
+    pub errors: Option<JsonAbi>,
+    /// Each log as text, where its emitter's ABI is known.
+    pub events: Vec<Option<String>>,
     /// Labels and texts: where it failed, and its calls.
     pub outline: Vec<(&'static str, String)>,
 }
@@ -48,7 +56,8 @@ impl Report<'_> {
 
     fn decoder(&self) -> Decoder<'_> {
         Decoder {
-            abi: self.abi,
+            abi: self.details.errors.as_ref(),
+            events: &self.details.events,
             function: self.function,
             contract: self.deployment.map(|(address, _)| address),
         }
@@ -65,7 +74,7 @@ impl Report<'_> {
         {
             line(label, &text)?;
         }
-        self.outline.iter().try_for_each(|(label, text)| line(label, text))?;
+        self.details.outline.iter().try_for_each(|(label, text)| line(label, text))?;
         for change in &execution.changes {
             for (label, text) in describe_change(change) {
                 line(label, &format!("{} {text}", change.address))?;

@@ -3,13 +3,13 @@
 use alloy_json_abi::{Function, JsonAbi};
 use alloy_primitives::{Address, U256, address, uint};
 use anyhow::{Context, Result, ensure};
-use pila_debug::{Session, evm::Preimages};
+use pila_debug::{Session, evm::{Contracts, Preimages}};
 use pila_evm::{Account, Block, Evm, Fork, Rules, Transaction};
 
 use crate::{
     abi,
     cli::RunArgs,
-    input::{self, code::Contract, prestate::Genesis},
+    input::{self, code::Contract, prestate::Genesis, symbols::{Symbols, evm_session}},
 };
 
 const DEFAULT_SENDER: Address = address!("1000000000000000000000000000000000000001");
@@ -133,12 +133,18 @@ impl Stage {
         Ok(Self { evm, tx: call, fork, code, abi, function, deployed, contract, preimages })
     }
 
-    /// With the events and errors of all the contracts that it knows.
-    pub(crate) fn into_session(self) -> Result<(Session, JsonAbi)> {
+    /// All that is known of the contracts that the transaction may run.
+    pub(super) fn symbols(&self) -> Symbols {
         let mut symbols = self.contract.symbols();
-        symbols.add_abi(self.abi.as_ref(), self.function.as_ref());
-        let abi = symbols.events_and_errors();
-        Ok((symbols.session(self.evm, self.tx, self.preimages)?, abi))
+        let nonce = self.evm.database.get(self.tx.sender).map_or(0, |sender| sender.nonce);
+        let address = self.tx.to.into_to().unwrap_or_else(|| self.tx.sender.create(nonce));
+        symbols.set_abi(address, self.abi.as_ref(), self.function.as_ref());
+        symbols
+    }
+
+    pub(crate) fn into_session(self) -> Result<Session> {
+        let (contracts, warnings) = self.symbols().into_contracts();
+        evm_session(self.evm, self.tx, (Contracts { preimages: self.preimages, ..contracts }, warnings))
     }
 }
 

@@ -187,7 +187,7 @@ impl Test {
 
 impl Transactions {
     fn recipient(&self) -> Result<Option<Address>> {
-        self.to.as_deref().filter(|to| !to.is_empty()).map(values::address).transpose()
+        self.to.as_deref().filter(|to| !to.is_empty()).map(values::unchecked_address).transpose()
     }
 }
 

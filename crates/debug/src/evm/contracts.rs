@@ -9,22 +9,31 @@ use pila_evm::{CallKind, Outcome, opcode::INVALID};
 use super::{Layout, Preimages};
 use crate::{program::Description, source::SourceMap, text::hex};
 
+/// The code that a call runs.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Callee {
+    /// The account that has the code. Under `DELEGATECALL` it is not the one that the call runs in.
+    pub code_address: Address,
+    /// Its index in [`Contracts::all`], if it is there.
+    pub contract: Option<usize>,
+}
+
 /// Turns encoded data into text, where it knows the types.
 pub trait Abi {
     /// The names of functions, by selector.
     fn functions(&self) -> Vec<([u8; 4], String)>;
 
     /// As `name(arguments)`.
-    fn call(&self, input: &[u8]) -> Option<String>;
+    fn call(&self, callee: Callee, input: &[u8]) -> Option<String>;
 
     /// What the function with this selector returned.
-    fn output(&self, selector: [u8; 4], output: &[u8]) -> Option<String>;
+    fn output(&self, callee: Callee, selector: [u8; 4], output: &[u8]) -> Option<String>;
 
     /// The reason for a revert.
     fn reason(&self, output: &[u8]) -> Option<String>;
 
     /// As `Name(arguments)`.
-    fn event(&self, log: &Log) -> Option<String>;
+    fn event(&self, emitter: Callee, log: &Log) -> Option<String>;
 }
 
 /// A contract's creation code, or its deployed code.
@@ -67,26 +76,39 @@ fn without_metadata(code: &[u8]) -> Vec<u8> {
 }
 
 impl Contracts {
+    pub(super) fn find(&self, code: &[u8]) -> Option<&Contract> {
+        self.position(code).map(|index| &self.all[index])
+    }
+
+    pub(super) fn callee(&self, code_address: Address, code: &[u8]) -> Callee {
+        Callee { code_address, contract: self.position(code) }
+    }
+
+    /// The index of the contract that has this code.
+    ///
     /// A constructor's arguments, and Vyper's immutables, follow the code. solc's metadata tells twins
     /// apart, but changes with the folder that a source is compiled from.
-    pub(super) fn find(&self, code: &[u8]) -> Option<&Contract> {
+    pub fn position(&self, code: &[u8]) -> Option<usize> {
         let fits = |known: &[u8]| {
             (1..=code.len()).contains(&known.len())
                 && known.iter().zip(code).all(|(&known, &byte)| known == byte || known == 0)
         };
         let best = |is_it: &dyn Fn(&[u8]) -> bool| {
-            self.all.iter().filter(|it| is_it(&it.code)).max_by_key(|it| it.code.len())
+            self.all.iter().positions(|it| is_it(&it.code)).max_by_key(|&at| self.all[at].code.len())
         };
         best(&fits).or_else(|| best(&|known| fits(&without_metadata(known))))
     }
 
     pub(super) fn describe(&self, code: &[u8], address: Address) -> Description {
-        let (known, functions) = (self.find(code), self.abi.iter().flat_map(|abi| abi.functions()));
+        let contract = self.position(code);
+        let known = contract.map(|index| &self.all[index]);
+        let functions = self.abi.iter().flat_map(|abi| abi.functions());
         Description {
             name: known
                 .map(|it| it.name.clone())
                 .filter(|name| !name.is_empty())
                 .unwrap_or_else(|| format!("{address:#}")),
+            contract,
             map: known.map(|it| it.map.clone()).unwrap_or_default(),
             entries: functions
                 .map(|(selector, name)| (u32::from_be_bytes(selector), name))
@@ -94,23 +116,24 @@ impl Contracts {
         }
     }
 
-    pub(super) fn call(&self, kind: CallKind, callee: &str, input: &[u8]) -> String {
+    pub(super) fn call(&self, kind: CallKind, callee: Callee, name: &str, input: &[u8]) -> String {
         let manner = match kind {
-            CallKind::Create | CallKind::Create2 => return format!("new {callee}"),
+            CallKind::Create | CallKind::Create2 => return format!("new {name}"),
             CallKind::Call => "",
             CallKind::CallCode => " [callcode]",
             CallKind::DelegateCall => " [delegatecall]",
             CallKind::StaticCall => " [staticcall]",
         };
-        match self.abi.as_ref().and_then(|abi| abi.call(input)) {
-            Some(call) => format!("{callee}.{call}{manner}"),
-            None if input.is_empty() => format!("{callee}(){manner}"),
-            None => format!("{callee}({}){manner}", hex(input)),
+        match self.abi.as_ref().and_then(|abi| abi.call(callee, input)) {
+            Some(call) => format!("{name}.{call}{manner}"),
+            None if input.is_empty() => format!("{name}(){manner}"),
+            None => format!("{name}({}){manner}", hex(input)),
         }
     }
 
     pub(super) fn result(
         &self,
+        callee: Callee,
         selector: Option<[u8; 4]>,
         is_creation: bool,
         outcome: &Outcome,
@@ -120,7 +143,7 @@ impl Contracts {
             Outcome::Returned(code) if is_creation => format!("{} bytes of code", code.len()),
             Outcome::Returned(output) if output.is_empty() => String::new(),
             Outcome::Returned(output) => {
-                abi.and_then(|abi| abi.output(selector?, output)).unwrap_or_else(|| hex(output))
+                abi.and_then(|abi| abi.output(callee, selector?, output)).unwrap_or_else(|| hex(output))
             }
             Outcome::Reverted(output) if output.is_empty() => "revert".to_owned(),
             Outcome::Reverted(output) => format!(
@@ -131,9 +154,9 @@ impl Contracts {
         }
     }
 
-    pub(super) fn event(&self, log: &Log) -> String {
+    pub(super) fn event(&self, emitter: Callee, log: &Log) -> String {
         let raw =
             || format!("topics [{}], data {}", log.topics().iter().join(", "), hex(&log.data.data));
-        self.abi.as_ref().and_then(|abi| abi.event(log)).unwrap_or_else(raw)
+        self.abi.as_ref().and_then(|abi| abi.event(emitter, log)).unwrap_or_else(raw)
     }
 }

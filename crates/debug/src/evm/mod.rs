@@ -1,6 +1,7 @@
 //! Debugging a transaction on the EVM.
 
 mod contracts;
+mod emitters;
 mod layout;
 mod preimages;
 mod scopes;
@@ -9,7 +10,7 @@ mod watcher;
 use std::{cell::RefCell, rc::Rc};
 
 use alloy_primitives::Address;
-pub use contracts::{Abi, Contract, Contracts};
+pub use contracts::{Abi, Callee, Contract, Contracts};
 pub use layout::Layout;
 use pila_evm::{Database, Evm, Execution, Paused, TransactError, Transaction};
 pub use preimages::Preimages;
@@ -86,7 +87,7 @@ impl<D: Database + 'static> Machine for Run<D> {
     }
 
     fn size(&self) -> usize {
-        self.paused.size() + self.trail.size()
+        self.paused.size() + self.trail.size() + size_of_val(&self.ledger.emitters.by_log[..])
     }
 
     fn trail(&self) -> &Trail {
@@ -140,6 +141,7 @@ impl<D: Database + 'static> Machine for Run<D> {
             ("calldata floor", (gas.total() + gas.refund - gas.intrinsic - gas.execution) as i64),
         ];
         let result = self.known.contracts.result(
+            self.ledger.outermost,
             tx.input.first_chunk().copied(),
             tx.to.is_create(),
             &execution.outcome,

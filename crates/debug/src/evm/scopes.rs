@@ -107,7 +107,8 @@ fn slots(all: Vec<SlotView>, own: Option<Address>, is_lasting: bool) -> Vec<Row>
 
 fn events<D>(run: &Run<D>, logs: &[Log], own: Option<Address>) -> Vec<Row> {
     let row = |(index, log): (usize, &Log)| {
-        let row = Row::new(index, run.known.contracts.event(log));
+        let emitter = run.ledger.emitters.by_log.get(index).copied().unwrap_or_default();
+        let row = Row::new(index, run.known.contracts.event(emitter, log));
         if own == Some(log.address) {
             row
         } else {
@@ -119,7 +120,8 @@ fn events<D>(run: &Run<D>, logs: &[Log], own: Option<Address>) -> Vec<Row> {
 
 fn context<D>(run: &Run<D>, frame: &FrameView<'_>) -> Vec<Row> {
     let (call, is_running) = (frame.call, frame.call.depth + 1 == run.paused.depth());
-    let decoded = run.known.contracts.abi.as_ref().and_then(|abi| abi.call(call.input));
+    let callee = run.ledger.callee(call.depth);
+    let decoded = run.known.contracts.abi.as_ref().and_then(|abi| abi.call(callee, call.input));
     let rows = [
         Some(Row::new("address", call.address)),
         (call.code_address != call.address).then(|| Row::new("code", call.code_address)),

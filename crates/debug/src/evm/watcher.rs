@@ -12,10 +12,11 @@ use pila_evm::{
     },
 };
 
-use super::Known;
+use super::{Callee, Known, emitters::Emitters};
 use crate::{
     Vm,
     machine::Observer,
+    program::Program,
     source::Jump,
     trail::{Activation, Crossing, Failure, Trail},
 };
@@ -38,6 +39,35 @@ pub(super) struct Ledger {
     failure: Option<u64>,
     /// The last step that asked for the size of that call's output.
     asked_output: Option<u64>,
+    pub emitters: Emitters,
+    /// What the outermost call ran, once it has ended.
+    pub outermost: Callee,
+}
+
+impl Ledger {
+    /// What the call under way at this depth runs.
+    pub(super) fn callee(&self, depth: usize) -> Callee {
+        self.calls.get(depth).map(|call| call.code.callee()).unwrap_or_default()
+    }
+}
+
+/// The code of a call.
+#[derive(Clone)]
+struct CalledCode {
+    address: Address,
+    /// Known once the code runs. A call to a precompile or an empty account has none.
+    program: Rc<OnceCell<Rc<Program>>>,
+}
+
+impl CalledCode {
+    fn callee(&self) -> Callee {
+        Callee { code_address: self.address, contract: self.program.get().and_then(|it| it.contract) }
+    }
+
+    fn name(&self) -> String {
+        let named = self.program.get().filter(|program| !program.name.starts_with("0x"));
+        named.map_or_else(|| self.address.to_string(), |program| program.name.clone())
+    }
 }
 
 #[derive(Clone)]
@@ -48,9 +78,7 @@ struct Entered {
     height: usize,
     selector: Option<[u8; 4]>,
     is_creation: bool,
-    code_address: Address,
-    /// Known once its code runs.
-    name: Rc<OnceCell<String>>,
+    code: CalledCode,
 }
 
 pub(super) struct Watcher<'a> {
@@ -85,14 +113,13 @@ impl Watcher<'_> {
         else {
             return;
         };
-        let describe = || contracts.describe(step.code, call.code_address);
+        let describe = || contracts.describe(step.code, call.code.address);
         let mut program = catalogue.program(Vm::Evm, step.code, &[], describe);
         if program.name.starts_with("0x") {
             // It is named after its account, and others may have the same code.
-            program = catalogue.program(Vm::Evm, step.code, &call.code_address[..], describe);
-        } else {
-            call.name.get_or_init(|| program.name.clone());
+            program = catalogue.program(Vm::Evm, step.code, &call.code.address[..], describe);
         }
+        call.code.program.get_or_init(|| program.clone());
         self.trail.stack.push(Activation::new(
             program,
             step.depth,
@@ -198,42 +225,47 @@ impl Tracer for Watcher<'_> {
             height: self.trail.stack.len(),
             selector: call.input.first_chunk().copied().filter(|_| !is_creation),
             is_creation,
-            code_address: call.code_address,
-            name: Rc::default(),
+            code: CalledCode { address: call.code_address, program: Rc::default() },
         };
+        ledger.emitters.enter();
         if call.depth == 0 {
             ledger.budget = call.gas;
         }
         (ledger.held, ledger.failure) = (ledger.held + entered.held, None);
-        let (known, name) = (self.known.clone(), entered.name.clone());
-        let (Call { kind, code_address, value, .. }, input) =
+        let (known, code) = (self.known.clone(), entered.code.clone());
+        let (Call { kind, value, .. }, input) =
             (*call, call.input[..call.input.len().min(KEPT_BYTES)].to_vec());
         self.trail.last.crossings.push(Crossing::Enter(Rc::new(move || {
-            let callee = name.get().cloned().unwrap_or_else(|| code_address.to_string());
             let is_paid = !value.is_zero() && kind != pila_evm::CallKind::DelegateCall;
-            known.contracts.call(kind, &callee, &input)
+            known.contracts.call(kind, code.callee(), &code.name(), &input)
                 + &if is_paid { format!(" with {value} wei") } else { String::new() }
         })));
         ledger.calls.push(entered);
     }
 
     fn exit(&mut self, outcome: &Outcome, gas_used: u64) {
-        let Some(Entered { held, height, selector, is_creation, .. }) = self.ledger.calls.pop()
+        let Some(Entered { held, height, selector, is_creation, code }) = self.ledger.calls.pop()
         else {
             return;
         };
+        let callee = code.callee();
         self.ledger.held -= held;
+        self.ledger.emitters.exit(outcome);
+        if self.ledger.calls.is_empty() {
+            self.ledger.outermost = callee;
+        }
         if let Outcome::Halted { halt, .. } = outcome {
             self.trail.last.fault.get_or_insert_with(|| halt.to_string());
         }
         self.trail.truncate(height);
         let failure = self.failure(outcome);
         let (known, outcome) = (self.known.clone(), outcome.clone());
-        let result = Rc::new(move || known.contracts.result(selector, is_creation, &outcome));
+        let result = Rc::new(move || known.contracts.result(callee, selector, is_creation, &outcome));
         self.trail.last.crossings.push(Crossing::Exit { result, failure, gas: Some(gas_used) });
     }
 
     fn log(&mut self, _: &Log) {
         self.trail.last.has_event = true;
+        self.ledger.emitters.by_log.extend(self.ledger.calls.last().map(|call| call.code.callee()));
     }
 }

@@ -52,7 +52,7 @@ pub struct Other {
 #[derive(Clone, Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Part {
-    /// A line's is `FILE:LINE`.
+    /// A line's is `FILE:LINE`, or `FUNCTION (no line)` for code that the compiler gave none.
     pub name: String,
     /// What its own instructions were charged.
     pub gas: u64,

@@ -1,6 +1,6 @@
 //! Laying each step's gas to its function, its line and its opcode.
 
-use std::{cmp::Reverse, collections::BTreeMap, rc::Rc};
+use std::{cmp::Reverse, collections::BTreeMap};
 
 use foldhash::HashMap;
 
@@ -8,7 +8,7 @@ use super::{Node, Other, Part, Profile};
 use crate::{
     Vm,
     machine::Machine,
-    program::Program,
+    source::Span,
     text::printable,
     trail::{Activation, Trail},
 };
@@ -17,59 +17,95 @@ use crate::{
 const MAX_NODES: usize = 200_000;
 
 /// A program's number, and a site in it.
-type Place = (usize, Option<u32>);
+type SiteId = (usize, Option<u32>);
+
+/// Where one activation's steps are charged.
+#[derive(Clone, Copy, Default)]
+struct Account {
+    /// The node that it is called from.
+    parent: usize,
+    node: usize,
+    /// An index of `Sampler::lines`.
+    line: usize,
+}
+
+/// A site with a line; or, without one, all the code of a function that has no line.
+struct Line {
+    span: Option<Span>,
+    node: usize,
+    gas: u64,
+    steps: u64,
+}
 
 #[derive(Default)]
 struct Sampler {
     nodes: Vec<Node>,
     /// Few names are new, so a node is first looked for by what its name is made from.
-    by_origin: HashMap<(usize, Place, Option<u32>), usize>,
+    by_origin: HashMap<(usize, SiteId, Option<u32>), usize>,
     by_name: HashMap<(usize, String), usize>,
-    /// For each activation: the node that it is called from, and its own.
-    path: Vec<(usize, usize)>,
+    /// One for each activation.
+    path: Vec<Account>,
+    lines: Vec<Line>,
+    /// By site, and for code with no line by node too.
+    line_numbers: HashMap<(SiteId, Option<usize>), usize>,
     /// Each with its gas and its steps.
-    places: Vec<(Rc<Program>, Option<u32>, [u64; 2])>,
-    place_numbers: HashMap<Place, usize>,
     opcodes: Vec<[u64; 2]>,
-    /// The next step's place, with its number, and its opcode.
-    next: (Option<Place>, usize, u8),
+    /// The next step's origin, and its opcode.
+    next_origin: Option<SiteId>,
+    next_opcode: u8,
 }
 
 impl Sampler {
+    /// Finds where the next step is to be charged.
     fn aim(&mut self, trail: &Trail) {
         let Some(top) = trail.stack.last() else { return };
-        let place = (top.program.id, top.site);
-        self.next.2 = top.opcode();
-        if self.next.0 == Some(place)
+        let origin = Some((top.program.id, top.origin()));
+        self.next_opcode = top.opcode();
+        if self.next_origin == origin
             && trail.kept == trail.stack.len()
             && trail.kept == self.path.len()
             && !trail.starts_line
         {
             return;
         }
-        self.next.0 = Some(place);
-        self.next.1 = *self.place_numbers.entry(place).or_insert_with(|| {
-            self.places.push((top.program.clone(), top.site, [0; 2]));
-            self.places.len() - 1
-        });
+        self.next_origin = origin;
         self.path.truncate(trail.kept.min(trail.stack.len() - 1));
         for (index, activation) in trail.stack.iter().enumerate().skip(self.path.len()) {
-            let (outer, caller) = self.path.last().copied().unwrap_or_default();
-            let is_dispatched = index > 0 && trail.stack[index - 1].is_dispatcher_of(activation);
-            let parent = if is_dispatched { outer } else { caller };
-            let node =
-                if activation.is_borrowing { caller } else { self.child(parent, activation) };
-            self.path.push((parent, node));
+            let caller = index.checked_sub(1).map(|below| &trail.stack[below]);
+            let callers = self.path.last().copied().unwrap_or_default();
+            let is_dispatched = caller.is_some_and(|caller| caller.is_dispatcher_of(activation));
+            let parent = if is_dispatched { callers.parent } else { callers.node };
+            // A routine of the compiler's, such as a checked addition, works for the line that calls it.
+            let account = if activation.is_borrowing {
+                Account { parent, ..callers }
+            } else {
+                let is_outermost = caller.is_none_or(|caller| caller.depth < activation.depth);
+                self.account(parent, activation, is_outermost)
+            };
+            self.path.push(account);
         }
     }
 
-    fn child(&mut self, parent: usize, activation: &Activation) -> usize {
-        let origin = (parent, (activation.program.id, activation.site), activation.entry);
+    fn account(&mut self, parent: usize, activation: &Activation, is_outermost: bool) -> Account {
+        let origin = activation.origin();
+        let node = self.child(parent, activation, origin.or(activation.own_function(is_outermost)));
+        let span = activation.program.site(origin).and_then(|site| site.span.as_ref());
+        let key = ((activation.program.id, origin), span.is_none().then_some(node));
+        let line = *self.line_numbers.entry(key).or_insert_with(|| {
+            self.lines.push(Line { span: span.cloned(), node, gas: 0, steps: 0 });
+            self.lines.len() - 1
+        });
+        Account { parent, node, line }
+    }
+
+    /// The node under `parent` for the function that holds `site`.
+    fn child(&mut self, parent: usize, activation: &Activation, site: Option<u32>) -> usize {
+        let origin = (parent, (activation.program.id, site), activation.entry);
         match self.by_origin.get(&origin) {
             Some(&node) => node,
             None if self.by_origin.len() >= MAX_NODES => parent,
             None => {
-                let node = *self.by_name.entry((parent, activation.name())).or_insert_with_key(
+                let node = *self.by_name.entry((parent, activation.name_at(site))).or_insert_with_key(
                     |(_, name)| {
                         self.nodes.push(Node { name: name.clone(), parent, ..Node::default() });
                         self.nodes.len() - 1
@@ -82,11 +118,13 @@ impl Sampler {
     }
 
     fn charge(&mut self, gas: u64) {
-        let node = &mut self.nodes[self.path.last().map_or(0, |it| it.1)];
+        let account = self.path.last().copied().unwrap_or_default();
+        let node = &mut self.nodes[account.node];
         (node.gas, node.steps) = (node.gas + gas, node.steps + 1);
-        for sums in [&mut self.places[self.next.1].2, &mut self.opcodes[usize::from(self.next.2)]] {
-            *sums = [sums[0] + gas, sums[1] + 1];
-        }
+        let line = &mut self.lines[account.line];
+        (line.gas, line.steps) = (line.gas + gas, line.steps + 1);
+        let sums = &mut self.opcodes[usize::from(self.next_opcode)];
+        *sums = [sums[0] + gas, sums[1] + 1];
     }
 
     fn functions(&mut self) -> Vec<Part> {
@@ -112,20 +150,18 @@ impl Sampler {
     }
 
     fn lines(&self) -> Vec<Part> {
-        merged(self.places.iter().map(|(program, site, [gas, steps])| {
-            let span = program.site(*site).and_then(|it| it.span.as_ref());
-            Part {
-                name: span.map_or_else(
-                    || format!("{} (no line)", program.name),
-                    |it| printable(&format!("{}:{}", it.file.name(), it.start.0)),
-                ),
-                source: span
-                    .and_then(|it| it.file.line(it.start.0))
-                    .map(|text| printable(text.trim())),
-                gas: *gas,
-                steps: *steps,
-                gas_with_calls: None,
-            }
+        merged(self.lines.iter().map(|Line { span, node, gas, steps }| Part {
+            name: span.as_ref().map_or_else(
+                || format!("{} (no line)", self.nodes[*node].name),
+                |it| printable(&format!("{}:{}", it.file.name(), it.start.0)),
+            ),
+            source: span
+                .as_ref()
+                .and_then(|it| it.file.line(it.start.0))
+                .map(|text| printable(text.trim())),
+            gas: *gas,
+            steps: *steps,
+            gas_with_calls: None,
         }))
     }
 }

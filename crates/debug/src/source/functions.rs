@@ -123,8 +123,7 @@ impl Outline {
         Self { file: file.clone(), parts, compounds: &[] }
     }
 
-    /// `None` for all of a contract, which compilers give to code that has no better place, and for all
-    /// of an `if` or a loop, which would bring a run back to its first line after its last.
+    /// `None` for all of a contract, which compilers give to code that has no better place.
     pub(super) fn site(&self, bytes: &Range<usize>) -> Result<Option<Site>, Mismatch> {
         let span = Span::of_bytes(&self.file, bytes)?;
         let before =
@@ -135,7 +134,6 @@ impl Outline {
         let first_word = tokens(&self.file.text()[bytes.start..]).next().unwrap_or_default().1;
         let is_compound = span.start.0 != span.end.0 && self.compounds.contains(&first_word);
         if is_module
-            || is_compound
             || part.is_some_and(|it| !it.is_function && (is_whole(it) || bytes.end > it.bytes.end))
         {
             return Ok(None);
@@ -143,8 +141,9 @@ impl Outline {
         Ok(Some(Site {
             function: part.map_or_else(|| stem(&self.file).into(), |it| it.name.clone()),
             span: Some(span),
-            is_statement: part.is_some_and(|it| it.is_function && !is_whole(it)),
+            is_statement: !is_compound && part.is_some_and(|it| it.is_function && !is_whole(it)),
             is_modifier: part.is_some_and(|it| it.is_modifier),
+            is_compound,
         }))
     }
 }

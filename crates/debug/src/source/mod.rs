@@ -88,6 +88,9 @@ pub(crate) struct Site {
     pub is_statement: bool,
     /// It runs within the function that it modifies.
     pub is_modifier: bool,
+    /// It is all of an `if` or a loop. Stepping passes over it, as it would bring a run back to its
+    /// first line after its last.
+    pub is_compound: bool,
 }
 
 /// What a `JUMP` does to the functions of the source.
@@ -101,7 +104,10 @@ pub(crate) enum Jump {
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Mark {
+    /// The site that stepping goes by.
     site: Option<u32>,
+    /// The site that the instruction was compiled from, which a profile charges.
+    origin: Option<u32>,
     jump: Jump,
     /// It only follows the start of its site, and a jump to it is no sign that the site runs.
     is_sequel: bool,
@@ -134,6 +140,11 @@ impl SourceMap {
         self.marks.get(pc).filter(|mark| !mark.is_sequel)?.site
     }
 
+    /// The site that an instruction was compiled from, if the compiler tells.
+    pub(crate) fn origin_at(&self, pc: usize) -> Option<u32> {
+        self.marks.get(pc)?.origin
+    }
+
     pub(crate) fn span_at(&self, pc: usize) -> Option<&Span> {
         self.sites[self.marks.get(pc)?.site? as usize].span.as_ref()
     }
@@ -148,7 +159,7 @@ impl SourceMap {
 
     /// Whole functions, as the EVM's compilers give them.
     pub(crate) fn headings(&self) -> impl Iterator<Item = &Span> {
-        let is_heading = |site: &&Site| !site.is_statement && site.function.contains('.');
+        let is_heading = |site: &&Site| !site.is_statement && !site.is_compound && site.function.contains('.');
         self.sites.iter().filter(is_heading).filter_map(|site| site.span.as_ref())
     }
 

@@ -101,18 +101,24 @@ impl SourceMap {
                 span,
                 is_statement,
                 is_modifier: false,
+is_compound: false,
             };
             let mut points =
                 method.sequence_points.iter().sorted_by_key(|it| it.position).peekable();
-            let mut mark = Mark { site: Some(map.add(site(None, false))), ..Mark::default() };
+            let heading = Some(map.add(site(None, false)));
+            let mut mark = Mark { site: heading, origin: heading, ..Mark::default() };
             // A line starts once the arguments are in their slots.
             let has_prologue = dialect == Dialect::N3 && script[first] == INITSLOT;
             let body = if has_prologue { first + INITSLOT_SIZE } else { first };
             for pc in first.max(free_from)..=last {
                 while let Some(point) = points.next_if(|it| pc >= body && it.position <= pc) {
-                    if let Some(span) = span_of(point, files)? {
-                        mark =
-                            Mark { site: Some(map.add(site(Some(span), true))), ..Mark::default() };
+                    match span_of(point, files)? {
+                        Some(span) => {
+                            let line = Some(map.add(site(Some(span), true)));
+                            mark = Mark { site: line, origin: line, ..Mark::default() };
+                        }
+                        // Stepping stays on the last line, but a profile must not charge it.
+                        None => mark.origin = heading,
                     }
                 }
                 map.marks[pc] = mark;

@@ -55,7 +55,8 @@ impl SourceMap {
             let is_misplaced =
                 (is_closing && !is_call) || file.text().get(bytes).is_some_and(is_variable);
             if starts.contains(&pc) && !is_misplaced {
-                map.marks[pc].site = site.map(|site| map.add(site));
+                let index = site.map(|site| map.add(site));
+                (map.marks[pc].site, map.marks[pc].origin) = (index, index);
             }
         }
         for (&pc, _) in tables.pc_jump_map.iter().filter(|(_, kind)| *kind == "i") {
@@ -64,7 +65,25 @@ impl SourceMap {
             }
             map.marks[pc].jump = Jump::Calls;
         }
+        map.fill_gaps(code);
         Ok(map)
+    }
+
+    /// Vyper gives positions to only some of a statement's instructions. Those between two of one
+    /// line, in one basic block, are that line's too.
+    fn fill_gaps(&mut self, code: &[u8]) {
+        let mut last_marked: Option<(usize, u32)> = None;
+        for instruction in instructions(code) {
+            let pc = instruction.pc;
+            last_marked = last_marked.filter(|_| instruction.opcode != JUMPDEST);
+            let Some(site) = self.marks[pc].site else { continue };
+            if let Some((start, earlier)) = last_marked
+                && self.span_at(start).zip(self.span_at(pc)).is_some_and(|(a, b)| a.shares_line_with(b))
+            {
+                self.marks[start..pc].iter_mut().for_each(|mark| mark.origin = Some(earlier));
+            }
+            last_marked = Some((pc, site));
+        }
     }
 }
 

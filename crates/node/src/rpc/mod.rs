@@ -14,6 +14,7 @@ pub(crate) mod views;
 use std::{io::Write, rc::Rc};
 
 pub(crate) use debug::transaction_index;
+pub use dev::abis::check_array_dimensions;
 pub use eth::unsigned::unsigned_transaction;
 pub(crate) use lookup::find_header;
 pub(crate) use methods::{Handler, development_name, missing_method};

@@ -7,13 +7,14 @@ mod files;
 use std::{collections::BTreeMap, path::Path, rc::Rc};
 
 use alloy_json_abi::{Function, JsonAbi};
+use alloy_primitives::Address;
 use anyhow::Result;
 use builds::Build;
 use decoder::Decoder;
 use itertools::Itertools;
 use pila_debug::{
     Session,
-    evm::{Contract, Contracts, Layout, Preimages},
+    evm::{Contract, Contracts, Layout},
     source::{Mismatch, SourceFile, SourceMap},
 };
 use pila_evm::{Database, Evm, Transaction};
@@ -41,7 +42,8 @@ const RUNTIME_MAP: [&str; 5] = [
 /// Of EVM contracts.
 #[derive(Default)]
 pub(crate) struct Symbols {
-    contracts: Vec<Contract>,
+    /// Without their `abi`, which is the decoder.
+    contracts: Contracts,
     decoder: Decoder,
     warnings: Vec<String>,
 }
@@ -91,7 +93,9 @@ impl Symbols {
         sources: &BTreeMap<i64, Rc<SourceFile>>,
     ) {
         let name = name.rsplit([':', '/', '\\']).next().unwrap_or_default().trim_end_matches(".vy");
-        self.add_abi(artifact.abi.as_ref().and_then(|abi| parse_abi(abi).ok()).as_ref(), None);
+        let abi = artifact.abi.as_ref().and_then(|abi| parse_abi(abi).ok()).map(Rc::new);
+        abi.iter().for_each(|abi| self.decoder.add(abi));
+        let count_before = self.contracts.all.len();
         let layout =
             match (json.get("storageLayout").or(json.get("storage-layout")), json.get("layout")) {
                 (Some(layout), _) => Layout::from_solc(&builds::unquoted(layout))
@@ -121,39 +125,58 @@ impl Symbols {
                 _ => Ok(SourceMap::default()),
             };
             let map = unless_mismatched(map, name, &mut self.warnings);
-            self.contracts.push(Contract {
+            self.decoder.by_contract.push(abi.clone());
+            self.contracts.all.push(Contract {
                 name: name.to_owned(),
                 code,
                 map,
                 layout: layout.clone(),
             });
         }
+        if self.contracts.all.len() == count_before {
+            self.decoder.interfaces.extend(abi);
+        }
     }
 
-    /// `function` may be one that the user gave by its signature.
-    pub(crate) fn add_abi(&mut self, abi: Option<&JsonAbi>, function: Option<&Function>) {
-        self.decoder.add(abi, function);
+    /// Sets the ABI of an account. `function` may be one that the user gave by its signature.
+    pub(crate) fn set_abi(&mut self, address: Address, abi: Option<&JsonAbi>, function: Option<&Function>) {
+        let mut abi = abi.cloned().unwrap_or_default();
+        if let Some(function) = function {
+            let overloads = abi.functions.entry(function.name.clone()).or_default();
+            overloads.retain(|it| it.selector() != function.selector());
+            overloads.push(function.clone());
+        }
+        if !abi.is_empty() {
+            self.decoder.add_for_account(address, abi);
+        }
     }
 
-    /// Those of every contract.
-    pub(crate) fn events_and_errors(&self) -> JsonAbi {
-        self.decoder.abi.clone()
+    /// The ABI of the compiled contract that has this code.
+    pub(crate) fn abi_of(&self, code: &[u8]) -> Option<&JsonAbi> {
+        self.decoder.by_contract[self.contracts.position(code)?].as_deref()
     }
 
-    pub(crate) fn session<D: Database + 'static>(
-        self,
-        evm: Evm<D>,
-        tx: Transaction,
-        preimages: Preimages,
-    ) -> Result<Session> {
-        let mut session = Session::of_evm(
-            evm,
-            tx,
-            Contracts { all: self.contracts, abi: Some(Box::new(self.decoder)), preimages },
-        )?;
-        session.warnings = self.warnings.into_iter().unique().collect();
-        Ok(session)
+    /// An ABI with the errors of every contract.
+    pub(crate) fn errors(&self) -> JsonAbi {
+        self.decoder.errors.clone()
     }
+
+    /// With the warnings that reading them gave.
+    pub(crate) fn into_contracts(self) -> (Contracts, Vec<String>) {
+        let contracts = Contracts { abi: Some(Box::new(self.decoder)), ..self.contracts };
+        (contracts, self.warnings.into_iter().unique().collect())
+    }
+}
+
+/// Debugs a transaction with what [`Symbols::into_contracts`] gave.
+pub(crate) fn evm_session<D: Database + 'static>(
+    evm: Evm<D>,
+    tx: Transaction,
+    (contracts, warnings): (Contracts, Vec<String>),
+) -> Result<Session> {
+    let mut session = Session::of_evm(evm, tx, contracts)?;
+    session.warnings = warnings;
+    Ok(session)
 }
 
 fn unless_mismatched(

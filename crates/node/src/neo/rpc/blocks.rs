@@ -8,7 +8,7 @@ use pila_neo_format::binary::Reader;
 use serde_json::{Value, json, value::RawValue};
 
 use super::{Unknown, parameters::Parameters, views};
-use crate::{
+use crate::{interrupt::should_stop,
     Result, RpcError,
     rpc::{Reply, Request, reply},
 };
@@ -123,7 +123,7 @@ pub(super) fn network_fee(request: &Request<'_>) -> Reply {
         Ok::<_, pila_neo_format::FormatError>(tx)
     };
     let tx = read(&mut Reader(&bytes)).map_err(RpcError::invalid_params)?;
-    reply(json!({ "networkfee": request.node.neo.ledger()?.network_fee(&tx)?.to_string() }))
+    reply(json!({ "networkfee": request.node.neo.ledger()?.network_fee_until(&tx, &should_stop)?.to_string() }))
 }
 
 pub(super) fn send(request: &Request<'_>) -> Reply {
@@ -152,5 +152,5 @@ pub(super) fn submit(request: &Request<'_>) -> Reply {
 
 /// All that a transaction read when it ran, for a debugger to run it again.
 pub(super) fn replay(request: &Request<'_>) -> Reply {
-    reply(request.node.neo.ledger()?.replay(request.hash(0)?)?)
+    reply(request.node.neo.ledger()?.replay_until(request.hash(0)?, &should_stop)?)
 }

@@ -3,7 +3,7 @@
 use pila_neo::n3::Ledger;
 
 use crate::{
-    Result, RpcError, limits,
+    Result, RpcError, interrupt, limits,
     neo::{CLOCK, now, read_note},
     rpc::{Reply, Request, reply},
 };
@@ -40,6 +40,7 @@ pub(super) fn mine(request: &Request<'_>) -> Reply {
     for done in (0..count).step_by(AT_ONCE as usize) {
         node.write_neo(|mut ledger, events| {
             for _ in done..count.min(done + AT_ONCE) {
+                interrupt::untimed(interrupt::check)?;
                 if let Some(seconds) = interval {
                     ledger = advance_clock(ledger, seconds)?;
                 }

@@ -12,6 +12,7 @@ use serde_json::{json, value::RawValue};
 use super::{parameters::Parameters, sessions, views::base64};
 use crate::{
     Event, Node, Result, RpcError,
+    interrupt::should_stop,
     neo::now,
     rpc::{Output, Reply, Request},
 };
@@ -61,7 +62,7 @@ fn run(
         lists_changes: wants_diagnostics,
         ..invocation(node, ledger, script)?
     };
-    let mut run = ledger.invoke(&invocation)?;
+    let mut run = ledger.invoke_until(&invocation, &should_stop)?;
     run.logs.iter().for_each(|(_, text)| node.tell(Event::NeoLog(text.clone())));
     let session = sessions::open(node, std::mem::take(&mut run.iterators));
     let interop = |number| {
@@ -132,7 +133,7 @@ pub(super) fn verify(request: &Request<'_>) -> Reply {
             (vec![Signer::new(contract.hash, Scopes::empty())], vec![witness.clone()]);
     }
     let tx = Transaction { signers, witnesses, script: vec![RET], ..Transaction::default() };
-    let execution = ledger.run_witness(&tx, contract.hash, &witness)?;
+    let execution = ledger.run_witness_until(&tx, contract.hash, &witness, &should_stop)?;
     let (script, state, fields) =
         (base64(&witness.invocation), execution.state(), execution.json_fields(&|_| String::new()));
     Ok(RawValue::from_string(format!(r#"{{"script":"{script}","state":"{state}",{fields}}}"#))?)

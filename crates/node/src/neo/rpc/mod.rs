@@ -13,7 +13,7 @@ mod views;
 use pila_neo::{Error, n3::Rejection};
 pub(super) use sessions::Sessions;
 
-use crate::{
+use crate::{interrupt,
     Result, RpcError,
     node::Audience,
     rpc::{Handler, Reply, Request, cluster, development_name, missing_method, reply},
@@ -141,6 +141,7 @@ impl From<Error> for RpcError {
                 (-511, "Insufficient funds for fee")
             }
             Error::Rejected(_) | Error::Block(_) => (-500, "Inventory verification failed"),
+            Error::Stopped if let Err(cause) = interrupt::check() => return cause.into(),
             _ => return Self::internal(error),
         };
         Self {

@@ -15,7 +15,7 @@ use super::{
     parameters::Parameters,
     views::{address, base64},
 };
-use crate::{
+use crate::{interrupt::should_stop,
     Node, Result, RpcError, limits,
     neo::now,
     rpc::{Reply, Request, reply},
@@ -44,7 +44,7 @@ impl Token<'_> {
         };
         Ok(self
             .ledger
-            .invoke(&invocation)?
+            .invoke_until(&invocation, &should_stop)?
             .execution
             .stack
             .pop()

@@ -6,7 +6,7 @@ use pila_ethereum::Ledger;
 use serde_json::value::RawValue;
 
 use crate::{
-    Result,
+    Result, RpcError, limits,
     rpc::{Reply, Request, reply},
 };
 
@@ -24,8 +24,22 @@ pub(crate) fn get(request: &Request<'_>) -> Reply {
     reply(stored.map(|json| serde_json::from_slice::<Box<RawValue>>(&json)).transpose()?)
 }
 
+/// Refuses the text of an ABI or a signature in which a type has more than
+/// [`limits::ARRAY_DIMENSIONS`]. The ABI library recurses once for each, and has no limit of its own.
+pub fn check_array_dimensions(text: &str) -> Result<()> {
+    let mut types = text.split(['"', ',', '(', ')']);
+    if types.any(|it| it.matches('[').count() > limits::ARRAY_DIMENSIONS) {
+        return Err(RpcError::invalid_params(format_args!(
+            "a type has more than {} array dimensions",
+            limits::ARRAY_DIMENSIONS
+        )));
+    }
+    Ok(())
+}
+
 pub(crate) fn set(request: &Request<'_>) -> Reply {
     let abi: Box<RawValue> = request.required(1)?;
+    check_array_dimensions(abi.get())?;
     reply(request.node.change(|mut ledger| {
         let key = key(request, &ledger)?;
         ledger.view_mut().set(key, abi.get().to_owned());

@@ -1,0 +1,75 @@
+//! Which code emitted each of a transaction's logs. A log names only an account, and under
+//! `DELEGATECALL` that account runs another's code.
+
+use alloy_primitives::{Address, Log};
+use pila_evm::{
+    Call, Database, Evm, Outcome, Step, Tracer, TransactError, Transaction,
+    opcode::{LOG0, LOG4},
+};
+
+use super::{Callee, Contracts};
+
+/// Follows a run's calls, and has an entry for each log that no failure has undone.
+#[derive(Clone, Default)]
+pub(super) struct Emitters {
+    pub by_log: Vec<Callee>,
+    /// For each call under way, how many logs there were at its start.
+    counts: Vec<usize>,
+}
+
+impl Emitters {
+    pub(super) fn enter(&mut self) {
+        self.counts.push(self.by_log.len());
+    }
+
+    pub(super) fn exit(&mut self, outcome: &Outcome) {
+        if let Some(count) = self.counts.pop().filter(|_| !outcome.is_success()) {
+            self.by_log.truncate(count);
+        }
+    }
+}
+
+struct EmitterTracer<'a> {
+    contracts: &'a Contracts,
+    emitters: Emitters,
+    /// For each call under way: the account of its code, and who that is once it has logged.
+    calls: Vec<(Address, Option<Callee>)>,
+}
+
+impl Tracer for EmitterTracer<'_> {
+    fn enter(&mut self, call: &Call<'_>) {
+        self.emitters.enter();
+        self.calls.push((call.code_address, None));
+    }
+
+    fn exit(&mut self, outcome: &Outcome, _gas_used: u64) {
+        self.emitters.exit(outcome);
+        self.calls.pop();
+    }
+
+    fn step(&mut self, step: &Step<'_>) {
+        if let (LOG0..=LOG4, Some((address, callee))) = (step.opcode, self.calls.last_mut()) {
+            callee.get_or_insert_with(|| self.contracts.callee(*address, step.code));
+        }
+    }
+
+    fn log(&mut self, _: &Log) {
+        self.emitters.by_log.extend(self.calls.last().and_then(|(_, callee)| *callee));
+    }
+}
+
+impl Contracts {
+    /// Runs a transaction, and gives each of its logs as the ABI of the code that emitted it
+    /// decodes it.
+    pub fn events<D: Database>(
+        &self,
+        evm: &mut Evm<D>,
+        tx: &Transaction,
+    ) -> Result<Vec<Option<String>>, TransactError> {
+        let mut tracer =
+            EmitterTracer { contracts: self, emitters: Emitters::default(), calls: Vec::new() };
+        let logs = evm.trace(tx, &mut tracer)?.logs;
+        let decode = |(log, emitter)| self.abi.as_ref()?.event(emitter, log);
+        Ok(logs.iter().zip(tracer.emitters.by_log).map(decode).collect())
+    }
+}
