@@ -111,22 +111,23 @@ fn encode(what: &str, params: &[Param], arguments: &[String]) -> Result<Vec<u8>>
             return Ok(DynSolValue::String(text.clone()));
         }
         let is_number = matches!(ty, DynSolType::Uint(_) | DynSolType::Int(_));
-        let value = ty.coerce_str(&if is_number {
-            text.trim().replace('_', "")
-        } else {
-            text.trim().to_owned()
-        })
-        .map_err(|error| {
-            // The parser's message starts with the text, and a caret under it.
-            let cause = error
-                .to_string()
-                .lines()
-                .skip_while(|line| line.trim() != "^")
-                .skip(1)
-                .map(|line| format!(": {line}"))
-                .collect::<String>();
-            anyhow!("argument {place} of {what}, {text:?}, is not a valid {ty}{cause}")
-        })?;
+        let value = ty
+            .coerce_str(&if is_number {
+                text.trim().replace('_', "")
+            } else {
+                text.trim().to_owned()
+            })
+            .map_err(|error| {
+                // The parser's message starts with the text, and a caret under it.
+                let cause = error
+                    .to_string()
+                    .lines()
+                    .skip_while(|line| line.trim() != "^")
+                    .skip(1)
+                    .map(|line| format!(": {line}"))
+                    .collect::<String>();
+                anyhow!("argument {place} of {what}, {text:?}, is not a valid {ty}{cause}")
+            })?;
         check_checksums(text, &value).with_context(|| format!("argument {place} of {what}"))?;
         Ok(value)
     });
@@ -237,26 +238,20 @@ pub(crate) fn standard_event(log: &Log) -> Option<String> {
 }
 
 fn describe_event<'a>(candidates: impl Iterator<Item = &'a Event>, log: &Log) -> Option<String> {
-    candidates
-        .filter(|event| Some(&event.selector()) == log.topics().first())
-        .find_map(|event| {
-            let values = decoded(
-                event.inputs.iter().filter(|param| !param.indexed),
-                &log.data.data,
-                || {
-                    let parts = event.decode_log(&log.data).ok()?;
-                    let (mut indexed, mut body) =
-                        (parts.indexed.into_iter(), parts.body.into_iter());
-                    event
-                        .inputs
-                        .iter()
-                        .map(|param| if param.indexed { indexed.next() } else { body.next() })
-                        .collect()
-                },
-            )?;
-            let names = event.inputs.iter().map(|param| param.name.as_str());
-            Some(format!("{}({})", printable(&event.name), named_values(names, &values)))
-        })
+    candidates.filter(|event| Some(&event.selector()) == log.topics().first()).find_map(|event| {
+        let values =
+            decoded(event.inputs.iter().filter(|param| !param.indexed), &log.data.data, || {
+                let parts = event.decode_log(&log.data).ok()?;
+                let (mut indexed, mut body) = (parts.indexed.into_iter(), parts.body.into_iter());
+                event
+                    .inputs
+                    .iter()
+                    .map(|param| if param.indexed { indexed.next() } else { body.next() })
+                    .collect()
+            })?;
+        let names = event.inputs.iter().map(|param| param.name.as_str());
+        Some(format!("{}({})", printable(&event.name), named_values(names, &values)))
+    })
 }
 
 /// Why a contract reverted.

@@ -51,7 +51,14 @@ impl Activation {
 
     /// A function of the source that it calls.
     pub(crate) fn callee(&self) -> Self {
-        Self { is_borrowing: true, has_line: false, home: None, first: None, stranger: None, ..self.clone() }
+        Self {
+            is_borrowing: true,
+            has_line: false,
+            home: None,
+            first: None,
+            stranger: None,
+            ..self.clone()
+        }
     }
 
     /// Notes a jump that is no call. solc's optimiser lets functions share a stretch of code, and
@@ -104,8 +111,14 @@ impl Activation {
     /// The site that its next instruction was compiled from. Unlike `site`, it is never one that was
     /// only met earlier.
     pub(crate) fn origin(&self) -> Option<u32> {
+        // The stop that is implied after the code's end is no instruction of its own.
+        if self.pc >= self.program.code.len() {
+            return self.site;
+        }
         let index = self.program.map.origin_at(self.pc);
-        index.filter(|_| self.program.site(index).is_some_and(|it| !self.is_within(self.stranger, it)))
+        index.filter(|_| {
+            self.program.site(index).is_some_and(|it| !self.is_within(self.stranger, it))
+        })
     }
 
     /// A site of the function that it is a call of, and not of one that is inlined there. `None` for

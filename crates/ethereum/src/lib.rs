@@ -42,6 +42,7 @@ pub use rules::{BlobSchedule, BlockRules, Development, Spec, UnknownUpgrade, Upg
 pub use state::{AccountProof, Remote, State};
 pub use transaction::{
     SignedTransaction, check_transaction, decode_transaction, evm_transaction, recover_sender,
+    rules_of_call,
 };
 
 type Result<T, E = Error> = std::result::Result<T, E>;

@@ -2,12 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use alloy_consensus::Header;
+use alloy_consensus::{Header, Transaction as _};
 use alloy_primitives::{Address, B256, Bytes, U256};
 use pila_evm::{AccountInfo, Code, Database, DatabaseError, Evm, TransactError, Transaction};
 use serde::{Deserialize, Serialize};
 
-use crate::{Block, Ledger, Result, SignedTransaction, Spec, State, evm_block, evm_transaction};
+use crate::{
+    Block, Ledger, Result, SignedTransaction, Spec, State, evm_block, evm_transaction,
+    rules_of_call,
+};
 
 /// A transaction, with all of the chain that it reads.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -16,6 +19,9 @@ pub struct Replay {
     header: Header,
     transaction: SignedTransaction,
     sender: Address,
+    /// It is a call that is never mined, and so is spared some of a transaction's checks.
+    #[serde(default)]
+    is_call: bool,
     reads: Reads,
 }
 
@@ -67,15 +73,29 @@ impl Replay {
             header: header.clone(),
             transaction: transaction.clone(),
             sender,
+            is_call: false,
             reads: evm.database.1,
         })
+    }
+
+    /// [`Self::record`] for a call: its signature is not looked at, and [`rules_of_call`] hold.
+    pub fn record_call(
+        mut evm: Evm<State>,
+        header: &Header,
+        (call, sender): (&SignedTransaction, Address),
+    ) -> Result<Self, TransactError> {
+        let spec = evm.database.ledger().spec().clone();
+        evm.set_rules(rules_of_call(spec.rules_of(header).evm, call.max_fee_per_gas() == 0));
+        Ok(Self { is_call: true, ..Self::record(evm, &spec, header, (call, sender))? })
     }
 
     /// An EVM that is about to run the transaction.
     pub fn into_run(self) -> (Evm<Reads>, Transaction) {
         let rules = self.spec.rules_of(&self.header);
+        let is_free = self.transaction.max_fee_per_gas() == 0;
+        let evm_rules = if self.is_call { rules_of_call(rules.evm, is_free) } else { rules.evm };
         let evm =
-            Evm::new(self.reads).with_rules(rules.evm).with_block(evm_block(&self.header, &rules));
+            Evm::new(self.reads).with_rules(evm_rules).with_block(evm_block(&self.header, &rules));
         (evm, evm_transaction(&self.transaction, self.sender))
     }
 }

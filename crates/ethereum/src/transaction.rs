@@ -110,3 +110,15 @@ pub fn evm_transaction(tx: &impl Transaction, sender: Address) -> pila_evm::Tran
         authorizations: tx.authorization_list().map(<[_]>::to_vec),
     }
 }
+
+/// The rules of a call that is never mined: any account may send it, with any amount of gas. One
+/// that `is_free` pays no base fee, which `BASEFEE` still gives.
+pub fn rules_of_call(rules: pila_evm::Rules, is_free: bool) -> pila_evm::Rules {
+    pila_evm::Rules {
+        sender_has_no_code: false,
+        max_transaction_gas: None,
+        gas_within_block_limit: false,
+        base_fee: rules.base_fee && !is_free,
+        ..rules
+    }
+}

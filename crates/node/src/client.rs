@@ -157,7 +157,8 @@ impl Client {
         let text = body.read_to_vec().map_err(unreachable)?;
         match serde_json::from_slice(&text).map(Reply::into_result) {
             Ok(Err(error)) => {
-                let is_passing = is_passing || (error.is_rate_limit() && sent_at.elapsed() < THROTTLING_TIME);
+                let is_passing =
+                    is_passing || (error.is_rate_limit() && sent_at.elapsed() < THROTTLING_TIME);
                 Err((ClientError::Answered(error), is_passing))
             }
             Ok(Ok(result)) if status.is_success() => Ok(result),

@@ -167,7 +167,9 @@ impl Node {
             (Some(_), _, None) => {}
             (None, Some(genesis), _) => chain.commit(genesis.ledger(&chain)?)?,
             (None, None, Some(upstream)) => {
-                chain.commit(new_recipe()?.fork(&chain, upstream, wanted.fork.block_number)?)?;
+                let ledger = new_recipe()?.fork(&chain, upstream, wanted.fork.block_number)?;
+                setup::check_start_time(&wanted, &ledger)?;
+                chain.commit(ledger)?;
             }
             (None, None, None) => chain.commit(new_recipe()?.start(&chain)?)?,
         }

@@ -146,6 +146,16 @@ pub(crate) fn check(
     }
 }
 
+/// Refuses a start for a fork's clock that no block could have, as time never goes back.
+pub(crate) fn check_start_time(options: &ChainOptions, fork: &Ledger) -> Result<(), StartError> {
+    match (options.timestamp, fork.head().timestamp) {
+        (Some(wanted), earliest) if wanted < earliest => Err(StartError(format!(
+            "--timestamp is {wanted}, but the forked block's time is {earliest} already"
+        ))),
+        _ => Ok(()),
+    }
+}
+
 /// Refuses a URL of another chain than the stored fork was made from.
 pub(crate) fn check_upstream(
     upstream: &Upstream,

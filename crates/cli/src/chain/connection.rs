@@ -33,7 +33,10 @@ pub(super) struct Connection {
 enum Peer {
     Folder(Box<Node>),
     /// A send that is tried again could be mined twice, so only `reads` retries.
-    Url { reads: Client, sends: Client },
+    Url {
+        reads: Client,
+        sends: Client,
+    },
 }
 
 /// Whether a node has refused a method for good, and has not merely throttled the request.
@@ -137,10 +140,13 @@ impl Connection {
     ) -> Result<T> {
         Ok(match &self.peer {
             Peer::Folder(node) => in_folder(node, method, params)?,
-            Peer::Url { reads, sends } => at_url(if method.contains("send") { sends } else { reads }, method, params).map_err(|error| match error {
-                ClientError::Answered(error) => error.into(),
-                error => anyhow!("the node at --rpc cannot be reached: {error}"),
-            })?,
+            Peer::Url { reads, sends } => {
+                at_url(if method.contains("send") { sends } else { reads }, method, params)
+                    .map_err(|error| match error {
+                        ClientError::Answered(error) => error.into(),
+                        error => anyhow!("the node at --rpc cannot be reached: {error}"),
+                    })?
+            }
         })
     }
 

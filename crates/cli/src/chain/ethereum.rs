@@ -11,12 +11,19 @@ use pila_node::{Key, RpcError, unsigned_transaction};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{connection::{Connection, lacks_method}, wait_for};
+use super::{
+    connection::{Connection, lacks_method},
+    wait_for,
+};
 use crate::{
     Status, abi,
     cli::chain::{CallArgs, DeployArgs, InvocationArgs, SendArgs, TargetArgs},
     decoding::{Decoder, Ending, amount},
-    input::{self, code::{Contract, read_abi}, hex, key, values},
+    input::{
+        self,
+        code::{Contract, read_abi},
+        hex, key, values,
+    },
     neo::accounts::NAMES,
     output::{self, Stream, grouped, printable},
     run::hint,
@@ -119,7 +126,8 @@ pub(super) fn deploy(args: &DeployArgs, out: &mut Stream) -> Result<Status> {
 /// Remembers the ABIs of the contracts that a constructor made with `new`.
 fn remember_children(connection: &Connection, parent: Address, contract: &Contract) -> Result<()> {
     const MOST: u64 = 64;
-    let next_nonce: U64 = connection.request("eth_getTransactionCount", json!([parent, "latest"]))?;
+    let next_nonce: U64 =
+        connection.request("eth_getTransactionCount", json!([parent, "latest"]))?;
     let symbols = LazyCell::new(|| contract.symbols());
     for child in (1..next_nonce.to::<u64>().min(MOST)).map(|nonce| parent.create(nonce)) {
         let code: Bytes = connection.request("eth_getCode", json!([child, "latest"]))?;
@@ -153,16 +161,20 @@ pub(super) fn call(connection: &Connection, args: &CallArgs, out: &mut Stream) -
         "name a function to call, or give --input"
     );
     let address = values::address(&invocation.contract)?;
-    let (abi, function, input) = encode(connection, address, invocation, block)?;
+    let abi = abi_of(connection, address, &invocation.target)?;
+    let (function, input) = encode(connection, address, abi.as_ref(), invocation, block)?;
     let outgoing = Outgoing::new(connection, &invocation.target, None, address.into(), input)?;
-    let decoder = Decoder { abi: abi.as_ref(), events: &[], function: function.as_ref(), contract: None };
+    let decoder =
+        Decoder { abi: abi.as_ref(), events: &[], function: function.as_ref(), contract: None };
     report(decoder, &outgoing.try_at(block)?, None, None, invocation.target.json, out)
 }
 
 pub(super) fn send(connection: &Connection, args: &SendArgs, out: &mut Stream) -> Result<Status> {
     let (invocation, key) = (&args.invocation, key::for_ethereum(&args.key)?);
     let address = values::address(&invocation.contract)?;
-    let (abi, function, input) = encode(connection, address, invocation, BlockId::latest())?;
+    let abi = abi_of(connection, address, &invocation.target)?;
+    let (function, input) =
+        encode(connection, address, abi.as_ref(), invocation, BlockId::latest())?;
     let outgoing = Outgoing::new(connection, &invocation.target, key, address.into(), input)?;
     let (ending, receipt) = outgoing.send_if_sound(outgoing.try_at(BlockId::pending())?)?;
     let events = &events(connection, receipt.as_ref(), Some(address), abi.as_ref());
@@ -171,32 +183,49 @@ pub(super) fn send(connection: &Connection, args: &SendArgs, out: &mut Stream) -
     report(decoder, &ending, receipt.as_ref(), None, invocation.target.json, out)
 }
 
+/// The one that `--abi` names, or else the one that the chain remembers.
+pub(super) fn abi_of(
+    connection: &Connection,
+    address: Address,
+    args: &TargetArgs,
+) -> Result<Option<JsonAbi>> {
+    match &args.abi {
+        Some(path) => read_abi(path).map(Some),
+        None => connection.recall_abi(address),
+    }
+}
+
+/// The function that the arguments name, and their call as `eth_call` takes it.
+pub(super) fn describe_call(
+    connection: &Connection,
+    address: Address,
+    abi: Option<&JsonAbi>,
+    args: &InvocationArgs,
+) -> Result<(Option<Function>, TransactionRequest)> {
+    let (function, input) = encode(connection, address, abi, args, BlockId::latest())?;
+    Ok((function, Outgoing::new(connection, &args.target, None, address.into(), input)?.request))
+}
+
 fn encode(
     connection: &Connection,
     address: Address,
+    abi: Option<&JsonAbi>,
     args: &InvocationArgs,
     block: BlockId,
-) -> Result<(Option<JsonAbi>, Option<Function>, Vec<u8>)> {
+) -> Result<(Option<Function>, Vec<u8>)> {
     // A call to an account with no code succeeds, and would pass for an answer.
     if args.function.is_some() {
         let code: Bytes = connection.request("eth_getCode", json!([address, block]))?;
         ensure!(!code.is_empty(), "there is no contract at {address}");
     }
-    let abi = match &args.target.abi {
-        Some(path) => Some(read_abi(path)?),
-        None => connection.recall_abi(address)?,
-    };
-    let function = args
-        .function
-        .as_ref()
-        .map(|name| abi::function(abi.as_ref(), name, args.args.len()))
-        .transpose()?;
+    let function =
+        args.function.as_ref().map(|name| abi::function(abi, name, args.args.len())).transpose()?;
     let input = match (&function, &args.input) {
         (Some(function), _) => abi::encode_call(function, &args.args)?,
         (None, Some(text)) => hex::decode(text).context("--input")?,
         (None, None) => Vec::new(),
     };
-    Ok((abi, function, input))
+    Ok((function, input))
 }
 
 /// `None` if none is named and the node has no accounts.

@@ -9,6 +9,7 @@ mod n3;
 pub(crate) mod node;
 pub(crate) mod replay;
 mod signing;
+pub(crate) mod trial;
 
 use std::{
     fmt::Display,

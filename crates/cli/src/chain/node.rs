@@ -151,6 +151,10 @@ fn options(args: &NodeArgs, is_public: bool) -> Result<Options> {
         "with --genesis, Ethereum's accounts are funded in that file, not by --fund"
     );
     let mut fork = fork_options(args.fork_url.as_deref(), args.timeout, args.retries)?;
+    ensure!(
+        args.fork_block_number.zip(fork.block_number).is_none_or(|(a, b)| a == b),
+        "--fork-block-number is not the block that --fork-url names after its @"
+    );
     fork.block_number = args.fork_block_number.or(fork.block_number);
     let chain = ChainOptions {
         chain_id: args.chain_id,

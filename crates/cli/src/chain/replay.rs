@@ -2,6 +2,7 @@
 
 use std::{env, path::Path};
 
+use alloy_json_abi::{Function, JsonAbi};
 use alloy_primitives::B256;
 use anyhow::{Context, Result, bail};
 use pila_debug::{Session, Vm};
@@ -18,7 +19,11 @@ use crate::{
         debug::SubjectArgs,
     },
     compile,
-    input::{self, script::Program, symbols},
+    input::{
+        self,
+        script::Program,
+        symbols::{self, Symbols},
+    },
 };
 
 const METHOD: &str = "pila_getReplay";
@@ -27,6 +32,27 @@ const NO_SUCH_METHOD: i64 = -32601;
 /// Any longer, and a run's code is not waited for to tell whether the sources are of use.
 const CHECKED_STEPS: u64 = 2_000_000;
 
+/// The chain that `--data` or `--rpc` names.
+pub(super) fn target(args: &SubjectArgs) -> TargetArgs {
+    TargetArgs {
+        folder: DataArg { data: args.data.clone().unwrap_or_else(|| ".pila".into()) },
+        rpc: args.rpc.clone(),
+        mnemonic: env::var("PILA_MNEMONIC").ok(),
+        fork_url: env::var("PILA_FORK_URL").ok(),
+        ..TargetArgs::default()
+    }
+}
+
+/// Only pila's nodes have the methods that record a replay.
+pub(super) fn explain(error: anyhow::Error) -> anyhow::Error {
+    match error.downcast_ref::<RpcError>() {
+        Some(RpcError { code: NO_SUCH_METHOD, .. }) => {
+            error.context("the node at --rpc is not pila's")
+        }
+        _ => error,
+    }
+}
+
 pub(crate) fn session(hash: &str, args: &SubjectArgs) -> Result<Session> {
     let hash: B256 = hash
         .trim()
@@ -34,21 +60,8 @@ pub(crate) fn session(hash: &str, args: &SubjectArgs) -> Result<Session> {
         .parse()
         .ok()
         .with_context(|| format!("--tx {hash:?} is not a hash of 64 hex digits"))?;
-    let target = TargetArgs {
-        folder: DataArg { data: args.data.clone().unwrap_or_else(|| ".pila".into()) },
-        rpc: args.rpc.clone(),
-        mnemonic: env::var("PILA_MNEMONIC").ok(),
-        fork_url: env::var("PILA_FORK_URL").ok(),
-        ..TargetArgs::default()
-    };
-    let connection = Connection::open(&target, false)?;
-    let found =
-        find(&connection, hash, args).map_err(|error| match error.downcast_ref::<RpcError>() {
-            Some(RpcError { code: NO_SUCH_METHOD, .. }) => {
-                error.context("the node at --rpc is not pila's")
-            }
-            _ => error,
-        })?;
+    let connection = Connection::open(&target(args), false)?;
+    let found = find(&connection, hash, args).map_err(explain)?;
     let Some(mut session) = found else {
         let advice = if args.rpc.is_some() {
             "; a node has one port for Ethereum and one for Neo"
@@ -70,7 +83,15 @@ pub(crate) fn session(hash: &str, args: &SubjectArgs) -> Result<Session> {
 fn find(connection: &Connection, hash: B256, args: &SubjectArgs) -> Result<Option<Session>> {
     let is_neos_port = connection.store().is_none() && connection.speaks_neo()?;
     if !is_neos_port && let Some(replay) = connection.request(METHOD, json!([hash]))? {
-        return on_ethereum(connection, replay, args).map(Some);
+        check_machine(Vm::Evm, args)?;
+        let code = &args.run.code;
+        let symbols = if code.code.is_empty() {
+            Symbols::default()
+        } else {
+            input::code::load(code)?.symbols()
+        };
+        let abi = args.run.abi.as_deref().map(input::code::read_abi).transpose()?;
+        return on_ethereum(connection, replay, symbols, abi.as_ref(), None).map(Some);
     }
     let (mut start, hash): (_, Hash256) = (None, hash.to_string().parse().ok().context("--tx")?);
     let driver = &mut |running: &mut dyn Running| {
@@ -87,22 +108,21 @@ fn find(connection: &Connection, hash: B256, args: &SubjectArgs) -> Result<Optio
     start.map(|start| on_neo(&*start, args)).transpose()
 }
 
-fn on_ethereum(
+/// `abi` and `function` are those that the user gave for the transaction's recipient.
+pub(super) fn on_ethereum(
     connection: &Connection,
     replay: pila_ethereum::Replay,
-    args: &SubjectArgs,
+    mut symbols: Symbols,
+    abi: Option<&JsonAbi>,
+    function: Option<&Function>,
 ) -> Result<Session> {
-    let (code, (mut evm, tx)) = (&args.run.code, replay.into_run());
-    check_machine(Vm::Evm, args)?;
-    let mut symbols =
-        if code.code.is_empty() { Default::default() } else { input::code::load(code)?.symbols() };
+    let (mut evm, tx) = replay.into_run();
     for address in evm.database.contracts() {
         symbols.set_abi(address, connection.recall_abi(address)?.as_ref(), None);
     }
     let sender = evm.database.account(tx.sender)?.unwrap_or_default();
     let recipient = tx.to.into_to().unwrap_or_else(|| tx.sender.create(sender.nonce));
-    let abi = args.run.abi.as_deref().map(input::code::read_abi).transpose()?;
-    symbols.set_abi(recipient, abi.as_ref(), None);
+    symbols.set_abi(recipient, abi, function);
     symbols::evm_session(evm, tx, symbols.into_contracts())
 }
 

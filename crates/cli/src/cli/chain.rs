@@ -296,7 +296,10 @@ impl TargetArgs {
             !is_typed(&self.mnemonic, "PILA_MNEMONIC"),
             "--mnemonic is for a data folder; with --rpc, sign with --key-file"
         );
-        ensure!(!is_typed(&self.fork_url, "PILA_FORK_URL"), "--fork-url is for a data folder, not for --rpc");
+        ensure!(
+            !is_typed(&self.fork_url, "PILA_FORK_URL"),
+            "--fork-url is for a data folder, not for --rpc"
+        );
         Ok(())
     }
 

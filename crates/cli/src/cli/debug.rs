@@ -6,6 +6,22 @@ use clap::{Arg, Args};
 
 use super::RunArgs;
 
+/// The flags that shape the chain which is made for one run.
+const OF_A_NEW_CHAIN: [&str; 12] = [
+    "message",
+    "create",
+    "constructor_args",
+    "constructor_value",
+    "deployment",
+    "fork",
+    "prestate",
+    "block_number",
+    "timestamp",
+    "coinbase",
+    "base_fee",
+    "chain_id",
+];
+
 /// `mut_arg` would move CODE behind ARGS.
 fn adapt(arg: Arg) -> Arg {
     match arg.get_id().as_str() {
@@ -15,7 +31,7 @@ fn adapt(arg: Arg) -> Arg {
     }
 }
 
-/// A run to look into: one that `pila run` would make, or one that a chain has made.
+/// A run to look into: one that `pila run` would make, a call on a chain's state, or a mined transaction.
 #[derive(Args)]
 #[command(mut_args = adapt)]
 pub(crate) struct SubjectArgs {
@@ -23,24 +39,29 @@ pub(crate) struct SubjectArgs {
     pub run: RunArgs,
 
     /// Look at the deployment and its constructor, not at a call
-    #[arg(long, conflicts_with_all = ["call", "input"], help_heading = "The contract")]
+    #[arg(long, conflicts_with_all = ["call", "input", "value"], help_heading = "The contract")]
     pub deployment: bool,
 
     /// A transaction that pila has mined, on any of its chains. CODE then only gives sources and names
     #[arg(
         long,
         value_name = "HASH",
-        help_heading = "A mined transaction",
+        help_heading = "A kept chain",
+        conflicts_with_all = OF_A_NEW_CHAIN,
         conflicts_with_all = [
-            "args", "call", "input", "value", "gas", "message", "signer", "scope", "gas_price", "sender", "address",
-            "create", "constructor_args", "constructor_value", "deployment", "fork", "prestate", "block_number",
-            "timestamp", "coinbase", "base_fee", "chain_id",
+            "args", "call", "input", "value", "gas", "signer", "scope", "gas_price", "sender", "address",
         ]
     )]
     pub tx: Option<String>,
 
-    /// The folder that holds its chain [default: .pila]
-    #[arg(long, value_name = "DIR", requires = "tx", value_hint = clap::ValueHint::DirPath, help_heading = "A mined transaction")]
+    /// The folder that holds the chain [default with --tx: .pila]. Without --tx, the call is tried on its state, and CODE is the deployed contract
+    #[arg(
+        long,
+        value_name = "DIR",
+        value_hint = clap::ValueHint::DirPath,
+        conflicts_with_all = OF_A_NEW_CHAIN,
+        help_heading = "A kept chain"
+    )]
     pub data: Option<PathBuf>,
 
     /// A running pila node, in place of the folder
@@ -48,8 +69,8 @@ pub(crate) struct SubjectArgs {
         long,
         visible_alias = "rpc-url",
         value_name = "URL",
-        requires = "tx",
-        help_heading = "A mined transaction"
+        conflicts_with_all = OF_A_NEW_CHAIN,
+        help_heading = "A kept chain"
     )]
     pub rpc: Option<String>,
 }

@@ -36,11 +36,13 @@ fn launch(arguments: &Value) -> Result<Session> {
         "standard input carries the protocol; give a file, or the code itself"
     );
     let mut words = Vec::new();
-    for flag in
-        Launch::command().get_arguments().filter_map(|it| it.get_long()).filter(|&it| it != "trace")
-    {
-        let is_it =
-            |key: &str| key.replace(['-', '_'], "").eq_ignore_ascii_case(&flag.replace('-', ""));
+    for argument in Launch::command().get_arguments().filter(|it| it.get_id() != "trace") {
+        let Some(flag) = argument.get_long() else { continue };
+        let names = [vec![flag], argument.get_all_aliases().unwrap_or_default()].concat();
+        let is_it = |key: &str| {
+            let key = key.replace(['-', '_'], "");
+            names.iter().any(|name| key.eq_ignore_ascii_case(&name.replace('-', "")))
+        };
         match arguments
             .as_object()
             .and_then(|all| all.iter().find(|(key, _)| is_it(key)))
@@ -71,7 +73,7 @@ fn launch(arguments: &Value) -> Result<Session> {
                 .trim_start_matches("error: ")
         )
     })?;
-    super::load(&launch.subject, launch.optimize)
+    super::load_for_debugger(&launch.subject, launch.optimize)
 }
 
 /// A list's items, or one value, as they would be typed.

@@ -7,6 +7,7 @@ use std::{
     fs,
     io::{self, IsTerminal, Write},
     net::{Ipv4Addr, TcpListener},
+    path::Path,
 };
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -20,20 +21,23 @@ use crate::{
         RunArgs,
         debug::{DebugArgs, ProfileArgs, SubjectArgs},
     },
-    neo,
+    compile, neo,
     output::{self, Stream},
     run::stage::{Purpose, Stage},
 };
 
 pub(crate) fn run(args: &DebugArgs, out: &mut Stream) -> Result<Status> {
     let DebugArgs { subject, .. } = args;
-    let has_no_subject = subject.run.code.code.is_empty() && subject.tx.is_none();
+    let has_no_subject = subject.run.code.code.is_empty()
+        && subject.tx.is_none()
+        && subject.data.is_none()
+        && subject.rpc.is_none();
     let mut session = match subject.run.code.vm.neo_dialect("") {
         Some(dialect) if args.web && has_no_subject => {
             assembled(dialect.into(), "PUSH3 PUSH4 ADD")?
         }
         None if args.web && has_no_subject => assembled(Vm::Evm, "PUSH1 3 PUSH1 4 ADD")?,
-        _ => load(subject, args.optimize)?,
+        _ => load_for_debugger(subject, args.optimize)?,
     };
     for text in &args.breakpoints {
         let breakpoint = session.breakpoint(text).map_err(|error| {
@@ -91,10 +95,19 @@ pub(crate) fn profile(args: &ProfileArgs, out: &mut Stream) -> Result<Status> {
     Ok(if profile.has_failed { Status::Failure } else { Status::Success })
 }
 
+fn load_for_debugger(args: &SubjectArgs, optimize: bool) -> Result<Session> {
+    ensure!(
+        !optimize || compile::is_compilable(Path::new(&args.run.code.code)),
+        "--optimize is for C# and Java; for other code, build it as you want and give the result"
+    );
+    load(args, optimize)
+}
+
 fn load(args: &SubjectArgs, optimize: bool) -> Result<Session> {
     ensure!(!args.run.trace, "--trace is for `pila run`");
     match &args.tx {
         Some(hash) => chain::replay::session(hash, args),
+        None if args.data.is_some() || args.rpc.is_some() => chain::trial::session(args),
         None => fresh(&args.run, optimize, args.deployment),
     }
 }

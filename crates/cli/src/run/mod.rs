@@ -15,7 +15,9 @@ use pila_evm::{
 use report::{Details, Report};
 use stage::{Purpose, Stage};
 
-use crate::{Status, abi, cli::RunArgs, debug::outline, input::symbols::evm_session, output::Stream};
+use crate::{
+    Status, abi, cli::RunArgs, debug::outline, input::symbols::evm_session, output::Stream,
+};
 
 pub(crate) fn run(args: &RunArgs, out: &mut Stream) -> Result<Status> {
     let mut stage = Stage::new(args, Purpose::Run)?;

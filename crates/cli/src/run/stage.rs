@@ -3,13 +3,21 @@
 use alloy_json_abi::{Function, JsonAbi};
 use alloy_primitives::{Address, U256, address, uint};
 use anyhow::{Context, Result, ensure};
-use pila_debug::{Session, evm::{Contracts, Preimages}};
+use pila_debug::{
+    Session,
+    evm::{Contracts, Preimages},
+};
 use pila_evm::{Account, Block, Evm, Fork, Rules, Transaction};
 
 use crate::{
     abi,
     cli::RunArgs,
-    input::{self, code::Contract, prestate::Genesis, symbols::{Symbols, evm_session}},
+    input::{
+        self,
+        code::Contract,
+        prestate::Genesis,
+        symbols::{Symbols, evm_session},
+    },
 };
 
 const DEFAULT_SENDER: Address = address!("1000000000000000000000000000000000000001");
@@ -96,8 +104,12 @@ impl Stage {
                     .concat()
                     .into(),
                 value: args.constructor_value.unwrap_or_default(),
-                // A low --gas is meant for the call.
-                gas_limit: gas_limit.max(sent.gas_limit),
+                // A low --gas is meant for the call, if there is one.
+                gas_limit: if purpose == Purpose::DebugDeployment {
+                    gas_limit
+                } else {
+                    gas_limit.max(sent.gas_limit)
+                },
                 ..sent.clone()
             })
         } else {
@@ -144,7 +156,11 @@ impl Stage {
 
     pub(crate) fn into_session(self) -> Result<Session> {
         let (contracts, warnings) = self.symbols().into_contracts();
-        evm_session(self.evm, self.tx, (Contracts { preimages: self.preimages, ..contracts }, warnings))
+        evm_session(
+            self.evm,
+            self.tx,
+            (Contracts { preimages: self.preimages, ..contracts }, warnings),
+        )
     }
 }
 

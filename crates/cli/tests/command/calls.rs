@@ -124,3 +124,42 @@ fn output_that_is_not_what_was_declared_stays_hex() {
 fn revert_for_want_of_a_call_says_so() {
     assert_has(&token().pila(&["run", "Token.bin", "--constructor-args", "1"]).err, &["--call"]);
 }
+
+#[test]
+fn an_address_with_a_wrong_checksum_is_refused() {
+    let right = "0x5FbDB2315678afecb367f032d93F642f64180aa3";
+    let wrong = right.replace("aa3", "aa4");
+    for (address, status) in [(right, 0), (&wrong, 2), (&wrong.to_lowercase(), 0)] {
+        let nested = format!("[(1,{address})]");
+        for args in [
+            ["--sender", address, "--json"],
+            ["--call", "f(address)", address],
+            ["--call", "f((uint8,address)[])", &nested],
+        ] {
+            let ran = Desk::new().pila(&[&["run", "STOP"], &args[..]].concat());
+            assert_eq!(
+                (ran.status, ran.err.contains("wrong checksum")),
+                (status, status == 2),
+                "{args:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_type_with_endless_dimensions_is_refused() {
+    let abi = format!(
+        r#"[{{"type":"function","name":"f","inputs":[],"outputs":[{{"name":"","type":"uint8{}"}}]}}]"#,
+        "[]".repeat(200_000)
+    );
+    let (desk, signature) =
+        (Desk::new().with("f.abi", abi), format!("f() returns (uint8{})", "[]".repeat(60_000)));
+    for args in [&["--abi", "f.abi", "--call", "f"][..], &["--call", &signature]] {
+        let ran = desk.pila(&[&["run", "STOP"], args].concat());
+        assert!(
+            ran.status == 2 && ran.err.contains("more than 32 array dimensions"),
+            "{}",
+            ran.err
+        );
+    }
+}

@@ -103,3 +103,12 @@ fn what_cannot_be_debugged_is_refused() {
     assert_eq!(ran.status, 2);
     assert_has(&ran.err, &["this is not the Debug Adapter Protocol"]);
 }
+
+#[test]
+fn a_flag_that_would_be_ignored_is_heeded_or_refused() {
+    let desk = token();
+    let deployment = ["profile", "Token.bin", "--deployment", "--constructor-args", "1"];
+    assert_has(&desk.pila(&[&deployment[..], &["--gas", "150000"]].concat()).out, &["out of gas"]);
+    assert_has(&desk.refusal(&[&deployment[..], &["--value", "1"]].concat()), &["--value"]);
+    assert_has(&desk.refusal(&["debug", "STOP", "--optimize"]), &["--optimize is for C# and Java"]);
+}

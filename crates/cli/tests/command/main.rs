@@ -4,6 +4,7 @@ mod calls;
 mod code_forms;
 mod compile;
 mod debug;
+mod events;
 mod manual;
 mod neo;
 mod neo_inputs;

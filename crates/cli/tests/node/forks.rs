@@ -4,6 +4,10 @@ use std::{
     fs,
     io::{Read, Write},
     net::TcpListener,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
     thread,
 };
 
@@ -96,12 +100,12 @@ fn without_its_upstream_a_fork_runs_from_its_cache_and_a_miss_is_an_error() {
 fn a_url_of_another_chain_is_not_read_from() {
     let (folder, (_upstream, url)) = (folder(), upstream());
     drop(Running::start(folder.path(), &["--fork-url", &url]));
-    let other = Running::start(Path::new("."), &["--temp"]);
+    let other = Running::start(Path::new("."), &["--temp", "--chain-id", "77"]);
     other.ask("anvil_mine", json!([5]));
-    let fork = Running::start(folder.path(), &["--fork-url", &other.url()]);
-    assert!(
-        fork.reply("eth_getBalance", json!([STRANGER])).to_string().contains("another block 2")
-    );
+    let with_other = ["node", "--port", "0", "--fork-url", &other.url()];
+    assert_refused(folder.path(), &with_other, "it has another block 2");
+    let fork = Running::start(folder.path(), &["--fork-url", &url]);
+    let url = other.url();
     for (method, params) in [
         ("anvil_setRpcUrl", json!([url])),
         ("hardhat_reset", json!([{ "forking": { "jsonRpcUrl": url } }])),
@@ -154,4 +158,49 @@ fn a_node_that_takes_the_upstreams_port_is_not_read_from() {
     other.ask("anvil_mine", json!([5]));
     let reply = fork.reply("eth_getBalance", json!([STRANGER]));
     assert!(reply.to_string().contains("another block 1"), "{reply}");
+}
+
+#[test]
+fn a_dump_has_what_the_forks_transactions_read() {
+    const TOKEN: &str = "0x00000000000000000000000000000000000000d0";
+    let (folder, (upstream, url)) = (folder(), upstream());
+    // The token returns its slot 1, and the reader calls it.
+    upstream.ask("anvil_setCode", json!([TOKEN, "0x6001545f5260205ff3"]));
+    upstream.ask("anvil_setStorageAt", json!([TOKEN, "0x1", "0x2a"]));
+    upstream.ask("anvil_setCode", json!([STRANGER, "0x60205f5f5f60d05afa60205ff3"]));
+    let fork = Running::start(folder.path(), &["--fork-url", &url]);
+    fork.ask("eth_sendTransaction", json!([{ "to": STRANGER, "gas": 100_000 }]));
+    drop((fork, upstream));
+
+    let dump = Running::start(folder.path(), &[]).ask("anvil_dumpState", json!([]));
+    let plain = Running::start(Path::new("."), &["--temp"]);
+    plain.ask("anvil_loadState", json!([dump]));
+    assert_eq!(number(&plain.ask("eth_call", json!([{ "to": STRANGER }]))), 42);
+}
+
+#[test]
+fn a_lagging_backends_answers_are_not_kept() {
+    let ((upstream, _), lags) = (upstream(), Arc::new(AtomicBool::new(true)));
+    let (port, is_lagging) = (upstream.port, lags.clone());
+    let url = provider::serve(move |method, params| {
+        let mut answer = provider::relay(port, method, params)?;
+        if let (Some(list), true) = (answer.as_array_mut(), is_lagging.load(Ordering::Relaxed)) {
+            list.pop();
+        }
+        Ok(answer)
+    });
+    let fork = Running::start(Path::new("."), &["--temp", "--fork-url", &url]);
+    let lengths = || {
+        [
+            ("eth_getLogs", json!([{ "fromBlock": "0x1", "toBlock": "0x2" }])),
+            ("eth_getLogs", json!([{ "fromBlock": "0x2", "toBlock": "0x2" }])),
+            ("eth_getBlockReceipts", json!(["0x2"])),
+        ]
+        .map(|(method, params)| fork.ask(method, params).as_array().unwrap().len())
+    };
+    assert_eq!(lengths(), [1, 0, 0]);
+    lags.store(false, Ordering::Relaxed);
+    assert_eq!(lengths(), [2, 1, 1]);
+    lags.store(true, Ordering::Relaxed);
+    assert_eq!(lengths(), [2, 1, 1], "whole answers are kept");
 }

@@ -190,3 +190,48 @@ fn a_hundred_kills_of_a_legacy_send_lose_nothing() {
     }
     println!("{acknowledged} of 100 sends were acknowledged before their kill");
 }
+
+/// Places code and reverts it, which compacts the file each time, and counts in between. Gives the
+/// count that was last acknowledged when the node is gone.
+fn churn(port: u16, mut acknowledged: u64) -> u64 {
+    let ask = |method, params| Some(try_request(port, method, params)?["result"].take());
+    let mut round = || {
+        let hash = ask("eth_sendTransaction", json!([{ "to": COUNTER, "gas": 100_000 }]))?;
+        acknowledged = number(&ask("eth_getTransactionReceipt", json!([hash]))?["logs"][0]["data"]);
+        let snapshot = ask("evm_snapshot", json!([]))?;
+        let code = format!("0x{acknowledged:016x}{}", "00".repeat(1_500_000));
+        ask("anvil_setCode", json!([STRANGER, code]))?;
+        ask("evm_revert", json!([snapshot]))
+    };
+    while round().is_some() {}
+    acknowledged
+}
+
+#[test]
+fn kills_while_space_is_given_back_lose_nothing() {
+    let (folder, mut random) = (folder(), fastrand::Rng::with_seed(7));
+    let copy = folder.path().join(".pila/chain.new");
+    let mut node = Running::start(folder.path(), &[]);
+    node.ask("anvil_setCode", json!([COUNTER, COUNTER_CODE]));
+    let (mut acknowledged, mut unfinished_copies) = (node.count(), 0);
+    for round in 0..30 {
+        let port = node.port;
+        let client = thread::spawn(move || churn(port, acknowledged));
+        while !copy.exists() {
+            assert!(!client.is_finished());
+            thread::sleep(Duration::from_micros(100));
+        }
+        // Some kills fall within the copying, and some just after the copy has taken the file's place.
+        thread::sleep(Duration::from_micros(random.u64(..1 << (round % 16))));
+        drop(node);
+        acknowledged = client.join().unwrap();
+        unfinished_copies += u32::from(copy.exists());
+
+        node = Running::start(folder.path(), &[]);
+        let stored = number(&node.ask("eth_getStorageAt", json!([COUNTER, "0x0"])));
+        assert!((acknowledged..=acknowledged + 1).contains(&stored), "round {round}");
+        assert_eq!(number(&node.ask("eth_blockNumber", json!([]))), stored);
+        acknowledged = stored;
+    }
+    assert!(unfinished_copies > 0 && !copy.exists());
+}

@@ -3,13 +3,17 @@
 
 mod commands;
 mod durability;
+mod fork_rules;
 mod forks;
 mod kills;
 mod neo;
 mod neo_reports;
+mod provider;
+mod remote;
 mod replays;
 mod running;
 mod server;
+mod stalls;
 
 use std::{path::Path, process::Command};
 

@@ -69,3 +69,27 @@ fn on_legacy_it_is_found_in_the_folder() {
     let gas = second["gasconsumed"].as_str().unwrap().parse().unwrap();
     assert_eq!(replay(home.path(), &second["txid"], &[]), (gas, vec!["1 to 2".to_owned()]));
 }
+
+#[test]
+fn a_call_is_debugged_and_profiled_on_the_state_of_a_folder_or_a_node() {
+    let folder = folder();
+    let node = Running::start(folder.path(), &[]);
+    node.ask("anvil_setCode", json!([COUNTER, COUNTER_CODE]));
+    assert_eq!([node.count(), node.count()], [1, 2]);
+    let check = |chain: [&str; 2]| {
+        let call = [COUNTER, "--call", "next() returns (uint256)", "--sender", STRANGER];
+        for command in [&["profile"][..], &["debug", "--json", "--step", "99"]] {
+            let (status, text) = pila(folder.path(), &[command, &call, &chain].concat());
+            assert!(status == 0 && text.contains("success: 3"), "{text}");
+        }
+    };
+    check(["--rpc", &node.url()]);
+    drop(node);
+    check(["--data", ".pila"]);
+    for (flags, words) in [
+        (&[COUNTER, "--timestamp", "5"][..], "cannot be used with"),
+        (&["STOP", "--call", "f()"], "deployed contract"),
+    ] {
+        assert_refused(folder.path(), &[&["profile", "--data", ".pila"], flags].concat(), words);
+    }
+}

@@ -94,7 +94,10 @@ impl Contracts {
                 && known.iter().zip(code).all(|(&known, &byte)| known == byte || known == 0)
         };
         let best = |is_it: &dyn Fn(&[u8]) -> bool| {
-            self.all.iter().positions(|it| is_it(&it.code)).max_by_key(|&at| self.all[at].code.len())
+            self.all
+                .iter()
+                .positions(|it| is_it(&it.code))
+                .max_by_key(|&at| self.all[at].code.len())
         };
         best(&fits).or_else(|| best(&|known| fits(&without_metadata(known))))
     }
@@ -142,9 +145,9 @@ impl Contracts {
         match outcome {
             Outcome::Returned(code) if is_creation => format!("{} bytes of code", code.len()),
             Outcome::Returned(output) if output.is_empty() => String::new(),
-            Outcome::Returned(output) => {
-                abi.and_then(|abi| abi.output(callee, selector?, output)).unwrap_or_else(|| hex(output))
-            }
+            Outcome::Returned(output) => abi
+                .and_then(|abi| abi.output(callee, selector?, output))
+                .unwrap_or_else(|| hex(output)),
             Outcome::Reverted(output) if output.is_empty() => "revert".to_owned(),
             Outcome::Reverted(output) => format!(
                 "revert: {}",

@@ -61,7 +61,10 @@ struct CalledCode {
 
 impl CalledCode {
     fn callee(&self) -> Callee {
-        Callee { code_address: self.address, contract: self.program.get().and_then(|it| it.contract) }
+        Callee {
+            code_address: self.address,
+            contract: self.program.get().and_then(|it| it.contract),
+        }
     }
 
     fn name(&self) -> String {
@@ -260,7 +263,8 @@ impl Tracer for Watcher<'_> {
         self.trail.truncate(height);
         let failure = self.failure(outcome);
         let (known, outcome) = (self.known.clone(), outcome.clone());
-        let result = Rc::new(move || known.contracts.result(callee, selector, is_creation, &outcome));
+        let result =
+            Rc::new(move || known.contracts.result(callee, selector, is_creation, &outcome));
         self.trail.last.crossings.push(Crossing::Exit { result, failure, gas: Some(gas_used) });
     }
 

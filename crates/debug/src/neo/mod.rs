@@ -172,7 +172,7 @@ impl Run {
                         .or(known.map(|it| &it.1))
                         .filter(|it| !it.is_empty());
                     Description {
-contract: None,
+                        contract: None,
                         name: name.cloned().unwrap_or_else(unnamed),
                         map: known.map(|it| it.2.clone()).unwrap_or_default(),
                         entries: methods

@@ -105,12 +105,13 @@ impl Sampler {
             Some(&node) => node,
             None if self.by_origin.len() >= MAX_NODES => parent,
             None => {
-                let node = *self.by_name.entry((parent, activation.name_at(site))).or_insert_with_key(
-                    |(_, name)| {
+                let node = *self
+                    .by_name
+                    .entry((parent, activation.name_at(site)))
+                    .or_insert_with_key(|(_, name)| {
                         self.nodes.push(Node { name: name.clone(), parent, ..Node::default() });
                         self.nodes.len() - 1
-                    },
-                );
+                    });
                 self.by_origin.insert(origin, node);
                 node
             }
@@ -150,18 +151,20 @@ impl Sampler {
     }
 
     fn lines(&self) -> Vec<Part> {
-        merged(self.lines.iter().map(|Line { span, node, gas, steps }| Part {
-            name: span.as_ref().map_or_else(
-                || format!("{} (no line)", self.nodes[*node].name),
-                |it| printable(&format!("{}:{}", it.file.name(), it.start.0)),
-            ),
-            source: span
-                .as_ref()
-                .and_then(|it| it.file.line(it.start.0))
-                .map(|text| printable(text.trim())),
-            gas: *gas,
-            steps: *steps,
-            gas_with_calls: None,
+        merged(self.lines.iter().map(|Line { span, node, gas, steps }| {
+            Part {
+                name: span.as_ref().map_or_else(
+                    || format!("{} (no line)", self.nodes[*node].name),
+                    |it| printable(&format!("{}:{}", it.file.name(), it.start.0)),
+                ),
+                source: span
+                    .as_ref()
+                    .and_then(|it| it.file.line(it.start.0))
+                    .map(|text| printable(text.trim())),
+                gas: *gas,
+                steps: *steps,
+                gas_with_calls: None,
+            }
         }))
     }
 }

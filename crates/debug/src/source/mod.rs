@@ -159,7 +159,8 @@ impl SourceMap {
 
     /// Whole functions, as the EVM's compilers give them.
     pub(crate) fn headings(&self) -> impl Iterator<Item = &Span> {
-        let is_heading = |site: &&Site| !site.is_statement && !site.is_compound && site.function.contains('.');
+        let is_heading =
+            |site: &&Site| !site.is_statement && !site.is_compound && site.function.contains('.');
         self.sites.iter().filter(is_heading).filter_map(|site| site.span.as_ref())
     }
 

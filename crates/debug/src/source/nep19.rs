@@ -101,7 +101,7 @@ impl SourceMap {
                 span,
                 is_statement,
                 is_modifier: false,
-is_compound: false,
+                is_compound: false,
             };
             let mut points =
                 method.sequence_points.iter().sorted_by_key(|it| it.position).peekable();

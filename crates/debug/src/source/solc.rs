@@ -63,7 +63,8 @@ impl SourceMap {
             };
             sites.insert(numbers, site);
             let stepped = site.filter(|&index| !map.sites[index as usize].is_compound);
-            map.marks[instruction.pc] = Mark { site: stepped, origin: site, jump, is_sequel: false };
+            map.marks[instruction.pc] =
+                Mark { site: stepped, origin: site, jump, is_sequel: false };
         }
         // One of these parts the code from the data after it.
         if instructions.next().is_some_and(|it| !matches!(it.opcode, INVALID | STOP)) {

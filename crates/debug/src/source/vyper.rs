@@ -78,7 +78,10 @@ impl SourceMap {
             last_marked = last_marked.filter(|_| instruction.opcode != JUMPDEST);
             let Some(site) = self.marks[pc].site else { continue };
             if let Some((start, earlier)) = last_marked
-                && self.span_at(start).zip(self.span_at(pc)).is_some_and(|(a, b)| a.shares_line_with(b))
+                && self
+                    .span_at(start)
+                    .zip(self.span_at(pc))
+                    .is_some_and(|(a, b)| a.shares_line_with(b))
             {
                 self.marks[start..pc].iter_mut().for_each(|mark| mark.origin = Some(earlier));
             }

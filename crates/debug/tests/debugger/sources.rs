@@ -166,3 +166,22 @@ fn a_name_is_no_markup_in_a_flame_graph() {
     let graph = session.profile().flame_graph();
     assert!(graph.contains("&lt;script&gt;&amp;\\u{1b}") && !graph.contains("<script"), "{graph}");
 }
+
+#[test]
+fn gas_of_code_with_no_line_is_not_charged_to_the_last_line_met() {
+    let entry = |text: &str| format!("{}:{}:0:-", SOLIDITY.find(text).unwrap(), text.len());
+    // As via-IR code does: an inlined line, and then code that is laid to all of the contract.
+    let text = [entry("a + 4"), entry(SOLIDITY), entry("return seven")].join(";");
+    let code = pila_evm::asm::assemble("CALLER SLOAD POP").unwrap();
+    let files = [(0, SourceFile::new("src/Sum.sol".into(), SOLIDITY.into()))].into();
+    let map = Rc::new(SourceMap::from_solc(&code, &text, &files).unwrap());
+    let all = vec![Contract { name: "Sum".into(), code, map, layout: None }];
+    let profile =
+        on_evm(&["CALLER SLOAD POP"], Contracts { all, ..Contracts::default() }).profile();
+
+    let gas = |parts: &[pila_debug::profile::Part]| -> Vec<String> {
+        parts.iter().map(|part| format!("{} {}", part.name, part.gas)).collect()
+    };
+    assert_eq!(gas(&profile.lines), ["Sum (no line) 2100", "Sum.sol:5 2", "Sum.sol:8 2"]);
+    assert_eq!(gas(&profile.functions), ["Sum 2100", "Sum.plusFour 2", "Sum.total 2"]);
+}

@@ -166,3 +166,31 @@ impl Database for Careless {
 fn code_that_does_not_match_its_hash_is_an_error_of_the_database() {
     assert!(matches!(Evm::new(Careless).transact(&call()), Err(TransactError::Database(_))));
 }
+
+#[test]
+fn an_interrupt_ends_any_endless_run_and_one_that_never_fires_changes_nothing() {
+    use std::sync::atomic::{AtomicU32, Ordering};
+    let straight_line = "PUSH3 1000000 PUSH0 KECCAK256 POP ".repeat(200);
+    for code in [
+        "again: JUMPDEST PUSH @again JUMP",
+        "again: JUMPDEST PUSH0 SLOAD POP PUSH @again JUMP",
+        "again: JUMPDEST PUSH0 PUSH0 PUSH0 PUSH0 PUSH1 0xbb GAS STATICCALL POP PUSH @again JUMP",
+        &straight_line,
+    ] {
+        for tier in Tier::ALL {
+            let polls = AtomicU32::new(0);
+            let mut evm = chain(code, "STOP").with_tier(tier).with_interrupt(move || {
+                match polls.fetch_add(1, Ordering::Relaxed) {
+                    3 => Err(pila_evm::DatabaseError::new("enough")),
+                    _ => Ok(()),
+                }
+            });
+            let tx = Transaction { gas_limit: 4_000_000, ..call() };
+            assert!(
+                evm.transact(&tx).unwrap_err().to_string().contains("enough"),
+                "{tier:?} {code}"
+            );
+            assert_eq!(evm.transact(&tx).unwrap(), chain(code, "STOP").transact(&tx).unwrap());
+        }
+    }
+}

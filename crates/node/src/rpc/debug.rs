@@ -2,12 +2,20 @@
 
 use std::{io::Write, sync::Arc};
 
-use alloy_primitives::U64;
-use pila_ethereum::{Block, Header, Ledger, Replay, State, evm_transaction};
+use alloy_eips::BlockId;
+use alloy_primitives::{Signature, U64, U256};
+use alloy_rpc_types_eth::TransactionRequest;
+use pila_ethereum::{Block, Header, Ledger, Replay, SignedTransaction, State, evm_transaction};
 use pila_evm::Evm;
 use serde::Deserialize;
 
-use super::{Hash, Output, Request, eth::stage::Stage, lookup::find_block, mined::Mined};
+use super::{
+    Hash, Output, Request,
+    eth::stage::Stage,
+    lookup::{find_block, find_state},
+    mined::Mined,
+    unsigned_transaction,
+};
 use crate::{Result, RpcError, interrupt, tracers::TraceOptions};
 
 /// An EVM that is about to run the block's transaction with this index.
@@ -67,6 +75,21 @@ pub(super) fn record_replay(request: &Request<'_>, out: &mut Output) -> Result<(
     };
     let found = request.node.recent_blocks.find(&ledger, hash)?;
     Ok(serde_json::to_writer(out, &found.map(record).transpose()?)?)
+}
+
+/// The same for a call, which runs as the first transaction after those of the pending block.
+pub(super) fn record_call_replay(request: &Request<'_>, out: &mut Output) -> Result<()> {
+    let mut call: TransactionRequest = request.required(0)?;
+    let (state, mut header) = find_state(request.node, BlockId::pending())?;
+    let Stage { evm, tx, .. } =
+        Stage::on(request.node, state, header.clone(), &call, Default::default())?;
+    call.gas = Some(tx.gas_limit);
+    call.nonce = Some(evm.database.info(tx.sender)?.unwrap_or_default().nonce);
+    call.chain_id.get_or_insert(evm.rules().chain_id);
+    header.base_fee_per_gas = header.base_fee_per_gas.map(|_| evm.block.base_fee);
+    let blank = Signature::new(U256::ZERO, U256::ZERO, false);
+    let unsigned = SignedTransaction::new_unhashed(unsigned_transaction(&call)?, blank);
+    Ok(serde_json::to_writer(out, &Replay::record_call(evm, &header, (&unsigned, tx.sender))?)?)
 }
 
 pub(super) fn trace_call(request: &Request<'_>, out: &mut Output) -> Result<()> {

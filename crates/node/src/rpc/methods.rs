@@ -128,6 +128,7 @@ fn traces(method: &str) -> Option<Handler> {
     Some(Handler::Streamed(match method {
         "debug_traceTransaction" => debug::trace_transaction,
         "pila_getReplay" => debug::record_replay,
+        "pila_getCallReplay" => debug::record_call_replay,
         "debug_traceCall" => debug::trace_call,
         "debug_traceBlockByNumber" | "debug_traceBlockByHash" => debug::trace_block,
         _ => return None,

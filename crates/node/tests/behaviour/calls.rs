@@ -46,7 +46,7 @@ fn an_estimate_is_the_least_gas_with_which_a_caught_call_still_succeeds() {
 #[test]
 fn an_endless_call_ends_at_the_gas_limit() {
     let bench = Bench::new();
-    let call = json!([{ "to": bench.place(1, "JUMPDEST PUSH0 JUMP"), "gas": "0xffffffffffff" }]);
+    let call = json!([{ "to": bench.place(1, "JUMPDEST PUSH0 JUMP"), "gas": 40_000_000 }]);
     assert_eq!(bench.refusal("eth_call", call).message, "out of gas");
 }
 

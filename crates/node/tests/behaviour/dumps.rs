@@ -79,3 +79,20 @@ fn unpacked(dump: &Value) -> Value {
     let bytes: Bytes = dump.as_str().unwrap().parse().unwrap();
     serde_json::from_reader(flate2::read::GzDecoder::new(&bytes[..])).unwrap()
 }
+
+#[test]
+fn a_changed_chain_starts_only_from_the_dump_that_it_has_loaded() {
+    let dump = |balance: &str| json!({ "accounts": { STRANGER: { "nonce": 0, "balance": balance, "code": "0x", "storage": {} } } });
+    let (own, other) = (dump("0x1"), dump("0x2").to_string());
+    let bench = Bench::new();
+    assert!(bench.node.start_from_dump(own.to_string().as_bytes()).unwrap());
+    bench.send(json!({ "to": STRANGER, "value": "0x5" }));
+
+    let bench = bench.restart(Mining::Auto);
+    for saved in [own.to_string(), format!("{own:#}")] {
+        assert!(!bench.node.start_from_dump(saved.as_bytes()).unwrap());
+    }
+    let error = bench.node.start_from_dump(other.as_bytes()).unwrap_err();
+    assert!(error.message.contains("did not start from this dump"), "{error}");
+    assert_eq!(bench.ask("eth_getBalance", json!([STRANGER])), "0x6");
+}

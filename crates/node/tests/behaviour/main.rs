@@ -3,8 +3,10 @@
 mod calls;
 mod dumps;
 mod history;
+mod options;
 mod pool;
 mod replicas;
+mod space;
 mod tracing;
 
 use alloy_primitives::{Address, B256, Bytes, U256};

@@ -103,7 +103,8 @@ impl pila_debug::evm::Abi for Decoder {
         // The ABI given for a proxy is its implementation's.
         let of_account = self.by_address.get(&log.address).map(|abi| &**abi);
         // Before 0.8.20, solc left the events of libraries out of the ABI of a contract that uses them.
-        let of_same_build = self.by_contract.iter().flatten().filter(|_| emitter.contract.is_some());
+        let of_same_build =
+            self.by_contract.iter().flatten().filter(|_| emitter.contract.is_some());
         let others = of_same_build.chain(&self.interfaces);
         self.own(emitter)
             .chain(of_account)

@@ -139,7 +139,12 @@ impl Symbols {
     }
 
     /// Sets the ABI of an account. `function` may be one that the user gave by its signature.
-    pub(crate) fn set_abi(&mut self, address: Address, abi: Option<&JsonAbi>, function: Option<&Function>) {
+    pub(crate) fn set_abi(
+        &mut self,
+        address: Address,
+        abi: Option<&JsonAbi>,
+        function: Option<&Function>,
+    ) {
         let mut abi = abi.cloned().unwrap_or_default();
         if let Some(function) = function {
             let overloads = abi.functions.entry(function.name.clone()).or_default();

@@ -8,8 +8,9 @@ use pila_neo_format::binary::Reader;
 use serde_json::{Value, json, value::RawValue};
 
 use super::{Unknown, parameters::Parameters, views};
-use crate::{interrupt::should_stop,
+use crate::{
     Result, RpcError,
+    interrupt::should_stop,
     rpc::{Reply, Request, reply},
 };
 
@@ -123,7 +124,9 @@ pub(super) fn network_fee(request: &Request<'_>) -> Reply {
         Ok::<_, pila_neo_format::FormatError>(tx)
     };
     let tx = read(&mut Reader(&bytes)).map_err(RpcError::invalid_params)?;
-    reply(json!({ "networkfee": request.node.neo.ledger()?.network_fee_until(&tx, &should_stop)?.to_string() }))
+    reply(
+        json!({ "networkfee": request.node.neo.ledger()?.network_fee_until(&tx, &should_stop)?.to_string() }),
+    )
 }
 
 pub(super) fn send(request: &Request<'_>) -> Reply {

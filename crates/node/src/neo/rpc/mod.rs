@@ -13,8 +13,8 @@ mod views;
 use pila_neo::{Error, n3::Rejection};
 pub(super) use sessions::Sessions;
 
-use crate::{interrupt,
-    Result, RpcError,
+use crate::{
+    Result, RpcError, interrupt,
     node::Audience,
     rpc::{Handler, Reply, Request, cluster, development_name, missing_method, reply},
 };

@@ -15,8 +15,10 @@ use super::{
     parameters::Parameters,
     views::{address, base64},
 };
-use crate::{interrupt::should_stop,
-    Node, Result, RpcError, limits,
+use crate::{
+    Node, Result, RpcError,
+    interrupt::should_stop,
+    limits,
     neo::now,
     rpc::{Reply, Request, reply},
 };

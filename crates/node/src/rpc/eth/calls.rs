@@ -2,6 +2,7 @@
 
 use alloy_eips::BlockId;
 use alloy_primitives::{Bytes, U64};
+use alloy_rpc_types_eth::TransactionRequest;
 use pila_evm::{AccessList, AccessListItem, Halt, Outcome};
 use serde_json::json;
 
@@ -32,8 +33,10 @@ pub(crate) fn call(request: &Request<'_>) -> Reply {
     let (execution, lines) = console::transact(&mut evm, &tx)?;
     lines.into_iter().for_each(|line| request.node.tell(Event::Console(line)));
     if let Some(mut error) = RpcError::of_outcome(&execution.outcome) {
-        if matches!(execution.outcome, Outcome::Halted { halt: Halt::OutOfGas, .. }) {
-            error.message += &format!(": the call's gas limit is {}", tx.gas_limit);
+        if matches!(execution.outcome, Outcome::Halted { halt: Halt::OutOfGas, .. })
+            && request.required::<TransactionRequest>(0)?.gas.is_none()
+        {
+            error.message += &format!(": the call offered none, and was given {}", tx.gas_limit);
         }
         return Err(error);
     }

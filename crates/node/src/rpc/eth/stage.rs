@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use alloy_eips::BlockId;
 use alloy_primitives::{Address, Bytes, U64, U256};
 use alloy_rpc_types_eth::{BlockOverrides, TransactionRequest};
-use pila_ethereum::{Header, State, evm_block};
+use pila_ethereum::{Header, State, evm_block, rules_of_call};
 use pila_evm::{Blobs, Code, Evm, Rules, Transaction};
 use serde::Deserialize;
 
@@ -198,12 +198,7 @@ impl Stage {
         if tx.blobs.is_some() && max_fee.is_zero() {
             block.blob_base_fee = U256::ZERO;
         }
-        let rules = Rules {
-            sender_has_no_code: false,
-            max_transaction_gas: None,
-            gas_within_block_limit: false,
-            ..spec_rules.evm
-        };
+        let rules = rules_of_call(spec_rules.evm, false);
         let mut stage =
             Self { evm: state.into_evm().with_rules(rules).with_block(block), tx, gas_cap: cap };
         waive_base_fee(&mut stage.evm, &mut stage.tx);
