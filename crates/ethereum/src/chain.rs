@@ -21,7 +21,7 @@ pub struct Chain {
 }
 
 /// Is polled while a transaction runs, and stops it by failing.
-pub(crate) type Interrupt = Arc<dyn Fn() -> Result<()> + Send + Sync>;
+pub(crate) type Interrupt = Arc<dyn Fn(u64) -> Result<()> + Send + Sync>;
 
 /// The head's hash and the state's version, which together tell any two ledgers apart.
 fn position(view: &View) -> Result<(B256, u64)> {
@@ -40,7 +40,7 @@ impl Chain {
     #[must_use]
     pub fn with_interrupt(
         self,
-        interrupt: impl Fn() -> Result<()> + Send + Sync + 'static,
+        interrupt: impl Fn(u64) -> Result<()> + Send + Sync + 'static,
     ) -> Self {
         Self { interrupt: Some(Arc::new(interrupt)), ..self }
     }

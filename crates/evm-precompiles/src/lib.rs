@@ -65,9 +65,14 @@ impl Precompile {
         Address::left_padding_from(&self.number.to_be_bytes())
     }
 
+    /// The gas that a call with this input costs, or `u64::MAX` if that is more.
+    pub fn price(&self, input: &[u8]) -> u64 {
+        (self.price)(input)
+    }
+
     /// Runs it. The price is checked before any work is done.
     pub fn call(&self, input: &[u8], gas_limit: u64) -> PrecompileResult {
-        let gas_used = (self.price)(input);
+        let gas_used = self.price(input);
         if gas_used > gas_limit || gas_used == u64::MAX {
             return Err(PrecompileError::OutOfGas);
         }

@@ -119,11 +119,14 @@ impl<D: Database> Evm<D> {
 
     /// Calls `interrupt` about every half a million gas, and at each call between contracts. If it
     /// fails, the transaction ends as after a failed read: with that error, and without a result.
-    /// Use it to give up on a call after a time. A precompile that has started runs to its end.
+    /// Use it to give up on a call after a time.
+    ///
+    /// A precompile that has started runs to its end. So `interrupt` is also called before a built-in
+    /// one, with the gas that it is about to burn. At all other times its argument is zero.
     #[must_use]
     pub fn with_interrupt(
         mut self,
-        interrupt: impl Fn() -> Result<(), DatabaseError> + Send + Sync + 'static,
+        interrupt: impl Fn(u64) -> Result<(), DatabaseError> + Send + Sync + 'static,
     ) -> Self {
         self.engine.interrupt = Some(Box::new(interrupt));
         self

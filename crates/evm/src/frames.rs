@@ -221,6 +221,9 @@ impl FrameLoop<'_> {
                 machine.journal().transfer(caller, account, value);
             }
             if machine.journal()[code_account].is_precompile {
+                if machine.setting.interrupt.is_some() {
+                    machine.poll_before_precompile().map_err(|_| Interrupted)?;
+                }
                 let ending = call_precompile(machine);
                 return Ok(Some(self.settle(machine, checkpoint, ending)));
             }

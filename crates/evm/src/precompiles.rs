@@ -61,6 +61,12 @@ impl Precompiles {
         }
     }
 
+    /// The price of a call to a built-in precompile. That of a custom one is not known beforehand.
+    pub(crate) fn price(&self, rules: &Rules, address: Address, input: &[u8]) -> Option<u64> {
+        let built_in = self.placed(rules, address).filter(|_| self.custom(address).is_none());
+        built_in.map(|precompile| precompile.price(input))
+    }
+
     /// `None` if there is no precompile at `address`.
     pub(crate) fn call(
         &self,

@@ -13,21 +13,27 @@ use std::{
 };
 
 use parking_lot::{Mutex, MutexGuard};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::sync::OwnedSemaphorePermit;
 
-use crate::{RpcError, limits};
+use crate::{
+    RpcError, limits,
+    load::{Load, TIME_SLICE, Turn},
+};
 
 /// How often a request asks whether its client is still there. The first time is after this long
 /// too, so a quick request takes effect even if its client did not wait for the reply.
 pub(crate) const PROBE_INTERVAL: Duration = Duration::from_millis(50);
+
+/// About the rate at which the slowest precompiles burn gas.
+const PRECOMPILE_GAS_PER_SECOND: f64 = 50e6;
 
 /// The sender of a request or a batch.
 pub(crate) struct Caller {
     probe: Box<dyn Fn() -> bool>,
     next_probe: Cell<Instant>,
     has_left: Cell<bool>,
-    /// Shared by all callers of a server: see [`limits::LONG_REQUESTS`].
-    long_requests: Option<Arc<Semaphore>>,
+    /// That of its server.
+    load: Option<Arc<Load>>,
 }
 
 /// Why a request was stopped.
@@ -35,7 +41,7 @@ pub(crate) struct Caller {
 pub(crate) enum Interrupted {
     #[error("the client has closed its connection")]
     ClientLeft,
-    #[error("the request ran for its time limit of {0:?}; the node's --time-limit sets it")]
+    #[error("the request needs more than its time limit of {0:?}; the node's --time-limit sets it")]
     TimeLimit(Duration),
     #[error("{} long requests are running already; try again later", limits::LONG_REQUESTS)]
     Busy,
@@ -49,6 +55,8 @@ struct RunningRequest {
     exempt_time: Duration,
     is_timed: bool,
     long_request_permit: Option<OwnedSemaphorePermit>,
+    turn: Option<Turn>,
+    slice_started: Instant,
     /// Once a request has been told to stop, it stays stopped.
     stopped: Option<Interrupted>,
 }
@@ -59,11 +67,8 @@ thread_local! {
 
 impl Caller {
     /// A client of a server. `has_left` tells whether it has closed its connection.
-    pub(crate) fn remote(
-        has_left: impl Fn() -> bool + 'static,
-        long_requests: Arc<Semaphore>,
-    ) -> Self {
-        Self { probe: Box::new(has_left), long_requests: Some(long_requests), ..Self::in_process() }
+    pub(crate) fn remote(has_left: impl Fn() -> bool + 'static, load: Arc<Load>) -> Self {
+        Self { probe: Box::new(has_left), load: Some(load), ..Self::in_process() }
     }
 
     pub(crate) fn in_process() -> Self {
@@ -71,7 +76,7 @@ impl Caller {
             probe: Box::new(|| false),
             next_probe: Cell::new(Instant::now() + PROBE_INTERVAL),
             has_left: Cell::new(false),
-            long_requests: None,
+            load: None,
         }
     }
 
@@ -89,19 +94,23 @@ impl Caller {
 }
 
 impl RunningRequest {
-    fn check(&mut self) -> Result<(), Interrupted> {
+    /// `ahead` is the time that it is about to run for with no further check.
+    fn check(&mut self, ahead: Duration) -> Result<(), Interrupted> {
         let now = Instant::now();
         self.caller.check_present_at(now)?;
-        let age = now - self.started;
-        if self.is_timed && age.saturating_sub(self.exempt_time) > self.time_limit {
+        let age = (now - self.started).saturating_sub(self.exempt_time) + ahead;
+        if self.is_timed && age > self.time_limit {
             return Err(Interrupted::TimeLimit(self.time_limit));
         }
-        if let Some(long_requests) = &self.caller.long_requests
-            && self.long_request_permit.is_none()
-            && age.saturating_sub(self.exempt_time) > limits::LONG_REQUEST_TIME
-        {
-            let permit = long_requests.clone().try_acquire_owned();
-            self.long_request_permit = Some(permit.map_err(|_| Interrupted::Busy)?);
+        let Some(load) = &self.caller.load else { return Ok(()) };
+        if self.long_request_permit.is_none() && age > limits::LONG_REQUEST_TIME {
+            self.long_request_permit = Some(load.admit_long_request().ok_or(Interrupted::Busy)?);
+        }
+        if self.is_timed && now - self.slice_started > TIME_SLICE {
+            // Giving up the turn first puts this request behind those that wait.
+            self.turn = None;
+            self.turn = load.wait_for_turn();
+            self.slice_started = Instant::now();
         }
         Ok(())
     }
@@ -120,13 +129,16 @@ pub(crate) fn run<T>(caller: &Rc<Caller>, time_limit: Duration, work: impl FnOnc
             CURRENT.set(self.0.take());
         }
     }
+    let now = Instant::now();
     let _restore = Restore(CURRENT.replace(Some(RunningRequest {
         caller: caller.clone(),
-        started: Instant::now(),
+        started: now,
         time_limit,
         exempt_time: Duration::ZERO,
         is_timed: true,
         long_request_permit: None,
+        turn: None,
+        slice_started: now,
         stopped: None,
     })));
     work()
@@ -134,8 +146,18 @@ pub(crate) fn run<T>(caller: &Rc<Caller>, time_limit: Duration, work: impl FnOnc
 
 /// Fails if the request that this thread is serving should stop.
 pub(crate) fn check() -> Result<(), Interrupted> {
+    check_ahead(Duration::ZERO)
+}
+
+/// [`check`], which also fails if a precompile of this price would run past the time limit, since
+/// nothing can stop it once it has started.
+pub(crate) fn check_before_precompile(gas: u64) -> Result<(), Interrupted> {
+    check_ahead(Duration::from_secs_f64(gas as f64 / PRECOMPILE_GAS_PER_SECOND))
+}
+
+fn check_ahead(ahead: Duration) -> Result<(), Interrupted> {
     let cause = with_current(|request| {
-        request.stopped = request.stopped.or_else(|| request.check().err());
+        request.stopped = request.stopped.or_else(|| request.check(ahead).err());
         request.stopped
     });
     cause.flatten().map_or(Ok(()), Err)
@@ -154,7 +176,10 @@ pub(crate) fn shorten_time_limit(limit: Duration) {
 /// Runs `work` with the request's clock paused; it still stops if its client leaves. This is for
 /// waiting, and for mining the pool, which a time limit would leave stuck for good.
 pub(crate) fn untimed<T>(work: impl FnOnce() -> T) -> T {
-    let was_timed = with_current(|request| std::mem::replace(&mut request.is_timed, false));
+    let was_timed = with_current(|request| {
+        request.turn = None;
+        std::mem::replace(&mut request.is_timed, false)
+    });
     if was_timed != Some(true) {
         return work();
     }
@@ -162,7 +187,8 @@ pub(crate) fn untimed<T>(work: impl FnOnce() -> T) -> T {
     let result = work();
     with_current(|request| {
         request.is_timed = true;
-        request.exempt_time += paused_at.elapsed();
+        request.slice_started = Instant::now();
+        request.exempt_time += request.slice_started - paused_at;
     });
     result
 }

@@ -23,6 +23,7 @@ mod fork;
 mod gas_limit;
 mod interrupt;
 pub mod limits;
+mod load;
 mod mining;
 mod neo;
 mod node;

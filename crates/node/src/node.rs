@@ -156,7 +156,7 @@ impl Node {
         let upstream = is_fork.then(|| Arc::new(Upstream::new(client, store.clone())));
         let chain =
             Chain::new(store.clone(), upstream.clone().map(|upstream| upstream as Arc<dyn Remote>))
-                .with_interrupt(|| Ok(interrupt::check()?));
+                .with_interrupt(|gas| Ok(interrupt::check_before_precompile(gas)?));
         let new_recipe = || Recipe::new(&wanted, &keys, upstream.as_deref());
         match (&stored, &wanted.genesis, &upstream) {
             (Some(ledger), _, Some(upstream)) => {

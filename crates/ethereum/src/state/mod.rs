@@ -107,7 +107,7 @@ impl State {
         let interrupt = self.ledger.interrupt.clone();
         let evm = Evm::new(wrap(self));
         match interrupt {
-            Some(interrupt) => evm.with_interrupt(move || Ok(interrupt()?)),
+            Some(interrupt) => evm.with_interrupt(move |gas| Ok(interrupt(gas)?)),
             None => evm,
         }
     }

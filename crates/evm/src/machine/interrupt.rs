@@ -7,7 +7,7 @@ use super::{Machine, Stop};
 use crate::DatabaseError;
 
 /// See [`Evm::with_interrupt`](crate::Evm::with_interrupt).
-pub(crate) type Interrupt = dyn Fn() -> Result<(), DatabaseError> + Send + Sync;
+pub(crate) type Interrupt = dyn Fn(u64) -> Result<(), DatabaseError> + Send + Sync;
 
 /// A frame burns about this much gas between two polls, which takes about a millisecond.
 const POLL_INTERVAL: u64 = 1 << 19;
@@ -28,9 +28,27 @@ impl Machine<'_> {
     #[inline(never)]
     pub(crate) fn poll(&mut self) -> Result<(), Stop> {
         self.poll_below = self.gas.left().saturating_sub(POLL_INTERVAL);
-        self.setting.interrupt.map_or(Ok(()), |interrupt| interrupt()).map_err(|cause| {
-            self.database_error = Some(cause);
-            Stop::Database
-        })
+        self.ask_interrupt(0)
+    }
+
+    /// Tells the interrupt the price of the precompile that the callee is, if the callee can pay it.
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn poll_before_precompile(&mut self) -> Result<(), Stop> {
+        let (callee, setting) = (&self.callee, &self.setting);
+        let address = self.buffers.journal[callee.code_account].address;
+        let price =
+            setting.precompiles.price(setting.rules, address, self.memory.get(&callee.input));
+        let will_run = |&price: &u64| price <= callee.gas && !callee.is_delegated;
+        price.filter(will_run).map_or(Ok(()), |price| self.ask_interrupt(price))
+    }
+
+    fn ask_interrupt(&mut self, precompile_gas: u64) -> Result<(), Stop> {
+        self.setting.interrupt.map_or(Ok(()), |interrupt| interrupt(precompile_gas)).map_err(
+            |cause| {
+                self.database_error = Some(cause);
+                Stop::Database
+            },
+        )
     }
 }

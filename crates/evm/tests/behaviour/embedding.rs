@@ -179,11 +179,11 @@ fn an_interrupt_ends_any_endless_run_and_one_that_never_fires_changes_nothing() 
     ] {
         for tier in Tier::ALL {
             let polls = AtomicU32::new(0);
-            let mut evm = chain(code, "STOP").with_tier(tier).with_interrupt(move || {
-                match polls.fetch_add(1, Ordering::Relaxed) {
-                    3 => Err(pila_evm::DatabaseError::new("enough")),
-                    _ => Ok(()),
-                }
+            let mut evm = chain(code, "STOP").with_tier(tier).with_interrupt(move |_| match polls
+                .fetch_add(1, Ordering::Relaxed)
+            {
+                3 => Err(pila_evm::DatabaseError::new("enough")),
+                _ => Ok(()),
             });
             let tx = Transaction { gas_limit: 4_000_000, ..call() };
             assert!(

@@ -70,9 +70,9 @@ impl Connection {
         let _on_drop = abandoned.clone().drop_guard();
         let socket = self.own_socket.clone();
         let has_left = move || abandoned.is_cancelled() || socket.as_deref().is_some_and(is_closed);
-        let long_requests = server.long_requests.clone();
+        let load = server.load.clone();
         let job = move |node: &Node| {
-            let caller = Caller::remote(has_left, long_requests);
+            let caller = Caller::remote(has_left, load);
             rpc::answer(node, protocol, &text, caller, None, limits::HTTP_REPLY_SIZE)
         };
         match if self.own_socket.is_some() { server.work_here(job) } else { server.work(job).await }

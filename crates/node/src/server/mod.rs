@@ -28,7 +28,7 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
-use crate::{Event, Mining, Node, RpcError, StartError, limits, rpc::Protocol};
+use crate::{Event, Mining, Node, RpcError, StartError, limits, load::Load, rpc::Protocol};
 
 /// How long requests in progress get to finish when the node stops.
 const GRACE: Duration = Duration::from_millis(500);
@@ -48,7 +48,7 @@ struct Server {
     runtime: Handle,
     /// A permit for each connection that the process has descriptors for.
     connections: Arc<Semaphore>,
-    long_requests: Arc<Semaphore>,
+    load: Arc<Load>,
 }
 
 /// Serves a node until the process is interrupted or terminated, or the node fails.
@@ -75,7 +75,7 @@ pub fn serve(
         stopping,
         runtime: runtime.handle().clone(),
         connections: Arc::new(Semaphore::new(connections::capacity().map_err(failed)?)),
-        long_requests: Arc::new(Semaphore::new(limits::LONG_REQUESTS)),
+        load: Arc::new(Load::new()),
     });
     let result = runtime.block_on(server.clone().run(listeners, on_ready));
     runtime.shutdown_timeout(GRACE);

@@ -96,11 +96,11 @@ impl Server {
         backlog: Arc<Backlog>,
         has_left: CancellationToken,
     ) -> (String, Vec<UnboundedReceiver<String>>) {
-        let long_requests = self.long_requests.clone();
+        let load = self.load.clone();
         let job = self.work(move |node| {
             let subscriber = Subscriber { backlog, opened: Default::default() };
             let limit = limits::HELD_REPLY_SIZE as u64;
-            let caller = Caller::remote(move || has_left.is_cancelled(), long_requests);
+            let caller = Caller::remote(move || has_left.is_cancelled(), load);
             let text = rpc::answer(node, protocol, &request, caller, Some(&subscriber), limit)?
                 .into_text()?;
             Ok((text, subscriber.opened.into_inner()))

@@ -68,3 +68,12 @@ fn what_cannot_be_kept_is_refused() {
         bench.refusal("pila_setAbi", json!([BOB, abi])).message.contains("32 array dimensions")
     );
 }
+
+#[test]
+fn a_precompile_that_would_outlast_the_time_limit_is_not_started() {
+    // BLAKE2's compression function, with four billion rounds.
+    let input = format!("0xf0000000{}", "00".repeat(209));
+    let call =
+        json!({ "to": Address::with_last_byte(9), "input": input, "gas": 5_000_000_000_u64 });
+    assert!(Bench::new().refusal("eth_call", json!([call])).message.contains("--time-limit"));
+}
