@@ -278,7 +278,8 @@ impl Node {
         Ok(result)
     }
 
-    /// Tells everyone of a change that is on the disk.
+    /// Tells everyone of a change to either chain that is on the disk. It also lets go of the views
+    /// that sessions and watchers no longer need, as an old view keeps replaced values in memory.
     pub(crate) fn publish(&self, events: Vec<Event>) -> Result<()> {
         *self.changes.0.lock() += 1;
         self.changes.1.notify_all();

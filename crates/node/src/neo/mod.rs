@@ -117,7 +117,6 @@ impl Neo {
         Ok(Ledger::reopen(view, self.settings.clone())?)
     }
 
-    /// A session's view keeps in memory all that later blocks of either chain replace.
     pub(crate) fn expire_sessions(&self) {
         self.sessions.lock().expire();
     }
@@ -152,9 +151,8 @@ impl Node {
         // The next writer goes on meanwhile, and may share the sync.
         drop(turn);
         neo.store.sync()?;
-        events.into_iter().for_each(|event| self.tell(event));
-        neo.expire_sessions();
         neo.has_changed.notify_one();
+        self.publish(events)?;
         Ok(result)
     }
 }

@@ -6,7 +6,7 @@ mod prestate;
 mod steps;
 mod touches;
 
-use std::io::{BufWriter, Write};
+use std::io::{self, BufWriter, Write};
 
 pub(crate) use logs::SimulatedLogs;
 use pila_ethereum::State;
@@ -14,7 +14,7 @@ use pila_evm::{Evm, Execution, Transaction};
 use serde::Deserialize;
 pub(crate) use touches::Touches;
 
-use crate::{Result, RpcError};
+use crate::{Result, RpcError, interrupt};
 
 /// Which tracer to use and how, read from the JSON that `debug_traceTransaction` takes.
 #[derive(Default, Deserialize)]
@@ -43,6 +43,21 @@ struct TracerConfig {
     disable_storage: bool,
 }
 
+/// Fails once the request is stopped. A step with a deep stack or a large memory takes long to write
+/// and burns little gas, so the EVM's own polls would come too seldom.
+struct Interruptible<'a>(&'a mut dyn Write);
+
+impl Write for Interruptible<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        interrupt::check().map_err(|cause| io::Error::other(RpcError::from(cause)))?;
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
 impl TraceOptions {
     /// Runs a transaction, and writes its trace as JSON.
     pub fn trace(
@@ -51,8 +66,10 @@ impl TraceOptions {
         tx: &Transaction,
         out: &mut dyn Write,
     ) -> Result<Execution> {
-        let (config, mut out) =
-            (self.tracer_config.unwrap_or_default(), BufWriter::with_capacity(1 << 16, out));
+        let (config, mut out) = (
+            self.tracer_config.unwrap_or_default(),
+            BufWriter::with_capacity(1 << 16, Interruptible(out)),
+        );
         let execution = match self.tracer.as_deref().unwrap_or_default() {
             "" => steps::trace(evm, tx, self, &mut out)?,
             "callTracer" => calls::trace(evm, tx, config, &mut out)?,
