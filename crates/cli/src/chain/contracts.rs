@@ -76,7 +76,7 @@ fn on_neo(
 }
 
 /// `None` for Ethereum. Without `--vm`, it is the chain that has such a contract.
-fn dialect(connection: &Connection, args: &InvocationArgs) -> Result<Option<Dialect>> {
+pub(super) fn dialect(connection: &Connection, args: &InvocationArgs) -> Result<Option<Dialect>> {
     let name = &args.contract;
     let dialect = match (args.vm.is_given(), connection.store()) {
         (true, _) => args.vm.neo_dialect(""),

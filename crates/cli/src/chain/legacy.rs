@@ -5,7 +5,7 @@ use std::time::SystemTime;
 use alloy_primitives::B64;
 use anyhow::{Context, Result, ensure};
 use pila_neo::{
-    Encoding, Key,
+    Driver, Encoding, Key,
     legacy::{FREE_GAS, Ledger, Run, Transaction, Trial},
 };
 use pila_neo_format::{Dialect, Hash160, manifest::LegacyAbi};
@@ -107,6 +107,28 @@ impl<'a> Legacy<'a> {
         is_sent: bool,
         out: &mut Stream,
     ) -> Result<Status> {
+        let invocation = self.invocation(args)?;
+        let (run, mined) = if is_sent {
+            self.send(&invocation, DEFAULT_GAS, Ok)?
+        } else {
+            (self.try_out(invocation.script.clone(), DEFAULT_GAS)?.1, None)
+        };
+        let refusal = invocation.refusal(is_sent && gives_false(&run), mined.is_some());
+        let (report, vm) = Report::of_legacy(run, &self.ledger)?;
+        Report { return_type: invocation.return_type, refusal, mined, ..report }.print(
+            &vm,
+            self.args.json,
+            out,
+        )
+    }
+
+    /// Tries an invocation under a driver, whose copies of the run outlive the folder.
+    pub(super) fn drive(&self, args: &InvocationArgs, driver: Driver<'_>) -> Result<()> {
+        let trial = self.trial(self.invocation(args)?.script, DEFAULT_GAS)?;
+        Ok(self.ledger.replay_trial(&trial, driver).map(drop)?)
+    }
+
+    fn invocation(&self, args: &InvocationArgs) -> Result<Invocation> {
         let contract = |name: &str| {
             find(&self.ledger, name)?.with_context(|| format!("there is no Legacy contract {name}"))
         };
@@ -122,29 +144,11 @@ impl<'a> Legacy<'a> {
                 .note(&abi_note(hash))?
                 .map_or(Ok(None), |json| serde_json::from_slice(&json))?,
         };
-        let invocation = Invocation::on_legacy(
-            hash,
-            abi.as_ref(),
-            args.function.as_deref(),
-            &args.args,
-            &contract,
-        )?;
-        let (run, mined) = if is_sent {
-            self.send(&invocation, DEFAULT_GAS, Ok)?
-        } else {
-            (self.try_out(invocation.script.clone(), DEFAULT_GAS)?.1, None)
-        };
-        let refusal = invocation.refusal(is_sent && gives_false(&run), mined.is_some());
-        let (report, vm) = Report::of_legacy(run, &self.ledger)?;
-        Report { return_type: invocation.return_type, refusal, mined, ..report }.print(
-            &vm,
-            self.args.json,
-            out,
-        )
+        Invocation::on_legacy(hash, abi.as_ref(), args.function.as_deref(), &args.args, &contract)
     }
 
-    fn try_out(&self, script: Vec<u8>, usual_gas: u64) -> Result<(Trial, Run)> {
-        let trial = Trial {
+    fn trial(&self, script: Vec<u8>, usual_gas: u64) -> Result<Trial> {
+        Ok(Trial {
             tx: Transaction::invocation(
                 script,
                 0,
@@ -154,7 +158,11 @@ impl<'a> Legacy<'a> {
             gas_limit: self.args.neo_gas()?.unwrap_or(usual_gas),
             timestamp: SystemTime::UNIX_EPOCH.elapsed()?.as_secs().try_into()?,
             message: None,
-        };
+        })
+    }
+
+    fn try_out(&self, script: Vec<u8>, usual_gas: u64) -> Result<(Trial, Run)> {
+        let trial = self.trial(script, usual_gas)?;
         let run = self.ledger.invoke(&trial, &mut |_| {})?;
         Ok((trial, run))
     }

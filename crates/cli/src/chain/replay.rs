@@ -15,6 +15,7 @@ use serde_json::json;
 use super::connection::Connection;
 use crate::{
     cli::{
+        CodeArgs,
         chain::{DataArg, TargetArgs},
         debug::SubjectArgs,
     },
@@ -126,21 +127,23 @@ pub(super) fn on_ethereum(
     symbols::evm_session(evm, tx, symbols.into_contracts())
 }
 
-/// What is deployed may have been compiled either way, so sources are tried in both.
 fn on_neo(start: &dyn Running, args: &SubjectArgs) -> Result<Session> {
-    let (code, dialect) = (&args.run.code, start.machine().dialect());
+    let dialect = start.machine().dialect();
     check_machine(dialect.into(), args)?;
     if args.run.abi.is_some() {
         bail!("a transaction on Neo is shown with its contracts' own manifests; leave --abi out");
     }
+    Ok(symbols::neo_session(start, &neo_builds(&args.run.code, dialect)?))
+}
+
+/// What is deployed may have been compiled either way, so sources give both builds, optimised first.
+pub(super) fn neo_builds(code: &CodeArgs, dialect: Dialect) -> Result<Vec<Program>> {
     let builds: &[bool] = match &code.code[..] {
         "" => &[],
         path if compile::is_compilable(Path::new(path)) => &[true, false],
         _ => &[true],
     };
-    let prepare = |&optimize| input::script::prepare(code, dialect, optimize);
-    let programs: Vec<Program> = builds.iter().map(prepare).collect::<Result<_>>()?;
-    Ok(symbols::neo_session(start, &programs))
+    builds.iter().map(|&optimize| input::script::prepare(code, dialect, optimize)).collect()
 }
 
 fn check_machine(vm: Vm, args: &SubjectArgs) -> Result<()> {

@@ -1,38 +1,34 @@
 //! `debug` and `profile` of a call to a deployed contract, on the state of its chain.
 
-use anyhow::{Context, Result, bail, ensure};
+use std::path::Path;
+
+use alloy_primitives::Address;
+use anyhow::{Context, Result, ensure};
 use pila_debug::Session;
+use pila_neo::Running;
+use pila_neo_format::{Dialect, hash160};
 use serde_json::json;
 
-use super::{ethereum, replay};
+use super::{connection::Connection, contracts, ethereum, legacy::Legacy, n3::N3, replay};
 use crate::{
     cli::{
+        CodeArgs,
         chain::{InvocationArgs, TargetArgs},
         debug::SubjectArgs,
     },
-    input::values,
+    input::{self, script::Program, symbols, values},
 };
 
-/// CODE is the contract's address; or its sources, with the address in `--address`.
+/// CODE names the contract as `pila call` takes it, or is a file with its sources or its build.
 pub(crate) fn session(args: &SubjectArgs) -> Result<Session> {
-    let run = &args.run;
-    let code = &run.code.code;
-    ensure!(!code.is_empty(), "give the contract as CODE, or --tx and a transaction's hash");
-    ensure!(run.call.is_some() || run.args.is_empty(), "there are arguments, but no --call");
-    let (address, sources) = match (run.address, values::unchecked_address(code)) {
-        (Some(address), _) => (address, Some(&run.code)),
-        (None, Ok(_)) => (values::address(code)?, None),
-        (None, Err(_)) => bail!(
-            "with --data or --rpc, CODE is a deployed contract's address; to give its sources as CODE, \
-             name the contract with --address"
-        ),
-    };
-    let invocation = InvocationArgs {
-        contract: address.to_string(),
+    let (run, code) = (&args.run, &args.run.code);
+    ensure!(!code.code.is_empty(), "give the contract as CODE, or --tx and a transaction's hash");
+    let mut invocation = InvocationArgs {
+        contract: code.code.clone(),
         function: run.call.clone(),
         args: run.args.clone(),
         input: run.input.clone(),
-        vm: run.code.vm.clone(),
+        vm: code.vm.clone(),
         target: TargetArgs {
             from: run.sender.map(|sender| sender.to_string()),
             value: run.value,
@@ -43,19 +39,100 @@ pub(crate) fn session(args: &SubjectArgs) -> Result<Session> {
             ..replay::target(args)
         },
     };
-    invocation.target.refuse_neo_flags()?;
-    let connection = super::connection::Connection::open(&invocation.target, false)?;
-    let contract = sources.map(crate::input::code::load).transpose()?;
-    let abi = match &contract {
-        Some(contract) => contract.abi(run.abi.as_deref())?,
-        None => ethereum::abi_of(&connection, address, &invocation.target)?,
+    let connection = Connection::open(&invocation.target, false)?;
+    let is_file = Path::new(&code.code).is_file();
+    ensure!(
+        is_file || run.address.is_none(),
+        "--address is for when CODE is a file; here CODE names the contract itself"
+    );
+    let dialect = if is_file {
+        code.vm.neo_dialect(&code.code)
+    } else {
+        contracts::dialect(&connection, &invocation)?
     };
-    let (function, mut request) =
-        ethereum::describe_call(&connection, address, abi.as_ref(), &invocation)?;
-    request.gas_price = run.gas_price;
-    let replay =
-        connection.request("pila_getCallReplay", json!([request])).map_err(replay::explain)?;
+    let Some(dialect) = dialect else {
+        let address = match run.address {
+            None if !is_file => values::address(&code.code)?,
+            given => given.context(
+                "with --data or --rpc, name the deployed contract that CODE was built to with --address",
+            )?,
+        };
+        return on_ethereum(
+            &connection,
+            address,
+            is_file.then_some(code),
+            &invocation,
+            run.gas_price,
+        );
+    };
+
+    if let Some(flag) = run.evm_flag() {
+        anyhow::bail!("{flag} is for the EVM");
+    }
+    let programs = if is_file { replay::neo_builds(code, dialect)? } else { Vec::new() };
+    if !programs.is_empty() {
+        invocation.contract = deployed_name(&programs[0], dialect)?;
+    }
+    // As in `pila run`, the first signer is the sender.
+    let target = &mut invocation.target;
+    target.from = (!target.signer.is_empty()).then(|| target.signer.remove(0));
+    let start = on_neo(&connection, dialect, &invocation)?;
+    Ok(symbols::neo_session(&*start, &programs))
+}
+
+fn on_ethereum(
+    connection: &Connection,
+    address: Address,
+    sources: Option<&CodeArgs>,
+    invocation: &InvocationArgs,
+    gas_price: Option<u128>,
+) -> Result<Session> {
+    invocation.target.refuse_neo_flags()?;
+    ensure!(
+        invocation.function.is_some() || invocation.args.is_empty(),
+        "there are arguments, but no --call"
+    );
+    let contract = sources.map(input::code::load).transpose()?;
+    let abi = match &contract {
+        Some(contract) => contract.abi(invocation.target.abi.as_deref())?,
+        None => ethereum::abi_of(connection, address, &invocation.target)?,
+    };
+    let (function, mut call) =
+        ethereum::describe_call(connection, address, abi.as_ref(), invocation)?;
+    call.gas_price = gas_price;
+    let recorded =
+        connection.request("pila_getCallReplay", json!([call])).map_err(replay::explain)?;
     let symbols = contract.map(|contract| contract.symbols()).unwrap_or_default();
-    replay::on_ethereum(&connection, replay, symbols, abi.as_ref(), function.as_ref())
-        .context("the call")
+    replay::on_ethereum(connection, recorded, symbols, abi.as_ref(), function.as_ref())
+}
+
+/// What the chain knows a build by: on N3 its manifest's name, and on Legacy its script's hash.
+fn deployed_name(program: &Program, dialect: Dialect) -> Result<String> {
+    Ok(match dialect {
+        Dialect::N3 => program.manifest(None)?.context("CODE has no manifest that names it")?.name,
+        Dialect::Legacy => hash160(&program.script).to_string(),
+    })
+}
+
+/// The invocation's machine, before its first step.
+fn on_neo(
+    connection: &Connection,
+    dialect: Dialect,
+    args: &InvocationArgs,
+) -> Result<Box<dyn Running>> {
+    let mut start = None;
+    let driver = &mut |running: &mut dyn Running| {
+        start = Some(running.fork());
+        running.abandon();
+    };
+    match dialect {
+        Dialect::N3 => {
+            let recorded = N3::new(connection, &args.target, Vec::new())?.record(args);
+            recorded.map_err(replay::explain)?.drive(driver)?;
+        }
+        Dialect::Legacy => {
+            Legacy::new(connection, &args.target, Vec::new())?.drive(args, driver)?
+        }
+    }
+    start.context("the invocation did not start")
 }

@@ -88,8 +88,31 @@ fn a_call_is_debugged_and_profiled_on_the_state_of_a_folder_or_a_node() {
     check(["--data", ".pila"]);
     for (flags, words) in [
         (&[COUNTER, "--timestamp", "5"][..], "cannot be used with"),
-        (&["STOP", "--call", "f()"], "deployed contract"),
+        (&["STOP", "--call", "f()"], "there is no contract STOP"),
+        (&[&example("Token.bin"), "--call", "name"], "with --address"),
     ] {
         assert_refused(folder.path(), &[&["profile", "--data", ".pila"], flags].concat(), words);
     }
+}
+
+#[test]
+fn on_neo_a_call_is_profiled_on_the_state_of_a_folder_or_a_node() {
+    let folder = folder();
+    let here = folder.path();
+    neo::deploy(here, "n3", "counter", &[]);
+    neo::done(here, "send Counter add committee 5");
+    neo::deploy(here, "legacy", "token", &[]);
+    neo::done(here, "send token mint alice");
+
+    let outcome =
+        |line: &str| json_of(here, &line.split(' ').collect::<Vec<_>>())["outcome"].to_string();
+    assert!(outcome("profile --data .pila token --call balanceOf alice").contains("1000"));
+    assert!(outcome("profile --data .pila Counter --call add committee 2").contains('7'));
+    assert!(
+        outcome("profile --data .pila Counter --call add committee 2 --gas 0.001")
+            .contains("FAULT")
+    );
+    let node = Running::start(here, &[]);
+    let rpc = format!("--rpc http://127.0.0.1:{}", node.neo_port);
+    assert!(outcome(&format!("profile {rpc} Counter --call add committee 3")).contains('8'));
 }

@@ -8,6 +8,10 @@ use std::{
 };
 
 use base64::{Engine, prelude::BASE64_STANDARD};
+use pila_neo::{
+    Encoding,
+    n3::{Account, Scopes, Signer, Transaction},
+};
 use tungstenite::Message;
 
 use super::*;
@@ -39,8 +43,23 @@ fn endless_requests(node: &Running) -> Vec<(u16, &'static str, Value)> {
         (node.port, "eth_simulateV1", json!([simulation])),
         (node.port, "debug_traceCall", json!([call, "latest", { "tracer": "callTracer" }])),
         (node.port, "eth_sendTransaction", json!([call])),
+        (node.neo_port, "sendrawtransaction", json!([endless_neo_transaction()])),
         (node.neo_port, "invokescript", json!([BASE64_STANDARD.encode(ENDLESS_SCRIPT)])),
     ]
+}
+
+fn endless_neo_transaction() -> String {
+    let committee = Account::committee();
+    let mut tx = Transaction {
+        system_fee: 1_500 * 100_000_000,
+        network_fee: 1 << 24,
+        valid_until_block: 100,
+        signers: vec![Signer::new(committee.hash(), Scopes::CalledByEntry)],
+        script: ENDLESS_SCRIPT.into(),
+        ..Transaction::default()
+    };
+    tx.witnesses.push(committee.witness(&tx.signed_data(1_234_567)));
+    BASE64_STANDARD.encode(tx.to_bytes())
 }
 
 fn body(method: &str, params: &Value) -> String {

@@ -182,10 +182,26 @@ impl Ledger {
 
     /// Tries an invocation as the next block's only one. Nothing is kept of it.
     pub fn invoke(&self, trial: &Trial, driver: Driver<'_>) -> Result<Run> {
+        Ok(self.invoke_on(self.storage(), trial, driver)?.1)
+    }
+
+    /// [`Self::invoke`] on a copy of what it reads, so that a fork of the run outlives the store.
+    pub fn replay_trial(&self, trial: &Trial, driver: Driver<'_>) -> Result<Run> {
+        let mut noting = self.storage();
+        noting.note_reads();
+        let (noted, _) = self.invoke_on(noting, trial, &mut |_| {})?;
+        Ok(self.invoke_on(self.storage().excerpt(noted.reads())?, trial, driver)?.1)
+    }
+
+    fn invoke_on(
+        &self,
+        mut storage: Storage,
+        trial: &Trial,
+        driver: Driver<'_>,
+    ) -> Result<(Storage, Run)> {
         let Trial { ref tx, gas_limit, timestamp, ref message } = *trial;
         let Kind::Invocation { script, .. } = &tx.kind else { return Err(not_an_invocation()) };
-        let (mut storage, block) =
-            (self.storage(), self.unsigned_block(vec![tx.clone()], timestamp, 0));
+        let block = self.unsigned_block(vec![tx.clone()], timestamp, 0);
         // Such a block could not be read back.
         if Transaction::from_bytes(&tx.to_bytes()).is_ok() {
             records::add_block(&mut storage, &block);
@@ -202,7 +218,7 @@ impl Ledger {
             },
             driver,
         );
-        storage.check().map(|()| run)
+        storage.check().map(|()| (storage, run))
     }
 
     /// [`Self::invoke`] at full speed, which gives [`Error::Stopped`] once `should_stop` is true.

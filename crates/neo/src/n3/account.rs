@@ -2,7 +2,7 @@
 
 use pila_neo_format::{Dialect, Hash160, hash160};
 
-use super::{Invocation, Ledger, Run, Scopes, Settings, Signer, Transaction};
+use super::{Block, Invocation, Ledger, Run, Scopes, Settings, Signer, Transaction};
 use crate::{Key, PublicKey, Result, Witness};
 
 /// A key, and the script that takes its signature.
@@ -84,9 +84,21 @@ impl Ledger {
         timestamp: u64,
         nonce: u64,
     ) -> Result<(Self, Vec<Run>)> {
+        let block = self.build_signed(validator, transactions, timestamp, nonce)?;
+        self.execute(&block)
+    }
+
+    /// The block that [`Self::append`] would run.
+    pub fn build_signed(
+        &self,
+        validator: &Account,
+        transactions: Vec<Transaction>,
+        timestamp: u64,
+        nonce: u64,
+    ) -> Result<Block> {
         let mut block = self.build(transactions, timestamp, nonce)?;
         block.header.next_consensus = validator.hash();
         block.header.witness = validator.witness(&block.header.signed_data(self.settings.network));
-        self.execute(&block)
+        Ok(block)
     }
 }

@@ -226,12 +226,14 @@ impl Persisting<'_> {
     }
 }
 
-/// Runs a block up to the transaction with this index, which gets the driver.
+/// Runs a block up to the transaction with this index, which gets the driver. A block that `is_trial`
+/// only holds a test invocation, so no fee is burned before it.
 pub(super) fn replay(
     storage: Storage,
     settings: &Arc<Settings>,
     block: &Block,
     index: usize,
+    is_trial: bool,
     driver: Driver<'_>,
     should_stop: ShouldStop<'_>,
 ) -> Result<(Storage, Run)> {
@@ -240,8 +242,11 @@ pub(super) fn replay(
         .transactions
         .get(index)
         .ok_or_else(|| Error::Block("it lacks the transaction".to_owned()))?;
-    let (storage, _) =
-        this.own_work(storage, Trigger::OnPersist, |turn| natives::on_persist(turn, block))?;
+    let storage = if is_trial {
+        storage
+    } else {
+        this.own_work(storage, Trigger::OnPersist, |turn| natives::on_persist(turn, block))?.0
+    };
     let storage = block.transactions[..index].iter().fold(storage, |storage, tx| {
         this.transact(storage, tx, &mut |run| run.run_until(should_stop)).0
     });

@@ -8,11 +8,13 @@ use pila_store::View;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Block, Ledger, Run, Settings,
+    Block, Invocation, Ledger, Run, Settings, Signer, Transaction,
     keys::{HISTORY, Own},
     natives, persistence,
 };
-use crate::{Driver, Encoding, Error, Result, ShouldStop, driver::NEVER, storage::Storage};
+use crate::{
+    Driver, Encoding, Error, Result, ShouldStop, Witness, driver::NEVER, storage::Storage,
+};
 
 /// A transaction in its block, with all of the ledger that it and those before it there read.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -21,6 +23,9 @@ pub struct Replay {
     /// In hex, as are the keys and values.
     block: String,
     index: usize,
+    /// The transaction is a test invocation, which was never mined.
+    #[serde(default)]
+    is_trial: bool,
     entries: BTreeMap<String, String>,
 }
 
@@ -45,10 +50,50 @@ impl Ledger {
             self.block(height)?.ok_or_else(|| Error::damaged("a block of the Neo chain"))?;
         let index = block.hashes().into_iter().position(|it| it == hash).unwrap_or_default();
         let before = self.storage().before(&Own::Transaction.key(&hash.0))?;
+        self.record(before, &block, index, false, should_stop).map(Some)
+    }
+
+    /// The same for a test invocation, as if it were the next block's only transaction.
+    pub fn replay_trial(
+        &self,
+        invocation: &Invocation,
+        should_stop: ShouldStop<'_>,
+    ) -> Result<Replay> {
+        let Invocation { script, mut signers, gas_limit, timestamp, .. } = invocation.clone();
+        if signers.is_empty() {
+            signers.push(Signer::default());
+        }
+        let tx = Transaction {
+            system_fee: gas_limit.min(i64::MAX.cast_unsigned()),
+            valid_until_block: self.head.index + 1,
+            witnesses: vec![Witness::default(); signers.len()],
+            signers,
+            script,
+            ..Transaction::default()
+        };
+        self.record(self.storage(), &self.build(vec![tx], timestamp, 0)?, 0, true, should_stop)
+    }
+
+    /// Runs a block's transaction on the storage `before` the block, and keeps what that reads.
+    fn record(
+        &self,
+        before: Storage,
+        block: &Block,
+        index: usize,
+        is_trial: bool,
+        should_stop: ShouldStop<'_>,
+    ) -> Result<Replay> {
         let mut storage = before.clone();
         storage.note_reads();
-        let (storage, _) =
-            persistence::replay(storage, &self.settings, &block, index, &mut |_| {}, should_stop)?;
+        let (storage, _) = persistence::replay(
+            storage,
+            &self.settings,
+            block,
+            index,
+            is_trial,
+            &mut |_| {},
+            should_stop,
+        )?;
         // A debugger names storage by its contract.
         let ids = storage.reads().into_iter().filter_map(|key| key.first_chunk().copied());
         for id in ids.map(i32::from_le_bytes).dedup() {
@@ -69,12 +114,13 @@ impl Ledger {
             entries.insert(const_hex::encode(key), const_hex::encode(value));
         }
         before.check()?;
-        Ok(Some(Replay {
+        Ok(Replay {
             settings: (*self.settings).clone(),
             block: const_hex::encode(block.to_bytes()),
             index,
+            is_trial,
             entries,
-        }))
+        })
     }
 }
 
@@ -96,6 +142,7 @@ impl Replay {
             &Arc::new(self.settings.clone()),
             &block,
             self.index,
+            self.is_trial,
             driver,
             NEVER,
         )?

@@ -14,7 +14,9 @@ use pila_neovm::DATOSHI_PER_GAS;
 use pila_store::{Store, View};
 use tokio::sync::Notify;
 
-use crate::{Event, NeoOptions, Node, Result, RpcError, StartError, setup::contradiction};
+use crate::{
+    Event, NeoOptions, Node, Result, RpcError, StartError, interrupt, setup::contradiction,
+};
 
 /// What each funded account starts with.
 const FUNDED_NEO: u64 = 10_000;
@@ -121,7 +123,8 @@ impl Neo {
         self.sessions.lock().expire();
     }
 
-    /// Makes a block of these transactions, at the chain's time.
+    /// Makes a block of these transactions, at the chain's time. If the request that sent them is
+    /// stopped, there is no block.
     fn seal(
         &self,
         ledger: Ledger,
@@ -130,8 +133,10 @@ impl Neo {
     ) -> Result<Ledger> {
         let (hashes, time): (Vec<_>, _) =
             (transactions.iter().map(Transaction::hash).collect(), now(&ledger)?);
+        let block =
+            ledger.build_signed(&self.validator, transactions, time, B64::random().into())?;
         let (ledger, runs) =
-            ledger.append(&self.validator, transactions, time, B64::random().into())?;
+            ledger.try_own_block(&block, |_| false, &|_| interrupt::should_stop())?;
         report(ledger.head().index, hashes, runs, events);
         Ok(ledger)
     }
@@ -145,7 +150,7 @@ impl Node {
         change: impl FnOnce(Ledger, &mut Vec<Event>) -> Result<(Ledger, T)>,
     ) -> Result<T> {
         let (neo, mut events) = (&self.neo, Vec::new());
-        let turn = crate::interrupt::lock(&neo.writer)?;
+        let turn = interrupt::lock(&neo.writer)?;
         let (ledger, result) = change(neo.ledger_in(neo.store.latest())?, &mut events)?;
         neo.store.commit(ledger.into_view())?;
         // The next writer goes on meanwhile, and may share the sync.

@@ -16,7 +16,7 @@ use pila_neo::{
 use pila_neovm::DATOSHI_PER_GAS;
 
 use super::{Member, Occasion, Replica, blocks::NeoOutcome, neo_pool};
-use crate::{Event, Result, RpcError};
+use crate::{Event, Result, RpcError, interrupt};
 
 /// No opcode or service takes longer for one GAS; see `docs/performance.md`.
 const MOST_TIME_FOR_ONE_GAS: Duration = Duration::from_millis(150);
@@ -105,8 +105,9 @@ impl Member {
             ..Invocation::new(tx.script.clone())
         };
         let began = Instant::now();
-        match ledger.invoke_until(&trial, &|| began.elapsed() > self.neo_time_limit) {
-            Err(Error::Stopped) => Err(self.too_slow()),
+        let should_stop = || began.elapsed() > self.neo_time_limit || interrupt::should_stop();
+        match ledger.invoke_until(&trial, &should_stop) {
+            Err(Error::Stopped) if !interrupt::should_stop() => Err(self.too_slow()),
             result => Ok(result.map(drop)?),
         }
     }

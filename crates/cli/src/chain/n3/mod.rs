@@ -51,6 +51,17 @@ fn fetch_contract(connection: &Connection, name: &Json) -> Result<Option<Contrac
     }
 }
 
+fn describe_signers(signers: &[Signer]) -> Json {
+    let describe = |signer: &Signer| {
+        let mut json = json!({ "account": signer.account, "scopes": signer.scopes.to_string() });
+        if !signer.contracts.is_empty() {
+            json["allowedcontracts"] = json!(signer.contracts);
+        }
+        json
+    };
+    signers.iter().map(describe).collect()
+}
+
 /// The two tokens go by their symbols too.
 fn full_name(name: &str) -> Json {
     match name {
@@ -134,30 +145,34 @@ impl<'a> N3<'a> {
         is_sent: bool,
         out: &mut Stream,
     ) -> Result<Status> {
+        self.perform(self.invocation(args)?, is_sent, None, out)
+    }
+
+    /// Has the node try an invocation, and gives what it takes to run that again here.
+    pub(super) fn record(&self, args: &InvocationArgs) -> Result<Replay> {
+        let script = BASE64_STANDARD.encode(self.invocation(args)?.script);
+        let params = json!([script, describe_signers(&self.signers()?), self.args.neo_gas()?]);
+        self.connection.neo_request("pila_getCallReplay", params)
+    }
+
+    fn invocation(&self, args: &InvocationArgs) -> Result<Invocation> {
         ensure!(
             self.args.abi.is_none(),
             "an N3 contract's manifest is on the chain; leave --abi out"
         );
         let Contract { hash, manifest, .. } = self.contract(&args.contract)?;
-        let invocation =
-            Invocation::on_n3(hash, &manifest, args.function.as_deref(), &args.args, &|name| {
-                self.hash_of(name)
-            })?;
-        self.perform(invocation, is_sent, None, out)
+        Invocation::on_n3(hash, &manifest, args.function.as_deref(), &args.args, &|name| {
+            self.hash_of(name)
+        })
+    }
+
+    fn signers(&self) -> Result<Vec<Signer>> {
+        accounts::signers(&self.signing.accounts, &self.args.scope, &|name| self.hash_of(name))
     }
 
     fn try_out(&self, script: &[u8], signers: &[Signer]) -> Result<Execution> {
-        let describe = |it: &Signer| {
-            let mut json = json!({ "account": it.account, "scopes": it.scopes.to_string() });
-            Some(&it.contracts)
-                .filter(|list| !list.is_empty())
-                .into_iter()
-                .for_each(|list| json["allowedcontracts"] = json!(list));
-            json
-        };
-        let signers: Json = signers.iter().map(describe).collect();
-        self.connection
-            .neo_request("invokescript", json!([BASE64_STANDARD.encode(script), signers, true]))
+        let params = json!([BASE64_STANDARD.encode(script), describe_signers(signers), true]);
+        self.connection.neo_request("invokescript", params)
     }
 
     /// The first items of an iterator that is a trial's result.
@@ -217,9 +232,7 @@ impl<'a> N3<'a> {
         deployed: Option<Hash160>,
         out: &mut Stream,
     ) -> Result<Status> {
-        let signers = accounts::signers(&self.signing.accounts, &self.args.scope, &|name| {
-            self.hash_of(name)
-        })?;
+        let signers = self.signers()?;
         if is_sent {
             self.keep_public_keys_from_clusters(&invocation.script, &signers)?;
         }

@@ -40,11 +40,13 @@ pub(super) fn mine(request: &Request<'_>) -> Reply {
     for done in (0..count).step_by(AT_ONCE as usize) {
         node.write_neo(|mut ledger, events| {
             for _ in done..count.min(done + AT_ONCE) {
-                interrupt::untimed(interrupt::check)?;
                 if let Some(seconds) = interval {
                     ledger = advance_clock(ledger, seconds)?;
                 }
-                ledger = node.neo.seal(ledger, Vec::new(), events)?;
+                ledger = interrupt::untimed(|| {
+                    interrupt::check()?;
+                    node.neo.seal(ledger, Vec::new(), events)
+                })?;
             }
             Ok((ledger, ()))
         })?;

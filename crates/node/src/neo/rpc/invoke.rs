@@ -14,7 +14,7 @@ use crate::{
     Event, Node, Result, RpcError,
     interrupt::should_stop,
     neo::now,
-    rpc::{Output, Reply, Request},
+    rpc::{Output, Reply, Request, reply},
 };
 
 /// A transaction's script is shorter still.
@@ -45,6 +45,19 @@ pub(super) fn function(request: &Request<'_>, out: &mut Output) -> Result<()> {
 
 pub(super) fn script(request: &Request<'_>, out: &mut Output) -> Result<()> {
     run(request, &request.node.neo.ledger()?, request.bytes(0)?, 1, out)
+}
+
+/// What a debugger needs to run a script again. The third parameter may lower its GAS, in datoshi.
+pub(super) fn replay(request: &Request<'_>) -> Reply {
+    let (node, ledger) = (request.node, request.node.neo.ledger()?);
+    let gas_limit = request.optional_number(2)?.unwrap_or(node.neo.max_gas);
+    if gas_limit > node.neo.max_gas {
+        return Err(RpcError::limit("that is more GAS than the node's --neo-max-gas"));
+    }
+    let signers = request.signers(1)?.0;
+    let invocation =
+        Invocation { signers, gas_limit, ..invocation(node, &ledger, request.bytes(0)?)? };
+    reply(ledger.replay_trial(&invocation, &should_stop)?)
 }
 
 fn run(

@@ -58,6 +58,7 @@ fn open(method: &str) -> Option<Whole> {
         "gettransactionheight" => blocks::transaction_height,
         "getapplicationlog" => blocks::application_log,
         "pila_getReplay" => blocks::replay,
+        "pila_getCallReplay" => invoke::replay,
         "getrawmempool" => blocks::pool,
         "calculatenetworkfee" => blocks::network_fee,
         "sendrawtransaction" => blocks::send,
