@@ -4,7 +4,7 @@ use alloy_primitives::U64;
 
 use super::{
     Output, Reply, Request, cluster, debug,
-    dev::{abis, clock, dump, edits, history, modes},
+    dev::{abis, clock, dump, edits, history, load, modes},
     eth::{accounts, blocks, calls, fees, filters, info, sending, signing, simulate, txpool},
     reply,
 };
@@ -186,7 +186,7 @@ fn development(method: &str) -> Option<Whole> {
         "reset" => history::reset,
         "setRpcUrl" => |_| Err(history::other_url()),
         "dumpState" => dump::dump,
-        "loadState" => dump::load,
+        "loadState" => load::load,
 
         "getAutomine" => |request| reply(request.node.mines_automatically()),
         "setAutomine" => modes::set_automine,

@@ -5,4 +5,5 @@ pub(super) mod clock;
 pub(super) mod dump;
 pub(super) mod edits;
 pub(super) mod history;
+pub(super) mod load;
 pub(super) mod modes;
