@@ -106,7 +106,7 @@ fn on_neo_a_call_is_profiled_on_the_state_of_a_folder_or_a_node() {
 
     let outcome =
         |line: &str| json_of(here, &line.split(' ').collect::<Vec<_>>())["outcome"].to_string();
-    assert!(outcome("profile --data .pila token --call balanceOf alice").contains("1000"));
+    assert!(outcome("profile --data .pila token --call balanceOf alice").contains("0xe803"));
     assert!(outcome("profile --data .pila Counter --call add committee 2").contains('7'));
     assert!(
         outcome("profile --data .pila Counter --call add committee 2 --gas 0.001")
