@@ -41,7 +41,9 @@ pub(crate) struct Caller {
 pub(crate) enum Interrupted {
     #[error("the client has closed its connection")]
     ClientLeft,
-    #[error("the request needs more than its time limit of {0:?}; the node's --time-limit sets it")]
+    #[error(
+        "the request needs more than its time limit of {0:?}, which the node's --time-limit or a trace's timeout sets"
+    )]
     TimeLimit(Duration),
     #[error("{} long requests are running already; try again later", limits::LONG_REQUESTS)]
     Busy,

@@ -272,7 +272,7 @@ impl Recipe {
         if let Some(chain_id) = self.forked_chain_id {
             spec.number_offset = number_offset;
             if self.hardfork.is_none() {
-                spec.schedule = fork::rules::schedule_until(chain_id, header.timestamp)?;
+                spec.schedule = fork::rules::schedule_until(chain_id, &header)?;
             }
         }
         Ok((spec, header))

@@ -96,10 +96,10 @@ impl Generation {
         bounds: (Bound<&[u8]>, Bound<&[u8]>),
         is_backwards: bool,
     ) -> impl Iterator<Item = Result<Entry>> + use<'_> {
-        let mut unread = Some((bounds.0.map(Box::from), bounds.1.map(Box::from)));
+        let mut unread = Some((bounds.0.map(Box::<[u8]>::from), bounds.1.map(Box::<[u8]>::from)));
         let mut length = 1;
         let batches = std::iter::from_fn(move || {
-            let (low, high): (Bound<Box<[u8]>>, Bound<Box<[u8]>>) = unread.take()?;
+            let (low, high) = unread.take()?;
             let bounds = (low.as_ref().map(|key| &key[..]), high.as_ref().map(|key| &key[..]));
             let (batch, is_last) = self.read_batch(bounds, is_backwards, length);
             if let (Some(Ok((last, _))), false) = (batch.last(), is_last) {

@@ -43,7 +43,7 @@ fn ask_local(folder: &NodeFolder, mut address: SocketAddr) -> Option<Report> {
             Ipv6Addr::LOCALHOST.into()
         });
     }
-    let report = ask(&address.to_string()).ok()?;
+    let report = ask(&format!("http://{address}")).ok()?;
     (report.genesis == folder.genesis.digest() && report.name == folder.settings.name)
         .then_some(report)
 }

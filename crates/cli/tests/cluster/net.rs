@@ -62,7 +62,9 @@ impl Node {
             let after = |words| Some(text.split_once(words)?.1.split_once('\n')?.0.to_owned());
             Some([after("Listening on ")?, after("Neo's RPC is on ")?])
         });
-        let [ethereum, neo] = urls.each_ref().map(|url| Client::new(url, PATIENCE, 0).unwrap());
+        let [ethereum, neo] = urls
+            .each_ref()
+            .map(|address| Client::new(&format!("http://{address}"), PATIENCE, 0).unwrap());
         Self { child, urls, ethereum, neo, log }
     }
 

@@ -21,6 +21,9 @@ fn chain(id: u64, head: u64, fields: impl Fn(u64) -> Value + Send + Sync + 'stat
             "eth_chainId" => json!(format!("{id:#x}")),
             "eth_getBlockByNumber" => {
                 let at = if params[0] == "latest" { head } else { number(&params[0]) };
+                if at > head {
+                    return Ok(Value::Null);
+                }
                 let mut header = json!({
                     "number": format!("{at:#x}"), "hash": word(at), "parentHash": word(at - 1),
                     "gasLimit": "0x1c9c380", "gasUsed": "0x0", "mixHash": word(MIX_HASH),
@@ -156,4 +159,50 @@ fn a_fork_of_format_1_keeps_osakas_rules_but_not_its_empty_logs() {
         fork.ask("anvil_reset", reset);
         assert_eq!(fork.evaluate(BLOBBASEFEE, "latest") / 100_000_000_000_000, 74);
     }
+}
+
+#[test]
+fn the_last_blocks_before_the_merge_give_their_difficulty() {
+    for (id, head, time, expected) in [
+        (1, 15_537_393, 1_663_224_162, 0x77),
+        (1, 15_537_394, 1_663_224_179, MIX_HASH),
+        (11_155_111, 1_000_000, 1_650_000_000, 0x77),
+    ] {
+        let url = chain(id, head, move |_| json!({ "timestamp": time, "difficulty": "0x77" }));
+        assert_eq!(fork_of(&url, &[]).evaluate(DIFFICULTY, "latest"), expected, "block {head}");
+    }
+}
+
+#[test]
+fn a_stored_fork_starts_with_a_provider_that_lags_but_not_with_a_far_shorter_chain() {
+    let folder = folder();
+    drop(Running::start(folder.path(), &["--fork-url", &recent_mainnet()]));
+    let ending_at = |head| chain(1, head, |_| json!({ "timestamp": 1_771_000_000 }));
+    let lagging = Running::start(folder.path(), &["--fork-url", &ending_at(24_449_999)]);
+    assert_eq!(number(&lagging.ask("eth_blockNumber", json!([]))), 24_450_000);
+    drop(lagging);
+    let flags = ["node", "--port", "0", "--fork-url", &ending_at(7)];
+    assert_refused(folder.path(), &flags, "it ends at block 7");
+}
+
+#[test]
+fn logs_from_long_before_the_fork_are_cached() {
+    let folder = folder();
+    let (old, recent) = (1_000_000, 24_449_000);
+    let logs = |fork: &Running, first: u64| {
+        let range =
+            json!({ "fromBlock": format!("{first:#x}"), "toBlock": format!("{:#x}", first + 100) });
+        fork.reply("eth_getLogs", json!([range]))["result"].as_array().map(Vec::len)
+    };
+    let headers = Running::start(Path::new("."), &["--temp", "--fork-url", &recent_mainnet()]);
+    let port = headers.port;
+    let url = provider::serve(move |method, params| match method {
+        "eth_getLogs" => Ok(json!([{ "blockNumber": params[0]["fromBlock"] }])),
+        _ => provider::relay(port, method, params),
+    });
+    let fork = Running::start(folder.path(), &["--fork-url", &url]);
+    assert_eq!([logs(&fork, old), logs(&fork, recent)], [Some(1), Some(1)]);
+    drop(fork);
+    let offline = Running::start(folder.path(), &[]);
+    assert_eq!([logs(&offline, old), logs(&offline, recent)], [Some(1), None]);
 }

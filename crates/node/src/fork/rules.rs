@@ -4,30 +4,32 @@ use std::collections::BTreeMap;
 
 use alloy_chains::Chain;
 use alloy_hardforks::EthereumHardfork;
-use pila_ethereum::Upgrade;
+use pila_ethereum::{Header, Upgrade};
 
 use crate::{Result, RpcError};
 
-/// The start of each upgrade that a chain had gone through at a time, as [`Spec::schedule`] has it.
+/// The start of each upgrade that a chain had gone through at a block, as [`Spec::schedule`] has it.
 ///
 /// Only Ethereum's mainnet and test networks have a full and current table. Any other chain gets the
 /// newest EVM, which runs all that the older ones do.
 ///
 /// [`Spec::schedule`]: pila_ethereum::Spec::schedule
-pub(crate) fn schedule_until(chain_id: u64, timestamp: u64) -> Result<BTreeMap<Upgrade, u64>> {
+pub(crate) fn schedule_until(chain_id: u64, block: &Header) -> Result<BTreeMap<Upgrade, u64>> {
     let chain = Chain::from_id(chain_id);
     let has_table = EthereumHardfork::Shanghai.activation_timestamp(chain).is_some();
-    let current = EthereumHardfork::from_chain_and_timestamp(chain, timestamp);
+    let current = EthereumHardfork::from_chain_and_timestamp(chain, block.timestamp);
     let Some(current) = current.filter(|_| has_table) else {
         return Ok([(Upgrade::Osaka, 0)].into());
     };
     let mut schedule = BTreeMap::new();
-    for &hardfork in EthereumHardfork::VARIANTS.iter().filter(|&&it| it <= current) {
-        // Blocks before the merge are known by number, and later ones by time.
+    let is_timed = current > EthereumHardfork::Paris;
+    for &hardfork in EthereumHardfork::VARIANTS {
+        // Upgrades up to the merge start at a block's number, and later ones at a time.
         let start = if hardfork <= EthereumHardfork::Paris {
-            hardfork.activation_block(chain).or(Some(0))
+            let start = hardfork.activation_block(chain).unwrap_or(0);
+            Some(start).filter(|&start| is_timed || start <= block.number)
         } else {
-            hardfork.activation_timestamp(chain)
+            hardfork.activation_timestamp(chain).filter(|&start| start <= block.timestamp)
         };
         let Some(start) = start else { continue };
         let upgrade =

@@ -148,13 +148,17 @@ impl Upstream {
             }
         }
         let Anchor { number, hash } = *self.anchor.lock();
-        let block =
-            client.request("eth_getBlockByNumber", json!([U64::from(number), false])).ok()?;
-        match Option::<RemoteHeader>::deserialize(block).ok()? {
-            Some(header) if header.hash == hash => None,
-            Some(_) => Some(format!("it has another block {number}")),
-            None => Some(format!("it has no block {number}")),
+        let header = |block: Value| {
+            let found = client.request("eth_getBlockByNumber", json!([block, false])).ok()?;
+            Option::<RemoteHeader>::deserialize(found).ok()
+        };
+        if let Some(header) = header(json!(U64::from(number)))? {
+            return (header.hash != hash).then(|| format!("it has another block {number}"));
         }
+        // A backend of the same chain may lag a little behind the fork's block.
+        let head = SealedHeader::from(header(json!("latest"))??).number;
+        (head < number - number / 10)
+            .then(|| format!("it ends at block {head}, long before {number}"))
     }
 
     /// Keeps what `fetch` finds under a question. What it does not find is asked for again.
@@ -178,7 +182,8 @@ impl Upstream {
         if let Some(stored) = self.store.latest().get(&key)? {
             let answer =
                 serde_json::from_slice(&stored).map_err(|_| failed("its cache is unreadable"))?;
-            if is_final(&answer) {
+            // An earlier release kept every answer. With no node to ask again, only an empty one is doubted.
+            if is_final(&answer) || (self.client.is_none() && stored != b"[]"[..]) {
                 return Ok(Some(answer));
             }
         }

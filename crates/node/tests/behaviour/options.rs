@@ -77,3 +77,16 @@ fn a_precompile_that_would_outlast_the_time_limit_is_not_started() {
         json!({ "to": Address::with_last_byte(9), "input": input, "gas": 5_000_000_000_u64 });
     assert!(Bench::new().refusal("eth_call", json!([call])).message.contains("--time-limit"));
 }
+
+#[test]
+fn on_a_public_node_a_call_gets_no_more_than_the_limit() {
+    let bench = Bench::with(Options { is_public: true, ..Options::default() });
+    let call = json!({ "to": STRANGER, "gas": 1_u64 << 40 });
+    let with = |assembly: &str| json!([call, "latest", { STRANGER: { "code": code(assembly) } }]);
+    assert_eq!(
+        bench.ask("eth_call", with(&format!("GAS {RETURN_TOP}"))),
+        word(50_000_000 - 21_002)
+    );
+    let error = bench.refusal("eth_call", with("PUSH4 6000000 MLOAD"));
+    assert!(error.message.contains("at most 50000000 gas"), "{error}");
+}

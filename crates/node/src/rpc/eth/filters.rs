@@ -17,6 +17,9 @@ use crate::{
     watch::Topic,
 };
 
+/// A provider's backend that answers at all is taken to be fewer than this many blocks behind.
+const LONGEST_LAG: u64 = 10_000;
+
 fn filter(request: &Request<'_>, at: usize) -> Result<Filter> {
     let filter: Filter = request.optional(at)?.unwrap_or_default();
     if filter.address.len() + filter.topics.iter().map(|set| set.len()).sum::<usize>()
@@ -61,10 +64,11 @@ fn find_logs(node: &Node, filter: &Filter, is_open_ended: bool) -> Result<Vec<Ar
         let mut params = json!(filter.clone().select(first..=last_remote));
         // The sets have no order of their own, and the cache goes by the text.
         sort_lists(&mut params);
-        // Only a log of the range's last block shows that the backend had all of the range.
+        // The backend had all of the range if a log is of its last block, or if it ends long before the fork.
         let is_whole = |logs: &Vec<Map<String, Value>>| {
             let number = logs.last().and_then(|log| U64::deserialize(log.get("blockNumber")?).ok());
-            number == Some(U64::from(last_remote))
+            let is_old = forked_at - last_remote >= LONGEST_LAG;
+            number.is_some_and(|number| is_old || number == U64::from(last_remote))
         };
         for log in upstream.required("eth_getLogs", json!([params]), is_whole)? {
             found.push(to_raw_value(&log)?.into());

@@ -11,6 +11,7 @@ use serde::Deserialize;
 
 use crate::{
     Node, Result, RpcError, gas_limit,
+    node::Audience,
     rpc::{Word, lookup::find_state},
 };
 
@@ -205,6 +206,10 @@ impl Stage {
         override_precompiles(&mut stage.evm, &accounts)?;
         if let Some(trial) = gas_limit::try_within(&mut stage.evm, &stage.tx, cap)? {
             gas_limit::check_call(&trial, cap, cap)?;
+            // Code can tell the trial by its gas, so a stranger's call never gets more.
+            if node.audience() != Audience::Developer {
+                stage.tx.gas_limit = cap;
+            }
         }
         Ok(stage)
     }
