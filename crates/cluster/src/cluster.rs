@@ -13,7 +13,7 @@ use std::{
 
 use alloy_primitives::B256;
 use parking_lot::Mutex;
-use pila_node::{Network, Options, Relayed, Replica};
+use pila_node::{Network, Options, RelayedTransaction, Replica};
 use pila_store::{Store, StoreError, View};
 use serde_json::{Value, json};
 use tokio::{
@@ -64,7 +64,7 @@ pub(crate) struct Shared {
     pub roster: Mutex<Roster>,
     /// Told when a pool has grown.
     pub has_work: Arc<Notify>,
-    outgoing: mpsc::UnboundedSender<Relayed>,
+    outgoing: mpsc::UnboundedSender<RelayedTransaction>,
 }
 
 impl Shared {
@@ -74,7 +74,7 @@ impl Shared {
 }
 
 impl Network for Shared {
-    fn relay(&self, tx: Relayed) {
+    fn relay(&self, tx: RelayedTransaction) {
         self.outgoing.send(tx).ok();
         self.has_work.notify_one();
     }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use alloy_primitives::{Address, B256, FixedBytes, U256, keccak256};
 use pila_neo::PublicKey;
 use pila_neo_format::Hash160;
-use pila_node::Origin;
+use pila_node::ClusterGenesis;
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result, engine::encode};
@@ -31,7 +31,7 @@ pub struct Genesis {
     /// In seconds since 1970.
     pub time: u64,
     /// They propose in this order, and have one vote each.
-    pub validators: Vec<Validator>,
+    pub validators: Vec<GenesisValidator>,
     /// Ethereum's.
     pub chain_id: u64,
     /// Ethereum's accounts, with their wei.
@@ -47,7 +47,7 @@ pub struct Genesis {
 /// The public side of a [`Secret`](crate::Secret).
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub struct Validator {
+pub struct GenesisValidator {
     /// What logs and the status call it.
     pub name: String,
     /// Its Ed25519 key, for proposals and votes.
@@ -120,8 +120,8 @@ impl Genesis {
         PublicKey::quorum(self.validators.len())
     }
 
-    pub(crate) fn origin(&self) -> Origin {
-        Origin {
+    pub(crate) fn origin(&self) -> ClusterGenesis {
+        ClusterGenesis {
             digest: self.digest(),
             time: self.time,
             chain_id: self.chain_id,

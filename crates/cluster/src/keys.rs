@@ -6,7 +6,7 @@ use borsh::BorshSerialize;
 use ed25519_dalek::{Signer, SigningKey, VerifyingKey};
 
 use crate::{
-    Error, Genesis, Result, Validator,
+    Error, Genesis, GenesisValidator, Result,
     engine::{Id, encode},
     roster::News,
 };
@@ -45,9 +45,9 @@ impl Secret {
     }
 
     /// Its entry in a genesis.
-    pub fn public(&self, name: String) -> Validator {
+    pub fn public(&self, name: String) -> GenesisValidator {
         let key = self.signing.verifying_key().to_bytes().into();
-        Validator { name, key, randomness_key: self.randomness.sk_to_pk().compress().into() }
+        GenesisValidator { name, key, randomness_key: self.randomness.sk_to_pk().compress().into() }
     }
 }
 
@@ -60,7 +60,7 @@ pub(crate) struct Keys {
 
 impl Keys {
     pub(crate) fn new(genesis: &Genesis, secret: Option<Secret>) -> Result<Self> {
-        let parse = |Validator { name, key, randomness_key }: &Validator| {
+        let parse = |GenesisValidator { name, key, randomness_key }: &GenesisValidator| {
             let signing = VerifyingKey::from_bytes(&key.0).ok().filter(|key| !key.is_weak());
             let both = signing.zip(bls::PublicKey::key_validate(&randomness_key[..]).ok());
             both.ok_or_else(|| Error(format!("in the genesis, a key of {name} is malformed")))

@@ -20,9 +20,9 @@ mod settings;
 mod tests;
 
 pub use cluster::{Cluster, Setup};
-pub use genesis::{Genesis, MAX_VALIDATORS, Validator};
+pub use genesis::{Genesis, GenesisValidator, MAX_VALIDATORS};
 pub use keys::Secret;
-pub use roster::{Activity, Member, Status};
+pub use roster::{Activity, NodeStatus, Status};
 pub use settings::{Endpoint, Settings};
 pub use tracing::Level;
 

@@ -49,11 +49,11 @@ impl Log {
     }
 
     pub(crate) fn note(&self, text: impl Display) {
-        self.replica.tell(Event::Note(text.to_string()));
+        self.replica.emit(Event::Note(text.to_string()));
     }
 
     pub(crate) fn warn(&self, text: impl Display) {
-        self.replica.tell(Event::Warning(text.to_string()));
+        self.replica.emit(Event::Warning(text.to_string()));
     }
 
     /// A peer decides how often this happens, so a flood is cut short.

@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 use alloy_primitives::{B256, keccak256};
 use borsh::{BorshDeserialize, BorshSerialize};
 use bytes::Bytes;
-use pila_node::{Blocks, Executed, Occasion, Refusal, Replica};
+use pila_node::{BlockError, Blocks, ExecutedBlocks, PayloadAttributes, Replica};
 
 use crate::{
     Error, Result,
@@ -58,9 +58,9 @@ pub(crate) fn now() -> u64 {
 }
 
 impl Seal {
-    fn occasion(&self, keys: &Keys, head: &Head) -> Occasion {
+    fn attributes(&self, keys: &Keys, head: &Head) -> PayloadAttributes {
         let randomness = keccak256([&head.randomness[..], &self.reveal].concat());
-        Occasion {
+        PayloadAttributes {
             time: self.time,
             randomness,
             primary: keys.proposer(head.height + 1, self.round),
@@ -76,12 +76,12 @@ impl Proposal {
         head: &Head,
         round: u32,
         time: u64,
-    ) -> Result<(Self, Executed)> {
+    ) -> Result<(Self, ExecutedBlocks)> {
         let reveal = keys.reveal(&head.next_randomness());
         let reveal = reveal.ok_or_else(|| Error::new("a follower was asked to propose"))?;
         let seal = Seal { round, time: time.max(head.time + 1), reveal, neo_effects: [0; 32] };
         let (Blocks { ethereum, neo, neo_effects }, executed) =
-            replica.build(&seal.occasion(keys, head))?;
+            replica.build(&seal.attributes(keys, head))?;
         Ok((Self { seal: Seal { neo_effects: neo_effects.0, ..seal }, ethereum, neo }, executed))
     }
 
@@ -89,13 +89,13 @@ impl Proposal {
         encode(self).into()
     }
 
-    pub(crate) fn from_bytes(bytes: &[u8]) -> Result<Self, Refusal> {
+    pub(crate) fn from_bytes(bytes: &[u8]) -> Result<Self, BlockError> {
         borsh::from_slice(bytes)
-            .map_err(|error| Refusal::Invalid(format!("it is malformed: {error}")))
+            .map_err(|error| BlockError::Invalid(format!("it is malformed: {error}")))
     }
 
     /// This holds only in the round in which it was built, and for as long as that round `waits`.
-    pub(crate) fn check_is_timely(&self, head: &Head, waits: Duration) -> Result<(), Refusal> {
+    pub(crate) fn check_is_timely(&self, head: &Head, waits: Duration) -> Result<(), BlockError> {
         let (time, now) = (self.seal.time, now());
         let side = if time > (now + CLOCK_TOLERANCE).max(head.time + 1) {
             "ahead of"
@@ -105,7 +105,7 @@ impl Proposal {
             return Ok(());
         };
         let off_by = time.abs_diff(now) / 1_000;
-        Err(Refusal::Invalid(format!("its time is {off_by} s {side} this machine's clock")))
+        Err(BlockError::Invalid(format!("its time is {off_by} s {side} this machine's clock")))
     }
 
     /// Makes every other check, for the height after `head`.
@@ -114,15 +114,15 @@ impl Proposal {
         replica: &Replica,
         keys: &Keys,
         head: &Head,
-    ) -> Result<Executed, Refusal> {
+    ) -> Result<ExecutedBlocks, BlockError> {
         let Self { seal, ethereum, neo } = self.clone();
-        let occasion = seal.occasion(keys, head);
+        let attributes = seal.attributes(keys, head);
         if seal.time <= head.time {
-            return Err(Refusal::Invalid("its time is not after the last block's".to_owned()));
-        } else if !keys.has_revealed(occasion.primary, &head.next_randomness(), &seal.reveal) {
-            return Err(Refusal::Invalid("its randomness is not its builder's".to_owned()));
+            return Err(BlockError::Invalid("its time is not after the last block's".to_owned()));
+        } else if !keys.has_revealed(attributes.primary, &head.next_randomness(), &seal.reveal) {
+            return Err(BlockError::Invalid("its randomness is not its builder's".to_owned()));
         }
         let blocks = Blocks { ethereum, neo, neo_effects: seal.neo_effects.into() };
-        replica.execute(&occasion, &blocks)
+        replica.execute(&attributes, &blocks)
     }
 }

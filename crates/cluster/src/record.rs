@@ -2,7 +2,7 @@
 
 use alloy_primitives::{B256, Bytes};
 use borsh::{BorshDeserialize, BorshSerialize};
-use pila_node::{Executed, Replica};
+use pila_node::{ExecutedBlocks, Replica};
 use pila_store::{StoreError, View};
 use serde_json::{Value, json};
 
@@ -35,7 +35,7 @@ impl Record {
     }
 
     /// Returns once it and its blocks are on the disk.
-    pub(crate) fn commit(&self, replica: &Replica, executed: Executed) -> Result<()> {
+    pub(crate) fn commit(&self, replica: &Replica, executed: ExecutedBlocks) -> Result<()> {
         Ok(replica.commit(executed, &key(self.certificate.height), encode(self))?)
     }
 

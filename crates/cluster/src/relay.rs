@@ -3,7 +3,7 @@
 use std::{mem, sync::Arc, thread, time::Duration};
 
 use bytes::Bytes;
-use pila_node::{Relayed, Replica};
+use pila_node::{RelayedTransaction, Replica};
 use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore, mpsc};
 
 use crate::{
@@ -23,7 +23,10 @@ const WAITING_SIZE: usize = 64 << 20;
 /// The RPC's codes for what no honest node passes on: bad bytes, and a bad signature on N3.
 const NEVER_VALID: [i64; 2] = [-32_602, -508];
 
-pub(crate) async fn send(mut outgoing: mpsc::UnboundedReceiver<Relayed>, publisher: Publisher) {
+pub(crate) async fn send(
+    mut outgoing: mpsc::UnboundedReceiver<RelayedTransaction>,
+    publisher: Publisher,
+) {
     let mut gathered = Vec::new();
     while outgoing.recv_many(&mut gathered, usize::MAX).await > 0 {
         let (mut batch, mut size) = (Batch::default(), 0);
@@ -33,8 +36,8 @@ pub(crate) async fn send(mut outgoing: mpsc::UnboundedReceiver<Relayed>, publish
                 size = 0;
             }
             let (list, bytes) = match tx {
-                Relayed::Ethereum(bytes) => (&mut batch.ethereum, bytes),
-                Relayed::Neo(bytes) => (&mut batch.neo, bytes),
+                RelayedTransaction::Ethereum(bytes) => (&mut batch.ethereum, bytes),
+                RelayedTransaction::Neo(bytes) => (&mut batch.neo, bytes),
             };
             size += bytes.len();
             list.push(bytes);
@@ -57,7 +60,10 @@ impl Intake {
         thread::spawn(move || {
             while let Some((Batch { ethereum, neo }, _permit)) = receiver.blocking_recv() {
                 let (ethereum, neo) = (ethereum.into_iter(), neo.into_iter());
-                for tx in ethereum.map(Relayed::Ethereum).chain(neo.map(Relayed::Neo)) {
+                for tx in ethereum
+                    .map(RelayedTransaction::Ethereum)
+                    .chain(neo.map(RelayedTransaction::Neo))
+                {
                     match replica.admit(&tx) {
                         Err(error) if NEVER_VALID.contains(&error.code) => {
                             log.refuse("a peer's transaction", error);

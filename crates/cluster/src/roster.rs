@@ -48,13 +48,13 @@ pub struct Status {
     /// That node has not begun the next height, as there is nothing to agree on.
     pub is_idle: bool,
     /// Every validator, and then the followers that it hears.
-    pub members: Vec<Member>,
+    pub members: Vec<NodeStatus>,
 }
 
 /// One node of a [`Status`].
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Member {
+pub struct NodeStatus {
     /// A follower's is its own claim.
     pub name: String,
     /// What it does now.
@@ -188,7 +188,7 @@ impl Roster {
         let member = |name: &str, heard: Option<Heard>, is_validator: bool| {
             let recent = heard.filter(Heard::is_recent).map(|heard| heard.news);
             let height = heard.map(|heard| heard.news.height);
-            Member {
+            NodeStatus {
                 name: name.to_owned(),
                 activity: match recent {
                     None => Activity::Unreachable,

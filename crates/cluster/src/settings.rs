@@ -51,7 +51,7 @@ pub struct Endpoint {
 
 impl Endpoint {
     /// The port of a host that names none.
-    pub const USUAL_PORT: u16 = 26_656;
+    pub const DEFAULT_PORT: u16 = 26_656;
 
     /// `None` for a name.
     pub fn ip(&self) -> Option<IpAddr> {
@@ -65,7 +65,7 @@ impl Endpoint {
     }
 
     /// Where its machine must listen to be reached so.
-    pub fn to_listen_on(&self) -> SocketAddr {
+    pub fn listen_address(&self) -> SocketAddr {
         SocketAddr::new(self.ip().unwrap_or(Ipv4Addr::UNSPECIFIED.into()), self.port)
     }
 
@@ -93,7 +93,7 @@ impl FromStr for Endpoint {
         let is_bare_ip = lower.trim_matches(['[', ']']).parse::<IpAddr>().is_ok();
         let (host, port) = match lower.rsplit_once(':').filter(|_| !is_bare_ip) {
             Some((host, port)) => (host, port.parse().ok().filter(|&port| port > 0)),
-            None => (&lower[..], Some(Self::USUAL_PORT)),
+            None => (&lower[..], Some(Self::DEFAULT_PORT)),
         };
         let is_label = |label: &str| {
             !label.is_empty()

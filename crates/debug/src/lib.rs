@@ -42,6 +42,6 @@ pub mod web;
 pub use breakpoint::Breakpoint;
 pub use calls::CallNode;
 pub use machine::Vm;
-pub use session::{Direction, Session, Stop, Stride};
+pub use session::{Direction, Session, StepKind, Stop};
 pub use snapshot::{Action, Frame, Location, Row, Scope, Snapshot};
 pub use text::{grouped, printable};

@@ -29,7 +29,7 @@ pub enum Direction {
 
 /// How far to go. A breakpoint on the way stops it sooner.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stride {
+pub enum StepKind {
     /// To another line, in whatever call. Without sources, one instruction.
     Into,
     /// To another line of this call or of its callers. Without sources, as [`Self::OverInstruction`].
@@ -166,7 +166,7 @@ impl Session {
     }
 
     /// Whether any code that has run so far has source lines.
-    pub fn has_met_sources(&self) -> bool {
+    pub fn has_run_source_lines(&self) -> bool {
         (0..).map_while(|id| self.program(id)).any(|it| it.map.statements().next().is_some())
     }
 
@@ -233,7 +233,7 @@ impl Session {
     }
 
     /// Moves, and stops at breakpoints.
-    pub fn stride(&mut self, stride: Stride, direction: Direction) -> Stop {
+    pub fn step_by(&mut self, stride: StepKind, direction: Direction) -> Stop {
         let trail = self.current.trail();
         let has_sources = self.has_sources();
         // The compiler's own functions are part of the line that calls them.
@@ -247,15 +247,15 @@ impl Session {
         let is_in_line = |it: &Trail| it.stack.last().is_some_and(|top| top.has_line);
         let is_forward = direction == Direction::Forward;
         let is_there = |it: &Trail| match stride {
-            Stride::Continue => false,
-            Stride::Into => it.starts_line || !has_sources,
-            Stride::Over if has_sources && !has_line => it.starts_line,
-            Stride::Over if has_sources => {
+            StepKind::Continue => false,
+            StepKind::Into => it.starts_line || !has_sources,
+            StepKind::Over if has_sources && !has_line => it.starts_line,
+            StepKind::Over if has_sources => {
                 let has_returned = is_forward && it.stack.len() < own_height && is_in_line(it);
                 has_returned || (it.starts_line && it.stack.len() <= own_height)
             }
-            Stride::Over | Stride::OverInstruction => it.stack.len() <= height || height == 0,
-            Stride::Out => it.stack.len() < outer_height,
+            StepKind::Over | StepKind::OverInstruction => it.stack.len() <= height || height == 0,
+            StepKind::Out => it.stack.len() < outer_height,
         };
         let breakpoints = self.breakpoints.clone();
         let find = &mut |it: &Trail, found: &mut dyn FnMut(u64, Option<usize>)| {

@@ -17,12 +17,12 @@ pub enum Omission {
 
 impl Omission {
     /// Takes the place of an item that a node left out. No object of a ledger has so high a number.
-    pub fn stand_in(self) -> Value {
+    pub fn placeholder(self) -> Value {
         Value::Interop(!(self as u64))
     }
 
     /// The one that an interop item of this number takes the place of.
-    pub fn standing_as(number: u64) -> Option<Self> {
+    pub fn from_placeholder(number: u64) -> Option<Self> {
         [Self::Cycle, Self::Depth, Self::Size].into_iter().find(|&it| it as u64 == !number)
     }
 
@@ -59,7 +59,7 @@ fn write(heap: &Heap, item: Item, width: usize, ancestors: &mut Vec<Item>, text:
             return text.push_str(&format!("Buffer({})", self::bytes(bytes, room)));
         }
         View::Pointer(position) => return text.push_str(&format!("Pointer({position})")),
-        View::Interop(number) if let Some(omission) = Omission::standing_as(number) => {
+        View::Interop(number) if let Some(omission) = Omission::from_placeholder(number) => {
             return text.push_str(&format!("(not shown: {})", omission.reason()));
         }
         View::Interop(_) => return text.push_str("Interop"),

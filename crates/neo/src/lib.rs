@@ -18,20 +18,20 @@
 //! ```
 
 pub mod display;
-mod driver;
 mod encoding;
 mod error;
 mod footprint;
 mod keys;
 pub mod legacy;
 pub mod n3;
+mod stepping;
 mod storage;
 mod value;
 
-pub use driver::{Driver, Loaded, Running, Scene, ShouldStop};
 pub use encoding::{Encoding, Witness};
 pub use error::Error;
 pub use keys::{Key, PublicKey};
+pub use stepping::{HostView, LoadedScript, ShouldStop, StepHook, Steppable};
 pub use storage::StorageChange;
 pub use value::{Unprintable, Value};
 

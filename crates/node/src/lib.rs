@@ -45,7 +45,10 @@ pub use neo::AllowedUrl;
 pub use node::{Event, Node, Summary};
 pub use options::{ChainOptions, ForkOptions, Genesis, Mining, NeoOptions, Options};
 pub use proxy::BadProxy;
-pub use replica::{Blocks, Executed, Network, Occasion, Origin, Refusal, Relayed, Replica};
+pub use replica::{
+    BlockError, Blocks, ClusterGenesis, ExecutedBlocks, Network, PayloadAttributes,
+    RelayedTransaction, Replica,
+};
 pub use rpc::{check_array_dimensions, unsigned_transaction};
 pub use server::{Guard, Listeners, Resource, serve, serve_page};
 pub use tracers::TraceOptions;

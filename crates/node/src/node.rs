@@ -22,7 +22,7 @@ use crate::{
     fork::{Anchor, Upstream},
     interrupt, limits, mining,
     neo::Neo,
-    replica::{self, Member},
+    replica::{self, ReplicaPools},
     rpc::RecentBlocks,
     settings,
     setup::{self, Recipe},
@@ -53,7 +53,7 @@ pub struct Node {
     pub(crate) rewinder: Mutex<()>,
     observer: Option<Box<dyn Fn(Event) + Send + Sync>>,
     /// Only a [`Replica`](crate::Replica)'s node has this.
-    pub(crate) member: Option<Member>,
+    pub(crate) member: Option<ReplicaPools>,
     /// Counts the changes that clients can see, for those who wait for one.
     changes: (Mutex<u64>, Condvar),
     pub(crate) stopping: CancellationToken,
@@ -125,7 +125,7 @@ impl Node {
     }
 
     pub(crate) fn open_as(
-        member: Option<Member>,
+        member: Option<ReplicaPools>,
         store: Arc<Store>,
         options: Options,
     ) -> Result<Self, StartError> {
@@ -203,7 +203,7 @@ impl Node {
         node.warn_of_missing_contract()?;
         // A fork may lack what the pool needs, and must start all the same.
         if let Err(error) = node.mine_if_automatic() {
-            node.tell(Event::Warning(format!("the pool could not be mined: {error}")));
+            node.emit(Event::Warning(format!("the pool could not be mined: {error}")));
         }
         Ok(node)
     }
@@ -211,7 +211,7 @@ impl Node {
     fn warn_of_missing_contract(&self) -> Result<()> {
         let ledger = self.ledger()?;
         if let Some(contract) = ledger.missing_system_contract(&settings::next_header(&ledger)?)? {
-            self.tell(Event::Warning(format!(
+            self.emit(Event::Warning(format!(
                 "no block can be mined: Prague's rules need the system contract {contract}; add those of \
                  EIP-7002 and EIP-7251 to the genesis file, or place them with anvil_setCode"
             )));
@@ -249,7 +249,7 @@ impl Node {
         Ok(self.chain.synced()?)
     }
 
-    pub(crate) fn tell(&self, event: Event) {
+    pub(crate) fn emit(&self, event: Event) {
         let is_wanted =
             matches!(event, Event::Warning(_)) || !self.is_quiet.load(Ordering::Relaxed);
         if let Some(observer) = self.observer.as_ref().filter(|_| is_wanted) {
@@ -283,7 +283,7 @@ impl Node {
     pub(crate) fn publish(&self, events: Vec<Event>) -> Result<()> {
         *self.changes.0.lock() += 1;
         self.changes.1.notify_all();
-        events.into_iter().for_each(|event| self.tell(event));
+        events.into_iter().for_each(|event| self.emit(event));
         self.neo.expire_sessions();
         self.watchers.lock().catch_up(self)
     }

@@ -5,8 +5,8 @@ use std::time::SystemTime;
 use alloy_primitives::B64;
 use anyhow::{Context, Result, ensure};
 use pila_neo::{
-    Driver, Encoding, Key,
-    legacy::{FREE_GAS, Ledger, Run, Transaction, Trial},
+    Encoding, Key, StepHook,
+    legacy::{self, FREE_GAS, Ledger, Run, Transaction},
 };
 use pila_neo_format::{Dialect, Hash160, manifest::LegacyAbi};
 use pila_neovm::{DATOSHI_PER_GAS, Inspect, legacy::truth_of};
@@ -123,9 +123,9 @@ impl<'a> Legacy<'a> {
     }
 
     /// Tries an invocation under a driver, whose copies of the run outlive the folder.
-    pub(super) fn drive(&self, args: &InvocationArgs, driver: Driver<'_>) -> Result<()> {
+    pub(super) fn invoke_with(&self, args: &InvocationArgs, hook: StepHook<'_>) -> Result<()> {
         let trial = self.trial(self.invocation(args)?.script, DEFAULT_GAS)?;
-        Ok(self.ledger.replay_trial(&trial, driver).map(drop)?)
+        Ok(self.ledger.invoke_detached(&trial, hook).map(drop)?)
     }
 
     fn invocation(&self, args: &InvocationArgs) -> Result<Invocation> {
@@ -147,8 +147,8 @@ impl<'a> Legacy<'a> {
         Invocation::on_legacy(hash, abi.as_ref(), args.function.as_deref(), &args.args, &contract)
     }
 
-    fn trial(&self, script: Vec<u8>, usual_gas: u64) -> Result<Trial> {
-        Ok(Trial {
+    fn trial(&self, script: Vec<u8>, usual_gas: u64) -> Result<legacy::Invocation> {
+        Ok(legacy::Invocation {
             tx: Transaction::invocation(
                 script,
                 0,
@@ -161,7 +161,7 @@ impl<'a> Legacy<'a> {
         })
     }
 
-    fn try_out(&self, script: Vec<u8>, usual_gas: u64) -> Result<(Trial, Run)> {
+    fn try_out(&self, script: Vec<u8>, usual_gas: u64) -> Result<(legacy::Invocation, Run)> {
         let trial = self.trial(script, usual_gas)?;
         let run = self.ledger.invoke(&trial, &mut |_| {})?;
         Ok((trial, run))
@@ -184,10 +184,8 @@ impl<'a> Legacy<'a> {
             .saturating_sub(FREE_GAS)
             .div_ceil(DATOSHI_PER_GAS)
             .saturating_mul(DATOSHI_PER_GAS);
-        let mut tx = Transaction {
-            kind: pila_neo::legacy::Kind::Invocation { script, gas: system_fee },
-            ..trial.tx
-        };
+        let mut tx =
+            Transaction { kind: legacy::Kind::Invocation { script, gas: system_fee }, ..trial.tx };
         for signer in tx.signers() {
             tx.witnesses.push(self.signing.signatory(signer)?.witness(&tx.signed_data()));
         }

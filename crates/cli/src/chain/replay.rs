@@ -7,7 +7,7 @@ use alloy_primitives::B256;
 use anyhow::{Context, Result, bail};
 use pila_debug::{Session, Vm};
 use pila_evm::Database;
-use pila_neo::{Running, legacy, n3};
+use pila_neo::{Steppable, legacy, n3};
 use pila_neo_format::{Dialect, Hash256};
 use pila_node::RpcError;
 use serde_json::json;
@@ -73,7 +73,7 @@ pub(crate) fn session(hash: &str, args: &SubjectArgs) -> Result<Session> {
     };
     let code = &args.run.code.code;
     session.explore_to(if code.is_empty() { 0 } else { CHECKED_STEPS });
-    if session.length().1 && session.has_sources() && !session.has_met_sources() {
+    if session.length().1 && session.has_sources() && !session.has_run_source_lines() {
         session.warnings.push(format!(
             "{code} is not the code that this transaction ran, so its sources are set aside."
         ));
@@ -95,16 +95,16 @@ fn find(connection: &Connection, hash: B256, args: &SubjectArgs) -> Result<Optio
         return on_ethereum(connection, replay, symbols, abi.as_ref(), None).map(Some);
     }
     let (mut start, hash): (_, Hash256) = (None, hash.to_string().parse().ok().context("--tx")?);
-    let driver = &mut |running: &mut dyn Running| {
+    let hook = &mut |running: &mut dyn Steppable| {
         start = Some(running.fork());
         running.abandon();
     };
     if (is_neos_port || connection.store().is_some())
         && let Some(replay) = connection.neo_request::<Option<n3::Replay>>(METHOD, json!([hash]))?
     {
-        replay.drive(driver)?;
+        replay.run_with(hook)?;
     } else if let Some(store) = connection.store() {
-        legacy::Ledger::open(store.latest())?.replay(hash, driver)?;
+        legacy::Ledger::open(store.latest())?.replay(hash, hook)?;
     }
     start.map(|start| on_neo(&*start, args)).transpose()
 }
@@ -127,7 +127,7 @@ pub(super) fn on_ethereum(
     symbols::evm_session(evm, tx, symbols.into_contracts())
 }
 
-fn on_neo(start: &dyn Running, args: &SubjectArgs) -> Result<Session> {
+fn on_neo(start: &dyn Steppable, args: &SubjectArgs) -> Result<Session> {
     let dialect = start.machine().dialect();
     check_machine(dialect.into(), args)?;
     if args.run.abi.is_some() {

@@ -5,7 +5,7 @@ use std::path::Path;
 use alloy_primitives::Address;
 use anyhow::{Context, Result, ensure};
 use pila_debug::Session;
-use pila_neo::Running;
+use pila_neo::Steppable;
 use pila_neo_format::{Dialect, hash160};
 use serde_json::json;
 
@@ -119,19 +119,19 @@ fn on_neo(
     connection: &Connection,
     dialect: Dialect,
     args: &InvocationArgs,
-) -> Result<Box<dyn Running>> {
+) -> Result<Box<dyn Steppable>> {
     let mut start = None;
-    let driver = &mut |running: &mut dyn Running| {
+    let hook = &mut |running: &mut dyn Steppable| {
         start = Some(running.fork());
         running.abandon();
     };
     match dialect {
         Dialect::N3 => {
             let recorded = N3::new(connection, &args.target, Vec::new())?.record(args);
-            recorded.map_err(replay::explain)?.drive(driver)?;
+            recorded.map_err(replay::explain)?.run_with(hook)?;
         }
         Dialect::Legacy => {
-            Legacy::new(connection, &args.target, Vec::new())?.drive(args, driver)?
+            Legacy::new(connection, &args.target, Vec::new())?.invoke_with(args, hook)?
         }
     }
     start.context("the invocation did not start")

@@ -74,7 +74,7 @@ fn endpoints(args: &InitArgs) -> Result<Vec<Endpoint>> {
     );
     for at in 1..hosts.len() {
         // A machine that is named again with no port takes the next.
-        let has_usual_port = hosts[at].port == Endpoint::USUAL_PORT;
+        let has_usual_port = hosts[at].port == Endpoint::DEFAULT_PORT;
         while hosts[..at].contains(&hosts[at]) {
             ensure!(has_usual_port, "--hosts names {} twice", hosts[at]);
             hosts[at].port += 1;
@@ -137,7 +137,7 @@ pub(super) fn cluster(args: &InitArgs, out: &mut Stream) -> Result<Status> {
         let neighbours =
             endpoints[..seat].iter().filter(|it| it.shares_host(endpoint)).count() as u16;
         let (port, neo_port) = (PORT + neighbours, NEO_PORT + neighbours);
-        let (path, listen) = (args.folder.join(&name), endpoint.to_listen_on());
+        let (path, listen) = (args.folder.join(&name), endpoint.listen_address());
         let settings = Settings {
             name,
             listen,

@@ -9,7 +9,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow};
-use pila_cluster::{Activity, Member};
+use pila_cluster::{Activity, NodeStatus};
 use pila_node::{Client, ClientError};
 use serde_json::json;
 
@@ -48,7 +48,7 @@ fn ask_local(folder: &NodeFolder, mut address: SocketAddr) -> Option<Report> {
         .then_some(report)
 }
 
-fn own_member(report: &Report) -> Option<&Member> {
+fn own_member(report: &Report) -> Option<&NodeStatus> {
     // A validator's folder that has lost its key is listed twice, and the later is itself.
     report.members.iter().rfind(|member| member.name == report.name)
 }
@@ -72,7 +72,7 @@ fn survey(path: &Path) -> Result<Report> {
     })?;
     // The cluster's height a moment ago, which a node that keeps up has reached.
     let lagging =
-        |member: &Member| Some(member.height? + member.behind).filter(|_| member.behind > 0);
+        |member: &NodeStatus| Some(member.height? + member.behind).filter(|_| member.behind > 0);
     let mark = view.members.iter().find_map(lagging).unwrap_or(0);
     // Where two folders have one name, the node that answers has the last word.
     answers.sort_by_key(|(_, report)| report.is_some());
@@ -81,7 +81,7 @@ fn survey(path: &Path) -> Result<Report> {
         match (listed, report.as_ref().and_then(own_member)) {
             (Some(listed), Some(own)) => {
                 let behind = own.behind.max(mark.saturating_sub(own.height.unwrap_or(0)));
-                *listed = Member { behind, ..own.clone() };
+                *listed = NodeStatus { behind, ..own.clone() };
             }
             (None, Some(own)) => view.members.push(own.clone()),
             (Some(listed), None) => {
@@ -102,7 +102,7 @@ pub(super) fn run(args: &StatusArgs, out: &mut Stream) -> Result<Status> {
         (None, None) => ask(&usual)
             .with_context(|| format!("with no folder or --rpc, the node at {usual} is asked"))?,
     };
-    let is_up = |member: &&Member| member.activity != Activity::Unreachable;
+    let is_up = |member: &&NodeStatus| member.activity != Activity::Unreachable;
     let height = report.members.iter().filter(is_up).filter_map(|it| it.height).max().unwrap_or(0);
     for member in report.members.iter_mut().filter(|it| it.activity == Activity::Unreachable) {
         member.behind = member.height.map_or(0, |own| height.saturating_sub(own));
@@ -110,7 +110,7 @@ pub(super) fn run(args: &StatusArgs, out: &mut Stream) -> Result<Status> {
     // Those that are up but hear too few are on the small side of a partition.
     let voting = report.members.iter().filter(|it| it.activity == Activity::Voting);
     let has_quorum = voting.clone().filter(|it| it.hears_quorum).count() >= report.quorum;
-    let is_joining = |it: &Member| it.activity == Activity::Joining && it.hears_quorum;
+    let is_joining = |it: &NodeStatus| it.activity == Activity::Joining && it.hears_quorum;
     if args.json {
         let mut json = json!(report);
         json["hasQuorum"] = has_quorum.into();
@@ -136,11 +136,11 @@ pub(super) fn run(args: &StatusArgs, out: &mut Stream) -> Result<Status> {
     Ok(if has_quorum { Status::Success } else { Status::Failure })
 }
 
-fn print_table(members: &[Member], out: &mut Stream) -> Result<()> {
+fn print_table(members: &[NodeStatus], out: &mut Stream) -> Result<()> {
     let names: Vec<_> = members.iter().map(|member| printable(&member.name)).collect();
     let width = names.iter().map(|name| name.chars().count()).fold("node".len(), usize::max);
     writeln!(out, "{:width$}  {:>11}  peers  state", "node", "height")?;
-    for (name, Member { activity, height, peers, behind, .. }) in names.iter().zip(members) {
+    for (name, NodeStatus { activity, height, peers, behind, .. }) in names.iter().zip(members) {
         let state = match activity {
             Activity::Voting => "voting",
             Activity::Joining => "joining",

@@ -12,7 +12,7 @@ use std::{
 
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::Parser;
-use pila_debug::{Direction, Session, Stop, Stride, Vm, terminal::Screen, web::Page};
+use pila_debug::{Direction, Session, StepKind, Stop, Vm, terminal::Screen, web::Page};
 use pila_node::Guard;
 
 use crate::{
@@ -68,13 +68,13 @@ fn go_to_start(session: &mut Session, step: Option<u64>) {
         session.go_to(step);
     } else if !session.breakpoints.is_empty() {
         if session.breakpoint_at_start().is_none()
-            && session.stride(Stride::Continue, Direction::Forward) == Stop::End
+            && session.step_by(StepKind::Continue, Direction::Forward) == Stop::End
         {
             session.warnings.push("The run reaches no breakpoint.".to_owned());
         }
     } else if session.has_sources()
         && !has_line
-        && session.stride(Stride::Into, Direction::Forward) == Stop::End
+        && session.step_by(StepKind::Into, Direction::Forward) == Stop::End
     {
         session.go_to(0);
     }

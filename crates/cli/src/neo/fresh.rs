@@ -5,7 +5,7 @@ use std::time::SystemTime;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use pila_debug::Session;
 use pila_neo::{
-    Running, legacy,
+    Steppable, legacy,
     n3::{self, Account, Ledger, Run, Settings},
 };
 use pila_neo_format::{
@@ -57,7 +57,7 @@ struct N3Stage {
 
 struct LegacyStage {
     ledger: legacy::Ledger,
-    trial: legacy::Trial,
+    trial: legacy::Invocation,
     return_type: Option<ParameterType>,
     deployed: Option<Hash160>,
 }
@@ -75,17 +75,17 @@ pub(crate) fn session(
     is_deployment: bool,
 ) -> Result<Session> {
     let (task, mut start) = (Task::new(dialect, args, optimize)?, None);
-    let driver = &mut |running: &mut dyn Running| {
+    let hook = &mut |running: &mut dyn Steppable| {
         start = Some(running.fork());
         running.abandon();
     };
     if dialect == Dialect::N3 {
         let N3Stage { ledger, call, .. } = task.n3_stage(is_deployment)?;
-        ledger.drive(&call, driver)?;
+        ledger.invoke_with(&call, hook)?;
     } else {
         ensure!(!is_deployment, "a deployment on Legacy runs none of the contract's code");
         let LegacyStage { ledger, trial, .. } = task.legacy_stage()?;
-        ledger.invoke(&trial, driver)?;
+        ledger.invoke(&trial, hook)?;
     }
     Ok(symbols::neo_session(&*start.context("the script cannot be loaded")?, Some(&task.program)))
 }
@@ -131,10 +131,10 @@ impl<'a> Task<'a> {
     fn traced<T>(
         &self,
         out: &mut Stream,
-        run: impl FnOnce(pila_neo::Driver<'_>) -> Result<T, pila_neo::Error>,
+        run: impl FnOnce(pila_neo::StepHook<'_>) -> Result<T, pila_neo::Error>,
     ) -> Result<T> {
         let mut traced = Ok(());
-        let result = run(&mut |running: &mut dyn Running| {
+        let result = run(&mut |running: &mut dyn Steppable| {
             if self.args.trace {
                 traced = trace::run(running, self.args.json, out);
             }
@@ -261,11 +261,11 @@ impl<'a> Task<'a> {
         if let Some(report) = refusal {
             return report.print(&super::empty_n3_machine(), args.json, out);
         }
-        let (run, mut vm) = self.traced(out, |driver| ledger.drive(&call, driver))?;
+        let (run, mut vm) = self.traced(out, |hook| ledger.invoke_with(&call, hook))?;
         let (mut calls, mut trace) = (Vec::new(), Vec::new());
         let calls_out = !args.json && run.calls.len() > 1 + usize::from(deployed.is_some());
         if calls_out || self.wants_trace(&vm) {
-            ledger.drive(&call, &mut |running| {
+            ledger.invoke_with(&call, &mut |running| {
                 let mut session = symbols::neo_session(running, Some(&self.program));
                 if calls_out {
                     calls = outline::call_tree(&mut session);
@@ -335,7 +335,7 @@ impl<'a> Task<'a> {
         if !is_bare || contract.script.len() <= legacy::Contract::MAX_SCRIPT {
             ledger = ledger.with_contract(&contract)?;
         }
-        let trial = legacy::Trial {
+        let trial = legacy::Invocation {
             tx: legacy::Transaction::invocation(
                 invocation.script,
                 0,
@@ -359,7 +359,7 @@ impl<'a> Task<'a> {
         let (args, LegacyStage { ledger, trial, return_type, deployed }) =
             (self.args, self.legacy_stage()?);
         let (mut report, vm) =
-            Report::of_legacy(self.traced(out, |driver| ledger.invoke(&trial, driver))?, &ledger)?;
+            Report::of_legacy(self.traced(out, |hook| ledger.invoke(&trial, hook))?, &ledger)?;
         self.diagnose(&mut report, &vm);
         if self.wants_trace(&vm) {
             ledger.invoke(&trial, &mut |running| {

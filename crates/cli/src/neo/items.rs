@@ -79,7 +79,7 @@ impl<'a> JsonWriter<'a> {
         let (dialect, view) = (self.vm.dialect(), self.vm.heap().view(item));
         let (kind, size) = match &view {
             View::Null => return json!({ "type": "Any" }),
-            View::Interop(number) if let Some(omission) = Omission::standing_as(*number) => {
+            View::Interop(number) if let Some(omission) = Omission::from_placeholder(*number) => {
                 return json!({ "type": "Any", "omitted": omission.reason() });
             }
             View::Interop(_) => return json!({ "type": "InteropInterface" }),

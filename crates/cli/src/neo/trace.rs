@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use anyhow::Result;
-use pila_neo::{Running, display};
+use pila_neo::{Steppable, display};
 use pila_neovm::{Inspect, Item, State};
 use serde_json::json;
 
@@ -14,7 +14,7 @@ use crate::output::{self, Stream, printable};
 const SHOWN_ITEMS: usize = 16;
 const ITEM_WIDTH: usize = 48;
 
-pub(super) fn run(running: &mut dyn Running, as_json: bool, out: &mut Stream) -> Result<()> {
+pub(super) fn run(running: &mut dyn Steppable, as_json: bool, out: &mut Stream) -> Result<()> {
     let mut stderr = output::stderr();
     let stream = if as_json { &mut stderr } else { out };
     if !as_json {

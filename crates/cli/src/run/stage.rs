@@ -132,7 +132,7 @@ impl Stage {
             Some(deployment) => {
                 let execution = evm.transact(&deployment).context("the deployment")?;
                 if purpose == Purpose::Debug {
-                    preimages.gather(&mut evm, &deployment);
+                    preimages.record(&mut evm, &deployment);
                 }
                 if let Some(address) = execution.created {
                     evm.database.commit(&execution.changes);

@@ -9,7 +9,7 @@ use bytes::Bytes;
 use malachite_app::consensus::ProposedValue;
 use malachite_engine::host::SyncedValueOutcome;
 use malachite_types::{Round, Validity};
-use pila_node::{Executed, Refusal, Replica};
+use pila_node::{BlockError, ExecutedBlocks, Replica};
 
 use crate::{
     Error, Result,
@@ -49,7 +49,7 @@ pub(super) struct Judge {
     /// By height, round and id.
     offers: BTreeMap<(u64, u32, Id), Kept>,
     shelf: Shelf,
-    results: VecDeque<(Id, Executed)>,
+    results: VecDeque<(Id, ExecutedBlocks)>,
 }
 
 impl Judge {
@@ -135,7 +135,7 @@ impl Judge {
         let timely = if id.round < round || self.shelf.get(id).is_some() {
             Ok(())
         } else if id.round > round {
-            Err(Refusal::Invalid("it is a later round's".to_owned()))
+            Err(BlockError::Invalid("it is a later round's".to_owned()))
         } else {
             let waits = self.timeouts.for_proposal(round);
             Proposal::from_bytes(&bytes).and_then(|it| it.check_is_timely(&self.head, waits))
@@ -164,13 +164,13 @@ impl Judge {
         &self,
         round: u32,
         id: Id,
-        result: Result<(), Refusal>,
+        result: Result<(), BlockError>,
         source: &str,
     ) -> Result<ProposedValue<Context>> {
         let validity = match result {
             Ok(()) => Validity::Valid,
-            Err(Refusal::Failed(error)) => return Err(error.into()),
-            Err(Refusal::Invalid(cause)) => {
+            Err(BlockError::Failed(error)) => return Err(error.into()),
+            Err(BlockError::Invalid(cause)) => {
                 self.log.refuse("a proposal", format_args!("{source}: {cause}"));
                 Validity::Invalid
             }
@@ -186,7 +186,7 @@ impl Judge {
     }
 
     /// Only a valid proposal goes on the shelf.
-    fn run(&mut self, id: Id, bytes: Bytes) -> Result<(), Refusal> {
+    fn run(&mut self, id: Id, bytes: Bytes) -> Result<(), BlockError> {
         if self.results.iter().all(|(own, _)| *own != id) {
             let executed = Proposal::from_bytes(&bytes)?.execute(
                 &self.replica,
@@ -198,7 +198,7 @@ impl Judge {
         Ok(())
     }
 
-    fn keep(&mut self, id: Id, bytes: Bytes, executed: Executed) {
+    fn keep(&mut self, id: Id, bytes: Bytes, executed: ExecutedBlocks) {
         self.shelf.put(id, bytes);
         self.results.push_front((id, executed));
         self.results.truncate(KEPT_RESULTS);
@@ -246,7 +246,7 @@ impl Judge {
         let lost = |cause: String| Error(format!("block {height} was agreed on, but {cause}"));
         let bytes = self.shelf.get(id).filter(|_| height == self.height());
         let bytes = bytes.ok_or_else(|| lost("this node does not have it".to_owned()))?;
-        let unsound = |refusal: Refusal| lost(format!("cannot be run here: {refusal}"));
+        let unsound = |refusal: BlockError| lost(format!("cannot be run here: {refusal}"));
         let proposal = Proposal::from_bytes(&bytes).map_err(unsound)?;
         let executed = match self.results.drain(..).find(|(own, _)| *own == id) {
             Some((_, executed)) => executed,

@@ -13,7 +13,7 @@ use std::{path::PathBuf, sync::Arc, time::Duration};
 
 use malachite_channel::Reply;
 use malachite_engine::host::{HeightParams, Next};
-use pila_node::{Relayed, Replica};
+use pila_node::{RelayedTransaction, Replica};
 use tokio::{
     sync::{mpsc, oneshot},
     time::{self, Instant, MissedTickBehavior},
@@ -48,7 +48,7 @@ pub(crate) struct Parts {
     pub log: Arc<Log>,
     pub folder: PathBuf,
     pub settings: Settings,
-    pub to_relay: mpsc::UnboundedReceiver<Relayed>,
+    pub to_relay: mpsc::UnboundedReceiver<RelayedTransaction>,
 }
 
 struct Host {
@@ -148,8 +148,12 @@ impl Host {
             (roster.cluster_height() >= height, roster.news().any(has_begun));
         drop(roster);
         let is_echo_due = self.echo_due.is_some_and(|due| due <= Instant::now());
-        let is_wanted =
-            || is_awaited || is_echo_due || self.judge.has_offer() || self.replica.has_work();
+        let is_wanted = || {
+            is_awaited
+                || is_echo_due
+                || self.judge.has_offer()
+                || self.replica.has_ready_transactions()
+        };
         !self.is_voting || is_behind || (self.began.elapsed() >= PACE && is_wanted())
     }
 

@@ -82,7 +82,7 @@ impl Host {
         if self.watch.attentive_since.elapsed() >= SILENCE {
             self.tell_of_trouble();
         }
-        self.replica.overdue()?.into_iter().for_each(|tx| self.shared.relay(tx));
+        self.replica.due_for_rebroadcast()?.into_iter().for_each(|tx| self.shared.relay(tx));
         Ok(())
     }
 

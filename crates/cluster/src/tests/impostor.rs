@@ -99,7 +99,7 @@ impl Impostor {
         let (value, seat) = (Id::of(&proposal), Seat(signer));
         let motion = Motion { height: Height(height), round, value, locked_round, seat };
         let signature = self.sign(signer, &motion.statement());
-        self.tell(SignedConsensusMsg::Proposal(SignedMessage::new(motion, signature)));
+        self.emit(SignedConsensusMsg::Proposal(SignedMessage::new(motion, signature)));
         let signature = self.sign(signer, &Offer::statement(height, round, value));
         self.publish(Part::Offer(Offer { height, round, proposal, signature }));
         value
@@ -115,11 +115,11 @@ impl Impostor {
             let (height, seat) = (Height(height), Seat(seat));
             let vote = Vote { kind, height, round: 0, value, seat };
             let signature = self.sign(signer, &vote.statement());
-            self.tell(SignedConsensusMsg::Vote(SignedMessage::new(vote, signature)));
+            self.emit(SignedConsensusMsg::Vote(SignedMessage::new(vote, signature)));
         }
     }
 
-    fn tell(&self, message: SignedConsensusMsg<Context>) {
+    fn emit(&self, message: SignedConsensusMsg<Context>) {
         self.network.publisher.0.cast(Msg::PublishConsensusMsg(message)).unwrap();
     }
 

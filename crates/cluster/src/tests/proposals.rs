@@ -3,7 +3,7 @@
 use malachite_types::NilOrVal;
 use pila_ethereum::{ConsensusBlock, decode_block};
 use pila_neo::{Encoding, n3};
-use pila_node::Refusal;
+use pila_node::BlockError;
 
 use super::*;
 use crate::engine::Id;
@@ -21,9 +21,9 @@ fn edit_neo(proposal: &mut Proposal, edit: impl FnOnce(&mut n3::Block)) {
 }
 
 #[track_caller]
-fn assert_invalid<T>(result: Result<T, Refusal>, words: &str) {
+fn assert_invalid<T>(result: Result<T, BlockError>, words: &str) {
     match result.err() {
-        Some(Refusal::Invalid(cause)) => assert!(cause.contains(words), "{cause}"),
+        Some(BlockError::Invalid(cause)) => assert!(cause.contains(words), "{cause}"),
         other => panic!("{other:?}, in place of {words:?}"),
     }
 }

@@ -6,7 +6,7 @@ use pila_neo::{
     n3::{Account, Block, Scopes, Signer, Transaction},
 };
 use pila_neo_format::{Dialect, asm::assemble};
-use pila_node::Relayed;
+use pila_node::RelayedTransaction;
 
 use super::*;
 
@@ -43,7 +43,7 @@ fn transaction(nonce: u32, text: &str, gas: u64) -> Transaction {
 impl Running {
     /// As a peer passes it on, which is without a trial.
     fn admit(&self, tx: &Transaction) -> Result<(), pila_node::RpcError> {
-        self.replica().admit(&Relayed::Neo(tx.to_bytes().into()))
+        self.replica().admit(&RelayedTransaction::Neo(tx.to_bytes().into()))
     }
 
     fn has_mined(&self, tx: &Transaction) -> bool {
@@ -58,7 +58,7 @@ fn a_client_is_told_that_its_transaction_runs_for_too_long() {
     let raw = BASE64_STANDARD.encode(transaction(0, ENDLESS, MOST_GAS).to_bytes());
     let error = node.replica().node().neo_request("sendrawtransaction", json!([raw])).unwrap_err();
     assert!(error.code == -505 && error.to_string().contains("more than 100ms"), "{error}");
-    assert!(!node.replica().has_work());
+    assert!(!node.replica().has_ready_transactions());
 }
 
 #[test]
@@ -98,7 +98,9 @@ fn a_cluster_goes_on_past_a_slow_transaction_and_then_rests() {
     nodes[0].pay();
 
     until("the quick transaction", || nodes[3].has_mined(&quick).then_some(()));
-    until("empty pools", || nodes.iter().all(|node| !node.replica().has_work()).then_some(()));
+    until("empty pools", || {
+        nodes.iter().all(|node| !node.replica().has_ready_transactions()).then_some(())
+    });
     settle(&nodes);
     assert!(!nodes[0].has_mined(&slow));
 }

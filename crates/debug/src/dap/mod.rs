@@ -19,7 +19,7 @@ use serde_json::{Value, json};
 use views::{Origin, Views};
 use wire::{Outbox, Request};
 
-use crate::{Direction, Session, Stop, Stride, text::printable};
+use crate::{Direction, Session, StepKind, Stop, text::printable};
 
 /// Starts the run that the arguments of a `launch` request ask for.
 pub type Launcher<'a> = &'a dyn Fn(&Value) -> Result<Session, String>;
@@ -89,19 +89,20 @@ fn interrupts(request: &Request) -> bool {
 }
 
 /// No stride is one instruction.
-type Motion = (Option<Stride>, Direction);
+type Motion = (Option<StepKind>, Direction);
 
 fn motion(request: &Request) -> Option<Motion> {
     let by_line = request.arguments["granularity"] != "instruction";
     Some(match request.command.as_str() {
-        "continue" => (Some(Stride::Continue), Direction::Forward),
-        "reverseContinue" => (Some(Stride::Continue), Direction::Back),
-        "next" => {
-            (Some(if by_line { Stride::Over } else { Stride::OverInstruction }), Direction::Forward)
-        }
-        "stepIn" => (by_line.then_some(Stride::Into), Direction::Forward),
-        "stepOut" => (Some(Stride::Out), Direction::Forward),
-        "stepBack" => (by_line.then_some(Stride::Over), Direction::Back),
+        "continue" => (Some(StepKind::Continue), Direction::Forward),
+        "reverseContinue" => (Some(StepKind::Continue), Direction::Back),
+        "next" => (
+            Some(if by_line { StepKind::Over } else { StepKind::OverInstruction }),
+            Direction::Forward,
+        ),
+        "stepIn" => (by_line.then_some(StepKind::Into), Direction::Forward),
+        "stepOut" => (Some(StepKind::Out), Direction::Forward),
+        "stepBack" => (by_line.then_some(StepKind::Over), Direction::Back),
         _ => return None,
     })
 }
@@ -209,7 +210,7 @@ impl Adapter<'_> {
         match self.session.as_ref().map(|it| it.breakpoint_at_start().is_some()) {
             Some(_) if self.stops_on_entry => self.stopped("entry", ""),
             Some(true) => self.stopped("breakpoint", ""),
-            Some(false) => self.go((Some(Stride::Continue), Direction::Forward)),
+            Some(false) => self.go((Some(StepKind::Continue), Direction::Forward)),
             None => {}
         }
     }
@@ -218,7 +219,7 @@ impl Adapter<'_> {
         let Some(session) = &mut self.session else { return };
         let was_at_end = session.ending().is_some();
         let stop = match stride {
-            Some(stride) => session.stride(stride, direction),
+            Some(stride) => session.step_by(stride, direction),
             None => session.step_instruction(direction),
         };
         let (vm, ending) = (session.vm(), session.ending());
@@ -226,7 +227,7 @@ impl Adapter<'_> {
             // A step stops at the end once, so that the result can be seen and stepped back from.
             Stop::End
                 if let Some(ending) =
-                    ending.filter(|_| was_at_end || stride == Some(Stride::Continue)) =>
+                    ending.filter(|_| was_at_end || stride == Some(StepKind::Continue)) =>
             {
                 self.print(
                     "stdout",
@@ -242,7 +243,7 @@ impl Adapter<'_> {
             }
             Stop::Breakpoint(_) => self.stopped("breakpoint", &stop.remark()),
             Stop::Interrupted => self.stopped("pause", ""),
-            Stop::Start if stride == Some(Stride::Continue) => self.stopped("entry", ""),
+            Stop::Start if stride == Some(StepKind::Continue) => self.stopped("entry", ""),
             Stop::Arrived | Stop::Start | Stop::End => self.stopped("step", ""),
         }
     }

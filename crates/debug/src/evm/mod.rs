@@ -48,7 +48,7 @@ impl Session {
         mut contracts: Contracts,
     ) -> Result<Self, TransactError> {
         if contracts.all.iter().any(|it| it.layout.is_some()) {
-            contracts.preimages.gather(&mut evm, &tx);
+            contracts.preimages.record(&mut evm, &tx);
         }
         let maps = contracts.all.iter().map(|it| it.map.clone()).collect();
         let catalogue = Rc::<Catalogue>::default();

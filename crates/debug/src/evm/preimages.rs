@@ -22,7 +22,7 @@ struct Gatherer<'a>(&'a mut Preimages, u64);
 
 impl Preimages {
     /// Notes those of a transaction's first two million steps. It changes nothing.
-    pub fn gather<D: Database>(&mut self, evm: &mut Evm<D>, tx: &Transaction) {
+    pub fn record<D: Database>(&mut self, evm: &mut Evm<D>, tx: &Transaction) {
         // One that cannot run hashes nothing, and is refused when it is run in earnest.
         evm.resume(&mut Paused::new(tx.clone()), &mut Gatherer(self, 0)).ok();
     }

@@ -5,7 +5,7 @@ mod scopes;
 use std::{rc::Rc, sync::Arc};
 
 use itertools::Itertools;
-use pila_neo::{Running, display};
+use pila_neo::{Steppable, display};
 use pila_neo_format::{
     Dialect, legacy,
     manifest::{Method, ParameterType},
@@ -31,7 +31,7 @@ struct Known {
 }
 
 struct Run {
-    running: Box<dyn Running>,
+    running: Box<dyn Steppable>,
     known: Rc<Known>,
     trail: Trail,
     /// One for each of the trail's activations.
@@ -58,7 +58,10 @@ impl Context {
 
 impl Session {
     /// At the start of an invocation. `contracts` are scripts, each with its name and its sources.
-    pub fn of_neo(running: &dyn Running, contracts: Vec<(Script, String, Rc<SourceMap>)>) -> Self {
+    pub fn of_neo(
+        running: &dyn Steppable,
+        contracts: Vec<(Script, String, Rc<SourceMap>)>,
+    ) -> Self {
         let (vm, catalogue) = (running.machine().dialect().into(), Rc::<Catalogue>::default());
         let maps = contracts.iter().map(|it| it.2.clone()).collect();
         let known = Rc::new(Known { vm, contracts, catalogue: catalogue.clone() });
@@ -67,7 +70,7 @@ impl Session {
             known,
             trail: Trail::default(),
             contexts: Vec::new(),
-            counts: running.scene().counts(),
+            counts: running.host_view().counts(),
             thrown: None,
         };
         run.follow();
@@ -153,7 +156,7 @@ impl Run {
         let (program, returns) = if let Some((_, caller)) = caller {
             (caller.program.clone(), None)
         } else {
-            let loaded = self.running.scene().script(vm, index);
+            let loaded = self.running.host_view().script(vm, index);
             let manifest = loaded.and_then(|it| it.manifest);
             let methods = manifest.map_or(&[][..], |it| &it.abi.methods);
             let program = self.known.catalogue.program(
@@ -252,10 +255,10 @@ impl Machine for Run {
             self.trail.begin_step();
             self.trail.last.has_rethrown = opcode == throw && self.is_rethrow();
             self.running.step();
-            let (scene, last) = (self.running.scene(), &mut self.trail.last);
-            let counts = scene.counts();
+            let (host_view, last) = (self.running.host_view(), &mut self.trail.last);
+            let counts = host_view.counts();
             if counts.0 > self.counts.0 {
-                last.written = scene.written_since(self.counts.0);
+                last.written = host_view.written_since(self.counts.0);
             }
             (last.has_event, last.has_reverted, self.counts) =
                 (counts.1 > self.counts.1, opcode == throw, counts);

@@ -13,7 +13,7 @@ const MAX_ROWS: usize = 512;
 const WIDTH: usize = 200;
 
 pub(super) fn all(run: &Run, depth: usize) -> Vec<Scope> {
-    let (vm, scene) = (run.running.machine(), run.running.scene());
+    let (vm, host_view) = (run.running.machine(), run.running.host_view());
     let (scope, view) = (|name, rows| Scope { name, rows }, vm.context(depth));
     let top_first = |items: &[Item]| {
         items
@@ -66,18 +66,18 @@ pub(super) fn all(run: &Run, depth: usize) -> Vec<Scope> {
     };
     scopes.push(scope(
         "Storage",
-        scene
+        host_view
             .storage(vm, MAX_ROWS)
             .into_iter()
             .map(undone)
             .map(|it| stored(vm.dialect(), it))
             .collect(),
     ));
-    let events = if has_faulted { 0 } else { scene.counts().1 };
+    let events = if has_faulted { 0 } else { host_view.counts().1 };
     scopes.push(scope(
         "Events",
         (events.saturating_sub(MAX_ROWS)..events)
-            .map(|index| Row::new(index, scene.event(vm, index)))
+            .map(|index| Row::new(index, host_view.event(vm, index)))
             .collect(),
     ));
     scopes.extend(view.map(|view| scope("Context", context(run, depth, &view))));
@@ -90,7 +90,7 @@ fn declared_parameters(run: &Run, depth: usize) -> Vec<Slot> {
     let is_dispatched = depth > 0 && stack[depth - 1].is_dispatcher_of(&stack[depth]);
     let entry = stack[depth - usize::from(is_dispatched)].entry;
     let count = vm.context(depth).map_or(0, |it| it.arguments.len());
-    let manifest = run.running.scene().script(vm, depth).and_then(|it| it.manifest);
+    let manifest = run.running.host_view().script(vm, depth).and_then(|it| it.manifest);
     let mut methods = manifest.into_iter().flat_map(|it| &it.abi.methods);
     let method = methods.find(|it| Some(it.offset as u32) == entry && it.parameters.len() == count);
     let parameters = method.into_iter().flat_map(|it| &it.parameters).enumerate();
@@ -165,17 +165,17 @@ fn stored(dialect: Dialect, (contract, owner_size, entry): (String, usize, Stora
 }
 
 fn context(run: &Run, depth: usize, view: &ContextView<'_>) -> Vec<Row> {
-    let (vm, scene) = (run.running.machine(), run.running.scene());
+    let (vm, host_view) = (run.running.machine(), run.running.host_view());
     let script = |name: &str, depth: usize| {
-        let loaded = scene.script(vm, depth)?;
+        let loaded = host_view.script(vm, depth)?;
         Some(Row::new(name, loaded.hash).with_detail(loaded.manifest.map_or("", |it| &it.name)))
     };
     let is_other = |&index: &usize| {
         vm.context(index).is_some_and(|it| it.instance != view.instance || it.script != view.script)
     };
     let signers =
-        scene.signers().into_iter().map(|it: Hash160| it.to_address(vm.dialect())).join(", ");
-    let flags = scene.script(vm, depth).and_then(|it| it.call_flags).map(|flags| {
+        host_view.signers().into_iter().map(|it: Hash160| it.to_address(vm.dialect())).join(", ");
+    let flags = host_view.script(vm, depth).and_then(|it| it.call_flags).map(|flags| {
         let names =
             ["ReadStates", "WriteStates", "AllowCall", "AllowNotify"].into_iter().enumerate();
         names.filter(|(bit, _)| flags >> bit & 1 == 1).map(|it| it.1).join(", ")

@@ -3,7 +3,7 @@
 use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::{Prompt, Screen};
-use crate::{Breakpoint, Direction, Stop, Stride};
+use crate::{Breakpoint, Direction, StepKind, Stop};
 
 pub(super) const SUMMARY: [&[(&str, &str)]; 2] = [
     &[
@@ -86,11 +86,11 @@ impl Screen {
             (KeyCode::Left, _) | (_, 'h') => self.session.step_instruction(Direction::Back),
             (KeyCode::Home, _) => self.session.go_to(0),
             (KeyCode::End, _) => self.session.go_to(u64::MAX),
-            (_, 'i') => self.session.stride(Stride::OverInstruction, direction),
-            (_, 's') => self.session.stride(Stride::Into, direction),
-            (_, 'n') => self.session.stride(Stride::Over, direction),
-            (_, 'o') => self.session.stride(Stride::Out, direction),
-            (_, 'c') => self.session.stride(Stride::Continue, direction),
+            (_, 'i') => self.session.step_by(StepKind::OverInstruction, direction),
+            (_, 's') => self.session.step_by(StepKind::Into, direction),
+            (_, 'n') => self.session.step_by(StepKind::Over, direction),
+            (_, 'o') => self.session.step_by(StepKind::Out, direction),
+            (_, 'c') => self.session.step_by(StepKind::Continue, direction),
             _ => return self.look(code),
         };
         self.remark = stop.remark();

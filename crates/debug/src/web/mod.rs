@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::{Breakpoint, Direction, Frame, Session, Stop, Stride, Vm, text::printable};
+use crate::{Breakpoint, Direction, Frame, Session, StepKind, Stop, Vm, text::printable};
 
 const FIRST_LOOK: Duration = Duration::from_millis(200);
 const IDLE_LOOK: Duration = Duration::from_millis(60);
@@ -95,10 +95,10 @@ impl Page {
             Command::Show => return Ok(printable(&session.warnings.join(" "))),
             Command::Go { step } => session.go_to(step),
             Command::Instruction { back } => session.step_instruction(way(back)),
-            Command::Into { back } => session.stride(Stride::Into, way(back)),
-            Command::Over { back } => session.stride(Stride::Over, way(back)),
-            Command::Out { back } => session.stride(Stride::Out, way(back)),
-            Command::Continue { back } => session.stride(Stride::Continue, way(back)),
+            Command::Into { back } => session.step_by(StepKind::Into, way(back)),
+            Command::Over { back } => session.step_by(StepKind::Over, way(back)),
+            Command::Out { back } => session.step_by(StepKind::Out, way(back)),
+            Command::Continue { back } => session.step_by(StepKind::Continue, way(back)),
             Command::Wrote { slot } if session.go_to_write(&slot) => Stop::Arrived,
             Command::Wrote { .. } => return Ok("No step so far has written it.".to_owned()),
             other => self.arrange(other).map(|()| Stop::Arrived)?,

@@ -11,9 +11,9 @@ mod sources;
 
 use std::rc::Rc;
 
-use pila_debug::{Direction::*, Session, Stop, Stride, Vm, evm::Contracts, source::SourceMap};
+use pila_debug::{Direction::*, Session, StepKind, Stop, Vm, evm::Contracts, source::SourceMap};
 use pila_evm::{Account, Evm, Transaction, primitives::Address};
-use pila_neo::{Driver, legacy, n3};
+use pila_neo::{StepHook, legacy, n3};
 use pila_neo_format::{Dialect, asm::assemble};
 use pila_neovm::{DATOSHI_PER_GAS, Inspect};
 use pila_store::View;
@@ -31,13 +31,18 @@ fn on_evm(codes: &[&str], contracts: Contracts) -> Session {
 }
 
 /// Runs it on a new chain, signed by the committee, and gives the machine as it ended.
-fn drive(dialect: Dialect, script: &[u8], gas_limit: u64, driver: Driver<'_>) -> Box<dyn Inspect> {
+fn invoke_with(
+    dialect: Dialect,
+    script: &[u8],
+    gas_limit: u64,
+    hook: StepHook<'_>,
+) -> Box<dyn Inspect> {
     let committee = n3::Account::committee();
     if dialect == Dialect::N3 {
         let ledger = n3::Ledger::genesis(View::default(), Default::default(), &[]).unwrap();
         let signers = vec![n3::Signer::new(committee.hash(), n3::Scopes::Global)];
         let call = n3::Invocation { gas_limit, signers, ..n3::Invocation::new(script.to_vec()) };
-        return Box::new(ledger.drive(&call, driver).unwrap().1);
+        return Box::new(ledger.invoke_with(&call, hook).unwrap().1);
     }
     let contract = legacy::Contract {
         script: script.to_vec(),
@@ -46,13 +51,13 @@ fn drive(dialect: Dialect, script: &[u8], gas_limit: u64, driver: Driver<'_>) ->
     };
     let ledger = legacy::Ledger::open(View::default()).unwrap().with_contract(&contract).unwrap();
     let tx = legacy::Transaction::invocation(script.to_vec(), 0, &[], &[]);
-    let trial = legacy::Trial { tx, gas_limit, timestamp: 0, message: None };
-    Box::new(ledger.invoke(&trial, driver).unwrap().vm)
+    let trial = legacy::Invocation { tx, gas_limit, timestamp: 0, message: None };
+    Box::new(ledger.invoke(&trial, hook).unwrap().vm)
 }
 
 fn on_neo(dialect: Dialect, script: &[u8], gas_limit: u64, map: SourceMap) -> Session {
     let (mut session, known) = (None, vec![(script.into(), String::new(), Rc::new(map))]);
-    drive(dialect, script, gas_limit, &mut |running| {
+    invoke_with(dialect, script, gas_limit, &mut |running| {
         session = Some(Session::of_neo(running, known.clone()));
         running.abandon();
     });
@@ -75,6 +80,6 @@ fn values(session: &Session, scope: &str) -> Vec<String> {
 /// Continues with this as the only breakpoint, and gives the step if it stops there.
 fn run_to(session: &mut Session, place: &str, direction: pila_debug::Direction) -> Option<u64> {
     session.breakpoints = vec![session.breakpoint(place).unwrap()];
-    matches!(session.stride(Stride::Continue, direction), Stop::Breakpoint(_))
+    matches!(session.step_by(StepKind::Continue, direction), Stop::Breakpoint(_))
         .then(|| session.step())
 }

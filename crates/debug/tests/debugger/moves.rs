@@ -20,7 +20,7 @@ fn three_and_four_are_stepped_to_seven_and_back() {
             assert_eq!(values(&session, "Stack"), *stack, "{vm:?}");
         }
         assert_eq!(session.step_instruction(Back), Stop::Start);
-        assert_eq!(session.stride(Stride::Continue, Forward), Stop::End);
+        assert_eq!(session.step_by(StepKind::Continue, Forward), Stop::End);
         assert_eq!(values(&session, "Stack"), ["7"], "{vm:?}");
     }
 }
@@ -36,14 +36,14 @@ fn over_passes_a_call_and_out_leaves_it() {
     for (mut session, call) in sessions {
         let mut lands = |from, stride, direction| {
             session.go_to(from);
-            session.stride(stride, direction);
+            session.step_by(stride, direction);
             (session.step(), session.snapshot(0).frames.len())
         };
-        assert_eq!(lands(call, Stride::Into, Forward), (call + 1, 2));
-        assert_eq!(lands(call, Stride::Over, Forward), (call + 4, 1));
-        assert_eq!(lands(call + 4, Stride::Over, Back), (call, 1));
-        assert_eq!(lands(call + 2, Stride::Out, Forward), (call + 4, 1));
-        assert_eq!(lands(call + 2, Stride::Out, Back), (call, 1));
+        assert_eq!(lands(call, StepKind::Into, Forward), (call + 1, 2));
+        assert_eq!(lands(call, StepKind::Over, Forward), (call + 4, 1));
+        assert_eq!(lands(call + 4, StepKind::Over, Back), (call, 1));
+        assert_eq!(lands(call + 2, StepKind::Out, Forward), (call + 4, 1));
+        assert_eq!(lands(call + 2, StepKind::Out, Back), (call, 1));
     }
 }
 

@@ -86,7 +86,7 @@ fn repeated_writes_are_undone_from_any_copy() {
 }
 
 fn assert_replays_on_neo(dialect: Dialect, script: &[u8], gas_limit: u64, seed: u64) -> u64 {
-    let plain = drive(dialect, script, gas_limit, &mut |_| {});
+    let plain = invoke_with(dialect, script, gas_limit, &mut |_| {});
     let mut session = on_neo(dialect, script, gas_limit, SourceMap::default());
     assert_replays(&mut session, plain.gas_consumed(), seed)
 }

@@ -101,17 +101,17 @@ fn lines_are_stepped_into_over_out_and_back() {
     for (mut session, file) in [(solidity(), "Sum.sol"), (csharp(), "Sum.cs")] {
         let call = run_to(&mut session, &format!("{file}:4"), Forward).unwrap();
         session.breakpoints.clear();
-        let mut after = |moves: &[(Stride, pila_debug::Direction)]| {
+        let mut after = |moves: &[(StepKind, pila_debug::Direction)]| {
             session.go_to(call);
-            moves.iter().for_each(|&(stride, direction)| _ = session.stride(stride, direction));
+            moves.iter().for_each(|&(stride, direction)| _ = session.step_by(stride, direction));
             lines(&session)
         };
-        let (into, over) = ((Stride::Into, Forward), (Stride::Over, Forward));
+        let (into, over) = ((StepKind::Into, Forward), (StepKind::Over, Forward));
         assert_eq!(after(&[into]), [8, 4], "{file}");
         assert_eq!(after(&[over]), [5], "{file}");
-        assert_eq!(after(&[into, (Stride::Out, Forward)]).len(), 1, "{file}");
-        assert_eq!(after(&[over, (Stride::Over, Back)]), [4], "{file}");
-        assert_eq!(after(&[over, (Stride::Into, Back)]), [8, 4], "{file}");
+        assert_eq!(after(&[into, (StepKind::Out, Forward)]).len(), 1, "{file}");
+        assert_eq!(after(&[over, (StepKind::Over, Back)]), [4], "{file}");
+        assert_eq!(after(&[over, (StepKind::Into, Back)]), [8, 4], "{file}");
     }
 }
 

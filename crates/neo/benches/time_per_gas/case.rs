@@ -3,7 +3,7 @@
 use std::{fmt, time::Duration};
 
 use cpu_time::ThreadTime;
-use pila_neo::{Driver, Running};
+use pila_neo::{StepHook, Steppable};
 use pila_neo_format::{
     Dialect,
     asm::assemble,
@@ -23,7 +23,7 @@ pub trait Chain {
     fn dialect(&self) -> Dialect;
 
     /// Starts a script as a contract that may do anything.
-    fn run(&self, script: &[u8], has_large_signers: bool, gas_limit: u64, driver: Driver<'_>);
+    fn run(&self, script: &[u8], has_large_signers: bool, gas_limit: u64, hook: StepHook<'_>);
 }
 
 #[derive(Clone, Default)]
@@ -133,7 +133,7 @@ impl Case {
 }
 
 /// Whether the next instruction is this opcode, calls this service, or is part of this native method.
-fn is_next(running: &dyn Running, subject: &str) -> bool {
+fn is_next(running: &dyn Steppable, subject: &str) -> bool {
     let vm = running.machine();
     let Some(context) = vm.context(vm.depth() - 1) else { return false };
     let Ok(instruction) = vm.dialect().decode(context.script, context.position) else {
@@ -145,7 +145,7 @@ fn is_next(running: &dyn Running, subject: &str) -> bool {
         return false;
     }
     let is_native = || {
-        let manifest = running.scene().script(vm, vm.depth() - 1)?.manifest?;
+        let manifest = running.host_view().script(vm, vm.depth() - 1)?.manifest?;
         // A native method pushes its version, and then makes the system call.
         let method =
             manifest.abi.methods.iter().find(|method| method.offset + 1 == context.position)?;

@@ -1,8 +1,8 @@
 //! The Legacy chain on which the cases run.
 
 use pila_neo::{
-    Driver, Key,
-    legacy::{Attribute, Contract, Ledger, Transaction, Trial},
+    Key, StepHook,
+    legacy::{Attribute, Contract, Invocation, Ledger, Transaction},
 };
 use pila_neo_format::{Dialect, Hash160, Hash256, ScriptBuilder, legacy};
 
@@ -88,11 +88,11 @@ impl Chain for Legacy {
         Dialect::Legacy
     }
 
-    fn run(&self, script: &[u8], _: bool, gas_limit: u64, driver: Driver<'_>) {
+    fn run(&self, script: &[u8], _: bool, gas_limit: u64, hook: StepHook<'_>) {
         let contract = contract(script.to_vec());
         let call = [&[legacy::APPCALL][..], &contract.hash().0].concat();
         let tx = Transaction::invocation(call, 0, &[key().public().account(Dialect::Legacy)], &[]);
-        let trial = Trial { tx, gas_limit, timestamp: TIME + 1, message: None };
-        self.ledger.clone().with_contract(&contract).unwrap().invoke(&trial, driver).unwrap();
+        let trial = Invocation { tx, gas_limit, timestamp: TIME + 1, message: None };
+        self.ledger.clone().with_contract(&contract).unwrap().invoke(&trial, hook).unwrap();
     }
 }

@@ -2,7 +2,7 @@
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use pila_neo::{
-    Driver, Key,
+    Key, StepHook,
     n3::{
         self, Account, Condition, Invocation, Ledger, Rule, Scopes, Settings, Signer, Transaction,
     },
@@ -157,7 +157,7 @@ impl Chain for N3 {
     }
 
     /// The script is deployed by the invocation itself, which then calls it.
-    fn run(&self, script: &[u8], has_large_signers: bool, gas_limit: u64, driver: Driver<'_>) {
+    fn run(&self, script: &[u8], has_large_signers: bool, gas_limit: u64, hook: StepHook<'_>) {
         let committee = Account::committee().hash();
         let payment = script.len();
         let nef = nef([script, &assemble(Dialect::N3, "CLEAR RET").unwrap()].concat());
@@ -180,6 +180,6 @@ impl Chain for N3 {
             lists_changes: false,
             ..Invocation::new(script)
         };
-        self.ledger.drive(&invocation, driver).unwrap();
+        self.ledger.invoke_with(&invocation, hook).unwrap();
     }
 }

@@ -15,12 +15,12 @@ use pila_neovm::{
 
 use super::{
     Attribute, Block, Contract, Output, Transaction,
+    host_view::of_contract,
     iterators::Enumerator,
     records::{self, StoredAsset},
-    scene::of_contract,
 };
 use crate::{
-    Driver, Encoding, PublicKey, StorageChange, Value, driver::Paired, footprint::Footprint,
+    Encoding, PublicKey, StepHook, StorageChange, Value, footprint::Footprint, stepping::Paired,
     storage::Storage,
 };
 
@@ -132,7 +132,7 @@ pub(super) struct Task<'a> {
 pub(super) fn run(
     storage: Storage,
     Task { tx, timestamp, scripts, gas_limit, message }: Task<'_>,
-    driver: Driver<'_>,
+    hook: StepHook<'_>,
 ) -> (Storage, Run) {
     let (mut vm, mut basic, mark) = (Vm::new(gas_limit), BasicHost::default(), storage.mark());
     basic.message = Some(message.map_or_else(|| tx.signed_data(), Vec::from));
@@ -154,7 +154,7 @@ pub(super) fn run(
     };
     scripts.iter().for_each(|&script| vm.load(script.into()));
     let mut paired = Paired(vm, engine);
-    driver(&mut paired);
+    hook(&mut paired);
     let Paired(mut vm, mut engine) = paired;
     vm.run(&mut engine);
     let Engine { mut storage, basic, storage_fee, missing_witnesses, .. } = engine;

@@ -13,8 +13,8 @@ use super::{
     records::{self, HISTORY},
 };
 use crate::{
-    Driver, Encoding, Error, Key, Result, ShouldStop, Witness, encoding::merkle_root, n3::Settings,
-    storage::Storage,
+    Encoding, Error, Key, Result, ShouldStop, StepHook, Witness, encoding::merkle_root,
+    n3::Settings, storage::Storage,
 };
 
 /// What every invocation and every witness may spend without paying, in datoshi.
@@ -47,7 +47,7 @@ fn require(holds: bool, cause: &str) -> Result<()> {
 }
 
 /// An invocation to try.
-pub struct Trial {
+pub struct Invocation {
     /// Its signers are taken on trust.
     pub tx: Transaction,
     /// In datoshi, with the free GAS.
@@ -181,25 +181,25 @@ impl Ledger {
     }
 
     /// Tries an invocation as the next block's only one. Nothing is kept of it.
-    pub fn invoke(&self, trial: &Trial, driver: Driver<'_>) -> Result<Run> {
-        Ok(self.invoke_on(self.storage(), trial, driver)?.1)
+    pub fn invoke(&self, trial: &Invocation, hook: StepHook<'_>) -> Result<Run> {
+        Ok(self.invoke_on(self.storage(), trial, hook)?.1)
     }
 
     /// [`Self::invoke`] on a copy of what it reads, so that a fork of the run outlives the store.
-    pub fn replay_trial(&self, trial: &Trial, driver: Driver<'_>) -> Result<Run> {
+    pub fn invoke_detached(&self, trial: &Invocation, hook: StepHook<'_>) -> Result<Run> {
         let mut noting = self.storage();
         noting.note_reads();
         let (noted, _) = self.invoke_on(noting, trial, &mut |_| {})?;
-        Ok(self.invoke_on(self.storage().excerpt(noted.reads())?, trial, driver)?.1)
+        Ok(self.invoke_on(self.storage().excerpt(noted.reads())?, trial, hook)?.1)
     }
 
     fn invoke_on(
         &self,
         mut storage: Storage,
-        trial: &Trial,
-        driver: Driver<'_>,
+        trial: &Invocation,
+        hook: StepHook<'_>,
     ) -> Result<(Storage, Run)> {
-        let Trial { ref tx, gas_limit, timestamp, ref message } = *trial;
+        let Invocation { ref tx, gas_limit, timestamp, ref message } = *trial;
         let Kind::Invocation { script, .. } = &tx.kind else { return Err(not_an_invocation()) };
         let block = self.unsigned_block(vec![tx.clone()], timestamp, 0);
         // Such a block could not be read back.
@@ -216,19 +216,19 @@ impl Ledger {
                 gas_limit,
                 message: message.as_deref(),
             },
-            driver,
+            hook,
         );
         storage.check().map(|()| (storage, run))
     }
 
     /// [`Self::invoke`] at full speed, which gives [`Error::Stopped`] once `should_stop` is true.
-    pub fn invoke_until(&self, trial: &Trial, should_stop: ShouldStop<'_>) -> Result<Run> {
+    pub fn invoke_until(&self, trial: &Invocation, should_stop: ShouldStop<'_>) -> Result<Run> {
         self.invoke(trial, &mut |run| run.run_until(should_stop))
     }
 
     /// Runs a mined invocation again, as it ran in its block. `None` if there is no such invocation.
     /// What it reads is copied first, so a fork of the run outlives the store.
-    pub fn replay(&self, hash: Hash256, driver: Driver<'_>) -> Result<Option<Run>> {
+    pub fn replay(&self, hash: Hash256, hook: StepHook<'_>) -> Result<Option<Run>> {
         let Some(height) = self.read(|storage| records::height_of(storage, hash))? else {
             return Ok(None);
         };
@@ -242,7 +242,7 @@ impl Ledger {
         let (noted, _) = run_transactions(noting, &block, index + 1, &mut |_| {});
         noted.check()?;
         let excerpt = before.excerpt(noted.reads())?;
-        let (storage, mut runs) = run_transactions(excerpt, &block, index + 1, driver);
+        let (storage, mut runs) = run_transactions(excerpt, &block, index + 1, hook);
         storage.check().map(|()| runs.pop())
     }
 
@@ -323,13 +323,13 @@ fn persist(storage: Storage, block: &Block) -> Result<(Ledger, Vec<Run>)> {
     Ok((Ledger { view: storage.into_view()?, head: block.header.clone() }, runs))
 }
 
-/// Runs a block's first `count` transactions, the last with `driver`. The block is stored first, so
+/// Runs a block's first `count` transactions, the last with `hook`. The block is stored first, so
 /// that its contracts can read it.
 fn run_transactions(
     mut storage: Storage,
     block: &Block,
     count: usize,
-    driver: Driver<'_>,
+    hook: StepHook<'_>,
 ) -> (Storage, Vec<Run>) {
     let (header, mut runs) = (&block.header, Vec::new());
     records::add_block(&mut storage, block);
@@ -341,7 +341,7 @@ fn run_transactions(
             let task = Task { tx, timestamp, scripts: &[script], gas_limit, message: None };
             (storage, run) = engine::run(storage, task, &mut |running| {
                 if index + 1 == count {
-                    driver(running)
+                    hook(running)
                 }
             });
             runs.push(run);

@@ -4,14 +4,14 @@ mod assets;
 mod chain_data;
 mod contracts;
 mod engine;
+mod host_view;
 mod iterators;
 mod ledger;
 mod payloads;
 mod records;
-mod scene;
 
 pub use engine::Run;
-pub use ledger::{FREE_GAS, Ledger, Trial};
+pub use ledger::{FREE_GAS, Invocation, Ledger};
 pub use payloads::{
     Asset, Attribute, Block, Contract, Descriptor, Header, Input, Kind, Output, Transaction,
 };

@@ -14,13 +14,13 @@ use serde::{Deserialize, Serialize};
 use super::{
     Attribute, Block, Contract, Header, Invocation, ORACLE, OracleCode, OracleRequest, Role, Run,
     Scopes, Signer, Transaction, Trigger,
-    engine::{self, Container, Flags, Occasion},
+    engine::{self, Container, ExecutionEnv, Flags},
     keys::{self, HISTORY, Own},
     natives::{self, oracle, policy},
     records, verification,
 };
 use crate::{
-    Driver, Error, Key, PublicKey, Result, ShouldStop, StorageChange, Witness, storage::Storage,
+    Error, Key, PublicKey, Result, ShouldStop, StepHook, StorageChange, Witness, storage::Storage,
 };
 
 /// What a network's genesis fixes. It is stored with the chain, as JSON.
@@ -362,7 +362,7 @@ impl Ledger {
 
     /// Tries a script. Nothing is kept of it.
     pub fn invoke(&self, invocation: &Invocation) -> Result<Run> {
-        Ok(self.drive(invocation, &mut |_| {})?.0)
+        Ok(self.invoke_with(invocation, &mut |_| {})?.0)
     }
 
     /// [`Self::invoke`], which gives [`Error::Stopped`] once `should_stop` is true.
@@ -371,11 +371,11 @@ impl Ledger {
         invocation: &Invocation,
         should_stop: ShouldStop<'_>,
     ) -> Result<Run> {
-        Ok(self.drive(invocation, &mut |run| run.run_until(should_stop))?.0)
+        Ok(self.invoke_with(invocation, &mut |run| run.run_until(should_stop))?.0)
     }
 
     /// [`Self::invoke`], step by step. It also gives the machine as it ended.
-    pub fn drive(&self, invocation: &Invocation, driver: Driver<'_>) -> Result<(Run, Vm)> {
+    pub fn invoke_with(&self, invocation: &Invocation, hook: StepHook<'_>) -> Result<(Run, Vm)> {
         let Invocation { script, signers, witnesses, gas_limit, timestamp, rules, lists_changes } =
             invocation.clone();
         let storage = self.storage();
@@ -399,18 +399,18 @@ impl Ledger {
             }
             .into(),
         );
-        let occasion = Occasion {
+        let env = ExecutionEnv {
             settings: self.settings.clone(),
             trigger: Trigger::Application,
             block: Some(block),
             container,
         };
-        let (storage, mut run, vm) = engine::drive(
+        let (storage, mut run, vm) = engine::invoke_with(
             storage,
-            occasion,
+            env,
             (gas_limit, rules),
             |turn| turn.load(&invocation.script, Flags::ALL),
-            driver,
+            hook,
         );
         if lists_changes {
             run.changes = Self::contracts_changes(&storage, 0);

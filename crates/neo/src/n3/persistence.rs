@@ -11,7 +11,7 @@ use pila_store::View;
 
 use super::{
     Attribute, Block, Execution, Header, Ledger, Run, Settings, Transaction, Trigger,
-    engine::{self, Container, Done, Flags, Occasion, Turn},
+    engine::{self, Container, Done, ExecutionEnv, Flags, InteropContext},
     keys::{HISTORY, Own},
     natives,
     records::{self, StoredTransaction},
@@ -19,8 +19,8 @@ use super::{
     verification::MAX_VERIFICATION_GAS,
 };
 use crate::{
-    Driver, Error, PublicKey, Result, Running, ShouldStop, Witness, driver::NEVER,
-    encoding::merkle_root, storage::Storage,
+    Error, PublicKey, Result, ShouldStop, StepHook, Steppable, Witness, encoding::merkle_root,
+    stepping::NEVER, storage::Storage,
 };
 
 /// Those of every network's genesis block.
@@ -102,12 +102,12 @@ impl Ledger {
     /// Checks a block but for its seal, and runs it. Gives the ledger with it as the head, and the
     /// run of each transaction.
     pub fn execute(self, block: &Block) -> Result<(Self, Vec<Run>)> {
-        self.execute_knowing(block, |_| false)
+        self.execute_preverified(block, |_| false)
     }
 
     /// [`Self::execute`], where a transaction that `has_passed` [`Self::verify`] before, with the same
-    /// witnesses, is only [verified again](Self::verify_again).
-    pub fn execute_knowing(
+    /// witnesses, is only [verified again](Self::reverify).
+    pub fn execute_preverified(
         self,
         block: &Block,
         has_passed: impl Fn(&Transaction) -> bool,
@@ -116,18 +116,18 @@ impl Ledger {
         persist(Storage::new(self.view, HISTORY), self.settings, block, |_| Ok(()), &mut |_, _| {})
     }
 
-    /// [`Self::execute_knowing`] for a block of the caller's own making, which it may give up.
+    /// [`Self::execute_preverified`] for a block of the caller's own making, which it may give up.
     /// `should_stop` is given the index of the transaction that is about to run or is running; if it
     /// gives true, the result is [`Error::Stopped`]. Another node's block must never be run with this.
-    pub fn try_own_block(
+    pub fn execute_interruptible(
         self,
         block: &Block,
         has_passed: impl Fn(&Transaction) -> bool,
         should_stop: &dyn Fn(usize) -> bool,
     ) -> Result<(Self, Vec<Run>)> {
         self.check_block(block, has_passed)?;
-        let driver = &mut |index, run: &mut dyn Running| run.run_until(&|| should_stop(index));
-        persist(Storage::new(self.view, HISTORY), self.settings, block, |_| Ok(()), driver)
+        let hook = &mut |index, run: &mut dyn Steppable| run.run_until(&|| should_stop(index));
+        persist(Storage::new(self.view, HISTORY), self.settings, block, |_| Ok(()), hook)
     }
 
     fn check_block(&self, block: &Block, has_passed: impl Fn(&Transaction) -> bool) -> Result<()> {
@@ -178,9 +178,9 @@ struct Persisting<'a> {
 }
 
 impl Persisting<'_> {
-    fn occasion(&self, trigger: Trigger, container: Container) -> Occasion {
+    fn env(&self, trigger: Trigger, container: Container) -> ExecutionEnv {
         let (settings, block) = (self.settings.clone(), Some(self.block.header.clone()));
-        Occasion { settings, trigger, block, container }
+        ExecutionEnv { settings, trigger, block, container }
     }
 
     /// What the native contracts do before and after the transactions.
@@ -188,11 +188,11 @@ impl Persisting<'_> {
         &self,
         storage: Storage,
         trigger: Trigger,
-        work: impl FnOnce(&mut Turn<'_>) -> Done,
+        work: impl FnOnce(&mut InteropContext<'_>) -> Done,
     ) -> Result<(Storage, Execution)> {
-        let (occasion, limits) = (self.occasion(trigger, Container::None), (0, Rules::default()));
+        let (env, limits) = (self.env(trigger, Container::None), (0, Rules::default()));
         let (storage, run) =
-            engine::run(storage, occasion, limits, |turn| natives::as_system(turn, work));
+            engine::run(storage, env, limits, |turn| natives::as_system(turn, work));
         storage.check()?;
         run.execution
             .fault
@@ -200,18 +200,18 @@ impl Persisting<'_> {
             .map_or(Ok((storage, run.execution)), |fault| Err(Error::Block(fault)))
     }
 
-    fn transact(&self, storage: Storage, tx: &Transaction, driver: Driver<'_>) -> (Storage, Run) {
-        let (occasion, mark) = (
-            self.occasion(Trigger::Application, Container::Transaction(tx.clone().into())),
+    fn transact(&self, storage: Storage, tx: &Transaction, hook: StepHook<'_>) -> (Storage, Run) {
+        let (env, mark) = (
+            self.env(Trigger::Application, Container::Transaction(tx.clone().into())),
             storage.mark(),
         );
-        let load = |turn: &mut Turn<'_>| turn.load(&tx.script, Flags::ALL);
-        let (mut storage, mut run, _) = engine::drive(
+        let load = |turn: &mut InteropContext<'_>| turn.load(&tx.script, Flags::ALL);
+        let (mut storage, mut run, _) = engine::invoke_with(
             storage,
-            occasion,
+            env,
             (tx.system_fee, self.settings.hardfork.rules()),
             load,
-            driver,
+            hook,
         );
         // Only a test invocation's are walked, and a block would hold those of all its runs at once.
         run.iterators.clear();
@@ -234,7 +234,7 @@ pub(super) fn replay(
     block: &Block,
     index: usize,
     is_trial: bool,
-    driver: Driver<'_>,
+    hook: StepHook<'_>,
     should_stop: ShouldStop<'_>,
 ) -> Result<(Storage, Run)> {
     let this = Persisting { settings, block };
@@ -251,19 +251,19 @@ pub(super) fn replay(
         this.transact(storage, tx, &mut |run| run.run_until(should_stop)).0
     });
     let (storage, run) = this.transact(storage, last, &mut |run| {
-        driver(run);
+        hook(run);
         run.run_until(should_stop);
     });
     storage.check().map(|()| (storage, run))
 }
 
-/// `first` comes before all else that the block does. `driver` is given each transaction's index and run.
+/// `first` comes before all else that the block does. `hook` is given each transaction's index and run.
 fn persist(
     storage: Storage,
     settings: Arc<Settings>,
     block: &Block,
-    first: impl FnOnce(&mut Turn<'_>) -> Done,
-    driver: &mut dyn FnMut(usize, &mut dyn Running),
+    first: impl FnOnce(&mut InteropContext<'_>) -> Done,
+    hook: &mut dyn FnMut(usize, &mut dyn Steppable),
 ) -> Result<(Ledger, Vec<Run>)> {
     let (header, block_hash, this) =
         (&block.header, block.header.hash(), Persisting { settings: &settings, block });
@@ -273,7 +273,7 @@ fn persist(
     let mut runs = Vec::new();
     for (index, tx) in block.transactions.iter().enumerate() {
         let run;
-        (storage, run) = this.transact(storage, tx, &mut |run| driver(index, run));
+        (storage, run) = this.transact(storage, tx, &mut |run| hook(index, run));
         storage.check()?;
         runs.push(run);
     }

@@ -13,7 +13,7 @@ use super::{
     natives, persistence,
 };
 use crate::{
-    Driver, Encoding, Error, Result, ShouldStop, Witness, driver::NEVER, storage::Storage,
+    Encoding, Error, Result, ShouldStop, StepHook, Witness, stepping::NEVER, storage::Storage,
 };
 
 /// A transaction in its block, with all of the ledger that it and those before it there read.
@@ -54,7 +54,7 @@ impl Ledger {
     }
 
     /// The same for a test invocation, as if it were the next block's only transaction.
-    pub fn replay_trial(
+    pub fn replay_invocation(
         &self,
         invocation: &Invocation,
         should_stop: ShouldStop<'_>,
@@ -126,7 +126,7 @@ impl Ledger {
 
 impl Replay {
     /// Runs the transaction as it ran in its block.
-    pub fn drive(&self, driver: Driver<'_>) -> Result<Run> {
+    pub fn run_with(&self, hook: StepHook<'_>) -> Result<Run> {
         let block = Block::from_bytes(&const_hex::decode(&self.block).map_err(malformed)?)
             .map_err(malformed)?;
         let mut storage = Storage::new(View::default(), HISTORY);
@@ -143,7 +143,7 @@ impl Replay {
             &block,
             self.index,
             self.is_trial,
-            driver,
+            hook,
             NEVER,
         )?
         .1)

@@ -7,13 +7,13 @@ use pila_neovm::{Fault, n3::Rules};
 
 use super::{
     Attribute, Contract, Execution, Ledger, NOTARY, ORACLE, Role, Settings, Transaction, Trigger,
-    engine::{self, Container, Flags, Occasion, Turn, ensure},
+    engine::{self, Container, ExecutionEnv, Flags, InteropContext, ensure},
     natives::{self, oracle, policy},
     records,
     standard_script::StandardScript,
 };
 use crate::{
-    Encoding, PublicKey, Result, ShouldStop, Value, Witness, driver::NEVER, storage::Storage,
+    Encoding, PublicKey, Result, ShouldStop, Value, Witness, stepping::NEVER, storage::Storage,
 };
 
 /// What all of a transaction's witnesses may spend, in datoshi.
@@ -57,7 +57,11 @@ pub(super) fn oracle_script() -> Vec<u8> {
     script.finish()
 }
 
-fn start_witness(turn: &mut Turn<'_>, account: Hash160, witness: &Witness) -> Result<(), Fault> {
+fn start_witness(
+    turn: &mut InteropContext<'_>,
+    account: Hash160,
+    witness: &Witness,
+) -> Result<(), Fault> {
     let is_sound = |script| Dialect::N3.is_well_formed(script);
     ensure(
         is_sound(&witness.invocation) && is_sound(&witness.verification),
@@ -128,15 +132,15 @@ impl Ledger {
         gas: u64,
         should_stop: ShouldStop<'_>,
     ) -> Result<Execution> {
-        let occasion = Occasion {
+        let env = ExecutionEnv {
             settings: self.settings.clone(),
             trigger: Trigger::Verification,
             block: None,
             container,
         };
-        let (storage, run, _) = engine::drive(
+        let (storage, run, _) = engine::invoke_with(
             self.storage(),
-            occasion,
+            env,
             (gas, Rules::default()),
             |turn| start_witness(turn, account, witness),
             &mut |run| run.run_until(should_stop),
@@ -251,7 +255,7 @@ impl Ledger {
 
     /// [`Self::verify`] for one that has passed it at another height. Its plain signatures still
     /// hold, so the verdict is the same without checking them.
-    pub fn verify_again(&self, tx: &Transaction, owed: u64) -> Result<()> {
+    pub fn reverify(&self, tx: &Transaction, owed: u64) -> Result<()> {
         self.verify_knowing(tx, owed, true, NEVER)
     }
 

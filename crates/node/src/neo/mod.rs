@@ -136,7 +136,7 @@ impl Neo {
         let block =
             ledger.build_signed(&self.validator, transactions, time, B64::random().into())?;
         let (ledger, runs) =
-            ledger.try_own_block(&block, |_| false, &|_| interrupt::should_stop())?;
+            ledger.execute_interruptible(&block, |_| false, &|_| interrupt::should_stop())?;
         report(ledger.head().index, hashes, runs, events);
         Ok(ledger)
     }

@@ -15,7 +15,7 @@ use crate::{Event, Result, RpcError, limits, mining::Draft, neo};
 
 /// What a height's blocks depend on, beyond the chains and their transactions.
 #[derive(Clone, Copy, Debug)]
-pub struct Occasion {
+pub struct PayloadAttributes {
     /// Milliseconds since 1970, later than the last height's.
     pub time: u64,
     /// Ethereum's `PREVRANDAO`. N3's nonce is its first bytes.
@@ -35,7 +35,7 @@ pub struct Blocks {
 }
 
 /// Both chains with one more block, not yet stored.
-pub struct Executed {
+pub struct ExecutedBlocks {
     /// Its view has N3's writes too.
     ledger: Ledger,
     neo_hashes: Vec<Hash256>,
@@ -44,7 +44,7 @@ pub struct Executed {
 
 /// Why blocks were not accepted.
 #[derive(Debug, thiserror::Error)]
-pub enum Refusal {
+pub enum BlockError {
     /// They break this rule.
     #[error("{0}")]
     Invalid(String),
@@ -53,11 +53,11 @@ pub enum Refusal {
     Failed(#[from] RpcError),
 }
 
-fn invalid(chain: &str, cause: impl Display) -> Refusal {
-    Refusal::Invalid(format!("in {chain}'s block, {cause}"))
+fn invalid(chain: &str, cause: impl Display) -> BlockError {
+    BlockError::Invalid(format!("in {chain}'s block, {cause}"))
 }
 
-impl From<pila_ethereum::Error> for Refusal {
+impl From<pila_ethereum::Error> for BlockError {
     fn from(error: pila_ethereum::Error) -> Self {
         use pila_ethereum::Error::{Block, Rejected};
         match error {
@@ -70,7 +70,7 @@ impl From<pila_ethereum::Error> for Refusal {
     }
 }
 
-impl From<pila_neo::Error> for Refusal {
+impl From<pila_neo::Error> for BlockError {
     fn from(error: pila_neo::Error) -> Self {
         use pila_neo::Error::{Block, Rejected};
         match error {
@@ -89,7 +89,7 @@ pub(super) struct NeoOutcome {
     effects: B256,
 }
 
-impl Occasion {
+impl PayloadAttributes {
     fn ethereum_header(&self, ledger: &Ledger) -> Header {
         Header { mix_hash: self.randomness, ..ledger.next_header(self.time / 1_000) }
     }
@@ -99,7 +99,7 @@ impl Replica {
     /// Makes N3's next block of these transactions, and has `execute` run it.
     pub(super) fn run_neo(
         &self,
-        occasion: &Occasion,
+        attributes: &PayloadAttributes,
         mut ledger: n3::Ledger,
         transactions: Vec<n3::Transaction>,
         execute: impl FnOnce(
@@ -107,12 +107,12 @@ impl Replica {
             &n3::Block,
         ) -> Result<(n3::Ledger, Vec<n3::Run>), pila_neo::Error>,
     ) -> Result<NeoOutcome, pila_neo::Error> {
-        if self.member().rewards_by_votes_at_election {
+        if self.pools().rewards_by_votes_at_election {
             ledger = ledger.with_rewards_by_votes_at_election();
         }
-        let nonce = u64::from_le_bytes(std::array::from_fn(|at| occasion.randomness[at]));
-        let mut block = ledger.build(transactions, occasion.time, nonce)?;
-        block.header.primary = occasion.primary;
+        let nonce = u64::from_le_bytes(std::array::from_fn(|at| attributes.randomness[at]));
+        let mut block = ledger.build(transactions, attributes.time, nonce)?;
+        block.header.primary = attributes.primary;
         // The commit certificate seals it, so the committee's keys need be on no validator.
         block.header.witness = Witness { invocation: Vec::new(), verification: vec![PUSH1] };
         let (ledger, runs) = execute(ledger, &block)?;
@@ -134,12 +134,12 @@ impl Replica {
 }
 
 /// The blocks in their encodings, and the chains with them.
-fn join(built: Built, neo: NeoOutcome, mut events: Vec<Event>) -> (Blocks, Executed) {
+fn join(built: Built, neo: NeoOutcome, mut events: Vec<Event>) -> (Blocks, ExecutedBlocks) {
     let (mut ledger, NeoOutcome { view, block, runs, effects }) = (built.ledger, neo);
     *ledger.view_mut() = view;
     let neo_hashes: Vec<_> = block.transactions.iter().map(n3::Transaction::hash).collect();
     neo::report(block.header.index, neo_hashes.clone(), runs, &mut events);
-    (encode(&built.block, &block, effects), Executed { ledger, neo_hashes, events })
+    (encode(&built.block, &block, effects), ExecutedBlocks { ledger, neo_hashes, events })
 }
 
 fn encode(ethereum: &pila_ethereum::Block, neo: &n3::Block, neo_effects: B256) -> Blocks {
@@ -149,33 +149,37 @@ fn encode(ethereum: &pila_ethereum::Block, neo: &n3::Block, neo_effects: B256) -
 
 impl Replica {
     /// The next blocks, of the best that the pools have.
-    pub fn build(&self, occasion: &Occasion) -> Result<(Blocks, Executed)> {
+    pub fn build(&self, attributes: &PayloadAttributes) -> Result<(Blocks, ExecutedBlocks)> {
         let (ledger, candidates) = self.0.pooled(None)?;
-        let header = occasion.ethereum_header(&ledger);
+        let header = attributes.ethereum_header(&ledger);
         let Draft { builder, settled, mut events, .. } =
             Draft::with_header(ledger.into_state(), header, &candidates, limits::BLOCK_SIZE)?;
         let mut built = builder.finish(Vec::new(), Vec::new())?;
         for pooled in settled {
             if built.ledger.place_of(*pooled.tx.hash())?.is_none() {
-                self.member().ethereum.lock().remove_hash(*pooled.tx.hash());
+                self.pools().ethereum.lock().remove_hash(*pooled.tx.hash());
             }
         }
         // Those that were dropped are gone whether or not the blocks become final.
         let warnings = events.extract_if(.., |event| matches!(event, Event::Warning(_)));
-        warnings.for_each(|event| self.tell(event));
+        warnings.for_each(|event| self.emit(event));
 
         let neo = self.0.neo.ledger_in(mem::take(built.ledger.view_mut()))?;
-        Ok(join(built, self.build_neo(neo, occasion)?, events))
+        Ok(join(built, self.build_neo(neo, attributes)?, events))
     }
 
     /// Runs another node's blocks, which must be exactly those that their transactions give here.
-    pub fn execute(&self, occasion: &Occasion, given: &Blocks) -> Result<Executed, Refusal> {
-        let (mut built, events) = self.execute_ethereum(occasion, &given.ethereum)?;
+    pub fn execute(
+        &self,
+        attributes: &PayloadAttributes,
+        given: &Blocks,
+    ) -> Result<ExecutedBlocks, BlockError> {
+        let (mut built, events) = self.execute_ethereum(attributes, &given.ethereum)?;
         let block = n3::Block::from_bytes(&given.neo).map_err(|error| invalid("N3", error))?;
         let ledger = self.0.neo.ledger_in(mem::take(built.ledger.view_mut()))?;
-        let is_pooled = |tx: &n3::Transaction| self.member().neo.lock().find(tx.hash()) == Some(tx);
-        let neo = self.run_neo(occasion, ledger, block.transactions, |ledger, block| {
-            ledger.execute_knowing(block, is_pooled)
+        let is_pooled = |tx: &n3::Transaction| self.pools().neo.lock().find(tx.hash()) == Some(tx);
+        let neo = self.run_neo(attributes, ledger, block.transactions, |ledger, block| {
+            ledger.execute_preverified(block, is_pooled)
         })?;
         let (made, executed) = join(built, neo, events);
         if made.ethereum != given.ethereum {
@@ -192,19 +196,19 @@ impl Replica {
 
     fn execute_ethereum(
         &self,
-        occasion: &Occasion,
+        attributes: &PayloadAttributes,
         bytes: &[u8],
-    ) -> Result<(Built, Vec<Event>), Refusal> {
+    ) -> Result<(Built, Vec<Event>), BlockError> {
         let ConsensusBlock { header: given, body } =
             decode_block(bytes).map_err(|error| invalid("Ethereum", error))?;
         let ledger = self.0.ledger()?;
-        let header = occasion.ethereum_header(&ledger);
+        let header = attributes.ethereum_header(&ledger);
         if (given.timestamp, given.mix_hash) != (header.timestamp, header.mix_hash) {
             return Err(invalid("Ethereum", "the time or the randomness is not the proposal's"));
         }
         let mut draft = Draft::with_header(ledger.into_state(), header, &[], 0)?;
         for tx in body.transactions {
-            let known = self.member().ethereum.lock().find(*tx.hash()).map(|pooled| pooled.sender);
+            let known = self.pools().ethereum.lock().find(*tx.hash()).map(|pooled| pooled.sender);
             let sender = known.map_or_else(|| recover_sender(&tx, &draft.builder.rules), Ok);
             draft.add(tx, sender.map_err(pila_ethereum::Error::from)?)?;
         }
@@ -215,13 +219,13 @@ impl Replica {
 
     /// Stores the blocks and one more key, all or none, and returns once they are on the disk. The
     /// key must not be [the node's](crate::Node::store).
-    pub fn commit(&self, executed: Executed, key: &[u8], value: Vec<u8>) -> Result<()> {
-        let (node, Executed { mut ledger, neo_hashes, mut events }) = (&self.0, executed);
+    pub fn commit(&self, executed: ExecutedBlocks, key: &[u8], value: Vec<u8>) -> Result<()> {
+        let (node, ExecutedBlocks { mut ledger, neo_hashes, mut events }) = (&self.0, executed);
         ledger.view_mut().set(key, value);
         node.chain.commit(ledger)?;
         node.store().sync()?;
-        self.member().ethereum.lock().advance(&node.ledger()?, &mut events)?;
-        neo_hashes.into_iter().for_each(|hash| self.member().neo.lock().remove(hash));
+        self.pools().ethereum.lock().advance(&node.ledger()?, &mut events)?;
+        neo_hashes.into_iter().for_each(|hash| self.pools().neo.lock().remove(hash));
         node.neo.expire_sessions();
         node.publish(events)
     }

@@ -11,7 +11,7 @@ use alloy_rlp::Encodable;
 use pila_ethereum::{Ledger, SignedTransaction};
 use pila_evm::InvalidTransaction;
 
-use super::member::{PATIENCE, RESENT_LENGTH, RESENT_SIZE};
+use super::pools::{PATIENCE, RESENT_LENGTH, RESENT_SIZE};
 use crate::{
     Event, Result, mining,
     pool::{self, Pooled},
@@ -163,19 +163,19 @@ impl EthereumPool {
     }
 
     /// Only those with no gap before them.
-    pub(super) fn overdue(&mut self) -> Vec<SignedTransaction> {
+    pub(super) fn due_for_rebroadcast(&mut self) -> Vec<SignedTransaction> {
         let (now, mut size) = (Instant::now(), 0);
         let ready = self.queues.values_mut().flat_map(|queue| {
             let nonces = queue.nonce..queue.first_gap(queue.nonce);
             queue.by_nonce.range_mut(nonces).map(|(_, entry)| entry)
         });
-        let overdue = ready.filter(|entry| now - entry.passed_on >= PATIENCE).take(RESENT_LENGTH);
+        let due = ready.filter(|entry| now - entry.passed_on >= PATIENCE).take(RESENT_LENGTH);
         let pass_on = |entry: &mut Entry| {
             (size < RESENT_SIZE).then(|| {
                 (size, entry.passed_on) = (size + entry.pooled.tx.length(), now);
                 entry.pooled.tx.clone()
             })
         };
-        overdue.map_while(pass_on).collect()
+        due.map_while(pass_on).collect()
     }
 }

@@ -3,20 +3,20 @@
 
 mod blocks;
 mod ethereum_pool;
-mod member;
+mod genesis;
 mod neo_pool;
 mod neo_proposal;
-mod origin;
+mod pools;
 
 use std::{ops::RangeInclusive, sync::Arc, time::Duration};
 
 use alloy_primitives::B256;
-pub use blocks::{Blocks, Executed, Occasion, Refusal};
-pub(crate) use member::Member;
-pub use origin::Origin;
-pub(crate) use origin::is_in;
+pub use blocks::{BlockError, Blocks, ExecutedBlocks, PayloadAttributes};
+pub use genesis::ClusterGenesis;
+pub(crate) use genesis::is_in;
 use pila_neovm::DATOSHI_PER_GAS;
 use pila_store::{Bytes, Store, StoreError, View};
+pub(crate) use pools::ReplicaPools;
 use serde_json::Value;
 
 use crate::{ChainOptions, Event, Mining, NeoOptions, Node, Options, Result, StartError};
@@ -24,7 +24,7 @@ use crate::{ChainOptions, Event, Mining, NeoOptions, Node, Options, Result, Star
 /// A transaction as nodes pass it on, in its chain's encoding.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
-pub enum Relayed {
+pub enum RelayedTransaction {
     Ethereum(Bytes),
     Neo(Bytes),
 }
@@ -32,7 +32,7 @@ pub enum Relayed {
 /// What a replica asks of its cluster. No method may block.
 pub trait Network: Send + Sync {
     /// A client's transaction has entered the pool, and the other nodes should have it.
-    fn relay(&self, tx: Relayed);
+    fn relay(&self, tx: RelayedTransaction);
 
     /// How many other nodes it hears from.
     fn peer_count(&self) -> usize;
@@ -59,13 +59,13 @@ impl Replica {
     /// N3 transaction that runs for longer than `neo_time_limit`.
     pub fn open(
         store: Store,
-        origin: &Origin,
+        genesis: &ClusterGenesis,
         options: Options,
         neo_time_limit: Duration,
         network: Arc<dyn Network>,
     ) -> Result<Self, StartError> {
         let store = Arc::new(store);
-        origin.start_or_check(&store)?;
+        genesis.start_or_check(&store)?;
         let options = Options {
             chain: ChainOptions { accounts: Some(0), ..ChainOptions::default() },
             neo: NeoOptions { max_gas: options.neo.max_gas, ..NeoOptions::default() },
@@ -75,8 +75,12 @@ impl Replica {
             ..options
         };
         Ok(Self(
-            Node::open_as(Some(Member::new(network, origin, neo_time_limit)), store, options)?
-                .into(),
+            Node::open_as(
+                Some(ReplicaPools::new(network, genesis, neo_time_limit)),
+                store,
+                options,
+            )?
+            .into(),
         ))
     }
 
@@ -85,13 +89,13 @@ impl Replica {
         &self.0
     }
 
-    fn member(&self) -> &Member {
+    fn pools(&self) -> &ReplicaPools {
         self.0.member.as_ref().expect("a replica's node is opened as a member")
     }
 
     /// Passes an event to the observer.
-    pub fn tell(&self, event: Event) {
-        self.0.tell(event);
+    pub fn emit(&self, event: Event) {
+        self.0.emit(event);
     }
 
     /// Makes [`serve`](crate::serve) return, with this failure if there is one.
@@ -117,24 +121,24 @@ impl Replica {
     }
 
     /// Pools a transaction that another node passed on, or says why not.
-    pub fn admit(&self, tx: &Relayed) -> Result<()> {
-        self.member().admit(&self.0, tx)
+    pub fn admit(&self, tx: &RelayedTransaction) -> Result<()> {
+        self.pools().admit(&self.0, tx)
     }
 
     /// Whether a pooled transaction's turn has come.
-    pub fn has_work(&self) -> bool {
-        let member = self.member();
+    pub fn has_ready_transactions(&self) -> bool {
+        let member = self.pools();
         member.ethereum.lock().has_ready() || !member.neo.lock().is_empty()
     }
 
     /// The most whole GAS that N3's next block could burn, with what is pooled now.
     pub fn pooled_neo_gas(&self) -> u32 {
-        (self.member().neo.lock().total_fees() / DATOSHI_PER_GAS) as u32
+        (self.pools().neo.lock().total_fees() / DATOSHI_PER_GAS) as u32
     }
 
     /// Some of the pooled transactions that have waited so long that other nodes may lack them. Each
     /// is given again after a further wait.
-    pub fn overdue(&self) -> Result<Vec<Relayed>> {
-        self.member().overdue(&self.0)
+    pub fn due_for_rebroadcast(&self) -> Result<Vec<RelayedTransaction>> {
+        self.pools().due_for_rebroadcast(&self.0)
     }
 }

@@ -12,7 +12,7 @@ use pila_neo::{
 };
 use pila_neo_format::{Hash160, Hash256};
 
-use super::member::{PATIENCE, RESENT_LENGTH, RESENT_SIZE};
+use super::pools::{PATIENCE, RESENT_LENGTH, RESENT_SIZE};
 use crate::{Result, RpcError, limits};
 
 #[derive(Default)]
@@ -135,15 +135,15 @@ impl NeoPool {
             .collect()
     }
 
-    pub(super) fn overdue(&mut self) -> Vec<Transaction> {
+    pub(super) fn due_for_rebroadcast(&mut self) -> Vec<Transaction> {
         let (now, mut size) = (Instant::now(), 0);
-        let overdue = self.entries.values_mut().filter(|entry| now - entry.passed_on >= PATIENCE);
+        let due = self.entries.values_mut().filter(|entry| now - entry.passed_on >= PATIENCE);
         let pass_on = |entry: &mut Entry| {
             (size < RESENT_SIZE).then(|| {
                 (size, entry.passed_on) = (size + entry.size, now);
                 entry.tx.clone()
             })
         };
-        overdue.take(RESENT_LENGTH).map_while(pass_on).collect()
+        due.take(RESENT_LENGTH).map_while(pass_on).collect()
     }
 }

@@ -15,7 +15,7 @@ use pila_neo::{
 };
 use pila_neovm::DATOSHI_PER_GAS;
 
-use super::{Member, Occasion, Replica, blocks::NeoOutcome, neo_pool};
+use super::{PayloadAttributes, Replica, ReplicaPools, blocks::NeoOutcome, neo_pool};
 use crate::{Event, Result, RpcError, interrupt};
 
 /// No opcode or service takes longer for one GAS; see `docs/performance.md`.
@@ -72,7 +72,7 @@ impl Stopwatch {
     }
 }
 
-impl Member {
+impl ReplicaPools {
     /// The code is NEP-23's for a failed check of policy.
     pub(super) fn too_slow(&self) -> RpcError {
         let limit = self.neo_time_limit;
@@ -116,12 +116,12 @@ impl Member {
 impl Replica {
     /// The best pooled transactions that are still valid, as far as there is time to verify them.
     fn choose_neo(&self, ledger: &Ledger) -> Result<Vec<Transaction>> {
-        let (member, began) = (self.member(), Instant::now());
+        let (member, began) = (self.pools(), Instant::now());
         let (mut owed, mut chosen) = (HashMap::<_, u64>::new(), Vec::new());
         let best = member.neo.lock().best();
         for tx in best {
             let so_far = owed.entry(tx.sender()).or_default();
-            match ledger.verify_again(&tx, *so_far) {
+            match ledger.reverify(&tx, *so_far) {
                 Ok(()) => {
                     *so_far += neo_pool::fees(&tx);
                     chosen.push(tx);
@@ -135,16 +135,21 @@ impl Replica {
         Ok(chosen)
     }
 
-    pub(super) fn build_neo(&self, ledger: Ledger, occasion: &Occasion) -> Result<NeoOutcome> {
-        let (member, mut chosen, mut overruns) = (self.member(), self.choose_neo(&ledger)?, 0);
+    pub(super) fn build_neo(
+        &self,
+        ledger: Ledger,
+        attributes: &PayloadAttributes,
+    ) -> Result<NeoOutcome> {
+        let (member, mut chosen, mut overruns) = (self.pools(), self.choose_neo(&ledger)?, 0);
         // Once those that are left have been seen to fit, they run without a limit.
         let mut has_fitted = false;
         loop {
             let watch = Stopwatch::new(member.neo_time_limit);
             let should_stop = |index| !has_fitted && watch.should_stop(index);
-            let result = self.run_neo(occasion, ledger.clone(), chosen.clone(), |ledger, block| {
-                ledger.try_own_block(block, |_| true, &should_stop)
-            });
+            let result =
+                self.run_neo(attributes, ledger.clone(), chosen.clone(), |ledger, block| {
+                    ledger.execute_interruptible(block, |_| true, &should_stop)
+                });
             match (result, watch.stop.get()) {
                 (Ok(outcome), _) => return Ok(outcome),
                 (Err(Error::Stopped), Some(Stop::Full(index))) => {
@@ -154,7 +159,7 @@ impl Replica {
                 (Err(Error::Stopped), Some(Stop::Overrun(index))) => {
                     let slow = chosen.remove(index).hash();
                     member.neo.lock().ban(slow);
-                    self.tell(Event::Warning(format!("dropped {slow}: {}", member.too_slow())));
+                    self.emit(Event::Warning(format!("dropped {slow}: {}", member.too_slow())));
                     overruns += 1;
                     if overruns < MAX_OVERRUNS {
                         // Slow transactions pay nothing, as they are never mined, so they must not be

@@ -83,7 +83,7 @@ impl Server {
                 turn_away(stream).ok();
                 if warned_at.is_none_or(|time| time.elapsed() > WARNING_INTERVAL) {
                     warned_at = Some(Instant::now());
-                    self.node.tell(Event::Warning(TOO_MANY_CONNECTIONS.to_owned()));
+                    self.node.emit(Event::Warning(TOO_MANY_CONNECTIONS.to_owned()));
                 }
                 continue;
             };

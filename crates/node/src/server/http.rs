@@ -22,7 +22,7 @@ impl Connection {
     pub(super) async fn respond(self: Arc<Self>, request: Request) -> Response {
         let server = &self.server;
         if let Some(reason) = server.guard.refusal(request.headers()) {
-            server.node.tell(Event::Warning(reason.clone()));
+            server.node.emit(Event::Warning(reason.clone()));
             return failure(StatusCode::FORBIDDEN, &RpcError::new(-32600, reason));
         }
         let origin = request.headers().get(header::ORIGIN).cloned();

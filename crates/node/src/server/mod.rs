@@ -135,7 +135,7 @@ impl Server {
         loop {
             let failure = self.work(Node::answer_oracle_requests).await.err();
             if let Some(error) = failure.as_ref().filter(|_| failure != last_failure) {
-                self.node.tell(Event::Warning(format!("a request for the oracle waits: {error}")));
+                self.node.emit(Event::Warning(format!("a request for the oracle waits: {error}")));
             }
             last_failure = failure;
             self.node.neo.has_changed.notified().await;
@@ -154,7 +154,7 @@ impl Server {
                 loop {
                     ticks.tick().await;
                     if let Err(error) = self.work(|node| node.mine(1, None)).await {
-                        self.node.tell(Event::Warning(format!("no block was mined: {error}")));
+                        self.node.emit(Event::Warning(format!("no block was mined: {error}")));
                     }
                 }
             };

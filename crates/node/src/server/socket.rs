@@ -38,7 +38,7 @@ impl Server {
         tokio::select! {
             _ = self.exchange(socket, protocol, &backlog) => {}
             () = backlog.overflowed.notified() => {
-                self.node.tell(Event::Warning("dropped a subscriber that did not keep up".to_owned()));
+                self.node.emit(Event::Warning("dropped a subscriber that did not keep up".to_owned()));
             }
         }
     }

@@ -9,7 +9,7 @@ use alloy_consensus::TxEip1559;
 use alloy_eips::Encodable2718;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use pila_neo::{Encoding, n3};
-use pila_node::{Key, Network, Occasion, Origin, Relayed, Replica};
+use pila_node::{ClusterGenesis, Key, Network, PayloadAttributes, RelayedTransaction, Replica};
 use pila_store::{StoreError, View};
 
 use super::*;
@@ -18,10 +18,10 @@ const ETHER: u128 = 1_000_000_000_000_000_000;
 const GAS: u64 = 100_000_000;
 
 #[derive(Default)]
-struct Outbox(Mutex<Vec<Relayed>>);
+struct Outbox(Mutex<Vec<RelayedTransaction>>);
 
 impl Network for Outbox {
-    fn relay(&self, tx: Relayed) {
+    fn relay(&self, tx: RelayedTransaction) {
         self.0.lock().unwrap().push(tx);
     }
 
@@ -55,7 +55,7 @@ struct Pair([Replica; 2], Arc<Outbox>);
 
 impl Pair {
     fn new() -> Self {
-        let origin = Origin {
+        let genesis = ClusterGenesis {
             digest: B256::ZERO,
             time: 1_700_000_000,
             chain_id: 77,
@@ -69,7 +69,7 @@ impl Pair {
         let open = |()| {
             Replica::open(
                 Store::temporary(),
-                &origin,
+                &genesis,
                 Options::default(),
                 std::time::Duration::from_secs(60),
                 outbox.clone(),
@@ -104,17 +104,17 @@ impl Pair {
         let [follower, proposer] = &self.0;
         self.1.0.lock().unwrap().drain(..).for_each(|tx| proposer.admit(&tx).unwrap());
         let (_, time, _) = proposer.head().unwrap();
-        let occasion = Occasion { time: time + 1, randomness: B256::ZERO, primary: 0 };
-        let (blocks, executed) = proposer.build(&occasion).unwrap();
+        let attributes = PayloadAttributes { time: time + 1, randomness: B256::ZERO, primary: 0 };
+        let (blocks, executed) = proposer.build(&attributes).unwrap();
         proposer.commit(executed, b"c", Vec::new()).unwrap();
-        follower.commit(follower.execute(&occasion, &blocks).unwrap(), b"c", Vec::new()).unwrap();
+        follower.commit(follower.execute(&attributes, &blocks).unwrap(), b"c", Vec::new()).unwrap();
         let block = follower.node().request("eth_getBlockByNumber", json!(["latest", false]));
         let neo_count = n3::Block::from_bytes(&blocks.neo).unwrap().transactions.len();
         (block.unwrap()["transactions"].take(), neo_count)
     }
 
-    fn has_work(&self) -> [bool; 2] {
-        self.0.each_ref().map(Replica::has_work)
+    fn has_ready_transactions(&self) -> [bool; 2] {
+        self.0.each_ref().map(Replica::has_ready_transactions)
     }
 }
 
@@ -141,7 +141,7 @@ fn a_replacement_reaches_the_proposer_and_the_first_is_never_mined() {
     assert!(pair.send(0, PRICE + 1, 2).unwrap_err().message.contains("underpriced"));
     let second = pair.send(0, 2 * PRICE, 2).unwrap();
     assert_eq!(pair.agree().0, json!([second]));
-    assert_eq!(pair.has_work(), [false; 2]);
+    assert_eq!(pair.has_ready_transactions(), [false; 2]);
     assert!(pair.send(0, 3 * PRICE, 3).unwrap_err().message.contains("nonce too low"));
 }
 
@@ -149,7 +149,7 @@ fn a_replacement_reaches_the_proposer_and_the_first_is_never_mined() {
 fn one_behind_a_gap_is_no_work_until_the_gap_is_filled() {
     let pair = Pair::new();
     let later = pair.send(1, PRICE, 1).unwrap();
-    assert_eq!((pair.agree().0, pair.has_work()), (json!([]), [false; 2]));
+    assert_eq!((pair.agree().0, pair.has_ready_transactions()), (json!([]), [false; 2]));
     let first = pair.send(0, PRICE, 1).unwrap();
     assert_eq!(pair.agree().0, json!([first, later]));
 }
@@ -158,7 +158,7 @@ fn one_behind_a_gap_is_no_work_until_the_gap_is_filled() {
 fn one_that_its_sender_can_no_longer_pay_leaves_every_pool() {
     let pair = Pair::new();
     let [first, _] = [0, 1].map(|nonce| pair.send(nonce, PRICE, ETHER / 3 * 2).unwrap());
-    assert_eq!((pair.agree().0, pair.has_work()), (json!([first]), [false; 2]));
+    assert_eq!((pair.agree().0, pair.has_ready_transactions()), (json!([first]), [false; 2]));
 }
 
 #[test]
@@ -166,7 +166,7 @@ fn an_n3_transaction_is_pooled_and_mined_once() {
     let (pair, tx) = (Pair::new(), neo_transaction(|_| ()));
     pair.send_neo(&tx).unwrap();
     assert_eq!(pair.send_neo(&tx).unwrap_err().code, -503);
-    assert_eq!((pair.agree().1, pair.has_work()), (1, [false; 2]));
+    assert_eq!((pair.agree().1, pair.has_ready_transactions()), (1, [false; 2]));
     assert_eq!(pair.send_neo(&tx).unwrap_err().code, -501);
 }
 
@@ -190,5 +190,5 @@ fn of_two_n3_transactions_that_conflict_the_better_paying_is_mined() {
         pair.0[0].node().neo_request("getapplicationlog", json!([tx.hash()]))
     };
     assert!(log(&rival).is_ok() && log(&first).is_err());
-    assert!(!pair.has_work()[1]);
+    assert!(!pair.has_ready_transactions()[1]);
 }

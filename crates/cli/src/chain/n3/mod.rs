@@ -204,7 +204,7 @@ impl<'a> N3<'a> {
     /// tell.
     fn details_in_block(&self, hash: Hash256) -> Option<Details> {
         let replay: Replay = self.connection.neo_request("pila_getReplay", json!([hash])).ok()?;
-        Some(replay.drive(&mut |_| {}).ok()?.into())
+        Some(replay.run_with(&mut |_| {}).ok()?.into())
     }
 
     /// The contracts that a trial destroys, while the node still knows them.

@@ -105,10 +105,10 @@ fn nested_value(json: &RawValue, depth: usize) -> Option<Value> {
     // A node writes an item that it cannot print as the reason.
     if let Some(reason) = parse::<String>(json) {
         let omission = if reason.contains("recursive") { Omission::Cycle } else { Omission::Size };
-        return Some(omission.stand_in());
+        return Some(omission.placeholder());
     }
     if depth > MAX_DEPTH {
-        return Some(Omission::Depth.stand_in());
+        return Some(Omission::Depth.placeholder());
     }
     let Level { kind, value, .. } = parse(json)?;
     let inner = |json| nested_value(json, depth + 1);

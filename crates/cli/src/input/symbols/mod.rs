@@ -18,7 +18,7 @@ use pila_debug::{
     source::{Mismatch, SourceFile, SourceMap},
 };
 use pila_evm::{Database, Evm, Transaction};
-use pila_neo::Running;
+use pila_neo::Steppable;
 use serde_json::Value;
 
 use super::{
@@ -197,7 +197,7 @@ fn unless_mismatched(
 }
 
 pub(crate) fn neo_session<'a>(
-    start: &dyn Running,
+    start: &dyn Steppable,
     programs: impl IntoIterator<Item = &'a Program>,
 ) -> Session {
     let (mut contracts, mut warnings) = (Vec::new(), Vec::new());

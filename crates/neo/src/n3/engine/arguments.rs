@@ -4,31 +4,31 @@ use num_bigint::BigInt;
 use pila_neo_format::Hash;
 use pila_neovm::{Fault, Inspect, Item, View, n3};
 
-use super::{Done, Turn};
+use super::{Done, InteropContext};
 use crate::{PublicKey, Value, n3::serialization::MAX_ITEMS};
 
 /// What an item can be read as. Null is none of them, unless it is wrapped in `Option`.
 pub(crate) trait FromItem: Sized {
-    fn from_item(turn: &mut Turn<'_>, item: Item) -> Done<Self>;
+    fn from_item(turn: &mut InteropContext<'_>, item: Item) -> Done<Self>;
 }
 
 /// An input of `StdLib`, which has at most 1,024 bytes.
 pub(crate) struct Limited<T>(pub T);
 
 impl FromItem for Item {
-    fn from_item(_: &mut Turn<'_>, item: Item) -> Done<Self> {
+    fn from_item(_: &mut InteropContext<'_>, item: Item) -> Done<Self> {
         Ok(item)
     }
 }
 
 impl<T: FromItem> FromItem for Option<T> {
-    fn from_item(turn: &mut Turn<'_>, item: Item) -> Done<Self> {
+    fn from_item(turn: &mut InteropContext<'_>, item: Item) -> Done<Self> {
         (item != Item::Null).then(|| T::from_item(turn, item)).transpose()
     }
 }
 
 impl FromItem for bool {
-    fn from_item(turn: &mut Turn<'_>, item: Item) -> Done<Self> {
+    fn from_item(turn: &mut InteropContext<'_>, item: Item) -> Done<Self> {
         if item == Item::Null {
             Err(Fault::Expected("a truth value"))
         } else {
@@ -38,7 +38,7 @@ impl FromItem for bool {
 }
 
 impl FromItem for BigInt {
-    fn from_item(turn: &mut Turn<'_>, item: Item) -> Done<Self> {
+    fn from_item(turn: &mut InteropContext<'_>, item: Item) -> Done<Self> {
         match turn.vm.heap().view(item) {
             View::Integer(number) => Ok(number),
             View::Boolean(truth) => Ok(truth.into()),
@@ -51,7 +51,7 @@ impl FromItem for BigInt {
 macro_rules! numbers {
     ($($number:ty),*) => {$(
         impl FromItem for $number {
-            fn from_item(turn: &mut Turn<'_>, item: Item) -> Done<Self> {
+            fn from_item(turn: &mut InteropContext<'_>, item: Item) -> Done<Self> {
                 let number = match item {
                     Item::Integer(small) => i128::from(small).try_into().ok(),
                     _ => BigInt::from_item(turn, item)?.try_into().ok(),
@@ -65,19 +65,19 @@ macro_rules! numbers {
 numbers!(u8, u32, u64, i32, i64);
 
 impl FromItem for Vec<u8> {
-    fn from_item(turn: &mut Turn<'_>, item: Item) -> Done<Self> {
+    fn from_item(turn: &mut InteropContext<'_>, item: Item) -> Done<Self> {
         n3::bytes_of(turn.vm.heap(), item)
     }
 }
 
 impl FromItem for String {
-    fn from_item(turn: &mut Turn<'_>, item: Item) -> Done<Self> {
+    fn from_item(turn: &mut InteropContext<'_>, item: Item) -> Done<Self> {
         Self::from_utf8(Vec::from_item(turn, item)?).map_err(|_| Fault::Expected("UTF-8"))
     }
 }
 
 impl<T: FromItem + AsRef<[u8]>> FromItem for Limited<T> {
-    fn from_item(turn: &mut Turn<'_>, item: Item) -> Done<Self> {
+    fn from_item(turn: &mut InteropContext<'_>, item: Item) -> Done<Self> {
         Some(T::from_item(turn, item)?)
             .filter(|it| it.as_ref().len() <= 1_024)
             .map(Self)
@@ -86,7 +86,7 @@ impl<T: FromItem + AsRef<[u8]>> FromItem for Limited<T> {
 }
 
 impl<const N: usize> FromItem for Hash<N> {
-    fn from_item(turn: &mut Turn<'_>, item: Item) -> Done<Self> {
+    fn from_item(turn: &mut InteropContext<'_>, item: Item) -> Done<Self> {
         let expected = if N == 20 { "a hash of 20 bytes" } else { "a hash of 32 bytes" };
         Vec::<u8>::from_item(turn, item)
             .ok()
@@ -97,12 +97,12 @@ impl<const N: usize> FromItem for Hash<N> {
 }
 
 impl FromItem for PublicKey {
-    fn from_item(turn: &mut Turn<'_>, item: Item) -> Done<Self> {
+    fn from_item(turn: &mut InteropContext<'_>, item: Item) -> Done<Self> {
         Self::from_sec1(&Vec::from_item(turn, item)?).ok_or(Fault::Expected("a public key"))
     }
 }
 
-impl Turn<'_> {
+impl InteropContext<'_> {
     pub(crate) fn read<T: FromItem>(&mut self, item: Item) -> Done<T> {
         T::from_item(self, item)
     }

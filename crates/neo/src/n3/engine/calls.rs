@@ -8,7 +8,7 @@ use pila_neo_format::{
 };
 use pila_neovm::{Fault, Inspect, Item, Script, n3::Call};
 
-use super::{Done, RECORDED, Turn, ensure, refusal};
+use super::{Done, InteropContext, RECORDED, ensure, refusal};
 use crate::{
     Value,
     n3::{CallRecord, Contract, natives::policy},
@@ -35,7 +35,7 @@ impl Flags {
 
 /// What is left to do of a native method once the call that it made has returned.
 /// Shared by the copies that a debugger makes of a run.
-type Step = Rc<dyn Fn(&mut Turn<'_>) -> Done>;
+type Step = Rc<dyn Fn(&mut InteropContext<'_>) -> Done>;
 
 /// A loaded script.
 #[derive(Clone, Default)]
@@ -86,7 +86,7 @@ pub(crate) struct Callback<'a> {
     pub has_result: bool,
 }
 
-impl Turn<'_> {
+impl InteropContext<'_> {
     pub(crate) fn frame(&mut self) -> &mut Frame {
         self.engine.frames.last_mut().expect("a host's turn is in a script")
     }
@@ -263,7 +263,10 @@ impl Turn<'_> {
 
     /// Adds a step to the running native method: after those that this step has added so far, and
     /// before those that waited already.
-    pub(crate) fn then(&mut self, step: impl FnOnce(&mut Turn<'_>) -> Done + Clone + 'static) {
+    pub(crate) fn then(
+        &mut self,
+        step: impl FnOnce(&mut InteropContext<'_>) -> Done + Clone + 'static,
+    ) {
         let frame = self.frame();
         frame.steps.insert(frame.earlier_steps, Rc::new(move |turn| step.clone()(turn)));
     }

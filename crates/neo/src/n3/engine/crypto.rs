@@ -3,16 +3,16 @@
 use pila_neo_format::{Dialect, hash160};
 use pila_neovm::Fault;
 
-use super::{Container, Done, Turn, ensure};
+use super::{Container, Done, InteropContext, ensure};
 use crate::PublicKey;
 
 const SIGNATURE_PRICE: u64 = 1 << 15;
 const MAX_KEYS: usize = 1_024;
 
-fn signed_data(turn: &Turn<'_>) -> Done<Vec<u8>> {
-    match &turn.engine.occasion.container {
+fn signed_data(turn: &InteropContext<'_>) -> Done<Vec<u8>> {
+    match &turn.engine.env.container {
         Container::Block(data) => Ok(data.clone()),
-        _ => Ok(turn.engine.transaction()?.signed_data(turn.engine.occasion.settings.network)),
+        _ => Ok(turn.engine.transaction()?.signed_data(turn.engine.env.settings.network)),
     }
 }
 
@@ -21,18 +21,18 @@ fn verify(data: &[u8], key: &[u8], signature: &[u8]) -> Done<bool> {
     ensure(signature.len() == 64, "a signature has 64 bytes").map(|()| holds)
 }
 
-pub(super) fn check_signature(turn: &mut Turn<'_>) -> Done {
+pub(super) fn check_signature(turn: &mut InteropContext<'_>) -> Done {
     let (key, signature): (Vec<u8>, Vec<u8>) = (turn.pop()?, turn.pop()?);
     turn.push(verify(&signed_data(turn)?, &key, &signature)?)
 }
 
-fn pop_list<T: super::arguments::FromItem>(turn: &mut Turn<'_>) -> Done<Vec<T>> {
+fn pop_list<T: super::arguments::FromItem>(turn: &mut InteropContext<'_>) -> Done<Vec<T>> {
     let list = turn.vm.pop()?;
     turn.list(list)
 }
 
 /// The signatures must be in the order of their keys.
-pub(super) fn check_multisig(turn: &mut Turn<'_>) -> Done {
+pub(super) fn check_multisig(turn: &mut InteropContext<'_>) -> Done {
     let (keys, signatures): (Vec<Vec<u8>>, Vec<Vec<u8>>) = (pop_list(turn)?, pop_list(turn)?);
     let data = signed_data(turn)?;
     ensure(
@@ -48,13 +48,13 @@ pub(super) fn check_multisig(turn: &mut Turn<'_>) -> Done {
     turn.push(signatures.is_empty())
 }
 
-pub(super) fn standard_account(turn: &mut Turn<'_>) -> Done {
+pub(super) fn standard_account(turn: &mut InteropContext<'_>) -> Done {
     let key: PublicKey = turn.pop()?;
     turn.vm.charge(SIGNATURE_PRICE)?;
     turn.push(key.account(Dialect::N3))
 }
 
-pub(super) fn multisig_account(turn: &mut Turn<'_>) -> Done {
+pub(super) fn multisig_account(turn: &mut InteropContext<'_>) -> Done {
     let (needed, keys): (i32, Vec<PublicKey>) = (turn.pop()?, pop_list(turn)?);
     turn.vm.charge(SIGNATURE_PRICE * keys.len() as u64)?;
     ensure(

@@ -3,7 +3,7 @@
 use pila_neo_format::{Hash160, manifest::ParameterType};
 use pila_neovm::{Fault, Inspect, Item};
 
-use super::{Done, RECORDED, Turn, ensure, refusal};
+use super::{Done, InteropContext, RECORDED, ensure, refusal};
 use crate::{
     Value,
     n3::{Notification, Trigger, serialization::serialize_item},
@@ -13,18 +13,18 @@ const MAX_NAME: usize = 32;
 const MAX_SIZE: usize = 1_024;
 const MAX_COUNT: usize = 512;
 
-impl Turn<'_> {
+impl InteropContext<'_> {
     pub(crate) fn emit(&mut self, contract: Hash160, name: &str, state: Vec<Value>) -> Done {
         let engine = &mut *self.engine;
-        let has_room = engine.occasion.trigger != Trigger::Application
-            || engine.notifications.len() < MAX_COUNT;
+        let has_room =
+            engine.env.trigger != Trigger::Application || engine.notifications.len() < MAX_COUNT;
         ensure(has_room, "a transaction may send 512 notifications")?;
         engine.notifications.push(Notification { contract, name: name.to_owned(), state });
         Ok(())
     }
 }
 
-pub(super) fn log(turn: &mut Turn<'_>) -> Done {
+pub(super) fn log(turn: &mut InteropContext<'_>) -> Done {
     let (message, contract): (String, _) = (turn.pop()?, turn.frame().hash);
     ensure(message.len() <= MAX_SIZE, "a log has at most 1,024 bytes")?;
     if turn.engine.logs.len() < RECORDED {
@@ -33,7 +33,7 @@ pub(super) fn log(turn: &mut Turn<'_>) -> Done {
     Ok(())
 }
 
-pub(super) fn notify(turn: &mut Turn<'_>) -> Done {
+pub(super) fn notify(turn: &mut InteropContext<'_>) -> Done {
     let (name, state): (String, Item) = (turn.pop()?, turn.pop()?);
     ensure(name.len() <= MAX_NAME, "an event's name has at most 32 bytes")?;
     let contract = turn
@@ -86,7 +86,7 @@ fn fits(value: &Value, kind: ParameterType) -> bool {
 }
 
 /// Those so far, of one contract or of all. Their arguments cannot be changed.
-pub(super) fn list(turn: &mut Turn<'_>) -> Done {
+pub(super) fn list(turn: &mut InteropContext<'_>) -> Done {
     let sender: Option<Hash160> = turn.pop()?;
     let mut all = Vec::new();
     for Notification { contract, name, state } in &turn.engine.notifications {

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use pila_neovm::{Fault, Item};
 
 use super::{
-    Done, Object, Turn,
+    Done, InteropContext, Object,
     arguments::{PLAIN_READS, push_repeatable},
 };
 use crate::{
@@ -147,7 +147,7 @@ fn iterator(objects: &mut [Object], item: Item) -> Done<(&mut StorageIterator, u
     }
 }
 
-pub(super) fn next(turn: &mut Turn<'_>) -> Done {
+pub(super) fn next(turn: &mut InteropContext<'_>) -> Done {
     let (iterator, number) = iterator(&mut turn.engine.objects, turn.vm.pop()?)?;
     let storage = &turn.engine.storage;
     if std::mem::take(&mut iterator.reads) > PLAIN_READS {
@@ -165,7 +165,7 @@ pub(super) fn next(turn: &mut Turn<'_>) -> Done {
     turn.push(has_item)
 }
 
-pub(super) fn value(turn: &mut Turn<'_>) -> Done {
+pub(super) fn value(turn: &mut InteropContext<'_>) -> Done {
     let (iterator, number) = iterator(&mut turn.engine.objects, turn.vm.pop()?)?;
     iterator.reads = iterator.reads.saturating_add(1);
     push_repeatable(turn.vm, number, iterator.reads, || iterator.value())

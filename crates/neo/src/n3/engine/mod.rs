@@ -4,9 +4,9 @@ mod arguments;
 mod calls;
 mod crypto;
 mod events;
+mod host_view;
 mod iterators;
 mod runtime;
-mod scene;
 mod storage;
 mod syscalls;
 mod witnesses;
@@ -28,7 +28,9 @@ use super::{
     Trigger,
     natives::{self, bls::Point},
 };
-use crate::{Driver, Value, driver::Paired, footprint::Footprint, storage::Storage, value::Export};
+use crate::{
+    StepHook, Value, footprint::Footprint, stepping::Paired, storage::Storage, value::Export,
+};
 
 pub(super) type Done<T = ()> = Result<T, Fault>;
 
@@ -37,7 +39,7 @@ const RECORDED: usize = 10_000;
 
 /// What a run is part of.
 #[derive(Clone)]
-pub(super) struct Occasion {
+pub(super) struct ExecutionEnv {
     pub settings: Arc<Settings>,
     pub trigger: Trigger,
     /// The block that is being stored, or a stand-in for the next. A witness is checked in none.
@@ -69,7 +71,7 @@ pub(super) struct Engine {
     pub storage: Storage,
     /// Where the run's own changes start.
     storage_mark: usize,
-    pub occasion: Occasion,
+    pub env: ExecutionEnv,
     /// One for each loaded script, the entry script first.
     pub frames: Vec<Frame>,
     pub notifications: Vec<Notification>,
@@ -98,7 +100,7 @@ pub(super) struct Engine {
 }
 
 /// A machine and its host, during one of the host's turns.
-pub(super) struct Turn<'a> {
+pub(super) struct InteropContext<'a> {
     pub vm: &'a mut Vm,
     pub engine: &'a mut Engine,
 }
@@ -114,28 +116,28 @@ pub(super) fn ensure(holds: bool, text: &'static str) -> Done {
 /// Runs whatever `start` loads. A fault undoes all its changes to the storage.
 pub(super) fn run(
     storage: Storage,
-    occasion: Occasion,
+    env: ExecutionEnv,
     limits: (u64, Rules),
-    start: impl FnOnce(&mut Turn<'_>) -> Done,
+    start: impl FnOnce(&mut InteropContext<'_>) -> Done,
 ) -> (Storage, Run) {
-    let (storage, run, _) = drive(storage, occasion, limits, start, &mut |_| {});
+    let (storage, run, _) = invoke_with(storage, env, limits, start, &mut |_| {});
     (storage, run)
 }
 
 /// [`run`], which also gives the machine as it ended.
-pub(super) fn drive(
+pub(super) fn invoke_with(
     storage: Storage,
-    occasion: Occasion,
+    env: ExecutionEnv,
     (gas_limit, rules): (u64, Rules),
-    start: impl FnOnce(&mut Turn<'_>) -> Done,
-    driver: Driver<'_>,
+    start: impl FnOnce(&mut InteropContext<'_>) -> Done,
+    hook: StepHook<'_>,
 ) -> (Storage, Run, Vm) {
     let (fee_factor, storage_price) = natives::policy::prices(&storage);
     let (mut vm, mark) = (Vm::new(Rules { fee_factor, ..rules }, gas_limit), storage.mark());
     let mut engine = Engine {
         storage,
         storage_mark: mark,
-        occasion,
+        env,
         frames: Vec::new(),
         notifications: Vec::new(),
         objects: Vec::new(),
@@ -155,9 +157,9 @@ pub(super) fn drive(
         calls: Vec::new(),
         missing_witnesses: Vec::new(),
     };
-    let started = start(&mut Turn { vm: &mut vm, engine: &mut engine });
+    let started = start(&mut InteropContext { vm: &mut vm, engine: &mut engine });
     let mut paired = Paired(vm, engine);
-    let started = started.map(|()| driver(&mut paired));
+    let started = started.map(|()| hook(&mut paired));
     let Paired(mut vm, mut engine) = paired;
     let fault = match started {
         Ok(()) if vm.run(&mut engine) == State::Halted => None,
@@ -174,7 +176,7 @@ pub(super) fn drive(
         stack.iter().flatten().filter_map(|value| engine.take_iterator(value)).collect();
     let Engine {
         storage,
-        occasion,
+        env,
         notifications,
         storage_fee,
         logs,
@@ -184,7 +186,7 @@ pub(super) fn drive(
         ..
     } = engine;
     let execution = Execution {
-        trigger: occasion.trigger,
+        trigger: env.trigger,
         fault,
         gas_consumed: vm.gas_consumed(),
         stack,
@@ -245,21 +247,21 @@ impl Engine {
     }
 
     pub(super) fn transaction(&self) -> Done<&Arc<Transaction>> {
-        match &self.occasion.container {
+        match &self.env.container {
             Container::Transaction(tx) => Ok(tx),
             _ => Err(Fault::Invalid("this needs a transaction, and there is none")),
         }
     }
 
     pub(super) fn block(&self) -> Done<&Header> {
-        self.occasion
+        self.env
             .block
             .as_ref()
             .ok_or(Fault::Invalid("there is no block while a witness is checked"))
     }
 }
 
-impl Turn<'_> {
+impl InteropContext<'_> {
     pub(super) fn storage(&mut self) -> &mut Storage {
         &mut self.engine.storage
     }
@@ -275,14 +277,14 @@ impl Turn<'_> {
 
 impl Host for Engine {
     fn syscall(&mut self, vm: &mut Vm, id: u32) -> Done {
-        syscalls::perform(&mut Turn { vm, engine: self }, id)
+        syscalls::perform(&mut InteropContext { vm, engine: self }, id)
     }
 
     fn call_token(&mut self, vm: &mut Vm, token: u16) -> Done {
-        Turn { vm, engine: self }.call_token(token)
+        InteropContext { vm, engine: self }.call_token(token)
     }
 
     fn resume(&mut self, vm: &mut Vm, _: u64, _: bool) -> Done {
-        Turn { vm, engine: self }.leave()
+        InteropContext { vm, engine: self }.leave()
     }
 }

@@ -2,14 +2,14 @@
 
 use num_bigint::BigInt;
 
-use super::{Done, Turn, arguments::push_repeatable, ensure};
+use super::{Done, InteropContext, arguments::push_repeatable, ensure};
 use crate::{Value, n3::Signer};
 
 pub(super) const ADDRESS_VERSION: u8 = 53;
 
 const RANDOM_PRICE: u64 = 1 << 13;
 
-impl Turn<'_> {
+impl InteropContext<'_> {
     /// How often the running script has been started in this run.
     pub(crate) fn invocation_count(&self) -> u32 {
         self.engine
@@ -21,28 +21,28 @@ impl Turn<'_> {
     }
 }
 
-pub(super) fn call_flags(turn: &mut Turn<'_>) -> Done {
+pub(super) fn call_flags(turn: &mut InteropContext<'_>) -> Done {
     let flags = turn.frame().flags;
     turn.push(flags.bits())
 }
 
-pub(super) fn executing_hash(turn: &mut Turn<'_>) -> Done {
+pub(super) fn executing_hash(turn: &mut InteropContext<'_>) -> Done {
     let hash = turn.frame().hash;
     turn.push(hash)
 }
 
-pub(super) fn calling_hash(turn: &mut Turn<'_>) -> Done {
+pub(super) fn calling_hash(turn: &mut InteropContext<'_>) -> Done {
     let caller = turn.frame().caller;
     turn.push(caller)
 }
 
-pub(super) fn time(turn: &mut Turn<'_>) -> Done {
+pub(super) fn time(turn: &mut InteropContext<'_>) -> Done {
     turn.engine.is_variable = true;
     turn.push(turn.engine.block()?.timestamp)
 }
 
 /// Each call gives a new array, which the script may change.
-pub(super) fn container(turn: &mut Turn<'_>) -> Done {
+pub(super) fn container(turn: &mut InteropContext<'_>) -> Done {
     if turn.engine.transaction_fields.is_none() {
         let original = turn.item(turn.engine.transaction()?.to_value())?;
         turn.vm.heap_mut().keep(original);
@@ -55,7 +55,7 @@ pub(super) fn container(turn: &mut Turn<'_>) -> Done {
 }
 
 /// A hash of the transaction, the block's nonce, and how many numbers were drawn before.
-pub(super) fn random(turn: &mut Turn<'_>) -> Done {
+pub(super) fn random(turn: &mut InteropContext<'_>) -> Done {
     turn.vm.charge(RANDOM_PRICE)?;
     let engine = &mut *turn.engine;
     let hash = engine.transaction_hash.or_else(|| Some(engine.transaction().ok()?.hash()));
@@ -63,20 +63,20 @@ pub(super) fn random(turn: &mut Turn<'_>) -> Done {
     let hash = hash.unwrap_or_default();
     let nonce = u128::from_le_bytes(hash.0.as_chunks().0[0])
         ^ u128::from(engine.block().map_or(0, |block| block.nonce));
-    let seed = engine.occasion.settings.network.wrapping_add(engine.random_draws);
+    let seed = engine.env.settings.network.wrapping_add(engine.random_draws);
     engine.random_draws = engine.random_draws.wrapping_add(1);
     let number = murmur3::murmur3_x64_128(&mut &nonce.to_le_bytes()[..], seed)
         .expect("reading a slice cannot fail");
     turn.push(BigInt::from(number))
 }
 
-pub(super) fn burn_gas(turn: &mut Turn<'_>) -> Done {
+pub(super) fn burn_gas(turn: &mut InteropContext<'_>) -> Done {
     let datoshi: i64 = turn.pop()?;
     ensure(datoshi > 0, "the GAS to burn must be more than none")?;
     turn.vm.charge_datoshi(datoshi.unsigned_abs())
 }
 
-pub(super) fn signers(turn: &mut Turn<'_>) -> Done {
+pub(super) fn signers(turn: &mut InteropContext<'_>) -> Done {
     // Iterators' values are under their numbers, which start at zero.
     const KEY: u64 = u64::MAX;
     let engine = &mut *turn.engine;

@@ -5,10 +5,10 @@ use std::{collections::HashMap, sync::LazyLock};
 use pila_neo_format::{Dialect, syscall};
 use pila_neovm::Fault;
 
-use super::{Done, Flags, Turn, crypto, events, iterators, runtime, storage, witnesses};
+use super::{Done, Flags, InteropContext, crypto, events, iterators, runtime, storage, witnesses};
 use crate::n3::natives;
 
-type Service = fn(&mut Turn<'_>) -> Done;
+type Service = fn(&mut InteropContext<'_>) -> Done;
 
 /// A block's own work is done without a script, so no script may ask for it.
 const NOT_FOR_SCRIPTS: Service = |_| Err(Fault::Invalid("only the storing of a block may do this"));
@@ -26,9 +26,9 @@ const SERVICES: [(&str, Flags, Service); 41] = [
     ("Iterator.Next", Flags::NONE, iterators::next),
     ("Iterator.Value", Flags::NONE, iterators::value),
     ("Runtime.Platform", Flags::NONE, |turn| turn.push("NEO")),
-    ("Runtime.GetNetwork", Flags::NONE, |turn| turn.push(turn.engine.occasion.settings.network)),
+    ("Runtime.GetNetwork", Flags::NONE, |turn| turn.push(turn.engine.env.settings.network)),
     ("Runtime.GetAddressVersion", Flags::NONE, |turn| turn.push(runtime::ADDRESS_VERSION)),
-    ("Runtime.GetTrigger", Flags::NONE, |turn| turn.push(turn.engine.occasion.trigger as u8)),
+    ("Runtime.GetTrigger", Flags::NONE, |turn| turn.push(turn.engine.env.trigger as u8)),
     ("Runtime.GetTime", Flags::NONE, runtime::time),
     ("Runtime.GetScriptContainer", Flags::NONE, runtime::container),
     ("Runtime.GetExecutingScriptHash", Flags::NONE, runtime::executing_hash),
@@ -65,7 +65,7 @@ static BY_ID: LazyLock<HashMap<u32, (u32, Flags, Service)>> = LazyLock::new(|| {
     SERVICES.into_iter().filter_map(row).collect()
 });
 
-pub(super) fn perform(turn: &mut Turn<'_>, id: u32) -> Done {
+pub(super) fn perform(turn: &mut InteropContext<'_>, id: u32) -> Done {
     let &(price, flags, service) =
         BY_ID.get(&id).ok_or_else(|| Fault::no_service(Dialect::N3, id))?;
     turn.require_flags(flags)?;

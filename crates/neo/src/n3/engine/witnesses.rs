@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use pila_neo_format::{Dialect, Hash160};
 
-use super::{Done, Engine, Flags, Turn};
+use super::{Done, Engine, Flags, InteropContext};
 use crate::{
     PublicKey,
     n3::{
@@ -16,13 +16,13 @@ use crate::{
 const RECORDED_FAILURES: usize = 32;
 
 /// Takes an account or a public key.
-pub(super) fn check(turn: &mut Turn<'_>) -> Done {
+pub(super) fn check(turn: &mut InteropContext<'_>) -> Done {
     let account = PublicKey::account_named_by(&turn.pop::<Vec<u8>>()?, Dialect::N3)?;
     let has_agreed = turn.has_witness(account)?;
     turn.push(has_agreed)
 }
 
-impl Turn<'_> {
+impl InteropContext<'_> {
     pub(crate) fn has_witness(&mut self, account: Hash160) -> Done<bool> {
         if self.frame().caller == Some(account) {
             return Ok(true);
@@ -72,7 +72,7 @@ impl Turn<'_> {
 
 /// The evaluation of one signer's scopes.
 struct ScopeCheck<'a, 'b> {
-    turn: &'a mut Turn<'b>,
+    turn: &'a mut InteropContext<'b>,
     /// The running contract and its caller, once a condition has asked for their groups.
     own: Option<Option<Arc<Contract>>>,
     caller: Option<Option<Arc<Contract>>>,
@@ -129,7 +129,7 @@ impl ScopeCheck<'_, '_> {
 }
 
 fn is_in_group(
-    turn: &mut Turn<'_>,
+    turn: &mut InteropContext<'_>,
     loaded: &mut Option<Option<Arc<Contract>>>,
     hash: Option<Hash160>,
     key: &PublicKey,

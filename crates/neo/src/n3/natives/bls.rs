@@ -8,7 +8,7 @@ use pila_neovm::{Fault, Item};
 
 use crate::{
     Value,
-    n3::engine::{Done, Object, Turn, ensure},
+    n3::engine::{Done, InteropContext, Object, ensure},
 };
 
 const MISMATCH: Fault = Fault::Invalid("the points are not of the same kind");
@@ -29,7 +29,7 @@ pub(crate) struct Point {
     is_computed: bool,
 }
 
-fn point(turn: &mut Turn<'_>, index: usize) -> Done<Point> {
+fn point(turn: &mut InteropContext<'_>, index: usize) -> Done<Point> {
     match if let Item::Interop(number) = turn.argument(index)? {
         turn.engine.objects.get(number as usize)
     } else {
@@ -40,13 +40,13 @@ fn point(turn: &mut Turn<'_>, index: usize) -> Done<Point> {
     }
 }
 
-fn made(turn: &mut Turn<'_>, element: Element, is_computed: bool) -> Done<Value> {
+fn made(turn: &mut InteropContext<'_>, element: Element, is_computed: bool) -> Done<Value> {
     let is_computed = is_computed && !matches!(element, Element::Target(_));
     turn.engine.add_object(Object::Point(Point { element, is_computed }.into()))
 }
 
 /// Neo writes the target group's elements in exactly the reverse of the library's order.
-pub(super) fn serialize(turn: &mut Turn<'_>) -> Done<Value> {
+pub(super) fn serialize(turn: &mut InteropContext<'_>) -> Done<Value> {
     let mut bytes = Vec::new();
     match point(turn, 0)?.element {
         Element::G1(point) => point.serialize_compressed(&mut bytes),
@@ -59,7 +59,7 @@ pub(super) fn serialize(turn: &mut Turn<'_>) -> Done<Value> {
     Ok(bytes.into())
 }
 
-pub(super) fn deserialize(turn: &mut Turn<'_>) -> Done<Value> {
+pub(super) fn deserialize(turn: &mut InteropContext<'_>) -> Done<Value> {
     let mut bytes: Vec<u8> = turn.argument(0)?;
     let element = match bytes.len() {
         48 => G1Affine::deserialize_compressed(&bytes[..]).map(Element::G1).ok(),
@@ -73,14 +73,14 @@ pub(super) fn deserialize(turn: &mut Turn<'_>) -> Done<Value> {
     made(turn, element.ok_or(Fault::Invalid("the bytes are not a point of BLS12-381"))?, false)
 }
 
-pub(super) fn equal(turn: &mut Turn<'_>) -> Done<Value> {
+pub(super) fn equal(turn: &mut InteropContext<'_>) -> Done<Value> {
     let (x, y) = (point(turn, 0)?, point(turn, 1)?);
     let is_same_group = std::mem::discriminant(&x.element) == std::mem::discriminant(&y.element);
     ensure(is_same_group && x.is_computed == y.is_computed, "the points are not of the same kind")?;
     Ok((x.element == y.element).into())
 }
 
-pub(super) fn add(turn: &mut Turn<'_>) -> Done<Value> {
+pub(super) fn add(turn: &mut InteropContext<'_>) -> Done<Value> {
     let sum = match (point(turn, 0)?.element, point(turn, 1)?.element) {
         (Element::G1(x), Element::G1(y)) => Element::G1((x + y).into_affine()),
         (Element::G2(x), Element::G2(y)) => Element::G2((x + y).into_affine()),
@@ -90,7 +90,7 @@ pub(super) fn add(turn: &mut Turn<'_>) -> Done<Value> {
     made(turn, sum, true)
 }
 
-pub(super) fn multiply(turn: &mut Turn<'_>) -> Done<Value> {
+pub(super) fn multiply(turn: &mut InteropContext<'_>) -> Done<Value> {
     let bytes: Vec<u8> = turn.argument(1)?;
     let scalar = Fr::deserialize_compressed(&bytes[..])
         .ok()
@@ -105,7 +105,7 @@ pub(super) fn multiply(turn: &mut Turn<'_>) -> Done<Value> {
     made(turn, product, true)
 }
 
-pub(super) fn pair(turn: &mut Turn<'_>) -> Done<Value> {
+pub(super) fn pair(turn: &mut InteropContext<'_>) -> Done<Value> {
     let (Element::G1(first), Element::G2(second)) =
         (point(turn, 0)?.element, point(turn, 1)?.element)
     else {

@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 use super::{Table, USUAL, bls};
 use crate::{
     PublicKey, Value,
-    n3::engine::{Done, Flags, Turn, ensure},
+    n3::engine::{Done, Flags, InteropContext, ensure},
 };
 
 const NONE: Flags = Flags::NONE;
@@ -84,7 +84,7 @@ pub(super) const TABLE: Table = Table {
 
 const NO_KEY: Fault = Fault::Expected("a public key");
 
-fn bytes(turn: &mut Turn<'_>, index: usize) -> Done<Vec<u8>> {
+fn bytes(turn: &mut InteropContext<'_>, index: usize) -> Done<Vec<u8>> {
     turn.argument(index)
 }
 
@@ -107,7 +107,7 @@ fn recover(hash: &[u8], signature: &[u8]) -> Option<Vec<u8>> {
     Some(signature.recover(Message::from_digest(hash.try_into().ok()?)).ok()?.serialize().into())
 }
 
-fn verify_ecdsa(turn: &mut Turn<'_>) -> Done<Value> {
+fn verify_ecdsa(turn: &mut InteropContext<'_>) -> Done<Value> {
     let (message, key, signature) = (bytes(turn, 0)?, bytes(turn, 1)?, bytes(turn, 2)?);
     let (is_koblitz, hash) = match turn.argument::<u8>(3)? {
         curve @ (22 | 23) => (curve == 22, Sha256::digest(message).into()),
@@ -130,7 +130,7 @@ fn verify_ecdsa(turn: &mut Turn<'_>) -> Done<Value> {
     Ok(holds.into())
 }
 
-fn verify_ed25519(turn: &mut Turn<'_>) -> Done<Value> {
+fn verify_ed25519(turn: &mut InteropContext<'_>) -> Done<Value> {
     let signature = ed25519_dalek::Signature::from_slice(&bytes(turn, 2)?)
         .map_err(|_| Fault::Expected("a signature of 64 bytes"))?;
     let key = ed25519_dalek::VerifyingKey::try_from(&bytes(turn, 1)?[..]).map_err(|_| NO_KEY)?;

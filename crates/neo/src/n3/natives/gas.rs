@@ -9,7 +9,7 @@ use crate::{
     Value,
     n3::{
         Attribute, Block, Contract,
-        engine::{Callback, Done, Flags, Turn, ensure},
+        engine::{Callback, Done, Flags, InteropContext, ensure},
     },
     storage::Storage,
     value::values,
@@ -71,7 +71,7 @@ fn credit(storage: &mut Storage, account: Hash160, amount: &BigInt) -> Done {
 
 /// The parties and the amount of a `transfer`, if its sender has agreed and has enough.
 pub(super) fn authorized_transfer(
-    turn: &mut Turn<'_>,
+    turn: &mut InteropContext<'_>,
     balance: fn(&Storage, Hash160) -> BigInt,
 ) -> Done<Option<(Hash160, Hash160, BigInt)>> {
     let (from, to, amount): (_, _, BigInt) =
@@ -83,7 +83,7 @@ pub(super) fn authorized_transfer(
 
 /// Sends a token's event. With `data`, a receiver that is a contract is then called.
 pub(super) fn announce(
-    turn: &mut Turn<'_>,
+    turn: &mut InteropContext<'_>,
     token: Hash160,
     [from, to]: [Option<Hash160>; 2],
     amount: BigInt,
@@ -108,7 +108,7 @@ pub(super) fn announce(
 }
 
 pub(crate) fn mint(
-    turn: &mut Turn<'_>,
+    turn: &mut InteropContext<'_>,
     account: Hash160,
     amount: BigInt,
     calls_back: bool,
@@ -121,7 +121,7 @@ pub(crate) fn mint(
     announce(turn, *GAS, [None, Some(account)], amount, calls_back.then_some(Item::Null))
 }
 
-pub(super) fn burn(turn: &mut Turn<'_>, account: Hash160, amount: BigInt) -> Done {
+pub(super) fn burn(turn: &mut InteropContext<'_>, account: Hash160, amount: BigInt) -> Done {
     if amount.sign() != Sign::Plus {
         return Ok(());
     }
@@ -131,14 +131,14 @@ pub(super) fn burn(turn: &mut Turn<'_>, account: Hash160, amount: BigInt) -> Don
 }
 
 /// Burns every fee, and gives the block's proposer the network fees but for the notaries' part.
-pub(super) fn collect_fees(turn: &mut Turn<'_>, block: &Block) -> Done {
+pub(super) fn collect_fees(turn: &mut InteropContext<'_>, block: &Block) -> Done {
     let (notary_fee, mut earned) =
         (policy::attribute_fee(turn.storage(), Attribute::NOTARY_ASSISTED), BigInt::ZERO);
     for tx in &block.transactions {
         burn(turn, tx.sender(), (tx.system_fee + tx.network_fee).into())?;
         earned += tx.network_fee.saturating_sub(tx.notary_shares().unwrap_or(0) * notary_fee);
     }
-    let validators = validators(&turn.engine.storage, &turn.engine.occasion.settings);
+    let validators = validators(&turn.engine.storage, &turn.engine.env.settings);
     let proposer = validators
         .get(usize::from(block.header.primary))
         .ok_or(Fault::OutOfRange("the proposer's index"))?;

@@ -16,7 +16,7 @@ use crate::{
     PublicKey, Value,
     n3::{
         Settings, StorageIterator,
-        engine::{Done, FindOptions, Object, Turn, ensure},
+        engine::{Done, FindOptions, InteropContext, Object, ensure},
         records,
     },
     storage::Storage,
@@ -74,8 +74,8 @@ impl Candidate {
     }
 }
 
-pub(super) fn initialize(turn: &mut Turn<'_>) -> Done {
-    let (standby, storage) = (turn.engine.occasion.settings.committee.clone(), turn.storage());
+pub(super) fn initialize(turn: &mut InteropContext<'_>) -> Done {
+    let (standby, storage) = (turn.engine.env.settings.committee.clone(), turn.storage());
     TURNOUT.set_integer(storage, &[], 0);
     GAS_PER_BLOCK.set_integer(storage, &0_u32.to_be_bytes(), 5 * DATOSHI_PER_GAS);
     REGISTER_PRICE.set_integer(storage, &[], 1_000 * DATOSHI_PER_GAS);
@@ -103,7 +103,11 @@ pub(super) fn reward_per_vote(storage: &Storage, key: PublicKey) -> BigInt {
 }
 
 /// Gives false unless the key's account has agreed.
-fn set_registered(turn: &mut Turn<'_>, key: PublicKey, is_registered: bool) -> Done<bool> {
+fn set_registered(
+    turn: &mut InteropContext<'_>,
+    key: PublicKey,
+    is_registered: bool,
+) -> Done<bool> {
     if !turn.has_witness(key.account(Dialect::N3))? {
         return Ok(false);
     }
@@ -115,13 +119,13 @@ fn set_registered(turn: &mut Turn<'_>, key: PublicKey, is_registered: bool) -> D
     Ok(true)
 }
 
-pub(super) fn register(turn: &mut Turn<'_>) -> Done<Value> {
+pub(super) fn register(turn: &mut InteropContext<'_>) -> Done<Value> {
     let (key, price) = (turn.argument(0)?, REGISTER_PRICE.number(turn.storage()));
     turn.vm.charge_datoshi(price)?;
     set_registered(turn, key, true).map(Value::from)
 }
 
-pub(super) fn register_by_payment(turn: &mut Turn<'_>) -> Done<Value> {
+pub(super) fn register_by_payment(turn: &mut InteropContext<'_>) -> Done<Value> {
     let (_, amount): (Hash160, BigInt) = (turn.argument(0)?, turn.argument(1)?);
     ensure(turn.frame().caller == Some(*GAS), "only GAS is accepted")?;
     ensure(
@@ -133,12 +137,12 @@ pub(super) fn register_by_payment(turn: &mut Turn<'_>) -> Done<Value> {
     gas::burn(turn, *NEO, amount).map(Value::from)
 }
 
-pub(super) fn unregister(turn: &mut Turn<'_>) -> Done<Value> {
+pub(super) fn unregister(turn: &mut InteropContext<'_>) -> Done<Value> {
     let key = turn.argument(0)?;
     set_registered(turn, key, false).map(Value::from)
 }
 
-pub(super) fn set_register_price(turn: &mut Turn<'_>) -> Done<Value> {
+pub(super) fn set_register_price(turn: &mut InteropContext<'_>) -> Done<Value> {
     let price: i64 = turn.argument(0)?;
     ensure(price > 0, "the price must be more than nothing")?;
     require_committee(turn)?;
@@ -156,11 +160,11 @@ pub(crate) fn candidates(storage: &Storage) -> impl Iterator<Item = (PublicKey, 
     })
 }
 
-pub(super) fn first_candidates(turn: &mut Turn<'_>) -> Done<Value> {
+pub(super) fn first_candidates(turn: &mut InteropContext<'_>) -> Done<Value> {
     Ok(with_votes(candidates(turn.storage()).take(256)))
 }
 
-pub(super) fn all_candidates(turn: &mut Turn<'_>) -> Done<Value> {
+pub(super) fn all_candidates(turn: &mut InteropContext<'_>) -> Done<Value> {
     let storage = &turn.engine.storage;
     let keys = candidates(storage).map(|(key, _)| CANDIDATE.key(key.as_bytes()));
     let entries = keys.filter_map(|key| storage.get(&key).map(|value| (key, value)));
@@ -227,8 +231,8 @@ fn elect(storage: &Storage, settings: &Settings) -> Vec<(PublicKey, i64)> {
     standing
 }
 
-pub(super) fn refresh_committee(turn: &mut Turn<'_>) -> Done {
-    let settings = turn.engine.occasion.settings.clone();
+pub(super) fn refresh_committee(turn: &mut InteropContext<'_>) -> Done {
+    let settings = turn.engine.env.settings.clone();
     if !is_election(turn.engine.block()?.index, &settings) {
         return Ok(());
     }
@@ -272,7 +276,7 @@ pub(super) fn gas_made(storage: &Storage, Range { start, mut end }: Range<u32>) 
     total
 }
 
-pub(super) fn set_gas_per_block(turn: &mut Turn<'_>) -> Done<Value> {
+pub(super) fn set_gas_per_block(turn: &mut InteropContext<'_>) -> Done<Value> {
     let amount: u64 = turn.argument(0)?;
     ensure(amount <= 10 * DATOSHI_PER_GAS, "a block makes at most 10 GAS")?;
     require_committee(turn)?;
@@ -283,8 +287,8 @@ pub(super) fn set_gas_per_block(turn: &mut Turn<'_>) -> Done<Value> {
 
 /// Pays the member whose turn it is. At an election, also credits the members' voters for the whole
 /// term, those of validators twice over.
-pub(super) fn reward(turn: &mut Turn<'_>) -> Done {
-    let (settings, index) = (turn.engine.occasion.settings.clone(), turn.engine.block()?.index);
+pub(super) fn reward(turn: &mut InteropContext<'_>) -> Done {
+    let (settings, index) = (turn.engine.env.settings.clone(), turn.engine.block()?.index);
     let (members, made) = (members(turn.storage()), gas_per_block(turn.storage()));
     if let Some((key, _)) = members.get(index as usize % settings.committee.len()) {
         gas::mint(turn, key.account(Dialect::N3), &made * COMMITTEE_SHARE / 100, false)?;

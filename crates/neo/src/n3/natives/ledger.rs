@@ -9,7 +9,7 @@ use crate::{
     Value,
     n3::{
         Header, Signer,
-        engine::{Done, Flags, Turn},
+        engine::{Done, Flags, InteropContext},
         records::{self, StoredBlock, StoredTransaction},
     },
     storage::Storage,
@@ -62,7 +62,7 @@ pub(super) const TABLE: Table = Table {
     ],
 };
 
-fn block(turn: &mut Turn<'_>) -> Done<Option<StoredBlock>> {
+fn block(turn: &mut InteropContext<'_>) -> Done<Option<StoredBlock>> {
     let (bytes, storage): (Vec<u8>, _) = (turn.argument(0)?, turn.storage());
     let index = match bytes[..].try_into() {
         Ok(hash) => records::index_of(storage, Hash(hash)),
@@ -99,7 +99,7 @@ fn transaction(storage: &Storage, hash: Hash256) -> Option<StoredTransaction> {
         .filter(|stored| policy::is_traceable(storage, stored.height))
 }
 
-fn named(turn: &mut Turn<'_>) -> Done<Option<StoredTransaction>> {
+fn named(turn: &mut InteropContext<'_>) -> Done<Option<StoredTransaction>> {
     let hash = turn.argument(0)?;
     Ok(transaction(turn.storage(), hash))
 }

@@ -14,7 +14,7 @@ use crate::{
     PublicKey, Value,
     n3::{
         Contract, StorageIterator,
-        engine::{Callback, Done, FindOptions, Flags, Object, Turn, ensure, refusal},
+        engine::{Callback, Done, FindOptions, Flags, InteropContext, Object, ensure, refusal},
         keys,
     },
     storage::Storage,
@@ -88,12 +88,12 @@ pub(crate) fn by_id(storage: &Storage, id: i32) -> Option<Arc<Contract>> {
     Contract::load(storage, storage.record(&HASH_BY_ID.key(&id.to_be_bytes()))?)
 }
 
-fn named(turn: &mut Turn<'_>) -> Done<Option<Arc<Contract>>> {
+fn named(turn: &mut InteropContext<'_>) -> Done<Option<Arc<Contract>>> {
     let hash = turn.argument(0)?;
     Ok(Contract::load(turn.storage(), hash))
 }
 
-fn has_method(turn: &mut Turn<'_>) -> Done<Value> {
+fn has_method(turn: &mut InteropContext<'_>) -> Done<Value> {
     let (name, count): (String, i32) = (turn.argument(1)?, turn.argument(2)?);
     let Some(contract) = named(turn)? else { return Ok(false.into()) };
     ensure((-1..=u16::MAX.into()).contains(&count), "the number of parameters is out of range")?;
@@ -104,7 +104,7 @@ fn has_method(turn: &mut Turn<'_>) -> Done<Value> {
 }
 
 /// Those of deployed contracts, by id.
-fn hashes(turn: &mut Turn<'_>) -> Done<Value> {
+fn hashes(turn: &mut InteropContext<'_>) -> Done<Value> {
     let prefix = HASH_BY_ID.key(&[]);
     let deployed =
         turn.engine.storage.scan(&prefix, false).take_while(|(key, _)| Slot::rest(key)[0] < 0x80);
@@ -133,7 +133,7 @@ fn check_groups(contract: &Contract) -> Done {
 }
 
 /// Stores it, lets it set itself up, and then announces it.
-fn install(turn: &mut Turn<'_>, contract: &Contract) -> Done {
+fn install(turn: &mut InteropContext<'_>, contract: &Contract) -> Done {
     let (script, hash, is_update) =
         (&contract.nef.script, contract.hash, contract.update_counter > 0);
     ensure(Dialect::N3.is_well_formed(script), "the script is malformed")?;
@@ -170,7 +170,7 @@ fn install(turn: &mut Turn<'_>, contract: &Contract) -> Done {
     Ok(())
 }
 
-fn deploy(turn: &mut Turn<'_>) -> Done<Value> {
+fn deploy(turn: &mut InteropContext<'_>) -> Done<Value> {
     let (nef, manifest): (Vec<u8>, Vec<u8>) = (turn.argument(0)?, turn.argument(1)?);
     let sender = turn.engine.transaction()?.sender();
     ensure(!nef.is_empty() && !manifest.is_empty(), "the NEF or the manifest is empty")?;
@@ -192,12 +192,12 @@ fn deploy(turn: &mut Turn<'_>) -> Done<Value> {
     install(turn, &contract).map(|()| contract.to_value())
 }
 
-fn caller(turn: &mut Turn<'_>) -> Option<Arc<Contract>> {
+fn caller(turn: &mut InteropContext<'_>) -> Option<Arc<Contract>> {
     let hash: Hash160 = turn.frame().caller?;
     Contract::load(turn.storage(), hash).filter(|contract| contract.id >= 0)
 }
 
-fn update(turn: &mut Turn<'_>) -> Done<Value> {
+fn update(turn: &mut InteropContext<'_>) -> Done<Value> {
     let (nef, manifest): (Option<Vec<u8>>, Option<Vec<u8>>) =
         (turn.argument(0)?, turn.argument(1)?);
     ensure(nef.is_some() || manifest.is_some(), "there is neither a NEF nor a manifest")?;
@@ -221,7 +221,7 @@ fn update(turn: &mut Turn<'_>) -> Done<Value> {
 }
 
 /// Its hash is blocked first, so that nothing can be deployed there again.
-fn destroy(turn: &mut Turn<'_>) -> Done<Value> {
+fn destroy(turn: &mut InteropContext<'_>) -> Done<Value> {
     let Some(contract) = caller(turn) else { return Ok(Value::Null) };
     let (id, hash @ Hash(bytes)) = (contract.id, contract.hash);
     turn.engine.has_destroyed = true;

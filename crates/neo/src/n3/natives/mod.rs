@@ -35,7 +35,7 @@ pub(super) use roles::designated;
 
 use super::{
     Block, Contract,
-    engine::{Done, Flags, Frame, Turn, ensure},
+    engine::{Done, Flags, Frame, InteropContext, ensure},
 };
 use crate::Value;
 
@@ -87,7 +87,7 @@ struct Table {
 
 /// Its signature as `name(parameter: Type, …) Result`, its price, the flags that it needs, and its
 /// code. That gives the result, unless one of its later steps does.
-type Method = (&'static str, u32, Flags, fn(&mut Turn<'_>) -> Done<Value>);
+type Method = (&'static str, u32, Flags, fn(&mut InteropContext<'_>) -> Done<Value>);
 
 /// The price of most methods.
 const USUAL: u32 = 1 << 15;
@@ -166,7 +166,7 @@ pub(super) fn find(hash: Hash160) -> Option<&'static Native> {
 }
 
 /// `System.Contract.CallNative`.
-pub(super) fn call(turn: &mut Turn<'_>) -> Done {
+pub(super) fn call(turn: &mut InteropContext<'_>) -> Done {
     ensure(turn.pop::<u8>()? == 0, "native contracts have only version 0")?;
     let native =
         find(turn.frame().hash).ok_or(Fault::Invalid("only a native contract may ask for this"))?;
@@ -192,23 +192,23 @@ pub(super) fn call(turn: &mut Turn<'_>) -> Done {
 }
 
 /// Does a block's own work, which has no script and calls none.
-pub(super) fn as_system(turn: &mut Turn<'_>, work: impl FnOnce(&mut Turn<'_>) -> Done) -> Done {
+pub(super) fn as_system(
+    turn: &mut InteropContext<'_>,
+    work: impl FnOnce(&mut InteropContext<'_>) -> Done,
+) -> Done {
     turn.engine.frames.push(Frame::default());
     work(turn)?;
     turn.run_steps()
 }
 
 /// The genesis block deploys the native contracts, and gives these accounts NEO and GAS.
-pub(super) fn initialize(turn: &mut Turn<'_>, funds: &[(Hash160, u64, u64)]) -> Done {
-    let holder =
-        hash160(&crate::PublicKey::quorum_script(turn.engine.occasion.settings.validators()));
+pub(super) fn initialize(turn: &mut InteropContext<'_>, funds: &[(Hash160, u64, u64)]) -> Done {
+    let holder = hash160(&crate::PublicKey::quorum_script(turn.engine.env.settings.validators()));
     for contract in native_contracts() {
         match contract.id {
             management::ID => management::initialize(turn.storage()),
             neo::ID => neo::initialize(turn, holder)?,
-            gas::ID => {
-                gas::mint(turn, holder, turn.engine.occasion.settings.initial_gas.into(), false)?
-            }
+            gas::ID => gas::mint(turn, holder, turn.engine.env.settings.initial_gas.into(), false)?,
             policy::ID => policy::initialize(turn),
             oracle::ID => oracle::initialize(turn.storage()),
             notary::ID => notary::initialize(turn.storage()),
@@ -225,20 +225,20 @@ pub(super) fn initialize(turn: &mut Turn<'_>, funds: &[(Hash160, u64, u64)]) -> 
 }
 
 /// What comes before a block's transactions.
-pub(super) fn on_persist(turn: &mut Turn<'_>, block: &Block) -> Done {
+pub(super) fn on_persist(turn: &mut InteropContext<'_>, block: &Block) -> Done {
     governance::refresh_committee(turn)?;
     gas::collect_fees(turn, block)?;
     notary::collect_fees(turn, block)
 }
 
 /// What comes after them.
-pub(super) fn post_persist(turn: &mut Turn<'_>, block: &Block) -> Done {
+pub(super) fn post_persist(turn: &mut InteropContext<'_>, block: &Block) -> Done {
     governance::reward(turn)?;
     oracle::settle(turn, block)
 }
 
 /// Faults unless the committee has signed.
-fn require_committee(turn: &mut Turn<'_>) -> Done {
+fn require_committee(turn: &mut InteropContext<'_>) -> Done {
     let account = committee_account(turn.storage());
     ensure(turn.has_witness(account)?, "only the committee may do this")
 }

@@ -11,7 +11,7 @@ use super::{
 use crate::{
     PublicKey, Value,
     n3::{
-        engine::{Done, Flags, Turn, ensure},
+        engine::{Done, Flags, InteropContext, ensure},
         records,
     },
     storage::Storage,
@@ -93,7 +93,7 @@ pub(super) const TABLE: Table = Table {
         ("getNextBlockValidators() Array", 2 * USUAL, Flags::READ, |turn| {
             Ok(Value::array(governance::validators(
                 &turn.engine.storage,
-                &turn.engine.occasion.settings,
+                &turn.engine.env.settings,
             )))
         }),
         ("getGasPerBlock() Integer", USUAL, Flags::READ, |turn| {
@@ -169,7 +169,7 @@ impl Holding {
     }
 
     /// Counts it as paid up to the running block, and gives what it is owed.
-    fn settle(&mut self, turn: &mut Turn<'_>) -> Done<BigInt> {
+    fn settle(&mut self, turn: &mut InteropContext<'_>) -> Done<BigInt> {
         let index = turn.engine.block()?.index;
         let earned = self.earnings(turn.storage(), index);
         self.height = index;
@@ -190,7 +190,7 @@ pub(crate) fn unclaimed_gas(storage: &Storage, account: Hash160) -> BigInt {
 }
 
 /// Changes a balance and the votes that go with it. Gives the GAS that the account is owed.
-fn credit(turn: &mut Turn<'_>, account: Hash160, amount: i64) -> Done<BigInt> {
+fn credit(turn: &mut InteropContext<'_>, account: Hash160, amount: i64) -> Done<BigInt> {
     let mut holding = Holding::read(turn.storage(), account).unwrap_or_default();
     let earned = holding.settle(turn)?;
     holding.balance += amount;
@@ -199,13 +199,13 @@ fn credit(turn: &mut Turn<'_>, account: Hash160, amount: i64) -> Done<BigInt> {
     holding.write(turn.storage(), account).map(|()| earned)
 }
 
-fn pay_later(turn: &mut Turn<'_>, account: Hash160, earned: BigInt) {
+fn pay_later(turn: &mut InteropContext<'_>, account: Hash160, earned: BigInt) {
     if earned.sign() == Sign::Plus {
         turn.then(move |turn| gas::mint(turn, account, earned, true));
     }
 }
 
-fn transfer(turn: &mut Turn<'_>) -> Done<Value> {
+fn transfer(turn: &mut InteropContext<'_>) -> Done<Value> {
     let Some((from, to, amount)) = gas::authorized_transfer(turn, balance)? else {
         return Ok(false.into());
     };
@@ -222,7 +222,7 @@ fn transfer(turn: &mut Turn<'_>) -> Done<Value> {
 
 /// Gives false if the account has no NEO, or the key is no candidate's.
 pub(super) fn vote(
-    turn: &mut Turn<'_>,
+    turn: &mut InteropContext<'_>,
     account: Hash160,
     candidate: Option<PublicKey>,
 ) -> Done<bool> {
@@ -243,7 +243,7 @@ pub(super) fn vote(
     Ok(true)
 }
 
-pub(super) fn initialize(turn: &mut Turn<'_>, holder: Hash160) -> Done {
+pub(super) fn initialize(turn: &mut InteropContext<'_>, holder: Hash160) -> Done {
     governance::initialize(turn)?;
     SUPPLY.set_integer(turn.storage(), &[], TOTAL);
     credit(turn, holder, TOTAL as i64)?;
@@ -251,7 +251,12 @@ pub(super) fn initialize(turn: &mut Turn<'_>, holder: Hash160) -> Done {
 }
 
 /// Moves NEO in the genesis block.
-pub(super) fn grant(turn: &mut Turn<'_>, from: Hash160, to: Hash160, amount: u64) -> Done {
+pub(super) fn grant(
+    turn: &mut InteropContext<'_>,
+    from: Hash160,
+    to: Hash160,
+    amount: u64,
+) -> Done {
     let moved = amount.min(TOTAL + 1) as i64;
     credit(turn, from, -moved)?;
     credit(turn, to, moved)?;

@@ -12,7 +12,7 @@ use crate::{
     Value,
     n3::{
         Attribute, Block,
-        engine::{Callback, Done, Flags, Turn, ensure},
+        engine::{Callback, Done, Flags, InteropContext, ensure},
         records,
     },
     storage::Storage,
@@ -52,7 +52,7 @@ pub(super) const TABLE: Table = Table {
             Ok(MAX_DELTA.number(turn.storage()).into())
         }),
         ("setMaxNotValidBeforeDelta(value: Integer)", USUAL, Flags::STATES, |turn| {
-            let allowed = turn.engine.occasion.settings.validator_count as u64
+            let allowed = turn.engine.env.settings.validator_count as u64
                 ..=policy::validity(turn.storage()) / 2;
             policy::set(turn, MAX_DELTA, allowed)
         }),
@@ -82,13 +82,13 @@ pub(super) fn initialize(storage: &mut Storage) {
     MAX_DELTA.set_integer(storage, &[], 140);
 }
 
-fn named(turn: &mut Turn<'_>) -> Done<(Hash160, Option<Deposit>)> {
+fn named(turn: &mut InteropContext<'_>) -> Done<(Hash160, Option<Deposit>)> {
     let account = turn.argument(0)?;
     Ok((account, Deposit::read(turn.storage(), account)))
 }
 
 /// The data names whose deposit it is, or null for the payer's, and the block to lock it till.
-fn receive(turn: &mut Turn<'_>) -> Done<Value> {
+fn receive(turn: &mut InteropContext<'_>) -> Done<Value> {
     let (from, amount, data): (_, BigInt, Item) =
         (turn.argument(0)?, turn.argument(1)?, turn.argument(2)?);
     ensure(turn.frame().caller == Some(*GAS), "only GAS is accepted")?;
@@ -110,7 +110,7 @@ fn receive(turn: &mut Turn<'_>) -> Done<Value> {
         .map(Value::from)
 }
 
-fn lock(turn: &mut Turn<'_>) -> Done<Value> {
+fn lock(turn: &mut InteropContext<'_>) -> Done<Value> {
     let ((account, deposit), till): (_, u32) = (named(turn)?, turn.argument(1)?);
     let is_allowed = turn.has_witness(account)? && till >= records::height(turn.storage()) + 2;
     let Some(deposit) = deposit.filter(|deposit| is_allowed && till >= deposit.till) else {
@@ -119,7 +119,7 @@ fn lock(turn: &mut Turn<'_>) -> Done<Value> {
     Deposit { till, ..deposit }.write(turn.storage(), account).map(|()| true.into())
 }
 
-fn withdraw(turn: &mut Turn<'_>) -> Done<Value> {
+fn withdraw(turn: &mut InteropContext<'_>) -> Done<Value> {
     let ((from, deposit), to): (_, Option<Hash160>) = (named(turn)?, turn.argument(1)?);
     let (has_agreed, height) = (turn.has_witness(from)?, records::height(turn.storage()));
     let Some(deposit) = deposit.filter(|deposit| has_agreed && height >= deposit.till) else {
@@ -146,7 +146,7 @@ fn withdraw(turn: &mut Turn<'_>) -> Done<Value> {
 }
 
 /// Whether a notary has signed the transaction, and its fees are covered if this contract pays them.
-fn verify(turn: &mut Turn<'_>) -> Done<Value> {
+fn verify(turn: &mut InteropContext<'_>) -> Done<Value> {
     let (signature, engine): (Vec<u8>, _) = (turn.argument(0)?, &*turn.engine);
     let Some(tx) = engine.transaction().ok().filter(|tx| tx.notary_shares().is_some()) else {
         return Ok(false.into());
@@ -159,14 +159,14 @@ fn verify(turn: &mut Turn<'_>) -> Done<Value> {
             .is_some_and(|it| it.amount >= (tx.system_fee + tx.network_fee).into()),
         _ => false,
     };
-    let data = tx.signed_data(engine.occasion.settings.network);
+    let data = tx.signed_data(engine.env.settings.network);
     let notaries = designated(&engine.storage, Role::Notary, records::height(&engine.storage) + 1);
     Ok((only_pays && is_covered && notaries.iter().any(|key| key.has_signed(&data, &signature)))
         .into())
 }
 
 /// Takes the fees that this contract paid from the deposits, and shares the notaries' part.
-pub(super) fn collect_fees(turn: &mut Turn<'_>, block: &Block) -> Done {
+pub(super) fn collect_fees(turn: &mut InteropContext<'_>, block: &Block) -> Done {
     let (mut shares, storage) = (0, turn.storage());
     for (tx, own_shares) in
         block.transactions.iter().filter_map(|tx| Some((tx, tx.notary_shares()?)))

@@ -11,7 +11,7 @@ use crate::{
     Value,
     n3::{
         Block, Contract,
-        engine::{Callback, Done, Flags, Turn, ensure},
+        engine::{Callback, Done, Flags, InteropContext, ensure},
         serialization::{deserialize, serialize_item},
     },
     storage::Storage,
@@ -116,7 +116,7 @@ fn edit_ids(storage: &mut Storage, url: &str, edit: impl FnOnce(&mut Vec<Value>)
     Ok(count)
 }
 
-fn ask(turn: &mut Turn<'_>) -> Done<Value> {
+fn ask(turn: &mut InteropContext<'_>) -> Done<Value> {
     let (url, filter, method): (String, Option<String>, String) =
         (turn.argument(0)?, turn.argument(1)?, turn.argument(2)?);
     let (user_data, gas): (_, i64) = (turn.argument(3)?, turn.argument(4)?);
@@ -156,7 +156,7 @@ fn ask(turn: &mut Turn<'_>) -> Done<Value> {
     turn.emit(*ORACLE, "OracleRequest", values![id, contract, url, filter]).map(Value::from)
 }
 
-fn finish(turn: &mut Turn<'_>) -> Done<Value> {
+fn finish(turn: &mut InteropContext<'_>) -> Done<Value> {
     ensure(
         turn.vm.depth() == 2 && turn.invocation_count() == 1,
         "only an oracle's transaction may finish a request, and once",
@@ -181,7 +181,7 @@ fn finish(turn: &mut Turn<'_>) -> Done<Value> {
 }
 
 /// Removes the requests that a block answered, and pays the oracles in turn.
-pub(super) fn settle(turn: &mut Turn<'_>, block: &Block) -> Done {
+pub(super) fn settle(turn: &mut InteropContext<'_>, block: &Block) -> Done {
     let (mut answered, storage) = (Vec::new(), turn.storage());
     for (id, ..) in block.transactions.iter().filter_map(|tx| tx.oracle_response()) {
         if let Some(request) = request(storage, id) {

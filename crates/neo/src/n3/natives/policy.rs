@@ -14,7 +14,7 @@ use crate::{
     PublicKey, Value,
     n3::{
         Attribute, Contract, StorageIterator,
-        engine::{Callback, Done, FindOptions, Flags, Object, Turn, ensure},
+        engine::{Callback, Done, FindOptions, Flags, InteropContext, Object, ensure},
         records,
     },
     storage::Storage,
@@ -137,8 +137,8 @@ pub(super) const TABLE: Table = Table {
     ],
 };
 
-pub(super) fn initialize(turn: &mut Turn<'_>) {
-    let (settings, storage) = (turn.engine.occasion.settings.clone(), turn.storage());
+pub(super) fn initialize(turn: &mut InteropContext<'_>) {
+    let (settings, storage) = (turn.engine.env.settings.clone(), turn.storage());
     for (slot, value) in [
         (FEE_PER_BYTE, 1_000),
         (FEE_FACTOR, 30 * FACTOR_SCALE),
@@ -152,12 +152,16 @@ pub(super) fn initialize(turn: &mut Turn<'_>) {
     ATTRIBUTE_FEE.set_integer(storage, &[Attribute::NOTARY_ASSISTED], 10_000_000);
 }
 
-fn get(turn: &mut Turn<'_>, slot: Slot) -> Done<Value> {
+fn get(turn: &mut InteropContext<'_>, slot: Slot) -> Done<Value> {
     Ok(slot.number(turn.storage()).into())
 }
 
 /// Lets the committee set a number.
-pub(super) fn set(turn: &mut Turn<'_>, slot: Slot, allowed: RangeInclusive<u64>) -> Done<Value> {
+pub(super) fn set(
+    turn: &mut InteropContext<'_>,
+    slot: Slot,
+    allowed: RangeInclusive<u64>,
+) -> Done<Value> {
     let value = Some(turn.argument(0)?)
         .filter(|value| allowed.contains(value))
         .ok_or(Fault::OutOfRange("the value"))?;
@@ -166,7 +170,7 @@ pub(super) fn set(turn: &mut Turn<'_>, slot: Slot, allowed: RangeInclusive<u64>)
     Ok(Value::Null)
 }
 
-fn iterate(turn: &mut Turn<'_>, slot: Slot, options: FindOptions) -> Done<Value> {
+fn iterate(turn: &mut InteropContext<'_>, slot: Slot, options: FindOptions) -> Done<Value> {
     turn.engine.add_object(Object::Iterator(StorageIterator::new(slot.key(&[]), options)))
 }
 
@@ -204,7 +208,7 @@ pub(crate) fn is_traceable(storage: &Storage, index: u32) -> bool {
         .is_some_and(|age| u64::from(age) < traceable_blocks(storage))
 }
 
-fn attribute_type(turn: &mut Turn<'_>) -> Done<u8> {
+fn attribute_type(turn: &mut InteropContext<'_>) -> Done<u8> {
     Some(turn.argument(0)?)
         .filter(|kind| Attribute::CODES.contains(kind))
         .ok_or(Fault::Invalid("no attribute has that type"))
@@ -219,7 +223,7 @@ pub(crate) fn is_blocked(storage: &Storage, account: Hash160) -> bool {
 }
 
 /// Takes back its vote first. Gives false if it was blocked already.
-pub(super) fn block(turn: &mut Turn<'_>, account: Hash160) -> Done<bool> {
+pub(super) fn block(turn: &mut InteropContext<'_>, account: Hash160) -> Done<bool> {
     ensure(find(account).is_none(), "a native contract cannot be blocked")?;
     if is_blocked(turn.storage(), account) {
         return Ok(false);
@@ -234,7 +238,7 @@ pub(super) fn block(turn: &mut Turn<'_>, account: Hash160) -> Done<bool> {
 }
 
 /// Moves a token from an account that has been blocked for a year to the treasury.
-fn recover_fund(turn: &mut Turn<'_>) -> Done<Value> {
+fn recover_fund(turn: &mut InteropContext<'_>) -> Done<Value> {
     let (account, token): (Hash160, Hash160) = (turn.argument(0)?, turn.argument(1)?);
     let keys = committee(turn.storage());
     let all_but_two = hash160(&PublicKey::multisig_script(
@@ -250,7 +254,7 @@ fn recover_fund(turn: &mut Turn<'_>) -> Done<Value> {
         .is_some_and(|it| it.manifest.supported_standards.iter().any(|name| name == "NEP-17"));
     ensure(is_token, "there is no such NEP-17 token")?;
 
-    let call = move |turn: &mut Turn<'_>, method, values: Vec<Value>| {
+    let call = move |turn: &mut InteropContext<'_>, method, values: Vec<Value>| {
         let arguments =
             values.into_iter().map(|value| turn.item(value)).collect::<Done<Vec<Item>>>()?;
         turn.call_back(Callback {
@@ -287,7 +291,7 @@ pub(crate) fn fixed_fee(storage: &Storage, contract: Hash160, offset: usize) -> 
 }
 
 /// With no fee among the arguments, it removes the fee.
-fn set_fixed_fee(turn: &mut Turn<'_>) -> Done<Value> {
+fn set_fixed_fee(turn: &mut InteropContext<'_>) -> Done<Value> {
     let (hash, name, count): (_, String, i32) =
         (turn.argument(0)?, turn.argument(1)?, turn.argument(2)?);
     let fee: Option<i64> = turn.optional_argument(3)?;
@@ -310,7 +314,7 @@ fn set_fixed_fee(turn: &mut Turn<'_>) -> Done<Value> {
 }
 
 /// For a contract whose code changes or goes.
-pub(super) fn clear_fixed_fees(turn: &mut Turn<'_>, contract: Hash160) -> Done {
+pub(super) fn clear_fixed_fees(turn: &mut InteropContext<'_>, contract: Hash160) -> Done {
     for (key, _) in turn.engine.storage.scan(&FIXED_FEE.key(&contract.0), false).collect::<Vec<_>>()
     {
         let method = FIXED_FEE

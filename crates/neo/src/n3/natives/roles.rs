@@ -9,7 +9,7 @@ use super::{
 use crate::{
     PublicKey, Value,
     n3::{
-        engine::{Done, Flags, Turn, ensure},
+        engine::{Done, Flags, InteropContext, ensure},
         records,
     },
     storage::Storage,
@@ -49,7 +49,7 @@ pub(super) const TABLE: Table = Table {
     ],
 };
 
-fn role(turn: &mut Turn<'_>) -> Done<Role> {
+fn role(turn: &mut InteropContext<'_>) -> Done<Role> {
     Role::from_repr(turn.argument(0)?).ok_or(Fault::Invalid("there is no such role"))
 }
 
@@ -67,7 +67,7 @@ pub(crate) fn designated(storage: &Storage, role: Role, index: u32) -> Vec<Publi
     latest.and_then(read).unwrap_or_default()
 }
 
-fn designate(turn: &mut Turn<'_>) -> Done<Value> {
+fn designate(turn: &mut InteropContext<'_>) -> Done<Value> {
     let (role, list) = (role(turn)?, turn.argument(1)?);
     let nodes: Vec<PublicKey> = turn.list(list)?;
     let mut sorted = nodes.clone();

@@ -13,7 +13,7 @@ use super::Table;
 use crate::{
     Value,
     n3::{
-        engine::{Done, Flags, Limited, Turn},
+        engine::{Done, Flags, InteropContext, Limited},
         item_json,
         serialization::{MAX_ITEM_SIZE, deserialize, serialize_item},
     },
@@ -111,11 +111,11 @@ pub(super) const TABLE: Table = Table {
 
 const MALFORMED: Fault = Fault::Invalid("the text is not in that encoding");
 
-fn bytes(turn: &mut Turn<'_>, index: usize) -> Done<Vec<u8>> {
+fn bytes(turn: &mut InteropContext<'_>, index: usize) -> Done<Vec<u8>> {
     turn.argument(index).map(|Limited(bytes)| bytes)
 }
 
-fn text(turn: &mut Turn<'_>) -> Done<String> {
+fn text(turn: &mut InteropContext<'_>) -> Done<String> {
     turn.argument(0).map(|Limited(text)| text)
 }
 
@@ -133,7 +133,7 @@ fn from_base64(text: &str, padding: DecodePaddingMode) -> Done<Vec<u8>> {
         .map_err(|_| MALFORMED)
 }
 
-fn is_hex(turn: &mut Turn<'_>) -> Done<bool> {
+fn is_hex(turn: &mut InteropContext<'_>) -> Done<bool> {
     match turn.optional_argument::<i32>(1)?.unwrap_or(10) {
         base @ (10 | 16) => Ok(base == 16),
         _ => Err(Fault::Invalid("the base must be 10 or 16")),
@@ -141,7 +141,7 @@ fn is_hex(turn: &mut Turn<'_>) -> Done<bool> {
 }
 
 /// Hex is in two's complement, with as few digits as keep the sign.
-fn itoa(turn: &mut Turn<'_>) -> Done<Value> {
+fn itoa(turn: &mut InteropContext<'_>) -> Done<Value> {
     let number: BigInt = turn.argument(0)?;
     if !is_hex(turn)? {
         return Ok(number.to_string().into());
@@ -153,7 +153,7 @@ fn itoa(turn: &mut Turn<'_>) -> Done<Value> {
     Ok(digits[usize::from(is_spare)..].into())
 }
 
-fn atoi(turn: &mut Turn<'_>) -> Done<Value> {
+fn atoi(turn: &mut InteropContext<'_>) -> Done<Value> {
     let (text, is_hex) = (text(turn)?, is_hex(turn)?);
     // .NET passes over zero bytes after a number.
     let text = text.trim_end_matches('\0');
@@ -166,7 +166,7 @@ fn atoi(turn: &mut Turn<'_>) -> Done<Value> {
     Ok(if is_negative { number - (BigInt::from(1) << (4 * text.len())) } else { number }.into())
 }
 
-fn search(turn: &mut Turn<'_>) -> Done<Value> {
+fn search(turn: &mut InteropContext<'_>) -> Done<Value> {
     let (memory, wanted): (_, Vec<u8>) = (bytes(turn, 0)?, turn.argument(1)?);
     let (start, is_backward) = (
         turn.optional_argument::<i32>(2)?.unwrap_or(0),
@@ -185,7 +185,7 @@ fn search(turn: &mut Turn<'_>) -> Done<Value> {
 }
 
 /// An empty separator splits nothing.
-fn split(turn: &mut Turn<'_>) -> Done<Value> {
+fn split(turn: &mut InteropContext<'_>) -> Done<Value> {
     let (text, separator): (_, String) = (text(turn)?, turn.argument(1)?);
     let drops_empty = turn.optional_argument(2)?.unwrap_or(false);
     let parts = text.splitn(if separator.is_empty() { 1 } else { usize::MAX }, &separator);

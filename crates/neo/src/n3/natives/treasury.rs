@@ -6,7 +6,7 @@ use pila_neo_format::Hash160;
 use super::{Table, committee_account};
 use crate::{
     Value,
-    n3::engine::{Done, Flags, Turn},
+    n3::engine::{Done, Flags, InteropContext},
 };
 
 const PRICE: u32 = 1 << 5;
@@ -34,7 +34,7 @@ pub(super) const TABLE: Table = Table {
     ],
 };
 
-fn accept(turn: &mut Turn<'_>) -> Done<Value> {
+fn accept(turn: &mut InteropContext<'_>) -> Done<Value> {
     turn.argument::<Option<Hash160>>(0)?;
     turn.argument::<BigInt>(1).map(|_| Value::Null)
 }

@@ -57,7 +57,7 @@ pub(super) fn replay(request: &Request<'_>) -> Reply {
     let signers = request.signers(1)?.0;
     let invocation =
         Invocation { signers, gas_limit, ..invocation(node, &ledger, request.bytes(0)?)? };
-    reply(ledger.replay_trial(&invocation, &should_stop)?)
+    reply(ledger.replay_invocation(&invocation, &should_stop)?)
 }
 
 fn run(
@@ -76,7 +76,7 @@ fn run(
         ..invocation(node, ledger, script)?
     };
     let mut run = ledger.invoke_until(&invocation, &should_stop)?;
-    run.logs.iter().for_each(|(_, text)| node.tell(Event::NeoLog(text.clone())));
+    run.logs.iter().for_each(|(_, text)| node.emit(Event::NeoLog(text.clone())));
     let session = sessions::open(node, std::mem::take(&mut run.iterators));
     let interop = |number| {
         let id = session.as_ref().and_then(|(_, ids)| ids.get(&number));

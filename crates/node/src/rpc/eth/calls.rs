@@ -31,7 +31,7 @@ fn stage(request: &Request<'_>, default: BlockId) -> Result<Stage> {
 pub(crate) fn call(request: &Request<'_>) -> Reply {
     let Stage { mut evm, tx, .. } = stage(request, BlockId::latest())?;
     let (execution, lines) = console::transact(&mut evm, &tx)?;
-    lines.into_iter().for_each(|line| request.node.tell(Event::Console(line)));
+    lines.into_iter().for_each(|line| request.node.emit(Event::Console(line)));
     if let Some(mut error) = RpcError::of_outcome(&execution.outcome) {
         if matches!(execution.outcome, Outcome::Halted { halt: Halt::OutOfGas, .. })
             && request.required::<TransactionRequest>(0)?.gas.is_none()

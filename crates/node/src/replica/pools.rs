@@ -14,7 +14,9 @@ use parking_lot::Mutex;
 use pila_ethereum::{SignedTransaction, decode_transaction, recover_sender};
 use pila_neo::{Encoding, n3};
 
-use super::{Network, Origin, Relayed, ethereum_pool::EthereumPool, neo_pool::NeoPool};
+use super::{
+    ClusterGenesis, Network, RelayedTransaction, ethereum_pool::EthereumPool, neo_pool::NeoPool,
+};
 use crate::{Event, Node, Result, RpcError, limits};
 
 /// A transaction that has waited this long is passed on again.
@@ -27,20 +29,20 @@ pub(super) const RESENT_SIZE: usize = 1 << 20;
 /// The most time that is spent on verifying N3 transactions before they are passed on again.
 const RESENDING_TIME: Duration = Duration::from_millis(100);
 
-pub(crate) struct Member {
+pub(crate) struct ReplicaPools {
     pub ethereum: Mutex<EthereumPool>,
     pub neo: Mutex<NeoPool>,
     pub network: Arc<dyn Network>,
     /// How long one N3 transaction may run, for this node to pool and propose it.
     pub(super) neo_time_limit: Duration,
-    /// See [`Origin::rewards_by_votes_at_election`].
+    /// See [`ClusterGenesis::rewards_by_votes_at_election`].
     pub(super) rewards_by_votes_at_election: bool,
 }
 
-impl Member {
+impl ReplicaPools {
     pub(super) fn new(
         network: Arc<dyn Network>,
-        origin: &Origin,
+        genesis: &ClusterGenesis,
         neo_time_limit: Duration,
     ) -> Self {
         Self {
@@ -48,7 +50,7 @@ impl Member {
             neo: Mutex::default(),
             network,
             neo_time_limit,
-            rewards_by_votes_at_election: origin.rewards_by_votes_at_election,
+            rewards_by_votes_at_election: genesis.rewards_by_votes_at_election,
         }
     }
 
@@ -60,7 +62,7 @@ impl Member {
         sender: Address,
     ) -> Result<B256> {
         self.pool(node, &tx, sender)?;
-        self.network.relay(Relayed::Ethereum(tx.encoded_2718().into()));
+        self.network.relay(RelayedTransaction::Ethereum(tx.encoded_2718().into()));
         Ok(*tx.hash())
     }
 
@@ -70,13 +72,13 @@ impl Member {
         let ledger = self.verify_neo(node, &tx)?;
         self.check_running_time(&ledger, &tx)?;
         self.pool_neo(node, tx)?;
-        self.network.relay(Relayed::Neo(bytes.into()));
+        self.network.relay(RelayedTransaction::Neo(bytes.into()));
         Ok(())
     }
 
-    pub(super) fn admit(&self, node: &Node, tx: &Relayed) -> Result<()> {
+    pub(super) fn admit(&self, node: &Node, tx: &RelayedTransaction) -> Result<()> {
         match tx {
-            Relayed::Ethereum(bytes) => {
+            RelayedTransaction::Ethereum(bytes) => {
                 // Finding the sender costs more than all else.
                 let (hash, ledger) = (keccak256(bytes), node.ledger()?);
                 if self.ethereum.lock().find(hash).is_some() || ledger.place_of(hash)?.is_some() {
@@ -85,7 +87,7 @@ impl Member {
                 let tx = decode_transaction(bytes)?;
                 self.pool(node, &tx, recover_sender(&tx, &ledger.spec().rules_of(ledger.head()))?)
             }
-            Relayed::Neo(bytes) => {
+            RelayedTransaction::Neo(bytes) => {
                 let tx = n3::Transaction::from_bytes(bytes).map_err(RpcError::invalid_params)?;
                 self.verify_neo(node, &tx)?;
                 self.pool_neo(node, tx)
@@ -130,19 +132,21 @@ impl Member {
         Ok(pool.first_gap(sender, mined))
     }
 
-    pub(super) fn overdue(&self, node: &Node) -> Result<Vec<Relayed>> {
-        let encode = |tx: &SignedTransaction| Relayed::Ethereum(tx.encoded_2718().into());
-        let mut overdue: Vec<_> = self.ethereum.lock().overdue().iter().map(encode).collect();
-        let (waiting, ledger) = (self.neo.lock().overdue(), node.neo.ledger()?);
+    pub(super) fn due_for_rebroadcast(&self, node: &Node) -> Result<Vec<RelayedTransaction>> {
+        let encode =
+            |tx: &SignedTransaction| RelayedTransaction::Ethereum(tx.encoded_2718().into());
+        let mut due: Vec<_> =
+            self.ethereum.lock().due_for_rebroadcast().iter().map(encode).collect();
+        let (waiting, ledger) = (self.neo.lock().due_for_rebroadcast(), node.neo.ledger()?);
         // Votes wait for this thread. Those that there is no time to verify get their turn in a block.
         let began = Instant::now();
         for tx in waiting.into_iter().take_while(|_| began.elapsed() < RESENDING_TIME) {
-            match ledger.verify_again(&tx, 0) {
-                Ok(()) => overdue.push(Relayed::Neo(tx.to_bytes().into())),
+            match ledger.reverify(&tx, 0) {
+                Ok(()) => due.push(RelayedTransaction::Neo(tx.to_bytes().into())),
                 Err(error) => self.drop_neo(node, &tx, error)?,
             }
         }
-        Ok(overdue)
+        Ok(due)
     }
 
     /// Takes out a transaction that a ledger has refused, unless its store failed.
@@ -155,7 +159,7 @@ impl Member {
         match error {
             pila_neo::Error::Store(_) => return Err(error.into()),
             pila_neo::Error::Rejected(n3::Rejection::Known) => {}
-            _ => node.tell(Event::Warning(format!("dropped {}: {error}", tx.hash()))),
+            _ => node.emit(Event::Warning(format!("dropped {}: {error}", tx.hash()))),
         }
         self.neo.lock().remove(tx.hash());
         Ok(())

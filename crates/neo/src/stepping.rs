@@ -16,7 +16,7 @@ pub(crate) const NEVER: ShouldStop<'static> = &|| false;
 const POLLING_INTERVAL: Duration = Duration::from_millis(1);
 
 /// A machine together with its host.
-pub trait Running {
+pub trait Steppable {
     /// The machine as it is now.
     fn machine(&self) -> &dyn Inspect;
 
@@ -27,7 +27,7 @@ pub trait Running {
     fn run_until(&mut self, should_stop: ShouldStop<'_>);
 
     /// A copy that goes on by itself, and changes no ledger.
-    fn fork(&self) -> Box<dyn Running>;
+    fn fork(&self) -> Box<dyn Steppable>;
 
     /// Drops the rest of the run, for one who only wants a copy. Its result then means nothing.
     fn abandon(&mut self);
@@ -36,15 +36,15 @@ pub trait Running {
     fn size(&self) -> usize;
 
     /// What the run has done to its ledger so far.
-    fn scene(&self) -> &dyn Scene;
+    fn host_view(&self) -> &dyn HostView;
 }
 
 /// Is given a run before its first step, and takes as many as it likes. The rest then run at once.
-pub type Driver<'a> = &'a mut dyn FnMut(&mut dyn Running);
+pub type StepHook<'a> = &'a mut dyn FnMut(&mut dyn Steppable);
 
 /// The script that a context runs.
 #[derive(Clone, Copy, Debug)]
-pub struct Loaded<'a> {
+pub struct LoadedScript<'a> {
     /// Its contract's, or that of its code.
     pub hash: Hash160,
     /// For a contract on N3.
@@ -53,10 +53,10 @@ pub struct Loaded<'a> {
     pub call_flags: Option<u8>,
 }
 
-/// What lies around a machine. The methods that take one want that of the same [`Running`].
-pub trait Scene {
+/// What lies around a machine. The methods that take one want that of the same [`Steppable`].
+pub trait HostView {
     /// The script of the context with this number.
-    fn script(&self, vm: &dyn Inspect, context: usize) -> Option<Loaded<'_>>;
+    fn script(&self, vm: &dyn Inspect, context: usize) -> Option<LoadedScript<'_>>;
 
     /// The accounts that signed.
     fn signers(&self) -> Vec<Hash160>;
@@ -75,7 +75,7 @@ pub trait Scene {
     fn event(&self, vm: &dyn Inspect, index: usize) -> String;
 }
 
-pub(crate) trait Host: Scene + Clone + 'static {
+pub(crate) trait Host: HostView + Clone + 'static {
     fn store(&mut self) -> &mut Storage;
 
     fn size(&self) -> usize;
@@ -101,7 +101,7 @@ impl Idle for legacy::Vm {
 #[derive(Clone)]
 pub(crate) struct Paired<M, H>(pub M, pub H);
 
-impl<M: Machine<H> + Idle + Clone + 'static, H: Host> Running for Paired<M, H> {
+impl<M: Machine<H> + Idle + Clone + 'static, H: Host> Steppable for Paired<M, H> {
     fn machine(&self) -> &dyn Inspect {
         &self.0
     }
@@ -126,7 +126,7 @@ impl<M: Machine<H> + Idle + Clone + 'static, H: Host> Running for Paired<M, H> {
         self.abandon();
     }
 
-    fn fork(&self) -> Box<dyn Running> {
+    fn fork(&self) -> Box<dyn Steppable> {
         let mut copy = Box::new(self.clone());
         copy.1.store().note_reads();
         copy
@@ -141,7 +141,7 @@ impl<M: Machine<H> + Idle + Clone + 'static, H: Host> Running for Paired<M, H> {
         size_of::<Self>() + self.0.heap().size() + PER_CONTEXT * self.0.depth() + self.1.size()
     }
 
-    fn scene(&self) -> &dyn Scene {
+    fn host_view(&self) -> &dyn HostView {
         &self.1
     }
 }

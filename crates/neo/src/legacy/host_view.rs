@@ -7,7 +7,9 @@ use super::{
     engine::Engine,
     records::{self, ITEM},
 };
-use crate::{Encoding, Loaded, Scene, StorageChange, display, driver::Host, storage::Storage};
+use crate::{
+    Encoding, HostView, LoadedScript, StorageChange, display, stepping::Host, storage::Storage,
+};
 
 const HASH_SIZE: usize = size_of::<Hash160>();
 
@@ -33,9 +35,9 @@ impl Host for Engine {
     }
 }
 
-impl Scene for Engine {
-    fn script(&self, vm: &dyn Inspect, context: usize) -> Option<Loaded<'_>> {
-        Some(Loaded {
+impl HostView for Engine {
+    fn script(&self, vm: &dyn Inspect, context: usize) -> Option<LoadedScript<'_>> {
+        Some(LoadedScript {
             hash: hash160(vm.context(context)?.script),
             manifest: None,
             call_flags: None,

@@ -10,7 +10,7 @@ use pila_store::{Store, StoreError};
 
 use crate::{Result, StartError, neo, setup};
 
-/// Marks a store as a cluster's. The value is its origin's digest.
+/// Marks a store as a cluster's. The value is the digest of its genesis.
 const DIGEST: &[u8] = b"nc";
 
 const UPGRADE: Upgrade = Upgrade::Osaka;
@@ -18,7 +18,7 @@ const GAS_LIMIT: u64 = 60_000_000;
 const FIRST_BASE_FEE: u64 = 1_000_000_000;
 
 /// What every node of a cluster starts from. The blocks that it gives must never change.
-pub struct Origin {
+pub struct ClusterGenesis {
     /// Tells this cluster from any other. Ethereum's first block has it as its extra data.
     pub digest: B256,
     /// In seconds since 1970.
@@ -41,7 +41,7 @@ pub(crate) fn is_in(store: &Store) -> Result<bool, StoreError> {
     Ok(store.latest().get(DIGEST)?.is_some())
 }
 
-impl Origin {
+impl ClusterGenesis {
     pub(super) fn start_or_check(&self, store: &Arc<Store>) -> Result<(), StartError> {
         let (chain, view) = (Chain::new(store.clone(), None), store.latest());
         let is_empty = view.neighbour(&[], None, false)?.is_none();

@@ -6,9 +6,9 @@ use pila_neovm::{Heap, Inspect};
 
 use super::{Container, Engine};
 use crate::{
-    Loaded, Scene, StorageChange, Value, display,
-    driver::Host,
+    HostView, LoadedScript, StorageChange, Value, display,
     n3::{Contract, Notification, keys, natives},
+    stepping::Host,
     storage::Storage,
 };
 
@@ -27,15 +27,15 @@ impl Host for Engine {
     }
 }
 
-impl Scene for Engine {
-    fn script(&self, vm: &dyn Inspect, context: usize) -> Option<Loaded<'_>> {
+impl HostView for Engine {
+    fn script(&self, vm: &dyn Inspect, context: usize) -> Option<LoadedScript<'_>> {
         let frame = self.frames.get(vm.context(context)?.instance)?;
         let manifest = frame.contract.as_ref().map(|contract| &contract.manifest);
-        Some(Loaded { hash: frame.hash, manifest, call_flags: Some(frame.flags.bits()) })
+        Some(LoadedScript { hash: frame.hash, manifest, call_flags: Some(frame.flags.bits()) })
     }
 
     fn signers(&self) -> Vec<Hash160> {
-        let Container::Transaction(tx) = &self.occasion.container else { return Vec::new() };
+        let Container::Transaction(tx) = &self.env.container else { return Vec::new() };
         tx.signers
             .iter()
             .map(|signer| signer.account)
