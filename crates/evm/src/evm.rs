@@ -9,10 +9,11 @@ use crate::{
     Block, Database, DatabaseError, Execution, InMemoryDatabase, Paused, Rules, Tracer,
     TransactError, Transaction, TranslationCache,
     frames::{CallStack, FrameLoop},
-    machine::{Buffers, Interrupt, Machine, Memory, Setting},
+    machine::{Buffers, Env, Interrupt, Machine, Memory},
     precompiles::Precompiles,
-    register::Allowance,
-    transact, validation,
+    transact,
+    translate::TranslationBudget,
+    validation,
 };
 
 /// How code is run. Every tier gives the same results.
@@ -182,7 +183,7 @@ impl<D: Database> Evm<D> {
         let (Engine { rules, prices, precompiles, cache, .. }, tx) =
             (&*self.engine, paused.transaction().clone());
         let costs = validation::check(&tx, &self.block, rules)?;
-        let setting = Setting {
+        let env = Env {
             rules,
             prices,
             precompiles,
@@ -191,7 +192,7 @@ impl<D: Database> Evm<D> {
             gas_price: costs.gas_price,
             interrupt: None,
         };
-        paused.run(setting, &costs, &mut self.database, cache, tracer)
+        paused.run(env, &costs, &mut self.database, cache, tracer)
     }
 }
 
@@ -245,22 +246,17 @@ impl Engine {
     ) -> Result<Execution, TransactError> {
         let (rules, prices, precompiles) = (&self.rules, &self.prices, &self.precompiles);
         let interrupt = self.interrupt.as_deref();
-        let setting = Setting { rules, prices, precompiles, block, tx, gas_price, interrupt };
+        let env = Env { rules, prices, precompiles, block, tx, gas_price, interrupt };
         let run = &mut Run {
-            machine: Machine::new(
-                setting,
-                database,
-                &mut self.buffers,
-                mem::take(&mut self.memory),
-            ),
+            machine: Machine::new(env, database, &mut self.buffers, mem::take(&mut self.memory)),
             frames: FrameLoop {
                 stack: &mut self.call_stack,
                 tier: if tracer.is_some() { Tier::Plain } else { self.tier },
                 cache: &self.cache,
-                allowance: if self.tier == Tier::Auto {
-                    Allowance::for_gas(tx.gas_limit)
+                budget: if self.tier == Tier::Auto {
+                    TranslationBudget::for_gas(tx.gas_limit)
                 } else {
-                    Allowance::MOST
+                    TranslationBudget::MAX
                 },
                 tracer: tracer.map(|tracer| tracer as &mut dyn Tracer),
             },
@@ -286,6 +282,6 @@ impl Drop for Run<'_> {
         self.machine.buffers.clear();
         self.machine.memory.clear();
         mem::swap(self.memory_home, &mut self.machine.memory);
-        self.frames.stack.executables.clear(self.frames.cache, &self.machine.setting.rules.opcodes);
+        self.frames.stack.executables.clear(self.frames.cache, &self.machine.env.rules.opcodes);
     }
 }

@@ -7,51 +7,57 @@ use alloy_primitives::B256;
 use crate::{
     Code, OpcodeRules, Tier, TranslationCache,
     machine::Machine,
-    register::{Allowance, Program, Translation},
     state::AccountId,
     table::Table,
+    translate::{Translation, TranslationBudget, TranslationHandle},
 };
 
 pub(crate) struct Executable {
     pub code: Code,
     /// Gas still to be spent on computing before translation is worth its cost.
-    pub patience: u64,
-    first_patience: u64,
+    pub gas_until_tier_up: u64,
+    initial_gas_until_tier_up: u64,
     /// The cache's entry, or for code that this transaction made one of its own, once it is hot.
     translation: Option<Arc<Translation>>,
-    program: Option<Program>,
+    handle: Option<TranslationHandle>,
 }
 
 impl Executable {
     fn new(code: Code, tier: Tier, shared: Option<Arc<Translation>>) -> Self {
         // Only the paths taken are translated, and larger contracts tend to have longer ones.
         let repays_translation = 20_000 + 16 * code.bytes().len() as u64;
-        let patience = match tier {
+        let gas_until_tier_up = match tier {
             Tier::Auto => {
                 repays_translation.saturating_sub(shared.as_ref().map_or(0, |t| t.heat()))
             }
             Tier::Plain => u64::MAX,
             Tier::Register => 0,
         };
-        Self { code, patience, first_patience: patience, translation: shared, program: None }
+        Self {
+            code,
+            gas_until_tier_up,
+            initial_gas_until_tier_up: gas_until_tier_up,
+            translation: shared,
+            handle: None,
+        }
     }
 
     /// `None` if it has no translation, and the allowance is spent.
     #[inline]
-    pub(crate) fn program(
+    pub(crate) fn handle(
         &mut self,
         rules: &OpcodeRules,
-        allowance: &mut Allowance,
-    ) -> Option<(&mut Program, &Code)> {
-        if self.program.is_none() {
-            self.program = Program::open(
+        budget: &mut TranslationBudget,
+    ) -> Option<(&mut TranslationHandle, &Code)> {
+        if self.handle.is_none() {
+            self.handle = TranslationHandle::open(
                 self.translation.get_or_insert_default(),
                 &self.code,
                 rules,
-                allowance,
+                budget,
             );
         }
-        Some((self.program.as_mut()?, &self.code))
+        Some((self.handle.as_mut()?, &self.code))
     }
 }
 
@@ -71,7 +77,7 @@ pub(crate) struct Executables {
 
 impl Executables {
     /// A copy for the plain tier.
-    pub(crate) fn untranslated(&self) -> Self {
+    pub(crate) fn plain_copy(&self) -> Self {
         let plain = |it: &Executable| Executable::new(it.code.clone(), Tier::Plain, None);
         let deployed = self.deployed.map(|(key, executable)| (*key, plain(executable)));
         Self { deployed, init_codes: self.init_codes.iter().map(plain).collect() }
@@ -101,7 +107,7 @@ impl Executables {
         let found = self.deployed.find(self.deployed.hash(0, &lanes), |(other, _)| *other == key);
         Some(ExecutableId::Deployed(found.unwrap_or_else(|vacancy| {
             let is_shared = key.1 && tier != Tier::Plain;
-            let shared = is_shared.then(|| cache.entry(hash, &machine.setting.rules.opcodes));
+            let shared = is_shared.then(|| cache.entry(hash, &machine.env.rules.opcodes));
             self.deployed.insert(vacancy, (key, Executable::new(code.clone(), tier, shared)))
         })))
     }
@@ -127,11 +133,11 @@ impl Executables {
     #[inline]
     pub(crate) fn clear(&mut self, cache: &TranslationCache, rules: &OpcodeRules) {
         for ((hash, is_old), executable) in self.deployed.entries() {
-            let heat = executable.first_patience - executable.patience;
+            let heat = executable.initial_gas_until_tier_up - executable.gas_until_tier_up;
             if let Some(translation) = executable.translation.as_ref().filter(|_| heat > 0) {
                 translation.add_heat(heat);
             }
-            if *is_old && executable.program.as_ref().is_some_and(Program::has_grown) {
+            if *is_old && executable.handle.as_ref().is_some_and(TranslationHandle::has_grown) {
                 cache.measure(*hash, rules);
             }
         }

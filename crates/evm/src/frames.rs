@@ -9,11 +9,13 @@ use crate::{
     Call, CallKind, Code, Halt, Outcome, Tier, Tracer, TranslationCache,
     executables::{ExecutableId, Executables},
     gas::{self, Gas},
+    interpret::{self, IrPosition},
+    ir::window::FRAME_REGISTERS,
     machine::{Machine, MemoryMark, Message, Stop},
     opcode::STACK_LIMIT,
-    plain::{self, Place},
-    register::{Allowance, FRAME_REGISTERS, Progress},
+    plain::{self, ResumePoint},
     state::{Checkpoint, Mark},
+    translate::TranslationBudget,
     word::{self, Word},
 };
 
@@ -29,11 +31,11 @@ pub(crate) enum Exit {
         in_use: usize,
     },
     /// The plain tier has spent its patience, and stands at a `JUMPDEST`.
-    Hot,
+    TierUp,
     /// The plain tier stands at a `JUMPDEST`, and it is time to poll the interrupt.
     PollDue,
     /// The register tier cannot go on, and has put the stack in order.
-    Untranslated(Place),
+    Deopt(ResumePoint),
     /// See the type of this name.
     Interrupted,
 }
@@ -52,13 +54,13 @@ impl Exit {
 
 /// How a message ended. Its output is in the machine's return data, and its unused gas in `gas`.
 #[derive(Clone)]
-pub(crate) enum Ending {
+pub(crate) enum CallStatus {
     Success,
     Revert,
     Halt(Halt, Option<usize>),
 }
 
-impl Ending {
+impl CallStatus {
     pub(crate) fn outcome(self, output: &[u8]) -> Outcome {
         let output = if output.is_empty() { Bytes::new() } else { Bytes::copy_from_slice(output) };
         match self {
@@ -75,10 +77,10 @@ pub(crate) struct Interrupted;
 
 #[derive(Clone)]
 pub(crate) enum Position {
-    Plain(Place),
+    Plain(ResumePoint),
     /// Where translation gave up, it stays given up for the frame.
-    PlainForGood(Place),
-    Translated(Progress),
+    Deoptimized(ResumePoint),
+    Translated(IrPosition),
 }
 
 #[derive(Clone)]
@@ -107,48 +109,51 @@ pub(crate) struct FrameLoop<'a> {
     pub stack: &'a mut CallStack,
     pub tier: Tier,
     pub cache: &'a TranslationCache,
-    pub allowance: Allowance,
+    pub budget: TranslationBudget,
     pub tracer: Option<&'a mut dyn Tracer>,
 }
 
 impl FrameLoop<'_> {
     /// Runs the machine's `callee`, with all that it calls.
     #[inline]
-    pub(crate) fn run(&mut self, machine: &mut Machine<'_>) -> Result<Ending, Interrupted> {
+    pub(crate) fn run(&mut self, machine: &mut Machine<'_>) -> Result<CallStatus, Interrupted> {
         self.stack.frames.clear();
-        match self.start(machine, 0)? {
-            Some(ending) => Ok(ending),
+        match self.begin_call(machine, 0)? {
+            Some(status) => Ok(status),
             None => self.run_frames(machine),
         }
     }
 
     #[inline(never)]
-    pub(crate) fn run_frames(&mut self, machine: &mut Machine<'_>) -> Result<Ending, Interrupted> {
+    pub(crate) fn run_frames(
+        &mut self,
+        machine: &mut Machine<'_>,
+    ) -> Result<CallStatus, Interrupted> {
         loop {
-            if machine.setting.interrupt.is_some() {
+            if machine.env.interrupt.is_some() {
                 machine.poll().map_err(|_| Interrupted)?;
             }
             let (frame, exit) = self.resume(machine);
-            let ending = match exit {
+            let status = match exit {
                 Exit::Calls { result, in_use } => {
                     (frame.gas, frame.result) = (machine.gas, frame.base + result);
                     let base = frame.base + in_use;
-                    let Some(ending) = self.start(machine, base)? else { continue };
-                    ending
+                    let Some(status) = self.begin_call(machine, base)? else { continue };
+                    status
                 }
-                Exit::Returned => self.finish(machine, Ending::Success),
-                Exit::Reverted => self.finish(machine, Ending::Revert),
-                Exit::Halted(halt, pc) => self.finish(machine, Ending::Halt(halt, pc)),
-                Exit::Hot | Exit::PollDue | Exit::Untranslated(_) => continue,
+                Exit::Returned => self.pop_frame(machine, CallStatus::Success),
+                Exit::Reverted => self.pop_frame(machine, CallStatus::Revert),
+                Exit::Halted(halt, pc) => self.pop_frame(machine, CallStatus::Halt(halt, pc)),
+                Exit::TierUp | Exit::PollDue | Exit::Deopt(_) => continue,
                 Exit::Interrupted => return Err(Interrupted),
             };
-            if let Ending::Halt(Halt::MemoryLimit, _) = ending {
+            if let CallStatus::Halt(Halt::MemoryLimit, _) = status {
                 while !self.stack.frames.is_empty() {
-                    self.finish(machine, ending.clone());
+                    self.pop_frame(machine, status.clone());
                 }
             }
-            let Some(caller) = self.stack.frames.last() else { return Ok(ending) };
-            self.stack.registers[caller.result] = hand_back(machine, caller, &ending);
+            let Some(caller) = self.stack.frames.last() else { return Ok(status) };
+            self.stack.registers[caller.result] = return_to_caller(machine, caller, &status);
         }
     }
 
@@ -158,38 +163,38 @@ impl FrameLoop<'_> {
         let CallStack { frames, registers, executables } = &mut *self.stack;
         let frame = frames.last_mut().expect("a frame is running");
         let executable = executables.get(frame.executable);
-        let rules = &machine.setting.rules.opcodes;
-        let (code, patience) = (&executable.code, &mut executable.patience);
+        let rules = &machine.env.rules.opcodes;
+        let (code, gas_until_tier_up) = (&executable.code, &mut executable.gas_until_tier_up);
         let exit = match (&mut frame.position, &mut self.tracer) {
-            (Position::Plain(place) | Position::PlainForGood(place), Some(tracer)) => {
-                plain::trace(machine, code, stack_at(registers, frame.base), place, *tracer)
+            (Position::Plain(point) | Position::Deoptimized(point), Some(tracer)) => {
+                plain::trace(machine, code, stack_at(registers, frame.base), point, *tracer)
             }
-            (Position::Plain(place), None) => {
+            (Position::Plain(point), None) => {
                 let stack = stack_at::<STACK_LIMIT>(registers, frame.base);
-                let exit = plain::run(machine, code, stack, place, patience);
-                if let Exit::Hot = exit {
-                    let opened = executable.program(rules, &mut self.allowance);
-                    let entry = opened.and_then(|(program, code)| {
-                        program.entry_at(code, *place, &mut self.allowance)
+                let exit = plain::run(machine, code, stack, point, gas_until_tier_up);
+                if let Exit::TierUp = exit {
+                    let opened = executable.handle(rules, &mut self.budget);
+                    let entry = opened.and_then(|(handle, code)| {
+                        IrPosition::for_tier_up(handle, code, *point, &mut self.budget)
                     });
                     frame.position =
-                        entry.map_or(Position::PlainForGood(*place), Position::Translated);
+                        entry.map_or(Position::Deoptimized(*point), Position::Translated);
                 }
                 exit
             }
-            (Position::PlainForGood(place), None) => {
-                plain::run(machine, code, stack_at(registers, frame.base), place, &mut { u64::MAX })
+            (Position::Deoptimized(point), None) => {
+                plain::run(machine, code, stack_at(registers, frame.base), point, &mut { u64::MAX })
             }
-            (Position::Translated(progress), _) => {
+            (Position::Translated(position), _) => {
                 let registers = stack_at::<FRAME_REGISTERS>(registers, frame.base);
-                let exit = match executable.program(rules, &mut self.allowance) {
-                    Some((program, code)) => {
-                        program.run(machine, code, registers, progress, &mut self.allowance)
+                let exit = match executable.handle(rules, &mut self.budget) {
+                    Some((handle, code)) => {
+                        interpret::run(machine, code, handle, registers, position, &mut self.budget)
                     }
-                    None => Exit::Untranslated(Place::default()),
+                    None => Exit::Deopt(ResumePoint::default()),
                 };
-                if let Exit::Untranslated(place) = exit {
-                    frame.position = Position::PlainForGood(place);
+                if let Exit::Deopt(point) = exit {
+                    frame.position = Position::Deoptimized(point);
                 }
                 exit
             }
@@ -199,11 +204,11 @@ impl FrameLoop<'_> {
 
     /// Starts the machine's `callee`. Gives its ending if it needs no frame.
     #[inline(always)]
-    fn start(
+    fn begin_call(
         &mut self,
         machine: &mut Machine<'_>,
         base: usize,
-    ) -> Result<Option<Ending>, Interrupted> {
+    ) -> Result<Option<CallStatus>, Interrupted> {
         let Message { kind, caller, account, code_account, value, gas, .. } = machine.callee;
         if let Some(tracer) = &mut self.tracer {
             tracer.enter(&describe(machine));
@@ -211,9 +216,9 @@ impl FrameLoop<'_> {
         machine.gas = Gas::new(gas);
         let checkpoint = machine.journal().checkpoint();
         let executable = if kind.is_create() {
-            if machine.is_taken(account).map_err(|_| Interrupted)? {
-                let ending = Ending::Halt(Halt::CreateCollision, None);
-                return Ok(Some(self.settle(machine, checkpoint, ending)));
+            if machine.has_collision(account).map_err(|_| Interrupted)? {
+                let status = CallStatus::Halt(Halt::CreateCollision, None);
+                return Ok(Some(self.end_call(machine, checkpoint, status)));
             }
             Some(self.begin_creation(machine))
         } else {
@@ -221,11 +226,11 @@ impl FrameLoop<'_> {
                 machine.journal().transfer(caller, account, value);
             }
             if machine.journal()[code_account].is_precompile {
-                if machine.setting.interrupt.is_some() {
+                if machine.env.interrupt.is_some() {
                     machine.poll_before_precompile().map_err(|_| Interrupted)?;
                 }
-                let ending = call_precompile(machine);
-                return Ok(Some(self.settle(machine, checkpoint, ending)));
+                let status = call_precompile(machine);
+                return Ok(Some(self.end_call(machine, checkpoint, status)));
             }
             match machine.code(code_account).map_err(|_| Interrupted)? {
                 Some(_) => {
@@ -235,7 +240,7 @@ impl FrameLoop<'_> {
             }
         };
         let Some(executable) = executable else {
-            return Ok(Some(self.settle(machine, checkpoint, Ending::Success)));
+            return Ok(Some(self.end_call(machine, checkpoint, CallStatus::Success)));
         };
 
         machine.message = machine.callee.clone();
@@ -243,16 +248,16 @@ impl FrameLoop<'_> {
             machine.message.input = 0..0;
         }
         machine.depth += 1;
-        let is_hot = self.stack.executables.get(executable).patience == 0;
+        let is_hot = self.stack.executables.get(executable).gas_until_tier_up == 0;
         self.stack.frames.push(Frame {
             message: machine.message.clone(),
             checkpoint,
             caller_memory: machine.memory.enter_frame(),
             executable,
             position: if is_hot {
-                Position::Translated(Progress::default())
+                Position::Translated(IrPosition::default())
             } else {
-                Position::Plain(Place::default())
+                Position::Plain(ResumePoint::default())
             },
             base,
             gas: Gas::default(),
@@ -263,7 +268,7 @@ impl FrameLoop<'_> {
 
     fn begin_creation(&mut self, machine: &mut Machine<'_>) -> ExecutableId {
         let Message { caller, account, value, .. } = machine.callee;
-        let nonce = machine.setting.rules.contract_nonce;
+        let nonce = machine.env.rules.contract_nonce;
         let journal = machine.journal();
         journal.mark(account, Mark::Created);
         journal.transfer(caller, account, value);
@@ -274,10 +279,10 @@ impl FrameLoop<'_> {
 
     /// Ends the innermost frame, whose message becomes the machine's `callee` again.
     #[inline(always)]
-    fn finish(&mut self, machine: &mut Machine<'_>, mut ending: Ending) -> Ending {
+    fn pop_frame(&mut self, machine: &mut Machine<'_>, mut status: CallStatus) -> CallStatus {
         let frame = self.stack.frames.pop().expect("a frame is running");
         machine.buffers.return_data.clear();
-        if !matches!(ending, Ending::Halt(..)) {
+        if !matches!(status, CallStatus::Halt(..)) {
             machine.buffers.return_data.extend_from_slice(machine.memory.get(&machine.output));
         }
         machine.memory.leave_frame(frame.caller_memory);
@@ -285,35 +290,35 @@ impl FrameLoop<'_> {
         machine.callee = frame.message;
         if machine.callee.kind.is_create() {
             self.stack.executables.pop_init_code();
-            if let Ending::Success = ending
+            if let CallStatus::Success = status
                 && let Err(halt) = deploy(machine)
             {
-                ending = Ending::Halt(halt, None);
+                status = CallStatus::Halt(halt, None);
             }
         }
-        self.settle(machine, frame.checkpoint, ending)
+        self.end_call(machine, frame.checkpoint, status)
     }
 
     /// Undoes the machine's `callee` if it failed.
     #[inline(always)]
-    fn settle(
+    fn end_call(
         &mut self,
         machine: &mut Machine<'_>,
         checkpoint: Checkpoint,
-        ending: Ending,
-    ) -> Ending {
-        if !matches!(ending, Ending::Success) {
+        status: CallStatus,
+    ) -> CallStatus {
+        if !matches!(status, CallStatus::Success) {
             revert(machine, checkpoint);
         }
-        if let Ending::Halt(..) = ending {
+        if let CallStatus::Halt(..) = status {
             machine.gas = Gas::default();
             machine.buffers.return_data.clear();
         }
         if let Some(tracer) = &mut self.tracer {
-            let outcome = ending.clone().outcome(&machine.buffers.return_data);
+            let outcome = status.clone().outcome(&machine.buffers.return_data);
             tracer.exit(&outcome, machine.callee.gas - machine.gas.left());
         }
-        ending
+        status
     }
 }
 
@@ -328,12 +333,12 @@ fn stack_at<const N: usize>(registers: &mut Vec<Word>, base: usize) -> &mut [Wor
 
 /// Makes `caller` the running frame again, and gives what its instruction pushes.
 #[inline(always)]
-fn hand_back(machine: &mut Machine<'_>, caller: &Frame, ending: &Ending) -> Word {
+fn return_to_caller(machine: &mut Machine<'_>, caller: &Frame, status: &CallStatus) -> Word {
     let unused = std::mem::replace(&mut machine.gas, caller.gas);
     machine.gas.give_back(unused.left());
     machine.message = caller.message.clone();
     let (callee, data) = (&machine.callee, &mut machine.buffers.return_data);
-    let succeeded = matches!(ending, Ending::Success);
+    let succeeded = matches!(status, CallStatus::Success);
     if callee.kind.is_create() && succeeded {
         data.clear();
         return word::from_address(machine.buffers.journal[callee.account].address);
@@ -344,36 +349,30 @@ fn hand_back(machine: &mut Machine<'_>, caller: &Frame, ending: &Ending) -> Word
 }
 
 #[inline(never)]
-fn call_precompile(machine: &mut Machine<'_>) -> Ending {
-    let (callee, setting) = (&machine.callee, &machine.setting);
+fn call_precompile(machine: &mut Machine<'_>) -> CallStatus {
+    let (callee, env) = (&machine.callee, &machine.env);
     let address = machine.buffers.journal[callee.code_account].address;
-    let call = || {
-        setting.precompiles.call(
-            setting.rules,
-            address,
-            machine.memory.get(&callee.input),
-            callee.gas,
-        )
-    };
+    let call =
+        || env.precompiles.call(env.rules, address, machine.memory.get(&callee.input), callee.gas);
     // A delegation to a precompile runs no code.
     let halt = match if callee.is_delegated { None } else { call() } {
-        None => return Ending::Success,
+        None => return CallStatus::Success,
         Some(Ok(output)) => {
             machine.gas = Gas::new(callee.gas - output.gas_used);
             machine.buffers.return_data.extend_from_slice(&output.bytes);
-            return Ending::Success;
+            return CallStatus::Success;
         }
         Some(Err(PrecompileError::OutOfGas)) => Halt::OutOfGas,
         Some(Err(PrecompileError::TooLarge)) => Halt::MemoryLimit,
         Some(Err(error)) => Halt::Precompile(error),
     };
-    Ending::Halt(halt, None)
+    CallStatus::Halt(halt, None)
 }
 
 /// Stores the return data as the code of the machine's `callee`.
 #[inline(never)]
 fn deploy(machine: &mut Machine<'_>) -> Result<(), Halt> {
-    let (rules, code) = (machine.setting.rules, &mut machine.buffers.return_data);
+    let (rules, code) = (machine.env.rules, &mut machine.buffers.return_data);
     if rules.max_code_size.is_some_and(|limit| code.len() > limit) {
         return Err(Halt::CodeTooLarge);
     }
@@ -396,13 +395,13 @@ fn deploy(machine: &mut Machine<'_>) -> Result<(), Halt> {
 /// block 2,675,119, and the fault became the rule.
 #[inline(never)]
 fn revert(machine: &mut Machine<'_>, checkpoint: Checkpoint) {
-    let keeps_touch = machine.setting.rules.clear_empty_accounts;
+    let keeps_touch = machine.env.rules.clear_empty_accounts;
     let journal = machine.journal();
     let ripemd = journal.find(RIPEMD160.address()).ok();
     let touched = ripemd.filter(|&id| keeps_touch && journal[id].is(Mark::Touched));
     journal.revert(checkpoint);
     if let Some(id) = touched {
-        journal.mark_for_good(id, Mark::Touched);
+        journal.mark_unjournaled(id, Mark::Touched);
     }
 }
 

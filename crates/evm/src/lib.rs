@@ -24,19 +24,22 @@ mod evm;
 mod executables;
 mod frames;
 mod gas;
+mod interpret;
+mod ir;
 mod machine;
 pub mod opcode;
 mod outcome;
 mod paused;
 mod plain;
 mod precompiles;
-mod register;
+
 mod rules;
 mod state;
 mod table;
 mod tracer;
 mod transact;
 mod transaction;
+mod translate;
 mod validation;
 mod word;
 
@@ -49,7 +52,6 @@ pub use machine::MEMORY_LIMIT;
 pub use outcome::{Execution, GasUsed, Halt, Outcome, TransactError};
 pub use paused::{FrameView, Paused, SlotView};
 pub use pila_evm_precompiles::{PrecompileError, PrecompileOutput, PrecompileResult};
-pub use register::TranslationCache;
 pub use rules::{BlobRules, Fork, OpcodeRules, Rules, UnknownFork};
 pub use state::{
     Account, AccountChange, AccountInfo, Database, DatabaseError, InMemoryDatabase, RECORD_LIMIT,
@@ -57,6 +59,7 @@ pub use state::{
 };
 pub use tracer::{Call, CallKind, Step, Tracer};
 pub use transaction::{Blobs, Block, Transaction};
+pub use translate::TranslationCache;
 pub use validation::InvalidTransaction;
 
 #[cfg(doctest)]

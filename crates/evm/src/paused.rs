@@ -8,10 +8,10 @@ use crate::{
     Call, Code, Database, Execution, Tier, Tracer, TransactError, Transaction, TranslationCache,
     frames::{CallStack, FrameLoop, Position},
     gas::Gas,
-    machine::{Buffers, Machine, Memory, Message, Setting},
-    register::Allowance,
+    machine::{Buffers, Env, Machine, Memory, Message},
     state::{AccountId, Slots},
     transact,
+    translate::TranslationBudget,
     validation::Costs,
 };
 
@@ -24,11 +24,11 @@ pub struct Paused {
     buffers: Buffers,
     memory: Memory,
     stack: CallStack,
-    registers: MachineRegisters,
+    machine: SavedMachine,
 }
 
 #[derive(Clone, Default)]
-struct MachineRegisters {
+struct SavedMachine {
     gas: Gas,
     message: Message,
     callee: Message,
@@ -74,17 +74,14 @@ impl Clone for Paused {
         (buffers.journal, buffers.return_data) =
             (self.buffers.journal.compact_copy(last), self.buffers.return_data.clone());
         let registers = registers[..self.registers_in_use().min(registers.len())].to_vec();
-        let stack = CallStack {
-            frames: frames.clone(),
-            registers,
-            executables: executables.untranslated(),
-        };
+        let stack =
+            CallStack { frames: frames.clone(), registers, executables: executables.plain_copy() };
         Self {
             tx: self.tx.clone(),
             buffers,
             memory: self.memory.trimmed(),
             stack,
-            registers: self.registers.clone(),
+            machine: self.machine.clone(),
             ..*self
         }
     }
@@ -93,8 +90,14 @@ impl Clone for Paused {
 impl Paused {
     /// One that has not started.
     pub fn new(tx: Transaction) -> Self {
-        let (buffers, memory, stack, registers) = Default::default();
-        Self { tx: tx.into(), sender: None, buffers, memory, stack, registers }
+        Self {
+            tx: tx.into(),
+            sender: None,
+            buffers: Buffers::default(),
+            memory: Memory::default(),
+            stack: CallStack::default(),
+            machine: SavedMachine::default(),
+        }
     }
 
     /// What it runs.
@@ -103,7 +106,10 @@ impl Paused {
     }
 
     fn registers_in_use(&self) -> usize {
-        self.stack.frames.last().map_or(0, |frame| frame.base + place(&frame.position).height)
+        self.stack
+            .frames
+            .last()
+            .map_or(0, |frame| frame.base + resume_point(&frame.position).height)
     }
 
     /// About the bytes that a clone takes.
@@ -123,7 +129,8 @@ impl Paused {
     pub fn frame(&self, depth: usize) -> Option<FrameView<'_>> {
         let (frames, journal) = (&self.stack.frames, &self.buffers.journal);
         let (frame, callee) = (frames.get(depth)?, frames.get(depth + 1));
-        let (message, place) = (&frame.message, place(&frame.position));
+        let message = &frame.message;
+        let point = resume_point(&frame.position);
         let creations = frames[..depth].iter().filter(|it| it.message.kind.is_create()).count();
         let call = Call {
             kind: message.kind,
@@ -139,13 +146,13 @@ impl Paused {
         Some(FrameView {
             call,
             code: self.stack.executables.code(frame.executable, creations),
-            pc: place.pc,
+            pc: point.pc,
             stack: &self.stack.registers
-                [frame.base..callee.map_or(frame.base + place.height, |it| it.base)],
+                [frame.base..callee.map_or(frame.base + point.height, |it| it.base)],
             memory: callee.map_or(self.memory.frame(), |it| {
                 self.memory.of_caller(it.caller_memory, next_mark)
             }),
-            gas_left: if callee.is_some() { frame.gas } else { self.registers.gas }.left(),
+            gas_left: if callee.is_some() { frame.gas } else { self.machine.gas }.left(),
         })
     }
 
@@ -181,7 +188,7 @@ impl Paused {
 
     pub(crate) fn run(
         &mut self,
-        setting: Setting<'_>,
+        env: Env<'_>,
         costs: &Costs,
         database: &mut dyn Database,
         cache: &TranslationCache,
@@ -191,31 +198,33 @@ impl Paused {
             return Ok(None);
         }
         let mut machine =
-            Machine::new(setting, database, &mut self.buffers, mem::take(&mut self.memory));
+            Machine::new(env, database, &mut self.buffers, mem::take(&mut self.memory));
         machine.can_pause = true;
-        self.registers.exchange(&mut machine);
+        self.machine.exchange(&mut machine);
         let mut frames = FrameLoop {
             stack: &mut self.stack,
             tier: Tier::Plain,
             cache,
-            allowance: Allowance::MOST,
+            budget: TranslationBudget::MAX,
             tracer: Some(tracer),
         };
         let mut advance = || {
-            let (sender, ending) = match self.sender {
+            let (sender, status) = match self.sender {
                 Some(sender) => (sender, frames.run_frames(&mut machine)),
                 None => (
-                    *self.sender.insert(transact::open(&mut machine, costs)?),
+                    *self.sender.insert(transact::pre_execution(&mut machine, costs)?),
                     frames.run(&mut machine),
                 ),
             };
-            match (ending, machine.database_error.take()) {
-                (Ok(ending), _) => transact::close(&mut machine, sender, costs, ending).map(Some),
+            match (status, machine.database_error.take()) {
+                (Ok(status), _) => {
+                    transact::post_execution(&mut machine, sender, costs, status).map(Some)
+                }
                 (_, error) => error.map_or(Ok(None), |error| Err(error.into())),
             }
         };
         let result = advance();
-        self.registers.exchange(&mut machine);
+        self.machine.exchange(&mut machine);
         self.memory = machine.memory;
         if result.is_err() {
             self.stack.frames.clear();
@@ -224,7 +233,7 @@ impl Paused {
     }
 }
 
-impl MachineRegisters {
+impl SavedMachine {
     fn exchange(&mut self, machine: &mut Machine<'_>) {
         mem::swap(&mut self.gas, &mut machine.gas);
         mem::swap(&mut self.message, &mut machine.message);
@@ -235,9 +244,9 @@ impl MachineRegisters {
     }
 }
 
-fn place(position: &Position) -> crate::plain::Place {
+fn resume_point(position: &Position) -> crate::plain::ResumePoint {
     match position {
-        Position::Plain(place) | Position::PlainForGood(place) => *place,
+        Position::Plain(point) | Position::Deoptimized(point) => *point,
         Position::Translated(_) => unreachable!("a traced frame is never translated"),
     }
 }

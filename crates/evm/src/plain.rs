@@ -16,18 +16,18 @@ pub(crate) type Stack = [Word; STACK_LIMIT];
 
 /// Where a frame is, in the plain tier's terms.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Place {
+pub(crate) struct ResumePoint {
     pub pc: usize,
     pub height: usize,
 }
 
-/// Why the loop ended. The instruction at the pc has not been completed, except for `Hot`.
+/// Why the loop ended. The instruction at the pc has not been completed, except for `TierUp`.
 #[derive(Clone, Copy)]
-enum Pause {
+enum LoopExit {
     /// It is undefined, or lacks the stack or static gas to start.
-    Refused,
+    CannotStart,
     BadJump,
-    Hot,
+    TierUp,
     Stopped(Stop),
 }
 
@@ -43,27 +43,28 @@ struct Interpreter<'a> {
     /// The frame's gas on entry, less all that went on the state and not on computing.
     gas_at_start: u64,
     /// With less gas than this, the code has earned its translation, or the interrupt is to be polled.
-    hot_below: u64,
+    exit_below: u64,
 }
 
-/// Runs from `place` until the frame ends or calls, or has spent `patience` gas on computing.
+/// Runs from `point` until the frame ends or calls, or has spent `gas_until_tier_up` gas on computing.
 /// Updates both for the frame to go on.
 #[inline(never)]
 pub(crate) fn run(
     machine: &mut Machine<'_>,
     code: &Code,
     stack: &mut Stack,
-    place: &mut Place,
-    patience: &mut u64,
+    point: &mut ResumePoint,
+    gas_until_tier_up: &mut u64,
 ) -> Exit {
-    let mut interpreter = Interpreter::new(machine, code, stack, *place, *patience);
-    let pause = loop {
-        if let Err(pause) = interpreter.dispatch(machine) {
-            break pause;
+    let mut interpreter = Interpreter::new(machine, code, stack, *point, *gas_until_tier_up);
+    let reason = loop {
+        if let Err(reason) = interpreter.dispatch(machine) {
+            break reason;
         }
     };
-    *patience = patience.saturating_sub(interpreter.gas_at_start - interpreter.gas.left());
-    interpreter.leave(machine, pause, place)
+    *gas_until_tier_up =
+        gas_until_tier_up.saturating_sub(interpreter.gas_at_start - interpreter.gas.left());
+    interpreter.leave(machine, reason, point)
 }
 
 /// [`run`], with a tracer and endless patience.
@@ -72,18 +73,18 @@ pub(crate) fn trace(
     machine: &mut Machine<'_>,
     code: &Code,
     stack: &mut Stack,
-    place: &mut Place,
+    point: &mut ResumePoint,
     tracer: &mut dyn Tracer,
 ) -> Exit {
-    let mut interpreter = Interpreter::new(machine, code, stack, *place, u64::MAX);
+    let mut interpreter = Interpreter::new(machine, code, stack, *point, u64::MAX);
     loop {
         let (opcode, gas_left) = (interpreter.opcode(), interpreter.gas.left());
         let journal = &machine.buffers.journal;
         let own = &journal[machine.message.account];
         let top = interpreter.stack[..interpreter.height].last();
-        let bequest = top
+        let selfdestruct = top
             .filter(|_| opcode == SELFDESTRUCT)
-            .map(|&heir| (own.address, word::to_address(heir), own.info.balance));
+            .map(|&beneficiary| (own.address, word::to_address(beneficiary), own.info.balance));
         let step = Step {
             pc: interpreter.pc,
             opcode,
@@ -97,19 +98,19 @@ pub(crate) fn trace(
             return_data: &machine.buffers.return_data,
         };
         if machine.can_pause && tracer.pauses(&step) {
-            (machine.gas, *place) =
-                (interpreter.gas, Place { pc: step.pc, height: step.stack.len() });
+            (machine.gas, *point) =
+                (interpreter.gas, ResumePoint { pc: step.pc, height: step.stack.len() });
             return Exit::Interrupted;
         }
         tracer.step(&step);
         let result = interpreter.dispatch(machine);
         let cost = gas_left - interpreter.gas.left();
-        if let Err(pause) = result {
-            let exit = interpreter.leave(machine, pause, place);
+        if let Err(reason) = result {
+            let exit = interpreter.leave(machine, reason, point);
             tracer
                 .step_end(cost, if let Exit::Halted(halt, _) = &exit { Some(halt) } else { None });
-            if let (Exit::Returned, Some((address, heir, balance))) = (&exit, bequest) {
-                tracer.selfdestruct(address, heir, balance);
+            if let (Exit::Returned, Some((address, beneficiary, balance))) = (&exit, selfdestruct) {
+                tracer.selfdestruct(address, beneficiary, balance);
             }
             return exit;
         }
@@ -126,19 +127,23 @@ impl<'a> Interpreter<'a> {
         machine: &Machine<'m>,
         code: &'a Code,
         stack: &'a mut Stack,
-        place: Place,
-        patience: u64,
+        point: ResumePoint,
+        gas_until_tier_up: u64,
     ) -> Self {
         Self {
             code: code.bytes(),
             destinations: code.jump_destinations(),
-            prices: machine.setting.prices,
+            prices: machine.env.prices,
             stack,
-            pc: place.pc,
-            height: place.height,
+            pc: point.pc,
+            height: point.height,
             gas: machine.gas,
             gas_at_start: machine.gas.left(),
-            hot_below: machine.gas.left().saturating_sub(patience).max(machine.poll_below),
+            exit_below: machine
+                .gas
+                .left()
+                .saturating_sub(gas_until_tier_up)
+                .max(machine.poll_below),
         }
     }
 
@@ -148,7 +153,7 @@ impl<'a> Interpreter<'a> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn dispatch(&mut self, machine: &mut Machine<'_>) -> Result<(), Pause> {
+    fn dispatch(&mut self, machine: &mut Machine<'_>) -> Result<(), LoopExit> {
         seq!(OPCODE in 0..=255 {
             match self.opcode() {
                 #(OPCODE => self.step::<OPCODE>(machine),)*
@@ -157,7 +162,7 @@ impl<'a> Interpreter<'a> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn step<const OPCODE: u8>(&mut self, machine: &mut Machine<'_>) -> Result<(), Pause> {
+    fn step<const OPCODE: u8>(&mut self, machine: &mut Machine<'_>) -> Result<(), LoopExit> {
         let (inputs, outputs) = const { stack_effect(OPCODE) };
         // One comparison finds both underflow and overflow, and spares every bounds check below.
         let bottom = self.height.wrapping_sub(inputs);
@@ -166,7 +171,7 @@ impl<'a> Interpreter<'a> {
             || self.gas.charge(self.prices[usize::from(OPCODE)]).is_err()
         {
             std::hint::cold_path();
-            return Err(Pause::Refused);
+            return Err(LoopExit::CannotStart);
         }
         let stack = &mut *self.stack;
         let top = (bottom + inputs).wrapping_sub(1);
@@ -183,9 +188,14 @@ impl<'a> Interpreter<'a> {
             }
             JUMPI if word::is_zero(word::load(&stack[bottom])) => {}
             JUMP | JUMPI => {
-                self.pc = self.destinations.check(word::load(&stack[top])).ok_or(Pause::BadJump)?;
+                self.pc =
+                    self.destinations.check(word::load(&stack[top])).ok_or(LoopExit::BadJump)?;
                 self.height = bottom;
-                return if self.gas.left() < self.hot_below { Err(Pause::Hot) } else { Ok(()) };
+                return if self.gas.left() < self.exit_below {
+                    Err(LoopExit::TierUp)
+                } else {
+                    Ok(())
+                };
             }
             _ if const { word::is_pure(OPCODE) } => {
                 let input = |index| word::load(&stack[top - index]);
@@ -208,11 +218,11 @@ impl<'a> Interpreter<'a> {
         &mut self,
         machine: &mut Machine<'_>,
         top: usize,
-    ) -> Result<Word, Pause> {
+    ) -> Result<Word, LoopExit> {
         let stack = &*self.stack;
         let input = |index| &stack[top - index];
         if const { only_observes(OPCODE) } {
-            return machine.effect::<OPCODE>(self.code, input).map_err(Pause::Stopped);
+            return machine.effect::<OPCODE>(self.code, input).map_err(LoopExit::Stopped);
         }
         machine.gas = self.gas;
         let result = machine.effect::<OPCODE>(self.code, input);
@@ -220,35 +230,37 @@ impl<'a> Interpreter<'a> {
         if const { !matches!(OPCODE, MLOAD | MSTORE | MSTORE8 | GAS) } {
             let spent = self.gas.left() - machine.gas.left() + self.prices[usize::from(OPCODE)];
             self.gas_at_start -= spent;
-            self.hot_below = self.hot_below.saturating_sub(spent).max(machine.poll_below);
+            self.exit_below = self.exit_below.saturating_sub(spent).max(machine.poll_below);
         }
         self.gas = machine.gas;
-        result.map_err(Pause::Stopped)
+        result.map_err(LoopExit::Stopped)
     }
 
     #[inline(always)]
-    fn leave(self, machine: &mut Machine<'_>, pause: Pause, place: &mut Place) -> Exit {
+    fn leave(self, machine: &mut Machine<'_>, reason: LoopExit, point: &mut ResumePoint) -> Exit {
         machine.gas = self.gas;
         let (pc, height, opcode) = (self.pc, self.height, self.opcode());
-        match pause {
-            Pause::Refused => Exit::Halted(refusal(opcode, height, self.prices), Some(pc)),
-            Pause::BadJump => Exit::Halted(Halt::BadJump(self.stack[height - 1]), Some(pc)),
-            Pause::Hot => {
-                *place = Place { pc, height };
-                if machine.is_poll_due() { Exit::PollDue } else { Exit::Hot }
+        match reason {
+            LoopExit::CannotStart => {
+                Exit::Halted(halt_cause(opcode, height, self.prices), Some(pc))
             }
-            Pause::Stopped(Stop::Call) => {
+            LoopExit::BadJump => Exit::Halted(Halt::BadJump(self.stack[height - 1]), Some(pc)),
+            LoopExit::TierUp => {
+                *point = ResumePoint { pc, height };
+                if machine.is_poll_due() { Exit::PollDue } else { Exit::TierUp }
+            }
+            LoopExit::Stopped(Stop::Call) => {
                 let bottom = height - stack_effect(opcode).0;
-                *place = Place { pc: pc + 1, height: bottom + 1 };
+                *point = ResumePoint { pc: pc + 1, height: bottom + 1 };
                 Exit::Calls { result: bottom, in_use: bottom }
             }
-            Pause::Stopped(stop) => Exit::stopped(stop, || Some(pc)),
+            LoopExit::Stopped(stop) => Exit::stopped(stop, || Some(pc)),
         }
     }
 }
 
 #[cold]
-fn refusal(opcode: u8, height: usize, prices: &[u64; 256]) -> Halt {
+fn halt_cause(opcode: u8, height: usize, prices: &[u64; 256]) -> Halt {
     let (inputs, outputs) = stack_effect(opcode);
     match height.checked_sub(inputs) {
         _ if prices[usize::from(opcode)] == u64::MAX => Halt::InvalidOpcode(opcode),

@@ -16,7 +16,7 @@ pub(crate) struct Precompiles {
     moved: Vec<(Address, Option<&'static Precompile>)>,
 }
 
-pub(crate) struct Standing {
+pub(crate) struct PrecompileStatus {
     pub is_precompile: bool,
     pub is_warm: bool,
 }
@@ -47,23 +47,23 @@ impl Precompiles {
     }
 
     #[inline]
-    fn placed(&self, rules: &Rules, address: Address) -> Option<&'static Precompile> {
+    fn built_in_at(&self, rules: &Rules, address: Address) -> Option<&'static Precompile> {
         let moved = self.moved.iter().find(|(other, _)| *other == address);
         moved.map_or_else(|| built_in(rules, address), |(_, precompile)| *precompile)
     }
 
     #[inline]
-    pub(crate) fn standing(&self, rules: &Rules, address: Address) -> Standing {
+    pub(crate) fn status(&self, rules: &Rules, address: Address) -> PrecompileStatus {
         let is_custom = self.custom(address).is_some();
-        Standing {
-            is_precompile: is_custom || self.placed(rules, address).is_some(),
+        PrecompileStatus {
+            is_precompile: is_custom || self.built_in_at(rules, address).is_some(),
             is_warm: is_custom || built_in(rules, address).is_some(),
         }
     }
 
     /// The price of a call to a built-in precompile. That of a custom one is not known beforehand.
     pub(crate) fn price(&self, rules: &Rules, address: Address, input: &[u8]) -> Option<u64> {
-        let built_in = self.placed(rules, address).filter(|_| self.custom(address).is_none());
+        let built_in = self.built_in_at(rules, address).filter(|_| self.custom(address).is_none());
         built_in.map(|precompile| precompile.price(input))
     }
 
@@ -77,7 +77,7 @@ impl Precompiles {
     ) -> Option<PrecompileResult> {
         let result = match self.custom(address) {
             Some(custom) => custom(input, gas),
-            None => self.placed(rules, address)?.call(input, gas),
+            None => self.built_in_at(rules, address)?.call(input, gas),
         };
         let is_overspent = result.as_ref().is_ok_and(|output| output.gas_used > gas);
         Some(if is_overspent { Err(PrecompileError::OutOfGas) } else { result })

@@ -28,8 +28,8 @@ pub trait Tracer {
     /// The innermost call or creation ended.
     fn exit(&mut self, outcome: &Outcome, gas_used: u64) {}
 
-    /// The innermost call ends with `SELFDESTRUCT`, and its account's balance goes to `heir`.
-    fn selfdestruct(&mut self, address: Address, heir: Address, balance: U256) {}
+    /// The innermost call ends with `SELFDESTRUCT`, and its account's balance goes to `beneficiary`.
+    fn selfdestruct(&mut self, address: Address, beneficiary: Address, balance: U256) {}
 
     /// A log was emitted. It is dropped again if its call, or one around it, fails.
     fn log(&mut self, log: &Log) {}

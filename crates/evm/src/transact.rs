@@ -6,7 +6,7 @@ use pila_evm_precompiles::recover_signer;
 
 use crate::{
     CallKind, Code, DatabaseError, Execution, GasUsed, InvalidTransaction, TransactError,
-    frames::{Ending, FrameLoop},
+    frames::{CallStatus, FrameLoop},
     gas,
     machine::{Machine, Message, Stop},
     state::{AccountId, Mark},
@@ -21,38 +21,41 @@ pub(crate) fn transact(
     frames: &mut FrameLoop<'_>,
     costs: &Costs,
 ) -> Result<Execution, TransactError> {
-    let sender = open(machine, costs)?;
-    let ending = frames.run(machine).map_err(|_| failure(machine))?;
-    close(machine, sender, costs, ending)
+    let sender = pre_execution(machine, costs)?;
+    let status = frames.run(machine).map_err(|_| read_error(machine))?;
+    post_execution(machine, sender, costs, status)
 }
 
 /// All that comes before the transaction's call. Gives the sender.
 #[inline(always)]
-pub(crate) fn open(machine: &mut Machine<'_>, costs: &Costs) -> Result<AccountId, TransactError> {
-    let (tx, rules) = (machine.setting.tx, machine.setting.rules);
-    let sender = machine.account(tx.sender).map_err(|_| failure(machine))?;
+pub(crate) fn pre_execution(
+    machine: &mut Machine<'_>,
+    costs: &Costs,
+) -> Result<AccountId, TransactError> {
+    let (tx, rules) = (machine.env.tx, machine.env.rules);
+    let sender = machine.account(tx.sender).map_err(|_| read_error(machine))?;
     validation::check_sender(tx, costs, &machine.journal()[sender].info)?;
     if rules.sender_has_no_code
         && machine.journal()[sender].info.has_code()
-        && machine.delegate(sender).map_err(|_| failure(machine))?.is_none()
+        && machine.delegate(sender).map_err(|_| read_error(machine))?.is_none()
     {
         return Err(InvalidTransaction::SenderHasCode.into());
     }
 
-    prepare(machine, sender, costs).map_err(|_| failure(machine))?;
+    charge_and_prepare(machine, sender, costs).map_err(|_| read_error(machine))?;
     Ok(sender)
 }
 
 /// All that comes after it.
 #[inline(always)]
-pub(crate) fn close(
+pub(crate) fn post_execution(
     machine: &mut Machine<'_>,
     sender: AccountId,
     costs: &Costs,
-    ending: Ending,
+    status: CallStatus,
 ) -> Result<Execution, TransactError> {
-    let (gas, fee) = pay(machine, sender, costs).map_err(|_| failure(machine))?;
-    Ok(conclude(machine, ending, gas, fee))
+    let (gas, fee) = pay_fees(machine, sender, costs).map_err(|_| read_error(machine))?;
+    Ok(into_execution(machine, status, gas, fee))
 }
 
 /// Runs the machine's transaction as a bare call.
@@ -60,22 +63,27 @@ pub(crate) fn system_call(
     machine: &mut Machine<'_>,
     frames: &mut FrameLoop<'_>,
 ) -> Result<Execution, TransactError> {
-    let tx = machine.setting.tx;
-    let sender = machine.account(tx.sender).map_err(|_| failure(machine))?;
-    aim(machine, sender, 0, tx.gas_limit).map_err(|_| failure(machine))?;
+    let tx = machine.env.tx;
+    let sender = machine.account(tx.sender).map_err(|_| read_error(machine))?;
+    first_message(machine, sender, 0, tx.gas_limit).map_err(|_| read_error(machine))?;
     machine.callee.value = U256::ZERO;
-    let ending = frames.run(machine).map_err(|_| failure(machine))?;
+    let status = frames.run(machine).map_err(|_| read_error(machine))?;
     let gas = GasUsed { execution: tx.gas_limit - machine.gas.left(), ..GasUsed::default() };
-    Ok(conclude(machine, ending, gas, U256::ZERO))
+    Ok(into_execution(machine, status, gas, U256::ZERO))
 }
 
 #[inline(always)]
-fn conclude(machine: &mut Machine<'_>, ending: Ending, gas: GasUsed, fee: U256) -> Execution {
-    let (tx, rules) = (machine.setting.tx, machine.setting.rules);
-    let has_created = tx.to.is_create() && matches!(ending, Ending::Success);
+fn into_execution(
+    machine: &mut Machine<'_>,
+    status: CallStatus,
+    gas: GasUsed,
+    fee: U256,
+) -> Execution {
+    let (tx, rules) = (machine.env.tx, machine.env.rules);
+    let has_created = tx.to.is_create() && matches!(status, CallStatus::Success);
     let journal = &mut machine.buffers.journal;
     Execution {
-        outcome: ending.outcome(&machine.buffers.return_data),
+        outcome: status.outcome(&machine.buffers.return_data),
         gas,
         fee,
         created: has_created.then(|| journal[machine.callee.account].address),
@@ -86,18 +94,22 @@ fn conclude(machine: &mut Machine<'_>, ending: Ending, gas: GasUsed, fee: U256) 
 
 /// Outside frames nothing is charged, so only a read can fail, or a list of millions of entries.
 #[cold]
-fn failure(machine: &mut Machine<'_>) -> TransactError {
+fn read_error(machine: &mut Machine<'_>) -> TransactError {
     let too_long = || DatabaseError::new("the access list is too long to hold in memory");
     machine.database_error.take().unwrap_or_else(too_long).into()
 }
 
 /// Does all that a failed call leaves in place, and makes that call the machine's `callee`.
 #[inline(always)]
-fn prepare(machine: &mut Machine<'_>, sender: AccountId, costs: &Costs) -> Result<(), Stop> {
-    let tx = machine.setting.tx;
-    machine.journal().mark_for_good(sender, Mark::Warm);
-    machine.journal().mark_for_good(sender, Mark::Touched);
-    let info = &mut machine.journal().unrecorded(sender).info;
+fn charge_and_prepare(
+    machine: &mut Machine<'_>,
+    sender: AccountId,
+    costs: &Costs,
+) -> Result<(), Stop> {
+    let tx = machine.env.tx;
+    machine.journal().mark_unjournaled(sender, Mark::Warm);
+    machine.journal().mark_unjournaled(sender, Mark::Touched);
+    let info = &mut machine.journal().unjournaled_mut(sender).info;
     let nonce = info.nonce;
     info.nonce += 1;
     info.balance =
@@ -112,13 +124,18 @@ fn prepare(machine: &mut Machine<'_>, sender: AccountId, costs: &Costs) -> Resul
     for authorization in tx.authorizations.iter().flatten() {
         authorize(machine, authorization)?;
     }
-    aim(machine, sender, nonce, tx.gas_limit - costs.intrinsic_gas)
+    first_message(machine, sender, nonce, tx.gas_limit - costs.intrinsic_gas)
 }
 
 /// Makes the transaction's own call the machine's `callee`.
 #[inline(always)]
-fn aim(machine: &mut Machine<'_>, sender: AccountId, nonce: u64, gas: u64) -> Result<(), Stop> {
-    let tx = machine.setting.tx;
+fn first_message(
+    machine: &mut Machine<'_>,
+    sender: AccountId,
+    nonce: u64,
+    gas: u64,
+) -> Result<(), Stop> {
+    let tx = machine.env.tx;
     let (kind, address) = match tx.to {
         TxKind::Call(address) => (CallKind::Call, address),
         TxKind::Create => (CallKind::Create, tx.sender.create(nonce)),
@@ -143,7 +160,7 @@ fn aim(machine: &mut Machine<'_>, sender: AccountId, nonce: u64, gas: u64) -> Re
 #[inline(always)]
 fn warm(machine: &mut Machine<'_>, address: Address) -> Result<AccountId, Stop> {
     let id = machine.account(address)?;
-    machine.journal().mark_for_good(id, Mark::Warm);
+    machine.journal().mark_unjournaled(id, Mark::Warm);
     Ok(id)
 }
 
@@ -152,7 +169,7 @@ fn warm(machine: &mut Machine<'_>, address: Address) -> Result<AccountId, Stop> 
 fn authorize(machine: &mut Machine<'_>, authorization: &SignedAuthorization) -> Result<(), Stop> {
     let chain_id = authorization.chain_id;
     let is_for_this_chain =
-        chain_id.is_zero() || chain_id == word::from_u64(machine.setting.rules.chain_id);
+        chain_id.is_zero() || chain_id == word::from_u64(machine.env.rules.chain_id);
     if !is_for_this_chain || authorization.nonce == u64::MAX {
         return Ok(());
     }
@@ -167,12 +184,12 @@ fn authorize(machine: &mut Machine<'_>, authorization: &SignedAuthorization) -> 
         journal.refund += gas::EXISTING_AUTHORITY_REFUND;
     }
     let delegate = authorization.address;
-    journal.set_code_for_good(
+    journal.set_code_unjournaled(
         id,
         if delegate.is_zero() { Code::default() } else { Code::delegation(delegate) },
     );
-    journal.unrecorded(id).info.nonce += 1;
-    journal.mark_for_good(id, Mark::Touched);
+    journal.unjournaled_mut(id).info.nonce += 1;
+    journal.mark_unjournaled(id, Mark::Touched);
     Ok(())
 }
 
@@ -190,12 +207,12 @@ fn signer(authorization: &SignedAuthorization) -> Option<Address> {
 
 /// Returns unused gas to the sender and pays the coinbase. Gives the gas and the fee.
 #[inline(always)]
-fn pay(
+fn pay_fees(
     machine: &mut Machine<'_>,
     sender: AccountId,
     costs: &Costs,
 ) -> Result<(GasUsed, U256), Stop> {
-    let (limit, rules) = (machine.setting.tx.gas_limit, machine.setting.rules);
+    let (limit, rules) = (machine.env.tx.gas_limit, machine.env.rules);
     let spent = limit - machine.gas.left();
     let refund = machine.journal().refund;
     let gas = GasUsed {
@@ -205,14 +222,14 @@ fn pay(
         floor: costs.floor_gas,
     };
     let used = gas.total();
-    let coinbase = machine.account(machine.setting.block.coinbase)?;
+    let coinbase = machine.account(machine.env.block.coinbase)?;
     let journal = machine.journal();
     for (id, amount) in
         [(sender, wei(limit - used, costs.gas_price)), (coinbase, wei(used, costs.tip))]
     {
-        let balance = &mut journal.unrecorded(id).info.balance;
+        let balance = &mut journal.unjournaled_mut(id).info.balance;
         *balance = word::add(word::load(balance), amount);
     }
-    journal.mark_for_good(coinbase, Mark::Touched);
+    journal.mark_unjournaled(coinbase, Mark::Touched);
     Ok((gas, word::add(wei(used, costs.gas_price), costs.blob_fee)))
 }

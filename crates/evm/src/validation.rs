@@ -64,13 +64,13 @@ pub(crate) struct Costs {
     pub tip: u128,
     pub blob_fee: U256,
     /// The balance that the sender must have.
-    pub most: U256,
+    pub max_cost: U256,
 }
 
 impl Transaction {
     /// Makes the checks that need no state, and gives the balance that the sender must have.
     pub fn check(&self, block: &Block, rules: &Rules) -> Result<U256, InvalidTransaction> {
-        check(self, block, rules).map(|costs| costs.most)
+        check(self, block, rules).map(|costs| costs.max_cost)
     }
 }
 
@@ -103,22 +103,22 @@ pub(crate) fn check(
     }
     let tip = headroom.min(tx.max_priority_fee.unwrap_or(u128::MAX));
 
-    let mut most = word::add(wei(limit, tx.gas_price), tx.value);
-    if word::lt(most, tx.value) {
+    let mut max_cost = word::add(wei(limit, tx.gas_price), tx.value);
+    if word::lt(max_cost, tx.value) {
         return Err(CostOverflow);
     }
     let mut blob_fee = U256::ZERO;
     if let Some(blobs) = &tx.blobs {
         let blob_gas = check_blobs(blobs, block, rules)?;
-        most = blobs
+        max_cost = blobs
             .max_fee
             .checked_mul(blob_gas)
-            .and_then(|fee| fee.checked_add(most))
+            .and_then(|fee| fee.checked_add(max_cost))
             .ok_or(CostOverflow)?;
         blob_fee = block.blob_base_fee * blob_gas;
     }
     let gas_price = tip + u128::from(base_fee);
-    Ok(Costs { intrinsic_gas, floor_gas, gas_price, tip, blob_fee, most })
+    Ok(Costs { intrinsic_gas, floor_gas, gas_price, tip, blob_fee, max_cost })
 }
 
 #[inline]
@@ -132,8 +132,8 @@ pub(crate) fn check_sender(
         Some(given) if given < expected => Err(NonceTooLow { given, expected }),
         Some(given) if given > expected => Err(NonceTooHigh { given, expected }),
         _ if expected == u64::MAX => Err(NonceExhausted),
-        _ if word::lt(sender.balance, costs.most) => {
-            Err(InsufficientFunds { balance: sender.balance, needed: costs.most })
+        _ if word::lt(sender.balance, costs.max_cost) => {
+            Err(InsufficientFunds { balance: sender.balance, needed: costs.max_cost })
         }
         _ => Ok(()),
     }

@@ -8,7 +8,7 @@ use alloy_primitives::Address;
 use super::{Machine, Stop};
 use crate::{
     Code, Database, DatabaseError, gas,
-    precompiles::Standing,
+    precompiles::PrecompileStatus,
     state::{AccountId, Mark},
     table::Vacancy,
     word::{self, Word},
@@ -45,7 +45,7 @@ impl Machine<'_> {
             Err(at) => self.load_account(at, address, surcharge)?,
         };
         self.journal().mark(id, Mark::Warm);
-        self.require_room()?;
+        self.check_record_limit()?;
         Ok(id)
     }
 
@@ -56,8 +56,9 @@ impl Machine<'_> {
         address: Address,
         surcharge: u64,
     ) -> Result<AccountId, Stop> {
-        let (rules, block) = (self.setting.rules, self.setting.block);
-        let Standing { is_precompile, is_warm } = self.setting.precompiles.standing(rules, address);
+        let (rules, block) = (self.env.rules, self.env.block);
+        let PrecompileStatus { is_precompile, is_warm } =
+            self.env.precompiles.status(rules, address);
         let warm =
             !rules.access_lists || is_warm || (rules.warm_coinbase && address == block.coinbase);
         if !warm {
@@ -88,7 +89,7 @@ impl Machine<'_> {
                     if code.hash() == hash { Ok(code) } else { Err(is_wrong(&code)) }
                 })
             })?;
-            self.journal().unrecorded(id).code = Some(code);
+            self.journal().unjournaled_mut(id).code = Some(code);
         }
         Ok(self.buffers.journal[id].code.as_ref())
     }
@@ -96,7 +97,7 @@ impl Machine<'_> {
     /// Whose code runs in place of the account's own, if anyone's (EIP-7702).
     #[inline]
     pub(crate) fn delegate(&mut self, id: AccountId) -> Result<Option<Address>, Stop> {
-        if !self.setting.rules.delegation {
+        if !self.env.rules.delegation {
             return Ok(None);
         }
         Ok(self.code(id)?.and_then(Code::delegate))
@@ -105,7 +106,7 @@ impl Machine<'_> {
     /// Whether sending to the account would bring it into being.
     pub(super) fn is_absent(&self, id: AccountId) -> bool {
         let account = &self.buffers.journal[id];
-        if self.setting.rules.clear_empty_accounts {
+        if self.env.rules.clear_empty_accounts {
             account.info.is_empty()
         } else {
             !account.exists()
@@ -113,7 +114,7 @@ impl Machine<'_> {
     }
 
     /// Whether no contract may be created at the account.
-    pub(crate) fn is_taken(&mut self, id: AccountId) -> Result<bool, Stop> {
+    pub(crate) fn has_collision(&mut self, id: AccountId) -> Result<bool, Stop> {
         let account = &self.buffers.journal[id];
         let (address, is_stored) = (account.address, account.original.is_some());
         Ok(account.info.nonce != 0
@@ -145,7 +146,7 @@ impl Machine<'_> {
         &mut self,
         [address, to, from, len]: [Word; 4],
     ) -> Result<(), Stop> {
-        let target = self.reach_for_copy(to, len)?;
+        let target = self.expand_for_copy(to, len)?;
         let id = self.access(address, COLD_SURCHARGE)?;
         self.code(id)?;
         let code = self.buffers.journal[id].code.as_ref().map_or(&[][..], |code| code.bytes());
@@ -155,7 +156,7 @@ impl Machine<'_> {
 
     #[inline(never)]
     pub(super) fn block_hash(&mut self, number: Word) -> Result<Word, Stop> {
-        let current = self.setting.block.number;
+        let current = self.env.block.number;
         match word::to_u64(number) {
             Some(number) if number < current && current - number <= 256 => {
                 Ok(self.read(|database| database.block_hash(number))?.into())

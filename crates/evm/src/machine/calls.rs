@@ -31,7 +31,7 @@ impl Machine<'_> {
         [asked_gas, to, value]: [&Word; 3],
         [input_at, input_len, output_at, output_len]: [&Word; 4],
     ) -> Result<(), Stop> {
-        let rules = self.setting.rules;
+        let rules = self.env.rules;
         let value = word::load(value);
         let sends_value = !word::is_zero(value);
         if sends_value {
@@ -40,8 +40,8 @@ impl Machine<'_> {
             }
             self.gas.charge(gas::CALL_VALUE)?;
         }
-        let input = self.reach(word::load(input_at), word::load(input_len))?;
-        let output = self.reach(word::load(output_at), word::load(output_len))?;
+        let input = self.expand_memory(word::load(input_at), word::load(input_len))?;
+        let output = self.expand_memory(word::load(output_at), word::load(output_len))?;
         let target = self.access(word::load(to), COLD_SURCHARGE)?;
         let may_create = kind == CallKind::Call && (sends_value || !rules.clear_empty_accounts);
         if may_create && self.is_absent(target) {
@@ -56,7 +56,7 @@ impl Machine<'_> {
 
         let mut gas = word::to_u64(word::load(asked_gas)).unwrap_or(u64::MAX);
         if rules.retain_one_64th {
-            gas = gas.min(self.gas_to_spare());
+            gas = gas.min(self.all_but_one_64th());
         }
         self.gas.charge(gas)?;
         gas += if sends_value { gas::CALL_STIPEND } else { 0 };
@@ -96,8 +96,8 @@ impl Machine<'_> {
         salt: Option<Word>,
     ) -> Result<Word, Stop> {
         self.require_writable()?;
-        let rules = self.setting.rules;
-        let input = self.reach(offset, len)?;
+        let rules = self.env.rules;
+        let input = self.expand_memory(offset, len)?;
         let hashing = if salt.is_some() { gas::KECCAK_WORD } else { 0 };
         self.gas.charge_words(input.len(), rules.initcode_word_gas + hashing)?;
         if rules.max_initcode_size.is_some_and(|limit| input.len() > limit) {
@@ -117,7 +117,7 @@ impl Machine<'_> {
             None => (CallKind::Create, creator.create(nonce)),
         };
         let account = self.access(word::from_address(address), 0)?;
-        let gas = if rules.retain_one_64th { self.gas_to_spare() } else { self.gas.left() };
+        let gas = if rules.retain_one_64th { self.all_but_one_64th() } else { self.gas.left() };
         self.gas.charge(gas)?;
         self.callee = Message {
             kind,
@@ -133,7 +133,7 @@ impl Machine<'_> {
     }
 
     #[inline]
-    fn gas_to_spare(&self) -> u64 {
+    fn all_but_one_64th(&self) -> u64 {
         self.gas.left() - self.gas.left() / 64
     }
 
@@ -141,7 +141,7 @@ impl Machine<'_> {
     /// return data is gone.
     #[inline]
     fn can_start(&mut self, value: Word) -> Result<bool, Stop> {
-        self.require_room()?;
+        self.check_record_limit()?;
         self.buffers.return_data.clear();
         let balance = self.buffers.journal[self.message.account].info.balance;
         Ok(self.depth <= DEPTH_LIMIT && !word::lt(balance, value))
@@ -151,7 +151,7 @@ impl Machine<'_> {
     #[inline(never)]
     pub(super) fn selfdestruct(&mut self, beneficiary: Word) -> Result<Word, Stop> {
         self.require_writable()?;
-        let (rules, own) = (self.setting.rules, self.message.account);
+        let (rules, own) = (self.env.rules, self.message.account);
         let beneficiary = self.access(beneficiary, gas::COLD_ACCOUNT)?;
         let balance = self.journal()[own].info.balance;
         if (!word::is_zero(balance) || !rules.clear_empty_accounts) && self.is_absent(beneficiary) {

@@ -53,7 +53,7 @@ impl Machine<'_> {
     ) -> Result<Word, Stop> {
         let at = |index| word::load(input(index));
         let done = |result: Result<(), Stop>| result.map(|()| Word::ZERO);
-        let (block, tx) = (self.setting.block, self.setting.tx);
+        let (block, tx) = (self.env.block, self.env.tx);
         if const { works_on_a_range(OPCODE) } {
             self.poll_if_due()?;
         }
@@ -72,7 +72,7 @@ impl Machine<'_> {
             CALLDATACOPY => done(self.copy_call_data([input(0), input(1), input(2)]))?,
             CODESIZE => word::from_usize(code.len()),
             CODECOPY => done(self.copy_code(code, [input(0), input(1), input(2)]))?,
-            GASPRICE => Word::from(self.setting.gas_price),
+            GASPRICE => Word::from(self.env.gas_price),
             RETURNDATASIZE => word::from_usize(self.buffers.return_data.len()),
             RETURNDATACOPY => done(self.copy_return_data([input(0), input(1), input(2)]))?,
             GAS => word::from_u64(self.gas.left()),
@@ -87,10 +87,10 @@ impl Machine<'_> {
             COINBASE => word::from_address(block.coinbase),
             TIMESTAMP => word::from_u64(block.timestamp),
             NUMBER => word::from_u64(block.number),
-            PREVRANDAO if self.setting.rules.prevrandao => block.prevrandao.into(),
+            PREVRANDAO if self.env.rules.prevrandao => block.prevrandao.into(),
             PREVRANDAO => block.difficulty,
             GASLIMIT => word::from_u64(block.gas_limit),
-            CHAINID => word::from_u64(self.setting.rules.chain_id),
+            CHAINID => word::from_u64(self.env.rules.chain_id),
             BASEFEE => word::from_u64(block.base_fee),
             BLOBHASH => self.blob_hash(at(0)),
             BLOBBASEFEE => block.blob_base_fee,
@@ -104,7 +104,7 @@ impl Machine<'_> {
                 None => done(self.grow_and_store(input(0), input(1)))?,
             },
             MSTORE8 => {
-                let place = self.reach(at(0), Word::ONE)?;
+                let place = self.expand_memory(at(0), Word::ONE)?;
                 self.memory.get_mut(&place)[0] = at(1).byte(0);
                 Word::ZERO
             }
@@ -126,9 +126,9 @@ impl Machine<'_> {
             CALLCODE => self.call(CallKind::CallCode, input)?,
             DELEGATECALL => self.call(CallKind::DelegateCall, input)?,
             STATICCALL => self.call(CallKind::StaticCall, input)?,
-            STOP => self.finish(Stop::Return, Word::ZERO, Word::ZERO)?,
-            RETURN => self.finish(Stop::Return, at(0), at(1))?,
-            REVERT => self.finish(Stop::Revert, at(0), at(1))?,
+            STOP => self.end_frame(Stop::Return, Word::ZERO, Word::ZERO)?,
+            RETURN => self.end_frame(Stop::Return, at(0), at(1))?,
+            REVERT => self.end_frame(Stop::Revert, at(0), at(1))?,
             SELFDESTRUCT => self.selfdestruct(at(0))?,
             _ => unreachable!("the tiers handle all other opcodes"),
         })
@@ -141,25 +141,25 @@ impl Machine<'_> {
 
     #[inline(never)]
     fn exp(&mut self, base: &Word, exponent: &Word) -> Result<Word, Stop> {
-        self.gas.charge(self.setting.rules.opcodes.exponent_price(*exponent))?;
+        self.gas.charge(self.env.rules.opcodes.exponent_price(*exponent))?;
         Ok(word::exp(word::load(base), word::load(exponent)))
     }
 
     #[inline(never)]
     fn keccak(&mut self, offset: &Word, len: &Word) -> Result<Word, Stop> {
-        let range = self.reach(word::load(offset), word::load(len))?;
+        let range = self.expand_memory(word::load(offset), word::load(len))?;
         self.gas.charge_words(range.len(), gas::KECCAK_WORD)?;
         Ok(self.buffers.hashes.hash(self.memory.get(&range)))
     }
 
     fn blob_hash(&self, index: Word) -> Word {
-        let hashes = self.setting.tx.blobs.as_ref().map_or(&[][..], |blobs| &blobs.hashes);
+        let hashes = self.env.tx.blobs.as_ref().map_or(&[][..], |blobs| &blobs.hashes);
         word::below(index, hashes.len()).map_or(Word::ZERO, |index| hashes[index].into())
     }
 
     #[inline(always)]
     pub(crate) fn mload(&mut self, offset: Word) -> Result<Word, Stop> {
-        self.reach(offset, word::from_u64(32))?;
+        self.expand_memory(offset, word::from_u64(32))?;
         self.memory.load(offset, 0).ok_or(Stop::MemoryLimit)
     }
 
@@ -169,7 +169,7 @@ impl Machine<'_> {
         offset: Word,
         value: impl FnOnce() -> Word,
     ) -> Result<(), Stop> {
-        self.reach(offset, word::from_u64(32))?;
+        self.expand_memory(offset, word::from_u64(32))?;
         self.memory.store(offset, 0, value()).ok_or(Stop::MemoryLimit)
     }
 
@@ -184,29 +184,33 @@ impl Machine<'_> {
     }
 
     #[inline(always)]
-    pub(super) fn reach_for_copy(&mut self, offset: Word, len: Word) -> Result<Range<usize>, Stop> {
-        let range = self.reach(offset, len)?;
+    pub(super) fn expand_for_copy(
+        &mut self,
+        offset: Word,
+        len: Word,
+    ) -> Result<Range<usize>, Stop> {
+        let range = self.expand_memory(offset, len)?;
         self.gas.charge_words(range.len(), gas::COPY_WORD)?;
         Ok(range)
     }
 
     #[inline(never)]
     fn copy_call_data(&mut self, [to, from, len]: [&Word; 3]) -> Result<(), Stop> {
-        let target = self.reach_for_copy(*to, *len)?;
+        let target = self.expand_for_copy(*to, *len)?;
         self.memory.copy_within(&target, &self.message.input, *from);
         Ok(())
     }
 
     #[inline(never)]
     fn copy_code(&mut self, code: &[u8], [to, from, len]: [&Word; 3]) -> Result<(), Stop> {
-        let target = self.reach_for_copy(*to, *len)?;
+        let target = self.expand_for_copy(*to, *len)?;
         self.memory.copy_in(&target, code, *from);
         Ok(())
     }
 
     #[inline(never)]
     fn copy_return_data(&mut self, [to, from, len]: [&Word; 3]) -> Result<(), Stop> {
-        let target = self.reach_for_copy(*to, *len)?;
+        let target = self.expand_for_copy(*to, *len)?;
         let data = &self.buffers.return_data;
         if from.saturating_add(*len) > word::from_usize(data.len()) {
             return Err(Stop::ReturnDataOutOfBounds);
@@ -218,8 +222,8 @@ impl Machine<'_> {
     #[inline(never)]
     fn copy_memory(&mut self, [to, from, len]: [&Word; 3]) -> Result<(), Stop> {
         // The farther range goes first, so that nothing is allocated before all of it is paid for.
-        self.reach_for_copy(*to.max(from), *len)?;
-        let (target, source) = (self.reach(*to, *len)?, self.reach(*from, *len)?);
+        self.expand_for_copy(*to.max(from), *len)?;
+        let (target, source) = (self.expand_memory(*to, *len)?, self.expand_memory(*from, *len)?);
         self.memory.copy_within(&target, &source, Word::ZERO);
         Ok(())
     }
@@ -227,9 +231,9 @@ impl Machine<'_> {
     #[inline(never)]
     fn log(&mut self, offset: &Word, len: &Word, topics: Vec<B256>) -> Result<(), Stop> {
         self.require_writable()?;
-        let range = self.reach(word::load(offset), word::load(len))?;
+        let range = self.expand_memory(word::load(offset), word::load(len))?;
         self.gas.charge(range.len() as u64 * gas::LOG_BYTE)?;
-        self.require_room()?;
+        self.check_record_limit()?;
         self.retain_bytes(range.len())?;
         let address = self.buffers.journal[self.message.account].address;
         let data = Bytes::copy_from_slice(self.memory.get(&range));
@@ -238,8 +242,8 @@ impl Machine<'_> {
     }
 
     #[inline(always)]
-    fn finish(&mut self, ending: Stop, offset: Word, len: Word) -> Result<Word, Stop> {
-        self.output = self.reach(offset, len)?;
-        Err(ending)
+    fn end_frame(&mut self, stop: Stop, offset: Word, len: Word) -> Result<Word, Stop> {
+        self.output = self.expand_memory(offset, len)?;
+        Err(stop)
     }
 }

@@ -35,20 +35,17 @@ impl Machine<'_> {
     #[cold]
     #[inline(never)]
     pub(crate) fn poll_before_precompile(&mut self) -> Result<(), Stop> {
-        let (callee, setting) = (&self.callee, &self.setting);
+        let (callee, env) = (&self.callee, &self.env);
         let address = self.buffers.journal[callee.code_account].address;
-        let price =
-            setting.precompiles.price(setting.rules, address, self.memory.get(&callee.input));
+        let price = env.precompiles.price(env.rules, address, self.memory.get(&callee.input));
         let will_run = |&price: &u64| price <= callee.gas && !callee.is_delegated;
         price.filter(will_run).map_or(Ok(()), |price| self.ask_interrupt(price))
     }
 
     fn ask_interrupt(&mut self, precompile_gas: u64) -> Result<(), Stop> {
-        self.setting.interrupt.map_or(Ok(()), |interrupt| interrupt(precompile_gas)).map_err(
-            |cause| {
-                self.database_error = Some(cause);
-                Stop::Database
-            },
-        )
+        self.env.interrupt.map_or(Ok(()), |interrupt| interrupt(precompile_gas)).map_err(|cause| {
+            self.database_error = Some(cause);
+            Stop::Database
+        })
     }
 }

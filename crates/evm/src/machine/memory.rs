@@ -123,7 +123,7 @@ impl Memory {
     /// Charges for and then makes `len` bytes at `offset`, and gives their place in the buffer.
     /// No bytes cost nothing, at any offset.
     #[inline(always)]
-    pub(super) fn reach(
+    pub(super) fn expand(
         &mut self,
         offset: Word,
         len: Word,
@@ -185,7 +185,7 @@ impl Memory {
     /// Fills `target` from `source[offset..]`, and with zeros after that.
     #[inline]
     pub(super) fn copy_in(&mut self, target: &Range<usize>, source: &[u8], offset: Word) {
-        let source = &source[present(source.len(), offset, target.len())];
+        let source = &source[in_bounds(source.len(), offset, target.len())];
         let (copied, rest) = self.get_mut(target).split_at_mut(source.len());
         copied.copy_from_slice(source);
         rest.fill(0);
@@ -199,7 +199,7 @@ impl Memory {
         source: &Range<usize>,
         offset: Word,
     ) {
-        let part = present(source.len(), offset, target.len());
+        let part = in_bounds(source.len(), offset, target.len());
         self.bytes.copy_within(source.start + part.start..source.start + part.end, target.start);
         self.bytes[target.start + part.len()..target.end].fill(0);
     }
@@ -207,7 +207,7 @@ impl Memory {
 
 /// The part of `len` bytes at `offset` that lies inside a source of `size` bytes.
 #[inline]
-fn present(size: usize, offset: Word, len: usize) -> Range<usize> {
+fn in_bounds(size: usize, offset: Word, len: usize) -> Range<usize> {
     let start = word::below(offset, size).unwrap_or(size);
     start..start + len.min(size - start)
 }

@@ -96,7 +96,7 @@ impl Buffers {
 }
 
 /// What stays the same throughout a transaction.
-pub(crate) struct Setting<'a> {
+pub(crate) struct Env<'a> {
     pub rules: &'a Rules,
     /// Each byte's static gas; `u64::MAX`, which no frame has, where it is no instruction.
     pub prices: &'a [u64; 256],
@@ -118,7 +118,7 @@ pub(crate) struct Machine<'a> {
     /// Frames that are running or waiting.
     pub depth: usize,
     pub buffers: &'a mut Buffers,
-    pub setting: Setting<'a>,
+    pub env: Env<'a>,
     database: &'a mut dyn Database,
     pub database_error: Option<DatabaseError>,
     /// In logs and new code.
@@ -132,7 +132,7 @@ pub(crate) struct Machine<'a> {
 impl<'a> Machine<'a> {
     #[inline]
     pub(crate) fn new(
-        setting: Setting<'a>,
+        env: Env<'a>,
         database: &'a mut dyn Database,
         buffers: &'a mut Buffers,
         memory: Memory,
@@ -145,7 +145,7 @@ impl<'a> Machine<'a> {
             output: 0..0,
             depth: 0,
             buffers,
-            setting,
+            env,
             database,
             database_error: None,
             retained_bytes: 0,
@@ -166,7 +166,7 @@ impl<'a> Machine<'a> {
 
     /// Any loop that piles up records passes through a caller of this.
     #[inline(always)]
-    fn require_room(&self) -> Result<(), Stop> {
+    fn check_record_limit(&self) -> Result<(), Stop> {
         if self.buffers.journal.is_full() { Err(Stop::MemoryLimit) } else { Ok(()) }
     }
 
@@ -178,7 +178,7 @@ impl<'a> Machine<'a> {
 
     /// Pays for the frame's memory to reach `offset + len`.
     #[inline(always)]
-    fn reach(&mut self, offset: Word, len: Word) -> Result<Range<usize>, Stop> {
-        self.memory.reach(offset, len, &mut self.gas)
+    fn expand_memory(&mut self, offset: Word, len: Word) -> Result<Range<usize>, Stop> {
+        self.memory.expand(offset, len, &mut self.gas)
     }
 }

@@ -31,10 +31,10 @@ impl Machine<'_> {
         key: &Word,
         surcharge: u64,
     ) -> Result<SlotId, Stop> {
-        if self.setting.rules.access_lists {
+        if self.env.rules.access_lists {
             self.gas.charge(surcharge)?;
         }
-        self.require_room()?;
+        self.check_record_limit()?;
         let key = word::load(key);
         let slot = match found {
             Ok(slot) => slot,
@@ -63,7 +63,7 @@ impl Machine<'_> {
     #[inline(never)]
     pub(super) fn sstore(&mut self, key: &Word, value: &Word) -> Result<(), Stop> {
         self.require_writable()?;
-        let rules = self.setting.rules;
+        let rules = self.env.rules;
         // EIP-2200: the stipend of a plain transfer must never be enough to write.
         if rules.storage_sentry && self.gas.left() <= gas::CALL_STIPEND {
             return Err(Stop::OutOfGas);
@@ -78,7 +78,7 @@ impl Machine<'_> {
         };
         self.gas.charge(cost)?;
         if !word::eq(current, value) {
-            self.require_room()?;
+            self.check_record_limit()?;
             let journal = self.journal();
             journal.refund = journal.refund.saturating_add_signed(refund);
             journal.store(id, value);
@@ -91,7 +91,7 @@ impl Machine<'_> {
     fn flat_price(&self, current: Word, new: Word) -> (u64, i64) {
         match (word::is_zero(current), word::is_zero(new)) {
             (true, false) => (gas::STORAGE_SET, 0),
-            (false, true) => (gas::STORAGE_UPDATE, self.setting.rules.storage_clear_refund as i64),
+            (false, true) => (gas::STORAGE_UPDATE, self.env.rules.storage_clear_refund as i64),
             _ => (gas::STORAGE_UPDATE, 0),
         }
     }
@@ -99,7 +99,7 @@ impl Machine<'_> {
     /// The same under EIP-2200: only a slot's first change in a transaction pays for a write.
     #[inline(always)]
     fn net_price(&self, original: Word, current: Word, new: Word) -> (u64, i64) {
-        let rules = self.setting.rules;
+        let rules = self.env.rules;
         let read = u64::from(rules.opcodes.sload_gas);
         if word::eq(current, new) {
             return (read, 0);
@@ -128,7 +128,7 @@ impl Machine<'_> {
     #[inline(never)]
     pub(super) fn tstore(&mut self, key: &Word, value: &Word) -> Result<(), Stop> {
         self.require_writable()?;
-        self.require_room()?;
+        self.check_record_limit()?;
         let account = self.message.account;
         self.journal().store_transient(account, word::load(key), word::load(value));
         Ok(())

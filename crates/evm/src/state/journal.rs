@@ -105,7 +105,7 @@ enum Undo {
     Storage(SlotId, Word),
     Transient(SlotId, Word),
     /// Stands for so many records that a copy has left out.
-    LeftOut(usize),
+    Omitted(usize),
 }
 
 #[derive(Clone, Copy, Default)]
@@ -121,8 +121,8 @@ pub(crate) struct Journal {
     pub storage: Slots,
     pub transient: Slots,
     undo: Vec<Undo>,
-    /// The sum of `Undo::LeftOut`, so that a copy is full when its original would be.
-    left_out: usize,
+    /// The sum of `Undo::Omitted`, so that a copy is full when its original would be.
+    omitted: usize,
     pub logs: Vec<Log>,
     /// Within a transaction, only a refund given earlier is ever taken back.
     pub refund: u64,
@@ -169,27 +169,27 @@ impl Journal {
 
     /// For changes that no revert reaches, and for filling in code.
     #[inline(always)]
-    pub(crate) fn unrecorded(&mut self, id: AccountId) -> &mut LoadedAccount {
+    pub(crate) fn unjournaled_mut(&mut self, id: AccountId) -> &mut LoadedAccount {
         &mut self.accounts.entries_mut()[id.index()]
     }
 
     #[inline(always)]
     pub(crate) fn mark(&mut self, id: AccountId, mark: Mark) {
         if !self[id].is(mark) {
-            self.unrecorded(id).marks |= mark as u8;
+            self.unjournaled_mut(id).marks |= mark as u8;
             self.undo.push(Undo::Mark(id, mark));
         }
     }
 
     #[inline(always)]
-    pub(crate) fn mark_for_good(&mut self, id: AccountId, mark: Mark) {
-        self.unrecorded(id).marks |= mark as u8;
+    pub(crate) fn mark_unjournaled(&mut self, id: AccountId, mark: Mark) {
+        self.unjournaled_mut(id).marks |= mark as u8;
     }
 
     #[inline(always)]
     pub(crate) fn set_balance(&mut self, id: AccountId, balance: Word) {
         self.undo.push(Undo::Balance(id, word::load(&self[id].info.balance)));
-        self.unrecorded(id).info.balance = balance;
+        self.unjournaled_mut(id).info.balance = balance;
     }
 
     /// `from` has the funds. No real chain has enough ether for the sum to wrap.
@@ -203,17 +203,17 @@ impl Journal {
     }
 
     pub(crate) fn set_nonce(&mut self, id: AccountId, nonce: u64) {
-        let old = mem::replace(&mut self.unrecorded(id).info.nonce, nonce);
+        let old = mem::replace(&mut self.unjournaled_mut(id).info.nonce, nonce);
         self.undo.push(Undo::Nonce(id, old));
     }
 
     pub(crate) fn deploy(&mut self, id: AccountId, code: Code) {
-        self.set_code_for_good(id, code);
+        self.set_code_unjournaled(id, code);
         self.undo.push(Undo::Code(id));
     }
 
-    pub(crate) fn set_code_for_good(&mut self, id: AccountId, code: Code) {
-        let account = self.unrecorded(id);
+    pub(crate) fn set_code_unjournaled(&mut self, id: AccountId, code: Code) {
+        let account = self.unjournaled_mut(id);
         account.info.code_hash = code.hash();
         account.code = Some(code);
     }
@@ -246,7 +246,7 @@ impl Journal {
     #[inline(always)]
     pub(crate) fn is_full(&self) -> bool {
         let slots = self.storage.all().len() + self.transient.all().len();
-        let undo = self.undo.len() + self.left_out;
+        let undo = self.undo.len() + self.omitted;
         undo + self.logs.len() + self.accounts.entries().len() + slots > RECORD_LIMIT
     }
 
@@ -272,7 +272,7 @@ impl Journal {
                 Undo::WarmSlot(slot) => self.storage[slot].warm = false,
                 Undo::Storage(slot, old) => self.storage[slot].value = old,
                 Undo::Transient(slot, old) => self.transient[slot].value = old,
-                Undo::LeftOut(count) => self.left_out -= count,
+                Undo::Omitted(count) => self.omitted -= count,
             }
         }
     }
@@ -312,7 +312,7 @@ impl Journal {
         self.undo.clear();
         self.undo.shrink_to(KEPT_RECORDS);
         self.logs.clear();
-        (self.refund, self.left_out) = (0, 0);
+        (self.refund, self.omitted) = (0, 0);
     }
 }
 
@@ -330,13 +330,13 @@ impl Journal {
             }
         }
         // It takes the place of one of them.
-        undo.extend((count > 0).then(|| Undo::LeftOut(count - 1)));
+        undo.extend((count > 0).then(|| Undo::Omitted(count - 1)));
         Self {
             accounts: self.accounts.clone(),
             storage: self.storage.clone(),
             transient: self.transient.clone(),
             undo,
-            left_out: self.left_out + count.saturating_sub(1),
+            omitted: self.omitted + count.saturating_sub(1),
             logs: self.logs.clone(),
             refund: self.refund,
         }

@@ -7,18 +7,18 @@ use crate::{
 
 /// A frame's registers. The first 1,024 double as its stack in the plain tier. Beyond them is room
 /// for as many values again, out of place, and for all that one block computes.
-pub(super) const REGISTERS: usize = 2_400;
+pub(crate) const REGISTERS: usize = 2_400;
 
 /// The most constants that one translation can name.
-pub(super) const MAX_CONSTANTS: usize = 1 << 14;
+pub(crate) const MAX_CONSTANTS: usize = 1 << 14;
 
 /// An op's place in its arena. A frame starts at the first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct OpIndex(pub(super) u32);
+pub(crate) struct OpIndex(pub(crate) u32);
 
 /// One of the two links that an op can hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct LinkId {
+pub(crate) struct LinkId {
     pub op: OpIndex,
     pub side: usize,
 }
@@ -27,33 +27,33 @@ pub(super) struct LinkId {
 /// addressing does for free, that is an offset in bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(transparent)]
-pub(super) struct Operand(pub u16);
+pub(crate) struct Operand(pub u16);
 
 impl Operand {
-    pub(super) fn register(index: usize) -> Self {
+    pub(crate) fn register(index: usize) -> Self {
         assert!(index < REGISTERS);
         Self(4 * index as u16)
     }
 
-    pub(super) fn constant(index: usize) -> Self {
+    pub(crate) fn constant(index: usize) -> Self {
         assert!(index < MAX_CONSTANTS);
         Self(4 * index as u16 + 1)
     }
 
     #[inline(always)]
-    pub(super) fn is_constant(self) -> bool {
+    pub(crate) fn is_constant(self) -> bool {
         self.0 & 1 == 1
     }
 
     #[inline(always)]
-    pub(super) fn index(self) -> usize {
+    pub(crate) fn index(self) -> usize {
         usize::from(self.0 / 4)
     }
 }
 
 /// What an op does: an opcode's own byte, or one of these. They take the bytes of `PUSH`, `DUP`
 /// and `SWAP`, which translation leaves nothing of.
-pub(super) mod kind {
+pub(crate) mod kind {
     /// `result = inputs[0]`.
     pub const MOVE: u8 = 0x60;
     /// Checks that the gas owed can be paid.
@@ -89,14 +89,14 @@ pub(super) mod kind {
 use kind::*;
 
 /// The links of a [`kind::SWITCH`].
-pub(super) const SWITCH_WAYS: usize = 16;
+pub(crate) const SWITCH_BUCKETS: usize = 16;
 
 /// A link that has not been translated yet. Real ones are multiples of an op's size.
-pub(super) const UNLINKED: u32 = 1;
+pub(crate) const UNLINKED: u32 = 1;
 
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C, align(16))]
-pub(super) struct Op {
+pub(crate) struct Op {
     /// Its kind, or a [pair](super::handlers) that starts with its kind.
     pub handler: u16,
     /// Always a register.
@@ -108,7 +108,7 @@ pub(super) struct Op {
 }
 
 /// How many inputs an op of this kind reads.
-pub(super) const fn input_count(kind: u8) -> usize {
+pub(crate) const fn input_count(kind: u8) -> usize {
     match kind {
         CHECK | JUMP | LINKS | INPUTS | SLIDE_UP | SLIDE_DOWN => 0,
         MOVE | SWITCH | IF_ZERO | SHL_BY..=SHR_BY_LAST => 1,
@@ -119,7 +119,7 @@ pub(super) const fn input_count(kind: u8) -> usize {
 
 /// Whether the first input is always a register, which saves telling them apart. Translation folds
 /// these if all inputs are constants, and can swap the inputs of those that have two.
-pub(super) const fn starts_with_register(kind: u8) -> bool {
+pub(crate) const fn starts_with_register(kind: u8) -> bool {
     use opcode::{ADD, AND, CLZ, EQ, ISZERO, MUL, NOT, OR, XOR};
     matches!(
         kind,
@@ -140,27 +140,27 @@ pub(super) const fn starts_with_register(kind: u8) -> bool {
 }
 
 /// How many ops that only hold data follow an op of this kind.
-pub(super) const fn data_count(kind: u8) -> usize {
+pub(crate) const fn data_count(kind: u8) -> usize {
     match kind {
-        SWITCH => SWITCH_WAYS / 2,
+        SWITCH => SWITCH_BUCKETS / 2,
         opcode::CREATE => 1,
         _ => (input_count(kind) > 3) as usize,
     }
 }
 
 /// Whether the op after one of this kind is never run next.
-pub(super) const fn ends_block(kind: u8) -> bool {
+pub(crate) const fn ends_block(kind: u8) -> bool {
     matches!(kind, JUMP | SWITCH | IF_ZERO..=IF_DISJOINT) || ends_frame(kind)
 }
 
 impl Op {
-    pub(super) fn new(kind: u8) -> Self {
+    pub(crate) fn new(kind: u8) -> Self {
         Self { handler: kind.into(), ..Self::default() }
     }
 
     /// Input number `index`, of the first three here and the others in `data`.
     #[inline(always)]
-    pub(super) fn input(&self, index: usize, data: impl FnOnce() -> Op) -> Operand {
+    pub(crate) fn input(&self, index: usize, data: impl FnOnce() -> Op) -> Operand {
         match index {
             0 | 1 => self.inputs[index],
             2 => Operand(self.extra[1] as u16),
@@ -171,7 +171,7 @@ impl Op {
     }
 
     /// The inverse of [`Self::input`].
-    pub(super) fn set_input(&mut self, data: &mut Op, index: usize, operand: Operand) {
+    pub(crate) fn set_input(&mut self, data: &mut Op, index: usize, operand: Operand) {
         match index {
             0 | 1 => self.inputs[index] = operand,
             2 => self.extra[1] = operand.0.into(),
@@ -183,7 +183,7 @@ impl Op {
 }
 
 /// Whether ops of this kind are run, and hold no links.
-pub(super) const fn does_work(kind: u8) -> bool {
+pub(crate) const fn does_work(kind: u8) -> bool {
     use opcode::{GAS, INVALID, JUMPDEST, LOG0, MCOPY, MSIZE, POP, SSTORE, TLOAD};
     match kind {
         MOVE | CHECK | UNDO_MUL | SHL_BY..=SLIDE_DOWN => true,
@@ -194,7 +194,7 @@ pub(super) const fn does_work(kind: u8) -> bool {
 }
 
 /// Whether an op of this kind writes a register.
-pub(super) const fn has_result(kind: u8) -> bool {
+pub(crate) const fn has_result(kind: u8) -> bool {
     match kind {
         MOVE | UNDO_MUL | SHL_BY..=SHR_BY_LAST => true,
         CHECK..=SLIDE_DOWN => false,

@@ -31,32 +31,32 @@ const SECONDS: [u8; 17] = [
 ];
 
 /// The single kinds come first, by their own byte.
-pub(super) const HANDLER_COUNT: usize = 256 + FIRSTS.len() * SECONDS.len();
+pub(crate) const HANDLER_COUNT: usize = 256 + FIRSTS.len() * SECONDS.len();
 
 /// The second kind of a handler that runs one op. Ops of this kind never run.
-pub(super) const NO_KIND: u8 = LINKS;
+pub(crate) const NO_KIND: u8 = LINKS;
 
-pub(super) const fn first_kind_of(handler: usize) -> u8 {
+pub(crate) const fn first_kind_of(handler: usize) -> u8 {
     if handler < 256 { handler as u8 } else { FIRSTS[(handler - 256) / SECONDS.len()] }
 }
 
-pub(super) const fn second_kind_of(handler: usize) -> u8 {
+pub(crate) const fn second_kind_of(handler: usize) -> u8 {
     if handler < 256 { NO_KIND } else { SECONDS[(handler - 256) % SECONDS.len()] }
 }
 
 /// The kind of an op with this handler, if there is such a handler.
-pub(super) fn first_kind(handler: u16) -> Option<u8> {
+pub(crate) fn first_kind(handler: u16) -> Option<u8> {
     (usize::from(handler) < HANDLER_COUNT).then(|| first_kind_of(handler.into()))
 }
 
 /// Whether `next` is what the handler takes it for.
-pub(super) fn may_precede(handler: u16, next: Option<&Op>) -> bool {
+pub(crate) fn may_precede(handler: u16, next: Option<&Op>) -> bool {
     let second = second_kind_of(handler.into());
     second == NO_KIND || Some(second) == next.and_then(|op| first_kind(op.handler))
 }
 
 /// Gives pairs their handlers, in a block of single ones.
-pub(super) fn pair_up(block: &mut [Op]) {
+pub(crate) fn fuse_pairs(block: &mut [Op]) {
     let place = |kinds: &[u8], op: &Op| kinds.iter().position(|&kind| op.handler == kind.into());
     for at in 1..block.len() {
         if let (Some(first), Some(second)) =

@@ -1,20 +1,22 @@
 //! Follows one path through the bytecode with a symbolic stack, until it branches or ends.
 
 use super::{
-    merges::{Meeting, Merges, fingerprint},
-    op::kind::CHECK,
+    merges::{MergePoint, Merges, fingerprint},
     path::{Next, Path},
-    simplify::{Condition, Lesson},
-    trail::Trail,
+    pc_map::PcMap,
+    simplify::{BranchFact, Condition},
     values::{Definition, Inputs, ValueId, Values},
-    window::{Caller, SLID_HEIGHT, Slide},
 };
 use crate::{
     Code, OpcodeRules,
     code::push_operand,
+    ir::{
+        op::kind::{CHECK, IF_EQ},
+        window::{Caller, SLID_HEIGHT, Slide},
+    },
     machine::{ends_frame, only_observes},
     opcode::*,
-    plain::Place,
+    plain::ResumePoint,
     word::{self, Word},
 };
 
@@ -28,36 +30,36 @@ const MAX_INSTRUCTIONS: usize = 2_048;
 const MAX_UNCHECKED_GAS: u32 = 1_024;
 
 /// How many words of memory a path remembers.
-const REMEMBERED_WORDS: usize = 12;
+const MAX_KNOWN_WORDS: usize = 12;
 
 /// A path out of a branch.
-pub(super) struct Way {
+pub(super) struct Edge {
     pub path: Path<ValueId>,
-    pub lessons: Vec<(ValueId, Lesson)>,
+    pub facts: Vec<(ValueId, BranchFact)>,
 }
 
 /// How a block ends.
-pub(super) enum End {
+pub(super) enum Terminator {
     /// Its last op ends the frame.
     Frame,
     /// The way where the test holds, then the other.
-    Branch(Condition, [Way; 2]),
+    Branch(Condition, [Edge; 2]),
     /// The path is at a jump to a value that is not constant.
     Switch(Path<ValueId>),
     /// The path meets others.
-    Meet(Meeting, Path<ValueId>),
+    Merge(MergePoint, Path<ValueId>),
     /// The path enters a recursive function.
     SlideUp(Slide, Path<ValueId>),
     /// The path goes on in its caller's window.
     SlideDown(Path<ValueId>),
     /// The path goes on in another block.
-    Cut(Path<ValueId>),
+    Split(Path<ValueId>),
 }
 
 pub(super) struct Builder<'a> {
     pub code: &'a Code,
     pub rules: &'a OpcodeRules,
-    pub trail: &'a mut Trail,
+    pub pc_map: &'a mut PcMap,
     pub merges: &'a mut Merges,
     pub values: &'a mut Values,
     pub path: Path<ValueId>,
@@ -65,32 +67,35 @@ pub(super) struct Builder<'a> {
     pub work: &'a mut usize,
 }
 
-/// [`End`], before it takes the builder's path.
-enum Stop {
+/// [`Terminator`], before it takes the builder's path.
+enum BlockEnd {
     Frame,
     Branch(ValueId),
     Switch,
-    Meet(Meeting),
+    Merge(MergePoint),
     SlideUp(Slide),
     SlideDown,
-    Cut,
+    Split,
 }
 
 impl Builder<'_> {
-    /// `guess` is the target that the jump has now, if the path is at a [`Next::Guess`].
-    pub(super) fn build(mut self, guess: Option<Word>) -> End {
-        if let (Next::Guess { switches }, Some(guess), Some(&target)) =
+    /// `guess` is the target that the jump has now, if the path is at a [`Next::Speculate`].
+    pub(super) fn build(mut self, guess: Option<Word>) -> Terminator {
+        if let (Next::Speculate { switches }, Some(guess), Some(&target)) =
             (self.path.next, guess, self.path.stack.last())
         {
             self.path.next = Next::Jump { switches };
             let guess = self.values.constant(guess);
             let inputs = [target, guess];
-            let condition = Condition { kind: super::op::kind::IF_EQ, inputs, is_negated: false };
-            let lessons = self.values.known(guess).map(|value| (target, Lesson::Equals(value)));
-            let right = Way { path: self.path.clone(), lessons: lessons.into_iter().collect() };
-            return End::Branch(condition, [right, Way { path: self.path, lessons: Vec::new() }]);
+            let condition = Condition { kind: IF_EQ, inputs, is_negated: false };
+            let facts = self.values.known(guess).map(|value| (target, BranchFact::Equals(value)));
+            let right = Edge { path: self.path.clone(), facts: facts.into_iter().collect() };
+            return Terminator::Branch(
+                condition,
+                [right, Edge { path: self.path, facts: Vec::new() }],
+            );
         }
-        let mut stop = Stop::Cut;
+        let mut stop = BlockEnd::Split;
         for _ in 0..MAX_INSTRUCTIONS {
             *self.work += 1;
             if let Err(cause) = self.advance() {
@@ -99,41 +104,43 @@ impl Builder<'_> {
             }
         }
         match stop {
-            Stop::Frame => End::Frame,
-            Stop::Branch(value) => self.branch(value),
-            Stop::Switch => End::Switch(self.path),
-            Stop::Meet(meeting) => End::Meet(meeting, self.path),
-            Stop::SlideUp(slide) => End::SlideUp(slide, self.path),
-            Stop::SlideDown => End::SlideDown(self.path),
-            Stop::Cut => End::Cut(self.path),
+            BlockEnd::Frame => Terminator::Frame,
+            BlockEnd::Branch(value) => self.branch(value),
+            BlockEnd::Switch => Terminator::Switch(self.path),
+            BlockEnd::Merge(merge_point) => Terminator::Merge(merge_point, self.path),
+            BlockEnd::SlideUp(slide) => Terminator::SlideUp(slide, self.path),
+            BlockEnd::SlideDown => Terminator::SlideDown(self.path),
+            BlockEnd::Split => Terminator::Split(self.path),
         }
     }
 
-    fn advance(&mut self) -> Result<(), Stop> {
+    fn advance(&mut self) -> Result<(), BlockEnd> {
         if let Next::Jump { .. } = self.path.next {
             return self.jump();
         }
         let pc = self.path.pc;
         let opcode = self.code.bytes().get(pc).copied().unwrap_or(STOP);
         if self.values.ops.len() >= MAX_OPS {
-            return Err(Stop::Cut);
+            return Err(BlockEnd::Split);
         }
         if opcode == JUMPDEST {
             self.pass_jumpdest()?;
         }
         let ((inputs, outputs), height) = (stack_effect(opcode), self.path.stack.len());
         if self.path.has_slid && inputs > height {
-            return Err(Stop::SlideDown);
+            return Err(BlockEnd::SlideDown);
         }
         let limit = if self.path.has_slid { SLID_HEIGHT } else { STACK_LIMIT };
         let fits = inputs <= height && height - inputs + outputs <= limit;
         let Some(price) = self.rules.price(opcode).filter(|_| fits) else {
-            self.path.next = Next::Plain;
-            return Err(Stop::Cut);
+            self.path.next = Next::Deopt;
+            return Err(BlockEnd::Split);
         };
         self.path.next = Next::Instruction;
-        self.path.owed += price as u32;
-        if self.path.owed - self.path.checked > MAX_UNCHECKED_GAS && !self.checks_gas(opcode) {
+        self.path.deferred_gas += price as u32;
+        if self.path.deferred_gas - self.path.checked_gas > MAX_UNCHECKED_GAS
+            && !self.checks_gas(opcode)
+        {
             self.effect(CHECK, &[]);
         }
         self.instruction(opcode)?;
@@ -155,40 +162,40 @@ impl Builder<'_> {
         places.filter_map(|(&id, at)| Some((at, self.values.label(id)?))).collect()
     }
 
-    fn pass_jumpdest(&mut self) -> Result<(), Stop> {
+    fn pass_jumpdest(&mut self) -> Result<(), BlockEnd> {
         let mut labels = self.labels();
         // A recursion that no window has caught would give endless combinations of labels.
         let recurs = copies_of_last(&labels) > 2;
-        if recurs || self.merges.is_frugal {
+        if recurs || self.merges.avoids_duplication {
             labels.clear();
         }
         let Path { pc, has_slid, .. } = self.path;
-        let meeting = Meeting { pc, height: self.path.stack.len(), labels, has_slid };
-        let place = fingerprint(&meeting);
-        if self.path.next == Next::Root {
-            self.merges.close(place);
-        } else if self.merges.meets_at(place, self.path.origin) || recurs {
-            return Err(Stop::Meet(meeting));
+        let merge_point = MergePoint { pc, height: self.path.stack.len(), labels, has_slid };
+        let place = fingerprint(&merge_point);
+        if self.path.next == Next::Entry {
+            self.merges.force_merge(place);
+        } else if self.merges.should_merge(place, self.path.predecessor) || recurs {
+            return Err(BlockEnd::Merge(merge_point));
         }
-        self.path.origin = place;
+        self.path.predecessor = place;
         Ok(())
     }
 
     /// Goes to the target on top of the stack.
-    fn jump(&mut self) -> Result<(), Stop> {
+    fn jump(&mut self) -> Result<(), BlockEnd> {
         let Some(target) = self.path.stack.last().and_then(|&id| self.values.known(id)) else {
             let is_first_try = self.path.next == Next::Jump { switches: 0 };
             let returns = self.path.has_slid && is_first_try && self.labels().is_empty();
-            return Err(if returns { Stop::SlideDown } else { Stop::Switch });
+            return Err(if returns { BlockEnd::SlideDown } else { BlockEnd::Switch });
         };
-        let target = self.code.jump_destinations().check(target).ok_or(Stop::Cut)?;
+        let target = self.code.jump_destinations().check(target).ok_or(BlockEnd::Split)?;
         let path = &mut self.path;
         let after_jump = path.pc + 1;
         path.stack.pop();
-        path.origin = fingerprint((path.origin, path.pc));
-        path.stretch = self.trail.start_stretch(target, path.owed, path.site());
+        path.predecessor = fingerprint((path.predecessor, path.pc));
+        path.segment = self.pc_map.start_segment(target, path.deferred_gas, path.site());
         (path.pc, path.next) = (target, Next::Instruction);
-        self.recursive_call(after_jump).map_or(Ok(()), |slide| Err(Stop::SlideUp(slide)))
+        self.recursive_call(after_jump).map_or(Ok(()), |slide| Err(BlockEnd::SlideUp(slide)))
     }
 
     /// The slide for the jump just made, if that calls a recursive function.
@@ -196,7 +203,7 @@ impl Builder<'_> {
         let mut labels = self.labels();
         let copies = copies_of_last(&labels);
         let (floor, return_address) = labels.pop()?;
-        let Path { pc, owed, has_slid, .. } = self.path;
+        let Path { pc, deferred_gas, has_slid, .. } = self.path;
         // Compilers put the place to return to right after the call.
         if copies > 1 && return_address as usize == after_jump {
             self.merges.recursive.insert(pc);
@@ -206,23 +213,26 @@ impl Builder<'_> {
             return None;
         }
         let caller = self.merges.number(Caller { height: by, labels, has_slid })?;
-        Some(Slide { by, caller, place: Place { pc, height }, owed })
+        Some(Slide { by, caller, entry: ResumePoint { pc, height }, deferred_gas })
     }
 
     /// The path is at a `JUMPI` with the target on top, which is taken unless `value` is zero.
-    fn branch(self, value: ValueId) -> End {
+    fn branch(self, value: ValueId) -> Terminator {
         let (mut taken, mut passed) = (self.path.clone(), self.path);
         taken.next = Next::Jump { switches: 0 };
         passed.stack.pop();
         passed.pc += 1;
-        let taken = Way { path: taken, lessons: self.values.lessons(value, false) };
-        let passed = Way { path: passed, lessons: self.values.lessons(value, true) };
+        let taken = Edge { path: taken, facts: self.values.facts(value, false) };
+        let passed = Edge { path: passed, facts: self.values.facts(value, true) };
         let condition = self.values.condition(value);
-        End::Branch(condition, if condition.is_negated { [passed, taken] } else { [taken, passed] })
+        Terminator::Branch(
+            condition,
+            if condition.is_negated { [passed, taken] } else { [taken, passed] },
+        )
     }
 
     /// The stack has the instruction's inputs and room for its outputs.
-    fn instruction(&mut self, opcode: u8) -> Result<(), Stop> {
+    fn instruction(&mut self, opcode: u8) -> Result<(), BlockEnd> {
         let (pc, stack) = (self.path.pc, &mut self.path.stack);
         let (count, outputs) = stack_effect(opcode);
         let (bottom, top) = (stack.len() - count, stack.len().wrapping_sub(1));
@@ -245,7 +255,7 @@ impl Builder<'_> {
             JUMPI => {
                 let value = stack.swap_remove(bottom);
                 match self.values.known(value) {
-                    None => return Err(Stop::Branch(value)),
+                    None => return Err(BlockEnd::Branch(value)),
                     Some(Word::ZERO) => stack.truncate(bottom),
                     Some(_) => self.path.next = Next::Jump { switches: 0 },
                 }
@@ -257,7 +267,7 @@ impl Builder<'_> {
                 self.path.stack.extend((outputs > 0).then_some(result));
             }
         }
-        if ends_frame(opcode) { Err(Stop::Frame) } else { Ok(()) }
+        if ends_frame(opcode) { Err(BlockEnd::Frame) } else { Ok(()) }
     }
 
     fn operation(&mut self, opcode: u8, inputs: &[ValueId]) -> ValueId {
@@ -267,23 +277,23 @@ impl Builder<'_> {
             EXP => self.exp(inputs[0], inputs[1]),
             MLOAD => self.mload(inputs[0]),
             MSTORE => {
-                self.forget(inputs[0], Some(32));
-                self.remember(inputs[0], inputs[1]);
+                self.invalidate_memory(inputs[0], Some(32));
+                self.note_word(inputs[0], inputs[1]);
                 self.access(MSTORE, inputs[0], inputs[1])
             }
-            RETURNDATASIZE | SELFBALANCE | MSIZE | TLOAD => self.values.fresh(opcode, inputs),
+            RETURNDATASIZE | SELFBALANCE | MSIZE | TLOAD => self.values.without_cse(opcode, inputs),
             _ if word::is_pure(opcode) => self.values.compute(opcode, inputs),
-            _ if only_observes(opcode) => self.values.pure(opcode, inputs),
+            _ if only_observes(opcode) => self.values.with_cse(opcode, inputs),
             _ => {
                 let len = |index: usize| self.offset(inputs[index]);
                 match opcode {
-                    MSTORE8 => self.forget(inputs[0], Some(1)),
+                    MSTORE8 => self.invalidate_memory(inputs[0], Some(1)),
                     CALLDATACOPY | CODECOPY | RETURNDATACOPY | MCOPY => {
-                        self.forget(inputs[0], len(2))
+                        self.invalidate_memory(inputs[0], len(2))
                     }
-                    EXTCODECOPY => self.forget(inputs[1], len(3)),
-                    CALL | CALLCODE => self.forget(inputs[5], len(6)),
-                    DELEGATECALL | STATICCALL => self.forget(inputs[4], len(5)),
+                    EXTCODECOPY => self.invalidate_memory(inputs[1], len(3)),
+                    CALL | CALLCODE => self.invalidate_memory(inputs[5], len(6)),
+                    DELEGATECALL | STATICCALL => self.invalidate_memory(inputs[4], len(5)),
                     _ => {}
                 }
                 self.effect(opcode, inputs)
@@ -294,12 +304,12 @@ impl Builder<'_> {
     fn effect(&mut self, kind: u8, given: &[ValueId]) -> ValueId {
         let mut inputs = Inputs::default();
         inputs[..given.len()].copy_from_slice(given);
-        self.path.checked = self.path.owed;
+        self.path.checked_gas = self.path.deferred_gas;
         let definition = Definition::Effect {
             kind,
             inputs,
             displacement: 0,
-            owed: self.path.owed,
+            deferred_gas: self.path.deferred_gas,
             site: self.path.site(),
         };
         self.values.add(definition, self.values.result_bits(kind, given))
@@ -309,12 +319,13 @@ impl Builder<'_> {
     fn access(&mut self, kind: u8, offset: ValueId, value: ValueId) -> ValueId {
         let sum = self
             .values
-            .made_by(ADD, offset)
+            .defined_by(ADD, offset)
             .and_then(|[base, addend]| Some((base, self.offset(addend)?)));
         let (base, displacement) = sum.unwrap_or((offset, 0));
-        let (mut inputs, owed, site) = (Inputs::default(), self.path.owed, self.path.site());
+        let (mut inputs, deferred_gas, site) =
+            (Inputs::default(), self.path.deferred_gas, self.path.site());
         (inputs[0], inputs[1]) = (base, value);
-        self.values.add(Definition::Effect { kind, inputs, displacement, owed, site }, 256)
+        self.values.add(Definition::Effect { kind, inputs, displacement, deferred_gas, site }, 256)
     }
 
     /// With a constant exponent the price is static, and often the result.
@@ -328,8 +339,8 @@ impl Builder<'_> {
             _ => return self.effect(EXP, &[base, exponent]),
         };
         let path = &mut self.path;
-        path.owed += self.rules.exponent_price(power) as u32;
-        path.stretch = self.trail.start_stretch(path.pc + 1, path.owed, path.site());
+        path.deferred_gas += self.rules.exponent_price(power) as u32;
+        path.segment = self.pc_map.start_segment(path.pc + 1, path.deferred_gas, path.site());
         result
     }
 
@@ -343,20 +354,20 @@ impl Builder<'_> {
             Some(known) => self.path.memory.remove(known).1,
             None => self.access(MLOAD, offset, offset),
         };
-        self.remember(offset, value);
+        self.note_word(offset, value);
         value
     }
 
-    fn remember(&mut self, offset: ValueId, value: ValueId) {
+    fn note_word(&mut self, offset: ValueId, value: ValueId) {
         let Some(offset) = self.offset(offset) else { return };
-        if self.path.memory.len() == REMEMBERED_WORDS {
+        if self.path.memory.len() == MAX_KNOWN_WORDS {
             self.path.memory.remove(0);
         }
         self.path.memory.push((offset, value));
     }
 
     /// Forgets each word that a write of `len` bytes at `offset` may touch.
-    fn forget(&mut self, offset: ValueId, len: Option<u32>) {
+    fn invalidate_memory(&mut self, offset: ValueId, len: Option<u32>) {
         match (self.offset(offset).map(u64::from), len) {
             (_, Some(0)) => {}
             (None, _) => self.path.memory.clear(),

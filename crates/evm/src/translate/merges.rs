@@ -9,11 +9,11 @@ use std::hash::{BuildHasher, Hash};
 use alloy_primitives::map::{HashMap, HashSet};
 use foldhash::fast::FixedState;
 
-use super::window::Caller;
+use crate::ir::window::Caller;
 
 /// A `JUMPDEST`, and what all paths that meet there agree on.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub(super) struct Meeting {
+pub(super) struct MergePoint {
     pub pc: usize,
     pub height: usize,
     /// Stack positions that hold labels, bottom first. These need no register.
@@ -33,8 +33,8 @@ const MAX_COPIES: u8 = 3;
 /// A return from a recursion tries the callers one by one.
 const MAX_CALLERS: usize = 128;
 
-struct Arrivals {
-    first_origin: u64,
+struct Predecessors {
+    first_predecessor: u64,
     /// How many more paths may run on through the place.
     copies_left: u8,
 }
@@ -42,9 +42,9 @@ struct Arrivals {
 #[derive(Default)]
 pub(super) struct Merges {
     /// By the fingerprint of a place.
-    arrivals: HashMap<u64, Arrivals>,
+    predecessors: HashMap<u64, Predecessors>,
     /// Set when the budget runs low: no code is then translated twice for the sake of speed.
-    pub is_frugal: bool,
+    pub avoids_duplication: bool,
     /// The entries of functions that were seen to recur.
     pub recursive: HashSet<usize>,
     /// By number.
@@ -52,21 +52,21 @@ pub(super) struct Merges {
 }
 
 impl Merges {
-    /// Whether a path from `origin` is to end at `place`.
-    pub(super) fn meets_at(&mut self, place: u64, origin: u64) -> bool {
-        let first = Arrivals {
-            first_origin: origin,
-            copies_left: if self.is_frugal { 1 } else { MAX_COPIES },
+    /// Whether a path from `predecessor` is to end at `place`.
+    pub(super) fn should_merge(&mut self, place: u64, predecessor: u64) -> bool {
+        let first = Predecessors {
+            first_predecessor: predecessor,
+            copies_left: if self.avoids_duplication { 1 } else { MAX_COPIES },
         };
-        let arrivals = self.arrivals.entry(place).or_insert(first);
-        let meets = arrivals.first_origin != origin || arrivals.copies_left == 0;
-        arrivals.copies_left = if meets { 0 } else { arrivals.copies_left - 1 };
+        let predecessors = self.predecessors.entry(place).or_insert(first);
+        let meets = predecessors.first_predecessor != predecessor || predecessors.copies_left == 0;
+        predecessors.copies_left = if meets { 0 } else { predecessors.copies_left - 1 };
         meets
     }
 
     /// Ends all later paths at `place`.
-    pub(super) fn close(&mut self, place: u64) {
-        self.arrivals.insert(place, Arrivals { first_origin: 0, copies_left: 0 });
+    pub(super) fn force_merge(&mut self, place: u64) {
+        self.predecessors.insert(place, Predecessors { first_predecessor: 0, copies_left: 0 });
     }
 
     /// `None` if there are too many callers.
@@ -80,7 +80,7 @@ impl Merges {
     }
 
     pub(super) fn size_in_bytes(&self) -> usize {
-        self.arrivals.capacity() * size_of::<(u64, Arrivals)>()
+        self.predecessors.capacity() * size_of::<(u64, Predecessors)>()
             + self.recursive.capacity() * size_of::<usize>()
             + self.callers.capacity() * 2 * size_of::<Caller>()
     }

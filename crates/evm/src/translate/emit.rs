@@ -3,17 +3,19 @@
 use alloy_primitives::map::HashMap;
 
 use super::{
-    arena::Writer,
-    block::{End, Way},
-    handlers,
-    merges::Meeting,
-    op::{self, LinkId, Op, OpIndex, Operand, UNLINKED, kind::*},
-    path::{Next, Path, Slot, stack_in_order},
-    simplify::Lesson,
-    trail::Trail,
+    block::{Edge, Terminator},
+    merges::MergePoint,
+    path::{Next, Path, Slot, canonical_stack},
+    pc_map::PcMap,
+    simplify::BranchFact,
     values::{Definition, ValueId, Values},
 };
 use crate::{
+    ir::{
+        arena::Writer,
+        handlers,
+        op::{self, LinkId, Op, OpIndex, Operand, UNLINKED, kind::*},
+    },
     machine::starts_frame,
     opcode::{SHL, SHR},
     word::{self, Word},
@@ -23,7 +25,7 @@ use crate::{
 #[derive(Clone)]
 pub(super) enum Target {
     Path(std::sync::Arc<Path<Slot>>),
-    Meeting(Meeting),
+    MergePoint(MergePoint),
     /// A path that has just slid down, and so lacks the stack of its caller.
     Caller(std::sync::Arc<Path<Slot>>),
 }
@@ -32,11 +34,11 @@ impl Target {
     /// Its share, where the ways of a switch have one path.
     pub(super) fn size_in_bytes(&self) -> usize {
         match self {
-            Self::Path(path) if matches!(path.next, Next::Guess { .. }) => {
-                path.size_in_bytes() / op::SWITCH_WAYS
+            Self::Path(path) if matches!(path.next, Next::Speculate { .. }) => {
+                path.size_in_bytes() / op::SWITCH_BUCKETS
             }
             Self::Path(path) | Self::Caller(path) => path.size_in_bytes(),
-            Self::Meeting(meeting) => size_of_val(&*meeting.labels),
+            Self::MergePoint(merge_point) => size_of_val(&*merge_point.labels),
         }
     }
 }
@@ -62,7 +64,7 @@ impl Output {
 }
 
 /// A time after every op of the block. Times count ops from 1, so 0 is before them all.
-const AFTERWARDS: u32 = u32::MAX;
+const LIVE_OUT: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Default)]
 struct Use {
@@ -93,7 +95,7 @@ impl Scratch {
 pub(super) struct Emitter<'a> {
     pub values: &'a Values,
     pub output: &'a mut Output,
-    pub trail: &'a mut Trail,
+    pub pc_map: &'a mut PcMap,
     pub scratch: &'a mut Scratch,
 }
 
@@ -103,10 +105,10 @@ impl Emitter<'_> {
     pub(super) fn emit(
         mut self,
         inputs: &[ValueId],
-        end: &End,
+        terminator: &Terminator,
         mut open: impl FnMut(LinkId, Target),
     ) {
-        let height = self.find_uses(end);
+        let height = self.find_uses(terminator);
         self.scratch.ops.clear();
         self.scratch.busy_until.clear();
         for &id in inputs {
@@ -118,86 +120,87 @@ impl Emitter<'_> {
             self.operation(id, time, height);
         }
 
-        match end {
-            End::Frame => {}
-            End::Branch(condition, ways) => {
+        match terminator {
+            Terminator::Frame => {}
+            Terminator::Branch(condition, edges) => {
                 let inputs = condition.inputs.map(|id| self.operand(id));
                 let op = self.push(Op { inputs, extra: [UNLINKED; 2], ..Op::new(condition.kind) });
-                for (side, Way { path, lessons }) in ways.iter().enumerate() {
-                    open(LinkId { op, side }, self.save(path, path.next, lessons));
+                for (side, Edge { path, facts }) in edges.iter().enumerate() {
+                    open(LinkId { op, side }, self.save(path, path.next, facts));
                 }
             }
-            End::Switch(path) => {
+            Terminator::Switch(path) => {
                 let (Next::Jump { switches }, Some(&target)) = (path.next, path.stack.last())
                 else {
                     unreachable!("a switch stands for a jump")
                 };
                 let inputs = [self.operand(target); 2];
                 self.push(Op { inputs, extra: [switches, 0], ..Op::new(SWITCH) });
-                let target = self.save(path, Next::Guess { switches: switches + 1 }, &[]);
+                let target = self.save(path, Next::Speculate { switches: switches + 1 }, &[]);
                 for _ in 0..op::data_count(SWITCH) {
                     let op = self.push(Op { extra: [UNLINKED; 2], ..Op::new(LINKS) });
                     (0..2).for_each(|side| open(LinkId { op, side }, target.clone()));
                 }
             }
-            End::Meet(meeting, path) => {
-                self.put_in_order(&path.stack, &meeting.labels);
-                open(self.jump(path.owed, path), Target::Meeting(meeting.clone()));
+            Terminator::Merge(merge_point, path) => {
+                self.move_to_canonical(&path.stack, &merge_point.labels);
+                open(self.jump(path.deferred_gas, path), Target::MergePoint(merge_point.clone()));
             }
-            End::SlideUp(slide, path) => {
-                self.put_in_order(&path.stack, &[]);
+            Terminator::SlideUp(slide, path) => {
+                self.move_to_canonical(&path.stack, &[]);
                 let op = self.push(slide.to_op());
-                self.trail.record(op, path.site());
+                self.pc_map.record(op, path.site());
                 let (height, labels) = (path.stack.len() - slide.by, Vec::new());
-                let entry = Meeting { pc: path.pc, height, labels, has_slid: true };
-                open(self.jump(path.owed, path), Target::Meeting(entry));
+                let entry = MergePoint { pc: path.pc, height, labels, has_slid: true };
+                open(self.jump(path.deferred_gas, path), Target::MergePoint(entry));
             }
-            End::SlideDown(path) => {
-                self.put_in_order(&path.stack, &[]);
+            Terminator::SlideDown(path) => {
+                self.move_to_canonical(&path.stack, &[]);
                 self.push(Op::new(SLIDE_DOWN));
-                let (stack, memory) = (stack_in_order(path.stack.len(), &[]), Vec::new());
-                let path_in_order = Path { stack, memory, ..path.map(|_| Slot::Small(0)) };
-                open(self.jump(0, path), Target::Caller(path_in_order.into()));
+                let (stack, memory) = (canonical_stack(path.stack.len(), &[]), Vec::new());
+                let canonical_path = Path { stack, memory, ..path.map(|_| Slot::Small(0)) };
+                open(self.jump(0, path), Target::Caller(canonical_path.into()));
             }
-            End::Cut(path) => open(self.jump(0, path), self.save(path, path.next, &[])),
+            Terminator::Split(path) => open(self.jump(0, path), self.save(path, path.next, &[])),
         }
-        handlers::pair_up(&mut self.scratch.ops);
+        handlers::fuse_pairs(&mut self.scratch.ops);
         self.output.writer.append(&self.scratch.ops);
     }
 
     fn jump(&mut self, gas: u32, path: &Path<ValueId>) -> LinkId {
         let op = self.push(Op { extra: [gas, UNLINKED], ..Op::new(JUMP) });
-        self.trail.record(op, path.site());
+        self.pc_map.record(op, path.site());
         LinkId { op, side: 1 }
     }
 
     /// Gives the stack's height at the end.
-    fn find_uses(&mut self, end: &End) -> usize {
+    fn find_uses(&mut self, terminator: &Terminator) -> usize {
         let uses = &mut self.scratch.uses;
         uses.clear();
         uses.resize(self.values.len(), Use::default());
         let mut height = 0;
-        let mut keep = |path: &Path<ValueId>, with_memory: bool, lessons: &[(ValueId, Lesson)]| {
-            height = height.max(path.stack.len());
-            let count = if with_memory { usize::MAX } else { path.stack.len() };
-            for (place, &id) in path.values().take(count).enumerate() {
-                if !matches!(lesson(lessons, id), Some(Lesson::Equals(_))) {
-                    let value = &mut uses[id.index()];
-                    value.last = AFTERWARDS;
-                    value.wanted =
-                        value.wanted.or((place < path.stack.len()).then_some(place as u16));
+        let mut keep =
+            |path: &Path<ValueId>, with_memory: bool, facts: &[(ValueId, BranchFact)]| {
+                height = height.max(path.stack.len());
+                let count = if with_memory { usize::MAX } else { path.stack.len() };
+                for (place, &id) in path.values().take(count).enumerate() {
+                    if !matches!(fact(facts, id), Some(BranchFact::Equals(_))) {
+                        let value = &mut uses[id.index()];
+                        value.last = LIVE_OUT;
+                        value.wanted =
+                            value.wanted.or((place < path.stack.len()).then_some(place as u16));
+                    }
                 }
-            }
-        };
-        match end {
-            End::Frame => {}
-            End::Switch(path) | End::Cut(path) => keep(path, true, &[]),
-            End::Meet(_, path) | End::SlideUp(_, path) | End::SlideDown(path) => {
-                keep(path, false, &[])
-            }
-            End::Branch(condition, ways) => {
-                ways.iter().for_each(|way| keep(&way.path, true, &way.lessons));
-                condition.inputs.iter().for_each(|id| uses[id.index()].last = AFTERWARDS);
+            };
+        match terminator {
+            Terminator::Frame => {}
+            Terminator::Switch(path) | Terminator::Split(path) => keep(path, true, &[]),
+            Terminator::Merge(_, path)
+            | Terminator::SlideUp(_, path)
+            | Terminator::SlideDown(path) => keep(path, false, &[]),
+            Terminator::Branch(condition, edges) => {
+                edges.iter().for_each(|edge| keep(&edge.path, true, &edge.facts));
+                condition.inputs.iter().for_each(|id| uses[id.index()].last = LIVE_OUT);
             }
         }
         for (at, &id) in self.values.ops.iter().enumerate().rev() {
@@ -236,9 +239,9 @@ impl Emitter<'_> {
         let (mut kind, mut inputs, mut extra) = match *definition {
             Definition::Pure { .. } if self.scratch.uses[id.index()].last == 0 => return,
             Definition::Pure { kind, .. } => (kind, definition.inputs(), [0; 2]),
-            Definition::Effect { kind, displacement, owed, site, .. } => {
-                self.trail.record(self.next_index(), site);
-                (kind, definition.inputs(), [owed, displacement])
+            Definition::Effect { kind, displacement, deferred_gas, site, .. } => {
+                self.pc_map.record(self.next_index(), site);
+                (kind, definition.inputs(), [deferred_gas, displacement])
             }
             _ => return,
         };
@@ -285,11 +288,16 @@ impl Emitter<'_> {
         }
     }
 
-    fn save(&mut self, path: &Path<ValueId>, next: Next, lessons: &[(ValueId, Lesson)]) -> Target {
+    fn save(
+        &mut self,
+        path: &Path<ValueId>,
+        next: Next,
+        facts: &[(ValueId, BranchFact)],
+    ) -> Target {
         let slots = path.map(|&id| {
-            let (known, bits) = match lesson(lessons, id) {
-                Some(Lesson::Equals(value)) => (Some(value), 0),
-                Some(Lesson::FitsBits(bits)) => {
+            let (known, bits) = match fact(facts, id) {
+                Some(BranchFact::Equals(value)) => (Some(value), 0),
+                Some(BranchFact::FitsBits(bits)) => {
                     (self.values.known(id), bits.min(self.values.bits(id)))
                 }
                 None => (self.values.known(id), self.values.bits(id)),
@@ -308,7 +316,7 @@ impl Emitter<'_> {
     }
 
     /// Moves each value to the register of its place on the stack, all as if at once.
-    fn put_in_order(&mut self, stack: &[ValueId], labels: &[(u16, u32)]) {
+    fn move_to_canonical(&mut self, stack: &[ValueId], labels: &[(u16, u32)]) {
         let mut labels = labels.iter().map(|&(place, _)| usize::from(place)).peekable();
         let mut sources: Vec<Option<Operand>> = (stack.iter().enumerate())
             .map(|(place, &id)| {
@@ -358,6 +366,6 @@ impl Emitter<'_> {
     }
 }
 
-fn lesson(lessons: &[(ValueId, Lesson)], id: ValueId) -> Option<Lesson> {
-    lessons.iter().find(|(other, _)| *other == id).map(|(_, lesson)| *lesson)
+fn fact(facts: &[(ValueId, BranchFact)], id: ValueId) -> Option<BranchFact> {
+    facts.iter().find(|(other, _)| *other == id).map(|(_, fact)| *fact)
 }

@@ -4,11 +4,11 @@
 
 use std::hint::cold_path;
 
-use super::{
-    arena::{Cursor, Operands},
-    op::{self, SWITCH_WAYS, kind::*},
-};
 use crate::{
+    ir::{
+        arena::{Cursor, Operands},
+        op::{self, SWITCH_BUCKETS, kind::*},
+    },
     machine::{Machine, Stop, only_observes},
     opcode::{CODECOPY, MLOAD, MSTORE},
     word::{self, Word},
@@ -18,14 +18,14 @@ use crate::{
 #[derive(Clone, Copy)]
 pub(super) enum Break {
     /// The chain of handlers is at its full length.
-    Unwinds,
+    ChainEnded,
     /// The op reads the bytecode, which handlers do not carry along.
     NeedsCode,
     GrowsToLoad,
     GrowsToStore,
     FirstUnlinked,
     SecondUnlinked,
-    Unpaid,
+    OutOfGas,
     SlidesUp,
     SlidesDown,
     Stopped(Stop),
@@ -39,9 +39,9 @@ pub(super) struct Executor<'a, 'b> {
 
 /// The way that a switch takes after `depth` others. Eight deep, no two pcs share a way.
 #[inline(always)]
-fn switch_way(target: Word, depth: u32) -> usize {
+fn switch_bucket(target: Word, depth: u32) -> usize {
     let scrambled = (target.as_limbs()[0] as u32).wrapping_mul(0x9e37_79b1);
-    scrambled.rotate_left(4u32.wrapping_mul(depth + 1)) as usize % SWITCH_WAYS
+    scrambled.rotate_left(4u32.wrapping_mul(depth + 1)) as usize % SWITCH_BUCKETS
 }
 
 impl Executor<'_, '_> {
@@ -81,13 +81,13 @@ impl Executor<'_, '_> {
             };
             let holds = match KIND {
                 JUMP => {
-                    machine.gas.charge(cursor.number().into()).map_err(|_| Break::Unpaid)?;
+                    machine.gas.charge(cursor.number().into()).map_err(|_| Break::OutOfGas)?;
                     false
                 }
                 SWITCH => {
-                    let way = switch_way(input(0), cursor.number());
-                    self.cursor = cursor.skip(1 + way / 2);
-                    return self.follow(way % 2);
+                    let bucket = switch_bucket(input(0), cursor.number());
+                    self.cursor = cursor.skip(1 + bucket / 2);
+                    return self.follow(bucket % 2);
                 }
                 IF_ZERO => word::is_zero(input(0)),
                 IF_EQ => word::eq(input(0), input(1)),
@@ -121,10 +121,12 @@ impl Executor<'_, '_> {
             let input = |index: usize| word::load(self.operands.get(op.inputs[index], false));
             let offset = word::add(input(0), word::from_u64(op.extra[1].into()));
             if KIND == MLOAD {
-                let value = owing(machine, op.extra[0], |machine| machine.mload(offset))?;
+                let value = with_exact_gas(machine, op.extra[0], |machine| machine.mload(offset))?;
                 self.operands.set(op.result, value);
             } else {
-                owing(machine, op.extra[0], |machine| machine.mstore(offset, || input(1)))?;
+                with_exact_gas(machine, op.extra[0], |machine| {
+                    machine.mstore(offset, || input(1))
+                })?;
             }
             self.cursor = self.cursor.skip(1);
         }
@@ -155,18 +157,20 @@ impl Executor<'_, '_> {
         let (cursor, operands) = (self.cursor, &self.operands);
         // SAFETY: by the contract.
         let op = unsafe { cursor.op() };
-        let place = |index| {
+        let operand = |index| {
             assert!(index < const { op::input_count(KIND) });
             let is_register = index == 0 && const { op::starts_with_register(KIND) };
             // SAFETY: the op has this input, and has data if the input is in it.
             unsafe { operands.get(op.input(index, || *cursor.skip(1).op()), is_register) }
         };
-        let input = |index| word::load(place(index));
+        let input = |index| word::load(operand(index));
         let number = op.extra[0];
         let result = match KIND {
             MOVE => input(0),
-            CHECK => owing(machine, number, |_| Ok(Word::ZERO))?,
-            SLIDE_UP => owing(machine, number, |_| Ok(Word::ZERO)).and(Err(Break::SlidesUp))?,
+            CHECK => with_exact_gas(machine, number, |_| Ok(Word::ZERO))?,
+            SLIDE_UP => {
+                with_exact_gas(machine, number, |_| Ok(Word::ZERO)).and(Err(Break::SlidesUp))?
+            }
             SLIDE_DOWN => return Err(Break::SlidesDown),
             UNDO_MUL => word::undo_mul(input(0), input(1)),
             SHL_BY..=SHL_BY_LAST => word::shl(input(0), shift(KIND, number)),
@@ -182,13 +186,13 @@ impl Executor<'_, '_> {
                 .map(|()| Word::ZERO)
                 .ok_or(Break::GrowsToStore)?,
             _ if const { only_observes(KIND) } => {
-                machine.effect::<KIND>(code, place).map_err(Break::Stopped)?
+                machine.effect::<KIND>(code, operand).map_err(Break::Stopped)?
             }
-            _ => owing(
+            _ => with_exact_gas(
                 machine,
                 number,
                 #[inline(always)]
-                |machine| machine.effect::<KIND>(code, place),
+                |machine| machine.effect::<KIND>(code, operand),
             )?,
         };
         if const { op::has_result(KIND) } {
@@ -207,20 +211,20 @@ fn shift(kind: u8, bits: u32) -> usize {
     64 * usize::from(kind % 4) + bits as usize % 64
 }
 
-/// Runs `effect` with the frame's exact gas, which is `owed` less than the machine shows.
+/// Runs `effect` with the frame's exact gas, which is `deferred_gas` less than the machine shows.
 #[inline(always)]
-fn owing<'m, T>(
+fn with_exact_gas<'m, T>(
     machine: &mut Machine<'m>,
-    owed: u32,
+    deferred_gas: u32,
     effect: impl FnOnce(&mut Machine<'m>) -> Result<T, Stop>,
 ) -> Result<T, Break> {
-    if machine.gas.charge(owed.into()).is_err() {
+    if machine.gas.charge(deferred_gas.into()).is_err() {
         cold_path();
-        return Err(Break::Unpaid);
+        return Err(Break::OutOfGas);
     }
     let result = effect(machine);
     if matches!(result, Ok(_) | Err(Stop::Call)) {
-        machine.gas.give_back(owed.into());
+        machine.gas.give_back(deferred_gas.into());
     }
     result.map_err(Break::Stopped)
 }

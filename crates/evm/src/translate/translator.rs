@@ -5,22 +5,24 @@ use std::sync::Arc;
 use alloy_primitives::map::HashMap;
 
 use super::{
-    arena::Arena,
     block::{Builder, MAX_OPS},
     emit::{Emitter, Output, Scratch, Target},
-    merges::{Meeting, Merges},
-    op::{LinkId, MAX_CONSTANTS, Op, OpIndex, Operand, REGISTERS, UNLINKED, kind::IF_EQ},
-    path::{Next, Path, Slot, stack_in_order},
-    trail::{Site, Trail},
+    merges::{MergePoint, Merges},
+    path::{Next, Path, Slot, canonical_stack},
+    pc_map::{PcMap, Site},
     values::{Definition, ValueId, Values},
-    window::CALLER_REGISTER,
 };
 use crate::{
     Code, Halt, OpcodeRules,
     frames::Exit,
     gas::Gas,
+    ir::{
+        arena::Arena,
+        op::{LinkId, MAX_CONSTANTS, Op, OpIndex, Operand, REGISTERS, UNLINKED, kind::IF_EQ},
+        window::CALLER_REGISTER,
+    },
     opcode::STACK_LIMIT,
-    plain::Place,
+    plain::ResumePoint,
     word::{self, Word},
 };
 
@@ -31,22 +33,22 @@ const BASE_WORK: usize = 1 << 16;
 
 /// Keeps links, pcs and the gas owed within 32 bits, whatever the size of the code.
 const MAX_WORK: usize = 1 << 22;
-const MAX_OWED: u32 = 1 << 30;
+const MAX_DEFERRED_GAS: u32 = 1 << 30;
 
 /// The most constants that one block adds: its ops' inputs, and its stack and memory.
 const CONSTANTS_PER_BLOCK: usize = 8 * MAX_OPS + STACK_LIMIT + 64;
 
-pub(super) struct Translator {
+pub(crate) struct Translator {
     rules: OpcodeRules,
     output: Output,
     open_links: HashMap<LinkId, Target>,
-    meetings: HashMap<Meeting, OpIndex>,
+    merge_points: HashMap<MergePoint, OpIndex>,
     merges: Merges,
-    trail: Trail,
+    pc_map: PcMap,
     work: usize,
-    budget: usize,
+    work_limit: usize,
     /// The transaction that asks may do no more translation.
-    pub is_paused: bool,
+    pub(super) is_budget_spent: bool,
     /// What the open links and the meetings point to.
     stored_bytes: usize,
     values: Values,
@@ -60,18 +62,19 @@ impl Translator {
             rules: *rules,
             output: Output::new(),
             open_links: HashMap::default(),
-            meetings: HashMap::default(),
+            merge_points: HashMap::default(),
             merges: Merges::default(),
-            trail: Trail::default(),
+            pc_map: PcMap::default(),
             work: 0,
-            budget: (BASE_WORK + WORK_PER_BYTE.saturating_mul(code.bytes().len().min(MAX_WORK)))
-                .min(MAX_WORK),
-            is_paused: false,
+            work_limit: (BASE_WORK
+                + WORK_PER_BYTE.saturating_mul(code.bytes().len().min(MAX_WORK)))
+            .min(MAX_WORK),
+            is_budget_spent: false,
             stored_bytes: 0,
             values: Values::default(),
             scratch: Scratch::default(),
         };
-        translator.meeting(code, &Meeting::default());
+        translator.merge_point(code, &MergePoint::default());
         translator
     }
 
@@ -81,9 +84,9 @@ impl Translator {
 
     pub(super) fn size_in_bytes(&self) -> usize {
         let maps = self.open_links.capacity() * size_of::<(LinkId, Target)>()
-            + self.meetings.capacity() * size_of::<(Meeting, OpIndex)>();
+            + self.merge_points.capacity() * size_of::<(MergePoint, OpIndex)>();
         let parts =
-            self.output.size_in_bytes() + self.merges.size_in_bytes() + self.trail.size_in_bytes();
+            self.output.size_in_bytes() + self.merges.size_in_bytes() + self.pc_map.size_in_bytes();
         size_of::<Self>()
             + maps
             + parts
@@ -97,41 +100,49 @@ impl Translator {
     }
 
     fn is_exhausted(&self) -> bool {
-        self.is_paused
-            || self.work > self.budget
+        self.is_budget_spent
+            || self.work > self.work_limit
             || self.output.writer.constant_count() + CONSTANTS_PER_BLOCK > MAX_CONSTANTS
     }
 
-    /// The code for a place where paths meet. `None` if the budget does not allow it.
-    pub(super) fn meeting(&mut self, code: &Code, meeting: &Meeting) -> Option<OpIndex> {
-        if let Some(&start) = self.meetings.get(meeting) {
+    /// The first op for a frame that tiers up at `point`, or `None` if translation has stopped.
+    pub(crate) fn entry_at(&mut self, code: &Code, point: ResumePoint) -> Option<OpIndex> {
+        let ResumePoint { pc, height } = point;
+        self.merge_point(code, &MergePoint { pc, height, ..MergePoint::default() })
+    }
+
+    /// The first op of a merge point's block, which is translated if it is new. Returns `None` if it is
+    /// new and translation has stopped.
+    fn merge_point(&mut self, code: &Code, merge_point: &MergePoint) -> Option<OpIndex> {
+        if let Some(&start) = self.merge_points.get(merge_point) {
             return Some(start);
         }
         if self.is_exhausted() {
             return None;
         }
-        let stack = stack_in_order(meeting.height, &meeting.labels);
-        let (pc, stretch) = (meeting.pc, self.trail.start_stretch(meeting.pc, 0, Site::default()));
+        let stack = canonical_stack(merge_point.height, &merge_point.labels);
+        let (pc, segment) =
+            (merge_point.pc, self.pc_map.start_segment(merge_point.pc, 0, Site::default()));
         let path = Path {
             pc,
-            next: Next::Root,
+            next: Next::Entry,
             stack,
             memory: Vec::new(),
-            owed: 0,
-            checked: 0,
-            stretch,
-            origin: 0,
-            has_slid: meeting.has_slid,
+            deferred_gas: 0,
+            checked_gas: 0,
+            segment,
+            predecessor: 0,
+            has_slid: merge_point.has_slid,
         };
         let start = self.translate(code, &path, None);
-        self.stored_bytes += size_of_val(&*meeting.labels);
-        self.meetings.insert(meeting.clone(), start);
+        self.stored_bytes += size_of_val(&*merge_point.labels);
+        self.merge_points.insert(merge_point.clone(), start);
         Some(start)
     }
 
     /// Where a frame goes that has come to an open link: to an op, or out of this tier with its
     /// stack in order and its gas exact.
-    pub(super) fn follow(
+    pub(crate) fn follow(
         &mut self,
         link: LinkId,
         code: &Code,
@@ -142,17 +153,19 @@ impl Translator {
             return Ok(start);
         }
         let start = match self.open_links[&link].clone() {
-            Target::Meeting(meeting) => self.meeting(code, &meeting).ok_or_else(|| {
-                for (place, pc) in meeting.labels {
-                    registers[usize::from(place)] = word::from_u64(pc.into());
-                }
-                Exit::Untranslated(Place { pc: meeting.pc, height: meeting.height })
-            })?,
+            Target::MergePoint(merge_point) => {
+                self.merge_point(code, &merge_point).ok_or_else(|| {
+                    for (place, pc) in merge_point.labels {
+                        registers[usize::from(place)] = word::from_u64(pc.into());
+                    }
+                    Exit::Deopt(ResumePoint { pc: merge_point.pc, height: merge_point.height })
+                })?
+            }
             Target::Caller(callee) => {
                 let number = registers[CALLER_REGISTER];
                 let path = self.with_caller(&callee, number.to());
                 if self.is_exhausted() {
-                    return Err(self.leave(
+                    return Err(self.deoptimize(
                         &path,
                         self.jump_target(&path, registers),
                         code,
@@ -160,15 +173,15 @@ impl Translator {
                         gas,
                     ));
                 }
-                self.try_caller(number, [Target::Path(path.into()), Target::Caller(callee)])
+                self.branch_on_caller(number, [Target::Path(path.into()), Target::Caller(callee)])
             }
             Target::Path(path) => {
                 let target = self.jump_target(&path, registers);
-                let is_for_plain = path.next == Next::Plain
+                let needs_plain_tier = path.next == Next::Deopt
                     || target
                         .is_some_and(|target| code.jump_destinations().check(target).is_none());
-                if is_for_plain || path.owed > MAX_OWED || self.is_exhausted() {
-                    return Err(self.leave(&path, target, code, registers, gas));
+                if needs_plain_tier || path.deferred_gas > MAX_DEFERRED_GAS || self.is_exhausted() {
+                    return Err(self.deoptimize(&path, target, code, registers, gas));
                 }
                 self.translate(code, &path, target)
             }
@@ -183,7 +196,7 @@ impl Translator {
     fn with_caller(&self, callee: &Path<Slot>, number: usize) -> Path<Slot> {
         let caller = &self.merges.callers[number];
         Path {
-            stack: stack_in_order(caller.height + callee.stack.len(), &caller.labels),
+            stack: canonical_stack(caller.height + callee.stack.len(), &caller.labels),
             has_slid: caller.has_slid,
             // A return has slid down as far as it should.
             next: if let Next::Jump { .. } = callee.next {
@@ -196,11 +209,11 @@ impl Translator {
     }
 
     /// A block that goes the first way if the caller has this number, and else the second.
-    fn try_caller(&mut self, number: Word, ways: [Target; 2]) -> OpIndex {
+    fn branch_on_caller(&mut self, number: Word, targets: [Target; 2]) -> OpIndex {
         let op = self.output.writer.end();
         let inputs = [Operand::register(CALLER_REGISTER), self.output.constant(number)];
         self.output.writer.append(&[Op { inputs, extra: [UNLINKED; 2], ..Op::new(IF_EQ) }]);
-        for (side, target) in ways.into_iter().enumerate() {
+        for (side, target) in targets.into_iter().enumerate() {
             self.work += target.size_in_bytes() / 16;
             self.stored_bytes += target.size_in_bytes();
             self.open_links.insert(LinkId { op, side }, target);
@@ -210,7 +223,7 @@ impl Translator {
 
     /// Where the jump that the path is at goes this time.
     fn jump_target(&self, path: &Path<Slot>, registers: &[Word; REGISTERS]) -> Option<Word> {
-        let is_jump = matches!(path.next, Next::Jump { .. } | Next::Guess { .. });
+        let is_jump = matches!(path.next, Next::Jump { .. } | Next::Speculate { .. });
         path.stack.last().filter(|_| is_jump).map(|&slot| self.read(slot, registers))
     }
 
@@ -223,7 +236,7 @@ impl Translator {
     }
 
     /// Hands a frame to the plain tier, or halts it. `target` is that of the jump that it is at.
-    fn leave(
+    fn deoptimize(
         &self,
         path: &Path<Slot>,
         target: Option<Word>,
@@ -231,41 +244,49 @@ impl Translator {
         registers: &mut [Word; REGISTERS],
         gas: &mut Gas,
     ) -> Exit {
-        if gas.charge(path.owed.into()).is_err() {
+        if gas.charge(path.deferred_gas.into()).is_err() {
             return self.out_of_gas(path.site(), code, *gas);
         }
         let place = match target.map(|target| code.jump_destinations().check(target).ok_or(target))
         {
-            None => Place { pc: path.pc, height: path.stack.len() },
-            Some(Ok(pc)) => Place { pc, height: path.stack.len() - 1 },
+            None => ResumePoint { pc: path.pc, height: path.stack.len() },
+            Some(Ok(pc)) => ResumePoint { pc, height: path.stack.len() - 1 },
             Some(Err(target)) => return Exit::Halted(Halt::BadJump(target), Some(path.pc)),
         };
         let stack: Vec<Word> = path.stack.iter().map(|&slot| self.read(slot, registers)).collect();
         registers[..stack.len()].copy_from_slice(&stack);
-        Exit::Untranslated(place)
+        Exit::Deopt(place)
     }
 
-    /// The instruction that an op which can fail stands for.
-    pub(super) fn site(&self, op: OpIndex) -> Site {
-        self.trail.site(op).expect("ops that can fail are recorded")
+    /// The pc of the instruction that a fallible op came from.
+    pub(crate) fn pc_of(&self, op: OpIndex) -> usize {
+        self.site(op).pc as usize
     }
 
-    /// The halt of a frame that cannot pay what it owes at `site`.
-    pub(super) fn out_of_gas(&self, site: Site, code: &Code, gas: Gas) -> Exit {
+    /// The halt of a frame that cannot pay the deferred gas of `op`.
+    pub(crate) fn out_of_gas_at(&self, op: OpIndex, code: &Code, gas: Gas) -> Exit {
+        self.out_of_gas(self.site(op), code, gas)
+    }
+
+    fn site(&self, op: OpIndex) -> Site {
+        self.pc_map.site(op).expect("ops that can fail are recorded")
+    }
+
+    fn out_of_gas(&self, site: Site, code: &Code, gas: Gas) -> Exit {
         Exit::Halted(
             Halt::OutOfGas,
-            Some(self.trail.first_unpaid(site, gas.left(), code.bytes(), &self.rules)),
+            Some(self.pc_map.out_of_gas_pc(site, gas.left(), code.bytes(), &self.rules)),
         )
     }
 
     fn translate(&mut self, code: &Code, path: &Path<Slot>, guess: Option<Word>) -> OpIndex {
         let start = self.output.writer.end();
-        self.merges.is_frugal = self.work > self.budget / 2;
+        self.merges.avoids_duplication = self.work > self.work_limit / 2;
         let (path, inputs) = self.import(path);
         self.work += path.stack.len();
         let Self {
             rules,
-            trail,
+            pc_map,
             merges,
             values,
             work,
@@ -275,8 +296,8 @@ impl Translator {
             stored_bytes,
             ..
         } = self;
-        let end = Builder { code, rules, trail, merges, values, path, work }.build(guess);
-        Emitter { values, output, trail, scratch }.emit(&inputs, &end, |link, target| {
+        let end = Builder { code, rules, pc_map, merges, values, path, work }.build(guess);
+        Emitter { values, output, pc_map, scratch }.emit(&inputs, &end, |link, target| {
             *stored_bytes += target.size_in_bytes();
             open_links.insert(link, target);
         });

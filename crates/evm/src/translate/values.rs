@@ -1,7 +1,7 @@
 //! The values of one block, each defined once, in the order in which they are computed.
 
-use super::{op::input_count, trail::Site};
-use crate::word::Word;
+use super::pc_map::Site;
+use crate::{ir::op::input_count, word::Word};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct ValueId(u32);
@@ -33,7 +33,7 @@ pub(super) enum Definition {
         kind: u8,
         inputs: Inputs,
         displacement: u32,
-        owed: u32,
+        deferred_gas: u32,
         site: Site,
     },
 }
@@ -107,7 +107,7 @@ impl Values {
     }
 
     /// The first two inputs, if `id` is a pure op of this kind.
-    pub(super) fn made_by(&self, wanted: u8, id: ValueId) -> Option<[ValueId; 2]> {
+    pub(super) fn defined_by(&self, wanted: u8, id: ValueId) -> Option<[ValueId; 2]> {
         match self.definition(id) {
             Definition::Pure { kind, inputs } if *kind == wanted => Some([inputs[0], inputs[1]]),
             _ => None,

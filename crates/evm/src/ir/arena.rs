@@ -30,7 +30,7 @@ use crate::word::Word;
 
 type Cells<T> = Box<[UnsafeCell<MaybeUninit<T>>]>;
 
-pub(super) struct Arena {
+pub(crate) struct Arena {
     ops: Cells<Op>,
     constants: Cells<Word>,
     published: AtomicU32,
@@ -58,19 +58,19 @@ impl Arena {
 
     /// `None` if the op is not in this copy of the arena.
     #[inline(always)]
-    pub(super) fn cursor(&self, at: OpIndex) -> Option<Cursor<'_>> {
+    pub(crate) fn cursor(&self, at: OpIndex) -> Option<Cursor<'_>> {
         let is_published = at.0 < self.published.load(Ordering::Acquire);
         is_published
             .then(|| Cursor { op: self.first_op().wrapping_add(at.0 as usize), arena: PhantomData })
     }
 
     #[inline(always)]
-    pub(super) fn index_of(&self, cursor: Cursor<'_>) -> OpIndex {
+    pub(crate) fn index_of(&self, cursor: Cursor<'_>) -> OpIndex {
         OpIndex(((cursor.op.addr() - self.first_op().addr()) / size_of::<Op>()) as u32)
     }
 
     #[inline(always)]
-    pub(super) fn operands<'a>(&'a self, registers: &'a mut [Word; REGISTERS]) -> Operands<'a> {
+    pub(crate) fn operands<'a>(&'a self, registers: &'a mut [Word; REGISTERS]) -> Operands<'a> {
         // One limb short, to cancel the flag in a constant's operand.
         let constants = self.first_constant().cast::<u64>().wrapping_sub(1);
         Operands { registers: registers.as_mut_ptr().cast(), constants, borrow: PhantomData }
@@ -79,20 +79,20 @@ impl Arena {
 
 /// Points at a published op.
 #[derive(Clone, Copy)]
-pub(super) struct Cursor<'a> {
+pub(crate) struct Cursor<'a> {
     op: *mut Op,
     arena: PhantomData<&'a Arena>,
 }
 
 impl<'a> Cursor<'a> {
     #[inline(always)]
-    pub(super) fn handler(self) -> u16 {
+    pub(crate) fn handler(self) -> u16 {
         // SAFETY: the op is published, and this field never changes.
         unsafe { (*self.op).handler }
     }
 
     #[inline(always)]
-    pub(super) fn input(self, index: usize) -> Operand {
+    pub(crate) fn input(self, index: usize) -> Operand {
         // SAFETY: as in `handler`.
         unsafe { (*self.op).inputs[index] }
     }
@@ -102,7 +102,7 @@ impl<'a> Cursor<'a> {
     /// # Safety
     /// The op must not be a conditional branch or a switch's data.
     #[inline(always)]
-    pub(super) unsafe fn number(self) -> u32 {
+    pub(crate) unsafe fn number(self) -> u32 {
         // SAFETY: by the contract this field is no link, so it never changes.
         unsafe { (*self.op).extra[0] }
     }
@@ -110,7 +110,7 @@ impl<'a> Cursor<'a> {
     /// # Safety
     /// The op must hold no links.
     #[inline(always)]
-    pub(super) unsafe fn op(self) -> &'a Op {
+    pub(crate) unsafe fn op(self) -> &'a Op {
         // SAFETY: the op is published, and by the contract none of it changes.
         unsafe { &*self.op }
     }
@@ -118,7 +118,7 @@ impl<'a> Cursor<'a> {
     /// # Safety
     /// The op so many places on must be in the same block.
     #[inline(always)]
-    pub(super) unsafe fn skip(self, count: usize) -> Self {
+    pub(crate) unsafe fn skip(self, count: usize) -> Self {
         // SAFETY: a block is published as a whole.
         Self { op: unsafe { self.op.add(count) }, ..self }
     }
@@ -128,7 +128,7 @@ impl<'a> Cursor<'a> {
     /// # Safety
     /// The op must hold a link on that side.
     #[inline(always)]
-    pub(super) unsafe fn follow(self, side: usize) -> Option<Self> {
+    pub(crate) unsafe fn follow(self, side: usize) -> Option<Self> {
         // SAFETY: links are only ever accessed atomically, and lead to published ops.
         unsafe {
             let link = AtomicU32::from_ptr(&raw mut (*self.op).extra[side]).load(Ordering::Acquire);
@@ -139,7 +139,7 @@ impl<'a> Cursor<'a> {
 }
 
 /// A frame's registers, and the constants of an arena.
-pub(super) struct Operands<'a> {
+pub(crate) struct Operands<'a> {
     registers: *mut u64,
     constants: *mut u64,
     borrow: PhantomData<&'a mut [Word]>,
@@ -149,7 +149,7 @@ impl Operands<'_> {
     /// # Safety
     /// `operand` must be an input of an op of the same arena, and a register if `is_register`.
     #[inline(always)]
-    pub(super) unsafe fn get(&self, operand: Operand, is_register: bool) -> &Word {
+    pub(crate) unsafe fn get(&self, operand: Operand, is_register: bool) -> &Word {
         let is_constant = !is_register && operand.is_constant();
         let base = std::hint::select_unpredictable(is_constant, self.constants, self.registers);
         // SAFETY: `Writer::append` checked the operand.
@@ -159,42 +159,42 @@ impl Operands<'_> {
     /// # Safety
     /// `register` must be the result of an op.
     #[inline(always)]
-    pub(super) unsafe fn set(&mut self, register: Operand, value: Word) {
+    pub(crate) unsafe fn set(&mut self, register: Operand, value: Word) {
         // SAFETY: `Writer::append` checked the register.
         unsafe { self.registers.add(register.0.into()).cast::<Word>().write(value) }
     }
 }
 
 /// The only way to change an arena.
-pub(super) struct Writer {
+pub(crate) struct Writer {
     arena: Arc<Arena>,
     ops: usize,
     constants: usize,
 }
 
 impl Writer {
-    pub(super) fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self { arena: Arc::new(Arena::with_room(256, 64)), ops: 0, constants: 0 }
     }
 
-    pub(super) fn arena(&self) -> &Arc<Arena> {
+    pub(crate) fn arena(&self) -> &Arc<Arena> {
         &self.arena
     }
 
-    pub(super) fn size_in_bytes(&self) -> usize {
+    pub(crate) fn size_in_bytes(&self) -> usize {
         size_of_val(&*self.arena.ops) + size_of_val(&*self.arena.constants)
     }
 
     /// Where the next block will start.
-    pub(super) fn end(&self) -> OpIndex {
+    pub(crate) fn end(&self) -> OpIndex {
         OpIndex(self.ops as u32)
     }
 
-    pub(super) fn constant_count(&self) -> usize {
+    pub(crate) fn constant_count(&self) -> usize {
         self.constants
     }
 
-    pub(super) fn add_constant(&mut self, value: Word) -> Operand {
+    pub(crate) fn add_constant(&mut self, value: Word) -> Operand {
         let operand = Operand::constant(self.constants);
         self.reserve(0, 1);
         // SAFETY: there is room, and no published op names this constant.
@@ -203,14 +203,14 @@ impl Writer {
         operand
     }
 
-    pub(super) fn constant(&self, operand: Operand) -> Word {
+    pub(crate) fn constant(&self, operand: Operand) -> Word {
         assert!(operand.is_constant() && operand.index() < self.constants);
         // SAFETY: it was written by `add_constant`.
         unsafe { self.arena.first_constant().add(operand.index()).read() }
     }
 
     /// Panics if `block` is malformed, which would be a fault of the translator.
-    pub(super) fn append(&mut self, block: &[Op]) {
+    pub(crate) fn append(&mut self, block: &[Op]) {
         assert!(self.is_well_formed(block), "malformed block: {block:?}");
         self.reserve(block.len(), 0);
         // SAFETY: there is room, and nothing leads to these places yet.
@@ -220,13 +220,13 @@ impl Writer {
     }
 
     /// Where a link leads, if anywhere yet.
-    pub(super) fn target(&self, link: LinkId) -> Option<OpIndex> {
+    pub(crate) fn target(&self, link: LinkId) -> Option<OpIndex> {
         let offset = self.link(link).load(Ordering::Relaxed);
         let ops_away = offset as i32 / size_of::<Op>() as i32;
         (offset != UNLINKED).then(|| OpIndex(link.op.0.wrapping_add_signed(ops_away)))
     }
 
-    pub(super) fn connect(&mut self, link: LinkId, target: OpIndex) {
+    pub(crate) fn connect(&mut self, link: LinkId, target: OpIndex) {
         assert!((target.0 as usize) < self.ops);
         let offset = target.0.wrapping_sub(link.op.0).wrapping_mul(size_of::<Op>() as u32);
         self.link(link).store(offset, Ordering::Release);

@@ -1,16 +1,14 @@
 //! Algebra on a block's values: constant folding, identities, and cheaper ops for dearer ones.
 
-use super::{
-    op::{kind::*, starts_with_register},
-    values::{Definition, ValueId, Values},
-};
+use super::values::{Definition, ValueId, Values};
 use crate::{
+    ir::op::{kind::*, starts_with_register},
     opcode::*,
     word::{self, Word},
 };
 
 /// How many of the latest ops are searched for one that computes the same.
-const REUSE_WINDOW: usize = 24;
+const CSE_WINDOW: usize = 24;
 
 /// What a conditional jump tests.
 #[derive(Clone, Copy)]
@@ -24,7 +22,7 @@ pub(super) struct Condition {
 
 /// What one way out of a branch tells about a value.
 #[derive(Clone, Copy)]
-pub(super) enum Lesson {
+pub(super) enum BranchFact {
     Equals(Word),
     FitsBits(usize),
 }
@@ -47,11 +45,11 @@ impl Values {
                 (opcode, b, a)
             }
             (_, &[a, b]) => (opcode, a, b),
-            (ISZERO, &[a]) => match self.made_by(ISZERO, a) {
+            (ISZERO, &[a]) => match self.defined_by(ISZERO, a) {
                 Some([inner, _]) if self.bits(inner) <= 1 => return inner,
-                _ => return self.pure(ISZERO, inputs),
+                _ => return self.with_cse(ISZERO, inputs),
             },
-            _ => return self.pure(opcode, inputs),
+            _ => return self.with_cse(opcode, inputs),
         };
         let rewritten = match (self.known(a), self.known(b)) {
             (_, Some(right)) => self.with_constant_second(opcode, a, right),
@@ -60,7 +58,7 @@ impl Values {
         };
         rewritten
             .or_else(|| self.by_structure(opcode, a, b))
-            .unwrap_or_else(|| self.pure(opcode, &[a, b]))
+            .unwrap_or_else(|| self.with_cse(opcode, &[a, b]))
     }
 
     fn with(&mut self, opcode: u8, a: ValueId, constant: Word) -> ValueId {
@@ -75,7 +73,7 @@ impl Values {
 
     /// `x` and `c`, if `id` is `x opcode c`.
     fn split(&self, opcode: u8, id: ValueId) -> Option<(ValueId, Word)> {
-        let [x, c] = self.made_by(opcode, id)?;
+        let [x, c] = self.defined_by(opcode, id)?;
         Some((x, self.known(c)?))
     }
 
@@ -122,7 +120,7 @@ impl Values {
 
     /// Whether extending the sign of byte number `last` leaves the value as it is.
     fn is_extended_from(&self, id: ValueId, last: usize) -> bool {
-        let inner = self.made_by(SIGNEXTEND, id).and_then(|[inner, _]| self.known(inner));
+        let inner = self.defined_by(SIGNEXTEND, id).and_then(|[inner, _]| self.known(inner));
         last >= 31
             || self.bits(id) < 8 * (last + 1)
             || inner.is_some_and(|inner| inner <= word::from_usize(last))
@@ -140,14 +138,14 @@ impl Values {
                 (x == y).then(|| self.constant(p.wrapping_sub(q)))?
             }
             DIV => {
-                let [x, y] = self.made_by(MUL, a)?;
+                let [x, y] = self.defined_by(MUL, a)?;
                 let other =
                     [(x, y), (y, x)].into_iter().find(|&(factor, _)| self.same(factor, b))?.1;
-                self.pure(UNDO_MUL, &[b, other])
+                self.with_cse(UNDO_MUL, &[b, other])
             }
             // A sum that cannot wrap is no less than its terms.
             LT if self.bits(a) < 256
-                && self.made_by(ADD, a)?.iter().any(|&term| self.same(term, b)) =>
+                && self.defined_by(ADD, a)?.iter().any(|&term| self.same(term, b)) =>
             {
                 self.constant(Word::ZERO)
             }
@@ -157,19 +155,19 @@ impl Values {
     }
 
     /// An op that depends only on its inputs and the frame's message.
-    pub(super) fn pure(&mut self, kind: u8, inputs: &[ValueId]) -> ValueId {
+    pub(super) fn with_cse(&mut self, kind: u8, inputs: &[ValueId]) -> ValueId {
         let is_same = |&&id: &&ValueId| match self.definition(id) {
             Definition::Pure { kind: other, inputs: others } => {
                 *other == kind && inputs.iter().zip(others).all(|(&a, &b)| self.same(a, b))
             }
             _ => false,
         };
-        let earlier = self.ops.iter().rev().take(REUSE_WINDOW).find(is_same).copied();
-        earlier.unwrap_or_else(|| self.fresh(kind, inputs))
+        let earlier = self.ops.iter().rev().take(CSE_WINDOW).find(is_same).copied();
+        earlier.unwrap_or_else(|| self.without_cse(kind, inputs))
     }
 
     /// An op that may give something else each time.
-    pub(super) fn fresh(&mut self, kind: u8, given: &[ValueId]) -> ValueId {
+    pub(super) fn without_cse(&mut self, kind: u8, given: &[ValueId]) -> ValueId {
         let mut inputs = [ValueId::default(); 3];
         inputs[..given.len()].copy_from_slice(given);
         self.add(Definition::Pure { kind, inputs }, self.result_bits(kind, given))
@@ -200,7 +198,7 @@ impl Values {
     /// The test that stands for "`id` is not zero", where `id` is no constant.
     pub(super) fn condition(&self, mut id: ValueId) -> Condition {
         let mut is_negated = false;
-        while let Some([inner, _]) = self.made_by(ISZERO, id) {
+        while let Some([inner, _]) = self.defined_by(ISZERO, id) {
             (id, is_negated) = (inner, !is_negated);
         }
         let (kind, inputs, holds_if_zero) = match *self.definition(id) {
@@ -217,24 +215,24 @@ impl Values {
     }
 
     /// What follows from `id` being zero, or not.
-    pub(super) fn lessons(&self, mut id: ValueId, mut is_zero: bool) -> Vec<(ValueId, Lesson)> {
-        let mut lessons = Vec::new();
+    pub(super) fn facts(&self, mut id: ValueId, mut is_zero: bool) -> Vec<(ValueId, BranchFact)> {
+        let mut facts = Vec::new();
         loop {
             if is_zero || self.bits(id) == 1 {
-                lessons.push((id, Lesson::Equals(word::from_bool(!is_zero))));
+                facts.push((id, BranchFact::Equals(word::from_bool(!is_zero))));
             }
-            let Some([inner, _]) = self.made_by(ISZERO, id) else { break };
+            let Some([inner, _]) = self.defined_by(ISZERO, id) else { break };
             (id, is_zero) = (inner, !is_zero);
         }
         if let Definition::Pure { kind: kind @ (EQ | LT), inputs: [a, b, _] } = *self.definition(id)
         {
-            lessons.extend(match (kind, is_zero, self.known(a), self.known(b)) {
-                (EQ, false, _, Some(value)) => Some((a, Lesson::Equals(value))),
-                (LT, false, None, _) => Some((a, Lesson::FitsBits(self.bits(b)))),
-                (LT, true, _, None) => Some((b, Lesson::FitsBits(self.bits(a)))),
+            facts.extend(match (kind, is_zero, self.known(a), self.known(b)) {
+                (EQ, false, _, Some(value)) => Some((a, BranchFact::Equals(value))),
+                (LT, false, None, _) => Some((a, BranchFact::FitsBits(self.bits(b)))),
+                (LT, true, _, None) => Some((b, BranchFact::FitsBits(self.bits(a)))),
                 _ => None,
             });
         }
-        lessons
+        facts
     }
 }

@@ -6,14 +6,14 @@
 
 use seq_macro::seq;
 
-use super::{
-    arena::{Arena, Cursor, Operands},
-    handlers::{self, HANDLER_COUNT},
-    op::{LinkId, OpIndex, REGISTERS},
-    step::{Break, Executor},
-    window::Slide,
-};
+use super::step::{Break, Executor};
 use crate::{
+    ir::{
+        arena::{Arena, Cursor, Operands},
+        handlers::{self, HANDLER_COUNT},
+        op::{LinkId, OpIndex, REGISTERS},
+        window::Slide,
+    },
     machine::{Machine, Stop},
     opcode::{CODECOPY, MLOAD, MSTORE},
     word::Word,
@@ -23,11 +23,11 @@ use crate::{
 const CHAIN_LENGTH: u32 = if cfg!(debug_assertions) { 8 } else { 64 };
 
 /// Why the loop ended.
-pub(super) enum Pause {
+pub(super) enum LoopExit {
     /// The link leads to code that is not in this arena yet.
     Unlinked(LinkId),
     /// The gas owed at this op cannot be paid. The frame's gas is still without it.
-    Unpaid(OpIndex),
+    OutOfGas(OpIndex),
     /// The frame's gas is as if nothing were owed, as `next` expects.
     Calls { next: OpIndex, result: usize, in_use: usize },
     /// The window is to slide up, if there are operands for that, or else down.
@@ -44,44 +44,45 @@ pub(super) fn run(
     arena: &Arena,
     registers: &mut [Word; REGISTERS],
     start: OpIndex,
-) -> Option<Pause> {
+) -> Option<LoopExit> {
     let mut cursor = arena.cursor(start)?;
     loop {
         let mut cause;
         // SAFETY: the cursor and the operands are of one arena.
         (cursor, cause) =
-            unsafe { go_on(cursor, arena.operands(registers), machine, CHAIN_LENGTH) };
+            unsafe { dispatch_next(cursor, arena.operands(registers), machine, CHAIN_LENGTH) };
         if let Break::NeedsCode = cause {
             let mut executor = Executor { cursor, operands: arena.operands(registers) };
             // SAFETY: only `CODECOPY` breaks so.
-            cause =
-                unsafe { executor.work::<CODECOPY>(machine, code) }.err().unwrap_or(Break::Unwinds);
+            cause = unsafe { executor.work::<CODECOPY>(machine, code) }
+                .err()
+                .unwrap_or(Break::ChainEnded);
             cursor = executor.cursor;
         }
         let at = arena.index_of(cursor);
         return Some(match cause {
-            Break::Unwinds | Break::NeedsCode | Break::GrowsToLoad | Break::GrowsToStore => {
+            Break::ChainEnded | Break::NeedsCode | Break::GrowsToLoad | Break::GrowsToStore => {
                 match machine.poll_if_due() {
                     Ok(()) => continue,
-                    Err(stop) => Pause::Stopped(stop, at),
+                    Err(stop) => LoopExit::Stopped(stop, at),
                 }
             }
-            Break::FirstUnlinked => Pause::Unlinked(LinkId { op: at, side: 0 }),
-            Break::SecondUnlinked => Pause::Unlinked(LinkId { op: at, side: 1 }),
-            Break::Unpaid => Pause::Unpaid(at),
+            Break::FirstUnlinked => LoopExit::Unlinked(LinkId { op: at, side: 0 }),
+            Break::SecondUnlinked => LoopExit::Unlinked(LinkId { op: at, side: 1 }),
+            Break::OutOfGas => LoopExit::OutOfGas(at),
             Break::SlidesUp => {
                 // SAFETY: a slide holds no links.
                 let slide = Slide::from_op(unsafe { cursor.op() });
-                Pause::Slides { up: Some(slide), next: OpIndex(at.0 + 1) }
+                LoopExit::Slides { up: Some(slide), next: OpIndex(at.0 + 1) }
             }
-            Break::SlidesDown => Pause::Slides { up: None, next: OpIndex(at.0 + 1) },
+            Break::SlidesDown => LoopExit::Slides { up: None, next: OpIndex(at.0 + 1) },
             Break::Stopped(Stop::Call) => {
                 // SAFETY: only calls and creations stop so. They hold no links, and have data.
                 let (call, data) = unsafe { (cursor.op(), cursor.skip(1).op()) };
                 let (result, in_use) = (call.result.index(), data.extra[0] as usize);
-                Pause::Calls { next: OpIndex(at.0 + 2), result, in_use }
+                LoopExit::Calls { next: OpIndex(at.0 + 2), result, in_use }
             }
-            Break::Stopped(stop) => Pause::Stopped(stop, at),
+            Break::Stopped(stop) => LoopExit::Stopped(stop, at),
         });
     }
 }
@@ -102,7 +103,7 @@ static HANDLERS: [Handler; HANDLER_COUNT] = seq!(N in 0..460 {
 /// # Safety
 /// The operands must be of the cursor's arena.
 #[inline(always)]
-unsafe fn go_on<'a>(
+unsafe fn dispatch_next<'a>(
     cursor: Cursor<'a>,
     operands: Operands<'_>,
     machine: &mut Machine<'_>,
@@ -111,7 +112,7 @@ unsafe fn go_on<'a>(
     let left = left.wrapping_sub(1);
     if left == 0 {
         std::hint::cold_path();
-        return (cursor, Break::Unwinds);
+        return (cursor, Break::ChainEnded);
     }
     // SAFETY: `Writer::append` checked that the handler exists.
     unsafe {
@@ -137,7 +138,7 @@ unsafe fn handler<'a, const FIRST: u8, const SECOND: u8>(
         }
         let Executor { cursor, operands } = executor;
         match result {
-            Ok(()) => go_on(cursor, operands, machine, left),
+            Ok(()) => dispatch_next(cursor, operands, machine, left),
             Err(Break::GrowsToLoad) => growing_handler::<MLOAD>(cursor, operands, machine, left),
             Err(Break::GrowsToStore) => growing_handler::<MSTORE>(cursor, operands, machine, left),
             Err(cause) => (cursor, cause),
@@ -160,7 +161,7 @@ unsafe fn growing_handler<'a, const KIND: u8>(
     // SAFETY: by the contract.
     unsafe {
         match executor.grow_and_access::<KIND>(machine) {
-            Ok(()) => go_on(executor.cursor, executor.operands, machine, left),
+            Ok(()) => dispatch_next(executor.cursor, executor.operands, machine, left),
             Err(cause) => (cursor, cause),
         }
     }

@@ -92,9 +92,9 @@ impl TranslationCache {
         let known = self.read().touch(&key);
         known.unwrap_or_else(|| {
             let mut entries = self.write();
-            let fresh =
+            let empty =
                 || Entry { translation: Arc::default(), size: 0, last_used: AtomicU64::new(0) };
-            let entry = entries.map.entry(key).or_insert_with(fresh);
+            let entry = entries.map.entry(key).or_insert_with(empty);
             let (translation, size) = (entry.translation.clone(), entry.size);
             entries.resize(&key, size.max(ENTRY_SIZE + size_of::<Translation>()));
             translation

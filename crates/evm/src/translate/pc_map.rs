@@ -2,16 +2,15 @@
 //!
 //! Between the places where they meet, paths form trees, so one path leads to each op.
 
-use super::op::OpIndex;
-use crate::{OpcodeRules, opcode::immediate_size};
+use crate::{OpcodeRules, ir::op::OpIndex, opcode::immediate_size};
 
 /// A stretch of bytecode that a path runs straight through, paying only static prices.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct StretchId(u32);
+pub(super) struct SegmentId(u32);
 
-struct Stretch {
+struct Segment {
     start: u32,
-    owed_at_start: u32,
+    deferred_at_start: u32,
     /// The last instruction of the stretch before. Never read at a root, where nothing is owed.
     from: Site,
 }
@@ -19,26 +18,26 @@ struct Stretch {
 /// An instruction, on a path.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Site {
-    pub stretch: StretchId,
+    pub segment: SegmentId,
     pub pc: u32,
 }
 
 #[derive(Default)]
-pub(super) struct Trail {
-    stretches: Vec<Stretch>,
+pub(super) struct PcMap {
+    segments: Vec<Segment>,
     /// The ops that can fail, in order.
     sites: Vec<(OpIndex, Site)>,
 }
 
-impl Trail {
-    pub(super) fn start_stretch(
+impl PcMap {
+    pub(super) fn start_segment(
         &mut self,
         start: usize,
-        owed_at_start: u32,
+        deferred_at_start: u32,
         from: Site,
-    ) -> StretchId {
-        self.stretches.push(Stretch { start: start as u32, owed_at_start, from });
-        StretchId(self.stretches.len() as u32 - 1)
+    ) -> SegmentId {
+        self.segments.push(Segment { start: start as u32, deferred_at_start, from });
+        SegmentId(self.segments.len() as u32 - 1)
     }
 
     pub(super) fn record(&mut self, op: OpIndex, site: Site) {
@@ -51,22 +50,23 @@ impl Trail {
     }
 
     /// The first instruction on the way to `site` by which more is owed than `gas`.
-    pub(super) fn first_unpaid(
+    pub(super) fn out_of_gas_pc(
         &self,
         mut site: Site,
         gas: u64,
         code: &[u8],
         rules: &OpcodeRules,
     ) -> usize {
-        let mut stretch = &self.stretches[site.stretch.0 as usize];
-        while u64::from(stretch.owed_at_start) > gas {
-            site = stretch.from;
-            stretch = &self.stretches[site.stretch.0 as usize];
+        let mut segment = &self.segments[site.segment.0 as usize];
+        while u64::from(segment.deferred_at_start) > gas {
+            site = segment.from;
+            segment = &self.segments[site.segment.0 as usize];
         }
-        let (mut pc, mut owed) = (stretch.start as usize, u64::from(stretch.owed_at_start));
+        let (mut pc, mut deferred_gas) =
+            (segment.start as usize, u64::from(segment.deferred_at_start));
         while pc < site.pc as usize {
-            owed += rules.price(code[pc]).unwrap_or(0);
-            if owed > gas {
+            deferred_gas += rules.price(code[pc]).unwrap_or(0);
+            if deferred_gas > gas {
                 break;
             }
             pc += 1 + immediate_size(code[pc]);
@@ -75,7 +75,7 @@ impl Trail {
     }
 
     pub(super) fn size_in_bytes(&self) -> usize {
-        self.stretches.capacity() * size_of::<Stretch>()
+        self.segments.capacity() * size_of::<Segment>()
             + self.sites.capacity() * size_of::<(OpIndex, Site)>()
     }
 }

@@ -7,12 +7,12 @@
 use super::op::{Op, Operand, REGISTERS, kind::SLIDE_UP};
 use crate::{
     opcode::STACK_LIMIT,
-    plain::Place,
+    plain::ResumePoint,
     word::{self, Word},
 };
 
 /// Code in a window that has slid keeps its stack this low, or leaves the tier.
-pub(super) const SLID_HEIGHT: usize = 256;
+pub(crate) const SLID_HEIGHT: usize = 256;
 
 /// So that such code cannot overflow the stack.
 const MAX_BASE: usize = STACK_LIMIT - SLID_HEIGHT;
@@ -21,44 +21,44 @@ const MAX_BASE: usize = STACK_LIMIT - SLID_HEIGHT;
 pub(crate) const FRAME_REGISTERS: usize = MAX_BASE + REGISTERS;
 
 /// After a slide down, this register holds the number of the caller. No value lives so high then.
-pub(super) const CALLER_REGISTER: usize = REGISTERS - 1;
+pub(crate) const CALLER_REGISTER: usize = REGISTERS - 1;
 
 /// What a slide up hides, and a slide down brings back.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Caller {
+pub(crate) struct Caller {
     pub height: usize,
-    /// As in a [`Meeting`](super::merges::Meeting).
+    /// As in a [`MergePoint`](super::merges::MergePoint).
     pub labels: Vec<(u16, u32)>,
     pub has_slid: bool,
 }
 
 /// The operands of a slide up.
 #[derive(Clone, Copy)]
-pub(super) struct Slide {
+pub(crate) struct Slide {
     pub by: usize,
     pub caller: u16,
     /// The callee's entry, before the slide, and the gas owed there.
-    pub place: Place,
-    pub owed: u32,
+    pub entry: ResumePoint,
+    pub deferred_gas: u32,
 }
 
 impl Slide {
-    pub(super) fn to_op(self) -> Op {
-        let inputs = [Operand(self.place.height as u16), Operand(self.caller)];
-        let extra = [self.owed, self.place.pc as u32];
+    pub(crate) fn to_op(self) -> Op {
+        let inputs = [Operand(self.entry.height as u16), Operand(self.caller)];
+        let extra = [self.deferred_gas, self.entry.pc as u32];
         Op { result: Operand::register(self.by), inputs, extra, ..Op::new(SLIDE_UP) }
     }
 
     #[inline(always)]
-    pub(super) fn from_op(op: &Op) -> Self {
-        let place = Place { pc: op.extra[1] as usize, height: op.inputs[0].0.into() };
-        Self { by: op.result.index(), caller: op.inputs[1].0, place, owed: op.extra[0] }
+    pub(crate) fn from_op(op: &Op) -> Self {
+        let entry = ResumePoint { pc: op.extra[1] as usize, height: op.inputs[0].0.into() };
+        Self { by: op.result.index(), caller: op.inputs[1].0, entry, deferred_gas: op.extra[0] }
     }
 }
 
 /// Where a frame's window is, and how it came there.
 #[derive(Clone, Default)]
-pub(super) struct Window {
+pub(crate) struct Window {
     base: usize,
     /// The distance and the caller of each slide.
     slides: Vec<(u16, u16)>,
@@ -66,12 +66,12 @@ pub(super) struct Window {
 
 impl Window {
     #[inline(always)]
-    pub(super) fn base(&self) -> usize {
+    pub(crate) fn base(&self) -> usize {
         self.base
     }
 
     #[inline(always)]
-    pub(super) fn view<'a>(
+    pub(crate) fn view<'a>(
         &self,
         registers: &'a mut [Word; FRAME_REGISTERS],
     ) -> &'a mut [Word; REGISTERS] {
@@ -80,7 +80,7 @@ impl Window {
 
     /// `false` if the stack is too high for it.
     #[inline]
-    pub(super) fn slide_up(&mut self, slide: Slide) -> bool {
+    pub(crate) fn slide_up(&mut self, slide: Slide) -> bool {
         let fits = self.base + slide.by <= MAX_BASE;
         if fits {
             self.base += slide.by;
@@ -90,7 +90,7 @@ impl Window {
     }
 
     #[inline]
-    pub(super) fn slide_down(&mut self, registers: &mut [Word; FRAME_REGISTERS]) {
+    pub(crate) fn slide_down(&mut self, registers: &mut [Word; FRAME_REGISTERS]) {
         let (by, caller) = self.slides.pop().expect("only code that has slid up slides down");
         self.base -= usize::from(by);
         self.view(registers)[CALLER_REGISTER] = word::from_u64(caller.into());

@@ -1,0 +1,148 @@
+//! One contract's translation, as all threads share it and as one transaction uses it.
+//!
+//! Running translated code takes no lock: a transaction holds its own reference to the arena. Only
+//! a frame that reaches an unlinked branch, or halts, locks the translator.
+
+use std::sync::{
+    Arc, Mutex, MutexGuard, OnceLock, PoisonError, RwLock,
+    atomic::{AtomicU64, Ordering},
+};
+
+use super::Translator;
+use crate::{Code, OpcodeRules, ir::arena::Arena};
+
+/// The heat and the translated code of one bytecode, under one set of rules.
+#[derive(Default)]
+pub(crate) struct Translation {
+    /// The gas that the code has spent on computation in the plain tier.
+    heat: AtomicU64,
+    /// Empty until the code is hot.
+    translated: OnceLock<Box<Translated>>,
+}
+
+struct Translated {
+    translator: Mutex<Translator>,
+    /// The translator's current arena, kept apart so that starting a frame never waits for another
+    /// thread's translation.
+    arena: RwLock<Arc<Arena>>,
+}
+
+impl Translated {
+    fn lock(&self) -> MutexGuard<'_, Translator> {
+        self.translator.lock().expect("translation does not panic")
+    }
+}
+
+impl Translation {
+    pub(crate) fn heat(&self) -> u64 {
+        self.heat.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn add_heat(&self, gas: u64) {
+        self.heat.fetch_add(gas, Ordering::Relaxed);
+    }
+
+    pub(super) fn size_in_bytes(&self) -> usize {
+        size_of::<Self>() + self.translated.get().map_or(0, |it| it.lock().size_in_bytes())
+    }
+}
+
+/// The charge for the memory that a new translator allocates, in units of work.
+const SET_UP_WORK: usize = 512;
+
+/// The translation work that one transaction may still do, over all contracts. Each contract has a
+/// limit of its own too, but a transaction that called many contracts could reach all those limits
+/// before the cache had a chance to evict anything.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct TranslationBudget(usize);
+
+impl TranslationBudget {
+    /// Enough for about 64 MiB of translations.
+    pub(crate) const MAX: Self = Self(1 << 21);
+
+    #[inline]
+    pub(crate) fn for_gas(limit: u64) -> Self {
+        Self((32_768 + limit / 4).min(Self::MAX.0 as u64) as usize)
+    }
+
+    fn spend(&mut self, work: usize) {
+        self.0 = self.0.saturating_sub(work);
+    }
+}
+
+/// One transaction's access to a [`Translation`] whose first block has been translated.
+pub(crate) struct TranslationHandle {
+    translation: Arc<Translation>,
+    /// May be older than the translator's arena. [`Self::with_translator`] brings it up to date.
+    arena: Arc<Arena>,
+    has_grown: bool,
+}
+
+impl TranslationHandle {
+    /// Translates the first block, unless some thread has done so. Returns `None` if it is still to
+    /// be done and the budget is spent.
+    pub(crate) fn open(
+        translation: &Arc<Translation>,
+        code: &Code,
+        rules: &OpcodeRules,
+        budget: &mut TranslationBudget,
+    ) -> Option<Self> {
+        if budget.0 == 0 && translation.translated.get().is_none() {
+            return None;
+        }
+        let mut has_grown = false;
+        let translated = translation.translated.get_or_init(|| {
+            has_grown = true;
+            let translator = Translator::new(code, rules);
+            budget.spend(SET_UP_WORK + translator.work());
+            Box::new(Translated {
+                arena: RwLock::new(translator.arena().clone()),
+                translator: Mutex::new(translator),
+            })
+        });
+        let arena = translated.arena.read().unwrap_or_else(PoisonError::into_inner).clone();
+        Some(Self { translation: translation.clone(), arena, has_grown })
+    }
+
+    #[inline(always)]
+    pub(crate) fn arena(&self) -> &Arena {
+        &self.arena
+    }
+
+    /// Whether this transaction made the translation larger, so that the cache must measure it again.
+    pub(crate) fn has_grown(&self) -> bool {
+        self.has_grown
+    }
+
+    /// [`Self::with_translator`] for a task that may translate, and is charged to `budget`.
+    pub(crate) fn translate<T>(
+        &mut self,
+        budget: &mut TranslationBudget,
+        task: impl FnOnce(&mut Translator) -> T,
+    ) -> T {
+        self.with_translator(|translator| {
+            translator.is_budget_spent = budget.0 == 0;
+            let before = translator.work();
+            let result = task(translator);
+            budget.spend(translator.work() - before);
+            result
+        })
+    }
+
+    /// Runs `task` under the translator's lock. Any op that the task finds is in [`Self::arena`]
+    /// afterwards.
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn with_translator<T>(&mut self, task: impl FnOnce(&mut Translator) -> T) -> T {
+        let shared = self.translation.translated.get().expect("opening translates");
+        let mut translator = shared.lock();
+        let size = translator.size_in_bytes();
+        let result = task(&mut translator);
+        self.has_grown |= translator.size_in_bytes() != size;
+        if !Arc::ptr_eq(&self.arena, translator.arena()) {
+            self.arena = translator.arena().clone();
+            *shared.arena.write().unwrap_or_else(PoisonError::into_inner) = self.arena.clone();
+        }
+        result
+    }
+}
