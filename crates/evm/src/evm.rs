@@ -6,7 +6,7 @@ use alloy_primitives::Address;
 use pila_evm_precompiles::PrecompileResult;
 
 use crate::{
-    Block, Database, DatabaseError, Execution, InMemoryDatabase, Paused, Rules, Tracer,
+    Block, CallHook, Database, DatabaseError, Execution, InMemoryDatabase, Paused, Rules, Tracer,
     TransactError, Transaction, TranslationCache,
     frames::{CallStack, FrameLoop},
     machine::{Buffers, Env, Interrupt, Machine, Memory},
@@ -153,13 +153,13 @@ impl<D: Database> Evm<D> {
     /// Validates and runs a transaction. The database is left as it was: the changes are in the
     /// result.
     pub fn transact(&mut self, tx: &Transaction) -> Result<Execution, TransactError> {
-        self.engine.transact(&mut self.database, &self.block, tx, None)
+        self.engine.transact(&mut self.database, &mut self.block, tx, Observers::default())
     }
 
     /// Makes one of the calls that a block makes by itself (EIP-4788). All its gas is for the code,
     /// and no nonce, balance or fee is involved.
     pub fn system_call(&mut self, tx: &Transaction) -> Result<Execution, TransactError> {
-        self.engine.run(&mut self.database, &self.block, tx, 0, None, transact::system_call)
+        self.engine.system_call(&mut self.database, &mut self.block, tx)
     }
 
     /// [`Self::transact`], telling `tracer` of every step.
@@ -168,11 +168,10 @@ impl<D: Database> Evm<D> {
         tx: &Transaction,
         tracer: &mut dyn Tracer,
     ) -> Result<Execution, TransactError> {
-        self.engine.transact(&mut self.database, &self.block, tx, Some(tracer))
+        let observers = Observers { tracer: Some(tracer), hook: None };
+        self.engine.transact(&mut self.database, &mut self.block, tx, observers)
     }
-}
 
-impl<D: Database> Evm<D> {
     /// Runs `paused` on, until `tracer` [pauses](Tracer::pauses) it or it ends and gives its result.
     /// The database, the block and the rules must be as they were when it started.
     pub fn resume(
@@ -180,20 +179,59 @@ impl<D: Database> Evm<D> {
         paused: &mut Paused,
         tracer: &mut dyn Tracer,
     ) -> Result<Option<Execution>, TransactError> {
-        let (Engine { rules, prices, precompiles, cache, .. }, tx) =
-            (&*self.engine, paused.transaction().clone());
-        let costs = validation::check(&tx, &self.block, rules)?;
-        let env = Env {
-            rules,
-            prices,
-            precompiles,
-            block: &self.block,
-            tx: &tx,
-            gas_price: costs.gas_price,
-            interrupt: None,
-        };
-        paused.run(env, &costs, &mut self.database, cache, tracer)
+        self.engine.resume(&mut self.database, &self.block, paused, tracer, None)
     }
+
+    /// Has `hook` called around every call and creation of the transaction that is run next:
+    /// `evm.hooked(&mut hook).transact(&tx)`.
+    pub fn hooked<'a>(&'a mut self, hook: &'a mut dyn CallHook) -> Hooked<'a> {
+        Hooked { engine: &mut self.engine, database: &mut self.database, block: &self.block, hook }
+    }
+}
+
+/// An [`Evm`] with a [`CallHook`], from [`Evm::hooked`].
+#[must_use]
+pub struct Hooked<'a> {
+    engine: &'a mut Engine,
+    database: &'a mut dyn Database,
+    block: &'a Block,
+    hook: &'a mut dyn CallHook,
+}
+
+impl Hooked<'_> {
+    /// [`Evm::transact`] with the hook. Code runs on the same tiers as without one.
+    pub fn transact(self, tx: &Transaction) -> Result<Execution, TransactError> {
+        let observers = Observers { tracer: None, hook: Some(self.hook) };
+        self.engine.transact(self.database, &mut self.block.clone(), tx, observers)
+    }
+
+    /// [`Evm::trace`] with the hook. The tracer sees each call and outcome as the hook has left it,
+    /// and also sees calls whose caller lacks the value.
+    pub fn trace(
+        self,
+        tx: &Transaction,
+        tracer: &mut dyn Tracer,
+    ) -> Result<Execution, TransactError> {
+        let observers = Observers { tracer: Some(tracer), hook: Some(self.hook) };
+        self.engine.transact(self.database, &mut self.block.clone(), tx, observers)
+    }
+
+    /// [`Evm::resume`] with the hook. `paused` keeps the hook's changes to the state and the block.
+    /// It does not keep the hook: to go back to a clone of `paused`, keep a clone of the hook with it.
+    pub fn resume(
+        self,
+        paused: &mut Paused,
+        tracer: &mut dyn Tracer,
+    ) -> Result<Option<Execution>, TransactError> {
+        self.engine.resume(self.database, self.block, paused, tracer, Some(self.hook))
+    }
+}
+
+/// The embedder's callbacks for one transaction.
+#[derive(Default)]
+struct Observers<'a> {
+    tracer: Option<&'a mut dyn Tracer>,
+    hook: Option<&'a mut dyn CallHook>,
 }
 
 impl Evm<InMemoryDatabase> {
@@ -224,29 +262,70 @@ impl Engine {
     fn transact(
         &mut self,
         database: &mut dyn Database,
-        block: &Block,
+        block: &mut Block,
         tx: &Transaction,
-        tracer: Option<&mut dyn Tracer>,
+        observers: Observers<'_>,
     ) -> Result<Execution, TransactError> {
         let costs = validation::check(tx, block, &self.rules)?;
-        self.run(database, block, tx, costs.gas_price, tracer, |machine, frames| {
+        self.run(database, block, tx, costs.gas_price, observers, |machine, frames| {
             transact::transact(machine, frames, &costs)
         })
+    }
+
+    fn system_call(
+        &mut self,
+        database: &mut dyn Database,
+        block: &mut Block,
+        tx: &Transaction,
+    ) -> Result<Execution, TransactError> {
+        self.run(database, block, tx, 0, Observers::default(), transact::system_call)
+    }
+
+    fn resume(
+        &self,
+        database: &mut dyn Database,
+        block: &Block,
+        paused: &mut Paused,
+        tracer: &mut dyn Tracer,
+        hook: Option<&mut dyn CallHook>,
+    ) -> Result<Option<Execution>, TransactError> {
+        let tx = paused.transaction().clone();
+        let costs = validation::check(&tx, block, &self.rules)?;
+        let env = Env {
+            rules: &self.rules,
+            prices: &self.prices,
+            precompiles: &self.precompiles,
+            block: &mut block.clone(),
+            coinbase: block.coinbase,
+            tx: &tx,
+            gas_price: costs.gas_price,
+            interrupt: None,
+            is_hooked: hook.is_some(),
+        };
+        paused.run(env, &costs, database, &self.cache, tracer, hook)
     }
 
     #[inline(always)]
     fn run(
         &mut self,
         database: &mut dyn Database,
-        block: &Block,
+        block: &mut Block,
         tx: &Transaction,
         gas_price: u128,
-        tracer: Option<&mut dyn Tracer>,
+        Observers { tracer, hook }: Observers<'_>,
         steps: impl FnOnce(&mut Machine<'_>, &mut FrameLoop<'_>) -> Result<Execution, TransactError>,
     ) -> Result<Execution, TransactError> {
-        let (rules, prices, precompiles) = (&self.rules, &self.prices, &self.precompiles);
-        let interrupt = self.interrupt.as_deref();
-        let env = Env { rules, prices, precompiles, block, tx, gas_price, interrupt };
+        let env = Env {
+            rules: &self.rules,
+            prices: &self.prices,
+            precompiles: &self.precompiles,
+            coinbase: block.coinbase,
+            block,
+            tx,
+            gas_price,
+            interrupt: self.interrupt.as_deref(),
+            is_hooked: hook.is_some(),
+        };
         let run = &mut Run {
             machine: Machine::new(env, database, &mut self.buffers, mem::take(&mut self.memory)),
             frames: FrameLoop {
@@ -259,6 +338,7 @@ impl Engine {
                     TranslationBudget::MAX
                 },
                 tracer: tracer.map(|tracer| tracer as &mut dyn Tracer),
+                hook: hook.map(|hook| hook as &mut dyn CallHook),
             },
             memory_home: &mut self.memory,
         };

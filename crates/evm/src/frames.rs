@@ -2,13 +2,14 @@
 //!
 //! Frames are data, so the depth of calls never reaches the host's stack.
 
-use alloy_primitives::{Address, Bytes};
+use alloy_primitives::Bytes;
 use pila_evm_precompiles::{PrecompileError, RIPEMD160};
 
 use crate::{
-    Call, CallKind, Code, Halt, Outcome, Tier, Tracer, TranslationCache,
+    CallHook, CallKind, Code, Halt, Outcome, Tier, Tracer, TranslationCache,
     executables::{ExecutableId, Executables},
     gas::{self, Gas},
+    hook,
     interpret::{self, IrPosition},
     ir::window::FRAME_REGISTERS,
     machine::{Machine, MemoryMark, Message, Stop},
@@ -111,6 +112,7 @@ pub(crate) struct FrameLoop<'a> {
     pub cache: &'a TranslationCache,
     pub budget: TranslationBudget,
     pub tracer: Option<&'a mut dyn Tracer>,
+    pub hook: Option<&'a mut dyn CallHook>,
 }
 
 impl FrameLoop<'_> {
@@ -141,15 +143,15 @@ impl FrameLoop<'_> {
                     let Some(status) = self.begin_call(machine, base)? else { continue };
                     status
                 }
-                Exit::Returned => self.pop_frame(machine, CallStatus::Success),
-                Exit::Reverted => self.pop_frame(machine, CallStatus::Revert),
-                Exit::Halted(halt, pc) => self.pop_frame(machine, CallStatus::Halt(halt, pc)),
+                Exit::Returned => self.pop_frame(machine, CallStatus::Success)?,
+                Exit::Reverted => self.pop_frame(machine, CallStatus::Revert)?,
+                Exit::Halted(halt, pc) => self.pop_frame(machine, CallStatus::Halt(halt, pc))?,
                 Exit::TierUp | Exit::PollDue | Exit::Deopt(_) => continue,
                 Exit::Interrupted => return Err(Interrupted),
             };
             if let CallStatus::Halt(Halt::MemoryLimit, _) = status {
                 while !self.stack.frames.is_empty() {
-                    self.pop_frame(machine, status.clone());
+                    self.pop_frame(machine, status.clone())?;
                 }
             }
             let Some(caller) = self.stack.frames.last() else { return Ok(status) };
@@ -209,16 +211,24 @@ impl FrameLoop<'_> {
         machine: &mut Machine<'_>,
         base: usize,
     ) -> Result<Option<CallStatus>, Interrupted> {
+        let answer = match &mut self.hook {
+            Some(hook) => hook::calls::before(machine, *hook).map_err(|_| Interrupted)?,
+            None => None,
+        };
         let Message { kind, caller, account, code_account, value, gas, .. } = machine.callee;
         if let Some(tracer) = &mut self.tracer {
-            tracer.enter(&describe(machine));
+            let input = machine.memory.get(&machine.callee.input);
+            tracer.enter(&machine.callee.describe(&machine.buffers.journal, input, machine.depth));
         }
         machine.gas = Gas::new(gas);
         let checkpoint = machine.journal().checkpoint();
+        if let Some(status) = answer {
+            return self.end_call(machine, checkpoint, status).map(Some);
+        }
         let executable = if kind.is_create() {
             if machine.has_collision(account).map_err(|_| Interrupted)? {
                 let status = CallStatus::Halt(Halt::CreateCollision, None);
-                return Ok(Some(self.end_call(machine, checkpoint, status)));
+                return self.end_call(machine, checkpoint, status).map(Some);
             }
             Some(self.begin_creation(machine))
         } else {
@@ -230,7 +240,7 @@ impl FrameLoop<'_> {
                     machine.poll_before_precompile().map_err(|_| Interrupted)?;
                 }
                 let status = call_precompile(machine);
-                return Ok(Some(self.end_call(machine, checkpoint, status)));
+                return self.end_call(machine, checkpoint, status).map(Some);
             }
             match machine.code(code_account).map_err(|_| Interrupted)? {
                 Some(_) => {
@@ -240,12 +250,13 @@ impl FrameLoop<'_> {
             }
         };
         let Some(executable) = executable else {
-            return Ok(Some(self.end_call(machine, checkpoint, CallStatus::Success)));
+            return self.end_call(machine, checkpoint, CallStatus::Success).map(Some);
         };
 
         machine.message = machine.callee.clone();
         if kind.is_create() {
-            machine.message.input = 0..0;
+            // The input was the init code, and a creation has no call data.
+            machine.message.input.end = machine.message.input.start;
         }
         machine.depth += 1;
         let is_hot = self.stack.executables.get(executable).gas_until_tier_up == 0;
@@ -279,7 +290,11 @@ impl FrameLoop<'_> {
 
     /// Ends the innermost frame, whose message becomes the machine's `callee` again.
     #[inline(always)]
-    fn pop_frame(&mut self, machine: &mut Machine<'_>, mut status: CallStatus) -> CallStatus {
+    fn pop_frame(
+        &mut self,
+        machine: &mut Machine<'_>,
+        mut status: CallStatus,
+    ) -> Result<CallStatus, Interrupted> {
         let frame = self.stack.frames.pop().expect("a frame is running");
         machine.buffers.return_data.clear();
         if !matches!(status, CallStatus::Halt(..)) {
@@ -305,20 +320,32 @@ impl FrameLoop<'_> {
         &mut self,
         machine: &mut Machine<'_>,
         checkpoint: Checkpoint,
-        status: CallStatus,
-    ) -> CallStatus {
+        mut status: CallStatus,
+    ) -> Result<CallStatus, Interrupted> {
         if !matches!(status, CallStatus::Success) {
-            revert(machine, checkpoint);
+            undo_call(machine, checkpoint, &status);
         }
-        if let CallStatus::Halt(..) = status {
-            machine.gas = Gas::default();
-            machine.buffers.return_data.clear();
+        if let Some(hook) = &mut self.hook {
+            // If the call has been undone already, a new failure has nothing more to undo.
+            let checkpoint = if let CallStatus::Success = status { Some(checkpoint) } else { None };
+            if let Some(new) =
+                hook::calls::after(machine, *hook, &status).map_err(|_| Interrupted)?
+            {
+                status = new;
+                if !matches!(status, CallStatus::Success) {
+                    let checkpoint = checkpoint.unwrap_or_else(|| machine.journal().checkpoint());
+                    undo_call(machine, checkpoint, &status);
+                }
+            }
+        }
+        if machine.callee.has_appended_input {
+            machine.memory.truncate(machine.callee.input.start);
         }
         if let Some(tracer) = &mut self.tracer {
             let outcome = status.clone().outcome(&machine.buffers.return_data);
             tracer.exit(&outcome, machine.callee.gas - machine.gas.left());
         }
-        status
+        Ok(status)
     }
 }
 
@@ -386,15 +413,20 @@ fn deploy(machine: &mut Machine<'_>) -> Result<(), Halt> {
     if !code.is_empty() {
         let code = Code::new(Bytes::copy_from_slice(code));
         machine.retain_bytes(code.bytes().len()).map_err(|_| Halt::MemoryLimit)?;
-        machine.buffers.journal.deploy(machine.callee.account, code);
+        machine.buffers.journal.set_code(machine.callee.account, code);
     }
     Ok(())
 }
 
-/// A touch of RIPEMD-160's account outlasts a revert: clients once removed that account so, in
-/// block 2,675,119, and the fault became the rule.
+/// Reverts the state changes of a call that failed. A halt also costs the call its gas and its output.
 #[inline(never)]
-fn revert(machine: &mut Machine<'_>, checkpoint: Checkpoint) {
+fn undo_call(machine: &mut Machine<'_>, checkpoint: Checkpoint, status: &CallStatus) {
+    if let CallStatus::Halt(..) = status {
+        machine.gas = Gas::default();
+        machine.buffers.return_data.clear();
+    }
+    // A touch of the RIPEMD-160 precompile's account survives a revert. Clients removed that account by
+    // such a bug in block 2,675,119, and the bug became consensus.
     let keeps_touch = machine.env.rules.clear_empty_accounts;
     let journal = machine.journal();
     let ripemd = journal.find(RIPEMD160.address()).ok();
@@ -402,21 +434,5 @@ fn revert(machine: &mut Machine<'_>, checkpoint: Checkpoint) {
     journal.revert(checkpoint);
     if let Some(id) = touched {
         journal.mark_unjournaled(id, Mark::Touched);
-    }
-}
-
-#[cold]
-fn describe<'m>(machine: &'m Machine<'_>) -> Call<'m> {
-    let callee = &machine.callee;
-    let address_of = |id| -> Address { machine.buffers.journal[id].address };
-    Call {
-        kind: callee.kind,
-        caller: address_of(callee.caller),
-        address: address_of(callee.account),
-        code_address: address_of(callee.code_account),
-        value: callee.value,
-        input: machine.memory.get(&callee.input),
-        gas: callee.gas,
-        depth: machine.depth,
     }
 }

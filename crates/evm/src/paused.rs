@@ -5,7 +5,8 @@ use std::{mem, ops::Range, sync::Arc};
 use alloy_primitives::{Address, Log, U256};
 
 use crate::{
-    Call, Code, Database, Execution, Tier, Tracer, TransactError, Transaction, TranslationCache,
+    Block, Call, CallHook, Code, Database, Execution, Tier, Tracer, TransactError, Transaction,
+    TranslationCache,
     frames::{CallStack, FrameLoop, Position},
     gas::Gas,
     machine::{Buffers, Env, Machine, Memory, Message},
@@ -21,6 +22,8 @@ pub struct Paused {
     tx: Arc<Transaction>,
     /// Known once it has started.
     sender: Option<AccountId>,
+    /// The block as a hook has left it, between two runs.
+    block: Option<Block>,
     buffers: Buffers,
     memory: Memory,
     stack: CallStack,
@@ -78,6 +81,7 @@ impl Clone for Paused {
             CallStack { frames: frames.clone(), registers, executables: executables.plain_copy() };
         Self {
             tx: self.tx.clone(),
+            block: self.block.clone(),
             buffers,
             memory: self.memory.trimmed(),
             stack,
@@ -93,6 +97,7 @@ impl Paused {
         Self {
             tx: tx.into(),
             sender: None,
+            block: None,
             buffers: Buffers::default(),
             memory: Memory::default(),
             stack: CallStack::default(),
@@ -132,16 +137,7 @@ impl Paused {
         let message = &frame.message;
         let point = resume_point(&frame.position);
         let creations = frames[..depth].iter().filter(|it| it.message.kind.is_create()).count();
-        let call = Call {
-            kind: message.kind,
-            caller: journal[message.caller].address,
-            address: journal[message.account].address,
-            code_address: journal[message.code_account].address,
-            value: message.value,
-            input: self.memory.get(&message.input),
-            gas: message.gas,
-            depth,
-        };
+        let call = message.describe(journal, self.memory.get(&message.input), depth);
         let next_mark = frames.get(depth + 2).map(|it| it.caller_memory);
         Some(FrameView {
             call,
@@ -150,7 +146,11 @@ impl Paused {
             stack: &self.stack.registers
                 [frame.base..callee.map_or(frame.base + point.height, |it| it.base)],
             memory: callee.map_or(self.memory.frame(), |it| {
-                self.memory.of_caller(it.caller_memory, next_mark)
+                let mut range = self.memory.of_caller(it.caller_memory, next_mark);
+                if it.message.has_appended_input {
+                    range.end = it.message.input.start;
+                }
+                self.memory.get(&range)
             }),
             gas_left: if callee.is_some() { frame.gas } else { self.machine.gas }.left(),
         })
@@ -193,9 +193,13 @@ impl Paused {
         database: &mut dyn Database,
         cache: &TranslationCache,
         tracer: &mut dyn Tracer,
+        hook: Option<&mut dyn CallHook>,
     ) -> Result<Option<Execution>, TransactError> {
         if self.sender.is_some() && self.stack.frames.is_empty() {
             return Ok(None);
+        }
+        if let Some(block) = self.block.take() {
+            *env.block = block;
         }
         let mut machine =
             Machine::new(env, database, &mut self.buffers, mem::take(&mut self.memory));
@@ -207,6 +211,7 @@ impl Paused {
             cache,
             budget: TranslationBudget::MAX,
             tracer: Some(tracer),
+            hook: hook.map(|hook| hook as &mut dyn CallHook),
         };
         let mut advance = || {
             let (sender, status) = match self.sender {
@@ -225,6 +230,7 @@ impl Paused {
         };
         let result = advance();
         self.machine.exchange(&mut machine);
+        self.block = Some(machine.env.block.clone());
         self.memory = machine.memory;
         if result.is_err() {
             self.stack.frames.clear();

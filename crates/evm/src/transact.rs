@@ -146,6 +146,7 @@ fn first_message(
         kind,
         is_static: false,
         is_delegated: delegate.is_some(),
+        has_appended_input: false,
         caller: sender,
         account,
         code_account: delegate.map_or(Ok(account), |delegate| warm(machine, delegate))?,
@@ -222,7 +223,7 @@ fn pay_fees(
         floor: costs.floor_gas,
     };
     let used = gas.total();
-    let coinbase = machine.account(machine.env.block.coinbase)?;
+    let coinbase = machine.account(machine.env.coinbase)?;
     let journal = machine.journal();
     for (id, amount) in
         [(sender, wei(limit - used, costs.gas_price)), (coinbase, wei(used, costs.tip))]

@@ -8,7 +8,8 @@ use std::collections::HashSet;
 
 use generator::{Scenario, scenario};
 use pila_evm::{
-    Evm, Execution, Halt, InMemoryDatabase, Outcome, Tier, Tracer, Transaction, TranslationCache,
+    CallHook, DatabaseError, Evm, Execution, Halt, HookState, InMemoryDatabase, Outcome,
+    PendingCall, Tier, Tracer, Transaction, TranslationCache,
     primitives::{Bytes, U256},
 };
 use proptest::{prelude::*, test_runner::RngSeed};
@@ -21,6 +22,13 @@ fn evm(scenario: &Scenario, tier: Tier) -> Evm<&InMemoryDatabase> {
 
 fn run(evm: &mut Evm<&InMemoryDatabase>, tx: &Transaction) -> Result<Execution, String> {
     evm.transact(tx).map_err(|error| error.to_string())
+}
+
+/// Changes are in the order of first access, and a hook's reads count.
+fn sorted(mut execution: Execution) -> Execution {
+    execution.changes.sort_by_key(|change| change.address);
+    execution.changes.iter_mut().for_each(|change| change.storage.sort_by_key(|slot| slot.key));
+    execution
 }
 
 fn config(cases: u32) -> ProptestConfig {
@@ -38,6 +46,20 @@ struct Silent;
 
 impl Tracer for Silent {}
 
+/// Reads all that it can of the accounts in each call, and changes nothing.
+impl CallHook for Silent {
+    fn before_call(
+        &mut self,
+        call: &mut PendingCall<'_>,
+        state: &mut HookState<'_, '_>,
+    ) -> Result<Option<Outcome>, DatabaseError> {
+        state.code(call.code_address)?;
+        state.storage(call.address, U256::ONE)?;
+        call.input = call.input.to_vec().into();
+        Ok(None)
+    }
+}
+
 proptest! {
     #![proptest_config(config(3_000))]
 
@@ -52,6 +74,8 @@ proptest! {
             prop_assert_eq!(&run(&mut register, &tx), &expected, "register, round {}", round);
             prop_assert_eq!(&run(&mut auto, &tx), &expected, "auto, round {}", round);
             if round == 0 {
+                let hooked = register.hooked(&mut Silent).transact(&tx).map_err(|error| error.to_string());
+                prop_assert_eq!(hooked.map(sorted), expected.clone().map(sorted), "hooked");
                 prop_assert_eq!(auto.trace(&tx, &mut Silent).ok(), expected.ok(), "traced");
             }
             if tx.to.is_call() {

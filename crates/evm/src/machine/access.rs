@@ -23,10 +23,7 @@ impl Machine<'_> {
         &mut self,
         query: impl FnOnce(&mut dyn Database) -> Result<T, DatabaseError>,
     ) -> Result<T, Stop> {
-        query(self.database).map_err(|error| {
-            self.database_error = Some(error);
-            Stop::Database
-        })
+        query(self.database).map_err(|error| self.fail(error))
     }
 
     /// Finds an account, without warming it or charging for it.
@@ -56,11 +53,11 @@ impl Machine<'_> {
         address: Address,
         surcharge: u64,
     ) -> Result<AccountId, Stop> {
-        let (rules, block) = (self.env.rules, self.env.block);
+        let rules = self.env.rules;
         let PrecompileStatus { is_precompile, is_warm } =
             self.env.precompiles.status(rules, address);
         let warm =
-            !rules.access_lists || is_warm || (rules.warm_coinbase && address == block.coinbase);
+            !rules.access_lists || is_warm || (rules.warm_coinbase && address == self.env.coinbase);
         if !warm {
             self.gas.charge(surcharge)?;
         }

@@ -1,5 +1,7 @@
 //! The caller's side of calls and creations, and `SELFDESTRUCT`.
 
+use alloy_primitives::Address;
+
 use super::{Machine, Message, Stop, access::COLD_SURCHARGE};
 use crate::{
     CallKind, gas,
@@ -77,6 +79,7 @@ impl Machine<'_> {
             kind,
             is_static,
             is_delegated,
+            has_appended_input: false,
             caller,
             account,
             code_account,
@@ -104,32 +107,43 @@ impl Machine<'_> {
             return Err(Stop::InitCodeTooLarge);
         }
         let caller = self.message.account;
-        let (creator, nonce) = (self.journal()[caller].address, self.journal()[caller].info.nonce);
-        if !self.can_start(value)? || nonce == u64::MAX {
+        let has_nonce = self.env.is_hooked || self.journal()[caller].info.nonce < u64::MAX;
+        if !self.can_start(value)? || !has_nonce {
             return Ok(Word::ZERO);
         }
-        self.journal().set_nonce(caller, nonce + 1);
-        let (kind, address) = match salt {
-            Some(salt) => {
-                let init_code = self.memory.get(&input);
-                (CallKind::Create2, creator.create2_from_code(salt.to_be_bytes(), init_code))
-            }
-            None => (CallKind::Create, creator.create(nonce)),
-        };
-        let account = self.access(word::from_address(address), 0)?;
+        let kind = if salt.is_some() { CallKind::Create2 } else { CallKind::Create };
         let gas = if rules.retain_one_64th { self.all_but_one_64th() } else { self.gas.left() };
+        self.buffers.salt = salt.unwrap_or_default();
+        self.callee = Message { kind, caller, value, gas, input, ..Message::default() };
+        // A hook may still change the creator or the init code, and with them the address.
+        if !self.env.is_hooked {
+            self.claim_creation_address()?;
+        }
         self.gas.charge(gas)?;
-        self.callee = Message {
-            kind,
-            caller,
-            account,
-            code_account: account,
-            value,
-            gas,
-            input,
-            ..Message::default()
-        };
         Err(Stop::Call)
+    }
+
+    /// The address at which the `callee`, a `CREATE` or `CREATE2`, would deploy.
+    pub(crate) fn creation_address(&self) -> Address {
+        let creator = &self.buffers.journal[self.callee.caller];
+        if self.callee.kind == CallKind::Create2 {
+            let init_code = self.memory.get(&self.callee.input);
+            creator.address.create2_from_code(self.buffers.salt.to_be_bytes(), init_code)
+        } else {
+            creator.address.create(creator.info.nonce)
+        }
+    }
+
+    /// Gives the `callee` its address, warms that, and increments the creator's nonce, which must be
+    /// below its maximum.
+    pub(crate) fn claim_creation_address(&mut self) -> Result<(), Stop> {
+        let address = self.creation_address();
+        let creator = self.callee.caller;
+        let nonce = self.journal()[creator].info.nonce;
+        self.journal().set_nonce(creator, nonce + 1);
+        self.callee.account = self.access(word::from_address(address), 0)?;
+        self.callee.code_account = self.callee.account;
+        Ok(())
     }
 
     #[inline]
@@ -137,14 +151,14 @@ impl Machine<'_> {
         self.gas.left() - self.gas.left() / 64
     }
 
-    /// Whether there is the depth and the balance for a new frame. Either way the last one's
-    /// return data is gone.
+    /// Whether the depth and the balance allow a new frame. Either way, the previous call's return data
+    /// is cleared. With a hook, the balance is checked later, once the hook has seen the call.
     #[inline]
     fn can_start(&mut self, value: Word) -> Result<bool, Stop> {
         self.check_record_limit()?;
         self.buffers.return_data.clear();
         let balance = self.buffers.journal[self.message.account].info.balance;
-        Ok(self.depth <= DEPTH_LIMIT && !word::lt(balance, value))
+        Ok(self.depth <= DEPTH_LIMIT && (!word::lt(balance, value) || self.env.is_hooked))
     }
 
     /// Gives [`Stop::Return`] or a halt.

@@ -53,7 +53,7 @@ impl Machine<'_> {
     ) -> Result<Word, Stop> {
         let at = |index| word::load(input(index));
         let done = |result: Result<(), Stop>| result.map(|()| Word::ZERO);
-        let (block, tx) = (self.env.block, self.env.tx);
+
         if const { works_on_a_range(OPCODE) } {
             self.poll_if_due()?;
         }
@@ -62,7 +62,7 @@ impl Machine<'_> {
             KECCAK256 => self.keccak(input(0), input(1))?,
 
             ADDRESS => self.address_of(self.message.account),
-            ORIGIN => word::from_address(tx.sender),
+            ORIGIN => word::from_address(self.env.tx.sender),
             CALLER => self.address_of(self.message.caller),
             CALLVALUE => self.message.value,
             CALLDATALOAD => word::below(at(0), usize::MAX).map_or(Word::ZERO, |offset| {
@@ -84,16 +84,16 @@ impl Machine<'_> {
             EXTCODEHASH => self.code_hash(at(0))?,
 
             BLOCKHASH => self.block_hash(at(0))?,
-            COINBASE => word::from_address(block.coinbase),
-            TIMESTAMP => word::from_u64(block.timestamp),
-            NUMBER => word::from_u64(block.number),
-            PREVRANDAO if self.env.rules.prevrandao => block.prevrandao.into(),
-            PREVRANDAO => block.difficulty,
-            GASLIMIT => word::from_u64(block.gas_limit),
+            COINBASE => word::from_address(self.env.block.coinbase),
+            TIMESTAMP => word::from_u64(self.env.block.timestamp),
+            NUMBER => word::from_u64(self.env.block.number),
+            PREVRANDAO if self.env.rules.prevrandao => self.env.block.prevrandao.into(),
+            PREVRANDAO => self.env.block.difficulty,
+            GASLIMIT => word::from_u64(self.env.block.gas_limit),
             CHAINID => word::from_u64(self.env.rules.chain_id),
-            BASEFEE => word::from_u64(block.base_fee),
+            BASEFEE => word::from_u64(self.env.block.base_fee),
             BLOBHASH => self.blob_hash(at(0)),
-            BLOBBASEFEE => block.blob_base_fee,
+            BLOBBASEFEE => self.env.block.blob_base_fee,
 
             MLOAD => match self.memory.load(at(0), 0) {
                 Some(value) => value,

@@ -43,9 +43,9 @@ impl Machine<'_> {
     }
 
     fn ask_interrupt(&mut self, precompile_gas: u64) -> Result<(), Stop> {
-        self.env.interrupt.map_or(Ok(()), |interrupt| interrupt(precompile_gas)).map_err(|cause| {
-            self.database_error = Some(cause);
-            Stop::Database
-        })
+        self.env
+            .interrupt
+            .map_or(Ok(()), |interrupt| interrupt(precompile_gas))
+            .map_err(|cause| self.fail(cause))
     }
 }

@@ -48,9 +48,10 @@ impl Memory {
         self.base + self.len
     }
 
-    /// The memory of the frame that `mark` was made for, given the mark of its callee, if that calls.
-    pub(crate) fn of_caller(&self, mark: MemoryMark, next: Option<MemoryMark>) -> &[u8] {
-        &self.bytes[mark.base..next.map_or(self.base, |next| next.base)]
+    /// Where the memory of a waiting frame is. `mark` was made when it called, and `next` when its
+    /// callee called in turn, if it has.
+    pub(crate) fn of_caller(&self, mark: MemoryMark, next: Option<MemoryMark>) -> Range<usize> {
+        mark.base..next.map_or(self.base, |next| next.base)
     }
 
     /// Starts a transaction, and tells where its input is.
@@ -62,6 +63,23 @@ impl Memory {
             self.len = input.len();
         }
         0..input.len()
+    }
+
+    /// Puts `bytes` after the running frame's memory, as the input of its callee. The frame must not
+    /// run again before [`Self::truncate`] has removed them.
+    pub(crate) fn append(&mut self, bytes: &[u8]) -> Range<usize> {
+        let range = self.in_use()..self.in_use() + bytes.len();
+        self.make_room(range.end);
+        self.get_mut(&range).copy_from_slice(bytes);
+        self.len += bytes.len();
+        range
+    }
+
+    /// Undoes the [`Self::append`] whose range began at `start`.
+    #[cold]
+    pub(crate) fn truncate(&mut self, start: usize) {
+        self.get_mut(&(start..self.in_use())).fill(0);
+        self.len = start - self.base;
     }
 
     #[inline]

@@ -13,13 +13,15 @@ mod storage;
 
 use std::ops::Range;
 
+use alloy_primitives::Address;
+
 pub(crate) use effects::{ends_frame, only_observes, starts_frame};
 pub(crate) use interrupt::Interrupt;
 pub use memory::MEMORY_LIMIT;
 pub(crate) use memory::{Memory, MemoryMark};
 
 use crate::{
-    Block, CallKind, Database, DatabaseError, Halt, Rules, Transaction,
+    Block, Call, CallKind, Database, DatabaseError, Halt, Rules, Transaction,
     gas::Gas,
     precompiles::Precompiles,
     state::{AccountId, Journal},
@@ -63,6 +65,8 @@ pub(crate) struct Message {
     pub is_static: bool,
     /// The code was reached through a delegation, so it is never a precompile's.
     pub is_delegated: bool,
+    /// A hook replaced the input. The new one lies after the caller's memory until the call ends.
+    pub has_appended_input: bool,
     pub caller: AccountId,
     /// Whose storage and balance the code works on.
     pub account: AccountId,
@@ -75,6 +79,27 @@ pub(crate) struct Message {
     pub output: Range<usize>,
 }
 
+impl Message {
+    /// The public form of the message.
+    pub(crate) fn describe<'a>(
+        &self,
+        journal: &Journal,
+        input: &'a [u8],
+        depth: usize,
+    ) -> Call<'a> {
+        Call {
+            kind: self.kind,
+            caller: journal[self.caller].address,
+            address: journal[self.account].address,
+            code_address: journal[self.code_account].address,
+            value: self.value,
+            input,
+            gas: self.gas,
+            depth,
+        }
+    }
+}
+
 /// The machine's buffers, which serve one transaction after another.
 #[derive(Default)]
 pub(crate) struct Buffers {
@@ -82,6 +107,8 @@ pub(crate) struct Buffers {
     pub return_data: Vec<u8>,
     hashes: keccak::Memo,
     pub reciprocals: Reciprocals,
+    /// The salt of the `CREATE2` that is about to start.
+    salt: Word,
 }
 
 impl Buffers {
@@ -101,10 +128,15 @@ pub(crate) struct Env<'a> {
     /// Each byte's static gas; `u64::MAX`, which no frame has, where it is no instruction.
     pub prices: &'a [u64; 256],
     pub precompiles: &'a Precompiles,
-    pub block: &'a Block,
+    /// Only a hook changes it, and a hooked transaction has a copy of its own.
+    pub block: &'a mut Block,
+    /// The account that starts warm and gets the fees, even if a hook changes `block`.
+    pub coinbase: Address,
     pub tx: &'a Transaction,
     pub gas_price: u128,
     pub interrupt: Option<&'a Interrupt>,
+    /// The frame loop has a [`CallHook`](crate::CallHook).
+    pub is_hooked: bool,
 }
 
 pub(crate) struct Machine<'a> {
@@ -157,6 +189,13 @@ impl<'a> Machine<'a> {
     #[inline(always)]
     pub(crate) fn journal(&mut self) -> &mut Journal {
         &mut self.buffers.journal
+    }
+
+    /// Ends the transaction without a result.
+    #[cold]
+    pub(crate) fn fail(&mut self, cause: DatabaseError) -> Stop {
+        self.database_error = Some(cause);
+        Stop::Database
     }
 
     #[inline(always)]

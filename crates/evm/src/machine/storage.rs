@@ -35,22 +35,30 @@ impl Machine<'_> {
             self.gas.charge(surcharge)?;
         }
         self.check_record_limit()?;
-        let key = word::load(key);
         let slot = match found {
             Ok(slot) => slot,
-            Err(at) => {
-                let account = &self.buffers.journal[owner];
-                let address = account.address;
-                let value = if account.original.is_none() || account.is(Mark::Created) {
-                    Word::ZERO
-                } else {
-                    self.read(|database| database.storage(address, key))?
-                };
-                self.journal().storage.insert(at, owner, key, value)
-            }
+            Err(at) => self.load_slot(at, owner, word::load(key))?,
         };
         self.journal().warm_slot(slot);
         Ok(slot)
+    }
+
+    /// Brings a slot into the journal, where it starts cold.
+    #[inline(always)]
+    pub(crate) fn load_slot(
+        &mut self,
+        at: Vacancy,
+        owner: AccountId,
+        key: Word,
+    ) -> Result<SlotId, Stop> {
+        let account = &self.buffers.journal[owner];
+        let address = account.address;
+        let value = if account.original.is_none() || account.is(Mark::Created) {
+            Word::ZERO
+        } else {
+            self.read(|database| database.storage(address, key))?
+        };
+        Ok(self.journal().storage.insert(at, owner, key, value))
     }
 
     #[inline(never)]

@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, mem};
 
-use alloy_primitives::{Address, Log};
+use alloy_primitives::{Address, B256, Log};
 
 use super::slots::{SlotId, Slots};
 use crate::{
@@ -99,7 +99,7 @@ enum Undo {
     Mark(AccountId, Mark),
     Balance(AccountId, Word),
     Nonce(AccountId, u64),
-    /// Only accounts without code get code inside a call.
+    /// The old code is the last of [`Journal::replaced_code`].
     Code(AccountId),
     WarmSlot(SlotId),
     Storage(SlotId, Word),
@@ -121,6 +121,9 @@ pub(crate) struct Journal {
     pub storage: Slots,
     pub transient: Slots,
     undo: Vec<Undo>,
+    /// The old hash and code of each `Undo::Code`. Kept apart, so that an `Undo` stays small and needs no
+    /// destructor.
+    replaced_code: Vec<(B256, Option<Code>)>,
     /// The sum of `Undo::Omitted`, so that a copy is full when its original would be.
     omitted: usize,
     pub logs: Vec<Log>,
@@ -207,7 +210,8 @@ impl Journal {
         self.undo.push(Undo::Nonce(id, old));
     }
 
-    pub(crate) fn deploy(&mut self, id: AccountId, code: Code) {
+    pub(crate) fn set_code(&mut self, id: AccountId, code: Code) {
+        self.replaced_code.push((self[id].info.code_hash, self[id].code.clone()));
         self.set_code_unjournaled(id, code);
         self.undo.push(Undo::Code(id));
     }
@@ -267,7 +271,7 @@ impl Journal {
                 Undo::Code(id) => {
                     let account = &mut accounts[id.index()];
                     (account.info.code_hash, account.code) =
-                        (AccountInfo::default().code_hash, None);
+                        self.replaced_code.pop().expect("`set_code` pushes both");
                 }
                 Undo::WarmSlot(slot) => self.storage[slot].warm = false,
                 Undo::Storage(slot, old) => self.storage[slot].value = old,
@@ -311,6 +315,7 @@ impl Journal {
         self.transient.clear();
         self.undo.clear();
         self.undo.shrink_to(KEPT_RECORDS);
+        self.replaced_code.clear();
         self.logs.clear();
         (self.refund, self.omitted) = (0, 0);
     }
@@ -337,6 +342,7 @@ impl Journal {
             transient: self.transient.clone(),
             undo,
             omitted: self.omitted + count.saturating_sub(1),
+            replaced_code: self.replaced_code.clone(),
             logs: self.logs.clone(),
             refund: self.refund,
         }

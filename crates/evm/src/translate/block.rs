@@ -14,7 +14,7 @@ use crate::{
         op::kind::{CHECK, IF_EQ},
         window::{Caller, SLID_HEIGHT, Slide},
     },
-    machine::{ends_frame, only_observes},
+    machine::{ends_frame, only_observes, starts_frame},
     opcode::*,
     plain::ResumePoint,
     word::{self, Word},
@@ -295,6 +295,9 @@ impl Builder<'_> {
                     CALL | CALLCODE => self.invalidate_memory(inputs[5], len(6)),
                     DELEGATECALL | STATICCALL => self.invalidate_memory(inputs[4], len(5)),
                     _ => {}
+                }
+                if starts_frame(opcode) {
+                    self.values.ops_before_call = self.values.ops.len();
                 }
                 self.effect(opcode, inputs)
             }

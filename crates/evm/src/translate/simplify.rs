@@ -162,7 +162,12 @@ impl Values {
             }
             _ => false,
         };
-        let earlier = self.ops.iter().rev().take(CSE_WINDOW).find(is_same).copied();
+        let oldest = if matches!(kind, ORIGIN | GASPRICE | COINBASE..=BLOBBASEFEE) {
+            self.ops_before_call
+        } else {
+            0
+        };
+        let earlier = self.ops[oldest..].iter().rev().take(CSE_WINDOW).find(is_same).copied();
         earlier.unwrap_or_else(|| self.without_cse(kind, inputs))
     }
 

@@ -54,12 +54,15 @@ pub(super) struct Values {
     all: Vec<(Definition, u16)>,
     /// The ops among them.
     pub ops: Vec<ValueId>,
+    /// How many of `ops` come before the latest one during which a hook may have run.
+    pub ops_before_call: usize,
 }
 
 impl Values {
     pub(super) fn clear(&mut self) {
         self.all.clear();
         self.ops.clear();
+        self.ops_before_call = 0;
     }
 
     pub(super) fn size_in_bytes(&self) -> usize {

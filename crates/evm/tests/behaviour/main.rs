@@ -3,6 +3,7 @@
 mod assembly;
 mod calls;
 mod embedding;
+mod hooks;
 mod instructions;
 mod limits;
 mod transactions;
