@@ -33,6 +33,21 @@ impl Tier {
     pub const ALL: [Self; 3] = [Self::Auto, Self::Plain, Self::Register];
 }
 
+/// How an [`Evm`] has divided its work between the tiers, since it was made. Traced transactions do
+/// not count.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TierStats {
+    /// The gas spent on computation in the plain tier: not on state, logs or callees. Compare it with
+    /// the figure under [`Tier::Plain`] to see what share of the work ran translated.
+    pub plain_gas: u64,
+    /// The frames that were to run translated, and fell back to the plain tier.
+    pub deoptimizations: u64,
+    /// Those of them whose code had made the translator panic. Any at all is a bug in pila, though
+    /// one that changes no result.
+    pub translator_failures: u64,
+}
+
 /// An Ethereum Virtual Machine over a [`Database`].
 ///
 /// Keep one for many transactions, as it reuses its buffers, and give each thread its own.
@@ -142,6 +157,11 @@ impl<D: Database> Evm<D> {
     /// The rules in force.
     pub fn rules(&self) -> &Rules {
         &self.engine.rules
+    }
+
+    /// How much has run in the plain tier.
+    pub fn tier_stats(&self) -> TierStats {
+        self.engine.buffers.stats
     }
 
     /// Changes the rules for later transactions.

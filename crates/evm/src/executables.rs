@@ -5,7 +5,7 @@ use std::sync::Arc;
 use alloy_primitives::B256;
 
 use crate::{
-    Code, OpcodeRules, Tier, TranslationCache,
+    Code, OpcodeRules, Tier, TierStats, TranslationCache,
     machine::Machine,
     state::AccountId,
     table::Table,
@@ -42,7 +42,16 @@ impl Executable {
         }
     }
 
-    /// `None` if it has no translation, and the allowance is spent.
+    /// Counts a frame of this code that falls back to the plain tier.
+    #[cold]
+    pub(crate) fn count_deoptimization(&self, stats: &mut TierStats) {
+        stats.deoptimizations += 1;
+        stats.translator_failures +=
+            u64::from(self.translation.as_ref().is_some_and(|it| it.has_failed()));
+    }
+
+    /// The code's translation, which is started if need be. `None` if the code is to run in the plain
+    /// tier after all. Once there is a handle, there is one for the rest of the transaction.
     #[inline]
     pub(crate) fn handle(
         &mut self,

@@ -179,6 +179,9 @@ impl FrameLoop<'_> {
                     let entry = opened.and_then(|(handle, code)| {
                         IrPosition::for_tier_up(handle, code, *point, &mut self.budget)
                     });
+                    if entry.is_none() {
+                        executable.count_deoptimization(&mut machine.buffers.stats);
+                    }
                     frame.position =
                         entry.map_or(Position::Deoptimized(*point), Position::Translated);
                 }
@@ -196,6 +199,7 @@ impl FrameLoop<'_> {
                     None => Exit::Deopt(ResumePoint::default()),
                 };
                 if let Exit::Deopt(point) = exit {
+                    executable.count_deoptimization(&mut machine.buffers.stats);
                     frame.position = Position::Deoptimized(point);
                 }
                 exit

@@ -48,7 +48,7 @@ pub use alloy_eip2930::{AccessList, AccessListItem};
 pub use alloy_eip7702::{Authorization, SignedAuthorization};
 pub use alloy_primitives as primitives;
 pub use code::Code;
-pub use evm::{Evm, Hooked, Tier};
+pub use evm::{Evm, Hooked, Tier, TierStats};
 pub use hook::{CallHook, HookState, PendingCall};
 pub use machine::MEMORY_LIMIT;
 pub use outcome::{Execution, GasUsed, Halt, Outcome, TransactError};

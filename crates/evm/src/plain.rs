@@ -62,8 +62,10 @@ pub(crate) fn run(
             break reason;
         }
     };
-    *gas_until_tier_up =
-        gas_until_tier_up.saturating_sub(interpreter.gas_at_start - interpreter.gas.left());
+    let computed = interpreter.gas_at_start - interpreter.gas.left();
+    *gas_until_tier_up = gas_until_tier_up.saturating_sub(computed);
+    let stats = &mut machine.buffers.stats;
+    stats.plain_gas = stats.plain_gas.wrapping_add(computed);
     interpreter.leave(machine, reason, point)
 }
 

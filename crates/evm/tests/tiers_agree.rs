@@ -83,6 +83,8 @@ proptest! {
                 tx.input = words.flat_map(|word| word.to_be_bytes::<32>()).collect::<Bytes>();
             }
         }
+        prop_assert_eq!(register.tier_stats().translator_failures, 0);
+        prop_assert_eq!(auto.tier_stats().translator_failures, 0);
     }
 }
 
@@ -101,6 +103,7 @@ proptest! {
             let tx = Transaction { gas_limit: whole.gas.intrinsic + gas, ..scenario.tx.clone() };
             prop_assert_eq!(run(&mut register, &tx), run(&mut plain, &tx), "with {} gas", gas);
         }
+        prop_assert_eq!(register.tier_stats().translator_failures, 0);
     }
 }
 
@@ -129,4 +132,29 @@ fn generated_programs_end_in_every_way() {
     for halt in halts {
         assert!(endings.contains(&std::mem::discriminant(&halt)), "{halt:?}");
     }
+}
+
+/// Agreement means nothing if the register tier hands its frames to the plain tier.
+#[test]
+fn generated_programs_run_translated() {
+    let mut total = [0; 3];
+    let mut fully_translated = 0;
+    for scenario in (0..2_000).map(scenario) {
+        let plain_gas = Tier::ALL.map(|tier| {
+            let mut evm = evm(&scenario, tier);
+            (0..4).for_each(|_| drop(evm.transact(&scenario.tx)));
+            evm.tier_stats().plain_gas
+        });
+        let [_, plain, register] = plain_gas;
+        fully_translated += usize::from(plain > 0 && register == 0);
+        total.iter_mut().zip(plain_gas).for_each(|(total, gas)| *total += gas);
+    }
+    let [auto, plain, register] = total.map(|gas| gas as f64);
+    let [auto, register] = [auto, register].map(|interpreted| 1.0 - interpreted / plain);
+    println!(
+        "translated: {auto:.4} on auto, {register:.4} on register; all of {fully_translated} programs"
+    );
+    assert!(register > 0.9, "{register}");
+    assert!(auto > 0.4, "{auto}");
+    assert!(fully_translated > 1_650, "{fully_translated}");
 }

@@ -14,7 +14,7 @@ use crate::{
         op::{LinkId, OpIndex, REGISTERS},
         window::Slide,
     },
-    machine::{Machine, Stop},
+    machine::{Machine, Stop, starts_frame},
     opcode::{CODECOPY, MLOAD, MSTORE},
     word::Word,
 };
@@ -77,7 +77,10 @@ pub(super) fn run(
             }
             Break::SlidesDown => LoopExit::Slides { up: None, next: OpIndex(at.0 + 1) },
             Break::Stopped(Stop::Call) => {
-                // SAFETY: only calls and creations stop so. They hold no links, and have data.
+                let kind = handlers::first_kind_of(cursor.handler().into());
+                assert!(starts_frame(kind), "only calls and creations ask for a new frame");
+                // SAFETY: such an op holds no links, and `op::data_count` gives it an op of data, which
+                // `Writer::append` found in the same block.
                 let (call, data) = unsafe { (cursor.op(), cursor.skip(1).op()) };
                 let (result, in_use) = (call.result.index(), data.extra[0] as usize);
                 LoopExit::Calls { next: OpIndex(at.0 + 2), result, in_use }

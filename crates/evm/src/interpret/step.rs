@@ -173,8 +173,8 @@ impl Executor<'_, '_> {
             }
             SLIDE_DOWN => return Err(Break::SlidesDown),
             UNDO_MUL => word::undo_mul(input(0), input(1)),
-            SHL_BY..=SHL_BY_LAST => word::shl(input(0), shift(KIND, number)),
-            SHR_BY..=SHR_BY_LAST => word::shr(input(0), shift(KIND, number)),
+            SHL_BY..=SHL_BY_LAST => word::shl(input(0), op::shift_bits(KIND, number)),
+            SHR_BY..=SHR_BY_LAST => word::shr(input(0), op::shift_bits(KIND, number)),
             _ if const { word::is_pure(KIND) } => {
                 word::compute::<KIND>(input, &mut machine.buffers.reciprocals)
             }
@@ -204,11 +204,6 @@ impl Executor<'_, '_> {
         self.cursor = unsafe { cursor.skip(1 + const { op::data_count(KIND) }) };
         Ok(())
     }
-}
-
-#[inline(always)]
-fn shift(kind: u8, bits: u32) -> usize {
-    64 * usize::from(kind % 4) + bits as usize % 64
 }
 
 /// Runs `effect` with the frame's exact gas, which is `deferred_gas` less than the machine shows.

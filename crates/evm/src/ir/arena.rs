@@ -5,7 +5,8 @@
 //! 1. Only the one [`Writer`] writes. It writes each op and constant once, past all that is
 //!    published, and then publishes it with a release store: to a link, or to `published`. Readers
 //!    get to an op only by an acquire load of either, or by stepping on from an op of its block.
-//! 2. Links are the only fields that change afterwards, and all access to them is atomic.
+//! 2. Links are the only fields that change afterwards, and all access to them is atomic, except that
+//!    the writer itself may read them plainly.
 //! 3. [`Writer::append`] takes only whole blocks whose every op names real registers and constants
 //!    and has its data after it, and whose last op never steps on.
 //! 4. An arena never moves or shrinks. To grow, the writer copies it; links are relative, so they
@@ -207,6 +208,13 @@ impl Writer {
         assert!(operand.is_constant() && operand.index() < self.constants);
         // SAFETY: it was written by `add_constant`.
         unsafe { self.arena.first_constant().add(operand.index()).read() }
+    }
+
+    /// A copy of a published op.
+    pub(crate) fn op(&self, at: OpIndex) -> Op {
+        assert!((at.0 as usize) < self.ops);
+        // SAFETY: `append` wrote the op. Only this writer changes its links, and not through `&self`.
+        unsafe { self.arena.first_op().add(at.0 as usize).read() }
     }
 
     /// Panics if `block` is malformed, which would be a fault of the translator.

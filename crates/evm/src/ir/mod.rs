@@ -11,8 +11,10 @@
 //! - [`window`] has the register windows, which recursive functions use.
 //! - [`arena`] stores a contract's ops. It verifies each block, so that they run without bounds
 //!   checks, and lets threads run them while one thread appends more.
+//! - [`text`] prints the ops.
 
 pub(crate) mod arena;
 pub(crate) mod handlers;
 pub(crate) mod op;
+pub(crate) mod text;
 pub(crate) mod window;

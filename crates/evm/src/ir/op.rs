@@ -1,7 +1,7 @@
 //! The form of translated code.
 
 use crate::{
-    machine::ends_frame,
+    machine::{ends_frame, starts_frame},
     opcode::{self, stack_effect},
 };
 
@@ -143,7 +143,7 @@ pub(crate) const fn starts_with_register(kind: u8) -> bool {
 pub(crate) const fn data_count(kind: u8) -> usize {
     match kind {
         SWITCH => SWITCH_BUCKETS / 2,
-        opcode::CREATE => 1,
+        _ if starts_frame(kind) => 1,
         _ => (input_count(kind) > 3) as usize,
     }
 }
@@ -151,6 +151,12 @@ pub(crate) const fn data_count(kind: u8) -> usize {
 /// Whether the op after one of this kind is never run next.
 pub(crate) const fn ends_block(kind: u8) -> bool {
     matches!(kind, JUMP | SWITCH | IF_ZERO..=IF_DISJOINT) || ends_frame(kind)
+}
+
+/// How far a `SHL_BY` or `SHR_BY` op shifts, given its `extra[0]`.
+#[inline(always)]
+pub(crate) fn shift_bits(kind: u8, bits: u32) -> usize {
+    64 * usize::from(kind % 4) + bits as usize % 64
 }
 
 impl Op {

@@ -21,7 +21,7 @@ pub use memory::MEMORY_LIMIT;
 pub(crate) use memory::{Memory, MemoryMark};
 
 use crate::{
-    Block, Call, CallKind, Database, DatabaseError, Halt, Rules, Transaction,
+    Block, Call, CallKind, Database, DatabaseError, Halt, Rules, TierStats, Transaction,
     gas::Gas,
     precompiles::Precompiles,
     state::{AccountId, Journal},
@@ -109,6 +109,8 @@ pub(crate) struct Buffers {
     pub reciprocals: Reciprocals,
     /// The salt of the `CREATE2` that is about to start.
     salt: Word,
+    /// The one part that [`Self::clear`] keeps.
+    pub stats: TierStats,
 }
 
 impl Buffers {

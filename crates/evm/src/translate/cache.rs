@@ -11,7 +11,7 @@ use std::{
 use alloy_primitives::{B256, map::HashMap};
 
 use super::Translation;
-use crate::OpcodeRules;
+use crate::{Code, OpcodeRules, Rules};
 
 /// Holds the heat and the translation of code that has run. Clones share it, across threads too.
 ///
@@ -70,6 +70,26 @@ impl TranslationCache {
     /// The bytes that it holds now.
     pub fn size(&self) -> usize {
         self.read().size
+    }
+
+    /// The register tier's IR for `code` under `rules`, as text, or `None` if the cache has none. Only
+    /// the paths that have run are translated. The text is for reading, and may change between releases.
+    ///
+    /// ```text
+    /// b0:
+    ///     r1 = calldataload 0
+    ///     if_lt r1, 10, b1, else ?
+    /// b1:
+    ///   + r0 = add r1, 1
+    ///     jump b2                  ; charges 31
+    /// ```
+    ///
+    /// `b1` is a block, `r1` a register, and `?` a branch that has not been taken. `+` marks an op that
+    /// shares one dispatch with the next. `deferred N` after an op is the static gas that the frame has
+    /// run up by then, and `charges N` is where it pays.
+    pub fn listing(&self, code: &Code, rules: &Rules) -> Option<String> {
+        let translation = self.read().touch(&Key(code.hash(), rules.opcodes))?;
+        translation.listing()
     }
 
     /// Forgets all heat and translations.

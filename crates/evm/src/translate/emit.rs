@@ -163,6 +163,8 @@ impl Emitter<'_> {
             }
             Terminator::Split(path) => open(self.jump(0, path), self.save(path, path.next, &[])),
         }
+        #[cfg(test)]
+        super::tests::panic_if_due();
         handlers::fuse_pairs(&mut self.scratch.ops);
         self.output.writer.append(&self.scratch.ops);
     }

@@ -26,8 +26,9 @@
 //! # Deoptimisation
 //!
 //! Whatever the translator does not handle, it leaves to the plain tier: an instruction that will
-//! halt, or any new path once a limit on work is reached. It then charges the deferred gas, writes
-//! the stack to the first registers, and the frame continues in the plain tier until it ends.
+//! halt, or any new path once a limit on work is reached or the translator has panicked. It then
+//! charges the deferred gas and writes the stack to the first registers, and the frame continues in
+//! the plain tier until it ends.
 
 mod block;
 mod cache;
@@ -37,6 +38,8 @@ mod path;
 mod pc_map;
 mod shared;
 mod simplify;
+#[cfg(test)]
+mod tests;
 mod translator;
 mod values;
 

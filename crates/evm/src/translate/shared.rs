@@ -5,7 +5,7 @@
 
 use std::sync::{
     Arc, Mutex, MutexGuard, OnceLock, PoisonError, RwLock,
-    atomic::{AtomicU64, Ordering},
+    atomic::{AtomicBool, AtomicU64, Ordering},
 };
 
 use super::Translator;
@@ -25,11 +25,14 @@ struct Translated {
     /// The translator's current arena, kept apart so that starting a frame never waits for another
     /// thread's translation.
     arena: RwLock<Arc<Arena>>,
+    /// A copy of [`Translator::has_failed`], for the same reason.
+    has_failed: AtomicBool,
 }
 
 impl Translated {
+    /// A translator catches its own panics. Any other under this lock came from code that only reads it.
     fn lock(&self) -> MutexGuard<'_, Translator> {
-        self.translator.lock().expect("translation does not panic")
+        self.translator.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -40,6 +43,15 @@ impl Translation {
 
     pub(crate) fn add_heat(&self, gas: u64) {
         self.heat.fetch_add(gas, Ordering::Relaxed);
+    }
+
+    /// Whether the translator panicked on this code, which then stays in the plain tier.
+    pub(crate) fn has_failed(&self) -> bool {
+        self.translated.get().is_some_and(|it| it.has_failed.load(Ordering::Relaxed))
+    }
+
+    pub(super) fn listing(&self) -> Option<String> {
+        Some(self.translated.get()?.lock().listing())
     }
 
     pub(super) fn size_in_bytes(&self) -> usize {
@@ -80,7 +92,7 @@ pub(crate) struct TranslationHandle {
 
 impl TranslationHandle {
     /// Translates the first block, unless some thread has done so. Returns `None` if it is still to
-    /// be done and the budget is spent.
+    /// be done and the budget is spent, or if translating this code has failed.
     pub(crate) fn open(
         translation: &Arc<Translation>,
         code: &Code,
@@ -97,9 +109,13 @@ impl TranslationHandle {
             budget.spend(SET_UP_WORK + translator.work());
             Box::new(Translated {
                 arena: RwLock::new(translator.arena().clone()),
+                has_failed: AtomicBool::new(translator.has_failed()),
                 translator: Mutex::new(translator),
             })
         });
+        if translated.has_failed.load(Ordering::Relaxed) {
+            return None;
+        }
         let arena = translated.arena.read().unwrap_or_else(PoisonError::into_inner).clone();
         Some(Self { translation: translation.clone(), arena, has_grown })
     }
@@ -139,6 +155,9 @@ impl TranslationHandle {
         let size = translator.size_in_bytes();
         let result = task(&mut translator);
         self.has_grown |= translator.size_in_bytes() != size;
+        if translator.has_failed() {
+            shared.has_failed.store(true, Ordering::Relaxed);
+        }
         if !Arc::ptr_eq(&self.arena, translator.arena()) {
             self.arena = translator.arena().clone();
             *shared.arena.write().unwrap_or_else(PoisonError::into_inner) = self.arena.clone();

@@ -1,6 +1,9 @@
 //! Translates one contract, a block at a time, as its links are first followed.
 
-use std::sync::Arc;
+use std::{
+    panic::{self, AssertUnwindSafe},
+    sync::Arc,
+};
 
 use alloy_primitives::map::HashMap;
 
@@ -19,6 +22,7 @@ use crate::{
     ir::{
         arena::Arena,
         op::{LinkId, MAX_CONSTANTS, Op, OpIndex, Operand, REGISTERS, UNLINKED, kind::IF_EQ},
+        text::Listing,
         window::CALLER_REGISTER,
     },
     opcode::STACK_LIMIT,
@@ -49,6 +53,7 @@ pub(crate) struct Translator {
     work_limit: usize,
     /// The transaction that asks may do no more translation.
     pub(super) is_budget_spent: bool,
+    has_failed: bool,
     /// What the open links and the meetings point to.
     stored_bytes: usize,
     values: Values,
@@ -70,6 +75,7 @@ impl Translator {
                 + WORK_PER_BYTE.saturating_mul(code.bytes().len().min(MAX_WORK)))
             .min(MAX_WORK),
             is_budget_spent: false,
+            has_failed: false,
             stored_bytes: 0,
             values: Values::default(),
             scratch: Scratch::default(),
@@ -99,8 +105,32 @@ impl Translator {
         self.work
     }
 
-    fn is_exhausted(&self) -> bool {
-        self.is_budget_spent
+    /// Whether translating has panicked, after which nothing more is translated.
+    pub(super) fn has_failed(&self) -> bool {
+        self.has_failed
+    }
+
+    pub(super) fn listing(&self) -> String {
+        Listing::new(&self.output.writer).to_string()
+    }
+
+    /// Adds a block with `translate`. Returns `None` if translation has stopped, or `translate` panics.
+    ///
+    /// A panic is a bug of ours, but it need not fail the transaction. The published ops, their open
+    /// links and their entries in the pc map are only ever added to, so frames in them can still run and
+    /// deoptimise. Whatever else the panic left half done serves only further translation.
+    fn extend(&mut self, translate: impl FnOnce(&mut Self) -> OpIndex) -> Option<OpIndex> {
+        if self.has_stopped() {
+            return None;
+        }
+        let start = panic::catch_unwind(AssertUnwindSafe(|| translate(self))).ok();
+        self.has_failed = start.is_none();
+        start
+    }
+
+    fn has_stopped(&self) -> bool {
+        self.has_failed
+            || self.is_budget_spent
             || self.work > self.work_limit
             || self.output.writer.constant_count() + CONSTANTS_PER_BLOCK > MAX_CONSTANTS
     }
@@ -117,24 +147,20 @@ impl Translator {
         if let Some(&start) = self.merge_points.get(merge_point) {
             return Some(start);
         }
-        if self.is_exhausted() {
-            return None;
-        }
-        let stack = canonical_stack(merge_point.height, &merge_point.labels);
-        let (pc, segment) =
-            (merge_point.pc, self.pc_map.start_segment(merge_point.pc, 0, Site::default()));
-        let path = Path {
-            pc,
-            next: Next::Entry,
-            stack,
-            memory: Vec::new(),
-            deferred_gas: 0,
-            checked_gas: 0,
-            segment,
-            predecessor: 0,
-            has_slid: merge_point.has_slid,
-        };
-        let start = self.translate(code, &path, None);
+        let start = self.extend(|this| {
+            let path = Path {
+                pc: merge_point.pc,
+                next: Next::Entry,
+                stack: canonical_stack(merge_point.height, &merge_point.labels),
+                memory: Vec::new(),
+                deferred_gas: 0,
+                checked_gas: 0,
+                segment: this.pc_map.start_segment(merge_point.pc, 0, Site::default()),
+                predecessor: 0,
+                has_slid: merge_point.has_slid,
+            };
+            this.translate(code, &path, None)
+        })?;
         self.stored_bytes += size_of_val(&*merge_point.labels);
         self.merge_points.insert(merge_point.clone(), start);
         Some(start)
@@ -155,35 +181,29 @@ impl Translator {
         let start = match self.open_links[&link].clone() {
             Target::MergePoint(merge_point) => {
                 self.merge_point(code, &merge_point).ok_or_else(|| {
-                    for (place, pc) in merge_point.labels {
-                        registers[usize::from(place)] = word::from_u64(pc.into());
+                    // The jump has charged the gas, and has left only the labels out of the stack.
+                    for (slot, pc) in merge_point.labels {
+                        registers[usize::from(slot)] = word::from_u64(pc.into());
                     }
                     Exit::Deopt(ResumePoint { pc: merge_point.pc, height: merge_point.height })
                 })?
             }
             Target::Caller(callee) => {
                 let number = registers[CALLER_REGISTER];
-                let path = self.with_caller(&callee, number.to());
-                if self.is_exhausted() {
-                    return Err(self.deoptimize(
-                        &path,
-                        self.jump_target(&path, registers),
-                        code,
-                        registers,
-                        gas,
-                    ));
-                }
-                self.branch_on_caller(number, [Target::Path(path.into()), Target::Caller(callee)])
+                let path = Arc::new(self.with_caller(&callee, number.to()));
+                let targets = [Target::Path(path.clone()), Target::Caller(callee)];
+                self.extend(|this| this.branch_on_caller(number, targets))
+                    .ok_or_else(|| self.deoptimize(&path, code, registers, gas))?
             }
             Target::Path(path) => {
                 let target = self.jump_target(&path, registers);
-                let needs_plain_tier = path.next == Next::Deopt
-                    || target
-                        .is_some_and(|target| code.jump_destinations().check(target).is_none());
-                if needs_plain_tier || path.deferred_gas > MAX_DEFERRED_GAS || self.is_exhausted() {
-                    return Err(self.deoptimize(&path, target, code, registers, gas));
+                let is_bad_jump =
+                    target.is_some_and(|it| code.jump_destinations().check(it).is_none());
+                if path.next == Next::Deopt || is_bad_jump || path.deferred_gas > MAX_DEFERRED_GAS {
+                    return Err(self.deoptimize(&path, code, registers, gas));
                 }
-                self.translate(code, &path, target)
+                self.extend(|this| this.translate(code, &path, target))
+                    .ok_or_else(|| self.deoptimize(&path, code, registers, gas))?
             }
         };
         self.stored_bytes -=
@@ -235,11 +255,11 @@ impl Translator {
         }
     }
 
-    /// Hands a frame to the plain tier, or halts it. `target` is that of the jump that it is at.
+    /// Hands a frame that is at the start of `path` to the plain tier, with its deferred gas charged and
+    /// its stack in the first registers. Halts the frame if it lacks that gas, or is at an invalid jump.
     fn deoptimize(
         &self,
         path: &Path<Slot>,
-        target: Option<Word>,
         code: &Code,
         registers: &mut [Word; REGISTERS],
         gas: &mut Gas,
@@ -247,7 +267,8 @@ impl Translator {
         if gas.charge(path.deferred_gas.into()).is_err() {
             return self.out_of_gas(path.site(), code, *gas);
         }
-        let place = match target.map(|target| code.jump_destinations().check(target).ok_or(target))
+        let target = self.jump_target(path, registers);
+        let point = match target.map(|target| code.jump_destinations().check(target).ok_or(target))
         {
             None => ResumePoint { pc: path.pc, height: path.stack.len() },
             Some(Ok(pc)) => ResumePoint { pc, height: path.stack.len() - 1 },
@@ -255,7 +276,7 @@ impl Translator {
         };
         let stack: Vec<Word> = path.stack.iter().map(|&slot| self.read(slot, registers)).collect();
         registers[..stack.len()].copy_from_slice(&stack);
-        Exit::Deopt(place)
+        Exit::Deopt(point)
     }
 
     /// The pc of the instruction that a fallible op came from.

@@ -7,6 +7,7 @@ mod hooks;
 mod instructions;
 mod limits;
 mod transactions;
+mod translation;
 
 use pila_evm::{
     Account, Evm, Execution, Fork, Halt, Outcome, Tier, Transaction, TranslationCache,
