@@ -98,7 +98,7 @@ pub fn assemble(text: &str) -> Result<Vec<u8>, AsmError> {
             continue;
         }
         let size = match opcode_named(token.text) {
-            Some(opcode @ PUSH1..=PUSH32) => Some(immediate_size(opcode)),
+            Some(opcode) if immediate_size(opcode) > 0 => Some(immediate_size(opcode)),
             Some(opcode) => {
                 code.push(opcode);
                 continue;

@@ -8,7 +8,7 @@ use pila_evm_precompiles::{PrecompileError, RIPEMD160};
 use crate::{
     CallHook, CallKind, Code, Halt, Outcome, Tier, Tracer, TranslationCache,
     executables::{ExecutableId, Executables},
-    gas::{self, Gas},
+    gas::Gas,
     hook,
     interpret::{self, IrPosition},
     ir::window::FRAME_REGISTERS,
@@ -410,7 +410,7 @@ fn deploy(machine: &mut Machine<'_>) -> Result<(), Halt> {
     if rules.reserve_ef_prefix && code.first() == Some(&0xef) {
         return Err(Halt::ReservedCodePrefix);
     }
-    if machine.gas.charge(code.len() as u64 * gas::CODE_BYTE).is_err() {
+    if machine.gas.charge(code.len() as u64 * u64::from(rules.gas.code_deposit_byte)).is_err() {
         code.clear();
         return if rules.unpaid_code_fails { Err(Halt::OutOfGas) } else { Ok(()) };
     }

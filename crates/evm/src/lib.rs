@@ -54,7 +54,7 @@ pub use machine::MEMORY_LIMIT;
 pub use outcome::{Execution, GasUsed, Halt, Outcome, TransactError};
 pub use paused::{FrameView, Paused, SlotView};
 pub use pila_evm_precompiles::{PrecompileError, PrecompileOutput, PrecompileResult};
-pub use rules::{BlobRules, Fork, OpcodeRules, Rules, UnknownFork};
+pub use rules::{BlobRules, Fork, GasSchedule, OpcodeRules, Rules, UnknownFork};
 pub use state::{
     Account, AccountChange, AccountInfo, Database, DatabaseError, InMemoryDatabase, RECORD_LIMIT,
     SlotChange,

@@ -7,8 +7,8 @@ use crate::{
     code::{JumpDestinations, push_operand},
     frames::Exit,
     gas::Gas,
-    machine::{Machine, Stop, only_observes},
-    opcode::{self, *},
+    machine::{Machine, Stop},
+    opcode::{self, properties::Class, *},
     word::{self, Word},
 };
 
@@ -116,7 +116,9 @@ pub(crate) fn trace(
             }
             return exit;
         }
-        if let (LOG0..=LOG4, Some(log)) = (opcode, machine.buffers.journal.logs.last()) {
+        if properties(opcode).emits_log
+            && let Some(log) = machine.buffers.journal.logs.last()
+        {
             tracer.log(log);
         }
         tracer.step_end(cost, None);
@@ -180,12 +182,14 @@ impl<'a> Interpreter<'a> {
         match OPCODE {
             POP | JUMPDEST => {}
             PC => stack[bottom] = word::from_usize(self.pc),
-            PUSH0..=PUSH32 => {
+            _ if const { matches!(properties(OPCODE).class, Class::Push) } => {
                 stack[bottom] = push_operand(self.code, self.pc, immediate_size(OPCODE));
                 self.pc += immediate_size(OPCODE);
             }
-            DUP1..=DUP16 => stack[top + 1] = word::load(&stack[bottom]),
-            SWAP1..=SWAP16 => {
+            _ if const { matches!(properties(OPCODE).class, Class::Dup) } => {
+                stack[top + 1] = word::load(&stack[bottom])
+            }
+            _ if const { matches!(properties(OPCODE).class, Class::Swap) } => {
                 (stack[top], stack[bottom]) = (word::load(&stack[bottom]), word::load(&stack[top]));
             }
             JUMPI if word::is_zero(word::load(&stack[bottom])) => {}
@@ -199,7 +203,7 @@ impl<'a> Interpreter<'a> {
                     Ok(())
                 };
             }
-            _ if const { word::is_pure(OPCODE) } => {
+            _ if const { properties(OPCODE).is_pure() } => {
                 let input = |index| word::load(&stack[top - index]);
                 stack[bottom] = word::compute::<OPCODE>(input, &mut machine.buffers.reciprocals);
             }
@@ -223,13 +227,13 @@ impl<'a> Interpreter<'a> {
     ) -> Result<Word, LoopExit> {
         let stack = &*self.stack;
         let input = |index| &stack[top - index];
-        if const { only_observes(OPCODE) } {
+        if const { properties(OPCODE).is_read() } {
             return machine.effect::<OPCODE>(self.code, input).map_err(LoopExit::Stopped);
         }
         machine.gas = self.gas;
         let result = machine.effect::<OPCODE>(self.code, input);
         // Translation saves nothing on gas spent on state or in callees, so that adds no heat.
-        if const { !matches!(OPCODE, MLOAD | MSTORE | MSTORE8 | GAS) } {
+        if const { !properties(OPCODE).adds_heat } {
             let spent = self.gas.left() - machine.gas.left() + self.prices[usize::from(OPCODE)];
             self.gas_at_start -= spent;
             self.exit_below = self.exit_below.saturating_sub(spent).max(machine.poll_below);

@@ -7,7 +7,6 @@ use pila_evm_precompiles::recover_signer;
 use crate::{
     CallKind, Code, DatabaseError, Execution, GasUsed, InvalidTransaction, TransactError,
     frames::{CallStatus, FrameLoop},
-    gas,
     machine::{Machine, Message, Stop},
     state::{AccountId, Mark},
     validation::{self, Costs, wei},
@@ -176,13 +175,14 @@ fn authorize(machine: &mut Machine<'_>, authorization: &SignedAuthorization) -> 
     }
     let Some(authority) = signer(authorization) else { return Ok(()) };
     let id = warm(machine, authority)?;
+    let refund = machine.env.rules.gas.existing_authority_refund;
     let is_contract = machine.code(id)?.is_some_and(|code| code.delegate().is_none());
     let journal = machine.journal();
     if is_contract || journal[id].info.nonce != authorization.nonce {
         return Ok(());
     }
     if journal[id].exists() {
-        journal.refund += gas::EXISTING_AUTHORITY_REFUND;
+        journal.refund += u64::from(refund);
     }
     let delegate = authorization.address;
     journal.set_code_unjournaled(

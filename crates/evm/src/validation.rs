@@ -2,7 +2,7 @@
 
 use alloy_primitives::{B256, U256};
 
-use crate::{AccountInfo, Blobs, Block, Rules, Transaction, gas, word};
+use crate::{AccountInfo, Blobs, Block, Rules, Transaction, word};
 
 /// Why a transaction may not enter a block.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -181,6 +181,7 @@ fn check_form(tx: &Transaction, rules: &Rules) -> Result<(), InvalidTransaction>
 /// Gives the blob gas.
 fn check_blobs(blobs: &Blobs, block: &Block, rules: &Rules) -> Result<U256, InvalidTransaction> {
     const KZG_VERSION: u8 = 1;
+    const GAS_PER_BLOB: u64 = 1 << 17;
     let count = blobs.hashes.len();
     let limit = rules.blobs.map_or(0, |blobs| blobs.max_per_transaction);
     if !(1..=limit).contains(&count) {
@@ -192,28 +193,35 @@ fn check_blobs(blobs: &Blobs, block: &Block, rules: &Rules) -> Result<U256, Inva
     if blobs.max_fee < block.blob_base_fee {
         return Err(BlobFeeTooLow { max_fee: blobs.max_fee, base_fee: block.blob_base_fee });
     }
-    Ok(U256::from(count as u64 * gas::PER_BLOB))
+    Ok(U256::from(count as u64 * GAS_PER_BLOB))
 }
 
 #[inline]
 fn intrinsic_and_floor(tx: &Transaction, rules: &Rules) -> (u64, u64) {
     // Counting in bytes, a chunk at a time, lets the compiler use whole vectors.
     let count_chunk = |chunk: &[u8]| chunk.iter().map(|&byte| u8::from(byte != 0)).sum::<u8>();
-    let nonzeros: u64 = tx.input.chunks(128).map(|chunk| u64::from(count_chunk(chunk))).sum();
-    let zeros = tx.input.len() as u64 - nonzeros;
+    let nonzeros: usize = tx.input.chunks(128).map(|chunk| usize::from(count_chunk(chunk))).sum();
+    let zeros = tx.input.len() - nonzeros;
 
-    let mut intrinsic =
-        gas::TRANSACTION + zeros * gas::ZERO_BYTE + nonzeros * rules.nonzero_byte_gas;
+    let prices = &rules.gas;
+    let times = |count: usize, price: u32| (count as u64).saturating_mul(price.into());
+    let mut intrinsic = u64::from(prices.transaction);
+    let mut add = |count, price| intrinsic = intrinsic.saturating_add(times(count, price));
+    add(zeros, prices.zero_byte);
+    add(nonzeros, prices.nonzero_byte);
     if tx.to.is_create() {
-        intrinsic += rules.create_transaction_gas;
-        intrinsic += tx.input.len().div_ceil(32) as u64 * rules.initcode_word_gas;
+        add(1, prices.create_transaction);
+        add(tx.input.len().div_ceil(32), prices.initcode_word);
     }
     for item in tx.access_list.iter().flat_map(|list| &list.0) {
-        intrinsic +=
-            gas::ACCESS_LIST_ADDRESS + item.storage_keys.len() as u64 * gas::ACCESS_LIST_SLOT;
+        add(1, prices.access_list_address);
+        add(item.storage_keys.len(), prices.access_list_slot);
     }
-    intrinsic += tx.authorizations.as_ref().map_or(0, Vec::len) as u64 * gas::AUTHORIZATION;
+    if let Some(authorizations) = &tx.authorizations {
+        add(authorizations.len(), prices.authorization);
+    }
 
-    let floor = gas::TRANSACTION + (zeros + 4 * nonzeros) * gas::FLOOR_TOKEN;
+    let floor =
+        times(zeros + 4 * nonzeros, prices.floor_token).saturating_add(prices.transaction.into());
     (intrinsic, if rules.calldata_floor { floor } else { 0 })
 }

@@ -14,8 +14,8 @@ use crate::{
         op::{LinkId, OpIndex, REGISTERS},
         window::Slide,
     },
-    machine::{Machine, Stop, starts_frame},
-    opcode::{CODECOPY, MLOAD, MSTORE},
+    machine::{Machine, Stop},
+    opcode::{CODECOPY, MLOAD, MSTORE, properties},
     word::Word,
 };
 
@@ -78,7 +78,10 @@ pub(super) fn run(
             Break::SlidesDown => LoopExit::Slides { up: None, next: OpIndex(at.0 + 1) },
             Break::Stopped(Stop::Call) => {
                 let kind = handlers::first_kind_of(cursor.handler().into());
-                assert!(starts_frame(kind), "only calls and creations ask for a new frame");
+                assert!(
+                    properties(kind).may_start_frame,
+                    "only calls and creations ask for a new frame"
+                );
                 // SAFETY: such an op holds no links, and `op::data_count` gives it an op of data, which
                 // `Writer::append` found in the same block.
                 let (call, data) = unsafe { (cursor.op(), cursor.skip(1).op()) };

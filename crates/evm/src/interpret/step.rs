@@ -9,8 +9,8 @@ use crate::{
         arena::{Cursor, Operands},
         op::{self, SWITCH_BUCKETS, kind::*},
     },
-    machine::{Machine, Stop, only_observes},
-    opcode::{CODECOPY, MLOAD, MSTORE},
+    machine::{Machine, Stop},
+    opcode::{CODECOPY, MLOAD, MSTORE, properties},
     word::{self, Word},
 };
 
@@ -175,7 +175,7 @@ impl Executor<'_, '_> {
             UNDO_MUL => word::undo_mul(input(0), input(1)),
             SHL_BY..=SHL_BY_LAST => word::shl(input(0), op::shift_bits(KIND, number)),
             SHR_BY..=SHR_BY_LAST => word::shr(input(0), op::shift_bits(KIND, number)),
-            _ if const { word::is_pure(KIND) } => {
+            _ if const { properties(KIND).is_pure() } => {
                 word::compute::<KIND>(input, &mut machine.buffers.reciprocals)
             }
             // Memory that is paid for needs no gas, so what is owed can wait.
@@ -185,7 +185,7 @@ impl Executor<'_, '_> {
                 .store(input(0), op.extra[1], input(1))
                 .map(|()| Word::ZERO)
                 .ok_or(Break::GrowsToStore)?,
-            _ if const { only_observes(KIND) } => {
+            _ if const { properties(KIND).is_read() } => {
                 machine.effect::<KIND>(code, operand).map_err(Break::Stopped)?
             }
             _ => with_exact_gas(

@@ -1,9 +1,6 @@
 //! The form of translated code.
 
-use crate::{
-    machine::{ends_frame, starts_frame},
-    opcode::{self, stack_effect},
-};
+use crate::opcode::{self, properties, stack_effect};
 
 /// A frame's registers. The first 1,024 double as its stack in the plain tier. Beyond them is room
 /// for as many values again, out of place, and for all that one block computes.
@@ -88,6 +85,14 @@ pub(crate) mod kind {
 
 use kind::*;
 
+const _: () = {
+    let mut byte = MOVE;
+    while byte <= SLIDE_DOWN {
+        assert!(!properties(byte).becomes_op(), "a kind of op takes the byte of an opcode");
+        byte += 1;
+    }
+};
+
 /// The links of a [`kind::SWITCH`].
 pub(crate) const SWITCH_BUCKETS: usize = 16;
 
@@ -143,14 +148,14 @@ pub(crate) const fn starts_with_register(kind: u8) -> bool {
 pub(crate) const fn data_count(kind: u8) -> usize {
     match kind {
         SWITCH => SWITCH_BUCKETS / 2,
-        _ if starts_frame(kind) => 1,
+        _ if properties(kind).may_start_frame => 1,
         _ => (input_count(kind) > 3) as usize,
     }
 }
 
 /// Whether the op after one of this kind is never run next.
 pub(crate) const fn ends_block(kind: u8) -> bool {
-    matches!(kind, JUMP | SWITCH | IF_ZERO..=IF_DISJOINT) || ends_frame(kind)
+    matches!(kind, JUMP | SWITCH | IF_ZERO..=IF_DISJOINT) || properties(kind).ends_frame
 }
 
 /// How far a `SHL_BY` or `SHR_BY` op shifts, given its `extra[0]`.
@@ -190,12 +195,9 @@ impl Op {
 
 /// Whether ops of this kind are run, and hold no links.
 pub(crate) const fn does_work(kind: u8) -> bool {
-    use opcode::{GAS, INVALID, JUMPDEST, LOG0, MCOPY, MSIZE, POP, SSTORE, TLOAD};
     match kind {
         MOVE | CHECK | UNDO_MUL | SHL_BY..=SLIDE_DOWN => true,
-        POP | JUMPDEST | INVALID => false,
-        ..=SSTORE | MSIZE | GAS | TLOAD..=MCOPY | LOG0.. => opcode::info(kind).is_some(),
-        _ => false,
+        _ => properties(kind).becomes_op(),
     }
 }
 

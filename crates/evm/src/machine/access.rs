@@ -7,15 +7,12 @@ use alloy_primitives::Address;
 
 use super::{Machine, Stop};
 use crate::{
-    Code, Database, DatabaseError, gas,
+    Code, Database, DatabaseError,
     precompiles::PrecompileStatus,
     state::{AccountId, Mark},
     table::Vacancy,
     word::{self, Word},
 };
-
-/// What a cold account costs beyond the static price of most opcodes that read one.
-pub(super) const COLD_SURCHARGE: u64 = gas::COLD_ACCOUNT - gas::WARM_ACCESS;
 
 impl Machine<'_> {
     #[inline(always)]
@@ -121,19 +118,19 @@ impl Machine<'_> {
 
     #[inline(never)]
     pub(super) fn balance(&mut self, address: Word) -> Result<Word, Stop> {
-        let id = self.access(address, COLD_SURCHARGE)?;
+        let id = self.access(address, self.env.rules.gas.cold_account_surcharge())?;
         Ok(self.journal()[id].info.balance)
     }
 
     #[inline(never)]
     pub(super) fn code_size(&mut self, address: Word) -> Result<Word, Stop> {
-        let id = self.access(address, COLD_SURCHARGE)?;
+        let id = self.access(address, self.env.rules.gas.cold_account_surcharge())?;
         Ok(word::from_usize(self.code(id)?.map_or(0, |code| code.bytes().len())))
     }
 
     #[inline(never)]
     pub(super) fn code_hash(&mut self, address: Word) -> Result<Word, Stop> {
-        let id = self.access(address, COLD_SURCHARGE)?;
+        let id = self.access(address, self.env.rules.gas.cold_account_surcharge())?;
         let info = &self.journal()[id].info;
         Ok(if info.is_empty() { Word::ZERO } else { info.code_hash.into() })
     }
@@ -144,7 +141,7 @@ impl Machine<'_> {
         [address, to, from, len]: [Word; 4],
     ) -> Result<(), Stop> {
         let target = self.expand_for_copy(to, len)?;
-        let id = self.access(address, COLD_SURCHARGE)?;
+        let id = self.access(address, self.env.rules.gas.cold_account_surcharge())?;
         self.code(id)?;
         let code = self.buffers.journal[id].code.as_ref().map_or(&[][..], |code| code.bytes());
         self.memory.copy_in(&target, code, from);

@@ -2,9 +2,9 @@
 
 use alloy_primitives::Address;
 
-use super::{Machine, Message, Stop, access::COLD_SURCHARGE};
+use super::{Machine, Message, Stop};
 use crate::{
-    CallKind, gas,
+    CallKind,
     state::Mark,
     word::{self, Word},
 };
@@ -40,20 +40,21 @@ impl Machine<'_> {
             if kind == CallKind::Call {
                 self.require_writable()?;
             }
-            self.gas.charge(gas::CALL_VALUE)?;
+            self.gas.charge(rules.gas.call_value.into())?;
         }
         let input = self.expand_memory(word::load(input_at), word::load(input_len))?;
         let output = self.expand_memory(word::load(output_at), word::load(output_len))?;
-        let target = self.access(word::load(to), COLD_SURCHARGE)?;
+        let target = self.access(word::load(to), rules.gas.cold_account_surcharge())?;
         let may_create = kind == CallKind::Call && (sends_value || !rules.clear_empty_accounts);
         if may_create && self.is_absent(target) {
-            self.gas.charge(gas::NEW_ACCOUNT)?;
+            self.gas.charge(rules.gas.new_account.into())?;
         }
         let delegate = self.delegate(target)?;
         let mut code_account = target;
         if let Some(delegate) = delegate {
-            self.gas.charge(gas::WARM_ACCESS)?;
-            code_account = self.access(word::from_address(delegate), COLD_SURCHARGE)?;
+            self.gas.charge(rules.gas.warm_access.into())?;
+            code_account =
+                self.access(word::from_address(delegate), rules.gas.cold_account_surcharge())?;
         }
 
         let mut gas = word::to_u64(word::load(asked_gas)).unwrap_or(u64::MAX);
@@ -61,7 +62,7 @@ impl Machine<'_> {
             gas = gas.min(self.all_but_one_64th());
         }
         self.gas.charge(gas)?;
-        gas += if sends_value { gas::CALL_STIPEND } else { 0 };
+        gas += if sends_value { rules.gas.stipend() } else { 0 };
         if !self.can_start(value)? {
             self.gas.give_back(gas);
             return Ok(());
@@ -101,8 +102,8 @@ impl Machine<'_> {
         self.require_writable()?;
         let rules = self.env.rules;
         let input = self.expand_memory(offset, len)?;
-        let hashing = if salt.is_some() { gas::KECCAK_WORD } else { 0 };
-        self.gas.charge_words(input.len(), rules.initcode_word_gas + hashing)?;
+        let hashing = if salt.is_some() { rules.gas.keccak_word } else { 0 };
+        self.gas.charge_words(input.len(), rules.gas.initcode_word.saturating_add(hashing))?;
         if rules.max_initcode_size.is_some_and(|limit| input.len() > limit) {
             return Err(Stop::InitCodeTooLarge);
         }
@@ -166,10 +167,10 @@ impl Machine<'_> {
     pub(super) fn selfdestruct(&mut self, beneficiary: Word) -> Result<Word, Stop> {
         self.require_writable()?;
         let (rules, own) = (self.env.rules, self.message.account);
-        let beneficiary = self.access(beneficiary, gas::COLD_ACCOUNT)?;
+        let beneficiary = self.access(beneficiary, rules.gas.cold_account_access.into())?;
         let balance = self.journal()[own].info.balance;
         if (!word::is_zero(balance) || !rules.clear_empty_accounts) && self.is_absent(beneficiary) {
-            self.gas.charge(rules.selfdestruct_new_account_gas)?;
+            self.gas.charge(rules.gas.selfdestruct_new_account.into())?;
         }
         let journal = self.journal();
         journal.transfer(own, beneficiary, balance);
@@ -177,7 +178,7 @@ impl Machine<'_> {
             // What it sent to itself is burned.
             journal.set_balance(own, Word::ZERO);
             if !journal[own].is(Mark::Destroyed) {
-                journal.refund += rules.selfdestruct_refund;
+                journal.refund += u64::from(rules.gas.selfdestruct_refund);
             }
             journal.mark(own, Mark::Destroyed);
         }

@@ -6,42 +6,11 @@ use alloy_primitives::{B256, Bytes, Log};
 
 use super::{Machine, Stop};
 use crate::{
-    CallKind, gas,
+    CallKind,
     opcode::*,
     state::AccountId,
     word::{self, Word},
 };
-
-/// Whether `opcode` can neither fail, nor see gas, nor read the database, nor change anything.
-pub(crate) const fn only_observes(opcode: u8) -> bool {
-    matches!(
-        opcode,
-        ADDRESS
-            | ORIGIN..=CALLDATASIZE
-            | CODESIZE
-            | GASPRICE
-            | RETURNDATASIZE
-            | COINBASE..=BLOBBASEFEE
-            | MSIZE
-            | TLOAD
-    )
-}
-
-/// Whether `opcode` hashes or copies a range of memory, which may take long for one instruction.
-const fn works_on_a_range(opcode: u8) -> bool {
-    matches!(
-        opcode,
-        KECCAK256 | CALLDATACOPY | CODECOPY | EXTCODECOPY | RETURNDATACOPY | MCOPY | LOG0..=LOG4
-    )
-}
-
-pub(crate) const fn starts_frame(opcode: u8) -> bool {
-    matches!(opcode, CREATE | CREATE2 | CALL | CALLCODE | DELEGATECALL | STATICCALL)
-}
-
-pub(crate) const fn ends_frame(opcode: u8) -> bool {
-    matches!(opcode, STOP | RETURN | REVERT | SELFDESTRUCT)
-}
 
 impl Machine<'_> {
     /// Does `OPCODE`, whose `input(0)` is the top of the stack. Without an output it gives zero.
@@ -54,7 +23,7 @@ impl Machine<'_> {
         let at = |index| word::load(input(index));
         let done = |result: Result<(), Stop>| result.map(|()| Word::ZERO);
 
-        if const { works_on_a_range(OPCODE) } {
+        if const { properties(OPCODE).is_unbounded } {
             self.poll_if_due()?;
         }
         Ok(match OPCODE {
@@ -115,8 +84,8 @@ impl Machine<'_> {
             SSTORE => done(self.sstore(input(0), input(1)))?,
             TLOAD => self.tload(input(0)),
             TSTORE => done(self.tstore(input(0), input(1)))?,
-            LOG0..=LOG4 => {
-                let topics = (0..usize::from(OPCODE.wrapping_sub(LOG0))).map(|i| at(2 + i).into());
+            LOG0 | LOG1 | LOG2 | LOG3 | LOG4 => {
+                let topics = (2..const { stack_effect(OPCODE).0 }).map(|index| at(index).into());
                 done(self.log(input(0), input(1), topics.collect()))?
             }
 
@@ -148,7 +117,7 @@ impl Machine<'_> {
     #[inline(never)]
     fn keccak(&mut self, offset: &Word, len: &Word) -> Result<Word, Stop> {
         let range = self.expand_memory(word::load(offset), word::load(len))?;
-        self.gas.charge_words(range.len(), gas::KECCAK_WORD)?;
+        self.gas.charge_words(range.len(), self.env.rules.gas.keccak_word)?;
         Ok(self.buffers.hashes.hash(self.memory.get(&range)))
     }
 
@@ -190,7 +159,7 @@ impl Machine<'_> {
         len: Word,
     ) -> Result<Range<usize>, Stop> {
         let range = self.expand_memory(offset, len)?;
-        self.gas.charge_words(range.len(), gas::COPY_WORD)?;
+        self.gas.charge_words(range.len(), self.env.rules.gas.copy_word)?;
         Ok(range)
     }
 
@@ -232,7 +201,7 @@ impl Machine<'_> {
     fn log(&mut self, offset: &Word, len: &Word, topics: Vec<B256>) -> Result<(), Stop> {
         self.require_writable()?;
         let range = self.expand_memory(word::load(offset), word::load(len))?;
-        self.gas.charge(range.len() as u64 * gas::LOG_BYTE)?;
+        self.gas.charge(range.len() as u64 * u64::from(self.env.rules.gas.log_byte))?;
         self.check_record_limit()?;
         self.retain_bytes(range.len())?;
         let address = self.buffers.journal[self.message.account].address;

@@ -15,7 +15,6 @@ use std::ops::Range;
 
 use alloy_primitives::Address;
 
-pub(crate) use effects::{ends_frame, only_observes, starts_frame};
 pub(crate) use interrupt::Interrupt;
 pub use memory::MEMORY_LIMIT;
 pub(crate) use memory::{Memory, MemoryMark};

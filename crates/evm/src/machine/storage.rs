@@ -2,7 +2,6 @@
 
 use super::{Machine, Stop};
 use crate::{
-    gas,
     state::{AccountId, Mark, SlotId},
     table::Vacancy,
     word::{self, Word},
@@ -63,7 +62,7 @@ impl Machine<'_> {
 
     #[inline(never)]
     pub(super) fn sload(&mut self, key: &Word) -> Result<&Word, Stop> {
-        let surcharge = gas::COLD_SLOT - gas::WARM_ACCESS;
+        let surcharge = self.env.rules.gas.cold_slot_surcharge();
         let slot = self.access_slot(self.message.account, word::load(key), surcharge)?;
         Ok(&self.buffers.journal.storage[slot].value)
     }
@@ -73,10 +72,14 @@ impl Machine<'_> {
         self.require_writable()?;
         let rules = self.env.rules;
         // EIP-2200: the stipend of a plain transfer must never be enough to write.
-        if rules.storage_sentry && self.gas.left() <= gas::CALL_STIPEND {
+        if rules.storage_sentry && self.gas.left() <= rules.gas.stipend() {
             return Err(Stop::OutOfGas);
         }
-        let id = self.access_slot(self.message.account, word::load(key), gas::COLD_SLOT)?;
+        let id = self.access_slot(
+            self.message.account,
+            word::load(key),
+            rules.gas.cold_slot_access.into(),
+        )?;
         let (slot, value) = (&self.buffers.journal.storage[id], word::load(value));
         let (original, current) = (word::load(&slot.original), word::load(&slot.value));
         let (cost, refund) = if rules.net_storage_metering {
@@ -97,10 +100,11 @@ impl Machine<'_> {
     /// The cost, and the change to the refund, before Istanbul.
     #[inline]
     fn flat_price(&self, current: Word, new: Word) -> (u64, i64) {
+        let prices = &self.env.rules.gas;
         match (word::is_zero(current), word::is_zero(new)) {
-            (true, false) => (gas::STORAGE_SET, 0),
-            (false, true) => (gas::STORAGE_UPDATE, self.env.rules.storage_clear_refund as i64),
-            _ => (gas::STORAGE_UPDATE, 0),
+            (true, false) => (prices.storage_set.into(), 0),
+            (false, true) => (prices.storage_update.into(), prices.storage_clear_refund.into()),
+            _ => (prices.storage_update.into(), 0),
         }
     }
 
@@ -113,11 +117,12 @@ impl Machine<'_> {
             return (read, 0);
         }
         let (write, clearing) = if word::is_zero(original) {
-            (gas::STORAGE_SET, 0)
+            (u64::from(rules.gas.storage_set), 0)
         } else {
-            let paid_when_cold = if rules.access_lists { gas::COLD_SLOT } else { 0 };
+            let paid_when_cold = if rules.access_lists { rules.gas.cold_slot_access } else { 0 };
             let cleared = i64::from(word::is_zero(new)) - i64::from(word::is_zero(current));
-            (gas::STORAGE_UPDATE - paid_when_cold, cleared * rules.storage_clear_refund as i64)
+            let write = rules.gas.storage_update.saturating_sub(paid_when_cold);
+            (write.into(), cleared * i64::from(rules.gas.storage_clear_refund))
         };
         if word::eq(original, current) {
             (write, clearing)

@@ -14,8 +14,10 @@ use crate::{
         op::kind::{CHECK, IF_EQ},
         window::{Caller, SLID_HEIGHT, Slide},
     },
-    machine::{ends_frame, only_observes, starts_frame},
-    opcode::*,
+    opcode::{
+        properties::{Class, MemoryWrite, Stability},
+        *,
+    },
     plain::ResumePoint,
     word::{self, Word},
 };
@@ -139,7 +141,7 @@ impl Builder<'_> {
         self.path.next = Next::Instruction;
         self.path.deferred_gas += price as u32;
         if self.path.deferred_gas - self.path.checked_gas > MAX_UNCHECKED_GAS
-            && !self.checks_gas(opcode)
+            && !properties(opcode).always_checks_gas
         {
             self.effect(CHECK, &[]);
         }
@@ -148,11 +150,6 @@ impl Builder<'_> {
             self.path.pc += 1 + immediate_size(opcode);
         }
         Ok(())
-    }
-
-    /// Whether the opcode is sure to become an op that checks gas.
-    fn checks_gas(&self, opcode: u8) -> bool {
-        matches!(opcode, KECCAK256 | SLOAD | SSTORE | LOG0..)
     }
 
     /// The places on the stack that hold labels, bottom first.
@@ -236,12 +233,12 @@ impl Builder<'_> {
         let (pc, stack) = (self.path.pc, &mut self.path.stack);
         let (count, outputs) = stack_effect(opcode);
         let (bottom, top) = (stack.len() - count, stack.len().wrapping_sub(1));
-        match opcode {
-            JUMPDEST => {}
-            POP => stack.truncate(bottom),
-            DUP1..=DUP16 => stack.push(stack[bottom]),
-            SWAP1..=SWAP16 => stack.swap(bottom, top),
-            PUSH0..=PUSH32 => {
+        match (properties(opcode).class, opcode) {
+            (_, JUMPDEST) => {}
+            (_, POP) => stack.truncate(bottom),
+            (Class::Dup, _) => stack.push(stack[bottom]),
+            (Class::Swap, _) => stack.swap(bottom, top),
+            (Class::Push, _) => {
                 let (code, size) = (self.code.bytes(), immediate_size(opcode));
                 let value = push_operand(code, pc, size);
                 // In all but the shortest code, one byte is a number that is a pc by chance.
@@ -251,8 +248,8 @@ impl Builder<'_> {
                     self.values.add(Definition::Constant { value, is_label }, value.bit_len()),
                 );
             }
-            JUMP => self.path.next = Next::Jump { switches: 0 },
-            JUMPI => {
+            (_, JUMP) => self.path.next = Next::Jump { switches: 0 },
+            (_, JUMPI) => {
                 let value = stack.swap_remove(bottom);
                 match self.values.known(value) {
                     None => return Err(BlockEnd::Branch(value)),
@@ -267,7 +264,7 @@ impl Builder<'_> {
                 self.path.stack.extend((outputs > 0).then_some(result));
             }
         }
-        if ends_frame(opcode) { Err(BlockEnd::Frame) } else { Ok(()) }
+        if properties(opcode).ends_frame { Err(BlockEnd::Frame) } else { Ok(()) }
     }
 
     fn operation(&mut self, opcode: u8, inputs: &[ValueId]) -> ValueId {
@@ -277,30 +274,22 @@ impl Builder<'_> {
             EXP => self.exp(inputs[0], inputs[1]),
             MLOAD => self.mload(inputs[0]),
             MSTORE => {
-                self.invalidate_memory(inputs[0], Some(32));
+                self.invalidate_memory(properties(MSTORE).memory_write, inputs);
                 self.note_word(inputs[0], inputs[1]);
                 self.access(MSTORE, inputs[0], inputs[1])
             }
-            RETURNDATASIZE | SELFBALANCE | MSIZE | TLOAD => self.values.without_cse(opcode, inputs),
-            _ if word::is_pure(opcode) => self.values.compute(opcode, inputs),
-            _ if only_observes(opcode) => self.values.with_cse(opcode, inputs),
-            _ => {
-                let len = |index: usize| self.offset(inputs[index]);
-                match opcode {
-                    MSTORE8 => self.invalidate_memory(inputs[0], Some(1)),
-                    CALLDATACOPY | CODECOPY | RETURNDATACOPY | MCOPY => {
-                        self.invalidate_memory(inputs[0], len(2))
+            _ => match properties(opcode).class {
+                Class::Pure => self.values.compute(opcode, inputs),
+                Class::Read(Stability::None) => self.values.without_cse(opcode, inputs),
+                Class::Read(_) => self.values.with_cse(opcode, inputs),
+                _ => {
+                    self.invalidate_memory(properties(opcode).memory_write, inputs);
+                    if properties(opcode).may_start_frame {
+                        self.values.ops_before_call = self.values.ops.len();
                     }
-                    EXTCODECOPY => self.invalidate_memory(inputs[1], len(3)),
-                    CALL | CALLCODE => self.invalidate_memory(inputs[5], len(6)),
-                    DELEGATECALL | STATICCALL => self.invalidate_memory(inputs[4], len(5)),
-                    _ => {}
+                    self.effect(opcode, inputs)
                 }
-                if starts_frame(opcode) {
-                    self.values.ops_before_call = self.values.ops.len();
-                }
-                self.effect(opcode, inputs)
-            }
+            },
         }
     }
 
@@ -369,9 +358,18 @@ impl Builder<'_> {
         self.path.memory.push((offset, value));
     }
 
-    /// Forgets each word that a write of `len` bytes at `offset` may touch.
-    fn invalidate_memory(&mut self, offset: ValueId, len: Option<u32>) {
-        match (self.offset(offset).map(u64::from), len) {
+    /// Forgets each known word of memory that an instruction with these inputs may overwrite.
+    fn invalidate_memory(&mut self, write: MemoryWrite, inputs: &[ValueId]) {
+        let constant = |input: u8| self.offset(inputs[usize::from(input)]);
+        let (offset, len) = match write {
+            MemoryWrite::Nothing => return,
+            MemoryWrite::Bytes { offset_input, len } => (constant(offset_input), Some(len.into())),
+            MemoryWrite::Range { offset_input, len_input } => {
+                (constant(offset_input), constant(len_input))
+            }
+            MemoryWrite::Anything => (None, None),
+        };
+        match (offset.map(u64::from), len) {
             (_, Some(0)) => {}
             (None, _) => self.path.memory.clear(),
             (Some(start), _) => {

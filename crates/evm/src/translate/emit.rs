@@ -16,8 +16,7 @@ use crate::{
         handlers,
         op::{self, LinkId, Op, OpIndex, Operand, UNLINKED, kind::*},
     },
-    machine::starts_frame,
-    opcode::{SHL, SHR},
+    opcode::{SHL, SHR, properties},
     word::{self, Word},
 };
 
@@ -258,7 +257,7 @@ impl Emitter<'_> {
         for (index, &input) in inputs.iter().enumerate() {
             op.set_input(&mut data, index, self.operand(input));
         }
-        if starts_frame(kind) {
+        if properties(kind).may_start_frame {
             let last_in_use = self.scratch.busy_until.iter().rposition(|&until| until > now);
             data.extra[0] = last_in_use.map_or(0, |register| register as u32 + 1);
         }

@@ -3,7 +3,10 @@
 use super::values::{Definition, ValueId, Values};
 use crate::{
     ir::op::{kind::*, starts_with_register},
-    opcode::*,
+    opcode::{
+        properties::{Class, Stability},
+        *,
+    },
     word::{self, Word},
 };
 
@@ -162,10 +165,9 @@ impl Values {
             }
             _ => false,
         };
-        let oldest = if matches!(kind, ORIGIN | GASPRICE | COINBASE..=BLOBBASEFEE) {
-            self.ops_before_call
-        } else {
-            0
+        let oldest = match properties(kind).class {
+            Class::Read(Stability::UntilCall) => self.ops_before_call,
+            _ => 0,
         };
         let earlier = self.ops[oldest..].iter().rev().take(CSE_WINDOW).find(is_same).copied();
         earlier.unwrap_or_else(|| self.without_cse(kind, inputs))
@@ -183,11 +185,6 @@ impl Values {
         let bits = |index: usize| self.bits(inputs[index]);
         let shift = || self.known(inputs[0]).and_then(|bits| word::below(bits, 256));
         match kind {
-            LT | SLT | EQ | ISZERO | CALL | CALLCODE | DELEGATECALL | STATICCALL => 1,
-            BYTE => 8,
-            CLZ => 9,
-            CALLDATASIZE | RETURNDATASIZE | EXTCODESIZE | MSIZE | GAS | TIMESTAMP | NUMBER => 64,
-            ADDRESS | ORIGIN | CALLER | COINBASE | CREATE | CREATE2 => 160,
             ADD => bits(0).max(bits(1)) + 1,
             MUL => bits(0) + bits(1),
             DIV => bits(0),
@@ -196,7 +193,7 @@ impl Values {
             ADDMOD | MULMOD => bits(2),
             SHL => bits(1) + shift().unwrap_or(256),
             SHR => bits(1).saturating_sub(shift().unwrap_or(0)),
-            _ => 256,
+            _ => properties(kind).result_bits.into(),
         }
     }
 

@@ -14,11 +14,6 @@ use crate::opcode::*;
 
 pub(crate) type Word = U256;
 
-/// Whether [`compute`] knows `opcode`.
-pub(crate) const fn is_pure(opcode: u8) -> bool {
-    matches!(opcode, ADD..=MULMOD | SIGNEXTEND | LT..=CLZ)
-}
-
 /// The result of a pure opcode, whose `input(0)` is the top of the stack.
 #[inline(always)]
 pub(crate) fn compute<const OPCODE: u8>(
@@ -58,9 +53,11 @@ pub(crate) fn compute<const OPCODE: u8>(
 
 /// [`compute`], for an opcode that is known only at run time.
 pub(crate) fn fold(opcode: u8, inputs: &[Word]) -> Word {
-    seq_macro::seq!(OPCODE in 0..32 {
+    seq_macro::seq!(OPCODE in 0..=255 {
         match opcode {
-            #(OPCODE => compute::<OPCODE>(|i| inputs[i], &mut Reciprocals::default()),)*
+            #(OPCODE if const { properties(OPCODE).is_pure() } => {
+                compute::<OPCODE>(|i| inputs[i], &mut Reciprocals::default())
+            })*
             _ => unreachable!("only pure opcodes are folded"),
         }
     })

@@ -6,6 +6,8 @@ mod embedding;
 mod hooks;
 mod instructions;
 mod limits;
+mod opcode_table;
+mod schedule;
 mod transactions;
 mod translation;
 

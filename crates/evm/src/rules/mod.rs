@@ -1,0 +1,186 @@
+//! The rules that differ between forks and chains, as data.
+//!
+//! Other code asks about a rule or a price by name, never about a fork. Only [`mainnet`] knows which
+//! fork brought which.
+
+mod fork;
+mod mainnet;
+mod schedule;
+
+use alloy_primitives::{U256, U512};
+pub use fork::{Fork, UnknownFork};
+use pila_evm_precompiles::Precompile;
+pub use schedule::GasSchedule;
+
+use crate::opcode::{self, *};
+
+/// The rules of one transaction. Start from a fork and change what your chain does otherwise:
+///
+/// ```
+/// use pila_evm::{Fork, Rules};
+///
+/// let rules = Rules { max_code_size: None, ..Fork::Osaka.rules() };
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Rules {
+    /// What `CHAINID` gives, and what transactions must name.
+    pub chain_id: u64,
+    /// Which opcodes exist, and their static prices.
+    pub opcodes: OpcodeRules,
+    /// All other prices, and the refunds.
+    pub gas: GasSchedule,
+    /// The built-in contracts.
+    pub precompiles: &'static [Precompile],
+
+    /// A transaction pays at least a price set by its input's size.
+    pub calldata_floor: bool,
+    /// The highest gas limit of a transaction.
+    pub max_transaction_gas: Option<u64>,
+    /// An account with code may not send transactions (EIP-3607, which holds on every fork).
+    pub sender_has_no_code: bool,
+    /// A transaction may offer no more gas than its block's limit. Turn it off for `eth_call`.
+    pub gas_within_block_limit: bool,
+    /// Accounts and slots are cold until accessed, and transactions may carry access lists.
+    pub access_lists: bool,
+    /// The block's base fee is burned, and transactions may name a priority fee.
+    pub base_fee: bool,
+    /// Transactions may carry blobs.
+    pub blobs: Option<BlobRules>,
+    /// Transactions may delegate accounts to code.
+    pub delegation: bool,
+    /// The coinbase starts warm.
+    pub warm_coinbase: bool,
+    /// Opcode 0x44 gives the beacon chain's randomness, not the difficulty.
+    pub prevrandao: bool,
+
+    /// `SSTORE` is priced against the slot's value at the start of the transaction.
+    pub net_storage_metering: bool,
+    /// `SSTORE` fails with no more gas left than a call's stipend.
+    pub storage_sentry: bool,
+    /// The refund is at most the gas used divided by this.
+    pub max_refund_divisor: u64,
+    /// A call or creation gets at most all but one 64th of the gas left.
+    pub retain_one_64th: bool,
+    /// Empty accounts count as absent, and are removed once touched.
+    pub clear_empty_accounts: bool,
+
+    /// The nonce that a contract starts with.
+    pub contract_nonce: u64,
+    /// A creation that cannot pay to store its code fails, instead of leaving no code.
+    pub unpaid_code_fails: bool,
+    /// The longest code that may be deployed.
+    pub max_code_size: Option<usize>,
+    /// The longest init code.
+    pub max_initcode_size: Option<usize>,
+    /// Code that starts with 0xEF may not be deployed.
+    pub reserve_ef_prefix: bool,
+
+    /// `SELFDESTRUCT` removes only contracts that the same transaction created.
+    pub selfdestruct_only_new: bool,
+}
+
+/// The part of [`Rules`] that translated code depends on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs)] // Each field is named after its opcodes.
+pub struct OpcodeRules {
+    pub delegatecall: bool,
+    pub revert: bool,
+    pub return_data: bool,
+    pub staticcall: bool,
+    pub shifts: bool,
+    pub create2: bool,
+    pub extcodehash: bool,
+    pub chainid: bool,
+    pub selfbalance: bool,
+    pub basefee: bool,
+    pub push0: bool,
+    pub transient_storage: bool,
+    pub mcopy: bool,
+    pub blobs: bool,
+    pub clz: bool,
+    pub balance_gas: u16,
+    pub extcode_gas: u16,
+    pub extcodehash_gas: u16,
+    pub sload_gas: u16,
+    pub call_gas: u16,
+    pub selfdestruct_gas: u16,
+    pub exp_byte_gas: u16,
+}
+
+impl OpcodeRules {
+    /// The static gas of `byte`, or `None` if it is no instruction under these rules.
+    pub fn price(&self, byte: u8) -> Option<u64> {
+        let exists = match byte {
+            DELEGATECALL => self.delegatecall,
+            REVERT => self.revert,
+            RETURNDATASIZE | RETURNDATACOPY => self.return_data,
+            STATICCALL => self.staticcall,
+            SHL | SHR | SAR => self.shifts,
+            CREATE2 => self.create2,
+            EXTCODEHASH => self.extcodehash,
+            CHAINID => self.chainid,
+            SELFBALANCE => self.selfbalance,
+            BASEFEE => self.basefee,
+            PUSH0 => self.push0,
+            TLOAD | TSTORE => self.transient_storage,
+            MCOPY => self.mcopy,
+            BLOBHASH | BLOBBASEFEE => self.blobs,
+            CLZ => self.clz,
+            INVALID => false,
+            _ => true,
+        };
+        let price = match byte {
+            BALANCE => self.balance_gas.into(),
+            EXTCODESIZE | EXTCODECOPY => self.extcode_gas.into(),
+            EXTCODEHASH => self.extcodehash_gas.into(),
+            SLOAD => self.sload_gas.into(),
+            CALL | CALLCODE | DELEGATECALL | STATICCALL => self.call_gas.into(),
+            SELFDESTRUCT => self.selfdestruct_gas.into(),
+            _ => opcode::info(byte)?.first_price,
+        };
+        exists.then_some(price)
+    }
+
+    /// What `EXP` costs beyond its static price.
+    #[inline]
+    pub(crate) fn exponent_price(&self, exponent: U256) -> u64 {
+        exponent.byte_len() as u64 * u64::from(self.exp_byte_gas)
+    }
+}
+
+/// The rules of blob transactions (EIP-4844).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BlobRules {
+    /// The most blobs that one transaction may carry.
+    pub max_per_transaction: usize,
+    /// The excess blob gas that raises the blob base fee by a factor of e.
+    pub update_fraction: u64,
+}
+
+impl BlobRules {
+    /// The blob base fee of a block with this excess blob gas, saturating.
+    pub fn base_fee(&self, excess_blob_gas: u64) -> U256 {
+        // The series must be summed in integers exactly so; its rounding is consensus.
+        let fraction = U512::from(self.update_fraction.max(1));
+        let ceiling = fraction << 256;
+        let (mut sum, mut term, mut index) = (U512::ZERO, fraction, U512::ONE);
+        while !term.is_zero() && sum < ceiling {
+            sum += term;
+            term = term * U512::from(excess_blob_gas) / (fraction * index);
+            index += U512::ONE;
+        }
+        (sum / fraction).saturating_to()
+    }
+}
+
+impl Default for Rules {
+    fn default() -> Self {
+        Fork::default().rules()
+    }
+}
+
+impl From<Fork> for Rules {
+    fn from(fork: Fork) -> Self {
+        fork.rules()
+    }
+}
