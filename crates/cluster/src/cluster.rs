@@ -26,26 +26,26 @@ use crate::{
     Error, Genesis, Result, Secret, Settings, host,
     keys::Keys,
     log::{EngineLog, Log},
-    record::Record,
-    roster::Roster,
+    peer_table::PeerTable,
+    record::CommitRecord,
 };
 
-/// How long stopping waits for a block that is being run.
-const GRACE: Duration = Duration::from_secs(2);
+/// How long dropping a [`Cluster`] waits for a block that is still executing.
+const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(2);
 
-/// All that a node starts from, but its store.
+/// Everything that [`Cluster::start`] needs besides the store.
 pub struct Setup {
-    /// Where it keeps its record of votes.
+    /// The folder for the node's write-ahead log.
     pub folder: PathBuf,
-    /// The cluster's.
+    /// The genesis that all nodes of the cluster share.
     pub genesis: Genesis,
-    /// The node's.
+    /// This node's name, listening address and peers.
     pub settings: Settings,
-    /// Without one it follows, and does not vote.
+    /// The validator's secret. A node without one is a follower, and does not vote.
     pub secret: Option<Secret>,
-    /// As far as [`Replica::open`] takes them.
+    /// Node options. [`Replica::open`] says which of them a cluster's node uses.
     pub options: Options,
-    /// Malachite's own log is passed on as notes, down to this level.
+    /// If set, Malachite's log events down to this level reach the observer as notes.
     pub engine_log: Option<Level>,
 }
 
@@ -56,72 +56,78 @@ pub struct Cluster {
     has_stopped: std_mpsc::Receiver<()>,
 }
 
-/// What the node's threads have in common.
+/// State shared by the consensus thread, the heartbeat task and the RPC server.
 pub(crate) struct Shared {
     pub genesis: Genesis,
     pub digest: B256,
     pub keys: Arc<Keys>,
-    pub roster: Mutex<Roster>,
-    /// Told when a pool has grown.
-    pub has_work: Arc<Notify>,
+    pub peers: Mutex<PeerTable>,
+    /// Wakes an idle node when a mempool has gained a transaction.
+    pub mempool_changed: Arc<Notify>,
     outgoing: mpsc::UnboundedSender<RelayedTransaction>,
 }
 
 impl Shared {
-    pub(crate) fn name_of(&self, seat: u8) -> &str {
-        self.genesis.validators.get(usize::from(seat)).map_or("a stranger", |it| &it.name)
+    pub(crate) fn name_of(&self, index: u8) -> &str {
+        self.genesis.validators.get(usize::from(index)).map_or("a stranger", |it| &it.name)
     }
 }
 
 impl Network for Shared {
     fn relay(&self, tx: RelayedTransaction) {
         self.outgoing.send(tx).ok();
-        self.has_work.notify_one();
+        self.mempool_changed.notify_one();
     }
 
     fn peer_count(&self) -> usize {
-        self.roster.lock().peer_count()
+        self.peers.lock().peer_count()
     }
 
     fn catching_up(&self) -> Option<RangeInclusive<u64>> {
-        self.roster.lock().catching_up()
+        self.peers.lock().catching_up()
     }
 
     fn status(&self) -> Value {
-        json!(self.roster.lock().status(&self.genesis, self.digest))
+        json!(self.peers.lock().status(&self.genesis, self.digest))
     }
 
     fn certificate(&self, view: &View, height: u64) -> Result<Value, StoreError> {
-        Ok(Record::read(view, height)?
+        Ok(CommitRecord::read(view, height)?
             .map_or(Value::Null, |it| it.to_json(&self.genesis, &self.keys)))
     }
 }
 
 impl Cluster {
-    /// Returns at once: the node can be served whether or not any other is there.
+    /// Starts the node and returns at once. It can serve RPC before any peer is reachable.
     pub fn start(store: Store, setup: Setup) -> Result<Self> {
         let Setup { folder, genesis, settings, secret, options, engine_log } = setup;
         genesis.check().map_err(|error| Error(format!("its genesis is unsound: {error}")))?;
         let keys = Arc::new(Keys::new(&genesis, secret)?);
         let name =
-            keys.seat().map_or(&settings.name, |it| &genesis.validators[usize::from(it)].name);
+            keys.own_index().map_or(&settings.name, |it| &genesis.validators[usize::from(it)].name);
         if *name != settings.name {
             return Err(Error(format!("its name is {}, but its key is {name}'s", settings.name)));
         }
-        // libp2p would share the port with another node.
+        // libp2p binds with port reuse, so it would not notice another node on this port.
         TcpListener::bind(settings.listen).map_err(|error| {
             Error(format!("cannot listen for peers on {}: {error}", settings.listen))
         })?;
 
         let (outgoing, to_relay) = mpsc::unbounded_channel();
-        let roster = Roster::new(name.clone(), keys.seat(), genesis.validators.len()).into();
-        let (origin, has_work) = (genesis.origin(), Arc::default());
-        let shared =
-            Arc::new(Shared { digest: origin.digest, genesis, keys, roster, has_work, outgoing });
+        let peers = PeerTable::new(name.clone(), keys.own_index(), genesis.validators.len()).into();
+        let (origin, mempool_changed) = (genesis.origin(), Arc::default());
+        let shared = Arc::new(Shared {
+            digest: origin.digest,
+            genesis,
+            keys,
+            peers,
+            mempool_changed,
+            outgoing,
+        });
         let replica =
             Replica::open(store, &origin, options, settings.neo_time_limit(), shared.clone())
                 .map_err(Error::new)?;
-        shared.roster.lock().own.height = replica.head()?.0;
+        shared.peers.lock().own.height = replica.head()?.0;
 
         let log = Arc::new(Log::new(replica.clone()));
         let dispatch = Dispatch::new(EngineLog { log: log.clone(), shown: engine_log });
@@ -131,7 +137,8 @@ impl Cluster {
             host::Parts { shared, replica: replica.clone(), log, folder, settings, to_relay };
         thread::spawn(move || {
             let replica = parts.replica.clone();
-            // Blocks are run on this thread, and Malachite's actors on the runtime's.
+            // Blocks execute on this thread, so that they never stall Malachite's actors, which run
+            // on the runtime's worker thread.
             let run = || runtime.block_on(host::run(parts, stopping));
             let result =
                 catch_unwind(AssertUnwindSafe(|| dispatcher::with_default(&dispatch, run)));
@@ -143,13 +150,14 @@ impl Cluster {
         Ok(Self { replica, stop: Some(stop), has_stopped })
     }
 
-    /// Its chains, whose [node](Replica::node) answers clients.
+    /// The node's two chains. [`Replica::node`] answers RPC requests.
     pub fn replica(&self) -> &Replica {
         &self.replica
     }
 }
 
-/// Its events go to this node alone, whatever else the process logs.
+/// The runtime for Malachite's actors. Their log events go to `dispatch` instead of the process's
+/// global subscriber, so that several nodes can share a process.
 fn engine_runtime(dispatch: Dispatch) -> Result<runtime::Runtime> {
     runtime::Builder::new_multi_thread()
         .worker_threads(1)
@@ -162,6 +170,6 @@ fn engine_runtime(dispatch: Dispatch) -> Result<runtime::Runtime> {
 impl Drop for Cluster {
     fn drop(&mut self) {
         drop(self.stop.take());
-        self.has_stopped.recv_timeout(GRACE).ok();
+        self.has_stopped.recv_timeout(SHUTDOWN_TIMEOUT).ok();
     }
 }

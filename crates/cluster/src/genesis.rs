@@ -1,4 +1,4 @@
-//! What every node of a cluster must have alike.
+//! The genesis file, which must be the same on every node of a cluster.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
@@ -10,13 +10,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result, engine::encode};
 
-/// Each has a seat on Neo's committee, and no more signatures fit an N3 witness.
+/// The most validators in a cluster. Each is also a member of Neo's committee, and an N3 witness
+/// has no room for more signatures.
 pub const MAX_VALIDATORS: usize = 21;
 
-/// Each takes a ten-thousandth of all NEO.
+/// Each funded account gets a ten-thousandth of all NEO.
 const MAX_NEO_FUNDED: usize = 10_000;
 
-/// The most that wallets take (EIP-2294).
+/// The largest chain id that wallets accept (EIP-2294).
 const MAX_CHAIN_ID: u64 = (1 << 52) - 20;
 
 /// The end of the year 9999.
@@ -28,27 +29,28 @@ const LAST_TIME: u64 = 253_402_300_799;
 pub struct Genesis {
     /// The version of the rules by which blocks are made and signed, up to [`Self::FORMAT`].
     pub format: u32,
-    /// In seconds since 1970.
+    /// The genesis timestamp, in seconds since 1970.
     pub time: u64,
-    /// They propose in this order, and have one vote each.
+    /// The validators. They propose in this order, and have one vote each.
     pub validators: Vec<GenesisValidator>,
-    /// Ethereum's.
+    /// Ethereum's chain id.
     pub chain_id: u64,
-    /// Ethereum's accounts, with their wei.
+    /// Ethereum's initial balances, in wei.
     pub balances: BTreeMap<Address, U256>,
-    /// The number that N3's signatures cover.
+    /// N3's network magic, which its signatures cover.
     pub neo_network: u32,
-    /// One key for each validator. More than two thirds of them together hold N3's supply.
+    /// N3's committee, with one key for each validator. Its multi-signature account, which needs
+    /// more than two thirds of the keys, holds N3's supply.
     pub neo_committee: Vec<PublicKey>,
-    /// Each starts with 10,000 NEO and 1,000,000 GAS.
+    /// N3 accounts that start with 10,000 NEO and 1,000,000 GAS each.
     pub neo_funded: BTreeSet<Hash160>,
 }
 
-/// The public side of a [`Secret`](crate::Secret).
+/// A validator's name and the public keys of its [`Secret`](crate::Secret).
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct GenesisValidator {
-    /// What logs and the status call it.
+    /// The validator's name in logs and in the cluster's status.
     pub name: String,
     /// Its Ed25519 key, for proposals and votes.
     pub key: B256,
@@ -62,11 +64,11 @@ fn are_distinct<T: Eq + std::hash::Hash>(items: impl IntoIterator<Item = T>) -> 
 }
 
 impl Genesis {
-    /// The format of new clusters. Format 1 differs in N3's rewards for voters, which it divides by the
-    /// votes at the election.
+    /// The format of new clusters. Format 1 differs only in N3's voter rewards, which it divides by
+    /// a candidate's votes as of the election.
     pub const FORMAT: u32 = 2;
 
-    /// Names the first thing that no cluster could start from.
+    /// Validates the genesis, and reports the first rule that it breaks.
     pub fn check(&self) -> Result<()> {
         let Self { validators, neo_committee, .. } = self;
         let supply = self.balances.values().try_fold(U256::ZERO, |sum, wei| sum.checked_add(*wei));
@@ -102,7 +104,8 @@ impl Genesis {
         rules.into_iter().find(|(holds, _)| !holds).map_or(Ok(()), |(_, cause)| Err(Error(cause)))
     }
 
-    /// Tells this cluster from any other, however its file is laid out. Every signature covers it.
+    /// The hash that identifies the cluster. It does not depend on the JSON file's formatting.
+    /// Every signature covers it.
     pub fn digest(&self) -> B256 {
         let validators = self.validators.iter().map(|it| (&it.name, it.key.0, it.randomness_key.0));
         let balances = self.balances.iter().map(|(to, wei)| (to.0.0, wei.to_be_bytes::<32>()));

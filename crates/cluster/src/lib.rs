@@ -1,28 +1,37 @@
 //! Validators that agree on pila's Ethereum and Neo N3 blocks.
 //!
-//! Consensus, networking and catching up are [Malachite](https://github.com/circlefin/malachite)'s.
-//! Pools, blocks and RPC are those of a [`pila_node::Replica`]. This crate joins the two: it says
-//! what a proposal is, when one is valid, and when there is something to agree on.
+//! [Malachite](https://github.com/circlefin/malachite) provides Tendermint consensus, gossip and
+//! value sync. A [`pila_node::Replica`] provides the mempools, block execution and RPC. This crate
+//! is the Malachite application that joins the two.
+//!
+//! To follow one height from start to commit, read in this order:
+//!
+//! 1. `host/mod.rs`: when a node starts a height, and when a validator may vote.
+//! 2. `host/handlers.rs`: the reply to each request that Malachite makes.
+//! 3. `host/proposals.rs`: building, receiving, validating and committing proposals.
+//! 4. `value.rs`: what a proposed value contains, and the rules that make it valid.
+//!
+//! `engine/` implements Malachite's traits and starts its actors.
 
 mod cluster;
 mod engine;
 mod genesis;
+mod heartbeat;
 mod host;
 mod keys;
 mod log;
-mod proposal;
-mod pulse;
+mod peer_table;
 mod record;
 mod relay;
-mod roster;
 mod settings;
 #[cfg(test)]
 mod tests;
+mod value;
 
 pub use cluster::{Cluster, Setup};
 pub use genesis::{Genesis, GenesisValidator, MAX_VALIDATORS};
 pub use keys::Secret;
-pub use roster::{Activity, NodeStatus, Status};
+pub use peer_table::{Activity, NodeStatus, Status};
 pub use settings::{Endpoint, Settings};
 pub use tracing::Level;
 

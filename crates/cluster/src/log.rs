@@ -1,4 +1,8 @@
-//! What a node says, and what it makes of Malachite's own log.
+//! The node's notes and warnings, and a subscriber that reads Malachite's log.
+//!
+//! Malachite reports rejected messages and some fatal errors only as log events. [`EngineLog`]
+//! recognises them by their text, and turns them into warnings or stops the node. The texts are
+//! those of the exact Malachite version in `Cargo.toml`.
 
 use std::{
     collections::HashMap,
@@ -11,10 +15,10 @@ use parking_lot::Mutex;
 use pila_node::{Event, Replica};
 use tracing::{Level, Metadata, Subscriber, field::Field, span};
 
-/// Of refusals of one kind, so many are told in each such time.
+/// At most this many warnings about one kind of refused message are logged in this period.
 const BURST: (u32, Duration) = (10, Duration::from_secs(60));
 
-/// Malachite tells of refusals only in its log. These are the words, and what each refuses.
+/// Text in Malachite's log, and what it shows to have been refused.
 const REFUSALS: [(&str, &str); 12] = [
     ("Failed to read from inbound stream", "an oversized or unreadable message"),
     ("too large", "an oversized message"),
@@ -32,14 +36,14 @@ const REFUSALS: [(&str, &str); 12] = [
 
 const OTHER_GENESIS: &str = "Incompatible protocol version";
 
-/// After these Malachite does nothing more, though it may not end.
+/// Log messages after which Malachite makes no more progress, although its task may not exit.
 const FAILURES: [&str; 3] = ["Safety-critical failure", "Actor failed", "Error listening on"];
 
 const DIVERGENCE: &str = "Commit certificate for invalid value from Sync";
 
 pub(crate) struct Log {
     replica: Replica,
-    /// By kind: when the present burst began, and how many it has had.
+    /// For each kind of refusal: when its current period began, and the count since then.
     bursts: Mutex<HashMap<&'static str, (Instant, u32)>>,
 }
 
@@ -56,7 +60,8 @@ impl Log {
         self.replica.emit(Event::Warning(text.to_string()));
     }
 
-    /// A peer decides how often this happens, so a flood is cut short.
+    /// Warns that a peer's message was refused. Peers control how often that happens, so the
+    /// warnings are rate-limited.
     pub(crate) fn refuse(&self, what: &'static str, cause: impl Display) {
         let mut bursts = self.bursts.lock();
         let (start, count) = bursts.entry(what).or_insert((Instant::now(), 0));
@@ -72,14 +77,14 @@ impl Log {
     }
 }
 
-/// Reads the events of Malachite and libp2p.
+/// A `tracing` subscriber for the events of Malachite and libp2p.
 pub(crate) struct EngineLog {
     pub log: Arc<Log>,
-    /// All events down to this level are passed on as they are.
+    /// Events down to this level are also passed on unchanged, as notes.
     pub shown: Option<Level>,
 }
 
-/// Beyond this, a line is cut.
+/// Longer log lines are truncated.
 const LONGEST_LINE: usize = 400;
 
 fn line_of(event: &tracing::Event<'_>) -> String {
@@ -95,7 +100,7 @@ fn line_of(event: &tracing::Event<'_>) -> String {
 
 impl Subscriber for EngineLog {
     fn enabled(&self, metadata: &Metadata<'_>) -> bool {
-        // A stream that is closed for its message's size is told of only at this level.
+        // An oversized message is logged only at debug level.
         let may_be_of_size = *metadata.level() == Level::DEBUG
             && match metadata.target() {
                 "libp2p_gossipsub::handler" => true,

@@ -1,22 +1,23 @@
-//! What is stored of each height beside its blocks: the proposal's seal, and the commit certificate.
+//! What is stored for each height besides its blocks: the value's metadata and the commit
+//! certificate.
 
 use alloy_primitives::{B256, Bytes};
 use borsh::{BorshDeserialize, BorshSerialize};
 use pila_node::{ExecutedBlocks, Replica};
 use pila_store::{StoreError, View};
-use serde_json::{Value, json};
+use serde_json::{Value as Json, json};
 
 use crate::{
     Genesis, Result,
     engine::{Certificate, encode},
     keys::Keys,
-    proposal::{Proposal, Seal},
+    value::{Value, ValueMetadata},
 };
 
 /// Its encoding is part of the store's format.
 #[derive(BorshSerialize, BorshDeserialize)]
-pub(crate) struct Record {
-    pub seal: Seal,
+pub(crate) struct CommitRecord {
+    pub metadata: ValueMetadata,
     pub certificate: Certificate,
 }
 
@@ -28,40 +29,41 @@ fn damaged() -> StoreError {
     StoreError::Damaged("a height's certificate or blocks are missing or unreadable".to_owned())
 }
 
-impl Record {
+impl CommitRecord {
     pub(crate) fn read(view: &View, height: u64) -> Result<Option<Self>, StoreError> {
         let stored = view.get(&key(height))?;
         stored.map(|bytes| borsh::from_slice(&bytes).map_err(|_| damaged())).transpose()
     }
 
-    /// Returns once it and its blocks are on the disk.
+    /// Stores the record and its blocks atomically, and returns once they are on disk.
     pub(crate) fn commit(&self, replica: &Replica, executed: ExecutedBlocks) -> Result<()> {
         Ok(replica.commit(executed, &key(self.certificate.height), encode(self))?)
     }
 
-    /// The proposal that was agreed on. Its blocks are stored only once, in their chains.
-    pub(crate) fn proposal(&self, replica: &Replica) -> Result<Proposal> {
-        let blocks = replica.blocks(self.certificate.height, self.seal.neo_effects.into())?;
+    /// Reassembles the decided value. Its blocks are not in the record, so they are read from their
+    /// chains.
+    pub(crate) fn proposal(&self, replica: &Replica) -> Result<Value> {
+        let blocks = replica.blocks(self.certificate.height, self.metadata.neo_effects.into())?;
         let blocks = blocks.ok_or_else(damaged)?;
-        Ok(Proposal { seal: self.seal.clone(), ethereum: blocks.ethereum, neo: blocks.neo })
+        Ok(Value { metadata: self.metadata.clone(), ethereum: blocks.ethereum, neo: blocks.neo })
     }
 
-    pub(crate) fn to_json(&self, genesis: &Genesis, keys: &Keys) -> Value {
-        let Self { seal, certificate } = self;
-        let name = |seat: u8| genesis.validators.get(usize::from(seat)).map(|it| &it.name);
-        let signatures = certificate.signatures.iter().map(|(seat, signature)| {
-            json!({ "validator": name(*seat), "signature": Bytes::copy_from_slice(signature) })
+    pub(crate) fn to_json(&self, genesis: &Genesis, keys: &Keys) -> Json {
+        let Self { metadata, certificate } = self;
+        let name = |index: u8| genesis.validators.get(usize::from(index)).map(|it| &it.name);
+        let signatures = certificate.signatures.iter().map(|(index, signature)| {
+            json!({ "validator": name(*index), "signature": Bytes::copy_from_slice(signature) })
         });
         json!({
             "height": certificate.height,
             "round": certificate.round,
             "value": B256::from(certificate.value.hash),
-            "time": seal.time,
-            "builder": name(keys.proposer(certificate.height, seal.round)),
-            "builtInRound": seal.round,
-            "reveal": Bytes::copy_from_slice(&seal.reveal),
-            "neoEffects": B256::from(seal.neo_effects),
-            "signatures": signatures.collect::<Value>(),
+            "time": metadata.time,
+            "builder": name(keys.proposer(certificate.height, metadata.round)),
+            "builtInRound": metadata.round,
+            "reveal": Bytes::copy_from_slice(&metadata.reveal),
+            "neoEffects": B256::from(metadata.neo_effects),
+            "signatures": signatures.collect::<Json>(),
         })
     }
 }

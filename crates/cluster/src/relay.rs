@@ -1,4 +1,4 @@
-//! Passing clients' transactions to the other nodes, and taking in theirs.
+//! Mempool gossip: sending clients' transactions to the other nodes, and admitting theirs.
 
 use std::{mem, sync::Arc, thread, time::Duration};
 
@@ -11,16 +11,19 @@ use crate::{
     log::Log,
 };
 
-/// Each message costs every node a signature check, so under load transactions gather this long.
-const GATHERING: Duration = Duration::from_millis(40);
+/// Every gossip message costs each node a signature check, so under load transactions are batched
+/// for this long.
+const BATCH_INTERVAL: Duration = Duration::from_millis(40);
 
 /// A batch is sent once it has this many bytes.
 const BATCH_SIZE: usize = 1 << 20;
 
-/// Bytes that may wait to be checked. More are dropped, and their senders pass them on again.
-const WAITING_SIZE: usize = 64 << 20;
+/// The most bytes of transactions that may wait for admission. Further batches are dropped, and
+/// their senders rebroadcast them later.
+const INBOX_SIZE: usize = 64 << 20;
 
-/// The RPC's codes for what no honest node passes on: bad bytes, and a bad signature on N3.
+/// The RPC error codes for transactions that no honest node relays: malformed bytes, and an invalid
+/// N3 signature.
 const NEVER_VALID: [i64; 2] = [-32_602, -508];
 
 pub(crate) async fn send(
@@ -43,19 +46,21 @@ pub(crate) async fn send(
             list.push(bytes);
         }
         publisher.publish(Part::Transactions(batch));
-        tokio::time::sleep(GATHERING).await;
+        tokio::time::sleep(BATCH_INTERVAL).await;
     }
 }
 
-/// Checks other nodes' transactions on a thread of its own, so that no vote waits for them.
-pub(crate) struct Intake {
+/// Admits relayed transactions to the mempools on a thread of its own, so that votes never wait for
+/// them.
+pub(crate) struct TransactionInbox {
     sender: mpsc::UnboundedSender<(Batch, OwnedSemaphorePermit)>,
     room: Arc<Semaphore>,
 }
 
-impl Intake {
-    /// `has_work` is told after each batch. The thread ends when this is dropped.
-    pub(crate) fn start(replica: Replica, log: Arc<Log>, has_work: Arc<Notify>) -> Self {
+impl TransactionInbox {
+    /// Starts the thread, which notifies `mempool_changed` after each batch and ends when the inbox
+    /// is dropped.
+    pub(crate) fn start(replica: Replica, log: Arc<Log>, mempool_changed: Arc<Notify>) -> Self {
         let (sender, mut receiver) = mpsc::unbounded_channel::<(Batch, _)>();
         thread::spawn(move || {
             while let Some((Batch { ethereum, neo }, _permit)) = receiver.blocking_recv() {
@@ -69,17 +74,17 @@ impl Intake {
                             log.refuse("a peer's transaction", error);
                             break;
                         }
-                        // Other causes come of the two nodes being at different heights.
+                        // Other rejections are normal when two nodes are at different heights.
                         _ => {}
                     }
                 }
-                has_work.notify_one();
+                mempool_changed.notify_one();
             }
         });
-        Self { sender, room: Semaphore::new(WAITING_SIZE).into() }
+        Self { sender, room: Semaphore::new(INBOX_SIZE).into() }
     }
 
-    pub(crate) fn take(&self, batch: Batch) {
+    pub(crate) fn enqueue(&self, batch: Batch) {
         let all = batch.ethereum.iter().chain(&batch.neo);
         let size = size_of::<Batch>() + all.map(|tx| size_of::<Bytes>() + tx.len()).sum::<usize>();
         if let Ok(permit) = self.room.clone().try_acquire_many_owned(size as u32) {

@@ -1,4 +1,4 @@
-//! What is one node's own: its name, and where it and the validators are.
+//! One node's settings: its name, its ports, and the addresses of its peers.
 
 use std::{
     collections::BTreeMap,
@@ -18,18 +18,18 @@ use crate::{Error, Result};
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Settings {
-    /// A validator's is that in the genesis.
+    /// The node's name. A validator's must match its name in the genesis.
     pub name: String,
-    /// Where it waits for other nodes.
+    /// The address on which the node listens for peers.
     pub listen: SocketAddr,
-    /// The nodes that it dials, by name. It passes over its own.
+    /// The peers to dial, by name. An entry with the node's own name is skipped.
     pub peers: BTreeMap<String, Endpoint>,
-    /// That of Ethereum's RPC.
+    /// The port of Ethereum's RPC server.
     pub port: u16,
-    /// That of Neo's.
+    /// The port of Neo's RPC server.
     pub neo_port: u16,
-    /// How many milliseconds an N3 transaction may run, for this node to pool and propose it. `None`
-    /// is 5,000.
+    /// The longest that an N3 transaction may run, in milliseconds, for this node to admit it to
+    /// the mempool or propose it. The default is 5,000.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub neo_time_limit_ms: Option<NonZeroU32>,
 }
@@ -45,26 +45,27 @@ impl Settings {
 #[serde(try_from = "String", into = "String")]
 pub struct Endpoint {
     host: String,
-    /// The port.
+    /// The TCP port.
     pub port: u16,
 }
 
 impl Endpoint {
-    /// The port of a host that names none.
+    /// The port that is used when an address has none.
     pub const DEFAULT_PORT: u16 = 26_656;
 
-    /// `None` for a name.
+    /// The IP address, or `None` if the host is given by name.
     pub fn ip(&self) -> Option<IpAddr> {
         self.host.parse().ok()
     }
 
-    /// Whether both are on one machine, as far as their spelling tells.
+    /// Whether two endpoints are on one machine, judging by their text alone. Names are not
+    /// resolved.
     pub fn shares_host(&self, other: &Self) -> bool {
         self.host == other.host
             || [self, other].iter().all(|it| it.ip().is_some_and(|ip| ip.is_loopback()))
     }
 
-    /// Where its machine must listen to be reached so.
+    /// The address that a node must listen on to be reachable at this endpoint.
     pub fn listen_address(&self) -> SocketAddr {
         SocketAddr::new(self.ip().unwrap_or(Ipv4Addr::UNSPECIFIED.into()), self.port)
     }
@@ -102,7 +103,7 @@ impl FromStr for Endpoint {
         let host = match host.trim_matches(['[', ']']).parse::<IpAddr>() {
             Ok(ip) => (!ip.is_unspecified()).then(|| ip.to_string()),
             Err(_) if host == "localhost" => Some(Ipv4Addr::LOCALHOST.to_string()),
-            // With only digits it is a mistyped address.
+            // A host with no letters is a mistyped IP address.
             Err(_) => (host.trim_end_matches('.').split('.').all(is_label)
                 && host.contains(|c: char| c.is_ascii_alphabetic()))
             .then(|| host.to_owned()),

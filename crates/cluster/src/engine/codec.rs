@@ -1,4 +1,4 @@
-//! Malachite's messages as bytes, for the network and for its record of votes.
+//! Borsh encoding of Malachite's messages, for the network and for the write-ahead log.
 
 use std::io::{Error, ErrorKind};
 
@@ -12,18 +12,20 @@ use malachite_app::{
 use malachite_sync::{RawDecidedValue, Request, Response, Status, ValueResponse};
 use malachite_types::{PolkaCertificate, ValidatorProof};
 
-use super::{Certificate, Context, Height, Part, Shelf};
+use super::{Certificate, Context, Height, Part, ProposalStore};
 
 pub(crate) fn encode(value: &impl BorshSerialize) -> Vec<u8> {
     borsh::to_vec(value).expect("no list has 2^32 items")
 }
 
+/// Malachite logs each validated value as a `ProposedValue`, which holds only the value's id. This
+/// codec appends the value's bytes from the [`ProposalStore`], and puts them back on decoding.
 #[derive(Clone, Default)]
-pub(crate) struct Wire(pub Shelf);
+pub(crate) struct BorshCodec(pub ProposalStore);
 
 macro_rules! in_borsh {
     ($($message:ty),*) => {$(
-        impl Codec<$message> for Wire {
+        impl Codec<$message> for BorshCodec {
             type Error = Error;
 
             fn decode(&self, bytes: Bytes) -> Result<$message, Error> {
@@ -47,7 +49,7 @@ in_borsh!(
     Request<Context>
 );
 
-impl Codec<ProposedValue<Context>> for Wire {
+impl Codec<ProposedValue<Context>> for BorshCodec {
     type Error = Error;
 
     fn decode(&self, bytes: Bytes) -> Result<ProposedValue<Context>, Error> {
@@ -68,7 +70,7 @@ fn parts_of(response: &Response<Context>) -> (Height, Vec<(&Bytes, Certificate)>
     (*start_height, values.collect())
 }
 
-impl Codec<Response<Context>> for Wire {
+impl Codec<Response<Context>> for BorshCodec {
     type Error = Error;
 
     fn decode(&self, bytes: Bytes) -> Result<Response<Context>, Error> {
@@ -82,14 +84,14 @@ impl Codec<Response<Context>> for Wire {
     }
 }
 
-impl HasEncodedLen<Response<Context>> for Wire {
+impl HasEncodedLen<Response<Context>> for BorshCodec {
     fn encoded_len(&self, response: &Response<Context>) -> Result<usize, Error> {
         borsh::object_length(&parts_of(response))
     }
 }
 
-/// pila's nodes send none.
-impl Codec<ValidatorProof<Context>> for Wire {
+/// pila does not use validator proofs: signed heartbeats identify validators.
+impl Codec<ValidatorProof<Context>> for BorshCodec {
     type Error = Error;
 
     fn decode(&self, _: Bytes) -> Result<ValidatorProof<Context>, Error> {

@@ -1,4 +1,4 @@
-//! How Malachite is set up.
+//! Malachite's configuration: peers, protocol names and size limits.
 
 use std::time::Duration;
 
@@ -11,11 +11,11 @@ use malachite_app::config::{
 
 use crate::{Endpoint, Settings};
 
-/// Bytes in a message to all peers. A proposal's two blocks take at most 2 MiB each.
+/// The size limit of a gossip message. A value's two blocks take at most 2 MiB each.
 pub(crate) const MESSAGE_SIZE: u64 = 5 << 20;
 
-/// Bytes of proposals in one answer to a node that catches up. Any one proposal fits.
-pub(crate) const CATCH_UP_SIZE: u64 = 8 << 20;
+/// The size limit of one value sync response. Any single value fits.
+pub(crate) const SYNC_RESPONSE_SIZE: u64 = 8 << 20;
 
 #[derive(Clone)]
 pub(crate) struct Config {
@@ -26,22 +26,24 @@ pub(crate) struct Config {
 
 impl Config {
     pub(crate) fn new(settings: &Settings, digest: B256) -> Self {
-        // Nodes of another genesis, or that send other messages, share no protocol and no channel.
+        // Protocol and channel names include the message format's version and the genesis digest,
+        // so nodes that differ in either cannot exchange messages.
         let named = |name: &str| format!("/pila/1/{}/{name}", const_hex::encode(&digest[..16]));
         let others = settings.peers.iter().filter(|(name, _)| **name != settings.name);
         let p2p = P2pConfig {
             listen_addr: Endpoint::from(settings.listen).multiaddr(),
             persistent_peers: others.map(|(_, peer)| peer.multiaddr()).collect(),
             discovery: DiscoveryConfig {
-                // Several nodes may share a machine, and each restarts at once.
+                // Several nodes may share an IP address, and must be able to reconnect right after
+                // a restart.
                 max_connections_per_ip: 64,
                 ip_throttle_duration: Duration::from_millis(100),
-                // Without retries, which back off, a peer is dialled every second.
+                // Retries back off. With none, an unreachable peer is simply dialled every second.
                 dial_max_retries: 0,
                 ..DiscoveryConfig::default()
             },
             pubsub_max_size: ByteSize(MESSAGE_SIZE),
-            rpc_max_size: ByteSize(CATCH_UP_SIZE + (1 << 20)),
+            rpc_max_size: ByteSize(SYNC_RESPONSE_SIZE + (1 << 20)),
             protocol_names: ProtocolNames {
                 consensus: named("consensus"),
                 sync: named("sync"),
@@ -55,13 +57,14 @@ impl Config {
             },
             ..P2pConfig::default()
         };
-        // In the other mode, a proposal would count as valid without being run.
+        // In proposal-only mode, Malachite would treat a value as valid without asking this node to
+        // execute it.
         let value_payload = ValuePayload::ProposalAndParts;
         let sync = ValueSyncConfig {
             status_update_interval: Duration::from_millis(500),
             request_timeout: Duration::from_secs(5),
             max_request_size: ByteSize::kib(1),
-            max_response_size: ByteSize(CATCH_UP_SIZE),
+            max_response_size: ByteSize(SYNC_RESPONSE_SIZE),
             parallel_requests: 3,
             batch_size: 32,
             ..ValueSyncConfig::default()

@@ -1,4 +1,8 @@
-//! pila's heights, votes and validators, as Malachite wants them described.
+//! The types that Malachite is generic over: heights, values, votes, proposals and validators.
+//!
+//! Malachite's value is only a [`ValueId`]. The blocks that it names travel separately, in a
+//! [`ProposalPayload`](super::ProposalPayload). The validator set is fixed by the genesis, and
+//! every validator has a voting power of 1.
 
 use std::{fmt, sync::Arc};
 
@@ -28,35 +32,36 @@ pub(crate) struct Context(pub Arc<Keys>);
 )]
 pub(crate) struct Height(pub u64);
 
-/// A validator's place in the genesis.
+/// A validator's position in the genesis. It serves as the validator's address in consensus.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, BorshSerialize, BorshDeserialize)]
-pub(crate) struct Seat(pub u8);
+pub(crate) struct ValidatorIndex(pub u8);
 
-impl Seat {
-    /// That of a node which does not vote.
+impl ValidatorIndex {
+    /// The address of a follower.
     pub(crate) const NONE: Self = Self(u8::MAX);
 }
 
-/// All that Malachite sees of a proposal.
+/// Identifies a [`Value`](crate::value::Value). Consensus votes on this, and never sees the blocks.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, BorshSerialize, BorshDeserialize,
 )]
-pub(crate) struct Id {
-    /// The one in which it was built.
+pub(crate) struct ValueId {
+    /// The round in which the value was built. It may be proposed again in later rounds.
     pub round: u32,
     pub hash: [u8; 32],
 }
 
-impl Id {
-    /// A proposal's bytes begin with its round.
+impl ValueId {
+    /// The id of an encoded value, whose first field is the round that built it.
     pub(crate) fn of(proposal: &[u8]) -> Self {
         let round = proposal.first_chunk().map_or(0, |bytes| u32::from_le_bytes(*bytes));
         Self { round, hash: keccak256(proposal).0 }
     }
 }
 
-/// No signed message has a nil round, so one in a peer's certificate matches no signature.
-pub(crate) fn number_of(round: Round) -> u32 {
+/// Maps the nil round to `u32::MAX`. No signed message has a nil round, so a peer's certificate
+/// that claims one fails its signature checks.
+pub(crate) fn round_number(round: Round) -> u32 {
     round.as_u32().unwrap_or(u32::MAX)
 }
 
@@ -65,66 +70,90 @@ pub(crate) struct Vote {
     pub kind: VoteType,
     pub height: Height,
     pub round: u32,
-    pub value: NilOrVal<Id>,
-    pub seat: Seat,
+    pub value: NilOrVal<ValueId>,
+    pub index: ValidatorIndex,
 }
 
-/// The signed word that a value is a round's proposal. Its bytes come in an [`Offer`](super::Offer).
+/// Tendermint's proposal message. The value's bytes follow in a
+/// [`ProposalPayload`](super::ProposalPayload).
 #[derive(Clone, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
-pub(crate) struct Motion {
+pub(crate) struct Proposal {
     pub height: Height,
     pub round: u32,
-    pub value: Id,
-    pub locked_round: Option<u32>,
-    pub seat: Seat,
+    pub value: ValueId,
+    /// The proof-of-lock round: an earlier round in which a quorum prevoted for this value.
+    pub pol_round: Option<u32>,
+    pub index: ValidatorIndex,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Voter(Seat, VerifyingKey);
+pub(crate) struct Validator(ValidatorIndex, VerifyingKey);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Voters(Arc<[Voter]>);
+pub(crate) struct ValidatorSet(Arc<[Validator]>);
 
-impl Voters {
+impl ValidatorSet {
     pub(crate) fn new(keys: &Keys) -> Self {
-        Self((0..).zip(keys.verifying_keys()).map(|(seat, key)| Voter(Seat(seat), key)).collect())
+        Self(
+            (0..)
+                .zip(keys.verifying_keys())
+                .map(|(index, key)| Validator(ValidatorIndex(index), key))
+                .collect(),
+        )
     }
 }
 
 impl core::Context for Context {
-    type Address = Seat;
+    type Address = ValidatorIndex;
     type Height = Height;
     type ProposalPart = Part;
-    type Proposal = Motion;
-    type Validator = Voter;
-    type ValidatorSet = Voters;
+    type Proposal = Proposal;
+    type Validator = Validator;
+    type ValidatorSet = ValidatorSet;
     type Timeouts = Timeouts;
-    type Value = Id;
+    type Value = ValueId;
     type Vote = Vote;
     type Extension = ();
     type SigningScheme = Ed25519;
 
-    fn select_proposer<'a>(&self, voters: &'a Voters, height: Height, round: Round) -> &'a Voter {
-        &voters.0[usize::from(self.0.proposer(height.0, number_of(round)))]
+    fn select_proposer<'a>(
+        &self,
+        validators: &'a ValidatorSet,
+        height: Height,
+        round: Round,
+    ) -> &'a Validator {
+        &validators.0[usize::from(self.0.proposer(height.0, round_number(round)))]
     }
 
     fn new_proposal(
         &self,
         height: Height,
         round: Round,
-        value: Id,
+        value: ValueId,
         locked: Round,
-        seat: Seat,
-    ) -> Motion {
-        Motion { height, round: number_of(round), value, locked_round: locked.as_u32(), seat }
+        index: ValidatorIndex,
+    ) -> Proposal {
+        Proposal { height, round: round_number(round), value, pol_round: locked.as_u32(), index }
     }
 
-    fn new_prevote(&self, height: Height, round: Round, value: NilOrVal<Id>, seat: Seat) -> Vote {
-        Vote { kind: VoteType::Prevote, height, round: number_of(round), value, seat }
+    fn new_prevote(
+        &self,
+        height: Height,
+        round: Round,
+        value: NilOrVal<ValueId>,
+        index: ValidatorIndex,
+    ) -> Vote {
+        Vote { kind: VoteType::Prevote, height, round: round_number(round), value, index }
     }
 
-    fn new_precommit(&self, height: Height, round: Round, value: NilOrVal<Id>, seat: Seat) -> Vote {
-        Vote { kind: VoteType::Precommit, height, round: number_of(round), value, seat }
+    fn new_precommit(
+        &self,
+        height: Height,
+        round: Round,
+        value: NilOrVal<ValueId>,
+        index: ValidatorIndex,
+    ) -> Vote {
+        Vote { kind: VoteType::Precommit, height, round: round_number(round), value, index }
     }
 }
 
@@ -145,9 +174,9 @@ impl core::Height for Height {
     }
 }
 
-impl core::Address for Seat {}
+impl core::Address for ValidatorIndex {}
 
-impl core::Value for Id {
+impl core::Value for ValueId {
     type Id = Self;
 
     fn id(&self) -> Self {
@@ -165,7 +194,7 @@ impl core::ProposalPart<Context> for Part {
     }
 }
 
-impl core::Proposal<Context> for Motion {
+impl core::Proposal<Context> for Proposal {
     fn height(&self) -> Height {
         self.height
     }
@@ -174,20 +203,20 @@ impl core::Proposal<Context> for Motion {
         Round::new(self.round)
     }
 
-    fn value(&self) -> &Id {
+    fn value(&self) -> &ValueId {
         &self.value
     }
 
-    fn take_value(self) -> Id {
+    fn take_value(self) -> ValueId {
         self.value
     }
 
     fn pol_round(&self) -> Round {
-        self.locked_round.map_or(Round::Nil, Round::new)
+        self.pol_round.map_or(Round::Nil, Round::new)
     }
 
-    fn validator_address(&self) -> &Seat {
-        &self.seat
+    fn validator_address(&self) -> &ValidatorIndex {
+        &self.index
     }
 }
 
@@ -200,11 +229,11 @@ impl core::Vote<Context> for Vote {
         Round::new(self.round)
     }
 
-    fn value(&self) -> &NilOrVal<Id> {
+    fn value(&self) -> &NilOrVal<ValueId> {
         &self.value
     }
 
-    fn take_value(self) -> NilOrVal<Id> {
+    fn take_value(self) -> NilOrVal<ValueId> {
         self.value
     }
 
@@ -212,8 +241,8 @@ impl core::Vote<Context> for Vote {
         self.kind
     }
 
-    fn validator_address(&self) -> &Seat {
-        &self.seat
+    fn validator_address(&self) -> &ValidatorIndex {
+        &self.index
     }
 
     fn extension(&self) -> Option<&SignedExtension<Context>> {
@@ -229,8 +258,8 @@ impl core::Vote<Context> for Vote {
     }
 }
 
-impl core::Validator<Context> for Voter {
-    fn address(&self) -> &Seat {
+impl core::Validator<Context> for Validator {
+    fn address(&self) -> &ValidatorIndex {
         &self.0
     }
 
@@ -243,7 +272,7 @@ impl core::Validator<Context> for Voter {
     }
 }
 
-impl core::ValidatorSet<Context> for Voters {
+impl core::ValidatorSet<Context> for ValidatorSet {
     fn count(&self) -> usize {
         self.0.len()
     }
@@ -252,11 +281,11 @@ impl core::ValidatorSet<Context> for Voters {
         self.0.len() as u64
     }
 
-    fn get_by_address(&self, seat: &Seat) -> Option<&Voter> {
-        self.0.get(usize::from(seat.0))
+    fn get_by_address(&self, index: &ValidatorIndex) -> Option<&Validator> {
+        self.0.get(usize::from(index.0))
     }
 
-    fn get_by_index(&self, index: usize) -> Option<&Voter> {
+    fn get_by_index(&self, index: usize) -> Option<&Validator> {
         self.0.get(index)
     }
 }
@@ -267,13 +296,13 @@ impl fmt::Display for Height {
     }
 }
 
-impl fmt::Display for Seat {
+impl fmt::Display for ValidatorIndex {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(f)
     }
 }
 
-impl fmt::Display for Id {
+impl fmt::Display for ValueId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         B256::from(self.hash).fmt(f)
     }

@@ -1,4 +1,7 @@
-//! pila's own messages. Malachite has one channel for them, meant for the parts of proposals.
+//! pila's own gossip messages, and the stored form of a commit certificate.
+//!
+//! Malachite gives an application one gossip channel, meant for proposal parts. pila sends relayed
+//! transactions and heartbeats on it too, so each [`Part`] is a complete message.
 
 use borsh::{BorshDeserialize, BorshSerialize};
 use bytes::Bytes;
@@ -6,31 +9,31 @@ use malachite_types::{
     CommitCertificate, ExtendedCommitCertificate, ExtendedCommitSignature, Round,
 };
 
-use super::{Context, Height, Id, Seat, number_of};
+use super::{Context, Height, ValidatorIndex, ValueId, round_number};
 use crate::{
-    keys::{Signature, Statement},
-    roster::News,
+    keys::{Signable, Signature},
+    peer_table::PeerStatus,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 pub(crate) enum Part {
-    Offer(Offer),
+    ProposalPayload(ProposalPayload),
     Transactions(Batch),
     Heartbeat(Heartbeat),
 }
 
-/// A proposal's bytes, signed by its round's proposer.
+/// An encoded [`Value`](crate::value::Value), signed by the proposer of `round`.
 #[derive(Clone, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
-pub(crate) struct Offer {
+pub(crate) struct ProposalPayload {
     pub height: u64,
     pub round: u32,
     pub proposal: Bytes,
     pub signature: Signature,
 }
 
-impl Offer {
-    pub(crate) fn statement(height: u64, round: u32, id: Id) -> Statement<'static> {
-        Statement::Offer { height, round, value: id }
+impl ProposalPayload {
+    pub(crate) fn signable(height: u64, round: u32, id: ValueId) -> Signable<'static> {
+        Signable::ProposalPayload { height, round, value: id }
     }
 }
 
@@ -42,7 +45,7 @@ pub(crate) struct Batch {
 
 #[derive(Clone, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 pub(crate) struct Heartbeat {
-    pub news: News,
+    pub status: PeerStatus,
     /// Milliseconds since 1970.
     pub time: u64,
     pub sender: Sender,
@@ -54,12 +57,13 @@ pub(crate) enum Sender {
     Follower(String),
 }
 
-/// The precommits that made a height final. It is stored and sent in this encoding.
+/// A commit certificate: the precommits that decided a height. Its Borsh encoding is both stored
+/// and sent to peers.
 #[derive(Clone, Debug, BorshSerialize, BorshDeserialize)]
 pub(crate) struct Certificate {
     pub height: u64,
     pub round: u32,
-    pub value: Id,
+    pub value: ValueId,
     pub signatures: Vec<(u8, Signature)>,
 }
 
@@ -68,7 +72,7 @@ impl From<&CommitCertificate<Context>> for Certificate {
         let signatures = certificate.commit_signatures.iter();
         Self {
             height: certificate.height.0,
-            round: number_of(certificate.round),
+            round: round_number(certificate.round),
             value: certificate.value_id,
             signatures: signatures.map(|it| (it.address.0, it.signature)).collect(),
         }
@@ -77,7 +81,9 @@ impl From<&CommitCertificate<Context>> for Certificate {
 
 impl From<Certificate> for ExtendedCommitCertificate<Context> {
     fn from(Certificate { height, round, value, signatures }: Certificate) -> Self {
-        let extend = |(seat, signature)| ExtendedCommitSignature::new(Seat(seat), signature, None);
+        let extend = |(index, signature)| {
+            ExtendedCommitSignature::new(ValidatorIndex(index), signature, None)
+        };
         Self {
             height: Height(height),
             round: Round::new(round),

@@ -1,18 +1,23 @@
-//! Malachite: its network, and the consensus that runs on it.
+//! The binding to Malachite: its traits, implemented for pila, and the start of its actors.
+//!
+//! The [`Network`] starts once. The [`Engine`] on top of it starts as a follower, and is restarted
+//! as a validator once the node may vote, because Malachite fixes a node's role when it starts.
 
 mod codec;
 mod config;
 mod context;
 mod messages;
-mod shelf;
+mod proposal_store;
 mod signing;
 mod timeouts;
 
 use std::path::Path;
 
-pub(crate) use codec::{Wire, encode};
-pub(crate) use config::{CATCH_UP_SIZE, Config};
-pub(crate) use context::{Context, Height, Id, Motion, Seat, Vote, Voters, number_of};
+pub(crate) use codec::{BorshCodec, encode};
+pub(crate) use config::{Config, SYNC_RESPONSE_SIZE};
+pub(crate) use context::{
+    Context, Height, Proposal, ValidatorIndex, ValidatorSet, ValueId, Vote, round_number,
+};
 use malachite_app::{
     config::NodeConfig,
     metrics::SharedRegistry,
@@ -25,23 +30,25 @@ use malachite_channel::{
     RequestContext, SyncContext, WalContext, spawn::spawn_network_actor,
 };
 use malachite_engine::network::{Msg, NetworkRef};
-pub(crate) use messages::{Batch, Certificate, Heartbeat, Offer, Part, Sender};
-pub(crate) use shelf::Shelf;
+pub(crate) use messages::{Batch, Certificate, Heartbeat, Part, ProposalPayload, Sender};
+pub(crate) use proposal_store::ProposalStore;
 pub(crate) use timeouts::Timeouts;
 use tokio::sync::mpsc;
 
 use crate::{Error, Result};
 
-/// The record of the last height at which a validator voted.
-const VOTES_FILE: &str = "votes.wal";
+/// The write-ahead log of the last height at which this validator voted.
+const VALIDATOR_WAL: &str = "votes.wal";
 
-/// Malachite wants such a file of any node, and empties that of one which does not vote.
-const FOLLOWING_FILE: &str = "following.wal";
+/// The write-ahead log while the node follows. Malachite requires one of every node and clears a
+/// follower's, so a validator that is still catching up must not use [`VALIDATOR_WAL`].
+const FOLLOWER_WAL: &str = "following.wal";
 
-/// The connections to other nodes. They outlast an [`Engine`].
+/// The connections to other nodes. They stay open while the [`Engine`] restarts.
 pub(crate) struct Network {
     pub publisher: Publisher,
-    /// New at each start, so that no peer takes a dead connection for this node's.
+    /// Random at each start, so that peers do not mistake a stale connection for the restarted
+    /// node.
     pub id: PeerId,
     config: Config,
     sender: mpsc::Sender<NetworkMsg<Context>>,
@@ -51,7 +58,8 @@ pub(crate) struct Network {
 pub(crate) struct Publisher(pub NetworkRef<Context>);
 
 impl Publisher {
-    /// Sends to all nodes. If the network has ended, so will the engine.
+    /// Gossips a message to all nodes. A failure is ignored: it means that the network actor has
+    /// stopped, which stops the engine too.
     pub(crate) fn publish(&self, part: Part) {
         let stream = StreamId::new(Default::default());
         let message = StreamMessage::new(stream, 0, StreamContent::Data(part));
@@ -67,54 +75,56 @@ impl Network {
         let identity = NetworkIdentity::new(config.moniker().to_owned(), keypair, None);
         let (Config { consensus, sync, .. }, registry) = (&config, SharedRegistry::global());
         let (actor, sender) =
-            spawn_network_actor(identity, consensus, sync, registry, Wire::default())
+            spawn_network_actor(identity, consensus, sync, registry, BorshCodec::default())
                 .await
                 .map_err(|error| Error(format!("the network did not start: {error:#}")))?;
         Ok(Self { publisher: Publisher(actor), id, config, sender })
     }
 }
 
-/// The last height at which the validator in a folder may have voted; 0 if it has no record.
+/// The height of the write-ahead log in `folder`, which is the last at which the validator may have
+/// voted. It is 0 for a new log.
 pub(crate) fn last_voted_height(folder: &Path) -> Result<u64> {
-    let path = folder.join(VOTES_FILE);
-    let record = wal::Log::open(&path).map_err(|error| {
+    let path = folder.join(VALIDATOR_WAL);
+    let log = wal::Log::open(&path).map_err(|error| {
         Error(format!(
             "{}: {error}; if it is damaged, remove it once the others have made another block",
             path.display()
         ))
     })?;
-    Ok(record.sequence())
+    Ok(log.sequence())
 }
 
-/// Consensus and catching up, in one role.
+/// Malachite's consensus, write-ahead log and value sync actors.
 pub(crate) struct Engine {
     pub channels: Channels<Context>,
     pub handle: EngineHandle,
 }
 
 impl Engine {
-    /// It votes if it is given a seat.
+    /// Starts as the validator with this index, or as a follower if there is none.
     pub(crate) async fn start(
         context: Context,
         network: &Network,
-        shelf: &Shelf,
+        store: &ProposalStore,
         folder: &Path,
-        seat: Option<u8>,
+        index: Option<u8>,
     ) -> Result<Self> {
         let boxed = || Box::new(context.clone());
-        let (role, file) = match seat {
-            Some(seat) => (
-                ConsensusContext::new_validator(Seat(seat), boxed(), boxed()),
-                folder.join(VOTES_FILE),
+        let (role, file) = match index {
+            Some(index) => (
+                ConsensusContext::new_validator(ValidatorIndex(index), boxed(), boxed()),
+                folder.join(VALIDATOR_WAL),
             ),
-            None => {
-                (ConsensusContext::new_full_node(Seat::NONE, boxed()), folder.join(FOLLOWING_FILE))
-            }
+            None => (
+                ConsensusContext::new_full_node(ValidatorIndex::NONE, boxed()),
+                folder.join(FOLLOWER_WAL),
+            ),
         };
         let (channels, handle) = EngineBuilder::new(context.clone(), network.config.clone())
-            .with_default_wal(WalContext::new(file, Wire(shelf.clone())))
+            .with_default_wal(WalContext::new(file, BorshCodec(store.clone())))
             .with_custom_network(network.publisher.0.clone(), network.sender.clone())
-            .with_default_sync(SyncContext::new(Wire::default()))
+            .with_default_sync(SyncContext::new(BorshCodec::default()))
             .with_default_consensus(role)
             .with_default_request(RequestContext::new(1))
             .build()
@@ -123,7 +133,7 @@ impl Engine {
         Ok(Self { channels, handle })
     }
 
-    /// Leaves the network running.
+    /// Stops consensus and leaves the network running.
     pub(crate) async fn stop(self, network: &Network) {
         let EngineHandle { actor, handle } = self.handle;
         network.publisher.0.unlink(actor.get_cell());

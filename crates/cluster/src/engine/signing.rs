@@ -7,10 +7,10 @@ use malachite_types::{
     NilOrVal, SignedMessage, SigningScheme, ValidatorProof, VoteExtensionScope, VoteType,
 };
 
-use super::{Context, Motion, Vote};
-use crate::keys::{Signature, Statement};
+use super::{Context, Proposal, Vote};
+use crate::keys::{Signable, Signature};
 
-type Verdict = Result<VerificationResult, Error>;
+type Verification = Result<VerificationResult, Error>;
 type Signed<T> = Result<SignedMessage<Context, T>, Error>;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,27 +40,27 @@ impl SigningScheme for Ed25519 {
 }
 
 impl Vote {
-    pub(crate) fn statement(&self) -> Statement<'static> {
+    pub(crate) fn signable(&self) -> Signable<'static> {
         let (height, round) = (self.height.0, self.round);
         let value = if let NilOrVal::Val(id) = self.value { Some(id) } else { None };
         match self.kind {
-            VoteType::Prevote => Statement::Prevote { height, round, value },
-            VoteType::Precommit => Statement::Precommit { height, round, value },
+            VoteType::Prevote => Signable::Prevote { height, round, value },
+            VoteType::Precommit => Signable::Precommit { height, round, value },
         }
     }
 }
 
-impl Motion {
-    pub(crate) fn statement(&self) -> Statement<'static> {
-        let Self { height, round, value, locked_round, .. } = *self;
-        Statement::Proposal { height: height.0, round, value, locked_round }
+impl Proposal {
+    pub(crate) fn signable(&self) -> Signable<'static> {
+        let Self { height, round, value, pol_round, .. } = *self;
+        Signable::Proposal { height: height.0, round, value, pol_round }
     }
 
-    /// An earlier round's value is not checked against the clock again, so it must come with the
-    /// claim that a quorum prevoted for it. Malachite holds the proposer to that claim.
-    fn fits_its_value(&self) -> bool {
-        self.locked_round
-            .map_or(self.value.round == self.round, |locked| self.value.round <= locked)
+    /// A value from an earlier round skips the timestamp check. So a proposal must either carry a
+    /// value built in its own round, or name a proof-of-lock round no earlier than the value's.
+    /// Malachite verifies that a quorum really prevoted for the value in that round.
+    fn has_consistent_rounds(&self) -> bool {
+        self.pol_round.map_or(self.value.round == self.round, |locked| self.value.round <= locked)
     }
 }
 
@@ -69,9 +69,9 @@ fn unused(what: &str) -> Error {
 }
 
 impl Context {
-    fn signed<T>(&self, statement: &Statement<'_>, message: T) -> Signed<T> {
+    fn signed<T>(&self, signable: &Signable<'_>, message: T) -> Signed<T> {
         let signature =
-            self.0.sign(statement).ok_or_else(|| Error::from_source("there is no key"))?;
+            self.0.sign(signable).ok_or_else(|| Error::from_source("there is no key"))?;
         Ok(SignedMessage::new(message, signature))
     }
 }
@@ -79,11 +79,11 @@ impl Context {
 #[async_trait]
 impl Signer<Self> for Context {
     async fn sign_vote(&self, vote: Vote) -> Signed<Vote> {
-        self.signed(&vote.statement(), vote)
+        self.signed(&vote.signable(), vote)
     }
 
-    async fn sign_proposal(&self, motion: Motion) -> Signed<Motion> {
-        self.signed(&motion.statement(), motion)
+    async fn sign_proposal(&self, proposal: Proposal) -> Signed<Proposal> {
+        self.signed(&proposal.signable(), proposal)
     }
 
     async fn sign_vote_extension(&self, _: VoteExtensionScope<Self>, (): ()) -> Signed<()> {
@@ -99,7 +99,8 @@ impl Signer<Self> for Context {
     }
 }
 
-/// The key that Malachite passes is always that of the message's seat.
+/// The public key that Malachite passes is ignored: it is always the key of the validator that the
+/// message names, which `Keys::verify` looks up itself.
 #[async_trait]
 impl Verifier<Self> for Context {
     async fn verify_signed_vote(
@@ -107,22 +108,18 @@ impl Verifier<Self> for Context {
         vote: &Vote,
         signature: &Signature,
         _: &VerifyingKey,
-    ) -> Verdict {
-        Ok(VerificationResult::from_bool(self.0.has_signed(
-            vote.seat.0,
-            &vote.statement(),
-            signature,
-        )))
+    ) -> Verification {
+        Ok(VerificationResult::from_bool(self.0.verify(vote.index.0, &vote.signable(), signature)))
     }
 
     async fn verify_signed_proposal(
         &self,
-        motion: &Motion,
+        proposal: &Proposal,
         signature: &Signature,
         _: &VerifyingKey,
-    ) -> Verdict {
-        let holds = self.0.has_signed(motion.seat.0, &motion.statement(), signature);
-        Ok(VerificationResult::from_bool(holds && motion.fits_its_value()))
+    ) -> Verification {
+        let holds = self.0.verify(proposal.index.0, &proposal.signable(), signature);
+        Ok(VerificationResult::from_bool(holds && proposal.has_consistent_rounds()))
     }
 
     async fn verify_signed_vote_extension(
@@ -131,11 +128,11 @@ impl Verifier<Self> for Context {
         (): &(),
         _: &Signature,
         _: &VerifyingKey,
-    ) -> Verdict {
+    ) -> Verification {
         Ok(VerificationResult::Invalid)
     }
 
-    async fn verify_validator_proof(&self, _: &ValidatorProof<Self>) -> Verdict {
+    async fn verify_validator_proof(&self, _: &ValidatorProof<Self>) -> Verification {
         Ok(VerificationResult::Invalid)
     }
 }

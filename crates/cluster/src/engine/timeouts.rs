@@ -1,39 +1,45 @@
-//! How long each step of a round is waited for.
+//! Tendermint's timeouts.
+//!
+//! The propose timeout adapts. It is short if the round's proposer is known to be down, and longer
+//! if the N3 mempool holds work that may be slow to execute.
 
 use std::{ptr, time::Duration};
 
 use malachite_types::{Timeout, TimeoutKind};
 use parking_lot::{Mutex, MutexGuard};
 
-use super::{Context, number_of};
+use super::{Context, round_number};
 
-/// One GAS takes up to 150 ms on N3, on the proposer and then on the others. This leaves some room.
+/// One GAS takes up to 150 ms to execute on N3, first on the proposer and then on the other
+/// validators. This allows for both, with some margin.
 const TIME_FOR_ONE_GAS: Duration = Duration::from_millis(400);
 
-/// Building a block and checking it seldom take more than so many times one transaction's limit. The
-/// proposer may run the block twice, and the others run it once.
+/// Caps the allowance for N3 at this multiple of the time limit of one transaction. The proposer
+/// may execute the block twice, and the other validators execute it once.
 const TIME_LIMITS_IN_A_ROUND: u32 = 3;
 
 const LAST_GROWING_ROUND: u32 = 20;
 
-/// What a node knows of the height that it decides.
+/// What the propose timeout of the current height depends on.
 #[derive(Debug, Default)]
-pub(crate) struct Outlook {
-    /// What N3's next block may burn.
+pub(crate) struct TimeoutInputs {
+    /// The most GAS that N3's next block could consume, judging by the mempool.
     pub gas: u32,
-    /// How long this node lets one N3 transaction run. It takes the proposer to have the same limit.
+    /// This node's time limit for one N3 transaction. The proposer's is assumed to be the same.
     pub neo_time_limit: Duration,
-    /// For each of the first rounds, after which the turns repeat: whether its proposer is unheard.
+    /// Whether each round's proposer is unreachable or not yet voting. Proposers rotate, so this is
+    /// indexed by the round modulo the number of validators.
     pub is_absent: Vec<bool>,
 }
 
-/// Each round waits half as long again as the last, so that any block or network gets time enough.
+/// Timeouts grow by 50% each round, so that a slow block or network eventually gets enough time.
 ///
-/// Malachite copies these as a height begins, and the outlook changes later, so all copies share it.
+/// Malachite requires `Copy`, and copies the timeouts when a height starts. The inputs change after
+/// that, so all copies refer to one shared [`TimeoutInputs`].
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Timeouts(&'static Mutex<Outlook>);
+pub(crate) struct Timeouts(&'static Mutex<TimeoutInputs>);
 
-/// Each has an outlook of its own, which is never freed. They are made only as a node starts.
+/// Leaks one `TimeoutInputs`. That happens only when a node starts.
 impl Default for Timeouts {
     fn default() -> Self {
         Self(Box::leak(Box::default()))
@@ -49,12 +55,12 @@ impl PartialEq for Timeouts {
 impl Eq for Timeouts {}
 
 impl Timeouts {
-    pub(crate) fn outlook(&self) -> MutexGuard<'static, Outlook> {
+    pub(crate) fn inputs(&self) -> MutexGuard<'static, TimeoutInputs> {
         self.0.lock()
     }
 
     pub(crate) fn for_proposal(&self, round: u32) -> Duration {
-        let Outlook { gas, neo_time_limit, is_absent } = &*self.outlook();
+        let TimeoutInputs { gas, neo_time_limit, is_absent } = &*self.inputs();
         let turn = (round as usize).checked_rem(is_absent.len());
         let first = if turn.is_some_and(|turn| is_absent[turn]) {
             Duration::from_millis(50)
@@ -62,21 +68,21 @@ impl Timeouts {
             Duration::from_secs(1)
                 + (TIME_FOR_ONE_GAS * *gas).min(*neo_time_limit * TIME_LIMITS_IN_A_ROUND)
         };
-        grown(first, round)
+        backed_off(first, round)
     }
 }
 
-fn grown(first: Duration, round: u32) -> Duration {
+fn backed_off(first: Duration, round: u32) -> Duration {
     first.mul_f64(1.5_f64.powi(round.min(LAST_GROWING_ROUND) as i32))
 }
 
 impl malachite_types::Timeouts<Context> for Timeouts {
     fn duration_for(&self, Timeout { kind, round }: Timeout) -> Duration {
-        let round = number_of(round);
+        let round = round_number(round);
         match kind {
             TimeoutKind::Propose => self.for_proposal(round),
             TimeoutKind::Prevote | TimeoutKind::Precommit => {
-                grown(Duration::from_millis(200), round)
+                backed_off(Duration::from_millis(200), round)
             }
             TimeoutKind::Rebroadcast => Duration::from_secs(1),
             TimeoutKind::FinalizeHeight(duration) => duration,

@@ -1,13 +1,16 @@
-//! The node's side of consensus: when it takes part, and when it begins a height.
+//! The Malachite application's main loop. It decides when a node votes and when it starts a height.
 //!
-//! A validator starts as a follower. It votes only once it is level with a quorum, and has reached the
-//! height of its record of votes, so it signs nothing for the past even if its chain was lost.
+//! **Joining.** A validator starts as a follower. It begins to vote once it has caught up with a
+//! quorum and has reached the height of its write-ahead log. So it never signs for a past height,
+//! even if its chain was lost.
 //!
-//! It begins a height only when there is work, or another validator has begun it.
+//! **Idling.** An idle cluster makes no blocks. After each commit Malachite asks the node to start
+//! the next height, and the node delays its reply until its mempool has a transaction that can run,
+//! or another validator has started that height.
 
-mod answers;
-mod judge;
-mod watch;
+mod handlers;
+mod monitor;
+mod proposals;
 
 use std::{path::PathBuf, sync::Arc, time::Duration};
 
@@ -19,27 +22,30 @@ use tokio::{
     time::{self, Instant, MissedTickBehavior},
 };
 
-use self::{judge::Judge, watch::Watch};
+use self::{monitor::Monitor, proposals::Proposals};
 use crate::{
     Error, Result, Settings,
     cluster::Shared,
-    engine::{self, Config, Context, Engine, Height, Network, Voters},
+    engine::{self, Config, Context, Engine, Height, Network, ValidatorSet},
+    heartbeat::HeartbeatTask,
     log::Log,
-    pulse::Pulse,
-    relay::{self, Intake},
-    roster::News,
+    peer_table::PeerStatus,
+    relay::{self, TransactionInbox},
 };
 
-/// The least time from one height's beginning to the next's. It bounds how fast the disk fills, and
-/// how soon an N3 transaction expires, whose life is counted in blocks.
-const PACE: Duration = Duration::from_millis(200);
+/// The minimum time between the starts of two heights. It bounds how fast the disk fills, and how
+/// soon an N3 transaction expires, since its lifetime is counted in blocks.
+const MIN_BLOCK_INTERVAL: Duration = Duration::from_millis(200);
 
-/// A client such as ethers looks for a receipt once, and then only at each block after the one that
-/// it finds next. It would wait for ever if its own came in between and were the last. So this long
-/// after a block with Ethereum transactions there is another, even an empty one.
-const ECHO: Duration = Duration::from_secs(1);
+/// A block with Ethereum transactions is followed by another block after this delay, even an empty
+/// one.
+///
+/// Clients such as ethers look for a receipt once, then read the block number, and look again only
+/// when that number rises. If the transaction's block came between the first two requests and no
+/// block followed, they would wait forever.
+const FOLLOW_UP_DELAY: Duration = Duration::from_secs(1);
 
-/// How often a node looks at its peers and its pools.
+/// How often the node checks its peers and its mempools.
 const TICK: Duration = Duration::from_millis(200);
 
 pub(crate) struct Parts {
@@ -56,127 +62,160 @@ struct Host {
     replica: Replica,
     log: Arc<Log>,
     network: Network,
-    pulse: Pulse,
-    judge: Judge,
-    intake: Intake,
-    watch: Watch,
+    heartbeats: HeartbeatTask,
+    proposals: Proposals,
+    inbox: TransactionInbox,
+    monitor: Monitor,
     is_voting: bool,
-    /// The height of the record of votes, as the node started.
+    /// The height of the write-ahead log when the node started.
     last_voted: u64,
-    /// Malachite waits on this for the next height.
-    paused: Option<Reply<Next<Context>>>,
-    began: Instant,
-    /// When the last block's [`ECHO`] is due, if it needs one.
-    echo_due: Option<Instant>,
+    /// The delayed reply that starts the next height. It is `Some` while the node is idle.
+    next_height_reply: Option<Reply<Next<Context>>>,
+    height_started: Instant,
+    /// When the follow-up block is due, if the last block needs one. See [`FOLLOW_UP_DELAY`].
+    follow_up_due: Option<Instant>,
 }
 
-/// Returns once `stopping` is dropped, or at a failure.
+/// Runs the node until the sender of `stopping` is dropped, or until a failure.
 pub(crate) async fn run(parts: Parts, mut stopping: oneshot::Receiver<()>) -> Result<()> {
     let Parts { shared, replica, log, folder, settings, to_relay } = parts;
-    let (context, seat) = (Context(shared.keys.clone()), shared.keys.seat());
+    let (context, index) = (Context(shared.keys.clone()), shared.keys.own_index());
     let network = Network::start(Config::new(&settings, shared.digest)).await?;
     tokio::spawn(relay::send(to_relay, network.publisher.clone()));
-    let pulse =
-        Pulse { shared: shared.clone(), publisher: network.publisher.clone(), id: network.id };
-    tokio::spawn(pulse.clone().keep_up());
+    let heartbeats = HeartbeatTask {
+        shared: shared.clone(),
+        publisher: network.publisher.clone(),
+        id: network.id,
+    };
+    tokio::spawn(heartbeats.clone().run());
     let mut host = Host {
-        judge: Judge::new(shared.clone(), replica.clone(), log.clone(), network.publisher.clone())?,
-        intake: Intake::start(replica.clone(), log.clone(), shared.has_work.clone()),
-        last_voted: seat.map_or(Ok(0), |_| engine::last_voted_height(&folder))?,
-        watch: Watch::new(),
+        proposals: Proposals::new(
+            shared.clone(),
+            replica.clone(),
+            log.clone(),
+            network.publisher.clone(),
+        )?,
+        inbox: TransactionInbox::start(
+            replica.clone(),
+            log.clone(),
+            shared.mempool_changed.clone(),
+        ),
+        last_voted: index.map_or(Ok(0), |_| engine::last_voted_height(&folder))?,
+        monitor: Monitor::new(),
         is_voting: false,
-        paused: None,
-        began: Instant::now(),
-        echo_due: None,
+        next_height_reply: None,
+        height_started: Instant::now(),
+        follow_up_due: None,
         shared,
         replica,
         log,
         network,
-        pulse,
+        heartbeats,
     };
-    host.judge.timeouts.outlook().neo_time_limit = settings.neo_time_limit();
+    host.proposals.timeouts.inputs().neo_time_limit = settings.neo_time_limit();
     loop {
-        let (shelf, seat) = (host.judge.shelf(), seat.filter(|_| host.is_voting));
+        let (store, index) = (host.proposals.store(), index.filter(|_| host.is_voting));
         let mut engine =
-            Engine::start(context.clone(), &host.network, shelf, &folder, seat).await?;
+            Engine::start(context.clone(), &host.network, store, &folder, index).await?;
         tokio::select! {
             result = host.serve(&mut engine) => result?,
             _ = &mut stopping => return Ok(()),
         }
         engine.stop(&host.network).await;
         host.is_voting = true;
-        host.log.note(format_args!("Voting from block {}", host.judge.height()));
+        host.log.note(format_args!("Voting from block {}", host.proposals.height()));
     }
 }
 
 impl Host {
-    /// Returns when the node is to begin voting.
+    /// Handles Malachite's requests. Returns `Ok` only when a follower is ready to become a
+    /// validator.
     async fn serve(&mut self, engine: &mut Engine) -> Result<()> {
         let mut ticks = time::interval(TICK);
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         while self.is_voting || !self.may_vote() {
-            let (is_paused, due) = (self.paused.is_some(), self.began + PACE);
+            let (is_idle, due) =
+                (self.next_height_reply.is_some(), self.height_started + MIN_BLOCK_INTERVAL);
             tokio::select! {
-                Some(message) = engine.channels.consensus.recv() => self.answer(message)?,
+                Some(message) = engine.channels.consensus.recv() => self.handle(message)?,
                 _ = ticks.tick() => self.tick()?,
-                () = self.shared.has_work.notified(), if is_paused => {}
-                () = time::sleep_until(due), if is_paused && Instant::now() < due => {}
+                () = self.shared.mempool_changed.notified(), if is_idle => {}
+                () = time::sleep_until(due), if is_idle && Instant::now() < due => {}
                 _ = &mut engine.handle.handle => return Err(Error::new("consensus has stopped")),
             }
-            if self.paused.is_some() && self.should_begin() {
-                let (height, parameters) = self.begin();
-                self.paused.take().map(|reply| reply.send(Next::Start(height, parameters)));
+            if self.next_height_reply.is_some() && self.should_start_height() {
+                let (height, parameters) = self.start_height();
+                self.next_height_reply
+                    .take()
+                    .map(|reply| reply.send(Next::Start(height, parameters)));
             }
         }
         Ok(())
     }
 
+    /// Whether this validator can begin to vote with no risk of signing twice.
     fn may_vote(&self) -> bool {
-        let height = self.judge.height();
-        let level = self.shared.roster.lock().news().filter(|news| news.height < height).count();
-        self.shared.keys.seat().is_some()
+        let height = self.proposals.height();
+        let in_sync = self
+            .shared
+            .peers
+            .lock()
+            .validator_statuses()
+            .filter(|status| status.height < height)
+            .count();
+        self.shared.keys.own_index().is_some()
             && height >= self.last_voted
-            && (self.shared.genesis.validators.len() == 1 || self.watch.has_no_twin())
-            && 1 + level >= self.shared.genesis.quorum()
+            && (self.shared.genesis.validators.len() == 1 || self.monitor.is_key_unique())
+            && 1 + in_sync >= self.shared.genesis.quorum()
     }
 
-    fn should_begin(&self) -> bool {
-        let height = self.judge.height();
-        let has_begun = |news: News| news.height.saturating_add(news.is_deciding.into()) >= height;
-        let roster = self.shared.roster.lock();
-        let (is_behind, is_awaited) =
-            (roster.cluster_height() >= height, roster.news().any(has_begun));
-        drop(roster);
-        let is_echo_due = self.echo_due.is_some_and(|due| due <= Instant::now());
+    /// Whether an idle node should start the next height. A follower never idles, and neither does
+    /// a validator that is behind.
+    fn should_start_height(&self) -> bool {
+        let height = self.proposals.height();
+        let has_started =
+            |status: PeerStatus| status.height.saturating_add(status.is_deciding.into()) >= height;
+        let peers = self.shared.peers.lock();
+        let (is_behind, peer_has_started) =
+            (peers.cluster_height() >= height, peers.validator_statuses().any(has_started));
+        drop(peers);
+        let is_follow_up_due = self.follow_up_due.is_some_and(|due| due <= Instant::now());
         let is_wanted = || {
-            is_awaited
-                || is_echo_due
-                || self.judge.has_offer()
+            peer_has_started
+                || is_follow_up_due
+                || self.proposals.has_payload()
                 || self.replica.has_ready_transactions()
         };
-        !self.is_voting || is_behind || (self.began.elapsed() >= PACE && is_wanted())
+        !self.is_voting
+            || is_behind
+            || (self.height_started.elapsed() >= MIN_BLOCK_INTERVAL && is_wanted())
     }
 
-    fn weigh_pool(&self) {
+    fn update_mempool_gas(&self) {
         let gas = self.replica.pooled_neo_gas();
-        self.judge.timeouts.outlook().gas = gas;
+        self.proposals.timeouts.inputs().gas = gas;
     }
 
-    /// Only as a round begins: at a tick, heartbeats may still be queued behind a long block.
-    fn call_the_roll(&self) {
-        let (Shared { keys, roster, genesis, .. }, height) = (&*self.shared, self.judge.height());
-        let is_absent = |round| !roster.lock().is_voting(keys.proposer(height, round));
+    /// Called only when a round starts. At a tick, heartbeats may still be queued behind a long
+    /// block, and live proposers would look absent.
+    fn update_absent_proposers(&self) {
+        let (Shared { keys, peers, genesis, .. }, height) =
+            (&*self.shared, self.proposals.height());
+        let is_absent = |round| !peers.lock().is_voting(keys.proposer(height, round));
         let is_absent = (0..genesis.validators.len() as u32).map(is_absent).collect();
-        self.judge.timeouts.outlook().is_absent = is_absent;
+        self.proposals.timeouts.inputs().is_absent = is_absent;
     }
 
-    fn begin(&mut self) -> (Height, HeightParams<Context>) {
-        self.weigh_pool();
-        self.call_the_roll();
-        let own = &mut self.shared.roster.lock().own;
+    fn start_height(&mut self) -> (Height, HeightParams<Context>) {
+        self.update_mempool_gas();
+        self.update_absent_proposers();
+        let own = &mut self.shared.peers.lock().own;
         (own.is_deciding, own.is_voting) = (self.is_voting, self.is_voting);
-        self.began = Instant::now();
-        let voters = Voters::new(&self.shared.keys);
-        (Height(self.judge.height()), HeightParams::new(voters, self.judge.timeouts, None))
+        self.height_started = Instant::now();
+        let validators = ValidatorSet::new(&self.shared.keys);
+        (
+            Height(self.proposals.height()),
+            HeightParams::new(validators, self.proposals.timeouts, None),
+        )
     }
 }

@@ -1,6 +1,6 @@
-//! Nodes in this process, and a peer among them that says what no honest node would.
+//! Tests that run several nodes in this process, some with a Byzantine peer among them.
 
-mod impostor;
+mod byzantine;
 mod peers;
 mod proposals;
 mod restarts;
@@ -21,36 +21,36 @@ use std::{
 use alloy_consensus::TxEip1559;
 use alloy_eips::Encodable2718;
 use alloy_primitives::{Address, B256, Bytes, U256};
-use impostor::Impostor;
+use byzantine::ByzantinePeer;
 use parking_lot::Mutex;
 use pila_node::{Event, Key, Options, Replica};
 use pila_store::Store;
-use serde_json::{Value, json};
+use serde_json::{Value as Json, json};
 use tempfile::TempDir;
 
 use crate::{
     Cluster, Genesis, Secret, Settings, Setup,
     keys::Keys,
-    proposal::{Head, Proposal, now},
-    record::Record,
+    record::CommitRecord,
+    value::{Head, Value, now},
 };
 
 /// Only a test that fails waits this long.
-const PATIENCE: Duration = Duration::from_secs(90);
+const TIMEOUT: Duration = Duration::from_secs(90);
 
 #[track_caller]
-fn until<T>(what: &str, mut ask: impl FnMut() -> Option<T>) -> T {
+fn until<T>(what: &str, mut request: impl FnMut() -> Option<T>) -> T {
     let start = Instant::now();
     loop {
-        match ask() {
+        match request() {
             Some(answer) => return answer,
-            None => assert!(start.elapsed() < PATIENCE, "waited in vain for {what}"),
+            None => assert!(start.elapsed() < TIMEOUT, "waited in vain for {what}"),
         }
         thread::sleep(Duration::from_millis(20));
     }
 }
 
-/// Below the ports of outgoing connections, and never the same twice.
+/// A free port below the ephemeral range. No port is returned twice.
 fn free_address() -> SocketAddr {
     static TAKEN: AtomicU16 = AtomicU16::new(0);
     let first = 10_000 + (std::process::id() % 50) as u16 * 200;
@@ -58,8 +58,8 @@ fn free_address() -> SocketAddr {
     std::iter::repeat_with(next).find(|address| TcpListener::bind(address).is_ok()).unwrap()
 }
 
-fn secret(seat: u8) -> Secret {
-    Secret::new(B256::repeat_byte(seat))
+fn secret(index: u8) -> Secret {
+    Secret::new(B256::repeat_byte(index))
 }
 
 fn payer() -> Key {
@@ -67,19 +67,19 @@ fn payer() -> Key {
 }
 
 /// A cluster of four validators, none of them running yet.
-struct Plan {
+struct Testnet {
     genesis: Genesis,
     addresses: [SocketAddr; 4],
-    desk: TempDir,
+    folder: TempDir,
     neo_time_limit_ms: Option<std::num::NonZeroU32>,
 }
 
-impl Plan {
+impl Testnet {
     fn new() -> Self {
         let genesis = Genesis {
             format: Genesis::FORMAT,
             time: 1_700_000_000,
-            validators: (0..4).map(|seat| secret(seat).public(format!("node{seat}"))).collect(),
+            validators: (0..4).map(|index| secret(index).public(format!("node{index}"))).collect(),
             chain_id: 77,
             balances: [(payer().address(), U256::from(u128::MAX))].into(),
             neo_network: 77,
@@ -91,18 +91,19 @@ impl Plan {
         Self {
             genesis,
             addresses: [(); 4].map(|()| free_address()),
-            desk: TempDir::new().unwrap(),
+            folder: TempDir::new().unwrap(),
             neo_time_limit_ms: None,
         }
     }
 
-    fn keys(&self, seat: u8) -> Keys {
-        Keys::new(&self.genesis, Some(secret(seat))).unwrap()
+    fn keys(&self, index: u8) -> Keys {
+        Keys::new(&self.genesis, Some(secret(index))).unwrap()
     }
 
-    /// It dials every validator's address.
+    /// Settings that dial every validator.
     fn settings(&self, name: &str, listen: SocketAddr) -> Settings {
-        let named = |(seat, address): (usize, SocketAddr)| (format!("node{seat}"), address.into());
+        let named =
+            |(index, address): (usize, SocketAddr)| (format!("node{index}"), address.into());
         let peers = self.addresses.into_iter().enumerate().map(named).collect();
         Settings {
             name: name.to_owned(),
@@ -114,50 +115,50 @@ impl Plan {
         }
     }
 
-    fn validator(&self, seat: u8) -> Running {
-        let settings = self.settings(&format!("node{seat}"), self.addresses[usize::from(seat)]);
-        self.start(settings, Some(secret(seat)))
+    fn validator(&self, index: u8) -> TestNode {
+        let settings = self.settings(&format!("node{index}"), self.addresses[usize::from(index)]);
+        self.start(settings, Some(secret(index)))
     }
 
-    fn follower(&self, name: &str) -> Running {
+    fn follower(&self, name: &str) -> TestNode {
         self.start(self.settings(name, free_address()), None)
     }
 
-    /// A follower that dials nobody, so that its chain is the test's to change.
-    fn hermit(&self, name: &str) -> Running {
+    /// A follower with no peers, so that only the test changes its chain.
+    fn isolated(&self, name: &str) -> TestNode {
         self.start(Settings { peers: BTreeMap::new(), ..self.settings(name, free_address()) }, None)
     }
 
-    fn start(&self, settings: Settings, secret: Option<Secret>) -> Running {
-        let (folder, said) =
-            (self.desk.path().join(&settings.name), Arc::<Mutex<String>>::default());
+    fn start(&self, settings: Settings, secret: Option<Secret>) -> TestNode {
+        let (folder, log) =
+            (self.folder.path().join(&settings.name), Arc::<Mutex<String>>::default());
         let store = until("an earlier node to close its store", || Store::open(&folder).ok());
         until("it to close its port", || TcpListener::bind(settings.listen).ok());
-        let heard = said.clone();
+        let events = log.clone();
         let observer = move |event| {
             if let Event::Warning(text) | Event::Note(text) = event {
-                *heard.lock() += &(text + "\n");
+                *events.lock() += &(text + "\n");
             }
         };
         let options = Options { observer: Some(Box::new(observer)), ..Options::default() };
         let genesis = self.genesis.clone();
         let setup = Setup { folder, genesis, settings, secret, options, engine_log: None };
-        Running { cluster: Cluster::start(store, setup).unwrap(), said }
+        TestNode { cluster: Cluster::start(store, setup).unwrap(), log }
     }
 }
 
-struct Running {
+struct TestNode {
     cluster: Cluster,
-    said: Arc<Mutex<String>>,
+    log: Arc<Mutex<String>>,
 }
 
-impl Running {
+impl TestNode {
     fn replica(&self) -> &Replica {
         self.cluster.replica()
     }
 
     #[track_caller]
-    fn ask(&self, method: &str, params: Value) -> Value {
+    fn request(&self, method: &str, params: Json) -> Json {
         self.replica().node().request(method, params).unwrap()
     }
 
@@ -165,25 +166,25 @@ impl Running {
         Head::of(self.replica()).unwrap()
     }
 
-    fn has_said(&self, words: &str) -> bool {
-        self.said.lock().contains(words)
+    fn has_logged(&self, words: &str) -> bool {
+        self.log.lock().contains(words)
     }
 
     #[track_caller]
-    fn wait_to_say(&self, words: &str) {
-        until(words, || self.has_said(words).then_some(()));
+    fn wait_for_log(&self, words: &str) {
+        until(words, || self.has_logged(words).then_some(()));
     }
 
-    /// Waits until there is one.
+    /// Waits until the height is committed, and returns its record.
     #[track_caller]
-    fn record(&self, height: u64) -> Record {
+    fn record(&self, height: u64) -> CommitRecord {
         let store = self.replica().node().store();
-        until("a block", || Record::read(&store.synced(), height).unwrap())
+        until("a block", || CommitRecord::read(&store.synced(), height).unwrap())
     }
 
     /// The payer's next transaction.
     fn transfer(&self) -> Bytes {
-        let count = self.ask("eth_getTransactionCount", json!([payer().address(), "pending"]));
+        let count = self.request("eth_getTransactionCount", json!([payer().address(), "pending"]));
         let tx = TxEip1559 {
             chain_id: 77,
             nonce: count.as_str().unwrap().parse::<U256>().unwrap().to(),
@@ -199,36 +200,36 @@ impl Running {
     /// Returns once the transfer is final.
     #[track_caller]
     fn pay(&self) {
-        let hash = self.ask("eth_sendRawTransaction", json!([self.transfer()]));
-        let receipt = || self.ask("eth_getTransactionReceipt", json!([hash]));
+        let hash = self.request("eth_sendRawTransaction", json!([self.transfer()]));
+        let receipt = || self.request("eth_getTransactionReceipt", json!([hash]));
         until("a receipt", || receipt().is_object().then_some(()));
     }
 
     /// What a validator would propose next, in round 0.
-    fn build(&self, keys: &Keys) -> Proposal {
-        Proposal::build(self.replica(), keys, &self.head(), 0, now()).unwrap().0
+    fn build(&self, keys: &Keys) -> Value {
+        Value::build(self.replica(), keys, &self.head(), 0, now()).unwrap().0
     }
 }
 
-impl Drop for Running {
+impl Drop for TestNode {
     fn drop(&mut self) {
         if thread::panicking() {
-            eprintln!("A node said:\n{}", self.said.lock());
+            eprintln!("A node said:\n{}", self.log.lock());
         }
     }
 }
 
-/// Waits until all are idle at one height, which it gives.
-fn settle(validators: &[Running]) -> u64 {
-    validators.iter().for_each(|node| node.wait_to_say("Voting from block"));
-    until("the nodes to settle", || {
+/// Waits until all validators are idle at the same height, and returns that height.
+fn wait_until_idle(validators: &[TestNode]) -> u64 {
+    validators.iter().for_each(|node| node.wait_for_log("Voting from block"));
+    until("the nodes to be idle", || {
         let height = validators[0].head().height;
         thread::sleep(Duration::from_millis(500));
-        let rests = |node: &Running| {
-            node.ask("pila_clusterStatus", json!([]))["isIdle"] == true
+        let is_idle = |node: &TestNode| {
+            node.request("pila_clusterStatus", json!([]))["isIdle"] == true
                 && node.head().height == height
                 && !node.replica().head_has_transactions().unwrap()
         };
-        validators.iter().all(rests).then_some(height)
+        validators.iter().all(is_idle).then_some(height)
     })
 }

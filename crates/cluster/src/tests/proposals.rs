@@ -6,15 +6,15 @@ use pila_neo::{Encoding, n3};
 use pila_node::BlockError;
 
 use super::*;
-use crate::engine::Id;
+use crate::engine::ValueId;
 
-fn edit_ethereum(proposal: &mut Proposal, edit: impl FnOnce(&mut ConsensusBlock)) {
+fn edit_ethereum(proposal: &mut Value, edit: impl FnOnce(&mut ConsensusBlock)) {
     let mut block = decode_block(&proposal.ethereum).unwrap();
     edit(&mut block);
     proposal.ethereum = alloy_rlp::encode(block).into();
 }
 
-fn edit_neo(proposal: &mut Proposal, edit: impl FnOnce(&mut n3::Block)) {
+fn edit_neo(proposal: &mut Value, edit: impl FnOnce(&mut n3::Block)) {
     let mut block = n3::Block::from_bytes(&proposal.neo).unwrap();
     edit(&mut block);
     proposal.neo = block.to_bytes().into();
@@ -29,24 +29,29 @@ fn assert_invalid<T>(result: Result<T, BlockError>, words: &str) {
 }
 
 #[test]
-fn nothing_in_a_proposal_is_taken_on_trust() {
-    let plan = Plan::new();
-    let (builder, judge, keys) = (plan.hermit("builder"), plan.hermit("judge"), plan.keys(1));
-    builder.ask("eth_sendRawTransaction", json!([builder.transfer()]));
-    let (honest, other_reveal) = (builder.build(&keys), builder.build(&plan.keys(2)).seal.reveal);
-    let run = |edit: &dyn Fn(&mut Proposal)| {
+fn every_field_of_a_proposal_is_validated() {
+    let testnet = Testnet::new();
+    let (builder, verifier, keys) =
+        (testnet.isolated("builder"), testnet.isolated("verifier"), testnet.keys(1));
+    builder.request("eth_sendRawTransaction", json!([builder.transfer()]));
+    let (honest, other_reveal) =
+        (builder.build(&keys), builder.build(&testnet.keys(2)).metadata.reveal);
+    let run = |edit: &dyn Fn(&mut Value)| {
         let mut proposal = honest.clone();
         edit(&mut proposal);
-        proposal.execute(judge.replica(), &keys, &judge.head())
+        proposal.execute(verifier.replica(), &keys, &verifier.head())
     };
     assert!(run(&|_| ()).is_ok());
 
-    assert_invalid(run(&|it| it.seal.time = plan.genesis.time * 1_000), "not after the last");
-    assert_invalid(run(&|it| it.seal.time += 1_000), "the time or the randomness");
-    assert_invalid(run(&|it| it.seal.time ^= 1), "in N3's block");
-    assert_invalid(run(&|it| it.seal.reveal = other_reveal), "randomness is not its builder's");
-    assert_invalid(run(&|it| it.seal.round = 1), "randomness is not its builder's");
-    assert_invalid(run(&|it| it.seal.neo_effects[0] ^= 1), "its changes of state hash to");
+    assert_invalid(
+        run(&|it| it.metadata.time = testnet.genesis.time * 1_000),
+        "not after the last",
+    );
+    assert_invalid(run(&|it| it.metadata.time += 1_000), "the time or the randomness");
+    assert_invalid(run(&|it| it.metadata.time ^= 1), "in N3's block");
+    assert_invalid(run(&|it| it.metadata.reveal = other_reveal), "randomness is not its builder's");
+    assert_invalid(run(&|it| it.metadata.round = 1), "randomness is not its builder's");
+    assert_invalid(run(&|it| it.metadata.neo_effects[0] ^= 1), "its changes of state hash to");
     assert_invalid(run(&|it| it.ethereum = it.neo.clone()), "in Ethereum's block");
     assert_invalid(run(&|it| it.neo = it.ethereum.clone()), "in N3's block");
 
@@ -70,55 +75,59 @@ fn nothing_in_a_proposal_is_taken_on_trust() {
 
 #[test]
 fn a_proposals_time_must_be_near_the_clocks() {
-    let plan = Plan::new();
-    let node = plan.hermit("judge");
-    let (mut proposal, head) = (node.build(&plan.keys(1)), node.head());
-    assert!(proposal.check_is_timely(&head, PATIENCE).is_ok());
-    proposal.seal.time = now() + 600_000;
-    assert_invalid(proposal.check_is_timely(&head, PATIENCE), "ahead of this machine's clock");
-    proposal.seal.time = now() - 600_000;
-    assert_invalid(proposal.check_is_timely(&head, PATIENCE), "behind this machine's clock");
+    let testnet = Testnet::new();
+    let node = testnet.isolated("verifier");
+    let (mut proposal, head) = (node.build(&testnet.keys(1)), node.head());
+    assert!(proposal.check_is_timely(&head, TIMEOUT).is_ok());
+    proposal.metadata.time = now() + 600_000;
+    assert_invalid(proposal.check_is_timely(&head, TIMEOUT), "ahead of this machine's clock");
+    proposal.metadata.time = now() - 600_000;
+    assert_invalid(proposal.check_is_timely(&head, TIMEOUT), "behind this machine's clock");
 }
 
-/// Three honest validators, and an impostor who proposes as the fourth and votes for that.
-fn propose_as_the_fourth(edit: impl FnOnce(&mut Proposal)) -> ([Running; 3], Impostor, u64, Id) {
-    let plan = Plan::new();
-    let honest = [0, 1, 2].map(|seat| plan.validator(seat));
-    while plan.keys(3).proposer(settle(&honest) + 1, 0) != 3 {
-        // With the empty block after them that is three heights, which reaches every turn.
+/// Runs three honest validators. The Byzantine peer proposes as the fourth, and votes for its own
+/// proposal.
+fn propose_as_the_fourth(
+    edit: impl FnOnce(&mut Value),
+) -> ([TestNode; 3], ByzantinePeer, u64, ValueId) {
+    let testnet = Testnet::new();
+    let honest = [0, 1, 2].map(|index| testnet.validator(index));
+    while testnet.keys(3).proposer(wait_until_idle(&honest) + 1, 0) != 3 {
+        // Two payments and the follow-up block advance three heights, so the loop reaches each of
+        // the four proposers.
         (0..2).for_each(|_| honest[0].pay());
     }
-    let (height, impostor) = (honest[0].head().height + 1, Impostor::join(&plan));
-    until("the impostor to be heard", || {
-        impostor.pose_as(3, height - 1);
-        honest.iter().all(|node| node.ask("net_peerCount", json!([])) == "0x3").then_some(())
+    let (height, byzantine) = (honest[0].head().height + 1, ByzantinePeer::join(&testnet));
+    until("the Byzantine peer to connect", || {
+        byzantine.send_heartbeat(3, height - 1);
+        honest.iter().all(|node| node.request("net_peerCount", json!([])) == "0x3").then_some(())
     });
-    let mut proposal = honest[0].build(&plan.keys(3));
+    let mut proposal = honest[0].build(&testnet.keys(3));
     edit(&mut proposal);
-    let id = impostor.propose(3, (height, 0), proposal.to_bytes());
-    impostor.vote(3, 3, height, NilOrVal::Val(id));
+    let id = byzantine.propose(3, (height, 0), proposal.to_bytes());
+    byzantine.vote(3, 3, height, NilOrVal::Val(id));
     honest.iter().for_each(|node| drop(node.record(height)));
-    (honest, impostor, height, id)
+    (honest, byzantine, height, id)
 }
 
 #[test]
-fn a_sound_proposal_from_the_impostor_is_agreed_on() {
+fn a_valid_proposal_from_the_byzantine_peer_is_decided() {
     let (honest, _, height, id) = propose_as_the_fourth(|_| ());
     for node in &honest {
         assert_eq!(node.record(height).certificate.value, id);
-        assert!(!node.has_said("refused"));
+        assert!(!node.has_logged("refused"));
     }
 }
 
 #[track_caller]
-fn assert_outvoted(edit: impl FnOnce(&mut Proposal), cause: &str) {
-    let (honest, impostor, height, id) = propose_as_the_fourth(edit);
+fn assert_outvoted(edit: impl FnOnce(&mut Value), cause: &str) {
+    let (honest, byzantine, height, id) = propose_as_the_fourth(edit);
     let agreed = honest[0].record(height).certificate.value;
     assert_ne!(agreed, id);
-    for (seat, node) in (0..).zip(&honest) {
-        node.wait_to_say(&format!("refused a proposal: node3's for block {height}: {cause}"));
+    for (index, node) in (0..).zip(&honest) {
+        node.wait_for_log(&format!("refused a proposal: node3's for block {height}: {cause}"));
         assert_eq!(node.record(height).certificate.value, agreed);
-        assert!(!impostor.prevotes(seat, (height, 0)).contains(&NilOrVal::Val(id)));
+        assert!(!byzantine.prevotes(index, (height, 0)).contains(&NilOrVal::Val(id)));
     }
     honest[1].pay();
 }
@@ -131,5 +140,5 @@ fn a_proposer_that_sends_a_wrong_state_root_is_outvoted() {
 
 #[test]
 fn a_proposer_that_claims_other_changes_on_neo_is_outvoted() {
-    assert_outvoted(|it| it.seal.neo_effects[0] ^= 1, "in N3's block, its changes of state");
+    assert_outvoted(|it| it.metadata.neo_effects[0] ^= 1, "in N3's block, its changes of state");
 }

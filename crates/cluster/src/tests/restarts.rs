@@ -1,58 +1,65 @@
-//! A validator that stops in the middle of a height. The impostor plays the other three.
+//! A validator that stops in the middle of a height. The Byzantine peer plays the other three.
 
 use std::fs;
 
 use malachite_types::NilOrVal;
 
 use super::*;
-use crate::engine::Id;
+use crate::engine::ValueId;
 
-/// Starts the validator of seat 0, and proposes the first block to it until it has prevoted.
-fn tempt(plan: &Plan, proposal: &Proposal) -> (Running, Impostor, Vec<NilOrVal<Id>>) {
-    let (node, impostor) = (plan.validator(0), Impostor::join(plan));
+/// Starts validator 0, and repeats a proposal for the first block until that validator prevotes.
+fn propose_until_prevote(
+    testnet: &Testnet,
+    proposal: &Value,
+) -> (TestNode, ByzantinePeer, Vec<NilOrVal<ValueId>>) {
+    let (node, byzantine) = (testnet.validator(0), ByzantinePeer::join(testnet));
     let prevotes = until("a prevote", || {
-        (1..4).for_each(|seat| impostor.pose_as(seat, 0));
-        impostor.propose(1, (1, 0), proposal.to_bytes());
+        (1..4).for_each(|index| byzantine.send_heartbeat(index, 0));
+        byzantine.propose(1, (1, 0), proposal.to_bytes());
         thread::sleep(Duration::from_millis(100));
-        Some(impostor.prevotes(0, (1, 0))).filter(|all| !all.is_empty())
+        Some(byzantine.prevotes(0, (1, 0))).filter(|all| !all.is_empty())
     });
-    (node, impostor, prevotes)
+    (node, byzantine, prevotes)
 }
 
-/// The validator has prevoted for a proposal and stopped. Gives that one's id, and a sound rival.
-fn stopped_after_a_prevote() -> (Plan, Id, Proposal) {
-    // On a busy machine its wait for the proposal may end first.
+/// Has validator 0 prevote for a value and stop. Returns that value's id, and a different valid
+/// value.
+fn stopped_after_a_prevote() -> (Testnet, ValueId, Value) {
+    // On a busy machine the propose timeout may expire first, so this retries.
     until("a prevote for the proposal", || {
-        let plan = Plan::new();
-        let builder = plan.hermit("builder");
+        let testnet = Testnet::new();
+        let builder = testnet.isolated("builder");
         let [first, rival] = [(); 2].map(|()| {
-            builder.ask("eth_sendRawTransaction", json!([builder.transfer()]));
-            builder.build(&plan.keys(1))
+            builder.request("eth_sendRawTransaction", json!([builder.transfer()]));
+            builder.build(&testnet.keys(1))
         });
-        let (id, prevote) = (Id::of(&first.to_bytes()), tempt(&plan, &first).2[0]);
-        (prevote == NilOrVal::Val(id)).then_some((plan, id, rival))
+        let (id, prevote) =
+            (ValueId::of(&first.to_bytes()), propose_until_prevote(&testnet, &first).2[0]);
+        (prevote == NilOrVal::Val(id)).then_some((testnet, id, rival))
     })
 }
 
 #[test]
 fn a_restarted_validator_votes_as_before_and_still_has_what_it_voted_for() {
-    let (plan, first_id, rival) = stopped_after_a_prevote();
-    let (node, impostor, _) = tempt(&plan, &rival);
+    let (testnet, first_id, rival) = stopped_after_a_prevote();
+    let (node, byzantine, _) = propose_until_prevote(&testnet, &rival);
     until("the first to be final", || {
-        (1..4).for_each(|seat| impostor.vote(seat, seat, 1, NilOrVal::Val(first_id)));
+        (1..4).for_each(|index| byzantine.vote(index, index, 1, NilOrVal::Val(first_id)));
         (node.head().height == 1).then_some(())
     });
     assert_eq!(node.record(1).certificate.value, first_id);
-    assert!(impostor.prevotes(0, (1, 0)).iter().all(|value| *value == NilOrVal::Val(first_id)));
+    assert!(byzantine.prevotes(0, (1, 0)).iter().all(|value| *value == NilOrVal::Val(first_id)));
 }
 
-/// Shows that it is the record which holds a validator to its vote, and why a backup must not
-/// replace it.
+/// Shows that the write-ahead log is what keeps a validator to its vote, and so why the log must
+/// not be restored from a backup.
 #[test]
-fn without_its_record_of_votes_it_would_vote_otherwise() {
-    let (plan, _, rival) = stopped_after_a_prevote();
+fn without_its_write_ahead_log_a_validator_would_equivocate() {
+    let (testnet, _, rival) = stopped_after_a_prevote();
     until("a prevote for the rival", || {
-        fs::remove_file(plan.desk.path().join("node0/votes.wal")).unwrap();
-        (tempt(&plan, &rival).2[0] == NilOrVal::Val(Id::of(&rival.to_bytes()))).then_some(())
+        fs::remove_file(testnet.folder.path().join("node0/votes.wal")).unwrap();
+        (propose_until_prevote(&testnet, &rival).2[0]
+            == NilOrVal::Val(ValueId::of(&rival.to_bytes())))
+        .then_some(())
     });
 }

@@ -1,9 +1,9 @@
-//! What a validator prevotes for after a round has failed. The impostor plays the other three.
+//! What a validator prevotes for after a failed round. The Byzantine peer plays the other three.
 
 use malachite_types::NilOrVal::{self, Nil, Val};
 
 use super::*;
-use crate::engine::{Id, Timeouts};
+use crate::engine::{Timeouts, ValueId};
 
 const AN_HOUR: u64 = 3_600_000;
 
@@ -12,34 +12,39 @@ const AN_HOUR: u64 = 3_600_000;
 struct Case {
     built_in: u32,
     age: u64,
-    claims_a_lock: bool,
+    claims_pol_round: bool,
     had_a_quorum_of_prevotes: bool,
 }
 
 impl Case {
     /// Gives the node, its prevote in round 1, and the proposal's id.
-    fn play(self) -> (Running, NilOrVal<Id>, Id) {
-        let plan = Plan::new();
-        let (node, impostor) = (plan.validator(0), Impostor::join(&plan));
-        let keys = plan.keys(plan.keys(0).proposer(1, self.built_in));
+    fn play(self) -> (TestNode, NilOrVal<ValueId>, ValueId) {
+        let testnet = Testnet::new();
+        let (node, byzantine) = (testnet.validator(0), ByzantinePeer::join(&testnet));
+        let keys = testnet.keys(testnet.keys(0).proposer(1, self.built_in));
         let built =
-            Proposal::build(node.replica(), &keys, &node.head(), self.built_in, now() - self.age);
+            Value::build(node.replica(), &keys, &node.head(), self.built_in, now() - self.age);
         let bytes = built.unwrap().0.to_bytes();
-        let id = Id::of(&bytes);
+        let id = ValueId::of(&bytes);
         let earlier = if self.had_a_quorum_of_prevotes { Val(id) } else { Nil };
         let prevote = until("a prevote", || {
-            for seat in 1..4 {
-                impostor.pose_as(seat, 0);
-                impostor.vote_apart(seat, seat, 1, [earlier, Nil]);
+            for index in 1..4 {
+                byzantine.send_heartbeat(index, 0);
+                byzantine.vote_separately(index, index, 1, [earlier, Nil]);
             }
-            impostor.propose_locked(2, (1, 1), self.claims_a_lock.then_some(0), bytes.clone());
+            byzantine.propose_with_pol_round(
+                2,
+                (1, 1),
+                self.claims_pol_round.then_some(0),
+                bytes.clone(),
+            );
             thread::sleep(Duration::from_millis(100));
-            impostor.prevotes(0, (1, 1)).pop()
+            byzantine.prevotes(0, (1, 1)).pop()
         });
         (node, prevote, id)
     }
 
-    /// On a busy machine the node's wait for the proposal may end first.
+    /// On a busy machine the propose timeout may expire first, so this retries.
     #[track_caller]
     fn assert_accepted(self) {
         until("a prevote for it", || Some(self.play()).filter(|(_, vote, id)| *vote == Val(*id)));
@@ -50,7 +55,7 @@ impl Case {
         until(words, || {
             let (node, prevote, _) = self.play();
             assert_eq!(prevote, Nil);
-            node.has_said(words).then_some(())
+            node.has_logged(words).then_some(())
         });
     }
 }
@@ -67,17 +72,17 @@ fn a_fresh_proposal_must_be_timely_and_of_its_round() {
 fn an_earlier_rounds_proposal_may_be_old_but_only_with_a_quorum_of_prevotes() {
     let old = Case { built_in: 0, age: AN_HOUR, ..Case::default() };
     old.assert_refused("refused a forged vote or proposal");
-    assert_eq!(Case { claims_a_lock: true, ..old }.play().1, Nil);
-    Case { claims_a_lock: true, had_a_quorum_of_prevotes: true, ..old }.assert_accepted();
+    assert_eq!(Case { claims_pol_round: true, ..old }.play().1, Nil);
+    Case { claims_pol_round: true, had_a_quorum_of_prevotes: true, ..old }.assert_accepted();
 }
 
 #[test]
 fn a_heavy_block_is_waited_for_in_any_round_but_not_from_an_absent_proposer() {
     let timeouts = Timeouts::default();
     let copy = timeouts;
-    timeouts.outlook().is_absent = vec![false, true, false, false];
-    timeouts.outlook().gas = 500;
-    timeouts.outlook().neo_time_limit = Duration::from_secs(5);
+    timeouts.inputs().is_absent = vec![false, true, false, false];
+    timeouts.inputs().gas = 500;
+    timeouts.inputs().neo_time_limit = Duration::from_secs(5);
     let is_long = [0, 1, 2, 5].map(|round| copy.for_proposal(round) > Duration::from_secs(10));
     assert_eq!(is_long, [true, false, true, false]);
 }

@@ -19,13 +19,13 @@ fn sender() -> Account {
     Account::new(pila_neo::Key::of_text("sender"))
 }
 
-fn plan(limit_ms: u32) -> Plan {
-    let mut plan = Plan { neo_time_limit_ms: limit_ms.try_into().ok(), ..Plan::new() };
-    plan.genesis.neo_funded.insert(sender().hash());
-    plan
+fn testnet(limit_ms: u32) -> Testnet {
+    let mut testnet = Testnet { neo_time_limit_ms: limit_ms.try_into().ok(), ..Testnet::new() };
+    testnet.genesis.neo_funded.insert(sender().hash());
+    testnet
 }
 
-/// The more GAS it has, the better its place in the pool.
+/// A transaction with more GAS gets a higher priority in the mempool.
 fn transaction(nonce: u32, text: &str, gas: u64) -> Transaction {
     let mut tx = Transaction {
         nonce,
@@ -40,8 +40,8 @@ fn transaction(nonce: u32, text: &str, gas: u64) -> Transaction {
     tx
 }
 
-impl Running {
-    /// As a peer passes it on, which is without a trial.
+impl TestNode {
+    /// Admits a transaction as if a peer had relayed it, which skips the test invocation.
     fn admit(&self, tx: &Transaction) -> Result<(), pila_node::RpcError> {
         self.replica().admit(&RelayedTransaction::Neo(tx.to_bytes().into()))
     }
@@ -53,8 +53,8 @@ impl Running {
 
 #[test]
 fn a_client_is_told_that_its_transaction_runs_for_too_long() {
-    let plan = plan(100);
-    let node = plan.hermit("node");
+    let testnet = testnet(100);
+    let node = testnet.isolated("node");
     let raw = BASE64_STANDARD.encode(transaction(0, ENDLESS, MOST_GAS).to_bytes());
     let error = node.replica().node().neo_request("sendrawtransaction", json!([raw])).unwrap_err();
     assert!(error.code == -505 && error.to_string().contains("more than 100ms"), "{error}");
@@ -63,35 +63,35 @@ fn a_client_is_told_that_its_transaction_runs_for_too_long() {
 
 #[test]
 fn a_slow_transaction_is_not_proposed_or_pooled_again_and_keeps_no_other_out() {
-    let plan = plan(500);
-    let node = plan.hermit("node");
+    let testnet = testnet(500);
+    let node = testnet.isolated("node");
     let (slow, quick) = (transaction(0, ENDLESS, MOST_GAS), transaction(1, "PUSH1", 1));
     [&slow, &quick].into_iter().for_each(|tx| node.admit(tx).unwrap());
 
-    let proposed = Block::from_bytes(&node.build(&plan.keys(1)).neo).unwrap();
+    let proposed = Block::from_bytes(&node.build(&testnet.keys(1)).neo).unwrap();
     assert_eq!(proposed.transactions, [quick]);
-    assert!(node.has_said(&format!("dropped {}", slow.hash())));
+    assert!(node.has_logged(&format!("dropped {}", slow.hash())));
     assert_eq!(node.admit(&slow).unwrap_err().code, -505);
 }
 
 #[test]
 fn the_limit_does_not_apply_to_another_proposers_block() {
-    let mut plan = plan(600_000);
-    let builder = plan.hermit("builder");
-    plan.neo_time_limit_ms = 1.try_into().ok();
-    let judge = plan.hermit("judge");
+    let mut testnet = testnet(600_000);
+    let builder = testnet.isolated("builder");
+    testnet.neo_time_limit_ms = 1.try_into().ok();
+    let verifier = testnet.isolated("verifier");
     builder.admit(&transaction(0, ENDLESS, 2)).unwrap();
 
-    let proposal = builder.build(&plan.keys(1));
+    let proposal = builder.build(&testnet.keys(1));
     assert_eq!(Block::from_bytes(&proposal.neo).unwrap().transactions.len(), 1);
-    assert!(proposal.execute(judge.replica(), &plan.keys(1), &judge.head()).is_ok());
+    assert!(proposal.execute(verifier.replica(), &testnet.keys(1), &verifier.head()).is_ok());
 }
 
 #[test]
-fn a_cluster_goes_on_past_a_slow_transaction_and_then_rests() {
-    let plan = plan(500);
-    let nodes = [0, 1, 2, 3].map(|seat| plan.validator(seat));
-    settle(&nodes);
+fn a_cluster_drops_a_slow_transaction_and_then_idles() {
+    let testnet = testnet(500);
+    let nodes = [0, 1, 2, 3].map(|index| testnet.validator(index));
+    wait_until_idle(&nodes);
     let (slow, quick) = (transaction(0, ENDLESS, MOST_GAS), transaction(1, "PUSH1", 1));
     nodes.iter().for_each(|node| _ = node.admit(&slow));
     nodes[0].admit(&quick).unwrap();
@@ -101,15 +101,15 @@ fn a_cluster_goes_on_past_a_slow_transaction_and_then_rests() {
     until("empty pools", || {
         nodes.iter().all(|node| !node.replica().has_ready_transactions()).then_some(())
     });
-    settle(&nodes);
+    wait_until_idle(&nodes);
     assert!(!nodes[0].has_mined(&slow));
 }
 
 #[test]
 fn a_loop_that_moves_a_large_array_becomes_final() {
-    let plan = plan(60_000);
-    let nodes = [0, 1, 2, 3].map(|seat| plan.validator(seat));
-    settle(&nodes);
+    let testnet = testnet(60_000);
+    let nodes = [0, 1, 2, 3].map(|index| testnet.validator(index));
+    wait_until_idle(&nodes);
     let moves = format!(
         "INITSSLOT 1 {} PUSH 2000 PACK STSFLD0 again: LDSFLD0 PUSHNULL STSFLD0 STSFLD0 JMP @again",
         "NEWARRAY0 ".repeat(2_000)

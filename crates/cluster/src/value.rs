@@ -1,4 +1,5 @@
-//! The value that validators agree on: both blocks of a height, with their time and randomness.
+//! The value that validators agree on: a height's Ethereum block and N3 block, with their timestamp
+//! and randomness.
 
 use std::time::{Duration, SystemTime};
 
@@ -10,13 +11,13 @@ use pila_node::{BlockError, Blocks, ExecutedBlocks, PayloadAttributes, Replica};
 use crate::{
     Error, Result,
     engine::encode,
-    keys::{Keys, Reveal, Statement},
+    keys::{Keys, Reveal, Signable},
 };
 
-/// How far a proposal's time may be from a validator's clock, in milliseconds.
+/// How far a value's timestamp may be from a validator's clock, in milliseconds.
 const CLOCK_TOLERANCE: u64 = 10_000;
 
-/// The last height that is final.
+/// The last committed height, with its timestamp and randomness.
 #[derive(Clone, Copy)]
 pub(crate) struct Head {
     pub height: u64,
@@ -30,25 +31,27 @@ impl Head {
         Ok(Self { height, time, randomness })
     }
 
-    fn next_randomness(&self) -> Statement<'static> {
-        Statement::Randomness { height: self.height + 1, last: self.randomness.0 }
+    fn next_randomness(&self) -> Signable<'static> {
+        Signable::Randomness { height: self.height + 1, last: self.randomness.0 }
     }
 }
 
-/// What a proposal has beyond its blocks. It is stored in this encoding.
+/// The part of a value that is not in its blocks. Its Borsh encoding is stored.
 #[derive(Clone, Debug, BorshSerialize, BorshDeserialize)]
-pub(crate) struct Seal {
-    /// The one whose proposer built it. Another may propose it again in a later round.
+pub(crate) struct ValueMetadata {
+    /// The round in which the value was built. Another validator may propose it again in a later
+    /// round. This must stay the first field: `ValueId::of` reads it from the encoding.
     pub round: u32,
     /// Milliseconds since 1970.
     pub time: u64,
     pub reveal: Reveal,
+    /// The hash of the N3 block's results and state changes, since N3's header has no state root.
     pub neo_effects: [u8; 32],
 }
 
 #[derive(Clone, Debug, BorshSerialize, BorshDeserialize)]
-pub(crate) struct Proposal {
-    pub seal: Seal,
+pub(crate) struct Value {
+    pub metadata: ValueMetadata,
     pub ethereum: Bytes,
     pub neo: Bytes,
 }
@@ -57,7 +60,7 @@ pub(crate) fn now() -> u64 {
     SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as u64)
 }
 
-impl Seal {
+impl ValueMetadata {
     fn attributes(&self, keys: &Keys, head: &Head) -> PayloadAttributes {
         let randomness = keccak256([&head.randomness[..], &self.reveal].concat());
         PayloadAttributes {
@@ -68,8 +71,9 @@ impl Seal {
     }
 }
 
-impl Proposal {
-    /// This node's, for a round of its own at the height after `head`.
+impl Value {
+    /// Builds a value from the mempools, for the height after `head` and a round that this node
+    /// proposes.
     pub(crate) fn build(
         replica: &Replica,
         keys: &Keys,
@@ -79,10 +83,18 @@ impl Proposal {
     ) -> Result<(Self, ExecutedBlocks)> {
         let reveal = keys.reveal(&head.next_randomness());
         let reveal = reveal.ok_or_else(|| Error::new("a follower was asked to propose"))?;
-        let seal = Seal { round, time: time.max(head.time + 1), reveal, neo_effects: [0; 32] };
+        let metadata =
+            ValueMetadata { round, time: time.max(head.time + 1), reveal, neo_effects: [0; 32] };
         let (Blocks { ethereum, neo, neo_effects }, executed) =
-            replica.build(&seal.attributes(keys, head))?;
-        Ok((Self { seal: Seal { neo_effects: neo_effects.0, ..seal }, ethereum, neo }, executed))
+            replica.build(&metadata.attributes(keys, head))?;
+        Ok((
+            Self {
+                metadata: ValueMetadata { neo_effects: neo_effects.0, ..metadata },
+                ethereum,
+                neo,
+            },
+            executed,
+        ))
     }
 
     pub(crate) fn to_bytes(&self) -> Bytes {
@@ -94,9 +106,10 @@ impl Proposal {
             .map_err(|error| BlockError::Invalid(format!("it is malformed: {error}")))
     }
 
-    /// This holds only in the round in which it was built, and for as long as that round `waits`.
+    /// Checks the timestamp against the local clock. The check is meaningful only in the round that
+    /// built the value. `waits` is that round's propose timeout, by which the value may be late.
     pub(crate) fn check_is_timely(&self, head: &Head, waits: Duration) -> Result<(), BlockError> {
-        let (time, now) = (self.seal.time, now());
+        let (time, now) = (self.metadata.time, now());
         let side = if time > (now + CLOCK_TOLERANCE).max(head.time + 1) {
             "ahead of"
         } else if time + CLOCK_TOLERANCE + (waits.as_millis() as u64) < now {
@@ -108,21 +121,22 @@ impl Proposal {
         Err(BlockError::Invalid(format!("its time is {off_by} s {side} this machine's clock")))
     }
 
-    /// Makes every other check, for the height after `head`.
+    /// Validates everything except timeliness, by executing the blocks on top of `head`.
     pub(crate) fn execute(
         &self,
         replica: &Replica,
         keys: &Keys,
         head: &Head,
     ) -> Result<ExecutedBlocks, BlockError> {
-        let Self { seal, ethereum, neo } = self.clone();
-        let attributes = seal.attributes(keys, head);
-        if seal.time <= head.time {
+        let Self { metadata, ethereum, neo } = self.clone();
+        let attributes = metadata.attributes(keys, head);
+        if metadata.time <= head.time {
             return Err(BlockError::Invalid("its time is not after the last block's".to_owned()));
-        } else if !keys.has_revealed(attributes.primary, &head.next_randomness(), &seal.reveal) {
+        } else if !keys.verify_reveal(attributes.primary, &head.next_randomness(), &metadata.reveal)
+        {
             return Err(BlockError::Invalid("its randomness is not its builder's".to_owned()));
         }
-        let blocks = Blocks { ethereum, neo, neo_effects: seal.neo_effects.into() };
+        let blocks = Blocks { ethereum, neo, neo_effects: metadata.neo_effects.into() };
         replica.execute(&attributes, &blocks)
     }
 }
