@@ -1,18 +1,19 @@
-//! Where a run that is continued stops.
+//! Breakpoints: parsing them, and matching them against a step.
 
 use std::{fmt, rc::Rc};
 
 use crate::{
     Vm,
     source::{SourceFile, SourceMap},
+    state::ExecutionState,
     text::printable,
-    trail::Trail,
 };
 
 /// A place or an event to stop at. [`Session::breakpoint`](crate::Session::breakpoint) makes one from text.
 #[derive(Clone, Debug)]
 pub enum Breakpoint {
-    /// Before the instruction at this pc: in the piece of code with this number, or in any.
+    /// Before the instruction at this pc, in the code with this id, or in any code if the id is
+    /// `None`.
     Pc(Option<usize>, usize),
     /// Before this opcode.
     Opcode(Vm, u8),
@@ -78,7 +79,8 @@ impl Breakpoint {
         }
     }
 
-    /// At the first line from this one on that has code, within its function.
+    /// A breakpoint at the first line from `line` on that has code, without leaving the enclosing
+    /// function.
     pub(crate) fn on_line(path: &str, line: usize, maps: &[Rc<SourceMap>]) -> Result<Self, String> {
         let mut files: Vec<&Rc<SourceFile>> =
             maps.iter().flat_map(|map| map.statements()).map(|span| &span.file).collect();
@@ -94,8 +96,8 @@ impl Breakpoint {
         };
         let spans =
             maps.iter().flat_map(|map| map.statements()).filter(|span| span.file.path == file.path);
-        let headings = maps.iter().flat_map(|map| map.headings());
-        let holders = headings.filter(|it| it.file.path == file.path && it.start.0 <= line);
+        let function_spans = maps.iter().flat_map(|map| map.function_spans());
+        let holders = function_spans.filter(|it| it.file.path == file.path && it.start.0 <= line);
         let last = holders.map(|it| it.end.0).filter(|&end| end >= line).min();
         let lines = line..=last.unwrap_or(usize::MAX);
         let found = spans.map(|span| span.start.0).filter(|start| lines.contains(start)).min();
@@ -109,27 +111,27 @@ impl Breakpoint {
         matches!(self, Self::Revert | Self::Fault)
     }
 
-    /// The step to stop at, if this trail shows that there is one.
+    /// The step to stop at, if the breakpoint matches this state.
     #[inline]
-    pub(crate) fn hit(&self, trail: &Trail) -> Option<u64> {
-        let top = trail.stack.last();
+    pub(crate) fn hit(&self, state: &ExecutionState) -> Option<u64> {
+        let top = state.stack.last();
         let is_here = match self {
             Self::Pc(program, pc) => {
                 top.is_some_and(|it| it.pc == *pc && program.is_none_or(|id| id == it.program.id))
             }
             Self::Opcode(_, byte) => top.is_some_and(|it| it.opcode() == *byte),
             Self::Line(file, line) => {
-                trail.starts_line
+                state.starts_line
                     && top?
                         .span()
                         .is_some_and(|it| it.start.0 == *line && it.file.path == file.path)
             }
-            Self::Write => !trail.last.written.is_empty(),
-            Self::Event => trail.last.has_event,
-            // What a failing call knew is gone after the step.
-            Self::Revert => return trail.last.has_reverted.then(|| trail.step - 1),
-            Self::Fault => return trail.last.fault.as_ref().and(trail.step.checked_sub(1)),
+            Self::Write => !state.last.written.is_empty(),
+            Self::Event => state.last.has_event,
+            // Stop before the failing instruction: its frame is gone after it.
+            Self::Revert => return state.last.has_reverted.then(|| state.step - 1),
+            Self::Fault => return state.last.fault.as_ref().and(state.step.checked_sub(1)),
         };
-        is_here.then_some(trail.step)
+        is_here.then_some(state.step)
     }
 }

@@ -1,13 +1,13 @@
-//! The tree of a run's calls, gathered as it is first run.
+//! The call tree, which is built as each step runs for the first time.
 
 use serde::Serialize;
 
 use crate::{
+    state::{CallEvent, ExecutionState, Failure},
     text::{printable, shortened},
-    trail::{Crossing, Failure, Trail},
 };
 
-/// Of each kind of call, so many are kept.
+/// The most nodes that are kept for external calls, and separately for internal ones.
 const MAX_NODES: usize = 1_000;
 const TEXT_WIDTH: usize = 400;
 
@@ -15,27 +15,28 @@ const TEXT_WIDTH: usize = 400;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct CallNode {
-    /// How many calls of the tree it lies within.
+    /// The node's depth in the tree.
     pub depth: usize,
-    /// With its arguments, if it is to a contract.
+    /// The callee's name, with the arguments for an external call.
     pub label: String,
-    /// It is to a contract.
+    /// Whether this is a call to a contract, as opposed to an internal function.
     pub is_external: bool,
-    /// The step at which it starts.
+    /// The call's first step.
     pub start: u64,
-    /// The step after its last, once that is known.
+    /// The step after the call's last, once that has been explored.
     pub end: Option<u64>,
-    /// With that of its own calls.
+    /// The gas used, including that of nested calls.
     pub gas: u64,
-    /// What it returned, or why it failed.
+    /// The return value, or the reason for the failure.
     pub result: String,
-    /// It reverted, threw or faulted.
+    /// Whether the call reverted, threw or faulted.
     pub has_failed: bool,
 }
 
 struct Open {
     node: Option<usize>,
-    /// For a function, the height of the trail in it.
+    /// For an internal function, the height of the call stack inside it. `None` for an external
+    /// call.
     height: Option<usize>,
     gas_at_start: u64,
 }
@@ -44,80 +45,84 @@ struct Open {
 pub(crate) struct CallTree {
     /// In the order in which they start.
     pub nodes: Vec<CallNode>,
-    /// Calls to contracts that have no node.
+    /// How many external calls got no node because of [`MAX_NODES`].
     pub omitted: u64,
-    /// The step that first failed in the way that the last call to end did.
+    /// If the last call to end has failed, the step that was the original cause.
     pub failure: Option<u64>,
-    /// The last step that threw something new.
+    /// The last step that threw, not counting rethrows.
     throw: Option<u64>,
     open: Vec<Open>,
-    /// Of functions, and of calls to contracts.
+    /// How many nodes are internal calls, and how many are external.
     counts: [usize; 2],
 }
 
 impl CallTree {
     #[inline]
-    pub(crate) fn record(&mut self, trail: &Trail) {
-        if trail.last.has_reverted && !trail.last.has_rethrown {
-            self.throw = Some(trail.step - 1);
+    pub(crate) fn record(&mut self, state: &ExecutionState) {
+        if state.last.has_reverted && !state.last.has_rethrown {
+            self.throw = Some(state.step - 1);
         }
-        if trail.kept < trail.stack.len()
-            || trail.starts_line
-            || !trail.last.crossings.is_empty()
-            || self.has_left_function(trail)
+        if state.unchanged_frames < state.stack.len()
+            || state.starts_line
+            || !state.last.call_events.is_empty()
+            || self.has_left_function(state)
         {
-            self.record_change(trail);
+            self.record_change(state);
         }
     }
 
-    fn has_left_function(&self, trail: &Trail) -> bool {
-        self.open.last().and_then(|it| it.height).is_some_and(|height| height > trail.kept)
+    fn has_left_function(&self, state: &ExecutionState) -> bool {
+        self.open
+            .last()
+            .and_then(|it| it.height)
+            .is_some_and(|height| height > state.unchanged_frames)
     }
 
-    fn record_change(&mut self, trail: &Trail) {
-        for crossing in &trail.last.crossings {
-            match crossing {
-                Crossing::Enter(label) => {
+    fn record_change(&mut self, state: &ExecutionState) {
+        for event in &state.last.call_events {
+            match event {
+                CallEvent::Enter(label) => {
                     self.failure = None;
-                    self.enter(trail, None, &**label);
+                    self.enter(state, None, &**label);
                 }
-                Crossing::Exit { result, failure, gas } => {
+                CallEvent::Exit { result, failure, gas } => {
                     while self.open.last().is_some_and(|it| it.height.is_some()) {
-                        self.leave(trail);
+                        self.leave(state);
                     }
                     let earlier = match failure {
-                        Some(Failure::PassedOn) => self.failure,
+                        Some(Failure::Propagated) => self.failure,
                         Some(Failure::Rethrown) => self.throw,
                         Some(Failure::Own) | None => None,
                     };
-                    self.failure = earlier.or(failure.map(|_| trail.step.saturating_sub(1)));
-                    if let Some(node) = self.leave(trail) {
+                    self.failure = earlier.or(failure.map(|_| state.step.saturating_sub(1)));
+                    if let Some(node) = self.leave(state) {
                         (node.result, node.has_failed) = (tidy(&result()), failure.is_some());
                         node.gas = gas.unwrap_or(node.gas);
                     }
                 }
             }
         }
-        while self.has_left_function(trail) {
-            self.leave(trail);
+        while self.has_left_function(state) {
+            self.leave(state);
         }
-        let [.., caller, callee] = &trail.stack[..] else { return };
-        let height = Some(trail.stack.len());
+        let [.., caller, callee] = &state.stack[..] else { return };
+        let height = Some(state.stack.len());
         let is_function = match callee.program.vm.dialect() {
             None => callee.has_line && callee.depth == caller.depth && caller.has_line,
             Some(_) => {
-                let is_new = trail.kept < trail.stack.len() && trail.last.crossings.is_empty();
+                let is_new =
+                    state.unchanged_frames < state.stack.len() && state.last.call_events.is_empty();
                 is_new
                     && !caller.is_dispatcher_of(callee)
                     && callee.program.map.variables_at(callee.pc).is_none_or(|it| it.has_lines)
             }
         };
         if is_function && self.open.last().is_none_or(|it| it.height != height) {
-            self.enter(trail, height, &|| callee.name());
+            self.enter(state, height, &|| callee.name());
         }
     }
 
-    fn enter(&mut self, trail: &Trail, height: Option<usize>, label: &dyn Fn() -> String) {
+    fn enter(&mut self, state: &ExecutionState, height: Option<usize>, label: &dyn Fn() -> String) {
         let is_external = height.is_none();
         let count = &mut self.counts[usize::from(is_external)];
         let node = (*count < MAX_NODES).then_some(self.nodes.len());
@@ -129,7 +134,7 @@ impl CallTree {
                 depth,
                 label,
                 is_external,
-                start: trail.step,
+                start: state.step,
                 end: None,
                 gas: 0,
                 result,
@@ -137,13 +142,13 @@ impl CallTree {
             });
         }
         self.omitted += u64::from(is_external && node.is_none());
-        self.open.push(Open { node, height, gas_at_start: trail.gas_used });
+        self.open.push(Open { node, height, gas_at_start: state.gas_used });
     }
 
-    fn leave(&mut self, trail: &Trail) -> Option<&mut CallNode> {
+    fn leave(&mut self, state: &ExecutionState) -> Option<&mut CallNode> {
         let open = self.open.pop()?;
         let node = &mut self.nodes[open.node?];
-        (node.end, node.gas) = (Some(trail.step), trail.gas_used - open.gas_at_start);
+        (node.end, node.gas) = (Some(state.step), state.gas_used - open.gas_at_start);
         Some(node)
     }
 }

@@ -1,8 +1,13 @@
 //! A debugger and a profiler for the EVM, Neo N3 and Neo Legacy.
 //!
-//! A [`Session`] is one run that can be looked at before any of its steps. It keeps a bounded number
-//! of copies of the machine, and reaches a step by running on from the copy before it. The front
-//! ends, [`terminal`], [`web`] and [`dap`], show its [`Snapshot`]s.
+//! A [`Session`] is one run that can be inspected at any step, forwards or backwards. It records no
+//! trace. Runs are deterministic, so it keeps a bounded number of checkpoints, which are copies of
+//! the machine, and reaches a step by re-executing from the last checkpoint before it. A
+//! [`Snapshot`] shows the machine at one step, as text.
+//!
+//! The front ends are cargo features, all on by default: `terminal` (a screen drawn with ratatui),
+//! `web` (a page for a browser) and `dap` (the Debug Adapter Protocol). Each enables the module of
+//! the same name.
 //!
 //! ```
 //! use pila_debug::{Direction, Session, evm::Contracts};
@@ -21,8 +26,12 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+// The core has helpers that only some of the front ends call.
+#![cfg_attr(not(all(feature = "terminal", feature = "web", feature = "dap")), allow(dead_code))]
+
 mod breakpoint;
 mod calls;
+#[cfg(feature = "dap")]
 pub mod dap;
 pub mod evm;
 mod machine;
@@ -33,10 +42,12 @@ mod sentences;
 mod session;
 mod snapshot;
 pub mod source;
+mod state;
+#[cfg(feature = "terminal")]
 pub mod terminal;
 mod text;
 mod timeline;
-mod trail;
+#[cfg(feature = "web")]
 pub mod web;
 
 pub use breakpoint::Breakpoint;

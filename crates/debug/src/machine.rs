@@ -1,9 +1,9 @@
-//! What the debugger asks of a machine.
+//! The interface between the debugger and the three machines.
 
 use pila_neo_format::Dialect;
 use serde::{Deserialize, Serialize};
 
-use crate::{Scope, text::grouped, trail::Trail};
+use crate::{Scope, state::ExecutionState, text::grouped};
 
 /// A kind of machine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -22,7 +22,7 @@ impl From<Dialect> for Vm {
 }
 
 impl Vm {
-    /// `None` for the EVM.
+    /// The NeoVM dialect, or `None` for the EVM.
     pub fn dialect(self) -> Option<Dialect> {
         match self {
             Self::Evm => None,
@@ -31,7 +31,7 @@ impl Vm {
         }
     }
 
-    /// For people.
+    /// The machine's display name.
     pub fn name(self) -> &'static str {
         match self {
             Self::Evm => "EVM",
@@ -40,12 +40,12 @@ impl Vm {
         }
     }
 
-    /// What [`Self::amount`] counts.
+    /// The unit of [`Self::amount`].
     pub fn unit(self) -> &'static str {
         if self == Self::Evm { "gas" } else { "GAS" }
     }
 
-    /// Gas, or datoshi as GAS.
+    /// Formats gas on the EVM, or datoshi as GAS on Neo.
     pub fn amount(self, amount: u64) -> String {
         const ONE: u64 = pila_neovm::DATOSHI_PER_GAS;
         if self == Self::Evm {
@@ -55,7 +55,7 @@ impl Vm {
         text.trim_end_matches('0').trim_end_matches('.').to_owned()
     }
 
-    /// As ` + 21,000 intrinsic`.
+    /// Formats one term of a sum, such as ` + 21,000 intrinsic`.
     pub(crate) fn term(self, amount: i64, name: &str) -> String {
         format!(
             " {} {} {name}",
@@ -80,37 +80,38 @@ impl Vm {
     }
 }
 
-/// Is shown the trail after each step, and tells whether to go on.
-pub(crate) type Observer<'a> = &'a mut dyn FnMut(&Trail) -> bool;
+/// Called after each step. Returns whether to keep running.
+pub(crate) type Observer<'a> = &'a mut dyn FnMut(&ExecutionState) -> bool;
 
 /// How a run ended.
-pub(crate) struct Ending {
+pub(crate) struct RunResult {
     pub text: String,
     pub is_failure: bool,
-    /// As a run with no debugger reports it.
+    /// The total that the same run reports without a debugger.
     pub gas_used: u64,
-    /// The parts of that which no step was charged.
+    /// The parts of `gas_used` that belong to no step.
     pub other_gas: Vec<(&'static str, i64)>,
 }
 
-/// A run between two steps.
+/// A run that is paused between two steps.
 pub(crate) trait Machine {
-    /// A copy that goes on by itself.
+    /// An independent copy of the run.
     fn fork(&self) -> Box<dyn Machine>;
 
-    /// About the bytes that such a copy takes.
+    /// The approximate size of a copy, in bytes.
     fn size(&self) -> usize;
 
-    fn trail(&self) -> &Trail;
+    fn state(&self) -> &ExecutionState;
 
-    /// Takes at least one step, unless it has ended.
+    /// Runs until the observer returns false or the run ends. Takes at least one step unless the
+    /// run has already ended.
     fn run(&mut self, observer: Observer<'_>);
 
     fn gas_left(&self) -> u64;
 
-    /// What there is to see in the call at this depth. `Stack` comes first, with its top first. After
-    /// the end there are only those that outlast the calls.
+    /// The scopes of the call at `depth`. `Stack` comes first, with its top item first. After the
+    /// run has ended, only scopes that outlive calls remain, such as storage.
     fn scopes(&self, depth: usize) -> Vec<Scope>;
 
-    fn ending(&self) -> Option<Ending>;
+    fn result(&self) -> Option<RunResult>;
 }

@@ -1,4 +1,4 @@
-//! The pieces of code that a run meets.
+//! The bytecode that a run executes, with its names, source map and disassembly.
 
 use std::{
     cell::{OnceCell, RefCell},
@@ -15,22 +15,22 @@ use crate::{
     text::{printable, shortened},
 };
 
-/// A contract's code, or a script, with what is known of it.
+/// A contract's code or a script, with its debug information.
 pub(crate) struct Program {
-    /// Its number in its catalogue.
+    /// The program's index in its [`ProgramTable`].
     pub id: usize,
     pub vm: Vm,
     pub name: String,
     pub code: Rc<[u8]>,
     pub map: Rc<SourceMap>,
-    /// The names of its functions: by selector on the EVM, by offset on Neo.
+    /// Function names, by selector on the EVM and by offset on Neo.
     pub entries: HashMap<u32, String>,
-    /// On the EVM, its index in [`Contracts::all`](crate::evm::Contracts::all).
+    /// On the EVM, the program's index in [`Contracts::all`](crate::evm::Contracts::all).
     pub contract: Option<usize>,
     pcs: OnceCell<Vec<usize>>,
 }
 
-/// What the maker of a [`Program`] knows.
+/// The debug information for a new [`Program`].
 #[derive(Default)]
 pub(crate) struct Description {
     pub name: String,
@@ -39,18 +39,20 @@ pub(crate) struct Description {
     pub contract: Option<usize>,
 }
 
-/// The number of some code's program, for each that runs it.
+/// The program id for each contract that runs the same code.
 type Owners = HashMap<Vec<u8>, usize>;
 
-/// Every copy of a machine shares one, so a piece of code has one number in all of them.
+/// All programs seen so far. Every copy of a machine shares one table, so a program has the same id
+/// in all of them.
 #[derive(Default)]
-pub(crate) struct Catalogue {
+pub(crate) struct ProgramTable {
     by_code: RefCell<HashMap<Rc<[u8]>, Owners>>,
     all: RefCell<Vec<Rc<Program>>>,
 }
 
-impl Catalogue {
-    /// `owner` tells apart contracts that have the same code.
+impl ProgramTable {
+    /// Finds or adds the program for this code. `owner` distinguishes contracts that have the same
+    /// code.
     pub(crate) fn program(
         &self,
         vm: Vm,
@@ -89,7 +91,7 @@ impl Program {
         Some(&self.map.sites[index? as usize])
     }
 
-    /// Past the end it is the one that the end stands for.
+    /// The opcode at `pc`. Past the end of the code it is the implicit `STOP` or `RET`.
     #[inline]
     pub(crate) fn opcode(&self, pc: usize) -> u8 {
         self.code.get(pc).copied().unwrap_or(match self.vm {
@@ -99,7 +101,7 @@ impl Program {
         })
     }
 
-    /// Where each instruction starts, and last where the code ends.
+    /// The pc of each instruction, followed by the end of the code.
     pub(crate) fn pcs(&self) -> &[usize] {
         self.pcs.get_or_init(|| {
             let next = |&pc: &usize| (pc < self.code.len()).then(|| self.end_of(pc));
@@ -134,7 +136,7 @@ impl Program {
         self.code.get(pc..self.end_of(pc).min(self.code.len())).unwrap_or_default()
     }
 
-    /// As assembly text, in a line's length.
+    /// The instruction at `pc` as assembly text, shortened to fit a line.
     pub(crate) fn instruction(&self, pc: usize) -> String {
         let text = match self.vm.dialect() {
             _ if pc >= self.code.len() => None,

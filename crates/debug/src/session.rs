@@ -1,4 +1,8 @@
-//! Moving about in a run.
+//! A debugging session: stepping, continuing and jumping, in both directions.
+//!
+//! Every move except a jump is a search for the nearest step that meets a condition. A forward
+//! search just runs on. A backward search re-executes the interval between two checkpoints and
+//! keeps the last match, trying earlier intervals until it has one.
 
 use std::{
     rc::Rc,
@@ -7,16 +11,17 @@ use std::{
 
 use crate::{
     Breakpoint, CallNode, Frame, Snapshot, Vm,
-    machine::{Ending, Machine},
+    machine::{Machine, RunResult},
     profile::Profile,
-    program::{Catalogue, Program},
+    program::{Program, ProgramTable},
     snapshot::{self, PART_OF_SLOT},
     source::SourceMap,
+    state::{CallEvent, ExecutionState},
     timeline::Timeline,
-    trail::{Crossing, Trail},
 };
 
-/// A long run is taken so many steps at a time, with a look at the clock or the user between.
+/// Long runs execute in batches of this many steps, with a check for a timeout or an interruption
+/// between batches.
 const BATCH: u64 = 1 << 16;
 
 /// Which way to go in time.
@@ -30,15 +35,16 @@ pub enum Direction {
 /// How far to go. A breakpoint on the way stops it sooner.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum StepKind {
-    /// To another line, in whatever call. Without sources, one instruction.
+    /// To the next line, entering calls. Without sources, one instruction.
     Into,
-    /// To another line of this call or of its callers. Without sources, as [`Self::OverInstruction`].
+    /// To the next line of this call or of a caller. Without sources, the same as
+    /// [`Self::OverInstruction`].
     Over,
-    /// One instruction, with all of any call that it makes.
+    /// One instruction, including the whole of any call that it makes.
     OverInstruction,
     /// To this call's caller.
     Out,
-    /// To the end, or the start.
+    /// To the end of the run, or backwards to its start.
     Continue,
 }
 
@@ -54,7 +60,7 @@ pub enum Stop {
 }
 
 impl Stop {
-    /// For the user, unless it is what was asked for.
+    /// A message for the user. It is empty if the move ended where it was asked to.
     pub(crate) fn remark(&self) -> String {
         match self {
             Self::Breakpoint(breakpoint) => format!("Stopped at the breakpoint {breakpoint}."),
@@ -64,24 +70,25 @@ impl Stop {
     }
 }
 
-/// A run, and a step in it. At step N, N instructions have run.
+/// A run, and the current step in it. At step N, N instructions have executed.
 pub struct Session {
     vm: Vm,
     timeline: Timeline,
     current: Box<dyn Machine>,
-    /// One step before that.
+    /// The machine one step before `current`, for showing what the last instruction changed.
     previous: Option<Box<dyn Machine>>,
-    /// At the timeline's frontier or before it.
+    /// The machine that runs ahead to extend the timeline. It is at or before the timeline's
+    /// frontier.
     explorer: Option<Box<dyn Machine>>,
     /// The step at which a move last stopped for a revert or a fault.
     reported_failure: Option<u64>,
-    catalogue: Rc<Catalogue>,
+    programs: Rc<ProgramTable>,
     pub(crate) maps: Vec<Rc<SourceMap>>,
-    /// Where moves stop.
+    /// The breakpoints that [`Self::step_by`] stops at.
     pub breakpoints: Vec<Breakpoint>,
-    /// What was wrong with the sources, for a front end to show.
+    /// Problems with the source maps, for a front end to show.
     pub warnings: Vec<String>,
-    /// Is asked now and then during a long move whether to give up.
+    /// Polled during a long move. The move stops once this returns true.
     pub(crate) is_interrupted: Box<dyn FnMut() -> bool>,
 }
 
@@ -89,7 +96,7 @@ impl Session {
     pub(crate) fn new(
         vm: Vm,
         start: Box<dyn Machine>,
-        catalogue: Rc<Catalogue>,
+        programs: Rc<ProgramTable>,
         maps: Vec<Rc<SourceMap>>,
     ) -> Self {
         Self {
@@ -99,7 +106,7 @@ impl Session {
             previous: None,
             explorer: None,
             reported_failure: None,
-            catalogue,
+            programs,
             maps,
             breakpoints: Vec::new(),
             warnings: Vec::new(),
@@ -107,22 +114,23 @@ impl Session {
         }
     }
 
-    /// Its machine.
+    /// The kind of machine being debugged.
     pub fn vm(&self) -> Vm {
         self.vm
     }
 
-    /// Where it is.
+    /// The current step.
     pub fn step(&self) -> u64 {
-        self.current.trail().step
+        self.current.state().step
     }
 
-    /// How many steps are known, and whether those are all.
+    /// How many steps have been explored, and whether the run ends there.
     pub fn length(&self) -> (u64, bool) {
         (self.timeline.frontier, self.timeline.is_complete)
     }
 
-    /// Runs ahead for so long at most, which makes the steps that it passes quick to reach.
+    /// Runs ahead for at most `time`, without changing the current step. That leaves checkpoints,
+    /// so the explored steps become quick to reach.
     pub fn explore_for(&mut self, time: Duration) {
         let start = Instant::now();
         while !self.timeline.is_complete && start.elapsed() < time {
@@ -130,33 +138,34 @@ impl Session {
         }
     }
 
-    /// Likewise, up to a step.
+    /// Runs ahead as far as `step`, without changing the current step.
     pub fn explore_to(&mut self, step: u64) {
         if step > self.timeline.frontier && !self.timeline.is_complete {
             let nearest = self.timeline.checkpoint(step);
             let explorer =
-                self.explorer.take().filter(|it| it.trail().step >= nearest.trail().step);
+                self.explorer.take().filter(|it| it.state().step >= nearest.state().step);
             let mut explorer = explorer.unwrap_or_else(|| nearest.fork());
             self.timeline.advance(&mut *explorer, step, &mut |_| true);
             self.explorer = Some(explorer).filter(|_| !self.timeline.is_complete);
         }
     }
 
-    /// The calls of the known steps, in the order in which they start.
+    /// The calls in the explored steps, in the order in which they start.
     pub fn calls(&self) -> &[CallNode] {
         &self.timeline.calls.nodes
     }
 
-    /// How many more calls to contracts there are.
+    /// How many external calls were left out of [`Self::calls`] because of its size limit.
     pub fn omitted_calls(&self) -> u64 {
         self.timeline.calls.omitted
     }
 
-    /// If the run is known to fail, the calls at the step that was the cause, innermost first.
+    /// The call stack at the step that caused the run to fail, innermost first. It is empty unless
+    /// the run has been explored to its end and has failed.
     pub fn failure(&mut self) -> Vec<Frame> {
         let failure = self.timeline.calls.failure.filter(|_| self.timeline.is_complete);
         failure
-            .map(|step| snapshot::frames(self.timeline.machine_at(step, None).trail()))
+            .map(|step| snapshot::frames(self.timeline.machine_at(step, None).state()))
             .unwrap_or_default()
     }
 
@@ -170,30 +179,30 @@ impl Session {
         (0..).map_while(|id| self.program(id)).any(|it| it.map.statements().next().is_some())
     }
 
-    /// Runs all of it.
+    /// Profiles the whole run. The current step does not change.
     pub fn profile(&self) -> Profile {
         Profile::of(self.vm, self.timeline.checkpoint(0).fork())
     }
 
-    /// The machine now, with the variables of one of its frames; the innermost is number 0.
+    /// The machine at the current step, with the variables of one frame. Frame 0 is the innermost.
     pub fn snapshot(&self, frame: usize) -> Snapshot {
         Snapshot::new(self.vm, &*self.current, self.previous.as_deref(), frame)
     }
 
-    pub(crate) fn ending(&self) -> Option<Ending> {
-        self.current.ending()
+    pub(crate) fn result(&self) -> Option<RunResult> {
+        self.current.result()
     }
 
     pub(crate) fn program(&self, id: usize) -> Option<Rc<Program>> {
-        self.catalogue.get(id)
+        self.programs.get(id)
     }
 
-    /// Reads a pc, an opcode, `FILE:LINE`, `write`, `event`, `revert` or `fault`.
+    /// Parses a breakpoint: a pc, an opcode, `FILE:LINE`, `write`, `event`, `revert` or `fault`.
     pub fn breakpoint(&self, text: &str) -> Result<Breakpoint, String> {
         Breakpoint::parse(text, self.vm, &self.maps)
     }
 
-    /// Adds it, or removes it if it is there.
+    /// Adds a breakpoint, or removes it if it is already set.
     pub(crate) fn toggle(&mut self, breakpoint: Breakpoint) {
         match self.breakpoints.iter().position(|it| *it == breakpoint) {
             Some(index) => _ = self.breakpoints.remove(index),
@@ -219,10 +228,10 @@ impl Session {
             self.previous = (step > 0).then(|| self.current.fork());
             self.timeline.advance(&mut *self.current, step, &mut |_| true);
         }
-        if self.current.trail().has_ended() { Stop::End } else { Stop::Arrived }
+        if self.current.state().has_ended() { Stop::End } else { Stop::Arrived }
     }
 
-    /// One instruction, into any call.
+    /// Steps one instruction, entering any call.
     pub fn step_instruction(&mut self, direction: Direction) -> Stop {
         match direction {
             Direction::Forward => self.go_to(self.step() + 1),
@@ -232,21 +241,21 @@ impl Session {
         }
     }
 
-    /// Moves, and stops at breakpoints.
-    pub fn step_by(&mut self, stride: StepKind, direction: Direction) -> Stop {
-        let trail = self.current.trail();
+    /// Steps into, over or out, or continues. Stops early at a breakpoint.
+    pub fn step_by(&mut self, kind: StepKind, direction: Direction) -> Stop {
+        let state = self.current.state();
         let has_sources = self.has_sources();
-        // The compiler's own functions are part of the line that calls them.
-        let own = trail.stack.iter().rposition(|it| !it.is_borrowing);
-        let (height, own_height) = (trail.stack.len(), own.map_or(0, |index| index + 1));
+        // Compiler-generated helpers count as part of the line that calls them.
+        let own = state.stack.iter().rposition(|it| !it.is_helper);
+        let (height, own_height) = (state.stack.len(), own.map_or(0, |index| index + 1));
         let is_dispatched =
-            |index: usize| trail.stack[index - 1].is_dispatcher_of(&trail.stack[index]);
+            |index: usize| state.stack[index - 1].is_dispatcher_of(&state.stack[index]);
         let outer_height =
             own_height - (1..own_height).rev().take_while(|&it| is_dispatched(it)).count();
-        let has_line = own.is_some_and(|index| trail.stack[index].has_line);
-        let is_in_line = |it: &Trail| it.stack.last().is_some_and(|top| top.has_line);
+        let has_line = own.is_some_and(|index| state.stack[index].has_line);
+        let is_in_line = |it: &ExecutionState| it.stack.last().is_some_and(|top| top.has_line);
         let is_forward = direction == Direction::Forward;
-        let is_there = |it: &Trail| match stride {
+        let is_there = |it: &ExecutionState| match kind {
             StepKind::Continue => false,
             StepKind::Into => it.starts_line || !has_sources,
             StepKind::Over if has_sources && !has_line => it.starts_line,
@@ -258,7 +267,7 @@ impl Session {
             StepKind::Out => it.stack.len() < outer_height,
         };
         let breakpoints = self.breakpoints.clone();
-        let find = &mut |it: &Trail, found: &mut dyn FnMut(u64, Option<usize>)| {
+        let find = &mut |it: &ExecutionState, found: &mut dyn FnMut(u64, Option<usize>)| {
             if is_there(it) {
                 found(it.step, None);
             }
@@ -281,23 +290,26 @@ impl Session {
         }
     }
 
-    /// The breakpoint that holds at the start, where no move has come to look.
+    /// The breakpoint that matches at step 0, if the session is there. Moves check only the steps
+    /// that they go to, so they never report this one.
     pub fn breakpoint_at_start(&self) -> Option<&Breakpoint> {
         self.breakpoints
             .iter()
-            .find(|it| self.step() == 0 && it.hit(self.current.trail()).is_some())
+            .find(|it| self.step() == 0 && it.hit(self.current.state()).is_some())
     }
 
-    /// Goes to the step that gave a [`Row`](crate::Row)'s `slot` its value. Tells whether this run did.
+    /// Goes back to the step that gave a [`Row`](crate::Row)'s `slot` its present value. Returns
+    /// false, and stays where it is, if no step so far did.
     pub fn go_to_write(&mut self, slot: &str) -> bool {
-        /// Writes that were undone, or were of another part of the slot, are passed over, up to so many.
+        /// The most writes that are skipped because they were reverted, or changed only another
+        /// variable in the same slot.
         const TRIES: usize = 256;
         let whole = slot.split(PART_OF_SLOT).next().unwrap_or_default();
         let keys: Vec<_> = whole.split(',').filter_map(|key| const_hex::decode(key).ok()).collect();
         let origin = self.step();
         let (mut before, mut standing) = (origin + 1, origin);
         for _ in 0..TRIES {
-            let find = &mut |it: &Trail, found: &mut dyn FnMut(u64, Option<usize>)| {
+            let find = &mut |it: &ExecutionState, found: &mut dyn FnMut(u64, Option<usize>)| {
                 if it.last.written.iter().any(|key| keys.contains(key)) {
                     found(it.step, None);
                 }
@@ -318,15 +330,15 @@ impl Session {
         false
     }
 
-    /// Whether a call that is under way now fails before that step.
+    /// Whether a call that is active at the current step fails before `step`.
     fn is_undone_by(&mut self, step: u64) -> bool {
         let (mut inner_calls, mut is_undone) = (0_usize, false);
-        self.timeline.advance(&mut *self.current.fork(), step, &mut |trail| {
-            for crossing in &trail.last.crossings {
-                match crossing {
-                    Crossing::Enter(_) => inner_calls += 1,
-                    Crossing::Exit { .. } if inner_calls > 0 => inner_calls -= 1,
-                    Crossing::Exit { failure, .. } => is_undone |= failure.is_some(),
+        self.timeline.advance(&mut *self.current.fork(), step, &mut |state| {
+            for event in &state.last.call_events {
+                match event {
+                    CallEvent::Enter(_) => inner_calls += 1,
+                    CallEvent::Exit { .. } if inner_calls > 0 => inner_calls -= 1,
+                    CallEvent::Exit { failure, .. } => is_undone |= failure.is_some(),
                 }
             }
             !is_undone
@@ -334,7 +346,8 @@ impl Session {
         is_undone
     }
 
-    /// The nearest step to `origin` that `find` reports, with its breakpoint; or else how far the search came.
+    /// Finds the nearest step to `origin` that `find` reports. If there is none, the error holds
+    /// the step at which the search ended, and why.
     fn search(
         &mut self,
         direction: Direction,
@@ -343,13 +356,14 @@ impl Session {
     ) -> Result<Found, (u64, Stop)> {
         let mut best: Option<Found> = None;
         if direction == Direction::Forward {
-            // A failure is that of the next instruction, so one at the origin is still ahead.
+            // A failure breakpoint stops before the failing instruction, so a match at the origin
+            // counts, unless the session has just stopped for it.
             let first = origin + u64::from(self.reported_failure == Some(origin));
             let mut machine = self.current.fork();
-            while !machine.trail().has_ended() {
-                let until = machine.trail().step + BATCH;
-                self.timeline.advance(&mut *machine, until, &mut |trail| {
-                    find(trail, &mut |step, cause| {
+            while !machine.state().has_ended() {
+                let until = machine.state().step + BATCH;
+                self.timeline.advance(&mut *machine, until, &mut |state| {
+                    find(state, &mut |step, cause| {
                         if step >= first && best.is_none_or(|it| step <= it.0) {
                             best = Some((step, cause));
                         }
@@ -359,25 +373,25 @@ impl Session {
                 if let Some(found) = best {
                     return Ok(found);
                 }
-                if !machine.trail().has_ended() && (self.is_interrupted)() {
-                    return Err((machine.trail().step, Stop::Interrupted));
+                if !machine.state().has_ended() && (self.is_interrupted)() {
+                    return Err((machine.state().step, Stop::Interrupted));
                 }
             }
-            return Err((machine.trail().step, Stop::End));
+            return Err((machine.state().step, Stop::End));
         }
         let mut until = origin;
         loop {
             let mut machine = self.timeline.checkpoint(until.saturating_sub(1)).fork();
-            let start = machine.trail().step;
-            let mut look = |trail: &Trail| {
-                find(trail, &mut |step, cause| {
+            let start = machine.state().step;
+            let mut look = |state: &ExecutionState| {
+                find(state, &mut |step, cause| {
                     if step < origin && best.is_none_or(|it| step >= it.0) {
                         best = Some((step, cause));
                     }
                 });
                 true
             };
-            look(machine.trail());
+            look(machine.state());
             self.timeline.advance(&mut *machine, until, &mut look);
             match best {
                 Some(found) => return Ok(found),
@@ -389,8 +403,8 @@ impl Session {
     }
 }
 
-/// A step, and the index of the breakpoint that it is at.
+/// A step to stop at, and the index of the breakpoint that matched, if one did.
 type Found = (u64, Option<usize>);
 
-/// Reports the steps worth stopping at that a trail shows: its own, or the one before.
-type Finder<'a> = &'a mut dyn FnMut(&Trail, &mut dyn FnMut(u64, Option<usize>));
+/// Given the state after a step, reports each step to stop at: that step, or the one before it.
+type Finder<'a> = &'a mut dyn FnMut(&ExecutionState, &mut dyn FnMut(u64, Option<usize>));

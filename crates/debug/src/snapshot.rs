@@ -1,4 +1,5 @@
-//! The machine at one step, as text that is safe to show.
+//! The machine at one step, as text. Control characters are escaped here, so front ends can show
+//! every string as it is.
 
 use std::{collections::HashMap, rc::Rc};
 
@@ -9,51 +10,53 @@ use crate::{
     machine::Machine,
     sentences,
     source::SourceFile,
+    state::{ExecutionState, StackFrame},
     text::{printable, shortened},
-    trail::{Activation, Trail},
 };
 
-/// Follows the slots of a variable that may share its one with others, or has several with commas between.
+/// In [`Row::slot`], separates the storage keys from the variable's name. It is present when a
+/// variable may share its slot with others, or spans several slots, whose keys are joined by
+/// commas.
 pub(crate) const PART_OF_SLOT: char = '+';
 
-/// All that a front end shows of a step.
+/// Everything that a front end shows of one step.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Snapshot {
     /// How many instructions have run.
     pub step: u64,
-    /// By steps so far, in gas or datoshi. At the end it is all that the run is charged.
+    /// The gas or datoshi used by the steps so far. At the end, the total that the run is charged.
     pub gas_used: u64,
-    /// At the end, the parts of that which no step was charged.
+    /// At the end, the parts of `gas_used` that belong to no step, such as intrinsic gas.
     pub other_gas: String,
-    /// The running call's.
+    /// The gas left in the running call.
     pub gas_left: u64,
-    /// Innermost first. At the end, those of the last instruction.
+    /// The call stack, innermost first. At the end, the call stack of the last instruction.
     pub frames: Vec<Frame>,
-    /// Of the chosen frame.
+    /// The scopes of the chosen frame.
     pub scopes: Vec<Scope>,
     /// The instruction that has just run.
     pub last: Option<Action>,
-    /// At the end: how it ended.
+    /// The run's outcome, once it has ended.
     pub outcome: Option<String>,
-    /// It ended badly.
+    /// Whether the run has ended in a revert, a halt or a fault.
     pub has_failed: bool,
 }
 
-/// A call under way.
+/// A frame of the call stack.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Frame {
-    /// Its contract and function.
+    /// The contract and the function.
     pub name: String,
-    /// The number of its code.
+    /// The id of the code that the frame runs.
     pub program: usize,
-    /// Its next instruction; in a caller, the call.
+    /// The next instruction. In a caller, the instruction that made the call.
     pub pc: usize,
-    /// Where that is in the source.
+    /// The source location of `pc`.
     pub location: Option<Location>,
 }
 
-/// A stretch of a source file. Lines and columns count from 1.
+/// A range in a source file. Lines and columns count from 1.
 #[derive(Clone, Debug, Serialize)]
 #[allow(missing_docs)]
 pub struct Location {
@@ -64,7 +67,7 @@ pub struct Location {
 }
 
 impl Location {
-    /// Its first line, without the space around it.
+    /// The range's first line, trimmed.
     pub fn text(&self) -> String {
         shortened(&printable(self.file.line(self.start.0).unwrap_or_default().trim()), 120)
     }
@@ -94,34 +97,34 @@ pub struct Scope {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Row {
-    /// On a stack, its distance from the top.
+    /// The row's name. For a stack item, its distance from the top.
     pub name: String,
-    /// In the form that is most often meant.
+    /// The value, in its most likely form: decimal for an amount, hex for a hash.
     pub value: String,
-    /// Its other form, or its type.
+    /// The value in its other form, or its type.
     pub detail: String,
-    /// In decimal, if `value` is a number in another form.
+    /// The value in decimal, if `value` shows a number in another form.
     pub number: Option<String>,
-    /// The last instruction pushed, moved or wrote it.
+    /// Whether the last instruction pushed, moved or wrote the value.
     pub is_changed: bool,
-    /// In storage that this run has changed, its value at the start.
+    /// For storage that this run has changed, the value at the start of the run.
     pub was: Option<String>,
-    /// In storage, for [`Session::go_to_write`](crate::Session::go_to_write).
+    /// For storage, the key to pass to [`Session::go_to_write`](crate::Session::go_to_write).
     pub slot: Option<String>,
 }
 
 /// What an instruction did.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Action {
-    /// As assembly text.
+    /// The instruction as assembly text.
     pub instruction: String,
-    /// The number of its code, and its pc.
+    /// The id of the instruction's code, and its pc.
     pub place: (usize, usize),
-    /// In a sentence.
+    /// A sentence that describes the effect.
     pub sentence: String,
-    /// What it was charged.
+    /// The gas or datoshi charged.
     pub gas: u64,
-    /// Top first.
+    /// The items popped, top first.
     pub popped: Vec<String>,
     /// How many items at the top of the stack are new.
     pub pushed: usize,
@@ -140,14 +143,14 @@ impl Row {
         Self { detail: printable(detail.as_ref()), ..self }
     }
 
-    /// Stands for those that are left out.
+    /// A row that stands for `count` omitted rows.
     pub(crate) fn rest(count: impl std::fmt::Display) -> Self {
         Self::new("…", format!("{count} more"))
     }
 }
 
-pub(crate) fn frames(trail: &Trail) -> Vec<Frame> {
-    let frame = |it: Activation| Frame {
+pub(crate) fn frames(state: &ExecutionState) -> Vec<Frame> {
+    let frame = |it: StackFrame| Frame {
         name: it.name(),
         program: it.program.id,
         pc: it.pc,
@@ -157,7 +160,7 @@ pub(crate) fn frames(trail: &Trail) -> Vec<Frame> {
             end: span.end,
         }),
     };
-    trail.visible().into_iter().map(frame).collect()
+    state.visible().into_iter().map(frame).collect()
 }
 
 impl Snapshot {
@@ -167,15 +170,15 @@ impl Snapshot {
         previous: Option<&dyn Machine>,
         frame: usize,
     ) -> Self {
-        let (trail, ending) = (current.trail(), current.ending());
-        let shown = previous.filter(|_| trail.has_ended()).map_or(trail, |it| it.trail());
+        let (state, result) = (current.state(), current.result());
+        let shown = previous.filter(|_| state.has_ended()).map_or(state, |it| it.state());
         let visible = shown.visible();
         let depth = visible.get(frame).or(visible.last()).map_or(0, |it| it.depth);
         let mut scopes = current.scopes(depth);
         let last = previous.and_then(|previous| {
-            let ran = previous.trail().stack.last()?;
+            let ran = previous.state().stack.last()?;
             let before = previous.scopes(ran.depth);
-            let stays = trail
+            let stays = state
                 .stack
                 .last()
                 .is_none_or(|top| top.depth == ran.depth && top.program.id == ran.program.id);
@@ -188,33 +191,34 @@ impl Snapshot {
             let action = sentences::action(
                 vm,
                 ran,
-                &trail.last,
+                &state.last,
                 &before[0].rows,
                 (stays && has_stack).then_some(&after),
             );
             if !has_stack {
-                scopes = outlast(before, std::mem::take(&mut scopes), action.popped.len());
+                scopes =
+                    merge_final_scopes(before, std::mem::take(&mut scopes), action.popped.len());
             } else if stays && depth == ran.depth {
                 mark_changes(&mut scopes, &before, &action);
             }
             Some(action)
         });
         let is_written =
-            |slot: &str| trail.last.written.iter().any(|key| const_hex::encode(key) == slot);
+            |slot: &str| state.last.written.iter().any(|key| const_hex::encode(key) == slot);
         for row in scopes.iter_mut().flat_map(|it| &mut it.rows) {
             row.is_changed = row.slot.as_ref().map_or(row.is_changed, |slot| {
                 match slot.split_once(PART_OF_SLOT) {
                     Some((whole, _)) => {
-                        whole.split(',').any(is_written) && (row.is_changed || trail.has_ended())
+                        whole.split(',').any(is_written) && (row.is_changed || state.has_ended())
                     }
                     None => is_written(slot),
                 }
             });
         }
         Self {
-            step: trail.step,
-            gas_used: ending.as_ref().map_or(trail.gas_used, |it| it.gas_used),
-            other_gas: ending
+            step: state.step,
+            gas_used: result.as_ref().map_or(state.gas_used, |it| it.gas_used),
+            other_gas: result
                 .iter()
                 .flat_map(|it| &it.other_gas)
                 .filter(|it| it.1 != 0)
@@ -224,24 +228,26 @@ impl Snapshot {
             frames: frames(shown),
             scopes,
             last,
-            has_failed: ending.as_ref().is_some_and(|it| it.is_failure),
-            outcome: ending.map(|it| printable(&it.text)),
+            has_failed: result.as_ref().is_some_and(|it| it.is_failure),
+            outcome: result.map(|it| printable(&it.text)),
         }
     }
 
-    /// That of this frame; or if it has none, as in a library, that of the nearest caller.
+    /// The source location of a frame, or of its nearest caller that has one. Library code has
+    /// none.
     pub(crate) fn line_of(&self, frame: usize) -> Option<(&Frame, &Location)> {
         self.frames.iter().skip(frame).find_map(|it| Some((it, it.location.as_ref()?)))
     }
 
-    /// None if there is no such scope.
+    /// The rows of the scope with this name. They are empty if there is no such scope.
     pub fn rows(&self, scope: &str) -> &[Row] {
         self.scopes.iter().find(|it| it.name == scope).map_or(&[], |it| &it.rows)
     }
 }
 
-/// The scopes of the last call, with those that outlast it as they are now.
-fn outlast(mut scopes: Vec<Scope>, lasting: Vec<Scope>, popped: usize) -> Vec<Scope> {
+/// The scopes to show after the run has ended: those of the last instruction's frame, less the
+/// items that it popped, and with storage and events in their final state.
+fn merge_final_scopes(mut scopes: Vec<Scope>, lasting: Vec<Scope>, popped: usize) -> Vec<Scope> {
     scopes[0].rows.drain(..popped);
     scopes[0].rows.iter_mut().enumerate().for_each(|(index, row)| row.name = index.to_string());
     for scope in lasting {

@@ -1,8 +1,9 @@
-//! Text and numbers for people.
+//! Formatting of text and numbers for display.
 
 use itertools::Itertools;
 
-/// Text from a file or a contract, on one line and with nothing that a terminal would act on.
+/// Escapes control and bidirectional characters, so that untrusted text stays on one line and
+/// cannot act on a terminal.
 pub fn printable(text: &str) -> String {
     let is_bidi = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let mut safe = String::with_capacity(text.len());
@@ -12,7 +13,8 @@ pub fn printable(text: &str) -> String {
     safe
 }
 
-/// At most `width` characters, with the middle left out: both ends tell hashes apart.
+/// Shortens text to `width` characters by cutting out its middle. Both ends stay, since they tell
+/// hashes apart.
 pub(crate) fn shortened(text: &str, width: usize) -> String {
     let count = text.chars().count();
     if count <= width {
@@ -23,13 +25,13 @@ pub(crate) fn shortened(text: &str, width: usize) -> String {
     head.chain(['…']).chain(text.chars().skip(count - tail)).collect()
 }
 
-/// `1234567` as `1,234,567`.
+/// Groups digits with commas: `1234567` becomes `1,234,567`.
 pub fn grouped(number: u64) -> String {
     let digits = number.to_string();
     digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).join(",")
 }
 
-/// In hex, with its length if not all of it is shown.
+/// Formats bytes as hex. Long input is truncated, and followed by its length.
 pub(crate) fn hex(bytes: &[u8]) -> String {
     const SHOWN: usize = 1_024;
     match bytes.get(..SHOWN).filter(|_| bytes.len() > SHOWN) {

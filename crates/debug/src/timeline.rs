@@ -1,4 +1,7 @@
-//! Reaching any step of a run, from a bounded number of copies of its machine.
+//! Checkpoints, from which any step of a run can be reached by re-execution.
+//!
+//! The machine is copied at regular intervals. When the copies exceed their limit in number or in
+//! bytes, the interval doubles and every other copy is dropped.
 
 use crate::{
     calls::CallTree,
@@ -10,22 +13,22 @@ const MAX_CHECKPOINTS: usize = 512;
 const MAX_BYTES: usize = 128 << 20;
 
 pub(crate) struct Timeline {
-    /// By step. The first is the start, and the others are at multiples of `spacing`.
+    /// Sorted by step. The first is the start, and the others are at multiples of `spacing`.
     checkpoints: Vec<Box<dyn Machine>>,
     spacing: u64,
     bytes: usize,
     /// The last step that any copy has reached.
     pub frontier: u64,
-    /// The run ends there.
+    /// Whether the run ends at `frontier`.
     pub is_complete: bool,
-    /// Of all steps up to there.
+    /// The calls of all steps up to `frontier`.
     pub calls: CallTree,
 }
 
 impl Timeline {
     pub(crate) fn new(start: Box<dyn Machine>) -> Self {
-        let (mut calls, is_complete) = (CallTree::default(), start.trail().has_ended());
-        calls.record(start.trail());
+        let (mut calls, is_complete) = (CallTree::default(), start.state().has_ended());
+        calls.record(start.state());
         Self {
             checkpoints: vec![start],
             spacing: FIRST_SPACING,
@@ -36,22 +39,24 @@ impl Timeline {
         }
     }
 
-    /// The last one at or before this step.
+    /// The last checkpoint at or before this step.
     pub(crate) fn checkpoint(&self, step: u64) -> &dyn Machine {
-        &*self.checkpoints[self.checkpoints.partition_point(|it| it.trail().step <= step) - 1]
+        &*self.checkpoints[self.checkpoints.partition_point(|it| it.state().step <= step) - 1]
     }
 
-    /// A machine at this step, or at the end if that comes first. `near` may be a better start.
+    /// A new machine at this step, or at the end if that comes first. It starts from `near` if that
+    /// is closer than the last checkpoint.
     pub(crate) fn machine_at(&mut self, step: u64, near: Option<&dyn Machine>) -> Box<dyn Machine> {
         let checkpoint = self.checkpoint(step);
         let is_nearer =
-            |it: &&dyn Machine| (checkpoint.trail().step..=step).contains(&it.trail().step);
+            |it: &&dyn Machine| (checkpoint.state().step..=step).contains(&it.state().step);
         let mut machine = near.filter(is_nearer).unwrap_or(checkpoint).fork();
         self.advance(&mut *machine, step, &mut |_| true);
         machine
     }
 
-    /// Runs up to the step `until`, or until the observer says to stop.
+    /// Runs a machine up to step `until`, or until the observer returns false. Steps beyond the
+    /// frontier add checkpoints and extend the call tree.
     pub(crate) fn advance(
         &mut self,
         machine: &mut dyn Machine,
@@ -59,27 +64,27 @@ impl Timeline {
         observer: Observer<'_>,
     ) {
         let mut goes_on = true;
-        while goes_on && machine.trail().step < until && !machine.trail().has_ended() {
-            let pause = until.min((machine.trail().step / self.spacing + 1) * self.spacing);
+        while goes_on && machine.state().step < until && !machine.state().has_ended() {
+            let pause = until.min((machine.state().step / self.spacing + 1) * self.spacing);
             let (calls, frontier) = (&mut self.calls, self.frontier);
-            machine.run(&mut |trail| {
-                if trail.step > frontier {
-                    calls.record(trail);
+            machine.run(&mut |state| {
+                if state.step > frontier {
+                    calls.record(state);
                 }
-                goes_on = observer(trail);
-                goes_on && trail.step < pause
+                goes_on = observer(state);
+                goes_on && state.step < pause
             });
-            let step = machine.trail().step;
-            self.is_complete |= machine.trail().has_ended();
+            let step = machine.state().step;
+            self.is_complete |= machine.state().has_ended();
             if step > frontier {
                 self.frontier = step;
-                self.keep(machine);
+                self.save_checkpoint(machine);
             }
         }
     }
 
-    fn keep(&mut self, machine: &dyn Machine) {
-        if !machine.trail().step.is_multiple_of(self.spacing) || machine.size() > MAX_BYTES {
+    fn save_checkpoint(&mut self, machine: &dyn Machine) {
+        if !machine.state().step.is_multiple_of(self.spacing) || machine.size() > MAX_BYTES {
             return;
         }
         let copy = machine.fork();
@@ -90,7 +95,7 @@ impl Timeline {
         self.checkpoints.push(copy);
         while self.checkpoints.len() > MAX_CHECKPOINTS || self.bytes > MAX_BYTES {
             self.spacing *= 2;
-            self.checkpoints.retain(|it| it.trail().step.is_multiple_of(self.spacing));
+            self.checkpoints.retain(|it| it.state().step.is_multiple_of(self.spacing));
             self.bytes = self.checkpoints[1..].iter().map(|it| it.size()).sum();
         }
     }

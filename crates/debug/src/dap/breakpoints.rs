@@ -1,81 +1,83 @@
-//! The editor's breakpoints, which it may set before there is a run to place them in.
+//! The editor's breakpoints. The editor may set them before `launch`, so they are kept as requests
+//! and resolved once there is a session.
 
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::views::{Origin, place_of};
+use super::views::{IndexBase, parse_address};
 use crate::{Breakpoint, Session};
 
-enum Wish {
+enum BreakpointRequest {
     Line(String, usize),
-    /// In the listing of the program with this number.
+    /// A line in the disassembly of the program with this id.
     ListingLine(usize, usize),
     Instruction(String, i64),
-    /// As [`Session::breakpoint`] reads it.
+    /// Text for [`Session::breakpoint`]: a function breakpoint or an exception filter.
     Text(String),
 }
 
-/// Each with its id, in groups that a request replaces whole.
+/// The requests with their ids, grouped by DAP command and source. Each `set…Breakpoints` request
+/// replaces one group.
 #[derive(Default)]
-pub(super) struct Wanted {
-    groups: BTreeMap<String, Vec<(u64, Wish)>>,
+pub(super) struct RequestedBreakpoints {
+    groups: BTreeMap<String, Vec<(u64, BreakpointRequest)>>,
     last_id: u64,
 }
 
-impl Wanted {
-    /// Gives what became of each breakpoint of the request.
+impl RequestedBreakpoints {
+    /// Handles a `set…Breakpoints` request, and returns a DAP `Breakpoint` for each one in it.
     pub(super) fn replace(
         &mut self,
         command: &str,
         arguments: &Value,
-        origin: Origin,
+        base: IndexBase,
         session: Option<&mut Session>,
     ) -> Vec<Value> {
         let (source, text) =
             (&arguments["source"], |value: &Value| value.as_str().unwrap_or_default().to_owned());
         let listing =
             source["sourceReference"].as_u64().and_then(|it| (it as usize).checked_sub(1));
-        let wish = |it: &Value| {
+        let request = |it: &Value| {
             let line = (it.get("line").unwrap_or(it).as_u64().unwrap_or(0) as usize)
-                .saturating_add(origin.line_shift);
+                .saturating_add(base.line_shift);
             match (command, listing) {
-                ("setBreakpoints", Some(program)) => Wish::ListingLine(program, line),
-                ("setBreakpoints", None) => Wish::Line(text(&source["path"]), line),
-                ("setInstructionBreakpoints", _) => Wish::Instruction(
+                ("setBreakpoints", Some(program)) => BreakpointRequest::ListingLine(program, line),
+                ("setBreakpoints", None) => BreakpointRequest::Line(text(&source["path"]), line),
+                ("setInstructionBreakpoints", _) => BreakpointRequest::Instruction(
                     text(&it["instructionReference"]),
                     it["offset"].as_i64().unwrap_or(0),
                 ),
-                _ => Wish::Text(text(it.get("name").unwrap_or(it))),
+                _ => BreakpointRequest::Text(text(it.get("name").unwrap_or(it))),
             }
         };
         let given = ["breakpoints", "lines", "filters"]
             .into_iter()
             .find_map(|name| arguments[name].as_array());
         let first_id = self.last_id + 1;
-        let wishes: Vec<_> = (first_id..).zip(given.into_iter().flatten().map(wish)).collect();
-        self.last_id += wishes.len() as u64;
-        self.groups.insert(format!("{command} {listing:?} {}", source["path"]), wishes);
-        self.apply(origin, session)
+        let requests: Vec<_> = (first_id..).zip(given.into_iter().flatten().map(request)).collect();
+        self.last_id += requests.len() as u64;
+        self.groups.insert(format!("{command} {listing:?} {}", source["path"]), requests);
+        self.apply(base, session)
             .into_iter()
             .filter(|it| it["id"].as_u64() >= Some(first_id))
             .collect()
     }
 
-    /// Makes them the session's, and gives what became of each.
-    pub(super) fn apply(&self, origin: Origin, session: Option<&mut Session>) -> Vec<Value> {
+    /// Resolves all requests and installs them in the session. Returns a DAP `Breakpoint` for each.
+    pub(super) fn apply(&self, base: IndexBase, session: Option<&mut Session>) -> Vec<Value> {
         let (mut placed, mut reports) = (Vec::new(), Vec::new());
-        for (id, wish) in self.groups.values().flatten() {
+        for (id, request) in self.groups.values().flatten() {
             let mut report = json!({ "id": id, "verified": false });
-            match session.as_deref().map(|session| wish.place(session)) {
+            match session.as_deref().map(|session| request.resolve(session)) {
                 None => report["reason"] = "pending".into(),
                 Some(Err(cause)) => report["message"] = cause.into(),
                 Some(Ok(breakpoint)) => {
                     report["verified"] = true.into();
-                    if let (Breakpoint::Line(_, line), _) | (_, Wish::ListingLine(_, line)) =
-                        (&breakpoint, wish)
+                    if let (Breakpoint::Line(_, line), _)
+                    | (_, BreakpointRequest::ListingLine(_, line)) = (&breakpoint, request)
                     {
-                        report["line"] = line.saturating_sub(origin.line_shift).into();
+                        report["line"] = line.saturating_sub(base.line_shift).into();
                     }
                     placed.push(breakpoint);
                 }
@@ -87,8 +89,8 @@ impl Wanted {
     }
 }
 
-impl Wish {
-    fn place(&self, session: &Session) -> Result<Breakpoint, String> {
+impl BreakpointRequest {
+    fn resolve(&self, session: &Session) -> Result<Breakpoint, String> {
         let at_pc = |place: Option<(usize, usize)>| {
             place
                 .map(|(id, pc)| Breakpoint::Pc(Some(id), pc))
@@ -101,7 +103,7 @@ impl Wish {
                     .program(*id)
                     .and_then(|it| Some((*id, *it.pcs().get(line.checked_sub(1)?)?))),
             ),
-            Self::Instruction(reference, offset) => at_pc(place_of(reference, *offset)),
+            Self::Instruction(reference, offset) => at_pc(parse_address(reference, *offset)),
             Self::Text(text) => session.breakpoint(text),
         }
     }

@@ -1,4 +1,8 @@
-//! The debugger behind the Debug Adapter Protocol, for editors.
+//! A Debug Adapter Protocol server, for editors.
+//!
+//! One thread reads requests, and the caller's thread answers them in order. A request to step or
+//! continue is acknowledged first; the move then runs, and ends with a `stopped` or `terminated`
+//! event.
 
 mod breakpoints;
 mod views;
@@ -14,9 +18,9 @@ use std::{
     thread,
 };
 
-use breakpoints::Wanted;
+use breakpoints::RequestedBreakpoints;
 use serde_json::{Value, json};
-use views::{Origin, Views};
+use views::{IndexBase, Views};
 use wire::{Outbox, Request};
 
 use crate::{Direction, Session, StepKind, Stop, text::printable};
@@ -36,7 +40,7 @@ pub fn serve(
     let (sender, requests) = mpsc::sync_channel(64);
     let interruptions = Arc::new(AtomicUsize::new(0));
     let pending = interruptions.clone();
-    // It reads on during a long move, to see a request that is to end the move.
+    // The reader keeps going during a long move, so that a `pause` can interrupt the move.
     thread::spawn(move || {
         let mut input = BufReader::new(input);
         while let Some(request) = wire::read(&mut input).transpose() {
@@ -53,8 +57,8 @@ pub fn serve(
         launcher,
         interruptions,
         session: None,
-        origin: Origin::default(),
-        wanted: Wanted::default(),
+        base: IndexBase::default(),
+        breakpoints: RequestedBreakpoints::default(),
         stops_on_entry: false,
         is_configured: false,
         events: Vec::new(),
@@ -63,23 +67,23 @@ pub fn serve(
     for request in requests {
         let request = request?;
         adapter.interruptions.fetch_sub(interrupts(&request).into(), Ordering::Relaxed);
-        let motion = motion(&request).filter(|_| adapter.session.is_some());
+        let movement = movement(&request).filter(|_| adapter.session.is_some());
         outbox.respond(
             &request,
-            if motion.is_some() {
+            if movement.is_some() {
                 Ok(json!({ "allThreadsContinued": true }))
             } else {
                 adapter.answer(&request)
             },
         )?;
-        adapter.announce(&mut outbox)?;
-        match (motion, request.command.as_str()) {
+        adapter.flush_events(&mut outbox)?;
+        match (movement, request.command.as_str()) {
             (_, "disconnect") => break,
-            (Some(motion), _) => adapter.go(motion),
+            (Some(movement), _) => adapter.go(movement),
             (_, "launch" | "configurationDone") if adapter.is_configured => adapter.start(),
             _ => {}
         }
-        adapter.announce(&mut outbox)?;
+        adapter.flush_events(&mut outbox)?;
     }
     Ok(())
 }
@@ -88,10 +92,10 @@ fn interrupts(request: &Request) -> bool {
     matches!(request.command.as_str(), "pause" | "disconnect" | "terminate")
 }
 
-/// No stride is one instruction.
-type Motion = (Option<StepKind>, Direction);
+/// How to move. A kind of `None` is a single instruction.
+type Move = (Option<StepKind>, Direction);
 
-fn motion(request: &Request) -> Option<Motion> {
+fn movement(request: &Request) -> Option<Move> {
     let by_line = request.arguments["granularity"] != "instruction";
     Some(match request.command.as_str() {
         "continue" => (Some(StepKind::Continue), Direction::Forward),
@@ -109,26 +113,26 @@ fn motion(request: &Request) -> Option<Motion> {
 
 struct Adapter<'a> {
     launcher: Launcher<'a>,
-    /// How many requests wait that end a move.
+    /// How many queued requests should interrupt the current move.
     interruptions: Arc<AtomicUsize>,
     session: Option<Session>,
-    origin: Origin,
-    wanted: Wanted,
+    base: IndexBase,
+    breakpoints: RequestedBreakpoints,
     stops_on_entry: bool,
     is_configured: bool,
-    /// To follow the response.
+    /// Events to send after the current response.
     events: Vec<(&'static str, Value)>,
 }
 
 impl Adapter<'_> {
-    fn announce(&mut self, outbox: &mut Outbox<impl Write>) -> io::Result<()> {
-        self.events.drain(..).try_for_each(|(event, body)| outbox.announce(event, body))
+    fn flush_events(&mut self, outbox: &mut Outbox<impl Write>) -> io::Result<()> {
+        self.events.drain(..).try_for_each(|(event, body)| outbox.send_event(event, body))
     }
 
     fn answer(&mut self, Request { command, arguments, .. }: &Request) -> Result<Value, String> {
         match command.as_str() {
             "initialize" => {
-                self.origin = Origin::of_client(arguments);
+                self.base = IndexBase::of_client(arguments);
                 self.events.push(("initialized", json!({})));
                 return Ok(capabilities());
             }
@@ -142,14 +146,14 @@ impl Adapter<'_> {
             | "setInstructionBreakpoints"
             | "setExceptionBreakpoints" => {
                 return Ok(
-                    json!({ "breakpoints": self.wanted.replace(command, arguments, self.origin, self.session.as_mut()) }),
+                    json!({ "breakpoints": self.breakpoints.replace(command, arguments, self.base, self.session.as_mut()) }),
                 );
             }
             "evaluate" if let Some(result) = self.console_command(arguments) => return result,
             _ => {
                 return Views {
                     session: self.session.as_ref().ok_or(NOT_LAUNCHED)?,
-                    origin: self.origin,
+                    base: self.base,
                 }
                 .answer(command, arguments);
             }
@@ -163,7 +167,7 @@ impl Adapter<'_> {
         let pending = self.interruptions.clone();
         session.is_interrupted = Box::new(move || pending.load(Ordering::Relaxed) > 0);
         session.warnings.iter().for_each(|warning| self.print("important", warning));
-        let changes = self.wanted.apply(self.origin, Some(&mut session));
+        let changes = self.breakpoints.apply(self.base, Some(&mut session));
         self.events.extend(
             changes
                 .into_iter()
@@ -177,7 +181,8 @@ impl Adapter<'_> {
         Ok(())
     }
 
-    /// `goto N` and `wrote NAME`, which the protocol has no request for.
+    /// Handles `goto N` and `wrote NAME` from the debug console. The protocol has no requests for
+    /// them.
     fn console_command(&mut self, arguments: &Value) -> Option<Result<Value, String>> {
         let (word, rest) = arguments["expression"]
             .as_str()
@@ -215,26 +220,26 @@ impl Adapter<'_> {
         }
     }
 
-    fn go(&mut self, (stride, direction): Motion) {
+    fn go(&mut self, (kind, direction): Move) {
         let Some(session) = &mut self.session else { return };
-        let was_at_end = session.ending().is_some();
-        let stop = match stride {
-            Some(stride) => session.step_by(stride, direction),
+        let was_at_end = session.result().is_some();
+        let stop = match kind {
+            Some(kind) => session.step_by(kind, direction),
             None => session.step_instruction(direction),
         };
-        let (vm, ending) = (session.vm(), session.ending());
+        let (vm, result) = (session.vm(), session.result());
         match stop {
             // A step stops at the end once, so that the result can be seen and stepped back from.
             Stop::End
-                if let Some(ending) =
-                    ending.filter(|_| was_at_end || stride == Some(StepKind::Continue)) =>
+                if let Some(result) =
+                    result.filter(|_| was_at_end || kind == Some(StepKind::Continue)) =>
             {
                 self.print(
                     "stdout",
-                    &format!("{} ({} {})", ending.text, vm.amount(ending.gas_used), vm.unit()),
+                    &format!("{} ({} {})", result.text, vm.amount(result.gas_used), vm.unit()),
                 );
                 self.events.extend([
-                    ("exited", json!({ "exitCode": u8::from(ending.is_failure) })),
+                    ("exited", json!({ "exitCode": u8::from(result.is_failure) })),
                     ("terminated", json!({})),
                 ]);
             }
@@ -243,7 +248,7 @@ impl Adapter<'_> {
             }
             Stop::Breakpoint(_) => self.stopped("breakpoint", &stop.remark()),
             Stop::Interrupted => self.stopped("pause", ""),
-            Stop::Start if stride == Some(StepKind::Continue) => self.stopped("entry", ""),
+            Stop::Start if kind == Some(StepKind::Continue) => self.stopped("entry", ""),
             Stop::Arrived | Stop::Start | Stop::End => self.stopped("step", ""),
         }
     }

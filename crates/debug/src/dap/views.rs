@@ -1,25 +1,26 @@
-//! The requests that only look: frames, variables and code.
+//! The read-only requests: stack traces, scopes, variables, sources and disassembly.
 
 use itertools::Itertools;
 use serde_json::{Value, json};
 
 use crate::{Frame, Row, Scope, Session, Snapshot, program::Program, source::SourceFile};
 
-/// A reference to variables is a frame's id times this, and the scope's number.
+/// A `variablesReference` is the frame's id times this, plus the scope's index.
 const SCOPES_PER_FRAME: usize = 16;
 const MAX_INSTRUCTIONS: i64 = 10_000;
 
-/// An address has a program's number above this bit, and a pc below it.
+/// An instruction's address holds the program's id above this bit, and the pc below it.
 const PROGRAM_SHIFT: u32 = 28;
 
-/// What to take from a line or a column that counts from 1, for an editor that counts from 0.
+/// What to subtract from our 1-based lines and columns: 1 if the editor counts from 0, and
+/// otherwise 0.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Origin {
+pub(super) struct IndexBase {
     pub line_shift: usize,
     column_shift: usize,
 }
 
-impl Origin {
+impl IndexBase {
     pub(super) fn of_client(arguments: &Value) -> Self {
         let [line_shift, column_shift] =
             ["linesStartAt1", "columnsStartAt1"].map(|name| usize::from(arguments[name] == false));
@@ -30,13 +31,13 @@ impl Origin {
 fn address(program: usize, pc: i64) -> String {
     match ((program as i64) << PROGRAM_SHIFT) + pc {
         address @ 0.. => format!("{address:#x}"),
-        // Editors ask for instructions before the first, and pass over those at this address.
+        // Editors ask for instructions before the first one, and ignore those with this address.
         _ => "-1".to_owned(),
     }
 }
 
-/// A program's number and a pc.
-pub(super) fn place_of(reference: &str, offset: i64) -> Option<(usize, usize)> {
+/// Parses an instruction reference into a program id and a pc.
+pub(super) fn parse_address(reference: &str, offset: i64) -> Option<(usize, usize)> {
     let number = reference
         .strip_prefix("0x")
         .map_or_else(|| reference.parse(), |digits| usize::from_str_radix(digits, 16));
@@ -44,7 +45,7 @@ pub(super) fn place_of(reference: &str, offset: i64) -> Option<(usize, usize)> {
     Some((address >> PROGRAM_SHIFT, address & ((1 << PROGRAM_SHIFT) - 1)))
 }
 
-/// Stack items and memory have numbers for names, so what has names of its own is looked at first.
+/// Finds a row by name. The stack is searched last, as its rows are named only by number.
 pub(super) fn row_named(
     snapshot: &Snapshot,
     name: &str,
@@ -62,7 +63,7 @@ fn source(file: &SourceFile) -> Value {
     json!({ "name": crate::printable(file.name()), "path": path.to_string_lossy() })
 }
 
-/// A number comes first.
+/// A row's value as the editor shows it, with the decimal number first if there is one.
 fn value(row: &Row) -> String {
     let mut text = match (&row.number, row.detail.as_str()) {
         (Some(number), _) => format!("{number} ({})", row.value),
@@ -75,7 +76,7 @@ fn value(row: &Row) -> String {
 
 pub(super) struct Views<'a> {
     pub session: &'a Session,
-    pub origin: Origin,
+    pub base: IndexBase,
 }
 
 impl Views<'_> {
@@ -128,7 +129,7 @@ impl Views<'_> {
         })
     }
 
-    /// With a scope about the run itself.
+    /// The session's snapshot, plus a `Run` scope with the step, the gas and the last instruction.
     fn snapshot(&self, frame_id: usize) -> Snapshot {
         let (vm, mut snapshot) =
             (self.session.vm(), self.session.snapshot(frame_id.saturating_sub(1)));
@@ -148,7 +149,7 @@ impl Views<'_> {
     }
 
     fn frame(&self, id: usize, frame: &Frame) -> Value {
-        let Origin { line_shift, column_shift } = self.origin;
+        let IndexBase { line_shift, column_shift } = self.base;
         let mut json = json!({ "id": id, "name": frame.name, "instructionPointerReference": address(frame.program, frame.pc as i64) });
         let (line, column) = match (&frame.location, self.session.program(frame.program)) {
             (Some(location), _) => {
@@ -166,10 +167,11 @@ impl Views<'_> {
         json
     }
 
-    /// The protocol wants as many as it asks for, so those outside the code are filled in.
+    /// The protocol requires exactly as many instructions as were asked for, so positions outside
+    /// the code get placeholders.
     fn disassemble(&self, arguments: &Value) -> Option<Vec<Value>> {
         let number = |name: &str| arguments[name].as_i64().unwrap_or(0);
-        let (id, pc) = place_of(arguments["memoryReference"].as_str()?, number("offset"))?;
+        let (id, pc) = parse_address(arguments["memoryReference"].as_str()?, number("offset"))?;
         let program = self.session.program(id)?;
         let first =
             program.index_of(pc) as i64 + number("instructionOffset").clamp(-1 << 24, 1 << 24);
@@ -195,7 +197,7 @@ impl Views<'_> {
         let mut json = json!({ "address": address(program.id, pc as i64), "instruction": program.instruction(pc), "instructionBytes": bytes });
         if let Some(span) = program.map.span_at(pc) {
             (json["location"], json["line"]) =
-                (source(&span.file), (span.start.0 - self.origin.line_shift).into());
+                (source(&span.file), (span.start.0 - self.base.line_shift).into());
         }
         json
     }

@@ -23,7 +23,7 @@ fn malformed(cause: &str) -> io::Error {
     )
 }
 
-/// `None` where the input ends between messages.
+/// Reads one request. Returns `None` if the input ends between messages.
 pub(super) fn read(input: &mut impl BufRead) -> io::Result<Option<Request>> {
     let (mut headers, mut length) = (input.take(MAX_HEADER_SIZE).lines(), None);
     loop {
@@ -66,7 +66,8 @@ impl<W: Write> Outbox<W> {
         match result {
             Ok(body) => message["body"] = body,
             Err(error) => {
-                // Braces would be taken for the names of variables.
+                // The text goes in a variable, because braces in `format` would be read as
+                // placeholders.
                 let details = json!({ "id": 1, "format": "{cause}", "variables": { "cause": error }, "showUser": request.command == "launch" });
                 (message["message"], message["body"]) = (error.into(), json!({ "error": details }));
             }
@@ -74,7 +75,7 @@ impl<W: Write> Outbox<W> {
         self.send(message)
     }
 
-    pub(super) fn announce(&mut self, event: &str, body: Value) -> io::Result<()> {
+    pub(super) fn send_event(&mut self, event: &str, body: Value) -> io::Result<()> {
         self.send(json!({ "type": "event", "event": event, "body": body }))
     }
 

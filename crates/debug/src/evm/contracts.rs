@@ -1,4 +1,5 @@
-//! What compilers have told of the contracts that a transaction may run.
+//! Compiler output for the contracts that a transaction may run: names, source maps, storage
+//! layouts and ABIs.
 
 use std::rc::Rc;
 
@@ -12,18 +13,19 @@ use crate::{program::Description, source::SourceMap, text::hex};
 /// The code that a call runs.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Callee {
-    /// The account that has the code. Under `DELEGATECALL` it is not the one that the call runs in.
+    /// The account that holds the code. Under `DELEGATECALL` this differs from the account that the
+    /// call runs in.
     pub code_address: Address,
-    /// Its index in [`Contracts::all`], if it is there.
+    /// The code's index in [`Contracts::all`], if it is a known contract's.
     pub contract: Option<usize>,
 }
 
-/// Turns encoded data into text, where it knows the types.
+/// Decodes ABI-encoded data as text. Each method returns `None` if it does not know the types.
 pub trait Abi {
     /// The names of functions, by selector.
     fn functions(&self) -> Vec<([u8; 4], String)>;
 
-    /// As `name(arguments)`.
+    /// Decodes call data as `name(arguments)`.
     fn call(&self, callee: Callee, input: &[u8]) -> Option<String>;
 
     /// What the function with this selector returned.
@@ -32,35 +34,37 @@ pub trait Abi {
     /// The reason for a revert.
     fn reason(&self, output: &[u8]) -> Option<String>;
 
-    /// As `Name(arguments)`.
+    /// Decodes a log as `Name(arguments)`.
     fn event(&self, emitter: Callee, log: &Log) -> Option<String>;
 }
 
 /// A contract's creation code, or its deployed code.
 #[derive(Default)]
 pub struct Contract {
-    /// Without its file.
+    /// The contract's name, without its file's path.
     pub name: String,
-    /// With zeros for immutables and for libraries' addresses.
+    /// The bytecode, with zeros in place of immutables and library addresses.
     pub code: Vec<u8>,
-    /// Empty if there is none.
+    /// The source map, which is empty if the compiler gave none.
     pub map: Rc<SourceMap>,
-    /// Of its state variables.
+    /// The storage layout of the state variables.
     pub layout: Option<Rc<Layout>>,
 }
 
-/// All that is known. Each is used wherever its code turns up.
+/// All known contracts. They are matched by code, so each applies at any address that runs it.
 #[derive(Default)]
 #[allow(missing_docs)]
 pub struct Contracts {
     pub all: Vec<Contract>,
     pub abi: Option<Box<dyn Abi>>,
-    /// Those of earlier transactions, such as the deployment.
+    /// Mapping keys seen in earlier transactions, such as the deployment.
     pub preimages: Preimages,
 }
 
-/// Its own is cut off: the last two bytes give its length, and an `INVALID` comes before it. In that of
-/// the contracts that it makes, the hash is blanked.
+/// Removes solc's metadata, so that builds from different folders compare equal.
+///
+/// The contract's own metadata is cut off: the last two bytes give its length, and an `INVALID`
+/// precedes it. In the embedded metadata of contracts that this one creates, the hash is zeroed.
 fn without_metadata(code: &[u8]) -> Vec<u8> {
     const BEFORE_HASH: &[u8] = b"\x64ipfs\x58\x22";
     let start = code
@@ -86,8 +90,10 @@ impl Contracts {
 
     /// The index of the contract that has this code.
     ///
-    /// A constructor's arguments, and Vyper's immutables, follow the code. solc's metadata tells twins
-    /// apart, but changes with the folder that a source is compiled from.
+    /// The known code need only be a prefix, since constructor arguments and Vyper's immutables
+    /// follow it. A match that includes solc's metadata is preferred, as that distinguishes
+    /// otherwise identical contracts. But the metadata depends on the folder that was compiled, so
+    /// a match without it is accepted too.
     pub fn position(&self, code: &[u8]) -> Option<usize> {
         let fits = |known: &[u8]| {
             (1..=code.len()).contains(&known.len())

@@ -9,11 +9,11 @@ use pila_evm::{
 
 use super::{Callee, Contracts};
 
-/// Follows a run's calls, and has an entry for each log that no failure has undone.
+/// Tracks the emitting code of each log, and drops the entries of reverted calls.
 #[derive(Clone, Default)]
 pub(super) struct Emitters {
     pub by_log: Vec<Callee>,
-    /// For each call under way, how many logs there were at its start.
+    /// For each active call, the number of logs at its start.
     counts: Vec<usize>,
 }
 
@@ -32,7 +32,8 @@ impl Emitters {
 struct EmitterTracer<'a> {
     contracts: &'a Contracts,
     emitters: Emitters,
-    /// For each call under way: the account of its code, and who that is once it has logged.
+    /// For each active call: the address of its code, and the matching contract, which is looked up
+    /// at the call's first log.
     calls: Vec<(Address, Option<Callee>)>,
 }
 
@@ -59,8 +60,7 @@ impl Tracer for EmitterTracer<'_> {
 }
 
 impl Contracts {
-    /// Runs a transaction, and gives each of its logs as the ABI of the code that emitted it
-    /// decodes it.
+    /// Runs a transaction, and decodes each of its logs with the ABI of the code that emitted it.
     pub fn events<D: Database>(
         &self,
         evm: &mut Evm<D>,

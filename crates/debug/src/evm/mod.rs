@@ -1,11 +1,15 @@
 //! Debugging a transaction on the EVM.
+//!
+//! The EVM can pause a traced transaction, and a [`Paused`] transaction can be cloned. So a
+//! checkpoint is such a clone together with the tracer's state. All checkpoints share one [`Evm`],
+//! whose database is never written.
 
 mod contracts;
 mod emitters;
 mod layout;
 mod preimages;
 mod scopes;
-mod watcher;
+mod tracer;
 
 use std::{cell::RefCell, rc::Rc};
 
@@ -14,34 +18,34 @@ pub use contracts::{Abi, Callee, Contract, Contracts};
 pub use layout::Layout;
 use pila_evm::{Database, Evm, Execution, Paused, TransactError, Transaction};
 pub use preimages::Preimages;
-use watcher::{Ledger, Watcher};
+use tracer::{StateTracer, TracerState};
 
 use crate::{
     Scope, Session, Vm,
-    machine::{Ending, Machine, Observer},
-    program::{Catalogue, Program},
-    trail::Trail,
+    machine::{Machine, Observer, RunResult},
+    program::{Program, ProgramTable},
+    state::ExecutionState,
 };
 
-/// What all copies of a run share, beside the EVM.
-struct Known {
+/// Debug information that all copies of a run share.
+struct Shared {
     contracts: Contracts,
-    catalogue: Rc<Catalogue>,
+    programs: Rc<ProgramTable>,
 }
 
 struct Run<D> {
     evm: Rc<RefCell<Evm<D>>>,
-    known: Rc<Known>,
+    shared: Rc<Shared>,
     paused: Paused,
-    trail: Trail,
-    ledger: Ledger,
+    state: ExecutionState,
+    tracer_state: TracerState,
     /// The outermost call's account and code.
     root: Option<(Address, Rc<Program>)>,
     result: Option<Rc<Result<Execution, TransactError>>>,
 }
 
 impl Session {
-    /// At the start of a transaction.
+    /// Starts a session at the first instruction of a transaction.
     pub fn of_evm<D: Database + 'static>(
         mut evm: Evm<D>,
         tx: Transaction,
@@ -51,25 +55,32 @@ impl Session {
             contracts.preimages.record(&mut evm, &tx);
         }
         let maps = contracts.all.iter().map(|it| it.map.clone()).collect();
-        let catalogue = Rc::<Catalogue>::default();
-        let known = Rc::new(Known { contracts, catalogue: catalogue.clone() });
-        let (mut paused, mut trail, mut ledger) =
-            (Paused::new(tx), Trail::default(), Ledger::default());
-        let mut watcher = Watcher {
-            known: &known,
-            trail: &mut trail,
-            ledger: &mut ledger,
+        let programs = Rc::<ProgramTable>::default();
+        let shared = Rc::new(Shared { contracts, programs: programs.clone() });
+        let (mut paused, mut state, mut tracer_state) =
+            (Paused::new(tx), ExecutionState::default(), TracerState::default());
+        let mut tracer = StateTracer {
+            shared: &shared,
+            state: &mut state,
+            tracer_state: &mut tracer_state,
             observer: &mut |_| false,
             has_stepped: true,
         };
-        let result = evm.resume(&mut paused, &mut watcher)?.map(|execution| Rc::new(Ok(execution)));
+        let result = evm.resume(&mut paused, &mut tracer)?.map(|execution| Rc::new(Ok(execution)));
         let root = paused
             .frame(0)
-            .zip(trail.stack.first())
+            .zip(state.stack.first())
             .map(|(frame, it)| (frame.call.address, it.program.clone()));
-        let run =
-            Run { evm: Rc::new(RefCell::new(evm)), known, paused, trail, ledger, root, result };
-        Ok(Self::new(Vm::Evm, Box::new(run), catalogue, maps))
+        let run = Run {
+            evm: Rc::new(RefCell::new(evm)),
+            shared,
+            paused,
+            state,
+            tracer_state,
+            root,
+            result,
+        };
+        Ok(Self::new(Vm::Evm, Box::new(run), programs, maps))
     }
 }
 
@@ -77,58 +88,60 @@ impl<D: Database + 'static> Machine for Run<D> {
     fn fork(&self) -> Box<dyn Machine> {
         Box::new(Self {
             evm: self.evm.clone(),
-            known: self.known.clone(),
+            shared: self.shared.clone(),
             paused: self.paused.clone(),
-            trail: self.trail.clone(),
-            ledger: self.ledger.clone(),
+            state: self.state.clone(),
+            tracer_state: self.tracer_state.clone(),
             root: self.root.clone(),
             result: self.result.clone(),
         })
     }
 
     fn size(&self) -> usize {
-        self.paused.size() + self.trail.size() + size_of_val(&self.ledger.emitters.by_log[..])
+        self.paused.size() + self.state.size() + size_of_val(&self.tracer_state.emitters.by_log[..])
     }
 
-    fn trail(&self) -> &Trail {
-        &self.trail
+    fn state(&self) -> &ExecutionState {
+        &self.state
     }
 
     fn run(&mut self, observer: Observer<'_>) {
         if self.result.is_some() {
             return;
         }
-        let Self { known, trail, ledger, .. } = self;
-        let mut watcher = Watcher { known, trail, ledger, observer, has_stepped: false };
-        let Some(result) = self.evm.borrow_mut().resume(&mut self.paused, &mut watcher).transpose()
+        let Self { shared, state, tracer_state, .. } = self;
+        let mut tracer = StateTracer { shared, state, tracer_state, observer, has_stepped: false };
+        let Some(result) = self.evm.borrow_mut().resume(&mut self.paused, &mut tracer).transpose()
         else {
             return;
         };
-        trail.truncate(0);
-        trail.starts_line = false;
-        trail.set_gas_used(result.as_ref().map_or(0, |it| it.gas.execution));
+        state.truncate(0);
+        state.starts_line = false;
+        state.set_gas_used(result.as_ref().map_or(0, |it| it.gas.execution));
         self.result = Some(Rc::new(result));
-        observer(trail);
+        observer(state);
     }
 
     fn gas_left(&self) -> u64 {
         let running = self.paused.frame(self.paused.depth().wrapping_sub(1));
-        running.map_or(self.ledger.budget.saturating_sub(self.trail.gas_used), |it| it.gas_left)
+        running.map_or(self.tracer_state.gas_limit.saturating_sub(self.state.gas_used), |it| {
+            it.gas_left
+        })
     }
 
     fn scopes(&self, depth: usize) -> Vec<Scope> {
         scopes::all(self, depth)
     }
 
-    fn ending(&self) -> Option<Ending> {
+    fn result(&self) -> Option<RunResult> {
         let execution = match &**self.result.as_ref()? {
             Ok(execution) => execution,
             Err(error) => {
                 let text = format!("the machine failed: {error}");
-                return Some(Ending {
+                return Some(RunResult {
                     text,
                     is_failure: true,
-                    gas_used: self.trail.gas_used,
+                    gas_used: self.state.gas_used,
                     other_gas: Vec::new(),
                 });
             }
@@ -136,17 +149,17 @@ impl<D: Database + 'static> Machine for Run<D> {
         let (gas, tx) = (execution.gas, self.paused.transaction());
         let parts = [
             ("intrinsic", gas.intrinsic as i64),
-            ("precompile", (gas.execution - self.trail.gas_used) as i64),
+            ("precompile", (gas.execution - self.state.gas_used) as i64),
             ("refund", -(gas.refund as i64)),
             ("calldata floor", (gas.total() + gas.refund - gas.intrinsic - gas.execution) as i64),
         ];
-        let result = self.known.contracts.result(
-            self.ledger.outermost,
+        let result = self.shared.contracts.result(
+            self.tracer_state.outermost,
             tx.input.first_chunk().copied(),
             tx.to.is_create(),
             &execution.outcome,
         );
-        Some(Ending {
+        Some(RunResult {
             text: match execution.is_success() {
                 true if result.is_empty() => "success".to_owned(),
                 true => format!("success: {result}"),

@@ -1,4 +1,4 @@
-//! The keys of mappings. Storage has only their hashes, so they are noted as a run hashes them.
+//! Mapping keys. Storage has only their hashes, so the keys are recorded when a run hashes them.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,7 +9,7 @@ const MAX_STEPS: u64 = 2_000_000;
 const MAX_INPUTS: usize = 50_000;
 const MAX_KEY_SIZE: usize = 256;
 
-/// Inputs of `KECCAK256` that may be a key with its mapping's slot.
+/// Inputs of `KECCAK256` that may be a mapping's key together with the mapping's slot.
 #[derive(Clone, Default)]
 pub struct Preimages {
     /// Solidity hashes a key and then the slot; Vyper, the slot and then a key.
@@ -18,16 +18,16 @@ pub struct Preimages {
     count: usize,
 }
 
-struct Gatherer<'a>(&'a mut Preimages, u64);
+struct Recorder<'a>(&'a mut Preimages, u64);
 
 impl Preimages {
-    /// Notes those of a transaction's first two million steps. It changes nothing.
+    /// Records the preimages in a transaction's first two million steps. No state is changed.
     pub fn record<D: Database>(&mut self, evm: &mut Evm<D>, tx: &Transaction) {
-        // One that cannot run hashes nothing, and is refused when it is run in earnest.
-        evm.resume(&mut Paused::new(tx.clone()), &mut Gatherer(self, 0)).ok();
+        // An invalid transaction hashes nothing. Its error is reported when it is really run.
+        evm.resume(&mut Paused::new(tx.clone()), &mut Recorder(self, 0)).ok();
     }
 
-    /// Each key that is known of the mapping at `slot`, with the slot of its value.
+    /// Each known key of the mapping at `slot`, with the slot of its value.
     pub(super) fn entries(
         &self,
         slot: U256,
@@ -54,7 +54,7 @@ impl Preimages {
     }
 }
 
-impl Tracer for Gatherer<'_> {
+impl Tracer for Recorder<'_> {
     fn pauses(&mut self, step: &Step<'_>) -> bool {
         if let (KECCAK256, [.., size, offset]) = (step.opcode, step.stack)
             && let size @ 32.. = size.saturating_to::<usize>()

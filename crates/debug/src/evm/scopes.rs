@@ -1,10 +1,10 @@
-//! What there is to see in a call on the EVM.
+//! The scopes of an EVM call: stack, state variables, memory, storage, events and context.
 
 use alloy_primitives::{Address, Log, U256};
 use foldhash::HashMap;
 use pila_evm::{Database, FrameView, SlotView};
 
-use super::{Run, watcher::storage_key};
+use super::{Run, tracer::storage_key};
 use crate::{Row, Scope, program::Program, text::hex};
 
 const MAX_ROWS: usize = 512;
@@ -12,7 +12,7 @@ const MAX_ROWS: usize = 512;
 pub(super) fn all<D: Database>(run: &Run<D>, depth: usize) -> Vec<Scope> {
     let scope = |name, rows| Scope { name, rows };
     let frame = run.paused.frame(depth);
-    let program = run.trail.stack.iter().find(|it| it.depth == depth).map(|it| &it.program);
+    let program = run.state.stack.iter().find(|it| it.depth == depth).map(|it| &it.program);
     let owner =
         frame.map(|it| it.call.address).zip(program).or(run.root.as_ref().map(|it| (it.0, &it.1)));
     let own_address = owner.map(|it| it.0);
@@ -43,7 +43,8 @@ pub(super) fn all<D: Database>(run: &Run<D>, depth: usize) -> Vec<Scope> {
     scopes
 }
 
-/// What could be a count or an amount is in decimal; what could be an address or a hash, in hex.
+/// Words of up to 128 bits, probably amounts, are shown in decimal. Larger ones, probably addresses
+/// or hashes, are shown in hex.
 fn word(name: impl ToString, word: U256) -> Row {
     let (decimal, hex) = (word.to_string(), format!("{word:#x}"));
     match word.bit_len() {
@@ -54,7 +55,7 @@ fn word(name: impl ToString, word: U256) -> Row {
 }
 
 fn state<D: Database>(run: &Run<D>, address: Address, program: &Program) -> Option<Vec<Row>> {
-    let contracts = &run.known.contracts;
+    let contracts = &run.shared.contracts;
     let layout = contracts.find(&program.code)?.layout.as_ref()?;
     let own = run.paused.storage().filter(|it| it.address == address);
     let used: HashMap<_, _> = own.map(|it| (it.key, [it.original, it.value])).collect();
@@ -65,7 +66,7 @@ fn state<D: Database>(run: &Run<D>, address: Address, program: &Program) -> Opti
     }))
 }
 
-/// Of a large memory, its start and its end, where the newest data is.
+/// A large memory shows only its start and its end, where the newest data is.
 fn memory(frame: &FrameView<'_>) -> Vec<Row> {
     let count = frame.memory.len() / 32;
     let row = |index: usize| {
@@ -84,7 +85,8 @@ fn memory(frame: &FrameView<'_>) -> Vec<Row> {
         .collect()
 }
 
-/// Of many, the last to be first used.
+/// If there are too many slots, only those that were accessed for the first time most recently are
+/// shown.
 fn slots(all: Vec<SlotView>, own: Option<Address>, is_lasting: bool) -> Vec<Row> {
     let (hidden, shown) = all.split_at(all.len().saturating_sub(MAX_ROWS));
     let row = |it: &SlotView| {
@@ -107,8 +109,8 @@ fn slots(all: Vec<SlotView>, own: Option<Address>, is_lasting: bool) -> Vec<Row>
 
 fn events<D>(run: &Run<D>, logs: &[Log], own: Option<Address>) -> Vec<Row> {
     let row = |(index, log): (usize, &Log)| {
-        let emitter = run.ledger.emitters.by_log.get(index).copied().unwrap_or_default();
-        let row = Row::new(index, run.known.contracts.event(emitter, log));
+        let emitter = run.tracer_state.emitters.by_log.get(index).copied().unwrap_or_default();
+        let row = Row::new(index, run.shared.contracts.event(emitter, log));
         if own == Some(log.address) {
             row
         } else {
@@ -120,8 +122,8 @@ fn events<D>(run: &Run<D>, logs: &[Log], own: Option<Address>) -> Vec<Row> {
 
 fn context<D>(run: &Run<D>, frame: &FrameView<'_>) -> Vec<Row> {
     let (call, is_running) = (frame.call, frame.call.depth + 1 == run.paused.depth());
-    let callee = run.ledger.callee(call.depth);
-    let decoded = run.known.contracts.abi.as_ref().and_then(|abi| abi.call(callee, call.input));
+    let callee = run.tracer_state.callee(call.depth);
+    let decoded = run.shared.contracts.abi.as_ref().and_then(|abi| abi.call(callee, call.input));
     let rows = [
         Some(Row::new("address", call.address)),
         (call.code_address != call.address).then(|| Row::new("code", call.code_address)),

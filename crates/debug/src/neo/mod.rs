@@ -1,4 +1,7 @@
 //! Debugging an invocation on either NeoVM.
+//!
+//! After each instruction, the machine's contexts are compared with those from before it to find
+//! calls and returns.
 
 mod scopes;
 
@@ -15,30 +18,30 @@ use pila_neovm::{ContextView, Item, Script, State};
 
 use crate::{
     Scope, Session, Vm,
-    machine::{Ending, Machine, Observer},
-    program::{Catalogue, Description},
+    machine::{Machine, Observer, RunResult},
+    program::{Description, ProgramTable},
     source::SourceMap,
-    trail::{Activation, Crossing, Failure, Trail},
+    state::{CallEvent, ExecutionState, Failure, StackFrame},
 };
 
 const ARGUMENT_WIDTH: usize = 80;
 
-struct Known {
+struct Shared {
     vm: Vm,
-    /// A script, its name where no manifest gives one, and its sources.
+    /// Each known script, with a name to use if it has no manifest, and its source map.
     contracts: Vec<(Script, String, Rc<SourceMap>)>,
-    catalogue: Rc<Catalogue>,
+    programs: Rc<ProgramTable>,
 }
 
 struct Run {
-    running: Box<dyn Steppable>,
-    known: Rc<Known>,
-    trail: Trail,
-    /// One for each of the trail's activations.
+    steppable: Box<dyn Steppable>,
+    shared: Rc<Shared>,
+    state: ExecutionState,
+    /// One for each frame in `state.stack`.
     contexts: Vec<Context>,
-    /// Of writes and of events.
+    /// The numbers of storage writes and of events after the last step.
     counts: (usize, usize),
-    /// The last item to be thrown anew, and the pc that did.
+    /// The last item thrown, not counting rethrows, and the pc that threw it.
     thrown: Option<(Item, usize)>,
 }
 
@@ -46,7 +49,7 @@ struct Run {
 struct Context {
     script: Script,
     instance: usize,
-    /// If it starts a call to a contract, what that returns.
+    /// The return type, if this context is the start of a call to a contract.
     returns: Option<ParameterType>,
 }
 
@@ -57,31 +60,33 @@ impl Context {
 }
 
 impl Session {
-    /// At the start of an invocation. `contracts` are scripts, each with its name and its sources.
+    /// Starts a session at the first instruction of an invocation. `contracts` lists known scripts,
+    /// each with its name and source map.
     pub fn of_neo(
-        running: &dyn Steppable,
+        steppable: &dyn Steppable,
         contracts: Vec<(Script, String, Rc<SourceMap>)>,
     ) -> Self {
-        let (vm, catalogue) = (running.machine().dialect().into(), Rc::<Catalogue>::default());
+        let (vm, programs) = (steppable.machine().dialect().into(), Rc::<ProgramTable>::default());
         let maps = contracts.iter().map(|it| it.2.clone()).collect();
-        let known = Rc::new(Known { vm, contracts, catalogue: catalogue.clone() });
+        let shared = Rc::new(Shared { vm, contracts, programs: programs.clone() });
         let mut run = Run {
-            running: running.fork(),
-            known,
-            trail: Trail::default(),
+            steppable: steppable.fork(),
+            shared,
+            state: ExecutionState::default(),
             contexts: Vec::new(),
-            counts: running.host_view().counts(),
+            counts: steppable.host_view().counts(),
             thrown: None,
         };
-        run.follow();
-        Self::new(vm, Box::new(run), catalogue, maps)
+        run.sync_state();
+        Self::new(vm, Box::new(run), programs, maps)
     }
 }
 
 impl Run {
-    /// Of a `THROW` that is about to run. pila's `finally` ends in one, as does C#'s bare `throw`.
+    /// Whether the `THROW` that is about to run rethrows the last exception. pila's compiler ends a
+    /// `finally` with such a `THROW`, and emits one for C#'s bare `throw`.
     fn is_rethrow(&mut self) -> bool {
-        let vm = self.running.machine();
+        let vm = self.steppable.machine();
         let view = vm.context(vm.depth().wrapping_sub(1)).filter(|_| vm.dialect() == Dialect::N3);
         let now = view.and_then(|it| Some((*it.stack.last()?, it.position)));
         let is_again =
@@ -90,34 +95,34 @@ impl Run {
         is_again
     }
 
-    /// Brings the trail to where the machine is.
+    /// Updates `state` to match the machine.
     #[inline]
-    fn follow(&mut self) {
-        let vm = self.running.machine();
-        self.trail.set_gas_used(vm.gas_consumed());
+    fn sync_state(&mut self) {
+        let vm = self.steppable.machine();
+        self.state.set_gas_used(vm.gas_consumed());
         let depth = if vm.state() == State::Running { vm.depth() } else { 0 };
-        match (vm.context(depth.wrapping_sub(1)), self.contexts.last(), self.trail.stack.last_mut())
+        match (vm.context(depth.wrapping_sub(1)), self.contexts.last(), self.state.stack.last_mut())
         {
             (Some(view), Some(context), Some(top))
                 if depth == top.depth + 1 && context.is(&view) =>
             {
-                self.trail.starts_line = top.go_to(view.position);
+                self.state.starts_line = top.go_to(view.position);
             }
-            _ => self.follow_calls(depth),
+            _ => self.sync_calls(depth),
         }
     }
 
-    fn follow_calls(&mut self, depth: usize) {
-        let vm = self.running.machine();
+    fn sync_calls(&mut self, depth: usize) {
+        let vm = self.steppable.machine();
         let stays =
             |&index: &usize| vm.context(index).is_some_and(|view| self.contexts[index].is(&view));
         let kept =
             (0..depth.min(self.contexts.len())).rev().find(stays).map_or(0, |index| index + 1);
-        self.trail.last.fault = vm.fault().map(ToString::to_string);
-        let has_failed = self.trail.last.has_reverted || self.trail.last.fault.is_some();
+        self.state.last.fault = vm.fault().map(ToString::to_string);
+        let has_failed = self.state.last.has_reverted || self.state.last.fault.is_some();
         for returns in self.contexts.drain(kept..).rev().filter_map(|it| it.returns) {
             let stack = vm.context(kept.wrapping_sub(1)).map_or(vm.results(), |it| it.stack);
-            let result = match (&self.trail.last.fault, stack.last()) {
+            let result = match (&self.state.last.fault, stack.last()) {
                 (Some(fault), _) => format!("FAULT: {fault}"),
                 _ if has_failed => "throws".to_owned(),
                 (_, Some(&item)) if returns != ParameterType::Void => {
@@ -126,45 +131,45 @@ impl Run {
                 _ => String::new(),
             };
             let failure =
-                if self.trail.last.has_rethrown { Failure::Rethrown } else { Failure::Own };
+                if self.state.last.has_rethrown { Failure::Rethrown } else { Failure::Own };
             let (result, failure) =
                 (Rc::new(move || result.clone()), has_failed.then_some(failure));
-            self.trail.last.crossings.push(Crossing::Exit { result, failure, gas: None });
+            self.state.last.call_events.push(CallEvent::Exit { result, failure, gas: None });
         }
-        self.trail.truncate(kept);
-        self.trail.starts_line = false;
+        self.state.truncate(kept);
+        self.state.starts_line = false;
         for index in kept..depth {
             self.enter(index);
         }
         if let (true, Some(top), Some(view)) = (
             kept == depth,
-            self.trail.stack.last_mut(),
-            self.running.machine().context(kept.wrapping_sub(1)),
+            self.state.stack.last_mut(),
+            self.steppable.machine().context(kept.wrapping_sub(1)),
         ) {
-            self.trail.starts_line = top.go_to(view.position);
+            self.state.starts_line = top.go_to(view.position);
         }
     }
 
     fn enter(&mut self, index: usize) {
-        let vm = self.running.machine();
+        let vm = self.steppable.machine();
         let Some(view) = vm.context(index) else { return };
         let caller = self
             .contexts
             .last()
-            .zip(self.trail.stack.last())
+            .zip(self.state.stack.last())
             .filter(|(context, _)| context.is(&view));
         let (program, returns) = if let Some((_, caller)) = caller {
             (caller.program.clone(), None)
         } else {
-            let loaded = self.running.host_view().script(vm, index);
+            let loaded = self.steppable.host_view().script(vm, index);
             let manifest = loaded.and_then(|it| it.manifest);
             let methods = manifest.map_or(&[][..], |it| &it.abi.methods);
-            let program = self.known.catalogue.program(
-                self.known.vm,
+            let program = self.shared.programs.program(
+                self.shared.vm,
                 view.script,
                 manifest.map_or(&[], |it| it.name.as_bytes()),
                 || {
-                    let known = self.known.contracts.iter().find(|it| it.0 == *view.script);
+                    let known = self.shared.contracts.iter().find(|it| it.0 == *view.script);
                     let unnamed = || {
                         loaded
                             .filter(|_| index > 0)
@@ -187,12 +192,12 @@ impl Run {
             );
             let method = methods.iter().find(|it| it.offset == view.position);
             let label = program.name.clone() + &self.call_text(&view, method, index);
-            self.trail.last.crossings.push(Crossing::Enter(Rc::new(move || label.clone())));
+            self.state.last.call_events.push(CallEvent::Enter(Rc::new(move || label.clone())));
             (program, Some(method.map_or(ParameterType::Any, |it| it.return_type)))
         };
-        let mut activation = Activation::new(program, index, Some(view.position as u32));
-        self.trail.starts_line = activation.go_to(view.position);
-        self.trail.stack.push(activation);
+        let mut frame = StackFrame::new(program, index, Some(view.position as u32));
+        self.state.starts_line = frame.go_to(view.position);
+        self.state.stack.push(frame);
         self.contexts.push(Context {
             script: view.script.clone(),
             instance: view.instance,
@@ -200,9 +205,10 @@ impl Run {
         });
     }
 
-    /// What follows the contract's name. On Legacy the arguments are by custom the top two items.
+    /// The method and arguments for a call's label. On Legacy they are by convention the top two
+    /// stack items.
     fn call_text(&self, view: &ContextView<'_>, method: Option<&Method>, index: usize) -> String {
-        let (vm, items) = (self.running.machine(), view.stack.iter().rev());
+        let (vm, items) = (self.steppable.machine(), view.stack.iter().rev());
         match method {
             Some(method) => {
                 let show = |(it, &item): (&pila_neo_format::manifest::Parameter, _)| {
@@ -228,12 +234,12 @@ impl Run {
 
 impl Machine for Run {
     fn fork(&self) -> Box<dyn Machine> {
-        let (known, trail, contexts) =
-            (self.known.clone(), self.trail.clone(), self.contexts.clone());
+        let (shared, state, contexts) =
+            (self.shared.clone(), self.state.clone(), self.contexts.clone());
         Box::new(Self {
-            running: self.running.fork(),
-            known,
-            trail,
+            steppable: self.steppable.fork(),
+            shared,
+            state,
             contexts,
             counts: self.counts,
             thrown: self.thrown,
@@ -241,47 +247,47 @@ impl Machine for Run {
     }
 
     fn size(&self) -> usize {
-        self.running.size() + self.trail.size()
+        self.steppable.size() + self.state.size()
     }
 
-    fn trail(&self) -> &Trail {
-        &self.trail
+    fn state(&self) -> &ExecutionState {
+        &self.state
     }
 
     fn run(&mut self, observer: Observer<'_>) {
         let throw =
-            if self.known.vm.dialect() == Some(Dialect::N3) { n3::THROW } else { legacy::THROW };
-        while let Some(opcode) = self.trail.stack.last().map(Activation::opcode) {
-            self.trail.begin_step();
-            self.trail.last.has_rethrown = opcode == throw && self.is_rethrow();
-            self.running.step();
-            let (host_view, last) = (self.running.host_view(), &mut self.trail.last);
+            if self.shared.vm.dialect() == Some(Dialect::N3) { n3::THROW } else { legacy::THROW };
+        while let Some(opcode) = self.state.stack.last().map(StackFrame::opcode) {
+            self.state.begin_step();
+            self.state.last.has_rethrown = opcode == throw && self.is_rethrow();
+            self.steppable.step();
+            let (host_view, last) = (self.steppable.host_view(), &mut self.state.last);
             let counts = host_view.counts();
             if counts.0 > self.counts.0 {
                 last.written = host_view.written_since(self.counts.0);
             }
             (last.has_event, last.has_reverted, self.counts) =
                 (counts.1 > self.counts.1, opcode == throw, counts);
-            self.follow();
-            if !observer(&self.trail) {
+            self.sync_state();
+            if !observer(&self.state) {
                 return;
             }
         }
     }
 
     fn gas_left(&self) -> u64 {
-        self.running.machine().gas_left()
+        self.steppable.machine().gas_left()
     }
 
     fn scopes(&self, depth: usize) -> Vec<Scope> {
         scopes::all(self, depth)
     }
 
-    fn ending(&self) -> Option<Ending> {
-        let vm = self.running.machine();
+    fn result(&self) -> Option<RunResult> {
+        let vm = self.steppable.machine();
         let result =
             vm.results().last().map(|&item| format!(": {}", display::item(vm.heap(), item, 400)));
-        self.trail.has_ended().then(|| Ending {
+        self.state.has_ended().then(|| RunResult {
             text: vm.fault().map_or_else(
                 || format!("HALT{}", result.unwrap_or_default()),
                 |fault| format!("FAULT: {fault}"),

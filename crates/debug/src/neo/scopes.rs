@@ -1,4 +1,4 @@
-//! What there is to see in a context of NeoVM.
+//! The scopes of a NeoVM context: stacks, slots, storage, events and context.
 
 use itertools::Itertools;
 use num_bigint::BigInt;
@@ -13,7 +13,7 @@ const MAX_ROWS: usize = 512;
 const WIDTH: usize = 200;
 
 pub(super) fn all(run: &Run, depth: usize) -> Vec<Scope> {
-    let (vm, host_view) = (run.running.machine(), run.running.host_view());
+    let (vm, host_view) = (run.steppable.machine(), run.steppable.host_view());
     let (scope, view) = (|name, rows| Scope { name, rows }, vm.context(depth));
     let top_first = |items: &[Item]| {
         items
@@ -25,14 +25,14 @@ pub(super) fn all(run: &Run, depth: usize) -> Vec<Scope> {
     };
     let mut scopes = vec![scope("Stack", top_first(view.map_or(vm.results(), |it| it.stack)))];
     if let Some(view) = &view {
-        let known = run.known.contracts.iter().find(|it| it.0 == *view.script).map(|it| &*it.2);
-        let pc = run.trail.stack.get(depth).map_or(view.position, |it| it.pc);
+        let known = run.shared.contracts.iter().find(|it| it.0 == *view.script).map(|it| &*it.2);
+        let pc = run.state.stack.get(depth).map_or(view.position, |it| it.pc);
         let variables = known.and_then(|map| map.variables_at(pc));
         let (arguments, locals) =
             variables.map_or((&[][..], &[][..]), |it| (&it.arguments, &it.locals));
         if vm.dialect() == Dialect::N3 {
             let declared =
-                if run.trail.has_ended() { Vec::new() } else { declared_parameters(run, depth) };
+                if run.state.has_ended() { Vec::new() } else { declared_parameters(run, depth) };
             let arguments = if arguments.is_empty() { &declared } else { arguments };
             scopes.push(scope("Arguments", slots(vm, view.arguments, arguments)));
             scopes.push(scope("Locals", slots(vm, view.locals, locals)));
@@ -84,20 +84,21 @@ pub(super) fn all(run: &Run, depth: usize) -> Vec<Scope> {
     scopes
 }
 
-/// Those of the manifest, if the context is that of a public method and has as many arguments.
+/// The parameters that the manifest declares, if the context runs a public method with that many
+/// arguments.
 fn declared_parameters(run: &Run, depth: usize) -> Vec<Slot> {
-    let (vm, stack) = (run.running.machine(), &run.trail.stack);
+    let (vm, stack) = (run.steppable.machine(), &run.state.stack);
     let is_dispatched = depth > 0 && stack[depth - 1].is_dispatcher_of(&stack[depth]);
     let entry = stack[depth - usize::from(is_dispatched)].entry;
     let count = vm.context(depth).map_or(0, |it| it.arguments.len());
-    let manifest = run.running.host_view().script(vm, depth).and_then(|it| it.manifest);
+    let manifest = run.steppable.host_view().script(vm, depth).and_then(|it| it.manifest);
     let mut methods = manifest.into_iter().flat_map(|it| &it.abi.methods);
     let method = methods.find(|it| Some(it.offset as u32) == entry && it.parameters.len() == count);
     let parameters = method.into_iter().flat_map(|it| &it.parameters).enumerate();
     parameters.map(|(index, it)| Slot { index, name: it.name.clone(), kind: it.kind }).collect()
 }
 
-/// An account by its address alone.
+/// Formats an item by its declared type. An account is shown only as its address.
 pub(super) fn brief(vm: &dyn Inspect, item: Item, kind: ParameterType, width: usize) -> String {
     match (kind, vm.heap().view(item)) {
         (ParameterType::Hash160, View::Bytes(bytes)) if let Ok(hash) = bytes.try_into() => {
@@ -107,7 +108,7 @@ pub(super) fn brief(vm: &dyn Inspect, item: Item, kind: ParameterType, width: us
     }
 }
 
-/// Bytes that could be an amount, as the number that arithmetic takes them for.
+/// The integer that NeoVM would read from these bytes, if they are short enough to be an amount.
 fn as_number(bytes: &[u8]) -> Option<String> {
     (bytes.len() <= 16).then(|| BigInt::from_signed_bytes_le(bytes).to_string())
 }
@@ -165,7 +166,7 @@ fn stored(dialect: Dialect, (contract, owner_size, entry): (String, usize, Stora
 }
 
 fn context(run: &Run, depth: usize, view: &ContextView<'_>) -> Vec<Row> {
-    let (vm, host_view) = (run.running.machine(), run.running.host_view());
+    let (vm, host_view) = (run.steppable.machine(), run.steppable.host_view());
     let script = |name: &str, depth: usize| {
         let loaded = host_view.script(vm, depth)?;
         Some(Row::new(name, loaded.hash).with_detail(loaded.manifest.map_or("", |it| &it.name)))
@@ -187,7 +188,7 @@ fn context(run: &Run, depth: usize, view: &ContextView<'_>) -> Vec<Row> {
         Some(Row::new("signers", if signers.is_empty() { "none" } else { &signers })),
         flags.map(|flags| Row::new("call flags", flags)),
         Some(Row::new("depth", depth)),
-        Some(Row::new("GAS left", run.known.vm.amount(vm.gas_left()))),
+        Some(Row::new("GAS left", run.shared.vm.amount(vm.gas_left()))),
     ];
     rows.into_iter().flatten().collect()
 }

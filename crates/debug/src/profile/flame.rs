@@ -18,7 +18,7 @@ const NARROWEST: f64 = 0.2;
 struct Bar<'a> {
     name: &'a str,
     row: usize,
-    /// In gas, as is its length.
+    /// The bar's offset from the left. Offset and length are in gas.
     start: u64,
     gas: u64,
     is_function: bool,
@@ -76,7 +76,7 @@ impl Profile {
         svg + "</svg>\n"
     }
 
-    /// The first is the whole.
+    /// The bars to draw. The first one is the whole run.
     fn bars(&self) -> Vec<Bar<'_>> {
         let charges =
             self.other.iter().filter(|it| it.gas > 0).map(|it| (it.name, it.gas.unsigned_abs()));

@@ -1,7 +1,7 @@
 //! Where a run's gas goes.
 
 mod flame;
-mod sampler;
+mod profiler;
 
 use std::fmt;
 
@@ -13,34 +13,35 @@ use crate::{
     text::{grouped, shortened},
 };
 
-/// A run's gas, divided in three ways. Each way's parts, with `other`, add up to `gas_used`.
+/// A run's gas by function, by line and by opcode. Each of the three lists, together with `other`,
+/// adds up to `gas_used`.
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Profile {
-    /// Its machine.
+    /// The machine that ran.
     pub vm: Vm,
-    /// How it ended.
+    /// The run's outcome.
     pub outcome: String,
-    /// It ended badly.
+    /// Whether the run ended in a revert, a halt or a fault.
     pub has_failed: bool,
     /// Instructions run.
     pub steps: u64,
-    /// In gas or datoshi, as a run with no profiler reports it.
+    /// The total in gas or datoshi, as the same run reports it without a profiler.
     pub gas_used: u64,
-    /// What no instruction is charged, such as intrinsic gas. A refund is negative.
+    /// Gas that belongs to no instruction, such as intrinsic gas. A refund is negative.
     pub other: Vec<Other>,
-    /// Dearest first, as are the next two.
+    /// By function. This list and the next two are sorted by gas, highest first.
     pub functions: Vec<Part>,
     /// By source line.
     pub lines: Vec<Part>,
     /// By opcode.
     pub opcodes: Vec<Part>,
-    /// Each after its parent. The first is the root.
+    /// The call tree, for the flame graph. The root comes first, and each node follows its parent.
     #[serde(skip)]
     stacks: Vec<Node>,
 }
 
-/// Gas that is no instruction's.
+/// Gas that belongs to no instruction.
 #[derive(Clone, Debug, Serialize)]
 #[allow(missing_docs)]
 pub struct Other {
@@ -52,16 +53,17 @@ pub struct Other {
 #[derive(Clone, Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Part {
-    /// A line's is `FILE:LINE`, or `FUNCTION (no line)` for code that the compiler gave none.
+    /// The name. For a line it is `FILE:LINE`, or `FUNCTION (no line)` for code with no source
+    /// line.
     pub name: String,
-    /// What its own instructions were charged.
+    /// The gas of this part's own instructions.
     pub gas: u64,
-    /// How many of those ran.
+    /// How many of this part's instructions ran.
     pub steps: u64,
-    /// For a function: with all that it called.
+    /// For a function, the gas including its callees.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub gas_with_calls: Option<u64>,
-    /// A line's text.
+    /// For a line, its source text.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub source: Option<String>,
 }
@@ -77,7 +79,7 @@ struct Node {
 }
 
 impl Profile {
-    /// Tables of so many rows at most.
+    /// The profile as text tables of at most `rows` rows each.
     pub fn table(&self, rows: usize) -> impl fmt::Display {
         fmt::from_fn(move |f| {
             let (unit, plural) = (self.vm.unit(), if self.steps == 1 { "" } else { "s" });

@@ -1,14 +1,16 @@
-//! What an instruction did, in a sentence.
+//! Describes what an instruction did, in one sentence.
 //!
-//! A line of a table has mnemonics, how many items they pop, and the sentence. `*` is a count that
-//! the stacks before and after must tell. In a sentence `{a}`, `{b}` and `{c}` are the top three items
-//! before the step, `{r}` is the top one after it, and `{n}` is the operand or the mnemonic's number.
-//! `{A}` and `{B}` are offsets in memory, which is shown by hex offsets.
+//! Each line of `evm.txt` and `neo.txt` has mnemonics, the number of items that they pop, and a
+//! template. A count of `*` is worked out by comparing the stacks before and after the step.
+//!
+//! In a template, `{a}`, `{b}` and `{c}` are the top three items before the step, `{r}` is the top
+//! item after it, and `{n}` is the operand or the number in the mnemonic. `{A}` and `{B}` are `{a}`
+//! and `{b}` in hex, for memory offsets.
 
 use crate::{
     Action, Row, Vm,
+    state::{Effects, StackFrame},
     text::{printable, shortened},
-    trail::{Activation, Effects},
 };
 
 const VALUE_WIDTH: usize = 26;
@@ -17,7 +19,8 @@ fn table(vm: Vm) -> &'static str {
     if vm == Vm::Evm { include_str!("evm.txt") } else { include_str!("neo.txt") }
 }
 
-/// The count and the sentence. `Legacy:` marks a mnemonic that means something else there.
+/// The pop count and the template for a mnemonic. The prefix `Legacy:` in a table marks a mnemonic
+/// that means something else on Legacy.
 fn entry(vm: Vm, mnemonic: &str) -> Option<(Option<usize>, &'static str)> {
     let family = mnemonic.trim_end_matches("_L").trim_end_matches(|c: char| c.is_ascii_digit());
     let own = (vm == Vm::Legacy).then(|| format!("Legacy:{mnemonic}"));
@@ -30,10 +33,11 @@ fn entry(vm: Vm, mnemonic: &str) -> Option<(Option<usize>, &'static str)> {
     })
 }
 
-/// Stacks are top first. There is none `after` an instruction that left its call.
+/// Describes the step that `ran` took. Stacks are top first. `after` is `None` if the instruction
+/// left its call.
 pub(crate) fn action(
     vm: Vm,
-    ran: &Activation,
+    ran: &StackFrame,
     effects: &Effects,
     before: &[Row],
     after: Option<&Vec<Row>>,

@@ -1,14 +1,15 @@
-//! Where the functions of a Solidity or Vyper file are. Most artifacts have no syntax tree to tell.
+//! Finds the contracts and functions of a Solidity or Vyper file by scanning its text, since most
+//! artifacts include no syntax tree.
 
 use std::{ops::Range, rc::Rc};
 
 use super::{Mismatch, Site, SourceFile, Span};
 
-/// A file's contracts and functions, each after the one that holds it.
+/// A file's contracts and functions. Each comes after the one that contains it.
 pub(super) struct Outline {
     file: Rc<SourceFile>,
     parts: Vec<Part>,
-    /// The words that start a statement which only holds others.
+    /// The tokens that start a compound statement.
     compounds: &'static [&'static str],
 }
 
@@ -19,7 +20,7 @@ struct Part {
     is_modifier: bool,
 }
 
-/// Words and single signs with their offsets, without comments and strings.
+/// Words and punctuation with their offsets. Comments and strings are skipped.
 fn tokens(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let is_letter = |c: char| c.is_alphanumeric() || matches!(c, '_' | '$');
     let mut at = 0;
@@ -57,16 +58,16 @@ impl Outline {
         let mut parts: Vec<Part> = Vec::new();
         // For each open brace, the part whose body it starts.
         let mut open: Vec<Option<usize>> = Vec::new();
-        let (mut tokens, mut heading) = (tokens(file.text()).peekable(), None);
+        let (mut tokens, mut declaration) = (tokens(file.text()).peekable(), None);
         while let Some((at, token)) = tokens.next() {
             let next = tokens.peek().map_or("", |it| it.1);
             let owner = open.first().copied().flatten().map(|index| &parts[index]);
-            let may_declare = heading.is_none()
+            let may_declare = declaration.is_none()
                 && open.len() <= usize::from(owner.is_some_and(|it| !it.is_function));
             let mut declare = |name: &str, is_function| {
                 let name =
                     owner.map_or_else(|| name.to_owned(), |it| format!("{}.{name}", it.name));
-                heading = Some(Part {
+                declaration = Some(Part {
                     name: name.into(),
                     bytes: at..at,
                     is_function,
@@ -81,10 +82,10 @@ impl Outline {
                 "constructor" | "fallback" | "receive" if may_declare && next == "(" => {
                     declare(token, true)
                 }
-                ";" => heading = None,
+                ";" => declaration = None,
                 "{" => {
-                    open.push(heading.is_some().then_some(parts.len()));
-                    parts.extend(heading.take());
+                    open.push(declaration.is_some().then_some(parts.len()));
+                    parts.extend(declaration.take());
                 }
                 "}" => open
                     .pop()
@@ -123,7 +124,8 @@ impl Outline {
         Self { file: file.clone(), parts, compounds: &[] }
     }
 
-    /// `None` for all of a contract, which compilers give to code that has no better place.
+    /// The site for a range of bytes. Returns `None` if the range is a whole contract, which
+    /// compilers use for code that has no better location.
     pub(super) fn site(&self, bytes: &Range<usize>) -> Result<Option<Site>, Mismatch> {
         let span = Span::of_bytes(&self.file, bytes)?;
         let before =

@@ -1,4 +1,6 @@
-//! Which source text each instruction comes from.
+//! Source maps: which source text each instruction was compiled from.
+//!
+//! solc's, Vyper's and Neo's (NEP-19) formats are all read into one [`SourceMap`].
 
 mod functions;
 mod nep19;
@@ -9,7 +11,7 @@ use std::{ops::Range, path::Path, rc::Rc};
 
 pub(crate) use nep19::{Slot, Variables};
 
-/// Why a source map is set aside.
+/// Why a source map does not match its code or its sources.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct Mismatch(String);
@@ -17,7 +19,7 @@ pub struct Mismatch(String);
 /// A source file, with the text that the compiler saw.
 #[derive(Debug)]
 pub struct SourceFile {
-    /// Where an editor finds it.
+    /// The path at which an editor can open the file.
     pub path: String,
     text: String,
     line_starts: Vec<usize>,
@@ -34,31 +36,31 @@ impl SourceFile {
         &self.text
     }
 
-    /// Without its folder.
+    /// The file's name, without its folder.
     pub(crate) fn name(&self) -> &str {
         self.path.rsplit(['/', '\\']).next().unwrap_or_default()
     }
 
-    /// Whether `given` is its path, or an end of that.
+    /// Whether `given` is the file's path, or a suffix of that path.
     pub(crate) fn is_named(&self, given: &str) -> bool {
         let real = |path| Path::new(path).canonicalize().ok();
         Path::new(&self.path).ends_with(given.trim_start_matches("./"))
             || real(given).is_some_and(|given| Some(given) == real(&self.path))
     }
 
-    /// The first is number 1.
+    /// The text of a line. Lines count from 1.
     pub(crate) fn line(&self, number: usize) -> Option<&str> {
         self.text[*self.line_starts.get(number.checked_sub(1)?)?..].lines().next()
     }
 
-    /// A line and a column, both from 1.
+    /// The line and column of a byte offset, both counted from 1.
     fn position(&self, offset: usize) -> Option<(usize, usize)> {
         let line = self.line_starts.partition_point(|&start| start <= offset);
         Some((line, self.text.get(self.line_starts[line - 1]..offset)?.chars().count() + 1))
     }
 }
 
-/// A stretch of a source file.
+/// A range in a source file.
 #[derive(Clone, Debug)]
 pub(crate) struct Span {
     pub file: Rc<SourceFile>,
@@ -84,16 +86,18 @@ impl Span {
 pub(crate) struct Site {
     pub function: Rc<str>,
     pub span: Option<Span>,
-    /// A step by line stops at a statement, and not at what a compiler lays to a whole function.
+    /// Stepping by line stops at statements, and not at code that is attributed to a whole
+    /// function.
     pub is_statement: bool,
-    /// It runs within the function that it modifies.
+    /// Whether the site is in a Solidity modifier, which is inlined into the function that it
+    /// modifies.
     pub is_modifier: bool,
-    /// It is all of an `if` or a loop. Stepping passes over it, as it would bring a run back to its
-    /// first line after its last.
+    /// Whether the site is a whole `if` or loop. Stepping ignores these, or it would return to the
+    /// statement's first line after its last.
     pub is_compound: bool,
 }
 
-/// What a `JUMP` does to the functions of the source.
+/// Whether a `JUMP` calls an internal function, returns from one, or stays within one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Jump {
     #[default]
@@ -103,30 +107,31 @@ pub(crate) enum Jump {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-struct Mark {
-    /// The site that stepping goes by.
+struct PcInfo {
+    /// The site that stepping uses.
     site: Option<u32>,
     /// The site that the instruction was compiled from, which a profile charges.
     origin: Option<u32>,
     jump: Jump,
-    /// It only follows the start of its site, and a jump to it is no sign that the site runs.
-    is_sequel: bool,
+    /// Whether the instruction comes after the first of its site. A jump to such an instruction
+    /// does not start the site's line.
+    is_continuation: bool,
 }
 
-/// The sources of one piece of code.
+/// The source map of one contract's code, or of one script.
 #[derive(Debug, Default)]
 pub struct SourceMap {
     pub(crate) sites: Vec<Site>,
-    /// By pc.
-    marks: Vec<Mark>,
-    /// On Neo, by method.
+    /// Indexed by pc.
+    by_pc: Vec<PcInfo>,
+    /// On Neo, the variables of each method.
     variables: Vec<Variables>,
     pub(crate) statics: Vec<Slot>,
 }
 
 impl SourceMap {
     fn for_code(code: &[u8]) -> Self {
-        Self { marks: vec![Mark::default(); code.len()], ..Self::default() }
+        Self { by_pc: vec![PcInfo::default(); code.len()], ..Self::default() }
     }
 
     fn add(&mut self, site: Site) -> u32 {
@@ -134,34 +139,34 @@ impl SourceMap {
         self.sites.len() as u32 - 1
     }
 
-    /// The site that a run is known to be in when it comes here.
+    /// The site that execution enters at this pc, if there is one.
     #[inline]
     pub(crate) fn site_at(&self, pc: usize) -> Option<u32> {
-        self.marks.get(pc).filter(|mark| !mark.is_sequel)?.site
+        self.by_pc.get(pc).filter(|info| !info.is_continuation)?.site
     }
 
-    /// The site that an instruction was compiled from, if the compiler tells.
+    /// The site that an instruction was compiled from, if the source map has one.
     pub(crate) fn origin_at(&self, pc: usize) -> Option<u32> {
-        self.marks.get(pc)?.origin
+        self.by_pc.get(pc)?.origin
     }
 
     pub(crate) fn span_at(&self, pc: usize) -> Option<&Span> {
-        self.sites[self.marks.get(pc)?.site? as usize].span.as_ref()
+        self.sites[self.by_pc.get(pc)?.site? as usize].span.as_ref()
     }
 
     pub(crate) fn jump_at(&self, pc: usize) -> Jump {
-        self.marks.get(pc).map(|mark| mark.jump).unwrap_or_default()
+        self.by_pc.get(pc).map(|info| info.jump).unwrap_or_default()
     }
 
     pub(crate) fn variables_at(&self, pc: usize) -> Option<&Variables> {
         self.variables.iter().find(|it| it.range.contains(&pc))
     }
 
-    /// Whole functions, as the EVM's compilers give them.
-    pub(crate) fn headings(&self) -> impl Iterator<Item = &Span> {
-        let is_heading =
+    /// The spans of whole functions. Only the EVM's compilers provide them.
+    pub(crate) fn function_spans(&self) -> impl Iterator<Item = &Span> {
+        let is_declaration =
             |site: &&Site| !site.is_statement && !site.is_compound && site.function.contains('.');
-        self.sites.iter().filter(is_heading).filter_map(|site| site.span.as_ref())
+        self.sites.iter().filter(is_declaration).filter_map(|site| site.span.as_ref())
     }
 
     pub(crate) fn statements(&self) -> impl Iterator<Item = &Span> {

@@ -1,4 +1,4 @@
-//! Neo's debug information.
+//! Neo's debug information (NEP-19).
 
 use std::{ops::RangeInclusive, rc::Rc};
 
@@ -11,9 +11,9 @@ use pila_neo_format::{
     n3::INITSLOT,
 };
 
-use super::{Mark, Mismatch, Site, SourceFile, SourceMap, Span};
+use super::{Mismatch, PcInfo, Site, SourceFile, SourceMap, Span};
 
-/// The line that .NET gives to code which is to have none.
+/// The line number with which .NET marks a hidden sequence point.
 const HIDDEN_LINE: usize = 0xfeefee;
 const INITSLOT_SIZE: usize = 3;
 
@@ -25,11 +25,11 @@ pub(crate) struct Slot {
     pub kind: ParameterType,
 }
 
-/// Those of one method.
+/// The variables of one method.
 #[derive(Debug)]
 pub(crate) struct Variables {
     pub(super) range: RangeInclusive<usize>,
-    /// A library's have none.
+    /// Whether the method has source lines. Library methods have none.
     pub has_lines: bool,
     pub arguments: Vec<Slot>,
     pub locals: Vec<Slot>,
@@ -44,7 +44,7 @@ fn slots(variables: &[Variable]) -> Vec<Slot> {
     variables.iter().enumerate().map(slot).collect()
 }
 
-/// `A.B.Token,Mint` as `Token.Mint`.
+/// Turns `A.B.Token,Mint` into `Token.Mint`.
 fn without_namespace(name: &str) -> String {
     let Some((owner, method)) = name.rsplit_once(',') else { return name.to_owned() };
     let plain = &owner[..owner.find('<').unwrap_or(owner.len())];
@@ -52,7 +52,7 @@ fn without_namespace(name: &str) -> String {
     if class.is_empty() { method.to_owned() } else { format!("{class}.{method}") }
 }
 
-/// `None` if it is hidden, or its file cannot be read.
+/// A sequence point's span, or `None` if the point is hidden or its file cannot be read.
 fn span_of(
     point: &SequencePoint,
     files: &[Option<Rc<SourceFile>>],
@@ -63,7 +63,8 @@ fn span_of(
     else {
         return Ok(None);
     };
-    // There is no hash of the text, but after an edit some statement is all but sure to lie outside its line.
+    // NEP-19 has no hash of the source. An edit is detected instead by a statement that no longer
+    // fits its line, which nearly every edit causes.
     let is_inside = |(line, column)| file.line(line).is_some_and(|text| column <= text.len() + 1);
     if !is_inside(start) || (end.0 > 0 && !is_inside(end)) {
         return Err(Mismatch(format!("{} is not as it was when it was compiled", file.path)));
@@ -72,7 +73,8 @@ fn span_of(
 }
 
 impl SourceMap {
-    /// `files` are its documents, where those can be read.
+    /// Builds a map from debug information. `files` has an entry for each of its documents, which
+    /// is `None` if the file cannot be read.
     pub fn from_nep19(
         dialect: Dialect,
         script: &[u8],
@@ -105,9 +107,10 @@ impl SourceMap {
             };
             let mut points =
                 method.sequence_points.iter().sorted_by_key(|it| it.position).peekable();
-            let heading = Some(map.add(site(None, false)));
-            let mut mark = Mark { site: heading, origin: heading, ..Mark::default() };
-            // A line starts once the arguments are in their slots.
+            let declaration = Some(map.add(site(None, false)));
+            let mut pc_info =
+                PcInfo { site: declaration, origin: declaration, ..PcInfo::default() };
+            // The first line starts after `INITSLOT`, so that the arguments can be seen there.
             let has_prologue = dialect == Dialect::N3 && script[first] == INITSLOT;
             let body = if has_prologue { first + INITSLOT_SIZE } else { first };
             for pc in first.max(free_from)..=last {
@@ -115,14 +118,14 @@ impl SourceMap {
                     match span_of(point, files)? {
                         Some(span) => {
                             let line = Some(map.add(site(Some(span), true)));
-                            mark = Mark { site: line, origin: line, ..Mark::default() };
+                            pc_info = PcInfo { site: line, origin: line, ..PcInfo::default() };
                         }
                         // Stepping stays on the last line, but a profile must not charge it.
-                        None => mark.origin = heading,
+                        None => pc_info.origin = declaration,
                     }
                 }
-                map.marks[pc] = mark;
-                mark.is_sequel = true;
+                map.by_pc[pc] = pc_info;
+                pc_info.is_continuation = true;
             }
             free_from = free_from.max(last + 1);
             map.variables.push(Variables {

@@ -1,4 +1,5 @@
-//! solc's source maps: `offset:length:file:jump` for each instruction, less what repeats.
+//! solc's source maps: `offset:length:file:jump` for each instruction, where an empty field repeats
+//! the previous entry's.
 
 use std::{
     collections::{BTreeMap, HashMap},
@@ -10,10 +11,11 @@ use pila_evm::{
     opcode::{INVALID, JUMP, JUMPI, STOP},
 };
 
-use super::{Jump, Mark, Mismatch, SourceFile, SourceMap, functions::Outline};
+use super::{Jump, Mismatch, PcInfo, SourceFile, SourceMap, functions::Outline};
 
 impl SourceMap {
-    /// `files` are by solc's ids. Code from any other file, such as what solc generates, has no lines.
+    /// Parses a source map. `files` is keyed by solc's source ids. Code from any other file, such
+    /// as solc's generated Yul, gets no lines.
     pub fn from_solc(
         code: &[u8],
         text: &str,
@@ -63,10 +65,10 @@ impl SourceMap {
             };
             sites.insert(numbers, site);
             let stepped = site.filter(|&index| !map.sites[index as usize].is_compound);
-            map.marks[instruction.pc] =
-                Mark { site: stepped, origin: site, jump, is_sequel: false };
+            map.by_pc[instruction.pc] =
+                PcInfo { site: stepped, origin: site, jump, is_continuation: false };
         }
-        // One of these parts the code from the data after it.
+        // `INVALID` or `STOP` separates the code from the data after it.
         if instructions.next().is_some_and(|it| !matches!(it.opcode, INVALID | STOP)) {
             return Err(Mismatch("it ends before the code does".into()));
         }

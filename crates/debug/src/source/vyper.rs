@@ -19,13 +19,14 @@ struct Tables {
     pc_pos_map: BTreeMap<usize, [Option<usize>; 4]>,
     #[serde(default)]
     pc_jump_map: BTreeMap<usize, String>,
-    /// A module and a node. There is none before Vyper 0.4, nor are there modules.
+    /// The module id and the AST node id, by pc. Vyper has neither this table nor modules before
+    /// 0.4.
     #[serde(default)]
     pc_ast_map: BTreeMap<usize, (i64, i64)>,
 }
 
 impl SourceMap {
-    /// `files` are by Vyper's ids.
+    /// Parses a source map. `files` is keyed by Vyper's source ids.
     pub fn from_vyper(
         code: &[u8],
         tables: &Value,
@@ -49,48 +50,50 @@ impl SourceMap {
             let bytes = offset(line, column)..offset(end_line, end_column);
             let site =
                 outlines.entry(id).or_insert_with(|| Outline::of_vyper(file)).site(&bytes)?;
-            // These end an `if` or a loop, and would bring a run back to its first line.
+            // These instructions end an `if` or a loop. Mapping them would make stepping return to
+            // its first line.
             let is_closing = line != end_line && matches!(code[pc], JUMP | JUMPDEST | POP);
             let is_call = tables.pc_jump_map.get(&pc).is_some_and(|kind| kind == "i");
             let is_misplaced =
                 (is_closing && !is_call) || file.text().get(bytes).is_some_and(is_variable);
             if starts.contains(&pc) && !is_misplaced {
                 let index = site.map(|site| map.add(site));
-                (map.marks[pc].site, map.marks[pc].origin) = (index, index);
+                (map.by_pc[pc].site, map.by_pc[pc].origin) = (index, index);
             }
         }
         for (&pc, _) in tables.pc_jump_map.iter().filter(|(_, kind)| *kind == "i") {
             if code.get(pc) != Some(&JUMP) {
                 return Err(Mismatch(format!("it has a jump at pc {pc}, and the code has none")));
             }
-            map.marks[pc].jump = Jump::Calls;
+            map.by_pc[pc].jump = Jump::Calls;
         }
         map.fill_gaps(code);
         Ok(map)
     }
 
-    /// Vyper gives positions to only some of a statement's instructions. Those between two of one
-    /// line, in one basic block, are that line's too.
+    /// Vyper maps only some of a statement's instructions. An unmapped one between two of the same
+    /// line, in the same basic block, is attributed to that line too.
     fn fill_gaps(&mut self, code: &[u8]) {
         let mut last_marked: Option<(usize, u32)> = None;
         for instruction in instructions(code) {
             let pc = instruction.pc;
             last_marked = last_marked.filter(|_| instruction.opcode != JUMPDEST);
-            let Some(site) = self.marks[pc].site else { continue };
+            let Some(site) = self.by_pc[pc].site else { continue };
             if let Some((start, earlier)) = last_marked
                 && self
                     .span_at(start)
                     .zip(self.span_at(pc))
                     .is_some_and(|(a, b)| a.shares_line_with(b))
             {
-                self.marks[start..pc].iter_mut().for_each(|mark| mark.origin = Some(earlier));
+                self.by_pc[start..pc].iter_mut().for_each(|info| info.origin = Some(earlier));
             }
             last_marked = Some((pc, site));
         }
     }
 }
 
-/// Vyper lays every use of a variable to its first.
+/// Whether the text is a variable's name. Vyper attributes every use of a variable to its first
+/// use, so such positions are ignored.
 fn is_variable(text: &str) -> bool {
     let is_word = text.chars().all(|c| c.is_alphanumeric() || c == '_');
     is_word

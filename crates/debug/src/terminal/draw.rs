@@ -1,4 +1,4 @@
-//! Laying the screen out.
+//! Draws the screen.
 
 use ratatui::{
     layout::{
@@ -45,7 +45,7 @@ fn title(text: &str) -> Line<'static> {
     Line::from(format!("{text} ").bold())
 }
 
-/// The first of `height` rows that have `focus` near their middle.
+/// The first row of a window of `height` rows that has `focus` near its middle.
 fn window(focus: usize, height: usize, count: usize) -> usize {
     focus.saturating_sub(height.saturating_sub(1) / 2).min(count.saturating_sub(height))
 }
@@ -134,7 +134,7 @@ impl Screen {
                 let rows = &panels[open].rows;
                 let focus = self.row.or(rows.iter().position(|row| row.is_changed)).unwrap_or(0);
                 let mut lines = table(rows, self.row, width);
-                // The row in focus is given whole, as far as there is room.
+                // The selected row is shown in full, as far as there is room.
                 let style = if self.row.is_some() { Style::new().reversed() } else { CHANGED };
                 if let Some(row) = rows
                     .get(focus)

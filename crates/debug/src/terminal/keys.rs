@@ -46,7 +46,7 @@ pub(super) const HELP: [(&str, &str); 15] = [
 const PAGE: isize = 8;
 
 impl Screen {
-    /// Tells whether the user has not quit.
+    /// Handles a key. Returns false if it quits.
     pub(super) fn press(&mut self, key: KeyEvent) -> bool {
         if key.modifiers.contains(KeyModifiers::CONTROL) {
             return !matches!(key.code, KeyCode::Char('c' | 'd'));
@@ -91,13 +91,13 @@ impl Screen {
             (_, 'n') => self.session.step_by(StepKind::Over, direction),
             (_, 'o') => self.session.step_by(StepKind::Out, direction),
             (_, 'c') => self.session.step_by(StepKind::Continue, direction),
-            _ => return self.look(code),
+            _ => return self.navigate(code),
         };
         self.remark = stop.remark();
     }
 
-    /// The keys that take no step of their own.
-    fn look(&mut self, code: KeyCode) {
+    /// Handles the keys that are not stepping commands.
+    fn navigate(&mut self, code: KeyCode) {
         let (panels, open) = self.open_panel();
         let rows = &panels[open].rows;
         let moved = |by: isize| {

@@ -1,4 +1,4 @@
-//! The debugger as a screen in a terminal.
+//! The terminal front end.
 
 mod draw;
 mod keys;
@@ -14,22 +14,23 @@ use ratatui::{
 
 use crate::{Scope, Session, Snapshot};
 
-/// The rest of a long run is explored while no key is pressed.
-const FIRST_LOOK: Duration = Duration::from_millis(200);
-const IDLE_LOOK: Duration = Duration::from_millis(30);
+/// How long to explore before the first screen. The rest of a long run is explored while no key is
+/// pressed.
+const INITIAL_EXPLORATION: Duration = Duration::from_millis(200);
+const IDLE_EXPLORATION: Duration = Duration::from_millis(30);
 
-/// A session, and what of it is on show.
+/// A session, and the state of its screen.
 pub struct Screen {
     session: Session,
     snapshot: Snapshot,
-    /// The innermost is number 0.
+    /// The selected frame. Frame 0 is the innermost.
     frame: usize,
     /// The name of the lower panel.
     panel: &'static str,
-    /// Its chosen row.
+    /// The selected row of that panel.
     row: Option<usize>,
     prompt: Option<(Prompt, String)>,
-    /// Shown until the next key.
+    /// A message that is shown until the next key.
     remark: String,
     shows_help: bool,
 }
@@ -41,9 +42,9 @@ enum Prompt {
 }
 
 impl Screen {
-    /// At the session's step.
+    /// A screen that opens at the session's current step.
     pub fn new(mut session: Session) -> Self {
-        session.explore_for(FIRST_LOOK);
+        session.explore_for(INITIAL_EXPLORATION);
         let (snapshot, remark) = (session.snapshot(0), session.warnings.join(" "));
         let mut screen = Self {
             session,
@@ -72,7 +73,7 @@ impl Screen {
             loop {
                 terminal.draw(|frame| self.draw(frame))?;
                 if !self.session.length().1 && !event::poll(Duration::ZERO)? {
-                    self.session.explore_for(IDLE_LOOK);
+                    self.session.explore_for(IDLE_EXPLORATION);
                 } else if let Event::Key(key) = event::read()?
                     && key.is_press()
                     && !self.press(key)
@@ -84,7 +85,7 @@ impl Screen {
         ratatui::try_restore().and(result)
     }
 
-    /// The screen without its colours.
+    /// Renders the screen as plain text.
     pub fn text(&self, width: u16, height: u16) -> String {
         let Ok(mut terminal) = Terminal::new(TestBackend::new(width, height));
         let Ok(drawn) = terminal.draw(|frame| self.draw(frame));
@@ -93,7 +94,7 @@ impl Screen {
             .collect()
     }
 
-    /// Presses the key of each character, and tells whether the user has not quit.
+    /// Presses the key for each character. Returns false if one of them quits.
     pub fn type_keys(&mut self, keys: &str) -> bool {
         let code = |key| match key {
             '\n' => KeyCode::Enter,
@@ -103,7 +104,8 @@ impl Screen {
         keys.chars().all(|key| self.press(code(key).into()))
     }
 
-    /// What the lower panel can show. Neo's three kinds of slot share one.
+    /// The panels that can be shown in the lower half. Neo's arguments, locals and statics share
+    /// one.
     fn panels(&self) -> Vec<Scope> {
         let (slots, others): (Vec<_>, Vec<_>) = self
             .snapshot
@@ -136,7 +138,7 @@ impl Screen {
         variables.into_iter().chain(others.into_iter().cloned()).chain([calls]).collect()
     }
 
-    /// The panels, and which is open.
+    /// The panels, and the index of the open one.
     fn open_panel(&self) -> (Vec<Scope>, usize) {
         let panels = self.panels();
         let open = panels.iter().position(|it| it.name == self.panel).unwrap_or(0);

@@ -1,4 +1,5 @@
-//! The debugger as a page: its files, and the answers to its requests. Serving them is the caller's job.
+//! The browser front end: its static files, and a JSON API at `/api`. The caller provides the HTTP
+//! server.
 
 use std::time::{Duration, Instant};
 
@@ -7,14 +8,14 @@ use serde_json::{Value, json};
 
 use crate::{Breakpoint, Direction, Frame, Session, StepKind, Stop, Vm, text::printable};
 
-const FIRST_LOOK: Duration = Duration::from_millis(200);
-const IDLE_LOOK: Duration = Duration::from_millis(60);
+const INITIAL_EXPLORATION: Duration = Duration::from_millis(200);
+const IDLE_EXPLORATION: Duration = Duration::from_millis(60);
 
-/// A request that takes longer pauses where it is, so that the page stays alive.
+/// A move that takes longer than this is paused, so that the page stays responsive.
 const LONGEST_MOVE: Duration = Duration::from_secs(5);
 
-/// So many instructions are sent on each side of the running one.
-const CODE_REACH: usize = 300;
+/// How many instructions are sent on each side of the current one.
+const CODE_CONTEXT: usize = 300;
 
 const SCRIPT: &str = "text/javascript; charset=utf-8";
 const FILES: [(&str, &str, &str); 5] = [
@@ -25,7 +26,7 @@ const FILES: [(&str, &str, &str); 5] = [
     ("/elements.js", SCRIPT, include_str!("page/elements.js")),
 ];
 
-/// Starts a run of assembly text, or tells what is wrong with it.
+/// Starts a session for assembly text that the user typed, or returns an error message.
 pub type Assembler = Box<dyn Fn(Vm, &str) -> Result<Session, String>>;
 
 /// One session, shown to one user.
@@ -59,25 +60,26 @@ enum Command {
 struct Request {
     #[serde(flatten)]
     command: Command,
-    /// The path of the source whose text the page has.
+    /// The source file whose text the page already has, which need not be sent again.
     source: Option<String>,
 }
 
 impl Page {
-    /// At the session's step.
+    /// A page that opens at the session's current step.
     pub fn new(mut session: Session, assembler: Assembler) -> Self {
-        session.explore_for(FIRST_LOOK);
+        session.explore_for(INITIAL_EXPLORATION);
         Self { session, assembler, frame: 0 }
     }
 
-    /// A media type and contents, if there is such a path. Only a POST has a body.
+    /// Answers an HTTP request with a media type and a body, or `None` for an unknown path. `body`
+    /// is `Some` only for a POST.
     pub fn answer(&mut self, path: &str, body: Option<&[u8]>) -> Option<(&'static str, Vec<u8>)> {
         let Some(body) = body.filter(|_| path == "/api") else {
             return FILES.iter().find(|it| it.0 == path).map(|it| (it.1, it.2.into()));
         };
         let reply = match serde_json::from_slice::<Request>(body) {
             Err(error) => json!({ "error": error.to_string() }),
-            Ok(request) => match self.obey(request.command) {
+            Ok(request) => match self.execute(request.command) {
                 Ok(remark) => self.view(&remark, request.source.as_deref()),
                 Err(error) => json!({ "error": printable(&error) }),
             },
@@ -85,8 +87,8 @@ impl Page {
         Some(("application/json", reply.to_string().into()))
     }
 
-    /// Gives a remark for the user.
-    fn obey(&mut self, command: Command) -> Result<String, String> {
+    /// Runs a command, and returns a message for the user.
+    fn execute(&mut self, command: Command) -> Result<String, String> {
         let (start, step) = (Instant::now(), self.session.step());
         self.session.is_interrupted = Box::new(move || start.elapsed() > LONGEST_MOVE);
         let way = |back| if back { Direction::Back } else { Direction::Forward };
@@ -101,7 +103,7 @@ impl Page {
             Command::Continue { back } => session.step_by(StepKind::Continue, way(back)),
             Command::Wrote { slot } if session.go_to_write(&slot) => Stop::Arrived,
             Command::Wrote { .. } => return Ok("No step so far has written it.".to_owned()),
-            other => self.arrange(other).map(|()| Stop::Arrived)?,
+            other => self.configure(other).map(|()| Stop::Arrived)?,
         };
         if step != self.session.step() {
             self.frame = 0;
@@ -109,14 +111,14 @@ impl Page {
         Ok(stop.remark())
     }
 
-    /// The commands that take no step.
-    fn arrange(&mut self, command: Command) -> Result<(), String> {
+    /// Runs the commands that do not change the current step.
+    fn configure(&mut self, command: Command) -> Result<(), String> {
         let session = &mut self.session;
         let shown = |session: &Session| {
             session.snapshot(0).frames.into_iter().nth(self.frame).ok_or("no code is running")
         };
         match command {
-            Command::Explore => session.explore_for(IDLE_LOOK),
+            Command::Explore => session.explore_for(IDLE_EXPLORATION),
             Command::Frame { index } => {
                 self.frame = index.min(session.snapshot(0).frames.len().saturating_sub(1))
             }
@@ -134,7 +136,7 @@ impl Page {
             }
             Command::Assemble { vm, text } => {
                 (self.session, self.frame) = ((self.assembler)(vm, &text)?, 0);
-                self.session.explore_for(FIRST_LOOK);
+                self.session.explore_for(INITIAL_EXPLORATION);
             }
             _ => {}
         }
@@ -206,8 +208,8 @@ impl Page {
             .pcs()
             .iter()
             .enumerate()
-            .take(index + CODE_REACH)
-            .skip(index.saturating_sub(CODE_REACH))
+            .take(index + CODE_CONTEXT)
+            .skip(index.saturating_sub(CODE_CONTEXT))
             .map(row)
             .collect()
     }

@@ -6,6 +6,7 @@ mod moves;
 #[path = "../../../neovm/tests/generator/mod.rs"]
 mod neo_generator;
 mod replay;
+#[cfg(feature = "terminal")]
 mod screen;
 mod sources;
 
@@ -20,7 +21,7 @@ use pila_store::View;
 
 const MACHINES: [Vm; 3] = [Vm::Evm, Vm::N3, Vm::Legacy];
 
-/// The first is called, and the second is at 0xb0.
+/// A session that calls the first piece of code. The second is deployed at 0xb0.
 fn on_evm(codes: &[&str], contracts: Contracts) -> Session {
     let (mut evm, addresses) = (Evm::default(), [0xa0, 0xb0].map(Address::with_last_byte));
     for (address, code) in addresses.into_iter().zip(codes) {
@@ -30,7 +31,7 @@ fn on_evm(codes: &[&str], contracts: Contracts) -> Session {
     Session::of_evm(evm, Transaction { gas_limit: 10_000_000, ..tx }, contracts).unwrap()
 }
 
-/// Runs it on a new chain, signed by the committee, and gives the machine as it ended.
+/// Runs a script on a new chain, signed by the committee, and returns the machine's final state.
 fn invoke_with(
     dialect: Dialect,
     script: &[u8],
@@ -77,7 +78,7 @@ fn values(session: &Session, scope: &str) -> Vec<String> {
     session.snapshot(0).rows(scope).iter().map(|row| row.value.clone()).collect()
 }
 
-/// Continues with this as the only breakpoint, and gives the step if it stops there.
+/// Continues with `place` as the only breakpoint. Returns the step if the run stops there.
 fn run_to(session: &mut Session, place: &str, direction: pila_debug::Direction) -> Option<u64> {
     session.breakpoints = vec![session.breakpoint(place).unwrap()];
     matches!(session.step_by(StepKind::Continue, direction), Stop::Breakpoint(_))

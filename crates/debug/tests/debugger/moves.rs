@@ -1,4 +1,4 @@
-//! Steps, strides and breakpoints, on code with no sources.
+//! Stepping and breakpoints, on code with no sources.
 
 use super::*;
 
@@ -34,9 +34,9 @@ fn over_passes_a_call_and_out_leaves_it() {
         (start(Vm::Legacy, neo), 1),
     ];
     for (mut session, call) in sessions {
-        let mut lands = |from, stride, direction| {
+        let mut lands = |from, kind, direction| {
             session.go_to(from);
-            session.step_by(stride, direction);
+            session.step_by(kind, direction);
             (session.step(), session.snapshot(0).frames.len())
         };
         assert_eq!(lands(call, StepKind::Into, Forward), (call + 1, 2));
@@ -79,7 +79,7 @@ fn a_fault_of_the_very_next_instruction_is_found_once() {
 }
 
 #[test]
-fn a_failure_is_laid_to_a_callee_only_if_it_is_passed_on() {
+fn a_failure_is_attributed_to_a_callee_only_if_it_is_propagated() {
     for (size, frames) in [("RETURNDATASIZE", 2), ("PUSH0", 1)] {
         let caller = format!("{CALL_B0} {size} PUSH0 REVERT");
         let mut session = on_evm(&[&caller, "PUSH0 PUSH0 REVERT"], Contracts::default());
@@ -97,7 +97,7 @@ fn accounts_with_the_same_code_keep_their_own_names() {
 }
 
 #[test]
-fn a_caught_throw_is_no_fault() {
+fn a_caught_throw_is_not_a_fault() {
     let mut session = start(Vm::N3, "TRY @caught 0  PUSH1 THROW  caught: PUSH0 DIV");
     assert_eq!(run_to(&mut session, "revert", Forward), Some(2));
     session.go_to(0);

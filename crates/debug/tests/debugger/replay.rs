@@ -1,4 +1,5 @@
-//! Going back shows what was first seen, and looking changes no run.
+//! Revisiting a step shows the same snapshot as the first visit, and debugging does not change a
+//! run.
 
 use fastrand::Rng;
 use pila_evm::{Step, Tracer, primitives::U256};
@@ -6,10 +7,10 @@ use pila_neo_format::{Argument, Hash160, ScriptBuilder};
 
 use super::*;
 
-/// A run that is longer has a checkpoint within it.
+/// The step of the first checkpoint. Only longer runs exercise checkpoints.
 const FIRST_CHECKPOINT: u64 = 1 << 14;
 
-/// Walks forwards through some steps, and then to the same ones in any order. Gives the run's length.
+/// Visits some steps in order, then the same steps in random order. Returns the run's length.
 fn assert_replays(session: &mut Session, gas_used: u64, seed: u64) -> u64 {
     let (rng, mut seen) = (&mut Rng::with_seed(seed), vec![session.snapshot(0)]);
     while seen.last().unwrap().outcome.is_none() {

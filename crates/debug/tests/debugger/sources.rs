@@ -91,7 +91,7 @@ pub fn csharp() -> Session {
     on_neo(Dialect::N3, &script, DATOSHI_PER_GAS, nep19(&script).unwrap())
 }
 
-/// Of each frame, innermost first.
+/// The source line of each frame, innermost first.
 fn lines(session: &Session) -> Vec<usize> {
     session.snapshot(0).frames.iter().map(|it| it.location.as_ref().unwrap().start.0).collect()
 }
@@ -103,7 +103,7 @@ fn lines_are_stepped_into_over_out_and_back() {
         session.breakpoints.clear();
         let mut after = |moves: &[(StepKind, pila_debug::Direction)]| {
             session.go_to(call);
-            moves.iter().for_each(|&(stride, direction)| _ = session.step_by(stride, direction));
+            moves.iter().for_each(|&(kind, direction)| _ = session.step_by(kind, direction));
             lines(&session)
         };
         let (into, over) = ((StepKind::Into, Forward), (StepKind::Over, Forward));
@@ -146,7 +146,7 @@ fn a_map_of_other_code_or_of_a_changed_source_is_refused() {
 }
 
 #[test]
-fn a_profile_lays_gas_to_functions_and_lines() {
+fn a_profile_attributes_gas_to_functions_and_lines() {
     let profile = solidity().profile();
     let parts = |parts: &[pila_debug::profile::Part]| {
         parts.iter().map(|it| format!("{} {}", it.name, it.gas)).collect::<Vec<_>>()
@@ -159,7 +159,7 @@ fn a_profile_lays_gas_to_functions_and_lines() {
 }
 
 #[test]
-fn a_name_is_no_markup_in_a_flame_graph() {
+fn a_flame_graph_escapes_markup_in_names() {
     let code = pila_evm::asm::assemble("PUSH0 SLOAD").unwrap();
     let all = vec![Contract { name: "<script>&\u{1b}".into(), code, ..Contract::default() }];
     let session = on_evm(&["PUSH0 SLOAD"], Contracts { all, ..Contracts::default() });
@@ -170,7 +170,7 @@ fn a_name_is_no_markup_in_a_flame_graph() {
 #[test]
 fn gas_of_code_with_no_line_is_not_charged_to_the_last_line_met() {
     let entry = |text: &str| format!("{}:{}:0:-", SOLIDITY.find(text).unwrap(), text.len());
-    // As via-IR code does: an inlined line, and then code that is laid to all of the contract.
+    // As in via-IR output: an inlined line, then code that is attributed to the whole contract.
     let text = [entry("a + 4"), entry(SOLIDITY), entry("return seven")].join(";");
     let code = pila_evm::asm::assemble("CALLER SLOAD POP").unwrap();
     let files = [(0, SourceFile::new("src/Sum.sol".into(), SOLIDITY.into()))].into();

@@ -9,10 +9,11 @@ use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Preimages, watcher::storage_key};
+use super::{Preimages, tracer::storage_key};
 use crate::{Row, snapshot::PART_OF_SLOT, text::hex};
 
-/// Of a mapping or an array, so many entries are shown; of a contract, so many values.
+/// Limits on what is shown: entries of one mapping or array, values of one contract, depth of
+/// nesting, and bytes of one string.
 const MAX_ENTRIES: usize = 64;
 const MAX_VISITS: usize = 2_000;
 const MAX_NESTING: usize = 12;
@@ -47,18 +48,19 @@ struct Type {
     members: Option<Vec<Member>>,
 }
 
-/// Vyper's own encodings. A length is followed by its bytes or items.
+/// Encodings that only Vyper has. Its strings and dynamic arrays follow their length slot directly.
 const VYPER_MAPPING: &str = "hash_map";
 const VYPER_BYTES: &str = "inline_bytes";
 const VYPER_ARRAY: &str = "inline_array";
 
 impl Layout {
-    /// solc's `storageLayout`.
+    /// Parses solc's `storageLayout`.
     pub fn from_solc(json: &Value) -> Result<Self, serde_json::Error> {
         Self::deserialize(json)
     }
 
-    /// `read` gives a slot as it was when the transaction began and as it is, if that is known.
+    /// One row for each variable. `read` returns a slot's value at the start of the transaction and
+    /// now, or `None` if it cannot be read.
     pub(super) fn rows(
         &self,
         address: Address,
@@ -89,7 +91,7 @@ struct Reader<'a> {
     read: &'a mut dyn FnMut(U256) -> Option<[U256; 2]>,
     rows: Vec<Row>,
     visits: usize,
-    /// Those that hold the bytes of the last long string.
+    /// The slots that hold the bytes of the last long string that was read.
     text_slots: BTreeSet<U256>,
 }
 
@@ -100,7 +102,8 @@ fn data_of(slot: U256) -> U256 {
 
 impl Reader<'_> {
     fn visit(&mut self, name: String, kind: &str, (slot, offset): (U256, usize), nesting: usize) {
-        // Plain variables are shown however much the collections before them hold.
+        // Top-level variables are always shown, even if collections before them have used up the
+        // limit.
         self.visits += 1;
         let has_room = nesting == 0 || (self.visits < MAX_VISITS && nesting < MAX_NESTING);
         let Some(kind) = self.types.get(kind).filter(|_| has_room) else { return };
@@ -182,7 +185,8 @@ impl Reader<'_> {
         }
     }
 
-    /// `show` is given the slot's word, and 0 for the start of the transaction or 1 for now.
+    /// Adds the row for one value. `show` gets the slot's word, and a time: 0 for the start of the
+    /// transaction, or 1 for now.
     fn leaf(
         &mut self,
         name: String,
@@ -209,7 +213,8 @@ impl Reader<'_> {
         });
     }
 
-    /// A short one shares its slot with twice its length; a long one has twice its length and 1 there.
+    /// Reads a `string` or `bytes`. In Solidity a short one is stored in its slot with `2 * length`
+    /// in the lowest byte, and a long one has `2 * length + 1` in its slot and its data elsewhere.
     fn text(&mut self, kind: &Type, slot: U256, head: U256, time: usize) -> String {
         let (length, start) = match head.bit(0) {
             _ if kind.encoding == VYPER_BYTES => {
@@ -238,12 +243,12 @@ impl Reader<'_> {
     }
 }
 
-/// The N of `bytesN`. Vyper keeps those at the start of a whole word.
+/// The N of `bytesN`. Vyper stores such a value at the start of a whole word.
 fn bytes_in(label: &str) -> usize {
     label.trim_start_matches("bytes").parse().unwrap_or(32).min(32)
 }
 
-/// Of the value in the low bytes of `word`.
+/// Formats the value in the low bytes of `word`.
 fn show_value(kind: &Type, word: U256) -> String {
     let size = kind.number_of_bytes.saturating_to::<usize>().clamp(1, 32);
     let (spare, label) = (256 - 8 * size, kind.label.as_str());
@@ -258,7 +263,7 @@ fn show_value(kind: &Type, word: U256) -> String {
             hex(&value.to_be_bytes::<32>()[32 - size..][..bytes_in(label).min(size)])
         }
         _ if label.starts_with("uint") || label.starts_with("enum ") => value.to_string(),
-        // A type of the user's own may be signed, or no number.
+        // A user-defined value type may be signed, or not a number at all.
         _ if value.bit(8 * size - 1) || value.bit_len() > 128 => format!("{value:#x}"),
         _ => value.to_string(),
     }

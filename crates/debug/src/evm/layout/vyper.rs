@@ -1,4 +1,4 @@
-//! Vyper's layouts, which give a type only as it is written.
+//! Vyper's storage layouts. They give each type only as source text, which is parsed here.
 
 use std::collections::HashMap;
 
@@ -12,7 +12,8 @@ use super::{
 const WORD: &str = "bytes32";
 
 impl Layout {
-    /// Vyper's `layout`. It has no members of structs, so those are shown as words.
+    /// Parses Vyper's `layout`. It does not list the members of structs, so those are shown as raw
+    /// words.
     pub fn from_vyper(json: &Value) -> Self {
         let (mut storage, mut types) = (Vec::new(), HashMap::new());
         let mut pending = vec![(String::new(), &json["storage_layout"])];
@@ -27,7 +28,8 @@ impl Layout {
             if let (None, Some(count)) = (add(&mut types, &kind, 0), entry["n_slots"].as_u64()) {
                 let members = (count > 1).then(|| words(&mut types, count));
                 let (label, number_of_bytes) = (kind.clone(), U256::from(32));
-                // Within a map, the same type has no known size.
+                // The same type has no known size inside a map, so this entry needs a key of its
+                // own.
                 kind += " of known size";
                 types.insert(
                     kind.clone(),

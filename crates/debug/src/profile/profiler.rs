@@ -1,4 +1,4 @@
-//! Laying each step's gas to its function, its line and its opcode.
+//! Attributes each step's gas to its function, its source line and its opcode.
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
@@ -9,27 +9,27 @@ use crate::{
     Vm,
     machine::Machine,
     source::Span,
+    state::{ExecutionState, StackFrame},
     text::printable,
-    trail::{Activation, Trail},
 };
 
-/// Beyond so many chains of calls, a new one is laid to its caller.
+/// Beyond this many distinct call paths, the gas of a new one is attributed to its caller.
 const MAX_NODES: usize = 200_000;
 
-/// A program's number, and a site in it.
+/// A program's id, and a site in its source map.
 type SiteId = (usize, Option<u32>);
 
-/// Where one activation's steps are charged.
+/// The call-tree node and the line that one frame's steps are charged to.
 #[derive(Clone, Copy, Default)]
-struct Account {
-    /// The node that it is called from.
+struct CostCenter {
+    /// The caller's node.
     parent: usize,
     node: usize,
-    /// An index of `Sampler::lines`.
+    /// An index into `Profiler::lines`.
     line: usize,
 }
 
-/// A site with a line; or, without one, all the code of a function that has no line.
+/// The totals of one site that has a source line, or of all code in one function that has none.
 struct Line {
     span: Option<Span>,
     node: usize,
@@ -38,80 +38,81 @@ struct Line {
 }
 
 #[derive(Default)]
-struct Sampler {
+struct Profiler {
     nodes: Vec<Node>,
-    /// Few names are new, so a node is first looked for by what its name is made from.
+    /// Finds a node by parent, site and entry point, which avoids formatting its name at every
+    /// step.
     by_origin: HashMap<(usize, SiteId, Option<u32>), usize>,
     by_name: HashMap<(usize, String), usize>,
-    /// One for each activation.
-    path: Vec<Account>,
+    /// One for each frame of the call stack.
+    path: Vec<CostCenter>,
     lines: Vec<Line>,
-    /// By site, and for code with no line by node too.
+    /// Indices into `lines`, by site, and also by node for code that has no line.
     line_numbers: HashMap<(SiteId, Option<usize>), usize>,
-    /// Each with its gas and its steps.
+    /// Gas and steps, by opcode.
     opcodes: Vec<[u64; 2]>,
-    /// The next step's origin, and its opcode.
+    /// The site and the opcode of the next step.
     next_origin: Option<SiteId>,
     next_opcode: u8,
 }
 
-impl Sampler {
+impl Profiler {
     /// Finds where the next step is to be charged.
-    fn aim(&mut self, trail: &Trail) {
-        let Some(top) = trail.stack.last() else { return };
+    fn locate(&mut self, state: &ExecutionState) {
+        let Some(top) = state.stack.last() else { return };
         let origin = Some((top.program.id, top.origin()));
         self.next_opcode = top.opcode();
         if self.next_origin == origin
-            && trail.kept == trail.stack.len()
-            && trail.kept == self.path.len()
-            && !trail.starts_line
+            && state.unchanged_frames == state.stack.len()
+            && state.unchanged_frames == self.path.len()
+            && !state.starts_line
         {
             return;
         }
         self.next_origin = origin;
-        self.path.truncate(trail.kept.min(trail.stack.len() - 1));
-        for (index, activation) in trail.stack.iter().enumerate().skip(self.path.len()) {
-            let caller = index.checked_sub(1).map(|below| &trail.stack[below]);
+        self.path.truncate(state.unchanged_frames.min(state.stack.len() - 1));
+        for (index, frame) in state.stack.iter().enumerate().skip(self.path.len()) {
+            let caller = index.checked_sub(1).map(|below| &state.stack[below]);
             let callers = self.path.last().copied().unwrap_or_default();
-            let is_dispatched = caller.is_some_and(|caller| caller.is_dispatcher_of(activation));
+            let is_dispatched = caller.is_some_and(|caller| caller.is_dispatcher_of(frame));
             let parent = if is_dispatched { callers.parent } else { callers.node };
-            // A routine of the compiler's, such as a checked addition, works for the line that calls it.
-            let account = if activation.is_borrowing {
-                Account { parent, ..callers }
+            // A compiler-generated helper, such as a checked addition, is charged to the line that
+            // calls it.
+            let cost_center = if frame.is_helper {
+                CostCenter { parent, ..callers }
             } else {
-                let is_outermost = caller.is_none_or(|caller| caller.depth < activation.depth);
-                self.account(parent, activation, is_outermost)
+                let is_outermost = caller.is_none_or(|caller| caller.depth < frame.depth);
+                self.cost_center(parent, frame, is_outermost)
             };
-            self.path.push(account);
+            self.path.push(cost_center);
         }
     }
 
-    fn account(&mut self, parent: usize, activation: &Activation, is_outermost: bool) -> Account {
-        let origin = activation.origin();
-        let node = self.child(parent, activation, origin.or(activation.own_function(is_outermost)));
-        let span = activation.program.site(origin).and_then(|site| site.span.as_ref());
-        let key = ((activation.program.id, origin), span.is_none().then_some(node));
+    fn cost_center(&mut self, parent: usize, frame: &StackFrame, is_outermost: bool) -> CostCenter {
+        let origin = frame.origin();
+        let node = self.child(parent, frame, origin.or(frame.own_function(is_outermost)));
+        let span = frame.program.site(origin).and_then(|site| site.span.as_ref());
+        let key = ((frame.program.id, origin), span.is_none().then_some(node));
         let line = *self.line_numbers.entry(key).or_insert_with(|| {
             self.lines.push(Line { span: span.cloned(), node, gas: 0, steps: 0 });
             self.lines.len() - 1
         });
-        Account { parent, node, line }
+        CostCenter { parent, node, line }
     }
 
     /// The node under `parent` for the function that holds `site`.
-    fn child(&mut self, parent: usize, activation: &Activation, site: Option<u32>) -> usize {
-        let origin = (parent, (activation.program.id, site), activation.entry);
+    fn child(&mut self, parent: usize, frame: &StackFrame, site: Option<u32>) -> usize {
+        let origin = (parent, (frame.program.id, site), frame.entry);
         match self.by_origin.get(&origin) {
             Some(&node) => node,
             None if self.by_origin.len() >= MAX_NODES => parent,
             None => {
-                let node = *self
-                    .by_name
-                    .entry((parent, activation.name_at(site)))
-                    .or_insert_with_key(|(_, name)| {
+                let node = *self.by_name.entry((parent, frame.name_at(site))).or_insert_with_key(
+                    |(_, name)| {
                         self.nodes.push(Node { name: name.clone(), parent, ..Node::default() });
                         self.nodes.len() - 1
-                    });
+                    },
+                );
                 self.by_origin.insert(origin, node);
                 node
             }
@@ -119,10 +120,10 @@ impl Sampler {
     }
 
     fn charge(&mut self, gas: u64) {
-        let account = self.path.last().copied().unwrap_or_default();
-        let node = &mut self.nodes[account.node];
+        let cost_center = self.path.last().copied().unwrap_or_default();
+        let node = &mut self.nodes[cost_center.node];
         (node.gas, node.steps) = (node.gas + gas, node.steps + 1);
-        let line = &mut self.lines[account.line];
+        let line = &mut self.lines[cost_center.line];
         (line.gas, line.steps) = (line.gas + gas, line.steps + 1);
         let sums = &mut self.opcodes[usize::from(self.next_opcode)];
         *sums = [sums[0] + gas, sums[1] + 1];
@@ -169,7 +170,8 @@ impl Sampler {
     }
 }
 
-/// Files of one name may lie in different folders, so a line's text is part of what it is.
+/// Sums the parts that have the same name and source text, most expensive first. The text is
+/// compared because files in different folders may have the same name.
 fn merged(parts: impl Iterator<Item = Part>) -> Vec<Part> {
     let mut by_name: BTreeMap<_, Part> = BTreeMap::new();
     for part in parts {
@@ -185,20 +187,20 @@ fn merged(parts: impl Iterator<Item = Part>) -> Vec<Part> {
 
 impl Profile {
     pub(crate) fn of(vm: Vm, mut machine: Box<dyn Machine>) -> Self {
-        let mut sampler = Sampler {
+        let mut profiler = Profiler {
             nodes: vec![Node::default()],
             opcodes: vec![[0; 2]; 256],
-            ..Sampler::default()
+            ..Profiler::default()
         };
-        let before = Other { name: "before the first step", gas: machine.trail().gas_used as i64 };
-        sampler.aim(machine.trail());
-        machine.run(&mut |trail| {
-            sampler.charge(trail.last.gas);
-            sampler.aim(trail);
+        let before = Other { name: "before the first step", gas: machine.state().gas_used as i64 };
+        profiler.locate(machine.state());
+        machine.run(&mut |state| {
+            profiler.charge(state.last.gas);
+            profiler.locate(state);
             true
         });
-        let ending = machine.ending().expect("nothing has paused it");
-        let other = ending.other_gas.into_iter().map(|(name, gas)| Other { name, gas });
+        let result = machine.result().expect("nothing has paused it");
+        let other = result.other_gas.into_iter().map(|(name, gas)| Other { name, gas });
         let opcode = |(byte, &[gas, steps]): (u8, &[u64; 2])| Part {
             name: vm.mnemonic(byte),
             gas,
@@ -207,15 +209,15 @@ impl Profile {
         };
         Self {
             vm,
-            outcome: printable(&ending.text),
-            has_failed: ending.is_failure,
-            steps: machine.trail().step,
-            gas_used: ending.gas_used,
+            outcome: printable(&result.text),
+            has_failed: result.is_failure,
+            steps: machine.state().step,
+            gas_used: result.gas_used,
             other: other.chain([before]).filter(|it| it.gas != 0).collect(),
-            functions: sampler.functions(),
-            lines: sampler.lines(),
-            opcodes: merged((0..=u8::MAX).zip(&sampler.opcodes).map(opcode)),
-            stacks: sampler.nodes,
+            functions: profiler.functions(),
+            lines: profiler.lines(),
+            opcodes: merged((0..=u8::MAX).zip(&profiler.opcodes).map(opcode)),
+            stacks: profiler.nodes,
         }
     }
 }
