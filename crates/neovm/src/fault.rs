@@ -2,7 +2,7 @@
 
 use pila_neo_format::DecodeError;
 
-/// The cause of a FAULT. Only the state is consensus; the words are pila's.
+/// The cause of a FAULT. Only the fact of the fault is consensus; the messages are pila's own.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[allow(missing_docs)] // The messages say it.
 #[non_exhaustive]
@@ -27,13 +27,14 @@ pub enum Fault {
     TooLarge(&'static str),
     #[error("division by zero")]
     DivisionByZero,
-    /// Any other rule of an instruction.
+    /// An instruction broke a rule that has no variant of its own.
     #[error("{0}")]
     Invalid(&'static str),
-    /// The script gave up, or threw something that nothing caught. The text may be its own.
+    /// The script aborted, or threw an exception that nothing caught. The text may come from the
+    /// script.
     #[error("{0}")]
     Aborted(Box<str>),
-    /// The host refused, or has no such service.
+    /// A syscall failed, or the host has no such syscall.
     #[error("{0}")]
     Host(Box<str>),
     /// See [`HEAP_LIMIT`](crate::HEAP_LIMIT).

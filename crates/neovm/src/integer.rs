@@ -12,7 +12,7 @@ pub(crate) const MAX_SIZE: usize = 32;
 
 const OVERFLOW: Fault = Fault::TooLarge("an integer of more than 32 bytes");
 
-/// In two's complement.
+/// A signed 256-bit integer, in two's complement.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Integer(U256);
 
@@ -35,7 +35,7 @@ pub(crate) enum Arithmetic {
 }
 
 impl Arithmetic {
-    /// `None` where [`Self::wide`] must answer.
+    /// The result for 64-bit operands, or `None` if [`Self::wide`] must compute it.
     #[inline(always)]
     pub(crate) fn small(self, left: i64, right: i64) -> Option<i64> {
         match self {
@@ -111,7 +111,7 @@ impl Comparison {
         Self(self.0 ^ 0b111)
     }
 
-    /// The comparison of a number with zero that holds when this one of its sign with `value` does.
+    /// Given the test `sign(x) <op> value`, returns the equivalent comparison of `x` with zero.
     pub(crate) fn of_sign(self, value: i64) -> Self {
         let bit = |sign: i64| u8::from(self.holds(sign.cmp(&value))) << (sign + 1);
         Self(bit(-1) | bit(0) | bit(1))
@@ -145,7 +145,7 @@ impl PartialOrd for Integer {
 }
 
 impl Integer {
-    /// `None` for more than 32 bytes. No bytes are zero.
+    /// Returns `None` for more than 32 bytes. An empty slice is zero.
     #[inline]
     pub(crate) fn from_le_bytes(bytes: &[u8]) -> Option<Self> {
         if bytes.len() <= 8 {
@@ -156,7 +156,7 @@ impl Integer {
         Some(Self(U256::from_le_bytes(all)))
     }
 
-    /// All 32 bytes, and how many of them hold it: at least one.
+    /// All 32 bytes, and the length of the shortest encoding, which is at least one.
     #[inline]
     pub(crate) fn to_le_bytes(self) -> ([u8; MAX_SIZE], usize) {
         let digits = if self.is_negative() { !self.0 } else { self.0 };
@@ -180,7 +180,7 @@ impl Integer {
         if self.is_negative() { self.0.wrapping_neg() } else { self.0 }
     }
 
-    /// A magnitude of `None` has overflowed already.
+    /// Applies a sign to a magnitude. `None` is a magnitude that has already overflowed.
     #[inline(always)]
     fn signed(is_negative: bool, magnitude: Option<U256>) -> Result<Self, Fault> {
         let magnitude = magnitude.ok_or(OVERFLOW)?;

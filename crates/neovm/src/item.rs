@@ -1,11 +1,12 @@
-//! Values. They are plain data: what has a size lives in the run's [`Heap`](crate::Heap).
+//! Stack items. An item is plain data: anything of variable size lives in the run's
+//! [`Heap`](crate::Heap).
 
 use num_bigint::BigInt;
 
-/// Names an object in the heap of one machine.
+/// Refers to an object in one machine's heap.
 ///
-/// It holds while the machine can reach the object, and until the end of the host's turn. A host that
-/// wants it for longer calls [`Heap::keep`](crate::Heap::keep).
+/// A handle is valid while the machine can reach the object, and at least until the current syscall
+/// returns. A host that needs it for longer calls [`Heap::keep`](crate::Heap::keep).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Handle(pub(crate) u64);
 
@@ -32,7 +33,7 @@ impl Pointer {
         (self.0 >> 32) as u32
     }
 
-    /// Where it points.
+    /// The position in the script.
     pub fn position(self) -> usize {
         self.0 as u32 as usize
     }
@@ -60,7 +61,7 @@ pub enum Item {
     Buffer(Handle),
     /// N3 only.
     Pointer(Pointer),
-    /// An object of the host's, by a number of the host's choosing.
+    /// A host's object, identified by a number that the host chooses.
     Interop(u64),
     Array(Handle),
     Struct(Handle),
@@ -75,13 +76,13 @@ impl From<bool> for Item {
 }
 
 impl Item {
-    /// Whether it holds other items.
+    /// Whether the item is an array, a struct or a map.
     #[inline(always)]
     pub fn is_compound(self) -> bool {
         matches!(self, Self::Array(_) | Self::Struct(_) | Self::Map(_))
     }
 
-    /// Whether scripts can change it, and so can tell it from an equal object.
+    /// Whether scripts can change the item, and so can distinguish it from an equal object.
     #[inline(always)]
     pub(crate) fn is_mutable(self) -> bool {
         self.is_compound() || matches!(self, Self::Buffer(_))
@@ -133,7 +134,7 @@ pub enum View<'a> {
     Map(Vec<(Item, Item)>),
 }
 
-/// An item's bytes. Those of a number are made when they are asked for.
+/// An item's bytes. A number's bytes are computed on demand.
 pub(crate) enum Span<'a> {
     Stored(&'a [u8]),
     Number([u8; 32], usize),

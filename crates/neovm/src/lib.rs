@@ -1,5 +1,9 @@
 //! Neo's two virtual machines: [`n3`] and [`legacy`]. They do no I/O and have no ledger; a host
-//! supplies the services.
+//! supplies the syscalls.
+//!
+//! Each machine is defined by its *stepper*, which executes one instruction at a time and raises
+//! every fault. A *fast path*, shared by both, runs the common cases of common instructions and
+//! leaves everything else to the stepper.
 //!
 //! ```
 //! use pila_neo_format::{Dialect, asm::assemble};
@@ -12,6 +16,7 @@
 //! # Ok::<(), pila_neo_format::FormatError>(())
 //! ```
 
+mod fast;
 mod fault;
 mod heap;
 mod integer;
@@ -22,7 +27,6 @@ mod map;
 mod meter;
 pub mod n3;
 mod stack;
-mod tuned;
 
 pub use fault::Fault;
 pub use heap::{HEAP_LIMIT, Heap};
@@ -30,13 +34,13 @@ pub use item::{Handle, Item, Pointer, View};
 pub use machine::{ContextView, Inspect, Machine, Script, State};
 pub use pila_neo_format as format;
 
-/// The unit of all amounts is the datoshi: one GAS is so many.
+/// The number of datoshi in one GAS. All amounts are in datoshi.
 pub const DATOSHI_PER_GAS: u64 = 100_000_000;
 
-/// The most items that either machine counts.
+/// The limit on the item count, on both machines.
 const ITEM_LIMIT: usize = 2_048;
 
-/// The most contexts that either machine stacks.
+/// The limit on the depth of the invocation stack, on both machines.
 const DEPTH_LIMIT: usize = 1_024;
 
 #[cfg(doctest)]

@@ -1,4 +1,4 @@
-//! What the two machines share for their users: running, stepping, and looking inside.
+//! The API that both machines share: running, stepping and inspecting.
 
 use std::sync::Arc;
 
@@ -9,18 +9,19 @@ use crate::{Fault, Heap, Item};
 /// Bytecode. Clones share it, and a machine decodes it once however often it is loaded.
 pub type Script = Arc<[u8]>;
 
-/// How far a machine has come.
+/// A machine's execution state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum State {
-    /// It has more to do.
+    /// The machine has instructions left to run.
     Running,
-    /// Its last context has returned.
+    /// The last context has returned.
     Halted,
     /// See [`Inspect::fault`].
     Faulted,
 }
 
-/// One call, as a debugger shows it. Stacks are bottom first, and what a machine lacks is empty.
+/// One context, as a debugger shows it. Stacks are bottom first. Fields that this machine does not
+/// have are empty.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct ContextView<'a> {
@@ -28,9 +29,9 @@ pub struct ContextView<'a> {
     pub script: &'a Script,
     /// The next instruction; after a fault, the one that failed.
     pub position: usize,
-    /// On N3, how many loaded scripts lie below its own. On Legacy, 0.
+    /// On N3, the number of loaded scripts below this context's. On Legacy, 0.
     pub instance: usize,
-    /// On N3, the contexts of one loaded script share it.
+    /// The evaluation stack. On N3, all contexts of one loaded script share it.
     pub stack: &'a [Item],
     /// Legacy's second stack.
     pub alt_stack: &'a [Item],
@@ -42,15 +43,15 @@ pub struct ContextView<'a> {
     pub arguments: &'a [Item],
 }
 
-/// A look inside a machine.
+/// Read-only access to a machine.
 pub trait Inspect {
-    /// Its instruction set.
+    /// The machine's instruction set.
     fn dialect(&self) -> Dialect;
 
-    /// How far it has come.
+    /// Whether the machine is running, has halted or has faulted.
     fn state(&self) -> State;
 
-    /// Why it faulted.
+    /// The cause of the fault, if the machine has faulted.
     fn fault(&self) -> Option<&Fault>;
 
     /// The number of contexts.
@@ -59,32 +60,33 @@ pub trait Inspect {
     /// A context; the entry context is number 0.
     fn context(&self, number: usize) -> Option<ContextView<'_>>;
 
-    /// What it left when it halted, bottom first.
+    /// The result stack after a halt, bottom first.
     fn results(&self) -> &[Item];
 
-    /// The contents of its items.
+    /// The heap that the machine's items refer to.
     fn heap(&self) -> &Heap;
 
-    /// In datoshi. After running out, this includes the fee that could not be paid.
+    /// The GAS consumed, in datoshi. After running out, this includes the fee that could not be
+    /// paid.
     fn gas_consumed(&self) -> u64;
 
-    /// What it may still spend, in datoshi.
+    /// The GAS left, in datoshi.
     fn gas_left(&self) -> u64;
 
-    /// Instructions begun, with the `RET` that the end of a script stands for.
+    /// The number of instructions begun, including the implicit `RET` at the end of a script.
     fn steps(&self) -> u64;
 }
 
 /// A machine that runs with a host of type `H`.
 pub trait Machine<H: ?Sized>: Inspect {
-    /// Runs to the end, on the tuned path. The result is that of stepping.
+    /// Runs to the end, using the fast path. The result is the same as that of stepping.
     fn run(&mut self, host: &mut H) -> State {
         while self.run_slice(host) == State::Running {}
         self.state()
     }
 
-    /// Runs as [`Self::run`] does, but returns after a little GAS, which usually takes a few
-    /// milliseconds. A caller that wants to be able to stop a run calls this in a loop.
+    /// Like [`Self::run`], but returns after a slice of GAS, which usually takes a few
+    /// milliseconds. A caller that wants to be able to cancel a run calls this in a loop.
     fn run_slice(&mut self, host: &mut H) -> State;
 
     /// Runs one instruction.
@@ -97,7 +99,7 @@ pub trait Machine<H: ?Sized>: Inspect {
         self.state()
     }
 
-    /// Runs until the current context has gone.
+    /// Runs until the current context has been unloaded.
     fn step_out(&mut self, host: &mut H) -> State {
         let depth = self.depth();
         while self.step_into(host) == State::Running && self.depth() >= depth {}

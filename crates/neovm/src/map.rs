@@ -1,4 +1,4 @@
-//! A map that keeps an order. What makes two keys the same is each machine's own rule.
+//! An ordered map. Each machine supplies its own rule for when two keys are equal.
 
 use std::{mem, sync::Arc};
 
@@ -13,17 +13,17 @@ pub(crate) struct Entry {
     hash: u64,
 }
 
-/// Where a key is, or the hash to insert it under.
+/// The index of a key's entry, or else the hash to insert the key under.
 pub(crate) type Found = Result<usize, u64>;
 
 #[derive(Clone, Default)]
 pub(crate) struct Map {
     entries: Vec<Option<Entry>>,
     index: HashTable<u32>,
-    /// Takes the place of `index` in a template and its copies, until a key is added. It may name
-    /// entries that have been removed.
+    /// Replaces `index` in a template and its copies, until a key is added. It may refer to removed
+    /// entries.
     shared_index: Option<Arc<HashTable<u32>>>,
-    /// The places of removed entries, latest last.
+    /// The indices of removed entries, most recent last.
     holes: Vec<u32>,
 }
 
@@ -74,7 +74,8 @@ impl Map {
         }
     }
 
-    /// Keeps [`Self::copy_keys`] quick. It is not for Legacy, where holes decide the order of keys.
+    /// Keeps [`Self::copy_keys`] quick. Legacy must not call this, since its holes determine the
+    /// order of keys.
     pub(crate) fn close_holes_if_many(&mut self) {
         if self.holes.len() > 32 {
             self.rebuild();
@@ -97,8 +98,8 @@ impl Map {
         self.entries[at].map_or(Item::Null, |entry| entry.value)
     }
 
-    /// Gives the value that was there. A new key goes last, or if `fills_holes` where the latest
-    /// removed one was, as in .NET's `Dictionary`.
+    /// Sets a key's value and returns the old one. A new key goes last, unless `fills_holes` is
+    /// set: then it takes the place of the most recently removed key, as in .NET's `Dictionary`.
     pub(crate) fn set(
         &mut self,
         found: Found,
@@ -126,7 +127,7 @@ impl Map {
         None
     }
 
-    /// Gives the value.
+    /// Removes an entry and returns its value.
     pub(crate) fn remove(&mut self, at: usize) -> Option<Item> {
         let entry = self.entries[at].take()?;
         if let Ok(found) = self.index.find_entry(entry.hash, |&other| other as usize == at) {

@@ -1,8 +1,8 @@
-//! GAS and steps.
+//! Metering of GAS, and the count of steps.
 
 use crate::Fault;
 
-/// Amounts are in ten-thousandths of a datoshi, in which N3 has kept its fees since Faun.
+/// Amounts are in ten-thousandths of a datoshi, the unit of N3's fees since Faun.
 #[derive(Clone, Copy)]
 pub(crate) struct Meter {
     pub consumed: u64,
@@ -18,12 +18,13 @@ pub(crate) struct Meter {
 pub(crate) const PER_DATOSHI: u64 = 10_000;
 
 impl Meter {
-    /// Rounded down.
+    /// The GAS left, rounded down to whole datoshi.
     pub(crate) fn datoshi_left(&self) -> u64 {
         self.limit.saturating_sub(self.consumed) / PER_DATOSHI
     }
 
-    /// A limit counts up to some nine million GAS, which leaves room above it for any one fee.
+    /// The limit is capped at about nine million GAS, so that adding any one fee to it cannot
+    /// overflow.
     pub(crate) fn new(limit_in_datoshi: u64) -> Self {
         Self {
             consumed: 0,
@@ -51,7 +52,8 @@ impl Meter {
         self.consumed.saturating_add(fee) <= self.ceiling
     }
 
-    /// A fee that passes the limit is counted all the same, as nodes report it.
+    /// A fee that exceeds the limit is still counted as consumed, since that is what Neo's nodes
+    /// report.
     #[inline(always)]
     pub(crate) fn charge(&mut self, fee: u64) -> Result<(), Fault> {
         self.consumed = self.consumed.saturating_add(fee);

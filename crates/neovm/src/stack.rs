@@ -4,7 +4,7 @@ use crate::{Fault, Item};
 
 #[derive(Clone, Default)]
 pub(crate) struct Stack {
-    /// Longer than the stack, so that the tuned path can push without growing it.
+    /// Has spare cells above the stack, so that the fast path can push without reallocating.
     pub cells: Vec<Item>,
     pub height: usize,
     /// Where the running context's items start.

@@ -31,7 +31,7 @@ fn integers<const N: usize>(values: [i64; N]) -> [Item; N] {
     values.map(Item::Integer)
 }
 
-/// Its service calls a script with the top item, and afterwards adds 100 to the result.
+/// A host whose syscall calls a script with the top item, and then adds 100 to the result.
 struct Relay {
     callee: Script,
     throws_seen: usize,

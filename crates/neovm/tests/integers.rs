@@ -8,7 +8,7 @@ use pila_neovm::{
 };
 use proptest::{prelude::*, test_runner::RngSeed};
 
-/// Near powers of two, where the forms of an integer and its limit are, and in between.
+/// Integers near powers of two, where representations change and limits lie, and some in between.
 fn integers() -> impl Strategy<Value = BigInt> {
     let bits = prop_oneof![0..10u32, 62..66u32, 126..130u32, 253..256u32, 0..256u32];
     let near_power = (bits, -2..3i8, any::<bool>()).prop_map(|(bits, offset, is_negative)| {
@@ -24,7 +24,7 @@ fn fits(value: &BigInt) -> bool {
     value.to_signed_bytes_le().len() <= 32
 }
 
-/// `None` for a fault. Both the tuned path and stepping must give it.
+/// The opcode's result, or `None` for a fault. Asserts that the fast path and the stepper agree.
 fn result(dialect: Dialect, name: &str, inputs: &[&BigInt]) -> Option<BigInt> {
     fn top<H>(mut vm: impl Machine<H>, mut host: H, is_tuned: bool) -> Option<BigInt> {
         while (if is_tuned { vm.run(&mut host) } else { vm.step_into(&mut host) })
@@ -42,7 +42,7 @@ fn result(dialect: Dialect, name: &str, inputs: &[&BigInt]) -> Option<BigInt> {
         .fold(&mut builder, |builder, &input| builder.push(input.clone()))
         .op(dialect.opcode_named(name).unwrap());
     let script: pila_neovm::Script = builder.finish().into();
-    let [stepped, tuned] = [false, true].map(|is_tuned| {
+    let [stepped, fast] = [false, true].map(|is_tuned| {
         let (mut on_n3, mut on_legacy) =
             (n3::Vm::new(n3::Rules::default(), u64::MAX), legacy::Vm::new(u64::MAX));
         on_n3.load(script.clone());
@@ -53,8 +53,8 @@ fn result(dialect: Dialect, name: &str, inputs: &[&BigInt]) -> Option<BigInt> {
             top(on_legacy, legacy::BasicHost::default(), is_tuned)
         }
     });
-    assert_eq!(stepped, tuned, "{name}");
-    tuned
+    assert_eq!(stepped, fast, "{name}");
+    fast
 }
 
 proptest! {

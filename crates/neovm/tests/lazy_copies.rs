@@ -1,5 +1,4 @@
-//! A lazy copy cannot be told from one that is built whole: not by results, faults, GAS or the count
-//! of items.
+//! A lazy copy is indistinguishable from an eager one, in results, faults, GAS and the item count.
 
 mod contents;
 
@@ -10,7 +9,7 @@ use pila_neovm::{
     n3::{self, Vm},
 };
 
-/// `$` makes a piece's labels its own.
+/// `$` is replaced by a number that makes a snippet's labels unique.
 const PIECES: &str = "VALUE|VALUE|VALUE|VALUE|VALUE|DUP|DUP|DROP|DROP|SWAP|OVER|NIP|DUP SIZE|DUP KEYS|DUP PUSH1 HASKEY|\
     PUSH0 PICKITEM|DUP PUSH0 PICKITEM|DUP PUSH1 PICKITEM|DUP PUSH2 PICKITEM|PUSH1 PICKITEM|DUP POPITEM|POPITEM|\
     DUP PUSH0 REMOVE|DUP PUSH1 REMOVE|DUP CLEARITEMS|OVER OVER EQUAL|OVER OVER EQUAL|DUP DUP EQUAL|VALUE VALUE EQUAL|\

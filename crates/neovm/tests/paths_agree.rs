@@ -1,7 +1,7 @@
-//! On generated scripts, the tuned path and stepping come to the same: state, fault, stacks, GAS,
-//! steps and N3's count of items.
+//! On generated scripts, the fast path and the stepper agree on state, fault, stacks, GAS, steps
+//! and N3's item count.
 //!
-//! `PROPTEST_CASES` sets the number of scripts for a longer search.
+//! `PROPTEST_CASES` sets the number of scripts, for a longer search.
 
 mod contents;
 mod generator;
@@ -75,8 +75,8 @@ proptest! {
     #[test]
     fn paths_agree_to_the_end(seed: u64, dialect in dialects()) {
         let script = script(seed, dialect);
-        let [stepped, tuned] = [false, true].map(|is_tuned| outcome(dialect, &script, gas_for(dialect), is_tuned));
-        prop_assert_eq!(stepped, tuned);
+        let [stepped, fast] = [false, true].map(|is_tuned| outcome(dialect, &script, gas_for(dialect), is_tuned));
+        prop_assert_eq!(stepped, fast);
     }
 }
 
@@ -111,7 +111,7 @@ proptest! {
     }
 }
 
-/// Agreement means little unless the scripts get somewhere.
+/// Agreement would mean little if the scripts all faulted at once.
 #[test]
 fn generated_scripts_halt_and_reach_the_limits() {
     for dialect in [Dialect::N3, Dialect::Legacy] {

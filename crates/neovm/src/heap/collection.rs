@@ -5,23 +5,23 @@ use std::mem;
 use super::{HEAP_LIMIT, Heap, OVERHEAD};
 use crate::{Fault, Item, fault::require};
 
-/// Collections are at least this many bytes of new objects apart.
+/// At least this many bytes are allocated between two collections.
 const MIN_ALLOWANCE: usize = 1 << 16;
 
-/// Visiting an item and sweeping its cell takes about as long as filling this many bytes of a new object. An
-/// allowance in that ratio keeps collecting cheaper than allocating.
+/// Visiting an item and sweeping its cell takes about as long as filling this many bytes of a new
+/// object. Allowing that much allocation for each visit keeps collecting cheaper than allocating.
 const ALLOWANCE_PER_VISIT: usize = 512;
 
-/// The most garbage that is put up with for that, so that it stays in the processor's caches.
+/// A cap on that allowance, so that the garbage stays in the processor's caches.
 const MAX_ALLOWANCE_FOR_VISITS: usize = 1 << 21;
 
 impl Heap {
     #[inline(always)]
     pub(crate) fn wants_collection(&self) -> bool {
-        self.made > MIN_ALLOWANCE + self.allowance
+        self.allocated > MIN_ALLOWANCE + self.allowance
     }
 
-    /// Frees every object that neither `roots` nor the kept items lead to.
+    /// Frees every object that is not reachable from `roots`, the kept items or the templates.
     #[cold]
     pub(crate) fn collect(&mut self, roots: impl Iterator<Item = Item>) -> Result<(), Fault> {
         let roots: Vec<Item> =
@@ -33,12 +33,12 @@ impl Heap {
 
         let cells = self.cell_count();
         let for_visits = (visits * ALLOWANCE_PER_VISIT).min(MAX_ALLOWANCE_FOR_VISITS);
-        (self.made, self.allowance) =
+        (self.allocated, self.allowance) =
             (0, for_visits + visits * size_of::<Item>() / 2 + live / 4 + cells * OVERHEAD / 4);
         require(live as u64 <= HEAP_LIMIT, || Fault::MemoryLimit)
     }
 
-    /// Gives the number of items that it has looked at.
+    /// Marks everything reachable from these items, and returns the number of items visited.
     fn mark(&mut self, mut unmarked: Vec<Item>) -> usize {
         let is_object =
             |item: &Item| !matches!(item, Item::Null | Item::False | Item::True | Item::Integer(_));
@@ -65,7 +65,7 @@ impl Heap {
         visits
     }
 
-    /// The handles of freed objects are used again, so nothing may stay recorded under them.
+    /// Drops the cached facts and lazy copies of unmarked objects, whose handles will be reused.
     fn forget_unmarked(&mut self) {
         let (mut copies, mut facts) = (mem::take(&mut self.copies), mem::take(&mut self.facts));
         let is_marked = |item| match item {
@@ -81,7 +81,7 @@ impl Heap {
         (self.copies, self.facts) = (copies, facts);
     }
 
-    /// Gives the bytes that the marked objects take.
+    /// Frees the unmarked objects, and returns the size of the others in bytes.
     fn sweep(&mut self) -> usize {
         let lists = self.lists.sweep(
             |list| list.content.capacity() * size_of::<Item>(),

@@ -1,18 +1,19 @@
-//! Deep copies that are made only as far as a script looks into them.
+//! Lazy deep copies, which are made only as far as a script looks into them.
 //!
-//! `Iterator.Value` and `CurrentSigners` cost about as much as an addition, and each call gives a new
-//! tree of up to 2,048 items. So the tree is built once, as a *template* that never changes, and each
-//! call gives a *lazy copy* of it. A lazy copy has its own handle, and goes through three stages:
+//! `Iterator.Value` and `CurrentSigners` cost about as much as an addition, yet each call returns a
+//! new tree of up to 2,048 items. So the tree is built once, as an immutable *template*, and each
+//! call returns a *lazy copy* of it. A lazy copy has its own handle, and goes through three stages:
 //!
-//! 1. Unfilled: its cell is empty. An instruction that only reads uses the template in its place.
-//! 2. Filled: its cell has the template's elements, so the mutable ones among them are still templates.
-//!    Such an element becomes a lazy copy itself when the script takes it.
+//! 1. Unfilled: its cell is empty. An instruction that only reads uses the template instead.
+//! 2. Filled: its cell has the template's elements, so the mutable ones among them are still
+//!    templates. Such an element becomes a lazy copy itself when the script takes it.
 //! 3. Complete: it is an ordinary object, and so is everything in it.
 //!
-//! The handles of templates are marked. Templates are never on a stack and have no count of references;
-//! a template's `tally` holds instead the number of places in its whole tree.
+//! A bit in the handle marks a template. Templates are never on a stack and have no reference
+//! count. A template's `tally` instead holds the number of places in its whole tree, where a
+//! *place* is one unit of N3's item count: an element, a map's key or a map's value.
 //!
-//! `n3/copies.rs` completes all copies before anything sees them that does not know of these stages.
+//! `n3/copies.rs` completes all copies before any code that is unaware of these stages sees them.
 
 use foldhash::HashMap;
 
@@ -21,7 +22,7 @@ use crate::{Fault, ITEM_LIMIT, Item};
 
 #[derive(Clone, Default)]
 pub(super) struct Copies {
-    /// By the host's keys.
+    /// The templates, by keys that the host chooses.
     templates: HashMap<u64, Item>,
     lazy: HashMap<Item, LazyCopy>,
     /// The argument of the last [`Heap::recycle_and_fill`].
@@ -30,11 +31,11 @@ pub(super) struct Copies {
 
 #[derive(Clone)]
 struct LazyCopy {
-    /// Its template, until it is filled.
+    /// The copy's template, until the copy is filled.
     unfilled: Option<Item>,
-    /// The places that it counts beyond those in its own cell and in `taken`.
+    /// The places that count for this copy besides those in its own cell and in `taken`.
     places_in_templates: usize,
-    /// The compounds in its cell that are not templates any more.
+    /// The compounds in its cell that are no longer templates.
     taken: Vec<Item>,
 }
 
@@ -63,7 +64,7 @@ impl Heap {
         if let Some(&template) = self.copies.templates.get(&key) {
             return Ok(self.lazy_copy(template));
         }
-        // No script can hold more sources of templates than this, so most are of no use by now.
+        // A script cannot hold more iterators than this, so most of the templates are stale by now.
         if self.copies.templates.len() > ITEM_LIMIT {
             self.copies.templates.clear();
         }
@@ -83,7 +84,7 @@ impl Heap {
             self.compounds_in(compound, &mut compounds);
             next += 1;
         }
-        // In reverse, each compound comes after those that it holds.
+        // In reverse order, each compound comes after those that it contains.
         for &compound in compounds.iter().rev() {
             let mut places = self.places_of(compound);
             self.replace_elements(compound, Item::is_mutable, |heap, element| {
@@ -106,7 +107,7 @@ impl Heap {
         self.tally(item).into_iter().for_each(|tally| *tally = value);
     }
 
-    /// Passes those of a list's elements, or of a map's values, that `is_wanted` through `replace`.
+    /// Applies `replace` to each element of a list, or value of a map, for which `is_wanted` holds.
     fn replace_elements(
         &mut self,
         holder: Item,
@@ -143,7 +144,7 @@ impl Heap {
         }
     }
 
-    /// Gives the empty `copy` the template's own elements or bytes.
+    /// Fills the empty `copy` with the template's own elements or bytes.
     fn copy_one_level(&mut self, template: Item, copy: Item) {
         match (template, copy) {
             (Item::Array(from) | Item::Struct(from), Item::Array(to) | Item::Struct(to)) => {
@@ -154,7 +155,7 @@ impl Heap {
             (Item::Map(from), Item::Map(to)) => {
                 *self.map_mut(to) =
                     self.maps.cells[from.index()].content.copy(&mut self.spare_maps);
-                self.made += self.map(to).size_in_bytes();
+                self.allocated += self.map(to).size_in_bytes();
             }
             (Item::Buffer(from), Item::Buffer(to)) => {
                 self.fill_bytes(to, Vec::new(), self.bytes(from).len(), |heap, bytes| {
@@ -196,10 +197,10 @@ impl Heap {
         }
     }
 
-    /// [`Self::fill`], in the memory of the copy that was filled before if nothing refers to that any
-    /// more. A loop so copies into memory that is still in the processor's cache.
+    /// [`Self::fill`], reusing the memory of the previously filled copy if that is now
+    /// unreferenced. A loop thus copies into memory that is still in the processor's cache.
     ///
-    /// Every compound that the machine can still reach must have a reference that counts.
+    /// Every compound that the machine can still reach must have a counted reference.
     pub(crate) fn recycle_and_fill(&mut self, item: Item) {
         let last = std::mem::replace(&mut self.copies.last_filled, item);
         if self.tally(last) == Some(&mut 0) && self.copies.lazy.remove(&last).is_some() {
@@ -218,19 +219,21 @@ impl Heap {
                 }
                 _ => 0,
             };
-            self.made = self.made.saturating_sub(freed);
+            self.allocated = self.allocated.saturating_sub(freed);
         }
         self.fill(item);
     }
 
-    /// For a lazy copy, gives the compounds that it has counted references to, and its number of places.
+    /// For a lazy copy, returns the compounds that it has counted references to, and its number of
+    /// places.
     pub(super) fn open_lazy_copy(&self, item: Item) -> Option<(&[Item], usize)> {
         let copy = self.copies.lazy.get(&item)?;
         Some((&copy.taken, copy.places_in_templates + self.places_of(item)))
     }
 
-    /// Prepares for `element` to be removed from `holder`, whose contents count. Gives the item that
-    /// stands for it from now on, with the one reference that `holder` has to it.
+    /// Prepares for `element` to be removed from `holder`, whose contents are being counted.
+    /// Returns the item that replaces `element` from now on, which has the one reference from
+    /// `holder`.
     pub(crate) fn detach(&mut self, holder: Item, element: Item) -> Item {
         let places = if element.is_template() { self.places_in_template(element) } else { 0 };
         let Some(copy) = self.copies.lazy.get_mut(&holder) else { return element };
@@ -246,8 +249,8 @@ impl Heap {
         own
     }
 
-    /// Replaces the template at a place in `holder`, whose contents count, by a filled copy, and gives
-    /// that copy.
+    /// Replaces the template at index `at` in `holder` by a filled copy, and returns that copy.
+    /// `holder`'s contents must be being counted.
     pub(crate) fn unshare(&mut self, holder: Item, at: usize, template: Item) -> Item {
         let own = self.detach(holder, template);
         self.fill(own);
@@ -267,9 +270,9 @@ impl Heap {
         self.copies.lazy.remove(&item);
     }
 
-    /// Completes the lazy copies that `roots` lead to, and forgets all others.
+    /// Completes the lazy copies that are reachable from `roots`, and forgets all others.
     ///
-    /// No ordinary compound holds a lazy copy, so only the copies themselves are searched.
+    /// No ordinary compound contains a lazy copy, so only the copies themselves are searched.
     pub(crate) fn complete_copies(&mut self, roots: impl Iterator<Item = Item>) {
         let mut lazy: Vec<_> = roots.filter(|item| item.is_mutable()).collect();
         let mut with_templates = Vec::new();

@@ -1,14 +1,15 @@
-//! What is known of objects, for as long as they live and do not change.
+//! Cached facts about objects, which hold until the object changes or is freed.
 //!
-//! Neo prices an instruction alike at any size. Where it would repeat much work on the same objects,
-//! such as comparing them, the answer is remembered here.
+//! Neo charges the same for an instruction whatever the size of its operands. Where a script could
+//! make the machine repeat slow work on the same objects, such as comparing them, the result is
+//! cached here.
 
 use foldhash::{HashMap, HashSet};
 
 use super::Heap;
 use crate::{Handle, Item};
 
-/// Bytes of up to this length are read again in less time than looking them up takes.
+/// Up to this length, reading bytes again is quicker than a lookup in the cache.
 pub(crate) const SHORT_BYTES: usize = 128;
 
 #[derive(Clone, Default)]
@@ -17,7 +18,8 @@ pub(crate) struct Facts {
     pub frozen: HashSet<Item>,
     /// Long byte strings and buffers that are valid UTF-8.
     texts: HashSet<Item>,
-    /// The results of N3's `EQUAL` on large structs. Its budgets make each hold for that pair alone.
+    /// The results of N3's `EQUAL` on large structs. Its size limits make equality intransitive, so
+    /// results are kept for each pair.
     pub struct_comparisons: HashMap<(Item, Item), bool>,
     /// Legacy's long byte strings that were found equal.
     pub equal_bytes: Classes,
@@ -43,7 +45,8 @@ impl Facts {
         self.texts.remove(&Item::Buffer(buffer));
     }
 
-    /// A struct that took part in a comparison has changed, and any other may hold it.
+    /// Called when a struct that took part in a comparison changes. Any other struct may contain
+    /// it, so all comparisons are forgotten.
     #[cold]
     pub(super) fn forget_struct_comparisons(&mut self) {
         self.struct_comparisons.clear();
@@ -66,7 +69,7 @@ impl Heap {
         is_text
     }
 
-    /// Makes the next change to this struct forget all comparisons of structs.
+    /// Flags a struct, so that its next change clears all cached comparisons of structs.
     #[inline]
     pub(crate) fn note_compared(&mut self, list: Handle) {
         self.lists.cells[list.index()].was_compared = true;
@@ -76,7 +79,8 @@ impl Heap {
 /// Classes of equal objects, as a union-find structure.
 #[derive(Clone, Default)]
 pub(crate) struct Classes {
-    /// Each object's node in the forest. Nodes outlive their objects, as others may lead through them.
+    /// Each object's node in the forest. A node outlives its object, since other nodes' paths may
+    /// go through it.
     members: HashMap<Item, usize>,
     parents: Vec<usize>,
 }

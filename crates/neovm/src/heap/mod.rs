@@ -1,7 +1,8 @@
-//! The objects of one run.
+//! The heap of one run.
 //!
-//! Items are copied freely, and what they name is found again by marking from the machine's roots
-//! between instructions. So cycles are freed, and nothing here recurses.
+//! An [`Item`] is `Copy`, and refers to a heap object by handle. Between instructions, a
+//! mark-and-sweep collector frees what the machine's roots no longer reach. So cycles are freed,
+//! and nothing here recurses.
 
 mod collection;
 mod copies;
@@ -28,25 +29,27 @@ use crate::{
 };
 
 /// The most bytes that a run's live objects may take: 2.25 GiB. Neo's own limits allow 256 MiB on
-/// N3 and 2 GiB on Legacy, so only a script that cheats their counts, or has its host keep much,
-/// can get here.
+/// N3 and 2 GiB on Legacy, so a script can reach this only by evading their item counts, or by
+/// making its host keep many objects.
 pub const HEAP_LIMIT: u64 = 9 << 28;
 
-/// What any object takes besides its contents.
+/// The bytes that each object takes besides its contents.
 const OVERHEAD: usize = 48;
 
 #[derive(Clone, Default)]
 pub(crate) struct Compound<T> {
     pub content: T,
-    /// N3's count of references to it, or the number of Legacy's last count that met it.
+    /// On N3, the compound's reference count. On Legacy, the number of the last recount that
+    /// visited it.
     pub tally: u32,
-    /// A remembered comparison may depend on this struct's fields.
+    /// Whether a cached comparison may depend on this struct's fields.
     was_compared: bool,
-    /// It is known to hold no compound, so counting need not read it.
+    /// Whether the compound is known to contain no compounds, so that counting can skip its
+    /// contents.
     is_flat: bool,
 }
 
-/// The contents of a machine's items.
+/// The objects that a machine's items refer to.
 #[derive(Clone, Default)]
 pub struct Heap {
     integers: Slab<Integer>,
@@ -59,15 +62,16 @@ pub struct Heap {
     spare_maps: Spares<Option<Entry>>,
     copies: Copies,
     pub(crate) facts: Facts,
-    /// Bytes made since the last collection, and how many more than the least may be.
-    made: usize,
+    /// The bytes allocated since the last collection. The next is due when this exceeds the minimum
+    /// interval plus `allowance`.
+    allocated: usize,
     allowance: usize,
     /// Seeded, since scripts choose the keys.
     hasher: RandomState,
 }
 
 impl Heap {
-    /// About the bytes that a clone of it takes.
+    /// The approximate size of a clone, in bytes.
     pub fn size(&self) -> usize {
         let lists = self.lists.cells.iter().map(|list| size_of_val(&list.content[..]));
         let maps = self.maps.cells.iter().map(|map| OVERHEAD * map.content.len());
@@ -97,7 +101,8 @@ impl Heap {
         }
     }
 
-    /// The size in bytes of an integer of more than 32, which takes time to [`view`](Self::view).
+    /// The size in bytes of an integer that has more than 32, and so is slow to
+    /// [`view`](Self::view). `None` for any other item.
     pub fn huge_integer_size(&self, item: Item) -> Option<usize> {
         if let Item::HugeInteger(handle) = item { Some(self.bytes(handle).len()) } else { None }
     }
@@ -128,13 +133,13 @@ impl Heap {
         Ok(self.add_integer(value.ok_or(Fault::TooLarge("an integer of more than 32 bytes"))?))
     }
 
-    /// Makes `item`, and all that it holds, last as long as the machine.
+    /// Keeps `item` and everything in it alive for as long as the machine.
     pub fn keep(&mut self, item: Item) {
-        self.made += size_of::<Item>();
+        self.allocated += size_of::<Item>();
         self.kept.push(item);
     }
 
-    /// About `len` new bytes, which `fill` may take from other objects.
+    /// Allocates about `len` bytes. `fill` writes them, and may read other objects.
     #[inline(always)]
     pub(crate) fn add_bytes(
         &mut self,
@@ -157,7 +162,7 @@ impl Heap {
     ) {
         self.spare_bytes.reserve(&mut bytes, len);
         fill(self, &mut bytes);
-        self.made += OVERHEAD + len;
+        self.allocated += OVERHEAD + len;
         self.bytes.cells[empty.index()] = bytes;
     }
 
@@ -175,7 +180,7 @@ impl Heap {
         if let Some(small) = value.to_i64() {
             return Item::Integer(small);
         }
-        self.made += OVERHEAD;
+        self.allocated += OVERHEAD;
         let (handle, cell) = self.integers.take();
         *cell = value;
         Item::WideInteger(handle)
@@ -192,13 +197,13 @@ impl Heap {
     }
 
     pub(crate) fn add_list(&mut self, items: Vec<Item>) -> Handle {
-        self.made += OVERHEAD + size_of_val(&*items);
+        self.allocated += OVERHEAD + size_of_val(&*items);
         let (handle, cell) = self.lists.take();
         cell.content = items;
         handle
     }
 
-    /// A list of `len` items, which `fill` may take from other objects.
+    /// Allocates a list of `len` items. `fill` writes them, and may read other objects.
     #[inline]
     pub(crate) fn add_list_with(
         &mut self,
@@ -216,7 +221,7 @@ impl Heap {
         self.spare_lists.reserve(&mut items, len);
         items.reserve_exact(len);
         fill(self, &mut items);
-        self.made += OVERHEAD + size_of_val(&*items);
+        self.allocated += OVERHEAD + size_of_val(&*items);
         self.lists.cells[empty.index()].content = items;
     }
 
@@ -237,14 +242,14 @@ impl Heap {
     }
 
     pub(crate) fn add_map(&mut self) -> Handle {
-        self.made += OVERHEAD;
+        self.allocated += OVERHEAD;
         self.maps.take().0
     }
 
-    /// Takes note that a compound has got one more item.
+    /// Accounts for a compound having grown by one item.
     #[inline]
     pub(crate) fn note_growth(&mut self) {
-        self.made += OVERHEAD;
+        self.allocated += OVERHEAD;
     }
 
     #[inline(always)]
@@ -263,13 +268,15 @@ impl Heap {
         &mut self.bytes.cells[handle.index()]
     }
 
-    /// [`Self::bytes_mut`] for the fast path, which declines where a fact might have to be forgotten.
+    /// [`Self::bytes_mut`] for the fast path. Returns `None` if a write might invalidate a cached
+    /// fact.
     #[inline(always)]
     pub(crate) fn plain_bytes_mut(&mut self, handle: Handle) -> Option<&mut Vec<u8>> {
         self.bytes.cells.get_mut(handle.index()).filter(|_| !self.facts.has_texts())
     }
 
-    /// The same for [`Self::list_mut`]. The caller may put no compound into the list.
+    /// [`Self::list_mut`] for the fast path, with the same condition. The caller must not put a
+    /// compound into the list.
     #[inline(always)]
     pub(crate) fn plain_list_mut(&mut self, handle: Handle) -> Option<&mut Vec<Item>> {
         let list = self.lists.cells.get_mut(handle.index())?;
@@ -302,7 +309,7 @@ impl Heap {
         &mut self.maps.cells[handle.index()].content
     }
 
-    /// `None` unless `item` is a compound.
+    /// A compound's `tally` field, or `None` for any other item.
     #[inline(always)]
     pub(crate) fn tally(&mut self, item: Item) -> Option<&mut u32> {
         match item {
@@ -314,7 +321,7 @@ impl Heap {
         }
     }
 
-    /// Adds the compounds in `item` to `found`. Gives the number of its items, or of its entries.
+    /// Adds the compounds in `item` to `found`. Returns the number of `item`'s elements or entries.
     pub(crate) fn compounds_in(&self, item: Item, found: &mut Vec<Item>) -> usize {
         match item {
             Item::Array(handle) | Item::Struct(handle) => {
@@ -334,7 +341,8 @@ impl Heap {
         }
     }
 
-    /// N3's places in a compound's own cell: one for an element, and two for an entry of a map.
+    /// What a compound's own cell adds to N3's item count: one for each element, or two for each
+    /// entry of a map.
     #[inline(always)]
     fn places_of(&self, item: Item) -> usize {
         match item {
@@ -344,8 +352,8 @@ impl Heap {
         }
     }
 
-    /// Visits the compounds that `item` has a counted reference to, and gives the number of places that
-    /// N3 counts for it besides theirs.
+    /// Visits the compounds that `item` has a counted reference to. Returns what `item` adds to
+    /// N3's item count, excluding their contents.
     #[inline(always)]
     pub(crate) fn open(&self, item: Item, visit: impl FnMut(Item)) -> usize {
         if self.has_lazy_copies()
@@ -370,7 +378,7 @@ impl Heap {
         self.places_of(item)
     }
 
-    /// The number that an integer, a boolean or up to 32 bytes stand for, on both machines.
+    /// Reads an integer, a boolean or up to 32 bytes as a number. Both machines agree on this.
     #[inline(always)]
     pub(crate) fn integer(&self, item: Item) -> Option<Integer> {
         match item {
@@ -382,7 +390,8 @@ impl Heap {
         }
     }
 
-    /// The bytes of any item that has some. The machines differ on those of zero and of false.
+    /// The bytes of any item that can be read as bytes. The machines differ on those of zero and
+    /// false.
     #[inline(always)]
     pub(crate) fn span(
         &self,
@@ -404,7 +413,8 @@ impl Heap {
         })
     }
 
-    /// A copy of a struct and of the structs in it, which may have `limit` items in all.
+    /// Copies a struct and its nested structs, up to `limit` items in all. Any other item is
+    /// returned as it is.
     pub(crate) fn copy_if_struct(&mut self, item: Item, limit: usize) -> Result<Item, Fault> {
         let Item::Struct(original) = item else { return Ok(item) };
         let root = self.copy_list(original);

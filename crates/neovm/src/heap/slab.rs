@@ -11,7 +11,7 @@ pub(super) struct Slab<T> {
 }
 
 impl<T: Default> Slab<T> {
-    /// A free cell, which holds whatever its last sweep left in it.
+    /// Takes a free cell. It still holds whatever the last sweep left in it.
     #[inline(always)]
     pub(super) fn take(&mut self) -> (Handle, &mut T) {
         let at = self.free.pop().map_or(self.cells.len(), |at| at as usize);
@@ -53,10 +53,10 @@ impl<T: Default> Slab<T> {
     }
 }
 
-/// The allocations of large objects that were freed, kept for the next ones.
+/// A pool of the allocations of large freed objects, for reuse.
 ///
-/// The system's allocator hands such memory back to the kernel, and faulting its pages in again takes
-/// many times as long as the instruction that fills them.
+/// The system's allocator would return such memory to the kernel, and faulting its pages in again
+/// takes many times as long as the instruction that fills them.
 pub(crate) struct Spares<T> {
     vectors: Vec<Vec<T>>,
     bytes: usize,
@@ -76,7 +76,8 @@ impl<T> Clone for Spares<T> {
 }
 
 impl<T> Spares<T> {
-    /// A freed object with up to this many bytes of capacity keeps them, for the next in its cell.
+    /// A freed object with up to this many bytes of capacity keeps its allocation, for the next
+    /// object in its cell.
     const SMALL: usize = 128;
     /// An object of this many bytes or more is large.
     const LARGE: usize = 4 << 10;
@@ -104,12 +105,14 @@ impl<T> Spares<T> {
         }
     }
 
-    /// A spare of the wrong size is dropped, so the spares follow what the script makes now.
+    /// A spare of the wrong size is dropped, so that the pool adapts to the sizes that the script
+    /// allocates now.
     #[inline(never)]
     fn take(&mut self, len: usize) -> Vec<T> {
         let spare = self.vectors.pop().unwrap_or_default();
         self.bytes -= spare.capacity() * size_of::<T>();
-        // Slack counts towards the heap's limit, which leaves an eighth above what Neo allows.
+        // Unused capacity counts towards the heap's limit, which is only an eighth above what Neo
+        // allows.
         if (len..=len + len / 16).contains(&spare.capacity()) {
             spare
         } else {

@@ -1,7 +1,7 @@
 //! Calls and returns.
 //!
-//! The old calls hand over the whole stack and get all of it back. The isolated ones (NEP-8) say how
-//! many items go each way.
+//! The original call opcodes pass the whole stack to the callee, and get all of it back. The
+//! isolated calls of NEP-8 state how many items go each way.
 
 use pila_neo_format::{Hash, Hash160, binary::signed, legacy::*};
 

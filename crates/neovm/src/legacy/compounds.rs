@@ -9,8 +9,8 @@ const NO_LIST: Fault = Fault::Expected("an array or a struct");
 const NO_COMPOUND: Fault = Fault::Expected("an array, a struct or a map");
 const TOO_LONG: Fault = Fault::TooLarge("a compound of more than 1,024 items");
 
-/// The most items that one instruction copies out of structs. The reference VM has no such limit, and
-/// can be made to copy for ever; but a copy that is kept faults at 2,048 items there too.
+/// The most items that one instruction may copy out of structs. The reference VM has no such limit,
+/// and can be made to copy forever. But there too, a copy that is kept faults at 2,048 items.
 const MAX_COPIED_ITEMS: usize = 8 * ITEM_LIMIT;
 
 impl Vm {
@@ -67,7 +67,7 @@ impl Vm {
                     Item::Map(map) => self.heap.map(map).iter().map(|(_, value)| value).collect(),
                     holder => self.heap.list(holder.list().ok_or(NO_COMPOUND)?).to_vec(),
                 };
-                // As the fields of a struct, the structs among them are copied.
+                // The items become a struct's fields, so any structs among them are copied.
                 let fields = Item::Struct(self.heap.add_list(items));
                 let copy =
                     self.heap.copy_if_struct(fields, MAX_COPIED_ITEMS)?.list().ok_or(NO_LIST)?;
@@ -84,7 +84,8 @@ impl Vm {
         self.heap.copy_if_struct(self.stack.pop()?, MAX_COPIED_ITEMS)
     }
 
-    /// From a count, or from an array or a struct, whose items then go uncounted.
+    /// `NEWARRAY` and `NEWSTRUCT`. The operand is a count, or an array or struct, in which case the
+    /// new list's items are not added to the item count.
     fn new_list(&mut self, kind: fn(Handle) -> Item) -> Result<(), Fault> {
         let item = self.pop()?;
         if let Some(list) = item.list() {

@@ -1,8 +1,8 @@
-//! Legacy's count of items, which is consensus with all its slips.
+//! Legacy's item count. It is consensus, so this reproduces the reference VM's inaccuracies.
 //!
-//! Most instructions adjust a running figure. Those that may drop a compound make it an estimate, and
-//! an estimate above the limit is replaced by a true count. Some instructions add items that the figure
-//! misses, and some ignore the verdict.
+//! Most instructions adjust a running total. Those that may drop a compound mark the total as an
+//! estimate, and an estimate above the limit is replaced by a full recount. Some instructions add
+//! items that the total misses, and some do not fault when it is over the limit.
 
 use pila_neo_format::legacy::*;
 
@@ -11,32 +11,33 @@ use crate::{Fault, ITEM_LIMIT, fault::require};
 
 const LIMIT: i32 = ITEM_LIMIT as i32;
 
-/// The most that a change takes off the figure, beyond one for each item that left the stack.
+/// The most that an instruction subtracts from the total, beyond one for each item that left the
+/// stack.
 const MAX_FIXED_FALL: usize = 2;
-/// A change that forces a true count.
+/// A change that forces a recount.
 pub(super) const RECOUNT: i32 = i32::MAX;
 
 #[derive(Clone, Default)]
 pub(super) struct ItemCount {
-    figure: i32,
+    total: i32,
     is_estimate: bool,
-    /// True counts made, each of which marks the compounds that it meets with its number.
-    counts: u32,
+    /// The number of recounts so far. Each recount marks the compounds that it visits with its
+    /// number.
+    recounts: u32,
 }
 
 impl ItemCount {
-    /// How far the figure may fall and rise with nothing but addition to be done.
+    /// How far the total can fall and rise without needing a recount or a fault.
     #[inline(always)]
     pub(super) fn leeway(&self) -> Option<(usize, usize)> {
-        (self.figure <= LIMIT).then(|| (self.figure as usize, (LIMIT - self.figure) as usize))
+        (self.total <= LIMIT).then(|| (self.total as usize, (LIMIT - self.total) as usize))
     }
 
     #[inline(always)]
     pub(super) fn note(&mut self, change: i32, is_estimate: bool) {
         self.is_estimate |= is_estimate;
-        self.figure = Some(self.figure.wrapping_add(change))
-            .filter(|&figure| figure >= 0)
-            .unwrap_or(i32::MAX);
+        self.total =
+            Some(self.total.wrapping_add(change)).filter(|&total| total >= 0).unwrap_or(i32::MAX);
     }
 }
 
@@ -44,16 +45,16 @@ impl ItemCount {
 #[derive(Clone, Copy)]
 pub(super) enum Tally {
     Unchanged,
-    /// A change, and a fault if that passes the limit.
+    /// A change that faults if the total then exceeds the limit.
     Checked(i32),
     CheckedEstimate(i32),
-    /// A change whose verdict is ignored.
+    /// A change that never faults.
     Exact(i32),
     Estimate(i32),
 }
 
 impl Tally {
-    /// For the instructions whose change is fixed. The others see to the count themselves.
+    /// The effect of an instruction whose change is fixed. The others update the count themselves.
     #[inline(always)]
     pub(super) fn of(opcode: u8) -> Self {
         match opcode {
@@ -90,34 +91,32 @@ impl Vm {
             Tally::Estimate(change) => (change, true, false),
         };
         self.count.note(change, is_estimate);
-        if self.count.figure > LIMIT && self.count.is_estimate {
-            self.count.figure = self.count_items().try_into().unwrap_or(i32::MAX);
-            self.count.is_estimate = self.count.figure > LIMIT;
+        if self.count.total > LIMIT && self.count.is_estimate {
+            self.count.total = self.count_items().try_into().unwrap_or(i32::MAX);
+            self.count.is_estimate = self.count.total > LIMIT;
         }
-        require(!is_checked || self.count.figure <= LIMIT, || Fault::TooManyItems)
+        require(!is_checked || self.count.total <= LIMIT, || Fault::TooManyItems)
     }
 
-    /// Each place on a stack or in a compound counts one, and a map's keys count nothing.
+    /// Recounts. Each item on a stack or in a compound counts one, except for a map's keys.
     ///
-    /// Millions of items can have gone uncounted. No instruction takes more off the figure than the
-    /// stacks hold, so counting stops once it is that far above the limit: the next change to the
-    /// figure then leads to a new count, just as it would from the true number.
+    /// Millions of items may have gone uncounted, so the recount stops early. No instruction
+    /// subtracts more from the total than the stacks hold. Once the count is that far above the
+    /// limit, the next change triggers another recount, just as it would from the true number.
     #[inline(never)]
     fn count_items(&mut self) -> usize {
         if self.contexts.is_empty() {
             return 0;
         }
-        self.count.counts = self.count.counts.wrapping_add(1).max(1);
+        self.count.recounts = self.count.recounts.wrapping_add(1).max(1);
         let roots = self.stack.all().iter().chain(self.alt_stack.all());
         let mut pending: Vec<_> = roots.copied().filter(|item| item.is_compound()).collect();
         let mut count = self.stack.height + self.alt_stack.height;
         let enough = ITEM_LIMIT + count + MAX_FIXED_FALL;
         while let Some(item) = pending.pop().filter(|_| count <= enough) {
-            if self
-                .heap
-                .tally(item)
-                .is_some_and(|mark| std::mem::replace(mark, self.count.counts) != self.count.counts)
-            {
+            if self.heap.tally(item).is_some_and(|mark| {
+                std::mem::replace(mark, self.count.recounts) != self.count.recounts
+            }) {
                 count += self.heap.compounds_in(item, &mut pending);
             }
         }

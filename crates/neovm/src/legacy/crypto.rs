@@ -43,7 +43,7 @@ impl Vm {
         Ok(())
     }
 
-    /// 100 for each key that the top item announces.
+    /// 100 units for each key. The top item gives their number.
     pub(super) fn multisig_price(&self) -> Result<u64, Fault> {
         let keys = match self.stack.peek(0) {
             Err(_) => 0,
@@ -53,7 +53,8 @@ impl Vm {
         Ok(if keys < 1 { 1 } else { 100 * keys as u64 })
     }
 
-    /// An array, or a count and so many items; 1 to `most` of them, each with bytes.
+    /// Pops an array, or a count followed by that many items. There must be 1 to `most` items, all
+    /// readable as bytes.
     fn pop_list(&mut self, most: usize) -> Result<Vec<Item>, Fault> {
         let head = self.pop()?;
         let items: Vec<_> = match head.list() {
@@ -102,8 +103,9 @@ impl Vm {
     }
 }
 
-/// `None` for a key of no known form. A point off the curve is a bad signature if it is compressed,
-/// and otherwise a fault, since there .NET's own check throws.
+/// Returns `None` for a key in an unknown format. A point that is not on the curve fails
+/// verification if it is compressed. If it is not compressed this faults, because .NET's own check
+/// throws there.
 fn verify(digest: &[u8], signature: &[u8], key: &[u8]) -> Result<Option<bool>, Fault> {
     let uncompressed = |point: &[u8]| {
         VerifyingKey::from_sec1_bytes(&[&[4], point].concat())

@@ -1,7 +1,8 @@
-//! `EQUAL`: by bytes where both items have some, by fields for structs, and otherwise by identity.
+//! `EQUAL`: by bytes if both items can be read as bytes, field by field for structs, and otherwise
+//! by identity.
 //!
-//! Legacy has no budget for a comparison, and two structs can lead to gigabytes. So long byte strings
-//! and structs that were found equal are remembered, and are not read again.
+//! Legacy does not limit the size of a comparison, and two structs can expand to gigabytes. So long
+//! byte strings and structs that were found equal are cached, and are not read again.
 
 use super::values::span;
 use crate::{Handle, Heap, Item, heap::SHORT_BYTES};
@@ -31,7 +32,8 @@ fn bytes_are_equal(heap: &mut Heap, left: Item, right: Item) -> bool {
     are_equal
 }
 
-/// No struct can hold itself through structs alone, since each goes into another as a copy.
+/// This terminates because structs cannot form a cycle among themselves: a struct is copied when it
+/// is put into another.
 fn structs_are_equal(heap: &mut Heap, left: Handle, right: Handle) -> bool {
     // Pairs of structs, each with the index of the first field that has not been compared.
     let mut open = vec![(left, right, 0)];

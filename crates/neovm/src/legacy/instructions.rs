@@ -1,7 +1,7 @@
-//! What each instruction does to the stacks. Calls, compounds and signatures are handed on from here.
+//! The stepper's instructions. Calls, compounds and signatures are dispatched to their own modules.
 //!
-//! Operands are popped and checked one at a time, in the reference VM's order, so that a debugger sees
-//! the same stack after a fault.
+//! Operands are popped and checked one at a time, in the reference VM's order, so that a debugger
+//! sees the same stack after a fault.
 
 use std::cmp::Ordering;
 
@@ -43,7 +43,7 @@ impl Vm {
         }
 
         match opcode {
-            // The reference VM has no operand at all here, and trips over that.
+            // The reference VM represents an empty operand as missing, and faults on it.
             PUSHDATA1..=PUSHDATA4 | SYSCALL if operand.is_empty() => {
                 return Err(Fault::Invalid("the operand is empty"));
             }
@@ -70,7 +70,8 @@ impl Vm {
         self.tally(Tally::of(opcode))
     }
 
-    /// The reference VM begins, and charges for, an undefined opcode or a push of negative length.
+    /// The fault for an undefined opcode or a push of negative length. The reference VM counts and
+    /// charges for such an instruction before it faults.
     #[cold]
     fn undecodable(&mut self, error: DecodeError, program: u32, position: usize) -> Fault {
         let price = match (error, &self.programs.script(program)[position..]) {
@@ -94,7 +95,7 @@ impl Vm {
         Ok(())
     }
 
-    /// The end of a script is a position too.
+    /// Checks a jump's target. The end of the script is a valid one.
     pub(super) fn checked_position(&self, program: u32, position: i64) -> Result<usize, Fault> {
         require(position as u64 <= self.programs.script(program).len() as u64, || Fault::BadTarget)
             .map(|()| position as usize)
@@ -113,13 +114,13 @@ impl Vm {
         values::bounded(&self.heap, self.stack.pop()?)
     }
 
-    /// An item that can be read as a number of any size.
+    /// Pops an item that can be read as a number of any size.
     fn pop_unbounded(&mut self) -> Result<Item, Fault> {
         let item = self.pop()?;
         values::number(&self.heap, item).map(|_| item)
     }
 
-    /// An item that has bytes, and their number.
+    /// Pops an item that can be read as bytes, and returns its length too.
     fn pop_sized(&mut self) -> Result<(Item, usize), Fault> {
         let item = self.pop()?;
         Ok((item, values::span(&self.heap, item)?.len()))
@@ -193,7 +194,7 @@ impl Vm {
         Ok(())
     }
 
-    /// Only arithmetic proper limits its numbers to 32 bytes.
+    /// Arithmetic opcodes. Only these limit their numbers to 32 bytes.
     fn calculate(&mut self, opcode: u8) -> Result<Item, Fault> {
         match opcode {
             EQUAL => {
@@ -221,7 +222,8 @@ impl Vm {
             }
             ADD..=MOD if let Some(operation) = arithmetic(opcode) => {
                 let (right, left) = (self.pop_bounded()?, self.pop_bounded()?);
-                // The one quotient that passes 32 bytes, the lowest number over -1, goes unchecked.
+                // The minimum divided by -1 is the one quotient that exceeds 32 bytes, and the
+                // reference VM does not check it.
                 if opcode == DIV && right == (-1).into() {
                     let left = self.heap.add_integer(left);
                     return self.negate(left);

@@ -1,13 +1,13 @@
-//! Legacy's instructions as actions of the tuned path.
+//! Lowers Legacy's instructions to the fast path's ops.
 
 use pila_neo_format::{Dialect, Instruction, binary::signed, legacy::*};
 
 use super::{equality, values, vm::FEE_PER_UNIT};
 use crate::{
     Fault, Handle, Heap, Item,
+    fast::{FastOp, Lowering, Semantics, Slot, Space},
     integer::{Arithmetic, Comparison},
     map::Found,
-    tuned::{Action, Lowering, Semantics, Slot, Space},
 };
 
 pub(super) struct Legacy;
@@ -45,42 +45,43 @@ pub(super) fn comparison(opcode: u8) -> Option<Comparison> {
 impl Lowering for Legacy {
     const DIALECT: Dialect = Dialect::Legacy;
 
-    /// Only where the instruction's change to the count of items is its change to the stack's height.
-    fn lower(&self, instruction: &Instruction<'_>, script: &[u8], heap: &mut Heap) -> Action {
+    /// Lowers only the instructions that change the item count by as much as they change the
+    /// stack's height.
+    fn lower(&self, instruction: &Instruction<'_>, script: &[u8], heap: &mut Heap) -> FastOp {
         let Instruction { opcode, operand, position, .. } = *instruction;
         match opcode {
-            PUSHDATA1..=PUSHDATA4 if operand.is_empty() => Action::Step,
-            ..=PUSHDATA4 => Action::push_bytes(operand, heap),
+            PUSHDATA1..=PUSHDATA4 if operand.is_empty() => FastOp::Step,
+            ..=PUSHDATA4 => FastOp::push_bytes(operand, heap),
             PUSHM1..=PUSH16 => {
-                Action::Push(Item::Integer(i64::from(opcode) - i64::from(PUSH1 - 1)))
+                FastOp::Push(Item::Integer(i64::from(opcode) - i64::from(PUSH1 - 1)))
             }
-            // `NOP` is free, so a long row of them is left for the machine to skip at once.
-            NOP if script[position..].starts_with(&[NOP; 16]) => Action::Step,
-            NOP => Action::Nothing,
+            // `NOP` is free, so a long run of them is left to the stepper, which skips it at once.
+            NOP if script[position..].starts_with(&[NOP; 16]) => FastOp::Step,
+            NOP => FastOp::Nothing,
             JMP..=JMPIFNOT => match u32::try_from(position as i64 + signed(operand))
                 .ok()
                 .filter(|&at| at as usize <= script.len())
             {
-                None => Action::Step,
-                Some(target) if opcode == JMP => Action::Jump(target),
-                Some(target) => Action::JumpIf(opcode == JMPIF, target),
+                None => FastOp::Step,
+                Some(target) if opcode == JMP => FastOp::Jump(target),
+                Some(target) => FastOp::JumpIf(opcode == JMPIF, target),
             },
-            DUPFROMALTSTACK => Action::Load(Slot(Space::Locals, 0)),
-            DROP => Action::Drop,
-            NIP => Action::Nip,
-            DUP => Action::Pick(0),
-            OVER => Action::Pick(1),
-            SWAP => Action::Swap,
-            ROT => Action::Rotate,
-            ADD => Action::Add,
-            INC => Action::AddConstant(1),
-            DEC => Action::AddConstant(-1),
-            NZ => Action::CompareWith(Comparison::NE, 0),
-            PICKITEM => Action::Element(opcode),
-            NOT => Action::Unary(opcode, 0),
-            EQUAL => Action::Binary(opcode),
-            _ if let Some(operation) = arithmetic(opcode) => Action::Calculate(operation),
-            _ => comparison(opcode).map_or(Action::Step, Action::Compare),
+            DUPFROMALTSTACK => FastOp::Load(Slot(Space::Locals, 0)),
+            DROP => FastOp::Drop,
+            NIP => FastOp::Nip,
+            DUP => FastOp::Pick(0),
+            OVER => FastOp::Pick(1),
+            SWAP => FastOp::Swap,
+            ROT => FastOp::Rotate,
+            ADD => FastOp::Add,
+            INC => FastOp::AddConstant(1),
+            DEC => FastOp::AddConstant(-1),
+            NZ => FastOp::CompareWith(Comparison::NE, 0),
+            PICKITEM => FastOp::Element(opcode),
+            NOT => FastOp::Unary(opcode, 0),
+            EQUAL => FastOp::Binary(opcode),
+            _ if let Some(operation) = arithmetic(opcode) => FastOp::Calculate(operation),
+            _ => comparison(opcode).map_or(FastOp::Step, FastOp::Compare),
         }
     }
 

@@ -25,18 +25,19 @@ const MAX_ITEM_SIZE: usize = 1 << 20;
 /// The most items of an array, or entries of a map.
 const MAX_COMPOUND_SIZE: usize = 1_024;
 
-/// An item as a jump reads it.
+/// An item's truth value, as a conditional jump reads it.
 pub fn truth_of(heap: &Heap, item: Item) -> bool {
     values::truth(heap, item)
 }
 
-/// What a machine asks of the world around it.
+/// The services and contracts that a machine's environment provides.
 ///
 /// To call a script, a host starts it with [`Vm::call`] and returns. The machine runs the call, and
-/// then tells [`Host::resume`] if the call had a continuation.
+/// then calls [`Host::resume`] if the call had a continuation.
 #[allow(unused_variables)]
 pub trait Host {
-    /// Does `SYSCALL`. Its fixed price is paid; the host charges any more through [`Vm::charge`].
+    /// Executes `SYSCALL`. The fixed price has been charged; the host charges any more through
+    /// [`Vm::charge`].
     fn syscall(&mut self, vm: &mut Vm, id: u32) -> Result<(), Fault> {
         Err(Fault::no_service(Dialect::Legacy, id))
     }
@@ -56,7 +57,7 @@ pub trait Host {
         None
     }
 
-    /// A call has returned, and its results are on its caller's stack.
+    /// Called when a call has returned. Its results are on the caller's stack.
     fn resume(&mut self, vm: &mut Vm, continuation: u64) -> Result<(), Fault> {
         Ok(())
     }

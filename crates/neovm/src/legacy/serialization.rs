@@ -17,7 +17,7 @@ const ARRAY: u8 = 0x80;
 const STRUCT: u8 = 0x81;
 const MAP: u8 = 0x82;
 
-/// A compound may be met only once, in a cycle or not.
+/// Faults if the same compound occurs twice, whether or not that is a cycle.
 pub(super) fn serialize(heap: &Heap, item: Item) -> Result<Vec<u8>, Fault> {
     let (mut out, mut pending, mut seen) = (Vec::new(), vec![item], HashSet::default());
     while let Some(item) = pending.pop() {
@@ -46,7 +46,7 @@ pub(super) fn serialize(heap: &Heap, item: Item) -> Result<Vec<u8>, Fault> {
     Ok(out)
 }
 
-/// A compound that still lacks items.
+/// A compound whose items are still being read.
 struct Open {
     kind: u8,
     wanted: usize,
@@ -58,7 +58,7 @@ pub(super) fn deserialize(heap: &mut Heap, data: &[u8]) -> Result<Item, Fault> {
     const FIELD: &str = "the serialized item";
     let malformed = |error: FormatError| Fault::Host(error.to_string().into());
     let (reader, mut open) = (&mut Reader(data), Vec::<Open>::new());
-    // With more than this, even uncounted keys could not bring it under the limit on items.
+    // Input with more items than this exceeds the item limit, even though maps' keys do not count.
     for _ in 0..=2 * ITEM_LIMIT {
         let [kind] = reader.array(FIELD).map_err(malformed)?;
         let mut finished = match kind {
@@ -91,7 +91,7 @@ pub(super) fn deserialize(heap: &mut Heap, data: &[u8]) -> Result<Item, Fault> {
     Err(Fault::TooManyItems)
 }
 
-/// .NET's reader gives the bytes that there are when the data ends too soon.
+/// If the data ends too soon, .NET's reader returns the bytes that are left instead of failing.
 fn lenient_bytes<'a>(reader: &mut Reader<'a>, limit: usize) -> Result<&'a [u8], FormatError> {
     let length = reader.length(limit, "the serialized item")?;
     reader.take(length.min(reader.0.len()), "the serialized item")

@@ -9,31 +9,32 @@ use pila_neo_format::{Dialect, Hash160, hash160, syscall};
 use super::{Host, Vm, serialization};
 use crate::{Fault, Heap, Inspect, Item, Script};
 
-/// About the most bytes of notifications and logs that are kept. Each costs the same at any size.
+/// The approximate limit on the bytes of notifications and logs that are kept. Their price does not
+/// depend on their size.
 const MAX_KEPT_SIZE: usize = 1 << 26;
 const SIZE_OF_ANY: usize = 64;
 
 /// What a contract gave to `Runtime.Notify`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Notification {
-    /// Who sent it.
+    /// The contract that sent it.
     pub contract: Hash160,
-    /// The item itself, so a later change to a compound shows in it, as on a node.
+    /// The item itself, not a copy. As on a real node, a later change to a compound shows here.
     pub state: Item,
 }
 
-/// Has the three script-hash getters, `Platform`, `Serialize`, `Deserialize`, `Notify` and `Log`, and
-/// contracts to call. Other services fault with their name.
+/// A host with callable contracts, the three script-hash getters, `Platform`, `Serialize`,
+/// `Deserialize`, `Notify` and `Log`. Any other syscall faults with its name.
 #[derive(Clone, Debug, Default)]
 pub struct BasicHost {
     contracts: HashMap<Hash160, Script>,
-    /// What `CHECKSIG` verifies. Without it, that faults.
+    /// The message that `CHECKSIG` verifies. If it is `None`, `CHECKSIG` faults.
     pub message: Option<Vec<u8>>,
-    /// Oldest first.
+    /// The notifications, oldest first.
     pub notifications: Vec<Notification>,
-    /// Who logged what.
+    /// The logged messages, each with its contract.
     pub logs: Vec<(Hash160, String)>,
-    /// Notifications and logs that came after the first 64 MiB, and were not kept.
+    /// How many notifications and logs were dropped because they came after the first 64 MiB.
     pub dropped: usize,
     kept_size: usize,
 }
@@ -55,7 +56,7 @@ impl BasicHost {
     }
 }
 
-/// With all that it holds.
+/// The size of an item, including its contents.
 fn size_of_item(heap: &Heap, item: Item) -> usize {
     let (mut size, mut pending, mut seen) = (0, vec![item], HashSet::default());
     while let Some(item) = pending.pop() {

@@ -1,12 +1,12 @@
-//! Numbers of any size, as Legacy's comparisons and bitwise operations take them.
+//! Numbers of any size, which Legacy's comparisons and bitwise operations accept.
 //!
-//! They stay in their own form, little-endian two's complement with no bytes for zero. An operand can
-//! have a megabyte, and converting that to a `BigInt` and back takes a hundred times as long as the
-//! operation.
+//! They are processed in their stored form: little-endian two's complement, where zero has no
+//! bytes. An operand can be a megabyte long, and converting that to a `BigInt` and back takes a
+//! hundred times as long as the operation.
 
 use std::cmp::Ordering;
 
-/// Long rows of one byte are passed over in pieces of this size, which compare as vectors.
+/// Long runs of one byte are scanned in chunks of this size, which the compiler vectorises.
 const CHUNK: usize = 256;
 
 #[inline(always)]
@@ -39,7 +39,7 @@ pub(super) fn compare(left: &[u8], right: &[u8]) -> Ordering {
     let signed_len =
         |number: &[u8]| number.len() as isize * if sign_fill(number) == 0 { 1 } else { -1 };
     signed_len(left).cmp(&signed_len(right)).then_with(|| {
-        // With one sign and one length, they are ordered as their bytes are from the top.
+        // Numbers with the same sign and length compare as their bytes do, most significant first.
         let differing = left.rchunks(4 * CHUNK).zip(right.rchunks(4 * CHUNK)).find(|(a, b)| a != b);
         differing.map_or(Ordering::Equal, |(a, b)| a.iter().rev().cmp(b.iter().rev()))
     })
@@ -59,7 +59,7 @@ pub(super) fn bitwise(
     out.extend(long[short.len()..].iter().map(|&byte| operation(fill, byte)));
 }
 
-/// Appends the negated number, in at most one byte more.
+/// Appends the negated number, which is at most one byte longer.
 pub(super) fn negate(number: &[u8], out: &mut Vec<u8>) {
     let zeros = leading(number, 0);
     if let [lowest, higher @ ..] = &number[zeros..] {
@@ -76,7 +76,8 @@ mod tests {
 
     use super::*;
 
-    /// Rows of the bytes at which signs and carries change, some longer than a chunk.
+    /// A random number made of runs of the bytes at which signs and carries change. Some runs are
+    /// longer than a chunk.
     fn number(rng: &mut fastrand::Rng) -> Vec<u8> {
         let rows = (0..rng.usize(..4)).flat_map(|_| {
             vec![

@@ -30,7 +30,8 @@ pub(super) fn number(heap: &Heap, item: Item) -> Result<Span<'_>, Fault> {
     span(heap, item).map_err(|_| NO_INTEGER)
 }
 
-/// The number that `write` makes from `operands`, in at most one byte more than the longer has.
+/// Allocates the number that `write` computes from `operands`. It may be at most one byte longer
+/// than the longer operand.
 pub(super) fn add_unbounded(
     heap: &mut Heap,
     operands: [Item; 2],

@@ -1,4 +1,4 @@
-//! The machine's state, its loop, and what a host may do with it.
+//! The machine's state, its main loop, and the API for hosts.
 
 use std::cell::OnceCell;
 
@@ -8,19 +8,19 @@ use pila_neo_format::{Dialect, Hash160, hash160, legacy::NOP};
 use super::{Host, count::ItemCount, lowering::Legacy, unbounded, values};
 use crate::{
     ContextView, DEPTH_LIMIT, Fault, Heap, Inspect, Item, Machine, Script, State,
+    fast::{self, Frame, Programs},
     fault::require,
     meter::{Meter, PER_DATOSHI},
     stack::Stack,
-    tuned::{self, Frame, Programs},
 };
 
-/// A price is in thousandths of a GAS.
+/// Legacy's unit of price, 0.001 GAS, in the meter's units.
 pub(super) const FEE_PER_UNIT: u64 = 100_000 * PER_DATOSHI;
 
 /// The length of a slice of a run, in the units of opcodes' prices.
 const SLICE_PRICE: u64 = 1 << 12;
-/// A slice also ends after this many instructions outside the fast path, because those that copy a
-/// megabyte have the same price as all others.
+/// A slice also ends after this many instructions outside the fast path, because an instruction
+/// that copies a megabyte costs the same as any other.
 const SLICE_STEPS: usize = 64;
 
 /// One call. Its stacks are on top of those of its callers.
@@ -30,7 +30,7 @@ pub(super) struct Context {
     pub position: usize,
     pub floor: usize,
     pub alt_floor: usize,
-    /// `None` returns all of both stacks.
+    /// How many items the call returns. `None` returns all of both stacks.
     pub result_count: Option<usize>,
     pub continuation: Option<u64>,
 }
@@ -44,7 +44,7 @@ pub struct Vm {
     pub(super) count: ItemCount,
     pub(super) contexts: Vec<Context>,
     pub(super) programs: Programs,
-    /// By program.
+    /// Each script's hash, by program number, computed on first use.
     hashes: Vec<OnceCell<Hash160>>,
     pub(super) meter: Meter,
     state: State,
@@ -75,8 +75,8 @@ impl Vm {
         }
     }
 
-    /// Starts a call, which takes the top `argument_count` items and returns all that it leaves.
-    /// When it does, any `continuation` is handed to [`Host::resume`].
+    /// Starts a call, which takes the top `argument_count` items and returns everything that it
+    /// leaves on the stack. When it returns, any `continuation` is passed to [`Host::resume`].
     pub fn call(
         &mut self,
         script: Script,
@@ -153,7 +153,7 @@ impl Vm {
         Ok(BigInt::from_signed_bytes_le(&bytes[..len]))
     }
 
-    /// For making items.
+    /// The heap, for allocating items.
     pub fn heap_mut(&mut self) -> &mut Heap {
         &mut self.heap
     }
@@ -196,7 +196,7 @@ impl Vm {
         }
     }
 
-    /// Passes over a row of `NOP`s at once. They are free, and a script can have a million.
+    /// Skips a run of `NOP`s at once. They are free, and a script can have a million.
     #[inline]
     fn skip_nops(&mut self) {
         if let Some(context) = self.contexts.last_mut()
@@ -209,14 +209,15 @@ impl Vm {
         }
     }
 
-    /// Goes as far as the tuned path can.
+    /// Runs on the fast path until an instruction needs the stepper.
     #[inline(never)]
-    fn hurry(&mut self) {
+    fn run_fast_path(&mut self) {
         let (Some(context), Some((below, room))) = (self.contexts.last_mut(), self.count.leeway())
         else {
             return;
         };
-        // Items that were never counted are out of its reach, so that the count cannot go below zero.
+        // The fast path must not pop items that were never counted, or the count would go below
+        // zero.
         let floor = self.stack.floor.max(self.stack.height.saturating_sub(below));
         let height = self.stack.height - floor;
         let slots = [self.alt_stack.top(1).unwrap_or_default(), &mut [], &mut []];
@@ -233,8 +234,8 @@ impl Vm {
                 self.programs.decoded(context.program, frame.position, &Legacy, &mut self.heap);
             let room = room + height - frame.height;
             let exit =
-                tuned::execute(&Legacy, program, &mut frame, room, &mut self.heap, &mut self.meter);
-            if !matches!(exit, tuned::Exit::Decode) {
+                fast::execute(&Legacy, program, &mut frame, room, &mut self.heap, &mut self.meter);
+            if !matches!(exit, fast::Exit::Decode) {
                 break;
             }
         }
@@ -250,7 +251,7 @@ impl<H: Host> Machine<H> for Vm {
             if self.state != State::Running || !self.meter.is_in_slice() {
                 break;
             }
-            self.hurry();
+            self.run_fast_path();
             self.skip_nops();
             self.step(host);
         }

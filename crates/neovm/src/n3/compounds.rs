@@ -65,7 +65,8 @@ impl Vm {
             _ => self.heap.list_mut(holder.list().ok_or(NO_COMPOUND)?).clear(),
         }
         self.heap.forget_lazy_copy(holder);
-        // The holder counts until the instruction ends, even if the stack had its last reference.
+        // The compound's contents count until the instruction ends, even if the stack had its last
+        // reference.
         self.references.others -= places as isize;
         compounds.into_iter().for_each(|item| self.references.release(&mut self.heap, item));
         Ok(())
@@ -151,7 +152,7 @@ impl Vm {
         Ok(values)
     }
 
-    /// A map's are its first key, its first value, and so on.
+    /// A compound's items. For a map they are its first key, its first value, and so on.
     fn contents(&self, holder: Item) -> Result<Vec<Item>, Fault> {
         match holder {
             Item::Map(map) => Ok(self.heap.map(map).iter().flat_map(<[Item; 2]>::from).collect()),
@@ -169,7 +170,7 @@ impl Vm {
         self.heap.tally(holder).is_some_and(|count| *count > 0)
     }
 
-    /// `item` has come into `holder`.
+    /// Updates the item count after `item` was added to `holder`.
     fn count_in(&mut self, holder: Item, item: Item) {
         self.heap.note_growth();
         if self.counts(holder) {
@@ -178,7 +179,7 @@ impl Vm {
         }
     }
 
-    /// `items` have left `holder`.
+    /// Updates the item count after `items` were removed from `holder`.
     fn count_out(&mut self, holder: Item, items: &[Item]) {
         if self.counts(holder) {
             self.references.others -= items.len() as isize;
@@ -186,8 +187,8 @@ impl Vm {
         }
     }
 
-    /// Whether the counts change before or after the holder does matters only to cycles, and is as in
-    /// the reference VM.
+    /// The counts are updated in the same order as in the reference VM. The order matters only when
+    /// there is a cycle.
     fn set_item(&mut self) -> Result<(), Failure> {
         let (value, key, holder) = (self.pop_value()?, primitive(self.take()?)?, self.take()?);
         self.references.release_dropped(&mut self.heap);

@@ -38,7 +38,7 @@ impl Vm {
         self.references.others -= instance.statics.len() as isize;
         instance.statics.into_iter().for_each(|item| self.references.release(&mut self.heap, item));
         if threw {
-            // The reference VM abandons the stack without counting its items off.
+            // The reference VM discards the stack without subtracting its items from the count.
             self.references.others += self.stack.len() as isize;
             self.stack.height = instance.floor;
         }
@@ -81,7 +81,7 @@ impl Vm {
         self.throw(host, exception)
     }
 
-    /// Throws as `THROW` does, for the script to catch. A host passes itself.
+    /// Throws a catchable exception, as `THROW` does. A host passes itself as `host`.
     pub fn throw(&mut self, host: &mut dyn Host, exception: Item) -> Result<(), Fault> {
         self.exception = Some(exception);
         let handler =
@@ -103,7 +103,8 @@ impl Vm {
         self.go_to(position)
     }
 
-    /// Contracts throw a message, or an object whose first field is one.
+    /// The fault for an uncaught exception. Contracts throw either a message, or an object whose
+    /// first field is one.
     #[cold]
     fn unhandled(&mut self, exception: Item) -> Fault {
         self.complete_copies();

@@ -1,23 +1,24 @@
 //! The machine's side of lazy copies, which `heap/copies.rs` describes.
 //!
-//! They exist only within a slice of a run, and only between cheap instructions. The fast path, dear
-//! instructions, the host and debuggers all see complete objects.
+//! Lazy copies exist only within one slice of a run, and only between cheap instructions. The fast
+//! path, expensive instructions, the host and debuggers all see complete objects.
 
 use pila_neo_format::{Dialect, n3::*};
 
 use super::Vm;
 use crate::{Fault, Heap, Item};
 
-/// An instruction of at least this price pays for completing as many items as a script can hold. Of
-/// the cheaper ones, each that looks into a compound or a buffer knows of lazy copies.
+/// An instruction with at least this price pays enough to complete all copies first. Each cheaper
+/// instruction that looks into a compound or a buffer handles lazy copies itself.
 const PRICE_OF_COMPLETING: u32 = 1 << 11;
 
 impl Vm {
-    /// Pushes a new deep copy of the item that `make` builds, in a time that does not depend on its
-    /// size. This is for a cheap service that is asked for the same large result again and again.
+    /// Pushes a new deep copy of the item that `make` builds, in constant time. This is for a cheap
+    /// syscall that returns the same large result many times.
     ///
-    /// `make` is called only if the machine remembers no item under `key`. It must build a tree of new
-    /// objects. A host that calls this must look into items only after it has [popped](Self::pop) them.
+    /// `make` is called only if the machine has no item cached under `key`. It must build a tree of
+    /// new objects. A host that calls this must look into items only after it has
+    /// [popped](Self::pop) them.
     pub fn push_copy(
         &mut self,
         key: u64,
@@ -52,7 +53,8 @@ impl Vm {
             _ => return,
         };
         match holder.ok().filter(|holder| holder.is_compound()) {
-            // An exception that waits for a `finally` block is reachable, but does not count.
+            // An exception that is waiting for a `finally` block is reachable but has no counted
+            // reference, so no memory may be recycled.
             Some(holder) if self.exception.is_some() => self.heap.fill(holder),
             Some(holder) => self.heap.recycle_and_fill(holder),
             None => {}

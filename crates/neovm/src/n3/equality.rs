@@ -1,10 +1,11 @@
-//! `EQUAL`: by value for primitives and structs, within a budget, and otherwise by identity.
+//! `EQUAL`: by value for primitives and structs, within size limits, and otherwise by identity.
 
 use crate::{Fault, Handle, Heap, ITEM_LIMIT, Item, fault::require};
 
 const MAX_COMPARED_SIZE: usize = 65_536;
-/// A comparison of more pairs of items than this takes longer than its price allows.
-const WORTH_REMEMBERING: usize = 32;
+/// Comparisons of more pairs of items than this take longer than their price covers, so their
+/// results are cached.
+const CACHE_THRESHOLD: usize = 32;
 const TOO_MUCH: Fault = Fault::TooLarge("what is compared");
 
 /// Equality without a budget, and without looking into structs.
@@ -13,7 +14,7 @@ pub(super) fn are_same_value(heap: &Heap, left: Item, right: Item) -> bool {
     match (left, right) {
         (Item::Bytes(a), Item::Bytes(b)) => heap.bytes(a) == heap.bytes(b),
         (Item::WideInteger(a), Item::WideInteger(b)) => heap.wide(a) == heap.wide(b),
-        // A template stands for as many different objects as there are copies of it.
+        // Each copy of a template is a distinct object, so a template is not equal to itself.
         _ => left == right && !left.is_template(),
     }
 }
@@ -27,7 +28,8 @@ pub(super) fn are_equal(heap: &mut Heap, left: Item, right: Item) -> Result<bool
     }
 }
 
-/// The bytes on the right count only if there are bytes on the left.
+/// What comparing two items takes from the size limit. The right item's bytes count only if the
+/// left item is bytes too.
 #[inline]
 fn cost(heap: &Heap, left: Item, right: Item) -> usize {
     let size =
@@ -40,15 +42,16 @@ fn structs_are_equal(heap: &mut Heap, left: Item, right: Item) -> Result<bool, F
         return Ok(known);
     }
     let (are_equal, compared) = compare_structs(heap, left, right)?;
-    if compared > WORTH_REMEMBERING {
+    if compared > CACHE_THRESHOLD {
         heap.facts.struct_comparisons.insert((left, right), are_equal);
     }
     Ok(are_equal)
 }
 
-/// Gives whether they are equal, and how many pairs of items it took to tell.
+/// Returns whether two structs are equal, and how many pairs of items were compared.
 ///
-/// Fields are compared last to first, which decides whether a difference or the budget comes first.
+/// Fields are compared last to first. The order decides whether a difference or the size limit is
+/// reached first.
 fn compare_structs(heap: &mut Heap, left: Item, right: Item) -> Result<(bool, usize), Fault> {
     let (mut budget, mut compared) = (MAX_COMPARED_SIZE, 0);
     // Pairs of structs, each with the number of its fields that are still to be compared.

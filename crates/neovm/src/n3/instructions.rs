@@ -1,4 +1,5 @@
-//! What each instruction does to the stack and the slots. Others are handed on from here.
+//! The stepper's instructions for the stack and the slots. The rest are dispatched to their own
+//! modules.
 
 use pila_neo_format::{Instruction, binary::signed, n3::*};
 
@@ -9,9 +10,9 @@ use super::{
 };
 use crate::{
     Fault, Item, Pointer,
+    fast::{ControlOp, Space},
     fault::require,
     integer::Integer,
-    tuned::{Space, Transfer},
 };
 
 /// An instruction that does not borrow its script.
@@ -39,9 +40,9 @@ impl Decoded {
     }
 
     #[inline(always)]
-    pub(super) fn of_transfer(transfer: Transfer, position: usize) -> Self {
-        let (opcode, size) = (transfer.opcode, usize::from(transfer.size));
-        let number = transfer.operand.into();
+    pub(super) fn of_control(control: ControlOp, position: usize) -> Self {
+        let (opcode, size) = (control.opcode, usize::from(control.size));
+        let number = control.operand.into();
         Self { opcode, position, end: position + size, operand_size: size - 1, number }
     }
 
@@ -135,21 +136,22 @@ impl Vm {
         Ok(())
     }
 
-    /// One of the opcodes that take `count` items, give one, and change nothing.
+    /// Executes an opcode that pops `count` items, pushes one, and has no side effects.
     #[inline(always)]
     fn operate(&mut self, opcode: u8, operand: u8, count: usize) -> Result<(), Failure> {
         let mut inputs = [Item::Null; 3];
         for input in inputs[..count].iter_mut().rev() {
             *input = self.take()?;
         }
-        // `EQUAL` finds an object equal to itself, but a template equal to no object.
+        // `EQUAL` finds an object equal to itself, but a template equal to nothing. So identical
+        // operands must not be replaced by their template.
         if self.heap.has_lazy_copies() && inputs[0] != inputs[1] {
             inputs = inputs.map(|input| self.heap.readable(input));
         }
         let mut result =
             operators::apply(&self.rules, &mut self.heap, opcode, operand, &inputs[..count])?;
         if result.is_template() {
-            // Only `PICKITEM` gives an element, so it has been given a key that is there.
+            // Only `PICKITEM` returns an element, and it has succeeded, so the key exists.
             let at = match inputs[0] {
                 Item::Map(map) => operators::find(&self.heap, map, inputs[1])?.unwrap_or_default(),
                 _ => operators::count(&self.heap, inputs[1], "the index")?,
@@ -175,7 +177,7 @@ impl Vm {
         Ok(())
     }
 
-    /// A number that may not be negative, or pass `i32`.
+    /// Pops a number from 0 to `i32::MAX`.
     pub(super) fn pop_count(&mut self, what: &'static str) -> Result<usize, Fault> {
         let item = self.take()?;
         operators::count(&self.heap, item, what)
@@ -199,7 +201,7 @@ impl Vm {
             (opcode, _) => self.pop_truth()? == (opcode == JMPIF),
         };
         if is_taken {
-            // Unlike a call, a jump may not go to the very end.
+            // Unlike a call, a jump may not target the very end of the script.
             let program = self.current().program;
             self.checked_position(program, instruction.target() + 1)?;
             self.current().position = self.checked_position(program, instruction.target())?;

@@ -1,16 +1,16 @@
-//! N3's instructions as actions of the tuned path.
+//! Lowers N3's instructions to the fast path's ops.
 
 use pila_neo_format::{Dialect, Instruction, binary::signed, n3::*};
 
 use super::{Rules, operators};
 use crate::{
     Fault, Handle, Heap, Item,
+    fast::{ControlOp, FastOp, Lowering, Semantics, Slot, Space},
     integer::{Comparison, Integer},
     map::Found,
-    tuned::{Action, Lowering, Semantics, Slot, Space, Transfer},
 };
 
-/// The comparison of a jump that has one.
+/// The comparison of a compare-and-jump opcode.
 pub(super) fn branch_test(opcode: u8) -> Option<Comparison> {
     let tests = [
         Comparison::EQ,
@@ -23,8 +23,8 @@ pub(super) fn branch_test(opcode: u8) -> Option<Comparison> {
     tests.get(usize::from(opcode.checked_sub(JMPEQ)? / 2)).copied()
 }
 
-/// The slot of a load or a store, and whether it is a store. They come in rows of eight opcodes, the
-/// last of which has an operand.
+/// The slot of a load or a store, and whether it is a store. These opcodes come in groups of eight,
+/// and the last of each group takes the index as an operand.
 pub(super) fn slot_access(opcode: u8, operand: u8) -> (Space, u8, bool) {
     let (row, column) = ((opcode - LDSFLD0) / 8, (opcode - LDSFLD0) % 8);
     let space = [Space::Statics, Space::Locals, Space::Arguments][usize::from(row / 2)];
@@ -34,73 +34,73 @@ pub(super) fn slot_access(opcode: u8, operand: u8) -> (Space, u8, bool) {
 impl Lowering for Rules {
     const DIALECT: Dialect = Dialect::N3;
 
-    fn lower(&self, instruction: &Instruction<'_>, script: &[u8], heap: &mut Heap) -> Action {
+    fn lower(&self, instruction: &Instruction<'_>, script: &[u8], heap: &mut Heap) -> FastOp {
         let Instruction { opcode, operand, position, .. } = *instruction;
         let byte = operand.first().copied().unwrap_or(0);
         match opcode {
-            PUSHINT8..=PUSHINT256 => Action::constant(
+            PUSHINT8..=PUSHINT256 => FastOp::constant(
                 heap.add_integer(Integer::from_le_bytes(operand).unwrap_or_default()),
                 heap,
             ),
-            PUSHM1..=PUSH16 => Action::Push(Item::Integer(i64::from(opcode) - i64::from(PUSH0))),
-            PUSHT | PUSHF => Action::Push((opcode == PUSHT).into()),
-            PUSHNULL => Action::Push(Item::Null),
-            PUSHDATA1..=PUSHDATA4 => Action::push_bytes(operand, heap),
-            NOP => Action::Nothing,
+            PUSHM1..=PUSH16 => FastOp::Push(Item::Integer(i64::from(opcode) - i64::from(PUSH0))),
+            PUSHT | PUSHF => FastOp::Push((opcode == PUSHT).into()),
+            PUSHNULL => FastOp::Push(Item::Null),
+            PUSHDATA1..=PUSHDATA4 => FastOp::push_bytes(operand, heap),
+            NOP => FastOp::Nothing,
             JMP..=JMPLE_L => {
                 let target = u32::try_from(position as i64 + signed(operand))
                     .ok()
                     .filter(|&at| (at as usize) < script.len());
                 match (target, branch_test(opcode), opcode & !1) {
-                    (None, ..) => Action::Step,
-                    (Some(target), Some(test), _) => Action::Branch(test, target),
-                    (Some(target), _, JMP) => Action::Jump(target),
-                    (Some(target), _, opcode) => Action::JumpIf(opcode == JMPIF, target),
+                    (None, ..) => FastOp::Step,
+                    (Some(target), Some(test), _) => FastOp::Branch(test, target),
+                    (Some(target), _, JMP) => FastOp::Jump(target),
+                    (Some(target), _, opcode) => FastOp::JumpIf(opcode == JMPIF, target),
                 }
             }
             CALL | CALL_L | RET | INITSLOT | TRY | ENDTRY | ENDTRY_L | ENDFINALLY | THROW
                 if let Ok(price) = instruction.row.price.try_into() =>
             {
                 let (size, operand) = (operand.len() as u8 + 1, signed(operand) as i32);
-                Action::Transfer(Transfer { opcode, size, price, operand })
+                FastOp::Control(ControlOp { opcode, size, price, operand })
             }
-            PICK => Action::PickAny,
-            SIGN => Action::Sign,
-            NOT => Action::Not,
-            BOOLAND => Action::AtLeast(2),
-            BOOLOR => Action::AtLeast(1),
-            SIZE => Action::Size(opcode),
-            DROP => Action::Drop,
-            NIP => Action::Nip,
-            DUP => Action::Pick(0),
-            OVER => Action::Pick(1),
-            SWAP => Action::Swap,
-            TUCK => Action::Tuck,
-            ROT => Action::Rotate,
-            REVERSE3 => Action::Reverse(3),
-            REVERSE4 => Action::Reverse(4),
+            PICK => FastOp::PickAny,
+            SIGN => FastOp::Sign,
+            NOT => FastOp::Not,
+            BOOLAND => FastOp::AtLeast(2),
+            BOOLOR => FastOp::AtLeast(1),
+            SIZE => FastOp::Size(opcode),
+            DROP => FastOp::Drop,
+            NIP => FastOp::Nip,
+            DUP => FastOp::Pick(0),
+            OVER => FastOp::Pick(1),
+            SWAP => FastOp::Swap,
+            TUCK => FastOp::Tuck,
+            ROT => FastOp::Rotate,
+            REVERSE3 => FastOp::Reverse(3),
+            REVERSE4 => FastOp::Reverse(4),
             LDSFLD0..=STARG => match slot_access(opcode, byte) {
-                (space, index, false) => Action::Load(Slot(space, index)),
-                (space, index, true) => Action::Store(Slot(space, index)),
+                (space, index, false) => FastOp::Load(Slot(space, index)),
+                (space, index, true) => FastOp::Store(Slot(space, index)),
             },
-            ADD => Action::Add,
-            INC => Action::AddConstant(1),
-            DEC => Action::AddConstant(-1),
-            NZ => Action::CompareWith(Comparison::NE, 0),
-            SHL | SHR if !self.zero_shift_converts => Action::Step,
-            PICKITEM => Action::Element(opcode),
-            SETITEM => Action::SetElement,
-            APPEND => Action::Append,
-            REMOVE => Action::RemoveKey,
+            ADD => FastOp::Add,
+            INC => FastOp::AddConstant(1),
+            DEC => FastOp::AddConstant(-1),
+            NZ => FastOp::CompareWith(Comparison::NE, 0),
+            SHL | SHR if !self.zero_shift_converts => FastOp::Step,
+            PICKITEM => FastOp::Element(opcode),
+            SETITEM => FastOp::SetElement,
+            APPEND => FastOp::Append,
+            REMOVE => FastOp::RemoveKey,
             _ if let Some(operation) = operators::arithmetic(opcode) => {
-                Action::Calculate(operation)
+                FastOp::Calculate(operation)
             }
-            _ if let Some(test) = operators::comparison(opcode) => Action::Compare(test),
+            _ if let Some(test) = operators::comparison(opcode) => FastOp::Compare(test),
             _ => match operators::input_count(opcode) {
-                Some(1) => Action::Unary(opcode, byte),
-                Some(2) => Action::Binary(opcode),
-                Some(3) => Action::Ternary(opcode),
-                _ => Action::Step,
+                Some(1) => FastOp::Unary(opcode, byte),
+                Some(2) => FastOp::Binary(opcode),
+                Some(3) => FastOp::Ternary(opcode),
+                _ => FastOp::Step,
             },
         }
     }

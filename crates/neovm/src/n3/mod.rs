@@ -4,7 +4,7 @@ mod compounds;
 mod control;
 mod copies;
 mod equality;
-mod hurry;
+mod fast_path;
 mod instructions;
 mod lowering;
 mod operators;
@@ -22,12 +22,12 @@ use crate::{Fault, Heap, Item};
 /// The most bytes of one item.
 const MAX_ITEM_SIZE: usize = 131_070;
 
-/// An item as instructions read it for its bytes.
+/// An item's bytes, as instructions read them.
 pub fn bytes_of(heap: &Heap, item: Item) -> Result<Vec<u8>, Fault> {
     Ok(operators::span(heap, item)?.to_vec())
 }
 
-/// An item as a jump reads it.
+/// An item's truth value, as a conditional jump reads it.
 pub fn truth_of(heap: &Heap, item: Item) -> Result<bool, Fault> {
     operators::truth(heap, item)
 }
@@ -43,31 +43,31 @@ pub fn new_map(heap: &mut Heap, entries: &[(Item, Item)]) -> Result<Item, Fault>
     Ok(Item::Map(map))
 }
 
-/// What a machine asks of the world around it. The host charges for what it does, through
+/// The services that a machine's environment provides. The host charges for them through
 /// [`Vm::charge`].
 ///
 /// To call a script, a host starts it with [`Vm::call`] and returns. The machine runs the call, and
-/// then tells [`Host::resume`] if the call had a continuation.
+/// then calls [`Host::resume`] if the call had a continuation.
 #[allow(unused_variables)]
 pub trait Host {
-    /// Does `SYSCALL`.
+    /// Executes `SYSCALL`.
     fn syscall(&mut self, vm: &mut Vm, id: u32) -> Result<(), Fault> {
         Err(Fault::no_service(Dialect::N3, id))
     }
 
-    /// Does `CALLT`, for this index into the running contract's method tokens.
+    /// Executes `CALLT`. `token` is an index into the running contract's method tokens.
     fn call_token(&mut self, vm: &mut Vm, token: u16) -> Result<(), Fault> {
         Err(Fault::Host(format!("there is no method token {token}").into()))
     }
 
-    /// A call has ended. If it returned, its results are on its caller's stack. If it `threw`, the
-    /// exception is on its way to a handler further out, and the host may start no call.
+    /// Called when a call has ended. If it returned, its results are on the caller's stack. If it
+    /// `threw`, the exception is unwinding to an outer handler, and the host must not start a call.
     fn resume(&mut self, vm: &mut Vm, continuation: u64, threw: bool) -> Result<(), Fault> {
         Ok(())
     }
 }
 
-/// A host whose every service faults, with its name.
+/// A host in which every syscall faults with its name.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct NoServices;
 

@@ -1,4 +1,4 @@
-//! The opcodes that take a fixed number of items, give one, and change nothing.
+//! The opcodes that pop a fixed number of items, push one, and have no side effects.
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use pila_neo_format::{ItemType, n3::*};
@@ -17,7 +17,8 @@ const NO_INTEGER: Fault = Fault::Expected("an integer");
 
 pub(super) enum Failure {
     Fault(Fault),
-    /// Thrown for the script to catch. It can read the text, so the reference VM's words are consensus.
+    /// An exception that the script can catch. It can also read the text, so the reference VM's
+    /// wording is consensus.
     Catchable(Box<str>),
 }
 
@@ -37,7 +38,7 @@ pub(super) fn integer(heap: &Heap, item: Item) -> Result<Integer, Fault> {
     heap.integer(item).ok_or(NO_INTEGER)
 }
 
-/// A number that may not be negative, or pass `i32`.
+/// Reads an item as a number from 0 to `i32::MAX`.
 #[inline(always)]
 pub(super) fn count(heap: &Heap, item: Item, what: &'static str) -> Result<usize, Fault> {
     let value =
@@ -285,7 +286,7 @@ fn convert(heap: &mut Heap, item: Item, to: ItemType) -> Result<Item, Fault> {
     })
 }
 
-/// Keys of different types differ. `key` is primitive.
+/// Looks up a primitive key. Keys of different types are never equal.
 #[inline]
 pub(super) fn find(heap: &Heap, map: Handle, key: Item) -> Result<Found, Fault> {
     if let Item::Integer(value) = key {

@@ -1,27 +1,30 @@
-//! N3's count of items, which is consensus.
+//! N3's item count, which is consensus.
 //!
-//! Each place on a stack or in a slot counts one. The contents of a compound count while anything
-//! that counts refers to it, itself included: a cycle that was dropped goes on counting.
+//! Each place on a stack or in a slot counts one. A compound's contents count for as long as its
+//! reference count is above zero. References from the compound itself are included, so a cycle
+//! keeps counting after it is dropped.
 //!
-//! Counting a compound in or out takes time for all that it holds, and the instructions that move one
-//! are cheap. So the last reference to a compound is given up only when the instruction has ended, by
-//! when the compound usually has its next place. The count at that point does not depend on the order.
-//! Only `APPEND` and `SETITEM` can tell, when they close a cycle, and they do not wait.
+//! Adding or subtracting a compound's contents takes time in proportion to their number, yet the
+//! instructions that move a compound are cheap. So a compound's last reference is released only
+//! when the instruction ends, by which time the compound usually has a new place. The final count
+//! does not depend on this delay, except when `APPEND` or `SETITEM` closes a cycle. Those two
+//! release at once.
 
 use crate::{Heap, Item};
 
 #[derive(Clone, Default)]
 pub(super) struct References {
-    /// All that counts besides the places on stacks and in slots. The reference VM does not count
-    /// off a compound whose own count is zero, so this can be off either way, and must be.
+    /// The count, excluding places on stacks and in slots. The reference VM subtracts nothing for a
+    /// compound whose reference count is already zero, so this can drift from the true number in
+    /// either direction. That drift must be reproduced.
     pub others: isize,
-    /// Compounds whose last reference has gone during this instruction, and still counts.
+    /// Compounds whose last reference was dropped during this instruction, and is not yet released.
     pub dropped: Vec<Item>,
     pending: Vec<Item>,
 }
 
 impl References {
-    /// `item` has come into a place that counts. The place itself is the caller's to count.
+    /// Called when `item` is put in a counted place. The caller counts the place itself.
     #[inline(always)]
     pub(super) fn acquire(&mut self, heap: &mut Heap, item: Item) {
         if item.is_compound() {
@@ -29,7 +32,7 @@ impl References {
         }
     }
 
-    /// `item` has left such a place.
+    /// Called when `item` leaves a counted place.
     #[inline(always)]
     pub(super) fn release(&mut self, heap: &mut Heap, item: Item) {
         match heap.tally(item) {
@@ -39,7 +42,7 @@ impl References {
         }
     }
 
-    /// Gives up the references that [`Self::release`] has put off, which makes the count exact.
+    /// Releases the references that [`Self::release`] deferred, which makes the count exact.
     #[inline(always)]
     pub(super) fn release_dropped(&mut self, heap: &mut Heap) {
         while let Some(item) = self.dropped.pop() {
@@ -64,8 +67,9 @@ impl References {
         self.others += uncounted - places;
     }
 
-    /// Applies `change` to a compound's count. Where it gives true, the compounds in that one get the
-    /// same change. Gives the number of places in all those for which it did.
+    /// Applies `change` to a compound's reference count. If it returns true, the compounds inside
+    /// get the same change, recursively. Returns the total places of the compounds for which it
+    /// returned true.
     #[inline(always)]
     fn cascade(
         &mut self,

@@ -64,13 +64,14 @@ impl FromStr for Hardfork {
 pub struct Rules {
     /// What one unit of an opcode's price costs, in ten-thousandths of a datoshi.
     pub fee_factor: u32,
-    /// A shift by zero takes its value and makes it an integer, instead of leaving it be.
+    /// A shift by zero pops its operand and converts it to an integer, instead of leaving it
+    /// untouched.
     pub zero_shift_converts: bool,
     /// An index may be any integer, so a huge one is a catchable error and not a fault.
     pub wide_indices: bool,
     /// `HASKEY` faults on an index that no item could have.
     pub bounded_haskey: bool,
-    /// `SETITEM` takes a negative byte for a buffer.
+    /// `SETITEM` accepts a negative byte for a buffer.
     pub negative_bytes: bool,
 }
 

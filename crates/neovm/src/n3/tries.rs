@@ -11,7 +11,7 @@ pub(super) enum Phase {
     Finally,
 }
 
-/// Positions are checked only when they are used. A negative one stands for none.
+/// A `try` block. Its positions are checked only when they are used, and a negative one means none.
 #[derive(Clone, Copy)]
 pub(super) struct Try {
     catch: i32,
@@ -24,7 +24,7 @@ pub(super) struct Try {
 const NO_TRY: Fault = Fault::Invalid("there is no open TRY");
 
 impl Try {
-    /// The block that an exception would start, and where.
+    /// The handler that an exception would enter, and its position.
     pub(super) fn handler(&self) -> Option<(Phase, i32)> {
         match self.phase {
             Phase::Try if self.catch >= 0 => Some((Phase::Catch, self.catch)),
@@ -35,10 +35,10 @@ impl Try {
     }
 }
 
-/// Those of the running context. What fails here has changed nothing.
+/// The running context's open `try` blocks. A method that fails has changed nothing.
 pub(super) struct OpenTries<'a> {
     pub all: &'a mut Vec<Try>,
-    /// Its callers have so many.
+    /// The number of blocks in `all` that belong to callers.
     pub start: usize,
     pub script_len: usize,
 }
@@ -59,7 +59,7 @@ impl OpenTries<'_> {
         Ok(())
     }
 
-    /// Gives where to go on.
+    /// Executes `ENDTRY`, and returns the next position.
     #[inline(always)]
     pub(super) fn end(&mut self, target: i64) -> Result<usize, Fault> {
         let (end, open) = (i32::try_from(target).map_err(|_| Fault::BadTarget)?, self.last()?);
@@ -72,7 +72,7 @@ impl OpenTries<'_> {
         Ok(next)
     }
 
-    /// With no exception waiting. Gives where to go on.
+    /// Executes `ENDFINALLY` when no exception is pending, and returns the next position.
     #[inline(always)]
     pub(super) fn end_finally(&mut self) -> Result<usize, Fault> {
         let next = self.checked(self.last()?.end)?;

@@ -1,4 +1,4 @@
-//! The machine's state, its loop, and what a host may do with it.
+//! The machine's state, its main loop, and the API for hosts.
 
 use std::{mem, ops::Range};
 
@@ -7,28 +7,29 @@ use pila_neo_format::Dialect;
 use super::{Host, Rules, instructions::Decoded, operators, references::References, tries::Try};
 use crate::{
     ContextView, DEPTH_LIMIT, Fault, Heap, ITEM_LIMIT, Inspect, Item, Machine, Script, State,
+    fast::{Lowering, Programs},
     fault::require,
     meter::{Meter, PER_DATOSHI},
     stack::Stack,
-    tuned::{Lowering, Programs},
 };
 
-/// What code that is not metered may use in all, in datoshi, so that it still ends.
+/// A limit on the total that unmetered code may use, in datoshi, so that it still terminates.
 const UNMETERED_GAS: u64 = 1_000 * crate::DATOSHI_PER_GAS;
 
 /// The length of a slice of a run, in the units of opcodes' prices. At the usual fee factor it is
-/// 0.16 GAS. Shorter slices slow down loops around dear but quick instructions, such as `SETITEM`.
+/// 0.16 GAS. Shorter slices would slow down loops around expensive but quick instructions, such as
+/// `SETITEM`.
 const SLICE_PRICE: u64 = 1 << 19;
 
-/// A script as it was loaded. The contexts that `CALL` makes in it share all this.
+/// One loading of a script. The contexts that `CALL` creates within it share this.
 #[derive(Clone)]
 pub(super) struct Instance {
-    /// No other has it, so that a pointer is good in its own instance alone.
+    /// Unique to this instance, so that a pointer is valid only in the instance that made it.
     pub serial: u32,
     pub statics: Vec<Item>,
     pub floor: usize,
     pub result_count: Option<usize>,
-    /// The number of contexts below its first.
+    /// The number of contexts below this instance's first.
     pub depth: usize,
 }
 
@@ -37,7 +38,7 @@ pub(super) struct Instance {
 pub(super) struct Context {
     pub program: u32,
     pub position: u32,
-    /// Its locals start here, and its arguments follow them.
+    /// The index of the context's first local. Its arguments follow its locals.
     pub slots: u32,
     pub local_count: u32,
     pub tries: u32,
@@ -47,13 +48,13 @@ pub(super) struct Context {
 /// A call that a host makes.
 #[derive(Clone, Debug, Default)]
 pub struct Call {
-    /// Where in the script it starts.
+    /// The position in the script at which the call starts.
     pub position: usize,
-    /// The first ends up on top of its stack.
+    /// The arguments. The first ends up on top of the callee's stack.
     pub arguments: Vec<Item>,
-    /// How many items it must leave; `None` for any number.
+    /// How many items the callee must leave, or `None` for any number.
     pub result_count: Option<usize>,
-    /// Handed to [`Host::resume`] when it ends.
+    /// Passed to [`Host::resume`] when the call ends.
     pub continuation: Option<u64>,
 }
 
@@ -68,7 +69,7 @@ pub struct Vm {
     pub(super) contexts: Vec<Context>,
     pub(super) instances: Vec<Instance>,
     pub(super) tries: Vec<Try>,
-    /// Thrown, and waiting for a `finally` block to end.
+    /// The exception that is pending while a `finally` block runs.
     pub(super) exception: Option<Item>,
     pub(super) programs: Programs,
     pub(super) meter: Meter,
@@ -159,7 +160,7 @@ impl Vm {
         Ok(())
     }
 
-    /// The end of a script is a position too.
+    /// Checks a call's target. The end of the script is a valid one.
     #[inline(always)]
     pub(super) fn checked_position(&self, program: u32, position: i64) -> Result<u32, Fault> {
         require(position as u64 <= self.programs.script(program).len() as u64, || Fault::BadTarget)
@@ -182,7 +183,7 @@ impl Vm {
         self.take()
     }
 
-    /// [`Self::pop`] for an instruction, which may be given a lazy copy.
+    /// [`Self::pop`] for instructions. It may return a lazy copy.
     #[inline(always)]
     pub(super) fn take(&mut self) -> Result<Item, Fault> {
         let item = self.stack.pop()?;
@@ -196,7 +197,7 @@ impl Vm {
         Ok(operators::span(&self.heap, item)?.to_vec())
     }
 
-    /// For making items.
+    /// The heap, for allocating items.
     pub fn heap_mut(&mut self) -> &mut Heap {
         &mut self.heap
     }
@@ -223,17 +224,17 @@ impl Vm {
         if self.is_metered { &self.meter } else { &self.other_meter }
     }
 
-    /// In whole datoshi.
+    /// The GAS left, in whole datoshi.
     pub fn gas_left(&self) -> u64 {
         self.paid_meter().datoshi_left()
     }
 
-    /// Whether an exception is on its way to a handler.
+    /// Whether an exception is being unwound.
     pub fn is_throwing(&self) -> bool {
         self.exception.is_some()
     }
 
-    /// Makes any instruction fault that would change this compound, or one in it.
+    /// Makes a compound and the compounds in it read-only: an instruction that changes one faults.
     pub fn freeze(&mut self, item: Item) {
         let mut pending = vec![item];
         while let Some(item) = pending.pop() {
@@ -243,7 +244,7 @@ impl Vm {
         }
     }
 
-    /// The count that may not pass 2,048 after an instruction.
+    /// The item count, which must not exceed 2,048 after any instruction.
     #[inline(always)]
     pub fn item_count(&self) -> isize {
         (self.stack.height + self.slots.len()) as isize + self.references.others
@@ -316,7 +317,7 @@ impl Vm {
         self.with_roots(|heap, roots| heap.collect(roots))
     }
 
-    /// Gives `work` the heap, and every item that the machine holds outside it.
+    /// Calls `work` with the heap and the garbage collector's roots.
     #[inline(never)]
     pub(super) fn with_roots<T>(
         &mut self,
@@ -337,18 +338,18 @@ impl Vm {
         // A host may have popped items since the last instruction.
         self.references.release_dropped(&mut self.heap);
         while self.state == State::Running && self.meter.is_in_slice() {
-            // The fast path knows neither of frozen compounds nor of lazy copies.
+            // The fast path handles neither frozen compounds nor lazy copies.
             let is_ordinary = self.heap.facts.frozen.is_empty() && !self.heap.has_lazy_copies();
-            let mut next = if is_ordinary { self.hurry() } else { None };
+            let mut next = if is_ordinary { self.run_fast_path() } else { None };
             if next.is_none() {
                 self.step(host);
             }
-            while let Some(transfer) = next.filter(|_| self.meter.is_in_slice()) {
-                let decoded = Decoded::of_transfer(transfer, self.current().position as usize);
-                self.perform(host, decoded, self.rules.scaled(transfer.price.into()));
+            while let Some(control) = next.filter(|_| self.meter.is_in_slice()) {
+                let decoded = Decoded::of_control(control, self.current().position as usize);
+                self.perform(host, decoded, self.rules.scaled(control.price.into()));
                 next = self.contexts.last().filter(|_| self.state == State::Running).and_then(
                     |context| {
-                        self.programs.get(context.program).transfer_at(context.position as usize)
+                        self.programs.get(context.program).control_at(context.position as usize)
                     },
                 );
             }

@@ -7,7 +7,8 @@ use pila_neovm::{
     legacy, n3,
 };
 
-/// `?` stands for a constant, and `$` for a number that makes the piece's labels its own.
+/// Snippets of assembly. `?` is replaced by a constant, and `$` by a number that makes the
+/// snippet's labels unique.
 const SHARED: &str = "?|?|?|? ADD|? SUB|? MUL|? DIV|? MOD|? SHL|? SHR|? AND|? LT|? NUMEQUAL|? EQUAL|? MIN|ADD|SUB|MUL|DIV|MOD|OR|XOR|SHL|SHR|MAX|\
     INC|DEC|NEGATE|ABS|SIGN|INVERT|NOT|NZ|BOOLAND|BOOLOR|LT|GT|NUMNOTEQUAL|WITHIN|EQUAL|DUP|DUP|OVER|SWAP|ROT|TUCK|SWAP OVER|NIP|DROP|DROP|DEPTH|NOP|\
     PUSH2 PICK|PUSH2 ROLL|CAT|SIZE|PUSH1 LEFT|PUSH1 RIGHT|PUSH0 PUSH1 SUBSTR|PUSH2 PACK|PUSH3 NEWARRAY|PUSH2 NEWSTRUCT|NEWMAP|UNPACK|\
@@ -57,8 +58,8 @@ fn piece(rng: &mut Rng, dialect: Dialect, number: usize) -> String {
     piece + "\n"
 }
 
-/// Pieces are kept only if the script still halts, except for the last. Most scripts then loop, until
-/// the stack's growth or GAS ends that.
+/// Appends random snippets, keeping each but the last only if the script still halts. Most scripts
+/// then loop until the stack or the GAS limit stops them.
 pub fn script(seed: u64, dialect: Dialect) -> Script {
     let rng = &mut Rng::with_seed(seed);
     let mut text = if dialect == Dialect::N3 {

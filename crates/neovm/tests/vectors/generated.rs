@@ -1,4 +1,4 @@
-//! Whole runs, compared on state, stack, steps and price, both stepped and on the tuned path.
+//! Whole runs, compared on state, stack, steps and price, both stepped and on the fast path.
 
 use pila_neovm::{Heap, Item, Machine, State, View, format::Dialect, legacy, n3};
 use serde_json::json;
@@ -96,7 +96,7 @@ fn n3_agrees_with_the_reference_vm() {
     for (suite, file) in
         [("n3", "n3/generated/vm.jsonl"), ("n3-disputed", "n3/generated/vm-disputed.jsonl")]
     {
-        conclude(
+        report(
             suite,
             cases(file).iter().map(|case| check_n3(case, case, n3::Hardfork::Gorgon)).collect(),
         );
@@ -118,7 +118,7 @@ fn n3_before_gorgon_agrees_with_release_3_9() {
     cases.retain(|case| case.get("v3_9_0").is_none() || !is_about_cycles(case));
     println!("skipped {}: release 3.9 counted cycles otherwise", total - cases.len());
     // Where the answers differ, the vectors give no steps or price for the older one.
-    conclude(
+    report(
         "n3-faun",
         cases
             .iter()
@@ -144,6 +144,6 @@ fn legacy_agrees_with_the_reference_vm() {
         ("legacy", "legacy/generated/vm.jsonl"),
         ("legacy-contracts", "legacy/generated/contract-calls.jsonl"),
     ] {
-        conclude(suite, cases(file).iter().map(check_legacy).collect());
+        report(suite, cases(file).iter().map(check_legacy).collect());
     }
 }

@@ -28,7 +28,7 @@ fn legacy_host(contracts: impl Iterator<Item = Vec<u8>>, message: Option<Vec<u8>
 }
 
 /// Prints each failure and the count.
-fn conclude(suite: &str, results: Vec<Result<(), String>>) {
+fn report(suite: &str, results: Vec<Result<(), String>>) {
     let failures: Vec<_> = results.iter().filter_map(|result| result.as_ref().err()).collect();
     failures.iter().for_each(|failure| println!("{:.600}", failure));
     println!("{suite}: {} passed, {} failed", results.len() - failures.len(), failures.len());

@@ -189,7 +189,7 @@ fn n3_passes() {
         };
         debug(named, &mut vm, &mut TestServices, has_count)
     };
-    conclude("n3-upstream", tests("n3/upstream").iter().map(run).collect());
+    report("n3-upstream", tests("n3/upstream").iter().map(run).collect());
 }
 
 /// Adds the script container to the services that need no chain.
@@ -230,5 +230,5 @@ fn legacy_passes() {
         vm.load(bytes(&test["script"]).into());
         debug(named, &mut vm, &mut host, |_, _| true)
     };
-    conclude("legacy-upstream", tests("legacy/upstream").iter().map(run).collect());
+    report("legacy-upstream", tests("legacy/upstream").iter().map(run).collect());
 }

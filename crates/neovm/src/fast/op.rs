@@ -1,4 +1,5 @@
-//! What the tuned path can do, and what it asks of a machine.
+//! The fast path's ops, the rules that fuse them into superinstructions, and the traits that each
+//! machine implements for it.
 
 use pila_neo_format::{Dialect, Instruction};
 
@@ -19,22 +20,24 @@ pub(crate) enum Space {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Slot(pub Space, pub u8);
 
-/// A call, a return, or a way into or out of a `try` block.
+/// A decoded control instruction: a call, a return, `INITSLOT`, or the start or end of a `try`
+/// block.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Transfer {
+pub(crate) struct ControlOp {
     pub opcode: u8,
     pub size: u8,
     pub price: u16,
     pub operand: i32,
 }
 
-/// One instruction, or a few that are fused. Targets are positions in the script.
+/// One instruction, or a superinstruction fused from several. Jump targets are positions in the
+/// script.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Action {
-    /// Left to stepping.
+pub(crate) enum FastOp {
+    /// Exits to the stepper.
     Step,
-    /// Left to the machine, which need not decode it again.
-    Transfer(Transfer),
+    /// Exits to the machine with a control instruction, which it need not decode again.
+    Control(ControlOp),
     Nothing,
     Push(Item),
     Load(Slot),
@@ -70,18 +73,18 @@ pub(crate) enum Action {
     /// Pushes the sign of the item at this depth.
     PickSign(u8),
     Not,
-    /// `BOOLAND` and `BOOLOR`: true if at least so many of two items are.
+    /// `BOOLAND` and `BOOLOR`: true if at least this many of the top two items are true.
     AtLeast(u8),
     Compare(Comparison),
     CompareWith(Comparison, i64),
     Jump(u32),
-    /// Taken if the top item's truth is this.
+    /// Jumps if the top item's truth value equals the first field.
     JumpIf(bool, u32),
     Branch(Comparison, u32),
     BranchWith(Comparison, i64, u32),
     BranchOnSlot(Slot, Comparison, i64, u32),
     BranchOnSlots(Slot, Slot, Comparison, u32),
-    /// Leaves the item that it tests.
+    /// Compares the top item with a constant and branches, without popping the item.
     BranchOnTop(Comparison, i64, u32),
     /// The end of a counting loop.
     IncreaseAndBranch(Slot, i32, Comparison, i64, u32),
@@ -93,18 +96,19 @@ pub(crate) enum Action {
     Append,
     /// `REMOVE`, from a map.
     RemoveKey,
-    /// Opcodes that [`Semantics::apply`] knows, by their number of inputs. This one has an operand.
+    /// Opcodes that [`Semantics::apply`] computes, by their number of inputs. `Unary` also has an
+    /// operand.
     Unary(u8, u8),
     Binary(u8),
     Ternary(u8),
 }
 
-impl Action {
-    pub(super) fn leaves(&self) -> bool {
-        matches!(self, Self::Step | Self::Transfer(_))
+impl FastOp {
+    pub(super) fn exits_fast_path(&self) -> bool {
+        matches!(self, Self::Step | Self::Control(_))
     }
 
-    /// The one action that does `self` and then `next`.
+    /// The superinstruction for `self` followed by `next`, if there is one.
     pub(super) fn fused(self, next: Self, heap: &Heap) -> Option<Self> {
         let constant = |item| heap.integer(item)?.to_i64();
         Some(match (self, next) {
@@ -173,8 +177,8 @@ impl Action {
         })
     }
 
-    /// A push of `bytes`. Long ones are left to stepping: a script can be entered at any byte, and
-    /// so hold as many long pushes as it has bytes.
+    /// A push of `bytes`. Long pushes are left to the stepper: a script can be entered at any byte,
+    /// so it can contain as many long pushes as it has bytes, and each would keep a copy.
     pub(crate) fn push_bytes(bytes: &[u8], heap: &mut Heap) -> Self {
         if bytes.len() > 128 { Self::Step } else { Self::constant(heap.new_bytes(bytes), heap) }
     }
@@ -185,28 +189,28 @@ impl Action {
     }
 }
 
-/// How a machine's instructions become actions.
+/// Lowers a machine's instructions to the fast path's ops.
 pub(crate) trait Lowering {
     const DIALECT: Dialect;
 
-    fn lower(&self, instruction: &Instruction<'_>, script: &[u8], heap: &mut Heap) -> Action;
+    fn lower(&self, instruction: &Instruction<'_>, script: &[u8], heap: &mut Heap) -> FastOp;
 
-    /// In the meter's units.
+    /// The instruction's fee, in the meter's units.
     fn fee(&self, instruction: &Instruction<'_>) -> u64;
 }
 
-/// The parts of a machine's meaning that actions share with stepping.
+/// The parts of a machine's semantics that the fast path shares with its stepper.
 pub(crate) trait Semantics {
-    /// Each compound has a count of its references, which must not reach zero here.
+    /// Whether compounds have reference counts. If so, the fast path must not take one to zero.
     const COUNTS_REFERENCES: bool;
-    /// `PICKITEM` takes bytes.
+    /// Whether `PICKITEM` can index a byte string.
     const INDEXES_BYTES: bool;
 
     fn truth(heap: &Heap, item: Item) -> Result<bool, Fault>;
 
-    /// Where `key` is in `map`, if the tuned path may use that.
+    /// Looks `key` up in `map`, or returns `None` to leave the lookup to the stepper.
     fn find(heap: &Heap, map: Handle, key: Item) -> Option<Found>;
 
-    /// The result of an opcode that changes nothing. `inputs` are bottom first.
+    /// The result of an opcode that has no side effects. `inputs` are bottom first.
     fn apply(&self, heap: &mut Heap, opcode: u8, operand: u8, inputs: &[Item]) -> Option<Item>;
 }

@@ -1,9 +1,9 @@
-//! What each action does, when all is ordinary.
+//! The common case of each op.
 
 use std::hint::cold_path;
 
 use super::{
-    Action, Semantics, Slot,
+    FastOp, Semantics, Slot,
     objects::{
         acquire, append, apply, calculate_wide, compare_wide, exchange, release, remove_key,
         set_value, sign_wide,
@@ -17,7 +17,8 @@ use crate::{
 pub(super) struct Run<'a, 'b, S> {
     pub rules: &'a S,
     pub heap: &'a mut Heap,
-    /// Its end is the limit on items, so one check finds both that and an underflow.
+    /// The stack and its spare cells. The slice ends at the item limit, so one bounds check catches
+    /// both overflow and underflow.
     pub cells: &'a mut [Item],
     pub height: usize,
     pub slots: &'a mut [&'b mut [Item]; 3],
@@ -26,15 +27,16 @@ pub(super) struct Run<'a, 'b, S> {
 }
 
 impl<S: Semantics> Run<'_, '_, S> {
-    /// `None`, with nothing changed, if the action is to be stepped; else any target to jump to.
+    /// Runs an op, and returns the target if it jumps. Returns `None`, with nothing changed, if the
+    /// op needs the stepper.
     #[inline(always)]
-    pub(super) fn perform(&mut self, action: &Action) -> Option<Option<u32>> {
-        match *action {
-            Action::Step | Action::Transfer(_) => return None,
-            Action::Nothing => {}
-            Action::Push(item) => self.push(item)?,
-            Action::Load(slot) => self.push_again(self.slot(slot)?)?,
-            Action::LoadTwo(first, second) => {
+    pub(super) fn perform(&mut self, fast_op: &FastOp) -> Option<Option<u32>> {
+        match *fast_op {
+            FastOp::Step | FastOp::Control(_) => return None,
+            FastOp::Nothing => {}
+            FastOp::Push(item) => self.push(item)?,
+            FastOp::Load(slot) => self.push_again(self.slot(slot)?)?,
+            FastOp::LoadTwo(first, second) => {
                 let items = [self.slot(first)?, self.slot(second)?];
                 *self.cells.get_mut(self.height..)?.first_chunk_mut()? = items;
                 acquire::<S>(self.heap, items[0])?;
@@ -43,17 +45,17 @@ impl<S: Semantics> Run<'_, '_, S> {
                 }
                 self.height += 2;
             }
-            Action::Pick(depth) => self.push_again(self.peek(depth.into())?)?,
-            Action::PickAny => {
+            FastOp::Pick(depth) => self.push_again(self.peek(depth.into())?)?,
+            FastOp::PickAny => {
                 let Item::Integer(depth) = self.peek(0)? else { return None };
                 let item = self.peek(usize::from(u16::try_from(depth).ok()?) + 1)?;
                 acquire::<S>(self.heap, item)?;
                 self.replace(1, item);
             }
-            Action::Store(Slot(space, index)) => {
+            FastOp::Store(Slot(space, index)) => {
                 let item = self.peek(0)?;
                 let slot = self.slots[space as usize].get_mut(usize::from(index))?;
-                // Stepping would drop the item's reference and take it again.
+                // The stepper would release the item's reference and then acquire it again.
                 if item.is_compound() && (*self.heap.tally(item)? < 2 || slot.is_compound()) {
                     return None;
                 }
@@ -61,155 +63,155 @@ impl<S: Semantics> Run<'_, '_, S> {
                 *slot = item;
                 self.height -= 1;
             }
-            Action::Copy(slot) => {
+            FastOp::Copy(slot) => {
                 *self.plain_slot(slot)? = self.peek(0).filter(|item| !item.is_compound())?;
             }
-            Action::Drop => {
+            FastOp::Drop => {
                 release::<S>(self.heap, self.peek(0)?)?;
                 self.pop_loosely(1);
             }
-            Action::Nip => {
+            FastOp::Nip => {
                 let [under, top] = *self.top()?;
                 release::<S>(self.heap, under)?;
                 self.replace(2, top);
                 self.may_have_dropped = true;
             }
-            Action::Swap => self.top::<2>()?.swap(0, 1),
-            Action::Tuck => {
+            FastOp::Swap => self.top::<2>()?.swap(0, 1),
+            FastOp::Tuck => {
                 let [under, top] = *self.top()?;
                 self.push_again(top)?;
                 *self.top()? = [top, under, top];
             }
-            Action::Rotate => {
+            FastOp::Rotate => {
                 let items = self.top()?;
                 let [a, b, c] = *items;
                 *items = [b, c, a];
             }
-            Action::Reverse(count) => {
+            FastOp::Reverse(count) => {
                 self.cells.get_mut(self.height.checked_sub(count.into())?..self.height)?.reverse()
             }
-            Action::Add => self.calculate(Arithmetic::Add, None)?,
-            Action::Calculate(operation) => self.calculate(operation, None)?,
-            Action::AddConstant(value) => self.calculate(Arithmetic::Add, Some(value))?,
-            Action::CalculateWith(operation, value) => self.calculate(operation, Some(value))?,
-            Action::AddSlot(slot) => {
+            FastOp::Add => self.calculate(Arithmetic::Add, None)?,
+            FastOp::Calculate(operation) => self.calculate(operation, None)?,
+            FastOp::AddConstant(value) => self.calculate(Arithmetic::Add, Some(value))?,
+            FastOp::CalculateWith(operation, value) => self.calculate(operation, Some(value))?,
+            FastOp::AddSlot(slot) => {
                 let sum = self.result(Arithmetic::Add, self.peek(0)?, self.slot(slot)?)?;
                 self.replace(1, sum);
             }
-            Action::LoadSum(slot, value) => {
+            FastOp::LoadSum(slot, value) => {
                 let sum = self.result(Arithmetic::Add, self.slot(slot)?, Item::Integer(value))?;
                 self.push(sum)?;
             }
-            Action::LoadResult(slot, operation, value) => {
+            FastOp::LoadResult(slot, operation, value) => {
                 let result = self.result(operation, self.slot(slot)?, Item::Integer(value))?;
                 self.push(result)?;
             }
-            Action::LoadTotal(left, right) => {
+            FastOp::LoadTotal(left, right) => {
                 let sum = self.result(Arithmetic::Add, self.slot(left)?, self.slot(right)?)?;
                 self.push(sum)?;
             }
-            Action::Increase(slot, value) => {
+            FastOp::Increase(slot, value) => {
                 let sum = self.result(Arithmetic::Add, self.slot(slot)?, Item::Integer(value))?;
                 *self.plain_slot(slot)? = sum;
             }
-            Action::IncreaseAndLoad(slot, step) => {
+            FastOp::IncreaseAndLoad(slot, step) => {
                 let step = Item::Integer(step.into());
                 let sum = self.result(Arithmetic::Add, self.slot(slot)?, step)?;
                 *self.cells.get_mut(self.height)? = sum;
                 *self.plain_slot(slot)? = sum;
                 self.height += 1;
             }
-            Action::StoreSum(slot) => {
+            FastOp::StoreSum(slot) => {
                 let sum = self.result(Arithmetic::Add, self.peek(1)?, self.peek(0)?)?;
                 *self.plain_slot(slot)? = sum;
                 self.height -= 2;
             }
-            Action::StoreResult(slot, operation, value) => {
+            FastOp::StoreResult(slot, operation, value) => {
                 let result = self.result(operation, self.peek(0)?, Item::Integer(value))?;
                 *self.plain_slot(slot)? = result;
                 self.height -= 1;
             }
-            Action::Sign => self.replace(1, self.sign(0)?),
-            Action::PickSign(depth) => self.push(self.sign(depth.into())?)?,
-            Action::Not => {
+            FastOp::Sign => self.replace(1, self.sign(0)?),
+            FastOp::PickSign(depth) => self.push(self.sign(depth.into())?)?,
+            FastOp::Not => {
                 let truth = self.truth(0)?;
                 self.replace(1, (!truth).into());
             }
-            Action::AtLeast(wanted) => {
+            FastOp::AtLeast(wanted) => {
                 let count = u8::from(self.truth(0)?) + u8::from(self.truth(1)?);
                 self.replace(2, (count >= wanted).into());
             }
-            Action::Compare(test) => {
+            FastOp::Compare(test) => {
                 let holds = self.compare(test, None)?;
                 self.replace(2, holds.into());
             }
-            Action::CompareWith(test, value) => {
+            FastOp::CompareWith(test, value) => {
                 let holds = self.compare(test, Some(value))?;
                 self.replace(1, holds.into());
             }
-            Action::Jump(target) => return Some(Some(target)),
-            Action::JumpIf(wanted, target) => {
+            FastOp::Jump(target) => return Some(Some(target)),
+            FastOp::JumpIf(wanted, target) => {
                 let truth = self.truth(0)?;
                 self.pop_loosely(1);
                 return Some((truth == wanted).then_some(target));
             }
-            Action::Branch(test, target) => {
+            FastOp::Branch(test, target) => {
                 let holds = self.compare(test, None)?;
                 self.pop_loosely(2);
                 return Some(holds.then_some(target));
             }
-            Action::BranchWith(test, value, target) => {
+            FastOp::BranchWith(test, value, target) => {
                 let holds = self.compare(test, Some(value))?;
                 self.pop_loosely(1);
                 return Some(holds.then_some(target));
             }
-            Action::BranchOnSlot(slot, test, value, target) => {
+            FastOp::BranchOnSlot(slot, test, value, target) => {
                 let holds = self.holds(test, self.slot(slot)?, Item::Integer(value))?;
                 self.may_have_dropped = true;
                 return Some(holds.then_some(target));
             }
-            Action::BranchOnSlots(left, right, test, target) => {
+            FastOp::BranchOnSlots(left, right, test, target) => {
                 let holds = self.holds(test, self.slot(left)?, self.slot(right)?)?;
                 self.may_have_dropped = true;
                 return Some(holds.then_some(target));
             }
-            Action::BranchOnTop(test, value, target) => {
+            FastOp::BranchOnTop(test, value, target) => {
                 let holds = self.compare(test, Some(value))?;
                 self.may_have_dropped = true;
                 return Some(holds.then_some(target));
             }
-            Action::IncreaseAndBranch(slot, step, test, value, target) => {
+            FastOp::IncreaseAndBranch(slot, step, test, value, target) => {
                 let Item::Integer(counter) = self.plain_slot(slot)? else { return None };
                 *counter = counter.checked_add(step.into())?;
                 return Some(test.holds(value.cmp(counter).reverse()).then_some(target));
             }
-            Action::Element(opcode) => match self.element() {
+            FastOp::Element(opcode) => match self.element() {
                 Some(()) => self.may_have_dropped = true,
                 None => self.apply::<2>(opcode, 0)?,
             },
-            Action::Size(opcode) => match self.peek(0)? {
+            FastOp::Size(opcode) => match self.peek(0)? {
                 holder @ (Item::Array(list) | Item::Struct(list)) => {
                     release::<S>(self.heap, holder)?;
                     self.replace(1, Item::Integer(self.heap.list(list).len() as i64));
                 }
                 _ => self.apply::<1>(opcode, 0)?,
             },
-            Action::Append => {
+            FastOp::Append => {
                 let [holder, item] = *self.top()?;
                 append::<S>(self.heap, holder, item)?;
                 self.height -= 2;
                 self.hold(1);
             }
-            Action::RemoveKey => {
+            FastOp::RemoveKey => {
                 let [Item::Map(map), key] = *self.top()? else { return None };
                 let was_there = remove_key::<S>(self.heap, map, key)?;
                 self.height -= 2;
                 *self.held -= if was_there { 2 } else { 0 };
             }
-            Action::SetElement => self.set_element()?,
-            Action::Unary(opcode, operand) => self.apply::<1>(opcode, operand)?,
-            Action::Binary(opcode) => self.apply::<2>(opcode, 0)?,
-            Action::Ternary(opcode) => self.apply::<3>(opcode, 0)?,
+            FastOp::SetElement => self.set_element()?,
+            FastOp::Unary(opcode, operand) => self.apply::<1>(opcode, operand)?,
+            FastOp::Binary(opcode) => self.apply::<2>(opcode, 0)?,
+            FastOp::Ternary(opcode) => self.apply::<3>(opcode, 0)?,
         }
         Some(None)
     }
@@ -238,7 +240,7 @@ impl<S: Semantics> Run<'_, '_, S> {
         }
     }
 
-    /// The stack has so many items.
+    /// Replaces the top `count` items, which the caller has checked to exist, by `result`.
     #[inline(always)]
     fn replace(&mut self, count: usize, result: Item) {
         self.cells[self.height - count] = result;
@@ -256,7 +258,7 @@ impl<S: Semantics> Run<'_, '_, S> {
         self.slots[space as usize].get(usize::from(index)).copied()
     }
 
-    /// A slot that can be overwritten with no count changing.
+    /// A slot that can be overwritten without changing any reference count.
     #[inline(always)]
     fn plain_slot(&mut self, Slot(space, index): Slot) -> Option<&mut Item> {
         self.slots[space as usize].get_mut(usize::from(index)).filter(|item| !item.is_compound())
@@ -273,7 +275,7 @@ impl<S: Semantics> Run<'_, '_, S> {
         }
     }
 
-    /// Compounds hold so many more items, which the stack has just given up.
+    /// Accounts for `count` items having moved from the stack into compounds.
     #[inline(always)]
     fn hold(&mut self, count: usize) {
         let cells = std::mem::take(&mut self.cells);
@@ -282,7 +284,7 @@ impl<S: Semantics> Run<'_, '_, S> {
         *self.held += count as isize;
     }
 
-    /// `item` is no compound.
+    /// Pushes an item that is not a compound.
     #[inline(always)]
     fn push(&mut self, item: Item) -> Option<()> {
         *self.cells.get_mut(self.height)? = item;
@@ -290,7 +292,7 @@ impl<S: Semantics> Run<'_, '_, S> {
         Some(())
     }
 
-    /// Pushes an item that the machine holds already.
+    /// Pushes another reference to an item that the machine already holds.
     #[inline(always)]
     fn push_again(&mut self, item: Item) -> Option<()> {
         let cell = self.cells.get_mut(self.height)?;
@@ -300,7 +302,7 @@ impl<S: Semantics> Run<'_, '_, S> {
         Some(())
     }
 
-    /// The two operands: from the stack, or from the stack and the action.
+    /// A binary op's operands: the top two items, or the top item and `constant`.
     #[inline(always)]
     fn operands(&self, constant: Option<i64>) -> Option<(Item, Item)> {
         match constant {

@@ -1,4 +1,5 @@
-//! The parts of actions that touch the heap. Each gives `None`, with nothing changed, to be stepped.
+//! The parts of ops that touch the heap. Each returns `None`, with nothing changed, to leave the
+//! instruction to the stepper.
 
 use super::Semantics;
 use crate::{
@@ -6,7 +7,7 @@ use crate::{
     integer::{Arithmetic, Comparison},
 };
 
-/// Counts one more reference, unless it would be a compound's first.
+/// Adds a reference, unless it would be a compound's first.
 #[inline(always)]
 pub(super) fn acquire<S: Semantics>(heap: &mut Heap, item: Item) -> Option<()> {
     if S::COUNTS_REFERENCES && item.is_compound() {
@@ -15,7 +16,7 @@ pub(super) fn acquire<S: Semantics>(heap: &mut Heap, item: Item) -> Option<()> {
     Some(())
 }
 
-/// Counts one reference less, unless it would be a compound's last.
+/// Removes a reference, unless it is a compound's last.
 #[inline(always)]
 pub(super) fn release<S: Semantics>(heap: &mut Heap, item: Item) -> Option<()> {
     if S::COUNTS_REFERENCES && item.is_compound() {
@@ -24,7 +25,7 @@ pub(super) fn release<S: Semantics>(heap: &mut Heap, item: Item) -> Option<()> {
     Some(())
 }
 
-/// Both, or neither.
+/// Releases `old` and acquires `new`, or does neither.
 #[inline(always)]
 pub(super) fn exchange<S: Semantics>(heap: &mut Heap, old: Item, new: Item) -> Option<()> {
     if S::COUNTS_REFERENCES && new.is_compound() && *heap.tally(new)? == 0 {

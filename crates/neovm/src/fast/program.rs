@@ -1,18 +1,21 @@
-//! Scripts, decoded into ops as far as they have run.
+//! Scripts, decoded lazily into segments of ops.
+//!
+//! A segment is like a basic block, but continues past conditional jumps, and can be entered at any
+//! op.
 
 use std::{collections::HashMap, sync::Arc};
 
-use super::{Action, Lowering, Transfer};
+use super::{ControlOp, FastOp, Lowering};
 use crate::{Heap, Script};
 
-/// No more instructions than this are decoded ahead of those that run.
+/// The most instructions in a segment, which bounds how far decoding runs ahead of execution.
 const SEGMENT_LENGTH: usize = 64;
 
 #[derive(Clone)]
-pub(super) struct Op {
-    pub action: Action,
-    /// The fee of this op and of those after it in its segment. Entering pays that, and leaving
-    /// early gets the rest back.
+pub(super) struct DecodedOp {
+    pub kind: FastOp,
+    /// The fee of this op and of those after it in its segment. Entering at this op charges that,
+    /// and exiting before this op refunds it.
     pub fee_from_here: u64,
     pub steps_from_here: u32,
     pub position: u32,
@@ -23,7 +26,7 @@ pub(crate) struct Program {
     pub script: Script,
     /// For each position, one more than the index of the op that starts there; 0 if none does.
     entries: Vec<u32>,
-    pub(super) ops: Vec<Op>,
+    pub(super) ops: Vec<DecodedOp>,
 }
 
 /// The scripts of one run.
@@ -34,7 +37,7 @@ pub(crate) struct Programs {
 }
 
 impl Programs {
-    /// The same number for each clone of a script.
+    /// The script's program number. Clones of one script get the same number.
     pub(crate) fn number(&mut self, script: Script) -> u32 {
         *self.by_address.entry(Arc::as_ptr(&script).addr()).or_insert_with(|| {
             self.all.push(Program { script, entries: Vec::new(), ops: Vec::new() });
@@ -52,7 +55,7 @@ impl Programs {
         &self.all[number as usize].script
     }
 
-    /// The program, with an op at `position`.
+    /// The program, after decoding a segment at `position` if there is no op there yet.
     #[inline(always)]
     pub(crate) fn decoded(
         &mut self,
@@ -76,9 +79,9 @@ impl Program {
     }
 
     #[inline(always)]
-    pub(crate) fn transfer_at(&self, position: usize) -> Option<Transfer> {
-        match self.ops[self.entry(position)?].action {
-            Action::Transfer(transfer) => Some(transfer),
+    pub(crate) fn control_at(&self, position: usize) -> Option<ControlOp> {
+        match self.ops[self.entry(position)?].kind {
+            FastOp::Control(control) => Some(control),
             _ => None,
         }
     }
@@ -91,32 +94,36 @@ impl Program {
         }
         let (start, script) = (self.ops.len(), self.script.clone());
         for count in 0.. {
-            let free = move |action| Op {
-                action,
+            let free = move |fast_op| DecodedOp {
+                kind: fast_op,
                 fee_from_here: 0,
                 steps_from_here: 0,
                 position: position as u32,
             };
             if count == SEGMENT_LENGTH || self.entry(position).is_some() {
-                self.ops.push(free(Action::Jump(position as u32)));
+                self.ops.push(free(FastOp::Jump(position as u32)));
                 break;
             }
             let instruction = L::DIALECT.decode(&script, position).ok();
-            let action =
-                instruction.as_ref().map_or(Action::Step, |it| rules.lower(it, &script, heap));
-            let Some(instruction) = instruction.filter(|_| !action.leaves()) else {
-                self.append(start, free(action), heap);
+            let fast_op =
+                instruction.as_ref().map_or(FastOp::Step, |it| rules.lower(it, &script, heap));
+            let Some(instruction) = instruction.filter(|_| !fast_op.exits_fast_path()) else {
+                self.append(start, free(fast_op), heap);
                 break;
             };
             self.append(
                 start,
-                Op { fee_from_here: rules.fee(&instruction), steps_from_here: 1, ..free(action) },
+                DecodedOp {
+                    fee_from_here: rules.fee(&instruction),
+                    steps_from_here: 1,
+                    ..free(fast_op)
+                },
                 heap,
             );
             position = instruction.end;
-            if let Action::Jump(_) = action {
-                // Gives the jump an op after it, as every op that can be left early has.
-                self.ops.push(Op { position: position as u32, ..free(Action::Step) });
+            if let FastOp::Jump(_) = fast_op {
+                // An exit refunds the fee recorded in the next op, so the jump needs one after it.
+                self.ops.push(DecodedOp { position: position as u32, ..free(FastOp::Step) });
                 break;
             }
         }
@@ -127,14 +134,15 @@ impl Program {
         }
     }
 
-    /// Adds `op` to the segment that starts at `start`, fused with as many before it as it can be.
-    fn append(&mut self, start: usize, mut op: Op, heap: &Heap) {
+    /// Adds `op` to the segment that begins at `start`, fusing it with as many preceding ops as
+    /// possible.
+    fn append(&mut self, start: usize, mut op: DecodedOp, heap: &Heap) {
         while let Some(last) = self.ops[start..].last()
-            && let Some(action) = last.action.fused(op.action, heap)
+            && let Some(fast_op) = last.kind.fused(op.kind, heap)
         {
             self.entries[op.position as usize] = 0;
-            op = Op {
-                action,
+            op = DecodedOp {
+                kind: fast_op,
                 fee_from_here: last.fee_from_here.saturating_add(op.fee_from_here),
                 steps_from_here: last.steps_from_here + op.steps_from_here,
                 position: last.position,

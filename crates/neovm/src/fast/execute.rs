@@ -1,33 +1,35 @@
-//! The tuned path's loop.
+//! The fast path's dispatch loop.
 
-use super::{Action, Semantics, Transfer, perform::Run, program::Program};
+use super::{ControlOp, FastOp, Semantics, perform::Run, program::Program};
 use crate::{Heap, Item, meter::Meter};
 
-/// A fused action may push two items on its way, which must fit too.
+/// The instructions in a superinstruction may push two items temporarily, and those must fit the
+/// item limit too.
 const TRANSIENT_ITEMS: usize = 2;
 
-/// What the running context lends to the tuned path.
+/// The parts of the running context that the fast path borrows.
 pub(crate) struct Frame<'a> {
-    /// Its stack, and cells above that.
+    /// The context's stack, followed by spare cells.
     pub cells: &'a mut [Item],
     pub height: usize,
     /// By [`Space`](super::Space).
     pub slots: [&'a mut [Item]; 3],
     pub position: usize,
-    /// An action has run that may drop a compound. Legacy's count of items wants to know.
+    /// Set when an op has run that may drop a compound, which makes Legacy's item count an
+    /// estimate.
     pub may_have_dropped: bool,
     /// N3's count of the items in compounds.
     pub held: &'a mut isize,
 }
 
-/// What the next instruction needs.
+/// Why the fast path stopped: what the next instruction needs.
 pub(crate) enum Exit {
     Decode,
     Step,
-    Transfer(Transfer),
+    Control(ControlOp),
 }
 
-/// Runs the frame for as long as all is ordinary, adding at most `room` items to its stack.
+/// Runs ops until one cannot run on the fast path. The stack may grow by at most `room` items.
 #[inline(always)]
 pub(crate) fn execute<S: Semantics>(
     rules: &S,
@@ -58,10 +60,10 @@ pub(crate) fn execute<S: Semantics>(
         let first = &program.ops[entry];
         let Some(rest) = left.checked_sub(first.fee_from_here) else { break Exit::Step };
         (left, steps) = (rest, steps + u64::from(first.steps_from_here));
-        let (unrun, target) = loop {
-            // Moving on only afterwards leaves one pointer live instead of two.
+        let (first_skipped, target) = loop {
+            // Advancing only after the op has run keeps one pointer live instead of two.
             let op = ops.as_slice().first().expect("a segment ends in a jump or a step");
-            match run.perform(&op.action) {
+            match run.perform(&op.kind) {
                 Some(None) => _ = ops.next(),
                 Some(Some(target)) => {
                     break (ops.nth(1).filter(|_| op.steps_from_here > 0), Some(target));
@@ -69,13 +71,16 @@ pub(crate) fn execute<S: Semantics>(
                 None => break (Some(op), None),
             }
         };
-        if let Some(unrun) = unrun {
-            (left, steps) = (left + unrun.fee_from_here, steps - u64::from(unrun.steps_from_here));
-            position = unrun.position as usize;
+        if let Some(first_skipped) = first_skipped {
+            (left, steps) = (
+                left + first_skipped.fee_from_here,
+                steps - u64::from(first_skipped.steps_from_here),
+            );
+            position = first_skipped.position as usize;
         }
         let Some(target) = target else {
-            break match unrun.map(|op| op.action) {
-                Some(Action::Transfer(transfer)) => Exit::Transfer(transfer),
+            break match first_skipped.map(|op| op.kind) {
+                Some(FastOp::Control(control)) => Exit::Control(control),
                 _ => Exit::Step,
             };
         };

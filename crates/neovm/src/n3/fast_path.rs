@@ -1,4 +1,5 @@
-//! N3's way into the tuned path, and the ordinary transfers that need not leave it.
+//! N3's entry to the fast path. Ordinary calls, returns and `try` blocks are handled here, without
+//! going back to the stepper.
 
 use pila_neo_format::n3::{CALL, CALL_L, ENDFINALLY, ENDTRY, ENDTRY_L, INITSLOT, RET, TRY};
 
@@ -9,14 +10,15 @@ use super::{
 };
 use crate::{
     DEPTH_LIMIT, ITEM_LIMIT, Item,
+    fast::{self, ControlOp, Exit, Frame},
     stack::Stack,
-    tuned::{self, Exit, Frame, Transfer},
 };
 
 impl Vm {
-    /// Goes as far as the tuned path can. Gives the next instruction if that is a transfer.
+    /// Runs until an instruction needs the stepper. If that is a control instruction, returns it
+    /// already decoded.
     #[inline(never)]
-    pub(super) fn hurry(&mut self) -> Option<Transfer> {
+    pub(super) fn run_fast_path(&mut self) -> Option<ControlOp> {
         let Self { rules, heap, stack, slots, contexts, instances, programs, meter, .. } = self;
         let (instance, context) = (instances.last_mut()?, *contexts.last()?);
         let mut calls = Calls {
@@ -45,32 +47,33 @@ impl Vm {
                     held: &mut self.references.others,
                 };
                 let exit =
-                    tuned::execute(rules, program, &mut frame, room.max(0) as usize, heap, meter);
+                    fast::execute(rules, program, &mut frame, room.max(0) as usize, heap, meter);
                 (calls.stack.height, position) = (floor + frame.height, frame.position);
-                let mut transfer = match exit {
+                let mut control = match exit {
                     Exit::Decode => continue 'decoding,
                     Exit::Step => break 'decoding None,
-                    Exit::Transfer(transfer) => transfer,
+                    Exit::Control(control) => control,
                 };
                 loop {
-                    let fee = rules.scaled(transfer.price.into());
+                    let fee = rules.scaled(control.price.into());
                     let next = meter.affords(fee).then(|| {
                         calls.perform(
-                            transfer,
+                            control,
                             position,
                             program.script.len(),
                             self.references.others,
                         )
                     });
-                    let Some(next) = next.flatten() else { break 'decoding Some(transfer) };
+                    let Some(next) = next.flatten() else { break 'decoding Some(control) };
                     (meter.consumed, meter.steps) = (meter.consumed + fee, meter.steps + 1);
                     position = next;
-                    // A method seldom starts with a transfer, so that is not looked for.
-                    match (transfer.opcode != INITSLOT)
-                        .then(|| program.transfer_at(position))
+                    // A method seldom starts with a control instruction, so the lookup is skipped
+                    // after `INITSLOT`.
+                    match (control.opcode != INITSLOT)
+                        .then(|| program.control_at(position))
                         .flatten()
                     {
-                        Some(another) => transfer = another,
+                        Some(another) => control = another,
                         None => break,
                     }
                 }
@@ -88,37 +91,39 @@ struct Calls<'a> {
     tries: &'a mut Vec<Try>,
     /// The number of contexts below the running instance's first.
     base: usize,
-    /// A copy of the last context, but for its position.
+    /// A copy of the last context. Its position is not kept up to date.
     current: Context,
     is_throwing: bool,
 }
 
 impl Calls<'_> {
-    /// How many more items may count, given those that are neither on stacks nor in slots.
+    /// How far the item count may still rise. `others` is the part that is neither on stacks nor in
+    /// slots.
     #[inline(always)]
     fn room(&self, others: isize) -> isize {
         ITEM_LIMIT as isize - (self.stack.height + self.slots.len()) as isize - others
     }
 
-    /// Gives the next position; `None`, with nothing changed, for all that is not ordinary.
+    /// Executes a control instruction and returns the next position. Returns `None`, with nothing
+    /// changed, if it needs the stepper.
     #[inline(always)]
     fn perform(
         &mut self,
-        transfer: Transfer,
+        control: ControlOp,
         position: usize,
         script_len: usize,
         others: isize,
     ) -> Option<usize> {
-        let end = position + usize::from(transfer.size);
+        let end = position + usize::from(control.size);
         let mut tries =
             OpenTries { all: self.tries, start: self.current.tries as usize, script_len };
-        let operand = i64::from(transfer.operand);
-        match transfer.opcode {
+        let operand = i64::from(control.operand);
+        match control.opcode {
             TRY => tries.begin(position, [(operand as i8).into(), operand >> 8]).ok().map(|()| end),
             ENDTRY | ENDTRY_L => tries.end(position as i64 + operand).ok(),
             ENDFINALLY if !self.is_throwing => tries.end_finally().ok(),
             CALL | CALL_L => {
-                let target = position.checked_add_signed(transfer.operand as isize)?;
+                let target = position.checked_add_signed(control.operand as isize)?;
                 (target <= script_len && self.contexts.len() < DEPTH_LIMIT).then_some(())?;
                 self.contexts.last_mut()?.position = end as u32;
                 self.current = Context {
@@ -133,7 +138,7 @@ impl Calls<'_> {
                 Some(target)
             }
             INITSLOT => {
-                let [locals, count, ..] = transfer.operand.to_le_bytes();
+                let [locals, count, ..] = control.operand.to_le_bytes();
                 let room = self.room(others);
                 let arguments = self.stack.top(count.into()).ok()?;
                 let is_first = self.current.slots as usize == self.slots.len();
@@ -161,7 +166,7 @@ impl Calls<'_> {
     }
 }
 
-/// Whether they can move or go with no count of references changing.
+/// Whether the items can be moved or dropped without changing any reference count.
 #[inline(always)]
 fn are_plain(items: &[Item]) -> bool {
     !items.iter().any(|item| item.is_compound())
