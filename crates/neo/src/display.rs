@@ -1,4 +1,4 @@
-//! Items as text for people. It is bounded, whatever is shared, cyclic or huge in them.
+//! Formats items for display. The output is bounded, even for shared, cyclic or huge items.
 
 use num_bigint::BigInt;
 use pila_neo_format::{Dialect, Hash, manifest::ParameterType};
@@ -16,17 +16,18 @@ pub enum Omission {
 }
 
 impl Omission {
-    /// Takes the place of an item that a node left out. No object of a ledger has so high a number.
+    /// An interop value that stands for an item which a node omitted. Its number is higher than any
+    /// real object's.
     pub fn placeholder(self) -> Value {
         Value::Interop(!(self as u64))
     }
 
-    /// The one that an interop item of this number takes the place of.
+    /// The omission that an interop item with this number stands for, if it is a placeholder.
     pub fn from_placeholder(number: u64) -> Option<Self> {
         [Self::Cycle, Self::Depth, Self::Size].into_iter().find(|&it| it as u64 == !number)
     }
 
-    /// To follow "not shown:".
+    /// The reason, worded to follow "not shown:".
     pub fn reason(self) -> &'static str {
         match self {
             Self::Cycle => "it contains itself",
@@ -36,7 +37,7 @@ impl Omission {
     }
 }
 
-/// An item in about `width` characters at most.
+/// Formats an item in at most about `width` characters.
 pub fn item(heap: &Heap, item: Item, width: usize) -> String {
     let mut text = String::new();
     write(heap, item, width, &mut Vec::new(), &mut text);
@@ -89,7 +90,8 @@ fn write(heap: &Heap, item: Item, width: usize, ancestors: &mut Vec<Item>, text:
     text.push_str(close);
 }
 
-/// As text if they look like it. One or two bytes are more often a number.
+/// Formats bytes as text if they look like text, and otherwise as hex. One or two bytes are always
+/// hex, since they are more often a number.
 pub fn bytes(bytes: &[u8], room: usize) -> String {
     let shown = &bytes[..bytes.len().min(room.max(16) / 2)];
     let rest = if shown.len() < bytes.len() {
@@ -103,7 +105,7 @@ pub fn bytes(bytes: &[u8], room: usize) -> String {
     }
 }
 
-/// [`item()`], or as its declared type where that reads its bytes otherwise.
+/// Like [`item()`], but bytes are shown as their declared type, such as an integer or an address.
 pub fn typed(
     heap: &Heap,
     dialect: Dialect,

@@ -8,22 +8,22 @@ use pila_neo_format::{
 
 pub(crate) type Decoded<T> = Result<T, FormatError>;
 
-/// Something with one encoding on the network.
+/// A type with a binary encoding on Neo's network.
 pub trait Encoding: Sized {
-    /// Reads one off the front, with the network's limits.
+    /// Decodes a value from the front of `reader`, enforcing the network's limits.
     fn read(reader: &mut Reader<'_>) -> Result<Self, FormatError>;
 
-    /// Appends it.
+    /// Appends the encoding to `out`.
     fn write(&self, out: &mut Vec<u8>);
 
-    /// Reads one from all of some bytes.
+    /// Decodes a value that takes up all of `bytes`.
     fn from_bytes(bytes: &[u8]) -> Result<Self, FormatError> {
         let mut reader = Reader(bytes);
         let decoded = Self::read(&mut reader)?;
         require(reader.0.is_empty(), "the end", "more bytes follow").map(|()| decoded)
     }
 
-    /// Its bytes.
+    /// The encoded bytes.
     fn to_bytes(&self) -> Vec<u8> {
         let mut out = Vec::new();
         self.write(&mut out);
@@ -82,17 +82,19 @@ pub(crate) fn write_list<T: Encoding>(out: &mut Vec<u8>, items: &[T]) {
     items.iter().for_each(|item| item.write(out));
 }
 
-/// The proof that an account agrees: a script that pushes signatures, and one that checks them.
+/// The proof that an account authorises something: one script that pushes signatures, and one that
+/// checks them.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Witness {
-    /// Runs first.
+    /// The invocation script, which runs first.
     pub invocation: Vec<u8>,
-    /// Its hash is the account. It is empty for a deployed contract, whose own code checks.
+    /// The verification script, whose hash is the account. It is empty for a deployed contract,
+    /// whose own code verifies.
     pub verification: Vec<u8>,
 }
 
 impl Encoding for Witness {
-    /// With Legacy's limit, which is the wider.
+    /// Applies Legacy's size limit, which is the larger of the two networks'.
     fn read(reader: &mut Reader<'_>) -> Decoded<Self> {
         let mut script = |field| reader.bytes(1 << 16, field).map(<[u8]>::to_vec);
         Ok(Self {
@@ -107,7 +109,8 @@ impl Encoding for Witness {
     }
 }
 
-/// Zero for no hashes. An odd one out is paired with itself.
+/// The Merkle root, which is zero for no hashes. The last hash of an odd level is paired with
+/// itself.
 pub(crate) fn merkle_root(mut level: Vec<Hash256>) -> Hash256 {
     while level.len() > 1 {
         level = level

@@ -14,7 +14,8 @@ pub enum Error {
     /// The block breaks a rule.
     #[error("the block is invalid: {0}")]
     Block(String),
-    /// An iterator's options do not fit a stored value, such as one that is no serialized item.
+    /// A stored value does not fit an iterator's options, for example because it cannot be
+    /// deserialized.
     #[error("the iterator cannot give its next item: {0}")]
     Iterator(pila_neovm::Fault),
     /// The store failed. This says nothing about the block.

@@ -1,8 +1,9 @@
-//! The memory that a host's objects take during a run.
+//! Limits the memory that a run's interop objects take.
 
 use pila_neovm::Fault;
 
-/// The reference nodes have no such limit, as they collect what a script has dropped.
+/// The reference nodes need no such limit, because they garbage-collect the objects that a script
+/// drops.
 const LIMIT: usize = 128 << 20;
 
 /// Bytes that are held so far.
@@ -14,7 +15,7 @@ impl Footprint {
         self.resize(0, bytes)
     }
 
-    /// Something that was counted has another size now.
+    /// Updates the total for an object whose size has changed.
     pub(crate) fn resize(&mut self, before: usize, after: usize) -> Result<(), Fault> {
         self.0 = self.0.saturating_sub(before).saturating_add(after);
         if self.is_exceeded() {

@@ -21,7 +21,7 @@ use crate::{
 pub struct PublicKey(pub(crate) [u8; 33]);
 
 impl PublicKey {
-    /// Takes the compressed and the uncompressed form.
+    /// Parses a compressed or uncompressed point.
     pub fn from_sec1(bytes: &[u8]) -> Option<Self> {
         Self::point(bytes).as_ref().map(Self::of)
     }
@@ -40,14 +40,15 @@ impl PublicKey {
         &self.0
     }
 
-    /// Whether it signed the message's SHA-256 hash.
+    /// Verifies a signature of the message's SHA-256 hash.
     pub fn has_signed(&self, message: &[u8], signature: &[u8]) -> bool {
-        Self::verdict(&self.0, message, signature) == Some(true)
+        Self::verify_sec1(&self.0, message, signature) == Some(true)
     }
 
-    /// [`Self::has_signed`] for the bytes that [`Self::from_sec1`] takes; `None` if they are no key.
-    pub(crate) fn verdict(key: &[u8], message: &[u8], signature: &[u8]) -> Option<bool> {
-        // ring checks several times as fast, but takes no compressed key and no bare hash.
+    /// [`Self::has_signed`] for a key in either SEC1 form. Returns `None` if the key is invalid.
+    pub(crate) fn verify_sec1(key: &[u8], message: &[u8], signature: &[u8]) -> Option<bool> {
+        // ring verifies several times as fast as p256, but accepts neither a compressed key nor a
+        // prehashed message.
         let point = Self::point(key)?.to_sec1_point(false);
         let key = UnparsedPublicKey::new(&ECDSA_P256_SHA256_FIXED, point.as_bytes());
         Some(key.verify(message, signature).is_ok())
@@ -59,7 +60,7 @@ impl PublicKey {
         parsed.is_some_and(|(key, signature)| key.verify_prehash(hash, &signature).is_ok())
     }
 
-    /// The script that checks its signature.
+    /// The key's single-signature verification script.
     pub fn script(&self, dialect: Dialect) -> Vec<u8> {
         let mut script = ScriptBuilder::new(dialect);
         script.push(self.as_bytes());
@@ -70,12 +71,12 @@ impl PublicKey {
         script.finish()
     }
 
-    /// The account that it alone controls.
+    /// The key's single-signature account.
     pub fn account(&self, dialect: Dialect) -> Hash160 {
         hash160(&self.script(dialect))
     }
 
-    /// The account that a contract means by 20 bytes, or by a compressed key.
+    /// The account that a contract identifies by a 20-byte hash, or by a compressed key.
     pub(crate) fn account_named_by(bytes: &[u8], dialect: Dialect) -> Result<Hash160, Fault> {
         let of_key =
             || Self::from_sec1(bytes).filter(|_| bytes.len() == 33).map(|key| key.account(dialect));
@@ -85,7 +86,7 @@ impl PublicKey {
             .ok_or(Fault::Expected("an account or a public key"))
     }
 
-    /// The N3 script that checks the signatures of so many of these keys.
+    /// The N3 verification script that requires `needed` signatures from these keys.
     pub fn multisig_script(needed: usize, keys: &[Self]) -> Vec<u8> {
         let (mut sorted, mut script) = (keys.to_vec(), ScriptBuilder::new(Dialect::N3));
         sorted.sort_unstable();
@@ -97,12 +98,13 @@ impl PublicKey {
         script.finish()
     }
 
-    /// More than two thirds of so many keys.
+    /// The smallest number that is more than two thirds of `count`.
     pub fn quorum(count: usize) -> usize {
         count - count.saturating_sub(1) / 3
     }
 
-    /// The script of a [quorum](Self::quorum) of them, as validators and oracles sign.
+    /// The multi-signature script for a [quorum](Self::quorum) of these keys, as validators and
+    /// oracles use.
     pub fn quorum_script(keys: &[Self]) -> Vec<u8> {
         Self::multisig_script(Self::quorum(keys.len()), keys)
     }
@@ -173,12 +175,12 @@ impl Encoding for PublicKey {
 pub struct Key(SigningKey);
 
 impl Key {
-    /// `None` unless it is 32 bytes, and a number below the curve's order.
+    /// Returns `None` unless `secret` is 32 bytes, and a number below the curve's order.
     pub fn new(secret: &[u8]) -> Option<Self> {
         SigningKey::from_slice(secret).ok().filter(|_| secret.len() == 32).map(Self)
     }
 
-    /// From the form in which wallets export it.
+    /// Parses the Wallet Import Format.
     pub fn from_wif(text: &str) -> Option<Self> {
         match &bs58::decode(text).with_check(None).into_vec().ok()?[..] {
             [0x80, secret @ .., 0x01] => Self::new(secret),
@@ -186,7 +188,7 @@ impl Key {
         }
     }
 
-    /// In that form.
+    /// The key in the Wallet Import Format.
     pub fn to_wif(&self) -> String {
         bs58::encode([&[0x80], &self.0.to_bytes()[..], &[0x01]].concat()).with_check().into_string()
     }
@@ -196,7 +198,7 @@ impl Key {
         Self::new(&Sha256::digest(text)).expect("a hash is above the curve's order once in 2^32")
     }
 
-    /// Its public half.
+    /// The matching public key.
     pub fn public(&self) -> PublicKey {
         PublicKey::of(self.0.verifying_key())
     }
@@ -207,7 +209,7 @@ impl Key {
         signature.to_bytes().into()
     }
 
-    /// A witness for a script that takes this key's signature alone.
+    /// A witness for a verification script that needs only this key's signature.
     pub fn witness(&self, dialect: Dialect, message: &[u8], verification: Vec<u8>) -> Witness {
         let mut script = ScriptBuilder::new(dialect);
         script.push(&self.sign(message)[..]);

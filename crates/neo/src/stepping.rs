@@ -1,4 +1,4 @@
-//! Watching a run, step by step.
+//! Stepping through a run, for debuggers and tracers, and cancelling one.
 
 use std::time::{Duration, Instant};
 
@@ -7,7 +7,7 @@ use pila_neovm::{Inspect, Machine, State, legacy, n3};
 
 use crate::{Error, StorageChange, storage::Storage};
 
-/// Asked as a run begins, and then about once a millisecond, whether to give the run up.
+/// Polled when a run begins, and then about once a millisecond. Returning true cancels the run.
 pub type ShouldStop<'a> = &'a dyn Fn() -> bool;
 
 /// For a run that must reach its end, such as one in a block.
@@ -15,45 +15,48 @@ pub(crate) const NEVER: ShouldStop<'static> = &|| false;
 
 const POLLING_INTERVAL: Duration = Duration::from_millis(1);
 
-/// A machine together with its host.
+/// A run in progress: a machine together with its host.
 pub trait Steppable {
-    /// The machine as it is now.
+    /// The machine's current state.
     fn machine(&self) -> &dyn Inspect;
 
     /// Runs one instruction.
     fn step(&mut self);
-    /// Runs to the end at full speed, unless `should_stop` says otherwise first. The ledger's method
-    /// that started the run then gives [`Error::Stopped`].
+    /// Runs to the end at full speed, or until `should_stop` returns true. In that case the
+    /// ledger's method that started the run returns [`Error::Stopped`].
     fn run_until(&mut self, should_stop: ShouldStop<'_>);
 
-    /// A copy that goes on by itself, and changes no ledger.
+    /// An independent copy of the run. Running it changes no ledger.
     fn fork(&self) -> Box<dyn Steppable>;
 
-    /// Drops the rest of the run, for one who only wants a copy. Its result then means nothing.
+    /// Discards the rest of the run, for a caller that only wanted to fork it. The run's result is
+    /// then meaningless.
     fn abandon(&mut self);
 
-    /// About the bytes that such a copy takes.
+    /// The approximate size of a fork, in bytes.
     fn size(&self) -> usize;
 
-    /// What the run has done to its ledger so far.
+    /// The host's side of the run: its contracts, storage and events.
     fn host_view(&self) -> &dyn HostView;
 }
 
-/// Is given a run before its first step, and takes as many as it likes. The rest then run at once.
+/// Called with a run before its first step. The hook may take any number of steps; when it returns,
+/// the rest runs at full speed.
 pub type StepHook<'a> = &'a mut dyn FnMut(&mut dyn Steppable);
 
 /// The script that a context runs.
 #[derive(Clone, Copy, Debug)]
 pub struct LoadedScript<'a> {
-    /// Its contract's, or that of its code.
+    /// The contract's hash, or the hash of the code if the script is not a contract.
     pub hash: Hash160,
-    /// For a contract on N3.
+    /// The manifest, if the script is a contract on N3.
     pub manifest: Option<&'a Manifest>,
-    /// On N3, the call flags that it has.
+    /// On N3, the context's call flags.
     pub call_flags: Option<u8>,
 }
 
-/// What lies around a machine. The methods that take one want that of the same [`Steppable`].
+/// Read-only access to a run's host. Methods that take a machine need the one from the same
+/// [`Steppable`].
 pub trait HostView {
     /// The script of the context with this number.
     fn script(&self, vm: &dyn Inspect, context: usize) -> Option<LoadedScript<'_>>;
@@ -61,14 +64,15 @@ pub trait HostView {
     /// The accounts that signed.
     fn signers(&self) -> Vec<Hash160>;
 
-    /// How many writes to storage, and how many events, stand so far.
+    /// The numbers of storage writes and of events so far, excluding those that were rolled back.
     fn counts(&self) -> (usize, usize);
 
-    /// The keys of the writes from this one on. Keys start as those of a [`StorageChange`] do.
+    /// The keys of the writes after the first `count`. Keys have the same prefix as in a
+    /// [`StorageChange`].
     fn written_since(&self, count: usize) -> Vec<Vec<u8>>;
 
-    /// At most `limit` of the keys that the run has used, and of the others of the running
-    /// contract, each under its contract's name and with the length of the part that names that.
+    /// Up to `limit` storage entries: those that the run has used, then the running contract's
+    /// others. Each comes with its contract's name and the length of the key's contract prefix.
     fn storage(&self, vm: &dyn Inspect, limit: usize) -> Vec<(String, usize, StorageChange)>;
 
     /// An event, as a line of text.
@@ -81,7 +85,7 @@ pub(crate) trait Host: HostView + Clone + 'static {
     fn size(&self) -> usize;
 }
 
-/// A machine that can be made with nothing to run.
+/// A machine that can be created empty, to replace an abandoned one.
 trait Idle {
     fn idle() -> Self;
 }
@@ -99,9 +103,9 @@ impl Idle for legacy::Vm {
 }
 
 #[derive(Clone)]
-pub(crate) struct Paired<M, H>(pub M, pub H);
+pub(crate) struct HostedMachine<M, H>(pub M, pub H);
 
-impl<M: Machine<H> + Idle + Clone + 'static, H: Host> Steppable for Paired<M, H> {
+impl<M: Machine<H> + Idle + Clone + 'static, H: Host> Steppable for HostedMachine<M, H> {
     fn machine(&self) -> &dyn Inspect {
         &self.0
     }
@@ -111,7 +115,7 @@ impl<M: Machine<H> + Idle + Clone + 'static, H: Host> Steppable for Paired<M, H>
     }
 
     fn run_until(&mut self, should_stop: ShouldStop<'_>) {
-        // After one run has been stopped, the later ones on the same storage are of no use either.
+        // Once one run has been cancelled, later runs on the same storage are cancelled too.
         while self.1.store().check().is_ok() && !should_stop() {
             let next_poll = Instant::now() + POLLING_INTERVAL;
             loop {

@@ -1,4 +1,5 @@
-//! A ledger's keys while a block or a call runs: changes over the store, which can be taken back.
+//! A ledger's storage while a block or an invocation runs: a map of changes over the store, with an
+//! undo log.
 
 use std::{
     cell::{OnceCell, RefCell},
@@ -20,28 +21,29 @@ pub(crate) fn entry_size((key, value): &Entry) -> usize {
 
 type Changes = BTreeMap<Vec<u8>, Option<Bytes>>;
 
-/// Reads do not fail here. One that did is noted and gives nothing, and [`Self::check`] must be
-/// called before any result is let out.
+/// Reads never return an error. A failed read is recorded and returns `None`, so [`Self::check`]
+/// must be called before any result is used.
 #[derive(Clone)]
 pub(crate) struct Storage {
     view: View,
     history: History,
     changes: Changes,
-    /// Each key that was written, with its entry in `changes` before.
+    /// The undo log: each key that was written, with its previous entry in `changes`.
     undo: Vec<(Vec<u8>, Option<Option<Bytes>>)>,
     failure: OnceCell<Error>,
-    /// The keys that were read or written, if anyone wants to know.
+    /// The keys that were read or written, if [`Self::note_reads`] has turned tracking on.
     reads: Option<RefCell<BTreeSet<Vec<u8>>>>,
 }
 
 /// A key that a run changed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct StorageChange {
-    /// With its contract first: on N3 its id in four bytes, on Legacy its hash.
+    /// The key, prefixed with its contract: on N3 the contract's id in four bytes, on Legacy its
+    /// hash.
     pub key: Vec<u8>,
-    /// `None` if it was not there.
+    /// The old value, or `None` if the key is new.
     pub before: Option<Bytes>,
-    /// `None` if it is removed.
+    /// The new value, or `None` if the key was removed.
     pub after: Option<Bytes>,
 }
 
@@ -57,7 +59,7 @@ impl Storage {
         }
     }
 
-    fn noting<T>(&self, result: Result<Option<T>, impl Into<Error>>) -> Option<T> {
+    fn or_record_failure<T>(&self, result: Result<Option<T>, impl Into<Error>>) -> Option<T> {
         result.map_err(|error| self.failure.set(error.into())).ok()?
     }
 
@@ -75,17 +77,20 @@ impl Storage {
         self.changes
             .get(key)
             .cloned()
-            .unwrap_or_else(|| self.noting(self.history.get(&self.view, key, None)))
+            .unwrap_or_else(|| self.or_record_failure(self.history.get(&self.view, key, None)))
     }
 
-    /// A value that `decode` refuses counts as damage.
+    /// Reads and decodes a value. A value that cannot be decoded is recorded as damage to the
+    /// store.
     pub(crate) fn decoded<T>(
         &self,
         key: &[u8],
         decode: impl FnOnce(&[u8]) -> Option<T>,
     ) -> Option<T> {
         let decoded = decode(&self.get(key)?);
-        self.noting(decoded.ok_or_else(|| Error::damaged("a record of the Neo chain")).map(Some))
+        self.or_record_failure(
+            decoded.ok_or_else(|| Error::damaged("a record of the Neo chain")).map(Some),
+        )
     }
 
     pub(crate) fn record<T: Encoding>(&self, key: &[u8]) -> Option<T> {
@@ -106,7 +111,7 @@ impl Storage {
         self.undo.push((key, before));
     }
 
-    /// A point to go back to.
+    /// The current position in the undo log.
     pub(crate) fn mark(&self) -> usize {
         self.undo.len()
     }
@@ -120,7 +125,7 @@ impl Storage {
         }
     }
 
-    /// What differs from the mark, in the order of the keys.
+    /// The net changes since `mark`, sorted by key.
     pub(crate) fn changes_since(&self, mark: usize) -> Vec<StorageChange> {
         let first_writes: BTreeMap<_, _> =
             self.undo[mark..].iter().rev().map(|(key, before)| (key, before)).collect();
@@ -128,7 +133,7 @@ impl Storage {
             key: key.clone(),
             before: before
                 .clone()
-                .unwrap_or_else(|| self.noting(self.history.get(&self.view, key, None))),
+                .unwrap_or_else(|| self.or_record_failure(self.history.get(&self.view, key, None))),
             after: self.get(key),
         };
         first_writes
@@ -138,7 +143,7 @@ impl Storage {
             .collect()
     }
 
-    /// The keys with a prefix as they are now, whatever is written later.
+    /// A cursor over the keys with a prefix. It does not see later writes.
     pub(crate) fn cursor(&self, prefix: &[u8], is_backwards: bool) -> Cursor {
         let changed =
             self.changes.range(prefix.to_vec()..).take_while(|(key, _)| key.starts_with(prefix));
@@ -157,7 +162,7 @@ impl Storage {
     }
 
     pub(crate) fn advance(&self, cursor: &mut Cursor) -> Option<(Vec<u8>, Bytes)> {
-        self.noting(cursor.next_entry()).inspect(|(key, _)| self.note_read(key))
+        self.or_record_failure(cursor.next_entry()).inspect(|(key, _)| self.note_read(key))
     }
 
     pub(crate) fn scan(
@@ -169,7 +174,7 @@ impl Storage {
         std::iter::from_fn(move || self.advance(&mut cursor))
     }
 
-    /// The view with the changes as its history's next version.
+    /// Records the changes as the history's next version, and returns the view.
     pub(crate) fn into_view(mut self) -> Result<View> {
         self.check()?;
         self.history.record(&mut self.view, &mem::take(&mut self.changes))?;
@@ -177,9 +182,9 @@ impl Storage {
     }
 }
 
-/// What debuggers need.
+/// Support for replaying and debugging.
 impl Storage {
-    /// As it was just before `key`, which is never removed, was first stored.
+    /// Rewinds to just before `key` was first stored. The key must be one that is never removed.
     pub(crate) fn before(mut self, key: &[u8]) -> Result<Self> {
         let (mut without, mut with) = (0, self.history.version(&self.view)?);
         while with - without > 1 {
@@ -194,7 +199,7 @@ impl Storage {
         Ok(self)
     }
 
-    /// These keys alone, in memory.
+    /// An in-memory storage with only these keys.
     pub(crate) fn excerpt(&self, keys: Vec<Vec<u8>>) -> Result<Self> {
         let mut excerpt = Self::new(View::default(), self.history);
         keys.into_iter().for_each(|key| excerpt.put(key.clone(), self.get(&key)));
@@ -218,7 +223,7 @@ impl Storage {
         self.undo.iter().skip(mark).map(|(key, _)| key.clone())
     }
 
-    /// About the bytes that a clone takes.
+    /// The approximate size of a clone, in bytes.
     pub(crate) fn size(&self) -> usize {
         const PER_KEY: usize = 160;
         PER_KEY
@@ -227,8 +232,9 @@ impl Storage {
                 + self.reads.as_ref().map_or(0, |it| it.borrow().len()))
     }
 
-    /// The keys that were written since the mark, that were read, and that have the prefix, as far
-    /// as `limit` goes in that order. `is_shown` is given each, and whether it was written.
+    /// Up to `limit` entries for a debugger, chosen in this order: keys written since `mark`, keys
+    /// read, and keys with `prefix`. `is_shown` filters the first two groups, and is told whether
+    /// the key was written.
     pub(crate) fn overview(
         &self,
         mark: usize,
@@ -236,7 +242,7 @@ impl Storage {
         is_shown: impl Fn(&[u8], bool) -> bool,
         limit: usize,
     ) -> Vec<StorageChange> {
-        // Looking must not count as the run's reading.
+        // The debugger's reads must not be tracked as the run's.
         let this = Self { reads: None, ..self.clone() };
         let written = self
             .undo
@@ -268,12 +274,12 @@ pub(crate) struct Cursor {
     changed: VecDeque<(Vec<u8>, Option<Bytes>)>,
     /// The last key taken from the store.
     last: Option<Vec<u8>>,
-    /// About the most bytes that it holds.
+    /// An approximate upper bound on the cursor's size in bytes.
     pub size: usize,
 }
 
 impl Cursor {
-    /// Goes on from beyond this key.
+    /// Continues from the key after this one.
     pub(crate) fn skip_past(&mut self, key: Vec<u8>) {
         self.changed.retain(|(own, _)| if self.is_backwards { *own < key } else { *own > key });
         self.last = Some(key);

@@ -92,7 +92,7 @@ impl Chain for Legacy {
         let contract = contract(script.to_vec());
         let call = [&[legacy::APPCALL][..], &contract.hash().0].concat();
         let tx = Transaction::invocation(call, 0, &[key().public().account(Dialect::Legacy)], &[]);
-        let trial = Invocation { tx, gas_limit, timestamp: TIME + 1, message: None };
-        self.ledger.clone().with_contract(&contract).unwrap().invoke(&trial, hook).unwrap();
+        let invocation = Invocation { tx, gas_limit, timestamp: TIME + 1, message: None };
+        self.ledger.clone().with_contract(&contract).unwrap().invoke(&invocation, hook).unwrap();
     }
 }

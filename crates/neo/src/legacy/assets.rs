@@ -8,7 +8,7 @@ use pila_neovm::Fault;
 
 use super::{
     Asset, Kind, Output, Transaction,
-    engine::{Done, Object, Turn, ensure},
+    engine::{Done, InteropContext, Object, ensure},
     ledger::{unconditional_witness, validator_script},
     records::StoredAsset,
 };
@@ -17,7 +17,7 @@ use crate::{PublicKey, Value, storage::Storage};
 const BLOCKS_A_YEAR: u32 = 2_000_000;
 const PRICE_A_YEAR: u64 = 5_000_000;
 
-/// Of NEO, and the most of GAS, with eight decimals.
+/// The supply of NEO, and the maximum supply of GAS, with eight decimals.
 const SUPPLY: i64 = 100_000_000 * 100_000_000;
 
 const CURRENCY: u8 = 0x08;
@@ -75,7 +75,7 @@ pub(super) fn genesis(storage: &mut Storage) -> impl Iterator<Item = Transaction
     registrations().into_iter().chain([issue])
 }
 
-/// Whether it checks one signature, or some of up to 16.
+/// Whether this is a single-signature script, or a multi-signature script for up to 16 keys.
 fn is_standard(script: &[u8]) -> bool {
     match *script {
         [33, .., CHECKSIG] => script.len() == 35,
@@ -88,7 +88,7 @@ fn is_standard(script: &[u8]) -> bool {
     }
 }
 
-impl Turn<'_> {
+impl InteropContext<'_> {
     pub(super) fn account(&mut self, name: &str) -> Done {
         if name == "IsStandard" {
             let hash = self.pop_hash()?;

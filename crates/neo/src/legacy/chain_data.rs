@@ -8,14 +8,14 @@ use pila_neovm::Fault;
 
 use super::{
     Block, Kind,
-    engine::{Done, Object, Turn},
+    engine::{Done, InteropContext, Object},
     ledger::validator,
     records::{self, StoredAsset},
 };
 use crate::{Encoding, Value, Witness};
 
-impl Turn<'_> {
-    /// Each is decoded once, as a script pays the same for a block of any size.
+impl InteropContext<'_> {
+    /// Blocks are cached after decoding, since a script pays the same for a block of any size.
     fn stored_block(&mut self, index: u32) -> Done<Option<Rc<Block>>> {
         let engine = &mut *self.engine;
         if !engine.blocks.contains_key(&index)
@@ -27,7 +27,8 @@ impl Turn<'_> {
         Ok(engine.blocks.get(&index).cloned())
     }
 
-    /// What is not there is no bytes by number, and an empty object by hash. Both count as false.
+    /// A missing block is empty bytes if it was asked for by index, and an empty object if by hash.
+    /// Both count as false.
     fn push_block(&mut self, is_whole: bool) -> Done {
         let name = self.vm.pop_bytes()?;
         let (index, missing) = match name[..].try_into() {
@@ -138,7 +139,8 @@ impl Turn<'_> {
         }
     }
 
-    /// No transaction here has inputs, so no item is one.
+    /// The getters of a transaction's parts. No transaction on this chain has inputs, so no item is
+    /// ever an input.
     pub(super) fn part(&mut self, group: &str, name: &str) -> Done {
         match (group, name, self.pop_object()?) {
             ("Attribute", "GetUsage", Some(Object::Attribute(it))) => self.push(it.usage),

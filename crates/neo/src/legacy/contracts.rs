@@ -5,7 +5,7 @@ use pila_neovm::Fault;
 
 use super::{
     Contract,
-    engine::{Done, Object, Turn, ensure},
+    engine::{Done, InteropContext, Object, ensure},
     iterators::Enumerator,
     records::{self, item_key},
 };
@@ -20,7 +20,7 @@ const PROPERTY_PRICES: [(u8, u64); 2] =
     [(Contract::STORAGE, 400_000), (Contract::DYNAMIC_CALLS, 500_000)];
 
 impl Contract {
-    /// What creating one with these properties costs, in units of 0.001 GAS.
+    /// The price of creating a contract with these properties, in units of 0.001 GAS.
     pub fn price(properties: u8) -> u64 {
         let extras = PROPERTY_PRICES.iter().filter(|(property, _)| properties & property != 0);
         CONTRACT_PRICE + extras.map(|(_, price)| price).sum::<u64>()
@@ -30,7 +30,7 @@ impl Contract {
 /// The first byte of a stored value that can be neither changed nor deleted.
 const CONSTANT: u8 = 1;
 
-impl Turn<'_> {
+impl InteropContext<'_> {
     pub(super) fn contract(&mut self, name: &str) -> Done {
         match name {
             "Create" | "Migrate" => return self.create(name == "Migrate"),
@@ -129,7 +129,8 @@ impl Turn<'_> {
             )?;
         }
         self.require_storage(contract)?;
-        // Cut to one byte over the limit, it still matches nothing.
+        // A key over the length limit matches nothing, and still does not when truncated to one
+        // byte over.
         let whole_key = item_key(contract, &key[..key.len().min(MAX_KEY + 1)]);
         if name == "Find" {
             return self.push_enumerator(Enumerator::Stored(

@@ -1,4 +1,4 @@
-//! The host of a Legacy machine, and the services that tell a script of its own run.
+//! The host of a Legacy machine, and the syscalls through which a script learns about its own run.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -20,8 +20,8 @@ use super::{
     records::{self, StoredAsset},
 };
 use crate::{
-    Encoding, PublicKey, StepHook, StorageChange, Value, footprint::Footprint, stepping::Paired,
-    storage::Storage,
+    Encoding, PublicKey, StepHook, StorageChange, Value, footprint::Footprint,
+    stepping::HostedMachine, storage::Storage,
 };
 
 pub(super) type Done<T = ()> = Result<T, Fault>;
@@ -29,24 +29,24 @@ pub(super) type Done<T = ()> = Result<T, Fault>;
 const VERIFICATION: u8 = 0x00;
 const APPLICATION: u8 = 0x10;
 
-/// No more failed checks of a witness than these are recorded.
+/// The most failed witness checks that are recorded.
 const RECORDED_FAILURES: usize = 32;
 
-/// What a script came to.
+/// The result of running a script.
 pub struct Run {
-    /// As it ended, with its results or its fault.
+    /// The machine in its final state, with its results or its fault.
     pub vm: Vm,
-    /// Has its notifications and logs.
+    /// The notifications and logs.
     pub output: BasicHost,
-    /// The part of its GAS that paid for storage and for contracts, in datoshi.
+    /// The part of the GAS consumed that paid for storage and for contracts, in datoshi.
     pub storage_fee: u64,
     /// Accounts that were checked and had not signed.
     pub missing_witnesses: Vec<Hash160>,
-    /// Of contracts' storage; none after a fault.
+    /// The changes to contracts' storage. There are none after a fault.
     pub changes: Vec<StorageChange>,
 }
 
-/// An object of the host's that a script holds by number.
+/// An interop object, which a script refers to by number.
 #[derive(Clone)]
 pub(super) enum Object {
     /// A header is a block whose transactions cannot be read.
@@ -57,7 +57,7 @@ pub(super) enum Object {
     Transaction(Rc<Transaction>),
     Attribute(Rc<Attribute>),
     Output(Output),
-    /// By its verification script.
+    /// A witness, represented by its verification script.
     Witness(Rc<[u8]>),
     Account(Hash160),
     Asset(Rc<StoredAsset>),
@@ -66,12 +66,12 @@ pub(super) enum Object {
         contract: Hash160,
         is_read_only: bool,
     },
-    /// By its place in [`Engine::enumerators`].
+    /// An index into [`Engine::enumerators`].
     Enumerator(usize),
 }
 
 impl Object {
-    /// Without what it shares with the engine.
+    /// The object's size in bytes, excluding data that it shares with the engine.
     fn size(&self) -> usize {
         size_of::<Self>()
             + match self {
@@ -89,7 +89,7 @@ impl Object {
 #[derive(Clone)]
 pub(super) struct Engine {
     pub storage: Storage,
-    /// Where the run's own changes start.
+    /// The position in the storage's undo log at which this run began.
     pub storage_mark: usize,
     pub tx: Rc<Transaction>,
     timestamp: Option<u32>,
@@ -97,18 +97,18 @@ pub(super) struct Engine {
     objects: Vec<Object>,
     pub enumerators: Vec<Enumerator>,
     pub footprint: Footprint,
-    /// Those read so far, which a script may hold even once they are destroyed.
+    /// The contracts read so far. A script may still hold one after it is destroyed.
     pub contracts: HashMap<Hash160, (Rc<Contract>, Script)>,
     pub destroyed: HashSet<Hash160>,
     pub blocks: HashMap<u32, Rc<Block>>,
-    /// Who deployed each contract that this run did.
+    /// For each contract that this run deployed, the script that deployed it.
     pub creators: HashMap<Hash160, Hash160>,
     pub storage_fee: u64,
     missing_witnesses: Vec<Hash160>,
 }
 
-/// A machine and its host, during a service.
-pub(super) struct Turn<'a> {
+/// The machine and its host, as a syscall sees them.
+pub(super) struct InteropContext<'a> {
     pub vm: &'a mut Vm,
     pub engine: &'a mut Engine,
 }
@@ -121,14 +121,14 @@ pub(super) struct Task<'a> {
     pub tx: &'a Transaction,
     /// The time of the block; `None` while a witness is checked.
     pub timestamp: Option<u32>,
-    /// The last runs first.
+    /// The scripts to load. The last one runs first.
     pub scripts: &'a [&'a [u8]],
     pub gas_limit: u64,
     /// What signatures are checked against, if not the transaction.
     pub message: Option<&'a [u8]>,
 }
 
-/// A fault undoes its changes.
+/// Runs a task. A fault undoes its changes to storage.
 pub(super) fn run(
     storage: Storage,
     Task { tx, timestamp, scripts, gas_limit, message }: Task<'_>,
@@ -153,9 +153,9 @@ pub(super) fn run(
         missing_witnesses: Vec::new(),
     };
     scripts.iter().for_each(|&script| vm.load(script.into()));
-    let mut paired = Paired(vm, engine);
-    hook(&mut paired);
-    let Paired(mut vm, mut engine) = paired;
+    let mut hosted = HostedMachine(vm, engine);
+    hook(&mut hosted);
+    let HostedMachine(mut vm, mut engine) = hosted;
     vm.run(&mut engine);
     let Engine { mut storage, basic, storage_fee, missing_witnesses, .. } = engine;
     if vm.fault().is_some() {
@@ -166,7 +166,7 @@ pub(super) fn run(
 }
 
 impl Engine {
-    /// A contract that is deployed now.
+    /// The contract with this hash, unless it does not exist or has been destroyed.
     pub(super) fn contract(&mut self, hash: Hash160) -> Option<Rc<Contract>> {
         if self.destroyed.contains(&hash) {
             return None;
@@ -182,29 +182,29 @@ impl Engine {
 
 impl Host for Engine {
     fn syscall(&mut self, vm: &mut Vm, id: u32) -> Done {
-        // A service has one meaning under System, Neo and AntShares.
+        // A syscall means the same under the prefixes System, Neo and AntShares.
         let name = syscall::find(Dialect::Legacy, id).and_then(|it| it.name.split_once('.'));
         let (group, name) = name.and_then(|(_, rest)| rest.split_once('.')).unwrap_or_default();
-        let mut turn = Turn { vm, engine: self };
+        let mut ic = InteropContext { vm, engine: self };
         match (group, name) {
             ("ExecutionEngine", "GetScriptContainer") => {
-                turn.push_object(Object::Transaction(turn.engine.tx.clone()))
+                ic.push_object(Object::Transaction(ic.engine.tx.clone()))
             }
             ("Runtime", "GetTrigger") => {
-                turn.push(turn.engine.timestamp.map_or(VERIFICATION, |_| APPLICATION))
+                ic.push(ic.engine.timestamp.map_or(VERIFICATION, |_| APPLICATION))
             }
-            ("Runtime", "GetTime") => turn.time(),
-            ("Runtime", "CheckWitness") => turn.check_witness(),
-            ("Cryptography", _) => turn.recover_key(name == "Secp256k1Recover"),
-            ("Blockchain", _) => turn.blockchain(name),
-            ("Header" | "Block", _) => turn.block(name),
-            ("Transaction" | "InvocationTransaction", _) => turn.transaction(name),
-            ("Attribute" | "Witness" | "Input" | "Output", _) => turn.part(group, name),
-            ("Account", _) => turn.account(name),
-            ("Asset", _) => turn.asset(name),
-            ("Contract", _) => turn.contract(name),
-            ("Storage" | "StorageContext", _) => turn.storage(name),
-            ("Enumerator" | "Iterator", _) => turn.enumerator(group == "Iterator", name),
+            ("Runtime", "GetTime") => ic.time(),
+            ("Runtime", "CheckWitness") => ic.check_witness(),
+            ("Cryptography", _) => ic.recover_key(name == "Secp256k1Recover"),
+            ("Blockchain", _) => ic.blockchain(name),
+            ("Header" | "Block", _) => ic.block(name),
+            ("Transaction" | "InvocationTransaction", _) => ic.transaction(name),
+            ("Attribute" | "Witness" | "Input" | "Output", _) => ic.part(group, name),
+            ("Account", _) => ic.account(name),
+            ("Asset", _) => ic.asset(name),
+            ("Contract", _) => ic.contract(name),
+            ("Storage" | "StorageContext", _) => ic.storage(name),
+            ("Enumerator" | "Iterator", _) => ic.enumerator(group == "Iterator", name),
             _ => self.basic.syscall(vm, id),
         }
     }
@@ -222,7 +222,7 @@ impl Host for Engine {
     }
 }
 
-impl Turn<'_> {
+impl InteropContext<'_> {
     pub(super) fn running(&self) -> Hash160 {
         self.vm.script_hash(self.vm.depth() - 1).unwrap_or_default()
     }
@@ -266,7 +266,7 @@ impl Turn<'_> {
         self.push(Value::Array(values))
     }
 
-    /// `None` for an item that is no object.
+    /// Pops an interop object, or returns `None` if the item is of another type.
     pub(super) fn pop_object(&mut self) -> Done<Option<Object>> {
         let Item::Interop(number) = self.vm.pop()? else { return Ok(None) };
         Ok(self.engine.objects.get(number as usize).cloned())

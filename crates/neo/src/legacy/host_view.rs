@@ -1,4 +1,4 @@
-//! What a debugger sees of a Legacy run beyond its machine.
+//! Legacy's [`HostView`], for debuggers.
 
 use pila_neo_format::{Hash160, hash160};
 use pila_neovm::Inspect;
@@ -13,7 +13,8 @@ use crate::{
 
 const HASH_SIZE: usize = size_of::<Hash160>();
 
-/// A change as a contract sees it, if it is of a contract's storage.
+/// Converts a change in the store to the form that a contract sees. Returns `None` if the key is
+/// not in a contract's storage.
 pub(super) fn of_contract(
     StorageChange { key, before, after }: StorageChange,
 ) -> Option<StorageChange> {

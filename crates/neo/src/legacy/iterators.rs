@@ -2,23 +2,24 @@
 
 use pila_neovm::{Fault, Inspect, Item, View};
 
-use super::engine::{Done, Object, Turn, ensure};
+use super::engine::{Done, InteropContext, Object, ensure};
 use crate::storage::{Cursor, Entry, entry_size};
 
 /// The bytes before a contract's own key in the store.
 const KEY_START: usize = 21;
 
-/// One step may pass through so many joined enumerators. Joining one to itself doubles them.
+/// The most concatenated enumerators that one step may visit. Concatenating an enumerator with
+/// itself doubles their number.
 const MAX_VISITS: u32 = 1_024;
 
 const AT_NO_ITEM: Fault = Fault::Invalid("the enumerator is at no item");
 
-/// Others are named by their places in the engine's list.
+/// An enumerator's state. It refers to other enumerators by their indices in the engine's list.
 #[derive(Clone)]
 pub(super) enum Enumerator {
     /// Sees the array as it changes, and stays at its last item.
     Array(Item, Option<usize>),
-    /// A map's entries when it was made, and how many have been taken.
+    /// A map's entries as of the enumerator's creation, and how many have been consumed.
     Entries(Vec<(Item, Item)>, usize),
     Stored(Box<Cursor>, Option<Entry>),
     Keys(usize),
@@ -34,7 +35,7 @@ impl Enumerator {
     fn size(&self) -> usize {
         size_of::<Self>()
             + match self {
-                // The heap has a second copy.
+                // The entries are also kept in the machine's heap.
                 Self::Entries(entries, _) => 2 * size_of_val(&entries[..]),
                 Self::Stored(cursor, _) => cursor.size,
                 _ => 0,
@@ -48,7 +49,7 @@ fn visit(visits_left: &mut u32) -> Done {
     Ok(())
 }
 
-impl Turn<'_> {
+impl InteropContext<'_> {
     pub(super) fn push_enumerator(&mut self, enumerator: Enumerator) -> Done {
         self.engine.footprint.add(enumerator.size())?;
         self.engine.enumerators.push(enumerator);

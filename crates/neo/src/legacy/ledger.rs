@@ -1,4 +1,4 @@
-//! The chain at one moment: reading it, trying scripts on it, and adding blocks.
+//! A snapshot of the Legacy chain: reading it, running test invocations on it, and adding blocks.
 
 use pila_neo_format::{
     Dialect, Hash160, Hash256, ScriptBuilder, hash160,
@@ -37,7 +37,7 @@ pub(super) fn unconditional_witness() -> Witness {
     Witness { invocation: Vec::new(), verification: vec![PUSH1] }
 }
 
-/// What stands for an empty verification script.
+/// The script that replaces an empty verification script: a call of the account's contract.
 pub(super) fn call_of(contract: Hash160) -> Vec<u8> {
     [&[APPCALL], &contract.0[..]].concat()
 }
@@ -46,13 +46,13 @@ fn require(holds: bool, cause: &str) -> Result<()> {
     if holds { Ok(()) } else { Err(Error::Block(cause.to_owned())) }
 }
 
-/// An invocation to try.
+/// A test invocation.
 pub struct Invocation {
-    /// Its signers are taken on trust.
+    /// The transaction. Its signers are assumed to have signed.
     pub tx: Transaction,
-    /// In datoshi, with the free GAS.
+    /// The limit in datoshi, including the free GAS.
     pub gas_limit: u64,
-    /// The block's time, if it is to be more than a second after the last.
+    /// The block's time. It is raised to at least a second after the last block's.
     pub timestamp: u32,
     /// What signatures are checked against, if not the transaction.
     pub message: Option<Vec<u8>>,
@@ -66,7 +66,7 @@ pub struct Ledger {
 }
 
 impl Ledger {
-    /// The chain in a view, which gets its genesis block if it has none.
+    /// Opens the chain in a view, adding a genesis block if there is none.
     pub fn open(view: View) -> Result<Self> {
         let mut storage = Storage::new(view.clone(), HISTORY);
         let head = records::height(&storage).map(|index| records::block(&storage, index));
@@ -133,19 +133,19 @@ impl Ledger {
         })
     }
 
-    /// What [`Self::with_note`] left under a name.
+    /// The value that [`Self::with_note`] stored under a name.
     pub fn note(&self, name: &[u8]) -> Result<Option<Bytes>> {
         self.read(|storage| storage.get(&records::key(records::NOTE, name)))
     }
 
-    /// Keeps a value with the chain, unseen by contracts.
+    /// Stores a value of the caller's with the chain. Contracts cannot see it.
     pub fn with_note(self, name: &[u8], value: Vec<u8>) -> Result<Self> {
         let mut storage = Storage::new(self.view, HISTORY);
         storage.set(records::key(records::NOTE, name), value);
         Ok(Self { view: storage.into_view()?, ..self })
     }
 
-    /// Places a contract, with no transaction.
+    /// Installs a contract directly, without a transaction.
     pub fn with_contract(self, contract: &Contract) -> Result<Self> {
         let (mut storage, record) = (Storage::new(self.view, HISTORY), contract.to_bytes());
         Contract::from_bytes(&record).map_err(|error| Error::Block(error.to_string()))?;
@@ -153,8 +153,8 @@ impl Ledger {
         Ok(Self { view: storage.into_view()?, ..self })
     }
 
-    /// The next block, signed, with a miner's transaction before these. Its time is this one, or a
-    /// second after the last block's.
+    /// Builds and signs the next block, with a miner transaction before these. `timestamp` is
+    /// raised to at least a second after the last block's.
     pub fn build(&self, transactions: Vec<Transaction>, timestamp: u32, nonce: u64) -> Block {
         let mut block = self.unsigned_block(transactions, timestamp, nonce);
         block.header.witness =
@@ -180,29 +180,30 @@ impl Ledger {
         Block { header, transactions }
     }
 
-    /// Tries an invocation as the next block's only one. Nothing is kept of it.
-    pub fn invoke(&self, trial: &Invocation, hook: StepHook<'_>) -> Result<Run> {
-        Ok(self.invoke_on(self.storage(), trial, hook)?.1)
+    /// Runs a test invocation as the next block's only transaction. Its changes are discarded.
+    pub fn invoke(&self, invocation: &Invocation, hook: StepHook<'_>) -> Result<Run> {
+        Ok(self.invoke_on(self.storage(), invocation, hook)?.1)
     }
 
-    /// [`Self::invoke`] on a copy of what it reads, so that a fork of the run outlives the store.
-    pub fn invoke_detached(&self, trial: &Invocation, hook: StepHook<'_>) -> Result<Run> {
-        let mut noting = self.storage();
-        noting.note_reads();
-        let (noted, _) = self.invoke_on(noting, trial, &mut |_| {})?;
-        Ok(self.invoke_on(self.storage().excerpt(noted.reads())?, trial, hook)?.1)
+    /// [`Self::invoke`] on an in-memory copy of the keys that it reads, so that a fork of the run
+    /// can outlive the store.
+    pub fn invoke_detached(&self, invocation: &Invocation, hook: StepHook<'_>) -> Result<Run> {
+        let mut or_record_failure = self.storage();
+        or_record_failure.note_reads();
+        let (noted, _) = self.invoke_on(or_record_failure, invocation, &mut |_| {})?;
+        Ok(self.invoke_on(self.storage().excerpt(noted.reads())?, invocation, hook)?.1)
     }
 
     fn invoke_on(
         &self,
         mut storage: Storage,
-        trial: &Invocation,
+        invocation: &Invocation,
         hook: StepHook<'_>,
     ) -> Result<(Storage, Run)> {
-        let Invocation { ref tx, gas_limit, timestamp, ref message } = *trial;
+        let Invocation { ref tx, gas_limit, timestamp, ref message } = *invocation;
         let Kind::Invocation { script, .. } = &tx.kind else { return Err(not_an_invocation()) };
         let block = self.unsigned_block(vec![tx.clone()], timestamp, 0);
-        // Such a block could not be read back.
+        // A block with a transaction that breaks the encoding's limits could not be read back.
         if Transaction::from_bytes(&tx.to_bytes()).is_ok() {
             records::add_block(&mut storage, &block);
             records::add_transaction(&mut storage, tx, block.header.index);
@@ -222,12 +223,17 @@ impl Ledger {
     }
 
     /// [`Self::invoke`] at full speed, which gives [`Error::Stopped`] once `should_stop` is true.
-    pub fn invoke_until(&self, trial: &Invocation, should_stop: ShouldStop<'_>) -> Result<Run> {
-        self.invoke(trial, &mut |run| run.run_until(should_stop))
+    pub fn invoke_until(
+        &self,
+        invocation: &Invocation,
+        should_stop: ShouldStop<'_>,
+    ) -> Result<Run> {
+        self.invoke(invocation, &mut |run| run.run_until(should_stop))
     }
 
-    /// Runs a mined invocation again, as it ran in its block. `None` if there is no such invocation.
-    /// What it reads is copied first, so a fork of the run outlives the store.
+    /// Runs a mined invocation again, as it ran in its block. Returns `None` if there is no such
+    /// invocation. The keys that it reads are copied first, so that a fork of the run can outlive
+    /// the store.
     pub fn replay(&self, hash: Hash256, hook: StepHook<'_>) -> Result<Option<Run>> {
         let Some(height) = self.read(|storage| records::height_of(storage, hash))? else {
             return Ok(None);
@@ -237,16 +243,17 @@ impl Ledger {
             |tx: &Transaction| tx.hash() == hash && matches!(tx.kind, Kind::Invocation { .. });
         let Some(index) = block.transactions.iter().position(is_it) else { return Ok(None) };
         let before = self.storage().before(&records::key(records::TRANSACTION_HEIGHT, &hash.0))?;
-        let mut noting = before.clone();
-        noting.note_reads();
-        let (noted, _) = run_transactions(noting, &block, index + 1, &mut |_| {});
+        let mut or_record_failure = before.clone();
+        or_record_failure.note_reads();
+        let (noted, _) = run_transactions(or_record_failure, &block, index + 1, &mut |_| {});
         noted.check()?;
         let excerpt = before.excerpt(noted.reads())?;
         let (storage, mut runs) = run_transactions(excerpt, &block, index + 1, hook);
         storage.check().map(|()| runs.pop())
     }
 
-    /// Checks a block and runs it. Gives the ledger with it as the head, and the run of each invocation.
+    /// Validates and executes a block. Returns the ledger with that block as its head, and the run
+    /// of each invocation.
     pub fn execute(self, block: &Block) -> Result<(Self, Vec<Run>)> {
         let invocations = block.transactions.get(1..).unwrap_or_default();
         let expected =

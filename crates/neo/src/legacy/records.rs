@@ -1,4 +1,4 @@
-//! Where everything is in the store. All of it is part of the store's format.
+//! The Legacy chain's keys and records. All of this is part of the store's format.
 
 use pila_neo_format::{Hash160, Hash256, binary::Reader};
 use pila_store::History;
@@ -70,7 +70,7 @@ impl Encoding for StoredAsset {
     }
 }
 
-/// While a block runs, that of the one before.
+/// The index of the last block. While a block executes, this is the index of the one before.
 pub(super) fn height(storage: &Storage) -> Option<u32> {
     storage.record(HEAD)
 }

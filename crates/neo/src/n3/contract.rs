@@ -18,22 +18,22 @@ use pila_neovm::Script;
 use super::{json, keys::Own, natives};
 use crate::{Encoding, PublicKey, Value, encoding::read, storage::Storage, value::values};
 
-/// Contracts that were read lately, by the digest of their records, so that each is parsed once.
+/// A cache of parsed contracts, keyed by the digest of their stored records.
 static PARSED: LazyLock<Mutex<HashMap<Hash256, Arc<Contract>>>> = LazyLock::new(Mutex::default);
 const PARSED_LIMIT: usize = 256;
 
 /// A contract on the chain.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Contract {
-    /// Its storage is under this. A native contract's is negative.
+    /// The id under which the contract's storage is kept. A native contract's is negative.
     pub id: i32,
-    /// How often it has been updated.
+    /// How often the contract has been updated.
     pub update_counter: u16,
-    /// Its address, which an update keeps.
+    /// The contract's hash, which an update does not change.
     pub hash: Hash160,
-    /// Its code.
+    /// The contract's NEF file.
     pub nef: Nef,
-    /// What it says of itself.
+    /// The contract's manifest.
     pub manifest: Manifest,
     /// The NEF's script, in the form that machines share.
     pub(super) script: Script,
@@ -123,7 +123,7 @@ impl Contract {
         self.group_keys.contains(key)
     }
 
-    /// Whether its manifest lets it call a method of another.
+    /// Whether this contract's manifest permits it to call a method of `callee`.
     pub(super) fn may_call(&self, callee: &Self, method: &str) -> bool {
         self.manifest.permissions.iter().any(|permission| {
             let covers_callee = match &permission.contract {
@@ -139,7 +139,7 @@ impl Contract {
         })
     }
 
-    /// As contracts see it.
+    /// The contract's state as `ContractManagement` returns it to scripts.
     pub(super) fn to_value(&self) -> Value {
         Value::Array(values![
             self.id,

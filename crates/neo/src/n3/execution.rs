@@ -1,4 +1,4 @@
-//! What is asked of a run, and what it comes to.
+//! The inputs and results of a run.
 
 use std::{collections::HashMap, fmt::Write};
 
@@ -8,7 +8,7 @@ use pila_neovm::{DATOSHI_PER_GAS, n3::Rules};
 use super::{Signer, StorageIterator};
 use crate::{StorageChange, Unprintable, Value, Witness};
 
-/// Why code runs.
+/// The reason that a script runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
 pub enum Trigger {
@@ -18,28 +18,29 @@ pub enum Trigger {
     Application = 0x40,
 }
 
-/// A script to try on the latest state, as if in the next block.
+/// A test invocation: a script to run on the latest state, as if in the next block.
 #[derive(Clone, Debug)]
 pub struct Invocation {
-    /// What runs.
+    /// The script to run.
     pub script: Vec<u8>,
-    /// Taken as having signed. With none, the sender is the zero account, and agrees to nothing.
+    /// The signers, which are assumed to have signed. If there are none, the sender is the zero
+    /// account, and no witness check passes.
     pub signers: Vec<Signer>,
-    /// Those that the signers would give.
+    /// The witnesses that the signers would provide.
     pub witnesses: Vec<Witness>,
-    /// In datoshi.
+    /// The GAS limit, in datoshi.
     pub gas_limit: u64,
     /// The block's time in milliseconds, as for [`Ledger::build`](super::Ledger::build). Zero is one
     /// block's interval after the last, as on Neo's nodes.
     pub timestamp: u64,
-    /// The machine's rules. Their fee factor gives way to the chain's.
+    /// The machine's rules. Their fee factor is replaced by the chain's.
     pub rules: Rules,
-    /// Whether [`Run::changes`] is filled, which reads each changed key again.
+    /// Whether to fill in [`Run::changes`], which costs another read of each changed key.
     pub lists_changes: bool,
 }
 
 impl Invocation {
-    /// With no signers, and 100 GAS.
+    /// An invocation with no signers and a limit of 100 GAS.
     pub fn new(script: Vec<u8>) -> Self {
         let gas_limit = 100 * DATOSHI_PER_GAS;
         Self {
@@ -57,72 +58,74 @@ impl Invocation {
 /// An event.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Notification {
-    /// Who sent it.
+    /// The contract that emitted it.
     pub contract: Hash160,
-    /// Its name in that contract's manifest.
+    /// The event's name in that contract's manifest.
     pub name: String,
-    /// Its arguments.
+    /// The event's arguments.
     pub state: Vec<Value>,
 }
 
-/// What an application log tells of a run.
+/// A run's entry in the application log.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Execution {
-    /// Why it ran.
+    /// The reason that the script ran.
     pub trigger: Trigger,
-    /// Why it faulted; `None` if it halted.
+    /// The fault's message, or `None` if the script halted.
     pub fault: Option<String>,
-    /// In datoshi.
+    /// The GAS consumed, in datoshi.
     pub gas_consumed: u64,
-    /// What it left, bottom first.
+    /// The result stack, bottom first.
     pub stack: Vec<Result<Value, Unprintable>>,
-    /// None after a fault.
+    /// The notifications. There are none after a fault.
     pub notifications: Vec<Notification>,
 }
 
-/// A script that was started.
+/// A script that was loaded during a run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct CallRecord {
-    /// How many others were running; 0 for the entry script.
+    /// The depth of the call. The entry script's is 0.
     pub depth: usize,
-    /// Its contract, or the hash of its code.
+    /// The contract's hash, or the hash of the code if the script is not a contract.
     pub hash: Hash160,
 }
 
-/// A check of a witness that failed.
+/// A failed witness check.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct MissingWitness {
-    /// Whose was asked for.
+    /// The account that was checked.
     pub account: Hash160,
-    /// Who asked.
+    /// The contract that checked.
     pub contract: Hash160,
-    /// The scopes with which the account signed, which do not reach that far; `None` if it did not sign.
+    /// The scopes with which the account signed, which do not cover that contract. `None` if it did
+    /// not sign.
     pub scopes: Option<super::Scopes>,
 }
 
-/// An [`Execution`], and what else there is to know of it.
+/// An [`Execution`] with diagnostics.
 pub struct Run {
-    /// What its application log would hold.
+    /// What the application log would hold.
     pub execution: Execution,
-    /// The part of its GAS that paid for storage.
+    /// The part of the GAS consumed that paid for storage.
     pub storage_fee: u64,
     /// What contracts passed to `Runtime.Log`.
     pub logs: Vec<(Hash160, String)>,
-    /// In order.
+    /// The scripts that were loaded, in order.
     pub calls: Vec<CallRecord>,
-    /// Each once.
+    /// The failed witness checks, without duplicates.
     pub missing_witnesses: Vec<MissingWitness>,
-    /// It read the time or drew a random number, so in a block it may take another course.
+    /// Whether the run read the time or drew a random number, so that it may behave differently in
+    /// a block.
     pub is_variable: bool,
-    /// Of contracts' storage; none after a fault.
+    /// The changes to contracts' storage. There are none after a fault.
     pub changes: Vec<StorageChange>,
-    /// Those on its stack, by their numbers there.
+    /// The iterators on the result stack, by their interop numbers.
     pub iterators: HashMap<u64, StorageIterator>,
 }
 
 impl Execution {
-    /// Its fields in the JSON of N3's RPC, without braces and without its state, whose name varies.
-    /// `interop` is as for [`Value::write_json`].
+    /// The fields in the JSON of N3's RPC, without the braces and without the state, whose field
+    /// name varies by method. `interop` is as for [`Value::write_json`].
     pub fn json_fields(&self, interop: &dyn Fn(u64) -> String) -> String {
         let exception = serde_json::Value::from(self.fault.clone());
         let mut out = String::with_capacity(1_024);
@@ -152,7 +155,7 @@ impl Execution {
         if self.fault.is_some() { "FAULT" } else { "HALT" }
     }
 
-    /// As an application log lists it.
+    /// The execution as JSON, as in an application log.
     pub(super) fn to_json(&self) -> String {
         let (trigger, fields) = (self.trigger, self.json_fields(&|_| String::new()));
         format!(r#"{{"trigger":"{trigger:?}","vmstate":"{}",{fields}}}"#, self.state())

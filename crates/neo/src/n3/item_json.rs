@@ -70,7 +70,8 @@ fn read_value(json: Json, items_left: &mut usize) -> Result<Value, Fault> {
         Json::Null => Value::Null,
         Json::Bool(truth) => truth.into(),
         Json::String(text) => text.into(),
-        // It is the shortest decimal for its double, not the double's exact value.
+        // A number is read as the shortest decimal that round-trips its double, not as the double's
+        // exact value.
         Json::Number(number) => {
             let whole = number.as_f64().and_then(|it| it.to_string().parse::<BigInt>().ok());
             whole.ok_or(Fault::Invalid("a number in the JSON is not whole"))?.into()

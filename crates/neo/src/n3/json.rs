@@ -6,14 +6,14 @@ use pila_neo_format::without_comments;
 use serde::de::{DeserializeSeed, Error, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value as Json};
 
-/// A double tells every whole number up to this from its neighbours.
+/// The largest integer that a double distinguishes from its neighbours.
 pub(super) const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;
 
 /// How deep a manifest or an oracle's answer may nest.
 pub(super) const USUAL_DEPTH: usize = 64;
 
-/// The shortest digits that give the number back. They get an exponent if it is below 0.0001, or if
-/// zeros would have to be added beyond the fifteenth place.
+/// Formats a number with the shortest digits that round-trip. It gets an exponent if it is below
+/// 0.0001, or if zeros would have to be added beyond the fifteenth digit.
 pub(super) fn number_text(number: f64) -> String {
     let scientific = format!("{number:E}");
     let (mantissa, exponent) = scientific.split_once('E').unwrap_or_default();

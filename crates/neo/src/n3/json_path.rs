@@ -7,13 +7,13 @@ use super::json::{self, compact};
 const MAX_DEPTH: usize = 6;
 const MAX_RESULTS: usize = 1_024;
 
-/// One way down from a value.
+/// One step of a path.
 enum Step {
     All,
     Names(Vec<String>),
-    /// Negative ones count from the end.
+    /// Array indices. Negative ones count from the end.
     Indices(Vec<i64>),
-    /// An end of zero is the end.
+    /// A range of an array. An end of zero means the array's end.
     Slice(i64, i64),
     /// A name at any depth.
     Search(String),

@@ -1,7 +1,7 @@
-//! Where everything is in the store. All of it is part of the store's format.
+//! The N3 chain's keys. All of this is part of the store's format.
 //!
-//! A contract's keys start with its id. The native contracts keep theirs as Neo's nodes do, but for
-//! the Ledger contract, whose records are under an id of pila's own.
+//! A contract's keys start with its id. The native contracts lay theirs out as Neo's nodes do,
+//! except for the Ledger contract, whose records are under an id of pila's own.
 
 use pila_store::History;
 
@@ -30,19 +30,20 @@ pub(super) enum Own {
     /// By the block's hash.
     BlockIndex = 3,
     Transaction = 4,
-    /// By the hash that is ruled out, and the signer who did so.
+    /// By the hash in a `Conflicts` attribute, and a signer of the transaction that has the
+    /// attribute.
     Conflict = 5,
-    /// By the hash of a transaction or a block, as JSON.
+    /// By the hash of a transaction or a block: its executions, as JSON.
     Executions = 6,
     /// By a contract's hash: the digest of its record.
     ContractDigest = 7,
-    /// By that digest.
+    /// By that digest: the contract's record.
     Contract = 8,
-    /// By standard, account, time and place.
+    /// By standard, account, time and index: a token transfer.
     Transfer = 9,
     /// By standard, account, asset and token: the last block that moved it.
     Holding = 10,
-    /// What the node keeps with the chain, by name.
+    /// By name: values that the node stores with the chain.
     Note = 11,
 }
 

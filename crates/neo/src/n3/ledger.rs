@@ -1,4 +1,4 @@
-//! The chain at one moment: reading it, and trying scripts on it.
+//! A snapshot of the N3 chain: reading it, and running test invocations on it.
 
 use std::sync::Arc;
 
@@ -23,21 +23,21 @@ use crate::{
     Error, Key, PublicKey, Result, ShouldStop, StepHook, StorageChange, Witness, storage::Storage,
 };
 
-/// What a network's genesis fixes. It is stored with the chain, as JSON.
+/// A network's protocol settings, which its genesis fixes. They are stored with the chain, as JSON.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[allow(missing_docs)] // Each is Neo's setting of that name.
 pub struct Settings {
     pub network: u32,
-    /// Those who serve until enough NEO votes; the validators first.
+    /// The standby committee, which serves until enough NEO has voted. The validators come first.
     pub committee: Vec<PublicKey>,
     pub validator_count: usize,
     pub milliseconds_per_block: u32,
     pub max_valid_until_block_increment: u32,
     pub max_traceable_blocks: u32,
-    /// In datoshi.
+    /// The initial supply of GAS, in datoshi.
     pub initial_gas: u64,
-    /// The rules by which the machine runs blocks. This and the next are not stored, so a ledger that
-    /// is [opened](Ledger::open) has today's.
+    /// The hardfork whose rules the machine uses in blocks. This field and the next are not stored,
+    /// so a ledger that is [opened](Ledger::open) gets their defaults.
     #[serde(skip)]
     pub hardfork: Hardfork,
     /// Whether voters' rewards are divided by a member's votes at its election, as before Gorgon, and
@@ -50,13 +50,15 @@ impl Settings {
     /// The most transactions of a block.
     pub const MAX_TRANSACTIONS_PER_BLOCK: usize = 512;
 
-    /// The most system fee of a block, and so of a transaction, in datoshi. It bounds a block's time.
+    /// The limit on a block's total system fee, and so on a transaction's, in datoshi. It bounds
+    /// the time that a block takes.
     pub const MAX_SYSTEM_FEE: u64 = 1_500 * DATOSHI_PER_GAS;
 
-    /// MainNet's limit on the same, which its validators' configuration sets (`MaxBlockSystemFee`).
+    /// MainNet's limit on a block's system fee, which its validators configure as
+    /// `MaxBlockSystemFee`.
     pub const MAINNET_MAX_SYSTEM_FEE: u64 = 20 * DATOSHI_PER_GAS;
 
-    /// The key of the default committee's one member. Everyone knows it.
+    /// The key of the default committee's only member. It is public knowledge.
     pub fn development_key() -> Key {
         Key::of_text("neovm private net test key")
     }
@@ -92,7 +94,7 @@ pub struct Ledger {
 }
 
 impl Ledger {
-    /// The chain in a view, if it has one.
+    /// Opens the chain in a view, or returns `None` if the view has none.
     pub fn open(view: View) -> Result<Option<Self>> {
         let storage = Storage::new(view.clone(), HISTORY);
         let settings =
@@ -106,8 +108,8 @@ impl Ledger {
         }))
     }
 
-    /// [`Self::open`] for a chain whose settings are known, which take longer to read than most
-    /// questions to answer.
+    /// [`Self::open`] for a chain whose settings are already known. Reading the settings takes
+    /// longer than answering most requests.
     pub fn reopen(view: View, settings: Arc<Settings>) -> Result<Self> {
         let storage = Storage::new(view.clone(), HISTORY);
         let head = records::head(&storage);
@@ -130,7 +132,7 @@ impl Ledger {
         self.view
     }
 
-    /// For keys that are not the chain's, which all start with `N`.
+    /// The view, for writing keys that are not the chain's. The chain's keys all start with `N`.
     pub fn view_mut(&mut self) -> &mut View {
         &mut self.view
     }
@@ -150,7 +152,7 @@ impl Ledger {
         &self.head
     }
 
-    /// Those of its genesis.
+    /// The settings as of the genesis.
     pub fn settings(&self) -> &Settings {
         &self.settings
     }
@@ -165,7 +167,7 @@ impl Ledger {
         })
     }
 
-    /// The number of the last version: there is one for each block and each note.
+    /// The current version of the chain's history. Each block and each note adds one.
     pub fn version(&self) -> Result<u64> {
         Ok(HISTORY.version(&self.view)?)
     }
@@ -176,12 +178,13 @@ impl Ledger {
         Self::open(self.view)?.ok_or_else(|| Error::damaged("the Neo chain's history"))
     }
 
-    /// What [`Self::with_note`] left under a name.
+    /// The value that [`Self::with_note`] stored under a name.
     pub fn note(&self, name: &[u8]) -> Result<Option<Bytes>> {
         self.read(|storage| storage.get(&Own::Note.key(name)))
     }
 
-    /// Keeps a value with the chain: unseen by contracts, but undone with the blocks after it.
+    /// Stores a value of the caller's with the chain. Contracts cannot see it, and a rewind undoes
+    /// it like a block.
     pub fn with_note(self, name: &[u8], value: Vec<u8>) -> Result<Self> {
         let mut storage = Storage::new(self.view, HISTORY);
         storage.set(Own::Note.key(name), value);
@@ -233,7 +236,8 @@ impl Ledger {
         self.read(|storage| natives::contract_by_id(storage, id))
     }
 
-    /// The native contract with this name in any letter case, or else the last deployed with exactly it.
+    /// The native contract with this name in any letter case, or else the most recently deployed
+    /// contract with exactly this name.
     pub fn contract_named(&self, name: &str) -> Result<Option<Arc<Contract>>> {
         match natives::native_contracts()
             .find(|native| native.manifest.name.eq_ignore_ascii_case(name))
@@ -272,7 +276,7 @@ impl Ledger {
         })
     }
 
-    /// In datoshi.
+    /// An account's GAS, in datoshi.
     pub fn gas_balance(&self, account: Hash160) -> Result<BigInt> {
         self.read(|storage| natives::gas_balance(storage, account))
     }
@@ -282,7 +286,7 @@ impl Ledger {
         self.read(|storage| natives::unclaimed_gas(storage, account))
     }
 
-    /// Its keys, in order.
+    /// The committee's keys, sorted.
     pub fn committee(&self) -> Result<Vec<PublicKey>> {
         self.read(natives::committee)
     }
@@ -292,7 +296,7 @@ impl Ledger {
         self.read(|storage| natives::validators(storage, &self.settings))
     }
 
-    /// Those that stand for the committee, with their votes.
+    /// The candidates for the committee, with their votes.
     pub fn candidates(&self) -> Result<Vec<(PublicKey, i64)>> {
         self.read(|storage| natives::candidates(storage).collect())
     }
@@ -307,8 +311,8 @@ impl Ledger {
         self.read(|storage| oracle::requests(storage).take(limit).collect())
     }
 
-    /// The oldest of those that can be answered at today's prices, once an oracle is named. The GAS of
-    /// any other is too little for even an empty answer, or more than a transaction may have.
+    /// The oldest pending requests that an oracle can answer at current prices. Any other request
+    /// has too little GAS for even an empty response, or more than a transaction may have.
     pub fn answerable_oracle_requests(&self, limit: usize) -> Result<Vec<(u64, OracleRequest)>> {
         let Some((id, first)) = self.oracle_requests(1)?.pop() else { return Ok(Vec::new()) };
         let least = self
@@ -326,8 +330,8 @@ impl Ledger {
         self.read(|storage| oracle::request(storage, id))
     }
 
-    /// The transaction that answers a request, for the oracles to sign in its second witness. An
-    /// answer that the request's GAS cannot carry becomes `InsufficientFunds`.
+    /// The response transaction for a request, which the oracles must sign in its second witness.
+    /// If the request's GAS does not cover the response, its code becomes `InsufficientFunds`.
     pub fn oracle_response(
         &self,
         id: u64,
@@ -360,7 +364,7 @@ impl Ledger {
         Ok(tx)
     }
 
-    /// Tries a script. Nothing is kept of it.
+    /// Runs a test invocation. Its changes are discarded.
     pub fn invoke(&self, invocation: &Invocation) -> Result<Run> {
         Ok(self.invoke_with(invocation, &mut |_| {})?.0)
     }
@@ -374,7 +378,7 @@ impl Ledger {
         Ok(self.invoke_with(invocation, &mut |run| run.run_until(should_stop))?.0)
     }
 
-    /// [`Self::invoke`], step by step. It also gives the machine as it ended.
+    /// [`Self::invoke`] with a step hook. Also returns the machine in its final state.
     pub fn invoke_with(&self, invocation: &Invocation, hook: StepHook<'_>) -> Result<(Run, Vm)> {
         let Invocation { script, signers, witnesses, gas_limit, timestamp, rules, lists_changes } =
             invocation.clone();
@@ -409,7 +413,7 @@ impl Ledger {
             storage,
             env,
             (gas_limit, rules),
-            |turn| turn.load(&invocation.script, Flags::ALL),
+            |ic| ic.load(&invocation.script, Flags::ALL),
             hook,
         );
         if lists_changes {
@@ -418,7 +422,7 @@ impl Ledger {
         storage.check().map(|()| (run, vm))
     }
 
-    /// Without pila's own records.
+    /// The changes since `mark`, excluding pila's own records.
     pub(super) fn contracts_changes(storage: &Storage, mark: usize) -> Vec<StorageChange> {
         let mut changes = storage.changes_since(mark);
         changes.retain(|change| !keys::is_own(&change.key));

@@ -23,7 +23,7 @@ fn key(json: &Json) -> Option<PublicKey> {
     json.as_str()?.parse().ok()
 }
 
-/// A hash must have its `0x`, and a key must be on the curve.
+/// Whether this names a contract or a group: a hash with its `0x`, or a key that is on the curve.
 fn is_party(json: &Json) -> bool {
     json == "*" || json.as_str().is_some_and(|text| text.len() == 42) || key(json).is_some()
 }
@@ -37,7 +37,8 @@ fn has_parameters(member: &Json) -> bool {
     member.is_object() && items(&member["parameters"]).all(|it| it["type"].is_string())
 }
 
-/// Looking a field up also refuses a list in place of an object, which serde would take.
+/// The first field with the wrong JSON shape. This also catches a list in place of an object, which
+/// serde would accept.
 fn misshapen_field(json: &Json) -> Option<&'static str> {
     let is_method = |it: &Json| has_parameters(it) && it["returntype"].is_string();
     let is_permission =

@@ -23,7 +23,7 @@ use crate::{
     stepping::NEVER, storage::Storage,
 };
 
-/// Those of every network's genesis block.
+/// The time and nonce of every network's genesis block.
 const GENESIS_TIME: u64 = 1_468_595_301_000;
 const GENESIS_NONCE: u64 = 2_083_236_893;
 
@@ -56,13 +56,14 @@ impl Ledger {
             storage,
             settings.into(),
             &block,
-            |turn| natives::initialize(turn, funds),
+            |ic| natives::initialize(ic, funds),
             &mut |_, _| {},
         )?
         .0)
     }
 
-    /// The next block, unsigned. Its time is this one, or a millisecond after the last block's.
+    /// Builds the next block, unsigned. `timestamp` is raised to at least a millisecond after the
+    /// last block's.
     pub fn build(
         &self,
         transactions: Vec<Transaction>,
@@ -86,7 +87,7 @@ impl Ledger {
         Ok(Block { header, transactions })
     }
 
-    /// Checks that the account which the last block named has signed this header.
+    /// Checks that the last block's `next_consensus` account has signed this header.
     pub fn verify_seal(&self, header: &Header) -> Result<()> {
         let container = Container::Block(header.signed_data(self.settings.network));
         self.check_witness(
@@ -99,14 +100,14 @@ impl Ledger {
         .map(drop)
     }
 
-    /// Checks a block but for its seal, and runs it. Gives the ledger with it as the head, and the
-    /// run of each transaction.
+    /// Validates a block, except for its header's witness, and executes it. Returns the ledger with
+    /// that block as its head, and the run of each transaction.
     pub fn execute(self, block: &Block) -> Result<(Self, Vec<Run>)> {
         self.execute_preverified(block, |_| false)
     }
 
-    /// [`Self::execute`], where a transaction that `has_passed` [`Self::verify`] before, with the same
-    /// witnesses, is only [verified again](Self::reverify).
+    /// Like [`Self::execute`], but a transaction for which `has_passed` is true gets only
+    /// [`Self::reverify`]. It must have passed [`Self::verify`] before, with the same witnesses.
     pub fn execute_preverified(
         self,
         block: &Block,
@@ -116,9 +117,9 @@ impl Ledger {
         persist(Storage::new(self.view, HISTORY), self.settings, block, |_| Ok(()), &mut |_, _| {})
     }
 
-    /// [`Self::execute_preverified`] for a block of the caller's own making, which it may give up.
-    /// `should_stop` is given the index of the transaction that is about to run or is running; if it
-    /// gives true, the result is [`Error::Stopped`]. Another node's block must never be run with this.
+    /// [`Self::execute_preverified`] for a block that the caller has built itself and may abandon.
+    /// `should_stop` gets the index of the transaction that is running or about to run. If it
+    /// returns true, the result is [`Error::Stopped`]. Never use this for another node's block.
     pub fn execute_interruptible(
         self,
         block: &Block,
@@ -151,7 +152,7 @@ impl Ledger {
             (HashMap::<_, u64>::new(), HashSet::new(), HashSet::new());
         for tx in transactions {
             let so_far = owed.entry(tx.sender()).or_default();
-            self.verify_knowing(tx, *so_far, has_passed(tx), NEVER)?;
+            self.verify_with(tx, *so_far, has_passed(tx), NEVER)?;
             *so_far += tx.system_fee + tx.network_fee;
             let is_new_answer = tx.oracle_response().is_none_or(|(id, ..)| answers.insert(id));
             require(
@@ -171,7 +172,7 @@ impl Ledger {
     }
 }
 
-/// A block, as it is run.
+/// A block that is being executed.
 struct Persisting<'a> {
     settings: &'a Arc<Settings>,
     block: &'a Block,
@@ -183,16 +184,15 @@ impl Persisting<'_> {
         ExecutionEnv { settings, trigger, block, container }
     }
 
-    /// What the native contracts do before and after the transactions.
-    fn own_work(
+    /// Runs the native contracts' `OnPersist` or `PostPersist` work.
+    fn run_natives(
         &self,
         storage: Storage,
         trigger: Trigger,
         work: impl FnOnce(&mut InteropContext<'_>) -> Done,
     ) -> Result<(Storage, Execution)> {
         let (env, limits) = (self.env(trigger, Container::None), (0, Rules::default()));
-        let (storage, run) =
-            engine::run(storage, env, limits, |turn| natives::as_system(turn, work));
+        let (storage, run) = engine::run(storage, env, limits, |ic| natives::as_system(ic, work));
         storage.check()?;
         run.execution
             .fault
@@ -205,7 +205,7 @@ impl Persisting<'_> {
             self.env(Trigger::Application, Container::Transaction(tx.clone().into())),
             storage.mark(),
         );
-        let load = |turn: &mut InteropContext<'_>| turn.load(&tx.script, Flags::ALL);
+        let load = |ic: &mut InteropContext<'_>| ic.load(&tx.script, Flags::ALL);
         let (mut storage, mut run, _) = engine::invoke_with(
             storage,
             env,
@@ -213,7 +213,8 @@ impl Persisting<'_> {
             load,
             hook,
         );
-        // Only a test invocation's are walked, and a block would hold those of all its runs at once.
+        // Only a test invocation's iterators are ever traversed. Keeping these would hold the
+        // iterators of all the block's runs in memory at once.
         run.iterators.clear();
         run.changes = Ledger::contracts_changes(&storage, mark);
         let (height, state) =
@@ -226,14 +227,14 @@ impl Persisting<'_> {
     }
 }
 
-/// Runs a block up to the transaction with this index, which gets the driver. A block that `is_trial`
-/// only holds a test invocation, so no fee is burned before it.
+/// Executes a block up to the transaction at `index`, which gets the hook. If `is_test_invocation`
+/// is set, the block holds only that invocation, and no fees are burned before it.
 pub(super) fn replay(
     storage: Storage,
     settings: &Arc<Settings>,
     block: &Block,
     index: usize,
-    is_trial: bool,
+    is_test_invocation: bool,
     hook: StepHook<'_>,
     should_stop: ShouldStop<'_>,
 ) -> Result<(Storage, Run)> {
@@ -242,10 +243,10 @@ pub(super) fn replay(
         .transactions
         .get(index)
         .ok_or_else(|| Error::Block("it lacks the transaction".to_owned()))?;
-    let storage = if is_trial {
+    let storage = if is_test_invocation {
         storage
     } else {
-        this.own_work(storage, Trigger::OnPersist, |turn| natives::on_persist(turn, block))?.0
+        this.run_natives(storage, Trigger::OnPersist, |ic| natives::on_persist(ic, block))?.0
     };
     let storage = block.transactions[..index].iter().fold(storage, |storage, tx| {
         this.transact(storage, tx, &mut |run| run.run_until(should_stop)).0
@@ -257,7 +258,8 @@ pub(super) fn replay(
     storage.check().map(|()| (storage, run))
 }
 
-/// `first` comes before all else that the block does. `hook` is given each transaction's index and run.
+/// Executes and stores a block. `first` runs before anything else in it. `hook` gets each
+/// transaction's index and run.
 fn persist(
     storage: Storage,
     settings: Arc<Settings>,
@@ -267,8 +269,8 @@ fn persist(
 ) -> Result<(Ledger, Vec<Run>)> {
     let (header, block_hash, this) =
         (&block.header, block.header.hash(), Persisting { settings: &settings, block });
-    let (mut storage, opening) = this.own_work(storage, Trigger::OnPersist, |turn| {
-        first(turn).and_then(|()| natives::on_persist(turn, block))
+    let (mut storage, opening) = this.run_natives(storage, Trigger::OnPersist, |ic| {
+        first(ic).and_then(|()| natives::on_persist(ic, block))
     })?;
     let mut runs = Vec::new();
     for (index, tx) in block.transactions.iter().enumerate() {
@@ -279,7 +281,7 @@ fn persist(
     }
     records::add_block(&mut storage, block);
     let (mut storage, closing) =
-        this.own_work(storage, Trigger::PostPersist, |turn| natives::post_persist(turn, block))?;
+        this.run_natives(storage, Trigger::PostPersist, |ic| natives::post_persist(ic, block))?;
 
     let of_transactions = block.hashes().into_iter().zip(runs.iter().map(|run| &run.execution));
     let all: Vec<(Hash256, &Execution)> = [(block_hash, &opening)]

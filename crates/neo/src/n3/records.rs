@@ -56,7 +56,7 @@ pub(super) fn height(storage: &Storage) -> u32 {
     storage.record(&Own::Head.key(&[])).unwrap_or(0)
 }
 
-/// Every request reads it, so the block's hashes are passed over.
+/// The last header. Every request reads it, so the block's transaction hashes are not decoded.
 pub(super) fn head(storage: &Storage) -> Option<Header> {
     let key = Own::Block.key(&height(storage).to_be_bytes());
     storage.decoded(&key, |bytes| read(&mut Reader(bytes)).ok())
@@ -78,7 +78,7 @@ fn conflict_key(hash: Hash256, signer: Hash160) -> Vec<u8> {
     Own::Conflict.key(&[&hash.0[..], &signer.0].concat())
 }
 
-/// The block in which this signer ruled the transaction out.
+/// The block in which this signer's transaction named `hash` in a `Conflicts` attribute.
 pub(super) fn conflict(storage: &Storage, hash: Hash256, signer: Hash160) -> Option<u32> {
     storage.record(&conflict_key(hash, signer))
 }
@@ -94,7 +94,7 @@ pub(super) fn add_transaction(storage: &mut Storage, stored: &StoredTransaction)
     }
 }
 
-/// Makes it the last block.
+/// Stores a block and makes it the head.
 pub(super) fn add_block(storage: &mut Storage, block: &Block) {
     let index = block.header.index;
     storage.set(

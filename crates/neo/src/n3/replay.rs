@@ -1,4 +1,4 @@
-//! Running a mined transaction again, here or in another process.
+//! Replaying a transaction, in this process or another.
 
 use std::{collections::BTreeMap, sync::Arc};
 
@@ -16,14 +16,15 @@ use crate::{
     Encoding, Error, Result, ShouldStop, StepHook, Witness, stepping::NEVER, storage::Storage,
 };
 
-/// A transaction in its block, with all of the ledger that it and those before it there read.
+/// A self-contained record of a transaction: its block, and all the state that it and the
+/// transactions before it in that block read.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Replay {
     settings: Settings,
-    /// In hex, as are the keys and values.
+    /// The block in hex. The keys and values in `entries` are hex too.
     block: String,
     index: usize,
-    /// The transaction is a test invocation, which was never mined.
+    /// Whether the transaction is a test invocation, which was never mined.
     #[serde(default)]
     is_trial: bool,
     entries: BTreeMap<String, String>,
@@ -34,7 +35,7 @@ fn malformed(cause: impl ToString) -> Error {
 }
 
 impl Ledger {
-    /// `None` if it has no such transaction.
+    /// Records a mined transaction for replay, or returns `None` if there is no such transaction.
     pub fn replay(&self, hash: Hash256) -> Result<Option<Replay>> {
         self.replay_until(hash, NEVER)
     }
@@ -53,7 +54,7 @@ impl Ledger {
         self.record(before, &block, index, false, should_stop).map(Some)
     }
 
-    /// The same for a test invocation, as if it were the next block's only transaction.
+    /// Records a test invocation for replay, as if it were the next block's only transaction.
     pub fn replay_invocation(
         &self,
         invocation: &Invocation,
@@ -94,7 +95,7 @@ impl Ledger {
             &mut |_| {},
             should_stop,
         )?;
-        // A debugger names storage by its contract.
+        // A debugger labels storage with its contract's name, so read those contracts too.
         let ids = storage.reads().into_iter().filter_map(|key| key.first_chunk().copied());
         for id in ids.map(i32::from_le_bytes).dedup() {
             natives::contract_by_id(&storage, id);
@@ -102,7 +103,8 @@ impl Ledger {
         let mut entries = BTreeMap::new();
         for key in storage.reads() {
             let Some(value) = before.get(&key) else { continue };
-            // A contract's record is not read if it is in the cache, which another process lacks.
+            // A cached contract's record was not read from storage, but another process will need
+            // it.
             if key.starts_with(&Own::ContractDigest.key(&[])) {
                 let key = Own::Contract.key(&value);
                 entries.extend(

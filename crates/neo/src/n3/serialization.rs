@@ -15,7 +15,7 @@ use crate::{
 pub(super) const MAX_ITEMS: usize = 2_048;
 pub(super) const MAX_ITEM_SIZE: usize = 131_070;
 
-/// No compound may come twice in it.
+/// Faults if the same compound occurs twice.
 pub(super) fn serialize_item(
     heap: &Heap,
     item: Item,

@@ -1,4 +1,4 @@
-//! The verification scripts that check one signature, or some of several.
+//! The standard verification scripts: single-signature and multi-signature.
 
 use pila_neo_format::{
     n3::{PUSH1, PUSH16, PUSHDATA1, PUSHINT8, PUSHINT16, SYSCALL},
@@ -12,9 +12,9 @@ const PUSH_COUNT_PRICE: usize = 1;
 const CHECK_PRICE: usize = 1 << 15;
 
 pub(super) struct StandardScript {
-    /// How many it takes.
+    /// How many signatures the script requires.
     pub signatures: usize,
-    /// Of the whole witness, before the fee factor.
+    /// The price of the whole witness, before the fee factor.
     pub price: u64,
 }
 
@@ -29,7 +29,7 @@ fn split_count(script: &[u8]) -> Option<(usize, &[u8])> {
     }
 }
 
-/// How many pushes of `size` bytes it starts with, and what follows them.
+/// Counts the leading pushes of `size` bytes, and returns the rest of the script too.
 fn split_pushes(script: &[u8], size: u8) -> (usize, &[u8]) {
     let length = 2 + usize::from(size);
     let count =

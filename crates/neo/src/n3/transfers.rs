@@ -1,4 +1,4 @@
-//! Who sent and received which tokens, as their events tell.
+//! An index of token transfers by account, built from `Transfer` events.
 
 use num_bigint::BigInt;
 use pila_neo_format::{
@@ -15,12 +15,12 @@ use crate::{
 
 const MAX_TOKEN_ID: usize = 64;
 
-/// A kind of token.
+/// A token standard.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Standard {
-    /// Tokens that are not alike.
+    /// Non-fungible tokens.
     Nep11 = 11,
-    /// Tokens that are.
+    /// Fungible tokens.
     Nep17 = 17,
 }
 
@@ -30,16 +30,16 @@ pub enum Standard {
 pub struct Transfer {
     pub is_received: bool,
     pub asset: Hash160,
-    /// `None` for minting or burning.
+    /// The other party, or `None` for minting or burning.
     pub other: Option<Hash160>,
     pub amount: BigInt,
-    /// Empty for NEP-17.
+    /// The NEP-11 token's id. It is empty for NEP-17.
     pub token: Vec<u8>,
     pub timestamp: u64,
     pub block: u32,
-    /// Counts the transfers of the block's transactions.
+    /// The transfer's index among those of the block's transactions.
     pub index: u32,
-    /// Its transaction.
+    /// The hash of the transaction.
     pub container: Hash256,
 }
 
@@ -75,8 +75,8 @@ fn prefix(kind: Own, standard: Standard, account: Hash160) -> Vec<u8> {
     kind.key(&[&[standard as u8], &account.0[..]].concat())
 }
 
-/// Takes note of a block's events, each given with its transaction or the block. The block's own, fees
-/// and rewards, change holdings but are no transfers.
+/// Indexes a block's events, each given with its transaction or the block. The block's own events,
+/// for fees and rewards, update holdings but are not listed as transfers.
 pub(super) fn record<'a>(
     storage: &mut Storage,
     header: &Header,

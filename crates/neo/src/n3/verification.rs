@@ -58,7 +58,7 @@ pub(super) fn oracle_script() -> Vec<u8> {
 }
 
 fn start_witness(
-    turn: &mut InteropContext<'_>,
+    ic: &mut InteropContext<'_>,
     account: Hash160,
     witness: &Witness,
 ) -> Result<(), Fault> {
@@ -68,11 +68,11 @@ fn start_witness(
         "one of its scripts is malformed",
     )?;
     if witness.verification.is_empty() {
-        let contract = Contract::load(turn.storage(), account)
+        let contract = Contract::load(ic.storage(), account)
             .ok_or(Fault::Invalid("it has no script, and there is no such contract"))?;
         let verify = contract.manifest.abi.methods.iter().find(|method| method.name == "verify");
         let verify = verify.filter(|method| method.return_type == ParameterType::Boolean);
-        turn.load_method(
+        ic.load_method(
             &contract,
             verify.ok_or(Fault::Invalid(
                 "the contract has no method verify that gives a truth value",
@@ -84,13 +84,13 @@ fn start_witness(
             hash160(&witness.verification) == account && natives::find(account).is_none(),
             "its script is another account's",
         )?;
-        turn.load(&witness.verification, Flags::READ_ONLY)?;
+        ic.load(&witness.verification, Flags::READ_ONLY)?;
     }
-    turn.load(&witness.invocation, Flags::NONE)
+    ic.load(&witness.invocation, Flags::NONE)
 }
 
-/// Whether it left exactly one item, and that is true.
-fn agrees(execution: &Execution) -> bool {
+/// Whether a witness left exactly one item, and that item is true.
+fn returned_true(execution: &Execution) -> bool {
     match &execution.stack[..] {
         [Ok(Value::Null)] => false,
         [Ok(value @ (Value::Boolean(_) | Value::Integer(_) | Value::Bytes(_)))] => {
@@ -142,13 +142,13 @@ impl Ledger {
             self.storage(),
             env,
             (gas, Rules::default()),
-            |turn| start_witness(turn, account, witness),
+            |ic| start_witness(ic, account, witness),
             &mut |run| run.run_until(should_stop),
         );
         storage.check().map(|()| run.execution)
     }
 
-    /// Gives the GAS that it took.
+    /// Verifies a witness, and returns the GAS that it consumed.
     pub(super) fn check_witness(
         &self,
         container: Container,
@@ -158,7 +158,7 @@ impl Ledger {
         should_stop: ShouldStop<'_>,
     ) -> Result<u64> {
         let execution = self.run_witness_in(container, account, witness, gas, should_stop)?;
-        if agrees(&execution) {
+        if returned_true(&execution) {
             return Ok(execution.gas_consumed);
         }
         Err(match StandardScript::parse(&witness.verification)
@@ -173,7 +173,8 @@ impl Ledger {
         .into())
     }
 
-    /// What its size and attributes cost, and then its witnesses.
+    /// The network fee: for the transaction's size and attributes, plus what `witness_gas` returns
+    /// for each witness.
     fn fee_with(
         &self,
         tx: &Transaction,
@@ -209,8 +210,8 @@ impl Ledger {
         Ok(fixed + spent)
     }
 
-    /// The network fee that a transaction will need once it is signed. Its witnesses need only their
-    /// verification scripts, and those of contracts nothing.
+    /// The network fee that a transaction will need once it is signed. Its witnesses need only
+    /// their verification scripts, and a contract's witness can be empty.
     pub fn network_fee(&self, tx: &Transaction) -> Result<u64> {
         self.network_fee_until(tx, NEVER)
     }
@@ -237,7 +238,8 @@ impl Ledger {
         })
     }
 
-    /// Checks a transaction for the next block, in which its sender owes `owed` datoshi already.
+    /// Verifies a transaction for the next block. `owed` is the total fee, in datoshi, of its
+    /// sender's earlier transactions in that block.
     pub fn verify(&self, tx: &Transaction, owed: u64) -> Result<()> {
         self.verify_until(tx, owed, NEVER)
     }
@@ -250,23 +252,23 @@ impl Ledger {
         owed: u64,
         should_stop: ShouldStop<'_>,
     ) -> Result<()> {
-        self.verify_knowing(tx, owed, false, should_stop)
+        self.verify_with(tx, owed, false, should_stop)
     }
 
-    /// [`Self::verify`] for one that has passed it at another height. Its plain signatures still
-    /// hold, so the verdict is the same without checking them.
+    /// [`Self::verify`] for a transaction that has passed it at another height. Standard signatures
+    /// cannot have become invalid, so they are not checked again.
     pub fn reverify(&self, tx: &Transaction, owed: u64) -> Result<()> {
-        self.verify_knowing(tx, owed, true, NEVER)
+        self.verify_with(tx, owed, true, NEVER)
     }
 
-    pub(super) fn verify_knowing(
+    pub(super) fn verify_with(
         &self,
         tx: &Transaction,
         owed: u64,
         has_passed: bool,
         should_stop: ShouldStop<'_>,
     ) -> Result<()> {
-        self.read(|storage| check_against(storage, tx, owed))??;
+        self.read(|storage| check_without_witnesses(storage, tx, owed))??;
         let factor_bound = self.read(policy::whole_fee_factor)? + 1;
         let needed = self.fee_with(tx, |container, account, witness, gas| {
             // At a higher fee factor, the same signatures may run out of GAS.
@@ -285,8 +287,12 @@ impl Ledger {
     }
 }
 
-/// All that runs no code.
-fn check_against(storage: &Storage, tx: &Transaction, owed: u64) -> Result<(), Rejection> {
+/// The checks that run no witness.
+fn check_without_witnesses(
+    storage: &Storage,
+    tx: &Transaction,
+    owed: u64,
+) -> Result<(), Rejection> {
     let (hash, bytes, height) = (tx.hash(), tx.to_bytes(), records::height(storage));
     let (first, last) = (u64::from(height) + 1, u64::from(height) + policy::validity(storage));
     let (balance, needed) =
@@ -301,7 +307,7 @@ fn check_against(storage: &Storage, tx: &Transaction, owed: u64) -> Result<(), R
             records::transaction(storage, hash).map(|_| Rejection::Known),
             accounts.clone().any(has_ruled_out).then_some(Rejection::Conflict),
             (bytes.len() > Transaction::MAX_SIZE).then_some(Rejection::TooLarge(bytes.len())),
-            // One that was put together in memory must keep the encoding's limits too.
+            // A transaction that was built in memory must obey the encoding's limits too.
             (Transaction::from_bytes(&bytes).is_err() || !Dialect::N3.is_well_formed(&tx.script))
                 .then_some(Rejection::Script),
             (!(first..=last).contains(&tx.valid_until_block.into()))

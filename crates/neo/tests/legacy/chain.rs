@@ -165,9 +165,9 @@ fn a_key_is_recovered_from_its_signature() {
 fn an_endless_trial_is_stopped_with_an_error() {
     let world = World::new();
     let tx = world.transaction(code("again: JMP @again"));
-    let trial =
+    let invocation =
         pila_neo::legacy::Invocation { tx, gas_limit: u64::MAX, timestamp: TIME, message: None };
     let has_been_asked = std::cell::Cell::new(false);
-    let result = world.0.invoke_until(&trial, &|| has_been_asked.replace(true));
+    let result = world.0.invoke_until(&invocation, &|| has_been_asked.replace(true));
     assert_eq!(result.err(), Some(pila_neo::Error::Stopped));
 }

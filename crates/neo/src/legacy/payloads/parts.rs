@@ -11,12 +11,12 @@ use crate::{
     encoding::{Decoded, malformed, read},
 };
 
-/// A note on a transaction.
+/// A transaction attribute.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Attribute {
-    /// What it is for, which decides its size.
+    /// The attribute's type, which determines its size.
     pub usage: u8,
-    /// Its content.
+    /// The attribute's data.
     pub data: Vec<u8>,
 }
 
@@ -73,12 +73,12 @@ impl Encoding for Input {
     }
 }
 
-/// Coins for an account.
+/// A transaction output: an amount of an asset for an account.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
 pub struct Output {
     pub asset: Hash256,
-    /// With eight decimals.
+    /// The amount, with eight decimals.
     pub value: i64,
     pub account: Hash160,
 }
@@ -95,7 +95,7 @@ impl Encoding for Output {
     }
 }
 
-/// A change to an account's votes or a validator's standing.
+/// A state descriptor: a change to an account's votes or to a validator's registration.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
 pub struct Descriptor {
@@ -118,16 +118,16 @@ impl Encoding for Descriptor {
     }
 }
 
-/// A kind of coin.
+/// A native asset, such as NEO or GAS.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
 pub struct Asset {
     pub kind: u8,
     pub name: Vec<u8>,
-    /// With eight decimals; -1 for no limit.
+    /// The total supply with eight decimals, or -1 for no limit.
     pub amount: i64,
     pub precision: u8,
-    /// NEO and GAS have none.
+    /// The owner's key. NEO and GAS have none.
     pub owner: Option<PublicKey>,
     pub admin: Hash160,
 }
@@ -165,39 +165,39 @@ impl Encoding for Asset {
     }
 }
 
-/// A contract, and what its deployer said of it.
+/// A contract's code and metadata.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Contract {
-    /// Its code.
+    /// The contract's code.
     pub script: Vec<u8>,
-    /// The codes of its entry point's types.
+    /// The type codes of the entry point's parameters.
     pub parameters: Vec<u8>,
-    /// The code of its result's type.
+    /// The type code of the entry point's result.
     pub return_type: u8,
     /// Any of [`Self::STORAGE`], [`Self::DYNAMIC_CALLS`] and [`Self::PAYABLE`].
     pub properties: u8,
-    /// Its name, version, author, email and description.
+    /// The name, version, author, email and description.
     pub texts: [Vec<u8>; 5],
 }
 
 impl Contract {
-    /// It may use storage.
+    /// The contract may use storage.
     pub const STORAGE: u8 = 1;
-    /// It may call a contract whose hash is on the stack.
+    /// The contract may call a contract whose hash is on the stack.
     pub const DYNAMIC_CALLS: u8 = 2;
-    /// It may be sent coins.
+    /// The contract may receive assets.
     pub const PAYABLE: u8 = 4;
 
-    /// The most bytes of its code.
+    /// The maximum size of a contract's code.
     pub const MAX_SCRIPT: usize = 1 << 20;
     pub(crate) const MAX_TEXTS: [usize; 5] = [252, 252, 252, 252, 1 << 16];
 
-    /// Its address.
+    /// The script hash.
     pub fn hash(&self) -> Hash160 {
         hash160(&self.script)
     }
 
-    /// The script that deploys it.
+    /// A script that deploys the contract.
     pub fn deployment(&self) -> Vec<u8> {
         let mut script = ScriptBuilder::new(Dialect::Legacy);
         self.texts.iter().rev().fold(&mut script, |script, text| script.push(&text[..]));

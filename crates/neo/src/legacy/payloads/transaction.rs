@@ -25,7 +25,7 @@ pub struct Transaction {
     pub witnesses: Vec<Witness>,
 }
 
-/// A transaction's type, and what only that type has.
+/// A transaction's type, with the fields that are specific to it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
 pub enum Kind {
@@ -105,17 +105,18 @@ impl Kind {
 }
 
 impl Transaction {
-    /// The most bytes that one may have.
+    /// The maximum size of a transaction, in bytes.
     pub const MAX_SIZE: usize = 102_400;
 
-    /// One with nothing but what its type has.
+    /// A transaction with no attributes, inputs, outputs or witnesses.
     pub fn new(kind: Kind) -> Self {
         let version = u8::from(matches!(kind, Kind::Invocation { .. }));
         let (attributes, inputs, outputs, witnesses) = Default::default();
         Self { kind, version, attributes, inputs, outputs, witnesses }
     }
 
-    /// An invocation that names its signers, and is told from an equal one by a remark.
+    /// An invocation with an attribute for each signer. `remark` distinguishes it from otherwise
+    /// equal transactions.
     pub fn invocation(script: Vec<u8>, gas: u64, signers: &[Hash160], remark: &[u8]) -> Self {
         let named =
             signers.iter().map(|it| Attribute { usage: Attribute::SCRIPT, data: it.to_bytes() });
@@ -124,7 +125,7 @@ impl Transaction {
         Self { attributes, ..Self::new(Kind::Invocation { script, gas }) }
     }
 
-    /// It does not depend on the witnesses.
+    /// The transaction's hash, which does not cover the witnesses.
     pub fn hash(&self) -> Hash256 {
         hash256(&self.signed_data())
     }
@@ -139,7 +140,7 @@ impl Transaction {
         out
     }
 
-    /// The accounts that its attributes name, as numbers in order.
+    /// The accounts that the transaction's attributes name, in ascending numeric order.
     pub fn signers(&self) -> Vec<Hash160> {
         let named = self.attributes.iter().filter(|it| it.usage == Attribute::SCRIPT);
         let mut signers: Vec<_> =

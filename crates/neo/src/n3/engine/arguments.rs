@@ -1,4 +1,5 @@
-//! Items as the parameters of services and native methods, and results as items.
+//! Conversions from items to the parameters of syscalls and native methods, and from their results
+//! to items.
 
 use num_bigint::BigInt;
 use pila_neo_format::Hash;
@@ -7,9 +8,9 @@ use pila_neovm::{Fault, Inspect, Item, View, n3};
 use super::{Done, InteropContext};
 use crate::{PublicKey, Value, n3::serialization::MAX_ITEMS};
 
-/// What an item can be read as. Null is none of them, unless it is wrapped in `Option`.
+/// A type that an item can be converted to. Null converts only to an `Option`.
 pub(crate) trait FromItem: Sized {
-    fn from_item(turn: &mut InteropContext<'_>, item: Item) -> Done<Self>;
+    fn from_item(ic: &mut InteropContext<'_>, item: Item) -> Done<Self>;
 }
 
 /// An input of `StdLib`, which has at most 1,024 bytes.
@@ -22,24 +23,24 @@ impl FromItem for Item {
 }
 
 impl<T: FromItem> FromItem for Option<T> {
-    fn from_item(turn: &mut InteropContext<'_>, item: Item) -> Done<Self> {
-        (item != Item::Null).then(|| T::from_item(turn, item)).transpose()
+    fn from_item(ic: &mut InteropContext<'_>, item: Item) -> Done<Self> {
+        (item != Item::Null).then(|| T::from_item(ic, item)).transpose()
     }
 }
 
 impl FromItem for bool {
-    fn from_item(turn: &mut InteropContext<'_>, item: Item) -> Done<Self> {
+    fn from_item(ic: &mut InteropContext<'_>, item: Item) -> Done<Self> {
         if item == Item::Null {
             Err(Fault::Expected("a truth value"))
         } else {
-            n3::truth_of(turn.vm.heap(), item)
+            n3::truth_of(ic.vm.heap(), item)
         }
     }
 }
 
 impl FromItem for BigInt {
-    fn from_item(turn: &mut InteropContext<'_>, item: Item) -> Done<Self> {
-        match turn.vm.heap().view(item) {
+    fn from_item(ic: &mut InteropContext<'_>, item: Item) -> Done<Self> {
+        match ic.vm.heap().view(item) {
             View::Integer(number) => Ok(number),
             View::Boolean(truth) => Ok(truth.into()),
             View::Bytes(bytes) if bytes.len() <= 32 => Ok(Self::from_signed_bytes_le(bytes)),
@@ -51,10 +52,10 @@ impl FromItem for BigInt {
 macro_rules! numbers {
     ($($number:ty),*) => {$(
         impl FromItem for $number {
-            fn from_item(turn: &mut InteropContext<'_>, item: Item) -> Done<Self> {
+            fn from_item(ic: &mut InteropContext<'_>, item: Item) -> Done<Self> {
                 let number = match item {
                     Item::Integer(small) => i128::from(small).try_into().ok(),
-                    _ => BigInt::from_item(turn, item)?.try_into().ok(),
+                    _ => BigInt::from_item(ic, item)?.try_into().ok(),
                 };
                 number.ok_or(Fault::OutOfRange("an argument"))
             }
@@ -65,20 +66,20 @@ macro_rules! numbers {
 numbers!(u8, u32, u64, i32, i64);
 
 impl FromItem for Vec<u8> {
-    fn from_item(turn: &mut InteropContext<'_>, item: Item) -> Done<Self> {
-        n3::bytes_of(turn.vm.heap(), item)
+    fn from_item(ic: &mut InteropContext<'_>, item: Item) -> Done<Self> {
+        n3::bytes_of(ic.vm.heap(), item)
     }
 }
 
 impl FromItem for String {
-    fn from_item(turn: &mut InteropContext<'_>, item: Item) -> Done<Self> {
-        Self::from_utf8(Vec::from_item(turn, item)?).map_err(|_| Fault::Expected("UTF-8"))
+    fn from_item(ic: &mut InteropContext<'_>, item: Item) -> Done<Self> {
+        Self::from_utf8(Vec::from_item(ic, item)?).map_err(|_| Fault::Expected("UTF-8"))
     }
 }
 
 impl<T: FromItem + AsRef<[u8]>> FromItem for Limited<T> {
-    fn from_item(turn: &mut InteropContext<'_>, item: Item) -> Done<Self> {
-        Some(T::from_item(turn, item)?)
+    fn from_item(ic: &mut InteropContext<'_>, item: Item) -> Done<Self> {
+        Some(T::from_item(ic, item)?)
             .filter(|it| it.as_ref().len() <= 1_024)
             .map(Self)
             .ok_or(Fault::TooLarge("the input"))
@@ -86,9 +87,9 @@ impl<T: FromItem + AsRef<[u8]>> FromItem for Limited<T> {
 }
 
 impl<const N: usize> FromItem for Hash<N> {
-    fn from_item(turn: &mut InteropContext<'_>, item: Item) -> Done<Self> {
+    fn from_item(ic: &mut InteropContext<'_>, item: Item) -> Done<Self> {
         let expected = if N == 20 { "a hash of 20 bytes" } else { "a hash of 32 bytes" };
-        Vec::<u8>::from_item(turn, item)
+        Vec::<u8>::from_item(ic, item)
             .ok()
             .and_then(|bytes| bytes.try_into().ok())
             .map(Hash)
@@ -97,8 +98,8 @@ impl<const N: usize> FromItem for Hash<N> {
 }
 
 impl FromItem for PublicKey {
-    fn from_item(turn: &mut InteropContext<'_>, item: Item) -> Done<Self> {
-        Self::from_sec1(&Vec::from_item(turn, item)?).ok_or(Fault::Expected("a public key"))
+    fn from_item(ic: &mut InteropContext<'_>, item: Item) -> Done<Self> {
+        Self::from_sec1(&Vec::from_item(ic, item)?).ok_or(Fault::Expected("a public key"))
     }
 }
 
@@ -120,7 +121,8 @@ impl InteropContext<'_> {
         }
     }
 
-    /// An array, or a count and then that many items from the stack.
+    /// Reads a list that is given as an array, or as a count followed by that many items on the
+    /// stack.
     pub(crate) fn list<T: FromItem>(&mut self, item: Item) -> Done<Vec<T>> {
         if item.list().is_some() {
             return self.items(item)?.into_iter().map(|item| self.read(item)).collect();
@@ -129,7 +131,8 @@ impl InteropContext<'_> {
         (0..count.ok_or(Fault::OutOfRange("the count"))?).map(|_| self.pop()).collect()
     }
 
-    /// The running native method's argument, if it has so many. They stay on the stack until it ends.
+    /// The running native method's argument at `index`, if it has one. Arguments stay on the stack
+    /// until the method ends.
     pub(crate) fn optional_argument<T: FromItem>(&mut self, index: usize) -> Done<Option<T>> {
         let context = self.vm.context(self.vm.depth() - 1);
         let item = context.and_then(|context| context.stack.iter().rev().nth(index).copied());
@@ -151,12 +154,12 @@ impl InteropContext<'_> {
     }
 }
 
-/// A result is built afresh for the first few times that a script asks for it. That keeps ordinary
-/// contracts on the machine's fast path, which lazy copies leave.
+/// A result is built eagerly this many times before lazy copies are used. Lazy copies disable the
+/// machine's fast path, so ordinary contracts should never get them.
 pub(super) const PLAIN_READS: u32 = 4;
 
-/// Pushes the result of a service whose price is far below the time that building a large one takes.
-/// `reads` counts the times that it was asked for, and `key` tells it from all other such results.
+/// Pushes the result of a syscall whose price does not cover building a large result each time.
+/// `reads` is how often this result has been asked for, and `key` identifies it.
 pub(super) fn push_repeatable(
     vm: &mut n3::Vm,
     key: u64,

@@ -1,4 +1,9 @@
-//! Starting and ending scripts: contracts, loaded code, and the calls that native contracts make.
+//! Loading and unloading scripts: contract calls, `Runtime.LoadScript`, and the calls that native
+//! contracts make.
+//!
+//! A native method that calls a contract is split into *steps*. One step starts the call and
+//! returns to the machine, and the next runs when the call has ended. So nested callbacks use no
+//! host stack.
 
 use std::{rc::Rc, sync::Arc};
 
@@ -8,14 +13,14 @@ use pila_neo_format::{
 };
 use pila_neovm::{Fault, Inspect, Item, Script, n3::Call};
 
-use super::{Done, InteropContext, RECORDED, ensure, refusal};
+use super::{Done, InteropContext, MAX_DIAGNOSTICS, ensure, host_fault};
 use crate::{
     Value,
     n3::{CallRecord, Contract, natives::policy},
 };
 
 bitflags::bitflags! {
-    /// What a script may do.
+    /// Call flags: what a script is allowed to do.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub(crate) struct Flags: u8 {
         const READ = 1;
@@ -33,69 +38,70 @@ impl Flags {
     pub(crate) const STATES_AND_NOTIFY: Self = Self::STATES.union(Self::NOTIFY);
 }
 
-/// What is left to do of a native method once the call that it made has returned.
-/// Shared by the copies that a debugger makes of a run.
+/// A continuation of a native method. It is in an `Rc` so that a debugger can copy the run.
 type Step = Rc<dyn Fn(&mut InteropContext<'_>) -> Done>;
 
 /// A loaded script.
 #[derive(Clone, Default)]
 pub(crate) struct Frame {
     pub hash: Hash160,
-    /// As it was when it was called.
+    /// The contract as it was when it was called, even if it has been updated since.
     pub contract: Option<Arc<Contract>>,
     pub flags: Flags,
     pub caller: Option<Hash160>,
-    /// How many calls lie between it and a script that nothing called.
+    /// The number of calls between this script and the entry script.
     pub distance: usize,
-    ending: Ending,
-    /// The committee has set a fixed fee for it.
-    is_free: bool,
-    /// Where its changes, its events and its stack start.
+    on_return: OnReturn,
+    /// Whether the committee has set a fixed fee for the method, so that it runs unmetered.
+    is_unmetered: bool,
+    /// The lengths of the undo log, the notifications and the caller's stack when the script was
+    /// loaded.
     storage_mark: usize,
     notification_mark: usize,
     caller_height: usize,
-    /// Those of a native method, the next one last.
+    /// A native method's remaining steps. The next one is last.
     steps: Vec<Step>,
-    /// How many of them were there when the running step began.
+    /// The length of `steps` when the running step began.
     earlier_steps: usize,
     /// What the native method will return.
     pub result: Value,
-    /// For each signer that it has checked since its last call, whether the signature counts here.
+    /// Caches, for each signer checked since the script last made a call, whether its scopes cover
+    /// this script.
     pub checked_signers: Vec<(Hash160, bool)>,
 }
 
-/// What its caller needs when it returns.
+/// What the caller needs when a script returns.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum Ending {
+enum OnReturn {
     #[default]
     Nothing,
-    /// Exactly one item, which is null if it left none.
+    /// Exactly one item. Null is pushed if the script left none.
     OneItem,
-    /// To go on with its steps.
+    /// The caller is a native method, whose next step must run.
     NativeCaller,
 }
 
 /// A call that a native method makes.
 pub(crate) struct Callback<'a> {
-    /// Whom the callee takes for its caller.
+    /// The account that the callee sees as its caller.
     pub caller: Hash160,
     pub contract: Hash160,
     pub method: &'a str,
     pub arguments: Vec<Item>,
-    /// If so, the next step must pop it.
+    /// Whether the method returns a value. If so, the next step must pop it.
     pub has_result: bool,
 }
 
 impl InteropContext<'_> {
     pub(crate) fn frame(&mut self) -> &mut Frame {
-        self.engine.frames.last_mut().expect("a host's turn is in a script")
+        self.engine.frames.last_mut().expect("a syscall runs within a script")
     }
 
     pub(crate) fn require_flags(&mut self, needed: Flags) -> Done {
         let missing = needed - self.frame().flags;
         let names = ["ReadStates", "WriteStates", "AllowCall", "AllowNotify"];
         match names.get(missing.bits().trailing_zeros() as usize) {
-            Some(name) => Err(refusal(format!("the call flag {name} is missing"))),
+            Some(name) => Err(host_fault(format!("the call flag {name} is missing"))),
             None => Ok(()),
         }
     }
@@ -108,16 +114,16 @@ impl InteropContext<'_> {
     fn enter(&mut self, script: Script, call: Call, frame: Frame) -> Done {
         let (caller_height, engine) = (self.stack_height(), &mut *self.engine);
         engine.starts.entry(frame.hash).or_insert(1);
-        if engine.calls.len() < RECORDED {
+        if engine.calls.len() < MAX_DIAGNOSTICS {
             engine.calls.push(CallRecord { depth: engine.frames.len(), hash: frame.hash });
         }
-        self.vm.set_metered(!frame.is_free);
+        self.vm.set_metered(!frame.is_unmetered);
         let (storage_mark, notification_mark) = (engine.storage.mark(), engine.notifications.len());
         engine.frames.push(Frame { storage_mark, notification_mark, caller_height, ..frame });
         self.vm.call(script, Call { continuation: Some(0), ..call })
     }
 
-    /// Loads code that nothing called.
+    /// Loads an entry script.
     pub(crate) fn load(&mut self, script: &[u8], flags: Flags) -> Done {
         self.enter(
             script.into(),
@@ -126,7 +132,7 @@ impl InteropContext<'_> {
         )
     }
 
-    /// Loads a method that nothing called.
+    /// Loads a contract's method as the entry script.
     pub(crate) fn load_method(
         &mut self,
         contract: &Arc<Contract>,
@@ -156,18 +162,19 @@ impl InteropContext<'_> {
             .map_or(Ok(()), |first| self.vm.call_within(first.offset))
     }
 
-    fn callee_frame(&mut self, flags: Flags, ending: Ending) -> Frame {
+    fn callee_frame(&mut self, flags: Flags, on_return: OnReturn) -> Frame {
         let own = self.frame();
         Frame {
             flags: flags & own.flags,
             caller: Some(own.hash),
             distance: own.distance + 1,
-            ending,
+            on_return,
             ..Frame::default()
         }
     }
 
-    /// `has_result` is what the caller counts on, if it does.
+    /// Calls a contract's method. If `has_result` is set, the call faults unless the method's
+    /// return type agrees with it.
     fn call(
         &mut self,
         hash: Hash160,
@@ -177,11 +184,11 @@ impl InteropContext<'_> {
         mut frame: Frame,
     ) -> Done {
         let contract = Contract::load(self.storage(), hash)
-            .ok_or_else(|| refusal(format!("there is no contract {hash}")))?;
+            .ok_or_else(|| host_fault(format!("there is no contract {hash}")))?;
         let (own_name, count) = (&contract.manifest.name, arguments.len());
         let method = contract.manifest.method(name, count);
         let method = method.ok_or_else(|| {
-            refusal(format!("{own_name} has no method {name} with {count} parameters"))
+            host_fault(format!("{own_name} has no method {name} with {count} parameters"))
         })?;
         ensure(!policy::is_blocked(self.storage(), hash), "the contract is blocked")?;
         if method.safe {
@@ -190,7 +197,7 @@ impl InteropContext<'_> {
             self.frame().contract.as_ref().filter(|caller| !caller.may_call(&contract, name))
         {
             let caller = &caller.manifest.name;
-            return Err(refusal(format!(
+            return Err(host_fault(format!(
                 "the manifest of {caller} does not permit it to call {name} of {own_name}"
             )));
         }
@@ -202,7 +209,7 @@ impl InteropContext<'_> {
         if let Some(fee) = policy::fixed_fee(self.storage(), hash, method.offset) {
             self.vm.set_metered(true);
             self.vm.charge_datoshi(fee)?;
-            frame.is_free = true;
+            frame.is_unmetered = true;
         }
         self.enter_method(&contract, method, arguments, frame)
     }
@@ -220,7 +227,7 @@ impl InteropContext<'_> {
         let (hash, name): (_, String) = (self.pop()?, self.pop()?);
         let (flags, arguments) = (self.pop_flags()?, self.pop_arguments()?);
         ensure(!name.starts_with('_'), "a method whose name starts with _ cannot be called")?;
-        let frame = self.callee_frame(flags, Ending::OneItem);
+        let frame = self.callee_frame(flags, OnReturn::OneItem);
         self.call(hash, &name, arguments, None, frame)
     }
 
@@ -229,9 +236,10 @@ impl InteropContext<'_> {
         let contract = self.frame().contract.clone();
         let token =
             contract.as_ref().and_then(|contract| contract.nef.tokens.get(usize::from(index)));
-        let token = token.ok_or_else(|| refusal(format!("there is no method token {index}")))?;
+        let token = token.ok_or_else(|| host_fault(format!("there is no method token {index}")))?;
         let arguments = (0..token.parameter_count).map(|_| self.vm.pop()).collect::<Done<_>>()?;
-        let frame = self.callee_frame(Flags::from_bits_truncate(token.call_flags), Ending::Nothing);
+        let frame =
+            self.callee_frame(Flags::from_bits_truncate(token.call_flags), OnReturn::Nothing);
         self.call(token.hash, &token.method, arguments, Some(token.has_result), frame)
     }
 
@@ -241,16 +249,17 @@ impl InteropContext<'_> {
         ensure(Dialect::N3.is_well_formed(&script), "the script is malformed")?;
         let frame = Frame {
             hash: hash160(&script),
-            ..self.callee_frame(flags & Flags::READ_ONLY, Ending::OneItem)
+            ..self.callee_frame(flags & Flags::READ_ONLY, OnReturn::OneItem)
         };
         self.enter(script.into(), Call { arguments, ..Call::default() }, frame)
     }
 
-    /// Starts a call. The running step may do nothing more; later steps run once it has returned.
+    /// Starts a call from a native method. The running step must return right after this; later
+    /// steps run once the call has ended.
     pub(crate) fn call_back(&mut self, callback: Callback<'_>) -> Done {
         let frame = Frame {
             caller: Some(callback.caller),
-            ..self.callee_frame(Flags::ALL, Ending::NativeCaller)
+            ..self.callee_frame(Flags::ALL, OnReturn::NativeCaller)
         };
         self.call(
             callback.contract,
@@ -261,14 +270,14 @@ impl InteropContext<'_> {
         )
     }
 
-    /// Adds a step to the running native method: after those that this step has added so far, and
-    /// before those that waited already.
+    /// Queues a step of the running native method. It runs after the steps that the current step
+    /// has queued so far, and before those that were queued earlier.
     pub(crate) fn then(
         &mut self,
         step: impl FnOnce(&mut InteropContext<'_>) -> Done + Clone + 'static,
     ) {
         let frame = self.frame();
-        frame.steps.insert(frame.earlier_steps, Rc::new(move |turn| step.clone()(turn)));
+        frame.steps.insert(frame.earlier_steps, Rc::new(move |ic| step.clone()(ic)));
     }
 
     /// Runs the native method's steps until one starts a call.
@@ -283,27 +292,27 @@ impl InteropContext<'_> {
         Ok(())
     }
 
-    /// The running script has ended.
+    /// Unloads the script that has just ended, and rolls back its changes if it threw.
     pub(super) fn leave(&mut self) -> Done {
         let Some(frame) = self.engine.frames.pop() else { return Ok(()) };
         // The call may have changed the groups of a contract.
         self.engine.frames.last_mut().into_iter().for_each(|caller| caller.checked_signers.clear());
-        self.vm.set_metered(!self.engine.frames.last().is_some_and(|caller| caller.is_free));
+        self.vm.set_metered(!self.engine.frames.last().is_some_and(|caller| caller.is_unmetered));
         // The reference node drops a call's changes even if it only ended in a `finally` block that
         // an exception is passing through.
         if self.vm.is_throwing() {
             self.engine.storage.undo_since(frame.storage_mark);
             self.engine.notifications.truncate(frame.notification_mark);
             return ensure(
-                frame.ending != Ending::NativeCaller,
+                frame.on_return != OnReturn::NativeCaller,
                 "a contract that a native contract called threw an exception",
             );
         }
-        match (frame.ending, self.stack_height().saturating_sub(frame.caller_height)) {
-            (Ending::NativeCaller, _) => self.run_steps(),
-            (Ending::OneItem, 0) => self.push(()),
-            (Ending::OneItem, count) => ensure(count == 1, "the script left more than one item"),
-            (Ending::Nothing, _) => Ok(()),
+        match (frame.on_return, self.stack_height().saturating_sub(frame.caller_height)) {
+            (OnReturn::NativeCaller, _) => self.run_steps(),
+            (OnReturn::OneItem, 0) => self.push(()),
+            (OnReturn::OneItem, count) => ensure(count == 1, "the script left more than one item"),
+            (OnReturn::Nothing, _) => Ok(()),
         }
     }
 }

@@ -3,7 +3,7 @@
 use pila_neo_format::{Hash160, manifest::ParameterType};
 use pila_neovm::{Fault, Inspect, Item};
 
-use super::{Done, InteropContext, RECORDED, ensure, refusal};
+use super::{Done, InteropContext, MAX_DIAGNOSTICS, ensure, host_fault};
 use crate::{
     Value,
     n3::{Notification, Trigger, serialization::serialize_item},
@@ -24,33 +24,33 @@ impl InteropContext<'_> {
     }
 }
 
-pub(super) fn log(turn: &mut InteropContext<'_>) -> Done {
-    let (message, contract): (String, _) = (turn.pop()?, turn.frame().hash);
+pub(super) fn log(ic: &mut InteropContext<'_>) -> Done {
+    let (message, contract): (String, _) = (ic.pop()?, ic.frame().hash);
     ensure(message.len() <= MAX_SIZE, "a log has at most 1,024 bytes")?;
-    if turn.engine.logs.len() < RECORDED {
-        turn.engine.logs.push((contract, message));
+    if ic.engine.logs.len() < MAX_DIAGNOSTICS {
+        ic.engine.logs.push((contract, message));
     }
     Ok(())
 }
 
-pub(super) fn notify(turn: &mut InteropContext<'_>) -> Done {
-    let (name, state): (String, Item) = (turn.pop()?, turn.pop()?);
+pub(super) fn notify(ic: &mut InteropContext<'_>) -> Done {
+    let (name, state): (String, Item) = (ic.pop()?, ic.pop()?);
     ensure(name.len() <= MAX_NAME, "an event's name has at most 32 bytes")?;
-    let contract = turn
+    let contract = ic
         .frame()
         .contract
         .clone()
         .ok_or(Fault::Invalid("only a deployed contract may send a notification"))?;
     let event = contract.manifest.abi.events.iter().find(|event| event.name == name);
     let parameters =
-        &event.ok_or_else(|| refusal(format!("the manifest has no event {name}")))?.parameters;
+        &event.ok_or_else(|| host_fault(format!("the manifest has no event {name}")))?.parameters;
     let (Value::Array(state) | Value::Struct(state)) =
-        serialize_item(turn.vm.heap(), state, MAX_SIZE)?.0.frozen()
+        serialize_item(ic.vm.heap(), state, MAX_SIZE)?.0.frozen()
     else {
         return Err(Fault::Expected("an array"));
     };
     if state.len() != parameters.len() {
-        return Err(refusal(format!(
+        return Err(host_fault(format!(
             "the event {name} has {} parameters, not {}",
             parameters.len(),
             state.len()
@@ -59,12 +59,12 @@ pub(super) fn notify(turn: &mut InteropContext<'_>) -> Done {
     if let Some((parameter, _)) =
         parameters.iter().zip(&state).find(|(parameter, value)| !fits(value, parameter.kind))
     {
-        return Err(refusal(format!(
+        return Err(host_fault(format!(
             "the parameter {} of the event {name} must be of type {}",
             parameter.name, parameter.kind
         )));
     }
-    turn.emit(contract.hash, &name, state)
+    ic.emit(contract.hash, &name, state)
 }
 
 fn fits(value: &Value, kind: ParameterType) -> bool {
@@ -85,22 +85,23 @@ fn fits(value: &Value, kind: ParameterType) -> bool {
     }
 }
 
-/// Those so far, of one contract or of all. Their arguments cannot be changed.
-pub(super) fn list(turn: &mut InteropContext<'_>) -> Done {
-    let sender: Option<Hash160> = turn.pop()?;
+/// `Runtime.GetNotifications`: the notifications so far, of one contract or of all. Their arguments
+/// are read-only.
+pub(super) fn list(ic: &mut InteropContext<'_>) -> Done {
+    let sender: Option<Hash160> = ic.pop()?;
     let mut all = Vec::new();
-    for Notification { contract, name, state } in &turn.engine.notifications {
+    for Notification { contract, name, state } in &ic.engine.notifications {
         if sender.is_some_and(|sender| sender != *contract) {
             continue;
         }
-        let heap = turn.vm.heap_mut();
+        let heap = ic.vm.heap_mut();
         let state = state.iter().map(|value| value.to_item(heap)).collect::<Done<_>>()?;
         let state = heap.new_array(state);
         let fields = vec![heap.new_bytes(&contract.0), heap.new_bytes(name.as_bytes()), state];
         all.push(heap.new_array(fields));
-        turn.vm.freeze(state);
+        ic.vm.freeze(state);
     }
-    let all = turn.vm.heap_mut().new_array(all);
-    turn.vm.push(all);
+    let all = ic.vm.heap_mut().new_array(all);
+    ic.vm.push(all);
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! What a debugger sees of an N3 run beyond its machine.
+//! N3's [`HostView`], for debuggers.
 
 use itertools::Itertools;
 use pila_neo_format::{Dialect, Hash160, manifest::ParameterType};
@@ -54,7 +54,8 @@ impl HostView for Engine {
     fn storage(&self, _: &dyn Inspect, limit: usize) -> Vec<(String, usize, StorageChange)> {
         let running = self.frames.last().and_then(|frame| frame.contract.as_ref());
         let id_of = |key: &[u8]| key.first_chunk().map(|&id| i32::from_le_bytes(id));
-        // Every call reads the natives' settings and contracts' records, which would drown the rest.
+        // Every call reads the native contracts' settings and contracts' records. Showing those
+        // reads would bury the rest.
         let is_shown = |key: &[u8], is_written: bool| {
             id_of(key).is_some_and(|id| {
                 id != keys::OWN_ID

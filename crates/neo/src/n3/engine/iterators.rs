@@ -43,7 +43,7 @@ impl FindOptions {
     }
 }
 
-/// Keys with a prefix, and their values. It shows them as they were at its first step.
+/// An iterator over the storage entries with a prefix. It sees them as they were at its first step.
 #[derive(Clone)]
 pub struct StorageIterator {
     prefix: Vec<u8>,
@@ -58,7 +58,7 @@ pub struct StorageIterator {
 enum Entries {
     Unstarted,
     Stored(Box<Cursor>),
-    /// With the bytes that they took at first.
+    /// Entries that were listed in advance, with their initial size in bytes.
     Listed(VecDeque<Entry>, usize),
 }
 
@@ -67,7 +67,7 @@ impl StorageIterator {
         Self { prefix, options, entries: Entries::Unstarted, current: None, reads: 0 }
     }
 
-    /// Over some of the entries with the prefix.
+    /// An iterator over a given subset of the entries with a prefix.
     pub(crate) fn over(
         entries: impl Iterator<Item = Entry>,
         prefix: Vec<u8>,
@@ -78,7 +78,7 @@ impl StorageIterator {
         Self { entries: Entries::Listed(entries, size), ..Self::new(prefix, options) }
     }
 
-    /// About the bytes that it holds. [`Self::next_value`] adds none.
+    /// The iterator's approximate size in bytes. [`Self::next_value`] never increases it.
     pub fn size(&self) -> usize {
         let entries = match &self.entries {
             Entries::Unstarted => 0,
@@ -99,7 +99,7 @@ impl StorageIterator {
         }
     }
 
-    /// The next item, once the run that made the iterator has ended.
+    /// The next value, for an RPC session that continues the iterator after its run has ended.
     pub fn next_value(&mut self) -> Result<Option<Value>, Error> {
         self.current = match &mut self.entries {
             Entries::Unstarted => None,
@@ -147,11 +147,11 @@ fn iterator(objects: &mut [Object], item: Item) -> Done<(&mut StorageIterator, u
     }
 }
 
-pub(super) fn next(turn: &mut InteropContext<'_>) -> Done {
-    let (iterator, number) = iterator(&mut turn.engine.objects, turn.vm.pop()?)?;
-    let storage = &turn.engine.storage;
+pub(super) fn next(ic: &mut InteropContext<'_>) -> Done {
+    let (iterator, number) = iterator(&mut ic.engine.objects, ic.vm.pop()?)?;
+    let storage = &ic.engine.storage;
     if std::mem::take(&mut iterator.reads) > PLAIN_READS {
-        turn.vm.forget_copied(number);
+        ic.vm.forget_copied(number);
     }
     let before = iterator.size();
     iterator.start(storage);
@@ -160,13 +160,13 @@ pub(super) fn next(turn: &mut InteropContext<'_>) -> Done {
         Entries::Stored(cursor) => storage.advance(cursor),
         Entries::Listed(entries, _) => entries.pop_front(),
     };
-    turn.engine.footprint.resize(before, iterator.size())?;
+    ic.engine.footprint.resize(before, iterator.size())?;
     let has_item = iterator.current.is_some();
-    turn.push(has_item)
+    ic.push(has_item)
 }
 
-pub(super) fn value(turn: &mut InteropContext<'_>) -> Done {
-    let (iterator, number) = iterator(&mut turn.engine.objects, turn.vm.pop()?)?;
+pub(super) fn value(ic: &mut InteropContext<'_>) -> Done {
+    let (iterator, number) = iterator(&mut ic.engine.objects, ic.vm.pop()?)?;
     iterator.reads = iterator.reads.saturating_add(1);
-    push_repeatable(turn.vm, number, iterator.reads, || iterator.value())
+    push_repeatable(ic.vm, number, iterator.reads, || iterator.value())
 }

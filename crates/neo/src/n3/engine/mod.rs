@@ -1,4 +1,5 @@
-//! The host of an N3 machine: what a script sees of the chain, and all that it may do to it.
+//! The host of an N3 machine, which the reference node calls the `ApplicationEngine`: its syscalls,
+//! contract calls and access to storage.
 
 mod arguments;
 mod calls;
@@ -29,35 +30,36 @@ use super::{
     natives::{self, bls::Point},
 };
 use crate::{
-    StepHook, Value, footprint::Footprint, stepping::Paired, storage::Storage, value::Export,
+    StepHook, Value, footprint::Footprint, stepping::HostedMachine, storage::Storage, value::Export,
 };
 
 pub(super) type Done<T = ()> = Result<T, Fault>;
 
 /// Calls and logs beyond this many are not recorded for diagnostics.
-const RECORDED: usize = 10_000;
+const MAX_DIAGNOSTICS: usize = 10_000;
 
-/// What a run is part of.
+/// The chain, block and transaction that a run belongs to.
 #[derive(Clone)]
 pub(super) struct ExecutionEnv {
     pub settings: Arc<Settings>,
     pub trigger: Trigger,
-    /// The block that is being stored, or a stand-in for the next. A witness is checked in none.
+    /// The block being executed, or a stand-in for the next block. It is `None` while a witness is
+    /// verified.
     pub block: Option<Header>,
     pub container: Container,
 }
 
-/// What the witnesses signed.
+/// The script container: what the witnesses signed.
 #[derive(Clone, Default)]
 pub(super) enum Container {
     #[default]
     None,
     Transaction(Arc<Transaction>),
-    /// A block, by the data that is signed.
+    /// A block, represented by its signed data.
     Block(Vec<u8>),
 }
 
-/// An object of the host's that a script holds by number.
+/// An interop object, which a script refers to by number.
 #[derive(Clone)]
 pub(super) enum Object {
     Iterator(StorageIterator),
@@ -69,7 +71,7 @@ pub(super) enum Object {
 #[derive(Clone)]
 pub(super) struct Engine {
     pub storage: Storage,
-    /// Where the run's own changes start.
+    /// The position in the storage's undo log at which this run began.
     storage_mark: usize,
     pub env: ExecutionEnv,
     /// One for each loaded script, the entry script first.
@@ -78,16 +80,18 @@ pub(super) struct Engine {
     pub objects: Vec<Object>,
     footprint: Footprint,
     contexts_made: u32,
-    /// Until then, every running contract is still deployed.
+    /// Whether the run has destroyed a contract. Until it has, every running contract is known to
+    /// be still deployed.
     pub has_destroyed: bool,
-    /// Datoshi for a byte of storage.
+    /// The price of a byte of storage, in datoshi.
     pub storage_price: u64,
     storage_fee: u64,
-    /// How often each script has been started.
+    /// How often each script has been invoked, for `Runtime.GetInvocationCounter`.
     starts: HashMap<Hash160, u32>,
     random_draws: u32,
     is_variable: bool,
-    /// Each is made once, as a script pays the same for a transaction of any size.
+    /// The transaction's hash and fields are cached, since a script pays the same for a transaction
+    /// of any size.
     transaction_hash: Option<Hash256>,
     transaction_fields: Option<Vec<Item>>,
     /// The transaction whose signers `CheckWitness` looks at, once it has been looked up.
@@ -99,13 +103,13 @@ pub(super) struct Engine {
     missing_witnesses: Vec<MissingWitness>,
 }
 
-/// A machine and its host, during one of the host's turns.
+/// The machine and its host, as a syscall or a native method sees them.
 pub(super) struct InteropContext<'a> {
     pub vm: &'a mut Vm,
     pub engine: &'a mut Engine,
 }
 
-pub(super) fn refusal(text: impl Into<String>) -> Fault {
+pub(super) fn host_fault(text: impl Into<String>) -> Fault {
     Fault::Host(text.into().into())
 }
 
@@ -124,7 +128,7 @@ pub(super) fn run(
     (storage, run)
 }
 
-/// [`run`], which also gives the machine as it ended.
+/// [`run`] with a step hook. Also returns the machine in its final state.
 pub(super) fn invoke_with(
     storage: Storage,
     env: ExecutionEnv,
@@ -158,9 +162,9 @@ pub(super) fn invoke_with(
         missing_witnesses: Vec::new(),
     };
     let started = start(&mut InteropContext { vm: &mut vm, engine: &mut engine });
-    let mut paired = Paired(vm, engine);
-    let started = started.map(|()| hook(&mut paired));
-    let Paired(mut vm, mut engine) = paired;
+    let mut hosted = HostedMachine(vm, engine);
+    let started = started.map(|()| hook(&mut hosted));
+    let HostedMachine(mut vm, mut engine) = hosted;
     let fault = match started {
         Ok(()) if vm.run(&mut engine) == State::Halted => None,
         Ok(()) => vm.fault().map(|fault| engine.locate(&vm, fault)),
@@ -209,7 +213,7 @@ pub(super) fn invoke_with(
 }
 
 impl Engine {
-    /// The fault, and for one in a contract, where it was.
+    /// The fault's message, with the contract and position if it happened in a contract.
     fn locate(&self, vm: &Vm, fault: &Fault) -> String {
         let contract = self.frames.last().and_then(|frame| frame.contract.as_ref());
         let context = vm.depth().checked_sub(1).and_then(|last| vm.context(last));

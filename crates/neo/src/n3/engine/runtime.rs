@@ -1,4 +1,4 @@
-//! What a script can learn of its own run.
+//! The `System.Runtime` syscalls through which a script learns about its own run.
 
 use num_bigint::BigInt;
 
@@ -21,43 +21,43 @@ impl InteropContext<'_> {
     }
 }
 
-pub(super) fn call_flags(turn: &mut InteropContext<'_>) -> Done {
-    let flags = turn.frame().flags;
-    turn.push(flags.bits())
+pub(super) fn call_flags(ic: &mut InteropContext<'_>) -> Done {
+    let flags = ic.frame().flags;
+    ic.push(flags.bits())
 }
 
-pub(super) fn executing_hash(turn: &mut InteropContext<'_>) -> Done {
-    let hash = turn.frame().hash;
-    turn.push(hash)
+pub(super) fn executing_hash(ic: &mut InteropContext<'_>) -> Done {
+    let hash = ic.frame().hash;
+    ic.push(hash)
 }
 
-pub(super) fn calling_hash(turn: &mut InteropContext<'_>) -> Done {
-    let caller = turn.frame().caller;
-    turn.push(caller)
+pub(super) fn calling_hash(ic: &mut InteropContext<'_>) -> Done {
+    let caller = ic.frame().caller;
+    ic.push(caller)
 }
 
-pub(super) fn time(turn: &mut InteropContext<'_>) -> Done {
-    turn.engine.is_variable = true;
-    turn.push(turn.engine.block()?.timestamp)
+pub(super) fn time(ic: &mut InteropContext<'_>) -> Done {
+    ic.engine.is_variable = true;
+    ic.push(ic.engine.block()?.timestamp)
 }
 
 /// Each call gives a new array, which the script may change.
-pub(super) fn container(turn: &mut InteropContext<'_>) -> Done {
-    if turn.engine.transaction_fields.is_none() {
-        let original = turn.item(turn.engine.transaction()?.to_value())?;
-        turn.vm.heap_mut().keep(original);
-        turn.engine.transaction_fields = Some(turn.items(original)?);
+pub(super) fn container(ic: &mut InteropContext<'_>) -> Done {
+    if ic.engine.transaction_fields.is_none() {
+        let original = ic.item(ic.engine.transaction()?.to_value())?;
+        ic.vm.heap_mut().keep(original);
+        ic.engine.transaction_fields = Some(ic.items(original)?);
     }
-    let fields = turn.engine.transaction_fields.clone().unwrap_or_default();
-    let copy = turn.vm.heap_mut().new_array(fields);
-    turn.vm.push(copy);
+    let fields = ic.engine.transaction_fields.clone().unwrap_or_default();
+    let copy = ic.vm.heap_mut().new_array(fields);
+    ic.vm.push(copy);
     Ok(())
 }
 
 /// A hash of the transaction, the block's nonce, and how many numbers were drawn before.
-pub(super) fn random(turn: &mut InteropContext<'_>) -> Done {
-    turn.vm.charge(RANDOM_PRICE)?;
-    let engine = &mut *turn.engine;
+pub(super) fn random(ic: &mut InteropContext<'_>) -> Done {
+    ic.vm.charge(RANDOM_PRICE)?;
+    let engine = &mut *ic.engine;
     let hash = engine.transaction_hash.or_else(|| Some(engine.transaction().ok()?.hash()));
     (engine.transaction_hash, engine.is_variable) = (hash, true);
     let hash = hash.unwrap_or_default();
@@ -67,21 +67,22 @@ pub(super) fn random(turn: &mut InteropContext<'_>) -> Done {
     engine.random_draws = engine.random_draws.wrapping_add(1);
     let number = murmur3::murmur3_x64_128(&mut &nonce.to_le_bytes()[..], seed)
         .expect("reading a slice cannot fail");
-    turn.push(BigInt::from(number))
+    ic.push(BigInt::from(number))
 }
 
-pub(super) fn burn_gas(turn: &mut InteropContext<'_>) -> Done {
-    let datoshi: i64 = turn.pop()?;
+pub(super) fn burn_gas(ic: &mut InteropContext<'_>) -> Done {
+    let datoshi: i64 = ic.pop()?;
     ensure(datoshi > 0, "the GAS to burn must be more than none")?;
-    turn.vm.charge_datoshi(datoshi.unsigned_abs())
+    ic.vm.charge_datoshi(datoshi.unsigned_abs())
 }
 
-pub(super) fn signers(turn: &mut InteropContext<'_>) -> Done {
-    // Iterators' values are under their numbers, which start at zero.
+pub(super) fn signers(ic: &mut InteropContext<'_>) -> Done {
+    // The key for lazy copies of this result. Iterators use their own numbers as keys, and those
+    // start at zero.
     const KEY: u64 = u64::MAX;
-    let engine = &mut *turn.engine;
+    let engine = &mut *ic.engine;
     engine.signers_reads = engine.signers_reads.saturating_add(1);
-    push_repeatable(turn.vm, KEY, engine.signers_reads, || {
+    push_repeatable(ic.vm, KEY, engine.signers_reads, || {
         let tx = engine.transaction().ok();
         Ok(tx.map(|tx| Value::array(tx.signers.iter().map(Signer::to_value))).into())
     })

@@ -1,4 +1,5 @@
-//! Every service, with the flags that it needs. Their fixed prices are in `pila-neo-format`.
+//! The table of syscalls, with the call flags that each requires. Their fixed prices are in
+//! `pila-neo-format`.
 
 use std::{collections::HashMap, sync::LazyLock};
 
@@ -10,11 +11,11 @@ use crate::n3::natives;
 
 type Service = fn(&mut InteropContext<'_>) -> Done;
 
-/// A block's own work is done without a script, so no script may ask for it.
+/// pila runs `OnPersist` and `PostPersist` without a script, so their syscalls always fault.
 const NOT_FOR_SCRIPTS: Service = |_| Err(Fault::Invalid("only the storing of a block may do this"));
 
 const SERVICES: [(&str, Flags, Service); 41] = [
-    ("Contract.Call", Flags::READ_ONLY, |turn| turn.call_contract()),
+    ("Contract.Call", Flags::READ_ONLY, |ic| ic.call_contract()),
     ("Contract.CallNative", Flags::NONE, natives::call),
     ("Contract.GetCallFlags", Flags::NONE, runtime::call_flags),
     ("Contract.CreateStandardAccount", Flags::NONE, crypto::standard_account),
@@ -25,36 +26,36 @@ const SERVICES: [(&str, Flags, Service); 41] = [
     ("Crypto.CheckMultisig", Flags::NONE, crypto::check_multisig),
     ("Iterator.Next", Flags::NONE, iterators::next),
     ("Iterator.Value", Flags::NONE, iterators::value),
-    ("Runtime.Platform", Flags::NONE, |turn| turn.push("NEO")),
-    ("Runtime.GetNetwork", Flags::NONE, |turn| turn.push(turn.engine.env.settings.network)),
-    ("Runtime.GetAddressVersion", Flags::NONE, |turn| turn.push(runtime::ADDRESS_VERSION)),
-    ("Runtime.GetTrigger", Flags::NONE, |turn| turn.push(turn.engine.env.trigger as u8)),
+    ("Runtime.Platform", Flags::NONE, |ic| ic.push("NEO")),
+    ("Runtime.GetNetwork", Flags::NONE, |ic| ic.push(ic.engine.env.settings.network)),
+    ("Runtime.GetAddressVersion", Flags::NONE, |ic| ic.push(runtime::ADDRESS_VERSION)),
+    ("Runtime.GetTrigger", Flags::NONE, |ic| ic.push(ic.engine.env.trigger as u8)),
     ("Runtime.GetTime", Flags::NONE, runtime::time),
     ("Runtime.GetScriptContainer", Flags::NONE, runtime::container),
     ("Runtime.GetExecutingScriptHash", Flags::NONE, runtime::executing_hash),
     ("Runtime.GetCallingScriptHash", Flags::NONE, runtime::calling_hash),
-    ("Runtime.GetEntryScriptHash", Flags::NONE, |turn| turn.push(turn.engine.frames[0].hash)),
-    ("Runtime.LoadScript", Flags::CALL, |turn| turn.load_script()),
+    ("Runtime.GetEntryScriptHash", Flags::NONE, |ic| ic.push(ic.engine.frames[0].hash)),
+    ("Runtime.LoadScript", Flags::CALL, |ic| ic.load_script()),
     ("Runtime.CheckWitness", Flags::NONE, witnesses::check),
-    ("Runtime.GetInvocationCounter", Flags::NONE, |turn| turn.push(turn.invocation_count())),
+    ("Runtime.GetInvocationCounter", Flags::NONE, |ic| ic.push(ic.invocation_count())),
     ("Runtime.GetRandom", Flags::NONE, runtime::random),
     ("Runtime.Log", Flags::NOTIFY, events::log),
     ("Runtime.Notify", Flags::NOTIFY, events::notify),
     ("Runtime.GetNotifications", Flags::NONE, events::list),
-    ("Runtime.GasLeft", Flags::NONE, |turn| turn.push(turn.vm.gas_left())),
+    ("Runtime.GasLeft", Flags::NONE, |ic| ic.push(ic.vm.gas_left())),
     ("Runtime.BurnGas", Flags::NONE, runtime::burn_gas),
     ("Runtime.CurrentSigners", Flags::NONE, runtime::signers),
-    ("Storage.GetContext", Flags::READ, |turn| storage::context(turn, false)),
-    ("Storage.GetReadOnlyContext", Flags::READ, |turn| storage::context(turn, true)),
+    ("Storage.GetContext", Flags::READ, |ic| storage::context(ic, false)),
+    ("Storage.GetReadOnlyContext", Flags::READ, |ic| storage::context(ic, true)),
     ("Storage.AsReadOnly", Flags::READ, storage::as_read_only),
-    ("Storage.Get", Flags::READ, |turn| storage::get(turn, storage::popped)),
-    ("Storage.Find", Flags::READ, |turn| storage::find(turn, storage::popped)),
-    ("Storage.Put", Flags::WRITE, |turn| storage::put(turn, storage::popped)),
-    ("Storage.Delete", Flags::WRITE, |turn| storage::delete(turn, storage::popped)),
-    ("Storage.Local.Get", Flags::READ, |turn| storage::get(turn, storage::own)),
-    ("Storage.Local.Find", Flags::READ, |turn| storage::find(turn, storage::own)),
-    ("Storage.Local.Put", Flags::WRITE, |turn| storage::put(turn, storage::own)),
-    ("Storage.Local.Delete", Flags::WRITE, |turn| storage::delete(turn, storage::own)),
+    ("Storage.Get", Flags::READ, |ic| storage::get(ic, storage::popped)),
+    ("Storage.Find", Flags::READ, |ic| storage::find(ic, storage::popped)),
+    ("Storage.Put", Flags::WRITE, |ic| storage::put(ic, storage::popped)),
+    ("Storage.Delete", Flags::WRITE, |ic| storage::delete(ic, storage::popped)),
+    ("Storage.Local.Get", Flags::READ, |ic| storage::get(ic, storage::own)),
+    ("Storage.Local.Find", Flags::READ, |ic| storage::find(ic, storage::own)),
+    ("Storage.Local.Put", Flags::WRITE, |ic| storage::put(ic, storage::own)),
+    ("Storage.Local.Delete", Flags::WRITE, |ic| storage::delete(ic, storage::own)),
 ];
 
 static BY_ID: LazyLock<HashMap<u32, (u32, Flags, Service)>> = LazyLock::new(|| {
@@ -65,10 +66,10 @@ static BY_ID: LazyLock<HashMap<u32, (u32, Flags, Service)>> = LazyLock::new(|| {
     SERVICES.into_iter().filter_map(row).collect()
 });
 
-pub(super) fn perform(turn: &mut InteropContext<'_>, id: u32) -> Done {
+pub(super) fn perform(ic: &mut InteropContext<'_>, id: u32) -> Done {
     let &(price, flags, service) =
         BY_ID.get(&id).ok_or_else(|| Fault::no_service(Dialect::N3, id))?;
-    turn.require_flags(flags)?;
-    turn.vm.charge(price.into())?;
-    service(turn)
+    ic.require_flags(flags)?;
+    ic.vm.charge(price.into())?;
+    service(ic)
 }

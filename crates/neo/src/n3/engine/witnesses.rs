@@ -1,4 +1,4 @@
-//! Whether an account has agreed to what the running contract does.
+//! `Runtime.CheckWitness`: whether an account has authorised the running contract.
 
 use std::sync::Arc;
 
@@ -12,14 +12,14 @@ use crate::{
     },
 };
 
-/// No more failed checks than these are recorded.
+/// The most failed checks that are recorded.
 const RECORDED_FAILURES: usize = 32;
 
-/// Takes an account or a public key.
-pub(super) fn check(turn: &mut InteropContext<'_>) -> Done {
-    let account = PublicKey::account_named_by(&turn.pop::<Vec<u8>>()?, Dialect::N3)?;
-    let has_agreed = turn.has_witness(account)?;
-    turn.push(has_agreed)
+/// The argument is an account or a public key.
+pub(super) fn check(ic: &mut InteropContext<'_>) -> Done {
+    let account = PublicKey::account_named_by(&ic.pop::<Vec<u8>>()?, Dialect::N3)?;
+    let has_agreed = ic.has_witness(account)?;
+    ic.push(has_agreed)
 }
 
 impl InteropContext<'_> {
@@ -44,7 +44,8 @@ impl InteropContext<'_> {
         Ok(false)
     }
 
-    /// An oracle's answer acts for those who signed its request.
+    /// The transaction whose signers count. For an oracle response, that is the transaction that
+    /// made the request.
     fn witnessed_transaction(&mut self) -> Option<Arc<Transaction>> {
         let look_up = |engine: &Engine| {
             let (tx, storage) = (engine.transaction().ok()?, &engine.storage);
@@ -58,13 +59,14 @@ impl InteropContext<'_> {
         self.engine.witnessed.clone().flatten()
     }
 
-    /// A signer can have thousands of conditions, so they are evaluated once between two calls.
+    /// A signer can have thousands of conditions, so the result is cached until the script makes
+    /// its next call.
     fn is_in_scope(&mut self, signer: &Signer) -> Done<bool> {
         let checked = &self.frame().checked_signers;
         if let Some(&(_, counts)) = checked.iter().find(|(account, _)| *account == signer.account) {
             return Ok(counts);
         }
-        let counts = ScopeCheck { turn: self, own: None, caller: None }.covers(signer)?;
+        let counts = ScopeCheck { ic: self, own: None, caller: None }.covers(signer)?;
         self.frame().checked_signers.push((signer.account, counts));
         Ok(counts)
     }
@@ -72,7 +74,7 @@ impl InteropContext<'_> {
 
 /// The evaluation of one signer's scopes.
 struct ScopeCheck<'a, 'b> {
-    turn: &'a mut InteropContext<'b>,
+    ic: &'a mut InteropContext<'b>,
     /// The running contract and its caller, once a condition has asked for their groups.
     own: Option<Option<Arc<Contract>>>,
     caller: Option<Option<Arc<Contract>>>,
@@ -81,7 +83,7 @@ struct ScopeCheck<'a, 'b> {
 impl ScopeCheck<'_, '_> {
     fn covers(&mut self, signer: &Signer) -> Done<bool> {
         let has = |scope| signer.scopes.contains(scope);
-        let frame = self.turn.frame();
+        let frame = self.ic.frame();
         if has(Scopes::Global)
             || (has(Scopes::CalledByEntry) && frame.distance <= 1)
             || (has(Scopes::CustomContracts) && signer.contracts.contains(&frame.hash))
@@ -102,7 +104,7 @@ impl ScopeCheck<'_, '_> {
     }
 
     fn holds(&mut self, condition: &Condition) -> Done<bool> {
-        let frame = self.turn.frame();
+        let frame = self.ic.frame();
         let (own, caller) = (frame.hash, frame.caller);
         Ok(match condition {
             Condition::Boolean(truth) => *truth,
@@ -110,14 +112,15 @@ impl ScopeCheck<'_, '_> {
             Condition::And(all) => !self.any_is(false, all)?,
             Condition::Or(all) => self.any_is(true, all)?,
             Condition::ScriptHash(hash) => own == *hash,
-            Condition::Group(key) => is_in_group(self.turn, &mut self.own, Some(own), key)?,
+            Condition::Group(key) => is_in_group(self.ic, &mut self.own, Some(own), key)?,
             Condition::CalledByEntry => frame.distance <= 1,
             Condition::CalledByContract(hash) => caller == Some(*hash),
-            Condition::CalledByGroup(key) => is_in_group(self.turn, &mut self.caller, caller, key)?,
+            Condition::CalledByGroup(key) => is_in_group(self.ic, &mut self.caller, caller, key)?,
         })
     }
 
-    /// It stops at the first that is, since a later one might fault.
+    /// Whether any condition evaluates to `truth`. Stops at the first that does, since a later one
+    /// might fault.
     fn any_is(&mut self, truth: bool, conditions: &[Condition]) -> Done<bool> {
         for condition in conditions {
             if self.holds(condition)? == truth {
@@ -129,12 +132,12 @@ impl ScopeCheck<'_, '_> {
 }
 
 fn is_in_group(
-    turn: &mut InteropContext<'_>,
+    ic: &mut InteropContext<'_>,
     loaded: &mut Option<Option<Arc<Contract>>>,
     hash: Option<Hash160>,
     key: &PublicKey,
 ) -> Done<bool> {
-    turn.require_flags(Flags::READ)?;
-    let contract = loaded.get_or_insert_with(|| Contract::load(turn.storage(), hash?));
+    ic.require_flags(Flags::READ)?;
+    let contract = loaded.get_or_insert_with(|| Contract::load(ic.storage(), hash?));
     Ok(contract.as_ref().is_some_and(|contract| contract.is_in_group(key.as_bytes())))
 }

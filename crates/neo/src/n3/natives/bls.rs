@@ -24,14 +24,14 @@ enum Element {
 #[derive(Clone, Copy)]
 pub(crate) struct Point {
     element: Element,
-    /// The reference node keeps a computed point in another form than one that was read, and will
-    /// not compare the two.
+    /// Whether the point was computed instead of deserialized. The reference node represents the
+    /// two kinds differently, and refuses to compare one with the other.
     is_computed: bool,
 }
 
-fn point(turn: &mut InteropContext<'_>, index: usize) -> Done<Point> {
-    match if let Item::Interop(number) = turn.argument(index)? {
-        turn.engine.objects.get(number as usize)
+fn point(ic: &mut InteropContext<'_>, index: usize) -> Done<Point> {
+    match if let Item::Interop(number) = ic.argument(index)? {
+        ic.engine.objects.get(number as usize)
     } else {
         None
     } {
@@ -40,15 +40,15 @@ fn point(turn: &mut InteropContext<'_>, index: usize) -> Done<Point> {
     }
 }
 
-fn made(turn: &mut InteropContext<'_>, element: Element, is_computed: bool) -> Done<Value> {
+fn made(ic: &mut InteropContext<'_>, element: Element, is_computed: bool) -> Done<Value> {
     let is_computed = is_computed && !matches!(element, Element::Target(_));
-    turn.engine.add_object(Object::Point(Point { element, is_computed }.into()))
+    ic.engine.add_object(Object::Point(Point { element, is_computed }.into()))
 }
 
 /// Neo writes the target group's elements in exactly the reverse of the library's order.
-pub(super) fn serialize(turn: &mut InteropContext<'_>) -> Done<Value> {
+pub(super) fn serialize(ic: &mut InteropContext<'_>) -> Done<Value> {
     let mut bytes = Vec::new();
-    match point(turn, 0)?.element {
+    match point(ic, 0)?.element {
         Element::G1(point) => point.serialize_compressed(&mut bytes),
         Element::G2(point) => point.serialize_compressed(&mut bytes),
         Element::Target(element) => {
@@ -59,8 +59,8 @@ pub(super) fn serialize(turn: &mut InteropContext<'_>) -> Done<Value> {
     Ok(bytes.into())
 }
 
-pub(super) fn deserialize(turn: &mut InteropContext<'_>) -> Done<Value> {
-    let mut bytes: Vec<u8> = turn.argument(0)?;
+pub(super) fn deserialize(ic: &mut InteropContext<'_>) -> Done<Value> {
+    let mut bytes: Vec<u8> = ic.argument(0)?;
     let element = match bytes.len() {
         48 => G1Affine::deserialize_compressed(&bytes[..]).map(Element::G1).ok(),
         96 => G2Affine::deserialize_compressed(&bytes[..]).map(Element::G2).ok(),
@@ -70,46 +70,45 @@ pub(super) fn deserialize(turn: &mut InteropContext<'_>) -> Done<Value> {
         }
         _ => None,
     };
-    made(turn, element.ok_or(Fault::Invalid("the bytes are not a point of BLS12-381"))?, false)
+    made(ic, element.ok_or(Fault::Invalid("the bytes are not a point of BLS12-381"))?, false)
 }
 
-pub(super) fn equal(turn: &mut InteropContext<'_>) -> Done<Value> {
-    let (x, y) = (point(turn, 0)?, point(turn, 1)?);
+pub(super) fn equal(ic: &mut InteropContext<'_>) -> Done<Value> {
+    let (x, y) = (point(ic, 0)?, point(ic, 1)?);
     let is_same_group = std::mem::discriminant(&x.element) == std::mem::discriminant(&y.element);
     ensure(is_same_group && x.is_computed == y.is_computed, "the points are not of the same kind")?;
     Ok((x.element == y.element).into())
 }
 
-pub(super) fn add(turn: &mut InteropContext<'_>) -> Done<Value> {
-    let sum = match (point(turn, 0)?.element, point(turn, 1)?.element) {
+pub(super) fn add(ic: &mut InteropContext<'_>) -> Done<Value> {
+    let sum = match (point(ic, 0)?.element, point(ic, 1)?.element) {
         (Element::G1(x), Element::G1(y)) => Element::G1((x + y).into_affine()),
         (Element::G2(x), Element::G2(y)) => Element::G2((x + y).into_affine()),
         (Element::Target(x), Element::Target(y)) => Element::Target(x * y),
         _ => return Err(MISMATCH),
     };
-    made(turn, sum, true)
+    made(ic, sum, true)
 }
 
-pub(super) fn multiply(turn: &mut InteropContext<'_>) -> Done<Value> {
-    let bytes: Vec<u8> = turn.argument(1)?;
+pub(super) fn multiply(ic: &mut InteropContext<'_>) -> Done<Value> {
+    let bytes: Vec<u8> = ic.argument(1)?;
     let scalar = Fr::deserialize_compressed(&bytes[..])
         .ok()
         .filter(|_| bytes.len() == 32)
         .ok_or(Fault::Expected("a scalar of 32 bytes"))?;
-    let scalar = if turn.argument(2)? { -scalar } else { scalar }.into_bigint();
-    let product = match point(turn, 0)?.element {
+    let scalar = if ic.argument(2)? { -scalar } else { scalar }.into_bigint();
+    let product = match point(ic, 0)?.element {
         Element::G1(point) => Element::G1(point.mul_bigint(scalar).into_affine()),
         Element::G2(point) => Element::G2(point.mul_bigint(scalar).into_affine()),
         Element::Target(element) => Element::Target(element.pow(scalar)),
     };
-    made(turn, product, true)
+    made(ic, product, true)
 }
 
-pub(super) fn pair(turn: &mut InteropContext<'_>) -> Done<Value> {
-    let (Element::G1(first), Element::G2(second)) =
-        (point(turn, 0)?.element, point(turn, 1)?.element)
+pub(super) fn pair(ic: &mut InteropContext<'_>) -> Done<Value> {
+    let (Element::G1(first), Element::G2(second)) = (point(ic, 0)?.element, point(ic, 1)?.element)
     else {
         return Err(Fault::Expected("a point of G1 and one of G2"));
     };
-    made(turn, Element::Target(Bls12_381::pairing(first, second).0), true)
+    made(ic, Element::Target(Bls12_381::pairing(first, second).0), true)
 }

@@ -1,4 +1,4 @@
-//! Hashes and signatures.
+//! `CryptoLib`: hashes and signatures.
 
 use ed25519_dalek::Verifier;
 use pila_neovm::Fault;
@@ -22,24 +22,24 @@ pub(super) const TABLE: Table = Table {
     standards: &[],
     events: &[],
     methods: &[
-        ("sha256(data: ByteArray) ByteArray", USUAL, NONE, |turn| {
-            Ok(Sha256::digest(bytes(turn, 0)?)[..].into())
+        ("sha256(data: ByteArray) ByteArray", USUAL, NONE, |ic| {
+            Ok(Sha256::digest(bytes(ic, 0)?)[..].into())
         }),
-        ("ripemd160(data: ByteArray) ByteArray", USUAL, NONE, |turn| {
-            Ok(ripemd::Ripemd160::digest(bytes(turn, 0)?)[..].into())
+        ("ripemd160(data: ByteArray) ByteArray", USUAL, NONE, |ic| {
+            Ok(ripemd::Ripemd160::digest(bytes(ic, 0)?)[..].into())
         }),
-        ("keccak256(data: ByteArray) ByteArray", USUAL, NONE, |turn| {
-            Ok(keccak(&bytes(turn, 0)?)[..].into())
+        ("keccak256(data: ByteArray) ByteArray", USUAL, NONE, |ic| {
+            Ok(keccak(&bytes(ic, 0)?)[..].into())
         }),
-        ("murmur32(data: ByteArray, seed: Integer) ByteArray", 1 << 13, NONE, |turn| {
-            let hash = murmur3::murmur3_32(&mut &bytes(turn, 0)?[..], turn.argument(1)?);
+        ("murmur32(data: ByteArray, seed: Integer) ByteArray", 1 << 13, NONE, |ic| {
+            let hash = murmur3::murmur3_32(&mut &bytes(ic, 0)?[..], ic.argument(1)?);
             Ok(hash.expect("reading a slice cannot fail").to_le_bytes()[..].into())
         }),
         (
             "recoverSecp256K1(messageHash: ByteArray, signature: ByteArray) ByteArray",
             USUAL,
             NONE,
-            |turn| Ok(recover(&bytes(turn, 0)?, &bytes(turn, 1)?).into()),
+            |ic| Ok(recover(&bytes(ic, 0)?, &bytes(ic, 1)?).into()),
         ),
         (
             "verifyWithECDsa(message: ByteArray, pubkey: ByteArray, signature: ByteArray, curveHash: Integer) Boolean",
@@ -84,8 +84,8 @@ pub(super) const TABLE: Table = Table {
 
 const NO_KEY: Fault = Fault::Expected("a public key");
 
-fn bytes(turn: &mut InteropContext<'_>, index: usize) -> Done<Vec<u8>> {
-    turn.argument(index)
+fn bytes(ic: &mut InteropContext<'_>, index: usize) -> Done<Vec<u8>> {
+    ic.argument(index)
 }
 
 fn keccak(data: &[u8]) -> [u8; 32] {
@@ -107,9 +107,9 @@ fn recover(hash: &[u8], signature: &[u8]) -> Option<Vec<u8>> {
     Some(signature.recover(Message::from_digest(hash.try_into().ok()?)).ok()?.serialize().into())
 }
 
-fn verify_ecdsa(turn: &mut InteropContext<'_>) -> Done<Value> {
-    let (message, key, signature) = (bytes(turn, 0)?, bytes(turn, 1)?, bytes(turn, 2)?);
-    let (is_koblitz, hash) = match turn.argument::<u8>(3)? {
+fn verify_ecdsa(ic: &mut InteropContext<'_>) -> Done<Value> {
+    let (message, key, signature) = (bytes(ic, 0)?, bytes(ic, 1)?, bytes(ic, 2)?);
+    let (is_koblitz, hash) = match ic.argument::<u8>(3)? {
         curve @ (22 | 23) => (curve == 22, Sha256::digest(message).into()),
         curve @ (122 | 123) => (curve == 122, keccak(&message)),
         _ => return Err(Fault::Invalid("the curve is unknown")),
@@ -123,16 +123,16 @@ fn verify_ecdsa(turn: &mut InteropContext<'_>) -> Done<Value> {
     }
     let key = secp256k1::PublicKey::from_slice(&key).ok().filter(|_| key[0] <= 4).ok_or(NO_KEY)?;
     let holds = Signature::from_compact(&signature).is_ok_and(|mut signature| {
-        // The library takes only the lower of a signature's two forms.
+        // The library accepts only signatures with a low `s`.
         signature.normalize_s();
         signature.verify(Message::from_digest(hash), &key).is_ok()
     });
     Ok(holds.into())
 }
 
-fn verify_ed25519(turn: &mut InteropContext<'_>) -> Done<Value> {
-    let signature = ed25519_dalek::Signature::from_slice(&bytes(turn, 2)?)
+fn verify_ed25519(ic: &mut InteropContext<'_>) -> Done<Value> {
+    let signature = ed25519_dalek::Signature::from_slice(&bytes(ic, 2)?)
         .map_err(|_| Fault::Expected("a signature of 64 bytes"))?;
-    let key = ed25519_dalek::VerifyingKey::try_from(&bytes(turn, 1)?[..]).map_err(|_| NO_KEY)?;
-    Ok(key.verify(&bytes(turn, 0)?, &signature).is_ok().into())
+    let key = ed25519_dalek::VerifyingKey::try_from(&bytes(ic, 1)?[..]).map_err(|_| NO_KEY)?;
+    Ok(key.verify(&bytes(ic, 0)?, &signature).is_ok().into())
 }

@@ -1,4 +1,4 @@
-//! The GAS token, what both tokens share, and the collecting of fees.
+//! `GasToken`, the transfer logic that it shares with `NeoToken`, and the collection of fees.
 
 use num_bigint::{BigInt, Sign};
 use pila_neo_format::{Dialect, Hash160};
@@ -34,21 +34,22 @@ pub(super) const TABLE: Table = Table {
     methods: &[
         ("symbol() String", 0, Flags::NONE, |_| Ok("GAS".into())),
         ("decimals() Integer", 0, Flags::NONE, |_| Ok(8.into())),
-        ("totalSupply() Integer", USUAL, Flags::READ, |turn| {
-            Ok(SUPPLY.integer(turn.storage(), &[]).into())
+        ("totalSupply() Integer", USUAL, Flags::READ, |ic| {
+            Ok(SUPPLY.integer(ic.storage(), &[]).into())
         }),
-        ("balanceOf(account: Hash160) Integer", USUAL, Flags::READ, |turn| {
-            let account = turn.argument(0)?;
-            Ok(balance(turn.storage(), account).into())
+        ("balanceOf(account: Hash160) Integer", USUAL, Flags::READ, |ic| {
+            let account = ic.argument(0)?;
+            Ok(balance(ic.storage(), account).into())
         }),
-        (TRANSFER, TRANSFER_PRICE, Flags::ALL, |turn| {
-            let Some((from, to, amount)) = authorized_transfer(turn, balance)? else {
+        (TRANSFER, TRANSFER_PRICE, Flags::ALL, |ic| {
+            let Some((from, to, amount)) = authorized_transfer(ic, balance)? else {
                 return Ok(false.into());
             };
-            credit(turn.storage(), from, &-&amount)?;
-            credit(turn.storage(), to, &amount)?;
-            let data = turn.argument(3)?;
-            announce(turn, *GAS, [Some(from), Some(to)], amount, Some(data)).map(|()| true.into())
+            credit(ic.storage(), from, &-&amount)?;
+            credit(ic.storage(), to, &amount)?;
+            let data = ic.argument(3)?;
+            post_transfer(ic, *GAS, [Some(from), Some(to)], amount, Some(data))
+                .map(|()| true.into())
         }),
     ],
 };
@@ -69,33 +70,34 @@ fn credit(storage: &mut Storage, account: Hash160, amount: &BigInt) -> Done {
     }
 }
 
-/// The parties and the amount of a `transfer`, if its sender has agreed and has enough.
+/// Reads a `transfer`'s parties and amount. Returns `None` unless the sender has authorised it and
+/// has a sufficient balance.
 pub(super) fn authorized_transfer(
-    turn: &mut InteropContext<'_>,
+    ic: &mut InteropContext<'_>,
     balance: fn(&Storage, Hash160) -> BigInt,
 ) -> Done<Option<(Hash160, Hash160, BigInt)>> {
-    let (from, to, amount): (_, _, BigInt) =
-        (turn.argument(0)?, turn.argument(1)?, turn.argument(2)?);
+    let (from, to, amount): (_, _, BigInt) = (ic.argument(0)?, ic.argument(1)?, ic.argument(2)?);
     ensure(amount.sign() != Sign::Minus, "the amount is negative")?;
-    Ok((turn.has_witness(from)? && balance(turn.storage(), from) >= amount)
+    Ok((ic.has_witness(from)? && balance(ic.storage(), from) >= amount)
         .then_some((from, to, amount)))
 }
 
-/// Sends a token's event. With `data`, a receiver that is a contract is then called.
-pub(super) fn announce(
-    turn: &mut InteropContext<'_>,
+/// Emits a `Transfer` event. If `data` is given and the receiver is a contract, then calls its
+/// `onNEP17Payment`.
+pub(super) fn post_transfer(
+    ic: &mut InteropContext<'_>,
     token: Hash160,
     [from, to]: [Option<Hash160>; 2],
     amount: BigInt,
     data: Option<Item>,
 ) -> Done {
-    turn.emit(token, "Transfer", values![from, to, amount.clone()])?;
+    ic.emit(token, "Transfer", values![from, to, amount.clone()])?;
     if let Some((contract, data)) =
-        to.zip(data).filter(|(to, _)| Contract::load(turn.storage(), *to).is_some())
+        to.zip(data).filter(|(to, _)| Contract::load(ic.storage(), *to).is_some())
     {
-        turn.then(move |turn| {
-            let arguments = vec![turn.item(from)?, turn.item(amount)?, data];
-            turn.call_back(Callback {
+        ic.then(move |ic| {
+            let arguments = vec![ic.item(from)?, ic.item(amount)?, data];
+            ic.call_back(Callback {
                 caller: token,
                 contract,
                 method: "onNEP17Payment",
@@ -108,7 +110,7 @@ pub(super) fn announce(
 }
 
 pub(crate) fn mint(
-    turn: &mut InteropContext<'_>,
+    ic: &mut InteropContext<'_>,
     account: Hash160,
     amount: BigInt,
     calls_back: bool,
@@ -116,31 +118,32 @@ pub(crate) fn mint(
     if amount.sign() != Sign::Plus {
         return Ok(());
     }
-    credit(turn.storage(), account, &amount)?;
-    SUPPLY.add(turn.storage(), &[], &amount);
-    announce(turn, *GAS, [None, Some(account)], amount, calls_back.then_some(Item::Null))
+    credit(ic.storage(), account, &amount)?;
+    SUPPLY.add(ic.storage(), &[], &amount);
+    post_transfer(ic, *GAS, [None, Some(account)], amount, calls_back.then_some(Item::Null))
 }
 
-pub(super) fn burn(turn: &mut InteropContext<'_>, account: Hash160, amount: BigInt) -> Done {
+pub(super) fn burn(ic: &mut InteropContext<'_>, account: Hash160, amount: BigInt) -> Done {
     if amount.sign() != Sign::Plus {
         return Ok(());
     }
-    credit(turn.storage(), account, &-&amount)?;
-    SUPPLY.add(turn.storage(), &[], &-&amount);
-    announce(turn, *GAS, [Some(account), None], amount, None)
+    credit(ic.storage(), account, &-&amount)?;
+    SUPPLY.add(ic.storage(), &[], &-&amount);
+    post_transfer(ic, *GAS, [Some(account), None], amount, None)
 }
 
-/// Burns every fee, and gives the block's proposer the network fees but for the notaries' part.
-pub(super) fn collect_fees(turn: &mut InteropContext<'_>, block: &Block) -> Done {
+/// Burns every transaction's fees, and mints the network fees for the block's primary, less the
+/// notaries' share.
+pub(super) fn collect_fees(ic: &mut InteropContext<'_>, block: &Block) -> Done {
     let (notary_fee, mut earned) =
-        (policy::attribute_fee(turn.storage(), Attribute::NOTARY_ASSISTED), BigInt::ZERO);
+        (policy::attribute_fee(ic.storage(), Attribute::NOTARY_ASSISTED), BigInt::ZERO);
     for tx in &block.transactions {
-        burn(turn, tx.sender(), (tx.system_fee + tx.network_fee).into())?;
+        burn(ic, tx.sender(), (tx.system_fee + tx.network_fee).into())?;
         earned += tx.network_fee.saturating_sub(tx.notary_shares().unwrap_or(0) * notary_fee);
     }
-    let validators = validators(&turn.engine.storage, &turn.engine.env.settings);
+    let validators = validators(&ic.engine.storage, &ic.engine.env.settings);
     let proposer = validators
         .get(usize::from(block.header.primary))
         .ok_or(Fault::OutOfRange("the proposer's index"))?;
-    mint(turn, proposer.account(Dialect::N3), earned, false)
+    mint(ic, proposer.account(Dialect::N3), earned, false)
 }

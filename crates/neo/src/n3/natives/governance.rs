@@ -1,4 +1,4 @@
-//! The NEO token's candidates and committee, and the GAS that each block makes.
+//! `NeoToken`'s candidates and committee, and the GAS that each block generates.
 
 use std::ops::Range;
 
@@ -23,14 +23,14 @@ use crate::{
     value::values,
 };
 
-/// The NEO of all who vote.
+/// The total NEO held by accounts that vote.
 const TURNOUT: Slot = Slot(ID, 1);
 pub(super) const REGISTER_PRICE: Slot = Slot(ID, 13);
-/// The members with their votes, the most voted first.
+/// The committee's members with their votes, most votes first.
 const COMMITTEE: Slot = Slot(ID, 14);
-/// By candidate: all that one NEO voting for it has earned, times [`VOTE_SCALE`].
+/// By candidate: the cumulative reward for one NEO voting for it, times [`VOTE_SCALE`].
 const REWARD_PER_VOTE: Slot = Slot(ID, 23);
-/// By the block from which it holds.
+/// The GAS per block, by the block from which the setting applies.
 const GAS_PER_BLOCK: Slot = Slot(ID, 29);
 const CANDIDATE: Slot = Slot(ID, 33);
 
@@ -59,7 +59,7 @@ impl Candidate {
         })
     }
 
-    /// One that has withdrawn is kept for as long as it has votes.
+    /// An unregistered candidate stays in storage for as long as it has votes.
     fn write(&self, storage: &mut Storage, key: PublicKey) -> Done {
         if self.is_registered || self.votes != 0 {
             return CANDIDATE.set_record(
@@ -74,8 +74,8 @@ impl Candidate {
     }
 }
 
-pub(super) fn initialize(turn: &mut InteropContext<'_>) -> Done {
-    let (standby, storage) = (turn.engine.env.settings.committee.clone(), turn.storage());
+pub(super) fn initialize(ic: &mut InteropContext<'_>) -> Done {
+    let (standby, storage) = (ic.engine.env.settings.committee.clone(), ic.storage());
     TURNOUT.set_integer(storage, &[], 0);
     GAS_PER_BLOCK.set_integer(storage, &0_u32.to_be_bytes(), 5 * DATOSHI_PER_GAS);
     REGISTER_PRICE.set_integer(storage, &[], 1_000 * DATOSHI_PER_GAS);
@@ -93,8 +93,8 @@ pub(super) fn add_votes(storage: &mut Storage, key: PublicKey, votes: i64) -> Do
     candidate.write(storage, key)
 }
 
-/// `None` unless the key is a registered candidate's.
-pub(super) fn present_votes(storage: &Storage, key: PublicKey) -> Option<i64> {
+/// A candidate's current votes, or `None` if the key is not registered.
+pub(super) fn current_votes(storage: &Storage, key: PublicKey) -> Option<i64> {
     Candidate::read(storage, key).filter(|it| it.is_registered).map(|it| it.votes)
 }
 
@@ -102,55 +102,51 @@ pub(super) fn reward_per_vote(storage: &Storage, key: PublicKey) -> BigInt {
     REWARD_PER_VOTE.integer(storage, key.as_bytes())
 }
 
-/// Gives false unless the key's account has agreed.
-fn set_registered(
-    turn: &mut InteropContext<'_>,
-    key: PublicKey,
-    is_registered: bool,
-) -> Done<bool> {
-    if !turn.has_witness(key.account(Dialect::N3))? {
+/// Registers or unregisters a candidate. Returns false unless the key's account has signed.
+fn set_registered(ic: &mut InteropContext<'_>, key: PublicKey, is_registered: bool) -> Done<bool> {
+    if !ic.has_witness(key.account(Dialect::N3))? {
         return Ok(false);
     }
-    let candidate = Candidate::read(turn.storage(), key).unwrap_or_default();
+    let candidate = Candidate::read(ic.storage(), key).unwrap_or_default();
     if candidate.is_registered != is_registered {
-        Candidate { is_registered, ..candidate }.write(turn.storage(), key)?;
-        turn.emit(*NEO, "CandidateStateChanged", values![key, is_registered, candidate.votes])?;
+        Candidate { is_registered, ..candidate }.write(ic.storage(), key)?;
+        ic.emit(*NEO, "CandidateStateChanged", values![key, is_registered, candidate.votes])?;
     }
     Ok(true)
 }
 
-pub(super) fn register(turn: &mut InteropContext<'_>) -> Done<Value> {
-    let (key, price) = (turn.argument(0)?, REGISTER_PRICE.number(turn.storage()));
-    turn.vm.charge_datoshi(price)?;
-    set_registered(turn, key, true).map(Value::from)
+pub(super) fn register(ic: &mut InteropContext<'_>) -> Done<Value> {
+    let (key, price) = (ic.argument(0)?, REGISTER_PRICE.number(ic.storage()));
+    ic.vm.charge_datoshi(price)?;
+    set_registered(ic, key, true).map(Value::from)
 }
 
-pub(super) fn register_by_payment(turn: &mut InteropContext<'_>) -> Done<Value> {
-    let (_, amount): (Hash160, BigInt) = (turn.argument(0)?, turn.argument(1)?);
-    ensure(turn.frame().caller == Some(*GAS), "only GAS is accepted")?;
+pub(super) fn register_by_payment(ic: &mut InteropContext<'_>) -> Done<Value> {
+    let (_, amount): (Hash160, BigInt) = (ic.argument(0)?, ic.argument(1)?);
+    ensure(ic.frame().caller == Some(*GAS), "only GAS is accepted")?;
     ensure(
-        amount == REGISTER_PRICE.integer(turn.storage(), &[]),
+        amount == REGISTER_PRICE.integer(ic.storage(), &[]),
         "the amount is not the price of registering",
     )?;
-    let key = turn.argument(2)?;
-    ensure(set_registered(turn, key, true)?, "the candidate has not signed")?;
-    gas::burn(turn, *NEO, amount).map(Value::from)
+    let key = ic.argument(2)?;
+    ensure(set_registered(ic, key, true)?, "the candidate has not signed")?;
+    gas::burn(ic, *NEO, amount).map(Value::from)
 }
 
-pub(super) fn unregister(turn: &mut InteropContext<'_>) -> Done<Value> {
-    let key = turn.argument(0)?;
-    set_registered(turn, key, false).map(Value::from)
+pub(super) fn unregister(ic: &mut InteropContext<'_>) -> Done<Value> {
+    let key = ic.argument(0)?;
+    set_registered(ic, key, false).map(Value::from)
 }
 
-pub(super) fn set_register_price(turn: &mut InteropContext<'_>) -> Done<Value> {
-    let price: i64 = turn.argument(0)?;
+pub(super) fn set_register_price(ic: &mut InteropContext<'_>) -> Done<Value> {
+    let price: i64 = ic.argument(0)?;
     ensure(price > 0, "the price must be more than nothing")?;
-    require_committee(turn)?;
-    REGISTER_PRICE.set_integer(turn.storage(), &[], price);
+    require_committee(ic)?;
+    REGISTER_PRICE.set_integer(ic.storage(), &[], price);
     Ok(Value::Null)
 }
 
-/// Those that are registered and not blocked, with their votes.
+/// The candidates that are registered and not blocked, with their votes.
 pub(crate) fn candidates(storage: &Storage) -> impl Iterator<Item = (PublicKey, i64)> {
     storage.scan(&CANDIDATE.key(&[]), false).filter_map(|(key, _)| {
         let key = stored_key(Slot::rest(&key))?;
@@ -160,17 +156,17 @@ pub(crate) fn candidates(storage: &Storage) -> impl Iterator<Item = (PublicKey, 
     })
 }
 
-pub(super) fn first_candidates(turn: &mut InteropContext<'_>) -> Done<Value> {
-    Ok(with_votes(candidates(turn.storage()).take(256)))
+pub(super) fn first_candidates(ic: &mut InteropContext<'_>) -> Done<Value> {
+    Ok(with_votes(candidates(ic.storage()).take(256)))
 }
 
-pub(super) fn all_candidates(turn: &mut InteropContext<'_>) -> Done<Value> {
-    let storage = &turn.engine.storage;
+pub(super) fn all_candidates(ic: &mut InteropContext<'_>) -> Done<Value> {
+    let storage = &ic.engine.storage;
     let keys = candidates(storage).map(|(key, _)| CANDIDATE.key(key.as_bytes()));
     let entries = keys.filter_map(|key| storage.get(&key).map(|value| (key, value)));
     let options = FindOptions::REMOVE_PREFIX | FindOptions::DESERIALIZE | FindOptions::PICK_FIELD_1;
     let iterator = StorageIterator::over(entries, CANDIDATE.key(&[]), options);
-    turn.engine.add_object(Object::Iterator(iterator))
+    ic.engine.add_object(Object::Iterator(iterator))
 }
 
 fn members(storage: &Storage) -> Vec<(PublicKey, i64)> {
@@ -193,7 +189,7 @@ pub(crate) fn committee(storage: &Storage) -> Vec<PublicKey> {
     sorted_keys(members(storage), usize::MAX)
 }
 
-/// That of a majority of the committee.
+/// The multi-signature account of a majority of the committee.
 pub(crate) fn committee_account(storage: &Storage) -> Hash160 {
     let keys = committee(storage);
     hash160(&PublicKey::multisig_script(keys.len() / 2 + 1, &keys))
@@ -207,7 +203,7 @@ fn is_election(index: u32, settings: &Settings) -> bool {
     (index as usize).is_multiple_of(settings.committee.len())
 }
 
-/// Those who sign the block after the one with this index, which is the next.
+/// The validators of the block after block `index`. `index` must be that of the next block.
 pub(crate) fn next_validators(
     storage: &Storage,
     settings: &Settings,
@@ -231,23 +227,23 @@ fn elect(storage: &Storage, settings: &Settings) -> Vec<(PublicKey, i64)> {
     standing
 }
 
-pub(super) fn refresh_committee(turn: &mut InteropContext<'_>) -> Done {
-    let settings = turn.engine.env.settings.clone();
-    if !is_election(turn.engine.block()?.index, &settings) {
+pub(super) fn refresh_committee(ic: &mut InteropContext<'_>) -> Done {
+    let settings = ic.engine.env.settings.clone();
+    if !is_election(ic.engine.block()?.index, &settings) {
         return Ok(());
     }
-    let (old, new) = (members(turn.storage()), elect(turn.storage(), &settings));
+    let (old, new) = (members(ic.storage()), elect(ic.storage(), &settings));
     let [old_keys, new_keys] =
         [&old, &new].map(|members| Value::array(members.iter().map(|(key, _)| *key)));
-    COMMITTEE.set_record(turn.storage(), &[], &with_votes(new))?;
+    COMMITTEE.set_record(ic.storage(), &[], &with_votes(new))?;
     if old_keys == new_keys {
         Ok(())
     } else {
-        turn.emit(*NEO, "CommitteeChanged", vec![old_keys, new_keys])
+        ic.emit(*NEO, "CommitteeChanged", vec![old_keys, new_keys])
     }
 }
 
-/// Each setting with the block from which it holds, the latest first.
+/// Each GAS-per-block setting with the block from which it applies, latest first.
 fn gas_settings(storage: &Storage) -> impl Iterator<Item = (u32, BigInt)> {
     storage.scan(&GAS_PER_BLOCK.key(&[]), true).filter_map(|(key, value)| {
         Some((
@@ -257,14 +253,14 @@ fn gas_settings(storage: &Storage) -> impl Iterator<Item = (u32, BigInt)> {
     })
 }
 
-/// That of the block after the last stored one.
+/// The GAS per block for the block after the last stored one.
 pub(super) fn gas_per_block(storage: &Storage) -> BigInt {
     let next = records::height(storage) + 1;
-    gas_made(storage, next..next + 1)
+    gas_generated(storage, next..next + 1)
 }
 
-/// The GAS that these blocks make.
-pub(super) fn gas_made(storage: &Storage, Range { start, mut end }: Range<u32>) -> BigInt {
+/// The total GAS that a range of blocks generates.
+pub(super) fn gas_generated(storage: &Storage, Range { start, mut end }: Range<u32>) -> BigInt {
     let mut total = BigInt::ZERO;
     for (from, amount) in gas_settings(storage) {
         total += amount * end.saturating_sub(from.max(start));
@@ -276,22 +272,22 @@ pub(super) fn gas_made(storage: &Storage, Range { start, mut end }: Range<u32>) 
     total
 }
 
-pub(super) fn set_gas_per_block(turn: &mut InteropContext<'_>) -> Done<Value> {
-    let amount: u64 = turn.argument(0)?;
+pub(super) fn set_gas_per_block(ic: &mut InteropContext<'_>) -> Done<Value> {
+    let amount: u64 = ic.argument(0)?;
     ensure(amount <= 10 * DATOSHI_PER_GAS, "a block makes at most 10 GAS")?;
-    require_committee(turn)?;
-    let next = turn.engine.block()?.index + 1;
-    GAS_PER_BLOCK.set_integer(turn.storage(), &next.to_be_bytes(), amount);
+    require_committee(ic)?;
+    let next = ic.engine.block()?.index + 1;
+    GAS_PER_BLOCK.set_integer(ic.storage(), &next.to_be_bytes(), amount);
     Ok(Value::Null)
 }
 
-/// Pays the member whose turn it is. At an election, also credits the members' voters for the whole
-/// term, those of validators twice over.
-pub(super) fn reward(turn: &mut InteropContext<'_>) -> Done {
-    let (settings, index) = (turn.engine.env.settings.clone(), turn.engine.block()?.index);
-    let (members, made) = (members(turn.storage()), gas_per_block(turn.storage()));
+/// Pays the committee member whose turn it is. At an election, also credits each member's voters
+/// for the whole term. Validators' voters get a double share.
+pub(super) fn reward(ic: &mut InteropContext<'_>) -> Done {
+    let (settings, index) = (ic.engine.env.settings.clone(), ic.engine.block()?.index);
+    let (members, made) = (members(ic.storage()), gas_per_block(ic.storage()));
     if let Some((key, _)) = members.get(index as usize % settings.committee.len()) {
-        gas::mint(turn, key.account(Dialect::N3), &made * COMMITTEE_SHARE / 100, false)?;
+        gas::mint(ic, key.account(Dialect::N3), &made * COMMITTEE_SHARE / 100, false)?;
     }
     if is_election(index, &settings) {
         let seats = settings.committee.len();
@@ -302,13 +298,13 @@ pub(super) fn reward(turn: &mut InteropContext<'_>) -> Done {
             let votes = if settings.rewards_by_votes_at_election {
                 votes_at_election
             } else {
-                present_votes(turn.storage(), key).unwrap_or(0)
+                current_votes(ic.storage(), key).unwrap_or(0)
             };
             if votes <= 0 {
                 continue;
             }
             let weight = if rank < settings.validator_count { 2 } else { 1 };
-            REWARD_PER_VOTE.add(turn.storage(), key.as_bytes(), &(&for_one_seat * weight / votes));
+            REWARD_PER_VOTE.add(ic.storage(), key.as_bytes(), &(&for_one_seat * weight / votes));
         }
     }
     Ok(())

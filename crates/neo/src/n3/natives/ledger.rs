@@ -1,4 +1,4 @@
-//! Blocks and transactions, as far back as the chain lets contracts look.
+//! `LedgerContract`: blocks and transactions, as far back as they are traceable.
 
 use num_bigint::BigInt;
 use pila_neo_format::{Hash, Hash256};
@@ -22,48 +22,46 @@ pub(super) const TABLE: Table = Table {
     standards: &[],
     events: &[],
     methods: &[
-        ("currentHash() Hash256", USUAL, Flags::READ, |turn| {
-            Ok(records::head(turn.storage()).map(|head| head.hash()).into())
+        ("currentHash() Hash256", USUAL, Flags::READ, |ic| {
+            Ok(records::head(ic.storage()).map(|head| head.hash()).into())
         }),
-        ("currentIndex() Integer", USUAL, Flags::READ, |turn| {
-            Ok(records::height(turn.storage()).into())
+        ("currentIndex() Integer", USUAL, Flags::READ, |ic| {
+            Ok(records::height(ic.storage()).into())
         }),
-        ("getBlock(indexOrHash: ByteArray) Array", USUAL, Flags::READ, |turn| {
-            Ok(block(turn)?.map(block_value).into())
+        ("getBlock(indexOrHash: ByteArray) Array", USUAL, Flags::READ, |ic| {
+            Ok(block(ic)?.map(block_value).into())
         }),
-        ("getTransaction(hash: Hash256) Array", USUAL, Flags::READ, |turn| {
-            Ok(named(turn)?.map(|it| it.tx.to_value()).into())
+        ("getTransaction(hash: Hash256) Array", USUAL, Flags::READ, |ic| {
+            Ok(named(ic)?.map(|it| it.tx.to_value()).into())
         }),
-        ("getTransactionSigners(hash: Hash256) Array", USUAL, Flags::READ, |turn| {
-            Ok(named(turn)?
-                .map(|it| Value::array(it.tx.signers.iter().map(Signer::to_value)))
-                .into())
+        ("getTransactionSigners(hash: Hash256) Array", USUAL, Flags::READ, |ic| {
+            Ok(named(ic)?.map(|it| Value::array(it.tx.signers.iter().map(Signer::to_value))).into())
         }),
-        ("getTransactionHeight(hash: Hash256) Integer", USUAL, Flags::READ, |turn| {
-            Ok(named(turn)?.map_or(-1, |it| i64::from(it.height)).into())
+        ("getTransactionHeight(hash: Hash256) Integer", USUAL, Flags::READ, |ic| {
+            Ok(named(ic)?.map_or(-1, |it| i64::from(it.height)).into())
         }),
-        ("getTransactionVMState(hash: Hash256) Integer", USUAL, Flags::READ, |turn| {
-            Ok(named(turn)?.map_or(0, |it| it.state).into())
+        ("getTransactionVMState(hash: Hash256) Integer", USUAL, Flags::READ, |ic| {
+            Ok(named(ic)?.map_or(0, |it| it.state).into())
         }),
         (
             "getTransactionFromBlock(blockIndexOrHash: ByteArray, txIndex: Integer) Array",
             2 * USUAL,
             Flags::READ,
-            |turn| {
-                let index: i32 = turn.argument(1)?;
-                let Some(block) = block(turn)? else { return Ok(Value::Null) };
+            |ic| {
+                let index: i32 = ic.argument(1)?;
+                let Some(block) = block(ic)? else { return Ok(Value::Null) };
                 let hash = block
                     .hashes
                     .get(index as usize)
                     .ok_or(Fault::OutOfRange("the transaction's index"))?;
-                Ok(transaction(turn.storage(), *hash).map(|it| it.tx.to_value()).into())
+                Ok(transaction(ic.storage(), *hash).map(|it| it.tx.to_value()).into())
             },
         ),
     ],
 };
 
-fn block(turn: &mut InteropContext<'_>) -> Done<Option<StoredBlock>> {
-    let (bytes, storage): (Vec<u8>, _) = (turn.argument(0)?, turn.storage());
+fn block(ic: &mut InteropContext<'_>) -> Done<Option<StoredBlock>> {
+    let (bytes, storage): (Vec<u8>, _) = (ic.argument(0)?, ic.storage());
     let index = match bytes[..].try_into() {
         Ok(hash) => records::index_of(storage, Hash(hash)),
         Err(_) => {
@@ -99,7 +97,7 @@ fn transaction(storage: &Storage, hash: Hash256) -> Option<StoredTransaction> {
         .filter(|stored| policy::is_traceable(storage, stored.height))
 }
 
-fn named(turn: &mut InteropContext<'_>) -> Done<Option<StoredTransaction>> {
-    let hash = turn.argument(0)?;
-    Ok(transaction(turn.storage(), hash))
+fn named(ic: &mut InteropContext<'_>) -> Done<Option<StoredTransaction>> {
+    let hash = ic.argument(0)?;
+    Ok(transaction(ic.storage(), hash))
 }

@@ -1,4 +1,4 @@
-//! Deploying, updating and destroying contracts.
+//! `ContractManagement`: deploying, updating and destroying contracts.
 
 use std::sync::Arc;
 
@@ -14,7 +14,7 @@ use crate::{
     PublicKey, Value,
     n3::{
         Contract, StorageIterator,
-        engine::{Callback, Done, FindOptions, Flags, InteropContext, Object, ensure, refusal},
+        engine::{Callback, Done, FindOptions, Flags, InteropContext, Object, ensure, host_fault},
         keys,
     },
     storage::Storage,
@@ -40,15 +40,15 @@ pub(super) const TABLE: Table = Table {
         ("update(nefFile: ByteArray, manifest: ByteArray)", 0, Flags::ALL, update),
         ("update(nefFile: ByteArray, manifest: ByteArray, data: Any)", 0, Flags::ALL, update),
         ("destroy()", USUAL, Flags::STATES_AND_NOTIFY, destroy),
-        ("getContract(hash: Hash160) Array", USUAL, Flags::READ, |turn| {
-            Ok(named(turn)?.map(|it| it.to_value()).into())
+        ("getContract(hash: Hash160) Array", USUAL, Flags::READ, |ic| {
+            Ok(named(ic)?.map(|it| it.to_value()).into())
         }),
-        ("isContract(hash: Hash160) Boolean", USUAL / 2, Flags::READ, |turn| {
-            Ok(named(turn)?.is_some().into())
+        ("isContract(hash: Hash160) Boolean", USUAL / 2, Flags::READ, |ic| {
+            Ok(named(ic)?.is_some().into())
         }),
-        ("getContractById(id: Integer) Array", USUAL, Flags::READ, |turn| {
-            let id = turn.argument(0)?;
-            Ok(by_id(turn.storage(), id).map(|contract| contract.to_value()).into())
+        ("getContractById(id: Integer) Array", USUAL, Flags::READ, |ic| {
+            let id = ic.argument(0)?;
+            Ok(by_id(ic.storage(), id).map(|contract| contract.to_value()).into())
         }),
         ("getContractHashes() InteropInterface", USUAL, Flags::READ, hashes),
         (
@@ -57,14 +57,14 @@ pub(super) const TABLE: Table = Table {
             Flags::READ,
             has_method,
         ),
-        ("getMinimumDeploymentFee() Integer", USUAL, Flags::READ, |turn| {
-            Ok(MINIMUM_FEE.integer(turn.storage(), &[]).into())
+        ("getMinimumDeploymentFee() Integer", USUAL, Flags::READ, |ic| {
+            Ok(MINIMUM_FEE.integer(ic.storage(), &[]).into())
         }),
-        ("setMinimumDeploymentFee(value: Integer)", USUAL, Flags::STATES, |turn| {
-            let fee: BigInt = turn.argument(0)?;
+        ("setMinimumDeploymentFee(value: Integer)", USUAL, Flags::STATES, |ic| {
+            let fee: BigInt = ic.argument(0)?;
             ensure(fee.sign() != Sign::Minus, "the fee is negative")?;
-            require_committee(turn)?;
-            MINIMUM_FEE.set_integer(turn.storage(), &[], fee);
+            require_committee(ic)?;
+            MINIMUM_FEE.set_integer(ic.storage(), &[], fee);
             Ok(Value::Null)
         }),
     ],
@@ -88,14 +88,14 @@ pub(crate) fn by_id(storage: &Storage, id: i32) -> Option<Arc<Contract>> {
     Contract::load(storage, storage.record(&HASH_BY_ID.key(&id.to_be_bytes()))?)
 }
 
-fn named(turn: &mut InteropContext<'_>) -> Done<Option<Arc<Contract>>> {
-    let hash = turn.argument(0)?;
-    Ok(Contract::load(turn.storage(), hash))
+fn named(ic: &mut InteropContext<'_>) -> Done<Option<Arc<Contract>>> {
+    let hash = ic.argument(0)?;
+    Ok(Contract::load(ic.storage(), hash))
 }
 
-fn has_method(turn: &mut InteropContext<'_>) -> Done<Value> {
-    let (name, count): (String, i32) = (turn.argument(1)?, turn.argument(2)?);
-    let Some(contract) = named(turn)? else { return Ok(false.into()) };
+fn has_method(ic: &mut InteropContext<'_>) -> Done<Value> {
+    let (name, count): (String, i32) = (ic.argument(1)?, ic.argument(2)?);
+    let Some(contract) = named(ic)? else { return Ok(false.into()) };
     ensure((-1..=u16::MAX.into()).contains(&count), "the number of parameters is out of range")?;
     let fits = |method: &manifest::Method| {
         method.name == name && (count < 0 || method.parameters.len() == count as usize)
@@ -103,23 +103,23 @@ fn has_method(turn: &mut InteropContext<'_>) -> Done<Value> {
     Ok(contract.manifest.abi.methods.iter().any(fits).into())
 }
 
-/// Those of deployed contracts, by id.
-fn hashes(turn: &mut InteropContext<'_>) -> Done<Value> {
+/// An iterator over the hashes of deployed contracts, by id.
+fn hashes(ic: &mut InteropContext<'_>) -> Done<Value> {
     let prefix = HASH_BY_ID.key(&[]);
     let deployed =
-        turn.engine.storage.scan(&prefix, false).take_while(|(key, _)| Slot::rest(key)[0] < 0x80);
+        ic.engine.storage.scan(&prefix, false).take_while(|(key, _)| Slot::rest(key)[0] < 0x80);
     let iterator = StorageIterator::over(deployed, prefix.clone(), FindOptions::REMOVE_PREFIX);
-    turn.engine.add_object(Object::Iterator(iterator))
+    ic.engine.add_object(Object::Iterator(iterator))
 }
 
 fn read_nef(bytes: &[u8]) -> Done<Nef> {
-    Nef::from_bytes(bytes).map_err(|error| refusal(format!("the NEF is invalid: {error}")))
+    Nef::from_bytes(bytes).map_err(|error| host_fault(format!("the NEF is invalid: {error}")))
 }
 
 fn read_manifest(bytes: &[u8]) -> Done<Manifest> {
     ensure(bytes.len() <= manifest::MAX_SIZE, "a manifest has at most 65,535 bytes")?;
     crate::n3::manifest::read(bytes)
-        .map_err(|error| refusal(format!("the manifest is invalid: {error}")))
+        .map_err(|error| host_fault(format!("the manifest is invalid: {error}")))
 }
 
 fn check_groups(contract: &Contract) -> Done {
@@ -132,8 +132,8 @@ fn check_groups(contract: &Contract) -> Done {
     )
 }
 
-/// Stores it, lets it set itself up, and then announces it.
-fn install(turn: &mut InteropContext<'_>, contract: &Contract) -> Done {
+/// Stores a contract, calls its `_deploy`, and then emits the event.
+fn install(ic: &mut InteropContext<'_>, contract: &Contract) -> Done {
     let (script, hash, is_update) =
         (&contract.nef.script, contract.hash, contract.update_counter > 0);
     ensure(Dialect::N3.is_well_formed(script), "the script is malformed")?;
@@ -149,13 +149,13 @@ fn install(turn: &mut InteropContext<'_>, contract: &Contract) -> Done {
         "a method starts at no instruction",
     )?;
 
-    register(turn.storage(), contract)?;
+    register(ic.storage(), contract)?;
 
     if contract.manifest.method("_deploy", 2).is_some() {
         let arguments =
-            vec![turn.optional_argument::<Item>(2)?.unwrap_or_default(), is_update.into()];
-        turn.then(move |turn| {
-            turn.call_back(Callback {
+            vec![ic.optional_argument::<Item>(2)?.unwrap_or_default(), is_update.into()];
+        ic.then(move |ic| {
+            ic.call_back(Callback {
                 caller: *MANAGEMENT,
                 contract: hash,
                 method: "_deploy",
@@ -164,45 +164,44 @@ fn install(turn: &mut InteropContext<'_>, contract: &Contract) -> Done {
             })
         });
     }
-    turn.then(move |turn| {
-        turn.emit(*MANAGEMENT, if is_update { "Update" } else { "Deploy" }, vec![hash.into()])
+    ic.then(move |ic| {
+        ic.emit(*MANAGEMENT, if is_update { "Update" } else { "Deploy" }, vec![hash.into()])
     });
     Ok(())
 }
 
-fn deploy(turn: &mut InteropContext<'_>) -> Done<Value> {
-    let (nef, manifest): (Vec<u8>, Vec<u8>) = (turn.argument(0)?, turn.argument(1)?);
-    let sender = turn.engine.transaction()?.sender();
+fn deploy(ic: &mut InteropContext<'_>) -> Done<Value> {
+    let (nef, manifest): (Vec<u8>, Vec<u8>) = (ic.argument(0)?, ic.argument(1)?);
+    let sender = ic.engine.transaction()?.sender();
     ensure(!nef.is_empty() && !manifest.is_empty(), "the NEF or the manifest is empty")?;
-    let least = MINIMUM_FEE.number(turn.storage());
-    turn.charge_storage(nef.len() + manifest.len(), least)?;
+    let least = MINIMUM_FEE.number(ic.storage());
+    ic.charge_storage(nef.len() + manifest.len(), least)?;
     let (nef, manifest) = (read_nef(&nef)?, read_manifest(&manifest)?);
-    let (hash, storage) = (nef.contract_hash(sender, &manifest.name), turn.storage());
+    let (hash, storage) = (nef.contract_hash(sender, &manifest.name), ic.storage());
     ensure(
         !policy::is_blocked(storage, hash),
         "the contract's hash is blocked, as that of a destroyed one is",
     )?;
     if CONTRACT.has(storage, &hash.0) {
-        return Err(refusal(format!("the contract {hash} exists already")));
+        return Err(host_fault(format!("the contract {hash} exists already")));
     }
     let id = NEXT_ID.number(storage) as i32;
     NEXT_ID.add(storage, &[], &1.into());
     let contract = Contract::new(id, 0, hash, nef, manifest);
     check_groups(&contract)?;
-    install(turn, &contract).map(|()| contract.to_value())
+    install(ic, &contract).map(|()| contract.to_value())
 }
 
-fn caller(turn: &mut InteropContext<'_>) -> Option<Arc<Contract>> {
-    let hash: Hash160 = turn.frame().caller?;
-    Contract::load(turn.storage(), hash).filter(|contract| contract.id >= 0)
+fn caller(ic: &mut InteropContext<'_>) -> Option<Arc<Contract>> {
+    let hash: Hash160 = ic.frame().caller?;
+    Contract::load(ic.storage(), hash).filter(|contract| contract.id >= 0)
 }
 
-fn update(turn: &mut InteropContext<'_>) -> Done<Value> {
-    let (nef, manifest): (Option<Vec<u8>>, Option<Vec<u8>>) =
-        (turn.argument(0)?, turn.argument(1)?);
+fn update(ic: &mut InteropContext<'_>) -> Done<Value> {
+    let (nef, manifest): (Option<Vec<u8>>, Option<Vec<u8>>) = (ic.argument(0)?, ic.argument(1)?);
     ensure(nef.is_some() || manifest.is_some(), "there is neither a NEF nor a manifest")?;
-    turn.charge_storage(nef.iter().chain(&manifest).map(Vec::len).sum(), 0)?;
-    let old = caller(turn).ok_or(Fault::Invalid("only a deployed contract can update itself"))?;
+    ic.charge_storage(nef.iter().chain(&manifest).map(Vec::len).sum(), 0)?;
+    let old = caller(ic).ok_or(Fault::Invalid("only a deployed contract can update itself"))?;
     let counter = old
         .update_counter
         .checked_add(1)
@@ -211,31 +210,32 @@ fn update(turn: &mut InteropContext<'_>) -> Done<Value> {
     let manifest =
         manifest.map_or_else(|| Ok(old.manifest.clone()), |bytes| read_manifest(&bytes))?;
     ensure(manifest.name == old.manifest.name, "an update cannot change the contract's name")?;
-    policy::clear_fixed_fees(turn, old.hash)?;
+    policy::clear_fixed_fees(ic, old.hash)?;
     let contract = Contract::new(old.id, counter, old.hash, nef, manifest);
-    // An update of the code alone does not pay for the manifest, whose signatures have been checked.
+    // Unchanged groups were verified before. An update of the code alone does not pay for the
+    // manifest, so they are not verified again.
     if contract.groups != old.groups {
         check_groups(&contract)?;
     }
-    install(turn, &contract).map(Value::from)
+    install(ic, &contract).map(Value::from)
 }
 
-/// Its hash is blocked first, so that nothing can be deployed there again.
-fn destroy(turn: &mut InteropContext<'_>) -> Done<Value> {
-    let Some(contract) = caller(turn) else { return Ok(Value::Null) };
+/// The contract's hash is blocked first, so that nothing can be deployed there again.
+fn destroy(ic: &mut InteropContext<'_>) -> Done<Value> {
+    let Some(contract) = caller(ic) else { return Ok(Value::Null) };
     let (id, hash @ Hash(bytes)) = (contract.id, contract.hash);
-    turn.engine.has_destroyed = true;
-    policy::block(turn, hash)?;
-    turn.then(move |turn| {
-        policy::clear_fixed_fees(turn, hash)?;
-        let storage = turn.storage();
+    ic.engine.has_destroyed = true;
+    policy::block(ic, hash)?;
+    ic.then(move |ic| {
+        policy::clear_fixed_fees(ic, hash)?;
+        let storage = ic.storage();
         CONTRACT.remove(storage, &bytes);
         HASH_BY_ID.remove(storage, &id.to_be_bytes());
         Contract::erase(storage, hash);
         for (key, _) in storage.scan(&keys::of_contract(id, &[]), false).collect::<Vec<_>>() {
             storage.remove(key);
         }
-        turn.emit(*MANAGEMENT, "Destroy", vec![hash.into()])
+        ic.emit(*MANAGEMENT, "Destroy", vec![hash.into()])
     });
     Ok(Value::Null)
 }

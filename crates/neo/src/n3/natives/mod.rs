@@ -1,4 +1,5 @@
-//! The native contracts. Each is a table of methods, from which its script and manifest follow.
+//! The native contracts. Each is a table of methods, from which its script and manifest are
+//! generated.
 
 pub(super) mod bls;
 mod crypto_lib;
@@ -39,7 +40,7 @@ use super::{
 };
 use crate::Value;
 
-/// The bytes of each method's code: a version, the call of the host, and a return.
+/// The size of each method's stub in the script: a push of the version, a `SYSCALL` and a `RET`.
 const METHOD_SIZE: usize = 7;
 
 /// The hash of the contract that deploys, updates and destroys the others.
@@ -85,8 +86,9 @@ struct Table {
     methods: &'static [Method],
 }
 
-/// Its signature as `name(parameter: Type, …) Result`, its price, the flags that it needs, and its
-/// code. That gives the result, unless one of its later steps does.
+/// A method's signature as `name(parameter: Type, …) Result`, its price, its required call flags,
+/// and its implementation. The implementation returns the result, unless a step that it queues sets
+/// one later.
 type Method = (&'static str, u32, Flags, fn(&mut InteropContext<'_>) -> Done<Value>);
 
 /// The price of most methods.
@@ -94,7 +96,7 @@ const USUAL: u32 = 1 << 15;
 
 pub(super) struct Native {
     pub contract: Arc<Contract>,
-    /// In the order of the manifest's.
+    /// In the same order as the manifest's methods.
     methods: Vec<Method>,
 }
 
@@ -166,79 +168,80 @@ pub(super) fn find(hash: Hash160) -> Option<&'static Native> {
 }
 
 /// `System.Contract.CallNative`.
-pub(super) fn call(turn: &mut InteropContext<'_>) -> Done {
-    ensure(turn.pop::<u8>()? == 0, "native contracts have only version 0")?;
+pub(super) fn call(ic: &mut InteropContext<'_>) -> Done {
+    ensure(ic.pop::<u8>()? == 0, "native contracts have only version 0")?;
     let native =
-        find(turn.frame().hash).ok_or(Fault::Invalid("only a native contract may ask for this"))?;
+        find(ic.frame().hash).ok_or(Fault::Invalid("only a native contract may ask for this"))?;
     let index =
-        turn.vm.context(turn.vm.depth() - 1).map_or(0, |context| context.position / METHOD_SIZE);
+        ic.vm.context(ic.vm.depth() - 1).map_or(0, |context| context.position / METHOD_SIZE);
     let (&(signature, price, flags, code), method) =
         (&native.methods[index], &native.contract.manifest.abi.methods[index]);
-    turn.require_flags(flags)?;
+    ic.require_flags(flags)?;
     // No other method has a fixed price for storage.
     let bytes = if signature == gas::TRANSFER { gas::TRANSFER_BYTES } else { 0 };
-    // The two are one fee, so both count even if the first exhausts the GAS.
-    turn.vm.charge(price.into()).and(turn.charge_storage(bytes, 0))?;
-    turn.then(move |turn| {
-        turn.frame().result = code(turn)?;
+    // The reference node charges these as one fee, so both count even if the first exhausts the
+    // GAS.
+    ic.vm.charge(price.into()).and(ic.charge_storage(bytes, 0))?;
+    ic.then(move |ic| {
+        ic.frame().result = code(ic)?;
         Ok(())
     });
-    turn.then(|turn| {
-        method.parameters.iter().try_for_each(|_| turn.vm.pop().map(drop))?;
-        let result = std::mem::take(&mut turn.frame().result);
-        if method.return_type == ParameterType::Void { Ok(()) } else { turn.push(result) }
+    ic.then(|ic| {
+        method.parameters.iter().try_for_each(|_| ic.vm.pop().map(drop))?;
+        let result = std::mem::take(&mut ic.frame().result);
+        if method.return_type == ParameterType::Void { Ok(()) } else { ic.push(result) }
     });
-    turn.run_steps()
+    ic.run_steps()
 }
 
-/// Does a block's own work, which has no script and calls none.
+/// Runs `OnPersist` or `PostPersist` work, which has no script and calls no contract.
 pub(super) fn as_system(
-    turn: &mut InteropContext<'_>,
+    ic: &mut InteropContext<'_>,
     work: impl FnOnce(&mut InteropContext<'_>) -> Done,
 ) -> Done {
-    turn.engine.frames.push(Frame::default());
-    work(turn)?;
-    turn.run_steps()
+    ic.engine.frames.push(Frame::default());
+    work(ic)?;
+    ic.run_steps()
 }
 
 /// The genesis block deploys the native contracts, and gives these accounts NEO and GAS.
-pub(super) fn initialize(turn: &mut InteropContext<'_>, funds: &[(Hash160, u64, u64)]) -> Done {
-    let holder = hash160(&crate::PublicKey::quorum_script(turn.engine.env.settings.validators()));
+pub(super) fn initialize(ic: &mut InteropContext<'_>, funds: &[(Hash160, u64, u64)]) -> Done {
+    let holder = hash160(&crate::PublicKey::quorum_script(ic.engine.env.settings.validators()));
     for contract in native_contracts() {
         match contract.id {
-            management::ID => management::initialize(turn.storage()),
-            neo::ID => neo::initialize(turn, holder)?,
-            gas::ID => gas::mint(turn, holder, turn.engine.env.settings.initial_gas.into(), false)?,
-            policy::ID => policy::initialize(turn),
-            oracle::ID => oracle::initialize(turn.storage()),
-            notary::ID => notary::initialize(turn.storage()),
+            management::ID => management::initialize(ic.storage()),
+            neo::ID => neo::initialize(ic, holder)?,
+            gas::ID => gas::mint(ic, holder, ic.engine.env.settings.initial_gas.into(), false)?,
+            policy::ID => policy::initialize(ic),
+            oracle::ID => oracle::initialize(ic.storage()),
+            notary::ID => notary::initialize(ic.storage()),
             _ => {}
         }
-        management::register(turn.storage(), contract)?;
-        turn.emit(*MANAGEMENT, "Deploy", vec![contract.hash.into()])?;
+        management::register(ic.storage(), contract)?;
+        ic.emit(*MANAGEMENT, "Deploy", vec![contract.hash.into()])?;
     }
     for &(account, neo, datoshi) in funds {
-        neo::grant(turn, holder, account, neo)?;
-        gas::mint(turn, account, datoshi.into(), false)?;
+        neo::grant(ic, holder, account, neo)?;
+        gas::mint(ic, account, datoshi.into(), false)?;
     }
     Ok(())
 }
 
-/// What comes before a block's transactions.
-pub(super) fn on_persist(turn: &mut InteropContext<'_>, block: &Block) -> Done {
-    governance::refresh_committee(turn)?;
-    gas::collect_fees(turn, block)?;
-    notary::collect_fees(turn, block)
+/// The work before a block's transactions.
+pub(super) fn on_persist(ic: &mut InteropContext<'_>, block: &Block) -> Done {
+    governance::refresh_committee(ic)?;
+    gas::collect_fees(ic, block)?;
+    notary::collect_fees(ic, block)
 }
 
-/// What comes after them.
-pub(super) fn post_persist(turn: &mut InteropContext<'_>, block: &Block) -> Done {
-    governance::reward(turn)?;
-    oracle::settle(turn, block)
+/// The work after a block's transactions.
+pub(super) fn post_persist(ic: &mut InteropContext<'_>, block: &Block) -> Done {
+    governance::reward(ic)?;
+    oracle::finish_requests(ic, block)
 }
 
 /// Faults unless the committee has signed.
-fn require_committee(turn: &mut InteropContext<'_>) -> Done {
-    let account = committee_account(turn.storage());
-    ensure(turn.has_witness(account)?, "only the committee may do this")
+fn require_committee(ic: &mut InteropContext<'_>) -> Done {
+    let account = committee_account(ic.storage());
+    ensure(ic.has_witness(account)?, "only the committee may do this")
 }

@@ -1,4 +1,4 @@
-//! The NEO token: balances, votes, and the GAS that holding and voting earn.
+//! `NeoToken`: balances, votes, and the GAS that holding and voting earn.
 
 use num_bigint::{BigInt, Sign};
 use pila_neo_format::Hash160;
@@ -44,26 +44,26 @@ pub(super) const TABLE: Table = Table {
         ("symbol() String", 0, Flags::NONE, |_| Ok("NEO".into())),
         ("decimals() Integer", 0, Flags::NONE, |_| Ok(0.into())),
         ("totalSupply() Integer", USUAL, Flags::READ, |_| Ok(TOTAL.into())),
-        ("balanceOf(account: Hash160) Integer", USUAL, Flags::READ, |turn| {
-            let account = turn.argument(0)?;
-            Ok(balance(turn.storage(), account).into())
+        ("balanceOf(account: Hash160) Integer", USUAL, Flags::READ, |ic| {
+            let account = ic.argument(0)?;
+            Ok(balance(ic.storage(), account).into())
         }),
-        ("getAccountState(account: Hash160) Array", USUAL, Flags::READ, |turn| {
-            let account = turn.argument(0)?;
-            Ok(Holding::read(turn.storage(), account).map(|holding| holding.to_value()).into())
+        ("getAccountState(account: Hash160) Array", USUAL, Flags::READ, |ic| {
+            let account = ic.argument(0)?;
+            Ok(AccountState::read(ic.storage(), account).map(|state| state.to_value()).into())
         }),
         (gas::TRANSFER, gas::TRANSFER_PRICE, Flags::ALL, transfer),
-        ("unclaimedGas(account: Hash160, end: Integer) Integer", 1 << 17, Flags::READ, |turn| {
-            let (account, end): (_, u32) = (turn.argument(0)?, turn.argument(1)?);
+        ("unclaimedGas(account: Hash160, end: Integer) Integer", 1 << 17, Flags::READ, |ic| {
+            let (account, end): (_, u32) = (ic.argument(0)?, ic.argument(1)?);
             ensure(
-                end == records::height(turn.storage()) + 1,
+                end == records::height(ic.storage()) + 1,
                 "GAS can be counted only up to the next block",
             )?;
-            Ok(unclaimed_gas(turn.storage(), account).into())
+            Ok(unclaimed_gas(ic.storage(), account).into())
         }),
-        ("vote(account: Hash160, voteTo: PublicKey) Boolean", 2 * USUAL, NOTIFYING, |turn| {
-            let (account, candidate) = (turn.argument(0)?, turn.argument(1)?);
-            Ok((turn.has_witness(account)? && vote(turn, account, candidate)?).into())
+        ("vote(account: Hash160, voteTo: PublicKey) Boolean", 2 * USUAL, NOTIFYING, |ic| {
+            let (account, candidate) = (ic.argument(0)?, ic.argument(1)?);
+            Ok((ic.has_witness(account)? && vote(ic, account, candidate)?).into())
         }),
         ("registerCandidate(pubkey: PublicKey) Boolean", 0, NOTIFYING, governance::register),
         (
@@ -80,24 +80,21 @@ pub(super) const TABLE: Table = Table {
         ),
         ("getCandidates() Array", 1 << 22, Flags::READ, governance::first_candidates),
         ("getAllCandidates() InteropInterface", 1 << 22, Flags::READ, governance::all_candidates),
-        ("getCandidateVote(pubKey: PublicKey) Integer", USUAL, Flags::READ, |turn| {
-            let key = turn.argument(0)?;
-            Ok(governance::present_votes(turn.storage(), key).unwrap_or(-1).into())
+        ("getCandidateVote(pubKey: PublicKey) Integer", USUAL, Flags::READ, |ic| {
+            let key = ic.argument(0)?;
+            Ok(governance::current_votes(ic.storage(), key).unwrap_or(-1).into())
         }),
-        ("getCommittee() Array", 2 * USUAL, Flags::READ, |turn| {
-            Ok(Value::array(governance::committee(turn.storage())))
+        ("getCommittee() Array", 2 * USUAL, Flags::READ, |ic| {
+            Ok(Value::array(governance::committee(ic.storage())))
         }),
-        ("getCommitteeAddress() Hash160", 2 * USUAL, Flags::READ, |turn| {
-            Ok(governance::committee_account(turn.storage()).into())
+        ("getCommitteeAddress() Hash160", 2 * USUAL, Flags::READ, |ic| {
+            Ok(governance::committee_account(ic.storage()).into())
         }),
-        ("getNextBlockValidators() Array", 2 * USUAL, Flags::READ, |turn| {
-            Ok(Value::array(governance::validators(
-                &turn.engine.storage,
-                &turn.engine.env.settings,
-            )))
+        ("getNextBlockValidators() Array", 2 * USUAL, Flags::READ, |ic| {
+            Ok(Value::array(governance::validators(&ic.engine.storage, &ic.engine.env.settings)))
         }),
-        ("getGasPerBlock() Integer", USUAL, Flags::READ, |turn| {
-            Ok(governance::gas_per_block(turn.storage()).into())
+        ("getGasPerBlock() Integer", USUAL, Flags::READ, |ic| {
+            Ok(governance::gas_per_block(ic.storage()).into())
         }),
         (
             "setGasPerBlock(gasPerBlock: Integer)",
@@ -105,8 +102,8 @@ pub(super) const TABLE: Table = Table {
             Flags::STATES,
             governance::set_gas_per_block,
         ),
-        ("getRegisterPrice() Integer", USUAL, Flags::READ, |turn| {
-            Ok(governance::REGISTER_PRICE.number(turn.storage()).into())
+        ("getRegisterPrice() Integer", USUAL, Flags::READ, |ic| {
+            Ok(governance::REGISTER_PRICE.number(ic.storage()).into())
         }),
         (
             "setRegisterPrice(registerPrice: Integer)",
@@ -118,15 +115,16 @@ pub(super) const TABLE: Table = Table {
 };
 
 #[derive(Default)]
-struct Holding {
+struct AccountState {
     balance: i64,
-    /// Its GAS is paid up to this block, and up to this reward for a vote.
+    /// The block up to which the account's GAS has been paid. `reward_per_vote` is its candidate's
+    /// cumulative reward at that point.
     height: u32,
     vote: Option<PublicKey>,
     reward_per_vote: BigInt,
 }
 
-impl Holding {
+impl AccountState {
     fn read(storage: &Storage, account: Hash160) -> Option<Self> {
         ACCOUNT.record(storage, &account.0, |fields| {
             let [balance, height, vote, reward] = fields else { return None };
@@ -153,13 +151,13 @@ impl Holding {
         }
     }
 
-    /// The GAS that it has earned before a block.
+    /// The GAS that the account has earned, and not been paid, before block `end`.
     fn earnings(&self, storage: &Storage, end: u32) -> BigInt {
         if self.height >= end {
             return BigInt::ZERO;
         }
         let for_holding =
-            governance::gas_made(storage, self.height..end) * self.balance * HOLDERS_SHARE
+            governance::gas_generated(storage, self.height..end) * self.balance * HOLDERS_SHARE
                 / 100
                 / TOTAL;
         let gain = self.vote.map_or(BigInt::ZERO, |key| {
@@ -168,97 +166,93 @@ impl Holding {
         for_holding + gain * self.balance / governance::VOTE_SCALE
     }
 
-    /// Counts it as paid up to the running block, and gives what it is owed.
-    fn settle(&mut self, turn: &mut InteropContext<'_>) -> Done<BigInt> {
-        let index = turn.engine.block()?.index;
-        let earned = self.earnings(turn.storage(), index);
+    /// Marks the account as paid up to the current block, and returns the GAS that the caller must
+    /// mint for it.
+    fn claim_gas(&mut self, ic: &mut InteropContext<'_>) -> Done<BigInt> {
+        let index = ic.engine.block()?.index;
+        let earned = self.earnings(ic.storage(), index);
         self.height = index;
         if let Some(key) = self.vote {
-            self.reward_per_vote = governance::reward_per_vote(turn.storage(), key);
+            self.reward_per_vote = governance::reward_per_vote(ic.storage(), key);
         }
         Ok(earned)
     }
 }
 
 fn balance(storage: &Storage, account: Hash160) -> BigInt {
-    Holding::read(storage, account).unwrap_or_default().balance.into()
+    AccountState::read(storage, account).unwrap_or_default().balance.into()
 }
 
 pub(crate) fn unclaimed_gas(storage: &Storage, account: Hash160) -> BigInt {
-    Holding::read(storage, account)
-        .map_or(BigInt::ZERO, |holding| holding.earnings(storage, records::height(storage) + 1))
+    AccountState::read(storage, account)
+        .map_or(BigInt::ZERO, |state| state.earnings(storage, records::height(storage) + 1))
 }
 
 /// Changes a balance and the votes that go with it. Gives the GAS that the account is owed.
-fn credit(turn: &mut InteropContext<'_>, account: Hash160, amount: i64) -> Done<BigInt> {
-    let mut holding = Holding::read(turn.storage(), account).unwrap_or_default();
-    let earned = holding.settle(turn)?;
-    holding.balance += amount;
-    ensure(holding.balance >= 0, "the account has too little NEO")?;
-    holding.vote.map_or(Ok(()), |key| governance::add_votes(turn.storage(), key, amount))?;
-    holding.write(turn.storage(), account).map(|()| earned)
+fn credit(ic: &mut InteropContext<'_>, account: Hash160, amount: i64) -> Done<BigInt> {
+    let mut state = AccountState::read(ic.storage(), account).unwrap_or_default();
+    let earned = state.claim_gas(ic)?;
+    state.balance += amount;
+    ensure(state.balance >= 0, "the account has too little NEO")?;
+    state.vote.map_or(Ok(()), |key| governance::add_votes(ic.storage(), key, amount))?;
+    state.write(ic.storage(), account).map(|()| earned)
 }
 
-fn pay_later(turn: &mut InteropContext<'_>, account: Hash160, earned: BigInt) {
+fn pay_later(ic: &mut InteropContext<'_>, account: Hash160, earned: BigInt) {
     if earned.sign() == Sign::Plus {
-        turn.then(move |turn| gas::mint(turn, account, earned, true));
+        ic.then(move |ic| gas::mint(ic, account, earned, true));
     }
 }
 
-fn transfer(turn: &mut InteropContext<'_>) -> Done<Value> {
-    let Some((from, to, amount)) = gas::authorized_transfer(turn, balance)? else {
+fn transfer(ic: &mut InteropContext<'_>) -> Done<Value> {
+    let Some((from, to, amount)) = gas::authorized_transfer(ic, balance)? else {
         return Ok(false.into());
     };
     // A transfer that moves nothing still claims the sender's GAS.
     let moved = i64::try_from(&amount).ok().filter(|_| from != to).unwrap_or(0);
-    let senders = credit(turn, from, -moved)?;
-    let receivers = if moved > 0 { credit(turn, to, moved)? } else { BigInt::ZERO };
-    let data = turn.argument(3)?;
-    gas::announce(turn, *NEO, [Some(from), Some(to)], amount, Some(data))?;
-    pay_later(turn, from, senders);
-    pay_later(turn, to, receivers);
+    let senders = credit(ic, from, -moved)?;
+    let receivers = if moved > 0 { credit(ic, to, moved)? } else { BigInt::ZERO };
+    let data = ic.argument(3)?;
+    gas::post_transfer(ic, *NEO, [Some(from), Some(to)], amount, Some(data))?;
+    pay_later(ic, from, senders);
+    pay_later(ic, to, receivers);
     Ok(true.into())
 }
 
-/// Gives false if the account has no NEO, or the key is no candidate's.
+/// Returns false if the account has no NEO, or the key is not a candidate's.
 pub(super) fn vote(
-    turn: &mut InteropContext<'_>,
+    ic: &mut InteropContext<'_>,
     account: Hash160,
     candidate: Option<PublicKey>,
 ) -> Done<bool> {
     let stands = candidate
-        .is_none_or(|key| Candidate::read(turn.storage(), key).is_some_and(|it| it.is_registered));
-    let Some(mut holding) = Holding::read(turn.storage(), account).filter(|_| stands) else {
+        .is_none_or(|key| Candidate::read(ic.storage(), key).is_some_and(|it| it.is_registered));
+    let Some(mut state) = AccountState::read(ic.storage(), account).filter(|_| stands) else {
         return Ok(false);
     };
-    let (earned, before, storage) = (holding.settle(turn)?, holding.vote, turn.storage());
-    before.map_or(Ok(()), |key| governance::add_votes(storage, key, -holding.balance))?;
-    candidate.map_or(Ok(()), |key| governance::add_votes(storage, key, holding.balance))?;
-    holding.vote = candidate;
-    holding.reward_per_vote =
+    let (earned, before, storage) = (state.claim_gas(ic)?, state.vote, ic.storage());
+    before.map_or(Ok(()), |key| governance::add_votes(storage, key, -state.balance))?;
+    candidate.map_or(Ok(()), |key| governance::add_votes(storage, key, state.balance))?;
+    state.vote = candidate;
+    state.reward_per_vote =
         candidate.map_or(BigInt::ZERO, |key| governance::reward_per_vote(storage, key));
-    holding.write(storage, account)?;
-    turn.emit(*NEO, "Vote", values![account, before, candidate, holding.balance])?;
-    pay_later(turn, account, earned);
+    state.write(storage, account)?;
+    ic.emit(*NEO, "Vote", values![account, before, candidate, state.balance])?;
+    pay_later(ic, account, earned);
     Ok(true)
 }
 
-pub(super) fn initialize(turn: &mut InteropContext<'_>, holder: Hash160) -> Done {
-    governance::initialize(turn)?;
-    SUPPLY.set_integer(turn.storage(), &[], TOTAL);
-    credit(turn, holder, TOTAL as i64)?;
-    gas::announce(turn, *NEO, [None, Some(holder)], TOTAL.into(), None)
+pub(super) fn initialize(ic: &mut InteropContext<'_>, holder: Hash160) -> Done {
+    governance::initialize(ic)?;
+    SUPPLY.set_integer(ic.storage(), &[], TOTAL);
+    credit(ic, holder, TOTAL as i64)?;
+    gas::post_transfer(ic, *NEO, [None, Some(holder)], TOTAL.into(), None)
 }
 
 /// Moves NEO in the genesis block.
-pub(super) fn grant(
-    turn: &mut InteropContext<'_>,
-    from: Hash160,
-    to: Hash160,
-    amount: u64,
-) -> Done {
+pub(super) fn grant(ic: &mut InteropContext<'_>, from: Hash160, to: Hash160, amount: u64) -> Done {
     let moved = amount.min(TOTAL + 1) as i64;
-    credit(turn, from, -moved)?;
-    credit(turn, to, moved)?;
-    gas::announce(turn, *NEO, [Some(from), Some(to)], amount.into(), None)
+    credit(ic, from, -moved)?;
+    credit(ic, to, moved)?;
+    gas::post_transfer(ic, *NEO, [Some(from), Some(to)], amount.into(), None)
 }

@@ -1,4 +1,4 @@
-//! Deposits that pay for transactions whose signatures a notary gathers.
+//! `Notary`: deposits that pay for transactions whose signatures a notary collects.
 
 use num_bigint::BigInt;
 use pila_neo_format::{Dialect, Hash160};
@@ -24,7 +24,7 @@ pub(super) const ID: i32 = -10;
 const DEPOSIT: Slot = Slot(ID, 1);
 const MAX_DELTA: Slot = Slot(ID, 10);
 
-/// For how many blocks a deposit is locked that someone else made.
+/// How many blocks a deposit is locked for when someone other than its owner makes it.
 const USUAL_LOCK: u32 = 5_760;
 
 pub(super) const TABLE: Table = Table {
@@ -33,11 +33,11 @@ pub(super) const TABLE: Table = Table {
     standards: &["NEP-27", "NEP-30"],
     events: &[],
     methods: &[
-        ("balanceOf(account: Hash160) Integer", USUAL, Flags::READ, |turn| {
-            Ok(named(turn)?.1.unwrap_or_default().amount.into())
+        ("balanceOf(account: Hash160) Integer", USUAL, Flags::READ, |ic| {
+            Ok(named(ic)?.1.unwrap_or_default().amount.into())
         }),
-        ("expirationOf(account: Hash160) Integer", USUAL, Flags::READ, |turn| {
-            Ok(named(turn)?.1.unwrap_or_default().till.into())
+        ("expirationOf(account: Hash160) Integer", USUAL, Flags::READ, |ic| {
+            Ok(named(ic)?.1.unwrap_or_default().till.into())
         }),
         (
             "onNEP17Payment(from: Hash160, amount: Integer, data: Any)",
@@ -48,13 +48,13 @@ pub(super) const TABLE: Table = Table {
         ("lockDepositUntil(account: Hash160, till: Integer) Boolean", USUAL, Flags::STATES, lock),
         ("withdraw(from: Hash160, to: Hash160) Boolean", USUAL, Flags::ALL, withdraw),
         ("verify(signature: ByteArray) Boolean", USUAL, Flags::READ, verify),
-        ("getMaxNotValidBeforeDelta() Integer", USUAL, Flags::READ, |turn| {
-            Ok(MAX_DELTA.number(turn.storage()).into())
+        ("getMaxNotValidBeforeDelta() Integer", USUAL, Flags::READ, |ic| {
+            Ok(MAX_DELTA.number(ic.storage()).into())
         }),
-        ("setMaxNotValidBeforeDelta(value: Integer)", USUAL, Flags::STATES, |turn| {
-            let allowed = turn.engine.env.settings.validator_count as u64
-                ..=policy::validity(turn.storage()) / 2;
-            policy::set(turn, MAX_DELTA, allowed)
+        ("setMaxNotValidBeforeDelta(value: Integer)", USUAL, Flags::STATES, |ic| {
+            let allowed =
+                ic.engine.env.settings.validator_count as u64..=policy::validity(ic.storage()) / 2;
+            policy::set(ic, MAX_DELTA, allowed)
         }),
     ],
 };
@@ -62,7 +62,7 @@ pub(super) const TABLE: Table = Table {
 #[derive(Default)]
 struct Deposit {
     amount: BigInt,
-    /// It cannot be withdrawn before this block.
+    /// The deposit cannot be withdrawn before this block.
     till: u32,
 }
 
@@ -82,21 +82,21 @@ pub(super) fn initialize(storage: &mut Storage) {
     MAX_DELTA.set_integer(storage, &[], 140);
 }
 
-fn named(turn: &mut InteropContext<'_>) -> Done<(Hash160, Option<Deposit>)> {
-    let account = turn.argument(0)?;
-    Ok((account, Deposit::read(turn.storage(), account)))
+fn named(ic: &mut InteropContext<'_>) -> Done<(Hash160, Option<Deposit>)> {
+    let account = ic.argument(0)?;
+    Ok((account, Deposit::read(ic.storage(), account)))
 }
 
-/// The data names whose deposit it is, or null for the payer's, and the block to lock it till.
-fn receive(turn: &mut InteropContext<'_>) -> Done<Value> {
+/// `onNEP17Payment`. Its data is the deposit's owner, or null for the payer, and the block until
+/// which to lock the deposit.
+fn receive(ic: &mut InteropContext<'_>) -> Done<Value> {
     let (from, amount, data): (_, BigInt, Item) =
-        (turn.argument(0)?, turn.argument(1)?, turn.argument(2)?);
-    ensure(turn.frame().caller == Some(*GAS), "only GAS is accepted")?;
+        (ic.argument(0)?, ic.argument(1)?, ic.argument(2)?);
+    ensure(ic.frame().caller == Some(*GAS), "only GAS is accepted")?;
     let [owner, till] =
-        turn.items(data)?.try_into().map_err(|_| Fault::Expected("an owner and a block"))?;
-    let (owner, till) =
-        (turn.read::<Option<Hash160>>(owner)?.unwrap_or(from), turn.read::<u32>(till)?);
-    let (is_own, storage) = (turn.engine.transaction()?.sender() == owner, turn.storage());
+        ic.items(data)?.try_into().map_err(|_| Fault::Expected("an owner and a block"))?;
+    let (owner, till) = (ic.read::<Option<Hash160>>(owner)?.unwrap_or(from), ic.read::<u32>(till)?);
+    let (is_own, storage) = (ic.engine.transaction()?.sender() == owner, ic.storage());
     let (height, old) = (records::height(storage), Deposit::read(storage, owner));
     ensure(
         till >= (height + 2).max(old.as_ref().map_or(0, |old| old.till)),
@@ -110,30 +110,30 @@ fn receive(turn: &mut InteropContext<'_>) -> Done<Value> {
         .map(Value::from)
 }
 
-fn lock(turn: &mut InteropContext<'_>) -> Done<Value> {
-    let ((account, deposit), till): (_, u32) = (named(turn)?, turn.argument(1)?);
-    let is_allowed = turn.has_witness(account)? && till >= records::height(turn.storage()) + 2;
+fn lock(ic: &mut InteropContext<'_>) -> Done<Value> {
+    let ((account, deposit), till): (_, u32) = (named(ic)?, ic.argument(1)?);
+    let is_allowed = ic.has_witness(account)? && till >= records::height(ic.storage()) + 2;
     let Some(deposit) = deposit.filter(|deposit| is_allowed && till >= deposit.till) else {
         return Ok(false.into());
     };
-    Deposit { till, ..deposit }.write(turn.storage(), account).map(|()| true.into())
+    Deposit { till, ..deposit }.write(ic.storage(), account).map(|()| true.into())
 }
 
-fn withdraw(turn: &mut InteropContext<'_>) -> Done<Value> {
-    let ((from, deposit), to): (_, Option<Hash160>) = (named(turn)?, turn.argument(1)?);
-    let (has_agreed, height) = (turn.has_witness(from)?, records::height(turn.storage()));
+fn withdraw(ic: &mut InteropContext<'_>) -> Done<Value> {
+    let ((from, deposit), to): (_, Option<Hash160>) = (named(ic)?, ic.argument(1)?);
+    let (has_agreed, height) = (ic.has_witness(from)?, records::height(ic.storage()));
     let Some(deposit) = deposit.filter(|deposit| has_agreed && height >= deposit.till) else {
         return Ok(false.into());
     };
-    DEPOSIT.remove(turn.storage(), &from.0);
-    turn.then(move |turn| {
+    DEPOSIT.remove(ic.storage(), &from.0);
+    ic.then(move |ic| {
         let arguments = vec![
-            turn.item(*NOTARY)?,
-            turn.item(to.unwrap_or(from))?,
-            turn.item(deposit.amount)?,
+            ic.item(*NOTARY)?,
+            ic.item(to.unwrap_or(from))?,
+            ic.item(deposit.amount)?,
             Item::Null,
         ];
-        turn.call_back(Callback {
+        ic.call_back(Callback {
             caller: *NOTARY,
             contract: *GAS,
             method: "transfer",
@@ -141,13 +141,13 @@ fn withdraw(turn: &mut InteropContext<'_>) -> Done<Value> {
             has_result: true,
         })
     });
-    turn.then(|turn| ensure(turn.pop()?, "the deposit could not be paid out"));
+    ic.then(|ic| ensure(ic.pop()?, "the deposit could not be paid out"));
     Ok(true.into())
 }
 
 /// Whether a notary has signed the transaction, and its fees are covered if this contract pays them.
-fn verify(turn: &mut InteropContext<'_>) -> Done<Value> {
-    let (signature, engine): (Vec<u8>, _) = (turn.argument(0)?, &*turn.engine);
+fn verify(ic: &mut InteropContext<'_>) -> Done<Value> {
+    let (signature, engine): (Vec<u8>, _) = (ic.argument(0)?, &*ic.engine);
     let Some(tx) = engine.transaction().ok().filter(|tx| tx.notary_shares().is_some()) else {
         return Ok(false.into());
     };
@@ -166,8 +166,8 @@ fn verify(turn: &mut InteropContext<'_>) -> Done<Value> {
 }
 
 /// Takes the fees that this contract paid from the deposits, and shares the notaries' part.
-pub(super) fn collect_fees(turn: &mut InteropContext<'_>, block: &Block) -> Done {
-    let (mut shares, storage) = (0, turn.storage());
+pub(super) fn collect_fees(ic: &mut InteropContext<'_>, block: &Block) -> Done {
+    let (mut shares, storage) = (0, ic.storage());
     for (tx, own_shares) in
         block.transactions.iter().filter_map(|tx| Some((tx, tx.notary_shares()?)))
     {
@@ -194,7 +194,7 @@ pub(super) fn collect_fees(turn: &mut InteropContext<'_>, block: &Block) -> Done
     );
     notaries.iter().try_for_each(|key| {
         gas::mint(
-            turn,
+            ic,
             key.account(Dialect::N3),
             (shares * fee / notaries.len() as u64).into(),
             false,

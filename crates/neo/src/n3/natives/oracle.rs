@@ -1,4 +1,4 @@
-//! Requests for outside data, and the calls that bring the answers.
+//! `OracleContract`: requests for outside data, and the callbacks that deliver the responses.
 
 use pila_neo_format::{Dialect, Hash, Hash160, Hash256, hash160};
 use pila_neovm::{Fault, Inspect};
@@ -39,19 +39,19 @@ pub(super) const TABLE: Table = Table {
         "OracleResponse(Id: Integer, OriginalTx: Hash256)",
     ],
     methods: &[
-        ("getPrice() Integer", USUAL, Flags::READ, |turn| Ok(PRICE.number(turn.storage()).into())),
-        ("setPrice(price: Integer)", USUAL, Flags::STATES, |turn| {
-            policy::set(turn, PRICE, 1..=i64::MAX as u64)
+        ("getPrice() Integer", USUAL, Flags::READ, |ic| Ok(PRICE.number(ic.storage()).into())),
+        ("setPrice(price: Integer)", USUAL, Flags::STATES, |ic| {
+            policy::set(ic, PRICE, 1..=i64::MAX as u64)
         }),
         (
             "request(url: String, filter: String, callback: String, userData: Any, gasForResponse: Integer)",
             0,
             Flags::STATES_AND_NOTIFY,
-            ask,
+            add_request,
         ),
         ("finish()", 0, Flags::ALL, finish),
-        ("verify() Boolean", USUAL, Flags::NONE, |turn| {
-            Ok(turn.engine.transaction().is_ok_and(|tx| tx.oracle_response().is_some()).into())
+        ("verify() Boolean", USUAL, Flags::NONE, |ic| {
+            Ok(ic.engine.transaction().is_ok_and(|tx| tx.oracle_response().is_some()).into())
         }),
     ],
 };
@@ -61,13 +61,13 @@ pub(super) const TABLE: Table = Table {
 pub struct OracleRequest {
     /// The transaction that made it, or that made the first of a chain of requests.
     pub original_transaction: Hash256,
-    /// What the answering transaction has for both its fees, in datoshi.
+    /// The GAS for the response transaction's system fee and network fee together, in datoshi.
     pub gas_for_response: u64,
-    /// What to fetch.
+    /// The URL to fetch.
     pub url: String,
-    /// A JSONPath to apply to it.
+    /// A JSONPath to apply to the response.
     pub filter: Option<String>,
-    /// Who asked.
+    /// The contract that made the request.
     pub contract: Hash160,
     method: String,
     user_data: Vec<u8>,
@@ -94,7 +94,7 @@ pub(crate) fn request(storage: &Storage, id: u64) -> Option<OracleRequest> {
     })
 }
 
-/// Oldest first.
+/// The pending requests with their ids, oldest first.
 pub(crate) fn requests(storage: &Storage) -> impl Iterator<Item = (u64, OracleRequest)> {
     storage.scan(&REQUEST.key(&[]), false).filter_map(|(key, _)| {
         let id = u64::from_be_bytes(Slot::rest(&key).try_into().ok()?);
@@ -102,7 +102,7 @@ pub(crate) fn requests(storage: &Storage) -> impl Iterator<Item = (u64, OracleRe
     })
 }
 
-/// Gives how many requests the URL has afterwards.
+/// Edits the list of a URL's pending requests, and returns its new length.
 fn edit_ids(storage: &mut Storage, url: &str, edit: impl FnOnce(&mut Vec<Value>)) -> Done<usize> {
     let key = hash160(url.as_bytes()).0;
     let mut ids = IDS_FOR_URL.record(storage, &key, |ids| Some(ids.to_vec())).unwrap_or_default();
@@ -116,10 +116,10 @@ fn edit_ids(storage: &mut Storage, url: &str, edit: impl FnOnce(&mut Vec<Value>)
     Ok(count)
 }
 
-fn ask(turn: &mut InteropContext<'_>) -> Done<Value> {
+fn add_request(ic: &mut InteropContext<'_>) -> Done<Value> {
     let (url, filter, method): (String, Option<String>, String) =
-        (turn.argument(0)?, turn.argument(1)?, turn.argument(2)?);
-    let (user_data, gas): (_, i64) = (turn.argument(3)?, turn.argument(4)?);
+        (ic.argument(0)?, ic.argument(1)?, ic.argument(2)?);
+    let (user_data, gas): (_, i64) = (ic.argument(3)?, ic.argument(4)?);
     ensure(url.len() <= 256, "the URL has more than 256 bytes")?;
     ensure(
         filter.as_ref().is_none_or(|filter| filter.len() <= 128),
@@ -130,19 +130,19 @@ fn ask(turn: &mut InteropContext<'_>) -> Done<Value> {
         "the callback's name has more than 32 bytes, or starts with _",
     )?;
     ensure(gas >= LEAST_GAS_FOR_RESPONSE, "the response needs at least 0.1 GAS")?;
-    let price = PRICE.number(turn.storage());
-    turn.vm.charge_datoshi(price)?;
-    turn.vm.charge_datoshi(gas.unsigned_abs())?;
-    gas::mint(turn, *ORACLE, gas.into(), false)?;
+    let price = PRICE.number(ic.storage());
+    ic.vm.charge_datoshi(price)?;
+    ic.vm.charge_datoshi(gas.unsigned_abs())?;
+    gas::mint(ic, *ORACLE, gas.into(), false)?;
 
     let contract =
-        turn.frame().caller.filter(|&caller| Contract::load(turn.storage(), caller).is_some());
+        ic.frame().caller.filter(|&caller| Contract::load(ic.storage(), caller).is_some());
     let contract = contract.ok_or(Fault::Invalid("only a deployed contract may ask the oracle"))?;
     let (tx, user_data) = (
-        turn.engine.transaction()?.clone(),
-        serialize_item(turn.vm.heap(), user_data, MAX_USER_DATA)?.1,
+        ic.engine.transaction()?.clone(),
+        serialize_item(ic.vm.heap(), user_data, MAX_USER_DATA)?.1,
     );
-    let storage = turn.storage();
+    let storage = ic.storage();
     let answered = tx.oracle_response().and_then(|(id, ..)| request(storage, id));
     let (id, original) =
         (NEXT_ID.number(storage), answered.map_or_else(|| tx.hash(), |it| it.original_transaction));
@@ -153,23 +153,23 @@ fn ask(turn: &mut InteropContext<'_>) -> Done<Value> {
         edit_ids(storage, &url, |ids| ids.push(id.into()))? <= MAX_FOR_ONE_URL,
         "too many requests wait for this URL",
     )?;
-    turn.emit(*ORACLE, "OracleRequest", values![id, contract, url, filter]).map(Value::from)
+    ic.emit(*ORACLE, "OracleRequest", values![id, contract, url, filter]).map(Value::from)
 }
 
-fn finish(turn: &mut InteropContext<'_>) -> Done<Value> {
+fn finish(ic: &mut InteropContext<'_>) -> Done<Value> {
     ensure(
-        turn.vm.depth() == 2 && turn.invocation_count() == 1,
+        ic.vm.depth() == 2 && ic.invocation_count() == 1,
         "only an oracle's transaction may finish a request, and once",
     )?;
-    let tx = turn.engine.transaction()?.clone();
+    let tx = ic.engine.transaction()?.clone();
     let (id, code, result) =
         tx.oracle_response().ok_or(Fault::Invalid("the transaction is no oracle's response"))?;
-    let request = request(turn.storage(), id).ok_or(Fault::Invalid("there is no such request"))?;
-    turn.emit(*ORACLE, "OracleResponse", values![id, request.original_transaction])?;
+    let request = request(ic.storage(), id).ok_or(Fault::Invalid("there is no such request"))?;
+    ic.emit(*ORACLE, "OracleResponse", values![id, request.original_transaction])?;
     let values = values![request.url, deserialize(&request.user_data)?, code as u8, result];
-    turn.then(move |turn| {
-        let arguments = values.into_iter().map(|value| turn.item(value)).collect::<Done<_>>()?;
-        turn.call_back(Callback {
+    ic.then(move |ic| {
+        let arguments = values.into_iter().map(|value| ic.item(value)).collect::<Done<_>>()?;
+        ic.call_back(Callback {
             caller: *ORACLE,
             contract: request.contract,
             method: &request.method,
@@ -180,9 +180,10 @@ fn finish(turn: &mut InteropContext<'_>) -> Done<Value> {
     Ok(Value::Null)
 }
 
-/// Removes the requests that a block answered, and pays the oracles in turn.
-pub(super) fn settle(turn: &mut InteropContext<'_>, block: &Block) -> Done {
-    let (mut answered, storage) = (Vec::new(), turn.storage());
+/// Removes the requests that a block answered. Each request's price goes to one oracle, chosen by
+/// the request's id.
+pub(super) fn finish_requests(ic: &mut InteropContext<'_>, block: &Block) -> Done {
+    let (mut answered, storage) = (Vec::new(), ic.storage());
     for (id, ..) in block.transactions.iter().filter_map(|tx| tx.oracle_response()) {
         if let Some(request) = request(storage, id) {
             REQUEST.remove(storage, &id.to_be_bytes());
@@ -197,7 +198,7 @@ pub(super) fn settle(turn: &mut InteropContext<'_>, block: &Block) -> Done {
         (designated(storage, Role::Oracle, block.header.index), PRICE.integer(storage, &[]));
     for (index, node) in (0..).zip(&nodes) {
         let count = answered.iter().filter(|&id| id % nodes.len() as u64 == index).count();
-        gas::mint(turn, node.account(Dialect::N3), &price * count, false)?;
+        gas::mint(ic, node.account(Dialect::N3), &price * count, false)?;
     }
     Ok(())
 }

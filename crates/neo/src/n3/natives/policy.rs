@@ -1,4 +1,4 @@
-//! The chain's prices and limits, blocked accounts, and methods with a fixed fee.
+//! `PolicyContract`: the chain's prices and limits, blocked accounts, and methods with a fixed fee.
 
 use std::ops::RangeInclusive;
 
@@ -51,72 +51,67 @@ pub(super) const TABLE: Table = Table {
         "RecoveredFund(account: Hash160)",
     ],
     methods: &[
-        ("getFeePerByte() Integer", USUAL, Flags::READ, |turn| get(turn, FEE_PER_BYTE)),
-        ("setFeePerByte(value: Integer)", USUAL, Flags::STATES, |turn| {
-            set(turn, FEE_PER_BYTE, 0..=100_000_000)
+        ("getFeePerByte() Integer", USUAL, Flags::READ, |ic| get(ic, FEE_PER_BYTE)),
+        ("setFeePerByte(value: Integer)", USUAL, Flags::STATES, |ic| {
+            set(ic, FEE_PER_BYTE, 0..=100_000_000)
         }),
-        ("getExecFeeFactor() Integer", USUAL, Flags::READ, |turn| {
-            Ok(whole_fee_factor(turn.storage()).into())
+        ("getExecFeeFactor() Integer", USUAL, Flags::READ, |ic| {
+            Ok(whole_fee_factor(ic.storage()).into())
         }),
-        ("getExecPicoFeeFactor() Integer", USUAL, Flags::READ, |turn| get(turn, FEE_FACTOR)),
-        ("setExecFeeFactor(value: Integer)", USUAL, Flags::STATES, |turn| {
-            set(turn, FEE_FACTOR, 1..=100 * FACTOR_SCALE)
+        ("getExecPicoFeeFactor() Integer", USUAL, Flags::READ, |ic| get(ic, FEE_FACTOR)),
+        ("setExecFeeFactor(value: Integer)", USUAL, Flags::STATES, |ic| {
+            set(ic, FEE_FACTOR, 1..=100 * FACTOR_SCALE)
         }),
-        ("getStoragePrice() Integer", USUAL, Flags::READ, |turn| get(turn, STORAGE_PRICE)),
-        ("setStoragePrice(value: Integer)", USUAL, Flags::STATES, |turn| {
-            set(turn, STORAGE_PRICE, 1..=10_000_000)
+        ("getStoragePrice() Integer", USUAL, Flags::READ, |ic| get(ic, STORAGE_PRICE)),
+        ("setStoragePrice(value: Integer)", USUAL, Flags::STATES, |ic| {
+            set(ic, STORAGE_PRICE, 1..=10_000_000)
         }),
-        ("getMillisecondsPerBlock() Integer", USUAL, Flags::READ, |turn| get(turn, BLOCK_TIME)),
-        ("setMillisecondsPerBlock(value: Integer)", USUAL, NOTIFYING, |turn| {
-            let (old, _, new) = (
-                get(turn, BLOCK_TIME)?,
-                set(turn, BLOCK_TIME, 1..=30_000)?,
-                get(turn, BLOCK_TIME)?,
-            );
-            turn.emit(*POLICY, "MillisecondsPerBlockChanged", vec![old, new]).map(Value::from)
+        ("getMillisecondsPerBlock() Integer", USUAL, Flags::READ, |ic| get(ic, BLOCK_TIME)),
+        ("setMillisecondsPerBlock(value: Integer)", USUAL, NOTIFYING, |ic| {
+            let (old, _, new) =
+                (get(ic, BLOCK_TIME)?, set(ic, BLOCK_TIME, 1..=30_000)?, get(ic, BLOCK_TIME)?);
+            ic.emit(*POLICY, "MillisecondsPerBlockChanged", vec![old, new]).map(Value::from)
         }),
-        ("getMaxValidUntilBlockIncrement() Integer", USUAL, Flags::READ, |turn| {
-            get(turn, VALIDITY)
+        ("getMaxValidUntilBlockIncrement() Integer", USUAL, Flags::READ, |ic| get(ic, VALIDITY)),
+        ("setMaxValidUntilBlockIncrement(value: Integer)", USUAL, Flags::STATES, |ic| {
+            let below_traceable = TRACEABLE.number(ic.storage()).saturating_sub(1);
+            set(ic, VALIDITY, 1..=below_traceable.min(86_400))
         }),
-        ("setMaxValidUntilBlockIncrement(value: Integer)", USUAL, Flags::STATES, |turn| {
-            let below_traceable = TRACEABLE.number(turn.storage()).saturating_sub(1);
-            set(turn, VALIDITY, 1..=below_traceable.min(86_400))
-        }),
-        ("getMaxTraceableBlocks() Integer", USUAL, Flags::READ, |turn| get(turn, TRACEABLE)),
-        ("setMaxTraceableBlocks(value: Integer)", USUAL, Flags::STATES, |turn| {
+        ("getMaxTraceableBlocks() Integer", USUAL, Flags::READ, |ic| get(ic, TRACEABLE)),
+        ("setMaxTraceableBlocks(value: Integer)", USUAL, Flags::STATES, |ic| {
             let allowed =
-                validity(turn.storage()) + 1..=TRACEABLE.number(turn.storage()).min(2_102_400);
-            set(turn, TRACEABLE, allowed)
+                validity(ic.storage()) + 1..=TRACEABLE.number(ic.storage()).min(2_102_400);
+            set(ic, TRACEABLE, allowed)
         }),
-        ("getAttributeFee(attributeType: Integer) Integer", USUAL, Flags::READ, |turn| {
-            let kind = attribute_type(turn)?;
-            Ok(attribute_fee(turn.storage(), kind).into())
+        ("getAttributeFee(attributeType: Integer) Integer", USUAL, Flags::READ, |ic| {
+            let kind = attribute_type(ic)?;
+            Ok(attribute_fee(ic.storage(), kind).into())
         }),
-        ("setAttributeFee(attributeType: Integer, value: Integer)", USUAL, Flags::STATES, |turn| {
-            let (kind, fee): (_, u32) = (attribute_type(turn)?, turn.argument(1)?);
+        ("setAttributeFee(attributeType: Integer, value: Integer)", USUAL, Flags::STATES, |ic| {
+            let (kind, fee): (_, u32) = (attribute_type(ic)?, ic.argument(1)?);
             ensure(fee <= 1_000_000_000, "an attribute's fee is at most 10 GAS")?;
-            require_committee(turn)?;
-            ATTRIBUTE_FEE.set_integer(turn.storage(), &[kind], fee);
+            require_committee(ic)?;
+            ATTRIBUTE_FEE.set_integer(ic.storage(), &[kind], fee);
             Ok(Value::Null)
         }),
-        ("isBlocked(account: Hash160) Boolean", USUAL, Flags::READ, |turn| {
-            let account = turn.argument(0)?;
-            Ok(is_blocked(turn.storage(), account).into())
+        ("isBlocked(account: Hash160) Boolean", USUAL, Flags::READ, |ic| {
+            let account = ic.argument(0)?;
+            Ok(is_blocked(ic.storage(), account).into())
         }),
-        ("blockAccount(account: Hash160) Boolean", USUAL, NOTIFYING, |turn| {
-            let account = turn.argument(0)?;
-            require_committee(turn)?;
-            block(turn, account).map(Value::from)
+        ("blockAccount(account: Hash160) Boolean", USUAL, NOTIFYING, |ic| {
+            let account = ic.argument(0)?;
+            require_committee(ic)?;
+            block(ic, account).map(Value::from)
         }),
-        ("unblockAccount(account: Hash160) Boolean", USUAL, Flags::STATES, |turn| {
-            let account = turn.argument(0)?;
-            require_committee(turn)?;
-            let was_blocked = is_blocked(turn.storage(), account);
-            BLOCKED.remove(turn.storage(), &account.0);
+        ("unblockAccount(account: Hash160) Boolean", USUAL, Flags::STATES, |ic| {
+            let account = ic.argument(0)?;
+            require_committee(ic)?;
+            let was_blocked = is_blocked(ic.storage(), account);
+            BLOCKED.remove(ic.storage(), &account.0);
             Ok(was_blocked.into())
         }),
-        ("getBlockedAccounts() InteropInterface", USUAL, Flags::READ, |turn| {
-            iterate(turn, BLOCKED, FindOptions::REMOVE_PREFIX | FindOptions::KEYS_ONLY)
+        ("getBlockedAccounts() InteropInterface", USUAL, Flags::READ, |ic| {
+            iterate(ic, BLOCKED, FindOptions::REMOVE_PREFIX | FindOptions::KEYS_ONLY)
         }),
         ("recoverFund(account: Hash160, token: Hash160) Boolean", USUAL, Flags::ALL, recover_fund),
         (
@@ -131,14 +126,14 @@ pub(super) const TABLE: Table = Table {
             NOTIFYING,
             set_fixed_fee,
         ),
-        ("getWhitelistFeeContracts() InteropInterface", USUAL, Flags::READ, |turn| {
-            iterate(turn, FIXED_FEE, FindOptions::VALUES_ONLY | FindOptions::DESERIALIZE)
+        ("getWhitelistFeeContracts() InteropInterface", USUAL, Flags::READ, |ic| {
+            iterate(ic, FIXED_FEE, FindOptions::VALUES_ONLY | FindOptions::DESERIALIZE)
         }),
     ],
 };
 
-pub(super) fn initialize(turn: &mut InteropContext<'_>) {
-    let (settings, storage) = (turn.engine.env.settings.clone(), turn.storage());
+pub(super) fn initialize(ic: &mut InteropContext<'_>) {
+    let (settings, storage) = (ic.engine.env.settings.clone(), ic.storage());
     for (slot, value) in [
         (FEE_PER_BYTE, 1_000),
         (FEE_FACTOR, 30 * FACTOR_SCALE),
@@ -152,26 +147,26 @@ pub(super) fn initialize(turn: &mut InteropContext<'_>) {
     ATTRIBUTE_FEE.set_integer(storage, &[Attribute::NOTARY_ASSISTED], 10_000_000);
 }
 
-fn get(turn: &mut InteropContext<'_>, slot: Slot) -> Done<Value> {
-    Ok(slot.number(turn.storage()).into())
+fn get(ic: &mut InteropContext<'_>, slot: Slot) -> Done<Value> {
+    Ok(slot.number(ic.storage()).into())
 }
 
-/// Lets the committee set a number.
+/// A setter for a numeric setting, which only the committee may call.
 pub(super) fn set(
-    turn: &mut InteropContext<'_>,
+    ic: &mut InteropContext<'_>,
     slot: Slot,
     allowed: RangeInclusive<u64>,
 ) -> Done<Value> {
-    let value = Some(turn.argument(0)?)
+    let value = Some(ic.argument(0)?)
         .filter(|value| allowed.contains(value))
         .ok_or(Fault::OutOfRange("the value"))?;
-    require_committee(turn)?;
-    slot.set_integer(turn.storage(), &[], value);
+    require_committee(ic)?;
+    slot.set_integer(ic.storage(), &[], value);
     Ok(Value::Null)
 }
 
-fn iterate(turn: &mut InteropContext<'_>, slot: Slot, options: FindOptions) -> Done<Value> {
-    turn.engine.add_object(Object::Iterator(StorageIterator::new(slot.key(&[]), options)))
+fn iterate(ic: &mut InteropContext<'_>, slot: Slot, options: FindOptions) -> Done<Value> {
+    ic.engine.add_object(Object::Iterator(StorageIterator::new(slot.key(&[]), options)))
 }
 
 /// The fee factor, and the price of a byte of storage.
@@ -179,7 +174,7 @@ pub(crate) fn prices(storage: &Storage) -> (u32, u64) {
     (FEE_FACTOR.number(storage) as u32, STORAGE_PRICE.number(storage))
 }
 
-/// Without its fraction.
+/// The fee factor, rounded down to whole datoshi.
 pub(crate) fn whole_fee_factor(storage: &Storage) -> u64 {
     FEE_FACTOR.number(storage) / FACTOR_SCALE
 }
@@ -208,8 +203,8 @@ pub(crate) fn is_traceable(storage: &Storage, index: u32) -> bool {
         .is_some_and(|age| u64::from(age) < traceable_blocks(storage))
 }
 
-fn attribute_type(turn: &mut InteropContext<'_>) -> Done<u8> {
-    Some(turn.argument(0)?)
+fn attribute_type(ic: &mut InteropContext<'_>) -> Done<u8> {
+    Some(ic.argument(0)?)
         .filter(|kind| Attribute::CODES.contains(kind))
         .ok_or(Fault::Invalid("no attribute has that type"))
 }
@@ -222,31 +217,31 @@ pub(crate) fn is_blocked(storage: &Storage, account: Hash160) -> bool {
     BLOCKED.has(storage, &account.0)
 }
 
-/// Takes back its vote first. Gives false if it was blocked already.
-pub(super) fn block(turn: &mut InteropContext<'_>, account: Hash160) -> Done<bool> {
+/// Blocks an account, after withdrawing its vote. Returns false if it was already blocked.
+pub(super) fn block(ic: &mut InteropContext<'_>, account: Hash160) -> Done<bool> {
     ensure(find(account).is_none(), "a native contract cannot be blocked")?;
-    if is_blocked(turn.storage(), account) {
+    if is_blocked(ic.storage(), account) {
         return Ok(false);
     }
-    neo::vote(turn, account, None)?;
-    let time = turn.engine.block()?.timestamp;
-    turn.then(move |turn| {
-        BLOCKED.set_integer(turn.storage(), &account.0, time);
+    neo::vote(ic, account, None)?;
+    let time = ic.engine.block()?.timestamp;
+    ic.then(move |ic| {
+        BLOCKED.set_integer(ic.storage(), &account.0, time);
         Ok(())
     });
     Ok(true)
 }
 
 /// Moves a token from an account that has been blocked for a year to the treasury.
-fn recover_fund(turn: &mut InteropContext<'_>) -> Done<Value> {
-    let (account, token): (Hash160, Hash160) = (turn.argument(0)?, turn.argument(1)?);
-    let keys = committee(turn.storage());
+fn recover_fund(ic: &mut InteropContext<'_>) -> Done<Value> {
+    let (account, token): (Hash160, Hash160) = (ic.argument(0)?, ic.argument(1)?);
+    let keys = committee(ic.storage());
     let all_but_two = hash160(&PublicKey::multisig_script(
         (keys.len() / 2 + 1).max(keys.len().saturating_sub(2)),
         &keys,
     ));
-    ensure(turn.has_witness(all_but_two)?, "all of the committee but two must sign this")?;
-    let (now, storage) = (turn.engine.block()?.timestamp, turn.storage());
+    ensure(ic.has_witness(all_but_two)?, "all of the committee but two must sign this")?;
+    let (now, storage) = (ic.engine.block()?.timestamp, ic.storage());
     let is_due = is_blocked(storage, account)
         && BLOCKED.integer(storage, &account.0) + YEAR_IN_MILLISECONDS <= now.into();
     ensure(is_due, "the account has not been blocked for a year")?;
@@ -254,10 +249,10 @@ fn recover_fund(turn: &mut InteropContext<'_>) -> Done<Value> {
         .is_some_and(|it| it.manifest.supported_standards.iter().any(|name| name == "NEP-17"));
     ensure(is_token, "there is no such NEP-17 token")?;
 
-    let call = move |turn: &mut InteropContext<'_>, method, values: Vec<Value>| {
+    let call = move |ic: &mut InteropContext<'_>, method, values: Vec<Value>| {
         let arguments =
-            values.into_iter().map(|value| turn.item(value)).collect::<Done<Vec<Item>>>()?;
-        turn.call_back(Callback {
+            values.into_iter().map(|value| ic.item(value)).collect::<Done<Vec<Item>>>()?;
+        ic.call_back(Callback {
             caller: account,
             contract: token,
             method,
@@ -265,15 +260,15 @@ fn recover_fund(turn: &mut InteropContext<'_>) -> Done<Value> {
             has_result: true,
         })
     };
-    turn.then(move |turn| call(turn, "balanceOf", values![account]));
-    turn.then(move |turn| {
-        let balance: BigInt = turn.pop()?;
+    ic.then(move |ic| call(ic, "balanceOf", values![account]));
+    ic.then(move |ic| {
+        let balance: BigInt = ic.pop()?;
         if balance.sign() == Sign::Plus {
-            turn.then(move |turn| call(turn, "transfer", values![account, *TREASURY, balance, ()]));
-            turn.then(move |turn| {
-                ensure(turn.pop()?, "the token refused the transfer")?;
-                turn.frame().result = true.into();
-                turn.emit(*POLICY, "RecoveredFund", values![account])
+            ic.then(move |ic| call(ic, "transfer", values![account, *TREASURY, balance, ()]));
+            ic.then(move |ic| {
+                ensure(ic.pop()?, "the token refused the transfer")?;
+                ic.frame().result = true.into();
+                ic.emit(*POLICY, "RecoveredFund", values![account])
             });
         }
         Ok(())
@@ -285,19 +280,18 @@ fn method_key(contract: Hash160, offset: usize) -> Vec<u8> {
     [&contract.0[..], &(offset as u32).to_be_bytes()].concat()
 }
 
-/// What a call of the method costs, whatever it does.
+/// The fixed fee that the committee has set for a method, if any.
 pub(crate) fn fixed_fee(storage: &Storage, contract: Hash160, offset: usize) -> Option<u64> {
     FIXED_FEE.record(storage, &method_key(contract, offset), |fields| number(fields.get(3)?))
 }
 
-/// With no fee among the arguments, it removes the fee.
-fn set_fixed_fee(turn: &mut InteropContext<'_>) -> Done<Value> {
-    let (hash, name, count): (_, String, i32) =
-        (turn.argument(0)?, turn.argument(1)?, turn.argument(2)?);
-    let fee: Option<i64> = turn.optional_argument(3)?;
+/// Sets a method's fixed fee, or removes it if the arguments have no fee.
+fn set_fixed_fee(ic: &mut InteropContext<'_>) -> Done<Value> {
+    let (hash, name, count): (_, String, i32) = (ic.argument(0)?, ic.argument(1)?, ic.argument(2)?);
+    let fee: Option<i64> = ic.optional_argument(3)?;
     ensure(fee.is_none_or(|fee| fee >= 0), "the fee is negative")?;
-    require_committee(turn)?;
-    let storage = turn.storage();
+    require_committee(ic)?;
+    let storage = ic.storage();
     let offset = Contract::load(storage, hash)
         .and_then(|it| Some(it.manifest.method(&name, count as usize)?.offset));
     let (key, fields) = (
@@ -310,17 +304,16 @@ fn set_fixed_fee(turn: &mut InteropContext<'_>) -> Done<Value> {
         ensure(FIXED_FEE.has(storage, &key), "the method has no fixed fee")?;
         FIXED_FEE.remove(storage, &key);
     }
-    turn.emit(*POLICY, "WhitelistFeeChanged", fields).map(Value::from)
+    ic.emit(*POLICY, "WhitelistFeeChanged", fields).map(Value::from)
 }
 
-/// For a contract whose code changes or goes.
-pub(super) fn clear_fixed_fees(turn: &mut InteropContext<'_>, contract: Hash160) -> Done {
-    for (key, _) in turn.engine.storage.scan(&FIXED_FEE.key(&contract.0), false).collect::<Vec<_>>()
-    {
+/// Called when a contract is updated or destroyed.
+pub(super) fn clear_fixed_fees(ic: &mut InteropContext<'_>, contract: Hash160) -> Done {
+    for (key, _) in ic.engine.storage.scan(&FIXED_FEE.key(&contract.0), false).collect::<Vec<_>>() {
         let method = FIXED_FEE
-            .record(turn.storage(), Slot::rest(&key), |fields| Some(fields.get(..3)?.to_vec()));
-        turn.storage().remove(key);
-        turn.emit(
+            .record(ic.storage(), Slot::rest(&key), |fields| Some(fields.get(..3)?.to_vec()));
+        ic.storage().remove(key);
+        ic.emit(
             *POLICY,
             "WhitelistFeeChanged",
             [method.unwrap_or_default(), values![()]].concat(),

@@ -1,4 +1,4 @@
-//! The nodes that the committee names for a duty.
+//! `RoleManagement`: the nodes that the committee designates for each role.
 
 use pila_neovm::Fault;
 
@@ -18,7 +18,7 @@ use crate::{
 
 const ID: i32 = -8;
 
-/// A duty for which the committee names nodes.
+/// A role for which the committee designates nodes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::FromRepr)]
 #[repr(u8)]
 #[allow(missing_docs)]
@@ -35,10 +35,10 @@ pub(super) const TABLE: Table = Table {
     standards: &[],
     events: &["Designation(Role: Integer, BlockIndex: Integer, Old: Array, New: Array)"],
     methods: &[
-        ("getDesignatedByRole(role: Integer, index: Integer) Array", USUAL, Flags::READ, |turn| {
-            let (role, index): (_, u32) = (role(turn)?, turn.argument(1)?);
-            ensure(index <= records::height(turn.storage()) + 1, "the block is beyond the next")?;
-            Ok(Value::array(designated(turn.storage(), role, index)))
+        ("getDesignatedByRole(role: Integer, index: Integer) Array", USUAL, Flags::READ, |ic| {
+            let (role, index): (_, u32) = (role(ic)?, ic.argument(1)?);
+            ensure(index <= records::height(ic.storage()) + 1, "the block is beyond the next")?;
+            Ok(Value::array(designated(ic.storage(), role, index)))
         }),
         (
             "designateAsRole(role: Integer, nodes: Array)",
@@ -49,11 +49,12 @@ pub(super) const TABLE: Table = Table {
     ],
 };
 
-fn role(turn: &mut InteropContext<'_>) -> Done<Role> {
-    Role::from_repr(turn.argument(0)?).ok_or(Fault::Invalid("there is no such role"))
+fn role(ic: &mut InteropContext<'_>) -> Done<Role> {
+    Role::from_repr(ic.argument(0)?).ok_or(Fault::Invalid("there is no such role"))
 }
 
-/// Each list is under the block from which it holds.
+/// The nodes with a role at block `index`. Each list is stored under the block from which it
+/// applies.
 pub(crate) fn designated(storage: &Storage, role: Role, index: u32) -> Vec<PublicKey> {
     let slot = Slot(ID, role as u8);
     let latest = storage
@@ -67,9 +68,9 @@ pub(crate) fn designated(storage: &Storage, role: Role, index: u32) -> Vec<Publi
     latest.and_then(read).unwrap_or_default()
 }
 
-fn designate(turn: &mut InteropContext<'_>) -> Done<Value> {
-    let (role, list) = (role(turn)?, turn.argument(1)?);
-    let nodes: Vec<PublicKey> = turn.list(list)?;
+fn designate(ic: &mut InteropContext<'_>) -> Done<Value> {
+    let (role, list) = (role(ic)?, ic.argument(1)?);
+    let nodes: Vec<PublicKey> = ic.list(list)?;
     let mut sorted = nodes.clone();
     sorted.sort_unstable();
     sorted.dedup();
@@ -77,12 +78,12 @@ fn designate(turn: &mut InteropContext<'_>) -> Done<Value> {
         (1..=32).contains(&nodes.len()) && sorted.len() == nodes.len(),
         "there must be 1 to 32 nodes, all different",
     )?;
-    require_committee(turn)?;
-    let (slot, index, storage) = (Slot(ID, role as u8), turn.engine.block()?.index, turn.storage());
+    require_committee(ic)?;
+    let (slot, index, storage) = (Slot(ID, role as u8), ic.engine.block()?.index, ic.storage());
     let from = (index + 1).to_be_bytes();
     ensure(!slot.has(storage, &from), "the role has been given in this block already")?;
     slot.set_record(storage, &from, &Value::array(sorted))?;
     let old = Value::array(designated(storage, role, index));
-    turn.emit(*ROLES, "Designation", values![role as u8, index, old, Value::array(nodes)])
+    ic.emit(*ROLES, "Designation", values![role as u8, index, old, Value::array(nodes)])
         .map(Value::from)
 }

@@ -1,4 +1,4 @@
-//! A native contract's keys, which hold integers and serialized items.
+//! Typed access to a native contract's storage, which holds integers and serialized items.
 
 use num_bigint::BigInt;
 
@@ -13,7 +13,7 @@ use crate::{
     value::integer_bytes,
 };
 
-/// The keys of one contract that start with one byte.
+/// A contract's id and a one-byte prefix, which together name a group of keys.
 #[derive(Clone, Copy)]
 pub(super) struct Slot(pub i32, pub u8);
 
@@ -22,17 +22,17 @@ impl Slot {
         keys::with_prefix(self.0, self.1, rest)
     }
 
-    /// What follows the first byte in one of its keys.
+    /// The part of a key that follows the prefix.
     pub(super) fn rest(key: &[u8]) -> &[u8] {
         &key[size_of::<i32>() + 1..]
     }
 
-    /// Zero if it is not there.
+    /// Reads an integer. A missing key is zero.
     pub(super) fn integer(self, storage: &Storage, rest: &[u8]) -> BigInt {
         BigInt::from_signed_bytes_le(&storage.get(&self.key(rest)).unwrap_or_default())
     }
 
-    /// For a setting, whose setter keeps it within 64 bits.
+    /// Reads a setting, which its setter keeps within 64 bits.
     pub(super) fn number(self, storage: &Storage) -> u64 {
         self.integer(storage, &[]).try_into().unwrap_or(u64::MAX)
     }
@@ -73,7 +73,7 @@ pub(super) fn number<T: TryFrom<BigInt>>(value: &Value) -> Option<T> {
     value.integer()?.try_into().ok()
 }
 
-/// A key that was checked before it was stored.
+/// Reads a stored public key. It was validated before it was stored.
 pub(super) fn stored_key(bytes: &[u8]) -> Option<crate::PublicKey> {
     bytes.try_into().ok().map(crate::PublicKey)
 }

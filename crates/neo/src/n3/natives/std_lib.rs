@@ -1,4 +1,4 @@
-//! Encodings and text.
+//! `StdLib`: encodings and text.
 
 use base64::{
     Engine, alphabet,
@@ -27,61 +27,61 @@ pub(super) const TABLE: Table = Table {
     standards: &[],
     events: &[],
     methods: &[
-        ("serialize(item: Any) ByteArray", 1 << 12, NONE, |turn| {
-            let item = turn.argument(0)?;
-            Ok(serialize_item(turn.vm.heap(), item, MAX_ITEM_SIZE)?.1.into())
+        ("serialize(item: Any) ByteArray", 1 << 12, NONE, |ic| {
+            let item = ic.argument(0)?;
+            Ok(serialize_item(ic.vm.heap(), item, MAX_ITEM_SIZE)?.1.into())
         }),
-        ("deserialize(data: ByteArray) Any", 1 << 14, NONE, |turn| {
-            deserialize(&turn.argument::<Vec<u8>>(0)?)
+        ("deserialize(data: ByteArray) Any", 1 << 14, NONE, |ic| {
+            deserialize(&ic.argument::<Vec<u8>>(0)?)
         }),
-        ("jsonSerialize(item: Any) ByteArray", 1 << 12, NONE, |turn| {
-            let item = turn.argument(0)?;
-            item_json::to_json(turn.vm.heap(), item).map(Value::from)
+        ("jsonSerialize(item: Any) ByteArray", 1 << 12, NONE, |ic| {
+            let item = ic.argument(0)?;
+            item_json::to_json(ic.vm.heap(), item).map(Value::from)
         }),
-        ("jsonDeserialize(json: ByteArray) Any", 1 << 14, NONE, |turn| {
-            item_json::from_json(&turn.argument::<Vec<u8>>(0)?)
+        ("jsonDeserialize(json: ByteArray) Any", 1 << 14, NONE, |ic| {
+            item_json::from_json(&ic.argument::<Vec<u8>>(0)?)
         }),
         ("itoa(value: Integer) String", 1 << 12, NONE, itoa),
         ("itoa(value: Integer, base: Integer) String", 1 << 12, NONE, itoa),
         ("atoi(value: String) Integer", 1 << 6, NONE, atoi),
         ("atoi(value: String, base: Integer) Integer", 1 << 6, NONE, atoi),
-        ("base64Encode(data: ByteArray) String", 1 << 5, NONE, |turn| {
-            Ok(BASE64_STANDARD.encode(bytes(turn, 0)?).into())
+        ("base64Encode(data: ByteArray) String", 1 << 5, NONE, |ic| {
+            Ok(BASE64_STANDARD.encode(bytes(ic, 0)?).into())
         }),
-        ("base64Decode(s: String) ByteArray", 1 << 5, NONE, |turn| {
-            from_base64(&text(turn)?, DecodePaddingMode::RequireCanonical).map(Value::from)
+        ("base64Decode(s: String) ByteArray", 1 << 5, NONE, |ic| {
+            from_base64(&text(ic)?, DecodePaddingMode::RequireCanonical).map(Value::from)
         }),
-        ("base64UrlEncode(data: String) String", 1 << 5, NONE, |turn| {
-            Ok(BASE64_URL_SAFE_NO_PAD.encode(text(turn)?).into())
+        ("base64UrlEncode(data: String) String", 1 << 5, NONE, |ic| {
+            Ok(BASE64_URL_SAFE_NO_PAD.encode(text(ic)?).into())
         }),
-        ("base64UrlDecode(s: String) String", 1 << 5, NONE, |turn| {
+        ("base64UrlDecode(s: String) String", 1 << 5, NONE, |ic| {
             let bytes = from_base64(
-                &text(turn)?.replace('-', "+").replace('_', "/"),
+                &text(ic)?.replace('-', "+").replace('_', "/"),
                 DecodePaddingMode::Indifferent,
             )?;
             Ok(String::from_utf8_lossy(&bytes).into_owned().into())
         }),
-        ("base58Encode(data: ByteArray) String", 1 << 13, NONE, |turn| {
-            Ok(bs58::encode(bytes(turn, 0)?).into_string().into())
+        ("base58Encode(data: ByteArray) String", 1 << 13, NONE, |ic| {
+            Ok(bs58::encode(bytes(ic, 0)?).into_string().into())
         }),
-        ("base58Decode(s: String) ByteArray", 1 << 10, NONE, |turn| {
-            decoded(bs58::decode(text(turn)?).into_vec())
+        ("base58Decode(s: String) ByteArray", 1 << 10, NONE, |ic| {
+            decoded(bs58::decode(text(ic)?).into_vec())
         }),
-        ("base58CheckEncode(data: ByteArray) String", 1 << 16, NONE, |turn| {
-            Ok(bs58::encode(bytes(turn, 0)?).with_check().into_string().into())
+        ("base58CheckEncode(data: ByteArray) String", 1 << 16, NONE, |ic| {
+            Ok(bs58::encode(bytes(ic, 0)?).with_check().into_string().into())
         }),
-        ("base58CheckDecode(s: String) ByteArray", 1 << 16, NONE, |turn| {
-            decoded(bs58::decode(text(turn)?).with_check(None).into_vec())
+        ("base58CheckDecode(s: String) ByteArray", 1 << 16, NONE, |ic| {
+            decoded(bs58::decode(text(ic)?).with_check(None).into_vec())
         }),
-        ("hexEncode(bytes: ByteArray) String", 1 << 5, NONE, |turn| {
-            Ok(const_hex::encode(bytes(turn, 0)?).into())
+        ("hexEncode(bytes: ByteArray) String", 1 << 5, NONE, |ic| {
+            Ok(const_hex::encode(bytes(ic, 0)?).into())
         }),
-        // The library would take a prefix.
-        ("hexDecode(str: String) ByteArray", 1 << 5, NONE, |turn| {
-            decoded(const_hex::decode(text(turn)?.replace(['x', 'X'], "?")))
+        // The hex library would accept a `0x` prefix, which Neo does not.
+        ("hexDecode(str: String) ByteArray", 1 << 5, NONE, |ic| {
+            decoded(const_hex::decode(text(ic)?.replace(['x', 'X'], "?")))
         }),
-        ("memoryCompare(str1: ByteArray, str2: ByteArray) Integer", 1 << 5, NONE, |turn| {
-            Ok((bytes(turn, 0)?.cmp(&bytes(turn, 1)?) as i32).into())
+        ("memoryCompare(str1: ByteArray, str2: ByteArray) Integer", 1 << 5, NONE, |ic| {
+            Ok((bytes(ic, 0)?.cmp(&bytes(ic, 1)?) as i32).into())
         }),
         ("memorySearch(mem: ByteArray, value: ByteArray) Integer", 1 << 6, NONE, search),
         (
@@ -103,27 +103,27 @@ pub(super) const TABLE: Table = Table {
             NONE,
             split,
         ),
-        ("strLen(str: String) Integer", 1 << 8, NONE, |turn| {
-            Ok(text(turn)?.graphemes(true).count().into())
+        ("strLen(str: String) Integer", 1 << 8, NONE, |ic| {
+            Ok(text(ic)?.graphemes(true).count().into())
         }),
     ],
 };
 
 const MALFORMED: Fault = Fault::Invalid("the text is not in that encoding");
 
-fn bytes(turn: &mut InteropContext<'_>, index: usize) -> Done<Vec<u8>> {
-    turn.argument(index).map(|Limited(bytes)| bytes)
+fn bytes(ic: &mut InteropContext<'_>, index: usize) -> Done<Vec<u8>> {
+    ic.argument(index).map(|Limited(bytes)| bytes)
 }
 
-fn text(turn: &mut InteropContext<'_>) -> Done<String> {
-    turn.argument(0).map(|Limited(text)| text)
+fn text(ic: &mut InteropContext<'_>) -> Done<String> {
+    ic.argument(0).map(|Limited(text)| text)
 }
 
 fn decoded<E>(result: Result<Vec<u8>, E>) -> Done<Value> {
     result.map(Value::from).map_err(|_| MALFORMED)
 }
 
-/// .NET passes over white space, and over bits that belong to no byte.
+/// .NET ignores white space, and trailing bits that belong to no byte.
 fn from_base64(text: &str, padding: DecodePaddingMode) -> Done<Vec<u8>> {
     let config = GeneralPurposeConfig::new()
         .with_decode_allow_trailing_bits(true)
@@ -133,17 +133,17 @@ fn from_base64(text: &str, padding: DecodePaddingMode) -> Done<Vec<u8>> {
         .map_err(|_| MALFORMED)
 }
 
-fn is_hex(turn: &mut InteropContext<'_>) -> Done<bool> {
-    match turn.optional_argument::<i32>(1)?.unwrap_or(10) {
+fn is_hex(ic: &mut InteropContext<'_>) -> Done<bool> {
+    match ic.optional_argument::<i32>(1)?.unwrap_or(10) {
         base @ (10 | 16) => Ok(base == 16),
         _ => Err(Fault::Invalid("the base must be 10 or 16")),
     }
 }
 
 /// Hex is in two's complement, with as few digits as keep the sign.
-fn itoa(turn: &mut InteropContext<'_>) -> Done<Value> {
-    let number: BigInt = turn.argument(0)?;
-    if !is_hex(turn)? {
+fn itoa(ic: &mut InteropContext<'_>) -> Done<Value> {
+    let number: BigInt = ic.argument(0)?;
+    if !is_hex(ic)? {
         return Ok(number.to_string().into());
     }
     let digits = const_hex::encode(number.to_signed_bytes_be());
@@ -153,9 +153,9 @@ fn itoa(turn: &mut InteropContext<'_>) -> Done<Value> {
     Ok(digits[usize::from(is_spare)..].into())
 }
 
-fn atoi(turn: &mut InteropContext<'_>) -> Done<Value> {
-    let (text, is_hex) = (text(turn)?, is_hex(turn)?);
-    // .NET passes over zero bytes after a number.
+fn atoi(ic: &mut InteropContext<'_>) -> Done<Value> {
+    let (text, is_hex) = (text(ic)?, is_hex(ic)?);
+    // .NET ignores zero bytes after a number.
     let text = text.trim_end_matches('\0');
     let (digits, radix) =
         if is_hex { (text, 16) } else { (text.strip_prefix(['+', '-']).unwrap_or(text), 10) };
@@ -166,12 +166,10 @@ fn atoi(turn: &mut InteropContext<'_>) -> Done<Value> {
     Ok(if is_negative { number - (BigInt::from(1) << (4 * text.len())) } else { number }.into())
 }
 
-fn search(turn: &mut InteropContext<'_>) -> Done<Value> {
-    let (memory, wanted): (_, Vec<u8>) = (bytes(turn, 0)?, turn.argument(1)?);
-    let (start, is_backward) = (
-        turn.optional_argument::<i32>(2)?.unwrap_or(0),
-        turn.optional_argument(3)?.unwrap_or(false),
-    );
+fn search(ic: &mut InteropContext<'_>) -> Done<Value> {
+    let (memory, wanted): (_, Vec<u8>) = (bytes(ic, 0)?, ic.argument(1)?);
+    let (start, is_backward) =
+        (ic.optional_argument::<i32>(2)?.unwrap_or(0), ic.optional_argument(3)?.unwrap_or(false));
     let start = usize::try_from(start)
         .ok()
         .filter(|&start| start <= memory.len())
@@ -185,9 +183,9 @@ fn search(turn: &mut InteropContext<'_>) -> Done<Value> {
 }
 
 /// An empty separator splits nothing.
-fn split(turn: &mut InteropContext<'_>) -> Done<Value> {
-    let (text, separator): (_, String) = (text(turn)?, turn.argument(1)?);
-    let drops_empty = turn.optional_argument(2)?.unwrap_or(false);
+fn split(ic: &mut InteropContext<'_>) -> Done<Value> {
+    let (text, separator): (_, String) = (text(ic)?, ic.argument(1)?);
+    let drops_empty = ic.optional_argument(2)?.unwrap_or(false);
     let parts = text.splitn(if separator.is_empty() { 1 } else { usize::MAX }, &separator);
     Ok(Value::array(parts.filter(|part| !(drops_empty && part.is_empty()))))
 }

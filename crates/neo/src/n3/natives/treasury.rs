@@ -1,4 +1,4 @@
-//! An account that takes any token, and that the committee spends from.
+//! `Treasury`: an account that accepts any token, and that the committee spends from.
 
 use num_bigint::BigInt;
 use pila_neo_format::Hash160;
@@ -17,24 +17,24 @@ pub(super) const TABLE: Table = Table {
     standards: &["NEP-26", "NEP-27", "NEP-30"],
     events: &[],
     methods: &[
-        ("verify() Boolean", PRICE, Flags::READ, |turn| {
-            let committee = committee_account(turn.storage());
-            turn.has_witness(committee).map(Value::from)
+        ("verify() Boolean", PRICE, Flags::READ, |ic| {
+            let committee = committee_account(ic.storage());
+            ic.has_witness(committee).map(Value::from)
         }),
         ("onNEP17Payment(from: Hash160, amount: Integer, data: Any)", PRICE, Flags::NONE, accept),
         (
             "onNEP11Payment(from: Hash160, amount: Integer, tokenId: ByteArray, data: Any)",
             PRICE,
             Flags::NONE,
-            |turn| {
-                turn.argument::<Vec<u8>>(2)?;
-                accept(turn)
+            |ic| {
+                ic.argument::<Vec<u8>>(2)?;
+                accept(ic)
             },
         ),
     ],
 };
 
-fn accept(turn: &mut InteropContext<'_>) -> Done<Value> {
-    turn.argument::<Option<Hash160>>(0)?;
-    turn.argument::<BigInt>(1).map(|_| Value::Null)
+fn accept(ic: &mut InteropContext<'_>) -> Done<Value> {
+    ic.argument::<Option<Hash160>>(0)?;
+    ic.argument::<BigInt>(1).map(|_| Value::Null)
 }

@@ -15,19 +15,19 @@ use crate::{
 pub struct Header {
     /// The hash of the block before.
     pub previous: Hash256,
-    /// Of its transactions' hashes.
+    /// The Merkle root of the transactions' hashes.
     pub merkle_root: Hash256,
     /// Milliseconds since 1970.
     pub timestamp: u64,
-    /// Seeds its contracts' random numbers.
+    /// The seed of contracts' random numbers.
     pub nonce: u64,
-    /// Its height.
+    /// The block's height.
     pub index: u32,
-    /// Which validator proposed it.
+    /// The index of the validator that proposed the block.
     pub primary: u8,
     /// The account that must sign the next block.
     pub next_consensus: Hash160,
-    /// That of the account which the block before named.
+    /// The witness of the previous block's `next_consensus` account.
     pub witness: Witness,
 }
 

@@ -1,4 +1,4 @@
-//! Who signs a transaction, and where that signature counts.
+//! A transaction's signers and their witness scopes.
 
 use pila_neo_format::{
     Hash160,
@@ -15,7 +15,8 @@ const MAX_SUBITEMS: usize = 16;
 const MAX_CONDITION_DEPTH: usize = 3;
 
 bitflags::bitflags! {
-    /// Where a signature counts. With none, it only pays the fees.
+    /// The contracts in which a signature is valid. With no scope set, the signer only pays the
+    /// fees.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct Scopes: u8 {
         /// In the transaction's script and in the contracts that it calls directly.
@@ -41,7 +42,7 @@ impl std::fmt::Display for Scopes {
 impl std::str::FromStr for Scopes {
     type Err = String;
 
-    /// Names with commas between them, in any letter case.
+    /// Parses comma-separated names, in any letter case.
     fn from_str(text: &str) -> Result<Self, String> {
         let names =
             text.split(',').map(str::trim).filter(|name| !name.eq_ignore_ascii_case("None"));
@@ -55,7 +56,7 @@ impl std::str::FromStr for Scopes {
     }
 }
 
-/// An account that signs a transaction. A list counts only if its scope is set.
+/// An account that signs a transaction. Each list applies only if the matching scope is set.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[allow(missing_docs)]
 pub struct Signer {
@@ -66,7 +67,7 @@ pub struct Signer {
     pub rules: Vec<Rule>,
 }
 
-/// The first rule whose condition holds decides.
+/// A witness rule. The first rule whose condition holds decides.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
 pub struct Rule {
@@ -74,7 +75,7 @@ pub struct Rule {
     pub condition: Condition,
 }
 
-/// Something about the contract that asks for a witness.
+/// A condition on the contract that checks the witness.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
 pub enum Condition {
@@ -90,7 +91,7 @@ pub enum Condition {
 }
 
 impl Signer {
-    /// One with no lists.
+    /// A signer with no contracts, groups or rules.
     pub fn new(account: Hash160, scopes: Scopes) -> Self {
         Self { account, scopes, ..Self::default() }
     }

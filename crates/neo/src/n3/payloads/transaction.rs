@@ -14,25 +14,25 @@ use crate::{
     value::values,
 };
 
-/// Signers and attributes together.
+/// The limit on signers and attributes together.
 const MAX_ATTRIBUTES: usize = 16;
 
-/// A script to run, and who pays and vouches for it. Fees are in datoshi.
+/// An N3 transaction. Fees are in datoshi.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Transaction {
-    /// Any number, to tell it from an otherwise equal one.
+    /// An arbitrary number that distinguishes otherwise equal transactions.
     pub nonce: u32,
-    /// What its script may spend. All of it is burned.
+    /// The script's GAS limit. All of it is burned.
     pub system_fee: u64,
-    /// Pays for its size and its witnesses.
+    /// The fee for the transaction's size and for verifying its witnesses.
     pub network_fee: u64,
-    /// The last block that may hold it.
+    /// The last block that may include the transaction.
     pub valid_until_block: u32,
-    /// The first pays the fees.
+    /// The signers. The first pays the fees.
     pub signers: Vec<Signer>,
-    /// What else it asks of the chain.
+    /// The transaction's attributes.
     pub attributes: Vec<Attribute>,
-    /// What it runs.
+    /// The script to run.
     pub script: Vec<u8>,
     /// One for each signer.
     pub witnesses: Vec<Witness>,
@@ -54,7 +54,7 @@ pub enum Attribute {
     NotaryAssisted(u8),
 }
 
-/// How an oracle's request went.
+/// The status code of an oracle's response.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::FromRepr)]
 #[repr(u8)]
 #[allow(missing_docs)]
@@ -72,15 +72,15 @@ pub enum OracleCode {
 }
 
 impl Transaction {
-    /// The most bytes that one may have.
+    /// The maximum size of a transaction, in bytes.
     pub const MAX_SIZE: usize = 102_400;
 
-    /// Who pays its fees.
+    /// The account that pays the fees.
     pub fn sender(&self) -> Hash160 {
         self.signers.first().map(|signer| signer.account).unwrap_or_default()
     }
 
-    /// It does not depend on the witnesses.
+    /// The transaction's hash, which does not cover the witnesses.
     pub fn hash(&self) -> Hash256 {
         let mut unsigned = Vec::new();
         self.write_unsigned(&mut unsigned);
@@ -92,7 +92,7 @@ impl Transaction {
         signed_data(network, self.hash())
     }
 
-    /// The id of the request that it answers, with the answer.
+    /// If this is an oracle response: the request's id, the status code and the data.
     pub fn oracle_response(&self) -> Option<(u64, OracleCode, &[u8])> {
         self.attributes.iter().find_map(|attribute| match attribute {
             Attribute::OracleResponse { id, code, result } => Some((*id, *code, &result[..])),
@@ -108,13 +108,15 @@ impl Transaction {
         })
     }
 
-    /// Reads one whose witnesses may be missing, as wallets send it to learn its fee.
+    /// Decodes a transaction whose witnesses may be missing, as wallets send it to
+    /// `calculatenetworkfee`.
     pub fn read_unsigned(reader: &mut Reader<'_>) -> Result<Self, pila_neo_format::FormatError> {
         Self::read_unsigned_with(reader, read)
     }
 
-    /// Reads one from the chain's own records. Its signers' keys were checked before it was stored,
-    /// and checking thousands again would take far longer than a contract pays for.
+    /// Decodes a transaction from the chain's own records, without validating its signers' keys.
+    /// They were validated before it was stored, and checking thousands again would take far longer
+    /// than a contract pays for.
     pub(crate) fn read_stored(reader: &mut Reader<'_>) -> Decoded<Self> {
         Self::read_with(reader, |reader| reader.array("a key").map(PublicKey))
     }
