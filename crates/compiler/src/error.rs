@@ -9,14 +9,14 @@ use crate::ir::Span;
 pub struct Error {
     /// What is wrong, and what to do instead.
     pub message: String,
-    /// The method in which it is, then the one that calls that, and so on to an entry point.
+    /// The method that has the error, then its caller, and so on up to an entry point.
     pub calls: Vec<Call>,
 }
 
 /// One link in a chain of calls.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Call {
-    /// With its type's name.
+    /// The method's name, qualified by its type.
     pub method: String,
     /// The source file and line, if they are known.
     pub place: Option<(String, usize)>,

@@ -1,6 +1,10 @@
 //! An optimising compiler from .NET assemblies and JVM class files to NeoVM, for N3 and for Legacy.
 //!
-//! It runs no other program and reads no file: [`compile`] takes bytes and gives bytes.
+//! It runs no other program and reads no file: [`compile`] takes bytes and returns bytes.
+//!
+//! A front end (`dotnet` or `jvm`, with their shared parts in `front`) translates bytecode to the
+//! IR in `ir`. The passes in `opt` optimise it, `back` emits a script, and `output` packages that
+//! with its manifest and debug information.
 
 mod back;
 mod dotnet;
@@ -21,7 +25,7 @@ use pila_neo_format::Dialect;
 /// A file to compile: an assembly, a class file or a jar, as its first bytes tell.
 #[derive(Clone, Debug, Default)]
 pub struct Input {
-    /// For messages.
+    /// The file's name, for messages.
     pub name: String,
     /// The file's contents.
     pub bytes: Vec<u8>,
@@ -34,7 +38,8 @@ pub struct Input {
 pub struct Options {
     /// The machine that is to run the contracts.
     pub target: Dialect,
-    /// If not, each method keeps its lines in order and, on N3, its variables in slots, for debuggers.
+    /// Whether to optimise. If not, each method keeps its lines in order and, on N3, its variables
+    /// in slots, for debuggers.
     pub optimize: bool,
 }
 
@@ -47,12 +52,12 @@ impl Default for Options {
 /// The value for each name that Java code has as a string literal `"${name}"`, as with neow3j.
 pub type Placeholders = BTreeMap<String, String>;
 
-/// What came of compiling.
+/// The result of compiling.
 #[derive(Clone, Debug)]
 pub struct Output {
-    /// At least one.
+    /// The compiled contracts. There is at least one.
     pub contracts: Vec<Contract>,
-    /// What was set aside, and why.
+    /// Warnings about input that was ignored, such as an unusable PDB.
     pub warnings: Vec<String>,
 }
 

@@ -2,7 +2,7 @@
 
 use pila_neo_format::Dialect;
 
-/// What stands for .NET's base library when a contract is translated.
+/// The replacement for .NET's base library, which is translated along with a contract.
 pub(crate) const CORE: &[u8] = include_bytes!("../library/built/Pila.Core.dll");
 
 /// `io.neow3j.devpack`, to give `javac` as its class path.

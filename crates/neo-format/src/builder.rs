@@ -8,7 +8,7 @@ use crate::{Dialect, Hash, Hash160, legacy, n3, syscall};
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
 pub enum Argument {
-    /// On Legacy, empty bytes.
+    /// Null. On Legacy it is pushed as empty bytes.
     Null,
     Boolean(bool),
     Integer(BigInt),
@@ -41,7 +41,7 @@ impl<const N: usize> From<Hash<N>> for Argument {
     }
 }
 
-/// A script, as it is written.
+/// Builds a script.
 #[derive(Clone, Debug)]
 pub struct ScriptBuilder {
     dialect: Dialect,

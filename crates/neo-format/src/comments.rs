@@ -1,7 +1,8 @@
 //! Comments in JSON, which Neo's nodes skip.
 
-/// JSON with spaces in place of its `//` and `/* */` comments. One that .NET refuses is left for the
-/// parser to refuse: one that is not closed, stands before a colon, or has a Unicode line break.
+/// Replaces the `//` and `/* */` comments in JSON by spaces. A comment that .NET rejects is left in
+/// place, for the parser to reject: one that is not closed, comes just before a colon, or contains
+/// a Unicode line break.
 pub fn without_comments(json: &[u8]) -> Vec<u8> {
     let (mut out, mut at, mut is_in_string) = (json.to_vec(), 0, false);
     while let Some(rest @ [_, ..]) = json.get(at..) {

@@ -18,7 +18,7 @@ const MAX_SIZE: u64 = 64 << 20;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
 pub struct DebugInfo {
-    /// Of the script, not of the deployed contract.
+    /// The hash of the script, not of the deployed contract.
     pub hash: Hash160,
     #[serde(default, deserialize_with = "crate::null_as_empty")]
     pub documents: Vec<String>,
@@ -61,7 +61,7 @@ pub struct Event {
 pub struct Variable {
     pub name: String,
     pub kind: String,
-    /// Without one, its place in its list is its slot.
+    /// The variable's slot. If it is `None`, the slot is the variable's index in its list.
     pub slot: Option<usize>,
 }
 
@@ -81,7 +81,7 @@ pub struct SequencePoint {
     pub end: (usize, usize),
 }
 
-/// Numbers with these characters between them.
+/// Parses numbers that are separated by these characters.
 fn numbers<const N: usize>(text: &str, separators: &str) -> Result<[usize; N], String> {
     let is_separator = |c: char| !c.is_ascii_digit();
     let numbers =
@@ -148,7 +148,7 @@ crate::json_string!(Range);
 crate::json_string!(SequencePoint);
 
 impl DebugInfo {
-    /// One with no hash may be for any script.
+    /// Whether this describes `script`. Debug information without a hash matches any script.
     pub fn is_for(&self, script: &[u8]) -> bool {
         self.hash == Default::default() || self.hash == crate::hash160(script)
     }
@@ -190,7 +190,7 @@ impl DebugInfo {
         }
     }
 
-    /// A zip file that holds `NAME.debug.json`, and is the same every time.
+    /// A reproducible zip file that contains `NAME.debug.json`.
     pub fn to_zip(&self, name: &str) -> Vec<u8> {
         let pack = || -> std::io::Result<Vec<u8>> {
             let mut zip = ZipWriter::new(Cursor::new(Vec::new()));

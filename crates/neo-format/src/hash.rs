@@ -7,7 +7,8 @@ use sha2::{Digest, Sha256};
 
 use crate::Dialect;
 
-/// Its bytes are in the order of scripts and storage. As text it is `0x` and the bytes reversed.
+/// A hash, with its bytes in the order used in scripts and storage. As text it is `0x` followed by
+/// the bytes in reverse.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Hash<const N: usize>(pub [u8; N]);
 

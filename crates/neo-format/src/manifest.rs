@@ -1,4 +1,4 @@
-//! What a contract says of itself: N3's manifest (NEP-15), and Legacy's `.abi.json` (NEP-3).
+//! Contract metadata: N3's manifest (NEP-15), and Legacy's `.abi.json` (NEP-3).
 #![allow(missing_docs)] // Fields have the names of those standards.
 
 use std::{collections::HashSet, fmt, hash::Hash, str::FromStr};
@@ -98,7 +98,7 @@ pub struct Permission {
     pub methods: Wildcard<String>,
 }
 
-/// Who a permission or a trust is about.
+/// The contracts that a permission or a trust applies to.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Party {
     Anyone,
@@ -230,7 +230,7 @@ impl Manifest {
         Ok(manifest)
     }
 
-    /// Without white space.
+    /// The manifest as compact JSON.
     pub fn to_json(&self) -> String {
         serde_json::to_string(self).expect("all keys are strings")
     }
@@ -250,7 +250,7 @@ impl Manifest {
         Err(FormatError::new(format!("abi.methods[{index}].offset"), cause))
     }
 
-    /// The method with this name and so many parameters.
+    /// The method with this name and this number of parameters.
     pub fn method(&self, name: &str, parameter_count: usize) -> Option<&Method> {
         self.abi
             .methods
@@ -268,7 +268,7 @@ pub struct LegacyAbi {
     pub functions: Vec<LegacyFunction>,
     #[serde(default, deserialize_with = "crate::null_as_empty")]
     pub events: Vec<Event>,
-    /// Its title, author and the like, and `has-storage`, `has-dynamic-invoke` and `is-payable`.
+    /// The title, author and so on, and `has-storage`, `has-dynamic-invoke` and `is-payable`.
     #[serde(default, deserialize_with = "crate::null_as_empty")]
     pub metadata: Map<String, Value>,
 }
@@ -287,7 +287,7 @@ impl LegacyAbi {
         from_json(text)
     }
 
-    /// With a line for each field.
+    /// The ABI as indented JSON.
     pub fn to_json(&self) -> String {
         serde_json::to_string_pretty(self).expect("all keys are strings")
     }

@@ -13,13 +13,13 @@ const MAX_SIZE: usize = 131_070;
 /// The contents of a NEF file.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Nef {
-    /// What wrote it, in at most 64 bytes.
+    /// The compiler's name, in at most 64 bytes.
     pub compiler: String,
-    /// A URL, of at most 256 bytes.
+    /// The URL of the source, in at most 256 bytes.
     pub source: String,
-    /// What `CALLT` indexes; at most 128.
+    /// The method tokens that `CALLT` indexes. There are at most 128.
     pub tokens: Vec<MethodToken>,
-    /// Never empty.
+    /// The script, which is never empty.
     pub script: Vec<u8>,
 }
 
@@ -28,13 +28,13 @@ pub struct Nef {
 pub struct MethodToken {
     /// The contract.
     pub hash: Hash160,
-    /// Its name, of at most 32 bytes.
+    /// The method's name, in at most 32 bytes.
     pub method: String,
-    /// How many arguments it takes.
+    /// How many arguments the method takes.
     pub parameter_count: u16,
-    /// Whether it leaves a result.
+    /// Whether the method returns a value.
     pub has_result: bool,
-    /// 1 read, 2 write, 4 call, 8 notify.
+    /// The call flags: 1 to read, 2 to write, 4 to call and 8 to notify.
     pub call_flags: u8,
 }
 
@@ -80,7 +80,7 @@ impl Nef {
         Ok(nef)
     }
 
-    /// The file. Fails where [`Self::from_bytes`] would.
+    /// Encodes the file. Fails if [`Self::from_bytes`] would reject the result.
     pub fn to_bytes(&self) -> Result<Vec<u8>, FormatError> {
         require(self.compiler.len() <= COMPILER_SIZE, "compiler", "it is longer than 64 bytes")?;
         let mut file = self.body();

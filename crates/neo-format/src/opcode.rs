@@ -16,11 +16,11 @@ pub enum Dialect {
 /// A row of an opcode table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Opcode {
-    /// Its mnemonic.
+    /// The mnemonic.
     pub name: &'static str,
-    /// In its machine's units.
+    /// The price, in the machine's units.
     pub price: u32,
-    /// The parts of its operand.
+    /// The fields of the operand.
     pub fields: &'static [Field],
     prefix_size: u8,
     fixed_size: u8,
@@ -52,7 +52,7 @@ pub enum Field {
 }
 
 impl Field {
-    /// `None` if a length before it tells.
+    /// The field's size, or `None` if it has a length prefix.
     pub const fn size(self) -> Option<usize> {
         Some(match self {
             Self::Integer(size) | Self::Count(size) | Self::Offset(size) | Self::Bytes(size) => {
@@ -84,7 +84,7 @@ impl Opcode {
         Self { name, price, fields, prefix_size, fixed_size }
     }
 
-    /// The size of the length before its operand; 0 if there is none.
+    /// The size of the operand's length prefix, or 0 if there is none.
     pub const fn prefix_size(&self) -> usize {
         self.prefix_size as usize
     }
@@ -110,19 +110,19 @@ pub(crate) use opcodes;
 /// An opcode and its operand, in a script.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Instruction<'a> {
-    /// Where it starts.
+    /// The instruction's position in the script.
     pub position: usize,
-    /// Where the next starts.
+    /// The position of the next instruction.
     pub end: usize,
-    /// Its first byte.
+    /// The opcode's byte.
     pub opcode: u8,
-    /// That byte's row.
+    /// The opcode's row in the table.
     pub row: &'static Opcode,
-    /// Without the length before it.
+    /// The operand, without its length prefix.
     pub operand: &'a [u8],
 }
 
-/// Bytes that are no instruction.
+/// Why bytes could not be decoded as an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum DecodeError {
     /// No opcode has this byte.
@@ -199,7 +199,7 @@ impl<'a> Instruction<'a> {
         })
     }
 
-    /// Where a field leads, if it is an offset. That may be outside the script.
+    /// The target of a field that is an offset. It may be outside the script.
     #[inline(always)]
     pub fn target(&self, field: Field, bytes: &[u8]) -> Option<i64> {
         let origin = match field {

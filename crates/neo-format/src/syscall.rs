@@ -9,10 +9,10 @@ use crate::Dialect;
 /// A service that `SYSCALL` can ask for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Syscall {
-    /// Such as `System.Runtime.Log`.
+    /// The name, such as `System.Runtime.Log`.
     pub name: &'static str,
-    /// In the units of its machine's opcodes. Where the price depends on the arguments, the host
-    /// charges the rest.
+    /// The fixed price, in the same units as the machine's opcodes. If the price depends on the
+    /// arguments, the host charges the rest.
     pub price: u32,
 }
 

@@ -15,7 +15,8 @@ use crate::{
 
 const KEYS: TableDefinition<&[u8], &[u8]> = TableDefinition::new("keys");
 
-/// One row, with the fields of [`Usage`]. redb can tell its free space only by walking the file.
+/// A table with one row, which holds the fields of [`Usage`]. redb could report its free space only
+/// by walking the file.
 const USAGE: TableDefinition<(), (u64, u64)> = TableDefinition::new("usage");
 
 const CACHE_SIZE: usize = 32 << 20;
@@ -41,17 +42,19 @@ pub(crate) struct Disk {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Usage {
     now: u64,
-    /// The most since the file was made or compacted. The file has room for as many.
+    /// The highest that count has been since the file was created or compacted. The file still has
+    /// room for that much.
     peak: u64,
 }
 
-/// The table as one transaction left it. While it lives, redb reuses no page that is freed.
+/// A redb read transaction on the table. While it lives, redb cannot reuse any page that is freed.
 pub(crate) struct Snapshot {
     table: ReadOnlyTable<&'static [u8], &'static [u8]>,
     failure: Failure,
 }
 
-/// Names the first failure, of which later ones are echoes.
+/// Converts an error. If the store has failed before, returns that first failure, which is the real
+/// cause.
 fn failed(failure: &Failure, error: impl Into<redb::Error>) -> StoreError {
     failure.get_or_init(|| StoreError::from_redb(error)).clone()
 }
@@ -105,8 +108,8 @@ impl Disk {
         Ok(Self { database, opened_size, is_durable, failure: failure.clone() })
     }
 
-    /// Writes the layers, oldest first, in one transaction. Gives what each changed key held
-    /// before, in the order of the writes.
+    /// Writes the layers, oldest first, in one transaction. Returns each changed key's previous
+    /// value, in the order of the writes.
     pub(crate) fn write(&self, layers: &[Arc<Layer>]) -> Result<(Vec<Entry>, Usage)> {
         let mut replaced = Vec::new();
         let usage = self.transact(|transaction, usage| {

@@ -19,7 +19,7 @@ pub enum StoreError {
     /// The file is not as it was written.
     #[error("the data folder is damaged ({0}); restore it from a copy, or use another folder")]
     Damaged(String),
-    /// The disk, the user's quota or the limit on a file's size is used up.
+    /// The disk or the user's quota is full, or the file has reached its size limit.
     #[error("there is no space left on the disk ({0}); the blocks stored so far are safe")]
     Full(String),
     /// Any other failure of the file system.

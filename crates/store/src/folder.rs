@@ -21,8 +21,8 @@ const SIGNATURE: &str = "pila store, format ";
 
 const FILE_NAME: &str = "chain.db";
 
-/// Makes the folder if there is none, such that git ignores it. A folder that has other files in it
-/// is the user's, and is left as it is.
+/// Creates the folder if it does not exist, with a `.gitignore` that excludes it from git. A folder
+/// that already has other files is the user's, and is left as it is.
 pub fn prepare_folder(folder: &Path) -> Result<()> {
     fs::create_dir_all(folder)?;
     if fs::read_dir(folder)?.next().is_none() {
@@ -39,7 +39,7 @@ pub(crate) fn holds_a_store(folder: &Path) -> bool {
 pub(crate) struct Folder {
     /// The store's file. Links are resolved, so that replacing the file leaves them in place.
     path: PathBuf,
-    /// The file's directory, for syncing a rename. Only Unix can do that.
+    /// The file's directory, for syncing a rename. That is only possible on Unix.
     directory: Option<File>,
     _lock: File,
 }
@@ -65,7 +65,7 @@ impl Folder {
         } else {
             locked.write_draft(None)?;
             locked.adopt_draft()?;
-            // The folder may be as new as the file.
+            // The folder itself may have just been created, so its parent is synced too.
             File::open(folder.join("..")).and_then(|parent| parent.sync_all()).ok();
         }
         Ok(locked)
@@ -98,8 +98,8 @@ impl Folder {
         write().inspect_err(|_| drop(fs::remove_file(&path)))
     }
 
-    /// Gives the draft the file's name, in one step. A crash so leaves one whole file or the other,
-    /// and an empty or short file is always a damaged one.
+    /// Atomically renames the draft over the store's file. A crash leaves one complete file or the
+    /// other, so an empty or short file always means damage.
     pub(crate) fn adopt_draft(&self) -> Result<()> {
         fs::rename(self.draft_path(), &self.path)?;
         Ok(self.directory.iter().try_for_each(File::sync_all)?)

@@ -1,9 +1,9 @@
-//! Reading the file as it was after an earlier write, without keeping a redb transaction open.
+//! Snapshot isolation without long-lived redb transactions.
 //!
-//! redb reuses no page while an older read transaction lives, so one slow reader would make every
-//! commit add its whole path of pages to the file. All readers therefore share the newest snapshot.
-//! Each write of the file starts a generation, and the values that it replaced stay in an undo log
-//! in memory for as long as a reader of an earlier generation needs them.
+//! redb cannot reuse a page while an older read transaction is open, so one slow reader would make
+//! the file grow with every commit. All readers therefore share redb's newest snapshot. Each write
+//! of the file starts a new *generation*, and the values that it replaced stay in an undo log in
+//! memory for as long as a reader of an earlier generation needs them.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -25,7 +25,7 @@ use crate::{
 const BATCH_LENGTH: usize = 256;
 const BATCH_SIZE: usize = 1 << 20;
 
-/// The file as one write left it. Views of that moment share one of these.
+/// The file's contents after one write. All views of that moment share one `Generation`.
 pub(crate) struct Generation {
     number: u64,
     shared: Arc<RwLock<Shared>>,
@@ -43,12 +43,12 @@ struct Shared {
 #[derive(Default)]
 struct UndoLog {
     keys: BTreeMap<Box<[u8]>, Vec<Replaced>>,
-    /// How many values it has, and how many it had after it was last pruned.
+    /// The number of values in the log, and the number after it was last pruned.
     len: usize,
     pruned_len: usize,
 }
 
-/// What a key held before a generation changed it. A key's list of these is oldest first.
+/// A key's value before a generation changed it. Each key's list of these is oldest first.
 struct Replaced {
     by: u64,
     value: Option<Bytes>,
@@ -157,7 +157,7 @@ impl Drop for Generation {
 }
 
 impl UndoLog {
-    /// Keeps those of the values that generation `by` replaced which a live generation can see.
+    /// Logs the values that generation `by` replaced, if a live generation can still see them.
     fn record(&mut self, replaced: Vec<Entry>, by: u64, live: &BTreeSet<u64>) {
         // Pruning walks the whole log, so it waits until the log has doubled.
         if self.len > 2 * self.pruned_len {

@@ -1,4 +1,4 @@
-//! Keys that remember what they held at every earlier version.
+//! Versioned keys: a set of keys whose values can be read as of any earlier version.
 
 use std::collections::BTreeMap;
 
@@ -7,18 +7,19 @@ use itertools::Itertools;
 
 use crate::{Result, StoreError, View};
 
-/// The value now, under the key.
+/// Prefix of the latest values, by key.
 const LATEST: u8 = b'l';
-/// The value before a version changed it, under the key and that version.
+/// Prefix of the earlier values, by key and the version that replaced the value.
 const EARLIER: u8 = b'e';
-/// The keys that a version changed, under that version.
+/// Prefix of the lists of keys that each version changed, by version.
 const CHANGED: u8 = b'c';
 /// The number of the last version.
 const VERSION: u8 = b'v';
 
-/// A set of keys with history. Version 0 has no keys, and each [`Self::record`] makes the next.
+/// A set of versioned keys. Version 0 has no keys, and each [`Self::record`] makes the next
+/// version.
 ///
-/// It owns the store's keys that start with its byte.
+/// A history owns all of the store's keys that start with its byte.
 #[derive(Clone, Copy, Debug)]
 pub struct History(pub u8);
 
@@ -26,7 +27,7 @@ fn damaged() -> StoreError {
     StoreError::Damaged("its history is incomplete".to_owned())
 }
 
-/// The first byte tells a key that had a value, even an empty one, from a key that had none.
+/// Encodes an earlier value. The first byte distinguishes an empty value from a missing key.
 fn pack(value: Option<Bytes>) -> Vec<u8> {
     value.map_or_else(Vec::new, |value| [&[1], &value[..]].concat())
 }
@@ -54,7 +55,8 @@ impl History {
     pub fn get(self, view: &View, key: &[u8], version: Option<u64>) -> Result<Option<Bytes>> {
         if let Some(version) = version {
             let first = self.versioned_key(EARLIER, key, version.saturating_add(1));
-            // No version reaches 2^48, so few longer keys share these bytes.
+            // Versions stay below 2^48, so the prefix includes two zero bytes of the version, and
+            // few longer keys share it.
             for entry in view.scan_from(&first[..first.len() - 6], &first) {
                 let (found, packed) = entry?;
                 if found.len() == first.len() {
@@ -95,7 +97,7 @@ impl History {
         Ok(found.map(|(key, value)| (key[2..].to_vec(), value)))
     }
 
-    /// What [`Self::scan`] gave at a version. It reads all the history under the prefix.
+    /// [`Self::scan`] as of a version. It reads all the history under the prefix.
     pub fn scan_at(
         self,
         view: &View,
@@ -154,7 +156,8 @@ impl History {
         Ok(keys)
     }
 
-    /// Forgets every version after this one. Gives the keys that they changed, as they are again.
+    /// Discards every version after this one. Returns the keys that those versions changed, with
+    /// their restored values.
     pub fn rewind(self, view: &mut View, version: u64) -> Result<BTreeMap<Vec<u8>, Option<Bytes>>> {
         let (last, mut restored) = (self.version(view)?, BTreeMap::new());
         for undone in (version..last).map(|before| before + 1) {

@@ -1,7 +1,8 @@
-//! The file under redb, with a checksum after each page.
+//! The storage backend under redb, which adds a checksum to each page.
 //!
-//! redb trusts the pages that it reads, so a damaged one would panic or pass for missing keys, and
-//! its own check reads the whole file. Here every page is checked as it is read.
+//! redb does not verify the pages that it reads, so a damaged one could cause a panic or look like
+//! missing keys. Its own integrity check reads the whole file. Here each page is verified as it is
+//! read.
 
 use std::{
     fs::File,
@@ -21,7 +22,7 @@ const SUM: usize = size_of::<u32>();
 /// the same sector, so that a crash leaves both old or both new.
 const HEADER: usize = 320;
 
-/// The first failure of a store. redb refuses all work after one, without naming it again.
+/// A store's first failure. After one, redb refuses all work without repeating the cause.
 pub(crate) type Failure = Arc<OnceLock<StoreError>>;
 
 #[derive(Debug)]
@@ -63,7 +64,7 @@ impl Pages {
         let mut stored = [0; HEADER + SUM];
         self.file.read(position(0), &mut stored)?;
         let (header, sum) = stored.split_at(HEADER);
-        // It is all zeros until it is first written.
+        // The header is all zeros until it is first written.
         if sum != checksum(0, header) && stored != [0; HEADER + SUM] {
             return Err(invalid("its header fails its checksum".to_owned()));
         }
@@ -86,7 +87,7 @@ fn position(page: u64) -> u64 {
     page.saturating_mul(STRIDE as u64).saturating_add(PREAMBLE_SIZE as u64)
 }
 
-/// The number is part of it, so that a page in the wrong place fails too.
+/// The checksum covers the page's number, so that a page in the wrong place fails too.
 fn checksum(number: u64, page: &[u8]) -> [u8; 4] {
     let mut hasher = crc32fast::Hasher::new_with_initial(number as u32);
     hasher.update(page);

@@ -1,7 +1,7 @@
-//! Commits, and their way to the disk.
+//! Committing and syncing.
 //!
-//! A commit goes to layers in memory, where a key that every block rewrites costs little. A sync
-//! writes all waiting layers in one transaction, so commits that wait together share it.
+//! A commit adds a layer in memory, where rewriting the same key in every block is cheap. A sync
+//! writes all waiting layers in one redb transaction, so concurrent commits share its cost.
 
 use std::{
     fs::File,
@@ -22,7 +22,8 @@ use crate::{
     view::Layer,
 };
 
-/// Once commits of this many bytes wait in memory, they are written without being asked for.
+/// Once commits of this many bytes are waiting in memory, they are written without waiting for a
+/// sync.
 const WAITING_LIMIT: usize = 8 << 20;
 
 /// A temporary store that cannot make its file keeps up to this many bytes in memory.
@@ -34,15 +35,15 @@ const ENTRY_OVERHEAD: usize = 96;
 /// How long to wait before trying again, when there was no room for a compacted copy of the file.
 const COMPACTION_RETRY: Duration = Duration::from_secs(60);
 
-/// Ordered keys and their values. Threads share one through `&` or `Arc`.
+/// An ordered key-value store. Threads share one through `&` or `Arc`.
 ///
-/// After a failed read or write it takes no more commits: see [`Self::failure`].
+/// After a failed read or write it accepts no more commits: see [`Self::failure`].
 pub struct Store {
     current: Mutex<Current>,
     /// Held while writing. A temporary store has no file until it outgrows memory.
     file: Mutex<Option<OpenFile>>,
     failure: Failure,
-    /// Only a durable store has one. It is dropped last.
+    /// The locked folder of a durable store. This field is dropped last.
     folder: Option<Folder>,
 }
 
@@ -101,12 +102,12 @@ impl Store {
         }
     }
 
-    /// Every commit so far. Writers start from this.
+    /// A view of every commit so far. Writers start from this.
     pub fn latest(&self) -> View {
         self.current.lock().view.clone()
     }
 
-    /// Every commit that a crash cannot take back; in a temporary store, every commit.
+    /// A view of every commit that is on disk. In a temporary store, of every commit.
     pub fn synced(&self) -> View {
         let mut view = self.latest();
         if self.folder.is_some() {
@@ -115,11 +116,11 @@ impl Store {
         view
     }
 
-    /// Adds the view's own writes to the store. Writers of the same keys must take turns: nothing
-    /// here checks that what they read is still so.
+    /// Adds the view's own writes to the store, atomically. Conflicts are not detected, so callers
+    /// must serialise writers of the same keys.
     pub fn commit(&self, view: View) -> Result<()> {
         self.check()?;
-        // Letting go of the rest of the view saves copying the layers that it shares.
+        // Dropping the rest of the view first avoids copying the layers that it shares.
         let written = { view }.written;
         if written.is_empty() {
             return Ok(());
@@ -194,10 +195,10 @@ impl Store {
         if usage.needs_compaction() && may_try { self.compact(file) } else { Ok(()) }
     }
 
-    /// Gives free space back, by replacing the file with a copy of its contents. redb's own
-    /// compaction would stop all readers, and a crash during it would need a full repair.
+    /// Reclaims free space by replacing the file with a copy of its contents. redb's own compaction
+    /// would block all readers, and a crash during it would need a full repair.
     ///
-    /// A copy that cannot be written, as on a nearly full disk, is no failure of the store: the old
+    /// If the copy cannot be written, as on a nearly full disk, the store has not failed: the old
     /// file stays in use.
     fn compact(&self, file: &mut OpenFile) -> Result<()> {
         let source = file.disk.snapshot()?;
@@ -226,8 +227,9 @@ fn temporary_file(source: Option<&Snapshot>) -> Result<File> {
 }
 
 impl Current {
-    /// A layer that a reader holds must be copied to be added to. That is put off until the layer
-    /// above it is half as large, which keeps both the copying and the layers logarithmic.
+    /// Adds a layer. Merging into a layer that a reader holds requires copying it, so that is
+    /// deferred until the layer above is half as large. This keeps both the amortised copying and
+    /// the number of layers logarithmic.
     fn push(&mut self, mut layer: Arc<Layer>) {
         let layers = &mut self.view.committed;
         while layers.len() > self.in_flight

@@ -1,4 +1,4 @@
-//! The store at one moment, with writes of one's own on top.
+//! A snapshot of the store, with uncommitted writes on top.
 
 use std::{cmp::Ordering, collections::BTreeMap, ops::Bound, sync::Arc};
 
@@ -12,10 +12,11 @@ pub(crate) type Layer = BTreeMap<Box<[u8]>, Option<Bytes>>;
 
 pub(crate) type Entry = (Box<[u8]>, Option<Bytes>);
 
-/// The store at one moment, and writes that only this view sees until it is committed.
+/// A snapshot of the store, plus writes that only this view sees until it is committed.
 ///
-/// A clone is cheap, and its writes are its own. Reading fails once the store is dropped. Keeping a
-/// view costs no disk space, but the values that later commits replace stay in memory meanwhile.
+/// A clone is cheap, and has its own writes from then on. Reads fail once the store is dropped.
+/// Keeping a view costs no disk space, but the values that later commits replace stay in memory
+/// meanwhile.
 #[derive(Clone, Default)]
 pub struct View {
     pub(crate) written: Arc<Layer>,
@@ -58,7 +59,7 @@ impl View {
         self.scan_from(prefix, prefix)
     }
 
-    /// Those of [`Self::scan`] that are not below `first`, which starts with the prefix itself.
+    /// Like [`Self::scan`], but starts at `first`, which must itself start with `prefix`.
     pub fn scan_from(
         &self,
         prefix: &[u8],
@@ -71,8 +72,8 @@ impl View {
         self.range(bounds, false)
     }
 
-    /// Of the keys that start with `prefix`, the nearest beyond `last`, upwards or downwards. Without
-    /// `last`, the first in that direction.
+    /// Among the keys that start with `prefix`, the next one after `last`, forwards or backwards.
+    /// Without `last`, the first key in that direction.
     pub fn neighbour(
         &self,
         prefix: &[u8],
@@ -132,7 +133,7 @@ pub(crate) fn directed<I: DoubleEndedIterator>(
     if is_backwards { Either::Left(items.rev()) } else { Either::Right(items) }
 }
 
-/// The least key above all that start with `prefix`.
+/// The smallest key that sorts after all keys that start with `prefix`.
 fn after_prefix(prefix: &[u8]) -> Option<Vec<u8>> {
     let last = prefix.iter().rposition(|&byte| byte != u8::MAX)?;
     Some([&prefix[..last], &[prefix[last] + 1]].concat())

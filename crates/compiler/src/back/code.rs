@@ -1,4 +1,4 @@
-//! Machine code before it has addresses: chunks of instructions that end in jumps.
+//! Machine code before layout: chunks, which are basic blocks of instructions that jump to labels.
 
 use pila_neo_format::{Argument, Dialect, MethodToken, ScriptBuilder, n3};
 
@@ -10,27 +10,28 @@ pub(super) type Label = usize;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Routine {
     Function(FunctionId),
-    /// Wraps the integer on top, for all the places where that is seldom needed.
+    /// A shared routine that wraps the integer on top of the stack, for places where that is rarely
+    /// needed.
     Wrap(Width),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Instr {
-    /// An opcode of N3 that has no operand. On Legacy, its counterpart.
+    /// An N3 opcode with no operand. On Legacy, its equivalent.
     Op(u8),
     Push(Const),
-    /// Code as it stands.
+    /// Raw bytes of code.
     Bytes(Vec<u8>),
     Call(Routine),
-    /// A jump to a routine, which then returns in this one's stead.
-    Become(Routine),
+    /// A tail call: a jump to a routine, which then returns to this one's caller.
+    TailCall(Routine),
     CallToken(MethodToken),
     Try(Label),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Leave {
-    /// The last instruction does not go on.
+    /// Control does not continue past the last instruction.
     Stop,
     Goto(Label),
     EndTry(Label),
@@ -53,7 +54,7 @@ pub(super) struct Chunk {
     pub instrs: Vec<(Instr, Origin)>,
     pub leave: Leave,
     pub leave_origin: Origin,
-    /// A guess at how often it runs in one call.
+    /// An estimate of how often the chunk runs in one call.
     pub weight: usize,
 }
 
@@ -109,7 +110,7 @@ impl Code {
         (chunk.leave, chunk.leave_origin) = (leave, self.origin);
     }
 
-    /// Runs what `body` writes only if `test` is as `expected`, which is taken to be rare.
+    /// Emits `body`, to run only if `test` equals `expected`. That case is assumed to be rare.
     pub fn rarely(&mut self, test: Option<Prim>, expected: bool, body: impl FnOnce(&mut Self)) {
         let (rare, join) = (self.new_chunk(0), self.new_chunk(self.weight()));
         self.leave(Leave::If(test, if expected { [rare, join] } else { [join, rare] }));
@@ -139,12 +140,12 @@ impl Code {
         self.add(Instr::Push(constant.into()));
     }
 
-    /// Takes back the last instruction, if it is this one.
-    pub fn take_back(&mut self, instr: &Instr) -> bool {
+    /// Removes the last instruction if it equals `instr`. Returns whether it did.
+    pub fn remove_last(&mut self, instr: &Instr) -> bool {
         self.chunks[self.at].instrs.pop_if(|last| last.0 == *instr).is_some()
     }
 
-    /// Loads or stores a slot, given the opcode for the first of its kind.
+    /// Loads or stores a slot. `first` is the opcode for slot 0 of its kind.
     pub fn slot(&mut self, (first, index): (u8, usize)) {
         if index < 7 { self.op(first + index as u8) } else { self.bytes(first + 7, &[index as u8]) }
     }
@@ -174,7 +175,8 @@ impl Code {
         }
     }
 
-    /// Units for one call, and a few for each byte, to choose between two ways of writing a function.
+    /// An estimated cost for choosing between two versions of a function: the price of one call,
+    /// plus a few units for each byte.
     pub fn cost(&self) -> usize {
         const UNITS_PER_BYTE: usize = 3;
         let of_chunk = |chunk: &Chunk| {
@@ -195,7 +197,7 @@ impl Code {
 }
 
 impl Instr {
-    /// Its bytes, unless they depend on where things end up.
+    /// The instruction's bytes, unless they depend on the final layout.
     pub fn encoded(&self, dialect: Dialect) -> Option<Vec<u8>> {
         Some(match self {
             Self::Op(opcode) if dialect == Dialect::N3 => vec![*opcode],
@@ -218,7 +220,7 @@ impl Instr {
                 script.finish()
             }
             Self::Bytes(bytes) => bytes.clone(),
-            Self::Call(_) | Self::Become(_) | Self::CallToken(_) | Self::Try(_) => return None,
+            Self::Call(_) | Self::TailCall(_) | Self::CallToken(_) | Self::Try(_) => return None,
         })
     }
 }

@@ -1,4 +1,4 @@
-//! Writes one function, with its values either in slots or on the stack.
+//! Emits one function, keeping its values either in slots or on the stack.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -28,7 +28,7 @@ struct Emitter<'a> {
     analysis: &'a Analysis<'a>,
     code: Code,
     slots: Option<&'a Slots>,
-    /// Without slots: the stack now, and as each block finds it.
+    /// When there are no slots: the current stack, and the stack on entry to each block.
     stack: Stack,
     layouts: Vec<Option<Stack>>,
 }
@@ -124,7 +124,8 @@ impl Emitter<'_> {
         }
     }
 
-    /// For a branch's condition, the comparison that is left to the jump, and whether to swap its ways.
+    /// Emits an instruction. If it is a branch's condition, returns the comparison that is left for
+    /// the jump to make, and whether to swap the jump's targets.
     fn run(
         &mut self,
         inst: &Inst,
@@ -147,7 +148,7 @@ impl Emitter<'_> {
                     if is_condition
                         && args[0].is_number()
                         && self.function.small_constant(inst.args[1]) == Some(0)
-                        && self.code.take_back(&Instr::Push(0.into())) =>
+                        && self.code.remove_last(&Instr::Push(0.into())) =>
                 {
                     return Some((None, prim == Prim::NumEq));
                 }
@@ -173,7 +174,7 @@ impl Emitter<'_> {
                 Leave::If(test, if is_swapped { [no, yes] } else { [yes, no] })
             }
             (Exit::Guard(_, [normal, handler]), Some(landing)) => {
-                self.land(block, landing, handler);
+                self.emit_landing_pad(block, landing, handler);
                 Leave::EndTry(self.edge(normal))
             }
             (Exit::Return(result), _) => {
@@ -183,7 +184,7 @@ impl Emitter<'_> {
                 }
                 self.stop(n3::RET)
             }
-            // Whoever catches it clears away what this function left on the stack.
+            // The code that catches the exception removes what this function left on the stack.
             (Exit::Throw(_), _) => self.stop(n3::THROW),
             (Exit::Abort(_), _) if !is_n3 => self.stop(n3::THROW),
             (Exit::Abort(message), _) => {
@@ -198,8 +199,8 @@ impl Emitter<'_> {
         Leave::Stop
     }
 
-    /// Writes where the machine goes when `block`'s last instruction throws.
-    fn land(&mut self, block: &Block, landing: Label, handler: &Target) {
+    /// Emits the landing pad for an exception from `block`'s last instruction.
+    fn emit_landing_pad(&mut self, block: &Block, landing: Label, handler: &Target) {
         let from = std::mem::replace(&mut self.code.at, landing);
         let is_call =
             matches!(block.insts.last(), Some(Inst { op: Op::Call(_) | Op::External(_), .. }));
@@ -261,7 +262,8 @@ impl Emitter<'_> {
     }
 }
 
-/// For each step, the source that it counts as: pushing an operand is part of what uses it.
+/// The source location of each step. Pushing an operand is attributed to the instruction that uses
+/// it.
 fn origins(block: &Block, steps: &[Step]) -> Vec<crate::ir::Origin> {
     let mut next = block.exit_origin;
     let of_step = |(at, step): (usize, &Step)| {

@@ -1,4 +1,4 @@
-//! Tidies a routine's chunks, and orders them so that few jumps are needed.
+//! Simplifies a routine's chunks, and orders them so that few jumps are needed.
 
 use std::collections::HashMap;
 
@@ -10,7 +10,7 @@ use super::{
 };
 use crate::ir::postorder;
 
-/// `shares` lets equal code of different source lines be written once.
+/// If `shares` is set, identical code from different source lines is emitted only once.
 pub(super) fn arrange(code: &mut Code, shares: bool) {
     for _ in 0..2 {
         skip_empty(&mut code.chunks);
@@ -98,7 +98,7 @@ fn join(chunks: &mut [Chunk]) {
     }
 }
 
-/// Sends all jumps to equal chunks to one of them.
+/// Merges identical chunks.
 fn share(code: &mut Code) {
     let mut firsts = HashMap::new();
     let same_as = |(label, chunk): (Label, &Chunk)| {
@@ -113,7 +113,7 @@ fn share(code: &mut Code) {
     relabel(&mut code.chunks, &labels);
 }
 
-/// Moves a loop's test from its top to its bottom, which saves a jump in every round.
+/// Moves a loop's test from its top to its bottom, which saves a jump in every iteration.
 fn rotate_loops(chunks: &mut Vec<Chunk>) {
     let mut places: Vec<_> = (0..chunks.len()).map(|label| (label, false)).collect();
     for (last, chunk) in chunks.iter().enumerate() {

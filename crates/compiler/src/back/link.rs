@@ -1,4 +1,4 @@
-//! Puts the routines one after another, with every jump as short as it can be.
+//! Concatenates the routines, and gives every jump its shortest encoding.
 
 use std::{collections::HashMap, ops::Range};
 
@@ -13,14 +13,14 @@ use crate::{
 pub(crate) struct Script {
     pub bytes: Vec<u8>,
     pub tokens: Vec<MethodToken>,
-    /// Where the code of each piece of source starts, in order.
+    /// The position at which the code of each source location starts, in order.
     pub origins: Vec<(usize, Origin)>,
     pub(super) ranges: Vec<(Routine, Range<usize>)>,
 }
 
 enum Piece {
     Bytes(Vec<u8>),
-    /// The short form of an N3 opcode, and a routine's index with one of its chunks.
+    /// A jump: its short-form N3 opcode, and its target as a routine's index and a chunk.
     Jump {
         opcode: u8,
         to: (usize, usize),
@@ -65,7 +65,7 @@ pub(super) fn link(dialect: Dialect, routines: &[(Routine, Code)]) -> Result<Scr
             for (instr, origin) in &chunk.instrs {
                 let piece = match instr {
                     Instr::Call(routine) => jump(n3::CALL, (numbers[routine], 0)),
-                    Instr::Become(routine) => jump(n3::JMP, (numbers[routine], 0)),
+                    Instr::TailCall(routine) => jump(n3::JMP, (numbers[routine], 0)),
                     Instr::Try(handler) => jump(n3::TRY, (number, *handler)),
                     Instr::CallToken(token) => {
                         let index =
@@ -94,7 +94,7 @@ pub(super) fn link(dialect: Dialect, routines: &[(Routine, Code)]) -> Result<Scr
         starts.push(chunk_starts);
     }
 
-    let positions = settle(dialect, &mut pieces, &starts);
+    let positions = relax_jumps(dialect, &mut pieces, &starts);
     let mut bytes = Vec::new();
     for (piece, _) in &pieces {
         match *piece {
@@ -118,8 +118,13 @@ pub(super) fn link(dialect: Dialect, routines: &[(Routine, Code)]) -> Result<Scr
     Ok(Script { bytes, tokens, origins, ranges })
 }
 
-/// Lengthens the jumps that must be long, and gives each piece's position and then the end.
-fn settle(dialect: Dialect, pieces: &mut [(Piece, Origin)], starts: &[Vec<usize>]) -> Vec<usize> {
+/// Branch relaxation: lengthens the jumps that do not fit the short form. Returns each piece's
+/// position, followed by the end of the script.
+fn relax_jumps(
+    dialect: Dialect,
+    pieces: &mut [(Piece, Origin)],
+    starts: &[Vec<usize>],
+) -> Vec<usize> {
     loop {
         let mut positions = vec![0];
         pieces.iter().for_each(|piece| {
@@ -158,7 +163,7 @@ fn encode_jump(
         return Ok([&[opcode][..], &distance.to_le_bytes()].concat());
     }
     let size = if is_long { 4 } else { 1 };
-    // A TRY's second offset is for a `finally`, which it never has.
+    // A `TRY`'s second offset is for a `finally` block, which this compiler never emits.
     let no_finally = vec![0; if opcode == n3::TRY { size } else { 0 }];
     Ok([&[opcode + u8::from(is_long)][..], &distance.to_le_bytes()[..size], &no_finally].concat())
 }

@@ -1,4 +1,8 @@
-//! From the optimised form to a script for N3 or Legacy.
+//! The back end: from the optimised IR to a script for N3 or Legacy.
+//!
+//! For each function, `schedule` decides which values pass directly on the stack. `slots` or
+//! `stack` finds a place for the others, and `emit` and `select` produce the instructions.
+//! `peephole` and `layout` tidy those, and `link` joins all functions into one script.
 
 mod code;
 mod emit;
@@ -29,7 +33,7 @@ use crate::{
 const MAX_STATICS: usize = 255;
 
 impl Script {
-    /// Where each instruction in `range` starts, and what it came of.
+    /// The start and the source location of each instruction in `range`.
     pub fn origins_in(&self, range: &Range<usize>) -> &[(usize, Origin)] {
         let index = |position: usize| self.origins.partition_point(|it| it.0 < position);
         &self.origins[index(range.start)..index(range.end)]
@@ -61,7 +65,9 @@ pub(crate) fn assemble(program: &Program, optimizes: bool) -> Result<Script, Err
     let instrs = routines.iter().flat_map(|it| &it.1.chunks).flat_map(|chunk| &chunk.instrs);
     let widths: BTreeSet<_> = instrs
         .filter_map(|it| match it.0 {
-            Instr::Call(Routine::Wrap(width)) | Instr::Become(Routine::Wrap(width)) => Some(width),
+            Instr::Call(Routine::Wrap(width)) | Instr::TailCall(Routine::Wrap(width)) => {
+                Some(width)
+            }
             _ => None,
         })
         .collect();
@@ -74,7 +80,7 @@ pub(crate) fn assemble(program: &Program, optimizes: bool) -> Result<Script, Err
     link::link(program.dialect, &routines)
 }
 
-/// Writes it both with slots and without, where both can be done, and takes the cheaper.
+/// Emits a function both with slots and without, if both are possible, and keeps the cheaper.
 fn write(function: &Function, dialect: Dialect, optimizes: bool) -> Result<Code, Error> {
     let (schedule, facts) = (Schedule::new(function), Facts::new(function, dialect));
     let analysis = Analysis { function, schedule, facts, depths: function.loop_depths() };
@@ -101,13 +107,14 @@ fn write(function: &Function, dialect: Dialect, optimizes: bool) -> Result<Code,
     ways.into_iter().flatten().min_by_key(Code::cost).ok_or_else(too_many)
 }
 
-/// Only for a function without slots, since a context can be given slots just once.
+/// Turns tail calls into jumps. That is only valid in a function without slots, since a context can
+/// run `INITSLOT` just once.
 fn jump_to_tail_calls(code: &mut Code) {
     for chunk in code.chunks.iter_mut().filter(|chunk| chunk.leave == Leave::Stop) {
         if let [.., (call @ Instr::Call(_), _), (Instr::Op(n3::RET), _)] = &mut chunk.instrs[..]
             && let Instr::Call(routine) = *call
         {
-            *call = Instr::Become(routine);
+            *call = Instr::TailCall(routine);
             chunk.instrs.pop();
         }
     }

@@ -1,4 +1,4 @@
-//! Shortens runs of instructions, mostly the shuffling that keeping values on the stack leaves.
+//! Peephole optimisation, mostly of the shuffling that results from keeping values on the stack.
 
 use pila_neo_format::{Dialect, n3::*};
 
@@ -28,7 +28,7 @@ pub(super) fn run(chunk: &mut Chunk, dialect: Dialect) {
     chunk.instrs = kept;
 }
 
-/// How many instructions at the end can go, and the opcodes that take their place.
+/// How many instructions at the end can be replaced, and the opcodes that replace them.
 fn shorter_end(instrs: &[(Instr, Origin)], dialect: Dialect) -> Option<(usize, Vec<u8>)> {
     use Instr::{Op, Push};
     let back = |count: usize| instrs.len().checked_sub(count).map(|at| &instrs[at].0);
@@ -48,7 +48,7 @@ fn shorter_end(instrs: &[(Instr, Origin)], dialect: Dialect) -> Option<(usize, V
             (2, vec![if (last == ADD) == (small == Some(1)) { INC } else { DEC }])
         }
         (_, ROLL) => {
-            // Rolling each of so many items to the top in turn leaves them as they were.
+            // Rolling each of the top n items to the top in turn leaves them unchanged.
             let count = 2 * (usize::try_from(small?).ok()? + 1);
             (1..=count).all(|it| back(it) == back(2 - it % 2)).then_some((count, vec![]))?
         }

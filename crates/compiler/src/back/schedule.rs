@@ -1,5 +1,5 @@
-//! Decides which values go straight from the instruction that makes them to the one that uses them,
-//! on the stack, and which must be kept somewhere meanwhile.
+//! Stack scheduling: decides which values pass on the stack straight from their definition to their
+//! use, and which must be *kept* in a slot or deeper in the stack.
 
 use std::collections::BTreeSet;
 
@@ -9,26 +9,27 @@ use crate::ir::{Block, BlockId, Const, Exit, Function, Inst, Op, Value};
 pub(super) enum Step {
     /// Pushes a constant or a kept value.
     Fetch(Value),
-    /// Runs the block's instruction of this index on what was pushed.
+    /// Runs the block's instruction with this index on the operands that were pushed.
     Run(usize),
     Keep(Value),
     Drop,
 }
 
-/// How far an instruction may move, and how deep an expression may nest. They bound time and
-/// recursion; what exceeds them is merely kept.
+/// How far an instruction may move, and how deeply an expression may nest. These bound compile time
+/// and recursion. A value that exceeds them is simply kept.
 const MAX_DISTANCE: usize = 600;
 const MAX_DEPTH: usize = 64;
 
 pub(super) struct Schedule {
-    /// For each block. They end with the exit's operand on the stack.
+    /// The steps of each block. They end with the exit's operand on the stack.
     pub steps: Vec<Vec<Step>>,
     /// The kept values that each block needs, besides its parameters.
     pub live_in: Vec<BTreeSet<Value>>,
     pub use_counts: Vec<usize>,
 }
 
-/// The type whose default all of a new array's items are, if there is one: then none need be pushed.
+/// If all of a new array's items are one type's default, that type. The items then need not be
+/// pushed.
 pub(super) fn filling(function: &Function, inst: &Inst) -> Option<pila_neo_format::ItemType> {
     use pila_neo_format::ItemType::{Any, Array, Boolean, Integer};
     let (&Op::Pack(shape), [first, ..]) = (&inst.op, &inst.args[..]) else { return None };
@@ -40,7 +41,7 @@ pub(super) fn filling(function: &Function, inst: &Inst) -> Option<pila_neo_forma
         .filter(|&kind| is_uniform && (shape == Array || kind == Any))
 }
 
-/// In the order pushed.
+/// An instruction's operands, in the order pushed.
 pub(super) fn operands(function: &Function, inst: &Inst) -> Vec<Value> {
     let mut operands =
         if filling(function, inst).is_some() { Vec::new() } else { inst.args.clone() };
@@ -162,7 +163,7 @@ fn liveness(function: &Function, steps: &[Vec<Step>]) -> Vec<BTreeSet<Value>> {
     live_in
 }
 
-/// What a block's guard defines, if anything uses it.
+/// The exception value that a block's guard defines, if anything uses it.
 pub(super) fn exception_of(block: &Block, use_counts: &[usize]) -> Option<Value> {
     if let Exit::Guard(exception, _) = block.exit {
         Some(exception).filter(|it| use_counts[it.0] > 0)

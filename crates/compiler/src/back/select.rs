@@ -1,4 +1,4 @@
-//! The opcodes for each operation, once its operands are on the stack.
+//! Instruction selection: the opcodes for each operation, once its operands are on the stack.
 
 use pila_neo_format::{Dialect, ItemType, legacy, n3, n3::*, syscall};
 
@@ -14,8 +14,8 @@ use crate::{
     },
 };
 
-/// Writes `inst`, whose arguments have the facts `args`. If it ends in a comparison, that is left
-/// for the caller to write, as a jump or as an item.
+/// Emits `inst`, whose arguments have the facts `args`. If it ends in a comparison, that is
+/// returned for the caller to emit, either as a jump or as a value.
 pub(super) fn write(
     code: &mut Code,
     function: &Function,
@@ -106,7 +106,8 @@ fn wrap(code: &mut Code, width: Width, operand: Fact) {
     if code.dialect == Dialect::Legacy || width.bits < 32 || !operand.is(Kinds::INTEGER) {
         return wrap_signed(code, width);
     }
-    // A counter that is barely out of range hardly ever wraps, so there a dear call saves bytes.
+    // A counter whose range only just exceeds its width almost never wraps, so there a costly call
+    // to the shared routine is worth the bytes that it saves.
     let margin = width.max() >> 6;
     let is_unlikely =
         operand.range.is_within(Range::new(width.min() - margin, width.max() + margin));
@@ -185,7 +186,8 @@ fn pack(code: &mut Code, shape: ItemType, count: usize, filling: Option<ItemType
         Some(kind) => new_array(code, kind),
         None if !is_struct => code.op(PACK),
         None if is_n3 => code.op(PACKSTRUCT),
-        // Given an Array, NEWSTRUCT takes its items as they are; SETITEM would copy the Structs.
+        // Given an Array, `NEWSTRUCT` takes its items as they are, whereas `SETITEM` would copy
+        // Structs.
         None => code.ops(&[PACK, NEWSTRUCT]),
     }
 }
@@ -213,7 +215,7 @@ fn call_out(code: &mut Code, external: &External, count: usize, has_result: bool
             code.bytes(n3::SYSCALL, &syscall::id("System.Contract.Call").to_le_bytes());
             code.ops(if has_result { &[] } else { &[DROP] });
         }
-        // These calls, unlike APPCALL, show the callee nothing of the stack but its arguments.
+        // Unlike `APPCALL`, these calls give the callee only its arguments, not the whole stack.
         External::AppCall(Some(hash)) => {
             code.bytes(legacy::CALL_E, &[&[results, count as u8][..], &hash.0].concat())
         }

@@ -1,4 +1,5 @@
-//! Gives each kept value one of N3's argument or local slots, sharing them where lives do not overlap.
+//! Slot allocation: gives each kept value one of N3's argument or local slots. Values whose live
+//! ranges do not overlap share a slot.
 
 use std::{
     cmp::Reverse,
@@ -14,13 +15,14 @@ use crate::ir::{Exit, Function, Op, Value, Var};
 pub(super) struct Slots {
     of_values: HashMap<Value, usize>,
     of_variables: Vec<usize>,
-    /// Holds how deep the stack is with one exception on it, if a called function may throw one.
+    /// If a callee may throw, the slot that holds the stack depth to unwind to: that with just the
+    /// exception on top.
     pub depth_mark: Option<usize>,
     pub argument_count: usize,
     pub local_count: usize,
 }
 
-/// Values that are to share a slot, and those that they must not share it with.
+/// Groups of values that are coalesced into one slot, and the interference between groups.
 struct Classes {
     leaders: Vec<usize>,
     conflicts: Vec<BTreeSet<usize>>,
@@ -57,11 +59,12 @@ impl Classes {
     }
 }
 
-/// Far more than there are slots. It keeps the table of conflicts from growing with the square.
+/// A limit on simultaneously live values, far above the number of slots. It keeps the interference
+/// table from growing quadratically.
 const MAX_LIVE: usize = 512;
 
 impl Slots {
-    /// `None` if there are too few.
+    /// Returns `None` if there are too few slots.
     pub fn allocate(function: &Function, schedule: &Schedule, depths: &[u32]) -> Option<Self> {
         let (mut classes, kept) = conflicts(function, schedule)?;
         let mut moves = Vec::new();
@@ -137,7 +140,7 @@ impl Slots {
     }
 }
 
-/// Which values are alive together, and all the kept ones in the order of their definitions.
+/// The interference between values, and all kept values in the order of their definitions.
 fn conflicts(function: &Function, schedule: &Schedule) -> Option<(Classes, Vec<Value>)> {
     let count = function.value_count();
     let mut classes =

@@ -1,4 +1,5 @@
-//! Keeps values on the evaluation stack itself. That spares `INITSLOT`, and Legacy has nothing else.
+//! Keeps values on the evaluation stack itself. That saves `INITSLOT` on N3, and is the only option
+//! on Legacy.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -7,7 +8,8 @@ use pila_neo_format::n3;
 use super::code::Code;
 use crate::ir::{Function, Value};
 
-/// A function's part of the stack, bottom first. `None` is an operand on its way, or rubbish.
+/// A function's part of the stack, bottom first. `None` is an operand that is about to be consumed,
+/// or a dead item.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Stack(pub Vec<Option<Value>>);
 
@@ -55,7 +57,7 @@ impl Stack {
     pub fn arrange(&mut self, code: &mut Code, function: &Function, wanted: &[Value]) {
         let needed: HashSet<_> = wanted.iter().collect();
         self.retain(code, |_, item| item.is_some_and(|value| needed.contains(&value)));
-        // Those that are in order stay, and the rest are brought over them one by one.
+        // Items that are already in order stay, and the rest are moved above them one by one.
         let mut rest = self.0.iter();
         let staying =
             wanted.iter().take_while(|&&value| rest.any(|&item| item == Some(value))).count();
@@ -66,7 +68,8 @@ impl Stack {
         }
     }
 
-    /// An order for a block's live values and parameters that is near to this stack's.
+    /// An order for a block's live values and parameters that needs little shuffling from this
+    /// stack.
     pub fn order_for(&self, live: &BTreeSet<Value>, params: &[Value], args: &[Value]) -> Self {
         let (mut order, mut is_placed) = (Vec::new(), vec![false; params.len()]);
         for &value in self.0.iter().flatten() {

@@ -1,4 +1,4 @@
-//! What a class's members and attributes say of it as a contract.
+//! Builds a contract's description from a class's members and attributes.
 
 use itertools::Itertools;
 use pila_neo_format::{
@@ -8,7 +8,7 @@ use pila_neo_format::{
 use serde_json::Value as Json;
 
 use super::{
-    model::{Argument, Attribute, Context, Method, Shape, Ty, World},
+    model::{Argument, Attribute, Context, Method, Shape, Ty, TypeSystem},
     read::{Token, flags, table},
 };
 use crate::{
@@ -18,52 +18,62 @@ use crate::{
 
 const BASE: &str = "Neo.SmartContract.Framework.SmartContract";
 
-pub(super) fn classes(world: &World<'_>, dialect: Dialect) -> Vec<Ty> {
-    // Legacy's own compiler asks for nothing but a Main. A console program's is seldom public.
+pub(super) fn classes(type_system: &TypeSystem<'_>, dialect: Dialect) -> Vec<Ty> {
+    // Legacy's own compiler requires only a `Main`. A console program's `Main` is seldom public, so
+    // it does not match.
     let is_legacy_contract = |ty: &Ty| {
-        let is_public = |it: Method| world.method_flags(&it) & flags::ACCESS == flags::PUBLIC;
+        let is_public = |it: Method| type_system.method_flags(&it) & flags::ACCESS == flags::PUBLIC;
         dialect == Dialect::Legacy
-            && main_of(world, ty).is_some_and(|it| is_public(it) || world.derives_from(ty, BASE))
+            && main_of(type_system, ty)
+                .is_some_and(|it| is_public(it) || type_system.derives_from(ty, BASE))
     };
     let is_contract = |ty: &Ty| {
-        let bits = world.flags(ty);
+        let bits = type_system.flags(ty);
         matches!(bits & flags::TYPE_VISIBILITY, 1 | 2)
             && bits & flags::TYPE_ABSTRACT == 0
-            && world.derives_from(ty, BASE)
+            && type_system.derives_from(ty, BASE)
     };
-    let with_main: Vec<_> = world.user_types().filter(is_legacy_contract).collect();
-    if with_main.is_empty() { world.user_types().filter(is_contract).collect() } else { with_main }
+    let with_main: Vec<_> = type_system.user_types().filter(is_legacy_contract).collect();
+    if with_main.is_empty() {
+        type_system.user_types().filter(is_contract).collect()
+    } else {
+        with_main
+    }
 }
 
-pub(super) fn main_of(world: &World<'_>, class: &Ty) -> Option<Method> {
-    world
+pub(super) fn main_of(type_system: &TypeSystem<'_>, class: &Ty) -> Option<Method> {
+    type_system
         .methods_named(class, "Main")
         .into_iter()
-        .find(|it| world.method_flags(it) & flags::STATIC != 0)
+        .find(|it| type_system.method_flags(it) & flags::STATIC != 0)
 }
 
 /// The class and those of its bases that add to a contract, base first.
-fn lineage(world: &World<'_>, class: &Ty) -> Result<Vec<Ty>> {
-    let mut classes = world.ancestors(class)?;
-    classes.retain(|it| ![BASE, "System.Object"].contains(&world.name(it)));
+fn lineage(type_system: &TypeSystem<'_>, class: &Ty) -> Result<Vec<Ty>> {
+    let mut classes = type_system.ancestors(class)?;
+    classes.retain(|it| ![BASE, "System.Object"].contains(&type_system.name(it)));
     classes.reverse();
     Ok(classes)
 }
 
 /// The name by which other contracts call it.
-pub(super) fn abi_name(world: &World<'_>, method: &Method, dialect: Dialect) -> Result<String> {
-    let name = world.method_name(method);
-    let is_accessor = world.method_flags(method) & flags::METHOD_SPECIAL_NAME != 0;
+pub(super) fn abi_name(
+    type_system: &TypeSystem<'_>,
+    method: &Method,
+    dialect: Dialect,
+) -> Result<String> {
+    let name = type_system.method_name(method);
+    let is_accessor = type_system.method_flags(method) & flags::METHOD_SPECIAL_NAME != 0;
     let is_setter = is_accessor && name.starts_with("set_");
     let attributes = if is_setter {
-        world.attributes(method.assembly, method.token())?
+        type_system.attributes(method.assembly, method.token())?
     } else {
-        world.method_attributes(method)?
+        type_system.method_attributes(method)?
     };
     let lowered = |name: &str| {
         name.chars().take(1).flat_map(char::to_lowercase).chain(name.chars().skip(1)).collect()
     };
-    Ok(match world.attribute_text(&attributes, "DisplayName")? {
+    Ok(match type_system.attribute_text(&attributes, "DisplayName")? {
         Some(name) => name,
         None if dialect == Dialect::Legacy => name.into(),
         None if is_setter => name.replacen('_', "", 1),
@@ -71,89 +81,106 @@ pub(super) fn abi_name(world: &World<'_>, method: &Method, dialect: Dialect) -> 
     })
 }
 
-pub(super) fn named_parameters(world: &World<'_>, method: &Method) -> Result<Vec<(String, Ty)>> {
+pub(super) fn named_parameters(
+    type_system: &TypeSystem<'_>,
+    method: &Method,
+) -> Result<Vec<(String, Ty)>> {
     let named = |(index, ty): (usize, Ty)| {
-        let name = world.assemblies[method.assembly]
+        let name = type_system.assemblies[method.assembly]
             .parameter_name(method.row, index)?
             .filter(|it| !it.is_empty());
         Ok((name.map_or_else(|| format!("arg{index}"), Into::into), ty))
     };
-    world.signature(method)?.params.into_iter().enumerate().map(named).collect()
+    type_system.signature(method)?.params.into_iter().enumerate().map(named).collect()
 }
 
-fn abi_parameters(world: &World<'_>, method: &Method) -> Result<Vec<manifest::Parameter>> {
-    let typed = |(name, ty): (String, Ty)| match world.shape(&ty)? {
+fn abi_parameters(
+    type_system: &TypeSystem<'_>,
+    method: &Method,
+) -> Result<Vec<manifest::Parameter>> {
+    let typed = |(name, ty): (String, Ty)| match type_system.shape(&ty)? {
         Shape::ByRef => fail!(
             "a caller cannot pass {name} by reference; make the method private, or return a tuple"
         ),
-        _ => Ok((name, world.abi_type(&ty)?)),
+        _ => Ok((name, type_system.abi_type(&ty)?)),
     };
     Ok(parameters(
-        &named_parameters(world, method)?.into_iter().map(typed).collect::<Result<Vec<_>>>()?,
+        &named_parameters(type_system, method)?
+            .into_iter()
+            .map(typed)
+            .collect::<Result<Vec<_>>>()?,
     ))
 }
 
-/// The event that `class` declares under this name, with its `Invoke`, if there is one.
-pub(super) fn event_named(world: &World<'_>, class: &Ty, name: &str) -> Result<Option<Event>> {
+/// The event that `class` declares under this name, if any.
+pub(super) fn event_named(
+    type_system: &TypeSystem<'_>,
+    class: &Ty,
+    name: &str,
+) -> Result<Option<Event>> {
     let Some(id) = class.id() else { return Ok(None) };
-    let metadata = &world.assemblies[id.assembly].metadata;
-    let mut rows = world.definition(id).events.clone().map(|row| Token(table::EVENT, row));
+    let metadata = &type_system.assemblies[id.assembly].metadata;
+    let mut rows = type_system.definition(id).events.clone().map(|row| Token(table::EVENT, row));
     let Some(row) = rows.find(|&row| metadata.string(row, 1).is_ok_and(|it| it == name)) else {
         return Ok(None);
     };
-    let delegate =
-        world.resolve_type(Context::new(id.assembly, class.args()), metadata.token(row, 2)?)?;
-    world.shape(&delegate)?;
-    let invoke = world
+    let delegate = type_system
+        .resolve_type(Context::new(id.assembly, class.args()), metadata.token(row, 2)?)?;
+    type_system.shape(&delegate)?;
+    let invoke = type_system
         .methods_named(&delegate, "Invoke")
         .pop()
         .ok_or_else(|| Error::damaged("an event has no delegate"))?;
-    if world.signature(&invoke)?.has_result() {
+    if type_system.signature(&invoke)?.has_result() {
         fail!("an event has no result, so its delegate must return void");
     }
-    let name = world
-        .attribute_text(&world.attributes(id.assembly, row)?, "DisplayName")?
+    let name = type_system
+        .attribute_text(&type_system.attributes(id.assembly, row)?, "DisplayName")?
         .unwrap_or(name.into());
-    Ok(Some(Event { name, parameters: abi_parameters(world, &invoke)? }))
+    Ok(Some(Event { name, parameters: abi_parameters(type_system, &invoke)? }))
 }
 
-/// Its description, and the methods that callers can invoke, in the same order as there.
+/// The contract's description, and the methods that callers can invoke, in the description's order.
 pub(super) fn describe(
-    world: &World<'_>,
+    type_system: &TypeSystem<'_>,
     class: &Ty,
     dialect: Dialect,
 ) -> Result<(Description, Vec<Method>)> {
-    let owner = world.show(class);
+    let owner = type_system.show(class);
     let own_name = owner.rsplit('.').next().unwrap_or_default().into();
-    let name =
-        world.attribute_text(&world.type_attributes(class)?, "DisplayName")?.unwrap_or(own_name);
+    let name = type_system
+        .attribute_text(&type_system.type_attributes(class)?, "DisplayName")?
+        .unwrap_or(own_name);
     let mut description =
         Description { name, owner, permits_tokens: true, ..Description::default() };
     let mut exports: Vec<(Method, manifest::Method)> = Vec::new();
-    let main = main_of(world, class).filter(|_| dialect == Dialect::Legacy);
-    for class in lineage(world, class)? {
-        for method in world.methods(&class) {
+    let main = main_of(type_system, class).filter(|_| dialect == Dialect::Legacy);
+    for class in lineage(type_system, class)? {
+        for method in type_system.methods(&class) {
             let described = describe_method(
-                world,
+                type_system,
                 &method,
                 dialect,
                 Some(&method) == main.as_ref(),
                 &mut description,
             );
             let Some(mut abi) = described.map_err(|error| {
-                error.within(&world.show_method(&method), world.first_span(&method).as_ref())
+                error.within(
+                    &type_system.show_method(&method),
+                    type_system.first_span(&method).as_ref(),
+                )
             })?
             else {
                 continue;
             };
-            let params = world.signature(&method)?.params;
+            let params = type_system.signature(&method)?.params;
             let is_replaced = |it: &&mut (Method, _)| {
-                world.method_name(&it.0) == world.method_name(&method)
-                    && world.signature(&it.0).is_ok_and(|it| it.params == params)
+                type_system.method_name(&it.0) == type_system.method_name(&method)
+                    && type_system.signature(&it.0).is_ok_and(|it| it.params == params)
             };
             match exports.iter_mut().find(is_replaced) {
                 Some(old) => {
-                    let bits = world.method_flags(&method);
+                    let bits = type_system.method_flags(&method);
                     abi.safe |= old.1.safe
                         && bits & (flags::METHOD_VIRTUAL | flags::METHOD_NEW_SLOT)
                             == flags::METHOD_VIRTUAL;
@@ -162,13 +189,18 @@ pub(super) fn describe(
                 None => exports.push((method, abi)),
             }
         }
-        apply_attributes(world, &world.type_attributes(&class)?, dialect, &mut description)?;
+        apply_attributes(
+            type_system,
+            &type_system.type_attributes(&class)?,
+            dialect,
+            &mut description,
+        )?;
     }
     if let Some(id) = class.id().filter(|_| dialect == Dialect::Legacy) {
         for on in [Token(table::ASSEMBLY, 1), Token(table::MODULE, 1)] {
             apply_attributes(
-                world,
-                &world.attributes(id.assembly, on)?,
+                type_system,
+                &type_system.attributes(id.assembly, on)?,
                 dialect,
                 &mut description,
             )?;
@@ -180,47 +212,48 @@ pub(super) fn describe(
     Ok((description, methods))
 }
 
-/// `None` if callers cannot invoke it. If it is a public event's accessor, that event is added.
+/// Describes a method, or returns `None` if callers cannot invoke it. If it is a public event's
+/// accessor, that event is added.
 fn describe_method(
-    world: &World<'_>,
+    type_system: &TypeSystem<'_>,
     method: &Method,
     dialect: Dialect,
     is_main: bool,
     description: &mut Description,
 ) -> Result<Option<manifest::Method>> {
-    let (bits, name) = (world.method_flags(method), world.method_name(method));
+    let (bits, name) = (type_system.method_flags(method), type_system.method_name(method));
     if bits & flags::ACCESS != flags::PUBLIC && !is_main {
         return Ok(None);
     }
     let prefix = name.split_once('_').filter(|_| bits & flags::METHOD_SPECIAL_NAME != 0);
     if let Some(("add", event)) = prefix {
-        event_named(world, &method.owner, event)?
+        event_named(type_system, &method.owner, event)?
             .into_iter()
             .try_for_each(|event| description.add_event(event))?;
     }
-    let signature = world.signature(method)?;
+    let signature = type_system.signature(method)?;
     if matches!(prefix, Some(("add" | "remove" | "op", _)))
         || name.starts_with('.')
         || signature.generic_count > 0
     {
         return Ok(None);
     }
-    if world.shape(&signature.result) == Ok(Shape::ByRef) {
+    if type_system.shape(&signature.result) == Ok(Shape::ByRef) {
         fail!("a caller cannot be given a reference; make the method private");
     }
-    let safe = world.attribute(&world.method_attributes(method)?, "Safe")?.is_some();
+    let safe = type_system.attribute(&type_system.method_attributes(method)?, "Safe")?.is_some();
     if safe && matches!(prefix, Some(("set", _))) {
         fail!(
             "a [Safe] method cannot write, so a setter cannot be [Safe]; put the attribute on the getter alone"
         );
     }
-    let return_type = match world.abi_type(&signature.result)? {
+    let return_type = match type_system.abi_type(&signature.result)? {
         ParameterType::Any if dialect == Dialect::Legacy => ParameterType::ByteArray,
         other => other,
     };
     Ok(Some(manifest::Method {
-        name: if is_main { name.into() } else { abi_name(world, method, dialect)? },
-        parameters: abi_parameters(world, method)?,
+        name: if is_main { name.into() } else { abi_name(type_system, method, dialect)? },
+        parameters: abi_parameters(type_system, method)?,
         return_type,
         offset: 0,
         safe,
@@ -228,17 +261,17 @@ fn describe_method(
 }
 
 fn apply_attributes(
-    world: &World<'_>,
+    type_system: &TypeSystem<'_>,
     attributes: &[Attribute<'_>],
     dialect: Dialect,
     description: &mut Description,
 ) -> Result<()> {
     for attribute in attributes {
-        let name = world.attribute_name(attribute);
-        if world.framework_name(&attribute.ty).is_none() {
+        let name = type_system.attribute_name(attribute);
+        if type_system.framework_name(&attribute.ty).is_none() {
             continue;
         }
-        let arguments = world.arguments(attribute)?;
+        let arguments = type_system.arguments(attribute)?;
         let texts: Vec<_> = arguments.iter().map(Argument::text).collect();
         let mut extra = |key: &str, value: Json| _ = description.extra.insert(key.into(), value);
         match (name, &texts[..], dialect) {
@@ -254,7 +287,7 @@ fn apply_attributes(
             }
             ("SupportedStandards", [_], _) => description
                 .standards
-                .extend(arguments[0].items().iter().map(|it| standard(world, it))),
+                .extend(arguments[0].items().iter().map(|it| standard(type_system, it))),
             ("ContractPermission", [contract, _], _) => {
                 let methods = arguments[1].items().iter().map(|it| it.text().into()).collect();
                 description.permissions.push((party(contract)?, methods));
@@ -276,9 +309,10 @@ fn apply_attributes(
     Ok(())
 }
 
-fn standard(world: &World<'_>, argument: &Argument) -> String {
+fn standard(type_system: &TypeSystem<'_>, argument: &Argument) -> String {
     let &Argument::Int(number) = argument else { return argument.text().into() };
-    let members = world.enum_members(&world.framework("NepStandard")).unwrap_or_default();
+    let members =
+        type_system.enum_members(&type_system.framework("NepStandard")).unwrap_or_default();
     members
         .iter()
         .find(|it| it.1 == number)

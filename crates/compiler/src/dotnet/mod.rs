@@ -7,7 +7,7 @@ mod translate;
 
 use std::collections::HashMap;
 
-use model::World;
+use model::TypeSystem;
 use pila_neo_format::Dialect;
 use read::{Assembly, Pdb, table};
 
@@ -18,7 +18,7 @@ use crate::{
     library,
 };
 
-/// Every contract in the assemblies. A PDB that cannot be used is set aside, with a warning.
+/// Translates every contract in the assemblies. An unusable PDB is ignored, with a warning.
 pub(crate) fn translate(
     inputs: &[&Input],
     dialect: Dialect,
@@ -37,7 +37,7 @@ pub(crate) fn translate(
                 input.name
             )),
         }
-        // Build folders hold a copy of the framework, for which ours stands.
+        // Build folders contain a copy of Neo's framework, which ours replaces.
         if assemblies[..own_count].iter().any(|other| other.name == assembly.name) {
             continue;
         }
@@ -50,22 +50,23 @@ pub(crate) fn translate(
         }
         assemblies.push(assembly);
     }
-    let world = World::new(assemblies);
-    contracts(&world, dialect).map_err(|error| wrong_target(&world, dialect).unwrap_or(error))
+    let type_system = TypeSystem::new(assemblies);
+    contracts(&type_system, dialect)
+        .map_err(|error| wrong_target(&type_system, dialect).unwrap_or(error))
 }
 
-fn contracts(world: &World<'_>, dialect: Dialect) -> Result<Vec<Contract>> {
-    let classes = contract::classes(world, dialect);
+fn contracts(type_system: &TypeSystem<'_>, dialect: Dialect) -> Result<Vec<Contract>> {
+    let classes = contract::classes(type_system, dialect);
     if classes.is_empty() {
         fail!(
             "there is no contract in it: a public class that derives from Neo.SmartContract.Framework.SmartContract"
         );
     }
-    classes.iter().map(|class| translate::contract(world, class, dialect)).collect()
+    classes.iter().map(|class| translate::contract(type_system, class, dialect)).collect()
 }
 
 /// The two frameworks have one name, so only the types that an assembly asks for tell them apart.
-fn wrong_target(world: &World<'_>, dialect: Dialect) -> Option<Error> {
+fn wrong_target(type_system: &TypeSystem<'_>, dialect: Dialect) -> Option<Error> {
     let (other, written_for, target) = match dialect {
         Dialect::N3 => (Dialect::Legacy, "Legacy, not for N3", "legacy"),
         Dialect::Legacy => (Dialect::N3, "N3, not for Legacy", "n3"),
@@ -79,8 +80,10 @@ fn wrong_target(world: &World<'_>, dialect: Dialect) -> Option<Error> {
             .filter(|it| it.1 == framework.name && framework.types_by_name.contains_key(&it.0))
             .count()
     };
-    let user =
-        world.user_assemblies().iter().find(|it| known_to(&other, it) > known_to(&this, it))?;
+    let user = type_system
+        .user_assemblies()
+        .iter()
+        .find(|it| known_to(&other, it) > known_to(&this, it))?;
     Some(Error::new(format!(
         "{} is written for {written_for}; compile it with --target {target}",
         user.name

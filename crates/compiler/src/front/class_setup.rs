@@ -1,15 +1,15 @@
-//! Setting a class up at its first use.
+//! Initialising a class at its first use.
 
 use pila_neo_format::Dialect;
 
 use crate::ir::{Builder, Exit, FunctionId, Op, Prim, StaticId};
 
-/// Writes a function that calls `steps` unless it has started before. `state` is null until then,
-/// true from then on, and false if a step threw.
+/// Emits a function that calls `steps`, unless it has been called before. `state` is null until the
+/// first call, true from then on, and false if a step threw.
 ///
-/// No code may go on with a class that is half set up. So if a step throws, this use of the class and
-/// every later one call `fail`, which always throws. It takes the class's name, and whether this is
-/// the first failure.
+/// No code may use a class that is half initialised. So if a step throws, this use of the class and
+/// every later one call `fail`, which always throws. `fail` takes the class's name, and whether
+/// this is the first failure.
 pub(crate) fn write(
     code: &mut Builder,
     state: StaticId,

@@ -1,4 +1,4 @@
-//! What a front end says of a contract besides its code.
+//! A contract's description, as a front end produces it: everything besides its code.
 
 use itertools::Itertools;
 use pila_neo_format::{
@@ -16,15 +16,15 @@ use crate::{
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Description {
     pub name: String,
-    /// Of its class, with the namespace.
+    /// The name of the contract's class, with its namespace.
     pub owner: String,
     /// On N3 these are the program's entries. Their offsets are not known yet.
     pub methods: Vec<Method>,
     pub events: Vec<Event>,
     pub standards: Vec<String>,
-    /// With no methods, all are permitted.
+    /// The permissions. An empty list of methods permits all methods.
     pub permissions: Vec<(Party, Vec<String>)>,
-    /// The contracts that it calls through tokens are permitted too.
+    /// Whether to also permit the contracts that are called through method tokens.
     pub permits_tokens: bool,
     pub trusts: Vec<Party>,
     /// The manifest's `extra`, or Legacy's `metadata`.
@@ -83,7 +83,7 @@ impl Description {
         Ok(())
     }
 
-    /// Adds an event, unless it is there.
+    /// Adds an event, unless it is already declared.
     pub fn add_event(&mut self, event: Event) -> Result<()> {
         let kinds = |event: &Event| event.parameters.iter().map(|it| it.kind).collect::<Vec<_>>();
         match self.events.iter().find(|it| it.name == event.name) {

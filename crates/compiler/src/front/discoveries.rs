@@ -1,5 +1,8 @@
-//! What a front end finds out about the whole program only as it goes, yet needs from the start:
-//! which classes need a tag, say. It translates again until it has found nothing that it had denied.
+//! Whole-program facts that a front end needs from the start but learns only while translating,
+//! such as which classes need a tag.
+//!
+//! The front end assumes that a fact is false until it is discovered. If it discovers one that it
+//! has already assumed false, it translates the program again.
 
 use std::{collections::HashSet, hash::Hash};
 
@@ -14,7 +17,7 @@ pub(crate) struct Discoveries<T> {
 }
 
 impl<T: Eq + Hash> Discoveries<T> {
-    pub fn settle<Output>(
+    pub fn fixed_point<Output>(
         mut translate: impl FnMut(&mut Self) -> Result<Output>,
     ) -> Result<Output> {
         let mut this = Self { found: HashSet::new(), denied: HashSet::new() };

@@ -1,6 +1,6 @@
-//! Telling objects apart. Items carry no class, so an object whose class the program must find out
-//! ends with one more field: a tag that is made from the class's name. The front ends refuse to let
-//! such an object leave the contract.
+//! Virtual dispatch and type tests. Items carry no class, so an object whose class the program
+//! needs to know gets one extra field at its end: a *tag*, derived from the class's name. The front
+//! ends refuse to let such an object leave the contract.
 
 use itertools::Itertools;
 use pila_neo_format::{Dialect, ItemType, hash256};
@@ -10,7 +10,7 @@ use crate::ir::{Builder, Exit, FunctionId, Note, Op, Prim, Value};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Tag {
     pub number: i32,
-    /// Its place in the object.
+    /// The index of the tag's field in the object.
     pub index: usize,
 }
 
@@ -21,7 +21,7 @@ impl Tag {
     }
 }
 
-/// Writes `found` for when `item`, which may be anything at all, has one of `tags`.
+/// Emits `found`, to run if `item` has one of `tags`. `item` may be any item at all.
 fn when_tagged(builder: &mut Builder, item: Value, tags: &[Tag], found: impl FnOnce(&mut Builder)) {
     let (target, go_on) = (builder.new_block(), builder.new_block());
     // Legacy cannot ask for an item's type.
@@ -60,7 +60,7 @@ pub(crate) fn write_test(builder: &mut Builder, tags: &[Tag]) {
     answer(builder, false);
 }
 
-/// Calls `function`, and returns what it does.
+/// Calls `function`, and returns its result.
 pub(crate) fn forward(builder: &mut Builder, function: FunctionId, args: &[Value]) {
     let result = builder.emit(Op::Call(function), args, builder.function.has_result);
     builder.exit(Exit::Return(result));
@@ -71,12 +71,12 @@ pub(crate) fn abort(builder: &mut Builder, message: &str) {
     builder.exit(Exit::Abort(Some(message)));
 }
 
-/// The methods that a virtual call can reach, each with the classes that it serves.
+/// The methods that a virtual call can reach, each with the classes that it applies to.
 pub(crate) struct Dispatch<Class> {
-    /// For every receiver that none of `overrides` claims.
+    /// The method for any receiver that none of `overrides` applies to.
     pub default: Option<FunctionId>,
     pub overrides: Vec<(FunctionId, Vec<Class>)>,
-    /// Receivers may be items that the program did not make, such as strings.
+    /// Whether the receiver may be an item that the program did not create, such as a string.
     pub is_open: bool,
     default_classes: Vec<Class>,
 }
@@ -109,7 +109,7 @@ impl<Class> Dispatch<Class> {
             .chain(self.default_classes.iter().filter(move |_| reads_any_tag))
     }
 
-    /// The body of the function that stands for the virtual method.
+    /// Emits the body of the dispatcher for the virtual method.
     pub fn write(&self, builder: &mut Builder, tag_of: impl Fn(&Class) -> Tag) {
         let args = builder.params();
         let last = (!self.is_open && !self.overrides.is_empty()).then(|| {
@@ -117,7 +117,7 @@ impl<Class> Dispatch<Class> {
             let index = builder.with(Prim::Sub, size, 1);
             builder.value(Prim::PickItem, &[args[0], index])
         });
-        // The note tells the analysis of values which objects each method can get as `this`.
+        // The note tells the value-flow analysis which objects each method can get as `this`.
         let call = |builder: &mut Builder, function: FunctionId, tags: &[Tag], has_one: bool| {
             let note = Note::HasTag(tags.iter().map(|tag| tag.number).collect(), has_one);
             let this = builder.value(Op::Note(note), &args[..1]);

@@ -1,5 +1,5 @@
-//! Follows the jumps of a stack machine's code, and turns what is on its stack at a join into
-//! block parameters.
+//! Follows the jumps in a stack machine's bytecode, and turns the stack at each join into block
+//! parameters.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -11,9 +11,11 @@ use crate::{
 };
 
 pub(crate) struct Flow<Entry> {
-    /// For each offset, the open blocks that are to go there, with their stacks.
+    /// For each offset not yet translated: the unfinished blocks that jump there, with their
+    /// stacks.
     arrivals: BTreeMap<usize, Vec<(BlockId, Vec<Entry>, Origin)>>,
-    /// For each offset that is done: its block, its stack, and which of that are parameters.
+    /// For each offset already started: its block, and its stack with a flag for the entries that
+    /// are parameters.
     starts: HashMap<usize, (BlockId, Vec<(Entry, bool)>)>,
 }
 
@@ -28,10 +30,10 @@ pub(crate) trait Follower {
 
     fn parts(&mut self) -> (&mut Builder, &mut Flow<Self::Entry>, &mut Vec<Self::Entry>);
 
-    /// One entry, held in `param`, that can stand for any of `entries`.
+    /// A stack entry, held in `param`, that can represent any of `entries`.
     fn merge(&mut self, entries: &[Self::Entry], param: Value) -> Result<Self::Entry>;
 
-    /// `entry` as a value that suits the `merged` one.
+    /// Converts `entry` to a value that can be passed for the `merged` entry.
     fn pass(&mut self, entry: &Self::Entry, merged: &Self::Entry) -> Result<Value>;
 
     /// Ends the block with a jump to `offset`.
@@ -103,8 +105,8 @@ pub(crate) trait Follower {
         Ok(())
     }
 
-    /// Starts the block at the lowest offset that has been jumped to, and gives that offset. In that
-    /// order every forward jump to a place is known before the place is started.
+    /// Starts the block at the lowest offset that has been jumped to, and returns that offset. In
+    /// this order, every forward jump to an offset is known before its block is started.
     fn next_start(&mut self) -> Result<Option<usize>> {
         let (builder, flow, _) = self.parts();
         let Some((offset, arrivals)) = flow.arrivals.pop_first() else { return Ok(None) };

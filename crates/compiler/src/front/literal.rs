@@ -12,7 +12,7 @@ use crate::{
 pub(crate) enum Literal {
     /// An address, or hex that is big-endian.
     Hash160,
-    /// Hex of so many bytes, in the order written.
+    /// Hex of this many bytes, in the order written.
     Sized(usize),
     /// Hex of 32 bytes that is big-endian.
     Hash256,

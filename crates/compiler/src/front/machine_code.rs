@@ -9,14 +9,16 @@ use crate::{
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Piece {
-    /// An opcode of the target, with its operand. It may also be several, or none.
+    /// Code for the target machine: usually one opcode with its operand, but possibly several or
+    /// none.
     Code(Vec<u8>),
-    /// An opcode of N3, which on Legacy stands for whatever does the same.
+    /// An N3 opcode, which on Legacy is replaced by its equivalent.
     Portable(Vec<u8>),
     Syscall(String),
 }
 
-/// How a list of several pieces takes its arguments. A lone syscall always has the first on top.
+/// The order in which a sequence of several pieces takes its arguments. A single syscall always
+/// takes the first on top.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum ArgumentOrder {
     /// nccs puts the first on top if the list starts with a syscall, and else the last.
@@ -77,7 +79,7 @@ pub(crate) fn write(
     Ok(builder.emit(External::Raw { code, is_first_on_top }, args, has_result))
 }
 
-/// Writes the operation that `code` is, if the passes know it.
+/// Emits `code` as an IR operation, if there is one for it.
 fn write_known(
     builder: &mut Builder,
     language: Dialect,
@@ -114,7 +116,7 @@ fn write_known(
                 if is_n3 { prim.n3() == opcode } else { prim.legacy() == Some(opcode) }
             };
             let prim = *Prim::ALL.iter().find(is_it)?;
-            // N3's own `LT` and its kin give false for null.
+            // N3's own `LT`, `LE`, `GT` and `GE` return false for null.
             Op::Prim(prim.tolerating_null().filter(|_| is_n3 && !is_portable).unwrap_or(prim))
         }
         _ => return None,

@@ -1,4 +1,4 @@
-//! The reasons for refusing a program that are the same in C# and in Java.
+//! The error messages for refused programs that C# and Java share.
 
 pub(crate) const FOREIGN_CLASS: &str = "this needs the class of an item that can come from a caller, another contract or storage, and such an item carries none; cast it to one class, and tell its kinds apart by a field";
 
@@ -54,7 +54,7 @@ pub(crate) fn look_alike(actual: &str, wanted: &str) -> String {
     )
 }
 
-/// For a `catch` of an exception that stands for one of the machine's faults.
+/// The message for a `catch` of an exception that NeoVM raises as an uncatchable fault.
 pub(crate) fn catch_of_fault(exception: &str) -> String {
     format!(
         "{exception} cannot be relied on: where it would be thrown, NeoVM can fault instead, which nothing catches, or not check at all; test the value before using it"

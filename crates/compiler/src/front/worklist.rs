@@ -12,10 +12,10 @@ use crate::{
     ir::{Builder, Function, FunctionId, Op, Origin, Prim, Program, Site, Span},
 };
 
-/// Generics can ask for functions without end. No script has room for this many.
+/// Generics can instantiate functions endlessly. No script has room for this many.
 const MAX_FUNCTIONS: usize = 30_000;
 
-/// Likewise for one function's size, before it is optimised.
+/// The same kind of limit on one function's size before optimisation.
 const MAX_VALUES: usize = 300_000;
 
 /// A function, and an instruction of the user's in it.
@@ -27,7 +27,7 @@ pub(crate) struct Worklist<Task> {
     pending: VecDeque<(FunctionId, Task)>,
     callers: Vec<Option<Position>>,
     calls_under_catch: Vec<FunctionId>,
-    /// The function that is being written, and the instruction in it.
+    /// The function being translated, and the current instruction in it.
     pub position: Option<Position>,
 }
 
@@ -43,7 +43,7 @@ impl<Task: Clone + Eq + Hash> Worklist<Task> {
         }
     }
 
-    /// The function that `task` will write.
+    /// The id of the function for `task`, which is queued if it is new.
     pub fn require(&mut self, task: Task, name: impl FnOnce() -> String) -> Result<FunctionId> {
         if let Some(&id) = self.ids.get(&task) {
             return Ok(id);
@@ -68,7 +68,7 @@ impl<Task: Clone + Eq + Hash> Worklist<Task> {
         self.pending.pop_front().inspect(|(id, _)| self.position = Some((*id, Origin::default())))
     }
 
-    /// For the function that is being written.
+    /// A builder for the function being translated.
     pub fn builder(&self, parameter_count: usize, has_result: bool) -> Builder {
         let name = self.position.map(|(id, _)| self.program.functions[id.0].name.clone());
         Builder::new(self.program.dialect, name.unwrap_or_default(), parameter_count, has_result)
@@ -87,7 +87,7 @@ impl<Task: Clone + Eq + Hash> Worklist<Task> {
         functions.into_iter().map(|id| self.program.functions[id.0].name.clone())
     }
 
-    /// Goes on to a new instruction of the user's, in the function that is being written.
+    /// Moves on to a new instruction of the user's code, in the function being translated.
     pub fn move_to(&mut self, text: String, span: Option<Span>) -> Origin {
         let (function, origin) =
             (self.position.unwrap_or_default().0, Origin(self.program.sites.len()));
@@ -96,12 +96,12 @@ impl<Task: Clone + Eq + Hash> Worklist<Task> {
         origin
     }
 
-    /// Refuses what `builder` has been given so far, if it cannot be compiled.
+    /// Fails if the code that `builder` has so far cannot be compiled.
     pub fn check(builder: &Builder) -> Result<()> {
         if builder.function.value_count().max(builder.function.blocks.len()) > MAX_VALUES {
             fail!("the method is too large");
         }
-        match &builder.lacking {
+        match &builder.unsupported {
             Some(Op::IsType(_)) => fail!(
                 "Legacy cannot ask an item for its type, as `is` and what takes any object do; compare or join the fields yourself, or compile it for N3"
             ),

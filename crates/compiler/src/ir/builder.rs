@@ -1,4 +1,4 @@
-//! Writing a function, one instruction after another.
+//! Builds a function, one instruction after another.
 
 use pila_neo_format::{Dialect, ItemType};
 
@@ -12,14 +12,15 @@ pub(crate) struct Builder {
     pub dialect: Dialect,
     pub block: BlockId,
     pub origin: Origin,
-    /// The block that takes what is thrown here, as its one parameter.
+    /// The block that catches what is thrown here. It gets the thrown item as its only parameter.
     pub handler: Option<BlockId>,
-    /// A `catch` of the contract's, in this function or in a caller, may take what is thrown here.
+    /// Whether one of the contract's `catch` clauses, in this function or in a caller, may catch
+    /// what is thrown here.
     pub is_under_catch: bool,
     /// The functions that were called while `is_under_catch` was set.
     pub calls_under_catch: Vec<FunctionId>,
-    /// The first operation written that the machine lacks.
-    pub lacking: Option<Op>,
+    /// The first operation emitted that the target machine does not have.
+    pub unsupported: Option<Op>,
 }
 
 impl Builder {
@@ -35,7 +36,7 @@ impl Builder {
             handler: None,
             is_under_catch: false,
             calls_under_catch: Vec::new(),
-            lacking: None,
+            unsupported: None,
         }
     }
 
@@ -62,7 +63,7 @@ impl Builder {
         value
     }
 
-    /// Ends the block. What is written next is unreachable until `block` is set.
+    /// Ends the current block. Anything emitted next is unreachable until `block` is set.
     pub fn exit(&mut self, exit: Exit) {
         let block = &mut self.function.blocks[self.block.0];
         (block.exit, block.exit_origin) = (exit, self.origin);
@@ -73,8 +74,8 @@ impl Builder {
         self.exit(Exit::Jump(Target { block, args: args.to_vec() }));
     }
 
-    /// Ends the block, and gives new ones for when `condition` is true and for when it is false.
-    /// With a constant condition there is only one.
+    /// Ends the current block with a branch, and returns new blocks for the true and the false
+    /// case. If the condition is constant, only one of them exists.
     pub fn branch(&mut self, condition: Value) -> [Option<BlockId>; 2] {
         if let Some(truth) = self.function.constant(condition).and_then(Const::as_truth) {
             return [truth.then_some(self.block), (!truth).then_some(self.block)];
@@ -84,7 +85,7 @@ impl Builder {
         blocks.map(Some)
     }
 
-    /// Runs what `body` writes only if `condition` is as `expected`.
+    /// Emits `body`, to run only if `condition` equals `expected`.
     pub fn when(&mut self, condition: Value, expected: bool, body: impl FnOnce(&mut Self)) {
         let (arms, join) = (self.branch(condition), self.new_block());
         let (taken, skipped) = (arms[usize::from(!expected)], arms[usize::from(expected)]);
@@ -100,7 +101,8 @@ impl Builder {
         self.block = join;
     }
 
-    /// What `body` gives if `condition` is true, else `otherwise`.
+    /// Emits a conditional expression: the result of `body` if `condition` is true, and else
+    /// `otherwise`.
     pub fn choose(
         &mut self,
         condition: Value,
@@ -136,7 +138,7 @@ impl Builder {
             return None;
         }
         if self.dialect == Dialect::Legacy && !op.exists_on_legacy() {
-            self.lacking.get_or_insert(op.clone());
+            self.unsupported.get_or_insert(op.clone());
         }
         if let (Op::Call(callee), true) = (&op, self.is_under_catch) {
             self.calls_under_catch.push(*callee);
@@ -156,7 +158,8 @@ impl Builder {
         result
     }
 
-    /// Lets `change` rewrite the block's last instruction. Its answer, or false if there is none.
+    /// Lets `change` rewrite the block's last instruction. Returns its result, or false if the
+    /// block is empty.
     pub fn patch_last(&mut self, change: impl FnOnce(&mut Function, &mut Inst) -> bool) -> bool {
         let Some(mut last) = self.function.blocks[self.block.0].insts.pop() else { return false };
         let is_changed = change(&mut self.function, &mut last);
@@ -178,7 +181,8 @@ impl Builder {
         self.value(prim, &[value, constant])
     }
 
-    /// False for a value that is plainly not null: another constant, or what arithmetic has just given.
+    /// Returns false for a value that is obviously not null: a constant other than null, or the
+    /// result of recent arithmetic.
     pub fn may_be_null(&self, value: Value) -> bool {
         use Prim::*;
         const LOOK_BACK: usize = 16;
@@ -216,7 +220,8 @@ impl Builder {
         self.with(Prim::PickItem, object, index)
     }
 
-    /// Reads a field that the source did not ask for, of an object that is known to have it.
+    /// Reads a field that the object is known to have. The source did not ask for this read, so it
+    /// may be removed if unused.
     pub fn peek(&mut self, object: Value, index: usize) -> Value {
         let handler = self.handler.take();
         let value = self.field(object, index);
@@ -233,7 +238,8 @@ impl Builder {
         self.effect(Prim::SetItem, &[object, index, value]);
     }
 
-    /// An array of `length` defaults of `kind`. A short one is spelled out, for the passes to see into.
+    /// An array of `length` default values of `kind`. A short one is built with `Pack`, so that the
+    /// passes can track its elements.
     pub fn new_array(&mut self, kind: ItemType, length: Value) -> Value {
         match self.function.small_constant(length) {
             Some(length @ 0..=512) => {

@@ -1,4 +1,4 @@
-//! Constants, and operations on them at compile time.
+//! Constants, and constant folding.
 
 use std::rc::Rc;
 
@@ -56,7 +56,7 @@ impl Const {
         if let Self::Int(value) = self { value.try_into().ok() } else { None }
     }
 
-    /// As arithmetic reads it.
+    /// The integer that arithmetic would read from this constant.
     pub fn as_integer(&self) -> Option<BigInt> {
         match self {
             Self::Bool(value) => Some(u8::from(*value).into()),
@@ -68,7 +68,7 @@ impl Const {
         }
     }
 
-    /// As a jump reads it.
+    /// The truth value that a conditional jump would read.
     pub fn as_truth(&self) -> Option<bool> {
         if *self == Self::Null {
             Some(false)
@@ -77,7 +77,7 @@ impl Const {
         }
     }
 
-    /// As `CAT` reads it. The machines differ on null, false and zero.
+    /// The bytes that `CAT` would read. The machines differ on null, false and zero.
     pub fn as_bytes(&self, dialect: Dialect) -> Option<Vec<u8>> {
         match (self, dialect) {
             (Self::Bytes(bytes), _) => Some(bytes.to_vec()),
@@ -201,7 +201,8 @@ fn calculate(prim: Prim, args: &[BigInt]) -> Option<Const> {
     })
 }
 
-/// Folds the storing of a constant into a buffer that `last` has just made. Whether it did.
+/// Folds a store of a constant into the buffer that `last` has just created. Returns whether it
+/// did.
 pub(crate) fn patch_buffer(function: &mut Function, last: &mut Inst, store: &[Value]) -> bool {
     let patched = || {
         let &[buffer, index, byte] = store else { return None };

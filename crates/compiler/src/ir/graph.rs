@@ -1,4 +1,4 @@
-//! The shape of a function: the order of its blocks, dominators and loops.
+//! The control-flow graph: block order, dominators and loops.
 
 use super::{BlockId, Function};
 
@@ -28,8 +28,8 @@ pub(crate) fn postorder(
 }
 
 impl Function {
-    /// Drops unreachable blocks and puts the rest in reverse postorder, which the passes rely on:
-    /// an edge leads to the same or an earlier block only if it closes a loop.
+    /// Drops unreachable blocks and puts the rest in reverse postorder. The passes rely on that
+    /// order: an edge leads to the same or an earlier block only if it is a loop's back edge.
     pub fn tidy(&mut self) {
         let successors = |id: usize| {
             self.blocks[id].exit.targets().iter().rev().map(|target| target.block.0).collect()
@@ -47,7 +47,8 @@ impl Function {
         }
     }
 
-    /// For each block, the edges into it, as a block and the index of its target.
+    /// For each block, its incoming edges, each as a predecessor and an index into that block's
+    /// targets.
     pub fn predecessors(&self) -> Vec<Vec<(BlockId, usize)>> {
         let mut edges = vec![Vec::new(); self.blocks.len()];
         for (id, block) in self.blocks.iter().enumerate() {
@@ -79,12 +80,12 @@ impl Function {
     }
 }
 
-/// Of a tidy function.
+/// The dominator tree of a function whose blocks are in reverse postorder.
 pub(crate) struct Dominators {
     parents: Vec<usize>,
     /// Each block's position in `preorder`, and how many blocks it dominates.
     extents: Vec<(usize, usize)>,
-    /// Every block is followed at once by those that it dominates.
+    /// The tree in preorder, so each block is directly followed by those that it dominates.
     pub preorder: Vec<BlockId>,
     pub predecessors: Vec<Vec<(BlockId, usize)>>,
 }
@@ -97,7 +98,7 @@ fn meet(parents: &[usize], mut a: usize, mut b: usize) -> usize {
 }
 
 impl Dominators {
-    /// By the iteration of Cooper, Harvey and Kennedy.
+    /// Uses the iterative algorithm of Cooper, Harvey and Kennedy.
     pub fn new(function: &Function) -> Self {
         let (count, predecessors) = (function.blocks.len(), function.predecessors());
         let mut parents = vec![usize::MAX; count];
@@ -136,7 +137,7 @@ impl Dominators {
         BlockId(meet(&self.parents, a.0, b.0))
     }
 
-    /// For each block, the joins at which its dominance ends.
+    /// Each block's dominance frontier.
     pub fn frontiers(&self) -> Vec<Vec<BlockId>> {
         let mut frontiers = vec![Vec::new(); self.parents.len()];
         for (join, edges) in self.predecessors.iter().enumerate() {

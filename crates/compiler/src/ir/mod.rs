@@ -1,7 +1,8 @@
-//! The one form that both front ends produce: SSA with block parameters.
+//! The IR that both front ends produce: SSA form with block parameters.
 //!
-//! Values are NeoVM's items, so integers are unbounded, and wrapping is an operation of its own.
-//! Constants belong to no block. Front ends use variables, which the first pass promotes to values.
+//! Values are NeoVM's items, so integers are unbounded, and wrapping to a fixed width is an
+//! explicit operation. Constants belong to no block. Front ends use mutable variables, which the
+//! first pass promotes to SSA values.
 
 mod builder;
 mod constant;
@@ -57,9 +58,11 @@ pub(crate) struct Inst {
     pub args: Vec<Value>,
     pub result: Option<Value>,
     pub origin: Origin,
-    /// What it throws goes to its block's [`Exit::Guard`]. Only a block's last can be guarded.
+    /// Whether an exception from this instruction goes to its block's [`Exit::Guard`]. Only a
+    /// block's last instruction can be guarded.
     pub is_guarded: bool,
-    /// The source did not ask for its faults, so it may go if its result is unused.
+    /// Whether the instruction may be removed when its result is unused, even though it could
+    /// fault. The source did not ask for it.
     pub is_optional: bool,
 }
 
@@ -86,11 +89,11 @@ pub(crate) enum Exit {
     Jump(Target),
     /// To the first target if the item is true, else to the second.
     Branch(Value, [Target; 2]),
-    /// To the first target, unless the guarded instruction throws: that defines the value, and goes
-    /// to the second.
+    /// To the first target, unless the guarded instruction throws. In that case the value is
+    /// defined as the thrown item, and control goes to the second target.
     Guard(Value, [Target; 2]),
     Return(Option<Value>),
-    /// Out of the function. A throw that the function itself catches is a jump.
+    /// Throws out of the function. A throw that the function itself catches is an ordinary jump.
     Throw(Value),
     Abort(Option<Value>),
 }
@@ -112,7 +115,7 @@ impl Exit {
         }
     }
 
-    /// What it reads, apart from its targets' arguments.
+    /// The value that the exit reads, apart from its targets' arguments.
     pub fn operand(&self) -> Option<Value> {
         match *self {
             Self::Branch(value, _) | Self::Throw(value) => Some(value),
@@ -159,7 +162,8 @@ impl Block {
         self.params.iter().copied().chain(results).chain(exception)
     }
 
-    /// Where code goes that is to run last: nothing may follow a guarded instruction.
+    /// The index at which to insert code at the end of the block. Nothing may follow a guarded
+    /// instruction.
     pub fn end(&self) -> usize {
         self.insts.len() - usize::from(self.insts.last().is_some_and(|inst| inst.is_guarded))
     }
@@ -167,9 +171,9 @@ impl Block {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Variable {
-    /// For debuggers.
+    /// The variable's name and type, for debuggers.
     pub label: Option<(String, ParameterType)>,
-    /// The parameter of the function that it starts as.
+    /// The index of the function parameter that gives the variable its initial value.
     pub parameter: Option<usize>,
 }
 
@@ -181,7 +185,7 @@ pub(crate) enum Inlining {
     Never,
 }
 
-/// What debuggers are told of a method that the user wrote.
+/// Debug information for a method that the user wrote.
 #[derive(Clone, Debug)]
 pub(crate) struct Source {
     pub owner: String,
@@ -189,7 +193,8 @@ pub(crate) struct Source {
     pub result: ParameterType,
 }
 
-/// The first block is the entry. Its parameters are the function's, and nothing jumps to it.
+/// A function. Its first block is the entry: that block's parameters are the function's, and
+/// nothing jumps to it.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Function {
     pub name: String,
@@ -203,7 +208,7 @@ pub(crate) struct Function {
 }
 
 impl Function {
-    /// With no code yet.
+    /// A function with no code yet.
     pub fn named(name: String) -> Self {
         Self { name, ..Self::default() }
     }
@@ -222,7 +227,7 @@ impl Function {
         Var(self.variables.len() - 1)
     }
 
-    /// Empty, and aborting until it is given an exit.
+    /// Adds an empty block, which aborts until it is given an exit.
     pub fn new_block(&mut self) -> BlockId {
         let (exit, exit_origin) = (Exit::Abort(None), Origin::default());
         self.blocks.push(Block { params: Vec::new(), insts: Vec::new(), exit, exit_origin });
@@ -274,7 +279,7 @@ impl Function {
         places
     }
 
-    /// A function without parameters or result that runs these instructions of this one.
+    /// A new function, without parameters or result, that runs copies of these instructions.
     pub fn excerpt(&self, insts: &[Inst]) -> Self {
         let mut part =
             Self { name: self.name.clone(), source: self.source.clone(), ..Self::default() };
@@ -289,7 +294,8 @@ impl Function {
         part
     }
 
-    /// The value here that stands for one of `other`'s, in code that is copied from there.
+    /// The value in this function that corresponds to one of `other`'s, when code is copied from
+    /// `other`.
     pub fn adopt(
         &mut self,
         other: &Self,
@@ -337,13 +343,13 @@ impl Aliases {
     }
 }
 
-/// A stretch of a source file, as lines and columns from 1.
+/// A range in a source file. Lines and columns count from 1.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Span {
     pub document: Rc<str>,
     pub start: (usize, usize),
     pub end: (usize, usize),
-    /// The code is only near it, and no debugger should stop there.
+    /// Whether the code is only near this span, so that debuggers should not stop there.
     pub is_hidden: bool,
 }
 
@@ -352,16 +358,16 @@ pub(crate) struct Span {
 pub(crate) struct Site {
     pub text: String,
     pub span: Option<Span>,
-    /// The function that it was translated into, wherever inlining takes it.
+    /// The function that the instruction was translated into. Inlining does not change this.
     pub function: FunctionId,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Static {
     pub label: Option<(String, ParameterType)>,
-    /// Its value before anything is stored.
+    /// The static's value before anything is stored in it.
     pub default: Const,
-    /// The type that declares it, as an index into [`Program::initializers`].
+    /// The type that declares the static, as an index into [`Program::initializers`].
     pub group: usize,
 }
 
@@ -375,7 +381,7 @@ pub(crate) struct Program {
     /// For each type, what must run before one of its statics is used.
     pub initializers: Vec<Vec<FunctionId>>,
     pub sites: Vec<Site>,
-    /// The calls of C#'s `Substring`, whose result is a Buffer with nccs.
+    /// The calls of C#'s `Substring`, which returns a Buffer under nccs.
     pub substring_calls: HashSet<Origin>,
 }
 
@@ -397,7 +403,8 @@ impl Program {
         FunctionId(self.functions.len() - 1)
     }
 
-    /// What `roots` can call and themselves, callees before their callers as far as cycles allow.
+    /// `roots` and all that they can call, with callees before their callers as far as cycles
+    /// allow.
     pub fn reachable_from(&self, roots: impl IntoIterator<Item = FunctionId>) -> Vec<FunctionId> {
         let callees = |id: usize| self.functions[id].callees().map(|callee| callee.0).collect();
         let order = postorder(roots.into_iter().map(|id| id.0), callees);

@@ -1,4 +1,4 @@
-//! What an instruction can do, and what that can disturb.
+//! The IR's operations and their side effects.
 
 use std::rc::Rc;
 
@@ -6,16 +6,16 @@ use pila_neo_format::{Hash160, ItemType, MethodToken, legacy, n3};
 
 use super::{FunctionId, StaticId, Var, Width};
 
-/// What limits the moving and dropping of an instruction.
+/// An instruction's side effects, which limit how it can be moved or removed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Effects {
     pub reads: bool,
     pub writes: bool,
-    /// Something that a `catch` can take.
+    /// Can throw an exception that a `catch` can catch.
     pub throws: bool,
-    /// For some operands it stops the machine.
+    /// Faults for some operands.
     pub faults: bool,
-    /// A log, an event or a write to storage, which a trace shows even if the run then faults.
+    /// Logs, emits an event or writes to storage. A trace shows those even if the run then faults.
     pub shows: bool,
 }
 
@@ -29,8 +29,9 @@ const SHOWS: Effects = Effects { shows: true, ..WRITES };
 const ANYTHING: Effects = Effects { throws: true, ..WRITES };
 
 impl Effects {
-    /// Whether swapping the two could be noticed. Two faults may swap, as may a fault and a change
-    /// to an item, which the fault leaves nobody to see.
+    /// Whether swapping two instructions with these effects could be observed. Two faults may be
+    /// swapped. So may a fault and a change to an item, since nothing can see the item after the
+    /// fault.
     pub fn conflicts_with(self, other: Self) -> bool {
         let one_way = |a: Self, b: Self| {
             (a.writes && (b.reads || b.writes || b.throws)) || ((a.throws || a.shows) && b.faults)
@@ -41,8 +42,9 @@ impl Effects {
 
 macro_rules! prims {
     ($($name:ident $n3:ident $($legacy:ident)?: $arity:literal -> $results:literal, $effects:ident;)*) => {
-        /// An opcode of N3, its arguments in the order pushed. Comparisons fault on null, as N3's
-        /// conditional jumps do, but for those named `…OrFalse`, which are N3's own `LT` and its kin.
+        /// An N3 opcode, with its arguments in the order pushed. Comparisons fault on null, as N3's
+        /// conditional jumps do. The exceptions are those named `…OrFalse`, which are N3's own
+        /// `LT`, `LE`, `GT` and `GE`.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub(crate) enum Prim { $($name),* }
 
@@ -53,7 +55,7 @@ macro_rules! prims {
                 match self { $(Self::$name => n3::$n3),* }
             }
 
-            /// The one opcode of Legacy that does the same.
+            /// The equivalent Legacy opcode, if there is one.
             pub fn legacy(self) -> Option<u8> {
                 match self { $(Self::$name => None$(.or(Some(legacy::$legacy)))?),* }
             }
@@ -113,7 +115,7 @@ prims! {
     Size SIZE ARRAYSIZE: 1 -> 1, READS;
     PickItem PICKITEM PICKITEM: 2 -> 1, LOOKS_UP;
     SetItem SETITEM SETITEM: 3 -> 0, ANYTHING;
-    // Its user counts on the machine's cloning of a Struct, so no pass may look through it.
+    // A `SETITEM` that relies on the machine cloning a Struct, so no pass may optimise through it.
     CopyItem SETITEM SETITEM: 3 -> 0, ANYTHING;
     Append APPEND APPEND: 2 -> 0, WRITES;
     Remove REMOVE REMOVE: 2 -> 0, WRITES;
@@ -152,7 +154,8 @@ impl Prim {
         self.negated().is_some()
     }
 
-    /// Each order comparison, with the one that gives false for null where it would fault.
+    /// Each ordering comparison, paired with the variant that returns false for null instead of
+    /// faulting.
     const NULL_TOLERANT: [(Self, Self); 4] = [
         (Self::Lt, Self::LtOrFalse),
         (Self::Le, Self::LeOrFalse),
@@ -184,7 +187,7 @@ impl Prim {
     }
 }
 
-/// Code that the passes cannot see into.
+/// A call of code that is opaque to the passes.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum External {
     Syscall(String),
@@ -225,7 +228,7 @@ impl External {
         Some(name.split_once('.')?.1)
     }
 
-    /// Which argument is a storage key or a prefix of keys, if one is.
+    /// The index of the argument that is a storage key or a key prefix, if there is one.
     pub fn storage_key_position(&self) -> Option<usize> {
         match self.service()?.strip_prefix("Storage.")? {
             "Get" | "Put" | "PutEx" | "Delete" | "Find" => Some(1),
@@ -233,7 +236,7 @@ impl External {
         }
     }
 
-    /// The method's name, if it is one of StdLib's or CryptoLib's, which only compute.
+    /// The method's name, if it is one of StdLib's or CryptoLib's, which have no side effects.
     pub fn computation(&self) -> Option<&str> {
         const LIBRARIES: [[u8; 20]; 2] = [
             const_hex_hash(b"c0ef39cee0e4e925c6c2a06a79e1440dd86fceac"),
@@ -269,8 +272,8 @@ const fn const_hex_hash(digits: &[u8; 40]) -> [u8; 20] {
     }
 }
 
-/// What a front end tells the analysis in `front::value_flow`, which then removes it from the code.
-/// All but a watch give their one argument back.
+/// An annotation from a front end to the analysis in `front::value_flow`, which removes it from the
+/// code afterwards. Every note except a watch returns its one argument.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Note {
     ItemMark(usize),
@@ -288,15 +291,15 @@ pub(crate) enum Op {
     Prim(Prim),
     /// The integer of this width that has the same low bits.
     Wrap(Width),
-    /// Whether wrapping would change nothing.
+    /// Tests whether the integer already fits this width.
     Fits(Width),
     Convert(ItemType),
     IsType(ItemType),
     /// A new Array or Struct of the arguments.
     Pack(ItemType),
-    /// A new Struct with the items of an Array or a Struct, however many it has.
+    /// A new Struct with all the items of an Array or a Struct.
     CopyStruct,
-    /// So many of a type's default: null for `Any`.
+    /// A new Array of a given length, filled with a type's default. That is null for `Any`.
     NewArray(ItemType),
     /// A byte of a string, from 0 to 255. Legacy's `PICKITEM` cannot do it.
     ByteAt,
@@ -304,7 +307,7 @@ pub(crate) enum Op {
     Store(Var),
     LoadStatic(StaticId),
     StoreStatic(StaticId),
-    /// Makes room for so many statics, at the start of an entry.
+    /// Allocates this many static slots, at the start of an entry point.
     ReserveStatics(usize),
     Call(FunctionId),
     External(Rc<External>),
@@ -338,7 +341,7 @@ impl Op {
         }
     }
 
-    /// Whether each run gives an item that can be changed apart from those of other runs.
+    /// Whether each execution creates a new mutable item.
     pub fn allocates(&self) -> bool {
         use Prim::*;
         matches!(
@@ -351,7 +354,8 @@ impl Op {
         )
     }
 
-    /// How many arguments it takes and whether it has a result, where the operation decides that.
+    /// The number of arguments and whether there is a result, if the operation alone determines
+    /// them.
     pub fn signature(&self) -> Option<(usize, bool)> {
         Some(match self {
             Self::Prim(prim) => (prim.arity(), prim.has_result()),
@@ -371,7 +375,8 @@ impl Op {
         })
     }
 
-    /// Calls and `PACK` want their first argument on top, and opcodes their last.
+    /// Calls and `PACK` take their first argument on top of the stack, and other opcodes their
+    /// last.
     pub fn has_first_on_top(&self) -> bool {
         match self {
             Self::External(external) => {

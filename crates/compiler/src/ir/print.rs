@@ -1,4 +1,4 @@
-//! The form as text.
+//! Prints the IR as text, for `--ssa` and the snapshot tests.
 
 use std::fmt;
 

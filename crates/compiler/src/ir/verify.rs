@@ -1,9 +1,9 @@
-//! The rules of the form. Front ends rely on these to refuse IL and bytecode that make no sense.
+//! The IR's verifier. The front ends rely on it to reject malformed IL and bytecode.
 
 use super::{BlockId, Dominators, Exit, Function, Inst, Op, Program};
 
 impl Program {
-    /// The first rule that a reachable function breaks.
+    /// Reports the first rule that a reachable function breaks.
     pub fn verify(&self) -> Result<(), String> {
         self.reachable().into_iter().try_for_each(|id| {
             let function = &self.functions[id.0];

@@ -11,10 +11,10 @@ use crate::{
 };
 
 pub(super) trait Annotated<'a> {
-    /// Those of this simple name, whether alone or wrapped as repeats.
+    /// The annotations with this simple name, including repeated ones inside their container.
     fn annotations(&self, name: &str) -> Vec<&Annotation<'a>>;
 
-    /// The `value` of the first of this name.
+    /// The `value` element of the first annotation with this name.
     fn annotation_text(&self, name: &str) -> Option<String> {
         self.annotations(name).first().map(|it| text(it, "value"))
     }
@@ -41,7 +41,8 @@ impl<'a> Annotated<'a> for Vec<AttributeInfo<'a>> {
     }
 }
 
-/// An element's items, or it alone. Empty if it is left at its default.
+/// The items of an array element, or a single element as one item. Empty if the element has its
+/// default.
 fn elements<'t, 'a>(annotation: &'t Annotation<'a>, name: &str) -> &'t [Element<'a>] {
     match annotation.elements.iter().find(|it| it.name == name).map(|it| &it.value) {
         Some(Element::ArrayValue(items)) => items,

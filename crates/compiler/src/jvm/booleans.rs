@@ -1,8 +1,8 @@
-//! Which item a `boolean` is.
+//! The item type of a `boolean`.
 //!
-//! Bytecode has the integers 0 and 1 for them, and neow3j leaves it at that. So what a contract stores
-//! and passes on is an Integer, unless an opcode or a service made it a Boolean. Only where the ABI
-//! declares a Boolean, in a result or an event, is it converted.
+//! Bytecode represents booleans as the integers 0 and 1, and neow3j does not convert them. So what
+//! a contract stores and passes on is an Integer, unless an opcode or a syscall produced a Boolean.
+//! A value is converted only where the ABI declares a Boolean, in a result or an event.
 
 use cafebabe::bytecode::Opcode;
 use pila_neo_format::Dialect;

@@ -31,15 +31,15 @@ impl<'a> Translator<'a, '_> {
         self.require(Task::Method(method.ok_or_else(|| unavailable(name))?))
     }
 
-    /// Whether annotations say what it does, whatever its code.
-    pub fn is_given(&self, method: Method<'_>) -> bool {
+    /// Whether annotations define the method, so that its bytecode is ignored.
+    pub fn is_defined_by_annotations(&self, method: Method<'_>) -> bool {
         ["Instruction", "Literal"]
             .iter()
             .any(|name| !method.info.attributes.annotations(name).is_empty())
     }
 
-    /// How it converts a literal: as its annotation says, or as the constructor that it only hands
-    /// its argument to. That is how users declare another contract.
+    /// How a method converts a literal argument: as its annotation says, or as the constructor does
+    /// that it only forwards the argument to. Users declare other contracts with such constructors.
     fn literal_of(&self, method: Method<'a>) -> Option<Literal> {
         let handed_to = |method: &Method<'a>| {
             let opcodes = &method.code()?.bytecode.as_ref()?.opcodes[..];
@@ -61,7 +61,8 @@ impl<'a> Translator<'a, '_> {
         chain.find_map(|it| annotations::literal(&it.info.attributes))
     }
 
-    /// A constructor of a single item takes no `this`, and gives the item.
+    /// Emits a call. The constructor of a class that is a single item takes no `this`, and returns
+    /// the item.
     pub fn call(
         &mut self,
         code: &mut Builder,
@@ -85,7 +86,7 @@ impl<'a> Translator<'a, '_> {
         {
             return Ok(code.emit(Op::ByteAt, args, has_result));
         }
-        if self.is_given(method) {
+        if self.is_defined_by_annotations(method) {
             let pieces = annotations::pieces(attributes)?;
             return machine_code::write(code, &pieces, ArgumentOrder::LastOnTop, args, has_result);
         }
@@ -171,7 +172,8 @@ impl<'a> MethodTranslator<'_, 'a, '_> {
         let mut args = self.pop_arguments(&params)?;
         let receiver =
             (!matches!(opcode, Opcode::Invokestatic(_))).then(|| self.pop_entry()).transpose()?;
-        // The JDK's stand-ins call natives, which the user does not see and so cannot be asked to permit.
+        // The replacements for JDK classes call native contracts. The user cannot see those calls,
+        // so their permissions are added automatically.
         if class.ends_with("/StdLib") && name != "<init>" && !self.method.class.is_users {
             self.program
                 .description

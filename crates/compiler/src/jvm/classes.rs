@@ -12,7 +12,7 @@ use cafebabe::{
 };
 use itertools::Itertools;
 
-use super::{annotations::Annotated, handlers::THROWABLE, placeholders, screen};
+use super::{annotations::Annotated, handlers::THROWABLE, placeholders, prevalidate};
 use crate::{
     Placeholders,
     error::{Error, Result, fail},
@@ -214,7 +214,7 @@ impl<'a> Classes<'a> {
     ) -> Result<Self> {
         let (mut classes, mut placeholders_in_annotations) = (BTreeMap::new(), BTreeSet::new());
         for (index, (name, bytes)) in library.iter().chain(users).enumerate() {
-            screen::check(bytes).map_err(|error| error.about(name))?;
+            prevalidate::check(bytes).map_err(|error| error.about(name))?;
             let mut file =
                 cafebabe::parse_class(bytes).map_err(|error| Error::damaged(error).about(name))?;
             let descriptors = file.methods.iter().map(|method| plain(&method.descriptor)).collect();

@@ -23,7 +23,7 @@ use crate::{
 /// In the recipe for joining strings, these stand for the next argument and the next constant.
 pub(super) const RECIPE_HOLES: [char; 2] = ['\u{1}', '\u{2}'];
 
-/// A class that we make up for a lambda. Its fields are what the lambda captures.
+/// A class that is generated for a lambda. Its fields are the lambda's captures.
 #[derive(Clone)]
 pub(super) struct Lambda {
     pub interface: String,
@@ -94,7 +94,7 @@ impl MethodTranslator<'_, '_, '_> {
         self.push(value, result)
     }
 
-    /// The `equals`, `toString` or `hashCode` that `javac` gives the record in hand.
+    /// The `equals`, `toString` or `hashCode` that `javac` generates for the current record.
     fn record_method(&mut self, name: &str, args: &[Value]) -> Result<Value> {
         let (classes, class) = (self.program.classes, &self.method.class.name);
         let fields = classes.layout(class)?;
@@ -136,7 +136,7 @@ impl MethodTranslator<'_, '_, '_> {
                     &values,
                 )
             }
-            // Java leaves the number open, and NeoVM's maps have no use for it.
+            // Java does not specify a record's hash code, and NeoVM's maps do not use it.
             ("hashCode", _) => Ok(self.code.constant(0)),
             _ => Err(malformed()),
         }

@@ -1,7 +1,8 @@
-//! Where NeoVM would fault and the JVM would not.
+//! Checks for the cases in which NeoVM would fault and the JVM would throw.
 //!
-//! A zero divisor, a null reference and a negative length stop the machine, and nothing catches that.
-//! Where a `catch` of the contract's could take Java's exception, the code tests first and throws it.
+//! A zero divisor, a null reference and a negative length fault, and a fault cannot be caught. So
+//! wherever one of the contract's `catch` clauses could catch Java's exception, the code tests
+//! first and throws it.
 
 use super::method::MethodTranslator;
 use crate::{

@@ -1,4 +1,5 @@
-//! What is refused, or compiled differently, because of where a value can go.
+//! The marks and watches that the Java front end gives the value-flow analysis, and the errors or
+//! discoveries that follow from its results.
 
 use pila_neo_format::manifest::ParameterType;
 
@@ -90,16 +91,18 @@ impl Translator<'_, '_> {
         }
     }
 
-    /// Learns from where the program's values can go, and gives the first reason to refuse it. That
-    /// reason counts only if nothing new was learnt, as the program is otherwise translated again.
+    /// Runs the value-flow analysis, records its discoveries, and returns the first reason to
+    /// refuse the program. That reason counts only if nothing new was discovered, since the program
+    /// is otherwise translated again.
     pub fn follow_values(&mut self) -> Result<Option<Error>> {
         let mut first_refusal = None;
         for arrival in self.notes.trace(&mut self.work.program)? {
             self.learn_from(&arrival);
             if first_refusal.is_none()
-                && let Some(message) = self.objection_to(&arrival)?
+                && let Some(message) = self.error_for(&arrival)?
             {
-                // A part of a key is mended where it is made, and anything else where it is used.
+                // An error points at where a part of a key is made, since it must be fixed there,
+                // and at the use of anything else.
                 let places = match arrival.mark {
                     Some((Mark::JoinedNumber | Mark::SignedByte, made)) => [made, arrival.at],
                     Some((_, made)) => [arrival.at, made],
@@ -123,7 +126,7 @@ impl Translator<'_, '_> {
         self.discoveries.add(discovery);
     }
 
-    fn objection_to(&self, arrival: &Arrival<Mark, Watch>) -> Result<Option<String>> {
+    fn error_for(&self, arrival: &Arrival<Mark, Watch>) -> Result<Option<String>> {
         let is_exception = |descriptor: &str| {
             class_in(descriptor).is_some_and(|it| self.classes.is_subtype(it, THROWABLE))
         };
@@ -162,7 +165,7 @@ impl Translator<'_, '_> {
         }))
     }
 
-    /// Whether an `actual` is no `wanted`, and yet is the same type of item.
+    /// Whether an `actual` is not a `wanted`, but is the same type of item.
     fn passes_for(&self, actual: &str, wanted: &str) -> Result<bool> {
         use ParameterType::{Any, Array, Integer};
         let is_alike = matches!(

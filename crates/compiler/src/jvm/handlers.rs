@@ -18,10 +18,11 @@ use crate::{
 pub(super) const THROWABLE: &str = "java/lang/Throwable";
 const EXCEPTION: &str = "java/lang/Exception";
 
-/// No handler sees these: one aborts, and `javac` throws the other only if an enum has changed.
+/// No handler catches these: the first aborts, and `javac` throws the second only if an enum has
+/// changed.
 const UNCAUGHT: [&str; 2] = ["java/lang/AssertionError", "java/lang/IncompatibleClassChangeError"];
 
-/// The exceptions that stand for what NeoVM faults on, or does not check.
+/// The exceptions for conditions that NeoVM faults on, or does not check.
 const FAULTS: [&str; 4] = [
     "java/lang/ArithmeticException",
     "java/lang/NullPointerException",
@@ -46,7 +47,7 @@ impl Indexed {
 }
 
 impl Translator<'_, '_> {
-    /// Notes what it means for handlers that there are objects of this class.
+    /// Records what handlers must support now that exceptions of this class exist.
     pub fn note_exception(&mut self, class: &str) -> Result<()> {
         if self.classes.is_subtype(class, THROWABLE) {
             if self.classes.get(class)?.is_users {
@@ -77,7 +78,8 @@ impl Translator<'_, '_> {
 }
 
 impl MethodTranslator<'_, '_, '_> {
-    /// The first handler that catches one of the machine's faults by name: its offset, and why not.
+    /// The first handler that catches one of the machine's faults by name: its offset, and the
+    /// error message.
     pub fn catch_of_fault(&self) -> Option<(usize, String)> {
         self.data.exception_table.iter().find_map(|entry| {
             let class =

@@ -32,7 +32,7 @@ fn descriptor_of(ty: &ObjectArrayType<'_>) -> String {
 }
 
 impl MethodTranslator<'_, '_, '_> {
-    /// Whether the instruction at `next` runs after it.
+    /// Translates one instruction, and returns whether control falls through to `next`.
     pub fn execute(&mut self, opcode: &Opcode<'_>, offset: usize, next: usize) -> Result<bool> {
         use Opcode::*;
         let at = |jump: &i32| offset.wrapping_add_signed(*jump as isize);
@@ -76,7 +76,8 @@ impl MethodTranslator<'_, '_, '_> {
         Ok(false)
     }
 
-    /// For a conditional jump: what it tests, the answer for which it jumps, and how far.
+    /// For a conditional jump: the value that it tests, the truth value on which it jumps, and the
+    /// jump's distance.
     fn condition(&mut self, opcode: &Opcode<'_>) -> Result<Option<(Value, bool, i32)>> {
         use Opcode::*;
         let (prim, jump) = match *opcode {
@@ -135,7 +136,8 @@ impl MethodTranslator<'_, '_, '_> {
                     constant(it)?,
                     if matches!(it, LiteralConstant::Long(_)) { "J" } else { "" },
                 ),
-                // It serves only to ask whether assertions are on.
+                // A class literal in an initialiser serves only to ask whether assertions are
+                // enabled.
                 Loadable::ClassInfo(name) if self.method.info.name == "<clinit>" => {
                     self.push_constant(&**name, "")
                 }
@@ -290,7 +292,8 @@ impl MethodTranslator<'_, '_, '_> {
             Ishl | Lshl => Prim::Shl,
             Ishr | Lshr => Prim::Shr,
             Iushr | Lushr => {
-                // Only a negative number has a width to shift zeros in at.
+                // An unsigned shift differs from a signed one only for a negative number, which is
+                // first reduced to its Java width.
                 let (count, value, width) =
                     (self.pop()?, self.pop()?, Width::unsigned(if is_long { 64 } else { 32 }));
                 let tests =
@@ -319,7 +322,7 @@ impl MethodTranslator<'_, '_, '_> {
         self.push(result, descriptor)
     }
 
-    /// Takes the entries that fill so many of the JVM's words.
+    /// Pops the entries that make up this many of the JVM's stack words.
     fn pop_words(&mut self, words: usize) -> Result<Vec<Entry>> {
         let (mut entries, mut taken) = (Vec::new(), 0);
         while taken < words {

@@ -1,4 +1,4 @@
-//! The user's calls of library members whose meaning depends on what is known at the call.
+//! The user's calls of library members whose translation depends on what is known at the call site.
 
 use super::{
     classes::split_descriptor,
@@ -21,7 +21,8 @@ pub(super) const BOXES: [&str; 6] = [
 ];
 
 impl MethodTranslator<'_, '_, '_> {
-    /// Looks at a call in the user's code. It gives the call's result, if it wrote the call itself.
+    /// Checks a call in the user's code. If it translates the call itself, returns the call's
+    /// result.
     pub fn review_library_call(
         &mut self,
         class: &str,

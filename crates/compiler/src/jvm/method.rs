@@ -28,11 +28,12 @@ use crate::{
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Entry {
-    /// With its descriptor as far as that is known, or else an empty one.
+    /// A value with its type descriptor, which is empty if unknown.
     Item(Value, Rc<str>),
     /// What `lcmp` pushes, which the branch after it takes.
     Comparison(Value, Value),
-    /// An object that is a single item, from `new` at this offset until its constructor has made it.
+    /// An object that is a single item, between the `new` at this offset and the constructor that
+    /// creates the item.
     Unmade(usize),
     Event(String),
 }
@@ -60,7 +61,8 @@ pub(super) struct MethodTranslator<'t, 'a, 'd> {
     pub landings: HashMap<Vec<usize>, BlockId>,
     /// The exception that a handler is to start with.
     pub caught: Var,
-    /// It is a constructor that works out an item, which is kept in slot 0 and returned.
+    /// Whether the method is a constructor that computes an item, which it keeps in slot 0 and
+    /// returns.
     pub makes_item: bool,
 }
 
@@ -199,7 +201,7 @@ impl MethodTranslator<'_, '_, '_> {
             self.code.function.variables[variable.0] =
                 Variable { label: Some(parameters[index].clone()), parameter: Some(index) };
             self.locals.insert(slot, (variable, descriptor.into()));
-            if self.is_of_note(descriptor) {
+            if self.needs_type_note(descriptor) {
                 let argument = self.code.load(variable);
                 let noted = self.note_type(argument, descriptor);
                 self.code.store(variable, noted);
@@ -239,7 +241,7 @@ impl MethodTranslator<'_, '_, '_> {
     }
 
     /// Whether `note_type` has anything to say about a value with this descriptor.
-    fn is_of_note(&self, descriptor: &str) -> bool {
+    fn needs_type_note(&self, descriptor: &str) -> bool {
         self.method.class.is_users
             && (descriptor == CHARACTER || descriptor.starts_with('[') || self.is_enum(descriptor))
     }
@@ -252,7 +254,7 @@ impl MethodTranslator<'_, '_, '_> {
     /// Records the declared type of a value that may have come from anywhere, where that type matters
     /// later and the item does not show it.
     pub fn note_type(&mut self, value: Value, descriptor: &str) -> Value {
-        if !self.is_of_note(descriptor) {
+        if !self.needs_type_note(descriptor) {
             return value;
         }
         if self.is_enum(descriptor) {

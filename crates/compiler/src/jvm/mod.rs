@@ -14,8 +14,8 @@ mod instructions;
 mod library_calls;
 mod method;
 mod placeholders;
+mod prevalidate;
 mod program;
-mod screen;
 mod statics;
 
 use classes::Classes;

@@ -31,7 +31,7 @@ pub(super) fn fill<'t>(literal: &'t str, values: &'t Placeholders) -> Result<&'t
     }
 }
 
-/// Refuses a value that no placeholder asks for, as its name must be misspelt.
+/// Refuses a value that no placeholder uses, since its name is probably misspelt.
 pub(super) fn check_all_are_used<'a>(classes: &'a Classes<'a>) -> Result<()> {
     let mut names = classes.placeholders_in_annotations.clone();
     for item in classes.users().flat_map(|class| class.file.constantpool_iter()) {

@@ -77,15 +77,15 @@ pub(super) struct Translator<'a, 'd> {
     pub description: Description,
     pub work: Worklist<Task<'a>>,
     pub discoveries: &'d mut Discoveries<Discovery>,
-    /// By the names that we give their classes.
+    /// The lambdas, by the names of their generated classes.
     pub lambdas: HashMap<String, Lambda>,
     pub statics: HashMap<(&'a str, &'a str), StaticId>,
     pub groups: HashMap<&'a str, usize>,
     pub notes: Notes<Mark, Watch>,
     /// The classes that have objects, each with its supertypes.
     instantiated: Vec<(String, Vec<String>)>,
-    /// What depends on all of those, and so is written last.
-    put_off: Vec<(FunctionId, Task<'a>)>,
+    /// The functions that depend on all instantiated classes, and so are generated last.
+    deferred: Vec<(FunctionId, Task<'a>)>,
 }
 
 pub(super) fn contract<'a>(
@@ -95,8 +95,8 @@ pub(super) fn contract<'a>(
 ) -> Result<Contract> {
     let (description, exports) = describe(classes, class)?;
     description.check_methods().map_err(|error| error.about(&description.name))?;
-    let (mut contract, refusal) = Discoveries::settle(|discoveries| {
-        let (lambdas, statics, groups, instantiated, put_off) = Default::default();
+    let (mut contract, refusal) = Discoveries::fixed_point(|discoveries| {
+        let (lambdas, statics, groups, instantiated, deferred) = Default::default();
         let (description, work) = (description.clone(), Worklist::new(dialect));
         let mut this = Translator {
             classes,
@@ -109,7 +109,7 @@ pub(super) fn contract<'a>(
             groups,
             notes: Notes::default(),
             instantiated,
-            put_off,
+            deferred,
         };
         this.run(&exports).map_err(|error| this.work.locate(error))?;
         for name in this.work.functions_under_catch() {
@@ -153,13 +153,15 @@ impl<'a> Translator<'a, '_> {
             let entry = self.require(Task::Entry(method))?;
             self.work.program.entries.push(entry);
         }
-        let mut settled = None;
-        while settled.replace(self.work.program.functions.len())
+        let mut last_count = None;
+        while last_count.replace(self.work.program.functions.len())
             != Some(self.work.program.functions.len())
         {
             while let Some((id, task)) = self.work.take() {
                 let code = match task {
-                    Task::Method(method) if method.code().is_some() && !self.is_given(method) => {
+                    Task::Method(method)
+                        if method.code().is_some() && !self.is_defined_by_annotations(method) =>
+                    {
                         method::translate(self, method)?
                     }
                     Task::Entry(method) => self.write_forwarder(method, true)?,
@@ -167,14 +169,14 @@ impl<'a> Translator<'a, '_> {
                     Task::Lambda(class) => self.write_lambda(&class)?,
                     Task::Initialize(method) => self.write_initialization(method)?,
                     Task::Virtual(_) | Task::Test(_) => {
-                        self.put_off.push((id, task));
+                        self.deferred.push((id, task));
                         continue;
                     }
                 };
                 self.work.define(id, code)?;
             }
             // Writing these may require more methods, and those may make more classes.
-            for (id, task) in self.put_off.clone() {
+            for (id, task) in self.deferred.clone() {
                 self.work.position = Some((id, Default::default()));
                 let code = self.write_dispatcher(&task)?;
                 self.work.define(id, code)?;
@@ -229,7 +231,8 @@ impl<'a> Translator<'a, '_> {
         let is_open = [OBJECT, COMPARABLE, THROWABLE, "java/lang/Exception"].contains(&&of[..]);
         let mut targets = Vec::new();
         for class in subtypes {
-            // Every class is an `Object`, so there it counts only if its objects can get here.
+            // Every class is an `Object`, so for that receiver type a class counts only if its
+            // objects can reach this call.
             if !is_open
                 || self.discoveries.has(Discovery::Receives(selector.clone(), class.clone()))
             {
@@ -286,7 +289,8 @@ impl<'a> Translator<'a, '_> {
         }
     }
 
-    /// Refuses the `toString` that a class inherits. That of `Object` stands for numbers and strings.
+    /// Refuses the `toString` that a class inherits from `Object`, which works only for numbers and
+    /// strings.
     pub fn check_target(&self, method: Method<'_>, class: &str) -> Result<()> {
         let is_inherited =
             method.info.name == "toString" && [OBJECT, THROWABLE].contains(&&method.class.name[..]);

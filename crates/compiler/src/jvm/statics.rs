@@ -25,8 +25,9 @@ fn opcodes<'a>(method: Method<'a>) -> impl Iterator<Item = &'a Opcode<'a>> {
     bytecode.into_iter().flat_map(|it| &it.opcodes).map(|it| &it.1)
 }
 
-/// Whether an initialiser only fills in its own class, so that it may as well run early, or never.
-fn keeps_to_itself(initializer: Method<'_>) -> bool {
+/// Whether an initialiser only sets its own class's fields, so that running it early, or never, is
+/// unobservable.
+fn is_self_contained(initializer: Method<'_>) -> bool {
     use Opcode::*;
     let class = initializer.class;
     let is_enum = class.is(ClassAccessFlags::ENUM);
@@ -45,25 +46,26 @@ fn keeps_to_itself(initializer: Method<'_>) -> bool {
 }
 
 impl<'a> Translator<'a, '_> {
-    /// Whether it is initialised exactly when first used, as on the JVM. The others are set up as a
-    /// call starts, which costs less. The contract's own class is used by every call.
+    /// Whether a class is initialised exactly at its first use, as on the JVM. Other classes are
+    /// initialised when a call starts, which is cheaper. The contract's own class is used by every
+    /// call.
     fn is_late(&self, class: &'a Class<'a>) -> bool {
         let reaches_out = |class: &'a Class<'a>| {
             class.is_users
                 && class.name != self.contract.name
-                && initializer(class).is_some_and(|it| !keeps_to_itself(it))
+                && initializer(class).is_some_and(|it| !is_self_contained(it))
         };
         if !class.is(ClassAccessFlags::SYNTHETIC) {
             return reaches_out(class);
         }
-        // `javac` makes these up for the tables of switches, which only read enums.
+        // `javac` generates such classes for the tables of switches, and they only read enums.
         initializer(class).into_iter().flat_map(opcodes).any(|opcode| {
             matches!(opcode, Opcode::Invokestatic(values)
                 if self.classes.get(&plain(&values.class_name)).is_ok_and(reaches_out))
         })
     }
 
-    /// The index of what sets up `class`'s statics as a call starts.
+    /// The index of the group of initializers that sets up `class`'s statics when a call starts.
     pub fn group(&mut self, class: &'a Class<'a>) -> Result<usize> {
         if !self.groups.contains_key(&class.name[..]) {
             let mut steps = Vec::new();
@@ -107,7 +109,7 @@ impl<'a> Translator<'a, '_> {
         StaticId(self.work.program.statics.len() - 1)
     }
 
-    /// What initialises the nearest late one of `class` and its superclasses.
+    /// The initialiser of the nearest lazily initialised class among `class` and its superclasses.
     fn late_initializer(&mut self, class: &str) -> Result<Option<FunctionId>> {
         // A superclass that is missing is refused only where a member of it is needed.
         let ancestors = self.classes.ancestors(class).unwrap_or_default();
@@ -135,7 +137,7 @@ impl<'a> Translator<'a, '_> {
 }
 
 impl MethodTranslator<'_, '_, '_> {
-    /// For each instruction that the JVM initialises a class for.
+    /// Called for each instruction that makes the JVM initialise a class.
     pub fn use_class(&mut self, class: &str) -> Result<()> {
         // Other methods can run on an object that came from a caller or from storage.
         let has_started = self.method.is(MethodAccessFlags::STATIC) || self.method.is_constructor();

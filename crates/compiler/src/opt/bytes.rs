@@ -1,5 +1,5 @@
-//! Spares copies of bytes. A `CONVERT` costs as much as four `CAT`s, and most readers do not care
-//! whether they are given a Buffer or a ByteString.
+//! Removes needless copies of bytes. A `CONVERT` costs as much as four `CAT`s, and most uses do not
+//! care whether they get a Buffer or a ByteString.
 
 use std::collections::{HashMap, HashSet};
 
@@ -10,13 +10,14 @@ use crate::ir::{BlockId, Const, Exit, Function, Inst, Op, Origin, Prim, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Reading {
-    /// It takes the item's bytes, and faults on a compound just as `CONVERT` does.
+    /// The use reads the item's bytes, and faults on a compound just as `CONVERT` does.
     Strict,
-    /// It would also take a compound.
+    /// The use would also accept a compound.
     Loose,
 }
 
-/// How `inst` uses its argument at `position`, if it only reads bytes from it and keeps no hold of it.
+/// How `inst` uses its argument at `position`, if it only reads its bytes and keeps no reference to
+/// it.
 pub(super) fn reading(inst: &Inst, position: usize) -> Option<Reading> {
     use Prim::*;
     let is_strict = match &inst.op {
@@ -56,7 +57,7 @@ const BYTE_METHODS: [&str; 9] = [
 struct Copy {
     source: Value,
     at: (BlockId, usize),
-    /// How many writes came before it.
+    /// The number of writes before the instruction.
     epoch: usize,
     /// `CAT`, unlike `CONVERT`, faults on null.
     refuses_null: bool,
@@ -97,7 +98,8 @@ pub(super) fn run(function: &mut Function, dialect: Dialect) -> bool {
             has_changed |= join_constants(function, &mut inst, dialect);
             let is_empty = |value: Value| matches!(function.constant(value), Some(Const::Bytes(it)) if it.is_empty());
             let source = match (&inst.op, &inst.args[..]) {
-                // Converting a Buffer to a Buffer gives the same one, whose changes show in both.
+                // Converting a Buffer to a Buffer returns the same object, so changes show through
+                // both values.
                 (Op::Convert(ItemType::ByteString | ItemType::Buffer), &[source]) => Some(source),
                 (Op::Prim(Prim::Cat), &[empty, source] | &[source, empty]) if is_empty(empty) => {
                     Some(source)
@@ -116,8 +118,8 @@ pub(super) fn run(function: &mut Function, dialect: Dialect) -> bool {
     has_changed
 }
 
-/// Lets an entry return the result of one of `calls` as the Buffer that `SUBSTR` gives, as nccs does.
-/// Converting it would cost twice what the rest of such a method does.
+/// Lets an entry point return the result of one of `calls` as the Buffer that `SUBSTR` produces, as
+/// nccs does. Converting it would cost twice as much as the rest of such a method.
 pub(super) fn return_slices(entry: &mut Function, calls: &HashSet<Origin>) {
     let definitions = entry.definitions();
     let made_by = |entry: &Function, value: Value| {
@@ -136,7 +138,7 @@ pub(super) fn return_slices(entry: &mut Function, calls: &HashSet<Origin>) {
     }
 }
 
-/// For each value, whether it is new bytes that are only ever read.
+/// For each value, whether it is newly created bytes that are only ever read.
 fn unchanging(function: &Function) -> Vec<bool> {
     let mut is_stable = vec![false; function.value_count()];
     for block in &function.blocks {
@@ -154,7 +156,7 @@ fn unchanging(function: &Function) -> Vec<bool> {
     is_stable
 }
 
-/// Works out the bytes of an operation on constants. Whether it could.
+/// Folds an operation on constant bytes. Returns whether it could.
 fn join_constants(function: &mut Function, inst: &mut Inst, dialect: Dialect) -> bool {
     let bytes = |index: usize| function.constant(inst.args[index])?.as_bytes(dialect);
     let count = |index: usize| usize::try_from(function.small_constant(inst.args[index])?).ok();

@@ -1,4 +1,4 @@
-//! Removes instructions and block parameters that nothing needs.
+//! Dead code elimination, for instructions and block parameters.
 
 use pila_neo_format::Dialect;
 
@@ -41,7 +41,8 @@ pub(super) fn run(function: &mut Function, dialect: Dialect) -> bool {
     retain_params(function, |param| is_live[param.0]) | (function.insts().count() != before)
 }
 
-/// Removes the other block parameters, and their arguments. Whether there were any.
+/// Removes the block parameters that `keeps` rejects, and their arguments. Returns whether there
+/// were any.
 pub(super) fn retain_params(function: &mut Function, keeps: impl Fn(Value) -> bool) -> bool {
     let masks: Vec<Vec<bool>> = function
         .blocks

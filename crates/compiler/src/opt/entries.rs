@@ -1,5 +1,5 @@
-//! Has each entry set up the statics that it needs, and no others. There is no `_initialize`,
-//! which would run before every call.
+//! Makes each entry point initialise only the statics that it needs. The contract has no
+//! `_initialize`, which would run before every call.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
@@ -28,8 +28,11 @@ fn step(op: Op, args: Vec<crate::ir::Value>) -> Inst {
     Inst::new(op, args, None, Origin::default())
 }
 
-/// For each entry, the types whose statics it uses, each after those that its initializers use. This
-/// is asked before any pass has run: a read that is optimised away still runs its type's initializers.
+/// For each entry point, the types whose statics it uses. Each type comes after those that its
+/// initializers use.
+///
+/// This is computed before any pass runs, because a read that is optimised away must still run its
+/// type's initializers.
 pub(super) fn used_groups(program: &Program) -> Vec<Vec<usize>> {
     let groups_of = |roots: &[FunctionId]| -> Vec<usize> {
         let usage = Usage::of(program, roots.iter().copied());
@@ -43,12 +46,13 @@ pub(super) fn used_groups(program: &Program) -> Vec<Vec<usize>> {
     program.entries.iter().map(of_entry).collect()
 }
 
-/// Starts each entry with the initializers of the types that it uses, unless they can be spared.
-pub(super) fn call_initializers(program: &mut Program, used: &[Vec<usize>], spares: bool) {
+/// Starts each entry point with the initializers of the types that it uses. If `omits_unneeded` is
+/// set, initializers whose statics are never read are left out.
+pub(super) fn call_initializers(program: &mut Program, used: &[Vec<usize>], omits_unneeded: bool) {
     let describe = |&id: &FunctionId| Initializer {
         id,
         usage: Usage::of(program, [id]),
-        only_sets_statics: spares && only_sets_statics(program, &program.functions[id.0]),
+        only_sets_statics: omits_unneeded && only_sets_statics(program, &program.functions[id.0]),
     };
     let groups: Vec<Vec<_>> =
         program.initializers.iter().map(|it| it.iter().map(describe).collect()).collect();
@@ -59,7 +63,8 @@ pub(super) fn call_initializers(program: &mut Program, used: &[Vec<usize>], spar
     for (entry, used) in program.entries.clone().into_iter().zip(used) {
         let initializers: Vec<_> = used.iter().flat_map(|&group| &groups[group]).collect();
         let (calls, reads) = needed(&initializers, Usage::of(program, [entry]).reads);
-        // Types that use each other see the defaults of the one that is set up last.
+        // When types use each other, the one that is initialised last is seen with its default
+        // values.
         let (mut read_early, mut written) =
             (HashSet::<StaticId>::new(), HashSet::<StaticId>::new());
         for it in &calls {
@@ -80,7 +85,8 @@ pub(super) fn call_initializers(program: &mut Program, used: &[Vec<usize>], spar
     program.initializers.clear();
 }
 
-/// Those of `initializers` that code which has these `reads` needs, and what it and they read.
+/// The initializers needed by code that reads the statics in `reads`, and all the statics that the
+/// code and those initializers read.
 fn needed<'a>(
     initializers: &[&'a Initializer],
     mut reads: BTreeSet<StaticId>,
@@ -98,8 +104,8 @@ fn needed<'a>(
     (initializers.iter().copied().filter(|it| chosen.contains(&it.id)).collect(), reads)
 }
 
-/// Turns the statics that only an entry's own code uses into values, and drops stores that are
-/// never read.
+/// Turns the statics that only an entry point's own code uses into SSA values, and drops stores
+/// that are never read.
 pub(super) fn localize(program: &mut Program) {
     for entry in program.entries.clone() {
         let shared: BTreeSet<_> =
@@ -124,7 +130,7 @@ pub(super) fn localize(program: &mut Program) {
     }
 }
 
-/// Numbers the statics that are left, and has the entries that use any make room for them.
+/// Numbers the remaining statics, and makes each entry point that uses any allocate their slots.
 pub(super) fn reserve_statics(program: &mut Program) {
     let used: Vec<_> = Usage::of(program, program.entries.clone()).all().collect();
     program.statics = used.iter().map(|id| program.statics[id.0].clone()).collect();
@@ -148,7 +154,8 @@ pub(super) fn reserve_statics(program: &mut Program) {
     }
 }
 
-/// Legacy has no slots, so its statics are an array that goes to every function that needs it.
+/// Legacy has no static slots, so its statics are an array that is passed to every function that
+/// needs it.
 fn pass_statics(program: &mut Program, reachable: &[FunctionId]) {
     let takers: BTreeSet<_> = reachable
         .iter()
@@ -184,7 +191,7 @@ fn pass_statics(program: &mut Program, reachable: &[FunctionId]) {
     }
 }
 
-/// Lets callers start in the method itself, where the entry only passes its arguments on.
+/// Makes the method itself the entry point, if the entry function only forwards its arguments.
 pub(super) fn skip_forwarders(program: &mut Program) {
     for entry in &mut program.entries {
         if let [block] = &program.functions[entry.0].blocks[..]

@@ -1,7 +1,8 @@
-//! What is known of each value: the types of item that it can be, and the integers.
+//! Range and type analysis: for each value, the item types that it can have and the range of its
+//! integer.
 //!
-//! Nothing is assumed of a parameter, a field or a service's result from its declared type. Facts
-//! come only from the operation that made a value, and from the tests that it has passed.
+//! Nothing is assumed from the declared type of a parameter, a field or a syscall's result. Facts
+//! come only from the operation that produced a value, and from the tests that it has passed.
 
 use pila_neo_format::{Dialect, ItemType};
 
@@ -21,9 +22,9 @@ impl Kinds {
     pub const LIST: Self = Self(32 | 64);
     pub const COMPOUND: Self = Self(32 | 64 | 128);
     pub const ANY: Self = Self(511);
-    /// What arithmetic always takes.
+    /// The types that arithmetic always accepts.
     pub const NUMBER: Self = Self(2 | 4);
-    /// What cannot change, and has bytes.
+    /// The immutable types that have bytes.
     pub const PRIMITIVE: Self = Self(2 | 4 | 8);
 
     pub fn of(kind: ItemType) -> Self {
@@ -56,9 +57,10 @@ impl Kinds {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Fact {
     pub kinds: Kinds,
-    /// Of the integer that arithmetic would read, whatever the item's type.
+    /// The range of the integer that arithmetic would read, whatever the item's type.
     pub range: Range,
-    /// A comparison has read it, so arithmetic can.
+    /// Whether a comparison has read the value without faulting, so that arithmetic will not fault
+    /// on it either.
     pub was_compared: bool,
 }
 
@@ -95,7 +97,7 @@ impl Fact {
     }
 }
 
-/// What a branch has shown of a value.
+/// What taking a branch proves about a value.
 #[derive(Clone, Copy)]
 enum Test {
     Is(Kinds),
@@ -107,7 +109,7 @@ pub(crate) struct Facts {
     pub dominators: Dominators,
     dialect: Dialect,
     facts: Vec<Fact>,
-    /// For each value, what holds in the blocks that a given one dominates.
+    /// For each value, tests that hold in a given block and the blocks that it dominates.
     tests: Vec<Vec<(BlockId, Test)>>,
 }
 
@@ -158,7 +160,8 @@ impl Facts {
         let is = |kinds: Kinds| (args[0], Test::Is(if truth { kinds } else { kinds.others() }));
         match *op {
             Op::Prim(Prim::IsNull) if self.dialect == Dialect::N3 => tests.push(is(Kinds::NULL)),
-            // Pointers and interop items share a kind, so failing the test of one shows nothing.
+            // Pointers and interop items share a kind, so a failed test for one of them proves
+            // nothing.
             Op::IsType(kind) if truth || Kinds::of(kind) != Kinds(256) => {
                 tests.push(is(Kinds::of(kind)))
             }
@@ -180,7 +183,7 @@ impl Facts {
         tests
     }
 
-    /// One pass over the function. Whether it learnt of more possible values.
+    /// One iteration over the function. Returns whether any fact grew.
     fn propagate(
         &mut self,
         function: &Function,
@@ -275,7 +278,7 @@ impl Facts {
                 let is_reached = !ranges.iter().any(|range| range.is_empty());
                 let result =
                     integer(if is_reached { Range::of(prim, &ranges) } else { Range::EMPTY });
-                // A shift by zero leaves its operand as it was, whatever that is.
+                // A shift by zero leaves its operand unchanged, whatever its type.
                 let may_pass = matches!(prim, Shl | Shr) && ranges[1].contains(0);
                 Fact {
                     kinds: if may_pass { result.kinds.or(arg(0).kinds) } else { result.kinds },
@@ -300,7 +303,7 @@ impl Facts {
         }
     }
 
-    /// Whether leaving the instruction out would change nothing but its result.
+    /// Whether the instruction can be removed if its result is unused.
     pub fn is_droppable(&self, function: &Function, inst: &Inst, block: BlockId) -> bool {
         use Prim::*;
         let effects = inst.op.effects();
@@ -358,7 +361,7 @@ fn of_constant(constant: &Const) -> Fact {
     Fact::new(kinds, small.map_or(Range::ALL, Range::exactly))
 }
 
-/// The types that N3's own services give.
+/// The known result types of N3's own syscalls.
 fn of_external(external: &External) -> Fact {
     match (external.service(), external.computation()) {
         (Some("Storage.Get" | "Storage.Local.Get"), _) => Fact::of(Kinds::BYTES.or(Kinds::NULL)),

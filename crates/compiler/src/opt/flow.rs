@@ -1,11 +1,12 @@
-//! Simplifies control flow: decided branches, needless guards, empty blocks and chains of blocks.
+//! Simplifies control flow: constant branches, needless guards, empty blocks, chains of blocks and
+//! tail calls.
 
 use itertools::Itertools;
 
 use super::dead::retain_params;
 use crate::ir::{Aliases, Block, Const, Exit, Function, FunctionId, Inst, Op, Prim, Target, Value};
 
-/// Leaves the function tidy. Whether it changed anything.
+/// Leaves the blocks in reverse postorder. Returns whether it changed anything.
 pub(super) fn run(function: &mut Function) -> bool {
     let mut has_changed = false;
     loop {
@@ -63,7 +64,7 @@ fn decide_exits(function: &mut Function) -> bool {
     has_changed
 }
 
-/// What `value` is in `block`, when that is entered through `edge`.
+/// The value that `value` has in `block` when the block is entered through `edge`.
 pub(super) fn bound(block: &Block, edge: &Target, value: Value) -> Value {
     block.params.iter().position(|&param| param == value).map_or(value, |index| edge.args[index])
 }
@@ -87,7 +88,8 @@ fn drop_trivial_params(function: &mut Function) -> bool {
     retain_params(function, |param| aliases.resolve(param) == param)
 }
 
-/// Sends each edge past a block that only jumps on, and returns at once where it only returns.
+/// Redirects edges past blocks that only jump. An edge to a block that only returns becomes a
+/// return.
 fn skip_empty_blocks(function: &mut Function) -> bool {
     let counts = function.use_counts();
     let is_skippable: Vec<bool> = (function.blocks.iter())
@@ -103,7 +105,7 @@ fn skip_empty_blocks(function: &mut Function) -> bool {
         for index in 0..function.blocks[id].exit.targets().len() {
             let edge = &function.blocks[id].exit.targets()[index];
             let next = &function.blocks[edge.block.0];
-            // Only forward, or an empty loop would be skipped for ever.
+            // Only forward edges are followed, or an empty loop would be followed forever.
             if edge.block.0 <= id || !is_skippable[edge.block.0] {
                 continue;
             }
@@ -126,7 +128,7 @@ fn skip_empty_blocks(function: &mut Function) -> bool {
     has_changed
 }
 
-/// Joins each block to the one before it, if that is the only way in.
+/// Merges each block into its only predecessor, if that has no other successor.
 pub(super) fn merge_chains(function: &mut Function) -> bool {
     let (predecessors, mut aliases, mut has_changed) =
         (function.predecessors(), Aliases::default(), false);
@@ -150,7 +152,7 @@ pub(super) fn merge_chains(function: &mut Function) -> bool {
     has_changed
 }
 
-/// Turns calls of itself that end the function into jumps. Whether there were any.
+/// Turns self-recursive tail calls into jumps. Returns whether there were any.
 pub(super) fn loop_tail_calls(function: &mut Function, id: FunctionId) -> bool {
     let ends_in_call = |block: &Block| {
         matches!((block.insts.last(), &block.exit),

@@ -1,5 +1,5 @@
-//! Inlining. A call costs 576 units and hides its objects from the passes; a byte of script costs
-//! about 3,300 once.
+//! Inlining. It trades a call, which costs 576 units each time and hides its objects from the other
+//! passes, against script size, which costs about 3,300 units a byte at deployment.
 
 use std::collections::{HashMap, HashSet};
 
@@ -10,7 +10,7 @@ use crate::ir::{
 /// Nothing more is inlined into a function of this size, which keeps compiling linear.
 const MAX_CALLER_BYTES: usize = 6_000;
 
-/// Roughly how many bytes of script it becomes.
+/// An estimate of the function's size in the script, in bytes.
 pub(super) fn size(function: &Function) -> usize {
     let operand = |value: Value| match function.constant(value) {
         Some(Const::Bytes(bytes)) => 2 + bytes.len(),
@@ -27,7 +27,7 @@ pub(super) fn size(function: &Function) -> usize {
     operands + function.insts().map(operation).sum::<usize>() + 2 * (function.blocks.len() - 1)
 }
 
-/// What callers need to know of a function that is done.
+/// What callers need to know about a function that has been optimised.
 #[derive(Clone, Copy)]
 pub(super) struct Summary {
     pub size: usize,
@@ -73,7 +73,8 @@ pub(super) struct Inliner<'a> {
 }
 
 impl Inliner<'_> {
-    /// Inlines the calls that are worth it, but not those that this brings in. Whether it changed anything.
+    /// Inlines the calls that are worth it, but not the calls that this exposes. Returns whether it
+    /// changed anything.
     pub fn run(&mut self, caller: &mut Function) -> bool {
         let (depths, objects) = (caller.loop_depths(), new_objects(caller));
         let (mut total, mut has_changed) = (size(caller), false);
@@ -108,7 +109,7 @@ impl Inliner<'_> {
         has_changed
     }
 
-    /// The most bytes that a copy of the callee may have here.
+    /// The largest callee, in bytes, that is worth inlining at this call.
     fn allowance(
         &self,
         caller: &Function,
@@ -142,7 +143,8 @@ fn splice(caller: &mut Function, at: (BlockId, usize), callee: &Function, aliase
     let first = BlockId(after.0 + 1);
     let entry = Exit::Jump(Target { block: first, args: call.args.clone() });
     let (mut exit, exit_origin) = (std::mem::replace(&mut block.exit, entry), block.exit_origin);
-    // What is thrown in the copy goes to a block of its own, which then does as the guard did.
+    // Exceptions from the inlined code go to a new block, which then continues as the call's guard
+    // did.
     let mut handler = None;
     if let (true, Exit::Guard(exception, [normal, old])) = (call.is_guarded, &exit) {
         handler = Some((*exception, old.clone()));
@@ -165,7 +167,7 @@ fn splice(caller: &mut Function, at: (BlockId, usize), callee: &Function, aliase
 
     let mut values = HashMap::new();
     let mut copy = |caller: &mut Function, value: Value| caller.adopt(callee, value, &mut values);
-    // The library has no source, so its code counts as the line that called it.
+    // Library code has no source, so it is attributed to the line that called it.
     let origin = |origin: Origin| origin.or(call.origin);
     for (offset, original) in callee.blocks.iter().enumerate() {
         let mut id = first.0 + offset;
@@ -191,7 +193,7 @@ fn splice(caller: &mut Function, at: (BlockId, usize), callee: &Function, aliase
         caller.blocks[id].exit = match (exit, landing) {
             (Exit::Guard(exception, targets), _) => Exit::Guard(copy(caller, exception), targets),
             (Exit::Return(result), _) => {
-                // An entry has no source, so its return counts as the method's.
+                // An entry function has no source, so its return is attributed to the method's.
                 let end = &mut caller.blocks[after.0].exit_origin;
                 *end = end.or(original.exit_origin);
                 Exit::Jump(Target { block: after, args: Vec::from_iter(result) })

@@ -1,4 +1,4 @@
-//! Leaves a debugger an instruction to stop at on each line.
+//! In unoptimised builds, keeps an instruction on each source line for a debugger to stop at.
 
 use std::collections::HashSet;
 
@@ -6,7 +6,7 @@ use pila_neo_format::{Dialect, legacy, n3};
 
 use crate::ir::{Exit, External, Function, Inst, Op, Origin, Site};
 
-/// A line such as `break;` is only a jump, which the back end may not need. It gets a `NOP`.
+/// Adds a `NOP` to a line such as `break;`, which is only a jump that the back end might remove.
 pub(super) fn keep_jumps(function: &mut Function, sites: &[Site], dialect: Dialect) {
     let line_of = |origin: Origin| {
         sites[origin.0].span.as_ref().filter(|it| !it.is_hidden).map(|it| it.start.0)

@@ -1,4 +1,8 @@
-//! The passes, and the order in which they run.
+//! The optimisation passes, and the order in which they run.
+//!
+//! Functions are optimised callees first. Each goes through the passes in `improve` repeatedly,
+//! until nothing changes. The whole-program passes (`statics`, `parameters` and `entries`) run
+//! between such sweeps. `tests/compiler/passes.rs` shows what each pass does to a small program.
 
 mod bytes;
 mod dead;
@@ -20,13 +24,13 @@ use pila_neo_format::Dialect;
 
 use crate::ir::{Function, FunctionId, Program};
 
-/// One pass makes work for another, but seldom for more rounds than this.
+/// One pass creates work for another, but seldom for more rounds than this.
 const MAX_ROUNDS: usize = 12;
 
-/// How often calls that inlining has brought in are looked at again.
+/// How many levels of calls exposed by inlining are themselves considered for inlining.
 const INLINING_ROUNDS: usize = 4;
 
-/// Readies a front end's program for the back end, spending as little GAS as it can.
+/// Prepares a program for the back end, minimising the GAS that it will cost.
 pub(crate) fn optimize(program: &mut Program) {
     let used = entries::used_groups(program);
     each_function(program, &|_| true);
@@ -51,7 +55,8 @@ pub(crate) fn optimize(program: &mut Program) {
     entries::skip_forwarders(program);
 }
 
-/// Readies a program for debugging: the user's methods keep their variables and their order.
+/// Prepares a program for debugging: the user's methods keep their variables and the order of their
+/// code.
 pub(crate) fn keep_source(program: &mut Program) {
     entries::call_initializers(program, &entries::used_groups(program), false);
     for function in program.functions.iter_mut().filter(|function| function.source.is_some()) {
@@ -70,7 +75,7 @@ pub(crate) fn keep_source(program: &mut Program) {
     entries::skip_forwarders(program);
 }
 
-/// Improves the chosen functions, callees first.
+/// Optimises the chosen functions, callees first.
 fn each_function(program: &mut Program, is_chosen: &dyn Fn(&Function) -> bool) {
     let order = program.reachable();
     let (mut summaries, mut call_counts) =

@@ -1,11 +1,13 @@
-//! Keeps an object's fields in values until it escapes, and only then makes it, with one `PACK`.
+//! Escape analysis and scalar replacement. An object's fields stay in SSA values until it escapes,
+//! and only then is it built, with one `PACK`.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::ssa;
 use crate::ir::{Aliases, BlockId, Dominators, Exit, Function, Inst, Op, Prim, Value, Var};
 
-/// A block, and an index in it: its exit comes after its last instruction.
+/// A block and an instruction's index in it. The index after the last instruction is the block's
+/// exit.
 type Position = (BlockId, usize);
 
 #[derive(Clone, Copy)]
@@ -40,11 +42,11 @@ enum Change {
 
 /// Whether it changed anything.
 pub(super) fn run(function: &mut Function) -> bool {
-    let objects = survey(function);
+    let objects = collect_uses(function);
     let dominators = Dominators::new(function);
     let (mut changes, mut gatherings) = (HashMap::new(), HashMap::<Position, Vec<_>>::new());
     for object in objects.into_values().filter(|object| !object.accesses.is_empty()) {
-        let point = gathering_point(function, &dominators, &object);
+        let point = materialization_point(function, &dominators, &object);
         let is_before = |at: Position| point.is_none_or(|point| !is_after(&dominators, point, at));
         let early: Vec<_> = object.accesses.iter().filter(|it| is_before(it.0)).collect();
         if early.is_empty() {
@@ -71,7 +73,7 @@ pub(super) fn run(function: &mut Function) -> bool {
     true
 }
 
-fn survey(function: &Function) -> BTreeMap<Value, Object> {
+fn collect_uses(function: &Function) -> BTreeMap<Value, Object> {
     let mut objects = BTreeMap::<Value, Object>::new();
     for (id, block) in function.blocks.iter().enumerate() {
         for (index, inst) in block.insts.iter().enumerate() {
@@ -102,9 +104,10 @@ fn is_after(dominators: &Dominators, point: Position, at: Position) -> bool {
     if point.0 == at.0 { point.1 <= at.1 } else { dominators.dominates(point.0, at.0) }
 }
 
-/// The latest place to make the object: before every escape, passed at most once, and such that
-/// each access is always before it or always after. `None` if it never escapes.
-fn gathering_point(
+/// The latest point at which to build the object, or `None` if it never escapes. The point must
+/// come before every escape and run at most once, and each access must be always before it or
+/// always after it.
+fn materialization_point(
     function: &Function,
     dominators: &Dominators,
     object: &Object,
@@ -171,8 +174,8 @@ fn rewrite(
     function.substitute(&aliases);
 }
 
-/// Passes fields between blocks in place of the objects, where those are only read and returned.
-/// Whether it changed anything.
+/// Passes an object's fields between blocks instead of the object, if it is only read and returned.
+/// Returns whether it changed anything.
 pub(super) fn split_params(function: &mut Function) -> bool {
     let shapes = readable_webs(function);
     let mut fields: HashMap<Value, Vec<Value>> = HashMap::new();
@@ -191,7 +194,7 @@ pub(super) fn split_params(function: &mut Function) -> bool {
         values.iter().flat_map(|value| all.get(value).cloned().unwrap_or(vec![*value])).collect()
     };
     for block in &mut function.blocks {
-        // Each is made again at the top of its block, for the other pass to see through.
+        // Each object is rebuilt at the top of its block, where `run` can then remove it.
         let packs = block.params.iter().filter_map(|param| {
             Some(Inst::new(
                 shapes.get(param)?.0.clone(),
@@ -207,7 +210,8 @@ pub(super) fn split_params(function: &mut Function) -> bool {
     true
 }
 
-/// The values that flow into each other through edges, where all come from one shape of `PACK`.
+/// The groups of values that flow into each other through block parameters, and that all come from
+/// a `PACK` of the same type and size.
 fn readable_webs(function: &Function) -> HashMap<Value, (Op, usize)> {
     let (mut neighbours, mut is_exposed) = (HashMap::<Value, Vec<Value>>::new(), HashSet::new());
     let (mut packs, mut params) = (HashMap::new(), HashSet::new());

@@ -1,15 +1,16 @@
-//! Intervals of integers, and what arithmetic makes of them.
+//! Interval arithmetic.
 
 use crate::ir::{Prim, Width};
 
-/// Both ends are included. `i128`'s own ends stand for no bound.
+/// An inclusive range of integers. `i128::MIN` and `i128::MAX` mean that there is no bound.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Range {
     pub low: i128,
     pub high: i128,
 }
 
-/// A bound that keeps growing in a loop jumps to the next of these, so that the analysis ends.
+/// Widening thresholds: a bound that keeps growing in a loop jumps to the next of these, so that
+/// the analysis terminates.
 const THRESHOLDS: [i128; 8] =
     [0, 255, 1 << 24, (1 << 31) - 1, (1 << 32) - 1, (1 << 63) - 1, (1 << 64) - 1, i128::MAX];
 
@@ -22,7 +23,7 @@ impl From<Width> for Range {
 impl Range {
     pub const ALL: Self = Self::new(i128::MIN, i128::MAX);
     pub const EMPTY: Self = Self::new(i128::MAX, i128::MIN);
-    /// No item of either machine is longer.
+    /// The possible sizes of an item, on either machine.
     pub const SIZES: Self = Self::new(0, 1 << 21);
 
     pub const fn new(low: i128, high: i128) -> Self {
@@ -37,7 +38,7 @@ impl Range {
         self.low > self.high
     }
 
-    /// With room to spare, so that sums of bounds cannot overflow.
+    /// Whether both bounds are small enough that sums of bounds cannot overflow.
     pub fn is_bounded(self) -> bool {
         self.low > -(1 << 125) && self.high < 1 << 125
     }
@@ -67,7 +68,7 @@ impl Range {
         Self::new(self.low.max(other.low), self.high.min(other.high))
     }
 
-    /// `self`, grown to hold `next`.
+    /// `self`, widened to contain `next`.
     pub fn widened(self, next: Self) -> Self {
         let above =
             |bound: i128| THRESHOLDS.into_iter().find(|&it| it >= bound).unwrap_or(i128::MAX);
@@ -77,7 +78,7 @@ impl Range {
         )
     }
 
-    /// What is left of it where `self comparison other` holds.
+    /// The part of `self` for which `self comparison other` can hold.
     pub fn given(self, comparison: Prim, other: Self) -> Self {
         let (low, high) = (other.lower(), other.upper());
         self.intersection(match (comparison, other.single()) {
@@ -127,7 +128,8 @@ impl Range {
         Self::between(sum(self.lower(), other.lower()), sum(self.upper(), other.upper()))
     }
 
-    /// For an operation that is monotonic in each argument.
+    /// The range of an operation that is monotonic in each argument, from its results at the four
+    /// corners.
     fn corners(self, other: Self, apply: impl Fn(i128, i128) -> Option<i128>) -> Option<Self> {
         let (a, b) = ([self.lower()?, self.upper()?], [other.lower()?, other.upper()?]);
         let values =
@@ -140,14 +142,14 @@ impl Range {
         self.union(Self::exactly(0))
     }
 
-    /// The least range of two's complement that holds both, which bitwise operations stay in.
+    /// The smallest two's-complement range that contains both. Bitwise operations stay within it.
     fn same_bits(self, other: Self) -> Option<Self> {
         let both = self.union(other);
         let mask = i128::MAX >> (both.upper()?.max(!both.lower()?).leading_zeros() - 1);
         Some(Self::between(Some(if both.low < 0 { !mask } else { 0 }), Some(mask)))
     }
 
-    /// The results of `prim`, for arguments in these ranges, none of them empty.
+    /// The range of `prim`'s result, for arguments in these ranges. None of them may be empty.
     pub fn of(prim: Prim, args: &[Self]) -> Self {
         let natural = Self::between(Some(0), None);
         let by_sign = |a: Self, b: Self| if a.low >= 0 && b.low >= 0 { natural } else { Self::ALL };

@@ -1,4 +1,5 @@
-//! Rewrites single instructions: constants, identities, what the facts decide, and repeats.
+//! Local rewrites: constant folding, algebraic identities, tests that the range analysis decides,
+//! and common subexpressions.
 
 use std::collections::HashMap;
 
@@ -15,11 +16,12 @@ use crate::ir::{
 enum Outcome {
     Same,
     Rewritten,
-    /// The instruction goes, and its result is this.
+    /// The instruction is removed, and its result replaced by this value.
     Is(Value),
 }
 
-/// Reads give the same result only within one epoch: a run of code without a write or a join.
+/// Two equal reads give the same result only within one epoch: a stretch of code with no write and
+/// no join.
 #[derive(Clone, Copy, Default)]
 struct Epochs {
     items: usize,
@@ -87,7 +89,7 @@ impl Simplifier<'_> {
         self.facts.at(value, self.block)
     }
 
-    /// What to use for `value` in this block.
+    /// The simplest equivalent of `value` in this block.
     fn best(&mut self, value: Value) -> Value {
         let value = self.aliases.resolve(value);
         let fact = self.fact(value);
@@ -127,7 +129,7 @@ impl Simplifier<'_> {
         }
     }
 
-    /// The result of an earlier instruction that does the same.
+    /// The result of an earlier, equivalent instruction.
     fn repeated(&mut self, inst: &Inst, epochs: &mut Epochs) -> Option<Value> {
         let effects = inst.op.effects();
         let epoch = match inst.op {
@@ -153,7 +155,8 @@ impl Simplifier<'_> {
                 }
                 return None;
             }
-            // A service's result may be a new compound, and running these again beats keeping them.
+            // A syscall's result may be a new compound, and the tests are cheaper to repeat than to
+            // keep.
             Op::External(_) | Op::Prim(Prim::IsNull) | Op::IsType(_) => return None,
             _ if inst.op.allocates() => return None,
             Op::LoadStatic(_) => epochs.statics,
@@ -174,7 +177,8 @@ impl Simplifier<'_> {
         Outcome::Is(self.function.intern(constant))
     }
 
-    /// Lets the last instruction go if it defines `value`, as the next one has the same faults.
+    /// Makes the last instruction removable if it defines `value`. The next instruction will have
+    /// the same faults.
     fn absorb(&mut self, value: Value) -> bool {
         let last = self.kept.last_mut().filter(|last| last.result == Some(value));
         last.map(|last| last.is_optional = true).is_some()

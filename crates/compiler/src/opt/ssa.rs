@@ -1,4 +1,4 @@
-//! Turns variables into values and block parameters.
+//! SSA construction: promotes variables to values and block parameters.
 
 use std::collections::HashSet;
 
@@ -12,8 +12,8 @@ pub(crate) fn promote(function: &mut Function) {
     let dominators = Dominators::new(function);
     let joins = place_parameters(function, &dominators);
     let unset = function.intern(Const::Null);
-    // Each variable's values, with the block that set them. Those of blocks that do not dominate
-    // the current one are on top, since the walk is in preorder.
+    // For each variable, a stack of its values with the blocks that set them. The walk is in
+    // preorder, so values from blocks that do not dominate the current one are on top.
     let mut versions: Vec<Vec<(BlockId, Value)>> = (function.variables.iter())
         .map(|it| vec![(BlockId(0), it.parameter.map_or(unset, |index| function.params()[index]))])
         .collect();
@@ -49,7 +49,8 @@ pub(crate) fn promote(function: &mut Function) {
     function.substitute(&aliases);
 }
 
-/// For each block, the variables that it takes as parameters: those whose values meet there.
+/// For each block, the variables that become its parameters because different values of them meet
+/// there.
 fn place_parameters(function: &mut Function, dominators: &Dominators) -> Vec<Vec<(usize, Value)>> {
     let count = function.variables.len();
     let (mut stores, mut crosses_blocks) = (vec![Vec::new(); count], vec![false; count]);

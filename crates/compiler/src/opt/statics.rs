@@ -1,4 +1,5 @@
-//! Finds statics that never change, and splits initializers so that each can run without the rest.
+//! Propagates statics that never change, and splits initializers so that each part can run without
+//! the rest.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -36,25 +37,26 @@ impl Usage {
     }
 }
 
-/// How to make a static's value anew, wherever it is read.
+/// How to rematerialise a static's value wherever it is read.
 #[derive(Clone)]
 enum Recipe {
     Constant(Const),
     Operation(Op, Vec<Recipe>),
 }
 
-/// Asking for the context faults only where storage may not be read, and there its use would too.
+/// Whether this gets the storage context. That faults only where storage may not be read, and there
+/// any use of the context would fault too.
 fn gets_context(op: &Op) -> bool {
     matches!(op, Op::External(it) if matches!(it.service(), Some("Storage.GetContext" | "Storage.GetReadOnlyContext")))
 }
 
-/// Replaces the reading of statics that keep their first value. Whether there were any.
+/// Replaces reads of statics that keep their initial value. Returns whether there were any.
 pub(super) fn propagate(program: &mut Program) -> bool {
     let reachable = program.reachable();
     let (mut stores, mut is_shared) =
         (vec![0; program.statics.len()], vec![false; program.statics.len()]);
     for function in reachable.iter().map(|id| &program.functions[id.0]) {
-        survey(function, &mut stores, &mut is_shared);
+        count_uses(function, &mut stores, &mut is_shared);
     }
     let unwritten = program.statics.iter().zip(&stores);
     let mut recipes: Vec<_> = unwritten
@@ -74,14 +76,15 @@ pub(super) fn propagate(program: &mut Program) -> bool {
     has_changed
 }
 
-/// Counts stores, and notes the statics whose item may be changed or compared, not merely read.
-fn survey(function: &Function, stores: &mut [usize], is_shared: &mut [bool]) {
+/// Counts the stores to each static, and flags those whose item may be changed or compared instead
+/// of only read.
+fn count_uses(function: &Function, stores: &mut [usize], is_shared: &mut [bool]) {
     let mut sources = HashMap::new();
     for block in &function.blocks {
         for inst in &block.insts {
             for (position, arg) in inst.args.iter().enumerate() {
                 let Some(&StaticId(id)) = sources.get(arg) else { continue };
-                // An array that is indexed at run time would have to be made at every read.
+                // An array that is indexed at run time would have to be rebuilt at every read.
                 let is_indexed = inst.op == Op::Prim(Prim::PickItem)
                     && function.constant(inst.args[1]).is_none();
                 let is_test = matches!(inst.op, Op::Prim(Prim::IsNull | Prim::Assert));
@@ -100,7 +103,7 @@ fn survey(function: &Function, stores: &mut [usize], is_shared: &mut [bool]) {
     }
 }
 
-/// What a type's initializers always store before anything can read it.
+/// The statics that a type's initializers always set before anything can read them.
 pub(super) fn set_before_read<'a>(
     program: &'a Program,
     group: &[FunctionId],
@@ -131,7 +134,8 @@ fn recipe_of(function: &Function, value: Value, depth: usize) -> Option<Recipe> 
     }
     let insts = &function.blocks[0].insts;
     let inst = insts.iter().find(|inst| inst.result == Some(value))?;
-    // An item within another could be changed through it, unseen, so only the outer one may be new.
+    // A nested item could be changed through its container without the analysis noticing, so only
+    // the outermost item may be newly allocated.
     let is_new =
         matches!(inst.op, Op::Pack(_) | Op::Convert(ItemType::Buffer)) && inst.args.len() <= 4;
     let is_used_once =
@@ -182,7 +186,7 @@ fn apply(function: &mut Function, recipes: &[Option<Recipe>]) -> bool {
     has_changed
 }
 
-/// Cuts each straight initializer after every store that nothing later depends on.
+/// Splits each straight-line initializer after every store that nothing later depends on.
 pub(super) fn split_initializers(program: &mut Program) {
     for group in 0..program.initializers.len() {
         let wholes = std::mem::take(&mut program.initializers[group]);
@@ -215,7 +219,7 @@ fn cut(whole: &Function) -> Vec<Function> {
     parts
 }
 
-/// Whether all that it does is set statics.
+/// Whether a function's only effect is to set statics.
 pub(super) fn only_sets_statics(program: &Program, function: &Function) -> bool {
     let facts = Facts::new(function, program.dialect);
     let is_harmless = |inst: &Inst| {

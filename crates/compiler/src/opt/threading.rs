@@ -1,5 +1,5 @@
-//! Sends an edge straight to where a branch would, if what the edge carries decides that branch.
-//! Inlined tests and `finally` blocks leave many such.
+//! Jump threading: if the values on an edge decide the branch that it leads to, the edge goes
+//! straight to that branch's target. Inlined tests and `finally` blocks leave many such edges.
 
 use std::collections::HashMap;
 
@@ -17,7 +17,8 @@ pub(super) fn run(function: &mut Function, dialect: Dialect) -> bool {
             matches!(function.blocks[block.0].insts[index].op, Op::Pack(_))
         })
     };
-    // For each block that is passed by, the new blocks that stand in for it, with its values there.
+    // For each bypassed block: the new block that replaces it on one edge, and its values on that
+    // edge.
     let mut bypasses: Vec<(BlockId, BlockId, HashMap<Value, Value>)> = Vec::new();
     for (id, edges) in predecessors.iter().enumerate() {
         if edges.len() < 2
@@ -46,7 +47,8 @@ pub(super) fn run(function: &mut Function, dialect: Dialect) -> bool {
     !bypasses.is_empty()
 }
 
-/// Where `block` leads when entered through `edge`, and its values then, if all that is known.
+/// The branch that `block` takes when entered through `edge`, and the values that it then defines,
+/// if all of those are known.
 fn decide(
     function: &mut Function,
     block: &Block,
@@ -74,7 +76,8 @@ fn decide(
     Some((targets[usize::from(!truth)].clone(), values))
 }
 
-/// A block that is passed by no longer dominates the uses of its values, so these become variables.
+/// A bypassed block no longer dominates the uses of its values, so they are turned back into
+/// variables.
 fn repair(function: &mut Function, bypasses: &[(BlockId, BlockId, HashMap<Value, Value>)]) {
     let mut variables = HashMap::new();
     for (home, bypass, values) in bypasses {

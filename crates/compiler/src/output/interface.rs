@@ -50,14 +50,14 @@ pub(super) fn for_n3(
         tokens: script.tokens.clone(),
         script: script.bytes.clone(),
     };
-    // Reading them back applies the network's limits.
+    // Encoding and decoding them again enforces the network's limits.
     Ok(Interface::N3(
         Nef::from_bytes(&nef.to_bytes()?)?,
         Manifest::from_json(&manifest.to_json())?.into(),
     ))
 }
 
-/// Grouped by contract, with `*` last, and without what a wildcard covers.
+/// The permissions, grouped by contract, with `*` last. Those that a wildcard covers are left out.
 fn permissions(description: &Description, script: &Script) -> Vec<Permission> {
     let tokens = script.tokens.iter().filter(|_| description.permits_tokens);
     let declared = description.permissions.iter().cloned();

@@ -1,4 +1,4 @@
-//! Which part of the script came of which source line.
+//! Which part of the script comes from which source line, for `--explain`.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -15,19 +15,19 @@ use crate::{
 /// One function of the script.
 #[derive(Clone, Debug)]
 pub struct ListedFunction {
-    /// With its type's name.
+    /// The function's name, qualified by its type.
     pub name: String,
-    /// In the script's order. Optimising can bring a source line up more than once, or leave it
-    /// with no code.
+    /// The lines, in the script's order. After optimisation, a source line can appear more than
+    /// once, or have no code.
     pub lines: Vec<Line>,
 }
 
-/// A stretch of the script that came of one source line.
+/// A range of the script that comes from one source line.
 #[derive(Clone, Debug)]
 pub struct Line {
     /// The file and the line's number, if the code has a source.
     pub source: Option<(String, usize)>,
-    /// The IL or bytecode of the statement there, the first time that it comes up.
+    /// The IL or bytecode of the line's statement. It is given only where the line first appears.
     pub bytecode: Vec<String>,
     /// Positions in the script.
     pub range: Range<usize>,
@@ -61,7 +61,8 @@ pub(super) fn list(program: &Program, script: &Script) -> Vec<ListedFunction> {
         let lasts: HashMap<_, _> = starts.iter().map(|it| (method_of(it.1), it.0)).collect();
         let ends = starts.iter().skip(1).map(|it| it.0).chain([range.end]);
         for (&(start, site), end) in starts.iter().zip(ends) {
-            // A line without code comes before the next of its method that has some, or else last.
+            // A line without code is listed before the next line of its method that has code, or
+            // else last.
             let (key, method) = (key_of(site), method_of(site));
             let is_last = lasts[&method] == start;
             let waiting = method.and_then(|it| bare.get_mut(&it)).into_iter();

@@ -16,31 +16,31 @@ use crate::{back::Script, error::Result, front};
 /// How a contract is called and deployed.
 #[derive(Clone, Debug)]
 pub enum Interface {
-    /// Its NEF, which holds the script again, and its manifest.
+    /// The NEF, which contains the script too, and the manifest.
     N3(Nef, Box<Manifest>),
-    /// Its ABI, with its metadata.
+    /// The ABI, with its metadata.
     Legacy(LegacyAbi),
 }
 
 /// A compiled contract.
 #[derive(Clone, Debug)]
 pub struct Contract {
-    /// As its manifest or ABI has it.
+    /// The contract's name in its manifest or ABI.
     pub name: String,
-    /// Its code.
+    /// The contract's code.
     pub script: Vec<u8>,
-    /// What goes with the script.
+    /// The manifest or ABI that goes with the script.
     pub interface: Interface,
-    /// Its source lines and variables.
+    /// The source lines and variables.
     pub debug_info: DebugInfo,
-    /// Its code by source line, in the script's order.
+    /// The code by source line, in the script's order.
     pub listing: Vec<ListedFunction>,
-    /// The SSA form that the script was written from, as text.
+    /// The IR that the script was emitted from, as text.
     pub form: String,
 }
 
 impl Contract {
-    /// The ending of each file's name, and its contents. The script's file is the first.
+    /// Each file's extension and contents. The script's file is first.
     pub fn files(&self) -> Vec<(&'static str, Vec<u8>)> {
         let debug_info = self.debug_info.to_zip(&self.name);
         match &self.interface {

@@ -1,4 +1,4 @@
-//! Text into bytes.
+//! The assembler.
 
 use std::collections::HashMap;
 
@@ -7,10 +7,11 @@ use num_bigint::{BigInt, Sign};
 use super::tokens::{Token, tokens};
 use crate::{Argument, Dialect, Field, FormatError, Hash160, ItemType, ScriptBuilder, syscall};
 
-/// No number that fits 32 bytes is written longer, and parsing takes quadratic time.
+/// No number that fits 32 bytes has more digits than this. The limit matters because parsing takes
+/// quadratic time.
 const MAX_DIGITS: usize = 100;
 
-/// An offset that waits for its label.
+/// A use of a label, whose offset is filled in once all labels are known.
 struct Reference<'a> {
     token: Token<'a>,
     origin: usize,

@@ -1,4 +1,4 @@
-//! Bytes into text.
+//! The disassembler.
 
 use std::{collections::HashSet, fmt::Write};
 

@@ -1,4 +1,4 @@
-//! Assembly text for both machines, both ways.
+//! An assembler and a disassembler for both machines.
 //!
 //! ```text
 //!         INITSLOT 1 0        ; an operand's fields follow the mnemonic

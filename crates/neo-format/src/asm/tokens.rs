@@ -4,10 +4,10 @@ use crate::FormatError;
 
 #[derive(Clone, Copy)]
 pub(super) struct Token<'a> {
-    /// With its quotes, or its colon.
+    /// The token, including a string's quotes or a label's colon.
     pub text: &'a str,
     line: usize,
-    /// The text of the line before it.
+    /// The part of the line before the token.
     before: &'a str,
 }
 
@@ -36,7 +36,7 @@ fn is_gap(c: char) -> bool {
     c.is_whitespace() || c == ','
 }
 
-/// 0 at a comment or at the end.
+/// The length of the first token, or 0 at a comment or at the end.
 fn first_token_size(text: &str) -> usize {
     let (is_string, mut is_escaped) = (text.starts_with('"'), false);
     for (at, c) in text.char_indices().skip(usize::from(is_string)) {

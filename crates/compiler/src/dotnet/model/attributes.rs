@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Context, FRAMEWORK_NAMESPACE, Method, Shape, Ty, TypeId, World};
+use super::{Context, FRAMEWORK_NAMESPACE, Method, Shape, Ty, TypeId, TypeSystem};
 use crate::{
     dotnet::read::{Cursor, Token, table},
     error::{Error, Result, fail},
@@ -36,8 +36,8 @@ pub(crate) struct Attribute<'a> {
     data: Cursor<'a>,
 }
 
-impl<'a> World<'a> {
-    /// In the order written.
+impl<'a> TypeSystem<'a> {
+    /// The attributes on a member, in the order written.
     pub fn attributes(&self, assembly: usize, on: Token) -> Result<Vec<Attribute<'a>>> {
         let (home, context) = (&self.assemblies[assembly], Context::new(assembly, &[]));
         let read = |&row: &Token| {
@@ -57,7 +57,7 @@ impl<'a> World<'a> {
         })
     }
 
-    /// With those of its property, if it is an accessor.
+    /// A method's attributes, including those of its property if it is an accessor.
     pub fn method_attributes(&self, method: &Method) -> Result<Vec<Attribute<'a>>> {
         let mut all = self.attributes(method.assembly, method.token())?;
         if let Some(&property) = self.assemblies[method.assembly].accessors.get(&method.row) {
@@ -66,7 +66,8 @@ impl<'a> World<'a> {
         Ok(all)
     }
 
-    /// A name such as `Safe`, if it is an attribute that the compiler may know. Else it is empty.
+    /// An attribute's short name, such as `Safe`. It is empty for an attribute that cannot be one
+    /// of the framework's.
     pub fn attribute_name<'t>(&'t self, attribute: &'t Attribute<'_>) -> &'t str {
         let name = self.name(&attribute.ty);
         let is_known =
@@ -101,7 +102,7 @@ impl<'a> World<'a> {
         self.resolve_method(Context::new(attribute.assembly, &[]), attribute.constructor)
     }
 
-    /// Those of its constructor.
+    /// The arguments of an attribute's constructor.
     pub fn arguments(&self, attribute: &Attribute<'_>) -> Result<Vec<Argument>> {
         let (metadata, mut data) = (&self.assemblies[attribute.assembly].metadata, attribute.data);
         let column = if attribute.constructor.0 == table::MEMBER_REF { 2 } else { 4 };

@@ -1,6 +1,6 @@
 //! Base classes, interfaces, and which method a virtual call reaches.
 
-use super::{Context, Method, Shape, Ty, World};
+use super::{Context, Method, Shape, Ty, TypeSystem};
 use crate::{
     dotnet::read::flags,
     error::{Result, fail},
@@ -9,7 +9,7 @@ use crate::{
 const MAX_ANCESTORS: usize = 64;
 const MAX_INTERFACES: usize = 256;
 
-impl World<'_> {
+impl TypeSystem<'_> {
     pub fn base(&self, ty: &Ty) -> Result<Option<Ty>> {
         match ty {
             Ty::Array(_) | Ty::Grid(..) => Ok(Some(self.core("System.Array"))),
@@ -22,7 +22,7 @@ impl World<'_> {
         }
     }
 
-    /// It and its base classes, nearest first.
+    /// A type and its base classes, nearest first.
     pub fn ancestors(&self, ty: &Ty) -> Result<Vec<Ty>> {
         let mut all = vec![ty.clone()];
         while let Some(base) = self.base(&all[all.len() - 1])? {
@@ -47,7 +47,7 @@ impl World<'_> {
             .collect()
     }
 
-    /// All that it implements, through its bases and through other interfaces too.
+    /// All interfaces that a type implements, directly or through its bases and other interfaces.
     pub fn interfaces(&self, ty: &Ty) -> Result<Vec<Ty>> {
         let (mut all, mut pending) = (Vec::new(), self.ancestors(ty)?);
         while let Some(next) = pending.pop() {
@@ -64,7 +64,8 @@ impl World<'_> {
         Ok(all)
     }
 
-    /// Whether they are the same type, or variants of one that differ in classes alone.
+    /// Whether two types are the same, or are variants of one generic type that differ only in
+    /// reference types.
     fn stands_for(&self, ty: &Ty, wanted: &Ty) -> bool {
         let is_class = |it: &Ty| self.shape(it).is_ok_and(|shape| shape == Shape::Reference);
         let are_related = |a: &Ty, b: &Ty| {
@@ -84,7 +85,7 @@ impl World<'_> {
             || all.iter().chain([ty]).any(|it| self.stands_for(it, of)))
     }
 
-    /// The method that `ty` itself declares as standing for `declared`, under another name.
+    /// The method that `ty` declares as an explicit override of `declared`.
     fn explicit_override(&self, ty: &Ty, declared: &Method) -> Result<Option<Method>> {
         let Some(id) = ty.id() else { return Ok(None) };
         let context = Context::new(id.assembly, ty.args());
@@ -102,7 +103,7 @@ impl World<'_> {
     }
 
     /// The method of `ty`'s own with the name and signature of `declared`.
-    fn namesake(&self, ty: &Ty, declared: &Method) -> Result<Option<Method>> {
+    fn method_matching(&self, ty: &Ty, declared: &Method) -> Result<Option<Method>> {
         let wanted = self.signature(declared)?;
         let candidates = self.methods_named(ty, self.method_name(declared)).into_iter();
         let mut candidates = candidates.map(|it| Method { args: declared.args.clone(), ..it });
@@ -111,7 +112,8 @@ impl World<'_> {
         Ok(candidates.find(|it| takes_part(it) && self.signature(it).is_ok_and(|it| it == wanted)))
     }
 
-    /// What a call of `declared` reaches on an object of the class `receiver`, unless that is abstract.
+    /// The method that a call of `declared` reaches on an object of class `receiver`, unless that
+    /// method is abstract.
     pub fn implementation(&self, receiver: &Ty, declared: &Method) -> Result<Option<Method>> {
         let ancestors = self.ancestors(receiver)?;
         let mut found = match self.is_interface(&declared.owner) {
@@ -123,7 +125,7 @@ impl World<'_> {
         for class in ancestors[..below].iter().rev() {
             if let Some(method) = self.explicit_override(class, &found)? {
                 (found, is_hidden) = (method, false);
-            } else if let Some(method) = self.namesake(class, &found)? {
+            } else if let Some(method) = self.method_matching(class, &found)? {
                 is_hidden |= self.method_flags(&method) & flags::METHOD_NEW_SLOT != 0;
                 found = if is_hidden { found } else { method };
             }
@@ -147,14 +149,15 @@ impl World<'_> {
             };
             let declared = Method { owner, ..declared.clone() };
             for class in &ancestors[index..] {
-                if let Some(method) =
-                    self.explicit_override(class, &declared)?.or(self.namesake(class, &declared)?)
+                if let Some(method) = self
+                    .explicit_override(class, &declared)?
+                    .or(self.method_matching(class, &declared)?)
                 {
                     return Ok(method);
                 }
             }
         }
-        // Else the default in the most derived interface that has one.
+        // Otherwise, the default implementation in the most derived interface that has one.
         let mut best = declared.clone();
         for interface in self.interfaces(receiver)? {
             if let Some(method) = self.explicit_override(&interface, declared)?

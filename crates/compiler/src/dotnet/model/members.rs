@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use itertools::Itertools;
 
-use super::{CORE, Context, Ty, TypeId, World, types::unavailable};
+use super::{CORE, Context, Ty, TypeId, TypeSystem, types::unavailable};
 use crate::{
     dotnet::read::{Cursor, Token, flags, table},
     error::{Error, Result, fail},
@@ -25,7 +25,7 @@ pub(crate) struct Method {
     pub owner: Ty,
     pub assembly: usize,
     pub row: usize,
-    /// Its own type arguments.
+    /// The method's own type arguments.
     pub args: Rc<[Ty]>,
 }
 
@@ -70,8 +70,8 @@ impl Method {
 /// NeoVM holds 2,048 items in all.
 const MAX_FIELDS: usize = 2_048;
 
-impl<'a> World<'a> {
-    /// Those that `ty` itself declares.
+impl<'a> TypeSystem<'a> {
+    /// The methods that `ty` itself declares.
     pub fn methods(&self, ty: &Ty) -> impl Iterator<Item = Method> + use<> {
         let (owner, assembly) = (ty.clone(), ty.id().map_or(0, |id| id.assembly));
         let rows = ty.id().map_or(0..0, |id| self.definition(id).methods.clone());
@@ -83,14 +83,14 @@ impl<'a> World<'a> {
         self.methods(ty).filter(|method| self.method_name(method) == name).collect()
     }
 
-    /// The one of `ty`'s own that has this name and these parameters.
+    /// The method that `ty` itself declares with this name and these parameters.
     pub fn method_with(&self, ty: &Ty, name: &str, params: &[Ty]) -> Option<Method> {
         self.methods_named(ty, name)
             .into_iter()
             .find(|it| self.signature(it).is_ok_and(|it| it.params == params))
     }
 
-    /// Empty if it cannot be read, which makes it a method that nothing calls.
+    /// A method's name. It is empty if it cannot be read, so that nothing resolves to the method.
     pub fn method_name(&self, method: &Method) -> &'a str {
         self.assemblies[method.assembly].metadata.string(method.token(), 3).unwrap_or_default()
     }
@@ -210,7 +210,7 @@ impl<'a> World<'a> {
         Ok(Field { owner: owner.clone(), assembly, row, ty, flags: metadata.number(token, 0)? })
     }
 
-    /// Those that `ty` itself declares, static ones too.
+    /// The fields that `ty` itself declares, including static ones.
     pub fn fields(&self, ty: &Ty) -> Result<Vec<Field>> {
         let Some(id) = ty.id() else { return Ok(Vec::new()) };
         self.definition(id).fields.clone().map(|row| self.field(ty, id.assembly, row)).collect()

@@ -1,4 +1,4 @@
-//! The types and members of all the assemblies together, with generics filled in.
+//! The type system: the types and members of all assemblies, with generics instantiated.
 
 mod attributes;
 mod hierarchy;
@@ -20,14 +20,14 @@ const FRAMEWORK: usize = 1;
 
 pub(super) const FRAMEWORK_NAMESPACE: &str = "Neo.SmartContract.Framework";
 
-pub(super) struct World<'a> {
+pub(super) struct TypeSystem<'a> {
     pub assemblies: Vec<Assembly<'a>>,
     shapes: RefCell<HashMap<TypeId, Shape>>,
     references: RefCell<HashMap<(usize, Token), Ty>>,
     layouts: RefCell<HashMap<Ty, Rc<[Field]>>>,
 }
 
-impl<'a> World<'a> {
+impl<'a> TypeSystem<'a> {
     pub fn new(assemblies: Vec<Assembly<'a>>) -> Self {
         let (shapes, references, layouts) = Default::default();
         Self { assemblies, shapes, references, layouts }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use itertools::Itertools;
 use pila_neo_format::manifest::ParameterType;
 
-use super::{CORE, FRAMEWORK, FRAMEWORK_NAMESPACE, World};
+use super::{CORE, FRAMEWORK, FRAMEWORK_NAMESPACE, TypeSystem};
 use crate::{
     dotnet::read::{Cursor, Token, flags, table},
     error::{Error, Result, fail},
@@ -22,16 +22,17 @@ pub(crate) struct TypeId {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Ty {
     Void,
-    /// That of `null`, which fits every class.
+    /// The type of `null`, which converts to every class.
     Null,
     Named(TypeId, Rc<[Ty]>),
     Array(Rc<Ty>),
     /// An array of this many dimensions.
     Grid(Rc<Ty>, usize),
     Ref(Rc<Ty>),
-    /// A type parameter that is not filled in: of a method or else a type, and its index.
+    /// An uninstantiated type parameter: whether it is a method's (as opposed to a type's), and its
+    /// index.
     Parameter(bool, usize),
-    /// One that no assembly here has. That matters only if it is used.
+    /// A type that none of the assemblies defines. That is an error only if it is used.
     Missing(Rc<str>),
 }
 
@@ -73,7 +74,7 @@ impl Ty {
     }
 }
 
-/// How a type's values are held.
+/// How a type's values are represented.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Shape {
     Bool,
@@ -172,7 +173,7 @@ pub(super) fn unavailable(name: &str) -> Error {
     Error::new(format!("{name} is not available: {advice}"))
 }
 
-impl World<'_> {
+impl TypeSystem<'_> {
     pub fn resolve_type(&self, context: Context<'_>, token: Token) -> Result<Ty> {
         self.type_of_token(context, token, 0)
     }
@@ -343,8 +344,8 @@ impl World<'_> {
         Ok(shape)
     }
 
-    /// If it is a type that the C# compiler keeps a span's items in, how many those are. It is never
-    /// copied, so an array stands for it, which is made on first use.
+    /// If this is an inline array that the C# compiler generates for a span, its length. Such a
+    /// buffer is never copied, so it is represented by an array that is created on first use.
     pub fn buffer_length(&self, ty: &Ty) -> Option<usize> {
         let prefixes = ["System.Runtime.CompilerServices.InlineArray", "<>y__InlineArray"];
         let rest = prefixes.into_iter().find_map(|prefix| self.name(ty).strip_prefix(prefix))?;

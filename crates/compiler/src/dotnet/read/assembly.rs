@@ -17,7 +17,8 @@ pub(crate) mod flags {
     pub const TYPE_ABSTRACT: usize = 0x80;
     pub const TYPE_SEALED: usize = 0x100;
     pub const TYPE_EXPLICIT_LAYOUT: usize = 0x10;
-    /// It has no static constructor of the user's, so its statics may be set up at any time before use.
+    /// The type has no explicit static constructor, so its statics may be initialised at any time
+    /// before their use.
     pub const TYPE_BEFORE_FIELD_INIT: usize = 0x10_0000;
     pub const ACCESS: usize = 7;
     pub const PUBLIC: usize = 6;
@@ -34,7 +35,7 @@ pub(crate) mod flags {
 
 #[derive(Default)]
 pub(crate) struct TypeDef {
-    /// With its namespace, or with the type that it is in and a `+`.
+    /// The name with its namespace, or for a nested type with the enclosing type and a `+`.
     pub name: String,
     pub flags: usize,
     pub base: Option<Token>,
@@ -42,10 +43,10 @@ pub(crate) struct TypeDef {
     pub methods: Range<usize>,
     pub events: Range<usize>,
     pub interfaces: Vec<Token>,
-    /// Each method that overrides one of another name, and that one.
+    /// Explicit overrides: each overriding method, with the method that it overrides.
     pub overrides: Vec<(Token, Token)>,
     pub generic_count: usize,
-    /// It has an `in` or `out` type parameter.
+    /// Whether the type has an `in` or `out` type parameter.
     pub is_variant: bool,
 }
 
@@ -57,7 +58,7 @@ pub(crate) struct Assembly<'a> {
     /// By row, from 1.
     pub types: Vec<TypeDef>,
     pub types_by_name: HashMap<String, usize>,
-    /// The rows of the attribute table, by what they are on.
+    /// The rows of the attribute table, by the member that they apply to.
     pub attributes: HashMap<Token, Vec<Token>>,
     /// The property or event that each accessor belongs to.
     pub accessors: HashMap<usize, Token>,

@@ -25,7 +25,7 @@ const ONE_BYTE: &str = "nop break ldarg.0 ldarg.1 ldarg.2 ldarg.3 ldloc.0 ldloc.
     - - ldtoken:t conv.u2 conv.u1 conv.i conv.ovf.i conv.ovf.u add.ovf add.ovf.un mul.ovf mul.ovf.un sub.ovf \
     sub.ovf.un endfinally leave:j4 leave:j1 stind.i conv.u";
 
-/// Those after the byte `FE`.
+/// The opcodes that follow the prefix byte `FE`.
 const TWO_BYTE: &str = "arglist ceq cgt cgt.un clt clt.un ldftn:t ldvirtftn:t - ldarg:u2 ldarga:u2 starg:u2 ldloc:u2 \
     ldloca:u2 stloc:u2 localloc - endfilter unaligned:u1 volatile tail initobj:t constrained:t cpblk initblk no:u1 \
     rethrow - sizeof:t refanytype readonly";
@@ -95,7 +95,8 @@ pub(crate) struct Body {
     pub locals: Option<Token>,
 }
 
-/// Each clause is looked at for each instruction, and no script has room for this many.
+/// Every clause is checked for every instruction, so their number is limited. No script has room
+/// for this many.
 const MAX_CLAUSES: usize = 2_000;
 
 impl Body {

@@ -120,11 +120,11 @@ pub(crate) struct Metadata<'a> {
     strings: &'a [u8],
     blobs: &'a [u8],
     literals: &'a [u8],
-    /// In a PDB, what ties it to its assembly.
+    /// In a PDB, the id that ties it to its assembly.
     pub pdb_id: &'a [u8],
 }
 
-/// Compilers write names far shorter.
+/// A limit far above the names that compilers write.
 const MAX_NAME: usize = 4_096;
 
 impl<'a> Metadata<'a> {
@@ -145,7 +145,8 @@ impl<'a> Metadata<'a> {
                 b"#Blob" => this.blobs = stream,
                 b"#US" => this.literals = stream,
                 b"#Pdb" => {
-                    // It has the sizes of the assembly's tables, on which the sizes of its columns depend.
+                    // This stream has the row counts of the assembly's tables, which determine the
+                    // widths of the PDB's columns.
                     this.pdb_id = Cursor(stream).take(16)?;
                     let mut sizes = Cursor::at(stream, 24)?;
                     read_counts(sizes.unsigned(8)?, &mut sizes, &mut counts)?;
@@ -209,7 +210,8 @@ impl<'a> Metadata<'a> {
         Ok(Token(tables.get(number & ((1 << bits) - 1)).copied().unwrap_or(UNUSED), number >> bits))
     }
 
-    /// The rows of another table that belong to `row`: up to where the next row's start.
+    /// The range of rows in another table that belong to `row`. It ends where the next row's range
+    /// starts.
     pub fn list(&self, row: Token, column: usize) -> Result<Range<usize>> {
         let Token(table, first) = self.token(row, column)?;
         let limit = self.count(table) + 1;

@@ -61,7 +61,7 @@ impl<'a> Cursor<'a> {
             .fold(bits.into(), |number, &byte| number << 8 | usize::from(byte)))
     }
 
-    /// Its sign is its lowest bit.
+    /// A compressed signed number, whose sign is in its lowest bit.
     pub fn compressed_signed(&mut self) -> Result<isize> {
         let before = self.0.len();
         let number = self.compressed()? as isize;
@@ -69,7 +69,7 @@ impl<'a> Cursor<'a> {
         Ok((number >> 1) - ((number & 1) << bits))
     }
 
-    /// Bytes after their length.
+    /// Bytes that are preceded by their compressed length.
     pub fn blob(&mut self) -> Result<&'a [u8]> {
         let length = self.compressed()?;
         self.take(length)

@@ -37,7 +37,8 @@ impl<'a> Pdb<'a> {
         Ok(Self { metadata, documents, scopes })
     }
 
-    /// Offsets in a method's IL, rising, each with the source of the code from there on.
+    /// A method's sequence points: IL offsets in ascending order, each with the source of the code
+    /// from there on.
     pub fn spans(&self, method: usize) -> Result<Vec<(usize, Span)>> {
         let row = Token(table::METHOD_DEBUG, method);
         let (mut data, mut spans) = (self.metadata.blob(row, 1)?, Vec::<(usize, Span)>::new());
@@ -60,7 +61,7 @@ impl<'a> Pdb<'a> {
             let lines = data.compressed()?;
             let columns =
                 if lines == 0 { data.compressed()? as isize } else { data.compressed_signed()? };
-            // The compiler hides the code that it makes up.
+            // A hidden sequence point, for compiler-generated code.
             if (lines, columns) == (0, 0) {
                 let near = spans.last().map(|it| Span { is_hidden: true, ..it.1.clone() });
                 spans.extend(near.map(|span| (offset, span)));

@@ -23,11 +23,11 @@ use crate::{
 
 impl MethodTranslator<'_, '_> {
     pub fn call(&mut self, family: &str, token: Token) -> Result<()> {
-        let (world, context) = (self.world, self.method.context());
+        let (type_system, context) = (self.type_system, self.method.context());
         let mut given = None;
         if token.0 == table::MEMBER_REF {
-            let (owner, name) = world.member_reference(context, token)?;
-            match (world.name(&owner), name) {
+            let (owner, name) = type_system.member_reference(context, token)?;
+            match (type_system.name(&owner), name) {
                 _ if matches!(owner, Ty::Grid(..)) => return self.access_grid(&owner, name),
                 ("System.Runtime.CompilerServices.RuntimeHelpers", "InitializeArray") => {
                     return self.initialize_array();
@@ -38,25 +38,25 @@ impl MethodTranslator<'_, '_> {
             }
         }
         self.test_wide_labels()?;
-        let method = given.map_or_else(|| world.resolve_method(context, token), Ok)?;
+        let method = given.map_or_else(|| type_system.resolve_method(context, token), Ok)?;
         if self.call_span_helper(&method)? {
             return Ok(());
         }
-        let replacement = self.review_library_call(&method, &world.signature(&method)?)?;
+        let replacement = self.review_library_call(&method, &type_system.signature(&method)?)?;
         let method = replacement.unwrap_or(method);
-        let (signature, constraint) = (world.signature(&method)?, self.constraint.take());
-        let is_delegate = world.derives_from(&method.owner, "System.MulticastDelegate");
+        let (signature, constraint) = (type_system.signature(&method)?, self.constraint.take());
+        let is_delegate = type_system.derives_from(&method.owner, "System.MulticastDelegate");
         if is_delegate && family == "newobj" {
             return self.new_delegate(&method.owner);
         }
         let args = self.pop_arguments(&signature)?;
-        let result = match (family, world.member_name(context.assembly, token)?) {
+        let result = match (family, type_system.member_name(context.assembly, token)?) {
             ("newobj", _) => {
                 let object = self.out.construct(&method, &args)?;
                 self.new_objects.insert(object);
                 return self.push(object, &method.owner);
             }
-            (_, ".ctor") if world.shape(&method.owner)?.is_scalar() => {
+            (_, ".ctor") if type_system.shape(&method.owner)?.is_scalar() => {
                 let (value, (place, ty)) = (self.out.construct(&method, &args)?, self.pop_place()?);
                 return self.store(place, &ty, value);
             }
@@ -83,18 +83,19 @@ impl MethodTranslator<'_, '_> {
         constraint: Option<Ty>,
         args: &[Value],
     ) -> Result<Option<Value>> {
-        let (world, string) = (self.world, self.world.core("System.String"));
-        let method =
-            constraint.map_or(Ok(None), |ty| world.implementation(&ty, &method))?.unwrap_or(method);
+        let (type_system, string) = (self.type_system, self.type_system.core("System.String"));
+        let method = constraint
+            .map_or(Ok(None), |ty| type_system.implementation(&ty, &method))?
+            .unwrap_or(method);
         if let Some(answer) = self.big_integer_comparison(&method, args) {
             return Ok(Some(answer));
         }
-        // The compiler puts five or more operands of + in an array, which then need not be made.
-        if (&method.owner, world.method_name(&method)) == (&string, "Concat")
-            && world.signature(&method)?.params == [string.array()]
+        // The C# compiler puts five or more operands of `+` in an array, which need not be built.
+        if (&method.owner, type_system.method_name(&method)) == (&string, "Concat")
+            && type_system.signature(&method)?.params == [string.array()]
             && let Some(&[count @ 2..=64]) = self.lengths.get(&args[0]).map(Vec::as_slice)
             && let Some(pairwise) =
-                world.method_with(&string, "Concat", &[string.clone(), string.clone()])
+                type_system.method_with(&string, "Concat", &[string.clone(), string.clone()])
         {
             let mut text = self.out.code.peek(args[0], 0);
             for index in 1..count {
@@ -113,10 +114,10 @@ impl MethodTranslator<'_, '_> {
         constraint: Option<Ty>,
         mut args: Vec<Value>,
     ) -> Result<Option<Value>> {
-        let (world, receiver) = (self.world, self.pop()?);
+        let (type_system, receiver) = (self.type_system, self.pop()?);
         let (value, ty) = match receiver {
             Entry::Place(Place::Cell { cell, is_own }, ty) => {
-                if world.method_name(&method) == ".ctor" && !is_own {
+                if type_system.method_name(&method) == ".ctor" && !is_own {
                     self.out.program.discoveries.add(Discovery::Mutable(ty.clone()));
                 }
                 (cell, ty)
@@ -127,11 +128,12 @@ impl MethodTranslator<'_, '_> {
             _ => return Err(mismatch()),
         };
         args.insert(0, value);
-        let name = world.method_name(&method);
-        // With nccs these are opcodes that take null, and contracts validate their input with them.
+        let name = type_system.method_name(&method);
+        // Under nccs these are opcodes that accept null, and contracts use them to validate their
+        // input.
         let takes_null =
             !method.is_users() && (name.starts_with("get_IsValid") || name == "Equals");
-        if is_virtual && !takes_null && world.shape(&ty)? == Shape::Reference {
+        if is_virtual && !takes_null && type_system.shape(&ty)? == Shape::Reference {
             self.check_not_null(value)?;
         }
         if name.starts_with("set_") {
@@ -163,10 +165,10 @@ impl MethodTranslator<'_, '_> {
             return Ok(Some(copy));
         }
         if !is_virtual {
-            return self.out.call(&equality::for_receiver(world, method, &ty)?, &args);
+            return self.out.call(&equality::for_receiver(type_system, method, &ty)?, &args);
         }
         // .NET does not call a method on null, even one that never looks at `this`.
-        if method.is_users() && world.shape(&ty)? == Shape::Reference {
+        if method.is_users() && type_system.shape(&ty)? == Shape::Reference {
             self.out.code.effect(Prim::Assert, &[value]);
         }
         self.out.call_virtual(&method, &ty, &args)
@@ -175,19 +177,21 @@ impl MethodTranslator<'_, '_> {
     fn push_type(&mut self) -> Result<()> {
         let Entry::TypeHandle(ty) = self.pop()? else { return Err(mismatch()) };
         let value = self.out.runtime_value("TypeOf", &[ty], &[])?;
-        self.push(value, &self.world.core("System.Type"))
+        self.push(value, &self.type_system.core("System.Type"))
     }
 
     fn delegate_kind(&self, delegate: &Ty) -> Result<DelegateKind> {
-        let invoke = self.world.methods_named(delegate, "Invoke").pop().ok_or_else(mismatch)?;
-        DelegateKind::of(self.world, &self.world.signature(&invoke)?)
+        let invoke =
+            self.type_system.methods_named(delegate, "Invoke").pop().ok_or_else(mismatch)?;
+        DelegateKind::of(self.type_system, &self.type_system.signature(&invoke)?)
     }
 
     fn new_delegate(&mut self, delegate: &Ty) -> Result<()> {
         let (Entry::Function(method, is_virtual), target) = (self.pop()?, self.pop()?) else {
             return Err(mismatch());
         };
-        let (kind, arity) = (self.delegate_kind(delegate)?, self.world.signature(&method)?.arity());
+        let (kind, arity) =
+            (self.delegate_kind(delegate)?, self.type_system.signature(&method)?.arity());
         let task = match &target {
             Entry::Item(_, ty) | Entry::Boxed(_, ty) if is_virtual => {
                 self.out.program.virtual_task(&method, ty)?
@@ -216,10 +220,13 @@ impl MethodTranslator<'_, '_> {
         }
         let (delegate, function) = (
             self.item(&delegate)?,
-            self.out.program.require(Task::Invoke(DelegateKind::of(self.world, signature)?))?,
+            self.out
+                .program
+                .require(Task::Invoke(DelegateKind::of(self.type_system, signature)?))?,
         );
         self.check_not_null(delegate)?;
-        // With its parts passed apart, a delegate that is made nearby need not exist.
+        // Passing the delegate's parts separately lets the optimiser remove a delegate that is
+        // created nearby.
         let parts = [self.out.code.field(delegate, 0), self.out.code.peek(delegate, 1)];
         Ok(self.out.code.emit(
             Op::Call(function),
@@ -231,8 +238,8 @@ impl MethodTranslator<'_, '_> {
 
 impl super::Writer<'_, '_> {
     pub fn call(&mut self, method: &Method, args: &[Value]) -> Result<Option<Value>> {
-        let (world, signature) = (self.world, self.world.signature(method)?);
-        match (world.name(&method.owner), world.method_name(method)) {
+        let (type_system, signature) = (self.type_system, self.type_system.signature(method)?);
+        match (type_system.name(&method.owner), type_system.method_name(method)) {
             ("System.Object", ".ctor") => return Ok(None),
             ("System.Exception", "get_InnerException") => {
                 self.program.discoveries.add(Discovery::RichExceptions)
@@ -250,7 +257,7 @@ impl super::Writer<'_, '_> {
             }
             _ => {}
         }
-        if world.assemblies[method.assembly].body(method.row)?.is_none() {
+        if type_system.assemblies[method.assembly].body(method.row)?.is_none() {
             return self.call_extern(method, args, signature.has_result());
         }
         let function = self.program.require(Task::Method(method.clone()))?;
@@ -271,21 +278,21 @@ impl super::Writer<'_, '_> {
                 Ok(self.code.emit(
                     Op::Call(function),
                     args,
-                    self.world.signature(method)?.has_result(),
+                    self.type_system.signature(method)?.has_result(),
                 ))
             }
         }
     }
 
     pub fn construct(&mut self, constructor: &Method, args: &[Value]) -> Result<Value> {
-        let (world, ty) = (self.world, &constructor.owner);
-        if world.assemblies[constructor.assembly].body(constructor.row)?.is_none() {
+        let (type_system, ty) = (self.type_system, &constructor.owner);
+        if type_system.assemblies[constructor.assembly].body(constructor.row)?.is_none() {
             return self.call_extern(constructor, args, true)?.ok_or_else(mismatch);
         }
-        if world.method_flags(constructor) & flags::STATIC != 0 {
+        if type_system.method_flags(constructor) & flags::STATIC != 0 {
             return self.call_for_value(constructor, args);
         }
-        let object = if world.shape(ty)? == Shape::Struct {
+        let object = if type_system.shape(ty)? == Shape::Struct {
             self.default(ty)?
         } else {
             self.allocate(ty, None)?

@@ -1,7 +1,7 @@
-//! What is on IL's stack, and turning it into values of declared types.
+//! The entries of IL's evaluation stack, and their conversion to values of declared types.
 //!
-//! IL does not tell `bool` from `int`, nor signed from unsigned, but NeoVM's items do. So an entry
-//! stays as it was made until something of a declared type takes it.
+//! IL does not distinguish `bool` from `int`, nor signed from unsigned, but NeoVM's items do. So an
+//! entry keeps the form in which it was produced until something with a declared type consumes it.
 
 use pila_neo_format::ItemType;
 
@@ -25,11 +25,11 @@ use crate::{
 pub(super) enum Entry {
     Int(Int),
     Bool(Value),
-    /// Anything else that is one item, with the most that is known of its type.
+    /// Any other single item, with its most specific known type.
     Item(Value, Ty),
     /// A value of this type, seen as an object.
     Boxed(Value, Ty),
-    /// A reference to where a value of this type lies.
+    /// A managed reference to a value of this type.
     Place(Place, Ty),
     /// A static event's delegate, and the event's name.
     Event(Value, String),
@@ -51,10 +51,10 @@ impl MethodTranslator<'_, '_> {
     }
 
     pub fn entry(&self, value: Value, ty: &Ty) -> Result<Entry> {
-        Ok(match (self.world.shape(ty)?, ty) {
+        Ok(match (self.type_system.shape(ty)?, ty) {
             (Shape::Bool, _) => Entry::Bool(value),
             (Shape::Int(width), _) => Entry::Int(Int::of(value, width)),
-            (_, Ty::Ref(target)) if self.world.shape(target)? == Shape::Struct => {
+            (_, Ty::Ref(target)) if self.type_system.shape(target)? == Shape::Struct => {
                 Entry::Place(Place::Cell { cell: value, is_own: false }, (**target).clone())
             }
             (_, Ty::Ref(target)) => Entry::Place(Place::Pair(value), (**target).clone()),
@@ -74,11 +74,15 @@ impl MethodTranslator<'_, '_> {
     }
 
     pub fn value_as(&mut self, entry: &Entry, ty: &Ty) -> Result<Value> {
-        match (self.world.shape(ty)?, entry) {
+        match (self.type_system.shape(ty)?, entry) {
             (Shape::Bool, _) => self.boolean(entry),
             (Shape::Int(width), _) => {
                 let value = self.int(entry)?.stored_as(&mut self.out.code, width);
-                Ok(if self.world.name(ty) == "System.Char" { self.mark_char(value) } else { value })
+                Ok(if self.type_system.name(ty) == "System.Char" {
+                    self.mark_char(value)
+                } else {
+                    value
+                })
             }
             (Shape::Reference, Entry::Item(value, from))
                 if from != ty && self.method.is_users() =>
@@ -99,14 +103,17 @@ impl MethodTranslator<'_, '_> {
         }
     }
 
-    /// IL has no instruction for this, but it is where what is known of a value's type is lost.
+    /// An implicit conversion to a base type. IL has no instruction for it, but it is where a
+    /// value's known type is lost.
     fn upcast(&mut self, value: Value, from: &Ty, to: &Ty) -> Value {
-        let world = self.world;
-        if world.name(from) == "System.String" && world.name(to).contains("IEnumerable") {
+        let type_system = self.type_system;
+        if type_system.name(from) == "System.String" && type_system.name(to).contains("IEnumerable")
+        {
             self.out.watch(value, Watch::Chars("this enumeration".into()));
         }
-        let is_users_class = from.id().is_some_and(|id| id.is_users()) && !world.is_interface(from);
-        if world.name(to) == "System.Object"
+        let is_users_class =
+            from.id().is_some_and(|id| id.is_users()) && !type_system.is_interface(from);
+        if type_system.name(to) == "System.Object"
             && (is_users_class || matches!(from, Ty::Array(_) | Ty::Grid(..)))
         {
             return self.out.mark(value, Mark::Type(from.clone()));
@@ -176,7 +183,7 @@ impl Follower for MethodTranslator<'_, '_> {
         let ints = entries
             .iter()
             .filter_map(|it| if let Entry::Int(int) = it { Some(*int) } else { None });
-        let object = self.world.core("System.Object");
+        let object = self.type_system.core("System.Object");
         let types = entries.iter().map(|it| if let Entry::Item(_, ty) = it { ty } else { &object });
         let mut types = types.filter(|ty| **ty != Ty::Null);
         Ok(match (&entries[0], ints.reduce(Int::or)) {

@@ -29,16 +29,16 @@ impl Writer<'_, '_> {
         args: &[Value],
         has_result: bool,
     ) -> Result<Option<Value>> {
-        let (world, dialect) = (self.world, self.code.dialect);
-        let attributes = world.method_attributes(method)?;
-        if let Some(name) = world.attribute_text(&attributes, "Primitive")? {
+        let (type_system, dialect) = (self.type_system, self.code.dialect);
+        let attributes = type_system.method_attributes(method)?;
+        if let Some(name) = type_system.attribute_text(&attributes, "Primitive")? {
             return self.primitive(&name, method, args, has_result);
         }
         if let (Some(literal), &[text]) = (self.literal_of(method, &attributes)?, args) {
             return literal.convert(&mut self.code, text).map(Some);
         }
         if let (Some("Helper"), "ToDelegate", &[hash]) =
-            (world.framework_name(&method.owner), world.method_name(method), args)
+            (type_system.framework_name(&method.owner), type_system.method_name(method), args)
         {
             self.program.discoveries.add(Discovery::CallsByHash);
             self.program.description.extra.insert("has-dynamic-invoke".into(), true.into());
@@ -55,7 +55,7 @@ impl Writer<'_, '_> {
                 has_result,
             )?;
             // A struct in a collection may be changed there later, through an array that shares it.
-            let ty = world.signature(method)?.result;
+            let ty = type_system.signature(method)?.result;
             return match result {
                 Some(value) if ty != Ty::Void && self.program.is_mutable(&ty)? => {
                     self.copy(&ty, value).map(Some)
@@ -63,7 +63,7 @@ impl Writer<'_, '_> {
                 other => Ok(other),
             };
         }
-        if let Some([hash]) = world.attribute(&attributes, "Appcall")?.as_deref() {
+        if let Some([hash]) = type_system.attribute(&attributes, "Appcall")?.as_deref() {
             let bytes = hash
                 .items()
                 .iter()
@@ -80,31 +80,32 @@ impl Writer<'_, '_> {
             ));
         }
         let Some(hash) =
-            world.attribute_text(&world.type_attributes(&method.owner)?, "Contract")?
+            type_system.attribute_text(&type_system.type_attributes(&method.owner)?, "Contract")?
         else {
             fail!(
                 "{} has no code; an extern method needs [OpCode], [Syscall] or a class with [Contract]",
-                world.show_method(method)
+                type_system.show_method(method)
             )
         };
         let hash = literal::hash160(&hash, dialect)?;
-        if world.attribute(&attributes, "ContractHash")?.is_some() {
+        if type_system.attribute(&attributes, "ContractHash")?.is_some() {
             return Ok(Some(self.code.constant(&hash.0[..])));
         }
-        let (method, parameter_count) = (abi_name(world, method, dialect)?, args.len() as u16);
+        let (method, parameter_count) =
+            (abi_name(type_system, method, dialect)?, args.len() as u16);
         let token =
             MethodToken { hash, method, parameter_count, has_result, call_flags: ALL_CALL_FLAGS };
         Ok(self.code.emit(External::Token(token), args, has_result))
     }
 
     fn literal_of(&self, method: &Method, attributes: &[Attribute<'_>]) -> Result<Option<Literal>> {
-        let world = self.world;
-        Ok(match world.attribute(attributes, "NonemitWithConvert")?.as_deref() {
+        let type_system = self.type_system;
+        Ok(match type_system.attribute(attributes, "NonemitWithConvert")?.as_deref() {
             Some([Argument::Int(0)]) => Some(Literal::Hex),
             Some([Argument::Int(1)]) => Some(Literal::Hash160),
             Some(_) => Some(Literal::Integer),
-            None if world.method_name(method) != "op_Implicit" => None,
-            None => match world.framework_name(&method.owner) {
+            None if type_system.method_name(method) != "op_Implicit" => None,
+            None => match type_system.framework_name(&method.owner) {
                 Some("UInt160") => Some(Literal::Hash160),
                 // nccs does not reverse these, and stored data depends on that.
                 Some("UInt256") => Some(Literal::Sized(32)),
@@ -117,9 +118,9 @@ impl Writer<'_, '_> {
     fn pieces(&self, attributes: &[Attribute<'_>]) -> Result<Vec<Piece>> {
         let mut pieces = Vec::new();
         for attribute in attributes {
-            let name = self.world.attribute_name(attribute);
+            let name = self.type_system.attribute_name(attribute);
             if matches!(name, "OpCode" | "Syscall" | "Script") {
-                pieces.push(match &self.world.arguments(attribute)?[..] {
+                pieces.push(match &self.type_system.arguments(attribute)?[..] {
                     [Argument::Int(opcode), operand] => {
                         Piece::Code([vec![*opcode as u8], hex(operand.text())?].concat())
                     }
@@ -139,29 +140,32 @@ impl Writer<'_, '_> {
         args: &[Value],
         has_result: bool,
     ) -> Result<Option<Value>> {
-        let (world, ty) = (self.world, method.args.first().unwrap_or(&Ty::Null));
+        let (type_system, ty) = (self.type_system, method.args.first().unwrap_or(&Ty::Null));
         let width = || {
-            if let Ok(Shape::Int(width)) = world.shape(ty) {
+            if let Ok(Shape::Int(width)) = type_system.shape(ty) {
                 Ok(width)
             } else {
-                Err(Error::new(format!("{} is no integer type of fixed width", world.show(ty))))
+                Err(Error::new(format!(
+                    "{} is no integer type of fixed width",
+                    type_system.show(ty)
+                )))
             }
         };
         let constant: Const = match (name, args) {
             ("IsLegacy", _) => (self.code.dialect == Dialect::Legacy).into(),
-            ("IsValueType", _) => (world.shape(ty)? != Shape::Reference).into(),
-            ("IsEnum", _) => world.is_enum(ty).into(),
+            ("IsValueType", _) => (type_system.shape(ty)? != Shape::Reference).into(),
+            ("IsEnum", _) => type_system.is_enum(ty).into(),
             ("IsChar" | "IsByte", _) => {
-                (world.name(ty).strip_prefix("System.") == name.get(2..)).into()
+                (type_system.name(ty).strip_prefix("System.") == name.get(2..)).into()
             }
-            ("IsFlags", _) => world
+            ("IsFlags", _) => type_system
                 .type_attributes(ty)?
                 .iter()
-                .any(|it| world.attribute_name(it) == "Flags")
+                .any(|it| type_system.attribute_name(it) == "Flags")
                 .into(),
             ("MinValue", _) => width()?.min().into(),
             ("MaxValue", _) => width()?.max().into(),
-            ("TypeName", _) => world.show(ty).as_str().into(),
+            ("TypeName", _) => type_system.show(ty).as_str().into(),
             ("EnumNames" | "EnumValues", _) => {
                 let member = |(text, value): (&str, i128)| {
                     self.code.constant(if name == "EnumNames" {
@@ -170,7 +174,7 @@ impl Writer<'_, '_> {
                         value.into()
                     })
                 };
-                let items: Vec<_> = world.enum_members(ty)?.into_iter().map(member).collect();
+                let items: Vec<_> = type_system.enum_members(ty)?.into_iter().map(member).collect();
                 return Ok(Some(self.code.array(&items)));
             }
             ("CopyItem", &[_, _, _]) => {
@@ -182,15 +186,15 @@ impl Writer<'_, '_> {
                 return self.have_equal_fields(ty, this, other).map(Some);
             }
             ("PICKITEM", &[bytes, index])
-                if world.name(&world.signature(method)?.result) == "System.Char" =>
+                if type_system.name(&type_system.signature(method)?.result) == "System.Char" =>
             {
-                if world.name(&method.owner) == "System.String" {
+                if type_system.name(&method.owner) == "System.String" {
                     self.check_index(bytes, index)?;
                 }
                 return Ok(Some(self.item(bytes, index, true)));
             }
             ("BoxEnum", &[number]) => {
-                return Ok(Some(self.mark(number, Mark::Type(world.core("System.Enum")))));
+                return Ok(Some(self.mark(number, Mark::Type(type_system.core("System.Enum")))));
             }
             _ => {
                 if let ("DIV" | "MOD" | "MODPOW", Some(&divisor)) = (name, args.last()) {

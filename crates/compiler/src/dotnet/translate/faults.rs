@@ -1,7 +1,8 @@
-//! Where NeoVM would fault and .NET would not.
+//! Checks for the cases in which NeoVM would fault and .NET would throw.
 //!
-//! A zero divisor, a null reference and a negative length stop the machine, and nothing catches that.
-//! Where a `catch` of the contract's could take .NET's exception, the code tests first and throws it.
+//! A zero divisor, a null reference and a negative length fault, and a fault cannot be caught. So
+//! wherever one of the contract's `catch` clauses could catch .NET's exception, the code tests
+//! first and throws it.
 
 use pila_neo_format::Dialect;
 
@@ -40,8 +41,9 @@ impl MethodTranslator<'_, '_> {
         self.out.throw_unless(exists, "NullReference")
     }
 
-    /// Compares two numbers. A caller or storage can give null for one, which .NET has no rule for. In
-    /// the user's code it does what it does with nccs: it equals only null, and is in no order.
+    /// Compares two numbers, either of which may be null because a caller or storage supplied it.
+    /// .NET has no rule for that, so the user's code follows nccs: null equals only null, and is
+    /// neither less nor greater than anything.
     pub fn compare_maybe_null(&mut self, prim: Prim, left: Value, right: Value) -> Value {
         let code = &mut self.out.code;
         if code.dialect == Dialect::Legacy || !self.method.is_users() {

@@ -1,4 +1,5 @@
-//! What is refused, or compiled differently, because of where a value can go.
+//! The marks and watches that the C# front end gives the value-flow analysis, and the errors or
+//! discoveries that follow from its results.
 
 use pila_neo_format::{Dialect, manifest::ParameterType};
 
@@ -86,16 +87,18 @@ impl Writer<'_, '_> {
 }
 
 impl Translator<'_> {
-    /// Learns from where the program's values can go, and gives the first reason to refuse it. That
-    /// reason counts only if nothing new was learnt, as the program is otherwise translated again.
+    /// Runs the value-flow analysis, records its discoveries, and returns the first reason to
+    /// refuse the program. That reason counts only if nothing new was discovered, since the program
+    /// is otherwise translated again.
     pub(super) fn follow_values(&mut self) -> Result<Option<Error>> {
         let mut first_refusal = None;
         for arrival in self.notes.trace(&mut self.work.program)? {
             self.learn_from(&arrival);
             if first_refusal.is_none()
-                && let Some(message) = self.objection_to(&arrival)?
+                && let Some(message) = self.error_for(&arrival)?
             {
-                // A literal is mended where it is written, and anything else where it is used.
+                // An error points at a literal's definition, where it must be fixed, and at the use
+                // of anything else.
                 let places = match arrival.mark {
                     Some((Mark::Latin1(_), written)) => [written, arrival.at],
                     Some((_, made)) => [arrival.at, made],
@@ -123,12 +126,12 @@ impl Translator<'_> {
         self.discoveries.add(discovery);
     }
 
-    fn objection_to(&self, arrival: &Arrival<Mark, Watch>) -> Result<Option<String>> {
-        let (world, mark) = (self.world, arrival.mark.as_ref().map(|it| &it.0));
+    fn error_for(&self, arrival: &Arrival<Mark, Watch>) -> Result<Option<String>> {
+        let (type_system, mark) = (self.type_system, arrival.mark.as_ref().map(|it| &it.0));
         Ok(Some(match (&arrival.sink, mark) {
             (Sink::Outside, Some(Mark::Confined(reason))) => reason.clone(),
             (Sink::Outside, Some(Mark::Latin1(text))) => two_encodings(text),
-            (Sink::Outside, Some(Mark::Type(ty))) if world.derives_from(ty, "System.Exception") => {
+            (Sink::Outside, Some(Mark::Type(ty))) if type_system.derives_from(ty, "System.Exception") => {
                 refusals::exception_leaves("Message")
             }
             (Sink::Watched(Watch::Tag), None) => refusals::FOREIGN_CLASS.into(),
@@ -142,41 +145,44 @@ impl Translator<'_> {
                 "this array may have no rows, and then has nowhere to keep its other lengths; use the length that it was made with".into()
             }
             (Sink::Watched(Watch::OpenReceiver(Task::Virtual(method, _))), Some(Mark::Type(ty)))
-                if world.method_name(method) == "ToString" =>
+                if type_system.method_name(method) == "ToString" =>
             {
                 if matches!(ty, Ty::Array(_) | Ty::Grid(..)) {
-                    no_text(&world.show(ty))
-                } else if world.is_enum(ty) || matches!(world.name(ty), "System.Char" | "System.Enum") {
-                    refusals::boxed_as_number(&world.show(ty), "ToString()")
+                    no_text(&type_system.show(ty))
+                } else if type_system.is_enum(ty) || matches!(type_system.name(ty), "System.Char" | "System.Enum") {
+                    refusals::boxed_as_number(&type_system.show(ty), "ToString()")
                 } else {
                     return Ok(None);
                 }
             }
             (Sink::Watched(Watch::TypeTest(wanted)), Some(Mark::Type(ty))) if self.passes_for(ty, wanted)? => {
-                refusals::look_alike(&world.show(ty), &world.show(wanted))
+                refusals::look_alike(&type_system.show(ty), &type_system.show(wanted))
             }
             (Sink::Watched(Watch::ComparedWithStruct(own)), Some(Mark::Type(ty)))
-                if ty != own && !world.shape(ty)?.is_scalar() && !world.is_buffer(ty) =>
+                if ty != own && !type_system.shape(ty)?.is_scalar() && !type_system.is_buffer(ty) =>
             {
-                refusals::look_alike(&world.show(ty), &world.show(own))
+                refusals::look_alike(&type_system.show(ty), &type_system.show(own))
             }
             _ => return Ok(None),
         }))
     }
 
-    /// Whether a `ty` is no `wanted`, and yet is the same type of item.
+    /// Whether a `ty` is not a `wanted`, but is the same type of item.
     fn passes_for(&self, ty: &Ty, wanted: &Ty) -> Result<bool> {
-        let world = self.world;
-        let is_number = |it: &Ty| Ok::<_, Error>(world.abi_type(it)? == ParameterType::Integer);
+        let type_system = self.type_system;
+        let is_number =
+            |it: &Ty| Ok::<_, Error>(type_system.abi_type(it)? == ParameterType::Integer);
         let is_list = |it: &Ty| {
-            let kind = world.abi_type(it)?;
+            let kind = type_system.abi_type(it)?;
             Ok::<_, Error>(matches!(kind, ParameterType::Array | ParameterType::Any))
         };
         let is_subtype = match (ty, wanted) {
-            (Ty::Array(element), Ty::Array(of)) if world.shape(element)? == Shape::Reference => {
-                element == of || world.is_subtype(element, of)?
+            (Ty::Array(element), Ty::Array(of))
+                if type_system.shape(element)? == Shape::Reference =>
+            {
+                element == of || type_system.is_subtype(element, of)?
             }
-            _ => world.is_subtype(ty, wanted)?,
+            _ => type_system.is_subtype(ty, wanted)?,
         };
         Ok(!is_subtype
             && (is_number(ty)? && is_number(wanted)? || is_list(ty)? && is_list(wanted)?))

@@ -21,7 +21,7 @@ use crate::{
 };
 
 impl MethodTranslator<'_, '_> {
-    /// Whether the next instruction runs after it.
+    /// Translates one instruction, and returns whether control falls through to the next.
     pub fn execute(&mut self, instruction: &Instruction) -> Result<bool> {
         let (family, next) = (instruction.family(), instruction.end);
         match (family, instruction.targets()) {
@@ -68,10 +68,13 @@ impl MethodTranslator<'_, '_> {
     }
 
     fn step(&mut self, instruction: &Instruction) -> Result<()> {
-        let (world, context, family) = (self.world, self.method.context(), instruction.family());
+        let (type_system, context, family) =
+            (self.type_system, self.method.context(), instruction.family());
         let token = instruction.token().unwrap_or(Token(0, 0));
-        let (ty, field) =
-            (|| world.resolve_type(context, token), || world.resolve_field(context, token));
+        let (ty, field) = (
+            || type_system.resolve_type(context, token),
+            || type_system.resolve_field(context, token),
+        );
         if instruction.has_suffix("r4") || instruction.has_suffix("r8") || family == "ckfinite" {
             fail!("{NO_FLOATS}");
         }
@@ -92,9 +95,9 @@ impl MethodTranslator<'_, '_> {
                 self.stack.push(Entry::Int(int));
             }
             "ldstr" => {
-                let text = world.assemblies[context.assembly].metadata.literal(token.1)?;
+                let text = type_system.assemblies[context.assembly].metadata.literal(token.1)?;
                 let text = self.out.string_literal(&text);
-                self.push(text, &world.core("System.String"))?;
+                self.push(text, &type_system.core("System.String"))?;
             }
             "ldarg" | "ldarga" | "starg" | "ldloc" | "ldloca" | "stloc" => {
                 self.access_local(instruction)?
@@ -144,11 +147,11 @@ impl MethodTranslator<'_, '_> {
                 if family == "ldvirtftn" {
                     self.pop()?;
                 }
-                let method = world.resolve_method(context, token)?;
+                let method = type_system.resolve_method(context, token)?;
                 let method = self
                     .constraint
                     .take()
-                    .map_or(Ok(None), |it| world.implementation(&it, &method))?
+                    .map_or(Ok(None), |it| type_system.implementation(&it, &method))?
                     .unwrap_or(method);
                 self.stack.push(Entry::Function(method, family == "ldvirtftn"));
             }
@@ -179,8 +182,9 @@ impl MethodTranslator<'_, '_> {
             .get(index)
             .cloned()
             .ok_or_else(|| Error::damaged("a method uses a local that it lacks"))?;
-        let is_value_this =
-            index == 0 && self.signature.has_this && self.world.shape(&ty)? != Shape::Reference;
+        let is_value_this = index == 0
+            && self.signature.has_this
+            && self.type_system.shape(&ty)? != Shape::Reference;
         match instruction.name {
             "starg" | "stloc" => {
                 let value = self.pop_as(&ty)?;
@@ -194,11 +198,11 @@ impl MethodTranslator<'_, '_> {
 
     fn box_value(&mut self, ty: &Ty) -> Result<()> {
         let value = self.pop_as(ty)?;
-        let entry = match self.world.shape(ty)? {
+        let entry = match self.type_system.shape(ty)? {
             Shape::Struct => Entry::Boxed(self.out.allocate(ty, Some(value))?, ty.clone()),
             Shape::Nullable => {
                 let value = self.mark_box(value, ty.args().first().ok_or_else(mismatch)?);
-                Entry::Item(value, self.world.core("System.Object"))
+                Entry::Item(value, self.type_system.core("System.Object"))
             }
             Shape::Reference | Shape::ByRef => Entry::Item(value, ty.clone()),
             _ => {
@@ -224,7 +228,7 @@ impl MethodTranslator<'_, '_> {
         if !out.may_be_foreign(ty, boxed) || out.code.dialect == Dialect::Legacy {
             return out.build_declared(ty, Some(boxed), 0);
         }
-        // A box with a tag is an Array, and a Struct has none to drop.
+        // A box with a tag is an Array. A Struct has no tag to remove.
         let (has_no_tag, join) =
             (out.code.value(Op::IsType(ItemType::Struct), &[boxed]), out.code.new_block());
         let [whole, declared] = out.code.branch(has_no_tag);
@@ -249,7 +253,7 @@ impl MethodTranslator<'_, '_> {
         if let Entry::Item(_, from) = &entry {
             self.out.check_cast(value, from, ty)?;
         }
-        match (is_address, self.world.shape(ty)?) {
+        match (is_address, self.type_system.shape(ty)?) {
             (true, Shape::Struct) => {
                 self.push_address(Place::Cell { cell: value, is_own: false }, ty)
             }
@@ -260,7 +264,7 @@ impl MethodTranslator<'_, '_> {
             (_, Shape::Struct) => self.unbox_struct(ty, value).and_then(|it| self.push(it, ty)),
             (_, shape)
                 if shape.is_scalar() && shape != Shape::Nullable
-                    || self.world.name(ty) == "System.String" =>
+                    || self.type_system.name(ty) == "System.String" =>
             {
                 let primitive = self.out.as_primitive(value);
                 self.push(primitive, ty)
@@ -269,24 +273,25 @@ impl MethodTranslator<'_, '_> {
         }
     }
 
-    /// Tells the flow analysis that `value` is no object, if `ty` is a number or a string. The analysis
-    /// cannot see which field a `ref` names, and would mix the value with all the other fields.
+    /// Tells the value-flow analysis that `value` is not an object, if `ty` is a number or a
+    /// string. The analysis cannot see which field a `ref` refers to, and would otherwise mix the
+    /// value with all the other fields.
     fn note_primitive(&mut self, value: Value, ty: &Ty) -> Result<Value> {
         let is_primitive =
-            self.world.shape(ty)?.is_scalar() || self.world.name(ty) == "System.String";
+            self.type_system.shape(ty)?.is_scalar() || self.type_system.name(ty) == "System.String";
         Ok(if is_primitive { self.out.as_primitive(value) } else { value })
     }
 
     fn test_type(&mut self, wanted: &Ty) -> Result<()> {
-        let (entry, world) = (self.pop()?, self.world);
-        let wanted = if world.shape(wanted)? == Shape::Nullable {
+        let (entry, type_system) = (self.pop()?, self.type_system);
+        let wanted = if type_system.shape(wanted)? == Shape::Nullable {
             wanted.args().first().ok_or_else(mismatch)?
         } else {
             wanted
         };
         let value = self.item(&entry)?;
         let answer = match &entry {
-            Entry::Item(_, ty) | Entry::Boxed(_, ty) if world.is_subtype(ty, wanted)? => {
+            Entry::Item(_, ty) | Entry::Boxed(_, ty) if type_system.is_subtype(ty, wanted)? => {
                 self.stack.push(entry);
                 return Ok(());
             }
@@ -295,7 +300,10 @@ impl MethodTranslator<'_, '_> {
         };
         let null = self.out.code.constant(Const::Null);
         let result = self.out.code.choose(answer, |_| value, null);
-        let is_class = world.shape(wanted)? == Shape::Reference;
-        self.push(result, &if is_class { wanted.clone() } else { world.core("System.Object") })
+        let is_class = type_system.shape(wanted)? == Shape::Reference;
+        self.push(
+            result,
+            &if is_class { wanted.clone() } else { type_system.core("System.Object") },
+        )
     }
 }

@@ -1,7 +1,8 @@
-//! IL's arithmetic on NeoVM's unbounded integers.
+//! IL's fixed-width arithmetic on NeoVM's unbounded integers.
 //!
-//! Adding, multiplying and the like give the right low bits whatever the high ones are, so a result
-//! is wrapped only when something needs its exact value: one wrap serves a whole expression.
+//! The low bits of a sum or a product are right whatever the high bits of its operands are. So a
+//! result is wrapped only when something needs its exact value, and one wrap serves a whole
+//! expression.
 
 use super::{
     entry::{Entry, mismatch},
@@ -14,18 +15,20 @@ use crate::{
     ir::{Builder, Op, Prim, Value, Width},
 };
 
-/// An `int32` or `int64` on IL's stack. Its low bits are right; the flags say if it needs a wrap.
+/// An `int32` or `int64` on IL's stack. Its low bits are right, and the flags say whether it is
+/// already exact as a signed or an unsigned number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Int {
     pub value: Value,
     pub is_long: bool,
     pub is_signed: bool,
     pub is_unsigned: bool,
-    /// How large it may have grown.
+    /// An upper bound on the unwrapped value's size in bits.
     pub bits: u32,
 }
 
-/// The machine's integers have 256.
+/// A value is wrapped before it grows beyond this, so that a product still fits the machine's 256
+/// bits.
 const MAX_BITS: u32 = 120;
 
 impl Int {
@@ -40,7 +43,7 @@ impl Int {
         }
     }
 
-    /// One that is the same whether signed or not.
+    /// An integer whose signed and unsigned readings are the same.
     pub fn small(value: Value) -> Self {
         Self { value, is_long: false, is_signed: true, is_unsigned: true, bits: 31 }
     }
@@ -55,7 +58,7 @@ impl Int {
         Width { bits: if self.is_long { 64 } else { 32 }, is_signed }
     }
 
-    /// The values that it can have as it stands, if it needs no wrap.
+    /// The range of the value, if it needs no wrap.
     fn bounds(self) -> Option<(i128, i128)> {
         let [signed, unsigned] = [true, false].map(|it| self.width(it));
         let low = if self.is_unsigned { 0 } else { signed.min() };
@@ -63,7 +66,7 @@ impl Int {
         (self.is_signed || self.is_unsigned).then_some((low, high))
     }
 
-    /// What is true of both.
+    /// What is known of both integers, for a join.
     pub fn or(self, other: Self) -> Self {
         Self {
             value: self.value,
@@ -81,12 +84,12 @@ impl Int {
         Self::of(code.value(Op::Wrap(self.width(is_signed)), &[self.value]), self.width(is_signed))
     }
 
-    /// Its value as whichever of signed and unsigned is cheaper.
+    /// The exact value, as signed or unsigned, whichever is cheaper.
     pub fn exact(self, code: &mut Builder) -> Value {
         self.wrapped(code, self.is_signed).value
     }
 
-    /// Its value, with no more need of a wrap than `like` has.
+    /// The value, wrapped if necessary to be as exact as `like` is.
     pub fn as_exact_as(self, code: &mut Builder, like: Self) -> Value {
         if like.is_signed || like.is_unsigned {
             self.wrapped(code, like.is_signed).value
@@ -167,7 +170,8 @@ impl MethodTranslator<'_, '_> {
         Ok(())
     }
 
-    /// C# tests for a run of labels by subtracting the first, so such a difference is remembered.
+    /// C# tests for a range of case labels by subtracting the first, so the range of such a
+    /// difference is remembered.
     fn subtract(&mut self, a: Int, b: Int) -> Int {
         let code = &mut self.out.code;
         let (Some((low, high)), Some(_)) = (a.bounds(), code.function.constant(b.value)) else {
@@ -180,17 +184,18 @@ impl MethodTranslator<'_, '_> {
         difference
     }
 
-    /// Whether `int`, read as unsigned, is below `end` just if it is from 0 to below `end` unwrapped.
-    /// Then it is tested unwrapped, or a caller's 2^32 + 1 would pass for 1 and go on as it came.
+    /// Whether the unsigned test `int < end` is equivalent to `0 <= int < end` on the unwrapped
+    /// value. If so, it must be tested unwrapped. Otherwise a caller's 2^32 + 1 would pass the test
+    /// as 1, and then be used as it came.
     fn needs_no_wrap_below(&self, int: Int, end: i128) -> bool {
-        // `x < 3` of a `uint` looks the same in IL, and must hold for -1 as it does with nccs.
+        // `x < 3` on a `uint` looks the same in IL, and must hold for -1 as it does under nccs.
         let own = int.bounds().filter(|_| int.is_signed);
         let modulus = int.width(false).max() + 1;
         own.or(self.differences.get(&int.value).copied())
             .is_some_and(|(low, high)| end - modulus <= low && high < modulus)
     }
 
-    /// The operand of a `switch` with so many cases.
+    /// Pops the operand of a `switch` with `count` cases.
     pub fn pop_case(&mut self, count: usize) -> Result<Value> {
         let int = self.pop_int()?;
         let is_ready = self.needs_no_wrap_below(int, count as i128);
@@ -210,7 +215,7 @@ impl MethodTranslator<'_, '_> {
         let code = &mut self.out.code;
         let is_harmless = code.function.small_constant(b.value).is_some_and(|it| it != -1);
         if is_signed && !is_harmless && !a.is_unsigned && !b.is_unsigned {
-            // The least integer divided by -1 is too large, and .NET throws for the remainder too.
+            // The minimum integer divided by -1 overflows, and .NET throws for the remainder too.
             let (is_minus_one, yes) = (code.with(Prim::NumEq, b.value, -1), code.constant(true));
             let fits = code.choose(
                 is_minus_one,
@@ -317,7 +322,7 @@ impl MethodTranslator<'_, '_> {
         let (a, b) = (number(left)?, number(right)?);
         let limit =
             self.out.code.function.small_constant(b.value).filter(|&it| is_unsigned && it >= 0);
-        // Of a `uint` or a `ulong` it may as well be `> 0`, which a caller's -1 must not pass.
+        // On a `uint` or a `ulong` this may really be `> 0`, which a caller's -1 must not pass.
         let is_not_zero = limit == Some(0) && prim == Prim::Gt && (a.is_signed || !a.is_unsigned);
         let prim = if is_not_zero { Prim::NumNe } else { prim };
         let end = match prim {
@@ -344,7 +349,7 @@ impl MethodTranslator<'_, '_> {
             !is_unsigned
         };
         let [a, b] = [a, b].map(|it| it.wrapped(code, is_signed).value);
-        // IL has `a >= b` for both that and `!(a < b)`, which null would tell apart. So it faults there.
+        // IL uses `a >= b` for `!(a < b)` too. The two would differ for null, so null faults here.
         let is_equality = matches!(prim, Prim::NumEq | Prim::NumNe);
         Ok(if is_equality {
             self.compare_maybe_null(prim, a, b)

@@ -1,4 +1,4 @@
-//! The user's calls of library members whose meaning depends on what is known at the call.
+//! The user's calls of library members whose translation depends on what is known at the call site.
 
 use super::{
     entry::Entry,
@@ -32,44 +32,44 @@ const CHAR_WISE: [&str; 15] = [
 ];
 
 impl MethodTranslator<'_, '_> {
-    /// Looks at a call whose receiver and arguments are still on the stack. It gives the method to
-    /// call in its place, if there is one.
+    /// Checks a call whose receiver and arguments are still on the stack. Returns a method to call
+    /// instead, if there is one.
     pub fn review_library_call(
         &mut self,
         method: &Method,
         signature: &Signature,
     ) -> Result<Option<Method>> {
-        let world = self.world;
+        let type_system = self.type_system;
         let operands =
             self.stack.len().checked_sub(signature.arity()).map(|first| &self.stack[first..]);
         let (true, Some([first, rest @ ..])) = (self.method.is_users(), operands) else {
             return Ok(None);
         };
-        let (first, rest, name) = (first.clone(), rest.to_vec(), world.method_name(method));
-        if (world.name(&method.owner), name) == ("System.String", "Substring")
+        let (first, rest, name) = (first.clone(), rest.to_vec(), type_system.method_name(method));
+        if (type_system.name(&method.owner), name) == ("System.String", "Substring")
             && self.is_no_range(&rest)
         {
             self.out.program.work.program.substring_calls.insert(self.out.code.origin);
         }
-        match (world.name(&method.owner), name, &first) {
+        match (type_system.name(&method.owner), name, &first) {
             ("System.String", _, &Entry::Item(text, _))
                 if CHAR_WISE.contains(&name) && !self.is_harmless_on_bytes(name) =>
             {
-                self.out.watch(text, Watch::Chars(world.show_method(method)));
+                self.out.watch(text, Watch::Chars(type_system.show_method(method)));
             }
             ("System.String", ..) if self.ignores_case(signature, rest.last()) => {
                 for operand in [&first].into_iter().chain(&rest) {
                     if let &Entry::Item(text, _) = operand {
-                        self.out.watch(text, Watch::Chars(world.show_method(method)));
+                        self.out.watch(text, Watch::Chars(type_system.show_method(method)));
                     }
                 }
             }
             ("System.Char", _, Entry::Int(letter)) if depends_on_unicode_tables(name) => {
                 let letter = self.mark_char(letter.value);
-                self.out.watch(letter, Watch::Chars(world.show_method(method)));
+                self.out.watch(letter, Watch::Chars(type_system.show_method(method)));
             }
             ("System.String", "Format", _) => {
-                let format = if world.name(&signature.params[0]) == "System.String" {
+                let format = if type_system.name(&signature.params[0]) == "System.String" {
                     Some(&first)
                 } else {
                     rest.first()
@@ -87,7 +87,7 @@ impl MethodTranslator<'_, '_> {
                 if self.body.instructions[self.index].name == "call"
                     && *ty == self.method.owner =>
             {
-                fail!("{}", no_text(&world.show(ty)));
+                fail!("{}", no_text(&type_system.show(ty)));
             }
             ("System.Object", "ReferenceEquals", _) => self.check_identity(&first, rest.first())?,
             ("System.Array", "Clear" | "Copy" | "CopyTo", _) => {
@@ -114,12 +114,13 @@ impl MethodTranslator<'_, '_> {
         let (Some(ty), Some(Entry::Int(option))) = (signature.params.last(), last) else {
             return false;
         };
-        matches!(self.world.name(ty), "System.StringComparison" | "System.Boolean")
+        matches!(self.type_system.name(ty), "System.StringComparison" | "System.Boolean")
             && self.out.code.function.small_constant(option.value).is_none_or(|it| it % 2 == 1)
     }
 
-    /// The C# compiler writes `text[a..b]` as a `Substring` too, but there nccs gives a ByteString. A range's
-    /// length is its end less its start, so with a variable start it cannot end with a constant.
+    /// Whether a `Substring` call cannot have come from a range. The C# compiler emits `Substring`
+    /// for `text[a..b]` too, but there nccs returns a ByteString. A range's length is its end minus
+    /// its start, so with a variable start the length cannot be a constant.
     fn is_no_range(&self, arguments: &[Entry]) -> bool {
         let [Entry::Int(start), _length] = arguments else { return false };
         let mut before = self.body.instructions[..self.index].iter().rev().map(|it| it.family());
@@ -137,8 +138,8 @@ impl MethodTranslator<'_, '_> {
         }
     }
 
-    /// Whether the call in hand only asks if a string is empty, or is part of a `switch` on a string,
-    /// which `string_switch` makes exact.
+    /// Whether the current call only tests whether a string is empty, or is part of a `switch` on a
+    /// string, which `string_switch` handles correctly.
     fn is_harmless_on_bytes(&self, member: &str) -> bool {
         let instructions = &self.body.instructions;
         let tests_for_zero = instructions.get(self.index + 1).is_some_and(|next| {
@@ -151,7 +152,7 @@ impl MethodTranslator<'_, '_> {
             instructions[self.index].name == "call" && matches!(receiver, Some("ldloc" | "ldarg"))
         };
         match member {
-            _ if self.world.name(&self.method.owner) == DETAILS => true,
+            _ if self.type_system.name(&self.method.owner) == DETAILS => true,
             "get_Length" => tests_for_zero || is_switch(1),
             "get_Chars" => is_switch(2),
             _ => false,
@@ -161,9 +162,11 @@ impl MethodTranslator<'_, '_> {
     /// Refuses to compare two records by identity. A record is a Struct, which the machine copies.
     pub fn check_identity(&self, left: &Entry, right: Option<&Entry>) -> Result<()> {
         let is_record =
-            |entry: &Entry| matches!(entry, Entry::Item(_, ty) if self.world.is_record(ty));
-        // A record's own equality starts with such a test, which contents may settle just as well.
-        let is_shortcut = matches!(self.world.method_name(self.method), "Equals" | "op_Equality");
+            |entry: &Entry| matches!(entry, Entry::Item(_, ty) if self.type_system.is_record(ty));
+        // A record's own equality starts with such a test as a shortcut, where comparing contents
+        // gives the same answer.
+        let is_shortcut =
+            matches!(self.type_system.method_name(self.method), "Equals" | "op_Equality");
         if is_record(left) && right.is_some_and(is_record) && !is_shortcut {
             fail!(
                 "a record is a Struct on NeoVM, and has no identity to compare; use == or a class"
@@ -183,20 +186,21 @@ impl MethodTranslator<'_, '_> {
         let Entry::Item(_, Ty::Array(element)) = array else {
             fail!("Array.{name} needs to know the type of the elements; give it a T[]")
         };
-        if name != "Clear" && self.world.shape(element)? != Shape::Struct {
+        if name != "Clear" && self.type_system.shape(element)? != Shape::Struct {
             return Ok(None);
         }
         let name = format!("Array{name}{}", signature.arity());
-        self.world.runtime(&name, &[(**element).clone()]).map(Some)
+        self.type_system.runtime(&name, &[(**element).clone()]).map(Some)
     }
 
     /// The comparison that a call of one of `BigInteger`'s operators is.
     pub fn big_integer_comparison(&mut self, method: &Method, args: &[Value]) -> Option<Value> {
-        let ("System.Numerics.BigInteger", &[left, right]) = (self.world.name(&method.owner), args)
+        let ("System.Numerics.BigInteger", &[left, right]) =
+            (self.type_system.name(&method.owner), args)
         else {
             return None;
         };
-        let prim = match self.world.method_name(method) {
+        let prim = match self.type_system.method_name(method) {
             "op_Equality" => Prim::NumEq,
             "op_Inequality" => Prim::NumNe,
             "op_LessThan" => Prim::Lt,

@@ -16,7 +16,8 @@ use crate::{
     ir::{Const, Op, Prim, StaticId, Value, Var},
 };
 
-/// Where a value lies. Most references are used at once, and so never exist at run time.
+/// The location that a reference refers to. Most references are used at once, and so never exist at
+/// run time.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Place {
     Var(Var),
@@ -39,7 +40,8 @@ pub(super) enum Place {
     },
 }
 
-/// The compiler keeps each lambda's delegate in such a field. Statics last one call, so it gains nothing.
+/// The C# compiler caches each lambda's delegate in such a field. Statics last only one call, so
+/// the cache gains nothing.
 pub(super) fn is_delegate_cache(name: &str, owner: &str) -> bool {
     name.starts_with("<>9") || name.contains("$cache") || owner.ends_with("+<>O")
 }
@@ -50,7 +52,7 @@ impl MethodTranslator<'_, '_> {
         Place::Item { container: code.peek(pair, 0), key: code.peek(pair, 1), is_byte: false }
     }
 
-    /// What lies there, not copied.
+    /// Reads a place without copying the value.
     fn read(&mut self, place: &Place) -> Value {
         match *place {
             Place::Var(variable) | Place::CellInVar(variable) => self.out.code.load(variable),
@@ -64,7 +66,7 @@ impl MethodTranslator<'_, '_> {
         }
     }
 
-    /// `place`, or the cell that lies there if `ty` is a struct that is changed in place.
+    /// `place`, or the cell stored there if `ty` is a struct that is mutated in place.
     fn cell_at(&mut self, place: Place, ty: &Ty) -> Result<Place> {
         let is_shared = matches!(place, Place::Static(..) | Place::Item { .. });
         Ok(if let Place::CellInVar(_) = place {
@@ -132,7 +134,7 @@ impl MethodTranslator<'_, '_> {
         let place = match place {
             Place::Cell { .. } => place,
             Place::CellInVar(_) => self.cell_at(place, ty)?,
-            _ if self.world.shape(ty)? == Shape::Struct => {
+            _ if self.type_system.shape(ty)? == Shape::Struct => {
                 Place::Cell { cell: self.read(&place), is_own: false }
             }
             _ => place,
@@ -145,7 +147,7 @@ impl MethodTranslator<'_, '_> {
         if let Entry::Place(place, ty) = self.pop()? { Ok((place, ty)) } else { Err(mismatch()) }
     }
 
-    /// A reference as a value.
+    /// Materialises a reference as a run-time value.
     pub fn reference(&mut self, place: &Place, ty: &Ty) -> Result<Value> {
         let discovery = match place {
             Place::Cell { cell: value, .. } | Place::Pair(value) => return Ok(*value),
@@ -153,7 +155,7 @@ impl MethodTranslator<'_, '_> {
             Place::Item { is_byte: true, .. } if self.out.code.dialect == Dialect::Legacy => {
                 fail!(
                     "Legacy cannot refer to a {} in an array; copy it to a local",
-                    self.world.show(ty)
+                    self.type_system.show(ty)
                 )
             }
             Place::Item { container, key, .. } => {
@@ -162,7 +164,7 @@ impl MethodTranslator<'_, '_> {
             Place::Var(variable) => Discovery::BoxedLocal(self.method.clone(), variable.0),
             Place::Static(_, field) => Discovery::BoxedStatic(field.clone()),
         };
-        // It will be in an array when this is translated again.
+        // On the next translation, this local will be boxed in an array.
         self.out.program.discoveries.add(discovery);
         Ok(self.out.code.constant(Const::Null))
     }
@@ -171,12 +173,12 @@ impl MethodTranslator<'_, '_> {
     pub fn access_field(&mut self, name: &str, field: &Field) -> Result<()> {
         let (ty, value) =
             (&field.ty, (name == "stfld").then(|| self.pop_as(&field.ty)).transpose()?);
-        let (holder, index) = (self.pop()?, self.world.index_of(field)?);
-        if is_delegate_cache(self.world.field_name(field), "") {
+        let (holder, index) = (self.pop()?, self.type_system.index_of(field)?);
+        if is_delegate_cache(self.type_system.field_name(field), "") {
             return if value.is_some() { Ok(()) } else { self.push_null() };
         }
         let key = self.out.code.constant(index);
-        let is_struct = self.world.shape(ty)? == Shape::Struct;
+        let is_struct = self.type_system.shape(ty)? == Shape::Struct;
         // A reference to a field may be written through, unless the field is read-only.
         let is_read_only = field.flags & crate::dotnet::read::flags::FIELD_READ_ONLY != 0;
         let may_be_written =
@@ -185,11 +187,11 @@ impl MethodTranslator<'_, '_> {
             Entry::Place(Place::Cell { cell: tuple, .. }, _) | Entry::Item(tuple, _),
             LONG_TUPLE,
             "Rest",
-        ) = (&holder, self.world.name(&field.owner), self.world.field_name(field))
+        ) = (&holder, self.type_system.name(&field.owner), self.type_system.field_name(field))
         {
             self.out.watch(*tuple, Watch::LongTuple);
         }
-        let place = match (&holder, self.world.shape(&field.owner)?) {
+        let place = match (&holder, self.type_system.shape(&field.owner)?) {
             (&Entry::Place(Place::Cell { cell, is_own }, _), _) => {
                 let is_lent = may_be_written && !is_struct;
                 if value.is_some() || is_lent {
@@ -227,19 +229,20 @@ impl MethodTranslator<'_, '_> {
     /// nccs stores null for an enum field that was never set, which is to read as zero.
     fn push_field(&mut self, value: Value, field: &Field) -> Result<()> {
         let may_be_unset = self.out.code.dialect == Dialect::N3
-            && self.world.is_enum(&field.ty)
+            && self.type_system.is_enum(&field.ty)
             && field.owner.id().is_some_and(|id| id.is_users());
         let value = if may_be_unset { self.out.code.or_else(value, 0) } else { value };
         self.push(value, &field.ty)
     }
 
-    /// Notes that a field or a property of `object` is set here, unless that only initialises it. A
-    /// setter is counted where it is called.
+    /// Records that a field or a property of `object` is set here, unless that only initialises it.
+    /// A setter is counted at its call site.
     pub fn note_change_of_object(&mut self, object: Value, class: &Ty) {
-        let name = self.world.method_name(self.method);
+        let name = self.type_system.method_name(self.method);
         let is_own_setup =
             (name == ".ctor" || name.starts_with("set_")) && self.method.owner == *class;
-        if self.world.is_record(class) && !is_own_setup && !self.new_objects.contains(&object) {
+        if self.type_system.is_record(class) && !is_own_setup && !self.new_objects.contains(&object)
+        {
             self.out.watch(object, Watch::Changed);
         }
     }
@@ -265,7 +268,7 @@ impl MethodTranslator<'_, '_> {
         let ty = match (&array, named) {
             (_, Some(ty)) => ty,
             (Entry::Item(_, Ty::Array(element)), _) => (**element).clone(),
-            _ => self.world.core("System.Object"),
+            _ => self.type_system.core("System.Object"),
         };
         self.access_index(self.item(&array)?, key, &ty, stored, family == "ldelema")
     }
@@ -281,8 +284,9 @@ impl MethodTranslator<'_, '_> {
         let value = stored.map(|entry| self.value_as(&entry, ty)).transpose()?;
         self.check_not_null(container)?;
         self.out.check_index(container, key)?;
-        let place = Place::Item { container, key, is_byte: self.world.is_buffer(&ty.array()) };
-        if is_address && self.world.shape(ty)? != Shape::Struct && !self.is_next_a_read() {
+        let place =
+            Place::Item { container, key, is_byte: self.type_system.is_buffer(&ty.array()) };
+        if is_address && self.type_system.shape(ty)? != Shape::Struct && !self.is_next_a_read() {
             // Taking the address of an element that is not there throws.
             self.read(&place);
         }
@@ -331,11 +335,11 @@ impl MethodTranslator<'_, '_> {
             return Err(mismatch());
         };
         let (mut data, shape) = (
-            self.world.assemblies[field.assembly].data(field.token())?,
-            self.world.shape(element)?,
+            self.type_system.assemblies[field.assembly].data(field.token())?,
+            self.type_system.shape(element)?,
         );
         let count = lengths.iter().fold(1_usize, |count, &length| count.saturating_mul(length));
-        let (is_buffer, code) = (self.world.is_buffer(&ty), &mut self.out.code);
+        let (is_buffer, code) = (self.type_system.is_buffer(&ty), &mut self.out.code);
         let (op, items) = if is_buffer {
             (Op::Convert(pila_neo_format::ItemType::Buffer), vec![code.constant(data.take(count)?)])
         } else if count > 2_048 {
@@ -387,30 +391,30 @@ impl MethodTranslator<'_, '_> {
 
     /// `ldsfld`, `ldsflda` and `stsfld`.
     pub fn access_static(&mut self, name: &str, field: &Field) -> Result<()> {
-        let (world, field_name) = (self.world, self.world.field_name(field));
-        let event = crate::dotnet::contract::event_named(world, &field.owner, field_name)?;
-        let is_preset = world.method_name(self.method) == ".cctor"
+        let (type_system, field_name) = (self.type_system, self.type_system.field_name(field));
+        let event = crate::dotnet::contract::event_named(type_system, &field.owner, field_name)?;
+        let is_preset = type_system.method_name(self.method) == ".cctor"
             && self.out.program.initial_value(field)?.is_some();
-        let is_cache = is_delegate_cache(field_name, world.name(&field.owner));
+        let is_cache = is_delegate_cache(field_name, type_system.name(&field.owner));
         match (name, event) {
             ("stsfld", event) if event.is_some() || is_cache || is_preset => {
                 return self.pop().map(drop);
             }
-            // `= default` on a field that an attribute gives its value: the default goes nowhere.
+            // `= default` on a field whose value comes from an attribute. The default is discarded.
             ("ldsflda", None) if is_preset && self.is_next("initobj") => {
                 let scratch = self.out.code.function.new_variable();
                 return self.push_address(Place::Var(scratch), &field.ty);
             }
             (_, Some(event)) => return self.push_event(event, &field.ty),
             _ if is_cache => return self.push_null(),
-            ("ldsflda", _) if world.name(&field.owner) == super::spans::DETAILS => {
+            ("ldsflda", _) if type_system.name(&field.owner) == super::spans::DETAILS => {
                 self.stack.push(Entry::FieldHandle(field.clone()));
                 return Ok(());
             }
             _ => {}
         }
         let value = (name == "stsfld").then(|| self.pop_as(&field.ty)).transpose()?;
-        if field.owner != self.method.owner || world.method_name(self.method) != ".cctor" {
+        if field.owner != self.method.owner || type_system.method_name(self.method) != ".cctor" {
             self.out.construct_type(&field.owner)?;
         }
         let id = self.out.program.static_of(field)?;
@@ -423,7 +427,7 @@ impl MethodTranslator<'_, '_> {
             };
         }
         if let ("ldsfld", "System.String", Some(Const::Bytes(text))) =
-            (name, world.name(&field.ty), self.out.program.initial_value(field)?)
+            (name, type_system.name(&field.ty), self.out.program.initial_value(field)?)
         {
             let loaded = self.read(&place);
             let marked = self.out.mark_literal(loaded, &String::from_utf8_lossy(&text));

@@ -8,7 +8,7 @@ use super::{Discovery, Task, Translator, Writer, entry::Entry, memory::Place, re
 use crate::{
     dotnet::{
         contract::named_parameters,
-        model::{Method, Shape, Signature, Ty, World},
+        model::{Method, Shape, Signature, Ty, TypeSystem},
         read::{
             Token, flags,
             il::{Body, Instruction, Operand},
@@ -25,7 +25,7 @@ use crate::{
 
 pub(super) struct MethodTranslator<'t, 'w> {
     pub out: Writer<'t, 'w>,
-    pub world: &'w World<'w>,
+    pub type_system: &'w TypeSystem<'w>,
     pub method: &'t Method,
     pub signature: Signature,
     pub body: &'t Body,
@@ -36,9 +36,9 @@ pub(super) struct MethodTranslator<'t, 'w> {
     /// The arguments, and then the locals.
     pub locals: Vec<(Place, Ty)>,
     pub regions: Vec<Region>,
-    /// Those of the new arrays whose lengths are constants.
+    /// The lengths of new arrays, where those are constant.
     pub lengths: HashMap<Value, Vec<usize>>,
-    /// The values that each difference of an exact integer and a constant can have.
+    /// The range of each difference between an exact integer and a constant.
     pub differences: HashMap<Value, (i128, i128)>,
     /// The objects that this method has just made, and may still be initialising.
     pub new_objects: HashSet<Value>,
@@ -49,8 +49,8 @@ pub(super) struct MethodTranslator<'t, 'w> {
 }
 
 pub(super) fn translate(program: &mut Translator<'_>, method: &Method) -> Result<Builder> {
-    let (world, signature) = (program.world, program.world.signature(method)?);
-    let assembly = &world.assemblies[method.assembly];
+    let (type_system, signature) = (program.type_system, program.type_system.signature(method)?);
+    let assembly = &type_system.assemblies[method.assembly];
     let body = Body::parse(
         assembly.body(method.row)?.ok_or_else(|| Error::damaged("a method has no code"))?,
     )?;
@@ -60,7 +60,7 @@ pub(super) fn translate(program: &mut Translator<'_>, method: &Method) -> Result
     let (flow, stack, locals, regions, lengths, differences) = Default::default();
     let mut this = MethodTranslator {
         out,
-        world,
+        type_system,
         method,
         signature,
         body: &body,
@@ -113,7 +113,7 @@ pub(super) fn translate(program: &mut Translator<'_>, method: &Method) -> Result
 }
 
 impl MethodTranslator<'_, '_> {
-    /// Makes what is written next count as `instruction`, or as the method's own.
+    /// Attributes the code emitted next to `instruction`, or to the method itself.
     pub fn locate(&mut self, instruction: Option<&Instruction>) {
         if self.method.is_users() {
             let (offset, spans) = (instruction.map_or(0, |it| it.offset), &self.spans);
@@ -126,31 +126,34 @@ impl MethodTranslator<'_, '_> {
     }
 
     fn show(&self, instruction: &Instruction) -> String {
-        let (world, context) = (self.world, self.method.context());
+        let (type_system, context) = (self.type_system, self.method.context());
         let operand = match instruction.operand {
             Operand::None => Ok(String::new()),
             Operand::Number(number) => Ok(number.to_string()),
             Operand::Targets(ref targets) => {
                 Ok(targets.iter().map(|it| format!("IL_{it:04x} ")).collect())
             }
-            Operand::Token(Token(0x70, offset)) => world.assemblies[context.assembly]
+            Operand::Token(Token(0x70, offset)) => type_system.assemblies[context.assembly]
                 .metadata
                 .literal(offset)
                 .map(|it| format!("{it:?}")),
             Operand::Token(
                 token @ Token(table::TYPE_DEF | table::TYPE_REF | table::TYPE_SPEC, _),
-            ) => world.resolve_type(context, token).map(|it| world.show(&it)),
-            Operand::Token(token) => world.member_name(context.assembly, token).map(Into::into),
+            ) => type_system.resolve_type(context, token).map(|it| type_system.show(&it)),
+            Operand::Token(token) => {
+                type_system.member_name(context.assembly, token).map(Into::into)
+            }
         };
         format!("{} {}", instruction.name, operand.unwrap_or_default()).trim_end().into()
     }
 
     /// Sets up the arguments and locals.
     fn enter(&mut self) -> Result<()> {
-        let (world, method) = (self.world, self.method);
-        let assembly = &world.assemblies[method.assembly];
+        let (type_system, method) = (self.type_system, self.method);
+        let assembly = &type_system.assemblies[method.assembly];
         let this = self.signature.has_this.then(|| ("this".to_owned(), method.owner.clone()));
-        let arguments: Vec<_> = this.into_iter().chain(named_parameters(world, method)?).collect();
+        let arguments: Vec<_> =
+            this.into_iter().chain(named_parameters(type_system, method)?).collect();
         let names = assembly
             .pdb
             .as_ref()
@@ -163,7 +166,7 @@ impl MethodTranslator<'_, '_> {
             .filter(|it| it.0 == table::SIGNATURE)
             .map(|it| assembly.metadata.blob(it, 0));
         let types = types
-            .map(|data| world.read_types(method.context(), data?))
+            .map(|data| type_system.read_types(method.context(), data?))
             .transpose()?
             .unwrap_or_default();
         let locals = types
@@ -171,7 +174,7 @@ impl MethodTranslator<'_, '_> {
             .enumerate()
             .map(|(index, ty)| (names.get(&index).copied().unwrap_or_default().into(), ty));
 
-        let abi_type = |ty: &Ty| world.abi_type(ty).unwrap_or(ParameterType::Any);
+        let abi_type = |ty: &Ty| type_system.abi_type(ty).unwrap_or(ParameterType::Any);
         let bits = assembly.metadata.number(method.token(), 1)?;
         let function = &mut self.out.code.function;
         function.inlining =
@@ -181,8 +184,8 @@ impl MethodTranslator<'_, '_> {
                 _ => Inlining::Never,
             };
         function.source = method.is_users().then(|| Source {
-            owner: world.show(&method.owner),
-            method: world.method_name(method).into(),
+            owner: type_system.show(&method.owner),
+            method: type_system.method_name(method).into(),
             result: abi_type(&self.signature.result),
         });
         let all: Vec<(String, Ty)> = arguments.into_iter().chain(locals).collect();
@@ -200,7 +203,8 @@ impl MethodTranslator<'_, '_> {
             all[self.signature.arity()..].iter().any(|it| matches!(it.1, Ty::Ref(_)));
         for (index, (_, ty)) in all.into_iter().enumerate() {
             let place = match self.place_local(index, &ty, lent.contains(&index))? {
-                // Replacing such a cell is far cheaper than refilling it, if no `ref` local can notice.
+                // Replacing such a cell is far cheaper than overwriting its fields, if no `ref`
+                // local can observe the difference.
                 Place::Cell { is_own: true, .. }
                     if lent.contains(&index)
                         && !keeps_references
@@ -216,11 +220,11 @@ impl MethodTranslator<'_, '_> {
             };
             self.locals.push((place, ty));
         }
-        let name = world.method_name(method);
+        let name = type_system.method_name(method);
         // A struct, unlike an object, can be made without a constructor.
         let may_be_first_use = name == ".ctor"
             || !self.signature.has_this
-            || world.shape(&method.owner).is_ok_and(|it| it == Shape::Struct);
+            || type_system.shape(&method.owner).is_ok_and(|it| it == Shape::Struct);
         if may_be_first_use && name != ".cctor" {
             self.out.construct_type(&method.owner)?;
         }
@@ -230,12 +234,12 @@ impl MethodTranslator<'_, '_> {
     fn place_local(&mut self, index: usize, ty: &Ty, is_lent: bool) -> Result<Place> {
         let variable = Var(index);
         // A type that cannot be compiled is reported where it is used, with that line.
-        let Ok(shape) = self.world.shape(ty) else { return Ok(Place::Var(variable)) };
+        let Ok(shape) = self.type_system.shape(ty) else { return Ok(Place::Var(variable)) };
         let is_argument = index < self.signature.arity();
         if index == 0 && self.signature.has_this && shape == Shape::Struct {
             return Ok(Place::Cell {
                 cell: self.out.code.load(variable),
-                is_own: self.world.method_name(self.method) == ".ctor",
+                is_own: self.type_system.method_name(self.method) == ".ctor",
             });
         }
         let is_cell = is_lent && shape == Shape::Struct;
@@ -270,7 +274,7 @@ impl MethodTranslator<'_, '_> {
         self.body.instructions.get(self.index + 1).is_some_and(|it| it.name == name)
     }
 
-    /// Whether what is being pushed goes straight to a local that the C# compiler made up.
+    /// Whether the next instruction stores the value being pushed in a compiler-generated local.
     pub fn is_next_a_store_to_temporary(&self) -> bool {
         let store = self.body.instructions.get(self.index + 1).filter(|it| it.name == "stloc");
         let variable =
@@ -278,7 +282,7 @@ impl MethodTranslator<'_, '_> {
         variable.is_some_and(|it| it.label.is_none())
     }
 
-    /// Whether the reference that is being pushed is at once read through.
+    /// Whether the next instruction reads through the reference being pushed.
     pub fn is_next_a_read(&self) -> bool {
         let next = self.body.instructions[self.index + 1..].iter().find(|it| it.name != "dup");
         next.is_some_and(|it| matches!(it.family(), "ldind" | "ldobj"))
@@ -294,13 +298,13 @@ impl MethodTranslator<'_, '_> {
             .filter(|it| it.name == "call")
             .and_then(Instruction::token);
         let Some(callee) = next
-            .map(|token| self.world.resolve_method(self.method.context(), token))
+            .map(|token| self.type_system.resolve_method(self.method.context(), token))
             .transpose()?
         else {
             return Ok(false);
         };
         Ok(callee.owner == *ty
-            && self.world.shape(ty)?.is_scalar()
-            && self.world.signature(&callee)?.params.is_empty())
+            && self.type_system.shape(ty)?.is_scalar()
+            && self.type_system.signature(&callee)?.params.is_empty())
     }
 }

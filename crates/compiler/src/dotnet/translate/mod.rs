@@ -1,4 +1,5 @@
-//! Translates what a contract's public methods can reach, each generic method once for each use.
+//! Translates the methods that a contract's public methods can reach. A generic method is
+//! translated once for each instantiation.
 
 mod calls;
 mod entry;
@@ -27,7 +28,7 @@ use pila_neo_format::Dialect;
 
 use super::{
     contract::{describe, main_of},
-    model::{Field, Method, Ty, World},
+    model::{Field, Method, Ty, TypeSystem},
 };
 use crate::{
     error::Result,
@@ -40,14 +41,14 @@ use crate::{
     ir::{Builder, FunctionId, StaticId},
 };
 
-/// A function to be written.
+/// A function to generate.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 enum Task {
-    /// What a caller from outside starts in.
+    /// The entry point through which a method is called from outside.
     Entry(Method),
-    /// A method with all that its attributes add.
+    /// A method, with the code that its attributes add.
     Method(Method),
-    /// Its IL alone.
+    /// A method's IL alone.
     Body(Method),
     /// A call of a virtual method on a receiver that is known to be of this type.
     Virtual(Method, Ty),
@@ -56,7 +57,7 @@ enum Task {
     /// A call of any delegate of this kind.
     Invoke(virtuals::DelegateKind),
     Raise(String, usize),
-    /// Gives a static its first value, where that is no constant.
+    /// Gives a static its initial value, if that is not a constant.
     Allocate(Field),
     /// Runs a type's static constructor, unless it has run.
     Construct(Ty),
@@ -95,7 +96,7 @@ enum Discovery {
 }
 
 struct Translator<'w> {
-    world: &'w World<'w>,
+    type_system: &'w TypeSystem<'w>,
     dialect: Dialect,
     contract: &'w Ty,
     description: Description,
@@ -110,20 +111,24 @@ struct Translator<'w> {
 /// Writes one function.
 struct Writer<'t, 'w> {
     program: &'t mut Translator<'w>,
-    world: &'w World<'w>,
+    type_system: &'w TypeSystem<'w>,
     code: Builder,
 }
 
-pub(super) fn contract(world: &World<'_>, class: &Ty, dialect: Dialect) -> Result<Contract> {
-    let (description, mut exports) = describe(world, class, dialect)?;
+pub(super) fn contract(
+    type_system: &TypeSystem<'_>,
+    class: &Ty,
+    dialect: Dialect,
+) -> Result<Contract> {
+    let (description, mut exports) = describe(type_system, class, dialect)?;
     description.check_methods().map_err(|error| error.about(&description.name))?;
-    let has_main = dialect == Dialect::Legacy && main_of(world, class).is_some();
+    let has_main = dialect == Dialect::Legacy && main_of(type_system, class).is_some();
     exports.truncate(if has_main { 1 } else { exports.len() });
-    let (mut contract, refusal) = Discoveries::settle(|discoveries| {
+    let (mut contract, refusal) = Discoveries::fixed_point(|discoveries| {
         let (statics, groups, hierarchy) = Default::default();
         let (description, work) = (description.clone(), Worklist::new(dialect));
         let mut translator = Translator {
-            world,
+            type_system,
             dialect,
             contract: class,
             description,
@@ -169,17 +174,17 @@ impl<'w> Translator<'w> {
     }
 
     fn require(&mut self, task: Task) -> Result<FunctionId> {
-        let world = self.world;
+        let type_system = self.type_system;
         self.work.require(task.clone(), || match &task {
             Task::Entry(method)
             | Task::Method(method)
             | Task::Body(method)
-            | Task::Virtual(method, _) => world.show_method(method),
-            Task::Test(ty) => format!("is {}", world.show(ty)),
+            | Task::Virtual(method, _) => type_system.show_method(method),
+            Task::Test(ty) => format!("is {}", type_system.show(ty)),
             Task::Invoke(_) => "a delegate".into(),
             Task::Raise(name, _) => name.clone(),
             Task::Allocate(Field { owner: ty, .. }) | Task::Construct(ty) => {
-                format!("{}..cctor", world.show(ty))
+                format!("{}..cctor", type_system.show(ty))
             }
         })
     }
@@ -188,7 +193,7 @@ impl<'w> Translator<'w> {
         let mut code = self.work.builder(parameter_count, has_result);
         code.is_under_catch =
             self.discoveries.has(Discovery::UnderCatch(code.function.name.clone()));
-        Writer { code, world: self.world, program: self }
+        Writer { code, type_system: self.type_system, program: self }
     }
 
     fn write(&mut self, id: FunctionId, task: &Task) -> Result<()> {
@@ -201,7 +206,7 @@ impl<'w> Translator<'w> {
             Task::Construct(ty) => self.write_construction(ty)?,
             // These depend on all the classes and delegates that the program makes.
             Task::Virtual(..) | Task::Test(_) | Task::Invoke(_) => {
-                self.hierarchy.put_off(id, task.clone());
+                self.hierarchy.defer(id, task.clone());
                 return Ok(());
             }
         };

@@ -1,7 +1,7 @@
-//! `try`, `catch` and `finally`, as plain blocks and jumps.
+//! Lowers `try`, `catch` and `finally` to plain blocks and jumps.
 //!
-//! NeoVM has only a catch-all, so a clause tests the type itself and passes on what is not for it.
-//! A `finally` is a block that is told where to go afterwards.
+//! NeoVM has only a catch-all, so each clause tests the exception's type itself and passes on what
+//! does not match. A `finally` is a block with a selector variable that says where to continue.
 
 use pila_neo_format::Dialect;
 
@@ -15,18 +15,19 @@ use crate::{
 
 const UNCATCHABLE: &str = "Neo.SmartContract.Framework.UncatchableException";
 
-/// The exceptions that stand for what NeoVM faults on, or does not check.
+/// The exceptions for conditions that NeoVM faults on, or does not check.
 const FAULTS: [&str; 3] = [
     "System.DivideByZeroException",
     "System.NullReferenceException",
     "System.InvalidCastException",
 ];
 
-/// What belongs to the clause of the same index.
+/// The translation state of the exception clause with the same index.
 pub(super) struct Region {
-    /// Takes what is thrown in the protected code. On Legacy nothing can.
+    /// The landing pad for exceptions from the protected code. Legacy has none, since it cannot
+    /// catch.
     landing: Option<BlockId>,
-    /// Takes what is thrown in a filter, which then counts as false.
+    /// The landing pad for exceptions from a filter, which then counts as false.
     filter_landing: Option<BlockId>,
     /// What to throw again: the message, or the exception if the program keeps exceptions.
     thrown: Var,
@@ -83,9 +84,9 @@ impl MethodTranslator<'_, '_> {
     fn check_clause(&mut self, clause: &Clause) -> Result<()> {
         match clause.handling {
             Handling::Catch(token) => {
-                let caught = self.world.resolve_type(self.method.context(), token)?;
-                if FAULTS.contains(&self.world.name(&caught)) {
-                    fail!("{}", refusals::catch_of_fault(self.world.name(&caught)));
+                let caught = self.type_system.resolve_type(self.method.context(), token)?;
+                if FAULTS.contains(&self.type_system.name(&caught)) {
+                    fail!("{}", refusals::catch_of_fault(self.type_system.name(&caught)));
                 }
             }
             // .NET runs a filter before the `finally` blocks inside its `try`. NeoVM unwinds first.
@@ -113,7 +114,7 @@ impl MethodTranslator<'_, '_> {
         let instructions =
             || self.body.instructions.iter().filter(|it| filter.contains(&it.offset));
         let callee =
-            |it: &Instruction| self.world.member_name(self.method.assembly, it.token()?).ok();
+            |it: &Instruction| self.type_system.member_name(self.method.assembly, it.token()?).ok();
         instructions().all(|it| match it.family() {
             "ldloc" => {
                 instructions().any(|store| store.name == "stloc" && store.number() == it.number())
@@ -135,7 +136,7 @@ impl MethodTranslator<'_, '_> {
         })
     }
 
-    /// Where what the clause of this index does not take goes next.
+    /// The handler for exceptions that the clause with this index does not catch.
     fn next_handler(&self, index: usize) -> Option<BlockId> {
         let protected = &self.body.clauses[index].protected;
         let covers = |it: &Clause| {
@@ -176,7 +177,7 @@ impl MethodTranslator<'_, '_> {
         Ok(())
     }
 
-    /// What a landing is to keep of the `item` that was thrown.
+    /// What a landing pad keeps of the thrown `item`.
     fn receive(&mut self, item: Value) -> Result<Value> {
         self.out.code.handler = None;
         if self.out.program.keeps_exceptions() {
@@ -214,11 +215,12 @@ impl MethodTranslator<'_, '_> {
             return self.goto(clause.handler.start);
         }
         self.out.program.discoveries.add(Discovery::Catches);
-        let (exception, mut ty) = (self.exception_of(item), self.world.core("System.Exception"));
+        let (exception, mut ty) =
+            (self.exception_of(item), self.type_system.core("System.Exception"));
         self.out.code.store(self.regions[index].exception, exception);
         if let Handling::Catch(token) = clause.handling {
-            let caught = self.world.resolve_type(self.method.context(), token)?;
-            if !matches!(self.world.name(&caught), "System.Object" | "System.Exception") {
+            let caught = self.type_system.resolve_type(self.method.context(), token)?;
+            if !matches!(self.type_system.name(&caught), "System.Object" | "System.Exception") {
                 let [yes, no] = self
                     .out
                     .is_instance(exception, &caught, true)
@@ -245,13 +247,13 @@ impl MethodTranslator<'_, '_> {
         }
         let no_cause = self.out.code.constant(Const::Null);
         let exception = self.out.code.array(&[received, no_cause]);
-        self.out.mark(exception, Mark::Type(self.world.core("System.Exception")))
+        self.out.mark(exception, Mark::Type(self.type_system.core("System.Exception")))
     }
 
     pub fn throw(&mut self) -> Result<()> {
         let entry = self.pop()?;
-        // As with nccs, the type that is written decides, not the object's class.
-        if matches!(&entry, Entry::Item(_, ty) if self.world.derives_from(ty, UNCATCHABLE)) {
+        // As under nccs, the static type decides, not the object's class.
+        if matches!(&entry, Entry::Item(_, ty) if self.type_system.derives_from(ty, UNCATCHABLE)) {
             self.out.code.exit(Exit::Abort(None));
             return Ok(());
         }
@@ -321,7 +323,7 @@ impl MethodTranslator<'_, '_> {
                 let accepts = self.pop().and_then(|entry| self.boolean(&entry))?;
                 self.stack = vec![Entry::Item(
                     self.out.code.load(exception),
-                    self.world.core("System.Exception"),
+                    self.type_system.core("System.Exception"),
                 )];
                 self.goto_if(accepts, self.body.clauses[index].handler.start)?;
                 self.pass_on(index)?;
@@ -330,7 +332,7 @@ impl MethodTranslator<'_, '_> {
         Ok(())
     }
 
-    /// Ends each `finally`, now that all the ways out of it are known.
+    /// Emits the end of each `finally`, now that all its continuations are known.
     pub fn close_regions(&mut self) -> Result<()> {
         for index in 0..self.regions.len() {
             let (region, code) = (&self.regions[index], &mut self.out.code);

@@ -1,5 +1,5 @@
-//! What C# makes of `[a, b]` and `params` for a span: constant data, or a buffer among the locals.
-//! Both become plain arrays.
+//! The code that C# generates for `[a, b]` and `params` as a span: constant data, or an inline
+//! buffer among the locals. Both become plain arrays.
 
 use super::{
     entry::{Entry, mismatch},
@@ -25,12 +25,12 @@ impl MethodTranslator<'_, '_> {
 
     fn span_constructor(&self, span: &Ty) -> Result<Method> {
         let arrays: Vec<_> = span.args().iter().map(Ty::array).collect();
-        self.world.method_with(span, ".ctor", &arrays).ok_or_else(mismatch)
+        self.type_system.method_with(span, ".ctor", &arrays).ok_or_else(mismatch)
     }
 
     /// Turns the array on top into the span that `method` returns.
     fn push_span(&mut self, method: &Method) -> Result<()> {
-        let span = self.world.signature(method)?.result;
+        let span = self.type_system.signature(method)?.result;
         let array = self.pop().and_then(|entry| self.item(&entry))?;
         let value = self.out.construct(&self.span_constructor(&span)?, &[array])?;
         self.push(value, &span)
@@ -52,10 +52,10 @@ impl MethodTranslator<'_, '_> {
         self.span_constructor(span).map(Some)
     }
 
-    /// Carries out a call of `method`, if it is one of the helpers for spans. Whether it was.
+    /// Translates a call of `method` if it is one of the helpers for spans. Returns whether it was.
     pub fn call_span_helper(&mut self, method: &Method) -> Result<bool> {
-        let world = self.world;
-        match (world.name(&method.owner), world.method_name(method), &method.args[..]) {
+        let type_system = self.type_system;
+        match (type_system.name(&method.owner), type_system.method_name(method), &method.args[..]) {
             ("System.Runtime.CompilerServices.RuntimeHelpers", "CreateSpan", [element]) => {
                 let Entry::FieldHandle(field) = self.pop()? else { return Err(mismatch()) };
                 let count = self.size_of(&field.ty)?.checked_div(self.size_of(element)?);
@@ -63,10 +63,10 @@ impl MethodTranslator<'_, '_> {
                 self.push_span(method)?;
             }
             (DETAILS, name, [buffer, element]) if name.starts_with("InlineArray") => {
-                let Some(length) = world.buffer_length(buffer) else {
+                let Some(length) = type_system.buffer_length(buffer) else {
                     fail!(
                         "{} is an inline array, which needs raw memory; use an array",
-                        world.show(buffer)
+                        type_system.show(buffer)
                     )
                 };
                 let index = if name.contains("First") {
@@ -90,13 +90,14 @@ impl MethodTranslator<'_, '_> {
         Ok(true)
     }
 
-    /// In bytes. Data of no integer's size has a type of its own, such as `__StaticArrayInitTypeSize=12`.
+    /// A type's size in bytes. Data whose size is not that of an integer has a type of its own,
+    /// such as `__StaticArrayInitTypeSize=12`.
     fn size_of(&self, ty: &Ty) -> Result<usize> {
-        match self.world.shape(ty)? {
+        match self.type_system.shape(ty)? {
             Shape::Int(width) => Ok(width.bits as usize / 8),
             _ => {
                 let size =
-                    self.world.name(ty).split('=').nth(1).and_then(|it| it.split('_').next());
+                    self.type_system.name(ty).split('=').nth(1).and_then(|it| it.split('_').next());
                 size.and_then(|it| it.parse().ok()).ok_or_else(mismatch)
             }
         }

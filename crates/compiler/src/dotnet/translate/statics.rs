@@ -1,4 +1,4 @@
-//! Static fields, and what sets them up.
+//! Static fields and their initializers.
 
 use pila_neo_format::manifest::ParameterType;
 
@@ -15,18 +15,18 @@ use crate::{
 
 impl Translator<'_> {
     fn type_constructor(&self, ty: &Ty) -> Option<Method> {
-        self.world.methods_named(ty, ".cctor").pop()
+        self.type_system.methods_named(ty, ".cctor").pop()
     }
 
     /// A constructor that the user wrote runs exactly when its type is first used. The contract's
     /// own type is used by every call.
     fn is_constructed_late(&self, ty: &Ty) -> bool {
-        self.world.flags(ty) & flags::TYPE_BEFORE_FIELD_INIT == 0
+        self.type_system.flags(ty) & flags::TYPE_BEFORE_FIELD_INIT == 0
             && ty != self.contract
             && self.type_constructor(ty).is_some()
     }
 
-    /// The index of what sets up `ty`'s statics.
+    /// The index of the group of initializers for `ty`'s statics.
     pub(super) fn group(&mut self, ty: &Ty) -> Result<usize> {
         if let Some(&group) = self.groups.get(ty) {
             return Ok(group);
@@ -52,7 +52,7 @@ impl Translator<'_> {
         if let Some(&id) = self.statics.get(field) {
             return Ok(id);
         }
-        let (shape, initial) = (self.world.shape(&field.ty)?, self.initial_value(field)?);
+        let (shape, initial) = (self.type_system.shape(&field.ty)?, self.initial_value(field)?);
         let needs_allocation =
             shape == Shape::Struct || self.discoveries.has(Discovery::BoxedStatic(field.clone()));
         let default = if needs_allocation {
@@ -60,7 +60,8 @@ impl Translator<'_> {
         } else {
             initial.unwrap_or(Const::default_of(item_type(shape)))
         };
-        let label = (self.world.field_name(field).into(), self.world.abi_type(&field.ty)?);
+        let label =
+            (self.type_system.field_name(field).into(), self.type_system.abi_type(&field.ty)?);
         let id = self.add_static(&field.owner, Some(label), default)?;
         self.statics.insert(field.clone(), id);
         if needs_allocation {
@@ -71,19 +72,19 @@ impl Translator<'_> {
         Ok(id)
     }
 
-    /// What an attribute such as `[Hash160]` says that it starts as. As with nccs, bytes are a ByteString
-    /// even in a `byte[]` field.
+    /// The initial value that an attribute such as `[Hash160]` gives a field. As under nccs, bytes
+    /// are a ByteString even in a `byte[]` field.
     pub(super) fn initial_value(&self, field: &Field) -> Result<Option<Const>> {
-        let world = self.world;
-        for attribute in world.attributes(field.assembly, field.token())? {
-            let kind = match world.attribute_name(&attribute) {
-                "InitialValue" => match world.arguments(&attribute)?[..] {
+        let type_system = self.type_system;
+        for attribute in type_system.attributes(field.assembly, field.token())? {
+            let kind = match type_system.attribute_name(&attribute) {
+                "InitialValue" => match type_system.arguments(&attribute)?[..] {
                     [_, Argument::Int(code)] => {
-                        let kinds =
-                            world.enum_members(&world.framework("ContractParameterType"))?;
+                        let kinds = type_system
+                            .enum_members(&type_system.framework("ContractParameterType"))?;
                         kinds.iter().find(|it| it.1 == code).map_or("", |it| it.0).into()
                     }
-                    _ => world.abi_type(&field.ty)?.to_string(),
+                    _ => type_system.abi_type(&field.ty)?.to_string(),
                 },
                 name @ ("Hash160" | "PublicKey" | "ByteArray" | "Integer" | "String") => {
                     name.into()
@@ -100,14 +101,15 @@ impl Translator<'_> {
                 "String" => Literal::Text,
                 _ => fail!(
                     "{} cannot be given an initial value of the type {kind}",
-                    world.field_name(field)
+                    type_system.field_name(field)
                 ),
             };
-            let text = world.arguments(&attribute)?.first().map_or("", Argument::text).to_owned();
+            let text =
+                type_system.arguments(&attribute)?.first().map_or("", Argument::text).to_owned();
             return literal
                 .parse(&text, self.dialect)
                 .map(Some)
-                .map_err(|error| error.about(world.field_name(field)));
+                .map_err(|error| error.about(type_system.field_name(field)));
         }
         Ok(None)
     }
@@ -130,9 +132,10 @@ impl Translator<'_> {
         let state = self.add_static(ty, None, Const::Null)?;
         let constructor =
             self.type_constructor(ty).map(|it| self.require(Task::Method(it))).transpose()?;
-        let fail = self.require(Task::Method(self.world.runtime("FailInitialization", &[])?))?;
+        let fail =
+            self.require(Task::Method(self.type_system.runtime("FailInitialization", &[])?))?;
         let mut code = self.writer(0, false).code;
-        class_setup::write(&mut code, state, &self.world.show(ty), constructor, fail);
+        class_setup::write(&mut code, state, &self.type_system.show(ty), constructor, fail);
         Ok(code)
     }
 }

@@ -1,5 +1,6 @@
-//! A `switch` on a string picks one label by UTF-16 length, characters or hash, and then compares
-//! with that. Our strings are UTF-8, so a label that is not ASCII would never be picked.
+//! Corrects `switch` on strings. The C# compiler picks one candidate label by UTF-16 length,
+//! characters or hash, and then compares the string with it. Strings here are UTF-8, so a label
+//! that is not ASCII would never be picked.
 
 use pila_neo_format::Dialect;
 
@@ -15,26 +16,27 @@ impl MethodTranslator<'_, '_> {
     fn callee_name(&self, instruction: &Instruction) -> &str {
         let token = instruction.token().filter(|_| instruction.name == "call");
         token
-            .and_then(|token| self.world.member_name(self.method.assembly, token).ok())
+            .and_then(|token| self.type_system.member_name(self.method.assembly, token).ok())
             .unwrap_or_default()
     }
 
-    /// Whether the branch in hand keeps null from a test of a label's length. On Legacy the empty
-    /// string is null, and would never reach `case ""`.
+    /// Whether the current branch is the null check before a test of the string's length. On Legacy
+    /// the empty string is null, and would never reach `case ""`.
     pub fn would_miss_empty_label(&self, if_null: usize) -> bool {
         let instructions = &self.body.instructions[self.index.saturating_sub(1)..];
         let [load, _, again, call, rest @ ..] = instructions else { return false };
-        // Where null has a case of its own, the lengths' default is another place.
+        // If null has a case of its own, the default for lengths is a different target.
         let is_one_test = rest.first().is_some_and(|it| it.name != "stloc");
         let default = || rest.iter().find(|it| it.name == "br").map(Instruction::targets);
         self.out.code.dialect == Dialect::Legacy
-            && matches!(self.stack.last(), Some(Entry::Item(_, ty)) if self.world.name(ty) == "System.String")
+            && matches!(self.stack.last(), Some(Entry::Item(_, ty)) if self.type_system.name(ty) == "System.String")
             && (load.name, &load.operand) == (again.name, &again.operand)
             && self.callee_name(call) == "get_Length"
             && (is_one_test || default() == Some(&[if_null]))
     }
 
-    /// If the call in hand starts such a switch, first sends each of those labels to its comparison.
+    /// If the current call starts such a switch, first compares the string with each label that is
+    /// not ASCII.
     pub fn test_wide_labels(&mut self) -> Result<()> {
         let instructions = &self.body.instructions;
         // For `s.Length` in the user's own code the compiler writes `callvirt`.
@@ -79,7 +81,8 @@ impl MethodTranslator<'_, '_> {
                 Some(branch.end)
             };
             end = end.min(case.filter(|&it| it > first.offset).unwrap_or(end));
-            let text = self.world.assemblies[self.method.assembly].metadata.literal(token.1)?;
+            let text =
+                self.type_system.assemblies[self.method.assembly].metadata.literal(token.1)?;
             if !text.is_ascii() {
                 self.goto_if_label(*subject, &text, first.offset)?;
             }

@@ -15,7 +15,7 @@ use super::{
     values::item_type,
 };
 use crate::{
-    dotnet::model::{Field, Method, Shape, Ty, World},
+    dotnet::model::{Field, Method, Shape, Ty, TypeSystem},
     error::{Result, fail},
     front::{refusals, worklist::Worklist},
     ir::{Const, Op, Prim, Value},
@@ -24,7 +24,7 @@ use crate::{
 /// Only damaged metadata has a struct within itself.
 const MAX_DEPTH: usize = 16;
 
-/// It holds seven items, and then a tuple of the rest.
+/// The tuple type that holds seven items, and then a tuple of the rest.
 pub(super) const LONG_TUPLE: &str = "System.ValueTuple`8";
 
 impl Writer<'_, '_> {
@@ -44,7 +44,7 @@ impl Writer<'_, '_> {
     }
 
     fn build(&mut self, ty: &Ty, original: Option<Value>, depth: usize) -> Result<Value> {
-        Ok(match (self.world.shape(ty)?, original) {
+        Ok(match (self.type_system.shape(ty)?, original) {
             (Shape::Struct, Some(value)) if self.may_be_foreign(ty, value) => {
                 self.copy_whole(ty, value, depth)?
             }
@@ -52,7 +52,7 @@ impl Writer<'_, '_> {
             (Shape::Nullable, _) if self.code.dialect == Dialect::Legacy => {
                 fail!(
                     "on Legacy, null cannot be told from zero, so there is no {}; use a flag",
-                    self.world.show(ty)
+                    self.type_system.show(ty)
                 )
             }
             (_, Some(value)) => value,
@@ -69,7 +69,7 @@ impl Writer<'_, '_> {
     ) -> Result<Value> {
         let fields = self.fields(ty, original, depth)?;
         let value = self.code.value(Op::Pack(ItemType::Struct), &fields);
-        if self.world.name(ty) != LONG_TUPLE {
+        if self.type_system.name(ty) != LONG_TUPLE {
             return Ok(value);
         }
         let problem = "nccs lays it out flat, and .NET nests it";
@@ -80,7 +80,7 @@ impl Writer<'_, '_> {
     /// The declared fields: copies of those of `original`, or else their defaults.
     pub fn fields(&mut self, ty: &Ty, original: Option<Value>, depth: usize) -> Result<Vec<Value>> {
         self.check_depth(depth)?;
-        let layout = self.world.layout(ty)?;
+        let layout = self.type_system.layout(ty)?;
         let field = |(index, field): (usize, &Field)| {
             let original = original.map(|it| self.code.peek(it, index));
             self.build(&field.ty, original, depth + 1)
@@ -106,8 +106,8 @@ impl Writer<'_, '_> {
             self.call_runtime("ReplaceItems", &[empty, value])?;
             empty
         };
-        for (index, field) in self.world.layout(ty)?.iter().enumerate() {
-            if self.world.shape(&field.ty)? != Shape::Struct {
+        for (index, field) in self.type_system.layout(ty)?.iter().enumerate() {
+            if self.type_system.shape(&field.ty)? != Shape::Struct {
                 continue;
             }
             // The field may be missing, or be the null that nccs leaves in one that is never set.
@@ -129,12 +129,12 @@ impl Writer<'_, '_> {
 
     /// `value` as nccs lays it out, if it is a tuple of more than seven items.
     pub fn flatten_tuple(&mut self, mut ty: &Ty, mut value: Value) -> Value {
-        if self.world.name(ty) != LONG_TUPLE {
+        if self.type_system.name(ty) != LONG_TUPLE {
             return value;
         }
         self.watch(value, Watch::LongTuple);
         let mut items = Vec::new();
-        while let (LONG_TUPLE, [first @ .., rest]) = (self.world.name(ty), ty.args()) {
+        while let (LONG_TUPLE, [first @ .., rest]) = (self.type_system.name(ty), ty.args()) {
             items.extend((0..first.len()).map(|index| self.code.peek(value, index)));
             (ty, value) = (rest, self.code.peek(value, first.len()));
         }
@@ -145,14 +145,14 @@ impl Writer<'_, '_> {
     /// The copy that `with` starts from. If the record can have more fields than `ty` declares, because it
     /// is of a derived class or from outside the contract, it is copied whole and needs no tag.
     pub fn clone_record(&mut self, clone: &Method, ty: &Ty, record: Value) -> Result<Value> {
-        let world = self.world;
-        let derived: Vec<_> = world
+        let type_system = self.type_system;
+        let derived: Vec<_> = type_system
             .user_types()
-            .filter(|it| it != ty && world.is_subtype(it, ty) == Ok(true))
+            .filter(|it| it != ty && type_system.is_subtype(it, ty) == Ok(true))
             .collect();
         let mut can_copy_whole = self.code.dialect == Dialect::N3;
-        for class in world.ancestors(ty)?.iter().chain(&derived) {
-            can_copy_whole &= !has_written_copy_constructor(world, class)?;
+        for class in type_system.ancestors(ty)?.iter().chain(&derived) {
+            can_copy_whole &= !has_written_copy_constructor(type_system, class)?;
         }
         if !can_copy_whole || (derived.is_empty() && !self.may_be_foreign(ty, record)) {
             return self.call_virtual(clone, ty, &[record])?.ok_or_else(mismatch);
@@ -163,7 +163,7 @@ impl Writer<'_, '_> {
         Ok(self.code.choose(is_struct, |code| code.value(Op::CopyStruct, &[items]), items))
     }
 
-    /// Gives `cell` the fields of `value`.
+    /// Overwrites the fields of `cell` with those of `value`.
     pub fn overwrite(&mut self, ty: &Ty, cell: Value, value: Value) -> Result<()> {
         let (handler, mut pending) = (self.code.handler.take(), vec![(ty.clone(), cell, value)]);
         while let Some((ty, cell, value)) = pending.pop() {
@@ -173,9 +173,9 @@ impl Writer<'_, '_> {
                 self.call_runtime("ReplaceItems", &[cell, copy])?;
                 continue;
             }
-            for (index, field) in self.world.layout(&ty)?.iter().enumerate() {
+            for (index, field) in self.type_system.layout(&ty)?.iter().enumerate() {
                 let part = self.code.peek(value, index);
-                match self.world.shape(&field.ty)? {
+                match self.type_system.shape(&field.ty)? {
                     Shape::Struct => {
                         pending.push((field.ty.clone(), self.code.peek(cell, index), part))
                     }
@@ -188,10 +188,11 @@ impl Writer<'_, '_> {
     }
 }
 
-fn has_written_copy_constructor(world: &World<'_>, class: &Ty) -> Result<bool> {
-    let Some(constructor) = world.method_with(class, ".ctor", std::slice::from_ref(class)) else {
+fn has_written_copy_constructor(type_system: &TypeSystem<'_>, class: &Ty) -> Result<bool> {
+    let Some(constructor) = type_system.method_with(class, ".ctor", std::slice::from_ref(class))
+    else {
         return Ok(false);
     };
-    let attributes = world.method_attributes(&constructor)?;
-    Ok(!attributes.iter().any(|it| world.attribute_name(it) == "CompilerGenerated"))
+    let attributes = type_system.method_attributes(&constructor)?;
+    Ok(!attributes.iter().any(|it| type_system.attribute_name(it) == "CompilerGenerated"))
 }

@@ -14,15 +14,15 @@ const MODIFIER: &str = "Neo.SmartContract.Framework.Attributes.ModifierAttribute
 
 impl Translator<'_> {
     pub(super) fn write_entry(&mut self, method: &Method) -> Result<Builder> {
-        let (world, contract, signature) =
-            (self.world, self.contract, self.world.signature(method)?);
+        let (type_system, contract, signature) =
+            (self.type_system, self.contract, self.type_system.signature(method)?);
         let mut out = self.writer(signature.params.len(), signature.has_result());
         let mut args = out.code.params();
         if signature.has_this {
-            let Some(constructor) = world.method_with(contract, ".ctor", &[]) else {
+            let Some(constructor) = type_system.method_with(contract, ".ctor", &[]) else {
                 fail!(
                     "it runs on a new instance, so {} needs a constructor without parameters",
-                    world.show(contract)
+                    type_system.show(contract)
                 )
             };
             args.insert(0, out.construct(&constructor, &[])?);
@@ -41,13 +41,13 @@ impl Translator<'_> {
     }
 
     pub(super) fn write_method(&mut self, method: &Method) -> Result<Builder> {
-        let (world, signature) = (self.world, self.world.signature(method)?);
-        let attributes = world.method_attributes(method)?;
+        let (type_system, signature) = (self.type_system, self.type_system.signature(method)?);
+        let attributes = type_system.method_attributes(method)?;
         let modifiers: Vec<_> =
-            attributes.iter().filter(|it| world.derives_from(&it.ty, MODIFIER)).collect();
+            attributes.iter().filter(|it| type_system.derives_from(&it.ty, MODIFIER)).collect();
         let stored =
-            world.attribute(&attributes, "Stored")?.filter(|_| self.dialect == Dialect::N3);
-        let has_body = world.assemblies[method.assembly].body(method.row)?.is_some();
+            type_system.attribute(&attributes, "Stored")?.filter(|_| self.dialect == Dialect::N3);
+        let has_body = type_system.assemblies[method.assembly].body(method.row)?.is_some();
         if has_body && modifiers.is_empty() && stored.is_none() {
             return method::translate(self, method);
         }
@@ -73,9 +73,11 @@ impl Translator<'_> {
 
 impl Writer<'_, '_> {
     fn instance_of(&mut self, attribute: &Attribute<'_>) -> Result<Value> {
-        let constructor = self.world.attribute_constructor(attribute)?;
-        let (arguments, types) =
-            (self.world.arguments(attribute)?, self.world.signature(&constructor)?.params);
+        let constructor = self.type_system.attribute_constructor(attribute)?;
+        let (arguments, types) = (
+            self.type_system.arguments(attribute)?,
+            self.type_system.signature(&constructor)?.params,
+        );
         let args: Vec<_> = arguments
             .iter()
             .zip(&types)
@@ -90,7 +92,7 @@ impl Writer<'_, '_> {
             Argument::Bool(value) => self.code.constant(*value),
             Argument::Int(value) => self.code.constant(*value),
             Argument::Text(text) => self.string_literal(text),
-            Argument::Array(items) if self.world.is_buffer(ty) => {
+            Argument::Array(items) if self.type_system.is_buffer(ty) => {
                 let bytes = items
                     .iter()
                     .map(|it| if let Argument::Int(byte) = it { *byte as u8 } else { 0 });
@@ -105,13 +107,13 @@ impl Writer<'_, '_> {
     }
 
     fn call_modifier(&mut self, (instance, class): (Value, &Ty), name: &str) -> Result<()> {
-        let declared = self.world.method_with(
-            &self.world.framework("Attributes.ModifierAttribute"),
+        let declared = self.type_system.method_with(
+            &self.type_system.framework("Attributes.ModifierAttribute"),
             name,
             &[],
         );
         let method =
-            declared.map(|it| self.world.implementation(class, &it)).transpose()?.flatten();
+            declared.map(|it| self.type_system.implementation(class, &it)).transpose()?.flatten();
         self.call(&method.ok_or_else(|| Error::damaged("a modifier lacks a method"))?, &[instance])
             .map(drop)
     }
@@ -123,18 +125,18 @@ impl Writer<'_, '_> {
         key: Option<&Argument>,
         args: &[Value],
     ) -> Result<Option<Value>> {
-        let (world, signature) = (self.world, self.world.signature(accessor)?);
+        let (type_system, signature) = (self.type_system, self.type_system.signature(accessor)?);
         let key = self.code.constant(match key {
             Some(Argument::Int(byte)) => vec![*byte as u8],
             Some(text) => text.text().into(),
-            None => world.method_name(accessor).get(4..).unwrap_or_default().into(),
+            None => type_system.method_name(accessor).get(4..).unwrap_or_default().into(),
         });
         let ty = signature.params.first().unwrap_or(&signature.result);
-        let kind = world.abi_type(ty)?;
+        let kind = type_system.abi_type(ty)?;
         // nccs goes by the type's name, so it serialises these although they are Integers.
-        let is_other_number =
-            world.is_enum(ty) || matches!(world.name(ty), "System.Char" | "System.Nullable`1");
-        let is_raw = !world.is_buffer(ty)
+        let is_other_number = type_system.is_enum(ty)
+            || matches!(type_system.name(ty), "System.Char" | "System.Nullable`1");
+        let is_raw = !type_system.is_buffer(ty)
             && !is_other_number
             && !matches!(
                 kind,
@@ -143,8 +145,8 @@ impl Writer<'_, '_> {
                     | ParameterType::Map
                     | ParameterType::Any
             );
-        let through_std_lib = |this: &mut Self, name: &str, value: Value| match world
-            .methods_named(&world.framework("Native.StdLib"), name)
+        let through_std_lib = |this: &mut Self, name: &str, value: Value| match type_system
+            .methods_named(&type_system.framework("Native.StdLib"), name)
             .pop()
         {
             Some(method) if !is_raw => this.call_for_value(&method, &[value]),

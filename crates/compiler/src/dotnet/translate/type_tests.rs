@@ -1,4 +1,4 @@
-//! `is` and casts: by the item's type where that tells, and else by the object's tag.
+//! `is` and casts. They test the item's type if that is enough, and otherwise the object's tag.
 
 use pila_neo_format::{ItemType, manifest::ParameterType as Abi};
 
@@ -25,10 +25,10 @@ impl Writer<'_, '_> {
     /// Throws if a ByteString is cast to a hash or a key of another size. Contracts validate their
     /// input this way, since nccs checks it too; like nccs, this lets any `object` pass.
     pub fn check_cast(&mut self, value: Value, from: &Ty, to: &Ty) -> Result<()> {
-        let world = self.world;
+        let type_system = self.type_system;
         if from != to
-            && world.derives_from(from, "Neo.SmartContract.Framework.ByteString")
-            && let Some(size) = fixed_size(world.abi_type(to)?)
+            && type_system.derives_from(from, "Neo.SmartContract.Framework.ByteString")
+            && let Some(size) = fixed_size(type_system.abi_type(to)?)
         {
             let size = self.code.constant(size);
             self.call_runtime("RequireSize", &[value, size])?;
@@ -38,21 +38,21 @@ impl Writer<'_, '_> {
 
     /// The libraries use `is` to ask for an item's type. In the user's code it must be exact.
     pub fn is_instance(&mut self, value: Value, ty: &Ty, must_be_exact: bool) -> Result<Value> {
-        let world = self.world;
-        if world.derives_from(ty, "System.Exception") {
+        let type_system = self.type_system;
+        if type_system.derives_from(ty, "System.Exception") {
             self.program.discoveries.add(Discovery::TestsExceptions);
             if matches!(
-                world.name(ty),
+                type_system.name(ty),
                 "System.IndexOutOfRangeException" | "System.SystemException"
             ) {
                 self.program.discoveries.add(Discovery::CatchesBadIndex);
             }
         }
-        let is_framework_record = world.framework_name(ty).is_some()
-            && !world.is_interface(ty)
-            && world.flags(ty) & flags::TYPE_ABSTRACT == 0;
-        let (kind, size) = match world.abi_type(ty)? {
-            _ if world.is_buffer(ty) => (ItemType::Buffer, None),
+        let is_framework_record = type_system.framework_name(ty).is_some()
+            && !type_system.is_interface(ty)
+            && type_system.flags(ty) & flags::TYPE_ABSTRACT == 0;
+        let (kind, size) = match type_system.abi_type(ty)? {
+            _ if type_system.is_buffer(ty) => (ItemType::Buffer, None),
             Abi::Boolean => (ItemType::Boolean, None),
             Abi::Integer => (ItemType::Integer, None),
             Abi::String | Abi::ByteArray => (ItemType::ByteString, None),
@@ -61,8 +61,10 @@ impl Writer<'_, '_> {
             }
             Abi::Map => (ItemType::Map, None),
             Abi::InteropInterface => (ItemType::InteropInterface, None),
-            Abi::Array if world.shape(ty)? == Shape::Reference => (ItemType::Array, None),
-            _ if is_framework_record || world.name(ty) == "System.Array" => (ItemType::Array, None),
+            Abi::Array if type_system.shape(ty)? == Shape::Reference => (ItemType::Array, None),
+            _ if is_framework_record || type_system.name(ty) == "System.Array" => {
+                (ItemType::Array, None)
+            }
             _ => {
                 let test = self.program.require(Task::Test(ty.clone()))?;
                 let handler = self.code.handler.take();

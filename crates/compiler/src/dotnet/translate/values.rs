@@ -12,22 +12,22 @@ use crate::{
 
 impl Translator<'_> {
     pub(super) fn tag(&self, ty: &Ty) -> Result<Tag> {
-        Ok(Tag::new(&self.world.show(ty), self.world.layout(ty)?.len()))
+        Ok(Tag::new(&self.type_system.show(ty), self.type_system.layout(ty)?.len()))
     }
 
-    /// Whether it is a struct that is a cell wherever objects, arrays and statics hold it.
+    /// Whether `ty` is a struct that is stored as a cell in objects, arrays and statics.
     pub(super) fn is_mutable(&mut self, ty: &Ty) -> Result<bool> {
         let mut pending = vec![ty.clone()];
         for _ in 0..10_000 {
             let Some(ty) = pending.pop() else { return Ok(false) };
-            if self.world.shape(&ty)? == Shape::Struct {
-                pending.extend(self.world.layout(&ty)?.iter().map(|field| field.ty.clone()));
+            if self.type_system.shape(&ty)? == Shape::Struct {
+                pending.extend(self.type_system.layout(&ty)?.iter().map(|field| field.ty.clone()));
                 if self.discoveries.has(Discovery::Mutable(ty)) {
                     return Ok(true);
                 }
             }
         }
-        fail!("{} has more fields than NeoVM can hold", self.world.show(ty))
+        fail!("{} has more fields than NeoVM can hold", self.type_system.show(ty))
     }
 
     /// Whether handlers need the exception's object. What is thrown is always the message, as with nccs,
@@ -42,16 +42,18 @@ impl Translator<'_> {
 impl Writer<'_, '_> {
     /// A new object of a class with its fields at their defaults, or a struct's value as an object.
     pub fn allocate(&mut self, ty: &Ty, original: Option<Value>) -> Result<Value> {
-        let world = self.world;
+        let type_system = self.type_system;
         self.program.hierarchy.instantiate(ty);
-        if ty.id().is_some_and(|id| id.is_users()) && world.derives_from(ty, "System.Exception") {
+        if ty.id().is_some_and(|id| id.is_users())
+            && type_system.derives_from(ty, "System.Exception")
+        {
             self.program.discoveries.add(Discovery::RichExceptions);
         }
         let is_tagged = self.program.discoveries.has(Discovery::Tagged(ty.clone()));
         let objection = if is_tagged {
-            Some(refusals::tagged(&world.show(ty)))
+            Some(refusals::tagged(&type_system.show(ty)))
         } else {
-            self.why_no_struct(ty, original.is_some())?
+            self.array_layout_reason(ty, original.is_some())?
         };
         let object = match (original, &objection) {
             (Some(value), None) if self.program.is_mutable(ty)? => self.copy(ty, value)?,
@@ -61,7 +63,7 @@ impl Writer<'_, '_> {
                 if is_tagged {
                     fields.push(self.code.constant(self.program.tag(ty)?.number));
                 }
-                let is_struct = objection.is_none() && world.is_record(ty);
+                let is_struct = objection.is_none() && type_system.is_record(ty);
                 let kind = if is_struct { ItemType::Struct } else { ItemType::Array };
                 self.code.value(Op::Pack(kind), &fields)
             }
@@ -70,13 +72,16 @@ impl Writer<'_, '_> {
         Ok(objection.map_or(object, |reason| self.mark(object, Mark::Confined(reason))))
     }
 
-    /// With nccs a record or a boxed struct is a Struct, which the machine copies into containers. So
-    /// one that is shared and changed must be an Array. This then says why it cannot leave the contract.
-    fn why_no_struct(&mut self, ty: &Ty, is_boxed_struct: bool) -> Result<Option<String>> {
-        let (world, program) = (self.world, &mut *self.program);
+    /// Under nccs a record or a boxed struct is a Struct, which the machine copies into containers.
+    /// So one that is shared and mutated must be an Array instead. In that case this returns the
+    /// message for why it cannot leave the contract.
+    fn array_layout_reason(&mut self, ty: &Ty, is_boxed_struct: bool) -> Result<Option<String>> {
+        let (type_system, program) = (self.type_system, &mut *self.program);
         let (problem, advice) = if is_boxed_struct {
-            let has_interface =
-                world.interfaces(ty)?.iter().any(|it| it.id().is_some_and(|id| id.is_users()));
+            let has_interface = type_system
+                .interfaces(ty)?
+                .iter()
+                .any(|it| it.id().is_some_and(|id| id.is_users()));
             let is_changed = has_interface
                 && program.is_mutable(ty)?
                 && program.discoveries.has(Discovery::Changed(ty.clone()));
@@ -87,7 +92,7 @@ impl Writer<'_, '_> {
                 "it is boxed and can be changed through an interface, so it cannot be a Struct",
                 "cast it back to its own type first",
             )
-        } else if world.is_record(ty)
+        } else if type_system.is_record(ty)
             && program.discoveries.has(Discovery::Changed(ty.clone()))
             && program.discoveries.has(Discovery::PutInContainer(ty.clone()))
         {
@@ -98,15 +103,15 @@ impl Writer<'_, '_> {
         } else {
             return Ok(None);
         };
-        Ok(Some(refusals::confined(&world.show(ty), problem, advice)))
+        Ok(Some(refusals::confined(&type_system.show(ty), problem, advice)))
     }
 
     pub fn new_array(&mut self, element: &Ty, length: Value) -> Result<Value> {
         self.check_length(length)?;
-        if self.world.is_buffer(&element.array()) {
+        if self.type_system.is_buffer(&element.array()) {
             return Ok(self.code.new_buffer(length));
         }
-        match (self.world.shape(element)?, self.code.function.small_constant(length)) {
+        match (self.type_system.shape(element)?, self.code.function.small_constant(length)) {
             (Shape::Struct, Some(length @ 0..=64)) => {
                 let items =
                     (0..length).map(|_| self.default(element)).collect::<Result<Vec<_>>>()?;
@@ -140,7 +145,8 @@ impl Writer<'_, '_> {
         if self.code.function.constant(condition) == Some(&true.into()) {
             return Ok(());
         }
-        let function = self.program.require(Task::Method(self.world.runtime(thrower, &[])?))?;
+        let function =
+            self.program.require(Task::Method(self.type_system.runtime(thrower, &[])?))?;
         self.code.when(condition, false, |code| {
             code.effect(Op::Call(function), &[]);
             code.exit(Exit::Abort(None));
@@ -149,11 +155,11 @@ impl Writer<'_, '_> {
     }
 
     pub fn call_runtime(&mut self, name: &str, args: &[Value]) -> Result<()> {
-        self.call(&self.world.runtime(name, &[])?, args).map(drop)
+        self.call(&self.type_system.runtime(name, &[])?, args).map(drop)
     }
 
     pub fn runtime_value(&mut self, name: &str, type_args: &[Ty], args: &[Value]) -> Result<Value> {
-        self.call_for_value(&self.world.runtime(name, type_args)?, args)
+        self.call_for_value(&self.type_system.runtime(name, type_args)?, args)
     }
 
     pub fn call_for_value(&mut self, method: &Method, args: &[Value]) -> Result<Value> {
@@ -162,7 +168,7 @@ impl Writer<'_, '_> {
     }
 }
 
-/// The type of item that a default is.
+/// The item type of a default value.
 pub(super) fn item_type(shape: Shape) -> ItemType {
     match shape {
         Shape::Bool => ItemType::Boolean,

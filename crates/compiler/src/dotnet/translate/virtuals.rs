@@ -1,5 +1,5 @@
-//! Calls whose target is known only at run time. The whole program is at hand, so each becomes a
-//! choice among the classes, or the delegates, that the program makes.
+//! Virtual and delegate calls. The whole program is known, so each becomes a choice among the
+//! classes, or the delegates, that the program creates.
 
 use std::collections::HashMap;
 
@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     dotnet::{
-        model::{Method, Shape, Signature, Ty, World},
+        model::{Method, Shape, Signature, Ty, TypeSystem},
         read::flags,
     },
     error::{Result, fail},
@@ -17,7 +17,8 @@ use crate::{
     ir::{Builder, Exit, External, FunctionId, Prim, Value},
 };
 
-/// Delegates that may stand for each other. Variance allows any classes, so those are left out.
+/// A set of delegate types that are interchangeable. Variance lets reference types differ, so those
+/// are not part of the key.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct DelegateKind {
     pub params: Vec<Option<Ty>>,
@@ -25,9 +26,9 @@ pub(super) struct DelegateKind {
 }
 
 impl DelegateKind {
-    pub fn of(world: &World<'_>, invoke: &Signature) -> Result<Self> {
+    pub fn of(type_system: &TypeSystem<'_>, invoke: &Signature) -> Result<Self> {
         let unless_class = |ty: &Ty| {
-            Ok((*ty == Ty::Void || world.shape(ty)? != Shape::Reference).then(|| ty.clone()))
+            Ok((*ty == Ty::Void || type_system.shape(ty)? != Shape::Reference).then(|| ty.clone()))
         };
         Ok(Self {
             params: invoke.params.iter().map(unless_class).collect::<Result<_>>()?,
@@ -36,7 +37,8 @@ impl DelegateKind {
     }
 }
 
-/// A function that is written last, with the targets found for it among so many classes.
+/// A dispatcher that is generated last, with the targets found for it in the classes examined so
+/// far.
 struct Pending {
     id: FunctionId,
     task: Task,
@@ -61,7 +63,7 @@ impl Hierarchy {
         }
     }
 
-    pub fn put_off(&mut self, id: FunctionId, task: Task) {
+    pub fn defer(&mut self, id: FunctionId, task: Task) {
         self.pending.push(Pending { id, task, seen: None, default: None, targets: Vec::new() });
     }
 }
@@ -87,36 +89,40 @@ impl Writer<'_, '_> {
 impl Translator<'_> {
     /// The method that a call reaches on an object of exactly this class.
     fn target(&self, method: &Method, class: &Ty) -> Result<Option<Method>> {
-        let world = self.world;
+        let type_system = self.type_system;
         let is_items = !matches!(class, Ty::Named(..))
-            || world.is_interface(class)
-            || world.name(class) == "System.Array";
-        match (world.name(&method.owner), world.method_name(method)) {
+            || type_system.is_interface(class)
+            || type_system.name(class) == "System.Array";
+        match (type_system.name(&method.owner), type_system.method_name(method)) {
             ("System.Collections.Generic.IEnumerable`1", _) if is_items => {
-                world.runtime("Enumerate", method.owner.args()).map(Some)
+                type_system.runtime("Enumerate", method.owner.args()).map(Some)
             }
             ("System.Collections.IEnumerable", _) if is_items => {
-                world.runtime("EnumerateObjects", &[]).map(Some)
+                type_system.runtime("EnumerateObjects", &[]).map(Some)
             }
-            ("System.Object", "ToString") if world.is_enum(class) => {
-                world.runtime("EnumToString", std::slice::from_ref(class)).map(Some)
+            ("System.Object", "ToString") if type_system.is_enum(class) => {
+                type_system.runtime("EnumToString", std::slice::from_ref(class)).map(Some)
             }
             _ => {
-                let found = world.implementation(class, method)?;
-                found.map(|it| equality::for_receiver(world, it, class)).transpose()
+                let found = type_system.implementation(class, method)?;
+                found.map(|it| equality::for_receiver(type_system, it, class)).transpose()
             }
         }
     }
 
-    /// Refuses the `ToString` that a class inherits. That of `object` stands for numbers and strings.
+    /// Refuses the `ToString` that a class inherits from `object`, which works only for numbers and
+    /// strings.
     fn check_target(&self, target: &Method, class: &Ty) -> Result<()> {
-        let world = self.world;
-        let is_inherited = world.method_name(target) == "ToString"
-            && matches!(world.name(&target.owner), "System.Object" | "System.Exception");
-        let may_be_primitive = world.is_interface(class)
-            || matches!(world.name(class), "System.Object" | "System.ValueType" | "System.Enum");
+        let type_system = self.type_system;
+        let is_inherited = type_system.method_name(target) == "ToString"
+            && matches!(type_system.name(&target.owner), "System.Object" | "System.Exception");
+        let may_be_primitive = type_system.is_interface(class)
+            || matches!(
+                type_system.name(class),
+                "System.Object" | "System.ValueType" | "System.Enum"
+            );
         if is_inherited && !may_be_primitive {
-            fail!("{}", no_text(&world.show(class)));
+            fail!("{}", no_text(&type_system.show(class)));
         }
         Ok(())
     }
@@ -128,24 +134,26 @@ impl Translator<'_> {
         self.require(Task::Method(target)).map(Some)
     }
 
-    /// The method itself if only one can be reached from a receiver of this type.
+    /// The task for a virtual call. It is the method itself if a receiver of this type can reach no
+    /// other.
     pub(super) fn virtual_task(&self, method: &Method, receiver: &Ty) -> Result<Task> {
-        let world = self.world;
-        if world.method_flags(method) & flags::METHOD_VIRTUAL == 0 {
+        let type_system = self.type_system;
+        if type_system.method_flags(method) & flags::METHOD_VIRTUAL == 0 {
             return Ok(Task::Method(method.clone()));
         }
         let is_array = matches!(receiver, Ty::Array(_));
-        let receiver =
-            if is_array || world.is_subtype(receiver, &method.owner)? && *receiver != Ty::Null {
-                receiver
-            } else {
-                &method.owner
-            };
-        let is_sealed = is_array || world.flags(receiver) & flags::TYPE_SEALED != 0;
+        let receiver = if is_array
+            || type_system.is_subtype(receiver, &method.owner)? && *receiver != Ty::Null
+        {
+            receiver
+        } else {
+            &method.owner
+        };
+        let is_sealed = is_array || type_system.flags(receiver) & flags::TYPE_SEALED != 0;
         // A derived class of the user's may implement an interface anew.
         let is_final = |it: &Method| {
-            world.method_flags(it) & flags::METHOD_FINAL != 0
-                && !(world.is_interface(&method.owner) && it.is_users())
+            type_system.method_flags(it) & flags::METHOD_FINAL != 0
+                && !(type_system.is_interface(&method.owner) && it.is_users())
         };
         Ok(match self.target(method, receiver)? {
             Some(target) if is_sealed || is_final(&target) => {
@@ -156,7 +164,8 @@ impl Translator<'_> {
         })
     }
 
-    /// Requires the overrides in classes that were not looked at yet. Whether there were such classes.
+    /// Queues the overrides in classes that have not been examined yet. Returns whether there were
+    /// such classes.
     pub(super) fn find_overrides(&mut self) -> Result<bool> {
         let (mut pending, count, mut is_new) =
             (std::mem::take(&mut self.hierarchy.pending), self.hierarchy.classes.len(), false);
@@ -165,7 +174,7 @@ impl Translator<'_> {
             self.work.position = Some((it.id, Default::default()));
             // An object of the receiver's own class may come from storage or from the caller.
             if it.seen.is_none()
-                && (self.world.flags(receiver) & flags::TYPE_ABSTRACT == 0
+                && (self.type_system.flags(receiver) & flags::TYPE_ABSTRACT == 0
                     || self.is_open(receiver))
             {
                 it.default = self.require_target(method, receiver)?;
@@ -173,11 +182,12 @@ impl Translator<'_> {
             for index in it.seen.replace(count).unwrap_or(0)..count {
                 let class = self.hierarchy.classes[index].clone();
                 // The base library's own methods of `object` go by the item's type.
-                let is_covered = self.world.shape(&class)?.is_scalar()
-                    && !self.world.is_interface(&method.owner);
+                let is_covered = self.type_system.shape(&class)?.is_scalar()
+                    && !self.type_system.is_interface(&method.owner);
                 if !is_covered
-                    && self.world.is_subtype(&class, receiver)?
-                    // Every class is an `object`, so there it counts only if its objects can get here.
+                    && self.type_system.is_subtype(&class, receiver)?
+                    // Every class is an `object`, so for that receiver type a class counts only if
+                    // its objects can reach this call.
                     && (!self.is_open(receiver) || self.discoveries.has(Discovery::Receives(it.task.clone(), class.clone())))
                     && let Some(target) = self.require_target(method, &class)?
                 {
@@ -192,7 +202,7 @@ impl Translator<'_> {
 
     /// Whether an item of this type may be something other than an object that the program made.
     fn is_open(&self, ty: &Ty) -> bool {
-        let name = self.world.name(ty);
+        let name = self.type_system.name(ty);
         ["System.Object", "System.ValueType", "System.Enum", "System.Array", "System.Exception"]
             .contains(&name)
             || name.contains("System.Collections.") && name.contains("IEnumerable")
@@ -218,10 +228,10 @@ impl Translator<'_> {
     }
 
     fn give_tag(&mut self, class: &Ty) -> Result<dispatch::Tag> {
-        if self.world.shape(class)?.is_scalar() {
+        if self.type_system.shape(class)?.is_scalar() {
             fail!(
                 "a boxed {} carries no class, so this call cannot find its method; use a generic method",
-                self.world.show(class)
+                self.type_system.show(class)
             );
         }
         self.discoveries.add(Discovery::Tagged(class.clone()));
@@ -238,7 +248,7 @@ impl Translator<'_> {
             .tagged()
             .map(|class| Ok((class, self.give_tag(class)?)))
             .collect::<Result<HashMap<_, _>>>()?;
-        let signature = self.world.signature(method)?;
+        let signature = self.type_system.signature(method)?;
         let mut code = self.work.builder(signature.params.len() + 1, signature.has_result());
         let this = code.params()[0];
         if dispatch.is_open {
@@ -254,7 +264,7 @@ impl Translator<'_> {
     fn write_test(&mut self, ty: &Ty) -> Result<Builder> {
         let mut tags = Vec::new();
         for class in self.hierarchy.classes.clone() {
-            if self.world.is_subtype(&class, ty)? {
+            if self.type_system.is_subtype(&class, ty)? {
                 tags.push(self.give_tag(&class)?);
             }
         }

@@ -1,7 +1,7 @@
-//! Turns a program into the solver's rules.
+//! Turns a program into constraints for the solver.
 //!
-//! A method of the user's is analysed once for all its callers. A library method is analysed anew
-//! for each call, or else `String.Concat` would mix all the program's strings.
+//! A user's method is analysed once for all its callers. A library method is analysed separately
+//! for each call, or else `String.Concat` would mix up all the program's strings.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -27,7 +27,8 @@ const MAX_NODES_FOR_COPIES: usize = 2_000_000;
 /// One analysis of a function.
 struct Instance {
     id: FunctionId,
-    /// The node of the function's first value. Those of the others follow, and then the result's.
+    /// The node of the function's first value. The other values' nodes follow, and then the
+    /// result's.
     first: Node,
     /// For a copy of a library method: the instance that calls it, and the user's call that led here.
     caller: Option<(Rc<Instance>, Position)>,
@@ -56,7 +57,8 @@ struct Constraints<'p> {
     sinks: Vec<(Position, Sink<usize>, Node)>,
 }
 
-/// A sink, and the index of a mark that can reach it. `None` stands for an item from outside the contract.
+/// A sink, and the index of a mark that can reach it. `None` means an item from outside the
+/// contract.
 pub(super) type Finding = (Position, Sink<usize>, Option<usize>);
 
 pub(super) fn solve(program: &Program) -> Result<Vec<Finding>> {
@@ -268,8 +270,9 @@ impl Constraints<'_> {
                 solver.add_rule(value, Rule::Copy(self.first_static + id.0))
             }
             (&Op::Call(id), _) => {
-                // Every handler passes the same items to the method that makes an exception of them.
-                // A copy for each would add an object that all the other handlers can get.
+                // Every handler passes the same items to the method that builds an exception from
+                // them. Analysing it separately for each handler would only add objects that all
+                // the other handlers can get.
                 let callee = match args[..] {
                     [arg] if self.caught.contains(&arg) => self.shared_instance(id),
                     _ => self.callee(id, instance, at),
@@ -293,7 +296,8 @@ impl Constraints<'_> {
             self.sinks.push((at, Sink::StorageKey, key));
         }
         args.iter().for_each(|&arg| self.leave(arg, at));
-        // Storage gives bytes, contexts and iterators, none of which can pass for an object.
+        // Storage returns bytes, contexts and iterators, none of which can be mistaken for an
+        // object.
         if !service.starts_with("Storage.") {
             self.solver.add_source(result, Source::Foreign(result));
         }

@@ -1,12 +1,12 @@
-//! Finds out where values can go, across the whole program.
+//! A whole-program analysis of where values can flow.
 //!
-//! NeoVM's items carry no class, and its strings are bytes. So some of what C# and Java say can be
-//! compiled only for values that stay inside the contract, or that never meet a certain operation.
-//! A front end *marks* such values and *watches* such operations. [`Notes::trace`] then says which
-//! marked values can reach a watched operation or leave the contract.
+//! NeoVM's items carry no class, and its strings are bytes. So some C# and Java constructs compile
+//! correctly only for values that stay inside the contract, or that never reach a certain
+//! operation. A front end *marks* such values and *watches* such operations. [`Notes::trace`] then
+//! reports which marked values can reach a watched operation or leave the contract.
 //!
-//! The analysis runs before any optimisation, so a program is accepted or refused alike with and
-//! without it. It ignores conditions, so it may report a flow that no run takes. Marks follow a value
+//! The analysis runs before any optimisation, so the same programs are accepted with and without
+//! it. It ignores conditions, so it may report a flow that no run takes. Marks follow a value
 //! through variables, calls and containers, but not through arithmetic.
 
 mod constraints;
@@ -37,7 +37,8 @@ pub(crate) struct Arrival<Mark, Watch> {
     /// contract: from a caller, another contract or `deserialize`.
     pub mark: Option<(Mark, Position)>,
     pub sink: Sink<Watch>,
-    /// The user's instruction that is the sink, or that calls the library code which is.
+    /// The user's instruction that is the sink, or that calls the library code that contains the
+    /// sink.
     pub at: Position,
 }
 
@@ -66,7 +67,7 @@ impl<Mark: Clone, Watch: Clone> Notes<Mark, Watch> {
         code.value(Op::Note(Note::ItemMark(self.marks.len() - 1)), &[value])
     }
 
-    /// `value` with a mark that also passes to whatever is joined or cut from its bytes.
+    /// Returns `value` with a mark that also passes to concatenations and slices of its bytes.
     pub fn mark_bytes(
         &mut self,
         code: &mut Builder,

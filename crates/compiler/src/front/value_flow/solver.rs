@@ -1,4 +1,4 @@
-//! An inclusion-based (Andersen's) points-to solver that tells an object's fields apart.
+//! A field-sensitive, inclusion-based (Andersen's) points-to solver.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -36,18 +36,18 @@ pub(super) enum Part {
     Keys,
 }
 
-/// What follows from a source being in a node.
+/// A constraint on a node, which is applied to each source that the node holds.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Rule {
-    /// The source is in that node too.
+    /// The source flows to the given node too.
     Copy(Node),
     /// As `Copy`, for marks on bytes alone.
     CopyBytes(Node),
     /// As `Copy`, for the sources that pass the filter with this index.
     CopyIf(usize, Node),
-    /// That node holds what this part of the source holds.
+    /// The given node gets what this part of the source holds.
     Load(Part, Node),
-    /// This part of the source holds what that node holds.
+    /// This part of the source gets what the given node holds.
     Store(Part, Node),
 }
 
@@ -59,7 +59,7 @@ pub(super) struct Solver {
     known_sources: HashSet<(Node, Source)>,
     parts: HashMap<(Source, Part), Node>,
     pending: Vec<(Source, Rule)>,
-    /// The last field of each object where that is a constant, as a tag is.
+    /// The last field of each object, if that is a constant, as a tag is.
     tags: HashMap<Source, i32>,
     /// Some tags, and whether an object must have one of them or none.
     tag_filters: Vec<(Rc<[i32]>, bool)>,
@@ -100,7 +100,8 @@ impl Solver {
         self.tags.insert(object, tag);
     }
 
-    /// The rule that copies marks, and the objects for which having one of `tags` is as `expected`.
+    /// A rule that copies all marks, and those objects for which having one of `tags` equals
+    /// `expected`.
     pub fn copy_by_tag(&mut self, tags: Rc<[i32]>, expected: bool, to: Node) -> Rule {
         self.tag_filters.push((tags, expected));
         Rule::CopyIf(self.tag_filters.len() - 1, to)

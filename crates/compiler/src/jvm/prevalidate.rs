@@ -1,9 +1,11 @@
-//! Refuses the damaged class files on which `cafebabe` would panic, recurse without end or reserve
-//! gigabytes. Other damage is left for it to find.
+//! Validates a class file before `cafebabe` parses it. This rejects only the damage on which
+//! `cafebabe` would panic, recurse endlessly or allocate gigabytes, and leaves the rest for it to
+//! find.
 
 use crate::error::{Error, Result};
 
-/// Of attributes and the values of annotations. Sources seldom nest them more than four deep.
+/// The nesting limit for attributes and annotation values. Real sources seldom nest them more than
+/// four deep.
 const MAX_DEPTH: usize = 32;
 
 /// The JVM's limit on a method's code, and so on a jump.
@@ -52,7 +54,8 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// The constants, by what they may refer to: each only to earlier kinds, so there is no cycle.
+/// The kinds of constant, ordered so that each may refer only to earlier kinds. That rules out
+/// cycles.
 #[derive(Clone, Copy)]
 enum Constant<'a> {
     Other,
@@ -147,18 +150,18 @@ fn is_unicode(mut text: &[u8]) -> bool {
         let (before, after) = text.split_at(error.valid_up_to());
         match after {
             [0xed, 0xa0..0xb0, 0x80..0xc0, 0xed, 0xb0..0xc0, 0x80..0xc0, rest @ ..]
-                if is_javas(before) =>
+                if is_modified_utf8(before) =>
             {
                 text = rest
             }
             _ => return false,
         }
     }
-    is_javas(text)
+    is_modified_utf8(text)
 }
 
-/// Java's UTF-8 never has these bytes.
-fn is_javas(text: &[u8]) -> bool {
+/// Whether the text avoids the bytes that Java's modified UTF-8 never contains.
+fn is_modified_utf8(text: &[u8]) -> bool {
     !text.iter().any(|byte| matches!(byte, 0 | 0xf0..))
 }
 
@@ -182,7 +185,7 @@ fn value(data: &mut Reader<'_>, depth: usize) -> Result<()> {
     }
 }
 
-/// Passes where a type is used, and the path to the part of it that has the annotation.
+/// Skips a type annotation's target and its type path.
 fn annotated_type(data: &mut Reader<'_>) -> Result<()> {
     match data.number(1)? {
         0x13..=0x15 => data.take(0),
@@ -194,7 +197,8 @@ fn annotated_type(data: &mut Reader<'_>) -> Result<()> {
     data.each(1, |step| step.take(2).map(drop))
 }
 
-/// A switch must have the cases that it counts, and no jump may be longer than a method.
+/// Checks that each switch has as many cases as it declares, and that no jump is longer than a
+/// method can be.
 fn instructions(code: &[u8]) -> Result<()> {
     const IINC: usize = 0x84;
     const TABLESWITCH: usize = 0xaa;
