@@ -115,7 +115,8 @@ impl Cluster {
 
         let (outgoing, to_relay) = mpsc::unbounded_channel();
         let peers = PeerTable::new(name.clone(), keys.own_index(), genesis.validators.len()).into();
-        let (origin, mempool_changed) = (genesis.origin(), Arc::default());
+        let origin = genesis.origin();
+        let mempool_changed = Arc::default();
         let shared = Arc::new(Shared {
             digest: origin.digest,
             genesis,

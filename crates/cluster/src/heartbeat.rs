@@ -41,7 +41,8 @@ impl HeartbeatTask {
     }
 
     pub(crate) fn send(&self) {
-        let (keys, time) = (&self.shared.keys, now());
+        let keys = &self.shared.keys;
+        let time = now();
         let status = self.shared.peers.lock().own_status();
         let signable = Signable::Heartbeat { publisher: &self.id.to_bytes(), status, time };
         let sender = match keys.own_index().zip(keys.sign(&signable)) {

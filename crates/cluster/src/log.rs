@@ -66,7 +66,8 @@ impl Log {
         let mut bursts = self.bursts.lock();
         let (start, count) = bursts.entry(what).or_insert((Instant::now(), 0));
         if start.elapsed() > BURST.1 {
-            (*start, *count) = (Instant::now(), 0);
+            *start = Instant::now();
+            *count = 0;
         }
         *count = count.saturating_add(1);
         if *count <= BURST.0 {
@@ -88,7 +89,8 @@ pub(crate) struct EngineLog {
 const LONGEST_LINE: usize = 400;
 
 fn line_of(event: &tracing::Event<'_>) -> String {
-    let (mut message, mut fields) = (String::new(), String::new());
+    let mut message = String::new();
+    let mut fields = String::new();
     event.record(&mut |field: &Field, value: &dyn Debug| {
         _ = match field.name() {
             "message" => write!(message, "{value:?}"),
@@ -112,7 +114,9 @@ impl Subscriber for EngineLog {
     }
 
     fn event(&self, event: &tracing::Event<'_>) {
-        let (line, metadata, log) = (line_of(event), event.metadata(), &self.log);
+        let line = line_of(event);
+        let metadata = event.metadata();
+        let log = &self.log;
         if self.shown.is_some_and(|lowest| *metadata.level() <= lowest) {
             log.note(format_args!("{} {}: {line}", metadata.level(), metadata.target()));
         }

@@ -192,7 +192,8 @@ impl PeerTable {
     }
 
     pub(crate) fn catching_up(&self) -> Option<RangeInclusive<u64>> {
-        let (now, has_samples) = (self.cluster_height(), self.height_samples[0] > 0);
+        let now = self.cluster_height();
+        let has_samples = self.height_samples[0] > 0;
         let due = if has_samples { self.height_samples[0] } else { now };
         (self.own.height < due).then(|| self.last_synced_height..=due.max(now))
     }
@@ -230,7 +231,9 @@ impl PeerTable {
         followers.extend(self.own_index.is_none().then(|| member(&self.name, Some(own), false)));
         followers.sort_by(|a, b| a.name.cmp(&b.name));
         let members = validators.chain(followers).collect();
-        let (name, quorum, is_idle) = (self.name.clone(), genesis.quorum(), !self.own.is_deciding);
+        let name = self.name.clone();
+        let quorum = genesis.quorum();
+        let is_idle = !self.own.is_deciding;
         Status { name, genesis: digest, quorum, is_idle, members }
     }
 }

@@ -42,7 +42,7 @@ impl CommitRecord {
 
     /// Reassembles the decided value. Its blocks are not in the record, so they are read from their
     /// chains.
-    pub(crate) fn proposal(&self, replica: &Replica) -> Result<Value> {
+    pub(crate) fn value(&self, replica: &Replica) -> Result<Value> {
         let blocks = replica.blocks(self.certificate.height, self.metadata.neo_effects.into())?;
         let blocks = blocks.ok_or_else(damaged)?;
         Ok(Value { metadata: self.metadata.clone(), ethereum: blocks.ethereum, neo: blocks.neo })

@@ -32,7 +32,8 @@ pub(crate) async fn send(
 ) {
     let mut gathered = Vec::new();
     while outgoing.recv_many(&mut gathered, usize::MAX).await > 0 {
-        let (mut batch, mut size) = (Batch::default(), 0);
+        let mut batch = Batch::default();
+        let mut size = 0;
         for tx in gathered.drain(..) {
             if size >= BATCH_SIZE {
                 publisher.publish(Part::Transactions(mem::take(&mut batch)));

@@ -107,12 +107,13 @@ impl Value {
     }
 
     /// Checks the timestamp against the local clock. The check is meaningful only in the round that
-    /// built the value. `waits` is that round's propose timeout, by which the value may be late.
-    pub(crate) fn check_is_timely(&self, head: &Head, waits: Duration) -> Result<(), BlockError> {
-        let (time, now) = (self.metadata.time, now());
+    /// built the value. `timeout` is that round's propose timeout, by which the value may be late.
+    pub(crate) fn check_is_timely(&self, head: &Head, timeout: Duration) -> Result<(), BlockError> {
+        let time = self.metadata.time;
+        let now = now();
         let side = if time > (now + CLOCK_TOLERANCE).max(head.time + 1) {
             "ahead of"
-        } else if time + CLOCK_TOLERANCE + (waits.as_millis() as u64) < now {
+        } else if time + CLOCK_TOLERANCE + (timeout.as_millis() as u64) < now {
             "behind"
         } else {
             return Ok(());

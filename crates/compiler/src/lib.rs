@@ -74,7 +74,8 @@ pub fn compile_with_placeholders(
     placeholders: &Placeholders,
 ) -> Result<Output, Error> {
     let (java, dotnet): (Vec<_>, Vec<_>) = inputs.iter().partition(|input| jvm::is_java(input));
-    let (mut contracts, mut warnings) = (Vec::new(), Vec::new());
+    let mut contracts = Vec::new();
+    let mut warnings = Vec::new();
     if let (Some(name), true) = (placeholders.keys().next(), java.is_empty()) {
         return Err(Error::new(format!(
             "the placeholder {name} is given a value, but only Java has placeholders"

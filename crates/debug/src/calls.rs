@@ -96,7 +96,8 @@ impl CallTree {
                     };
                     self.failure = earlier.or(failure.map(|_| state.step.saturating_sub(1)));
                     if let Some(node) = self.leave(state) {
-                        (node.result, node.has_failed) = (tidy(&result()), failure.is_some());
+                        node.result = tidy(&result());
+                        node.has_failed = failure.is_some();
                         node.gas = gas.unwrap_or(node.gas);
                     }
                 }
@@ -129,7 +130,8 @@ impl CallTree {
         if node.is_some() {
             *count += 1;
             let depth = self.open.iter().filter(|it| it.node.is_some()).count();
-            let (label, result) = (tidy(&label()), String::new());
+            let label = tidy(&label());
+            let result = String::new();
             self.nodes.push(CallNode {
                 depth,
                 label,
@@ -148,7 +150,8 @@ impl CallTree {
     fn leave(&mut self, state: &ExecutionState) -> Option<&mut CallNode> {
         let open = self.open.pop()?;
         let node = &mut self.nodes[open.node?];
-        (node.end, node.gas) = (Some(state.step), state.gas_used - open.gas_at_start);
+        node.end = Some(state.step);
+        node.gas = state.gas_used - open.gas_at_start;
         Some(node)
     }
 }

@@ -66,7 +66,8 @@ impl ProgramTable {
             return all[id].clone();
         }
         let code = known.map_or_else(|| code.into(), |it| it.0.clone());
-        let (Description { name, map, entries, contract }, id) = (describe(), all.len());
+        let Description { name, map, entries, contract } = describe();
+        let id = all.len();
         by_code.entry(code.clone()).or_default().insert(owner.to_owned(), id);
         all.push(Rc::new(Program {
             id,

@@ -247,7 +247,8 @@ impl Session {
         let has_sources = self.has_sources();
         // Compiler-generated helpers count as part of the line that calls them.
         let own = state.stack.iter().rposition(|it| !it.is_helper);
-        let (height, own_height) = (state.stack.len(), own.map_or(0, |index| index + 1));
+        let height = state.stack.len();
+        let own_height = own.map_or(0, |index| index + 1);
         let is_dispatched =
             |index: usize| state.stack[index - 1].is_dispatcher_of(&state.stack[index]);
         let outer_height =
@@ -307,7 +308,8 @@ impl Session {
         let whole = slot.split(PART_OF_SLOT).next().unwrap_or_default();
         let keys: Vec<_> = whole.split(',').filter_map(|key| const_hex::decode(key).ok()).collect();
         let origin = self.step();
-        let (mut before, mut standing) = (origin + 1, origin);
+        let mut before = origin + 1;
+        let mut standing = origin;
         for _ in 0..TRIES {
             let find = &mut |it: &ExecutionState, found: &mut dyn FnMut(u64, Option<usize>)| {
                 if it.last.written.iter().any(|key| keys.contains(key)) {
@@ -332,7 +334,8 @@ impl Session {
 
     /// Whether a call that is active at the current step fails before `step`.
     fn is_undone_by(&mut self, step: u64) -> bool {
-        let (mut inner_calls, mut is_undone) = (0_usize, false);
+        let mut inner_calls = 0_usize;
+        let mut is_undone = false;
         self.timeline.advance(&mut *self.current.fork(), step, &mut |state| {
             for event in &state.last.call_events {
                 match event {

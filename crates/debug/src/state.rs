@@ -115,7 +115,9 @@ impl StackFrame {
                 .span()
                 .zip(site.span.as_ref())
                 .is_some_and(|(old, new)| old.shares_line_with(new));
-        (self.site, self.is_helper, self.has_line) = (index, false, site.is_statement);
+        self.site = index;
+        self.is_helper = false;
+        self.has_line = site.is_statement;
         site.is_statement && !stays
     }
 
@@ -244,7 +246,9 @@ impl ExecutionState {
     #[inline]
     pub(crate) fn begin_step(&mut self) {
         let last = &mut self.last;
-        (last.has_event, last.has_reverted, last.fault) = (false, false, None);
+        last.has_event = false;
+        last.has_reverted = false;
+        last.fault = None;
         last.written.clear();
         last.call_events.clear();
         self.unchanged_frames = self.stack.len();

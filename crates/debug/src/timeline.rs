@@ -27,7 +27,8 @@ pub(crate) struct Timeline {
 
 impl Timeline {
     pub(crate) fn new(start: Box<dyn Machine>) -> Self {
-        let (mut calls, is_complete) = (CallTree::default(), start.state().has_ended());
+        let mut calls = CallTree::default();
+        let is_complete = start.state().has_ended();
         calls.record(start.state());
         Self {
             checkpoints: vec![start],
@@ -66,7 +67,8 @@ impl Timeline {
         let mut goes_on = true;
         while goes_on && machine.state().step < until && !machine.state().has_ended() {
             let pause = until.min((machine.state().step / self.spacing + 1) * self.spacing);
-            let (calls, frontier) = (&mut self.calls, self.frontier);
+            let calls = &mut self.calls;
+            let frontier = self.frontier;
             machine.run(&mut |state| {
                 if state.step > frontier {
                     calls.record(state);

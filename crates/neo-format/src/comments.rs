@@ -4,7 +4,9 @@
 /// place, for the parser to reject: one that is not closed, comes just before a colon, or contains
 /// a Unicode line break.
 pub fn without_comments(json: &[u8]) -> Vec<u8> {
-    let (mut out, mut at, mut is_in_string) = (json.to_vec(), 0, false);
+    let mut out = json.to_vec();
+    let mut at = 0;
+    let mut is_in_string = false;
     while let Some(rest @ [_, ..]) = json.get(at..) {
         at += match rest[0] {
             b'\\' if is_in_string => 2,

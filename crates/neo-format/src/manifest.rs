@@ -219,8 +219,8 @@ impl Manifest {
             manifest.permissions.iter().map(|permission| &permission.contract),
         )?;
         for (index, permission) in manifest.permissions.iter().enumerate() {
-            let (field, names) =
-                (format!("permissions[{index}].methods"), permission.methods.listed());
+            let field = format!("permissions[{index}].methods");
+            let names = permission.methods.listed();
             if names.iter().any(String::is_empty) {
                 return Err(FormatError::new(field, "a name is empty"));
             }

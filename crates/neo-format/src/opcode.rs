@@ -74,7 +74,8 @@ impl Opcode {
             [Field::SyscallName] => 1,
             _ => 0,
         };
-        let (mut fixed_size, mut rest) = (0, fields);
+        let mut fixed_size = 0;
+        let mut rest = fields;
         while let [field, others @ ..] = rest {
             if let Some(size) = field.size() {
                 fixed_size += size as u8;
@@ -153,7 +154,8 @@ impl Dialect {
         let ret = if self == Self::N3 { n3::RET } else { legacy::RET };
         let opcode = script.get(position).copied().unwrap_or(ret);
         let row = self.opcode(opcode).ok_or(DecodeError::Undefined(opcode))?;
-        let (start, mut size) = (position + 1 + row.prefix_size(), usize::from(row.fixed_size));
+        let start = position + 1 + row.prefix_size();
+        let mut size = usize::from(row.fixed_size);
         if row.prefix_size > 0 {
             let prefix = script.get(position + 1..start).ok_or(DecodeError::CutShort)?;
             size = prefix.iter().rev().fold(0, |size, &byte| size << 8 | usize::from(byte));
@@ -165,8 +167,9 @@ impl Dialect {
 
     /// Whether all of a script decodes, and every offset in it leads to an instruction or its end.
     pub fn is_well_formed(self, script: &[u8]) -> bool {
-        let (mut starts, mut targets, mut position) =
-            (vec![false; script.len() + 1], Vec::new(), 0);
+        let mut starts = vec![false; script.len() + 1];
+        let mut targets = Vec::new();
+        let mut position = 0;
         while position < script.len() {
             let Ok(instruction) = self.decode(script, position) else { return false };
             starts[position] = true;

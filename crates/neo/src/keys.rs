@@ -88,7 +88,8 @@ impl PublicKey {
 
     /// The N3 verification script that requires `needed` signatures from these keys.
     pub fn multisig_script(needed: usize, keys: &[Self]) -> Vec<u8> {
-        let (mut sorted, mut script) = (keys.to_vec(), ScriptBuilder::new(Dialect::N3));
+        let mut sorted = keys.to_vec();
+        let mut script = ScriptBuilder::new(Dialect::N3);
         sorted.sort_unstable();
         script.push(needed as i64);
         for key in &sorted {

@@ -152,7 +152,8 @@ impl Storage {
         if is_backwards {
             changed.make_contiguous().reverse();
         }
-        let (view, history) = (self.view.clone(), self.history);
+        let view = self.view.clone();
+        let history = self.history;
         let size_of_change = |(key, value): &(Vec<u8>, Option<Bytes>)| {
             size_of::<Entry>() + key.len() + value.as_ref().map_or(0, |value| value.len())
         };
@@ -186,7 +187,8 @@ impl Storage {
 impl Storage {
     /// Rewinds to just before `key` was first stored. The key must be one that is never removed.
     pub(crate) fn before(mut self, key: &[u8]) -> Result<Self> {
-        let (mut without, mut with) = (0, self.history.version(&self.view)?);
+        let mut without = 0;
+        let mut with = self.history.version(&self.view)?;
         while with - without > 1 {
             let middle = without.midpoint(with);
             *if self.history.get(&self.view, key, Some(middle))?.is_some() {

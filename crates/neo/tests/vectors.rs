@@ -90,8 +90,8 @@ fn describe(value: &Value) -> Json {
 
 /// The development network, once its committee has deployed the contracts.
 fn deployed() -> Ledger {
-    let (mut ledger, committee) =
-        (Ledger::genesis(View::default(), Settings::default(), &[]).unwrap(), Account::committee());
+    let mut ledger = Ledger::genesis(View::default(), Settings::default(), &[]).unwrap();
+    let committee = Account::committee();
     for entry in list("n3/contracts/index.json") {
         let name = entry["contract"].as_str().unwrap();
         let [nef, manifest] = ["nef", "manifest.json"]
@@ -114,9 +114,11 @@ fn deployed() -> Ledger {
 #[test]
 #[ignore = "needs the vectors in PILA_NEO_VECTORS; .ci/run supplies them"]
 fn invocations_give_the_same_state_stack_notifications_and_gas() {
-    let (ledger, mut failed) = (deployed(), 0);
+    let ledger = deployed();
+    let mut failed = 0;
     for name in ["interop", "contract-calls"] {
-        let (cases, mut disputed) = (lines(&format!("n3/generated/{name}.jsonl")), 0);
+        let cases = lines(&format!("n3/generated/{name}.jsonl"));
+        let mut disputed = 0;
         for case in &cases {
             let execution =
                 ledger.invoke(&Invocation::new(hex(&case["script"]))).unwrap().execution;
@@ -233,8 +235,8 @@ fn services_and_native_methods_need_the_published_flags_and_fees() {
     let mut count = 0;
     for contract in facts["contracts"].as_array().unwrap() {
         for method in contract["methods"].as_array().unwrap() {
-            let (name, arity) =
-                (method["name"].as_str().unwrap(), method["parameters"].as_array().unwrap().len());
+            let name = method["name"].as_str().unwrap();
+            let arity = method["parameters"].as_array().unwrap().len();
             let call = |flags: i64| {
                 let mut script = ScriptBuilder::new(Dialect::N3);
                 let hash: pila_neo_format::Hash160 =

@@ -85,7 +85,8 @@ impl Arithmetic {
             Self::Or => Ok(Integer(left.0 | right.0)),
             Self::Xor => Ok(Integer(left.0 ^ right.0)),
             Self::Shl => {
-                let (magnitude, bits) = (left.magnitude(), shift()?);
+                let magnitude = left.magnitude();
+                let bits = shift()?;
                 Integer::signed(a, (magnitude.leading_zeros() >= bits).then(|| magnitude << bits))
             }
             Self::Shr => Ok(Integer(left.0.arithmetic_shr(shift()?.min(255)))),

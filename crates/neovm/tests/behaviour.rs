@@ -71,7 +71,8 @@ impl legacy::Host for Relay {
 }
 
 fn relayed(caller: &str, callee: &str) -> (n3::Vm, Relay) {
-    let (mut vm, mut host) = (n3(caller), Relay { callee: n3_script(callee), throws_seen: 0 });
+    let mut vm = n3(caller);
+    let mut host = Relay { callee: n3_script(callee), throws_seen: 0 };
     vm.run(&mut host);
     (vm, host)
 }
@@ -199,13 +200,11 @@ fn legacy_contract_sees_its_hashes_and_notifies() {
 
 #[test]
 fn legacy_notifications_keep_only_so_much() {
-    let (mut vm, mut host) = (
-        legacy(&format!(
-            "PUSH1 {} again: DUP PUSH0 CAT SYSCALL Neo.Runtime.Notify JMP @again",
-            "DUP CAT ".repeat(14)
-        )),
-        BasicHost::default(),
-    );
+    let mut vm = legacy(&format!(
+        "PUSH1 {} again: DUP PUSH0 CAT SYSCALL Neo.Runtime.Notify JMP @again",
+        "DUP CAT ".repeat(14)
+    ));
+    let mut host = BasicHost::default();
     vm.run(&mut host);
     assert_eq!(vm.fault(), Some(&Fault::OutOfGas));
     assert!((4_000..4_096).contains(&host.notifications.len()) && host.dropped > 0);
@@ -233,7 +232,8 @@ fn n3_moving_the_only_reference_to_an_array_keeps_its_count() {
 
 #[test]
 fn structs_that_were_equal_are_compared_again_after_a_change() {
-    let (compare, change) = ("OVER OVER EQUAL ROT ROT", "DUP PUSH0 PICKITEM PUSH0 PUSH7 SETITEM");
+    let compare = "OVER OVER EQUAL ROT ROT";
+    let change = "DUP PUSH0 PICKITEM PUSH0 PUSH7 SETITEM";
     let nested = "PUSH 100 NEWSTRUCT PUSH1 PACKSTRUCT";
     let results = n3_results(&format!("{nested} {nested} {compare} {compare} {change} EQUAL"));
     assert_eq!(results, [Item::True, Item::True, Item::False]);

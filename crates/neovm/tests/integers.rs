@@ -26,8 +26,8 @@ fn fits(value: &BigInt) -> bool {
 
 /// The opcode's result, or `None` for a fault. Asserts that the fast path and the stepper agree.
 fn result(dialect: Dialect, name: &str, inputs: &[&BigInt]) -> Option<BigInt> {
-    fn top<H>(mut vm: impl Machine<H>, mut host: H, is_tuned: bool) -> Option<BigInt> {
-        while (if is_tuned { vm.run(&mut host) } else { vm.step_into(&mut host) })
+    fn top<H>(mut vm: impl Machine<H>, mut host: H, is_fast: bool) -> Option<BigInt> {
+        while (if is_fast { vm.run(&mut host) } else { vm.step_into(&mut host) })
             == pila_neovm::State::Running
         {}
         match Inspect::heap(&vm).view(*vm.results().last()?) {
@@ -42,15 +42,15 @@ fn result(dialect: Dialect, name: &str, inputs: &[&BigInt]) -> Option<BigInt> {
         .fold(&mut builder, |builder, &input| builder.push(input.clone()))
         .op(dialect.opcode_named(name).unwrap());
     let script: pila_neovm::Script = builder.finish().into();
-    let [stepped, fast] = [false, true].map(|is_tuned| {
-        let (mut on_n3, mut on_legacy) =
-            (n3::Vm::new(n3::Rules::default(), u64::MAX), legacy::Vm::new(u64::MAX));
+    let [stepped, fast] = [false, true].map(|is_fast| {
+        let mut on_n3 = n3::Vm::new(n3::Rules::default(), u64::MAX);
+        let mut on_legacy = legacy::Vm::new(u64::MAX);
         on_n3.load(script.clone());
         on_legacy.load(script.clone());
         if dialect == Dialect::N3 {
-            top(on_n3, n3::NoServices, is_tuned)
+            top(on_n3, n3::NoServices, is_fast)
         } else {
-            top(on_legacy, legacy::BasicHost::default(), is_tuned)
+            top(on_legacy, legacy::BasicHost::default(), is_fast)
         }
     });
     assert_eq!(stepped, fast, "{name}");
@@ -63,7 +63,9 @@ proptest! {
     #[test]
     fn operators_of_both_machines(a in integers(), b in integers(), bits in 0..=256u32) {
         let nonzero = b.sign() != Sign::NoSign;
-        let (pair, shift, one) = (&[&a, &b][..], &BigInt::from(bits), &[&a][..]);
+        let pair = &[&a, &b][..];
+        let shift = &BigInt::from(bits);
+        let one = &[&a][..];
         // The last column: whether Legacy lets the result pass 32 bytes.
         let cases = [
             ("ADD", pair, Some(&a + &b), false),
@@ -95,7 +97,8 @@ proptest! {
     #[test]
     fn operators_of_n3(a in integers(), b in integers(), modulus in integers(), exponent in prop_oneof![0..8u32, 0..=256u32]) {
         let on_n3 = |name, inputs: &[&BigInt]| result(Dialect::N3, name, inputs);
-        let (zero, has_modulus) = (BigInt::ZERO, modulus.sign() != Sign::NoSign);
+        let zero = BigInt::ZERO;
+        let has_modulus = modulus.sign() != Sign::NoSign;
         prop_assert_eq!(on_n3("POW", &[&a, &exponent.into()]), Some(a.pow(exponent)).filter(fits));
         prop_assert_eq!(on_n3("SQRT", &[&a]), (a >= zero).then(|| a.sqrt()));
         prop_assert_eq!(on_n3("MODMUL", &[&a, &b, &modulus]), has_modulus.then(|| &a * &b % &modulus));

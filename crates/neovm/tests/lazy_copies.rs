@@ -80,7 +80,8 @@ fn lazy_and_whole_copies_give_the_same_run() {
     let cases = std::env::var("PROPTEST_CASES").map_or(200, |cases| cases.parse().unwrap());
     let pieces: Vec<_> = PIECES.split('|').collect();
     for seed in 0..cases {
-        let (rng, mut text) = (&mut Rng::with_seed(seed), "INITSSLOT 1 ".to_owned());
+        let rng = &mut Rng::with_seed(seed);
+        let mut text = "INITSSLOT 1 ".to_owned();
         for number in 0..40 {
             let longer = format!(
                 "{text}{} ",

@@ -22,8 +22,8 @@ struct Outcome {
     contents: Vec<String>,
 }
 
-fn finish<H>(vm: &mut impl Machine<H>, mut host: H, is_tuned: bool) -> Outcome {
-    while (if is_tuned { vm.run(&mut host) } else { vm.step_into(&mut host) }) == State::Running {}
+fn finish<H>(vm: &mut impl Machine<H>, mut host: H, is_fast: bool) -> Outcome {
+    while (if is_fast { vm.run(&mut host) } else { vm.step_into(&mut host) }) == State::Running {}
     let fault = vm.fault().map(ToString::to_string);
     Outcome {
         state: vm.state(),
@@ -35,17 +35,17 @@ fn finish<H>(vm: &mut impl Machine<H>, mut host: H, is_tuned: bool) -> Outcome {
     }
 }
 
-fn outcome(dialect: Dialect, script: &Script, gas_limit: u64, is_tuned: bool) -> Outcome {
+fn outcome(dialect: Dialect, script: &Script, gas_limit: u64, is_fast: bool) -> Outcome {
     if dialect == Dialect::Legacy {
         let mut vm = legacy::Vm::new(gas_limit);
         vm.load(script.clone());
-        return finish(&mut vm, legacy::BasicHost::default(), is_tuned);
+        return finish(&mut vm, legacy::BasicHost::default(), is_fast);
     }
     let fork =
         if script.len().is_multiple_of(4) { n3::Hardfork::Faun } else { n3::Hardfork::Gorgon };
     let mut vm = n3::Vm::new(fork.rules(), gas_limit);
     vm.load(script.clone());
-    let outcome = finish(&mut vm, n3::NoServices, is_tuned);
+    let outcome = finish(&mut vm, n3::NoServices, is_fast);
     Outcome { count: vm.item_count(), ..outcome }
 }
 
@@ -75,7 +75,7 @@ proptest! {
     #[test]
     fn paths_agree_to_the_end(seed: u64, dialect in dialects()) {
         let script = script(seed, dialect);
-        let [stepped, fast] = [false, true].map(|is_tuned| outcome(dialect, &script, gas_for(dialect), is_tuned));
+        let [stepped, fast] = [false, true].map(|is_fast| outcome(dialect, &script, gas_for(dialect), is_fast));
         prop_assert_eq!(stepped, fast);
     }
 }
@@ -86,7 +86,8 @@ proptest! {
     /// Each run gets just the GAS that the last one lacked, so it runs out one paid instruction later.
     #[test]
     fn paths_agree_wherever_gas_runs_out(seed: u64, dialect in dialects()) {
-        let (script, mut limit) = (script(seed, dialect), 0);
+        let script = script(seed, dialect);
+        let mut limit = 0;
         for _ in 0..150 {
             let stepped = outcome(dialect, &script, limit, false);
             prop_assert_eq!(&stepped, &outcome(dialect, &script, limit, true));

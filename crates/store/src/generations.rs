@@ -129,7 +129,8 @@ impl Generation {
             .into_iter()
             .flatten()
             .filter_map(|(key, history)| Some((key.clone(), value_in(self.number, history)?)));
-        let (mut batch, mut size) = (Vec::new(), 0);
+        let mut batch = Vec::new();
+        let mut size = 0;
         for entry in overlay(newest, undone, is_backwards) {
             let has_failed = entry.is_err();
             size += entry.iter().flat_map(|(_, value)| value).map(Bytes::len).sum::<usize>();

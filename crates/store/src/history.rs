@@ -146,7 +146,8 @@ impl History {
     /// The keys that a version changed, in order.
     pub fn changed(self, view: &View, version: u64) -> Result<Vec<Bytes>> {
         let list = view.get(&self.versioned_key(CHANGED, &[], version))?.ok_or_else(damaged)?;
-        let (mut rest, mut keys) = (&list[..], Vec::new());
+        let mut rest = &list[..];
+        let mut keys = Vec::new();
         while let Some((len, after)) = rest.split_first_chunk() {
             let key;
             (key, rest) =
@@ -159,7 +160,8 @@ impl History {
     /// Discards every version after this one. Returns the keys that those versions changed, with
     /// their restored values.
     pub fn rewind(self, view: &mut View, version: u64) -> Result<BTreeMap<Vec<u8>, Option<Bytes>>> {
-        let (last, mut restored) = (self.version(view)?, BTreeMap::new());
+        let last = self.version(view)?;
+        let mut restored = BTreeMap::new();
         for undone in (version..last).map(|before| before + 1) {
             for key in self.changed(view, undone)? {
                 let earlier = self.versioned_key(EARLIER, &key, undone);

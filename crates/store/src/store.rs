@@ -178,7 +178,8 @@ impl Store {
         };
         let (layers, commits) = {
             let mut current = self.current.lock();
-            (current.in_flight, current.waiting_bytes) = (current.view.committed.len(), 0);
+            current.in_flight = current.view.committed.len();
+            current.waiting_bytes = 0;
             (current.view.committed.clone(), current.commits)
         };
         let (replaced, usage) = file.disk.write(&layers)?;

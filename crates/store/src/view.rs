@@ -82,8 +82,8 @@ impl View {
     ) -> Result<Option<(Box<[u8]>, Bytes)>> {
         assert!(last.is_none_or(|last| last.starts_with(prefix)), "the last key lacks the prefix");
         let end = after_prefix(prefix);
-        let (low, high) =
-            (Bound::Included(prefix), end.as_deref().map_or(Bound::Unbounded, Bound::Excluded));
+        let low = Bound::Included(prefix);
+        let high = end.as_deref().map_or(Bound::Unbounded, Bound::Excluded);
         let bounds = match last {
             Some(last) if is_backwards => (low, Bound::Excluded(last)),
             Some(last) => (Bound::Excluded(last), high),

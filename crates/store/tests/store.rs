@@ -38,9 +38,12 @@ fn contents(view: &View) -> Result<Model, StoreError> {
 fn every_view_keeps_showing_its_moment() {
     let folder = TempDir::new().unwrap();
     let store = Store::open(folder.path()).unwrap();
-    let (mut random, mut model, mut kept) = (fastrand::Rng::with_seed(1), Model::new(), Vec::new());
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut model = Model::new();
+    let mut kept = Vec::new();
     for round in 0..200 {
-        let (mut view, changes) = (store.latest(), changes(&mut random));
+        let mut view = store.latest();
+        let changes = changes(&mut random);
         apply(&mut model, &changes);
         changes.into_iter().for_each(|(key, value)| view.put(key, value));
         store.commit(view).unwrap();
@@ -74,11 +77,14 @@ fn every_view_keeps_showing_its_moment() {
 
 #[test]
 fn history_gives_every_version_and_rewinds_to_any() {
-    let (history, mut view) = (History(9), View::default());
-    let (mut random, mut versions) = (fastrand::Rng::with_seed(2), vec![Model::new()]);
+    let history = History(9);
+    let mut view = View::default();
+    let mut random = fastrand::Rng::with_seed(2);
+    let mut versions = vec![Model::new()];
     for _ in 0..300 {
         let version = random.usize(..versions.len());
-        let (key, at) = (key(&mut random), version as u64);
+        let key = key(&mut random);
+        let at = version as u64;
         assert_eq!(
             history.get(&view, &key, Some(at)).unwrap(),
             versions[version].get(&key).cloned()
@@ -88,7 +94,8 @@ fn history_gives_every_version_and_rewinds_to_any() {
             history.rewind(&mut view, at).unwrap();
             versions.truncate(version + 1);
         }
-        let (mut model, changes) = (versions.last().unwrap().clone(), changes(&mut random));
+        let mut model = versions.last().unwrap().clone();
+        let changes = changes(&mut random);
         apply(&mut model, &changes);
         assert_eq!(history.record(&mut view, &changes).unwrap(), versions.len() as u64);
         assert!(history.scan(&view, &[]).map(Result::unwrap).eq(model.clone()));
@@ -153,7 +160,8 @@ fn damage_is_an_error_or_touches_nothing_stored() {
         let folder = TempDir::new().unwrap();
         let model = filled(folder.path(), keys, size);
         let path = folder.path().join("chain.db");
-        let (whole, mut random) = (fs::read(&path).unwrap(), fastrand::Rng::with_seed(3));
+        let whole = fs::read(&path).unwrap();
+        let mut random = fastrand::Rng::with_seed(3);
         let mut refusals = 0;
         for round in 0..rounds {
             let mut bytes = whole.clone();
@@ -197,7 +205,9 @@ fn write(store: &Store, changes: impl IntoIterator<Item = (Vec<u8>, Option<Bytes
 fn views_that_come_and_go_see_their_moment_across_many_syncs() {
     let folder = TempDir::new().unwrap();
     let store = Store::open(folder.path()).unwrap();
-    let (mut random, mut model, mut kept) = (fastrand::Rng::with_seed(4), Model::new(), Vec::new());
+    let mut random = fastrand::Rng::with_seed(4);
+    let mut model = Model::new();
+    let mut kept = Vec::new();
     for _ in 0..300 {
         let changes = changes(&mut random);
         apply(&mut model, &changes);

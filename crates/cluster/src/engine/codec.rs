@@ -53,8 +53,8 @@ impl Codec<ProposedValue<Context>> for BorshCodec {
     type Error = Error;
 
     fn decode(&self, bytes: Bytes) -> Result<ProposedValue<Context>, Error> {
-        let (value, proposal): (ProposedValue<Context>, Option<Bytes>) = borsh::from_slice(&bytes)?;
-        proposal.into_iter().for_each(|proposal| self.0.restore(&value, proposal));
+        let (value, encoded): (ProposedValue<Context>, Option<Bytes>) = borsh::from_slice(&bytes)?;
+        encoded.into_iter().for_each(|encoded| self.0.restore(&value, encoded));
         Ok(value)
     }
 

@@ -27,7 +27,7 @@ pub(crate) enum Part {
 pub(crate) struct ProposalPayload {
     pub height: u64,
     pub round: u32,
-    pub proposal: Bytes,
+    pub bytes: Bytes,
     pub signature: Signature,
 }
 

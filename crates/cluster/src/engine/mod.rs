@@ -73,7 +73,8 @@ impl Network {
         let id =
             PeerId::from_bytes(&keypair.public().to_peer_id().to_bytes()).map_err(Error::new)?;
         let identity = NetworkIdentity::new(config.moniker().to_owned(), keypair, None);
-        let (Config { consensus, sync, .. }, registry) = (&config, SharedRegistry::global());
+        let Config { consensus, sync, .. } = &config;
+        let registry = SharedRegistry::global();
         let (actor, sender) =
             spawn_network_actor(identity, consensus, sync, registry, BorshCodec::default())
                 .await

@@ -27,12 +27,12 @@ impl ProposalStore {
         self.0.lock().proposals.get(&id).cloned()
     }
 
-    pub(crate) fn put(&self, id: ValueId, proposal: Bytes) {
-        self.0.lock().proposals.insert(id, proposal);
+    pub(crate) fn put(&self, id: ValueId, encoded: Bytes) {
+        self.0.lock().proposals.insert(id, encoded);
     }
 
-    pub(super) fn restore(&self, value: &ProposedValue<Context>, proposal: Bytes) {
-        self.put(value.value, proposal);
+    pub(super) fn restore(&self, value: &ProposedValue<Context>, encoded: Bytes) {
+        self.put(value.value, encoded);
         let place = (value.height.0, round_number(value.round));
         self.0.lock().restored.entry(place).or_insert(value.value);
     }

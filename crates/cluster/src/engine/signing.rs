@@ -41,7 +41,8 @@ impl SigningScheme for Ed25519 {
 
 impl Vote {
     pub(crate) fn signable(&self) -> Signable<'static> {
-        let (height, round) = (self.height.0, self.round);
+        let height = self.height.0;
+        let round = self.round;
         let value = if let NilOrVal::Val(id) = self.value { Some(id) } else { None };
         match self.kind {
             VoteType::Prevote => Signable::Prevote { height, round, value },

@@ -54,7 +54,8 @@ impl Host {
                 self.follow_up_due =
                     self.replica.head_has_transactions()?.then(|| Instant::now() + FOLLOW_UP_DELAY);
                 let own = &mut self.shared.peers.lock().own;
-                (own.height, own.is_deciding) = (certificate.height.0, false);
+                own.height = certificate.height.0;
+                own.is_deciding = false;
                 _ = reply.send(());
             }
             AppMsg::Finalized { certificate, evidence, reply, .. } => {
@@ -90,16 +91,18 @@ impl Host {
 
     /// The committed values and certificates that a syncing peer asks for, up to the size limit.
     fn decided(&self, range: RangeInclusive<Height>) -> Result<Vec<RawDecidedValue<Context>>> {
-        let (view, mut values, mut size) = (self.replica.node().store().synced(), Vec::new(), 0);
+        let view = self.replica.node().store().synced();
+        let mut values = Vec::new();
+        let mut size = 0;
         for height in range.start().0..=range.end().0 {
             let Some(record) =
                 CommitRecord::read(&view, height)?.filter(|_| size < SYNC_RESPONSE_SIZE)
             else {
                 break;
             };
-            let proposal = record.proposal(&self.replica)?.to_bytes();
-            size += proposal.len() as u64;
-            values.push(RawDecidedValue::new(proposal, record.certificate.into()));
+            let value = record.value(&self.replica)?.to_bytes();
+            size += value.len() as u64;
+            values.push(RawDecidedValue::new(value, record.certificate.into()));
         }
         Ok(values)
     }

@@ -79,7 +79,8 @@ struct Host {
 /// Runs the node until the sender of `stopping` is dropped, or until a failure.
 pub(crate) async fn run(parts: Parts, mut stopping: oneshot::Receiver<()>) -> Result<()> {
     let Parts { shared, replica, log, folder, settings, to_relay } = parts;
-    let (context, index) = (Context(shared.keys.clone()), shared.keys.own_index());
+    let context = Context(shared.keys.clone());
+    let index = shared.keys.own_index();
     let network = Network::start(Config::new(&settings, shared.digest)).await?;
     tokio::spawn(relay::send(to_relay, network.publisher.clone()));
     let heartbeats = HeartbeatTask {
@@ -114,7 +115,8 @@ pub(crate) async fn run(parts: Parts, mut stopping: oneshot::Receiver<()>) -> Re
     };
     host.proposals.timeouts.inputs().neo_time_limit = settings.neo_time_limit();
     loop {
-        let (store, index) = (host.proposals.store(), index.filter(|_| host.is_voting));
+        let store = host.proposals.store();
+        let index = index.filter(|_| host.is_voting);
         let mut engine =
             Engine::start(context.clone(), &host.network, store, &folder, index).await?;
         tokio::select! {
@@ -134,8 +136,8 @@ impl Host {
         let mut ticks = time::interval(TICK);
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         while self.is_voting || !self.may_vote() {
-            let (is_idle, due) =
-                (self.next_height_reply.is_some(), self.height_started + MIN_BLOCK_INTERVAL);
+            let is_idle = self.next_height_reply.is_some();
+            let due = self.height_started + MIN_BLOCK_INTERVAL;
             tokio::select! {
                 Some(message) = engine.channels.consensus.recv() => self.handle(message)?,
                 _ = ticks.tick() => self.tick()?,
@@ -176,8 +178,8 @@ impl Host {
         let has_started =
             |status: PeerStatus| status.height.saturating_add(status.is_deciding.into()) >= height;
         let peers = self.shared.peers.lock();
-        let (is_behind, peer_has_started) =
-            (peers.cluster_height() >= height, peers.validator_statuses().any(has_started));
+        let is_behind = peers.cluster_height() >= height;
+        let peer_has_started = peers.validator_statuses().any(has_started);
         drop(peers);
         let is_follow_up_due = self.follow_up_due.is_some_and(|due| due <= Instant::now());
         let is_wanted = || {
@@ -199,8 +201,8 @@ impl Host {
     /// Called only when a round starts. At a tick, heartbeats may still be queued behind a long
     /// block, and live proposers would look absent.
     fn update_absent_proposers(&self) {
-        let (Shared { keys, peers, genesis, .. }, height) =
-            (&*self.shared, self.proposals.height());
+        let Shared { keys, peers, genesis, .. } = &*self.shared;
+        let height = self.proposals.height();
         let is_absent = |round| !peers.lock().is_voting(keys.proposer(height, round));
         let is_absent = (0..genesis.validators.len() as u32).map(is_absent).collect();
         self.proposals.timeouts.inputs().is_absent = is_absent;

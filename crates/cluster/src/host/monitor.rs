@@ -131,10 +131,11 @@ impl Host {
     }
 
     fn report_problems(&mut self) {
-        let (genesis, height) = (&self.shared.genesis, self.proposals.height());
+        let genesis = &self.shared.genesis;
+        let height = self.proposals.height();
         let peers = self.shared.peers.lock();
-        let (reachable, is_late) =
-            (peers.reachable_validators(), self.height_started.elapsed() >= STALL_WARNING_DELAY);
+        let reachable = peers.reachable_validators();
+        let is_late = self.height_started.elapsed() >= STALL_WARNING_DELAY;
         let problem = if reachable < genesis.quorum() {
             Some(Problem::NoQuorum { reachable })
         } else if is_late && peers.own.is_deciding {
@@ -151,7 +152,8 @@ impl Host {
             return;
         }
         self.monitor.reported = problem.map(|problem| (Instant::now(), problem));
-        let (count, quorum) = (genesis.validators.len(), genesis.quorum());
+        let count = genesis.validators.len();
+        let quorum = genesis.quorum();
         match problem {
             None => self.log.note(format_args!("There is a quorum again, with {reachable} of {count} validators")),
             Some(Problem::NoQuorum { .. }) => self.log.warn(format_args!(

@@ -136,7 +136,8 @@ impl Proposals {
         {
             return Ok(None);
         }
-        let (id, proposer) = (ValueId::of(&payload.proposal), keys.proposer(height, round));
+        let id = ValueId::of(&payload.bytes);
+        let proposer = keys.proposer(height, round);
         if !keys.verify(proposer, &ProposalPayload::signable(height, round, id), &payload.signature)
         {
             let name = self.shared.name_of(proposer);
@@ -164,15 +165,15 @@ impl Proposals {
         let received =
             self.payloads.get_mut(&(height, round, id)).expect("the caller found its key");
         received.is_validated = true;
-        let (bytes, proposer) =
-            (received.payload.proposal.clone(), self.shared.keys.proposer(height, round));
+        let bytes = received.payload.bytes.clone();
+        let proposer = self.shared.keys.proposer(height, round);
         let timely = if id.round < round || self.store.get(id).is_some() {
             Ok(())
         } else if id.round > round {
             Err(BlockError::Invalid("it is a later round's".to_owned()))
         } else {
-            let waits = self.timeouts.for_proposal(round);
-            Value::from_bytes(&bytes).and_then(|it| it.check_is_timely(&self.head, waits))
+            let timeout = self.timeouts.for_proposal(round);
+            Value::from_bytes(&bytes).and_then(|it| it.check_is_timely(&self.head, timeout))
         };
         let result = timely.and_then(|()| self.execute(id, bytes));
         let source = format!("{}'s for block {height}", self.shared.name_of(proposer));
@@ -191,8 +192,8 @@ impl Proposals {
             return Ok(SyncedValueOutcome::LocalTransientError);
         }
         let id = ValueId::of(&bytes);
-        let (result, source) =
-            (self.execute(id, bytes), format!("a peer's copy of block {height}"));
+        let result = self.execute(id, bytes);
+        let source = format!("a peer's copy of block {height}");
         self.proposed_value(round, id, result, &source).map(SyncedValueOutcome::Verdict)
     }
 
@@ -249,9 +250,9 @@ impl Proposals {
         let id = match self.store.proposed_in(height, round) {
             Some(id) => id,
             None => {
-                let (proposal, executed) =
+                let (value, executed) =
                     Value::build(&self.replica, &self.shared.keys, &self.head, round, now())?;
-                let bytes = proposal.to_bytes();
+                let bytes = value.to_bytes();
                 let id = ValueId::of(&bytes);
                 self.store_valid(id, bytes, executed);
                 id
@@ -266,9 +267,9 @@ impl Proposals {
     pub(super) fn publish_payload(&self, height: u64, round: u32, id: ValueId) {
         let keys = &self.shared.keys;
         let sign = || {
-            let (proposal, signature) =
+            let (bytes, signature) =
                 self.store.get(id).zip(keys.sign(&ProposalPayload::signable(height, round, id)))?;
-            Some(ProposalPayload { height, round, proposal, signature })
+            Some(ProposalPayload { height, round, bytes, signature })
         };
         let payload = if keys.own_index() == Some(keys.proposer(height, round)) {
             sign()
@@ -287,16 +288,14 @@ impl Proposals {
         let bytes = self.store.get(id).filter(|_| height == self.height());
         let bytes = bytes.ok_or_else(|| lost("this node does not have it".to_owned()))?;
         let invalid = |refusal: BlockError| lost(format!("cannot be run here: {refusal}"));
-        let proposal = Value::from_bytes(&bytes).map_err(invalid)?;
+        let value = Value::from_bytes(&bytes).map_err(invalid)?;
         let executed = match self.results.drain(..).find(|(own, _)| *own == id) {
             Some((_, executed)) => executed,
-            None => {
-                proposal.execute(&self.replica, &self.shared.keys, &self.head).map_err(invalid)?
-            }
+            None => value.execute(&self.replica, &self.shared.keys, &self.head).map_err(invalid)?,
         };
-        CommitRecord { metadata: proposal.metadata, certificate }
-            .commit(&self.replica, executed)?;
-        (self.head, self.round) = (Head::of(&self.replica)?, None);
+        CommitRecord { metadata: value.metadata, certificate }.commit(&self.replica, executed)?;
+        self.head = Head::of(&self.replica)?;
+        self.round = None;
         self.payloads.retain(|(own, ..), _| *own > height);
         self.store.clear();
         Ok(())

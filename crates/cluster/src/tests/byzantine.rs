@@ -53,7 +53,8 @@ pub(super) struct ByzantinePeer {
 impl ByzantinePeer {
     /// Joins the network, and returns once a node's heartbeat has arrived.
     pub(super) fn join(testnet: &Testnet) -> Self {
-        let (runtime, events) = (Runtime::new().unwrap(), Events::default());
+        let runtime = Runtime::new().unwrap();
+        let events = Events::default();
         let mut config =
             Config::new(&testnet.settings("byzantine", free_address()), testnet.genesis.digest());
         config.consensus.p2p.pubsub_max_size = ByteSize::mib(64);
@@ -83,7 +84,8 @@ impl ByzantinePeer {
     pub(super) fn send_heartbeat(&self, index: u8, height: u64) {
         let status =
             PeerStatus { height, is_deciding: false, is_voting: true, peers: 3, validators: 4 };
-        let (publisher, time) = (&self.network.id.to_bytes(), now());
+        let publisher = &self.network.id.to_bytes();
+        let time = now();
         let signature = self.sign(index, &Signable::Heartbeat { publisher, status, time });
         self.publish(Part::Heartbeat(Heartbeat {
             status,
@@ -104,12 +106,18 @@ impl ByzantinePeer {
         pol_round: Option<u32>,
         proposal: bytes::Bytes,
     ) -> ValueId {
-        let (value, index) = (ValueId::of(&proposal), ValidatorIndex(signer));
+        let value = ValueId::of(&proposal);
+        let index = ValidatorIndex(signer);
         let message = Proposal { height: Height(height), round, value, pol_round, index };
         let signature = self.sign(signer, &message.signable());
         self.broadcast(SignedConsensusMsg::Proposal(SignedMessage::new(message, signature)));
         let signature = self.sign(signer, &ProposalPayload::signable(height, round, value));
-        self.publish(Part::ProposalPayload(ProposalPayload { height, round, proposal, signature }));
+        self.publish(Part::ProposalPayload(ProposalPayload {
+            height,
+            round,
+            bytes: proposal,
+            signature,
+        }));
         value
     }
 
@@ -127,7 +135,8 @@ impl ByzantinePeer {
         values: [NilOrVal<ValueId>; 2],
     ) {
         for (kind, value) in [VoteType::Prevote, VoteType::Precommit].into_iter().zip(values) {
-            let (height, index) = (Height(height), ValidatorIndex(index));
+            let height = Height(height);
+            let index = ValidatorIndex(index);
             let vote = Vote { kind, height, round: 0, value, index };
             let signature = self.sign(signer, &vote.signable());
             self.broadcast(SignedConsensusMsg::Vote(SignedMessage::new(vote, signature)));

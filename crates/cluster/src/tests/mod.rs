@@ -130,8 +130,8 @@ impl Testnet {
     }
 
     fn start(&self, settings: Settings, secret: Option<Secret>) -> TestNode {
-        let (folder, log) =
-            (self.folder.path().join(&settings.name), Arc::<Mutex<String>>::default());
+        let folder = self.folder.path().join(&settings.name);
+        let log = Arc::<Mutex<String>>::default();
         let store = until("an earlier node to close its store", || Store::open(&folder).ok());
         until("it to close its port", || TcpListener::bind(settings.listen).ok());
         let events = log.clone();

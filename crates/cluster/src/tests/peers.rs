@@ -23,7 +23,8 @@ fn assert_refused(node: &TestNode, words: &str, send: impl Fn()) {
 fn forged_and_oversized_messages_change_nothing() {
     let testnet = Testnet::new();
     // There is no quorum, so the height stays the same.
-    let (node, byzantine) = (testnet.validator(0), ByzantinePeer::join(&testnet));
+    let node = testnet.validator(0);
+    let byzantine = ByzantinePeer::join(&testnet);
     let pose = || [2, 3].into_iter().for_each(|index| byzantine.send_heartbeat(index, 0));
     assert_refused(&node, "Voting from block 1", pose);
     let proposal = node.build(&testnet.keys(1)).to_bytes();
@@ -50,10 +51,12 @@ fn forged_and_oversized_messages_change_nothing() {
 
 #[test]
 fn a_peer_with_another_genesis_is_refused() {
-    let (testnet, mut other) = (Testnet::new(), Testnet::new());
+    let testnet = Testnet::new();
+    let mut other = Testnet::new();
     other.genesis.balances.insert(Address::ZERO, U256::ONE);
     other.addresses = testnet.addresses;
-    let (honest, stranger) = ([0, 1, 2].map(|index| testnet.validator(index)), other.validator(3));
+    let honest = [0, 1, 2].map(|index| testnet.validator(index));
+    let stranger = other.validator(3);
     for node in honest.iter().chain([&stranger]) {
         node.wait_for_log("refused a peer: it has another genesis");
     }
@@ -95,8 +98,8 @@ const QUORUM: [(u8, u8); 3] = [(0, 0), (1, 1), (2, 2)];
 #[track_caller]
 fn assert_not_caught_up_from(signers: &[(u8, u8)], certified: Option<ValueId>, words: &str) {
     let testnet = Testnet::new();
-    let (forger, node) =
-        (serve_a_block(&testnet, 0, signers, certified), testnet.follower("reader"));
+    let forger = serve_a_block(&testnet, 0, signers, certified);
+    let node = testnet.follower("reader");
     node.wait_for_log(words);
     assert_eq!(node.head().height, 0);
 

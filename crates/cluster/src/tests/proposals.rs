@@ -31,11 +31,12 @@ fn assert_invalid<T>(result: Result<T, BlockError>, words: &str) {
 #[test]
 fn every_field_of_a_proposal_is_validated() {
     let testnet = Testnet::new();
-    let (builder, verifier, keys) =
-        (testnet.isolated("builder"), testnet.isolated("verifier"), testnet.keys(1));
+    let builder = testnet.isolated("builder");
+    let verifier = testnet.isolated("verifier");
+    let keys = testnet.keys(1);
     builder.request("eth_sendRawTransaction", json!([builder.transfer()]));
-    let (honest, other_reveal) =
-        (builder.build(&keys), builder.build(&testnet.keys(2)).metadata.reveal);
+    let honest = builder.build(&keys);
+    let other_reveal = builder.build(&testnet.keys(2)).metadata.reveal;
     let run = |edit: &dyn Fn(&mut Value)| {
         let mut proposal = honest.clone();
         edit(&mut proposal);
@@ -77,7 +78,8 @@ fn every_field_of_a_proposal_is_validated() {
 fn a_proposals_time_must_be_near_the_clocks() {
     let testnet = Testnet::new();
     let node = testnet.isolated("verifier");
-    let (mut proposal, head) = (node.build(&testnet.keys(1)), node.head());
+    let mut proposal = node.build(&testnet.keys(1));
+    let head = node.head();
     assert!(proposal.check_is_timely(&head, TIMEOUT).is_ok());
     proposal.metadata.time = now() + 600_000;
     assert_invalid(proposal.check_is_timely(&head, TIMEOUT), "ahead of this machine's clock");
@@ -97,7 +99,8 @@ fn propose_as_the_fourth(
         // the four proposers.
         (0..2).for_each(|_| honest[0].pay());
     }
-    let (height, byzantine) = (honest[0].head().height + 1, ByzantinePeer::join(&testnet));
+    let height = honest[0].head().height + 1;
+    let byzantine = ByzantinePeer::join(&testnet);
     until("the Byzantine peer to connect", || {
         byzantine.send_heartbeat(3, height - 1);
         honest.iter().all(|node| node.request("net_peerCount", json!([])) == "0x3").then_some(())

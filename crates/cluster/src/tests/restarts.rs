@@ -12,7 +12,8 @@ fn propose_until_prevote(
     testnet: &Testnet,
     proposal: &Value,
 ) -> (TestNode, ByzantinePeer, Vec<NilOrVal<ValueId>>) {
-    let (node, byzantine) = (testnet.validator(0), ByzantinePeer::join(testnet));
+    let node = testnet.validator(0);
+    let byzantine = ByzantinePeer::join(testnet);
     let prevotes = until("a prevote", || {
         (1..4).for_each(|index| byzantine.send_heartbeat(index, 0));
         byzantine.propose(1, (1, 0), proposal.to_bytes());
@@ -33,8 +34,8 @@ fn stopped_after_a_prevote() -> (Testnet, ValueId, Value) {
             builder.request("eth_sendRawTransaction", json!([builder.transfer()]));
             builder.build(&testnet.keys(1))
         });
-        let (id, prevote) =
-            (ValueId::of(&first.to_bytes()), propose_until_prevote(&testnet, &first).2[0]);
+        let id = ValueId::of(&first.to_bytes());
+        let prevote = propose_until_prevote(&testnet, &first).2[0];
         (prevote == NilOrVal::Val(id)).then_some((testnet, id, rival))
     })
 }

@@ -20,7 +20,8 @@ impl Case {
     /// Gives the node, its prevote in round 1, and the proposal's id.
     fn play(self) -> (TestNode, NilOrVal<ValueId>, ValueId) {
         let testnet = Testnet::new();
-        let (node, byzantine) = (testnet.validator(0), ByzantinePeer::join(&testnet));
+        let node = testnet.validator(0);
+        let byzantine = ByzantinePeer::join(&testnet);
         let keys = testnet.keys(testnet.keys(0).proposer(1, self.built_in));
         let built =
             Value::build(node.replica(), &keys, &node.head(), self.built_in, now() - self.age);

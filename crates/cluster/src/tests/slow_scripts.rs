@@ -65,7 +65,8 @@ fn a_client_is_told_that_its_transaction_runs_for_too_long() {
 fn a_slow_transaction_is_not_proposed_or_pooled_again_and_keeps_no_other_out() {
     let testnet = testnet(500);
     let node = testnet.isolated("node");
-    let (slow, quick) = (transaction(0, ENDLESS, MOST_GAS), transaction(1, "PUSH1", 1));
+    let slow = transaction(0, ENDLESS, MOST_GAS);
+    let quick = transaction(1, "PUSH1", 1);
     [&slow, &quick].into_iter().for_each(|tx| node.admit(tx).unwrap());
 
     let proposed = Block::from_bytes(&node.build(&testnet.keys(1)).neo).unwrap();
@@ -92,7 +93,8 @@ fn a_cluster_drops_a_slow_transaction_and_then_idles() {
     let testnet = testnet(500);
     let nodes = [0, 1, 2, 3].map(|index| testnet.validator(index));
     wait_until_idle(&nodes);
-    let (slow, quick) = (transaction(0, ENDLESS, MOST_GAS), transaction(1, "PUSH1", 1));
+    let slow = transaction(0, ENDLESS, MOST_GAS);
+    let quick = transaction(1, "PUSH1", 1);
     nodes.iter().for_each(|node| _ = node.admit(&slow));
     nodes[0].admit(&quick).unwrap();
     nodes[0].pay();

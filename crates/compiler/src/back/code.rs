@@ -107,12 +107,14 @@ impl Code {
 
     pub fn leave(&mut self, leave: Leave) {
         let chunk = &mut self.chunks[self.at];
-        (chunk.leave, chunk.leave_origin) = (leave, self.origin);
+        chunk.leave = leave;
+        chunk.leave_origin = self.origin;
     }
 
     /// Emits `body`, to run only if `test` equals `expected`. That case is assumed to be rare.
     pub fn rarely(&mut self, test: Option<Prim>, expected: bool, body: impl FnOnce(&mut Self)) {
-        let (rare, join) = (self.new_chunk(0), self.new_chunk(self.weight()));
+        let rare = self.new_chunk(0);
+        let join = self.new_chunk(self.weight());
         self.leave(Leave::If(test, if expected { [rare, join] } else { [join, rare] }));
         self.at = rare;
         body(self);

@@ -39,7 +39,8 @@ fn label_of(block: BlockId) -> Label {
 }
 
 pub(super) fn write(analysis: &Analysis<'_>, dialect: Dialect, slots: Option<&Slots>) -> Code {
-    let (function, mut code) = (analysis.function, Code::new(dialect));
+    let function = analysis.function;
+    let mut code = Code::new(dialect);
     for (block, &depth) in function.blocks.iter().zip(&analysis.depths) {
         let is_failure = matches!(block.exit, Exit::Throw(_) | Exit::Abort(_));
         code.new_chunk(if is_failure { 0 } else { 8_usize.pow(depth.min(4)) });
@@ -68,8 +69,10 @@ pub(super) fn write(analysis: &Analysis<'_>, dialect: Dialect, slots: Option<&Sl
 
 impl Emitter<'_> {
     fn block(&mut self, id: BlockId) {
-        let (block, schedule) = (&self.function.blocks[id.0], &self.analysis.schedule);
-        let (steps, live_out) = (&schedule.steps[id.0], schedule.live_out(self.function, block));
+        let block = &self.function.blocks[id.0];
+        let schedule = &self.analysis.schedule;
+        let steps = &schedule.steps[id.0];
+        let live_out = schedule.live_out(self.function, block);
         self.code.at = label_of(id);
         self.stack = self.layouts[id.0].clone().unwrap_or_default();
         let fetches = steps.iter().enumerate();
@@ -78,7 +81,8 @@ impl Emitter<'_> {
                 |(at, step)| if let Step::Fetch(value) = step { Some((*value, at)) } else { None },
             )
             .collect();
-        let (mut test, mut landing) = (None, None);
+        let mut test = None;
+        let mut landing = None;
         for (at, (&step, origin)) in steps.iter().zip(origins(block, steps)).enumerate() {
             self.code.origin = origin;
             match step {
@@ -233,8 +237,10 @@ impl Emitter<'_> {
     /// A new chunk that puts the values where `target` expects them, and goes there.
     fn edge(&mut self, target: &Target) -> Label {
         let weight = self.code.weight().min(self.code.chunks[label_of(target.block)].weight);
-        let (from, edge) = (self.code.at, self.code.new_chunk(weight));
-        let (params, stack) = (&self.function.blocks[target.block.0].params, self.stack.clone());
+        let from = self.code.at;
+        let edge = self.code.new_chunk(weight);
+        let params = &self.function.blocks[target.block.0].params;
+        let stack = self.stack.clone();
         self.code.at = edge;
         if let Some(slots) = self.slots {
             let pairs = params.iter().zip(&target.args);

@@ -88,8 +88,8 @@ fn join(chunks: &mut [Chunk]) {
             && entries[next] == 1
             && next != label
         {
-            let (instrs, origin) =
-                (std::mem::take(&mut chunks[next].instrs), chunks[next].leave_origin);
+            let instrs = std::mem::take(&mut chunks[next].instrs);
+            let origin = chunks[next].leave_origin;
             let leave = std::mem::replace(&mut chunks[next].leave, Leave::Stop);
             let chunk = &mut chunks[label];
             chunk.instrs.extend(instrs);

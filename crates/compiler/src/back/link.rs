@@ -56,7 +56,9 @@ fn jump_opcode(test: Option<Prim>, expected: bool) -> u8 {
 pub(super) fn link(dialect: Dialect, routines: &[(Routine, Code)]) -> Result<Script, Error> {
     let numbers: HashMap<_, _> =
         routines.iter().enumerate().map(|(number, it)| (it.0, number)).collect();
-    let (mut pieces, mut tokens, mut starts) = (Vec::new(), Vec::new(), Vec::new());
+    let mut pieces = Vec::new();
+    let mut tokens = Vec::new();
+    let mut starts = Vec::new();
     for (number, (_, code)) in routines.iter().enumerate() {
         let jump = |opcode: u8, to: (usize, usize)| Piece::Jump { opcode, to, is_long: false };
         let mut chunk_starts = Vec::new();

@@ -82,7 +82,8 @@ pub(crate) fn assemble(program: &Program, optimizes: bool) -> Result<Script, Err
 
 /// Emits a function both with slots and without, if both are possible, and keeps the cheaper.
 fn write(function: &Function, dialect: Dialect, optimizes: bool) -> Result<Code, Error> {
-    let (schedule, facts) = (Schedule::new(function), Facts::new(function, dialect));
+    let schedule = Schedule::new(function);
+    let facts = Facts::new(function, dialect);
     let analysis = Analysis { function, schedule, facts, depths: function.loop_depths() };
     let with = |slots: Option<&Slots>| {
         let mut code = emit::write(&analysis, dialect, slots);

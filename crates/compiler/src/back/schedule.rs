@@ -146,7 +146,8 @@ fn liveness(function: &Function, steps: &[Vec<Step>]) -> Vec<BTreeSet<Value>> {
     for (id, block) in function.blocks.iter().enumerate() {
         block.definitions().for_each(|value| homes[value.0] = Some(id));
     }
-    let (predecessors, mut live_in) = (function.predecessors(), vec![BTreeSet::new(); steps.len()]);
+    let predecessors = function.predecessors();
+    let mut live_in = vec![BTreeSet::new(); steps.len()];
     for (id, block) in function.blocks.iter().enumerate() {
         let fetched = steps[id]
             .iter()

@@ -87,8 +87,8 @@ pub(super) fn compare(code: &mut Code, prim: Prim, args: &[Fact]) {
     }
     // `LT` answers false for null, where `JMPLT` faults. Both uses of a comparison must agree.
     let weight = code.weight();
-    let (arms, join) =
-        ([code.new_chunk(weight / 2), code.new_chunk(weight / 2)], code.new_chunk(weight));
+    let arms = [code.new_chunk(weight / 2), code.new_chunk(weight / 2)];
+    let join = code.new_chunk(weight);
     code.leave(Leave::If(Some(prim), arms));
     for (arm, answer) in arms.into_iter().zip([true, false]) {
         code.at = arm;
@@ -176,7 +176,8 @@ fn new_array(code: &mut Code, kind: ItemType) {
 }
 
 fn pack(code: &mut Code, shape: ItemType, count: usize, filling: Option<ItemType>) {
-    let (is_struct, is_n3) = (shape == ItemType::Struct, code.dialect == Dialect::N3);
+    let is_struct = shape == ItemType::Struct;
+    let is_n3 = code.dialect == Dialect::N3;
     if count == 0 && is_n3 {
         return code.op(if is_struct { NEWSTRUCT0 } else { NEWARRAY0 });
     }

@@ -71,7 +71,8 @@ impl Stack {
     /// An order for a block's live values and parameters that needs little shuffling from this
     /// stack.
     pub fn order_for(&self, live: &BTreeSet<Value>, params: &[Value], args: &[Value]) -> Self {
-        let (mut order, mut is_placed) = (Vec::new(), vec![false; params.len()]);
+        let mut order = Vec::new();
+        let mut is_placed = vec![false; params.len()];
         for &value in self.0.iter().flatten() {
             if live.contains(&value) {
                 order.push(Some(value));

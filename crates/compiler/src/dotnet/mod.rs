@@ -26,7 +26,8 @@ pub(crate) fn translate(
 ) -> Result<Vec<Contract>> {
     let mut assemblies =
         vec![Assembly::parse(library::CORE)?, Assembly::parse(library::framework(dialect))?];
-    let (own_count, mut named) = (assemblies.len(), HashMap::new());
+    let own_count = assemblies.len();
+    let mut named = HashMap::new();
     for input in inputs {
         let mut assembly =
             Assembly::parse(&input.bytes).map_err(|error| error.about(&input.name))?;

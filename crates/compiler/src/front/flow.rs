@@ -125,12 +125,15 @@ pub(crate) trait Follower {
         self.parts().1.starts.insert(offset, (block, merged.clone()));
         for (open, stack, origin) in arrivals {
             let (builder, _, current) = self.parts();
-            (builder.block, builder.handler, builder.origin, *current) =
-                (open, None, origin, stack);
+            builder.block = open;
+            builder.handler = None;
+            builder.origin = origin;
+            *current = stack;
             self.goto(offset)?;
         }
         let (builder, _, stack) = self.parts();
-        (builder.block, *stack) = (block, merged.into_iter().map(|it| it.0).collect());
+        builder.block = block;
+        *stack = merged.into_iter().map(|it| it.0).collect();
         Ok(Some(offset))
     }
 }

@@ -66,7 +66,8 @@ impl Builder {
     /// Ends the current block. Anything emitted next is unreachable until `block` is set.
     pub fn exit(&mut self, exit: Exit) {
         let block = &mut self.function.blocks[self.block.0];
-        (block.exit, block.exit_origin) = (exit, self.origin);
+        block.exit = exit;
+        block.exit_origin = self.origin;
         self.block = self.new_block();
     }
 
@@ -87,8 +88,10 @@ impl Builder {
 
     /// Emits `body`, to run only if `condition` equals `expected`.
     pub fn when(&mut self, condition: Value, expected: bool, body: impl FnOnce(&mut Self)) {
-        let (arms, join) = (self.branch(condition), self.new_block());
-        let (taken, skipped) = (arms[usize::from(!expected)], arms[usize::from(expected)]);
+        let arms = self.branch(condition);
+        let join = self.new_block();
+        let taken = arms[usize::from(!expected)];
+        let skipped = arms[usize::from(expected)];
         if let Some(block) = taken {
             self.block = block;
             body(self);
@@ -150,7 +153,8 @@ impl Builder {
             .insts
             .push(Inst { is_guarded: handler.is_some(), ..inst });
         if let Some(handler) = handler {
-            let (exception, normal) = (self.function.new_value(), self.new_block());
+            let exception = self.function.new_value();
+            let normal = self.new_block();
             let handler = Target { block: handler, args: vec![exception] };
             self.exit(Exit::Guard(exception, [normal.into(), handler]));
             self.block = normal;

@@ -222,6 +222,7 @@ pub(crate) fn patch_buffer(function: &mut Function, last: &mut Inst, store: &[Va
         Some(bytes)
     };
     let Some(bytes) = patched() else { return false };
-    (last.op, last.args) = (Op::Convert(ItemType::Buffer), vec![function.intern(bytes)]);
+    last.op = Op::Convert(ItemType::Buffer);
+    last.args = vec![function.intern(bytes)];
     true
 }

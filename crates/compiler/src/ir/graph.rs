@@ -7,7 +7,8 @@ pub(crate) fn postorder(
     roots: impl IntoIterator<Item = usize>,
     successors: impl Fn(usize) -> Vec<usize>,
 ) -> Vec<usize> {
-    let (mut seen, mut order) = (Vec::new(), Vec::new());
+    let mut seen = Vec::new();
+    let mut order = Vec::new();
     let mut is_new = |node: usize| {
         seen.resize(seen.len().max(node + 1), false);
         !std::mem::replace(&mut seen[node], true)
@@ -62,8 +63,8 @@ impl Function {
     /// How many loops each block is in.
     pub fn loop_depths(&self) -> Vec<u32> {
         let predecessors = self.predecessors();
-        let (mut depths, mut counted_for) =
-            (vec![0; self.blocks.len()], vec![usize::MAX; self.blocks.len()]);
+        let mut depths = vec![0; self.blocks.len()];
+        let mut counted_for = vec![usize::MAX; self.blocks.len()];
         for header in 0..self.blocks.len() {
             let later = |id: usize| {
                 predecessors[id].iter().map(|edge| edge.0.0).filter(move |&from| from >= header)
@@ -100,7 +101,8 @@ fn meet(parents: &[usize], mut a: usize, mut b: usize) -> usize {
 impl Dominators {
     /// Uses the iterative algorithm of Cooper, Harvey and Kennedy.
     pub fn new(function: &Function) -> Self {
-        let (count, predecessors) = (function.blocks.len(), function.predecessors());
+        let count = function.blocks.len();
+        let predecessors = function.predecessors();
         let mut parents = vec![usize::MAX; count];
         parents[0] = 0;
         let mut is_changing = true;
@@ -114,7 +116,8 @@ impl Dominators {
         }
         let mut extents = vec![(0, 1); count];
         (1..count).rev().for_each(|id| extents[parents[id]].1 += extents[id].1);
-        let (mut next_free, mut preorder) = (vec![1; count], vec![BlockId(0); count]);
+        let mut next_free = vec![1; count];
+        let mut preorder = vec![BlockId(0); count];
         for id in 1..count {
             let position = next_free[parents[id]];
             next_free[parents[id]] += extents[id].1;

@@ -229,7 +229,8 @@ impl Function {
 
     /// Adds an empty block, which aborts until it is given an exit.
     pub fn new_block(&mut self) -> BlockId {
-        let (exit, exit_origin) = (Exit::Abort(None), Origin::default());
+        let exit = Exit::Abort(None);
+        let exit_origin = Origin::default();
         self.blocks.push(Block { params: Vec::new(), insts: Vec::new(), exit, exit_origin });
         BlockId(self.blocks.len() - 1)
     }
@@ -283,7 +284,8 @@ impl Function {
     pub fn excerpt(&self, insts: &[Inst]) -> Self {
         let mut part =
             Self { name: self.name.clone(), source: self.source.clone(), ..Self::default() };
-        let (block, mut values) = (part.new_block(), HashMap::new());
+        let block = part.new_block();
+        let mut values = HashMap::new();
         for mut inst in insts.iter().cloned() {
             for value in inst.args.iter_mut().chain(&mut inst.result) {
                 *value = part.adopt(self, *value, &mut values);

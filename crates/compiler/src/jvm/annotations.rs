@@ -77,8 +77,8 @@ pub(super) fn bytes(annotation: &Annotation<'_>, name: &str) -> Vec<u8> {
 /// What a method's `@Instruction`s say.
 pub(super) fn pieces(attributes: &Vec<AttributeInfo<'_>>) -> Result<Vec<Piece>> {
     let piece = |annotation: &Annotation<'_>| {
-        let (service, name) =
-            (text(annotation, "interopService").replace('_', ""), text(annotation, "opcode"));
+        let service = text(annotation, "interopService").replace('_', "");
+        let name = text(annotation, "opcode");
         if !matches!(&service[..], "" | "DUMMY") {
             let found = syscall::all(Dialect::N3)
                 .find(|it| it.name.replace('.', "").eq_ignore_ascii_case(&service));

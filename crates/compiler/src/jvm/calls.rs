@@ -52,7 +52,8 @@ impl<'a> Translator<'a, '_> {
             else {
                 return None;
             };
-            let (class, member) = (plain(&next.class_name), &next.name_and_type);
+            let class = plain(&next.class_name);
+            let member = &next.name_and_type;
             let next =
                 self.classes.find_method(&class, &member.name, &plain(&member.descriptor))?;
             (method.is_constructor() && next.is_constructor()).then_some(next)
@@ -119,7 +120,8 @@ impl<'a> Translator<'a, '_> {
         args: &[Value],
     ) -> Result<Option<Value>> {
         let Selector { class, name, descriptor } = &selector;
-        let (classes, has_result) = (self.classes, split_descriptor(descriptor).1 != "V");
+        let classes = self.classes;
+        let has_result = split_descriptor(descriptor).1 != "V";
         let method = classes.find_method(class, name, descriptor);
         // A lambda may implement an interface of the JDK's, which the library need not have.
         if method.is_none()
@@ -163,12 +165,11 @@ impl<'a> MethodTranslator<'_, 'a, '_> {
         member: &MemberRef<'_>,
         offset: usize,
     ) -> Result<()> {
-        let (class, name, descriptor) = (
-            plain(&member.class_name),
-            &*member.name_and_type.name,
-            plain(&member.name_and_type.descriptor),
-        );
-        let ((params, result), classes) = (split_descriptor(&descriptor), self.program.classes);
+        let class = plain(&member.class_name);
+        let name = &*member.name_and_type.name;
+        let descriptor = plain(&member.name_and_type.descriptor);
+        let (params, result) = split_descriptor(&descriptor);
+        let classes = self.program.classes;
         let mut args = self.pop_arguments(&params)?;
         let receiver =
             (!matches!(opcode, Opcode::Invokestatic(_))).then(|| self.pop_entry()).transpose()?;

@@ -24,7 +24,7 @@ pub(super) const CLASS_MAGIC: &[u8] = b"\xca\xfe\xba\xbe";
 pub(super) const JAR_MAGIC: &[u8] = b"PK";
 pub(super) const OBJECT: &str = "java/lang/Object";
 
-/// What the classes of one jar may unpack to.
+/// The limit on the unpacked size of one jar's classes.
 const MAX_UNPACKED: u64 = 256 << 20;
 pub(super) const MAX_ANCESTORS: usize = 64;
 
@@ -36,11 +36,12 @@ pub(super) fn unpack(name: &str, file: &[u8]) -> Result<Vec<(String, Vec<u8>)>> 
     if !file.starts_with(JAR_MAGIC) {
         fail!("it is neither a class file nor a jar");
     }
-    let (mut jar, mut room) =
-        (zip::ZipArchive::new(Cursor::new(file)).map_err(Error::damaged)?, MAX_UNPACKED);
+    let mut jar = zip::ZipArchive::new(Cursor::new(file)).map_err(Error::damaged)?;
+    let mut room = MAX_UNPACKED;
     let mut classes = Vec::new();
     for index in 0..jar.len() {
-        let (mut entry, mut bytes) = (jar.by_index(index).map_err(Error::damaged)?, Vec::new());
+        let mut entry = jar.by_index(index).map_err(Error::damaged)?;
+        let mut bytes = Vec::new();
         if entry.name().ends_with(".class") && !entry.name().starts_with("META-INF/") {
             room -= (&mut entry).take(room).read_to_end(&mut bytes).map_err(Error::damaged)? as u64;
             if room == 0 {
@@ -52,7 +53,8 @@ pub(super) fn unpack(name: &str, file: &[u8]) -> Result<Vec<(String, Vec<u8>)>> 
     Ok(classes)
 }
 
-/// The library's stand-ins for the JDK's classes have a prefix, since `javac` reserves their names.
+/// Strips the prefix that the library's replacements for JDK classes have, because `javac` reserves
+/// their real names.
 pub(super) fn plain(name: &(impl ToString + ?Sized)) -> String {
     name.to_string().replace("pila/java/", "java/")
 }
@@ -107,7 +109,7 @@ pub(super) struct Class<'a> {
     pub name: String,
     pub file: ClassFile<'a>,
     pub is_users: bool,
-    /// Of each method.
+    /// Each method's descriptor.
     descriptors: Vec<String>,
 }
 
@@ -148,7 +150,8 @@ impl<'a> Method<'a> {
             .find_map(|it| if let AttributeData::Code(code) = &it.data { Some(code) } else { None })
     }
 
-    /// The first offset of each stretch of its code, in order, with that stretch's line.
+    /// The method's line table: offsets in ascending order, each with the line of the code from
+    /// there on.
     pub fn spans(self) -> Vec<(usize, Span)> {
         let Some(document) = self.class.document().map(Rc::<str>::from) else { return Vec::new() };
         let tables = self.code().into_iter().flat_map(|code| &code.attributes).filter_map(|it| {
@@ -191,7 +194,7 @@ impl<'a> Class<'a> {
         self.methods().find(|it| it.info.name == name && it.descriptor == descriptor)
     }
 
-    /// Its source file, under its package's folders.
+    /// The class's source file, under its package's folders.
     pub fn document(&self) -> Option<String> {
         let file = self.file.attributes.iter().find_map(|it| {
             if let AttributeData::SourceFile(name) = &it.data { Some(name) } else { None }
@@ -212,14 +215,16 @@ impl<'a> Classes<'a> {
         users: &'a [(String, Vec<u8>)],
         placeholders: &'a Placeholders,
     ) -> Result<Self> {
-        let (mut classes, mut placeholders_in_annotations) = (BTreeMap::new(), BTreeSet::new());
+        let mut classes = BTreeMap::new();
+        let mut placeholders_in_annotations = BTreeSet::new();
         for (index, (name, bytes)) in library.iter().chain(users).enumerate() {
             prevalidate::check(bytes).map_err(|error| error.about(name))?;
             let mut file =
                 cafebabe::parse_class(bytes).map_err(|error| Error::damaged(error).about(name))?;
             let descriptors = file.methods.iter().map(|method| plain(&method.descriptor)).collect();
-            let (name, is_users) = (plain(&file.this_class), index >= library.len());
-            // A jar may hold a copy of the devpack, for which ours stands.
+            let name = plain(&file.this_class);
+            let is_users = index >= library.len();
+            // A jar may contain a copy of the devpack, which ours replaces.
             if !(is_users && name.starts_with("io/neow3j/devpack/")) {
                 placeholders::fill_annotations(
                     &mut file,
@@ -243,7 +248,7 @@ impl<'a> Classes<'a> {
         self.by_name.get(name).ok_or_else(|| unavailable(name))
     }
 
-    /// It and its superclasses, nearest first.
+    /// A class and its superclasses, nearest first.
     pub fn ancestors(&'a self, name: &str) -> Result<Vec<&'a Class<'a>>> {
         let mut all = vec![self.get(name)?];
         while let Some(base) =
@@ -257,9 +262,12 @@ impl<'a> Classes<'a> {
         Ok(all)
     }
 
-    /// The names of it and of all that it extends or implements. Those that are not here end a line.
+    /// The names of a class and of everything that it extends or implements. The search stops at
+    /// classes that are not loaded.
     pub fn supertypes(&self, name: &str) -> Vec<String> {
-        let (mut all, mut seen, mut next) = (vec![name.to_owned()], HashSet::new(), 0);
+        let mut all = vec![name.to_owned()];
+        let mut seen = HashSet::new();
+        let mut next = 0;
         while let Some(name) = all.get(next) {
             let supers = self
                 .by_name
@@ -304,7 +312,7 @@ impl<'a> Classes<'a> {
             .ok_or_else(|| unavailable(&format!("{class}.{name}")))
     }
 
-    /// With the class that declares it.
+    /// Finds a field, and the class that declares it.
     pub fn field(&'a self, class: &str, name: &str) -> Result<(&'a Class<'a>, &'a FieldInfo<'a>)> {
         let supertypes = self.supertypes(class);
         let mut classes = supertypes.iter().filter_map(|it| self.by_name.get(it));
@@ -313,8 +321,8 @@ impl<'a> Classes<'a> {
         field.ok_or_else(|| unavailable(&format!("{class}.{name}")))
     }
 
-    /// An object's fields in the order of its items: those of the superclass first. neow3j leaves room
-    /// for static fields too, so they are among them in the kinds of class that it compiles.
+    /// An object's fields in the order of its items, with the superclass's first. neow3j leaves
+    /// room for static fields too, so they are included for the kinds of class that it can compile.
     pub fn layout(&'a self, class: &str) -> Result<Vec<&'a FieldInfo<'a>>> {
         let counts_statics = !["java/lang/Enum", "java/lang/Record", THROWABLE]
             .iter()
@@ -329,7 +337,7 @@ impl<'a> Classes<'a> {
         Ok(self.ancestors(class)?.into_iter().rev().flat_map(fields_of).collect())
     }
 
-    /// Whether its objects are single items, such as a hash, which its constructors work out.
+    /// Whether a class's objects are single items, such as a hash, that its constructors compute.
     pub fn is_item(&'a self, class: &str) -> bool {
         let mut methods =
             self.ancestors(class).unwrap_or_default().into_iter().flat_map(Class::methods);

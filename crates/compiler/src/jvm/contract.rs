@@ -1,4 +1,4 @@
-//! What a class's members and annotations say of it as a contract.
+//! Builds a contract's description from a class's members and annotations.
 
 use cafebabe::{
     ClassAccessFlags, FieldAccessFlags, FieldInfo, MethodAccessFlags,
@@ -33,8 +33,8 @@ fn exports<'a>(class: &'a Class<'a>) -> impl Iterator<Item = Method<'a>> {
     class.methods().filter(|&it| is_exported(it))
 }
 
-/// Nothing marks a contract. So it is a class with a manifest's annotations, or else one with public
-/// static methods that no other such class uses.
+/// The contract classes. Java has no marker for them, so they are the classes with a manifest
+/// annotation, or else those with public static methods that no other such class uses.
 pub(super) fn classes<'a>(classes: &'a Classes<'a>) -> Vec<&'a Class<'a>> {
     let is_candidate = |it: &&'a Class<'a>| {
         it.is(ClassAccessFlags::PUBLIC)
@@ -96,7 +96,7 @@ pub(super) fn abi_type(classes: &Classes<'_>, descriptor: &str) -> Result<Parame
     )
 }
 
-/// With names from `-parameters` or `-g`, or else numbered.
+/// A method's parameters, with names from `-parameters` or `-g`, or else numbered.
 pub(super) fn named_parameters(
     classes: &Classes<'_>,
     method: Method<'_>,
@@ -137,7 +137,7 @@ pub(super) fn event(classes: &Classes<'_>, field: &FieldInfo<'_>) -> Result<Opti
     let signature = field.attributes.iter().find_map(|it| {
         if let AttributeData::Signature(text) = &it.data { Some(text) } else { None }
     });
-    // The type arguments, without their own.
+    // Splits the type arguments, ignoring their own nested arguments.
     let mut depth = 0;
     let outer = signature.map_or("", |it| it).chars().filter(|&letter| {
         depth += i32::from(letter == '<');
@@ -174,7 +174,7 @@ pub(super) fn event(classes: &Classes<'_>, field: &FieldInfo<'_>) -> Result<Opti
     }))
 }
 
-/// The hash that the devpack's class of this name is made with.
+/// The hash of the native contract that the devpack's class of this name wraps.
 pub(super) fn native_contract<'a>(classes: &'a Classes<'a>, name: &str) -> Result<Party> {
     let constructor = classes.get(&format!("{DEVPACK}contracts/{name}"))?.method("<init>", "()V");
     let opcodes = constructor
@@ -188,12 +188,13 @@ pub(super) fn native_contract<'a>(classes: &'a Classes<'a>, name: &str) -> Resul
     party(texts.next().ok_or_else(|| Error::new(format!("{name} is no native contract")))?)
 }
 
-/// Its description, and the methods that callers can invoke, in the same order as there.
+/// The contract's description, and the methods that callers can invoke, in the description's order.
 pub(super) fn describe<'a>(
     classes: &'a Classes<'a>,
     class: &'a Class<'a>,
 ) -> Result<(Description, Vec<Method<'a>>)> {
-    let (attributes, owner) = (&class.file.attributes, class.show());
+    let attributes = &class.file.attributes;
+    let owner = class.show();
     let name = attributes
         .annotation_text("DisplayName")
         .unwrap_or(owner.rsplit('.').next().unwrap_or_default().into());
@@ -248,7 +249,7 @@ pub(super) fn describe<'a>(
 struct Callback {
     annotation: &'static str,
     name: &'static str,
-    /// `None` if any will do.
+    /// The required parameter types, or `None` if any are allowed.
     parameters: Option<&'static [ParameterType]>,
     result: ParameterType,
     /// The signature, for messages.

@@ -72,10 +72,8 @@ impl MethodTranslator<'_, '_, '_> {
                     name: member.name.to_string(),
                     descriptor: plain(&member.descriptor),
                 };
-                let (interface, name) = (
-                    class_in(result).ok_or_else(malformed)?.into(),
-                    site.name_and_type.name.to_string(),
-                );
+                let interface = class_in(result).ok_or_else(malformed)?.into();
+                let name = site.name_and_type.name.to_string();
                 let lambda = Lambda {
                     interface,
                     name,
@@ -96,7 +94,8 @@ impl MethodTranslator<'_, '_, '_> {
 
     /// The `equals`, `toString` or `hashCode` that `javac` generates for the current record.
     fn record_method(&mut self, name: &str, args: &[Value]) -> Result<Value> {
-        let (classes, class) = (self.program.classes, &self.method.class.name);
+        let classes = self.program.classes;
+        let class = &self.method.class.name;
         let fields = classes.layout(class)?;
         let descriptors: Vec<_> = fields.iter().map(|it| plain(&it.descriptor)).collect();
         match (name, args) {
@@ -106,7 +105,8 @@ impl MethodTranslator<'_, '_, '_> {
                     "equals",
                     "(Ljava/lang/Object;Ljava/lang/Object;)Z",
                 )?;
-                let (join, no) = (self.code.new_block(), self.code.constant(false));
+                let join = self.code.new_block();
+                let no = self.code.constant(false);
                 let mut is_equal = self.is_instance(other, &format!("L{class};"))?;
                 for (index, descriptor) in descriptors.iter().enumerate() {
                     self.code.when(is_equal, false, |code| code.jump(join, &[no]));
@@ -149,8 +149,9 @@ impl MethodTranslator<'_, '_, '_> {
         params: &[&str],
         args: &[Value],
     ) -> Result<Value> {
-        let (mut args, mut constants, mut parts) =
-            (params.iter().zip(args), constants.iter(), Vec::new());
+        let mut args = params.iter().zip(args);
+        let mut constants = constants.iter();
+        let mut parts = Vec::new();
         for piece in recipe.split_inclusive(RECIPE_HOLES) {
             let text = piece.trim_end_matches(RECIPE_HOLES);
             parts.extend((!text.is_empty()).then(|| self.string_literal(text)).transpose()?);

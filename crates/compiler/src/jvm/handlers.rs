@@ -68,7 +68,8 @@ impl Translator<'_, '_> {
         index: Value,
     ) -> Result<()> {
         if self.discoveries.has(Discovery::CatchesBadIndex(kind)) {
-            let (zero, size) = (code.constant(0), code.value(Prim::Size, &[item]));
+            let zero = code.constant(0);
+            let size = code.value(Prim::Size, &[item]);
             let is_within = code.value(Prim::Within, &[index, zero, size]);
             let thrower = self.runtime(kind.failure().1)?;
             code.when(is_within, false, |code| code.effect(Op::Call(thrower), &[]));
@@ -109,7 +110,8 @@ impl MethodTranslator<'_, '_, '_> {
 
     /// The block that tries each handler that covers this offset.
     pub fn handler_at(&mut self, offset: usize) -> Result<Option<BlockId>> {
-        let (table, covering) = (&self.data.exception_table, self.covering(offset));
+        let table = &self.data.exception_table;
+        let covering = self.covering(offset);
         if self.code.dialect == Dialect::Legacy
             && covering.iter().any(|&index| table[index].catch_type.is_some())
         {
@@ -122,8 +124,8 @@ impl MethodTranslator<'_, '_, '_> {
             return Ok(Some(landing));
         }
         let landing = self.code.new_block();
-        let (block, stack) =
-            (std::mem::replace(&mut self.code.block, landing), std::mem::take(&mut self.stack));
+        let block = std::mem::replace(&mut self.code.block, landing);
+        let stack = std::mem::take(&mut self.stack);
         self.code.handler = None;
         let item = self.code.add_param(landing);
         let exception = match self.program.keeps_exceptions() {
@@ -186,7 +188,8 @@ impl MethodTranslator<'_, '_, '_> {
 
     pub fn is_instance(&mut self, value: Value, descriptor: &str) -> Result<Value> {
         use ParameterType as Abi;
-        let (classes, class) = (self.program.classes, class_in(descriptor).unwrap_or_default());
+        let classes = self.program.classes;
+        let class = class_in(descriptor).unwrap_or_default();
         if classes.is_subtype(class, THROWABLE) {
             self.program.discoveries.add(Discovery::TestsExceptions);
             for kind in [Indexed::Array, Indexed::Text] {
@@ -211,8 +214,8 @@ impl MethodTranslator<'_, '_, '_> {
             Abi::InteropInterface => ItemType::InteropInterface,
             _ if class.is_empty() || class.starts_with("io/neow3j/devpack/") => ItemType::Array,
             _ => {
-                let (test, handler) =
-                    (self.program.require(Task::Test(class.into()))?, self.code.handler.take());
+                let test = self.program.require(Task::Test(class.into()))?;
+                let handler = self.code.handler.take();
                 let answer = self.code.value(Op::Call(test), &[value]);
                 self.code.handler = handler;
                 return Ok(answer);

@@ -160,8 +160,8 @@ impl MethodTranslator<'_, '_, '_> {
                 Ok(())
             }
             Iload(slot) | Lload(slot) | Aload(slot) => {
-                let ((variable, known), is_array) =
-                    (self.local(slot).clone(), matches!(opcode, Aload(_)));
+                let (variable, known) = self.local(slot).clone();
+                let is_array = matches!(opcode, Aload(_));
                 let value = self.code.load(variable);
                 self.push(
                     value,
@@ -176,7 +176,8 @@ impl MethodTranslator<'_, '_, '_> {
             }
             Istore(slot) | Lstore(slot) | Astore(slot) => {
                 let entry = self.pop_entry()?;
-                let (value, local) = (self.value_as(&entry, "")?, self.local(slot));
+                let value = self.value_as(&entry, "")?;
+                let local = self.local(slot);
                 local.1 = entry.descriptor().into();
                 let variable = local.0;
                 self.code.store(variable, value);
@@ -233,7 +234,8 @@ impl MethodTranslator<'_, '_, '_> {
                 self.push(object, &format!("L{};", plain(class)))
             }
             Checkcast(ref ty) => {
-                let (value, descriptor) = (self.pop()?, descriptor_of(ty));
+                let value = self.pop()?;
+                let descriptor = descriptor_of(ty);
                 // The library casts only what it has tested, so no object of the user's gets past this.
                 let is_tested_box = !self.method.class.is_users
                     && class_in(&descriptor).is_some_and(|it| BOXES.contains(&it));
@@ -294,8 +296,9 @@ impl MethodTranslator<'_, '_, '_> {
             Iushr | Lushr => {
                 // An unsigned shift differs from a signed one only for a negative number, which is
                 // first reduced to its Java width.
-                let (count, value, width) =
-                    (self.pop()?, self.pop()?, Width::unsigned(if is_long { 64 } else { 32 }));
+                let count = self.pop()?;
+                let value = self.pop()?;
+                let width = Width::unsigned(if is_long { 64 } else { 32 });
                 let tests =
                     [self.code.with(Prim::Lt, value, 0), self.code.with(Prim::NumNe, count, 0)];
                 let needs_width = self.code.value(Prim::BoolAnd, &tests);
@@ -324,7 +327,8 @@ impl MethodTranslator<'_, '_, '_> {
 
     /// Pops the entries that make up this many of the JVM's stack words.
     fn pop_words(&mut self, words: usize) -> Result<Vec<Entry>> {
-        let (mut entries, mut taken) = (Vec::new(), 0);
+        let mut entries = Vec::new();
+        let mut taken = 0;
         while taken < words {
             entries.insert(0, self.pop_entry()?);
             taken += 1 + usize::from(entries[0].is_wide());
@@ -382,7 +386,8 @@ impl MethodTranslator<'_, '_, '_> {
         let mut value = self.value_as(&entry, &element)?;
         if is_narrow && element != "Z" {
             // Since Gorgon, a buffer takes no negative byte.
-            let (given, byte) = (value, self.code.with(Prim::And, value, 255));
+            let given = value;
+            let byte = self.code.with(Prim::And, value, 255);
             value = byte;
             if element.is_empty() {
                 let holds_booleans = self.code.value(Op::IsType(ItemType::Array), &[array]);
@@ -410,14 +415,15 @@ impl MethodTranslator<'_, '_, '_> {
                 code.new_array(item_type(element), lengths[0])
             };
             if lengths.len() > 1 {
-                let (header, zero) = (code.new_block(), code.constant(0));
+                let header = code.new_block();
+                let zero = code.constant(0);
                 code.jump(header, &[zero]);
                 code.block = header;
                 let index = code.add_param(header);
                 let is_within = code.value(Prim::Lt, &[index, lengths[0]]);
                 code.when(is_within, true, |code| {
-                    let (row, next) =
-                        (make(code, element, &lengths[1..]), code.with(Prim::Add, index, 1));
+                    let row = make(code, element, &lengths[1..]);
+                    let next = code.with(Prim::Add, index, 1);
                     code.effect(Prim::SetItem, &[array, index, row]);
                     code.jump(header, &[next]);
                 });
@@ -434,7 +440,8 @@ impl MethodTranslator<'_, '_, '_> {
     }
 
     fn access_field(&mut self, member: &MemberRef<'_>, is_store: bool) -> Result<()> {
-        let (classes, descriptor) = (self.program.classes, plain(&member.name_and_type.descriptor));
+        let classes = self.program.classes;
+        let descriptor = plain(&member.name_and_type.descriptor);
         let (class, field) =
             classes.field(&plain(&member.class_name), &member.name_and_type.name)?;
         if classes.is_item(&class.name) {
@@ -445,8 +452,8 @@ impl MethodTranslator<'_, '_, '_> {
         }
         let index = classes.layout(&class.name)?.into_iter().position(|it| std::ptr::eq(it, field));
         let index = index.ok_or_else(|| Error::damaged("a static field is used as an object's"))?;
-        let (stored, object) =
-            (is_store.then(|| self.pop_as(&descriptor)).transpose()?, self.pop()?);
+        let stored = is_store.then(|| self.pop_as(&descriptor)).transpose()?;
+        let object = self.pop()?;
         self.check_not_null(object)?;
         let Some(value) = stored else {
             let mut value = self.code.field(object, index);
@@ -465,7 +472,8 @@ impl MethodTranslator<'_, '_, '_> {
     }
 
     fn access_static(&mut self, member: &MemberRef<'_>, is_store: bool) -> Result<()> {
-        let (classes, descriptor) = (self.program.classes, plain(&member.name_and_type.descriptor));
+        let classes = self.program.classes;
+        let descriptor = plain(&member.name_and_type.descriptor);
         let (class, field) =
             classes.field(&plain(&member.class_name), &member.name_and_type.name)?;
         self.use_class(&class.name)?;

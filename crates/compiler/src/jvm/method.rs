@@ -70,25 +70,24 @@ pub(super) fn translate<'a>(
     program: &mut Translator<'a, '_>,
     method: Method<'a>,
 ) -> Result<Builder> {
-    let (data, classes) =
-        (method.code().ok_or_else(|| Error::damaged("a method has no code"))?, program.classes);
+    let data = method.code().ok_or_else(|| Error::damaged("a method has no code"))?;
+    let classes = program.classes;
     let opcodes = data.bytecode.as_ref().map_or(&[][..], |it| &it.opcodes);
     let makes_item = method.is_constructor() && classes.is_item(&method.class.name);
     let (params, result) = split_descriptor(method.descriptor);
     let has_this = !method.is(MethodAccessFlags::STATIC) && !makes_item;
     let mut code =
         program.work.builder(params.len() + usize::from(has_this), result != "V" || makes_item);
-    let (caught, (flow, stack, locals, landings)) =
-        (code.function.new_variable(), Default::default());
+    let caught = code.function.new_variable();
     let mut this = MethodTranslator {
         program,
         code,
         method,
         data,
-        flow,
-        stack,
-        locals,
-        landings,
+        flow: Default::default(),
+        stack: Default::default(),
+        locals: Default::default(),
+        landings: Default::default(),
         caught,
         makes_item,
     };
@@ -190,7 +189,8 @@ fn show(opcode: &Opcode<'_>, size: usize) -> String {
 
 impl MethodTranslator<'_, '_, '_> {
     fn enter(&mut self, has_this: bool) -> Result<()> {
-        let (classes, method) = (self.program.classes, self.method);
+        let classes = self.program.classes;
+        let method = self.method;
         let (params, result) = split_descriptor(method.descriptor);
         let this = has_this.then(|| ("this".to_owned(), ParameterType::Any));
         let parameters: Vec<_> =
@@ -208,8 +208,9 @@ impl MethodTranslator<'_, '_, '_> {
             }
             slot = slot.saturating_add(1 + u16::from(descriptor == "J"));
         }
-        let (owner, name, result) =
-            (method.class.show(), method.info.name.to_string(), abi_type(classes, result)?);
+        let owner = method.class.show();
+        let name = method.info.name.to_string();
+        let result = abi_type(classes, result)?;
         self.code.function.source =
             method.class.is_users.then_some(Source { owner, method: name, result });
         Ok(())
@@ -217,8 +218,8 @@ impl MethodTranslator<'_, '_, '_> {
 
     pub fn local(&mut self, slot: u16) -> &mut (Var, Rc<str>) {
         self.locals.entry(slot).or_insert_with(|| {
-            let (variable, names) =
-                (self.code.function.new_variable(), local_names(self.method, slot.into()));
+            let variable = self.code.function.new_variable();
+            let names = local_names(self.method, slot.into());
             let kind = names
                 .iter()
                 .map(|it| abi_type(self.program.classes, &it.1).ok())

@@ -39,7 +39,8 @@ pub(crate) fn translate(
     dialect: Dialect,
     placeholders: &Placeholders,
 ) -> Result<Vec<Contract>> {
-    let (library, mut files) = (classes::unpack("the devpack", library::DEVPACK)?, Vec::new());
+    let library = classes::unpack("the devpack", library::DEVPACK)?;
+    let mut files = Vec::new();
     for input in inputs {
         files.extend(
             classes::unpack(&input.name, &input.bytes).map_err(|error| error.about(&input.name))?,

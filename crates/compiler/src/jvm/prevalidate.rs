@@ -72,7 +72,8 @@ struct Pool<'a>(Vec<Constant<'a>>);
 impl<'a> Pool<'a> {
     fn read(data: &mut Reader<'a>) -> Result<Self> {
         use Constant::*;
-        let (count, mut all) = (data.number(2)?, vec![Other]);
+        let count = data.number(2)?;
+        let mut all = vec![Other];
         while all.len() < count {
             let constant = match data.number(1)? {
                 1 => Text(data.sized(2)?),

@@ -96,20 +96,20 @@ pub(super) fn contract<'a>(
     let (description, exports) = describe(classes, class)?;
     description.check_methods().map_err(|error| error.about(&description.name))?;
     let (mut contract, refusal) = Discoveries::fixed_point(|discoveries| {
-        let (lambdas, statics, groups, instantiated, deferred) = Default::default();
-        let (description, work) = (description.clone(), Worklist::new(dialect));
+        let description = description.clone();
+        let work = Worklist::new(dialect);
         let mut this = Translator {
             classes,
             contract: class,
             description,
             work,
             discoveries,
-            lambdas,
-            statics,
-            groups,
+            lambdas: Default::default(),
+            statics: Default::default(),
+            groups: Default::default(),
             notes: Notes::default(),
-            instantiated,
-            deferred,
+            instantiated: Default::default(),
+            deferred: Default::default(),
         };
         this.run(&exports).map_err(|error| this.work.locate(error))?;
         for name in this.work.functions_under_catch() {
@@ -329,7 +329,8 @@ impl<'a> Translator<'a, '_> {
         if is_tagged {
             fields.push(code.constant(self.tag(class)?.number));
         }
-        let (object, descriptor) = (code.array(&fields), format!("L{class};"));
+        let object = code.array(&fields);
+        let descriptor = format!("L{class};");
         let object = self.mark(code, object, Mark::Type(descriptor.clone()));
         Ok(if is_tagged { self.mark(code, object, Mark::Tagged(descriptor)) } else { object })
     }

@@ -65,8 +65,11 @@ struct Copy {
 
 /// Whether it changed anything.
 pub(super) fn run(function: &mut Function, dialect: Dialect) -> bool {
-    let (facts, is_stable) = (Facts::new(function, dialect), unchanging(function));
-    let (mut copies, mut epoch, mut has_changed) = (HashMap::<Value, Copy>::new(), 0, false);
+    let facts = Facts::new(function, dialect);
+    let is_stable = unchanging(function);
+    let mut copies = HashMap::<Value, Copy>::new();
+    let mut epoch = 0;
+    let mut has_changed = false;
     for id in (0..function.blocks.len()).map(BlockId) {
         for index in 0..function.blocks[id.0].insts.len() {
             let mut inst = function.blocks[id.0].insts[index].clone();
@@ -92,7 +95,8 @@ pub(super) fn run(function: &mut Function, dialect: Dialect) -> bool {
                     let is_safe_copy = has_bytes && !source.may_be(Kinds::NULL);
                     function.blocks[copy.at.0.0].insts[copy.at.1].is_optional |=
                         is_safe_copy || (is_near && faults_alike);
-                    (inst.args[position], has_changed) = (copy.source, true);
+                    inst.args[position] = copy.source;
+                    has_changed = true;
                 }
             }
             has_changed |= join_constants(function, &mut inst, dialect);
@@ -167,6 +171,7 @@ fn join_constants(function: &mut Function, inst: &mut Inst, dialect: Dialect) ->
         _ => None,
     };
     let Some(result) = result() else { return false };
-    (inst.op, inst.args) = (Op::Convert(ItemType::Buffer), vec![function.intern(result)]);
+    inst.op = Op::Convert(ItemType::Buffer);
+    inst.args = vec![function.intern(result)];
     true
 }

@@ -9,7 +9,8 @@ use crate::ir::{BlockId, Function, Value};
 pub(super) fn run(function: &mut Function, dialect: Dialect) -> bool {
     let facts = Facts::new(function, dialect);
     let mut inputs: Vec<Vec<Value>> = vec![Vec::new(); function.value_count()];
-    let (mut pending, mut must_stay) = (function.params().to_vec(), Vec::new());
+    let mut pending = function.params().to_vec();
+    let mut must_stay = Vec::new();
     for (id, block) in function.blocks.iter().enumerate() {
         for inst in &block.insts {
             let stays = !facts.is_droppable(function, inst, BlockId(id));

@@ -65,8 +65,8 @@ pub(super) fn call_initializers(program: &mut Program, used: &[Vec<usize>], omit
         let (calls, reads) = needed(&initializers, Usage::of(program, [entry]).reads);
         // When types use each other, the one that is initialised last is seen with its default
         // values.
-        let (mut read_early, mut written) =
-            (HashSet::<StaticId>::new(), HashSet::<StaticId>::new());
+        let mut read_early = HashSet::<StaticId>::new();
+        let mut written = HashSet::<StaticId>::new();
         for it in &calls {
             written.extend(&it.usage.writes);
             read_early.extend(it.usage.reads.iter().filter(|id| !written.contains(id)));
@@ -91,7 +91,8 @@ fn needed<'a>(
     initializers: &[&'a Initializer],
     mut reads: BTreeSet<StaticId>,
 ) -> (Vec<&'a Initializer>, BTreeSet<StaticId>) {
-    let (mut chosen, mut is_growing) = (HashSet::new(), true);
+    let mut chosen = HashSet::new();
+    let mut is_growing = true;
     while std::mem::take(&mut is_growing) {
         for it in initializers.iter().rev() {
             let is_needed = !it.only_sets_statics || !it.usage.writes.is_disjoint(&reads);
@@ -110,7 +111,8 @@ pub(super) fn localize(program: &mut Program) {
     for entry in program.entries.clone() {
         let shared: BTreeSet<_> =
             Usage::of(program, program.functions[entry.0].callees()).all().collect();
-        let (function, mut variables) = (&mut program.functions[entry.0], BTreeMap::new());
+        let function = &mut program.functions[entry.0];
+        let mut variables = BTreeMap::new();
         let mut blocks = std::mem::take(&mut function.blocks);
         for inst in blocks.iter_mut().flat_map(|block| &mut block.insts) {
             let mut variable =
@@ -164,7 +166,8 @@ fn pass_statics(program: &mut Program, reachable: &[FunctionId]) {
         .collect();
     for id in &takers {
         let function = &mut program.functions[id.0];
-        let (array, mut blocks) = (function.new_value(), std::mem::take(&mut function.blocks));
+        let array = function.new_value();
+        let mut blocks = std::mem::take(&mut function.blocks);
         for inst in blocks.iter_mut().flat_map(|block| &mut block.insts) {
             let (prim, index) = match inst.op {
                 Op::LoadStatic(id) => (Prim::PickItem, id.0),

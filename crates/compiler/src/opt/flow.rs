@@ -27,7 +27,8 @@ fn decide_exits(function: &mut Function) -> bool {
     let mut has_changed = false;
     for id in 0..function.blocks.len() {
         let block = &function.blocks[id];
-        let (mut test, origin) = (None, block.exit_origin);
+        let mut test = None;
+        let origin = block.exit_origin;
         let target = match &block.exit {
             Exit::Branch(condition, targets) => {
                 match function.constant(*condition).and_then(Const::as_truth) {
@@ -59,7 +60,8 @@ fn decide_exits(function: &mut Function) -> bool {
         let block = &mut function.blocks[id];
         block.insts.last_mut().into_iter().for_each(|last| last.is_guarded = false);
         block.insts.extend(test);
-        (block.exit, has_changed) = (exit, true);
+        block.exit = exit;
+        has_changed = true;
     }
     has_changed
 }
@@ -71,7 +73,8 @@ pub(super) fn bound(block: &Block, edge: &Target, value: Value) -> Value {
 
 /// Replaces each parameter that gets the same value on every edge.
 fn drop_trivial_params(function: &mut Function) -> bool {
-    let (predecessors, mut aliases) = (function.predecessors(), Aliases::default());
+    let predecessors = function.predecessors();
+    let mut aliases = Aliases::default();
     for (block, edges) in function.blocks.iter().zip(&predecessors) {
         for (position, &param) in block.params.iter().enumerate() {
             let args = edges
@@ -109,9 +112,11 @@ fn skip_empty_blocks(function: &mut Function) -> bool {
             if edge.block.0 <= id || !is_skippable[edge.block.0] {
                 continue;
             }
-            let (mut exit, origin) = (next.exit.clone(), next.exit_origin);
+            let mut exit = next.exit.clone();
+            let origin = next.exit_origin;
             exit.map_uses(|value| bound(next, edge, value));
-            let (from, block) = (edge.block, &mut function.blocks[id]);
+            let from = edge.block;
+            let block = &mut function.blocks[id];
             match (exit, &block.exit) {
                 (Exit::Jump(target), _) if target.block != from => {
                     block.exit.targets_mut()[index] = target;
@@ -130,8 +135,9 @@ fn skip_empty_blocks(function: &mut Function) -> bool {
 
 /// Merges each block into its only predecessor, if that has no other successor.
 pub(super) fn merge_chains(function: &mut Function) -> bool {
-    let (predecessors, mut aliases, mut has_changed) =
-        (function.predecessors(), Aliases::default(), false);
+    let predecessors = function.predecessors();
+    let mut aliases = Aliases::default();
+    let mut has_changed = false;
     for id in 0..function.blocks.len() {
         while let Exit::Jump(edge) = &function.blocks[id].exit
             && edge.block.0 != id
@@ -140,12 +146,14 @@ pub(super) fn merge_chains(function: &mut Function) -> bool {
             let Target { block: next, args } = edge.clone();
             let next = &mut function.blocks[next.0];
             next.params.iter().zip(args).for_each(|(&param, arg)| aliases.add(param, arg));
-            let (insts, origin) = (std::mem::take(&mut next.insts), next.exit_origin);
+            let insts = std::mem::take(&mut next.insts);
+            let origin = next.exit_origin;
             let exit = std::mem::replace(&mut next.exit, Exit::Abort(None));
             let block = &mut function.blocks[id];
             block.insts.extend(insts);
-            (block.exit, block.exit_origin, has_changed) =
-                (exit, origin.or(block.exit_origin), true);
+            block.exit = exit;
+            block.exit_origin = origin.or(block.exit_origin);
+            has_changed = true;
         }
     }
     function.substitute(&aliases);

@@ -76,8 +76,10 @@ impl Inliner<'_> {
     /// Inlines the calls that are worth it, but not the calls that this exposes. Returns whether it
     /// changed anything.
     pub fn run(&mut self, caller: &mut Function) -> bool {
-        let (depths, objects) = (caller.loop_depths(), new_objects(caller));
-        let (mut total, mut has_changed) = (size(caller), false);
+        let depths = caller.loop_depths();
+        let objects = new_objects(caller);
+        let mut total = size(caller);
+        let mut has_changed = false;
         let mut aliases = Aliases::default();
         for (id, &depth) in depths.iter().enumerate() {
             // From the end, so that splitting the block leaves the earlier indices as they are.
@@ -98,9 +100,11 @@ impl Inliner<'_> {
                         body.callees().for_each(|next| self.call_counts[next.0] += 1);
                     }
                     splice(caller, (BlockId(id), index), body, &mut aliases);
-                    (total, has_changed) = (total + summary.size, true);
+                    total = total + summary.size;
+                    has_changed = true;
                 } else if call.is_guarded && !summary.may_throw {
-                    (caller.blocks[id].insts[index].is_guarded, has_changed) = (false, true);
+                    caller.blocks[id].insts[index].is_guarded = false;
+                    has_changed = true;
                 }
             }
         }
@@ -142,7 +146,8 @@ fn splice(caller: &mut Function, at: (BlockId, usize), callee: &Function, aliase
     let Some(call) = block.insts.pop() else { return };
     let first = BlockId(after.0 + 1);
     let entry = Exit::Jump(Target { block: first, args: call.args.clone() });
-    let (mut exit, exit_origin) = (std::mem::replace(&mut block.exit, entry), block.exit_origin);
+    let mut exit = std::mem::replace(&mut block.exit, entry);
+    let exit_origin = block.exit_origin;
     // Exceptions from the inlined code go to a new block, which then continues as the call's guard
     // did.
     let mut handler = None;

@@ -44,7 +44,8 @@ enum Change {
 pub(super) fn run(function: &mut Function) -> bool {
     let objects = collect_uses(function);
     let dominators = Dominators::new(function);
-    let (mut changes, mut gatherings) = (HashMap::new(), HashMap::<Position, Vec<_>>::new());
+    let mut changes = HashMap::new();
+    let mut materializations = HashMap::<Position, Vec<_>>::new();
     for object in objects.into_values().filter(|object| !object.accesses.is_empty()) {
         let point = materialization_point(function, &dominators, &object);
         let is_before = |at: Position| point.is_none_or(|point| !is_after(&dominators, point, at));
@@ -62,13 +63,13 @@ pub(super) fn run(function: &mut Function) -> bool {
         }
         changes.insert(object.made_at, Change::Scatter(fields.clone()));
         point.into_iter().for_each(|it| {
-            gatherings.entry(it).or_default().push((object.pack.clone(), fields.clone()))
+            materializations.entry(it).or_default().push((object.pack.clone(), fields.clone()))
         });
     }
     if changes.is_empty() {
         return false;
     }
-    rewrite(function, &changes, gatherings);
+    rewrite(function, &changes, materializations);
     ssa::promote(function);
     true
 }
@@ -86,9 +87,15 @@ fn collect_uses(function: &Function) -> BTreeMap<Value, Object> {
                 }
             }
             if let (Op::Pack(_), Some(result)) = (&inst.op, inst.result) {
-                let (accesses, escapes) = Default::default();
-                objects
-                    .insert(result, Object { pack: inst.clone(), made_at: at, accesses, escapes });
+                objects.insert(
+                    result,
+                    Object {
+                        pack: inst.clone(),
+                        made_at: at,
+                        accesses: Default::default(),
+                        escapes: Default::default(),
+                    },
+                );
             }
         }
         for value in block.exit.uses() {
@@ -115,7 +122,8 @@ fn materialization_point(
     let home = object.made_at.0;
     let mut block = object.escapes.iter().map(|at| at.0).reduce(|a, b| dominators.common(a, b))?;
     while block != home {
-        let (mut seen, mut pending) = (HashSet::new(), vec![block]);
+        let mut seen = HashSet::new();
+        let mut pending = vec![block];
         while let Some(id) = pending.pop() {
             let next = function.blocks[id.0].exit.targets().iter().map(|target| target.block);
             pending.extend(
@@ -135,13 +143,16 @@ fn materialization_point(
 fn rewrite(
     function: &mut Function,
     changes: &HashMap<Position, Change>,
-    mut gatherings: HashMap<Position, Vec<(Inst, Vec<Var>)>>,
+    mut materializations: HashMap<Position, Vec<(Inst, Vec<Var>)>>,
 ) {
     let mut aliases = Aliases::default();
     for id in 0..function.blocks.len() {
-        let (old, mut new) = (std::mem::take(&mut function.blocks[id].insts), Vec::new());
+        let old = std::mem::take(&mut function.blocks[id].insts);
+        let mut new = Vec::new();
         for (index, inst) in old.into_iter().map(Some).chain([None]).enumerate() {
-            for (mut pack, fields) in gatherings.remove(&(BlockId(id), index)).unwrap_or_default() {
+            for (mut pack, fields) in
+                materializations.remove(&(BlockId(id), index)).unwrap_or_default()
+            {
                 for (arg, field) in pack.args.iter_mut().zip(fields) {
                     *arg = function.new_value();
                     new.push(Inst::new(Op::Load(field), Vec::new(), Some(*arg), pack.origin));
@@ -213,8 +224,10 @@ pub(super) fn split_params(function: &mut Function) -> bool {
 /// The groups of values that flow into each other through block parameters, and that all come from
 /// a `PACK` of the same type and size.
 fn readable_webs(function: &Function) -> HashMap<Value, (Op, usize)> {
-    let (mut neighbours, mut is_exposed) = (HashMap::<Value, Vec<Value>>::new(), HashSet::new());
-    let (mut packs, mut params) = (HashMap::new(), HashSet::new());
+    let mut neighbours = HashMap::<Value, Vec<Value>>::new();
+    let mut is_exposed = HashSet::new();
+    let mut packs = HashMap::new();
+    let mut params = HashSet::new();
     for (id, block) in function.blocks.iter().enumerate() {
         params.extend(block.params.iter().filter(|_| id > 0).copied());
         for inst in &block.insts {
@@ -236,7 +249,8 @@ fn readable_webs(function: &Function) -> HashMap<Value, (Op, usize)> {
             }
         }
     }
-    let (mut shapes, mut seen) = (HashMap::new(), HashSet::new());
+    let mut shapes = HashMap::new();
+    let mut seen = HashSet::new();
     for (&start, shape) in packs.iter().filter(|pack| neighbours.contains_key(pack.0)) {
         let mut web = Vec::from_iter(seen.insert(start).then_some(start));
         let mut next = 0;

@@ -28,7 +28,8 @@ pub(super) fn run(program: &mut Program) -> bool {
     let mut kept: Vec<Vec<bool>> = vec![Vec::new(); program.functions.len()];
     for id in reachable.iter().filter(|id| !program.entries.contains(id)) {
         let function = &mut program.functions[id.0];
-        let (counts, mut aliases) = (function.use_counts(), Aliases::default());
+        let counts = function.use_counts();
+        let mut aliases = Aliases::default();
         for (param, given) in
             std::mem::take(&mut function.blocks[0].params).into_iter().zip(&given[id.0])
         {

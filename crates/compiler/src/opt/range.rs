@@ -131,7 +131,8 @@ impl Range {
     /// The range of an operation that is monotonic in each argument, from its results at the four
     /// corners.
     fn corners(self, other: Self, apply: impl Fn(i128, i128) -> Option<i128>) -> Option<Self> {
-        let (a, b) = ([self.lower()?, self.upper()?], [other.lower()?, other.upper()?]);
+        let a = [self.lower()?, self.upper()?];
+        let b = [other.lower()?, other.upper()?];
         let values =
             [apply(a[0], b[0])?, apply(a[0], b[1])?, apply(a[1], b[0])?, apply(a[1], b[1])?];
         Some(Self::between(values.into_iter().min(), values.into_iter().max()))

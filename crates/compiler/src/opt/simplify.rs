@@ -45,8 +45,8 @@ struct Simplifier<'a> {
 /// Whether it changed anything.
 pub(super) fn run(function: &mut Function, dialect: Dialect) -> bool {
     let facts = Facts::new(function, dialect);
-    let (order, mut exits) =
-        (facts.dominators.preorder.clone(), vec![Epochs::default(); function.blocks.len()]);
+    let order = facts.dominators.preorder.clone();
+    let mut exits = vec![Epochs::default(); function.blocks.len()];
     let mut this = Simplifier {
         function,
         dialect,
@@ -199,7 +199,8 @@ impl Simplifier<'_> {
             inst.op = mirrored.into();
         }
         let Some(&first) = inst.args.first() else { return Outcome::Same };
-        let (fact, is_n3) = (self.fact(first), self.dialect == Dialect::N3);
+        let fact = self.fact(first);
+        let is_n3 = self.dialect == Dialect::N3;
         match inst.op {
             Op::Wrap(width) if fact.is(Kinds::INTEGER) && fact.range.is_within(width) => {
                 Outcome::Is(first)
@@ -228,7 +229,8 @@ impl Simplifier<'_> {
             Op::External(ref external) => match (&**external, self.function.constant(first)) {
                 (&External::Method { ref name, call_flags }, Some(Const::Bytes(hash))) => {
                     let Ok(hash) = hash[..].try_into().map(Hash) else { return Outcome::Same };
-                    let (args, has_result) = (inst.args[1..].to_vec(), inst.result.is_some());
+                    let args = inst.args[1..].to_vec();
+                    let has_result = inst.result.is_some();
                     let token = MethodToken {
                         hash,
                         method: name.clone(),
@@ -317,12 +319,14 @@ impl Simplifier<'_> {
             while let Some((Op::Prim(Prim::Not), args)) = self.definitions.get(condition).cloned() {
                 self.absorb(*condition);
                 targets.swap(0, 1);
-                (*condition, self.has_changed) = (args[0], true);
+                *condition = args[0];
+                self.has_changed = true;
             }
             let fact = self.fact(*condition);
             let is_true = fact.is(Kinds::COMPOUND) || (fact.is_number() && !fact.range.contains(0));
             if is_true && self.function.constant(*condition).is_none() {
-                (*condition, self.has_changed) = (self.function.intern(true), true);
+                *condition = self.function.intern(true);
+                self.has_changed = true;
             }
         }
         self.function.blocks[self.block.0].exit = exit;
@@ -330,6 +334,7 @@ impl Simplifier<'_> {
 }
 
 fn replace(inst: &mut Inst, op: impl Into<Op>, args: Vec<Value>) -> Outcome {
-    (inst.op, inst.args) = (op.into(), args);
+    inst.op = op.into();
+    inst.args = args;
     Outcome::Rewritten
 }

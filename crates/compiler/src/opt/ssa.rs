@@ -53,7 +53,8 @@ pub(crate) fn promote(function: &mut Function) {
 /// there.
 fn place_parameters(function: &mut Function, dominators: &Dominators) -> Vec<Vec<(usize, Value)>> {
     let count = function.variables.len();
-    let (mut stores, mut crosses_blocks) = (vec![Vec::new(); count], vec![false; count]);
+    let mut stores = vec![Vec::new(); count];
+    let mut crosses_blocks = vec![false; count];
     for (id, block) in function.blocks.iter().enumerate() {
         for inst in &block.insts {
             match inst.op {
@@ -65,7 +66,8 @@ fn place_parameters(function: &mut Function, dominators: &Dominators) -> Vec<Vec
             }
         }
     }
-    let (frontiers, mut joins) = (dominators.frontiers(), vec![Vec::new(); function.blocks.len()]);
+    let frontiers = dominators.frontiers();
+    let mut joins = vec![Vec::new(); function.blocks.len()];
     for (variable, mut pending) in stores.into_iter().enumerate().filter(|it| crosses_blocks[it.0])
     {
         let mut placed = HashSet::new();

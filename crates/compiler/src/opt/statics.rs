@@ -108,7 +108,8 @@ pub(super) fn set_before_read<'a>(
     program: &'a Program,
     group: &[FunctionId],
 ) -> Vec<(StaticId, &'a Function, Value)> {
-    let (mut read, mut set) = (BTreeSet::new(), Vec::new());
+    let mut read = BTreeSet::new();
+    let mut set = Vec::new();
     for &id in group {
         let function = &program.functions[id.0];
         for inst in &function.blocks[0].insts {
@@ -162,7 +163,8 @@ fn apply(function: &mut Function, recipes: &[Option<Recipe>]) -> bool {
             }
         }
     }
-    let (mut aliases, mut has_changed) = (Aliases::default(), false);
+    let mut aliases = Aliases::default();
+    let mut has_changed = false;
     for id in 0..function.blocks.len() {
         let mut insts = Vec::new();
         for inst in std::mem::take(&mut function.blocks[id].insts) {
@@ -204,8 +206,11 @@ pub(super) fn split_initializers(program: &mut Program) {
 }
 
 fn cut(whole: &Function) -> Vec<Function> {
-    let (insts, mut uses_left) = (&whole.blocks[0].insts, whole.use_counts());
-    let (mut parts, mut start, mut live) = (Vec::new(), 0, 0);
+    let insts = &whole.blocks[0].insts;
+    let mut uses_left = whole.use_counts();
+    let mut parts = Vec::new();
+    let mut start = 0;
+    let mut live = 0;
     for (index, inst) in insts.iter().enumerate() {
         for arg in inst.args.iter().filter(|&&arg| whole.constant(arg).is_none()) {
             uses_left[arg.0] -= 1;

@@ -56,7 +56,8 @@ pub(super) fn list(program: &Program, script: &Script) -> Vec<ListedFunction> {
         bytecode.entry(key).or_default().push(site.text.clone());
     }
     let function = |(id, range): (Option<FunctionId>, Range<usize>)| {
-        let (starts, mut lines) = (stretches(&range), Vec::new());
+        let starts = stretches(&range);
+        let mut lines = Vec::new();
         let method_of = |site: usize| key_of(site).is_ok().then_some(program.sites[site].function);
         let lasts: HashMap<_, _> = starts.iter().map(|it| (method_of(it.1), it.0)).collect();
         let ends = starts.iter().skip(1).map(|it| it.0).chain([range.end]);
@@ -68,8 +69,8 @@ pub(super) fn list(program: &Program, script: &Script) -> Vec<ListedFunction> {
             let waiting = method.and_then(|it| bare.get_mut(&it)).into_iter();
             let due = waiting.flat_map(|keys| keys.extract_if(.., |it| is_last || *it < key));
             for other in due.chain([key]).sorted() {
-                let (from, to) =
-                    (if other > key { end } else { start }, if other < key { start } else { end });
+                let from = if other > key { end } else { start };
+                let to = if other < key { start } else { end };
                 lines.push(Line {
                     source: other.ok().map(|(file, line)| (file.into(), line)),
                     bytecode: bytecode.remove(&other).unwrap_or_default(),

@@ -27,7 +27,8 @@ fn show(value: &Value) -> String {
 
 /// Calls each method without parameters that has a comment on its line.
 fn check_comments(source_name: &str, built_name: &str) {
-    let (chain, text) = (Chain::new(), source(source_name));
+    let chain = Chain::new();
+    let text = source(source_name);
     let cases = text.lines().filter_map(|line| {
         let (code, answer) =
             line.trim_start().strip_prefix("public static ")?.split_once(" // ")?;
@@ -78,7 +79,8 @@ fn java_keeps_the_meaning_of_the_jvm() {
 #[test]
 fn a_parameter_may_be_null_or_a_byte_string() {
     for options in both_ways(Dialect::N3) {
-        let (chain, contract) = (Chain::new(), contract("AsDotnet.dll", options));
+        let chain = Chain::new();
+        let contract = contract("AsDotnet.dll", options);
         let call = |method, argument| chain.call(&contract, method, &[argument]).unwrap().result;
         assert_eq!(call("isZero", Value::Null), false.into());
         assert_eq!(call("isZero", 0.into()), true.into());

@@ -300,7 +300,8 @@ fn the_same_input_gives_the_same_files() {
 #[test]
 fn a_listing_has_every_line_and_every_byte() {
     let contract = contract("Loop.class", Options::default());
-    let (lines, mut position) = (&contract.listing[0].lines, 0);
+    let lines = &contract.listing[0].lines;
+    let mut position = 0;
     for line in lines {
         assert_eq!(line.range.start, position);
         position = line.range.end;

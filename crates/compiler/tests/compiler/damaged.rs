@@ -32,10 +32,13 @@ fn damage(bytes: &mut Vec<u8>, random: &mut fastrand::Rng) {
 
 /// `part` picks the bytes to damage.
 fn fuzz(whole: &[Input], target: Dialect, part: fn(&mut Input) -> &mut Vec<u8>) {
-    let (first, count) = (setting("PILA_SEED", 0), setting("PILA_DAMAGES", 200));
-    let (mut noticed, mut panicked) = (0, Vec::new());
+    let first = setting("PILA_SEED", 0);
+    let count = setting("PILA_DAMAGES", 200);
+    let mut noticed = 0;
+    let mut panicked = Vec::new();
     for seed in first..first + count {
-        let (mut inputs, mut random) = (whole.to_vec(), fastrand::Rng::with_seed(seed));
+        let mut inputs = whole.to_vec();
+        let mut random = fastrand::Rng::with_seed(seed);
         damage(part(&mut inputs[0]), &mut random);
         let options = both_ways(target)[random.usize(..2)];
         let files_and_warnings = || {
@@ -75,7 +78,8 @@ fn classes() {
     let mut jar = zip::ZipArchive::new(Cursor::new(built("Sampler.jar").bytes)).unwrap();
     let indices = 0..jar.len();
     let unpack = |index: usize| {
-        let (mut entry, mut bytes) = (jar.by_index(index).unwrap(), Vec::new());
+        let mut entry = jar.by_index(index).unwrap();
+        let mut bytes = Vec::new();
         entry.read_to_end(&mut bytes).unwrap();
         Input { name: entry.name().into(), bytes, symbols: None }
     };

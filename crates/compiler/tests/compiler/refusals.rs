@@ -56,7 +56,8 @@ fn java_is_refused_with_its_line_and_calls() {
 /// Each case of the source is refused at the line that has a comment, with that comment in its message.
 fn check_cases(source_name: &str, built_ending: &str) {
     let text = source(source_name);
-    let (mut case, mut unchecked) = (None, Vec::new());
+    let mut case = None;
+    let mut unchecked = Vec::new();
     for (line, code) in (1..).zip(text.lines()) {
         if let Some(("#if" | "#elif", name)) = code.trim_start_matches('/').split_once(' ') {
             unchecked.extend(case.replace(name));

@@ -34,8 +34,8 @@ impl RequestedBreakpoints {
         base: IndexBase,
         session: Option<&mut Session>,
     ) -> Vec<Value> {
-        let (source, text) =
-            (&arguments["source"], |value: &Value| value.as_str().unwrap_or_default().to_owned());
+        let source = &arguments["source"];
+        let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
         let listing =
             source["sourceReference"].as_u64().and_then(|it| (it as usize).checked_sub(1));
         let request = |it: &Value| {
@@ -66,7 +66,8 @@ impl RequestedBreakpoints {
 
     /// Resolves all requests and installs them in the session. Returns a DAP `Breakpoint` for each.
     pub(super) fn apply(&self, base: IndexBase, session: Option<&mut Session>) -> Vec<Value> {
-        let (mut placed, mut reports) = (Vec::new(), Vec::new());
+        let mut placed = Vec::new();
+        let mut reports = Vec::new();
         for (id, request) in self.groups.values().flatten() {
             let mut report = json!({ "id": id, "verified": false });
             match session.as_deref().map(|session| request.resolve(session)) {

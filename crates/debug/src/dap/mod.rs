@@ -176,8 +176,8 @@ impl Adapter<'_> {
         if arguments["noDebug"] == true {
             session.breakpoints.clear();
         }
-        (self.stops_on_entry, self.session) =
-            (arguments["stopOnEntry"] == true && arguments["noDebug"] != true, Some(session));
+        self.stops_on_entry = arguments["stopOnEntry"] == true && arguments["noDebug"] != true;
+        self.session = Some(session);
         Ok(())
     }
 

@@ -84,8 +84,8 @@ impl Views<'_> {
         let number = |name: &str| arguments[name].as_u64().unwrap_or(0) as usize;
         Ok(match command {
             "stackTrace" => {
-                let (frames, levels) =
-                    (self.session.snapshot(0).frames, Some(number("levels")).filter(|&it| it > 0));
+                let frames = self.session.snapshot(0).frames;
+                let levels = Some(number("levels")).filter(|&it| it > 0);
                 let asked = frames
                     .iter()
                     .enumerate()
@@ -99,10 +99,8 @@ impl Views<'_> {
                 json!({ "scopes": self.snapshot(id).scopes.iter().enumerate().map(scope).collect::<Value>() })
             }
             "variables" => {
-                let (reference, variable) = (
-                    number("variablesReference"),
-                    |row: &Row| json!({ "name": row.name, "value": value(row), "variablesReference": 0 }),
-                );
+                let reference = number("variablesReference");
+                let variable = |row: &Row| json!({ "name": row.name, "value": value(row), "variablesReference": 0 });
                 let scopes = self.snapshot(reference / SCOPES_PER_FRAME).scopes;
                 json!({ "variables": scopes.get(reference % SCOPES_PER_FRAME).ok_or("there are no such variables")?.rows.iter().map(variable).collect::<Value>() })
             }
@@ -131,8 +129,8 @@ impl Views<'_> {
 
     /// The session's snapshot, plus a `Run` scope with the step, the gas and the last instruction.
     fn snapshot(&self, frame_id: usize) -> Snapshot {
-        let (vm, mut snapshot) =
-            (self.session.vm(), self.session.snapshot(frame_id.saturating_sub(1)));
+        let vm = self.session.vm();
+        let mut snapshot = self.session.snapshot(frame_id.saturating_sub(1));
         let mut rows = vec![
             Row::new("step", snapshot.step),
             Row::new(format!("{} used", vm.unit()), vm.amount(snapshot.gas_used)),

@@ -25,7 +25,8 @@ fn malformed(cause: &str) -> io::Error {
 
 /// Reads one request. Returns `None` if the input ends between messages.
 pub(super) fn read(input: &mut impl BufRead) -> io::Result<Option<Request>> {
-    let (mut headers, mut length) = (input.take(MAX_HEADER_SIZE).lines(), None);
+    let mut headers = input.take(MAX_HEADER_SIZE).lines();
+    let mut length = None;
     loop {
         match (headers.next().transpose()?, length) {
             (None, None) => return Ok(None),
@@ -69,7 +70,8 @@ impl<W: Write> Outbox<W> {
                 // The text goes in a variable, because braces in `format` would be read as
                 // placeholders.
                 let details = json!({ "id": 1, "format": "{cause}", "variables": { "cause": error }, "showUser": request.command == "launch" });
-                (message["message"], message["body"]) = (error.into(), json!({ "error": details }));
+                message["message"] = error.into();
+                message["body"] = json!({ "error": details });
             }
         }
         self.send(message)

@@ -57,8 +57,9 @@ impl Session {
         let maps = contracts.all.iter().map(|it| it.map.clone()).collect();
         let programs = Rc::<ProgramTable>::default();
         let shared = Rc::new(Shared { contracts, programs: programs.clone() });
-        let (mut paused, mut state, mut tracer_state) =
-            (Paused::new(tx), ExecutionState::default(), TracerState::default());
+        let mut paused = Paused::new(tx);
+        let mut state = ExecutionState::default();
+        let mut tracer_state = TracerState::default();
         let mut tracer = StateTracer {
             shared: &shared,
             state: &mut state,
@@ -146,7 +147,8 @@ impl<D: Database + 'static> Machine for Run<D> {
                 });
             }
         };
-        let (gas, tx) = (execution.gas, self.paused.transaction());
+        let gas = execution.gas;
+        let tx = self.paused.transaction();
         let parts = [
             ("intrinsic", gas.intrinsic as i64),
             ("precompile", (gas.execution - self.state.gas_used) as i64),

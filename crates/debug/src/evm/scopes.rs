@@ -46,7 +46,8 @@ pub(super) fn all<D: Database>(run: &Run<D>, depth: usize) -> Vec<Scope> {
 /// Words of up to 128 bits, probably amounts, are shown in decimal. Larger ones, probably addresses
 /// or hashes, are shown in hex.
 fn word(name: impl ToString, word: U256) -> Row {
-    let (decimal, hex) = (word.to_string(), format!("{word:#x}"));
+    let decimal = word.to_string();
+    let hex = format!("{word:#x}");
     match word.bit_len() {
         ..=3 => Row::new(name, decimal),
         4..=128 => Row::new(name, decimal).with_detail(hex),
@@ -121,7 +122,8 @@ fn events<D>(run: &Run<D>, logs: &[Log], own: Option<Address>) -> Vec<Row> {
 }
 
 fn context<D>(run: &Run<D>, frame: &FrameView<'_>) -> Vec<Row> {
-    let (call, is_running) = (frame.call, frame.call.depth + 1 == run.paused.depth());
+    let call = frame.call;
+    let is_running = frame.call.depth + 1 == run.paused.depth();
     let callee = run.tracer_state.callee(call.depth);
     let decoded = run.shared.contracts.abi.as_ref().and_then(|abi| abi.call(callee, call.input));
     let rows = [

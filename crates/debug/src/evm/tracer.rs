@@ -157,8 +157,8 @@ impl StateTracer<'_> {
     fn follow_jump(&mut self, target: usize) {
         /// An optimiser may turn a function's last call into a jump, so one return ends several.
         const TAIL_CALLS: usize = 4;
-        let (stack, base) =
-            (&mut self.state.stack, self.tracer_state.calls.last().map_or(0, |it| it.height));
+        let stack = &mut self.state.stack;
+        let base = self.tracer_state.calls.last().map_or(0, |it| it.height);
         let [callers @ .., top] = &stack[base..] else { return };
         let jump = top.program.map.jump_at(top.pc);
         // Vyper's source maps do not mark returns, so a jump to just after the call site counts as
@@ -210,8 +210,9 @@ impl Tracer for StateTracer<'_> {
     #[inline]
     fn step(&mut self, step: &Step<'_>) {
         self.state.begin_step();
-        (self.has_stepped, self.tracer_state.opcode, self.tracer_state.gas_left) =
-            (true, step.opcode, step.gas_left);
+        self.has_stepped = true;
+        self.tracer_state.opcode = step.opcode;
+        self.tracer_state.gas_left = step.gas_left;
         if step.opcode == RETURNDATASIZE {
             self.tracer_state.output_size_read_at = Some(self.state.step);
         }
@@ -232,7 +233,8 @@ impl Tracer for StateTracer<'_> {
     }
 
     fn enter(&mut self, call: &Call<'_>) {
-        let (tracer_state, is_creation) = (&mut *self.tracer_state, call.kind.is_create());
+        let tracer_state = &mut *self.tracer_state;
+        let is_creation = call.kind.is_create();
         let open_call = OpenCall {
             held: tracer_state.gas_left,
             height: self.state.stack.len(),
@@ -244,10 +246,12 @@ impl Tracer for StateTracer<'_> {
         if call.depth == 0 {
             tracer_state.gas_limit = call.gas;
         }
-        (tracer_state.held, tracer_state.failure) = (tracer_state.held + open_call.held, None);
-        let (shared, code) = (self.shared.clone(), open_call.code.clone());
-        let (Call { kind, value, .. }, input) =
-            (*call, call.input[..call.input.len().min(KEPT_BYTES)].to_vec());
+        tracer_state.held = tracer_state.held + open_call.held;
+        tracer_state.failure = None;
+        let shared = self.shared.clone();
+        let code = open_call.code.clone();
+        let Call { kind, value, .. } = *call;
+        let input = call.input[..call.input.len().min(KEPT_BYTES)].to_vec();
         self.state.last.call_events.push(CallEvent::Enter(Rc::new(move || {
             let is_paid = !value.is_zero() && kind != pila_evm::CallKind::DelegateCall;
             shared.contracts.call(kind, code.callee(), &code.name(), &input)
@@ -273,7 +277,8 @@ impl Tracer for StateTracer<'_> {
         }
         self.state.truncate(height);
         let failure = self.failure(outcome);
-        let (shared, outcome) = (self.shared.clone(), outcome.clone());
+        let shared = self.shared.clone();
+        let outcome = outcome.clone();
         let result =
             Rc::new(move || shared.contracts.result(callee, selector, is_creation, &outcome));
         self.state.last.call_events.push(CallEvent::Exit { result, failure, gas: Some(gas_used) });

@@ -66,7 +66,8 @@ impl Session {
         steppable: &dyn Steppable,
         contracts: Vec<(Script, String, Rc<SourceMap>)>,
     ) -> Self {
-        let (vm, programs) = (steppable.machine().dialect().into(), Rc::<ProgramTable>::default());
+        let vm = steppable.machine().dialect().into();
+        let programs = Rc::<ProgramTable>::default();
         let maps = contracts.iter().map(|it| it.2.clone()).collect();
         let shared = Rc::new(Shared { vm, contracts, programs: programs.clone() });
         let mut run = Run {
@@ -132,8 +133,8 @@ impl Run {
             };
             let failure =
                 if self.state.last.has_rethrown { Failure::Rethrown } else { Failure::Own };
-            let (result, failure) =
-                (Rc::new(move || result.clone()), has_failed.then_some(failure));
+            let result = Rc::new(move || result.clone());
+            let failure = has_failed.then_some(failure);
             self.state.last.call_events.push(CallEvent::Exit { result, failure, gas: None });
         }
         self.state.truncate(kept);
@@ -208,7 +209,8 @@ impl Run {
     /// The method and arguments for a call's label. On Legacy they are by convention the top two
     /// stack items.
     fn call_text(&self, view: &ContextView<'_>, method: Option<&Method>, index: usize) -> String {
-        let (vm, items) = (self.steppable.machine(), view.stack.iter().rev());
+        let vm = self.steppable.machine();
+        let items = view.stack.iter().rev();
         match method {
             Some(method) => {
                 let show = |(it, &item): (&pila_neo_format::manifest::Parameter, _)| {
@@ -261,13 +263,15 @@ impl Machine for Run {
             self.state.begin_step();
             self.state.last.has_rethrown = opcode == throw && self.is_rethrow();
             self.steppable.step();
-            let (host_view, last) = (self.steppable.host_view(), &mut self.state.last);
+            let host_view = self.steppable.host_view();
+            let last = &mut self.state.last;
             let counts = host_view.counts();
             if counts.0 > self.counts.0 {
                 last.written = host_view.written_since(self.counts.0);
             }
-            (last.has_event, last.has_reverted, self.counts) =
-                (counts.1 > self.counts.1, opcode == throw, counts);
+            last.has_event = counts.1 > self.counts.1;
+            last.has_reverted = opcode == throw;
+            self.counts = counts;
             self.sync_state();
             if !observer(&self.state) {
                 return;

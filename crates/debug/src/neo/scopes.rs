@@ -14,7 +14,8 @@ const WIDTH: usize = 200;
 
 pub(super) fn all(run: &Run, depth: usize) -> Vec<Scope> {
     let (vm, host_view) = (run.steppable.machine(), run.steppable.host_view());
-    let (scope, view) = (|name, rows| Scope { name, rows }, vm.context(depth));
+    let scope = |name, rows| Scope { name, rows };
+    let view = vm.context(depth);
     let top_first = |items: &[Item]| {
         items
             .iter()
@@ -87,7 +88,8 @@ pub(super) fn all(run: &Run, depth: usize) -> Vec<Scope> {
 /// The parameters that the manifest declares, if the context runs a public method with that many
 /// arguments.
 fn declared_parameters(run: &Run, depth: usize) -> Vec<Slot> {
-    let (vm, stack) = (run.steppable.machine(), &run.state.stack);
+    let vm = run.steppable.machine();
+    let stack = &run.state.stack;
     let is_dispatched = depth > 0 && stack[depth - 1].is_dispatcher_of(&stack[depth]);
     let entry = stack[depth - usize::from(is_dispatched)].entry;
     let count = vm.context(depth).map_or(0, |it| it.arguments.len());

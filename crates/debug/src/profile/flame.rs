@@ -41,7 +41,8 @@ impl Profile {
         let refund = self.other.iter().find(|it| it.gas < 0);
         let refund = refund
             .map(|it| format!(", after a refund of {}", self.vm.amount(it.gas.unsigned_abs())));
-        let (unit, used) = (self.vm.unit(), self.vm.amount(self.gas_used));
+        let unit = self.vm.unit();
+        let used = self.vm.amount(self.gas_used);
         let mut svg = format!(
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{WIDTH}\" height=\"{height}\" viewBox=\"0 0 {WIDTH} {height}\" \
              font-family=\"monospace\" font-size=\"12\">\n<rect width=\"100%\" height=\"100%\" fill=\"#fffdf8\"/>\n\
@@ -49,17 +50,16 @@ impl Profile {
             refund.unwrap_or_default()
         );
         for bar in shown() {
-            let (x, y, width) = (
-                MARGIN + bar.start as f64 * scale,
-                HEADING + ROW * bar.row,
-                bar.gas as f64 * scale,
-            );
+            let x = MARGIN + bar.start as f64 * scale;
+            let y = HEADING + ROW * bar.row;
+            let width = bar.gas as f64 * scale;
             let hue = 10 + FixedState::default().hash_one(bar.name) % 42;
             let fill =
                 if bar.is_function { format!("hsl({hue},88%,70%)") } else { "#d9dde3".to_owned() };
-            let (amount, share) = (self.vm.amount(bar.gas), 100.0 * bar.gas as f64 / total);
-            let (room, whole) =
-                (((width - 8.0) / LETTER) as usize, format!("{} {amount}", bar.name));
+            let amount = self.vm.amount(bar.gas);
+            let share = 100.0 * bar.gas as f64 / total;
+            let room = ((width - 8.0) / LETTER) as usize;
+            let whole = format!("{} {amount}", bar.name);
             let label = match room {
                 ..3 => String::new(),
                 _ if whole.chars().count() <= room => whole,
@@ -85,7 +85,8 @@ impl Profile {
         // For each node, where its next callee starts.
         let mut free = vec![0; self.stacks.len()];
         for (index, node) in self.stacks.iter().enumerate().skip(1) {
-            let (row, start) = (bars[node.parent].row + 1, free[node.parent]);
+            let row = bars[node.parent].row + 1;
+            let start = free[node.parent];
             (free[node.parent], free[index]) = (start + node.gas_with_calls, start);
             bars.push(Bar {
                 name: &node.name,

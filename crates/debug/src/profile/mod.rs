@@ -82,7 +82,8 @@ impl Profile {
     /// The profile as text tables of at most `rows` rows each.
     pub fn table(&self, rows: usize) -> impl fmt::Display {
         fmt::from_fn(move |f| {
-            let (unit, plural) = (self.vm.unit(), if self.steps == 1 { "" } else { "s" });
+            let unit = self.vm.unit();
+            let plural = if self.steps == 1 { "" } else { "s" };
             let execution = self.vm.amount(self.execution());
             let others = self.other.iter().map(|it| self.vm.term(it.gas, it.name)).join("");
             let sum = if others.is_empty() {

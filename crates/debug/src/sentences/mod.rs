@@ -42,7 +42,8 @@ pub(crate) fn action(
     before: &[Row],
     after: Option<&Vec<Row>>,
 ) -> Action {
-    let (instruction, mnemonic) = (ran.program.instruction(ran.pc), vm.mnemonic(ran.opcode()));
+    let instruction = ran.program.instruction(ran.pc);
+    let mnemonic = vm.mnemonic(ran.opcode());
     let (count, template) = entry(vm, &mnemonic).unwrap_or((None, ""));
     let (popped, pushed) = match (count, after) {
         _ if effects.fault.is_some() => (0, 0),

@@ -26,7 +26,8 @@ fn tokens(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let mut at = 0;
     std::iter::from_fn(move || {
         loop {
-            let (start, rest) = (at, &text[at..]);
+            let start = at;
+            let rest = &text[at..];
             let first = rest.chars().next()?;
             let until =
                 |end: &str| rest[2..].find(end).map_or(rest.len(), |found| found + 2 + end.len());
@@ -58,7 +59,8 @@ impl Outline {
         let mut parts: Vec<Part> = Vec::new();
         // For each open brace, the part whose body it starts.
         let mut open: Vec<Option<usize>> = Vec::new();
-        let (mut tokens, mut declaration) = (tokens(file.text()).peekable(), None);
+        let mut tokens = tokens(file.text()).peekable();
+        let mut declaration = None;
         while let Some((at, token)) = tokens.next() {
             let next = tokens.peek().map_or("", |it| it.1);
             let owner = open.first().copied().flatten().map(|index| &parts[index]);
@@ -103,8 +105,11 @@ impl Outline {
     }
 
     pub(super) fn of_vyper(file: &Rc<SourceFile>) -> Self {
-        let (mut parts, mut is_open) = (Vec::<Part>::new(), false);
-        let (module, mut at, mut is_in_text) = (stem(file), 0, false);
+        let mut parts = Vec::<Part>::new();
+        let mut is_open = false;
+        let module = stem(file);
+        let mut at = 0;
+        let mut is_in_text = false;
         for line in file.text().split_inclusive('\n') {
             let starts_in_text = is_in_text;
             is_in_text ^= line.matches("\"\"\"").count() % 2 == 1;

@@ -21,9 +21,12 @@ impl SourceMap {
         text: &str,
         files: &BTreeMap<i64, Rc<SourceFile>>,
     ) -> Result<Self, Mismatch> {
-        let (mut map, mut instructions) = (Self::for_code(code), instructions(code));
-        let (mut outlines, mut sites) = (HashMap::new(), HashMap::new());
-        let (mut numbers, mut jump) = ([-1_i64; 3], Jump::Within);
+        let mut map = Self::for_code(code);
+        let mut instructions = instructions(code);
+        let mut outlines = HashMap::new();
+        let mut sites = HashMap::new();
+        let mut numbers = [-1_i64; 3];
+        let mut jump = Jump::Within;
         for (entry, number) in text.trim().split(';').zip(1..) {
             let malformed = || Mismatch(format!("its entry {number} is malformed"));
             let mut fields = entry.split(':');

@@ -155,8 +155,9 @@ impl Screen {
     }
 
     fn header(&self) -> Line<'static> {
-        let (vm, (steps, is_complete), now) =
-            (self.session.vm(), self.session.length(), &self.snapshot);
+        let vm = self.session.vm();
+        let (steps, is_complete) = self.session.length();
+        let now = &self.snapshot;
         let length = grouped(steps) + if is_complete { "" } else { "+" };
         let gas = format!(
             "   {} used {}, left {}",
@@ -221,7 +222,8 @@ impl Screen {
         let Location { file, start, end } = location;
         let numbers = (window(start.0 - 1, height, file.text().lines().count()) + 1..).take(height);
         let line = |number: usize| {
-            let (text, is_current) = (file.line(number)?, number == start.0);
+            let text = file.line(number)?;
+            let is_current = number == start.0;
             let has_breakpoint =
                 self.session.breakpoints.contains(&Breakpoint::Line(file.clone(), number));
             let part = |from: usize, to: usize| {
@@ -229,10 +231,9 @@ impl Screen {
                     &text.chars().take(to).skip(from).collect::<String>().replace('\t', "    "),
                 )
             };
-            let (from, to) = (
-                start.1.saturating_sub(1),
-                if end.0 == number { end.1.max(start.1).saturating_sub(1) } else { usize::MAX },
-            );
+            let from = start.1.saturating_sub(1);
+            let to =
+                if end.0 == number { end.1.max(start.1).saturating_sub(1) } else { usize::MAX };
             let mut spans = margin(has_breakpoint, is_current, number);
             match is_current {
                 true => spans.extend([
@@ -249,7 +250,8 @@ impl Screen {
 
     fn code(&self, frame: &Frame, width: usize, height: usize) -> Vec<Line<'static>> {
         let Some(program) = self.session.program(frame.program) else { return Vec::new() };
-        let (pcs, index) = (program.pcs(), program.index_of(frame.pc));
+        let pcs = program.pcs();
+        let index = program.index_of(frame.pc);
         let line = |(at, &pc): (usize, &usize)| {
             // NeoVM may jump into an operand.
             let pc = if at == index { frame.pc } else { pc };

@@ -45,7 +45,8 @@ impl Screen {
     /// A screen that opens at the session's current step.
     pub fn new(mut session: Session) -> Self {
         session.explore_for(INITIAL_EXPLORATION);
-        let (snapshot, remark) = (session.snapshot(0), session.warnings.join(" "));
+        let snapshot = session.snapshot(0);
+        let remark = session.warnings.join(" ");
         let mut screen = Self {
             session,
             snapshot,

@@ -89,7 +89,8 @@ impl Page {
 
     /// Runs a command, and returns a message for the user.
     fn execute(&mut self, command: Command) -> Result<String, String> {
-        let (start, step) = (Instant::now(), self.session.step());
+        let start = Instant::now();
+        let step = self.session.step();
         self.session.is_interrupted = Box::new(move || start.elapsed() > LONGEST_MOVE);
         let way = |back| if back { Direction::Back } else { Direction::Forward };
         let session = &mut self.session;
@@ -135,7 +136,8 @@ impl Page {
                 _ = session.breakpoints.remove(index)
             }
             Command::Assemble { vm, text } => {
-                (self.session, self.frame) = ((self.assembler)(vm, &text)?, 0);
+                self.session = (self.assembler)(vm, &text)?;
+                self.frame = 0;
                 self.session.explore_for(INITIAL_EXPLORATION);
             }
             _ => {}
@@ -144,9 +146,11 @@ impl Page {
     }
 
     fn view(&self, remark: &str, known_source: Option<&str>) -> Value {
-        let (session, snapshot) = (&self.session, self.session.snapshot(self.frame));
-        let (vm, (steps, is_complete), frame) =
-            (session.vm(), session.length(), snapshot.frames.get(self.frame));
+        let session = &self.session;
+        let snapshot = self.session.snapshot(self.frame);
+        let vm = session.vm();
+        let (steps, is_complete) = session.length();
+        let frame = snapshot.frames.get(self.frame);
         let call = |it: &crate::CallNode| json!({ "call": it, "gas": vm.amount(it.gas) });
         let source = snapshot.line_of(self.frame).map(|(_, it)| {
             let lines = || {
@@ -193,7 +197,8 @@ impl Page {
 
     fn code(&self, frame: &Frame) -> Vec<Value> {
         let Some(program) = self.session.program(frame.program) else { return Vec::new() };
-        let (index, line) = (program.index_of(frame.pc), program.map.span_at(frame.pc));
+        let index = program.index_of(frame.pc);
+        let line = program.map.span_at(frame.pc);
         let row = |(at, &pc): (usize, &usize)| {
             let pc = if at == index { frame.pc } else { pc };
             json!({

@@ -23,7 +23,8 @@ const MACHINES: [Vm; 3] = [Vm::Evm, Vm::N3, Vm::Legacy];
 
 /// A session that calls the first piece of code. The second is deployed at 0xb0.
 fn on_evm(codes: &[&str], contracts: Contracts) -> Session {
-    let (mut evm, addresses) = (Evm::default(), [0xa0, 0xb0].map(Address::with_last_byte));
+    let mut evm = Evm::default();
+    let addresses = [0xa0, 0xb0].map(Address::with_last_byte);
     for (address, code) in addresses.into_iter().zip(codes) {
         evm.database.insert(address, Account::with_code(pila_evm::asm::assemble(code).unwrap()));
     }
@@ -52,12 +53,13 @@ fn invoke_with(
     };
     let ledger = legacy::Ledger::open(View::default()).unwrap().with_contract(&contract).unwrap();
     let tx = legacy::Transaction::invocation(script.to_vec(), 0, &[], &[]);
-    let trial = legacy::Invocation { tx, gas_limit, timestamp: 0, message: None };
-    Box::new(ledger.invoke(&trial, hook).unwrap().vm)
+    let invocation = legacy::Invocation { tx, gas_limit, timestamp: 0, message: None };
+    Box::new(ledger.invoke(&invocation, hook).unwrap().vm)
 }
 
 fn on_neo(dialect: Dialect, script: &[u8], gas_limit: u64, map: SourceMap) -> Session {
-    let (mut session, known) = (None, vec![(script.into(), String::new(), Rc::new(map))]);
+    let mut session = None;
+    let known = vec![(script.into(), String::new(), Rc::new(map))];
     invoke_with(dialect, script, gas_limit, &mut |running| {
         session = Some(Session::of_neo(running, known.clone()));
         running.abandon();

@@ -112,7 +112,8 @@ fn the_write_of_a_slot_is_found_past_one_that_was_undone() {
     let callee = "PUSH1 2 PUSH0 SSTORE  PUSH0 PUSH0 REVERT";
     let mut session = on_evm(&[caller, callee], Contracts::default());
     session.go_to(u64::MAX);
-    let (end, now) = (session.step(), session.snapshot(0));
+    let end = session.step();
+    let now = session.snapshot(0);
     let slot = |name: &str| {
         now.rows("Storage").iter().find(|row| row.name == name).unwrap().slot.clone().unwrap()
     };

@@ -12,7 +12,8 @@ const FIRST_CHECKPOINT: u64 = 1 << 14;
 
 /// Visits some steps in order, then the same steps in random order. Returns the run's length.
 fn assert_replays(session: &mut Session, gas_used: u64, seed: u64) -> u64 {
-    let (rng, mut seen) = (&mut Rng::with_seed(seed), vec![session.snapshot(0)]);
+    let rng = &mut Rng::with_seed(seed);
+    let mut seen = vec![session.snapshot(0)];
     while seen.last().unwrap().outcome.is_none() {
         let longest = 1 + session.step() / 2;
         session.go_to(session.step() + if rng.bool() { 1 } else { rng.u64(1..=longest) });
@@ -54,8 +55,8 @@ fn generated_transactions_replay_as_a_tracer_sees_them() {
     for seed in 0..300 {
         let evm_generator::Scenario { fork, block, state, tx } = evm_generator::scenario(seed);
         let evm = || Evm::new(state.clone()).with_rules(fork).with_block(block.clone());
-        let (plain, session) =
-            (evm().transact(&tx), Session::of_evm(evm(), tx.clone(), Contracts::default()));
+        let plain = evm().transact(&tx);
+        let session = Session::of_evm(evm(), tx.clone(), Contracts::default());
         assert_eq!(plain.is_ok(), session.is_ok(), "seed {seed}");
         let (Ok(plain), Ok(mut session)) = (plain, session) else { continue };
         lengths.push(assert_replays(&mut session, plain.gas.total(), seed));
@@ -105,7 +106,8 @@ fn generated_scripts_replay() {
 #[test]
 fn storage_and_events_replay_across_checkpoints() {
     let mut transfer = ScriptBuilder::new(Dialect::N3);
-    let (from, to) = (n3::Account::committee().hash(), Hash160::default());
+    let from = n3::Account::committee().hash();
+    let to = Hash160::default();
     transfer.call(*n3::GAS, "transfer", &[from.into(), to.into(), 5.into(), Argument::Null]);
     let transfer = format!("DATA 0x{} DROP", const_hex::encode(transfer.finish()));
     let put = "DUP DUP SYSCALL Neo.Storage.GetContext SYSCALL Neo.Storage.Put DUP SYSCALL Neo.Runtime.Notify";
@@ -113,7 +115,8 @@ fn storage_and_events_replay_across_checkpoints() {
         let text = format!(
             "PUSH 20  again: {effect}  PUSH 700  wait: DEC DUP JMPIF @wait  DROP  DEC DUP JMPIF @again"
         );
-        let (script, gas_limit) = (assemble(dialect, &text).unwrap(), 100 * DATOSHI_PER_GAS);
+        let script = assemble(dialect, &text).unwrap();
+        let gas_limit = 100 * DATOSHI_PER_GAS;
         assert!(assert_replays_on_neo(dialect, &script, gas_limit, 1) > 2 * FIRST_CHECKPOINT);
 
         let mut session = on_neo(dialect, &script, gas_limit, SourceMap::default());

@@ -40,7 +40,8 @@ fn the_keys_are_explained() {
 
 #[test]
 fn any_keys_on_a_screen_of_any_size_draw_no_control_characters() {
-    let (rng, keys) = (&mut fastrand::Rng::with_seed(1), b"lhisSnNoOcCgb1\n\n\t\tjkw[]?");
+    let rng = &mut fastrand::Rng::with_seed(1);
+    let keys = b"lhisSnNoOcCgb1\n\n\t\tjkw[]?";
     let throw = start(Vm::N3, "PUSH 0x1b5b324a THROW");
     for mut screen in [sources::solidity(), sources::csharp(), throw].map(Screen::new) {
         for _ in 0..500 {

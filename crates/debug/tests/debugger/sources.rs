@@ -37,10 +37,8 @@ fn solc_map(code: &str, source: &str) -> Result<Contract, String> {
         format!("{}:{}:0:{jump}", SOLIDITY.find(text).unwrap(), text.len())
     };
     let text = COMPILED.iter().map(entry).collect::<Vec<_>>().join(";") + ";";
-    let (code, files) = (
-        pila_evm::asm::assemble(code).unwrap(),
-        [(0, SourceFile::new("src/Sum.sol".into(), source.into()))].into(),
-    );
+    let code = pila_evm::asm::assemble(code).unwrap();
+    let files = [(0, SourceFile::new("src/Sum.sol".into(), source.into()))].into();
     let map = SourceMap::from_solc(&code, &text, &files).map_err(|error| error.to_string())?;
     Ok(Contract { name: "Sum".into(), code, map: Rc::new(map), layout: None })
 }

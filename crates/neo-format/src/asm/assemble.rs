@@ -20,7 +20,9 @@ struct Reference<'a> {
 
 /// Turns text into a script.
 pub fn assemble(dialect: Dialect, text: &str) -> Result<Vec<u8>, FormatError> {
-    let (mut script, mut labels, mut references) = (Vec::new(), HashMap::new(), Vec::new());
+    let mut script = Vec::new();
+    let mut labels = HashMap::new();
+    let mut references = Vec::new();
     let mut tokens = tokens(text);
     while let Some(token) = tokens.next() {
         let mut operand = || tokens.next().ok_or_else(|| token.error("lacks an operand"));
@@ -42,7 +44,8 @@ pub fn assemble(dialect: Dialect, text: &str) -> Result<Vec<u8>, FormatError> {
             let position = script.len();
             script.push(opcode);
             for &field in row.fields {
-                let (token, start) = (operand()?, script.len());
+                let token = operand()?;
+                let start = script.len();
                 if let (Field::Offset(_) | Field::CallOffset, Some(size), true) =
                     (field, field.size(), token.text.starts_with('@'))
                 {

@@ -38,7 +38,8 @@ fn is_gap(c: char) -> bool {
 
 /// The length of the first token, or 0 at a comment or at the end.
 fn first_token_size(text: &str) -> usize {
-    let (is_string, mut is_escaped) = (text.starts_with('"'), false);
+    let is_string = text.starts_with('"');
+    let mut is_escaped = false;
     for (at, c) in text.char_indices().skip(usize::from(is_string)) {
         match c {
             '"' if is_string && !is_escaped => return at + 1,

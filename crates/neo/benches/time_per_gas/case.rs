@@ -101,7 +101,9 @@ impl Case {
     /// Steps through the setup and one round, which must use the subject.
     pub fn check(&self, chain: &dyn Chain) -> Result<Plan<'_>, String> {
         let (script, start) = self.assemble(chain.dialect())?;
-        let (mut arrivals, mut uses_subject, mut fault) = (Vec::new(), false, None);
+        let mut arrivals = Vec::new();
+        let mut uses_subject = false;
+        let mut fault = None;
         chain.run(&script, self.has_large_signers, AMPLE_GAS, &mut |running| {
             while running.machine().state() == State::Running && arrivals.len() < 2 {
                 let vm = running.machine();

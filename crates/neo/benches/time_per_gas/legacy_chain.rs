@@ -69,7 +69,8 @@ impl Legacy {
         let mut tx = Transaction::invocation(vec![legacy::NOP; 65_000], 0, &[account], &[]);
         tx.attributes.extend(vec![Attribute { usage: 0xf0, data: vec![7; 2_500] }; 14]);
         let tx = signed(tx);
-        let (large_transaction, block) = (tx.hash(), ledger.build(vec![tx], TIME, 0));
+        let large_transaction = tx.hash();
+        let block = ledger.build(vec![tx], TIME, 0);
         let ledger = ledger.execute(&block).unwrap().0;
 
         let issue = ledger.block(0).unwrap().unwrap().transactions.pop().unwrap();

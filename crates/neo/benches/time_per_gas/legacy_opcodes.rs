@@ -76,7 +76,8 @@ fn control(chain: &Legacy) -> Vec<Case> {
         ),
     ];
     for &(what, hash) in &chain.free_work {
-        let (operand, pushed) = (hash.to_string(), push(&hash.0));
+        let operand = hash.to_string();
+        let pushed = push(&hash.0);
         // An isolated call that returns nothing drops all that the callee pushed.
         let isolated = |name: &str, body: &str| {
             case(name, what, &format!("JMP @again method: {body} RET"), "CALL_I 0 0 @method")
@@ -140,7 +141,9 @@ fn bytes_and_numbers() -> Vec<Case> {
         let copies = ["DUP", "OVER OVER", "PUSH2 PICK PUSH2 PICK PUSH2 PICK"][operands.len() - 1];
         case(name, what, &operands.join(" "), &format!("{copies} {name} DROP"))
     };
-    let (large, padded, half) = (megabyte(0x87), megabyte(0xff), doubled(7, 19));
+    let large = megabyte(0x87);
+    let padded = megabyte(0xff);
+    let half = doubled(7, 19);
     let mut cases = vec![
         operate("CAT", "a megabyte", &[&half, &half]),
         operate("SUBSTR", "a megabyte", &[&large, "PUSH1", "PUSH 1048575"]),
@@ -169,8 +172,8 @@ fn bytes_and_numbers() -> Vec<Case> {
 }
 
 fn signatures() -> Vec<Case> {
-    let (public, signature) =
-        (push(key().public().as_bytes()), push(&key().sign(b"another message")));
+    let public = push(key().public().as_bytes());
+    let signature = push(&key().sign(b"another message"));
     let lists = format!("{signature} PUSH1 PACK {}", packed(&public, 4));
     vec![
         case("CHECKSIG", "", "", &format!("{signature} {public} CHECKSIG DROP")),

@@ -142,10 +142,12 @@ fn contracts(chain: &Legacy, method: &str) -> Vec<Case> {
 
 fn chain_data(chain: &Legacy, name: &str) -> Case {
     let get = |key: &[u8], what: &str| format!("{} SYSCALL Neo.Blockchain.Get{what}", push(key));
-    let (block, tx) = (get(&[1], "Block"), get(&chain.large_transaction.0, "Transaction"));
+    let block = get(&[1], "Block");
+    let tx = get(&chain.large_transaction.0, "Transaction");
     let first =
         |tx: &str, parts: &str| format!("{tx} SYSCALL Neo.Transaction.Get{parts} PUSH0 PICKITEM");
-    let (contract, asset) = (chain.free_work[0].1.0, get(&chain.asset.0, "Asset"));
+    let contract = chain.free_work[0].1.0;
+    let asset = get(&chain.asset.0, "Asset");
     match name.split_once('.').unwrap_or_default() {
         ("Blockchain", "GetHeight" | "GetValidators") => case("", "", "", "! DROP"),
         ("Blockchain", "GetHeader" | "GetBlock") => on("PUSH1"),
@@ -170,7 +172,8 @@ fn chain_data(chain: &Legacy, name: &str) -> Case {
         ),
         ("Account", _) => on(&get(&contract, "Account")),
         ("Asset", "Create") => {
-            let (account, owner) = (push(&contract), push(key().public().as_bytes()));
+            let account = push(&contract);
+            let owner = push(key().public().as_bytes());
             case(
                 "",
                 "",

@@ -46,7 +46,9 @@ fn subjects(dialect: Dialect) -> BTreeSet<String> {
 /// Gives whether all is well.
 fn run_all(chain: &dyn Chain, cases: &[Case], word: &str, is_timed: bool) -> bool {
     let dialect = chain.dialect();
-    let (mut failures, mut times, mut uncovered) = (Vec::new(), Vec::new(), subjects(dialect));
+    let mut failures = Vec::new();
+    let mut times = Vec::new();
+    let mut uncovered = subjects(dialect);
     for case in cases {
         uncovered.remove(&case.subject);
         if !case.to_string().contains(word) {

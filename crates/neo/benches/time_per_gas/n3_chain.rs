@@ -99,7 +99,8 @@ fn deployment(nef: &Nef, manifest: &str) -> Vec<u8> {
 
 /// Mines a transaction of the committee's, which must halt.
 fn mine(ledger: &mut Ledger, script: Vec<u8>, signer: Option<Signer>) -> (Hash256, u32) {
-    let (committee, index) = (Account::committee(), ledger.head().index + 1);
+    let committee = Account::committee();
+    let index = ledger.head().index + 1;
     let tx = Transaction {
         nonce: index,
         system_fee: 1_200 * DATOSHI_PER_GAS,
@@ -122,7 +123,8 @@ impl N3 {
             Ledger::genesis(pila_store::View::default(), Settings::default(), &[]).unwrap();
         let committee = Account::committee().hash();
 
-        let (mut script, mut methods) = (Vec::new(), Vec::new());
+        let mut script = Vec::new();
+        let mut methods = Vec::new();
         for (name, count, text) in METHODS {
             methods.push((name, count, script.len()));
             script.extend(assemble(Dialect::N3, text).unwrap());

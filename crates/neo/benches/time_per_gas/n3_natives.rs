@@ -101,16 +101,16 @@ fn std_lib() -> Vec<Case> {
     let lib = |name: &str, arguments: &[&str]| method(&format!("StdLib.{name}"), arguments);
     let made_by = |name: &str, input: &str| result_of(&format!("StdLib.{name}"), &[input]);
     let text = |text: &str| push(text.as_bytes());
-    let (bytes, lowest) = (
-        push(&[0xff; 1_024]),
-        "PUSH -57896044618658097711785492504343953926634992332820282019728792003956564819968",
-    );
+    let bytes = push(&[0xff; 1_024]);
+    let lowest =
+        "PUSH -57896044618658097711785492504343953926634992332820282019728792003956564819968";
     let repeated = |piece: &str, count: usize| {
         format!("{piece} {} PUSH {count} PACK", "DUP ".repeat(count - 1))
     };
     // One array, many times over in another, is written as often.
     let shared = |piece: &str, count: usize| repeated(&repeated(piece, 100), count);
-    let (letters, near_match) = (text(&"a".repeat(1_024)), text(&("a".repeat(511) + "b")));
+    let letters = text(&"a".repeat(1_024));
+    let near_match = text(&("a".repeat(511) + "b"));
     let numbers = text(&format!("[{}0]", "1.5e76,".repeat(2_000)));
     let too_many = format!("PUSH \"[\" {} DUP CAT CAT PUSH \"1]\" CAT", text(&"1,".repeat(32_000)));
     vec![
@@ -155,8 +155,8 @@ fn std_lib() -> Vec<Case> {
 
 fn crypto_lib() -> Vec<Case> {
     let lib = |name: &str, arguments: &[&str]| method(&format!("CryptoLib.{name}"), arguments);
-    let (public, signature) =
-        (push(key().public().as_bytes()), push(&key().sign(b"another message")));
+    let public = push(key().public().as_bytes());
+    let signature = push(&key().sign(b"another message"));
     let koblitz = "79be667ef9dcbbac55a06295ce870b07029bfcdb2dce28d959f2815b16f81798";
     let edwards = format!("58{}", "66".repeat(31));
     let [g1, g2] =
@@ -214,8 +214,8 @@ fn management(chain: &N3) -> Vec<Case> {
 }
 
 fn ledger(chain: &N3) -> Vec<Case> {
-    let (hash, index) =
-        (push(&chain.with_most_keys.0.0), format!("PUSH {}", chain.with_most_keys.1));
+    let hash = push(&chain.with_most_keys.0.0);
+    let index = format!("PUSH {}", chain.with_most_keys.1);
     vec![
         method("LedgerContract.getBlock", &[&index]),
         method("LedgerContract.getTransaction", &[&hash]),
@@ -231,7 +231,8 @@ fn committee() -> String {
 }
 
 fn tokens() -> Vec<Case> {
-    let (committee, candidate) = (committee(), push(key().public().as_bytes()));
+    let committee = committee();
+    let candidate = push(key().public().as_bytes());
     let own = "SYSCALL System.Runtime.GetExecutingScriptHash";
     let register = result_of("NeoToken.registerCandidate", &[&candidate]);
     let vote = format!("{register} DROP {}", result_of("NeoToken.vote", &[&committee, &candidate]));
@@ -262,7 +263,8 @@ fn tokens() -> Vec<Case> {
 
 fn policy(chain: &N3) -> Vec<Case> {
     let name = |method: &str| format!("PolicyContract.{method}");
-    let (account, large) = (push(&[7; 20]), push(&chain.large.0));
+    let account = push(&[7; 20]);
+    let large = push(&chain.large.0);
     let with_fee = [&large[..], "PUSH \"check\"", "PUSH1", "PUSH0"];
     let set_fee = result_of(&name("setWhitelistFeeContract"), &with_fee);
     vec![

@@ -219,7 +219,8 @@ fn numbers() -> Vec<Case> {
 }
 
 fn compounds() -> Vec<Case> {
-    let (array, structs) = (wide_array(), packed("NEWSTRUCT0", 1_000, "PACKSTRUCT"));
+    let array = wide_array();
+    let structs = packed("NEWSTRUCT0", 1_000, "PACKSTRUCT");
     let key = format!("PUSH \"{:064}\"", 5);
     let catching = |body: &str| format!("TRY @caught$ 0 {body} caught$: DROP ENDTRY @next$ next$:");
     let emptying = |body: &str| {

@@ -118,8 +118,8 @@ fn calls(chain: &N3) -> Vec<Case> {
 }
 
 fn signatures() -> Vec<Case> {
-    let (public, signature) =
-        (push(key().public().as_bytes()), push(&key().sign(b"another message")));
+    let public = push(key().public().as_bytes());
+    let signature = push(&key().sign(b"another message"));
     let keys = packed(&public, 16, "PACK");
     vec![
         service("Crypto.CheckSig", "", "", &format!("{signature} {public} ! DROP")),

@@ -102,7 +102,8 @@ impl InteropContext<'_> {
             "GetScriptHash" => self.push(account),
             "GetVotes" => self.push(Value::Array(Vec::new())),
             _ => {
-                let (asset, held): (Hash256, _) = (self.pop_hash()?, all_neo());
+                let asset: Hash256 = self.pop_hash()?;
+                let held = all_neo();
                 self.push(if (asset, account) == (held.asset, held.account) {
                     held.value
                 } else {
@@ -135,7 +136,8 @@ impl InteropContext<'_> {
     fn create_asset(&mut self) -> Done {
         self.charge_storage(PRICE_A_YEAR)?;
         self.require_writable()?;
-        let (kind, name) = (self.pop_number()?, self.pop_limited(Asset::MAX_NAME)?);
+        let kind = self.pop_number()?;
+        let name = self.pop_limited(Asset::MAX_NAME)?;
         let (amount, precision): (i64, u8) = (self.pop_number()?, self.pop_number()?);
         ensure(
             [CURRENCY, SHARE, INVOICE, TOKEN].contains(&kind),
@@ -149,8 +151,8 @@ impl InteropContext<'_> {
         ensure(self.has_witness(owner.account(Dialect::Legacy)), "the owner has not signed")?;
         let (admin, issuer): (Hash160, _) = (self.pop_hash()?, self.pop_hash()?);
 
-        let (id, expiration) =
-            (self.engine.tx.hash(), (self.height() + 1).saturating_add(BLOCKS_A_YEAR));
+        let id = self.engine.tx.hash();
+        let expiration = (self.height() + 1).saturating_add(BLOCKS_A_YEAR);
         let asset = Asset { kind, name, amount, precision, owner: Some(owner), admin };
         let stored = StoredAsset::load(&self.engine.storage, id).unwrap_or(StoredAsset {
             id,

@@ -83,8 +83,8 @@ impl InteropContext<'_> {
         let Some(Object::Block { block, is_whole }) = self.pop_object()? else {
             return Err(Fault::Expected("a block or a header"));
         };
-        let (header, object) =
-            (&block.header, |tx: &super::Transaction| Object::Transaction(tx.clone().into()));
+        let header = &block.header;
+        let object = |tx: &super::Transaction| Object::Transaction(tx.clone().into());
         match name {
             "GetHash" => self.push(header.hash()),
             "GetVersion" => self.push(header.version),

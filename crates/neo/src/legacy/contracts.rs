@@ -71,7 +71,8 @@ impl InteropContext<'_> {
         for (text, limit) in contract.texts.iter_mut().zip(Contract::MAX_TEXTS) {
             *text = self.pop_limited(limit)?;
         }
-        let (hash, running) = (contract.hash(), self.running());
+        let hash = contract.hash();
+        let running = self.running();
         if self.engine.contract(hash).is_none() {
             let engine = &mut *self.engine;
             ensure(
@@ -97,7 +98,8 @@ impl InteropContext<'_> {
 
     fn destroy(&mut self) -> Done {
         self.require_writable()?;
-        let (hash, engine) = (self.running(), &mut *self.engine);
+        let hash = self.running();
+        let engine = &mut *self.engine;
         if engine.contract(hash).is_some() {
             engine.destroyed.insert(hash);
             engine.storage.remove(records::key(records::CONTRACT, &hash.0));

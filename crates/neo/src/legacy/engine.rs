@@ -134,7 +134,9 @@ pub(super) fn run(
     Task { tx, timestamp, scripts, gas_limit, message }: Task<'_>,
     hook: StepHook<'_>,
 ) -> (Storage, Run) {
-    let (mut vm, mut basic, mark) = (Vm::new(gas_limit), BasicHost::default(), storage.mark());
+    let mut vm = Vm::new(gas_limit);
+    let mut basic = BasicHost::default();
+    let mark = storage.mark();
     basic.message = Some(message.map_or_else(|| tx.signed_data(), Vec::from));
     let engine = Engine {
         storage,
@@ -297,8 +299,8 @@ impl InteropContext<'_> {
     }
 
     pub(super) fn has_witness(&mut self, account: Hash160) -> bool {
-        let (has_signed, missing) =
-            (self.engine.tx.signers().contains(&account), &mut self.engine.missing_witnesses);
+        let has_signed = self.engine.tx.signers().contains(&account);
+        let missing = &mut self.engine.missing_witnesses;
         if !has_signed && missing.len() < RECORDED_FAILURES && !missing.contains(&account) {
             missing.push(account);
         }
@@ -321,8 +323,8 @@ impl InteropContext<'_> {
             Some([&vec![0; 32_usize.checked_sub(digits.len())?], digits].concat())
         };
         let recover = || {
-            let (signature, hash) =
-                ([word(&r)?, word(&s)?].concat(), word(&hash[..hash.len().min(32)])?);
+            let signature = [word(&r)?, word(&s)?].concat();
+            let hash = word(&hash[..hash.len().min(32)])?;
             if is_koblitz {
                 let id = i32::from(is_odd).try_into().ok()?;
                 let signature =

@@ -147,7 +147,8 @@ impl Ledger {
 
     /// Installs a contract directly, without a transaction.
     pub fn with_contract(self, contract: &Contract) -> Result<Self> {
-        let (mut storage, record) = (Storage::new(self.view, HISTORY), contract.to_bytes());
+        let mut storage = Storage::new(self.view, HISTORY);
+        let record = contract.to_bytes();
         Contract::from_bytes(&record).map_err(|error| Error::Block(error.to_string()))?;
         storage.set(records::key(records::CONTRACT, &contract.hash().0), record);
         Ok(Self { view: storage.into_view()?, ..self })
@@ -338,12 +339,14 @@ fn run_transactions(
     count: usize,
     hook: StepHook<'_>,
 ) -> (Storage, Vec<Run>) {
-    let (header, mut runs) = (&block.header, Vec::new());
+    let header = &block.header;
+    let mut runs = Vec::new();
     records::add_block(&mut storage, block);
     for (index, tx) in block.transactions.iter().enumerate().take(count) {
         records::add_transaction(&mut storage, tx, header.index);
         if let Kind::Invocation { script, gas } = &tx.kind {
-            let (timestamp, gas_limit) = (Some(header.timestamp), FREE_GAS + gas);
+            let timestamp = Some(header.timestamp);
+            let gas_limit = FREE_GAS + gas;
             let run;
             let task = Task { tx, timestamp, scripts: &[script], gas_limit, message: None };
             (storage, run) = engine::run(storage, task, &mut |running| {

@@ -141,8 +141,8 @@ impl Execution {
         out.push_str(r#"],"notifications":["#);
         for (index, Notification { contract, name, state }) in self.notifications.iter().enumerate()
         {
-            let (separator, name) =
-                (if index == 0 { "" } else { "," }, serde_json::Value::from(&name[..]));
+            let separator = if index == 0 { "" } else { "," };
+            let name = serde_json::Value::from(&name[..]);
             write!(out, r#"{separator}{{"contract":"{contract}","eventname":{name},"state":"#).ok();
             Value::write_list_json("Array", state, &mut out, interop);
             out.push('}');
@@ -157,7 +157,8 @@ impl Execution {
 
     /// The execution as JSON, as in an application log.
     pub(super) fn to_json(&self) -> String {
-        let (trigger, fields) = (self.trigger, self.json_fields(&|_| String::new()));
+        let trigger = self.trigger;
+        let fields = self.json_fields(&|_| String::new());
         format!(r#"{{"trigger":"{trigger:?}","vmstate":"{}",{fields}}}"#, self.state())
     }
 }

@@ -151,7 +151,8 @@ impl<'de> Visitor<'de> for Reading {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Json, A::Error> {
-        let (inner, mut items) = (self.inner()?, Vec::new());
+        let inner = self.inner()?;
+        let mut items = Vec::new();
         while let Some(item) = list.next_element_seed(inner)? {
             items.push(item);
         }
@@ -159,7 +160,8 @@ impl<'de> Visitor<'de> for Reading {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Json, A::Error> {
-        let (inner, mut fields) = (self.inner()?, Map::new());
+        let inner = self.inner()?;
+        let mut fields = Map::new();
         while let Some(key) = map.next_key()? {
             if fields.insert(key, map.next_value_seed(inner)?).is_some() {
                 return Err(A::Error::custom("a key is there twice"));
@@ -175,7 +177,8 @@ mod tests {
 
     #[test]
     fn a_safe_integer_is_written_as_its_double_is() {
-        let (power, largest) = (10_i64.pow(15), MAX_SAFE_INTEGER as i64);
+        let power = 10_i64.pow(15);
+        let largest = MAX_SAFE_INTEGER as i64;
         for magnitude in [
             0,
             7,

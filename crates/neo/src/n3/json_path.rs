@@ -23,7 +23,9 @@ enum Step {
 /// deeper than six levels or selects more than 1,024 values.
 pub fn filter_json(json: &[u8], path: &str) -> Option<String> {
     let root = json::parse(json, json::USUAL_DEPTH).ok()?;
-    let (mut rest, mut values, mut depth_left) = (path.strip_prefix('$')?, vec![&root], MAX_DEPTH);
+    let mut rest = path.strip_prefix('$')?;
+    let mut values = vec![&root];
+    let mut depth_left = MAX_DEPTH;
     while !rest.is_empty() {
         let step;
         (step, rest) = parse_step(rest)?;
@@ -99,10 +101,8 @@ impl Step {
                 indices.iter().filter_map(item).collect()
             }
             (&Self::Slice(start, end), _) => {
-                let (start, end) = (
-                    if start < 0 { from_end(start) } else { start },
-                    if end > 0 { end } else { from_end(end) },
-                );
+                let start = if start < 0 { from_end(start) } else { start };
+                let end = if end > 0 { end } else { from_end(end) };
                 items.iter().take(end.max(0) as usize).skip(start.max(0) as usize).collect()
             }
             (Self::Search(_), _) => Vec::new(),

@@ -43,7 +43,8 @@ fn misshapen_field(json: &Json) -> Option<&'static str> {
     let is_method = |it: &Json| has_parameters(it) && it["returntype"].is_string();
     let is_permission =
         |it: &Json| is_party(&it["contract"]) && is_wildcard_or(&it["methods"], Json::is_string);
-    let (abi, mut keys) = (&json["abi"], HashSet::new());
+    let abi = &json["abi"];
+    let mut keys = HashSet::new();
     let is_new_group = |it: &Json| key(&it["pubkey"]).is_some_and(|key| keys.insert(key.0));
     let fields = [
         ("features", json["features"].is_object()),

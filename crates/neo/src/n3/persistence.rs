@@ -148,8 +148,9 @@ impl Ledger {
             transactions.len() <= Settings::MAX_TRANSACTIONS_PER_BLOCK,
             "it has too many transactions",
         )?;
-        let (mut owed, mut hashes, mut answers) =
-            (HashMap::<_, u64>::new(), HashSet::new(), HashSet::new());
+        let mut owed = HashMap::<_, u64>::new();
+        let mut hashes = HashSet::new();
+        let mut answers = HashSet::new();
         for tx in transactions {
             let so_far = owed.entry(tx.sender()).or_default();
             self.verify_with(tx, *so_far, has_passed(tx), NEVER)?;
@@ -180,7 +181,8 @@ struct Persisting<'a> {
 
 impl Persisting<'_> {
     fn env(&self, trigger: Trigger, container: Container) -> ExecutionEnv {
-        let (settings, block) = (self.settings.clone(), Some(self.block.header.clone()));
+        let settings = self.settings.clone();
+        let block = Some(self.block.header.clone());
         ExecutionEnv { settings, trigger, block, container }
     }
 
@@ -191,7 +193,8 @@ impl Persisting<'_> {
         trigger: Trigger,
         work: impl FnOnce(&mut InteropContext<'_>) -> Done,
     ) -> Result<(Storage, Execution)> {
-        let (env, limits) = (self.env(trigger, Container::None), (0, Rules::default()));
+        let env = self.env(trigger, Container::None);
+        let limits = (0, Rules::default());
         let (storage, run) = engine::run(storage, env, limits, |ic| natives::as_system(ic, work));
         storage.check()?;
         run.execution
@@ -201,10 +204,8 @@ impl Persisting<'_> {
     }
 
     fn transact(&self, storage: Storage, tx: &Transaction, hook: StepHook<'_>) -> (Storage, Run) {
-        let (env, mark) = (
-            self.env(Trigger::Application, Container::Transaction(tx.clone().into())),
-            storage.mark(),
-        );
+        let env = self.env(Trigger::Application, Container::Transaction(tx.clone().into()));
+        let mark = storage.mark();
         let load = |ic: &mut InteropContext<'_>| ic.load(&tx.script, Flags::ALL);
         let (mut storage, mut run, _) = engine::invoke_with(
             storage,
@@ -217,8 +218,8 @@ impl Persisting<'_> {
         // iterators of all the block's runs in memory at once.
         run.iterators.clear();
         run.changes = Ledger::contracts_changes(&storage, mark);
-        let (height, state) =
-            (self.block.header.index, if run.execution.fault.is_some() { 2 } else { 1 });
+        let height = self.block.header.index;
+        let state = if run.execution.fault.is_some() { 2 } else { 1 };
         records::add_transaction(
             &mut storage,
             &StoredTransaction { height, state, tx: tx.clone() },
@@ -267,8 +268,9 @@ fn persist(
     first: impl FnOnce(&mut InteropContext<'_>) -> Done,
     hook: &mut dyn FnMut(usize, &mut dyn Steppable),
 ) -> Result<(Ledger, Vec<Run>)> {
-    let (header, block_hash, this) =
-        (&block.header, block.header.hash(), Persisting { settings: &settings, block });
+    let header = &block.header;
+    let block_hash = block.header.hash();
+    let this = Persisting { settings: &settings, block };
     let (mut storage, opening) = this.run_natives(storage, Trigger::OnPersist, |ic| {
         first(ic).and_then(|()| natives::on_persist(ic, block))
     })?;

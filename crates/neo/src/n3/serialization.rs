@@ -27,7 +27,9 @@ pub(super) fn serialize_item(
 }
 
 pub(super) fn serialize(value: &Value, max_size: usize) -> Result<Vec<u8>, Fault> {
-    let (mut out, mut pending, mut count) = (Vec::new(), vec![value], 0);
+    let mut out = Vec::new();
+    let mut pending = vec![value];
+    let mut count = 0;
     while let Some(value) = pending.pop() {
         out.push(type_of(value) as u8);
         match value {

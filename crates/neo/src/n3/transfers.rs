@@ -82,7 +82,8 @@ pub(super) fn record<'a>(
     header: &Header,
     events: impl Iterator<Item = (Hash256, &'a Notification)>,
 ) {
-    let (mut index, block_hash) = (0_u32, header.hash());
+    let mut index = 0_u32;
+    let block_hash = header.hash();
     for (container, Notification { contract: asset, state, .. }) in
         events.filter(|(_, event)| event.name == "Transfer")
     {
@@ -96,8 +97,10 @@ pub(super) fn record<'a>(
         let is_token = Contract::load(storage, *asset)
             .is_some_and(|it| it.manifest.supported_standards.iter().any(|own| own == name));
         let Some(amount) = state[2].integer().filter(|_| is_token) else { continue };
-        let (from, to, timestamp, block) =
-            (state[0].hash160(), state[1].hash160(), header.timestamp, header.index);
+        let from = state[0].hash160();
+        let to = state[1].hash160();
+        let timestamp = header.timestamp;
+        let block = header.index;
         for (is_received, account, other) in [(false, from, to), (true, to, from)] {
             let Some(account) = account else { continue };
             let transfer = Transfer {

@@ -192,7 +192,8 @@ impl Ledger {
             tx.to_bytes().len() as u64 * policy::fee_per_byte(storage)
                 + tx.attributes.iter().map(attribute_fee).sum::<u64>()
         })?;
-        let (container, mut spent) = (Container::Transaction(Arc::new(tx.clone())), 0);
+        let container = Container::Transaction(Arc::new(tx.clone()));
+        let mut spent = 0;
         let whole_factor = self.read(policy::whole_fee_factor)?;
         for (signer, witness) in tx.signers.iter().zip(&tx.witnesses) {
             let consumed = witness_gas(
@@ -293,10 +294,13 @@ fn check_without_witnesses(
     tx: &Transaction,
     owed: u64,
 ) -> Result<(), Rejection> {
-    let (hash, bytes, height) = (tx.hash(), tx.to_bytes(), records::height(storage));
-    let (first, last) = (u64::from(height) + 1, u64::from(height) + policy::validity(storage));
-    let (balance, needed) =
-        (natives::gas_balance(storage, tx.sender()), tx.system_fee.saturating_add(tx.network_fee));
+    let hash = tx.hash();
+    let bytes = tx.to_bytes();
+    let height = records::height(storage);
+    let first = u64::from(height) + 1;
+    let last = u64::from(height) + policy::validity(storage);
+    let balance = natives::gas_balance(storage, tx.sender());
+    let needed = tx.system_fee.saturating_add(tx.network_fee);
     let mut accounts = tx.signers.iter().map(|signer| signer.account);
     let has_ruled_out = |account| {
         records::conflict(storage, hash, account)
@@ -330,10 +334,8 @@ fn broken_attribute(
     tx: &Transaction,
     attribute: &Attribute,
 ) -> Option<&'static str> {
-    let (has_signed, height) = (
-        |account| tx.signers.iter().any(|signer| signer.account == account),
-        records::height(storage),
-    );
+    let has_signed = |account| tx.signers.iter().any(|signer| signer.account == account);
+    let height = records::height(storage);
     let (name, holds) = match attribute {
         Attribute::HighPriority => {
             ("HighPriority", has_signed(natives::committee_account(storage)))

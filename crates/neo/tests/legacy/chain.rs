@@ -27,7 +27,8 @@ fn a_script_reads_its_own_block_and_transaction() {
         " SYS Runtime.GetTime SYS Runtime.GetTrigger".to_owned(),
     ].concat());
     let tx = world.transaction(script.clone());
-    let (results, head) = (outcome(&world.append(tx.clone()).unwrap()), world.0.head());
+    let results = outcome(&world.append(tx.clone()).unwrap());
+    let head = world.0.head();
     let [hash, previous, root, next] =
         [&head.hash().0[..], &head.previous.0, &head.merkle_root.0, &head.next_consensus.0]
             .map(hex);
@@ -65,7 +66,8 @@ fn what_is_not_there_counts_as_false() {
 #[test]
 fn all_neo_is_where_genesis_put_it() {
     let mut world = World::new();
-    let (holder, supply) = (hex(&world.0.head().next_consensus.0), 10_i64.pow(16));
+    let holder = hex(&world.0.head().next_consensus.0);
+    let supply = 10_i64.pow(16);
     let output = "PUSH3 PUSH0 SYS Blockchain.GetBlock SYS Block.GetTransaction SYS Transaction.GetUnspentCoins PUSH0 PICKITEM";
     assert_eq!(
         world.run(&read(output, "Output", &["GetAssetId", "GetValue", "GetScriptHash"])),
@@ -90,7 +92,8 @@ fn all_neo_is_where_genesis_put_it() {
 
 #[test]
 fn an_asset_is_made_by_its_owner_and_renewed() {
-    let (mut world, [admin, issuer]) = (World::new(), [[1; 20], [2; 20]].map(|it| hex(&it)));
+    let mut world = World::new();
+    let [admin, issuer] = [[1; 20], [2; 20]].map(|it| hex(&it));
     let create = |owner: Key| {
         format!(
             "PUSH {issuer} PUSH {admin} PUSH 0x{} PUSH8 PUSH 500 PUSH \"A\" PUSH 96 SYS Asset.Create",
@@ -139,7 +142,8 @@ fn a_witness_must_be_the_signers_and_is_then_seen() {
 #[test]
 fn a_key_is_recovered_from_its_signature() {
     use sha2::Digest;
-    let (mut world, hash) = (World::new(), sha2::Sha256::digest("abc"));
+    let mut world = World::new();
+    let hash = sha2::Sha256::digest("abc");
     let secret = secp256k1::SecretKey::from_secret_bytes([1; 32]).unwrap();
     let on_koblitz =
         secret.sign_ecdsa(secp256k1::Message::from_digest(hash.into())).serialize_compact();

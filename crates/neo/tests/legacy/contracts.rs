@@ -81,7 +81,8 @@ fn a_contract_costs_by_its_properties_and_only_its_creator_gets_its_storage() {
 
 #[test]
 fn a_dynamic_call_needs_its_property() {
-    let (mut world, callee) = (World::new(), hex(&pila_neo_format::hash160(&code("PUSH9")).0));
+    let mut world = World::new();
+    let callee = hex(&pila_neo_format::hash160(&code("PUSH9")).0);
     world.deploy("PUSH9", 0);
     let text = format!("PUSH {callee} DATA 0x67 DATA {}", hex(&[0; 20]));
     let [allowed, refused] =
@@ -92,11 +93,10 @@ fn a_dynamic_call_needs_its_property() {
 
 #[test]
 fn migrating_moves_the_storage_and_destroying_drops_it() {
-    let (mut world, next) = (World::new(), format!("NOP {KEEPER}"));
-    let (keeper, [old, new]) = (
-        world.deploy(KEEPER, Contract::STORAGE),
-        [KEEPER, &next].map(|it| pila_neo_format::hash160(&code(it))),
-    );
+    let mut world = World::new();
+    let next = format!("NOP {KEEPER}");
+    let keeper = world.deploy(KEEPER, Contract::STORAGE);
+    let [old, new] = [KEEPER, &next].map(|it| pila_neo_format::hash160(&code(it)));
     world.run(&format!("PUSH5 PUSH1 PUSH1 {keeper} {} PUSH6 {keeper}", describing(&next, 1)));
     assert_eq!([old, new].map(|it| world.0.stored(it, &[1]).unwrap().is_some()), [false, true]);
     let exists = |hash: Hash160| format!("PUSH {} SYS Blockchain.GetContract ", hex(&hash.0));
@@ -119,8 +119,8 @@ fn iterators_walk_storage_arrays_and_maps_and_can_be_joined() {
     let keeper = world.deploy(KEEPER, Contract::STORAGE);
     world.run(&format!("PUSH7 PUSH 0x0102 PUSH1 {keeper} PUSH8 PUSH 0x02 PUSH1 {keeper}"));
     let found = format!("PUSH6 PUSH 0x0101 PUSH1 {keeper} PUSH 0x01 PUSH4 {keeper}");
-    let (array, map) =
-        ("PUSH4 PUSH3 PUSH2 PACK", "NEWMAP DUP PUSH8 PUSH9 SETITEM SYS Iterator.Create");
+    let array = "PUSH4 PUSH3 PUSH2 PACK";
+    let map = "NEWMAP DUP PUSH8 PUSH9 SETITEM SYS Iterator.Create";
     for (made, read, expected) in [
         (found.clone(), "Iterator.Key", "[0x0101 0x0102]"),
         (format!("{found} SYS Iterator.Values"), "Enumerator.Value", "[0x06 0x07]"),

@@ -9,9 +9,10 @@ const WRITE_AND_TELL: &str =
 fn a_fault_undoes_everything_but_the_fee() {
     let mut world = World::new();
     let failing = world.deploy("Failing", &[("fail", 0, &format!("{WRITE_AND_TELL} ABORT"))]);
-    let (before, tx) =
-        (world.gas(alice()), world.sign_as("alice").prepare(call_script(failing, "fail", &[])));
-    let (hash, fees) = (tx.hash(), (tx.system_fee + tx.network_fee) as i64);
+    let before = world.gas(alice());
+    let tx = world.sign_as("alice").prepare(call_script(failing, "fail", &[]));
+    let hash = tx.hash();
+    let fees = (tx.system_fee + tx.network_fee) as i64;
     let execution = world.append(vec![tx]).unwrap().remove(0).execution;
     assert!(execution.fault.unwrap().contains("in Failing") && execution.notifications.is_empty());
     assert_eq!((world.stored(failing, "k"), world.gas(alice())), (None, before - fees));
@@ -95,10 +96,8 @@ fn a_loaded_script_may_only_read() {
 fn a_payment_calls_the_receiving_contract_which_may_refuse() {
     let mut world = World::new();
     let on_payment = "DROP SWAP ASSERT SYS Runtime.GetCallingScriptHash SYS Storage.Local.Put";
-    let (shop, mute) = (
-        world.deploy("Shop", &[("onNEP17Payment", 3, on_payment)]),
-        world.deploy("Mute", &[("other", 0, "PUSH0")]),
-    );
+    let shop = world.deploy("Shop", &[("onNEP17Payment", 3, on_payment)]);
+    let mute = world.deploy("Mute", &[("other", 0, "PUSH0")]);
     world.sign_as("alice");
     for token in [*n3::GAS, *n3::NEO] {
         assert_eq!(world.send(token, "transfer", arguments![alice(), shop, 5, true]), true.into());

@@ -55,7 +55,9 @@ fn holding_neo_earns_a_tenth_of_each_blocks_gas() {
 
 #[test]
 fn enough_votes_replace_the_committee_and_pay_its_voters() {
-    let (mut world, neo, committee) = (World::new(), *n3::NEO, Account::committee());
+    let mut world = World::new();
+    let neo = *n3::NEO;
+    let committee = Account::committee();
     let candidate = Argument::from(key("alice").as_bytes());
     assert_eq!(world.get(neo, "vote", &[committee.hash().into(), candidate.clone()]), false.into());
     assert_eq!(world.get(neo, "registerCandidate", std::slice::from_ref(&candidate)), false.into());
@@ -148,7 +150,8 @@ fn roles_are_given_by_the_committee_from_the_next_block() {
 
 #[test]
 fn the_treasury_takes_any_token_and_obeys_the_committee() {
-    let (mut world, treasury) = (World::new(), native("Treasury"));
+    let mut world = World::new();
+    let treasury = native("Treasury");
     assert_eq!(world.get(treasury, "verify", &[]), true.into());
     assert_eq!(world.sign_as("alice").get(treasury, "verify", &[]), false.into());
     // The second also pays it the GAS that the first has earned.
@@ -164,7 +167,8 @@ fn the_treasury_takes_any_token_and_obeys_the_committee() {
 
 /// What one vote earns in a block in which the votes fall from all NEO to 30 million, times 10^8.
 fn reward_as_votes_fall(ledger: Ledger) -> Value {
-    let (mut world, holder) = (World { ledger, ..World::new() }, Account::committee().hash());
+    let mut world = World { ledger, ..World::new() };
+    let holder = Account::committee().hash();
     let candidate = Settings::development_key().public();
     world.send(
         *n3::GAS,

@@ -12,7 +12,8 @@ fn bytes(text: &str) -> Argument {
 
 #[test]
 fn encodings_go_both_ways() {
-    let (world, library) = (World::new(), native("StdLib"));
+    let world = World::new();
+    let library = native("StdLib");
     for (encode, decode, encoded) in [
         ("base64Encode", "base64Decode", "Pz8/YQ=="),
         ("base64UrlEncode", "base64UrlDecode", "Pz8_YQ"),
@@ -71,7 +72,8 @@ fn hashes_match_their_published_vectors() {
 
 #[test]
 fn signatures_are_verified_on_each_curve() {
-    let (world, library) = (World::new(), native("Crypto"));
+    let world = World::new();
+    let library = native("Crypto");
     let signature = Key::of_text("a").sign(b"abc");
     let on_p256 = |message: &str, curve: i64| {
         world.call(
@@ -122,10 +124,12 @@ fn the_pairing_is_bilinear() {
     const G1: &str = "97f1d3a73197d7942695638c4fa9ac0fc3688c4f9774b905a14e3a3f171bac586c55e83ff97a1aeffb3af00adb22c6bb";
     const G2: &str = "93e02b6052719f607dacd3a088274f65596bd0d09920b61ab5da61bbdc7f5049334cf11213945d57e5ac7d055d042b7e\
                       024aa2b2f08f0a91260805272dc51051c6e47ad4fa403b02b4510b647ae3d1770bac0326a805bbefd48056c8c121bdb8";
-    let (world, call) = (World::new(), |method, count| calling(native("Crypto"), method, count));
+    let world = World::new();
+    let call = |method, count| calling(native("Crypto"), method, count);
     let [g1, g2] =
         [G1, G2].map(|point| format!("PUSH 0x{point} {}", call("bls12381Deserialize", 1)));
-    let (pair, serialize) = (call("bls12381Pairing", 2), call("bls12381Serialize", 1));
+    let pair = call("bls12381Pairing", 2);
+    let serialize = call("bls12381Serialize", 1);
     let doubled = format!("{g2} {g1} DUP {} {pair}", call("bls12381Add", 2));
     let times_two = |negated| {
         format!(

@@ -112,7 +112,8 @@ fn assert_faults(result: Result<Value, String>, words: &str) {
 /// a number of parameters, and its code. One returns nothing if its name starts with `_` or `on`, and
 /// is safe if it starts with `safe`.
 fn contract(name: &str, methods: &[(&str, usize, &str)]) -> (Nef, Manifest) {
-    let (mut script, mut abi) = (Vec::new(), Abi::default());
+    let mut script = Vec::new();
+    let mut abi = Abi::default();
     for &(name, count, text) in methods {
         let parameters = (0..count)
             .map(|at| Parameter { name: format!("p{at}"), kind: ParameterType::Any })

@@ -5,7 +5,8 @@ use super::*;
 /// `_deploy` stores its data under 0 for a deployment and 1 for an update.
 fn version(number: u8) -> (Nef, Manifest) {
     let [two, three] = [2, 3].map(|count| calling(*n3::MANAGEMENT, "update", count));
-    let (number, destroy) = (format!("PUSH {number}"), calling(*n3::MANAGEMENT, "destroy", 0));
+    let number = format!("PUSH {number}");
+    let destroy = calling(*n3::MANAGEMENT, "destroy", 0);
     let set_up = "DUP ISNULL JMPIFNOT @put DROP PUSH 9 put: SWAP PUSH 48 ADD SYS Storage.Local.Put";
     contract(
         "Changing",
@@ -21,7 +22,8 @@ fn version(number: u8) -> (Nef, Manifest) {
 
 #[test]
 fn a_contract_is_deployed_once_and_can_be_looked_up() {
-    let (mut world, management) = (World::new(), *n3::MANAGEMENT);
+    let mut world = World::new();
+    let management = *n3::MANAGEMENT;
     let [nef, manifest] = files(&version(1));
     let state = world.send(management, "deploy", &[nef, manifest, "data".into()]);
     let hash = version(1).0.contract_hash(world.user.hash(), "Changing");
@@ -109,7 +111,8 @@ fn a_destroyed_contract_leaves_nothing_and_cannot_return() {
 
 #[test]
 fn a_manifest_is_read_as_strictly_as_the_reference_node_does() {
-    let (world, (nef, manifest)) = (World::new(), version(1));
+    let world = World::new();
+    let (nef, manifest) = version(1);
     let deploy = |from: &str, to: &str| {
         let text = manifest.to_json().replacen(from, to, 1);
         world.call(*n3::MANAGEMENT, "deploy", arguments![&nef.to_bytes().unwrap()[..], &text[..]])

@@ -15,7 +15,8 @@ fn deposit(world: &mut World, amount: i64, till: i64) -> Result<Value, String> {
 
 #[test]
 fn a_deposit_is_locked_until_its_block() {
-    let (mut world, notary) = (World::new(), *n3::NOTARY);
+    let mut world = World::new();
+    let notary = *n3::NOTARY;
     assert_faults(deposit(&mut world, 1, 9), "first deposit");
     deposit(&mut world, ONE_GAS, 5).unwrap();
     assert_eq!(
@@ -38,7 +39,8 @@ fn a_deposit_is_locked_until_its_block() {
 
 #[test]
 fn a_notarys_signature_lets_a_deposit_pay() {
-    let (mut world, notary) = (World::new(), account("notary"));
+    let mut world = World::new();
+    let notary = account("notary");
     world.send(
         *n3::ROLES,
         "designateAsRole",

@@ -6,10 +6,9 @@ use super::*;
 
 #[test]
 fn an_answer_calls_the_contract_back_once_and_pays_the_oracle() {
-    let (mut world, oracle) = (
-        World::new(),
-        Account { verification: PublicKey::quorum_script(&[key("oracle")]), ..account("oracle") },
-    );
+    let mut world = World::new();
+    let oracle =
+        Account { verification: PublicKey::quorum_script(&[key("oracle")]), ..account("oracle") };
     world.send(
         *n3::ROLES,
         "designateAsRole",

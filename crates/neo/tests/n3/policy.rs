@@ -4,7 +4,8 @@ use super::*;
 
 #[test]
 fn each_setting_has_its_default_its_range_and_the_committees_guard() {
-    let (mut world, policy) = (World::new(), *n3::POLICY);
+    let mut world = World::new();
+    let policy = *n3::POLICY;
     for (contract, getter, setter, default, allowed, refused) in [
         (policy, "getFeePerByte", "setFeePerByte", 1_000, 20, 100_000_001),
         (policy, "getExecPicoFeeFactor", "setExecFeeFactor", 300_000, 15_000, 0),
@@ -69,7 +70,8 @@ fn an_attribute_can_cost_extra() {
 
 #[test]
 fn a_blocked_account_cannot_send_and_after_a_year_loses_its_funds() {
-    let (mut world, policy) = (World::new(), *n3::POLICY);
+    let mut world = World::new();
+    let policy = *n3::POLICY;
     assert_eq!(
         [(); 2].map(|()| world.send(policy, "blockAccount", arguments![bob()])),
         [true.into(), false.into()]
@@ -101,7 +103,8 @@ fn a_blocked_account_cannot_send_and_after_a_year_loses_its_funds() {
 
 #[test]
 fn a_listed_method_costs_its_fixed_fee_and_still_ends() {
-    let (mut world, policy) = (World::new(), *n3::POLICY);
+    let mut world = World::new();
+    let policy = *n3::POLICY;
     let busy = world.deploy(
         "Busy",
         &[
@@ -128,7 +131,8 @@ fn a_listed_method_costs_its_fixed_fee_and_still_ends() {
 
 #[test]
 fn a_transfers_price_and_storage_fee_are_charged_as_one() {
-    let (world, to_bob) = (World::new(), arguments![alice(), bob(), 1, NULL]);
+    let world = World::new();
+    let to_bob = arguments![alice(), bob(), 1, NULL];
     for token in [*n3::GAS, *n3::NEO] {
         let whole = world.invocation(call_script(token, "transfer", to_bob));
         let [cut, whole] = [Invocation { gas_limit: 2_000_000, ..whole.clone() }, whole]

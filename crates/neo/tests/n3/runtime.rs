@@ -117,7 +117,8 @@ fn earlier_events_can_be_read_but_not_changed() {
 
 #[test]
 fn accounts_are_made_from_keys() {
-    let (world, committee) = (World::new(), Account::committee());
+    let world = World::new();
+    let committee = Account::committee();
     let push_key = format!("PUSH 0x{}", committee.key.public());
     let standard = world.run(&format!("{push_key} SYS Contract.CreateStandardAccount")).unwrap();
     assert_eq!(

@@ -89,16 +89,17 @@ fn find_applies_its_options() {
 
 #[test]
 fn an_iterator_merges_stored_keys_with_those_of_its_own_run() {
-    let (mut world, mut random, mut model) =
-        (World::new(), fastrand::Rng::with_seed(3), BTreeMap::new());
+    let mut world = World::new();
+    let mut random = fastrand::Rng::with_seed(3);
+    let mut model = BTreeMap::new();
     let keeper = keeper(&mut world);
     for round in 0..30 {
         let mut text = String::new();
         for _ in 0..6 {
             let key: Vec<u8> =
                 (0..random.usize(1..4)).map(|_| [0, 1, 0xff][random.usize(..3)]).collect();
-            let (pushed, is_put) =
-                (format!("PUSH 0x{}", const_hex::encode(&key)), random.u8(..3) > 0);
+            let pushed = format!("PUSH 0x{}", const_hex::encode(&key));
+            let is_put = random.u8(..3) > 0;
             text += &if is_put {
                 format!("PUSH1 {pushed} {} DROP ", calling(keeper, "put", 2))
             } else {
@@ -106,7 +107,8 @@ fn an_iterator_merges_stored_keys_with_those_of_its_own_run() {
             };
             model.insert(key, is_put);
         }
-        let (prefix, is_backwards) = ([0, 1, 0xff][round % 3], round % 2 == 1);
+        let prefix = [0, 1, 0xff][round % 3];
+        let is_backwards = round % 2 == 1;
         text += &format!(
             "PUSH {} PUSH 0x{prefix:02x} {} NEWARRAY0
              next: OVER SYS Iterator.Next JMPIFNOT @done DUP PUSH2 PICK SYS Iterator.Value APPEND JMP @next done: NIP",

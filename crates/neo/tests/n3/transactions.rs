@@ -77,7 +77,8 @@ fn several_keys_or_a_contract_can_be_a_witness() {
         [pila_neo_format::hash160(&verification), guard].map(|it| Signer::new(it, Scopes::Global)),
     );
     tx.network_fee = ONE_GAS as u64;
-    let (data, payer) = (tx.signed_data(1_234_567), world.user.clone());
+    let data = tx.signed_data(1_234_567);
+    let payer = world.user.clone();
     let with = |order: [usize; 2], password| {
         let invocation = order
             .iter()
@@ -112,7 +113,8 @@ fn a_block_must_follow_the_last_and_be_sealed_by_its_validator() {
 
 #[test]
 fn damaged_bytes_are_refused_or_are_a_transactions_own_encoding() {
-    let (mut world, mut random) = (World::new(), fastrand::Rng::with_seed(1));
+    let mut world = World::new();
+    let mut random = fastrand::Rng::with_seed(1);
     let mut tx = world.prepare(code("PUSH1"));
     tx.signers[0].scopes = Scopes::WitnessRules;
     tx.signers[0].rules = vec![n3::Rule {
@@ -137,7 +139,8 @@ fn damaged_bytes_are_refused_or_are_a_transactions_own_encoding() {
 
 #[test]
 fn contracts_read_blocks_and_transactions_while_they_are_traceable() {
-    let (mut world, ledger) = (World::new(), native("Ledger"));
+    let mut world = World::new();
+    let ledger = native("Ledger");
     let tx = world.prepare(code("PUSH1"));
     world.append(vec![tx.clone()]).unwrap();
     let head = world.ledger.head().clone();

@@ -41,7 +41,8 @@ pub(crate) fn execute<S: Semantics>(
 ) -> Exit {
     let Some(room) = room.checked_sub(TRANSIENT_ITEMS) else { return Exit::Step };
     let end = frame.cells.len().min(frame.height + room);
-    let (cells, slots) = (&mut frame.cells[..end], &mut frame.slots);
+    let cells = &mut frame.cells[..end];
+    let slots = &mut frame.slots;
     let mut run = Run {
         rules,
         heap,
@@ -51,7 +52,8 @@ pub(crate) fn execute<S: Semantics>(
         may_have_dropped: false,
         held: frame.held,
     };
-    let (mut left, mut steps) = (meter.ceiling.saturating_sub(meter.consumed), meter.steps);
+    let mut left = meter.ceiling.saturating_sub(meter.consumed);
+    let mut steps = meter.steps;
     let left_at_start = left;
     let mut position = frame.position;
     let exit = loop {
@@ -59,7 +61,8 @@ pub(crate) fn execute<S: Semantics>(
         let mut ops = program.ops[entry..].iter();
         let first = &program.ops[entry];
         let Some(rest) = left.checked_sub(first.fee_from_here) else { break Exit::Step };
-        (left, steps) = (rest, steps + u64::from(first.steps_from_here));
+        left = rest;
+        steps = steps + u64::from(first.steps_from_here);
         let (first_skipped, target) = loop {
             // Advancing only after the op has run keeps one pointer live instead of two.
             let op = ops.as_slice().first().expect("a segment ends in a jump or a step");
@@ -72,10 +75,8 @@ pub(crate) fn execute<S: Semantics>(
             }
         };
         if let Some(first_skipped) = first_skipped {
-            (left, steps) = (
-                left + first_skipped.fee_from_here,
-                steps - u64::from(first_skipped.steps_from_here),
-            );
+            left = left + first_skipped.fee_from_here;
+            steps = steps - u64::from(first_skipped.steps_from_here);
             position = first_skipped.position as usize;
         }
         let Some(target) = target else {
@@ -86,8 +87,10 @@ pub(crate) fn execute<S: Semantics>(
         };
         position = target as usize;
     };
-    (meter.consumed, meter.steps) = (meter.consumed + (left_at_start - left), steps);
-    (frame.height, frame.position) = (run.height, position);
+    meter.consumed = meter.consumed + (left_at_start - left);
+    meter.steps = steps;
+    frame.height = run.height;
+    frame.position = position;
     frame.may_have_dropped |= run.may_have_dropped;
     exit
 }

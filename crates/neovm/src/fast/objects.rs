@@ -83,8 +83,8 @@ pub(super) fn calculate_wide(
     left: Item,
     right: Item,
 ) -> Option<Item> {
-    let (left, right) =
-        (heap.integer(left)?, heap.integer(right).filter(|_| !heap.wants_collection())?);
+    let left = heap.integer(left)?;
+    let right = heap.integer(right).filter(|_| !heap.wants_collection())?;
     heap.calculate(operation, left, right).ok()
 }
 

@@ -92,7 +92,8 @@ impl Program {
             self.entries = vec![0; self.script.len() + 1];
             self.ops.reserve(self.script.len().min(4 * SEGMENT_LENGTH));
         }
-        let (start, script) = (self.ops.len(), self.script.clone());
+        let start = self.ops.len();
+        let script = self.script.clone();
         for count in 0.. {
             let free = move |fast_op| DecodedOp {
                 kind: fast_op,
@@ -127,9 +128,11 @@ impl Program {
                 break;
             }
         }
-        let (mut fee, mut steps) = (0u64, 0);
+        let mut fee = 0u64;
+        let mut steps = 0;
         for op in self.ops[start..].iter_mut().rev() {
-            (fee, steps) = (fee.saturating_add(op.fee_from_here), steps + op.steps_from_here);
+            fee = fee.saturating_add(op.fee_from_here);
+            steps = steps + op.steps_from_here;
             (op.fee_from_here, op.steps_from_here) = (fee, steps);
         }
     }

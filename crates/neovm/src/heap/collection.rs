@@ -33,8 +33,9 @@ impl Heap {
 
         let cells = self.cell_count();
         let for_visits = (visits * ALLOWANCE_PER_VISIT).min(MAX_ALLOWANCE_FOR_VISITS);
-        (self.allocated, self.allowance) =
-            (0, for_visits + visits * size_of::<Item>() / 2 + live / 4 + cells * OVERHEAD / 4);
+        self.allocated = 0;
+        self.allowance =
+            for_visits + visits * size_of::<Item>() / 2 + live / 4 + cells * OVERHEAD / 4;
         require(live as u64 <= HEAP_LIMIT, || Fault::MemoryLimit)
     }
 

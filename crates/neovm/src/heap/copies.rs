@@ -79,7 +79,8 @@ impl Heap {
     }
 
     fn turn_into_template(&mut self, root: Item) -> Item {
-        let (mut compounds, mut next) = (vec![root], 0);
+        let mut compounds = vec![root];
+        let mut next = 0;
         while let Some(&compound) = compounds.get(next) {
             self.compounds_in(compound, &mut compounds);
             next += 1;

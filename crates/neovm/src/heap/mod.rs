@@ -418,7 +418,8 @@ impl Heap {
     pub(crate) fn copy_if_struct(&mut self, item: Item, limit: usize) -> Result<Item, Fault> {
         let Item::Struct(original) = item else { return Ok(item) };
         let root = self.copy_list(original);
-        let (mut unfinished, mut count) = (vec![root], self.list(root).len());
+        let mut unfinished = vec![root];
+        let mut count = self.list(root).len();
         while let Some(copy) = unfinished.pop().filter(|_| count <= limit) {
             for at in 0..self.list(copy).len() {
                 if let (Item::Struct(inner), true) = (self.list(copy)[at], count <= limit) {

@@ -19,7 +19,8 @@ impl Vm {
         operand: &[u8; 22],
     ) -> Result<(), Fault> {
         let program = self.current().program;
-        let (results, arguments) = (Some(usize::from(operand[0])), usize::from(operand[1]));
+        let results = Some(usize::from(operand[0]));
+        let arguments = usize::from(operand[1]);
         let hash_at = |start: usize| Hash(std::array::from_fn(|index| operand[start + index]));
         match opcode {
             RET => self.ret(host),
@@ -89,7 +90,9 @@ impl Vm {
         self.stack.keep_top(handed_over)?;
         self.alt_stack.keep_top(0)?;
         let context = self.current();
-        (context.program, context.position, context.result_count) = (program, 0, results);
+        context.program = program;
+        context.position = 0;
+        context.result_count = results;
         Ok(())
     }
 

@@ -50,7 +50,8 @@ impl Vm {
             }
             NEWMAP => self.stack.push(Item::Map(self.heap.add_map())),
             APPEND => {
-                let (item, list) = (self.pop_value()?, self.pop()?.list().ok_or(NO_LIST)?);
+                let item = self.pop_value()?;
+                let list = self.pop()?.list().ok_or(NO_LIST)?;
                 require(self.heap.list(list).len() < MAX_COMPOUND_SIZE, || TOO_LONG)?;
                 self.heap.list_mut(list).push(item);
                 self.heap.note_growth();

@@ -38,7 +38,8 @@ fn structs_are_equal(heap: &mut Heap, left: Handle, right: Handle) -> bool {
     // Pairs of structs, each with the index of the first field that has not been compared.
     let mut open = vec![(left, right, 0)];
     while let Some((left, right, start)) = open.pop() {
-        let (pair, len) = ((Item::Struct(left), Item::Struct(right)), heap.list(left).len());
+        let pair = (Item::Struct(left), Item::Struct(right));
+        let len = heap.list(left).len();
         if len != heap.list(right).len() {
             return false;
         } else if start == 0 && heap.facts.equal_structs.are_joined(pair.0, pair.1) {

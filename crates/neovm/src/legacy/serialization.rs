@@ -19,7 +19,9 @@ const MAP: u8 = 0x82;
 
 /// Faults if the same compound occurs twice, whether or not that is a cycle.
 pub(super) fn serialize(heap: &Heap, item: Item) -> Result<Vec<u8>, Fault> {
-    let (mut out, mut pending, mut seen) = (Vec::new(), vec![item], HashSet::default());
+    let mut out = Vec::new();
+    let mut pending = vec![item];
+    let mut seen = HashSet::default();
     while let Some(item) = pending.pop() {
         require(!item.is_compound() || seen.insert(item), || {
             Fault::Invalid("a compound is in the item twice")
@@ -57,7 +59,8 @@ struct Open {
 pub(super) fn deserialize(heap: &mut Heap, data: &[u8]) -> Result<Item, Fault> {
     const FIELD: &str = "the serialized item";
     let malformed = |error: FormatError| Fault::Host(error.to_string().into());
-    let (reader, mut open) = (&mut Reader(data), Vec::<Open>::new());
+    let reader = &mut Reader(data);
+    let mut open = Vec::<Open>::new();
     // Input with more items than this exceeds the item limit, even though maps' keys do not count.
     for _ in 0..=2 * ITEM_LIMIT {
         let [kind] = reader.array(FIELD).map_err(malformed)?;

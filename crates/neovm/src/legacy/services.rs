@@ -58,7 +58,9 @@ impl BasicHost {
 
 /// The size of an item, including its contents.
 fn size_of_item(heap: &Heap, item: Item) -> usize {
-    let (mut size, mut pending, mut seen) = (0, vec![item], HashSet::default());
+    let mut size = 0;
+    let mut pending = vec![item];
+    let mut seen = HashSet::default();
     while let Some(item) = pending.pop() {
         size += size_of::<Item>();
         match item {

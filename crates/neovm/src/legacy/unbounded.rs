@@ -90,7 +90,8 @@ mod tests {
 
     #[test]
     fn operations_agree_with_big_integers() {
-        let (rng, value) = (&mut fastrand::Rng::with_seed(1), BigInt::from_signed_bytes_le);
+        let rng = &mut fastrand::Rng::with_seed(1);
+        let value = BigInt::from_signed_bytes_le;
         for _ in 0..5_000 {
             let (a, b) = (number(rng), number(rng));
             let shortest =
@@ -98,7 +99,8 @@ mod tests {
             assert_eq!(trimmed(&a), shortest);
             assert_eq!(compare(&a, &b), value(&a).cmp(&value(&b)));
 
-            let (mut negated, mut conjunction) = (Vec::new(), Vec::new());
+            let mut negated = Vec::new();
+            let mut conjunction = Vec::new();
             negate(&a, &mut negated);
             bitwise(&a, &b, |a, b| a & b, &mut conjunction);
             assert_eq!(value(&negated), -value(&a));

@@ -106,7 +106,8 @@ impl Vm {
     ) -> Result<(), Fault> {
         require(self.contexts.len() < DEPTH_LIMIT, || Fault::TooDeep)?;
         self.stack.top(argument_count)?;
-        let (floor, alt_floor) = (self.stack.height - argument_count, self.alt_stack.height);
+        let floor = self.stack.height - argument_count;
+        let alt_floor = self.alt_stack.height;
         (self.stack.floor, self.alt_stack.floor) = (floor, alt_floor);
         self.contexts.push(Context {
             program,
@@ -171,7 +172,8 @@ impl Vm {
 
     #[cold]
     fn stop(&mut self, fault: Fault) {
-        (self.state, self.fault) = (State::Faulted, Some(fault));
+        self.state = State::Faulted;
+        self.fault = Some(fault);
     }
 
     #[inline(never)]
@@ -240,7 +242,8 @@ impl Vm {
             }
         }
         self.count.note(frame.height as i32 - height as i32, frame.may_have_dropped);
-        (self.stack.height, context.position) = (floor + frame.height, frame.position);
+        self.stack.height = floor + frame.height;
+        context.position = frame.position;
     }
 }
 
@@ -284,7 +287,8 @@ impl Inspect for Vm {
     }
 
     fn context(&self, number: usize) -> Option<ContextView<'_>> {
-        let (context, callee) = (self.contexts.get(number)?, self.contexts.get(number + 1));
+        let context = self.contexts.get(number)?;
+        let callee = self.contexts.get(number + 1);
         let (top, alt_top) = callee.map_or((self.stack.height, self.alt_stack.height), |callee| {
             (callee.floor, callee.alt_floor)
         });

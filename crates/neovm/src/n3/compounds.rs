@@ -56,7 +56,8 @@ impl Vm {
     }
 
     fn clear(&mut self) -> Result<(), Fault> {
-        let (holder, mut compounds) = (self.take()?, Vec::new());
+        let holder = self.take()?;
+        let mut compounds = Vec::new();
         let places = self.heap.open(holder, |compound| compounds.push(compound));
         match holder {
             Item::Map(map) => *self.heap.map_mut(map) = Map::default(),
@@ -131,9 +132,11 @@ impl Vm {
     }
 
     fn pack_map(&mut self) -> Result<Handle, Fault> {
-        let (count, map) = (self.pop_count("the count")?, self.heap.add_map());
+        let count = self.pop_count("the count")?;
+        let map = self.heap.add_map();
         for _ in 0..count {
-            let (key, value) = (primitive(self.take()?)?, self.take()?);
+            let key = primitive(self.take()?)?;
+            let value = self.take()?;
             let found = operators::find(&self.heap, map, key)?;
             self.heap.map_mut(map).set(found, key, value, false);
             self.heap.note_growth();
@@ -190,7 +193,9 @@ impl Vm {
     /// The counts are updated in the same order as in the reference VM. The order matters only when
     /// there is a cycle.
     fn set_item(&mut self) -> Result<(), Failure> {
-        let (value, key, holder) = (self.pop_value()?, primitive(self.take()?)?, self.take()?);
+        let value = self.pop_value()?;
+        let key = primitive(self.take()?)?;
+        let holder = self.take()?;
         self.references.release_dropped(&mut self.heap);
         match holder {
             Item::Array(list) | Item::Struct(list) => {
@@ -240,7 +245,8 @@ impl Vm {
     }
 
     fn remove(&mut self) -> Result<(), Fault> {
-        let (key, holder) = (primitive(self.take()?)?, self.take()?);
+        let key = primitive(self.take()?)?;
+        let holder = self.take()?;
         if let Item::Map(map) = holder {
             if let Some(value) = operators::find(&self.heap, map, key)?
                 .ok()
@@ -251,8 +257,8 @@ impl Vm {
             }
             return Ok(());
         }
-        let (list, at) =
-            (holder.list().ok_or(NO_COMPOUND)?, operators::count(&self.heap, key, "the index")?);
+        let list = holder.list().ok_or(NO_COMPOUND)?;
+        let at = operators::count(&self.heap, key, "the index")?;
         require(at < self.heap.list(list).len(), || Fault::OutOfRange("the index"))?;
         let item = self.heap.list_mut(list).remove(at);
         let item = self.heap.detach(holder, item);

@@ -10,7 +10,8 @@ use crate::{Fault, Item, View, fault::require};
 impl Vm {
     #[inline(always)]
     pub(super) fn ret(&mut self, host: &mut dyn Host) -> Result<(), Fault> {
-        let (depth, left) = (self.contexts.len() - 1, self.stack.len());
+        let depth = self.contexts.len() - 1;
+        let left = self.stack.len();
         let instance = self.instance();
         let is_right =
             instance.depth != depth || instance.result_count.is_none_or(|count| count == left);

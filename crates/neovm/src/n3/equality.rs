@@ -53,7 +53,8 @@ fn structs_are_equal(heap: &mut Heap, left: Item, right: Item) -> Result<bool, F
 /// Fields are compared last to first. The order decides whether a difference or the size limit is
 /// reached first.
 fn compare_structs(heap: &mut Heap, left: Item, right: Item) -> Result<(bool, usize), Fault> {
-    let (mut budget, mut compared) = (MAX_COMPARED_SIZE, 0);
+    let mut budget = MAX_COMPARED_SIZE;
+    let mut compared = 0;
     // Pairs of structs, each with the number of its fields that are still to be compared.
     let mut open: Vec<(Handle, Handle, usize)> = Vec::new();
     let (mut left, mut right) = (left, right);

@@ -20,7 +20,8 @@ impl Vm {
     #[inline(never)]
     pub(super) fn run_fast_path(&mut self) -> Option<ControlOp> {
         let Self { rules, heap, stack, slots, contexts, instances, programs, meter, .. } = self;
-        let (instance, context) = (instances.last_mut()?, *contexts.last()?);
+        let instance = instances.last_mut()?;
+        let context = *contexts.last()?;
         let mut calls = Calls {
             stack,
             slots,
@@ -37,7 +38,8 @@ impl Vm {
                 let room = calls.room(self.references.others);
                 let (locals, arguments) = calls.slots[calls.current.slots as usize..]
                     .split_at_mut(calls.current.local_count as usize);
-                let (floor, height) = (calls.stack.floor, calls.stack.len());
+                let floor = calls.stack.floor;
+                let height = calls.stack.len();
                 let mut frame = Frame {
                     cells: &mut calls.stack.cells[floor..],
                     height,
@@ -48,7 +50,8 @@ impl Vm {
                 };
                 let exit =
                     fast::execute(rules, program, &mut frame, room.max(0) as usize, heap, meter);
-                (calls.stack.height, position) = (floor + frame.height, frame.position);
+                calls.stack.height = floor + frame.height;
+                position = frame.position;
                 let mut control = match exit {
                     Exit::Decode => continue 'decoding,
                     Exit::Step => break 'decoding None,
@@ -65,7 +68,8 @@ impl Vm {
                         )
                     });
                     let Some(next) = next.flatten() else { break 'decoding Some(control) };
-                    (meter.consumed, meter.steps) = (meter.consumed + fee, meter.steps + 1);
+                    meter.consumed = meter.consumed + fee;
+                    meter.steps = meter.steps + 1;
                     position = next;
                     // A method seldom starts with a control instruction, so the lookup is skipped
                     // after `INITSLOT`.

@@ -41,7 +41,8 @@ impl Decoded {
 
     #[inline(always)]
     pub(super) fn of_control(control: ControlOp, position: usize) -> Self {
-        let (opcode, size) = (control.opcode, usize::from(control.size));
+        let opcode = control.opcode;
+        let size = usize::from(control.size);
         let number = control.operand.into();
         Self { opcode, position, end: position + size, operand_size: size - 1, number }
     }
@@ -95,7 +96,8 @@ impl Vm {
             PUSHNULL => self.push(Item::Null),
             PUSHINT128 | PUSHINT256 | PUSHDATA1..=PUSHDATA4 => self.push_operand(instruction)?,
             PUSHA => {
-                let (program, serial) = (self.current().program, self.instance().serial);
+                let program = self.current().program;
+                let serial = self.instance().serial;
                 let position = self.checked_position(program, instruction.target())?;
                 self.push(Item::Pointer(Pointer::new(serial, position as usize)));
             }
@@ -112,7 +114,8 @@ impl Vm {
 
             DEPTH..=REVERSEN => self.shuffle(opcode)?,
             INITSSLOT => {
-                let (count, statics) = (usize::from(number as u8), &mut self.instance().statics);
+                let count = usize::from(number as u8);
+                let statics = &mut self.instance().statics;
                 require(count > 0 && statics.is_empty(), || {
                     Fault::Invalid("static fields are made once, and at least one")
                 })?;
@@ -305,8 +308,9 @@ impl Vm {
     }
 
     fn memcpy(&mut self) -> Result<(), Fault> {
-        let (count, from, source) =
-            (self.pop_count("the count")?, self.pop_count("the index")?, self.take()?);
+        let count = self.pop_count("the count")?;
+        let from = self.pop_count("the index")?;
+        let source = self.take()?;
         let (to, Item::Buffer(target)) = (self.pop_count("the index")?, self.take()?) else {
             return Err(Fault::Expected("a buffer"));
         };

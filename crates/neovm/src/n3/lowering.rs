@@ -26,7 +26,8 @@ pub(super) fn branch_test(opcode: u8) -> Option<Comparison> {
 /// The slot of a load or a store, and whether it is a store. These opcodes come in groups of eight,
 /// and the last of each group takes the index as an operand.
 pub(super) fn slot_access(opcode: u8, operand: u8) -> (Space, u8, bool) {
-    let (row, column) = ((opcode - LDSFLD0) / 8, (opcode - LDSFLD0) % 8);
+    let row = (opcode - LDSFLD0) / 8;
+    let column = (opcode - LDSFLD0) % 8;
     let space = [Space::Statics, Space::Locals, Space::Arguments][usize::from(row / 2)];
     (space, if column == 7 { operand } else { column }, row % 2 == 1)
 }
@@ -61,7 +62,8 @@ impl Lowering for Rules {
             CALL | CALL_L | RET | INITSLOT | TRY | ENDTRY | ENDTRY_L | ENDFINALLY | THROW
                 if let Ok(price) = instruction.row.price.try_into() =>
             {
-                let (size, operand) = (operand.len() as u8 + 1, signed(operand) as i32);
+                let size = operand.len() as u8 + 1;
+                let operand = signed(operand) as i32;
                 FastOp::Control(ControlOp { opcode, size, price, operand })
             }
             PICK => FastOp::PickAny,

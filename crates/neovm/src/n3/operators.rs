@@ -219,7 +219,8 @@ fn on_integers(heap: &mut Heap, opcode: u8, inputs: &[Item]) -> Result<Item, Fau
         let Some(integer) = heap.integer(input) else { return Err(NO_INTEGER) };
         *value = integer;
     }
-    let ([a, b, c], zero) = (values, Integer::default());
+    let [a, b, c] = values;
+    let zero = Integer::default();
     let result = match opcode {
         _ if let Some(test) = comparison(opcode) => return Ok(test.holds(a.cmp(&b)).into()),
         _ if let Some(operation) = arithmetic(opcode) => return heap.calculate(operation, a, b),

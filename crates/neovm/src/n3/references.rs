@@ -78,7 +78,8 @@ impl References {
         mut change: impl FnMut(&mut u32) -> bool,
     ) -> isize {
         // Keeping the next compound out of `pending` halves the time for a long chain.
-        let (mut next, mut places) = (Some(first), 0);
+        let mut next = Some(first);
+        let mut places = 0;
         while let Some(item) = next.take().or_else(|| self.pending.pop()) {
             if heap.tally(item).is_some_and(&mut change) {
                 places += heap.open(item, |compound| {

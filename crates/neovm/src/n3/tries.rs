@@ -62,7 +62,8 @@ impl OpenTries<'_> {
     /// Executes `ENDTRY`, and returns the next position.
     #[inline(always)]
     pub(super) fn end(&mut self, target: i64) -> Result<usize, Fault> {
-        let (end, open) = (i32::try_from(target).map_err(|_| Fault::BadTarget)?, self.last()?);
+        let end = i32::try_from(target).map_err(|_| Fault::BadTarget)?;
+        let open = self.last()?;
         require(open.phase != Phase::Finally, || NO_TRY)?;
         let next = self.checked(if open.finally < 0 { end } else { open.finally })?;
         self.all.pop();

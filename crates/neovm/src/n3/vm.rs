@@ -116,8 +116,9 @@ impl Vm {
     /// Starts a call, with a stack and static fields of its own.
     pub fn call(&mut self, script: Script, call: Call) -> Result<(), Fault> {
         require(script.len() < i32::MAX as usize, || Fault::TooLarge("the script"))?;
-        let (program, depth, floor) =
-            (self.programs.number(script), self.contexts.len(), self.stack.height);
+        let program = self.programs.number(script);
+        let depth = self.contexts.len();
+        let floor = self.stack.height;
         self.enter(program, call.position as i64, call.continuation)?;
         self.loaded = self.loaded.wrapping_add(1);
         self.instances.push(Instance {
@@ -263,7 +264,8 @@ impl Vm {
     #[cold]
     fn stop(&mut self, fault: Fault) {
         self.references.release_dropped(&mut self.heap);
-        (self.state, self.fault) = (State::Faulted, Some(fault));
+        self.state = State::Faulted;
+        self.fault = Some(fault);
     }
 
     #[inline(never)]

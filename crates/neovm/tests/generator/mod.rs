@@ -68,7 +68,8 @@ pub fn script(seed: u64, dialect: Dialect) -> Script {
         "PUSH2 NEWARRAY TOALTSTACK\n"
     }
     .to_owned();
-    let (count, loop_start) = (rng.usize(5..80), rng.usize(..60));
+    let count = rng.usize(5..80);
+    let loop_start = rng.usize(..60);
     for number in 0..count {
         text += if number == loop_start { "again:\n" } else { "" };
         let longer = text.clone() + &piece(rng, dialect, number);

@@ -56,9 +56,9 @@ fn check<H, M: Machine<H>>(
     datoshi_per_unit: u64,
     start: impl Fn() -> (M, H),
 ) -> Result<(), String> {
-    for is_tuned in [false, true] {
+    for is_fast in [false, true] {
         let (mut vm, mut host) = start();
-        while (if is_tuned { vm.run(&mut host) } else { vm.step_into(&mut host) }) == State::Running
+        while (if is_fast { vm.run(&mut host) } else { vm.step_into(&mut host) }) == State::Running
         {
         }
         let mut met = Vec::new();
@@ -71,7 +71,7 @@ fn check<H, M: Machine<H>>(
         for field in ["state", "steps", "price", "stack"] {
             if expected.get(field).is_some_and(|value| *value != actual[field]) {
                 return Err(format!(
-                    "{name}, tuned {is_tuned}, {:?}: {field} is {}, not {}",
+                    "{name}, fast path {is_fast}, {:?}: {field} is {}, not {}",
                     vm.fault(),
                     actual[field],
                     expected[field]

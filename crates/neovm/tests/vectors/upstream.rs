@@ -143,12 +143,12 @@ fn debug<H, M: Machine<H>>(
                 other => panic!("unknown action {other}"),
             };
         }
-        let verdict = compare(vm, &step["result"]).and(if also(vm, &step["result"]) {
+        let outcome = compare(vm, &step["result"]).and(if also(vm, &step["result"]) {
             Ok(())
         } else {
             Err("the count differs".into())
         });
-        verdict.map_err(|what| format!("{}, step {number}: {what}", named["name"]))?;
+        outcome.map_err(|what| format!("{}, step {number}: {what}", named["name"]))?;
     }
     Ok(())
 }

@@ -39,9 +39,11 @@ pub(crate) struct Attribute<'a> {
 impl<'a> TypeSystem<'a> {
     /// The attributes on a member, in the order written.
     pub fn attributes(&self, assembly: usize, on: Token) -> Result<Vec<Attribute<'a>>> {
-        let (home, context) = (&self.assemblies[assembly], Context::new(assembly, &[]));
+        let home = &self.assemblies[assembly];
+        let context = Context::new(assembly, &[]);
         let read = |&row: &Token| {
-            let (constructor, data) = (home.metadata.token(row, 1)?, home.metadata.blob(row, 2)?);
+            let constructor = home.metadata.token(row, 1)?;
+            let data = home.metadata.blob(row, 2)?;
             let ty = match constructor.0 {
                 table::MEMBER_REF => self.member_reference(context, constructor)?.0,
                 _ => self.resolve_method(context, constructor)?.owner,
@@ -104,7 +106,8 @@ impl<'a> TypeSystem<'a> {
 
     /// The arguments of an attribute's constructor.
     pub fn arguments(&self, attribute: &Attribute<'_>) -> Result<Vec<Argument>> {
-        let (metadata, mut data) = (&self.assemblies[attribute.assembly].metadata, attribute.data);
+        let metadata = &self.assemblies[attribute.assembly].metadata;
+        let mut data = attribute.data;
         let column = if attribute.constructor.0 == table::MEMBER_REF { 2 } else { 4 };
         let context = Context::new(attribute.assembly, attribute.ty.args());
         let signature =

@@ -49,7 +49,8 @@ impl TypeSystem<'_> {
 
     /// All interfaces that a type implements, directly or through its bases and other interfaces.
     pub fn interfaces(&self, ty: &Ty) -> Result<Vec<Ty>> {
-        let (mut all, mut pending) = (Vec::new(), self.ancestors(ty)?);
+        let mut all = Vec::new();
+        let mut pending = self.ancestors(ty)?;
         while let Some(next) = pending.pop() {
             for interface in self.own_interfaces(&next)? {
                 if !all.contains(&interface) {
@@ -124,7 +125,8 @@ impl TypeSystem<'_> {
         let mut is_hidden = false;
         for class in ancestors[..below].iter().rev() {
             if let Some(method) = self.explicit_override(class, &found)? {
-                (found, is_hidden) = (method, false);
+                found = method;
+                is_hidden = false;
             } else if let Some(method) = self.method_matching(class, &found)? {
                 is_hidden |= self.method_flags(&method) & flags::METHOD_NEW_SLOT != 0;
                 found = if is_hidden { found } else { method };

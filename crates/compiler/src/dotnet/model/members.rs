@@ -73,7 +73,8 @@ const MAX_FIELDS: usize = 2_048;
 impl<'a> TypeSystem<'a> {
     /// The methods that `ty` itself declares.
     pub fn methods(&self, ty: &Ty) -> impl Iterator<Item = Method> + use<> {
-        let (owner, assembly) = (ty.clone(), ty.id().map_or(0, |id| id.assembly));
+        let owner = ty.clone();
+        let assembly = ty.id().map_or(0, |id| id.assembly);
         let rows = ty.id().map_or(0..0, |id| self.definition(id).methods.clone());
         let args: Rc<[Ty]> = Rc::new([]);
         rows.map(move |row| Method { owner: owner.clone(), assembly, row, args: args.clone() })
@@ -137,7 +138,8 @@ impl<'a> TypeSystem<'a> {
     pub fn read_signature(&self, context: Context<'_>, mut data: Cursor<'_>) -> Result<Signature> {
         let convention = data.byte()?;
         let generic_count = if convention & 0x10 != 0 { data.compressed()? } else { 0 };
-        let (count, result) = (data.compressed()?, self.read_type(context, &mut data)?);
+        let count = data.compressed()?;
+        let result = self.read_type(context, &mut data)?;
         let params = (0..count).map(|_| self.read_type(context, &mut data)).try_collect()?;
         Ok(Signature { has_this: convention & 0x20 != 0, generic_count, params, result })
     }
@@ -155,7 +157,8 @@ impl<'a> TypeSystem<'a> {
     }
 
     pub fn resolve_method(&self, context: Context<'_>, token: Token) -> Result<Method> {
-        let (assembly, metadata) = (context.assembly, &self.assemblies[context.assembly].metadata);
+        let assembly = context.assembly;
+        let metadata = &self.assemblies[context.assembly].metadata;
         match token.0 {
             table::METHOD => {
                 let owner =
@@ -167,8 +170,8 @@ impl<'a> TypeSystem<'a> {
                 Ok(Method { args, ..self.resolve_method(context, metadata.token(token, 0)?)? })
             }
             table::MEMBER_REF => {
-                let ((parent, name), data) =
-                    (self.member_reference(context, token)?, metadata.blob(token, 2)?);
+                let (parent, name) = self.member_reference(context, token)?;
+                let data = metadata.blob(token, 2)?;
                 // With type parameters left open, `F(T)` and `F(int)` stay apart when T is int.
                 let open = self.read_signature(Context::new(assembly, &[]), data)?;
                 let is_it = |it: &Method| {
@@ -203,7 +206,8 @@ impl<'a> TypeSystem<'a> {
     }
 
     fn field(&self, owner: &Ty, assembly: usize, row: usize) -> Result<Field> {
-        let (metadata, token) = (&self.assemblies[assembly].metadata, Token(table::FIELD, row));
+        let metadata = &self.assemblies[assembly].metadata;
+        let token = Token(table::FIELD, row);
         let mut data = metadata.blob(token, 2)?;
         data.byte()?;
         let ty = self.read_type(Context::new(assembly, owner.args()), &mut data)?;

@@ -29,8 +29,12 @@ pub(super) struct TypeSystem<'a> {
 
 impl<'a> TypeSystem<'a> {
     pub fn new(assemblies: Vec<Assembly<'a>>) -> Self {
-        let (shapes, references, layouts) = Default::default();
-        Self { assemblies, shapes, references, layouts }
+        Self {
+            assemblies,
+            shapes: Default::default(),
+            references: Default::default(),
+            layouts: Default::default(),
+        }
     }
 
     pub fn definition(&self, id: TypeId) -> &TypeDef {

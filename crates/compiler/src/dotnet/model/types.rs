@@ -222,14 +222,13 @@ impl TypeSystem<'_> {
                 self.type_of_token(context, Token(table, coded >> 2), depth)?
             }
             code @ (0x13 | 0x1e) => {
-                let (index, args) = (
-                    data.compressed()?,
-                    if code == 0x13 { context.type_args } else { context.method_args },
-                );
+                let index = data.compressed()?;
+                let args = if code == 0x13 { context.type_args } else { context.method_args };
                 args.get(index).cloned().unwrap_or(Ty::Parameter(code == 0x1e, index))
             }
             0x14 => {
-                let (element, rank) = (inner(data)?, data.compressed()?);
+                let element = inner(data)?;
+                let rank = data.compressed()?;
                 for _sizes_and_lower_bounds in 0..2 {
                     (0..data.compressed()?).try_for_each(|_| data.compressed().map(drop))?;
                 }
@@ -318,7 +317,8 @@ impl TypeSystem<'_> {
         if let Some(&shape) = self.shapes.borrow().get(&id) {
             return Ok(shape);
         }
-        let (name, base) = (self.name(ty), self.base(ty)?.unwrap_or(Ty::Null));
+        let name = self.name(ty);
+        let base = self.base(ty)?.unwrap_or(Ty::Null);
         let core_name = if id.assembly == CORE { name } else { "" };
         let shape = match (core_name, self.name(&base)) {
             (

@@ -75,7 +75,8 @@ impl<'a> Assembly<'a> {
         if metadata.count(ASSEMBLY) == 0 {
             fail!("it is a module, not an assembly");
         }
-        let (name, types) = (metadata.string(Token(ASSEMBLY, 1), 7)?, read_types(&metadata)?);
+        let name = metadata.string(Token(ASSEMBLY, 1), 7)?;
+        let types = read_types(&metadata)?;
         let mut attributes = HashMap::<_, Vec<_>>::new();
         for row in metadata.rows(ATTRIBUTE) {
             attributes.entry(metadata.token(row, 0)?).or_default().push(row);
@@ -119,8 +120,8 @@ impl<'a> Assembly<'a> {
     pub fn reference(&self, mut token: Token) -> Result<(String, &'a str)> {
         let mut inner = String::new();
         for _ in 0..MAX_NESTING {
-            let (scope, name) =
-                (self.metadata.token(token, 0)?, qualified(&self.metadata, token)? + &inner);
+            let scope = self.metadata.token(token, 0)?;
+            let name = qualified(&self.metadata, token)? + &inner;
             match scope.0 {
                 TYPE_REF => (token, inner) = (scope, format!("+{name}")),
                 ASSEMBLY_REF => return Ok((name, self.metadata.string(scope, 6)?)),
@@ -175,8 +176,8 @@ fn read_types(metadata: &Metadata<'_>) -> Result<Vec<TypeDef>> {
         {
             name = format!("{}+{name}", qualified(metadata, *outer)?);
         }
-        let (flags, base) =
-            (metadata.number(row, 0)?, Some(metadata.token(row, 3)?).filter(|base| base.1 != 0));
+        let flags = metadata.number(row, 0)?;
+        let base = Some(metadata.token(row, 3)?).filter(|base| base.1 != 0);
         let (fields, methods) = (metadata.list(row, 4)?, metadata.list(row, 5)?);
         types.push(TypeDef { name, flags, base, fields, methods, ..TypeDef::default() });
     }

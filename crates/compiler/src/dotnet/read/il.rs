@@ -110,9 +110,10 @@ impl Body {
             });
         }
         data.take(3)?;
-        let (size, locals) =
-            (data.u32()?, Some(Token::from_il(data.u32()?)).filter(|it| it.1 != 0));
-        let (instructions, mut clauses) = (decode(data.take(size)?)?, Vec::new());
+        let size = data.u32()?;
+        let locals = Some(Token::from_il(data.u32()?)).filter(|it| it.1 != 0);
+        let instructions = decode(data.take(size)?)?;
+        let mut clauses = Vec::new();
         if first & 8 != 0 {
             data.take(size.next_multiple_of(4) - size)?;
             let is_fat = data.byte()? & 0x40 != 0;
@@ -133,7 +134,9 @@ impl Body {
                     let start = data.unsigned(wide)? as usize;
                     Ok(start..start + data.unsigned(narrow)? as usize)
                 };
-                let (protected, handler, extra) = (range()?, range()?, data.u32()?);
+                let protected = range()?;
+                let handler = range()?;
+                let extra = data.u32()?;
                 let handling = match kind {
                     0 => Handling::Catch(Token::from_il(extra)),
                     1 => Handling::Filter(extra),
@@ -150,7 +153,8 @@ impl Body {
 fn decode(code: &[u8]) -> Result<Vec<Instruction>> {
     static OPCODES: LazyLock<[Vec<&str>; 2]> =
         LazyLock::new(|| [ONE_BYTE, TWO_BYTE].map(|it| it.split(' ').collect()));
-    let (mut data, mut instructions) = (Cursor(code), Vec::new());
+    let mut data = Cursor(code);
+    let mut instructions = Vec::new();
     while !data.0.is_empty() {
         let offset = code.len() - data.0.len();
         let row = match data.byte()? {

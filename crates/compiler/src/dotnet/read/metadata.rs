@@ -135,7 +135,9 @@ impl<'a> Metadata<'a> {
         let mut header = Cursor::at(root, 12)?;
         let version_length = header.u32()?;
         header.take(version_length + 2)?;
-        let (mut this, mut tables, mut counts) = (Self::default(), Cursor(&[]), [0; 64]);
+        let mut this = Self::default();
+        let mut tables = Cursor(&[]);
+        let mut counts = [0; 64];
         for _ in 0..header.u16()? {
             let stream = Cursor::at(root, header.u32()?)?.take(header.u32()?)?;
             let length = header.0.iter().take(32).position(|&byte| byte == 0).unwrap_or(32);

@@ -41,7 +41,8 @@ impl<'a> Pdb<'a> {
     /// from there on.
     pub fn spans(&self, method: usize) -> Result<Vec<(usize, Span)>> {
         let row = Token(table::METHOD_DEBUG, method);
-        let (mut data, mut spans) = (self.metadata.blob(row, 1)?, Vec::<(usize, Span)>::new());
+        let mut data = self.metadata.blob(row, 1)?;
+        let mut spans = Vec::<(usize, Span)>::new();
         if data.0.is_empty() {
             return Ok(spans);
         }
@@ -97,7 +98,8 @@ impl<'a> Pdb<'a> {
 }
 
 fn document_name(metadata: &Metadata<'_>, row: Token) -> Result<Rc<str>> {
-    let (mut data, mut parts) = (metadata.blob(row, 0)?, Vec::new());
+    let mut data = metadata.blob(row, 0)?;
+    let mut parts = Vec::new();
     let separator = text(data.take(1)?)?.trim_matches('\0');
     while !data.0.is_empty() {
         parts.push(text(metadata.blob_at(data.compressed()?)?.0)?);

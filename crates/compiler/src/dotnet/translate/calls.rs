@@ -23,7 +23,8 @@ use crate::{
 
 impl MethodTranslator<'_, '_> {
     pub fn call(&mut self, family: &str, token: Token) -> Result<()> {
-        let (type_system, context) = (self.type_system, self.method.context());
+        let type_system = self.type_system;
+        let context = self.method.context();
         let mut given = None;
         if token.0 == table::MEMBER_REF {
             let (owner, name) = type_system.member_reference(context, token)?;
@@ -44,7 +45,8 @@ impl MethodTranslator<'_, '_> {
         }
         let replacement = self.review_library_call(&method, &type_system.signature(&method)?)?;
         let method = replacement.unwrap_or(method);
-        let (signature, constraint) = (type_system.signature(&method)?, self.constraint.take());
+        let signature = type_system.signature(&method)?;
+        let constraint = self.constraint.take();
         let is_delegate = type_system.derives_from(&method.owner, "System.MulticastDelegate");
         if is_delegate && family == "newobj" {
             return self.new_delegate(&method.owner);
@@ -57,7 +59,8 @@ impl MethodTranslator<'_, '_> {
                 return self.push(object, &method.owner);
             }
             (_, ".ctor") if type_system.shape(&method.owner)?.is_scalar() => {
-                let (value, (place, ty)) = (self.out.construct(&method, &args)?, self.pop_place()?);
+                let value = self.out.construct(&method, &args)?;
+                let (place, ty) = self.pop_place()?;
                 return self.store(place, &ty, value);
             }
             _ if !signature.has_this => self.call_static(method, constraint, &args)?,
@@ -83,7 +86,8 @@ impl MethodTranslator<'_, '_> {
         constraint: Option<Ty>,
         args: &[Value],
     ) -> Result<Option<Value>> {
-        let (type_system, string) = (self.type_system, self.type_system.core("System.String"));
+        let type_system = self.type_system;
+        let string = self.type_system.core("System.String");
         let method = constraint
             .map_or(Ok(None), |ty| type_system.implementation(&ty, &method))?
             .unwrap_or(method);
@@ -114,7 +118,8 @@ impl MethodTranslator<'_, '_> {
         constraint: Option<Ty>,
         mut args: Vec<Value>,
     ) -> Result<Option<Value>> {
-        let (type_system, receiver) = (self.type_system, self.pop()?);
+        let type_system = self.type_system;
+        let receiver = self.pop()?;
         let (value, ty) = match receiver {
             Entry::Place(Place::Cell { cell, is_own }, ty) => {
                 if type_system.method_name(&method) == ".ctor" && !is_own {
@@ -190,8 +195,8 @@ impl MethodTranslator<'_, '_> {
         let (Entry::Function(method, is_virtual), target) = (self.pop()?, self.pop()?) else {
             return Err(mismatch());
         };
-        let (kind, arity) =
-            (self.delegate_kind(delegate)?, self.type_system.signature(&method)?.arity());
+        let kind = self.delegate_kind(delegate)?;
+        let arity = self.type_system.signature(&method)?.arity();
         let task = match &target {
             Entry::Item(_, ty) | Entry::Boxed(_, ty) if is_virtual => {
                 self.out.program.virtual_task(&method, ty)?
@@ -204,10 +209,11 @@ impl MethodTranslator<'_, '_> {
     }
 
     pub fn push_event(&mut self, event: Event, delegate: &Ty) -> Result<()> {
-        let (name, task) =
-            (event.name.clone(), Task::Raise(event.name.clone(), event.parameters.len()));
+        let name = event.name.clone();
+        let task = Task::Raise(event.name.clone(), event.parameters.len());
         self.out.program.description.add_event(event)?;
-        let (kind, null) = (self.delegate_kind(delegate)?, self.out.code.constant(Const::Null));
+        let kind = self.delegate_kind(delegate)?;
+        let null = self.out.code.constant(Const::Null);
         self.stack.push(Entry::Event(self.out.delegate(kind, task, false, null)?, name));
         Ok(())
     }
@@ -218,12 +224,11 @@ impl MethodTranslator<'_, '_> {
             notify(&mut self.out.code, name, &args);
             return Ok(None);
         }
-        let (delegate, function) = (
-            self.item(&delegate)?,
-            self.out
-                .program
-                .require(Task::Invoke(DelegateKind::of(self.type_system, signature)?))?,
-        );
+        let delegate = self.item(&delegate)?;
+        let function = self
+            .out
+            .program
+            .require(Task::Invoke(DelegateKind::of(self.type_system, signature)?))?;
         self.check_not_null(delegate)?;
         // Passing the delegate's parts separately lets the optimiser remove a delegate that is
         // created nearby.
@@ -238,7 +243,8 @@ impl MethodTranslator<'_, '_> {
 
 impl super::Writer<'_, '_> {
     pub fn call(&mut self, method: &Method, args: &[Value]) -> Result<Option<Value>> {
-        let (type_system, signature) = (self.type_system, self.type_system.signature(method)?);
+        let type_system = self.type_system;
+        let signature = self.type_system.signature(method)?;
         match (type_system.name(&method.owner), type_system.method_name(method)) {
             ("System.Object", ".ctor") => return Ok(None),
             ("System.Exception", "get_InnerException") => {
@@ -285,7 +291,8 @@ impl super::Writer<'_, '_> {
     }
 
     pub fn construct(&mut self, constructor: &Method, args: &[Value]) -> Result<Value> {
-        let (type_system, ty) = (self.type_system, &constructor.owner);
+        let type_system = self.type_system;
+        let ty = &constructor.owner;
         if type_system.assemblies[constructor.assembly].body(constructor.row)?.is_none() {
             return self.call_extern(constructor, args, true)?.ok_or_else(mismatch);
         }

@@ -29,7 +29,8 @@ impl Writer<'_, '_> {
     /// Compares by `ty`'s own `Equals(T)`, or else by its `Equals(object)`. Neither value may be
     /// null.
     pub fn are_equal(&mut self, ty: &Ty, left: Value, mut right: Value) -> Result<Option<Value>> {
-        let (type_system, object) = (self.type_system, self.type_system.core("System.Object"));
+        let type_system = self.type_system;
+        let object = self.type_system.core("System.Object");
         let taking = |ty: &Ty| type_system.method_with(ty, "Equals", std::slice::from_ref(ty));
         let own = taking(ty).filter(|it| type_system.signature(it).is_ok_and(|it| it.has_this));
         if own.is_none() && type_system.shape(ty)? == Shape::Struct {
@@ -41,8 +42,9 @@ impl Writer<'_, '_> {
 
     /// Whether `other`, which may be anything, is a boxed `ty` with fields equal to those of `this`.
     pub fn have_equal_fields(&mut self, ty: &Ty, this: Value, other: Value) -> Result<Value> {
-        let (layout, join, no) =
-            (self.type_system.layout(ty)?, self.code.new_block(), self.code.constant(false));
+        let layout = self.type_system.layout(ty)?;
+        let join = self.code.new_block();
+        let no = self.code.constant(false);
         let mut is_equal = self.may_be_boxed(ty, other)?;
         for (index, field) in layout.iter().enumerate() {
             self.code.when(is_equal, false, |code| code.jump(join, &[no]));
@@ -62,7 +64,8 @@ impl Writer<'_, '_> {
             return Ok(self.code.value(Op::Call(test), &[item]));
         }
         self.watch(item, Watch::ComparedWithStruct(ty.clone()));
-        let (code, count) = (&mut self.code, self.type_system.layout(ty)?.len());
+        let code = &mut self.code;
+        let count = self.type_system.layout(ty)?.len();
         let has_size = if code.dialect == Dialect::N3 {
             let tests =
                 [ItemType::Struct, ItemType::Array].map(|it| code.value(Op::IsType(it), &[item]));

@@ -29,7 +29,8 @@ impl Writer<'_, '_> {
         args: &[Value],
         has_result: bool,
     ) -> Result<Option<Value>> {
-        let (type_system, dialect) = (self.type_system, self.code.dialect);
+        let type_system = self.type_system;
+        let dialect = self.code.dialect;
         let attributes = type_system.method_attributes(method)?;
         if let Some(name) = type_system.attribute_text(&attributes, "Primitive")? {
             return self.primitive(&name, method, args, has_result);
@@ -91,8 +92,8 @@ impl Writer<'_, '_> {
         if type_system.attribute(&attributes, "ContractHash")?.is_some() {
             return Ok(Some(self.code.constant(&hash.0[..])));
         }
-        let (method, parameter_count) =
-            (abi_name(type_system, method, dialect)?, args.len() as u16);
+        let method = abi_name(type_system, method, dialect)?;
+        let parameter_count = args.len() as u16;
         let token =
             MethodToken { hash, method, parameter_count, has_result, call_flags: ALL_CALL_FLAGS };
         Ok(self.code.emit(External::Token(token), args, has_result))
@@ -140,7 +141,8 @@ impl Writer<'_, '_> {
         args: &[Value],
         has_result: bool,
     ) -> Result<Option<Value>> {
-        let (type_system, ty) = (self.type_system, method.args.first().unwrap_or(&Ty::Null));
+        let type_system = self.type_system;
+        let ty = method.args.first().unwrap_or(&Ty::Null);
         let width = || {
             if let Ok(Shape::Int(width)) = type_system.shape(ty) {
                 Ok(width)
@@ -200,7 +202,8 @@ impl Writer<'_, '_> {
                 if let ("DIV" | "MOD" | "MODPOW", Some(&divisor)) = (name, args.last()) {
                     self.check_divisor(divisor)?;
                 }
-                let (pieces, order) = ([portable(name)?], ArgumentOrder::ByFirstPiece);
+                let pieces = [portable(name)?];
+                let order = ArgumentOrder::ByFirstPiece;
                 return machine_code::write(&mut self.code, &pieces, order, args, has_result);
             }
         };

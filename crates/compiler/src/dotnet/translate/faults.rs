@@ -55,7 +55,8 @@ impl MethodTranslator<'_, '_> {
         if !code.may_be_null(left) && !code.may_be_null(right) {
             return code.value(prim, &[left, right]);
         }
-        let (join, wants_equal) = (code.new_block(), prim == Prim::NumEq);
+        let join = code.new_block();
+        let wants_equal = prim == Prim::NumEq;
         for (one, other) in [(left, right), (right, left)] {
             if !code.may_be_null(one) {
                 continue;

@@ -52,7 +52,8 @@ pub(super) enum Watch {
 
 impl Writer<'_, '_> {
     pub fn mark(&mut self, value: Value, mark: Mark) -> Value {
-        let (notes, at) = (&mut self.program.notes, self.program.work.position.unwrap_or_default());
+        let notes = &mut self.program.notes;
+        let at = self.program.work.position.unwrap_or_default();
         match mark {
             Mark::NotAscii(_) | Mark::Latin1(_) => {
                 notes.mark_bytes(&mut self.code, value, mark, at)
@@ -127,7 +128,8 @@ impl Translator<'_> {
     }
 
     fn error_for(&self, arrival: &Arrival<Mark, Watch>) -> Result<Option<String>> {
-        let (type_system, mark) = (self.type_system, arrival.mark.as_ref().map(|it| &it.0));
+        let type_system = self.type_system;
+        let mark = arrival.mark.as_ref().map(|it| &it.0);
         Ok(Some(match (&arrival.sink, mark) {
             (Sink::Outside, Some(Mark::Confined(reason))) => reason.clone(),
             (Sink::Outside, Some(Mark::Latin1(text))) => two_encodings(text),

@@ -23,7 +23,8 @@ use crate::{
 impl MethodTranslator<'_, '_> {
     /// Translates one instruction, and returns whether control falls through to the next.
     pub fn execute(&mut self, instruction: &Instruction) -> Result<bool> {
-        let (family, next) = (instruction.family(), instruction.end);
+        let family = instruction.family();
+        let next = instruction.end;
         match (family, instruction.targets()) {
             ("br", &[target]) => self.goto(target)?,
             ("brfalse", &[target]) if self.would_miss_empty_label(target) => {
@@ -33,8 +34,8 @@ impl MethodTranslator<'_, '_> {
             ("brtrue" | "brfalse", &[target]) => {
                 let condition = match self.pop()? {
                     Entry::Int(int) => {
-                        let (number, zero) =
-                            (int.exact(&mut self.out.code), self.out.code.constant(0));
+                        let number = int.exact(&mut self.out.code);
+                        let zero = self.out.code.constant(0);
                         self.compare_maybe_null(Prim::NumNe, number, zero)
                     }
                     entry => self.boolean(&entry)?,
@@ -68,8 +69,9 @@ impl MethodTranslator<'_, '_> {
     }
 
     fn step(&mut self, instruction: &Instruction) -> Result<()> {
-        let (type_system, context, family) =
-            (self.type_system, self.method.context(), instruction.family());
+        let type_system = self.type_system;
+        let context = self.method.context();
+        let family = instruction.family();
         let token = instruction.token().unwrap_or(Token(0, 0));
         let (ty, field) = (
             || type_system.resolve_type(context, token),
@@ -133,7 +135,8 @@ impl MethodTranslator<'_, '_> {
             }
             "ldlen" => self.push_length()?,
             "newarr" => {
-                let (element, length) = (ty()?, self.pop_index()?);
+                let element = ty()?;
+                let length = self.pop_index()?;
                 let array = self.out.new_array(&element, length)?;
                 self.note_lengths(array, &[length]);
                 self.push(array, &element.array())?;
@@ -229,8 +232,8 @@ impl MethodTranslator<'_, '_> {
             return out.build_declared(ty, Some(boxed), 0);
         }
         // A box with a tag is an Array. A Struct has no tag to remove.
-        let (has_no_tag, join) =
-            (out.code.value(Op::IsType(ItemType::Struct), &[boxed]), out.code.new_block());
+        let has_no_tag = out.code.value(Op::IsType(ItemType::Struct), &[boxed]);
+        let join = out.code.new_block();
         let [whole, declared] = out.code.branch(has_no_tag);
         for (block, is_whole) in [(whole, true), (declared, false)] {
             let Some(block) = block else { continue };
@@ -258,7 +261,8 @@ impl MethodTranslator<'_, '_> {
                 self.push_address(Place::Cell { cell: value, is_own: false }, ty)
             }
             (true, _) => {
-                let (container, key) = (self.out.code.array(&[value]), self.out.code.constant(0));
+                let container = self.out.code.array(&[value]);
+                let key = self.out.code.constant(0);
                 self.push_address(Place::Item { container, key, is_byte: false }, ty)
             }
             (_, Shape::Struct) => self.unbox_struct(ty, value).and_then(|it| self.push(it, ty)),
@@ -283,7 +287,8 @@ impl MethodTranslator<'_, '_> {
     }
 
     fn test_type(&mut self, wanted: &Ty) -> Result<()> {
-        let (entry, type_system) = (self.pop()?, self.type_system);
+        let entry = self.pop()?;
+        let type_system = self.type_system;
         let wanted = if type_system.shape(wanted)? == Shape::Nullable {
             wanted.args().first().ok_or_else(mismatch)?
         } else {

@@ -33,7 +33,8 @@ const MAX_BITS: u32 = 120;
 
 impl Int {
     pub fn of(value: Value, width: Width) -> Self {
-        let (is_long, bits) = (width.bits == 64, width.bits);
+        let is_long = width.bits == 64;
+        let bits = width.bits;
         Self {
             value,
             is_long,
@@ -49,8 +50,8 @@ impl Int {
     }
 
     pub fn constant(code: &mut Builder, number: i64, is_long: bool) -> Self {
-        let (value, bits) =
-            (code.constant(i128::from(number)), 65 - number.unsigned_abs().leading_zeros());
+        let value = code.constant(i128::from(number));
+        let bits = 65 - number.unsigned_abs().leading_zeros();
         Self { value, is_long, is_signed: true, is_unsigned: number >= 0, bits }
     }
 
@@ -133,7 +134,9 @@ impl MethodTranslator<'_, '_> {
     }
 
     pub fn binary(&mut self, instruction: &Instruction) -> Result<()> {
-        let (right, left, family) = (self.pop()?, self.pop()?, instruction.family());
+        let right = self.pop()?;
+        let left = self.pop()?;
+        let family = instruction.family();
         let is_logic = [&left, &right].iter().all(|it| self.may_be_boolean(it))
             && [&left, &right].iter().any(|it| matches!(it, Entry::Bool(_)));
         let (prim, logic) = match family {
@@ -152,8 +155,9 @@ impl MethodTranslator<'_, '_> {
             let args = [self.boolean(&left)?, self.boolean(&right)?];
             Entry::Bool(self.out.code.value(logic, &args))
         } else {
-            let (a, b, is_signed) =
-                (self.int(&left)?, self.int(&right)?, !instruction.has_suffix("un"));
+            let a = self.int(&left)?;
+            let b = self.int(&right)?;
+            let is_signed = !instruction.has_suffix("un");
             Entry::Int(match prim {
                 Prim::Shl | Prim::Shr => shift(&mut self.out.code, prim, a, b, is_signed),
                 Prim::Div | Prim::Mod => self.divide(prim, a, b, is_signed)?,
@@ -216,7 +220,8 @@ impl MethodTranslator<'_, '_> {
         let is_harmless = code.function.small_constant(b.value).is_some_and(|it| it != -1);
         if is_signed && !is_harmless && !a.is_unsigned && !b.is_unsigned {
             // The minimum integer divided by -1 overflows, and .NET throws for the remainder too.
-            let (is_minus_one, yes) = (code.with(Prim::NumEq, b.value, -1), code.constant(true));
+            let is_minus_one = code.with(Prim::NumEq, b.value, -1);
+            let yes = code.constant(true);
             let fits = code.choose(
                 is_minus_one,
                 |code| code.with(Prim::NumNe, a.value, a.width(true).min()),
@@ -228,7 +233,8 @@ impl MethodTranslator<'_, '_> {
     }
 
     pub fn unary(&mut self, instruction: &Instruction) -> Result<()> {
-        let (int, code) = (self.pop_int()?, &mut self.out.code);
+        let int = self.pop_int()?;
+        let code = &mut self.out.code;
         let result = match instruction.name {
             "neg" => int.inexact(code.value(Prim::Negate, &[int.value]), int.bits + 1),
             _ => Int {
@@ -256,7 +262,8 @@ impl MethodTranslator<'_, '_> {
         if matches!(self.stack.last(), Some(Entry::Place(..))) {
             fail!("NeoVM has no pointers or raw memory; use `ref`, or an array");
         }
-        let (width, int) = (Width { bits, is_signed: target.starts_with('i') }, self.pop_int()?);
+        let width = Width { bits, is_signed: target.starts_with('i') };
+        let int = self.pop_int()?;
         let code = &mut self.out.code;
         let result = match (bits, int.is_long) {
             _ if instruction.has_suffix("ovf") => {
@@ -360,7 +367,8 @@ impl MethodTranslator<'_, '_> {
 }
 
 fn calculate(code: &mut Builder, prim: Prim, a: Int, b: Int) -> Int {
-    let (value, both) = (code.value(prim, &[a.value, b.value]), a.or(b));
+    let value = code.value(prim, &[a.value, b.value]);
+    let both = a.or(b);
     let result = match prim {
         Prim::Add | Prim::Sub => both.inexact(value, both.bits + 1),
         Prim::Mul => both.inexact(value, a.bits + b.bits),

@@ -45,7 +45,9 @@ impl MethodTranslator<'_, '_> {
         let (true, Some([first, rest @ ..])) = (self.method.is_users(), operands) else {
             return Ok(None);
         };
-        let (first, rest, name) = (first.clone(), rest.to_vec(), type_system.method_name(method));
+        let first = first.clone();
+        let rest = rest.to_vec();
+        let name = type_system.method_name(method);
         if (type_system.name(&method.owner), name) == ("System.String", "Substring")
             && self.is_no_range(&rest)
         {

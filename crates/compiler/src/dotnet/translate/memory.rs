@@ -171,9 +171,10 @@ impl MethodTranslator<'_, '_> {
 
     /// `ldfld`, `ldflda` and `stfld`.
     pub fn access_field(&mut self, name: &str, field: &Field) -> Result<()> {
-        let (ty, value) =
-            (&field.ty, (name == "stfld").then(|| self.pop_as(&field.ty)).transpose()?);
-        let (holder, index) = (self.pop()?, self.type_system.index_of(field)?);
+        let ty = &field.ty;
+        let value = (name == "stfld").then(|| self.pop_as(&field.ty)).transpose()?;
+        let holder = self.pop()?;
+        let index = self.type_system.index_of(field)?;
         if is_delegate_cache(self.type_system.field_name(field), "") {
             return if value.is_some() { Ok(()) } else { self.push_null() };
         }
@@ -334,12 +335,11 @@ impl MethodTranslator<'_, '_> {
         let (Some(lengths), [element]) = (self.lengths.get(&array).cloned(), ty.args()) else {
             return Err(mismatch());
         };
-        let (mut data, shape) = (
-            self.type_system.assemblies[field.assembly].data(field.token())?,
-            self.type_system.shape(element)?,
-        );
+        let mut data = self.type_system.assemblies[field.assembly].data(field.token())?;
+        let shape = self.type_system.shape(element)?;
         let count = lengths.iter().fold(1_usize, |count, &length| count.saturating_mul(length));
-        let (is_buffer, code) = (self.type_system.is_buffer(&ty), &mut self.out.code);
+        let is_buffer = self.type_system.is_buffer(&ty);
+        let code = &mut self.out.code;
         let (op, items) = if is_buffer {
             (Op::Convert(pila_neo_format::ItemType::Buffer), vec![code.constant(data.take(count)?)])
         } else if count > 2_048 {
@@ -391,7 +391,8 @@ impl MethodTranslator<'_, '_> {
 
     /// `ldsfld`, `ldsflda` and `stsfld`.
     pub fn access_static(&mut self, name: &str, field: &Field) -> Result<()> {
-        let (type_system, field_name) = (self.type_system, self.type_system.field_name(field));
+        let type_system = self.type_system;
+        let field_name = self.type_system.field_name(field);
         let event = crate::dotnet::contract::event_named(type_system, &field.owner, field_name)?;
         let is_preset = type_system.method_name(self.method) == ".cctor"
             && self.out.program.initial_value(field)?.is_some();

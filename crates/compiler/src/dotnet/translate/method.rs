@@ -49,7 +49,8 @@ pub(super) struct MethodTranslator<'t, 'w> {
 }
 
 pub(super) fn translate(program: &mut Translator<'_>, method: &Method) -> Result<Builder> {
-    let (type_system, signature) = (program.type_system, program.type_system.signature(method)?);
+    let type_system = program.type_system;
+    let signature = program.type_system.signature(method)?;
     let assembly = &type_system.assemblies[method.assembly];
     let body = Body::parse(
         assembly.body(method.row)?.ok_or_else(|| Error::damaged("a method has no code"))?,
@@ -57,7 +58,6 @@ pub(super) fn translate(program: &mut Translator<'_>, method: &Method) -> Result
     let spans =
         assembly.pdb.as_ref().map(|pdb| pdb.spans(method.row)).transpose()?.unwrap_or_default();
     let out = program.writer(signature.arity(), signature.has_result());
-    let (flow, stack, locals, regions, lengths, differences) = Default::default();
     let mut this = MethodTranslator {
         out,
         type_system,
@@ -65,12 +65,12 @@ pub(super) fn translate(program: &mut Translator<'_>, method: &Method) -> Result
         signature,
         body: &body,
         index: 0,
-        flow,
-        stack,
-        locals,
-        regions,
-        lengths,
-        differences,
+        flow: Default::default(),
+        stack: Default::default(),
+        locals: Default::default(),
+        regions: Default::default(),
+        lengths: Default::default(),
+        differences: Default::default(),
         new_objects: HashSet::new(),
         spans,
         constraint: None,
@@ -116,7 +116,8 @@ impl MethodTranslator<'_, '_> {
     /// Attributes the code emitted next to `instruction`, or to the method itself.
     pub fn locate(&mut self, instruction: Option<&Instruction>) {
         if self.method.is_users() {
-            let (offset, spans) = (instruction.map_or(0, |it| it.offset), &self.spans);
+            let offset = instruction.map_or(0, |it| it.offset);
+            let spans = &self.spans;
             let span = spans.get(spans.partition_point(|it| it.0 <= offset).saturating_sub(1)).map(
                 |(_, it)| Span { is_hidden: it.is_hidden || instruction.is_none(), ..it.clone() },
             );
@@ -126,7 +127,8 @@ impl MethodTranslator<'_, '_> {
     }
 
     fn show(&self, instruction: &Instruction) -> String {
-        let (type_system, context) = (self.type_system, self.method.context());
+        let type_system = self.type_system;
+        let context = self.method.context();
         let operand = match instruction.operand {
             Operand::None => Ok(String::new()),
             Operand::Number(number) => Ok(number.to_string()),

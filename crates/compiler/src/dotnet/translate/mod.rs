@@ -125,8 +125,8 @@ pub(super) fn contract(
     let has_main = dialect == Dialect::Legacy && main_of(type_system, class).is_some();
     exports.truncate(if has_main { 1 } else { exports.len() });
     let (mut contract, refusal) = Discoveries::fixed_point(|discoveries| {
-        let (statics, groups, hierarchy) = Default::default();
-        let (description, work) = (description.clone(), Worklist::new(dialect));
+        let description = description.clone();
+        let work = Worklist::new(dialect);
         let mut translator = Translator {
             type_system,
             dialect,
@@ -134,9 +134,9 @@ pub(super) fn contract(
             description,
             work,
             discoveries,
-            statics,
-            groups,
-            hierarchy,
+            statics: Default::default(),
+            groups: Default::default(),
+            hierarchy: Default::default(),
             notes: Notes::default(),
         };
         translator.run(&exports).map_err(|error| translator.work.locate(error))?;

@@ -40,8 +40,10 @@ pub(super) struct Region {
 
 impl MethodTranslator<'_, '_> {
     pub fn open_regions(&mut self) -> Result<()> {
-        let (clauses, code) = (&self.body.clauses, &mut self.out.code);
-        let (entry, can_catch) = (code.block, code.dialect == Dialect::N3);
+        let clauses = &self.body.clauses;
+        let code = &mut self.out.code;
+        let entry = code.block;
+        let can_catch = code.dialect == Dialect::N3;
         for clause in clauses {
             let is_filter = matches!(clause.handling, Handling::Filter(_));
             let [thrown, exception, selector] = [(); 3].map(|()| code.function.new_variable());
@@ -76,7 +78,8 @@ impl MethodTranslator<'_, '_> {
             }
             self.write_landing(index)?;
         }
-        (self.out.code.block, self.out.code.handler) = (entry, None);
+        self.out.code.block = entry;
+        self.out.code.handler = None;
         self.stack.clear();
         Ok(())
     }
@@ -188,7 +191,8 @@ impl MethodTranslator<'_, '_> {
     }
 
     fn write_landing(&mut self, index: usize) -> Result<()> {
-        let (clause, region) = (&self.body.clauses[index], &self.regions[index]);
+        let clause = &self.body.clauses[index];
+        let region = &self.regions[index];
         let (filter_landing, thrown, selector) =
             (region.filter_landing, region.thrown, region.selector);
         let is_catch = matches!(clause.handling, Handling::Catch(_) | Handling::Filter(_));
@@ -206,7 +210,8 @@ impl MethodTranslator<'_, '_> {
             self.pass_on(index)?;
         }
         self.out.code.block = landing;
-        let (item, zero) = (self.out.code.add_param(landing), self.out.code.constant(0));
+        let item = self.out.code.add_param(landing);
+        let zero = self.out.code.constant(0);
         let item = self.receive(item)?;
         self.out.code.store(thrown, item);
         self.stack.clear();
@@ -215,8 +220,8 @@ impl MethodTranslator<'_, '_> {
             return self.goto(clause.handler.start);
         }
         self.out.program.discoveries.add(Discovery::Catches);
-        let (exception, mut ty) =
-            (self.exception_of(item), self.type_system.core("System.Exception"));
+        let exception = self.exception_of(item);
+        let mut ty = self.type_system.core("System.Exception");
         self.out.code.store(self.regions[index].exception, exception);
         if let Handling::Catch(token) = clause.handling {
             let caught = self.type_system.resolve_type(self.method.context(), token)?;
@@ -229,7 +234,8 @@ impl MethodTranslator<'_, '_> {
                     self.out.code.block = block;
                     self.pass_on(index)?;
                 }
-                (self.out.code.block, ty) = (yes.unwrap_or(self.out.code.block), caught);
+                self.out.code.block = yes.unwrap_or(self.out.code.block);
+                ty = caught;
             }
         }
         self.stack.push(Entry::Item(exception, ty));
@@ -282,8 +288,8 @@ impl MethodTranslator<'_, '_> {
             {
                 continue;
             }
-            let (Region { selector, continuations, .. }, code) =
-                (&mut self.regions[index], &mut self.out.code);
+            let Region { selector, continuations, .. } = &mut self.regions[index];
+            let code = &mut self.out.code;
             let known = continuations.iter().position(|it| it.0 == target);
             let number = code.constant(known.unwrap_or(continuations.len()) + 1);
             code.store(*selector, number);
@@ -335,7 +341,8 @@ impl MethodTranslator<'_, '_> {
     /// Emits the end of each `finally`, now that all its continuations are known.
     pub fn close_regions(&mut self) -> Result<()> {
         for index in 0..self.regions.len() {
-            let (region, code) = (&self.regions[index], &mut self.out.code);
+            let region = &self.regions[index];
+            let code = &mut self.out.code;
             code.block = region.end;
             for (number, &(_, block)) in region.continuations.iter().enumerate() {
                 let selector = code.load(region.selector);

@@ -74,7 +74,8 @@ impl MethodTranslator<'_, '_> {
                 } else {
                     self.pop_index()?
                 };
-                let (place, ty) = (self.pop_place()?.0, element.array());
+                let place = self.pop_place()?.0;
+                let ty = element.array();
                 let args = [self.load(place.clone(), &ty)?, self.out.code.constant(length)];
                 let array = self.out.runtime_value("Buffer", ty.args(), &args)?;
                 self.store(place, &ty, array)?;

@@ -52,7 +52,8 @@ impl Translator<'_> {
         if let Some(&id) = self.statics.get(field) {
             return Ok(id);
         }
-        let (shape, initial) = (self.type_system.shape(&field.ty)?, self.initial_value(field)?);
+        let shape = self.type_system.shape(&field.ty)?;
+        let initial = self.initial_value(field)?;
         let needs_allocation =
             shape == Shape::Struct || self.discoveries.has(Discovery::BoxedStatic(field.clone()));
         let default = if needs_allocation {
@@ -65,8 +66,8 @@ impl Translator<'_> {
         let id = self.add_static(&field.owner, Some(label), default)?;
         self.statics.insert(field.clone(), id);
         if needs_allocation {
-            let (allocation, group) =
-                (self.require(Task::Allocate(field.clone()))?, self.group(&field.owner)?);
+            let allocation = self.require(Task::Allocate(field.clone()))?;
+            let group = self.group(&field.owner)?;
             self.work.program.initializers[group].insert(0, allocation);
         }
         Ok(id)

@@ -49,7 +49,8 @@ impl MethodTranslator<'_, '_> {
         else {
             return Ok(());
         };
-        let (load, mut end) = (&instructions[load], usize::MAX);
+        let load = &instructions[load];
+        let mut end = usize::MAX;
         for window in instructions[self.index..].windows(5) {
             let [before, first, label, call, branch] = window else { break };
             let is_dispatch = matches!(

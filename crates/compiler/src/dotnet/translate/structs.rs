@@ -136,7 +136,8 @@ impl Writer<'_, '_> {
         let mut items = Vec::new();
         while let (LONG_TUPLE, [first @ .., rest]) = (self.type_system.name(ty), ty.args()) {
             items.extend((0..first.len()).map(|index| self.code.peek(value, index)));
-            (ty, value) = (rest, self.code.peek(value, first.len()));
+            ty = rest;
+            value = self.code.peek(value, first.len());
         }
         items.extend((0..ty.args().len()).map(|index| self.code.peek(value, index)));
         self.code.value(Op::Pack(ItemType::Struct), &items)
@@ -165,7 +166,8 @@ impl Writer<'_, '_> {
 
     /// Overwrites the fields of `cell` with those of `value`.
     pub fn overwrite(&mut self, ty: &Ty, cell: Value, value: Value) -> Result<()> {
-        let (handler, mut pending) = (self.code.handler.take(), vec![(ty.clone(), cell, value)]);
+        let handler = self.code.handler.take();
+        let mut pending = vec![(ty.clone(), cell, value)];
         while let Some((ty, cell, value)) = pending.pop() {
             Worklist::<Task>::check(&self.code)?;
             if self.may_be_foreign(&ty, value) | self.may_be_foreign(&ty, cell) {

@@ -14,8 +14,9 @@ const MODIFIER: &str = "Neo.SmartContract.Framework.Attributes.ModifierAttribute
 
 impl Translator<'_> {
     pub(super) fn write_entry(&mut self, method: &Method) -> Result<Builder> {
-        let (type_system, contract, signature) =
-            (self.type_system, self.contract, self.type_system.signature(method)?);
+        let type_system = self.type_system;
+        let contract = self.contract;
+        let signature = self.type_system.signature(method)?;
         let mut out = self.writer(signature.params.len(), signature.has_result());
         let mut args = out.code.params();
         if signature.has_this {
@@ -41,7 +42,8 @@ impl Translator<'_> {
     }
 
     pub(super) fn write_method(&mut self, method: &Method) -> Result<Builder> {
-        let (type_system, signature) = (self.type_system, self.type_system.signature(method)?);
+        let type_system = self.type_system;
+        let signature = self.type_system.signature(method)?;
         let attributes = type_system.method_attributes(method)?;
         let modifiers: Vec<_> =
             attributes.iter().filter(|it| type_system.derives_from(&it.ty, MODIFIER)).collect();
@@ -52,7 +54,8 @@ impl Translator<'_> {
             return method::translate(self, method);
         }
         let mut out = self.writer(signature.arity(), signature.has_result());
-        let (args, mut instances) = (out.code.params(), Vec::new());
+        let args = out.code.params();
+        let mut instances = Vec::new();
         for modifier in modifiers {
             instances.push((out.instance_of(modifier)?, &modifier.ty));
             out.call_modifier(instances[instances.len() - 1], "Enter")?;
@@ -74,10 +77,8 @@ impl Translator<'_> {
 impl Writer<'_, '_> {
     fn instance_of(&mut self, attribute: &Attribute<'_>) -> Result<Value> {
         let constructor = self.type_system.attribute_constructor(attribute)?;
-        let (arguments, types) = (
-            self.type_system.arguments(attribute)?,
-            self.type_system.signature(&constructor)?.params,
-        );
+        let arguments = self.type_system.arguments(attribute)?;
+        let types = self.type_system.signature(&constructor)?.params;
         let args: Vec<_> = arguments
             .iter()
             .zip(&types)
@@ -125,7 +126,8 @@ impl Writer<'_, '_> {
         key: Option<&Argument>,
         args: &[Value],
     ) -> Result<Option<Value>> {
-        let (type_system, signature) = (self.type_system, self.type_system.signature(accessor)?);
+        let type_system = self.type_system;
+        let signature = self.type_system.signature(accessor)?;
         let key = self.code.constant(match key {
             Some(Argument::Int(byte)) => vec![*byte as u8],
             Some(text) => text.text().into(),
@@ -158,11 +160,10 @@ impl Writer<'_, '_> {
             self.code.effect(storage("Put"), &[key, bytes]);
             return Ok(None);
         }
-        let (bytes, initial) = (
-            self.code.value(storage("Get"), &[key]),
-            self.program.require(Task::Body(accessor.clone()))?,
-        );
-        let (is_missing, join) = (self.code.value(Prim::IsNull, &[bytes]), self.code.new_block());
+        let bytes = self.code.value(storage("Get"), &[key]);
+        let initial = self.program.require(Task::Body(accessor.clone()))?;
+        let is_missing = self.code.value(Prim::IsNull, &[bytes]);
+        let join = self.code.new_block();
         self.code.when(is_missing, true, |code| {
             let value = code.value(Op::Call(initial), args);
             code.jump(join, &[value]);

@@ -76,8 +76,8 @@ impl Writer<'_, '_> {
         if must_be_exact {
             self.watch(value, Watch::TypeTest(ty.clone()));
         }
-        let (has_type, no) =
-            (self.code.value(Op::IsType(kind), &[value]), self.code.constant(false));
+        let has_type = self.code.value(Op::IsType(kind), &[value]);
+        let no = self.code.constant(false);
         let has_size = |size: usize| {
             let test = |code: &mut Builder| {
                 let actual = code.value(Prim::Size, &[value]);

@@ -76,7 +76,8 @@ impl Writer<'_, '_> {
     /// So one that is shared and mutated must be an Array instead. In that case this returns the
     /// message for why it cannot leave the contract.
     fn array_layout_reason(&mut self, ty: &Ty, is_boxed_struct: bool) -> Result<Option<String>> {
-        let (type_system, program) = (self.type_system, &mut *self.program);
+        let type_system = self.type_system;
+        let program = &mut *self.program;
         let (problem, advice) = if is_boxed_struct {
             let has_interface = type_system
                 .interfaces(ty)?
@@ -133,7 +134,8 @@ impl Writer<'_, '_> {
 
     pub fn check_index(&mut self, array: Value, index: Value) -> Result<()> {
         if self.program.discoveries.has(Discovery::CatchesBadIndex) {
-            let (zero, size) = (self.code.constant(0), self.code.value(Prim::Size, &[array]));
+            let zero = self.code.constant(0);
+            let size = self.code.value(Prim::Size, &[array]);
             let is_within = self.code.value(Prim::Within, &[index, zero, size]);
             self.throw_unless(is_within, "OutOfRange")?;
         }

@@ -167,8 +167,9 @@ impl Translator<'_> {
     /// Queues the overrides in classes that have not been examined yet. Returns whether there were
     /// such classes.
     pub(super) fn find_overrides(&mut self) -> Result<bool> {
-        let (mut pending, count, mut is_new) =
-            (std::mem::take(&mut self.hierarchy.pending), self.hierarchy.classes.len(), false);
+        let mut pending = std::mem::take(&mut self.hierarchy.pending);
+        let count = self.hierarchy.classes.len();
+        let mut is_new = false;
         for it in pending.iter_mut().filter(|it| it.seen != Some(count)) {
             let Task::Virtual(method, receiver) = &it.task else { continue };
             self.work.position = Some((it.id, Default::default()));
@@ -277,8 +278,8 @@ impl Translator<'_> {
 
     fn write_invoke(&mut self, kind: &DelegateKind) -> Builder {
         let mut code = self.work.builder(kind.params.len() + 2, kind.result != Some(Ty::Void));
-        let (params, functions) =
-            (code.params(), self.hierarchy.delegates.remove(kind).unwrap_or_default());
+        let params = code.params();
+        let functions = self.hierarchy.delegates.remove(kind).unwrap_or_default();
         if self.discoveries.has(Discovery::CallsByHash) {
             let is_hash = code.with(Prim::NumEq, params[0], 0);
             code.when(is_hash, true, |code| {

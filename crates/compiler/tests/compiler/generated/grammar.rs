@@ -51,7 +51,8 @@ struct Writer<'a> {
 
 impl Grammar {
     pub fn parse(source: &'static str) -> Self {
-        let (mut rules, mut name) = (HashMap::<_, Vec<Way>>::new(), "");
+        let mut rules = HashMap::<_, Vec<Way>>::new();
+        let mut name = "";
         for line in source.lines().filter(|line| !line.is_empty() && !line.starts_with("//")) {
             if let Some(header) = line.strip_prefix('[').and_then(|it| it.strip_suffix(']')) {
                 name = header;
@@ -62,7 +63,8 @@ impl Grammar {
                 let weighted =
                     line.split_once("* ").and_then(|it| Some((it.0.parse().ok()?, it.1)));
                 let (weight, line) = weighted.unwrap_or((1, line));
-                let (ends, text) = (line.starts_with(". "), line.trim_start_matches(". ").into());
+                let ends = line.starts_with(". ");
+                let text = line.trim_start_matches(". ").into();
                 rules.entry(name).or_default().push(Way { weight, ends, text });
             }
         }
@@ -107,7 +109,8 @@ impl<'a> Writer<'a> {
 
     fn way(&mut self, text: &'a str, depth: usize) {
         self.names += 1;
-        let (number, mut declared) = (self.names, Vec::new());
+        let number = self.names;
+        let mut declared = Vec::new();
         for (index, piece) in text.split('`').enumerate() {
             if index % 2 == 0 {
                 self.literal(piece, &mut declared);

@@ -59,7 +59,8 @@ const JAVA: Language = Language {
 
 /// As each grammar's `Oracle` makes them. The first says whether to write and raise events.
 fn arguments(has_effects: bool, [a, b, c]: [i64; 3]) -> Vec<Value> {
-    let (text, bytes) = (format!("t{b}"), Value::Buffer(vec![b as u8, 0, 7, 100]));
+    let text = format!("t{b}");
+    let bytes = Value::Buffer(vec![b as u8, 0, 7, 100]);
     let numbers = Value::array([a, b, 0, -1]);
     vec![
         has_effects.into(),
@@ -125,8 +126,8 @@ impl Tally {
         };
         for (numbers, answer) in language.calls.into_iter().zip(&answers[1..]) {
             let outcome = both(&arguments(true, numbers))?.map(|effects| effects.result);
-            (self.calls, self.halted) =
-                (self.calls + 1, self.halted + usize::from(outcome.is_ok()));
+            self.calls = self.calls + 1;
+            self.halted = self.halted + usize::from(outcome.is_ok());
             if outcome.as_ref().ok() != answer.parse::<i64>().ok().map(Value::from).as_ref() {
                 return Err(format!("{numbers:?} gives {outcome:?}, not {answer}"));
             }
@@ -143,17 +144,19 @@ impl Tally {
 }
 
 fn compare(language: &Language, target: Dialect, default_count: u64) {
-    let (first, count) = (setting("PILA_SEED", 0), setting("PILA_PROGRAMS", default_count));
+    let first = setting("PILA_SEED", 0);
+    let count = setting("PILA_PROGRAMS", default_count);
     let here = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/compiler/generated");
     let rules = language.grammar.iter().map(|name| fs::read_to_string(here.join(name)).unwrap());
-    let (grammar, chain, mut tally) =
-        (Grammar::parse(rules.collect::<String>().leak()), Chain::new(), Tally::default());
+    let grammar = Grammar::parse(rules.collect::<String>().leak());
+    let chain = Chain::new();
+    let mut tally = Tally::default();
     let mut checked = HashSet::new();
     let flag = if target == Dialect::N3 { "n3" } else { "legacy" };
     for seeds in Vec::from_iter(first..first + count).chunks(BATCH) {
         let name = format!("generated-{}-{flag}-{}", language.extension, seeds[0]);
-        let (folder, known) =
-            (Path::new(env!("CARGO_TARGET_TMPDIR")).join(name), tally.failures.len());
+        let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+        let known = tally.failures.len();
         fs::remove_dir_all(&folder).ok();
         fs::create_dir_all(&folder).unwrap();
         let write = |name: &str, rule: &str, seed: u64| {

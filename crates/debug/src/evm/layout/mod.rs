@@ -109,7 +109,8 @@ impl Reader<'_> {
         let Some(kind) = self.types.get(kind).filter(|_| has_room) else { return };
         match (kind.encoding.as_str(), &kind.base, &kind.members) {
             (encoding @ ("mapping" | VYPER_MAPPING), ..) => {
-                let (count, key_type) = (self.rows.len(), self.types.get(&kind.key));
+                let count = self.rows.len();
+                let key_type = self.types.get(&kind.key);
                 let mut entries = self.preimages.entries(slot, encoding == VYPER_MAPPING);
                 for (key, slot) in entries.by_ref().take(MAX_ENTRIES) {
                     self.visit(
@@ -251,7 +252,8 @@ fn bytes_in(label: &str) -> usize {
 /// Formats the value in the low bytes of `word`.
 fn show_value(kind: &Type, word: U256) -> String {
     let size = kind.number_of_bytes.saturating_to::<usize>().clamp(1, 32);
-    let (spare, label) = (256 - 8 * size, kind.label.as_str());
+    let spare = 256 - 8 * size;
+    let label = kind.label.as_str();
     let value = word << spare >> spare;
     match label {
         "bool" => (!value.is_zero()).to_string(),

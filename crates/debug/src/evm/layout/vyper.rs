@@ -15,7 +15,8 @@ impl Layout {
     /// Parses Vyper's `layout`. It does not list the members of structs, so those are shown as raw
     /// words.
     pub fn from_vyper(json: &Value) -> Self {
-        let (mut storage, mut types) = (Vec::new(), HashMap::new());
+        let mut storage = Vec::new();
+        let mut types = HashMap::new();
         let mut pending = vec![(String::new(), &json["storage_layout"])];
         while let Some((label, entry)) = pending.pop() {
             let (Some(slot), Some(kind)) = (entry["slot"].as_u64(), entry["type"].as_str()) else {
@@ -27,7 +28,8 @@ impl Layout {
             let mut kind = kind.to_owned();
             if let (None, Some(count)) = (add(&mut types, &kind, 0), entry["n_slots"].as_u64()) {
                 let members = (count > 1).then(|| words(&mut types, count));
-                let (label, number_of_bytes) = (kind.clone(), U256::from(32));
+                let label = kind.clone();
+                let number_of_bytes = U256::from(32);
                 // The same type has no known size inside a map, so this entry needs a key of its
                 // own.
                 kind += " of known size";
@@ -51,7 +53,8 @@ fn add(types: &mut HashMap<String, Type>, text: &str, nesting: usize) -> Option<
         (nesting < MAX_NESTING).then(|| add(types, part, nesting + 1))?
     });
     if size.is_none() {
-        let (label, members) = (text.to_owned(), Some(words(types, 1)));
+        let label = text.to_owned();
+        let members = Some(words(types, 1));
         kind = Type { label, members, ..Type::default() };
     }
     kind.number_of_bytes = U256::from(size.unwrap_or(1)) * U256::from(32);
@@ -96,7 +99,8 @@ fn describe(kind: &mut Type, add: &mut dyn FnMut(&str) -> Option<u64>) -> Option
         }
         (_, ("DynArray", parts)) => {
             let (item, count) = parts.rsplit_once(", ")?;
-            (kind.encoding, kind.base) = (VYPER_ARRAY.into(), Some(item.into()));
+            kind.encoding = VYPER_ARRAY.into();
+            kind.base = Some(item.into());
             add(item)?.checked_mul(number(count)?)?.checked_add(1)
         }
         _ => None,

@@ -111,8 +111,14 @@ impl Transaction {
     /// A transaction with no attributes, inputs, outputs or witnesses.
     pub fn new(kind: Kind) -> Self {
         let version = u8::from(matches!(kind, Kind::Invocation { .. }));
-        let (attributes, inputs, outputs, witnesses) = Default::default();
-        Self { kind, version, attributes, inputs, outputs, witnesses }
+        Self {
+            kind,
+            version,
+            attributes: Default::default(),
+            inputs: Default::default(),
+            outputs: Default::default(),
+            witnesses: Default::default(),
+        }
     }
 
     /// An invocation with an attribute for each signer. `remark` distinguishes it from otherwise

@@ -112,13 +112,15 @@ impl InteropContext<'_> {
     }
 
     fn enter(&mut self, script: Script, call: Call, frame: Frame) -> Done {
-        let (caller_height, engine) = (self.stack_height(), &mut *self.engine);
+        let caller_height = self.stack_height();
+        let engine = &mut *self.engine;
         engine.starts.entry(frame.hash).or_insert(1);
         if engine.calls.len() < MAX_DIAGNOSTICS {
             engine.calls.push(CallRecord { depth: engine.frames.len(), hash: frame.hash });
         }
         self.vm.set_metered(!frame.is_unmetered);
-        let (storage_mark, notification_mark) = (engine.storage.mark(), engine.notifications.len());
+        let storage_mark = engine.storage.mark();
+        let notification_mark = engine.notifications.len();
         engine.frames.push(Frame { storage_mark, notification_mark, caller_height, ..frame });
         self.vm.call(script, Call { continuation: Some(0), ..call })
     }
@@ -185,7 +187,8 @@ impl InteropContext<'_> {
     ) -> Done {
         let contract = Contract::load(self.storage(), hash)
             .ok_or_else(|| host_fault(format!("there is no contract {hash}")))?;
-        let (own_name, count) = (&contract.manifest.name, arguments.len());
+        let own_name = &contract.manifest.name;
+        let count = arguments.len();
         let method = contract.manifest.method(name, count);
         let method = method.ok_or_else(|| {
             host_fault(format!("{own_name} has no method {name} with {count} parameters"))

@@ -25,7 +25,8 @@ impl InteropContext<'_> {
 }
 
 pub(super) fn log(ic: &mut InteropContext<'_>) -> Done {
-    let (message, contract): (String, _) = (ic.pop()?, ic.frame().hash);
+    let message: String = ic.pop()?;
+    let contract = ic.frame().hash;
     ensure(message.len() <= MAX_SIZE, "a log has at most 1,024 bytes")?;
     if ic.engine.logs.len() < MAX_DIAGNOSTICS {
         ic.engine.logs.push((contract, message));

@@ -88,8 +88,8 @@ impl HostView for Engine {
             .as_ref()
             .and_then(|it| it.manifest.abi.events.iter().find(|it| it.name == *name));
         let argument = |(index, value): (usize, &Value)| {
-            let (parameter, mut heap) =
-                (declared.and_then(|it| it.parameters.get(index)), Heap::default());
+            let parameter = declared.and_then(|it| it.parameters.get(index));
+            let mut heap = Heap::default();
             let kind = parameter.map_or(ParameterType::Any, |it| it.kind);
             let text = value
                 .to_item(&mut heap)

@@ -137,7 +137,8 @@ pub(super) fn invoke_with(
     hook: StepHook<'_>,
 ) -> (Storage, Run, Vm) {
     let (fee_factor, storage_price) = natives::policy::prices(&storage);
-    let (mut vm, mark) = (Vm::new(Rules { fee_factor, ..rules }, gas_limit), storage.mark());
+    let mut vm = Vm::new(Rules { fee_factor, ..rules }, gas_limit);
+    let mark = storage.mark();
     let mut engine = Engine {
         storage,
         storage_mark: mark,

@@ -59,7 +59,8 @@ pub(super) fn random(ic: &mut InteropContext<'_>) -> Done {
     ic.vm.charge(RANDOM_PRICE)?;
     let engine = &mut *ic.engine;
     let hash = engine.transaction_hash.or_else(|| Some(engine.transaction().ok()?.hash()));
-    (engine.transaction_hash, engine.is_variable) = (hash, true);
+    engine.transaction_hash = hash;
+    engine.is_variable = true;
     let hash = hash.unwrap_or_default();
     let nonce = u128::from_le_bytes(hash.0.as_chunks().0[0])
         ^ u128::from(engine.block().map_or(0, |block| block.nonce));

@@ -33,7 +33,8 @@ pub(super) fn popped(ic: &mut InteropContext<'_>) -> Done<(i32, bool)> {
 }
 
 pub(super) fn own(ic: &mut InteropContext<'_>) -> Done<(i32, bool)> {
-    let (hash, known_id) = (ic.frame().hash, ic.frame().contract.as_ref().map(|it| it.id));
+    let hash = ic.frame().hash;
+    let known_id = ic.frame().contract.as_ref().map(|it| it.id);
     if let Some(id) = known_id.filter(|_| !ic.engine.has_destroyed) {
         return Ok((id, false));
     }
@@ -62,13 +63,15 @@ pub(super) fn as_read_only(ic: &mut InteropContext<'_>) -> Done {
 }
 
 pub(super) fn get(ic: &mut InteropContext<'_>, source: Source) -> Done {
-    let ((id, _), key) = (source(ic)?, ic.pop::<Vec<u8>>()?);
+    let (id, _) = source(ic)?;
+    let key = ic.pop::<Vec<u8>>()?;
     let value = ic.storage().get(&keys::of_contract(id, &key));
     ic.push(value)
 }
 
 pub(super) fn find(ic: &mut InteropContext<'_>, source: Source) -> Done {
-    let ((id, _), prefix) = (source(ic)?, ic.pop::<Vec<u8>>()?);
+    let (id, _) = source(ic)?;
+    let prefix = ic.pop::<Vec<u8>>()?;
     let options = FindOptions::checked(ic.pop()?)
         .ok_or(Fault::Invalid("these options of Find do not go together"))?;
     // A prefix over the length limit matches nothing, and still does not when truncated to one byte
@@ -99,7 +102,8 @@ pub(super) fn put(ic: &mut InteropContext<'_>, source: Source) -> Done {
 }
 
 pub(super) fn delete(ic: &mut InteropContext<'_>, source: Source) -> Done {
-    let (id, key) = (writable(ic, source)?, ic.pop::<Vec<u8>>()?);
+    let id = writable(ic, source)?;
+    let key = ic.pop::<Vec<u8>>()?;
     // A longer key cannot be in storage.
     if key.len() <= MAX_KEY {
         ic.storage().remove(keys::of_contract(id, &key));

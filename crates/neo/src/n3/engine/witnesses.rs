@@ -48,7 +48,8 @@ impl InteropContext<'_> {
     /// made the request.
     fn witnessed_transaction(&mut self) -> Option<Arc<Transaction>> {
         let look_up = |engine: &Engine| {
-            let (tx, storage) = (engine.transaction().ok()?, &engine.storage);
+            let tx = engine.transaction().ok()?;
+            let storage = &engine.storage;
             let Some((id, ..)) = tx.oracle_response() else { return Some(tx.clone()) };
             let original = oracle::request(storage, id)?.original_transaction;
             Some(Arc::new(records::transaction(storage, original)?.tx))

@@ -135,8 +135,8 @@ pub(super) fn burn(ic: &mut InteropContext<'_>, account: Hash160, amount: BigInt
 /// Burns every transaction's fees, and mints the network fees for the block's primary, less the
 /// notaries' share.
 pub(super) fn collect_fees(ic: &mut InteropContext<'_>, block: &Block) -> Done {
-    let (notary_fee, mut earned) =
-        (policy::attribute_fee(ic.storage(), Attribute::NOTARY_ASSISTED), BigInt::ZERO);
+    let notary_fee = policy::attribute_fee(ic.storage(), Attribute::NOTARY_ASSISTED);
+    let mut earned = BigInt::ZERO;
     for tx in &block.transactions {
         burn(ic, tx.sender(), (tx.system_fee + tx.network_fee).into())?;
         earned += tx.network_fee.saturating_sub(tx.notary_shares().unwrap_or(0) * notary_fee);

@@ -75,7 +75,8 @@ impl Candidate {
 }
 
 pub(super) fn initialize(ic: &mut InteropContext<'_>) -> Done {
-    let (standby, storage) = (ic.engine.env.settings.committee.clone(), ic.storage());
+    let standby = ic.engine.env.settings.committee.clone();
+    let storage = ic.storage();
     TURNOUT.set_integer(storage, &[], 0);
     GAS_PER_BLOCK.set_integer(storage, &0_u32.to_be_bytes(), 5 * DATOSHI_PER_GAS);
     REGISTER_PRICE.set_integer(storage, &[], 1_000 * DATOSHI_PER_GAS);
@@ -116,7 +117,8 @@ fn set_registered(ic: &mut InteropContext<'_>, key: PublicKey, is_registered: bo
 }
 
 pub(super) fn register(ic: &mut InteropContext<'_>) -> Done<Value> {
-    let (key, price) = (ic.argument(0)?, REGISTER_PRICE.number(ic.storage()));
+    let key = ic.argument(0)?;
+    let price = REGISTER_PRICE.number(ic.storage());
     ic.vm.charge_datoshi(price)?;
     set_registered(ic, key, true).map(Value::from)
 }
@@ -232,7 +234,8 @@ pub(super) fn refresh_committee(ic: &mut InteropContext<'_>) -> Done {
     if !is_election(ic.engine.block()?.index, &settings) {
         return Ok(());
     }
-    let (old, new) = (members(ic.storage()), elect(ic.storage(), &settings));
+    let old = members(ic.storage());
+    let new = elect(ic.storage(), &settings);
     let [old_keys, new_keys] =
         [&old, &new].map(|members| Value::array(members.iter().map(|(key, _)| *key)));
     COMMITTEE.set_record(ic.storage(), &[], &with_votes(new))?;
@@ -284,7 +287,8 @@ pub(super) fn set_gas_per_block(ic: &mut InteropContext<'_>) -> Done<Value> {
 /// Pays the committee member whose turn it is. At an election, also credits each member's voters
 /// for the whole term. Validators' voters get a double share.
 pub(super) fn reward(ic: &mut InteropContext<'_>) -> Done {
-    let (settings, index) = (ic.engine.env.settings.clone(), ic.engine.block()?.index);
+    let settings = ic.engine.env.settings.clone();
+    let index = ic.engine.block()?.index;
     let (members, made) = (members(ic.storage()), gas_per_block(ic.storage()));
     if let Some((key, _)) = members.get(index as usize % settings.committee.len()) {
         gas::mint(ic, key.account(Dialect::N3), &made * COMMITTEE_SHARE / 100, false)?;

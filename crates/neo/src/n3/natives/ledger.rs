@@ -61,7 +61,8 @@ pub(super) const TABLE: Table = Table {
 };
 
 fn block(ic: &mut InteropContext<'_>) -> Done<Option<StoredBlock>> {
-    let (bytes, storage): (Vec<u8>, _) = (ic.argument(0)?, ic.storage());
+    let bytes: Vec<u8> = ic.argument(0)?;
+    let storage = ic.storage();
     let index = match bytes[..].try_into() {
         Ok(hash) => records::index_of(storage, Hash(hash)),
         Err(_) => {

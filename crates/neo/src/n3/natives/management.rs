@@ -134,10 +134,12 @@ fn check_groups(contract: &Contract) -> Done {
 
 /// Stores a contract, calls its `_deploy`, and then emits the event.
 fn install(ic: &mut InteropContext<'_>, contract: &Contract) -> Done {
-    let (script, hash, is_update) =
-        (&contract.nef.script, contract.hash, contract.update_counter > 0);
+    let script = &contract.nef.script;
+    let hash = contract.hash;
+    let is_update = contract.update_counter > 0;
     ensure(Dialect::N3.is_well_formed(script), "the script is malformed")?;
-    let (mut is_start, mut position) = (vec![false; script.len()], 0);
+    let mut is_start = vec![false; script.len()];
+    let mut position = 0;
     while let Some(instruction) =
         Dialect::N3.decode(script, position).ok().filter(|_| position < script.len())
     {
@@ -176,8 +178,10 @@ fn deploy(ic: &mut InteropContext<'_>) -> Done<Value> {
     ensure(!nef.is_empty() && !manifest.is_empty(), "the NEF or the manifest is empty")?;
     let least = MINIMUM_FEE.number(ic.storage());
     ic.charge_storage(nef.len() + manifest.len(), least)?;
-    let (nef, manifest) = (read_nef(&nef)?, read_manifest(&manifest)?);
-    let (hash, storage) = (nef.contract_hash(sender, &manifest.name), ic.storage());
+    let nef = read_nef(&nef)?;
+    let manifest = read_manifest(&manifest)?;
+    let hash = nef.contract_hash(sender, &manifest.name);
+    let storage = ic.storage();
     ensure(
         !policy::is_blocked(storage, hash),
         "the contract's hash is blocked, as that of a destroyed one is",

@@ -128,11 +128,13 @@ impl Native {
     fn new(table: &Table) -> Self {
         let mut rows: Vec<_> = table.methods.iter().map(|row| (parse(row.0), *row)).collect();
         rows.sort_by_key(|((name, parameters, _), _)| (name.clone(), parameters.len()));
-        let (mut script, mut abi, mut methods) =
-            (ScriptBuilder::new(Dialect::N3), Abi::default(), Vec::new());
+        let mut script = ScriptBuilder::new(Dialect::N3);
+        let mut abi = Abi::default();
+        let mut methods = Vec::new();
         for (index, ((name, parameters, return_type), row)) in rows.into_iter().enumerate() {
             script.push(0).syscall("System.Contract.CallNative").op(RET);
-            let (offset, safe) = (index * METHOD_SIZE, Flags::READ_ONLY.contains(row.2));
+            let offset = index * METHOD_SIZE;
+            let safe = Flags::READ_ONLY.contains(row.2);
             abi.methods.push(manifest::Method { name, parameters, return_type, offset, safe });
             methods.push(row);
         }
@@ -174,8 +176,8 @@ pub(super) fn call(ic: &mut InteropContext<'_>) -> Done {
         find(ic.frame().hash).ok_or(Fault::Invalid("only a native contract may ask for this"))?;
     let index =
         ic.vm.context(ic.vm.depth() - 1).map_or(0, |context| context.position / METHOD_SIZE);
-    let (&(signature, price, flags, code), method) =
-        (&native.methods[index], &native.contract.manifest.abi.methods[index]);
+    let &(signature, price, flags, code) = &native.methods[index];
+    let method = &native.contract.manifest.abi.methods[index];
     ic.require_flags(flags)?;
     // No other method has a fixed price for storage.
     let bytes = if signature == gas::TRANSFER { gas::TRANSFER_BYTES } else { 0 };

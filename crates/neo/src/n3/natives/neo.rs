@@ -230,7 +230,9 @@ pub(super) fn vote(
     let Some(mut state) = AccountState::read(ic.storage(), account).filter(|_| stands) else {
         return Ok(false);
     };
-    let (earned, before, storage) = (state.claim_gas(ic)?, state.vote, ic.storage());
+    let earned = state.claim_gas(ic)?;
+    let before = state.vote;
+    let storage = ic.storage();
     before.map_or(Ok(()), |key| governance::add_votes(storage, key, -state.balance))?;
     candidate.map_or(Ok(()), |key| governance::add_votes(storage, key, state.balance))?;
     state.vote = candidate;

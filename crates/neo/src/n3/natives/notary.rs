@@ -95,9 +95,12 @@ fn receive(ic: &mut InteropContext<'_>) -> Done<Value> {
     ensure(ic.frame().caller == Some(*GAS), "only GAS is accepted")?;
     let [owner, till] =
         ic.items(data)?.try_into().map_err(|_| Fault::Expected("an owner and a block"))?;
-    let (owner, till) = (ic.read::<Option<Hash160>>(owner)?.unwrap_or(from), ic.read::<u32>(till)?);
-    let (is_own, storage) = (ic.engine.transaction()?.sender() == owner, ic.storage());
-    let (height, old) = (records::height(storage), Deposit::read(storage, owner));
+    let owner = ic.read::<Option<Hash160>>(owner)?.unwrap_or(from);
+    let till = ic.read::<u32>(till)?;
+    let is_own = ic.engine.transaction()?.sender() == owner;
+    let storage = ic.storage();
+    let height = records::height(storage);
+    let old = Deposit::read(storage, owner);
     ensure(
         till >= (height + 2).max(old.as_ref().map_or(0, |old| old.till)),
         "the deposit would be locked for too short",
@@ -121,7 +124,8 @@ fn lock(ic: &mut InteropContext<'_>) -> Done<Value> {
 
 fn withdraw(ic: &mut InteropContext<'_>) -> Done<Value> {
     let ((from, deposit), to): (_, Option<Hash160>) = (named(ic)?, ic.argument(1)?);
-    let (has_agreed, height) = (ic.has_witness(from)?, records::height(ic.storage()));
+    let has_agreed = ic.has_witness(from)?;
+    let height = records::height(ic.storage());
     let Some(deposit) = deposit.filter(|deposit| has_agreed && height >= deposit.till) else {
         return Ok(false.into());
     };
@@ -147,7 +151,8 @@ fn withdraw(ic: &mut InteropContext<'_>) -> Done<Value> {
 
 /// Whether a notary has signed the transaction, and its fees are covered if this contract pays them.
 fn verify(ic: &mut InteropContext<'_>) -> Done<Value> {
-    let (signature, engine): (Vec<u8>, _) = (ic.argument(0)?, &*ic.engine);
+    let signature: Vec<u8> = ic.argument(0)?;
+    let engine = &*ic.engine;
     let Some(tx) = engine.transaction().ok().filter(|tx| tx.notary_shares().is_some()) else {
         return Ok(false.into());
     };
@@ -167,7 +172,8 @@ fn verify(ic: &mut InteropContext<'_>) -> Done<Value> {
 
 /// Takes the fees that this contract paid from the deposits, and shares the notaries' part.
 pub(super) fn collect_fees(ic: &mut InteropContext<'_>, block: &Block) -> Done {
-    let (mut shares, storage) = (0, ic.storage());
+    let mut shares = 0;
+    let storage = ic.storage();
     for (tx, own_shares) in
         block.transactions.iter().filter_map(|tx| Some((tx, tx.notary_shares()?)))
     {
@@ -188,10 +194,8 @@ pub(super) fn collect_fees(ic: &mut InteropContext<'_>, block: &Block) -> Done {
     if shares == 0 {
         return Ok(());
     }
-    let (notaries, fee) = (
-        designated(storage, Role::Notary, block.header.index),
-        policy::attribute_fee(storage, Attribute::NOTARY_ASSISTED),
-    );
+    let notaries = designated(storage, Role::Notary, block.header.index);
+    let fee = policy::attribute_fee(storage, Attribute::NOTARY_ASSISTED);
     notaries.iter().try_for_each(|key| {
         gas::mint(
             ic,

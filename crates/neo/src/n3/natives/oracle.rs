@@ -138,14 +138,12 @@ fn add_request(ic: &mut InteropContext<'_>) -> Done<Value> {
     let contract =
         ic.frame().caller.filter(|&caller| Contract::load(ic.storage(), caller).is_some());
     let contract = contract.ok_or(Fault::Invalid("only a deployed contract may ask the oracle"))?;
-    let (tx, user_data) = (
-        ic.engine.transaction()?.clone(),
-        serialize_item(ic.vm.heap(), user_data, MAX_USER_DATA)?.1,
-    );
+    let tx = ic.engine.transaction()?.clone();
+    let user_data = serialize_item(ic.vm.heap(), user_data, MAX_USER_DATA)?.1;
     let storage = ic.storage();
     let answered = tx.oracle_response().and_then(|(id, ..)| request(storage, id));
-    let (id, original) =
-        (NEXT_ID.number(storage), answered.map_or_else(|| tx.hash(), |it| it.original_transaction));
+    let id = NEXT_ID.number(storage);
+    let original = answered.map_or_else(|| tx.hash(), |it| it.original_transaction);
     NEXT_ID.add(storage, &[], &1.into());
     let fields = values![original, gas, &url[..], filter.clone(), contract, method, user_data];
     REQUEST.set_record(storage, &id.to_be_bytes(), &Value::Array(fields))?;
@@ -183,7 +181,8 @@ fn finish(ic: &mut InteropContext<'_>) -> Done<Value> {
 /// Removes the requests that a block answered. Each request's price goes to one oracle, chosen by
 /// the request's id.
 pub(super) fn finish_requests(ic: &mut InteropContext<'_>, block: &Block) -> Done {
-    let (mut answered, storage) = (Vec::new(), ic.storage());
+    let mut answered = Vec::new();
+    let storage = ic.storage();
     for (id, ..) in block.transactions.iter().filter_map(|tx| tx.oracle_response()) {
         if let Some(request) = request(storage, id) {
             REQUEST.remove(storage, &id.to_be_bytes());
@@ -194,8 +193,8 @@ pub(super) fn finish_requests(ic: &mut InteropContext<'_>, block: &Block) -> Don
     if answered.is_empty() {
         return Ok(());
     }
-    let (nodes, price) =
-        (designated(storage, Role::Oracle, block.header.index), PRICE.integer(storage, &[]));
+    let nodes = designated(storage, Role::Oracle, block.header.index);
+    let price = PRICE.integer(storage, &[]);
     for (index, node) in (0..).zip(&nodes) {
         let count = answered.iter().filter(|&id| id % nodes.len() as u64 == index).count();
         gas::mint(ic, node.account(Dialect::N3), &price * count, false)?;

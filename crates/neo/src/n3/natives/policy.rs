@@ -68,8 +68,9 @@ pub(super) const TABLE: Table = Table {
         }),
         ("getMillisecondsPerBlock() Integer", USUAL, Flags::READ, |ic| get(ic, BLOCK_TIME)),
         ("setMillisecondsPerBlock(value: Integer)", USUAL, NOTIFYING, |ic| {
-            let (old, _, new) =
-                (get(ic, BLOCK_TIME)?, set(ic, BLOCK_TIME, 1..=30_000)?, get(ic, BLOCK_TIME)?);
+            let old = get(ic, BLOCK_TIME)?;
+            let _ = set(ic, BLOCK_TIME, 1..=30_000)?;
+            let new = get(ic, BLOCK_TIME)?;
             ic.emit(*POLICY, "MillisecondsPerBlockChanged", vec![old, new]).map(Value::from)
         }),
         ("getMaxValidUntilBlockIncrement() Integer", USUAL, Flags::READ, |ic| get(ic, VALIDITY)),
@@ -133,7 +134,8 @@ pub(super) const TABLE: Table = Table {
 };
 
 pub(super) fn initialize(ic: &mut InteropContext<'_>) {
-    let (settings, storage) = (ic.engine.env.settings.clone(), ic.storage());
+    let settings = ic.engine.env.settings.clone();
+    let storage = ic.storage();
     for (slot, value) in [
         (FEE_PER_BYTE, 1_000),
         (FEE_FACTOR, 30 * FACTOR_SCALE),
@@ -241,7 +243,8 @@ fn recover_fund(ic: &mut InteropContext<'_>) -> Done<Value> {
         &keys,
     ));
     ensure(ic.has_witness(all_but_two)?, "all of the committee but two must sign this")?;
-    let (now, storage) = (ic.engine.block()?.timestamp, ic.storage());
+    let now = ic.engine.block()?.timestamp;
+    let storage = ic.storage();
     let is_due = is_blocked(storage, account)
         && BLOCKED.integer(storage, &account.0) + YEAR_IN_MILLISECONDS <= now.into();
     ensure(is_due, "the account has not been blocked for a year")?;
@@ -294,10 +297,8 @@ fn set_fixed_fee(ic: &mut InteropContext<'_>) -> Done<Value> {
     let storage = ic.storage();
     let offset = Contract::load(storage, hash)
         .and_then(|it| Some(it.manifest.method(&name, count as usize)?.offset));
-    let (key, fields) = (
-        method_key(hash, offset.ok_or(Fault::Invalid("there is no such method"))?),
-        values![hash, name, count, fee],
-    );
+    let key = method_key(hash, offset.ok_or(Fault::Invalid("there is no such method"))?);
+    let fields = values![hash, name, count, fee];
     if fee.is_some() {
         FIXED_FEE.set_record(storage, &key, &Value::Struct(fields.clone()))?;
     } else {

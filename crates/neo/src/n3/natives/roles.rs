@@ -69,7 +69,8 @@ pub(crate) fn designated(storage: &Storage, role: Role, index: u32) -> Vec<Publi
 }
 
 fn designate(ic: &mut InteropContext<'_>) -> Done<Value> {
-    let (role, list) = (role(ic)?, ic.argument(1)?);
+    let role = role(ic)?;
+    let list = ic.argument(1)?;
     let nodes: Vec<PublicKey> = ic.list(list)?;
     let mut sorted = nodes.clone();
     sorted.sort_unstable();
@@ -79,7 +80,9 @@ fn designate(ic: &mut InteropContext<'_>) -> Done<Value> {
         "there must be 1 to 32 nodes, all different",
     )?;
     require_committee(ic)?;
-    let (slot, index, storage) = (Slot(ID, role as u8), ic.engine.block()?.index, ic.storage());
+    let slot = Slot(ID, role as u8);
+    let index = ic.engine.block()?.index;
+    let storage = ic.storage();
     let from = (index + 1).to_be_bytes();
     ensure(!slot.has(storage, &from), "the role has been given in this block already")?;
     slot.set_record(storage, &from, &Value::array(sorted))?;

@@ -147,8 +147,8 @@ fn itoa(ic: &mut InteropContext<'_>) -> Done<Value> {
         return Ok(number.to_string().into());
     }
     let digits = const_hex::encode(number.to_signed_bytes_be());
-    let (sign_digit, next_has_sign) =
-        (if number.sign() == Sign::Minus { 'f' } else { '0' }, digits.as_bytes()[1] >= b'8');
+    let sign_digit = if number.sign() == Sign::Minus { 'f' } else { '0' };
+    let next_has_sign = digits.as_bytes()[1] >= b'8';
     let is_spare = digits.starts_with(sign_digit) && next_has_sign == (sign_digit == 'f');
     Ok(digits[usize::from(is_spare)..].into())
 }
@@ -168,8 +168,8 @@ fn atoi(ic: &mut InteropContext<'_>) -> Done<Value> {
 
 fn search(ic: &mut InteropContext<'_>) -> Done<Value> {
     let (memory, wanted): (_, Vec<u8>) = (bytes(ic, 0)?, ic.argument(1)?);
-    let (start, is_backward) =
-        (ic.optional_argument::<i32>(2)?.unwrap_or(0), ic.optional_argument(3)?.unwrap_or(false));
+    let start = ic.optional_argument::<i32>(2)?.unwrap_or(0);
+    let is_backward = ic.optional_argument(3)?.unwrap_or(false);
     let start = usize::try_from(start)
         .ok()
         .filter(|&start| start <= memory.len())
