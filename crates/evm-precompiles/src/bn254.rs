@@ -58,7 +58,8 @@ fn pairing(input: &[u8]) -> Result<Vec<u8>, PrecompileError> {
     let (firsts, seconds): (Vec<_>, Vec<_>) = records(input, PAIR_SIZE)?
         .map(|pair| Ok((g1(pair, 0)?, g2(pair, 64)?)))
         .collect::<Result<_, PrecompileError>>()?;
-    // arkworks writes the target group additively, so its zero is the EIP's one.
+    // arkworks writes the target group additively, so its zero is the identity that the EIP writes
+    // as 1.
     Ok(word(&[Bn254::multi_pairing(firsts, seconds).is_zero().into()]))
 }
 

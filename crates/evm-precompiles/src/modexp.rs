@@ -21,11 +21,12 @@ pub const MODEXP: Precompile =
 
 const HEADER_SIZE: usize = 96;
 
-/// No operand is allocated above this. The cheapest call that passes it costs 44 million gas, and
-/// has an exponent of 16 MiB.
+/// The longest operand that is allocated. The cheapest call that exceeds it costs 44 million gas,
+/// and has an exponent of 16 MiB.
 const MAX_OPERAND_SIZE: u64 = 1 << 24;
 
-/// The operands' lengths in bytes, saturated: no gas limit pays for the difference.
+/// The operands' lengths in bytes. They saturate, which changes no result, as no gas limit pays for
+/// such a length.
 struct Lengths {
     base: u64,
     exponent: u64,

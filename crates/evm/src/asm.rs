@@ -1,4 +1,4 @@
-//! Assembly text, both ways.
+//! An assembler and a disassembler.
 //!
 //! ```text
 //!         PUSH1 3         ; numbers are decimal or 0x hex
@@ -143,7 +143,8 @@ fn number(token: Token<'_>) -> Result<U256, AsmError> {
 
 fn write_operand(place: &mut [u8], value: U256, token: Token<'_>) -> Result<(), AsmError> {
     if value.byte_len() > place.len() {
-        let (needed, size) = (value.byte_len(), place.len());
+        let needed = value.byte_len();
+        let size = place.len();
         return Err(
             token.error(format!("{} does not fit PUSH{size}; use PUSH{needed}", token.quoted()))
         );

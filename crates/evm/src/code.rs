@@ -1,4 +1,4 @@
-//! Bytecode, with what is worked out from it once.
+//! Bytecode, with its hash and its jump destinations, each computed on first use.
 
 use std::{
     fmt,
@@ -80,7 +80,7 @@ impl fmt::Debug for Code {
     }
 }
 
-/// One bit for each byte of code.
+/// A bitmap with one bit for each byte of code, set where a `JUMPDEST` instruction is.
 #[derive(Clone, Copy)]
 pub(crate) struct JumpDestinations<'a>(&'a [u8]);
 

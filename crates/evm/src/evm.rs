@@ -1,4 +1,7 @@
-//! The type that embedders hold.
+//! [`Evm`], the type that embedders hold, and the engine behind it.
+//!
+//! `Evm` is generic over its database, but only forwards to an [`Engine`], which is not. So the
+//! interpreters are compiled once, in this crate, whatever the embedder's types and build settings.
 
 use std::{fmt, mem, sync::Arc};
 
@@ -19,12 +22,12 @@ use crate::{
 /// How code is run. Every tier gives the same results.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Tier {
-    /// Plain at first, and translated once the code has used enough gas to repay that.
+    /// Start in the plain tier, and translate code once it has run enough to repay that.
     #[default]
     Auto,
-    /// Interpret bytecode as it stands.
+    /// Only the baseline interpreter, which runs bytecode directly.
     Plain,
-    /// Translate all code to register form on its first run.
+    /// Translate all code to the register tier's IR on its first run.
     Register,
 }
 
@@ -38,8 +41,8 @@ impl Tier {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct TierStats {
-    /// The gas spent on computation in the plain tier: not on state, logs or callees. Compare it with
-    /// the figure under [`Tier::Plain`] to see what share of the work ran translated.
+    /// The gas spent on computation in the plain tier: not on state, logs or callees. Compare it
+    /// with the figure under [`Tier::Plain`] to see what share of the work ran translated.
     pub plain_gas: u64,
     /// The frames that were to run translated, and fell back to the plain tier.
     pub deoptimizations: u64,
@@ -59,7 +62,7 @@ pub struct Evm<D = InMemoryDatabase> {
     engine: Box<Engine>,
 }
 
-/// All that does not depend on the type of database, so that it is compiled once.
+/// The parts of an [`Evm`] that do not depend on the type of its database.
 struct Engine {
     rules: Rules,
     prices: [u64; 256],
@@ -108,7 +111,7 @@ impl<D: Database> Evm<D> {
         Self { block, ..self }
     }
 
-    /// Fixes how code is run.
+    /// Chooses how code is run.
     #[must_use]
     pub fn with_tier(mut self, tier: Tier) -> Self {
         self.engine.tier = tier;
@@ -137,8 +140,9 @@ impl<D: Database> Evm<D> {
     /// fails, the transaction ends as after a failed read: with that error, and without a result.
     /// Use it to give up on a call after a time.
     ///
-    /// A precompile that has started runs to its end. So `interrupt` is also called before a built-in
-    /// one, with the gas that it is about to burn. At all other times its argument is zero.
+    /// A precompile that has started runs to its end. So `interrupt` is also called before a
+    /// built-in one, with the gas that it is about to burn. At all other times its argument is
+    /// zero.
     #[must_use]
     pub fn with_interrupt(
         mut self,
@@ -176,8 +180,8 @@ impl<D: Database> Evm<D> {
         self.engine.transact(&mut self.database, &mut self.block, tx, Observers::default())
     }
 
-    /// Makes one of the calls that a block makes by itself (EIP-4788). All its gas is for the code,
-    /// and no nonce, balance or fee is involved.
+    /// Makes a system call, such as EIP-4788's at the start of a block. The code gets the whole gas
+    /// limit, and no nonce, balance or fee is involved.
     pub fn system_call(&mut self, tx: &Transaction) -> Result<Execution, TransactError> {
         self.engine.system_call(&mut self.database, &mut self.block, tx)
     }
@@ -192,8 +196,8 @@ impl<D: Database> Evm<D> {
         self.engine.transact(&mut self.database, &mut self.block, tx, observers)
     }
 
-    /// Runs `paused` on, until `tracer` [pauses](Tracer::pauses) it or it ends and gives its result.
-    /// The database, the block and the rules must be as they were when it started.
+    /// Continues `paused` until `tracer` [pauses](Tracer::pauses) it, which returns `None`, or
+    /// until it ends. The database, the block and the rules must be as they were when it started.
     pub fn resume(
         &mut self,
         paused: &mut Paused,
@@ -237,7 +241,8 @@ impl Hooked<'_> {
     }
 
     /// [`Evm::resume`] with the hook. `paused` keeps the hook's changes to the state and the block.
-    /// It does not keep the hook: to go back to a clone of `paused`, keep a clone of the hook with it.
+    /// It does not keep the hook: to go back to a clone of `paused`, keep a clone of the hook with
+    /// it.
     pub fn resume(
         self,
         paused: &mut Paused,
@@ -366,17 +371,19 @@ impl Engine {
     }
 }
 
-/// One transaction's hold on the engine.
+/// The engine's buffers, while one transaction borrows them.
 struct Run<'a> {
     machine: Machine<'a>,
     frames: FrameLoop<'a>,
-    /// The machine owns its memory, which saves each access a pointer.
+    /// Where the memory goes back to. The machine holds it by value, which saves an indirection on
+    /// every access.
     memory_home: &'a mut Memory,
 }
 
 impl Drop for Run<'_> {
-    /// Nothing of one transaction reaches the next but heat and translations, even if a database,
-    /// a tracer or a precompile panicked.
+    /// Clears the buffers, so that only heat and translations outlast a transaction. It is a
+    /// destructor so that this holds even if the embedder's database, tracer, hook or precompile
+    /// panics.
     #[inline]
     fn drop(&mut self) {
         self.machine.buffers.clear();

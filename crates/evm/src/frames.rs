@@ -1,6 +1,11 @@
-//! The frame loop: starts calls and creations, runs each on a tier, and ends it.
+//! The frame loop: starts calls and creations, runs each frame on a tier, and ends it.
 //!
-//! Frames are data, so the depth of calls never reaches the host's stack.
+//! A tier runs one frame until it returns, halts or makes a call, and says which with an [`Exit`].
+//! For a call, the instruction has left a [`Message`] in the machine's `callee`. The loop pushes a
+//! frame for it, and when that frame ends, writes its result into the caller's stack and resumes
+//! the caller. So frames are data, and the depth of calls uses none of the host's stack.
+//!
+//! The loop also moves a frame between tiers, and calls the embedder's [`Tracer`] and [`CallHook`].
 
 use alloy_primitives::Bytes;
 use pila_evm_precompiles::{PrecompileError, RIPEMD160};
@@ -20,29 +25,30 @@ use crate::{
     word::{self, Word},
 };
 
-/// Why a tier gave a frame back.
+/// Why a tier stopped running a frame.
 pub(crate) enum Exit {
-    /// With the machine's `output`.
+    /// The frame succeeded. Here and for `Reverted`, its data is at the machine's `output`.
     Returned,
     Reverted,
     Halted(Halt, Option<usize>),
-    /// The machine's `callee` is to run. Registers from `in_use` on are free meanwhile.
+    /// The machine's `callee` is to run, and its result goes to register `result`. The callee may
+    /// use the registers from `in_use` on.
     Calls {
         result: usize,
         in_use: usize,
     },
-    /// The plain tier has spent its patience, and stands at a `JUMPDEST`.
+    /// The code has become hot. The plain tier has stopped at a `JUMPDEST`.
     TierUp,
-    /// The plain tier stands at a `JUMPDEST`, and it is time to poll the interrupt.
+    /// It is time to poll the interrupt. The plain tier has stopped at a `JUMPDEST`.
     PollDue,
-    /// The register tier cannot go on, and has put the stack in order.
+    /// The register tier cannot continue, and has laid out the stack for the plain tier.
     Deopt(ResumePoint),
-    /// See the type of this name.
+    /// A read failed, the interrupt fired, or a tracer paused the run.
     Interrupted,
 }
 
 impl Exit {
-    /// For any stop but [`Stop::Call`].
+    /// The exit for any `stop` but [`Stop::Call`]. `pc` is called only for a halt.
     #[inline]
     pub(crate) fn stopped(stop: Stop, pc: impl FnOnce() -> Option<usize>) -> Self {
         match stop {
@@ -53,7 +59,8 @@ impl Exit {
     }
 }
 
-/// How a message ended. Its output is in the machine's return data, and its unused gas in `gas`.
+/// How a call or creation ended. Its output is the machine's return data, and its unused gas is the
+/// machine's `gas`.
 #[derive(Clone)]
 pub(crate) enum CallStatus {
     Success,
@@ -72,18 +79,20 @@ impl CallStatus {
     }
 }
 
-/// A read failed or the interrupt fired, and the cause is in the machine's `database_error`; or else a
-/// tracer paused.
+/// The frame loop stopped before the transaction's end. If a read, the interrupt or a hook failed,
+/// the cause is in the machine's `database_error`. Otherwise a tracer paused the run.
 pub(crate) struct Interrupted;
 
+/// The tier that a frame runs on, and where it resumes.
 #[derive(Clone)]
 pub(crate) enum Position {
     Plain(ResumePoint),
-    /// Where translation gave up, it stays given up for the frame.
+    /// In the plain tier after falling back to it. Such a frame never tiers up again.
     Deoptimized(ResumePoint),
     Translated(IrPosition),
 }
 
+/// A call or creation that is running, or waiting for its callee.
 #[derive(Clone)]
 pub(crate) struct Frame {
     pub message: Message,
@@ -91,14 +100,15 @@ pub(crate) struct Frame {
     pub caller_memory: MemoryMark,
     pub executable: ExecutableId,
     pub position: Position,
-    /// Where its stack, or its registers, start among those of all frames.
+    /// Where the frame's stack or registers start in [`CallStack::registers`].
     pub base: usize,
-    /// While it waits: its gas, and the register for the callee's result.
+    /// The frame's gas, while it waits for a callee.
     pub gas: Gas,
+    /// The register for that callee's result.
     result: usize,
 }
 
-/// The frame loop's buffers, which serve one transaction after another.
+/// The frame loop's buffers, which are reused from one transaction to the next.
 #[derive(Default)]
 pub(crate) struct CallStack {
     pub frames: Vec<Frame>,
@@ -138,7 +148,8 @@ impl FrameLoop<'_> {
             let (frame, exit) = self.resume(machine);
             let status = match exit {
                 Exit::Calls { result, in_use } => {
-                    (frame.gas, frame.result) = (machine.gas, frame.base + result);
+                    frame.gas = machine.gas;
+                    frame.result = frame.base + result;
                     let base = frame.base + in_use;
                     let Some(status) = self.begin_call(machine, base)? else { continue };
                     status
@@ -159,14 +170,15 @@ impl FrameLoop<'_> {
         }
     }
 
-    /// Runs the innermost frame on its tier, and notes where it is to go on.
+    /// Runs the innermost frame on its tier, and updates its position, which may change its tier.
     #[inline(always)]
     fn resume(&mut self, machine: &mut Machine<'_>) -> (&mut Frame, Exit) {
         let CallStack { frames, registers, executables } = &mut *self.stack;
         let frame = frames.last_mut().expect("a frame is running");
         let executable = executables.get(frame.executable);
         let rules = &machine.env.rules.opcodes;
-        let (code, gas_until_tier_up) = (&executable.code, &mut executable.gas_until_tier_up);
+        let code = &executable.code;
+        let gas_until_tier_up = &mut executable.gas_until_tier_up;
         let exit = match (&mut frame.position, &mut self.tracer) {
             (Position::Plain(point) | Position::Deoptimized(point), Some(tracer)) => {
                 plain::trace(machine, code, stack_at(registers, frame.base), point, *tracer)
@@ -208,7 +220,8 @@ impl FrameLoop<'_> {
         (frame, exit)
     }
 
-    /// Starts the machine's `callee`. Gives its ending if it needs no frame.
+    /// Starts the machine's `callee`, with its registers from `base` on. Pushes a frame for it, or
+    /// returns its status if it ends at once, as a precompile or an account without code does.
     #[inline(always)]
     fn begin_call(
         &mut self,
@@ -318,7 +331,8 @@ impl FrameLoop<'_> {
         self.end_call(machine, frame.checkpoint, status)
     }
 
-    /// Undoes the machine's `callee` if it failed.
+    /// Ends the machine's `callee`, with or without a frame: reverts it if it failed, lets the hook
+    /// replace its status, and tells the tracer.
     #[inline(always)]
     fn end_call(
         &mut self,
@@ -362,13 +376,15 @@ fn stack_at<const N: usize>(registers: &mut Vec<Word>, base: usize) -> &mut [Wor
     registers[base..].first_chunk_mut().expect("they were just made")
 }
 
-/// Makes `caller` the running frame again, and gives what its instruction pushes.
+/// Makes `caller` the running frame again, and hands it the callee's unused gas and output. Returns
+/// the word that the caller's instruction pushes.
 #[inline(always)]
 fn return_to_caller(machine: &mut Machine<'_>, caller: &Frame, status: &CallStatus) -> Word {
     let unused = std::mem::replace(&mut machine.gas, caller.gas);
     machine.gas.give_back(unused.left());
     machine.message = caller.message.clone();
-    let (callee, data) = (&machine.callee, &mut machine.buffers.return_data);
+    let callee = &machine.callee;
+    let data = &mut machine.buffers.return_data;
     let succeeded = matches!(status, CallStatus::Success);
     if callee.kind.is_create() && succeeded {
         data.clear();
@@ -381,7 +397,8 @@ fn return_to_caller(machine: &mut Machine<'_>, caller: &Frame, status: &CallStat
 
 #[inline(never)]
 fn call_precompile(machine: &mut Machine<'_>) -> CallStatus {
-    let (callee, env) = (&machine.callee, &machine.env);
+    let callee = &machine.callee;
+    let env = &machine.env;
     let address = machine.buffers.journal[callee.code_account].address;
     let call =
         || env.precompiles.call(env.rules, address, machine.memory.get(&callee.input), callee.gas);
@@ -403,7 +420,8 @@ fn call_precompile(machine: &mut Machine<'_>) -> CallStatus {
 /// Stores the return data as the code of the machine's `callee`.
 #[inline(never)]
 fn deploy(machine: &mut Machine<'_>) -> Result<(), Halt> {
-    let (rules, code) = (machine.env.rules, &mut machine.buffers.return_data);
+    let rules = machine.env.rules;
+    let code = &mut machine.buffers.return_data;
     if rules.max_code_size.is_some_and(|limit| code.len() > limit) {
         return Err(Halt::CodeTooLarge);
     }
@@ -422,15 +440,16 @@ fn deploy(machine: &mut Machine<'_>) -> Result<(), Halt> {
     Ok(())
 }
 
-/// Reverts the state changes of a call that failed. A halt also costs the call its gas and its output.
+/// Reverts the state changes of a call that failed. A halt also costs the call its gas and its
+/// output.
 #[inline(never)]
 fn undo_call(machine: &mut Machine<'_>, checkpoint: Checkpoint, status: &CallStatus) {
     if let CallStatus::Halt(..) = status {
         machine.gas = Gas::default();
         machine.buffers.return_data.clear();
     }
-    // A touch of the RIPEMD-160 precompile's account survives a revert. Clients removed that account by
-    // such a bug in block 2,675,119, and the bug became consensus.
+    // A touch of the RIPEMD-160 precompile's account survives a revert. Clients removed that
+    // account by such a bug in block 2,675,119, and the bug became consensus.
     let keeps_touch = machine.env.rules.clear_empty_accounts;
     let journal = machine.journal();
     let ripemd = journal.find(RIPEMD160.address()).ok();

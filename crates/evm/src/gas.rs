@@ -17,7 +17,7 @@ impl Gas {
         self.0
     }
 
-    /// A charge that fails takes nothing.
+    /// Takes `cost`, or fails and takes nothing.
     #[inline(always)]
     pub(crate) fn charge(&mut self, cost: u64) -> Result<(), Stop> {
         self.0 = self.0.checked_sub(cost).ok_or(Stop::OutOfGas)?;
@@ -30,7 +30,7 @@ impl Gas {
         self.charge(len.div_ceil(32) as u64 * u64::from(price))
     }
 
-    /// Returns gas that was charged earlier, so the sum cannot overflow.
+    /// Adds back gas that was charged earlier, which is why the sum cannot overflow.
     #[inline(always)]
     pub(crate) fn give_back(&mut self, gas: u64) {
         self.0 += gas;

@@ -1,4 +1,4 @@
-//! What a transaction comes to.
+//! The result of a transaction.
 
 use alloy_primitives::{Address, Bytes, Log, U256};
 use pila_evm_precompiles::PrecompileError;
@@ -90,7 +90,7 @@ impl Outcome {
     }
 }
 
-/// Why code could not go on.
+/// Why a frame halted exceptionally.
 ///
 /// Where several causes apply, an invalid opcode is named first, then the stack, then gas.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -108,7 +108,7 @@ pub enum Halt {
     /// The stack would pass 1,024 items.
     #[error("stack overflow")]
     StackOverflow,
-    /// A jump to this place, where there is no `JUMPDEST`.
+    /// A jump to this offset, where there is no `JUMPDEST`.
     #[error("invalid jump to {0}")]
     BadJump(U256),
     /// An instruction would change state under `STATICCALL`.
@@ -158,7 +158,8 @@ pub enum TransactError {
     Database(#[from] DatabaseError),
 }
 
-// Not `#[from]`, which would make the cause a source too, and so print it twice in a chain of errors.
+// Not `#[from]`, which would make the cause a source too, and so print it twice in a chain of
+// errors.
 impl From<InvalidTransaction> for TransactError {
     fn from(cause: InvalidTransaction) -> Self {
         Self::Invalid(cause)

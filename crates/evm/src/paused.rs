@@ -1,4 +1,7 @@
-//! A transaction that can be stopped, copied and looked into, for debuggers.
+//! A transaction that can be paused, cloned and inspected, for debuggers.
+//!
+//! A [`Paused`] owns the buffers that an [`Evm`](crate::Evm) otherwise lends to a transaction. Each
+//! resumption builds a machine around them, and runs it in the plain tier.
 
 use std::{mem, ops::Range, sync::Arc};
 
@@ -16,11 +19,11 @@ use crate::{
     validation::Costs,
 };
 
-/// A transaction between two instructions, for [`Evm::resume`](crate::Evm::resume). A clone goes on
-/// by itself.
+/// A transaction that is stopped between two instructions, for [`Evm::resume`](crate::Evm::resume).
+/// A clone continues independently of the original.
 pub struct Paused {
     tx: Arc<Transaction>,
-    /// Known once it has started.
+    /// `None` until the transaction has started.
     sender: Option<AccountId>,
     /// The block as a hook has left it, between two runs.
     block: Option<Block>,
@@ -30,6 +33,7 @@ pub struct Paused {
     machine: SavedMachine,
 }
 
+/// The fields of a [`Machine`] that must outlast it while the transaction is paused.
 #[derive(Clone, Default)]
 struct SavedMachine {
     gas: Gas,
@@ -44,17 +48,17 @@ struct SavedMachine {
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct FrameView<'a> {
-    /// As it started. A creation's input is its code, and is empty here.
+    /// The call as it started. A creation's input is its `code`, and is empty here.
     pub call: Call<'a>,
-    /// What runs.
+    /// The code that the frame runs.
     pub code: &'a Code,
-    /// Its next instruction.
+    /// The pc of the frame's next instruction.
     pub pc: usize,
-    /// Bottom first.
+    /// The frame's stack, bottom first.
     pub stack: &'a [U256],
-    /// Its own.
+    /// The frame's memory.
     pub memory: &'a [u8],
-    /// Without what it has handed to a callee.
+    /// The frame's gas, not counting what it has passed to a callee.
     pub gas_left: u64,
 }
 
@@ -64,7 +68,7 @@ pub struct FrameView<'a> {
 pub struct SlotView {
     pub address: Address,
     pub key: U256,
-    /// When the transaction began.
+    /// The slot's value when the transaction began.
     pub original: U256,
     pub value: U256,
 }
@@ -74,8 +78,8 @@ impl Clone for Paused {
         let mut buffers = Buffers::default();
         let CallStack { frames, registers, executables } = &self.stack;
         let last = frames.last().map(|frame| frame.checkpoint).unwrap_or_default();
-        (buffers.journal, buffers.return_data) =
-            (self.buffers.journal.compact_copy(last), self.buffers.return_data.clone());
+        buffers.journal = self.buffers.journal.compact_copy(last);
+        buffers.return_data = self.buffers.return_data.clone();
         let registers = registers[..self.registers_in_use().min(registers.len())].to_vec();
         let stack =
             CallStack { frames: frames.clone(), registers, executables: executables.plain_copy() };
@@ -92,7 +96,7 @@ impl Clone for Paused {
 }
 
 impl Paused {
-    /// One that has not started.
+    /// A transaction that has not started.
     pub fn new(tx: Transaction) -> Self {
         Self {
             tx: tx.into(),
@@ -105,7 +109,7 @@ impl Paused {
         }
     }
 
-    /// What it runs.
+    /// The transaction that is being run.
     pub fn transaction(&self) -> &Transaction {
         &self.tx
     }
@@ -117,7 +121,7 @@ impl Paused {
             .map_or(0, |frame| frame.base + resume_point(&frame.position).height)
     }
 
-    /// About the bytes that a clone takes.
+    /// Roughly how many bytes a clone takes.
     pub fn size(&self) -> usize {
         let Buffers { journal, return_data, .. } = &self.buffers;
         let frames =
@@ -130,10 +134,12 @@ impl Paused {
         self.stack.frames.len()
     }
 
-    /// One of those calls. The transaction's own is number 0.
+    /// The call at `depth`, where 0 is the transaction's own.
     pub fn frame(&self, depth: usize) -> Option<FrameView<'_>> {
-        let (frames, journal) = (&self.stack.frames, &self.buffers.journal);
-        let (frame, callee) = (frames.get(depth)?, frames.get(depth + 1));
+        let frames = &self.stack.frames;
+        let journal = &self.buffers.journal;
+        let frame = frames.get(depth)?;
+        let callee = frames.get(depth + 1);
         let message = &frame.message;
         let point = resume_point(&frame.position);
         let creations = frames[..depth].iter().filter(|it| it.message.kind.is_create()).count();
@@ -161,17 +167,17 @@ impl Paused {
         &self.buffers.return_data
     }
 
-    /// Those so far, of calls that have not failed.
+    /// The logs so far, without those of calls that failed.
     pub fn logs(&self) -> &[Log] {
         &self.buffers.journal.logs
     }
 
-    /// In the order in which they were first used.
+    /// The storage slots that the transaction has used, in order of first access.
     pub fn storage(&self) -> impl Iterator<Item = SlotView> {
         self.slots(&self.buffers.journal.storage)
     }
 
-    /// Likewise, for `TLOAD` and `TSTORE`.
+    /// The transient storage slots that the transaction has written, in order of first write.
     pub fn transient_storage(&self) -> impl Iterator<Item = SlotView> {
         self.slots(&self.buffers.journal.transient)
     }

@@ -1,4 +1,12 @@
-//! The plain tier: interprets bytecode as it stands.
+//! The plain tier: the baseline interpreter, which runs bytecode directly.
+//!
+//! It runs cold code, traced transactions and frames that have deoptimised, and the register tier
+//! is tested against it. [`Interpreter::step`] is instantiated once for each opcode, with the
+//! opcode's row as constants. It checks the stack and charges the static gas, and then calls the
+//! opcode's one implementation in [`word`] or [`Machine`].
+//!
+//! The loop leaves for tier-up, or to poll the interrupt, only after a taken jump. Every loop in a
+//! contract has one, and the register tier can be entered at any `JUMPDEST`.
 
 use seq_macro::seq;
 
@@ -14,24 +22,26 @@ use crate::{
 
 pub(crate) type Stack = [Word; STACK_LIMIT];
 
-/// Where a frame is, in the plain tier's terms.
+/// Where a frame resumes in the plain tier: its pc and the height of its stack.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct ResumePoint {
     pub pc: usize,
     pub height: usize,
 }
 
-/// Why the loop ended. The instruction at the pc has not been completed, except for `TierUp`.
+/// Why the loop ended. The instruction at the pc has not completed.
 #[derive(Clone, Copy)]
 enum LoopExit {
-    /// It is undefined, or lacks the stack or static gas to start.
+    /// The opcode is undefined, or lacks the stack items, the stack room or the static gas to
+    /// start.
     CannotStart,
     BadJump,
+    /// The gas has fallen below [`Interpreter::exit_below`]. The pc is at the target of a jump.
     TierUp,
     Stopped(Stop),
 }
 
-/// What the loop keeps in the processor's registers.
+/// The loop's state, which the compiler keeps in the processor's registers.
 struct Interpreter<'a> {
     code: &'a [u8],
     destinations: JumpDestinations<'a>,
@@ -40,14 +50,16 @@ struct Interpreter<'a> {
     pc: usize,
     height: usize,
     gas: Gas,
-    /// The frame's gas on entry, less all that went on the state and not on computing.
+    /// The frame's gas on entry, less what has since been spent on opcodes that add no heat. So
+    /// this less `gas` is the heat added. That relies on no instruction raising the gas left.
     gas_at_start: u64,
-    /// With less gas than this, the code has earned its translation, or the interrupt is to be polled.
+    /// With less gas than this, either the code is hot or the interrupt is due to be polled. One
+    /// comparison at each jump tests both.
     exit_below: u64,
 }
 
-/// Runs from `point` until the frame ends or calls, or has spent `gas_until_tier_up` gas on computing.
-/// Updates both for the frame to go on.
+/// Runs a frame from `point` until it ends, makes a call, or has spent `gas_until_tier_up` on
+/// computation. Updates both arguments, so that the frame can be resumed.
 #[inline(never)]
 pub(crate) fn run(
     machine: &mut Machine<'_>,
@@ -69,7 +81,7 @@ pub(crate) fn run(
     interpreter.leave(machine, reason, point)
 }
 
-/// [`run`], with a tracer and endless patience.
+/// Like [`run`], but tells `tracer` of every step, and never tiers up.
 #[inline(never)]
 pub(crate) fn trace(
     machine: &mut Machine<'_>,
@@ -80,7 +92,8 @@ pub(crate) fn trace(
 ) -> Exit {
     let mut interpreter = Interpreter::new(machine, code, stack, *point, u64::MAX);
     loop {
-        let (opcode, gas_left) = (interpreter.opcode(), interpreter.gas.left());
+        let opcode = interpreter.opcode();
+        let gas_left = interpreter.gas.left();
         let journal = &machine.buffers.journal;
         let own = &journal[machine.message.account];
         let top = interpreter.stack[..interpreter.height].last();
@@ -100,8 +113,8 @@ pub(crate) fn trace(
             return_data: &machine.buffers.return_data,
         };
         if machine.can_pause && tracer.pauses(&step) {
-            (machine.gas, *point) =
-                (interpreter.gas, ResumePoint { pc: step.pc, height: step.stack.len() });
+            machine.gas = interpreter.gas;
+            *point = ResumePoint { pc: step.pc, height: step.stack.len() };
             return Exit::Interrupted;
         }
         tracer.step(&step);
@@ -232,7 +245,7 @@ impl<'a> Interpreter<'a> {
         }
         machine.gas = self.gas;
         let result = machine.effect::<OPCODE>(self.code, input);
-        // Translation saves nothing on gas spent on state or in callees, so that adds no heat.
+        // Translation does not speed up state access or callees, so their gas adds no heat.
         if const { !properties(OPCODE).adds_heat } {
             let spent = self.gas.left() - machine.gas.left() + self.prices[usize::from(OPCODE)];
             self.gas_at_start -= spent;
@@ -245,7 +258,9 @@ impl<'a> Interpreter<'a> {
     #[inline(always)]
     fn leave(self, machine: &mut Machine<'_>, reason: LoopExit, point: &mut ResumePoint) -> Exit {
         machine.gas = self.gas;
-        let (pc, height, opcode) = (self.pc, self.height, self.opcode());
+        let pc = self.pc;
+        let height = self.height;
+        let opcode = self.opcode();
         match reason {
             LoopExit::CannotStart => {
                 Exit::Halted(halt_cause(opcode, height, self.prices), Some(pc))
@@ -265,6 +280,7 @@ impl<'a> Interpreter<'a> {
     }
 }
 
+/// Why the instruction could not start.
 #[cold]
 fn halt_cause(opcode: u8, height: usize, prices: &[u64; 256]) -> Halt {
     let (inputs, outputs) = stack_effect(opcode);

@@ -12,7 +12,8 @@ type Custom = Arc<dyn Fn(&[u8], u64) -> PrecompileResult + Send + Sync>;
 #[derive(Clone, Default)]
 pub(crate) struct Precompiles {
     custom: Vec<(Address, Custom)>,
-    /// What runs at these addresses in place of the fork's choice. Their warmth stays the fork's.
+    /// Overrides from `move_precompile`: the built-in that now runs at each address, if any. They
+    /// do not change which addresses start warm.
     moved: Vec<(Address, Option<&'static Precompile>)>,
 }
 
@@ -39,7 +40,8 @@ impl Precompiles {
     }
 
     pub(crate) fn relocate(&mut self, rules: &Rules, from: Address, to: Option<Address>) {
-        // The first entry for an address counts, and an arrival outranks a departure.
+        // The first entry for an address wins. A precompile that moves in goes to the front, so
+        // that it overrides one that moved out.
         self.moved.push((from, None));
         if let Some((to, precompile)) = to.zip(built_in(rules, from)) {
             self.moved.insert(0, (to, Some(precompile)));

@@ -1,4 +1,5 @@
-//! A hash table whose entries keep their order and their index, made to be emptied often.
+//! A hash table that keeps its entries in order of insertion, so that an index can stand for a key.
+//! It is emptied after every transaction, and keeps its allocation.
 
 use std::hash::{BuildHasher, Hasher};
 
@@ -10,14 +11,15 @@ const KEPT_CAPACITY: usize = 1 << 15;
 
 #[derive(Clone)]
 pub(crate) struct Table<T> {
-    /// Each entry's index, with its hash so that growing reads no entry.
+    /// Each entry's index and hash. Storing the hash lets the table grow without reading the
+    /// entries.
     index: HashTable<(u32, u32)>,
     entries: Vec<T>,
-    /// Seeded, since contracts choose the keys.
+    /// Randomly seeded, because contracts choose the keys and could otherwise force collisions.
     hasher: RandomState,
 }
 
-/// The hash of a key that was not found.
+/// The hash of a key that was not found, so that inserting it need not hash it again.
 #[derive(Clone, Copy)]
 pub(crate) struct Vacancy(u32);
 
@@ -27,7 +29,7 @@ impl<T> Default for Table<T> {
     }
 }
 
-/// `hashbrown` reads both ends of a hash.
+/// `hashbrown` uses both the high and the low bits of a 64-bit hash, so both halves get a copy.
 #[inline(always)]
 fn spread(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)
@@ -80,7 +82,8 @@ impl<T> Table<T> {
         if self.entries.is_empty() {
             return;
         }
-        // Emptying costs the index's size, which one large transaction must not set for all.
+        // Clearing takes time in proportion to the capacity. Drop an oversized table, so that one
+        // large transaction does not slow down all later ones.
         let was_sparse = self.index.capacity() > 64 * self.entries.len().max(16);
         if was_sparse || self.entries.len() > KEPT_CAPACITY {
             *self = Self::default();

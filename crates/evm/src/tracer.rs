@@ -4,9 +4,11 @@ use alloy_primitives::{Address, Log, U256};
 
 use crate::{Halt, Outcome};
 
-/// Is told of each step of [`Evm::trace`](crate::Evm::trace). Every method is optional.
+/// Observes each step of [`Evm::trace`](crate::Evm::trace). Every method is optional. To change a
+/// run, use a [`CallHook`](crate::CallHook).
 ///
-/// Traced transactions run on a copy of the plain tier, so the others pay nothing for this.
+/// Traced transactions run in the plain tier, in a loop of their own, so tracing costs other
+/// transactions nothing.
 #[allow(unused_variables)]
 pub trait Tracer {
     /// Whether [`Evm::resume`](crate::Evm::resume) is to stop before this instruction. It is asked
@@ -28,7 +30,8 @@ pub trait Tracer {
     /// The innermost call or creation ended.
     fn exit(&mut self, outcome: &Outcome, gas_used: u64) {}
 
-    /// The innermost call ends with `SELFDESTRUCT`, and its account's balance goes to `beneficiary`.
+    /// The innermost call ends with `SELFDESTRUCT`, and its account's balance goes to
+    /// `beneficiary`.
     fn selfdestruct(&mut self, address: Address, beneficiary: Address, balance: U256) {}
 
     /// A log was emitted. It is dropped again if its call, or one around it, fails.
@@ -39,9 +42,9 @@ pub trait Tracer {
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Step<'a> {
-    /// The instruction's place in the code.
+    /// The instruction's offset in the code.
     pub pc: usize,
-    /// Its byte: see [`opcode`](crate::opcode).
+    /// The instruction's byte: see [`opcode`](crate::opcode).
     pub opcode: u8,
     /// The frame's gas.
     pub gas_left: u64,
@@ -53,7 +56,7 @@ pub struct Step<'a> {
     pub address: Address,
     /// The code that is running.
     pub code: &'a [u8],
-    /// Bottom first.
+    /// The frame's stack, bottom first.
     pub stack: &'a [U256],
     /// The frame's memory.
     pub memory: &'a [u8],
@@ -65,19 +68,19 @@ pub struct Step<'a> {
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Call<'a> {
-    /// How it was made.
+    /// The instruction that made the call.
     pub kind: CallKind,
-    /// What `CALLER` gives in it.
+    /// The callee's `CALLER`.
     pub caller: Address,
-    /// What `ADDRESS` gives in it.
+    /// The callee's `ADDRESS`.
     pub address: Address,
     /// The account whose code runs.
     pub code_address: Address,
-    /// What `CALLVALUE` gives in it.
+    /// The callee's `CALLVALUE`.
     pub value: U256,
     /// Call data, or init code.
     pub input: &'a [u8],
-    /// Its gas.
+    /// The callee's gas.
     pub gas: u64,
     /// 0 for the transaction itself.
     pub depth: usize,

@@ -1,4 +1,12 @@
-//! The steps of a transaction around its call: fees, nonces, access lists and authorizations.
+//! The steps of a transaction around its call.
+//!
+//! 1. [`validation::check`] has made the checks that need no state.
+//! 2. [`pre_execution`] checks the sender, increments its nonce and charges it for the whole gas
+//!    limit. It warms the access list, applies the authorizations, and builds the first message.
+//! 3. The [frame loop](crate::frames) runs that message.
+//! 4. [`post_execution`] refunds the unused gas, pays the coinbase, and collects the state changes.
+//!
+//! Steps 2 and 4 hold even if the call fails, so their changes bypass the journal's undo log.
 
 use alloy_eip7702::SignedAuthorization;
 use alloy_primitives::{Address, TxKind, U256, uint};
@@ -25,13 +33,14 @@ pub(crate) fn transact(
     post_execution(machine, sender, costs, status)
 }
 
-/// All that comes before the transaction's call. Gives the sender.
+/// Does everything that comes before the transaction's call. Returns the sender.
 #[inline(always)]
 pub(crate) fn pre_execution(
     machine: &mut Machine<'_>,
     costs: &Costs,
 ) -> Result<AccountId, TransactError> {
-    let (tx, rules) = (machine.env.tx, machine.env.rules);
+    let tx = machine.env.tx;
+    let rules = machine.env.rules;
     let sender = machine.account(tx.sender).map_err(|_| read_error(machine))?;
     validation::check_sender(tx, costs, &machine.journal()[sender].info)?;
     if rules.sender_has_no_code
@@ -45,7 +54,7 @@ pub(crate) fn pre_execution(
     Ok(sender)
 }
 
-/// All that comes after it.
+/// Does everything that comes after the transaction's call.
 #[inline(always)]
 pub(crate) fn post_execution(
     machine: &mut Machine<'_>,
@@ -57,7 +66,7 @@ pub(crate) fn post_execution(
     Ok(into_execution(machine, status, gas, fee))
 }
 
-/// Runs the machine's transaction as a bare call.
+/// Runs the machine's transaction as a system call: with no validation, nonce, value or fee.
 pub(crate) fn system_call(
     machine: &mut Machine<'_>,
     frames: &mut FrameLoop<'_>,
@@ -78,7 +87,8 @@ fn into_execution(
     gas: GasUsed,
     fee: U256,
 ) -> Execution {
-    let (tx, rules) = (machine.env.tx, machine.env.rules);
+    let tx = machine.env.tx;
+    let rules = machine.env.rules;
     let has_created = tx.to.is_create() && matches!(status, CallStatus::Success);
     let journal = &mut machine.buffers.journal;
     Execution {
@@ -91,14 +101,15 @@ fn into_execution(
     }
 }
 
-/// Outside frames nothing is charged, so only a read can fail, or a list of millions of entries.
+/// The error for a step outside any frame. No gas is charged there, so either a read failed, or an
+/// access list of millions of entries reached [`RECORD_LIMIT`](crate::RECORD_LIMIT).
 #[cold]
 fn read_error(machine: &mut Machine<'_>) -> TransactError {
     let too_long = || DatabaseError::new("the access list is too long to hold in memory");
     machine.database_error.take().unwrap_or_else(too_long).into()
 }
 
-/// Does all that a failed call leaves in place, and makes that call the machine's `callee`.
+/// Makes the changes that hold even if the call fails, and then builds the first message.
 #[inline(always)]
 fn charge_and_prepare(
     machine: &mut Machine<'_>,
@@ -206,14 +217,16 @@ fn signer(authorization: &SignedAuthorization) -> Option<Address> {
     )
 }
 
-/// Returns unused gas to the sender and pays the coinbase. Gives the gas and the fee.
+/// Refunds the unused gas to the sender, and pays the coinbase its tip. Returns the gas used and
+/// the sender's whole fee.
 #[inline(always)]
 fn pay_fees(
     machine: &mut Machine<'_>,
     sender: AccountId,
     costs: &Costs,
 ) -> Result<(GasUsed, U256), Stop> {
-    let (limit, rules) = (machine.env.tx.gas_limit, machine.env.rules);
+    let limit = machine.env.tx.gas_limit;
+    let rules = machine.env.rules;
     let spent = limit - machine.gas.left();
     let refund = machine.journal().refund;
     let gas = GasUsed {

@@ -60,7 +60,7 @@ pub(crate) struct Costs {
     pub floor_gas: u64,
     /// Wei that the sender pays for a unit of gas.
     pub gas_price: u128,
-    /// The part of that which is not burned.
+    /// The part of `gas_price` that goes to the coinbase. The rest is burned.
     pub tip: u128,
     pub blob_fee: U256,
     /// The balance that the sender must have.
@@ -83,7 +83,8 @@ pub(crate) fn check(
 ) -> Result<Costs, InvalidTransaction> {
     check_form(tx, rules)?;
     let (intrinsic_gas, floor_gas) = intrinsic_and_floor(tx, rules);
-    let (limit, needed) = (tx.gas_limit, intrinsic_gas.max(floor_gas));
+    let limit = tx.gas_limit;
+    let needed = intrinsic_gas.max(floor_gas);
     if limit < needed {
         return Err(GasLimitTooLow { limit, needed });
     }
@@ -139,7 +140,7 @@ pub(crate) fn check_sender(
     }
 }
 
-/// The product, which cannot overflow.
+/// The cost of `gas` at `price`. The product has at most 192 bits.
 #[inline]
 pub(crate) fn wei(gas: u64, price: u128) -> U256 {
     let (low, carry) = gas.carrying_mul(price as u64, 0);
@@ -178,7 +179,7 @@ fn check_form(tx: &Transaction, rules: &Rules) -> Result<(), InvalidTransaction>
     }
 }
 
-/// Gives the blob gas.
+/// Checks the transaction's blobs, and returns their blob gas.
 fn check_blobs(blobs: &Blobs, block: &Block, rules: &Rules) -> Result<U256, InvalidTransaction> {
     const KZG_VERSION: u8 = 1;
     const GAS_PER_BLOB: u64 = 1 << 17;
@@ -198,7 +199,7 @@ fn check_blobs(blobs: &Blobs, block: &Block, rules: &Rules) -> Result<U256, Inva
 
 #[inline]
 fn intrinsic_and_floor(tx: &Transaction, rules: &Rules) -> (u64, u64) {
-    // Counting in bytes, a chunk at a time, lets the compiler use whole vectors.
+    // Counting each chunk in a `u8` lets the compiler vectorise this.
     let count_chunk = |chunk: &[u8]| chunk.iter().map(|&byte| u8::from(byte != 0)).sum::<u8>();
     let nonzeros: usize = tx.input.chunks(128).map(|chunk| usize::from(count_chunk(chunk))).sum();
     let zeros = tx.input.len() - nonzeros;

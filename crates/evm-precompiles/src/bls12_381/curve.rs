@@ -1,6 +1,6 @@
-//! A safe face for the parts of `blst` that its Rust API leaves as C functions.
+//! Safe wrappers for the parts of `blst` that its Rust API leaves as C functions.
 //!
-//! Every call here passes references to initialised values of the very types that the C function
+//! Every call here passes references to initialised values of exactly the types that the C function
 //! declares, or a 48-byte array where it declares one. None of the functions keeps a pointer.
 #![allow(unsafe_code)]
 
@@ -96,7 +96,8 @@ macro_rules! group {
             }
 
             fn map_to_curve(elements: &[Element]) -> Self {
-                let (mut mapped, mut point) = (<$projective>::default(), Self::default());
+                let mut mapped = <$projective>::default();
+                let mut point = Self::default();
                 // SAFETY: see the module's documentation. The second element is optional.
                 unsafe {
                     $map(&mut mapped, &$field(elements), ptr::null());

@@ -59,7 +59,8 @@ const ELEMENT_SIZE: usize = 64;
 const SCALAR_SIZE: usize = 32;
 const PAIR_SIZE: usize = point_size::<G1>() + point_size::<G2>();
 
-/// Thousandths of the full price, by the number of terms.
+/// The discount tables of multi-scalar multiplication: thousandths of the full price, by number of
+/// terms.
 const G1_DISCOUNTS: [u16; 128] = [
     1000, 949, 848, 797, 764, 750, 738, 728, 719, 712, 705, 698, 692, 687, 682, 677, 673, 669, 665,
     661, 658, 654, 651, 648, 645, 642, 640, 637, 635, 632, 630, 627, 625, 623, 621, 619, 617, 615,
@@ -100,7 +101,8 @@ fn msm<G: Group>(input: &[u8]) -> Result<Vec<u8>, PrecompileError> {
     if input.is_empty() {
         return Err(WRONG_LENGTH);
     }
-    let (mut points, mut scalars) = (Vec::new(), Vec::new());
+    let mut points = Vec::new();
+    let mut scalars = Vec::new();
     for term in records(input, point_size::<G>() + SCALAR_SIZE)? {
         let (point, scalar) = term.split_at(point_size::<G>());
         let point = subgroup_point::<G>(point)?;

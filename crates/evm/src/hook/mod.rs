@@ -26,15 +26,15 @@ use crate::{Call, CallKind, DatabaseError, Outcome};
 pub trait CallHook {
     /// A call or creation is about to start. The caller has paid for it; no value has moved yet.
     ///
-    /// Return `None` to run `call`, with any changes made to it. If its caller then lacks the value,
-    /// it reverts without data and uses no gas.
+    /// Return `None` to run `call`, with any changes made to it. If its caller then lacks the
+    /// value, it reverts without data and uses no gas.
     ///
-    /// Return an outcome to answer the call instead. No code runs, no value moves, and no gas is used
-    /// unless the outcome is a halt. An answered creation deploys nothing; on success it gives the
-    /// creator `call.address`.
+    /// Return an outcome to answer the call instead. No code runs, no value moves, and no gas is
+    /// used unless the outcome is a halt. An answered creation deploys nothing; on success it gives
+    /// the creator `call.address`.
     ///
-    /// Changes to `state` belong to the calling frame: they are undone if that frame fails, and not if
-    /// this call does.
+    /// Changes to `state` belong to the calling frame: they are undone if that frame fails, and not
+    /// if this call does.
     fn before_call(
         &mut self,
         call: &mut PendingCall<'_>,
@@ -46,9 +46,9 @@ pub trait CallHook {
     /// The call has ended, whether it ran or was answered. If it failed, its changes are undone by
     /// now. For a creation `call.input` may be empty.
     ///
-    /// Return an outcome to show it to the caller in place of the real one. Replacing a success with
-    /// a failure undoes the call, along with what this method changed in `state`. Replacing a failure
-    /// with a success brings back neither the call's changes nor its gas.
+    /// Return an outcome to show it to the caller in place of the real one. Replacing a success
+    /// with a failure undoes the call, along with what this method changed in `state`. Replacing a
+    /// failure with a success brings back neither the call's changes nor its gas.
     /// [`Halt::MemoryLimit`](crate::Halt::MemoryLimit) cannot be replaced.
     fn after_call(
         &mut self,

@@ -10,9 +10,10 @@ use crate::{
 
 /// A [`CallHook`](crate::CallHook)'s view of the running transaction's state and block.
 ///
-/// Reads see the transaction's changes so far. Writes are journaled like a contract's, and appear in
-/// [`Execution::changes`](crate::Execution::changes). Neither costs gas, nor warms an account or a
-/// slot. An account that is empty at the end of the transaction is removed with its storage (EIP-161).
+/// Reads see the transaction's changes so far. Writes are journaled like a contract's, and appear
+/// in [`Execution::changes`](crate::Execution::changes). Neither costs gas, nor warms an account or
+/// a slot. An account that is empty at the end of the transaction is removed with its storage
+/// (EIP-161).
 pub struct HookState<'a, 'm>(pub(super) &'a mut Machine<'m>);
 
 impl HookState<'_, '_> {
@@ -79,8 +80,9 @@ impl HookState<'_, '_> {
         self.0.env.block
     }
 
-    /// Changes what instructions see of the block, until the transaction ends. No revert undoes that.
-    /// The transaction's fees, their recipient and [`Evm::block`](crate::Evm::block) stay as they were.
+    /// Changes what instructions see of the block, until the transaction ends. No revert undoes
+    /// that. The transaction's fees, their recipient and [`Evm::block`](crate::Evm::block) stay as
+    /// they were.
     pub fn block_mut(&mut self) -> &mut Block {
         self.0.env.block
     }

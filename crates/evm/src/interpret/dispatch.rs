@@ -1,7 +1,9 @@
-//! The register tier's dispatch. See [`arena`](super::arena) for why it needs no checks.
+//! The register tier's dispatch: threaded code over a table of handlers.
+//! [`arena`](crate::ir::arena) explains why it needs no bounds checks.
 //!
-//! Each handler ends by calling the next, which an optimising build turns into a jump. Nothing
-//! relies on that: after [`CHAIN_LENGTH`] handlers all of them return to a plain loop.
+//! Each handler ends by calling the next, and an optimising build turns that tail call into a jump.
+//! Rust does not guarantee this, so nothing relies on it: after [`CHAIN_LENGTH`] handlers the chain
+//! returns to an ordinary loop, which bounds the host's stack.
 #![allow(unsafe_code)]
 
 use seq_macro::seq;
@@ -19,24 +21,24 @@ use crate::{
     word::Word,
 };
 
-/// How deep handlers nest where calls stay calls. Unoptimised, each takes a few kilobytes of stack.
+/// The most handlers in one chain. Without optimisation, each takes a few kilobytes of stack.
 const CHAIN_LENGTH: u32 = if cfg!(debug_assertions) { 8 } else { 64 };
 
 /// Why the loop ended.
 pub(super) enum LoopExit {
     /// The link leads to code that is not in this arena yet.
     Unlinked(LinkId),
-    /// The gas owed at this op cannot be paid. The frame's gas is still without it.
+    /// The frame cannot pay this op's deferred gas. None of that has been charged.
     OutOfGas(OpIndex),
-    /// The frame's gas is as if nothing were owed, as `next` expects.
+    /// The frame makes a call, and resumes at `next`. Its deferred gas stays deferred.
     Calls { next: OpIndex, result: usize, in_use: usize },
-    /// The window is to slide up, if there are operands for that, or else down.
+    /// The window is to slide up, or with `None` down.
     Slides { up: Option<Slide>, next: OpIndex },
-    /// The frame's gas is exact.
+    /// The op ended the frame or failed. The deferred gas has been charged.
     Stopped(Stop, OpIndex),
 }
 
-/// Runs from `start`. Gives `None` if that op is not in this copy of the arena.
+/// Runs ops from `start`. Returns `None` if that op is not in this copy of the arena.
 #[inline(always)]
 pub(super) fn run(
     machine: &mut Machine<'_>,
@@ -82,10 +84,11 @@ pub(super) fn run(
                     properties(kind).may_start_frame,
                     "only calls and creations ask for a new frame"
                 );
-                // SAFETY: such an op holds no links, and `op::data_count` gives it an op of data, which
-                // `Writer::append` found in the same block.
+                // SAFETY: such an op holds no links, and `op::data_count` gives it an op of data,
+                // which `Writer::append` found in the same block.
                 let (call, data) = unsafe { (cursor.op(), cursor.skip(1).op()) };
-                let (result, in_use) = (call.result.index(), data.extra[0] as usize);
+                let result = call.result.index();
+                let in_use = data.extra[0] as usize;
                 LoopExit::Calls { next: OpIndex(at.0 + 2), result, in_use }
             }
             Break::Stopped(stop) => LoopExit::Stopped(stop, at),
@@ -152,7 +155,8 @@ unsafe fn handler<'a, const FIRST: u8, const SECOND: u8>(
     }
 }
 
-/// Apart from [`handler`], so that an access to memory that is paid for saves no registers.
+/// The slow path of memory access. It is kept out of [`handler`], so that the fast path need not
+/// save any processor registers.
 ///
 /// # Safety
 /// The op at the cursor must be of kind `KIND`, and the operands must be of its arena.

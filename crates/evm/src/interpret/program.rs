@@ -23,8 +23,8 @@ pub(crate) struct IrPosition {
 
 impl IrPosition {
     /// On-stack replacement: the position for a frame that the plain tier has stopped at a
-    /// `JUMPDEST`. The plain tier's stack is already in the registers where a merge point expects it.
-    /// Returns `None` if that point may not be translated.
+    /// `JUMPDEST`. The plain tier's stack is already in the registers where a merge point expects
+    /// it. Returns `None` if that point may not be translated.
     pub(crate) fn for_tier_up(
         translation: &mut TranslationHandle,
         code: &Code,

@@ -1,5 +1,5 @@
-//! What each kind of op does with its operands. The meaning of opcodes is not here, but in
-//! [`word`] and [`Machine`], where the plain tier finds it too.
+//! Runs one op: fetches its operands, deals with deferred gas, and stores its result. The opcodes'
+//! own behaviour is in [`word`] and [`Machine`], shared with the plain tier.
 #![allow(unsafe_code)]
 
 use std::hint::cold_path;
@@ -14,30 +14,35 @@ use crate::{
     word::{self, Word},
 };
 
-/// Why an op does not simply lead to the next. One byte, so that it is returned in a register.
+/// Why a chain of handlers ends at an op. It is one byte, so that it is returned in a processor
+/// register.
 #[derive(Clone, Copy)]
 pub(super) enum Break {
-    /// The chain of handlers is at its full length.
+    /// The chain has reached its maximum length.
     ChainEnded,
-    /// The op reads the bytecode, which handlers do not carry along.
+    /// The op is `CODECOPY`. It needs the bytecode, which handlers are not passed.
     NeedsCode,
+    /// The `MLOAD`, or for `GrowsToStore` the `MSTORE`, is beyond the frame's memory.
     GrowsToLoad,
     GrowsToStore,
+    /// The branch took link 0, or for `SecondUnlinked` link 1, and its target is not translated.
     FirstUnlinked,
     SecondUnlinked,
+    /// The frame cannot pay the op's deferred gas.
     OutOfGas,
     SlidesUp,
     SlidesDown,
     Stopped(Stop),
 }
 
-/// The two must be of one arena.
+/// The position in the code and its operands, which must belong to the same arena.
 pub(super) struct Executor<'a, 'b> {
     pub cursor: Cursor<'a>,
     pub operands: Operands<'b>,
 }
 
-/// The way that a switch takes after `depth` others. Eight deep, no two pcs share a way.
+/// The bucket for `target` in a switch that comes after `depth` others. Each depth uses 4 other
+/// bits of a bijective hash, so eight switches tell any two pcs apart.
 #[inline(always)]
 fn switch_bucket(target: Word, depth: u32) -> usize {
     let scrambled = (target.as_limbs()[0] as u32).wrapping_mul(0x9e37_79b1);
@@ -45,7 +50,8 @@ fn switch_bucket(target: Word, depth: u32) -> usize {
 }
 
 impl Executor<'_, '_> {
-    /// Runs the op at the cursor and moves on, or leaves the cursor at it.
+    /// Runs the op at the cursor and advances the cursor. On a [`Break`], the cursor stays at the
+    /// op.
     ///
     /// # Safety
     /// That op must be of kind `KIND`.
@@ -106,7 +112,7 @@ impl Executor<'_, '_> {
         }
     }
 
-    /// [`Self::step`] for an access that may have to pay for memory.
+    /// The slow path of `MLOAD` and `MSTORE`, which expands memory.
     ///
     /// # Safety
     /// The op at the cursor must be of kind `KIND`, and that `MLOAD` or `MSTORE`.
@@ -154,7 +160,8 @@ impl Executor<'_, '_> {
         machine: &mut Machine<'_>,
         code: &[u8],
     ) -> Result<(), Break> {
-        let (cursor, operands) = (self.cursor, &self.operands);
+        let cursor = self.cursor;
+        let operands = &self.operands;
         // SAFETY: by the contract.
         let op = unsafe { cursor.op() };
         let operand = |index| {
@@ -178,7 +185,8 @@ impl Executor<'_, '_> {
             _ if const { properties(KIND).is_pure() } => {
                 word::compute::<KIND>(input, &mut machine.buffers.reciprocals)
             }
-            // Memory that is paid for needs no gas, so what is owed can wait.
+            // The fast path cannot fail and changes nothing outside the frame, so it skips the gas
+            // check.
             MLOAD => machine.memory.load(input(0), op.extra[1]).ok_or(Break::GrowsToLoad)?,
             MSTORE => machine
                 .memory
@@ -206,7 +214,8 @@ impl Executor<'_, '_> {
     }
 }
 
-/// Runs `effect` with the frame's exact gas, which is `deferred_gas` less than the machine shows.
+/// Runs `effect` with the frame's exact gas. The deferred gas is charged for that time, and is
+/// given back if the frame continues, because later ops count it again.
 #[inline(always)]
 fn with_exact_gas<'m, T>(
     machine: &mut Machine<'m>,

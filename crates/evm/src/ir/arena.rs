@@ -1,16 +1,18 @@
 //! Storage for translated code, which one thread extends while any number run it.
 //!
-//! The register tier runs without bounds checks. This is why that is sound:
+//! The register tier runs without bounds checks. That is sound for these reasons:
 //!
-//! 1. Only the one [`Writer`] writes. It writes each op and constant once, past all that is
-//!    published, and then publishes it with a release store: to a link, or to `published`. Readers
-//!    get to an op only by an acquire load of either, or by stepping on from an op of its block.
-//! 2. Links are the only fields that change afterwards, and all access to them is atomic, except that
-//!    the writer itself may read them plainly.
-//! 3. [`Writer::append`] takes only whole blocks whose every op names real registers and constants
-//!    and has its data after it, and whose last op never steps on.
-//! 4. An arena never moves or shrinks. To grow, the writer copies it; links are relative, so they
-//!    hold in the copy, and those who still run the old one are sent over at an open link.
+//! 1. Only the one [`Writer`] writes. It writes each op and constant once, beyond all that is
+//!    published, and then publishes it with a release store to a link or to `published`. A reader
+//!    reaches an op only by an acquire load of one of those, or from an earlier op of the same
+//!    block.
+//! 2. Links are the only fields that change after publication. The writer stores them atomically,
+//!    and readers load them atomically.
+//! 3. [`Writer::append`] verifies each block. Every op must name registers and constants that exist
+//!    and be followed by its data, and the last op must not fall through.
+//! 4. An arena never moves or shrinks. To grow it, the writer makes a larger copy, in which the
+//!    links still hold because they are relative. A frame that is running the old copy moves to the
+//!    new one when it next reaches a link that is unlinked in the old.
 #![allow(unsafe_code)]
 
 use std::{
@@ -72,7 +74,7 @@ impl Arena {
 
     #[inline(always)]
     pub(crate) fn operands<'a>(&'a self, registers: &'a mut [Word; REGISTERS]) -> Operands<'a> {
-        // One limb short, to cancel the flag in a constant's operand.
+        // A constant's operand has 1 added as its tag. Starting one limb early cancels that.
         let constants = self.first_constant().cast::<u64>().wrapping_sub(1);
         Operands { registers: registers.as_mut_ptr().cast(), constants, borrow: PhantomData }
     }
@@ -98,7 +100,7 @@ impl<'a> Cursor<'a> {
         unsafe { (*self.op).inputs[index] }
     }
 
-    /// The gas that a jump pays, or a switch's depth. These ops hold no link on that side.
+    /// The gas that a jump charges, or a switch's depth: `extra[0]`.
     ///
     /// # Safety
     /// The op must not be a conditional branch or a switch's data.
@@ -213,7 +215,8 @@ impl Writer {
     /// A copy of a published op.
     pub(crate) fn op(&self, at: OpIndex) -> Op {
         assert!((at.0 as usize) < self.ops);
-        // SAFETY: `append` wrote the op. Only this writer changes its links, and not through `&self`.
+        // SAFETY: `append` wrote the op. Only this writer changes its links, and not through
+        // `&self`.
         unsafe { self.arena.first_op().add(at.0 as usize).read() }
     }
 
@@ -253,7 +256,8 @@ impl Writer {
     }
 
     fn reserve(&mut self, ops: usize, constants: usize) {
-        let (ops, constants) = (self.ops + ops, self.constants + constants);
+        let ops = self.ops + ops;
+        let constants = self.constants + constants;
         let old = &*self.arena;
         if ops <= old.ops.len() && constants <= old.constants.len() {
             return;

@@ -1,7 +1,8 @@
-//! Handlers: what one turn of the dispatch loop does.
+//! The numbering of the interpreter's handlers, including superinstructions.
 //!
-//! A turn costs about as much as a simple op, so the commonest kinds also have a handler for each
-//! pair of them. It runs an op and the next, each from its own place.
+//! A dispatch costs about as much as a simple op. So besides a handler for each kind of op, there
+//! is a superinstruction for each pair of common kinds, which runs two adjacent ops in one
+//! dispatch. Both ops keep their own encoding; only the first one's handler number changes.
 
 use super::op::{Op, kind::*};
 use crate::opcode::{ADD, AND, ISZERO, MLOAD, MSTORE, MUL, OR, SUB, XOR};
@@ -30,10 +31,10 @@ const SECONDS: [u8; 17] = [
     IF_DISJOINT,
 ];
 
-/// The single kinds come first, by their own byte.
+/// Handlers 0 to 255 run one op of that kind. The superinstructions follow.
 pub(crate) const HANDLER_COUNT: usize = 256 + FIRSTS.len() * SECONDS.len();
 
-/// The second kind of a handler that runs one op. Ops of this kind never run.
+/// Stands for the second kind of a handler that runs only one op. No op of this kind ever runs.
 pub(crate) const NO_KIND: u8 = LINKS;
 
 pub(crate) const fn first_kind_of(handler: usize) -> u8 {
@@ -49,13 +50,14 @@ pub(crate) fn first_kind(handler: u16) -> Option<u8> {
     (usize::from(handler) < HANDLER_COUNT).then(|| first_kind_of(handler.into()))
 }
 
-/// Whether `next` is what the handler takes it for.
+/// Whether `next` may follow an op with this handler: a superinstruction fixes the kind of the next
+/// op.
 pub(crate) fn may_precede(handler: u16, next: Option<&Op>) -> bool {
     let second = second_kind_of(handler.into());
     second == NO_KIND || Some(second) == next.and_then(|op| first_kind(op.handler))
 }
 
-/// Gives pairs their handlers, in a block of single ones.
+/// Gives each op that starts a common pair its superinstruction.
 pub(crate) fn fuse_pairs(block: &mut [Op]) {
     let place = |kinds: &[u8], op: &Op| kinds.iter().position(|&kind| op.handler == kind.into());
     for at in 1..block.len() {

@@ -2,9 +2,9 @@
 //! [translated](crate::translate) to, and that [`interpret`](crate::interpret) runs.
 //!
 //! The IR is three-address code. An [`op`] is 16 bytes, and names its inputs and its result as
-//! registers of the frame or as constants, so there is no operand stack. Ops come in blocks with one
-//! entry. A block ends by ending the frame, or with *links* to its successors. A link starts out
-//! *unlinked*, and is patched when its successor has been translated.
+//! registers of the frame or as constants, so there is no operand stack. Ops come in blocks with
+//! one entry. A block ends by ending the frame, or with *links* to its successors. A link starts
+//! out *unlinked*, and is patched when its successor has been translated.
 //!
 //! - [`op`] has the encoding and the kinds of op.
 //! - [`handlers`] numbers the handlers, including the superinstructions that run two ops.

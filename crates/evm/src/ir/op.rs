@@ -1,15 +1,16 @@
-//! The form of translated code.
+//! The encoding of an op, and the kinds of op.
 
 use crate::opcode::{self, properties, stack_effect};
 
-/// A frame's registers. The first 1,024 double as its stack in the plain tier. Beyond them is room
-/// for as many values again, out of place, and for all that one block computes.
+/// How many registers translated code can name. The first 1,024 double as the frame's stack in the
+/// plain tier. The rest leave room for a whole stack of values that are not in their own slots, and
+/// for the temporaries of one block.
 pub(crate) const REGISTERS: usize = 2_400;
 
 /// The most constants that one translation can name.
 pub(crate) const MAX_CONSTANTS: usize = 1 << 14;
 
-/// An op's place in its arena. A frame starts at the first.
+/// An op's index in its arena. A frame starts at op 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct OpIndex(pub(crate) u32);
 
@@ -20,8 +21,8 @@ pub(crate) struct LinkId {
     pub side: usize,
 }
 
-/// A register or a constant: its index times four, plus one for a constant. Times eight, which
-/// addressing does for free, that is an offset in bytes.
+/// A register or a constant, encoded as four times its index, plus one for a constant. A word is
+/// four limbs, so this is an offset in limbs, which the processor scales by 8 for free.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(transparent)]
 pub(crate) struct Operand(pub u16);
@@ -48,32 +49,36 @@ impl Operand {
     }
 }
 
-/// What an op does: an opcode's own byte, or one of these. They take the bytes of `PUSH`, `DUP`
-/// and `SWAP`, which translation leaves nothing of.
+/// The kinds of op that are not opcodes. An op that does an opcode's work has that opcode's byte as
+/// its kind. These reuse the bytes of `PUSH` opcodes, which never become ops.
 pub(crate) mod kind {
     /// `result = inputs[0]`.
     pub const MOVE: u8 = 0x60;
-    /// Checks that the gas owed can be paid.
+    /// Checks that the frame can pay the deferred gas, without charging it.
     pub const CHECK: u8 = 0x61;
-    /// Pays the gas owed, and follows link 1.
+    /// Charges the gas in `extra[0]`, and follows link 1.
     pub const JUMP: u8 = 0x62;
-    /// Follows one of the links in the ops after it, by a hash of its input. `extra[0]` is the
-    /// number of switches that this input has passed.
+    /// A computed jump. Hashes its input to a bucket, and follows that bucket's link in the `LINKS`
+    /// ops after it. Targets that collide go on to another switch; `extra[0]` counts the switches
+    /// before this one, and varies the hash.
     pub const SWITCH: u8 = 0x63;
     /// Never runs: holds two links of a switch.
     pub const LINKS: u8 = 0x64;
-    /// These follow link 0 if they hold, and otherwise link 1.
+    /// The conditional branches. Each follows link 0 if its test holds, and otherwise link 1.
     pub const IF_ZERO: u8 = 0x65;
     pub const IF_EQ: u8 = 0x66;
     pub const IF_LT: u8 = 0x67;
     pub const IF_SLT: u8 = 0x68;
+    /// Tests whether `inputs[0] & inputs[1]` is zero.
     pub const IF_DISJOINT: u8 = 0x69;
-    /// `inputs[0] * inputs[1] / inputs[0]`, wrapping: how contracts look for overflow.
+    /// `inputs[0] * inputs[1] / inputs[0]` with a wrapping product, which is how compilers check a
+    /// multiplication for overflow. It divides only if the product may have wrapped.
     pub const UNDO_MUL: u8 = 0x6a;
-    /// Never runs: holds the inputs of the op before it from the fourth on. After a call or
-    /// creation, `extra[0]` is the number of registers that must outlast it.
+    /// Never runs: holds the fourth and later inputs of the op before it. After a call or creation,
+    /// `extra[0]` is the number of registers that the callee must leave alone.
     pub const INPUTS: u8 = 0x6b;
-    /// Shifts by `extra[0]` bits, and by as many limbs as the kind is past the first.
+    /// Shifts by a constant. There are four kinds for each direction, for 0 to 3 whole limbs, and
+    /// `extra[0]` has the remaining bits.
     pub const SHL_BY: u8 = 0x6c;
     pub const SHL_BY_LAST: u8 = 0x6f;
     pub const SHR_BY: u8 = 0x70;
@@ -93,22 +98,25 @@ const _: () = {
     }
 };
 
-/// The links of a [`kind::SWITCH`].
+/// How many links a [`kind::SWITCH`] has.
 pub(crate) const SWITCH_BUCKETS: usize = 16;
 
-/// A link that has not been translated yet. Real ones are multiples of an op's size.
+/// A link whose target has not been translated. It cannot be a real offset, as those are multiples
+/// of an op's size.
 pub(crate) const UNLINKED: u32 = 1;
 
+/// One instruction of the IR.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C, align(16))]
 pub(crate) struct Op {
-    /// Its kind, or a [pair](super::handlers) that starts with its kind.
+    /// The op's kind, or a [superinstruction](super::handlers) that starts with that kind.
     pub handler: u16,
     /// Always a register.
     pub result: Operand,
     pub inputs: [Operand; 2],
-    /// Links, as offsets in bytes from this op. Otherwise the gas owed, and the
-    /// third input; or for `MLOAD` and `MSTORE` a number to add to the offset.
+    /// In a branch, its links, as offsets in bytes from this op. In most other ops, the deferred
+    /// gas and then the third input. `MLOAD` and `MSTORE` have a displacement to add to their
+    /// offset in place of that input.
     pub extra: [u32; 2],
 }
 
@@ -122,8 +130,9 @@ pub(crate) const fn input_count(kind: u8) -> usize {
     }
 }
 
-/// Whether the first input is always a register, which saves telling them apart. Translation folds
-/// these if all inputs are constants, and can swap the inputs of those that have two.
+/// Whether an op of this kind always has a register as its first input, which saves its handler a
+/// test. The translator folds these ops if all their inputs are constants, and those with two
+/// inputs are commutative.
 pub(crate) const fn starts_with_register(kind: u8) -> bool {
     use opcode::{ADD, AND, CLZ, EQ, ISZERO, MUL, NOT, OR, XOR};
     matches!(
@@ -144,7 +153,7 @@ pub(crate) const fn starts_with_register(kind: u8) -> bool {
     )
 }
 
-/// How many ops that only hold data follow an op of this kind.
+/// How many `LINKS` or `INPUTS` ops follow an op of this kind.
 pub(crate) const fn data_count(kind: u8) -> usize {
     match kind {
         SWITCH => SWITCH_BUCKETS / 2,
@@ -153,7 +162,7 @@ pub(crate) const fn data_count(kind: u8) -> usize {
     }
 }
 
-/// Whether the op after one of this kind is never run next.
+/// Whether an op of this kind never falls through to the next.
 pub(crate) const fn ends_block(kind: u8) -> bool {
     matches!(kind, JUMP | SWITCH | IF_ZERO..=IF_DISJOINT) || properties(kind).ends_frame
 }
@@ -169,7 +178,8 @@ impl Op {
         Self { handler: kind.into(), ..Self::default() }
     }
 
-    /// Input number `index`, of the first three here and the others in `data`.
+    /// The input at `index`. The first three are in this op, and the rest in the `INPUTS` op that
+    /// `data` returns.
     #[inline(always)]
     pub(crate) fn input(&self, index: usize, data: impl FnOnce() -> Op) -> Operand {
         match index {
@@ -193,7 +203,7 @@ impl Op {
     }
 }
 
-/// Whether ops of this kind are run, and hold no links.
+/// Whether ops of this kind run and are not branches.
 pub(crate) const fn does_work(kind: u8) -> bool {
     match kind {
         MOVE | CHECK | UNDO_MUL | SHL_BY..=SLIDE_DOWN => true,

@@ -1,8 +1,13 @@
-//! Register windows, which let every depth of a recursion share one translation.
+//! Register windows, which let all depths of a recursion share one translation.
 //!
-//! Code is translated for one height of the stack, and a recursion reaches the same code at ever
-//! new heights. So a call to a recursive function slides the registers up, until its return address
-//! is in register 0. Returning, or reaching below that, slides them back down.
+//! A block is translated for one height of the stack, and a recursive function reaches the same
+//! code at a new height each time. So a call to such a function *slides up* the window through
+//! which ops see the frame's registers, until the return address is in register 0. The callee then
+//! looks the same at every depth. When it returns, or reads a stack item below the window, the
+//! window *slides down* again.
+//!
+//! The translator numbers each call site, as a [`Caller`]. A slide up pushes that number and a
+//! slide down pops it, so that the code after it can branch to the right caller's continuation.
 
 use super::op::{Op, Operand, REGISTERS, kind::SLIDE_UP};
 use crate::{
@@ -11,23 +16,25 @@ use crate::{
     word::{self, Word},
 };
 
-/// Code in a window that has slid keeps its stack this low, or leaves the tier.
+/// The highest stack that code may have within a window that has slid. Beyond it the frame
+/// deoptimises.
 pub(crate) const SLID_HEIGHT: usize = 256;
 
-/// So that such code cannot overflow the stack.
+/// The window slides no further than this, so code within it cannot overflow the real stack.
 const MAX_BASE: usize = STACK_LIMIT - SLID_HEIGHT;
 
 /// The registers of a frame, for every position of its window.
 pub(crate) const FRAME_REGISTERS: usize = MAX_BASE + REGISTERS;
 
-/// After a slide down, this register holds the number of the caller. No value lives so high then.
+/// After a slide down, this register holds the caller's number. The stack is canonical then, so no
+/// value is in a register this high.
 pub(crate) const CALLER_REGISTER: usize = REGISTERS - 1;
 
-/// What a slide up hides, and a slide down brings back.
+/// What the translator knows of the stack below a window, at one call site.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Caller {
     pub height: usize,
-    /// As in a [`MergePoint`](super::merges::MergePoint).
+    /// The return addresses on that stack, each as its slot and its pc.
     pub labels: Vec<(u16, u32)>,
     pub has_slid: bool,
 }
@@ -37,8 +44,9 @@ pub(crate) struct Caller {
 pub(crate) struct Slide {
     pub by: usize,
     pub caller: u16,
-    /// The callee's entry, before the slide, and the gas owed there.
+    /// Where the plain tier continues if the window cannot slide: the callee's first instruction.
     pub entry: ResumePoint,
+    /// The gas to charge in that case.
     pub deferred_gas: u32,
 }
 
@@ -56,7 +64,7 @@ impl Slide {
     }
 }
 
-/// Where a frame's window is, and how it came there.
+/// The position of a frame's window, and the slides that have not been undone.
 #[derive(Clone, Default)]
 pub(crate) struct Window {
     base: usize,
@@ -78,7 +86,7 @@ impl Window {
         registers[self.base..].first_chunk_mut().expect("the base has a limit")
     }
 
-    /// `false` if the stack is too high for it.
+    /// Returns `false`, and does not slide, if the stack is too high.
     #[inline]
     pub(crate) fn slide_up(&mut self, slide: Slide) -> bool {
         let fits = self.base + slide.by <= MAX_BASE;

@@ -62,7 +62,7 @@ impl Machine<'_> {
         Ok(self.journal().insert(at, address, info, is_precompile, warm))
     }
 
-    /// `None` for an account without code.
+    /// Loads the account's code. Returns `None` if it has none.
     #[inline]
     pub(crate) fn code(&mut self, id: AccountId) -> Result<Option<&Code>, Stop> {
         let account = &self.buffers.journal[id];
@@ -88,7 +88,7 @@ impl Machine<'_> {
         Ok(self.buffers.journal[id].code.as_ref())
     }
 
-    /// Whose code runs in place of the account's own, if anyone's (EIP-7702).
+    /// The account to which this one has delegated its code, if any (EIP-7702).
     #[inline]
     pub(crate) fn delegate(&mut self, id: AccountId) -> Result<Option<Address>, Stop> {
         if !self.env.rules.delegation {
@@ -97,7 +97,7 @@ impl Machine<'_> {
         Ok(self.code(id)?.and_then(Code::delegate))
     }
 
-    /// Whether sending to the account would bring it into being.
+    /// Whether sending ether to the account would create it, which costs extra gas.
     pub(super) fn is_absent(&self, id: AccountId) -> bool {
         let account = &self.buffers.journal[id];
         if self.env.rules.clear_empty_accounts {
@@ -107,10 +107,12 @@ impl Machine<'_> {
         }
     }
 
-    /// Whether no contract may be created at the account.
+    /// Whether the account has a nonce, code or storage, so that no contract may be created at it
+    /// (EIP-684, EIP-7610).
     pub(crate) fn has_collision(&mut self, id: AccountId) -> Result<bool, Stop> {
         let account = &self.buffers.journal[id];
-        let (address, is_stored) = (account.address, account.original.is_some());
+        let address = account.address;
+        let is_stored = account.original.is_some();
         Ok(account.info.nonce != 0
             || account.info.has_code()
             || (is_stored && self.read(|database| database.has_storage(address))?))

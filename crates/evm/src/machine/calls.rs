@@ -9,11 +9,12 @@ use crate::{
     word::{self, Word},
 };
 
-/// A frame this deep, counting from 0, can make no call.
+/// A frame at this depth, counting from 0, cannot make a call.
 const DEPTH_LIMIT: usize = 1024;
 
 impl Machine<'_> {
-    /// Gives `Ok(0)` for a call that cannot start, and otherwise [`Stop::Call`] or a halt.
+    /// Prepares the machine's `callee` and returns [`Stop::Call`], or halts. Returns `Ok(0)`, the
+    /// instruction's result, if the depth or the balance does not allow the call.
     #[inline(always)]
     pub(super) fn call<'w>(
         &mut self,
@@ -92,7 +93,7 @@ impl Machine<'_> {
         Err(Stop::Call)
     }
 
-    /// Like [`Self::call`]. With a salt it is `CREATE2`.
+    /// Like [`Self::call`], for `CREATE`, or with a salt for `CREATE2`.
     #[inline(never)]
     pub(super) fn create(
         &mut self,
@@ -135,8 +136,8 @@ impl Machine<'_> {
         }
     }
 
-    /// Gives the `callee` its address, warms that, and increments the creator's nonce, which must be
-    /// below its maximum.
+    /// Gives the `callee` its address, warms that, and increments the creator's nonce, which must
+    /// be below its maximum.
     pub(crate) fn claim_creation_address(&mut self) -> Result<(), Stop> {
         let address = self.creation_address();
         let creator = self.callee.caller;
@@ -147,13 +148,14 @@ impl Machine<'_> {
         Ok(())
     }
 
+    /// The most gas that a callee may get (EIP-150).
     #[inline]
     fn all_but_one_64th(&self) -> u64 {
         self.gas.left() - self.gas.left() / 64
     }
 
-    /// Whether the depth and the balance allow a new frame. Either way, the previous call's return data
-    /// is cleared. With a hook, the balance is checked later, once the hook has seen the call.
+    /// Whether the depth and the balance allow a new frame. Either way, the previous call's return
+    /// data is cleared. With a hook, the balance is checked later, once the hook has seen the call.
     #[inline]
     fn can_start(&mut self, value: Word) -> Result<bool, Stop> {
         self.check_record_limit()?;
@@ -162,11 +164,12 @@ impl Machine<'_> {
         Ok(self.depth <= DEPTH_LIMIT && (!word::lt(balance, value) || self.env.is_hooked))
     }
 
-    /// Gives [`Stop::Return`] or a halt.
+    /// Always ends the frame, with [`Stop::Return`] or a halt.
     #[inline(never)]
     pub(super) fn selfdestruct(&mut self, beneficiary: Word) -> Result<Word, Stop> {
         self.require_writable()?;
-        let (rules, own) = (self.env.rules, self.message.account);
+        let rules = self.env.rules;
+        let own = self.message.account;
         let beneficiary = self.access(beneficiary, rules.gas.cold_account_access.into())?;
         let balance = self.journal()[own].info.balance;
         if (!word::is_zero(balance) || !rules.clear_empty_accounts) && self.is_absent(beneficiary) {
@@ -175,7 +178,7 @@ impl Machine<'_> {
         let journal = self.journal();
         journal.transfer(own, beneficiary, balance);
         if journal[own].is(Mark::Created) || !rules.selfdestruct_only_new {
-            // What it sent to itself is burned.
+            // If the account was its own beneficiary, this burns its balance.
             journal.set_balance(own, Word::ZERO);
             if !journal[own].is(Mark::Destroyed) {
                 journal.refund += u64::from(rules.gas.selfdestruct_refund);

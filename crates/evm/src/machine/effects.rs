@@ -1,4 +1,5 @@
-//! The meaning of each opcode that sees or changes the machine. Static gas is paid by now.
+//! The behaviour of each opcode that reads or changes the machine. The tier has already charged its
+//! static gas.
 
 use std::ops::Range;
 
@@ -13,7 +14,8 @@ use crate::{
 };
 
 impl Machine<'_> {
-    /// Does `OPCODE`, whose `input(0)` is the top of the stack. Without an output it gives zero.
+    /// Runs `OPCODE`, where `input(0)` is the top of the stack. An opcode without an output returns
+    /// zero.
     #[inline(always)]
     pub(crate) fn effect<'w, const OPCODE: u8>(
         &mut self,
@@ -190,9 +192,11 @@ impl Machine<'_> {
 
     #[inline(never)]
     fn copy_memory(&mut self, [to, from, len]: [&Word; 3]) -> Result<(), Stop> {
-        // The farther range goes first, so that nothing is allocated before all of it is paid for.
+        // Expand to the higher range first, so that nothing is allocated until all of it is paid
+        // for.
         self.expand_for_copy(*to.max(from), *len)?;
-        let (target, source) = (self.expand_memory(*to, *len)?, self.expand_memory(*from, *len)?);
+        let target = self.expand_memory(*to, *len)?;
+        let source = self.expand_memory(*from, *len)?;
         self.memory.copy_within(&target, &source, Word::ZERO);
         Ok(())
     }

@@ -23,7 +23,7 @@ impl Machine<'_> {
         if self.is_poll_due() { self.poll() } else { Ok(()) }
     }
 
-    /// Asks the interrupt, and sets when the running frame asks next.
+    /// Calls the interrupt, and sets the gas level at which the running frame calls it next.
     #[cold]
     #[inline(never)]
     pub(crate) fn poll(&mut self) -> Result<(), Stop> {
@@ -31,11 +31,13 @@ impl Machine<'_> {
         self.ask_interrupt(0)
     }
 
-    /// Tells the interrupt the price of the precompile that the callee is, if the callee can pay it.
+    /// Calls the interrupt with the price of the precompile that is about to run, if its gas covers
+    /// that.
     #[cold]
     #[inline(never)]
     pub(crate) fn poll_before_precompile(&mut self) -> Result<(), Stop> {
-        let (callee, env) = (&self.callee, &self.env);
+        let callee = &self.callee;
+        let env = &self.env;
         let address = self.buffers.journal[callee.code_account].address;
         let price = env.precompiles.price(env.rules, address, self.memory.get(&callee.input));
         let will_run = |&price: &u64| price <= callee.gas && !callee.is_delegated;

@@ -1,4 +1,5 @@
-//! Keccak-256 with a memo of 64-byte inputs, which is how contracts find a mapping's slots.
+//! Keccak-256 with a cache for 64-byte inputs. Solidity hashes 64 bytes to find a mapping's slot,
+//! and often hashes the same ones several times in a transaction.
 
 use alloy_primitives::keccak256;
 
@@ -10,7 +11,7 @@ use crate::{
 /// When the memo is this full it starts over, so it stays within the processor's caches.
 const CAPACITY: usize = 1 << 12;
 
-/// Lasts one transaction.
+/// Cleared after each transaction.
 #[derive(Default)]
 pub(super) struct Memo(Table<([u64; 8], Word)>);
 

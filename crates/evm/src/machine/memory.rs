@@ -1,6 +1,8 @@
-//! The memory of all frames, one after another in one buffer, after the transaction's input.
+//! The memory of all frames, in one buffer.
 //!
-//! A callee reads its input where the caller put it, so a call costs the same whatever its size.
+//! The buffer starts with the transaction's input. Each frame's memory follows that of its caller,
+//! which cannot grow while it waits. A callee reads its input in place, in its caller's memory, so
+//! a call copies no input.
 
 use std::ops::Range;
 
@@ -19,14 +21,14 @@ pub(super) const KEPT_SIZE: usize = 1 << 23;
 
 #[derive(Clone, Default)]
 pub(crate) struct Memory {
-    /// All zero after the running frame's part, so growing into it costs nothing.
+    /// Everything after the running frame's memory is zero, so expansion need not clear anything.
     bytes: Vec<u8>,
-    /// Where the running frame's part starts. `base + len` is never past the end of `bytes`.
+    /// Where the running frame's memory starts. `base + len` is never past the end of `bytes`.
     base: usize,
     len: usize,
 }
 
-/// The memory of a frame that waits for a callee.
+/// Where the memory of a waiting frame starts, for going back to it.
 #[derive(Clone, Copy)]
 pub(crate) struct MemoryMark {
     base: usize,
@@ -39,7 +41,7 @@ fn price(words: u64) -> u128 {
 }
 
 impl Memory {
-    /// A copy without the unused room.
+    /// A copy without the buffer's spare capacity.
     pub(crate) fn trimmed(&self) -> Self {
         Self { bytes: self.bytes[..self.in_use()].to_vec(), ..*self }
     }
@@ -54,7 +56,7 @@ impl Memory {
         mark.base..next.map_or(self.base, |next| next.base)
     }
 
-    /// Starts a transaction, and tells where its input is.
+    /// Copies in the transaction's input, and returns where it is.
     #[inline]
     pub(crate) fn start(&mut self, input: &[u8]) -> Range<usize> {
         if !input.is_empty() {
@@ -65,8 +67,8 @@ impl Memory {
         0..input.len()
     }
 
-    /// Puts `bytes` after the running frame's memory, as the input of its callee. The frame must not
-    /// run again before [`Self::truncate`] has removed them.
+    /// Puts `bytes` after the running frame's memory, as the input of its callee. The frame must
+    /// not run again before [`Self::truncate`] has removed them.
     pub(crate) fn append(&mut self, bytes: &[u8]) -> Range<usize> {
         let range = self.in_use()..self.in_use() + bytes.len();
         self.make_room(range.end);
@@ -112,8 +114,8 @@ impl Memory {
         &self.bytes[self.base..][..self.len]
     }
 
-    /// The place in the buffer of the word at `offset + displacement`, if the frame has paid for it.
-    /// Adding here saves an addition of whole words; a sum that would wrap is left to the caller.
+    /// The buffer offset of the word at `offset + displacement`, if the frame's memory already
+    /// covers it. The sum has 64 bits, not 256, so any `offset` of 2^32 or more returns `None`.
     #[inline(always)]
     fn word_at(&self, offset: Word, displacement: u32) -> Option<usize> {
         let [low, a, b, c] = offset.into_limbs();
@@ -138,8 +140,8 @@ impl Memory {
         Some(())
     }
 
-    /// Charges for and then makes `len` bytes at `offset`, and gives their place in the buffer.
-    /// No bytes cost nothing, at any offset.
+    /// Expands the frame's memory to cover `len` bytes at `offset`, charging `gas` first. Returns
+    /// where those bytes are in the buffer. An empty range is free at any offset.
     #[inline(always)]
     pub(super) fn expand(
         &mut self,
@@ -160,7 +162,8 @@ impl Memory {
 
     #[inline(always)]
     fn grow(&mut self, end: u64, gas: &mut Gas) -> Result<(), Stop> {
-        let (words, had) = (end.div_ceil(32), self.len as u64 / 32);
+        let words = end.div_ceil(32);
+        let had = self.len as u64 / 32;
         if end > MEMORY_LIMIT.saturating_sub(self.base) as u64 {
             std::hint::cold_path();
             let is_affordable = price(words) - price(had) <= gas.left().into();
@@ -181,7 +184,8 @@ impl Memory {
         }
     }
 
-    /// Fresh zeroed pages cost nothing until they are written, which `Vec::resize` would do.
+    /// Allocates zeroed pages, which cost nothing until they are touched. `Vec::resize` would write
+    /// to all of them.
     #[cold]
     fn reallocate(&mut self, end: usize) {
         let mut bytes = vec![0; end.max(4096).next_power_of_two()];

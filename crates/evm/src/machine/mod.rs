@@ -1,7 +1,9 @@
-//! Everything that an instruction can see or change besides the stack.
+//! Everything that an instruction can see or change, other than its stack.
 //!
-//! The tiers differ in how they find operands and when they charge static gas. What an opcode does
-//! is here, once.
+//! The two tiers differ in where they find operands and when they charge static gas. Both then call
+//! [`Machine::effect`], so each opcode's behaviour and dynamic gas are written once, here. A
+//! machine lasts for one transaction, and holds the gas, the memory and the message of whichever
+//! frame is running.
 
 mod access;
 mod calls;
@@ -27,10 +29,10 @@ use crate::{
     word::{Reciprocals, Word},
 };
 
-/// Why an instruction does not simply go on to the next.
+/// Why execution does not continue with the next instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Stop {
-    /// The frame succeeded, with [`Machine::output`].
+    /// The frame succeeded. Here and for `Revert`, its data is at [`Machine::output`].
     Return,
     Revert,
     /// [`Machine::callee`] is to run, and the instruction's result is not known until it has.
@@ -40,7 +42,7 @@ pub(crate) enum Stop {
     ReturnDataOutOfBounds,
     InitCodeTooLarge,
     MemoryLimit,
-    /// A read failed, or the interrupt fired. The cause is in [`Machine::database_error`].
+    /// A read, the interrupt or a hook failed. The cause is in [`Machine::database_error`].
     Database,
 }
 
@@ -57,7 +59,7 @@ impl Stop {
     }
 }
 
-/// A call or creation. Ranges count from the start of all frames' memory.
+/// A call or creation. Its ranges are offsets in the buffer that holds the memory of all frames.
 #[derive(Clone, Default)]
 pub(crate) struct Message {
     pub kind: CallKind,
@@ -67,14 +69,14 @@ pub(crate) struct Message {
     /// A hook replaced the input. The new one lies after the caller's memory until the call ends.
     pub has_appended_input: bool,
     pub caller: AccountId,
-    /// Whose storage and balance the code works on.
+    /// The account whose storage and balance the code works on.
     pub account: AccountId,
     pub code_account: AccountId,
     pub value: Word,
     pub gas: u64,
     /// Call data, or init code.
     pub input: Range<usize>,
-    /// Where the caller wants the output.
+    /// Where in the caller's memory the output is to be copied.
     pub output: Range<usize>,
 }
 
@@ -99,7 +101,7 @@ impl Message {
     }
 }
 
-/// The machine's buffers, which serve one transaction after another.
+/// The machine's buffers, which are reused from one transaction to the next.
 #[derive(Default)]
 pub(crate) struct Buffers {
     pub journal: Journal,
@@ -123,10 +125,11 @@ impl Buffers {
     }
 }
 
-/// What stays the same throughout a transaction.
+/// A transaction's environment: its rules, its block and the embedder's settings.
 pub(crate) struct Env<'a> {
     pub rules: &'a Rules,
-    /// Each byte's static gas; `u64::MAX`, which no frame has, where it is no instruction.
+    /// Each opcode's static gas. A byte that is no instruction costs `u64::MAX`, so the gas check
+    /// rejects it too.
     pub prices: &'a [u64; 256],
     pub precompiles: &'a Precompiles,
     /// Only a hook changes it, and a hooked transaction has a copy of its own.
@@ -141,22 +144,24 @@ pub(crate) struct Env<'a> {
 }
 
 pub(crate) struct Machine<'a> {
-    /// The running frame's.
+    /// The gas of the running frame.
     pub gas: Gas,
     pub memory: Memory,
-    /// The running frame's.
+    /// The message of the running frame.
     pub message: Message,
+    /// The call that is about to start, or that has just ended.
     pub callee: Message,
+    /// The data of the frame that has just returned or reverted.
     pub output: Range<usize>,
-    /// Frames that are running or waiting.
+    /// The number of frames that are running or waiting.
     pub depth: usize,
     pub buffers: &'a mut Buffers,
     pub env: Env<'a>,
     database: &'a mut dyn Database,
     pub database_error: Option<DatabaseError>,
-    /// In logs and new code.
+    /// The bytes in logs and in deployed code, which outlive their frames.
     pub retained_bytes: usize,
-    /// Its state will be kept if a tracer stops it.
+    /// The transaction is a [`Paused`](crate::Paused), so a tracer may pause it.
     pub can_pause: bool,
     /// The interrupt is polled once the running frame has less gas than this; zero without one.
     pub poll_below: u64,
@@ -204,7 +209,8 @@ impl<'a> Machine<'a> {
         if self.message.is_static { Err(Stop::WriteInStaticCall) } else { Ok(()) }
     }
 
-    /// Any loop that piles up records passes through a caller of this.
+    /// Enforces [`RECORD_LIMIT`](crate::RECORD_LIMIT). Every instruction that can keep adding to
+    /// the journal calls this.
     #[inline(always)]
     fn check_record_limit(&self) -> Result<(), Stop> {
         if self.buffers.journal.is_full() { Err(Stop::MemoryLimit) } else { Ok(()) }
@@ -216,7 +222,8 @@ impl<'a> Machine<'a> {
         if self.retained_bytes > MEMORY_LIMIT { Err(Stop::MemoryLimit) } else { Ok(()) }
     }
 
-    /// Pays for the frame's memory to reach `offset + len`.
+    /// Expands the frame's memory to cover `len` bytes at `offset`, and charges for that. Returns
+    /// where those bytes are in the buffer.
     #[inline(always)]
     fn expand_memory(&mut self, offset: Word, len: Word) -> Result<Range<usize>, Stop> {
         self.memory.expand(offset, len, &mut self.gas)

@@ -80,7 +80,8 @@ impl Machine<'_> {
             word::load(key),
             rules.gas.cold_slot_access.into(),
         )?;
-        let (slot, value) = (&self.buffers.journal.storage[id], word::load(value));
+        let slot = &self.buffers.journal.storage[id];
+        let value = word::load(value);
         let (original, current) = (word::load(&slot.original), word::load(&slot.value));
         let (cost, refund) = if rules.net_storage_metering {
             self.net_price(original, current, value)
@@ -97,7 +98,7 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// The cost, and the change to the refund, before Istanbul.
+    /// The cost of an `SSTORE` and its change to the refund, before Istanbul.
     #[inline]
     fn flat_price(&self, current: Word, new: Word) -> (u64, i64) {
         let prices = &self.env.rules.gas;
@@ -108,7 +109,8 @@ impl Machine<'_> {
         }
     }
 
-    /// The same under EIP-2200: only a slot's first change in a transaction pays for a write.
+    /// The cost and the change to the refund under EIP-2200, where only a slot's first change in a
+    /// transaction pays for a write.
     #[inline(always)]
     fn net_price(&self, original: Word, current: Word, new: Word) -> (u64, i64) {
         let rules = self.env.rules;

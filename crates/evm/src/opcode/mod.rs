@@ -1,11 +1,12 @@
 //! The instruction set, as a table with one row for each opcode.
 //!
-//! A row has the opcode's byte, its name, its effect on the stack, its static gas, and the properties
-//! that the tiers act on. Code elsewhere asks the row, and never where a byte lies in the table.
+//! A row has the opcode's byte, its name, its effect on the stack, its static gas, and the
+//! properties that the tiers act on. Code elsewhere asks the row, and never where a byte lies in
+//! the table.
 //!
-//! To add an opcode, give it a row, a function in `word` if it is pure or else in `machine`, and a flag
-//! in [`OpcodeRules`](crate::OpcodeRules). A row that states no properties is assumed to do anything,
-//! which is always correct and only slower.
+//! To add an opcode, give it a row, a function in `word` if it is pure or else in `machine`, and a
+//! flag in [`OpcodeRules`](crate::OpcodeRules). A row that states no properties is assumed to do
+//! anything, which is always correct and only slower.
 
 pub(crate) mod properties;
 
@@ -37,8 +38,8 @@ pub const fn info(byte: u8) -> Option<Opcode> {
 /// How many bytes of data follow `byte` in code.
 #[inline]
 pub const fn immediate_size(byte: u8) -> usize {
-    // Jump destination analysis asks this of every instruction, and needs the answer to find the next.
-    // So it is computed, not loaded, and the assertion below holds it to the table.
+    // Jump destination analysis asks this of every instruction, and needs the answer to find the
+    // next. So it is computed, not loaded, and the assertion below holds it to the table.
     if matches!(byte, PUSH1..=PUSH32) { (byte - PUSH0) as usize } else { 0 }
 }
 

@@ -1,7 +1,7 @@
 //! The properties that a row of the opcode table can state.
 //!
-//! Each one permits a short cut, so [`UNKNOWN`] is the safe value of all of them. A row starts from one
-//! of the constants here, and refines it with the methods of [`Properties`].
+//! Each one permits a short cut, so [`UNKNOWN`] is the safe value of all of them. A row starts from
+//! one of the constants here, and refines it with the methods of [`Properties`].
 
 /// Who implements an opcode, and how freely the translator may drop or reuse it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,8 +16,8 @@ pub(crate) enum Class {
     Control,
     /// A function of its inputs alone, in [`word::compute`](crate::word::compute).
     Pure,
-    /// Reads something, in [`Machine::effect`](crate::machine::Machine::effect). It cannot fail, see
-    /// gas, read the database or change anything, so it is dropped if its result is unused.
+    /// Reads something, in [`Machine::effect`](crate::machine::Machine::effect). It cannot fail,
+    /// see gas, read the database or change anything, so it is dropped if its result is unused.
     Read(Stability),
     /// Anything else, in [`Machine::effect`](crate::machine::Machine::effect). It runs in program
     /// order, with the frame's exact gas.

@@ -1,7 +1,7 @@
 //! The rules that differ between forks and chains, as data.
 //!
-//! Other code asks about a rule or a price by name, never about a fork. Only [`mainnet`] knows which
-//! fork brought which.
+//! Other code asks about a rule or a price by name, never about a fork. Only [`mainnet`] knows
+//! which fork brought which.
 
 mod fork;
 mod mainnet;
@@ -79,7 +79,8 @@ pub struct Rules {
     pub selfdestruct_only_new: bool,
 }
 
-/// The part of [`Rules`] that translated code depends on.
+/// Which opcodes exist, and their static prices. This is the part of [`Rules`] that translated code
+/// depends on, so it is part of a translation's key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)] // Each field is named after its opcodes.
 pub struct OpcodeRules {
@@ -160,10 +161,13 @@ pub struct BlobRules {
 impl BlobRules {
     /// The blob base fee of a block with this excess blob gas, saturating.
     pub fn base_fee(&self, excess_blob_gas: u64) -> U256 {
-        // The series must be summed in integers exactly so; its rounding is consensus.
+        // The series must be summed in exactly this way, in integers, because its rounding is
+        // consensus.
         let fraction = U512::from(self.update_fraction.max(1));
         let ceiling = fraction << 256;
-        let (mut sum, mut term, mut index) = (U512::ZERO, fraction, U512::ONE);
+        let mut sum = U512::ZERO;
+        let mut term = fraction;
+        let mut index = U512::ONE;
         while !term.is_zero() && sum < ceiling {
             sum += term;
             term = term * U512::from(excess_blob_gas) / (fraction * index);

@@ -3,8 +3,8 @@
 /// Prices and refunds, in gas, beyond each opcode's static price.
 ///
 /// Translated code reads these as it runs, so EVMs whose schedules differ still share translations.
-/// The static prices, which translation adds up, are in [`OpcodeRules`](super::OpcodeRules). The formula
-/// for memory expansion is fixed.
+/// The static prices, which translation adds up, are in [`OpcodeRules`](super::OpcodeRules). The
+/// formula for memory expansion is fixed.
 ///
 /// ```
 /// use pila_evm::{Fork, Rules};
@@ -23,8 +23,8 @@ pub struct GasSchedule {
     pub zero_byte: u32,
     /// For any other byte of it.
     pub nonzero_byte: u32,
-    /// For a token of input, under [`Rules::calldata_floor`](super::Rules::calldata_floor). A zero byte is
-    /// one token, and any other is four.
+    /// For a token of input, under [`Rules::calldata_floor`](super::Rules::calldata_floor). A zero
+    /// byte is one token, and any other is four.
     pub floor_token: u32,
     /// For an address in an access list.
     pub access_list_address: u32,
@@ -35,8 +35,9 @@ pub struct GasSchedule {
     /// Refunded if the account that signed it exists already.
     pub existing_authority_refund: u32,
 
-    /// An access to a warm account or slot, under [`Rules::access_lists`](super::Rules::access_lists). The
-    /// static prices of the opcodes that make one include this.
+    /// An access to a warm account or slot, under
+    /// [`Rules::access_lists`](super::Rules::access_lists). The static prices of the opcodes that
+    /// make one include this.
     pub warm_access: u32,
     /// An access to a cold account, in place of `warm_access`.
     pub cold_account_access: u32,

@@ -1,4 +1,9 @@
-//! A transaction's view of the state, and the record that undoes a failed call.
+//! A transaction's view of the state, and the undo log that reverts a failed call.
+//!
+//! Each account and slot is loaded from the database once, and is then changed in place. Every
+//! change pushes an [`Undo`] record. A call takes a [`Checkpoint`] when it starts, and reverting it
+//! pops the records back to there. At the end, [`Journal::changes`] compares the present values
+//! with the loaded ones.
 
 use std::{collections::HashSet, mem};
 
@@ -11,11 +16,11 @@ use crate::{
     word::{self, Word},
 };
 
-/// The most accounts, slots, logs and undoable changes that one transaction may pile up.
-/// The cheapest costs 100 gas.
+/// The most accounts, slots, logs and undo records that one transaction may accumulate. The
+/// cheapest costs 100 gas.
 pub const RECORD_LIMIT: usize = 1 << 23;
 
-/// An account's place in the [`Journal`].
+/// An account's index in the [`Journal`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct AccountId(u32);
 
@@ -30,21 +35,22 @@ impl AccountId {
 pub(crate) struct LoadedAccount {
     pub address: Address,
     pub info: AccountInfo,
-    /// As the database has it.
+    /// The account as the database has it, or `None` if it is not there.
     pub original: Option<AccountInfo>,
-    /// `None` until it is needed.
+    /// `None` until the code is loaded.
     pub code: Option<Code>,
     pub is_precompile: bool,
     marks: u8,
-    /// Its place among the changes, while they are gathered.
+    /// The account's index in the result of [`Journal::changes`], while that runs.
     change: Option<u32>,
 }
 
-/// A fact about an account that a revert takes back.
+/// A flag on an account. A revert clears those that were set since its checkpoint.
 #[derive(Clone, Copy)]
 pub(crate) enum Mark {
     Warm = 1,
-    /// Sent to or changed. That makes it exist, or from Spurious Dragon removes it if it is empty.
+    /// The account received a call or was changed. That makes it exist; from Spurious Dragon on, it
+    /// instead removes the account if that is empty (EIP-161).
     Touched = 2,
     Created = 4,
     Destroyed = 8,
@@ -60,14 +66,14 @@ impl LoadedAccount {
         self.original.is_some() || self.is(Mark::Touched)
     }
 
-    /// Whether it is there after the transaction.
+    /// Whether the account exists after the transaction.
     #[inline(always)]
     fn remains(&self, clear_empty_accounts: bool) -> bool {
         let is_cleared = clear_empty_accounts && self.is(Mark::Touched) && self.info.is_empty();
         self.exists() && !self.is(Mark::Destroyed) && !is_cleared
     }
 
-    /// Adds it to `changes`, and gives its place there.
+    /// Adds the account to `changes`, and returns its index there.
     #[inline(always)]
     fn record(&mut self, remains: bool, changes: &mut Vec<AccountChange>) -> u32 {
         let has_new_code = remains
@@ -86,7 +92,8 @@ impl LoadedAccount {
     }
 }
 
-/// Quicker than `==` on a balance that was just written.
+/// Faster than `==`, whose vector loads stall on a balance that was just written: see
+/// [`word::load`].
 #[inline(always)]
 fn is_same(old: &AccountInfo, new: &AccountInfo) -> bool {
     word::eq(old.balance, word::load(&new.balance))
@@ -104,7 +111,8 @@ enum Undo {
     WarmSlot(SlotId),
     Storage(SlotId, Word),
     Transient(SlotId, Word),
-    /// Stands for so many records that a copy has left out.
+    /// Stands for records that [`Journal::compact_copy`] dropped: this many, and one in its own
+    /// place.
     Omitted(usize),
 }
 
@@ -121,13 +129,15 @@ pub(crate) struct Journal {
     pub storage: Slots,
     pub transient: Slots,
     undo: Vec<Undo>,
-    /// The old hash and code of each `Undo::Code`. Kept apart, so that an `Undo` stays small and needs no
-    /// destructor.
+    /// The old hash and code of each `Undo::Code`. Kept apart, so that an `Undo` stays small and
+    /// needs no destructor.
     replaced_code: Vec<(B256, Option<Code>)>,
-    /// The sum of `Undo::Omitted`, so that a copy is full when its original would be.
+    /// The sum of all `Undo::Omitted`, so that a copy reaches [`RECORD_LIMIT`] when its original
+    /// would.
     omitted: usize,
     pub logs: Vec<Log>,
-    /// Within a transaction, only a refund given earlier is ever taken back.
+    /// The gas refund so far. It never goes negative, as `SSTORE` only takes back what it gave
+    /// earlier.
     pub refund: u64,
 }
 
@@ -157,7 +167,8 @@ impl Journal {
         is_precompile: bool,
         warm: bool,
     ) -> AccountId {
-        let (info, marks) = (original.unwrap_or_default(), if warm { Mark::Warm as u8 } else { 0 });
+        let info = original.unwrap_or_default();
+        let marks = if warm { Mark::Warm as u8 } else { 0 };
         let account = LoadedAccount {
             address,
             info,
@@ -170,7 +181,7 @@ impl Journal {
         AccountId(self.accounts.insert(at, account))
     }
 
-    /// For changes that no revert reaches, and for filling in code.
+    /// Direct access, for changes that no revert may undo and for caching loaded code.
     #[inline(always)]
     pub(crate) fn unjournaled_mut(&mut self, id: AccountId) -> &mut LoadedAccount {
         &mut self.accounts.entries_mut()[id.index()]
@@ -195,7 +206,8 @@ impl Journal {
         self.unjournaled_mut(id).info.balance = balance;
     }
 
-    /// `from` has the funds. No real chain has enough ether for the sum to wrap.
+    /// The caller has checked that `from` has the funds. No real chain has enough ether for the sum
+    /// to wrap.
     #[inline(always)]
     pub(crate) fn transfer(&mut self, from: AccountId, to: AccountId, value: Word) {
         self.mark(to, Mark::Touched);
@@ -281,7 +293,7 @@ impl Journal {
         }
     }
 
-    /// What differs from the database.
+    /// The accounts and slots that now differ from the database.
     pub(crate) fn changes(&mut self, clear_empty_accounts: bool) -> Vec<AccountChange> {
         let accounts = self.accounts.entries_mut();
         let mut changes = Vec::with_capacity(accounts.len());
@@ -298,15 +310,15 @@ impl Journal {
         for slot in self.storage.all().iter().filter(|slot| !word::eq(slot.value, slot.original)) {
             let account = &mut accounts[slot.owner.index()];
             if account.remains(clear_empty_accounts) {
-                let place = account.change.unwrap_or_else(|| account.record(true, &mut changes));
+                let index = account.change.unwrap_or_else(|| account.record(true, &mut changes));
                 let change = SlotChange { key: slot.key, before: slot.original, after: slot.value };
-                changes[place as usize].storage.push(change);
+                changes[index as usize].storage.push(change);
             }
         }
         changes
     }
 
-    /// Forgets the transaction, and keeps room for the next.
+    /// Forgets the transaction, and keeps the allocations for the next.
     #[inline]
     pub(crate) fn clear(&mut self) {
         const KEPT_RECORDS: usize = 1 << 16;
@@ -317,16 +329,20 @@ impl Journal {
         self.undo.shrink_to(KEPT_RECORDS);
         self.replaced_code.clear();
         self.logs.clear();
-        (self.refund, self.omitted) = (0, 0);
+        self.refund = 0;
+        self.omitted = 0;
     }
 }
 
 impl Journal {
-    /// `last` is the latest checkpoint that may be gone back to. Of the writes to a slot since then,
-    /// a revert needs only the first.
+    /// A copy with a shorter undo log, for a debugger's checkpoints. `last` is the latest
+    /// checkpoint that may be reverted to. Of the writes to one slot since then, a revert needs
+    /// only the first.
     pub(crate) fn compact_copy(&self, last: Checkpoint) -> Self {
-        let (settled, recent) = self.undo.split_at(last.undo);
-        let (mut undo, mut written, mut count) = (settled.to_vec(), HashSet::new(), 0);
+        let (older, recent) = self.undo.split_at(last.undo);
+        let mut undo = older.to_vec();
+        let mut written = HashSet::new();
+        let mut count = 0;
         for record in recent {
             match *record {
                 Undo::Storage(slot, _) if !written.insert((slot, true)) => count += 1,
@@ -334,7 +350,7 @@ impl Journal {
                 _ => undo.push(record.clone()),
             }
         }
-        // It takes the place of one of them.
+        // The `Omitted` record itself counts as one of those dropped.
         undo.extend((count > 0).then(|| Undo::Omitted(count - 1)));
         Self {
             accounts: self.accounts.clone(),
@@ -348,7 +364,7 @@ impl Journal {
         }
     }
 
-    /// About the bytes that a copy of it takes.
+    /// Roughly how many bytes a copy takes.
     pub(crate) fn size(&self) -> usize {
         let slots = self.storage.all().len() + self.transient.all().len();
         let records = slots + 2 * self.accounts.entries().len() + 2 * self.logs.len();

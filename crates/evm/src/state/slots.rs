@@ -1,4 +1,4 @@
-//! The slots that a transaction has seen, of all accounts in one table.
+//! The storage slots that a transaction has loaded, in one table for all accounts.
 
 use super::AccountId;
 use crate::{
@@ -6,7 +6,7 @@ use crate::{
     word::{self, Word},
 };
 
-/// A slot's place in [`Slots`], so that it is looked up once for each access.
+/// A slot's index in [`Slots`], so that an instruction looks its slot up only once.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct SlotId(u32);
 

@@ -1,4 +1,8 @@
-//! Follows one path through the bytecode with a symbolic stack, until it branches or ends.
+//! Builds one block, by abstract interpretation of the bytecode along one path.
+//!
+//! The builder's stack holds SSA values, so `PUSH`, `DUP`, `SWAP` and `POP` leave no op. It follows
+//! jumps whose targets are constants, and branches whose conditions are. It stops at any other jump
+//! or branch, at a merge point, at the frame's end, or when the block is too long.
 
 use super::{
     merges::{MergePoint, Merges, fingerprint},
@@ -25,16 +29,18 @@ use crate::{
 /// A block ends after about this many ops, which bounds the registers and constants that it needs.
 pub(super) const MAX_OPS: usize = 256;
 
-/// And after this many instructions, so that translation never runs far ahead of gas.
+/// A block also ends after this many instructions, so that translation never runs far beyond what
+/// the frame's gas pays for.
 const MAX_INSTRUCTIONS: usize = 2_048;
 
-/// The most static gas that a frame can run through without having it.
+/// The most static gas that may be deferred between two checks. It bounds how far a frame runs on
+/// after it is out of gas.
 const MAX_UNCHECKED_GAS: u32 = 1_024;
 
-/// How many words of memory a path remembers.
+/// How many words of memory a path tracks.
 const MAX_KNOWN_WORDS: usize = 12;
 
-/// A path out of a branch.
+/// One of the two successors of a branch.
 pub(super) struct Edge {
     pub path: Path<ValueId>,
     pub facts: Vec<(ValueId, BranchFact)>,
@@ -44,17 +50,18 @@ pub(super) struct Edge {
 pub(super) enum Terminator {
     /// Its last op ends the frame.
     Frame,
-    /// The way where the test holds, then the other.
+    /// A conditional branch: the edge where the test holds, and then the other.
     Branch(Condition, [Edge; 2]),
-    /// The path is at a jump to a value that is not constant.
+    /// A jump to a target that is not a constant.
     Switch(Path<ValueId>),
-    /// The path meets others.
+    /// A jump to a merge point.
     Merge(MergePoint, Path<ValueId>),
-    /// The path enters a recursive function.
+    /// A call to a recursive function.
     SlideUp(Slide, Path<ValueId>),
-    /// The path goes on in its caller's window.
+    /// The path leaves a recursive function's window, and continues in its caller's.
     SlideDown(Path<ValueId>),
-    /// The path goes on in another block.
+    /// The block ends for any other reason, and the path continues in a new block or in the plain
+    /// tier.
     Split(Path<ValueId>),
 }
 
@@ -65,11 +72,12 @@ pub(super) struct Builder<'a> {
     pub merges: &'a mut Merges,
     pub values: &'a mut Values,
     pub path: Path<ValueId>,
-    /// Counts instructions, and passes over the stack.
+    /// The translator's count of work, which grows with each instruction and each scan of the
+    /// stack.
     pub work: &'a mut usize,
 }
 
-/// [`Terminator`], before it takes the builder's path.
+/// A [`Terminator`] without its path, which the builder still holds.
 enum BlockEnd {
     Frame,
     Branch(ValueId),
@@ -81,7 +89,8 @@ enum BlockEnd {
 }
 
 impl Builder<'_> {
-    /// `guess` is the target that the jump has now, if the path is at a [`Next::Speculate`].
+    /// Builds the block. If the path is at a [`Next::Speculate`], `guess` is the jump's run-time
+    /// target.
     pub(super) fn build(mut self, guess: Option<Word>) -> Terminator {
         if let (Next::Speculate { switches }, Some(guess), Some(&target)) =
             (self.path.next, guess, self.path.stack.last())
@@ -116,6 +125,7 @@ impl Builder<'_> {
         }
     }
 
+    /// Interprets one instruction, or completes a jump.
     fn advance(&mut self) -> Result<(), BlockEnd> {
         if let Next::Jump { .. } = self.path.next {
             return self.jump();
@@ -128,7 +138,8 @@ impl Builder<'_> {
         if opcode == JUMPDEST {
             self.pass_jumpdest()?;
         }
-        let ((inputs, outputs), height) = (stack_effect(opcode), self.path.stack.len());
+        let (inputs, outputs) = stack_effect(opcode);
+        let height = self.path.stack.len();
         if self.path.has_slid && inputs > height {
             return Err(BlockEnd::SlideDown);
         }
@@ -152,33 +163,36 @@ impl Builder<'_> {
         Ok(())
     }
 
-    /// The places on the stack that hold labels, bottom first.
+    /// The stack slots that hold labels, each with its pc, bottom first.
     fn labels(&mut self) -> Vec<(u16, u32)> {
         *self.work += self.path.stack.len() / 8;
-        let places = self.path.stack.iter().zip(0..);
-        places.filter_map(|(&id, at)| Some((at, self.values.label(id)?))).collect()
+        let slots = self.path.stack.iter().zip(0..);
+        slots.filter_map(|(&id, at)| Some((at, self.values.label(id)?))).collect()
     }
 
+    /// Continues through the `JUMPDEST` at the pc, or ends the block if that is a merge point.
     fn pass_jumpdest(&mut self) -> Result<(), BlockEnd> {
         let mut labels = self.labels();
-        // A recursion that no window has caught would give endless combinations of labels.
+        // A recursion that did not get a window would be inlined without end, so it merges without
+        // its labels.
         let recurs = copies_of_last(&labels) > 2;
         if recurs || self.merges.avoids_duplication {
             labels.clear();
         }
         let Path { pc, has_slid, .. } = self.path;
         let merge_point = MergePoint { pc, height: self.path.stack.len(), labels, has_slid };
-        let place = fingerprint(&merge_point);
+        let point = fingerprint(&merge_point);
         if self.path.next == Next::Entry {
-            self.merges.force_merge(place);
-        } else if self.merges.should_merge(place, self.path.predecessor) || recurs {
+            self.merges.force_merge(point);
+        } else if self.merges.should_merge(point, self.path.predecessor) || recurs {
             return Err(BlockEnd::Merge(merge_point));
         }
-        self.path.predecessor = place;
+        self.path.predecessor = point;
         Ok(())
     }
 
-    /// Goes to the target on top of the stack.
+    /// Follows the jump whose target is on top of the stack. Within a window, a jump to an unknown
+    /// target with no label left on the stack is taken for the recursive function's return.
     fn jump(&mut self) -> Result<(), BlockEnd> {
         let Some(target) = self.path.stack.last().and_then(|&id| self.values.known(id)) else {
             let is_first_try = self.path.next == Next::Jump { switches: 0 };
@@ -195,17 +209,19 @@ impl Builder<'_> {
         self.recursive_call(after_jump).map_or(Ok(()), |slide| Err(BlockEnd::SlideUp(slide)))
     }
 
-    /// The slide for the jump just made, if that calls a recursive function.
+    /// The slide for the jump just made, if that calls a recursive function. A function counts as
+    /// recursive once it is called with a return address that is already on the stack.
     fn recursive_call(&mut self, after_jump: usize) -> Option<Slide> {
         let mut labels = self.labels();
         let copies = copies_of_last(&labels);
         let (floor, return_address) = labels.pop()?;
         let Path { pc, deferred_gas, has_slid, .. } = self.path;
-        // Compilers put the place to return to right after the call.
+        // Compilers put the return address right after the call's jump.
         if copies > 1 && return_address as usize == after_jump {
             self.merges.recursive.insert(pc);
         }
-        let (by, height) = (usize::from(floor), self.path.stack.len());
+        let by = usize::from(floor);
+        let height = self.path.stack.len();
         if !self.merges.recursive.contains(&pc) || by == 0 || height - by > SLID_HEIGHT / 4 {
             return None;
         }
@@ -213,35 +229,41 @@ impl Builder<'_> {
         Some(Slide { by, caller, entry: ResumePoint { pc, height }, deferred_gas })
     }
 
-    /// The path is at a `JUMPI` with the target on top, which is taken unless `value` is zero.
+    /// Ends the block at a `JUMPI` whose target is on top of the stack and whose condition is
+    /// `value`.
     fn branch(self, value: ValueId) -> Terminator {
-        let (mut taken, mut passed) = (self.path.clone(), self.path);
+        let mut taken = self.path.clone();
+        let mut not_taken = self.path;
         taken.next = Next::Jump { switches: 0 };
-        passed.stack.pop();
-        passed.pc += 1;
+        not_taken.stack.pop();
+        not_taken.pc += 1;
         let taken = Edge { path: taken, facts: self.values.facts(value, false) };
-        let passed = Edge { path: passed, facts: self.values.facts(value, true) };
+        let not_taken = Edge { path: not_taken, facts: self.values.facts(value, true) };
         let condition = self.values.condition(value);
         Terminator::Branch(
             condition,
-            if condition.is_negated { [passed, taken] } else { [taken, passed] },
+            if condition.is_negated { [not_taken, taken] } else { [taken, not_taken] },
         )
     }
 
-    /// The stack has the instruction's inputs and room for its outputs.
+    /// Applies an instruction to the stack, which has its inputs and room for its outputs.
     fn instruction(&mut self, opcode: u8) -> Result<(), BlockEnd> {
-        let (pc, stack) = (self.path.pc, &mut self.path.stack);
+        let pc = self.path.pc;
+        let stack = &mut self.path.stack;
         let (count, outputs) = stack_effect(opcode);
-        let (bottom, top) = (stack.len() - count, stack.len().wrapping_sub(1));
+        let bottom = stack.len() - count;
+        let top = stack.len().wrapping_sub(1);
         match (properties(opcode).class, opcode) {
             (_, JUMPDEST) => {}
             (_, POP) => stack.truncate(bottom),
             (Class::Dup, _) => stack.push(stack[bottom]),
             (Class::Swap, _) => stack.swap(bottom, top),
             (Class::Push, _) => {
-                let (code, size) = (self.code.bytes(), immediate_size(opcode));
+                let code = self.code.bytes();
+                let size = immediate_size(opcode);
                 let value = push_operand(code, pc, size);
-                // In all but the shortest code, one byte is a number that is a pc by chance.
+                // Unless the code is very short, a one-byte constant is far more likely a number
+                // than a return address.
                 let is_label = (size > 1 || code.len() <= 256)
                     && self.code.jump_destinations().check(value).is_some();
                 stack.push(
@@ -307,20 +329,23 @@ impl Builder<'_> {
         self.values.add(definition, self.values.result_bits(kind, given))
     }
 
-    /// An `MLOAD` or `MSTORE`, which can itself add a small constant to its offset.
+    /// Adds an `MLOAD` or `MSTORE`. If its offset is a value plus a constant, the constant becomes
+    /// the op's displacement.
     fn access(&mut self, kind: u8, offset: ValueId, value: ValueId) -> ValueId {
         let sum = self
             .values
             .defined_by(ADD, offset)
             .and_then(|[base, addend]| Some((base, self.offset(addend)?)));
         let (base, displacement) = sum.unwrap_or((offset, 0));
-        let (mut inputs, deferred_gas, site) =
-            (Inputs::default(), self.path.deferred_gas, self.path.site());
+        let mut inputs = Inputs::default();
+        let deferred_gas = self.path.deferred_gas;
+        let site = self.path.site();
         (inputs[0], inputs[1]) = (base, value);
         self.values.add(Definition::Effect { kind, inputs, displacement, deferred_gas, site }, 256)
     }
 
-    /// With a constant exponent the price is static, and often the result.
+    /// With a constant exponent, the whole price of `EXP` is static and the result can often be
+    /// folded.
     fn exp(&mut self, base: ValueId, exponent: ValueId) -> ValueId {
         let Some(power) = self.values.known(exponent) else {
             return self.effect(EXP, &[base, exponent]);
@@ -336,6 +361,7 @@ impl Builder<'_> {
         result
     }
 
+    /// The value of `id`, if it is a constant that fits 32 bits.
     fn offset(&self, id: ValueId) -> Option<u32> {
         word::to_u64(self.values.known(id)?)?.try_into().ok()
     }
@@ -350,6 +376,7 @@ impl Builder<'_> {
         value
     }
 
+    /// Records that memory holds `value` at `offset`, if that is a constant.
     fn note_word(&mut self, offset: ValueId, value: ValueId) {
         let Some(offset) = self.offset(offset) else { return };
         if self.path.memory.len() == MAX_KNOWN_WORDS {

@@ -1,4 +1,4 @@
-//! Translations by code hash and rules, within a bound on their size.
+//! The cache of heat and translations, keyed by code hash and rules, and bounded in size.
 
 use std::{
     fmt,
@@ -24,7 +24,8 @@ struct Entries {
     map: HashMap<Key, Entry>,
     size: usize,
     limit: usize,
-    /// Counts changes, not hits, so that threads which only read write nothing here.
+    /// The time for least-recently-used eviction. It advances on changes and not on hits, so that
+    /// threads which only read do not contend for it.
     clock: u64,
 }
 
@@ -32,7 +33,7 @@ struct Entries {
 struct Key(B256, OpcodeRules);
 
 impl std::hash::Hash for Key {
-    /// A program seldom has more than one set of rules.
+    /// Hashes only the code's hash, as a process seldom uses more than one set of rules.
     fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
         state.write(&self.0[..16]);
     }
@@ -44,7 +45,7 @@ struct Entry {
     last_used: AtomicU64,
 }
 
-/// Twice its place in the map, which may be half empty.
+/// An entry's share of the map, doubled because the map may be half empty.
 const ENTRY_SIZE: usize = 2 * size_of::<(Key, Entry)>();
 
 impl TranslationCache {
@@ -72,8 +73,9 @@ impl TranslationCache {
         self.read().size
     }
 
-    /// The register tier's IR for `code` under `rules`, as text, or `None` if the cache has none. Only
-    /// the paths that have run are translated. The text is for reading, and may change between releases.
+    /// The register tier's IR for `code` under `rules`, as text, or `None` if the cache has none.
+    /// Only the paths that have run are translated. The text is for reading, and may change between
+    /// releases.
     ///
     /// ```text
     /// b0:
@@ -84,9 +86,9 @@ impl TranslationCache {
     ///     jump b2                  ; charges 31
     /// ```
     ///
-    /// `b1` is a block, `r1` a register, and `?` a branch that has not been taken. `+` marks an op that
-    /// shares one dispatch with the next. `deferred N` after an op is the static gas that the frame has
-    /// run up by then, and `charges N` is where it pays.
+    /// `b1` is a block, `r1` a register, and `?` a branch that has not been taken. `+` marks an op
+    /// that shares one dispatch with the next. `deferred N` after an op is the static gas that the
+    /// frame has run up by then, and `charges N` is where it pays.
     pub fn listing(&self, code: &Code, rules: &Rules) -> Option<String> {
         let translation = self.read().touch(&Key(code.hash(), rules.opcodes))?;
         translation.listing()
@@ -115,13 +117,14 @@ impl TranslationCache {
             let empty =
                 || Entry { translation: Arc::default(), size: 0, last_used: AtomicU64::new(0) };
             let entry = entries.map.entry(key).or_insert_with(empty);
-            let (translation, size) = (entry.translation.clone(), entry.size);
+            let translation = entry.translation.clone();
+            let size = entry.size;
             entries.resize(&key, size.max(ENTRY_SIZE + size_of::<Translation>()));
             translation
         })
     }
 
-    /// Takes note that a translation has grown.
+    /// Updates the size of a translation that has grown, and evicts others if need be.
     pub(crate) fn measure(&self, hash: B256, rules: &OpcodeRules) {
         let key = Key(hash, *rules);
         let Some(translation) = self.read().touch(&key) else { return };
@@ -143,7 +146,8 @@ impl Entries {
         let Some(entry) = self.map.get_mut(key) else { return };
         self.clock += 1;
         self.size = self.size - entry.size + size;
-        (entry.size, entry.last_used) = (size, AtomicU64::new(self.clock));
+        entry.size = size;
+        entry.last_used = AtomicU64::new(self.clock);
         if self.size <= self.limit {
             return;
         }

@@ -1,4 +1,8 @@
-//! Turns a block's values into ops: drops those that nothing needs, and gives the rest registers.
+//! Turns a block's values into ops: dead code elimination, register allocation and encoding.
+//!
+//! A backward pass finds each value's last use. A forward pass then allocates registers linearly. A
+//! value that is on the stack at the block's end prefers the register of its slot, so that a merge
+//! point needs few moves.
 
 use alloy_primitives::map::HashMap;
 
@@ -20,7 +24,7 @@ use crate::{
     word::{self, Word},
 };
 
-/// What an open link leads to.
+/// What to translate when an unlinked link is first followed.
 #[derive(Clone)]
 pub(super) enum Target {
     Path(std::sync::Arc<Path<Slot>>),
@@ -30,7 +34,8 @@ pub(super) enum Target {
 }
 
 impl Target {
-    /// Its share, where the ways of a switch have one path.
+    /// The memory that it holds. The buckets of a switch share one path, so each counts a part of
+    /// it.
     pub(super) fn size_in_bytes(&self) -> usize {
         match self {
             Self::Path(path) if matches!(path.next, Next::Speculate { .. }) => {
@@ -42,7 +47,7 @@ impl Target {
     }
 }
 
-/// An arena, with each constant in it once.
+/// An arena's writer, with a table that stores each constant only once.
 pub(super) struct Output {
     pub writer: Writer,
     constants: HashMap<Word, Operand>,
@@ -62,19 +67,19 @@ impl Output {
     }
 }
 
-/// A time after every op of the block. Times count ops from 1, so 0 is before them all.
+/// The last use of a value that is live after the block. Times count ops from 1, so 0 means unused.
 const LIVE_OUT: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Default)]
 struct Use {
     /// The time of the last op that reads the value.
     last: u32,
-    /// Its place on the stack at the end of the block, where it would need no move.
+    /// The value's stack slot at the end of the block. In that register it needs no move.
     wanted: Option<u16>,
     register: u16,
 }
 
-/// Buffers that serve one block after another.
+/// Buffers that are reused from one block to the next.
 #[derive(Default)]
 pub(super) struct Scratch {
     uses: Vec<Use>,
@@ -149,14 +154,16 @@ impl Emitter<'_> {
                 self.move_to_canonical(&path.stack, &[]);
                 let op = self.push(slide.to_op());
                 self.pc_map.record(op, path.site());
-                let (height, labels) = (path.stack.len() - slide.by, Vec::new());
+                let height = path.stack.len() - slide.by;
+                let labels = Vec::new();
                 let entry = MergePoint { pc: path.pc, height, labels, has_slid: true };
                 open(self.jump(path.deferred_gas, path), Target::MergePoint(entry));
             }
             Terminator::SlideDown(path) => {
                 self.move_to_canonical(&path.stack, &[]);
                 self.push(Op::new(SLIDE_DOWN));
-                let (stack, memory) = (canonical_stack(path.stack.len(), &[]), Vec::new());
+                let stack = canonical_stack(path.stack.len(), &[]);
+                let memory = Vec::new();
                 let canonical_path = Path { stack, memory, ..path.map(|_| Slot::Small(0)) };
                 open(self.jump(0, path), Target::Caller(canonical_path.into()));
             }
@@ -174,7 +181,8 @@ impl Emitter<'_> {
         LinkId { op, side: 1 }
     }
 
-    /// Gives the stack's height at the end.
+    /// Finds each value's last use and preferred register. Returns the stack's height at the
+    /// block's end.
     fn find_uses(&mut self, terminator: &Terminator) -> usize {
         let uses = &mut self.scratch.uses;
         uses.clear();
@@ -184,12 +192,12 @@ impl Emitter<'_> {
             |path: &Path<ValueId>, with_memory: bool, facts: &[(ValueId, BranchFact)]| {
                 height = height.max(path.stack.len());
                 let count = if with_memory { usize::MAX } else { path.stack.len() };
-                for (place, &id) in path.values().take(count).enumerate() {
+                for (slot, &id) in path.values().take(count).enumerate() {
                     if !matches!(fact(facts, id), Some(BranchFact::Equals(_))) {
                         let value = &mut uses[id.index()];
                         value.last = LIVE_OUT;
                         value.wanted =
-                            value.wanted.or((place < path.stack.len()).then_some(place as u16));
+                            value.wanted.or((slot < path.stack.len()).then_some(slot as u16));
                     }
                 }
             };
@@ -230,7 +238,8 @@ impl Emitter<'_> {
         busy_until[register] = uses[id.index()].last.max(now);
     }
 
-    /// The first free register that no place on a stack of this height wants.
+    /// The first free register above a stack of this height, so that it is no slot's preferred
+    /// register.
     fn spare_register(&self, height: usize, now: u32) -> usize {
         (height..).find(|&register| self.is_free(register, now)).expect("the range has no end")
     }
@@ -250,10 +259,12 @@ impl Emitter<'_> {
             && let Some(bits) = self.values.known(inputs[0]).and_then(|bits| word::below(bits, 256))
         {
             kind = if kind == SHL { SHL_BY } else { SHR_BY } + (bits / 64) as u8;
-            (inputs, extra[0]) = (&inputs[1..], bits as u32 % 64);
+            inputs = &inputs[1..];
+            extra[0] = bits as u32 % 64;
         }
 
-        let (mut op, mut data) = (Op { extra, ..Op::new(kind) }, Op::new(INPUTS));
+        let mut op = Op { extra, ..Op::new(kind) };
+        let mut data = Op::new(INPUTS);
         for (index, &input) in inputs.iter().enumerate() {
             op.set_input(&mut data, index, self.operand(input));
         }
@@ -289,6 +300,7 @@ impl Emitter<'_> {
         }
     }
 
+    /// Saves the path, with `facts` applied, for translating a successor later.
     fn save(
         &mut self,
         path: &Path<ValueId>,
@@ -316,48 +328,47 @@ impl Emitter<'_> {
         Target::Path(Path { next, ..slots }.into())
     }
 
-    /// Moves each value to the register of its place on the stack, all as if at once.
+    /// Emits the parallel move that puts each stack item in the register of its slot, except
+    /// `labels`.
     fn move_to_canonical(&mut self, stack: &[ValueId], labels: &[(u16, u32)]) {
-        let mut labels = labels.iter().map(|&(place, _)| usize::from(place)).peekable();
+        let mut labels = labels.iter().map(|&(slot, _)| usize::from(slot)).peekable();
         let mut sources: Vec<Option<Operand>> = (stack.iter().enumerate())
-            .map(|(place, &id)| {
-                let source = labels.next_if_eq(&place).is_none().then(|| self.operand(id));
-                source.filter(|&source| source != Operand::register(place))
+            .map(|(slot, &id)| {
+                let source = labels.next_if_eq(&slot).is_none().then(|| self.operand(id));
+                source.filter(|&source| source != Operand::register(slot))
             })
             .collect();
-        let place_of = |source: Operand| {
+        let slot_of = |source: Operand| {
             Some(source.index()).filter(|&at| !source.is_constant() && at < stack.len())
         };
         let mut readers = vec![0u16; stack.len()];
-        sources
-            .iter()
-            .filter_map(|&source| place_of(source?))
-            .for_each(|place| readers[place] += 1);
+        sources.iter().filter_map(|&source| slot_of(source?)).for_each(|slot| readers[slot] += 1);
 
-        // A register that nothing is still to read can be filled, which may free its source in turn.
+        // A register that no remaining move reads can be written, which may free its own source in
+        // turn.
         for start in 0..stack.len() {
-            let mut place = start;
-            while readers[place] == 0
-                && let Some(source) = sources[place].take()
+            let mut slot = start;
+            while readers[slot] == 0
+                && let Some(source) = sources[slot].take()
             {
-                self.copy(place, source);
-                let Some(freed) = place_of(source) else { break };
+                self.copy(slot, source);
+                let Some(freed) = slot_of(source) else { break };
                 readers[freed] -= 1;
-                place = freed;
+                slot = freed;
             }
         }
-        // Only cycles are left. Each is opened through a spare register.
+        // Only cycles remain. Each is broken with a spare register.
         for start in 0..stack.len() {
-            let mut place = start;
+            let mut slot = start;
             if sources[start].is_some() {
                 self.copy(stack.len(), Operand::register(start));
             }
-            while let Some(source) = sources[place].take() {
+            while let Some(source) = sources[slot].take() {
                 self.copy(
-                    place,
+                    slot,
                     if source.index() == start { Operand::register(stack.len()) } else { source },
                 );
-                place = source.index();
+                slot = source.index();
             }
         }
     }

@@ -1,8 +1,12 @@
-//! Finds where paths meet.
+//! Decides where paths merge.
 //!
-//! A path runs on through a `JUMPDEST`, keeping all that it knows, until a second way to that place
-//! turns up. From then on paths end there, with the stack in order, and share what follows. Places
-//! are told apart by their return addresses too, which inlines internal functions.
+//! Translation continues through a `JUMPDEST` with its known constants. When a second predecessor
+//! reaches that `JUMPDEST`, it becomes a merge point: later paths move their stack to the canonical
+//! layout and jump to one shared translation.
+//!
+//! A `JUMPDEST` counts as a different point for each height of the stack and each set of return
+//! addresses on it. So an internal function is translated once for each call site, which inlines
+//! it, and its return is a jump to a constant.
 
 use std::hash::{BuildHasher, Hash};
 
@@ -11,65 +15,69 @@ use foldhash::fast::FixedState;
 
 use crate::ir::window::Caller;
 
-/// A `JUMPDEST`, and what all paths that meet there agree on.
+/// A `JUMPDEST`, with the facts that hold for every path that merges there.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct MergePoint {
     pub pc: usize,
     pub height: usize,
-    /// Stack positions that hold labels, bottom first. These need no register.
+    /// The stack slots that hold labels, each with its pc, bottom first. These need no register.
     pub labels: Vec<(u16, u32)>,
     pub has_slid: bool,
 }
 
-/// A collision can only make paths meet early or late, which is harmless. The seed is fixed so that
-/// code is translated alike in every run.
+/// A collision only makes paths merge earlier or later than they should, which is harmless. The
+/// seed is fixed so that code is translated the same way in every run.
 pub(super) fn fingerprint(value: impl Hash) -> u64 {
     FixedState::default().hash_one(value)
 }
 
-/// Paths that differ further back come to a place the same way. So many may each have a copy of it.
+/// Paths that diverged earlier can reach a `JUMPDEST` by the same edge. This many of them may each
+/// get their own copy of the code after it.
 const MAX_COPIES: u8 = 3;
 
-/// A return from a recursion tries the callers one by one.
+/// A limit is needed because a return from a recursive function tests for its callers one by one.
 const MAX_CALLERS: usize = 128;
 
 struct Predecessors {
     first_predecessor: u64,
-    /// How many more paths may run on through the place.
+    /// How many more paths may continue through the `JUMPDEST` without merging.
     copies_left: u8,
 }
 
 #[derive(Default)]
 pub(super) struct Merges {
-    /// By the fingerprint of a place.
+    /// Keyed by the fingerprint of a [`MergePoint`].
     predecessors: HashMap<u64, Predecessors>,
-    /// Set when the budget runs low: no code is then translated twice for the sake of speed.
+    /// Set once half of the contract's limit on work is used. It stops inlining and tail
+    /// duplication.
     pub avoids_duplication: bool,
-    /// The entries of functions that were seen to recur.
+    /// The entry pcs of functions that have been seen to recurse.
     pub recursive: HashSet<usize>,
-    /// By number.
+    /// The call sites of recursive functions, indexed by their numbers.
     pub callers: Vec<Caller>,
 }
 
 impl Merges {
-    /// Whether a path from `predecessor` is to end at `place`.
-    pub(super) fn should_merge(&mut self, place: u64, predecessor: u64) -> bool {
+    /// Records that a path has reached `point` from `predecessor`, and returns whether it must
+    /// merge there.
+    pub(super) fn should_merge(&mut self, point: u64, predecessor: u64) -> bool {
         let first = Predecessors {
             first_predecessor: predecessor,
             copies_left: if self.avoids_duplication { 1 } else { MAX_COPIES },
         };
-        let predecessors = self.predecessors.entry(place).or_insert(first);
-        let meets = predecessors.first_predecessor != predecessor || predecessors.copies_left == 0;
-        predecessors.copies_left = if meets { 0 } else { predecessors.copies_left - 1 };
-        meets
+        let predecessors = self.predecessors.entry(point).or_insert(first);
+        let must_merge =
+            predecessors.first_predecessor != predecessor || predecessors.copies_left == 0;
+        predecessors.copies_left = if must_merge { 0 } else { predecessors.copies_left - 1 };
+        must_merge
     }
 
-    /// Ends all later paths at `place`.
-    pub(super) fn force_merge(&mut self, place: u64) {
-        self.predecessors.insert(place, Predecessors { first_predecessor: 0, copies_left: 0 });
+    /// Makes all later paths merge at `point`.
+    pub(super) fn force_merge(&mut self, point: u64) {
+        self.predecessors.insert(point, Predecessors { first_predecessor: 0, copies_left: 0 });
     }
 
-    /// `None` if there are too many callers.
+    /// The caller's number, which is assigned if it is new. Returns `None` if there are too many.
     pub(super) fn number(&mut self, caller: Caller) -> Option<u16> {
         let known = self.callers.iter().position(|other| *other == caller);
         if known.is_none() && self.callers.len() < MAX_CALLERS {

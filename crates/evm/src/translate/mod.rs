@@ -3,8 +3,8 @@
 //! Translation is lazy. When a frame first takes a branch, one IR block is translated for it, from
 //! that point to the next branch whose direction is not known. Such a block usually covers several
 //! basic blocks of bytecode, because translation follows jumps to constant targets. Along one path
-//! the stack's height is known at every instruction, so stack slots become registers and the stack's
-//! limits are checked here, once.
+//! the stack's height is known at every instruction, so stack slots become registers and the
+//! stack's limits are checked here, once.
 //!
 //! A block is made in three steps:
 //!
@@ -19,8 +19,8 @@
 //! # Deferred gas
 //!
 //! No op charges an instruction's static gas by itself. The translator adds it up along the path,
-//! and the sum, the *deferred gas*, is charged at the next merge point. An op that can observe gas or
-//! change state carries the sum so far, and first checks that the frame can pay it. If the frame
+//! and the sum, the *deferred gas*, is charged at the next merge point. An op that can observe gas
+//! or change state carries the sum so far, and first checks that the frame can pay it. If the frame
 //! cannot, [`pc_map`] finds the instruction at which the plain tier would have run out.
 //!
 //! # Deoptimisation

@@ -1,4 +1,5 @@
-//! All that is known at a point on one path through the code.
+//! The translator's abstract state at one point on one path through the bytecode. It is saved with
+//! each unlinked branch, so that translation can continue from there.
 
 use super::pc_map::{SegmentId, Site};
 use crate::ir::op::Operand;
@@ -8,55 +9,61 @@ use crate::ir::op::Operand;
 pub(super) enum Next {
     /// The instruction at the pc.
     Instruction,
-    /// The same, and it is where paths meet or start, so it is not asked whether they do.
+    /// The instruction at the pc, which starts the code or a merge point's block. The path must not
+    /// merge there again.
     Entry,
-    /// The jump at the pc is paid for and taken, and its target is on top of the stack.
-    /// So many switches have not found the target.
+    /// The jump at the pc is taken, and its gas is counted. Its target is on top of the stack, and
+    /// has passed through `switches` switches without being resolved.
     Jump { switches: u32 },
-    /// The same, just after a switch: the first target to come this way is tried before all others.
+    /// Like `Jump`, in a bucket of a switch. The block is to test for the first target that reaches
+    /// the bucket, and treat it as a constant.
     Speculate { switches: u32 },
-    /// The instruction at the pc is left to the plain tier, mostly to say how it halts.
+    /// The instruction at the pc is left to the plain tier, usually because it will halt.
     Deopt,
 }
 
-/// `V` stands for a value: a [`Slot`] between blocks, and a value's id within one.
+/// `V` is how a value is named: by a [`Slot`] between blocks, and by a `ValueId` within one.
 #[derive(Clone, Debug)]
 pub(super) struct Path<V> {
     pub pc: usize,
     pub next: Next,
     pub stack: Vec<V>,
-    /// Words at constant offsets in memory that is paid for, least recently used first.
+    /// Words of memory whose values are known, by constant offset, least recently used first. A
+    /// load of one needs no op.
     pub memory: Vec<(u32, V)>,
-    /// Static gas that has not been charged.
+    /// The static gas since the last merge point, which has not been charged.
     pub deferred_gas: u32,
-    /// The part of it that an op has found to be payable.
+    /// The part of `deferred_gas` that an op has already checked.
     pub checked_gas: u32,
     pub segment: SegmentId,
-    /// A hash of the last `JUMPDEST` passed and the jump taken since, which tells paths apart.
+    /// Identifies the edge that the path is on: a hash of its last `JUMPDEST`, and of any jump
+    /// since.
     pub predecessor: u64,
-    /// The stack has more items below those here: see [`window`](super::window).
+    /// The path is inside a register [`window`](crate::ir::window), so the real stack has more
+    /// items below these.
     pub has_slid: bool,
 }
 
 /// Where a value is between blocks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Slot {
-    /// Its value is below 2^`bits`.
-    Register {
-        index: u16,
-        bits: u16,
-    },
-    /// A constant that is the pc of a `JUMPDEST` and was pushed as such: most likely a return address.
+    /// In a register, and known to be below 2^`bits`.
+    Register { index: u16, bits: u16 },
+    /// A *label*: a pushed constant that is the pc of a `JUMPDEST`, and so most likely a return
+    /// address.
     Label(u32),
+    /// Any other constant that fits 32 bits.
     Small(u32),
+    /// A wider constant, in the arena.
     Constant(Operand),
 }
 
-/// A stack whose items are each in the register of their place, but for `labels`.
+/// The *canonical* stack, which merge points and the plain tier expect: item `i` is in register
+/// `i`. Items that are `labels` are constants, and need no register.
 pub(super) fn canonical_stack(height: usize, labels: &[(u16, u32)]) -> Vec<Slot> {
     let mut stack: Vec<_> =
         (0..height as u16).map(|index| Slot::Register { index, bits: 256 }).collect();
-    labels.iter().for_each(|&(place, pc)| stack[usize::from(place)] = Slot::Label(pc));
+    labels.iter().for_each(|&(slot, pc)| stack[usize::from(slot)] = Slot::Label(pc));
     stack
 }
 

@@ -1,21 +1,25 @@
-//! The way back from an op to the bytecode, for naming the pc of a halt.
+//! Maps ops back to bytecode, to report the pc of a halt.
 //!
-//! Between the places where they meet, paths form trees, so one path leads to each op.
+//! Deferred gas is checked late, so a frame may find itself out of gas several instructions after
+//! the plain tier would have. Between merge points the paths form a tree, so exactly one path leads
+//! to each op. The map records that path as a chain of segments, and replays their static prices to
+//! find the first instruction that could not be paid for.
 
 use crate::{OpcodeRules, ir::op::OpIndex, opcode::immediate_size};
 
-/// A stretch of bytecode that a path runs straight through, paying only static prices.
+/// Names a run of consecutive instructions on a path, which cost only their static gas.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct SegmentId(u32);
 
 struct Segment {
     start: u32,
     deferred_at_start: u32,
-    /// The last instruction of the stretch before. Never read at a root, where nothing is owed.
+    /// The last instruction of the previous segment. It is never read for a merge point's first
+    /// segment, where no gas is deferred.
     from: Site,
 }
 
-/// An instruction, on a path.
+/// An instruction on a particular path.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Site {
     pub segment: SegmentId,
@@ -25,7 +29,7 @@ pub(super) struct Site {
 #[derive(Default)]
 pub(super) struct PcMap {
     segments: Vec<Segment>,
-    /// The ops that can fail, in order.
+    /// The site of each op that can fail, sorted by op.
     sites: Vec<(OpIndex, Site)>,
 }
 
@@ -49,7 +53,8 @@ impl PcMap {
         Some(self.sites[at].1)
     }
 
-    /// The first instruction on the way to `site` by which more is owed than `gas`.
+    /// The pc of the first instruction, on the path to `site`, at which the deferred gas exceeds
+    /// `gas`.
     pub(super) fn out_of_gas_pc(
         &self,
         mut site: Site,
@@ -62,8 +67,8 @@ impl PcMap {
             site = segment.from;
             segment = &self.segments[site.segment.0 as usize];
         }
-        let (mut pc, mut deferred_gas) =
-            (segment.start as usize, u64::from(segment.deferred_at_start));
+        let mut pc = segment.start as usize;
+        let mut deferred_gas = u64::from(segment.deferred_at_start);
         while pc < site.pc as usize {
             deferred_gas += rules.price(code[pc]).unwrap_or(0);
             if deferred_gas > gas {

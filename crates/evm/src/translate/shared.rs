@@ -30,7 +30,8 @@ struct Translated {
 }
 
 impl Translated {
-    /// A translator catches its own panics. Any other under this lock came from code that only reads it.
+    /// A translator catches its own panics. Any other under this lock came from code that only
+    /// reads it.
     fn lock(&self) -> MutexGuard<'_, Translator> {
         self.translator.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -125,7 +126,8 @@ impl TranslationHandle {
         &self.arena
     }
 
-    /// Whether this transaction made the translation larger, so that the cache must measure it again.
+    /// Whether this transaction made the translation larger, so that the cache must measure it
+    /// again.
     pub(crate) fn has_grown(&self) -> bool {
         self.has_grown
     }

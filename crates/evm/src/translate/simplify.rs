@@ -1,4 +1,9 @@
-//! Algebra on a block's values: constant folding, identities, and cheaper ops for dearer ones.
+//! Local optimisation of a block's values: constant folding, algebraic identities, strength
+//! reduction and common subexpression elimination (CSE).
+//!
+//! Each value has a known width in bits, which removes masks and decides some comparisons. A
+//! branch's test is fused with the comparison that feeds it, and each edge out of it learns what
+//! the test implies.
 
 use super::values::{Definition, ValueId, Values};
 use crate::{
@@ -10,7 +15,7 @@ use crate::{
     word::{self, Word},
 };
 
-/// How many of the latest ops are searched for one that computes the same.
+/// How many of the latest ops CSE searches.
 const CSE_WINDOW: usize = 24;
 
 /// What a conditional jump tests.
@@ -23,7 +28,7 @@ pub(super) struct Condition {
     pub is_negated: bool,
 }
 
-/// What one way out of a branch tells about a value.
+/// What taking one edge of a branch implies about a value.
 #[derive(Clone, Copy)]
 pub(super) enum BranchFact {
     Equals(Word),
@@ -31,7 +36,7 @@ pub(super) enum BranchFact {
 }
 
 impl Values {
-    /// The result of a pure opcode.
+    /// The value of a pure opcode on `inputs`, simplified as far as possible.
     pub(super) fn compute(&mut self, opcode: u8, inputs: &[ValueId]) -> ValueId {
         let mut words = [Word::ZERO; 3];
         if inputs
@@ -134,7 +139,8 @@ impl Values {
             AND | OR if a == b => a,
             XOR | LT | SLT if a == b => self.constant(Word::ZERO),
             EQ if a == b => self.constant(Word::ONE),
-            // The size of something that was written at the free memory pointer.
+            // `(x + p) - (x + q)`, by which Solidity finds the size of what it wrote at the free
+            // memory pointer.
             SUB => {
                 let [(x, p), (y, q)] =
                     [a, b].map(|id| self.split(ADD, id).unwrap_or((id, Word::ZERO)));
@@ -157,7 +163,7 @@ impl Values {
         })
     }
 
-    /// An op that depends only on its inputs and the frame's message.
+    /// Adds an op without effects, unless a recent op already computes the same value.
     pub(super) fn with_cse(&mut self, kind: u8, inputs: &[ValueId]) -> ValueId {
         let is_same = |&&id: &&ValueId| match self.definition(id) {
             Definition::Pure { kind: other, inputs: others } => {
@@ -173,7 +179,7 @@ impl Values {
         earlier.unwrap_or_else(|| self.without_cse(kind, inputs))
     }
 
-    /// An op that may give something else each time.
+    /// Adds an op without effects, even if an identical one exists, as its result may have changed.
     pub(super) fn without_cse(&mut self, kind: u8, given: &[ValueId]) -> ValueId {
         let mut inputs = [ValueId::default(); 3];
         inputs[..given.len()].copy_from_slice(given);
@@ -197,7 +203,7 @@ impl Values {
         }
     }
 
-    /// The test that stands for "`id` is not zero", where `id` is no constant.
+    /// The branch test for "`id` is not zero", where `id` is not a constant.
     pub(super) fn condition(&self, mut id: ValueId) -> Condition {
         let mut is_negated = false;
         while let Some([inner, _]) = self.defined_by(ISZERO, id) {
@@ -216,7 +222,7 @@ impl Values {
         Condition { kind, inputs, is_negated: is_negated != holds_if_zero }
     }
 
-    /// What follows from `id` being zero, or not.
+    /// The facts that follow from `id` being zero, or from its not being zero.
     pub(super) fn facts(&self, mut id: ValueId, mut is_zero: bool) -> Vec<(ValueId, BranchFact)> {
         let mut facts = Vec::new();
         loop {

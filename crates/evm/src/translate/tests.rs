@@ -1,4 +1,5 @@
-//! What happens when the translator panics. No input is known to make it, so these inject the panic.
+//! What happens when the translator panics. No input is known to make it, so these inject the
+//! panic.
 
 use std::cell::Cell;
 
@@ -19,8 +20,8 @@ pub(super) fn panic_if_due() {
 
 const CONTRACT: Address = Address::repeat_byte(0xc0);
 
-/// Without input it runs a hot loop, calls itself with input, and adds that call's result to its own.
-/// So an outer frame is waiting in the translation when the inner one extends it.
+/// Without input it runs a hot loop, calls itself with input, and adds that call's result to its
+/// own. So an outer frame is waiting in the translation when the inner one extends it.
 const CODE: &str = "
            PUSH2 2000
     again: JUMPDEST PUSH1 1 SWAP1 SUB DUP1 PUSH @again JUMPI

@@ -1,4 +1,4 @@
-//! Translates one contract, a block at a time, as its links are first followed.
+//! The translator of one contract. It adds a block whenever a frame reaches an unlinked branch.
 
 use std::{
     panic::{self, AssertUnwindSafe},
@@ -30,12 +30,13 @@ use crate::{
     word::{self, Word},
 };
 
-/// The work allowed for each byte of code, and for any code. A unit of work is an instruction
-/// followed, an op written, or a stack slot that a block hands on: at most some 32 bytes.
+/// A contract's limit on work is `BASE_WORK`, plus this for each byte of its code. A unit of work
+/// is an instruction interpreted, an op written, or a stack slot passed to a block. It takes at
+/// most about 32 bytes of memory.
 const WORK_PER_BYTE: usize = 64;
 const BASE_WORK: usize = 1 << 16;
 
-/// Keeps links, pcs and the gas owed within 32 bits, whatever the size of the code.
+/// These two keep links, pcs and deferred gas within 32 bits, whatever the size of the code.
 const MAX_WORK: usize = 1 << 22;
 const MAX_DEFERRED_GAS: u32 = 1 << 30;
 
@@ -45,16 +46,18 @@ const CONSTANTS_PER_BLOCK: usize = 8 * MAX_OPS + STACK_LIMIT + 64;
 pub(crate) struct Translator {
     rules: OpcodeRules,
     output: Output,
+    /// What to translate for each link that is still unlinked.
     open_links: HashMap<LinkId, Target>,
+    /// The first op of each merge point that has been translated.
     merge_points: HashMap<MergePoint, OpIndex>,
     merges: Merges,
     pc_map: PcMap,
     work: usize,
     work_limit: usize,
-    /// The transaction that asks may do no more translation.
+    /// The transaction that holds the lock has spent its translation budget.
     pub(super) is_budget_spent: bool,
     has_failed: bool,
-    /// What the open links and the meetings point to.
+    /// The heap memory behind `open_links` and `merge_points`.
     stored_bytes: usize,
     values: Values,
     scratch: Scratch,
@@ -114,11 +117,13 @@ impl Translator {
         Listing::new(&self.output.writer).to_string()
     }
 
-    /// Adds a block with `translate`. Returns `None` if translation has stopped, or `translate` panics.
+    /// Adds a block with `translate`. Returns `None` if translation has stopped, or `translate`
+    /// panics.
     ///
-    /// A panic is a bug of ours, but it need not fail the transaction. The published ops, their open
-    /// links and their entries in the pc map are only ever added to, so frames in them can still run and
-    /// deoptimise. Whatever else the panic left half done serves only further translation.
+    /// A panic is a bug of ours, but it need not fail the transaction. The published ops, their
+    /// open links and their entries in the pc map are only ever added to, so frames in them can
+    /// still run and deoptimise. Whatever else the panic left half done serves only further
+    /// translation.
     fn extend(&mut self, translate: impl FnOnce(&mut Self) -> OpIndex) -> Option<OpIndex> {
         if self.has_stopped() {
             return None;
@@ -141,8 +146,8 @@ impl Translator {
         self.merge_point(code, &MergePoint { pc, height, ..MergePoint::default() })
     }
 
-    /// The first op of a merge point's block, which is translated if it is new. Returns `None` if it is
-    /// new and translation has stopped.
+    /// The first op of a merge point's block, which is translated if it is new. Returns `None` if
+    /// it is new and translation has stopped.
     fn merge_point(&mut self, code: &Code, merge_point: &MergePoint) -> Option<OpIndex> {
         if let Some(&start) = self.merge_points.get(merge_point) {
             return Some(start);
@@ -166,8 +171,8 @@ impl Translator {
         Some(start)
     }
 
-    /// Where a frame goes that has come to an open link: to an op, or out of this tier with its
-    /// stack in order and its gas exact.
+    /// Translates the target of a link that a frame has reached, and returns its first op. If that
+    /// cannot be done, returns the frame's exit instead: a halt, or a deoptimisation.
     pub(crate) fn follow(
         &mut self,
         link: LinkId,
@@ -212,13 +217,14 @@ impl Translator {
         Ok(start)
     }
 
-    /// The path as it is in the window of the caller with this number.
+    /// Rebases a path that has just slid down onto the stack of the caller with this number.
     fn with_caller(&self, callee: &Path<Slot>, number: usize) -> Path<Slot> {
         let caller = &self.merges.callers[number];
         Path {
             stack: canonical_stack(caller.height + callee.stack.len(), &caller.labels),
             has_slid: caller.has_slid,
-            // A return has slid down as far as it should.
+            // Counting one switch keeps `Builder::jump` from sliding down again for the same
+            // return.
             next: if let Next::Jump { .. } = callee.next {
                 Next::Jump { switches: 1 }
             } else {
@@ -228,7 +234,8 @@ impl Translator {
         }
     }
 
-    /// A block that goes the first way if the caller has this number, and else the second.
+    /// Emits a block that goes to the first target if the caller has this number, and else to the
+    /// second.
     fn branch_on_caller(&mut self, number: Word, targets: [Target; 2]) -> OpIndex {
         let op = self.output.writer.end();
         let inputs = [Operand::register(CALLER_REGISTER), self.output.constant(number)];
@@ -241,7 +248,7 @@ impl Translator {
         op
     }
 
-    /// Where the jump that the path is at goes this time.
+    /// The run-time target of the jump at which the path starts, if it starts at one.
     fn jump_target(&self, path: &Path<Slot>, registers: &[Word; REGISTERS]) -> Option<Word> {
         let is_jump = matches!(path.next, Next::Jump { .. } | Next::Speculate { .. });
         path.stack.last().filter(|_| is_jump).map(|&slot| self.read(slot, registers))
@@ -255,8 +262,9 @@ impl Translator {
         }
     }
 
-    /// Hands a frame that is at the start of `path` to the plain tier, with its deferred gas charged and
-    /// its stack in the first registers. Halts the frame if it lacks that gas, or is at an invalid jump.
+    /// Hands a frame that is at the start of `path` to the plain tier, with its deferred gas
+    /// charged and its stack in the first registers. Halts the frame if it lacks that gas, or is at
+    /// an invalid jump.
     fn deoptimize(
         &self,
         path: &Path<Slot>,
@@ -300,6 +308,8 @@ impl Translator {
         )
     }
 
+    /// Translates one block from the start of `path`. `guess` is the path's run-time jump target,
+    /// if it has one.
     fn translate(&mut self, code: &Code, path: &Path<Slot>, guess: Option<Word>) -> OpIndex {
         let start = self.output.writer.end();
         self.merges.avoids_duplication = self.work > self.work_limit / 2;
@@ -326,7 +336,8 @@ impl Translator {
         start
     }
 
-    /// Starts a block's values. Also gives those that are in registers.
+    /// Turns a saved path into a new block's values. Also returns the values that arrive in
+    /// registers.
     fn import(&mut self, path: &Path<Slot>) -> (Path<ValueId>, Vec<ValueId>) {
         self.values.clear();
         let mut in_register: Vec<Option<ValueId>> = Vec::with_capacity(path.stack.len() + 16);

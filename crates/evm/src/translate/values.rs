@@ -1,4 +1,4 @@
-//! The values of one block, each defined once, in the order in which they are computed.
+//! The values of one block in SSA form, in the order in which they are computed.
 
 use super::pc_map::Site;
 use crate::{ir::op::input_count, word::Word};
@@ -12,7 +12,7 @@ impl ValueId {
     }
 }
 
-/// The most inputs that an opcode has.
+/// Room for the inputs of any opcode that becomes an op. `CALL` has the most.
 pub(super) type Inputs = [ValueId; 7];
 
 #[derive(Clone, Copy, Debug)]
@@ -23,7 +23,7 @@ pub(super) enum Definition {
     },
     /// What this register held when the block began.
     Register(u16),
-    /// An op that is left out if nothing needs its result.
+    /// An op without effects, which is dropped if its result is unused.
     Pure {
         kind: u8,
         inputs: [ValueId; 3],
@@ -50,9 +50,9 @@ impl Definition {
 
 #[derive(Default)]
 pub(super) struct Values {
-    /// Each with a number of bits that it is known to fit.
+    /// Each value, with a number of bits that it is known to fit.
     all: Vec<(Definition, u16)>,
-    /// The ops among them.
+    /// The values that are ops, and not constants or inputs of the block.
     pub ops: Vec<ValueId>,
     /// How many of `ops` come before the latest one during which a hook may have run.
     pub ops_before_call: usize,
@@ -95,6 +95,7 @@ impl Values {
         self.all[id.index()].1.into()
     }
 
+    /// The value of `id`, if it is a constant.
     pub(super) fn known(&self, id: ValueId) -> Option<Word> {
         match self.definition(id) {
             Definition::Constant { value, .. } => Some(*value),
@@ -102,6 +103,7 @@ impl Values {
         }
     }
 
+    /// The pc that `id` holds, if it is a label.
     pub(super) fn label(&self, id: ValueId) -> Option<u32> {
         match self.definition(id) {
             Definition::Constant { value, is_label: true } => Some(value.as_limbs()[0] as u32),
@@ -109,7 +111,7 @@ impl Values {
         }
     }
 
-    /// The first two inputs, if `id` is a pure op of this kind.
+    /// The first two inputs of `id`, if it is a pure op of the `wanted` kind.
     pub(super) fn defined_by(&self, wanted: u8, id: ValueId) -> Option<[ValueId; 2]> {
         match self.definition(id) {
             Definition::Pure { kind, inputs } if *kind == wanted => Some([inputs[0], inputs[1]]),

@@ -1,6 +1,7 @@
-//! The meaning of each opcode that only computes. Arguments come in stack order, top first.
+//! The pure opcodes: arithmetic, comparisons and bit operations on 256-bit words.
 //!
-//! Both tiers and the constant folder call these functions.
+//! These functions know nothing of stacks, registers or gas, so both tiers and the translator's
+//! constant folding all call them. Arguments come in stack order, top first.
 
 mod division;
 mod modular;
@@ -90,7 +91,8 @@ pub(crate) const fn from_bool(value: bool) -> Word {
     from_u64(value as u64)
 }
 
-// Addresses are copied as 16 bytes and 4. A read across that seam would stall.
+// An address is copied as 16 bytes and then 4. Reading it the same way avoids a store-forwarding
+// stall.
 #[inline(always)]
 pub(crate) fn from_address(address: Address) -> Word {
     let [head @ .., a, b, c, d] = address.0.0;
@@ -137,7 +139,7 @@ fn pad(short: &[u8]) -> Word {
     Word::from_be_bytes(bytes)
 }
 
-// `is_zero` and `eq` go limb by limb: vector loads of words just written as limbs stall.
+// `is_zero` and `eq` work limb by limb, to avoid the stall that `load` describes.
 #[inline(always)]
 pub(crate) const fn is_zero(word: Word) -> bool {
     let [a, b, c, d] = word.into_limbs();
@@ -154,10 +156,11 @@ pub(crate) fn lt(left: Word, right: Word) -> bool {
     borrowing_sub(left, right).1
 }
 
-// `ruint`'s sums are inlined only with link-time optimisation, which embedders may not use.
+// `ruint`'s own addition is inlined only with link-time optimisation, which a build may not use.
 #[inline(always)]
 fn carrying_add(left: Word, right: Word) -> (Word, bool) {
-    let (mut limbs, mut carry) = (left.into_limbs(), false);
+    let mut limbs = left.into_limbs();
+    let mut carry = false;
     for (limb, addend) in limbs.iter_mut().zip(right.into_limbs()) {
         (*limb, carry) = limb.carrying_add(addend, carry);
     }
@@ -166,7 +169,8 @@ fn carrying_add(left: Word, right: Word) -> (Word, bool) {
 
 #[inline(always)]
 fn borrowing_sub(left: Word, right: Word) -> (Word, bool) {
-    let (mut limbs, mut borrow) = (left.into_limbs(), false);
+    let mut limbs = left.into_limbs();
+    let mut borrow = false;
     for (limb, subtrahend) in limbs.iter_mut().zip(right.into_limbs()) {
         (*limb, borrow) = limb.borrowing_sub(subtrahend, borrow);
     }
@@ -306,7 +310,7 @@ pub(crate) fn exp(base: Word, exponent: Word) -> Word {
         return Word::ONE;
     }
     if base.is_power_of_two() {
-        // Compilers from before SHL shift this way.
+        // Before `SHL` existed, compilers shifted by multiplying with such a power.
         let bits = base.trailing_zeros() * below(exponent, 256).unwrap_or(256);
         return if bits < 256 { shl(Word::ONE, bits) } else { Word::ZERO };
     }

@@ -46,7 +46,8 @@ fn reduce_product(left: &Word, right: &Word, modulus: &Word, known: &mut Recipro
 
 #[inline(never)]
 fn divide_double(high: Word, low: Word, divisor: &Word) -> (Word, Word) {
-    let ([a, b, c, d], [e, f, g, h]) = (low.into_limbs(), high.into_limbs());
+    let [a, b, c, d] = low.into_limbs();
+    let [e, f, g, h] = high.into_limbs();
     let ([a, b, c, d, ..], remainder) = divide([a, b, c, d, e, f, g, h], *divisor);
     (Word::from_limbs([a, b, c, d]), remainder)
 }
@@ -67,11 +68,11 @@ fn full_product(left: Word, right: Word) -> (Word, Word) {
     (Word::from_limbs([a, b, c, d]), Word::from_limbs([e, f, g, h]))
 }
 
-/// Remembers the last modulus, as field arithmetic uses one over and over.
+/// Caches the reciprocal of the last modulus, because field arithmetic uses one modulus throughout.
 #[derive(Default)]
 pub(crate) struct Reciprocals {
     modulus: Word,
-    /// Worked out when the modulus comes a second time in a row.
+    /// Computed when the same modulus is used a second time in a row.
     reciprocal: Option<Reciprocal>,
 }
 
@@ -89,7 +90,7 @@ impl Reciprocals {
 /// Division of two digits by one through multiplication (Möller and Granlund, "Improved division
 /// by invariant integers"), where a digit is a whole word.
 struct Reciprocal {
-    /// What brings the modulus's top bit to the top: less than 64.
+    /// The left shift that sets the modulus's top bit. It is less than 64.
     shift: u32,
     divisor: Word,
     /// (2^512 - 1) / divisor - 2^256.
@@ -107,7 +108,8 @@ impl Reciprocal {
     /// `high` is less than the modulus.
     #[inline(always)]
     fn remainder(&self, high: Word, low: Word) -> Word {
-        let ([a, b, c, d], [e, f, g, h]) = (low.into_limbs(), high.into_limbs());
+        let [a, b, c, d] = low.into_limbs();
+        let [e, f, g, h] = high.into_limbs();
         let join = |high, low| funnel_left(high, low, self.shift);
         let low = Word::from_limbs([join(a, 0), join(b, a), join(c, b), join(d, c)]);
         let high = Word::from_limbs([join(e, d), join(f, e), join(g, f), join(h, g)]);

@@ -101,9 +101,9 @@ fn evm_is_clean_after_a_panic_in_a_precompile() {
 }
 
 #[derive(Default)]
-struct Diary(Vec<String>);
+struct EventLog(Vec<String>);
 
-impl Tracer for Diary {
+impl Tracer for EventLog {
     fn step(&mut self, step: &Step<'_>) {
         if step.depth == 1 {
             self.0.push(format!("pc {} with {} items", step.pc, step.stack.len()));
@@ -121,9 +121,9 @@ impl Tracer for Diary {
 
 #[test]
 fn tracer_sees_calls_and_steps_in_order() {
-    let mut diary = Diary::default();
+    let mut events = EventLog::default();
     chain("PUSH0 PUSH0 PUSH0 PUSH0 PUSH1 0xbb PUSH1 9 STATICCALL", "PUSH0 INVALID")
-        .trace(&call(), &mut diary)
+        .trace(&call(), &mut events)
         .unwrap();
     let expected = [
         "enter 0 false",
@@ -133,13 +133,13 @@ fn tracer_sees_calls_and_steps_in_order() {
         "exit false 9",
         "exit true 2623",
     ];
-    assert_eq!(diary.0, expected);
+    assert_eq!(events.0, expected);
 }
 
 /// Gives a placeholder for the hash of its code.
-struct Careless;
+struct WrongCodeHash;
 
-impl Database for Careless {
+impl Database for WrongCodeHash {
     fn account(&mut self, address: Address) -> Result<Option<AccountInfo>, DatabaseError> {
         Ok((address == CONTRACT)
             .then_some(AccountInfo { code_hash: B256::ZERO, ..AccountInfo::default() }))
@@ -164,7 +164,7 @@ impl Database for Careless {
 
 #[test]
 fn code_that_does_not_match_its_hash_is_an_error_of_the_database() {
-    assert!(matches!(Evm::new(Careless).transact(&call()), Err(TransactError::Database(_))));
+    assert!(matches!(Evm::new(WrongCodeHash).transact(&call()), Err(TransactError::Database(_))));
 }
 
 #[test]
