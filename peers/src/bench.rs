@@ -8,13 +8,15 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
-use pila::{
-    statetest::{self, Case},
-    timing::{self, Task, show_nanoseconds},
+use pila_conformance::{
+    statetest,
+    statetest::Case,
+    timing,
+    timing::{Task, show_nanoseconds},
 };
 use pila_evm::{Fork, Tier, TranslationCache};
 
-use crate::peer::{self, Summary};
+use crate::{peer, peer::Summary};
 
 /// The geometric means that pila is to reach. Besides, no workload may be slower than on revm.
 const TARGETS: [(&str, f64); 2] = [("apps", 2.5), ("compute", 2.2)];
@@ -23,7 +25,7 @@ const TARGETS: [(&str, f64); 2] = [("apps", 2.5), ("compute", 2.2)];
 const CONTENDERS: usize = 4;
 
 pub fn run(paths: &[PathBuf], budget: Duration) -> Result<()> {
-    let files = statetest::find_files(paths)?;
+    let files = pila_conformance::suite::find_files(paths)?;
     let tests = files.iter().map(|path| statetest::read(path)).collect::<Result<Vec<_>>>()?;
     let (mut names, mut tasks) = (Vec::new(), Vec::new());
     for (path, tests) in files.iter().zip(&tests) {
@@ -75,7 +77,7 @@ fn group(path: &Path) -> String {
 fn contenders<'a>(case: &Case<'a>) -> Result<[Task<'a>; CONTENDERS]> {
     let (fork, tx): (Fork, _) = (case.fork_name.parse()?, case.transaction()?);
     let result = case.evm(fork).transact(&tx).map_err(Into::into);
-    if let Some(failure) = case.judge(fork, &result).failure {
+    if let Some(failure) = case.check_result(fork, &result).failure {
         bail!(failure);
     }
     let mut revm = peer::revm(fork, &case.block(fork), case.state(), &tx);

@@ -3,7 +3,7 @@
 use std::{hint::black_box, path::Path, time::Instant};
 
 use anyhow::{Context, Result, ensure};
-use pila::timing::show_nanoseconds;
+use pila_conformance::timing::show_nanoseconds;
 use pila_evm::primitives::hex;
 use pila_neovm::{Inspect, Machine, Script, View, legacy, n3};
 use serde_json::{Value, json};

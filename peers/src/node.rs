@@ -11,8 +11,9 @@ use std::{
 use alloy_consensus::TxEip1559;
 use alloy_eips::Encodable2718;
 use anyhow::{Context, Result, ensure};
+use pila_ethereum::Key;
 use pila_evm::primitives::{Address, B256, Bytes, TxKind, U256, b256, hex, keccak256};
-use pila_node::{Client, Key};
+use pila_node::Client;
 use serde_json::{Value, json};
 
 use crate::process::Process;

@@ -15,6 +15,7 @@
 
 mod cluster;
 mod engine;
+mod folder;
 mod genesis;
 mod heartbeat;
 mod host;
@@ -29,6 +30,7 @@ mod tests;
 mod value;
 
 pub use cluster::{Cluster, Setup};
+pub use folder::{NewCluster, NewClusterOptions, NodeFolder};
 pub use genesis::{Genesis, GenesisValidator, MAX_VALIDATORS};
 pub use keys::Secret;
 pub use peer_table::{Activity, NodeStatus, Status};
@@ -46,8 +48,8 @@ impl Error {
     }
 }
 
-impl From<pila_node::RpcError> for Error {
-    fn from(error: pila_node::RpcError) -> Self {
+impl From<pila_node::Error> for Error {
+    fn from(error: pila_node::Error) -> Self {
         Self::new(error)
     }
 }

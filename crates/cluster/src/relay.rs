@@ -22,10 +22,6 @@ const BATCH_SIZE: usize = 1 << 20;
 /// their senders rebroadcast them later.
 const INBOX_SIZE: usize = 64 << 20;
 
-/// The RPC error codes for transactions that no honest node relays: malformed bytes, and an invalid
-/// N3 signature.
-const NEVER_VALID: [i64; 2] = [-32_602, -508];
-
 pub(crate) async fn send(
     mut outgoing: mpsc::UnboundedReceiver<RelayedTransaction>,
     publisher: Publisher,
@@ -71,8 +67,8 @@ impl TransactionInbox {
                     .chain(neo.map(RelayedTransaction::Neo))
                 {
                     match replica.admit(&tx) {
-                        Err(error) if NEVER_VALID.contains(&error.code) => {
-                            log.refuse("a peer's transaction", error);
+                        Err(error) if error.is_never_valid() => {
+                            log.refuse("a peer's transaction", pila_node::RpcError::from(error));
                             break;
                         }
                         // Other rejections are normal when two nodes are at different heights.

@@ -1,4 +1,4 @@
-//! Ethereum's block rules, state trie and chain.
+//! Ethereum's block rules, state trie and chain, with keys, geth's genesis file and geth's tracers.
 //!
 //! A [`Ledger`] is the whole chain at one moment, as a value. Building a block on it ([`Builder`]),
 //! executing one that someone else built ([`Ledger::execute`]) and editing its [`State`] each give
@@ -24,25 +24,38 @@
 mod block;
 mod chain;
 mod error;
+pub mod genesis;
 mod keys;
 mod ledger;
+pub mod messages;
+pub mod parse;
 mod replay;
+mod request;
+mod revert;
 mod rules;
 mod state;
+pub mod tracers;
 mod transaction;
 pub mod trie;
+pub mod wallet;
 
 pub use alloy_consensus::{Header, Receipt};
 pub use block::{Builder, Built, ConsensusBlock, decode_block, evm_block};
 pub use chain::Chain;
 pub use error::{Error, InvalidBlock, Rejection};
+pub use genesis::Genesis;
 pub use ledger::{Block, Ledger, SealedHeader};
 pub use replay::{Reads, Replay};
+pub use request::{
+    RequestError, request_input, transaction_type, typed_transaction, unsigned_transaction,
+};
+pub use revert::{RevertReason, describe_panic};
 pub use rules::{BlobSchedule, BlockRules, Development, Spec, UnknownUpgrade, Upgrade};
 pub use state::{AccountProof, Remote, State};
 pub use transaction::{
     SignedTransaction, check_transaction, decode_transaction, evm_transaction, recover_sender,
     rules_of_call,
 };
+pub use wallet::Key;
 
 type Result<T, E = Error> = std::result::Result<T, E>;

@@ -17,6 +17,7 @@
 //! # Ok::<(), pila_neo::Error>(())
 //! ```
 
+pub mod bare;
 pub mod display;
 mod encoding;
 mod error;
@@ -24,9 +25,11 @@ mod footprint;
 mod keys;
 pub mod legacy;
 pub mod n3;
+pub mod stack_json;
 mod stepping;
 mod storage;
 mod value;
+pub mod wallet;
 
 pub use encoding::{Encoding, Witness};
 pub use error::Error;

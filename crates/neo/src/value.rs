@@ -1,13 +1,15 @@
 //! An item with all that it holds, apart from any machine.
 
-use std::{collections::HashSet, fmt::Write};
-
-use base64::{Engine, prelude::BASE64_STANDARD};
-use num_bigint::{BigInt, Sign};
-use pila_neo_format::{Hash, Hash160};
-use pila_neovm::{Fault, Heap, Item, View};
-
 use crate::PublicKey;
+use num_bigint::BigInt;
+use num_bigint::Sign;
+use pila_neo_format::Hash;
+use pila_neo_format::Hash160;
+use pila_neovm::Fault;
+use pila_neovm::Heap;
+use pila_neovm::Item;
+use pila_neovm::View;
+use std::collections::HashSet;
 
 /// An item with all that it holds.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -170,82 +172,6 @@ impl Value {
             }
             other => other,
         }
-    }
-
-    /// Appends the JSON of N3's RPC. `interop` gives further fields for an object of the host's.
-    pub fn write_json(&self, out: &mut String, interop: &dyn Fn(u64) -> String) {
-        match self {
-            Self::Null => out.push_str(r#"{"type":"Any"}"#),
-            Self::Boolean(truth) => _ = write!(out, r#"{{"type":"Boolean","value":{truth}}}"#),
-            Self::Integer(number) => _ = write!(out, r#"{{"type":"Integer","value":"{number}"}}"#),
-            Self::Pointer(position) => {
-                _ = write!(out, r#"{{"type":"Pointer","value":{position}}}"#)
-            }
-            Self::Interop(number) => {
-                out.extend([r#"{"type":"InteropInterface""#, &interop(*number), "}"])
-            }
-            Self::Bytes(bytes) => Self::write_bytes_json("ByteString", bytes, out),
-            Self::Buffer(bytes) => Self::write_bytes_json("Buffer", bytes, out),
-            Self::Array(items) => Self::write_list_json("Array", items, out, interop),
-            Self::Struct(items) => Self::write_list_json("Struct", items, out, interop),
-            Self::Map(entries) => {
-                out.push_str(r#"{"type":"Map","value":["#);
-                for (index, (key, value)) in entries.iter().enumerate() {
-                    out.push_str(if index == 0 { r#"{"key":"# } else { r#",{"key":"# });
-                    key.write_json(out, interop);
-                    out.push_str(r#","value":"#);
-                    value.write_json(out, interop);
-                    out.push('}');
-                }
-                out.push_str("]}");
-            }
-        }
-    }
-
-    fn write_bytes_json(kind: &str, bytes: &[u8], out: &mut String) {
-        out.extend([r#"{"type":""#, kind, r#"","value":""#]);
-        BASE64_STANDARD.encode_string(bytes, out);
-        out.push_str(r#""}"#);
-    }
-
-    pub(crate) fn write_list_json(
-        kind: &str,
-        items: &[Self],
-        out: &mut String,
-        interop: &dyn Fn(u64) -> String,
-    ) {
-        out.extend([r#"{"type":""#, kind, r#"","value":["#]);
-        for (index, item) in items.iter().enumerate() {
-            out.push_str(if index == 0 { "" } else { "," });
-            item.write_json(out, interop);
-        }
-        out.push_str("]}");
-    }
-
-    /// Reads what [`Self::write_json`] writes. An object of the host's gets the number 0, and a pointer,
-    /// which means nothing outside its run, becomes its position.
-    pub fn from_json(json: &serde_json::Value) -> Option<Self> {
-        let value = &json["value"];
-        let bytes = || BASE64_STANDARD.decode(value.as_str()?).ok();
-        let items = || value.as_array()?.iter().map(Self::from_json).collect::<Option<_>>();
-        let entry = |entry: &serde_json::Value| {
-            Self::from_json(&entry["key"]).zip(Self::from_json(&entry["value"]))
-        };
-        Some(match json["type"].as_str()? {
-            "Any" => Self::Null,
-            "Boolean" => value.as_bool()?.into(),
-            "Integer" => {
-                Self::Integer(value.as_str().filter(|digits| digits.len() <= 80)?.parse().ok()?)
-            }
-            "Pointer" => value.as_u64()?.into(),
-            "ByteString" => Self::Bytes(bytes()?),
-            "Buffer" => Self::Buffer(bytes()?),
-            "Array" => Self::Array(items()?),
-            "Struct" => Self::Struct(items()?),
-            "Map" => Self::Map(value.as_array()?.iter().map(entry).collect::<Option<_>>()?),
-            "InteropInterface" => Self::Interop(0),
-            _ => return None,
-        })
     }
 
     /// Makes it in a heap. A map follows N3's rules.

@@ -1,191 +1,112 @@
-//! Errors, in the codes and words by which clients tell them apart.
+//! What can go wrong in the node, apart from the code and the words that JSON-RPC gives it.
 
-use std::{fmt::Display, io};
+use std::{fmt::Display, time::Duration};
 
-use alloy_dyn_abi::{DynSolType, DynSolValue};
-use alloy_primitives::Bytes;
-use pila_ethereum::{Error, Rejection};
-use pila_evm::{Halt, InvalidTransaction, Outcome, TransactError};
+use alloy_primitives::B256;
+use pila_ethereum::Rejection;
+use pila_evm::{InvalidTransaction, TransactError};
 use pila_store::StoreError;
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
-pub(crate) const REVERTED: i64 = 3;
-pub(crate) const FAILED: i64 = -32000;
-const REJECTED: i64 = -32003;
-const LIMITED: i64 = -32005;
-const INTERNAL: i64 = -32603;
+use crate::{Interrupted, limits};
 
-/// The error object of a JSON-RPC reply.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
-#[error("{message}")]
-pub struct RpcError {
-    /// 3 for a revert.
-    pub code: i64,
-    /// What went wrong.
-    pub message: String,
-    /// For a revert, its data in hex.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub data: Option<Value>,
+/// Why the node could not do something.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// Ethereum's chain refused a block or a transaction, or could not be read.
+    #[error("{0}")]
+    Ethereum(#[from] pila_ethereum::Error),
+    /// N3's chain refused a block or a transaction, or could not be read.
+    #[error("{0}")]
+    Neo(#[from] pila_neo::Error),
+    /// A mempool refused a transaction that may be valid.
+    #[error("{0}")]
+    Mempool(#[from] MempoolError),
+    /// The bytes of a relayed N3 transaction could not be decoded.
+    #[error("{0}")]
+    MalformedNeoTransaction(String),
+    /// The request was stopped before it ended.
+    #[error("{0}")]
+    Interrupted(#[from] Interrupted),
+    /// The store failed.
+    #[error("{0}")]
+    Store(#[from] StoreError),
+    /// The chain is in a state in which the node cannot do this. The text says why.
+    #[error("{0}")]
+    Unsupported(String),
+    /// The node's own records are unreadable, or one of its threads panicked.
+    #[error("{0}")]
+    Internal(String),
 }
 
-impl RpcError {
-    pub(crate) fn new(code: i64, message: impl Display) -> Self {
-        Self { code, message: message.to_string(), data: None }
-    }
-
-    pub(crate) fn failed(message: impl Display) -> Self {
-        Self::new(FAILED, message)
-    }
-
-    pub(crate) fn invalid_params(message: impl Display) -> Self {
-        Self::new(-32602, message)
-    }
-
-    pub(crate) fn rejected(message: impl Display) -> Self {
-        Self::new(REJECTED, message)
-    }
-
-    pub(crate) fn limit(message: impl Display) -> Self {
-        Self::new(LIMITED, format_args!("limit exceeded: {message}"))
-    }
-
-    pub(crate) fn internal(message: impl Display) -> Self {
-        Self::new(INTERNAL, message)
-    }
-
-    /// Whether another node asks its client to slow down.
-    pub fn is_rate_limit(&self) -> bool {
-        matches!(self.code, 429 | LIMITED)
-    }
-
-    /// `None` for a success.
-    pub(crate) fn of_outcome(outcome: &Outcome) -> Option<Self> {
-        let mut error = Self::failed(failure(outcome)?);
-        if let Outcome::Reverted(data) = outcome {
-            error.message.extend(revert_reason(data).map(|reason| format!(": {reason}")));
-            (error.code, error.data) = (REVERTED, Some(data.to_string().into()));
-        }
-        Some(error)
-    }
+/// Why a mempool refused a transaction. The texts are those that each chain's clients look for.
+#[derive(Clone, Debug, thiserror::Error)]
+#[allow(missing_docs)] // The messages say it.
+pub enum MempoolError {
+    #[error("already known: the transaction is in the pool")]
+    AlreadyKnown,
+    #[error(
+        "replacement transaction underpriced: its fees must be {}% above those of {replaced}",
+        limits::REPLACEMENT_PRICE_BUMP
+    )]
+    Underpriced { replaced: B256 },
+    #[error(
+        "the pool is full: it holds {} transactions or {} MiB",
+        limits::POOL_LENGTH,
+        limits::POOL_SIZE >> 20
+    )]
+    Full,
+    #[error(
+        "oversized data: the transaction has {size} bytes, and a cluster takes {}",
+        limits::RELAYED_SIZE
+    )]
+    Oversized { size: usize },
+    #[error("Already in pool")]
+    NeoAlreadyKnown,
+    #[error("Memory pool capacity reached")]
+    NeoFull,
+    #[error("Policy check failed - it runs for more than {limit:?}, which is this node's limit")]
+    NeoTooSlow { limit: Duration },
 }
 
-/// How a call failed, as traces say it.
-pub(crate) fn failure(outcome: &Outcome) -> Option<String> {
-    match outcome {
-        Outcome::Returned(_) => None,
-        Outcome::Reverted(_) => Some("execution reverted".to_owned()),
-        Outcome::Halted { halt, .. } => Some(describe_halt(halt)),
+impl Error {
+    pub(crate) fn internal(cause: impl Display) -> Self {
+        Self::Internal(cause.to_string())
     }
-}
 
-pub(crate) fn describe_halt(halt: &Halt) -> String {
-    match halt {
-        Halt::BadJump(_) => "invalid jump destination".to_owned(),
-        Halt::WriteInStaticCall => "write protection".to_owned(),
-        Halt::ReturnDataOutOfBounds => "return data out of bounds".to_owned(),
-        Halt::CreateCollision => "contract address collision".to_owned(),
-        Halt::CodeTooLarge => "max code size exceeded".to_owned(),
-        other => other.to_string(),
+    /// Whether a transaction was refused for a fault that no honest node would relay: bytes that cannot be
+    /// decoded, or an invalid N3 signature. Other refusals are normal between nodes at different heights.
+    pub fn is_never_valid(&self) -> bool {
+        matches!(
+            self,
+            Self::Ethereum(pila_ethereum::Error::Rejected(Rejection::Encoding(_)))
+                | Self::Neo(pila_neo::Error::Rejected(pila_neo::n3::Rejection::Signature(_)))
+                | Self::MalformedNeoTransaction(_)
+        )
     }
 }
 
-/// The text of Solidity's `Error(string)` or `Panic(uint256)`.
-pub(crate) fn revert_reason(data: &Bytes) -> Option<String> {
-    let (selector, arguments) = data.split_first_chunk()?;
-    let decode = |kind| DynSolType::Tuple(vec![kind]).abi_decode_sequence(arguments).ok();
-    let decoded = match u32::from_be_bytes(*selector) {
-        0x08c379a0 => decode(DynSolType::String)?,
-        0x4e487b71 => decode(DynSolType::Uint(256))?,
-        _ => return None,
-    };
-    Some(match decoded.as_tuple()? {
-        [DynSolValue::String(text)] => text.clone(),
-        [DynSolValue::Uint(code, _)] => match code.saturating_to::<u8>() {
-            0x01 => "assert(false)".to_owned(),
-            0x11 => "arithmetic underflow or overflow".to_owned(),
-            0x12 => "division or modulo by zero".to_owned(),
-            0x32 => "out-of-bounds access of an array or bytesN".to_owned(),
-            _ => format!("panic {code:#x}"),
-        },
-        _ => return None,
-    })
-}
-
-impl From<Rejection> for RpcError {
-    fn from(rejection: Rejection) -> Self {
-        use InvalidTransaction::*;
-        let (code, phrase) = match &rejection {
-            Rejection::Encoding(_) => (-32602, "failed to decode signed transaction"),
-            Rejection::Signature => (REJECTED, "invalid sender"),
-            Rejection::NoGasLeft { .. } => (FAILED, "intrinsic gas too high"),
-            Rejection::Invalid(cause) => match cause {
-                NonceTooLow { .. } => (REJECTED, "nonce too low"),
-                NonceTooHigh { .. } => (REJECTED, "nonce too high"),
-                NonceExhausted => (REJECTED, "nonce has max value"),
-                InsufficientFunds { .. } | CostOverflow => {
-                    (REJECTED, "insufficient funds for gas * price + value")
-                }
-                GasLimitTooLow { .. } => (FAILED, "intrinsic gas too low"),
-                GasLimitAboveCap { .. } | GasLimitAboveBlock { .. } => {
-                    (FAILED, "intrinsic gas too high")
-                }
-                PriceBelowBaseFee { .. } => (REJECTED, "max fee per gas less than block base fee"),
-                PriorityFeeAbovePrice => {
-                    (REJECTED, "max priority fee per gas higher than max fee per gas")
-                }
-                WrongChain { .. } => (REJECTED, "invalid chain id"),
-                UnsupportedType(_) => (REJECTED, "transaction type not supported"),
-                InitCodeTooLarge { .. } => (REJECTED, "max initcode size exceeded"),
-                _ => (REJECTED, "invalid transaction"),
-            },
-            _ => (REJECTED, "invalid transaction"),
-        };
-        Self::new(code, format_args!("{phrase}: {rejection}"))
+impl From<Rejection> for Error {
+    fn from(cause: Rejection) -> Self {
+        Self::Ethereum(cause.into())
     }
 }
 
-impl From<InvalidTransaction> for RpcError {
+impl From<InvalidTransaction> for Error {
     fn from(cause: InvalidTransaction) -> Self {
         Rejection::Invalid(cause).into()
     }
 }
 
-impl From<Error> for RpcError {
-    fn from(error: Error) -> Self {
-        match error {
-            Error::Rejected(rejection) => rejection.into(),
-            Error::Block(_) | Error::StateUnknown(_) | Error::HashUnknown(_) => Self::failed(error),
-            Error::Interrupted(cause) => Self::limit(cause),
-            _ => Self::internal(error),
-        }
-    }
-}
-
-impl From<TransactError> for RpcError {
+impl From<TransactError> for Error {
     fn from(error: TransactError) -> Self {
-        Error::from(error).into()
+        Self::Ethereum(error.into())
     }
 }
 
-impl From<StoreError> for RpcError {
-    fn from(error: StoreError) -> Self {
-        Self::internal(error)
-    }
-}
-
-/// The writing of a reply failed.
-impl From<io::Error> for RpcError {
-    fn from(error: io::Error) -> Self {
-        error
-            .downcast()
-            .unwrap_or_else(|error| Self::internal(format!("the reply was lost: {error}")))
-    }
-}
-
-impl From<serde_json::Error> for RpcError {
+impl From<serde_json::Error> for Error {
     fn from(error: serde_json::Error) -> Self {
-        io::Error::from(error).into()
+        Self::internal(error)
     }
 }
 
@@ -194,20 +115,15 @@ impl From<serde_json::Error> for RpcError {
 #[error("{0}")]
 pub struct StartError(pub(crate) String);
 
-impl From<RpcError> for StartError {
-    fn from(error: RpcError) -> Self {
-        Self(error.message)
+impl<E: Into<Error>> From<E> for StartError {
+    fn from(error: E) -> Self {
+        Self(error.into().to_string())
     }
 }
 
-impl From<StoreError> for StartError {
-    fn from(error: StoreError) -> Self {
-        Self(error.to_string())
-    }
-}
-
-impl From<Error> for StartError {
-    fn from(error: Error) -> Self {
-        Self(error.to_string())
-    }
+/// An option contradicts the chain that is in the store.
+pub(crate) fn contradiction(what: impl Display) -> StartError {
+    StartError(format!(
+        "{what}; leave the flag out, or start a new chain with another --data or with --temp"
+    ))
 }

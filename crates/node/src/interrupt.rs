@@ -16,7 +16,7 @@ use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::OwnedSemaphorePermit;
 
 use crate::{
-    RpcError, limits,
+    limits,
     load::{Load, TIME_SLICE, Turn},
 };
 
@@ -32,13 +32,14 @@ pub(crate) struct Caller {
     probe: Box<dyn Fn() -> bool>,
     next_probe: Cell<Instant>,
     has_left: Cell<bool>,
-    /// That of its server.
+    /// The load of the server that it called; `None` for a caller in this process.
     load: Option<Arc<Load>>,
 }
 
 /// Why a request was stopped.
 #[derive(Clone, Copy, Debug, thiserror::Error)]
-pub(crate) enum Interrupted {
+#[allow(missing_docs)] // The messages say it.
+pub enum Interrupted {
     #[error("the client has closed its connection")]
     ClientLeft,
     #[error(
@@ -176,7 +177,7 @@ pub(crate) fn shorten_time_limit(limit: Duration) {
 }
 
 /// Runs `work` with the request's clock paused; it still stops if its client leaves. This is for
-/// waiting, and for mining the pool, which a time limit would leave stuck for good.
+/// waiting, and for mining the mempool, which a time limit would leave stuck for good.
 pub(crate) fn untimed<T>(work: impl FnOnce() -> T) -> T {
     let was_timed = with_current(|request| {
         request.turn = None;
@@ -208,12 +209,6 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> Result<MutexGuard<'_, T>, Interrupted
             check()?;
         }
     })
-}
-
-impl From<Interrupted> for RpcError {
-    fn from(cause: Interrupted) -> Self {
-        Self::limit(cause)
-    }
 }
 
 impl From<Interrupted> for pila_ethereum::Error {

@@ -4,6 +4,10 @@
 //! A [`Node`] answers requests in the calling thread. [`serve`] puts one behind HTTP and WebSocket.
 //! A [`Replica`] is a node whose blocks are agreed with others.
 //!
+//! Each chain has a folder, `ethereum/` or `neo/`, with its RPC methods in `rpc/`. The two know nothing of
+//! each other, and share only a store and its commits (`shared.rs`). `replica/` builds on both. Code
+//! outside the `rpc/` folders fails with an [`Error`], which `jsonrpc/` turns into an [`RpcError`].
+//!
 //! ```
 //! use pila_node::{Node, Options};
 //! use pila_store::Store;
@@ -16,42 +20,32 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod client;
-mod console;
 mod error;
-mod fork;
-mod gas_limit;
+mod ethereum;
+mod event;
+mod folder;
 mod interrupt;
+mod jsonrpc;
 pub mod limits;
 mod load;
-mod mining;
 mod neo;
+mod network;
 mod node;
 mod options;
-mod pool;
-mod proxy;
 mod replica;
-mod rpc;
 mod server;
-mod settings;
-mod setup;
-mod tracers;
-mod wallet;
-mod watch;
+mod shared;
 
-pub use client::{Client, ClientError};
-pub use error::{RpcError, StartError};
+pub use error::{Error, MempoolError, StartError};
+pub use event::Event;
+pub use folder::{CLUSTER_FILE, VALIDATOR_KEY_FILE};
+pub use interrupt::Interrupted;
+pub use jsonrpc::{BadProxy, Client, ClientError, RpcError};
 pub use neo::AllowedUrl;
-pub use node::{Event, Node, Summary};
-pub use options::{ChainOptions, ForkOptions, Genesis, Mining, NeoOptions, Options};
-pub use proxy::BadProxy;
-pub use replica::{
-    BlockError, Blocks, ClusterGenesis, ExecutedBlocks, Network, PayloadAttributes,
-    RelayedTransaction, Replica,
-};
-pub use rpc::{check_array_dimensions, unsigned_transaction};
-pub use server::{Guard, Listeners, Resource, serve, serve_page};
-pub use tracers::TraceOptions;
-pub use wallet::{DEFAULT_MNEMONIC, Key, UnsignedTransaction};
+pub use network::{Network, RelayedTransaction};
+pub use node::{Node, Summary};
+pub use options::{ChainOptions, ForkOptions, Mining, NeoOptions, Options};
+pub use replica::{BlockError, Blocks, ClusterGenesis, ExecutedBlocks, PayloadAttributes, Replica};
+pub use server::{DEFAULT_NEO_PORT, DEFAULT_PORT, Guard, Listeners, Resource, serve, serve_page};
 
-type Result<T, E = RpcError> = std::result::Result<T, E>;
+type Result<T, E = Error> = std::result::Result<T, E>;

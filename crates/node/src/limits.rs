@@ -11,7 +11,7 @@ pub const HTTP_REPLY_SIZE: u64 = 4 << 30;
 /// Bytes in a reply that must be held in memory: over WebSocket, from an upstream node, or of logs.
 pub const HELD_REPLY_SIZE: usize = 128 << 20;
 /// Dimensions of one type in an ABI.
-pub const ARRAY_DIMENSIONS: usize = 32;
+pub const ARRAY_DIMENSIONS: usize = pila_ethereum::parse::MAX_ARRAY_DIMENSIONS;
 /// Bytes in a state dump, unpacked.
 pub const DUMP_SIZE: u64 = 1 << 30;
 
@@ -35,11 +35,13 @@ pub const LIST_LENGTH: usize = 1_024;
 /// Blocks mined by one request.
 pub const MINED_BLOCKS: u64 = 1_000_000;
 
-/// Transactions in the pool.
+/// The percentage by which a transaction must outbid the pooled one that it replaces.
+pub const REPLACEMENT_PRICE_BUMP: u128 = 10;
+/// Transactions in the mempool.
 pub const POOL_LENGTH: u64 = 20_000;
-/// Their bytes.
+/// Bytes of transactions in the mempool.
 pub const POOL_SIZE: u64 = 64 << 20;
-/// N3 transactions in the pool of a cluster's node, which may have as many bytes.
+/// N3 transactions in the mempool of a cluster's node, which may have as many bytes.
 pub const NEO_POOL_LENGTH: usize = 5_000;
 /// Bytes in one of a cluster's Ethereum transactions.
 pub const RELAYED_SIZE: usize = 1 << 20;
@@ -55,9 +57,9 @@ pub const FILTER_LIFE: Duration = Duration::from_secs(300);
 /// Bytes waiting for one filter or one WebSocket client, which is dropped beyond them.
 pub const BACKLOG_SIZE: usize = 32 << 20;
 
-/// Neo's iterator sessions. The least lately used makes room for a new one.
+/// Neo's iterator sessions. The least recently used makes room for a new one.
 pub const SESSIONS: usize = 1_000;
-/// The bytes of all their iterators, for which room is made alike.
+/// Bytes in the iterators of all sessions. Sessions are evicted for this limit too.
 pub const SESSIONS_SIZE: usize = 256 << 20;
 /// A session that is not used for this long is removed.
 pub const SESSION_LIFE: Duration = Duration::from_secs(60);

@@ -3,11 +3,10 @@
 use std::time::Duration;
 
 use alloy_primitives::{Address, U256};
-use pila_ethereum::{Header, Spec, Upgrade};
-use pila_evm::InMemoryDatabase;
+use pila_ethereum::{Genesis, Upgrade};
 use pila_neo_format::Hash160;
 
-use crate::{AllowedUrl, Client, Event};
+use crate::{AllowedUrl, Client, ClientError, Event};
 
 /// How a node is to be set up. The default is anvil's.
 #[derive(Default)]
@@ -26,7 +25,7 @@ pub struct Options {
     pub is_public: bool,
     /// In place of [`limits::TIME_LIMIT`](crate::limits::TIME_LIMIT).
     pub time_limit: Option<Duration>,
-    /// Is told what happens. It must not block.
+    /// Is called with each event. It must not block.
     pub observer: Option<Box<dyn Fn(Event) + Send + Sync>>,
 }
 
@@ -48,7 +47,7 @@ pub struct ChainOptions {
     pub code_size_limit: Option<u32>,
     pub enable_tx_gas_limit: bool,
     pub fork: ForkOptions,
-    /// In place of a development chain's.
+    /// A genesis with Ethereum's full rules, in place of a development chain's.
     pub genesis: Option<Genesis>,
 }
 
@@ -74,14 +73,19 @@ pub struct ForkOptions {
     pub block_number: Option<u64>,
 }
 
-/// The start of a chain that follows Ethereum's rules in full.
-pub struct Genesis {
-    /// Its rules.
-    pub spec: Spec,
-    /// Its first header, without the state root.
-    pub header: Header,
-    /// Its first accounts.
-    pub accounts: InMemoryDatabase,
+impl ForkOptions {
+    /// How long a request to the forked chain's node may take, by default.
+    pub const TIMEOUT: Duration = Duration::from_secs(15);
+    /// How often a request that fails is tried again, by default.
+    pub const RETRIES: u32 = 4;
+
+    /// Options for the node at a URL, which may end in `@` and the number of the block to fork.
+    pub fn from_url(url: &str, timeout: Duration, retries: u32) -> Result<Self, ClientError> {
+        let numbered =
+            url.rsplit_once('@').and_then(|(url, number)| Some((url, number.parse().ok()?)));
+        let (url, block_number) = numbered.map_or((url, None), |(url, number)| (url, Some(number)));
+        Ok(Self { upstream: Some(Client::new(url, timeout, retries)?), block_number })
+    }
 }
 
 /// When blocks are made.

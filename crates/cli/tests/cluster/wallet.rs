@@ -5,8 +5,8 @@ use alloy_eips::Encodable2718;
 use alloy_primitives::{Address, B256, Bytes, TxKind, U256, hex, keccak256};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use pila_neo::{
-    Encoding,
-    n3::{self, Scopes, Signer},
+    Encoding, n3,
+    n3::{Scopes, Signer},
 };
 use pila_neo_format::{Argument, Dialect, Hash160, Hash256, ScriptBuilder};
 use serde_json::{Value, json};
@@ -30,7 +30,7 @@ impl Chains {
 }
 
 pub struct Wallet {
-    key: pila_node::Key,
+    key: pila_ethereum::Key,
     neo: n3::Account,
     pub nonce: u64,
     neo_nonce: u32,
@@ -44,7 +44,7 @@ impl Wallet {
     pub fn new(index: usize) -> Self {
         let secret = keccak256(index.to_be_bytes());
         let neo = n3::Account::new(pila_neo::Key::new(&secret[..]).unwrap());
-        Self { key: pila_node::Key::new(secret).unwrap(), neo, nonce: 0, neo_nonce: 0 }
+        Self { key: pila_ethereum::Key::new(secret).unwrap(), neo, nonce: 0, neo_nonce: 0 }
     }
 
     /// The value of `--fund` for the first so many.

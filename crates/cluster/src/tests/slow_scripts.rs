@@ -43,7 +43,7 @@ fn transaction(nonce: u32, text: &str, gas: u64) -> Transaction {
 impl TestNode {
     /// Admits a transaction as if a peer had relayed it, which skips the test invocation.
     fn admit(&self, tx: &Transaction) -> Result<(), pila_node::RpcError> {
-        self.replica().admit(&RelayedTransaction::Neo(tx.to_bytes().into()))
+        Ok(self.replica().admit(&RelayedTransaction::Neo(tx.to_bytes().into()))?)
     }
 
     fn has_mined(&self, tx: &Transaction) -> bool {

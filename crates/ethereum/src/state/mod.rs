@@ -51,8 +51,6 @@ pub struct State {
     given_hashes: BTreeMap<u64, B256>,
     /// A hash that is not given is unknown.
     has_only_given_hashes: bool,
-    /// An account to watch for, and whether the EVM has read it.
-    watched: Option<(Address, bool)>,
     /// Slots are only being overwritten, so a remote chain is not asked for what they held.
     pub(crate) is_overwriting: bool,
 }
@@ -76,7 +74,6 @@ impl State {
             others: BTreeMap::new(),
             given_hashes: BTreeMap::new(),
             has_only_given_hashes: false,
-            watched: None,
             is_overwriting: false,
         }
     }
@@ -110,16 +107,6 @@ impl State {
             Some(interrupt) => evm.with_interrupt(move |gas| Ok(interrupt(gas)?)),
             None => evm,
         }
-    }
-
-    /// Starts anew to watch for the EVM's reading an account, which costs far less than a tracer.
-    pub fn watch(&mut self, address: Address) {
-        self.watched = Some((address, false));
-    }
-
-    /// Whether the EVM has read that account since.
-    pub fn has_read_watched(&self) -> bool {
-        self.watched.is_some_and(|(_, was_read)| was_read)
     }
 
     /// An account without its code and storage.
@@ -251,9 +238,6 @@ impl Ledger {
 
 impl Database for State {
     fn account(&mut self, address: Address) -> Result<Option<AccountInfo>, DatabaseError> {
-        if let Some((watched, was_read)) = &mut self.watched {
-            *was_read |= *watched == address;
-        }
         Ok(self.info(address)?)
     }
 

@@ -3,11 +3,13 @@
 //! An update reads and writes only the nodes on the way to its keys, and leaves no garbage.
 
 mod node;
+mod root;
 
 use alloy_primitives::{B256, Bytes, keccak256};
 use alloy_trie::{EMPTY_ROOT_HASH, nodes::RlpNode};
 use node::{Node, compact, nibbles};
 use pila_store::View;
+pub use root::state_root;
 
 use crate::{Error, Result};
 

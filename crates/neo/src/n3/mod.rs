@@ -1,6 +1,5 @@
 //! Neo N3, with every hardfork up to Gorgon from its genesis.
 
-mod account;
 mod contract;
 mod engine;
 mod execution;
@@ -15,12 +14,14 @@ mod payloads;
 mod persistence;
 mod records;
 mod replay;
+pub mod rpc;
 mod serialization;
+mod signing;
 mod standard_script;
 mod transfers;
 mod verification;
 
-pub use account::Account;
+pub use crate::wallet::Account;
 pub use contract::Contract;
 pub use engine::StorageIterator;
 pub use execution::{

@@ -96,7 +96,7 @@ fn enough_votes_replace_the_committee_and_pay_its_voters() {
     world.mine(1);
     assert_eq!(
         [world.get(neo, "getCandidateVote", &[candidate]), world.get(neo, "getCommittee", &[])],
-        [(-1).into(), array![committee.key.public()]]
+        [(-1).into(), array![committee.key().public()]]
     );
 }
 

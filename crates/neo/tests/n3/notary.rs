@@ -55,7 +55,7 @@ fn a_notarys_signature_lets_a_deposit_pay() {
     let data = tx.signed_data(1_234_567);
     let signed_by = |it: &Account| Transaction {
         witnesses: vec![
-            it.key.witness(Dialect::N3, &data, Vec::new()),
+            it.key().witness(Dialect::N3, &data, Vec::new()),
             account("alice").witness(&data),
         ],
         ..tx.clone()

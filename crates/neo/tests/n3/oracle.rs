@@ -8,7 +8,7 @@ use super::*;
 fn an_answer_calls_the_contract_back_once_and_pays_the_oracle() {
     let mut world = World::new();
     let oracle =
-        Account { verification: PublicKey::quorum_script(&[key("oracle")]), ..account("oracle") };
+        Account::multisig(1, &[account("oracle").key().clone()]).unwrap();
     world.send(
         *n3::ROLES,
         "designateAsRole",

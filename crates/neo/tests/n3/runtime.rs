@@ -119,7 +119,7 @@ fn earlier_events_can_be_read_but_not_changed() {
 fn accounts_are_made_from_keys() {
     let world = World::new();
     let committee = Account::committee();
-    let push_key = format!("PUSH 0x{}", committee.key.public());
+    let push_key = format!("PUSH 0x{}", committee.key().public());
     let standard = world.run(&format!("{push_key} SYS Contract.CreateStandardAccount")).unwrap();
     assert_eq!(
         standard.hash160().unwrap().to_address(Dialect::N3),

@@ -1,4 +1,4 @@
-//! The N3 chain of a node: its genesis, its clock, and the one way to change it.
+//! A node's N3 chain: its genesis, its clock, and the one way to change it.
 
 mod oracle;
 pub(crate) mod rpc;
@@ -15,7 +15,10 @@ use pila_store::{Store, View};
 use tokio::sync::Notify;
 
 use crate::{
-    Event, NeoOptions, Node, Result, RpcError, StartError, interrupt, setup::contradiction,
+    Error, Event, NeoOptions, Result, StartError,
+    error::contradiction,
+    interrupt,
+    shared::{CommitListener, Shared},
 };
 
 /// What each funded account starts with.
@@ -26,8 +29,21 @@ const FUNDED_GAS: u64 = 1_000_000 * DATOSHI_PER_GAS;
 const FUNDED: &[u8] = b"funded";
 const CLOCK: &[u8] = b"clock";
 
-pub(crate) struct Neo {
-    store: Arc<Store>,
+/// Where a cluster's node keeps the N3 transactions that wait for a block. A development node needs none,
+/// because it puts each transaction in a block at once.
+pub(crate) trait Mempool: Send + Sync {
+    /// Admits a client's transaction.
+    fn submit(&self, node: &NeoNode, tx: Transaction) -> Result<()>;
+
+    fn find(&self, hash: Hash256) -> Option<Transaction>;
+
+    /// The hashes of all transactions, in the order in which blocks would take them.
+    fn hashes(&self) -> Vec<Hash256>;
+}
+
+pub(crate) struct NeoNode {
+    pub shared: Arc<Shared>,
+    mempool: Option<Arc<dyn Mempool>>,
     settings: Arc<Settings>,
     validator: Account,
     /// Held from reading the latest ledger to committing the next.
@@ -35,14 +51,13 @@ pub(crate) struct Neo {
     sessions: Mutex<rpc::Sessions>,
     max_gas: u64,
     allowed_urls: Vec<AllowedUrl>,
-    /// Told when a request may be waiting for the oracle.
+    /// Is notified after each commit, because a request may then be waiting for the oracle.
     pub has_changed: Notify,
 }
 
 fn read_note<T: Default + serde::de::DeserializeOwned>(ledger: &Ledger, name: &[u8]) -> Result<T> {
     let stored = ledger.note(name)?;
-    stored
-        .map_or(Ok(T::default()), |json| serde_json::from_slice(&json).map_err(RpcError::internal))
+    stored.map_or(Ok(T::default()), |json| serde_json::from_slice(&json).map_err(Error::internal))
 }
 
 /// What the chain's clock shows, in milliseconds.
@@ -58,7 +73,7 @@ pub(crate) fn genesis(view: View, settings: Settings, fund: &[Hash160]) -> Resul
     Ok(Ledger::genesis(view, settings, &funds)?.with_note(FUNDED, serde_json::to_vec(&funded)?)?)
 }
 
-/// Adds what there is to tell of a block's transactions.
+/// Adds the events for a block's transactions and their logs.
 pub(crate) fn report(block: u32, hashes: Vec<Hash256>, runs: Vec<Run>, events: &mut Vec<Event>) {
     for (hash, run) in hashes.into_iter().zip(runs) {
         events.extend(run.logs.into_iter().map(|(_, text)| Event::NeoLog(text)));
@@ -67,10 +82,10 @@ pub(crate) fn report(block: u32, hashes: Vec<Hash256>, runs: Vec<Run>, events: &
     }
 }
 
-impl Neo {
+impl NeoNode {
     /// Refuses options that would have made another chain than the stored one.
     pub(crate) fn check(store: &Store, options: &NeoOptions) -> Result<(), StartError> {
-        let Some(ledger) = Ledger::open(store.latest()).map_err(RpcError::from)? else {
+        let Some(ledger) = Ledger::open(store.latest())? else {
             return Ok(());
         };
         let (network, funded) =
@@ -90,16 +105,22 @@ impl Neo {
     }
 
     /// Resumes the chain in the store, or starts one there.
-    pub(crate) fn open(store: Arc<Store>, options: NeoOptions) -> Result<Self> {
+    pub(crate) fn open(
+        shared: Arc<Shared>,
+        options: NeoOptions,
+        mempool: Option<Arc<dyn Mempool>>,
+    ) -> Result<Self> {
+        let store = &shared.store;
         if Ledger::open(store.latest())?.is_none() {
             let usual = Settings::default();
             let settings = Settings { network: options.network.unwrap_or(usual.network), ..usual };
             store.commit(genesis(store.latest(), settings, &options.fund)?.into_view())?;
         }
         let ledger = Ledger::open(store.latest())?
-            .ok_or_else(|| RpcError::internal("the Neo chain is missing"))?;
+            .ok_or_else(|| Error::internal("the Neo chain is missing"))?;
         Ok(Self {
-            store,
+            shared,
+            mempool,
             settings: ledger.settings().clone().into(),
             validator: Account::committee(),
             writer: Mutex::default(),
@@ -110,17 +131,13 @@ impl Neo {
         })
     }
 
-    /// What clients may see: nothing that a crash could take back.
+    /// The ledger that clients may see. It has nothing that a crash could take back.
     pub(crate) fn ledger(&self) -> Result<Ledger> {
-        self.ledger_in(self.store.synced())
+        self.ledger_in(self.shared.store.synced())
     }
 
     pub(crate) fn ledger_in(&self, view: View) -> Result<Ledger> {
         Ok(Ledger::reopen(view, self.settings.clone())?)
-    }
-
-    pub(crate) fn expire_sessions(&self) {
-        self.sessions.lock().expire();
     }
 
     /// Makes a block of these transactions, at the chain's time. If the request that sent them is
@@ -140,24 +157,35 @@ impl Neo {
         report(ledger.head().index, hashes, runs, events);
         Ok(ledger)
     }
+
+    /// Replaces the ledger with what `change` makes of it, and returns once that is on the disk and
+    /// published. If `change` fails, nothing has happened.
+    fn write<T, E: From<Error>>(
+        &self,
+        change: impl FnOnce(Ledger, &mut Vec<Event>) -> Result<(Ledger, T), E>,
+    ) -> Result<T, E> {
+        let store = &self.shared.store;
+        let result = self.shared.write::<_, E>(&self.writer, |events| {
+            let (ledger, result) = change(self.ledger_in(store.latest())?, events)?;
+            store.commit(ledger.into_view()).map_err(Error::from)?;
+            Ok(result)
+        })?;
+        self.has_changed.notify_one();
+        Ok(result)
+    }
+
+    /// Takes a client's transaction: into the mempool, or without one into a block.
+    fn submit(&self, tx: Transaction) -> Result<()> {
+        match &self.mempool {
+            Some(mempool) => mempool.submit(self, tx),
+            None => self.write(|ledger, events| Ok((self.seal(ledger, vec![tx], events)?, ()))),
+        }
+    }
 }
 
-impl Node {
-    /// Replaces the N3 ledger with what `change` makes of it, and returns once that is on the disk. If
-    /// `change` fails, nothing has happened.
-    fn write_neo<T>(
-        &self,
-        change: impl FnOnce(Ledger, &mut Vec<Event>) -> Result<(Ledger, T)>,
-    ) -> Result<T> {
-        let (neo, mut events) = (&self.neo, Vec::new());
-        let turn = interrupt::lock(&neo.writer)?;
-        let (ledger, result) = change(neo.ledger_in(neo.store.latest())?, &mut events)?;
-        neo.store.commit(ledger.into_view())?;
-        // The next writer goes on meanwhile, and may share the sync.
-        drop(turn);
-        neo.store.sync()?;
-        neo.has_changed.notify_one();
-        self.publish(events)?;
-        Ok(result)
+impl CommitListener for NeoNode {
+    fn after_commit(&self) -> Result<()> {
+        self.sessions.lock().expire();
+        Ok(())
     }
 }

@@ -11,7 +11,11 @@ use pila_neo_format::{Hash256, n3::PUSH1};
 use pila_store::{Bytes, View};
 
 use super::Replica;
-use crate::{Event, Result, RpcError, limits, mining::Draft, neo};
+use crate::{
+    Error, Event, Node, Result,
+    ethereum::{mempool::Mempool, mining::PendingBlock},
+    limits, neo,
+};
 
 /// What a height's blocks depend on, beyond the chains and their transactions.
 #[derive(Clone, Copy, Debug)]
@@ -50,7 +54,7 @@ pub enum BlockError {
     Invalid(String),
     /// The store failed. This says nothing about the blocks.
     #[error("{0}")]
-    Failed(#[from] RpcError),
+    Failed(#[from] Error),
 }
 
 fn invalid(chain: &str, cause: impl Display) -> BlockError {
@@ -81,7 +85,7 @@ impl From<pila_neo::Error> for BlockError {
     }
 }
 
-/// N3's block, run.
+/// An N3 block that has been executed.
 pub(super) struct NeoOutcome {
     view: View,
     block: n3::Block,
@@ -107,7 +111,7 @@ impl Replica {
             &n3::Block,
         ) -> Result<(n3::Ledger, Vec<n3::Run>), pila_neo::Error>,
     ) -> Result<NeoOutcome, pila_neo::Error> {
-        if self.pools().rewards_by_votes_at_election {
+        if self.mempools.rewards_by_votes_at_election {
             ledger = ledger.with_rewards_by_votes_at_election();
         }
         let nonce = u64::from_le_bytes(std::array::from_fn(|at| attributes.randomness[at]));
@@ -148,23 +152,27 @@ fn encode(ethereum: &pila_ethereum::Block, neo: &n3::Block, neo_effects: B256) -
 }
 
 impl Replica {
-    /// The next blocks, of the best that the pools have.
+    /// Builds the next blocks from the best transactions in the mempools.
     pub fn build(&self, attributes: &PayloadAttributes) -> Result<(Blocks, ExecutedBlocks)> {
-        let (ledger, candidates) = self.0.pooled(None)?;
+        let (ledger, candidates) = self.mempools.list(&self.node.ethereum, None)?;
         let header = attributes.ethereum_header(&ledger);
-        let Draft { builder, settled, mut events, .. } =
-            Draft::with_header(ledger.into_state(), header, &candidates, limits::BLOCK_SIZE)?;
+        let PendingBlock { builder, processed, mut events, .. } = PendingBlock::with_header(
+            ledger.into_state(),
+            header,
+            &candidates,
+            limits::BLOCK_SIZE,
+        )?;
         let mut built = builder.finish(Vec::new(), Vec::new())?;
-        for pooled in settled {
+        for pooled in processed {
             if built.ledger.place_of(*pooled.tx.hash())?.is_none() {
-                self.pools().ethereum.lock().remove_hash(*pooled.tx.hash());
+                self.mempools.ethereum.lock().remove_hash(*pooled.tx.hash());
             }
         }
         // Those that were dropped are gone whether or not the blocks become final.
         let warnings = events.extract_if(.., |event| matches!(event, Event::Warning(_)));
         warnings.for_each(|event| self.emit(event));
 
-        let neo = self.0.neo.ledger_in(mem::take(built.ledger.view_mut()))?;
+        let neo = self.node.neo.ledger_in(mem::take(built.ledger.view_mut()))?;
         Ok(join(built, self.build_neo(neo, attributes)?, events))
     }
 
@@ -176,8 +184,8 @@ impl Replica {
     ) -> Result<ExecutedBlocks, BlockError> {
         let (mut built, events) = self.execute_ethereum(attributes, &given.ethereum)?;
         let block = n3::Block::from_bytes(&given.neo).map_err(|error| invalid("N3", error))?;
-        let ledger = self.0.neo.ledger_in(mem::take(built.ledger.view_mut()))?;
-        let is_pooled = |tx: &n3::Transaction| self.pools().neo.lock().find(tx.hash()) == Some(tx);
+        let ledger = self.node.neo.ledger_in(mem::take(built.ledger.view_mut()))?;
+        let is_pooled = |tx: &n3::Transaction| self.mempools.neo.lock().find(tx.hash()) == Some(tx);
         let neo = self.run_neo(attributes, ledger, block.transactions, |ledger, block| {
             ledger.execute_preverified(block, is_pooled)
         })?;
@@ -201,39 +209,41 @@ impl Replica {
     ) -> Result<(Built, Vec<Event>), BlockError> {
         let ConsensusBlock { header: given, body } =
             decode_block(bytes).map_err(|error| invalid("Ethereum", error))?;
-        let ledger = self.0.ledger()?;
+        let ledger = self.node.ethereum.ledger()?;
         let header = attributes.ethereum_header(&ledger);
         if (given.timestamp, given.mix_hash) != (header.timestamp, header.mix_hash) {
             return Err(invalid("Ethereum", "the time or the randomness is not the proposal's"));
         }
-        let mut draft = Draft::with_header(ledger.into_state(), header, &[], 0)?;
+        let mut pending = PendingBlock::with_header(ledger.into_state(), header, &[], 0)?;
         for tx in body.transactions {
-            let known = self.pools().ethereum.lock().find(*tx.hash()).map(|pooled| pooled.sender);
-            let sender = known.map_or_else(|| recover_sender(&tx, &draft.builder.rules), Ok);
-            draft.add(tx, sender.map_err(pila_ethereum::Error::from)?)?;
+            let known = self.mempools.ethereum.lock().find(*tx.hash()).map(|pooled| pooled.sender);
+            let sender = known.map_or_else(|| recover_sender(&tx, &pending.builder.rules), Ok);
+            pending.add(tx, sender.map_err(pila_ethereum::Error::from)?)?;
         }
-        let built = draft.builder.finish(Vec::new(), Vec::new())?;
+        let built = pending.builder.finish(Vec::new(), Vec::new())?;
         built.check(&given).map_err(pila_ethereum::Error::from)?;
-        Ok((built, draft.events))
+        Ok((built, pending.events))
     }
 
     /// Stores the blocks and one more key, all or none, and returns once they are on the disk. The
     /// key must not be [the node's](crate::Node::store).
     pub fn commit(&self, executed: ExecutedBlocks, key: &[u8], value: Vec<u8>) -> Result<()> {
-        let (node, ExecutedBlocks { mut ledger, neo_hashes, mut events }) = (&self.0, executed);
+        let ExecutedBlocks { mut ledger, neo_hashes, mut events } = executed;
+        let Node { shared, ethereum, .. } = &*self.node;
         ledger.view_mut().set(key, value);
-        node.chain.commit(ledger)?;
-        node.store().sync()?;
-        self.pools().ethereum.lock().advance(&node.ledger()?, &mut events)?;
-        neo_hashes.into_iter().for_each(|hash| self.pools().neo.lock().remove(hash));
-        node.neo.expire_sessions();
-        node.publish(events)
+        ethereum.chain.commit(ledger)?;
+        shared.store.sync()?;
+        // Transactions leave the mempools only now, so that clients always find them in one or the other.
+        self.mempools.ethereum.lock().advance(&ethereum.ledger()?, &mut events)?;
+        neo_hashes.into_iter().for_each(|hash| self.mempools.neo.lock().remove(hash));
+        shared.publish(events)
     }
 
     /// The stored blocks of a height, as they were agreed.
     pub fn blocks(&self, height: u64, neo_effects: B256) -> Result<Option<Blocks>> {
         let Ok(index) = height.try_into() else { return Ok(None) };
-        let both = self.0.ledger()?.block(height)?.zip(self.0.neo.ledger()?.block(index)?);
+        let both =
+            self.node.ethereum.ledger()?.block(height)?.zip(self.node.neo.ledger()?.block(index)?);
         Ok(both.map(|(ethereum, neo)| encode(&ethereum, &neo, neo_effects)))
     }
 }

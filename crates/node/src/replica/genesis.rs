@@ -6,12 +6,11 @@ use alloy_primitives::{Address, B256, U256};
 use pila_ethereum::{Chain, Development, Header, Ledger, Spec, Upgrade};
 use pila_neo::{PublicKey, n3::Settings};
 use pila_neo_format::Hash160;
-use pila_store::{Store, StoreError};
+use pila_store::Store;
 
-use crate::{Result, StartError, neo, setup};
-
-/// Marks a store as a cluster's. The value is the digest of its genesis.
-const DIGEST: &[u8] = b"nc";
+use crate::{
+    Result, StartError, ethereum::genesis::install_contracts, folder::CLUSTER_DIGEST_KEY, neo,
+};
 
 const UPGRADE: Upgrade = Upgrade::Osaka;
 const GAS_LIMIT: u64 = 60_000_000;
@@ -23,7 +22,7 @@ pub struct ClusterGenesis {
     pub digest: B256,
     /// In seconds since 1970.
     pub time: u64,
-    /// Ethereum's.
+    /// Ethereum's chain id.
     pub chain_id: u64,
     /// Ethereum's accounts, with their wei.
     pub balances: Vec<(Address, U256)>,
@@ -37,15 +36,11 @@ pub struct ClusterGenesis {
     pub rewards_by_votes_at_election: bool,
 }
 
-pub(crate) fn is_in(store: &Store) -> Result<bool, StoreError> {
-    Ok(store.latest().get(DIGEST)?.is_some())
-}
-
 impl ClusterGenesis {
     pub(super) fn start_or_check(&self, store: &Arc<Store>) -> Result<(), StartError> {
         let (chain, view) = (Chain::new(store.clone(), None), store.latest());
         let is_empty = view.neighbour(&[], None, false)?.is_none();
-        match view.get(DIGEST)? {
+        match view.get(CLUSTER_DIGEST_KEY)? {
             Some(stored) if stored == self.digest[..] => Ok(()),
             None if is_empty => Ok(chain.commit(self.first_ledger(&chain)?)?),
             _ => Err(StartError("the stored chain has another genesis than the folder's".into())),
@@ -53,14 +48,14 @@ impl ClusterGenesis {
     }
 
     fn first_ledger(&self, chain: &Chain) -> Result<Ledger> {
-        // No beacon chain hears a cluster, and its blocks may share a second.
+        // A development chain's rules fit a cluster: it has no beacon chain, and its blocks may share a second.
         let development = Some(Development { code_size_limit: None, caps_transaction_gas: true });
         let mut state =
             chain.begin(Spec { chain_id: self.chain_id, development, ..Spec::at(UPGRADE) })?;
         for &(address, balance) in &self.balances {
             state.edit(address, |account| account.balance = balance)?;
         }
-        setup::install_contracts(&mut state, UPGRADE)?;
+        install_contracts(&mut state, UPGRADE)?;
         let mut ledger = state.into_genesis(Header {
             timestamp: self.time,
             gas_limit: GAS_LIMIT,
@@ -77,7 +72,7 @@ impl ClusterGenesis {
         };
         let view = ledger.view_mut();
         *view = neo::genesis(mem::take(view), settings, &self.neo_funded)?.into_view();
-        view.set(DIGEST, self.digest.to_vec());
+        view.set(CLUSTER_DIGEST_KEY, self.digest.to_vec());
         Ok(ledger)
     }
 }

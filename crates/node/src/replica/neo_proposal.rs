@@ -9,14 +9,11 @@ use std::{
     time::{Duration, Instant},
 };
 
-use pila_neo::{
-    Error,
-    n3::{Invocation, Ledger, Transaction},
-};
+use pila_neo::n3::{Invocation, Ledger, Transaction};
 use pila_neovm::DATOSHI_PER_GAS;
 
-use super::{PayloadAttributes, Replica, ReplicaPools, blocks::NeoOutcome, neo_pool};
-use crate::{Event, Result, RpcError, interrupt};
+use super::{PayloadAttributes, Replica, ReplicaMempools, blocks::NeoOutcome, neo_mempool};
+use crate::{Error, Event, MempoolError, Result, interrupt};
 
 /// No opcode or service takes longer for one GAS; see `docs/performance.md`.
 const MOST_TIME_FOR_ONE_GAS: Duration = Duration::from_millis(150);
@@ -72,16 +69,9 @@ impl Stopwatch {
     }
 }
 
-impl ReplicaPools {
-    /// The code is NEP-23's for a failed check of policy.
-    pub(super) fn too_slow(&self) -> RpcError {
-        let limit = self.neo_time_limit;
-        RpcError::new(
-            -505,
-            format_args!(
-                "Policy check failed - it runs for more than {limit:?}, which is this node's limit"
-            ),
-        )
+impl ReplicaMempools {
+    pub(super) fn too_slow(&self) -> Error {
+        MempoolError::NeoTooSlow { limit: self.neo_time_limit }.into()
     }
 
     /// How long a block may spend on verifying transactions, and again on running all but its last.
@@ -107,7 +97,7 @@ impl ReplicaPools {
         let began = Instant::now();
         let should_stop = || began.elapsed() > self.neo_time_limit || interrupt::should_stop();
         match ledger.invoke_until(&trial, &should_stop) {
-            Err(Error::Stopped) if !interrupt::should_stop() => Err(self.too_slow()),
+            Err(pila_neo::Error::Stopped) if !interrupt::should_stop() => Err(self.too_slow()),
             result => Ok(result.map(drop)?),
         }
     }
@@ -116,19 +106,20 @@ impl ReplicaPools {
 impl Replica {
     /// The best pooled transactions that are still valid, as far as there is time to verify them.
     fn choose_neo(&self, ledger: &Ledger) -> Result<Vec<Transaction>> {
-        let (member, began) = (self.pools(), Instant::now());
-        let (mut owed, mut chosen) = (HashMap::<_, u64>::new(), Vec::new());
-        let best = member.neo.lock().best();
+        let mempools = &self.mempools;
+        let began = Instant::now();
+        let (mut pooled_fees, mut chosen) = (HashMap::<_, u64>::new(), Vec::new());
+        let best = mempools.neo.lock().best();
         for tx in best {
-            let so_far = owed.entry(tx.sender()).or_default();
+            let so_far = pooled_fees.entry(tx.sender()).or_default();
             match ledger.reverify(&tx, *so_far) {
                 Ok(()) => {
-                    *so_far += neo_pool::fees(&tx);
+                    *so_far += neo_mempool::fees(&tx);
                     chosen.push(tx);
                 }
-                Err(error) => member.drop_neo(&self.0, &tx, error)?,
+                Err(error) => mempools.drop_neo(&self.node.neo, &tx, error)?,
             }
-            if began.elapsed() > member.neo_block_time() {
+            if began.elapsed() > mempools.neo_block_time() {
                 break;
             }
         }
@@ -140,11 +131,13 @@ impl Replica {
         ledger: Ledger,
         attributes: &PayloadAttributes,
     ) -> Result<NeoOutcome> {
-        let (member, mut chosen, mut overruns) = (self.pools(), self.choose_neo(&ledger)?, 0);
+        let mempools = &self.mempools;
+        let mut chosen = self.choose_neo(&ledger)?;
+        let mut overruns = 0;
         // Once those that are left have been seen to fit, they run without a limit.
         let mut has_fitted = false;
         loop {
-            let watch = Stopwatch::new(member.neo_time_limit);
+            let watch = Stopwatch::new(mempools.neo_time_limit);
             let should_stop = |index| !has_fitted && watch.should_stop(index);
             let result =
                 self.run_neo(attributes, ledger.clone(), chosen.clone(), |ledger, block| {
@@ -152,14 +145,14 @@ impl Replica {
                 });
             match (result, watch.stop.get()) {
                 (Ok(outcome), _) => return Ok(outcome),
-                (Err(Error::Stopped), Some(Stop::Full(index))) => {
+                (Err(pila_neo::Error::Stopped), Some(Stop::Full(index))) => {
                     chosen.truncate(index);
                     has_fitted = true;
                 }
-                (Err(Error::Stopped), Some(Stop::Overrun(index))) => {
+                (Err(pila_neo::Error::Stopped), Some(Stop::Overrun(index))) => {
                     let slow = chosen.remove(index).hash();
-                    member.neo.lock().ban(slow);
-                    self.emit(Event::Warning(format!("dropped {slow}: {}", member.too_slow())));
+                    mempools.neo.lock().ban(slow);
+                    self.emit(Event::Warning(format!("dropped {slow}: {}", mempools.too_slow())));
                     overruns += 1;
                     if overruns < MAX_OVERRUNS {
                         // Slow transactions pay nothing, as they are never mined, so they must not be
@@ -174,7 +167,7 @@ impl Replica {
                 (Err(error), _) => {
                     match &chosen[..] {
                         [] => return Err(error.into()),
-                        [only] => member.drop_neo(&self.0, only, error)?,
+                        [only] => mempools.drop_neo(&self.node.neo, only, error)?,
                         _ => {}
                     }
                     chosen.truncate(chosen.len() / 2);

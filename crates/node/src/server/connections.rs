@@ -5,7 +5,8 @@
 
 use std::{
     convert::Infallible,
-    io::{self, Read, Write},
+    io,
+    io::{Read, Write},
     net,
     pin::pin,
     sync::Arc,
@@ -24,10 +25,7 @@ use tokio::{
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::Server;
-use crate::{
-    Event, RpcError,
-    rpc::{self, Protocol},
-};
+use crate::{Event, RpcError, jsonrpc::anonymous_failure, node::Protocol};
 
 /// On each port. Further connections share one thread, as each of these takes a few descriptors.
 const OWN_THREADS: usize = 8;
@@ -51,7 +49,7 @@ const TOO_MANY_CONNECTIONS: &str = "the node is at its limit of open files, and 
 /// Tells a client why it is not served, without waiting for it.
 fn turn_away(stream: TcpStream) -> io::Result<()> {
     let mut stream = stream.into_std()?;
-    let body = rpc::anonymous_failure(&RpcError::limit(TOO_MANY_CONNECTIONS));
+    let body = anonymous_failure(&RpcError::limit(TOO_MANY_CONNECTIONS));
     let head =
         "HTTP/1.1 503 Service Unavailable\r\nContent-Type: application/json\r\nConnection: close";
     stream
@@ -83,7 +81,7 @@ impl Server {
                 turn_away(stream).ok();
                 if warned_at.is_none_or(|time| time.elapsed() > WARNING_INTERVAL) {
                     warned_at = Some(Instant::now());
-                    self.node.emit(Event::Warning(TOO_MANY_CONNECTIONS.to_owned()));
+                    self.node.shared.emit(Event::Warning(TOO_MANY_CONNECTIONS.to_owned()));
                 }
                 continue;
             };

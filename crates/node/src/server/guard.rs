@@ -1,12 +1,12 @@
 //! Keeps web pages of other sites from driving the node.
 
-use std::net::IpAddr;
-
 use axum::http::{
     HeaderMap, Uri,
     header::{HOST, ORIGIN},
     uri::Authority,
 };
+
+use crate::jsonrpc::{ip_address, is_local_host};
 
 /// Whom a server answers.
 ///
@@ -20,18 +20,6 @@ pub struct Guard {
     pub hosts: Vec<String>,
     /// The server listens beyond loopback, so any IP address may be this machine's.
     pub is_exposed: bool,
-}
-
-fn ip_address(host: &str) -> Option<IpAddr> {
-    host.trim_start_matches('[').trim_end_matches(']').parse().ok()
-}
-
-/// Whether a name or an address can only mean this machine.
-pub(crate) fn is_local_host(host: &str) -> bool {
-    let name = host.to_ascii_lowercase();
-    name == "localhost"
-        || name.ends_with(".localhost")
-        || ip_address(host).is_some_and(|ip| ip.is_loopback() || ip.is_unspecified())
 }
 
 fn is_listed(list: &[String], text: &str) -> bool {

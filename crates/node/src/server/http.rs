@@ -3,7 +3,8 @@
 use std::{io, net::TcpStream, sync::Arc};
 
 use axum::{
-    body::{self, Body},
+    body,
+    body::Body,
     extract::{FromRequestParts, Request, WebSocketUpgrade},
     http::{HeaderValue, Method, StatusCode, header},
     response::{IntoResponse, Response},
@@ -14,15 +15,15 @@ use super::connections::Connection;
 use crate::{
     Event, Node, RpcError,
     interrupt::Caller,
+    jsonrpc::{Answer, anonymous_failure},
     limits,
-    rpc::{self, Answer},
 };
 
 impl Connection {
     pub(super) async fn respond(self: Arc<Self>, request: Request) -> Response {
         let server = &self.server;
         if let Some(reason) = server.guard.refusal(request.headers()) {
-            server.node.emit(Event::Warning(reason.clone()));
+            server.node.shared.emit(Event::Warning(reason.clone()));
             return failure(StatusCode::FORBIDDEN, &RpcError::new(-32600, reason));
         }
         let origin = request.headers().get(header::ORIGIN).cloned();
@@ -36,7 +37,7 @@ impl Connection {
                     .max_message_size(limits::REQUEST_SIZE)
                     .max_frame_size(limits::REQUEST_SIZE)
                     .on_upgrade(move |socket| async move {
-                        self.server.clone().converse(socket, self.protocol).await
+                        self.server.clone().serve_websocket(socket, self.protocol).await
                     }),
                 Err(_) => {
                     let error = RpcError::new(-32600, "send JSON-RPC by POST or over WebSocket");
@@ -73,7 +74,7 @@ impl Connection {
         let load = server.load.clone();
         let job = move |node: &Node| {
             let caller = Caller::remote(has_left, load);
-            rpc::answer(node, protocol, &text, caller, None, limits::HTTP_REPLY_SIZE)
+            node.answer(protocol, &text, caller, None, limits::HTTP_REPLY_SIZE)
         };
         match if self.own_socket.is_some() { server.work_here(job) } else { server.work(job).await }
         {
@@ -102,5 +103,5 @@ fn json(body: Body) -> Response {
 }
 
 fn failure(status: StatusCode, error: &RpcError) -> Response {
-    (status, json(rpc::anonymous_failure(error).into())).into_response()
+    (status, json(anonymous_failure(error).into())).into_response()
 }

@@ -18,17 +18,17 @@ use std::{
 
 use futures_util::future::join_all;
 pub use guard::Guard;
-pub(crate) use guard::is_local_host;
 pub use page::{Resource, serve_page};
-use tokio::{
-    runtime::{self, Handle},
-    sync::Semaphore,
-    task::JoinHandle,
-    time,
-};
+use tokio::{runtime, runtime::Handle, sync::Semaphore, task::JoinHandle, time};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Event, Mining, Node, RpcError, StartError, limits, load::Load, rpc::Protocol};
+use crate::{Event, Mining, Node, RpcError, StartError, limits, load::Load, node::Protocol};
+
+/// The usual port for Ethereum's JSON-RPC, which is anvil's.
+pub const DEFAULT_PORT: u16 = 8_545;
+
+/// The usual port for N3's JSON-RPC, which is neo-express's.
+pub const DEFAULT_NEO_PORT: u16 = 50_012;
 
 /// How long requests in progress get to finish when the node stops.
 const GRACE: Duration = Duration::from_millis(500);
@@ -107,7 +107,7 @@ impl Server {
             self.listen(listeners.ethereum, Protocol::Ethereum)?,
             self.listen(listeners.neo, Protocol::Neo)?,
         ];
-        if self.node.member.is_none() {
+        if self.node.shared.network.is_none() {
             tokio::spawn(self.clone().mine_at_intervals());
             tokio::spawn(self.clone().serve_as_oracle());
         }
@@ -129,13 +129,15 @@ impl Server {
         ))
     }
 
-    /// After a failure it waits for the chain to change, and tells of the same one only once.
+    /// After a failure it waits for the chain to change, and warns of the same failure only once.
     async fn serve_as_oracle(self: Arc<Self>) {
         let mut last_failure = None;
         loop {
-            let failure = self.work(Node::answer_oracle_requests).await.err();
+            let failure = self.work(|node| Ok(node.answer_oracle_requests()?)).await.err();
             if let Some(error) = failure.as_ref().filter(|_| failure != last_failure) {
-                self.node.emit(Event::Warning(format!("a request for the oracle waits: {error}")));
+                self.node
+                    .shared
+                    .emit(Event::Warning(format!("a request for the oracle waits: {error}")));
             }
             last_failure = failure;
             self.node.neo.has_changed.notified().await;
@@ -143,7 +145,7 @@ impl Server {
     }
 
     async fn mine_at_intervals(self: Arc<Self>) {
-        let mut mode = self.node.mining.subscribe();
+        let mut mode = self.node.ethereum.mining.subscribe();
         loop {
             let current = *mode.borrow_and_update();
             let mine = async {
@@ -153,8 +155,10 @@ impl Server {
                 ticks.tick().await;
                 loop {
                     ticks.tick().await;
-                    if let Err(error) = self.work(|node| node.mine(1, None)).await {
-                        self.node.emit(Event::Warning(format!("no block was mined: {error}")));
+                    if let Err(error) = self.work(|node| Ok(node.ethereum.mine(1, None)?)).await {
+                        self.node
+                            .shared
+                            .emit(Event::Warning(format!("no block was mined: {error}")));
                     }
                 }
             };
@@ -168,20 +172,20 @@ impl Server {
         job: impl FnOnce(&Node) -> Result<T, RpcError> + Send + 'static,
     ) -> Result<T, RpcError> {
         let server = self.clone();
-        self.runtime.spawn_blocking(move || server.work_here(job)).await.map_err(|_| broke_off())?
+        self.runtime.spawn_blocking(move || server.work_here(job)).await.map_err(|_| panicked())?
     }
 
     /// Stops the node if the store has failed: after a failed write, only opening the file again shows
     /// what is in it.
     fn work_here<T>(&self, job: impl FnOnce(&Node) -> Result<T, RpcError>) -> Result<T, RpcError> {
         let result = catch_unwind(AssertUnwindSafe(|| job(&self.node)));
-        if self.node.chain.store().failure().is_some() {
+        if self.node.store().failure().is_some() {
             self.stopping.cancel();
         }
-        result.map_err(|_| broke_off())?
+        result.map_err(|_| panicked())?
     }
 }
 
-fn broke_off() -> RpcError {
+fn panicked() -> RpcError {
     RpcError::internal("the request broke off")
 }

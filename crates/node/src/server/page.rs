@@ -3,8 +3,8 @@
 use std::{io, net::TcpListener, sync::mpsc, thread};
 
 use axum::{
-    Router,
-    body::{self, Bytes},
+    Router, body,
+    body::Bytes,
     extract::Request,
     http::{Method, StatusCode, header},
     response::{IntoResponse, Response},

@@ -10,8 +10,8 @@ use axum::{
     extract::ws::{Message, WebSocket},
 };
 use futures_util::{
-    StreamExt,
-    stream::{self, FuturesUnordered, SelectAll},
+    StreamExt, stream,
+    stream::{FuturesUnordered, SelectAll},
 };
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio_util::sync::CancellationToken;
@@ -20,9 +20,9 @@ use super::Server;
 use crate::{
     Event,
     interrupt::Caller,
+    jsonrpc::{Backlog, Subscriber, anonymous_failure},
     limits,
-    rpc::{self, Protocol, Subscriber},
-    watch::Backlog,
+    node::Protocol,
 };
 
 /// With this many of its requests in progress, a client's next ones wait.
@@ -33,12 +33,12 @@ const REQUESTS_AT_ONCE: usize = 16;
 const WAITING_REQUESTS: usize = 10_000;
 
 impl Server {
-    pub(super) async fn converse(self: Arc<Self>, socket: WebSocket, protocol: Protocol) {
+    pub(super) async fn serve_websocket(self: Arc<Self>, socket: WebSocket, protocol: Protocol) {
         let backlog = Arc::new(Backlog::default());
         tokio::select! {
             _ = self.exchange(socket, protocol, &backlog) => {}
             () = backlog.overflowed.notified() => {
-                self.node.emit(Event::Warning("dropped a subscriber that did not keep up".to_owned()));
+                self.node.shared.emit(Event::Warning("dropped a subscriber that did not keep up".to_owned()));
             }
         }
     }
@@ -101,10 +101,10 @@ impl Server {
             let subscriber = Subscriber { backlog, opened: Default::default() };
             let limit = limits::HELD_REPLY_SIZE as u64;
             let caller = Caller::remote(move || has_left.is_cancelled(), load);
-            let text = rpc::answer(node, protocol, &request, caller, Some(&subscriber), limit)?
-                .into_text()?;
+            let text =
+                node.answer(protocol, &request, caller, Some(&subscriber), limit)?.into_text()?;
             Ok((text, subscriber.opened.into_inner()))
         });
-        job.await.unwrap_or_else(|error| (rpc::anonymous_failure(&error), Vec::new()))
+        job.await.unwrap_or_else(|error| (anonymous_failure(&error), Vec::new()))
     }
 }

@@ -8,8 +8,9 @@ use std::{
 use alloy_consensus::TxEip1559;
 use alloy_eips::Encodable2718;
 use base64::{Engine, prelude::BASE64_STANDARD};
+use pila_ethereum::Key;
 use pila_neo::{Encoding, n3};
-use pila_node::{ClusterGenesis, Key, Network, PayloadAttributes, RelayedTransaction, Replica};
+use pila_node::{ClusterGenesis, Network, PayloadAttributes, RelayedTransaction, Replica};
 use pila_store::{StoreError, View};
 
 use super::*;

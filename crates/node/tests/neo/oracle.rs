@@ -123,9 +123,9 @@ fn requests_that_cannot_pay_for_an_answer_hold_up_no_others() {
     bench.send(*n3::POLICY, "setFeePerByte", &[100_000.into()]);
     (0..8).for_each(|_| drop(bench.send(stingy, "ask", &["none".into(), "".into()])));
     bench.send(asker, "ask", &["none".into(), "".into()]);
-    assert_eq!(bench.0.answer_oracle_requests(), Ok(1));
-    assert!(bench.0.answer_oracle_requests().unwrap_err().message.contains("network fee"));
+    assert_eq!(bench.0.answer_oracle_requests().unwrap(), 1);
+    assert!(bench.0.answer_oracle_requests().unwrap_err().to_string().contains("network fee"));
 
     bench.send(*n3::POLICY, "setFeePerByte", &[1_000.into()]);
-    assert_eq!(bench.0.answer_oracle_requests(), Ok(8));
+    assert_eq!(bench.0.answer_oracle_requests().unwrap(), 8);
 }

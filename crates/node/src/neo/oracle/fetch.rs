@@ -6,7 +6,7 @@ use percent_encoding::percent_decode_str;
 use pila_neo::n3::{Attribute, OracleCode};
 use url::Url;
 
-use crate::{client, limits};
+use crate::{jsonrpc::client, limits};
 
 const MAX_REDIRECTS: usize = 5;
 

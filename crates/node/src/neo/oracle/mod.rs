@@ -6,32 +6,29 @@ use std::thread;
 
 pub use fetch::AllowedUrl;
 use pila_neo::{
-    Witness,
-    n3::{self, Ledger, OracleCode, OracleRequest, Role},
+    Witness, n3,
+    n3::{Ledger, OracleCode, OracleRequest, Role},
 };
 use pila_neo_format::{Argument, Dialect, ScriptBuilder};
 
-use crate::{Event, Node, Result, RpcError};
+use crate::{Error, Event, Result, neo::NeoNode};
 
 /// Requests that are fetched side by side.
 const AT_ONCE: usize = 8;
 
-impl Node {
-    /// Answers the oldest requests of the N3 chain that wait for an oracle, each in a block of its
-    /// own. Gives how many. [`serve`](crate::serve) does this by itself.
-    pub fn answer_oracle_requests(&self) -> Result<usize> {
-        let ledger = self.neo.ledger()?;
+impl NeoNode {
+    /// See [`Node::answer_oracle_requests`](crate::Node::answer_oracle_requests).
+    pub(crate) fn answer_oracle_requests(&self) -> Result<usize> {
+        let ledger = self.ledger()?;
         if ledger.oracle_requests(1)?.is_empty() {
             return Ok(0);
         }
-        if ledger.designated(Role::Oracle)? != [self.neo.validator.key.public()] {
-            self.write_neo(|ledger, events| Ok((self.become_oracle(ledger, events)?, ())))?;
+        if ledger.designated(Role::Oracle)? != [self.validator.key().public()] {
+            self.write::<_, Error>(|ledger, events| Ok((self.become_oracle(ledger, events)?, ())))?;
         }
-        let requests = self.neo.ledger()?.answerable_oracle_requests(AT_ONCE)?;
+        let requests = self.ledger()?.answerable_oracle_requests(AT_ONCE)?;
         if requests.is_empty() {
-            return Err(RpcError::failed(
-                "its GAS for the response is below any answer's network fee, or above the cap on a system fee",
-            ));
+            return Err(Error::Unsupported("its GAS for the response is below any answer's network fee, or above the cap on a system fee".into()));
         }
         thread::scope(|scope| {
             let answers: Vec<_> = requests
@@ -39,7 +36,7 @@ impl Node {
                 .map(|(id, request)| scope.spawn(|| self.answer(*id, request)))
                 .collect();
             answers.into_iter().try_for_each(|answer| {
-                answer.join().map_err(|_| RpcError::internal("a request broke off"))?
+                answer.join().map_err(|_| Error::internal("a request broke off"))?
             })
         })?;
         Ok(requests.len())
@@ -48,12 +45,13 @@ impl Node {
     /// No oracle is named at genesis, so the committee names its own key when one is first needed.
     fn become_oracle(&self, ledger: Ledger, events: &mut Vec<Event>) -> Result<Ledger> {
         if !ledger.designated(Role::Oracle)?.is_empty() {
-            return Err(RpcError::failed(
-                "the committee has named other oracles, and this node leaves the requests to them",
+            return Err(Error::Unsupported(
+                "the committee has named other oracles, and this node leaves the requests to them"
+                    .into(),
             ));
         }
-        let committee = &self.neo.validator;
-        let key = committee.key.public();
+        let committee = &self.validator;
+        let key = committee.key().public();
         let mut script = ScriptBuilder::new(Dialect::N3);
         script.call(
             *n3::ROLES,
@@ -62,15 +60,15 @@ impl Node {
         );
         let (tx, trial) = ledger.prepare(committee, n3::Invocation::new(script.finish()))?;
         if trial.execution.fault.is_some() {
-            return Err(RpcError::failed(format_args!(
+            return Err(Error::Unsupported(format!(
                 "votes have elected another committee, and only that can name this node's key {key} as the oracle"
             )));
         }
-        self.neo.seal(ledger, vec![tx], events)
+        self.seal(ledger, vec![tx], events)
     }
 
     fn answer(&self, id: u64, request: &OracleRequest) -> Result<()> {
-        let fetched = fetch::fetch(&request.url, &self.neo.allowed_urls).and_then(|body| {
+        let fetched = fetch::fetch(&request.url, &self.allowed_urls).and_then(|body| {
             let Some(path) = request.filter.as_deref().filter(|path| !path.is_empty()) else {
                 return Ok(body);
             };
@@ -81,7 +79,7 @@ impl Node {
         });
         let (code, result) =
             fetched.map_or_else(|code| (code, Vec::new()), |result| (OracleCode::Success, result));
-        self.write_neo(|ledger, events| {
+        self.write(|ledger, events| {
             // A revert may have taken the request back meanwhile.
             if ledger.oracle_request(id)?.as_ref() != Some(request) {
                 return Ok((ledger, ()));
@@ -97,9 +95,9 @@ impl Node {
             let mut tx = ledger.oracle_response(id, request, code, result)?;
             tx.witnesses = vec![
                 Witness::default(),
-                self.neo.validator.witness(&tx.signed_data(ledger.settings().network)),
+                self.validator.witness(&tx.signed_data(ledger.settings().network)),
             ];
-            Ok((self.neo.seal(ledger, vec![tx], events)?, ()))
+            Ok((self.seal(ledger, vec![tx], events)?, ()))
         })
     }
 }

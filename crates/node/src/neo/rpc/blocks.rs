@@ -2,20 +2,21 @@
 
 use pila_neo::{
     Encoding, Witness,
-    n3::{Block, Header, Ledger, Transaction},
+    n3::{Block, Header, Ledger, Transaction, rpc::views},
 };
 use pila_neo_format::binary::Reader;
 use serde_json::{Value, json, value::RawValue};
 
-use super::{Unknown, parameters::Parameters, views};
+use super::{Unknown, parameters::Parameters};
 use crate::{
-    Result, RpcError,
+    RpcError,
     interrupt::should_stop,
-    rpc::{Reply, Request, reply},
+    jsonrpc::{Reply, Result, reply},
+    neo::rpc::Request,
 };
 
 pub(super) fn hash(request: &Request<'_>) -> Reply {
-    reply(request.node.neo.ledger()?.header(request.number(0)?)?.ok_or(Unknown::Height)?.hash())
+    reply(request.node.ledger()?.header(request.number(0)?)?.ok_or(Unknown::Height)?.hash())
 }
 
 fn named_header(request: &Request<'_>, ledger: &Ledger) -> Result<Header> {
@@ -34,7 +35,7 @@ fn placed_header(ledger: &Ledger, header: &Header, size: usize) -> Result<Value>
 }
 
 pub(super) fn header(request: &Request<'_>) -> Reply {
-    let ledger = request.node.neo.ledger()?;
+    let ledger = request.node.ledger()?;
     let header = named_header(request, &ledger)?;
     let bytes = header.to_bytes();
     if request.flag(1)? {
@@ -45,7 +46,7 @@ pub(super) fn header(request: &Request<'_>) -> Reply {
 }
 
 pub(super) fn block(request: &Request<'_>) -> Reply {
-    let ledger = request.node.neo.ledger()?;
+    let ledger = request.node.ledger()?;
     let block = ledger.block(named_header(request, &ledger)?.index)?.ok_or(Unknown::Block)?;
     let bytes = block.to_bytes();
     if !request.flag(1)? {
@@ -58,9 +59,9 @@ pub(super) fn block(request: &Request<'_>) -> Reply {
 
 pub(super) fn transaction(request: &Request<'_>) -> Reply {
     let (node, hash) = (request.node, request.hash(0)?);
-    // The pool comes first, as a transaction leaves it only once its block can be seen.
-    let pooled = node.member.as_ref().and_then(|member| member.neo.lock().find(hash).cloned());
-    let ledger = node.neo.ledger()?;
+    // The mempool is read first, as a transaction leaves it only once its block can be seen.
+    let pooled = node.mempool.as_ref().and_then(|mempool| mempool.find(hash));
+    let ledger = node.ledger()?;
     let (mined, height) = ledger.transaction(hash)?.unzip();
     let tx = mined.or(pooled).ok_or(Unknown::Transaction)?;
     if !request.flag(1)? {
@@ -77,13 +78,13 @@ pub(super) fn transaction(request: &Request<'_>) -> Reply {
 }
 
 pub(super) fn transaction_height(request: &Request<'_>) -> Reply {
-    reply(request.node.neo.ledger()?.transaction(request.hash(0)?)?.ok_or(Unknown::Transaction)?.1)
+    reply(request.node.ledger()?.transaction(request.hash(0)?)?.ok_or(Unknown::Transaction)?.1)
 }
 
 /// An execution may nest too deeply to be parsed, so each is passed on as text.
 pub(super) fn application_log(request: &Request<'_>) -> Reply {
     let (ledger, hash, trigger) =
-        (request.node.neo.ledger()?, request.hash(0)?, request.optional::<String>(1)?);
+        (request.node.ledger()?, request.hash(0)?, request.optional::<String>(1)?);
     let stored = ledger.executions(hash)?.ok_or(Unknown::ScriptContainer)?;
     let start = trigger
         .filter(|it| !it.is_empty() && !it.eq_ignore_ascii_case("All"))
@@ -102,8 +103,8 @@ pub(super) fn application_log(request: &Request<'_>) -> Reply {
 
 /// Outside a cluster, a transaction is in a block before its sender is answered.
 pub(super) fn pool(request: &Request<'_>) -> Reply {
-    let height = request.node.neo.ledger()?.head().index;
-    let hashes = request.node.member.as_ref().map_or(Vec::new(), |it| it.neo.lock().hashes());
+    let height = request.node.ledger()?.head().index;
+    let hashes = request.node.mempool.as_ref().map_or(Vec::new(), |mempool| mempool.hashes());
     reply(if request.flag(0)? {
         json!({ "height": height, "verified": hashes, "unverified": [] })
     } else {
@@ -125,25 +126,20 @@ pub(super) fn network_fee(request: &Request<'_>) -> Reply {
     };
     let tx = read(&mut Reader(&bytes)).map_err(RpcError::invalid_params)?;
     reply(
-        json!({ "networkfee": request.node.neo.ledger()?.network_fee_until(&tx, &should_stop)?.to_string() }),
+        json!({ "networkfee": request.node.ledger()?.network_fee_until(&tx, &should_stop)?.to_string() }),
     )
 }
 
 pub(super) fn send(request: &Request<'_>) -> Reply {
     let (node, tx) = (request.node, request.decoded::<Transaction>(0)?);
     let hash = tx.hash();
-    match &node.member {
-        Some(member) => member.submit_neo(node, tx)?,
-        None => {
-            node.write_neo(|ledger, events| Ok((node.neo.seal(ledger, vec![tx], events)?, ())))?
-        }
-    }
+    node.submit(tx)?;
     reply(json!({ "hash": hash }))
 }
 
 pub(super) fn submit(request: &Request<'_>) -> Reply {
     let block: Block = request.decoded(0)?;
-    request.node.write_neo(|ledger, _| {
+    request.write_neo(|ledger, _| {
         if ledger.index_of(block.header.hash())?.is_some() {
             return Err(RpcError::new(-501, "Inventory already exists"));
         }
@@ -155,5 +151,5 @@ pub(super) fn submit(request: &Request<'_>) -> Reply {
 
 /// All that a transaction read when it ran, for a debugger to run it again.
 pub(super) fn replay(request: &Request<'_>) -> Reply {
-    reply(request.node.neo.ledger()?.replay_until(request.hash(0)?, &should_stop)?)
+    reply(request.node.ledger()?.replay_until(request.hash(0)?, &should_stop)?)
 }

@@ -1,22 +1,21 @@
 //! Contracts and their storage.
 
-use pila_neo::n3::{Ledger, native_contracts};
+use pila_neo::n3::{
+    Ledger, native_contracts,
+    rpc::{views, views::base64},
+};
 use serde_json::{Value, json};
 
-use super::{
-    Unknown,
-    parameters::Parameters,
-    views::{self, base64},
-};
+use super::{Unknown, parameters::Parameters};
 use crate::{
-    Result,
-    rpc::{Reply, Request, reply},
+    jsonrpc::{Reply, Result, reply},
+    neo::rpc::Request,
 };
 
 const PAGE: usize = 50;
 
 pub(super) fn state(request: &Request<'_>) -> Reply {
-    reply(views::contract(&*request.contract(0, &request.node.neo.ledger()?)?))
+    reply(views::contract(&*request.contract(0, &request.node.ledger()?)?))
 }
 
 pub(super) fn natives(_: &Request<'_>) -> Reply {
@@ -30,14 +29,14 @@ fn contract_id(request: &Request<'_>, ledger: &Ledger) -> Result<i32> {
 }
 
 pub(super) fn stored(request: &Request<'_>) -> Reply {
-    let ledger = request.node.neo.ledger()?;
+    let ledger = request.node.ledger()?;
     let value = ledger.stored(contract_id(request, &ledger)?, &request.bytes(1)?)?;
     reply(base64(value.ok_or(Unknown::StorageItem)?))
 }
 
 pub(super) fn find(request: &Request<'_>) -> Reply {
     let (ledger, start) =
-        (request.node.neo.ledger()?, request.optional_number::<u32>(2)?.unwrap_or(0) as usize);
+        (request.node.ledger()?, request.optional_number::<u32>(2)?.unwrap_or(0) as usize);
     let found = ledger.find(contract_id(request, &ledger)?, &request.bytes(1)?, start, PAGE + 1)?;
     let results: Vec<_> = found
         .iter()

@@ -3,9 +3,10 @@
 use pila_neo::n3::Ledger;
 
 use crate::{
-    Result, RpcError, interrupt, limits,
-    neo::{CLOCK, now, read_note},
-    rpc::{Reply, Request, reply},
+    RpcError, interrupt,
+    jsonrpc::{Reply, Result, reply},
+    limits,
+    neo::{CLOCK, now, read_note, rpc::Request},
 };
 
 /// Outside the chain's history, so that no id is given twice.
@@ -38,28 +39,29 @@ pub(super) fn mine(request: &Request<'_>) -> Reply {
         )));
     }
     for done in (0..count).step_by(AT_ONCE as usize) {
-        node.write_neo(|mut ledger, events| {
+        request.write_neo(|mut ledger, events| {
             for _ in done..count.min(done + AT_ONCE) {
                 if let Some(seconds) = interval {
                     ledger = advance_clock(ledger, seconds)?;
                 }
                 ledger = interrupt::untimed(|| {
                     interrupt::check()?;
-                    node.neo.seal(ledger, Vec::new(), events)
+                    node.seal(ledger, Vec::new(), events)
                 })?;
             }
             Ok((ledger, ()))
         })?;
     }
-    reply(node.neo.ledger()?.head().index + 1)
+    reply(node.ledger()?.head().index + 1)
 }
 
 /// Gives the clock's new time, in milliseconds.
 pub(super) fn increase_time(request: &Request<'_>) -> Reply {
     let seconds = request.number(0)?;
-    reply(request.node.write_neo(|ledger, _| {
+    reply(request.write_neo(|ledger, _| {
         let ledger = advance_clock(ledger, seconds)?;
-        now(&ledger).map(|time| (ledger, time))
+        let time = now(&ledger)?;
+        Ok((ledger, time))
     })?)
 }
 
@@ -70,7 +72,7 @@ fn note_name(id: u64) -> Vec<u8> {
 }
 
 pub(super) fn snapshot(request: &Request<'_>) -> Reply {
-    reply(request.node.write_neo(|mut ledger, _| {
+    reply(request.write_neo(|mut ledger, _| {
         let stored = ledger.view_mut().get(SNAPSHOTS_TAKEN)?;
         let id = stored.map_or(Ok(0), |json| serde_json::from_slice::<u64>(&json))? + 1;
         ledger.view_mut().set(SNAPSHOTS_TAKEN, id.to_string());
@@ -81,7 +83,7 @@ pub(super) fn snapshot(request: &Request<'_>) -> Reply {
 
 pub(super) fn revert(request: &Request<'_>) -> Reply {
     let id = request.number(0)?;
-    reply(request.node.write_neo(|ledger, _| {
+    reply(request.write_neo(|ledger, _| {
         Ok(match read_note(&ledger, &note_name(id))? {
             Some(version) => (ledger.rewind(version)?, true),
             None => (ledger, false),

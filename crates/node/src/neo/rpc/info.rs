@@ -6,12 +6,13 @@ use pila_neovm::n3::Hardfork;
 use serde_json::{Value, json};
 
 use crate::{
+    jsonrpc::{Reply, reply},
     limits,
-    rpc::{Reply, Request, reply},
+    neo::rpc::Request,
 };
 
 pub(super) fn version(request: &Request<'_>) -> Reply {
-    let settings = request.node.neo.ledger()?.current_settings()?;
+    let settings = request.node.ledger()?.current_settings()?;
     let hardforks =
         Hardfork::ALL[1..].iter().map(|fork| json!({ "name": fork.to_string(), "blockheight": 0 }));
     reply(json!({
@@ -44,7 +45,7 @@ pub(super) fn peers(_: &Request<'_>) -> Reply {
 pub(super) fn plugins(request: &Request<'_>) -> Reply {
     let plugin =
         |name| json!({ "name": name, "version": env!("CARGO_PKG_VERSION"), "interfaces": [] });
-    let oracle = request.node.member.is_none().then_some("OracleService");
+    let oracle = request.node.shared.network.is_none().then_some("OracleService");
     let names = ["ApplicationLogs"].into_iter().chain(oracle).chain(["RpcServer", "TokensTracker"]);
     reply(names.map(plugin).collect::<Value>())
 }
@@ -56,11 +57,11 @@ pub(super) fn validate_address(request: &Request<'_>) -> Reply {
 }
 
 pub(super) fn committee(request: &Request<'_>) -> Reply {
-    reply(request.node.neo.ledger()?.committee()?)
+    reply(request.node.ledger()?.committee()?)
 }
 
 pub(super) fn validators(request: &Request<'_>) -> Reply {
-    let ledger = request.node.neo.ledger()?;
+    let ledger = request.node.ledger()?;
     let candidates = ledger.candidates()?;
     let votes =
         |key| candidates.iter().find(|(own, _)| *own == key).map_or(-1, |(_, votes)| *votes);
@@ -74,7 +75,7 @@ pub(super) fn validators(request: &Request<'_>) -> Reply {
 }
 
 pub(super) fn candidates(request: &Request<'_>) -> Reply {
-    let ledger = request.node.neo.ledger()?;
+    let ledger = request.node.ledger()?;
     let validators = ledger.validators()?;
     let describe = |(key, votes): (_, i64)| json!({ "publickey": key, "votes": votes.to_string(), "active": validators.contains(&key) });
     reply(ledger.candidates()?.into_iter().map(describe).collect::<Value>())

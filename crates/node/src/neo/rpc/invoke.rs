@@ -4,36 +4,35 @@ use std::io::Write;
 
 use pila_neo::{
     StorageChange, Witness,
-    n3::{CallRecord, Invocation, Ledger, MissingWitness, Run, Scopes, Signer, Transaction},
+    n3::{
+        CallRecord, Invocation, Ledger, MissingWitness, Run, Scopes, Signer, Transaction,
+        rpc::views::base64,
+    },
 };
 use pila_neo_format::{Dialect, ScriptBuilder, n3::RET};
 use serde_json::{json, value::RawValue};
 
-use super::{parameters::Parameters, sessions, views::base64};
+use super::{parameters::Parameters, sessions};
 use crate::{
-    Event, Node, Result, RpcError,
+    Event, RpcError,
     interrupt::should_stop,
-    neo::now,
-    rpc::{Output, Reply, Request, reply},
+    jsonrpc::{Output, Reply, Result, reply},
+    neo::{NeoNode, now, rpc::Request},
 };
 
 /// A transaction's script is shorter still.
 const MAX_SCRIPT: usize = 1 << 20;
 
 /// With no signers, in the next block.
-pub(super) fn invocation(node: &Node, ledger: &Ledger, script: Vec<u8>) -> Result<Invocation> {
+pub(super) fn invocation(node: &NeoNode, ledger: &Ledger, script: Vec<u8>) -> Result<Invocation> {
     if script.len() > MAX_SCRIPT {
         return Err(RpcError::limit("a script may have 1 MiB"));
     }
-    Ok(Invocation {
-        gas_limit: node.neo.max_gas,
-        timestamp: now(ledger)?,
-        ..Invocation::new(script)
-    })
+    Ok(Invocation { gas_limit: node.max_gas, timestamp: now(ledger)?, ..Invocation::new(script) })
 }
 
 pub(super) fn function(request: &Request<'_>, out: &mut Output) -> Result<()> {
-    let ledger = request.node.neo.ledger()?;
+    let ledger = request.node.ledger()?;
     // A call of a hash that has no contract is a fault, not an error.
     let hash = request
         .account(0)
@@ -44,14 +43,14 @@ pub(super) fn function(request: &Request<'_>, out: &mut Output) -> Result<()> {
 }
 
 pub(super) fn script(request: &Request<'_>, out: &mut Output) -> Result<()> {
-    run(request, &request.node.neo.ledger()?, request.bytes(0)?, 1, out)
+    run(request, &request.node.ledger()?, request.bytes(0)?, 1, out)
 }
 
 /// What a debugger needs to run a script again. The third parameter may lower its GAS, in datoshi.
 pub(super) fn replay(request: &Request<'_>) -> Reply {
-    let (node, ledger) = (request.node, request.node.neo.ledger()?);
-    let gas_limit = request.optional_number(2)?.unwrap_or(node.neo.max_gas);
-    if gas_limit > node.neo.max_gas {
+    let (node, ledger) = (request.node, request.node.ledger()?);
+    let gas_limit = request.optional_number(2)?.unwrap_or(node.max_gas);
+    if gas_limit > node.max_gas {
         return Err(RpcError::limit("that is more GAS than the node's --neo-max-gas"));
     }
     let signers = request.signers(1)?.0;
@@ -76,7 +75,7 @@ fn run(
         ..invocation(node, ledger, script)?
     };
     let mut run = ledger.invoke_until(&invocation, &should_stop)?;
-    run.logs.iter().for_each(|(_, text)| node.emit(Event::NeoLog(text.clone())));
+    run.logs.iter().for_each(|(_, text)| node.shared.emit(Event::NeoLog(text.clone())));
     let session = sessions::open(node, std::mem::take(&mut run.iterators));
     let interop = |number| {
         let id = session.as_ref().and_then(|(_, ids)| ids.get(&number));
@@ -133,7 +132,7 @@ fn diagnostics(run: &Run) -> String {
 
 pub(super) fn verify(request: &Request<'_>) -> Reply {
     let (ledger, arguments, (mut signers, mut witnesses)) =
-        (request.node.neo.ledger()?, request.arguments(1)?, request.signers(2)?);
+        (request.node.ledger()?, request.arguments(1)?, request.signers(2)?);
     let contract = request.contract(0, &ledger)?;
     if contract.manifest.method("verify", arguments.len()).is_none() {
         return Err(RpcError::new(-512, "Invalid contract verification function"));

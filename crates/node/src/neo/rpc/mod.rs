@@ -8,48 +8,77 @@ mod invoke;
 mod parameters;
 mod sessions;
 mod tokens;
-mod views;
 
-use pila_neo::{Error, n3::Rejection};
+use pila_neo::n3::Ledger;
+use serde_json::value::RawValue;
 pub(super) use sessions::Sessions;
 
+use super::NeoNode;
 use crate::{
-    Result, RpcError, interrupt,
-    node::Audience,
-    rpc::{Handler, Reply, Request, cluster, development_name, missing_method, reply},
+    Event, RpcError, jsonrpc,
+    jsonrpc::{
+        Output, Reply, Result, RpcAccess, Service, Subscriber, development_name, missing_method,
+        reply,
+    },
 };
 
-type Whole = fn(&Request<'_>) -> Reply;
+type Request<'a> = jsonrpc::Request<'a, NeoNode>;
+type Handler = jsonrpc::Handler<NeoNode>;
+type Buffered = fn(&Request<'_>) -> Reply;
 
-pub(crate) fn find(method: &str, audience: Audience) -> Result<Handler> {
+impl Service for NeoNode {
+    fn call(
+        &self,
+        method: &str,
+        params: Option<&RawValue>,
+        subscriber: Option<&Subscriber>,
+        out: &mut Output,
+    ) -> Result<()> {
+        find(method, self.shared.access)?.run(&Request::new(self, params, subscriber)?, out)
+    }
+}
+
+impl Request<'_> {
+    /// [`NeoNode::write`], for a change that fails with an RPC error.
+    fn write_neo<T>(
+        &self,
+        change: impl FnOnce(Ledger, &mut Vec<Event>) -> Result<(Ledger, T)>,
+    ) -> Result<T> {
+        self.node.write(change)
+    }
+}
+
+fn find(method: &str, access: RpcAccess) -> Result<Handler> {
     let streamed = match method {
         "invokefunction" => Some(Handler::Streamed(invoke::function)),
         "invokescript" => Some(Handler::Streamed(invoke::script)),
         _ => None,
     };
-    match (streamed.or(open(method).map(Handler::Whole)), development(method)) {
+    match (streamed.or(open(method).map(Handler::Buffered)), development(method)) {
         (Some(handler), _) => Ok(handler),
-        (None, Some(handler)) if audience == Audience::Developer => Ok(Handler::Whole(handler)),
-        (None, hidden) => Err(missing_method(method, hidden.map(|_| audience))),
+        (None, Some(handler)) if access == RpcAccess::Developer => Ok(Handler::Buffered(handler)),
+        (None, hidden) => Err(missing_method(method, hidden.map(|_| access))),
     }
 }
 
-fn open(method: &str) -> Option<Whole> {
+fn open(method: &str) -> Option<Buffered> {
     Some(match method {
         "getversion" => info::version,
         "getpeers" => info::peers,
-        "getconnectioncount" => |request| reply(cluster::peer_count(request)),
-        "pila_clusterStatus" => cluster::status,
-        "pila_getCertificate" => cluster::certificate,
+        "getconnectioncount" => |request| reply(request.node.shared.peer_count()),
+        "pila_clusterStatus" => |request| reply(request.node.shared.cluster()?.status()),
+        "pila_getCertificate" => {
+            |request| reply(request.node.shared.certificate(request.number(0)?)?)
+        }
         "listplugins" => info::plugins,
         "validateaddress" => info::validate_address,
         "getcommittee" => info::committee,
         "getnextblockvalidators" => info::validators,
         "getcandidates" => info::candidates,
 
-        "getbestblockhash" => |request| reply(request.node.neo.ledger()?.head().hash()),
+        "getbestblockhash" => |request| reply(request.node.ledger()?.head().hash()),
         "getblockcount" | "getblockheadercount" => {
-            |request| reply(request.node.neo.ledger()?.head().index + 1)
+            |request| reply(request.node.ledger()?.head().index + 1)
         }
         "getblockhash" => blocks::hash,
         "getblock" => blocks::block,
@@ -82,7 +111,7 @@ fn open(method: &str) -> Option<Whole> {
     })
 }
 
-fn development(method: &str) -> Option<Whole> {
+fn development(method: &str) -> Option<Buffered> {
     // The validator's key is public, so a signed block is no proof of anything.
     if method == "submitblock" {
         return Some(blocks::submit);
@@ -122,32 +151,5 @@ impl From<Unknown> for RpcError {
             Unknown::Height => "height",
         };
         Self::new(unknown as i64, format_args!("Unknown {what}"))
-    }
-}
-
-impl From<Error> for RpcError {
-    fn from(error: Error) -> Self {
-        let (code, phrase) = match &error {
-            Error::Rejected(Rejection::Known) => (-501, "Inventory already exists"),
-            Error::Rejected(Rejection::Blocked(_) | Rejection::SystemFee(_)) => {
-                (-505, "Policy check failed")
-            }
-            Error::Rejected(Rejection::Script) => (-506, "Invalid transaction script"),
-            Error::Rejected(Rejection::Attribute(_)) => (-507, "Invalid transaction attribute"),
-            Error::Rejected(Rejection::Signature(_)) => (-508, "Invalid signature"),
-            Error::Rejected(Rejection::TooLarge(_)) => (-509, "Invalid inventory size"),
-            Error::Rejected(Rejection::Expired { .. }) => (-510, "Expired transaction"),
-            // NEP-23 has -504 for the network fee, but the C# node does not use it.
-            Error::Rejected(Rejection::Funds { .. } | Rejection::NetworkFee { .. }) => {
-                (-511, "Insufficient funds for fee")
-            }
-            Error::Rejected(_) | Error::Block(_) => (-500, "Inventory verification failed"),
-            Error::Stopped if let Err(cause) = interrupt::check() => return cause.into(),
-            _ => return Self::internal(error),
-        };
-        Self {
-            data: Some(error.to_string().into()),
-            ..Self::new(code, format_args!("{phrase} - {error}"))
-        }
     }
 }

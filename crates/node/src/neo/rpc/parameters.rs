@@ -13,7 +13,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::Unknown;
-use crate::{Result, RpcError, rpc::Request};
+use crate::{RpcError, jsonrpc::Result, neo::rpc::Request};
 
 /// An integer of 32 bytes has 78 digits.
 const MAX_DIGITS: usize = 80;

@@ -9,8 +9,10 @@ use serde_json::value::RawValue;
 
 use super::Unknown;
 use crate::{
-    Node, RpcError, limits,
-    rpc::{Reply, Request, reply},
+    RpcError,
+    jsonrpc::{Reply, reply},
+    limits,
+    neo::{NeoNode, rpc::Request},
 };
 
 type Iterators = HashMap<String, Mutex<StorageIterator>>;
@@ -52,7 +54,7 @@ fn new_id() -> String {
 
 /// Gives the session's id, and each iterator's by its number.
 pub(super) fn open(
-    node: &Node,
+    node: &NeoNode,
     iterators: HashMap<u64, StorageIterator>,
 ) -> Option<(String, HashMap<u64, String>)> {
     if iterators.is_empty() {
@@ -62,7 +64,7 @@ pub(super) fn open(
     let size = iterators.values().map(StorageIterator::size).sum();
     let iterators =
         iterators.into_iter().map(|(number, it)| (ids[&number].clone(), Mutex::new(it))).collect();
-    let (id, mut sessions) = (new_id(), node.neo.sessions.lock());
+    let (id, mut sessions) = (new_id(), node.sessions.lock());
     sessions.make_room(size);
     sessions.0.insert(
         id.clone(),
@@ -81,7 +83,7 @@ pub(super) fn traverse(request: &Request<'_>) -> Reply {
         )));
     }
     let iterators = {
-        let mut sessions = request.node.neo.sessions.lock();
+        let mut sessions = request.node.sessions.lock();
         sessions.expire();
         let session = sessions.0.get_mut(&session).ok_or(Unknown::Session)?;
         session.last_use = Instant::now();
@@ -99,6 +101,6 @@ pub(super) fn traverse(request: &Request<'_>) -> Reply {
 
 pub(super) fn terminate(request: &Request<'_>) -> Reply {
     let id: String = request.required(0)?;
-    request.node.neo.sessions.lock().0.remove(&id).ok_or(Unknown::Session)?;
+    request.node.sessions.lock().0.remove(&id).ok_or(Unknown::Session)?;
     reply(true)
 }

@@ -3,24 +3,22 @@
 use alloy_primitives::hex;
 use pila_neo::{
     Value as Item,
-    n3::{Invocation, Ledger, Standard, Transfer},
+    n3::{
+        Invocation, Ledger, Standard, Transfer,
+        rpc::views::{address, base64},
+    },
 };
 use pila_neo_format::{Argument, Dialect, Hash160, ScriptBuilder};
 use pila_neovm::DATOSHI_PER_GAS;
 use serde_json::{Map, Value, json};
 
-use super::{
-    Unknown,
-    invoke::invocation,
-    parameters::Parameters,
-    views::{address, base64},
-};
+use super::{Unknown, invoke::invocation, parameters::Parameters};
 use crate::{
-    Node, Result, RpcError,
+    RpcError,
     interrupt::should_stop,
+    jsonrpc::{Reply, Result, reply},
     limits,
-    neo::now,
-    rpc::{Reply, Request, reply},
+    neo::{NeoNode, now, rpc::Request},
 };
 
 const WEEK_IN_MILLISECONDS: u64 = 7 * 86_400_000;
@@ -30,7 +28,7 @@ const GAS_FOR_ONE_QUESTION: u64 = DATOSHI_PER_GAS;
 
 /// A token's contract, which is asked for whatever it keeps in a form of its own.
 struct Token<'a> {
-    node: &'a Node,
+    node: &'a NeoNode,
     ledger: &'a Ledger,
     hash: Hash160,
 }
@@ -85,13 +83,13 @@ impl Token<'_> {
 pub(super) fn unclaimed_gas(request: &Request<'_>) -> Reply {
     let account = request.account(0)?;
     reply(
-        json!({ "unclaimed": request.node.neo.ledger()?.unclaimed_gas(account)?.to_string(), "address": address(account) }),
+        json!({ "unclaimed": request.node.ledger()?.unclaimed_gas(account)?.to_string(), "address": address(account) }),
     )
 }
 
 pub(super) fn nep17_balances(request: &Request<'_>) -> Reply {
     let (ledger, account, mut balances) =
-        (&request.node.neo.ledger()?, request.account(0)?, Vec::new());
+        (&request.node.ledger()?, request.account(0)?, Vec::new());
     for (hash, _, block) in ledger.holdings(Standard::Nep17, account, limits::TOKEN_RESULTS)? {
         let token = Token { node: request.node, ledger, hash };
         if let Some((amount, mut json)) = token.balance(&[account.into()])?.zip(token.describe()?) {
@@ -104,7 +102,7 @@ pub(super) fn nep17_balances(request: &Request<'_>) -> Reply {
 
 pub(super) fn nep11_balances(request: &Request<'_>) -> Reply {
     let (ledger, account, mut balances) =
-        (&request.node.neo.ledger()?, request.account(0)?, Vec::new());
+        (&request.node.ledger()?, request.account(0)?, Vec::new());
     for of_asset in ledger
         .holdings(Standard::Nep11, account, limits::TOKEN_RESULTS)?
         .chunk_by(|a, b| a.0 == b.0)
@@ -126,7 +124,7 @@ pub(super) fn nep11_balances(request: &Request<'_>) -> Reply {
 
 /// By default those of the last week.
 fn transfers(request: &Request<'_>, standard: Standard) -> Reply {
-    let (ledger, account) = (request.node.neo.ledger()?, request.account(0)?);
+    let (ledger, account) = (request.node.ledger()?, request.account(0)?);
     let start =
         request.optional_number(1)?.unwrap_or(now(&ledger)?.saturating_sub(WEEK_IN_MILLISECONDS));
     let end = request.optional_number(2)?.unwrap_or(u64::MAX);
@@ -164,7 +162,7 @@ pub(super) fn nep11_transfers(request: &Request<'_>) -> Reply {
 pub(super) fn nep11_properties(request: &Request<'_>) -> Reply {
     const TEXTS: [&str; 4] = ["name", "description", "image", "tokenURI"];
     let (ledger, id) = (
-        &request.node.neo.ledger()?,
+        &request.node.ledger()?,
         hex::decode(request.required::<String>(1)?).map_err(RpcError::invalid_params)?,
     );
     let token = Token { node: request.node, ledger, hash: request.contract(0, ledger)?.hash };

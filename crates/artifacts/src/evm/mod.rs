@@ -1,0 +1,10 @@
+//! Contracts for the EVM, as solc, Vyper, Foundry, Hardhat and nodes write them.
+
+pub mod abi;
+mod contract;
+pub(crate) mod formats;
+mod link;
+pub(crate) mod symbols;
+
+pub use contract::{Contract, assemble};
+pub use symbols::{Symbols, session};

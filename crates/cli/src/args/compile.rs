@@ -1,0 +1,59 @@
+//! The arguments of `pila compile`.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use pila_neo_format::Dialect;
+use pila_sdk::Code;
+
+#[derive(Args)]
+pub(crate) struct CompileArgs {
+    /// .cs, .csproj or .java, which need the .NET SDK or a JDK; or .dll, .class or .jar, which do not
+    #[arg(required = true, value_name = "INPUT", value_hint = clap::ValueHint::FilePath)]
+    pub inputs: Vec<PathBuf>,
+
+    /// The folder for the files, which are named after each contract
+    #[arg(long, short, value_name = "DIR", default_value = ".", value_hint = clap::ValueHint::DirPath)]
+    pub out: PathBuf,
+
+    /// The machine
+    #[arg(long, value_enum, ignore_case = true, default_value = "n3")]
+    pub target: Target,
+
+    #[command(flatten)]
+    pub placeholders: PlaceholderArgs,
+
+    /// Keep every line in its order and every variable in a slot, for debuggers
+    #[arg(long)]
+    pub no_optimize: bool,
+
+    /// Show each source line beside its bytecode, its opcodes, their hex and their price
+    #[arg(long)]
+    pub explain: bool,
+
+    /// Show the SSA form that the script is written from
+    #[arg(long)]
+    pub ssa: bool,
+}
+
+#[derive(Args, Clone, Default)]
+pub(crate) struct PlaceholderArgs {
+    /// Java: the text for the string literal "${NAME}"; repeat for each placeholder
+    #[arg(long, value_name = "NAME=VALUE", value_parser = Code::parse_placeholder)]
+    pub placeholder: Vec<(String, String)>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum Target {
+    N3,
+    Legacy,
+}
+
+impl Target {
+    pub(crate) fn dialect(self) -> Dialect {
+        match self {
+            Self::N3 => Dialect::N3,
+            Self::Legacy => Dialect::Legacy,
+        }
+    }
+}

@@ -1,0 +1,45 @@
+//! `pila deploy`, `pila call` and `pila send`.
+
+use anyhow::Result;
+use pila_sdk::{Client, DeployRequest, Deployment, Notices, Report};
+
+use crate::{
+    Status,
+    args::chain::{CallArgs, DeployArgs, SendArgs, TargetArgs},
+    print::{self, Stream},
+};
+
+pub(super) fn deploy(args: DeployArgs, notices: &Notices, out: &mut Stream) -> Result<Status> {
+    let request = DeployRequest {
+        code: args.code.into(),
+        args: [args.args, args.constructor_args].concat(),
+        update: args.update,
+        options: args.target.transaction_options(args.key.source()),
+    };
+    let deployment = Deployment::load(request, notices)?;
+    print::notices(notices);
+    with_client(&args.target, false, notices, out, |client| client.deploy(&deployment))
+}
+
+pub(super) fn call(args: CallArgs, notices: &Notices, out: &mut Stream) -> Result<Status> {
+    let request = args.invocation.request(None, args.block);
+    with_client(&args.invocation.target, true, notices, out, |client| client.call(&request))
+}
+
+pub(super) fn send(args: SendArgs, notices: &Notices, out: &mut Stream) -> Result<Status> {
+    let request = args.invocation.request(args.key.source(), None);
+    with_client(&args.invocation.target, false, notices, out, |client| client.send(&request))
+}
+
+fn with_client(
+    target: &TargetArgs,
+    read_only: bool,
+    notices: &Notices,
+    out: &mut Stream,
+    action: impl FnOnce(&Client) -> Result<Report>,
+) -> Result<Status> {
+    let client = Client::open(&target.client_options(read_only)?, notices)?;
+    let report = action(&client)?;
+    print::notices(notices);
+    print::report(&report, target.json, out)
+}

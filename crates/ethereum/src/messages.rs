@@ -1,0 +1,71 @@
+//! Failures in geth's words. Clients and test tools match these texts, so they must not change.
+
+use pila_evm::{Halt, InvalidTransaction, Outcome};
+
+use crate::{Rejection, RevertReason, revert::panic_texts};
+
+/// How a call failed, without the reason for a revert. `None` for a success.
+pub fn failure(outcome: &Outcome) -> Option<String> {
+    match outcome {
+        Outcome::Returned(_) => None,
+        Outcome::Reverted(_) => Some("execution reverted".to_owned()),
+        Outcome::Halted { halt, .. } => Some(self::halt(halt)),
+    }
+}
+
+/// [`failure`], followed by the reason for a revert if it has one.
+pub fn failure_with_reason(outcome: &Outcome) -> Option<String> {
+    let mut text = failure(outcome)?;
+    if let Outcome::Reverted(data) = outcome {
+        text.extend(revert_reason(data).map(|reason| format!(": {reason}")));
+    }
+    Some(text)
+}
+
+/// Why a frame halted.
+pub fn halt(halt: &Halt) -> String {
+    match halt {
+        Halt::BadJump(_) => "invalid jump destination".to_owned(),
+        Halt::WriteInStaticCall => "write protection".to_owned(),
+        Halt::ReturnDataOutOfBounds => "return data out of bounds".to_owned(),
+        Halt::CreateCollision => "contract address collision".to_owned(),
+        Halt::CodeTooLarge => "max code size exceeded".to_owned(),
+        other => other.to_string(),
+    }
+}
+
+/// The text of Solidity's `Error(string)` or `Panic(uint256)`.
+pub fn revert_reason(data: &[u8]) -> Option<String> {
+    Some(match RevertReason::decode(data)? {
+        RevertReason::Message(text) => text,
+        RevertReason::Panic(code) => {
+            panic_texts(code).1.map_or_else(|| format!("panic {code:#x}"), str::to_owned)
+        }
+    })
+}
+
+/// Why a transaction may not enter a block: geth's phrase, and then the details.
+pub fn rejection(rejection: &Rejection) -> String {
+    use InvalidTransaction::*;
+    let phrase = match rejection {
+        Rejection::Encoding(_) => "failed to decode signed transaction",
+        Rejection::Signature => "invalid sender",
+        Rejection::NoGasLeft { .. } => "intrinsic gas too high",
+        Rejection::Invalid(cause) => match cause {
+            NonceTooLow { .. } => "nonce too low",
+            NonceTooHigh { .. } => "nonce too high",
+            NonceExhausted => "nonce has max value",
+            InsufficientFunds { .. } | CostOverflow => "insufficient funds for gas * price + value",
+            GasLimitTooLow { .. } => "intrinsic gas too low",
+            GasLimitAboveCap { .. } | GasLimitAboveBlock { .. } => "intrinsic gas too high",
+            PriceBelowBaseFee { .. } => "max fee per gas less than block base fee",
+            PriorityFeeAbovePrice => "max priority fee per gas higher than max fee per gas",
+            WrongChain { .. } => "invalid chain id",
+            UnsupportedType(_) => "transaction type not supported",
+            InitCodeTooLarge { .. } => "max initcode size exceeded",
+            _ => "invalid transaction",
+        },
+        _ => "invalid transaction",
+    };
+    format!("{phrase}: {rejection}")
+}

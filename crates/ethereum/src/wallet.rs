@@ -1,0 +1,88 @@
+//! Private keys: signing with one, and deriving them from a mnemonic.
+
+use alloy_consensus::{EthereumTypedTransaction, SignableTransaction, TxEip4844};
+use alloy_primitives::{Address, B256, Signature, U256};
+use bip32::{ChildNumber, ExtendedPrivateKey, PrivateKey};
+use secp256k1::{Message, PublicKey, SecretKey, ecdsa::RecoverableSignature};
+
+use crate::{SignedTransaction, parse::ParseError};
+
+/// The public phrase of anvil's and Hardhat's accounts. Never keep real funds under it.
+pub const DEFAULT_MNEMONIC: &str = "test test test test test test test test test test test junk";
+
+const PARENT_PATH: &str = "m/44'/60'/0'/0";
+
+/// A transaction of any type, before it is signed.
+pub type UnsignedTransaction = EthereumTypedTransaction<TxEip4844>;
+
+/// A private key and its address.
+#[derive(Clone)]
+pub struct Key {
+    secret: SecretKey,
+    address: Address,
+}
+
+impl Key {
+    /// `None` for zero, or a number above the curve's order.
+    pub fn new(secret: B256) -> Option<Self> {
+        let secret = SecretKey::from_secret_bytes(secret.0).ok()?;
+        let public = PublicKey::from_secret_key(&secret).serialize_uncompressed();
+        Some(Self { secret, address: Address::from_raw_public_key(&public[1..]) })
+    }
+
+    /// The account that it controls.
+    pub fn address(&self) -> Address {
+        self.address
+    }
+
+    /// The private key, as 32 bytes.
+    pub fn secret(&self) -> B256 {
+        self.secret.to_secret_bytes().into()
+    }
+
+    /// Signs a hash.
+    pub fn sign(&self, hash: B256) -> Signature {
+        let signature = RecoverableSignature::sign_ecdsa_recoverable(
+            Message::from_digest(hash.0),
+            &self.secret,
+        );
+        let (id, bytes) = signature.serialize_compact();
+        Signature::from_bytes_and_parity(&bytes, id == secp256k1::ecdsa::RecoveryId::One)
+    }
+
+    /// Signs a transaction.
+    pub fn sign_transaction(&self, tx: UnsignedTransaction) -> SignedTransaction {
+        let signature = self.sign(tx.signature_hash());
+        SignedTransaction::new_unhashed(tx, signature)
+    }
+}
+
+/// The stand-in for the signature of an impersonated sender. It holds the sender's address, so that
+/// two senders of the same transaction get different hashes.
+pub fn impersonation(sender: Address) -> Signature {
+    Signature::new(U256::from_be_slice(sender.as_slice()), U256::ONE, false)
+}
+
+/// The first `count` keys of a BIP-39 mnemonic, on the path that anvil and Hardhat use. No error
+/// repeats any word of the mnemonic.
+pub fn derive(phrase: &str, count: u16) -> Result<Vec<Key>, ParseError> {
+    let mnemonic = bip39::Mnemonic::parse(phrase.to_lowercase()).map_err(|error| {
+        ParseError(match error {
+            bip39::Error::UnknownWord(index) => {
+                format!("word {} of the mnemonic is not in BIP-39's English list", index + 1)
+            }
+            error => format!("the mnemonic is invalid: {error}"),
+        })
+    })?;
+    let derive = || {
+        let path = PARENT_PATH.parse().ok()?;
+        let parent =
+            ExtendedPrivateKey::<SecretKey>::derive_from_path(&mnemonic.to_seed(""), &path).ok()?;
+        let key = |index| {
+            let child = parent.derive_child(ChildNumber::new(index, false).ok()?).ok()?;
+            Key::new(child.private_key().to_bytes().into())
+        };
+        (0..count.into()).map(key).collect::<Option<_>>()
+    };
+    derive().ok_or_else(|| ParseError("the mnemonic gives no valid keys".to_owned()))
+}

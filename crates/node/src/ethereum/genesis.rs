@@ -1,0 +1,327 @@
+//! Making a chain's genesis, or checking the options against the one that is stored.
+
+use std::{collections::BTreeSet, fmt::Display, thread};
+
+use alloy_eips::eip2935;
+use alloy_primitives::{Address, U64, U256, address, bytes, uint};
+use pila_ethereum::{
+    Block, Chain, Development, Header, Key, Ledger, SealedHeader, Spec, State, Upgrade, wallet,
+    wallet::DEFAULT_MNEMONIC,
+};
+use pila_evm::Code;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::{
+    ChainOptions, Error, Result, StartError,
+    error::contradiction,
+    ethereum::{
+        fork,
+        fork::{ForkPoint, RemoteHeader, Upstream},
+        settings::{Settings, wall_clock},
+    },
+};
+
+const GENESIS_CONFIG: &[u8] = b"nr";
+
+const DEFAULT_CHAIN_ID: u64 = 31_337;
+const DEFAULT_HARDFORK: Upgrade = Upgrade::Osaka;
+const DEFAULT_ACCOUNTS: u16 = 10;
+const DEFAULT_BALANCE: U256 = uint!(10_000_000_000_000_000_000_000_U256);
+const DEFAULT_GAS_LIMIT: u64 = 30_000_000;
+const DEFAULT_CODE_SIZE_LIMIT: u32 = 24_576;
+const DEFAULT_BASE_FEE: u64 = 1_000_000_000;
+
+/// The deterministic deployment proxy, which is at this address on most chains.
+const CREATE2_DEPLOYER: Address = address!("4e59b44847b379578588920ca78fbf26c0b4956c");
+const CREATE2_DEPLOYER_CODE: alloy_primitives::Bytes = bytes!(
+    "7fffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffe03601600081602082378035828234f58015156039578182fd5b8082525050506014600cf3"
+);
+
+/// What a development chain was made from. It is stored with the chain, and holds no secret.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct GenesisConfig {
+    chain_id: u64,
+    /// The id of the forked chain. It is not known for a fork that an earlier release made.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    forked_chain_id: Option<u64>,
+    /// `None` in a fork that has the rules of the forked chain.
+    hardfork: Option<Upgrade>,
+    development: Development,
+    /// The mnemonic's accounts.
+    accounts: Vec<Address>,
+    fund: BTreeSet<Address>,
+    balance: U256,
+    /// In a fork, `None` leaves these to the forked chain.
+    gas_limit: Option<u64>,
+    base_fee: Option<u64>,
+    timestamp: Option<u64>,
+}
+
+/// The keys that the node holds.
+pub(crate) fn keys(
+    options: &ChainOptions,
+    config: Option<&GenesisConfig>,
+) -> Result<Vec<Key>, StartError> {
+    let stored = config.map(|config| config.accounts.len() as u16);
+    let count = options.accounts.or(stored).unwrap_or(DEFAULT_ACCOUNTS);
+    let keys = wallet::derive(options.mnemonic.as_deref().unwrap_or(DEFAULT_MNEMONIC), count)
+        .map_err(|error| StartError(error.to_string()))?;
+    let first_stored = config.and_then(|config| config.accounts.first());
+    match first_stored.zip(keys.first()) {
+        Some((stored, key)) if *stored != key.address() && options.mnemonic.is_some() => {
+            Err(contradiction("--mnemonic gives other accounts than the stored chain's"))
+        }
+        // The chain's own mnemonic is not stored, and the default's accounts have no funds here.
+        Some((stored, key)) if *stored != key.address() => Ok(Vec::new()),
+        _ => Ok(keys),
+    }
+}
+
+/// Refuses an option that differs from the stored value. `stored` is `None` if the chain was made without such a value.
+fn check_option<T: PartialEq + Display>(
+    flag: &str,
+    given: Option<T>,
+    stored: Option<T>,
+) -> Result<(), StartError> {
+    match (given, stored) {
+        (Some(given), Some(stored)) if given != stored => Err(contradiction(format_args!(
+            "--{flag} is {given}, but the stored chain has {stored}"
+        ))),
+        (Some(_), None) => {
+            Err(contradiction(format_args!("the stored chain was made without --{flag}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Refuses options that would have made another chain than this.
+pub(crate) fn check(
+    options: &ChainOptions,
+    ledger: &Ledger,
+    config: Option<&GenesisConfig>,
+) -> Result<(), StartError> {
+    let spec = ledger.spec();
+    if let Some(genesis) = &options.genesis
+        && !genesis.is_start_of(ledger)?
+    {
+        return Err(contradiction("--genesis is not the stored chain's genesis"));
+    }
+    check_option(
+        "fork-url",
+        options.fork.upstream.as_ref().map(|_| ""),
+        spec.forked_at.map(|_| ""),
+    )?;
+    check_option("fork-block-number", options.fork.block_number, spec.forked_at)?;
+    // The id may have been changed since genesis, and either one is the chain's.
+    let is_new = |id: &u64| config.is_none_or(|config| config.chain_id != *id);
+    check_option("chain-id", options.chain_id.filter(is_new), Some(spec.chain_id))?;
+    check_option(
+        "hardfork",
+        options.hardfork,
+        config.map(|_| spec.rules_of(ledger.head()).upgrade),
+    )?;
+    let ether =
+        |wei: U256| alloy_primitives::utils::format_ether(wei).replace(".000000000000000000", "");
+    check_option(
+        "balance",
+        options.balance.map(ether),
+        config.map(|config| ether(config.balance)),
+    )?;
+    check_option("gas-limit", options.gas_limit, config.and_then(|config| config.gas_limit))?;
+    check_option("base-fee", options.base_fee, config.and_then(|config| config.base_fee))?;
+    check_option("timestamp", options.timestamp, config.and_then(|config| config.timestamp))?;
+    let development = spec.development.unwrap_or_default();
+    let is_set = |is_set: bool| is_set.then_some("");
+    let limit = development.code_size_limit.unwrap_or(DEFAULT_CODE_SIZE_LIMIT);
+    match options.code_size_limit {
+        Some(u32::MAX) => {
+            check_option("disable-code-size-limit", Some(""), is_set(limit == u32::MAX))?
+        }
+        given => check_option("code-size-limit", given, Some(limit))?,
+    }
+    check_option(
+        "enable-tx-gas-limit",
+        is_set(options.enable_tx_gas_limit),
+        is_set(development.caps_transaction_gas),
+    )?;
+    if let Some(config) = config {
+        check_option("accounts", options.accounts, Some(config.accounts.len() as u16))?;
+    }
+    let is_funded =
+        |address| config.is_some_and(|config| config.funded().any(|own| own == address));
+    match options.fund.iter().find(|&&address| !is_funded(address)) {
+        Some(address) => {
+            Err(contradiction(format_args!("--fund {address} is not in the stored genesis")))
+        }
+        None => Ok(()),
+    }
+}
+
+/// Refuses a start for a fork's clock that no block could have, as time never goes back.
+pub(crate) fn check_start_time(options: &ChainOptions, fork: &Ledger) -> Result<(), StartError> {
+    match (options.timestamp, fork.head().timestamp) {
+        (Some(wanted), earliest) if wanted < earliest => Err(StartError(format!(
+            "--timestamp is {wanted}, but the forked block's time is {earliest} already"
+        ))),
+        _ => Ok(()),
+    }
+}
+
+/// Refuses a URL of another chain than the stored fork was made from.
+pub(crate) fn check_upstream(
+    upstream: &Upstream,
+    config: Option<&GenesisConfig>,
+) -> Result<(), StartError> {
+    match upstream.mismatch(config.and_then(|config| config.forked_chain_id)) {
+        Some(difference) => Err(contradiction(format_args!(
+            "--fork-url is not the chain that the stored fork was made from: {difference}"
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// Places the contracts that tools expect on any chain.
+pub(crate) fn install_contracts(state: &mut State, upgrade: Upgrade) -> Result<()> {
+    state.set_code(CREATE2_DEPLOYER, Code::new(CREATE2_DEPLOYER_CODE))?;
+    if upgrade.rules().requests {
+        let code = eip2935::HISTORY_STORAGE_CODE.clone();
+        state.set_code(eip2935::HISTORY_STORAGE_ADDRESS, code.into())?;
+    }
+    Ok(())
+}
+
+impl GenesisConfig {
+    pub(crate) fn new(
+        options: &ChainOptions,
+        keys: &[Key],
+        upstream: Option<&Upstream>,
+    ) -> Result<Self> {
+        let forked_chain_id =
+            upstream.map(|upstream| upstream.ask::<U64>("eth_chainId", json!([])));
+        let forked_chain_id = forked_chain_id.transpose()?.map(|id| id.to());
+        let unless_forked = |default| upstream.is_none().then_some(default);
+        Ok(Self {
+            chain_id: options.chain_id.or(forked_chain_id).unwrap_or(DEFAULT_CHAIN_ID),
+            forked_chain_id,
+            hardfork: options.hardfork.or(upstream.is_none().then_some(DEFAULT_HARDFORK)),
+            development: Development {
+                code_size_limit: options.code_size_limit,
+                caps_transaction_gas: options.enable_tx_gas_limit,
+            },
+            accounts: keys.iter().map(Key::address).collect(),
+            fund: options.fund.iter().copied().collect(),
+            balance: options.balance.unwrap_or(DEFAULT_BALANCE),
+            gas_limit: options.gas_limit.or(unless_forked(DEFAULT_GAS_LIMIT)),
+            base_fee: options.base_fee.or(unless_forked(DEFAULT_BASE_FEE)),
+            timestamp: options.timestamp,
+        })
+    }
+
+    pub(crate) fn read(ledger: &Ledger) -> Result<Option<Self>> {
+        let stored = ledger.view().get(GENESIS_CONFIG)?;
+        stored.map(|bytes| serde_json::from_slice(&bytes).map_err(Error::internal)).transpose()
+    }
+
+    fn funded(&self) -> impl Iterator<Item = Address> {
+        self.accounts.iter().chain(&self.fund).copied()
+    }
+
+    /// The first ledger of a chain of its own.
+    pub(crate) fn start(&self, chain: &Chain) -> Result<Ledger> {
+        let timestamp = self.timestamp.unwrap_or_else(wall_clock);
+        let hardfork = self.hardfork.unwrap_or(DEFAULT_HARDFORK);
+        let mut state = self.first_state(chain, Spec::at(hardfork), timestamp)?;
+        install_contracts(&mut state, hardfork)?;
+        let header = Header {
+            timestamp,
+            gas_limit: self.gas_limit.unwrap_or(DEFAULT_GAS_LIMIT),
+            base_fee_per_gas: self.base_fee,
+            ..Header::default()
+        };
+        self.stored_in(state.into_genesis(header)?)
+    }
+
+    /// The first ledger of a fork, at the upstream node's latest block unless another is given.
+    pub(crate) fn fork(
+        &self,
+        chain: &Chain,
+        upstream: &Upstream,
+        number: Option<u64>,
+    ) -> Result<Ledger> {
+        let (spec, header) = self.spec_of_fork(upstream.latest_or(number)?)?;
+        let fork_point = ForkPoint { number: header.number, hash: header.hash() };
+        let before = upstream.set_fork_point(fork_point);
+        self.fork_at(chain, upstream, spec, header).inspect_err(|_| {
+            upstream.set_fork_point(before);
+        })
+    }
+
+    /// The rules of a fork at a remote block, and that block's header.
+    fn spec_of_fork(&self, remote: RemoteHeader) -> Result<(Spec, SealedHeader)> {
+        let number_offset = remote.number_offset();
+        let header = SealedHeader::from(remote);
+        let mut spec = Spec::at(self.hardfork.unwrap_or(DEFAULT_HARDFORK));
+        spec.forked_at = Some(header.number);
+        // Without the id this is a fork that an earlier release made, which keeps its rules.
+        if let Some(chain_id) = self.forked_chain_id {
+            spec.number_offset = number_offset;
+            if self.hardfork.is_none() {
+                spec.schedule = fork::rules::schedule_until(chain_id, &header)?;
+            }
+        }
+        Ok((spec, header))
+    }
+
+    fn fork_at(
+        &self,
+        chain: &Chain,
+        upstream: &Upstream,
+        spec: Spec,
+        header: SealedHeader,
+    ) -> Result<Ledger> {
+        use pila_ethereum::Remote;
+        // Every block reads these, and a client asks for the fork's block first: with them cached,
+        // the fork runs on without its source.
+        let always_read = [
+            Address::ZERO,
+            eip2935::HISTORY_STORAGE_ADDRESS,
+            alloy_eips::eip4788::BEACON_ROOTS_ADDRESS,
+            alloy_eips::eip4788::SYSTEM_ADDRESS,
+        ];
+        let accounts: Vec<_> = self.funded().chain(always_read).collect();
+        for some in accounts.chunks(4) {
+            thread::scope(|scope| {
+                for &address in some {
+                    let number = header.number;
+                    scope.spawn(move || upstream.account(address, number).ok());
+                }
+            });
+        }
+        upstream.header(header.number.into())?;
+        let time = self.timestamp.unwrap_or(header.timestamp);
+        let state = self.first_state(chain, spec, time)?;
+        self.stored_in(state.adopt(&[(Block::empty(header), Vec::new())])?)
+    }
+
+    fn first_state(&self, chain: &Chain, rules: Spec, time: u64) -> Result<State> {
+        let (chain_id, development) = (self.chain_id, Some(self.development));
+        let mut state = chain.begin(Spec { chain_id, development, ..rules })?;
+        for address in self.funded() {
+            state.edit(address, |account| account.balance = self.balance)?;
+        }
+        let mut settings = Settings {
+            next_base_fee: self.base_fee,
+            gas_limit: self.gas_limit,
+            ..Settings::default()
+        };
+        settings.set_clock(time);
+        settings.write(&mut state)?;
+        Ok(state)
+    }
+
+    fn stored_in(&self, mut ledger: Ledger) -> Result<Ledger> {
+        ledger.view_mut().set(GENESIS_CONFIG, serde_json::to_vec(self)?);
+        Ok(ledger)
+    }
+}

@@ -1,0 +1,227 @@
+//! Building blocks from the mempool.
+
+use std::{cmp::Reverse, collections::BinaryHeap};
+
+use alloy_consensus::Transaction;
+use alloy_primitives::Address;
+use alloy_rlp::Encodable;
+use pila_ethereum::{
+    Builder, Error, Header, Ledger, Rejection, SignedTransaction, State, evm_transaction, messages,
+};
+use pila_evm::InvalidTransaction;
+
+use crate::{
+    Event, Result,
+    ethereum::{
+        EthereumNode, console, gas_limit,
+        mempool::{Admission, PooledTransaction, stored},
+        settings::Settings,
+    },
+    interrupt, limits,
+};
+
+/// The next block, with the mempooled transactions that could go in.
+pub(crate) struct PendingBlock {
+    pub builder: Builder,
+    /// The pooled transactions to remove: those that are in the block, and those that are invalid.
+    pub processed: Vec<PooledTransaction>,
+    pub events: Vec<Event>,
+    /// How many more bytes of transactions the block may take.
+    room: usize,
+}
+
+impl PendingBlock {
+    pub(crate) fn new(ledger: Ledger, candidates: &[PooledTransaction]) -> Result<Self> {
+        let mut state = ledger.into_state();
+        let before = Settings::read(&state)?;
+        let mut settings = before.clone();
+        let header = settings.next_header(state.ledger());
+        if settings != before {
+            settings.write(&mut state)?;
+        }
+        Self::with_header(state, header, candidates, usize::MAX)
+    }
+
+    /// [`Self::new`], for a block that is to be mined. No time limit applies, as a transaction that
+    /// ran past it would stay in the mempool and stop every later block.
+    fn from_pool(ledger: Ledger, candidates: &[PooledTransaction]) -> Result<Self> {
+        interrupt::untimed(|| {
+            interrupt::check()?;
+            Self::new(ledger, candidates)
+        })
+    }
+
+    /// Fills a block with `candidates`, which are in order of sender and nonce. Among the senders' next
+    /// transactions, the one with the highest tip goes first.
+    pub(crate) fn with_header(
+        state: State,
+        header: Header,
+        candidates: &[PooledTransaction],
+        room: usize,
+    ) -> Result<Self> {
+        let base_fee = header.base_fee_per_gas.unwrap_or(0);
+        let builder = Builder::new(state, header)?;
+        let mut pending = Self { builder, processed: Vec::new(), events: Vec::new(), room };
+
+        let rank = |at: usize| {
+            let PooledTransaction { tx, arrival, .. } = &candidates[at];
+            (tx.effective_tip_per_gas(base_fee), Reverse(*arrival), at)
+        };
+        let follows = |at: usize| {
+            at > 0
+                && candidates.get(at).is_some_and(|next| next.sender == candidates[at - 1].sender)
+        };
+        let mut firsts: BinaryHeap<_> =
+            (0..candidates.len()).filter(|&at| !follows(at)).map(rank).collect();
+        while let Some((.., at)) = firsts.pop() {
+            if pending.offer(&candidates[at])? && follows(at + 1) {
+                firsts.push(rank(at + 1));
+            }
+        }
+        Ok(pending)
+    }
+
+    /// Tries to add a transaction, and returns whether its sender's next one is worth trying.
+    fn offer(&mut self, pooled: &PooledTransaction) -> Result<bool> {
+        use InvalidTransaction::*;
+        let Some(room) = self.room.checked_sub(pooled.tx.length()) else { return Ok(false) };
+        let cause = match self.add(pooled.tx.clone(), pooled.sender) {
+            Ok(()) => None,
+            Err(Error::Rejected(Rejection::Invalid(
+                NonceTooHigh { .. } | PriceBelowBaseFee { .. } | BlobFeeTooLow { .. },
+            ))) => return Ok(false),
+            Err(Error::Rejected(Rejection::Invalid(cause))) => Some(cause),
+            Err(Error::Rejected(_)) => return Ok(false),
+            Err(error) => return Err(error.into()),
+        };
+        self.room = room;
+        self.processed.push(pooled.clone());
+        let dropped = |cause| Event::Warning(format!("dropped {}: {cause}", pooled.tx.hash()));
+        self.events.extend(cause.as_ref().map(dropped));
+        Ok(matches!(cause, None | Some(NonceTooLow { .. })))
+    }
+
+    pub(crate) fn add(&mut self, tx: SignedTransaction, sender: Address) -> Result<(), Error> {
+        self.builder.check_room(&tx)?;
+        let to_run = evm_transaction(&tx, sender);
+        self.check_terminates(&to_run)?;
+        let (execution, lines) = console::transact(&mut self.builder.evm, &to_run)?;
+        self.events.extend(lines.into_iter().map(Event::Console));
+        self.events.push(Event::Transaction {
+            hash: *tx.hash(),
+            block: self.builder.header().number,
+            gas_used: execution.gas_used(),
+            created: execution.created,
+            failure: messages::failure_with_reason(&execution.outcome),
+        });
+        self.builder.include(tx, sender, &execution)
+    }
+
+    /// Blocks may be so large that an endless loop would run for days. A transaction may offer that
+    /// much gas, but not use it.
+    fn check_terminates(&mut self, tx: &pila_evm::Transaction) -> Result<(), Error> {
+        let (limit, cap) = (tx.gas_limit, limits::DEVELOPMENT_CALL_GAS);
+        let trial = gas_limit::try_within(&mut self.builder.evm, tx, cap)?;
+        if trial.is_some_and(|trial| gas_limit::has_run_out(&trial, cap / 2)) {
+            return Err(
+                Rejection::Invalid(InvalidTransaction::GasLimitAboveCap { limit, cap }).into()
+            );
+        }
+        Ok(())
+    }
+
+    /// The ledger with the block, and without its transactions in the mempool.
+    pub(crate) fn finish(self, events: &mut Vec<Event>) -> Result<Ledger> {
+        let mut ledger = self.builder.finish(Vec::new(), Vec::new())?.ledger;
+        self.processed.iter().try_for_each(|pooled| stored::remove(&mut ledger, pooled))?;
+        events.extend(self.events);
+        Ok(ledger)
+    }
+}
+
+/// The next block as the mempool would fill it now.
+pub(crate) fn pending(node: &EthereumNode) -> Result<PendingBlock> {
+    let (ledger, pooled) = node.mempool.list(node, None)?;
+    PendingBlock::new(ledger, &pooled)
+}
+
+/// Mines blocks, full or empty, `interval` seconds apart if that is given.
+pub(crate) fn mine(
+    mut ledger: Ledger,
+    count: u64,
+    interval: Option<u64>,
+    events: &mut Vec<Event>,
+) -> Result<Ledger> {
+    let mut candidates = stored::list(&ledger, None)?;
+    for index in 0..count {
+        if let Some(interval) = interval.filter(|_| index > 0) {
+            ledger = schedule_after(ledger, interval)?;
+        }
+        let pending = PendingBlock::from_pool(ledger, &candidates)?;
+        let has_changed_pool = !pending.processed.is_empty();
+        ledger = pending.finish(events)?;
+        if has_changed_pool {
+            candidates = stored::list(&ledger, None)?;
+        }
+    }
+    Ok(ledger)
+}
+
+/// Makes the next block this many seconds later than the last.
+fn schedule_after(ledger: Ledger, seconds: u64) -> Result<Ledger> {
+    let time = ledger.head().timestamp.saturating_add(seconds);
+    edit_settings(ledger, |settings| settings.next_timestamp = Some(time))
+}
+
+pub(crate) fn edit_settings(ledger: Ledger, edit: impl FnOnce(&mut Settings)) -> Result<Ledger> {
+    let mut state = ledger.into_state();
+    let mut settings = Settings::read(&state)?;
+    edit(&mut settings);
+    settings.write(&mut state)?;
+    Ok(state.into_ledger()?)
+}
+
+/// Mines for as long as the mempool has something that can run, of one sender or of any.
+pub(crate) fn mine_ready(
+    mut ledger: Ledger,
+    sender: Option<Address>,
+    events: &mut Vec<Event>,
+) -> Result<Ledger> {
+    loop {
+        let candidates = stored::list(&ledger, sender)?;
+        if candidates.is_empty() {
+            return Ok(ledger);
+        }
+        let pending = PendingBlock::from_pool(ledger.clone(), &candidates)?;
+        if pending.builder.transaction_count() == 0 {
+            pending.processed.iter().try_for_each(|pooled| stored::remove(&mut ledger, pooled))?;
+            events.extend(pending.events);
+            return Ok(ledger);
+        }
+        ledger = pending.finish(events)?;
+    }
+}
+
+/// Mines a transaction at once if `is_automatic` and it has its sender's next nonce. Otherwise it goes
+/// into the stored mempool.
+pub(crate) fn submit(
+    mut ledger: Ledger,
+    tx: SignedTransaction,
+    sender: Address,
+    is_automatic: bool,
+    events: &mut Vec<Event>,
+) -> Result<Ledger> {
+    let replaced = stored::with_nonce(&ledger, sender, tx.nonce())?;
+    let admission = Admission::check(&ledger, &tx, sender, replaced.as_ref())?;
+    if let Some(replaced) = &replaced {
+        stored::remove(&mut ledger, replaced)?;
+    }
+    if is_automatic && tx.nonce() == admission.account.nonce {
+        let mut pending = PendingBlock::new(ledger, &[])?;
+        pending.add(tx, sender)?;
+        return mine_ready(pending.finish(events)?, Some(sender), events);
+    }
+    admission.check_payable(&ledger)?;
+    stored::add(&mut ledger, sender, tx)?;
+    Ok(ledger)
+}

@@ -1,0 +1,124 @@
+//! Mining on demand, and moving the clock.
+
+use alloy_primitives::U64;
+use pila_ethereum::Ledger;
+use serde::Deserialize;
+
+use crate::{
+    RpcError,
+    ethereum::{mining, mining::edit_settings, rpc::Request, settings::Settings},
+    jsonrpc::{Reply, Result, reply},
+    limits,
+};
+
+/// A time above this is in milliseconds: in seconds it would be past the year 30000.
+const LEAST_MILLISECONDS: u64 = 1_000_000_000_000;
+
+/// Edits the settings, and gives what `edit` does.
+fn edit<T>(
+    request: &Request<'_>,
+    edit: impl FnOnce(&mut Settings, &Ledger) -> Result<T>,
+) -> Result<T> {
+    request.write(|ledger, _| {
+        let mut settings = Settings::read(&ledger.state())?;
+        let result = edit(&mut settings, &ledger)?;
+        Ok((edit_settings(ledger, |stored| *stored = settings)?, result))
+    })
+}
+
+fn check_not_past(ledger: &Ledger, time: u64) -> Result<()> {
+    let last = ledger.head().timestamp;
+    if time < last {
+        return Err(RpcError::invalid_params(format_args!(
+            "timestamp {time} is lower than the previous block's timestamp, {last}"
+        )));
+    }
+    Ok(())
+}
+
+pub(super) fn check_block_count(count: u64) -> Result<u64> {
+    if count > limits::MINED_BLOCKS {
+        return Err(RpcError::limit(format_args!(
+            "one request may mine {} blocks",
+            limits::MINED_BLOCKS
+        )));
+    }
+    Ok(count)
+}
+
+pub(crate) fn mine(request: &Request<'_>) -> Reply {
+    let count = check_block_count(request.optional_number(0)?.unwrap_or(1))?;
+    reply(request.node.mine(count, request.optional_number(1)?.filter(|&interval| interval > 0))?)
+}
+
+/// Takes a time, or an object with a time and a number of blocks.
+pub(crate) fn mine_at(request: &Request<'_>) -> Reply {
+    #[derive(Deserialize)]
+    struct Options {
+        timestamp: Option<U64>,
+        blocks: Option<U64>,
+    }
+    let (time, count) = match request.optional::<Options>(0) {
+        Ok(Some(options)) => {
+            (options.timestamp.map(|time| time.to()), options.blocks.map_or(1, |count| count.to()))
+        }
+        _ => (request.optional_number(0)?, 1),
+    };
+    let first = check_block_count(count)?.min(1);
+    request.write(|mut ledger, events| {
+        if let Some(time) = time {
+            check_not_past(&ledger, time)?;
+            ledger = edit_settings(ledger, |settings| settings.next_timestamp = Some(time))?;
+        }
+        Ok((mining::mine(ledger, first, None, events)?, ()))
+    })?;
+    request.node.mine(count - first, None)?;
+    reply(U64::ZERO)
+}
+
+/// Gives how far ahead the clock now is.
+pub(crate) fn increase_time(request: &Request<'_>) -> Reply {
+    let seconds: u64 = request.number(0)?;
+    reply(edit(request, |settings, ledger| {
+        // The machine's clock may have been set back since the last block.
+        let lag = ledger.head().timestamp.saturating_sub(settings.now());
+        settings.clock_offset += i128::from(lag) + i128::from(seconds);
+        settings.next_timestamp = settings.next_timestamp.map(|time| time.saturating_add(seconds));
+        Ok(settings.clock_offset)
+    })?)
+}
+
+/// Gives how far the clock moved ahead.
+pub(crate) fn set_time(request: &Request<'_>) -> Reply {
+    let time: u64 = request.number(0)?;
+    let time = if time > LEAST_MILLISECONDS { time / 1_000 } else { time };
+    reply(edit(request, |settings, ledger| {
+        check_not_past(ledger, time)?;
+        let moved = time.saturating_sub(settings.now());
+        settings.set_clock(time);
+        settings.next_timestamp = None;
+        Ok(moved)
+    })?)
+}
+
+pub(crate) fn set_next_timestamp(request: &Request<'_>) -> Reply {
+    let time = request.number(0)?;
+    reply(edit(request, |settings, ledger| {
+        settings.next_timestamp = Some(time);
+        check_not_past(ledger, time)
+    })?)
+}
+
+pub(crate) fn set_interval(request: &Request<'_>) -> Reply {
+    let seconds = request.number(0)?;
+    edit(request, |settings, _| Ok(settings.interval.replace(seconds)))?;
+    reply(())
+}
+
+pub(crate) fn remove_interval(request: &Request<'_>) -> Reply {
+    reply(edit(request, |settings, _| Ok(settings.interval.take().is_some()))?)
+}
+
+pub(crate) fn genesis_time(request: &Request<'_>) -> Reply {
+    reply(request.node.ledger()?.first_header()?.timestamp)
+}

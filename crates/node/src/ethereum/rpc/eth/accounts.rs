@@ -1,0 +1,101 @@
+//! Accounts and their slots, at any block.
+
+use std::collections::BTreeMap;
+
+use alloy_primitives::{Address, B256, U64};
+use pila_ethereum::State;
+use serde_json::json;
+
+use crate::{
+    RpcError,
+    ethereum::rpc::{
+        Request, Word,
+        lookup::{find_ledger, find_state},
+    },
+    jsonrpc::{Reply, Result, reply},
+    limits,
+};
+
+fn state(request: &Request<'_>, block_at: usize) -> Result<State> {
+    Ok(find_state(request.node, request.block(block_at)?)?.0)
+}
+
+pub(crate) fn balance(request: &Request<'_>) -> Reply {
+    reply(state(request, 1)?.info(request.required(0)?)?.unwrap_or_default().balance)
+}
+
+pub(crate) fn nonce(request: &Request<'_>) -> Reply {
+    let address = request.required(0)?;
+    reply(U64::from(if request.block(1)?.is_pending() {
+        request.node.mempool.next_nonce(request.node, &request.node.ledger()?, address)?
+    } else {
+        state(request, 1)?.info(address)?.unwrap_or_default().nonce
+    }))
+}
+
+pub(crate) fn code(request: &Request<'_>) -> Reply {
+    reply(state(request, 1)?.code_at(request.required(0)?)?.bytes())
+}
+
+pub(crate) fn info(request: &Request<'_>) -> Reply {
+    let (address, state) = (request.required(0)?, state(request, 1)?);
+    let (info, code) = (state.info(address)?.unwrap_or_default(), state.code_at(address)?);
+    reply(json!({ "balance": info.balance, "nonce": U64::from(info.nonce), "code": code.bytes() }))
+}
+
+pub(crate) fn slot(request: &Request<'_>) -> Reply {
+    let key: Word = request.required(1)?;
+    reply(B256::from(state(request, 2)?.slot(request.required(0)?, key.value)?))
+}
+
+fn check_slot_count(count: usize) -> Result<()> {
+    if count > limits::LIST_LENGTH {
+        return Err(RpcError::limit(format_args!(
+            "a request may name {} slots",
+            limits::LIST_LENGTH
+        )));
+    }
+    Ok(())
+}
+
+pub(crate) fn slots(request: &Request<'_>) -> Reply {
+    let wanted: BTreeMap<Address, Vec<Word>> = request.required(0)?;
+    match wanted.values().map(Vec::len).sum() {
+        0 => return Err(RpcError::invalid_params("empty request")),
+        count => check_slot_count(count)?,
+    }
+    let (state, mut values) = (state(request, 1)?, BTreeMap::new());
+    for (address, keys) in wanted {
+        let read = |key: &Word| Ok(B256::from(state.slot(address, key.value)?));
+        values.insert(address, keys.iter().map(read).collect::<Result<Vec<_>>>()?);
+    }
+    reply(values)
+}
+
+pub(crate) fn proof(request: &Request<'_>) -> Reply {
+    let (address, keys): (Address, Vec<Word>) = (request.required(0)?, request.required(1)?);
+    check_slot_count(keys.len())?;
+    let (ledger, _turn) = find_ledger(request.node, request.block(2)?)?;
+    if ledger.spec().forked_at.is_some() {
+        return Err(RpcError::failed(
+            "a fork has no whole trie, so it has proofs only up to the forked block",
+        ));
+    }
+    let proof = ledger.proof(address, &keys.iter().map(|key| key.value).collect::<Vec<_>>())?;
+    let state = ledger.into_state();
+    let info = state.info(address)?.unwrap_or_default();
+    let slot = |(key, proof): (&Word, _)| {
+        // The key comes back in the form that it had.
+        let shown = if key.is_padded { json!(B256::from(key.value)) } else { json!(key.value) };
+        Ok(json!({ "key": shown, "value": state.slot(address, key.value)?, "proof": proof }))
+    };
+    reply(json!({
+        "address": address,
+        "balance": info.balance,
+        "nonce": U64::from(info.nonce),
+        "codeHash": info.code_hash,
+        "storageHash": proof.storage_root,
+        "accountProof": proof.account,
+        "storageProof": keys.iter().zip(proof.slots).map(slot).collect::<Result<Vec<_>>>()?,
+    }))
+}

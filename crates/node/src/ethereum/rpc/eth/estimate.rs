@@ -1,0 +1,63 @@
+//! The least gas with which a transaction does what it does with plenty.
+
+use pila_ethereum::Error;
+use pila_evm::{Execution, Halt, Outcome, Transaction};
+
+use super::call_env::CallEnv;
+use crate::{RpcError, jsonrpc::Result};
+
+/// What a call that sends value must have left, beyond what it uses.
+const CALL_STIPEND: u64 = 2_300;
+
+/// With less gas, a contract that catches a failed call may still succeed, but does less.
+fn effects(execution: &Execution) -> (bool, usize, usize) {
+    let slots = execution.changes.iter().map(|change| change.storage.len()).sum();
+    (execution.is_success(), execution.logs.len(), slots)
+}
+
+impl CallEnv {
+    /// Holds the gas to what a mined transaction may have.
+    pub(super) fn cap_as_if_mined(&mut self) {
+        let block = &self.evm.block;
+        let rules = self.evm.database.ledger().spec().rules(block.number, block.timestamp, true);
+        let cap = rules.evm.max_transaction_gas.unwrap_or(u64::MAX).min(self.gas_cap);
+        self.tx.gas_limit = self.tx.gas_limit.min(cap);
+    }
+
+    pub(super) fn estimate(&mut self) -> Result<u64> {
+        self.cap_as_if_mined();
+        let (most, Self { evm, tx, .. }) = (self.tx.gas_limit, self);
+        let plenty = evm.transact(tx)?;
+        if let Outcome::Halted { halt: Halt::OutOfGas, .. } = plenty.outcome {
+            return Err(RpcError::failed(format_args!(
+                "out of gas: gas required exceeds allowance ({most})"
+            )));
+        }
+        RpcError::of_outcome(&plenty.outcome).map_or(Ok(()), Err)?;
+        if plenty.gas.execution == 0 {
+            return Ok(plenty.gas.intrinsic.max(plenty.gas.floor));
+        }
+
+        let mut suffices = |gas_limit| match evm
+            .transact(&Transaction { gas_limit, ..tx.clone() })
+            .map_err(Error::from)
+        {
+            Ok(execution) => Ok(effects(&execution) == effects(&plenty)),
+            Err(Error::Rejected(_)) => Ok(false),
+            Err(error) => Err(error),
+        };
+        let spent = (plenty.gas.intrinsic + plenty.gas.execution).max(plenty.gas.floor);
+        let (mut too_little, mut enough) = (spent - 1, most);
+        // Most transactions need what they spend, or that and the part which calls hold back.
+        let mut guesses = [spent, (spent + CALL_STIPEND) * 64 / 63].into_iter();
+        while too_little + 1 < enough {
+            let halfway = too_little.midpoint(enough).min(too_little.saturating_mul(2));
+            let guess = guesses
+                .next()
+                .filter(|&guess| too_little < guess && guess < enough)
+                .unwrap_or(halfway);
+            *if suffices(guess)? { &mut enough } else { &mut too_little } = guess;
+        }
+        Ok(enough)
+    }
+}

@@ -1,0 +1,15 @@
+//! The methods of the specification.
+
+pub(super) mod accounts;
+pub(super) mod blocks;
+pub(super) mod call_env;
+pub(super) mod calls;
+mod estimate;
+pub(super) mod fees;
+pub(super) mod filters;
+pub(super) mod info;
+pub(super) mod sending;
+pub(super) mod signing;
+pub(super) mod simulate;
+pub(super) mod txpool;
+pub(super) mod unsigned;

@@ -1,0 +1,150 @@
+//! Sending transactions, signed by the client or by the node.
+
+use std::time::{Duration, Instant};
+
+use alloy_consensus::{EthereumTxEnvelope, TxEip4844WithSidecar};
+use alloy_eips::{
+    Decodable2718, Encodable2718, eip4844::env_settings::EnvKzgSettings,
+    eip7594::BlobTransactionSidecarVariant,
+};
+use alloy_primitives::{Address, B256, Bytes, Signature, U256};
+use alloy_rpc_types_eth::TransactionRequest;
+use pila_ethereum::{
+    BlockRules, Ledger, Rejection, SignedTransaction, check_transaction, decode_transaction,
+    recover_sender, wallet,
+};
+use serde_json::json;
+
+use super::{
+    blocks::find_receipt,
+    unsigned::{complete, fill_gas},
+};
+use crate::{
+    RpcError,
+    ethereum::{
+        EthereumNode,
+        rpc::{Request, views},
+        settings,
+    },
+    jsonrpc::{Reply, Result, reply},
+};
+
+/// How long `eth_sendRawTransactionSync` waits at most.
+const LONGEST_WAIT: Duration = Duration::from_secs(30);
+
+type WithBlobs = EthereumTxEnvelope<TxEip4844WithSidecar<BlobTransactionSidecarVariant>>;
+
+/// Takes a blob transaction with its blobs too, which are checked and then dropped.
+fn decode(bytes: &[u8], rules: &BlockRules) -> Result<SignedTransaction> {
+    let rejection = match decode_transaction(bytes) {
+        Ok(tx) => return Ok(tx),
+        Err(rejection) => rejection,
+    };
+    if let Ok(EthereumTxEnvelope::Eip4844(signed)) = WithBlobs::decode_2718_exact(bytes) {
+        let most = rules.evm.blobs.map_or(0, |blobs| blobs.max_per_transaction);
+        if signed.tx().tx.blob_versioned_hashes.len() <= most {
+            let verdict = signed.tx().validate_blob(EnvKzgSettings::Default.get());
+            verdict.map_err(|error| RpcError::rejected(format_args!("invalid blobs: {error}")))?;
+        }
+        return Ok(SignedTransaction::Eip4844(signed.map(|with_blobs| with_blobs.tx)));
+    }
+    Err(match check_transaction(bytes, rules) {
+        Ok(_) => {
+            RpcError::rejected("insufficient funds: no account can pay 2^128 wei for a unit of gas")
+        }
+        Err(Rejection::Encoding(_)) => rejection.into(),
+        Err(rejection) => rejection.into(),
+    })
+}
+
+/// A raw transaction and its sender.
+pub(crate) fn open_raw(ledger: &Ledger, bytes: &[u8]) -> Result<(SignedTransaction, Address)> {
+    let rules = ledger.spec().rules_of(&settings::next_header(ledger)?);
+    let tx = decode(bytes, &rules)?;
+    let sender = recover_sender(&tx, &rules)?;
+    Ok((tx, sender))
+}
+
+fn submit_raw(request: &Request<'_>) -> Result<B256> {
+    let (tx, sender) = open_raw(&request.node.ledger()?, &request.required::<Bytes>(0)?)?;
+    Ok(request.node.mempool.submit(request.node, tx, sender)?)
+}
+
+pub(crate) fn send_raw(request: &Request<'_>) -> Reply {
+    reply(submit_raw(request)?)
+}
+
+/// EIP-7966.
+pub(crate) fn send_raw_and_wait(request: &Request<'_>) -> Reply {
+    let wait =
+        request.optional_number(1)?.map_or(LONGEST_WAIT, Duration::from_millis).min(LONGEST_WAIT);
+    let hash = submit_raw(request)?;
+    let node = request.node;
+    let receipt = node
+        .shared
+        .wait_for(Instant::now() + wait, || find_receipt(node, &node.ledger()?, hash))?;
+    reply(receipt.ok_or_else(|| RpcError {
+        data: Some(json!(hash)),
+        ..RpcError::new(4, "the transaction is in the pool, but was not mined in time")
+    })?)
+}
+
+/// With the node's first account as its sender, unless it names one.
+fn described(request: &Request<'_>) -> Result<(TransactionRequest, Address)> {
+    let mut described: TransactionRequest = request.required(0)?;
+    described.from = described.from.or(request.node.keys.first().map(pila_ethereum::Key::address));
+    let sender =
+        described.from.ok_or_else(|| RpcError::invalid_params("the transaction has no sender"))?;
+    Ok((described, sender))
+}
+
+/// Signed with the sender's key if the node has it, and otherwise as an impersonation.
+pub(crate) fn sign_or_impersonate(
+    node: &EthereumNode,
+    ledger: &Ledger,
+    described: TransactionRequest,
+) -> Result<SignedTransaction> {
+    let sender = described.from.unwrap_or_default();
+    let unsigned = complete(node, ledger, described)?;
+    Ok(match node.key(sender) {
+        Ok(key) => key.sign_transaction(unsigned),
+        Err(_) => SignedTransaction::new_unhashed(unsigned, wallet::impersonation(sender)),
+    })
+}
+
+pub(crate) fn send(request: &Request<'_>) -> Reply {
+    let (node, (_, sender)) = (request.node, described(request)?);
+    let impersonated = node.impersonated.lock();
+    if !impersonated.everyone && !impersonated.accounts.contains(&sender) {
+        node.key(sender)?;
+    }
+    drop(impersonated);
+    send_unsigned(request)
+}
+
+pub(crate) fn send_unsigned(request: &Request<'_>) -> Reply {
+    let (node, (mut described, sender)) = (request.node, described(request)?);
+    fill_gas(node, &mut described, true)?;
+    reply(node.mine_or_pool(sender, |ledger| sign_or_impersonate(node, ledger, described.clone()))?)
+}
+
+fn raw_and_decoded(tx: &SignedTransaction, sender: Address) -> Reply {
+    reply(
+        json!({ "raw": Bytes::from(tx.encoded_2718()), "tx": views::transaction(tx, sender, None) }),
+    )
+}
+
+pub(crate) fn sign_transaction(request: &Request<'_>) -> Reply {
+    let (node, (mut described, sender)) = (request.node, described(request)?);
+    let key = node.key(sender)?;
+    fill_gas(node, &mut described, false)?;
+    raw_and_decoded(&key.sign_transaction(complete(node, &node.ledger()?, described)?), sender)
+}
+
+pub(crate) fn fill_transaction(request: &Request<'_>) -> Reply {
+    let (node, (mut described, sender)) = (request.node, described(request)?);
+    fill_gas(node, &mut described, false)?;
+    let unsigned = complete(node, &node.ledger()?, described)?;
+    let blank = Signature::new(U256::ZERO, U256::ZERO, false);
+    raw_and_decoded(&SignedTransaction::new_unhashed(unsigned, blank), sender)
+}

@@ -1,0 +1,96 @@
+//! From a client's name for a block to the block, or to the state at it.
+
+use alloy_eips::{BlockId, BlockNumberOrTag};
+use parking_lot::MutexGuard;
+use pila_ethereum::{Block, Header, Ledger, SealedHeader, Spec, State};
+
+use crate::{
+    RpcError,
+    ethereum::{EthereumNode, mining},
+    interrupt,
+    jsonrpc::Result,
+};
+
+pub(super) fn header_not_found() -> RpcError {
+    RpcError::failed("header not found")
+}
+
+/// A block of this node is final as soon as it is made. `pending` counts as the latest here.
+pub(super) fn number_of_tag(ledger: &Ledger, tag: BlockNumberOrTag) -> Result<u64> {
+    Ok(match tag {
+        BlockNumberOrTag::Number(number) => number,
+        BlockNumberOrTag::Earliest if ledger.spec().forked_at.is_some() => 0,
+        BlockNumberOrTag::Earliest => ledger.first_header()?.number,
+        _ => ledger.head().number,
+    })
+}
+
+/// In a fork, that of a remote block too.
+pub(crate) fn find_header(
+    node: &EthereumNode,
+    ledger: &Ledger,
+    block: BlockId,
+) -> Result<Option<SealedHeader>> {
+    let number = match block {
+        BlockId::Hash(hash) => ledger.number_of(hash.block_hash)?,
+        BlockId::Number(tag) => Some(number_of_tag(ledger, tag)?),
+    };
+    Ok(match (number, &node.upstream) {
+        (Some(number), _) if number == ledger.head().number => Some(ledger.head().clone()),
+        (Some(number), Some(upstream)) if Some(number) < ledger.spec().forked_at => {
+            upstream.header(number.into())?
+        }
+        (Some(number), _) => ledger.header(number)?,
+        (None, Some(upstream)) => upstream.header(block)?,
+        (None, None) => None,
+    })
+}
+
+/// A block, and a ledger that has it: for the pending block, one that is never committed.
+pub(super) fn find_block(node: &EthereumNode, block: BlockId) -> Result<Option<(Ledger, Block)>> {
+    let ledger = if block.is_pending() {
+        mining::pending(node)?.finish(&mut Vec::new())?
+    } else {
+        node.ledger()?
+    };
+    let Some(header) = find_header(node, &ledger, block)? else { return Ok(None) };
+    let block = ledger.block_of(header)?;
+    Ok(Some((ledger, block)))
+}
+
+/// The state after a block, and the header that calls on it see.
+pub(super) fn find_state(node: &EthereumNode, block: BlockId) -> Result<(State, Header)> {
+    if block.is_pending() {
+        let builder = mining::pending(node)?.builder;
+        let header = builder.header().clone();
+        return Ok((builder.evm.database, header));
+    }
+    let ledger = node.ledger()?;
+    let header = find_header(node, &ledger, block)?.ok_or_else(header_not_found)?;
+    let mut state = ledger.state_at(header.number)?;
+    // Each of Arbitrum's blocks names its own block of the chain below.
+    if let Some(upstream) = &node.upstream
+        && ledger.spec().number_offset != 0
+        && Some(header.number) < ledger.spec().forked_at
+        && let Some(remote) = upstream.remote_header(header.number.into())?
+    {
+        state.set_spec(Spec { number_offset: remote.number_offset(), ..ledger.spec().clone() });
+    }
+    Ok((state, Header::clone(&header)))
+}
+
+/// The ledger as it was at a block, trie and all. Hold the lock for as long as the ledger: requests
+/// for old blocks go one at a time, to bound their memory.
+pub(super) fn find_ledger(
+    node: &EthereumNode,
+    block: BlockId,
+) -> Result<(Ledger, Option<MutexGuard<'_, ()>>)> {
+    let ledger = node.ledger()?;
+    let header = find_header(node, &ledger, block)?.ok_or_else(header_not_found)?;
+    if header.number == ledger.head().number {
+        return Ok((ledger, None));
+    }
+    let version = ledger.version_at(header.number)?;
+    let guard = interrupt::lock(&node.rewind_lock)?;
+    Ok((ledger.rewind(version)?, Some(guard)))
+}

@@ -1,0 +1,67 @@
+//! Ethereum's JSON-RPC methods.
+
+mod debug;
+mod dev;
+mod eth;
+mod forward;
+mod lookup;
+mod methods;
+mod parameters;
+mod recent_blocks;
+mod views;
+pub(super) mod watchers;
+
+use std::io::Write;
+
+use debug::transaction_index;
+pub(crate) use dev::load::start_from_dump;
+use lookup::find_header;
+use parameters::{Hash, Word};
+use pila_ethereum::Ledger;
+pub(super) use recent_blocks::RecentBlocks;
+use serde_json::value::RawValue;
+
+use super::EthereumNode;
+use crate::{
+    Event,
+    jsonrpc::{self, Output, Result, Service, Subscriber},
+};
+
+type Request<'a> = jsonrpc::Request<'a, EthereumNode>;
+
+impl Service for EthereumNode {
+    fn call(
+        &self,
+        method: &str,
+        params: Option<&RawValue>,
+        subscriber: Option<&Subscriber>,
+        out: &mut Output,
+    ) -> Result<()> {
+        let handler = methods::find(method, self.shared.access)?;
+        let request = Request::new(self, params, subscriber)?;
+        let result = forward::answer(method, &request).and_then(|forwarded| match forwarded {
+            Some(result) => Ok(out.write_all(result.to_string().as_bytes())?),
+            None => handler.run(&request, out),
+        });
+        // What a fork fetched for this reply must outlast the process too.
+        if self.upstream.is_some() {
+            self.shared.store.sync()?;
+        }
+        result
+    }
+}
+
+/// The node's ways to write, for changes that fail with an RPC error.
+impl Request<'_> {
+    fn write<T>(
+        &self,
+        change: impl FnOnce(Ledger, &mut Vec<Event>) -> Result<(Ledger, T)>,
+    ) -> Result<T> {
+        self.node.write(change)
+    }
+
+    /// [`Self::write`], with no events and no result.
+    fn change(&self, change: impl FnOnce(Ledger) -> Result<Ledger>) -> Result<()> {
+        self.write(|ledger, _| Ok((change(ledger)?, ())))
+    }
+}

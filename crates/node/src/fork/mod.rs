@@ -1,9 +1,0 @@
-//! Forking another chain: its state and old blocks are read on demand, and cached in the store.
-
-pub(crate) mod forward;
-mod header;
-pub(crate) mod rules;
-mod upstream;
-
-pub(crate) use header::RemoteHeader;
-pub(crate) use upstream::{Anchor, Upstream};

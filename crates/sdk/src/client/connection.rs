@@ -1,0 +1,276 @@
+//! JSON-RPC to a chain: to a node in this process, or to one behind a URL.
+
+use std::{
+    env,
+    fmt::Display,
+    fs,
+    path::{Path, PathBuf},
+    thread,
+    time::{Duration, Instant},
+};
+
+use alloy_json_abi::JsonAbi;
+use alloy_primitives::{Address, Bytes, keccak256};
+use anyhow::{Context, Result, anyhow, ensure};
+use pila_artifacts::{Notice, Notices, evm::abi};
+use pila_node::{
+    ChainOptions, Client as RpcClient, ClientError, Event, ForkOptions, Mining, NeoOptions, Node,
+    Options, RpcError,
+};
+use pila_store::{Store, StoreError};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use crate::folder;
+
+const TIMEOUT: Duration = Duration::from_secs(60);
+const READ_RETRIES: u32 = 3;
+
+/// Which chain a [`Client`](crate::Client) uses.
+#[derive(Clone)]
+pub struct ClientOptions {
+    /// The data folder. With `rpc`, it only holds the ABIs that such a node does not keep.
+    pub folder: PathBuf,
+    /// The URL of a running node, to use in place of the folder.
+    pub rpc: Option<String>,
+    /// The mnemonic of the folder's accounts, if it is not the default.
+    pub mnemonic: Option<String>,
+    /// If the folder is a fork: the URL from which it reads what it has not cached.
+    pub fork_url: Option<String>,
+    /// The most datoshi that a test invocation may use in the folder. By default it is 100 GAS.
+    pub neo_max_gas: Option<u64>,
+    /// Never make a chain in an empty folder, mine a block or send a transaction.
+    pub read_only: bool,
+}
+
+impl Default for ClientOptions {
+    fn default() -> Self {
+        Self {
+            folder: folder::DEFAULT.into(),
+            rpc: None,
+            mnemonic: None,
+            fork_url: None,
+            neo_max_gas: None,
+            read_only: false,
+        }
+    }
+}
+
+impl ClientOptions {
+    /// The defaults, with the mnemonic of `PILA_MNEMONIC` and the URL of `PILA_FORK_URL`.
+    pub fn from_env() -> Self {
+        Self {
+            mnemonic: env::var("PILA_MNEMONIC").ok(),
+            fork_url: env::var("PILA_FORK_URL").ok(),
+            ..Self::default()
+        }
+    }
+
+    /// [`Self::from_env`] for a folder or a node; `None` if neither is named.
+    pub fn if_named(folder: Option<PathBuf>, rpc: Option<String>) -> Option<Self> {
+        let defaults = (folder.is_some() || rpc.is_some()).then(Self::from_env)?;
+        Some(Self { folder: folder.unwrap_or(defaults.folder), rpc, ..defaults })
+    }
+}
+
+pub(super) struct Connection {
+    transport: Transport,
+    /// Where the ABIs are kept that a node does not keep. A temporary chain has no such place.
+    abi_folder: Option<PathBuf>,
+    read_only: bool,
+    pub notices: Notices,
+}
+
+enum Transport {
+    InProcess(Box<Node>),
+    /// A send that is tried again could be mined twice, so only `reads` retries.
+    Url {
+        reads: RpcClient,
+        sends: RpcClient,
+    },
+}
+
+/// Whether a node has refused a method for good, and has not merely throttled the request.
+pub(super) fn lacks_method(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<RpcError>().is_some_and(|error| !error.is_rate_limit())
+}
+
+fn malformed(method: &str) -> String {
+    format!("the node's answer to {method} is malformed")
+}
+
+impl Transport {
+    fn in_process(store: Store, options: &ClientOptions, notices: &Notices) -> Result<Self> {
+        let fork = options.fork_url.as_deref().map(|url| {
+            ForkOptions::from_url(url, ForkOptions::TIMEOUT, ForkOptions::RETRIES)
+                .context("--fork-url")
+        });
+        let notices = notices.clone();
+        let node_options = Options {
+            chain: ChainOptions {
+                mnemonic: options.mnemonic.clone(),
+                fork: fork.transpose()?.unwrap_or_default(),
+                ..ChainOptions::default()
+            },
+            neo: NeoOptions { max_gas: options.neo_max_gas, ..NeoOptions::default() },
+            mining: if options.read_only { Mining::Manual } else { Mining::Auto },
+            auto_impersonate: true,
+            // The node serves only this client, so a long call holds up nobody else.
+            time_limit: Some(Duration::MAX),
+            observer: Some(Box::new(move |event| match event {
+                Event::Console(text) => notices.push(Notice::ConsoleLog(text)),
+                Event::Warning(text) => notices.warn(text),
+                _ => {}
+            })),
+            ..Options::default()
+        };
+        Ok(Self::InProcess(Box::new(Node::open(store, node_options)?)))
+    }
+}
+
+impl Connection {
+    pub(super) fn open(options: &ClientOptions, notices: &Notices) -> Result<Self> {
+        let ClientOptions { folder, read_only, .. } = options;
+        let transport = if let Some(url) = &options.rpc {
+            let client = |retries| RpcClient::new(url, TIMEOUT, retries).context("--rpc");
+            Transport::Url { reads: client(READ_RETRIES)?, sends: client(0)? }
+        } else {
+            folder::refuse_cluster(folder)?;
+            ensure!(
+                !read_only || Store::exists(folder),
+                "{} holds no chain; name one with --data or --rpc",
+                folder.display()
+            );
+            let store = folder::open_store(folder).map_err(|error| match error.downcast_ref() {
+                Some(StoreError::InUse) => {
+                    anyhow!("{error:#}; to use a running node, pass --rpc and its URL")
+                }
+                _ => error,
+            })?;
+            Transport::in_process(store, options, notices)?
+        };
+        let abi_folder = Some(folder.clone());
+        Ok(Self { transport, abi_folder, read_only: *read_only, notices: notices.clone() })
+    }
+
+    pub(super) fn temporary(notices: &Notices) -> Result<Self> {
+        let transport =
+            Transport::in_process(Store::temporary(), &ClientOptions::default(), notices)?;
+        Ok(Self { transport, abi_folder: None, read_only: false, notices: notices.clone() })
+    }
+
+    pub(super) fn check_writable(&self) -> Result<()> {
+        ensure!(!self.read_only, "the client is read-only");
+        Ok(())
+    }
+
+    /// Runs `action` while a node in this process reports no `console.log`.
+    pub(super) fn without_logging<T>(&self, action: impl FnOnce() -> Result<T>) -> Result<T> {
+        let Transport::InProcess(node) = &self.transport else { return action() };
+        node.request("anvil_setLoggingEnabled", json!([false]))?;
+        let result = action();
+        node.request("anvil_setLoggingEnabled", json!([true]))?;
+        result
+    }
+
+    /// Makes one of Ethereum's requests. The node's own error is an [`RpcError`].
+    pub(super) fn request<T: DeserializeOwned>(&self, method: &str, params: Value) -> Result<T> {
+        T::deserialize(self.ask(Node::request, RpcClient::request, method, params)?)
+            .with_context(|| malformed(method))
+    }
+
+    pub(super) fn neo_request<T: DeserializeOwned>(
+        &self,
+        method: &str,
+        params: Value,
+    ) -> Result<T> {
+        let result = self.ask(Node::neo_request_raw, RpcClient::request_raw, method, params)?;
+        serde_json::from_str(result.get()).with_context(|| malformed(method))
+    }
+
+    pub(super) fn speaks_neo(&self) -> Result<bool> {
+        match self.neo_request::<Value>("getversion", json!([])) {
+            Err(error) if lacks_method(&error) => Ok(false),
+            version => Ok(version?.get("protocol").is_some()),
+        }
+    }
+
+    /// The chains' store; `None` behind a URL.
+    pub(super) fn store(&self) -> Option<&Store> {
+        if let Transport::InProcess(node) = &self.transport { Some(node.store()) } else { None }
+    }
+
+    fn ask<T>(
+        &self,
+        in_process: fn(&Node, &str, Value) -> Result<T, RpcError>,
+        at_url: fn(&RpcClient, &str, Value) -> Result<T, ClientError>,
+        method: &str,
+        params: Value,
+    ) -> Result<T> {
+        Ok(match &self.transport {
+            Transport::InProcess(node) => in_process(node, method, params)?,
+            Transport::Url { reads, sends } => {
+                at_url(if method.contains("send") { sends } else { reads }, method, params)
+                    .map_err(|error| match error {
+                        ClientError::Answered(error) => error.into(),
+                        error => anyhow!("the node at --rpc cannot be reached: {error}"),
+                    })?
+            }
+        })
+    }
+
+    /// The file for a contract's ABI. Like pila's node, it goes by the hash of the contract's code.
+    fn abi_file(&self, folder: &Path, address: Address) -> Result<PathBuf> {
+        let code: Bytes = self.request("eth_getCode", json!([address, "latest"]))?;
+        Ok(folder.join("abi").join(format!("{:x}.json", keccak256(code))))
+    }
+
+    pub(super) fn remember_abi(&self, address: Address, abi: &JsonAbi) -> Result<()> {
+        let result = self.request::<Value>("pila_setAbi", json!([address, abi]));
+        match (result, &self.transport, &self.abi_folder) {
+            (Err(error), Transport::Url { .. }, Some(folder)) if error.is::<RpcError>() => {
+                pila_store::prepare_folder(folder)?;
+                fs::create_dir_all(folder.join("abi"))?;
+                Ok(fs::write(self.abi_file(folder, address)?, json!(abi).to_string())?)
+            }
+            (result, ..) => result.map(drop),
+        }
+    }
+
+    pub(super) fn recall_abi(&self, address: Address) -> Result<Option<JsonAbi>> {
+        if let Ok(Some(abi)) = self.request::<Option<Value>>("pila_getAbi", json!([address])) {
+            return abi::from_json(&abi).map(Some);
+        }
+        let Some(folder) = &self.abi_folder else { return Ok(None) };
+        let file = self.abi_file(folder, address)?;
+        file.is_file().then(|| abi::read(&file)).transpose()
+    }
+}
+
+/// Asks until a transaction that was sent is in a block. A node that fails or throttles meanwhile
+/// does not end the wait, since the transaction may be mined all the same.
+pub(super) fn wait_for<T>(hash: impl Display, ask: impl Fn() -> Result<Option<T>>) -> Result<T> {
+    const LONGEST: Duration = Duration::from_secs(120);
+    const FIRST_PAUSE: Duration = Duration::from_millis(50);
+    const LONGEST_PAUSE: Duration = Duration::from_secs(1);
+    let start = Instant::now();
+    let mut pause = FIRST_PAUSE;
+    loop {
+        let failure = match ask() {
+            Ok(Some(found)) => return Ok(found),
+            Ok(None) => None,
+            Err(error) => Some(error),
+        };
+        if start.elapsed() > LONGEST {
+            let seconds = LONGEST.as_secs();
+            return Err(match failure {
+                Some(error) => error.context(format!(
+                    "{hash} was sent, and may have been mined, but after {seconds} s the node does not tell"
+                )),
+                None => anyhow!("{hash} was sent, but is in no block after {seconds} s; it may still be mined"),
+            });
+        }
+        thread::sleep(pause);
+        pause = LONGEST_PAUSE.min(pause * 5 / 4);
+    }
+}

@@ -1,0 +1,62 @@
+//! Reading private keys. No error repeats any part of one.
+
+use std::path::PathBuf;
+
+use alloy_primitives::B256;
+use anyhow::{Context, Result, ensure};
+use pila_artifacts::files::read_text;
+use pila_ethereum::parse;
+
+/// No more fit the script of an N3 witness.
+const MOST_KEYS: usize = 29;
+
+/// Where a private key is: in hex, or on Neo also as WIF.
+#[derive(Clone)]
+pub enum KeySource {
+    /// In a file. On N3, a file with several keys signs as their multi-signature account.
+    File(PathBuf),
+    /// Here.
+    Text(String),
+}
+
+/// The key's text, and what to call it in an error.
+fn text(source: Option<&KeySource>) -> Result<Option<(String, String)>> {
+    let path = match source {
+        None => return Ok(None),
+        Some(KeySource::Text(text)) => return Ok(Some((text.clone(), "--private-key".to_owned()))),
+        Some(KeySource::File(path)) => path,
+    };
+    // What was given as the path may be the key itself.
+    ensure!(path.is_file(), "--key-file names no file");
+    let (text, name) = (read_text(path)?, path.display().to_string());
+    ensure!(
+        !text.trim_start().starts_with('{'),
+        "{name} is a wallet; pila takes the key itself, exported from it"
+    );
+    Ok(Some((text, name)))
+}
+
+pub(super) fn for_ethereum(source: Option<&KeySource>) -> Result<Option<pila_ethereum::Key>> {
+    let read =
+        |text: &str| pila_ethereum::Key::new(B256::try_from(&parse::hex(text).ok()?[..]).ok()?);
+    text(source)?
+        .map(|(text, name)| {
+            read(&text).with_context(|| format!("{name} is not a key of 64 hex digits"))
+        })
+        .transpose()
+}
+
+/// One key, or several with a line each.
+pub(super) fn for_neo(source: Option<&KeySource>) -> Result<Vec<pila_neo::Key>> {
+    let read = |text: &str| {
+        pila_neo::Key::from_wif(parse::unquoted(text.trim()))
+            .or_else(|| pila_neo::Key::new(&parse::hex(text).ok()?))
+    };
+    let Some((text, name)) = text(source)? else { return Ok(Vec::new()) };
+    let lines = text.split(['\r', '\n']).filter(|line| !line.trim().is_empty());
+    let keys = read(&text).map(|key| vec![key]).or_else(|| lines.map(read).collect());
+    let keys = keys.filter(|keys| !keys.is_empty());
+    let keys = keys.with_context(|| format!("{name} is not a key, as WIF or as 64 hex digits"))?;
+    ensure!(keys.len() <= MOST_KEYS, "{name} has more than {MOST_KEYS} keys");
+    Ok(keys)
+}

@@ -1,0 +1,193 @@
+//! Deploying, calling and debugging contracts on a chain that is kept.
+
+mod connection;
+mod debug_call;
+mod debug_transaction;
+mod ethereum;
+mod keys;
+mod legacy;
+mod n3;
+mod signers;
+
+use alloy_json_abi::JsonAbi;
+use anyhow::{Context, Result, bail, ensure};
+pub use connection::ClientOptions;
+use connection::Connection;
+pub(crate) use debug_transaction::parse_hash;
+pub use keys::KeySource;
+use legacy::Legacy;
+use n3::N3;
+use pila_artifacts::{
+    Notices,
+    evm::{Contract, abi},
+    neo::Program,
+};
+use pila_neo_format::{
+    Dialect,
+    manifest::{LegacyAbi, Manifest},
+};
+
+use crate::{CallRequest, DeployRequest, Report};
+
+/// A client of Ethereum, N3 and Legacy chains: in memory, in a data folder, or behind a node's URL.
+///
+/// A transaction is first run as a call, and is not sent if that fails, so a failure costs nothing.
+pub struct Client {
+    connection: Connection,
+}
+
+/// A contract that is loaded and ready to deploy. Loading comes first so that a bad file is refused
+/// before any chain is made or contacted.
+pub struct Deployment {
+    request: DeployRequest,
+    contract: Deployable,
+}
+
+enum Deployable {
+    Evm(Box<EvmDeployment>),
+    N3(Box<Program>, Box<Manifest>, Vec<pila_neo::Key>),
+    Legacy(Box<Program>, Option<LegacyAbi>, Vec<pila_neo::Key>),
+}
+
+struct EvmDeployment {
+    contract: Contract,
+    code: Vec<u8>,
+    abi: Option<JsonAbi>,
+    arguments: Vec<u8>,
+    key: Option<pila_ethereum::Key>,
+}
+
+impl Deployment {
+    /// Reads or compiles the contract, and reads the key.
+    pub fn load(request: DeployRequest, notices: &Notices) -> Result<Self> {
+        let DeployRequest { code, args, update, options } = &request;
+        let Some(dialect) = code.dialect() else {
+            ensure!(!update, "--update is for Neo N3");
+            options.refuse_neo_fields()?;
+            let contract = Contract::load(code)?;
+            let (code, _) = contract.runnable()?;
+            let abi = contract.abi(options.abi.as_deref())?;
+            let arguments = abi::encode_constructor(abi.as_ref(), args)?;
+            let key = keys::for_ethereum(options.key.as_ref())?;
+            let contract =
+                Deployable::Evm(EvmDeployment { contract, code, abi, arguments, key }.into());
+            return Ok(Self { request, contract });
+        };
+        options.refuse_ethereum_fields()?;
+        let program = Box::new(Program::load(code, dialect, true, notices)?);
+        let keys = keys::for_neo(options.key.as_ref())?;
+        let contract = if dialect == Dialect::N3 {
+            let manifest = program.manifest(options.abi.as_deref())?.context(
+                "it needs its manifest: NAME.manifest.json beside NAME.nef, or --manifest FILE",
+            )?;
+            Deployable::N3(program, manifest.into(), keys)
+        } else {
+            ensure!(args.is_empty() && !update, "Legacy has neither constructors nor --update");
+            let abi = program.legacy_abi(options.abi.as_deref())?;
+            Deployable::Legacy(program, abi, keys)
+        };
+        Ok(Self { request, contract })
+    }
+}
+
+impl Client {
+    /// Opens a data folder in this process, or prepares to talk to a node.
+    pub fn open(options: &ClientOptions, notices: &Notices) -> Result<Self> {
+        Ok(Self { connection: Connection::open(options, notices)? })
+    }
+
+    /// New chains with the development accounts, which last as long as the client.
+    pub fn temporary(notices: &Notices) -> Result<Self> {
+        Ok(Self { connection: Connection::temporary(notices)? })
+    }
+
+    /// Deploys a contract, and waits for its block. The chain remembers its ABI.
+    pub fn deploy(&self, deployment: &Deployment) -> Result<Report> {
+        let connection = &self.connection;
+        connection.check_writable()?;
+        let DeployRequest { args, update, options, .. } = &deployment.request;
+        Ok(match &deployment.contract {
+            Deployable::Evm(contract) => ethereum::deploy(connection, contract, options)?.into(),
+            Deployable::N3(program, manifest, keys) => N3::new(connection, options, keys.clone())?
+                .deploy(program, (**manifest).clone(), args, *update)?
+                .into(),
+            Deployable::Legacy(program, abi, keys) => {
+                Legacy::new(connection, options, keys.clone())?
+                    .deploy(program, abi.as_ref())?
+                    .into()
+            }
+        })
+    }
+
+    /// Calls a contract, and changes nothing.
+    pub fn call(&self, request: &CallRequest) -> Result<Report> {
+        match self.dialect_of(request)? {
+            None => Ok(ethereum::call(&self.connection, request)?.into()),
+            Some(_) if request.block.is_some() => bail!("--block is for Ethereum"),
+            Some(dialect) => self.invoke_on_neo(dialect, request, false),
+        }
+    }
+
+    /// Sends a transaction, and waits for its block.
+    pub fn send(&self, request: &CallRequest) -> Result<Report> {
+        self.connection.check_writable()?;
+        ensure!(
+            request.block.is_none(),
+            "--block is for a call; a transaction goes in the next block"
+        );
+        match self.dialect_of(request)? {
+            None => Ok(ethereum::send(&self.connection, request)?.into()),
+            Some(dialect) => self.invoke_on_neo(dialect, request, true),
+        }
+    }
+
+    fn invoke_on_neo(
+        &self,
+        dialect: Dialect,
+        request: &CallRequest,
+        is_sent: bool,
+    ) -> Result<Report> {
+        let options = &request.options;
+        options.refuse_ethereum_fields()?;
+        ensure!(request.input.is_none(), "--input is for Ethereum");
+        let keys = keys::for_neo(options.key.as_ref())?;
+        let report = match dialect {
+            Dialect::N3 => N3::new(&self.connection, options, keys)?.invoke(request, is_sent),
+            Dialect::Legacy => {
+                Legacy::new(&self.connection, options, keys)?.invoke(request, is_sent)
+            }
+        };
+        Ok(report?.into())
+    }
+
+    /// The chain that a request is for; `None` for Ethereum. Unless the request names a machine, it is the
+    /// chain that has such a contract.
+    fn dialect_of(&self, request: &CallRequest) -> Result<Option<Dialect>> {
+        let connection = &self.connection;
+        let name = &request.contract;
+        let dialect = match (request.vm, connection.store()) {
+            (Some(vm), _) => vm.dialect(),
+            (None, None) => connection.speaks_neo()?.then_some(Dialect::N3),
+            (None, Some(_)) => match (N3::has(connection, name)?, Legacy::has(connection, name)?) {
+                (true, true) => {
+                    bail!("both N3 and Legacy have a contract {name}; choose with --vm")
+                }
+                (true, false) => Some(Dialect::N3),
+                (false, true) => Some(Dialect::Legacy),
+                (false, false) => None,
+            },
+        };
+        if dialect.is_none() {
+            let is_hex = name.to_lowercase().starts_with("0x")
+                || name.chars().all(|c| c.is_ascii_hexdigit());
+            let place = if connection.store().is_some() {
+                "on N3 or Legacy"
+            } else {
+                "here; for Neo, give --rpc the node's Neo port"
+            };
+            ensure!(is_hex, "there is no contract {name} {place}");
+            request.options.refuse_neo_fields()?;
+        }
+        Ok(dialect)
+    }
+}

@@ -1,0 +1,157 @@
+//! Working out a transaction's fees, signing it, and waiting for its block.
+
+use alloy_primitives::aliases::B32;
+use anyhow::{Context, Result, ensure};
+use base64::{Engine, prelude::BASE64_STANDARD};
+use pila_artifacts::Notice;
+use pila_neo::{
+    Encoding,
+    n3::{Account, GAS, Scopes, Settings, Signer, Transaction, rpc::replies::Execution},
+    wallet::COMMITTEE,
+};
+use pila_neo_format::{Argument, Dialect, Hash160, ScriptBuilder};
+use pila_node::RpcError;
+use serde::Deserialize;
+use serde_json::{Value as Json, json};
+
+use super::N3;
+use crate::{client::connection::wait_for, neo::show_gas, report::Mined};
+
+const INSUFFICIENT_FUNDS: i64 = -511;
+const VALID_FOR_BLOCKS: u32 = 100;
+
+/// In datoshi: the price of a hundred bytes of storage.
+const LEAST_MARGIN: u64 = 10_000_000;
+
+/// The system fee: the GAS that the test invocation consumed. If the script read the time or a random
+/// number, the real run may cost more, so a quarter and [`LEAST_MARGIN`] are added.
+fn sufficient_fee(test_run: &Execution) -> Result<u64> {
+    let consumed = test_run.gas_consumed()?;
+    let margin = if test_run.diagnostics.variable { consumed / 4 + LEAST_MARGIN } else { 0 };
+    Ok(consumed.saturating_add(margin))
+}
+
+#[derive(Deserialize)]
+struct Log {
+    executions: [Execution; 1],
+}
+
+impl N3<'_> {
+    /// A development account that cannot pay is given its fees by the committee.
+    pub(super) fn send(
+        &self,
+        script: Vec<u8>,
+        signers: Vec<Signer>,
+        test_run: &Execution,
+    ) -> Result<(Mined, Execution)> {
+        let system_fee = self.options.neo_gas()?.map_or_else(|| sufficient_fee(test_run), Ok)?;
+        if system_fee > Settings::MAINNET_MAX_SYSTEM_FEE {
+            let (fee, cap) = (show_gas(system_fee), show_gas(Settings::MAINNET_MAX_SYSTEM_FEE));
+            let text = format!(
+                "its system fee is {fee} GAS, and Neo's MainNet takes no transaction with more than {cap}"
+            );
+            self.connection.notices.warn(text);
+        }
+        let tx = self.sign(script, signers, system_fee)?;
+        let error = match self.submit(&tx) {
+            Err(error)
+                if error
+                    .downcast_ref()
+                    .is_some_and(|it: &RpcError| it.code == INSUFFICIENT_FUNDS) =>
+            {
+                error
+            }
+            result => return result,
+        };
+        let Some((name, _)) = Account::find_development(Dialect::N3, tx.sender())
+            .filter(|(name, _)| *name != COMMITTEE)
+        else {
+            return Err(error);
+        };
+        let fees = tx.system_fee + tx.network_fee;
+        self.give(tx.sender(), fees).map_err(|_| error)?;
+        let note = format!("the committee gave {name} {} GAS for the fees", show_gas(fees));
+        self.connection.notices.push(Notice::Note(note));
+        self.submit(&tx)
+    }
+
+    /// Anyone can take what is paid to a development account, and `committee` is not a cluster's committee.
+    pub(super) fn refuse_development_accounts_on_a_cluster(
+        &self,
+        script: &[u8],
+        signers: &[Signer],
+    ) -> Result<()> {
+        let is_involved = |hash: Hash160| {
+            signers.iter().any(|it| it.account == hash) || script.windows(20).any(|it| it == hash.0)
+        };
+        let involved =
+            Account::all_development(Dialect::N3).find(|(_, account)| is_involved(account.hash()));
+        let Some((name, _)) = involved else { return Ok(()) };
+        let is_cluster =
+            self.connection.neo_request::<Json>("pila_clusterStatus", json!([])).is_ok();
+        ensure!(
+            !is_cluster,
+            "{name} is a development account whose key everyone knows, and the node is a cluster's; \
+             sign with --key-file, and name accounts by address"
+        );
+        Ok(())
+    }
+
+    fn give(&self, receiver: Hash160, datoshi: u64) -> Result<()> {
+        let committee = Account::committee().hash();
+        let mut script = ScriptBuilder::new(Dialect::N3);
+        script.call(
+            *GAS,
+            "transfer",
+            &[committee.into(), receiver.into(), Argument::Integer(datoshi.into()), Argument::Null],
+        );
+        let script = script.finish();
+        let signers = vec![Signer::new(committee, Scopes::CalledByEntry)];
+        let system_fee = self.test_invoke(&script, &signers)?.gas_consumed()?;
+        self.submit(&self.sign(script, signers, system_fee)?).map(drop)
+    }
+
+    fn sign(&self, script: Vec<u8>, signers: Vec<Signer>, system_fee: u64) -> Result<Transaction> {
+        let ask = |method, params| self.connection.neo_request::<Json>(method, params);
+        let number = |json: &Json| u32::deserialize(json).context("the node's answer is malformed");
+        let protocol = ask("getversion", json!([]))?["protocol"].take();
+        let block_count = number(&ask("getblockcount", json!([]))?)?;
+        let lifetime = number(&protocol["maxvaliduntilblockincrement"])?.min(VALID_FOR_BLOCKS);
+        let accounts = signers.iter().map(|signer| self.signers.account(signer.account));
+        let accounts = accounts.collect::<Result<Vec<_>>>()?;
+        let tx = Transaction {
+            nonce: B32::random().into(),
+            system_fee,
+            valid_until_block: block_count.saturating_add(lifetime).saturating_sub(1),
+            signers,
+            script,
+            ..Transaction::default()
+        };
+        tx.sign(&accounts, number(&protocol["network"])?, |tx| {
+            let reply = ask("calculatenetworkfee", json!([BASE64_STANDARD.encode(tx.to_bytes())]))?;
+            let fee = reply["networkfee"].as_str().and_then(|fee| fee.parse().ok());
+            fee.context("the node gave no network fee")
+        })
+    }
+
+    fn submit(&self, tx: &Transaction) -> Result<(Mined, Execution)> {
+        let (connection, hash) = (self.connection, tx.hash());
+        connection.neo_request::<Json>(
+            "sendrawtransaction",
+            json!([BASE64_STANDARD.encode(tx.to_bytes())]),
+        )?;
+        let block = wait_for(hash, || {
+            match connection.neo_request("gettransactionheight", json!([hash])) {
+                Err(error) if error.is::<RpcError>() => Ok(None),
+                height => height,
+            }
+        })?;
+        let Log { executions: [execution] } = connection
+            .neo_request("getapplicationlog", json!([hash]))
+            .with_context(|| format!("{hash} is in block {block}"))?;
+        Ok((
+            Mined { hash, block, system_fee: tx.system_fee, network_fee: tx.network_fee },
+            execution,
+        ))
+    }
+}

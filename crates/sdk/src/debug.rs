@@ -1,0 +1,117 @@
+//! Opening a run in the debugger.
+
+use alloy_primitives::hex;
+use anyhow::{Result, bail, ensure};
+use pila_artifacts::{Code, Notices};
+use pila_debug::{Session, Vm};
+
+use crate::{
+    Client, ClientOptions, PreparedRun, RunRequest, client::parse_hash, neo, sandbox::Purpose,
+};
+
+/// A run to debug or profile: one in a sandbox, a call on a chain's state, or a mined transaction.
+#[derive(Clone, Default)]
+pub struct DebugRequest {
+    /// The code and the call. With `tx`, the code only gives sources and names. With only `chain`, it
+    /// names the deployed contract.
+    pub run: RunRequest,
+    /// Debug the deployment and its constructor, in place of a call.
+    pub deployment: bool,
+    /// The hash of a transaction that pila has mined, on any of its chains.
+    pub tx: Option<String>,
+    /// The chain that has the transaction or the contract. With `tx` it is by default the folder `.pila`.
+    pub chain: Option<ClientOptions>,
+    /// Optimise C# and Java, as a run does. Most variables then have no names.
+    pub optimize: bool,
+}
+
+impl DebugRequest {
+    /// A session before the run's first step.
+    pub fn session(&self, notices: &Notices) -> Result<Session> {
+        self.check_combination()?;
+        if let Some(hash) = &self.tx {
+            // A mistyped hash is refused before any folder is opened.
+            parse_hash(hash)?;
+            let options = self.chain.clone().unwrap_or_else(ClientOptions::from_env);
+            let client = Client::open(&ClientOptions { read_only: true, ..options }, notices)?;
+            return client.debug_transaction(hash, &self.run.code, self.run.abi.as_deref());
+        }
+        let has_code = !self.run.code.source.is_empty();
+        if let Some(options) = self.chain.clone() {
+            ensure!(has_code, "give the contract as CODE, or --tx and a transaction's hash");
+            let neo_max_gas = self.run.gas.as_deref().and_then(|gas| neo::parse_gas(gas).ok());
+            let options = ClientOptions { read_only: true, neo_max_gas, ..options };
+            return Client::open(&options, notices)?.debug_call(&self.run);
+        }
+        ensure!(has_code, "give CODE, or --tx and a transaction's hash");
+        let purpose = if self.deployment { Purpose::DebugDeployment } else { Purpose::Debug };
+        PreparedRun::prepare(&self.run, purpose, self.optimize, notices)?.into_session()
+    }
+
+    /// Refuses `optimize` for code that pila does not compile. A front end calls this if its user set
+    /// that field.
+    pub fn check_optimize(&self) -> Result<()> {
+        ensure!(
+            !self.optimize || self.run.code.is_compiled_by_pila(),
+            "--optimize is for C# and Java; for other code, build it as you want and give the result"
+        );
+        Ok(())
+    }
+
+    /// Refuses fields that this kind of run would ignore.
+    fn check_combination(&self) -> Result<()> {
+        let run = &self.run;
+        let of_a_sandbox = [
+            ("--message", run.message.is_some()),
+            ("--create", run.create),
+            ("--constructor-args", !run.constructor_args.is_empty()),
+            ("--constructor-value", run.constructor_value.is_some()),
+            ("--deployment", self.deployment),
+            ("--fork", run.fork.is_some()),
+            ("--prestate", run.prestate.is_some()),
+            ("--block-number", run.block_number.is_some()),
+            ("--timestamp", run.timestamp.is_some()),
+            ("--coinbase", run.coinbase.is_some()),
+            ("--base-fee", run.base_fee.is_some()),
+            ("--chain-id", run.chain_id.is_some()),
+        ];
+        let of_a_call = [
+            ("--call", run.call.is_some()),
+            ("--input", run.input.is_some()),
+            ("--value", run.value.is_some()),
+        ];
+        let of_a_new_transaction = [
+            ("arguments", !run.args.is_empty()),
+            ("--gas", run.gas.is_some()),
+            ("--signer", !run.signer.is_empty()),
+            ("--scope", !run.scope.is_empty()),
+            ("--gas-price", run.gas_price.is_some()),
+            ("--sender", run.sender.is_some()),
+            ("--address", run.address.is_some()),
+        ];
+        let (subject, ignored) = if self.tx.is_some() {
+            ("--tx", [&of_a_sandbox[..], &of_a_call, &of_a_new_transaction].concat())
+        } else if self.chain.is_some() {
+            ("--data or --rpc", of_a_sandbox.to_vec())
+        } else if self.deployment {
+            ("--deployment", of_a_call.to_vec())
+        } else {
+            return Ok(());
+        };
+        match ignored.into_iter().find(|(_, is_set)| *is_set) {
+            Some((flag, _)) => bail!("{subject} cannot be used with {flag}"),
+            None => Ok(()),
+        }
+    }
+}
+
+/// A session for assembly text, in a sandbox with default settings. The text is only ever assembled,
+/// never taken as a path, so it may come from a web page.
+pub fn debug_assembly(vm: Vm, text: &str) -> Result<Session> {
+    let code = match vm.dialect() {
+        None => pila_evm::asm::assemble(text)?,
+        Some(dialect) => pila_neo_format::asm::assemble(dialect, text)?,
+    };
+    let run = RunRequest::new(Code { vm: Some(vm), ..Code::new(hex::encode_prefixed(code)) });
+    DebugRequest { run, ..DebugRequest::default() }.session(&Notices::default())
+}
