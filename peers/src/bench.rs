@@ -27,7 +27,8 @@ const CONTENDERS: usize = 4;
 pub fn run(paths: &[PathBuf], budget: Duration) -> Result<()> {
     let files = pila_conformance::suite::find_files(paths)?;
     let tests = files.iter().map(|path| statetest::read(path)).collect::<Result<Vec<_>>>()?;
-    let (mut names, mut tasks) = (Vec::new(), Vec::new());
+    let mut names = Vec::new();
+    let mut tasks = Vec::new();
     for (path, tests) in files.iter().zip(&tests) {
         for case in tests.iter().flat_map(|(name, test)| test.cases(name)) {
             tasks.extend(contenders(&case).with_context(|| case.name.to_owned())?);
@@ -85,7 +86,8 @@ fn contenders<'a>(case: &Case<'a>) -> Result<[Task<'a>; CONTENDERS]> {
     ensure!(theirs == Summary::of_pila(&result?, case.state()), "revm's result differs");
 
     let pila = |tier: Tier, starts_cold: bool| -> Task<'a> {
-        let (cache, tx) = (TranslationCache::default(), tx.clone());
+        let cache = TranslationCache::default();
+        let tx = tx.clone();
         let mut evm = case.evm(fork).with_tier(tier).with_cache(cache.clone());
         Box::new(move || {
             if starts_cold {

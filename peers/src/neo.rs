@@ -60,7 +60,8 @@ fn time(entry: &Value, folder: &Path, node: &Node) -> Result<(f64, Option<f64>)>
         "pila's count is wrong"
     );
 
-    let (mut pila, mut neo_go) = (f64::INFINITY, f64::INFINITY);
+    let mut pila = f64::INFINITY;
+    let mut neo_go = f64::INFINITY;
     for _ in 0..ROUNDS {
         if is_n3 {
             let mut answer = Ok(Value::Null);
@@ -81,7 +82,8 @@ pub fn run(folder: &Path, neo_go: &Path) -> Result<()> {
     let index: Vec<Value> = serde_json::from_slice(&std::fs::read(folder.join("index.json"))?)?;
     let node = Node::start(neo_go)?;
     println!("| script | neo-go | pila | ns an instruction | speed |\n|---|--:|--:|--:|--:|");
-    let (mut speeds, mut loops) = (Vec::new(), [f64::NAN; 2]);
+    let mut speeds = Vec::new();
+    let mut loops = [f64::NAN; 2];
     for entry in &index {
         let name = entry["name"].as_str().unwrap_or_default();
         let (pila, neo_go) = time(entry, folder, &node).with_context(|| name.to_owned())?;

@@ -44,7 +44,8 @@ ApplicationConfiguration:
 impl Node {
     pub fn start(program: &Path) -> Result<Self> {
         let listeners = [TcpListener::bind("127.0.0.1:0")?, TcpListener::bind("127.0.0.1:0")?];
-        let (address, p2p) = (listeners[0].local_addr()?, listeners[1].local_addr()?);
+        let address = listeners[0].local_addr()?;
+        let p2p = listeners[1].local_addr()?;
         drop(listeners);
         let folder = TempDir::new()?;
         let file = folder.path().join("node.yml");

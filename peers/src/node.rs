@@ -86,7 +86,9 @@ impl Node {
 
     /// Makes this block, of one transaction.
     fn mine(&self, block: u64, to: TxKind, input: Vec<u8>) -> Result<()> {
-        let (nonce, input, max_fee_per_gas) = (block - 1, input.into(), 10_000_000_000);
+        let nonce = block - 1;
+        let input = input.into();
+        let max_fee_per_gas = 10_000_000_000;
         let tx = TxEip1559 {
             chain_id: 31_337,
             nonce,
@@ -150,7 +152,8 @@ impl Node {
     }
 
     fn measure(&self, transfers: usize, work: impl FnOnce() -> Result<()>) -> Result<Stretch> {
-        let (cpu, start) = (self.process.cpu_microseconds()?, Instant::now());
+        let cpu = self.process.cpu_microseconds()?;
+        let start = Instant::now();
         work()?;
         Ok(Stretch {
             cpu_microseconds: (self.process.cpu_microseconds()? - cpu) / transfers as f64,
@@ -211,10 +214,8 @@ pub(crate) fn run(pila: &Path, anvil: &Path) -> Result<()> {
     node.stop_cleanly()?;
     let start_up = durable()?.start_up;
 
-    let (share, growth) = (
-        short.cpu_microseconds / peer.cpu_microseconds,
-        long.cpu_microseconds / short.cpu_microseconds,
-    );
+    let share = short.cpu_microseconds / peer.cpu_microseconds;
+    let growth = long.cpu_microseconds / short.cpu_microseconds;
     println!(
         "\nCPU at block 2,000, as a share of anvil's: {share:.3}; at 20,000, over pila's first figure: {growth:.2}"
     );

@@ -24,8 +24,8 @@ const CPU_TARGET: f64 = 1.0 / 3.0;
 
 /// A chain on which the committee has deployed the token and minted some.
 fn history(path: &Path) -> Result<(Ledger, Hash160)> {
-    let (nef, manifest) =
-        (fs::read(path)?, fs::read_to_string(path.with_extension("manifest.json"))?);
+    let nef = fs::read(path)?;
+    let manifest = fs::read_to_string(path.with_extension("manifest.json"))?;
     let committee = Account::committee();
     let token = Nef::from_bytes(&nef)?
         .contract_hash(committee.hash(), &Manifest::from_json(&manifest)?.name);
@@ -45,7 +45,8 @@ fn history(path: &Path) -> Result<(Ledger, Hash160)> {
 
 /// Each to a new account. Gives the last answer.
 fn transfer(client: &Client, token: Hash160, count: u32) -> Result<Value> {
-    let (sender, mut answer) = (Account::committee().hash(), Value::Null);
+    let sender = Account::committee().hash();
+    let mut answer = Value::Null;
     for number in 0..count {
         let receiver: Hash160 =
             Hash([number.to_le_bytes(); 5].concat().try_into().expect("20 bytes"));
@@ -59,10 +60,8 @@ fn transfer(client: &Client, token: Hash160, count: u32) -> Result<Value> {
 
 pub(crate) fn run(token: &Path, pila: &Path, neo_go: &Path) -> Result<()> {
     let (ledger, token) = history(token)?;
-    let (peer, (own, address)) = (
-        neo_go::Node::start(neo_go)?,
-        Process::start(pila, &["node", "--temp"], "Neo's RPC is on ")?,
-    );
+    let peer = neo_go::Node::start(neo_go)?;
+    let (own, address) = Process::start(pila, &["node", "--temp"], "Neo's RPC is on ")?;
     let connect = |address: &str| Client::new(address, Duration::from_secs(60), 0);
     let nodes = [(&peer.process, connect(&peer.address.to_string())?), (&own, connect(&address)?)];
     for (index, (_, client)) in
@@ -85,9 +84,11 @@ pub(crate) fn run(token: &Path, pila: &Path, neo_go: &Path) -> Result<()> {
                 .all(|field| theirs[field] == ours[field]),
             "{theirs} is not {ours}"
         );
-        let (mut cpu, mut seconds) = ([0.0; 2], [0.0; 2]);
+        let mut cpu = [0.0; 2];
+        let mut seconds = [0.0; 2];
         for (at, (process, client)) in (0..ROUNDS).flat_map(|_| nodes.iter().enumerate()) {
-            let (before, start) = (process.cpu_microseconds()?, Instant::now());
+            let before = process.cpu_microseconds()?;
+            let start = Instant::now();
             transfer(client, token, CALLS)?;
             cpu[at] += (process.cpu_microseconds()? - before) / f64::from(CALLS * ROUNDS);
             seconds[at] += start.elapsed().as_secs_f64() / f64::from(CALLS * ROUNDS);

@@ -260,8 +260,8 @@ fn main() -> ExitCode {
     net.kill(0..4);
 
     let mut command = Command::new(PILA);
-    command.args(["node", "--fund", &fund, "--data"]).arg(net.desk.path().join("single"));
-    run("one durable node", &[&Node::spawn(command, net.desk.path().join("single.log"))]);
+    command.args(["node", "--fund", &fund, "--data"]).arg(net.dir.path().join("single"));
+    run("one durable node", &[&Node::spawn(command, net.dir.path().join("single.log"))]);
     if !meets_targets {
         eprintln!(
             "the cluster misses a target: {RATE_TARGET} transfers a second, with a median under {MEDIAN_TARGET:?}"

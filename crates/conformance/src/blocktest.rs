@@ -112,7 +112,8 @@ impl Test {
             }
         }
 
-        let (last, root) = (tree.best.head().hash(), tree.best.state_root()?);
+        let last = tree.best.head().hash();
+        let root = tree.best.state_root()?;
         ensure!(
             last == self.lastblockhash.0,
             "the last block is {last}, not {}",

@@ -60,7 +60,7 @@ impl Chain {
         self.ledger(self.store.latest())
     }
 
-    /// Everything that a crash cannot take back. Show others only this.
+    /// The ledger as of the last sync, which a crash cannot take back. Show clients only this one.
     pub fn synced(&self) -> Result<Ledger> {
         self.ledger(self.store.synced())
     }
@@ -97,7 +97,8 @@ impl Chain {
     }
 
     fn ledger(&self, view: View) -> Result<Ledger> {
-        let (spec, head) = (read_spec(&view, None)?, read_head(&view)?);
+        let spec = read_spec(&view, None)?;
+        let head = read_head(&view)?;
         let origin = (head.hash(), STATE.version(&view)?);
         Ok(Ledger {
             view,

@@ -8,7 +8,7 @@ pub(crate) const STATE: History = History(b'E');
 
 pub(crate) const ACCOUNT: u8 = b'a';
 pub(crate) const SLOT: u8 = b's';
-/// Then a code's hash. It marks the version that first stored the code, so that going back before
+/// A prefix that is followed by a code's hash. The key marks the version that first stored the code, so that going back before
 /// that version can remove the code.
 pub(crate) const NEW_CODE: u8 = b'c';
 pub(crate) const HEAD: &[u8] = b"h";

@@ -39,7 +39,7 @@ pub struct Reads {
 
 struct Recorder<D>(D, Reads);
 
-/// The same EVM, noting what it reads from here on.
+/// The same EVM, with a database that records what it reads from here on.
 fn recording(evm: Evm<State>) -> Evm<Recorder<State>> {
     let rules = *evm.rules();
     let recording = evm.database.into_evm_through(|state| Recorder(state, Reads::default()));

@@ -26,7 +26,7 @@ pub fn recover_sender(tx: &SignedTransaction, rules: &BlockRules) -> Result<Addr
     signer_of(tx.signature_hash(), tx, rules)
 }
 
-/// Makes every check of an encoded transaction that needs no state or block, and gives its sender.
+/// Makes every check of an encoded transaction that needs no state or block, and returns its sender.
 ///
 /// Fees may have 256 bits here, as the protocol allows. A [`SignedTransaction`] holds 128, which is
 /// more than all the ether there is could pay.
@@ -39,7 +39,8 @@ pub fn check_transaction(bytes: &[u8], rules: &BlockRules) -> Result<Address, Re
         return Err(malformed(alloy_rlp::Error::UnexpectedLength));
     };
     let encode = |fields: &[&[u8]]| {
-        let (payload, mut encoded) = (fields.concat(), kind.to_vec());
+        let payload = fields.concat();
+        let mut encoded = kind.to_vec();
         Header { list: true, payload_length: payload.len() }.encode(&mut encoded);
         [encoded, payload].concat()
     };
@@ -54,8 +55,8 @@ pub fn check_transaction(bytes: &[u8], rules: &BlockRules) -> Result<Address, Re
         narrowed.get_mut(at).ok_or(alloy_rlp::Error::InputTooShort).map(|field| *field = &[1])?;
         alloy_rlp::decode_exact::<U256>(fields[at])
     };
-    let (tip, price) =
-        (take_fee(tip_at).map_err(malformed)?, take_fee(price_at).map_err(malformed)?);
+    let tip = take_fee(tip_at).map_err(malformed)?;
+    let price = take_fee(price_at).map_err(malformed)?;
     let tx = decode_transaction(&encode(&narrowed))?;
 
     let chain_id = tx.chain_id().filter(|_| tx.is_legacy()).map(alloy_rlp::encode);

@@ -79,7 +79,8 @@ pub(crate) fn from_json(text: &str) -> Result<Vec<Artifact>> {
         ensure!(code != "0x", "the node's reply is empty: there is no contract at that address");
         return Ok(vec![Artifact { runtime: Some(code.to_owned()), ..Artifact::default() }]);
     }
-    let (found, output) = (contracts_in(&root), root.get("output").unwrap_or(&root));
+    let found = contracts_in(&root);
+    let output = root.get("output").unwrap_or(&root);
     if found.is_empty() {
         let diagnostics = output.get("errors").and_then(Value::as_array).into_iter().flatten();
         let mut failures =

@@ -48,7 +48,7 @@ fn file_stem(name: &str) -> String {
     }
 }
 
-/// Writes a contract's files, and gives the path of its script.
+/// Writes a contract's files, and returns the path of its script.
 fn write(contract: &mut Contract, sources: &Sources, folder: &Path) -> Result<PathBuf> {
     let document = contract.debug_info.documents.first().filter(|it| Path::new(it).is_relative());
     let relative = |root: PathBuf| {

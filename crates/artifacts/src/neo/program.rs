@@ -99,7 +99,8 @@ fn is_sound(script: &[u8]) -> bool {
 /// Hex with a stray letter is often valid base64, of `script`.
 fn may_be_mistyped_hex(text: &str, script: &[u8]) -> bool {
     let count = |test: fn(&u8) -> bool| text.bytes().filter(test).count();
-    let (all, digits) = (count(u8::is_ascii_alphanumeric), count(u8::is_ascii_hexdigit));
+    let all = count(u8::is_ascii_alphanumeric);
+    let digits = count(u8::is_ascii_hexdigit);
     let mixes_cases =
         count(|c| matches!(c, b'a'..=b'f')) > 0 && count(|c| matches!(c, b'A'..=b'F')) > 0;
     let is_nearly_hex = 4 * digits >= 3 * all && !mixes_cases;

@@ -13,7 +13,8 @@ pub fn session<'a>(
     start: &dyn Steppable,
     programs: impl IntoIterator<Item = &'a Program>,
 ) -> Session {
-    let (mut contracts, mut warnings) = (Vec::new(), Vec::new());
+    let mut contracts = Vec::new();
+    let mut warnings = Vec::new();
     for program in programs {
         let path = program.path.as_deref();
         let name = path.and_then(Path::file_stem).unwrap_or_default().to_string_lossy();

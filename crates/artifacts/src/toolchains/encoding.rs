@@ -21,7 +21,8 @@ pub(super) fn check(source: &Path) -> Result<()> {
     if let Some(at) = malformed.into_iter().find(is_code) {
         let line = text[..at].matches('\n').count() + 1;
         let column = text[..at].chars().rev().take_while(|&it| it != '\n').count() + 1;
-        let (file, encoding) = (source.display(), encoding.name());
+        let file = source.display();
+        let encoding = encoding.name();
         bail!(
             "{file}:{line}:{column}: this is not {encoding}, so it would be misread; save the file as UTF-8"
         );
@@ -32,7 +33,8 @@ pub(super) fn check(source: &Path) -> Result<()> {
 /// The text, and where in it a replacement character stands for malformed bytes.
 fn decode(mut bytes: &[u8], encoding: &'static Encoding) -> (String, Vec<usize>) {
     let mut decoder = encoding.new_decoder_without_bom_handling();
-    let (mut text, mut malformed) = (String::new(), Vec::new());
+    let mut text = String::new();
+    let mut malformed = Vec::new();
     loop {
         // A char of UTF-8 has at most four bytes, so each round makes progress.
         text.reserve(bytes.len() + 4);
@@ -51,9 +53,11 @@ fn decode(mut bytes: &[u8], encoding: &'static Encoding) -> (String, Vec<usize>)
 
 /// The start and the end of each comment, in order. A `#region` line counts as one.
 fn comments(text: &str) -> Vec<(usize, usize)> {
-    let (mut found, mut at) = (Vec::new(), 0);
+    let mut found = Vec::new();
+    let mut at = 0;
     while let Some(skipped) = text[at..].find(['/', '#', '"', '\'']) {
-        let (start, rest) = (at + skipped, &text[at + skipped..]);
+        let start = at + skipped;
+        let rest = &text[at + skipped..];
         let length_until = |end: &str, from: usize| {
             rest[from..].find(end).map_or(rest.len(), |it| from + it + end.len())
         };

@@ -53,7 +53,8 @@ pub(crate) fn compile(sources: &[PathBuf], compiled: &[Input]) -> Result<Vec<Inp
             .with_extension("java");
         copies.push(write(name, text.as_deref().map_or(&bytes, str::as_bytes))?);
     }
-    let (classes, nothing) = (scratch.path().join("classes"), scratch.path().join("nothing"));
+    let classes = scratch.path().join("classes");
+    let nothing = scratch.path().join("nothing");
     let mut command = Command::new("javac");
     command.args([
         "-g",

@@ -118,7 +118,8 @@ impl Evaluation {
     }
 
     fn read(&mut self, path: &Path) -> Result<()> {
-        let (text, whole) = (read_text(path)?, path.canonicalize()?);
+        let text = read_text(path)?;
+        let whole = path.canonicalize()?;
         if self.files.contains(&whole) {
             return Ok(());
         }

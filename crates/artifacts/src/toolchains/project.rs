@@ -47,7 +47,7 @@ struct Reader {
 }
 
 impl Reader {
-    /// Gives the project's index.
+    /// Returns the project's index.
     fn visit(&mut self, path: &Path, depth: usize) -> Result<usize> {
         let name = || path.display().to_string();
         ensure!(
@@ -155,7 +155,8 @@ fn expand(folder: &Path, pattern: &str) -> Result<Vec<PathBuf>> {
     let rest = if rest.ends_with("**") { format!("{rest}/*") } else { rest.into() };
     let wanted = Pattern::new(&rest.replace('[', "[[]")).with_context(|| pattern.to_owned())?;
     let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
-    let (base, depth) = (folder.join(base), rest.split('/').count());
+    let base = folder.join(base);
+    let depth = rest.split('/').count();
     let is_in_reach = |entry: &DirEntry| rest.contains("**") || entry.depth() <= depth;
     let mut files = if base.join(".").is_dir() { files(&base, is_in_reach)? } else { Vec::new() };
     files.retain(|it| it.strip_prefix(&base).is_ok_and(|it| wanted.matches_path_with(it, options)));
@@ -174,7 +175,9 @@ fn default_sources(folder: &Path) -> Result<Vec<PathBuf>> {
 
 /// In order of their names. Links are followed, but no folder is entered twice.
 fn files(folder: &Path, is_wanted: impl Fn(&DirEntry) -> bool) -> Result<Vec<PathBuf>> {
-    let (root, mut seen, mut files) = (folder.join("."), HashSet::new(), Vec::new());
+    let root = folder.join(".");
+    let mut seen = HashSet::new();
+    let mut files = Vec::new();
     let mut is_new = |it: &DirEntry| {
         !it.file_type().is_dir() || it.path().canonicalize().is_ok_and(|it| seen.insert(it))
     };

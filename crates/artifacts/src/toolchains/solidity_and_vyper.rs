@@ -131,7 +131,8 @@ fn root_of(file: &Path) -> Result<PathBuf> {
 /// Runs a compiler, and returns what it printed; `None` if there is no such program.
 fn run(command: &mut Command, input: &str) -> Result<Option<String>> {
     // Files, not pipes: solcjs ends before it has written all of a long output to a pipe.
-    let (mut stdin, mut stdout) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    let mut stdin = tempfile::tempfile()?;
+    let mut stdout = tempfile::tempfile()?;
     stdin.write_all(input.as_bytes()).and_then(|()| stdin.rewind())?;
     let name = command.get_program().display().to_string();
     let ended = match command.stdin(stdin).stdout(File::try_clone(&stdout)?).output() {

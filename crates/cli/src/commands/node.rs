@@ -70,8 +70,10 @@ pub(super) fn serve(
     greeting: &str,
     out: &mut Stream,
 ) -> Result<Status> {
-    let (address, neo_address) = (listeners.ethereum.local_addr()?, listeners.neo.local_addr()?);
-    let (origins, hosts) = (args.allow_origin.clone(), args.allow_host.clone());
+    let address = listeners.ethereum.local_addr()?;
+    let neo_address = listeners.neo.local_addr()?;
+    let origins = args.allow_origin.clone();
+    let hosts = args.allow_host.clone();
     let guard = Guard { origins, hosts, is_exposed: !args.host.is_loopback() };
     pila_node::serve(node, listeners, guard, || {
         // The node is of use even if nobody can read this.
@@ -185,8 +187,10 @@ fn options(args: &NodeArgs, is_public: bool) -> Result<Options> {
 }
 
 fn greeting(node: &Node, args: &NodeArgs) -> Result<String> {
-    let (summary, keys) = (node.summary()?, node.keys());
-    let (folder, head) = (printable(&args.folder.data.display().to_string()), summary.head);
+    let summary = node.summary()?;
+    let keys = node.keys();
+    let folder = printable(&args.folder.data.display().to_string());
+    let head = summary.head;
     let mut text = match (args.temp, summary.was_stored) {
         (true, _) => "Started a temporary chain".to_owned(),
         (false, true) => format!("Resumed the chain in {folder} at block {head}"),

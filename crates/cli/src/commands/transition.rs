@@ -47,7 +47,8 @@ fn write_outputs(
     folder: &Path,
     out: &mut Stream,
 ) -> Result<()> {
-    let (mut for_stdout, mut for_stderr) = (BTreeMap::new(), BTreeMap::new());
+    let mut for_stdout = BTreeMap::new();
+    let mut for_stderr = BTreeMap::new();
     for (key, name, value) in outputs {
         match name.as_str() {
             "" => {}

@@ -64,7 +64,8 @@ pub(super) fn text(report: &EvmReport, out: &mut Stream) -> io::Result<()> {
 }
 
 fn describe_change(change: &AccountChange) -> Vec<(&'static str, String)> {
-    let (before, after) = (change.before.unwrap_or_default(), change.after.unwrap_or_default());
+    let before = change.before.unwrap_or_default();
+    let after = change.after.unwrap_or_default();
     let mut lines = Vec::new();
     if let Some(code) = &change.code {
         lines.push(("Code", format!("now has {} bytes", code.bytes().len())));

@@ -151,8 +151,9 @@ fn trace_neo(running: &mut dyn Steppable, as_json: bool, stream: &mut impl Write
         && let (State::Running, Some(context)) =
             (vm.state(), vm.context(vm.depth().wrapping_sub(1)))
     {
-        let (depth, position, instruction) =
-            (vm.depth(), context.position, instruction_at(vm.dialect(), &context));
+        let depth = vm.depth();
+        let position = context.position;
+        let instruction = instruction_at(vm.dialect(), &context);
         running.step();
         let vm = running.machine();
         let after = vm.context(vm.depth().wrapping_sub(1));

@@ -63,18 +63,18 @@ fn hosts_are_addresses_or_names_with_or_without_ports() {
 #[test]
 fn init_refuses_what_could_not_work_and_overwrites_nothing() {
     let net = Net::init(1, &[]);
-    let (desk, key) = (net.desk.path(), || fs::read(net.folder("node0/validator.key")).unwrap());
+    let (dir, key) = (net.dir.path(), || fs::read(net.folder("node0/validator.key")).unwrap());
     let before = key();
-    assert_refused(desk, "cluster init net", "is not empty");
+    assert_refused(dir, "cluster init net", "is not empty");
     assert_eq!(key(), before);
-    assert_refused(desk, "cluster init --validators 0 new", "1..=21");
-    assert_refused(desk, "cluster init --validators 3 --hosts a,b new", "one for each of 3");
-    assert_refused(desk, "cluster init --hosts a:1,a:1 new", "twice");
-    assert_refused(desk, "cluster init --hosts localhost,b new", "loopback beside");
-    assert_refused(desk, "cluster init --hosts http://a new", "not a machine's address");
-    assert_refused(desk, "cluster init --fund alice new", "everyone knows");
-    assert_refused(desk, "cluster init --chain-id 0 new", "chain id");
-    assert!(!desk.join("new").exists());
+    assert_refused(dir, "cluster init --validators 0 new", "1..=21");
+    assert_refused(dir, "cluster init --validators 3 --hosts a,b new", "one for each of 3");
+    assert_refused(dir, "cluster init --hosts a:1,a:1 new", "twice");
+    assert_refused(dir, "cluster init --hosts localhost,b new", "loopback beside");
+    assert_refused(dir, "cluster init --hosts http://a new", "not a machine's address");
+    assert_refused(dir, "cluster init --fund alice new", "everyone knows");
+    assert_refused(dir, "cluster init --chain-id 0 new", "chain id");
+    assert!(!dir.join("new").exists());
 }
 
 #[test]
@@ -83,17 +83,17 @@ fn no_command_edits_a_clusters_chain() {
     net.start([0]);
     net.settle();
     net.kill([0]);
-    let desk = net.desk.path();
-    assert_refused(desk, "node --data net/node0 --allow-dev-methods", "is for a development node");
-    assert_refused(desk, "node --port 0 --data net/node9", "has no node net/node9");
-    assert_refused(desk, "node --data net", "pila cluster up net");
-    assert_refused(desk, "send GAS symbol --data net/node0", "is a cluster's node");
+    let dir = net.dir.path();
+    assert_refused(dir, "node --data net/node0 --allow-dev-methods", "is for a development node");
+    assert_refused(dir, "node --port 0 --data net/node9", "has no node net/node9");
+    assert_refused(dir, "node --data net", "pila cluster up net");
+    assert_refused(dir, "send GAS symbol --data net/node0", "is a cluster's node");
     fs::remove_file(net.folder("node0/cluster.json")).unwrap();
-    assert_refused(desk, "node --port 0 --data net/node0", "has no cluster.json");
+    assert_refused(dir, "node --port 0 --data net/node0", "has no cluster.json");
     for name in ["validator.key", "following.wal"] {
         fs::remove_file(net.folder("node0").join(name)).unwrap();
     }
-    assert_refused(desk, "node --port 0 --data net/node0", "the chain is a cluster's");
+    assert_refused(dir, "node --port 0 --data net/node0", "the chain is a cluster's");
 }
 
 #[test]
@@ -105,22 +105,22 @@ fn a_node_refuses_another_genesis_or_key_than_its_own() {
     let (start, copy) =
         ("node --port 0 --data net/node0", |name| fs::copy(other.folder(name), net.folder(name)));
     copy("node0/validator.key").unwrap();
-    assert_refused(net.desk.path(), start, "not that of any validator");
+    assert_refused(net.dir.path(), start, "not that of any validator");
     copy("node0/genesis.json").unwrap();
-    assert_refused(net.desk.path(), start, "the stored chain has another genesis");
+    assert_refused(net.dir.path(), start, "the stored chain has another genesis");
 }
 
 #[test]
 fn the_keys_from_init_spend_the_supply_of_both_chains() {
-    let desk = tempfile::tempdir().unwrap();
-    let printed = succeed(desk.path(), "cluster init net");
+    let dir = tempfile::tempdir().unwrap();
+    let printed = succeed(dir.path(), "cluster init net");
     let holder = printed.split_once("NEO and GAS  ").unwrap().1.split_once(',').unwrap().0;
-    let mut net = Net { nodes: (0..4).map(|_| None).collect(), desk };
+    let mut net = Net { nodes: (0..4).map(|_| None).collect(), dir };
     net.start(0..4);
-    let (desk, [ethereum, neo]) = (net.desk.path(), &net.node(1).urls);
-    succeed(desk, &format!("send {PAYEE} --value 7 --key-file net/ether.key --rpc {ethereum}"));
+    let (dir, [ethereum, neo]) = (net.dir.path(), &net.node(1).urls);
+    succeed(dir, &format!("send {PAYEE} --value 7 --key-file net/ether.key --rpc {ethereum}"));
     succeed(
-        desk,
+        dir,
         &format!(
             "send GAS transfer {holder} {NEO_PAYEE} 5 null --key-file net/committee.keys --rpc {neo}"
         ),
@@ -128,12 +128,12 @@ fn the_keys_from_init_spend_the_supply_of_both_chains() {
     let to_a_public_key =
         format!("send GAS transfer {holder} committee 5 null --key-file net/committee.keys");
     for args in [&to_a_public_key[..], "send GAS symbol"] {
-        assert_refused(desk, &format!("{args} --rpc {neo}"), "whose key everyone knows");
+        assert_refused(dir, &format!("{args} --rpc {neo}"), "whose key everyone knows");
     }
     assert_eq!(net.node(1).ask("eth_getBalance", json!([PAYEE])), "0x7");
     assert_eq!(net.node(1).gas_of(NEO_PAYEE), 5);
     succeed(
-        desk,
+        dir,
         &format!("send PolicyContract setFeePerByte 500 --key-file net/committee.keys --rpc {neo}"),
     );
 }
@@ -152,7 +152,7 @@ fn status_tells_who_is_down_and_behind() {
     let lag = net.settle() - height;
     for source in ["net".to_owned(), format!("--rpc {}", net.node(1).urls[1])] {
         until("the status", || {
-            let text = succeed(net.desk.path(), &format!("cluster status {source}"));
+            let text = succeed(net.dir.path(), &format!("cluster status {source}"));
             let rows: Vec<_> = text
                 .lines()
                 .map(|it| it.split_whitespace().collect::<Vec<_>>().join(" "))
@@ -169,15 +169,15 @@ fn status_tells_who_is_down_and_behind() {
 #[test]
 fn up_runs_every_node_and_none_outlives_it() {
     let net = Net::init(4, &[]);
-    let desk = net.desk.path();
+    let dir = net.dir.path();
     let mut command = Command::new(PILA);
-    command.args(["cluster", "up", "net", "--port", "0"]).current_dir(desk).stdout(Stdio::piped());
+    command.args(["cluster", "up", "net", "--port", "0"]).current_dir(dir).stdout(Stdio::piped());
     let mut up = command.spawn().unwrap();
     let mut lines = BufReader::new(up.stdout.take().unwrap()).lines();
     let has_started = lines.any(|line| line.unwrap().contains("All nodes are running"));
-    let status = || pila(desk, &["cluster", "status", "net"]);
+    let status = || pila(dir, &["cluster", "status", "net"]);
     until("a quorum", || (!has_started || status().1.contains("4 validators vote")).then_some(()));
-    assert_refused(desk, "cluster up net --port 0", "did not start");
+    assert_refused(dir, "cluster up net --port 0", "did not start");
 
     up.kill().unwrap();
     up.wait().unwrap();

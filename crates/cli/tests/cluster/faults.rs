@@ -37,7 +37,7 @@ fn with_two_down_nothing_commits_until_they_return() {
     linger();
     net.running().for_each(|node| assert_eq!(node.height(), height));
     assert_eq!(net.node(3).ask_neo("getrawmempool", json!([])).as_array().unwrap().len(), 1);
-    let (status, text) = pila(net.desk.path(), &["cluster", "status", "net"]);
+    let (status, text) = pila(net.dir.path(), &["cluster", "status", "net"]);
     assert!(status == 1 && text.contains("Waiting for a quorum"), "{text}");
 
     net.start([1, 2]);

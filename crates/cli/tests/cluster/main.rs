@@ -159,7 +159,7 @@ fn a_follower_serves_reads_and_passes_transactions_on() {
     let mut net = four();
     let mut payer = Payer::new(0, net.node(0));
     payer.pay(net.node(1));
-    assert_eq!(pila(net.desk.path(), &["cluster", "follow", "net/node0", "net/reader"]).0, 0);
+    assert_eq!(pila(net.dir.path(), &["cluster", "follow", "net/node0", "net/reader"]).0, 0);
     let reader = net.run("reader");
     payer.assert_agreed([net.node(1), &reader]);
     payer.pay(&reader);

@@ -17,8 +17,8 @@ fn shape(line: &str) -> String {
 fn examples_print_what_the_manual_says() {
     let repository = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     let page = std::fs::read_to_string(repository.join("docs/cluster.md")).unwrap();
-    let mut net = Net { nodes: (0..4).map(|_| None).collect(), desk: tempfile::tempdir().unwrap() };
-    std::os::unix::fs::symlink(repository.join("examples"), net.desk.path().join("examples"))
+    let mut net = Net { nodes: (0..4).map(|_| None).collect(), dir: tempfile::tempdir().unwrap() };
+    std::os::unix::fs::symlink(repository.join("examples"), net.dir.path().join("examples"))
         .unwrap();
     let all = examples(&page, "```console cluster\n");
     assert!(all.len() > 5);
@@ -36,7 +36,7 @@ fn examples_print_what_the_manual_says() {
             }
         }
         let (status, printed) =
-            pila(net.desk.path(), &command.split(' ').skip(1).collect::<Vec<_>>());
+            pila(net.dir.path(), &command.split(' ').skip(1).collect::<Vec<_>>());
         let [expected, lines] = [expected, printed.lines().collect()]
             .map(|it| it.into_iter().map(shape).collect::<Vec<_>>());
         let [expected, lines] =

@@ -8,7 +8,7 @@ use super::*;
 #[ignore = "needs unshare, and the right to make namespaces"]
 fn nodes_start_and_find_each_other_by_the_hosts_file_with_an_empty_resolv_conf() {
     let mut net = Net::init(2, &[]);
-    let here = net.desk.path().to_owned();
+    let here = net.dir.path().to_owned();
     fs::write(here.join("resolv.conf"), "").unwrap();
     fs::write(here.join("hosts"), "127.0.0.1 one.test\n").unwrap();
     for seat in 0..2 {

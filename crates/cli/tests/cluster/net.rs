@@ -107,27 +107,27 @@ impl Drop for Node {
 /// A cluster in the folder `net`.
 pub struct Net {
     pub nodes: Vec<Option<Node>>,
-    pub desk: TempDir,
+    pub dir: TempDir,
 }
 
 impl Net {
     /// `args` are further ones for `pila cluster init`.
     pub fn init(validators: usize, args: &[&str]) -> Self {
-        let (desk, count) = (TempDir::new().unwrap(), validators.to_string());
+        let (dir, count) = (TempDir::new().unwrap(), validators.to_string());
         let init = ["cluster", "init", "--validators", &count, "net"];
-        let (status, text) = pila(desk.path(), &[&init, args].concat());
+        let (status, text) = pila(dir.path(), &[&init, args].concat());
         assert_eq!(status, 0, "{text}");
-        Self { nodes: (0..validators).map(|_| None).collect(), desk }
+        Self { nodes: (0..validators).map(|_| None).collect(), dir }
     }
 
     pub fn folder(&self, name: &str) -> PathBuf {
-        self.desk.path().join("net").join(name)
+        self.dir.path().join("net").join(name)
     }
 
     pub fn run(&self, name: &str) -> Node {
         let mut command = Command::new(PILA);
         command.args(["node", "--data"]).arg(self.folder(name));
-        Node::spawn(command, self.desk.path().join(format!("{name}.log")))
+        Node::spawn(command, self.dir.path().join(format!("{name}.log")))
     }
 
     pub fn start(&mut self, seats: impl IntoIterator<Item = usize>) {

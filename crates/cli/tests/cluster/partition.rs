@@ -84,7 +84,7 @@ fn in_the_router(prefix: &str) {
         let mut command = Command::new("ip");
         command.args(["netns", "exec", &format!("{prefix}{seat}"), PILA, "node", "--host", host]);
         command.arg("--data").arg(net.folder(&format!("node{seat}")));
-        net.nodes[seat] = Some(Node::spawn(command, net.desk.path().join(format!("{seat}.log"))));
+        net.nodes[seat] = Some(Node::spawn(command, net.dir.path().join(format!("{seat}.log"))));
     }
     let (mut west, mut east) = (Payer::new(0, net.node(0)), Payer::new(1, net.node(2)));
     let height = net.settle();

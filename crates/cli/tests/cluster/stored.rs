@@ -30,7 +30,7 @@ fn assert_goes_on(fixture: &str, height: u64) {
     fs::write(folder.join("cluster.json"), settings).unwrap();
 
     net.start([0]);
-    assert_eq!(pila(net.desk.path(), &["cluster", "follow", "net/node0", "net/reader"]).0, 0);
+    assert_eq!(pila(net.dir.path(), &["cluster", "follow", "net/node0", "net/reader"]).0, 0);
     let reader = net.run("reader");
     // The follower checks every certificate, and makes every block again by today's rules.
     assert_same_chains(&[net.node(0), &reader], height + 1);

@@ -41,7 +41,7 @@ fn each_kind_of_revert_is_explained() {
 fn arguments_of_every_shape_come_back() {
     let types = "int8,uint256,string,bytes,bool[],(uint8,bytes2)";
     let signature = format!("f({types}) returns ({types})");
-    let result = Desk::new().run(&[
+    let result = WorkDir::new().run(&[
         ECHO,
         "--call",
         &signature,
@@ -64,7 +64,7 @@ fn selector_is_of_the_canonical_signature() {
         "function transfer(address,uint256)",
     ] {
         assert_eq!(
-            Desk::new().run(&[selector, "--call", signature, BOB, "1"])["output"],
+            WorkDir::new().run(&[selector, "--call", signature, BOB, "1"])["output"],
             "0xa9059cbb",
             "{signature}"
         );
@@ -82,14 +82,14 @@ fn wrong_calls_are_refused_with_what_would_be_right() {
         assert_eq!(ran.status, 2);
         assert_has(&ran.err, &[advice]);
     }
-    assert_has(&Desk::new().refusal(&["run", "00", "--call", "f(uint8)", "256"]), &["uint8"]);
-    assert_has(&Desk::new().refusal(&["run", "00", "--call", "f"]), &["no ABI"]);
+    assert_has(&WorkDir::new().refusal(&["run", "00", "--call", "f(uint8)", "256"]), &["uint8"]);
+    assert_has(&WorkDir::new().refusal(&["run", "00", "--call", "f"]), &["no ABI"]);
 }
 
 #[test]
 fn contracts_text_cannot_drive_the_terminal() {
     let revert_with_input = "CALLDATASIZE PUSH0 PUSH0 CALLDATACOPY CALLDATASIZE PUSH0 REVERT";
-    let ran = Desk::new().pila(&[
+    let ran = WorkDir::new().pila(&[
         "run",
         revert_with_input,
         "--call",
@@ -103,11 +103,11 @@ fn contracts_text_cannot_drive_the_terminal() {
 fn output_that_is_not_what_was_declared_stays_hex() {
     let overlapping = "PUSH3 0x40000 l: JUMPDEST PUSH1 32 SWAP1 SUB PUSH2 0x1000 DUP2 MSTORE DUP1 PUSH @l JUMPI PUSH3 0x40000 PUSH0 RETURN";
     assert_eq!(
-        Desk::new().run(&[overlapping, "--call", "f() returns (uint256[][])"])["returned"],
+        WorkDir::new().run(&[overlapping, "--call", "f() returns (uint256[][])"])["returned"],
         Value::Null
     );
     for declared in ["uint8", "int8", "bool"] {
-        let result = Desk::new().run(&[
+        let result = WorkDir::new().run(&[
             ECHO,
             "--call",
             &format!("f(uint256) returns ({declared})"),
@@ -136,7 +136,7 @@ fn an_address_with_a_wrong_checksum_is_refused() {
             ["--call", "f(address)", address],
             ["--call", "f((uint8,address)[])", &nested],
         ] {
-            let ran = Desk::new().pila(&[&["run", "STOP"], &args[..]].concat());
+            let ran = WorkDir::new().pila(&[&["run", "STOP"], &args[..]].concat());
             assert_eq!(
                 (ran.status, ran.err.contains("wrong checksum")),
                 (status, status == 2),
@@ -152,10 +152,10 @@ fn a_type_with_endless_dimensions_is_refused() {
         r#"[{{"type":"function","name":"f","inputs":[],"outputs":[{{"name":"","type":"uint8{}"}}]}}]"#,
         "[]".repeat(200_000)
     );
-    let (desk, signature) =
-        (Desk::new().with("f.abi", abi), format!("f() returns (uint8{})", "[]".repeat(60_000)));
+    let (dir, signature) =
+        (WorkDir::new().with("f.abi", abi), format!("f() returns (uint8{})", "[]".repeat(60_000)));
     for args in [&["--abi", "f.abi", "--call", "f"][..], &["--call", &signature]] {
-        let ran = desk.pila(&[&["run", "STOP"], args].concat());
+        let ran = dir.pila(&[&["run", "STOP"], args].concat());
         assert!(
             ran.status == 2 && ran.err.contains("more than 32 array dimensions"),
             "{}",

@@ -15,7 +15,7 @@ fn abi() -> Value {
 
 #[test]
 fn hex_gives_the_same_however_it_is_saved() {
-    let clean = Desk::new().run(&[RUNTIME]);
+    let clean = WorkDir::new().run(&[RUNTIME]);
     assert_eq!(clean["output"], word(42));
     let texts = [
         "0x602a5f5260205ff3",
@@ -30,33 +30,33 @@ fn hex_gives_the_same_however_it_is_saved() {
         "\u{feff}0x602a5f5260205ff3",
     ];
     for text in texts {
-        let desk = Desk::new().with("code.hex", text);
-        assert_eq!(desk.run(&["code.hex"]), clean, "{text:?}");
-        assert_eq!(desk.run(&[text]), clean, "{text:?}");
+        let dir = WorkDir::new().with("code.hex", text);
+        assert_eq!(dir.run(&["code.hex"]), clean, "{text:?}");
+        assert_eq!(dir.run(&[text]), clean, "{text:?}");
         assert_eq!(
-            desk.pila_reading(&["run", "--json", "-"], text.as_bytes()).out.trim(),
+            dir.pila_reading(&["run", "--json", "-"], text.as_bytes()).out.trim(),
             clean.to_string()
         );
     }
     for order in [u16::to_le_bytes, u16::to_be_bytes] {
         let bytes: Vec<u8> =
             format!("\u{feff}{RUNTIME}\r\n").encode_utf16().flat_map(order).collect();
-        assert_eq!(Desk::new().with("code.txt", bytes).run(&["code.txt"]), clean);
+        assert_eq!(WorkDir::new().with("code.txt", bytes).run(&["code.txt"]), clean);
     }
 }
 
 #[test]
 fn broken_hex_is_refused_with_its_position() {
-    let desk = Desk::new().with("code.hex", "6001\n60g1\n");
-    assert_has(&desk.refusal(&["run", "0x600"]), &["odd", "position 5"]);
-    assert_has(&desk.refusal(&["run", "60 1 60 2"]), &["position 4", "half a byte"]);
-    assert_has(&desk.refusal(&["run", "6001z1"]), &["'z'", "position 5"]);
-    assert_has(&desk.refusal(&["disasm", "code.hex"]), &["code.hex", "'g'", "line 2, column 3"]);
+    let dir = WorkDir::new().with("code.hex", "6001\n60g1\n");
+    assert_has(&dir.refusal(&["run", "0x600"]), &["odd", "position 5"]);
+    assert_has(&dir.refusal(&["run", "60 1 60 2"]), &["position 4", "half a byte"]);
+    assert_has(&dir.refusal(&["run", "6001z1"]), &["'z'", "position 5"]);
+    assert_has(&dir.refusal(&["disasm", "code.hex"]), &["code.hex", "'g'", "line 2, column 3"]);
 }
 
 #[test]
 fn push_cut_short_is_valid() {
-    assert_eq!(Desk::new().run(&["61aa"])["gasUsed"], 21_003);
+    assert_eq!(WorkDir::new().run(&["61aa"])["gasUsed"], 21_003);
 }
 
 #[test]
@@ -75,8 +75,9 @@ fn compilers_outputs_are_deployed_and_called() {
         json!({ "a.vy": { "abi": abi(), "bytecode": creation, "bytecode_runtime": runtime }, "version": "0.4" }).to_string(),
     ];
     for output in outputs {
-        let result =
-            Desk::new().with("out", output.replace('\n', "\r\n")).run(&["out", "--call", "answer"]);
+        let result = WorkDir::new()
+            .with("out", output.replace('\n', "\r\n"))
+            .run(&["out", "--call", "answer"]);
         assert_eq!(
             (&result["returned"], result["deployment"].is_object()),
             (&json!("42"), true),
@@ -91,64 +92,64 @@ fn deployed_code_is_run_as_it_is() {
     for output in
         [reply, format!("======= a.sol:A =======\nBinary of the runtime part:\n{RUNTIME}\n")]
     {
-        let result = Desk::new().with("out", output).run(&["out"]);
+        let result = WorkDir::new().with("out", output).run(&["out"]);
         assert_eq!((&result["output"], &result["deployment"]), (&json!(word(42)), &Value::Null));
     }
     assert_has(
-        &Desk::new().refusal(&["run", r#"{"jsonrpc":"2.0","id":1,"result":"0x"}"#]),
+        &WorkDir::new().refusal(&["run", r#"{"jsonrpc":"2.0","id":1,"result":"0x"}"#]),
         &["no contract at that address"],
     );
 }
 
 #[test]
 fn one_of_several_contracts_is_picked_by_name() {
-    let desk = Desk::new().with(
+    let dir = WorkDir::new().with(
         "out",
         format!(
             "======= a.sol:A =======\nBinary:\n{CREATION}\n\n======= a.sol:IA =======\nBinary:\n\n"
         ),
     );
-    assert_has(&desk.refusal(&["run", "out"]), &["--contract", "a.sol:A, a.sol:IA"]);
+    assert_has(&dir.refusal(&["run", "out"]), &["--contract", "a.sol:A, a.sol:IA"]);
     assert_has(
-        &desk.refusal(&["run", "out", "--contract", "B"]),
+        &dir.refusal(&["run", "out", "--contract", "B"]),
         &["no contract named B", "a.sol:A"],
     );
     for name in ["A", "a.sol:A"] {
-        assert_eq!(desk.run(&["out", "--contract", name])["output"], word(42));
+        assert_eq!(dir.run(&["out", "--contract", name])["output"], word(42));
     }
 }
 
 #[test]
 fn creation_code_sets_immutables_and_storage_before_the_call() {
-    let desk = token();
-    let supply = desk.run(&["Token.bin", "--constructor-args", "1000", "--call", "totalSupply"]);
+    let dir = token();
+    let supply = dir.run(&["Token.bin", "--constructor-args", "1000", "--call", "totalSupply"]);
     assert_eq!(supply["output"], word(1_000));
 
     let hex = std::fs::read_to_string(repository().join("examples/Token.bin")).unwrap();
     let balance = ["--call", "balanceOf(address)", "0x1000000000000000000000000000000000000001"];
     for arguments in [&["(uint256)", "7"][..], &[&word(7)]] {
         let result =
-            desk.run(&[&[&hex, "--create", "--constructor-args"], arguments, &balance].concat());
+            dir.run(&[&[&hex, "--create", "--constructor-args"], arguments, &balance].concat());
         assert_eq!(result["output"], word(7));
     }
-    assert_has(&desk.refusal(&["run", "Token.bin"]), &["--constructor-args", "uint256 supply"]);
+    assert_has(&dir.refusal(&["run", "Token.bin"]), &["--constructor-args", "uint256 supply"]);
 }
 
 #[test]
 fn bare_creation_code_runs_with_a_hint() {
-    let ran = Desk::new().pila(&["run", CREATION]);
+    let ran = WorkDir::new().pila(&["run", CREATION]);
     assert_eq!(ran.status, 0);
     assert_has(&ran.out, &[&format!("0x{RUNTIME}")]);
     assert_has(&ran.err, &["creation code", "--create"]);
-    assert_eq!(Desk::new().pila(&["run", RUNTIME]).err, "");
+    assert_eq!(WorkDir::new().pila(&["run", RUNTIME]).err, "");
 }
 
 #[test]
 fn interface_is_refused() {
     let artifact = json!({ "abi": abi(), "bytecode": { "object": "0x" }, "deployedBytecode": { "object": "0x" } });
-    let desk = Desk::new().with("I.json", artifact.to_string()).with("I.bin", "");
+    let dir = WorkDir::new().with("I.json", artifact.to_string()).with("I.bin", "");
     for file in ["I.json", "I.bin"] {
-        assert_has(&desk.refusal(&["run", file]), &[file, "interface", "abstract"]);
+        assert_has(&dir.refusal(&["run", file]), &[file, "interface", "abstract"]);
     }
 }
 
@@ -164,13 +165,13 @@ fn unlinked_library_is_named_and_can_be_linked() {
         format!("73{:_<40}5f5260205ff3", "__src/Math.sol:Math"),
     ];
     for file in files {
-        let desk = Desk::new().with("code", file);
+        let dir = WorkDir::new().with("code", file);
         assert_has(
-            &desk.refusal(&["run", "code"]),
+            &dir.refusal(&["run", "code"]),
             &["library src/Math.sol:Math", "--link Math=ADDRESS"],
         );
         assert_eq!(
-            desk.run(&["code", "--link", &format!("Math={:#042x}", 0xabc)])["output"],
+            dir.run(&["code", "--link", &format!("Math={:#042x}", 0xabc)])["output"],
             word(0xabc)
         );
     }
@@ -179,18 +180,18 @@ fn unlinked_library_is_named_and_can_be_linked() {
 #[test]
 fn assembly_is_assembled() {
     let text = "PUSH1 3 PUSH1 4 ADD PUSH0 MSTORE PUSH1 32 PUSH0 RETURN";
-    let desk = Desk::new().with("sum.asm", text).with("bad.asm", "PUSH1 1\nFROB");
-    assert_eq!(desk.run(&[text])["output"], word(7));
-    assert_eq!(desk.run(&["sum.asm"])["output"], word(7));
-    assert_has(&desk.refusal(&["run", "bad.asm"]), &["bad.asm", "line 2", "FROB"]);
+    let dir = WorkDir::new().with("sum.asm", text).with("bad.asm", "PUSH1 1\nFROB");
+    assert_eq!(dir.run(&[text])["output"], word(7));
+    assert_eq!(dir.run(&["sum.asm"])["output"], word(7));
+    assert_has(&dir.refusal(&["run", "bad.asm"]), &["bad.asm", "line 2", "FROB"]);
 }
 
 #[test]
 fn disassembly_assembles_to_the_same_bytes() {
     for code in ["0x", "0x5b6000560cef61aa", "0xadd0"] {
-        let desk = Desk::new();
-        let text = desk.pila(&["disasm", code]).out;
-        assert_eq!(desk.pila_reading(&["asm", "-"], text.as_bytes()).out.trim(), code);
+        let dir = WorkDir::new();
+        let text = dir.pila(&["disasm", code]).out;
+        assert_eq!(dir.pila_reading(&["asm", "-"], text.as_bytes()).out.trim(), code);
     }
 }
 
@@ -199,14 +200,17 @@ fn mistyped_path_is_no_such_file() {
     for path in
         ["Tokn.json", "out/code", "contract", "ERC20", "src/A.sol:C", "./beef", "C:\\code\\a.bin"]
     {
-        assert_eq!(Desk::new().refusal(&["run", path]), format!("error: {path}: No such file\n"));
+        assert_eq!(
+            WorkDir::new().refusal(&["run", path]),
+            format!("error: {path}: No such file\n")
+        );
     }
 }
 
 #[test]
 fn malformed_json_is_refused_with_its_place() {
     assert_has(
-        &Desk::new().with("A.json", "{\n \"abi\": [,").refusal(&["run", "A.json"]),
+        &WorkDir::new().with("A.json", "{\n \"abi\": [,").refusal(&["run", "A.json"]),
         &["A.json", "line 2"],
     );
 }

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::*;
 
-impl Desk {
+impl WorkDir {
     fn debug(&self, args: &[&str]) -> Value {
         let ran = self.pila(&[&["debug", "--json"], args].concat());
         serde_json::from_str(&ran.out).expect(&ran.err)
@@ -18,7 +18,7 @@ fn rows(snapshot: &Value, scope: &str) -> Vec<String> {
 }
 
 /// As solc's `--combined-json` gives it.
-fn counter(map: &str) -> Desk {
+fn counter(map: &str) -> WorkDir {
     let source = "contract C {\n  uint8 count;\n  fallback() external {\n    count = 7;\n    revert();\n  }\n}\n";
     let layout = json!({
         "storage": [{ "label": "count", "offset": 0, "slot": "0", "type": "t_uint8" }],
@@ -27,17 +27,17 @@ fn counter(map: &str) -> Desk {
     let contract =
         json!({ "bin-runtime": "60075f555f5ffd", "srcmap-runtime": map, "storage-layout": layout });
     let output = json!({ "contracts": { "C.sol:C": contract }, "sourceList": ["C.sol"] });
-    Desk::new().with("C.sol", source).with("C.json", output.to_string())
+    WorkDir::new().with("C.sol", source).with("C.json", output.to_string())
 }
 
 const MAP: &str = "56:9:0:-;;;71:8;;";
 
 #[test]
 fn a_line_has_its_state_by_name_and_a_failure_its_line() {
-    let desk = counter(MAP);
-    let now = desk.debug(&["C.json", "--break", "C.sol:5"]);
+    let dir = counter(MAP);
+    let now = dir.debug(&["C.json", "--break", "C.sol:5"]);
     assert_eq!((&now["step"], rows(&now, "State")), (&json!(3), vec!["count = 7".to_owned()]));
-    assert_has(&desk.pila(&["run", "C.json"]).out, &["At        C.fallback (C.sol:5)  revert();"]);
+    assert_has(&dir.pila(&["run", "C.json"]).out, &["At        C.fallback (C.sol:5)  revert();"]);
 }
 
 #[test]
@@ -52,15 +52,15 @@ fn a_map_that_does_not_match_is_reported_and_set_aside() {
 fn an_assembly_starts_at_its_first_line_with_its_arguments_by_name() {
     let read = |path: &str| std::fs::read(repository().join(path)).unwrap();
     let built = |name| read(&format!("crates/cli/tests/command/built/{name}"));
-    let desk = Desk::new()
+    let dir = WorkDir::new()
         .with("Add.dll", built("Add.dll"))
         .with("Add.pdb", built("Add.pdb"))
         .with("Add.cs", read("examples/Add.cs"));
     let call = ["Add.dll", "--call", "add", "3", "4"];
-    let first = desk.debug(&call);
+    let first = dir.debug(&call);
     assert!(first["frames"][0]["location"].is_object(), "{first}");
     assert_eq!(rows(&first, "Arguments"), ["a = 3", "b = 4"]);
-    assert_eq!(desk.debug(&[&call[..], &["--step", "1000"]].concat())["outcome"], "HALT: 7");
+    assert_eq!(dir.debug(&[&call[..], &["--step", "1000"]].concat())["outcome"], "HALT: 7");
 }
 
 #[test]
@@ -74,15 +74,15 @@ fn a_deployment_is_debugged_and_a_missed_breakpoint_is_told() {
 
 #[test]
 fn a_profile_adds_up_to_the_gas_of_a_run_with_a_refund() {
-    let (desk, code) = (Desk::new(), "PUSH1 1 PUSH0 SSTORE  PUSH0 PUSH0 SSTORE");
-    let ran = desk.pila(&["profile", code, "--json", "--svg", "gas.svg"]);
+    let (dir, code) = (WorkDir::new(), "PUSH1 1 PUSH0 SSTORE  PUSH0 PUSH0 SSTORE");
+    let ran = dir.pila(&["profile", code, "--json", "--svg", "gas.svg"]);
     let profile: Value = serde_json::from_str(&ran.out).unwrap();
     let parts = ["opcodes", "other"].into_iter().flat_map(|it| profile[it].as_array().unwrap());
     assert_eq!(
-        desk.run(&[code])["gasUsed"],
+        dir.run(&[code])["gasUsed"],
         parts.map(|it| it["gas"].as_i64().unwrap()).sum::<i64>()
     );
-    let graph = std::fs::read_to_string(desk.0.path().join("gas.svg")).unwrap();
+    let graph = std::fs::read_to_string(dir.0.path().join("gas.svg")).unwrap();
     assert_has(&graph, &["<svg", "after a refund of"]);
 }
 
@@ -97,18 +97,18 @@ fn what_cannot_be_debugged_is_refused() {
         (&["profile", "--tx", &hash, "--call", "f"], "cannot be used with"),
     ];
     for (args, words) in cases {
-        assert_has(&Desk::new().refusal(args), &[words]);
+        assert_has(&WorkDir::new().refusal(args), &[words]);
     }
-    let ran = Desk::new().pila_reading(&["dap"], b"hello\n");
+    let ran = WorkDir::new().pila_reading(&["dap"], b"hello\n");
     assert_eq!(ran.status, 2);
     assert_has(&ran.err, &["this is not the Debug Adapter Protocol"]);
 }
 
 #[test]
 fn a_flag_that_would_be_ignored_is_heeded_or_refused() {
-    let desk = token();
+    let dir = token();
     let deployment = ["profile", "Token.bin", "--deployment", "--constructor-args", "1"];
-    assert_has(&desk.pila(&[&deployment[..], &["--gas", "150000"]].concat()).out, &["out of gas"]);
-    assert_has(&desk.refusal(&[&deployment[..], &["--value", "1"]].concat()), &["--value"]);
-    assert_has(&desk.refusal(&["debug", "STOP", "--optimize"]), &["--optimize is for C# and Java"]);
+    assert_has(&dir.pila(&[&deployment[..], &["--gas", "150000"]].concat()).out, &["out of gas"]);
+    assert_has(&dir.refusal(&[&deployment[..], &["--value", "1"]].concat()), &["--value"]);
+    assert_has(&dir.refusal(&["debug", "STOP", "--optimize"]), &["--optimize is for C# and Java"]);
 }

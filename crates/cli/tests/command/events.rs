@@ -40,7 +40,7 @@ fn artifact(constructor: &str, runtime: &str, fields: [(&str, bool); 2]) -> Valu
 }
 
 /// A shop whose constructor makes a till. Buying logs in the shop, and then runs `call` on the till.
-fn shop(call: &str, has_till: bool) -> Desk {
+fn shop(call: &str, has_till: bool) -> WorkDir {
     let till = artifact("", &emit(), [("item", true), ("price", false)]);
     let creation = till["bin"].as_str().unwrap();
     let constructor =
@@ -50,7 +50,7 @@ fn shop(call: &str, has_till: bool) -> Desk {
     if has_till {
         contracts["Shop.sol:Till"] = till;
     }
-    Desk::new().with("out.json", json!({ "contracts": contracts }).to_string())
+    WorkDir::new().with("out.json", json!({ "contracts": contracts }).to_string())
 }
 
 const CALL: &str = "PUSH0 PUSH0 SLOAD GAS CALL";
@@ -67,10 +67,10 @@ fn events(result: &Value) -> Vec<Option<&str>> {
 #[test]
 fn run_and_debug_decode_a_callees_event_with_its_own_abi() {
     for call in [CALL, DELEGATECALL] {
-        let desk = shop(call, true);
-        assert_has(&desk.pila(&[&["run"], &BUY[..]].concat()).out, &[OF_SHOP, OF_TILL]);
-        assert_eq!(events(&desk.run(&BUY)), [Some(OF_SHOP), Some(OF_TILL)]);
-        let at_end = desk.pila(&[&["debug", "--json", "--step", "999"], &BUY[..]].concat());
+        let dir = shop(call, true);
+        assert_has(&dir.pila(&[&["run"], &BUY[..]].concat()).out, &[OF_SHOP, OF_TILL]);
+        assert_eq!(events(&dir.run(&BUY)), [Some(OF_SHOP), Some(OF_TILL)]);
+        let at_end = dir.pila(&[&["debug", "--json", "--step", "999"], &BUY[..]].concat());
         assert_has(&at_end.out, &[OF_SHOP, OF_TILL]);
     }
 }
@@ -83,9 +83,9 @@ fn an_unknown_callees_event_is_not_decoded_with_the_callers_abi() {
 #[test]
 fn send_decodes_each_event_with_the_abi_that_the_chain_remembers() {
     for (has_till, of_till) in [(true, Some(OF_TILL)), (false, None)] {
-        let desk = shop(CALL, has_till);
-        assert_eq!(desk.pila(&["deploy", "out.json", "--contract", "Shop"]).status, 0);
-        let sent = desk.pila(&["send", FIRST_DEPLOYED, "buy", "--json"]);
+        let dir = shop(CALL, has_till);
+        assert_eq!(dir.pila(&["deploy", "out.json", "--contract", "Shop"]).status, 0);
+        let sent = dir.pila(&["send", FIRST_DEPLOYED, "buy", "--json"]);
         assert_eq!(events(&serde_json::from_str(&sent.out).unwrap()), [Some(OF_SHOP), of_till]);
     }
 }

@@ -35,9 +35,9 @@ fn repository() -> PathBuf {
 }
 
 /// A folder to run in.
-struct Desk(TempDir);
+struct WorkDir(TempDir);
 
-impl Desk {
+impl WorkDir {
     fn new() -> Self {
         Self(TempDir::new().unwrap())
     }
@@ -96,8 +96,8 @@ fn assert_has(text: &str, parts: &[&str]) {
     }
 }
 
-/// A desk with the example token's `.bin` and `.abi` files.
-fn token() -> Desk {
+/// A dir with the example token's `.bin` and `.abi` files.
+fn token() -> WorkDir {
     let example = |name| std::fs::read(repository().join("examples").join(name)).unwrap();
-    Desk::new().with("Token.bin", example("Token.bin")).with("Token.abi", example("Token.abi"))
+    WorkDir::new().with("Token.bin", example("Token.bin")).with("Token.abi", example("Token.abi"))
 }

@@ -28,15 +28,15 @@ fn check(fence: &str) {
     let mut count = 0;
     for page in docs.chain([repository().join("README.md")]) {
         // Each page starts with no chain.
-        let desk = Desk::new();
-        std::os::unix::fs::symlink(repository().join("examples"), desk.0.path().join("examples"))
+        let dir = WorkDir::new();
+        std::os::unix::fs::symlink(repository().join("examples"), dir.0.path().join("examples"))
             .unwrap();
         for (command, expected) in examples(&std::fs::read_to_string(&page).unwrap(), fence) {
             let script =
                 format!("exec 2>&1; {}", command.replace("cargo run --release --", "pila"));
             let output = Command::new("sh")
                 .args(["-c", &script])
-                .current_dir(&desk.0)
+                .current_dir(&dir.0)
                 .env("PATH", &search_path)
                 .output();
             let printed = String::from_utf8(output.unwrap().stdout).unwrap();
@@ -55,10 +55,10 @@ fn check(fence: &str) {
 #[test]
 #[cfg(not(feature = "cluster"))]
 fn without_its_feature_the_cluster_command_says_how_to_get_it() {
-    let desk = Desk::new().with("node0/cluster.json", "{}");
+    let dir = WorkDir::new().with("node0/cluster.json", "{}");
     for words in
         [&["cluster", "init", "--validators", "4", "net"][..], &["node", "--data", "node0"]]
     {
-        assert!(desk.refusal(words).contains("--features cluster"));
+        assert!(dir.refusal(words).contains("--features cluster"));
     }
 }

@@ -10,17 +10,14 @@ const RETURN_TOP: &str = "PUSH1 0 MSTORE PUSH1 32 PUSH1 0 RETURN";
 
 #[test]
 fn caller_is_funded_for_any_value() {
-    let desk = Desk::new();
-    assert_eq!(
-        desk.run(&[&format!("SELFBALANCE {RETURN_TOP}"), "--value", "1"])["output"],
-        word(1)
-    );
-    assert_eq!(desk.run(&["00", "--value", "1e40", "--gas-price", "5gwei"])["status"], "success");
+    let dir = WorkDir::new();
+    assert_eq!(dir.run(&[&format!("SELFBALANCE {RETURN_TOP}"), "--value", "1"])["output"], word(1));
+    assert_eq!(dir.run(&["00", "--value", "1e40", "--gas-price", "5gwei"])["status"], "success");
 }
 
 #[test]
 fn invalid_jump_names_its_target_and_pc() {
-    let result = Desk::new().run(&["601060015700"]);
+    let result = WorkDir::new().run(&["601060015700"]);
     assert_eq!(
         (&result["status"], &result["error"]),
         (&json!("halt"), &json!("invalid jump to 1, at pc 4"))
@@ -29,30 +26,30 @@ fn invalid_jump_names_its_target_and_pc() {
 
 #[test]
 fn gas_is_one_figure_with_or_without_a_trace() {
-    let (desk, code) = (Desk::new(), "PUSH1 1 PUSH0 SSTORE PUSH0 PUSH0 SSTORE");
-    let result = desk.run(&[code, "--input", "0x0100"]);
+    let (dir, code) = (WorkDir::new(), "PUSH1 1 PUSH0 SSTORE PUSH0 PUSH0 SSTORE");
+    let result = dir.run(&[code, "--input", "0x0100"]);
     assert_eq!(
         result["gas"],
         json!({ "intrinsic": 21_020, "execution": 22_209, "refund": 8_645, "floor": 21_050 })
     );
     assert_eq!(result["gasUsed"], 34_584);
-    assert_eq!(desk.run(&[code, "--input", "0x0100", "--trace"]), result);
+    assert_eq!(dir.run(&[code, "--input", "0x0100", "--trace"]), result);
     for flags in [&[][..], &["--trace"]] {
-        let text = desk.pila(&[&["run", code, "--input", "0x0100"], flags].concat()).out;
+        let text = dir.pila(&[&["run", code, "--input", "0x0100"], flags].concat()).out;
         assert_has(
             &text,
             &["34,584 (intrinsic 21,020 + execution 22,209 - refund 8,645; calldata floor 21,050)"],
         );
     }
     assert_has(
-        &desk.pila(&["run", "00", "--input", "0x01"]).out,
+        &dir.pila(&["run", "00", "--input", "0x01"]).out,
         &["21,040 (", "raised to the calldata floor"],
     );
 }
 
 #[test]
 fn endless_loop_runs_out_of_gas() {
-    let result = Desk::new().run(&["5b5f56"]);
+    let result = WorkDir::new().run(&["5b5f56"]);
     assert_eq!(result["gasUsed"], 16_777_216);
     assert_has(result["error"].as_str().unwrap(), &["out of gas"]);
 }
@@ -65,7 +62,7 @@ fn failure_has_no_word_of_success() {
         &["run", "fe", "--create"],
         &["run", "5f5ffd", "--create", "--trace"],
     ] {
-        let ran = Desk::new().pila(args);
+        let ran = WorkDir::new().pila(args);
         assert_eq!(ran.status, 1);
         assert!(!ran.out.contains("success") && !ran.out.contains("Deployed"), "{}", ran.out);
     }
@@ -73,14 +70,14 @@ fn failure_has_no_word_of_success() {
 
 #[test]
 fn gas_may_pass_the_cap_but_must_cover_the_start() {
-    let desk = Desk::new();
-    assert_eq!(desk.run(&["fe", "--gas", &u64::MAX.to_string()])["gasUsed"], u64::MAX);
-    assert_has(&desk.refusal(&["run", "00", "--gas", "20000"]), &["21000"]);
+    let dir = WorkDir::new();
+    assert_eq!(dir.run(&["fe", "--gas", &u64::MAX.to_string()])["gasUsed"], u64::MAX);
+    assert_has(&dir.refusal(&["run", "00", "--gas", "20000"]), &["21000"]);
 }
 
 #[test]
 fn flags_set_the_block_and_the_fork() {
-    let desk = Desk::new();
+    let dir = WorkDir::new();
     let address = format!("{:#042x}", 77);
     let flags = [
         ("NUMBER", "--block-number", "77"),
@@ -93,13 +90,13 @@ fn flags_set_the_block_and_the_fork() {
     ];
     for (opcode, flag, value) in flags {
         assert_eq!(
-            desk.run(&[&format!("{opcode} {RETURN_TOP}"), flag, value])["output"],
+            dir.run(&[&format!("{opcode} {RETURN_TOP}"), flag, value])["output"],
             word(77),
             "{flag}"
         );
     }
-    assert_has(desk.run(&["5f", "--fork", "London"])["error"].as_str().unwrap(), &["PUSH0"]);
-    assert_has(&desk.refusal(&["run", "00", "--fork", "amsterdam"]), &["Frontier", "Osaka"]);
+    assert_has(dir.run(&["5f", "--fork", "London"])["error"].as_str().unwrap(), &["PUSH0"]);
+    assert_has(&dir.refusal(&["run", "00", "--fork", "amsterdam"]), &["Frontier", "Osaka"]);
 }
 
 #[test]
@@ -109,7 +106,7 @@ fn prestate_is_read_in_both_forms() {
     let code = "PUSH1 32 PUSH0 PUSH0 PUSH0 PUSH1 0xbb GAS STATICCALL PUSH1 32 PUSH0 RETURN";
     for state in [json!({ "config": { "chainId": 9 }, "alloc": alloc }), alloc] {
         assert_eq!(
-            Desk::new().with("state.json", state.to_string()).run(&[
+            WorkDir::new().with("state.json", state.to_string()).run(&[
                 code,
                 "--prestate",
                 "state.json"
@@ -129,7 +126,7 @@ fn doubtful_prestate_is_refused_with_its_place() {
         (format!("{{\"{address}\": {{}},\n\"{}\": {{}}}}", address.to_uppercase()), "twice"),
     ];
     for (state, cause) in cases {
-        let message = Desk::new().with("state.json", state).refusal(&[
+        let message = WorkDir::new().with("state.json", state).refusal(&[
             "run",
             "00",
             "--prestate",
@@ -142,7 +139,7 @@ fn doubtful_prestate_is_refused_with_its_place() {
 #[test]
 fn json_trace_is_eip_3155_on_standard_error() {
     let ran =
-        Desk::new().pila(&["run", "PUSH1 64 MLOAD ADD", "--json", "--trace", "--gas", "21100"]);
+        WorkDir::new().pila(&["run", "PUSH1 64 MLOAD ADD", "--json", "--trace", "--gas", "21100"]);
     let lines: Vec<Value> =
         ran.err.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     let mload = json!({ "pc": 2, "op": 81, "gas": "0x61", "gasCost": "0xc", "memSize": 0, "stack": ["0x40"], "depth": 1, "returnData": "0x", "refund": 0, "opName": "MLOAD" });
@@ -169,7 +166,7 @@ fn closed_pipe_is_no_error() {
 #[test]
 fn completions_know_the_commands() {
     for shell in ["bash", "zsh", "fish"] {
-        assert_has(&Desk::new().pila(&["completions", shell]).out, &["statetest", "prestate"]);
+        assert_has(&WorkDir::new().pila(&["completions", shell]).out, &["statetest", "prestate"]);
     }
 }
 
@@ -178,7 +175,7 @@ fn accounts_outside_a_genesis_files_alloc_are_refused() {
     for state in
         [json!({ "config": {}, "aloc": {} }), json!({ "alloc": {}, format!("{:#042x}", 0xbb): {} })]
     {
-        let desk = Desk::new().with("state.json", state.to_string());
-        assert_has(&desk.refusal(&["run", "00", "--prestate", "state.json"]), &["under \"alloc\""]);
+        let dir = WorkDir::new().with("state.json", state.to_string());
+        assert_has(&dir.refusal(&["run", "00", "--prestate", "state.json"]), &["under \"alloc\""]);
     }
 }

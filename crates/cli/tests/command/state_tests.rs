@@ -29,12 +29,12 @@ fn case(hash: &str) -> Value {
 
 #[test]
 fn summary_counts_every_case_and_gives_the_reason_for_skips() {
-    let desk = Desk::new().with(
+    let dir = WorkDir::new().with(
         "tests/deep/sum.json",
         test(json!({ "Osaka": [case(ROOT)], "Constantinople": [case(ROOT)] })),
     );
     for tier in ["plain", "register"] {
-        let ran = desk.pila(&["statetest", "--tier", tier, "tests"]);
+        let ran = dir.pila(&["statetest", "--tier", tier, "tests"]);
         assert_eq!(
             (ran.status, ran.out.lines().last()),
             (0, Some("1 passed, 0 failed, 1 skipped"))
@@ -49,7 +49,7 @@ fn each_kind_of_mismatch_fails() {
     wrong_logs["logs"] = json!(ROOT);
     not_rejected["expectException"] = json!("TR_NoFunds");
     rejected["indexes"]["gas"] = json!(1);
-    let ran = Desk::new()
+    let ran = WorkDir::new()
         .with(
             "t.json",
             test(json!({ "Osaka": [case(NO_LOGS), wrong_logs, not_rejected, rejected] })),
@@ -69,7 +69,7 @@ fn each_kind_of_mismatch_fails() {
 
 #[test]
 fn json_is_geths_list() {
-    let ran = Desk::new().with("t.json", test(json!({ "Osaka": [case(ROOT)] }))).pila(&[
+    let ran = WorkDir::new().with("t.json", test(json!({ "Osaka": [case(ROOT)] }))).pila(&[
         "statetest",
         "--json",
         "t.json",
@@ -81,27 +81,27 @@ fn json_is_geths_list() {
 #[test]
 fn malformed_file_is_named_and_the_others_still_run() {
     let good = test(json!({ "Osaka": [case(ROOT)] }));
-    let desk = Desk::new()
+    let dir = WorkDir::new()
         .with("a.json", &good[..40])
         .with("b.json", good.replace("\"data\":0", "\"data\":9"))
         .with("c.json", good);
-    let ran = desk.pila(&["statetest", "."]);
+    let ran = dir.pila(&["statetest", "."]);
     assert_eq!((ran.status, &*ran.out), (2, "1 passed, 0 failed, 0 skipped\n"));
     assert_has(&ran.err, &["a.json", "line 1 column 40", "b.json", "indexes"]);
 }
 
 #[test]
 fn bench_times_only_what_is_right() {
-    let desk = Desk::new()
+    let dir = WorkDir::new()
         .with("good.json", test(json!({ "Osaka": [case(ROOT)] })))
         .with("bad.json", test(json!({ "Osaka": [case(NO_LOGS)] })));
-    let ran = desk.pila(&["bench", "--ms", "1", "--tsv", "good.json"]);
+    let ran = dir.pila(&["bench", "--ms", "1", "--tsv", "good.json"]);
     let fields: Vec<_> = ran.out.trim_end().split('\t').collect();
     assert!(
         matches!(fields[..], ["sum", time, "43112"] if time.parse::<u64>().unwrap() > 0),
         "{}",
         ran.out
     );
-    let ran = desk.pila(&["bench", "--ms", "1", "--tsv", "bad.json"]);
+    let ran = dir.pila(&["bench", "--ms", "1", "--tsv", "bad.json"]);
     assert_eq!((ran.status, &*ran.out), (1, ""));
 }

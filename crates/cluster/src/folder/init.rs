@@ -82,7 +82,8 @@ fn endpoints(options: &NewClusterOptions) -> Result<Vec<Endpoint>> {
     if hosts.is_empty() {
         return local_endpoints(count.unwrap_or(DEFAULT_VALIDATORS));
     }
-    let (given, count) = (hosts.len(), count.unwrap_or(hosts.len()));
+    let given = hosts.len();
+    let count = count.unwrap_or(hosts.len());
     ensure!(
         given == count,
         "--hosts names {given}, and must name one for each of {count} validators"
@@ -190,8 +191,8 @@ impl NodeFolder {
                 .map(|it| port(&it.settings).saturating_add(1))
                 .fold(usual + local_count, u16::max)
         };
-        let (port, neo_port) =
-            (after(DEFAULT_PORT, |it| it.port), after(DEFAULT_NEO_PORT, |it| it.neo_port));
+        let port = after(DEFAULT_PORT, |it| it.port);
+        let neo_port = after(DEFAULT_NEO_PORT, |it| it.neo_port);
         // A follower dials the validators, so nobody needs to reach it.
         let listen = (Ipv4Addr::LOCALHOST, 0).into();
         let settings = Settings { name, listen, port, neo_port, ..settings };

@@ -66,7 +66,8 @@ fn create_folder(path: &Path) -> Result<()> {
 impl NodeFolder {
     /// Reads and checks a node's files.
     pub fn read(path: &Path) -> Result<Self> {
-        let (settings, file) = (read_json(&path.join(CLUSTER_FILE))?, path.join(GENESIS_FILE));
+        let settings = read_json(&path.join(CLUSTER_FILE))?;
+        let file = path.join(GENESIS_FILE);
         let genesis: Genesis = read_json(&file)?;
         genesis.check().with_context(|| file.display().to_string())?;
         Ok(Self { path: path.to_owned(), genesis, settings })

@@ -220,7 +220,8 @@ impl<'a> Case<'a> {
 
     /// Fails if a field is too large for any transaction, which some tests intend.
     pub fn transaction(&self) -> Result<Transaction> {
-        let (tx, at) = (&self.test.transaction, &self.expected.indexes);
+        let tx = &self.test.transaction;
+        let at = &self.expected.indexes;
         let access_list =
             tx.access_lists.as_ref().and_then(|lists| lists.get(at.data)?.as_ref()).map(|items| {
                 let item = |item: &AccessFields| AccessListItem {
@@ -264,16 +265,15 @@ impl<'a> Case<'a> {
 
 impl AuthorizationFields {
     fn signed(&self) -> Result<SignedAuthorization> {
-        let (chain_id, nonce) = (
-            self.chain_id.get("authorization's chain id")?,
-            self.nonce.get("authorization's nonce")?,
-        );
+        let chain_id = self.chain_id.get("authorization's chain id")?;
+        let nonce = self.nonce.get("authorization's nonce")?;
         let parity = self
             .y_parity
             .or(self.v)
             .context("an authorization has no yParity")?
             .get("authorization's parity")?;
-        let (r, s) = (self.r.get("authorization's r")?, self.s.get("authorization's s")?);
+        let r = self.r.get("authorization's r")?;
+        let s = self.s.get("authorization's s")?;
         Ok(SignedAuthorization::new_unchecked(
             Authorization { chain_id, address: self.address, nonce },
             parity,

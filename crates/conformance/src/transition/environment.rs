@@ -61,7 +61,8 @@ fn given<T: Copy>(number: Option<Number<T>>) -> Option<T> {
 
 impl Environment {
     pub(super) fn header(&self, spec: &Spec) -> Result<(Header, BlockRules)> {
-        let (number, timestamp) = (self.current_number.0, self.current_timestamp.0);
+        let number = self.current_number.0;
+        let timestamp = self.current_timestamp.0;
         let rules = spec.rules(number, timestamp, self.current_random.is_some());
         let parent = self.parent();
         ensure!(
@@ -120,7 +121,8 @@ impl Environment {
     }
 
     fn difficulty(&self, rules: &BlockRules, parent: &Header) -> Result<U256> {
-        let (difficulty, timestamp) = (given(self.current_difficulty), self.current_timestamp.0);
+        let difficulty = given(self.current_difficulty);
+        let timestamp = self.current_timestamp.0;
         if !rules.proof_of_work {
             ensure!(self.current_random.is_some(), "from Paris, env needs currentRandom");
             ensure!(

@@ -68,8 +68,10 @@ pub(super) fn summary(
 }
 
 fn receipts(built: &Built, rules: &BlockRules) -> Vec<Value> {
-    let (header, block_hash) = (&built.block.header, B256::right_padding_from(&STAND_IN_HASH));
-    let (mut gas_before, mut log_indices) = (0, 0_u64..);
+    let header = &built.block.header;
+    let block_hash = B256::right_padding_from(&STAND_IN_HASH);
+    let mut gas_before = 0;
+    let mut log_indices = 0_u64..;
     let receipts = built.block.transactions().zip(&built.receipts).enumerate().map(|(index, ((tx, sender), receipt))| {
         let logs = receipt.logs.iter().zip(&mut log_indices).map(|(log, log_index)| alloy_rpc_types_eth::Log {
             inner: log.clone(),

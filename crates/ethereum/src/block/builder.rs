@@ -1,4 +1,4 @@
-//! A block in the making. Building, checking and replaying all go through it.
+//! Running a block's transactions. Building, validating and replaying a block all use [`Builder`].
 
 use alloy_consensus::{
     BlockBody, Eip658Value, Header, Receipt, ReceiptEnvelope, Transaction, TxReceipt, proofs,
@@ -36,15 +36,15 @@ pub struct Built {
     pub ledger: Ledger,
     /// The block.
     pub block: Block,
-    /// One for each of its transactions.
+    /// A receipt for each of the block's transactions.
     pub receipts: Vec<Receipt>,
-    /// What it asks of the beacon chain, from Prague.
+    /// The block's requests to the beacon chain (EIP-7685), from Prague on.
     pub requests: Option<Requests>,
 }
 
 impl Builder {
-    /// Starts a block, with all that comes before its transactions. The header is not checked,
-    /// and what follows from the block's contents is filled in at the end.
+    /// Starts a block, and makes the system calls that come before its transactions. The header is not
+    /// checked. Its roots and its gas used are filled in by [`Self::finish`].
     pub fn new(state: State, header: Header) -> Result<Self> {
         let rules = state.ledger.spec.rules_of(&header);
         Self::with_rules(state, header, rules)
@@ -74,7 +74,7 @@ impl Builder {
     }
 
     /// Runs a transaction and adds it. After [`Error::Rejected`](crate::Error::Rejected) the block
-    /// is as it was; after any other error it is of no use.
+    /// is as it was; after any other error the builder must be dropped.
     pub fn add(&mut self, tx: SignedTransaction, sender: Address) -> Result<Execution> {
         self.check_room(&tx)?;
         let execution = self.evm.transact(&evm_transaction(&tx, sender))?;
@@ -84,8 +84,8 @@ impl Builder {
 
     /// Whether the block has gas and blobs left for a transaction.
     pub fn check_room(&self, tx: &SignedTransaction) -> Result<(), Rejection> {
-        let (limit, left) =
-            (tx.gas_limit(), self.header.gas_limit.saturating_sub(self.header.gas_used));
+        let limit = tx.gas_limit();
+        let left = self.header.gas_limit.saturating_sub(self.header.gas_used);
         if limit > left {
             return Err(Rejection::NoGasLeft { limit, left });
         }
@@ -111,7 +111,7 @@ impl Builder {
         let status = if self.rules.receipt_status {
             execution.is_success().into()
         } else {
-            Eip658Value::PostState(state.settle()?)
+            Eip658Value::PostState(state.flush()?)
         };
         let header = &mut self.header;
         header.gas_used += execution.gas_used();
@@ -137,7 +137,7 @@ impl Builder {
             .map(|(tx, receipt)| ReceiptEnvelope::from_typed(tx.tx_type(), receipt.clone()))
             .collect();
         let header = Header {
-            state_root: state.settle_at(header.number)?,
+            state_root: state.flush_at(header.number)?,
             ommers_hash: proofs::calculate_ommers_root(&ommers),
             transactions_root: proofs::calculate_transaction_root(&transactions),
             receipts_root: proofs::calculate_receipt_root(&typed),
@@ -160,7 +160,8 @@ impl Builder {
     }
 
     fn pay(&mut self, ommers: &[Header], withdrawals: &[Withdrawal]) -> Result<()> {
-        let (state, clears_empty) = (&mut self.evm.database, self.rules.evm.clear_empty_accounts);
+        let state = &mut self.evm.database;
+        let clears_empty = self.rules.evm.clear_empty_accounts;
         if let Some(reward) = self.rules.reward.map(U256::from) {
             for ommer in ommers {
                 let eighths = 8_u64.saturating_sub(self.header.number.wrapping_sub(ommer.number));

@@ -1,16 +1,16 @@
-//! The one block that moved funds by decree (EIP-779).
+//! The DAO fork (EIP-779), whose block moved the DAO's funds to a refund contract.
 
 use alloy_primitives::{Address, U256, address};
 
 use crate::{Result, State};
 
-/// The extra data of that block and the next nine.
+/// The extra data that the fork's block and the next nine must have.
 pub(super) const MARK: &[u8] = b"dao-hard-fork";
 pub(super) const MARKED_BLOCKS: u64 = 10;
 
 const REFUND_CONTRACT: Address = address!("bf4ed7b27f1d666546e30d74d50d173d20bca754");
 
-/// The EIP's list.
+/// The accounts that were drained, as the EIP lists them.
 const DRAINED: &str = include_str!("dao_accounts.txt");
 
 pub(super) fn move_funds(state: &mut State) -> Result<()> {

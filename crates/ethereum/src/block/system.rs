@@ -1,4 +1,4 @@
-//! What a block does by itself, before and after its transactions.
+//! The system calls that a block makes before and after its transactions.
 
 use alloy_consensus::{Header, Receipt};
 use alloy_eips::{eip2935, eip4788, eip6110, eip7002, eip7251, eip7685::Requests};
@@ -32,7 +32,7 @@ fn call(evm: &mut Evm<State>, contract: Address, input: &[u8]) -> Result<Option<
     Ok(execution.is_success().then(|| execution.output().to_vec().into()))
 }
 
-/// Neither call need succeed.
+/// Stores the beacon root (EIP-4788) and the parent's hash (EIP-2935). Neither call has to succeed.
 pub(super) fn open_block(evm: &mut Evm<State>, header: &Header, rules: &BlockRules) -> Result<()> {
     evm.database.is_overwriting = true;
     if let Some(root) = header.parent_beacon_block_root {
@@ -74,7 +74,7 @@ pub(super) fn requests(evm: &mut Evm<State>, receipts: &[Receipt]) -> Result<Req
     let mut requests = Requests::default();
     requests.push_request_with_type(eip6110::DEPOSIT_REQUEST_TYPE, deposits);
     for (kind, contract) in REQUEST_CONTRACTS {
-        // No beacon chain hears a development chain, and a fork would have to fetch the contracts.
+        // A development chain has no beacon chain to take requests, and a fork would have to fetch the contracts.
         if spec.development.is_none() {
             let output = call(evm, contract, &[])?.ok_or(InvalidBlock::SystemCall(contract))?;
             requests.push_request_with_type(kind, output);
@@ -83,12 +83,13 @@ pub(super) fn requests(evm: &mut Evm<State>, receipts: &[Receipt]) -> Result<Req
     Ok(requests)
 }
 
-/// The fields side by side, if the data is exactly their ABI encoding (EIP-6110).
+/// A deposit's fields, concatenated, if the data is exactly their ABI encoding (EIP-6110).
 fn deposit(data: &[u8]) -> Option<Vec<u8>> {
     let is = |at: usize, number: usize| {
         data.get(at..at + 32).is_some_and(|word| U256::from_be_slice(word) == U256::from(number))
     };
-    let (mut fields, mut offset) = (Vec::new(), 32 * DEPOSIT_FIELDS.len());
+    let mut fields = Vec::new();
+    let mut offset = 32 * DEPOSIT_FIELDS.len();
     for (index, size) in DEPOSIT_FIELDS.into_iter().enumerate() {
         if !is(32 * index, offset) || !is(offset, size) {
             return None;

@@ -35,7 +35,7 @@ fn same<T: PartialEq + Debug>(
     require(given == expected, field, &given, format_args!("{expected:?}"))
 }
 
-/// For a field that some forks lack.
+/// [`same`], for a header field that some forks lack.
 fn same_optional<T: PartialEq + Debug>(
     field: &'static str,
     given: Option<T>,
@@ -90,7 +90,8 @@ impl Ledger {
         if uncles.is_empty() {
             return Ok(());
         }
-        let (mut ancestors, mut used) = (Vec::new(), Vec::<B256>::new());
+        let mut ancestors = Vec::new();
+        let mut used = Vec::<B256>::new();
         for header in self.headers_from(self.head.number.saturating_sub(UNCLE_GENERATIONS - 1)) {
             let block = self.block_of(header?)?;
             used.extend(block.body.ommers.iter().map(Header::hash_slow));
@@ -115,7 +116,7 @@ impl Ledger {
     }
 }
 
-/// The checks that need only the parent. Gives the block's rules.
+/// The checks that need only the parent. Returns the block's rules.
 fn check_header(
     spec: &Spec,
     header: &Header,

@@ -88,8 +88,9 @@ pub struct BlobFields {
 /// Reads a `blobSchedule`. Entries for forks that pila does not have are left out.
 pub fn blob_schedules(by_name: BTreeMap<String, BlobFields>) -> BTreeMap<Upgrade, BlobSchedule> {
     let schedule = |(name, fields): (String, BlobFields)| {
-        let (target, max, update_fraction) =
-            (fields.target.0, fields.max.0, fields.base_fee_update_fraction.0);
+        let target = fields.target.0;
+        let max = fields.max.0;
+        let update_fraction = fields.base_fee_update_fraction.0;
         Some((name.parse().ok()?, BlobSchedule { target, max, update_fraction }))
     };
     by_name.into_iter().filter_map(schedule).collect()

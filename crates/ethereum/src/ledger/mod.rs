@@ -56,7 +56,7 @@ impl Ledger {
         &self.spec
     }
 
-    /// The store under it, for keys that are not the chain's. Those start with `e` or `E`.
+    /// The ledger's view of the store, for reading other keys. The chain's own start with `e` or `E`.
     pub fn view(&self) -> &View {
         &self.view
     }
@@ -142,7 +142,8 @@ impl Ledger {
 
     /// A valid header for an empty next block, but for its state root. Change it before building.
     pub fn next_header(&self, timestamp: u64) -> Header {
-        let (parent, rules) = (&*self.head, self.next_rules(timestamp));
+        let parent = &*self.head;
+        let rules = self.next_rules(timestamp);
         let starts_base_fee = rules.evm.base_fee && parent.base_fee_per_gas.is_none();
         let header = Header {
             parent_hash: parent.hash(),
@@ -166,7 +167,7 @@ impl Ledger {
 }
 
 impl BlockRules {
-    /// Gives a header the optional fields of these rules, as an empty block has them, and no others.
+    /// Returns a header the optional fields of these rules, as an empty block has them, and no others.
     pub fn fit(&self, header: Header) -> Header {
         let has_blobs = self.blobs.is_some();
         Header {
@@ -193,7 +194,7 @@ impl State {
     /// header gets its state root, and is [fitted](BlockRules::fit) to the rules.
     pub fn into_genesis(mut self, header: Header) -> Result<Ledger> {
         let mut header = self.ledger.spec.rules_of(&header).fit(header);
-        header.state_root = self.settle_at(header.number)?;
+        header.state_root = self.flush_at(header.number)?;
         self.ledger.append(&Block::empty(SealedHeader::foreign(header.seal_slow())), &[])?;
         Ok(self.ledger)
     }
@@ -211,13 +212,13 @@ impl State {
         for (block, receipts) in blocks {
             self.ledger.append(block, receipts)?;
         }
-        self.settle_at(self.ledger.head.number)?;
+        self.flush_at(self.ledger.head.number)?;
         Ok(self.ledger)
     }
 
-    /// Stores the changes as the state of the block with this number, and gives its root.
-    pub(crate) fn settle_at(&mut self, number: u64) -> Result<B256> {
+    /// Stores the changes as the state of the block with this number, and returns its root.
+    pub(crate) fn flush_at(&mut self, number: u64) -> Result<B256> {
         self.others.insert(keys::HEAD.to_vec(), Some(alloy_rlp::encode(number).into()));
-        self.settle()
+        self.flush()
     }
 }

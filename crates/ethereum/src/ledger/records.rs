@@ -21,7 +21,7 @@ pub struct SealedHeader {
 }
 
 impl SealedHeader {
-    /// A header of which nothing more is known: one of another chain, or from a dump.
+    /// A header without a total difficulty or a state version: one from a forked chain, or from a dump.
     pub fn foreign(header: Sealed<Header>) -> Self {
         let (header, hash) = header.into_parts();
         Self { hash, total_difficulty: header.difficulty, state_before: 0, header }
@@ -37,7 +37,7 @@ impl SealedHeader {
         self.hash
     }
 
-    /// Its difficulty and that of all before it.
+    /// The sum of this block's difficulty and that of all earlier blocks.
     pub fn total_difficulty(&self) -> U256 {
         self.total_difficulty
     }
@@ -58,7 +58,7 @@ pub struct Block {
     pub header: SealedHeader,
     /// Its transactions, uncles and withdrawals.
     pub body: BlockBody<SignedTransaction>,
-    /// One for each transaction. On a development chain they need not have signed.
+    /// The sender of each transaction. On a development chain a sender may be impersonated.
     pub senders: Vec<Address>,
 }
 
@@ -84,12 +84,13 @@ impl Block {
 #[derive(RlpEncodable, RlpDecodable)]
 struct StoredBody {
     senders: Vec<Address>,
-    /// That of an impersonated transaction from another node need not follow from its bytes.
+    /// The hash is stored, because that of a transaction which another node impersonated may not follow
+    /// from its bytes.
     hashes: Vec<B256>,
     body: BlockBody<SignedTransaction>,
 }
 
-/// Without the bloom, which follows from the logs.
+/// A receipt as it is stored: without its bloom, which follows from the logs.
 #[derive(RlpEncodable, RlpDecodable)]
 struct StoredReceipt {
     status: Eip658Value,
@@ -178,9 +179,10 @@ impl Ledger {
         Ok(Some((number, index)))
     }
 
-    /// Stores a block as the head. The state must be told of that too.
+    /// Stores a block as the head. The caller must also store the head in the state's history.
     pub(crate) fn append(&mut self, block: &Block, receipts: &[Receipt]) -> Result<()> {
-        let (view, number) = (&mut self.view, block.header.number);
+        let view = &mut self.view;
+        let number = block.header.number;
         view.set(keys::header(number), alloy_rlp::encode(&block.header));
         view.set(keys::block_number(block.header.hash), alloy_rlp::encode(number));
         if block.body != Block::empty(block.header.clone()).body {
@@ -196,8 +198,8 @@ impl Ledger {
             view.set(keys::receipts(number), alloy_rlp::encode(receipts.collect::<Vec<_>>()));
         }
         for (index, tx) in block.body.transactions.iter().enumerate() {
-            let (key, mut places) =
-                (keys::transaction_place(*tx.hash()), alloy_rlp::encode(Place { number, index }));
+            let key = keys::transaction_place(*tx.hash());
+            let mut places = alloy_rlp::encode(Place { number, index });
             places.extend(view.get(&key)?.unwrap_or_default());
             view.set(key, places);
         }

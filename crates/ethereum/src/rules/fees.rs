@@ -9,15 +9,15 @@ use super::BlockRules;
 
 const FIRST_BASE_FEE: u64 = 1_000_000_000;
 
-/// The blob fee is not let fall below what this much gas costs (EIP-7918).
+/// The price of a blob has a floor, which is the cost of this much gas (EIP-7918).
 const BLOB_BASE_COST: u64 = 1 << 13;
 
 /// How many blobs a block should and may have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct BlobSchedule {
-    /// With more than these, the fee rises.
+    /// The fee rises after a block with more blobs than this.
     pub target: u32,
-    /// The most.
+    /// The most blobs in a block.
     pub max: u32,
     /// The excess blob gas that raises the fee by a factor of e.
     #[serde(rename = "baseFeeUpdateFraction")]
@@ -40,8 +40,8 @@ impl BlockRules {
     /// The excess blob gas of a block on `parent`; `None` before Cancun.
     pub fn excess_blob_gas(&self, parent: &Header) -> Option<u64> {
         let BlobSchedule { target, max, .. } = self.blobs?;
-        let (excess, used) =
-            (parent.excess_blob_gas.unwrap_or(0), parent.blob_gas_used.unwrap_or(0));
+        let excess = parent.excess_blob_gas.unwrap_or(0);
+        let used = parent.blob_gas_used.unwrap_or(0);
         let target_gas = u64::from(target) * DATA_GAS_PER_BLOB;
         let Some(above_target) = excess.saturating_add(used).checked_sub(target_gas) else {
             return Some(0);

@@ -13,7 +13,7 @@ use super::{BlobSchedule, BlockRules, UnknownUpgrade, Upgrade};
 /// What a chain's genesis fixes beyond its first block. It is stored with the chain, as JSON.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Spec {
-    /// What transactions must name.
+    /// The chain id of EIP-155.
     pub chain_id: u64,
     /// The number or time from which each upgrade holds, and with it all earlier ones.
     pub schedule: BTreeMap<Upgrade, u64>,
@@ -30,8 +30,8 @@ pub struct Spec {
     /// The last block that belongs to the [`Remote`](crate::Remote) chain, if this is a fork of one.
     /// From that block on, the last upgrade of the schedule holds, whatever the time.
     pub forked_at: Option<u64>,
-    /// What `NUMBER` gives, less the block's own number. On Arbitrum it gives a number of the chain
-    /// below.
+    /// The result of `NUMBER` minus the block's own number. It is nonzero on Arbitrum, where `NUMBER`
+    /// returns a block number of the L1.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub number_offset: i64,
 }
@@ -44,7 +44,7 @@ fn is_zero(number: &i64) -> bool {
 /// accounts with code send.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Development {
-    /// In place of EIP-170's. Init code may be twice as long.
+    /// The limit on the size of code, in place of EIP-170's. Init code may be twice as long.
     pub code_size_limit: Option<u32>,
     /// Whether EIP-7825's cap on a transaction's gas holds.
     pub caps_transaction_gas: bool,
@@ -72,7 +72,8 @@ impl Spec {
         let parts =
             name.split_once("To").and_then(|(from, rest)| Some((from, rest.split_once("At")?)));
         let Some((from, (to, start))) = parts else { return name.parse().map(Self::at) };
-        let (mut spec, unknown) = (Self::at(from.parse()?), || UnknownUpgrade(name.to_owned()));
+        let mut spec = Self::at(from.parse()?);
+        let unknown = || UnknownUpgrade(name.to_owned());
         if let Some(total) = start.strip_prefix("Diff") {
             spec.terminal_difficulty =
                 Some(U256::from_str_radix(total, 16).map_err(|_| unknown())?);
@@ -133,7 +134,7 @@ impl Spec {
         rules
     }
 
-    /// Osaka brought no schedule of its own.
+    /// The blob schedule of an upgrade. Osaka has none of its own, and keeps Prague's.
     fn blob_schedule(&self, upgrade: Upgrade) -> Option<BlobSchedule> {
         let inherited =
             self.blob_schedules.get(&Upgrade::Prague).filter(|_| upgrade == Upgrade::Osaka);

@@ -48,7 +48,7 @@ pub struct BlockRules {
     pub evm: Rules,
     /// Wei for the miner. Even a reward of zero touches the miner's account.
     pub reward: Option<u128>,
-    /// It has a difficulty and may have uncles.
+    /// The block has a difficulty and may have uncles.
     pub proof_of_work: bool,
     /// A signature's `s` must be in the lower half (EIP-2).
     pub low_s: bool,
@@ -56,15 +56,15 @@ pub struct BlockRules {
     pub replay_protection: bool,
     /// A receipt has a status, not a state root (EIP-658).
     pub receipt_status: bool,
-    /// It has withdrawals (EIP-4895).
+    /// The block has withdrawals (EIP-4895).
     pub withdrawals: bool,
-    /// It has blobs (EIP-4844) and a beacon root (EIP-4788).
+    /// The block has blobs (EIP-4844) and a beacon root (EIP-4788).
     pub blobs: Option<BlobSchedule>,
     /// The blob fee has a floor tied to the base fee (EIP-7918).
     pub blob_reserve_price: bool,
-    /// It stores its parent's hash (EIP-2935) and gathers requests (EIP-7685).
+    /// The block stores its parent's hash (EIP-2935) and gathers requests (EIP-7685).
     pub requests: bool,
-    /// The most bytes that it may have (EIP-7934).
+    /// The most bytes that the block may have (EIP-7934).
     pub max_size: Option<usize>,
     /// See [`Spec::number_offset`](super::Spec::number_offset).
     pub number_offset: i64,
@@ -152,7 +152,7 @@ impl Upgrade {
         fork.rules()
     }
 
-    /// Mainnet's; after BPO2, that of Ethereum's tests.
+    /// Mainnet's blob schedule. After BPO2 it is that of Ethereum's tests.
     fn blob_schedule(self) -> Option<BlobSchedule> {
         let (target, max, update_fraction) = match self {
             Cancun => (3, 6, 3_338_477),
@@ -166,7 +166,7 @@ impl Upgrade {
         Some(BlobSchedule { target, max, update_fraction })
     }
 
-    /// By how many blocks the difficulty bomb is put back.
+    /// By how many blocks the difficulty bomb is delayed.
     pub(super) fn bomb_delay(self) -> u64 {
         match self {
             _ if self >= GrayGlacier => 11_400_000,

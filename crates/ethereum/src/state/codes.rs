@@ -11,10 +11,10 @@ use crate::{Result, keys};
 
 const CAPACITY: usize = 16 << 20;
 
-/// What an entry takes beyond its code.
+/// The bytes that a cache entry takes beyond its code.
 const OVERHEAD: usize = 256;
 
-/// Code that was read lately, so that it is hashed and analysed once.
+/// Code that was read recently, so that it is hashed and analysed once.
 #[derive(Default)]
 pub(crate) struct CodeCache(Mutex<(B256Map<Code>, usize)>);
 

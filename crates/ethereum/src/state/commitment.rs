@@ -1,4 +1,4 @@
-//! The tries that follow the stored accounts and slots, and proofs from them.
+//! Keeping the state trie and the storage tries in step with the stored accounts, and proofs from them.
 
 use std::collections::BTreeMap;
 
@@ -16,15 +16,15 @@ use crate::{
 /// The trie's nodes on the way to an account and to some of its slots (EIP-1186).
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct AccountProof {
-    /// From the state root.
+    /// The nodes from the state root to the account.
     pub account: Vec<Bytes>,
-    /// The root of its slots.
+    /// The root of the account's storage trie.
     pub storage_root: B256,
-    /// From that root, for each slot asked for.
+    /// For each slot that was asked for, the nodes from the storage root to it.
     pub slots: Vec<Vec<Bytes>>,
 }
 
-/// Brings the tries up to date with keys of the state that were just changed. Gives the state root.
+/// Brings the tries up to date with keys of the state that were just changed. Returns the state root.
 pub(crate) fn update_tries(
     view: &mut View,
     changed: &BTreeMap<Vec<u8>, Option<pila_store::Bytes>>,
@@ -49,7 +49,9 @@ pub(crate) fn update_tries(
             if slots.is_empty() { storage.root(view)? } else { storage.update(view, slots)? };
         let stored = STATE.get(view, &keys::account(address), None)?.unwrap_or_default();
         let leaf = Record::decode(&stored)?.info.map(|info| {
-            let (nonce, balance, code_hash) = (info.nonce, info.balance, info.code_hash);
+            let nonce = info.nonce;
+            let balance = info.balance;
+            let code_hash = info.code_hash;
             alloy_rlp::encode(TrieAccount { nonce, balance, storage_root, code_hash })
         });
         leaves.push((keccak256(address), leaf.unwrap_or_default()));

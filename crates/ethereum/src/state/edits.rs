@@ -87,7 +87,7 @@ impl State {
 
     /// The ledger with these changes as an edit between blocks.
     pub fn into_ledger(mut self) -> Result<Ledger> {
-        self.settle()?;
+        self.flush()?;
         Ok(self.ledger)
     }
 
@@ -115,12 +115,13 @@ impl State {
         })
     }
 
-    /// Moves the changes into the ledger as its next version, and gives the state root.
-    pub(crate) fn settle(&mut self) -> Result<B256> {
+    /// Moves the changes into the ledger as its next version, and returns the state root.
+    pub(crate) fn flush(&mut self) -> Result<B256> {
         if self.version.is_some() {
             return Err(Error::StateIsPast);
         }
-        let (view, mut changes) = (&mut self.ledger.view, mem::take(&mut self.others));
+        let view = &mut self.ledger.view;
+        let mut changes = mem::take(&mut self.others);
         for (address, Changed { record, is_wiped, storage }) in self.accounts.drain() {
             if is_wiped {
                 for entry in STATE.scan(view, &keys::slots(address)) {

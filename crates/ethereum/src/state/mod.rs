@@ -39,9 +39,9 @@ pub trait Remote: Send + Sync {
 #[derive(Clone)]
 pub struct State {
     pub(crate) ledger: Ledger,
-    /// `None` for the latest.
+    /// The version of the state to read; `None` for the latest.
     version: Option<u64>,
-    /// The block of the remote chain that lies under it.
+    /// In a fork, the remote chain's block from which missing accounts are read.
     remote_block: Option<u64>,
     accounts: AddressMap<Changed>,
     codes: B256Map<Code>,
@@ -58,7 +58,7 @@ pub struct State {
 #[derive(Clone)]
 struct Changed {
     record: Record,
-    /// Its stored slots are gone.
+    /// The account's stored slots have been cleared.
     is_wiped: bool,
     storage: HashMap<U256, U256>,
 }
@@ -78,7 +78,7 @@ impl State {
         }
     }
 
-    /// The chain under it.
+    /// The ledger that this state reads from.
     pub fn ledger(&self) -> &Ledger {
         &self.ledger
     }
@@ -185,7 +185,8 @@ impl State {
         if changed.is_some_and(|changed| changed.storage.values().any(|value| !value.is_zero())) {
             return Ok(true);
         }
-        let (view, prefix) = (&self.ledger.view, keys::slots(address));
+        let view = &self.ledger.view;
+        let prefix = keys::slots(address);
         let stored: Box<dyn Iterator<Item = _>> = match self.version {
             Some(version) => Box::new(STATE.scan_at(view, &prefix, version)?.into_iter().map(Ok)),
             None => Box::new(STATE.scan(view, &prefix)),
@@ -215,7 +216,8 @@ impl State {
 impl Ledger {
     /// Every account of the latest state, whole. In a fork, only what the fork has changed.
     pub fn accounts(&self) -> Result<BTreeMap<Address, Account>> {
-        let (state, mut accounts) = (self.state(), BTreeMap::new());
+        let state = self.state();
+        let mut accounts = BTreeMap::new();
         for entry in STATE.scan(&self.view, &[keys::ACCOUNT]) {
             let (key, stored) = entry?;
             let address = Address::try_from(&key[1..]).map_err(|_| Error::damaged("an address"))?;
@@ -225,8 +227,8 @@ impl Ledger {
                 let (key, value) = entry?;
                 Ok((decode_word(&key[prefix.len()..])?, decode_word(&value)?))
             });
-            let (code, storage) =
-                (state.code_with_hash(info.code_hash)?, slots.collect::<Result<_>>()?);
+            let code = state.code_with_hash(info.code_hash)?;
+            let storage = slots.collect::<Result<_>>()?;
             accounts.insert(
                 address,
                 Account { nonce: info.nonce, balance: info.balance, code, storage },

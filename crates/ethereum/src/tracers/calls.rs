@@ -150,7 +150,8 @@ impl Tracer for CallTracer {
 
     fn log(&mut self, log: &Log) {
         if let Some(frame) = self.open.last_mut().filter(|_| self.config.with_log) {
-            let (topics, data) = (log.topics().to_vec(), log.data.data.clone());
+            let topics = log.topics().to_vec();
+            let data = log.data.data.clone();
             frame.logs.push(FrameLog {
                 address: log.address,
                 topics,

@@ -89,7 +89,8 @@ fn difference(
     changes: &[AccountChange],
     config: TracerConfig,
 ) -> Result<[Accounts; 2]> {
-    let (mut pre, mut post) = (Accounts::new(), Accounts::new());
+    let mut pre = Accounts::new();
+    let mut post = Accounts::new();
     for AccountChange { address, before: old, after, code, storage } in changes {
         if old.is_some() || code.is_none() {
             let keys = storage.iter().filter(|slot| !slot.before.is_zero()).map(|slot| slot.key);

@@ -36,8 +36,9 @@ pub(super) fn trace(
     let execution = evm.trace(tx, &mut steps)?;
     steps.close(None);
     steps.result?;
-    let (gas, failed, output) =
-        (execution.gas_used(), !execution.is_success(), hex::encode(execution.output()));
+    let gas = execution.gas_used();
+    let failed = !execution.is_success();
+    let output = hex::encode(execution.output());
     write!(out, r#"],"gas":{gas},"failed":{failed},"returnValue":"0x{output}"}}"#)?;
     Ok(execution)
 }
@@ -85,7 +86,8 @@ impl<W: Write> StructLogger<'_, W> {
     }
 
     fn write_step(&mut self, step: &Step<'_>, separator: &str) -> io::Result<()> {
-        let (Step { pc, gas_left, refund, .. }, depth) = (*step, step.depth + 1);
+        let Step { pc, gas_left, refund, .. } = *step;
+        let depth = step.depth + 1;
         write!(self.out, r#"{separator}{{"pc":{pc},"gas":{gas_left},"depth":{depth},"op":"#)?;
         match opcode::info(step.opcode) {
             Some(row) => write!(self.out, r#""{}""#, row.name)?,

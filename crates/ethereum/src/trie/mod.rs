@@ -37,7 +37,7 @@ impl Trie<'_> {
         Ok(view.get(&self.key(&[]))?.map_or(EMPTY_ROOT_HASH, keccak256))
     }
 
-    /// Gives keys, all different, new values, and gives the root hash. An empty value removes a key.
+    /// Sets the values of distinct keys, and returns the new root hash. An empty value removes a key.
     pub fn update<K: AsRef<[u8]>>(
         self,
         view: &mut View,
@@ -55,7 +55,9 @@ impl Trie<'_> {
 
     /// The nodes from the root to a key, or to where it would be (EIP-1186).
     pub fn proof(self, view: &View, key: &[u8]) -> Result<Vec<Bytes>> {
-        let (path, mut depth, mut proof) = (nibbles(key), 0, Vec::new());
+        let path = nibbles(key);
+        let mut depth = 0;
+        let mut proof = Vec::new();
         while let Some(node) = self.load(view, &path[..depth])? {
             // A short node is part of its parent.
             proof

@@ -13,14 +13,14 @@ pub(super) enum Node {
         key: Vec<u8>,
         child: RlpNode,
     },
-    /// An empty value is none.
+    /// A branch has no value if this is empty.
     Branch {
         children: Box<[Option<RlpNode>; 16]>,
         value: Vec<u8>,
     },
 }
 
-/// Nibbles two to a byte, after one that tells a leaf's from an extension's and odd from even.
+/// Hex-prefix encoding: two nibbles to a byte, after a nibble that flags a leaf and an odd length.
 pub(super) fn compact(nibbles: &[u8], is_leaf: bool) -> Vec<u8> {
     let (odd, pairs) = nibbles.split_at(nibbles.len() % 2);
     let first = u8::from(is_leaf) << 5 | odd.first().map_or(0, |nibble| 0x10 | nibble);
@@ -70,7 +70,8 @@ impl Node {
 
     pub(super) fn decode(mut encoded: &[u8]) -> Option<Self> {
         let mut rest = Header::decode_bytes(&mut encoded, true).ok()?;
-        let (first, second) = (take_item(&mut rest)?, take_item(&mut rest)?);
+        let first = take_item(&mut rest)?;
+        let second = take_item(&mut rest)?;
         if rest.is_empty() {
             let key = nibbles(payload(first)?);
             let flags = *key.first()?;

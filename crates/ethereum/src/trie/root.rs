@@ -10,7 +10,9 @@ pub fn state_root(state: &InMemoryDatabase, changes: &[AccountChange]) -> B256 {
     state.commit(changes);
     root::state_root_unhashed(state.accounts().map(|(address, account)| {
         let slots = account.storage.iter().map(|(key, value)| (B256::from(*key), *value));
-        let (nonce, balance, code_hash) = (account.nonce, account.balance, account.code.hash());
+        let nonce = account.nonce;
+        let balance = account.balance;
+        let code_hash = account.code.hash();
         (
             address,
             TrieAccount {

@@ -14,7 +14,7 @@ fn read(object: &str, group: &str, names: &[&str]) -> String {
 
 #[test]
 fn a_script_reads_its_own_block_and_transaction() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     let own = "SYSCALL System.ExecutionEngine.GetScriptContainer";
     let block = "SYS Blockchain.GetHeight INC SYS Blockchain.GetBlock";
     let script = code(&[
@@ -45,7 +45,7 @@ fn a_script_reads_its_own_block_and_transaction() {
 
 #[test]
 fn what_is_not_there_counts_as_false() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     let missing = format!(
         "PUSH9 SYS Blockchain.GetBlock NOT PUSH {GAS} SYS Blockchain.GetHeader NOT PUSH 0x{} DUP SYS Blockchain.GetTransaction NOT SWAP SYS Blockchain.GetTransactionHeight",
         "00".repeat(32)
@@ -65,7 +65,7 @@ fn what_is_not_there_counts_as_false() {
 
 #[test]
 fn all_neo_is_where_genesis_put_it() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     let holder = hex(&world.0.head().next_consensus.0);
     let supply = 10_i64.pow(16);
     let output = "PUSH3 PUSH0 SYS Blockchain.GetBlock SYS Block.GetTransaction SYS Transaction.GetUnspentCoins PUSH0 PICKITEM";
@@ -92,7 +92,7 @@ fn all_neo_is_where_genesis_put_it() {
 
 #[test]
 fn an_asset_is_made_by_its_owner_and_renewed() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     let [admin, issuer] = [[1; 20], [2; 20]].map(|it| hex(&it));
     let create = |owner: Key| {
         format!(
@@ -113,7 +113,7 @@ fn an_asset_is_made_by_its_owner_and_renewed() {
 
 #[test]
 fn a_witness_must_be_the_signers_and_is_then_seen() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     let tx = world.transaction(code(&format!(
         "PUSH 0x{} SYS Runtime.CheckWitness PUSH {} SYSCALL AntShares.Runtime.CheckWitness",
         key().public(),
@@ -142,7 +142,7 @@ fn a_witness_must_be_the_signers_and_is_then_seen() {
 #[test]
 fn a_key_is_recovered_from_its_signature() {
     use sha2::Digest;
-    let mut world = World::new();
+    let mut world = TestChain::new();
     let hash = sha2::Sha256::digest("abc");
     let secret = secp256k1::SecretKey::from_secret_bytes([1; 32]).unwrap();
     let on_koblitz =
@@ -167,7 +167,7 @@ fn a_key_is_recovered_from_its_signature() {
 
 #[test]
 fn an_endless_trial_is_stopped_with_an_error() {
-    let world = World::new();
+    let world = TestChain::new();
     let tx = world.transaction(code("again: JMP @again"));
     let invocation =
         pila_neo::legacy::Invocation { tx, gas_limit: u64::MAX, timestamp: TIME, message: None };

@@ -30,7 +30,7 @@ fn gathering(read: &str) -> String {
 
 #[test]
 fn storage_keeps_values_and_charges_by_the_kibibyte() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     let keeper = world.deploy(KEEPER, Contract::STORAGE);
     let mut put = |size| {
         world.execute(&format!("PUSH {} PUSH 0x01 PUSH1 {keeper}", hex(&vec![7; size]))).storage_fee
@@ -53,7 +53,7 @@ fn storage_keeps_values_and_charges_by_the_kibibyte() {
 
 #[test]
 fn a_contract_costs_by_its_properties_and_only_its_creator_gets_its_storage() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     for (properties, gas) in [(0, 100), (1, 500), (2, 600), (7, 1_000)] {
         let run = world.execute(&format!(
             "{} SYS Contract.Create DUP SYS Contract.GetScript SWAP SYS Contract.IsPayable",
@@ -81,7 +81,7 @@ fn a_contract_costs_by_its_properties_and_only_its_creator_gets_its_storage() {
 
 #[test]
 fn a_dynamic_call_needs_its_property() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     let callee = hex(&pila_neo_format::hash160(&code("PUSH9")).0);
     world.deploy("PUSH9", 0);
     let text = format!("PUSH {callee} DATA 0x67 DATA {}", hex(&[0; 20]));
@@ -93,7 +93,7 @@ fn a_dynamic_call_needs_its_property() {
 
 #[test]
 fn migrating_moves_the_storage_and_destroying_drops_it() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     let next = format!("NOP {KEEPER}");
     let keeper = world.deploy(KEEPER, Contract::STORAGE);
     let [old, new] = [KEEPER, &next].map(|it| pila_neo_format::hash160(&code(it)));
@@ -115,7 +115,7 @@ fn migrating_moves_the_storage_and_destroying_drops_it() {
 
 #[test]
 fn iterators_walk_storage_arrays_and_maps_and_can_be_joined() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     let keeper = world.deploy(KEEPER, Contract::STORAGE);
     world.run(&format!("PUSH7 PUSH 0x0102 PUSH1 {keeper} PUSH8 PUSH 0x02 PUSH1 {keeper}"));
     let found = format!("PUSH6 PUSH 0x0101 PUSH1 {keeper} PUSH 0x01 PUSH4 {keeper}");
@@ -147,7 +147,7 @@ fn iterators_walk_storage_arrays_and_maps_and_can_be_joined() {
 
 #[test]
 fn interop_objects_memory_is_capped_and_a_long_prefix_takes_little() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     let keeper = world.deploy(KEEPER, Contract::STORAGE);
     let large = format!("PUSH 0x01 {}", "DUP CAT ".repeat(19));
     world.run(&format!("{large} PUSH 0x01 PUSH1 {keeper}"));

@@ -12,7 +12,7 @@ use pila_neovm::{Inspect, Item, View};
 
 const TIME: u32 = 1_700_000_000;
 
-struct World(Ledger);
+struct TestChain(Ledger);
 
 fn key() -> Key {
     Key::of_text("alice")
@@ -48,7 +48,7 @@ fn outcome(run: &Run) -> String {
     run.vm.fault().map_or(results.join(" "), |fault| format!("fault: {fault}"))
 }
 
-impl World {
+impl TestChain {
     fn new() -> Self {
         Self(Ledger::open(pila_store::View::default()).unwrap())
     }

@@ -7,7 +7,7 @@ const WRITE_AND_TELL: &str =
 
 #[test]
 fn a_fault_undoes_everything_but_the_fee() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     let failing = world.deploy("Failing", &[("fail", 0, &format!("{WRITE_AND_TELL} ABORT"))]);
     let before = world.gas(alice());
     let tx = world.sign_as("alice").prepare(call_script(failing, "fail", &[]));
@@ -21,7 +21,7 @@ fn a_fault_undoes_everything_but_the_fee() {
 
 #[test]
 fn a_caught_exception_undoes_only_the_callees_changes() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     let thrower =
         world.deploy("Thrower", &[("throw", 0, &format!("{WRITE_AND_TELL} PUSH9 THROW"))]);
     let text = format!(
@@ -37,7 +37,7 @@ fn a_caught_exception_undoes_only_the_callees_changes() {
 
 #[test]
 fn a_call_needs_the_callers_permission_unless_the_method_is_safe() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     let callee = world.deploy(
         "Callee",
         &[
@@ -66,7 +66,7 @@ fn a_call_needs_the_callers_permission_unless_the_method_is_safe() {
 
 #[test]
 fn a_method_token_calls_with_its_own_flags() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     let callee = world.deploy("Callee", &[("flags", 1, "SYS Contract.GetCallFlags ADD")]);
     let mut caller = contract("Caller", &[("call", 0, "PUSH 100 CALLT 0")]);
     caller.0.tokens.push(pila_neo_format::MethodToken {
@@ -83,7 +83,7 @@ fn a_method_token_calls_with_its_own_flags() {
 #[test]
 fn a_loaded_script_may_only_read() {
     let load = |text| {
-        World::new().run(&format!(
+        TestChain::new().run(&format!(
             "PUSH7 PUSH1 PACK PUSH15 PUSH 0x{} SYS Runtime.LoadScript",
             const_hex::encode(code(text))
         ))
@@ -94,7 +94,7 @@ fn a_loaded_script_may_only_read() {
 
 #[test]
 fn a_payment_calls_the_receiving_contract_which_may_refuse() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     let on_payment = "DROP SWAP ASSERT SYS Runtime.GetCallingScriptHash SYS Storage.Local.Put";
     let shop = world.deploy("Shop", &[("onNEP17Payment", 3, on_payment)]);
     let mute = world.deploy("Mute", &[("other", 0, "PUSH0")]);

@@ -4,7 +4,7 @@ use super::*;
 
 #[test]
 fn the_tokens_say_what_they_are_and_move_only_with_a_witness() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     for (token, expected) in [
         (*n3::NEO, array!["NEO", 0, 100_000_000]),
         (*n3::GAS, array!["GAS", 8, 52_020_000 * ONE_GAS + ONE_GAS / 2]),
@@ -31,7 +31,7 @@ fn the_tokens_say_what_they_are_and_move_only_with_a_witness() {
 
 #[test]
 fn holding_neo_earns_a_tenth_of_each_blocks_gas() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     world.mine(9);
     // 1,000 of 100,000,000 NEO, for ten blocks of 5 GAS.
     assert_eq!(world.get(*n3::NEO, "unclaimedGas", arguments![alice(), 10]), 5_000.into());
@@ -55,7 +55,7 @@ fn holding_neo_earns_a_tenth_of_each_blocks_gas() {
 
 #[test]
 fn enough_votes_replace_the_committee_and_pay_its_voters() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     let neo = *n3::NEO;
     let committee = Account::committee();
     let candidate = Argument::from(key("alice").as_bytes());
@@ -79,7 +79,7 @@ fn enough_votes_replace_the_committee_and_pay_its_voters() {
         world.get(neo, "getCandidateVote", std::slice::from_ref(&candidate)),
         99_999_000.into()
     );
-    let unclaimed = |world: &World| world.ledger.unclaimed_gas(bob()).unwrap();
+    let unclaimed = |world: &TestChain| world.ledger.unclaimed_gas(bob()).unwrap();
     let before = unclaimed(&world);
     world.mine(1);
     assert_eq!(
@@ -102,7 +102,7 @@ fn enough_votes_replace_the_committee_and_pay_its_voters() {
 
 #[test]
 fn a_candidate_can_register_by_paying() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     let pay = |amount: i64| {
         call_script(
             *n3::GAS,
@@ -128,7 +128,7 @@ fn a_candidate_can_register_by_paying() {
 
 #[test]
 fn roles_are_given_by_the_committee_from_the_next_block() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     let nodes = Argument::Array(vec![key("a").as_bytes().into()]);
     assert_faults(
         world.sign_as("alice").call(*n3::ROLES, "designateAsRole", arguments![4, nodes.clone()]),
@@ -150,7 +150,7 @@ fn roles_are_given_by_the_committee_from_the_next_block() {
 
 #[test]
 fn the_treasury_takes_any_token_and_obeys_the_committee() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     let treasury = native("Treasury");
     assert_eq!(world.get(treasury, "verify", &[]), true.into());
     assert_eq!(world.sign_as("alice").get(treasury, "verify", &[]), false.into());
@@ -167,7 +167,7 @@ fn the_treasury_takes_any_token_and_obeys_the_committee() {
 
 /// What one vote earns in a block in which the votes fall from all NEO to 30 million, times 10^8.
 fn reward_as_votes_fall(ledger: Ledger) -> Value {
-    let mut world = World { ledger, ..World::new() };
+    let mut world = TestChain { ledger, ..TestChain::new() };
     let holder = Account::committee().hash();
     let candidate = Settings::development_key().public();
     world.send(
@@ -179,7 +179,7 @@ fn reward_as_votes_fall(ledger: Ledger) -> Value {
     world.send(*n3::NEO, "registerCandidate", arguments![candidate.as_bytes()]);
     world.sign_as("committee").send(*n3::NEO, "vote", arguments![holder, candidate.as_bytes()]);
 
-    let total = |world: &World| {
+    let total = |world: &TestChain| {
         let key = [&[23], candidate.as_bytes()].concat();
         let stored = world.ledger.stored(-5, &key).unwrap().unwrap_or_default();
         Value::from(stored).integer().unwrap()

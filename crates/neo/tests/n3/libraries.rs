@@ -12,7 +12,7 @@ fn bytes(text: &str) -> Argument {
 
 #[test]
 fn encodings_go_both_ways() {
-    let world = World::new();
+    let world = TestChain::new();
     let library = native("StdLib");
     for (encode, decode, encoded) in [
         ("base64Encode", "base64Decode", "Pz8/YQ=="),
@@ -37,7 +37,7 @@ fn encodings_go_both_ways() {
 
 #[test]
 fn text_and_memory_functions_give_what_dotnet_gives() {
-    let world = World::new();
+    let world = TestChain::new();
     let cases: [(&str, &[Argument], Value); 12] = [
         ("itoa", arguments![-255], "-255".into()),
         ("itoa", arguments![255, 16], "0ff".into()),
@@ -59,7 +59,7 @@ fn text_and_memory_functions_give_what_dotnet_gives() {
 
 #[test]
 fn hashes_match_their_published_vectors() {
-    let world = World::new();
+    let world = TestChain::new();
     for (method, expected) in [
         ("sha256", "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"),
         ("ripemd160", "8eb208f7e05d987a9b044a8e98c6b087f15a0bfc"),
@@ -72,7 +72,7 @@ fn hashes_match_their_published_vectors() {
 
 #[test]
 fn signatures_are_verified_on_each_curve() {
-    let world = World::new();
+    let world = TestChain::new();
     let library = native("Crypto");
     let signature = Key::of_text("a").sign(b"abc");
     let on_p256 = |message: &str, curve: i64| {
@@ -124,7 +124,7 @@ fn the_pairing_is_bilinear() {
     const G1: &str = "97f1d3a73197d7942695638c4fa9ac0fc3688c4f9774b905a14e3a3f171bac586c55e83ff97a1aeffb3af00adb22c6bb";
     const G2: &str = "93e02b6052719f607dacd3a088274f65596bd0d09920b61ab5da61bbdc7f5049334cf11213945d57e5ac7d055d042b7e\
                       024aa2b2f08f0a91260805272dc51051c6e47ad4fa403b02b4510b647ae3d1770bac0326a805bbefd48056c8c121bdb8";
-    let world = World::new();
+    let world = TestChain::new();
     let call = |method, count| calling(native("Crypto"), method, count);
     let [g1, g2] =
         [G1, G2].map(|point| format!("PUSH 0x{point} {}", call("bls12381Deserialize", 1)));
@@ -154,7 +154,7 @@ fn the_pairing_is_bilinear() {
 
 #[test]
 fn json_may_have_comments_where_dotnet_skips_them() {
-    let world = World::new();
+    let world = TestChain::new();
     let read = |json: &str| world.call(native("StdLib"), "jsonDeserialize", arguments![json]).ok();
     assert_eq!(read("/*c*/[1, // one\n\"\\\"/*x*/\"] // end"), Some(array![1, "\"/*x*/"]));
     assert_eq!(["1/*", "1/**/2", "/1", r#"{"a"/**/:1}"#].map(read), [None, None, None, None]);

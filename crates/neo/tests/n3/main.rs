@@ -45,7 +45,7 @@ use array;
 const NULL: Argument = Argument::Null;
 
 /// A chain on which Alice and Bob have 1,000 NEO and 10,000 GAS each.
-struct World {
+struct TestChain {
     ledger: Ledger,
     /// Signs, with the scope Global.
     user: Account,
@@ -147,7 +147,7 @@ fn files((nef, manifest): &(Nef, Manifest)) -> [Argument; 2] {
     [Argument::Bytes(nef.to_bytes().unwrap()), manifest.to_json()[..].into()]
 }
 
-impl World {
+impl TestChain {
     fn new() -> Self {
         let funds = [alice(), bob()].map(|account| (account, 1_000, 10_000 * ONE_GAS as u64));
         Self {

@@ -22,7 +22,7 @@ fn version(number: u8) -> (Nef, Manifest) {
 
 #[test]
 fn a_contract_is_deployed_once_and_can_be_looked_up() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     let management = *n3::MANAGEMENT;
     let [nef, manifest] = files(&version(1));
     let state = world.send(management, "deploy", &[nef, manifest, "data".into()]);
@@ -57,7 +57,7 @@ fn a_contract_is_deployed_once_and_can_be_looked_up() {
 
 #[test]
 fn an_unsound_contract_is_not_deployed() {
-    let world = World::new();
+    let world = TestChain::new();
     let deploy = |edit: fn(&mut (Nef, Manifest))| {
         let mut contract = contract("Unsound", &[("first", 0, "PUSH 1000")]);
         edit(&mut contract);
@@ -74,7 +74,7 @@ fn an_unsound_contract_is_not_deployed() {
 
 #[test]
 fn an_update_keeps_the_hash_and_the_storage() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     let hash = world.install(&version(1));
     world.send(hash, "update", &files(&version(2)));
     assert_eq!(
@@ -99,7 +99,7 @@ fn an_update_keeps_the_hash_and_the_storage() {
 
 #[test]
 fn a_destroyed_contract_leaves_nothing_and_cannot_return() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     let hash = world.install(&version(1));
     world.send(hash, "destroy", &[]);
     assert_eq!(
@@ -111,7 +111,7 @@ fn a_destroyed_contract_leaves_nothing_and_cannot_return() {
 
 #[test]
 fn a_manifest_is_read_as_strictly_as_the_reference_node_does() {
-    let world = World::new();
+    let world = TestChain::new();
     let (nef, manifest) = version(1);
     let deploy = |from: &str, to: &str| {
         let text = manifest.to_json().replacen(from, to, 1);

@@ -4,7 +4,7 @@ use pila_neo::Witness;
 
 use super::*;
 
-fn deposit(world: &mut World, amount: i64, till: i64) -> Result<Value, String> {
+fn deposit(world: &mut TestChain, amount: i64, till: i64) -> Result<Value, String> {
     let data = Argument::Array(vec![NULL, till.into()]);
     result(&world.sign_as("alice").execute(call_script(
         *n3::GAS,
@@ -15,7 +15,7 @@ fn deposit(world: &mut World, amount: i64, till: i64) -> Result<Value, String> {
 
 #[test]
 fn a_deposit_is_locked_until_its_block() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     let notary = *n3::NOTARY;
     assert_faults(deposit(&mut world, 1, 9), "first deposit");
     deposit(&mut world, ONE_GAS, 5).unwrap();
@@ -39,7 +39,7 @@ fn a_deposit_is_locked_until_its_block() {
 
 #[test]
 fn a_notarys_signature_lets_a_deposit_pay() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     let notary = account("notary");
     world.send(
         *n3::ROLES,

@@ -6,9 +6,8 @@ use super::*;
 
 #[test]
 fn an_answer_calls_the_contract_back_once_and_pays_the_oracle() {
-    let mut world = World::new();
-    let oracle =
-        Account::multisig(1, &[account("oracle").key().clone()]).unwrap();
+    let mut world = TestChain::new();
+    let oracle = Account::multisig(1, &[account("oracle").key().clone()]).unwrap();
     world.send(
         *n3::ROLES,
         "designateAsRole",

@@ -4,7 +4,7 @@ use super::*;
 
 #[test]
 fn each_setting_has_its_default_its_range_and_the_committees_guard() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     let policy = *n3::POLICY;
     for (contract, getter, setter, default, allowed, refused) in [
         (policy, "getFeePerByte", "setFeePerByte", 1_000, 20, 100_000_001),
@@ -51,8 +51,8 @@ fn each_setting_has_its_default_its_range_and_the_committees_guard() {
 
 #[test]
 fn an_attribute_can_cost_extra() {
-    let mut world = World::new();
-    let fee = |world: &World| {
+    let mut world = TestChain::new();
+    let fee = |world: &TestChain| {
         let tx = Transaction {
             attributes: vec![n3::Attribute::HighPriority],
             ..world.prepare(code("PUSH1"))
@@ -70,7 +70,7 @@ fn an_attribute_can_cost_extra() {
 
 #[test]
 fn a_blocked_account_cannot_send_and_after_a_year_loses_its_funds() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     let policy = *n3::POLICY;
     assert_eq!(
         [(); 2].map(|()| world.send(policy, "blockAccount", arguments![bob()])),
@@ -103,7 +103,7 @@ fn a_blocked_account_cannot_send_and_after_a_year_loses_its_funds() {
 
 #[test]
 fn a_listed_method_costs_its_fixed_fee_and_still_ends() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     let policy = *n3::POLICY;
     let busy = world.deploy(
         "Busy",
@@ -112,7 +112,7 @@ fn a_listed_method_costs_its_fixed_fee_and_still_ends() {
             ("burn", 0, "again: PUSH 100000000 SYS Runtime.BurnGas JMP @again"),
         ],
     );
-    let cost = |world: &World, count: i64| {
+    let cost = |world: &TestChain, count: i64| {
         world.try_script(call_script(busy, "count", arguments![count])).execution.gas_consumed
     };
     let usual = cost(&world, 1);
@@ -131,7 +131,7 @@ fn a_listed_method_costs_its_fixed_fee_and_still_ends() {
 
 #[test]
 fn a_transfers_price_and_storage_fee_are_charged_as_one() {
-    let world = World::new();
+    let world = TestChain::new();
     let to_bob = arguments![alice(), bob(), 1, NULL];
     for token in [*n3::GAS, *n3::NEO] {
         let whole = world.invocation(call_script(token, "transfer", to_bob));
@@ -144,8 +144,8 @@ fn a_transfers_price_and_storage_fee_are_charged_as_one() {
 
 #[test]
 fn a_standard_witness_is_priced_without_the_fee_factors_fraction() {
-    let mut world = World::new();
-    let fees = |world: &mut World| {
+    let mut world = TestChain::new();
+    let fees = |world: &mut TestChain| {
         ["alice", "committee"].map(|name| world.sign_as(name).prepare(code("PUSH1")).network_fee)
     };
     let before = fees(&mut world);

@@ -4,7 +4,7 @@ use super::*;
 
 #[test]
 fn a_script_reads_its_network_block_and_transaction() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     world.time = 1 << 42;
     let script = code(
         "SYS Runtime.CurrentSigners SYS Runtime.GetScriptContainer SYS Runtime.GetTime SYS Runtime.GetTrigger
@@ -24,7 +24,7 @@ fn a_script_reads_its_network_block_and_transaction() {
 
 #[test]
 fn a_contract_knows_itself_its_caller_and_how_often_it_was_called() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     let who = "SYS Runtime.GetInvocationCounter SYS Runtime.GetEntryScriptHash SYS Runtime.GetCallingScriptHash
                SYS Runtime.GetExecutingScriptHash PUSH4 PACK";
     let inner = world.deploy("Inner", &[("who", 0, who)]);
@@ -37,7 +37,7 @@ fn a_contract_knows_itself_its_caller_and_how_often_it_was_called() {
 
 #[test]
 fn gas_is_burned_and_counted() {
-    let world = World::new();
+    let world = TestChain::new();
     let difference =
         world.run("SYS Runtime.GasLeft PUSH 1000 SYS Runtime.BurnGas SYS Runtime.GasLeft SUB");
     assert_eq!(difference, Ok((1_000 + 30 * (1 + 16 + 16)).into()));
@@ -46,7 +46,7 @@ fn gas_is_burned_and_counted() {
 
 #[test]
 fn random_numbers_follow_from_the_transaction_and_the_block() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     let tx = world.prepare(code("SYS Runtime.GetRandom SYS Runtime.GetRandom"));
     let draw = |nonce| {
         world
@@ -66,7 +66,7 @@ fn random_numbers_follow_from_the_transaction_and_the_block() {
 
 #[test]
 fn events_are_checked_against_the_manifest() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     let teller = world.deploy(
         "Teller",
         &[("tell", 2, "SYS Runtime.Notify PUSH0"), ("log", 1, "SYS Runtime.Log PUSH0")],
@@ -97,7 +97,7 @@ fn events_are_checked_against_the_manifest() {
 
 #[test]
 fn earlier_events_can_be_read_but_not_changed() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     let teller = world.deploy(
         "Teller",
         &[("tell", 0, "PUSH5 PUSH1 PACK PUSH \"Told\" SYS Runtime.Notify PUSH0")],
@@ -117,7 +117,7 @@ fn earlier_events_can_be_read_but_not_changed() {
 
 #[test]
 fn accounts_are_made_from_keys() {
-    let world = World::new();
+    let world = TestChain::new();
     let committee = Account::committee();
     let push_key = format!("PUSH 0x{}", committee.key().public());
     let standard = world.run(&format!("{push_key} SYS Contract.CreateStandardAccount")).unwrap();
@@ -139,14 +139,14 @@ fn accounts_are_made_from_keys() {
 #[test]
 fn no_script_does_a_blocks_own_work() {
     for service in ["Contract.NativeOnPersist", "Contract.NativePostPersist"] {
-        assert_faults(World::new().run(&format!("SYS {service}")), "storing of a block");
+        assert_faults(TestChain::new().run(&format!("SYS {service}")), "storing of a block");
     }
-    assert_faults(World::new().run("PUSH0 SYS Contract.CallNative"), "only a native contract");
+    assert_faults(TestChain::new().run("PUSH0 SYS Contract.CallNative"), "only a native contract");
 }
 
 #[test]
 fn the_deepest_items_take_no_more_than_a_threads_stack() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     let nested = "PUSH1 PUSH 2040 again: SWAP PUSH1 PACK SWAP DEC DUP JMPIF @again DROP";
     let through = |there, back| {
         format!(

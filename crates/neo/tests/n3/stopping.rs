@@ -15,7 +15,7 @@ fn on_second_poll() -> impl Fn() -> bool {
 
 #[test]
 fn an_endless_invocation_is_stopped_with_an_error() {
-    let world = World::new();
+    let world = TestChain::new();
     for text in [
         "again: JMP @again",
         "again: CALL @method JMP @again method: RET",
@@ -31,7 +31,7 @@ fn an_endless_invocation_is_stopped_with_an_error() {
 
 #[test]
 fn an_invocation_that_is_not_stopped_has_its_usual_result() {
-    let world = World::new();
+    let world = TestChain::new();
     let invocation = Invocation::new(code("PUSH 300000 again: DEC DUP JMPIF @again"));
     let polled = world.ledger.invoke_until(&invocation, &|| false).unwrap();
     assert_eq!(polled.execution, world.ledger.invoke(&invocation).unwrap().execution);
@@ -40,7 +40,7 @@ fn an_invocation_that_is_not_stopped_has_its_usual_result() {
 
 #[test]
 fn a_stopped_witness_is_an_error_and_not_a_rejection() {
-    let world = World::new();
+    let world = TestChain::new();
     let witness = Witness { invocation: Vec::new(), verification: code("again: JMP @again") };
     let account = hash160(&witness.verification);
     let mut tx = world.prepare(code("PUSH1"));
@@ -55,7 +55,7 @@ fn a_stopped_witness_is_an_error_and_not_a_rejection() {
 
 #[test]
 fn a_replay_is_stopped() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     let tx = world.prepare(code("PUSH1"));
     world.append(vec![tx.clone()]).unwrap();
     assert_eq!(world.ledger.replay_until(tx.hash(), &|| true).err(), Some(Error::Stopped));

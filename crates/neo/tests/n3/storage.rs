@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::*;
 
-fn keeper(world: &mut World) -> Hash160 {
+fn keeper(world: &mut TestChain) -> Hash160 {
     world.deploy(
         "Keeper",
         &[
@@ -28,7 +28,7 @@ fn keeper(world: &mut World) -> Hash160 {
 
 #[test]
 fn values_are_put_read_and_deleted_with_or_without_a_context() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     let keeper = keeper(&mut world);
     for [put, get, delete] in [["put", "localGet", "delete"], ["localPut", "get", "localDelete"]] {
         world.send(keeper, put, arguments!["k", "v"]);
@@ -44,9 +44,9 @@ fn values_are_put_read_and_deleted_with_or_without_a_context() {
 
 #[test]
 fn new_bytes_cost_in_full_and_replaced_ones_a_quarter() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     let keeper = keeper(&mut world);
-    let bytes_paid = |world: &World, size| {
+    let bytes_paid = |world: &TestChain, size| {
         world
             .try_script(call_script(keeper, "put", arguments!["key", &vec![1; size][..]]))
             .storage_fee
@@ -59,7 +59,7 @@ fn new_bytes_cost_in_full_and_replaced_ones_a_quarter() {
 
 #[test]
 fn find_applies_its_options() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     let keeper = keeper(&mut world);
     let pair = |first: u8| [0x40, 2, 0x21, 1, first, 0x21, 1, first + 1];
     for (key, first) in [("a1", 1), ("a2", 3), ("b1", 5)] {
@@ -89,7 +89,7 @@ fn find_applies_its_options() {
 
 #[test]
 fn an_iterator_merges_stored_keys_with_those_of_its_own_run() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     let mut random = fastrand::Rng::with_seed(3);
     let mut model = BTreeMap::new();
     let keeper = keeper(&mut world);
@@ -127,7 +127,7 @@ fn an_iterator_merges_stored_keys_with_those_of_its_own_run() {
 
 #[test]
 fn iterators_memory_is_capped_and_contexts_and_long_prefixes_take_none() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     let repeated = |times, text| format!("PUSH {times} again: {text} DEC DUP JMPIF @again");
     let hoarder = world.deploy(
         "Hoarder",
@@ -161,7 +161,7 @@ fn iterators_memory_is_capped_and_contexts_and_long_prefixes_take_none() {
 
 #[test]
 fn an_iterator_that_cannot_deserialize_a_value_says_so() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     let find = "PUSH 0xff PUSH1 SYS Storage.Local.Put PUSH12 PUSH 0x SYS Storage.Local.Find";
     let contract = world.deploy("Odd", &[("find", 0, find)]);
     let run = world.try_script(call_script(contract, "find", &[]));
@@ -171,7 +171,7 @@ fn an_iterator_that_cannot_deserialize_a_value_says_so() {
 
 #[test]
 fn each_read_of_an_iterators_value_is_a_new_copy_of_the_current_one() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     let put = |key, length| {
         let serialize = calling(native("StdLib"), "serialize", 1);
         format!("PUSH {length} NEWARRAY {serialize} PUSH {key} SYS Storage.Local.Put")

@@ -5,7 +5,7 @@ use pila_neo::Witness;
 
 use super::*;
 
-fn rejection(world: &mut World, tx: Transaction) -> Rejection {
+fn rejection(world: &mut TestChain, tx: Transaction) -> Rejection {
     let head = world.ledger.head().clone();
     let Err(Error::Rejected(rejection)) = world.append(vec![tx]) else {
         panic!("it was not rejected")
@@ -16,7 +16,7 @@ fn rejection(world: &mut World, tx: Transaction) -> Rejection {
 
 #[test]
 fn a_faulty_transaction_is_rejected_with_its_fault() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     let sound = world.sign_as("alice").prepare(code("PUSH1"));
     let (ledger, user) = (world.ledger.clone(), world.user.clone());
     let signed = |edit: &dyn Fn(&mut Transaction)| {
@@ -50,7 +50,7 @@ fn a_faulty_transaction_is_rejected_with_its_fault() {
 
 #[test]
 fn a_signer_can_rule_a_transaction_out() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     let doomed = world
         .ledger
         .sign(&world.user, Transaction { valid_until_block: 9, ..world.prepare(code("PUSH1")) })
@@ -67,7 +67,7 @@ fn a_signer_can_rule_a_transaction_out() {
 
 #[test]
 fn several_keys_or_a_contract_can_be_a_witness() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     let guard = world.deploy("Guard", &[("verify", 1, "PUSH7 EQUAL")]);
     let mut keys = ["a", "b", "c"].map(Key::of_text);
     keys.sort_by_key(Key::public);
@@ -98,7 +98,7 @@ fn several_keys_or_a_contract_can_be_a_witness() {
 
 #[test]
 fn a_block_must_follow_the_last_and_be_sealed_by_its_validator() {
-    let world = World::new();
+    let world = TestChain::new();
     let mut block = world.ledger.build(vec![world.prepare(code("PUSH1"))], 0, 0).unwrap();
     let data = block.header.signed_data(1_234_567);
     block.header.witness = account("alice").witness(&data);
@@ -113,7 +113,7 @@ fn a_block_must_follow_the_last_and_be_sealed_by_its_validator() {
 
 #[test]
 fn damaged_bytes_are_refused_or_are_a_transactions_own_encoding() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     let mut random = fastrand::Rng::with_seed(1);
     let mut tx = world.prepare(code("PUSH1"));
     tx.signers[0].scopes = Scopes::WitnessRules;
@@ -139,7 +139,7 @@ fn damaged_bytes_are_refused_or_are_a_transactions_own_encoding() {
 
 #[test]
 fn contracts_read_blocks_and_transactions_while_they_are_traceable() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     let ledger = native("Ledger");
     let tx = world.prepare(code("PUSH1"));
     world.append(vec![tx.clone()]).unwrap();
@@ -185,7 +185,7 @@ fn contracts_read_blocks_and_transactions_while_they_are_traceable() {
 
 #[test]
 fn a_trial_sees_the_time_of_the_block_that_follows() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     world.time = world.ledger.head().timestamp + 5;
     let tried = world.try_script(code("SYS Runtime.GetTime"));
     assert_eq!(tried.execution.stack, world.execute(code("SYS Runtime.GetTime")).stack);
@@ -195,5 +195,5 @@ fn a_trial_sees_the_time_of_the_block_that_follows() {
 #[test]
 fn changing_the_script_container_leaves_the_next_one_whole() {
     let twice = "SYS Runtime.GetScriptContainer CLEARITEMS SYS Runtime.GetScriptContainer SIZE";
-    assert_eq!(World::new().run(twice), Ok(8.into()));
+    assert_eq!(TestChain::new().run(twice), Ok(8.into()));
 }

@@ -5,7 +5,7 @@ use n3::{Condition, Rule};
 
 use super::*;
 
-fn in_group(world: &World, mut contract: (Nef, Manifest), group: &str) -> (Nef, Manifest) {
+fn in_group(world: &TestChain, mut contract: (Nef, Manifest), group: &str) -> (Nef, Manifest) {
     let hash = contract.0.contract_hash(world.user.hash(), &contract.1.name);
     let signature = BASE64_STANDARD.encode(Key::of_text(group).sign(&hash.0));
     contract
@@ -17,7 +17,7 @@ fn in_group(world: &World, mut contract: (Nef, Manifest), group: &str) -> (Nef, 
 
 #[test]
 fn each_scope_and_rule_reaches_where_it_says() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     let check = format!("{} SYS Runtime.CheckWitness", push(alice()));
     let inner =
         world.install(&in_group(&world, contract("Inner", &[("check", 0, &check)]), "inner"));
@@ -81,7 +81,7 @@ fn each_scope_and_rule_reaches_where_it_says() {
 
 #[test]
 fn a_caller_is_its_own_witness_and_a_key_names_its_account() {
-    let mut world = World::new();
+    let mut world = TestChain::new();
     let checker = world.deploy("Checker", &[("check", 1, "SYS Runtime.CheckWitness")]);
     let caller = world.deploy(
         "Caller",
@@ -101,7 +101,7 @@ fn a_caller_is_its_own_witness_and_a_key_names_its_account() {
 
 #[test]
 fn a_group_must_have_signed_the_contracts_hash() {
-    let world = World::new();
+    let world = TestChain::new();
     let mut signed = in_group(&world, contract("Member", &[("first", 0, "PUSH1")]), "group");
     signed.1.name = "Impostor".to_owned();
     assert_faults(world.call(*n3::MANAGEMENT, "deploy", &files(&signed)), "has not signed");

@@ -90,7 +90,8 @@ fn line(input: &[u8]) -> Option<String> {
 
 /// Puts arguments in place of `%s`, `%d`, `%i` and `%o`, as Node's `util.format` does.
 fn fill(template: &str, arguments: &mut impl Iterator<Item = String>) -> String {
-    let (mut filled, mut rest) = (String::new(), template);
+    let mut filled = String::new();
+    let mut rest = template;
     while let Some((before, after)) = rest.split_once('%') {
         let replacement = match after.chars().next() {
             Some('%') => Some("%".to_owned()),

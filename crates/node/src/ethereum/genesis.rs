@@ -305,7 +305,8 @@ impl GenesisConfig {
     }
 
     fn first_state(&self, chain: &Chain, rules: Spec, time: u64) -> Result<State> {
-        let (chain_id, development) = (self.chain_id, Some(self.development));
+        let chain_id = self.chain_id;
+        let development = Some(self.development);
         let mut state = chain.begin(Spec { chain_id, development, ..rules })?;
         for address in self.funded() {
             state.edit(address, |account| account.balance = self.balance)?;

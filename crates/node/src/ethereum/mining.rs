@@ -120,7 +120,8 @@ impl PendingBlock {
     /// Blocks may be so large that an endless loop would run for days. A transaction may offer that
     /// much gas, but not use it.
     fn check_terminates(&mut self, tx: &pila_evm::Transaction) -> Result<(), Error> {
-        let (limit, cap) = (tx.gas_limit, limits::DEVELOPMENT_CALL_GAS);
+        let limit = tx.gas_limit;
+        let cap = limits::DEVELOPMENT_CALL_GAS;
         let trial = gas_limit::try_within(&mut self.builder.evm, tx, cap)?;
         if trial.is_some_and(|trial| gas_limit::has_run_out(&trial, cap / 2)) {
             return Err(

@@ -52,11 +52,13 @@ impl Settings {
 
     /// The next block's header. Uses up what was set for that block alone.
     pub(crate) fn next_header(&mut self, ledger: &Ledger) -> Header {
-        let (parent, is_development) = (ledger.head(), ledger.spec().development.is_some());
+        let parent = ledger.head();
+        let is_development = ledger.spec().development.is_some();
         // Blocks of one second may share it there, so that the chain does not run ahead of the clock.
         let earliest = parent.timestamp.saturating_add(u64::from(!is_development));
         let stepped = self.interval.map(|interval| parent.timestamp.saturating_add(interval));
-        let (chosen, now) = (self.next_timestamp.take(), self.now());
+        let chosen = self.next_timestamp.take();
+        let now = self.now();
         let timestamp = chosen.or(stepped).unwrap_or(now).max(earliest);
         if chosen.is_some() || timestamp > now {
             self.set_clock(timestamp);

@@ -82,7 +82,7 @@ pub(crate) fn agent(url: &Uri, timeout: Duration) -> Result<Agent, BadProxy> {
     Ok(config.build().into())
 }
 
-/// Gives a URL that has no scheme `https`, since it may hold a key. A host that cannot have a public
+/// Returns a URL that has no scheme `https`, since it may hold a key. A host that cannot have a public
 /// certificate gets `http`: this machine, or a name of one label such as a container's.
 fn with_scheme(url: &str) -> String {
     let url = url.trim();
@@ -133,7 +133,8 @@ impl Client {
     pub fn request_raw(&self, method: &str, params: Value) -> Result<Box<RawValue>, ClientError> {
         let body =
             json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }).to_string();
-        let (start, mut tries) = (Instant::now(), 0);
+        let start = Instant::now();
+        let mut tries = 0;
         loop {
             match self.try_once(&body) {
                 Err((_, true)) if tries < self.retries && start.elapsed() / 2 < self.timeout => {

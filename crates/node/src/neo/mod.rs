@@ -77,7 +77,8 @@ pub(crate) fn genesis(view: View, settings: Settings, fund: &[Hash160]) -> Resul
 pub(crate) fn report(block: u32, hashes: Vec<Hash256>, runs: Vec<Run>, events: &mut Vec<Event>) {
     for (hash, run) in hashes.into_iter().zip(runs) {
         events.extend(run.logs.into_iter().map(|(_, text)| Event::NeoLog(text)));
-        let (gas_consumed, fault) = (run.execution.gas_consumed, run.execution.fault);
+        let gas_consumed = run.execution.gas_consumed;
+        let fault = run.execution.fault;
         events.push(Event::NeoTransaction { hash, block, gas_consumed, fault });
     }
 }
@@ -88,8 +89,8 @@ impl NeoNode {
         let Some(ledger) = Ledger::open(store.latest())? else {
             return Ok(());
         };
-        let (network, funded) =
-            (ledger.settings().network, read_note::<Vec<Hash160>>(&ledger, FUNDED)?);
+        let network = ledger.settings().network;
+        let funded = read_note::<Vec<Hash160>>(&ledger, FUNDED)?;
         if let Some(given) = options.network.filter(|&given| given != network) {
             return Err(contradiction(format_args!(
                 "--neo-network is {given}, but the stored chain has {network}"

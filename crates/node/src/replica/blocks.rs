@@ -139,7 +139,8 @@ impl Replica {
 
 /// The blocks in their encodings, and the chains with them.
 fn join(built: Built, neo: NeoOutcome, mut events: Vec<Event>) -> (Blocks, ExecutedBlocks) {
-    let (mut ledger, NeoOutcome { view, block, runs, effects }) = (built.ledger, neo);
+    let mut ledger = built.ledger;
+    let NeoOutcome { view, block, runs, effects } = neo;
     *ledger.view_mut() = view;
     let neo_hashes: Vec<_> = block.transactions.iter().map(n3::Transaction::hash).collect();
     neo::report(block.header.index, neo_hashes.clone(), runs, &mut events);
@@ -195,7 +196,8 @@ impl Replica {
         } else if made.neo != given.neo {
             Err(invalid("N3", "the header does not follow from the proposal's time and randomness"))
         } else if made.neo_effects != given.neo_effects {
-            let (given, made) = (given.neo_effects, made.neo_effects);
+            let given = given.neo_effects;
+            let made = made.neo_effects;
             Err(invalid("N3", format_args!("its changes of state hash to {made}, and not {given}")))
         } else {
             Ok(executed)

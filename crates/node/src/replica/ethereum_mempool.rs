@@ -95,7 +95,8 @@ impl EthereumMempool {
         let cost = admission.check_payable(ledger)?;
         let account = admission.account;
 
-        let (size, is_new) = (tx.length() as u64, u64::from(old.is_none()));
+        let size = tx.length() as u64;
+        let is_new = u64::from(old.is_none());
         let room = |pool: &Self| check_room(pool.by_hash.len() as u64 + is_new, pool.size + size);
         // Transactions behind a nonce gap pay nothing while they wait, so they must not keep others out.
         if room(self).is_err() && nonce <= self.first_gap(sender, account.nonce) {
@@ -142,7 +143,8 @@ impl EthereumMempool {
     /// Removes the transactions that a new ledger has mined, and each sender's next one if the sender can no
     /// longer pay for it.
     pub(super) fn advance(&mut self, ledger: &Ledger, events: &mut Vec<Event>) -> Result<()> {
-        let (state, mut evicted) = (ledger.state(), Vec::new());
+        let state = ledger.state();
+        let mut evicted = Vec::new();
         for (&sender, queue) in &mut self.queues {
             let account = state.info(sender)?.unwrap_or_default();
             queue.nonce = account.nonce;
@@ -165,7 +167,8 @@ impl EthereumMempool {
     /// The transactions that have waited too long since they were last broadcast, and have no nonce gap
     /// before them.
     pub(super) fn due_for_rebroadcast(&mut self) -> Vec<SignedTransaction> {
-        let (now, mut size) = (Instant::now(), 0);
+        let now = Instant::now();
+        let mut size = 0;
         let ready = self.queues.values_mut().flat_map(|queue| {
             let nonces = queue.nonce..queue.first_gap(queue.nonce);
             queue.by_nonce.range_mut(nonces).map(|(_, entry)| entry)

@@ -38,7 +38,8 @@ pub struct ClusterGenesis {
 
 impl ClusterGenesis {
     pub(super) fn start_or_check(&self, store: &Arc<Store>) -> Result<(), StartError> {
-        let (chain, view) = (Chain::new(store.clone(), None), store.latest());
+        let chain = Chain::new(store.clone(), None);
+        let view = store.latest();
         let is_empty = view.neighbour(&[], None, false)?.is_none();
         match view.get(CLUSTER_DIGEST_KEY)? {
             Some(stored) if stored == self.digest[..] => Ok(()),

@@ -65,7 +65,8 @@ impl ReplicaMempools {
         match tx {
             RelayedTransaction::Ethereum(bytes) => {
                 // Recovering the sender is the costly part, so known transactions are skipped first.
-                let (hash, ledger) = (keccak256(bytes), node.ethereum.ledger()?);
+                let hash = keccak256(bytes);
+                let ledger = node.ethereum.ledger()?;
                 if self.ethereum.lock().find(hash).is_some() || ledger.place_of(hash)?.is_some() {
                     return Ok(());
                 }
@@ -96,7 +97,7 @@ impl ReplicaMempools {
         node.announce(tx, sender)
     }
 
-    /// Gives the ledger on which the transaction is valid.
+    /// Returns the ledger on which the transaction is valid.
     fn verify_neo(&self, node: &NeoNode, tx: &n3::Transaction) -> Result<n3::Ledger> {
         let hash = tx.hash();
         self.neo.lock().check_is_new(hash)?;
@@ -118,7 +119,8 @@ impl ReplicaMempools {
             |tx: &SignedTransaction| RelayedTransaction::Ethereum(tx.encoded_2718().into());
         let mut due: Vec<_> =
             self.ethereum.lock().due_for_rebroadcast().iter().map(encode).collect();
-        let (waiting, ledger) = (self.neo.lock().due_for_rebroadcast(), node.ledger()?);
+        let waiting = self.neo.lock().due_for_rebroadcast();
+        let ledger = node.ledger()?;
         // Votes wait for this thread, so the time is limited. The rest are verified when a block is built.
         let began = Instant::now();
         for tx in waiting.into_iter().take_while(|_| began.elapsed() < REVERIFICATION_TIME) {

@@ -82,7 +82,8 @@ impl Replica {
     /// The last height, with the time and the randomness of its blocks.
     pub fn head(&self) -> Result<(u64, u64, B256)> {
         let ledger = self.node.ethereum.ledger()?;
-        let (head, neo) = (ledger.head(), self.node.neo.ledger_in(ledger.view().clone())?);
+        let head = ledger.head();
+        let neo = self.node.neo.ledger_in(ledger.view().clone())?;
         // Neo's genesis has the same time on every network.
         let time = neo.head().timestamp.max(head.timestamp.saturating_mul(1_000));
         Ok((head.number, time, head.mix_hash))

@@ -80,7 +80,9 @@ impl NeoMempool {
 
     /// `ledger` may be later than the one on which the transaction was verified.
     pub(super) fn add(&mut self, ledger: &Ledger, tx: Transaction) -> Result<()> {
-        let (hash, size, sender) = (tx.hash(), tx.to_bytes().len(), tx.sender());
+        let hash = tx.hash();
+        let size = tx.to_bytes().len();
+        let sender = tx.sender();
         self.check_is_new(hash)?;
         let needed = self.pooled_fees.get(&sender).unwrap_or(&0).saturating_add(fees(&tx));
         let balance = ledger.gas_balance(sender)?;
@@ -125,7 +127,8 @@ impl NeoMempool {
 
     /// The best that fit a block together, with their fees within its limit.
     pub(super) fn best(&self) -> Vec<Transaction> {
-        let (mut room, mut fee_room) = (limits::BLOCK_SIZE, Settings::MAX_SYSTEM_FEE);
+        let mut room = limits::BLOCK_SIZE;
+        let mut fee_room = Settings::MAX_SYSTEM_FEE;
         let take = |(_, Entry { tx, size, .. }): (_, &Entry)| {
             (room, fee_room) = (room.checked_sub(*size)?, fee_room.checked_sub(tx.system_fee)?);
             Some(tx.clone())
@@ -138,7 +141,8 @@ impl NeoMempool {
     }
 
     pub(super) fn due_for_rebroadcast(&mut self) -> Vec<Transaction> {
-        let (now, mut size) = (Instant::now(), 0);
+        let now = Instant::now();
+        let mut size = 0;
         let due = self
             .entries
             .values_mut()

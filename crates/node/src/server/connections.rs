@@ -37,7 +37,7 @@ const RESERVED_DESCRIPTORS: u64 = 128;
 /// While connections are being turned away, the node says so this often.
 const WARNING_INTERVAL: Duration = Duration::from_secs(10);
 
-/// Raises the soft limit on open files, and gives how many connections fit in it.
+/// Raises the soft limit on open files, and returns how many connections fit in it.
 pub(super) fn capacity() -> io::Result<usize> {
     let descriptors = rlimit::increase_nofile_limit(1 << 20)?.min(1 << 20);
     Ok((descriptors - RESERVED_DESCRIPTORS.min(descriptors / 2)) as usize)
@@ -71,7 +71,8 @@ pub(super) struct Connection {
 impl Server {
     /// Until the node stops, and its connections have closed.
     pub(super) async fn accept(self: Arc<Self>, mut listener: TcpListener, protocol: Protocol) {
-        let (threads, mut open) = (Arc::new(Semaphore::new(OWN_THREADS)), JoinSet::new());
+        let threads = Arc::new(Semaphore::new(OWN_THREADS));
+        let mut open = JoinSet::new();
         let mut warned_at: Option<Instant> = None;
         while let Some((stream, _)) =
             self.stopping.run_until_cancelled(Listener::accept(&mut listener)).await
@@ -121,7 +122,8 @@ impl Server {
         protocol: Protocol,
         own_socket: Option<Arc<net::TcpStream>>,
     ) {
-        let (stopping, released) = (self.stopping.child_token(), CancellationToken::new());
+        let stopping = self.stopping.child_token();
+        let released = CancellationToken::new();
         let _in_use = released.clone().drop_guard();
         let connection = Arc::new(Connection { server: self, protocol, own_socket, _in_use });
         let service = service_fn(move |request: hyper::Request<Incoming>| {

@@ -28,7 +28,7 @@ fn is_listed(list: &[String], text: &str) -> bool {
 }
 
 impl Guard {
-    /// Gives the reason for refusing a request, if there is one.
+    /// Returns the reason for refusing a request, if there is one.
     pub fn refusal(&self, headers: &HeaderMap) -> Option<String> {
         let values = |name| {
             headers.get_all(name).into_iter().map(|value| String::from_utf8_lossy(value.as_bytes()))

@@ -65,7 +65,8 @@ impl Connection {
             ));
             return failure(StatusCode::PAYLOAD_TOO_LARGE, &error);
         };
-        let (server, protocol) = (&self.server, self.protocol);
+        let server = &self.server;
+        let protocol = self.protocol;
         // hyper drops this future when the client closes the connection.
         let abandoned = CancellationToken::new();
         let _on_drop = abandoned.clone().drop_guard();

@@ -80,7 +80,8 @@ pub fn serve(
     let result = runtime.block_on(server.clone().run(listeners, on_ready));
     runtime.shutdown_timeout(GRACE);
     result.map_err(failed)?;
-    let (in_store, other) = (server.node.store().failure(), server.node.failure.get());
+    let in_store = server.node.store().failure();
+    let other = server.node.failure.get();
     let failure = in_store.map(ToString::to_string).or(other.cloned());
     failure.map_or(Ok(()), |failure| Err(StartError(failure)))
 }
@@ -88,8 +89,8 @@ pub fn serve(
 #[cfg(unix)]
 fn interruption() -> io::Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
-    let (mut interrupt, mut terminate) =
-        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
     Ok(async move {
         tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
     })

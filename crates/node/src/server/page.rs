@@ -54,7 +54,8 @@ async fn respond(request: Request, guard: Guard, questions: mpsc::Sender<Questio
         return (StatusCode::FORBIDDEN, reason.split(';').next().unwrap_or_default().to_owned())
             .into_response();
     }
-    let (path, is_post) = (request.uri().path().to_owned(), request.method() == Method::POST);
+    let path = request.uri().path().to_owned();
+    let is_post = request.method() == Method::POST;
     let Ok(body) = body::to_bytes(request.into_body(), MAX_BODY).await else {
         return (StatusCode::PAYLOAD_TOO_LARGE, "a request may have 1 MiB").into_response();
     };

@@ -49,8 +49,10 @@ impl Server {
         protocol: Protocol,
         backlog: &Arc<Backlog>,
     ) -> Option<()> {
-        let (mut replies, mut notifications) = (FuturesUnordered::new(), SelectAll::new());
-        let (mut waiting, mut waiting_size) = (VecDeque::<Bytes>::new(), 0);
+        let mut replies = FuturesUnordered::new();
+        let mut notifications = SelectAll::new();
+        let mut waiting = VecDeque::<Bytes>::new();
+        let mut waiting_size = 0;
         let has_left = CancellationToken::new();
         let _on_return = has_left.clone().drop_guard();
         loop {

@@ -11,17 +11,18 @@ use super::*;
 #[test]
 fn a_plain_transfer_is_estimated_at_exactly_21000() {
     assert_eq!(
-        Bench::new().ask("eth_estimateGas", json!([{ "from": ALICE, "to": BOB, "value": "0x1" }])),
+        TestNode::new()
+            .ask("eth_estimateGas", json!([{ "from": ALICE, "to": BOB, "value": "0x1" }])),
         "0x5208"
     );
 }
 
 #[test]
 fn a_revert_with_no_data_has_empty_data_from_every_method() {
-    let bench = Bench::new();
-    let call = json!([{ "to": bench.place(1, "PUSH0 PUSH0 REVERT") }]);
+    let node = TestNode::new();
+    let call = json!([{ "to": node.place(1, "PUSH0 PUSH0 REVERT") }]);
     for method in ["eth_call", "eth_estimateGas", "eth_fillTransaction"] {
-        let RpcError { code, message, data } = bench.refusal(method, call.clone());
+        let RpcError { code, message, data } = node.refusal(method, call.clone());
         assert_eq!(
             (code, &*message, data),
             (3, "execution reverted", Some(json!("0x"))),
@@ -32,34 +33,33 @@ fn a_revert_with_no_data_has_empty_data_from_every_method() {
 
 #[test]
 fn an_estimate_is_the_least_gas_with_which_a_caught_call_still_succeeds() {
-    let bench = Bench::new();
-    let counter = bench.place(1, COUNTER);
+    let node = TestNode::new();
+    let counter = node.place(1, COUNTER);
     let caller =
-        bench.place(2, &format!("PUSH0 PUSH0 PUSH0 PUSH0 PUSH0 PUSH20 {counter:#x} GAS CALL"));
-    let gas = number(&bench.ask("eth_estimateGas", json!([{ "to": caller }])));
-    let logs = |gas: u64| {
-        bench.send(json!({ "to": caller, "gas": gas }))["logs"].as_array().unwrap().len()
-    };
+        node.place(2, &format!("PUSH0 PUSH0 PUSH0 PUSH0 PUSH0 PUSH20 {counter:#x} GAS CALL"));
+    let gas = number(&node.ask("eth_estimateGas", json!([{ "to": caller }])));
+    let logs =
+        |gas: u64| node.send(json!({ "to": caller, "gas": gas }))["logs"].as_array().unwrap().len();
     assert_eq!((logs(gas - 1), logs(gas)), (0, 1));
 }
 
 #[test]
 fn an_endless_call_ends_at_the_gas_limit() {
-    let bench = Bench::new();
-    let call = json!([{ "to": bench.place(1, "JUMPDEST PUSH0 JUMP"), "gas": 40_000_000 }]);
-    assert_eq!(bench.refusal("eth_call", call).message, "out of gas");
+    let node = TestNode::new();
+    let call = json!([{ "to": node.place(1, "JUMPDEST PUSH0 JUMP"), "gas": 40_000_000 }]);
+    assert_eq!(node.refusal("eth_call", call).message, "out of gas");
 }
 
 #[test]
 fn overrides_hold_for_one_call() {
-    let bench = Bench::new();
-    let counter = bench.place(1, COUNTER);
+    let node = TestNode::new();
+    let counter = node.place(1, COUNTER);
     let accounts = json!({ counter.to_string(): { "stateDiff": { "0x0": "0x9" } } });
-    assert_eq!(bench.ask("eth_call", json!([{ "to": counter }, "latest", accounts])), word(10));
+    assert_eq!(node.ask("eth_call", json!([{ "to": counter }, "latest", accounts])), word(10));
     let clock = json!({ STRANGER: { "code": code("TIMESTAMP BASEFEE ADD PUSH0 MSTORE PUSH1 32 PUSH0 RETURN") } });
     let block = json!({ "time": "0x5", "baseFeePerGas": "0x2" });
-    assert_eq!(bench.ask("eth_call", json!([{ "to": STRANGER }, "latest", clock, block])), word(7));
-    assert_eq!(bench.ask("eth_call", json!([{ "to": counter }])), word(1));
+    assert_eq!(node.ask("eth_call", json!([{ "to": STRANGER }, "latest", clock, block])), word(7));
+    assert_eq!(node.ask("eth_call", json!([{ "to": counter }])), word(1));
 }
 
 #[test]
@@ -72,7 +72,7 @@ fn typed_data_that_would_explode_is_refused() {
     }
     let data = json!({ "types": types, "primaryType": "T0", "domain": {}, "message": {} });
     assert!(
-        Bench::new()
+        TestNode::new()
             .refusal("eth_signTypedData_v4", json!([ALICE, data]))
             .message
             .contains("nested too deeply")
@@ -88,7 +88,7 @@ fn console_log_is_told_once_for_a_send_and_costs_what_it_would_anywhere() {
             heard.lock().unwrap().push(line);
         }
     };
-    let bench = Bench::with(Options { observer: Some(Box::new(observer)), ..Options::default() });
+    let node = TestNode::with(Options { observer: Some(Box::new(observer)), ..Options::default() });
     let values =
         DynSolValue::Tuple(vec!["%s is 100%".to_owned().into(), U256::from(7).into(), true.into()]);
     let input = Bytes::from(
@@ -96,7 +96,7 @@ fn console_log_is_told_once_for_a_send_and_costs_what_it_would_anywhere() {
     );
     let gas = ["0x636f6e736f6c652e6c6f67", "0x636f6e736f6c652e6c6f68"].map(|address| {
         let relay = format!("CALLDATASIZE PUSH0 PUSH0 CALLDATACOPY PUSH0 PUSH0 CALLDATASIZE PUSH0 PUSH11 {address} GAS STATICCALL");
-        bench.send(json!({ "to": bench.place(1, &relay), "input": input }))["gasUsed"].clone()
+        node.send(json!({ "to": node.place(1, &relay), "input": input }))["gasUsed"].clone()
     });
     assert_eq!(*lines.lock().unwrap(), ["7 is 100% true"]);
     assert_eq!(gas[0], gas[1]);
@@ -104,8 +104,8 @@ fn console_log_is_told_once_for_a_send_and_costs_what_it_would_anywhere() {
 
 #[test]
 fn a_public_node_neither_signs_nor_edits() {
-    let bench = Bench::with(Options { is_public: true, ..Options::default() });
-    assert_eq!(bench.ask("eth_accounts", json!([])), json!([]));
+    let node = TestNode::with(Options { is_public: true, ..Options::default() });
+    assert_eq!(node.ask("eth_accounts", json!([])), json!([]));
     for method in [
         "eth_sendTransaction",
         "eth_sendUnsignedTransaction",
@@ -115,7 +115,7 @@ fn a_public_node_neither_signs_nor_edits() {
         "anvil_dumpState",
         "pila_setAbi",
     ] {
-        let error = bench.refusal(method, json!([]));
+        let error = node.refusal(method, json!([]));
         assert!(error.code == -32601 && error.message.contains("--allow-dev-methods"), "{method}");
     }
 }

@@ -4,45 +4,45 @@ use super::*;
 
 #[test]
 fn a_fresh_chain_takes_a_dumps_accounts_and_blocks() {
-    let source = Bench::new();
+    let source = TestNode::new();
     let counter = source.place(1, COUNTER);
     source.ask("anvil_setBalance", json!([STRANGER, "0xde0b6b3a7640000"]));
     let hash =
         source.ask("eth_sendUnsignedTransaction", json!([{ "from": STRANGER, "to": counter }]));
     source.send(json!({ "to": counter }));
 
-    let bench = Bench::new();
+    let node = TestNode::new();
     assert_eq!(
-        bench.ask("anvil_loadState", json!([source.ask("anvil_dumpState", json!([]))])),
+        node.ask("anvil_loadState", json!([source.ask("anvil_dumpState", json!([]))])),
         true
     );
-    let bench = bench.restart(Mining::Auto);
-    assert_eq!(bench.head(), source.head());
+    let node = node.restart(Mining::Auto);
+    assert_eq!(node.head(), source.head());
     assert_eq!(
-        bench.ask("eth_getTransactionReceipt", json!([hash])),
+        node.ask("eth_getTransactionReceipt", json!([hash])),
         source.ask("eth_getTransactionReceipt", json!([hash]))
     );
-    assert_eq!(bench.send(json!({ "to": counter }))["logs"][0]["data"], word(3));
-    assert!(bench.refusal("eth_getBalance", json!([ALICE, "0x1"])).message.contains("not known"));
+    assert_eq!(node.send(json!({ "to": counter }))["logs"][0]["data"], word(3));
+    assert!(node.refusal("eth_getBalance", json!([ALICE, "0x1"])).message.contains("not known"));
 }
 
 #[test]
 fn a_chain_with_blocks_keeps_them() {
-    let bench = Bench::new();
-    let counter = bench.place(1, COUNTER);
-    let dump = bench.ask("anvil_dumpState", json!([]));
-    bench.send(json!({ "to": counter }));
-    bench.ask("anvil_loadState", json!([dump]));
-    assert_eq!((bench.height(), bench.slot_0(counter, "latest")), (1, 0));
-    assert_eq!(bench.ask("eth_getTransactionCount", json!([ALICE])), "0x1");
+    let node = TestNode::new();
+    let counter = node.place(1, COUNTER);
+    let dump = node.ask("anvil_dumpState", json!([]));
+    node.send(json!({ "to": counter }));
+    node.ask("anvil_loadState", json!([dump]));
+    assert_eq!((node.height(), node.slot_0(counter, "latest")), (1, 0));
+    assert_eq!(node.ask("eth_getTransactionCount", json!([ALICE])), "0x1");
 }
 
 #[test]
 fn a_damaged_dump_changes_nothing() {
-    let bench = Bench::new();
-    bench.tick();
-    let dump = bench.ask("anvil_dumpState", json!([]));
-    let (text, fresh) = (dump.as_str().unwrap(), Bench::new());
+    let node = TestNode::new();
+    node.tick();
+    let dump = node.ask("anvil_dumpState", json!([]));
+    let (text, fresh) = (dump.as_str().unwrap(), TestNode::new());
     for damaged in ["0x", "0x7b7d", &text[..text.len() / 4 * 2]] {
         assert_eq!(fresh.refusal("anvil_loadState", json!([damaged])).code, -32602);
     }
@@ -51,28 +51,28 @@ fn a_damaged_dump_changes_nothing() {
 
 #[test]
 fn a_revert_brings_back_the_genesis_that_a_dump_replaced() {
-    let (source, bench) = (Bench::new(), Bench::new());
+    let (source, node) = (TestNode::new(), TestNode::new());
     source.ask("anvil_setBalance", json!([STRANGER, "0x1"]));
     source.tick();
     let mut dump = unpacked(&source.ask("anvil_dumpState", json!([])));
     dump["blocks"][0]["header"]["extraData"] = json!("0x01");
-    let (genesis, snapshot) = (bench.head(), bench.ask("evm_snapshot", json!([])));
-    bench.ask("anvil_loadState", json!([Bytes::from(dump.to_string().into_bytes())]));
-    assert_ne!(bench.ask("eth_getBlockByNumber", json!(["0x0", false])), genesis);
-    bench.ask("evm_revert", json!([snapshot]));
-    assert_eq!(bench.head(), genesis);
+    let (genesis, snapshot) = (node.head(), node.ask("evm_snapshot", json!([])));
+    node.ask("anvil_loadState", json!([Bytes::from(dump.to_string().into_bytes())]));
+    assert_ne!(node.ask("eth_getBlockByNumber", json!(["0x0", false])), genesis);
+    node.ask("evm_revert", json!([snapshot]));
+    assert_eq!(node.head(), genesis);
 }
 
 #[test]
 fn a_dump_names_its_transactions_and_a_changed_chain_is_not_started_from_one() {
-    let (source, bench) = (Bench::new(), Bench::new());
+    let (source, node) = (TestNode::new(), TestNode::new());
     source.send(json!({ "to": BOB }));
     let mut dump = unpacked(&source.ask("anvil_dumpState", json!([])));
     dump["transactions"][0]["info"]["transaction_hash"] = word(7);
-    assert!(bench.node.start_from_dump(dump.to_string().as_bytes()).unwrap());
-    assert_eq!(bench.head()["transactions"], json!([word(7)]));
-    assert_eq!(bench.ask("eth_getTransactionReceipt", json!([word(7)]))["to"], BOB);
-    assert!(!bench.node.start_from_dump(dump.to_string().as_bytes()).unwrap());
+    assert!(node.node.start_from_dump(dump.to_string().as_bytes()).unwrap());
+    assert_eq!(node.head()["transactions"], json!([word(7)]));
+    assert_eq!(node.ask("eth_getTransactionReceipt", json!([word(7)]))["to"], BOB);
+    assert!(!node.node.start_from_dump(dump.to_string().as_bytes()).unwrap());
 }
 
 fn unpacked(dump: &Value) -> Value {
@@ -84,15 +84,15 @@ fn unpacked(dump: &Value) -> Value {
 fn a_changed_chain_starts_only_from_the_dump_that_it_has_loaded() {
     let dump = |balance: &str| json!({ "accounts": { STRANGER: { "nonce": 0, "balance": balance, "code": "0x", "storage": {} } } });
     let (own, other) = (dump("0x1"), dump("0x2").to_string());
-    let bench = Bench::new();
-    assert!(bench.node.start_from_dump(own.to_string().as_bytes()).unwrap());
-    bench.send(json!({ "to": STRANGER, "value": "0x5" }));
+    let node = TestNode::new();
+    assert!(node.node.start_from_dump(own.to_string().as_bytes()).unwrap());
+    node.send(json!({ "to": STRANGER, "value": "0x5" }));
 
-    let bench = bench.restart(Mining::Auto);
+    let node = node.restart(Mining::Auto);
     for saved in [own.to_string(), format!("{own:#}")] {
-        assert!(!bench.node.start_from_dump(saved.as_bytes()).unwrap());
+        assert!(!node.node.start_from_dump(saved.as_bytes()).unwrap());
     }
-    let error = bench.node.start_from_dump(other.as_bytes()).unwrap_err();
+    let error = node.node.start_from_dump(other.as_bytes()).unwrap_err();
     assert!(error.message.contains("did not start from this dump"), "{error}");
-    assert_eq!(bench.ask("eth_getBalance", json!([STRANGER])), "0x6");
+    assert_eq!(node.ask("eth_getBalance", json!([STRANGER])), "0x6");
 }

@@ -24,7 +24,7 @@ const COUNTER: &str = "PUSH0 SLOAD PUSH1 1 ADD DUP1 PUSH0 SSTORE PUSH0 MSTORE
     PUSH1 32 PUSH0 LOG0  PUSH1 32 PUSH0 RETURN";
 
 /// A node on a folder of its own.
-struct Bench {
+struct TestNode {
     node: Node,
     folder: TempDir,
 }
@@ -41,7 +41,7 @@ fn code(assembly: &str) -> Bytes {
     pila_evm::asm::assemble(assembly).unwrap().into()
 }
 
-impl Bench {
+impl TestNode {
     fn new() -> Self {
         Self::with(Options::default())
     }

@@ -6,65 +6,65 @@ fn transfer(from: &str, nonce: u64, tip: u64) -> Value {
     json!({ "from": from, "to": STRANGER, "nonce": nonce, "maxPriorityFeePerGas": tip, "maxFeePerGas": tip + 2_000_000_000 })
 }
 
-fn status(bench: &Bench) -> (u64, u64) {
-    let status = bench.ask("txpool_status", json!([]));
+fn status(node: &TestNode) -> (u64, u64) {
+    let status = node.ask("txpool_status", json!([]));
     (number(&status["pending"]), number(&status["queued"]))
 }
 
 #[test]
 fn a_transaction_after_a_gap_waits_until_it_is_filled() {
-    let bench = Bench::new();
-    let early = bench.ask("eth_sendTransaction", json!([transfer(ALICE, 1, 1)]));
-    assert_eq!((status(&bench), bench.height()), ((0, 1), 0));
-    assert!(bench.ask("eth_getTransactionByHash", json!([early]))["blockNumber"].is_null());
-    bench.send(transfer(ALICE, 0, 1));
-    assert_eq!(bench.ask("eth_getTransactionReceipt", json!([early]))["status"], "0x1");
-    assert_eq!(status(&bench), (0, 0));
+    let node = TestNode::new();
+    let early = node.ask("eth_sendTransaction", json!([transfer(ALICE, 1, 1)]));
+    assert_eq!((status(&node), node.height()), ((0, 1), 0));
+    assert!(node.ask("eth_getTransactionByHash", json!([early]))["blockNumber"].is_null());
+    node.send(transfer(ALICE, 0, 1));
+    assert_eq!(node.ask("eth_getTransactionReceipt", json!([early]))["status"], "0x1");
+    assert_eq!(status(&node), (0, 0));
 }
 
 #[test]
 fn the_pool_outlasts_a_restart_and_is_mined_best_paying_first() {
-    let bench = Bench::manual();
+    let node = TestNode::manual();
     let sent = [(ALICE, 0, 1), (ALICE, 1, 9), (BOB, 0, 5)];
     let hashes = sent.map(|(from, nonce, tip)| {
-        bench.ask("eth_sendTransaction", json!([transfer(from, nonce, tip)]))
+        node.ask("eth_sendTransaction", json!([transfer(from, nonce, tip)]))
     });
-    let bench = bench.restart(Mining::Manual);
-    assert_eq!(bench.ask("eth_getTransactionCount", json!([ALICE, "pending"])), "0x2");
-    let pending = bench.ask("eth_getBlockByNumber", json!(["pending", false]));
-    bench.tick();
-    assert_eq!(bench.head()["transactions"], json!([hashes[2], hashes[0], hashes[1]]));
-    assert_eq!(pending["transactions"], bench.head()["transactions"]);
+    let node = node.restart(Mining::Manual);
+    assert_eq!(node.ask("eth_getTransactionCount", json!([ALICE, "pending"])), "0x2");
+    let pending = node.ask("eth_getBlockByNumber", json!(["pending", false]));
+    node.tick();
+    assert_eq!(node.head()["transactions"], json!([hashes[2], hashes[0], hashes[1]]));
+    assert_eq!(pending["transactions"], node.head()["transactions"]);
 }
 
 #[test]
 fn a_replacement_must_pay_a_tenth_more() {
-    let bench = Bench::manual();
+    let node = TestNode::manual();
     let priced = |price: u64| json!([{ "to": BOB, "nonce": 0, "gasPrice": price }]);
-    let first = bench.ask("eth_sendTransaction", priced(2_000_000_000));
-    let refusal = bench.refusal("eth_sendTransaction", priced(2_199_999_999));
+    let first = node.ask("eth_sendTransaction", priced(2_000_000_000));
+    let refusal = node.refusal("eth_sendTransaction", priced(2_199_999_999));
     assert!(refusal.message.contains("replacement transaction underpriced"));
-    let second = bench.ask("eth_sendTransaction", priced(2_200_000_000));
-    assert!(bench.ask("eth_getTransactionByHash", json!([first])).is_null());
-    bench.ask("evm_setAutomine", json!([true]));
-    assert_eq!(bench.head()["transactions"], json!([second]));
+    let second = node.ask("eth_sendTransaction", priced(2_200_000_000));
+    assert!(node.ask("eth_getTransactionByHash", json!([first])).is_null());
+    node.ask("evm_setAutomine", json!([true]));
+    assert_eq!(node.head()["transactions"], json!([second]));
 }
 
 #[test]
 fn a_revert_drops_what_came_to_the_pool_after_the_snapshot() {
-    let bench = Bench::manual();
-    bench.send(transfer(ALICE, 0, 1));
-    let snapshot = bench.ask("evm_snapshot", json!([]));
-    bench.send(transfer(BOB, 0, 1));
-    bench.ask("evm_revert", json!([snapshot]));
-    assert_eq!(status(&bench), (1, 0));
+    let node = TestNode::manual();
+    node.send(transfer(ALICE, 0, 1));
+    let snapshot = node.ask("evm_snapshot", json!([]));
+    node.send(transfer(BOB, 0, 1));
+    node.ask("evm_revert", json!([snapshot]));
+    assert_eq!(status(&node), (1, 0));
 }
 
 #[test]
 fn refusals_have_the_words_that_clients_look_for() {
-    for bench in [Bench::new(), Bench::manual()] {
-        bench.send(transfer(ALICE, 0, 1));
-        bench.tick();
+    for node in [TestNode::new(), TestNode::manual()] {
+        node.send(transfer(ALICE, 0, 1));
+        node.tick();
         for (fields, words) in [
             (json!({ "nonce": 0 }), "nonce too low"),
             (json!({ "value": U256::MAX >> 1 }), "insufficient funds"),
@@ -76,21 +76,21 @@ fn refusals_have_the_words_that_clients_look_for() {
         ] {
             let mut tx = fields;
             tx["to"] = json!(BOB);
-            let message = bench.refusal("eth_sendTransaction", json!([tx])).message;
+            let message = node.refusal("eth_sendTransaction", json!([tx])).message;
             assert!(message.contains(words), "{message}");
         }
-        assert_eq!(status(&bench), (0, 0));
+        assert_eq!(status(&node), (0, 0));
     }
 }
 
 #[test]
 fn two_impersonated_senders_of_one_transaction_get_two_hashes() {
-    let bench = Bench::new();
-    let contract = bench.place(1, "STOP").to_string().to_lowercase();
+    let node = TestNode::new();
+    let contract = node.place(1, "STOP").to_string().to_lowercase();
     let receipts = [STRANGER, &contract].map(|sender| {
-        bench.ask("hardhat_impersonateAccount", json!([sender]));
-        bench.ask("hardhat_setBalance", json!([sender, "0xde0b6b3a7640000"]));
-        let receipt = bench.send(transfer(sender, 0, 1));
+        node.ask("hardhat_impersonateAccount", json!([sender]));
+        node.ask("hardhat_setBalance", json!([sender, "0xde0b6b3a7640000"]));
+        let receipt = node.send(transfer(sender, 0, 1));
         assert_eq!(receipt["from"], sender);
         receipt
     });
@@ -99,8 +99,8 @@ fn two_impersonated_senders_of_one_transaction_get_two_hashes() {
 
 #[test]
 fn a_failing_transaction_is_mined() {
-    let bench = Bench::new();
-    assert_eq!(bench.send(json!({ "to": bench.place(1, "PUSH0 PUSH0 REVERT") }))["status"], "0x0");
+    let node = TestNode::new();
+    assert_eq!(node.send(json!({ "to": node.place(1, "PUSH0 PUSH0 REVERT") }))["status"], "0x0");
 }
 
 #[test]
@@ -120,11 +120,11 @@ fn every_hardfork_mines_and_traces() {
 
 #[test]
 fn a_transaction_may_offer_more_gas_than_it_may_burn() {
-    let bench = Bench::new();
-    bench.ask("anvil_setBlockGasLimit", json!([1_u64 << 50]));
+    let node = TestNode::new();
+    node.ask("anvil_setBlockGasLimit", json!([1_u64 << 50]));
     let send = |to| json!({ "to": to, "gas": 1_000_000_000_000_u64 });
-    assert_eq!(bench.send(send(bench.place(1, COUNTER)))["status"], "0x1");
-    let hungry = bench.place(2, "PUSH0 PUSH4 0x05000000 MSTORE");
-    let refusal = bench.refusal("eth_sendTransaction", json!([send(hungry)]));
+    assert_eq!(node.send(send(node.place(1, COUNTER)))["status"], "0x1");
+    let hungry = node.place(2, "PUSH0 PUSH4 0x05000000 MSTORE");
+    let refusal = node.refusal("eth_sendTransaction", json!([send(hungry)]));
     assert!(refusal.message.contains("10000000000"), "{refusal}");
 }

@@ -3,24 +3,24 @@
 use super::*;
 
 /// A transaction, second in its block, that calls the counter and then self-destructs.
-fn traced() -> (Bench, Value, Address, Address) {
-    let bench = Bench::manual();
-    let counter = bench.place(1, COUNTER);
-    let outer = bench.place(
+fn traced() -> (TestNode, Value, Address, Address) {
+    let node = TestNode::manual();
+    let counter = node.place(1, COUNTER);
+    let outer = node.place(
         2,
         &format!("PUSH0 PUSH0 PUSH0 PUSH0 PUSH0 PUSH20 {counter:#x} GAS CALL CALLER SELFDESTRUCT"),
     );
-    bench.send(json!({ "to": counter }));
-    let hash = bench.ask("eth_sendTransaction", json!([{ "to": outer, "value": "0x5" }]));
-    bench.tick();
-    bench.ask("anvil_setCode", json!([counter, "0x"]));
-    (bench, hash, counter, outer)
+    node.send(json!({ "to": counter }));
+    let hash = node.ask("eth_sendTransaction", json!([{ "to": outer, "value": "0x5" }]));
+    node.tick();
+    node.ask("anvil_setCode", json!([counter, "0x"]));
+    (node, hash, counter, outer)
 }
 
 #[test]
 fn steps_come_from_the_state_that_the_transaction_had() {
-    let (bench, hash, ..) = traced();
-    let trace = bench.ask("debug_traceTransaction", json!([hash]));
+    let (node, hash, ..) = traced();
+    let trace = node.ask("debug_traceTransaction", json!([hash]));
     let steps = trace["structLogs"].as_array().unwrap();
     let storage = |op: &str| {
         steps.iter().find(|step| step["op"] == op).unwrap()["storage"][word(0).as_str().unwrap()]
@@ -29,18 +29,18 @@ fn steps_come_from_the_state_that_the_transaction_had() {
     assert_eq!((storage("SLOAD"), storage("SSTORE")), (word(1), word(2)));
     assert_eq!(
         trace["gas"],
-        number(&bench.ask("eth_getTransactionReceipt", json!([hash]))["gasUsed"])
+        number(&node.ask("eth_getTransactionReceipt", json!([hash]))["gasUsed"])
     );
     let short =
-        bench.ask("debug_traceTransaction", json!([hash, { "limit": 2, "disableStack": true }]));
+        node.ask("debug_traceTransaction", json!([hash, { "limit": 2, "disableStack": true }]));
     assert_eq!(short["structLogs"].as_array().unwrap().len(), 2);
     assert!(short["structLogs"][1].get("stack").is_none());
 }
 
 #[test]
 fn the_call_tracer_gives_the_tree() {
-    let (bench, hash, counter, outer) = traced();
-    let top = bench.ask(
+    let (node, hash, counter, outer) = traced();
+    let top = node.ask(
         "debug_traceTransaction",
         json!([hash, { "tracer": "callTracer", "tracerConfig": { "withLog": true } }]),
     );
@@ -57,12 +57,12 @@ fn the_call_tracer_gives_the_tree() {
 
 #[test]
 fn the_deepest_calls_are_traced() {
-    let bench = Bench::new();
-    bench.ask("evm_setBlockGasLimit", json!([10_000_000_000_u64]));
-    bench.tick();
-    let endless = bench.place(1, "PUSH0 PUSH0 PUSH0 PUSH0 ADDRESS GAS DELEGATECALL");
+    let node = TestNode::new();
+    node.ask("evm_setBlockGasLimit", json!([10_000_000_000_u64]));
+    node.tick();
+    let endless = node.place(1, "PUSH0 PUSH0 PUSH0 PUSH0 ADDRESS GAS DELEGATECALL");
     // Reading the reply as a value fails on its depth, after the node has made all of it.
-    let error = bench.refusal(
+    let error = node.refusal(
         "debug_traceCall",
         json!([{ "to": endless }, "latest", { "tracer": "callTracer" }]),
     );
@@ -71,9 +71,9 @@ fn the_deepest_calls_are_traced() {
 
 #[test]
 fn the_prestate_tracer_gives_what_was_read_or_what_changed() {
-    let (bench, hash, counter, _) = traced();
+    let (node, hash, counter, _) = traced();
     let trace = |config| {
-        bench.ask(
+        node.ask(
             "debug_traceTransaction",
             json!([hash, { "tracer": "prestateTracer", "tracerConfig": config }]),
         )

@@ -8,27 +8,27 @@ fn transfer(amount: i64) -> [Argument; 4] {
 
 #[test]
 fn a_sent_transaction_is_in_a_block_with_its_log() {
-    let bench = Bench::new();
-    let hash = bench.send(*n3::GAS, "transfer", &transfer(5));
+    let node = TestNode::new();
+    let hash = node.send(*n3::GAS, "transfer", &transfer(5));
     let (block, tx) =
-        (bench.ask("getblock", json!([1, true])), bench.ask("getrawtransaction", json!([hash, 1])));
+        (node.ask("getblock", json!([1, true])), node.ask("getrawtransaction", json!([hash, 1])));
     assert_eq!(
         (&block["tx"][0]["hash"], &tx["blockhash"], &tx["confirmations"]),
         (&hash, &block["hash"], &json!(1))
     );
     assert_eq!(
-        [bench.ask("getbestblockhash", json!([])), bench.ask("getblockhash", json!([1]))],
+        [node.ask("getbestblockhash", json!([])), node.ask("getblockhash", json!([1]))],
         [block["hash"].clone(), block["hash"].clone()]
     );
-    assert_eq!(bench.ask("getblockheader", json!([0, true]))["nextblockhash"], block["hash"]);
+    assert_eq!(node.ask("getblockheader", json!([0, true]))["nextblockhash"], block["hash"]);
     assert_eq!(
-        [bench.ask("getblockcount", json!([])), bench.ask("gettransactionheight", json!([hash]))],
+        [node.ask("getblockcount", json!([])), node.ask("gettransactionheight", json!([hash]))],
         [2, 1]
     );
-    let raw = bench.ask("getrawtransaction", json!([hash]));
-    assert_eq!(bench.ask("calculatenetworkfee", json!([raw]))["networkfee"], tx["netfee"]);
+    let raw = node.ask("getrawtransaction", json!([hash]));
+    assert_eq!(node.ask("calculatenetworkfee", json!([raw]))["networkfee"], tx["netfee"]);
 
-    let log = bench.ask("getapplicationlog", json!([hash, "application"]));
+    let log = node.ask("getapplicationlog", json!([hash, "application"]));
     assert_eq!(
         (
             &log["executions"][0]["gasconsumed"],
@@ -36,7 +36,7 @@ fn a_sent_transaction_is_in_a_block_with_its_log() {
         ),
         (&tx["sysfee"], &json!("Transfer"))
     );
-    let of_block = bench.ask("getapplicationlog", json!([block["hash"], "PostPersist"]));
+    let of_block = node.ask("getapplicationlog", json!([block["hash"], "PostPersist"]));
     assert_eq!(
         (of_block["executions"].as_array().unwrap().len(), &of_block["blockhash"]),
         (1, &block["hash"])
@@ -45,8 +45,8 @@ fn a_sent_transaction_is_in_a_block_with_its_log() {
 
 #[test]
 fn each_refusal_has_neos_code_and_changes_nothing() {
-    let (bench, committee) = (Bench::new(), Account::committee());
-    let sound = bench.prepare(vec![0x11]);
+    let (node, committee) = (TestNode::new(), Account::committee());
+    let sound = node.prepare(vec![0x11]);
     let signed = |account: &Account, edit: &dyn Fn(&mut Transaction)| {
         let mut tx = sound.clone();
         edit(&mut tx);
@@ -65,10 +65,10 @@ fn each_refusal_has_neos_code_and_changes_nothing() {
         (signed(&committee, &|tx| tx.valid_until_block = 0), -510),
         (signed(&poor, &|tx| tx.signers = vec![Signer::new(stranger(), Scopes::Global)]), -511),
     ] {
-        assert_eq!(bench.error_code("sendrawtransaction", json!([base64(bytes)])), code);
+        assert_eq!(node.error_code("sendrawtransaction", json!([base64(bytes)])), code);
     }
-    assert_eq!(bench.ask("getblockcount", json!([])), 1);
-    bench.ask("sendrawtransaction", json!([base64(sound.to_bytes())]));
+    assert_eq!(node.ask("getblockcount", json!([])), 1);
+    node.ask("sendrawtransaction", json!([base64(sound.to_bytes())]));
 
     let unknown = "11".repeat(32);
     for (method, params, code) in [
@@ -81,29 +81,28 @@ fn each_refusal_has_neos_code_and_changes_nothing() {
         ("getblockhash", json!([9]), -109),
         ("eth_chainId", json!([]), -32601),
     ] {
-        assert_eq!(bench.error_code(method, params), code, "{method}");
+        assert_eq!(node.error_code(method, params), code, "{method}");
     }
 }
 
 #[test]
 fn a_funded_account_has_its_balances_and_its_transfers() {
-    let bench =
-        Bench::with(NeoOptions { fund: vec![stranger(), stranger()], ..NeoOptions::default() });
-    let hash = bench.send(*n3::NEO, "transfer", &transfer(5));
+    let node =
+        TestNode::with(NeoOptions { fund: vec![stranger(), stranger()], ..NeoOptions::default() });
+    let hash = node.send(*n3::NEO, "transfer", &transfer(5));
     let balances =
-        bench.ask("getnep17balances", json!([stranger().to_address(Dialect::N3)]))["balance"]
-            .take();
+        node.ask("getnep17balances", json!([stranger().to_address(Dialect::N3)]))["balance"].take();
     let amount = |symbol: &str| {
         balances.as_array().unwrap().iter().find(|it| it["symbol"] == symbol).unwrap()["amount"]
             .clone()
     };
     assert_eq!([amount("NEO"), amount("GAS")], ["10005", "100000000005000"]);
-    let received = bench.ask("getnep17transfers", json!([stranger()]))["received"].take();
+    let received = node.ask("getnep17transfers", json!([stranger()]))["received"].take();
     assert_eq!(
         (received.as_array().unwrap().len(), &received[1]["txhash"], &received[1]["amount"]),
         (2, &hash, &json!("5"))
     );
-    assert_eq!(bench.ask("getnep17transfers", json!([stranger(), 0, 1]))["received"], json!([]));
+    assert_eq!(node.ask("getnep17transfers", json!([stranger(), 0, 1]))["received"], json!([]));
 }
 
 #[test]
@@ -128,59 +127,59 @@ fn unique_tokens_are_listed_for_their_owner() {
     }
     let abi =
         json!({ "methods": methods, "events": [{ "name": "Transfer", "parameters": any(4) }] });
-    let bench = Bench::new();
-    let token = bench.deploy(
+    let node = TestNode::new();
+    let token = node.deploy(
         &text,
         &json!({ "name": "Art", "supportedstandards": ["NEP-11"], "abi": abi, "features": {}, "trusts": [] }).to_string(),
     );
     let held = |account: Hash160| {
-        bench.ask("getnep11balances", json!([account]))["balance"][0]["tokens"].clone()
+        node.ask("getnep11balances", json!([account]))["balance"][0]["tokens"].clone()
     };
-    bench.send(token, "mint", &[committee().into()]);
-    bench.send(token, "mint", &[stranger().into()]);
+    node.send(token, "mint", &[committee().into()]);
+    node.send(token, "mint", &[stranger().into()]);
     assert_eq!(
         [held(committee()), held(stranger())],
         [Value::Null, json!([{ "tokenid": "0a", "amount": "1", "lastupdatedblock": 3 }])]
     );
-    assert_eq!(bench.ask("getnep11transfers", json!([stranger()]))["received"][0]["tokenid"], "0a");
+    assert_eq!(node.ask("getnep11transfers", json!([stranger()]))["received"][0]["tokenid"], "0a");
     assert_eq!(
-        bench.ask("getnep11properties", json!([token, "0a"])),
+        node.ask("getnep11properties", json!([token, "0a"])),
         json!({ "name": "First", "id": "Cg==" })
     );
 }
 
 #[test]
 fn a_revert_takes_back_blocks_and_the_clock() {
-    let bench = Bench::new();
+    let node = TestNode::new();
     let time = || {
-        bench.ask("getblockheader", json!([bench.ask("getbestblockhash", json!([])), true]))["time"]
+        node.ask("getblockheader", json!([node.ask("getbestblockhash", json!([])), true]))["time"]
             .as_u64()
             .unwrap()
     };
-    assert_eq!(bench.ask("pila_mine", json!([2])), 3);
-    let (start, snapshot) = (time(), bench.ask("pila_snapshot", json!([])));
-    bench.ask("pila_increaseTime", json!([3_600]));
-    let hash = bench.send(*n3::GAS, "transfer", &transfer(5));
+    assert_eq!(node.ask("pila_mine", json!([2])), 3);
+    let (start, snapshot) = (time(), node.ask("pila_snapshot", json!([])));
+    node.ask("pila_increaseTime", json!([3_600]));
+    let hash = node.send(*n3::GAS, "transfer", &transfer(5));
     assert!(time() >= start + 3_600_000);
-    bench.ask("pila_mine", json!([3, 3_600]));
+    node.ask("pila_mine", json!([3, 3_600]));
     assert!(time() >= start + 4 * 3_600_000);
 
-    let later = bench.ask("pila_snapshot", json!([]));
+    let later = node.ask("pila_snapshot", json!([]));
     assert_eq!(
-        [&snapshot, &later, &snapshot].map(|id| bench.ask("pila_revert", json!([id]))),
+        [&snapshot, &later, &snapshot].map(|id| node.ask("pila_revert", json!([id]))),
         [true, false, false]
     );
     assert_eq!(
-        (bench.error_code("getrawtransaction", json!([hash])), bench.ask("pila_mine", json!([]))),
+        (node.error_code("getrawtransaction", json!([hash])), node.ask("pila_mine", json!([]))),
         (-103, json!(4))
     );
     assert!(time() < start + 3_600_000);
-    assert_eq!(bench.ask("getnep17balances", json!([stranger()]))["balance"], json!([]));
+    assert_eq!(node.ask("getnep17balances", json!([stranger()]))["balance"], json!([]));
 }
 
 #[test]
 fn another_nodes_block_is_taken_unless_the_node_is_public() {
-    let (source, copy) = (Bench::new(), Bench::new());
+    let (source, copy) = (TestNode::new(), TestNode::new());
     source.send(*n3::GAS, "transfer", &transfer(5));
     let block = json!([source.ask("getblock", json!([1]))]);
     assert_eq!(
@@ -188,7 +187,7 @@ fn another_nodes_block_is_taken_unless_the_node_is_public() {
         source.ask("getbestblockhash", json!([]))
     );
     assert_eq!(copy.error_code("submitblock", block.clone()), -501);
-    let public = Bench(
+    let public = TestNode(
         Node::open(Store::temporary(), Options { is_public: true, ..Options::default() }).unwrap(),
     );
     assert_eq!(

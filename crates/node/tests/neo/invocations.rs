@@ -4,12 +4,12 @@ use super::*;
 
 #[test]
 fn diagnostics_tell_the_calls_the_changes_and_the_missing_witnesses() {
-    let bench = Bench::new();
-    let counter = bench.deploy_example("counter");
+    let node = TestNode::new();
+    let counter = node.deploy_example("counter");
     let arguments =
         json!([{ "type": "Hash160", "value": stranger() }, { "type": "Integer", "value": "5" }]);
     let add = |scopes: &str| {
-        bench.ask(
+        node.ask(
             "invokefunction",
             json!([counter, "add", arguments, [{ "account": stranger(), "scopes": scopes }], true]),
         )
@@ -28,7 +28,7 @@ fn diagnostics_tell_the_calls_the_changes_and_the_missing_witnesses() {
         refused["diagnostics"]["missingwitnesses"],
         json!([{ "account": stranger(), "contract": counter, "scopes": "None" }])
     );
-    assert_eq!(bench.error_code("getstorage", json!([counter, base64("total")])), -104);
+    assert_eq!(node.error_code("getstorage", json!([counter, base64("total")])), -104);
 }
 
 #[test]
@@ -37,33 +37,33 @@ fn a_test_invocation_has_100_gas_unless_the_node_allows_more() {
         assemble(Dialect::N3, "PUSH 10000000000 SYSCALL System.Runtime.BurnGas").unwrap()
     )]);
     let generous =
-        Bench::with(NeoOptions { max_gas: Some(10_100_000_000), ..NeoOptions::default() });
+        TestNode::with(NeoOptions { max_gas: Some(10_100_000_000), ..NeoOptions::default() });
     assert_eq!(
-        [Bench::new(), generous]
-            .map(|bench| bench.ask("invokescript", burn.clone())["state"].take()),
+        [TestNode::new(), generous]
+            .map(|node| node.ask("invokescript", burn.clone())["state"].take()),
         ["FAULT", "HALT"]
     );
 }
 
 #[test]
 fn a_session_walks_an_iterator_as_it_was() {
-    let bench = Bench::new();
+    let node = TestNode::new();
     let block =
-        |byte| bench.send(*n3::POLICY, "blockAccount", &[pila_neo_format::Hash([byte; 20]).into()]);
+        |byte| node.send(*n3::POLICY, "blockAccount", &[pila_neo_format::Hash([byte; 20]).into()]);
     (1..=3).for_each(|byte| drop(block(byte)));
-    let opened = bench.ask("invokefunction", json!([*n3::POLICY, "getBlockedAccounts"]));
+    let opened = node.ask("invokefunction", json!([*n3::POLICY, "getBlockedAccounts"]));
     block(4);
     let take = |count| json!([opened["session"], opened["stack"][0]["id"], count]);
     assert_eq!(
-        [2, 2, 2].map(|count| bench.ask("traverseiterator", take(count)).as_array().unwrap().len()),
+        [2, 2, 2].map(|count| node.ask("traverseiterator", take(count)).as_array().unwrap().len()),
         [2, 1, 0]
     );
-    assert_eq!(bench.error_code("traverseiterator", take(101)), -32602);
-    assert_eq!(bench.error_code("traverseiterator", json!([opened["session"], "other", 1])), -108);
-    assert_eq!(bench.ask("terminatesession", json!([opened["session"]])), true);
-    assert_eq!(bench.error_code("traverseiterator", take(1)), -107);
+    assert_eq!(node.error_code("traverseiterator", take(101)), -32602);
+    assert_eq!(node.error_code("traverseiterator", json!([opened["session"], "other", 1])), -108);
+    assert_eq!(node.ask("terminatesession", json!([opened["session"]])), true);
+    assert_eq!(node.error_code("traverseiterator", take(1)), -107);
 
-    let page = bench.ask("findstorage", json!([-7, "Dw==", 3]));
+    let page = node.ask("findstorage", json!([-7, "Dw==", 3]));
     assert_eq!(
         (&page["next"], &page["truncated"], page["results"].as_array().unwrap().len()),
         (&json!(4), &json!(false), 1)
@@ -72,24 +72,24 @@ fn a_session_walks_an_iterator_as_it_was() {
 
 #[test]
 fn a_contracts_verify_method_can_be_tried() {
-    let bench = Bench::new();
+    let node = TestNode::new();
     let verify = |account: Hash160| {
-        bench.ask(
+        node.ask(
             "invokecontractverify",
             json!(["Treasury", [], [{ "account": account, "scopes": "Global" }]]),
         )["stack"][0]["value"]
             .take()
     };
     assert_eq!([verify(committee()), verify(stranger())], [true, false]);
-    assert_eq!(bench.error_code("invokecontractverify", json!(["GasToken"])), -512);
+    assert_eq!(node.error_code("invokecontractverify", json!(["GasToken"])), -512);
 }
 
 #[test]
 fn parameters_of_every_type_reach_the_contract_and_malformed_ones_are_refused() {
-    let bench = Bench::new();
-    let library = bench.ask("getcontractstate", json!(["stdlib"]))["hash"].take();
+    let node = TestNode::new();
+    let library = node.ask("getcontractstate", json!(["stdlib"]))["hash"].take();
     let to_json = |parameter: Value| {
-        bench.0.neo_request("invokefunction", json!([library, "jsonSerialize", [parameter]]))
+        node.0.neo_request("invokefunction", json!([library, "jsonSerialize", [parameter]]))
     };
     let typed = |kind: &str, value: Value| json!({ "type": kind, "value": value });
     let map = typed(
@@ -114,9 +114,9 @@ fn parameters_of_every_type_reach_the_contract_and_malformed_ones_are_refused() 
 
 #[test]
 fn sessions_make_room_when_their_iterators_are_large() {
-    let bench = Bench::new();
+    let node = TestNode::new();
     let method = json!({ "name": "find", "parameters": [], "returntype": "Any", "offset": 0, "safe": false });
-    let finder = bench.deploy(
+    let finder = node.deploy(
         "PUSH 60000 NEWBUFFER PUSH1 SYSCALL System.Storage.Local.Put PUSH 1800
          again: PUSH0 PUSH0 SYSCALL System.Storage.Local.Find SWAP DEC DUP JMPIF @again
          DROP PUSH 1800 PACK",
@@ -126,7 +126,7 @@ fn sessions_make_room_when_their_iterators_are_large() {
     let script =
         [call_script(finder, "find", &[]), assemble(Dialect::N3, "UNPACK DROP").unwrap()].concat();
     let sessions =
-        [(); 3].map(|()| bench.ask("invokescript", json!([base64(&script)]))["session"].take());
-    let is_open = |session| bench.0.neo_request("terminatesession", json!([session])).is_ok();
+        [(); 3].map(|()| node.ask("invokescript", json!([base64(&script)]))["session"].take());
+    let is_open = |session| node.0.neo_request("terminatesession", json!([session])).is_ok();
     assert_eq!(sessions.map(is_open), [false, true, true]);
 }

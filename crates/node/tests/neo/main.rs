@@ -16,7 +16,7 @@ use pila_node::{NeoOptions, Node, Options};
 use pila_store::Store;
 use serde_json::{Value, json};
 
-struct Bench(Node);
+struct TestNode(Node);
 
 fn base64(bytes: impl AsRef<[u8]>) -> String {
     BASE64_STANDARD.encode(bytes)
@@ -36,7 +36,7 @@ fn call_script(contract: Hash160, method: &str, arguments: &[Argument]) -> Vec<u
     script.finish()
 }
 
-impl Bench {
+impl TestNode {
     fn new() -> Self {
         Self::with(NeoOptions::default())
     }

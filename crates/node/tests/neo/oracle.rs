@@ -48,11 +48,11 @@ fn serve() -> (String, Receiver<String>) {
 }
 
 /// What the example contract stores: the answer, or the code of the failure.
-fn answer(bench: &Bench, asker: Hash160, url: &str, filter: &str) -> Vec<u8> {
-    bench.send(asker, "ask", &[url.into(), filter.into()]);
-    assert_eq!([(); 2].map(|()| bench.0.answer_oracle_requests().unwrap()), [1, 0]);
+fn answer(node: &TestNode, asker: Hash160, url: &str, filter: &str) -> Vec<u8> {
+    node.send(asker, "ask", &[url.into(), filter.into()]);
+    assert_eq!([(); 2].map(|()| node.0.answer_oracle_requests().unwrap()), [1, 0]);
     BASE64_STANDARD
-        .decode(bench.ask("getstorage", json!([asker, base64("last")])).as_str().unwrap())
+        .decode(node.ask("getstorage", json!([asker, base64("last")])).as_str().unwrap())
         .unwrap()
 }
 
@@ -60,19 +60,19 @@ const FORBIDDEN: &[u8] = &[0x18];
 
 #[test]
 fn by_default_nobody_is_contacted() {
-    let ((url, asked), bench) = (serve(), Bench::new());
-    assert_eq!(answer(&bench, bench.deploy_example("asker"), &url, ""), FORBIDDEN);
+    let ((url, asked), node) = (serve(), TestNode::new());
+    assert_eq!(answer(&node, node.deploy_example("asker"), &url, ""), FORBIDDEN);
     assert!(asked.try_recv().is_err());
 }
 
 #[test]
 fn allowed_data_is_fetched_filtered_and_stored() {
     let (url, asked) = serve();
-    let bench = Bench::with(NeoOptions {
+    let node = TestNode::with(NeoOptions {
         oracle_allow: vec![format!("{url}/open").parse().unwrap()],
         ..NeoOptions::default()
     });
-    let asker = bench.deploy_example("asker");
+    let asker = node.deploy_example("asker");
     for (path, filter, expected) in [
         ("/open/price", "$.price.usd", &b"[42]"[..]),
         ("/open/moved", "", br#"{"price": {"usd": 42}}"#),
@@ -87,7 +87,7 @@ fn allowed_data_is_fetched_filtered_and_stored() {
         ("/open/%2e%2e/secret", "", FORBIDDEN),
         ("/open/..%2fsecret", "", FORBIDDEN),
     ] {
-        assert_eq!(answer(&bench, asker, &format!("{url}{path}"), filter), expected, "{path}");
+        assert_eq!(answer(&node, asker, &format!("{url}{path}"), filter), expected, "{path}");
     }
     let (other, asked_of_other) = serve();
     for elsewhere in [
@@ -95,7 +95,7 @@ fn allowed_data_is_fetched_filtered_and_stored() {
         format!("{url}@{}/open/price", &other["http://".len()..]),
         "file:///open".to_owned(),
     ] {
-        assert_eq!(answer(&bench, asker, &elsewhere, ""), FORBIDDEN, "{elsewhere}");
+        assert_eq!(answer(&node, asker, &elsewhere, ""), FORBIDDEN, "{elsewhere}");
     }
     assert!(asked.try_iter().all(|path| path.starts_with("/open/") && !path.contains("secret")));
     assert!(asked_of_other.try_recv().is_err());
@@ -105,27 +105,27 @@ fn allowed_data_is_fetched_filtered_and_stored() {
 fn a_server_that_says_nothing_gives_a_timeout() {
     let silent = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}/", silent.local_addr().unwrap());
-    let bench = Bench::with(NeoOptions {
+    let node = TestNode::with(NeoOptions {
         oracle_allow: vec![url.parse().unwrap()],
         ..NeoOptions::default()
     });
-    assert_eq!(answer(&bench, bench.deploy_example("asker"), &url, ""), [0x16]);
+    assert_eq!(answer(&node, node.deploy_example("asker"), &url, ""), [0x16]);
 }
 
 #[test]
 fn requests_that_cannot_pay_for_an_answer_hold_up_no_others() {
-    let bench = Bench::new();
-    let asker = bench.deploy_example("asker");
-    let stingy = bench.deploy(
+    let node = TestNode::new();
+    let asker = node.deploy_example("asker");
+    let stingy = node.deploy(
         &include_str!("../../../../examples/n3/asker.asm").replace("100000000", "10000000"),
         include_str!("../../../../examples/n3/asker.manifest.json"),
     );
-    bench.send(*n3::POLICY, "setFeePerByte", &[100_000.into()]);
-    (0..8).for_each(|_| drop(bench.send(stingy, "ask", &["none".into(), "".into()])));
-    bench.send(asker, "ask", &["none".into(), "".into()]);
-    assert_eq!(bench.0.answer_oracle_requests().unwrap(), 1);
-    assert!(bench.0.answer_oracle_requests().unwrap_err().to_string().contains("network fee"));
+    node.send(*n3::POLICY, "setFeePerByte", &[100_000.into()]);
+    (0..8).for_each(|_| drop(node.send(stingy, "ask", &["none".into(), "".into()])));
+    node.send(asker, "ask", &["none".into(), "".into()]);
+    assert_eq!(node.0.answer_oracle_requests().unwrap(), 1);
+    assert!(node.0.answer_oracle_requests().unwrap_err().to_string().contains("network fee"));
 
-    bench.send(*n3::POLICY, "setFeePerByte", &[1_000.into()]);
-    assert_eq!(bench.0.answer_oracle_requests().unwrap(), 8);
+    node.send(*n3::POLICY, "setFeePerByte", &[1_000.into()]);
+    assert_eq!(node.0.answer_oracle_requests().unwrap(), 8);
 }

@@ -238,7 +238,8 @@ impl<'a> Outgoing<'a> {
             key.as_ref().is_none_or(|key| from == Some(key.address())),
             "--from is not the private key's account"
         );
-        let (to, input) = (Some(to), TransactionInput::both(input.into()));
+        let to = Some(to);
+        let input = TransactionInput::both(input.into());
         let request = TransactionRequest {
             from,
             to,

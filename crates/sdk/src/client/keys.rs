@@ -28,7 +28,8 @@ fn text(source: Option<&KeySource>) -> Result<Option<(String, String)>> {
     };
     // What was given as the path may be the key itself.
     ensure!(path.is_file(), "--key-file names no file");
-    let (text, name) = (read_text(path)?, path.display().to_string());
+    let text = read_text(path)?;
+    let name = path.display().to_string();
     ensure!(
         !text.trim_start().starts_with('{'),
         "{name} is a wallet; pila takes the key itself, exported from it"

@@ -15,7 +15,7 @@ use super::accounts;
 /// Deeper than any contract takes, and shallow enough to recurse on.
 const MAX_NESTING: usize = 64;
 
-/// Gives the hash of the contract with a name.
+/// Returns the hash of the contract with a name.
 pub(crate) type ContractNames<'a> = &'a dyn Fn(&str) -> Result<Hash160>;
 
 pub(super) fn parse_all(
@@ -45,7 +45,8 @@ fn by_name(
 ) -> Option<Result<Argument>> {
     use ParameterType::{Any, ByteArray, PublicKey};
     let name = text.trim_start_matches('@');
-    let (is_marked, account) = (name.len() < text.len(), Account::development(dialect, name));
+    let is_marked = name.len() < text.len();
+    let account = Account::development(dialect, name);
     let is_literal = text == "null"
         || is_hex(text)
         || looks_like_address(text)

@@ -224,7 +224,8 @@ impl SandboxDetails {
 }
 
 fn change_as_json(change: &AccountChange) -> Value {
-    let (before, after) = (change.before.unwrap_or_default(), change.after.unwrap_or_default());
+    let before = change.before.unwrap_or_default();
+    let after = change.after.unwrap_or_default();
     let slots = change.storage.iter().map(|slot| {
         json!({ "slot": B256::from(slot.key), "before": B256::from(slot.before), "after": B256::from(slot.after) })
     });

@@ -28,7 +28,7 @@ fn decoded<'a, P: Specifier<DynSolType> + 'a>(
 }
 
 /// Checks that each value fits its type, and that all take no more than `words`: offsets that overlap
-/// can make a little data decode to gigabytes. Gives the size of the values' heads.
+/// can make a little data decode to gigabytes. Returns the size of the values' heads.
 fn check_layout<'a>(
     types: impl Iterator<Item = &'a DynSolType>,
     data: &[u8],
@@ -113,7 +113,8 @@ fn describe_event<'a>(candidates: impl Iterator<Item = &'a Event>, log: &Log) ->
         let values =
             decoded(event.inputs.iter().filter(|param| !param.indexed), &log.data.data, || {
                 let parts = event.decode_log(&log.data).ok()?;
-                let (mut indexed, mut body) = (parts.indexed.into_iter(), parts.body.into_iter());
+                let mut indexed = parts.indexed.into_iter();
+                let mut body = parts.body.into_iter();
                 event
                     .inputs
                     .iter()

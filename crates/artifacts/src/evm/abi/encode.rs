@@ -144,7 +144,8 @@ fn encode(what: &str, params: &[Param], arguments: &[String]) -> Result<Vec<u8>>
 
 /// Checks each address of `value` as it is spelled in the `text` that the value was read from.
 fn check_checksums(text: &str, value: &DynSolValue) -> Result<()> {
-    let (mut addresses, mut unvisited) = (HashSet::new(), vec![value]);
+    let mut addresses = HashSet::new();
+    let mut unvisited = vec![value];
     while let Some(value) = unvisited.pop() {
         addresses.extend(value.as_address());
         unvisited.extend(value.as_array().or(value.as_fixed_seq()).unwrap_or_default());

@@ -83,8 +83,8 @@ impl Build {
 
     /// The sources of `contract`, which is in `file` under `name`.
     pub(super) fn sources(&self, file: &Value, name: &str, contract: &Value) -> Vec<ListedSource> {
-        let (output, metadata) =
-            (file.get("output").unwrap_or(file), unquoted(&contract["metadata"]));
+        let output = file.get("output").unwrap_or(file);
+        let metadata = unquoted(&contract["metadata"]);
         let target = members(&metadata["settings"]["compilationTarget"])
             .next()
             .map(|(path, _)| path.as_str());

@@ -48,8 +48,8 @@ pub struct Symbols {
 
 /// Code that comes with no compiler's JSON is named after its file.
 pub(super) fn of_bare(artifact: &Artifact, path: Option<&Path>) -> Symbols {
-    let (mut symbols, stem) =
-        (Symbols::default(), path.and_then(Path::file_stem).unwrap_or_default().to_string_lossy());
+    let mut symbols = Symbols::default();
+    let stem = path.and_then(Path::file_stem).unwrap_or_default().to_string_lossy();
     symbols.add(
         artifact,
         if artifact.name.is_empty() { &stem } else { &artifact.name },

@@ -53,8 +53,10 @@ fn describe(
     NewCluster { nodes, ether_account, is_local }: &NewCluster,
     out: &mut Stream,
 ) -> Result<()> {
-    let (genesis, folder) = (&nodes[0].genesis, shown(&args.folder));
-    let (count, quorum) = (nodes.len(), genesis.quorum());
+    let genesis = &nodes[0].genesis;
+    let folder = shown(&args.folder);
+    let count = nodes.len();
+    let quorum = genesis.quorum();
     writeln!(out, "Wrote a cluster to {folder}; a block needs {quorum} of its {count} validators")?;
     writeln!(out, "Chain id {}, and Neo N3 network {}\n", genesis.chain_id, genesis.neo_network)?;
     for NodeFolder { settings: Settings { name, peers, port, neo_port, .. }, .. } in nodes {

@@ -49,7 +49,8 @@ pub(crate) fn run(args: &NodeArgs, out: &mut Stream) -> Result<Status> {
     let setup = Setup { folder: path, genesis, settings, secret, options, engine_log };
     let cluster = Cluster::start(store, setup).context(name)?;
     let replica = cluster.replica().clone();
-    let (node, summary) = (replica.node().clone(), replica.node().summary()?);
+    let node = replica.node().clone();
+    let summary = replica.node().summary()?;
     if args.until_input_ends {
         thread::spawn(move || {
             io::copy(&mut io::stdin(), &mut io::sink()).ok();
@@ -64,7 +65,8 @@ pub(crate) fn run(args: &NodeArgs, out: &mut Stream) -> Result<Status> {
 }
 
 fn role(NodeFolder { genesis, settings, .. }: &NodeFolder, has_key: bool) -> String {
-    let (name, count) = (printable(&settings.name), genesis.validators.len());
+    let name = printable(&settings.name);
+    let count = genesis.validators.len();
     if has_key {
         format!("{name} is one of {count} validators, and waits for peers on {}", settings.listen)
     } else {

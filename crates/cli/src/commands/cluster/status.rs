@@ -115,7 +115,8 @@ pub(super) fn run(args: &StatusArgs, out: &mut Stream) -> Result<Status> {
         writeln!(out, "{json}")?;
     } else {
         print_table(&report.members, out)?;
-        let (count, quorum) = (voting.count(), report.quorum);
+        let count = voting.count();
+        let quorum = report.quorum;
         match has_quorum {
             true => writeln!(
                 out,

@@ -87,7 +87,8 @@ fn start(args: &UpArgs, folder: &NodeFolder, index: usize) -> Result<Child> {
 }
 
 pub(super) fn run(args: &UpArgs, out: &mut Stream) -> Result<Status> {
-    let (folders, is_stopping) = (NodeFolder::all_in(&args.folder)?, Arc::<AtomicBool>::default());
+    let folders = NodeFolder::all_in(&args.folder)?;
+    let is_stopping = Arc::<AtomicBool>::default();
     for signal in [SIGINT, SIGTERM] {
         signal_hook::flag::register(signal, is_stopping.clone())?;
     }
@@ -95,7 +96,8 @@ pub(super) fn run(args: &UpArgs, out: &mut Stream) -> Result<Status> {
     // Dropped first, so that no node waits to print while it is waited for.
     let (sender, lines) = mpsc::sync_channel(1_000);
     for (index, folder) in folders.iter().enumerate() {
-        let (name, mut child) = (printable(&folder.settings.name), start(args, folder, index)?);
+        let name = printable(&folder.settings.name);
+        let mut child = start(args, folder, index)?;
         child.stdout.take().into_iter().for_each(|it| forward(it, index, false, sender.clone()));
         child.stderr.take().into_iter().for_each(|it| forward(it, index, true, sender.clone()));
         writeln!(out, "{name}  Process {}", child.id())?;

@@ -101,7 +101,8 @@ pub(crate) fn add(ledger: &mut Ledger, sender: Address, tx: SignedTransaction) -
     let totals =
         Totals { length: length + 1, size: size + tx.length() as u64, arrivals: arrivals + 1 };
     check_room(totals.length, totals.size)?;
-    let (key, version) = (key(sender, tx.nonce()), ledger.version()?);
+    let key = key(sender, tx.nonce());
+    let version = ledger.version()?;
     let view = ledger.view_mut();
     view.set(hash_key(tx.hash()), key.clone());
     view.set(key, alloy_rlp::encode(PooledTransaction { sender, arrival: arrivals, version, tx }));

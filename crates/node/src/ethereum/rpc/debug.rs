@@ -72,7 +72,8 @@ pub(crate) fn transaction_index(request: &Request<'_>) -> Result<Option<usize>> 
 }
 
 pub(super) fn trace_transaction(request: &Request<'_>, out: &mut Output) -> Result<()> {
-    let (ledger, Hash(hash)) = (request.node.ledger()?, request.required(0)?);
+    let ledger = request.node.ledger()?;
+    let Hash(hash) = request.required(0)?;
     let found = request.node.recent_blocks.find(&ledger, hash)?;
     let (mined, index) = found.ok_or_else(|| RpcError::failed("transaction not found"))?;
     let block = &mined.block;
@@ -87,7 +88,8 @@ pub(super) fn trace_transaction(request: &Request<'_>, out: &mut Output) -> Resu
 
 /// What a debugger needs to run a transaction again; null if there is no such transaction.
 pub(super) fn record_replay(request: &Request<'_>, out: &mut Output) -> Result<()> {
-    let (ledger, Hash(hash)) = (request.node.ledger()?, request.required(0)?);
+    let ledger = request.node.ledger()?;
+    let Hash(hash) = request.required(0)?;
     let record = |(mined, index): (Arc<DecodedBlock>, usize)| -> Result<_> {
         let block = &mined.block;
         let transaction = (&block.body.transactions[index], block.senders[index]);
@@ -118,8 +120,11 @@ pub(super) fn record_call_replay(request: &Request<'_>, out: &mut Output) -> Res
 }
 
 pub(super) fn trace_call(request: &Request<'_>, out: &mut Output) -> Result<()> {
-    let (node, call, block) = (request.node, request.required(0)?, request.block(1)?);
-    let (options, overrides) = (options(request, 2)?, request.optional(2)?.unwrap_or_default());
+    let node = request.node;
+    let call = request.required(0)?;
+    let block = request.block(1)?;
+    let options = options(request, 2)?;
+    let overrides = request.optional(2)?.unwrap_or_default();
     let CallEnv { mut evm, tx, .. } = match transaction_index(request)? {
         None => CallEnv::new(node, block, &call, overrides)?,
         Some(index) => {
@@ -140,7 +145,8 @@ pub(super) fn trace_call(request: &Request<'_>, out: &mut Output) -> Result<()> 
 }
 
 pub(super) fn trace_block(request: &Request<'_>, out: &mut Output) -> Result<()> {
-    let (found, options) = (find_block(request.node, request.required(0)?)?, options(request, 1)?);
+    let found = find_block(request.node, request.required(0)?)?;
+    let options = options(request, 1)?;
     let (ledger, block) = found.ok_or_else(|| RpcError::failed("block not found"))?;
     if block.header.number == 0 {
         return Err(RpcError::failed("genesis is not traceable"));

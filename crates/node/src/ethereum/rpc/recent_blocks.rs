@@ -30,7 +30,7 @@ impl DecodedBlock {
     }
 }
 
-/// Those who ask for a block together wait for one decoding.
+/// Requests for the same block share one decoding of it.
 type Slot = Arc<OnceLock<Result<Arc<DecodedBlock>>>>;
 
 #[derive(Default)]

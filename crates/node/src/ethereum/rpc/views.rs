@@ -131,7 +131,8 @@ pub(crate) fn logs<'a>(
 pub(crate) fn logs_of(ledger: &Ledger, header: SealedHeader) -> Result<Vec<Log>> {
     let mut all = Vec::new();
     if !header.logs_bloom.is_zero() {
-        let (receipts, block) = (ledger.receipts(header.number)?, ledger.block_of(header)?);
+        let receipts = ledger.receipts(header.number)?;
+        let block = ledger.block_of(header)?;
         for (index, receipt) in receipts.iter().enumerate() {
             all.extend(logs(&block, index, (all.len()..).zip(&receipt.logs)));
         }
@@ -146,9 +147,11 @@ pub(crate) fn receipts<'a>(
     receipts: &'a [Receipt],
 ) -> impl Iterator<Item = impl FnOnce() -> ReceiptView> {
     let header = &block.header;
-    let (mut gas_so_far, mut logs_so_far) = (0, 0);
+    let mut gas_so_far = 0;
+    let mut logs_so_far = 0;
     block.transactions().zip(receipts).enumerate().map(move |(index, ((tx, sender), receipt))| {
-        let (gas_before, logs_before) = (gas_so_far, logs_so_far);
+        let gas_before = gas_so_far;
+        let logs_before = logs_so_far;
         (gas_so_far, logs_so_far) = (receipt.cumulative_gas_used, logs_before + receipt.logs.len());
         move || ReceiptView {
             kind: U8::from(tx.tx_type() as u8),

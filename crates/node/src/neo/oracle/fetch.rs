@@ -54,7 +54,8 @@ fn code_of(error: ureq::Error) -> OracleCode {
 
 /// The body, which like Neo's own oracles it takes only as JSON in UTF-8.
 pub(super) fn fetch(url: &str, allowed: &[AllowedUrl]) -> Result<Vec<u8>, OracleCode> {
-    let (mut url, deadline) = (Url::parse(url), Instant::now() + limits::ORACLE_TIME);
+    let mut url = Url::parse(url);
+    let deadline = Instant::now() + limits::ORACLE_TIME;
     for _ in 0..=MAX_REDIRECTS {
         let mut target = url
             .ok()
@@ -87,7 +88,8 @@ fn read_body(body: ureq::Body) -> Result<Vec<u8>, OracleCode> {
         return Err(OracleCode::ContentTypeNotSupported);
     }
     // Counted after unpacking, which the library's own limit is not.
-    let (mut bytes, limit) = (Vec::new(), Attribute::MAX_ORACLE_RESULT);
+    let mut bytes = Vec::new();
+    let limit = Attribute::MAX_ORACLE_RESULT;
     body.into_reader()
         .take(limit as u64 + 1)
         .read_to_end(&mut bytes)

@@ -58,7 +58,8 @@ pub(super) fn block(request: &Request<'_>) -> Reply {
 }
 
 pub(super) fn transaction(request: &Request<'_>) -> Reply {
-    let (node, hash) = (request.node, request.hash(0)?);
+    let node = request.node;
+    let hash = request.hash(0)?;
     // The mempool is read first, as a transaction leaves it only once its block can be seen.
     let pooled = node.mempool.as_ref().and_then(|mempool| mempool.find(hash));
     let ledger = node.ledger()?;
@@ -83,8 +84,9 @@ pub(super) fn transaction_height(request: &Request<'_>) -> Reply {
 
 /// An execution may nest too deeply to be parsed, so each is passed on as text.
 pub(super) fn application_log(request: &Request<'_>) -> Reply {
-    let (ledger, hash, trigger) =
-        (request.node.ledger()?, request.hash(0)?, request.optional::<String>(1)?);
+    let ledger = request.node.ledger()?;
+    let hash = request.hash(0)?;
+    let trigger = request.optional::<String>(1)?;
     let stored = ledger.executions(hash)?.ok_or(Unknown::ScriptContainer)?;
     let start = trigger
         .filter(|it| !it.is_empty() && !it.eq_ignore_ascii_case("All"))
@@ -131,7 +133,8 @@ pub(super) fn network_fee(request: &Request<'_>) -> Reply {
 }
 
 pub(super) fn send(request: &Request<'_>) -> Reply {
-    let (node, tx) = (request.node, request.decoded::<Transaction>(0)?);
+    let node = request.node;
+    let tx = request.decoded::<Transaction>(0)?;
     let hash = tx.hash();
     node.submit(tx)?;
     reply(json!({ "hash": hash }))

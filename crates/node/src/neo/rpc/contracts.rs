@@ -35,8 +35,8 @@ pub(super) fn stored(request: &Request<'_>) -> Reply {
 }
 
 pub(super) fn find(request: &Request<'_>) -> Reply {
-    let (ledger, start) =
-        (request.node.ledger()?, request.optional_number::<u32>(2)?.unwrap_or(0) as usize);
+    let ledger = request.node.ledger()?;
+    let start = request.optional_number::<u32>(2)?.unwrap_or(0) as usize;
     let found = ledger.find(contract_id(request, &ledger)?, &request.bytes(1)?, start, PAGE + 1)?;
     let results: Vec<_> = found
         .iter()

@@ -9,13 +9,13 @@ use crate::{
     neo::{CLOCK, now, read_note, rpc::Request},
 };
 
-/// Outside the chain's history, so that no id is given twice.
+/// The key of the count of snapshots. It is outside the chain's history, so that no id is given twice.
 const SNAPSHOTS_TAKEN: &[u8] = b"nn";
 
-/// Clients keep times as doubles, or signed.
+/// The latest time, in milliseconds. Clients keep times as doubles or as signed integers.
 const LAST_TIME: u64 = 1 << 53;
 
-/// From the last block's time, if that is ahead of the clock.
+/// Moves the clock ahead. It counts from the last block's time, if that is later than the clock.
 fn advance_clock(ledger: Ledger, seconds: u64) -> Result<Ledger> {
     let now = now(&ledger)?;
     let later = now.max(ledger.head().timestamp).saturating_add(seconds.saturating_mul(1_000));
@@ -26,11 +26,12 @@ fn advance_clock(ledger: Ledger, seconds: u64) -> Result<Ledger> {
     Ok(ledger.with_note(CLOCK, offset.to_string().into())?)
 }
 
-/// Gives the new count of blocks.
+/// Returns the new count of blocks.
 pub(super) fn mine(request: &Request<'_>) -> Reply {
     // Bounds the memory of one commit, and lets other writers in between.
     const AT_ONCE: u64 = 1_000;
-    let (node, count) = (request.node, request.optional_number(0)?.unwrap_or(1));
+    let node = request.node;
+    let count = request.optional_number(0)?.unwrap_or(1);
     let interval = request.optional_number(1)?.filter(|&seconds| seconds > 0);
     if count > limits::NEO_MINED_BLOCKS {
         return Err(RpcError::limit(format_args!(
@@ -55,7 +56,7 @@ pub(super) fn mine(request: &Request<'_>) -> Reply {
     reply(node.ledger()?.head().index + 1)
 }
 
-/// Gives the clock's new time, in milliseconds.
+/// Returns the clock's new time, in milliseconds.
 pub(super) fn increase_time(request: &Request<'_>) -> Reply {
     let seconds = request.number(0)?;
     reply(request.write_neo(|ledger, _| {

@@ -48,7 +48,8 @@ pub(super) fn script(request: &Request<'_>, out: &mut Output) -> Result<()> {
 
 /// What a debugger needs to run a script again. The third parameter may lower its GAS, in datoshi.
 pub(super) fn replay(request: &Request<'_>) -> Reply {
-    let (node, ledger) = (request.node, request.node.ledger()?);
+    let node = request.node;
+    let ledger = request.node.ledger()?;
     let gas_limit = request.optional_number(2)?.unwrap_or(node.max_gas);
     if gas_limit > node.max_gas {
         return Err(RpcError::limit("that is more GAS than the node's --neo-max-gas"));
@@ -66,8 +67,9 @@ fn run(
     signers_at: usize,
     out: &mut Output,
 ) -> Result<()> {
-    let (node, (signers, witnesses), wants_diagnostics) =
-        (request.node, request.signers(signers_at)?, request.flag(signers_at + 1)?);
+    let node = request.node;
+    let (signers, witnesses) = request.signers(signers_at)?;
+    let wants_diagnostics = request.flag(signers_at + 1)?;
     let invocation = Invocation {
         signers,
         witnesses,
@@ -81,8 +83,9 @@ fn run(
         let id = session.as_ref().and_then(|(_, ids)| ids.get(&number));
         id.map(|id| format!(r#","interface":"IIterator","id":"{id}""#)).unwrap_or_default()
     };
-    let (script, state, fields) =
-        (base64(&invocation.script), run.execution.state(), run.execution.json_fields(&interop));
+    let script = base64(&invocation.script);
+    let state = run.execution.state();
+    let fields = run.execution.json_fields(&interop);
     let mut json = [r#"{"script":""#, &script, r#"","state":""#, state, r#"","#, &fields].concat();
     json.extend(session.as_ref().map(|(id, _)| format!(r#","session":"{id}""#)));
     json.extend(wants_diagnostics.then(|| diagnostics(&run)));
@@ -131,8 +134,9 @@ fn diagnostics(run: &Run) -> String {
 }
 
 pub(super) fn verify(request: &Request<'_>) -> Reply {
-    let (ledger, arguments, (mut signers, mut witnesses)) =
-        (request.node.ledger()?, request.arguments(1)?, request.signers(2)?);
+    let ledger = request.node.ledger()?;
+    let arguments = request.arguments(1)?;
+    let (mut signers, mut witnesses) = request.signers(2)?;
     let contract = request.contract(0, &ledger)?;
     if contract.manifest.method("verify", arguments.len()).is_none() {
         return Err(RpcError::new(-512, "Invalid contract verification function"));
@@ -146,7 +150,8 @@ pub(super) fn verify(request: &Request<'_>) -> Reply {
     }
     let tx = Transaction { signers, witnesses, script: vec![RET], ..Transaction::default() };
     let execution = ledger.run_witness_until(&tx, contract.hash, &witness, &should_stop)?;
-    let (script, state, fields) =
-        (base64(&witness.invocation), execution.state(), execution.json_fields(&|_| String::new()));
+    let script = base64(&witness.invocation);
+    let state = execution.state();
+    let fields = execution.json_fields(&|_| String::new());
     Ok(RawValue::from_string(format!(r#"{{"script":"{script}","state":"{state}",{fields}}}"#))?)
 }

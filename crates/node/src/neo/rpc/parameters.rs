@@ -150,7 +150,7 @@ fn signer(json: &Value) -> Result<(Signer, Witness)> {
             .filter(|it| !it.is_null())
             .map_or(Ok(Vec::new()), base64)
     };
-    // The encoding has all the limits.
+    // Decoding the binary form checks all of Neo's limits, so they need no second check here.
     let signer = Signer::from_bytes(&signer.to_bytes()).map_err(invalid)?;
     Ok((
         signer,

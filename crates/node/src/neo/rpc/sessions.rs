@@ -1,4 +1,4 @@
-//! Iterators that a test invocation left, kept for a client to walk.
+//! Iterators that a test invocation left, kept for a client to traverse.
 
 use std::{collections::HashMap, sync::Arc, time::Instant};
 
@@ -33,7 +33,7 @@ impl Sessions {
         self.0.retain(|_, session| session.last_use.elapsed() < limits::SESSION_LIFE);
     }
 
-    /// For one more of this size. The least lately used go first.
+    /// Evicts the least recently used sessions, until there is room for one more of this size.
     fn make_room(&mut self, size: usize) {
         self.expire();
         let mut total = size + self.0.values().map(|session| session.size).sum::<usize>();
@@ -52,7 +52,7 @@ fn new_id() -> String {
     [&digits[..8], &digits[8..12], &digits[12..16], &digits[16..20], &digits[20..]].join("-")
 }
 
-/// Gives the session's id, and each iterator's by its number.
+/// Returns the session's id, and each iterator's by its number.
 pub(super) fn open(
     node: &NeoNode,
     iterators: HashMap<u64, StorageIterator>,
@@ -64,7 +64,8 @@ pub(super) fn open(
     let size = iterators.values().map(StorageIterator::size).sum();
     let iterators =
         iterators.into_iter().map(|(number, it)| (ids[&number].clone(), Mutex::new(it))).collect();
-    let (id, mut sessions) = (new_id(), node.sessions.lock());
+    let id = new_id();
+    let mut sessions = node.sessions.lock();
     sessions.make_room(size);
     sessions.0.insert(
         id.clone(),
@@ -89,8 +90,8 @@ pub(super) fn traverse(request: &Request<'_>) -> Reply {
         session.last_use = Instant::now();
         session.iterators.clone()
     };
-    let (mut iterator, mut json) =
-        (iterators.get(&id).ok_or(Unknown::Iterator)?.lock(), "[".to_owned());
+    let mut iterator = iterators.get(&id).ok_or(Unknown::Iterator)?.lock();
+    let mut json = "[".to_owned();
     for index in 0..count {
         let Some(value) = iterator.next_value()? else { break };
         json += if index == 0 { "" } else { "," };

@@ -23,8 +23,8 @@ use crate::{
 
 const WEEK_IN_MILLISECONDS: u64 = 7 * 86_400_000;
 
-/// One request asks many tokens, any of which may never return.
-const GAS_FOR_ONE_QUESTION: u64 = DATOSHI_PER_GAS;
+/// The limit for each call of a token. One request calls many tokens, any of which may loop forever.
+const GAS_PER_TOKEN_CALL: u64 = DATOSHI_PER_GAS;
 
 /// A token's contract, which is asked for whatever it keeps in a form of its own.
 struct Token<'a> {
@@ -39,7 +39,7 @@ impl Token<'_> {
         let mut script = ScriptBuilder::new(Dialect::N3);
         script.call(self.hash, method, arguments);
         let invocation = Invocation {
-            gas_limit: GAS_FOR_ONE_QUESTION,
+            gas_limit: GAS_PER_TOKEN_CALL,
             ..invocation(self.node, self.ledger, script.finish())?
         };
         Ok(self
@@ -55,15 +55,15 @@ impl Token<'_> {
     /// `None` if it has been destroyed.
     fn describe(&self) -> Result<Option<Value>> {
         let Some(contract) = self.ledger.contract(self.hash)? else { return Ok(None) };
-        let (symbol, decimals) =
-            (self.ask("symbol", &[])?, self.ask("decimals", &[])?.integer().unwrap_or_default());
+        let symbol = self.ask("symbol", &[])?;
+        let decimals = self.ask("decimals", &[])?.integer().unwrap_or_default();
         let symbol = String::from_utf8_lossy(symbol.bytes().unwrap_or_default());
         Ok(Some(
             json!({ "assethash": self.hash, "name": contract.manifest.name, "symbol": symbol, "decimals": decimals.to_string() }),
         ))
     }
 
-    /// `None` for nothing.
+    /// `None` if the account holds none.
     fn balance(&self, arguments: &[Argument]) -> Result<Option<String>> {
         Ok(self
             .ask("balanceOf", arguments)?
@@ -88,8 +88,9 @@ pub(super) fn unclaimed_gas(request: &Request<'_>) -> Reply {
 }
 
 pub(super) fn nep17_balances(request: &Request<'_>) -> Reply {
-    let (ledger, account, mut balances) =
-        (&request.node.ledger()?, request.account(0)?, Vec::new());
+    let ledger = &request.node.ledger()?;
+    let account = request.account(0)?;
+    let mut balances = Vec::new();
     for (hash, _, block) in ledger.holdings(Standard::Nep17, account, limits::TOKEN_RESULTS)? {
         let token = Token { node: request.node, ledger, hash };
         if let Some((amount, mut json)) = token.balance(&[account.into()])?.zip(token.describe()?) {
@@ -101,14 +102,15 @@ pub(super) fn nep17_balances(request: &Request<'_>) -> Reply {
 }
 
 pub(super) fn nep11_balances(request: &Request<'_>) -> Reply {
-    let (ledger, account, mut balances) =
-        (&request.node.ledger()?, request.account(0)?, Vec::new());
+    let ledger = &request.node.ledger()?;
+    let account = request.account(0)?;
+    let mut balances = Vec::new();
     for of_asset in ledger
         .holdings(Standard::Nep11, account, limits::TOKEN_RESULTS)?
         .chunk_by(|a, b| a.0 == b.0)
     {
-        let (token, mut held) =
-            (Token { node: request.node, ledger, hash: of_asset[0].0 }, Vec::new());
+        let token = Token { node: request.node, ledger, hash: of_asset[0].0 };
+        let mut held = Vec::new();
         let Some(mut json) = token.describe()? else { continue };
         for (_, id, block) in of_asset {
             let amount = token.share_of(account, id, json["decimals"] != "0")?;
@@ -124,7 +126,8 @@ pub(super) fn nep11_balances(request: &Request<'_>) -> Reply {
 
 /// By default those of the last week.
 fn transfers(request: &Request<'_>, standard: Standard) -> Reply {
-    let (ledger, account) = (request.node.ledger()?, request.account(0)?);
+    let ledger = request.node.ledger()?;
+    let account = request.account(0)?;
     let start =
         request.optional_number(1)?.unwrap_or(now(&ledger)?.saturating_sub(WEEK_IN_MILLISECONDS));
     let end = request.optional_number(2)?.unwrap_or(u64::MAX);
@@ -161,10 +164,8 @@ pub(super) fn nep11_transfers(request: &Request<'_>) -> Reply {
 
 pub(super) fn nep11_properties(request: &Request<'_>) -> Reply {
     const TEXTS: [&str; 4] = ["name", "description", "image", "tokenURI"];
-    let (ledger, id) = (
-        &request.node.ledger()?,
-        hex::decode(request.required::<String>(1)?).map_err(RpcError::invalid_params)?,
-    );
+    let ledger = &request.node.ledger()?;
+    let id = hex::decode(request.required::<String>(1)?).map_err(RpcError::invalid_params)?;
     let token = Token { node: request.node, ledger, hash: request.contract(0, ledger)?.hash };
     let Item::Map(entries) = token.ask("properties", &[id[..].into()])? else {
         return Err(Unknown::StorageItem.into());

@@ -142,7 +142,7 @@ impl<'a> N3<'a> {
         self.invoke_and_report(self.invocation(request)?, is_sent, None)
     }
 
-    /// Has the node try an invocation, and gives what it takes to run that again here.
+    /// Has the node try an invocation, and returns what it takes to run that again here.
     pub(super) fn record(&self, request: &CallRequest) -> Result<Replay> {
         let script = BASE64_STANDARD.encode(self.invocation(request)?.script);
         let params =

@@ -46,7 +46,8 @@ impl N3<'_> {
     ) -> Result<(Mined, Execution)> {
         let system_fee = self.options.neo_gas()?.map_or_else(|| sufficient_fee(test_run), Ok)?;
         if system_fee > Settings::MAINNET_MAX_SYSTEM_FEE {
-            let (fee, cap) = (show_gas(system_fee), show_gas(Settings::MAINNET_MAX_SYSTEM_FEE));
+            let fee = show_gas(system_fee);
+            let cap = show_gas(Settings::MAINNET_MAX_SYSTEM_FEE);
             let text = format!(
                 "its system fee is {fee} GAS, and Neo's MainNet takes no transaction with more than {cap}"
             );
@@ -135,7 +136,8 @@ impl N3<'_> {
     }
 
     fn submit(&self, tx: &Transaction) -> Result<(Mined, Execution)> {
-        let (connection, hash) = (self.connection, tx.hash());
+        let connection = self.connection;
+        let hash = tx.hash();
         connection.neo_request::<Json>(
             "sendrawtransaction",
             json!([BASE64_STANDARD.encode(tx.to_bytes())]),

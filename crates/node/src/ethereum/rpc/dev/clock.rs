@@ -14,7 +14,7 @@ use crate::{
 /// A time above this is in milliseconds: in seconds it would be past the year 30000.
 const LEAST_MILLISECONDS: u64 = 1_000_000_000_000;
 
-/// Edits the settings, and gives what `edit` does.
+/// Edits the settings, and returns what `edit` does.
 fn edit<T>(
     request: &Request<'_>,
     edit: impl FnOnce(&mut Settings, &Ledger) -> Result<T>,
@@ -76,7 +76,7 @@ pub(crate) fn mine_at(request: &Request<'_>) -> Reply {
     reply(U64::ZERO)
 }
 
-/// Gives how far ahead the clock now is.
+/// Returns how far ahead the clock now is.
 pub(crate) fn increase_time(request: &Request<'_>) -> Reply {
     let seconds: u64 = request.number(0)?;
     reply(edit(request, |settings, ledger| {
@@ -88,7 +88,7 @@ pub(crate) fn increase_time(request: &Request<'_>) -> Reply {
     })?)
 }
 
-/// Gives how far the clock moved ahead.
+/// Returns how far the clock moved ahead.
 pub(crate) fn set_time(request: &Request<'_>) -> Reply {
     let time: u64 = request.number(0)?;
     let time = if time > LEAST_MILLISECONDS { time / 1_000 } else { time };

@@ -52,7 +52,8 @@ pub(crate) fn dump(request: &Request<'_>) -> Reply {
     }
     let ledger = request.node.ledger()?;
     let mut read = ReadKeys::new();
-    let (mut blocks, mut transactions) = (Vec::new(), Vec::new());
+    let mut blocks = Vec::new();
+    let mut transactions = Vec::new();
     // A fork's first block is the upstream node's, and is not held whole.
     for header in
         ledger.headers_from(ledger.spec().forked_at.map_or(0, |last| last.saturating_add(1)))
@@ -107,7 +108,8 @@ fn note_reads(ledger: &Ledger, block: &Block, read: &mut ReadKeys) -> Result<()>
 /// The ledger's own accounts, and what its transactions `read` from a forked chain. With those, a
 /// fork's dump works where there is no fork.
 fn accounts_with_reads(ledger: &Ledger, read: ReadKeys) -> Result<BTreeMap<Address, Account>> {
-    let (state, mut accounts) = (ledger.state(), ledger.accounts()?);
+    let state = ledger.state();
+    let mut accounts = ledger.accounts()?;
     for (address, keys) in read {
         let Some(info) = state.info(address)? else { continue };
         let account = match accounts.entry(address) {

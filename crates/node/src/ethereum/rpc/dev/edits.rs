@@ -1,4 +1,4 @@
-//! Edits to accounts, to the next block and to the pool.
+//! Edits to accounts, to the next block and to the mempool.
 
 use alloy_primitives::{Address, Bytes, U256};
 use pila_ethereum::{Error, Spec, State};
@@ -27,7 +27,8 @@ fn edit(request: &Request<'_>, edit: impl Fn(&mut State) -> Result<(), Error>) -
 }
 
 pub(crate) fn set_balance(request: &Request<'_>) -> Reply {
-    let (address, wei) = (request.required(0)?, request.number(1)?);
+    let address = request.required(0)?;
+    let wei = request.number(1)?;
     reply(edit(request, |state| state.edit(address, |account| account.balance = wei))?)
 }
 
@@ -39,7 +40,8 @@ pub(crate) fn add_balance(request: &Request<'_>) -> Reply {
 }
 
 pub(crate) fn set_nonce(request: &Request<'_>) -> Reply {
-    let (address, nonce) = (request.required(0)?, request.number(1)?);
+    let address = request.required(0)?;
+    let nonce = request.number(1)?;
     edit(request, |state| state.edit(address, |account| account.nonce = nonce))?;
     reply(request.node.mine_if_automatic()?)
 }
@@ -94,7 +96,7 @@ pub(crate) fn set_prevrandao(request: &Request<'_>) -> Reply {
     reply(set(request, |settings| settings.next_prevrandao = Some(word.value.into()))?)
 }
 
-/// Gives its hash, or null if it was not in the pool.
+/// Returns its hash, or null if it was not in the mempool.
 pub(crate) fn drop_transaction(request: &Request<'_>) -> Reply {
     let Hash(hash) = request.required(0)?;
     reply(request.write(|mut ledger, _| {

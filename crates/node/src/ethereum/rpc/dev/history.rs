@@ -20,7 +20,7 @@ use crate::{
     jsonrpc::{Reply, Result, reply},
 };
 
-/// Outside the state's history, so that no id is given twice.
+/// The key of the count of snapshots. It is outside the state's history, so that no id is given twice.
 const SNAPSHOTS_TAKEN: &[u8] = b"ns";
 
 pub(super) const GENESIS_VERSION: u64 = 1;
@@ -35,7 +35,7 @@ fn decode(stored: Option<pila_store::Bytes>) -> Result<Option<u64>> {
     stored.map(|bytes| alloy_rlp::decode_exact(bytes).map_err(RpcError::internal)).transpose()
 }
 
-/// PooledTransaction transactions that came after the version go too.
+/// Goes back to a version, and removes the pooled transactions that arrived after it.
 fn rewind(before: Ledger, version: u64) -> Result<Ledger> {
     let mut ledger = before.clone().rewind(version)?;
     abis::remove_undone(&before, &mut ledger)?;
@@ -45,8 +45,8 @@ fn rewind(before: Ledger, version: u64) -> Result<Ledger> {
 
 pub(crate) fn snapshot(request: &Request<'_>) -> Reply {
     reply(request.write(|mut ledger, _| {
-        let (id, version) =
-            (decode(ledger.view().get(SNAPSHOTS_TAKEN)?)?.unwrap_or(0), ledger.version()?);
+        let id = decode(ledger.view().get(SNAPSHOTS_TAKEN)?)?.unwrap_or(0);
+        let version = ledger.version()?;
         ledger.view_mut().set(SNAPSHOTS_TAKEN, alloy_rlp::encode(id + 1));
         let mut state = ledger.into_state();
         state.set_note(&note_name(id), alloy_rlp::encode(version));
@@ -65,7 +65,8 @@ pub(crate) fn revert(request: &Request<'_>) -> Reply {
 }
 
 fn without_last(ledger: Ledger, depth: u64) -> Result<Ledger> {
-    let (first, head) = (ledger.first_header()?.number, ledger.head().number);
+    let first = ledger.first_header()?.number;
+    let head = ledger.head().number;
     if depth > head - first {
         return Err(RpcError::invalid_params(format_args!(
             "the chain has only {} blocks to take back",
@@ -111,7 +112,8 @@ pub(crate) fn reorganise(request: &Request<'_>) -> Reply {
         for block in 0..depth {
             let mut pending = PendingBlock::new(ledger, &[])?;
             for (replacement, _) in replacements.iter().filter(|(_, own)| *own == block) {
-                let (state, header) = (&pending.builder.evm.database, pending.builder.header());
+                let state = &pending.builder.evm.database;
+                let header = pending.builder.header();
                 let (tx, sender) = match replacement {
                     Replacement::Raw(bytes) => open_raw(state.ledger(), bytes)?,
                     Replacement::Described(described) => {
@@ -148,7 +150,8 @@ struct Reset {
 
 /// Back to genesis. A fork goes back to its block, or to another of the same upstream node.
 pub(crate) fn reset(request: &Request<'_>) -> Reply {
-    let (node, options) = (request.node, request.optional::<Reset>(0)?.unwrap_or_default());
+    let node = request.node;
+    let options = request.optional::<Reset>(0)?.unwrap_or_default();
     let Reset { json_rpc_url: url, block_number, .. } = match options.forking {
         Some(forking) => *forking,
         None => options,

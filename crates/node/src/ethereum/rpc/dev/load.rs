@@ -21,12 +21,12 @@ use crate::{
     limits,
 };
 
-/// Then a dump's hash. The note is there once that dump has been loaded.
+/// The prefix of the note that marks a dump as loaded. It is followed by the dump's hash.
 const LOADED: &[u8] = b"dump";
 
 #[derive(Deserialize)]
 struct Dump {
-    /// Of its JSON text.
+    /// The hash of the dump's JSON text.
     #[serde(skip)]
     hash: B256,
     block: Option<DumpedEnvironment>,
@@ -119,7 +119,7 @@ pub(crate) fn start_from_dump(node: &EthereumNode, bytes: &[u8]) -> Result<bool>
 }
 
 /// Whether loading the dump at genesis gives the state and the head that the ledger had after its
-/// first change. This knows a dump that was saved in another form since, or loaded with no note.
+/// first change. This recognises a dump that was saved in another form since, or loaded with no note.
 fn was_first_change(ledger: &Ledger, dump: Dump) -> Result<bool> {
     let changed = ledger.clone().rewind(GENESIS_VERSION + 1)?;
     let loaded = apply(changed.clone().rewind(GENESIS_VERSION)?, dump)?;
@@ -130,7 +130,8 @@ fn was_first_change(ledger: &Ledger, dump: Dump) -> Result<bool> {
 /// Sets the dump's accounts. A chain that has no blocks of its own yet takes the dump's too; one
 /// that has keeps them.
 fn apply(ledger: Ledger, mut dump: Dump) -> Result<Ledger> {
-    let (head, is_fork) = (ledger.head().clone(), ledger.spec().forked_at.is_some());
+    let head = ledger.head().clone();
+    let is_fork = ledger.spec().forked_at.is_some();
     let is_fresh = head.number == ledger.first_header()?.number;
     let blocks = if is_fresh { dump.take_blocks(&ledger)? } else { Vec::new() };
     let mut state = ledger.into_state();
@@ -159,7 +160,7 @@ impl Dump {
         [LOADED, self.hash.as_slice()].concat()
     }
 
-    /// Its blocks in order, ending with its best; none if that is not beyond the ledger's head.
+    /// A dump's blocks in order, ending with its best block; none if that is not beyond the ledger's head.
     fn take_blocks(&mut self, ledger: &Ledger) -> Result<Vec<(Block, Vec<Receipt>)>> {
         let best = self.best_block_number.unwrap_or_default().to::<u64>();
         if best <= ledger.head().number {
@@ -178,7 +179,8 @@ impl Dump {
         for dumped in
             self.blocks.drain(..).filter(|block| (first..=best).contains(&block.header.number))
         {
-            let (header, number) = (dumped.header.clone().seal_slow(), dumped.header.number);
+            let header = dumped.header.clone().seal_slow();
+            let number = dumped.header.number;
             // A header with gaps among its optional fields would not be read back as it is stored.
             if alloy_rlp::decode_exact(alloy_rlp::encode(&dumped.header)).ok()
                 != Some(dumped.header)

@@ -95,7 +95,8 @@ pub(crate) fn node_info(request: &Request<'_>) -> Reply {
 
 pub(crate) fn metadata(request: &Request<'_>) -> Reply {
     let ledger = request.node.ledger()?;
-    let (chain_id, first) = (ledger.spec().chain_id, ledger.first_header()?);
+    let chain_id = ledger.spec().chain_id;
+    let first = ledger.first_header()?;
     let forked = |number| json!({ "chainId": chain_id, "forkBlockNumber": number, "forkBlockHash": first.hash() });
     reply(json!({
         "clientVersion": CLIENT_VERSION,

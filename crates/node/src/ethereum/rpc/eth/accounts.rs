@@ -38,8 +38,10 @@ pub(crate) fn code(request: &Request<'_>) -> Reply {
 }
 
 pub(crate) fn info(request: &Request<'_>) -> Reply {
-    let (address, state) = (request.required(0)?, state(request, 1)?);
-    let (info, code) = (state.info(address)?.unwrap_or_default(), state.code_at(address)?);
+    let address = request.required(0)?;
+    let state = state(request, 1)?;
+    let info = state.info(address)?.unwrap_or_default();
+    let code = state.code_at(address)?;
     reply(json!({ "balance": info.balance, "nonce": U64::from(info.nonce), "code": code.bytes() }))
 }
 
@@ -64,7 +66,8 @@ pub(crate) fn slots(request: &Request<'_>) -> Reply {
         0 => return Err(RpcError::invalid_params("empty request")),
         count => check_slot_count(count)?,
     }
-    let (state, mut values) = (state(request, 1)?, BTreeMap::new());
+    let state = state(request, 1)?;
+    let mut values = BTreeMap::new();
     for (address, keys) in wanted {
         let read = |key: &Word| Ok(B256::from(state.slot(address, key.value)?));
         values.insert(address, keys.iter().map(read).collect::<Result<Vec<_>>>()?);

@@ -68,7 +68,7 @@ pub(crate) fn transaction_at(request: &Request<'_>) -> Reply {
 
 type Found = (SignedTransaction, Address, Option<(SealedHeader, usize)>);
 
-/// DecodedBlock or pooled.
+/// The transaction that the first parameter names, whether it is mined or in the mempool.
 fn find_transaction(request: &Request<'_>) -> Result<Option<Found>> {
     let Hash(hash) = request.required(0)?;
     let (ledger, pooled) = request.node.mempool.find(request.node, hash)?;

@@ -148,7 +148,8 @@ impl CallEnv {
             block.number = header.number;
         }
 
-        let (sender, value) = (call.from.unwrap_or_default(), call.value.unwrap_or_default());
+        let sender = call.from.unwrap_or_default();
+        let value = call.value.unwrap_or_default();
         let is_development = state.ledger().spec().development.is_some();
         if is_development && call.from.is_none() && !value.is_zero() {
             state

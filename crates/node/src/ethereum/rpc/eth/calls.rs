@@ -84,5 +84,5 @@ pub(crate) fn access_list(request: &Request<'_>) -> Reply {
             return reply(result);
         }
     }
-    Err(RpcError::failed("the transaction accesses other state with every access list"))
+    Err(RpcError::failed("the transaction touches other state with every access list"))
 }

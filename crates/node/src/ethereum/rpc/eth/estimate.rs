@@ -1,4 +1,4 @@
-//! The least gas with which a transaction does what it does with plenty.
+//! Estimating gas: the least gas limit with which a transaction has the same result as with plenty.
 
 use pila_ethereum::Error;
 use pila_evm::{Execution, Halt, Outcome, Transaction};
@@ -16,7 +16,7 @@ fn effects(execution: &Execution) -> (bool, usize, usize) {
 }
 
 impl CallEnv {
-    /// Holds the gas to what a mined transaction may have.
+    /// Lowers the gas limit to the most that a mined transaction may have.
     pub(super) fn cap_as_if_mined(&mut self) {
         let block = &self.evm.block;
         let rules = self.evm.database.ledger().spec().rules(block.number, block.timestamp, true);
@@ -26,7 +26,8 @@ impl CallEnv {
 
     pub(super) fn estimate(&mut self) -> Result<u64> {
         self.cap_as_if_mined();
-        let (most, Self { evm, tx, .. }) = (self.tx.gas_limit, self);
+        let most = self.tx.gas_limit;
+        let Self { evm, tx, .. } = self;
         let plenty = evm.transact(tx)?;
         if let Outcome::Halted { halt: Halt::OutOfGas, .. } = plenty.outcome {
             return Err(RpcError::failed(format_args!(
@@ -47,8 +48,9 @@ impl CallEnv {
             Err(error) => Err(error),
         };
         let spent = (plenty.gas.intrinsic + plenty.gas.execution).max(plenty.gas.floor);
-        let (mut too_little, mut enough) = (spent - 1, most);
-        // Most transactions need what they spend, or that and the part which calls hold back.
+        let mut too_little = spent - 1;
+        let mut enough = most;
+        // Most transactions need what they spend, or that plus the 64th which each call holds back.
         let mut guesses = [spent, (spent + CALL_STIPEND) * 64 / 63].into_iter();
         while too_little + 1 < enough {
             let halfway = too_little.midpoint(enough).min(too_little.saturating_mul(2));

@@ -143,8 +143,10 @@ pub(crate) fn history(request: &Request<'_>) -> Reply {
 
 /// The tip at each percentile of a block's gas, cheapest first.
 fn tips(ledger: &Ledger, header: SealedHeader, percentiles: &[f64]) -> Result<Vec<U128>> {
-    let (receipts, block) = (ledger.receipts(header.number)?, ledger.block_of(header)?);
-    let (base_fee, mut gas_before) = (block.header.base_fee_per_gas.unwrap_or(0), 0);
+    let receipts = ledger.receipts(header.number)?;
+    let block = ledger.block_of(header)?;
+    let base_fee = block.header.base_fee_per_gas.unwrap_or(0);
+    let mut gas_before = 0;
     let mut paid = Vec::new();
     for (tx, receipt) in block.body.transactions.iter().zip(receipts) {
         let gas = receipt.cumulative_gas_used.saturating_sub(gas_before);
@@ -153,7 +155,8 @@ fn tips(ledger: &Ledger, header: SealedHeader, percentiles: &[f64]) -> Result<Ve
     }
     paid.sort_unstable();
     let tip_at = |percentile: &f64| {
-        let (threshold, mut gas_so_far) = ((gas_before as f64 * percentile / 100.0) as u64, 0);
+        let threshold = (gas_before as f64 * percentile / 100.0) as u64;
+        let mut gas_so_far = 0;
         let reached = paid.iter().find(|(_, gas)| {
             gas_so_far += gas;
             gas_so_far >= threshold

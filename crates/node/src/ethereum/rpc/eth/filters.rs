@@ -64,14 +64,15 @@ fn find_logs(
         return Err(RpcError::invalid_params("invalid block range params"));
     }
 
-    let (mut found, mut size) = (Vec::new(), 0);
+    let mut found = Vec::new();
+    let mut size = 0;
     let mut first_local = first;
     if let (Some(upstream), Some(forked_at)) =
         (&node.upstream, ledger.spec().forked_at.filter(|&it| first <= it))
     {
         let last_remote = last.min(forked_at);
         let mut params = json!(filter.clone().select(first..=last_remote));
-        // The sets have no order of their own, and the cache goes by the text.
+        // The filter's sets are unordered, and the cache's key is the request's text, so they are sorted.
         sort_lists(&mut params);
         // The backend had all of the range if a log is of its last block, or if it ends long before the fork.
         let is_whole = |logs: &Vec<Map<String, Value>>| {
@@ -126,9 +127,10 @@ pub(crate) fn logs(request: &Request<'_>) -> Reply {
     reply(find_logs(request.node, &filter(request, 0)?, false)?)
 }
 
-/// One that starts at a past block gives the logs since then at its first poll.
+/// A log filter that starts at a past block returns the logs since then at its first poll.
 pub(crate) fn new_log_filter(request: &Request<'_>) -> Reply {
-    let (node, filter) = (request.node, filter(request, 0)?);
+    let node = request.node;
+    let filter = filter(request, 0)?;
     if filter.get_from_block().zip(filter.get_to_block()).is_some_and(|(first, last)| first > last)
     {
         return Err(RpcError::invalid_params("invalid block range params"));

@@ -47,7 +47,8 @@ pub(crate) fn capabilities(request: &Request<'_>) -> Reply {
 /// EIP-7910.
 pub(crate) fn config(request: &Request<'_>) -> Reply {
     let ledger = request.node.ledger()?;
-    let (genesis, now) = (ledger.first_header()?, ledger.head().timestamp);
+    let genesis = ledger.first_header()?;
+    let now = ledger.head().timestamp;
     let timed = ledger.spec().schedule.iter().filter(|(upgrade, _)| upgrade.is_timed());
     let times: BTreeSet<_> =
         timed.map(|(_, time)| *time).filter(|&time| time > genesis.timestamp).collect();
@@ -63,7 +64,8 @@ pub(crate) fn config(request: &Request<'_>) -> Reply {
 
 /// `times` are those of the upgrades after genesis.
 fn config_from(ledger: &Ledger, genesis: &SealedHeader, times: &BTreeSet<u64>, time: u64) -> Value {
-    let (spec, head) = (ledger.spec(), ledger.head());
+    let spec = ledger.spec();
+    let head = ledger.head();
     let rules = spec.rules(head.number, time.max(genesis.timestamp), head.difficulty.is_zero());
 
     // EIP-2124: a checksum of the genesis and of each point at which the rules have changed.

@@ -113,7 +113,8 @@ pub(crate) fn sign_or_impersonate(
 }
 
 pub(crate) fn send(request: &Request<'_>) -> Reply {
-    let (node, (_, sender)) = (request.node, described(request)?);
+    let node = request.node;
+    let (_, sender) = described(request)?;
     let impersonated = node.impersonated.lock();
     if !impersonated.everyone && !impersonated.accounts.contains(&sender) {
         node.key(sender)?;
@@ -123,7 +124,8 @@ pub(crate) fn send(request: &Request<'_>) -> Reply {
 }
 
 pub(crate) fn send_unsigned(request: &Request<'_>) -> Reply {
-    let (node, (mut described, sender)) = (request.node, described(request)?);
+    let node = request.node;
+    let (mut described, sender) = described(request)?;
     fill_gas(node, &mut described, true)?;
     reply(node.mine_or_pool(sender, |ledger| sign_or_impersonate(node, ledger, described.clone()))?)
 }
@@ -135,14 +137,16 @@ fn raw_and_decoded(tx: &SignedTransaction, sender: Address) -> Reply {
 }
 
 pub(crate) fn sign_transaction(request: &Request<'_>) -> Reply {
-    let (node, (mut described, sender)) = (request.node, described(request)?);
+    let node = request.node;
+    let (mut described, sender) = described(request)?;
     let key = node.key(sender)?;
     fill_gas(node, &mut described, false)?;
     raw_and_decoded(&key.sign_transaction(complete(node, &node.ledger()?, described)?), sender)
 }
 
 pub(crate) fn fill_transaction(request: &Request<'_>) -> Reply {
-    let (node, (mut described, sender)) = (request.node, described(request)?);
+    let node = request.node;
+    let (mut described, sender) = described(request)?;
     fill_gas(node, &mut described, false)?;
     let unsigned = complete(node, &node.ledger()?, described)?;
     let blank = Signature::new(U256::ZERO, U256::ZERO, false);

@@ -85,7 +85,8 @@ fn measure<'a>(
     above: usize,
     known: &mut HashMap<&'a str, (u64, usize)>,
 ) -> Option<(u64, usize)> {
-    let (name, dimensions) = (kind.split('[').next()?, kind.matches('[').count());
+    let name = kind.split('[').next()?;
+    let dimensions = kind.matches('[').count();
     if above > TYPE_DEPTH {
         return None;
     }

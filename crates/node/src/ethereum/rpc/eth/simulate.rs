@@ -61,7 +61,7 @@ struct SimulatedCall {
     status: U64,
     return_data: Bytes,
     gas_used: U64,
-    /// Before the refund.
+    /// The gas used before the refund.
     max_used_gas: U64,
     logs: Vec<alloy_rpc_types_eth::Log>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -102,7 +102,8 @@ pub(crate) fn simulate(request: &Request<'_>) -> Reply {
 
         let mut calls = Vec::new();
         for (index, (execution, logs)) in runs.into_iter().enumerate() {
-            let (gas, error) = (execution.gas, RpcError::of_outcome(&execution.outcome));
+            let gas = execution.gas;
+            let error = RpcError::of_outcome(&execution.outcome);
             calls.push(SimulatedCall {
                 status: U64::from(error.is_none()),
                 return_data: if error.is_none() {
@@ -132,9 +133,10 @@ pub(crate) fn simulate(request: &Request<'_>) -> Reply {
     reply(blocks)
 }
 
-/// Gives every block a time, and puts empty blocks where numbers are skipped.
+/// Returns every block a time, and puts empty blocks where numbers are skipped.
 fn without_gaps(base: &Header, plans: Vec<Plan>) -> Result<Vec<Plan>> {
-    let (mut all, mut last_time) = (Vec::new(), base.timestamp);
+    let mut all = Vec::new();
+    let mut last_time = base.timestamp;
     for plan in plans {
         let last = base.number.saturating_add(all.len() as u64);
         let asked = plan.block_overrides.as_ref().and_then(|overrides| overrides.number);
@@ -175,7 +177,8 @@ impl Simulation {
         overrides: &BlockOverrides,
         accounts: &StateOverrides,
     ) -> Result<Builder> {
-        let (parent, time) = (ledger.head(), overrides.time.unwrap_or_default());
+        let parent = ledger.head();
+        let time = overrides.time.unwrap_or_default();
         let mut rules = ledger.next_rules(time);
         (rules.evm.sender_has_no_code, rules.evm.max_transaction_gas) = (false, None);
         let usual = ledger.next_header(time);
@@ -199,7 +202,7 @@ impl Simulation {
         Ok(builder)
     }
 
-    /// Runs a call as the block's next transaction. Gives the logs to show, too.
+    /// Runs a call as the block's next transaction. Returns the logs to show, too.
     fn run(
         &mut self,
         builder: &mut Builder,

@@ -1,4 +1,4 @@
-//! What waits in the pool.
+//! The `txpool` methods, which list the mempool.
 
 use std::collections::BTreeMap;
 

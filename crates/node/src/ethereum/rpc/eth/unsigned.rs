@@ -39,7 +39,8 @@ pub(super) fn complete(
     ledger: &Ledger,
     mut request: TransactionRequest,
 ) -> Result<UnsignedTransaction> {
-    let (expected, fees) = (ledger.spec().chain_id, Fees::next(node, ledger)?);
+    let expected = ledger.spec().chain_id;
+    let fees = Fees::next(node, ledger)?;
     match *request.chain_id.get_or_insert(expected) {
         given if given == expected => {}
         given => {
