@@ -56,11 +56,13 @@ impl Precompile {
     }
 
     /// Its address, as a number.
+    #[inline]
     pub const fn number(&self) -> u16 {
         self.number
     }
 
     /// Where contracts call it.
+    #[inline]
     pub fn address(&self) -> Address {
         Address::left_padding_from(&self.number.to_be_bytes())
     }

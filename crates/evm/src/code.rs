@@ -44,6 +44,7 @@ impl Code {
     }
 
     /// Its Keccak-256 hash.
+    #[inline]
     pub fn hash(&self) -> B256 {
         *self.0.hash.get_or_init(|| keccak256(self.bytes()))
     }

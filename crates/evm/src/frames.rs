@@ -228,20 +228,14 @@ impl FrameLoop<'_> {
         machine: &mut Machine<'_>,
         base: usize,
     ) -> Result<Option<CallStatus>, Interrupted> {
-        let answer = match &mut self.hook {
-            Some(hook) => hook::calls::before(machine, *hook).map_err(|_| Interrupted)?,
-            None => None,
-        };
-        let Message { kind, caller, account, code_account, value, gas, .. } = machine.callee;
-        if let Some(tracer) = &mut self.tracer {
-            let input = machine.memory.get(&machine.callee.input);
-            tracer.enter(&machine.callee.describe(&machine.buffers.journal, input, machine.depth));
+        if self.is_observed()
+            && let Some(status) = self.observe_start(machine)?
+        {
+            return Ok(Some(status));
         }
+        let Message { kind, caller, account, code_account, value, gas, .. } = machine.callee;
         machine.gas = Gas::new(gas);
         let checkpoint = machine.journal().checkpoint();
-        if let Some(status) = answer {
-            return self.end_call(machine, checkpoint, status).map(Some);
-        }
         let executable = if kind.is_create() {
             if machine.has_collision(account).map_err(|_| Interrupted)? {
                 let status = CallStatus::Halt(Halt::CreateCollision, None);
@@ -331,29 +325,68 @@ impl FrameLoop<'_> {
         self.end_call(machine, frame.checkpoint, status)
     }
 
-    /// Ends the machine's `callee`, with or without a frame: reverts it if it failed, lets the hook
-    /// replace its status, and tells the tracer.
+    /// Ends the machine's `callee`, with or without a frame, and reverts it if it failed.
     #[inline(always)]
     fn end_call(
         &mut self,
         machine: &mut Machine<'_>,
         checkpoint: Checkpoint,
-        mut status: CallStatus,
+        status: CallStatus,
     ) -> Result<CallStatus, Interrupted> {
         if !matches!(status, CallStatus::Success) {
             undo_call(machine, checkpoint, &status);
         }
-        if let Some(hook) = &mut self.hook {
-            // If the call has been undone already, a new failure has nothing more to undo.
-            let checkpoint = if let CallStatus::Success = status { Some(checkpoint) } else { None };
-            if let Some(new) =
+        if self.is_observed() { self.observe_end(machine, checkpoint, status) } else { Ok(status) }
+    }
+
+    /// The one test that a call pays for tracers and hooks. All else is out of line.
+    #[inline(always)]
+    fn is_observed(&self) -> bool {
+        self.tracer.is_some() | self.hook.is_some()
+    }
+
+    /// Shows the machine's `callee` to the hook and then to the tracer. If the hook keeps the call from
+    /// running, this ends it and returns its status.
+    #[cold]
+    #[inline(never)]
+    fn observe_start(
+        &mut self,
+        machine: &mut Machine<'_>,
+    ) -> Result<Option<CallStatus>, Interrupted> {
+        let answer = match &mut self.hook {
+            Some(hook) => hook::calls::before(machine, *hook).map_err(|_| Interrupted)?,
+            None => None,
+        };
+        if let Some(tracer) = &mut self.tracer {
+            let input = machine.memory.get(&machine.callee.input);
+            tracer.enter(&machine.callee.describe(&machine.buffers.journal, input, machine.depth));
+        }
+        let Some(status) = answer else { return Ok(None) };
+        machine.gas = Gas::new(machine.callee.gas);
+        let checkpoint = machine.journal().checkpoint();
+        self.end_call(machine, checkpoint, status).map(Some)
+    }
+
+    /// Lets the hook replace the status of the machine's `callee`, and then tells the tracer.
+    #[cold]
+    #[inline(never)]
+    fn observe_end(
+        &mut self,
+        machine: &mut Machine<'_>,
+        checkpoint: Checkpoint,
+        mut status: CallStatus,
+    ) -> Result<CallStatus, Interrupted> {
+        if let Some(hook) = &mut self.hook
+            && let Some(new) =
                 hook::calls::after(machine, *hook, &status).map_err(|_| Interrupted)?
-            {
-                status = new;
-                if !matches!(status, CallStatus::Success) {
-                    let checkpoint = checkpoint.unwrap_or_else(|| machine.journal().checkpoint());
-                    undo_call(machine, checkpoint, &status);
-                }
+        {
+            // A call that had failed is undone already, and what the hook changed since then stays.
+            let had_succeeded = matches!(status, CallStatus::Success);
+            let checkpoint =
+                if had_succeeded { checkpoint } else { machine.journal().checkpoint() };
+            status = new;
+            if !matches!(status, CallStatus::Success) {
+                undo_call(machine, checkpoint, &status);
             }
         }
         if machine.callee.has_appended_input {

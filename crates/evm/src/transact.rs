@@ -128,7 +128,7 @@ fn charge_and_prepare(
     for item in tx.access_list.iter().flat_map(|list| &list.0) {
         let account = warm(machine, item.address)?;
         for key in &item.storage_keys {
-            machine.access_slot(account, (*key).into(), 0)?;
+            machine.access_slot(account, (*key).into(), |_| 0)?;
         }
     }
     for authorization in tx.authorizations.iter().flatten() {

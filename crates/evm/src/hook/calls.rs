@@ -10,8 +10,6 @@ use crate::{
 };
 
 /// Calls [`CallHook::before_call`]. Returns the callee's status if it is not to run.
-#[cold]
-#[inline(never)]
 pub(crate) fn before(
     machine: &mut Machine<'_>,
     hook: &mut dyn CallHook,
@@ -76,8 +74,6 @@ pub(crate) fn before(
 }
 
 /// Calls [`CallHook::after_call`]. Returns the status that replaces `status`, if any.
-#[cold]
-#[inline(never)]
 pub(crate) fn after(
     machine: &mut Machine<'_>,
     hook: &mut dyn CallHook,

@@ -60,7 +60,7 @@ impl Executor<'_, '_> {
         &mut self,
         machine: &mut Machine<'_>,
     ) -> Result<(), Break> {
-        // SAFETY: each of these is called for the kinds that it asks for.
+        // SAFETY: each branch calls a function only for the kinds that its contract allows.
         unsafe {
             if const { matches!(KIND, JUMP | SWITCH | IF_ZERO..=IF_DISJOINT) } {
                 self.branch::<KIND>(machine)
@@ -75,7 +75,7 @@ impl Executor<'_, '_> {
     }
 
     /// # Safety
-    /// The op at the cursor must be of kind `KIND`, and that one with links.
+    /// The op at the cursor must be of kind `KIND`, which must be a kind with links.
     #[inline(always)]
     unsafe fn branch<const KIND: u8>(&mut self, machine: &mut Machine<'_>) -> Result<(), Break> {
         let cursor = self.cursor;
@@ -115,7 +115,7 @@ impl Executor<'_, '_> {
     /// The slow path of `MLOAD` and `MSTORE`, which expands memory.
     ///
     /// # Safety
-    /// The op at the cursor must be of kind `KIND`, and that `MLOAD` or `MSTORE`.
+    /// The op at the cursor must be of kind `KIND`, which must be `MLOAD` or `MSTORE`.
     #[inline(always)]
     pub(super) unsafe fn grow_and_access<const KIND: u8>(
         &mut self,
@@ -153,7 +153,7 @@ impl Executor<'_, '_> {
     }
 
     /// # Safety
-    /// The op at the cursor must be of kind `KIND`, and that one without links.
+    /// The op at the cursor must be of kind `KIND`, which must be a kind without links.
     #[inline(always)]
     pub(super) unsafe fn work<const KIND: u8>(
         &mut self,

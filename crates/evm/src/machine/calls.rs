@@ -161,7 +161,11 @@ impl Machine<'_> {
         self.check_record_limit()?;
         self.buffers.return_data.clear();
         let balance = self.buffers.journal[self.message.account].info.balance;
-        Ok(self.depth <= DEPTH_LIMIT && (!word::lt(balance, value) || self.env.is_hooked))
+        if word::lt(balance, value) {
+            std::hint::cold_path();
+            return Ok(self.env.is_hooked && self.depth <= DEPTH_LIMIT);
+        }
+        Ok(self.depth <= DEPTH_LIMIT)
     }
 
     /// Always ends the frame, with [`Stop::Return`] or a halt.

@@ -2,23 +2,24 @@
 
 use super::{Machine, Stop};
 use crate::{
+    GasSchedule,
     state::{AccountId, Mark, SlotId},
     table::Vacancy,
     word::{self, Word},
 };
 
 impl Machine<'_> {
-    /// Warms a slot, for `surcharge` gas if it was cold.
+    /// Warms a slot. If it was cold, charges what `surcharge` picks from the schedule.
     #[inline(always)]
     pub(crate) fn access_slot(
         &mut self,
         owner: AccountId,
         key: Word,
-        surcharge: u64,
+        surcharge: impl FnOnce(&GasSchedule) -> u64,
     ) -> Result<SlotId, Stop> {
         match self.buffers.journal.storage.find(owner, key) {
             Ok(slot) if self.buffers.journal.storage[slot].warm => Ok(slot),
-            found => self.access_cold_slot(found, owner, &key, surcharge),
+            found => self.access_cold_slot(found, owner, &key, surcharge(&self.env.rules.gas)),
         }
     }
 
@@ -62,7 +63,7 @@ impl Machine<'_> {
 
     #[inline(never)]
     pub(super) fn sload(&mut self, key: &Word) -> Result<&Word, Stop> {
-        let surcharge = self.env.rules.gas.cold_slot_surcharge();
+        let surcharge = GasSchedule::cold_slot_surcharge;
         let slot = self.access_slot(self.message.account, word::load(key), surcharge)?;
         Ok(&self.buffers.journal.storage[slot].value)
     }
@@ -75,11 +76,8 @@ impl Machine<'_> {
         if rules.storage_sentry && self.gas.left() <= rules.gas.stipend() {
             return Err(Stop::OutOfGas);
         }
-        let id = self.access_slot(
-            self.message.account,
-            word::load(key),
-            rules.gas.cold_slot_access.into(),
-        )?;
+        let surcharge = |prices: &GasSchedule| prices.cold_slot_access.into();
+        let id = self.access_slot(self.message.account, word::load(key), surcharge)?;
         let slot = &self.buffers.journal.storage[id];
         let value = word::load(value);
         let (original, current) = (word::load(&slot.original), word::load(&slot.value));

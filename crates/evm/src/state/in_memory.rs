@@ -67,6 +67,7 @@ impl InMemoryDatabase {
     }
 
     /// The account at `address`.
+    #[inline]
     pub fn get(&self, address: Address) -> Option<&Account> {
         self.accounts.get(&address)
     }
