@@ -7,6 +7,7 @@ mod classes;
 mod damaged;
 mod fixtures;
 mod generated;
+mod passes;
 mod refusals;
 
 use pila_compiler::Options;
