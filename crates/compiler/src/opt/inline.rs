@@ -100,7 +100,7 @@ impl Inliner<'_> {
                         body.callees().for_each(|next| self.call_counts[next.0] += 1);
                     }
                     splice(caller, (BlockId(id), index), body, &mut aliases);
-                    total = total + summary.size;
+                    total += summary.size;
                     has_changed = true;
                 } else if call.is_guarded && !summary.may_throw {
                     caller.blocks[id].insts[index].is_guarded = false;

@@ -246,7 +246,7 @@ impl Tracer for StateTracer<'_> {
         if call.depth == 0 {
             tracer_state.gas_limit = call.gas;
         }
-        tracer_state.held = tracer_state.held + open_call.held;
+        tracer_state.held += open_call.held;
         tracer_state.failure = None;
         let shared = self.shared.clone();
         let code = open_call.code.clone();

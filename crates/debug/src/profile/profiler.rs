@@ -122,11 +122,11 @@ impl Profiler {
     fn charge(&mut self, gas: u64) {
         let cost_center = self.path.last().copied().unwrap_or_default();
         let node = &mut self.nodes[cost_center.node];
-        node.gas = node.gas + gas;
-        node.steps = node.steps + 1;
+        node.gas += gas;
+        node.steps += 1;
         let line = &mut self.lines[cost_center.line];
-        line.gas = line.gas + gas;
-        line.steps = line.steps + 1;
+        line.gas += gas;
+        line.steps += 1;
         let sums = &mut self.opcodes[usize::from(self.next_opcode)];
         *sums = [sums[0] + gas, sums[1] + 1];
     }

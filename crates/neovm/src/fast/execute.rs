@@ -62,7 +62,7 @@ pub(crate) fn execute<S: Semantics>(
         let first = &program.ops[entry];
         let Some(rest) = left.checked_sub(first.fee_from_here) else { break Exit::Step };
         left = rest;
-        steps = steps + u64::from(first.steps_from_here);
+        steps += u64::from(first.steps_from_here);
         let (first_skipped, target) = loop {
             // Advancing only after the op has run keeps one pointer live instead of two.
             let op = ops.as_slice().first().expect("a segment ends in a jump or a step");
@@ -75,8 +75,8 @@ pub(crate) fn execute<S: Semantics>(
             }
         };
         if let Some(first_skipped) = first_skipped {
-            left = left + first_skipped.fee_from_here;
-            steps = steps - u64::from(first_skipped.steps_from_here);
+            left += first_skipped.fee_from_here;
+            steps -= u64::from(first_skipped.steps_from_here);
             position = first_skipped.position as usize;
         }
         let Some(target) = target else {
@@ -87,7 +87,7 @@ pub(crate) fn execute<S: Semantics>(
         };
         position = target as usize;
     };
-    meter.consumed = meter.consumed + (left_at_start - left);
+    meter.consumed += left_at_start - left;
     meter.steps = steps;
     frame.height = run.height;
     frame.position = position;

@@ -132,7 +132,7 @@ impl Program {
         let mut steps = 0;
         for op in self.ops[start..].iter_mut().rev() {
             fee = fee.saturating_add(op.fee_from_here);
-            steps = steps + op.steps_from_here;
+            steps += op.steps_from_here;
             (op.fee_from_here, op.steps_from_here) = (fee, steps);
         }
     }

@@ -68,8 +68,8 @@ impl Vm {
                         )
                     });
                     let Some(next) = next.flatten() else { break 'decoding Some(control) };
-                    meter.consumed = meter.consumed + fee;
-                    meter.steps = meter.steps + 1;
+                    meter.consumed += fee;
+                    meter.steps += 1;
                     position = next;
                     // A method seldom starts with a control instruction, so the lookup is skipped
                     // after `INITSLOT`.

@@ -126,8 +126,8 @@ impl Tally {
         };
         for (numbers, answer) in language.calls.into_iter().zip(&answers[1..]) {
             let outcome = both(&arguments(true, numbers))?.map(|effects| effects.result);
-            self.calls = self.calls + 1;
-            self.halted = self.halted + usize::from(outcome.is_ok());
+            self.calls += 1;
+            self.halted += usize::from(outcome.is_ok());
             if outcome.as_ref().ok() != answer.parse::<i64>().ok().map(Value::from).as_ref() {
                 return Err(format!("{numbers:?} gives {outcome:?}, not {answer}"));
             }
