@@ -1,5 +1,8 @@
 //! The proposals of the current height: building, receiving, validating and committing them.
 //!
+//! Malachite's proposal names a value only by its id. The value's bytes come in a separate message,
+//! the *payload*, which the round's proposer also signs.
+//!
 //! Validating a value means executing its blocks. The result is cached, so a decided value is
 //! normally committed without being executed again. A payload that arrives before its round has
 //! started is buffered, and validated when that round starts.

@@ -79,7 +79,7 @@ impl Replica {
         self.node.stopping.cancel();
     }
 
-    /// The last height, with the time and the randomness of its blocks.
+    /// The last height, with the time (in milliseconds since 1970) and the randomness of its blocks.
     pub fn head(&self) -> Result<(u64, u64, B256)> {
         let ledger = self.node.ethereum.ledger()?;
         let head = ledger.head();
