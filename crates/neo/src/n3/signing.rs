@@ -28,7 +28,7 @@ impl Ledger {
     pub fn prepare(&self, account: &Account, invocation: Invocation) -> Result<(Transaction, Run)> {
         let invocation = Invocation {
             signers: vec![Signer::new(account.hash(), Scopes::Global)],
-            // The trial must not see a later time than its block will.
+            // The test run must not see a later time than its block will.
             timestamp: invocation.timestamp.max(1),
             ..invocation
         };

@@ -20,7 +20,7 @@ use crate::{
     interrupt, limits,
 };
 
-/// The next block, with the mempooled transactions that could go in.
+/// The next block while it is being built, with the transactions that have run in it so far.
 pub(crate) struct PendingBlock {
     pub builder: Builder,
     /// The pooled transactions to remove: those that are in the block, and those that are invalid.
@@ -101,6 +101,7 @@ impl PendingBlock {
         Ok(matches!(cause, None | Some(NonceTooLow { .. })))
     }
 
+    /// Runs a transaction on the EVM, and appends it to the block.
     pub(crate) fn add(&mut self, tx: SignedTransaction, sender: Address) -> Result<(), Error> {
         self.builder.check_room(&tx)?;
         let to_run = evm_transaction(&tx, sender);
@@ -117,8 +118,9 @@ impl PendingBlock {
         self.builder.include(tx, sender, &execution)
     }
 
-    /// Blocks may be so large that an endless loop would run for days. A transaction may offer that
-    /// much gas, but not use it.
+    /// A development block's gas limit may be so high that an endless loop would run for days. So a
+    /// transaction that offers more than the cap is first run with only the cap, and is refused if
+    /// it runs out.
     fn check_terminates(&mut self, tx: &pila_evm::Transaction) -> Result<(), Error> {
         let limit = tx.gas_limit;
         let cap = limits::DEVELOPMENT_CALL_GAS;

@@ -17,7 +17,8 @@ impl Client {
     /// A session before the first step of a call. Nothing is sent.
     ///
     /// The request's code names the contract as a [`CallRequest`] does, or is a file with the contract's
-    /// sources or its build. On Ethereum a file needs the request's `address` too.
+    /// sources or its build. On Ethereum a file needs the request's `address` too. The chain supplies the
+    /// rules and the block, so fields that set up a sandbox, such as `fork` and `timestamp`, have no effect.
     pub fn debug_call(&self, run: &RunRequest) -> Result<Session> {
         let code = &run.code;
         let mut call = CallRequest {

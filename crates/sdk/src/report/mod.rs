@@ -25,7 +25,7 @@ impl Report {
         }
     }
 
-    /// What the called function returned, as text by its declared types.
+    /// What the called function returned, as text for display by its declared types. A string is in quotes.
     pub fn returned(&self) -> Option<String> {
         match self {
             Self::Evm(report) => report.returned.clone(),

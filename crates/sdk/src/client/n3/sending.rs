@@ -76,7 +76,8 @@ impl N3<'_> {
         self.submit(&tx)
     }
 
-    /// Anyone can take what is paid to a development account, and `committee` is not a cluster's committee.
+    /// On a cluster, refuses a transaction that names a development account. Everyone knows those keys, so
+    /// anyone could take what is paid to them, and `committee` is not the cluster's committee.
     pub(super) fn refuse_development_accounts_on_a_cluster(
         &self,
         script: &[u8],

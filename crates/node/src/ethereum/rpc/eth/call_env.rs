@@ -205,7 +205,8 @@ impl CallEnv {
         override_precompiles(&mut env.evm, &accounts)?;
         if let Some(trial) = gas_limit::try_within(&mut env.evm, &env.tx, cap)? {
             check_gas_cap(&trial, cap, cap)?;
-            // Code can tell the trial by its gas, so a stranger's call never gets more.
+            // Code can read its gas, and so end early in the capped run but loop in the real one.
+            // So only a developer's call runs with more than the cap.
             if node.shared.access != RpcAccess::Developer {
                 env.tx.gas_limit = cap;
             }

@@ -34,7 +34,8 @@ const LONGEST_WAIT: Duration = Duration::from_secs(30);
 
 type WithBlobs = EthereumTxEnvelope<TxEip4844WithSidecar<BlobTransactionSidecarVariant>>;
 
-/// Takes a blob transaction with its blobs too, which are checked and then dropped.
+/// Decodes a raw transaction. A blob transaction may come with its blobs, which are checked and
+/// then dropped.
 fn decode(bytes: &[u8], rules: &BlockRules) -> Result<SignedTransaction> {
     let rejection = match decode_transaction(bytes) {
         Ok(tx) => return Ok(tx),
@@ -89,7 +90,8 @@ pub(crate) fn send_raw_and_wait(request: &Request<'_>) -> Reply {
     })?)
 }
 
-/// With the node's first account as its sender, unless it names one.
+/// The unsigned transaction in the first parameter, and its sender. If it names no sender, that is
+/// the node's first account.
 fn described(request: &Request<'_>) -> Result<(TransactionRequest, Address)> {
     let mut described: TransactionRequest = request.required(0)?;
     described.from = described.from.or(request.node.keys.first().map(pila_ethereum::Key::address));
@@ -98,7 +100,8 @@ fn described(request: &Request<'_>) -> Result<(TransactionRequest, Address)> {
     Ok((described, sender))
 }
 
-/// Signed with the sender's key if the node has it, and otherwise as an impersonation.
+/// Fills in a transaction's missing fields, and signs it with the sender's key. If the node lacks
+/// that key, the signature is a placeholder that impersonates the sender.
 pub(crate) fn sign_or_impersonate(
     node: &EthereumNode,
     ledger: &Ledger,
