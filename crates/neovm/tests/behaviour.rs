@@ -251,3 +251,11 @@ fn n3_message_that_was_text_is_checked_again_after_a_change() {
     vm.run(&mut NoServices);
     assert_eq!(vm.fault(), Some(&Fault::Expected("a message in UTF-8")));
 }
+
+/// The fee for this many keys is just over 2^64 of the meter's units.
+#[test]
+fn legacy_multisig_with_a_huge_count_of_keys_runs_out_of_gas() {
+    let mut vm = legacy("PUSH 184467441 CHECKMULTISIG");
+    vm.run(&mut BasicHost::default());
+    assert_eq!(vm.fault(), Some(&Fault::OutOfGas));
+}

@@ -31,19 +31,19 @@ pub fn all() -> Vec<Vec<u8>> {
     }
 
     let fixture = |name| repository_file(format!("crates/compiler/tests/compiler/fixtures/{name}"));
-    let counter = Input {
-        name: "Counter.dll".to_owned(),
-        bytes: fixture("built/Counter.dll"),
-        symbols: Some(fixture("built/Counter.pdb")),
+    let assembly = Input {
+        name: "Passes.dll".to_owned(),
+        bytes: fixture("built/Passes.dll"),
+        symbols: Some(fixture("built/Passes.pdb")),
     };
-    let contract = compile(&[counter], Options::default()).unwrap().contracts.remove(0);
+    let contract = compile(&[assembly], Options::default()).unwrap().contracts.remove(0);
     let (_, nef) = contract.files().into_iter().find(|(_, it)| it.starts_with(b"NEF3")).unwrap();
     let debug_info = contract.debug_info.to_json().into_bytes();
     add(Parser::Bytecode, &contract.script);
     add(Parser::Nef, &nef);
     add(Parser::DebugInfo, &debug_info);
-    add(Parser::ZippedDebugInfo, &contract.debug_info.to_zip("Counter"));
-    add(Parser::Nep19Map, &join(&[&contract.script, &debug_info, &fixture("Counter.cs")]));
+    add(Parser::ZippedDebugInfo, &contract.debug_info.to_zip("Passes"));
+    add(Parser::Nep19Map, &join(&[&contract.script, &debug_info, &fixture("Passes.cs")]));
 
     let tx = n3::Transaction {
         signers: vec![n3::Signer::new(Hash160::default(), n3::Scopes::CalledByEntry)],

@@ -37,7 +37,7 @@ impl Vm {
             None => instruction.row.price.into(),
         };
         self.meter.steps += 1;
-        self.meter.charge(price * super::vm::FEE_PER_UNIT)?;
+        self.meter.charge(super::vm::FEE_PER_UNIT.saturating_mul(price))?;
         if let Some(context) = self.contexts.last_mut() {
             context.position = end;
         }
