@@ -255,7 +255,7 @@ fn main() -> ExitCode {
     let fund = Wallet::addresses(WALLETS);
     let mut net = Net::init(4, &["--fund", &fund]);
     net.start(0..4);
-    net.settle();
+    net.wait_for_sync();
     let meets_targets = run("four validators", &net.running().collect::<Vec<_>>());
     net.kill(0..4);
 

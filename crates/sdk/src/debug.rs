@@ -61,20 +61,8 @@ impl DebugRequest {
     /// Refuses fields that this kind of run would ignore.
     fn check_combination(&self) -> Result<()> {
         let run = &self.run;
-        let of_a_sandbox = [
-            ("--message", run.message.is_some()),
-            ("--create", run.create),
-            ("--constructor-args", !run.constructor_args.is_empty()),
-            ("--constructor-value", run.constructor_value.is_some()),
-            ("--deployment", self.deployment),
-            ("--fork", run.fork.is_some()),
-            ("--prestate", run.prestate.is_some()),
-            ("--block-number", run.block_number.is_some()),
-            ("--timestamp", run.timestamp.is_some()),
-            ("--coinbase", run.coinbase.is_some()),
-            ("--base-fee", run.base_fee.is_some()),
-            ("--chain-id", run.chain_id.is_some()),
-        ];
+        let of_a_sandbox: Vec<_> =
+            run.sandbox_flags().into_iter().chain([("--deployment", self.deployment)]).collect();
         let of_a_call = [
             ("--call", run.call.is_some()),
             ("--input", run.input.is_some()),
@@ -92,7 +80,7 @@ impl DebugRequest {
         let (subject, ignored) = if self.tx.is_some() {
             ("--tx", [&of_a_sandbox[..], &of_a_call, &of_a_new_transaction].concat())
         } else if self.chain.is_some() {
-            ("--data or --rpc", of_a_sandbox.to_vec())
+            ("--data or --rpc", of_a_sandbox)
         } else if self.deployment {
             ("--deployment", of_a_call.to_vec())
         } else {

@@ -31,11 +31,15 @@ pub mod report;
 mod request;
 mod sandbox;
 
+pub use alloy_primitives::{Address, U256};
 pub use anyhow::Error;
 pub use client::{Client, ClientOptions, Deployment, KeySource};
 pub use debug::{DebugRequest, debug_assembly};
 pub use pila_artifacts::{Code, CompilerError, Notice, Notices};
-pub use pila_debug::{Direction, Session, Vm};
+pub use pila_debug::{
+    Breakpoint, CallNode, Direction, Frame, Location, Row, Scope, Session, Snapshot, StepKind,
+    Stop, Vm,
+};
 pub use report::Report;
 pub use request::{CallRequest, DeployRequest, RunRequest, TransactionOptions};
 pub use sandbox::{PreparedRun, RunOptions, RunTracer};

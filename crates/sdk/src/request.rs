@@ -69,6 +69,23 @@ impl RunRequest {
         Self { code, ..Self::default() }
     }
 
+    /// The flags of the fields that set up a sandbox, each with whether it is set.
+    pub(crate) fn sandbox_flags(&self) -> [(&'static str, bool); 11] {
+        [
+            ("--message", self.message.is_some()),
+            ("--create", self.create),
+            ("--constructor-args", !self.constructor_args.is_empty()),
+            ("--constructor-value", self.constructor_value.is_some()),
+            ("--fork", self.fork.is_some()),
+            ("--prestate", self.prestate.is_some()),
+            ("--block-number", self.block_number.is_some()),
+            ("--timestamp", self.timestamp.is_some()),
+            ("--coinbase", self.coinbase.is_some()),
+            ("--base-fee", self.base_fee.is_some()),
+            ("--chain-id", self.chain_id.is_some()),
+        ]
+    }
+
     /// The flag of the first field that is set and means nothing to NeoVM.
     pub(crate) fn evm_flag(&self) -> Option<&'static str> {
         let flags = [
@@ -92,7 +109,7 @@ impl RunRequest {
 }
 
 /// Who sends a call or a transaction to a chain, and with what.
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct TransactionOptions {
     /// The sender: an address or a development account's name, and on Ethereum also the index of one of
     /// the node's accounts. By default it is the key's account, or else the first account or the committee.
@@ -132,7 +149,7 @@ impl TransactionOptions {
 }
 
 /// A contract to deploy.
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct DeployRequest {
     /// The contract's code.
     pub code: Code,
@@ -152,7 +169,7 @@ impl DeployRequest {
 }
 
 /// A call of a deployed contract.
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct CallRequest {
     /// The contract's address; on Neo also its hash or its name.
     pub contract: String,

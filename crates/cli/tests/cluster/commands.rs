@@ -49,15 +49,15 @@ fn init_writes_one_genesis_and_keys_that_only_their_owner_reads() {
 #[test]
 fn hosts_are_addresses_or_names_with_or_without_ports() {
     let net = Net::init(5, &["--hosts", "10.0.0.1, 10.0.0.1,One.lan:7000,fd00::2,[fd00::3]:7001"]);
-    let settings = |seat: usize| json_in(&net, &format!("node{seat}/cluster.json"));
+    let settings = |validator: usize| json_in(&net, &format!("node{validator}/cluster.json"));
     let peers =
         ["10.0.0.1:26656", "10.0.0.1:26657", "one.lan:7000", "[fd00::2]:26656", "[fd00::3]:7001"];
     assert_eq!(settings(0)["peers"].as_object().unwrap().values().collect::<Vec<_>>(), peers);
     assert_eq!(
-        [1, 2].map(|seat| settings(seat)["listen"].clone()),
+        [1, 2].map(|validator| settings(validator)["listen"].clone()),
         ["10.0.0.1:26657", "0.0.0.0:7000"]
     );
-    assert_eq!([1, 2].map(|seat| settings(seat)["port"].clone()), [8546, 8545]);
+    assert_eq!([1, 2].map(|validator| settings(validator)["port"].clone()), [8546, 8545]);
 }
 
 #[test]
@@ -81,7 +81,7 @@ fn init_refuses_what_could_not_work_and_overwrites_nothing() {
 fn no_command_edits_a_clusters_chain() {
     let mut net = Net::init(1, &[]);
     net.start([0]);
-    net.settle();
+    net.wait_for_sync();
     net.kill([0]);
     let dir = net.dir.path();
     assert_refused(dir, "node --data net/node0 --allow-dev-methods", "is for a development node");
@@ -100,7 +100,7 @@ fn no_command_edits_a_clusters_chain() {
 fn a_node_refuses_another_genesis_or_key_than_its_own() {
     let (mut net, other) = (Net::init(1, &[]), Net::init(1, &[]));
     net.start([0]);
-    net.settle();
+    net.wait_for_sync();
     net.kill([0]);
     let (start, copy) =
         ("node --port 0 --data net/node0", |name| fs::copy(other.folder(name), net.folder(name)));
@@ -142,14 +142,14 @@ fn the_keys_from_init_spend_the_supply_of_both_chains() {
 fn status_tells_who_is_down_and_behind() {
     let mut net = four();
     let mut payer = Payer::new(0, net.node(0));
-    let height = net.settle();
+    let height = net.wait_for_sync();
     until("word of the height", || {
         let status = net.node(0).ask("pila_clusterStatus", json!([]));
         (status["members"][3]["height"] == height).then_some(())
     });
     net.kill([3]);
     payer.pay(net.node(0));
-    let lag = net.settle() - height;
+    let lag = net.wait_for_sync() - height;
     for source in ["net".to_owned(), format!("--rpc {}", net.node(1).urls[1])] {
         until("the status", || {
             let text = succeed(net.dir.path(), &format!("cluster status {source}"));

@@ -11,11 +11,11 @@ use super::*;
 fn with_one_killed_the_rest_go_on_and_it_catches_up() {
     let mut net = four();
     let mut payer = Payer::new(0, net.node(0));
-    net.settle();
+    net.wait_for_sync();
     net.kill([2]);
     // Its turn to propose comes more than once.
-    for seat in [0, 1, 3].into_iter().cycle().take(9) {
-        payer.pay(net.node(seat));
+    for validator in [0, 1, 3].into_iter().cycle().take(9) {
+        payer.pay(net.node(validator));
     }
     net.start([2]);
     payer.assert_agreed(net.running());
@@ -30,7 +30,7 @@ fn with_one_killed_the_rest_go_on_and_it_catches_up() {
 fn with_two_down_nothing_commits_until_they_return() {
     let mut net = four();
     let mut payer = Payer::new(0, net.node(0));
-    let height = net.settle();
+    let height = net.wait_for_sync();
     net.kill([1, 2]);
     let wait_for_receipts = payer.send(net.node(0));
     net.node(3).wait_to_print("waiting for a quorum: 2 of 4 validators can be reached");
@@ -54,7 +54,7 @@ fn a_validator_with_an_empty_chain_catches_up_from_genesis() {
     while net.node(0).height() < 40 {
         payer.pay(net.node(0));
     }
-    let height = net.settle();
+    let height = net.wait_for_sync();
     net.kill([3]);
     fs::remove_file(net.folder("node3").join("chain.db")).unwrap();
     net.start([3]);
@@ -88,7 +88,8 @@ fn pay_until_killed(payer: &mut Payer, node: &Node, has_paid: &AtomicBool) -> Ve
 fn killing_all_at_once_loses_no_receipt() {
     const KILLS: usize = 8;
     let (mut net, mut random) = (four(), fastrand::Rng::with_seed(8));
-    let mut payers: Vec<_> = (0..4).map(|seat| Payer::new(seat, net.node(seat))).collect();
+    let mut payers: Vec<_> =
+        (0..4).map(|validator| Payer::new(validator, net.node(validator))).collect();
     let mut receipts = Vec::new();
     for _ in 0..KILLS {
         let has_paid = &AtomicBool::default();
@@ -111,13 +112,13 @@ fn killing_all_at_once_loses_no_receipt() {
         net.kill(0..4);
 
         // Each has its own receipts as it starts, before any peer could help it.
-        for seat in 0..4 {
-            net.start([seat]);
-            assert_has(net.node(seat), &receipts.last().unwrap()[seat]);
-            net.kill([seat]);
+        for validator in 0..4 {
+            net.start([validator]);
+            assert_has(net.node(validator), &receipts.last().unwrap()[validator]);
+            net.kill([validator]);
         }
         net.start(0..4);
-        net.settle();
+        net.wait_for_sync();
         for payer in &mut payers {
             let params = json!([payer.wallet.address(), "latest"]);
             payer.wallet.nonce = number(&net.node(0).ask("eth_getTransactionCount", params));

@@ -99,8 +99,8 @@ fn linger() {
 fn transfers_sent_to_any_node_give_the_same_chains_on_all() {
     let net = four();
     let mut payer = Payer::new(0, net.node(0));
-    for seat in (0..4).cycle().take(12) {
-        payer.pay(net.node(seat));
+    for validator in (0..4).cycle().take(12) {
+        payer.pay(net.node(validator));
     }
     payer.assert_agreed(net.running());
 
@@ -119,7 +119,7 @@ fn an_idle_cluster_makes_no_blocks_even_with_a_transaction_behind_a_gap() {
     let mut payer = Payer::new(0, net.node(0));
     let [first, second] =
         [(); 2].map(|()| payer.wallet.transfer(payer.chains, payer.token, PAYEE, 1));
-    let height = net.settle();
+    let height = net.wait_for_sync();
     net.node(1).ask("eth_sendRawTransaction", json!([second]));
     linger();
     net.running().for_each(|node| assert_eq!(node.height(), height));
@@ -136,9 +136,9 @@ fn an_idle_cluster_makes_no_blocks_even_with_a_transaction_behind_a_gap() {
 fn one_empty_block_follows_the_last_transaction_for_clients_that_wait_for_a_new_block() {
     let net = four();
     let mut payer = Payer::new(0, net.node(0));
-    net.settle();
+    net.wait_for_sync();
     let receipt = net.node(1).transact(&payer.wallet.transfer(payer.chains, payer.token, PAYEE, 1));
-    let height = net.settle();
+    let height = net.wait_for_sync();
     linger();
     assert_eq!([height, net.node(1).height()], [number(&receipt["blockNumber"]) + 1; 2]);
 }
@@ -147,7 +147,7 @@ fn one_empty_block_follows_the_last_transaction_for_clients_that_wait_for_a_new_
 fn heights_are_paced_however_fast_transactions_come() {
     let net = four();
     let mut payer = Payer::new(0, net.node(0));
-    let (first, start) = (net.settle(), std::time::Instant::now());
+    let (first, start) = (net.wait_for_sync(), std::time::Instant::now());
     for _ in 0..10 {
         net.node(0).transact(&payer.wallet.transfer(payer.chains, payer.token, PAYEE, 1));
     }

@@ -26,13 +26,13 @@ fn examples_print_what_the_manual_says() {
         // On free ports, in place of the usual ones.
         if command == "pila cluster up net &" {
             net.start(0..4);
-            net.settle();
+            net.wait_for_sync();
             continue;
         }
         let mut command = command.to_owned();
-        for (seat, node) in net.running().enumerate() {
+        for (validator, node) in net.running().enumerate() {
             for (first, url) in [8545, 50012].into_iter().zip(&node.urls) {
-                command = command.replace(&format!("localhost:{}", first + seat), url);
+                command = command.replace(&format!("localhost:{}", first + validator), url);
             }
         }
         let (status, printed) =
@@ -43,7 +43,7 @@ fn examples_print_what_the_manual_says() {
             [&expected, &lines].map(|it| it.iter().map(String::as_str).collect::<Vec<_>>());
         assert!(status == 0 && matches(&expected, &lines), "{command}\nprinted:\n{printed}");
         if net.running().next().is_some() {
-            net.settle();
+            net.wait_for_sync();
         }
     }
 }

@@ -11,8 +11,8 @@ fn nodes_start_and_find_each_other_by_the_hosts_file_with_an_empty_resolv_conf()
     let here = net.dir.path().to_owned();
     fs::write(here.join("resolv.conf"), "").unwrap();
     fs::write(here.join("hosts"), "127.0.0.1 one.test\n").unwrap();
-    for seat in 0..2 {
-        let folder = net.folder(&format!("node{seat}"));
+    for validator in 0..2 {
+        let folder = net.folder(&format!("node{validator}"));
         let mut settings: Value =
             serde_json::from_slice(&fs::read(folder.join("cluster.json")).unwrap()).unwrap();
         for peer in settings["peers"].as_object_mut().unwrap().values_mut() {
@@ -35,7 +35,8 @@ fn nodes_start_and_find_each_other_by_the_hosts_file_with_an_empty_resolv_conf()
             "--data",
         ]);
         command.arg(folder).current_dir(&here);
-        net.nodes[seat] = Some(Node::spawn(command, here.join(format!("node{seat}.log"))));
+        net.nodes[validator] =
+            Some(Node::spawn(command, here.join(format!("node{validator}.log"))));
     }
     net.running().for_each(|node| node.wait_to_print("Voting from block"));
     until("a block", || (net.node(1).height() > 0).then_some(()));

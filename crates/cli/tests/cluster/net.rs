@@ -130,21 +130,21 @@ impl Net {
         Node::spawn(command, self.dir.path().join(format!("{name}.log")))
     }
 
-    pub fn start(&mut self, seats: impl IntoIterator<Item = usize>) {
-        for seat in seats {
-            self.nodes[seat] = Some(self.run(&format!("node{seat}")));
+    pub fn start(&mut self, validators: impl IntoIterator<Item = usize>) {
+        for validator in validators {
+            self.nodes[validator] = Some(self.run(&format!("node{validator}")));
         }
     }
 
     /// All get the signal before any is waited for.
-    pub fn kill(&mut self, seats: impl IntoIterator<Item = usize>) {
+    pub fn kill(&mut self, validators: impl IntoIterator<Item = usize>) {
         let mut doomed: Vec<_> =
-            seats.into_iter().map(|it| self.nodes[it].take().unwrap()).collect();
+            validators.into_iter().map(|it| self.nodes[it].take().unwrap()).collect();
         doomed.iter_mut().for_each(|node| node.child.kill().unwrap());
     }
 
-    pub fn node(&self, seat: usize) -> &Node {
-        self.nodes[seat].as_ref().unwrap()
+    pub fn node(&self, validator: usize) -> &Node {
+        self.nodes[validator].as_ref().unwrap()
     }
 
     pub fn running(&self) -> impl Iterator<Item = &Node> {
@@ -152,8 +152,8 @@ impl Net {
     }
 
     /// Waits until all that run vote, and are idle at one height, which it gives.
-    pub fn settle(&self) -> u64 {
-        until("the nodes to settle", || {
+    pub fn wait_for_sync(&self) -> u64 {
+        until("the nodes to reach one height", || {
             let heights = || self.running().map(Node::height).collect::<Vec<_>>();
             let before = heights();
             thread::sleep(Duration::from_millis(500));

@@ -31,11 +31,13 @@ impl Namespaces {
             ip(&format!("-n {router} link add side{side} up type bridge"));
             ip(&format!("-n {router} address add 10.77.{side}.1/24 dev side{side}"));
         }
-        for (seat, host) in HOSTS.into_iter().enumerate() {
-            let (name, side) = (format!("{prefix}{seat}"), seat / 2);
+        for (validator, host) in HOSTS.into_iter().enumerate() {
+            let (name, side) = (format!("{prefix}{validator}"), validator / 2);
             all.add(&name);
-            ip(&format!("-n {router} link add to{seat} type veth peer name wire netns {name}"));
-            ip(&format!("-n {router} link set to{seat} master side{side} up"));
+            ip(&format!(
+                "-n {router} link add to{validator} type veth peer name wire netns {name}"
+            ));
+            ip(&format!("-n {router} link set to{validator} master side{side} up"));
             ip(&format!("-n {name} address add {host}/24 dev wire"));
             ip(&format!("-n {name} link set wire up"));
             ip(&format!("-n {name} route add default via 10.77.{side}.1"));
@@ -80,14 +82,23 @@ fn in_the_router(prefix: &str) {
     assert_eq!(String::from_utf8_lossy(&own).trim(), format!("{prefix}router"));
     set_forwarding(true);
     let mut net = Net::init(4, &["--fund", &Wallet::addresses(2), "--hosts", &HOSTS.join(",")]);
-    for (seat, host) in HOSTS.into_iter().enumerate() {
+    for (validator, host) in HOSTS.into_iter().enumerate() {
         let mut command = Command::new("ip");
-        command.args(["netns", "exec", &format!("{prefix}{seat}"), PILA, "node", "--host", host]);
-        command.arg("--data").arg(net.folder(&format!("node{seat}")));
-        net.nodes[seat] = Some(Node::spawn(command, net.dir.path().join(format!("{seat}.log"))));
+        command.args([
+            "netns",
+            "exec",
+            &format!("{prefix}{validator}"),
+            PILA,
+            "node",
+            "--host",
+            host,
+        ]);
+        command.arg("--data").arg(net.folder(&format!("node{validator}")));
+        net.nodes[validator] =
+            Some(Node::spawn(command, net.dir.path().join(format!("{validator}.log"))));
     }
     let (mut west, mut east) = (Payer::new(0, net.node(0)), Payer::new(1, net.node(2)));
-    let height = net.settle();
+    let height = net.wait_for_sync();
 
     set_forwarding(false);
     let waits = [west.send(net.node(0)), east.send(net.node(3))];
@@ -97,7 +108,7 @@ fn in_the_router(prefix: &str) {
 
     set_forwarding(true);
     net.running().for_each(|node| waits.iter().for_each(|wait| wait(node)));
-    assert_same_chains(&net.running().collect::<Vec<_>>(), net.settle());
+    assert_same_chains(&net.running().collect::<Vec<_>>(), net.wait_for_sync());
     for node in net.running() {
         assert_eq!([&west, &east].map(|payer| node.tokens_of(payer.token, PAYEE)), [1, 1]);
         assert_eq!(node.gas_of(NEO_PAYEE), 2);

@@ -121,9 +121,10 @@ impl Chain {
         push(&mut script, args, Dialect::Legacy);
         script.push(method).op_with(APPCALL, &contract.hash().0);
         let tx = legacy::Transaction::invocation(script.finish(), 0, &[], &[]);
-        let trial = legacy::Invocation { tx, gas_limit: GAS_LIMIT, timestamp: 0, message: None };
+        let invocation =
+            legacy::Invocation { tx, gas_limit: GAS_LIMIT, timestamp: 0, message: None };
         let ledger = self.legacy.clone().with_contract(&contract).unwrap();
-        let run = ledger.invoke(&trial, &mut |_| {}).unwrap();
+        let run = ledger.invoke(&invocation, &mut |_| {}).unwrap();
         if let Some(fault) = run.vm.fault() {
             return Err(Fault { reason: fault.to_string(), logs: Vec::new() });
         }

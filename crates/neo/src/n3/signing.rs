@@ -32,9 +32,9 @@ impl Ledger {
             timestamp: invocation.timestamp.max(1),
             ..invocation
         };
-        let trial = self.invoke(&invocation)?;
+        let test_run = self.invoke(&invocation)?;
         let (index, Invocation { signers, script, .. }) = (self.head.index + 1, invocation);
-        let system_fee = trial.execution.gas_consumed;
+        let system_fee = test_run.execution.gas_consumed;
         let tx = Transaction {
             nonce: index,
             system_fee,
@@ -43,7 +43,7 @@ impl Ledger {
             script,
             ..Transaction::default()
         };
-        Ok((self.sign(account, tx)?, trial))
+        Ok((self.sign(account, tx)?, test_run))
     }
 
     /// Gives a transaction with this one signer its network fee and its witness.

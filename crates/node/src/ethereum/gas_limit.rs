@@ -21,9 +21,9 @@ pub(crate) fn try_within(
     tx: &Transaction,
     limit: u64,
 ) -> Result<Option<Execution>, Error> {
-    let trial = (tx.gas_limit > limit)
+    let capped = (tx.gas_limit > limit)
         .then(|| evm.transact(&Transaction { gas_limit: limit, ..tx.clone() }));
-    Ok(trial.transpose()?)
+    Ok(capped.transpose()?)
 }
 
 /// Whether a run needed more gas than it had. A call within it that runs out leaves each of its

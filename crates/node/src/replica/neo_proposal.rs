@@ -87,7 +87,7 @@ impl ReplicaMempools {
         {
             return Ok(());
         }
-        let trial = Invocation {
+        let invocation = Invocation {
             signers: tx.signers.clone(),
             witnesses: tx.witnesses.clone(),
             gas_limit: tx.system_fee,
@@ -96,7 +96,7 @@ impl ReplicaMempools {
         };
         let began = Instant::now();
         let should_stop = || began.elapsed() > self.neo_time_limit || interrupt::should_stop();
-        match ledger.invoke_until(&trial, &should_stop) {
+        match ledger.invoke_until(&invocation, &should_stop) {
             Err(pila_neo::Error::Stopped) if !interrupt::should_stop() => Err(self.too_slow()),
             result => Ok(result.map(drop)?),
         }

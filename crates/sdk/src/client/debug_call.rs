@@ -18,8 +18,11 @@ impl Client {
     ///
     /// The request's code names the contract as a [`CallRequest`] does, or is a file with the contract's
     /// sources or its build. On Ethereum a file needs the request's `address` too. The chain supplies the
-    /// rules and the block, so fields that set up a sandbox, such as `fork` and `timestamp`, have no effect.
+    /// rules and the block, so fields that set up a sandbox, such as `fork` and `timestamp`, are refused.
     pub fn debug_call(&self, run: &RunRequest) -> Result<Session> {
+        if let Some((flag, _)) = run.sandbox_flags().into_iter().find(|(_, is_set)| *is_set) {
+            bail!("{flag} is for a sandbox, and not for a call on a chain");
+        }
         let code = &run.code;
         let mut call = CallRequest {
             contract: code.source.clone(),

@@ -19,6 +19,16 @@ pub enum KeySource {
     Text(String),
 }
 
+/// Leaves out the key itself, which must not reach a log.
+impl std::fmt::Debug for KeySource {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::File(path) => f.debug_tuple("File").field(path).finish(),
+            Self::Text(_) => f.debug_tuple("Text").finish_non_exhaustive(),
+        }
+    }
+}
+
 /// The key's text, and what to call it in an error.
 fn text(source: Option<&KeySource>) -> Result<Option<(String, String)>> {
     let path = match source {

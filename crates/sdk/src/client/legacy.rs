@@ -105,8 +105,8 @@ impl<'a> Legacy<'a> {
 
     /// Makes a test invocation with a step hook. Copies of the run stay usable after the store is closed.
     pub(super) fn invoke_with(&self, request: &CallRequest, hook: StepHook<'_>) -> Result<()> {
-        let trial = self.trial(self.invocation(request)?.script, DEFAULT_GAS)?;
-        Ok(self.ledger.invoke_detached(&trial, hook).map(drop)?)
+        let invocation = self.test_invocation(self.invocation(request)?.script, DEFAULT_GAS)?;
+        Ok(self.ledger.invoke_detached(&invocation, hook).map(drop)?)
     }
 
     fn invocation(&self, request: &CallRequest) -> Result<CallScript> {
@@ -134,7 +134,7 @@ impl<'a> Legacy<'a> {
         )
     }
 
-    fn trial(&self, script: Vec<u8>, usual_gas: u64) -> Result<legacy::Invocation> {
+    fn test_invocation(&self, script: Vec<u8>, usual_gas: u64) -> Result<legacy::Invocation> {
         Ok(legacy::Invocation {
             tx: Transaction::invocation(
                 script,
@@ -149,9 +149,9 @@ impl<'a> Legacy<'a> {
     }
 
     fn test_invoke(&self, script: Vec<u8>, usual_gas: u64) -> Result<(legacy::Invocation, Run)> {
-        let trial = self.trial(script, usual_gas)?;
-        let run = self.ledger.invoke(&trial, &mut |_| {})?;
-        Ok((trial, run))
+        let invocation = self.test_invocation(script, usual_gas)?;
+        let run = self.ledger.invoke(&invocation, &mut |_| {})?;
+        Ok((invocation, run))
     }
 
     /// Sends a transaction in a block of its own, unless its test invocation fails. If it halts, what
@@ -163,7 +163,7 @@ impl<'a> Legacy<'a> {
         amend: impl FnOnce(Ledger) -> Result<Ledger>,
     ) -> Result<(Run, Option<Mined>)> {
         let script = invocation.script.clone();
-        let (trial, run) = self.test_invoke(script.clone(), usual_gas)?;
+        let (tested, run) = self.test_invoke(script.clone(), usual_gas)?;
         if run.vm.fault().is_some() || invocation.refusal(gives_false(&run), false).is_some() {
             return Ok((run, None));
         }
@@ -173,12 +173,12 @@ impl<'a> Legacy<'a> {
             .div_ceil(DATOSHI_PER_GAS)
             .saturating_mul(DATOSHI_PER_GAS);
         let mut tx =
-            Transaction { kind: legacy::Kind::Invocation { script, gas: system_fee }, ..trial.tx };
+            Transaction { kind: legacy::Kind::Invocation { script, gas: system_fee }, ..tested.tx };
         for signer in tx.signers() {
             tx.witnesses.push(self.signers.account(signer)?.witness(&tx.signed_data()));
         }
         let hash = tx.hash();
-        let block = self.ledger.build(vec![tx], trial.timestamp, B64::random().into());
+        let block = self.ledger.build(vec![tx], tested.timestamp, B64::random().into());
         let (mut ledger, mut runs) = self.ledger.clone().execute(&block)?;
         let run = runs.pop().context("the block ran nothing")?;
         if run.vm.fault().is_none() {

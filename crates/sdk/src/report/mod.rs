@@ -16,6 +16,12 @@ pub enum Report {
     Neo(Box<NeoReport>),
 }
 
+impl std::fmt::Debug for Report {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Report({})", self.to_json().map_err(|_| std::fmt::Error)?)
+    }
+}
+
 impl Report {
     /// Whether the contract succeeded.
     pub fn is_success(&self) -> bool {

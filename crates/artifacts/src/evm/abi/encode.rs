@@ -20,6 +20,7 @@ pub fn call_data(
     let input = match (&function, raw_input) {
         (Some(_), Some(_)) => bail!("give a function or --input, not both"),
         (Some(function), None) => encode_call(function, arguments)?,
+        (None, _) if !arguments.is_empty() => bail!("there are arguments, but no function to call"),
         (None, Some(text)) => parse::hex(text).context("--input")?,
         (None, None) => Vec::new(),
     };

@@ -58,8 +58,8 @@ impl NeoNode {
             "designateAsRole",
             &[(Role::Oracle as i64).into(), Argument::Array(vec![key.as_bytes().into()])],
         );
-        let (tx, trial) = ledger.prepare(committee, n3::Invocation::new(script.finish()))?;
-        if trial.execution.fault.is_some() {
+        let (tx, test_run) = ledger.prepare(committee, n3::Invocation::new(script.finish()))?;
+        if test_run.execution.fault.is_some() {
             return Err(Error::Unsupported(format!(
                 "votes have elected another committee, and only that can name this node's key {key} as the oracle"
             )));

@@ -203,8 +203,8 @@ impl CallEnv {
             Self { evm: state.into_evm().with_rules(rules).with_block(block), tx, gas_cap: cap };
         waive_base_fee(&mut env.evm, &mut env.tx);
         override_precompiles(&mut env.evm, &accounts)?;
-        if let Some(trial) = gas_limit::try_within(&mut env.evm, &env.tx, cap)? {
-            check_gas_cap(&trial, cap, cap)?;
+        if let Some(capped) = gas_limit::try_within(&mut env.evm, &env.tx, cap)? {
+            check_gas_cap(&capped, cap, cap)?;
             // Code can read its gas, and so end early in the capped run but loop in the real one.
             // So only a developer's call runs with more than the cap.
             if node.shared.access != RpcAccess::Developer {

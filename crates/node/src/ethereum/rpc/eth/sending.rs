@@ -44,8 +44,8 @@ fn decode(bytes: &[u8], rules: &BlockRules) -> Result<SignedTransaction> {
     if let Ok(EthereumTxEnvelope::Eip4844(signed)) = WithBlobs::decode_2718_exact(bytes) {
         let most = rules.evm.blobs.map_or(0, |blobs| blobs.max_per_transaction);
         if signed.tx().tx.blob_versioned_hashes.len() <= most {
-            let verdict = signed.tx().validate_blob(EnvKzgSettings::Default.get());
-            verdict.map_err(|error| RpcError::rejected(format_args!("invalid blobs: {error}")))?;
+            let validity = signed.tx().validate_blob(EnvKzgSettings::Default.get());
+            validity.map_err(|error| RpcError::rejected(format_args!("invalid blobs: {error}")))?;
         }
         return Ok(SignedTransaction::Eip4844(signed.map(|with_blobs| with_blobs.tx)));
     }
