@@ -33,7 +33,7 @@ fn check(fence: &str) {
             .unwrap();
         for (command, expected) in examples(&std::fs::read_to_string(&page).unwrap(), fence) {
             let script =
-                format!("exec 2>&1; {}", command.replace("cargo run --release --", "pila"));
+                format!("exec 2>&1; {}", command.replace("cargo run --profile quick --", "pila"));
             let output = Command::new("sh")
                 .args(["-c", &script])
                 .current_dir(&dir.0)
