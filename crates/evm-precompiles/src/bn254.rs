@@ -3,7 +3,7 @@
 use alloy_primitives::U256;
 use ark_bn254::{Bn254, Fq, Fq2, Fr, G1Affine, G1Projective, G2Affine};
 use ark_ec::{
-    AffineRepr, CurveGroup,
+    AffineRepr,
     pairing::Pairing,
     short_weierstrass::{Affine, SWCurveConfig},
 };
@@ -50,7 +50,9 @@ fn add(input: &[u8]) -> Result<Vec<u8>, PrecompileError> {
 }
 
 fn multiply(input: &[u8]) -> Result<Vec<u8>, PrecompileError> {
-    let scalar = Fr::from_be_bytes_mod_order(&padded::<32>(input, 64));
+    let number =
+        U256::from_be_bytes::<32>(padded(input, 64)).reduce_mod(U256::from_limbs(Fr::MODULUS.0));
+    let scalar = Fr::new(BigInt(number.into_limbs()));
     Ok(encode(g1(input, 0)?.into_group() * scalar))
 }
 
@@ -92,7 +94,12 @@ fn point<C: SWCurveConfig>(x: C::BaseField, y: C::BaseField) -> Result<Affine<C>
     Ok(point)
 }
 
+/// Converts from Jacobian coordinates. `ruint` finds the inverse several times faster than arkworks.
 fn encode(point: G1Projective) -> Vec<u8> {
-    let (x, y) = point.into_affine().xy().unwrap_or_default();
-    [x, y].iter().flat_map(|c| U256::from_limbs(c.into_bigint().0).to_be_bytes::<32>()).collect()
+    let number = |element: Fq| U256::from_limbs(element.into_bigint().0);
+    // Infinity has a zero `z`, and is written as zeros.
+    let inverse = number(point.z).inv_mod(U256::from_limbs(Fq::MODULUS.0)).unwrap_or_default();
+    let inverse = Fq::new(BigInt(inverse.into_limbs()));
+    let square = inverse * inverse;
+    [point.x * square, point.y * square * inverse].map(|it| number(it).to_be_bytes::<32>()).concat()
 }

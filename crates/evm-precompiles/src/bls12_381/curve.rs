@@ -1,7 +1,7 @@
 //! Safe wrappers for the parts of `blst` that its Rust API leaves as C functions.
 //!
 //! Every call here passes references to initialised values of exactly the types that the C function
-//! declares, or a 48-byte array where it declares one. None of the functions keeps a pointer.
+//! declares, or a byte array of the length that it reads or writes. None of the functions keeps a pointer.
 #![allow(unsafe_code)]
 
 use std::ptr;
@@ -9,13 +9,13 @@ use std::ptr;
 use blst::*;
 
 /// An element of the base field, big-endian.
-pub(super) type Element = [u8; 48];
+pub(crate) type Element = [u8; 48];
 
-pub(super) type G1 = blst_p1_affine;
-pub(super) type G2 = blst_p2_affine;
+pub(crate) type G1 = blst_p1_affine;
+pub(crate) type G2 = blst_p2_affine;
 
 /// Points in affine form. Infinity has zero coordinates, both in `blst` and in the EIP.
-pub(super) trait Group: Copy + Default + PartialEq {
+pub(crate) trait Group: Copy + Default + PartialEq {
     /// Base-field elements in one coordinate.
     const DEGREE: usize;
 
@@ -121,9 +121,26 @@ group! {
     blst_p2_add_or_double_affine, blst_map_to_g2
 }
 
+/// The point with this compressed encoding, if that is valid and the point is in the subgroup.
+pub(crate) fn decompress_g1(bytes: &[u8; 48]) -> Option<G1> {
+    let mut point = G1::default();
+    // SAFETY: see the module's documentation.
+    let result = unsafe { blst_p1_uncompress(&mut point, bytes.as_ptr()) };
+    (result == BLST_ERROR::BLST_SUCCESS && point.is_in_subgroup()).then_some(point)
+}
+
+/// [`decompress_g1`] for G2.
+pub(crate) fn decompress_g2(bytes: &[u8; 96]) -> Option<G2> {
+    let mut point = G2::default();
+    // SAFETY: see the module's documentation.
+    let result = unsafe { blst_p2_uncompress(&mut point, bytes.as_ptr()) };
+    (result == BLST_ERROR::BLST_SUCCESS && point.is_in_subgroup()).then_some(point)
+}
+
 /// Whether the product of the pairings is one.
-pub(super) fn pairings_cancel(pairs: &[(G1, G2)]) -> bool {
-    let one = blst_fp12::default();
+pub(crate) fn pairings_cancel(pairs: &[(G1, G2)]) -> bool {
     let finite = pairs.iter().filter(|(p, q)| !p.is_infinity() && !q.is_infinity());
-    finite.fold(one, |product, (p, q)| product * blst_fp12::miller_loop(q, p)).final_exp() == one
+    let (firsts, seconds): (Vec<G1>, Vec<G2>) = finite.copied().unzip();
+    let one = blst_fp12::default();
+    firsts.is_empty() || blst_fp12::miller_loop_n(&seconds, &firsts).final_exp() == one
 }

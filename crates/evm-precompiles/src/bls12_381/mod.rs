@@ -1,6 +1,6 @@
 //! The BLS12-381 curve: prices and encodings (EIP-2537).
 
-mod curve;
+pub(crate) mod curve;
 
 use alloy_primitives::hex;
 use curve::{Element, G1, G2, Group};

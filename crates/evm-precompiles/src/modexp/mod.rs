@@ -1,5 +1,7 @@
 //! Modular exponentiation of numbers of any length.
 
+mod montgomery;
+
 use alloy_primitives::U256;
 
 use crate::{
@@ -107,10 +109,50 @@ fn run(input: &[u8]) -> Result<Vec<u8>, PrecompileError> {
     read_padded(input, HEADER_SIZE, &mut operands);
     let (base, rest) = operands.split_at(base as usize);
     let (exponent, modulus) = rest.split_at(exponent as usize);
-    let power = aurora_engine_modexp::modexp(base, exponent, modulus);
+    let power = pow(base, exponent, modulus);
     let mut output = vec![0; modulus.len()];
     for (target, byte) in output.iter_mut().rev().zip(power.iter().rev()) {
         *target = *byte;
     }
     Ok(output)
+}
+
+/// All numbers are big-endian. The result may be of any length.
+fn pow(base: &[u8], exponent: &[u8], modulus: &[u8]) -> Vec<u8> {
+    let [base, exponent, modulus] = [base, exponent, modulus]
+        .map(|number| &number[number.iter().take_while(|&&byte| byte == 0).count()..]);
+    let fixed_width = match base.len().max(modulus.len()) {
+        ..=32 => montgomery::pow::<256, 4>(base, exponent, modulus),
+        33..=48 => montgomery::pow::<384, 6>(base, exponent, modulus),
+        49..=64 => montgomery::pow::<512, 8>(base, exponent, modulus),
+        _ => None,
+    };
+    fixed_width.unwrap_or_else(|| aurora_engine_modexp::modexp(base, exponent, modulus))
+}
+
+#[cfg(test)]
+mod tests {
+    /// Bytes of all zeros and all ones are common, as carries and reductions go wrong at those.
+    fn number(rng: &mut fastrand::Rng, max_len: usize) -> Vec<u8> {
+        let len = *rng.choice(&[0, 1, 31, 32, 33, 48, 64, rng.clone().usize(..70)]).unwrap();
+        let usual = rng.choice([None, Some(0), Some(0xff), Some(0x7f)]).unwrap();
+        (0..len.min(max_len))
+            .map(|_| usual.filter(|_| rng.u8(..16) > 0).unwrap_or(rng.u8(..)))
+            .collect()
+    }
+
+    #[test]
+    fn fixed_widths_agree_with_the_general_library() {
+        let trimmed =
+            |bytes: Vec<u8>| bytes.into_iter().skip_while(|&byte| byte == 0).collect::<Vec<_>>();
+        let rng = &mut fastrand::Rng::with_seed(1);
+        for _ in 0..10_000 {
+            let [base, exponent, modulus] = [70, 33, 70].map(|max_len| number(rng, max_len));
+            assert_eq!(
+                trimmed(super::pow(&base, &exponent, &modulus)),
+                trimmed(aurora_engine_modexp::modexp(&base, &exponent, &modulus)),
+                "{base:02x?} ^ {exponent:02x?} mod {modulus:02x?}"
+            );
+        }
+    }
 }
