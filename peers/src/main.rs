@@ -2,6 +2,8 @@
 
 #[cfg(feature = "benchmarks")]
 mod bench;
+#[cfg(feature = "benchmarks")]
+mod blocks;
 mod compare;
 #[path = "../../crates/evm/tests/generator/mod.rs"]
 mod generator;
@@ -24,6 +26,15 @@ use clap::Parser;
 
 #[derive(Parser)]
 enum Command {
+    /// Check and time pila and revm on recorded blocks; the blocks of each folder are summed
+    #[cfg(feature = "benchmarks")]
+    Blocks {
+        #[arg(required = true)]
+        paths: Vec<PathBuf>,
+        /// How often each block is timed in each mode
+        #[arg(long, default_value_t = 10)]
+        rounds: usize,
+    },
     /// Time pila and revm in turn on state tests; a workload's group is the name of its folder
     #[cfg(feature = "benchmarks")]
     Bench {
@@ -74,6 +85,8 @@ enum Command {
 
 fn main() -> anyhow::Result<()> {
     match Command::parse() {
+        #[cfg(feature = "benchmarks")]
+        Command::Blocks { paths, rounds } => blocks::run(&paths, rounds),
         #[cfg(feature = "benchmarks")]
         Command::Bench { paths, ms } => bench::run(&paths, std::time::Duration::from_millis(ms)),
         #[cfg(feature = "benchmarks")]

@@ -7,13 +7,14 @@ use pila_evm::{
     primitives::{Address, B256, Bytes, Log, U256},
 };
 use revm::{
-    Context, ExecuteEvm, MainBuilder, MainContext,
+    Context, ExecuteEvm, MainBuilder, MainContext, MainnetEvm,
     context::{
         BlockEnv, CfgEnv, TxEnv,
         result::{ExecutionResult, ResultAndState},
     },
     context_interface::{block::BlobExcessGasAndPrice, either::Either},
     database::InMemoryDB,
+    handler::MainnetContext,
     primitives::hardfork::SpecId,
     state::{AccountInfo, Bytecode},
 };
@@ -25,6 +26,23 @@ pub fn revm(
     state: &InMemoryDatabase,
     tx: &Transaction,
 ) -> impl FnMut() -> Option<ResultAndState> + use<> {
+    let next_nonce = state.get(tx.sender).map_or(0, |account| account.nonce);
+    let mut evm = evm(fork, block, database(fork, state));
+    evm.ctx.tx = tx_env(tx, next_nonce);
+    move || evm.replay().ok()
+}
+
+pub fn evm(
+    fork: Fork,
+    block: &Block,
+    database: InMemoryDB,
+) -> MainnetEvm<MainnetContext<InMemoryDB>> {
+    let context = Context::mainnet().with_db(database).with_cfg(CfgEnv::new_with_spec(spec(fork)));
+    context.with_block(block_env(block)).build_mainnet()
+}
+
+/// revm's copy of `state`, with all code hashed and analysed.
+pub fn database(fork: Fork, state: &InMemoryDatabase) -> InMemoryDB {
     let mut database = InMemoryDB::default();
     for (address, account) in state.accounts() {
         let code = match account.code.delegate() {
@@ -39,11 +57,7 @@ pub fn revm(
             database.insert_account_storage(address, *key, *value).expect("memory cannot fail");
         }
     }
-    let next_nonce = state.get(tx.sender).map_or(0, |account| account.nonce);
-    let context = Context::mainnet().with_db(database).with_cfg(CfgEnv::new_with_spec(spec(fork)));
-    let mut evm =
-        context.with_block(block_env(block)).with_tx(tx_env(tx, next_nonce)).build_mainnet();
-    move || evm.replay().ok()
+    database
 }
 
 fn spec(fork: Fork) -> SpecId {
@@ -84,7 +98,7 @@ fn block_env(block: &Block) -> BlockEnv {
     }
 }
 
-fn tx_env(tx: &Transaction, next_nonce: u64) -> TxEnv {
+pub fn tx_env(tx: &Transaction, next_nonce: u64) -> TxEnv {
     let parts = [
         true,
         tx.access_list.is_some(),
@@ -111,6 +125,28 @@ fn tx_env(tx: &Transaction, next_nonce: u64) -> TxEnv {
     }
 }
 
+/// Each account's nonce, balance, code hash and non-zero slots.
+pub type Accounts = BTreeMap<Address, (u64, U256, B256, BTreeMap<U256, U256>)>;
+
+pub fn accounts_of_pila(state: &InMemoryDatabase) -> Accounts {
+    let accounts = state.accounts().map(|(address, account)| {
+        let storage = account.storage.iter().map(|(key, value)| (*key, *value)).collect();
+        (address, (account.nonce, account.balance, account.code.hash(), storage))
+    });
+    accounts.collect()
+}
+
+/// revm's database keeps accounts that have become empty, which are left out here.
+pub fn accounts_of_revm(state: &InMemoryDB) -> Accounts {
+    let accounts = state.cache.accounts.iter().filter_map(|(address, account)| {
+        let info = account.info().filter(|info| !info.is_empty())?;
+        let slots = account.storage.iter().filter(|(_, value)| !value.is_zero());
+        let storage = slots.map(|(key, value)| (*key, *value)).collect();
+        Some((*address, (info.nonce, info.balance, info.code_hash, storage)))
+    });
+    accounts.collect()
+}
+
 /// All that consensus sees of a transaction. That leaves out the cause of a halt, which clients
 /// name differently when several apply.
 #[derive(Debug, PartialEq, Eq)]
@@ -119,8 +155,7 @@ pub struct Summary {
     output: Bytes,
     gas: u64,
     logs: Vec<Log>,
-    /// Nonce, balance, code hash and storage.
-    state: BTreeMap<Address, (u64, U256, B256, BTreeMap<U256, U256>)>,
+    state: Accounts,
 }
 
 impl Summary {
@@ -131,16 +166,12 @@ impl Summary {
         logs: &[Log],
         state: &InMemoryDatabase,
     ) -> Self {
-        let accounts = state.accounts().map(|(address, account)| {
-            let storage = account.storage.iter().map(|(key, value)| (*key, *value)).collect();
-            (address, (account.nonce, account.balance, account.code.hash(), storage))
-        });
         Self {
             status,
             output: output.to_vec().into(),
             gas,
             logs: logs.to_vec(),
-            state: accounts.collect(),
+            state: accounts_of_pila(state),
         }
     }
 

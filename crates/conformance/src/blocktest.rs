@@ -20,7 +20,7 @@ use pila_store::Store;
 use rayon::prelude::*;
 use serde::Deserialize;
 
-use crate::suite::{CaseResult, CaseRun};
+use crate::suite::{CaseResult, CaseRun, RunMode};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -55,7 +55,7 @@ struct TestBlock {
 }
 
 /// Runs a file's cases on all cores. With `only`, cases that end on another fork are skipped.
-pub fn run_file(path: &Path, only: Option<Upgrade>) -> Result<Vec<CaseRun>> {
+pub fn run_file(path: &Path, only: Option<Upgrade>, mode: RunMode) -> Result<Vec<CaseRun>> {
     let text = read_text(path)?;
     let parse = || {
         let tests: BTreeMap<String, Test> =
@@ -69,7 +69,7 @@ pub fn run_file(path: &Path, only: Option<Upgrade>) -> Result<Vec<CaseRun>> {
         if only.is_some_and(|only| only != spec.rules(u64::MAX, u64::MAX, true).upgrade) {
             return Err("--fork names another fork".to_owned());
         }
-        let result = test.run(spec);
+        let result = test.run(spec, mode);
         let error = result.as_ref().err().map(|error| format!("{error:#}"));
         Ok(CaseResult {
             name,
@@ -85,14 +85,14 @@ pub fn run_file(path: &Path, only: Option<Upgrade>) -> Result<Vec<CaseRun>> {
 
 impl Test {
     /// Gives the last state root.
-    fn run(self, mut spec: Spec) -> Result<B256> {
+    fn run(self, mut spec: Spec, mode: RunMode) -> Result<B256> {
         spec.chain_id = self.config.chainid.map_or(spec.chain_id, |id| id.0);
         spec.blob_schedules = blob_schedules(self.config.blob_schedule);
         let header = decode_block(&self.genesis_rlp.0).context("the genesis block")?.header;
         let expected = header.hash_slow();
         let chain = Chain::new(Arc::new(Store::temporary()), None);
         chain.commit(Genesis { spec, header, accounts: self.pre.0 }.ledger(&chain)?)?;
-        let mut tree = Tree { best: chain.latest()?, ledgers: HashMap::new(), chain };
+        let mut tree = Tree { best: chain.latest()?, ledgers: HashMap::new(), chain, mode };
         let made = tree.best.head().hash();
         ensure!(made == expected, "the genesis block's hash is {made}, not {expected}");
         tree.ledgers.insert(made, tree.best.clone());
@@ -135,6 +135,7 @@ struct Tree {
     chain: Chain,
     ledgers: HashMap<B256, Ledger>,
     best: Ledger,
+    mode: RunMode,
 }
 
 impl Tree {
@@ -142,7 +143,8 @@ impl Tree {
         let bytes = parse::hex(rlp).map_err(|error| InvalidBlock::Encoding(error.to_string()))?;
         let block = decode_block(&bytes)?;
         let parent_hash = block.header.parent_hash;
-        let mut ledger = self.ledgers.get(&parent_hash).unwrap_or(&self.best).execute(block)?;
+        let parent = self.ledgers.get(&parent_hash).unwrap_or(&self.best);
+        let mut ledger = parent.execute_with(block, self.mode.tier, self.mode.parallelism)?;
         // A side chain stays uncommitted.
         if parent_hash == self.chain.latest()?.head().hash() {
             self.chain.commit(ledger)?;

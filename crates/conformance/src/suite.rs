@@ -4,9 +4,18 @@ use std::path::{Path, PathBuf};
 
 use alloy_primitives::B256;
 use anyhow::{Result, ensure};
+use pila_evm::{Parallelism, Tier};
 use rayon::prelude::*;
 use serde::Serialize;
 use walkdir::WalkDir;
+
+/// How a suite's transactions are run. Every choice must give the same results.
+#[derive(Clone, Copy, Debug, Default)]
+#[allow(missing_docs)]
+pub struct RunMode {
+    pub tier: Tier,
+    pub parallelism: Parallelism,
+}
 
 /// An entry of geth's list of results.
 #[derive(Serialize)]

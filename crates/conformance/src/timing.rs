@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
+use anyhow::Result;
 use cpu_time::ThreadTime;
+
+use crate::recorded::RecordedBlock;
 
 /// The number of batches in which each task is timed.
 pub const ROUNDS: u32 = 14;
@@ -46,6 +49,19 @@ pub fn time_in_turn(
         }
     }
     best
+}
+
+/// Nanoseconds of this thread's CPU time for a first run of each block, in the best of [`ROUNDS`] runs.
+/// The blocks take turns, and `after_run` is called after each run.
+pub fn time_blocks(blocks: &[RecordedBlock], mut after_run: impl FnMut()) -> Result<Vec<f64>> {
+    let mut best = vec![f64::INFINITY; blocks.len()];
+    for _ in 0..ROUNDS {
+        for (block, best) in blocks.iter().zip(&mut best) {
+            *best = best.min(block.time_first_run()?);
+            after_run();
+        }
+    }
+    Ok(best)
 }
 
 /// Three digits and a unit.

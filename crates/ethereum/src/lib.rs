@@ -53,8 +53,8 @@ pub use revert::{RevertReason, describe_panic};
 pub use rules::{BlobSchedule, BlockRules, Development, Spec, UnknownUpgrade, Upgrade};
 pub use state::{AccountProof, Remote, State};
 pub use transaction::{
-    SignedTransaction, check_transaction, decode_transaction, evm_transaction, recover_sender,
-    rules_of_call,
+    SignedTransaction, check_transaction, decode_transaction, evm_transaction, evm_transactions,
+    recover_sender, recover_senders, rules_of_call,
 };
 pub use wallet::Key;
 

@@ -5,6 +5,7 @@ use alloy_eips::{Decodable2718, Encodable2718};
 use alloy_primitives::{Address, B256, U256, keccak256};
 use alloy_rlp::{EMPTY_STRING_CODE, Header, PayloadView};
 use pila_evm::{Blobs, InvalidTransaction};
+use rayon::prelude::*;
 
 use crate::{BlockRules, Rejection};
 
@@ -24,6 +25,25 @@ pub fn decode_transaction(bytes: &[u8]) -> Result<SignedTransaction, Rejection> 
 /// Who signed it, if the signature is one that these rules allow.
 pub fn recover_sender(tx: &SignedTransaction, rules: &BlockRules) -> Result<Address, Rejection> {
     signer_of(tx.signature_hash(), tx, rules)
+}
+
+/// [`recover_sender`] for each of a block's transactions, on all cores if there are enough of them.
+/// `known` gives the senders that have been recovered before.
+pub fn recover_senders(
+    transactions: &[SignedTransaction],
+    rules: &BlockRules,
+    known: impl Fn(&SignedTransaction) -> Option<Address>,
+) -> Vec<Result<Address, Rejection>> {
+    /// Waking other threads takes about as long as recovering a few senders.
+    const MIN_PARALLEL: usize = 8;
+    let known: Vec<_> = transactions.iter().map(known).collect();
+    let recover =
+        |(tx, known): (_, &Option<Address>)| known.map_or_else(|| recover_sender(tx, rules), Ok);
+    if known.iter().filter(|sender| sender.is_none()).count() < MIN_PARALLEL {
+        transactions.iter().zip(&known).map(recover).collect()
+    } else {
+        transactions.par_iter().zip(&known).map(recover).collect()
+    }
 }
 
 /// Makes every check of an encoded transaction that needs no state or block, and returns its sender.
@@ -110,6 +130,15 @@ pub fn evm_transaction(tx: &impl Transaction, sender: Address) -> pila_evm::Tran
         }),
         authorizations: tx.authorization_list().map(<[_]>::to_vec),
     }
+}
+
+/// [`evm_transaction`] for each transaction, up to the first that has no sender.
+pub fn evm_transactions(
+    transactions: &[SignedTransaction],
+    senders: &[Result<Address, Rejection>],
+) -> Vec<pila_evm::Transaction> {
+    let pairs = transactions.iter().zip(senders);
+    pairs.map_while(|(tx, sender)| Some(evm_transaction(tx, *sender.as_ref().ok()?))).collect()
 }
 
 /// The rules of a call that is never mined: any account may send it, with any amount of gas. One

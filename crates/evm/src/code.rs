@@ -1,7 +1,8 @@
 //! Bytecode, with its hash and its jump destinations, each computed on first use.
 
 use std::{
-    fmt,
+    array, fmt,
+    hint::select_unpredictable,
     sync::{Arc, OnceLock},
 };
 
@@ -30,6 +31,13 @@ impl Code {
     /// Any bytes are valid code.
     pub fn new(bytes: impl Into<Bytes>) -> Self {
         Self(Arc::new(Analysis { bytes: bytes.into(), ..Analysis::default() }))
+    }
+
+    /// Code whose Keccak-256 hash is known, as a database's is, and so need not be computed. The hash
+    /// is trusted: with a wrong one, this code and the code that has that hash may run in place of
+    /// each other.
+    pub fn with_hash(bytes: impl Into<Bytes>, hash: B256) -> Self {
+        Self(Arc::new(Analysis { bytes: bytes.into(), hash: hash.into(), ..Analysis::default() }))
     }
 
     /// The code of an account that runs the code of `delegate` (EIP-7702).
@@ -89,21 +97,35 @@ impl JumpDestinations<'_> {
     /// `target` as a pc, if a jump may go there.
     #[inline(always)]
     pub(crate) fn check(self, target: Word) -> Option<usize> {
-        let pc = word::below(target, usize::MAX)?;
+        let pc = word::to_usize(target)?;
         (self.0.get(pc / 8)? >> (pc % 8) & 1 == 1).then_some(pc)
     }
 }
 
+/// Works on 64 bytes at a time, without a branch. Going from one instruction to the next is three
+/// times slower, because each step has to wait for the load of its opcode.
 fn find_jumpdests(code: &[u8]) -> Box<[u8]> {
-    let mut bits = vec![0; code.len().div_ceil(8)];
-    let mut pc = 0;
-    while let Some(&opcode) = code.get(pc) {
-        if opcode == JUMPDEST {
-            bits[pc / 8] |= 1 << (pc % 8);
+    let (chunks, rest) = code.as_chunks::<64>();
+    let mut last = [0; 64];
+    last[..rest.len()].copy_from_slice(rest);
+    let mut bitmap = Vec::with_capacity(chunks.len() + 1);
+    // The bytes of immediate data that are still to come.
+    let mut data_left = 0_u32;
+    for chunk in chunks.iter().chain([&last]) {
+        let sizes: [u8; 64] = array::from_fn(|at| immediate_size(chunk[at]) as u8);
+        let mut data = [0; 64];
+        for (data, size) in data.iter_mut().zip(sizes) {
+            *data = data_left as u8;
+            let (fewer, is_opcode) = data_left.overflowing_sub(1);
+            data_left = select_unpredictable(is_opcode, size.into(), fewer);
         }
-        pc += 1 + immediate_size(opcode);
+        let flags: [u8; 64] = array::from_fn(|at| u8::from(data[at] | (chunk[at] ^ JUMPDEST) == 0));
+        // The product has the low bits of all eight bytes in its top byte.
+        let pack =
+            |flags| (u64::from_le_bytes(flags).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
+        bitmap.push(array::from_fn::<u8, 8, _>(|at| pack(flags.as_chunks().0[at])));
     }
-    bits.into()
+    bitmap.into_flattened().into()
 }
 
 /// The operand of a `PUSH` of `size` bytes at `pc`. Past the end of the code it reads zeros.

@@ -1,22 +1,16 @@
-//! [`Evm`], the type that embedders hold, and the engine behind it.
-//!
-//! `Evm` is generic over its database, but only forwards to an [`Engine`], which is not. So the
-//! interpreters are compiled once, in this crate, whatever the embedder's types and build settings.
+//! [`Evm`], the type that embedders hold. It is generic over its database, but only forwards to the
+//! [`engine`](crate::engine), which is not.
 
-use std::{fmt, mem, sync::Arc};
+use std::{fmt, sync::Arc};
 
 use alloy_primitives::Address;
 use pila_evm_precompiles::PrecompileResult;
 
 use crate::{
-    Block, CallHook, Database, DatabaseError, Execution, InMemoryDatabase, Paused, Rules, Tracer,
-    TransactError, Transaction, TranslationCache,
-    frames::{CallStack, FrameLoop},
-    machine::{Buffers, Env, Interrupt, Machine, Memory},
-    precompiles::Precompiles,
-    transact,
-    translate::TranslationBudget,
-    validation,
+    Block, CallHook, Database, DatabaseError, Execution, FailedTransaction, InMemoryDatabase,
+    ParallelBlock, Parallelism, Paused, Rules, Tracer, TransactError, Transaction,
+    TranslationCache,
+    engine::{RunOptions, Settings, Workspace},
 };
 
 /// How code is run. Every tier gives the same results.
@@ -51,6 +45,14 @@ pub struct TierStats {
     pub translator_failures: u64,
 }
 
+impl TierStats {
+    pub(crate) fn add(&mut self, other: Self) {
+        self.plain_gas = self.plain_gas.wrapping_add(other.plain_gas);
+        self.deoptimizations += other.deoptimizations;
+        self.translator_failures += other.translator_failures;
+    }
+}
+
 /// An Ethereum Virtual Machine over a [`Database`].
 ///
 /// Keep one for many transactions, as it reuses its buffers, and give each thread its own.
@@ -59,43 +61,20 @@ pub struct Evm<D = InMemoryDatabase> {
     pub database: D,
     /// The block that they run in.
     pub block: Block,
-    engine: Box<Engine>,
-}
-
-/// The parts of an [`Evm`] that do not depend on the type of its database.
-struct Engine {
-    rules: Rules,
-    prices: [u64; 256],
-    precompiles: Precompiles,
-    tier: Tier,
-    cache: TranslationCache,
-    buffers: Buffers,
-    memory: Memory,
-    call_stack: CallStack,
-    interrupt: Option<Box<Interrupt>>,
-}
-
-fn prices(rules: &Rules) -> [u64; 256] {
-    std::array::from_fn(|byte| rules.opcodes.price(byte as u8).unwrap_or(u64::MAX))
+    pub(crate) settings: Box<Settings>,
+    pub(crate) workspace: Box<Workspace>,
 }
 
 impl<D: Database> Evm<D> {
     /// An EVM with Osaka's rules, the default [`Block`] and the process's shared
     /// [`TranslationCache`].
     pub fn new(database: D) -> Self {
-        let rules = Rules::default();
-        let engine = Engine {
-            rules,
-            prices: prices(&rules),
-            precompiles: Precompiles::default(),
-            tier: Tier::default(),
-            cache: TranslationCache::shared(),
-            buffers: Buffers::default(),
-            memory: Memory::default(),
-            call_stack: CallStack::default(),
-            interrupt: None,
-        };
-        Self { database, block: Block::default(), engine: Box::new(engine) }
+        Self {
+            database,
+            block: Block::default(),
+            settings: Box::default(),
+            workspace: Box::default(),
+        }
     }
 
     /// Follows a [`Fork`](crate::Fork), or [`Rules`] of your own.
@@ -114,14 +93,21 @@ impl<D: Database> Evm<D> {
     /// Chooses how code is run.
     #[must_use]
     pub fn with_tier(mut self, tier: Tier) -> Self {
-        self.engine.tier = tier;
+        self.settings.tier = tier;
         self
     }
 
     /// Keeps translations in `cache`, and shares them with every EVM that has a clone of it.
     #[must_use]
     pub fn with_cache(mut self, cache: TranslationCache) -> Self {
-        self.engine.cache = cache;
+        self.settings.cache = cache;
+        self
+    }
+
+    /// Chooses whether [`Self::transact_all`] uses other threads.
+    #[must_use]
+    pub fn with_parallelism(mut self, parallelism: Parallelism) -> Self {
+        self.settings.parallelism = parallelism;
         self
     }
 
@@ -132,7 +118,7 @@ impl<D: Database> Evm<D> {
         address: Address,
         precompile: impl Fn(&[u8], u64) -> PrecompileResult + Send + Sync + 'static,
     ) -> Self {
-        self.engine.precompiles.add(address, Arc::new(precompile));
+        self.settings.precompiles.add(address, Arc::new(precompile));
         self
     }
 
@@ -148,42 +134,41 @@ impl<D: Database> Evm<D> {
         mut self,
         interrupt: impl Fn(u64) -> Result<(), DatabaseError> + Send + Sync + 'static,
     ) -> Self {
-        self.engine.interrupt = Some(Box::new(interrupt));
+        self.settings.interrupt = Some(Box::new(interrupt));
         self
     }
 
     /// Takes a built-in precompile from its address, where an account's code can then run, and puts
     /// it at `to`, if given. Which addresses start warm does not change.
     pub fn move_precompile(&mut self, from: Address, to: Option<Address>) {
-        self.engine.precompiles.relocate(&self.engine.rules, from, to);
+        self.settings.move_precompile(from, to);
     }
 
     /// The rules in force.
     pub fn rules(&self) -> &Rules {
-        &self.engine.rules
+        self.settings.rules()
     }
 
     /// How much has run in the plain tier.
     pub fn tier_stats(&self) -> TierStats {
-        self.engine.buffers.stats
+        self.workspace.buffers.stats
     }
 
     /// Changes the rules for later transactions.
     pub fn set_rules(&mut self, rules: impl Into<Rules>) {
-        self.engine.rules = rules.into();
-        self.engine.prices = prices(&self.engine.rules);
+        self.settings.set_rules(rules.into());
     }
 
     /// Validates and runs a transaction. The database is left as it was: the changes are in the
     /// result.
     pub fn transact(&mut self, tx: &Transaction) -> Result<Execution, TransactError> {
-        self.engine.transact(&mut self.database, &mut self.block, tx, Observers::default())
+        self.run(tx, RunOptions::default())
     }
 
     /// Makes a system call, such as EIP-4788's at the start of a block. The code gets the whole gas
     /// limit, and no nonce, balance or fee is involved.
     pub fn system_call(&mut self, tx: &Transaction) -> Result<Execution, TransactError> {
-        self.engine.system_call(&mut self.database, &mut self.block, tx)
+        self.settings.system_call(&mut self.workspace, &mut self.database, &mut self.block, tx)
     }
 
     /// [`Self::transact`], telling `tracer` of every step.
@@ -192,8 +177,21 @@ impl<D: Database> Evm<D> {
         tx: &Transaction,
         tracer: &mut dyn Tracer,
     ) -> Result<Execution, TransactError> {
-        let observers = Observers { tracer: Some(tracer), hook: None };
-        self.engine.transact(&mut self.database, &mut self.block, tx, observers)
+        self.run(tx, RunOptions { tracer: Some(tracer), ..RunOptions::default() })
+    }
+
+    fn run(
+        &mut self,
+        tx: &Transaction,
+        options: RunOptions<'_>,
+    ) -> Result<Execution, TransactError> {
+        self.settings.transact(
+            &mut self.workspace,
+            &mut self.database,
+            &mut self.block,
+            tx,
+            options,
+        )
     }
 
     /// Continues `paused` until `tracer` [pauses](Tracer::pauses) it, which returns `None`, or
@@ -203,20 +201,53 @@ impl<D: Database> Evm<D> {
         paused: &mut Paused,
         tracer: &mut dyn Tracer,
     ) -> Result<Option<Execution>, TransactError> {
-        self.engine.resume(&mut self.database, &self.block, paused, tracer, None)
+        self.settings.resume(&mut self.database, &self.block, paused, tracer, None)
     }
 
     /// Has `hook` called around every call and creation of the transaction that is run next:
     /// `evm.hooked(&mut hook).transact(&tx)`.
     pub fn hooked<'a>(&'a mut self, hook: &'a mut dyn CallHook) -> Hooked<'a> {
-        Hooked { engine: &mut self.engine, database: &mut self.database, block: &self.block, hook }
+        let Self { database, block, settings, workspace } = self;
+        Hooked { settings, workspace, database, block, hook }
+    }
+}
+
+impl<D> Evm<D>
+where
+    D: Database + Sync,
+    for<'d> &'d D: Database,
+{
+    /// Runs a block's transactions on several cores, with exactly the results of running them in
+    /// order. `commit` gets each result in turn on this thread, and must apply its changes to the
+    /// database. It stops at the first transaction that has no result, or that `commit` fails on.
+    ///
+    /// Other threads read the database through `&D`. They may read state that a run in order would
+    /// not, and may call the interrupt and custom precompiles for runs that are thrown away.
+    ///
+    /// This call blocks. In an async task, wrap it in tokio's `block_in_place` or the like, as a database
+    /// that waits for that runtime would otherwise deadlock.
+    pub fn transact_all(
+        &mut self,
+        transactions: &[Transaction],
+        mut commit: impl FnMut(&mut D, Execution) -> Result<(), DatabaseError>,
+    ) -> Result<(), FailedTransaction> {
+        let mut parallel = ParallelBlock::new(transactions);
+        for (index, tx) in transactions.iter().enumerate() {
+            let ahead = parallel.take(self, index, self.block.gas_limit);
+            let result = ahead.unwrap_or_else(|| self.transact(tx));
+            result
+                .and_then(|execution| Ok(commit(&mut self.database, execution)?))
+                .map_err(|cause| FailedTransaction { index, cause })?;
+        }
+        Ok(())
     }
 }
 
 /// An [`Evm`] with a [`CallHook`], from [`Evm::hooked`].
 #[must_use]
 pub struct Hooked<'a> {
-    engine: &'a mut Engine,
+    settings: &'a Settings,
+    workspace: &'a mut Workspace,
     database: &'a mut dyn Database,
     block: &'a Block,
     hook: &'a mut dyn CallHook,
@@ -225,8 +256,7 @@ pub struct Hooked<'a> {
 impl Hooked<'_> {
     /// [`Evm::transact`] with the hook. Code runs on the same tiers as without one.
     pub fn transact(self, tx: &Transaction) -> Result<Execution, TransactError> {
-        let observers = Observers { tracer: None, hook: Some(self.hook) };
-        self.engine.transact(self.database, &mut self.block.clone(), tx, observers)
+        self.run(tx, None)
     }
 
     /// [`Evm::trace`] with the hook. The tracer sees each call and outcome as the hook has left it,
@@ -236,8 +266,17 @@ impl Hooked<'_> {
         tx: &Transaction,
         tracer: &mut dyn Tracer,
     ) -> Result<Execution, TransactError> {
-        let observers = Observers { tracer: Some(tracer), hook: Some(self.hook) };
-        self.engine.transact(self.database, &mut self.block.clone(), tx, observers)
+        self.run(tx, Some(tracer))
+    }
+
+    fn run(
+        self,
+        tx: &Transaction,
+        tracer: Option<&mut dyn Tracer>,
+    ) -> Result<Execution, TransactError> {
+        let tracer = tracer.map(|tracer| tracer as &mut dyn Tracer);
+        let options = RunOptions { tracer, hook: Some(self.hook), ..RunOptions::default() };
+        self.settings.transact(self.workspace, self.database, &mut self.block.clone(), tx, options)
     }
 
     /// [`Evm::resume`] with the hook. `paused` keeps the hook's changes to the state and the block.
@@ -248,15 +287,8 @@ impl Hooked<'_> {
         paused: &mut Paused,
         tracer: &mut dyn Tracer,
     ) -> Result<Option<Execution>, TransactError> {
-        self.engine.resume(self.database, self.block, paused, tracer, Some(self.hook))
+        self.settings.resume(self.database, self.block, paused, tracer, Some(self.hook))
     }
-}
-
-/// The embedder's callbacks for one transaction.
-#[derive(Default)]
-struct Observers<'a> {
-    tracer: Option<&'a mut dyn Tracer>,
-    hook: Option<&'a mut dyn CallHook>,
 }
 
 impl Evm<InMemoryDatabase> {
@@ -265,6 +297,21 @@ impl Evm<InMemoryDatabase> {
         let execution = self.transact(tx)?;
         self.database.commit(&execution.changes);
         Ok(execution)
+    }
+
+    /// [`Self::transact_all`], which applies each transaction's changes. After a failure, those before
+    /// it stay applied.
+    pub fn transact_commit_all(
+        &mut self,
+        transactions: &[Transaction],
+    ) -> Result<Vec<Execution>, FailedTransaction> {
+        let mut executions = Vec::with_capacity(transactions.len());
+        self.transact_all(transactions, |database, execution| {
+            database.commit(&execution.changes);
+            executions.push(execution);
+            Ok(())
+        })?;
+        Ok(executions)
     }
 }
 
@@ -278,117 +325,7 @@ impl<D> fmt::Debug for Evm<D> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Evm")
             .field("block", &self.block)
-            .field("tier", &self.engine.tier)
+            .field("tier", &self.settings.tier)
             .finish_non_exhaustive()
-    }
-}
-
-impl Engine {
-    fn transact(
-        &mut self,
-        database: &mut dyn Database,
-        block: &mut Block,
-        tx: &Transaction,
-        observers: Observers<'_>,
-    ) -> Result<Execution, TransactError> {
-        let costs = validation::check(tx, block, &self.rules)?;
-        self.run(database, block, tx, costs.gas_price, observers, |machine, frames| {
-            transact::transact(machine, frames, &costs)
-        })
-    }
-
-    fn system_call(
-        &mut self,
-        database: &mut dyn Database,
-        block: &mut Block,
-        tx: &Transaction,
-    ) -> Result<Execution, TransactError> {
-        self.run(database, block, tx, 0, Observers::default(), transact::system_call)
-    }
-
-    fn resume(
-        &self,
-        database: &mut dyn Database,
-        block: &Block,
-        paused: &mut Paused,
-        tracer: &mut dyn Tracer,
-        hook: Option<&mut dyn CallHook>,
-    ) -> Result<Option<Execution>, TransactError> {
-        let tx = paused.transaction().clone();
-        let costs = validation::check(&tx, block, &self.rules)?;
-        let env = Env {
-            rules: &self.rules,
-            prices: &self.prices,
-            precompiles: &self.precompiles,
-            block: &mut block.clone(),
-            coinbase: block.coinbase,
-            tx: &tx,
-            gas_price: costs.gas_price,
-            interrupt: None,
-            is_hooked: hook.is_some(),
-        };
-        paused.run(env, &costs, database, &self.cache, tracer, hook)
-    }
-
-    #[inline(always)]
-    fn run(
-        &mut self,
-        database: &mut dyn Database,
-        block: &mut Block,
-        tx: &Transaction,
-        gas_price: u128,
-        Observers { tracer, hook }: Observers<'_>,
-        steps: impl FnOnce(&mut Machine<'_>, &mut FrameLoop<'_>) -> Result<Execution, TransactError>,
-    ) -> Result<Execution, TransactError> {
-        let env = Env {
-            rules: &self.rules,
-            prices: &self.prices,
-            precompiles: &self.precompiles,
-            coinbase: block.coinbase,
-            block,
-            tx,
-            gas_price,
-            interrupt: self.interrupt.as_deref(),
-            is_hooked: hook.is_some(),
-        };
-        let run = &mut Run {
-            machine: Machine::new(env, database, &mut self.buffers, mem::take(&mut self.memory)),
-            frames: FrameLoop {
-                stack: &mut self.call_stack,
-                tier: if tracer.is_some() { Tier::Plain } else { self.tier },
-                cache: &self.cache,
-                budget: if self.tier == Tier::Auto {
-                    TranslationBudget::for_gas(tx.gas_limit)
-                } else {
-                    TranslationBudget::MAX
-                },
-                tracer: tracer.map(|tracer| tracer as &mut dyn Tracer),
-                hook: hook.map(|hook| hook as &mut dyn CallHook),
-            },
-            memory_home: &mut self.memory,
-        };
-        steps(&mut run.machine, &mut run.frames)
-    }
-}
-
-/// The engine's buffers, while one transaction borrows them.
-struct Run<'a> {
-    machine: Machine<'a>,
-    frames: FrameLoop<'a>,
-    /// Where the memory goes back to. The machine holds it by value, which saves an indirection on
-    /// every access.
-    memory_home: &'a mut Memory,
-}
-
-impl Drop for Run<'_> {
-    /// Clears the buffers, so that only heat and translations outlast a transaction. It is a
-    /// destructor so that this holds even if the embedder's database, tracer, hook or precompile
-    /// panics.
-    #[inline]
-    fn drop(&mut self) {
-        self.machine.buffers.clear();
-        self.machine.memory.clear();
-        mem::swap(self.memory_home, &mut self.machine.memory);
-        self.frames.stack.executables.clear(self.frames.cache, &self.machine.env.rules.opcodes);
     }
 }

@@ -1,51 +1,104 @@
 //! The code that a transaction runs, and when each piece of it tiers up.
 //!
-//! Code starts in the plain tier. The gas that it spends there on computation is its *heat*. Once
-//! the heat reaches a threshold that grows with the code's size, the code is translated. The heat
-//! and the translation of code that was deployed before the transaction are kept in the
-//! [`TranslationCache`]. Those of init code, and of code that the transaction deploys, end with the
+//! Code starts in the plain tier. Translating a path costs as much as interpreting it many times, so
+//! paths are translated only by a frame that is *eager*, which has every path that it takes
+//! translated. A frame becomes eager:
+//!
+//! - when its transaction is the [`HOT_VISITS`]th to make that kind of call, or when it is the
+//!   [`HOT_VISITS`]th frame to reach an untranslated branch. The frames before it run in the plain
+//!   tier, from the start or from that branch. These counts are kept in the [`TranslationCache`].
+//! - when its code is in a loop: this one transaction has called it [`HOT_FRAMES`] times, or has spent
+//!   much gas on computation in it. That gas is the code's *heat*.
+//!
+//! The translations of init code, and of code that the transaction deploys, end with the
 //! transaction.
 
-use std::sync::Arc;
+use std::{mem, sync::Arc};
 
 use alloy_primitives::B256;
 
 use crate::{
     Code, OpcodeRules, Tier, TierStats, TranslationCache,
+    frames::Position,
+    interpret::IrPosition,
     machine::Machine,
+    plain::ResumePoint,
+    prefetch::prefetch,
     state::AccountId,
     table::Table,
-    translate::{Translation, TranslationBudget, TranslationHandle},
+    translate::{CallKey, HOT_VISITS, Translation, TranslationBudget, TranslationHandle},
 };
+
+/// Code that one transaction calls this often is taken to be in a loop. Fewer calls do not repay
+/// translating, as the processor has learned to predict the plain tier's way through them.
+const HOT_FRAMES: u8 = 128;
 
 /// One bytecode, with its state of tiering in this transaction.
 pub(crate) struct Executable {
     pub code: Code,
-    /// The heat that the code still lacks. At zero it runs translated.
+    /// The heat that the code still lacks. At zero all its frames are eager.
     pub gas_until_tier_up: u64,
-    /// The same when the transaction first ran it. The difference goes to the cache as heat.
-    initial_gas_until_tier_up: u64,
-    /// The cache's entry. Code that this transaction created has a private one, once it is hot.
+    /// The code's hash, if it was deployed before this transaction and so is known to the cache.
+    cache_key: Option<B256>,
+    /// The kinds of call that this transaction has made, as [`CallKey::bit`]s.
+    calls_made: u64,
+    /// How many frames this transaction has started, saturating.
+    frames: u8,
+    is_prefetched: bool,
+    /// The cache's entry or a private one, once a frame has needed it.
     translation: Option<Arc<Translation>>,
     handle: Option<TranslationHandle>,
 }
 
 impl Executable {
-    fn new(code: Code, tier: Tier, shared: Option<Arc<Translation>>) -> Self {
+    fn new(code: Code, tier: Tier, cache_key: Option<B256>) -> Self {
         // The threshold estimates what translating will cost. Only the paths that run are
         // translated, and larger contracts tend to have longer paths.
-        let threshold = 20_000 + 16 * code.bytes().len() as u64;
         let gas_until_tier_up = match tier {
-            Tier::Auto => threshold.saturating_sub(shared.as_ref().map_or(0, |t| t.heat())),
+            Tier::Auto => 40_000 + 32 * code.bytes().len() as u64,
             Tier::Plain => u64::MAX,
             Tier::Register => 0,
         };
         Self {
             code,
             gas_until_tier_up,
-            initial_gas_until_tier_up: gas_until_tier_up,
-            translation: shared,
+            cache_key,
+            calls_made: 0,
+            frames: 0,
+            is_prefetched: false,
+            translation: None,
             handle: None,
+        }
+    }
+
+    /// Counts a new frame of this code with this call data, and returns where it starts.
+    #[inline]
+    pub(crate) fn start_frame(
+        &mut self,
+        input: &[u8],
+        tier: Tier,
+        cache: &TranslationCache,
+    ) -> Position {
+        let mut visits = 0;
+        if tier == Tier::Auto {
+            self.frames = self.frames.saturating_add(1);
+            if self.frames == HOT_FRAMES {
+                self.gas_until_tier_up = 0;
+            }
+            if let Some(hash) = &self.cache_key {
+                let key = CallKey::new(hash, input);
+                visits = cache.count_visit(key, self.calls_made & key.bit() == 0);
+                self.calls_made |= key.bit();
+            }
+        }
+        let is_eager = self.gas_until_tier_up == 0 || visits == HOT_VISITS;
+        if is_eager || visits > HOT_VISITS {
+            Position::Translated(IrPosition::at_start(is_eager))
+        } else {
+            if !mem::replace(&mut self.is_prefetched, true) {
+                prefetch(self.code.bytes());
+            }
+            Position::Plain(ResumePoint::default())
         }
     }
 
@@ -62,12 +115,14 @@ impl Executable {
     #[inline]
     pub(crate) fn handle(
         &mut self,
+        cache: &TranslationCache,
         rules: &OpcodeRules,
         budget: &mut TranslationBudget,
     ) -> Option<(&mut TranslationHandle, &Code)> {
         if self.handle.is_none() {
+            let find = || self.cache_key.map_or_else(Arc::default, |hash| cache.entry(hash, rules));
             self.handle = TranslationHandle::open(
-                self.translation.get_or_insert_default(),
+                self.translation.get_or_insert_with(find),
                 &self.code,
                 rules,
                 budget,
@@ -93,7 +148,7 @@ pub(crate) struct Executables {
 }
 
 impl Executables {
-    /// A copy without heat or translations, for a transaction that runs in the plain tier.
+    /// A copy without counts or translations, for a transaction that runs in the plain tier.
     pub(crate) fn plain_copy(&self) -> Self {
         let plain = |it: &Executable| Executable::new(it.code.clone(), Tier::Plain, None);
         let deployed = self.deployed.map(|(key, executable)| (*key, plain(executable)));
@@ -115,7 +170,6 @@ impl Executables {
         machine: &Machine<'_>,
         id: AccountId,
         tier: Tier,
-        cache: &TranslationCache,
     ) -> Option<ExecutableId> {
         let account = &machine.buffers.journal[id];
         let code = account.code.as_ref()?;
@@ -124,9 +178,8 @@ impl Executables {
         let lanes = [0, 1].map(|i| u64::from_le_bytes(hash.as_chunks().0[i]));
         let found = self.deployed.find(self.deployed.hash(0, &lanes), |(other, _)| *other == key);
         Some(ExecutableId::Deployed(found.unwrap_or_else(|vacancy| {
-            let is_shared = key.1 && tier != Tier::Plain;
-            let shared = is_shared.then(|| cache.entry(hash, &machine.env.rules.opcodes));
-            self.deployed.insert(vacancy, (key, Executable::new(code.clone(), tier, shared)))
+            self.deployed
+                .insert(vacancy, (key, Executable::new(code.clone(), tier, key.1.then_some(hash))))
         })))
     }
 
@@ -147,15 +200,10 @@ impl Executables {
         }
     }
 
-    /// Ends the transaction. Adds the new heat to the cache, and has it measure translations that
-    /// grew.
+    /// Ends the transaction. Has the cache measure the translations that grew.
     #[inline]
     pub(crate) fn clear(&mut self, cache: &TranslationCache, rules: &OpcodeRules) {
         for ((hash, is_preexisting), executable) in self.deployed.entries() {
-            let heat = executable.initial_gas_until_tier_up - executable.gas_until_tier_up;
-            if let Some(translation) = executable.translation.as_ref().filter(|_| heat > 0) {
-                translation.add_heat(heat);
-            }
             if *is_preexisting
                 && executable.handle.as_ref().is_some_and(TranslationHandle::has_grown)
             {

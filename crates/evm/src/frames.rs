@@ -43,6 +43,8 @@ pub(crate) enum Exit {
     PollDue,
     /// The register tier cannot continue, and has laid out the stack for the plain tier.
     Deopt(ResumePoint),
+    /// Like `Deopt`, at a branch that is too cold to translate yet. The frame may tier up again.
+    ColdBranch(ResumePoint),
     /// A read failed, the interrupt fired, or a tracer paused the run.
     Interrupted,
 }
@@ -157,7 +159,7 @@ impl FrameLoop<'_> {
                 Exit::Returned => self.pop_frame(machine, CallStatus::Success)?,
                 Exit::Reverted => self.pop_frame(machine, CallStatus::Revert)?,
                 Exit::Halted(halt, pc) => self.pop_frame(machine, CallStatus::Halt(halt, pc))?,
-                Exit::TierUp | Exit::PollDue | Exit::Deopt(_) => continue,
+                Exit::TierUp | Exit::PollDue | Exit::Deopt(_) | Exit::ColdBranch(_) => continue,
                 Exit::Interrupted => return Err(Interrupted),
             };
             if let CallStatus::Halt(Halt::MemoryLimit, _) = status {
@@ -187,7 +189,7 @@ impl FrameLoop<'_> {
                 let stack = stack_at::<STACK_LIMIT>(registers, frame.base);
                 let exit = plain::run(machine, code, stack, point, gas_until_tier_up);
                 if let Exit::TierUp = exit {
-                    let opened = executable.handle(rules, &mut self.budget);
+                    let opened = executable.handle(self.cache, rules, &mut self.budget);
                     let entry = opened.and_then(|(handle, code)| {
                         IrPosition::for_tier_up(handle, code, *point, &mut self.budget)
                     });
@@ -204,15 +206,19 @@ impl FrameLoop<'_> {
             }
             (Position::Translated(position), _) => {
                 let registers = stack_at::<FRAME_REGISTERS>(registers, frame.base);
-                let exit = match executable.handle(rules, &mut self.budget) {
+                let exit = match executable.handle(self.cache, rules, &mut self.budget) {
                     Some((handle, code)) => {
                         interpret::run(machine, code, handle, registers, position, &mut self.budget)
                     }
                     None => Exit::Deopt(ResumePoint::default()),
                 };
-                if let Exit::Deopt(point) = exit {
-                    executable.count_deoptimization(&mut machine.buffers.stats);
-                    frame.position = Position::Deoptimized(point);
+                match exit {
+                    Exit::ColdBranch(point) => frame.position = Position::Plain(point),
+                    Exit::Deopt(point) => {
+                        executable.count_deoptimization(&mut machine.buffers.stats);
+                        frame.position = Position::Deoptimized(point);
+                    }
+                    _ => {}
                 }
                 exit
             }
@@ -254,9 +260,7 @@ impl FrameLoop<'_> {
                 return self.end_call(machine, checkpoint, status).map(Some);
             }
             match machine.code(code_account).map_err(|_| Interrupted)? {
-                Some(_) => {
-                    self.stack.executables.of_account(machine, code_account, self.tier, self.cache)
-                }
+                Some(_) => self.stack.executables.of_account(machine, code_account, self.tier),
                 None => None,
             }
         };
@@ -270,17 +274,15 @@ impl FrameLoop<'_> {
             machine.message.input.end = machine.message.input.start;
         }
         machine.depth += 1;
-        let is_hot = self.stack.executables.get(executable).gas_until_tier_up == 0;
+        let input = machine.memory.get(&machine.message.input);
+        let position =
+            self.stack.executables.get(executable).start_frame(input, self.tier, self.cache);
         self.stack.frames.push(Frame {
             message: machine.message.clone(),
             checkpoint,
             caller_memory: machine.memory.enter_frame(),
             executable,
-            position: if is_hot {
-                Position::Translated(IrPosition::default())
-            } else {
-                Position::Plain(ResumePoint::default())
-            },
+            position,
             base,
             gas: Gas::default(),
             result: 0,
@@ -433,8 +435,8 @@ fn call_precompile(machine: &mut Machine<'_>) -> CallStatus {
     let callee = &machine.callee;
     let env = &machine.env;
     let address = machine.buffers.journal[callee.code_account].address;
-    let call =
-        || env.precompiles.call(env.rules, address, machine.memory.get(&callee.input), callee.gas);
+    let input = machine.memory.get(&callee.input);
+    let call = || env.precompiles.call(env.rules, address, input, callee.gas, env.precompile_calls);
     // A delegation to a precompile runs no code.
     let halt = match if callee.is_delegated { None } else { call() } {
         None => return CallStatus::Success,

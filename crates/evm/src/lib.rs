@@ -20,6 +20,7 @@
 
 pub mod asm;
 mod code;
+mod engine;
 mod evm;
 mod executables;
 mod frames;
@@ -30,10 +31,13 @@ mod ir;
 mod machine;
 pub mod opcode;
 mod outcome;
+mod parallel;
 mod paused;
 mod plain;
 mod precompiles;
-
+mod prefetch;
+#[cfg(feature = "revm")]
+mod revm;
 mod rules;
 mod state;
 mod table;
@@ -52,8 +56,11 @@ pub use evm::{Evm, Hooked, Tier, TierStats};
 pub use hook::{CallHook, HookState, PendingCall};
 pub use machine::MEMORY_LIMIT;
 pub use outcome::{Execution, GasUsed, Halt, Outcome, TransactError};
+pub use parallel::{FailedTransaction, ParallelBlock, Parallelism};
 pub use paused::{FrameView, Paused, SlotView};
 pub use pila_evm_precompiles::{PrecompileError, PrecompileOutput, PrecompileResult};
+#[cfg(feature = "revm")]
+pub use revm::RevmDatabase;
 pub use rules::{BlobRules, Fork, GasSchedule, OpcodeRules, Rules, UnknownFork};
 pub use state::{
     Account, AccountChange, AccountInfo, Database, DatabaseError, InMemoryDatabase, RECORD_LIMIT,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use alloy_primitives::Address;
 use pila_evm_precompiles::{Precompile, PrecompileError, PrecompileResult};
 
-use crate::Rules;
+use crate::{Rules, parallel::PrecompileCalls};
 
 type Custom = Arc<dyn Fn(&[u8], u64) -> PrecompileResult + Send + Sync>;
 
@@ -76,10 +76,12 @@ impl Precompiles {
         address: Address,
         input: &[u8],
         gas: u64,
+        calls: Option<&PrecompileCalls<'_>>,
     ) -> Option<PrecompileResult> {
-        let result = match self.custom(address) {
-            Some(custom) => custom(input, gas),
-            None => self.built_in_at(rules, address)?.call(input, gas),
+        let result = match (self.custom(address), calls) {
+            (Some(custom), _) => custom(input, gas),
+            (None, Some(calls)) => calls.call(self.built_in_at(rules, address)?, input, gas),
+            (None, None) => self.built_in_at(rules, address)?.call(input, gas),
         };
         let is_overspent = result.as_ref().is_ok_and(|output| output.gas_used > gas);
         Some(if is_overspent { Err(PrecompileError::OutOfGas) } else { result })

@@ -42,7 +42,14 @@ pub(crate) fn pre_execution(
     let tx = machine.env.tx;
     let rules = machine.env.rules;
     let sender = machine.account(tx.sender).map_err(|_| read_error(machine))?;
-    validation::check_sender(tx, costs, &machine.journal()[sender].info)?;
+    let can_pay = machine.journal().can_pay(sender, costs.max_cost);
+    validation::check_nonce(machine.env.expected_nonce, machine.journal()[sender].info.nonce)?;
+    if !can_pay {
+        let balance = machine.journal()[sender].info.balance;
+        return Err(
+            InvalidTransaction::InsufficientFunds { balance, needed: costs.max_cost }.into()
+        );
+    }
     if rules.sender_has_no_code
         && machine.journal()[sender].info.has_code()
         && machine.delegate(sender).map_err(|_| read_error(machine))?.is_none()

@@ -2,7 +2,7 @@
 
 use alloy_primitives::{B256, U256};
 
-use crate::{AccountInfo, Blobs, Block, Rules, Transaction, word};
+use crate::{Blobs, Block, Rules, Transaction, word};
 
 /// Why a transaction may not enter a block.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -122,20 +122,13 @@ pub(crate) fn check(
     Ok(Costs { intrinsic_gas, floor_gas, gas_price, tip, blob_fee, max_cost })
 }
 
+/// Checks a transaction's nonce against the sender's.
 #[inline]
-pub(crate) fn check_sender(
-    tx: &Transaction,
-    costs: &Costs,
-    sender: &AccountInfo,
-) -> Result<(), InvalidTransaction> {
-    let expected = sender.nonce;
-    match tx.nonce {
+pub(crate) fn check_nonce(given: Option<u64>, expected: u64) -> Result<(), InvalidTransaction> {
+    match given {
         Some(given) if given < expected => Err(NonceTooLow { given, expected }),
         Some(given) if given > expected => Err(NonceTooHigh { given, expected }),
         _ if expected == u64::MAX => Err(NonceExhausted),
-        _ if word::lt(sender.balance, costs.max_cost) => {
-            Err(InsufficientFunds { balance: sender.balance, needed: costs.max_cost })
-        }
         _ => Ok(()),
     }
 }

@@ -89,6 +89,32 @@ proptest! {
 }
 
 proptest! {
+    #![proptest_config(config(400))]
+
+    /// Once the code is hot, other inputs leave its translation at cold branches, until those are hot too.
+    #[test]
+    fn tiers_agree_across_side_exits(seed: u64) {
+        let scenario = scenario(seed);
+        let [mut auto, mut plain, _] = Tier::ALL.map(|tier| evm(&scenario, tier));
+        let mut tx = scenario.tx.clone();
+        for round in 0..4 {
+            let expected = run(&mut plain, &tx);
+            for _ in 0..30 {
+                prop_assert_eq!(&run(&mut auto, &tx), &expected, "round {}", round);
+            }
+            if tx.to.is_call() {
+                let words = (0..5).map(|index| U256::from(seed.rotate_left(7 * round + 13 * index) % (4 << (index * round))));
+                tx.input = words.flat_map(|word| word.to_be_bytes::<32>()).collect::<Bytes>();
+            }
+            if let (1 | 2, Ok(whole)) = (round, expected) {
+                tx.gas_limit = whole.gas.intrinsic + 600 + whole.gas.execution * 3 / 4;
+            }
+        }
+        prop_assert_eq!(auto.tier_stats().translator_failures, 0);
+    }
+}
+
+proptest! {
     #![proptest_config(config(150))]
 
     /// Every limit up to 1,000 gas, then ever larger steps to the end.
@@ -101,7 +127,9 @@ proptest! {
         let near_the_end = whole.gas.execution.saturating_sub(100)..=whole.gas.execution;
         for gas in limits.take_while(|&gas| gas < whole.gas.execution).chain(near_the_end) {
             let tx = Transaction { gas_limit: whole.gas.intrinsic + gas, ..scenario.tx.clone() };
-            prop_assert_eq!(run(&mut register, &tx), run(&mut plain, &tx), "with {} gas", gas);
+            let stepped = plain.trace(&tx, &mut Silent).map_err(|error| error.to_string());
+            prop_assert_eq!(&run(&mut plain, &tx), &stepped, "plain, with {} gas", gas);
+            prop_assert_eq!(&run(&mut register, &tx), &stepped, "register, with {} gas", gas);
         }
         prop_assert_eq!(register.tier_stats().translator_failures, 0);
     }
@@ -142,8 +170,12 @@ fn generated_programs_run_translated() {
     for scenario in (0..2_000).map(scenario) {
         let plain_gas = Tier::ALL.map(|tier| {
             let mut evm = evm(&scenario, tier);
-            (0..4).for_each(|_| drop(evm.transact(&scenario.tx)));
-            evm.tier_stats().plain_gas
+            // By default, code is hot after some dozens of calls.
+            let warm_ups = if tier == Tier::Auto { 30 } else { 0 };
+            (0..warm_ups).for_each(|_| drop(evm.transact(&scenario.tx)));
+            let before = evm.tier_stats().plain_gas;
+            drop(evm.transact(&scenario.tx));
+            evm.tier_stats().plain_gas - before
         });
         let [_, plain, register] = plain_gas;
         fully_translated += usize::from(plain > 0 && register == 0);
@@ -155,6 +187,6 @@ fn generated_programs_run_translated() {
         "translated: {auto:.4} on auto, {register:.4} on register; all of {fully_translated} programs"
     );
     assert!(register > 0.9, "{register}");
-    assert!(auto > 0.4, "{auto}");
+    assert!(auto > 0.8, "{auto}");
     assert!(fully_translated > 1_650, "{fully_translated}");
 }

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
+use pila_conformance::suite::RunMode;
 use pila_ethereum::{Upgrade, parse};
-use pila_evm::{Fork, Tier};
+use pila_evm::{Fork, Parallelism, Tier};
 
 use super::run::VmArg;
 
@@ -15,9 +16,8 @@ pub(crate) struct StatetestArgs {
     #[arg(required = true, value_name = "PATH")]
     pub paths: Vec<PathBuf>,
 
-    /// How to run the code
-    #[arg(long, value_enum, default_value_t = TierArg::Auto)]
-    pub tier: TierArg,
+    #[command(flatten)]
+    pub mode: RunModeArgs,
 
     /// Run only this fork's cases, and count the others as skipped
     #[arg(long)]
@@ -28,9 +28,27 @@ pub(crate) struct StatetestArgs {
     pub json: bool,
 }
 
+#[derive(Args)]
+pub(crate) struct RunModeArgs {
+    /// How to run the code
+    #[arg(long, value_enum, default_value_t = TierArg::Auto)]
+    tier: TierArg,
+
+    /// Run every transaction speculatively, as parallel execution does, however small its block
+    #[arg(long)]
+    parallel: bool,
+}
+
+impl RunModeArgs {
+    pub(crate) fn get(&self) -> RunMode {
+        let parallelism = if self.parallel { Parallelism::Forced } else { Parallelism::Off };
+        RunMode { tier: self.tier.into(), parallelism }
+    }
+}
+
 #[derive(Clone, Copy, ValueEnum)]
-pub(crate) enum TierArg {
-    /// Translate code once it has used enough gas
+enum TierArg {
+    /// Translate code once it has run enough
     Auto,
     /// Never translate
     Plain,
@@ -50,7 +68,7 @@ impl From<TierArg> for Tier {
 
 #[derive(Args)]
 pub(crate) struct BenchArgs {
-    /// State tests or folders of them, or NeoVM scripts
+    /// State tests, recorded blocks or folders of them, or NeoVM scripts
     #[arg(required = true, value_name = "FILE")]
     pub paths: Vec<PathBuf>,
 
@@ -75,6 +93,9 @@ pub(crate) struct BlocktestArgs {
     /// Files, and folders to search for .json files
     #[arg(required = true, value_name = "PATH")]
     pub paths: Vec<PathBuf>,
+
+    #[command(flatten)]
+    pub mode: RunModeArgs,
 
     /// Run only the cases that end on this fork, and count the others as skipped
     #[arg(long)]

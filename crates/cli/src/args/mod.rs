@@ -188,7 +188,7 @@ hash is missing; 10 bad JSON; 11 a file could not be read or written; 12 bad RLP
     )]
     T8n(Box<conformance::TransitionArgs>),
 
-    /// Check state tests and time their transactions, or time NeoVM scripts
+    /// Check and time state tests and recorded blocks, or time NeoVM scripts
     #[command(after_help = "\
 Examples:
   pila bench workloads/erc20_transfers.json

@@ -5,6 +5,7 @@ use std::{io::Write, path::Path, time::Duration};
 use anyhow::{Result, bail};
 use pila_artifacts::{Notices, files::extension, neo::Program};
 use pila_conformance::{
+    recorded::RecordedBlock,
     statetest::{self, Case},
     suite::find_files,
     timing,
@@ -33,8 +34,14 @@ pub(super) fn run(args: &BenchArgs, notices: &Notices, out: &mut Stream) -> Resu
             script.display()
         );
     }
-    let files = find_files(&test_paths)?;
-    let files = files.iter().map(|path| statetest::read(path)).collect::<Result<Vec<_>>>()?;
+    let mut files = Vec::new();
+    let mut blocks = Vec::new();
+    for path in find_files(&test_paths)? {
+        match RecordedBlock::read(&path)? {
+            Some(block) => blocks.push(block),
+            None => files.push(statetest::read(&path)?),
+        }
+    }
     let mut prepared = Vec::new();
     for (name, test) in files.iter().flatten() {
         let has_several = test.cases(name).nth(1).is_some();
@@ -70,9 +77,22 @@ pub(super) fn run(args: &BenchArgs, notices: &Notices, out: &mut Stream) -> Resu
         }
     }
 
-    let progress = print::progress(tasks.len() * timing::ROUNDS as usize, "batches");
-    let times =
+    blocks.retain(|block| {
+        let failure = block.time_first_run().err();
+        if let Some(reason) = &failure {
+            print::remark("FAILED", &format!("block {}: {reason:#}", block.block.number));
+            status = Status::Failure;
+        }
+        failure.is_none()
+    });
+    let block_row =
+        |it: &RecordedBlock| Row { name: it.block.number.to_string(), gas: it.gas_used };
+    rows.extend(blocks.iter().map(block_row));
+
+    let progress = print::progress(rows.len() * timing::ROUNDS as usize, "batches");
+    let mut times =
         timing::time_in_turn(&mut tasks, Duration::from_millis(args.ms.into()), || progress.inc(1));
+    times.extend(timing::time_blocks(&blocks, || progress.inc(1))?);
     drop(progress);
     let width = rows.iter().map(|row| row.name.chars().count()).max().unwrap_or(0).max(8);
     if !args.tsv && !rows.is_empty() {

@@ -19,11 +19,11 @@ use crate::{
 };
 
 pub(super) fn statetest(args: &StatetestArgs, out: &mut Stream) -> Result<Status> {
-    run(&args.paths, args.json, |path| statetest::run_file(path, args.fork, args.tier.into()), out)
+    run(&args.paths, args.json, |path| statetest::run_file(path, args.fork, args.mode.get()), out)
 }
 
 pub(super) fn blocktest(args: &BlocktestArgs, out: &mut Stream) -> Result<Status> {
-    run(&args.paths, args.json, |path| blocktest::run_file(path, args.fork), out)
+    run(&args.paths, args.json, |path| blocktest::run_file(path, args.fork, args.mode.get()), out)
 }
 
 /// Runs the files, and prints each failure, the reasons for skipping, and the counts.

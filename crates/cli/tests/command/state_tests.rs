@@ -105,3 +105,45 @@ fn bench_times_only_what_is_right() {
     let ran = dir.pila(&["bench", "--ms", "1", "--tsv", "bad.json"]);
     assert_eq!((ran.status, &*ran.out), (1, ""));
 }
+
+/// A block with one transfer, and the gas that its header is to show.
+fn recorded_block(gas_used: &str) -> String {
+    let (sender, hash) = (format!("0x{}", "11".repeat(20)), format!("0x{}", "22".repeat(32)));
+    json!({
+        "fork": "Shanghai",
+        "number": 7,
+        "header": {
+            "miner": sender, "timestamp": "0x1", "gasLimit": "0x100000", "baseFeePerGas": "0x1",
+            "difficulty": "0x0", "mixHash": hash,
+        },
+        "pre": { &sender: { "balance": "0x100000", "nonce": "0x0" } },
+        "transactions": [{
+            "hash": hash, "type": "0x0", "from": sender, "to": sender, "nonce": "0x0", "gas": "0x5208",
+            "gasPrice": "0x1", "value": "0x1", "input": "0x", "v": "0x1b", "r": "0x1", "s": "0x1",
+        }],
+        "expected": {
+            "gasUsed": gas_used,
+            "receiptsRoot": "0x056b23fbba480696b65fe5a59b8f2148a1299103c4f57df839233af2cf4ca2d2",
+        },
+    })
+    .to_string()
+}
+
+#[test]
+fn bench_times_a_recorded_block_if_it_gives_its_receipts() {
+    let dir = WorkDir::new()
+        .with("good.json", recorded_block("0x5208"))
+        .with("bad.json", recorded_block("0x5209"))
+        .with("old.json", recorded_block("0x5208").replace("baseFeePerGas", "baseFee"));
+    let ran = dir.pila(&["bench", "--tsv", "good.json"]);
+    assert!(ran.out.starts_with("7\t") && ran.out.ends_with("\t21000\n"), "{}{}", ran.out, ran.err);
+    let ran = dir.pila(&["bench", "--tsv", "bad.json"]);
+    assert_eq!((ran.status, &*ran.out), (1, ""));
+    assert_has(&ran.err, &["block 7", "21000, not 21001"]);
+    assert_has(&dir.pila(&["bench", "old.json"]).err, &["old.json", "no baseFeePerGas"]);
+    let dir = dir
+        .with("cut.json", &recorded_block("0x5208")[..300])
+        .with("headless.json", recorded_block("0x5208").replace("header", "head"));
+    assert_has(&dir.pila(&["bench", "cut.json"]).err, &["cut.json", "EOF"]);
+    assert_has(&dir.pila(&["bench", "headless.json"]).err, &["missing field `header`"]);
+}

@@ -2,9 +2,10 @@
 
 use alloy_primitives::{B256, keccak256};
 use pila_ethereum::trie::state_root;
-use pila_evm::{AccountChange, AccountInfo, Evm, Execution, Fork, InMemoryDatabase, Tier};
+use pila_evm::{AccountChange, AccountInfo, Evm, Execution, Fork, InMemoryDatabase, ParallelBlock};
 
 use super::Case;
+use crate::suite::RunMode;
 
 /// The result of one case.
 pub struct CaseOutcome {
@@ -20,9 +21,13 @@ impl<'a> Case<'a> {
         Evm::new(self.state()).with_rules(fork).with_block(self.block(fork))
     }
 
-    pub(super) fn run(&self, fork: Fork, tier: Tier) -> CaseOutcome {
-        let mut evm = self.evm(fork).with_tier(tier);
-        self.check_result(fork, &self.transaction().and_then(|tx| Ok(evm.transact(&tx)?)))
+    pub(super) fn run(&self, fork: Fork, mode: RunMode) -> CaseOutcome {
+        let mut evm = self.evm(fork).with_tier(mode.tier).with_parallelism(mode.parallelism);
+        let run = |tx| {
+            let ahead = ParallelBlock::new(std::slice::from_ref(&tx)).take(&mut evm, 0, u64::MAX);
+            Ok(ahead.unwrap_or_else(|| evm.transact(&tx))?)
+        };
+        self.check_result(fork, &self.transaction().and_then(run))
     }
 
     /// Compares a result, or a rejection, with what the test expects.

@@ -8,10 +8,10 @@ use std::path::Path;
 use anyhow::Result;
 pub use check::CaseOutcome;
 pub use fixture::{Case, Test, read};
-use pila_evm::{Fork, Tier, UnknownFork};
+use pila_evm::{Fork, UnknownFork};
 use rayon::prelude::*;
 
-use crate::suite::{CaseResult, CaseRun};
+use crate::suite::{CaseResult, CaseRun, RunMode};
 
 /// The case's fork, or the reason for skipping it.
 pub(crate) fn fork_of(case: &Case<'_>) -> Result<Fork, String> {
@@ -22,7 +22,7 @@ pub(crate) fn fork_of(case: &Case<'_>) -> Result<Fork, String> {
 }
 
 /// Runs a file's cases on all cores. With `only`, cases of other forks are skipped.
-pub fn run_file(path: &Path, only: Option<Fork>, tier: Tier) -> Result<Vec<CaseRun>> {
+pub fn run_file(path: &Path, only: Option<Fork>, mode: RunMode) -> Result<Vec<CaseRun>> {
     let tests = read(path)?;
     let cases: Vec<_> = tests.iter().flat_map(|(name, test)| test.cases(name)).collect();
     let run_case = |case: &Case<'_>| {
@@ -30,7 +30,7 @@ pub fn run_file(path: &Path, only: Option<Fork>, tier: Tier) -> Result<Vec<CaseR
         if only.is_some_and(|only| only != fork) {
             return Err("--fork names another fork".to_owned());
         }
-        let CaseOutcome { state_root, failure } = case.run(fork, tier);
+        let CaseOutcome { state_root, failure } = case.run(fork, mode);
         Ok(CaseResult {
             name: case.name.to_owned(),
             pass: failure.is_none(),

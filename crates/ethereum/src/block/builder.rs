@@ -9,7 +9,7 @@ use alloy_eips::{
     eip7685::Requests,
 };
 use alloy_primitives::{Address, U256};
-use pila_evm::{Evm, Execution};
+use pila_evm::{Evm, Execution, ParallelBlock, TransactError};
 
 use super::{dao, evm_block, system};
 use crate::{
@@ -85,7 +85,7 @@ impl Builder {
     /// Whether the block has gas and blobs left for a transaction.
     pub fn check_room(&self, tx: &SignedTransaction) -> Result<(), Rejection> {
         let limit = tx.gas_limit();
-        let left = self.header.gas_limit.saturating_sub(self.header.gas_used);
+        let left = self.gas_left();
         if limit > left {
             return Err(Rejection::NoGasLeft { limit, left });
         }
@@ -97,6 +97,20 @@ impl Builder {
             }
         }
         Ok(())
+    }
+
+    fn gas_left(&self) -> u64 {
+        self.header.gas_limit.saturating_sub(self.header.gas_used)
+    }
+
+    /// [`ParallelBlock::take`] on [`Self::evm`]. [Include](Self::include) the result before the next.
+    pub fn take_from(
+        &mut self,
+        parallel: &mut ParallelBlock<'_>,
+        index: usize,
+    ) -> Option<Result<Execution, TransactError>> {
+        let gas_left = self.gas_left();
+        parallel.take(&mut self.evm, index, gas_left)
     }
 
     /// Adds a transaction that the caller has run on [`Self::evm`].

@@ -5,9 +5,13 @@ use std::fmt::{Debug, Display};
 use alloy_consensus::{BlockBody, Header};
 use alloy_primitives::{B64, B256, U256};
 use alloy_rlp::Encodable;
+use pila_evm::{ParallelBlock, Parallelism, Tier};
 
 use super::{Builder, Built, ConsensusBlock, dao};
-use crate::{BlockRules, Error, InvalidBlock, Ledger, Result, SealedHeader, Spec, recover_sender};
+use crate::{
+    BlockRules, Error, InvalidBlock, Ledger, Result, SealedHeader, Spec, evm_transactions,
+    recover_senders,
+};
 
 const MAX_EXTRA_DATA: usize = 32;
 const GAS_LIMITS: std::ops::RangeInclusive<u64> = 5_000..=i64::MAX as u64;
@@ -55,6 +59,16 @@ impl Ledger {
     /// The ledger with this block as its head, if the block is valid on the present head. Seals of
     /// proof of work are not checked.
     pub fn execute(&self, block: ConsensusBlock) -> Result<Self> {
+        self.execute_with(block, Tier::default(), Parallelism::default())
+    }
+
+    /// [`Self::execute`], with a choice of how the transactions are run.
+    pub fn execute_with(
+        &self,
+        block: ConsensusBlock,
+        tier: Tier,
+        parallelism: Parallelism,
+    ) -> Result<Self> {
         let size = block.length();
         let ConsensusBlock { header, body: BlockBody { transactions, ommers, withdrawals } } =
             block;
@@ -67,9 +81,18 @@ impl Ledger {
         self.check_uncles(&ommers, &rules)?;
 
         let mut builder = Builder::with_rules(self.state(), header.clone(), rules)?;
-        for (index, tx) in transactions.into_iter().enumerate() {
-            let sender = recover_sender(&tx, &rules).map_err(Error::from);
-            sender.and_then(|sender| builder.add(tx, sender)).map_err(|error| match error {
+        builder.evm = builder.evm.with_tier(tier).with_parallelism(parallelism);
+        let senders = recover_senders(&transactions, &rules, |_| None);
+        let to_run = evm_transactions(&transactions, &senders);
+        let mut parallel = ParallelBlock::new(&to_run);
+        for (index, (tx, sender)) in transactions.into_iter().zip(senders).enumerate() {
+            let add = |sender| {
+                builder.check_room(&tx)?;
+                let ahead = builder.take_from(&mut parallel, index);
+                let execution = ahead.unwrap_or_else(|| builder.evm.transact(&to_run[index]))?;
+                builder.include(tx, sender, &execution)
+            };
+            sender.map_err(Error::from).and_then(add).map_err(|error| match error {
                 Error::Rejected(cause) => InvalidBlock::Transaction(index, cause).into(),
                 error => error,
             })?;

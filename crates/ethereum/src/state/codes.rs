@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use alloy_primitives::{B256, map::B256Map};
-use parking_lot::Mutex;
+use parking_lot::RwLock;
 use pila_evm::Code;
 use pila_store::{Bytes, View};
 
@@ -14,18 +14,18 @@ const CAPACITY: usize = 16 << 20;
 /// The bytes that a cache entry takes beyond its code.
 const OVERHEAD: usize = 256;
 
-/// Code that was read recently, so that it is hashed and analysed once.
+/// Code that was read recently, so that it is analysed once.
 #[derive(Default)]
-pub(crate) struct CodeCache(Mutex<(B256Map<Code>, usize)>);
+pub(crate) struct CodeCache(RwLock<(B256Map<Code>, usize)>);
 
 impl CodeCache {
     /// When it is full it starts again empty.
     pub(super) fn get_or(&self, hash: B256, load: impl FnOnce() -> Result<Code>) -> Result<Code> {
-        if let Some(code) = self.0.lock().0.get(&hash) {
+        if let Some(code) = self.0.read().0.get(&hash) {
             return Ok(code.clone());
         }
         let code = load()?;
-        let (codes, size) = &mut *self.0.lock();
+        let (codes, size) = &mut *self.0.write();
         if *size > CAPACITY {
             (*codes, *size) = Default::default();
         }

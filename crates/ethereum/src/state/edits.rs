@@ -28,11 +28,7 @@ impl State {
             changed.record.info = change.after;
             changed.storage.extend(change.storage.iter().map(|slot| (slot.key, slot.after)));
             // A new contract has no slots on a remote chain either.
-            let is_deployed = change
-                .code
-                .as_ref()
-                .is_some_and(|code| !code.bytes().is_empty() && code.delegate().is_none());
-            changed.record.inherits_storage &= !is_deployed;
+            changed.record.inherits_storage &= !change.is_deployment();
         }
         Ok(())
     }

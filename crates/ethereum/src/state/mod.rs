@@ -173,7 +173,7 @@ impl State {
             return Ok(code.clone());
         }
         self.ledger.codes.get_or(hash, || match self.ledger.view.get(&keys::code(hash))? {
-            Some(bytes) => Ok(Code::new(bytes)),
+            Some(bytes) => Ok(Code::with_hash(bytes, hash)),
             None if self.remote_block.is_some() => self.ledger.remote()?.code(hash),
             None => Err(Error::damaged("a contract's code")),
         })
@@ -238,7 +238,8 @@ impl Ledger {
     }
 }
 
-impl Database for State {
+/// Threads can share a state, to run a block in parallel.
+impl Database for &State {
     fn account(&mut self, address: Address) -> Result<Option<AccountInfo>, DatabaseError> {
         Ok(self.info(address)?)
     }
@@ -257,5 +258,27 @@ impl Database for State {
 
     fn block_hash(&mut self, number: u64) -> Result<B256, DatabaseError> {
         Ok(self.hash_of_block(number)?)
+    }
+}
+
+impl Database for State {
+    fn account(&mut self, address: Address) -> Result<Option<AccountInfo>, DatabaseError> {
+        (&*self).account(address)
+    }
+
+    fn code(&mut self, hash: B256) -> Result<Code, DatabaseError> {
+        (&*self).code(hash)
+    }
+
+    fn storage(&mut self, address: Address, key: U256) -> Result<U256, DatabaseError> {
+        (&*self).storage(address, key)
+    }
+
+    fn has_storage(&mut self, address: Address) -> Result<bool, DatabaseError> {
+        (&*self).has_storage(address)
+    }
+
+    fn block_hash(&mut self, number: u64) -> Result<B256, DatabaseError> {
+        (&*self).block_hash(number)
     }
 }

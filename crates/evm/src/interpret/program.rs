@@ -14,14 +14,21 @@ use crate::{
     word::Word,
 };
 
-/// Where a frame resumes in the register tier. The default is the start of the code.
-#[derive(Clone, Default)]
+/// Where a frame resumes in the register tier.
+#[derive(Clone)]
 pub(crate) struct IrPosition {
     next: OpIndex,
     window: Window,
+    /// Every path that the frame takes is translated, however seldom it has run.
+    is_eager: bool,
 }
 
 impl IrPosition {
+    #[inline]
+    pub(crate) fn at_start(is_eager: bool) -> Self {
+        Self { next: OpIndex(0), window: Window::default(), is_eager }
+    }
+
     /// On-stack replacement: the position for a frame that the plain tier has stopped at a
     /// `JUMPDEST`. The plain tier's stack is already in the registers where a merge point expects
     /// it. Returns `None` if that point may not be translated.
@@ -32,11 +39,11 @@ impl IrPosition {
         budget: &mut TranslationBudget,
     ) -> Option<Self> {
         let next = translation.translate(budget, |translator| translator.entry_at(code, point))?;
-        Some(Self { next, window: Window::default() })
+        Some(Self { next, window: Window::default(), is_eager: true })
     }
 }
 
-/// Runs a frame until it ends, makes a call, or deoptimises.
+/// Runs a frame until it ends, makes a call, or falls back to the plain tier.
 #[inline]
 pub(crate) fn run(
     machine: &mut Machine<'_>,
@@ -46,7 +53,7 @@ pub(crate) fn run(
     position: &mut IrPosition,
     budget: &mut TranslationBudget,
 ) -> Exit {
-    let IrPosition { next, window } = position;
+    let IrPosition { next, window, is_eager } = position;
     let ResumePoint { pc, height } = loop {
         let view = window.view(registers);
         let exit = dispatch::run(machine, code.bytes(), translation.arena(), view, *next);
@@ -79,7 +86,7 @@ pub(crate) fn run(
                 break slide.entry;
             }
             LoopExit::Unlinked(link) => match translation
-                .translate(budget, |translator| translator.follow(link, code, view, gas))
+                .translate(budget, |translator| translator.follow(link, is_eager, code, view, gas))
             {
                 Ok(start) => start,
                 Err(Exit::Deopt(point)) => break point,
@@ -87,5 +94,6 @@ pub(crate) fn run(
             },
         };
     };
-    Exit::Deopt(ResumePoint { pc, height: window.base() + height })
+    let point = ResumePoint { pc, height: window.base() + height };
+    if *is_eager { Exit::Deopt(point) } else { Exit::ColdBranch(point) }
 }

@@ -121,6 +121,7 @@ pub(crate) struct Op {
 }
 
 /// How many inputs an op of this kind reads.
+#[inline]
 pub(crate) const fn input_count(kind: u8) -> usize {
     match kind {
         CHECK | JUMP | LINKS | INPUTS | SLIDE_UP | SLIDE_DOWN => 0,

@@ -121,7 +121,7 @@ impl Machine<'_> {
     #[inline(never)]
     pub(super) fn balance(&mut self, address: Word) -> Result<Word, Stop> {
         let id = self.access(address, self.env.rules.gas.cold_account_surcharge())?;
-        Ok(self.journal()[id].info.balance)
+        Ok(self.journal().see_balance(id))
     }
 
     #[inline(never)]

@@ -160,9 +160,7 @@ impl Machine<'_> {
     fn can_start(&mut self, value: Word) -> Result<bool, Stop> {
         self.check_record_limit()?;
         self.buffers.return_data.clear();
-        let balance = self.buffers.journal[self.message.account].info.balance;
-        if word::lt(balance, value) {
-            std::hint::cold_path();
+        if !word::is_zero(value) && !self.buffers.journal.can_pay(self.message.account, value) {
             return Ok(self.env.is_hooked && self.depth <= DEPTH_LIMIT);
         }
         Ok(self.depth <= DEPTH_LIMIT)
@@ -175,7 +173,7 @@ impl Machine<'_> {
         let rules = self.env.rules;
         let own = self.message.account;
         let beneficiary = self.access(beneficiary, rules.gas.cold_account_access.into())?;
-        let balance = self.journal()[own].info.balance;
+        let balance = self.journal().see_balance(own);
         if (!word::is_zero(balance) || !rules.clear_empty_accounts) && self.is_absent(beneficiary) {
             self.gas.charge(rules.gas.selfdestruct_new_account.into())?;
         }

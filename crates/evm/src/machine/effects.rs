@@ -49,7 +49,7 @@ impl Machine<'_> {
             GAS => word::from_u64(self.gas.left()),
 
             BALANCE => self.balance(at(0))?,
-            SELFBALANCE => self.buffers.journal[self.message.account].info.balance,
+            SELFBALANCE => self.buffers.journal.see_balance(self.message.account),
             EXTCODESIZE => self.code_size(at(0))?,
             EXTCODECOPY => done(self.copy_account_code([at(0), at(1), at(2), at(3)]))?,
             EXTCODEHASH => self.code_hash(at(0))?,

@@ -1,20 +1,32 @@
-//! Polling the embedder's interrupt, which may stop a long transaction.
+//! Polling an interrupt, such as the embedder's, which may stop a long transaction.
 //!
 //! Gas stands in for time, so no instruction reads a clock. Both tiers poll when a frame starts or
 //! goes on after a call, in loops, and before each instruction whose work grows with its operands.
 
 use super::{Machine, Stop};
-use crate::DatabaseError;
+use crate::{DatabaseError, state::Journal};
 
-/// See [`Evm::with_interrupt`](crate::Evm::with_interrupt).
-pub(crate) type Interrupt = dyn Fn(u64) -> Result<(), DatabaseError> + Send + Sync;
+/// Gets the journal, and the price of the precompile that is about to run or else zero. An error
+/// ends the transaction.
+type Poll<'a> = dyn Fn(&Journal, u64) -> Result<(), DatabaseError> + 'a;
 
-/// A frame burns about this much gas between two polls, which takes about a millisecond.
-const POLL_INTERVAL: u64 = 1 << 19;
+#[derive(Clone, Copy)]
+pub(crate) struct Interrupt<'a> {
+    pub poll: &'a Poll<'a>,
+    /// A frame burns about this much gas between two polls.
+    pub interval: u64,
+}
+
+impl<'a> Interrupt<'a> {
+    /// An interrupt that is polled about once a millisecond.
+    pub(crate) fn new(poll: &'a Poll<'a>) -> Self {
+        Self { poll, interval: 1 << 19 }
+    }
+}
 
 impl Machine<'_> {
     #[inline(always)]
-    pub(crate) fn is_poll_due(&self) -> bool {
+    fn is_poll_due(&self) -> bool {
         self.gas.left() < self.poll_below
     }
 
@@ -27,7 +39,8 @@ impl Machine<'_> {
     #[cold]
     #[inline(never)]
     pub(crate) fn poll(&mut self) -> Result<(), Stop> {
-        self.poll_below = self.gas.left().saturating_sub(POLL_INTERVAL);
+        let interval = self.env.interrupt.map_or(u64::MAX, |interrupt| interrupt.interval);
+        self.poll_below = self.gas.left().saturating_sub(interval);
         self.ask_interrupt(0)
     }
 
@@ -47,7 +60,7 @@ impl Machine<'_> {
     fn ask_interrupt(&mut self, precompile_gas: u64) -> Result<(), Stop> {
         self.env
             .interrupt
-            .map_or(Ok(()), |interrupt| interrupt(precompile_gas))
+            .map_or(Ok(()), |interrupt| (interrupt.poll)(&self.buffers.journal, precompile_gas))
             .map_err(|cause| self.fail(cause))
     }
 }

@@ -114,6 +114,11 @@ impl Memory {
         &self.bytes[self.base..][..self.len]
     }
 
+    #[inline(always)]
+    pub(crate) fn frame_mut(&mut self) -> &mut [u8] {
+        &mut self.bytes[self.base..][..self.len]
+    }
+
     /// The buffer offset of the word at `offset + displacement`, if the frame's memory already
     /// covers it. The sum has 64 bits, not 256, so any `offset` of 2^32 or more returns `None`.
     #[inline(always)]
@@ -126,18 +131,13 @@ impl Memory {
 
     #[inline(always)]
     pub(crate) fn load(&self, offset: Word, displacement: u32) -> Option<Word> {
-        let bytes = self.bytes.get(self.word_at(offset, displacement)?..)?.first_chunk::<32>()?;
-        Some(Word::from_limbs([3, 2, 1, 0].map(|i| u64::from_be_bytes(bytes.as_chunks().0[i]))))
+        load_word(&self.bytes, self.word_at(offset, displacement)?)
     }
 
     #[inline(always)]
     pub(crate) fn store(&mut self, offset: Word, displacement: u32, value: Word) -> Option<()> {
         let at = self.word_at(offset, displacement)?;
-        let bytes = self.bytes.get_mut(at..)?.first_chunk_mut::<32>()?;
-        for (chunk, limb) in bytes.as_chunks_mut().0.iter_mut().rev().zip(value.into_limbs()) {
-            *chunk = limb.to_be_bytes();
-        }
-        Some(())
+        store_word(&mut self.bytes, at, value)
     }
 
     /// Expands the frame's memory to cover `len` bytes at `offset`, charging `gas` first. Returns
@@ -225,6 +225,22 @@ impl Memory {
         self.bytes.copy_within(source.start + part.start..source.start + part.end, target.start);
         self.bytes[target.start + part.len()..target.end].fill(0);
     }
+}
+
+/// The word at `offset`, if all of it is in `memory`.
+#[inline(always)]
+pub(crate) fn load_word(memory: &[u8], offset: usize) -> Option<Word> {
+    Some(word::from_bytes(memory.get(offset..)?.first_chunk()?))
+}
+
+/// Writes the word at `offset`, if all of it is in `memory`.
+#[inline(always)]
+pub(crate) fn store_word(memory: &mut [u8], offset: usize, value: Word) -> Option<()> {
+    let bytes = memory.get_mut(offset..)?.first_chunk_mut::<32>()?;
+    for (chunk, limb) in bytes.as_chunks_mut().0.iter_mut().rev().zip(value.into_limbs()) {
+        *chunk = limb.to_be_bytes();
+    }
+    Some(())
 }
 
 /// The part of `len` bytes at `offset` that lies inside a source of `size` bytes.

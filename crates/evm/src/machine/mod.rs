@@ -19,11 +19,12 @@ use alloy_primitives::Address;
 
 pub(crate) use interrupt::Interrupt;
 pub use memory::MEMORY_LIMIT;
-pub(crate) use memory::{Memory, MemoryMark};
+pub(crate) use memory::{Memory, MemoryMark, load_word, store_word};
 
 use crate::{
     Block, Call, CallKind, Database, DatabaseError, Halt, Rules, TierStats, Transaction,
     gas::Gas,
+    parallel::PrecompileCalls,
     precompiles::Precompiles,
     state::{AccountId, Journal},
     word::{Reciprocals, Word},
@@ -132,13 +133,17 @@ pub(crate) struct Env<'a> {
     /// rejects it too.
     pub prices: &'a [u64; 256],
     pub precompiles: &'a Precompiles,
+    /// In a parallel batch, the results that other runs have had from built-in precompiles.
+    pub precompile_calls: Option<&'a PrecompileCalls<'a>>,
     /// Only a hook changes it, and a hooked transaction has a copy of its own.
     pub block: &'a mut Block,
     /// The account that starts warm and gets the fees, even if a hook changes `block`.
     pub coinbase: Address,
     pub tx: &'a Transaction,
+    /// The nonce that the sender must have, if any.
+    pub expected_nonce: Option<u64>,
     pub gas_price: u128,
-    pub interrupt: Option<&'a Interrupt>,
+    pub interrupt: Option<Interrupt<'a>>,
     /// The frame loop has a [`CallHook`](crate::CallHook).
     pub is_hooked: bool,
 }

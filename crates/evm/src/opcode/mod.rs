@@ -38,8 +38,8 @@ pub const fn info(byte: u8) -> Option<Opcode> {
 /// How many bytes of data follow `byte` in code.
 #[inline]
 pub const fn immediate_size(byte: u8) -> usize {
-    // Jump destination analysis asks this of every instruction, and needs the answer to find the
-    // next. So it is computed, not loaded, and the assertion below holds it to the table.
+    // Jump destination analysis asks this of every byte, and can vectorise arithmetic but not a
+    // lookup. The assertion below holds it to the table.
     if matches!(byte, PUSH1..=PUSH32) { (byte - PUSH0) as usize } else { 0 }
 }
 

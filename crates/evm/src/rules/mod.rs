@@ -110,7 +110,7 @@ pub struct OpcodeRules {
 
 impl OpcodeRules {
     /// The static gas of `byte`, or `None` if it is no instruction under these rules.
-    pub fn price(&self, byte: u8) -> Option<u64> {
+    pub const fn price(&self, byte: u8) -> Option<u64> {
         let exists = match byte {
             DELEGATECALL => self.delegatecall,
             REVERT => self.revert,
@@ -130,22 +130,56 @@ impl OpcodeRules {
             INVALID => false,
             _ => true,
         };
+        let Some(row) = opcode::info(byte) else { return None };
         let price = match byte {
-            BALANCE => self.balance_gas.into(),
-            EXTCODESIZE | EXTCODECOPY => self.extcode_gas.into(),
-            EXTCODEHASH => self.extcodehash_gas.into(),
-            SLOAD => self.sload_gas.into(),
-            CALL | CALLCODE | DELEGATECALL | STATICCALL => self.call_gas.into(),
-            SELFDESTRUCT => self.selfdestruct_gas.into(),
-            _ => opcode::info(byte)?.first_price,
+            BALANCE => self.balance_gas as u64,
+            EXTCODESIZE | EXTCODECOPY => self.extcode_gas as u64,
+            EXTCODEHASH => self.extcodehash_gas as u64,
+            SLOAD => self.sload_gas as u64,
+            CALL | CALLCODE | DELEGATECALL | STATICCALL => self.call_gas as u64,
+            SELFDESTRUCT => self.selfdestruct_gas as u64,
+            _ => row.first_price,
         };
-        exists.then_some(price)
+        if exists { Some(price) } else { None }
     }
 
     /// What `EXP` costs beyond its static price.
     #[inline]
     pub(crate) fn exponent_price(&self, exponent: U256) -> u64 {
         exponent.byte_len() as u64 * u64::from(self.exp_byte_gas)
+    }
+}
+
+/// The static gas of `byte`, if it is an instruction and has that price under any [`OpcodeRules`].
+pub(crate) const fn fixed_price(byte: u8) -> Option<u64> {
+    /// No optional opcodes, and every price that can be set unlike Frontier's.
+    const REPRICED: OpcodeRules = OpcodeRules {
+        delegatecall: false,
+        revert: false,
+        return_data: false,
+        staticcall: false,
+        shifts: false,
+        create2: false,
+        extcodehash: false,
+        chainid: false,
+        selfbalance: false,
+        basefee: false,
+        push0: false,
+        transient_storage: false,
+        mcopy: false,
+        blobs: false,
+        clz: false,
+        balance_gas: u16::MAX,
+        extcode_gas: u16::MAX,
+        extcodehash_gas: u16::MAX,
+        sload_gas: u16::MAX,
+        call_gas: u16::MAX,
+        selfdestruct_gas: u16::MAX,
+        exp_byte_gas: u16::MAX,
+    };
+    match (REPRICED.price(byte), mainnet::FRONTIER.opcodes.price(byte)) {
+        (Some(repriced), Some(first)) if repriced == first => Some(first),
+        _ => None,
     }
 }
 

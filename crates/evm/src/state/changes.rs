@@ -19,6 +19,14 @@ pub struct AccountChange {
     pub storage: Vec<SlotChange>,
 }
 
+impl AccountChange {
+    /// Whether a contract was deployed here. It then has no slots but those in [`Self::storage`], even if
+    /// the database could not tell that the account had some.
+    pub fn is_deployment(&self) -> bool {
+        self.code.as_ref().is_some_and(|code| !code.bytes().is_empty() && code.delegate().is_none())
+    }
+}
+
 /// One slot, before and after a transaction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SlotChange {

@@ -55,7 +55,8 @@ pub trait Database {
     fn account(&mut self, address: Address) -> Result<Option<AccountInfo>, DatabaseError>;
 
     /// The code with this hash, which [`Self::account`] gave. Never asked for empty code.
-    /// Keep the [`Code`] and hand out clones, so that it is hashed and analysed once.
+    /// Make it with [`Code::with_hash`], so that it is not hashed again. Keep it and hand out clones,
+    /// so that it is analysed once.
     fn code(&mut self, hash: B256) -> Result<Code, DatabaseError>;
 
     /// A slot of an account that exists; zero if it was never set.
@@ -95,4 +96,5 @@ macro_rules! forward {
 forward!([D: Database + ?Sized] &mut D, |self| (**self));
 forward!([D: Database + ?Sized] Box<D>, |self| (**self));
 forward!([] crate::InMemoryDatabase, |self| (&mut &*self));
+forward!([] && crate::InMemoryDatabase, |self| (&mut &***self));
 forward!([] Arc<crate::InMemoryDatabase>, |self| (&mut &**self));

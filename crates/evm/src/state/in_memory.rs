@@ -1,7 +1,7 @@
 //! State held in maps.
 
 use alloy_primitives::{
-    Address, B256, U256, keccak256,
+    Address, B256, KECCAK256_EMPTY, U256, keccak256,
     map::{AddressMap, B256Map, HashMap},
 };
 
@@ -35,7 +35,8 @@ impl Account {
 /// A [`Database`] in memory. Threads can read one through `&` or `Arc`.
 #[derive(Clone, Debug, Default)]
 pub struct InMemoryDatabase {
-    accounts: AddressMap<Account>,
+    /// With a copy of each one's code hash, which spares a read the cache miss on its code.
+    accounts: AddressMap<(Account, B256)>,
     /// With the number of accounts that have each.
     codes: B256Map<(Code, usize)>,
     block_hashes: HashMap<u64, B256>,
@@ -51,14 +52,14 @@ impl InMemoryDatabase {
     pub fn insert(&mut self, address: Address, mut account: Account) {
         self.remove(address);
         account.storage.retain(|_, value| !value.is_zero());
-        self.codes.entry(account.code.hash()).or_insert_with(|| (account.code.clone(), 0)).1 += 1;
-        self.accounts.insert(address, account);
+        let hash = account.code.hash();
+        self.codes.entry(hash).or_insert_with(|| (account.code.clone(), 0)).1 += 1;
+        self.accounts.insert(address, (account, hash));
     }
 
     /// Takes the account at `address` out.
     pub fn remove(&mut self, address: Address) -> Option<Account> {
-        let account = self.accounts.remove(&address)?;
-        let hash = account.code.hash();
+        let (account, hash) = self.accounts.remove(&address)?;
         match self.codes.get_mut(&hash) {
             Some((_, users)) if *users > 1 => *users -= 1,
             _ => drop(self.codes.remove(&hash)),
@@ -69,12 +70,12 @@ impl InMemoryDatabase {
     /// The account at `address`.
     #[inline]
     pub fn get(&self, address: Address) -> Option<&Account> {
-        self.accounts.get(&address)
+        self.accounts.get(&address).map(|(account, _)| account)
     }
 
     /// Every account, in no order.
     pub fn accounts(&self) -> impl Iterator<Item = (Address, &Account)> {
-        self.accounts.iter().map(|(address, account)| (*address, account))
+        self.accounts.iter().map(|(address, (account, _))| (*address, account))
     }
 
     /// Sets what `BLOCKHASH` gives for a block. Otherwise that is the Keccak-256 hash of its number
@@ -90,12 +91,10 @@ impl InMemoryDatabase {
                 self.remove(change.address);
                 continue;
             };
-            if change.code.is_some() || !self.accounts.contains_key(&change.address) {
-                let old = self.remove(change.address).unwrap_or_default();
-                let code = change.code.clone().unwrap_or_default();
-                self.insert(change.address, Account { code, ..old });
-            }
-            let account = self.accounts.entry(change.address).or_default();
+            let account = match self.accounts.get_mut(&change.address) {
+                Some((account, _)) if change.code.is_none() => account,
+                _ => self.set_code(change.address, change.code.clone()),
+            };
             (account.nonce, account.balance) = (after.nonce, after.balance);
             for slot in &change.storage {
                 if slot.after.is_zero() {
@@ -105,6 +104,17 @@ impl InMemoryDatabase {
                 }
             }
         }
+    }
+
+    /// Replaces an account by one with its storage and this code, where `None` is no code.
+    fn set_code(&mut self, address: Address, code: Option<Code>) -> &mut Account {
+        let old = self.remove(address);
+        let hash = code.as_ref().map_or(KECCAK256_EMPTY, Code::hash);
+        let (code, users) = self.codes.entry(hash).or_insert_with(|| (code.unwrap_or_default(), 0));
+        *users += 1;
+        let storage = old.map(|old| old.storage).unwrap_or_default();
+        let account = Account { nonce: 0, balance: U256::ZERO, code: code.clone(), storage };
+        &mut self.accounts.entry(address).insert_entry((account, hash)).into_mut().0
     }
 }
 
@@ -119,10 +129,10 @@ impl FromIterator<(Address, Account)> for InMemoryDatabase {
 impl Database for &InMemoryDatabase {
     #[inline]
     fn account(&mut self, address: Address) -> Result<Option<AccountInfo>, DatabaseError> {
-        Ok(self.get(address).map(|account| AccountInfo {
+        Ok(self.accounts.get(&address).map(|(account, code_hash)| AccountInfo {
             nonce: account.nonce,
             balance: account.balance,
-            code_hash: account.code.hash(),
+            code_hash: *code_hash,
         }))
     }
 

@@ -40,6 +40,8 @@ pub(crate) struct LoadedAccount {
     /// `None` until the code is loaded.
     pub code: Option<Code>,
     pub is_precompile: bool,
+    /// The least that was left after any payment that [`Journal::can_pay`] allowed, saturating.
+    pub spare_balance: u128,
     marks: u8,
     /// The account's index in the result of [`Journal::changes`], while that runs.
     change: Option<u32>,
@@ -54,6 +56,8 @@ pub(crate) enum Mark {
     Touched = 2,
     Created = 4,
     Destroyed = 8,
+    /// The transaction depends on the exact balance. No revert clears this.
+    BalanceSeen = 16,
 }
 
 impl LoadedAccount {
@@ -175,10 +179,39 @@ impl Journal {
             original,
             code: None,
             is_precompile,
+            spare_balance: u128::MAX,
             marks,
             change: None,
         };
         AccountId(self.accounts.insert(at, account))
+    }
+
+    /// Every account that has been loaded, in order of [`AccountId`].
+    pub(crate) fn accounts(&self) -> &[LoadedAccount] {
+        self.accounts.entries()
+    }
+
+    /// The balance, for an instruction whose result depends on it. Parallel execution relies on all
+    /// such instructions reading it here or through [`Self::can_pay`].
+    #[inline(always)]
+    pub(crate) fn see_balance(&mut self, id: AccountId) -> Word {
+        self.mark_unjournaled(id, Mark::BalanceSeen);
+        self[id].info.balance
+    }
+
+    /// Whether the account has at least `amount`.
+    #[inline(always)]
+    pub(crate) fn can_pay(&mut self, id: AccountId, amount: Word) -> bool {
+        let account = self.unjournaled_mut(id);
+        let balance = word::load(&account.info.balance);
+        if word::lt(balance, amount) {
+            std::hint::cold_path();
+            account.marks |= Mark::BalanceSeen as u8;
+            return false;
+        }
+        account.spare_balance =
+            account.spare_balance.min(word::sub(balance, amount).saturating_to());
+        true
     }
 
     /// Direct access, for changes that no revert may undo and for caching loaded code.

@@ -8,7 +8,7 @@ use super::{
     merges::{MergePoint, Merges, fingerprint},
     path::{Next, Path},
     pc_map::PcMap,
-    simplify::{BranchFact, Condition},
+    simplify::{BranchFact, Condition, Facts},
     values::{Definition, Inputs, ValueId, Values},
 };
 use crate::{
@@ -23,6 +23,7 @@ use crate::{
         *,
     },
     plain::ResumePoint,
+    rules::fixed_price,
     word::{self, Word},
 };
 
@@ -40,30 +41,48 @@ const MAX_UNCHECKED_GAS: u32 = 1_024;
 /// How many words of memory a path tracks.
 const MAX_KNOWN_WORDS: usize = 12;
 
-/// One of the two successors of a branch.
+/// One of the two successors of a branch. The rest of its path is the block's.
 pub(super) struct Edge {
-    pub path: Path<ValueId>,
-    pub facts: Vec<(ValueId, BranchFact)>,
+    pub pc: usize,
+    pub next: Next,
+    /// The height of its stack, which lacks the jump's target if the jump is not taken.
+    pub height: usize,
+    pub facts: Facts,
 }
 
-/// How a block ends.
+/// How a block ends. The builder's path is then at that end.
+#[allow(clippy::large_enum_variant)] // There is one at a time, and a box would be allocated for each block.
 pub(super) enum Terminator {
     /// Its last op ends the frame.
     Frame,
     /// A conditional branch: the edge where the test holds, and then the other.
     Branch(Condition, [Edge; 2]),
     /// A jump to a target that is not a constant.
-    Switch(Path<ValueId>),
+    Switch,
     /// A jump to a merge point.
-    Merge(MergePoint, Path<ValueId>),
+    Merge(MergePoint),
     /// A call to a recursive function.
-    SlideUp(Slide, Path<ValueId>),
+    SlideUp(Slide),
     /// The path leaves a recursive function's window, and continues in its caller's.
-    SlideDown(Path<ValueId>),
+    SlideDown,
     /// The block ends for any other reason, and the path continues in a new block or in the plain
     /// tier.
-    Split(Path<ValueId>),
+    Split,
 }
+
+/// The static gas of each opcode that no fork changes, which spares most a search through the rules.
+static FIXED_PRICES: [Option<u16>; 256] = {
+    let mut prices = [None; 256];
+    let mut opcode = 0;
+    while opcode < prices.len() {
+        if let Some(price) = fixed_price(opcode as u8) {
+            assert!(price <= u16::MAX as u64);
+            prices[opcode] = Some(price as u16);
+        }
+        opcode += 1;
+    }
+    prices
+};
 
 pub(super) struct Builder<'a> {
     pub code: &'a Code,
@@ -71,19 +90,26 @@ pub(super) struct Builder<'a> {
     pub pc_map: &'a mut PcMap,
     pub merges: &'a mut Merges,
     pub values: &'a mut Values,
-    pub path: Path<ValueId>,
+    pub path: &'a mut Path<ValueId>,
+    /// The result of [`Self::find_labels`].
+    pub labels: &'a mut Vec<(u16, u32)>,
     /// The translator's count of work, which grows with each instruction and each scan of the
     /// stack.
     pub work: &'a mut usize,
 }
 
-/// A [`Terminator`] without its path, which the builder still holds.
+/// Why the block ends. It is small, as every instruction's result has room for one.
+#[derive(Clone, Copy)]
 enum BlockEnd {
     Frame,
     Branch(ValueId),
     Switch,
-    Merge(MergePoint),
-    SlideUp(Slide),
+    /// The merge point's labels are in [`Builder::labels`].
+    Merge,
+    SlideUp {
+        by: u16,
+        caller: u16,
+    },
     SlideDown,
     Split,
 }
@@ -100,11 +126,8 @@ impl Builder<'_> {
             let inputs = [target, guess];
             let condition = Condition { kind: IF_EQ, inputs, is_negated: false };
             let facts = self.values.known(guess).map(|value| (target, BranchFact::Equals(value)));
-            let right = Edge { path: self.path.clone(), facts: facts.into_iter().collect() };
-            return Terminator::Branch(
-                condition,
-                [right, Edge { path: self.path, facts: Vec::new() }],
-            );
+            let edges = [self.edge(facts.into_iter().collect()), self.edge(Facts::new())];
+            return Terminator::Branch(condition, edges);
         }
         let mut stop = BlockEnd::Split;
         for _ in 0..MAX_INSTRUCTIONS {
@@ -114,15 +137,27 @@ impl Builder<'_> {
                 break;
             }
         }
+        let Path { pc, deferred_gas, has_slid, .. } = *self.path;
+        let height = self.path.stack.len();
         match stop {
             BlockEnd::Frame => Terminator::Frame,
             BlockEnd::Branch(value) => self.branch(value),
-            BlockEnd::Switch => Terminator::Switch(self.path),
-            BlockEnd::Merge(merge_point) => Terminator::Merge(merge_point, self.path),
-            BlockEnd::SlideUp(slide) => Terminator::SlideUp(slide, self.path),
-            BlockEnd::SlideDown => Terminator::SlideDown(self.path),
-            BlockEnd::Split => Terminator::Split(self.path),
+            BlockEnd::Switch => Terminator::Switch,
+            BlockEnd::Merge => {
+                Terminator::Merge(MergePoint { pc, height, labels: self.labels.clone(), has_slid })
+            }
+            BlockEnd::SlideUp { by, caller } => {
+                let entry = ResumePoint { pc, height };
+                Terminator::SlideUp(Slide { by: by.into(), caller, entry, deferred_gas })
+            }
+            BlockEnd::SlideDown => Terminator::SlideDown,
+            BlockEnd::Split => Terminator::Split,
         }
+    }
+
+    /// An edge that continues the path as it is.
+    fn edge(&self, facts: Facts) -> Edge {
+        Edge { pc: self.path.pc, next: self.path.next, height: self.path.stack.len(), facts }
     }
 
     /// Interprets one instruction, or completes a jump.
@@ -145,7 +180,9 @@ impl Builder<'_> {
         }
         let limit = if self.path.has_slid { SLID_HEIGHT } else { STACK_LIMIT };
         let fits = inputs <= height && height - inputs + outputs <= limit;
-        let Some(price) = self.rules.price(opcode).filter(|_| fits) else {
+        let price =
+            FIXED_PRICES[usize::from(opcode)].map(u64::from).or_else(|| self.rules.price(opcode));
+        let Some(price) = price.filter(|_| fits) else {
             self.path.next = Next::Deopt;
             return Err(BlockEnd::Split);
         };
@@ -163,29 +200,29 @@ impl Builder<'_> {
         Ok(())
     }
 
-    /// The stack slots that hold labels, each with its pc, bottom first.
-    fn labels(&mut self) -> Vec<(u16, u32)> {
+    /// Finds the stack slots that hold labels, each with its pc, bottom first.
+    fn find_labels(&mut self) {
         *self.work += self.path.stack.len() / 8;
+        self.labels.clear();
         let slots = self.path.stack.iter().zip(0..);
-        slots.filter_map(|(&id, at)| Some((at, self.values.label(id)?))).collect()
+        self.labels.extend(slots.filter_map(|(&id, at)| Some((at, self.values.label(id)?))));
     }
 
     /// Continues through the `JUMPDEST` at the pc, or ends the block if that is a merge point.
     fn pass_jumpdest(&mut self) -> Result<(), BlockEnd> {
-        let mut labels = self.labels();
+        self.find_labels();
         // A recursion that did not get a window would be inlined without end, so it merges without
         // its labels.
-        let recurs = copies_of_last(&labels) > 2;
+        let recurs = copies_of_last(self.labels) > 2;
         if recurs || self.merges.avoids_duplication {
-            labels.clear();
+            self.labels.clear();
         }
-        let Path { pc, has_slid, .. } = self.path;
-        let merge_point = MergePoint { pc, height: self.path.stack.len(), labels, has_slid };
-        let point = fingerprint(&merge_point);
+        let point =
+            fingerprint((self.path.pc, self.path.stack.len(), &self.labels, self.path.has_slid));
         if self.path.next == Next::Entry {
             self.merges.force_merge(point);
         } else if self.merges.should_merge(point, self.path.predecessor) || recurs {
-            return Err(BlockEnd::Merge(merge_point));
+            return Err(BlockEnd::Merge);
         }
         self.path.predecessor = point;
         Ok(())
@@ -196,26 +233,28 @@ impl Builder<'_> {
     fn jump(&mut self) -> Result<(), BlockEnd> {
         let Some(target) = self.path.stack.last().and_then(|&id| self.values.known(id)) else {
             let is_first_try = self.path.next == Next::Jump { switches: 0 };
-            let returns = self.path.has_slid && is_first_try && self.labels().is_empty();
+            let returns = self.path.has_slid
+                && is_first_try
+                && !self.path.stack.iter().any(|id| id.is_label());
             return Err(if returns { BlockEnd::SlideDown } else { BlockEnd::Switch });
         };
         let target = self.code.jump_destinations().check(target).ok_or(BlockEnd::Split)?;
-        let path = &mut self.path;
+        let path = &mut *self.path;
         let after_jump = path.pc + 1;
         path.stack.pop();
         path.predecessor = fingerprint((path.predecessor, path.pc));
         path.segment = self.pc_map.start_segment(target, path.deferred_gas, path.site());
         (path.pc, path.next) = (target, Next::Instruction);
-        self.recursive_call(after_jump).map_or(Ok(()), |slide| Err(BlockEnd::SlideUp(slide)))
+        self.recursive_call(after_jump).map_or(Ok(()), Err)
     }
 
     /// The slide for the jump just made, if that calls a recursive function. A function counts as
     /// recursive once it is called with a return address that is already on the stack.
-    fn recursive_call(&mut self, after_jump: usize) -> Option<Slide> {
-        let mut labels = self.labels();
-        let copies = copies_of_last(&labels);
-        let (floor, return_address) = labels.pop()?;
-        let Path { pc, deferred_gas, has_slid, .. } = self.path;
+    fn recursive_call(&mut self, after_jump: usize) -> Option<BlockEnd> {
+        self.find_labels();
+        let copies = copies_of_last(self.labels);
+        let (floor, return_address) = self.labels.pop()?;
+        let Path { pc, has_slid, .. } = *self.path;
         // Compilers put the return address right after the call's jump.
         if copies > 1 && return_address as usize == after_jump {
             self.merges.recursive.insert(pc);
@@ -225,20 +264,19 @@ impl Builder<'_> {
         if !self.merges.recursive.contains(&pc) || by == 0 || height - by > SLID_HEIGHT / 4 {
             return None;
         }
-        let caller = self.merges.number(Caller { height: by, labels, has_slid })?;
-        Some(Slide { by, caller, entry: ResumePoint { pc, height }, deferred_gas })
+        let caller =
+            self.merges.number(Caller { height: by, labels: self.labels.clone(), has_slid })?;
+        Some(BlockEnd::SlideUp { by: floor, caller })
     }
 
     /// Ends the block at a `JUMPI` whose target is on top of the stack and whose condition is
     /// `value`.
     fn branch(self, value: ValueId) -> Terminator {
-        let mut taken = self.path.clone();
-        let mut not_taken = self.path;
+        let mut taken = self.edge(self.values.facts(value, false));
         taken.next = Next::Jump { switches: 0 };
-        not_taken.stack.pop();
+        let mut not_taken = self.edge(self.values.facts(value, true));
+        not_taken.height -= 1;
         not_taken.pc += 1;
-        let taken = Edge { path: taken, facts: self.values.facts(value, false) };
-        let not_taken = Edge { path: not_taken, facts: self.values.facts(value, true) };
         let condition = self.values.condition(value);
         Terminator::Branch(
             condition,
@@ -266,9 +304,10 @@ impl Builder<'_> {
                 // than a return address.
                 let is_label = (size > 1 || code.len() <= 256)
                     && self.code.jump_destinations().check(value).is_some();
-                stack.push(
-                    self.values.add(Definition::Constant { value, is_label }, value.bit_len()),
-                );
+                stack.push(match u32::try_from(value) {
+                    Ok(small) => self.values.small(small, is_label),
+                    Err(_) => self.values.constant(value),
+                });
             }
             (_, JUMP) => self.path.next = Next::Jump { switches: 0 },
             (_, JUMPI) => {
@@ -355,7 +394,7 @@ impl Builder<'_> {
             (None, Some(2)) => self.values.compute(MUL, &[base, base]),
             _ => return self.effect(EXP, &[base, exponent]),
         };
-        let path = &mut self.path;
+        let path = &mut *self.path;
         path.deferred_gas += self.rules.exponent_price(power) as u32;
         path.segment = self.pc_map.start_segment(path.pc + 1, path.deferred_gas, path.site());
         result

@@ -1,4 +1,4 @@
-//! The cache of heat and translations, keyed by code hash and rules, and bounded in size.
+//! The cache of translations, keyed by code hash and rules, and bounded in size.
 
 use std::{
     fmt,
@@ -10,15 +10,23 @@ use std::{
 
 use alloy_primitives::{B256, map::HashMap};
 
-use super::Translation;
+use super::{
+    Translation,
+    visits::{CallKey, Visits},
+};
 use crate::{Code, OpcodeRules, Rules};
 
-/// Holds the heat and the translation of code that has run. Clones share it, across threads too.
+/// Holds the translations of hot code, and the counts of calls that find it. Clones share it, across threads too.
 ///
 /// When it passes its size, the half that was used least recently is dropped. That costs time only:
 /// such code starts in the plain tier again.
 #[derive(Clone)]
-pub struct TranslationCache(Arc<RwLock<Entries>>);
+pub struct TranslationCache(Arc<Shared>);
+
+struct Shared {
+    entries: RwLock<Entries>,
+    visits: Visits,
+}
 
 struct Entries {
     map: HashMap<Key, Entry>,
@@ -54,12 +62,8 @@ impl TranslationCache {
 
     /// An empty cache that holds about `bytes` at most between transactions.
     pub fn with_size(bytes: usize) -> Self {
-        Self(Arc::new(RwLock::new(Entries {
-            map: HashMap::default(),
-            size: 0,
-            limit: bytes,
-            clock: 0,
-        })))
+        let entries = Entries { map: HashMap::default(), size: 0, limit: bytes, clock: 0 };
+        Self(Arc::new(Shared { entries: RwLock::new(entries), visits: Visits::default() }))
     }
 
     /// The cache of every EVM in the process that was not given another.
@@ -94,19 +98,26 @@ impl TranslationCache {
         translation.listing()
     }
 
-    /// Forgets all heat and translations.
+    /// Forgets all counts and translations.
     pub fn clear(&self) {
         let mut entries = self.write();
         entries.map.clear();
         entries.size = 0;
+        self.0.visits.clear();
     }
 
     fn read(&self) -> RwLockReadGuard<'_, Entries> {
-        self.0.read().unwrap_or_else(PoisonError::into_inner)
+        self.0.entries.read().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn write(&self) -> RwLockWriteGuard<'_, Entries> {
-        self.0.write().unwrap_or_else(PoisonError::into_inner)
+        self.0.entries.write().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// See [`Visits::count`].
+    #[inline]
+    pub(crate) fn count_visit(&self, key: CallKey, is_new: bool) -> u8 {
+        self.0.visits.count(key, is_new)
     }
 
     pub(crate) fn entry(&self, hash: B256, rules: &OpcodeRules) -> Arc<Translation> {

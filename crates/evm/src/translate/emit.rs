@@ -8,6 +8,7 @@ use alloy_primitives::map::HashMap;
 
 use super::{
     block::{Edge, Terminator},
+    links::{Links, SavedPath, Target},
     merges::MergePoint,
     path::{Next, Path, Slot, canonical_stack},
     pc_map::PcMap,
@@ -24,29 +25,6 @@ use crate::{
     word::{self, Word},
 };
 
-/// What to translate when an unlinked link is first followed.
-#[derive(Clone)]
-pub(super) enum Target {
-    Path(std::sync::Arc<Path<Slot>>),
-    MergePoint(MergePoint),
-    /// A path that has just slid down, and so lacks the stack of its caller.
-    Caller(std::sync::Arc<Path<Slot>>),
-}
-
-impl Target {
-    /// The memory that it holds. The buckets of a switch share one path, so each counts a part of
-    /// it.
-    pub(super) fn size_in_bytes(&self) -> usize {
-        match self {
-            Self::Path(path) if matches!(path.next, Next::Speculate { .. }) => {
-                path.size_in_bytes() / op::SWITCH_BUCKETS
-            }
-            Self::Path(path) | Self::Caller(path) => path.size_in_bytes(),
-            Self::MergePoint(merge_point) => size_of_val(&*merge_point.labels),
-        }
-    }
-}
-
 /// An arena's writer, with a table that stores each constant only once.
 pub(super) struct Output {
     pub writer: Writer,
@@ -60,6 +38,14 @@ impl Output {
 
     pub(super) fn constant(&mut self, value: Word) -> Operand {
         *self.constants.entry(value).or_insert_with(|| self.writer.add_constant(value))
+    }
+
+    #[inline(always)]
+    fn constant_slot(&mut self, value: Word) -> Slot {
+        match word::to_u64(value).map(u32::try_from) {
+            Some(Ok(small)) => Slot::Small(small),
+            _ => Slot::Constant(self.constant(value)),
+        }
     }
 
     pub(super) fn size_in_bytes(&self) -> usize {
@@ -77,6 +63,10 @@ struct Use {
     /// The value's stack slot at the end of the block. In that register it needs no move.
     wanted: Option<u16>,
     register: u16,
+    /// The value is on the stack or in the known memory at the end of the block.
+    is_on_path: bool,
+    /// A bit for each edge of the final branch on which the value is a constant.
+    constant_on: u8,
 }
 
 /// Buffers that are reused from one block to the next.
@@ -86,33 +76,24 @@ pub(super) struct Scratch {
     /// For each register, the time of the last read of what it holds.
     busy_until: Vec<u32>,
     ops: Vec<Op>,
-}
-
-impl Scratch {
-    pub(super) fn size_in_bytes(&self) -> usize {
-        self.uses.capacity() * size_of::<Use>()
-            + self.busy_until.capacity() * size_of::<u32>()
-            + self.ops.capacity() * size_of::<Op>()
-    }
+    /// The path at the end of the block, and a copy with the facts of one edge.
+    saved: Path<Slot>,
+    refined: Path<Slot>,
 }
 
 pub(super) struct Emitter<'a> {
     pub values: &'a Values,
     pub output: &'a mut Output,
+    pub links: &'a mut Links,
     pub pc_map: &'a mut PcMap,
     pub scratch: &'a mut Scratch,
 }
 
 impl Emitter<'_> {
-    /// Appends the block, and gives each of its links to `open`. `inputs` are the values that
-    /// registers hold at its start.
-    pub(super) fn emit(
-        mut self,
-        inputs: &[ValueId],
-        terminator: &Terminator,
-        mut open: impl FnMut(LinkId, Target),
-    ) {
-        let height = self.find_uses(terminator);
+    /// Appends the block, which ends where `path` is, and opens its links. `inputs` are the values
+    /// that registers hold at its start.
+    pub(super) fn emit(mut self, inputs: &[ValueId], path: &Path<ValueId>, terminator: Terminator) {
+        let height = self.find_uses(path, &terminator);
         self.scratch.ops.clear();
         self.scratch.busy_until.clear();
         for &id in inputs {
@@ -129,45 +110,48 @@ impl Emitter<'_> {
             Terminator::Branch(condition, edges) => {
                 let inputs = condition.inputs.map(|id| self.operand(id));
                 let op = self.push(Op { inputs, extra: [UNLINKED; 2], ..Op::new(condition.kind) });
-                for (side, Edge { path, facts }) in edges.iter().enumerate() {
-                    open(LinkId { op, side }, self.save(path, path.next, facts));
-                }
+                self.save_edges(op, path, &edges);
             }
-            Terminator::Switch(path) => {
+            Terminator::Switch => {
                 let (Next::Jump { switches }, Some(&target)) = (path.next, path.stack.last())
                 else {
                     unreachable!("a switch stands for a jump")
                 };
                 let inputs = [self.operand(target); 2];
                 self.push(Op { inputs, extra: [switches, 0], ..Op::new(SWITCH) });
-                let target = self.save(path, Next::Speculate { switches: switches + 1 }, &[]);
+                let target = self.save(path, Next::Speculate { switches: switches + 1 });
                 for _ in 0..op::data_count(SWITCH) {
                     let op = self.push(Op { extra: [UNLINKED; 2], ..Op::new(LINKS) });
-                    (0..2).for_each(|side| open(LinkId { op, side }, target.clone()));
+                    (0..2).for_each(|side| self.links.open(LinkId { op, side }, target));
                 }
             }
-            Terminator::Merge(merge_point, path) => {
+            Terminator::Merge(merge_point) => {
                 self.move_to_canonical(&path.stack, &merge_point.labels);
-                open(self.jump(path.deferred_gas, path), Target::MergePoint(merge_point.clone()));
+                let target = self.links.add_merge_point(merge_point);
+                self.jump(path.deferred_gas, path, target);
             }
-            Terminator::SlideUp(slide, path) => {
+            Terminator::SlideUp(slide) => {
                 self.move_to_canonical(&path.stack, &[]);
                 let op = self.push(slide.to_op());
                 self.pc_map.record(op, path.site());
                 let height = path.stack.len() - slide.by;
                 let labels = Vec::new();
                 let entry = MergePoint { pc: path.pc, height, labels, has_slid: true };
-                open(self.jump(path.deferred_gas, path), Target::MergePoint(entry));
+                let target = self.links.add_merge_point(entry);
+                self.jump(path.deferred_gas, path, target);
             }
-            Terminator::SlideDown(path) => {
+            Terminator::SlideDown => {
                 self.move_to_canonical(&path.stack, &[]);
                 self.push(Op::new(SLIDE_DOWN));
-                let stack = canonical_stack(path.stack.len(), &[]);
-                let memory = Vec::new();
-                let canonical_path = Path { stack, memory, ..path.map(|_| Slot::Small(0)) };
-                open(self.jump(0, path), Target::Caller(canonical_path.into()));
+                let canonical = path.with(canonical_stack(path.stack.len(), &[]), Vec::new());
+                let saved = self.links.store(&canonical);
+                let target = Target::Caller(self.links.add_path(saved));
+                self.jump(0, path, target);
             }
-            Terminator::Split(path) => open(self.jump(0, path), self.save(path, path.next, &[])),
+            Terminator::Split => {
+                let target = self.save(path, path.next);
+                self.jump(0, path, target);
+            }
         }
         #[cfg(test)]
         super::tests::panic_if_due();
@@ -175,43 +159,51 @@ impl Emitter<'_> {
         self.output.writer.append(&self.scratch.ops);
     }
 
-    fn jump(&mut self, gas: u32, path: &Path<ValueId>) -> LinkId {
+    fn jump(&mut self, gas: u32, path: &Path<ValueId>, target: Target) {
         let op = self.push(Op { extra: [gas, UNLINKED], ..Op::new(JUMP) });
         self.pc_map.record(op, path.site());
-        LinkId { op, side: 1 }
+        self.links.open(LinkId { op, side: 1 }, target);
     }
 
     /// Finds each value's last use and preferred register. Returns the stack's height at the
     /// block's end.
-    fn find_uses(&mut self, terminator: &Terminator) -> usize {
+    fn find_uses(&mut self, path: &Path<ValueId>, terminator: &Terminator) -> usize {
         let uses = &mut self.scratch.uses;
         uses.clear();
         uses.resize(self.values.len(), Use::default());
-        let mut height = 0;
-        let mut keep =
-            |path: &Path<ValueId>, with_memory: bool, facts: &[(ValueId, BranchFact)]| {
-                height = height.max(path.stack.len());
-                let count = if with_memory { usize::MAX } else { path.stack.len() };
-                for (slot, &id) in path.values().take(count).enumerate() {
-                    if !matches!(fact(facts, id), Some(BranchFact::Equals(_))) {
-                        let value = &mut uses[id.index()];
-                        value.last = LIVE_OUT;
-                        value.wanted =
-                            value.wanted.or((slot < path.stack.len()).then_some(slot as u16));
+        let height = path.stack.len();
+        // The edges, as bits, that have each stack item but the top, the top, and the known memory.
+        let (mut with_stack, mut with_top, mut with_memory) = (1, 1, 1);
+        match terminator {
+            Terminator::Frame => (with_stack, with_top, with_memory) = (0, 0, 0),
+            Terminator::Switch | Terminator::Split => {}
+            Terminator::Merge(_) | Terminator::SlideUp(_) | Terminator::SlideDown => {
+                with_memory = 0
+            }
+            Terminator::Branch(condition, edges) => {
+                (with_stack, with_top, with_memory) = (0b11, 0, 0b11);
+                for (side, edge) in edges.iter().enumerate() {
+                    with_top |= u8::from(edge.height == height) << side;
+                    for (id, fact) in &edge.facts {
+                        let is_constant = matches!(fact, BranchFact::Equals(_));
+                        uses[id.index()].constant_on |= u8::from(is_constant) << side;
                     }
                 }
-            };
-        match terminator {
-            Terminator::Frame => {}
-            Terminator::Switch(path) | Terminator::Split(path) => keep(path, true, &[]),
-            Terminator::Merge(_, path)
-            | Terminator::SlideUp(_, path)
-            | Terminator::SlideDown(path) => keep(path, false, &[]),
-            Terminator::Branch(condition, edges) => {
-                edges.iter().for_each(|edge| keep(&edge.path, true, &edge.facts));
                 condition.inputs.iter().for_each(|id| uses[id.index()].last = LIVE_OUT);
             }
         }
+        let mut keep = |id: ValueId, edges: u8, slot: Option<u16>| {
+            let value = &mut uses[id.index()];
+            value.is_on_path = true;
+            if edges & !value.constant_on != 0 {
+                value.last = LIVE_OUT;
+                value.wanted = value.wanted.or(slot);
+            }
+        };
+        for (slot, &id) in path.stack.iter().enumerate() {
+            keep(id, if slot + 1 == height { with_top } else { with_stack }, Some(slot as u16));
+        }
+        path.memory.iter().for_each(|&(_, id)| keep(id, with_memory, None));
         for (at, &id) in self.values.ops.iter().enumerate().rev() {
             let definition = self.values.definition(id);
             if uses[id.index()].last > 0 || matches!(definition, Definition::Effect { .. }) {
@@ -221,7 +213,7 @@ impl Emitter<'_> {
                 }
             }
         }
-        height
+        if with_stack == 0 { 0 } else { height }
     }
 
     /// An op reads its inputs before it writes, so a register last read now is free.
@@ -229,6 +221,7 @@ impl Emitter<'_> {
         self.scratch.busy_until.get(register).is_none_or(|&until| until <= now)
     }
 
+    #[inline]
     fn occupy(&mut self, id: ValueId, register: usize, now: u32) {
         let Scratch { uses, busy_until, .. } = &mut *self.scratch;
         if busy_until.len() <= register {
@@ -300,32 +293,68 @@ impl Emitter<'_> {
         }
     }
 
-    /// Saves the path, with `facts` applied, for translating a successor later.
-    fn save(
-        &mut self,
-        path: &Path<ValueId>,
-        next: Next,
-        facts: &[(ValueId, BranchFact)],
-    ) -> Target {
-        let slots = path.map(|&id| {
-            let (known, bits) = match fact(facts, id) {
-                Some(BranchFact::Equals(value)) => (Some(value), 0),
-                Some(BranchFact::FitsBits(bits)) => {
-                    (self.values.known(id), bits.min(self.values.bits(id)))
+    /// Puts the path in [`Scratch::saved`], with each value named by where it is after the block.
+    fn locate(&mut self, path: &Path<ValueId>) {
+        let Scratch { uses, saved, .. } = &mut *self.scratch;
+        saved.convert(
+            path,
+            #[inline(always)]
+            |id| match self.values.definition(id) {
+                Definition::Constant { value, is_label: true } => {
+                    Slot::Label(value.as_limbs()[0] as u32)
                 }
-                None => (self.values.known(id), self.values.bits(id)),
-            };
-            match (known, self.values.label(id)) {
-                (_, Some(pc)) => Slot::Label(pc),
-                (Some(value), _) => u32::try_from(value)
-                    .map_or_else(|_| Slot::Constant(self.output.constant(value)), Slot::Small),
-                (None, _) => Slot::Register {
-                    index: self.scratch.uses[id.index()].register,
-                    bits: bits as u16,
+                Definition::Constant { value, .. } => self.output.constant_slot(*value),
+                _ => Slot::Register {
+                    index: uses[id.index()].register,
+                    bits: self.values.bits(id) as u16,
                 },
+            },
+        );
+    }
+
+    /// Saves the path, for translating its successor later.
+    fn save(&mut self, path: &Path<ValueId>, next: Next) -> Target {
+        self.locate(path);
+        let saved = SavedPath { next, ..self.links.store(&self.scratch.saved) };
+        Target::Path(self.links.add_path(saved))
+    }
+
+    /// Saves the path for each edge of the branch `op`, with what that edge implies.
+    fn save_edges(&mut self, op: OpIndex, path: &Path<ValueId>, edges: &[Edge; 2]) {
+        self.locate(path);
+        let mut unrefined = None;
+        for (side, edge) in edges.iter().enumerate() {
+            let is_on_path = |(id, _): &(ValueId, _)| self.scratch.uses[id.index()].is_on_path;
+            let mut saved = if edge.facts.iter().any(is_on_path) {
+                self.refine(path, &edge.facts);
+                self.links.store(&self.scratch.refined)
+            } else {
+                unrefined.get_or_insert_with(|| self.links.store(&self.scratch.saved)).clone()
+            };
+            saved.stack.end = saved.stack.start + edge.height as u32;
+            let id = self.links.add_path(SavedPath { pc: edge.pc, next: edge.next, ..saved });
+            self.links.open(LinkId { op, side }, Target::Path(id));
+        }
+    }
+
+    /// Makes [`Scratch::refined`] a copy of [`Scratch::saved`] in which `facts` hold.
+    fn refine(&mut self, path: &Path<ValueId>, facts: &[(ValueId, BranchFact)]) {
+        let Scratch { saved, refined, .. } = &mut *self.scratch;
+        refined.convert(saved, |slot| slot);
+        let stack = path.stack.iter().zip(&mut refined.stack);
+        let memory =
+            path.memory.iter().zip(&mut refined.memory).map(|((_, id), (_, slot))| (id, slot));
+        for (id, slot) in stack.chain(memory) {
+            match (facts.iter().find(|(other, _)| other == id), &mut *slot) {
+                (Some((_, BranchFact::Equals(value))), Slot::Register { .. }) => {
+                    *slot = self.output.constant_slot(*value);
+                }
+                (Some((_, BranchFact::FitsBits(most))), Slot::Register { bits, .. }) => {
+                    *bits = usize::from(*bits).min(*most) as u16;
+                }
+                _ => {}
             }
-        });
-        Target::Path(Path { next, ..slots }.into())
+        }
     }
 
     /// Emits the parallel move that puts each stack item in the register of its slot, except
@@ -376,8 +405,4 @@ impl Emitter<'_> {
     fn copy(&mut self, register: usize, source: Operand) {
         self.push(Op { result: Operand::register(register), inputs: [source; 2], ..Op::new(MOVE) });
     }
-}
-
-fn fact(facts: &[(ValueId, BranchFact)], id: ValueId) -> Option<BranchFact> {
-    facts.iter().find(|(other, _)| *other == id).map(|(_, fact)| *fact)
 }

@@ -13,8 +13,10 @@
 //! 2. [`simplify`] folds and rewrites each value as it is made.
 //! 3. [`emit`] drops dead values, allocates registers and writes the ops.
 //!
-//! [`translator`] drives these steps for one contract, and [`merges`] decides where paths join.
+//! [`translator`] drives these steps for one contract, [`links`] keeps the paths that it may continue
+//! later, and [`merges`] decides where paths join.
 //! [`shared`] puts a translator behind a lock for all threads, and [`cache`] finds it by code hash.
+//! [`visits`] counts calls, to find the code that is worth translating.
 //!
 //! # Deferred gas
 //!
@@ -33,6 +35,7 @@
 mod block;
 mod cache;
 mod emit;
+mod links;
 mod merges;
 mod path;
 mod pc_map;
@@ -42,7 +45,9 @@ mod simplify;
 mod tests;
 mod translator;
 mod values;
+mod visits;
 
 pub use cache::TranslationCache;
 pub(crate) use shared::{Translation, TranslationBudget, TranslationHandle};
-pub(crate) use translator::Translator;
+pub(crate) use translator::{HOT_VISITS, Translator};
+pub(crate) use visits::CallKey;

@@ -1,13 +1,16 @@
 //! The translator's abstract state at one point on one path through the bytecode. It is saved with
 //! each unlinked branch, so that translation can continue from there.
 
+use std::mem;
+
 use super::pc_map::{SegmentId, Site};
 use crate::ir::op::Operand;
 
 /// What comes next on a path.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Next {
     /// The instruction at the pc.
+    #[default]
     Instruction,
     /// The instruction at the pc, which starts the code or a merge point's block. The path must not
     /// merge there again.
@@ -23,14 +26,17 @@ pub(super) enum Next {
 }
 
 /// `V` is how a value is named: by a [`Slot`] between blocks, and by a `ValueId` within one.
-#[derive(Clone, Debug)]
-pub(super) struct Path<V> {
+pub(super) type Path<V> = GenericPath<Vec<V>, Vec<(u32, V)>>;
+
+/// A path, with its stack and memory stored in any way.
+#[derive(Clone, Debug, Default)]
+pub(super) struct GenericPath<Stack, Memory> {
     pub pc: usize,
     pub next: Next,
-    pub stack: Vec<V>,
+    pub stack: Stack,
     /// Words of memory whose values are known, by constant offset, least recently used first. A
     /// load of one needs no op.
-    pub memory: Vec<(u32, V)>,
+    pub memory: Memory,
     /// The static gas since the last merge point, which has not been charged.
     pub deferred_gas: u32,
     /// The part of `deferred_gas` that an op has already checked.
@@ -67,24 +73,48 @@ pub(super) fn canonical_stack(height: usize, labels: &[(u16, u32)]) -> Vec<Slot>
     stack
 }
 
-impl<V> Path<V> {
+impl<Stack, Memory> GenericPath<Stack, Memory> {
     pub(super) fn site(&self) -> Site {
         Site { segment: self.segment, pc: self.pc as u32 }
     }
 
-    pub(super) fn map<W>(&self, mut convert: impl FnMut(&V) -> W) -> Path<W> {
+    /// The same point of the same path, with another stack and memory.
+    pub(super) fn with<S, M>(&self, stack: S, memory: M) -> GenericPath<S, M> {
         let Self { pc, next, deferred_gas, checked_gas, segment, predecessor, has_slid, .. } =
             *self;
-        let stack = self.stack.iter().map(&mut convert).collect();
-        let memory = self.memory.iter().map(|(offset, value)| (*offset, convert(value))).collect();
-        Path { pc, next, stack, memory, deferred_gas, checked_gas, segment, predecessor, has_slid }
+        GenericPath {
+            pc,
+            next,
+            stack,
+            memory,
+            deferred_gas,
+            checked_gas,
+            segment,
+            predecessor,
+            has_slid,
+        }
+    }
+}
+
+impl<V> Path<V> {
+    /// Makes this `other.with(stack, memory)`, without allocating.
+    pub(super) fn assign<S, M>(
+        &mut self,
+        other: &GenericPath<S, M>,
+        stack: impl IntoIterator<Item = V>,
+        memory: impl IntoIterator<Item = (u32, V)>,
+    ) {
+        *self = other.with(mem::take(&mut self.stack), mem::take(&mut self.memory));
+        self.stack.clear();
+        self.stack.extend(stack);
+        self.memory.clear();
+        self.memory.extend(memory);
     }
 
-    pub(super) fn values(&self) -> impl Iterator<Item = &V> {
-        self.stack.iter().chain(self.memory.iter().map(|(_, value)| value))
-    }
-
-    pub(super) fn size_in_bytes(&self) -> usize {
-        size_of::<Self>() + size_of_val(&*self.stack) + size_of_val(&*self.memory)
+    /// Makes this a copy of `other` in which each value is named another way.
+    #[inline(always)]
+    pub(super) fn convert<W: Copy>(&mut self, other: &Path<W>, mut convert: impl FnMut(W) -> V) {
+        self.assign(other, other.stack.iter().map(|&value| convert(value)), []);
+        self.memory.extend(other.memory.iter().map(|&(offset, value)| (offset, convert(value))));
     }
 }

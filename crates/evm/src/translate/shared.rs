@@ -5,18 +5,15 @@
 
 use std::sync::{
     Arc, Mutex, MutexGuard, OnceLock, PoisonError, RwLock,
-    atomic::{AtomicBool, AtomicU64, Ordering},
+    atomic::{AtomicBool, Ordering},
 };
 
 use super::Translator;
 use crate::{Code, OpcodeRules, ir::arena::Arena};
 
-/// The heat and the translated code of one bytecode, under one set of rules.
+/// The translated code of one bytecode, under one set of rules. It is empty until a frame opens it.
 #[derive(Default)]
 pub(crate) struct Translation {
-    /// The gas that the code has spent on computation in the plain tier.
-    heat: AtomicU64,
-    /// Empty until the code is hot.
     translated: OnceLock<Box<Translated>>,
 }
 
@@ -38,14 +35,6 @@ impl Translated {
 }
 
 impl Translation {
-    pub(crate) fn heat(&self) -> u64 {
-        self.heat.load(Ordering::Relaxed)
-    }
-
-    pub(crate) fn add_heat(&self, gas: u64) {
-        self.heat.fetch_add(gas, Ordering::Relaxed);
-    }
-
     /// Whether the translator panicked on this code, which then stays in the plain tier.
     pub(crate) fn has_failed(&self) -> bool {
         self.translated.get().is_some_and(|it| it.has_failed.load(Ordering::Relaxed))
@@ -139,7 +128,7 @@ impl TranslationHandle {
         task: impl FnOnce(&mut Translator) -> T,
     ) -> T {
         self.with_translator(|translator| {
-            translator.is_budget_spent = budget.0 == 0;
+            translator.may_translate = budget.0 > 0;
             let before = translator.work();
             let result = task(translator);
             budget.spend(translator.work() - before);
@@ -154,9 +143,9 @@ impl TranslationHandle {
     pub(crate) fn with_translator<T>(&mut self, task: impl FnOnce(&mut Translator) -> T) -> T {
         let shared = self.translation.translated.get().expect("opening translates");
         let mut translator = shared.lock();
-        let size = translator.size_in_bytes();
+        let work = translator.work();
         let result = task(&mut translator);
-        self.has_grown |= translator.size_in_bytes() != size;
+        self.has_grown |= translator.work() != work;
         if translator.has_failed() {
             shared.has_failed.store(true, Ordering::Relaxed);
         }

@@ -5,6 +5,8 @@
 //! branch's test is fused with the comparison that feeds it, and each edge out of it learns what
 //! the test implies.
 
+use arrayvec::ArrayVec;
+
 use super::values::{Definition, ValueId, Values};
 use crate::{
     ir::op::{kind::*, starts_with_register},
@@ -34,6 +36,9 @@ pub(super) enum BranchFact {
     Equals(Word),
     FitsBits(usize),
 }
+
+/// There is room for a comparison, two `ISZERO`s of it and one of its inputs. A third `ISZERO` is folded.
+pub(super) type Facts = ArrayVec<(ValueId, BranchFact), 4>;
 
 impl Values {
     /// The value of a pure opcode on `inputs`, simplified as far as possible.
@@ -223,23 +228,24 @@ impl Values {
     }
 
     /// The facts that follow from `id` being zero, or from its not being zero.
-    pub(super) fn facts(&self, mut id: ValueId, mut is_zero: bool) -> Vec<(ValueId, BranchFact)> {
-        let mut facts = Vec::new();
+    pub(super) fn facts(&self, mut id: ValueId, mut is_zero: bool) -> Facts {
+        let mut facts = Facts::new();
         loop {
             if is_zero || self.bits(id) == 1 {
-                facts.push((id, BranchFact::Equals(word::from_bool(!is_zero))));
+                facts.try_push((id, BranchFact::Equals(word::from_bool(!is_zero)))).ok();
             }
             let Some([inner, _]) = self.defined_by(ISZERO, id) else { break };
             (id, is_zero) = (inner, !is_zero);
         }
         if let Definition::Pure { kind: kind @ (EQ | LT), inputs: [a, b, _] } = *self.definition(id)
         {
-            facts.extend(match (kind, is_zero, self.known(a), self.known(b)) {
+            let fact = match (kind, is_zero, self.known(a), self.known(b)) {
                 (EQ, false, _, Some(value)) => Some((a, BranchFact::Equals(value))),
                 (LT, false, None, _) => Some((a, BranchFact::FitsBits(self.bits(b)))),
                 (LT, true, _, None) => Some((b, BranchFact::FitsBits(self.bits(a)))),
                 _ => None,
-            });
+            };
+            facts.extend(fact.filter(|_| !facts.is_full()));
         }
         facts
     }

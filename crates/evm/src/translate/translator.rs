@@ -1,6 +1,8 @@
 //! The translator of one contract. It adds a block whenever a frame reaches an unlinked branch.
 
 use std::{
+    cell::Cell,
+    mem,
     panic::{self, AssertUnwindSafe},
     sync::Arc,
 };
@@ -9,7 +11,8 @@ use alloy_primitives::map::HashMap;
 
 use super::{
     block::{Builder, MAX_OPS},
-    emit::{Emitter, Output, Scratch, Target},
+    emit::{self, Emitter, Output},
+    links::{Links, Target},
     merges::{MergePoint, Merges},
     path::{Next, Path, Slot, canonical_stack},
     pc_map::{PcMap, Site},
@@ -43,24 +46,43 @@ const MAX_DEFERRED_GAS: u32 = 1 << 30;
 /// The most constants that one block adds: its ops' inputs, and its stack and memory.
 const CONSTANTS_PER_BLOCK: usize = 8 * MAX_OPS + STACK_LIMIT + 64;
 
+/// A path is translated at this visit. It must then run about as many times again to repay that.
+pub(crate) const HOT_VISITS: u8 = 28;
+
+/// Buffers that are reused from one block to the next. All of a thread's translators share them, so
+/// that they stay in the processor's cache.
+#[derive(Default)]
+struct Scratch {
+    values: Values,
+    path: Path<ValueId>,
+    labels: Vec<(u16, u32)>,
+    /// The values that arrive in registers, and by register the last such value of any block.
+    inputs: Vec<ValueId>,
+    input_in: Vec<ValueId>,
+    emitter: emit::Scratch,
+}
+
+thread_local! {
+    static SCRATCH: Cell<Option<Box<Scratch>>> = const { Cell::new(None) };
+}
+
 pub(crate) struct Translator {
     rules: OpcodeRules,
     output: Output,
-    /// What to translate for each link that is still unlinked.
-    open_links: HashMap<LinkId, Target>,
+    links: Links,
+    /// The path of the link that is being followed. It is kept for its allocations.
+    followed: Path<Slot>,
     /// The first op of each merge point that has been translated.
     merge_points: HashMap<MergePoint, OpIndex>,
     merges: Merges,
     pc_map: PcMap,
     work: usize,
     work_limit: usize,
-    /// The transaction that holds the lock has spent its translation budget.
-    pub(super) is_budget_spent: bool,
+    /// The frame that holds the lock is eager, and its transaction has some of its budget left.
+    pub(super) may_translate: bool,
     has_failed: bool,
-    /// The heap memory behind `open_links` and `merge_points`.
-    stored_bytes: usize,
-    values: Values,
-    scratch: Scratch,
+    /// The heap memory behind `merge_points`.
+    label_bytes: usize,
 }
 
 impl Translator {
@@ -69,7 +91,8 @@ impl Translator {
         let mut translator = Self {
             rules: *rules,
             output: Output::new(),
-            open_links: HashMap::default(),
+            links: Links::default(),
+            followed: Path::default(),
             merge_points: HashMap::default(),
             merges: Merges::default(),
             pc_map: PcMap::default(),
@@ -77,11 +100,9 @@ impl Translator {
             work_limit: (BASE_WORK
                 + WORK_PER_BYTE.saturating_mul(code.bytes().len().min(MAX_WORK)))
             .min(MAX_WORK),
-            is_budget_spent: false,
+            may_translate: true,
             has_failed: false,
-            stored_bytes: 0,
-            values: Values::default(),
-            scratch: Scratch::default(),
+            label_bytes: 0,
         };
         translator.merge_point(code, &MergePoint::default());
         translator
@@ -92,16 +113,13 @@ impl Translator {
     }
 
     pub(super) fn size_in_bytes(&self) -> usize {
-        let maps = self.open_links.capacity() * size_of::<(LinkId, Target)>()
-            + self.merge_points.capacity() * size_of::<(MergePoint, OpIndex)>();
-        let parts =
-            self.output.size_in_bytes() + self.merges.size_in_bytes() + self.pc_map.size_in_bytes();
         size_of::<Self>()
-            + maps
-            + parts
-            + self.stored_bytes
-            + self.values.size_in_bytes()
-            + self.scratch.size_in_bytes()
+            + self.merge_points.capacity() * size_of::<(MergePoint, OpIndex)>()
+            + self.label_bytes
+            + self.output.size_in_bytes()
+            + self.links.size_in_bytes()
+            + self.merges.size_in_bytes()
+            + self.pc_map.size_in_bytes()
     }
 
     pub(super) fn work(&self) -> usize {
@@ -135,7 +153,7 @@ impl Translator {
 
     fn has_stopped(&self) -> bool {
         self.has_failed
-            || self.is_budget_spent
+            || !self.may_translate
             || self.work > self.work_limit
             || self.output.writer.constant_count() + CONSTANTS_PER_BLOCK > MAX_CONSTANTS
     }
@@ -166,16 +184,18 @@ impl Translator {
             };
             this.translate(code, &path, None)
         })?;
-        self.stored_bytes += size_of_val(&*merge_point.labels);
+        self.label_bytes += size_of_val(&*merge_point.labels);
         self.merge_points.insert(merge_point.clone(), start);
         Some(start)
     }
 
     /// Translates the target of a link that a frame has reached, and returns its first op. If that
-    /// cannot be done, returns the frame's exit instead: a halt, or a deoptimisation.
+    /// cannot be done, or the link is cold and the frame is not eager, returns the frame's exit
+    /// instead: a halt, or a deoptimisation. A frame that finds the link hot becomes eager.
     pub(crate) fn follow(
         &mut self,
         link: LinkId,
+        is_eager: &mut bool,
         code: &Code,
         registers: &mut [Word; REGISTERS],
         gas: &mut Gas,
@@ -183,38 +203,56 @@ impl Translator {
         if let Some(start) = self.output.writer.target(link) {
             return Ok(start);
         }
-        let start = match self.open_links[&link].clone() {
-            Target::MergePoint(merge_point) => {
-                self.merge_point(code, &merge_point).ok_or_else(|| {
+        let open = self.links.get(link);
+        open.visits = open.visits.saturating_add(1);
+        *is_eager |= open.visits >= HOT_VISITS;
+        self.may_translate &= *is_eager;
+        let target = open.target;
+        let mut path = mem::take(&mut self.followed);
+        let start = self.translate_target(target, &mut path, code, registers, gas);
+        self.followed = path;
+        start.inspect(|&start| self.output.writer.connect(link, start))
+    }
+
+    /// [`Self::follow`] once the link's target is known. `path` is only a buffer.
+    fn translate_target(
+        &mut self,
+        target: Target,
+        path: &mut Path<Slot>,
+        code: &Code,
+        registers: &mut [Word; REGISTERS],
+        gas: &mut Gas,
+    ) -> Result<OpIndex, Exit> {
+        let start = match target {
+            Target::MergePoint(index) => {
+                let merge_point = self.links.merge_point(index).clone();
+                return self.merge_point(code, &merge_point).ok_or_else(|| {
                     // The jump has charged the gas, and has left only the labels out of the stack.
                     for (slot, pc) in merge_point.labels {
                         registers[usize::from(slot)] = word::from_u64(pc.into());
                     }
                     Exit::Deopt(ResumePoint { pc: merge_point.pc, height: merge_point.height })
-                })?
+                });
             }
             Target::Caller(callee) => {
                 let number = registers[CALLER_REGISTER];
-                let path = Arc::new(self.with_caller(&callee, number.to()));
-                let targets = [Target::Path(path.clone()), Target::Caller(callee)];
-                self.extend(|this| this.branch_on_caller(number, targets))
-                    .ok_or_else(|| self.deoptimize(&path, code, registers, gas))?
+                self.links.load(callee, path);
+                *path = self.with_caller(path, number.to());
+                self.extend(|this| this.branch_on_caller(number, path, target))
             }
-            Target::Path(path) => {
-                let target = self.jump_target(&path, registers);
+            Target::Path(id) => {
+                self.links.load(id, path);
+                let guess = self.jump_target(path, registers);
                 let is_bad_jump =
-                    target.is_some_and(|it| code.jump_destinations().check(it).is_none());
+                    guess.is_some_and(|it| code.jump_destinations().check(it).is_none());
                 if path.next == Next::Deopt || is_bad_jump || path.deferred_gas > MAX_DEFERRED_GAS {
-                    return Err(self.deoptimize(&path, code, registers, gas));
+                    None
+                } else {
+                    self.extend(|this| this.translate(code, path, guess))
                 }
-                self.extend(|this| this.translate(code, &path, target))
-                    .ok_or_else(|| self.deoptimize(&path, code, registers, gas))?
             }
         };
-        self.stored_bytes -=
-            self.open_links.remove(&link).map_or(0, |target| target.size_in_bytes());
-        self.output.writer.connect(link, start);
-        Ok(start)
+        start.ok_or_else(|| self.deoptimize(path, code, registers, gas))
     }
 
     /// Rebases a path that has just slid down onto the stack of the caller with this number.
@@ -234,17 +272,17 @@ impl Translator {
         }
     }
 
-    /// Emits a block that goes to the first target if the caller has this number, and else to the
-    /// second.
-    fn branch_on_caller(&mut self, number: Word, targets: [Target; 2]) -> OpIndex {
+    /// Emits a block that continues with `path` if the caller has this number, and else goes to
+    /// `otherwise`.
+    fn branch_on_caller(&mut self, number: Word, path: &Path<Slot>, otherwise: Target) -> OpIndex {
         let op = self.output.writer.end();
         let inputs = [Operand::register(CALLER_REGISTER), self.output.constant(number)];
         self.output.writer.append(&[Op { inputs, extra: [UNLINKED; 2], ..Op::new(IF_EQ) }]);
-        for (side, target) in targets.into_iter().enumerate() {
-            self.work += target.size_in_bytes() / 16;
-            self.stored_bytes += target.size_in_bytes();
-            self.open_links.insert(LinkId { op, side }, target);
-        }
+        self.work += 4 + path.stack.len();
+        let saved = self.links.store(path);
+        let target = Target::Path(self.links.add_path(saved));
+        self.links.open(LinkId { op, side: 0 }, target);
+        self.links.open(LinkId { op, side: 1 }, otherwise);
         op
     }
 
@@ -313,48 +351,41 @@ impl Translator {
     fn translate(&mut self, code: &Code, path: &Path<Slot>, guess: Option<Word>) -> OpIndex {
         let start = self.output.writer.end();
         self.merges.avoids_duplication = self.work > self.work_limit / 2;
-        let (path, inputs) = self.import(path);
-        self.work += path.stack.len();
-        let Self {
-            rules,
-            pc_map,
-            merges,
-            values,
-            work,
-            output,
-            scratch,
-            open_links,
-            stored_bytes,
-            ..
-        } = self;
-        let end = Builder { code, rules, pc_map, merges, values, path, work }.build(guess);
-        Emitter { values, output, pc_map, scratch }.emit(&inputs, &end, |link, target| {
-            *stored_bytes += target.size_in_bytes();
-            open_links.insert(link, target);
-        });
+        self.work += path.stack.len() + path.memory.len();
+        let mut scratch = SCRATCH.take().unwrap_or_default();
+        self.import(path, &mut scratch);
+
+        let Self { rules, pc_map, merges, work, output, links, .. } = self;
+        let Scratch { values, path, labels, inputs, emitter, .. } = &mut *scratch;
+        let end = Builder { code, rules, pc_map, merges, values, path, labels, work }.build(guess);
+        Emitter { values, output, links, pc_map, scratch: emitter }.emit(inputs, path, end);
+        SCRATCH.set(Some(scratch));
         self.work += (self.output.writer.end().0 - start.0) as usize;
         start
     }
 
-    /// Turns a saved path into a new block's values. Also returns the values that arrive in
-    /// registers.
-    fn import(&mut self, path: &Path<Slot>) -> (Path<ValueId>, Vec<ValueId>) {
-        self.values.clear();
-        let mut in_register: Vec<Option<ValueId>> = Vec::with_capacity(path.stack.len() + 16);
-        let path = path.map(|&slot| match slot {
-            Slot::Register { index, bits } => {
-                in_register.resize(in_register.len().max(usize::from(index) + 1), None);
-                *in_register[usize::from(index)].get_or_insert_with(|| {
-                    self.values.add(Definition::Register(index), bits.into())
-                })
-            }
-            Slot::Label(pc) => {
-                let value = word::from_u64(pc.into());
-                self.values.add(Definition::Constant { value, is_label: true }, value.bit_len())
-            }
-            Slot::Small(value) => self.values.constant(word::from_u64(value.into())),
-            Slot::Constant(operand) => self.values.constant(self.output.writer.constant(operand)),
-        });
-        (path, in_register.into_iter().flatten().collect())
+    /// Turns a saved path into a new block's values and path.
+    fn import(&self, saved: &Path<Slot>, scratch: &mut Scratch) {
+        let Scratch { values, path, inputs, input_in, .. } = scratch;
+        values.clear();
+        inputs.clear();
+        input_in.resize(REGISTERS, ValueId::default());
+        path.convert(
+            saved,
+            #[inline(always)]
+            |slot| match slot {
+                Slot::Register { index, bits } => {
+                    let id = &mut input_in[usize::from(index)];
+                    if !values.is_input(*id, index) {
+                        *id = values.add(Definition::Register(index), bits.into());
+                        inputs.push(*id);
+                    }
+                    *id
+                }
+                Slot::Label(pc) => values.small(pc, true),
+                Slot::Small(value) => values.small(value, false),
+                Slot::Constant(operand) => values.constant(self.output.writer.constant(operand)),
+            },
+        );
     }
 }

@@ -1,14 +1,23 @@
 //! The values of one block in SSA form, in the order in which they are computed.
 
 use super::pc_map::Site;
-use crate::{ir::op::input_count, word::Word};
+use crate::{
+    ir::op::input_count,
+    word::{self, Word},
+};
 
+/// Twice a value's index, plus one for a label. Every jump looks for the labels on the stack, and so
+/// need not load the other values' definitions.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct ValueId(u32);
 
 impl ValueId {
     pub(super) fn index(self) -> usize {
-        self.0 as usize
+        self.0 as usize / 2
+    }
+
+    pub(super) fn is_label(self) -> bool {
+        self.0 % 2 == 1
     }
 }
 
@@ -39,6 +48,7 @@ pub(super) enum Definition {
 }
 
 impl Definition {
+    #[inline]
     pub(super) fn inputs(&self) -> &[ValueId] {
         match self {
             Self::Constant { .. } | Self::Register(_) => &[],
@@ -65,17 +75,14 @@ impl Values {
         self.ops_before_call = 0;
     }
 
-    pub(super) fn size_in_bytes(&self) -> usize {
-        self.all.capacity() * size_of::<(Definition, u16)>()
-            + self.ops.capacity() * size_of::<ValueId>()
-    }
-
     pub(super) fn len(&self) -> usize {
         self.all.len()
     }
 
+    #[inline(always)]
     pub(super) fn add(&mut self, definition: Definition, bits: usize) -> ValueId {
-        let id = ValueId(self.all.len() as u32);
+        let is_label = matches!(definition, Definition::Constant { is_label: true, .. });
+        let id = ValueId(2 * self.all.len() as u32 + u32::from(is_label));
         self.all.push((definition, bits.min(256) as u16));
         if matches!(definition, Definition::Pure { .. } | Definition::Effect { .. }) {
             self.ops.push(id);
@@ -83,8 +90,24 @@ impl Values {
         id
     }
 
+    #[inline]
     pub(super) fn constant(&mut self, value: Word) -> ValueId {
         self.add(Definition::Constant { value, is_label: false }, value.bit_len())
+    }
+
+    /// A constant that fits 32 bits.
+    #[inline(always)]
+    pub(super) fn small(&mut self, value: u32, is_label: bool) -> ValueId {
+        let bits = u32::BITS - value.leading_zeros();
+        self.add(
+            Definition::Constant { value: word::from_u64(value.into()), is_label },
+            bits as usize,
+        )
+    }
+
+    /// Whether `id` is what this register held when the block began. `id` may be of another block.
+    pub(super) fn is_input(&self, id: ValueId, register: u16) -> bool {
+        matches!(self.all.get(id.index()), Some((Definition::Register(held), _)) if *held == register)
     }
 
     pub(super) fn definition(&self, id: ValueId) -> &Definition {
@@ -105,10 +128,7 @@ impl Values {
 
     /// The pc that `id` holds, if it is a label.
     pub(super) fn label(&self, id: ValueId) -> Option<u32> {
-        match self.definition(id) {
-            Definition::Constant { value, is_label: true } => Some(value.as_limbs()[0] as u32),
-            _ => None,
-        }
+        if id.is_label() { self.known(id).map(|value| value.as_limbs()[0] as u32) } else { None }
     }
 
     /// The first two inputs of `id`, if it is a pure op of the `wanted` kind.

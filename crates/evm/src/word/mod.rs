@@ -44,8 +44,11 @@ pub(crate) fn compute<const OPCODE: u8>(
         XOR => first ^ input(1),
         NOT => !first,
         BYTE => byte(first, input(1)),
-        SHL => below(first, 256).map_or(Word::ZERO, |bits| shl(input(1), bits)),
-        SHR => below(first, 256).map_or(Word::ZERO, |bits| shr(input(1), bits)),
+        SHL | SHR => match below(first, 256) {
+            Some(bits) if OPCODE == SHL => shl(input(1), bits),
+            Some(bits) => shr(input(1), bits),
+            None => Word::ZERO,
+        },
         SAR => sar(input(1), below(first, 256).unwrap_or(255)),
         CLZ => from_u64(first.leading_zeros() as u64),
         _ => unreachable!("only pure opcodes are computed"),
@@ -116,6 +119,11 @@ pub(crate) const fn to_u64(word: Word) -> Option<u64> {
     if a | b | c == 0 { Some(low) } else { None }
 }
 
+#[inline(always)]
+pub(crate) fn to_usize(word: Word) -> Option<usize> {
+    to_u64(word)?.try_into().ok()
+}
+
 /// `word` as an index, if it is less than `bound`.
 #[inline(always)]
 pub(crate) const fn below(word: Word, bound: usize) -> Option<usize> {
@@ -125,11 +133,22 @@ pub(crate) const fn below(word: Word, bound: usize) -> Option<usize> {
     }
 }
 
+/// A big-endian word, read limb by limb. `ruint` would copy the bytes first, and stall as [`load`]
+/// describes.
+#[inline(always)]
+pub(crate) fn from_bytes(bytes: &[u8; 32]) -> Word {
+    let limb = |index: usize| u64::from_be_bytes(bytes.as_chunks().0[index]);
+    Word::from_limbs([limb(3), limb(2), limb(1), limb(0)])
+}
+
 /// The 32 bytes of `data` at `offset`, padded with zeros.
 #[inline(always)]
 pub(crate) fn read_padded(data: &[u8], offset: usize) -> Word {
     let rest = data.get(offset..).unwrap_or_default();
-    rest.first_chunk::<32>().map_or_else(|| pad(rest), |bytes| Word::from_be_bytes(*bytes))
+    match rest.first_chunk::<32>() {
+        Some(bytes) => from_bytes(bytes),
+        None => load(&pad(rest)),
+    }
 }
 
 #[inline(never)]

@@ -1,4 +1,4 @@
-//! The tuned arithmetic against `ruint`'s.
+//! Our arithmetic against `ruint`'s.
 
 use alloy_primitives::I256;
 use proptest::{prelude::*, test_runner::RngSeed};

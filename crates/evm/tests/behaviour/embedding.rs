@@ -7,28 +7,6 @@ use pila_evm::{
 
 use super::*;
 
-const COUNTDOWN: &str = "again: JUMPDEST PUSH1 1 SWAP1 SUB DUP1 PUSH @again JUMPI";
-
-#[test]
-fn code_is_translated_once_it_has_used_enough_gas() {
-    let cache = TranslationCache::default();
-    let mut evm = chain(&format!("PUSH1 20 {COUNTDOWN}"), "").with_cache(cache.clone());
-    let first = evm.transact(&call()).unwrap();
-    let cold_size = cache.size();
-    assert!(cold_size < 1_000);
-    (0..100).for_each(|_| assert_eq!(evm.transact(&call()).unwrap(), first));
-    assert!(cache.size() > 4 * cold_size);
-}
-
-#[test]
-fn code_made_by_a_transaction_leaves_nothing_in_the_cache() {
-    let cache = TranslationCache::default();
-    let mut evm = chain("", "").with_cache(cache.clone());
-    let init_code = assemble(&format!("PUSH2 9000 {COUNTDOWN}")).unwrap();
-    assert!(evm.transact(&Transaction::create(SENDER, init_code)).unwrap().is_success());
-    assert_eq!(cache.size(), 0);
-}
-
 #[test]
 fn translations_are_kept_apart_by_rules() {
     let mut evm = chain("PUSH1 0 SLOAD", "").with_tier(Tier::Register);
@@ -193,4 +171,10 @@ fn an_interrupt_ends_any_endless_run_and_one_that_never_fires_changes_nothing() 
             assert_eq!(evm.transact(&tx).unwrap(), chain(code, "STOP").transact(&tx).unwrap());
         }
     }
+}
+
+#[test]
+fn code_with_a_given_hash_is_not_hashed_again() {
+    let hash = B256::repeat_byte(7);
+    assert_eq!(Code::with_hash([0], hash).hash(), hash);
 }

@@ -3,10 +3,13 @@
 mod assembly;
 mod calls;
 mod embedding;
+mod fast_loop;
 mod hooks;
 mod instructions;
 mod limits;
 mod opcode_table;
+mod parallel;
+mod promotion;
 mod schedule;
 mod transactions;
 mod translation;

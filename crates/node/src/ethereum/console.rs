@@ -13,7 +13,7 @@ use pila_evm::{
 };
 
 /// "console.log" in ASCII.
-const CONSOLE: Address = address!("000000000000000000636f6e736f6c652e6c6f67");
+pub(crate) const CONSOLE: Address = address!("000000000000000000636f6e736f6c652e6c6f67");
 
 /// Bytes that one transaction may print.
 const OUTPUT_LIMIT: usize = 4 << 20;

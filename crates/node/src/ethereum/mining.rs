@@ -3,12 +3,13 @@
 use std::{cmp::Reverse, collections::BinaryHeap};
 
 use alloy_consensus::Transaction;
-use alloy_primitives::Address;
+use alloy_primitives::{Address, map::AddressSet};
 use alloy_rlp::Encodable;
 use pila_ethereum::{
-    Builder, Error, Header, Ledger, Rejection, SignedTransaction, State, evm_transaction, messages,
+    Builder, Error, Header, Ledger, Rejection, SignedTransaction, State, evm_transaction,
+    evm_transactions, messages, recover_senders,
 };
-use pila_evm::InvalidTransaction;
+use pila_evm::{Execution, InvalidTransaction, ParallelBlock, TransactError};
 
 use crate::{
     Event, Result,
@@ -51,8 +52,7 @@ impl PendingBlock {
         })
     }
 
-    /// Fills a block with `candidates`, which are in order of sender and nonce. Among the senders' next
-    /// transactions, the one with the highest tip goes first.
+    /// Fills a block with `candidates`, which are in order of sender and nonce.
     pub(crate) fn with_header(
         state: State,
         header: Header,
@@ -63,29 +63,29 @@ impl PendingBlock {
         let builder = Builder::new(state, header)?;
         let mut pending = Self { builder, processed: Vec::new(), events: Vec::new(), room };
 
-        let rank = |at: usize| {
-            let PooledTransaction { tx, arrival, .. } = &candidates[at];
-            (tx.effective_tip_per_gas(base_fee), Reverse(*arrival), at)
-        };
-        let follows = |at: usize| {
-            at > 0
-                && candidates.get(at).is_some_and(|next| next.sender == candidates[at - 1].sender)
-        };
-        let mut firsts: BinaryHeap<_> =
-            (0..candidates.len()).filter(|&at| !follows(at)).map(rank).collect();
-        while let Some((.., at)) = firsts.pop() {
-            if pending.offer(&candidates[at])? && follows(at + 1) {
-                firsts.push(rank(at + 1));
+        let ordered = by_tip(candidates, base_fee);
+        let to_run: Vec<_> = ordered.iter().map(|it| evm_transaction(&it.tx, it.sender)).collect();
+        let mut parallel = parallel_block(&to_run);
+        let mut stuck_senders = AddressSet::default();
+        for (index, pooled) in ordered.into_iter().enumerate() {
+            if !stuck_senders.contains(&pooled.sender)
+                && !pending.offer(pooled, |builder| builder.take_from(&mut parallel, index))?
+            {
+                stuck_senders.insert(pooled.sender);
             }
         }
         Ok(pending)
     }
 
     /// Tries to add a transaction, and returns whether its sender's next one is worth trying.
-    fn offer(&mut self, pooled: &PooledTransaction) -> Result<bool> {
+    fn offer(
+        &mut self,
+        pooled: &PooledTransaction,
+        ahead: impl FnOnce(&mut Builder) -> Option<Result<Execution, TransactError>>,
+    ) -> Result<bool> {
         use InvalidTransaction::*;
         let Some(room) = self.room.checked_sub(pooled.tx.length()) else { return Ok(false) };
-        let cause = match self.add(pooled.tx.clone(), pooled.sender) {
+        let cause = match self.add_with(pooled.tx.clone(), pooled.sender, ahead) {
             Ok(()) => None,
             Err(Error::Rejected(Rejection::Invalid(
                 NonceTooHigh { .. } | PriceBelowBaseFee { .. } | BlobFeeTooLow { .. },
@@ -103,11 +103,43 @@ impl PendingBlock {
 
     /// Runs a transaction on the EVM, and appends it to the block.
     pub(crate) fn add(&mut self, tx: SignedTransaction, sender: Address) -> Result<(), Error> {
+        self.add_with(tx, sender, |_| None)
+    }
+
+    /// Adds all the transactions of another node's block. `known` gives senders that need not be
+    /// recovered.
+    pub(crate) fn add_all(
+        &mut self,
+        transactions: Vec<SignedTransaction>,
+        known: impl Fn(&SignedTransaction) -> Option<Address>,
+    ) -> Result<(), Error> {
+        let senders = recover_senders(&transactions, &self.builder.rules, known);
+        let to_run = evm_transactions(&transactions, &senders);
+        let mut parallel = parallel_block(&to_run);
+        for (index, (tx, sender)) in transactions.into_iter().zip(senders).enumerate() {
+            self.add_with(tx, sender?, |builder| builder.take_from(&mut parallel, index))?;
+        }
+        Ok(())
+    }
+
+    /// `ahead` gives the transaction's result, if it was run in parallel with others.
+    fn add_with(
+        &mut self,
+        tx: SignedTransaction,
+        sender: Address,
+        ahead: impl FnOnce(&mut Builder) -> Option<Result<Execution, TransactError>>,
+    ) -> Result<(), Error> {
         self.builder.check_room(&tx)?;
-        let to_run = evm_transaction(&tx, sender);
-        self.check_terminates(&to_run)?;
-        let (execution, lines) = console::transact(&mut self.builder.evm, &to_run)?;
-        self.events.extend(lines.into_iter().map(Event::Console));
+        let execution = match ahead(&mut self.builder) {
+            Some(result) => result?,
+            None => {
+                let to_run = evm_transaction(&tx, sender);
+                self.check_terminates(&to_run)?;
+                let (execution, lines) = console::transact(&mut self.builder.evm, &to_run)?;
+                self.events.extend(lines.into_iter().map(Event::Console));
+                execution
+            }
+        };
         self.events.push(Event::Transaction {
             hash: *tx.hash(),
             block: self.builder.header().number,
@@ -124,8 +156,8 @@ impl PendingBlock {
     fn check_terminates(&mut self, tx: &pila_evm::Transaction) -> Result<(), Error> {
         let limit = tx.gas_limit;
         let cap = limits::DEVELOPMENT_CALL_GAS;
-        let trial = gas_limit::try_within(&mut self.builder.evm, tx, cap)?;
-        if trial.is_some_and(|trial| gas_limit::has_run_out(&trial, cap / 2)) {
+        let capped = gas_limit::try_within(&mut self.builder.evm, tx, cap)?;
+        if capped.is_some_and(|capped| gas_limit::has_run_out(&capped, cap / 2)) {
             return Err(
                 Rejection::Invalid(InvalidTransaction::GasLimitAboveCap { limit, cap }).into()
             );
@@ -140,6 +172,34 @@ impl PendingBlock {
         events.extend(self.events);
         Ok(ledger)
     }
+}
+
+/// The order in which a block takes `candidates`, which are in order of sender and nonce. Among the
+/// senders' next transactions, the one with the highest tip goes first.
+fn by_tip(candidates: &[PooledTransaction], base_fee: u64) -> Vec<&PooledTransaction> {
+    let rank = |at: usize| {
+        let PooledTransaction { tx, arrival, .. } = &candidates[at];
+        (tx.effective_tip_per_gas(base_fee), Reverse(*arrival), at)
+    };
+    let follows = |at: usize| {
+        at > 0 && candidates.get(at).is_some_and(|next| next.sender == candidates[at - 1].sender)
+    };
+    let mut firsts: BinaryHeap<_> =
+        (0..candidates.len()).filter(|&at| !follows(at)).map(rank).collect();
+    let mut ordered = Vec::with_capacity(candidates.len());
+    while let Some((.., at)) = firsts.pop() {
+        ordered.push(&candidates[at]);
+        firsts.extend(follows(at + 1).then(|| rank(at + 1)));
+    }
+    ordered
+}
+
+/// Runs transactions in parallel, except those that [`PendingBlock::add_with`] must run itself: any that
+/// calls `console.log`, and all from the first that offers enough gas for an endless loop.
+fn parallel_block(transactions: &[pila_evm::Transaction]) -> ParallelBlock<'_> {
+    let count =
+        transactions.iter().take_while(|tx| tx.gas_limit <= limits::DEVELOPMENT_CALL_GAS).count();
+    ParallelBlock::new(&transactions[..count]).with_hooked_address(console::CONSOLE)
 }
 
 /// The next block as the mempool would fill it now.

@@ -5,7 +5,7 @@
 use std::{fmt::Display, mem};
 
 use alloy_primitives::{B256, Keccak256};
-use pila_ethereum::{Built, ConsensusBlock, Header, Ledger, decode_block, recover_sender};
+use pila_ethereum::{Built, ConsensusBlock, Header, Ledger, decode_block};
 use pila_neo::{Encoding, Witness, n3};
 use pila_neo_format::{Hash256, n3::PUSH1};
 use pila_store::{Bytes, View};
@@ -217,11 +217,9 @@ impl Replica {
             return Err(invalid("Ethereum", "the time or the randomness is not the proposal's"));
         }
         let mut pending = PendingBlock::with_header(ledger.into_state(), header, &[], 0)?;
-        for tx in body.transactions {
-            let known = self.mempools.ethereum.lock().find(*tx.hash()).map(|pooled| pooled.sender);
-            let sender = known.map_or_else(|| recover_sender(&tx, &pending.builder.rules), Ok);
-            pending.add(tx, sender.map_err(pila_ethereum::Error::from)?)?;
-        }
+        pending.add_all(body.transactions, |tx| {
+            self.mempools.ethereum.lock().find(*tx.hash()).map(|pooled| pooled.sender)
+        })?;
         let built = pending.builder.finish(Vec::new(), Vec::new())?;
         built.check(&given).map_err(pila_ethereum::Error::from)?;
         Ok((built, pending.events))

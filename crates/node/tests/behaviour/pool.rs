@@ -128,3 +128,43 @@ fn a_transaction_may_offer_more_gas_than_it_may_burn() {
     let refusal = node.refusal("eth_sendTransaction", json!([send(hungry)]));
     assert!(refusal.message.contains("10000000000"), "{refusal}");
 }
+
+/// Long inputs to many contracts make the node run the block in parallel.
+#[test]
+fn a_full_mempool_is_mined_as_its_transactions_would_be_one_by_one() {
+    // Works for a while. Then every eighth call counts, and every 16th logs its number to the console.
+    let code = "
+               PUSH2 3000
+        work:  JUMPDEST PUSH1 1 SWAP1 SUB DUP1 PUSH @work JUMPI
+               PUSH0 CALLDATALOAD DUP1 PUSH1 7 AND PUSH @end JUMPI
+               PUSH0 SLOAD PUSH1 1 ADD DUP1 PUSH0 SSTORE PUSH0 MSTORE PUSH1 32 PUSH0 LOG0
+               DUP1 PUSH1 15 AND PUSH @end JUMPI
+               PUSH4 0xf82c50f1 PUSH0 MSTORE PUSH1 32 MSTORE
+               PUSH0 PUSH0 PUSH1 36 PUSH1 28 PUSH11 0x636f6e736f6c652e6c6f67 GAS STATICCALL
+        end:   JUMPDEST";
+    let [one_by_one, together] = [Mining::default(), Mining::Manual].map(|mining| {
+        let lines = std::sync::Arc::new(std::sync::Mutex::new(Vec::new()));
+        let heard = lines.clone();
+        let observer = move |event| {
+            if let pila_node::Event::Console(line) = event {
+                heard.lock().unwrap().push(line);
+            }
+        };
+        let node = TestNode::with(Options { mining, observer: Some(Box::new(observer)), ..Options::default() });
+        let contracts: Vec<_> = (0..7).map(|index| node.place(index, code)).collect();
+        let send = |index: u64| {
+            let input = Bytes::from([&U256::from(index).to_be_bytes::<32>()[..], &[1; 200]].concat());
+            let from = [ALICE, BOB][index as usize % 2];
+            let tx = json!({ "from": from, "to": contracts[index as usize % 7], "input": input, "gas": "0x40000", "gasPrice": "0x100000000" });
+            node.ask("eth_sendTransaction", json!([tx]))
+        };
+        let hashes: Vec<_> = (0..64).map(send).collect();
+        node.tick();
+        let receipts = hashes.iter().map(|hash| node.ask("eth_getTransactionReceipt", json!([hash])));
+        let results: Vec<_> = receipts.map(|it| (number(&it["gasUsed"]), it["logs"][0]["data"].clone())).collect();
+        let lines = lines.lock().unwrap().clone();
+        (results, lines)
+    });
+    assert_eq!(together.1, ["0", "16", "32", "48"]);
+    assert_eq!(together, one_by_one);
+}

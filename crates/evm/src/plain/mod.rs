@@ -1,12 +1,19 @@
 //! The plain tier: the baseline interpreter, which runs bytecode directly.
 //!
 //! It runs cold code, traced transactions and frames that have deoptimised, and the register tier
-//! is tested against it. [`Interpreter::step`] is instantiated once for each opcode, with the
-//! opcode's row as constants. It checks the stack and charges the static gas, and then calls the
-//! opcode's one implementation in [`word`] or [`Machine`].
+//! is tested against it. It has two parts:
 //!
-//! The loop leaves for tier-up, or to poll the interrupt, only after a taken jump. Every loop in a
-//! contract has one, and the register tier can be entered at any `JUMPDEST`.
+//! - The *stepper*, here, runs any one instruction. [`Interpreter::step`] is instantiated once for
+//!   each opcode, with the opcode's row as constants. It checks the stack and charges the static
+//!   gas, and then calls the opcode's one implementation in [`word`] or [`Machine`].
+//! - The [`fast`] loop runs the common instructions through the same implementations, and hands all
+//!   others to the stepper. Traced transactions do not use it.
+//!
+//! The stepper leaves for tier-up, or to poll the interrupt, only after a taken jump. Every loop in
+//! a contract has one, and the register tier can be entered at any `JUMPDEST`.
+
+mod fast;
+mod sequence;
 
 use seq_macro::seq;
 
@@ -37,7 +44,7 @@ enum LoopExit {
     CannotStart,
     BadJump,
     /// The gas has fallen below [`Interpreter::exit_below`]. The pc is at the target of a jump.
-    TierUp,
+    BelowExitLevel,
     Stopped(Stop),
 }
 
@@ -70,6 +77,7 @@ pub(crate) fn run(
 ) -> Exit {
     let mut interpreter = Interpreter::new(machine, code, stack, *point, *gas_until_tier_up);
     let reason = loop {
+        interpreter.run_fast_loop(machine);
         if let Err(reason) = interpreter.dispatch(machine) {
             break reason;
         }
@@ -78,7 +86,10 @@ pub(crate) fn run(
     *gas_until_tier_up = gas_until_tier_up.saturating_sub(computed);
     let stats = &mut machine.buffers.stats;
     stats.plain_gas = stats.plain_gas.wrapping_add(computed);
-    interpreter.leave(machine, reason, point)
+    match interpreter.leave(machine, reason, point) {
+        Exit::PollDue if *gas_until_tier_up == 0 => Exit::TierUp,
+        exit => exit,
+    }
 }
 
 /// Like [`run`], but tells `tracer` of every step, and never tiers up.
@@ -164,6 +175,24 @@ impl<'a> Interpreter<'a> {
         }
     }
 
+    /// The fast loop gets only the gas above `exit_below`, so the jump that is to leave the tier is
+    /// always the stepper's.
+    #[inline(always)]
+    fn run_fast_loop(&mut self, machine: &mut Machine<'_>) {
+        if self.pc + fast::LOOKAHEAD > self.code.len() {
+            return;
+        }
+        let withheld = self.exit_below.min(self.gas.left());
+        let gas = Gas::new(self.gas.left() - withheld);
+        let mut at = fast::Registers { pc: self.pc, height: self.height, gas };
+        let memory = machine.memory.frame_mut();
+        let mut frame =
+            fast::Frame { destinations: self.destinations, memory, prices: self.prices };
+        fast::run(self.code, self.stack, &mut frame, &mut at);
+        (self.pc, self.height, self.gas) = (at.pc, at.height, at.gas);
+        self.gas.give_back(withheld);
+    }
+
     #[inline(always)]
     fn opcode(&self) -> u8 {
         self.code.get(self.pc).copied().unwrap_or(STOP)
@@ -200,10 +229,10 @@ impl<'a> Interpreter<'a> {
                 self.pc += immediate_size(OPCODE);
             }
             _ if const { matches!(properties(OPCODE).class, Class::Dup) } => {
-                stack[top + 1] = word::load(&stack[bottom])
+                dup(stack, bottom + inputs, inputs).ok_or(LoopExit::CannotStart)?;
             }
             _ if const { matches!(properties(OPCODE).class, Class::Swap) } => {
-                (stack[top], stack[bottom]) = (word::load(&stack[bottom]), word::load(&stack[top]));
+                swap(stack, bottom + inputs, inputs).ok_or(LoopExit::CannotStart)?;
             }
             JUMPI if word::is_zero(word::load(&stack[bottom])) => {}
             JUMP | JUMPI => {
@@ -211,7 +240,7 @@ impl<'a> Interpreter<'a> {
                     self.destinations.check(word::load(&stack[top])).ok_or(LoopExit::BadJump)?;
                 self.height = bottom;
                 return if self.gas.left() < self.exit_below {
-                    Err(LoopExit::TierUp)
+                    Err(LoopExit::BelowExitLevel)
                 } else {
                     Ok(())
                 };
@@ -266,9 +295,9 @@ impl<'a> Interpreter<'a> {
                 Exit::Halted(halt_cause(opcode, height, self.prices), Some(pc))
             }
             LoopExit::BadJump => Exit::Halted(Halt::BadJump(self.stack[height - 1]), Some(pc)),
-            LoopExit::TierUp => {
+            LoopExit::BelowExitLevel => {
                 *point = ResumePoint { pc, height };
-                if machine.is_poll_due() { Exit::PollDue } else { Exit::TierUp }
+                Exit::PollDue
             }
             LoopExit::Stopped(Stop::Call) => {
                 let bottom = height - stack_effect(opcode).0;
@@ -278,6 +307,22 @@ impl<'a> Interpreter<'a> {
             LoopExit::Stopped(stop) => Exit::stopped(stop, || Some(pc)),
         }
     }
+}
+
+/// Copies the deepest of the top `inputs` items to above them. `None` if the stack lacks them, or is
+/// full.
+#[inline(always)]
+fn dup(stack: &mut Stack, height: usize, inputs: usize) -> Option<()> {
+    *stack.get_mut(height)? = word::load(stack.get(height.wrapping_sub(inputs))?);
+    Some(())
+}
+
+/// Exchanges the deepest of the top `inputs` items with the topmost. `None` if the stack lacks them.
+#[inline(always)]
+fn swap(stack: &mut Stack, height: usize, inputs: usize) -> Option<()> {
+    let [bottom, top] = [inputs, 1].map(|depth| height.wrapping_sub(depth));
+    (stack[top], stack[bottom]) = (word::load(stack.get(bottom)?), word::load(stack.get(top)?));
+    Some(())
 }
 
 /// Why the instruction could not start.
