@@ -62,6 +62,6 @@ fn seeds() -> Vec<Vec<u8>> {
         seeds.push(seed(Fork::Osaka, &[&[], &code]));
     }
     let token = hex::decode(repository_file("examples/Token.bin").trim_ascii()).unwrap();
-    seeds.push(seed(Fork::Osaka, &[&[], &token]));
+    seeds.extend([Fork::Osaka, Fork::Amsterdam].map(|fork| seed(fork, &[&[], &token])));
     seeds
 }

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, ops::Range};
 
 use anyhow::{Result, ensure};
-use pila_evm::{Evm, Tier};
+use pila_evm::{Evm, Fork, Tier};
 use rayon::prelude::*;
 
 use crate::{
@@ -11,8 +11,9 @@ use crate::{
     peer::{self, Summary},
 };
 
-pub fn run(seeds: Range<u64>) -> Result<()> {
-    let endings = seeds.into_par_iter().map(compare).collect::<Result<Vec<_>>>()?;
+pub fn run(fork: Option<Fork>, seeds: Range<u64>) -> Result<()> {
+    let endings =
+        seeds.into_par_iter().map(|seed| compare(fork, seed)).collect::<Result<Vec<_>>>()?;
     let mut counts = BTreeMap::<_, usize>::new();
     endings.iter().for_each(|ending| *counts.entry(ending).or_default() += 1);
     println!("endings: {counts:?}");
@@ -21,9 +22,9 @@ pub fn run(seeds: Range<u64>) -> Result<()> {
 }
 
 /// Gives how the transaction ended.
-fn compare(seed: u64) -> Result<&'static str> {
-    let Scenario { fork, block, state, tx } = scenario(seed);
-    let expected = peer::revm(fork, &block, &state, &tx)()
+fn compare(fork: Option<Fork>, seed: u64) -> Result<&'static str> {
+    let Scenario { fork, block, state, tx } = scenario(fork, seed);
+    let expected = peer::revm(fork, &fork.rules(), &block, &state, &tx)()
         .map(|result| Summary::of_revm(&result, fork, &state));
     let mut results = Vec::new();
     for tier in Tier::ALL {
@@ -33,7 +34,7 @@ fn compare(seed: u64) -> Result<&'static str> {
             .with_tier(tier)
             .transact(&tx)
             .ok();
-        let summary = result.as_ref().map(|execution| Summary::of_pila(execution, &state));
+        let summary = result.as_ref().map(|execution| Summary::of_pila(execution, fork, &state));
         ensure!(
             summary == expected,
             "seed {seed}, {fork}, {tier:?}:\npila {summary:?}\nrevm {expected:?}"

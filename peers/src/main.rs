@@ -23,6 +23,7 @@ mod token;
 use std::path::PathBuf;
 
 use clap::Parser;
+use pila_evm::Fork;
 
 #[derive(Parser)]
 enum Command {
@@ -43,6 +44,9 @@ enum Command {
         /// Milliseconds for each workload on each contender
         #[arg(long, default_value_t = 700)]
         ms: u64,
+        /// Run every workload under this fork too, and compare its mean speed with that under its own
+        #[arg(long, value_name = "FORK")]
+        also: Option<Fork>,
     },
     /// Time pila and neo-go in turn on the scripts of a folder's index.json
     #[cfg(feature = "benchmarks")]
@@ -80,6 +84,9 @@ enum Command {
         cases: u64,
         #[arg(long, default_value_t = 0)]
         first_seed: u64,
+        /// Generate for this fork alone
+        #[arg(long)]
+        fork: Option<Fork>,
     },
 }
 
@@ -88,13 +95,17 @@ fn main() -> anyhow::Result<()> {
         #[cfg(feature = "benchmarks")]
         Command::Blocks { paths, rounds } => blocks::run(&paths, rounds),
         #[cfg(feature = "benchmarks")]
-        Command::Bench { paths, ms } => bench::run(&paths, std::time::Duration::from_millis(ms)),
+        Command::Bench { paths, ms, also } => {
+            bench::run(&paths, also, std::time::Duration::from_millis(ms))
+        }
         #[cfg(feature = "benchmarks")]
         Command::Neo { folder, neo_go } => neo::run(&folder, &neo_go),
         #[cfg(feature = "benchmarks")]
         Command::Node { pila, anvil } => node::run(&pila, &anvil),
         #[cfg(feature = "benchmarks")]
         Command::Token { contract, pila, neo_go } => token::run(&contract, &pila, &neo_go),
-        Command::Compare { cases, first_seed } => compare::run(first_seed..first_seed + cases),
+        Command::Compare { cases, first_seed, fork } => {
+            compare::run(fork, first_seed..first_seed + cases)
+        }
     }
 }

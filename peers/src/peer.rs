@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use pila_evm::{
-    Block, Execution, Fork, Halt, InMemoryDatabase, Outcome, Transaction,
+    Block, Execution, Fork, Halt, InMemoryDatabase, Outcome, Rules, Transaction,
     primitives::{Address, B256, Bytes, Log, U256},
 };
 use revm::{
@@ -19,15 +19,18 @@ use revm::{
     state::{AccountInfo, Bytecode},
 };
 
-/// A closure that runs the transaction, each time from `state`.
+/// A closure that runs the transaction, each time from `state`. Of `rules`, only the caps on gas count.
 pub fn revm(
     fork: Fork,
+    rules: &Rules,
     block: &Block,
     state: &InMemoryDatabase,
     tx: &Transaction,
 ) -> impl FnMut() -> Option<ResultAndState> + use<> {
     let next_nonce = state.get(tx.sender).map_or(0, |account| account.nonce);
     let mut evm = evm(fork, block, database(fork, state));
+    let cap = rules.max_execution_gas.or(rules.max_transaction_gas);
+    evm.ctx.cfg.tx_gas_limit_cap = Some(cap.unwrap_or(u64::MAX));
     evm.ctx.tx = tx_env(tx, next_nonce);
     move || evm.replay().ok()
 }
@@ -77,6 +80,7 @@ fn spec(fork: Fork) -> SpecId {
         CANCUN,
         PRAGUE,
         OSAKA,
+        AMSTERDAM,
     ];
     specs[fork as usize]
 }
@@ -94,7 +98,7 @@ fn block_env(block: &Block) -> BlockEnv {
             excess_blob_gas: 0,
             blob_gasprice: block.blob_base_fee.saturating_to(),
         }),
-        ..BlockEnv::default()
+        slot_num: block.slot_number,
     }
 }
 
@@ -137,6 +141,7 @@ pub fn accounts_of_pila(state: &InMemoryDatabase) -> Accounts {
 }
 
 /// revm's database keeps accounts that have become empty, which are left out here.
+#[cfg_attr(not(feature = "benchmarks"), allow(dead_code))]
 pub fn accounts_of_revm(state: &InMemoryDB) -> Accounts {
     let accounts = state.cache.accounts.iter().filter_map(|(address, account)| {
         let info = account.info().filter(|info| !info.is_empty())?;
@@ -153,16 +158,21 @@ pub fn accounts_of_revm(state: &InMemoryDB) -> Accounts {
 pub struct Summary {
     pub status: &'static str,
     output: Bytes,
-    gas: u64,
+    /// What the sender pays for, and from Amsterdam on the block's execution gas and state gas.
+    gas: [u64; 3],
     logs: Vec<Log>,
     state: Accounts,
+}
+
+fn gas(fork: Fork, paid: u64, [execution, state]: [u64; 2]) -> [u64; 3] {
+    if fork.rules().gas.state.is_some() { [paid, execution, state] } else { [paid, 0, 0] }
 }
 
 impl Summary {
     fn new(
         status: &'static str,
         output: &[u8],
-        gas: u64,
+        gas: [u64; 3],
         logs: &[Log],
         state: &InMemoryDatabase,
     ) -> Self {
@@ -175,7 +185,7 @@ impl Summary {
         }
     }
 
-    pub fn of_pila(execution: &Execution, before: &InMemoryDatabase) -> Self {
+    pub fn of_pila(execution: &Execution, fork: Fork, before: &InMemoryDatabase) -> Self {
         let status = match execution.outcome {
             Outcome::Returned(_) => "success",
             Outcome::Reverted(_) => "revert",
@@ -184,7 +194,9 @@ impl Summary {
         };
         let mut state = before.clone();
         state.commit(&execution.changes);
-        Self::new(status, execution.output(), execution.gas_used(), &execution.logs, &state)
+        let gas =
+            gas(fork, execution.gas_used(), [execution.gas.block_execution(), execution.gas.state]);
+        Self::new(status, execution.output(), gas, &execution.logs, &state)
     }
 
     pub fn of_revm(
@@ -200,7 +212,11 @@ impl Summary {
         let mut summary = Self::new(
             status,
             result.output().map_or(&[], |output| output),
-            result.tx_gas_used(),
+            gas(
+                fork,
+                result.tx_gas_used(),
+                [result.gas().block_regular_gas_used(), result.gas().block_state_gas_used()],
+            ),
             logs,
             before,
         );

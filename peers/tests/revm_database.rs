@@ -21,7 +21,7 @@ use revm::{
 #[test]
 fn generated_transactions_give_the_same_on_revms_databases() {
     for seed in 0..3_000 {
-        let generator::Scenario { fork, block, state, tx } = generator::scenario(seed);
+        let generator::Scenario { fork, block, state, tx } = generator::scenario(None, seed);
         let mut own = Evm::new(state.clone()).with_rules(fork).with_block(block.clone());
         let Ok(expected) = own.transact_commit_all(&[tx.clone(), tx.clone(), tx.clone()]) else {
             continue;

@@ -5,6 +5,7 @@ use std::{
     io,
     io::Read,
     path::{Path, PathBuf},
+    sync::OnceLock,
 };
 
 use anyhow::{Context, Result, bail, ensure};
@@ -39,8 +40,7 @@ impl Source {
     pub fn read(argument: &str) -> Result<Self> {
         let path = Path::new(argument);
         let (name, text, kind) = if argument == "-" {
-            let text = decode(&read_all(io::stdin()).context("standard input")?);
-            ("standard input", text, SourceKind::StandardInput)
+            ("standard input", standard_input()?, SourceKind::StandardInput)
         } else if path.is_file() || looks_like_path(argument) {
             (argument, read_text(path)?, SourceKind::File(path.into()))
         } else {
@@ -56,6 +56,16 @@ impl Source {
             kind: SourceKind::Literal,
         }
     }
+}
+
+/// The text is kept, because a request may be run more than once.
+fn standard_input() -> Result<String> {
+    static TEXT: OnceLock<String> = OnceLock::new();
+    if let Some(text) = TEXT.get() {
+        return Ok(text.clone());
+    }
+    let text = decode(&read_all(io::stdin()).context("standard input")?);
+    Ok(TEXT.get_or_init(|| text).clone())
 }
 
 /// Whether it could only be meant as a path.

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use alloy_primitives::{Address, B256, FixedBytes, U256, keccak256};
+use pila_ethereum::Upgrade;
 use pila_neo::PublicKey;
 use pila_neo_format::Hash160;
 use pila_node::ClusterGenesis;
@@ -35,6 +36,9 @@ pub struct Genesis {
     pub validators: Vec<GenesisValidator>,
     /// Ethereum's chain id.
     pub chain_id: u64,
+    /// Ethereum's rules: Osaka, which the file leaves out, or Amsterdam.
+    #[serde(default = "default_hardfork", skip_serializing_if = "is_default_hardfork")]
+    pub hardfork: Upgrade,
     /// Ethereum's initial balances, in wei.
     pub balances: BTreeMap<Address, U256>,
     /// N3's network magic, which its signatures cover.
@@ -56,6 +60,14 @@ pub struct GenesisValidator {
     pub key: B256,
     /// Its BLS12-381 key, for randomness.
     pub randomness_key: FixedBytes<48>,
+}
+
+fn default_hardfork() -> Upgrade {
+    Upgrade::Osaka
+}
+
+fn is_default_hardfork(hardfork: &Upgrade) -> bool {
+    *hardfork == default_hardfork()
 }
 
 fn are_distinct<T: Eq + std::hash::Hash>(items: impl IntoIterator<Item = T>) -> bool {
@@ -95,6 +107,10 @@ impl Genesis {
                 (1..=MAX_CHAIN_ID).contains(&self.chain_id),
                 format!("the chain id must be from 1 to {MAX_CHAIN_ID}"),
             ),
+            (
+                matches!(self.hardfork, Upgrade::Osaka | Upgrade::Amsterdam),
+                "a cluster's hardfork is Osaka or Amsterdam".to_owned(),
+            ),
             (supply.is_some(), "the balances add up to 2^256 wei or more".to_owned()),
             (
                 self.neo_funded.len() <= MAX_NEO_FUNDED,
@@ -109,13 +125,19 @@ impl Genesis {
     pub fn digest(&self) -> B256 {
         let validators = self.validators.iter().map(|it| (&it.name, it.key.0, it.randomness_key.0));
         let balances = self.balances.iter().map(|(to, wei)| (to.0.0, wei.to_be_bytes::<32>()));
-        keccak256(encode(&(
+        let mut encoded = encode(&(
             (self.format, self.time, validators.collect::<Vec<_>>()),
             (self.chain_id, balances.collect::<Vec<_>>()),
             self.neo_network,
             self.neo_committee.iter().map(PublicKey::as_bytes).collect::<Vec<_>>(),
             self.neo_funded.iter().map(|account| account.0).collect::<Vec<_>>(),
-        )))
+        ))
+        .to_vec();
+        // Osaka adds nothing, as stored clusters must keep their digests.
+        if !is_default_hardfork(&self.hardfork) {
+            encoded.extend(encode(&self.hardfork.to_string()));
+        }
+        keccak256(encoded)
     }
 
     /// How many validators must take part: more than two thirds.
@@ -128,6 +150,7 @@ impl Genesis {
             digest: self.digest(),
             time: self.time,
             chain_id: self.chain_id,
+            hardfork: self.hardfork,
             balances: self.balances.clone().into_iter().collect(),
             neo_network: self.neo_network,
             neo_committee: self.neo_committee.clone(),

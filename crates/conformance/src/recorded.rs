@@ -62,6 +62,7 @@ struct HeaderFields {
     difficulty: Number<U256>,
     mix_hash: Hex<B256>,
     blob_base_fee: Option<Number<U256>>,
+    slot_number: Option<Number<u64>>,
 }
 
 #[derive(Deserialize)]
@@ -143,6 +144,7 @@ impl RecordedBlock {
                 difficulty: header.difficulty.0,
                 prevrandao: header.mix_hash.0,
                 blob_base_fee: header.blob_base_fee.map_or(U256::ONE, |fee| fee.0),
+                slot_number: header.slot_number.unwrap_or_default().0,
             },
             state,
             block_hashes,

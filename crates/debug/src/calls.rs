@@ -25,12 +25,19 @@ pub struct CallNode {
     pub start: u64,
     /// The step after the call's last, once that has been explored.
     pub end: Option<u64>,
-    /// The gas used, including that of nested calls.
+    /// The gas used, including that of nested calls, but without state gas.
     pub gas: u64,
+    /// The EVM's state gas, likewise. It is negative if the call undid more new state than it made.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub state_gas: i64,
     /// The return value, or the reason for the failure.
     pub result: String,
     /// Whether the call reverted, threw or faulted.
     pub has_failed: bool,
+}
+
+pub(crate) fn is_zero(gas: &i64) -> bool {
+    *gas == 0
 }
 
 struct Open {
@@ -39,6 +46,7 @@ struct Open {
     /// call.
     height: Option<usize>,
     gas_at_start: u64,
+    state_gas_at_start: u64,
 }
 
 #[derive(Default)]
@@ -139,12 +147,16 @@ impl CallTree {
                 start: state.step,
                 end: None,
                 gas: 0,
+                state_gas: 0,
                 result,
                 has_failed: false,
             });
         }
         self.omitted += u64::from(is_external && node.is_none());
-        self.open.push(Open { node, height, gas_at_start: state.gas_used });
+        // The account that an external call makes is charged just before it, and counts as its own.
+        let for_account = if is_external { state.last.state_gas } else { 0 };
+        let state_gas_at_start = state.state_gas.unwrap_or(0).saturating_sub_signed(for_account);
+        self.open.push(Open { node, height, gas_at_start: state.gas_used, state_gas_at_start });
     }
 
     fn leave(&mut self, state: &ExecutionState) -> Option<&mut CallNode> {
@@ -152,6 +164,8 @@ impl CallTree {
         let node = &mut self.nodes[open.node?];
         node.end = Some(state.step);
         node.gas = state.gas_used - open.gas_at_start;
+        node.state_gas =
+            state.state_gas.unwrap_or(0).wrapping_sub(open.state_gas_at_start).cast_signed();
         Some(node)
     }
 }

@@ -55,6 +55,17 @@ impl Vm {
         text.trim_end_matches('0').trim_end_matches('.').to_owned()
     }
 
+    /// [`Self::amount`], with a minus sign if it is negative.
+    pub(crate) fn signed(self, amount: i64) -> String {
+        format!("{}{}", if amount < 0 { "-" } else { "" }, self.amount(amount.unsigned_abs()))
+    }
+
+    /// Formats what a step or a call cost, with its unit: `2,100 gas` or `12,100 gas + 97,920 state gas`.
+    pub fn cost(self, gas: u64, state_gas: i64) -> String {
+        let state = if state_gas == 0 { String::new() } else { self.term(state_gas, "state gas") };
+        format!("{} {}{state}", self.amount(gas), self.unit())
+    }
+
     /// Formats one term of a sum, such as ` + 21,000 intrinsic`.
     pub(crate) fn term(self, amount: i64, name: &str) -> String {
         format!(
@@ -89,7 +100,7 @@ pub(crate) struct RunResult {
     pub is_failure: bool,
     /// The total that the same run reports without a debugger.
     pub gas_used: u64,
-    /// The parts of `gas_used` that belong to no step.
+    /// The parts of `gas_used` that belong to no step, other than state gas.
     pub other_gas: Vec<(&'static str, i64)>,
 }
 

@@ -128,7 +128,7 @@ impl Program {
 
     fn end_of(&self, pc: usize) -> usize {
         match self.vm.dialect() {
-            None => pc + 1 + opcode::immediate_size(self.opcode(pc)),
+            None => pc + opcode::instruction_size(&self.code, pc),
             Some(dialect) => dialect.decode(&self.code, pc).map_or(pc + 1, |it| it.end),
         }
     }
@@ -141,6 +141,7 @@ impl Program {
     pub(crate) fn instruction(&self, pc: usize) -> String {
         let text = match self.vm.dialect() {
             _ if pc >= self.code.len() => None,
+            None if let Some(op) = opcode::DeepStackOp::at(&self.code, pc) => Some(op.to_string()),
             None => asm::instructions(&self.code[pc..])
                 .next()
                 .filter(|it| !it.immediate.is_empty())

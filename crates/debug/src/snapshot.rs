@@ -25,9 +25,13 @@ pub(crate) const PART_OF_SLOT: char = '+';
 pub struct Snapshot {
     /// How many instructions have run.
     pub step: u64,
-    /// The gas or datoshi used by the steps so far. At the end, the total that the run is charged.
+    /// The gas or datoshi used by the steps so far, without state gas. At the end, the total that the run is
+    /// charged.
     pub gas_used: u64,
-    /// At the end, the parts of `gas_used` that belong to no step, such as intrinsic gas.
+    /// The EVM's state gas so far, under rules that have it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub state_gas: Option<u64>,
+    /// At the end, the parts of `gas_used` beyond the steps' own gas, such as intrinsic gas.
     pub other_gas: String,
     /// The gas left in the running call.
     pub gas_left: u64,
@@ -124,6 +128,9 @@ pub struct Action {
     pub sentence: String,
     /// The gas or datoshi charged.
     pub gas: u64,
+    /// The EVM's state gas that was charged, or if negative given back.
+    #[serde(skip_serializing_if = "crate::calls::is_zero")]
+    pub state_gas: i64,
     /// The items popped, top first.
     pub popped: Vec<String>,
     /// How many items at the top of the stack are new.
@@ -215,14 +222,16 @@ impl Snapshot {
                 }
             });
         }
+        let state_gas = state.state_gas.map(|gas| ("state", gas as i64));
         Self {
             step: state.step,
+            state_gas: state.state_gas,
             gas_used: result.as_ref().map_or(state.gas_used, |it| it.gas_used),
             other_gas: result
                 .iter()
-                .flat_map(|it| &it.other_gas)
+                .flat_map(|it| it.other_gas.iter().copied().chain(state_gas))
                 .filter(|it| it.1 != 0)
-                .map(|&(name, gas)| vm.term(gas, name))
+                .map(|(name, gas)| vm.term(gas, name))
                 .collect(),
             gas_left: current.gas_left(),
             frames: frames(shown),

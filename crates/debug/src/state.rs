@@ -216,6 +216,8 @@ pub(crate) enum Failure {
 #[derive(Clone, Default)]
 pub(crate) struct Effects {
     pub gas: u64,
+    /// Negative if state gas came back.
+    pub state_gas: i64,
     /// The storage keys written, each prefixed with its contract.
     pub written: Vec<Vec<u8>>,
     pub has_event: bool,
@@ -238,7 +240,10 @@ pub(crate) struct ExecutionState {
     pub unchanged_frames: usize,
     /// Whether the next instruction starts a source line.
     pub starts_line: bool,
+    /// The gas so far, without state gas.
     pub gas_used: u64,
+    /// The EVM's state gas so far, under rules that have it. Unlike `gas_used`, it can fall.
+    pub state_gas: Option<u64>,
     pub last: Effects,
 }
 
@@ -246,6 +251,7 @@ impl ExecutionState {
     #[inline]
     pub(crate) fn begin_step(&mut self) {
         let last = &mut self.last;
+        last.state_gas = 0;
         last.has_event = false;
         last.has_reverted = false;
         last.fault = None;
@@ -259,6 +265,11 @@ impl ExecutionState {
     pub(crate) fn set_gas_used(&mut self, total: u64) {
         (self.last.gas, self.gas_used) =
             (total.saturating_sub(self.gas_used), total.max(self.gas_used));
+    }
+
+    pub(crate) fn set_state_gas(&mut self, total: u64) {
+        let before = self.state_gas.replace(total).unwrap_or(0);
+        self.last.state_gas += total.wrapping_sub(before).cast_signed();
     }
 
     pub(crate) fn truncate(&mut self, length: usize) {

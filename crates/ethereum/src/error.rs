@@ -51,6 +51,8 @@ pub enum InvalidBlock {
     TooLarge { size: usize, limit: usize },
     #[error("its {field} is {given}, and should be {expected}")]
     Field { field: &'static str, given: String, expected: String },
+    #[error("its access list has {items} accounts and slots, and its gas limit allows {limit}")]
+    AccessListTooLong { items: u64, limit: u64 },
     #[error("its uncle {0} {1}")]
     Uncle(B256, String),
     #[error("its transaction {0} is invalid: {1}")]
@@ -74,6 +76,8 @@ pub enum Rejection {
     ChainIdTooEarly,
     #[error("its gas limit, {limit}, is above the {left} left in the block")]
     NoGasLeft { limit: u64, left: u64 },
+    #[error("its gas limit, {limit}, is above the {left} state gas left in the block")]
+    NoStateGasLeft { limit: u64, left: u64 },
     #[error("its {count} blobs are more than the {left} left in the block")]
     NoBlobsLeft { count: u64, left: u64 },
     #[error("{0}")]

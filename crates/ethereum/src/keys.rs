@@ -62,6 +62,11 @@ pub(crate) fn receipts(number: u64) -> Vec<u8> {
     [b"er", &number.to_be_bytes()[..]].concat()
 }
 
+/// A block's access list (EIP-7928), in RLP.
+pub(crate) fn access_list(number: u64) -> Vec<u8> {
+    [b"ea", &number.to_be_bytes()[..]].concat()
+}
+
 pub(crate) fn block_number(hash: B256) -> Vec<u8> {
     [b"en", hash.as_slice()].concat()
 }

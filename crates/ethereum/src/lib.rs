@@ -40,7 +40,7 @@ pub mod trie;
 pub mod wallet;
 
 pub use alloy_consensus::{Header, Receipt};
-pub use block::{Builder, Built, ConsensusBlock, decode_block, evm_block};
+pub use block::{BlockGas, Builder, Built, ConsensusBlock, decode_block, evm_block};
 pub use chain::Chain;
 pub use error::{Error, InvalidBlock, Rejection};
 pub use genesis::Genesis;

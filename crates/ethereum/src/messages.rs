@@ -50,14 +50,16 @@ pub fn rejection(rejection: &Rejection) -> String {
     let phrase = match rejection {
         Rejection::Encoding(_) => "failed to decode signed transaction",
         Rejection::Signature => "invalid sender",
-        Rejection::NoGasLeft { .. } => "intrinsic gas too high",
+        Rejection::NoGasLeft { .. } | Rejection::NoStateGasLeft { .. } => "intrinsic gas too high",
         Rejection::Invalid(cause) => match cause {
             NonceTooLow { .. } => "nonce too low",
             NonceTooHigh { .. } => "nonce too high",
             NonceExhausted => "nonce has max value",
             InsufficientFunds { .. } | CostOverflow => "insufficient funds for gas * price + value",
             GasLimitTooLow { .. } => "intrinsic gas too low",
-            GasLimitAboveCap { .. } | GasLimitAboveBlock { .. } => "intrinsic gas too high",
+            GasLimitAboveCap { .. } | IntrinsicGasAboveCap { .. } | GasLimitAboveBlock { .. } => {
+                "intrinsic gas too high"
+            }
             PriceBelowBaseFee { .. } => "max fee per gas less than block base fee",
             PriorityFeeAbovePrice => "max priority fee per gas higher than max fee per gas",
             WrongChain { .. } => "invalid chain id",

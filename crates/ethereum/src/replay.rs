@@ -8,7 +8,7 @@ use pila_evm::{AccountInfo, Code, Database, DatabaseError, Evm, TransactError, T
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Block, Ledger, Result, SignedTransaction, Spec, State, evm_block, evm_transaction,
+    Block, Ledger, Result, SignedTransaction, Spec, State, Upgrade, evm_block, evm_transaction,
     rules_of_call,
 };
 
@@ -87,6 +87,15 @@ impl Replay {
         let spec = evm.database.ledger().spec().clone();
         evm.set_rules(rules_of_call(spec.rules_of(header).evm, call.max_fee_per_gas() == 0));
         Ok(Self { is_call: true, ..Self::record(evm, &spec, header, (call, sender))? })
+    }
+
+    /// The same transaction on the same state, under the rules of `upgrade`. If it then reads state that it
+    /// did not read before, its run fails.
+    #[must_use]
+    pub fn under(mut self, upgrade: Upgrade) -> Self {
+        self.spec.schedule = [(upgrade, 0)].into();
+        self.spec.terminal_difficulty = None;
+        self
     }
 
     /// An EVM that is about to run the transaction.

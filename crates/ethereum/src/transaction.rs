@@ -141,7 +141,7 @@ pub fn evm_transactions(
     pairs.map_while(|(tx, sender)| Some(evm_transaction(tx, *sender.as_ref().ok()?))).collect()
 }
 
-/// The rules of a call that is never mined: any account may send it, with any amount of gas. One
+/// The rules of a call that is never mined: any account may send it, with any gas limit. One
 /// that `is_free` pays no base fee, which `BASEFEE` still gives.
 pub fn rules_of_call(rules: pila_evm::Rules, is_free: bool) -> pila_evm::Rules {
     pila_evm::Rules {

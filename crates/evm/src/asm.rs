@@ -7,6 +7,8 @@
 //!         SWAP1 SUB DUP1
 //!         PUSH @again     ; for a label that size is 2
 //!         JUMPI
+//!         DUPN 17         ; depths, from which the operand's byte follows
+//!         EXCHANGE 1 2
 //!         DATA 0xc0ffee   ; bytes as they are
 //! ```
 //!
@@ -14,14 +16,14 @@
 
 use std::{
     collections::{BTreeSet, HashMap},
-    fmt::Write,
+    fmt::{self, Write},
 };
 
 use alloy_primitives::{U256, hex};
 
 use crate::{
     Code,
-    opcode::{self, *},
+    opcode::{self, properties::Class, *},
 };
 
 /// Text that is not assembly.
@@ -99,6 +101,10 @@ pub fn assemble(text: &str) -> Result<Vec<u8>, AsmError> {
         }
         let size = match opcode_named(token.text) {
             Some(opcode) if immediate_size(opcode) > 0 => Some(immediate_size(opcode)),
+            Some(opcode @ (DUPN | SWAPN | EXCHANGE)) => {
+                code.extend(deep_stack_op(opcode, token, operand)?);
+                continue;
+            }
             Some(opcode) => {
                 code.push(opcode);
                 continue;
@@ -132,6 +138,26 @@ pub fn assemble(text: &str) -> Result<Vec<u8>, AsmError> {
     Ok(code)
 }
 
+/// Reads the depths after `mnemonic`, and returns the instruction's two bytes.
+fn deep_stack_op<'a>(
+    opcode: u8,
+    mnemonic: Token<'_>,
+    mut operand: impl FnMut() -> Result<Token<'a>, AsmError>,
+) -> Result<[u8; 2], AsmError> {
+    let mut depth = || Ok::<u8, AsmError>(number(operand()?)?.saturating_to());
+    let (op, rule) = match opcode {
+        DUPN => (DeepStackOp::Dup(depth()?), "DUPN takes 17 to 235; for less, use DUP1 to DUP16"),
+        SWAPN => {
+            (DeepStackOp::Swap(depth()?), "SWAPN takes 17 to 235; for less, use SWAP1 to SWAP16")
+        }
+        _ => (
+            DeepStackOp::Exchange(depth()?, depth()?),
+            "EXCHANGE takes two depths from 1 up, the lower first, whose sum is at most 30",
+        ),
+    };
+    op.encode().ok_or_else(|| mnemonic.error(rule))
+}
+
 fn number(token: Token<'_>) -> Result<U256, AsmError> {
     let hex = token.text.strip_prefix("0x").or(token.text.strip_prefix("0X"));
     let (digits, radix) = hex.map_or((token.text, 10), |digits| (digits, 16));
@@ -160,15 +186,33 @@ pub struct Instruction<'a> {
     pub pc: usize,
     /// Its byte, which may be undefined.
     pub opcode: u8,
-    /// A `PUSH`'s data, cut short where the code ends.
+    /// A `PUSH`'s data or a [`DeepStackOp`]'s operand, cut short where the code ends.
     pub immediate: &'a [u8],
+}
+
+/// Text that [`assemble`] turns back into the instruction's bytes.
+impl fmt::Display for Instruction<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { opcode, immediate, .. } = *self;
+        if let Some(op) = immediate.first().and_then(|&byte| DeepStackOp::decode(opcode, byte)) {
+            return op.fmt(f);
+        }
+        let is_whole = immediate.len() == immediate_size(opcode)
+            && properties(opcode).class != Class::DeepStack;
+        match opcode::info(opcode).filter(|_| is_whole) {
+            None => write!(f, "DATA {opcode:#04x}{}", hex::encode(immediate)),
+            Some(row) if immediate.is_empty() => f.write_str(row.name),
+            Some(row) => write!(f, "{} 0x{}", row.name, hex::encode(immediate)),
+        }
+    }
 }
 
 /// Walks through code from its start.
 pub fn instructions(code: &[u8]) -> impl Iterator<Item = Instruction<'_>> + Clone {
     let at = |pc: usize| {
         let (&opcode, rest) = code.get(pc..)?.split_first()?;
-        Some(Instruction { pc, opcode, immediate: &rest[..immediate_size(opcode).min(rest.len())] })
+        let size = instruction_size(code, pc) - 1;
+        Some(Instruction { pc, opcode, immediate: &rest[..size.min(rest.len())] })
     };
     std::iter::successors(at(0), move |last| at(last.pc + 1 + last.immediate.len()))
 }
@@ -179,20 +223,17 @@ pub fn disassemble(bytes: &[u8]) -> String {
     let code = Code::new(bytes.to_vec());
     let jump_target = |push: &Instruction<'_>| {
         let next = bytes.get(push.pc + 1 + push.immediate.len());
-        let is_jump = !push.immediate.is_empty() && matches!(next, Some(&(JUMP | JUMPI)));
+        let is_jump = immediate_size(push.opcode) > 0 && matches!(next, Some(&(JUMP | JUMPI)));
         code.jump_destinations().check(U256::from_be_slice(push.immediate)).filter(|_| is_jump)
     };
     let labels: BTreeSet<usize> =
         instructions(bytes).filter_map(|push| jump_target(&push)).collect();
 
     let mut text = String::new();
-    for instruction @ Instruction { pc, opcode, immediate } in instructions(bytes) {
-        let row = opcode::info(opcode).filter(|_| immediate.len() == immediate_size(opcode));
-        let body = match (row, jump_target(&instruction)) {
-            (None, _) => format!("DATA {opcode:#04x}{}", hex::encode(immediate)),
-            (Some(row), Some(target)) => format!("{} @L{target}", row.name),
-            (Some(row), None) if immediate.is_empty() => row.name.to_owned(),
-            (Some(row), None) => format!("{} 0x{}", row.name, hex::encode(immediate)),
+    for instruction @ Instruction { pc, opcode, .. } in instructions(bytes) {
+        let body = match opcode::info(opcode).zip(jump_target(&instruction)) {
+            Some((row, target)) => format!("{} @L{target}", row.name),
+            None => instruction.to_string(),
         };
         let label = if labels.contains(&pc) { format!("L{pc}:") } else { String::new() };
         writeln!(text, "{label:<7} {body:<23} ; {pc}").expect("a String takes any text");

@@ -166,7 +166,7 @@ impl<D: Database> Evm<D> {
     }
 
     /// Makes a system call, such as EIP-4788's at the start of a block. The code gets the whole gas
-    /// limit, and no nonce, balance or fee is involved.
+    /// limit, and from Amsterdam on a reservoir besides. No nonce, balance or fee is involved.
     pub fn system_call(&mut self, tx: &Transaction) -> Result<Execution, TransactError> {
         self.settings.system_call(&mut self.workspace, &mut self.database, &mut self.block, tx)
     }

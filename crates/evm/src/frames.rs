@@ -17,7 +17,7 @@ use crate::{
     hook,
     interpret::{self, IrPosition},
     ir::window::FRAME_REGISTERS,
-    machine::{Machine, MemoryMark, Message, Stop},
+    machine::{Machine, MemoryMark, Message, StateGas, Stop},
     opcode::STACK_LIMIT,
     plain::{self, ResumePoint},
     state::{Checkpoint, Mark},
@@ -94,11 +94,29 @@ pub(crate) enum Position {
     Translated(IrPosition),
 }
 
+/// The state and the state gas as a call found them.
+#[derive(Clone, Copy)]
+pub(crate) struct CallCheckpoint {
+    pub journal: Checkpoint,
+    state_gas: StateGas,
+}
+
+impl CallCheckpoint {
+    /// Gives the machine the gas of its `callee`, which is about to start.
+    #[inline(always)]
+    fn start_callee(machine: &mut Machine<'_>) -> Self {
+        let state_gas = machine.state_gas;
+        machine.gas = Gas::new(machine.callee.gas);
+        machine.state_gas.spilled = 0;
+        Self { journal: machine.journal().checkpoint(), state_gas }
+    }
+}
+
 /// A call or creation that is running, or waiting for its callee.
 #[derive(Clone)]
 pub(crate) struct Frame {
     pub message: Message,
-    pub checkpoint: Checkpoint,
+    pub checkpoint: CallCheckpoint,
     pub caller_memory: MemoryMark,
     pub executable: ExecutableId,
     pub position: Position,
@@ -136,6 +154,19 @@ impl FrameLoop<'_> {
             Some(status) => Ok(status),
             None => self.run_frames(machine),
         }
+    }
+
+    /// Ends the machine's `callee`, for which the transaction has no gas left. A tracer still sees the
+    /// call, and a hook does not.
+    #[cold]
+    pub(crate) fn halt_before_start(&mut self, machine: &Machine<'_>) -> CallStatus {
+        let status = CallStatus::Halt(Halt::OutOfGas, None);
+        if let Some(tracer) = &mut self.tracer {
+            let input = machine.memory.get(&machine.callee.input);
+            tracer.enter(&machine.callee.describe(&machine.buffers.journal, input, 0));
+            tracer.exit(&status.clone().outcome(&[]), machine.callee.gas);
+        }
+        status
     }
 
     #[inline(never)]
@@ -239,9 +270,8 @@ impl FrameLoop<'_> {
         {
             return Ok(Some(status));
         }
-        let Message { kind, caller, account, code_account, value, gas, .. } = machine.callee;
-        machine.gas = Gas::new(gas);
-        let checkpoint = machine.journal().checkpoint();
+        let Message { kind, account, code_account, .. } = machine.callee;
+        let checkpoint = CallCheckpoint::start_callee(machine);
         let executable = if kind.is_create() {
             if machine.has_collision(account).map_err(|_| Interrupted)? {
                 let status = CallStatus::Halt(Halt::CreateCollision, None);
@@ -250,7 +280,7 @@ impl FrameLoop<'_> {
             Some(self.begin_creation(machine))
         } else {
             if matches!(kind, CallKind::Call | CallKind::StaticCall) {
-                machine.journal().transfer(caller, account, value);
+                self.send_value(machine);
             }
             if machine.journal()[code_account].is_precompile {
                 if machine.env.interrupt.is_some() {
@@ -290,13 +320,23 @@ impl FrameLoop<'_> {
         Ok(None)
     }
 
-    fn begin_creation(&mut self, machine: &mut Machine<'_>) -> ExecutableId {
+    /// Moves the value of the machine's `callee`.
+    #[inline(always)]
+    fn send_value(&mut self, machine: &mut Machine<'_>) {
         let Message { caller, account, value, .. } = machine.callee;
+        if let Some(log) = machine.transfer(caller, account, value)
+            && let Some(tracer) = &mut self.tracer
+        {
+            tracer.log(log);
+        }
+    }
+
+    fn begin_creation(&mut self, machine: &mut Machine<'_>) -> ExecutableId {
+        let account = machine.callee.account;
         let nonce = machine.env.rules.contract_nonce;
-        let journal = machine.journal();
-        journal.mark(account, Mark::Created);
-        journal.transfer(caller, account, value);
-        journal.set_nonce(account, nonce);
+        machine.journal().mark(account, Mark::Created);
+        self.send_value(machine);
+        machine.journal().set_nonce(account, nonce);
         let init_code = Bytes::copy_from_slice(machine.memory.get(&machine.callee.input));
         self.stack.executables.push_init_code(Code::new(init_code), self.tier)
     }
@@ -332,13 +372,29 @@ impl FrameLoop<'_> {
     fn end_call(
         &mut self,
         machine: &mut Machine<'_>,
-        checkpoint: Checkpoint,
-        status: CallStatus,
+        checkpoint: CallCheckpoint,
+        mut status: CallStatus,
     ) -> Result<CallStatus, Interrupted> {
         if !matches!(status, CallStatus::Success) {
             undo_call(machine, checkpoint, &status);
         }
-        if self.is_observed() { self.observe_end(machine, checkpoint, status) } else { Ok(status) }
+        if self.is_observed() {
+            status = self.observe_end(machine, checkpoint, status)?;
+        }
+        if machine.env.rules.gas.state.is_some() {
+            machine.return_state_gas(checkpoint.state_gas.spilled);
+            self.trace_state_gas(machine);
+        }
+        Ok(status)
+    }
+
+    #[inline(always)]
+    fn trace_state_gas(&mut self, machine: &Machine<'_>) {
+        if let Some(tracer) = &mut self.tracer
+            && machine.env.rules.gas.state.is_some()
+        {
+            tracer.state_gas(machine.state_gas.used);
+        }
     }
 
     /// The one test that a call pays for tracers and hooks. All else is out of line.
@@ -359,13 +415,13 @@ impl FrameLoop<'_> {
             Some(hook) => hook::calls::before(machine, *hook).map_err(|_| Interrupted)?,
             None => None,
         };
+        self.trace_state_gas(machine);
         if let Some(tracer) = &mut self.tracer {
             let input = machine.memory.get(&machine.callee.input);
             tracer.enter(&machine.callee.describe(&machine.buffers.journal, input, machine.depth));
         }
         let Some(status) = answer else { return Ok(None) };
-        machine.gas = Gas::new(machine.callee.gas);
-        let checkpoint = machine.journal().checkpoint();
+        let checkpoint = CallCheckpoint::start_callee(machine);
         self.end_call(machine, checkpoint, status).map(Some)
     }
 
@@ -375,7 +431,7 @@ impl FrameLoop<'_> {
     fn observe_end(
         &mut self,
         machine: &mut Machine<'_>,
-        checkpoint: Checkpoint,
+        mut checkpoint: CallCheckpoint,
         mut status: CallStatus,
     ) -> Result<CallStatus, Interrupted> {
         if let Some(hook) = &mut self.hook
@@ -383,9 +439,9 @@ impl FrameLoop<'_> {
                 hook::calls::after(machine, *hook, &status).map_err(|_| Interrupted)?
         {
             // A call that had failed is undone already, and what the hook changed since then stays.
-            let had_succeeded = matches!(status, CallStatus::Success);
-            let checkpoint =
-                if had_succeeded { checkpoint } else { machine.journal().checkpoint() };
+            if !matches!(status, CallStatus::Success) {
+                checkpoint.journal = machine.journal().checkpoint();
+            }
             status = new;
             if !matches!(status, CallStatus::Success) {
                 undo_call(machine, checkpoint, &status);
@@ -394,9 +450,10 @@ impl FrameLoop<'_> {
         if machine.callee.has_appended_input {
             machine.memory.truncate(machine.callee.input.start);
         }
+        self.trace_state_gas(machine);
         if let Some(tracer) = &mut self.tracer {
             let outcome = status.clone().outcome(&machine.buffers.return_data);
-            tracer.exit(&outcome, machine.callee.gas - machine.gas.left());
+            tracer.exit(&outcome, machine.callee_execution_gas());
         }
         Ok(status)
     }
@@ -456,17 +513,19 @@ fn call_precompile(machine: &mut Machine<'_>) -> CallStatus {
 #[inline(never)]
 fn deploy(machine: &mut Machine<'_>) -> Result<(), Halt> {
     let rules = machine.env.rules;
-    let code = &mut machine.buffers.return_data;
+    let code = &machine.buffers.return_data;
     if rules.max_code_size.is_some_and(|limit| code.len() > limit) {
         return Err(Halt::CodeTooLarge);
     }
     if rules.reserve_ef_prefix && code.first() == Some(&0xef) {
         return Err(Halt::ReservedCodePrefix);
     }
-    if machine.gas.charge(code.len() as u64 * u64::from(rules.gas.code_deposit_byte)).is_err() {
-        code.clear();
+    let len = code.len();
+    if pay_for_code(machine, len).is_err() {
+        machine.buffers.return_data.clear();
         return if rules.unpaid_code_fails { Err(Halt::OutOfGas) } else { Ok(()) };
     }
+    let code = &machine.buffers.return_data;
     if !code.is_empty() {
         let code = Code::new(Bytes::copy_from_slice(code));
         machine.retain_bytes(code.bytes().len()).map_err(|_| Halt::MemoryLimit)?;
@@ -475,10 +534,18 @@ fn deploy(machine: &mut Machine<'_>) -> Result<(), Halt> {
     Ok(())
 }
 
-/// Reverts the state changes of a call that failed. A halt also costs the call its gas and its
-/// output.
+fn pay_for_code(machine: &mut Machine<'_>, len: usize) -> Result<(), Stop> {
+    let prices = &machine.env.rules.gas;
+    machine.gas.charge(len as u64 * u64::from(prices.code_deposit_byte))?;
+    machine.gas.charge_words(len, prices.code_deposit_word)?;
+    machine.charge_state_gas(len as u64 * prices.state.map_or(0, |it| u64::from(it.code_byte)))
+}
+
+/// Reverts the state changes of a call that failed, and gives their state gas back. A halt also costs the
+/// call its gas and its output.
 #[inline(never)]
-fn undo_call(machine: &mut Machine<'_>, checkpoint: Checkpoint, status: &CallStatus) {
+fn undo_call(machine: &mut Machine<'_>, checkpoint: CallCheckpoint, status: &CallStatus) {
+    machine.undo_state_gas(checkpoint.state_gas);
     if let CallStatus::Halt(..) = status {
         machine.gas = Gas::default();
         machine.buffers.return_data.clear();
@@ -489,7 +556,7 @@ fn undo_call(machine: &mut Machine<'_>, checkpoint: Checkpoint, status: &CallSta
     let journal = machine.journal();
     let ripemd = journal.find(RIPEMD160.address()).ok();
     let touched = ripemd.filter(|&id| keeps_touch && journal[id].is(Mark::Touched));
-    journal.revert(checkpoint);
+    journal.revert(checkpoint.journal);
     if let Some(id) = touched {
         journal.mark_unjournaled(id, Mark::Touched);
     }

@@ -1,4 +1,4 @@
-//! A fast, exact Ethereum Virtual Machine for every mainnet fork, Frontier to Osaka.
+//! A fast, exact Ethereum Virtual Machine for every fork from Frontier to Amsterdam.
 //!
 //! An [`Evm`] runs a [`Transaction`] over a [`Database`] and gives an [`Execution`]: the outcome,
 //! the gas, the logs and the changes to the state. It does no I/O and commits nothing.
@@ -54,17 +54,17 @@ pub use alloy_primitives as primitives;
 pub use code::Code;
 pub use evm::{Evm, Hooked, Tier, TierStats};
 pub use hook::{CallHook, HookState, PendingCall};
-pub use machine::MEMORY_LIMIT;
+pub use machine::{MEMORY_LIMIT, SYSTEM_ADDRESS, transfer_log};
 pub use outcome::{Execution, GasUsed, Halt, Outcome, TransactError};
 pub use parallel::{FailedTransaction, ParallelBlock, Parallelism};
 pub use paused::{FrameView, Paused, SlotView};
 pub use pila_evm_precompiles::{PrecompileError, PrecompileOutput, PrecompileResult};
 #[cfg(feature = "revm")]
 pub use revm::RevmDatabase;
-pub use rules::{BlobRules, Fork, GasSchedule, OpcodeRules, Rules, UnknownFork};
+pub use rules::{BlobRules, Fork, GasSchedule, OpcodeRules, Rules, StateGasSchedule, UnknownFork};
 pub use state::{
     Account, AccountChange, AccountInfo, Database, DatabaseError, InMemoryDatabase, RECORD_LIMIT,
-    SlotChange,
+    SlotChange, StateReads,
 };
 pub use tracer::{Call, CallKind, Step, Tracer};
 pub use transaction::{Blobs, Block, Transaction};

@@ -3,7 +3,7 @@
 use alloy_primitives::{Address, Bytes, Log, U256};
 use pila_evm_precompiles::PrecompileError;
 
-use crate::{AccountChange, DatabaseError, InvalidTransaction, opcode};
+use crate::{AccountChange, DatabaseError, InvalidTransaction, StateReads, opcode};
 
 /// A transaction that ran, successfully or not. Nothing is committed: see [`Self::changes`].
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,6 +20,8 @@ pub struct Execution {
     pub logs: Vec<Log>,
     /// Every account that differs afterwards.
     pub changes: Vec<AccountChange>,
+    /// What else it accessed, under [`Rules::records_reads`](crate::Rules::records_reads).
+    pub reads: StateReads,
 }
 
 impl Execution {
@@ -44,8 +46,10 @@ impl Execution {
 pub struct GasUsed {
     /// Charged before any code runs.
     pub intrinsic: u64,
-    /// Spent by code.
+    /// Spent by code, and on the accounts that the transaction writes before its code runs.
     pub execution: u64,
+    /// The [state gas](crate::StateGasSchedule) for the new state that it keeps; zero before Amsterdam.
+    pub state: u64,
     /// Given back, after the cap on refunds.
     pub refund: u64,
     /// The least that this input may pay (EIP-7623); zero before Prague.
@@ -55,7 +59,18 @@ pub struct GasUsed {
 impl GasUsed {
     /// What the sender pays for.
     pub fn total(&self) -> u64 {
-        (self.intrinsic + self.execution - self.refund).max(self.floor)
+        (self.spent() - self.refund).max(self.floor)
+    }
+
+    /// The gas spent, before the refund and the floor.
+    pub fn spent(&self) -> u64 {
+        self.intrinsic + self.execution + self.state
+    }
+
+    /// What the transaction adds to its block's execution gas from Amsterdam on, when refunds no longer
+    /// make room in a block (EIP-7778).
+    pub fn block_execution(&self) -> u64 {
+        (self.intrinsic + self.execution).max(self.floor)
     }
 }
 
@@ -92,7 +107,7 @@ impl Outcome {
 
 /// Why a frame halted exceptionally.
 ///
-/// Where several causes apply, an invalid opcode is named first, then the stack, then gas.
+/// Where several causes apply, an invalid opcode or operand is named first, then the stack, then gas.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Halt {
@@ -102,6 +117,9 @@ pub enum Halt {
     /// `INVALID`, or a byte that is no instruction on this fork.
     #[error("invalid opcode {}", describe_invalid(*.0))]
     InvalidOpcode(u8),
+    /// The byte after this opcode is no operand of a [`DeepStackOp`](opcode::DeepStackOp).
+    #[error("invalid operand of {}", opcode::info(*.0).map_or("an instruction", |row| row.name))]
+    InvalidOperand(u8),
     /// An instruction needed more items than the stack held.
     #[error("stack underflow")]
     StackUnderflow,

@@ -12,7 +12,7 @@ use crate::{
     TranslationCache,
     frames::{CallStack, FrameLoop, Position},
     gas::Gas,
-    machine::{Buffers, Env, Machine, Memory, Message},
+    machine::{Buffers, Env, Machine, Memory, Message, StateGas},
     state::{AccountId, Slots},
     transact,
     translate::TranslationBudget,
@@ -37,6 +37,7 @@ pub struct Paused {
 #[derive(Clone, Default)]
 struct SavedMachine {
     gas: Gas,
+    state_gas: StateGas,
     message: Message,
     callee: Message,
     output: Range<usize>,
@@ -77,7 +78,7 @@ impl Clone for Paused {
     fn clone(&self) -> Self {
         let mut buffers = Buffers::default();
         let CallStack { frames, registers, executables } = &self.stack;
-        let last = frames.last().map(|frame| frame.checkpoint).unwrap_or_default();
+        let last = frames.last().map(|frame| frame.checkpoint.journal).unwrap_or_default();
         buffers.journal = self.buffers.journal.compact_copy(last);
         buffers.return_data = self.buffers.return_data.clone();
         let registers = registers[..self.registers_in_use().min(registers.len())].to_vec();
@@ -162,6 +163,11 @@ impl Paused {
         })
     }
 
+    /// The gas that only [state gas](crate::StateGasSchedule) may draw on.
+    pub fn reservoir(&self) -> u64 {
+        self.machine.state_gas.reservoir
+    }
+
     /// The output of the running frame's last call.
     pub fn return_data(&self) -> &[u8] {
         &self.buffers.return_data
@@ -222,10 +228,10 @@ impl Paused {
         let mut advance = || {
             let (sender, status) = match self.sender {
                 Some(sender) => (sender, frames.run_frames(&mut machine)),
-                None => (
-                    *self.sender.insert(transact::pre_execution(&mut machine, costs)?),
-                    frames.run(&mut machine),
-                ),
+                None => {
+                    let prepared = transact::pre_execution(&mut machine, costs)?;
+                    (*self.sender.insert(prepared.sender), prepared.run(&mut machine, &mut frames))
+                }
             };
             match (status, machine.database_error.take()) {
                 (Ok(status), _) => {
@@ -248,6 +254,7 @@ impl Paused {
 impl SavedMachine {
     fn exchange(&mut self, machine: &mut Machine<'_>) {
         mem::swap(&mut self.gas, &mut machine.gas);
+        mem::swap(&mut self.state_gas, &mut machine.state_gas);
         mem::swap(&mut self.message, &mut machine.message);
         mem::swap(&mut self.callee, &mut machine.callee);
         mem::swap(&mut self.output, &mut machine.output);

@@ -21,20 +21,26 @@ pub trait Tracer {
     fn step(&mut self, step: &Step<'_>) {}
 
     /// The instruction ran, or halted. The cost of a call or creation includes the gas that it
-    /// hands on; that of a halted instruction is the part charged before it halted.
+    /// hands on; that of a halted instruction is the part charged before it halted. It leaves out
+    /// state gas.
     fn step_end(&mut self, cost: u64, halt: Option<&Halt>) {}
 
     /// A call or creation starts: the transaction itself, or one made by the last instruction.
     fn enter(&mut self, call: &Call<'_>) {}
 
-    /// The innermost call or creation ended.
+    /// The transaction's [state gas](crate::StateGasSchedule) is now `total`. This comes before
+    /// [`Self::step_end`] for an instruction's, and before [`Self::exit`] for a frame's new code or for what a
+    /// failed frame gives back. An account that a failed call had paid for comes back after that.
+    fn state_gas(&mut self, total: u64) {}
+
+    /// The innermost call or creation ended. `gas_used` leaves out state gas.
     fn exit(&mut self, outcome: &Outcome, gas_used: u64) {}
 
     /// The innermost call ends with `SELFDESTRUCT`, and its account's balance goes to
     /// `beneficiary`.
     fn selfdestruct(&mut self, address: Address, beneficiary: Address, balance: U256) {}
 
-    /// A log was emitted. It is dropped again if its call, or one around it, fails.
+    /// An instruction or a transfer of ether emitted a log. It is dropped again if its call, or one around it, fails.
     fn log(&mut self, log: &Log) {}
 }
 
@@ -48,6 +54,10 @@ pub struct Step<'a> {
     pub opcode: u8,
     /// The frame's gas.
     pub gas_left: u64,
+    /// The gas that only [state gas](crate::StateGasSchedule) may draw on.
+    pub reservoir: u64,
+    /// The state gas that the frame has paid from its own gas, once the reservoir was empty.
+    pub spilled_state_gas: u64,
     /// The refund earned so far, before its cap.
     pub refund: u64,
     /// 0 in the transaction's own frame.

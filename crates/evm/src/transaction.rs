@@ -23,6 +23,8 @@ pub struct Block {
     pub prevrandao: B256,
     /// Wei for each unit of blob gas, from Cancun: see [`BlobRules::base_fee`](crate::BlobRules).
     pub blob_base_fee: U256,
+    /// The beacon chain's slot, seen from Amsterdam.
+    pub slot_number: u64,
 }
 
 impl Default for Block {
@@ -36,6 +38,7 @@ impl Default for Block {
             difficulty: U256::ZERO,
             prevrandao: B256::ZERO,
             blob_base_fee: U256::ONE,
+            slot_number: 0,
         }
     }
 }
@@ -51,7 +54,8 @@ pub struct Transaction {
     pub value: U256,
     /// Call data, or init code.
     pub input: Bytes,
-    /// By default 16,777,216, the most that Osaka allows.
+    /// By default 16,777,216, the most that Osaka allows. Under Amsterdam, deploying more than about 10 kB
+    /// of code takes more.
     pub gas_limit: u64,
     /// The price of gas in wei; with a priority fee, the most that the sender will pay.
     pub gas_price: u128,

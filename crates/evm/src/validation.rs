@@ -21,6 +21,8 @@ pub enum InvalidTransaction {
     GasLimitTooLow { limit: u64, needed: u64 },
     #[error("its gas limit, {limit}, is above the {cap} allowed for one transaction")]
     GasLimitAboveCap { limit: u64, cap: u64 },
+    #[error("it needs {needed} gas to start, and one transaction's execution may use {cap}")]
+    IntrinsicGasAboveCap { needed: u64, cap: u64 },
     #[error("its gas limit, {limit}, is above the block's, {block}")]
     GasLimitAboveBlock { limit: u64, block: u64 },
     #[error("its gas price, {price}, is below the base fee, {base_fee}")]
@@ -90,6 +92,9 @@ pub(crate) fn check(
     }
     if let Some(cap) = rules.max_transaction_gas.filter(|&cap| limit > cap) {
         return Err(GasLimitAboveCap { limit, cap });
+    }
+    if let Some(cap) = rules.max_execution_gas.filter(|&cap| needed > cap) {
+        return Err(IntrinsicGasAboveCap { needed, cap });
     }
     if rules.gas_within_block_limit && limit > block.gas_limit {
         return Err(GasLimitAboveBlock { limit, block: block.gas_limit });
@@ -198,24 +203,40 @@ fn intrinsic_and_floor(tx: &Transaction, rules: &Rules) -> (u64, u64) {
     let zeros = tx.input.len() - nonzeros;
 
     let prices = &rules.gas;
-    let times = |count: usize, price: u32| (count as u64).saturating_mul(price.into());
-    let mut intrinsic = u64::from(prices.transaction);
-    let mut add = |count, price| intrinsic = intrinsic.saturating_add(times(count, price));
-    add(zeros, prices.zero_byte);
-    add(nonzeros, prices.nonzero_byte);
+    let calls_another = tx.to.to().is_some_and(|&to| to != tx.sender);
+    let sends_value = calls_another && !word::is_zero(tx.value);
+    let mut intrinsic = Sum(prices.transaction.into());
+    intrinsic.add(calls_another.into(), prices.transaction_recipient);
+    intrinsic.add(sends_value.into(), prices.transaction_value);
+    let mut floor = Sum(intrinsic.0);
+    intrinsic.add(zeros, prices.zero_byte);
+    intrinsic.add(nonzeros, prices.nonzero_byte);
+    floor.add(zeros, prices.floor_zero_byte);
+    floor.add(nonzeros, prices.floor_nonzero_byte);
     if tx.to.is_create() {
-        add(1, prices.create_transaction);
-        add(tx.input.len().div_ceil(32), prices.initcode_word);
+        intrinsic.add(1, prices.create_transaction);
+        intrinsic.add(tx.input.len().div_ceil(32), prices.initcode_word);
+        floor.add(rules.itemized_transaction_gas.into(), prices.create_transaction);
     }
     for item in tx.access_list.iter().flat_map(|list| &list.0) {
-        add(1, prices.access_list_address);
-        add(item.storage_keys.len(), prices.access_list_slot);
+        let bytes = size_of_val(&item.address) + size_of_val(&item.storage_keys[..]);
+        intrinsic.add(1, prices.access_list_address);
+        intrinsic.add(item.storage_keys.len(), prices.access_list_slot);
+        intrinsic.add(bytes, prices.access_list_byte);
+        floor.add(bytes, prices.access_list_byte);
     }
     if let Some(authorizations) = &tx.authorizations {
-        add(authorizations.len(), prices.authorization);
+        intrinsic.add(authorizations.len(), prices.authorization);
     }
+    (intrinsic.0, if rules.calldata_floor { floor.0 } else { 0 })
+}
 
-    let floor =
-        times(zeros + 4 * nonzeros, prices.floor_token).saturating_add(prices.transaction.into());
-    (intrinsic, if rules.calldata_floor { floor } else { 0 })
+/// A saturating sum of gas.
+struct Sum(u64);
+
+impl Sum {
+    #[inline(always)]
+    fn add(&mut self, count: usize, price: u32) {
+        self.0 = self.0.saturating_add((count as u64).saturating_mul(price.into()));
+    }
 }

@@ -14,7 +14,7 @@ use pila_evm::{
 
 /// A scenario with more senders, some of whom run out of ether, and transactions for it.
 fn block(seed: u64) -> (Scenario, Vec<Transaction>) {
-    let mut scenario = scenario(seed);
+    let mut scenario = scenario(None, seed);
     let rng = &mut Rng::with_seed(seed);
     let mut senders = vec![scenario.tx.sender];
     for byte in 1..rng.u8(1..5) {
@@ -32,6 +32,7 @@ fn block(seed: u64) -> (Scenario, Vec<Transaction>) {
         scenario.tx.sender.create(3),
     ]);
 
+    let has_state_gas = scenario.fork.rules().gas.state.is_some();
     let mut nonces = vec![0; senders.len()];
     let transactions = (0..rng.usize(2..40)).map(|_| {
         let from = rng.usize(..senders.len());
@@ -41,7 +42,7 @@ fn block(seed: u64) -> (Scenario, Vec<Transaction>) {
             tx.to =
                 TxKind::Call(if rng.bool() { contract } else { *rng.choice(&targets).unwrap() });
             tx.input = (0..5).flat_map(|_| U256::from(rng.u8(..4)).to_be_bytes::<32>()).collect();
-            tx.gas_limit = 60_000 + rng.u64(..200_000);
+            tx.gas_limit = 60_000 + rng.u64(..if has_state_gas { 800_000 } else { 200_000 });
         }
         tx.value = U256::from(rng.u16(..2_000) * u16::from(rng.bool()));
         tx.nonce = rng.bool().then_some(nonces[from] + u64::from(rng.u8(..50) == 0));

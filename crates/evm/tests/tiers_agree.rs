@@ -24,10 +24,12 @@ fn run(evm: &mut Evm<&InMemoryDatabase>, tx: &Transaction) -> Result<Execution, 
     evm.transact(tx).map_err(|error| error.to_string())
 }
 
-/// Changes are in the order of first access, and a hook's reads count.
+/// Changes and reads are in the order in which they were loaded, and a hook's loads count.
 fn sorted(mut execution: Execution) -> Execution {
     execution.changes.sort_by_key(|change| change.address);
     execution.changes.iter_mut().for_each(|change| change.storage.sort_by_key(|slot| slot.key));
+    execution.reads.accounts.sort();
+    execution.reads.slots.sort();
     execution
 }
 
@@ -66,7 +68,7 @@ proptest! {
     /// Later inputs take new paths through the translations that earlier ones made.
     #[test]
     fn tiers_agree_as_translations_grow(seed: u64) {
-        let scenario = scenario(seed);
+        let scenario = scenario(None, seed);
         let [mut auto, mut plain, mut register] = Tier::ALL.map(|tier| evm(&scenario, tier));
         let mut tx = scenario.tx.clone();
         for round in 0..4 {
@@ -94,7 +96,7 @@ proptest! {
     /// Once the code is hot, other inputs leave its translation at cold branches, until those are hot too.
     #[test]
     fn tiers_agree_across_side_exits(seed: u64) {
-        let scenario = scenario(seed);
+        let scenario = scenario(None, seed);
         let [mut auto, mut plain, _] = Tier::ALL.map(|tier| evm(&scenario, tier));
         let mut tx = scenario.tx.clone();
         for round in 0..4 {
@@ -120,7 +122,7 @@ proptest! {
     /// Every limit up to 1,000 gas, then ever larger steps to the end.
     #[test]
     fn tiers_agree_wherever_gas_runs_out(seed: u64) {
-        let scenario = scenario(seed);
+        let scenario = scenario(None, seed);
         let [_, mut plain, mut register] = Tier::ALL.map(|tier| evm(&scenario, tier));
         let Ok(whole) = run(&mut plain, &scenario.tx) else { return Ok(()) };
         let limits = std::iter::successors(Some(0), |gas| Some(gas + 1 + if *gas < 1_000 { 0 } else { gas / 50 }));
@@ -140,7 +142,7 @@ proptest! {
 fn generated_programs_end_in_every_way() {
     let mut endings = HashSet::new();
     let mut successes = 0;
-    for scenario in (0..2_000).map(scenario) {
+    for scenario in (0..2_000).map(|seed| scenario(None, seed)) {
         match run(&mut evm(&scenario, Tier::Plain), &scenario.tx).map(|execution| execution.outcome)
         {
             Ok(Outcome::Returned(_)) => successes += 1,
@@ -155,6 +157,7 @@ fn generated_programs_end_in_every_way() {
         Halt::StackOverflow,
         Halt::BadJump(U256::ZERO),
         Halt::InvalidOpcode(0),
+        Halt::InvalidOperand(0),
         Halt::ReturnDataOutOfBounds,
     ];
     for halt in halts {
@@ -167,7 +170,7 @@ fn generated_programs_end_in_every_way() {
 fn generated_programs_run_translated() {
     let mut total = [0; 3];
     let mut fully_translated = 0;
-    for scenario in (0..2_000).map(scenario) {
+    for scenario in (0..2_000).map(|seed| scenario(None, seed)) {
         let plain_gas = Tier::ALL.map(|tier| {
             let mut evm = evm(&scenario, tier);
             // By default, code is hot after some dozens of calls.

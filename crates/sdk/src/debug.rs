@@ -1,9 +1,9 @@
 //! Opening a run in the debugger.
 
 use alloy_primitives::hex;
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use pila_artifacts::{Code, Notices};
-use pila_debug::{Session, Vm};
+use pila_debug::{Session, Vm, printable, profile::Comparison};
 
 use crate::{
     Client, ClientOptions, PreparedRun, RunRequest, client::parse_hash, neo, sandbox::Purpose,
@@ -28,24 +28,54 @@ pub struct DebugRequest {
 impl DebugRequest {
     /// A session before the run's first step.
     pub fn session(&self, notices: &Notices) -> Result<Session> {
+        self.session_under(None, notices)
+    }
+
+    /// Profiles the run under each of two forks. On a chain, which must then be Ethereum's, both start from
+    /// the same state.
+    pub fn compare(&self, forks: [&str; 2], notices: &Notices) -> Result<Comparison> {
+        ensure!(self.run.fork.is_none(), "--compare cannot be used with --fork");
+        let profile = |fork: &str| {
+            let session = self
+                .session_under(Some(fork), notices)
+                .with_context(|| format!("under {}", printable(fork)))?;
+            session.warnings.iter().for_each(|warning| notices.warn(warning));
+            anyhow::Ok(session.profile())
+        };
+        let profiles = [profile(forks[0])?, profile(forks[1])?];
+        Ok(Comparison::new(forks, profiles))
+    }
+
+    /// `fork` replaces the rules that the run would have.
+    fn session_under(&self, fork: Option<&str>, notices: &Notices) -> Result<Session> {
         self.check_combination()?;
+        let open = |options: ClientOptions| {
+            let upgrade = fork.map(str::parse).transpose()?;
+            let client = Client::open(&ClientOptions { read_only: true, ..options }, notices)?;
+            anyhow::Ok(client.replaying_under(upgrade))
+        };
         if let Some(hash) = &self.tx {
             // A mistyped hash is refused before any folder is opened.
             parse_hash(hash)?;
-            let options = self.chain.clone().unwrap_or_else(ClientOptions::from_env);
-            let client = Client::open(&ClientOptions { read_only: true, ..options }, notices)?;
+            let client = open(self.chain.clone().unwrap_or_else(ClientOptions::from_env))?;
             return client.debug_transaction(hash, &self.run.code, self.run.abi.as_deref());
         }
         let has_code = !self.run.code.source.is_empty();
         if let Some(options) = self.chain.clone() {
             ensure!(has_code, "give the contract as CODE, or --tx and a transaction's hash");
             let neo_max_gas = self.run.gas.as_deref().and_then(|gas| neo::parse_gas(gas).ok());
-            let options = ClientOptions { read_only: true, neo_max_gas, ..options };
-            return Client::open(&options, notices)?.debug_call(&self.run);
+            return open(ClientOptions { neo_max_gas, ..options })?.debug_call(&self.run);
         }
         ensure!(has_code, "give CODE, or --tx and a transaction's hash");
         let purpose = if self.deployment { Purpose::DebugDeployment } else { Purpose::Debug };
-        PreparedRun::prepare(&self.run, purpose, self.optimize, notices)?.into_session()
+        let fork = fork.map(str::to_owned).or_else(|| self.run.fork.clone());
+        PreparedRun::prepare(
+            &RunRequest { fork, ..self.run.clone() },
+            purpose,
+            self.optimize,
+            notices,
+        )?
+        .into_session()
     }
 
     /// Refuses `optimize` for code that pila does not compile. A front end calls this if its user set

@@ -47,7 +47,7 @@ pub struct RunRequest {
     pub constructor_value: Option<U256>,
     /// The file of the ABI or the manifest, for code that comes without one.
     pub abi: Option<PathBuf>,
-    /// The name of the hardfork. By default it is the latest.
+    /// The name of the hardfork. By default it is the one that the main network runs.
     pub fork: Option<String>,
     /// EVM: a file of accounts to start with, in geth's genesis or alloc form.
     pub prestate: Option<PathBuf>,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use alloy_primitives::U256;
 use clap::{Args, Subcommand};
 use pila_cluster::{Endpoint, MAX_VALIDATORS};
-use pila_ethereum::parse;
+use pila_ethereum::{Upgrade, parse};
 
 #[derive(Subcommand)]
 pub(crate) enum ClusterCommand {
@@ -62,6 +62,10 @@ pub(crate) struct InitArgs {
     /// Ethereum's chain id [default: a random one]
     #[arg(long, value_name = "N", value_parser = parse::number::<u64>)]
     pub chain_id: Option<u64>,
+
+    /// Ethereum's rules: osaka or amsterdam
+    #[arg(long, value_name = "FORK", default_value = "osaka")]
+    pub hardfork: Upgrade,
 
     /// The number that N3's signatures cover [default: a random one]
     #[arg(long, value_name = "N", value_parser = parse::number::<u32>)]

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use clap::{Arg, Args};
 use pila_sdk::{ClientOptions, DebugRequest};
 
@@ -123,6 +123,10 @@ pub(crate) struct ProfileArgs {
     #[command(flatten)]
     pub subject: SubjectArgs,
 
+    /// Run under two forks, and show their gas side by side
+    #[arg(long, value_name = "FORK,FORK", value_parser = two_forks, conflicts_with_all = ["fork", "svg"], help_heading = "The chain")]
+    pub compare: Option<[String; 2]>,
+
     /// Write a flame graph to this file
     #[arg(long, value_name = "FILE", help_heading = "Output")]
     pub svg: Option<PathBuf>,
@@ -130,4 +134,9 @@ pub(crate) struct ProfileArgs {
     /// The rows of each table; the rest are summed in one more
     #[arg(long, value_name = "N", default_value_t = 15, help_heading = "Output")]
     pub top: usize,
+}
+
+fn two_forks(text: &str) -> Result<[String; 2]> {
+    let names: Vec<_> = text.split(',').map(|name| name.trim().to_owned()).collect();
+    names.try_into().map_err(|_| anyhow!("name two forks, such as osaka,amsterdam"))
 }

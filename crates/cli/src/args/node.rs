@@ -116,7 +116,7 @@ pub(crate) struct NodeArgs {
     #[arg(long, value_name = "N", value_parser = parse::number::<u64>, help_heading = "Genesis")]
     pub chain_id: Option<u64>,
 
-    /// The rules: frontier to osaka, bpo1 or bpo2 [default: osaka, or the forked chain's]
+    /// The rules: frontier to osaka, bpo1, bpo2 or amsterdam [default: osaka, or the forked chain's]
     #[arg(long, value_name = "FORK", help_heading = "Genesis")]
     pub hardfork: Option<Upgrade>,
 
@@ -148,7 +148,7 @@ pub(crate) struct NodeArgs {
     #[arg(long, value_name = "N", value_parser = parse::number::<u32>, help_heading = "Genesis")]
     pub neo_network: Option<u32>,
 
-    /// The gas limit of blocks [default: 30000000]
+    /// The gas limit of blocks [default: 30000000; under Amsterdam, 200000000]
     #[arg(long, alias = "block-gas-limit", value_name = "GAS", value_parser = parse::number::<u64>, help_heading = "Genesis")]
     pub gas_limit: Option<u64>,
 
@@ -160,7 +160,7 @@ pub(crate) struct NodeArgs {
     #[arg(long, value_name = "SECONDS", value_parser = parse::number::<u64>, help_heading = "Genesis")]
     pub timestamp: Option<u64>,
 
-    /// The longest code that may be deployed [default: 24576]
+    /// The longest code that may be deployed [default: 24576; under Amsterdam, 65536]
     #[arg(long, value_name = "BYTES", value_parser = parse::number::<u32>, help_heading = "Genesis")]
     pub code_size_limit: Option<u32>,
 

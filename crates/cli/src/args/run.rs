@@ -86,7 +86,7 @@ pub(crate) struct RunArgs {
     #[arg(long, value_name = "WEI", value_parser = parse::number::<U256>, help_heading = "The call")]
     pub value: Option<U256>,
 
-    /// The limit: on the EVM with intrinsic gas [default: 16777216], on NeoVM in GAS [default: 100]
+    /// The limit: on the EVM with intrinsic gas [default: 16777216; under Amsterdam, 200000000], on NeoVM in GAS [default: 100]
     #[arg(long, help_heading = "The call")]
     pub gas: Option<String>,
 
@@ -131,7 +131,7 @@ pub(crate) struct RunArgs {
     #[arg(long, visible_alias = "manifest", value_name = "FILE", help_heading = "The contract")]
     pub abi: Option<PathBuf>,
 
-    /// The rules: frontier to osaka on the EVM, genesis to gorgon on N3 [default: the last]
+    /// The rules: frontier to amsterdam on the EVM [default: osaka], genesis to gorgon on N3 [default: gorgon]
     #[arg(long, visible_alias = "hardfork", help_heading = "The chain")]
     pub fork: Option<String>,
 

@@ -74,7 +74,18 @@ fn go_to_start(session: &mut Session, step: Option<u64>) {
 
 pub(super) fn profile(args: ProfileArgs, notices: &Notices, out: &mut Stream) -> Result<Status> {
     let as_json = args.subject.run.json;
-    let session = args.subject.into_request(true)?.session(notices)?;
+    let request = args.subject.into_request(true)?;
+    if let Some([first, second]) = &args.compare {
+        let comparison = request.compare([first, second], notices)?;
+        print::notices(notices);
+        if as_json {
+            writeln!(out, "{}", serde_json::to_string(&comparison)?)?;
+        } else {
+            write!(out, "{}", comparison.table(args.top))?;
+        }
+        return Ok(if comparison.has_failed() { Status::Failure } else { Status::Success });
+    }
+    let session = request.session(notices)?;
     print::notices(notices);
     session.warnings.iter().for_each(|warning| print::remark("warning", warning));
     let profile = session.profile();

@@ -49,7 +49,7 @@ pub(super) fn text(report: &EvmReport, out: &mut Stream) -> io::Result<()> {
                 line(label, &format!("{} {text}", change.address))?;
             }
         }
-        line("Gas", &describe_gas(details.execution.gas))?;
+        line("Gas", &describe_gas(details.execution.gas, details.has_state_gas))?;
         line("Fee", &amount(details.execution.fee))?;
     }
     if let Some(receipt) = report.receipt() {
@@ -86,17 +86,21 @@ fn describe_change(change: &AccountChange) -> Vec<(&'static str, String)> {
     lines
 }
 
-fn describe_gas(gas: GasUsed) -> String {
+fn describe_gas(gas: GasUsed, has_state_gas: bool) -> String {
     let [total, intrinsic, execution, refund, floor] =
         [gas.total(), gas.intrinsic, gas.execution, gas.refund, gas.floor].map(grouped);
+    let state =
+        if has_state_gas { format!(" + state {}", grouped(gas.state)) } else { String::new() };
     let floor = match gas.floor {
         0 => String::new(),
-        _ if gas.floor > gas.intrinsic + gas.execution - gas.refund => {
+        _ if gas.floor > gas.spent() - gas.refund => {
             format!(", raised to the calldata floor {floor}")
         }
         _ => format!("; calldata floor {floor}"),
     };
-    format!("{total} (intrinsic {intrinsic} + execution {execution} - refund {refund}{floor})")
+    format!(
+        "{total} (intrinsic {intrinsic} + execution {execution}{state} - refund {refund}{floor})"
+    )
 }
 
 /// A single word that could be a count or an amount is shown in decimal too.

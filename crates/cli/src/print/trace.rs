@@ -8,7 +8,7 @@ use pila_ethereum::{
     tracers::{Eip3155, LineFormat, opcode_name, write_words},
     trie::state_root,
 };
-use pila_evm::{Evm, Execution, Fork, Halt, Step, Transaction, asm};
+use pila_evm::{Evm, Execution, Fork, Halt, Step, Transaction, asm, opcode::DeepStackOp};
 use pila_neo::{Steppable, display, stack_json::BoundedWriter};
 use pila_neovm::{Inspect, Item, State};
 use pila_sdk::{
@@ -102,14 +102,15 @@ impl LineFormat for Table {
         after_cost: &mut Vec<u8>,
     ) -> io::Result<()> {
         let rest = step.code.get(step.pc..).unwrap_or_default();
+        let name = opcode_name(step.opcode);
         let immediate =
             asm::instructions(rest).next().map_or(&[][..], |instruction| instruction.immediate);
-        let operand = match immediate {
-            [] => String::new(),
-            [a, b, c, _, _, _, ..] => format!(" 0x{}…", hex::encode([*a, *b, *c])),
-            _ => format!(" 0x{}", hex::encode(immediate)),
+        let instruction = match (DeepStackOp::at(rest, 0), immediate) {
+            (Some(op), _) => op.to_string(),
+            (_, []) => name,
+            (_, [a, b, c, _, _, _, ..]) => format!("{name} 0x{}…", hex::encode([*a, *b, *c])),
+            _ => format!("{name} 0x{}", hex::encode(immediate)),
         };
-        let instruction = opcode_name(step.opcode) + &operand;
         let width = self.gas_width;
         write!(
             before_cost,
@@ -129,6 +130,10 @@ impl LineFormat for Table {
 
     fn cost(&self, cost: u64, out: &mut impl Write) -> io::Result<()> {
         write!(out, " {cost:>7}")
+    }
+
+    fn state_gas(&self, change: i64, out: &mut impl Write) -> io::Result<()> {
+        write!(out, "  state gas {change:+}")
     }
 
     fn end(&self, halt: Option<&Halt>, out: &mut impl Write) -> io::Result<()> {

@@ -47,6 +47,16 @@ fn init_writes_one_genesis_and_keys_that_only_their_owner_reads() {
 }
 
 #[test]
+fn a_cluster_has_amsterdam_if_init_is_told_so() {
+    let mut net = Net::init(1, &["--hardfork", "amsterdam"]);
+    assert_eq!(json_in(&net, "node0/genesis.json")["hardfork"], "Amsterdam");
+    assert_refused(&net.folder(""), "cluster init --hardfork cancun other", "Osaka or Amsterdam");
+    net.start([0]);
+    let genesis = net.node(0).ask("eth_getBlockByNumber", json!(["0x0", false]));
+    assert_eq!(genesis["slotNumber"], "0x0");
+}
+
+#[test]
 fn hosts_are_addresses_or_names_with_or_without_ports() {
     let net = Net::init(5, &["--hosts", "10.0.0.1, 10.0.0.1,One.lan:7000,fd00::2,[fd00::3]:7001"]);
     let settings = |validator: usize| json_in(&net, &format!("node{validator}/cluster.json"));

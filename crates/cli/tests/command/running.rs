@@ -96,7 +96,7 @@ fn flags_set_the_block_and_the_fork() {
         );
     }
     assert_has(dir.run(&["5f", "--fork", "London"])["error"].as_str().unwrap(), &["PUSH0"]);
-    assert_has(&dir.refusal(&["run", "00", "--fork", "amsterdam"]), &["Frontier", "Osaka"]);
+    assert_has(&dir.refusal(&["run", "00", "--fork", "bogota"]), &["Frontier", "Amsterdam"]);
 }
 
 #[test]

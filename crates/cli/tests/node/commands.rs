@@ -6,15 +6,15 @@ use alloy_primitives::hex;
 
 use super::*;
 
-const TOKEN: &str = "0x5FbDB2315678afecb367f032d93F642f64180aa3";
+pub(super) const TOKEN: &str = "0x5FbDB2315678afecb367f032d93F642f64180aa3";
 const ALICES_KEY: &str = "0xac0974bec39a17e36ba4a6b4d238ff944bacb478cbed5efcae784d7bf4f2ff80";
 
-fn token_code() -> String {
+pub(super) fn token_code() -> String {
     format!("{}/../../examples/Token.bin", env!("CARGO_MANIFEST_DIR"))
 }
 
 #[track_caller]
-fn assert_prints(folder: &Path, args: &[&str], status: i32, words: &str) {
+pub(super) fn assert_prints(folder: &Path, args: &[&str], status: i32, words: &str) {
     let (own, text) = pila(folder, args);
     assert!(own == status && text.contains(words), "{args:?} gave {own}: {text}");
 }
@@ -123,7 +123,7 @@ fn a_blockchain_test_passes_only_with_the_right_verdicts() {
     let tests = json!({
         "right": test("Shanghai", json!([{ "rlp": hex::encode(spoiled(&first)), "expectException": "root" }, valid])),
         "wrong": test("Shanghai", json!([{ "rlp": hex::encode(&first), "expectException": "root" }])),
-        "later": test("Amsterdam", json!([valid])),
+        "later": test("Bogota", json!([valid])),
     });
     fs::write(folder.path().join("tests.json"), tests.to_string()).unwrap();
     let (status, text) = pila(folder.path(), &["blocktest", "tests.json"]);

@@ -121,10 +121,20 @@ fn the_op_stacks_use_of_blob_gas_raises_no_blob_fee() {
 }
 
 #[test]
-fn a_block_with_rules_that_pila_lacks_needs_a_hardfork() {
-    let sepolia = chain(11_155_111, 12_000_000, |_| json!({ "timestamp": 1_795_000_000 }));
+fn a_chain_that_is_on_amsterdam_is_forked_with_its_rules() {
+    const SLOTNUM: &str = "0x4b5f5260205ff3";
+    let fields = |time: u64| move |at: u64| json!({ "timestamp": time, "blockAccessListHash": word(1), "slotNumber": at + 1_000 });
+    // Sepolia has a date for it, mainnet has none, and the last chain is unknown.
+    for (id, time) in [(11_155_111, 1_795_000_000), (1, 1_900_000_000), (7_777, 5)] {
+        let fork = fork_of(&chain(id, 30_000_000, fields(time)), &[]);
+        assert!(fork.greeting.contains("the rules of Amsterdam"), "{}", fork.greeting);
+        assert_eq!(fork.evaluate(SLOTNUM, "latest"), 30_001_000);
+        fork.ask("evm_mine", json!([]));
+        assert_eq!(fork.evaluate(SLOTNUM, "latest"), 30_001_001);
+    }
+
+    let sepolia = chain(11_155_111, 12_000_000, fields(1_795_000_000));
     let flags = ["node", "--temp", "--port", "0", "--fork-url", &sepolia];
-    assert_refused(Path::new("."), &flags, "the rules of Amsterdam, which pila lacks");
     let early = [&flags[..], &["--hardfork", "bpo2", "--timestamp", "5"]].concat();
     assert_refused(Path::new("."), &early, "time is 1795000000 already");
     assert_eq!(fork_of(&sepolia, &["--hardfork", "bpo2"]).evaluate(NUMBER, "latest"), 12_000_000);

@@ -1,6 +1,7 @@
 //! `pila node` and the commands around it, as processes.
 #![cfg(unix)]
 
+mod amsterdam;
 mod commands;
 mod durability;
 mod fork_rules;

@@ -12,6 +12,7 @@ use std::{
 use alloy_primitives::{Address, B256, U256, aliases::B32};
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
+use pila_ethereum::Upgrade;
 use pila_neo_format::Hash160;
 use pila_node::{DEFAULT_NEO_PORT, DEFAULT_PORT};
 
@@ -40,6 +41,8 @@ pub struct NewClusterOptions {
     pub neo_funded: Vec<Hash160>,
     /// Ethereum's chain id. By default it is random.
     pub chain_id: Option<u64>,
+    /// Ethereum's rules: Osaka or Amsterdam.
+    pub hardfork: Upgrade,
     /// The number that N3's signatures cover. By default it is random.
     pub neo_network: Option<u32>,
 }
@@ -132,6 +135,7 @@ impl NewCluster {
             time: SystemTime::UNIX_EPOCH.elapsed()?.as_secs(),
             validators: validators.collect(),
             chain_id: options.chain_id.unwrap_or_else(|| random_in(RANDOM_IDS).into()),
+            hardfork: options.hardfork,
             balances: holders.into_iter().map(|address| (address, options.balance)).collect(),
             neo_network: options.neo_network.unwrap_or_else(|| random_in(RANDOM_IDS)),
             neo_committee: committee.iter().map(pila_neo::Key::public).collect(),

@@ -79,6 +79,7 @@ impl Testnet {
     fn new() -> Self {
         let genesis = Genesis {
             format: Genesis::FORMAT,
+            hardfork: pila_ethereum::Upgrade::Osaka,
             time: 1_700_000_000,
             validators: (0..4).map(|index| secret(index).public(format!("node{index}"))).collect(),
             chain_id: 77,

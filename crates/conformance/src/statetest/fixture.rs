@@ -62,6 +62,7 @@ struct Env {
     current_base_fee: Option<Number<u64>>,
     current_random: Option<Number<U256>>,
     current_excess_blob_gas: Option<Number<u64>>,
+    slot_number: Option<Number<u64>>,
 }
 
 #[derive(Deserialize)]
@@ -215,6 +216,7 @@ impl<'a> Case<'a> {
                 .rules()
                 .blobs
                 .map_or(U256::ONE, |blobs| blobs.base_fee(excess_blob_gas)),
+            slot_number: env.slot_number.unwrap_or_default().0,
         }
     }
 

@@ -25,6 +25,7 @@ pub(super) struct Environment {
     current_random: Option<Number<U256>>,
     current_base_fee: Option<Number<u64>>,
     current_excess_blob_gas: Option<Number<u64>>,
+    slot_number: Option<Number<u64>>,
     parent_difficulty: Option<Number<U256>>,
     parent_base_fee: Option<Number<u64>>,
     parent_gas_used: Option<Number<u64>>,
@@ -89,6 +90,7 @@ impl Environment {
             mix_hash: self.current_random.unwrap_or_default().0.into(),
             base_fee_per_gas: given(self.current_base_fee).or(rules.base_fee(&parent)),
             excess_blob_gas: given(self.current_excess_blob_gas).or(rules.excess_blob_gas(&parent)),
+            slot_number: given(self.slot_number),
             parent_beacon_block_root: self.parent_beacon_block_root.as_ref().map(|root| root.0),
             ..Header::default()
         };

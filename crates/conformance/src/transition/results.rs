@@ -61,6 +61,8 @@ pub(super) fn summary(
         "currentExcessBlobGas": header.excess_blob_gas.filter(|_| environment.tells_of_blobs()).map(U64::from),
         "blobGasUsed": header.blob_gas_used.filter(|_| environment.tells_of_blobs()).map(U64::from),
         "requestsHash": header.requests_hash,
+        "blockAccessList": built.access_list.as_ref().map(|list| Bytes::from(alloy_rlp::encode(list))),
+        "blockAccessListHash": header.block_access_list_hash,
     }));
     summary["currentDifficulty"] = json!(rules.proof_of_work.then_some(header.difficulty));
     summary["requests"] = json!(built.requests);

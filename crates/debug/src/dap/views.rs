@@ -135,11 +135,14 @@ impl Views<'_> {
             Row::new("step", snapshot.step),
             Row::new(format!("{} used", vm.unit()), vm.amount(snapshot.gas_used)),
         ];
+        rows.extend(snapshot.state_gas.map(|gas| Row::new("state gas", vm.amount(gas))));
         if let Some(last) = &snapshot.last {
             rows.extend([
                 Row::new("last", &last.instruction).with_detail(&last.sentence),
                 Row::new("charged", vm.amount(last.gas)),
             ]);
+            let state_gas = Some(last.state_gas).filter(|&gas| gas != 0);
+            rows.extend(state_gas.map(|gas| Row::new("state gas charged", vm.signed(gas))));
         }
         rows.extend(snapshot.outcome.as_ref().map(|text| Row::new("outcome", text)));
         snapshot.scopes.push(Scope { name: "Run", rows });

@@ -3,7 +3,7 @@
 
 use alloy_primitives::{Address, Log};
 use pila_evm::{
-    Call, Database, Evm, Outcome, Step, Tracer, TransactError, Transaction,
+    Call, Database, Evm, Outcome, SYSTEM_ADDRESS, Step, Tracer, TransactError, Transaction,
     opcode::{LOG0, LOG4},
 };
 
@@ -20,6 +20,11 @@ pub(super) struct Emitters {
 impl Emitters {
     pub(super) fn enter(&mut self) {
         self.counts.push(self.by_log.len());
+    }
+
+    /// `running` is the code of the innermost call. A log of a transfer of ether comes from no code.
+    pub(super) fn log(&mut self, log: &Log, running: Option<Callee>) {
+        self.by_log.push(running.filter(|_| log.address != SYSTEM_ADDRESS).unwrap_or_default());
     }
 
     pub(super) fn exit(&mut self, outcome: &Outcome) {
@@ -54,8 +59,8 @@ impl Tracer for EmitterTracer<'_> {
         }
     }
 
-    fn log(&mut self, _: &Log) {
-        self.emitters.by_log.extend(self.calls.last().and_then(|(_, callee)| *callee));
+    fn log(&mut self, log: &Log) {
+        self.emitters.log(log, self.calls.last().and_then(|(_, callee)| *callee));
     }
 }
 

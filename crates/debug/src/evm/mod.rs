@@ -118,7 +118,7 @@ impl<D: Database + 'static> Machine for Run<D> {
         };
         state.truncate(0);
         state.starts_line = false;
-        state.set_gas_used(result.as_ref().map_or(0, |it| it.gas.execution));
+        state.set_gas_used(tracer_state.outermost_gas);
         self.result = Some(Rc::new(result));
         observer(state);
     }
@@ -149,11 +149,14 @@ impl<D: Database + 'static> Machine for Run<D> {
         };
         let gas = execution.gas;
         let tx = self.paused.transaction();
+        let precompiles = self.evm.borrow().rules().precompiles;
+        let is_precompile = precompiles.iter().any(|it| tx.to.to() == Some(&it.address()));
+        let outside_steps = if is_precompile { "precompile" } else { "pre-execution" };
         let parts = [
             ("intrinsic", gas.intrinsic as i64),
-            ("precompile", (gas.execution - self.state.gas_used) as i64),
+            (outside_steps, (gas.execution - self.state.gas_used) as i64),
             ("refund", -(gas.refund as i64)),
-            ("calldata floor", (gas.total() + gas.refund - gas.intrinsic - gas.execution) as i64),
+            ("calldata floor", (gas.total() + gas.refund - gas.spent()) as i64),
         ];
         let result = self.shared.contracts.result(
             self.tracer_state.outermost,

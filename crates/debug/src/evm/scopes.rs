@@ -137,6 +137,7 @@ fn context<D>(run: &Run<D>, frame: &FrameView<'_>) -> Vec<Row> {
         is_running.then(|| Row::new("return data", hex(run.paused.return_data()))),
         Some(Row::new("depth", call.depth)),
         Some(Row::new("gas left", frame.gas_left)),
+        run.state.state_gas.map(|_| Row::new("reservoir", run.paused.reservoir())),
     ];
     rows.into_iter().flatten().collect()
 }

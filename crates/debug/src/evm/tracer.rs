@@ -34,7 +34,7 @@ pub(super) struct TracerState {
     held: u64,
     calls: Vec<OpenCall>,
     opcode: u8,
-    /// The gas left in the running call.
+    /// The gas left in the running call. Here and in `held`, state gas is as if it were never charged.
     gas_left: u64,
     /// A hash of the revert data of the last call to end, if that call failed.
     failure: Option<u64>,
@@ -43,6 +43,8 @@ pub(super) struct TracerState {
     pub emitters: Emitters,
     /// The code that the outermost call ran. It is set when that call ends.
     pub outermost: Callee,
+    /// The execution gas of that call, once it has ended.
+    pub outermost_gas: u64,
 }
 
 impl TracerState {
@@ -111,6 +113,12 @@ fn is_jump_not_taken(step: &Step<'_>) -> bool {
         }
         _ => false,
     }
+}
+
+/// The gas that the frame would have left if state gas were free.
+#[inline]
+fn gas_left(step: &Step<'_>) -> u64 {
+    step.gas_left + step.spilled_state_gas
 }
 
 impl StateTracer<'_> {
@@ -202,7 +210,7 @@ impl Tracer for StateTracer<'_> {
                 && top.go_to(step.pc)
         });
         self.state.set_gas_used(
-            self.tracer_state.gas_limit.saturating_sub(self.tracer_state.held + step.gas_left),
+            self.tracer_state.gas_limit.saturating_sub(self.tracer_state.held + gas_left(step)),
         );
         !(self.observer)(self.state)
     }
@@ -212,7 +220,7 @@ impl Tracer for StateTracer<'_> {
         self.state.begin_step();
         self.has_stepped = true;
         self.tracer_state.opcode = step.opcode;
-        self.tracer_state.gas_left = step.gas_left;
+        self.tracer_state.gas_left = gas_left(step);
         if step.opcode == RETURNDATASIZE {
             self.tracer_state.output_size_read_at = Some(self.state.step);
         }
@@ -230,6 +238,10 @@ impl Tracer for StateTracer<'_> {
         if halt.is_some() {
             self.state.last.written.clear();
         }
+    }
+
+    fn state_gas(&mut self, total: u64) {
+        self.state.set_state_gas(total);
     }
 
     fn enter(&mut self, call: &Call<'_>) {
@@ -271,6 +283,7 @@ impl Tracer for StateTracer<'_> {
         self.tracer_state.emitters.exit(outcome);
         if self.tracer_state.calls.is_empty() {
             self.tracer_state.outermost = callee;
+            self.tracer_state.outermost_gas = gas_used;
         }
         if let Outcome::Halted { halt, .. } = outcome {
             self.state.last.fault.get_or_insert_with(|| halt.to_string());
@@ -284,11 +297,9 @@ impl Tracer for StateTracer<'_> {
         self.state.last.call_events.push(CallEvent::Exit { result, failure, gas: Some(gas_used) });
     }
 
-    fn log(&mut self, _: &Log) {
+    fn log(&mut self, log: &Log) {
         self.state.last.has_event = true;
-        self.tracer_state
-            .emitters
-            .by_log
-            .extend(self.tracer_state.calls.last().map(|call| call.code.callee()));
+        let running = self.tracer_state.calls.last().map(|call| call.code.callee());
+        self.tracer_state.emitters.log(log, running);
     }
 }

@@ -78,8 +78,9 @@ impl Profile {
 
     /// The bars to draw. The first one is the whole run.
     fn bars(&self) -> Vec<Bar<'_>> {
-        let charges =
-            self.other.iter().filter(|it| it.gas > 0).map(|it| (it.name, it.gas.unsigned_abs()));
+        let others = self.other.iter().map(|it| (it.name, it.gas));
+        let charges = others.chain([("state", self.state_gas_of_steps())]);
+        let charges = charges.filter(|it| it.1 > 0).map(|(name, gas)| (name, gas.unsigned_abs()));
         let total = self.execution() + charges.clone().map(|it| it.1).sum::<u64>();
         let mut bars = vec![Bar { name: "all", row: 0, start: 0, gas: total, is_function: false }];
         // For each node, where its next callee starts.

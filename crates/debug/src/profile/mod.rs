@@ -1,10 +1,12 @@
 //! Where a run's gas goes.
 
+mod compare;
 mod flame;
 mod profiler;
 
 use std::fmt;
 
+pub use compare::{Comparison, PartPair};
 use itertools::Itertools;
 use serde::Serialize;
 
@@ -13,8 +15,11 @@ use crate::{
     text::{grouped, shortened},
 };
 
-/// A run's gas by function, by line and by opcode. Each of the three lists, together with `other`,
-/// adds up to `gas_used`.
+/// The entry of [`Profile::other`] for the state gas of a transaction's authorizations and its new recipient.
+const STATE_BEFORE_FIRST_STEP: &str = "state before the first step";
+
+/// A run's gas by function, by line and by opcode. Each of the three lists, with its state gas and
+/// together with `other`, adds up to `gas_used`.
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Profile {
@@ -28,6 +33,9 @@ pub struct Profile {
     pub steps: u64,
     /// The total in gas or datoshi, as the same run reports it without a profiler.
     pub gas_used: u64,
+    /// The part of `gas_used` that is the EVM's state gas, under rules that have it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub state_gas: Option<u64>,
     /// Gas that belongs to no instruction, such as intrinsic gas. A refund is negative.
     pub other: Vec<Other>,
     /// By function. This list and the next two are sorted by gas, highest first.
@@ -56,11 +64,14 @@ pub struct Part {
     /// The name. For a line it is `FILE:LINE`, or `FUNCTION (no line)` for code with no source
     /// line.
     pub name: String,
-    /// The gas of this part's own instructions.
+    /// The gas of this part's own instructions, without state gas.
     pub gas: u64,
+    /// Their state gas. It is negative where more came back than was charged, as at a `REVERT`.
+    #[serde(skip_serializing_if = "crate::calls::is_zero")]
+    pub state_gas: i64,
     /// How many of this part's instructions ran.
     pub steps: u64,
-    /// For a function, the gas including its callees.
+    /// For a function, the gas including its callees, without state gas.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub gas_with_calls: Option<u64>,
     /// For a line, its source text.
@@ -73,9 +84,33 @@ pub struct Part {
 struct Node {
     name: String,
     parent: usize,
-    gas: u64,
-    steps: u64,
+    tally: Tally,
     gas_with_calls: u64,
+}
+
+/// What some steps add up to.
+#[derive(Clone, Copy, Debug, Default)]
+struct Tally {
+    gas: u64,
+    state_gas: i64,
+    steps: u64,
+}
+
+impl Part {
+    fn new(name: String, Tally { gas, state_gas, steps }: Tally) -> Self {
+        Self { name, gas, state_gas, steps, ..Self::default() }
+    }
+
+    fn add(&mut self, other: &Self) {
+        self.gas += other.gas;
+        self.state_gas += other.state_gas;
+        self.steps += other.steps;
+    }
+
+    /// Its gas and its state gas together.
+    fn total(&self) -> i64 {
+        self.state_gas.saturating_add_unsigned(self.gas)
+    }
 }
 
 impl Profile {
@@ -85,7 +120,9 @@ impl Profile {
             let unit = self.vm.unit();
             let plural = if self.steps == 1 { "" } else { "s" };
             let execution = self.vm.amount(self.execution());
-            let others = self.other.iter().map(|it| self.vm.term(it.gas, it.name)).join("");
+            let state = Other { name: "state", gas: self.state_gas_of_steps() };
+            let terms = [&state].into_iter().filter(|it| it.gas != 0).chain(&self.other);
+            let others = terms.map(|it| self.vm.term(it.gas, it.name)).join("");
             let sum = if others.is_empty() {
                 others
             } else {
@@ -116,6 +153,10 @@ impl Profile {
         self.stacks[0].gas_with_calls
     }
 
+    fn state_gas_of_steps(&self) -> i64 {
+        self.opcodes.iter().map(|it| it.state_gas).sum()
+    }
+
     fn write_parts(
         &self,
         f: &mut fmt::Formatter<'_>,
@@ -124,11 +165,10 @@ impl Profile {
         rows: usize,
     ) -> fmt::Result {
         let (shown, rest) = parts.split_at(parts.len().min(rows));
-        let rest = (!rest.is_empty()).then(|| Part {
-            name: format!("{} more", rest.len()),
-            gas: rest.iter().map(|it| it.gas).sum(),
-            steps: rest.iter().map(|it| it.steps).sum(),
-            ..Part::default()
+        let rest = (!rest.is_empty()).then(|| {
+            let mut sum = Part { name: format!("{} more", rest.len()), ..Part::default() };
+            rest.iter().for_each(|part| sum.add(part));
+            sum
         });
         let width = shown
             .iter()
@@ -137,30 +177,33 @@ impl Profile {
             .max()
             .unwrap_or(0)
             .clamp(title.len(), 60);
-        let mut line = |name: &str, gas: &str, share: &str, steps: &str, more: &str| {
-            writeln!(
-                f,
-                "{}",
-                format!("{name:<width$} {gas:>12} {share:>6} {steps:>11}  {more}").trim_end()
-            )
-        };
-        line("", "", "", "", "")?;
+        let state_width = if self.state_gas.is_some() { 13 } else { 0 };
+        let mut line =
+            |name: &str, [gas, state]: [&str; 2], share: &str, steps: &str, more: &str| {
+                let state = if state_width == 0 { "" } else { state };
+                let text = format!(
+                    "{name:<width$} {gas:>12}{state:>state_width$} {share:>6} {steps:>11}  {more}"
+                );
+                writeln!(f, "{}", text.trim_end())
+            };
+        let whole = self.state_gas_of_steps().saturating_add_unsigned(self.execution()).max(1);
+        line("", ["", ""], "", "", "")?;
         line(
             title,
-            self.vm.unit(),
+            [self.vm.unit(), "state gas"],
             "share",
             "steps",
             if shown.iter().any(|it| it.gas_with_calls.is_some()) { "with calls" } else { "" },
         )?;
         shown.iter().chain(&rest).try_for_each(|it| {
-            let share = format!("{:.1}%", 100.0 * it.gas as f64 / self.execution().max(1) as f64);
+            let share = format!("{:.1}%", 100.0 * it.total() as f64 / whole as f64);
             let with_calls = it.gas_with_calls.map(|gas| format!("{:>10}", self.vm.amount(gas)));
             let more = with_calls
                 .or(it.source.as_ref().map(|text| shortened(text, 60)))
                 .unwrap_or_default();
             line(
                 &shortened(&it.name, width),
-                &self.vm.amount(it.gas),
+                [&self.vm.amount(it.gas), &self.vm.signed(it.state_gas)],
                 &share,
                 &grouped(it.steps),
                 &more,

@@ -4,12 +4,12 @@ use std::{cmp::Reverse, collections::BTreeMap};
 
 use foldhash::HashMap;
 
-use super::{Node, Other, Part, Profile};
+use super::{Node, Other, Part, Profile, Tally};
 use crate::{
     Vm,
     machine::Machine,
     source::Span,
-    state::{ExecutionState, StackFrame},
+    state::{Effects, ExecutionState, StackFrame},
     text::printable,
 };
 
@@ -33,8 +33,7 @@ struct CostCenter {
 struct Line {
     span: Option<Span>,
     node: usize,
-    gas: u64,
-    steps: u64,
+    tally: Tally,
 }
 
 #[derive(Default)]
@@ -49,8 +48,8 @@ struct Profiler {
     lines: Vec<Line>,
     /// Indices into `lines`, by site, and also by node for code that has no line.
     line_numbers: HashMap<(SiteId, Option<usize>), usize>,
-    /// Gas and steps, by opcode.
-    opcodes: Vec<[u64; 2]>,
+    /// One for each opcode's byte.
+    opcodes: Vec<Tally>,
     /// The site and the opcode of the next step.
     next_origin: Option<SiteId>,
     next_opcode: u8,
@@ -94,7 +93,7 @@ impl Profiler {
         let span = frame.program.site(origin).and_then(|site| site.span.as_ref());
         let key = ((frame.program.id, origin), span.is_none().then_some(node));
         let line = *self.line_numbers.entry(key).or_insert_with(|| {
-            self.lines.push(Line { span: span.cloned(), node, gas: 0, steps: 0 });
+            self.lines.push(Line { span: span.cloned(), node, tally: Tally::default() });
             self.lines.len() - 1
         });
         CostCenter { parent, node, line }
@@ -119,21 +118,22 @@ impl Profiler {
         }
     }
 
-    fn charge(&mut self, gas: u64) {
+    fn charge(&mut self, step: &Effects) {
         let cost_center = self.path.last().copied().unwrap_or_default();
-        let node = &mut self.nodes[cost_center.node];
-        node.gas += gas;
-        node.steps += 1;
-        let line = &mut self.lines[cost_center.line];
-        line.gas += gas;
-        line.steps += 1;
-        let sums = &mut self.opcodes[usize::from(self.next_opcode)];
-        *sums = [sums[0] + gas, sums[1] + 1];
+        for tally in [
+            &mut self.nodes[cost_center.node].tally,
+            &mut self.lines[cost_center.line].tally,
+            &mut self.opcodes[usize::from(self.next_opcode)],
+        ] {
+            tally.gas += step.gas;
+            tally.state_gas += step.state_gas;
+            tally.steps += 1;
+        }
     }
 
     fn functions(&mut self) -> Vec<Part> {
         for index in (1..self.nodes.len()).rev() {
-            self.nodes[index].gas_with_calls += self.nodes[index].gas;
+            self.nodes[index].gas_with_calls += self.nodes[index].tally.gas;
             let Node { parent, gas_with_calls, .. } = self.nodes[index];
             self.nodes[parent].gas_with_calls += gas_with_calls;
         }
@@ -143,31 +143,18 @@ impl Profiler {
                 std::iter::successors(Some(node.parent), |&it| (it > 0).then(|| nodes[it].parent));
             let is_recursive = callers.any(|it| nodes[it].name == node.name);
             let gas_with_calls = Some(if is_recursive { 0 } else { node.gas_with_calls });
-            Part {
-                name: node.name.clone(),
-                gas: node.gas,
-                steps: node.steps,
-                gas_with_calls,
-                source: None,
-            }
+            Part { gas_with_calls, ..Part::new(node.name.clone(), node.tally) }
         }))
     }
 
     fn lines(&self) -> Vec<Part> {
-        merged(self.lines.iter().map(|Line { span, node, gas, steps }| {
-            Part {
-                name: span.as_ref().map_or_else(
-                    || format!("{} (no line)", self.nodes[*node].name),
-                    |it| printable(&format!("{}:{}", it.file.name(), it.start.0)),
-                ),
-                source: span
-                    .as_ref()
-                    .and_then(|it| it.file.line(it.start.0))
-                    .map(|text| printable(text.trim())),
-                gas: *gas,
-                steps: *steps,
-                gas_with_calls: None,
-            }
+        merged(self.lines.iter().map(|Line { span, node, tally }| {
+            let name = span.as_ref().map_or_else(
+                || format!("{} (no line)", self.nodes[*node].name),
+                |it| printable(&format!("{}:{}", it.file.name(), it.start.0)),
+            );
+            let text = span.as_ref().and_then(|it| it.file.line(it.start.0));
+            Part { source: text.map(|text| printable(text.trim())), ..Part::new(name, *tally) }
         }))
     }
 }
@@ -176,14 +163,14 @@ impl Profiler {
 /// compared because files in different folders may have the same name.
 fn merged(parts: impl Iterator<Item = Part>) -> Vec<Part> {
     let mut by_name: BTreeMap<_, Part> = BTreeMap::new();
-    for part in parts {
+    for mut part in parts {
         let sum = by_name.entry((part.name.clone(), part.source.clone())).or_default();
-        let gas_with_calls = part.gas_with_calls.map(|gas| gas + sum.gas_with_calls.unwrap_or(0));
-        *sum =
-            Part { gas: sum.gas + part.gas, steps: sum.steps + part.steps, gas_with_calls, ..part };
+        part.gas_with_calls = part.gas_with_calls.map(|gas| gas + sum.gas_with_calls.unwrap_or(0));
+        part.add(sum);
+        *sum = part;
     }
     let mut parts: Vec<_> = by_name.into_values().filter(|it| it.steps > 0).collect();
-    parts.sort_by_key(|it| Reverse(it.gas));
+    parts.sort_by_key(|it| Reverse(it.total()));
     parts
 }
 
@@ -191,31 +178,34 @@ impl Profile {
     pub(crate) fn of(vm: Vm, mut machine: Box<dyn Machine>) -> Self {
         let mut profiler = Profiler {
             nodes: vec![Node::default()],
-            opcodes: vec![[0; 2]; 256],
+            opcodes: vec![Tally::default(); 256],
             ..Profiler::default()
         };
-        let before = Other { name: "before the first step", gas: machine.state().gas_used as i64 };
+        let start = machine.state();
+        let before = [
+            Other { name: "before the first step", gas: start.gas_used as i64 },
+            Other {
+                name: super::STATE_BEFORE_FIRST_STEP,
+                gas: start.state_gas.unwrap_or(0) as i64,
+            },
+        ];
         profiler.locate(machine.state());
         machine.run(&mut |state| {
-            profiler.charge(state.last.gas);
+            profiler.charge(&state.last);
             profiler.locate(state);
             true
         });
         let result = machine.result().expect("nothing has paused it");
         let other = result.other_gas.into_iter().map(|(name, gas)| Other { name, gas });
-        let opcode = |(byte, &[gas, steps]): (u8, &[u64; 2])| Part {
-            name: vm.mnemonic(byte),
-            gas,
-            steps,
-            ..Part::default()
-        };
+        let opcode = |(byte, tally): (u8, &Tally)| Part::new(vm.mnemonic(byte), *tally);
         Self {
             vm,
             outcome: printable(&result.text),
             has_failed: result.is_failure,
             steps: machine.state().step,
             gas_used: result.gas_used,
-            other: other.chain([before]).filter(|it| it.gas != 0).collect(),
+            state_gas: machine.state().state_gas,
+            other: other.chain(before).filter(|it| it.gas != 0).collect(),
             functions: profiler.functions(),
             lines: profiler.lines(),
             opcodes: merged((0..=u8::MAX).zip(&profiler.opcodes).map(opcode)),

@@ -86,6 +86,7 @@ pub(crate) fn action(
         },
         place: (ran.program.id, ran.pc),
         gas: effects.gas,
+        state_gas: effects.state_gas,
         popped: before.iter().take(popped).map(|row| row.value.clone()).collect(),
         pushed,
         instruction,

@@ -159,8 +159,10 @@ impl Screen {
         let (steps, is_complete) = self.session.length();
         let now = &self.snapshot;
         let length = grouped(steps) + if is_complete { "" } else { "+" };
+        let state =
+            now.state_gas.map(|gas| format!(", state {}", vm.amount(gas))).unwrap_or_default();
         let gas = format!(
-            "   {} used {}, left {}",
+            "   {} used {}{state}, left {}",
             vm.unit(),
             vm.amount(now.gas_used),
             vm.amount(now.gas_left)
@@ -183,7 +185,7 @@ impl Screen {
         let remark = Some(Line::styled(printable(&self.remark), CURRENT))
             .filter(|_| !self.remark.is_empty());
         let action = self.snapshot.last.as_ref().map(|it| {
-            let gas = Span::styled(format!(" ({} {})", vm.amount(it.gas), vm.unit()), FAINT);
+            let gas = Span::styled(format!(" ({})", vm.cost(it.gas, it.state_gas)), FAINT);
             Line::from(vec![
                 format!("{}  ", it.instruction.split(' ').next().unwrap_or_default()).bold(),
                 it.sentence.clone().into(),

@@ -151,7 +151,11 @@ impl Page {
         let vm = session.vm();
         let (steps, is_complete) = session.length();
         let frame = snapshot.frames.get(self.frame);
-        let call = |it: &crate::CallNode| json!({ "call": it, "gas": vm.amount(it.gas) });
+        let call = |it: &crate::CallNode| {
+            let state =
+                if it.state_gas == 0 { String::new() } else { vm.term(it.state_gas, "state") };
+            json!({ "call": it, "gas": vm.amount(it.gas) + &state })
+        };
         let source = snapshot.line_of(self.frame).map(|(_, it)| {
             let lines = || {
                 it.file
@@ -180,7 +184,8 @@ impl Page {
                 "unit": vm.unit(),
                 "used": vm.amount(snapshot.gas_used),
                 "left": vm.amount(snapshot.gas_left),
-                "charged": snapshot.last.as_ref().map(|it| vm.amount(it.gas)),
+                "state": snapshot.state_gas.map(|gas| vm.amount(gas)),
+                "charged": snapshot.last.as_ref().map(|it| vm.cost(it.gas, it.state_gas)),
             },
             "frame": self.frame,
             "places": snapshot.frames.iter().map(|it| it.location.as_ref().map_or_else(|| format!("pc {}", it.pc), ToString::to_string)).collect::<Value>(),

@@ -34,7 +34,8 @@ fn assert_replays(session: &mut Session, gas_used: u64, seed: u64) -> u64 {
     let other: i64 = profile.other.iter().map(|it| it.gas).sum();
     for parts in [&profile.functions, &profile.lines, &profile.opcodes] {
         let own: u64 = parts.iter().map(|it| it.gas).sum();
-        assert_eq!(own.checked_add_signed(other), Some(gas_used), "seed {seed}");
+        let state: i64 = parts.iter().map(|it| it.state_gas).sum();
+        assert_eq!(own.checked_add_signed(other + state), Some(gas_used), "seed {seed}");
     }
     session.length().0
 }
@@ -53,7 +54,8 @@ impl Tracer for Steps {
 fn generated_transactions_replay_as_a_tracer_sees_them() {
     let mut lengths = Vec::new();
     for seed in 0..300 {
-        let evm_generator::Scenario { fork, block, state, tx } = evm_generator::scenario(seed);
+        let evm_generator::Scenario { fork, block, state, tx } =
+            evm_generator::scenario(None, seed);
         let evm = || Evm::new(state.clone()).with_rules(fork).with_block(block.clone());
         let plain = evm().transact(&tx);
         let session = Session::of_evm(evm(), tx.clone(), Contracts::default());

@@ -7,14 +7,15 @@ use alloy_eips::{
     eip4844::DATA_GAS_PER_BLOB,
     eip4895::{Withdrawal, Withdrawals},
     eip7685::Requests,
+    eip7928::{self, BlockAccessList},
 };
-use alloy_primitives::{Address, U256};
-use pila_evm::{Evm, Execution, ParallelBlock, TransactError};
+use alloy_primitives::{Address, U256, keccak256};
+use pila_evm::{AccountChange, Evm, Execution, ParallelBlock, StateReads, TransactError};
 
-use super::{dao, evm_block, system};
+use super::{BlockGas, access_list::AccessListBuilder, dao, evm_block};
 use crate::{
-    Block, BlockRules, Ledger, Rejection, Result, SealedHeader, SignedTransaction, State,
-    evm_transaction,
+    Block, BlockRules, InvalidBlock, Ledger, Rejection, Result, SealedHeader, SignedTransaction,
+    State, evm_transaction, keys,
 };
 
 /// Runs transactions, one after another, as a block on a state.
@@ -27,7 +28,10 @@ pub struct Builder {
     state_before: u64,
     transactions: Vec<SignedTransaction>,
     senders: Vec<Address>,
-    receipts: Vec<Receipt>,
+    pub(super) receipts: Vec<Receipt>,
+    gas: BlockGas,
+    /// `None` if the rules have no such list.
+    access_list: Option<AccessListBuilder>,
 }
 
 /// A finished block. Nothing is stored until its ledger is committed.
@@ -40,6 +44,10 @@ pub struct Built {
     pub receipts: Vec<Receipt>,
     /// The block's requests to the beacon chain (EIP-7685), from Prague on.
     pub requests: Option<Requests>,
+    /// The block's access list (EIP-7928), from Amsterdam on.
+    pub access_list: Option<BlockAccessList>,
+    /// The sums of its transactions' gas.
+    pub gas: BlockGas,
 }
 
 impl Builder {
@@ -57,10 +65,19 @@ impl Builder {
         if state.ledger.spec.dao_block == Some(header.number) {
             dao::move_funds(&mut state)?;
         }
-        let mut evm = state.into_evm().with_rules(rules.evm).with_block(evm_block(&header, &rules));
-        system::open_block(&mut evm, &header, &rules)?;
-        let (transactions, senders, receipts) = Default::default();
-        Ok(Self { evm, rules, header, state_before, transactions, senders, receipts })
+        let mut builder = Self {
+            evm: state.into_evm().with_rules(rules.evm).with_block(evm_block(&header, &rules)),
+            rules,
+            header,
+            state_before,
+            transactions: Vec::new(),
+            senders: Vec::new(),
+            receipts: Vec::new(),
+            gas: BlockGas::default(),
+            access_list: rules.access_list.then(AccessListBuilder::default),
+        };
+        builder.make_opening_calls()?;
+        Ok(builder)
     }
 
     /// The header so far, with the gas used so far.
@@ -84,11 +101,7 @@ impl Builder {
 
     /// Whether the block has gas and blobs left for a transaction.
     pub fn check_room(&self, tx: &SignedTransaction) -> Result<(), Rejection> {
-        let limit = tx.gas_limit();
-        let left = self.gas_left();
-        if limit > left {
-            return Err(Rejection::NoGasLeft { limit, left });
-        }
+        self.gas.check_room(tx.gas_limit(), self.header.gas_limit, &self.rules)?;
         if let Some((schedule, count)) = self.rules.blobs.zip(tx.blob_count()) {
             let used = self.header.blob_gas_used.unwrap_or(0) / DATA_GAS_PER_BLOB;
             let left = u64::from(schedule.max).saturating_sub(used);
@@ -101,6 +114,24 @@ impl Builder {
 
     fn gas_left(&self) -> u64 {
         self.header.gas_limit.saturating_sub(self.header.gas_used)
+    }
+
+    /// The block access index of the next transaction, or of what follows the last.
+    pub(super) fn next_index(&self) -> u64 {
+        self.transactions.len() as u64 + 1
+    }
+
+    /// Applies the changes of the step with this block access index.
+    pub(super) fn apply(
+        &mut self,
+        index: u64,
+        changes: &[AccountChange],
+        reads: &StateReads,
+    ) -> Result<()> {
+        if let Some(list) = &mut self.access_list {
+            list.record(index, changes, reads);
+        }
+        self.evm.database.apply(changes)
     }
 
     /// [`ParallelBlock::take`] on [`Self::evm`]. [Include](Self::include) the result before the next.
@@ -120,19 +151,19 @@ impl Builder {
         sender: Address,
         execution: &Execution,
     ) -> Result<()> {
-        let state = &mut self.evm.database;
-        state.apply(&execution.changes)?;
+        self.apply(self.next_index(), &execution.changes, &execution.reads)?;
         let status = if self.rules.receipt_status {
             execution.is_success().into()
         } else {
-            Eip658Value::PostState(state.flush()?)
+            Eip658Value::PostState(self.evm.database.flush()?)
         };
+        self.gas.add(&execution.gas, &self.rules);
         let header = &mut self.header;
-        header.gas_used += execution.gas_used();
+        header.gas_used = self.gas.used();
         header.blob_gas_used =
             header.blob_gas_used.map(|used| used + tx.blob_gas_used().unwrap_or(0));
         let logs = execution.logs.clone();
-        self.receipts.push(Receipt { status, cumulative_gas_used: header.gas_used, logs });
+        self.receipts.push(Receipt { status, cumulative_gas_used: self.gas.paid, logs });
         self.transactions.push(tx);
         self.senders.push(sender);
         Ok(())
@@ -141,10 +172,11 @@ impl Builder {
     /// Pays rewards and withdrawals, gathers requests, and seals the block.
     pub fn finish(mut self, ommers: Vec<Header>, withdrawals: Vec<Withdrawal>) -> Result<Built> {
         self.pay(&ommers, &withdrawals)?;
-        let requests = self.rules.requests.then(|| system::requests(&mut self.evm, &self.receipts));
-        let requests = requests.transpose()?;
+        let requests = self.rules.requests.then(|| self.gather_requests()).transpose()?;
+        let access_list = self.finish_access_list()?;
+        let encoded_list = access_list.as_ref().map(alloy_rlp::encode);
 
-        let Self { evm, rules, header, transactions, senders, receipts, .. } = self;
+        let Self { evm, rules, header, transactions, senders, receipts, gas, .. } = self;
         let mut state = evm.database;
         let typed = transactions.iter().zip(&receipts);
         let typed: Vec<_> = typed
@@ -160,6 +192,7 @@ impl Builder {
                 .withdrawals
                 .then(|| proofs::calculate_withdrawals_root(&withdrawals)),
             requests_hash: requests.as_ref().map(Requests::requests_hash),
+            block_access_list_hash: encoded_list.as_ref().map(keccak256),
             ..header
         };
         let mut ledger = state.ledger;
@@ -170,28 +203,42 @@ impl Builder {
             senders,
         };
         ledger.append(&block, &receipts)?;
-        Ok(Built { ledger, block, receipts, requests })
+        if let Some(list) = encoded_list {
+            ledger.view.set(keys::access_list(block.header.number), list);
+        }
+        Ok(Built { ledger, block, receipts, requests, access_list, gas })
+    }
+
+    fn finish_access_list(&mut self) -> Result<Option<BlockAccessList>> {
+        let Some(list) = self.access_list.take().map(AccessListBuilder::finish) else {
+            return Ok(None);
+        };
+        let items = eip7928::total_bal_items(&list);
+        let limit = self.header.gas_limit / eip7928::ITEM_COST as u64;
+        if items > limit && self.evm.database.ledger.spec.development.is_none() {
+            return Err(InvalidBlock::AccessListTooLong { items, limit }.into());
+        }
+        Ok(Some(list))
     }
 
     fn pay(&mut self, ommers: &[Header], withdrawals: &[Withdrawal]) -> Result<()> {
-        let state = &mut self.evm.database;
-        let clears_empty = self.rules.evm.clear_empty_accounts;
         if let Some(reward) = self.rules.reward.map(U256::from) {
             for ommer in ommers {
                 let eighths = 8_u64.saturating_sub(self.header.number.wrapping_sub(ommer.number));
-                state.credit(
-                    ommer.beneficiary,
-                    (reward * U256::from(eighths)) >> 3,
-                    clears_empty,
-                )?;
+                self.credit(ommer.beneficiary, (reward * U256::from(eighths)) >> 3)?;
             }
             let for_uncles = (reward >> 5_u32) * U256::from(ommers.len());
-            state.credit(self.header.beneficiary, reward + for_uncles, clears_empty)?;
+            self.credit(self.header.beneficiary, reward + for_uncles)?;
         }
-        for withdrawal in withdrawals.iter().filter(|_| self.rules.withdrawals) {
-            state.credit(withdrawal.address, withdrawal.amount_wei(), clears_empty)?;
+        if self.rules.withdrawals {
+            withdrawals.iter().try_for_each(|it| self.credit(it.address, it.amount_wei()))?;
         }
         Ok(())
+    }
+
+    fn credit(&mut self, address: Address, wei: U256) -> Result<()> {
+        let change = self.evm.database.credit(address, wei, self.rules.evm.clear_empty_accounts)?;
+        self.apply(self.next_index(), &[change], &StateReads::default())
     }
 }
 

@@ -20,5 +20,5 @@ pub(super) fn move_funds(state: &mut State) -> Result<()> {
             total = total.saturating_add(std::mem::take(&mut info.balance))
         })?;
     }
-    state.credit(REFUND_CONTRACT, total, false)
+    state.apply(&[state.credit(REFUND_CONTRACT, total, false)?])
 }

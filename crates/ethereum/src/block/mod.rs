@@ -1,12 +1,15 @@
 //! Building blocks, and checking those that others built.
 
+mod access_list;
 mod builder;
 mod dao;
+mod gas;
 mod system;
 mod validation;
 
 use alloy_consensus::Header;
 pub use builder::{Builder, Built};
+pub use gas::BlockGas;
 
 use crate::{BlockRules, InvalidBlock, SignedTransaction};
 
@@ -34,5 +37,6 @@ pub fn evm_block(header: &Header, rules: &BlockRules) -> pila_evm::Block {
         difficulty: header.difficulty,
         prevrandao: header.mix_hash,
         blob_base_fee: rules.blob_base_fee(header.excess_blob_gas.unwrap_or(0)),
+        slot_number: header.slot_number.unwrap_or(0),
     }
 }

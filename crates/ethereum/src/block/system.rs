@@ -1,17 +1,23 @@
 //! The system calls that a block makes before and after its transactions.
 
-use alloy_consensus::{Header, Receipt};
-use alloy_eips::{eip2935, eip4788, eip6110, eip7002, eip7251, eip7685::Requests};
+use alloy_consensus::Header;
+use alloy_eips::{eip2935, eip4788, eip6110, eip7002, eip7251, eip7685::Requests, eip8282};
 use alloy_primitives::{Address, B256, Bytes, U256, b256};
-use pila_evm::{Evm, Transaction};
+use pila_evm::{SYSTEM_ADDRESS, StateReads, Transaction};
 
-use crate::{BlockRules, InvalidBlock, Ledger, Result, State};
+use super::Builder;
+use crate::{BlockRules, InvalidBlock, Ledger, Result};
 
 const SYSTEM_CALL_GAS: u64 = 30_000_000;
 
 const REQUEST_CONTRACTS: [(u8, Address); 2] = [
     (eip7002::WITHDRAWAL_REQUEST_TYPE, eip7002::WITHDRAWAL_REQUEST_PREDEPLOY_ADDRESS),
     (eip7251::CONSOLIDATION_REQUEST_TYPE, eip7251::CONSOLIDATION_REQUEST_PREDEPLOY_ADDRESS),
+];
+
+const BUILDER_REQUEST_CONTRACTS: [(u8, Address); 2] = [
+    (eip8282::BUILDER_DEPOSIT_REQUEST_TYPE, eip8282::BUILDER_DEPOSIT_CONTRACT_ADDRESS),
+    (eip8282::BUILDER_EXIT_REQUEST_TYPE, eip8282::BUILDER_EXIT_CONTRACT_ADDRESS),
 ];
 
 /// `DepositEvent(bytes,bytes,bytes,bytes,bytes)`
@@ -21,35 +27,75 @@ const DEPOSIT_TOPIC: B256 =
 /// The sizes of a deposit's key, credentials, amount, signature and index.
 const DEPOSIT_FIELDS: [usize; 5] = [48, 32, 8, 96, 8];
 
-/// The contract's output, or `None` if it has no code or fails.
-fn call(evm: &mut Evm<State>, contract: Address, input: &[u8]) -> Result<Option<Bytes>> {
-    if !evm.database.info(contract)?.is_some_and(|info| info.has_code()) {
-        return Ok(None);
-    }
-    let tx = Transaction::call(eip4788::SYSTEM_ADDRESS, contract, input.to_vec());
-    let execution = evm.system_call(&Transaction { gas_limit: SYSTEM_CALL_GAS, ..tx })?;
-    evm.database.apply(&execution.changes)?;
-    Ok(execution.is_success().then(|| execution.output().to_vec().into()))
+/// The contracts that hold a block's requests, each with the type of those.
+fn request_contracts(rules: &BlockRules) -> Vec<(u8, Address)> {
+    let lists =
+        [(rules.requests, REQUEST_CONTRACTS), (rules.builder_requests, BUILDER_REQUEST_CONTRACTS)];
+    lists.into_iter().filter(|(is_called, _)| *is_called).flat_map(|(_, list)| list).collect()
 }
 
-/// Stores the beacon root (EIP-4788) and the parent's hash (EIP-2935). Neither call has to succeed.
-pub(super) fn open_block(evm: &mut Evm<State>, header: &Header, rules: &BlockRules) -> Result<()> {
-    evm.database.is_overwriting = true;
-    if let Some(root) = header.parent_beacon_block_root {
-        call(evm, eip4788::BEACON_ROOTS_ADDRESS, root.as_slice())?;
+impl Builder {
+    /// The contract's output, or `None` if it has no code or fails. `index` is the block access index.
+    fn call(&mut self, index: u64, contract: Address, input: &[u8]) -> Result<Option<Bytes>> {
+        if !self.evm.database.info(contract)?.is_some_and(|info| info.has_code()) {
+            self.apply(index, &[], &StateReads { accounts: vec![contract], slots: Vec::new() })?;
+            return Ok(None);
+        }
+        let tx = Transaction::call(SYSTEM_ADDRESS, contract, input.to_vec());
+        let execution = self.evm.system_call(&Transaction { gas_limit: SYSTEM_CALL_GAS, ..tx })?;
+        self.apply(index, &execution.changes, &execution.reads)?;
+        Ok(execution.is_success().then(|| execution.output().to_vec().into()))
     }
-    if rules.requests {
-        call(evm, eip2935::HISTORY_STORAGE_ADDRESS, header.parent_hash.as_slice())?;
+
+    /// Stores the beacon root (EIP-4788) and the parent's hash (EIP-2935). Neither call has to succeed.
+    pub(super) fn make_opening_calls(&mut self) -> Result<()> {
+        let Header { parent_beacon_block_root, parent_hash, .. } = *self.header();
+        self.evm.database.is_overwriting = true;
+        if let Some(root) = parent_beacon_block_root {
+            self.call(0, eip4788::BEACON_ROOTS_ADDRESS, root.as_slice())?;
+        }
+        if self.rules.requests {
+            self.call(0, eip2935::HISTORY_STORAGE_ADDRESS, parent_hash.as_slice())?;
+        }
+        self.evm.database.is_overwriting = false;
+        Ok(())
     }
-    evm.database.is_overwriting = false;
-    Ok(())
+
+    /// Finds the deposits in the block's logs, and takes the other requests from their contracts.
+    pub(super) fn gather_requests(&mut self) -> Result<Requests> {
+        let spec = self.evm.database.ledger.spec.clone();
+        let mut deposits = Vec::new();
+        for log in self.receipts.iter().flat_map(|receipt| &receipt.logs) {
+            if log.address == spec.deposit_contract && log.topics().first() == Some(&DEPOSIT_TOPIC)
+            {
+                match deposit(&log.data.data) {
+                    Some(deposit) => deposits.extend(deposit),
+                    None if spec.development.is_some() => {}
+                    None => return Err(InvalidBlock::DepositLayout.into()),
+                }
+            }
+        }
+        let mut requests = Requests::default();
+        requests.push_request_with_type(eip6110::DEPOSIT_REQUEST_TYPE, deposits);
+        // A development chain has no beacon chain to take requests, and a fork would have to fetch the contracts.
+        if spec.development.is_none() {
+            for (kind, contract) in request_contracts(&self.rules) {
+                let output = self.call(self.next_index(), contract, &[])?;
+                requests.push_request_with_type(
+                    kind,
+                    output.ok_or(InvalidBlock::SystemCall(contract))?,
+                );
+            }
+        }
+        Ok(requests)
+    }
 }
 
 impl Ledger {
     /// A contract that the rules of a block with this header need, and the chain lacks.
     pub fn missing_system_contract(&self, header: &Header) -> Result<Option<Address>> {
-        if self.spec.development.is_none() && self.spec.rules_of(header).requests {
-            for (_, contract) in REQUEST_CONTRACTS {
+        if self.spec.development.is_none() {
+            for (_, contract) in request_contracts(&self.spec.rules_of(header)) {
                 if self.state().code_at(contract)?.bytes().is_empty() {
                     return Ok(Some(contract));
                 }
@@ -57,30 +103,6 @@ impl Ledger {
         }
         Ok(None)
     }
-}
-
-pub(super) fn requests(evm: &mut Evm<State>, receipts: &[Receipt]) -> Result<Requests> {
-    let spec = evm.database.ledger.spec.clone();
-    let mut deposits = Vec::new();
-    for log in receipts.iter().flat_map(|receipt| &receipt.logs) {
-        if log.address == spec.deposit_contract && log.topics().first() == Some(&DEPOSIT_TOPIC) {
-            match deposit(&log.data.data) {
-                Some(deposit) => deposits.extend(deposit),
-                None if spec.development.is_some() => {}
-                None => return Err(InvalidBlock::DepositLayout.into()),
-            }
-        }
-    }
-    let mut requests = Requests::default();
-    requests.push_request_with_type(eip6110::DEPOSIT_REQUEST_TYPE, deposits);
-    for (kind, contract) in REQUEST_CONTRACTS {
-        // A development chain has no beacon chain to take requests, and a fork would have to fetch the contracts.
-        if spec.development.is_none() {
-            let output = call(evm, contract, &[])?.ok_or(InvalidBlock::SystemCall(contract))?;
-            requests.push_request_with_type(kind, output);
-        }
-    }
-    Ok(requests)
 }
 
 /// A deposit's fields, concatenated, if the data is exactly their ABI encoding (EIP-6110).

@@ -7,7 +7,7 @@ use alloy_primitives::{B64, B256, U256};
 use alloy_rlp::Encodable;
 use pila_evm::{ParallelBlock, Parallelism, Tier};
 
-use super::{Builder, Built, ConsensusBlock, dao};
+use super::{BlockGas, Builder, Built, ConsensusBlock, dao};
 use crate::{
     BlockRules, Error, InvalidBlock, Ledger, Result, SealedHeader, Spec, evm_transactions,
     recover_senders,
@@ -174,6 +174,12 @@ fn check_header(
     }
     same_optional("base fee", header.base_fee_per_gas, rules.base_fee(parent))?;
     same_optional("excess blob gas", header.excess_blob_gas, rules.excess_blob_gas(parent))?;
+    // Only the beacon chain knows which slot a block should have.
+    match (header.slot_number, rules.slot_number) {
+        (None, true) => require(false, "slot number", format_args!("absent"), "given")?,
+        (Some(slot), false) => require(false, "slot number", slot, "absent")?,
+        _ => {}
+    }
     Ok(rules)
 }
 
@@ -189,12 +195,21 @@ impl Built {
             given.parent_beacon_block_root,
             made.parent_beacon_block_root,
         )?;
-        same("gas used", given.gas_used, made.gas_used)?;
+        let BlockGas { execution, state, .. } = self.gas;
+        let sums = (state > 0)
+            .then(|| format!(", the larger of {execution} execution gas and {state} state gas"));
+        let expected = format_args!("{}{}", made.gas_used, sums.as_deref().unwrap_or(""));
+        require(given.gas_used == made.gas_used, "gas used", given.gas_used, expected)?;
         same_optional("blob gas used", given.blob_gas_used, made.blob_gas_used)?;
         same("receipts root", given.receipts_root, made.receipts_root)?;
         same("bloom", given.logs_bloom, made.logs_bloom)?;
         same_optional("requests hash", given.requests_hash, made.requests_hash)?;
         same("state root", given.state_root, made.state_root)?;
+        same_optional(
+            "access list's hash",
+            given.block_access_list_hash,
+            made.block_access_list_hash,
+        )?;
         same("hash, over the fields of its fork,", given.hash_slow(), made.hash())
     }
 }

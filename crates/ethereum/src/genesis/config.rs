@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// The keys that say when an upgrade starts.
-const STARTS: [(&str, Upgrade); 22] = [
+const STARTS: [(&str, Upgrade); 23] = [
     ("homesteadBlock", Upgrade::Homestead),
     ("eip150Block", Upgrade::TangerineWhistle),
     ("eip158Block", Upgrade::SpuriousDragon),
@@ -35,6 +35,7 @@ const STARTS: [(&str, Upgrade); 22] = [
     ("bpo3Time", Upgrade::Bpo3),
     ("bpo4Time", Upgrade::Bpo4),
     ("bpo5Time", Upgrade::Bpo5),
+    ("amsterdamTime", Upgrade::Amsterdam),
 ];
 
 pub(super) fn spec(config: &Fields) -> Result<Spec, ParseError> {

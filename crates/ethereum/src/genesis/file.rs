@@ -30,6 +30,7 @@ pub struct GenesisFile {
     #[serde(alias = "mixhash")]
     pub mix_hash: Option<Hex<B256>>,
     pub excess_blob_gas: Option<Number<u64>>,
+    pub slot_number: Option<Number<u64>>,
     // A single run uses none of the rest but the chain id, so a fault in them must not refuse it.
     config: Option<Fields>,
     nonce: Option<Box<RawValue>>,
@@ -107,6 +108,7 @@ impl GenesisFile {
             nonce: number(&self.nonce, "nonce")?.unwrap_or(0).into(),
             base_fee_per_gas: self.base_fee_per_gas.map(|fee| fee.0),
             excess_blob_gas: self.excess_blob_gas.map(|gas| gas.0),
+            slot_number: self.slot_number.map(|slot| slot.0),
             blob_gas_used: number(&self.blob_gas_used, "blobGasUsed")?,
             ..Header::default()
         })

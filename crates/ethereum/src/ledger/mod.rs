@@ -8,7 +8,7 @@ mod records;
 use std::sync::Arc;
 
 use alloy_consensus::{EMPTY_OMMER_ROOT_HASH, EMPTY_ROOT_HASH, Header, Receipt};
-use alloy_eips::eip7685::EMPTY_REQUESTS_HASH;
+use alloy_eips::{eip7685::EMPTY_REQUESTS_HASH, eip7928::EMPTY_BLOCK_ACCESS_LIST_HASH};
 use alloy_primitives::{B256, Sealable};
 use pila_store::View;
 pub use records::{Block, SealedHeader};
@@ -154,6 +154,8 @@ impl Ledger {
             gas_limit: parent.gas_limit.saturating_mul(1 + u64::from(starts_base_fee)),
             base_fee_per_gas: rules.base_fee(parent),
             excess_blob_gas: rules.excess_blob_gas(parent),
+            // There is no beacon chain to say otherwise, so no slot is missed.
+            slot_number: Some(parent.slot_number.unwrap_or(parent.number).saturating_add(1)),
             ..Header::default()
         };
         rules.fit(header)
@@ -182,8 +184,8 @@ impl BlockRules {
             parent_beacon_block_root: has_blobs
                 .then(|| header.parent_beacon_block_root.unwrap_or_default()),
             requests_hash: self.requests.then_some(EMPTY_REQUESTS_HASH),
-            block_access_list_hash: None,
-            slot_number: None,
+            block_access_list_hash: self.access_list.then_some(EMPTY_BLOCK_ACCESS_LIST_HASH),
+            slot_number: self.slot_number.then(|| header.slot_number.unwrap_or(0)),
             ..header
         }
     }

@@ -3,7 +3,10 @@
 use std::ops::Deref;
 
 use alloy_consensus::{BlockBody, Eip658Value, Header, Receipt};
-use alloy_eips::eip4895::Withdrawals;
+use alloy_eips::{
+    eip4895::Withdrawals,
+    eip7928::{BlockAccessList, EMPTY_BLOCK_ACCESS_LIST_HASH},
+};
 use alloy_primitives::{Address, B256, Log, Sealed, U256};
 use alloy_rlp::{Decodable, RlpDecodable, RlpEncodable};
 use pila_store::View;
@@ -167,6 +170,16 @@ impl Ledger {
         Ok(stored.into_iter().flatten().map(receipt).collect())
     }
 
+    /// The access list of one of this ledger's blocks (EIP-7928). `None` if the block has none, or was
+    /// [adopted](crate::State::adopt) without it.
+    pub fn access_list(&self, header: &Header) -> Result<Option<BlockAccessList>> {
+        match header.block_access_list_hash {
+            None => Ok(None),
+            Some(EMPTY_BLOCK_ACCESS_LIST_HASH) => Ok(Some(BlockAccessList::new())),
+            Some(_) => read(&self.view, &keys::access_list(header.number)),
+        }
+    }
+
     /// The number of the block with this hash.
     pub fn number_of(&self, hash: B256) -> Result<Option<u64>> {
         read(&self.view, &keys::block_number(hash))
@@ -215,6 +228,9 @@ impl Ledger {
             self.view.remove(keys::block_number(header.hash));
             for key in [keys::header, keys::body, keys::receipts] {
                 self.view.remove(key(header.number));
+            }
+            if header.block_access_list_hash.is_some() {
+                self.view.remove(keys::access_list(header.number));
             }
             for tx in body.transactions {
                 let key = keys::transaction_place(*tx.hash());

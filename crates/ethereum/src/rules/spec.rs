@@ -40,13 +40,14 @@ fn is_zero(number: &i64) -> bool {
     *number == 0
 }
 
-/// A development chain has no rewards and no difficulty, needs no system contracts, and lets
-/// accounts with code send.
+/// A development chain has no rewards and no difficulty, needs no system contracts, puts no limit on a
+/// block's access list, and lets accounts with code send.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Development {
-    /// The limit on the size of code, in place of EIP-170's. Init code may be twice as long.
+    /// The limit on the size of code, in place of the fork's. Init code may be twice as long.
     pub code_size_limit: Option<u32>,
-    /// Whether EIP-7825's cap on a transaction's gas holds.
+    /// Whether the cap on a transaction's gas limit holds (EIP-7825). Amsterdam's cap on execution gas holds
+    /// either way, because results depend on it.
     pub caps_transaction_gas: bool,
 }
 
@@ -119,7 +120,9 @@ impl Spec {
 
         rules.evm.chain_id = self.chain_id;
         rules.number_offset = self.number_offset;
-        rules.blobs = self.blob_schedule(rules.upgrade).or(rules.blobs);
+        let earlier =
+            self.schedule.range(..rules.upgrade).rfind(holds).map(|(upgrade, _)| *upgrade);
+        rules.blobs = self.blob_schedule(rules.upgrade, earlier);
         rules.evm.blobs = rules.evm.blobs.zip(rules.blobs).map(|(own, schedule)| BlobRules {
             max_per_transaction: if rules.blob_reserve_price {
                 own.max_per_transaction
@@ -134,11 +137,19 @@ impl Spec {
         rules
     }
 
-    /// The blob schedule of an upgrade. Osaka has none of its own, and keeps Prague's.
-    fn blob_schedule(&self, upgrade: Upgrade) -> Option<BlobSchedule> {
-        let inherited =
-            self.blob_schedules.get(&Upgrade::Prague).filter(|_| upgrade == Upgrade::Osaka);
-        self.blob_schedules.get(&upgrade).or(inherited).copied()
+    /// The blob schedule of an upgrade that follows `earlier` on this chain. Osaka and Amsterdam have none
+    /// of their own, and keep the one that they find.
+    fn blob_schedule(&self, upgrade: Upgrade, earlier: Option<Upgrade>) -> Option<BlobSchedule> {
+        let inherits_from = match upgrade {
+            Upgrade::Osaka => Some(Upgrade::Prague),
+            Upgrade::Amsterdam => earlier.filter(|&earlier| earlier >= Upgrade::Prague),
+            _ => None,
+        };
+        match (self.blob_schedules.get(&upgrade), inherits_from) {
+            (Some(own), _) => Some(*own),
+            (None, Some(earlier)) => self.blob_schedule(earlier, None),
+            (None, None) => upgrade.rules().blobs,
+        }
     }
 }
 

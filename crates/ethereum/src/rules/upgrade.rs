@@ -35,6 +35,7 @@ pub enum Upgrade {
     Bpo3,
     Bpo4,
     Bpo5,
+    Amsterdam,
 }
 
 use Upgrade::*;
@@ -64,6 +65,15 @@ pub struct BlockRules {
     pub blob_reserve_price: bool,
     /// The block stores its parent's hash (EIP-2935) and gathers requests (EIP-7685).
     pub requests: bool,
+    /// Those requests include builders' deposits and exits (EIP-8282).
+    pub builder_requests: bool,
+    /// The header has the hash of a block access list (EIP-7928).
+    pub access_list: bool,
+    /// The header has the beacon chain's slot (EIP-7843).
+    pub slot_number: bool,
+    /// The block adds up execution gas and state gas apart (EIP-8037), and refunds lower neither
+    /// (EIP-7778). Its gas used is the larger sum.
+    pub two_gas_sums: bool,
     /// The most bytes that the block may have (EIP-7934).
     pub max_size: Option<usize>,
     /// See [`Spec::number_offset`](super::Spec::number_offset).
@@ -72,7 +82,7 @@ pub struct BlockRules {
 
 impl Upgrade {
     /// Oldest first.
-    pub const ALL: [Self; 23] = [
+    pub const ALL: [Self; 24] = [
         Frontier,
         Homestead,
         TangerineWhistle,
@@ -96,6 +106,7 @@ impl Upgrade {
         Bpo3,
         Bpo4,
         Bpo5,
+        Amsterdam,
     ];
 
     /// Whether it starts at a time, not at a block's number.
@@ -123,6 +134,10 @@ impl Upgrade {
             blobs: self.blob_schedule(),
             blob_reserve_price: self >= Osaka,
             requests: self >= Prague,
+            builder_requests: self >= Amsterdam,
+            access_list: self >= Amsterdam,
+            slot_number: self >= Amsterdam,
+            two_gas_sums: self >= Amsterdam,
             max_size: (self >= Osaka).then_some(8 << 20),
             number_offset: 0,
         }
@@ -148,17 +163,18 @@ impl Upgrade {
             Cancun => Fork::Cancun,
             Prague => Fork::Prague,
             Osaka | Bpo1 | Bpo2 | Bpo3 | Bpo4 | Bpo5 => Fork::Osaka,
+            Amsterdam => Fork::Amsterdam,
         };
         fork.rules()
     }
 
-    /// Mainnet's blob schedule. After BPO2 it is that of Ethereum's tests.
+    /// Mainnet's blob schedule. From BPO3 to BPO5 it is that of Ethereum's tests.
     fn blob_schedule(self) -> Option<BlobSchedule> {
         let (target, max, update_fraction) = match self {
             Cancun => (3, 6, 3_338_477),
             Prague | Osaka => (6, 9, 5_007_716),
             Bpo1 => (10, 15, 8_346_193),
-            Bpo2 => (14, 21, 11_684_671),
+            Bpo2 | Amsterdam => (14, 21, 11_684_671),
             Bpo3 => (21, 32, 20_609_697),
             Bpo4 | Bpo5 => (14, 21, 13_739_630),
             _ => return None,
@@ -194,7 +210,7 @@ pub struct UnknownUpgrade(pub String);
 impl FromStr for Upgrade {
     type Err = UnknownUpgrade;
 
-    /// Takes every name that a [`Fork`] does, and `latest`.
+    /// Takes every name that a [`Fork`] does, and `latest` for the one that mainnet runs.
     fn from_str(text: &str) -> Result<Self, UnknownUpgrade> {
         let named = |name: &str| {
             Self::ALL.into_iter().find(|upgrade| upgrade.to_string().eq_ignore_ascii_case(name))

@@ -87,13 +87,19 @@ impl State {
         Ok(self.ledger)
     }
 
-    /// Pays wei that come from no transaction. An account left empty is removed if the rules say so.
-    pub(crate) fn credit(&mut self, address: Address, wei: U256, clears_empty: bool) -> Result<()> {
+    /// The change that pays wei which come from no transaction. An account left empty is removed if the
+    /// rules say so.
+    pub(crate) fn credit(
+        &self,
+        address: Address,
+        wei: U256,
+        clears_empty: bool,
+    ) -> Result<AccountChange> {
         let before = self.info(address)?;
         let mut after = before.unwrap_or_default();
         after.balance = after.balance.saturating_add(wei);
         let after = Some(after).filter(|after| !(clears_empty && after.is_empty()));
-        self.apply(&[AccountChange { address, before, after, code: None, storage: Vec::new() }])
+        Ok(AccountChange { address, before, after, code: None, storage: Vec::new() })
     }
 
     fn changed(&mut self, address: Address) -> Result<&mut Changed> {

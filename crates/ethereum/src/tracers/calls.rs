@@ -35,6 +35,9 @@ struct Frame {
     calls: Vec<Frame>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     logs: Vec<FrameLog>,
+    /// The transaction's state gas when the call started.
+    #[serde(skip)]
+    state_gas_before: u64,
 }
 
 #[derive(Serialize)]
@@ -51,6 +54,8 @@ struct CallTracer {
     /// The running frames, outermost first. The first is a placeholder that collects the top frame.
     open: Vec<Frame>,
     size: usize,
+    /// The transaction's state gas so far.
+    state_gas: u64,
 }
 
 pub(super) fn trace(
@@ -59,7 +64,7 @@ pub(super) fn trace(
     config: TracerConfig,
     out: &mut impl Write,
 ) -> Result<Execution> {
-    let mut calls = CallTracer { config, open: vec![Frame::default()], size: 0 };
+    let mut calls = CallTracer { config, open: vec![Frame::default()], size: 0, state_gas: 0 };
     let execution = evm.trace(tx, &mut calls)?;
     if calls.size > MAX_CALL_TREE_SIZE {
         return Err(TraceError::TooLarge);
@@ -122,12 +127,18 @@ impl Tracer for CallTracer {
             value,
             gas: U64::from(call.gas),
             input,
+            state_gas_before: self.state_gas,
             ..Frame::default()
         });
     }
 
-    fn exit(&mut self, outcome: &Outcome, gas_used: u64) {
+    fn state_gas(&mut self, total: u64) {
+        self.state_gas = total;
+    }
+
+    fn exit(&mut self, outcome: &Outcome, execution_gas: u64) {
         let Some(mut frame) = self.open.pop() else { return };
+        let gas_used = execution_gas + self.state_gas.saturating_sub(frame.state_gas_before);
         (frame.gas_used, frame.error) = (U64::from(gas_used), failure(outcome));
         frame.output = self.keep(self.open.len(), outcome.output());
         if frame.error.is_some() {

@@ -6,7 +6,7 @@ use alloy_primitives::hex;
 use pila_evm::{Halt, Outcome, Step};
 use serde_json::json;
 
-use super::{LineFormat, opcode_name, write_words};
+use super::{LineFormat, lines::state_gas_field, opcode_name, write_words};
 
 /// Which of a step's optional fields to write.
 #[derive(Clone, Copy)]
@@ -40,6 +40,11 @@ impl LineFormat for Eip3155 {
 
     fn cost(&self, cost: u64, out: &mut impl Write) -> io::Result<()> {
         write!(out, r#","gasCost":"{cost:#x}""#)
+    }
+
+    fn state_gas(&self, change: i64, out: &mut impl Write) -> io::Result<()> {
+        let (name, gas) = state_gas_field(change);
+        write!(out, r#","{name}":"{gas:#x}""#)
     }
 
     fn end(&self, halt: Option<&Halt>, out: &mut impl Write) -> io::Result<()> {

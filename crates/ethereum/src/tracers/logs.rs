@@ -1,13 +1,10 @@
 //! Logs as `eth_simulateV1` shows them, with one for each movement of ether if that is asked for.
 
-use alloy_primitives::{Address, B256, Log, U256, b256};
-use pila_evm::{Call, CallKind, Outcome, Tracer};
+use alloy_primitives::{Address, Log, U256};
+use pila_evm::{Call, CallKind, Outcome, Tracer, transfer_log};
 
 /// Stands for ether where a token's address would be (ERC-7528).
 const ETHER: Address = Address::repeat_byte(0xee);
-
-/// `Transfer(address,address,uint256)`
-const TRANSFER: B256 = b256!("ddf252ad1be2c89b69c2b068fc378daa952ba7f163c4a11628f55a4df523b3ef");
 
 /// Collects the logs of a simulated block's calls.
 #[derive(Default)]
@@ -25,8 +22,7 @@ pub struct SimulatedLogs {
 impl SimulatedLogs {
     fn transfer(&mut self, from: Address, to: Address, value: U256) {
         if self.shows_transfers && !value.is_zero() {
-            let topics = vec![TRANSFER, from.into_word(), to.into_word()];
-            self.log(&Log::new_unchecked(ETHER, topics, B256::from(value).into()));
+            self.log(&transfer_log(ETHER, from, to, value));
         }
     }
 }

@@ -10,7 +10,10 @@ use alloy_primitives::{Address, B256, U256, hex};
 use pila_evm::{Evm, Execution, Halt, Step, Tracer, Transaction, opcode};
 use serde_json::json;
 
-use super::{Result, TraceOptions};
+use super::{
+    Result, TraceOptions,
+    lines::{StepStateGas, state_gas_field},
+};
 use crate::{State, messages};
 
 pub(super) fn trace(
@@ -28,6 +31,7 @@ pub(super) fn trace(
         left: options.limit.filter(|&limit| limit > 0).unwrap_or(u64::MAX),
         is_open: false,
         awaits_cost: false,
+        state_gas: StepStateGas::default(),
         loading: None,
         storage: HashMap::new(),
         result: Ok(()),
@@ -53,6 +57,7 @@ struct StructLogger<'a, W> {
     /// The last step's object lacks its closing brace.
     is_open: bool,
     awaits_cost: bool,
+    state_gas: StepStateGas,
     /// The slot that the last step read, whose value the next step shows.
     loading: Option<(Address, U256)>,
     storage: HashMap<Address, BTreeMap<B256, B256>>,
@@ -123,6 +128,7 @@ impl<W: Write> StructLogger<'_, W> {
 
 impl<W: Write> Tracer for StructLogger<'_, W> {
     fn step(&mut self, step: &Step<'_>) {
+        self.state_gas.start_step();
         let separator = if self.is_open { "," } else { "" };
         self.close(step.stack.last().copied());
         if self.left > 0 {
@@ -131,9 +137,16 @@ impl<W: Write> Tracer for StructLogger<'_, W> {
         }
     }
 
+    fn state_gas(&mut self, total: u64) {
+        self.state_gas.total = total;
+    }
+
     fn step_end(&mut self, cost: u64, halt: Option<&Halt>) {
         if std::mem::take(&mut self.awaits_cost) {
             self.attempt(|steps| write!(steps.out, r#","gasCost":{cost}"#));
+            if let Some((name, gas)) = self.state_gas.change().map(state_gas_field) {
+                self.attempt(|steps| write!(steps.out, r#","{name}":{gas}"#));
+            }
             if let Some(halt) = halt {
                 self.loading = None;
                 self.attempt(|steps| {

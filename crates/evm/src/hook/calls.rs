@@ -80,7 +80,7 @@ pub(crate) fn after(
     status: &CallStatus,
 ) -> Result<Option<CallStatus>, Stop> {
     let outcome = status.clone().outcome(&machine.buffers.return_data);
-    let gas_used = machine.callee.gas - machine.gas.left();
+    let gas_used = machine.callee_execution_gas();
     let replacement = lend(machine, |input, state| {
         let machine = &state.0;
         let call = machine.callee.describe(&machine.buffers.journal, input, machine.depth);

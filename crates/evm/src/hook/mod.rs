@@ -44,7 +44,7 @@ pub trait CallHook {
     }
 
     /// The call has ended, whether it ran or was answered. If it failed, its changes are undone by
-    /// now. For a creation `call.input` may be empty.
+    /// now. For a creation `call.input` may be empty. `gas_used` leaves out state gas.
     ///
     /// Return an outcome to show it to the caller in place of the real one. Replacing a success
     /// with a failure undoes the call, along with what this method changed in `state`. Replacing a

@@ -1,7 +1,7 @@
 //! Reading accounts and code, from the journal or else the database.
 //!
 //! A cold access is paid for before the database is asked, so that a frame which cannot afford a
-//! read never makes it.
+//! read never makes it. The block's access list depends on that.
 
 use alloy_primitives::Address;
 
@@ -31,14 +31,18 @@ impl Machine<'_> {
 
     /// Warms an account, for `surcharge` gas if it was cold.
     #[inline]
-    pub(super) fn access(&mut self, address: Word, surcharge: u64) -> Result<AccountId, Stop> {
+    pub(crate) fn access(&mut self, address: Word, surcharge: u64) -> Result<AccountId, Stop> {
         let address = word::to_address(address);
         let id = match self.journal().find(address) {
-            Ok(id) if self.journal()[id].is(Mark::Warm) => return Ok(id),
+            Ok(id) if self.journal()[id].is(Mark::Warm) => {
+                self.journal().mark_unjournaled(id, Mark::Accessed);
+                return Ok(id);
+            }
             Ok(id) => self.gas.charge(surcharge).map(|()| id)?,
             Err(at) => self.load_account(at, address, surcharge)?,
         };
         self.journal().mark(id, Mark::Warm);
+        self.journal().mark_unjournaled(id, Mark::Accessed);
         self.check_record_limit()?;
         Ok(id)
     }
@@ -98,7 +102,7 @@ impl Machine<'_> {
     }
 
     /// Whether sending ether to the account would create it, which costs extra gas.
-    pub(super) fn is_absent(&self, id: AccountId) -> bool {
+    pub(crate) fn is_absent(&self, id: AccountId) -> bool {
         let account = &self.buffers.journal[id];
         if self.env.rules.clear_empty_accounts {
             account.info.is_empty()

@@ -5,7 +5,7 @@ use alloy_primitives::Address;
 use super::{Machine, Message, Stop};
 use crate::{
     CallKind,
-    state::Mark,
+    state::{AccountId, Mark},
     word::{self, Word},
 };
 
@@ -47,16 +47,13 @@ impl Machine<'_> {
         let output = self.expand_memory(word::load(output_at), word::load(output_len))?;
         let target = self.access(word::load(to), rules.gas.cold_account_surcharge())?;
         let may_create = kind == CallKind::Call && (sends_value || !rules.clear_empty_accounts);
+        let mut has_paid_for_account = false;
         if may_create && self.is_absent(target) {
             self.gas.charge(rules.gas.new_account.into())?;
+            has_paid_for_account = self.pay_for_account(target)?;
         }
         let delegate = self.delegate(target)?;
-        let mut code_account = target;
-        if let Some(delegate) = delegate {
-            self.gas.charge(rules.gas.warm_access.into())?;
-            code_account =
-                self.access(word::from_address(delegate), rules.gas.cold_account_surcharge())?;
-        }
+        let code_account = delegate.map_or(Ok(target), |it| self.access_delegate(it))?;
 
         let mut gas = word::to_u64(word::load(asked_gas)).unwrap_or(u64::MAX);
         if rules.retain_one_64th {
@@ -66,6 +63,9 @@ impl Machine<'_> {
         gas += if sends_value { rules.gas.stipend() } else { 0 };
         if !self.can_start(value)? {
             self.gas.give_back(gas);
+            if has_paid_for_account {
+                self.refill_for_account();
+            }
             return Ok(());
         }
 
@@ -82,6 +82,7 @@ impl Machine<'_> {
             is_static,
             is_delegated,
             has_appended_input: false,
+            has_paid_for_account,
             caller,
             account,
             code_account,
@@ -91,6 +92,13 @@ impl Machine<'_> {
             output,
         };
         Err(Stop::Call)
+    }
+
+    /// Charges for the account whose code a delegated account runs (EIP-7702).
+    pub(crate) fn access_delegate(&mut self, delegate: Address) -> Result<AccountId, Stop> {
+        let prices = &self.env.rules.gas;
+        self.gas.charge(prices.warm_access.into())?;
+        self.access(word::from_address(delegate), prices.cold_account_surcharge())
     }
 
     /// Like [`Self::call`], for `CREATE`, or with a salt for `CREATE2`.
@@ -114,15 +122,33 @@ impl Machine<'_> {
             return Ok(Word::ZERO);
         }
         let kind = if salt.is_some() { CallKind::Create2 } else { CallKind::Create };
-        let gas = if rules.retain_one_64th { self.all_but_one_64th() } else { self.gas.left() };
         self.buffers.salt = salt.unwrap_or_default();
-        self.callee = Message { kind, caller, value, gas, input, ..Message::default() };
+        self.callee = Message { kind, caller, value, input, ..Message::default() };
         // A hook may still change the creator or the init code, and with them the address.
-        if !self.env.is_hooked {
+        self.callee.has_paid_for_account = if self.env.is_hooked {
+            self.pay_for_hooked_creation()?
+        } else {
             self.claim_creation_address()?;
-        }
+            self.pay_for_account(self.callee.account)?
+        };
+        let gas = if rules.retain_one_64th { self.all_but_one_64th() } else { self.gas.left() };
+        self.callee.gas = gas;
         self.gas.charge(gas)?;
         Err(Stop::Call)
+    }
+
+    /// Pays for the account that the `callee` would create if the hook changed nothing. That cannot wait for
+    /// the hook, because the callee's gas depends on it.
+    #[cold]
+    fn pay_for_hooked_creation(&mut self) -> Result<bool, Stop> {
+        let creator = &self.buffers.journal[self.callee.caller].info;
+        let can_start = creator.balance >= self.callee.value && creator.nonce < u64::MAX;
+        if self.env.rules.gas.state.is_none() || !can_start {
+            return Ok(false);
+        }
+        let id = self.account(self.creation_address())?;
+        self.journal().mark_unjournaled(id, Mark::Accessed);
+        self.pay_for_account(id)
     }
 
     /// The address at which the `callee`, a `CREATE` or `CREATE2`, would deploy.
@@ -176,12 +202,15 @@ impl Machine<'_> {
         let balance = self.journal().see_balance(own);
         if (!word::is_zero(balance) || !rules.clear_empty_accounts) && self.is_absent(beneficiary) {
             self.gas.charge(rules.gas.selfdestruct_new_account.into())?;
+            self.pay_for_account(beneficiary)?;
         }
+        self.transfer(own, beneficiary, balance);
         let journal = self.journal();
-        journal.transfer(own, beneficiary, balance);
         if journal[own].is(Mark::Created) || !rules.selfdestruct_only_new {
-            // If the account was its own beneficiary, this burns its balance.
-            journal.set_balance(own, Word::ZERO);
+            if !rules.selfdestruct_keeps_balance {
+                // If the account was its own beneficiary, this burns its balance.
+                journal.set_balance(own, Word::ZERO);
+            }
             if !journal[own].is(Mark::Destroyed) {
                 journal.refund += u64::from(rules.gas.selfdestruct_refund);
             }

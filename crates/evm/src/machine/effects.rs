@@ -65,6 +65,7 @@ impl Machine<'_> {
             BASEFEE => word::from_u64(self.env.block.base_fee),
             BLOBHASH => self.blob_hash(at(0)),
             BLOBBASEFEE => self.env.block.blob_base_fee,
+            SLOTNUM => word::from_u64(self.env.block.slot_number),
 
             MLOAD => match self.memory.load(at(0), 0) {
                 Some(value) => value,

@@ -11,7 +11,9 @@ mod effects;
 mod interrupt;
 mod keccak;
 mod memory;
+mod state_gas;
 mod storage;
+mod transfer;
 
 use std::ops::Range;
 
@@ -20,6 +22,8 @@ use alloy_primitives::Address;
 pub(crate) use interrupt::Interrupt;
 pub use memory::MEMORY_LIMIT;
 pub(crate) use memory::{Memory, MemoryMark, load_word, store_word};
+pub(crate) use state_gas::StateGas;
+pub use transfer::{SYSTEM_ADDRESS, transfer_log};
 
 use crate::{
     Block, Call, CallKind, Database, DatabaseError, Halt, Rules, TierStats, Transaction,
@@ -69,6 +73,8 @@ pub(crate) struct Message {
     pub is_delegated: bool,
     /// A hook replaced the input. The new one lies after the caller's memory until the call ends.
     pub has_appended_input: bool,
+    /// The caller has paid state gas for the account that this call is to bring into existence.
+    pub has_paid_for_account: bool,
     pub caller: AccountId,
     /// The account whose storage and balance the code works on.
     pub account: AccountId,
@@ -151,6 +157,7 @@ pub(crate) struct Env<'a> {
 pub(crate) struct Machine<'a> {
     /// The gas of the running frame.
     pub gas: Gas,
+    pub state_gas: StateGas,
     pub memory: Memory,
     /// The message of the running frame.
     pub message: Message,
@@ -182,6 +189,7 @@ impl<'a> Machine<'a> {
     ) -> Self {
         Self {
             gas: Gas::default(),
+            state_gas: StateGas::default(),
             memory,
             message: Message::default(),
             callee: Message::default(),

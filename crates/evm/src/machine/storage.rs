@@ -9,9 +9,21 @@ use crate::{
 };
 
 impl Machine<'_> {
+    /// [`Self::warm_slot`], for an instruction.
+    #[inline(always)]
+    fn access_slot(
+        &mut self,
+        key: &Word,
+        surcharge: impl FnOnce(&GasSchedule) -> u64,
+    ) -> Result<SlotId, Stop> {
+        let slot = self.warm_slot(self.message.account, word::load(key), surcharge)?;
+        self.journal().storage[slot].is_accessed = true;
+        Ok(slot)
+    }
+
     /// Warms a slot. If it was cold, charges what `surcharge` picks from the schedule.
     #[inline(always)]
-    pub(crate) fn access_slot(
+    pub(crate) fn warm_slot(
         &mut self,
         owner: AccountId,
         key: Word,
@@ -19,12 +31,12 @@ impl Machine<'_> {
     ) -> Result<SlotId, Stop> {
         match self.buffers.journal.storage.find(owner, key) {
             Ok(slot) if self.buffers.journal.storage[slot].warm => Ok(slot),
-            found => self.access_cold_slot(found, owner, &key, surcharge(&self.env.rules.gas)),
+            found => self.warm_cold_slot(found, owner, &key, surcharge(&self.env.rules.gas)),
         }
     }
 
     #[inline(never)]
-    fn access_cold_slot(
+    fn warm_cold_slot(
         &mut self,
         found: Result<SlotId, Vacancy>,
         owner: AccountId,
@@ -63,8 +75,7 @@ impl Machine<'_> {
 
     #[inline(never)]
     pub(super) fn sload(&mut self, key: &Word) -> Result<&Word, Stop> {
-        let surcharge = GasSchedule::cold_slot_surcharge;
-        let slot = self.access_slot(self.message.account, word::load(key), surcharge)?;
+        let slot = self.access_slot(key, GasSchedule::cold_slot_surcharge)?;
         Ok(&self.buffers.journal.storage[slot].value)
     }
 
@@ -76,8 +87,7 @@ impl Machine<'_> {
         if rules.storage_sentry && self.gas.left() <= rules.gas.stipend() {
             return Err(Stop::OutOfGas);
         }
-        let surcharge = |prices: &GasSchedule| prices.cold_slot_access.into();
-        let id = self.access_slot(self.message.account, word::load(key), surcharge)?;
+        let id = self.access_slot(key, |prices| prices.storage_write_cold.into())?;
         let slot = &self.buffers.journal.storage[id];
         let value = word::load(value);
         let (original, current) = (word::load(&slot.original), word::load(&slot.value));
@@ -88,6 +98,15 @@ impl Machine<'_> {
         };
         self.gas.charge(cost)?;
         if !word::eq(current, value) {
+            if let Some(prices) = &rules.gas.state
+                && word::is_zero(original)
+            {
+                if word::is_zero(current) {
+                    self.charge_state_gas(prices.slot.into())?;
+                } else if word::is_zero(value) {
+                    self.refill_state_gas(prices.slot.into());
+                }
+            }
             self.check_record_limit()?;
             let journal = self.journal();
             journal.refund = journal.refund.saturating_add_signed(refund);
@@ -119,10 +138,8 @@ impl Machine<'_> {
         let (write, clearing) = if word::is_zero(original) {
             (u64::from(rules.gas.storage_set), 0)
         } else {
-            let paid_when_cold = if rules.access_lists { rules.gas.cold_slot_access } else { 0 };
             let cleared = i64::from(word::is_zero(new)) - i64::from(word::is_zero(current));
-            let write = rules.gas.storage_update.saturating_sub(paid_when_cold);
-            (write.into(), cleared * i64::from(rules.gas.storage_clear_refund))
+            (rules.gas.storage_update.into(), cleared * i64::from(rules.gas.storage_clear_refund))
         };
         if word::eq(original, current) {
             (write, clearing)

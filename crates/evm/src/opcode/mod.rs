@@ -8,8 +8,10 @@
 //! flag in [`OpcodeRules`](crate::OpcodeRules). A row that states no properties is assumed to do
 //! anything, which is always correct and only slower.
 
+mod deep_stack;
 pub(crate) mod properties;
 
+pub use deep_stack::DeepStackOp;
 use properties::*;
 
 /// What is true of an opcode on every fork that has it.
@@ -17,7 +19,7 @@ use properties::*;
 pub struct Opcode {
     /// Its mnemonic.
     pub name: &'static str,
-    /// How many stack items it needs.
+    /// How many stack items it needs. For a [`DeepStackOp`] that depends on its operand, and this is 0.
     pub inputs: usize,
     /// How many stack items it leaves in their place.
     pub outputs: usize,
@@ -35,12 +37,20 @@ pub const fn info(byte: u8) -> Option<Opcode> {
     TABLE[byte as usize]
 }
 
-/// How many bytes of data follow `byte` in code.
+/// How many bytes of data follow `byte` in code, if it is a `PUSH`. Jump destination analysis skips
+/// these and no others.
 #[inline]
 pub const fn immediate_size(byte: u8) -> usize {
     // Jump destination analysis asks this of every byte, and can vectorise arithmetic but not a
     // lookup. The assertion below holds it to the table.
     if matches!(byte, PUSH1..=PUSH32) { (byte - PUSH0) as usize } else { 0 }
+}
+
+/// How many bytes the instruction at `pc` has, with its operand. The code may end before that.
+#[inline]
+pub fn instruction_size(code: &[u8], pc: usize) -> usize {
+    let byte = code.get(pc).copied().unwrap_or(STOP);
+    1 + immediate_size(byte) + usize::from(DeepStackOp::at(code, pc).is_some())
 }
 
 const _: () = {
@@ -57,6 +67,15 @@ pub(crate) const fn stack_effect(byte: u8) -> (usize, usize) {
     match &TABLE[byte as usize] {
         Some(row) => (row.inputs, row.outputs),
         None => (0, 0),
+    }
+}
+
+/// [`stack_effect`] for the instruction `byte` at `pc`, or `None` if it has an invalid operand.
+#[inline]
+pub(crate) fn stack_effect_at(byte: u8, code: &[u8], pc: usize) -> Option<(usize, usize)> {
+    match properties(byte).class {
+        Class::DeepStack => DeepStackOp::at(code, pc).map(DeepStackOp::stack_effect),
+        _ => Some(stack_effect(byte)),
     }
 }
 
@@ -146,6 +165,7 @@ opcodes! {
     0x48 BASEFEE         0 -> 1,  2,     READS_ENV;
     0x49 BLOBHASH        1 -> 1,  3,     READS_ENV;
     0x4a BLOBBASEFEE     0 -> 1,  2,     READS_ENV;
+    0x4b SLOTNUM         0 -> 1,  2,     READS_ENV.bits(64);
     0x50 POP             1 -> 0,  2,     CONTROL;
     0x51 MLOAD           1 -> 1,  3,     EFFECT.heats();
     0x52 MSTORE          2 -> 0,  3,     EFFECT.heats().writes_bytes(0, 32);
@@ -231,6 +251,9 @@ opcodes! {
     0xa2 LOG2            4 -> 0,  1125,  LOG;
     0xa3 LOG3            5 -> 0,  1500,  LOG;
     0xa4 LOG4            6 -> 0,  1875,  LOG;
+    0xe6 DUPN            0 -> 1,  3,     DEEP_STACK;
+    0xe7 SWAPN           0 -> 0,  3,     DEEP_STACK;
+    0xe8 EXCHANGE        0 -> 0,  3,     DEEP_STACK;
     0xf0 CREATE          3 -> 1,  32000, NEW_FRAME.bits(160);
     0xf1 CALL            7 -> 1,  40,    NEW_FRAME.bits(1).writes_range(5, 6);
     0xf2 CALLCODE        7 -> 1,  40,    NEW_FRAME.bits(1).writes_range(5, 6);

@@ -12,6 +12,8 @@ pub(crate) enum Class {
     Dup,
     /// Exchanges its deepest input with its topmost.
     Swap,
+    /// Copies or exchanges the items that its operand names: see [`DeepStackOp`](super::DeepStackOp).
+    DeepStack,
     /// Works on the pc or the stack in some other way, so each tier implements it by name.
     Control,
     /// A function of its inputs alone, in [`word::compute`](crate::word::compute).
@@ -71,8 +73,6 @@ pub(crate) struct Properties {
     pub adds_heat: bool,
     /// Its op is never optimised away, and always checks the deferred gas.
     pub always_checks_gas: bool,
-    /// It emits a log when it succeeds, which tracers are told of.
-    pub emits_log: bool,
 }
 
 /// For a row that states nothing.
@@ -86,7 +86,6 @@ pub(super) const UNKNOWN: Properties = Properties {
     is_unbounded: true,
     adds_heat: false,
     always_checks_gas: false,
-    emits_log: false,
 };
 
 /// An effect that takes bounded time, starts no frame and writes no memory.
@@ -96,8 +95,7 @@ pub(super) const EFFECT: Properties = Properties {
     is_unbounded: false,
     ..UNKNOWN
 };
-pub(super) const LOG: Properties =
-    Properties { emits_log: true, ..EFFECT.unbounded().always_checks_gas() };
+pub(super) const LOG: Properties = EFFECT.unbounded().always_checks_gas();
 pub(super) const NEW_FRAME: Properties =
     Properties { may_start_frame: true, ..EFFECT.always_checks_gas() };
 pub(super) const EXIT: Properties = Properties { ends_frame: true, ..EFFECT.always_checks_gas() };
@@ -109,6 +107,7 @@ pub(super) const READS_MUTABLE: Properties = computation(Class::Read(Stability::
 pub(super) const CONTROL: Properties = computation(Class::Control);
 pub(super) const DUP: Properties = computation(Class::Dup);
 pub(super) const SWAP: Properties = computation(Class::Swap);
+pub(super) const DEEP_STACK: Properties = computation(Class::DeepStack);
 
 pub(super) const fn push(immediate_size: u8) -> Properties {
     Properties { immediate_size, ..computation(Class::Push) }

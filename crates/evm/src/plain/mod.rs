@@ -39,8 +39,8 @@ pub(crate) struct ResumePoint {
 /// Why the loop ended. The instruction at the pc has not completed.
 #[derive(Clone, Copy)]
 enum LoopExit {
-    /// The opcode is undefined, or lacks the stack items, the stack room or the static gas to
-    /// start.
+    /// The opcode or its operand is invalid, or it lacks the stack items, the stack room or the static
+    /// gas to start.
     CannotStart,
     BadJump,
     /// The gas has fallen below [`Interpreter::exit_below`]. The pc is at the target of a jump.
@@ -58,7 +58,7 @@ struct Interpreter<'a> {
     height: usize,
     gas: Gas,
     /// The frame's gas on entry, less what has since been spent on opcodes that add no heat. So
-    /// this less `gas` is the heat added. That relies on no instruction raising the gas left.
+    /// this less `gas` is the heat added. It rises with `gas` when state gas comes back.
     gas_at_start: u64,
     /// With less gas than this, either the code is hot or the interrupt is due to be polled. One
     /// comparison at each jump tests both.
@@ -115,6 +115,8 @@ pub(crate) fn trace(
             pc: interpreter.pc,
             opcode,
             gas_left,
+            reservoir: machine.state_gas.reservoir,
+            spilled_state_gas: machine.state_gas.spilled,
             refund: journal.refund,
             depth: machine.depth - 1,
             address: own.address,
@@ -129,8 +131,15 @@ pub(crate) fn trace(
             return Exit::Interrupted;
         }
         tracer.step(&step);
+        let state_gas = machine.state_gas;
+        let log_count = journal.logs.len();
         let result = interpreter.dispatch(machine);
-        let cost = gas_left - interpreter.gas.left();
+        let cost =
+            (gas_left + state_gas.spilled) - (interpreter.gas.left() + machine.state_gas.spilled);
+        if machine.state_gas.used != state_gas.used {
+            tracer.state_gas(machine.state_gas.used);
+        }
+        machine.buffers.journal.logs[log_count..].iter().for_each(|log| tracer.log(log));
         if let Err(reason) = result {
             let exit = interpreter.leave(machine, reason, point);
             tracer
@@ -139,11 +148,6 @@ pub(crate) fn trace(
                 tracer.selfdestruct(address, beneficiary, balance);
             }
             return exit;
-        }
-        if properties(opcode).emits_log
-            && let Some(log) = machine.buffers.journal.logs.last()
-        {
-            tracer.log(log);
         }
         tracer.step_end(cost, None);
     }
@@ -209,6 +213,9 @@ impl<'a> Interpreter<'a> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn step<const OPCODE: u8>(&mut self, machine: &mut Machine<'_>) -> Result<(), LoopExit> {
+        if const { matches!(properties(OPCODE).class, Class::DeepStack) } {
+            return self.deep_stack_op::<OPCODE>();
+        }
         let (inputs, outputs) = const { stack_effect(OPCODE) };
         // One comparison finds both underflow and overflow, and spares every bounds check below.
         let bottom = self.height.wrapping_sub(inputs);
@@ -262,6 +269,19 @@ impl<'a> Interpreter<'a> {
     }
 
     #[inline(always)]
+    fn deep_stack_op<const OPCODE: u8>(&mut self) -> Result<(), LoopExit> {
+        let op = DeepStackOp::at(self.code, self.pc).ok_or(LoopExit::CannotStart)?;
+        let (inputs, outputs) = op.stack_effect();
+        let bottom = self.height.checked_sub(inputs).ok_or(LoopExit::CannotStart)?;
+        let items = self.stack.get_mut(bottom..bottom + outputs).ok_or(LoopExit::CannotStart)?;
+        self.gas.charge(self.prices[usize::from(OPCODE)]).map_err(|_| LoopExit::CannotStart)?;
+        op.apply(items);
+        self.height = bottom + outputs;
+        self.pc += 2;
+        Ok(())
+    }
+
+    #[inline(always)]
     fn effect<const OPCODE: u8>(
         &mut self,
         machine: &mut Machine<'_>,
@@ -276,9 +296,12 @@ impl<'a> Interpreter<'a> {
         let result = machine.effect::<OPCODE>(self.code, input);
         // Translation does not speed up state access or callees, so their gas adds no heat.
         if const { !properties(OPCODE).adds_heat } {
-            let spent = self.gas.left() - machine.gas.left() + self.prices[usize::from(OPCODE)];
-            self.gas_at_start -= spent;
-            self.exit_below = self.exit_below.saturating_sub(spent).max(machine.poll_below);
+            // This is negative if the instruction gave state gas back.
+            let spent = (self.gas.left() + self.prices[usize::from(OPCODE)])
+                .wrapping_sub(machine.gas.left());
+            self.gas_at_start = self.gas_at_start.wrapping_sub(spent);
+            self.exit_below =
+                self.exit_below.saturating_sub_signed(spent.cast_signed()).max(machine.poll_below);
         }
         self.gas = machine.gas;
         result.map_err(LoopExit::Stopped)
@@ -292,7 +315,8 @@ impl<'a> Interpreter<'a> {
         let opcode = self.opcode();
         match reason {
             LoopExit::CannotStart => {
-                Exit::Halted(halt_cause(opcode, height, self.prices), Some(pc))
+                let effect = stack_effect_at(opcode, self.code, pc);
+                Exit::Halted(halt_cause(opcode, effect, height, self.prices), Some(pc))
             }
             LoopExit::BadJump => Exit::Halted(Halt::BadJump(self.stack[height - 1]), Some(pc)),
             LoopExit::BelowExitLevel => {
@@ -327,10 +351,17 @@ fn swap(stack: &mut Stack, height: usize, inputs: usize) -> Option<()> {
 
 /// Why the instruction could not start.
 #[cold]
-fn halt_cause(opcode: u8, height: usize, prices: &[u64; 256]) -> Halt {
-    let (inputs, outputs) = stack_effect(opcode);
+fn halt_cause(
+    opcode: u8,
+    effect: Option<(usize, usize)>,
+    height: usize,
+    prices: &[u64; 256],
+) -> Halt {
+    if prices[usize::from(opcode)] == u64::MAX {
+        return Halt::InvalidOpcode(opcode);
+    }
+    let Some((inputs, outputs)) = effect else { return Halt::InvalidOperand(opcode) };
     match height.checked_sub(inputs) {
-        _ if prices[usize::from(opcode)] == u64::MAX => Halt::InvalidOpcode(opcode),
         None => Halt::StackUnderflow,
         Some(bottom) if bottom + outputs > STACK_LIMIT => Halt::StackOverflow,
         Some(_) => Halt::OutOfGas,

@@ -4,7 +4,7 @@ use std::{fmt, str::FromStr};
 
 use super::{Rules, mainnet::*};
 
-/// A mainnet fork that changed the EVM.
+/// A fork of Ethereum that changed the EVM. The default is the one that mainnet runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[allow(missing_docs)]
 #[non_exhaustive]
@@ -24,11 +24,12 @@ pub enum Fork {
     Prague,
     #[default]
     Osaka,
+    Amsterdam,
 }
 
 impl Fork {
     /// Oldest first.
-    pub const ALL: [Self; 14] = [
+    pub const ALL: [Self; 15] = [
         Self::Frontier,
         Self::Homestead,
         Self::TangerineWhistle,
@@ -43,9 +44,10 @@ impl Fork {
         Self::Cancun,
         Self::Prague,
         Self::Osaka,
+        Self::Amsterdam,
     ];
 
-    /// The rules that mainnet had from this fork on.
+    /// The rules from this fork on, with mainnet's chain id.
     pub const fn rules(self) -> Rules {
         match self {
             Self::Frontier => FRONTIER,
@@ -62,6 +64,7 @@ impl Fork {
             Self::Cancun => CANCUN,
             Self::Prague => PRAGUE,
             Self::Osaka => OSAKA,
+            Self::Amsterdam => AMSTERDAM,
         }
     }
 
@@ -80,6 +83,7 @@ impl Fork {
             Self::Cancun => &["Dencun"],
             Self::Prague => &["Pectra"],
             Self::Osaka => &["Fusaka"],
+            Self::Amsterdam => &["Glamsterdam"],
             Self::Byzantium | Self::Berlin => &[],
         }
     }

@@ -2,7 +2,7 @@
 
 use pila_evm_precompiles::sets;
 
-use super::{BlobRules, GasSchedule, OpcodeRules, Rules};
+use super::{BlobRules, GasSchedule, OpcodeRules, Rules, StateGasSchedule};
 
 pub(super) const FRONTIER: Rules = Rules {
     chain_id: 1,
@@ -22,30 +22,39 @@ pub(super) const FRONTIER: Rules = Rules {
         mcopy: false,
         blobs: false,
         clz: false,
+        slotnum: false,
+        deep_stack: false,
         balance_gas: 20,
         extcode_gas: 20,
         extcodehash_gas: 400,
         sload_gas: 50,
         call_gas: 40,
+        create_gas: 32_000,
         selfdestruct_gas: 0,
         exp_byte_gas: 10,
     },
     // The prices of later features are here too. Nothing charges them until their rule is on.
     gas: GasSchedule {
         transaction: 21_000,
+        transaction_recipient: 0,
+        transaction_value: 0,
         create_transaction: 0,
         zero_byte: 4,
         nonzero_byte: 68,
-        floor_token: 10,
+        floor_zero_byte: 10,
+        floor_nonzero_byte: 40,
         access_list_address: 2_400,
         access_list_slot: 1_900,
+        access_list_byte: 0,
         authorization: 25_000,
+        authority_write: 0,
         existing_authority_refund: 12_500,
         warm_access: 100,
         cold_account_access: 2_600,
         cold_slot_access: 2_100,
         storage_set: 20_000,
         storage_update: 5_000,
+        storage_write_cold: 2_100,
         storage_clear_refund: 15_000,
         call_value: 9_000,
         call_stipend: 2_300,
@@ -54,13 +63,17 @@ pub(super) const FRONTIER: Rules = Rules {
         selfdestruct_refund: 24_000,
         initcode_word: 0,
         code_deposit_byte: 200,
+        code_deposit_word: 0,
         copy_word: 3,
         keccak_word: 6,
         log_byte: 8,
+        state: None,
     },
     precompiles: sets::FRONTIER,
     calldata_floor: false,
+    itemized_transaction_gas: false,
     max_transaction_gas: None,
+    max_execution_gas: None,
     sender_has_no_code: true,
     gas_within_block_limit: true,
     access_lists: false,
@@ -69,6 +82,8 @@ pub(super) const FRONTIER: Rules = Rules {
     delegation: false,
     warm_coinbase: false,
     prevrandao: false,
+    transfer_logs: false,
+    records_reads: false,
     net_storage_metering: false,
     storage_sentry: false,
     max_refund_divisor: 2,
@@ -80,6 +95,7 @@ pub(super) const FRONTIER: Rules = Rules {
     max_initcode_size: None,
     reserve_ef_prefix: false,
     selfdestruct_only_new: false,
+    selfdestruct_keeps_balance: false,
 };
 
 pub(super) const HOMESTEAD: Rules = Rules {
@@ -160,7 +176,8 @@ pub(super) const BERLIN: Rules = Rules {
         ..ISTANBUL.opcodes
     },
     precompiles: sets::BERLIN,
-    access_lists: true, // EIP-2929, EIP-2930
+    gas: GasSchedule { storage_update: 2_900, ..ISTANBUL.gas }, // EIP-2929
+    access_lists: true,                                         // EIP-2929, EIP-2930
     ..ISTANBUL
 };
 
@@ -213,4 +230,66 @@ pub(super) const OSAKA: Rules = Rules {
     blobs: Some(BlobRules { max_per_transaction: 6, update_fraction: 5_007_716 }), // EIP-7594
     max_transaction_gas: Some(1 << 24),                                            // EIP-7825
     ..PRAGUE
+};
+
+/// The state gas for one byte of new state (EIP-8037).
+const STATE_BYTE: u32 = 1_530;
+/// A cold access to an account, and a write to one (EIP-8038).
+const COLD_ACCOUNT: u32 = 3_000;
+const ACCOUNT_WRITE: u32 = 9_000;
+
+pub(super) const AMSTERDAM: Rules = Rules {
+    opcodes: OpcodeRules {
+        slotnum: true,                                     // EIP-7843
+        deep_stack: true,                                  // EIP-8024
+        extcode_gas: 200,                                  // EIP-8038
+        create_gas: (COLD_ACCOUNT + ACCOUNT_WRITE) as u16, // EIP-8038
+        ..OSAKA.opcodes
+    },
+    gas: GasSchedule {
+        // EIP-2780
+        transaction: 12_000,
+        transaction_recipient: COLD_ACCOUNT,
+        transaction_value: 6_000,
+        create_transaction: COLD_ACCOUNT + ACCOUNT_WRITE,
+        authorization: 7_816,
+        authority_write: ACCOUNT_WRITE,
+        existing_authority_refund: 0,
+        // EIP-7976 and EIP-7981
+        floor_zero_byte: 64,
+        floor_nonzero_byte: 64,
+        access_list_byte: 64,
+        // EIP-8038. A write to a slot is 10,000 beyond the access.
+        access_list_address: 2_900,
+        access_list_slot: 2_000,
+        cold_account_access: COLD_ACCOUNT,
+        storage_set: 10_100,
+        storage_update: 10_100,
+        storage_write_cold: 2_000,
+        storage_clear_refund: 11_616,
+        call_value: ACCOUNT_WRITE + OSAKA.gas.call_stipend,
+        selfdestruct_new_account: ACCOUNT_WRITE,
+        // EIP-8037
+        new_account: 0,
+        code_deposit_byte: 0,
+        code_deposit_word: 6,
+        state: Some(StateGasSchedule {
+            slot: 64 * STATE_BYTE,
+            account: 120 * STATE_BYTE,
+            delegation: 23 * STATE_BYTE,
+            code_byte: STATE_BYTE,
+        }),
+        ..OSAKA.gas
+    },
+    itemized_transaction_gas: true,             // EIP-2780
+    transfer_logs: true,                        // EIP-7708
+    records_reads: true,                        // EIP-7928
+    max_code_size: Some(65_536),                // EIP-7954
+    max_initcode_size: Some(131_072),           // EIP-7954
+    max_transaction_gas: Some(u32::MAX as u64), // EIP-8037
+    max_execution_gas: Some(1 << 24),           // EIP-8037
+    selfdestruct_keeps_balance: true,           // EIP-8246
+    // The second blob schedule after Osaka (EIP-7892).
+    blobs: Some(BlobRules { max_per_transaction: 6, update_fraction: 11_684_671 }),
+    ..OSAKA
 };

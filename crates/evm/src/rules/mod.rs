@@ -10,7 +10,7 @@ mod schedule;
 use alloy_primitives::{U256, U512};
 pub use fork::{Fork, UnknownFork};
 use pila_evm_precompiles::Precompile;
-pub use schedule::GasSchedule;
+pub use schedule::{GasSchedule, StateGasSchedule};
 
 use crate::opcode::{self, *};
 
@@ -34,8 +34,14 @@ pub struct Rules {
 
     /// A transaction pays at least a price set by its input's size.
     pub calldata_floor: bool,
+    /// The base cost of a transaction is a sum of parts, all of which count towards that floor, and a
+    /// transaction pays for reading the code that its recipient delegates to (EIP-2780).
+    pub itemized_transaction_gas: bool,
     /// The highest gas limit of a transaction.
     pub max_transaction_gas: Option<u64>,
+    /// The most of a transaction's gas that may go to anything but [state gas](StateGasSchedule). What
+    /// its limit has above this is its reservoir.
+    pub max_execution_gas: Option<u64>,
     /// An account with code may not send transactions (EIP-3607, which holds on every fork).
     pub sender_has_no_code: bool,
     /// A transaction may offer no more gas than its block's limit. Turn it off for `eth_call`.
@@ -52,6 +58,10 @@ pub struct Rules {
     pub warm_coinbase: bool,
     /// Opcode 0x44 gives the beacon chain's randomness, not the difficulty.
     pub prevrandao: bool,
+    /// Each transfer of ether between two accounts emits a log from [`SYSTEM_ADDRESS`](crate::SYSTEM_ADDRESS).
+    pub transfer_logs: bool,
+    /// An execution lists its [reads](crate::Execution::reads), for its block's access list.
+    pub records_reads: bool,
 
     /// `SSTORE` is priced against the slot's value at the start of the transaction.
     pub net_storage_metering: bool,
@@ -77,6 +87,8 @@ pub struct Rules {
 
     /// `SELFDESTRUCT` removes only contracts that the same transaction created.
     pub selfdestruct_only_new: bool,
+    /// Such a contract loses its nonce, code and storage, but no ether is burned.
+    pub selfdestruct_keeps_balance: bool,
 }
 
 /// Which opcodes exist, and their static prices. This is the part of [`Rules`] that translated code
@@ -99,11 +111,15 @@ pub struct OpcodeRules {
     pub mcopy: bool,
     pub blobs: bool,
     pub clz: bool,
+    pub slotnum: bool,
+    /// `DUPN`, `SWAPN` and `EXCHANGE`.
+    pub deep_stack: bool,
     pub balance_gas: u16,
     pub extcode_gas: u16,
     pub extcodehash_gas: u16,
     pub sload_gas: u16,
     pub call_gas: u16,
+    pub create_gas: u16,
     pub selfdestruct_gas: u16,
     pub exp_byte_gas: u16,
 }
@@ -127,6 +143,8 @@ impl OpcodeRules {
             MCOPY => self.mcopy,
             BLOBHASH | BLOBBASEFEE => self.blobs,
             CLZ => self.clz,
+            SLOTNUM => self.slotnum,
+            DUPN | SWAPN | EXCHANGE => self.deep_stack,
             INVALID => false,
             _ => true,
         };
@@ -137,6 +155,7 @@ impl OpcodeRules {
             EXTCODEHASH => self.extcodehash_gas as u64,
             SLOAD => self.sload_gas as u64,
             CALL | CALLCODE | DELEGATECALL | STATICCALL => self.call_gas as u64,
+            CREATE | CREATE2 => self.create_gas as u64,
             SELFDESTRUCT => self.selfdestruct_gas as u64,
             _ => row.first_price,
         };
@@ -169,11 +188,14 @@ pub(crate) const fn fixed_price(byte: u8) -> Option<u64> {
         mcopy: false,
         blobs: false,
         clz: false,
+        slotnum: false,
+        deep_stack: false,
         balance_gas: u16::MAX,
         extcode_gas: u16::MAX,
         extcodehash_gas: u16::MAX,
         sload_gas: u16::MAX,
         call_gas: u16::MAX,
+        create_gas: u16::MAX,
         selfdestruct_gas: u16::MAX,
         exp_byte_gas: u16::MAX,
     };

@@ -37,3 +37,13 @@ pub struct SlotChange {
     /// Its new value.
     pub after: U256,
 }
+
+/// What a transaction accessed and left as it was, also in calls that failed. With its changes, this is
+/// its part of a block access list (EIP-7928). An entry of its own access list counts only if it is used.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct StateReads {
+    /// The accounts that have no [`AccountChange`].
+    pub accounts: Vec<Address>,
+    /// The slots that have no [`SlotChange`], each with its account.
+    pub slots: Vec<(Address, U256)>,
+}

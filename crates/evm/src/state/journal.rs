@@ -11,7 +11,7 @@ use alloy_primitives::{Address, B256, Log};
 
 use super::slots::{SlotId, Slots};
 use crate::{
-    AccountChange, AccountInfo, Code, SlotChange,
+    AccountChange, AccountInfo, Code, SlotChange, StateReads,
     table::{Table, Vacancy},
     word::{self, Word},
 };
@@ -43,7 +43,7 @@ pub(crate) struct LoadedAccount {
     /// The least that was left after any payment that [`Journal::can_pay`] allowed, saturating.
     pub spare_balance: u128,
     marks: u8,
-    /// The account's index in the result of [`Journal::changes`], while that runs.
+    /// The account's index in the result of [`Journal::changes`], once that has run.
     change: Option<u32>,
 }
 
@@ -58,6 +58,10 @@ pub(crate) enum Mark {
     Destroyed = 8,
     /// The transaction depends on the exact balance. No revert clears this.
     BalanceSeen = 16,
+    /// The account belongs in the block's access list. No revert clears this.
+    Accessed = 32,
+    /// An authorization of this transaction has delegated the account.
+    Delegated = 64,
 }
 
 impl LoadedAccount {
@@ -256,15 +260,10 @@ impl Journal {
     }
 
     pub(crate) fn set_code(&mut self, id: AccountId, code: Code) {
-        self.replaced_code.push((self[id].info.code_hash, self[id].code.clone()));
-        self.set_code_unjournaled(id, code);
+        let account = &mut self.accounts.entries_mut()[id.index()];
+        let old_hash = mem::replace(&mut account.info.code_hash, code.hash());
+        self.replaced_code.push((old_hash, account.code.replace(code)));
         self.undo.push(Undo::Code(id));
-    }
-
-    pub(crate) fn set_code_unjournaled(&mut self, id: AccountId, code: Code) {
-        let account = self.unjournaled_mut(id);
-        account.info.code_hash = code.hash();
-        account.code = Some(code);
     }
 
     #[inline(always)]
@@ -324,6 +323,37 @@ impl Journal {
                 Undo::Omitted(count) => self.omitted -= count,
             }
         }
+    }
+
+    /// Takes the nonce, the code and the storage from each new contract that has destroyed itself, in place
+    /// of removing it (EIP-8246). One that has no balance is then empty, and is removed for that.
+    pub(crate) fn reset_destroyed_contracts(&mut self) {
+        let is_reset = |it: &LoadedAccount| it.is(Mark::Destroyed) && it.is(Mark::Created);
+        let accounts = self.accounts.entries_mut();
+        if !accounts.iter().any(is_reset) {
+            return;
+        }
+        for slot in self.storage.all_mut() {
+            if is_reset(&accounts[slot.owner.index()]) {
+                slot.value = slot.original;
+            }
+        }
+        for account in accounts.iter_mut().filter(|account| is_reset(account)) {
+            account.info = AccountInfo { balance: account.info.balance, ..AccountInfo::default() };
+            account.marks &= !(Mark::Destroyed as u8);
+        }
+    }
+
+    /// The accounts and slots that were accessed, and that [`Self::changes`] has not listed.
+    pub(crate) fn reads(&self) -> StateReads {
+        let accounts = self.accounts.entries();
+        let unchanged = accounts.iter().filter(|it| it.is(Mark::Accessed) && it.change.is_none());
+        let slots = self.storage.all().iter().filter_map(|slot| {
+            let owner = &accounts[slot.owner.index()];
+            let is_listed = !word::eq(slot.value, slot.original) && !owner.is(Mark::Destroyed);
+            (slot.is_accessed && !is_listed).then_some((owner.address, slot.key))
+        });
+        StateReads { accounts: unchanged.map(|it| it.address).collect(), slots: slots.collect() }
     }
 
     /// The accounts and slots that now differ from the database.

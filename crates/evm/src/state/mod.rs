@@ -6,7 +6,7 @@ mod in_memory;
 mod journal;
 mod slots;
 
-pub use changes::{AccountChange, SlotChange};
+pub use changes::{AccountChange, SlotChange, StateReads};
 pub use database::{AccountInfo, Database, DatabaseError};
 pub use in_memory::{Account, InMemoryDatabase};
 pub use journal::RECORD_LIMIT;

@@ -18,6 +18,8 @@ pub(crate) struct Slot {
     pub original: Word,
     pub owner: AccountId,
     pub warm: bool,
+    /// An instruction has read or written it. No revert clears this.
+    pub is_accessed: bool,
 }
 
 #[derive(Clone, Default)]
@@ -38,11 +40,16 @@ impl Slots {
         key: Word,
         value: Word,
     ) -> SlotId {
-        SlotId(self.0.insert(at, Slot { key, value, original: value, owner, warm: false }))
+        let slot = Slot { key, value, original: value, owner, warm: false, is_accessed: false };
+        SlotId(self.0.insert(at, slot))
     }
 
     pub(crate) fn all(&self) -> &[Slot] {
         self.0.entries()
+    }
+
+    pub(crate) fn all_mut(&mut self) -> &mut [Slot] {
+        self.0.entries_mut()
     }
 
     #[inline]

@@ -173,7 +173,10 @@ impl Builder<'_> {
         if opcode == JUMPDEST {
             self.pass_jumpdest()?;
         }
-        let (inputs, outputs) = stack_effect(opcode);
+        let Some((inputs, outputs)) = stack_effect_at(opcode, self.code.bytes(), pc) else {
+            self.path.next = Next::Deopt;
+            return Err(BlockEnd::Split);
+        };
         let height = self.path.stack.len();
         if self.path.has_slid && inputs > height {
             return Err(BlockEnd::SlideDown);
@@ -195,7 +198,7 @@ impl Builder<'_> {
         }
         self.instruction(opcode)?;
         if self.path.next == Next::Instruction {
-            self.path.pc += 1 + immediate_size(opcode);
+            self.path.pc += instruction_size(self.code.bytes(), pc);
         }
         Ok(())
     }
@@ -296,6 +299,13 @@ impl Builder<'_> {
             (_, POP) => stack.truncate(bottom),
             (Class::Dup, _) => stack.push(stack[bottom]),
             (Class::Swap, _) => stack.swap(bottom, top),
+            (Class::DeepStack, _) => {
+                let op = DeepStackOp::at(self.code.bytes(), pc).expect("it has a stack effect");
+                let (inputs, outputs) = op.stack_effect();
+                let bottom = stack.len() - inputs;
+                stack.resize(bottom + outputs, stack[bottom]);
+                op.apply(&mut stack[bottom..]);
+            }
             (Class::Push, _) => {
                 let code = self.code.bytes();
                 let size = immediate_size(opcode);

@@ -5,7 +5,7 @@
 //! to each op. The map records that path as a chain of segments, and replays their static prices to
 //! find the first instruction that could not be paid for.
 
-use crate::{OpcodeRules, ir::op::OpIndex, opcode::immediate_size};
+use crate::{OpcodeRules, ir::op::OpIndex, opcode::instruction_size};
 
 /// Names a run of consecutive instructions on a path, which cost only their static gas.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -74,7 +74,7 @@ impl PcMap {
             if deferred_gas > gas {
                 break;
             }
-            pc += 1 + immediate_size(code[pc]);
+            pc += instruction_size(code, pc);
         }
         pc
     }

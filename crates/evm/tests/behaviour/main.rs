@@ -1,7 +1,9 @@
 //! One behaviour a test, on every tier.
 
+mod amsterdam;
 mod assembly;
 mod calls;
+mod deep_stack;
 mod embedding;
 mod fast_loop;
 mod hooks;

@@ -12,10 +12,13 @@ fn instructions(
     let rows =
         (0..=u8::MAX).filter(|&byte| opcode::immediate_size(byte) == 0).filter_map(opcode::info);
     let leaves = ["STOP", "JUMP", "JUMPI", "RETURN", "REVERT", "INVALID", "SELFDESTRUCT"];
-    rows.filter(move |row| !leaves.contains(&row.name)).map(move |row| {
-        let inputs: String = (0..row.inputs).rev().map(&input).collect();
-        (row.name, format!("PUSH0 {inputs} {}", row.name))
-    })
+    let has_operand = ["DUPN", "SWAPN", "EXCHANGE"];
+    rows.filter(move |row| !leaves.contains(&row.name) && !has_operand.contains(&row.name)).map(
+        move |row| {
+            let inputs: String = (0..row.inputs).rev().map(&input).collect();
+            (row.name, format!("PUSH0 {inputs} {}", row.name))
+        },
+    )
 }
 
 fn run_in_a_busy_block(code: &str) -> Execution {
@@ -25,11 +28,15 @@ fn run_in_a_busy_block(code: &str) -> Execution {
         coinbase: Address::repeat_byte(0xff),
         prevrandao: B256::repeat_byte(0xff),
         blob_base_fee: U256::MAX,
+        slot_number: u64::MAX,
         ..Block::default()
     };
     let returns_ones = "PUSH0 NOT DUP1 PUSH0 MSTORE PUSH1 32 MSTORE PUSH2 512 PUSH0 RETURN";
     let tx = Transaction { input: [0xff; 256].into(), ..call() };
-    on_all_tiers(|| chain(code, returns_ones).with_block(block.clone()), &tx)
+    on_all_tiers(
+        || chain(code, returns_ones).with_rules(Fork::Amsterdam).with_block(block.clone()),
+        &tx,
+    )
 }
 
 /// The translator forwards a stored word to a later load, unless a row says that it may be overwritten.

@@ -19,9 +19,15 @@ pub struct Scenario {
 
 const CONTRACTS: usize = 3;
 
-pub fn scenario(seed: u64) -> Scenario {
+/// Without a `fork`, it is most often one of the last two.
+pub fn scenario(fork: Option<Fork>, seed: u64) -> Scenario {
     let rng = &mut Rng::with_seed(seed);
-    let fork = if rng.bool() { Fork::Osaka } else { rng.choice(Fork::ALL).unwrap() };
+    let any = match rng.u8(..3) {
+        0 => Fork::Osaka,
+        1 => Fork::Amsterdam,
+        _ => rng.choice(Fork::ALL).unwrap(),
+    };
+    let fork = fork.unwrap_or(any);
     let rules = fork.rules();
     // The contracts, then an empty account, a delegated one, one that is absent, and the sender.
     let others: Vec<_> =
@@ -59,18 +65,26 @@ pub fn scenario(seed: u64) -> Scenario {
         difficulty: word(rng),
         prevrandao: word(rng).into(),
         blob_base_fee: U256::from(rng.u8(1..5)),
+        slot_number: rng.u64(..),
     };
 
     let input: Vec<u8> = (0..rng.usize(..6)).flat_map(|_| word(rng).to_be_bytes::<32>()).collect();
     let mut tx = match rng.u8(..20) {
         0 => Transaction::create(sender, init_code(rng, &rules, &others, 1)),
-        1 => Transaction::call(sender, rng.choice(&others).copied().unwrap(), input),
+        1 | 2 => Transaction::call(sender, rng.choice(&others).copied().unwrap(), input),
         _ => Transaction::call(sender, others[0], input),
     };
     tx.value = U256::from(rng.u8(..4) / 2);
     tx.gas_price = rng.u128(9..20);
     tx.gas_limit = 24_000
         + if rng.u8(..4) == 0 { rng.u64(..60_000) >> rng.u32(..6) } else { rng.u64(..600_000) };
+    if rules.gas.state.is_some() {
+        tx.gas_limit += [0, rng.u64(..250_000), rng.u64(..2_000_000)][rng.usize(..3)];
+    }
+    // A reservoir, often too small for all the state gas. An endless loop then runs for long, so this is rare.
+    if let Some(cap) = rules.max_execution_gas.filter(|_| rng.u8(..6) == 0) {
+        tx.gas_limit = cap + (rng.u64(..2_000_000) >> rng.u32(..6));
+    }
     add_typed_parts(rng, &mut tx, &rules, &others);
     Scenario { fork, block, state, tx }
 }

@@ -265,6 +265,7 @@ impl Program<'_> {
                     SELFBALANCE,
                     BASEFEE,
                     BLOBBASEFEE,
+                    SLOTNUM,
                     PC,
                     MSIZE,
                     GAS,

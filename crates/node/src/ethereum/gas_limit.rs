@@ -7,21 +7,25 @@ use crate::{ethereum::EthereumNode, jsonrpc::RpcAccess, limits};
 
 /// The most gas that one call or simulation may burn in a block with this header.
 pub(crate) fn for_calls(node: &EthereumNode, ledger: &Ledger, header: &Header) -> u64 {
-    match (ledger.spec().development, node.shared.access) {
+    let limit = match (ledger.spec().development, node.shared.access) {
         (None, _) => limits::CALL_GAS,
         (Some(_), RpcAccess::Developer) => limits::DEVELOPMENT_CALL_GAS,
         (Some(_), _) => header.gas_limit.clamp(limits::CALL_GAS, limits::DEVELOPMENT_CALL_GAS),
-    }
+    };
+    // Where the rules cap execution, the rest is state gas. That takes no time, and a deployment needs much.
+    let is_capped = ledger.spec().rules_of(header).evm.max_execution_gas.is_some();
+    if is_capped { limit.max(header.gas_limit.min(limits::DEVELOPMENT_CALL_GAS)) } else { limit }
 }
 
 /// Runs a transaction that offers more than `limit` with only that much, so that an endless loop
-/// ends. `None` if it offers no more.
+/// ends. `None` if it offers no more, or if the rules end such a loop sooner.
 pub(crate) fn try_within(
     evm: &mut Evm<State>,
     tx: &Transaction,
     limit: u64,
 ) -> Result<Option<Execution>, Error> {
-    let capped = (tx.gas_limit > limit)
+    let for_execution = tx.gas_limit.min(evm.rules().max_execution_gas.unwrap_or(u64::MAX));
+    let capped = (for_execution > limit)
         .then(|| evm.transact(&Transaction { gas_limit: limit, ..tx.clone() }));
     Ok(capped.transpose()?)
 }

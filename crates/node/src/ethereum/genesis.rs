@@ -28,9 +28,13 @@ const DEFAULT_CHAIN_ID: u64 = 31_337;
 const DEFAULT_HARDFORK: Upgrade = Upgrade::Osaka;
 const DEFAULT_ACCOUNTS: u16 = 10;
 const DEFAULT_BALANCE: U256 = uint!(10_000_000_000_000_000_000_000_U256);
-const DEFAULT_GAS_LIMIT: u64 = 30_000_000;
 const DEFAULT_CODE_SIZE_LIMIT: u32 = 24_576;
 const DEFAULT_BASE_FEE: u64 = 1_000_000_000;
+
+/// With state gas, deploying a contract of the largest size takes over 100 million.
+fn default_gas_limit(upgrade: Upgrade) -> u64 {
+    if upgrade.rules().evm.gas.state.is_some() { 200_000_000 } else { 30_000_000 }
+}
 
 /// The deterministic deployment proxy, which is at this address on most chains.
 const CREATE2_DEPLOYER: Address = address!("4e59b44847b379578588920ca78fbf26c0b4956c");
@@ -133,7 +137,8 @@ pub(crate) fn check(
     check_option("timestamp", options.timestamp, config.and_then(|config| config.timestamp))?;
     let development = spec.development.unwrap_or_default();
     let is_set = |is_set: bool| is_set.then_some("");
-    let limit = development.code_size_limit.unwrap_or(DEFAULT_CODE_SIZE_LIMIT);
+    let in_force = spec.rules_of(ledger.head()).evm.max_code_size;
+    let limit = in_force.map_or(DEFAULT_CODE_SIZE_LIMIT, |limit| limit as u32);
     match options.code_size_limit {
         Some(u32::MAX) => {
             check_option("disable-code-size-limit", Some(""), is_set(limit == u32::MAX))?
@@ -184,6 +189,10 @@ pub(crate) fn check_upstream(
 /// Places the contracts that tools expect on any chain.
 pub(crate) fn install_contracts(state: &mut State, upgrade: Upgrade) -> Result<()> {
     state.set_code(CREATE2_DEPLOYER, Code::new(CREATE2_DEPLOYER_CODE))?;
+    if upgrade >= Upgrade::Amsterdam {
+        // EIP-7997 asks for this. The genesis of older forks must stay as it is.
+        state.edit(CREATE2_DEPLOYER, |account| account.nonce = 1)?;
+    }
     if upgrade.rules().requests {
         let code = eip2935::HISTORY_STORAGE_CODE.clone();
         state.set_code(eip2935::HISTORY_STORAGE_ADDRESS, code.into())?;
@@ -200,6 +209,7 @@ impl GenesisConfig {
         let forked_chain_id =
             upstream.map(|upstream| upstream.ask::<U64>("eth_chainId", json!([])));
         let forked_chain_id = forked_chain_id.transpose()?.map(|id| id.to());
+        let gas_limit = default_gas_limit(options.hardfork.unwrap_or(DEFAULT_HARDFORK));
         let unless_forked = |default| upstream.is_none().then_some(default);
         Ok(Self {
             chain_id: options.chain_id.or(forked_chain_id).unwrap_or(DEFAULT_CHAIN_ID),
@@ -212,7 +222,7 @@ impl GenesisConfig {
             accounts: keys.iter().map(Key::address).collect(),
             fund: options.fund.iter().copied().collect(),
             balance: options.balance.unwrap_or(DEFAULT_BALANCE),
-            gas_limit: options.gas_limit.or(unless_forked(DEFAULT_GAS_LIMIT)),
+            gas_limit: options.gas_limit.or(unless_forked(gas_limit)),
             base_fee: options.base_fee.or(unless_forked(DEFAULT_BASE_FEE)),
             timestamp: options.timestamp,
         })
@@ -235,7 +245,7 @@ impl GenesisConfig {
         install_contracts(&mut state, hardfork)?;
         let header = Header {
             timestamp,
-            gas_limit: self.gas_limit.unwrap_or(DEFAULT_GAS_LIMIT),
+            gas_limit: self.gas_limit.unwrap_or(default_gas_limit(hardfork)),
             base_fee_per_gas: self.base_fee,
             ..Header::default()
         };

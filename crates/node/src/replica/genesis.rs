@@ -12,8 +12,9 @@ use crate::{
     Result, StartError, ethereum::genesis::install_contracts, folder::CLUSTER_DIGEST_KEY, neo,
 };
 
-const UPGRADE: Upgrade = Upgrade::Osaka;
 const GAS_LIMIT: u64 = 60_000_000;
+/// With state gas, deploying a contract of the largest size takes over 100 million.
+const GAS_LIMIT_WITH_STATE_GAS: u64 = 120_000_000;
 const FIRST_BASE_FEE: u64 = 1_000_000_000;
 
 /// What every node of a cluster starts from. The blocks that it gives must never change.
@@ -24,6 +25,8 @@ pub struct ClusterGenesis {
     pub time: u64,
     /// Ethereum's chain id.
     pub chain_id: u64,
+    /// Ethereum's rules.
+    pub hardfork: Upgrade,
     /// Ethereum's accounts, with their wei.
     pub balances: Vec<(Address, U256)>,
     /// The number that N3's signatures cover.
@@ -51,15 +54,19 @@ impl ClusterGenesis {
     fn first_ledger(&self, chain: &Chain) -> Result<Ledger> {
         // A development chain's rules fit a cluster: it has no beacon chain, and its blocks may share a second.
         let development = Some(Development { code_size_limit: None, caps_transaction_gas: true });
-        let mut state =
-            chain.begin(Spec { chain_id: self.chain_id, development, ..Spec::at(UPGRADE) })?;
+        let mut state = chain.begin(Spec {
+            chain_id: self.chain_id,
+            development,
+            ..Spec::at(self.hardfork)
+        })?;
         for &(address, balance) in &self.balances {
             state.edit(address, |account| account.balance = balance)?;
         }
-        install_contracts(&mut state, UPGRADE)?;
+        install_contracts(&mut state, self.hardfork)?;
+        let has_state_gas = self.hardfork.rules().evm.gas.state.is_some();
         let mut ledger = state.into_genesis(Header {
             timestamp: self.time,
-            gas_limit: GAS_LIMIT,
+            gas_limit: if has_state_gas { GAS_LIMIT_WITH_STATE_GAS } else { GAS_LIMIT },
             base_fee_per_gas: Some(FIRST_BASE_FEE),
             extra_data: self.digest.into(),
             mix_hash: self.digest,

@@ -65,6 +65,7 @@ impl Pair {
             neo_committee: vec![pila_neo::Key::of_text("member").public()],
             neo_funded: vec![neo_account().hash()],
             rewards_by_votes_at_election: false,
+            hardfork: pila_ethereum::Upgrade::Osaka,
         };
         let outbox = Arc::<Outbox>::default();
         let open = |()| {

@@ -62,6 +62,7 @@ impl Client {
             );
         };
 
+        self.refuse_other_rules_on_neo()?;
         if let Some(flag) = run.evm_flag() {
             bail!("{flag} is for the EVM");
         }

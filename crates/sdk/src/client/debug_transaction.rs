@@ -12,6 +12,7 @@ use pila_artifacts::{
     neo::Program,
 };
 use pila_debug::{Session, Vm};
+use pila_ethereum::Upgrade;
 use pila_evm::Database;
 use pila_neo::{legacy, n3};
 use pila_neo_format::{Dialect, Hash256};
@@ -43,6 +44,15 @@ pub(crate) fn parse_hash(text: &str) -> Result<B256> {
 }
 
 impl Client {
+    pub(crate) fn replaying_under(self, replay_upgrade: Option<Upgrade>) -> Self {
+        Self { replay_upgrade, ..self }
+    }
+
+    pub(super) fn refuse_other_rules_on_neo(&self) -> Result<()> {
+        ensure!(self.replay_upgrade.is_none(), "on a kept chain, --compare is for Ethereum");
+        Ok(())
+    }
+
     /// A session before the first step of a transaction that pila has mined, on any of its chains.
     ///
     /// `sources` gives sources and names, and may be empty. `abi` is the file of an ABI for an Ethereum
@@ -102,6 +112,7 @@ impl Client {
             Ok(())
         })?;
         let Some(start) = start else { return Ok(None) };
+        self.refuse_other_rules_on_neo()?;
         let dialect = start.machine().dialect();
         check_machine(dialect.into(), sources)?;
         ensure!(
@@ -119,6 +130,10 @@ impl Client {
         abi: Option<&JsonAbi>,
         function: Option<&Function>,
     ) -> Result<Session> {
+        let replay = match self.replay_upgrade {
+            Some(upgrade) => replay.under(upgrade),
+            None => replay,
+        };
         let (mut evm, tx) = replay.into_run();
         for address in evm.database.contracts() {
             symbols.set_abi(address, self.connection.recall_abi(address)?.as_ref(), None);

@@ -34,6 +34,8 @@ use crate::{CallRequest, DeployRequest, Report};
 /// A transaction is first run as a call, and is not sent if that fails, so a failure costs nothing.
 pub struct Client {
     connection: Connection,
+    /// The rules that sessions have, in place of the chain's.
+    replay_upgrade: Option<pila_ethereum::Upgrade>,
 }
 
 /// A contract that is loaded and ready to deploy. Loading comes first so that a bad file is refused
@@ -93,12 +95,12 @@ impl Deployment {
 impl Client {
     /// Opens a data folder in this process, or prepares to talk to a node.
     pub fn open(options: &ClientOptions, notices: &Notices) -> Result<Self> {
-        Ok(Self { connection: Connection::open(options, notices)? })
+        Ok(Self { connection: Connection::open(options, notices)?, replay_upgrade: None })
     }
 
     /// New chains with the development accounts, which last as long as the client.
     pub fn temporary(notices: &Notices) -> Result<Self> {
-        Ok(Self { connection: Connection::temporary(notices)? })
+        Ok(Self { connection: Connection::temporary(notices)?, replay_upgrade: None })
     }
 
     /// Deploys a contract, and waits for its block. The chain remembers its ABI.

@@ -61,6 +61,8 @@ pub enum EvmDetails {
 pub struct SandboxDetails {
     /// The gas, the fee and the changes of state.
     pub execution: Execution,
+    /// Its rules have state gas.
+    pub has_state_gas: bool,
     /// The address and the gas of the deployment that came before the call.
     pub deployment: Option<(Address, u64)>,
     /// The transaction is the deployment itself, which failed.
@@ -203,7 +205,7 @@ impl EvmReport {
 impl SandboxDetails {
     fn to_json(&self, hint: Option<&str>) -> Value {
         let execution = &self.execution;
-        let GasUsed { intrinsic, execution: executed, refund, floor } = execution.gas;
+        let GasUsed { intrinsic, execution: executed, state, refund, floor } = execution.gas;
         let deployment = match self.deployment {
             Some((address, gas)) => json!({ "address": address, "gasUsed": gas }),
             None if self.is_failed_deployment => {
@@ -211,10 +213,14 @@ impl SandboxDetails {
             }
             None => Value::Null,
         };
+        let mut gas = json!({ "intrinsic": intrinsic, "execution": executed, "refund": refund, "floor": floor });
+        if self.has_state_gas {
+            gas["state"] = state.into();
+        }
         json!({
             "pc": if let Outcome::Halted { pc, .. } = execution.outcome { pc } else { None },
             "gasUsed": execution.gas_used(),
-            "gas": { "intrinsic": intrinsic, "execution": executed, "refund": refund, "floor": floor },
+            "gas": gas,
             "fee": execution.fee,
             "changes": execution.changes.iter().map(change_as_json).collect::<Vec<_>>(),
             "deployment": deployment,

@@ -36,6 +36,10 @@ const SPARE_FUNDS: U256 = uint!(1_000_000_000_000_000_000_000_000_U256);
 /// What `GASLIMIT` gives, unless the genesis file says otherwise or a transaction needs more.
 const BLOCK_GAS_LIMIT: u64 = 60_000_000;
 
+/// The default gas limit where execution has a cap of its own. The rest is for state gas, of which deploying
+/// a contract of the largest size takes over 100 million.
+const GAS_LIMIT_WITH_STATE_GAS: u64 = 200_000_000;
+
 pub(super) struct EvmRun {
     evm: Evm,
     /// The call. It is the deployment instead, if that fails or is the one to debug.
@@ -88,7 +92,10 @@ impl EvmRun {
 
         let mut evm = chain(request, fork)?;
         let gas_price = request.gas_price.unwrap_or(evm.block.base_fee.into());
-        let sent = Transaction { sender, gas_price, ..Transaction::default() };
+        let mut sent = Transaction { sender, gas_price, ..Transaction::default() };
+        if evm.rules().max_execution_gas.is_some() {
+            sent.gas_limit = GAS_LIMIT_WITH_STATE_GAS;
+        }
         let gas_limit =
             request.gas.as_deref().map_or(Ok(sent.gas_limit), parse::number).context("--gas")?;
         let deploys = is_creation
@@ -173,13 +180,20 @@ impl EvmRun {
         let is_failed_deployment = self.tx.to.is_create();
         let function = self.function.clone().filter(|_| !is_failed_deployment);
         let deployment = self.deployed;
+        let has_state_gas = self.evm.rules().gas.state.is_some();
         let Explanation { errors, events, stack_trace, call_tree } =
             self.explain(&execution, !options.skip_outline, notices)?;
         let logs = execution.logs.iter().cloned().zip(events);
         let logs = logs.map(|(log, text)| DecodedLog { log, text }).collect();
         let outcome = (&execution.outcome).into();
-        let details =
-            SandboxDetails { execution, deployment, is_failed_deployment, stack_trace, call_tree };
+        let details = SandboxDetails {
+            execution,
+            has_state_gas,
+            deployment,
+            is_failed_deployment,
+            stack_trace,
+            call_tree,
+        };
         let details = EvmDetails::Sandbox(details.into());
         Ok(EvmReport {
             logs,
@@ -302,6 +316,7 @@ fn chain(request: &RunRequest, fork: Fork) -> Result<Evm> {
         blob_base_fee: rules
             .blobs
             .map_or(default.blob_base_fee, |blobs| blobs.base_fee(excess_blob_gas)),
+        slot_number: genesis.slot_number.unwrap_or_default().0,
     };
     Ok(Evm::new(genesis.alloc.0).with_rules(rules).with_block(block))
 }

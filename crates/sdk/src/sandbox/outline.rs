@@ -55,7 +55,7 @@ pub(super) fn call_tree(session: &mut Session) -> Vec<String> {
             if call.result.is_empty() { String::new() } else { format!(" -> {}", call.result) };
         let gas = call
             .end
-            .map(|_| format!(" [{} {}]", vm.amount(call.gas), vm.unit()))
+            .map(|_| format!(" [{}]", vm.cost(call.gas, call.state_gas)))
             .unwrap_or_default();
         lines.push(format!(
             "{}{}{result}{gas}",

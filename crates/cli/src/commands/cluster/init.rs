@@ -38,6 +38,7 @@ pub(super) fn cluster(args: &InitArgs, out: &mut Stream) -> Result<Status> {
         balance: args.balance,
         neo_funded: funded.iter().filter_map(Funded::on_neo).collect(),
         chain_id: args.chain_id,
+        hardfork: args.hardfork,
         neo_network: args.neo_network,
     };
     describe(args, &NewCluster::create(&args.folder, &options)?, out)?;

@@ -17,7 +17,7 @@ import { byId, classes, field, make, onClick, reveal } from "./elements.js";
  * @property {string} machine
  * @property {number} steps
  * @property {boolean} isComplete
- * @property {{unit: string, used: string, left: string, charged: ?string}} gas
+ * @property {{unit: string, used: string, state: ?string, left: string, charged: ?string}} gas
  * @property {number} frame
  * @property {string[]} places
  * @property {Instruction[]} code
@@ -100,6 +100,7 @@ function drawStory({ snapshot, gas, vm, machine, remark }) {
   byId("gas").replaceChildren(
     `${gas.unit} used `,
     make("b", "", gas.used),
+    ...(gas.state === null ? [] : [", state ", make("b", "", gas.state)]),
     ", left ",
     make("b", "", gas.left),
   );
@@ -108,7 +109,7 @@ function drawStory({ snapshot, gas, vm, machine, remark }) {
     ? [
         make("b", "", last.instruction.split(" ")[0] ?? ""),
         last.sentence,
-        make("small", "", `${gas.charged} ${gas.unit}`),
+        make("small", "", gas.charged ?? ""),
       ]
     : ["Nothing has run yet. Press → to run the instruction at ▶."];
   byId("sentence").replaceChildren(...sentence);

@@ -27,6 +27,7 @@ impl Program<'_> {
                 let distance = self.rng.usize(..(free - 1).min(16));
                 self.ops(&[SWAP1 + distance as u8]);
             }
+            8 | 9 if self.pick(&[DUPN]).is_some() => self.deep_stack(),
             4 if free >= 1 => self.ops(&[POP]),
             5..=7 if free >= 1 => {
                 self.value(2);
@@ -62,6 +63,23 @@ impl Program<'_> {
             33 | 34 => self.table(depth - 1),
             _ => self.stack_edge(),
         }
+    }
+
+    /// `DUPN`, `SWAPN` or `EXCHANGE`, nearly always with a valid operand and enough items.
+    fn deep_stack(&mut self) {
+        let opcode = self.rng.choice([DUPN, SWAPN, EXCHANGE]).unwrap();
+        let operand = if self.one_in(4) { self.rng.u8(..) } else { self.rng.u8(128..160) };
+        if let Some(op) = DeepStackOp::decode(opcode, operand) {
+            let (inputs, outputs) = op.stack_effect();
+            // A copy may come from below the floor.
+            let floor = if opcode == DUPN { 0 } else { self.floor };
+            let wanted = floor + inputs - usize::from(self.one_in(50));
+            while self.height < wanted {
+                self.value(0);
+            }
+            self.height += outputs - inputs;
+        }
+        self.code.extend([opcode, operand]);
     }
 
     fn copy(&mut self) {

@@ -1,6 +1,6 @@
 //! A forked chain's header, as its node gives it.
 
-use alloy_eips::eip4844::DATA_GAS_PER_BLOB;
+use alloy_eips::{eip4844::DATA_GAS_PER_BLOB, eip7685::EMPTY_REQUESTS_HASH};
 use alloy_primitives::{Address, B256, Sealed, U64, U256};
 use pila_ethereum::{Header, SealedHeader};
 use serde::Deserialize;
@@ -22,6 +22,8 @@ pub(crate) struct RemoteHeader {
     base_fee_per_gas: Option<U64>,
     excess_blob_gas: Option<U64>,
     blob_gas_used: Option<U64>,
+    block_access_list_hash: Option<B256>,
+    slot_number: Option<U64>,
     /// Only Arbitrum's chains have it.
     l1_block_number: Option<U64>,
 }
@@ -49,7 +51,7 @@ impl RemoteHeader {
 
 impl From<RemoteHeader> for SealedHeader {
     fn from(remote: RemoteHeader) -> Self {
-        let header = Header {
+        let mut header = Header {
             parent_hash: remote.parent_hash,
             number: remote.number.to(),
             timestamp: remote.timestamp.to(),
@@ -66,6 +68,12 @@ impl From<RemoteHeader> for SealedHeader {
             excess_blob_gas: Some(remote.excess_blob_gas.unwrap_or_default().to()),
             ..Header::default()
         };
+        if remote.block_access_list_hash.is_some() {
+            header.parent_beacon_block_root = Some(B256::ZERO);
+            header.requests_hash = Some(EMPTY_REQUESTS_HASH);
+            header.block_access_list_hash = remote.block_access_list_hash;
+            header.slot_number = remote.slot_number.map(|slot| slot.to());
+        }
         Self::foreign(Sealed::new_unchecked(header, remote.hash))
     }
 }

@@ -10,16 +10,18 @@ use crate::{Error, Result};
 
 /// The start of each upgrade that a chain had gone through at a block, as [`Spec::schedule`] has it.
 ///
-/// Only Ethereum's mainnet and test networks have a full and current table. Any other chain gets the
-/// newest EVM, which runs all that the older ones do.
+/// Only Ethereum's mainnet and test networks have a full table. Any other chain gets Osaka, which runs all
+/// that the older forks do. A header with a slot number shows that a chain has Amsterdam, also where the table
+/// has no date for that yet.
 ///
 /// [`Spec::schedule`]: pila_ethereum::Spec::schedule
 pub(crate) fn schedule_until(chain_id: u64, block: &Header) -> Result<BTreeMap<Upgrade, u64>> {
+    let has_amsterdam = block.slot_number.is_some();
     let chain = Chain::from_id(chain_id);
     let has_table = EthereumHardfork::Shanghai.activation_timestamp(chain).is_some();
     let current = EthereumHardfork::from_chain_and_timestamp(chain, block.timestamp);
     let Some(current) = current.filter(|_| has_table) else {
-        return Ok([(Upgrade::Osaka, 0)].into());
+        return Ok([(if has_amsterdam { Upgrade::Amsterdam } else { Upgrade::Osaka }, 0)].into());
     };
     let mut schedule = BTreeMap::new();
     let is_timed = current > EthereumHardfork::Paris;
@@ -35,6 +37,9 @@ pub(crate) fn schedule_until(chain_id: u64, block: &Header) -> Result<BTreeMap<U
         let upgrade =
             hardfork.name().parse().map_err(|_| unsupported(chain, hardfork, &schedule))?;
         schedule.entry(upgrade).or_insert(start);
+    }
+    if has_amsterdam {
+        schedule.entry(Upgrade::Amsterdam).or_insert(block.timestamp);
     }
     Ok(schedule)
 }

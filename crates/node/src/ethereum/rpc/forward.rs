@@ -57,6 +57,8 @@ fn subject(method: &str, request: &Request<'_>) -> Option<Subject> {
         | "eth_getUncleCountByBlockHash"
         | "eth_getUncleByBlockNumberAndIndex"
         | "eth_getUncleByBlockHashAndIndex"
+        | "eth_getBlockAccessList"
+        | "debug_getRawBlockAccessList"
         | "debug_getRawHeader"
         | "debug_getRawBlock"
         | "debug_getRawReceipts"

@@ -5,7 +5,10 @@ use alloy_primitives::U64;
 use super::{
     Request, debug,
     dev::{abis, clock, dump, edits, history, load, modes},
-    eth::{accounts, blocks, calls, fees, filters, info, sending, signing, simulate, txpool},
+    eth::{
+        accounts, block_access_lists, blocks, calls, fees, filters, info, sending, signing,
+        simulate, txpool,
+    },
 };
 use crate::{
     ethereum::EthereumNode,
@@ -59,7 +62,8 @@ fn open(method: &str) -> Option<Buffered> {
         "debug_getRawHeader" => blocks::raw_header,
         "debug_getRawBlock" => blocks::raw_block,
         "debug_getRawReceipts" => blocks::raw_receipts,
-        "eth_getBlockAccessList" | "debug_getRawBlockAccessList" => blocks::access_list,
+        "eth_getBlockAccessList" => block_access_lists::get,
+        "debug_getRawBlockAccessList" => block_access_lists::get_raw,
         // A block that is refused is not kept.
         "debug_getBadBlocks" => |_| reply([(); 0]),
 

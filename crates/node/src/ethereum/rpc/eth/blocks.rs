@@ -7,7 +7,6 @@ use pila_ethereum::{Block, Header, Ledger, SealedHeader, SignedTransaction};
 use serde_json::json;
 
 use crate::{
-    RpcError,
     ethereum::{
         EthereumNode,
         rpc::{Hash, Request, lookup::find_block, views, views::ReceiptView},
@@ -16,7 +15,10 @@ use crate::{
 };
 
 /// Answers about the block that the first parameter names, or with null if there is none.
-fn about_block(request: &Request<'_>, answer: impl FnOnce(&Ledger, &Block) -> Reply) -> Reply {
+pub(super) fn about_block(
+    request: &Request<'_>,
+    answer: impl FnOnce(&Ledger, &Block) -> Reply,
+) -> Reply {
     match find_block(request.node, request.required(0)?)? {
         Some((ledger, block)) => answer(&ledger, &block),
         None => reply(()),
@@ -117,14 +119,5 @@ pub(crate) fn raw_receipts(request: &Request<'_>) -> Reply {
         let typed = block.body.transactions.iter().zip(ledger.receipts(block.header.number)?);
         let typed = typed.map(|(tx, receipt)| ReceiptEnvelope::from_typed(tx.tx_type(), receipt));
         reply(typed.map(|receipt| json!(Bytes::from(receipt.encoded_2718()))).collect::<Vec<_>>())
-    })
-}
-
-pub(crate) fn access_list(request: &Request<'_>) -> Reply {
-    about_block(request, |_, _| {
-        Err(RpcError::new(
-            -32001,
-            "resource not found: blocks have access lists only from Amsterdam",
-        ))
     })
 }

@@ -35,8 +35,9 @@ impl CallEnv {
             )));
         }
         RpcError::of_outcome(&plenty.outcome).map_or(Ok(()), Err)?;
+        let spent = plenty.gas.spent().max(plenty.gas.floor);
         if plenty.gas.execution == 0 {
-            return Ok(plenty.gas.intrinsic.max(plenty.gas.floor));
+            return Ok(spent);
         }
 
         let mut suffices = |gas_limit| match evm
@@ -47,10 +48,10 @@ impl CallEnv {
             Err(Error::Rejected(_)) => Ok(false),
             Err(error) => Err(error),
         };
-        let spent = (plenty.gas.intrinsic + plenty.gas.execution).max(plenty.gas.floor);
         let mut too_little = spent - 1;
         let mut enough = most;
         // Most transactions need what they spend, or that plus the 64th which each call holds back.
+        // State gas that came back is needed too, and only the search finds that.
         let mut guesses = [spent, (spent + CALL_STIPEND) * 64 / 63].into_iter();
         while too_little + 1 < enough {
             let halfway = too_little.midpoint(enough).min(too_little.saturating_mul(2));

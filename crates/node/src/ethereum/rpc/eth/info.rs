@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use alloy_eips::{eip2935, eip4788, eip7002, eip7251};
+use alloy_eips::{eip2935, eip4788, eip7002, eip7251, eip8282};
 use alloy_primitives::{Bytes, U64, keccak256};
 use pila_ethereum::{Ledger, SealedHeader};
 use serde_json::{Value, json};
@@ -83,6 +83,16 @@ fn config_from(ledger: &Ledger, genesis: &SealedHeader, times: &BTreeSet<u64>, t
 
     let contracts = [
         ("BEACON_ROOTS_ADDRESS", eip4788::BEACON_ROOTS_ADDRESS, rules.blobs.is_some()),
+        (
+            "BUILDER_DEPOSIT_CONTRACT_ADDRESS",
+            eip8282::BUILDER_DEPOSIT_CONTRACT_ADDRESS,
+            rules.builder_requests,
+        ),
+        (
+            "BUILDER_EXIT_CONTRACT_ADDRESS",
+            eip8282::BUILDER_EXIT_CONTRACT_ADDRESS,
+            rules.builder_requests,
+        ),
         (
             "CONSOLIDATION_REQUEST_PREDEPLOY_ADDRESS",
             eip7251::CONSOLIDATION_REQUEST_PREDEPLOY_ADDRESS,

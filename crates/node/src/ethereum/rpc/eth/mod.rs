@@ -1,7 +1,8 @@
 //! The methods of the specification.
 
 pub(super) mod accounts;
-pub(super) mod blocks;
+pub(super) mod block_access_lists;
+pub(crate) mod blocks;
 pub(super) mod call_env;
 pub(super) mod calls;
 mod estimate;

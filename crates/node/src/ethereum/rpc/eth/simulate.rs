@@ -112,7 +112,7 @@ pub(crate) fn simulate(request: &Request<'_>) -> Reply {
                     Bytes::new()
                 },
                 gas_used: U64::from(gas.total()),
-                max_used_gas: U64::from((gas.intrinsic + gas.execution).max(gas.floor)),
+                max_used_gas: U64::from(gas.spent().max(gas.floor)),
                 logs: views::logs(
                     &built.block,
                     index,

@@ -2,24 +2,47 @@
 //!
 //! 1. [`validation::check`] has made the checks that need no state.
 //! 2. [`pre_execution`] checks the sender, increments its nonce and charges it for the whole gas
-//!    limit. It warms the access list, applies the authorizations, and builds the first message.
+//!    limit. It warms the access list, applies the [`authorizations`], and builds the first message.
+//!    From Amsterdam on the last two cost gas, and the transaction can run out of it here.
 //! 3. The [frame loop](crate::frames) runs that message.
 //! 4. [`post_execution`] refunds the unused gas, pays the coinbase, and collects the state changes.
 //!
-//! Steps 2 and 4 hold even if the call fails, so their changes bypass the journal's undo log.
+//! Steps 2 and 4 hold even if the call fails.
 
-use alloy_eip7702::SignedAuthorization;
-use alloy_primitives::{Address, TxKind, U256, uint};
-use pila_evm_precompiles::recover_signer;
+mod authorizations;
+
+use alloy_primitives::{Address, TxKind, U256};
 
 use crate::{
-    CallKind, Code, DatabaseError, Execution, GasUsed, InvalidTransaction, TransactError,
-    frames::{CallStatus, FrameLoop},
-    machine::{Machine, Message, Stop},
+    CallKind, DatabaseError, Execution, GasUsed, InvalidTransaction, StateReads, TransactError,
+    frames::{CallStatus, FrameLoop, Interrupted},
+    gas::Gas,
+    machine::{Machine, Message, StateGas, Stop},
     state::{AccountId, Mark},
     validation::{self, Costs, wei},
     word,
 };
+
+/// A system call's reservoir has the state gas for this many new slots (EIP-8037).
+const SYSTEM_CALL_SLOTS: u64 = 16;
+
+/// A transaction whose own call is the machine's `callee`.
+pub(crate) struct Prepared {
+    pub sender: AccountId,
+    /// It could not pay for its authorizations or its recipient, and so has halted.
+    is_out_of_gas: bool,
+}
+
+impl Prepared {
+    #[inline(always)]
+    pub(crate) fn run(
+        &self,
+        machine: &mut Machine<'_>,
+        frames: &mut FrameLoop<'_>,
+    ) -> Result<CallStatus, Interrupted> {
+        if self.is_out_of_gas { Ok(frames.halt_before_start(machine)) } else { frames.run(machine) }
+    }
+}
 
 /// Runs the machine's transaction, which has passed the checks that need no state.
 #[inline(always)]
@@ -28,17 +51,17 @@ pub(crate) fn transact(
     frames: &mut FrameLoop<'_>,
     costs: &Costs,
 ) -> Result<Execution, TransactError> {
-    let sender = pre_execution(machine, costs)?;
-    let status = frames.run(machine).map_err(|_| read_error(machine))?;
-    post_execution(machine, sender, costs, status)
+    let prepared = pre_execution(machine, costs)?;
+    let status = prepared.run(machine, frames).map_err(|_| read_error(machine))?;
+    post_execution(machine, prepared.sender, costs, status)
 }
 
-/// Does everything that comes before the transaction's call. Returns the sender.
+/// Does everything that comes before the transaction's call.
 #[inline(always)]
 pub(crate) fn pre_execution(
     machine: &mut Machine<'_>,
     costs: &Costs,
-) -> Result<AccountId, TransactError> {
+) -> Result<Prepared, TransactError> {
     let tx = machine.env.tx;
     let rules = machine.env.rules;
     let sender = machine.account(tx.sender).map_err(|_| read_error(machine))?;
@@ -57,8 +80,7 @@ pub(crate) fn pre_execution(
         return Err(InvalidTransaction::SenderHasCode.into());
     }
 
-    charge_and_prepare(machine, sender, costs).map_err(|_| read_error(machine))?;
-    Ok(sender)
+    charge_and_prepare(machine, sender, costs).map_err(|_| read_error(machine))
 }
 
 /// Does everything that comes after the transaction's call.
@@ -69,6 +91,10 @@ pub(crate) fn post_execution(
     costs: &Costs,
     status: CallStatus,
 ) -> Result<Execution, TransactError> {
+    if let CallStatus::Halt(..) = status {
+        // This also burns the state gas for a new recipient, if that had spilled and come back.
+        machine.gas = Gas::default();
+    }
     let (gas, fee) = pay_fees(machine, sender, costs).map_err(|_| read_error(machine))?;
     Ok(into_execution(machine, status, gas, fee))
 }
@@ -80,10 +106,22 @@ pub(crate) fn system_call(
 ) -> Result<Execution, TransactError> {
     let tx = machine.env.tx;
     let sender = machine.account(tx.sender).map_err(|_| read_error(machine))?;
-    first_message(machine, sender, 0, tx.gas_limit).map_err(|_| read_error(machine))?;
+    let prices = &machine.env.rules.gas;
+    let reservoir = prices.state.map_or(0, |it| SYSTEM_CALL_SLOTS * u64::from(it.slot));
+    // The gas limit and the reservoir must have a sum.
+    let gas = tx.gas_limit.min(u64::MAX - reservoir);
+    machine.state_gas.reservoir = reservoir;
+    let mut prepare = || {
+        first_message(machine, sender, 0)?;
+        load_recipient(machine, false)
+    };
+    prepare().map_err(|_| read_error(machine))?;
+    machine.callee.gas = gas;
     machine.callee.value = U256::ZERO;
     let status = frames.run(machine).map_err(|_| read_error(machine))?;
-    let gas = GasUsed { execution: tx.gas_limit - machine.gas.left(), ..GasUsed::default() };
+    let StateGas { reservoir: unused, used: state, .. } = machine.state_gas;
+    let execution = gas + reservoir - machine.gas.left() - unused - state;
+    let gas = GasUsed { execution, state, ..GasUsed::default() };
     Ok(into_execution(machine, status, gas, U256::ZERO))
 }
 
@@ -98,6 +136,9 @@ fn into_execution(
     let rules = machine.env.rules;
     let has_created = tx.to.is_create() && matches!(status, CallStatus::Success);
     let journal = &mut machine.buffers.journal;
+    if rules.selfdestruct_keeps_balance {
+        journal.reset_destroyed_contracts();
+    }
     Execution {
         outcome: status.outcome(&machine.buffers.return_data),
         gas,
@@ -105,10 +146,11 @@ fn into_execution(
         created: has_created.then(|| journal[machine.callee.account].address),
         logs: std::mem::take(&mut journal.logs),
         changes: journal.changes(rules.clear_empty_accounts),
+        reads: if rules.records_reads { journal.reads() } else { StateReads::default() },
     }
 }
 
-/// The error for a step outside any frame. No gas is charged there, so either a read failed, or an
+/// The error for a step outside any frame: either a read failed, or an
 /// access list of millions of entries reached [`RECORD_LIMIT`](crate::RECORD_LIMIT).
 #[cold]
 fn read_error(machine: &mut Machine<'_>) -> TransactError {
@@ -122,9 +164,10 @@ fn charge_and_prepare(
     machine: &mut Machine<'_>,
     sender: AccountId,
     costs: &Costs,
-) -> Result<(), Stop> {
+) -> Result<Prepared, Stop> {
     let tx = machine.env.tx;
     machine.journal().mark_unjournaled(sender, Mark::Warm);
+    machine.journal().mark_unjournaled(sender, Mark::Accessed);
     machine.journal().mark_unjournaled(sender, Mark::Touched);
     let info = &mut machine.journal().unjournaled_mut(sender).info;
     let nonce = info.nonce;
@@ -135,93 +178,93 @@ fn charge_and_prepare(
     for item in tx.access_list.iter().flat_map(|list| &list.0) {
         let account = warm(machine, item.address)?;
         for key in &item.storage_keys {
-            machine.access_slot(account, (*key).into(), |_| 0)?;
+            machine.warm_slot(account, (*key).into(), |_| 0)?;
         }
     }
-    for authorization in tx.authorizations.iter().flatten() {
-        authorize(machine, authorization)?;
+    first_message(machine, sender, nonce)?;
+
+    let for_execution = tx.gas_limit.min(machine.env.rules.max_execution_gas.unwrap_or(u64::MAX));
+    let gas = for_execution - costs.intrinsic_gas;
+    let state_gas = StateGas { reservoir: tx.gas_limit - for_execution, ..StateGas::default() };
+    machine.gas = Gas::new(gas);
+    machine.state_gas = state_gas;
+    let checkpoint = machine.journal().checkpoint();
+    match pay_for_start(machine) {
+        Ok(()) => {
+            machine.callee.gas = machine.gas.left();
+            Ok(Prepared { sender, is_out_of_gas: false })
+        }
+        Err(Stop::OutOfGas) => {
+            machine.journal().revert(checkpoint);
+            machine.state_gas = state_gas;
+            machine.callee.gas = gas;
+            Ok(Prepared { sender, is_out_of_gas: true })
+        }
+        Err(stop) => Err(stop),
     }
-    first_message(machine, sender, nonce, tx.gas_limit - costs.intrinsic_gas)
 }
 
-/// Makes the transaction's own call the machine's `callee`.
+/// Applies the authorizations and readies the recipient. Both can cost gas from Amsterdam on (EIP-2780).
 #[inline(always)]
-fn first_message(
-    machine: &mut Machine<'_>,
-    sender: AccountId,
-    nonce: u64,
-    gas: u64,
-) -> Result<(), Stop> {
+fn pay_for_start(machine: &mut Machine<'_>) -> Result<(), Stop> {
+    let tx = machine.env.tx;
+    for authorization in tx.authorizations.iter().flatten() {
+        authorizations::apply(machine, authorization)?;
+    }
+    // Authorizations stay whatever the call does, so their state gas never comes back.
+    machine.state_gas.spilled = 0;
+    load_recipient(machine, machine.env.rules.itemized_transaction_gas)?;
+    if tx.to.is_create() || !word::is_zero(tx.value) {
+        machine.callee.has_paid_for_account = machine.pay_for_account(machine.callee.account)?;
+    }
+    Ok(())
+}
+
+/// Makes the transaction's own call the machine's `callee`, as yet without gas.
+#[inline(always)]
+fn first_message(machine: &mut Machine<'_>, sender: AccountId, nonce: u64) -> Result<(), Stop> {
     let tx = machine.env.tx;
     let (kind, address) = match tx.to {
         TxKind::Call(address) => (CallKind::Call, address),
         TxKind::Create => (CallKind::Create, tx.sender.create(nonce)),
     };
     let account = warm(machine, address)?;
-    let delegate = if kind.is_create() { None } else { machine.delegate(account)? };
     machine.callee = Message {
         kind,
-        is_static: false,
-        is_delegated: delegate.is_some(),
-        has_appended_input: false,
         caller: sender,
         account,
-        code_account: delegate.map_or(Ok(account), |delegate| warm(machine, delegate))?,
+        code_account: account,
         value: tx.value,
-        gas,
         input: machine.memory.start(&tx.input),
-        output: 0..0,
+        ..Message::default()
     };
     Ok(())
 }
 
+/// Accesses the account of the machine's `callee`, and follows its delegation if it has one.
+#[inline(always)]
+fn load_recipient(machine: &mut Machine<'_>, pays_for_delegate: bool) -> Result<(), Stop> {
+    let Message { kind, account, .. } = machine.callee;
+    machine.journal().mark_unjournaled(account, Mark::Accessed);
+    if !kind.is_create()
+        && let Some(delegate) = machine.delegate(account)?
+    {
+        machine.callee.is_delegated = true;
+        machine.callee.code_account = if pays_for_delegate {
+            machine.access_delegate(delegate)?
+        } else {
+            machine.access(word::from_address(delegate), 0)?
+        };
+    }
+    Ok(())
+}
+
+/// Warms an account. That does not count as an access, for the block's access list.
 #[inline(always)]
 fn warm(machine: &mut Machine<'_>, address: Address) -> Result<AccountId, Stop> {
     let id = machine.account(address)?;
     machine.journal().mark_unjournaled(id, Mark::Warm);
     Ok(id)
-}
-
-/// Applies an authorization, or skips it if it is invalid (EIP-7702).
-#[inline(never)]
-fn authorize(machine: &mut Machine<'_>, authorization: &SignedAuthorization) -> Result<(), Stop> {
-    let chain_id = authorization.chain_id;
-    let is_for_this_chain =
-        chain_id.is_zero() || chain_id == word::from_u64(machine.env.rules.chain_id);
-    if !is_for_this_chain || authorization.nonce == u64::MAX {
-        return Ok(());
-    }
-    let Some(authority) = signer(authorization) else { return Ok(()) };
-    let id = warm(machine, authority)?;
-    let refund = machine.env.rules.gas.existing_authority_refund;
-    let is_contract = machine.code(id)?.is_some_and(|code| code.delegate().is_none());
-    let journal = machine.journal();
-    if is_contract || journal[id].info.nonce != authorization.nonce {
-        return Ok(());
-    }
-    if journal[id].exists() {
-        journal.refund += u64::from(refund);
-    }
-    let delegate = authorization.address;
-    journal.set_code_unjournaled(
-        id,
-        if delegate.is_zero() { Code::default() } else { Code::delegation(delegate) },
-    );
-    journal.unjournaled_mut(id).info.nonce += 1;
-    journal.mark_unjournaled(id, Mark::Touched);
-    Ok(())
-}
-
-fn signer(authorization: &SignedAuthorization) -> Option<Address> {
-    const HALF_ORDER: U256 =
-        uint!(0x7fffffffffffffffffffffffffffffff5d576e7357a4501ddfe92f46681b20a0_U256);
-    let signature =
-        authorization.signature().ok().filter(|signature| signature.s() <= HALF_ORDER)?;
-    recover_signer(
-        authorization.signature_hash(),
-        signature.as_bytes().first_chunk()?,
-        signature.v(),
-    )
 }
 
 /// Refunds the unused gas to the sender, and pays the coinbase its tip. Returns the gas used and
@@ -234,11 +277,13 @@ fn pay_fees(
 ) -> Result<(GasUsed, U256), Stop> {
     let limit = machine.env.tx.gas_limit;
     let rules = machine.env.rules;
-    let spent = limit - machine.gas.left();
+    let StateGas { reservoir, used: state, .. } = machine.state_gas;
+    let spent = limit - machine.gas.left() - reservoir;
     let refund = machine.journal().refund;
     let gas = GasUsed {
         intrinsic: costs.intrinsic_gas,
-        execution: spent - costs.intrinsic_gas,
+        execution: spent - costs.intrinsic_gas - state,
+        state,
         refund: if refund == 0 { 0 } else { refund.min(spent / rules.max_refund_divisor.max(1)) },
         floor: costs.floor_gas,
     };
@@ -251,6 +296,7 @@ fn pay_fees(
         let balance = &mut journal.unjournaled_mut(id).info.balance;
         *balance = word::add(word::load(balance), amount);
     }
+    journal.mark_unjournaled(coinbase, Mark::Accessed);
     journal.mark_unjournaled(coinbase, Mark::Touched);
     Ok((gas, word::add(wei(used, costs.gas_price), costs.blob_fee)))
 }
