@@ -117,7 +117,10 @@ fn time_group(entries: &mut [Entry], rounds: usize) -> Result<()> {
         for mode in [Mode::RevmEach, Mode::RevmOnce] {
             entries.iter_mut().try_for_each(|entry| entry.time_revm(mode))?;
         }
-        for mode in [Mode::SeenOnce, Mode::Plain, Mode::Parallel] {
+        // The mode that follows revm finds none of pila's own code in those caches, so each does in turn.
+        let mut modes = [Mode::SeenOnce, Mode::Plain, Mode::Parallel];
+        modes.rotate_left(round % 3);
+        for mode in modes {
             let cache = TranslationCache::default();
             entries.iter_mut().try_for_each(|entry| entry.time_pila(mode, &cache))?;
         }

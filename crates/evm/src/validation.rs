@@ -77,7 +77,7 @@ impl Transaction {
 }
 
 /// The checks that need no state.
-#[inline]
+#[inline(always)]
 pub(crate) fn check(
     tx: &Transaction,
     block: &Block,

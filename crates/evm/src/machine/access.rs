@@ -62,8 +62,11 @@ impl Machine<'_> {
         if !warm {
             self.gas.charge(surcharge)?;
         }
-        let info = self.read(|database| database.account(address))?;
-        Ok(self.journal().insert(at, address, info, is_precompile, warm))
+        // `read` would move the account into a result of another layout, which stalls the processor.
+        match self.database.account(address) {
+            Ok(info) => Ok(self.journal().insert(at, address, info, is_precompile, warm)),
+            Err(error) => Err(self.fail(error)),
+        }
     }
 
     /// Loads the account's code. Returns `None` if it has none.

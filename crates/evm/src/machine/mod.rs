@@ -65,7 +65,7 @@ impl Stop {
 }
 
 /// A call or creation. Its ranges are offsets in the buffer that holds the memory of all frames.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(crate) struct Message {
     pub kind: CallKind,
     pub is_static: bool,
@@ -85,6 +85,29 @@ pub(crate) struct Message {
     pub input: Range<usize>,
     /// Where in the caller's memory the output is to be copied.
     pub output: Range<usize>,
+}
+
+impl Default for Message {
+    /// A constant is copied in one go, where a derived default is built on the stack and stalls its own copy.
+    #[inline(always)]
+    fn default() -> Self {
+        const {
+            Self {
+                kind: CallKind::Call,
+                is_static: false,
+                is_delegated: false,
+                has_appended_input: false,
+                has_paid_for_account: false,
+                caller: AccountId::FIRST,
+                account: AccountId::FIRST,
+                code_account: AccountId::FIRST,
+                value: Word::ZERO,
+                gas: 0,
+                input: 0..0,
+                output: 0..0,
+            }
+        }
+    }
 }
 
 impl Message {

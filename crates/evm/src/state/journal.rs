@@ -21,10 +21,12 @@ use crate::{
 pub const RECORD_LIMIT: usize = 1 << 23;
 
 /// An account's index in the [`Journal`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct AccountId(u32);
 
 impl AccountId {
+    pub(crate) const FIRST: Self = Self(0);
+
     #[inline(always)]
     pub(crate) fn index(self) -> usize {
         self.0 as usize

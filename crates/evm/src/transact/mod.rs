@@ -95,7 +95,8 @@ pub(crate) fn post_execution(
         // This also burns the state gas for a new recipient, if that had spilled and come back.
         machine.gas = Gas::default();
     }
-    let (gas, fee) = pay_fees(machine, sender, costs).map_err(|_| read_error(machine))?;
+    let coinbase = machine.account(machine.env.coinbase).map_err(|_| read_error(machine))?;
+    let (gas, fee) = pay_fees(machine, [sender, coinbase], costs);
     Ok(into_execution(machine, status, gas, fee))
 }
 
@@ -272,9 +273,9 @@ fn warm(machine: &mut Machine<'_>, address: Address) -> Result<AccountId, Stop> 
 #[inline(always)]
 fn pay_fees(
     machine: &mut Machine<'_>,
-    sender: AccountId,
+    [sender, coinbase]: [AccountId; 2],
     costs: &Costs,
-) -> Result<(GasUsed, U256), Stop> {
+) -> (GasUsed, U256) {
     let limit = machine.env.tx.gas_limit;
     let rules = machine.env.rules;
     let StateGas { reservoir, used: state, .. } = machine.state_gas;
@@ -288,7 +289,6 @@ fn pay_fees(
         floor: costs.floor_gas,
     };
     let used = gas.total();
-    let coinbase = machine.account(machine.env.coinbase)?;
     let journal = machine.journal();
     for (id, amount) in
         [(sender, wei(limit - used, costs.gas_price)), (coinbase, wei(used, costs.tip))]
@@ -298,5 +298,5 @@ fn pay_fees(
     }
     journal.mark_unjournaled(coinbase, Mark::Accessed);
     journal.mark_unjournaled(coinbase, Mark::Touched);
-    Ok((gas, word::add(wei(used, costs.gas_price), costs.blob_fee)))
+    (gas, word::add(wei(used, costs.gas_price), costs.blob_fee))
 }
