@@ -37,6 +37,7 @@ mod server;
 mod shared;
 
 pub use error::{Error, MempoolError, StartError};
+pub use ethereum::fork::ForkOptions;
 pub use event::Event;
 pub use folder::{CLUSTER_FILE, VALIDATOR_KEY_FILE};
 pub use interrupt::Interrupted;
@@ -44,7 +45,7 @@ pub use jsonrpc::{BadProxy, Client, ClientError, RpcError};
 pub use neo::AllowedUrl;
 pub use network::{Network, RelayedTransaction};
 pub use node::{Node, Summary};
-pub use options::{ChainOptions, ForkOptions, Mining, NeoOptions, Options};
+pub use options::{ChainOptions, Mining, NeoOptions, Options};
 pub use replica::{BlockError, Blocks, ClusterGenesis, ExecutedBlocks, PayloadAttributes, Replica};
 pub use server::{DEFAULT_NEO_PORT, DEFAULT_PORT, Guard, Listeners, Resource, serve, serve_page};
 

@@ -6,7 +6,7 @@ use alloy_primitives::{Address, U256};
 use pila_ethereum::{Genesis, Upgrade};
 use pila_neo_format::Hash160;
 
-use crate::{AllowedUrl, Client, ClientError, Event};
+use crate::{AllowedUrl, Event, ForkOptions};
 
 /// How a node is to be set up. The default is anvil's.
 #[derive(Default)]
@@ -21,6 +21,8 @@ pub struct Options {
     pub auto_impersonate: bool,
     /// What `eth_gasPrice` gives, unless the base fee is higher.
     pub gas_price: Option<u128>,
+    /// Where anvil's answers differ from the specification's, the node gives anvil's.
+    pub answers_like_anvil: bool,
     /// The node signs nothing, and has no development methods.
     pub is_public: bool,
     /// In place of [`limits::TIME_LIMIT`](crate::limits::TIME_LIMIT).
@@ -62,30 +64,6 @@ pub struct NeoOptions {
     pub max_gas: Option<u64>,
     /// Where the oracle may fetch.
     pub oracle_allow: Vec<AllowedUrl>,
-}
-
-/// The chain to fork.
-#[derive(Default)]
-pub struct ForkOptions {
-    /// A node of that chain. A stored fork runs from its cache without one.
-    pub upstream: Option<Client>,
-    /// The block to start from; by default the latest.
-    pub block_number: Option<u64>,
-}
-
-impl ForkOptions {
-    /// How long a request to the forked chain's node may take, by default.
-    pub const TIMEOUT: Duration = Duration::from_secs(15);
-    /// How often a request that fails is tried again, by default.
-    pub const RETRIES: u32 = 4;
-
-    /// Options for the node at a URL, which may end in `@` and the number of the block to fork.
-    pub fn from_url(url: &str, timeout: Duration, retries: u32) -> Result<Self, ClientError> {
-        let numbered =
-            url.rsplit_once('@').and_then(|(url, number)| Some((url, number.parse().ok()?)));
-        let (url, block_number) = numbered.map_or((url, None), |(url, number)| (url, Some(number)));
-        Ok(Self { upstream: Some(Client::new(url, timeout, retries)?), block_number })
-    }
 }
 
 /// When blocks are made.

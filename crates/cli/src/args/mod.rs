@@ -6,6 +6,7 @@ pub(crate) mod cluster;
 pub(crate) mod compile;
 pub(crate) mod conformance;
 pub(crate) mod debug;
+pub(crate) mod fork;
 pub(crate) mod node;
 pub(crate) mod run;
 
@@ -94,6 +95,14 @@ Examples:
   pila node --temp --port 0 --block-time 2
   pila node --data mainnet-fork --fork-url $URL --fork-block-number 23000000")]
     Node(Box<node::NodeArgs>),
+
+    /// Run a throwaway Ethereum node in anvil's place, with its flags, its banner and its answers
+    #[command(after_help = "\
+Examples:
+  pila anvil
+  pila anvil --fork-url $URL --state state.json
+  ln -s \"$(which pila)\" ~/.local/bin/anvil")]
+    Anvil(Box<node::NodeArgs>),
 
     /// Make, run and watch a network of validators that agree on both chains
     #[cfg(feature = "cluster")]

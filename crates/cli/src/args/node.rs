@@ -8,10 +8,10 @@ use clap::Args;
 use pila_ethereum::{Upgrade, parse};
 use pila_neo::wallet::Account;
 use pila_neo_format::{Dialect, Hash160};
-use pila_node::{AllowedUrl, ForkOptions};
+use pila_node::AllowedUrl;
 use pila_sdk::neo;
 
-use super::chain::DataArg;
+use super::{chain::DataArg, fork::ForkArgs};
 
 fn host(text: &str) -> Result<IpAddr> {
     let text = if text.eq_ignore_ascii_case("localhost") { "127.0.0.1" } else { text };
@@ -52,6 +52,10 @@ impl Funded {
 
 #[derive(Args)]
 pub(crate) struct NodeArgs {
+    /// The command is `pila anvil`.
+    #[arg(skip)]
+    pub is_anvil: bool,
+
     #[command(flatten)]
     pub folder: DataArg,
 
@@ -187,29 +191,8 @@ pub(crate) struct NodeArgs {
     #[arg(long, hide = true)]
     pub steps_tracing: bool,
 
-    /// Start from the state of the chain at this URL, which is never stored or shown; URL@N names the block
-    #[arg(
-        long,
-        short,
-        alias = "rpc-url",
-        value_name = "URL",
-        env = "PILA_FORK_URL",
-        hide_env_values = true,
-        help_heading = "Fork"
-    )]
-    pub fork_url: Option<String>,
-
-    /// The block to start from [default: the latest]
-    #[arg(long, value_name = "N", value_parser = parse::number::<u64>, help_heading = "Fork")]
-    pub fork_block_number: Option<u64>,
-
-    /// How long a request to that URL may take
-    #[arg(long, value_name = "MS", default_value_t = ForkOptions::TIMEOUT.as_millis() as u32, value_parser = clap::value_parser!(u32).range(1..), help_heading = "Fork")]
-    pub timeout: u32,
-
-    /// How often one that fails is tried again, within twice the time-out
-    #[arg(long, value_name = "N", default_value_t = ForkOptions::RETRIES, help_heading = "Fork")]
-    pub retries: u32,
+    #[command(flatten)]
+    pub fork: ForkArgs,
 
     /// What a test invocation may use [default: 100]
     #[arg(long, value_name = "GAS", value_parser = neo::parse_gas, help_heading = "Neo")]

@@ -21,7 +21,7 @@ use pila_sdk::Notices;
 
 use crate::{
     Status,
-    args::{Cli, Command},
+    args::{Cli, Command, node::NodeArgs},
     print::Stream,
 };
 
@@ -33,6 +33,7 @@ pub(crate) fn run(command: Command, notices: &Notices, out: &mut Stream) -> Resu
         Command::Dap => debug::serve_adapter(notices),
         Command::Compile(args) => compile::run(&args, notices, out),
         Command::Node(args) => node::run(*args, out),
+        Command::Anvil(args) => node::run(NodeArgs { is_anvil: true, temp: true, ..*args }, out),
         #[cfg(feature = "cluster")]
         Command::Cluster(command) => cluster::run(command, out),
         #[cfg(not(feature = "cluster"))]

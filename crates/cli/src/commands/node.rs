@@ -11,7 +11,6 @@ use std::{
         mpsc,
     },
     thread,
-    time::Duration,
 };
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -20,8 +19,8 @@ use pila_ethereum::parse;
 use pila_neo::n3::Account;
 use pila_neo_format::Dialect;
 use pila_node::{
-    CLUSTER_FILE, ChainOptions, DEFAULT_NEO_PORT, DEFAULT_PORT, Event, ForkOptions, Guard,
-    Listeners, Mining, NeoOptions, Node, Options,
+    CLUSTER_FILE, ChainOptions, DEFAULT_NEO_PORT, DEFAULT_PORT, Event, Guard, Listeners, Mining,
+    NeoOptions, Node, Options,
 };
 use pila_sdk::{
     folder::open_store,
@@ -143,15 +142,6 @@ fn options(args: &NodeArgs, is_public: bool) -> Result<Options> {
         args.genesis.is_none() || fund.iter().all(|it| it.on_ethereum().is_none()),
         "with --genesis, Ethereum's accounts are funded in that file, not by --fund"
     );
-    let timeout = Duration::from_millis(args.timeout.into());
-    let fork =
-        args.fork_url.as_deref().map(|url| ForkOptions::from_url(url, timeout, args.retries));
-    let mut fork = fork.transpose().context("--fork-url")?.unwrap_or_default();
-    ensure!(
-        args.fork_block_number.zip(fork.block_number).is_none_or(|(a, b)| a == b),
-        "--fork-block-number is not the block that --fork-url names after its @"
-    );
-    fork.block_number = args.fork_block_number.or(fork.block_number);
     let chain = ChainOptions {
         chain_id: args.chain_id,
         hardfork: args.hardfork,
@@ -164,7 +154,7 @@ fn options(args: &NodeArgs, is_public: bool) -> Result<Options> {
         timestamp: args.timestamp,
         code_size_limit: args.code_size_limit.or(args.disable_code_size_limit.then_some(u32::MAX)),
         enable_tx_gas_limit: args.enable_tx_gas_limit,
-        fork,
+        fork: args.fork.options()?,
         genesis: args.genesis.as_deref().map(read_genesis).transpose()?,
     };
     Ok(Options {
@@ -181,6 +171,7 @@ fn options(args: &NodeArgs, is_public: bool) -> Result<Options> {
         auto_impersonate: args.auto_impersonate,
         gas_price: args.gas_price,
         is_public,
+        answers_like_anvil: args.is_anvil,
         time_limit: args.time_limit,
         observer: Some(Box::new(printer(args.quiet))),
     })

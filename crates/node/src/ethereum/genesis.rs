@@ -1,12 +1,11 @@
 //! Making a chain's genesis, or checking the options against the one that is stored.
 
-use std::{collections::BTreeSet, fmt::Display, thread};
+use std::{collections::BTreeSet, fmt::Display};
 
 use alloy_eips::eip2935;
 use alloy_primitives::{Address, U64, U256, address, bytes, uint};
 use pila_ethereum::{
-    Block, Chain, Development, Header, Key, Ledger, SealedHeader, Spec, State, Upgrade, wallet,
-    wallet::DEFAULT_MNEMONIC,
+    Chain, Development, Header, Key, Ledger, Spec, State, Upgrade, wallet, wallet::DEFAULT_MNEMONIC,
 };
 use pila_evm::Code;
 use serde::{Deserialize, Serialize};
@@ -16,8 +15,7 @@ use crate::{
     ChainOptions, Error, Result, StartError,
     error::contradiction,
     ethereum::{
-        fork,
-        fork::{ForkPoint, RemoteHeader, Upstream},
+        fork::Upstream,
         settings::{Settings, wall_clock},
     },
 };
@@ -25,7 +23,7 @@ use crate::{
 const GENESIS_CONFIG: &[u8] = b"nr";
 
 const DEFAULT_CHAIN_ID: u64 = 31_337;
-const DEFAULT_HARDFORK: Upgrade = Upgrade::Osaka;
+pub(super) const DEFAULT_HARDFORK: Upgrade = Upgrade::Osaka;
 const DEFAULT_ACCOUNTS: u16 = 10;
 const DEFAULT_BALANCE: U256 = uint!(10_000_000_000_000_000_000_000_U256);
 const DEFAULT_CODE_SIZE_LIMIT: u32 = 24_576;
@@ -48,9 +46,9 @@ pub(crate) struct GenesisConfig {
     chain_id: u64,
     /// The id of the forked chain. It is not known for a fork that an earlier release made.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    forked_chain_id: Option<u64>,
+    pub(super) forked_chain_id: Option<u64>,
     /// `None` in a fork that has the rules of the forked chain.
-    hardfork: Option<Upgrade>,
+    pub(super) hardfork: Option<Upgrade>,
     development: Development,
     /// The mnemonic's accounts.
     accounts: Vec<Address>,
@@ -59,7 +57,7 @@ pub(crate) struct GenesisConfig {
     /// In a fork, `None` leaves these to the forked chain.
     gas_limit: Option<u64>,
     base_fee: Option<u64>,
-    timestamp: Option<u64>,
+    pub(super) timestamp: Option<u64>,
 }
 
 /// The keys that the node holds.
@@ -163,29 +161,6 @@ pub(crate) fn check(
     }
 }
 
-/// Refuses a start for a fork's clock that no block could have, as time never goes back.
-pub(crate) fn check_start_time(options: &ChainOptions, fork: &Ledger) -> Result<(), StartError> {
-    match (options.timestamp, fork.head().timestamp) {
-        (Some(wanted), earliest) if wanted < earliest => Err(StartError(format!(
-            "--timestamp is {wanted}, but the forked block's time is {earliest} already"
-        ))),
-        _ => Ok(()),
-    }
-}
-
-/// Refuses a URL of another chain than the stored fork was made from.
-pub(crate) fn check_upstream(
-    upstream: &Upstream,
-    config: Option<&GenesisConfig>,
-) -> Result<(), StartError> {
-    match upstream.mismatch(config.and_then(|config| config.forked_chain_id)) {
-        Some(difference) => Err(contradiction(format_args!(
-            "--fork-url is not the chain that the stored fork was made from: {difference}"
-        ))),
-        None => Ok(()),
-    }
-}
-
 /// Places the contracts that tools expect on any chain.
 pub(crate) fn install_contracts(state: &mut State, upgrade: Upgrade) -> Result<()> {
     state.set_code(CREATE2_DEPLOYER, Code::new(CREATE2_DEPLOYER_CODE))?;
@@ -233,7 +208,7 @@ impl GenesisConfig {
         stored.map(|bytes| serde_json::from_slice(&bytes).map_err(Error::internal)).transpose()
     }
 
-    fn funded(&self) -> impl Iterator<Item = Address> {
+    pub(super) fn funded(&self) -> impl Iterator<Item = Address> {
         self.accounts.iter().chain(&self.fund).copied()
     }
 
@@ -252,69 +227,7 @@ impl GenesisConfig {
         self.stored_in(state.into_genesis(header)?)
     }
 
-    /// The first ledger of a fork, at the upstream node's latest block unless another is given.
-    pub(crate) fn fork(
-        &self,
-        chain: &Chain,
-        upstream: &Upstream,
-        number: Option<u64>,
-    ) -> Result<Ledger> {
-        let (spec, header) = self.spec_of_fork(upstream.latest_or(number)?)?;
-        let fork_point = ForkPoint { number: header.number, hash: header.hash() };
-        let before = upstream.set_fork_point(fork_point);
-        self.fork_at(chain, upstream, spec, header).inspect_err(|_| {
-            upstream.set_fork_point(before);
-        })
-    }
-
-    /// The rules of a fork at a remote block, and that block's header.
-    fn spec_of_fork(&self, remote: RemoteHeader) -> Result<(Spec, SealedHeader)> {
-        let number_offset = remote.number_offset();
-        let header = SealedHeader::from(remote);
-        let mut spec = Spec::at(self.hardfork.unwrap_or(DEFAULT_HARDFORK));
-        spec.forked_at = Some(header.number);
-        // Without the id this is a fork that an earlier release made, which keeps its rules.
-        if let Some(chain_id) = self.forked_chain_id {
-            spec.number_offset = number_offset;
-            if self.hardfork.is_none() {
-                spec.schedule = fork::rules::schedule_until(chain_id, &header)?;
-            }
-        }
-        Ok((spec, header))
-    }
-
-    fn fork_at(
-        &self,
-        chain: &Chain,
-        upstream: &Upstream,
-        spec: Spec,
-        header: SealedHeader,
-    ) -> Result<Ledger> {
-        use pila_ethereum::Remote;
-        // Every block reads these, and a client asks for the fork's block first: with them cached,
-        // the fork runs on without its source.
-        let always_read = [
-            Address::ZERO,
-            eip2935::HISTORY_STORAGE_ADDRESS,
-            alloy_eips::eip4788::BEACON_ROOTS_ADDRESS,
-            alloy_eips::eip4788::SYSTEM_ADDRESS,
-        ];
-        let accounts: Vec<_> = self.funded().chain(always_read).collect();
-        for some in accounts.chunks(4) {
-            thread::scope(|scope| {
-                for &address in some {
-                    let number = header.number;
-                    scope.spawn(move || upstream.account(address, number).ok());
-                }
-            });
-        }
-        upstream.header(header.number.into())?;
-        let time = self.timestamp.unwrap_or(header.timestamp);
-        let state = self.first_state(chain, spec, time)?;
-        self.stored_in(state.adopt(&[(Block::empty(header), Vec::new())])?)
-    }
-
-    fn first_state(&self, chain: &Chain, rules: Spec, time: u64) -> Result<State> {
+    pub(super) fn first_state(&self, chain: &Chain, rules: Spec, time: u64) -> Result<State> {
         let chain_id = self.chain_id;
         let development = Some(self.development);
         let mut state = chain.begin(Spec { chain_id, development, ..rules })?;
@@ -331,7 +244,7 @@ impl GenesisConfig {
         Ok(state)
     }
 
-    fn stored_in(&self, mut ledger: Ledger) -> Result<Ledger> {
+    pub(super) fn stored_in(&self, mut ledger: Ledger) -> Result<Ledger> {
         ledger.view_mut().set(GENESIS_CONFIG, serde_json::to_vec(self)?);
         Ok(ledger)
     }

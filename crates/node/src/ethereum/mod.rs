@@ -1,7 +1,7 @@
 //! A node's Ethereum chain: its keys and modes, and the one way to change it.
 
 mod console;
-mod fork;
+pub(crate) mod fork;
 mod gas_limit;
 pub(crate) mod genesis;
 pub(crate) mod mempool;
@@ -31,6 +31,8 @@ pub(crate) struct EthereumNode {
     /// The chain was in the store before this node started.
     pub was_stored: bool,
     pub keys: Vec<Key>,
+    /// See [`Options::answers_like_anvil`].
+    pub answers_like_anvil: bool,
     pub mining: watch::Sender<Mining>,
     mempool: Arc<dyn Mempool>,
     /// The node of the chain that this one is a fork of.
@@ -68,8 +70,15 @@ impl EthereumNode {
         options: Options,
         mempool: Arc<dyn Mempool>,
     ) -> Result<Self, StartError> {
-        let Options { chain: mut wanted, mining, auto_impersonate, gas_price, is_public, .. } =
-            options;
+        let Options {
+            chain: mut wanted,
+            mining,
+            auto_impersonate,
+            gas_price,
+            is_public,
+            answers_like_anvil,
+            ..
+        } = options;
         let store = &shared.store;
         let unforked = Chain::new(store.clone(), None);
         let stored = if unforked.is_empty()? { None } else { Some(unforked.latest()?) };
@@ -93,13 +102,13 @@ impl EthereumNode {
             (Some(ledger), _, Some(upstream)) => {
                 let first = ledger.first_header()?;
                 upstream.set_fork_point(ForkPoint { number: first.number, hash: first.hash() });
-                genesis::check_upstream(upstream, config.as_ref())?;
+                fork::check_upstream(upstream, config.as_ref())?;
             }
             (Some(_), _, None) => {}
             (None, Some(genesis), _) => chain.commit(genesis.ledger(&chain)?)?,
             (None, None, Some(upstream)) => {
                 let ledger = new_config()?.fork(&chain, upstream, wanted.fork.block_number)?;
-                genesis::check_start_time(&wanted, &ledger)?;
+                fork::check_start_time(&wanted, &ledger)?;
                 chain.commit(ledger)?;
             }
             (None, None, None) => chain.commit(new_config()?.start(&chain)?)?,
@@ -109,6 +118,7 @@ impl EthereumNode {
             chain,
             was_stored: stored.is_some(),
             keys: if is_public { Vec::new() } else { keys },
+            answers_like_anvil,
             mining: watch::Sender::new(mining),
             mempool,
             upstream,

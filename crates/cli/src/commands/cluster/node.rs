@@ -95,8 +95,8 @@ fn refuse_development_flags(args: &NodeArgs) -> Result<()> {
         ("enable-tx-gas-limit", args.enable_tx_gas_limit),
         ("genesis", args.genesis.is_some()),
         ("load-state", args.load_state.is_some()),
-        ("fork-url", is_typed(&args.fork_url, "PILA_FORK_URL")),
-        ("fork-block-number", args.fork_block_number.is_some()),
+        ("fork-url", is_typed(&args.fork.fork_url, "PILA_FORK_URL")),
+        ("fork-block-number", args.fork.fork_block_number.is_some()),
         ("oracle-allow", !args.oracle_allow.is_empty()),
     ];
     match flags.into_iter().find(|(_, is_given)| *is_given) {

@@ -4,7 +4,7 @@ use alloy_primitives::U64;
 
 use super::{
     Request, debug,
-    dev::{abis, clock, dump, edits, history, load, modes},
+    dev::{abis, clock, dump, edits, history, load, modes, reset},
     eth::{
         accounts, block_access_lists, blocks, calls, fees, filters, info, sending, signing,
         simulate, txpool,
@@ -172,8 +172,8 @@ fn development(method: &str) -> Option<Buffered> {
         "revert" => history::revert,
         "rollback" => history::roll_back,
         "reorg" => history::reorganise,
-        "reset" => history::reset,
-        "setRpcUrl" => |_| Err(history::other_url()),
+        "reset" => reset::reset,
+        "setRpcUrl" => reset::set_url,
         "dumpState" => dump::dump,
         "loadState" => load::load,
 

@@ -7,3 +7,4 @@ pub(super) mod edits;
 pub(super) mod history;
 pub(super) mod load;
 pub(super) mod modes;
+pub(super) mod reset;
