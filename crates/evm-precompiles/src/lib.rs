@@ -35,7 +35,10 @@ pub use bn254::{
     BN254_PAIRING_BYZANTIUM,
 };
 pub use hashes::{IDENTITY, RIPEMD160, SHA256};
-pub use kzg::POINT_EVALUATION;
+pub use kzg::{
+    POINT_EVALUATION,
+    blobs::{CELLS_PER_BLOB, verify_blob},
+};
 pub use modexp::{MODEXP, MODEXP_BERLIN, MODEXP_BYZANTIUM};
 pub use signatures::{ECRECOVER, P256_VERIFY, recover_signer};
 

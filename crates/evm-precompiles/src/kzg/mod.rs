@@ -3,6 +3,8 @@
 //! Checking one proof needs only one point of the trusted setup. The KZG libraries load all of it,
 //! which takes seconds, so the proof's pairing equation is given to `blst` directly.
 
+pub(crate) mod blobs;
+
 use std::sync::LazyLock;
 
 use alloy_primitives::{U256, hex, uint};
@@ -59,8 +61,6 @@ fn run(input: &[u8]) -> Result<Vec<u8>, PrecompileError> {
     Ok([FIELD_ELEMENTS_PER_BLOB, BLS_MODULUS].iter().flat_map(U256::to_be_bytes::<32>).collect())
 }
 
-/// The specification's check is `e(C - yG, H) = e(proof, (tau - z)H)`. With `z` moved to the other
-/// side, as here, nothing is multiplied in G2, which is the slower group.
 fn verify(input: &[u8; 192]) -> Option<()> {
     let scalar =
         |at| Some(U256::from_be_bytes::<32>(padded(input, at))).filter(|it| *it < BLS_MODULUS);
@@ -69,12 +69,21 @@ fn verify(input: &[u8; 192]) -> Option<()> {
     let commitment = decompress_g1(&padded(input, 96))?;
     let proof = decompress_g1(&padded(input, 144))?;
 
-    let terms = [(SETUP.generator, BLS_MODULUS - y), (proof, z)];
+    opens_to(commitment, z, y, proof).then_some(())
+}
+
+/// The specification's check is `e(C - yG, H) = e(proof, (tau - z)H)`. With `z` moved to the other
+/// side, as here, nothing is multiplied in G2, which is the slower group.
+fn opens_to(commitment: G1, z: U256, y: U256, proof: G1) -> bool {
+    let left = commitment.add(&sum_of_multiples([(SETUP.generator, BLS_MODULUS - y), (proof, z)]));
+    pairings_cancel(&[(left, SETUP.negated_generator), (proof, SETUP.tau)])
+}
+
+fn sum_of_multiples(terms: impl IntoIterator<Item = (G1, U256)>) -> G1 {
     let (points, scalars): (Vec<G1>, Vec<[u8; 32]>) = terms
         .into_iter()
         .filter(|(point, _)| !point.is_infinity())
         .map(|(point, scalar)| (point, scalar.to_le_bytes()))
         .unzip();
-    let left = commitment.add(&G1::sum_of_multiples(&points, scalars.as_flattened()));
-    pairings_cancel(&[(left, SETUP.negated_generator), (proof, SETUP.tau)]).then_some(())
+    G1::sum_of_multiples(&points, scalars.as_flattened())
 }
