@@ -1,5 +1,7 @@
 //! Failures in geth's words. Clients and test tools match these texts, so they must not change.
 
+use alloy_primitives::hex;
+use alloy_sol_types::{Panic, SolError};
 use pila_evm::{Halt, InvalidTransaction, Outcome};
 
 use crate::{Rejection, RevertReason, revert::panic_texts};
@@ -34,12 +36,50 @@ pub fn halt(halt: &Halt) -> String {
     }
 }
 
+/// anvil's name for a halt.
+pub fn anvil_halt(halt: &Halt) -> &'static str {
+    match halt {
+        Halt::OutOfGas => "OutOfGas",
+        Halt::InvalidOpcode(pila_evm::opcode::INVALID) => "InvalidFEOpcode",
+        Halt::InvalidOpcode(_) | Halt::InvalidOperand(_) => "OpcodeNotFound",
+        Halt::StackUnderflow => "StackUnderflow",
+        Halt::StackOverflow => "StackOverflow",
+        Halt::BadJump(_) => "InvalidJump",
+        Halt::WriteInStaticCall => "StateChangeDuringStaticCall",
+        Halt::ReturnDataOutOfBounds => "OutOfOffset",
+        Halt::CreateCollision => "CreateCollision",
+        Halt::InitCodeTooLarge => "CreateInitCodeSizeLimit",
+        Halt::CodeTooLarge => "CreateContractSizeLimit",
+        Halt::ReservedCodePrefix => "CreateContractStartingWithEF",
+        Halt::Precompile(_) => "PrecompileError",
+        _ => "MemoryLimitOOG",
+    }
+}
+
 /// The text of Solidity's `Error(string)` or `Panic(uint256)`.
 pub fn revert_reason(data: &[u8]) -> Option<String> {
     Some(match RevertReason::decode(data)? {
         RevertReason::Message(text) => text,
         RevertReason::Panic(code) => {
             panic_texts(code).1.map_or_else(|| format!("panic {code:#x}"), str::to_owned)
+        }
+    })
+}
+
+/// What anvil says of the data of a revert. `None` if there is no data.
+pub fn anvil_revert_reason(data: &[u8]) -> Option<String> {
+    if let Ok(panic) = Panic::abi_decode(data) {
+        return Some(panic.to_string());
+    }
+    let is_printable = |byte: &u8| byte.is_ascii_graphic() || *byte == b' ';
+    Some(match (revert_reason(data), data.split_first_chunk::<4>()) {
+        _ if data.is_empty() => return None,
+        (Some(message), _) => message,
+        _ if data.iter().all(is_printable) => String::from_utf8_lossy(data).into_owned(),
+        (None, None) => format!("custom error bytes 0x{}", hex::encode(data)),
+        (None, Some((selector, []))) => format!("custom error 0x{}", hex::encode(selector)),
+        (None, Some((selector, arguments))) => {
+            format!("custom error 0x{}: {}", hex::encode(selector), hex::encode(arguments))
         }
     })
 }

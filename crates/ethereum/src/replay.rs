@@ -105,7 +105,7 @@ impl Replay {
         let evm_rules = if self.is_call { rules_of_call(rules.evm, is_free) } else { rules.evm };
         let evm =
             Evm::new(self.reads).with_rules(evm_rules).with_block(evm_block(&self.header, &rules));
-        (evm, evm_transaction(&self.transaction, self.sender))
+        (self.spec.impersonate_signatures(evm), evm_transaction(&self.transaction, self.sender))
     }
 }
 

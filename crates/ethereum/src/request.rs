@@ -35,7 +35,8 @@ pub fn transaction_type(request: &TransactionRequest, usual: TxType) -> TxType {
         _ if has_blobs => TxType::Eip4844,
         Some(3) => TxType::Eip4844,
         Some(4) => TxType::Eip7702,
-        _ if request.has_eip1559_fields() => TxType::Eip1559,
+        // A transaction that a node has shown has both kinds of price, and its type says which counts.
+        _ if request.has_eip1559_fields() && request.gas_price.is_none() => TxType::Eip1559,
         Some(0) if request.access_list.as_ref().is_none_or(|list| list.is_empty()) => {
             TxType::Legacy
         }
@@ -67,9 +68,13 @@ pub fn typed_transaction(
     let input = request_input(request)?;
     let to = request.to.unwrap_or_default();
     let access_list = request.access_list.clone().unwrap_or_default();
-    let gas_price = request.fee_cap().unwrap_or(0);
+    let gas_price = match kind {
+        TxType::Legacy | TxType::Eip2930 => request.fee_cap(),
+        _ => request.max_fee_per_gas.or(request.gas_price),
+    }
+    .unwrap_or(0);
     let max_priority_fee_per_gas =
-        request.max_priority_fee_per_gas.or(request.gas_price).unwrap_or(0);
+        request.max_priority_fee_per_gas.unwrap_or(request.gas_price.unwrap_or(0).min(gas_price));
     let recipient = || {
         let cause = pila_evm::InvalidTransaction::CannotCreate(kind as u8);
         to.into_to().ok_or(RequestError::Rejected(Rejection::Invalid(cause)))

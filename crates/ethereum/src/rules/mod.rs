@@ -1,6 +1,7 @@
 //! Which rules hold for a block.
 
 mod fees;
+mod signatures;
 mod spec;
 mod upgrade;
 mod work;

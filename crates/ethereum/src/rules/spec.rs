@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use alloy_consensus::Header;
 use alloy_eips::eip6110::MAINNET_DEPOSIT_CONTRACT_ADDRESS;
-use alloy_primitives::{Address, U256};
+use alloy_primitives::{Address, Bytes, U256};
 use pila_evm::BlobRules;
 use serde::{Deserialize, Serialize};
 
@@ -34,6 +34,9 @@ pub struct Spec {
     /// returns a block number of the L1.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub number_offset: i64,
+    /// Signatures, as r, s and v, for which `ecrecover` gives an account that did not make them.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub impersonated_signatures: BTreeMap<Bytes, Address>,
 }
 
 fn is_zero(number: &i64) -> bool {
@@ -64,6 +67,7 @@ impl Spec {
             development: None,
             forked_at: None,
             number_offset: 0,
+            impersonated_signatures: BTreeMap::new(),
         }
     }
 

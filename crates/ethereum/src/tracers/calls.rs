@@ -6,7 +6,7 @@ use alloy_primitives::{Address, B256, Bytes, Log, U64, U256};
 use pila_evm::{Call, CallKind, Evm, Execution, Outcome, Tracer, Transaction};
 use serde::Serialize;
 
-use super::{MAX_CALL_TREE_SIZE, Result, TraceError, TracerConfig};
+use super::{FrameKind, MAX_CALL_TREE_SIZE, Result, TraceError, TracerConfig, flat::parity_error};
 use crate::{
     State,
     messages::{failure, revert_reason},
@@ -14,25 +14,27 @@ use crate::{
 
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Frame {
+pub(super) struct Frame {
     #[serde(rename = "type")]
-    kind: &'static str,
-    from: Address,
+    pub kind: FrameKind,
+    pub from: Address,
     #[serde(skip_serializing_if = "Option::is_none")]
-    to: Option<Address>,
+    pub to: Option<Address>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    value: Option<U256>,
-    gas: U64,
-    gas_used: U64,
-    input: Bytes,
+    pub value: Option<U256>,
+    pub gas: U64,
+    pub gas_used: U64,
+    pub input: Bytes,
     #[serde(skip_serializing_if = "<[u8]>::is_empty")]
-    output: Bytes,
+    pub output: Bytes,
     #[serde(skip_serializing_if = "Option::is_none")]
-    error: Option<String>,
+    pub error: Option<String>,
+    #[serde(skip)]
+    pub parity_error: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     revert_reason: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    calls: Vec<Frame>,
+    pub calls: Vec<Frame>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     logs: Vec<FrameLog>,
     /// The transaction's state gas when the call started.
@@ -47,8 +49,11 @@ struct FrameLog {
     data: Bytes,
     /// How many of the frame's calls came before it.
     position: U64,
+    /// How many of the transaction's logs came before it. As in anvil, those of failed calls count.
+    index: U64,
 }
 
+#[derive(Default)]
 struct CallTracer {
     config: TracerConfig,
     /// The running frames, outermost first. The first is a placeholder that collects the top frame.
@@ -56,6 +61,7 @@ struct CallTracer {
     size: usize,
     /// The transaction's state gas so far.
     state_gas: u64,
+    log_count: u64,
 }
 
 pub(super) fn trace(
@@ -64,19 +70,34 @@ pub(super) fn trace(
     config: TracerConfig,
     out: &mut impl Write,
 ) -> Result<Execution> {
-    let mut calls = CallTracer { config, open: vec![Frame::default()], size: 0, state_gas: 0 };
-    let execution = evm.trace(tx, &mut calls)?;
-    if calls.size > MAX_CALL_TREE_SIZE {
-        return Err(TraceError::TooLarge);
-    }
-    let mut top = calls.open.pop().and_then(|mut root| root.calls.pop()).unwrap_or_default();
-    (top.gas, top.gas_used) = (U64::from(tx.gas_limit), U64::from(execution.gas_used()));
+    let (mut top, execution) = record(evm, tx, config)?;
+    top.count_intrinsic_gas(tx, &execution);
     top.drop_failed_logs(false);
     serde_json::to_writer(out, &top)?;
     Ok(execution)
 }
 
+/// Runs a transaction, and returns its top frame.
+pub(super) fn record(
+    evm: &mut Evm<State>,
+    tx: &Transaction,
+    config: TracerConfig,
+) -> Result<(Frame, Execution)> {
+    let mut calls = CallTracer { config, open: vec![Frame::default()], ..CallTracer::default() };
+    let execution = evm.trace(tx, &mut calls)?;
+    if calls.size > MAX_CALL_TREE_SIZE {
+        return Err(TraceError::TooLarge);
+    }
+    let top = calls.open.pop().and_then(|mut root| root.calls.pop()).unwrap_or_default();
+    Ok((top, execution))
+}
+
 impl Frame {
+    /// geth's top frame has the gas of the whole transaction.
+    pub(super) fn count_intrinsic_gas(&mut self, tx: &Transaction, execution: &Execution) {
+        (self.gas, self.gas_used) = (U64::from(tx.gas_limit), U64::from(execution.gas_used()));
+    }
+
     fn drop_failed_logs(&mut self, has_caller_failed: bool) {
         let has_failed = has_caller_failed || self.error.is_some();
         if has_failed {
@@ -96,7 +117,8 @@ impl CallTracer {
         if self.hides(depth) {
             return Bytes::new();
         }
-        self.size += bytes.len() + size_of::<Frame>();
+        // A flat trace holds the path to each frame.
+        self.size += bytes.len() + size_of::<Frame>() + depth * size_of::<u32>();
         Bytes::copy_from_slice(bytes)
     }
 
@@ -111,12 +133,12 @@ impl CallTracer {
 impl Tracer for CallTracer {
     fn enter(&mut self, call: &Call<'_>) {
         let (kind, from, to) = match call.kind {
-            CallKind::Call => ("CALL", call.caller, call.address),
-            CallKind::StaticCall => ("STATICCALL", call.caller, call.address),
-            CallKind::CallCode => ("CALLCODE", call.address, call.code_address),
-            CallKind::DelegateCall => ("DELEGATECALL", call.address, call.code_address),
-            CallKind::Create => ("CREATE", call.caller, call.address),
-            CallKind::Create2 => ("CREATE2", call.caller, call.address),
+            CallKind::Call => (FrameKind::Call, call.caller, call.address),
+            CallKind::StaticCall => (FrameKind::StaticCall, call.caller, call.address),
+            CallKind::CallCode => (FrameKind::CallCode, call.address, call.code_address),
+            CallKind::DelegateCall => (FrameKind::DelegateCall, call.address, call.code_address),
+            CallKind::Create => (FrameKind::Create, call.caller, call.address),
+            CallKind::Create2 => (FrameKind::Create2, call.caller, call.address),
         };
         let input = self.keep(self.open.len(), call.input);
         let value = (call.kind != CallKind::StaticCall).then_some(call.value);
@@ -139,17 +161,18 @@ impl Tracer for CallTracer {
     fn exit(&mut self, outcome: &Outcome, execution_gas: u64) {
         let Some(mut frame) = self.open.pop() else { return };
         let gas_used = execution_gas + self.state_gas.saturating_sub(frame.state_gas_before);
+        frame.parity_error = parity_error(outcome);
         (frame.gas_used, frame.error) = (U64::from(gas_used), failure(outcome));
         frame.output = self.keep(self.open.len(), outcome.output());
         if frame.error.is_some() {
             frame.revert_reason = revert_reason(&frame.output);
-            frame.to = frame.to.filter(|_| !frame.kind.starts_with("CREATE"));
+            frame.to = frame.to.filter(|_| !frame.kind.is_create());
         }
         self.add_to_caller(frame);
     }
 
     fn selfdestruct(&mut self, from: Address, beneficiary: Address, balance: U256) {
-        let kind = "SELFDESTRUCT";
+        let kind = FrameKind::SelfDestruct;
         self.add_to_caller(Frame {
             kind,
             from,
@@ -168,7 +191,9 @@ impl Tracer for CallTracer {
                 topics,
                 data,
                 position: U64::from(frame.calls.len()),
+                index: U64::from(self.log_count),
             });
+            self.log_count += 1;
         }
     }
 }

@@ -1,24 +1,33 @@
-//! geth's tracers, in geth's output formats.
+//! geth's and Parity's tracers, in their output formats.
 
 mod accesses;
 mod calls;
 mod eip3155;
+mod flat;
 mod lines;
 mod logs;
 mod prestate;
+mod selectors;
+mod state_diff;
 mod struct_logs;
+mod vm_trace;
 
 use std::{
+    collections::BTreeMap,
     io,
     io::{BufWriter, Write},
 };
 
 pub use accesses::Accesses;
 pub use eip3155::Eip3155;
+pub use flat::{FlatCall, FrameKind, TransactionPlace, flat_calls};
 pub use lines::{LineFormat, opcode_name, write_words};
 pub use logs::SimulatedLogs;
 use pila_evm::{Evm, Execution, TransactError, Transaction};
 use serde::Deserialize;
+use serde_json::Value;
+pub use state_diff::state_diff;
+pub use vm_trace::write_vm_trace;
 
 use crate::{Error, State};
 
@@ -27,7 +36,8 @@ use crate::{Error, State};
 #[serde(default, rename_all = "camelCase")]
 pub struct TraceOptions {
     tracer: Option<String>,
-    tracer_config: Option<TracerConfig>,
+    /// A [`TracerConfig`], or for `muxTracer` one under the name of each of its tracers.
+    tracer_config: Value,
     disable_stack: Option<bool>,
     disable_storage: Option<bool>,
     enable_memory: Option<bool>,
@@ -47,6 +57,8 @@ struct TracerConfig {
     include_empty: bool,
     disable_code: bool,
     disable_storage: bool,
+    convert_parity_errors: bool,
+    include_precompiles: bool,
 }
 
 /// The most bytes that `callTracer` collects. Its tree is held in memory until the transaction ends.
@@ -62,8 +74,14 @@ pub enum TraceError {
     #[error("{0}")]
     Io(io::Error),
     /// The options name a tracer that pila does not have.
-    #[error("unknown tracer: there are callTracer and prestateTracer; name none for steps")]
+    #[error(
+        "unknown tracer: there are callTracer, flatCallTracer, prestateTracer, 4byteTracer, \
+         noopTracer and muxTracer; name none for steps"
+    )]
     UnknownTracer,
+    /// The tracer does not take this configuration.
+    #[error("invalid tracerConfig: {0}")]
+    InvalidConfig(serde_json::Error),
     /// The call tree is larger than [`MAX_CALL_TREE_SIZE`].
     #[error("the calls take over {} MiB", MAX_CALL_TREE_SIZE >> 20)]
     TooLarge,
@@ -103,15 +121,58 @@ impl TraceOptions {
         tx: &Transaction,
         out: &mut dyn Write,
     ) -> Result<Execution> {
-        let config = self.tracer_config.unwrap_or_default();
+        self.trace_mined(evm, tx, None, out)
+    }
+
+    /// [`Self::trace`], for a transaction whose place in the chain may be known.
+    pub fn trace_mined(
+        &self,
+        evm: &mut Evm<State>,
+        tx: &Transaction,
+        place: Option<TransactionPlace>,
+        out: &mut dyn Write,
+    ) -> Result<Execution> {
         let mut out = BufWriter::with_capacity(1 << 16, out);
         let execution = match self.tracer.as_deref().unwrap_or_default() {
             "" => struct_logs::trace(evm, tx, self, &mut out)?,
-            "callTracer" => calls::trace(evm, tx, config, &mut out)?,
-            "prestateTracer" => prestate::trace(evm, tx, config, &mut out)?,
-            _ => return Err(TraceError::UnknownTracer),
+            name => trace_by_name(name, &self.tracer_config, evm, tx, place, &mut out)?,
         };
         out.flush()?;
         Ok(execution)
+    }
+}
+
+fn trace_by_name(
+    name: &str,
+    config: &Value,
+    evm: &mut Evm<State>,
+    tx: &Transaction,
+    place: Option<TransactionPlace>,
+    out: &mut impl Write,
+) -> Result<Execution> {
+    fn read<'a, T: Default + Deserialize<'a>>(config: &'a Value) -> Result<T> {
+        Ok(Option::deserialize(config).map_err(TraceError::InvalidConfig)?.unwrap_or_default())
+    }
+    match name {
+        "callTracer" => calls::trace(evm, tx, read(config)?, out),
+        "flatCallTracer" => flat::trace(evm, tx, read(config)?, place, out),
+        "prestateTracer" => prestate::trace(evm, tx, read(config)?, out),
+        "4byteTracer" => selectors::trace(evm, tx, out),
+        "noopTracer" => {
+            out.write_all(b"{}")?;
+            Ok(evm.transact(tx)?)
+        }
+        // A run changes nothing, so each tracer can have one of its own.
+        "muxTracer" => {
+            let mut last = None;
+            out.write_all(b"{")?;
+            for (name, config) in read::<BTreeMap<String, Value>>(config)? {
+                write!(out, "{}{}:", if last.is_some() { "," } else { "" }, Value::from(&*name))?;
+                last = Some(trace_by_name(&name, &config, evm, tx, place, out)?);
+            }
+            out.write_all(b"}")?;
+            last.map_or_else(|| Ok(evm.transact(tx)?), Ok)
+        }
+        _ => Err(TraceError::UnknownTracer),
     }
 }

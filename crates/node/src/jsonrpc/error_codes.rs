@@ -63,7 +63,7 @@ impl From<TraceError> for RpcError {
         match error {
             TraceError::Chain(error) => error.into(),
             TraceError::Io(error) => error.into(),
-            TraceError::UnknownTracer => Self::invalid_params(error),
+            TraceError::UnknownTracer | TraceError::InvalidConfig(_) => Self::invalid_params(error),
             TraceError::TooLarge => Self::limit(error),
         }
     }
