@@ -30,6 +30,12 @@ impl SealedHeader {
         Self { hash, total_difficulty: header.difficulty, state_before: 0, header }
     }
 
+    /// The same header, for a block that ran on this [version](Ledger::version) of the state.
+    #[must_use]
+    pub fn after_version(self, state_before: u64) -> Self {
+        Self { state_before, ..self }
+    }
+
     pub(crate) fn on(parent: &Self, header: Header, state_before: u64) -> Self {
         let total_difficulty = parent.total_difficulty.saturating_add(header.difficulty);
         Self { hash: header.hash_slow(), total_difficulty, state_before, header }

@@ -3,6 +3,7 @@
 mod codes;
 mod commitment;
 mod edits;
+mod history;
 mod record;
 
 use std::collections::BTreeMap;
@@ -102,7 +103,8 @@ impl State {
     /// [`Self::into_evm`], with another database around the state.
     pub(crate) fn into_evm_through<D: Database>(self, wrap: impl FnOnce(Self) -> D) -> Evm<D> {
         let interrupt = self.ledger.interrupt.clone();
-        let evm = Evm::new(wrap(self));
+        let spec = self.ledger.spec.clone();
+        let evm = spec.impersonate_signatures(Evm::new(wrap(self)));
         match interrupt {
             Some(interrupt) => evm.with_interrupt(move |gas| Ok(interrupt(gas)?)),
             None => evm,

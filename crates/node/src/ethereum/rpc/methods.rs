@@ -6,7 +6,7 @@ use super::{
     Request, debug,
     dev::{abis, clock, dump, edits, history, load, modes, reset},
     eth::{
-        accounts, block_access_lists, blocks, calls, fees, filters, info, sending, signing,
+        accounts, blobs, block_access_lists, blocks, calls, fees, filters, info, sending, signing,
         simulate, txpool,
     },
 };
@@ -176,6 +176,9 @@ fn development(method: &str) -> Option<Buffered> {
         "setRpcUrl" => reset::set_url,
         "dumpState" => dump::dump,
         "loadState" => load::load,
+
+        "getBlobByHash" => blobs::by_hash,
+        "getBlobsByTransactionHash" => blobs::by_transaction,
 
         "getAutomine" => |request| reply(request.node.mines_automatically()),
         "setAutomine" => modes::set_automine,

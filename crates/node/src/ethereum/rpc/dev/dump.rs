@@ -1,91 +1,87 @@
-//! Writing the state in anvil's form: JSON, gzipped, in hex.
+//! Writing the chain in anvil's form: JSON, which `anvil_dumpState` gives gzipped.
 
 use std::{
     collections::{BTreeMap, BTreeSet, btree_map::Entry},
-    io::BufWriter,
+    io::Write,
 };
 
-use alloy_consensus::{ReceiptEnvelope, Transaction};
-use alloy_eips::eip4895::Withdrawals;
 use alloy_primitives::{Address, B256, Bytes, U64, U256};
 use flate2::{Compression, write::GzEncoder};
-use pila_ethereum::{Block, Error, Header, Ledger, Receipt, SignedTransaction, wallet};
+use pila_ethereum::{Block, Error, Ledger};
 use pila_evm::Account;
-use serde::{Deserialize, Serialize};
+use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
+use super::{dumped_blocks, dumped_states};
 use crate::{
-    RpcError,
+    Node, RpcError,
     ethereum::rpc::Request,
     interrupt,
     jsonrpc::{Reply, Result, reply},
 };
 
-#[derive(Serialize, Deserialize)]
-pub(super) struct DumpedBlock {
-    pub header: Header,
-    pub transactions: Vec<DumpedTransaction>,
-    pub ommers: Vec<Header>,
-    #[serde(default)]
-    pub withdrawals: Option<Withdrawals>,
-}
-
-#[derive(Serialize, Deserialize)]
-pub(super) struct DumpedTransaction {
-    pub transaction: SignedTransaction,
-    pub impersonated_sender: Option<Address>,
+impl Node {
+    /// The Ethereum chain as the JSON of anvil's `--dump-state`: its accounts, blocks, transactions and
+    /// receipts. `with_history` adds the state at earlier blocks, as `--preserve-historical-states` does.
+    pub fn dump_state(&self, with_history: bool) -> Result<Vec<u8>, RpcError> {
+        to_json(&self.ethereum.ledger()?, with_history)
+    }
 }
 
 pub(crate) fn dump(request: &Request<'_>) -> Reply {
-    #[derive(Serialize)]
-    struct Written {
-        block: Value,
-        accounts: BTreeMap<Address, Value>,
-        best_block_number: u64,
-        blocks: Vec<DumpedBlock>,
-        transactions: Vec<Box<serde_json::value::RawValue>>,
-    }
-    if request.optional(0)? == Some(true) {
-        return Err(RpcError::invalid_params(
-            "a dump holds only the latest state; to keep earlier ones, copy the data folder",
-        ));
-    }
-    let ledger = request.node.ledger()?;
-    let mut read = ReadKeys::new();
-    let mut blocks = Vec::new();
-    let mut transactions = Vec::new();
-    // A fork's first block is the upstream node's, and is not held whole.
-    for header in
-        ledger.headers_from(ledger.spec().forked_at.map_or(0, |last| last.saturating_add(1)))
-    {
-        let block = ledger.block_of(header?)?;
-        for result in results(&block, ledger.receipts(block.header.number)?) {
-            transactions.push(reply(result)?);
-        }
-        if ledger.spec().forked_at.is_some() && !block.senders.is_empty() {
-            interrupt::untimed(|| note_reads(&ledger, &block, &mut read))?;
-        }
-        blocks.push(DumpedBlock::from(block));
-    }
-    let account = |(address, account): (Address, Account)| {
-        let slots: BTreeMap<B256, B256> =
-            account.storage.into_iter().map(|(k, v)| (k.into(), v.into())).collect();
-        (
-            address,
-            json!({ "nonce": account.nonce, "balance": account.balance, "code": account.code.bytes(), "storage": slots }),
-        )
-    };
-    let accounts = accounts_with_reads(&ledger, read)?.into_iter().map(account).collect();
-    let written = Written {
-        block: environment(&ledger),
-        accounts,
-        best_block_number: ledger.head().number,
-        blocks,
-        transactions,
-    };
+    let text = to_json(&request.node.ledger()?, request.optional(0)?.unwrap_or(false))?;
     let mut packer = GzEncoder::new(Vec::new(), Compression::fast());
-    serde_json::to_writer(BufWriter::new(&mut packer), &written)?;
+    packer.write_all(&text)?;
     reply(Bytes::from(packer.finish()?))
+}
+
+#[derive(Serialize)]
+struct DumpedAccount<'a> {
+    nonce: u64,
+    balance: U256,
+    code: &'a Bytes,
+    storage: BTreeMap<B256, B256>,
+}
+
+fn to_json(ledger: &Ledger, with_history: bool) -> Result<Vec<u8>> {
+    let forked_at = ledger.spec().forked_at;
+    let mut read = ReadKeys::new();
+    let mut out = Vec::new();
+    let mut results = Vec::new();
+    let (environment, best) = (environment(ledger), ledger.head().number);
+    write!(out, r#"{{"block":{environment},"best_block_number":{best},"blocks":["#)?;
+    // A fork's first block is the upstream node's, and is not held whole.
+    let first = forked_at.map_or(0, |last| last.saturating_add(1));
+    for (index, header) in ledger.headers_from(first).enumerate() {
+        interrupt::untimed(interrupt::check)?;
+        let block = ledger.block_of(header?)?;
+        if forked_at.is_some() && !block.senders.is_empty() {
+            interrupt::untimed(|| note_reads(ledger, &block, &mut read))?;
+        }
+        out.extend((index > 0).then_some(b','));
+        dumped_blocks::write_block(&mut out, ledger, &block)?;
+        dumped_blocks::write_results(&mut results, ledger, &block)?;
+    }
+    out.extend(br#"],"transactions":["#);
+    out.extend(results);
+    out.extend(br#"],"accounts":"#);
+    let accounts = accounts_with_reads(ledger, read)?;
+    serde_json::Serializer::new(&mut out).collect_map(accounts.iter().map(
+        |(address, account)| {
+            let Account { nonce, balance, code, storage } = account;
+            let storage = storage.iter().map(|(&key, &value)| (key.into(), value.into())).collect();
+            (
+                address,
+                DumpedAccount { nonce: *nonce, balance: *balance, code: code.bytes(), storage },
+            )
+        },
+    ))?;
+    if with_history {
+        out.extend(br#","historical_states":"#);
+        interrupt::untimed(|| dumped_states::write(&mut out, ledger, accounts))?;
+    }
+    out.push(b'}');
+    Ok(out)
 }
 
 /// Accounts, each with some keys of its slots.
@@ -141,48 +137,6 @@ fn environment(ledger: &Ledger) -> Value {
         "difficulty": head.difficulty,
         "prevrandao": head.mix_hash,
         "blob_excess_gas_and_price": { "excess_blob_gas": excess, "blob_gasprice": blob_fee },
-        "slot_num": 0,
+        "slot_num": head.slot_number.unwrap_or(0),
     })
-}
-
-/// Traces are not stored, so there are none.
-fn results(block: &Block, receipts: Vec<Receipt>) -> impl Iterator<Item = Value> {
-    let mut gas_before = 0;
-    block.transactions().zip(receipts).enumerate().map(move |(index, ((tx, sender), receipt))| {
-        let gas_used = receipt.cumulative_gas_used.saturating_sub(gas_before);
-        gas_before = receipt.cumulative_gas_used;
-        json!({
-            "info": {
-                "transaction_hash": tx.hash(),
-                "transaction_index": index,
-                "from": sender,
-                "to": tx.to(),
-                "contract_address": tx.is_create().then(|| sender.create(tx.nonce())),
-                "traces": [],
-                "exit": if receipt.status.coerce_status() { "Stop" } else { "Revert" },
-                "out": null,
-                "nonce": tx.nonce(),
-                "gas_used": gas_used,
-            },
-            "receipt": ReceiptEnvelope::from_typed(tx.tx_type(), receipt),
-            "block_hash": block.header.hash(),
-            "block_number": block.header.number,
-        })
-    })
-}
-
-impl From<Block> for DumpedBlock {
-    fn from(block: Block) -> Self {
-        let dumped = |(tx, sender): (&SignedTransaction, _)| DumpedTransaction {
-            transaction: tx.clone(),
-            impersonated_sender: (*tx.signature() == wallet::impersonation(sender))
-                .then_some(sender),
-        };
-        Self {
-            transactions: block.transactions().map(dumped).collect(),
-            header: Header::clone(&block.header),
-            ommers: block.body.ommers,
-            withdrawals: block.body.withdrawals,
-        }
-    }
 }

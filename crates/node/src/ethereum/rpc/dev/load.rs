@@ -1,20 +1,27 @@
-//! Loading a state that is in anvil's form, as [`dump`](super::dump) describes it.
+//! Loading a chain that is in anvil's form, as [`dump`](super::dump) writes it.
+//!
+//! A dump's accounts must be readable. The form of its history has changed with anvil's releases, so
+//! what cannot be read of that is left out, with a warning.
 
 use std::{collections::BTreeMap, io::Read};
 
-use alloy_consensus::{BlockBody, ReceiptEnvelope};
 use alloy_primitives::{Address, B256, Bytes, Sealable, U64, U256, keccak256};
 use flate2::read::GzDecoder;
-use pila_ethereum::{Block, Header, Ledger, Receipt, SealedHeader, SignedTransaction, wallet};
+use pila_ethereum::{Block, Header, Ledger, SealedHeader, State};
 use pila_evm::{Account, Code};
 use serde::Deserialize;
+use serde_json::value::RawValue;
 
-use super::{dump::DumpedBlock, history::GENESIS_VERSION};
+use super::{
+    dumped_blocks::{self, History},
+    dumped_states::EarlierStates,
+    history::GENESIS_VERSION,
+};
 use crate::{
-    RpcError,
+    Event, RpcError,
     ethereum::{
         EthereumNode,
-        rpc::{Request, Word},
+        rpc::{Request, Word, eth::blobs},
         settings::Settings,
     },
     jsonrpc::{Reply, Result, reply},
@@ -32,14 +39,15 @@ struct Dump {
     block: Option<DumpedEnvironment>,
     accounts: BTreeMap<Address, DumpedAccount>,
     best_block_number: Option<U64>,
-    #[serde(default)]
-    blocks: Vec<DumpedBlock>,
-    #[serde(default)]
-    transactions: Vec<DumpedResult>,
+    blocks: Option<Vec<Box<RawValue>>>,
+    transactions: Option<Vec<Box<RawValue>>>,
+    historical_states: Option<Vec<(B256, Box<RawValue>)>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(default)]
 struct DumpedEnvironment {
+    number: U64,
     timestamp: U64,
 }
 
@@ -49,20 +57,6 @@ struct DumpedAccount {
     balance: U256,
     code: Bytes,
     storage: BTreeMap<Word, Word>,
-}
-
-#[derive(Deserialize)]
-struct DumpedResult {
-    info: DumpedInfo,
-    receipt: ReceiptEnvelope,
-    block_number: u64,
-}
-
-#[derive(Deserialize)]
-struct DumpedInfo {
-    transaction_hash: B256,
-    transaction_index: usize,
-    from: Address,
 }
 
 fn unreadable(cause: impl std::fmt::Display) -> RpcError {
@@ -91,16 +85,15 @@ fn unpack(bytes: &[u8]) -> Result<Dump> {
 
 pub(crate) fn load(request: &Request<'_>) -> Reply {
     let dump = unpack(&request.required::<Bytes>(0)?)?;
-    request.change(|ledger| apply(ledger, dump))?;
-    reply(true)
+    reply(request.write(|ledger, events| Ok((apply(ledger, dump, events)?, true)))?)
 }
 
 /// See [`Node::start_from_dump`](crate::Node::start_from_dump).
 pub(crate) fn start_from_dump(node: &EthereumNode, bytes: &[u8]) -> Result<bool> {
     let dump = unpack(bytes)?;
-    node.write(|ledger, _| {
+    node.write(|ledger, events| {
         if ledger.version()? == GENESIS_VERSION {
-            return Ok((apply(ledger, dump)?, true));
+            return Ok((apply(ledger, dump, events)?, true));
         }
         let note = dump.note_name();
         if ledger.state().note(&note)?.is_some() {
@@ -119,24 +112,41 @@ pub(crate) fn start_from_dump(node: &EthereumNode, bytes: &[u8]) -> Result<bool>
 }
 
 /// Whether loading the dump at genesis gives the state and the head that the ledger had after its
-/// first change. This recognises a dump that was saved in another form since, or loaded with no note.
+/// first changes. This recognises a dump that was saved in another form since, or loaded with no note.
 fn was_first_change(ledger: &Ledger, dump: Dump) -> Result<bool> {
-    let changed = ledger.clone().rewind(GENESIS_VERSION + 1)?;
-    let loaded = apply(changed.clone().rewind(GENESIS_VERSION)?, dump)?;
+    let loaded = apply(ledger.clone().rewind(GENESIS_VERSION)?, dump, &mut Vec::new())?;
+    let changed = ledger.clone().rewind(loaded.version()?)?;
     Ok(loaded.state_root()? == changed.state_root()?
         && loaded.head().hash() == changed.head().hash())
 }
 
 /// Sets the dump's accounts. A chain that has no blocks of its own yet takes the dump's too; one
 /// that has keeps them.
-fn apply(ledger: Ledger, mut dump: Dump) -> Result<Ledger> {
-    let head = ledger.head().clone();
-    let is_fork = ledger.spec().forked_at.is_some();
-    let is_fresh = head.number == ledger.first_header()?.number;
-    let blocks = if is_fresh { dump.take_blocks(&ledger)? } else { Vec::new() };
-    let mut state = ledger.into_state();
+fn apply(ledger: Ledger, mut dump: Dump, events: &mut Vec<Event>) -> Result<Ledger> {
+    let is_fresh = ledger.head().number == ledger.first_header()?.number;
+    let History { mut blocks, blobs, mut omissions } =
+        if is_fresh { dump.read_history(&ledger)? } else { History::default() };
+    let has_blocks = !blocks.is_empty();
+    let mut earlier = EarlierStates::new(dump.historical_states.take().unwrap_or_default());
+    let mut state = earlier.adopt(ledger, &mut blocks, &mut omissions)?.into_state();
+    earlier.remove_accounts(&mut state, |address| !dump.accounts.contains_key(address))?;
     state.set_note(&dump.note_name(), Vec::new());
-    for (address, DumpedAccount { nonce, balance, code, storage }) in dump.accounts {
+    set_accounts(&mut state, dump.accounts, is_fresh)?;
+    blobs.iter().for_each(|sidecar| blobs::keep(&mut state, sidecar));
+    if has_blocks {
+        Settings { next_base_fee: None, ..Settings::read(&state)? }.write(&mut state)?;
+    }
+    events.extend(omissions.into_warnings());
+    Ok(state.adopt(&blocks)?)
+}
+
+fn set_accounts(
+    state: &mut State,
+    accounts: BTreeMap<Address, DumpedAccount>,
+    is_fresh: bool,
+) -> Result<()> {
+    let is_fork = state.ledger().spec().forked_at.is_some();
+    for (address, DumpedAccount { nonce, balance, code, storage }) in accounts {
         // A fork's dump has only the slots that its transactions used.
         if !is_fork {
             state.clear_storage(address)?;
@@ -149,10 +159,7 @@ fn apply(ledger: Ledger, mut dump: Dump) -> Result<Ledger> {
             &Account { nonce: used.max(nonce.to()), balance, code: Code::new(code), storage },
         )?;
     }
-    if !blocks.is_empty() {
-        Settings { next_base_fee: None, ..Settings::read(&state)? }.write(&mut state)?;
-    }
-    Ok(state.adopt(&blocks)?)
+    Ok(())
 }
 
 impl Dump {
@@ -160,64 +167,28 @@ impl Dump {
         [LOADED, self.hash.as_slice()].concat()
     }
 
-    /// A dump's blocks in order, ending with its best block; none if that is not beyond the ledger's head.
-    fn take_blocks(&mut self, ledger: &Ledger) -> Result<Vec<(Block, Vec<Receipt>)>> {
-        let best = self.best_block_number.unwrap_or_default().to::<u64>();
+    /// A dump's blocks, ending with its best block; none if that is not beyond the ledger's head.
+    fn read_history(&mut self, ledger: &Ledger) -> Result<History> {
+        let environment = self.block.take().unwrap_or_default();
+        let best = self.best_block_number.unwrap_or(environment.number).to::<u64>();
         if best <= ledger.head().number {
-            return Ok(Vec::new());
+            return Ok(History::default());
         }
         if best > i64::MAX as u64 {
             return Err(unreadable("its block number is out of range"));
         }
         let first = ledger.spec().forked_at.map_or(0, |last| last + 1);
-        let mut results: BTreeMap<_, _> = self
-            .transactions
-            .drain(..)
-            .map(|it| ((it.block_number, it.info.transaction_index), it))
-            .collect();
-        let mut blocks = BTreeMap::new();
-        for dumped in
-            self.blocks.drain(..).filter(|block| (first..=best).contains(&block.header.number))
-        {
-            let header = dumped.header.clone().seal_slow();
-            let number = dumped.header.number;
-            // A header with gaps among its optional fields would not be read back as it is stored.
-            if alloy_rlp::decode_exact(alloy_rlp::encode(&dumped.header)).ok()
-                != Some(dumped.header)
-            {
-                return Err(unreadable(format_args!("the header of block {number} is incomplete")));
-            }
-            let mut block = Block::empty(SealedHeader::foreign(header));
-            let withdrawals = dumped.withdrawals.or(block.body.withdrawals);
-            block.body = BlockBody { transactions: Vec::new(), ommers: Vec::new(), withdrawals };
-            let mut receipts = Vec::new();
-            for (index, dumped) in dumped.transactions.into_iter().enumerate() {
-                let missing =
-                    || unreadable(format_args!("a transaction of block {number} has no receipt"));
-                let DumpedResult { info, receipt, .. } =
-                    results.remove(&(number, index)).ok_or_else(missing)?;
-                let own = *dumped.transaction.signature();
-                let signature = dumped.impersonated_sender.map_or(own, wallet::impersonation);
-                let unsigned = dumped.transaction.into_typed_transaction();
-                block.body.transactions.push(SignedTransaction::new_unchecked(
-                    unsigned,
-                    signature,
-                    info.transaction_hash,
-                ));
-                block.senders.push(info.from);
-                receipts.push(receipt.into_receipt());
-            }
-            blocks.insert(number, (block, receipts));
-        }
-        blocks.entry(best).or_insert_with(|| {
-            let time = self
-                .block
-                .as_ref()
-                .map_or(0, |block| block.timestamp.to())
-                .max(ledger.head().timestamp);
+        let mut history = dumped_blocks::read(
+            self.blocks.take().unwrap_or_default(),
+            self.transactions.take().unwrap_or_default(),
+            first..=best,
+        );
+        if history.blocks.last().is_none_or(|(block, _)| block.header.number < best) {
+            let time = ledger.head().timestamp.max(environment.timestamp.to());
             let header = Header { number: best, ..ledger.next_header(time) };
-            (Block::empty(SealedHeader::foreign(header.seal_slow())), Vec::new())
-        });
-        Ok(blocks.into_values().collect())
+            let block = Block::empty(SealedHeader::foreign(header.seal_slow()));
+            history.blocks.push((block, Vec::new()));
+        }
+        Ok(history)
     }
 }

@@ -3,6 +3,8 @@
 pub(super) mod abis;
 pub(super) mod clock;
 pub(super) mod dump;
+mod dumped_blocks;
+mod dumped_states;
 pub(super) mod edits;
 pub(super) mod history;
 pub(super) mod load;

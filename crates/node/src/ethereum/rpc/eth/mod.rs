@@ -1,6 +1,7 @@
 //! The methods of the specification.
 
 pub(super) mod accounts;
+pub(super) mod blobs;
 pub(super) mod block_access_lists;
 pub(crate) mod blocks;
 pub(super) mod call_env;

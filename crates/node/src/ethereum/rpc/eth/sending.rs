@@ -3,19 +3,17 @@
 use std::time::{Duration, Instant};
 
 use alloy_consensus::{EthereumTxEnvelope, TxEip4844WithSidecar};
-use alloy_eips::{
-    Decodable2718, Encodable2718, eip4844::env_settings::EnvKzgSettings,
-    eip7594::BlobTransactionSidecarVariant,
-};
+use alloy_eips::{Decodable2718, Encodable2718};
 use alloy_primitives::{Address, B256, Bytes, Signature, U256};
 use alloy_rpc_types_eth::TransactionRequest;
 use pila_ethereum::{
     BlockRules, Ledger, Rejection, SignedTransaction, check_transaction, decode_transaction,
-    recover_sender, wallet,
+    recover_sender, wallet, wallet::UnsignedTransaction,
 };
 use serde_json::json;
 
 use super::{
+    blobs::{self, Sidecar},
     blocks::find_receipt,
     unsigned::{complete, fill_gas},
 };
@@ -32,22 +30,22 @@ use crate::{
 /// How long `eth_sendRawTransactionSync` waits at most.
 const LONGEST_WAIT: Duration = Duration::from_secs(30);
 
-type WithBlobs = EthereumTxEnvelope<TxEip4844WithSidecar<BlobTransactionSidecarVariant>>;
+type WithBlobs = EthereumTxEnvelope<TxEip4844WithSidecar<Sidecar>>;
 
-/// Decodes a raw transaction. A blob transaction may come with its blobs, which are checked and
-/// then dropped.
-fn decode(bytes: &[u8], rules: &BlockRules) -> Result<SignedTransaction> {
+/// Decodes a raw transaction. A blob transaction may come with its blobs, which are checked.
+fn decode(bytes: &[u8], rules: &BlockRules) -> Result<(SignedTransaction, Option<Sidecar>)> {
     let rejection = match decode_transaction(bytes) {
-        Ok(tx) => return Ok(tx),
+        Ok(tx) => return Ok((tx, None)),
         Err(rejection) => rejection,
     };
     if let Ok(EthereumTxEnvelope::Eip4844(signed)) = WithBlobs::decode_2718_exact(bytes) {
+        let (TxEip4844WithSidecar { tx, sidecar }, signature, hash) = signed.into_parts();
+        // A transaction with too many blobs is refused for that, without the work of checking them.
         let most = rules.evm.blobs.map_or(0, |blobs| blobs.max_per_transaction);
-        if signed.tx().tx.blob_versioned_hashes.len() <= most {
-            let validity = signed.tx().validate_blob(EnvKzgSettings::Default.get());
-            validity.map_err(|error| RpcError::rejected(format_args!("invalid blobs: {error}")))?;
-        }
-        return Ok(SignedTransaction::Eip4844(signed.map(|with_blobs| with_blobs.tx)));
+        let sidecar = Some(sidecar).filter(|_| tx.blob_versioned_hashes.len() <= most);
+        sidecar.iter().try_for_each(|sidecar| blobs::check(sidecar, &tx.blob_versioned_hashes))?;
+        let tx = UnsignedTransaction::Eip4844(tx);
+        return Ok((SignedTransaction::new_unchecked(tx, signature, hash), sidecar));
     }
     Err(match check_transaction(bytes, rules) {
         Ok(_) => {
@@ -58,16 +56,25 @@ fn decode(bytes: &[u8], rules: &BlockRules) -> Result<SignedTransaction> {
     })
 }
 
+fn open_with_blobs(
+    ledger: &Ledger,
+    bytes: &[u8],
+) -> Result<(SignedTransaction, Address, Option<Sidecar>)> {
+    let rules = ledger.spec().rules_of(&settings::next_header(ledger)?);
+    let (tx, sidecar) = decode(bytes, &rules)?;
+    let sender = recover_sender(&tx, &rules)?;
+    Ok((tx, sender, sidecar))
+}
+
 /// A raw transaction and its sender.
 pub(crate) fn open_raw(ledger: &Ledger, bytes: &[u8]) -> Result<(SignedTransaction, Address)> {
-    let rules = ledger.spec().rules_of(&settings::next_header(ledger)?);
-    let tx = decode(bytes, &rules)?;
-    let sender = recover_sender(&tx, &rules)?;
-    Ok((tx, sender))
+    open_with_blobs(ledger, bytes).map(|(tx, sender, _)| (tx, sender))
 }
 
 fn submit_raw(request: &Request<'_>) -> Result<B256> {
-    let (tx, sender) = open_raw(&request.node.ledger()?, &request.required::<Bytes>(0)?)?;
+    let bytes: Bytes = request.required(0)?;
+    let (tx, sender, sidecar) = open_with_blobs(&request.node.ledger()?, &bytes)?;
+    blobs::store(request, sidecar.as_ref())?;
     Ok(request.node.mempool.submit(request.node, tx, sender)?)
 }
 
