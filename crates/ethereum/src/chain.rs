@@ -76,7 +76,7 @@ impl Chain {
             view,
             spec: spec.clone().into(),
             head: Arc::default(),
-            remote: self.remote.clone(),
+            remote: self.pinned_remote(),
             codes: self.codes.clone(),
             interrupt: self.interrupt.clone(),
             origin,
@@ -96,6 +96,10 @@ impl Chain {
         Ok(self.store.commit(ledger.view)?)
     }
 
+    fn pinned_remote(&self) -> Option<Arc<dyn Remote>> {
+        self.remote.as_ref().map(|remote| remote.pinned().unwrap_or_else(|| remote.clone()))
+    }
+
     fn ledger(&self, view: View) -> Result<Ledger> {
         let spec = read_spec(&view, None)?;
         let head = read_head(&view)?;
@@ -104,7 +108,7 @@ impl Chain {
             view,
             spec,
             head,
-            remote: self.remote.clone(),
+            remote: self.pinned_remote(),
             codes: self.codes.clone(),
             interrupt: self.interrupt.clone(),
             origin,

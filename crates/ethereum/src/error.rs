@@ -20,6 +20,16 @@ pub enum Error {
     /// The chain that this one was forked from could not be read.
     #[error("{0}")]
     Remote(String),
+    /// The node of that chain answered with a JSON-RPC error.
+    #[error("{message}")]
+    RemoteAnswered {
+        /// That error's code.
+        code: i64,
+        /// What could not be read, and that error's text.
+        message: String,
+        /// That error's data.
+        data: Option<Box<serde_json::Value>>,
+    },
     /// The chain's [interrupt](crate::Chain::with_interrupt) stopped a run, for this reason.
     #[error("{0}")]
     Interrupted(String),

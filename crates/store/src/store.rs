@@ -91,6 +91,11 @@ impl Store {
         folder::holds_a_store(folder)
     }
 
+    /// Whether this store came from [`Self::temporary`], and so ends with the process.
+    pub fn is_temporary(&self) -> bool {
+        self.folder.is_none()
+    }
+
     /// A store that never syncs. What outgrows memory goes to a file that has no name, so nothing
     /// is left however the process ends.
     pub fn temporary() -> Self {

@@ -6,7 +6,7 @@ mod edits;
 mod history;
 mod record;
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use alloy_primitives::{
     Address, B256, KECCAK256_EMPTY, U256,
@@ -24,7 +24,7 @@ use crate::{
     keys::{self, STATE},
 };
 
-/// The chain that this one was forked from. A read that fails is an [`Error::Remote`], never a zero.
+/// The chain that this one was forked from. A read that fails is an error, never a zero.
 pub trait Remote: Send + Sync {
     /// An account at one of its blocks.
     fn account(&self, address: Address, block: u64) -> Result<Option<AccountInfo>>;
@@ -34,6 +34,11 @@ pub trait Remote: Send + Sync {
     fn storage(&self, address: Address, key: U256, block: u64) -> Result<U256>;
     /// The hash of one of its blocks.
     fn block_hash(&self, number: u64) -> Result<B256>;
+    /// A remote that keeps to this one's present blocks, if a reorganisation can replace those. Each [`Ledger`]
+    /// reads through its own pinned remote, so that no run mixes the states of two blocks of one number.
+    fn pinned(&self) -> Option<Arc<dyn Remote>> {
+        None
+    }
 }
 
 /// The accounts of a [`Ledger`], now or earlier. It is the EVM's [`Database`], and takes changes.
