@@ -79,7 +79,9 @@ pub fn anvil_revert_reason(data: &[u8]) -> Option<String> {
         (None, None) => format!("custom error bytes 0x{}", hex::encode(data)),
         (None, Some((selector, []))) => format!("custom error 0x{}", hex::encode(selector)),
         (None, Some((selector, arguments))) => {
-            format!("custom error 0x{}: {}", hex::encode(selector), hex::encode(arguments))
+            let arguments =
+                str::from_utf8(arguments).map_or_else(|_| hex::encode(arguments), str::to_owned);
+            format!("custom error 0x{}: {arguments}", hex::encode(selector))
         }
     })
 }

@@ -48,6 +48,9 @@ pub struct Built {
     pub access_list: Option<BlockAccessList>,
     /// The sums of its transactions' gas.
     pub gas: BlockGas,
+    /// The state after the block, if it was built on a [detached one](Ledger::detached_state_at). The
+    /// ledger then has the block, but not its changes.
+    pub detached_state: Option<State>,
 }
 
 impl Builder {
@@ -195,7 +198,7 @@ impl Builder {
             block_access_list_hash: encoded_list.as_ref().map(keccak256),
             ..header
         };
-        let mut ledger = state.ledger;
+        let ledger = &mut state.ledger;
         let withdrawals = rules.withdrawals.then_some(Withdrawals(withdrawals));
         let block = Block {
             header: SealedHeader::on(&ledger.head, header, self.state_before),
@@ -206,7 +209,12 @@ impl Builder {
         if let Some(list) = encoded_list {
             ledger.view.set(keys::access_list(block.header.number), list);
         }
-        Ok(Built { ledger, block, receipts, requests, access_list, gas })
+        let (ledger, detached_state) = if state.is_detached {
+            (state.ledger.clone(), Some(state))
+        } else {
+            (state.ledger, None)
+        };
+        Ok(Built { ledger, block, receipts, requests, access_list, gas, detached_state })
     }
 
     fn finish_access_list(&mut self) -> Result<Option<BlockAccessList>> {

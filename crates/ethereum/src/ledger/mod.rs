@@ -95,6 +95,15 @@ impl Ledger {
         Ok(State::new(ledger, version, self.spec.forked_at))
     }
 
+    /// The state at a block, for building blocks on it that are never stored. It needs no trie, so it costs
+    /// the same at any block, and those blocks' state roots are zero.
+    pub fn detached_state_at(&self, header: SealedHeader) -> Result<State> {
+        let mut state = self.state_at(header.number)?;
+        state.ledger.head = header.into();
+        state.is_detached = true;
+        Ok(state)
+    }
+
     /// The last version of the state before the block after this one.
     pub fn version_at(&self, number: u64) -> Result<u64> {
         if number == self.head.number {
@@ -122,6 +131,11 @@ impl Ledger {
             self.remove_blocks(first_gone)?;
         }
         Ok(self)
+    }
+
+    /// The code with this hash, if a block or an edit has stored it.
+    pub fn code(&self, hash: B256) -> Result<Option<pila_store::Bytes>> {
+        Ok(self.view.get(&keys::code(hash))?)
     }
 
     /// Whether a block or an edit has stored the code with this hash.

@@ -41,6 +41,11 @@ impl SealedHeader {
         Self { hash: header.hash_slow(), total_difficulty, state_before, header }
     }
 
+    /// Whether the state that the block ran on is kept, so that it can run again.
+    pub fn has_known_state(&self) -> bool {
+        self.state_before > 0
+    }
+
     /// The block's hash.
     pub fn hash(&self) -> B256 {
         self.hash
@@ -137,6 +142,18 @@ impl Ledger {
     /// The headers from this number on, in order.
     pub fn headers_from(&self, first: u64) -> impl Iterator<Item = Result<SealedHeader>> {
         self.view.scan_from(keys::HEADERS, &keys::header(first)).map(|entry| decode(&entry?.1))
+    }
+
+    /// The headers from this number down, newest first.
+    pub fn headers_back_from(&self, last: u64) -> impl Iterator<Item = Result<SealedHeader>> {
+        let mut above = last.checked_add(1).map(keys::header);
+        std::iter::from_fn(move || {
+            let entry = self.view.neighbour(keys::HEADERS, above.as_deref(), true).transpose()?;
+            Some(entry.map_err(Error::from).and_then(|(key, value)| {
+                above = Some(key.into());
+                decode(&value)
+            }))
+        })
     }
 
     /// The genesis block's header; in a fork, that of the last remote block.

@@ -119,6 +119,9 @@ impl State {
 
     /// Moves the changes into the ledger as its next version, and returns the state root.
     pub(crate) fn flush(&mut self) -> Result<B256> {
+        if self.is_detached {
+            return Ok(B256::ZERO);
+        }
         if self.version.is_some() {
             return Err(Error::StateIsPast);
         }

@@ -59,6 +59,8 @@ pub struct State {
     has_only_given_hashes: bool,
     /// Slots are only being overwritten, so a remote chain is not asked for what they held.
     pub(crate) is_overwriting: bool,
+    /// Changes stay in memory from block to block. See [`Ledger::detached_state_at`].
+    pub(crate) is_detached: bool,
 }
 
 #[derive(Clone)]
@@ -81,6 +83,7 @@ impl State {
             given_hashes: BTreeMap::new(),
             has_only_given_hashes: false,
             is_overwriting: false,
+            is_detached: false,
         }
     }
 

@@ -6,7 +6,10 @@ use alloy_primitives::{Address, B256, Bytes, Log, U64, U256};
 use pila_evm::{Call, CallKind, Evm, Execution, Outcome, Tracer, Transaction};
 use serde::Serialize;
 
-use super::{FrameKind, MAX_CALL_TREE_SIZE, Result, TraceError, TracerConfig, flat::parity_error};
+use super::{
+    FrameKind, MAX_CALL_TREE_SIZE, Result, TraceError, TracerConfig, erc7562::Usage,
+    flat::parity_error,
+};
 use crate::{
     State,
     messages::{failure, revert_reason},
@@ -37,6 +40,8 @@ pub(super) struct Frame {
     pub calls: Vec<Frame>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     logs: Vec<FrameLog>,
+    #[serde(flatten)]
+    pub usage: Option<Box<Usage>>,
     /// The transaction's state gas when the call started.
     #[serde(skip)]
     state_gas_before: u64,
@@ -54,11 +59,12 @@ struct FrameLog {
 }
 
 #[derive(Default)]
-struct CallTracer {
+pub(super) struct CallTracer {
     config: TracerConfig,
     /// The running frames, outermost first. The first is a placeholder that collects the top frame.
-    open: Vec<Frame>,
-    size: usize,
+    pub open: Vec<Frame>,
+    /// The bytes collected so far.
+    pub size: usize,
     /// The transaction's state gas so far.
     state_gas: u64,
     log_count: u64,
@@ -83,13 +89,9 @@ pub(super) fn record(
     tx: &Transaction,
     config: TracerConfig,
 ) -> Result<(Frame, Execution)> {
-    let mut calls = CallTracer { config, open: vec![Frame::default()], ..CallTracer::default() };
+    let mut calls = CallTracer::new(config);
     let execution = evm.trace(tx, &mut calls)?;
-    if calls.size > MAX_CALL_TREE_SIZE {
-        return Err(TraceError::TooLarge);
-    }
-    let top = calls.open.pop().and_then(|mut root| root.calls.pop()).unwrap_or_default();
-    Ok((top, execution))
+    Ok((calls.into_top()?, execution))
 }
 
 impl Frame {
@@ -98,7 +100,7 @@ impl Frame {
         (self.gas, self.gas_used) = (U64::from(tx.gas_limit), U64::from(execution.gas_used()));
     }
 
-    fn drop_failed_logs(&mut self, has_caller_failed: bool) {
+    pub(super) fn drop_failed_logs(&mut self, has_caller_failed: bool) {
         let has_failed = has_caller_failed || self.error.is_some();
         if has_failed {
             self.logs.clear();
@@ -108,6 +110,18 @@ impl Frame {
 }
 
 impl CallTracer {
+    pub(super) fn new(config: TracerConfig) -> Self {
+        Self { config, open: vec![Frame::default()], ..Self::default() }
+    }
+
+    /// The transaction's own frame, once it has ended.
+    pub(super) fn into_top(mut self) -> Result<Frame> {
+        if self.size > MAX_CALL_TREE_SIZE {
+            return Err(TraceError::TooLarge);
+        }
+        Ok(self.open.pop().and_then(|mut root| root.calls.pop()).unwrap_or_default())
+    }
+
     /// Whether frames at this depth, the transaction's being 1, are left out.
     fn hides(&self, depth: usize) -> bool {
         (self.config.only_top_call && depth > 1) || self.size > MAX_CALL_TREE_SIZE

@@ -8,7 +8,7 @@ use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::{Result, TracerConfig, calls, calls::Frame};
-use crate::State;
+use crate::{SealedHeader, State};
 
 /// The instruction that a frame comes from. It is serialised as that instruction's name.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -43,6 +43,18 @@ pub struct TransactionPlace {
     pub transaction_position: usize,
 }
 
+impl TransactionPlace {
+    /// The place of the transaction with this hash and index, in the block with this header.
+    pub fn new(header: &SealedHeader, transaction_hash: B256, transaction_position: usize) -> Self {
+        Self {
+            block_hash: header.hash(),
+            block_number: header.number,
+            transaction_hash,
+            transaction_position,
+        }
+    }
+}
+
 /// One call, creation or self-destruct. It is serialised as a Parity trace.
 #[derive(Debug)]
 pub struct FlatCall {
@@ -67,6 +79,18 @@ pub struct FlatCall {
     error: Option<String>,
     has_halted: bool,
     subtraces: usize,
+}
+
+impl FlatCall {
+    /// Whether it reverted or halted.
+    pub fn has_failed(&self) -> bool {
+        self.error.is_some()
+    }
+
+    /// The bytes of memory that it takes.
+    pub fn size(&self) -> usize {
+        size_of::<Self>() + self.input.len() + self.output.len() + size_of_val(&self.path[..])
+    }
 }
 
 const REVERTED: &str = "Reverted";

@@ -3,6 +3,7 @@
 mod accesses;
 mod calls;
 mod eip3155;
+mod erc7562;
 mod flat;
 mod lines;
 mod logs;
@@ -76,7 +77,7 @@ pub enum TraceError {
     /// The options name a tracer that pila does not have.
     #[error(
         "unknown tracer: there are callTracer, flatCallTracer, prestateTracer, 4byteTracer, \
-         noopTracer and muxTracer; name none for steps"
+         erc7562Tracer, noopTracer and muxTracer; name none for steps"
     )]
     UnknownTracer,
     /// The tracer does not take this configuration.
@@ -157,6 +158,7 @@ fn trace_by_name(
         "callTracer" => calls::trace(evm, tx, read(config)?, out),
         "flatCallTracer" => flat::trace(evm, tx, read(config)?, place, out),
         "prestateTracer" => prestate::trace(evm, tx, read(config)?, out),
+        "erc7562Tracer" => erc7562::trace(evm, tx, read(config)?, out),
         "4byteTracer" => selectors::trace(evm, tx, out),
         "noopTracer" => {
             out.write_all(b"{}")?;
@@ -167,6 +169,12 @@ fn trace_by_name(
             let mut last = None;
             out.write_all(b"{")?;
             for (name, config) in read::<BTreeMap<String, Value>>(config)? {
+                // Nesting would let a short request ask for any number of runs.
+                if name == "muxTracer" {
+                    return Err(TraceError::InvalidConfig(serde::de::Error::custom(
+                        "muxTracer cannot contain itself",
+                    )));
+                }
                 write!(out, "{}{}:", if last.is_some() { "," } else { "" }, Value::from(&*name))?;
                 last = Some(trace_by_name(&name, &config, evm, tx, place, out)?);
             }

@@ -80,28 +80,64 @@ fn line(input: &[u8]) -> Option<String> {
     let (selector, arguments) = input.split_first_chunk()?;
     let values = OVERLOADS.get(selector)?.abi_decode_sequence(arguments).ok()?;
     let values = values.as_tuple()?;
-    let mut shown = values.iter().map(show);
-    let first = shown.next().unwrap_or_default();
-    let is_template =
-        values.first().is_some_and(|first| first.as_str().is_some()) && values.len() > 1;
-    let first = if is_template { fill(&first, &mut shown) } else { first };
-    Some([first].into_iter().chain(shown).collect::<Vec<_>>().join(" "))
+    let mut arguments = values.iter();
+    let first = match values {
+        [DynSolValue::String(template), _, ..] => {
+            arguments.next();
+            Some(fill(template, &mut arguments)).filter(|_| !template.is_empty())
+        }
+        _ => None,
+    };
+    Some(first.into_iter().chain(arguments.map(show)).collect::<Vec<_>>().join(" "))
 }
 
-/// Puts arguments in place of `%s`, `%d`, `%i` and `%o`, as Node's `util.format` does.
-fn fill(template: &str, arguments: &mut impl Iterator<Item = String>) -> String {
+/// Puts arguments in place of Node's `%s`, `%d`, `%i` and `%o`, and of Foundry's `%x`, `%e` and `%18e`.
+fn fill<'a>(template: &str, arguments: &mut impl Iterator<Item = &'a DynSolValue>) -> String {
     let mut filled = String::new();
     let mut rest = template;
     while let Some((before, after)) = rest.split_once('%') {
-        let replacement = match after.chars().next() {
-            Some('%') => Some("%".to_owned()),
-            Some('s' | 'd' | 'i' | 'o' | 'O') => arguments.next(),
+        let digits = after.bytes().take_while(u8::is_ascii_digit).count();
+        let replacement = match (after[digits..].chars().next(), &after[..digits]) {
+            (Some('%'), "") => Some("%".to_owned()),
+            (Some(kind @ ('s' | 'd' | 'i' | 'o' | 'O' | 'x' | 'e')), "") => {
+                arguments.next().map(|value| format(value, kind, None))
+            }
+            (Some('e'), decimals) => {
+                decimals.parse().ok().and_then(|it| Some(format(arguments.next()?, 'e', Some(it))))
+            }
             _ => None,
         };
         filled.extend([before, replacement.as_deref().unwrap_or("%")]);
-        rest = &after[usize::from(replacement.is_some())..];
+        rest = &after[replacement.map_or(0, |_| digits + 1)..];
     }
     filled + rest
+}
+
+/// A value under the specifier with this letter.
+fn format(value: &DynSolValue, kind: char, decimals: Option<u8>) -> String {
+    use DynSolValue::{Bool, Int, String as Text, Uint};
+    match (kind, value) {
+        ('x', Uint(number, _)) => format!("{number:#x}"),
+        ('x', Int(number, _)) => format!("{:#x}", number.into_raw()),
+        ('e', Uint(..) | Int(..)) => with_point(&show(value), decimals),
+        ('s', _) | (_, Uint(..) | Int(..)) => show(value),
+        ('o' | 'O', _) => format!("'{}'", show(value)),
+        ('d', Bool(truth)) => u8::from(*truth).to_string(),
+        ('x', Bool(_) | Text(_)) | ('d' | 'i' | 'e', _) => "NaN".to_owned(),
+        _ => show(value),
+    }
+}
+
+/// An integer with a decimal point before its last `decimals` digits, or else in scientific notation.
+fn with_point(integer: &str, decimals: Option<u8>) -> String {
+    let (sign, digits) = integer.split_at(usize::from(integer.starts_with('-')));
+    let places = decimals.map_or(digits.len() - 1, usize::from);
+    let padded = format!("{digits:0>width$}", width = places + 1);
+    let (whole, fraction) = padded.split_at(padded.len() - places);
+    let fraction = fraction.trim_end_matches('0');
+    let point = if fraction.is_empty() { "" } else { "." };
+    let exponent = if decimals.is_some() { String::new() } else { format!("e{places}") };
+    format!("{sign}{whole}{point}{fraction}{exponent}")
 }
 
 fn show(value: &DynSolValue) -> String {
@@ -112,5 +148,34 @@ fn show(value: &DynSolValue) -> String {
         DynSolValue::Bool(truth) => truth.to_string(),
         DynSolValue::Address(address) => address.to_string(),
         other => hex::encode_prefixed(other.abi_encode_packed()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use alloy_primitives::{I256, U256};
+
+    use super::*;
+
+    #[test]
+    fn specifiers_are_filled_as_foundry_fills_them() {
+        let number = |number: u64| DynSolValue::from(U256::from(number));
+        let negative = DynSolValue::from(I256::unchecked_from(-1_500));
+        for (template, value, expected) in [
+            ("%x", number(255), "0xff"),
+            ("%e", number(1_230_000), "1.23e6"),
+            ("%e", number(0), "0e0"),
+            ("%18e ETH", number(1_500_000_000_000_000_000), "1.5 ETH"),
+            ("%6e", number(25), "0.000025"),
+            ("%2e", negative.clone(), "-15"),
+            ("%e", negative, "-1.5e3"),
+            ("%o", "text".to_owned().into(), "'text'"),
+            ("%d", "text".to_owned().into(), "NaN"),
+            ("%d", true.into(), "1"),
+            ("100%% %s %s %é", number(1), "100% 1 %s %é"),
+            ("%99999999999e", number(1), "%99999999999e"),
+        ] {
+            assert_eq!(fill(template, &mut [value].iter()), expected);
+        }
     }
 }

@@ -17,7 +17,7 @@ use genesis::GenesisConfig;
 use mempool::Mempool;
 use parking_lot::Mutex;
 use pila_ethereum::{Chain, Key, Ledger, Remote, SignedTransaction};
-use rpc::{RecentBlocks, watchers::Watchers};
+use rpc::{CallCache, RecentBlocks, RewoundLedger, watchers::Watchers};
 use tokio::sync::watch;
 
 use crate::{
@@ -42,6 +42,8 @@ pub(crate) struct EthereumNode {
     gas_price: Mutex<Option<u128>>,
     watchers: Mutex<Watchers>,
     recent_blocks: RecentBlocks,
+    traced_calls: CallCache,
+    rewound: RewoundLedger,
     /// Hardhat's `instanceId`, which changes whenever the chain is reset.
     instance: Mutex<B256>,
     /// Held from reading the latest ledger to committing the next.
@@ -59,6 +61,7 @@ struct Impersonated {
 
 impl CommitListener for EthereumNode {
     fn after_commit(&self) -> Result<()> {
+        self.rewound.forget();
         self.watchers.lock().catch_up(self)
     }
 }
@@ -129,6 +132,8 @@ impl EthereumNode {
             gas_price: Mutex::new(gas_price),
             watchers: Mutex::default(),
             recent_blocks: RecentBlocks::default(),
+            traced_calls: CallCache::default(),
+            rewound: RewoundLedger::default(),
             instance: Mutex::new(B256::random()),
             writer: Mutex::default(),
             rewind_lock: Mutex::default(),

@@ -1,11 +1,16 @@
 //! The node's methods, called in this process.
 
+mod anvil_answers;
+mod blobs;
 mod calls;
 mod dumps;
+mod explorer;
+mod helpers;
 mod history;
 mod options;
 mod pool;
 mod replicas;
+mod simulations;
 mod space;
 mod tracing;
 

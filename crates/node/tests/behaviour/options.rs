@@ -62,7 +62,6 @@ fn block_overrides_are_heeded_or_refused() {
 #[test]
 fn what_cannot_be_kept_is_refused() {
     let node = TestNode::new();
-    assert!(node.refusal("anvil_dumpState", json!([true])).message.contains("only the latest"));
     let abi = json!([{ "type": "error", "name": "E", "inputs": [{ "type": format!("bool{}", "[]".repeat(33)) }] }]);
     assert!(node.refusal("pila_setAbi", json!([BOB, abi])).message.contains("32 array dimensions"));
 }

@@ -7,7 +7,8 @@ use alloy_primitives::{Signature, U64, U256};
 use alloy_rpc_types_eth::TransactionRequest;
 use pila_ethereum::{
     Block, Header, Ledger, Replay, SignedTransaction, State, evm_transaction,
-    tracers::TraceOptions, unsigned_transaction,
+    tracers::{TraceOptions, TransactionPlace},
+    unsigned_transaction,
 };
 use pila_evm::Evm;
 use serde::Deserialize;
@@ -25,7 +26,7 @@ use crate::{
 
 /// A writer that fails once the request is stopped. A step with a deep stack or a large memory takes long to write
 /// and burns little gas, so the EVM's own polls would come too seldom.
-struct Interruptible<'a>(&'a mut dyn Write);
+pub(super) struct Interruptible<'a>(pub &'a mut dyn Write);
 
 impl Write for Interruptible<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
@@ -39,9 +40,10 @@ impl Write for Interruptible<'_> {
 }
 
 /// An EVM that is about to run the block's transaction with this index.
-fn replay(ledger: &Ledger, block: &Block, index: usize) -> Result<Evm<State>> {
+pub(super) fn replay(ledger: &Ledger, block: &Block, index: usize) -> Result<Evm<State>> {
     let mut evm = ledger.replay(&block.header)?;
     for (tx, sender) in block.transactions().take(index) {
+        interrupt::check()?;
         let execution = evm.transact(&evm_transaction(tx, sender))?;
         evm.database.apply(&execution.changes)?;
     }
@@ -78,9 +80,10 @@ pub(super) fn trace_transaction(request: &Request<'_>, out: &mut Output) -> Resu
     let (mined, index) = found.ok_or_else(|| RpcError::failed("transaction not found"))?;
     let block = &mined.block;
     let tx = evm_transaction(&block.body.transactions[index], block.senders[index]);
-    options(request, 1)?.trace(
+    options(request, 1)?.trace_mined(
         &mut replay(&ledger, block, index)?,
         &tx,
+        Some(TransactionPlace::new(&block.header, hash, index)),
         &mut Interruptible(out),
     )?;
     Ok(())
@@ -145,7 +148,7 @@ pub(super) fn trace_call(request: &Request<'_>, out: &mut Output) -> Result<()> 
 }
 
 pub(super) fn trace_block(request: &Request<'_>, out: &mut Output) -> Result<()> {
-    let found = find_block(request.node, request.required(0)?)?;
+    let found = find_block(request.node, request.required_block(0)?)?;
     let options = options(request, 1)?;
     let (ledger, block) = found.ok_or_else(|| RpcError::failed("block not found"))?;
     if block.header.number == 0 {
@@ -160,8 +163,13 @@ pub(super) fn trace_block(request: &Request<'_>, out: &mut Output) -> Result<()>
             if index == 0 { "" } else { "," },
             tx.hash()
         )?;
-        let execution =
-            options.trace(&mut evm, &evm_transaction(tx, sender), &mut Interruptible(out))?;
+        let place = Some(TransactionPlace::new(&block.header, *tx.hash(), index));
+        let execution = options.trace_mined(
+            &mut evm,
+            &evm_transaction(tx, sender),
+            place,
+            &mut Interruptible(out),
+        )?;
         evm.database.apply(&execution.changes)?;
         out.write_all(b"}")?;
     }

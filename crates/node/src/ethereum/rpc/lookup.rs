@@ -92,5 +92,5 @@ pub(super) fn find_ledger(
     }
     let version = ledger.version_at(header.number)?;
     let guard = interrupt::lock(&node.rewind_lock)?;
-    Ok((ledger.rewind(version)?, Some(guard)))
+    Ok((node.rewound.at(ledger, version)?, Some(guard)))
 }

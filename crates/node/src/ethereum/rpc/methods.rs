@@ -4,11 +4,12 @@ use alloy_primitives::U64;
 
 use super::{
     Request, debug,
-    dev::{abis, clock, dump, edits, history, load, modes, reset},
+    dev::{abis, clock, dump, edits, history, load, modes, reset, tokens},
     eth::{
-        accounts, blobs, block_access_lists, blocks, calls, fees, filters, info, sending, signing,
-        simulate, txpool,
+        accounts, blobs, block_access_lists, blocks, call_many, calls, fees, filters, info,
+        sending, signing, simulate, txpool,
     },
+    traces::{otterscan, parity, search},
 };
 use crate::{
     ethereum::EthereumNode,
@@ -20,11 +21,16 @@ type Handler = jsonrpc::Handler<EthereumNode>;
 type Buffered = fn(&Request<'_>) -> Reply;
 
 pub(super) fn find(method: &str, access: RpcAccess) -> Result<Handler> {
-    let open = open(method).map(Handler::Buffered).or(traces(method));
-    match (open, signing(method).or(development(method))) {
-        (Some(handler), _) => Ok(handler),
-        (None, Some(handler)) if access == RpcAccess::Developer => Ok(Handler::Buffered(handler)),
-        (None, hidden) => Err(missing_method(method, hidden.map(|_| access))),
+    if let Some(handler) = open(method).map(Handler::Buffered).or_else(|| traces(method)) {
+        return Ok(handler);
+    }
+    let guarded = match development_name(method) {
+        Some("mine_detailed") => Some(Handler::Streamed(clock::mine_detailed)),
+        _ => signing(method).or_else(|| development(method)).map(Handler::Buffered),
+    };
+    match guarded {
+        Some(handler) if access == RpcAccess::Developer => Ok(handler),
+        hidden => Err(missing_method(method, hidden.map(|_| access))),
     }
 }
 
@@ -36,6 +42,7 @@ fn open(method: &str) -> Option<Buffered> {
         "net_version" | "eth_networkId" => info::network,
         "net_listening" => |_| reply(true),
         "net_peerCount" => |request| reply(U64::from(request.node.shared.peer_count())),
+        "eth_protocolVersion" => |_| reply(1),
         "eth_syncing" => info::syncing,
         "eth_hashrate" => |_| reply(U64::ZERO),
         "eth_mining" => |_| reply(false),
@@ -56,6 +63,10 @@ fn open(method: &str) -> Option<Buffered> {
         "eth_getTransactionByBlockNumberAndIndex" | "eth_getTransactionByBlockHashAndIndex" => {
             blocks::transaction_at
         }
+        "eth_getRawTransactionByBlockNumberAndIndex"
+        | "eth_getRawTransactionByBlockHashAndIndex" => blocks::raw_transaction_at,
+        "eth_getTransactionBySenderAndNonce" => search::transaction_by_nonce,
+        "erigon_getHeaderByNumber" => blocks::header,
         "eth_getTransactionByHash" => blocks::transaction,
         "eth_getTransactionReceipt" => blocks::receipt,
         "eth_getRawTransactionByHash" | "debug_getRawTransaction" => blocks::raw_transaction,
@@ -70,12 +81,16 @@ fn open(method: &str) -> Option<Buffered> {
         "eth_getBalance" => accounts::balance,
         "eth_getTransactionCount" => accounts::nonce,
         "eth_getCode" => accounts::code,
+        "debug_codeByHash" => accounts::code_by_hash,
+        "debug_dbGet" => accounts::database_entry,
+        "eth_getAccount" => accounts::account,
         "eth_getAccountInfo" => accounts::info,
         "eth_getStorageAt" => accounts::slot,
         "eth_getStorageValues" => accounts::slots,
         "eth_getProof" => accounts::proof,
 
         "eth_call" => calls::call,
+        "eth_callMany" => call_many::call_many,
         "eth_estimateGas" => calls::estimate_gas,
         "eth_createAccessList" => calls::access_list,
         "eth_simulateV1" => simulate::simulate,
@@ -104,6 +119,22 @@ fn open(method: &str) -> Option<Buffered> {
         "txpool_contentFrom" => txpool::content_from,
         "txpool_inspect" => txpool::inspect,
 
+        "trace_transaction" => parity::transaction,
+        "trace_get" => parity::get,
+        "trace_block" => parity::block,
+
+        "ots_getApiLevel" => |_| reply(otterscan::API_LEVEL),
+        "ots_hasCode" => otterscan::has_code,
+        "ots_traceTransaction" => otterscan::trace_transaction,
+        "ots_getInternalOperations" => otterscan::internal_operations,
+        "ots_getTransactionError" => otterscan::transaction_error,
+        "ots_getBlockDetails" | "ots_getBlockDetailsByHash" => otterscan::block_details,
+        "ots_getBlockTransactions" => otterscan::block_transactions,
+        "ots_searchTransactionsBefore" => search::before,
+        "ots_searchTransactionsAfter" => search::after,
+        "ots_getTransactionBySenderAndNonce" => search::hash_by_nonce,
+        "ots_getContractCreator" => search::contract_creator,
+
         "pila_getAbi" => abis::get,
         "pila_clusterStatus" => |request| reply(request.node.shared.cluster()?.status()),
         "pila_getCertificate" => {
@@ -120,6 +151,12 @@ fn traces(method: &str) -> Option<Handler> {
         "pila_getCallReplay" => debug::record_call_replay,
         "debug_traceCall" => debug::trace_call,
         "debug_traceBlockByNumber" | "debug_traceBlockByHash" => debug::trace_block,
+        "trace_filter" => parity::filter,
+        "trace_replayBlockTransactions" => parity::replay_block,
+        "trace_replayTransaction" => parity::replay_transaction,
+        "trace_call" => parity::call,
+        "trace_callMany" => parity::call_many,
+        "trace_rawTransaction" => parity::raw_transaction,
         _ => return None,
     }))
 }
@@ -127,6 +164,7 @@ fn traces(method: &str) -> Option<Handler> {
 fn signing(method: &str) -> Option<Buffered> {
     Some(match method {
         "eth_sendTransaction" => sending::send,
+        "eth_sendTransactionSync" => sending::send_and_wait,
         "eth_sendUnsignedTransaction" => sending::send_unsigned,
         "eth_signTransaction" => sending::sign_transaction,
         "eth_sign" => signing::sign,
@@ -139,11 +177,12 @@ fn signing(method: &str) -> Option<Buffered> {
 }
 
 fn development(method: &str) -> Option<Buffered> {
-    if method == "pila_setAbi" {
-        return Some(abis::set);
-    }
-    if method == "evm_mine" {
-        return Some(clock::mine_at);
+    match method {
+        "pila_setAbi" => return Some(abis::set),
+        "evm_mine" => return Some(clock::mine_at),
+        "tenderly_setBalance" => return Some(edits::set_balance),
+        "tenderly_addBalance" => return Some(edits::add_balance),
+        _ => {}
     }
     Some(match development_name(method)? {
         "mine" => clock::mine,
@@ -159,6 +198,9 @@ fn development(method: &str) -> Option<Buffered> {
         "setNonce" | "setAccountNonce" => edits::set_nonce,
         "setCode" | "setAccountCode" => edits::set_code,
         "setStorageAt" | "setAccountStorageAt" => edits::set_slot,
+        "dealERC20" | "setERC20Balance" => tokens::set_balance,
+        "setERC20Allowance" => tokens::set_allowance,
+        "impersonateSignature" => edits::impersonate_signature,
         "setChainId" => edits::set_chain_id,
         "setCoinbase" => edits::set_coinbase,
         "setBlockGasLimit" => edits::set_gas_limit,

@@ -1,5 +1,7 @@
 //! Ethereum's JSON-RPC methods.
 
+mod anvil_errors;
+mod array;
 mod debug;
 mod dev;
 mod eth;
@@ -8,6 +10,8 @@ mod lookup;
 mod methods;
 mod parameters;
 mod recent_blocks;
+mod rewound;
+mod traces;
 mod views;
 pub(super) mod watchers;
 
@@ -19,7 +23,9 @@ use lookup::find_header;
 use parameters::{Hash, Word};
 use pila_ethereum::Ledger;
 pub(super) use recent_blocks::RecentBlocks;
+pub(super) use rewound::RewoundLedger;
 use serde_json::value::RawValue;
+pub(super) use traces::block_calls::CallCache;
 
 use super::EthereumNode;
 use crate::{
@@ -37,7 +43,8 @@ impl Service for EthereumNode {
         subscriber: Option<&Subscriber>,
         out: &mut Output,
     ) -> Result<()> {
-        let handler = methods::find(method, self.shared.access)?;
+        let handler = methods::find(method, self.shared.access)
+            .map_err(|error| anvil_errors::reword_missing(self, error))?;
         let request = Request::new(self, params, subscriber)?;
         let result = forward::answer(method, &request).and_then(|forwarded| match forwarded {
             Some(result) => Ok(out.write_all(result.to_string().as_bytes())?),
@@ -47,7 +54,7 @@ impl Service for EthereumNode {
         if self.upstream.is_some() {
             self.shared.store.sync()?;
         }
-        result
+        result.map_err(|error| anvil_errors::reword(method, &request, error))
     }
 }
 

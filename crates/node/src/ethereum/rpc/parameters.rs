@@ -10,7 +10,15 @@ use crate::jsonrpc::Result;
 impl Request<'_> {
     /// The block that a parameter names; the latest if it is absent.
     pub(crate) fn block(&self, at: usize) -> Result<BlockId> {
-        Ok(self.optional(at)?.unwrap_or(BlockId::latest()))
+        // Otterscan sends a JSON number, and anvil takes one.
+        match self.optional(at) {
+            Ok(block) => Ok(block.unwrap_or(BlockId::latest())),
+            Err(error) => self.required(at).map(BlockId::number).map_err(|_| error),
+        }
+    }
+
+    pub(crate) fn required_block(&self, at: usize) -> Result<BlockId> {
+        self.required(at).or_else(|error| self.required(at).map(BlockId::number).map_err(|_| error))
     }
 }
 

@@ -1,13 +1,20 @@
 //! Mining on demand, and moving the clock.
 
+use std::ops::Range;
+
 use alloy_primitives::U64;
-use pila_ethereum::Ledger;
+use pila_ethereum::{Ledger, messages};
 use serde::Deserialize;
 
 use crate::{
     RpcError,
-    ethereum::{mining, mining::edit_settings, rpc::Request, settings::Settings},
-    jsonrpc::{Reply, Result, reply},
+    ethereum::{
+        mining,
+        mining::edit_settings,
+        rpc::{Request, array::Array, traces::block_calls, views},
+        settings::Settings,
+    },
+    jsonrpc::{Output, Reply, Result, reply},
     limits,
 };
 
@@ -51,8 +58,34 @@ pub(crate) fn mine(request: &Request<'_>) -> Reply {
     reply(request.node.mine(count, request.optional_number(1)?.filter(|&interval| interval > 0))?)
 }
 
-/// Takes a time, or an object with a time and a number of blocks.
 pub(crate) fn mine_at(request: &Request<'_>) -> Reply {
+    mine_as_asked(request)?;
+    reply(U64::ZERO)
+}
+
+/// Answers with the new blocks, in which each transaction has its output.
+pub(crate) fn mine_detailed(request: &Request<'_>, out: &mut Output) -> Result<()> {
+    let node = request.node;
+    let numbers = mine_as_asked(request)?;
+    let ledger = node.ledger()?;
+    let mut blocks = Array::open(out)?;
+    for number in numbers {
+        let Some(block) = ledger.block(number)? else { break };
+        let calls = block_calls::of_block(node, &ledger, &block.header)?;
+        let transactions = views::transactions(&block).zip(calls.iter()).map(|(view, calls)| {
+            let mut view = view();
+            view.output = calls.first().map(|top| top.output.clone());
+            let failed = calls.first().filter(|top| top.has_failed());
+            view.revert_reason = failed.and_then(|top| messages::anvil_revert_reason(&top.output));
+            view
+        });
+        blocks.push(views::block(node, &block, false).with_transactions(transactions.collect()))?;
+    }
+    blocks.close()
+}
+
+/// Takes a time, or an object with a time and a number of blocks. Returns the new blocks' numbers.
+fn mine_as_asked(request: &Request<'_>) -> Result<Range<u64>> {
     #[derive(Deserialize)]
     struct Options {
         timestamp: Option<U64>,
@@ -65,15 +98,16 @@ pub(crate) fn mine_at(request: &Request<'_>) -> Reply {
         _ => (request.optional_number(0)?, 1),
     };
     let first = check_block_count(count)?.min(1);
-    request.write(|mut ledger, events| {
+    let start = request.write(|mut ledger, events| {
+        let start = ledger.head().number.saturating_add(1);
         if let Some(time) = time {
             check_not_past(&ledger, time)?;
             ledger = edit_settings(ledger, |settings| settings.next_timestamp = Some(time))?;
         }
-        Ok((mining::mine(ledger, first, None, events)?, ()))
+        Ok((mining::mine(ledger, first, None, events)?, start))
     })?;
     request.node.mine(count - first, None)?;
-    reply(U64::ZERO)
+    Ok(start..start.saturating_add(count))
 }
 
 /// Returns how far ahead the clock now is.

@@ -13,6 +13,7 @@ use crate::{
         settings::Settings,
     },
     jsonrpc::{Reply, Result, reply},
+    limits,
 };
 
 /// Less would leave no room for any transaction.
@@ -63,6 +64,28 @@ pub(crate) fn set_chain_id(request: &Request<'_>) -> Reply {
     reply(edit(request, |state| {
         state.set_spec(Spec { chain_id, ..state.ledger().spec().clone() });
         Ok(())
+    })?)
+}
+
+/// Makes `ecrecover` give an account for a signature, whatever the hash. anvil takes the two as one list.
+pub(crate) fn impersonate_signature(request: &Request<'_>) -> Reply {
+    let (signature, signer): (Bytes, Address) = match request.required(0) {
+        Ok(pair) => pair,
+        Err(_) => (request.required(0)?, request.required(1)?),
+    };
+    if signature.len() != 65 {
+        return Err(RpcError::invalid_params("a signature has 65 bytes: r, s and v"));
+    }
+    reply(request.change(|ledger| {
+        let mut spec = ledger.spec().clone();
+        spec.impersonated_signatures.insert(signature, signer);
+        if spec.impersonated_signatures.len() > limits::LIST_LENGTH {
+            let most = limits::LIST_LENGTH;
+            return Err(RpcError::limit(format_args!("a chain may impersonate {most} signatures")));
+        }
+        let mut state = ledger.into_state();
+        state.set_spec(spec);
+        Ok(state.into_ledger()?)
     })?)
 }
 

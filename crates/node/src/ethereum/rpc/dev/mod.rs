@@ -10,3 +10,4 @@ pub(super) mod history;
 pub(super) mod load;
 pub(super) mod modes;
 pub(super) mod reset;
+pub(super) mod tokens;

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use alloy_primitives::{Address, B256, U64};
+use alloy_primitives::{Address, B256, Bytes, U64};
 use pila_ethereum::State;
 use serde_json::json;
 
 use crate::{
     RpcError,
     ethereum::rpc::{
-        Request, Word,
+        Hash, Request, Word,
         lookup::{find_ledger, find_state},
     },
     jsonrpc::{Reply, Result, reply},
@@ -43,6 +43,37 @@ pub(crate) fn info(request: &Request<'_>) -> Reply {
     let info = state.info(address)?.unwrap_or_default();
     let code = state.code_at(address)?;
     reply(json!({ "balance": info.balance, "nonce": U64::from(info.nonce), "code": code.bytes() }))
+}
+
+/// The account as the state trie has it.
+pub(crate) fn account(request: &Request<'_>) -> Reply {
+    let address = request.required(0)?;
+    let state = state(request, 1)?;
+    let info = state.info(address)?.unwrap_or_default();
+    reply(json!({
+        "nonce": U64::from(info.nonce),
+        "balance": info.balance,
+        "storageRoot": state.storage_root(address)?,
+        "codeHash": info.code_hash,
+    }))
+}
+
+fn reply_with_code(request: &Request<'_>, hash: B256) -> Reply {
+    reply(Bytes::from(request.node.ledger()?.code(hash)?.unwrap_or_default()))
+}
+
+/// Empty if the chain has no such code.
+pub(crate) fn code_by_hash(request: &Request<'_>) -> Reply {
+    reply_with_code(request, request.required::<Hash>(0)?.0)
+}
+
+/// Of the keys in geth's database, only those of code: `c` and then the code's hash.
+pub(crate) fn database_entry(request: &Request<'_>) -> Reply {
+    let key: Bytes = request.required(0)?;
+    let hash = key.strip_prefix(b"c").and_then(|hash| B256::try_from(hash).ok());
+    let invalid =
+        || RpcError::invalid_params("a key is 0x63 and then the 32 bytes of a code's hash");
+    reply_with_code(request, hash.ok_or_else(invalid)?)
 }
 
 pub(crate) fn slot(request: &Request<'_>) -> Reply {

@@ -19,7 +19,7 @@ pub(super) fn about_block(
     request: &Request<'_>,
     answer: impl FnOnce(&Ledger, &Block) -> Reply,
 ) -> Reply {
-    match find_block(request.node, request.required(0)?)? {
+    match find_block(request.node, request.required_block(0)?)? {
         Some((ledger, block)) => answer(&ledger, &block),
         None => reply(()),
     }
@@ -31,13 +31,17 @@ pub(crate) fn number(request: &Request<'_>) -> Reply {
 
 pub(crate) fn block(request: &Request<'_>) -> Reply {
     let is_whole = request.optional(1)?.unwrap_or(false);
-    about_block(request, |_, block| reply(views::block(block, is_whole)))
+    about_block(request, |_, block| reply(views::block(request.node, block, is_whole)))
 }
 
 pub(crate) fn receipts(request: &Request<'_>) -> Reply {
     about_block(request, |ledger, block| {
         let receipts = ledger.receipts(block.header.number)?;
-        reply(views::receipts(ledger, block, &receipts).map(|view| view()).collect::<Vec<_>>())
+        reply(
+            views::receipts(request.node, ledger, block, &receipts)
+                .map(|view| view())
+                .collect::<Vec<_>>(),
+        )
     })
 }
 
@@ -54,7 +58,7 @@ pub(crate) fn uncle(request: &Request<'_>) -> Reply {
     about_block(request, |_, block| {
         let uncle = block.body.ommers.get(index).cloned();
         let uncle = uncle.map(|header| Block::empty(SealedHeader::foreign(header.seal_slow())));
-        reply(uncle.as_ref().map(|uncle| views::block(uncle, false)))
+        reply(uncle.as_ref().map(|uncle| views::block(request.node, uncle, false)))
     })
 }
 
@@ -66,6 +70,18 @@ pub(crate) fn transaction_at(request: &Request<'_>) -> Reply {
             found.map(|(tx, sender)| views::transaction(tx, sender, Some((&block.header, index)))),
         )
     })
+}
+
+pub(crate) fn raw_transaction_at(request: &Request<'_>) -> Reply {
+    let index: usize = request.number(1)?;
+    about_block(request, |_, block| {
+        reply(block.body.transactions.get(index).map(|tx| Bytes::from(tx.encoded_2718())))
+    })
+}
+
+/// Erigon's method, which anvil answers with the whole block.
+pub(crate) fn header(request: &Request<'_>) -> Reply {
+    about_block(request, |_, block| reply(views::block(request.node, block, false)))
 }
 
 type Found = (SignedTransaction, Address, Option<(SealedHeader, usize)>);
@@ -99,7 +115,9 @@ pub(super) fn find_receipt(
     hash: B256,
 ) -> Result<Option<ReceiptView>> {
     let Some((mined, index)) = node.recent_blocks.find(ledger, hash)? else { return Ok(None) };
-    Ok(views::receipts(ledger, &mined.block, mined.receipts(ledger)?).nth(index).map(|view| view()))
+    Ok(views::receipts(node, ledger, &mined.block, mined.receipts(ledger)?)
+        .nth(index)
+        .map(|view| view()))
 }
 
 pub(crate) fn receipt(request: &Request<'_>) -> Reply {

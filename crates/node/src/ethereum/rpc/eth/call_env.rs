@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 
 use alloy_eips::BlockId;
 use alloy_primitives::{Address, Bytes, U64, U256};
-use alloy_rpc_types_eth::{BlockOverrides, TransactionRequest};
+use alloy_rpc_types_eth::TransactionRequest;
 use pila_ethereum::{Header, State, evm_block, request_input, rules_of_call};
 use pila_evm::{Blobs, Code, Evm, Execution, Rules, Transaction};
 use serde::Deserialize;
 
+use super::block_overrides::BlockOverrides;
 use crate::{
     RpcError,
     ethereum::{
@@ -70,28 +71,6 @@ pub(super) fn override_precompiles(evm: &mut Evm<State>, overrides: &StateOverri
     Ok(())
 }
 
-pub(super) fn override_header(header: &mut Header, overrides: &BlockOverrides) {
-    header.number = overrides.number.map_or(header.number, |number| number.saturating_to());
-    header.timestamp = overrides.time.unwrap_or(header.timestamp);
-    header.gas_limit = overrides.gas_limit.unwrap_or(header.gas_limit);
-    header.beneficiary = overrides.coinbase.unwrap_or(header.beneficiary);
-    header.difficulty = overrides.difficulty.unwrap_or(header.difficulty);
-    header.mix_hash = overrides.random.unwrap_or(header.mix_hash);
-    header.parent_beacon_block_root = overrides.beacon_root.or(header.parent_beacon_block_root);
-    header.base_fee_per_gas =
-        overrides.base_fee.map(|fee| fee.saturating_to()).or(header.base_fee_per_gas);
-}
-
-/// Refuses a request that names its fees in two ways.
-pub(super) fn check_fees(request: &TransactionRequest) -> Result<()> {
-    if request.gas_price.is_some() && request.has_eip1559_fields() {
-        return Err(RpcError::invalid_params(
-            "both gasPrice and (maxFeePerGas or maxPriorityFeePerGas) specified",
-        ));
-    }
-    Ok(())
-}
-
 /// An EVM and a transaction, ready to run.
 pub(crate) struct CallEnv {
     pub evm: Evm<State>,
@@ -129,7 +108,6 @@ impl CallEnv {
         call: &TransactionRequest,
         overrides: Overrides,
     ) -> Result<Self> {
-        check_fees(call)?;
         let spec_rules = state.ledger().spec().rules_of(&header);
         let cap = gas_limit::for_calls(node, state.ledger(), &header);
         let accounts = overrides.state_overrides.unwrap_or_default();
@@ -140,7 +118,7 @@ impl CallEnv {
             ));
         }
         override_state(&mut state, &accounts)?;
-        override_header(&mut header, &block_overrides);
+        block_overrides.apply(&mut header);
         state.override_block_hashes(block_overrides.block_hash.unwrap_or_default());
         let mut block = evm_block(&header, &spec_rules);
         block.blob_base_fee = block_overrides.blob_base_fee.unwrap_or(block.blob_base_fee);
@@ -156,8 +134,11 @@ impl CallEnv {
                 .edit(sender, |account| account.balance = account.balance.saturating_add(value))?;
         }
         let tip = call.max_priority_fee_per_gas;
+        // A transaction that a node has shown has both kinds of price. A call goes by EIP-1559's.
+        let is_legacy = call.gas_price.is_some() && !call.has_eip1559_fields();
         let gas_price = call
-            .fee_cap()
+            .max_fee_per_gas
+            .or(call.gas_price)
             .or(tip.map(|tip| tip.saturating_add(block.base_fee.into())))
             .unwrap_or(0);
         let spare = state.info(sender)?.unwrap_or_default().balance.saturating_sub(value);
@@ -184,8 +165,7 @@ impl CallEnv {
                 .access_list
                 .clone()
                 .filter(|list| spec_rules.evm.access_lists || !list.is_empty()),
-            max_priority_fee: (spec_rules.evm.base_fee && call.gas_price.is_none())
-                .then(|| tip.unwrap_or(0)),
+            max_priority_fee: (spec_rules.evm.base_fee && !is_legacy).then(|| tip.unwrap_or(0)),
             blobs: hashes
                 .filter(|hashes| !hashes.is_empty())
                 .map(|hashes| Blobs { hashes, max_fee }),
@@ -201,7 +181,9 @@ impl CallEnv {
         let rules = rules_of_call(spec_rules.evm, false);
         let mut env =
             Self { evm: state.into_evm().with_rules(rules).with_block(block), tx, gas_cap: cap };
-        waive_base_fee(&mut env.evm, &mut env.tx);
+        // anvil runs a call at any price, where geth refuses one between zero and the base fee.
+        let is_lenient = is_development || node.answers_like_anvil;
+        waive_base_fee(&mut env.evm, &mut env.tx, is_lenient);
         override_precompiles(&mut env.evm, &accounts)?;
         if let Some(capped) = gas_limit::try_within(&mut env.evm, &env.tx, cap)? {
             check_gas_cap(&capped, cap, cap)?;
@@ -213,11 +195,26 @@ impl CallEnv {
         }
         Ok(env)
     }
+
+    /// anvil estimates a transfer to an account without code whatever the sender's balance.
+    pub(super) fn fund_plain_transfer(&mut self, node: &EthereumNode) -> Result<()> {
+        let state = &mut self.evm.database;
+        if node.answers_like_anvil
+            && self.tx.input.is_empty()
+            && let Some(&to) = self.tx.to.to()
+            && !state.info(to)?.is_some_and(|account| account.has_code())
+        {
+            state.edit(self.tx.sender, |account| account.balance = U256::MAX >> 1)?;
+        }
+        Ok(())
+    }
 }
 
-/// Lets a transaction with no price run under a base fee, which `BASEFEE` still gives.
-pub(super) fn waive_base_fee(evm: &mut Evm<State>, tx: &mut Transaction) {
-    if tx.gas_price == 0 && tx.max_priority_fee.unwrap_or(0) == 0 && evm.block.base_fee > 0 {
+/// Lets a transaction with no price run under a base fee, which `BASEFEE` still gives. With `at_any_price`,
+/// that holds for every price below the base fee.
+pub(super) fn waive_base_fee(evm: &mut Evm<State>, tx: &mut Transaction, at_any_price: bool) {
+    let is_low = tx.gas_price < evm.block.base_fee.into() && (at_any_price || tx.gas_price == 0);
+    if is_low && tx.max_priority_fee.unwrap_or(0) <= tx.gas_price {
         evm.set_rules(Rules { base_fee: false, ..*evm.rules() });
         tx.max_priority_fee = None;
     }

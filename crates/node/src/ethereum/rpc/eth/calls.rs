@@ -45,7 +45,9 @@ pub(crate) fn call(request: &Request<'_>) -> Reply {
 
 /// By default in the next block, which is where the transaction will run.
 pub(crate) fn estimate_gas(request: &Request<'_>) -> Reply {
-    reply(U64::from(env(request, BlockId::pending())?.estimate()?))
+    let mut env = env(request, BlockId::pending())?;
+    env.fund_plain_transfer(request.node)?;
+    reply(U64::from(env.estimate()?))
 }
 
 pub(crate) fn access_list(request: &Request<'_>) -> Reply {
@@ -76,6 +78,9 @@ pub(crate) fn access_list(request: &Request<'_>) -> Reply {
         tx.access_list = Some(list.clone());
         let execution = evm.trace(&tx, &mut accesses)?;
         if list_of(&accesses) == list {
+            if request.node.answers_like_anvil {
+                RpcError::of_outcome(&execution.outcome).map_or(Ok(()), Err)?;
+            }
             let mut result =
                 json!({ "accessList": list, "gasUsed": U64::from(execution.gas_used()) });
             if let Some(error) = failure(&execution.outcome) {

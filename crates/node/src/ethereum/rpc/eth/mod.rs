@@ -3,8 +3,10 @@
 pub(super) mod accounts;
 pub(super) mod blobs;
 pub(super) mod block_access_lists;
+mod block_overrides;
 pub(crate) mod blocks;
 pub(super) mod call_env;
+pub(super) mod call_many;
 pub(super) mod calls;
 mod estimate;
 pub(super) mod fees;

@@ -27,7 +27,7 @@ use crate::{
     jsonrpc::{Reply, Result, reply},
 };
 
-/// How long `eth_sendRawTransactionSync` waits at most.
+/// How long a send waits for its receipt at most.
 const LONGEST_WAIT: Duration = Duration::from_secs(30);
 
 type WithBlobs = EthereumTxEnvelope<TxEip4844WithSidecar<Sidecar>>;
@@ -84,9 +84,18 @@ pub(crate) fn send_raw(request: &Request<'_>) -> Reply {
 
 /// EIP-7966.
 pub(crate) fn send_raw_and_wait(request: &Request<'_>) -> Reply {
+    submit_and_wait(request, submit_raw)
+}
+
+pub(crate) fn send_and_wait(request: &Request<'_>) -> Reply {
+    submit_and_wait(request, submit)
+}
+
+/// Answers with the receipt. The second parameter is the most milliseconds to wait for it.
+fn submit_and_wait(request: &Request<'_>, submit: fn(&Request<'_>) -> Result<B256>) -> Reply {
     let wait =
         request.optional_number(1)?.map_or(LONGEST_WAIT, Duration::from_millis).min(LONGEST_WAIT);
-    let hash = submit_raw(request)?;
+    let hash = submit(request)?;
     let node = request.node;
     let receipt = node
         .shared
@@ -123,6 +132,14 @@ pub(crate) fn sign_or_impersonate(
 }
 
 pub(crate) fn send(request: &Request<'_>) -> Reply {
+    reply(submit(request)?)
+}
+
+pub(crate) fn send_unsigned(request: &Request<'_>) -> Reply {
+    reply(submit_unsigned(request)?)
+}
+
+fn submit(request: &Request<'_>) -> Result<B256> {
     let node = request.node;
     let (_, sender) = described(request)?;
     let impersonated = node.impersonated.lock();
@@ -130,14 +147,18 @@ pub(crate) fn send(request: &Request<'_>) -> Reply {
         node.key(sender)?;
     }
     drop(impersonated);
-    send_unsigned(request)
+    submit_unsigned(request)
 }
 
-pub(crate) fn send_unsigned(request: &Request<'_>) -> Reply {
+fn submit_unsigned(request: &Request<'_>) -> Result<B256> {
     let node = request.node;
     let (mut described, sender) = described(request)?;
     fill_gas(node, &mut described, true)?;
-    reply(node.mine_or_pool(sender, |ledger| sign_or_impersonate(node, ledger, described.clone()))?)
+    if let Some(sidecar) = &described.sidecar {
+        blobs::check(sidecar, &sidecar.versioned_hashes().collect::<Vec<_>>())?;
+        blobs::store(request, Some(sidecar))?;
+    }
+    node.mine_or_pool(sender, |ledger| sign_or_impersonate(node, ledger, described.clone()))
 }
 
 fn raw_and_decoded(tx: &SignedTransaction, sender: Address) -> Reply {
@@ -151,7 +172,12 @@ pub(crate) fn sign_transaction(request: &Request<'_>) -> Reply {
     let (mut described, sender) = described(request)?;
     let key = node.key(sender)?;
     fill_gas(node, &mut described, false)?;
-    raw_and_decoded(&key.sign_transaction(complete(node, &node.ledger()?, described)?), sender)
+    let tx = key.sign_transaction(complete(node, &node.ledger()?, described)?);
+    if node.answers_like_anvil {
+        reply(Bytes::from(tx.encoded_2718()))
+    } else {
+        raw_and_decoded(&tx, sender)
+    }
 }
 
 pub(crate) fn fill_transaction(request: &Request<'_>) -> Reply {

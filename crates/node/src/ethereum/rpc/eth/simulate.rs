@@ -2,23 +2,30 @@
 
 use alloy_consensus::TxType;
 use alloy_primitives::{Bytes, Log, Signature, U64, U256};
-use alloy_rpc_types_eth::{BlockOverrides, TransactionRequest};
+use alloy_rpc_types_eth::TransactionRequest;
+use parking_lot::MutexGuard;
 use pila_ethereum::{
-    Builder, Error, Header, Ledger, Rejection, SignedTransaction, evm_transaction,
+    Builder, Error, Header, Rejection, SignedTransaction, State, evm_transaction,
     tracers::SimulatedLogs, transaction_type, typed_transaction,
 };
 use pila_evm::{Execution, InvalidTransaction, Rules};
 use serde::{Deserialize, Serialize};
 
-use super::call_env::{
-    StateOverrides, check_fees, check_gas_cap, override_header, override_precompiles,
-    override_state, waive_base_fee,
+use super::{
+    block_overrides::BlockOverrides,
+    call_env::{
+        StateOverrides, check_gas_cap, override_precompiles, override_state, waive_base_fee,
+    },
 };
 use crate::{
     RpcError,
     ethereum::{
         gas_limit,
-        rpc::{Request, lookup::find_ledger, views},
+        rpc::{
+            Request,
+            lookup::{find_header, find_ledger, header_not_found},
+            views,
+        },
     },
     jsonrpc::{REVERTED, Reply, Result, reply},
     limits,
@@ -81,8 +88,9 @@ pub(crate) fn simulate(request: &Request<'_>) -> Reply {
     if payload.block_state_calls.is_empty() {
         return Err(RpcError::invalid_params("empty input"));
     }
-    let (mut ledger, _turn) = find_ledger(request.node, request.block(1)?)?;
-    let gas_cap = gas_limit::for_calls(request.node, &ledger, ledger.head());
+    let node = request.node;
+    let (mut state, _turn) = base_state(request)?;
+    let gas_cap = gas_limit::for_calls(node, state.ledger(), state.ledger().head());
     let mut simulation = Simulation {
         logs: SimulatedLogs::default(),
         validates: payload.validation,
@@ -91,11 +99,11 @@ pub(crate) fn simulate(request: &Request<'_>) -> Reply {
     };
     simulation.logs.shows_transfers = payload.trace_transfers;
     let mut blocks = Vec::new();
-    for plan in without_gaps(ledger.head(), payload.block_state_calls)? {
+    for plan in without_gaps(state.ledger().head(), payload.block_state_calls)? {
         let overrides = plan.block_overrides.unwrap_or_default();
         simulation.logs.count = 0;
         let mut builder =
-            simulation.open(ledger, &overrides, &plan.state_overrides.unwrap_or_default())?;
+            simulation.open(state, &overrides, &plan.state_overrides.unwrap_or_default())?;
         let runs = plan.calls.into_iter().flatten().map(|call| simulation.run(&mut builder, call));
         let runs = runs.collect::<Result<Vec<_>>>()?;
         let built = builder.finish(Vec::new(), overrides.withdrawals.unwrap_or_default().0)?;
@@ -106,7 +114,7 @@ pub(crate) fn simulate(request: &Request<'_>) -> Reply {
             let error = RpcError::of_outcome(&execution.outcome);
             calls.push(SimulatedCall {
                 status: U64::from(error.is_none()),
-                return_data: if error.is_none() {
+                return_data: if error.is_none() || node.answers_like_anvil {
                     execution.output().to_vec().into()
                 } else {
                     Bytes::new()
@@ -118,19 +126,39 @@ pub(crate) fn simulate(request: &Request<'_>) -> Reply {
                     index,
                     logs.iter().map(|(index, log)| (*index, log)),
                 ),
-                error: error.map(|error| RpcError {
-                    code: if error.code == REVERTED { REVERTED } else { -32015 },
-                    ..error
+                error: error.map(|error| match error.code {
+                    _ if node.answers_like_anvil => RpcError::new(-3200, "execution failed"),
+                    REVERTED => error,
+                    _ => RpcError { code: -32015, ..error },
                 }),
             });
         }
         blocks.push(reply(SimulatedBlock {
-            block: views::block(&built.block, payload.return_full_transactions),
+            block: views::block(node, &built.block, payload.return_full_transactions),
             calls,
         })?);
-        ledger = built.ledger;
+        state = built.detached_state.unwrap_or_else(|| built.ledger.into_state());
+        // Below the block of a fork, `BLOCKHASH` would ask the upstream node.
+        state
+            .override_block_hashes([(built.block.header.number, built.block.header.hash())].into());
     }
     reply(blocks)
+}
+
+/// The state to build on, and the lock of [`find_ledger`] if its trie had to be rewound.
+///
+/// Only a state root needs the trie. anvil computes none, and a development chain does so only on its
+/// latest block, where no rewinding is needed.
+fn base_state<'a>(request: &Request<'a>) -> Result<(State, Option<MutexGuard<'a, ()>>)> {
+    let (node, block) = (request.node, request.block(1)?);
+    let ledger = node.ledger()?;
+    let header = find_header(node, &ledger, block)?.ok_or_else(header_not_found)?;
+    let is_old = header.number != ledger.head().number;
+    if node.answers_like_anvil || (is_old && ledger.spec().development.is_some()) {
+        return Ok((ledger.detached_state_at(header)?, None));
+    }
+    let (ledger, turn) = find_ledger(node, block)?;
+    Ok((ledger.into_state(), turn))
 }
 
 /// Returns every block a time, and puts empty blocks where numbers are skipped.
@@ -154,11 +182,9 @@ fn without_gaps(base: &Header, plans: Vec<Plan>) -> Result<Vec<Plan>> {
             ));
         }
         for mut plan in (last + 1..number).map(|_| Plan::default()).chain([plan]) {
-            let time = *plan
-                .block_overrides
-                .get_or_insert_default()
-                .time
-                .get_or_insert(last_time.saturating_add(SLOT));
+            let usual = U64::from(last_time.saturating_add(SLOT));
+            let time: u64 =
+                plan.block_overrides.get_or_insert_default().time.get_or_insert(usual).to();
             if time <= last_time {
                 let message = format!("block timestamps must be in order: {time} <= {last_time}");
                 return Err(RpcError::new(-38021, message));
@@ -173,12 +199,13 @@ fn without_gaps(base: &Header, plans: Vec<Plan>) -> Result<Vec<Plan>> {
 impl Simulation {
     fn open(
         &self,
-        ledger: Ledger,
+        mut state: State,
         overrides: &BlockOverrides,
         accounts: &StateOverrides,
     ) -> Result<Builder> {
+        let ledger = state.ledger();
         let parent = ledger.head();
-        let time = overrides.time.unwrap_or_default();
+        let time = overrides.time.unwrap_or_default().to();
         let mut rules = ledger.next_rules(time);
         (rules.evm.sender_has_no_code, rules.evm.max_transaction_gas) = (false, None);
         let usual = ledger.next_header(time);
@@ -191,8 +218,7 @@ impl Simulation {
                 .map(|fee| if self.validates { fee } else { 0 }),
             ..usual
         };
-        override_header(&mut header, overrides);
-        let mut state = ledger.into_state();
+        overrides.apply(&mut header);
         override_state(&mut state, accounts)?;
         state.override_block_hashes(overrides.block_hash.clone().unwrap_or_default());
         let mut builder = Builder::with_rules(state, header, rules)?;
@@ -208,7 +234,6 @@ impl Simulation {
         builder: &mut Builder,
         mut call: TransactionRequest,
     ) -> Result<(Execution, Vec<(usize, Log)>)> {
-        check_fees(&call)?;
         let sender = call.from.unwrap_or_default();
         let nonce = builder.evm.database.info(sender)?.unwrap_or_default().nonce;
         let left = builder.header().gas_limit - builder.header().gas_used;
@@ -232,7 +257,7 @@ impl Simulation {
         let wraps = !self.validates && nonce == u64::MAX;
         if !self.validates {
             tx.nonce = None;
-            waive_base_fee(evm, &mut tx);
+            waive_base_fee(evm, &mut tx, false);
             tx.blobs
                 .iter_mut()
                 .filter(|it| it.max_fee.is_zero())

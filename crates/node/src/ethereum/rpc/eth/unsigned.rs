@@ -6,7 +6,7 @@ use alloy_rpc_types_eth::TransactionRequest;
 use pila_ethereum::{Ledger, transaction_type, typed_transaction, wallet::UnsignedTransaction};
 
 use super::{
-    call_env::{CallEnv, Overrides, check_fees},
+    call_env::{CallEnv, Overrides},
     fees::Fees,
 };
 use crate::{
@@ -22,9 +22,9 @@ pub(super) fn fill_gas(
     request: &mut TransactionRequest,
     may_fail: bool,
 ) -> Result<()> {
-    check_fees(request)?;
     if request.gas.is_none() {
         let mut env = CallEnv::new(node, BlockId::pending(), request, Overrides::default())?;
+        env.fund_plain_transfer(node)?;
         request.gas = Some(match env.estimate() {
             Err(error) if may_fail && matches!(error.code, REVERTED | FAILED) => env.tx.gas_limit,
             estimate => estimate?,
@@ -58,16 +58,18 @@ pub(super) fn complete(
         &request,
         if fees.base.is_some() { TxType::Eip1559 } else { TxType::Legacy },
     );
+    // Twice the base fee outlasts six full blocks. anvil leaves no margin.
+    let margin = if node.answers_like_anvil { 1 } else { 2 };
     if matches!(kind, TxType::Legacy | TxType::Eip2930) {
         request.gas_price.get_or_insert(fees.gas_price());
-    } else if request.gas_price.is_none() {
+    } else if request.gas_price.is_none() || request.max_fee_per_gas.is_some() {
         let usual_tip = fees.tip.min(request.max_fee_per_gas.unwrap_or(u128::MAX));
         let tip = *request.max_priority_fee_per_gas.get_or_insert(usual_tip);
-        // Twice the base fee outlasts six full blocks.
-        request
-            .max_fee_per_gas
-            .get_or_insert(tip.saturating_add(2 * u128::from(fees.base.unwrap_or(0))));
+        let base_fees = margin * u128::from(fees.base.unwrap_or(0));
+        request.max_fee_per_gas.get_or_insert(tip.saturating_add(base_fees));
     }
-    request.max_fee_per_blob_gas.get_or_insert(fees.blob.saturating_to::<u128>().saturating_mul(2));
+    request
+        .max_fee_per_blob_gas
+        .get_or_insert(fees.blob.saturating_to::<u128>().saturating_mul(margin));
     Ok(typed_transaction(&request, kind)?)
 }
