@@ -107,6 +107,20 @@ impl Replay {
             Evm::new(self.reads).with_rules(evm_rules).with_block(evm_block(&self.header, &rules));
         (self.spec.impersonate_signatures(evm), evm_transaction(&self.transaction, self.sender))
     }
+
+    /// [`Self::into_run`] with another gas limit. The sender, the block and the rules are made to allow it.
+    pub fn into_run_with_gas(self, gas_limit: u64) -> (Evm<Reads>, Transaction) {
+        let (mut evm, tx) = self.into_run();
+        if let Some(Some((_, balance, _))) = evm.database.accounts.get_mut(&tx.sender) {
+            let added_gas = U256::from(gas_limit.saturating_sub(tx.gas_limit));
+            *balance = balance.saturating_add(added_gas * U256::from(tx.gas_price));
+        }
+        evm.block.gas_limit = evm.block.gas_limit.max(gas_limit);
+        let mut rules = *evm.rules();
+        rules.max_transaction_gas = None;
+        evm.set_rules(rules);
+        (evm, Transaction { gas_limit, ..tx })
+    }
 }
 
 impl Reads {

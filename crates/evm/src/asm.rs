@@ -152,7 +152,7 @@ fn deep_stack_op<'a>(
         }
         _ => (
             DeepStackOp::Exchange(depth()?, depth()?),
-            "EXCHANGE takes two depths from 1 up, the lower first, whose sum is at most 30",
+            "EXCHANGE takes two depths from 1 up, the smaller first, whose sum is at most 30",
         ),
     };
     op.encode().ok_or_else(|| mnemonic.error(rule))

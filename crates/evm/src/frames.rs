@@ -164,6 +164,9 @@ impl FrameLoop<'_> {
         if let Some(tracer) = &mut self.tracer {
             let input = machine.memory.get(&machine.callee.input);
             tracer.enter(&machine.callee.describe(&machine.buffers.journal, input, 0));
+            if machine.env.rules.gas.state.is_some() {
+                tracer.state_gas(machine.state_gas.used);
+            }
             tracer.exit(&status.clone().outcome(&[]), machine.callee.gas);
         }
         status

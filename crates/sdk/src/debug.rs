@@ -4,9 +4,10 @@ use alloy_primitives::hex;
 use anyhow::{Context, Result, bail, ensure};
 use pila_artifacts::{Code, Notices};
 use pila_debug::{Session, Vm, printable, profile::Comparison};
+use pila_ethereum::Upgrade;
 
 use crate::{
-    Client, ClientOptions, PreparedRun, RunRequest, client::parse_hash, neo, sandbox::Purpose,
+    Client, ClientOptions, PreparedRun, RunRequest, client::parse_hash, neo, sandbox::{GAS_LIMIT_WITH_STATE_GAS, Purpose},
 };
 
 /// A run to debug or profile: one in a sandbox, a call on a chain's state, or a mined transaction.
@@ -28,31 +29,50 @@ pub struct DebugRequest {
 impl DebugRequest {
     /// A session before the run's first step.
     pub fn session(&self, notices: &Notices) -> Result<Session> {
-        self.session_under(None, notices)
+        self.session_under(None, None, notices)
     }
 
     /// Profiles the run under each of two forks. On a chain, which must then be Ethereum's, both start from
     /// the same state.
+    ///
+    /// Unless the request sets a gas limit, a fork with state gas gets no reservoir, like a transaction whose
+    /// gas was estimated. If only one run fails, it is tried again with ample gas, to show what it would cost.
     pub fn compare(&self, forks: [&str; 2], notices: &Notices) -> Result<Comparison> {
         ensure!(self.run.fork.is_none(), "--compare cannot be used with --fork");
         let profile = |fork: &str| {
+            let rules = fork.parse::<Upgrade>().ok().map(|upgrade| upgrade.rules().evm);
+            let has_own_limit = self.run.gas.is_some() || self.tx.is_some();
+            let gas_limit = rules.and_then(|it| it.max_execution_gas).filter(|_| !has_own_limit);
             let session = self
-                .session_under(Some(fork), notices)
+                .session_under(Some(fork), gas_limit, notices)
                 .with_context(|| format!("under {}", printable(fork)))?;
             session.warnings.iter().for_each(|warning| notices.warn(warning));
             anyhow::Ok(session.profile())
         };
         let profiles = [profile(forks[0])?, profile(forks[1])?];
-        Ok(Comparison::new(forks, profiles))
+        let mut with_ample_gas = [None, None];
+        for (side, other) in [(0, 1), (1, 0)] {
+            if profiles[side].vm == Vm::Evm && profiles[side].has_failed && !profiles[other].has_failed {
+                let gas_limit = Some(GAS_LIMIT_WITH_STATE_GAS);
+                let session = self.session_under(Some(forks[side]), gas_limit, &Notices::default())?;
+                with_ample_gas[side] = Some(session.profile()).filter(|it| !it.has_failed);
+            }
+        }
+        Ok(Comparison::new(forks, profiles, with_ample_gas))
     }
 
-    /// `fork` replaces the rules that the run would have.
-    fn session_under(&self, fork: Option<&str>, notices: &Notices) -> Result<Session> {
+    /// `fork` and `gas_limit` replace those that the run would have.
+    fn session_under(
+        &self,
+        fork: Option<&str>,
+        gas_limit: Option<u64>,
+        notices: &Notices,
+    ) -> Result<Session> {
         self.check_combination()?;
         let open = |options: ClientOptions| {
             let upgrade = fork.map(str::parse).transpose()?;
             let client = Client::open(&ClientOptions { read_only: true, ..options }, notices)?;
-            anyhow::Ok(client.replaying_under(upgrade))
+            anyhow::Ok(client.replaying_under(upgrade, gas_limit))
         };
         if let Some(hash) = &self.tx {
             // A mistyped hash is refused before any folder is opened.
@@ -69,8 +89,9 @@ impl DebugRequest {
         ensure!(has_code, "give CODE, or --tx and a transaction's hash");
         let purpose = if self.deployment { Purpose::DebugDeployment } else { Purpose::Debug };
         let fork = fork.map(str::to_owned).or_else(|| self.run.fork.clone());
+        let gas = gas_limit.map(|gas| gas.to_string()).or_else(|| self.run.gas.clone());
         PreparedRun::prepare(
-            &RunRequest { fork, ..self.run.clone() },
+            &RunRequest { fork, gas, ..self.run.clone() },
             purpose,
             self.optimize,
             notices,

@@ -9,7 +9,7 @@ use std::{
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use pila_artifacts::files::read_text;
-use pila_ethereum::{Chain, Genesis, SealedHeader, decode_block};
+use pila_ethereum::{Chain, Error, Genesis, Header, InvalidBlock, SealedHeader, decode_block};
 use pila_store::Store;
 
 use crate::folder::open_store;
@@ -51,7 +51,7 @@ impl Importer {
     }
 
     /// Executes a file's blocks, up to the first that is invalid. `progress` is told how many bytes are
-    /// done. An invalid block's error holds a [`pila_ethereum::Error::Block`].
+    /// done. An invalid block's error holds a [`Error::Block`].
     pub fn import(&mut self, file: File, mut progress: impl FnMut(u64)) -> Result<()> {
         let mut reader = BufReader::new(file);
         let mut offset = 0;
@@ -64,8 +64,9 @@ impl Importer {
             if ledger.number_of(block.header.hash_slow())?.is_some() {
                 self.known += 1;
             } else {
-                self.chain
-                    .commit(ledger.execute(block).with_context(|| format!("block {number}"))?)?;
+                let next =
+                    check_slot(&block.header, ledger.head()).and_then(|()| ledger.execute(block));
+                self.chain.commit(next.with_context(|| format!("block {number}"))?)?;
                 self.new += 1;
             }
             offset += bytes.len() as u64;
@@ -79,6 +80,18 @@ impl Importer {
     pub fn sync(&self) -> Result<SealedHeader> {
         self.chain.store().sync()?;
         Ok(self.chain.synced()?.head().clone())
+    }
+}
+
+/// Only the beacon chain knows a block's slot, but slots never go back.
+fn check_slot(header: &Header, parent: &Header) -> Result<(), Error> {
+    match header.slot_number.zip(parent.slot_number) {
+        Some((slot, least)) if slot < least => Err(Error::Block(InvalidBlock::Field {
+            field: "slot number",
+            given: slot.to_string(),
+            expected: format!("at least its parent's, {least}"),
+        })),
+        _ => Ok(()),
     }
 }
 

@@ -142,6 +142,15 @@ fn a_chain_changes_fork_at_its_time_and_an_import_names_what_is_wrong_with_a_blo
         "its gas used is 21000, and should be 183600, the larger of 21000 execution gas and 183600 state gas",
     );
     import(|_| {}, 0, "The head is block 2");
+
+    for _ in 0..2 {
+        node.ask("evm_mine", json!([]));
+    }
+    let mut last = decode_block(&node.bytes("debug_getRawBlock", "0x4")).unwrap();
+    last.header.slot_number = Some(0);
+    let blocks = [node.bytes("debug_getRawBlock", "0x3").to_vec(), alloy_rlp::encode(last)];
+    fs::write(here.join("more.rlp"), blocks.concat()).unwrap();
+    assert_prints(here, &["import", "more.rlp"], 1, "its slot number is 0, and should be at least");
 }
 
 #[test]
@@ -154,6 +163,21 @@ fn a_mined_transaction_is_compared_under_two_forks_with_its_own_gas_limit() {
     let compare = ["profile", "--compare", "osaka,amsterdam"];
     let mined = ["--tx", sent["transactionHash"].as_str().unwrap()];
     assert_prints(here, &[&compare[..], &mined].concat(), 1, "amsterdam: halt: out of gas");
+    assert_prints(here, &[&compare[..], &mined].concat(), 1, "+89,220");
     let call = ["--data", ".pila", TOKEN, "--call", "transfer", COUNTER, "1"];
     assert_prints(here, &[&compare[..], &call].concat(), 0, "+89,220");
+}
+
+#[test]
+fn a_comparison_shows_that_a_call_with_fixed_gas_breaks_and_what_it_would_cost() {
+    // Calls itself with 50,000 gas to fill a slot, and reverts if that fails.
+    let code = "CALLDATASIZE PUSH @store JUMPI
+        PUSH0 PUSH0 PUSH1 1 PUSH0 PUSH0 ADDRESS PUSH2 50000 CALL PUSH @done JUMPI PUSH0 PUSH0 REVERT
+        store: JUMPDEST PUSH1 1 PUSH0 SSTORE
+        done: JUMPDEST";
+    let arguments = ["profile", code, "--compare", "osaka,amsterdam", "--json"];
+    let (status, comparison) = pila(folder().path(), &arguments);
+    let comparison: Value = comparison.parse().unwrap();
+    assert_eq!((status, &comparison["needsMoreGas"]), (1, &json!([false, true])));
+    assert_eq!(comparison["opcodes"][0]["stateGas"], json!([0, 97_920]));
 }

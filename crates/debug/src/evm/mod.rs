@@ -151,7 +151,7 @@ impl<D: Database + 'static> Machine for Run<D> {
         let tx = self.paused.transaction();
         let precompiles = self.evm.borrow().rules().precompiles;
         let is_precompile = precompiles.iter().any(|it| tx.to.to() == Some(&it.address()));
-        let outside_steps = if is_precompile { "precompile" } else { "pre-execution" };
+        let outside_steps = if is_precompile { "precompile" } else { "outside the code" };
         let parts = [
             ("intrinsic", gas.intrinsic as i64),
             (outside_steps, (gas.execution - self.state.gas_used) as i64),

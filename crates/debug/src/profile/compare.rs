@@ -18,6 +18,10 @@ pub struct Comparison {
     pub forks: [String; 2],
     /// Whether the run ended differently, or returned something else.
     pub outcome_differs: bool,
+    /// How each run ended with the gas that it was given.
+    pub outcomes: [String; 2],
+    /// The run failed, but succeeds with more gas. Its profile and its figures are then of that success.
+    pub needs_more_gas: [bool; 2],
     /// By function. This list and the next two are sorted by the size of the change, largest first.
     pub functions: Vec<PartPair>,
     /// By source line.
@@ -57,13 +61,13 @@ struct Row {
 impl Row {
     fn add(&mut self, pair: &PartPair) {
         for side in 0..2 {
-            self.gas[side] += pair.gas[side] as i64;
+            self.gas[side] = self.gas[side].saturating_add_unsigned(pair.gas[side]);
             self.state_gas[side] += pair.state_gas[side];
         }
     }
 
     fn total(&self, side: usize) -> i64 {
-        self.gas[side] + self.state_gas[side]
+        self.gas[side].saturating_add(self.state_gas[side])
     }
 }
 
@@ -78,7 +82,7 @@ fn paired(lists: [&[Part]; 2]) -> Vec<PartPair> {
             });
             pair.gas[side] = part.gas;
             pair.state_gas[side] = part.state_gas;
-            pair.change += sign * part.total();
+            pair.change = pair.change.saturating_add(part.total().saturating_mul(sign));
         }
     }
     let rank = |pair: &PartPair| Reverse((pair.change.unsigned_abs(), pair.gas[1]));
@@ -86,12 +90,26 @@ fn paired(lists: [&[Part]; 2]) -> Vec<PartPair> {
 }
 
 impl Comparison {
-    /// `profiles` are those of the run under each of the `forks`.
-    pub fn new(forks: [&str; 2], profiles: [Profile; 2]) -> Self {
+    /// `profiles` are those of the run under each of the `forks`. For a run that failed, `with_ample_gas`
+    /// may have the profile of its success with a higher gas limit.
+    pub fn new(
+        forks: [&str; 2],
+        mut profiles: [Profile; 2],
+        with_ample_gas: [Option<Profile>; 2],
+    ) -> Self {
+        let outcomes = profiles.each_ref().map(|profile| profile.outcome.clone());
+        let needs_more_gas = with_ample_gas.each_ref().map(Option::is_some);
+        for (profile, success) in profiles.iter_mut().zip(with_ample_gas) {
+            if let Some(success) = success {
+                *profile = success;
+            }
+        }
         let [first, second] = &profiles;
         Self {
             forks: forks.map(printable),
-            outcome_differs: first.outcome != second.outcome,
+            outcome_differs: outcomes[0] != outcomes[1],
+            outcomes,
+            needs_more_gas,
             functions: paired([&first.functions, &second.functions]),
             lines: paired([&first.lines, &second.lines]),
             opcodes: paired([&first.opcodes, &second.opcodes]),
@@ -101,7 +119,7 @@ impl Comparison {
 
     /// Whether either run ended in a revert, a halt or a fault.
     pub fn has_failed(&self) -> bool {
-        self.profiles.iter().any(|profile| profile.has_failed)
+        self.needs_more_gas.contains(&true) || self.profiles.iter().any(|profile| profile.has_failed)
     }
 
     /// The comparison as text tables of at most `rows` rows each.
@@ -109,8 +127,12 @@ impl Comparison {
         fmt::from_fn(move |f| {
             if self.outcome_differs {
                 writeln!(f, "{:<9} differs", "Outcome")?;
-                for (fork, profile) in self.forks.iter().zip(&self.profiles) {
-                    writeln!(f, "{:<9} {fork}: {}", "", profile.outcome)?;
+                for (side, fork) in self.forks.iter().enumerate() {
+                    writeln!(f, "{:<9} {fork}: {}", "", self.outcomes[side])?;
+                    if self.needs_more_gas[side] {
+                        let outcome = &self.profiles[side].outcome;
+                        writeln!(f, "{:<9} {fork} with more gas, as shown below: {outcome}", "")?;
+                    }
                 }
             } else {
                 writeln!(f, "{:<9} {}, under both", "Outcome", self.profiles[0].outcome)?;
@@ -138,8 +160,8 @@ impl Comparison {
         };
         let state = |it: &Profile| it.state_gas.unwrap_or(0) as i64;
         let mut rows = vec![
-            row("charged", &|it| [it.gas_used as i64 - state(it), state(it)]),
-            row("instructions", &|it| [it.execution() as i64, it.state_gas_of_steps()]),
+            row("charged", &|it| [(-state(it)).saturating_add_unsigned(it.gas_used), state(it)]),
+            row("instructions", &|it| [0_i64.saturating_add_unsigned(it.execution()), it.state_gas_of_steps()]),
         ];
         let others = self.profiles.iter().flat_map(|it| &it.other);
         rows.extend(others.map(|other| other.name).unique().map(|name| {
@@ -174,7 +196,7 @@ impl Comparison {
         for row in rows {
             let mut cells =
                 columns(&|side| vm.signed(row.gas[side]), &|side| vm.signed(row.state_gas[side]));
-            let change = row.total(1) - row.total(0);
+            let change = row.total(1).saturating_sub(row.total(0));
             cells.push(format!("{}{}", if change > 0 { "+" } else { "" }, vm.signed(change)));
             line(&row.name, cells, &row.source)?;
         }

@@ -186,7 +186,8 @@ impl Profile {
                 );
                 writeln!(f, "{}", text.trim_end())
             };
-        let whole = self.state_gas_of_steps().saturating_add_unsigned(self.execution()).max(1);
+        // Shares are of what was charged. State gas that came back would shrink the whole below its parts.
+        let whole = parts.iter().map(|it| it.total().max(0) as f64).sum::<f64>().max(1.0);
         line("", ["", ""], "", "", "")?;
         line(
             title,
@@ -196,7 +197,7 @@ impl Profile {
             if shown.iter().any(|it| it.gas_with_calls.is_some()) { "with calls" } else { "" },
         )?;
         shown.iter().chain(&rest).try_for_each(|it| {
-            let share = format!("{:.1}%", 100.0 * it.total() as f64 / whole as f64);
+            let share = format!("{:.1}%", 100.0 * it.total() as f64 / whole);
             let with_calls = it.gas_with_calls.map(|gas| format!("{:>10}", self.vm.amount(gas)));
             let more = with_calls
                 .or(it.source.as_ref().map(|text| shortened(text, 60)))

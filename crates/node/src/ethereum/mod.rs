@@ -145,8 +145,9 @@ impl EthereumNode {
         let ledger = self.ledger()?;
         if let Some(contract) = ledger.missing_system_contract(&settings::next_header(&ledger)?)? {
             self.shared.emit(Event::Warning(format!(
-                "no block can be mined: Prague's rules need the system contract {contract}; add those of \
-                 EIP-7002 and EIP-7251 to the genesis file, or place them with anvil_setCode"
+                "no block can be mined: the rules need the system contract {contract}; add those of \
+                 EIP-7002 and EIP-7251, and from Amsterdam those of EIP-8282, to the genesis file, or \
+                 place them with anvil_setCode"
             )));
         }
         // A fork may lack the state that those transactions read, and must start all the same.

@@ -44,8 +44,8 @@ pub(crate) fn parse_hash(text: &str) -> Result<B256> {
 }
 
 impl Client {
-    pub(crate) fn replaying_under(self, replay_upgrade: Option<Upgrade>) -> Self {
-        Self { replay_upgrade, ..self }
+    pub(crate) fn replaying_under(self, upgrade: Option<Upgrade>, gas_limit: Option<u64>) -> Self {
+        Self { replay_upgrade: upgrade, replay_gas_limit: gas_limit, ..self }
     }
 
     pub(super) fn refuse_other_rules_on_neo(&self) -> Result<()> {
@@ -134,7 +134,10 @@ impl Client {
             Some(upgrade) => replay.under(upgrade),
             None => replay,
         };
-        let (mut evm, tx) = replay.into_run();
+        let (mut evm, tx) = match self.replay_gas_limit {
+            Some(gas_limit) => replay.into_run_with_gas(gas_limit),
+            None => replay.into_run(),
+        };
         for address in evm.database.contracts() {
             symbols.set_abi(address, self.connection.recall_abi(address)?.as_ref(), None);
         }

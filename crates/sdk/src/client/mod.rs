@@ -36,6 +36,8 @@ pub struct Client {
     connection: Connection,
     /// The rules that sessions have, in place of the chain's.
     replay_upgrade: Option<pila_ethereum::Upgrade>,
+    /// Replaces the gas limit of a replayed transaction.
+    replay_gas_limit: Option<u64>,
 }
 
 /// A contract that is loaded and ready to deploy. Loading comes first so that a bad file is refused
@@ -95,12 +97,12 @@ impl Deployment {
 impl Client {
     /// Opens a data folder in this process, or prepares to talk to a node.
     pub fn open(options: &ClientOptions, notices: &Notices) -> Result<Self> {
-        Ok(Self { connection: Connection::open(options, notices)?, replay_upgrade: None })
+        Ok(Self { connection: Connection::open(options, notices)?, replay_upgrade: None, replay_gas_limit: None })
     }
 
     /// New chains with the development accounts, which last as long as the client.
     pub fn temporary(notices: &Notices) -> Result<Self> {
-        Ok(Self { connection: Connection::temporary(notices)?, replay_upgrade: None })
+        Ok(Self { connection: Connection::temporary(notices)?, replay_upgrade: None, replay_gas_limit: None })
     }
 
     /// Deploys a contract, and waits for its block. The chain remembers its ABI.

@@ -38,7 +38,7 @@ const BLOCK_GAS_LIMIT: u64 = 60_000_000;
 
 /// The default gas limit where execution has a cap of its own. The rest is for state gas, of which deploying
 /// a contract of the largest size takes over 100 million.
-const GAS_LIMIT_WITH_STATE_GAS: u64 = 200_000_000;
+pub(crate) const GAS_LIMIT_WITH_STATE_GAS: u64 = 200_000_000;
 
 pub(super) struct EvmRun {
     evm: Evm,

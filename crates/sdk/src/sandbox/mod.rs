@@ -8,6 +8,7 @@ mod neo;
 mod neo_faults;
 mod outline;
 
+pub(crate) use evm::GAS_LIMIT_WITH_STATE_GAS;
 use anyhow::{Result, ensure};
 use evm::EvmRun;
 use legacy::LegacyRun;

@@ -40,11 +40,16 @@ impl CallEnv {
             return Ok(spent);
         }
 
+        let has_state_gas = evm.rules().gas.state.is_some();
         let mut suffices = |gas_limit| match evm
             .transact(&Transaction { gas_limit, ..tx.clone() })
             .map_err(Error::from)
         {
-            Ok(execution) => Ok(effects(&execution) == effects(&plenty)),
+            Ok(execution) => {
+                // A call that runs out of gas and is caught may leave no other mark than the gas it burnt.
+                let burns_no_more = !has_state_gas || execution.gas.execution <= plenty.gas.execution;
+                Ok(burns_no_more && effects(&execution) == effects(&plenty))
+            }
             Err(Error::Rejected(_)) => Ok(false),
             Err(error) => Err(error),
         };
