@@ -8,6 +8,8 @@ mod compare;
 #[path = "../../crates/evm/tests/generator/mod.rs"]
 mod generator;
 #[cfg(feature = "benchmarks")]
+mod methods;
+#[cfg(feature = "benchmarks")]
 mod neo;
 #[cfg(feature = "benchmarks")]
 mod neo_go;
@@ -66,6 +68,9 @@ enum Command {
         #[arg(long)]
         anvil: PathBuf,
     },
+    /// Measure the CPU of each common method on pila's node and on anvil (Linux only)
+    #[cfg(feature = "benchmarks")]
+    Methods(methods::Args),
     /// Ask pila's node and neo-go to try a token's transfer, and measure their processes (Linux only)
     #[cfg(feature = "benchmarks")]
     Token {
@@ -102,6 +107,8 @@ fn main() -> anyhow::Result<()> {
         Command::Neo { folder, neo_go } => neo::run(&folder, &neo_go),
         #[cfg(feature = "benchmarks")]
         Command::Node { pila, anvil } => node::run(&pila, &anvil),
+        #[cfg(feature = "benchmarks")]
+        Command::Methods(args) => methods::run(&args),
         #[cfg(feature = "benchmarks")]
         Command::Token { contract, pila, neo_go } => token::run(&contract, &pila, &neo_go),
         Command::Compare { cases, first_seed, fork } => {

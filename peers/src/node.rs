@@ -34,10 +34,11 @@ const MEMORY_TARGET: f64 = 200.0;
 const START_TARGET: Duration = Duration::from_millis(100);
 const RECOVERY_TARGET: Duration = Duration::from_secs(1);
 
-struct Node {
-    process: Process,
-    client: Client,
-    key: Key,
+pub(crate) struct Node {
+    pub process: Process,
+    pub address: String,
+    pub client: Client,
+    pub key: Key,
     /// From starting the process to its first answer.
     start_up: Duration,
 }
@@ -48,30 +49,31 @@ struct Stretch {
     peak_mebibytes: f64,
 }
 
-fn recipient(block: u64) -> B256 {
+pub(crate) fn recipient(block: u64) -> B256 {
     Address::from_word(keccak256(block.to_be_bytes())).into_word()
 }
 
 impl Node {
-    fn start(program: &Path, args: &[&str]) -> Result<Self> {
+    pub(crate) fn start(program: &Path, args: &[&str]) -> Result<Self> {
         let start = Instant::now();
         let (process, address) = Process::start(program, args, "Listening on ")?;
         let client = Client::new(&address, Duration::from_secs(60), 0)?;
         client.request("eth_blockNumber", json!([]))?;
         Ok(Self {
             process,
+            address,
             client,
             key: Key::new(SECRET).context("the key")?,
             start_up: start.elapsed(),
         })
     }
 
-    fn token(&self) -> Address {
+    pub(crate) fn token(&self) -> Address {
         self.key.address().create(0)
     }
 
     /// Sends, and waits for a successful receipt. anvil answers before it has mined.
-    fn transact(&self, method: &str, tx: Value) -> Result<Value> {
+    pub(crate) fn transact(&self, method: &str, tx: Value) -> Result<Value> {
         let hash = self.client.request(method, json!([tx]))?;
         loop {
             let receipt = self.client.request("eth_getTransactionReceipt", json!([hash]))?;
@@ -104,28 +106,29 @@ impl Node {
         Ok(())
     }
 
-    fn transfer_input(to: B256) -> Vec<u8> {
+    pub(crate) fn transfer_input(to: B256) -> Vec<u8> {
         [&keccak256("transfer(address,uint256)")[..4], &to[..], &B256::with_last_byte(1)[..]]
             .concat()
+    }
+
+    /// Makes a block that deploys the token if it is the first, and otherwise transfers some.
+    pub(crate) fn mine_next(&self, block: u64) -> Result<()> {
+        if block > 1 {
+            return self.mine(block, self.token().into(), Self::transfer_input(recipient(block)));
+        }
+        let code = [hex::decode(TOKEN.trim())?, B256::from(U256::MAX).to_vec()].concat();
+        self.mine(block, TxKind::Create, code)
     }
 
     /// Goes on to this block, and measures the last of the way.
     fn run_to(&self, last: u64) -> Result<Stretch> {
         let head: U256 =
             serde_json::from_value(self.client.request("eth_blockNumber", json!([]))?)?;
-        if head.is_zero() {
-            self.mine(
-                1,
-                TxKind::Create,
-                [hex::decode(TOKEN.trim())?, B256::from(U256::MAX).to_vec()].concat(),
-            )?;
-        }
-        let first = head.to::<u64>().max(1) + 1;
-        let transfer =
-            |block| self.mine(block, self.token().into(), Self::transfer_input(recipient(block)));
-        let measured = first.max(last + 1 - WINDOW)..=last;
-        (first..*measured.start()).try_for_each(transfer)?;
-        self.measure(measured.clone().count(), || measured.into_iter().try_for_each(transfer))
+        let first = head.to::<u64>() + 1;
+        let mine = |block| self.mine_next(block);
+        let measured = first.max(2).max(last + 1 - WINDOW)..=last;
+        (first..*measured.start()).try_for_each(mine)?;
+        self.measure(measured.clone().count(), || measured.into_iter().try_for_each(mine))
     }
 
     /// Transfers that the node signs, so that no client waits for another's nonce.

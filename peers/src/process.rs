@@ -6,9 +6,11 @@ use std::{
     path::Path,
     process::{Child, Command, Stdio},
     thread,
+    time::Duration,
 };
 
 use anyhow::{Context, Result};
+use nix::{time::ClockId, unistd::Pid};
 
 /// Is killed when dropped.
 pub(crate) struct Process(pub Child);
@@ -35,11 +37,10 @@ impl Process {
         Ok((process, address.context("it never listened")?))
     }
 
-    /// User and system time of all its threads, which Linux gives in hundredths of a second.
+    /// User and system time of all its threads.
     pub(crate) fn cpu_microseconds(&self) -> Result<f64> {
-        let stat = fs::read_to_string(format!("/proc/{}/stat", self.0.id()))?;
-        let after_name = stat.rsplit(')').next().unwrap_or_default().split_whitespace();
-        Ok(after_name.skip(11).take(2).map(str::parse::<f64>).sum::<Result<f64, _>>()? * 1e4)
+        let clock = ClockId::pid_cpu_clock_id(Pid::from_raw(self.0.id().try_into()?))?;
+        Ok(Duration::from(clock.now()?).as_secs_f64() * 1e6)
     }
 
     pub(crate) fn peak_mebibytes(&self) -> Result<f64> {

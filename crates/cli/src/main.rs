@@ -6,8 +6,6 @@ mod print;
 
 use std::{io::Write, process::ExitCode};
 
-use args::Cli;
-use clap::Parser;
 use pila_conformance::transition::Failure;
 use pila_sdk::Notices;
 
@@ -21,7 +19,7 @@ enum Status {
 }
 
 fn main() -> ExitCode {
-    let command = Cli::parse().command;
+    let command = args::parse();
     let mut out = print::stdout();
     let notices = Notices::default();
     let result = report_file_size_limit().and_then(|()| commands::run(command, &notices, &mut out));

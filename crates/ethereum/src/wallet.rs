@@ -3,6 +3,10 @@
 use alloy_consensus::{EthereumTypedTransaction, SignableTransaction, TxEip4844};
 use alloy_primitives::{Address, B256, Signature, U256};
 use bip32::{ChildNumber, ExtendedPrivateKey, PrivateKey};
+use rand_chacha::{
+    ChaCha12Rng,
+    rand_core::{RngCore, SeedableRng},
+};
 use secp256k1::{Message, PublicKey, SecretKey, ecdsa::RecoverableSignature};
 
 use crate::{SignedTransaction, parse::ParseError};
@@ -10,7 +14,8 @@ use crate::{SignedTransaction, parse::ParseError};
 /// The public phrase of anvil's and Hardhat's accounts. Never keep real funds under it.
 pub const DEFAULT_MNEMONIC: &str = "test test test test test test test test test test test junk";
 
-const PARENT_PATH: &str = "m/44'/60'/0'/0";
+/// The BIP-32 path under which anvil and Hardhat number their accounts.
+pub const DEFAULT_PATH: &str = "m/44'/60'/0'/0";
 
 /// A transaction of any type, before it is signed.
 pub type UnsignedTransaction = EthereumTypedTransaction<TxEip4844>;
@@ -66,6 +71,14 @@ pub fn impersonation(sender: Address) -> Signature {
 /// The first `count` keys of a BIP-39 mnemonic, on the path that anvil and Hardhat use. No error
 /// repeats any word of the mnemonic.
 pub fn derive(phrase: &str, count: u16) -> Result<Vec<Key>, ParseError> {
+    derive_under(DEFAULT_PATH, phrase, count)
+}
+
+/// [`derive()`] under another path, to which each key's index is appended.
+pub fn derive_under(path: &str, phrase: &str, count: u16) -> Result<Vec<Key>, ParseError> {
+    let path = path.trim_end_matches('/').parse().map_err(|_| {
+        ParseError(format!("the derivation path is invalid; one is {DEFAULT_PATH}/"))
+    })?;
     let mnemonic = bip39::Mnemonic::parse(phrase.to_lowercase()).map_err(|error| {
         ParseError(match error {
             bip39::Error::UnknownWord(index) => {
@@ -75,7 +88,6 @@ pub fn derive(phrase: &str, count: u16) -> Result<Vec<Key>, ParseError> {
         })
     })?;
     let derive = || {
-        let path = PARENT_PATH.parse().ok()?;
         let parent =
             ExtendedPrivateKey::<SecretKey>::derive_from_path(&mnemonic.to_seed(""), &path).ok()?;
         let key = |index| {
@@ -85,4 +97,19 @@ pub fn derive(phrase: &str, count: u16) -> Result<Vec<Key>, ParseError> {
         (0..count.into()).map(key).collect::<Option<_>>()
     };
     derive().ok_or_else(|| ParseError("the mnemonic gives no valid keys".to_owned()))
+}
+
+/// A new mnemonic of 12, 15, 18, 21 or 24 words, from the first bytes of `entropy`.
+pub fn mnemonic(words: usize, entropy: B256) -> Result<String, ParseError> {
+    let entropy = entropy.get(..words / 3 * 4).filter(|_| words.is_multiple_of(3));
+    let mnemonic = entropy.and_then(|entropy| bip39::Mnemonic::from_entropy(entropy).ok());
+    mnemonic
+        .map(|mnemonic| mnemonic.to_string())
+        .ok_or_else(|| ParseError("a mnemonic has 12, 15, 18, 21 or 24 words".to_owned()))
+}
+
+/// The mnemonic that anvil makes of a seed. Anyone can guess it.
+pub fn seeded_mnemonic(seed: u64) -> Result<String, ParseError> {
+    let mut generator = ChaCha12Rng::seed_from_u64(seed);
+    mnemonic(12, B256::new(std::array::from_fn(|_| generator.next_u32() as u8)))
 }

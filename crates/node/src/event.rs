@@ -17,6 +17,8 @@ pub enum Event {
     },
     /// A contract called `console.log`.
     Console(String),
+    /// The calls of a transaction or an `eth_call`, one on each line.
+    Trace(String),
     /// An N3 transaction was put in a block. Its GAS is in datoshi.
     NeoTransaction { hash: Hash256, block: u32, gas_consumed: u64, fault: Option<String> },
     /// An N3 contract called `Runtime.Log`.

@@ -35,9 +35,11 @@ mod options;
 mod replica;
 mod server;
 mod shared;
+mod state_file;
 
 pub use error::{Error, MempoolError, StartError};
 pub use ethereum::fork::ForkOptions;
+pub use ethereum::genesis::DEFAULT_BALANCE;
 pub use event::Event;
 pub use folder::{CLUSTER_FILE, VALIDATOR_KEY_FILE};
 pub use interrupt::Interrupted;
@@ -45,8 +47,11 @@ pub use jsonrpc::{BadProxy, Client, ClientError, RpcError};
 pub use neo::AllowedUrl;
 pub use network::{Network, RelayedTransaction};
 pub use node::{Node, Summary};
-pub use options::{ChainOptions, Mining, NeoOptions, Options};
+pub use options::{ChainOptions, Mining, MiningPolicy, NeoOptions, Options};
 pub use replica::{BlockError, Blocks, ClusterGenesis, ExecutedBlocks, PayloadAttributes, Replica};
+#[cfg(unix)]
+pub use server::IpcListener;
 pub use server::{DEFAULT_NEO_PORT, DEFAULT_PORT, Guard, Listeners, Resource, serve, serve_page};
+pub use state_file::StateFile;
 
 type Result<T, E = Error> = std::result::Result<T, E>;

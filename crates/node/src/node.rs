@@ -55,6 +55,14 @@ pub struct Summary {
     pub chain_id: u64,
     pub upgrade: Upgrade,
     pub head: u64,
+    /// The time of the head.
+    pub timestamp: u64,
+    /// The base fee of the next block. `None` before London.
+    pub base_fee: Option<u64>,
+    /// What `eth_gasPrice` gives.
+    pub gas_price: u128,
+    /// The gas limit of the next block.
+    pub gas_limit: u64,
     pub forked_at: Option<u64>,
     pub neo_network: u32,
     pub neo_head: u32,
@@ -105,11 +113,16 @@ impl Node {
         let ledger = self.ethereum.ledger()?;
         let spec = ledger.spec();
         let neo = self.neo.ledger()?;
+        let fees = ethereum::rpc::Fees::next(&self.ethereum, &ledger)?;
         Ok(Summary {
             was_stored: self.ethereum.was_stored,
             chain_id: spec.chain_id,
             upgrade: spec.rules_of(ledger.head()).upgrade,
             head: ledger.head().number,
+            timestamp: ledger.head().timestamp,
+            base_fee: fees.base,
+            gas_price: fees.gas_price(),
+            gas_limit: fees.gas_limit,
             forked_at: spec.forked_at,
             neo_network: neo.settings().network,
             neo_head: neo.head().index,
@@ -127,10 +140,10 @@ impl Node {
     }
 
     /// Loads anvil's dump of a state, gzipped or not, into a chain that has not changed since its genesis.
-    /// A chain that has loaded the same dump before is left as it is, and any other is an error. Returns
+    /// A chain that has loaded or made the same dump before is left as it is, and any other is an error. Returns
     /// whether the dump was loaded now.
     pub fn start_from_dump(&self, bytes: &[u8]) -> Result<bool, RpcError> {
-        ethereum::rpc::start_from_dump(&self.ethereum, bytes)
+        Ok(!self.is_own_dump(bytes)? && ethereum::rpc::start_from_dump(&self.ethereum, bytes)?)
     }
 
     /// Answers the oldest requests of the N3 chain that wait for an oracle, each in a block of its own,

@@ -1,9 +1,10 @@
 //! How a node is to be set up.
 
-use std::time::Duration;
+use std::{num::NonZero, time::Duration};
 
 use alloy_primitives::{Address, U256};
 use pila_ethereum::{Genesis, Upgrade};
+use pila_evm::InMemoryDatabase;
 use pila_neo_format::Hash160;
 
 use crate::{AllowedUrl, Event, ForkOptions};
@@ -17,10 +18,14 @@ pub struct Options {
     pub neo: NeoOptions,
     /// When Ethereum's blocks are made.
     pub mining: Mining,
+    /// Which transactions go into them.
+    pub mining_policy: MiningPolicy,
     /// Anyone may send without a signature.
     pub auto_impersonate: bool,
     /// What `eth_gasPrice` gives, unless the base fee is higher.
     pub gas_price: Option<u128>,
+    /// Unless `gas_price` is given, the node suggests no priority fee.
+    pub suggests_no_tip: bool,
     /// Where anvil's answers differ from the specification's, the node gives anvil's.
     pub answers_like_anvil: bool,
     /// The node signs nothing, and has no development methods.
@@ -39,6 +44,7 @@ pub struct ChainOptions {
     pub chain_id: Option<u64>,
     pub hardfork: Option<Upgrade>,
     pub mnemonic: Option<String>,
+    pub derivation_path: Option<String>,
     pub accounts: Option<u16>,
     /// In wei.
     pub balance: Option<U256>,
@@ -48,6 +54,15 @@ pub struct ChainOptions {
     pub timestamp: Option<u64>,
     pub code_size_limit: Option<u32>,
     pub enable_tx_gas_limit: bool,
+    pub memory_limit: Option<u32>,
+    pub number: Option<u64>,
+    pub slots_in_an_epoch: Option<u64>,
+    pub distinct_timestamps: bool,
+    pub disable_default_create2_deployer: bool,
+    /// The beneficiary of a development chain's blocks.
+    pub coinbase: Address,
+    /// Further accounts of a development chain. They replace any that it would have at their addresses.
+    pub alloc: InMemoryDatabase,
     pub fork: ForkOptions,
     /// A genesis with Ethereum's full rules, in place of a development chain's.
     pub genesis: Option<Genesis>,
@@ -74,6 +89,35 @@ pub enum Mining {
     Auto,
     /// At this interval, while the node is served.
     Every(Duration),
+    /// Both for each transaction and at this interval.
+    Mixed(Duration),
     /// Only when asked.
     Manual,
+}
+
+impl Mining {
+    pub(crate) fn is_automatic(self) -> bool {
+        matches!(self, Self::Auto | Self::Mixed(_))
+    }
+
+    pub(crate) fn interval(self) -> Option<Duration> {
+        match self {
+            Self::Every(interval) | Self::Mixed(interval) => Some(interval),
+            Self::Auto | Self::Manual => None,
+        }
+    }
+}
+
+/// How a development node admits transactions and fills blocks with them.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct MiningPolicy {
+    /// Blocks take transactions as they arrived, and not those with the highest tip first.
+    pub is_first_in_first_out: bool,
+    /// The most transactions in a block.
+    pub max_transactions: Option<NonZero<usize>>,
+    /// The mempool takes a transaction whatever its gas, its fees and its sender's balance. If it is still
+    /// invalid when it is to be mined, it is dropped.
+    pub skips_balance_checks: bool,
+    /// Each mined transaction and each `eth_call` is reported with an [`Event::Trace`].
+    pub reports_traces: bool,
 }

@@ -7,7 +7,10 @@ use pila_debug::{Session, Vm, printable, profile::Comparison};
 use pila_ethereum::Upgrade;
 
 use crate::{
-    Client, ClientOptions, PreparedRun, RunRequest, client::parse_hash, neo, sandbox::{GAS_LIMIT_WITH_STATE_GAS, Purpose},
+    Client, ClientOptions, PreparedRun, RunRequest,
+    client::parse_hash,
+    neo,
+    sandbox::{GAS_LIMIT_WITH_STATE_GAS, Purpose},
 };
 
 /// A run to debug or profile: one in a sandbox, a call on a chain's state, or a mined transaction.
@@ -52,9 +55,13 @@ impl DebugRequest {
         let profiles = [profile(forks[0])?, profile(forks[1])?];
         let mut with_ample_gas = [None, None];
         for (side, other) in [(0, 1), (1, 0)] {
-            if profiles[side].vm == Vm::Evm && profiles[side].has_failed && !profiles[other].has_failed {
+            if profiles[side].vm == Vm::Evm
+                && profiles[side].has_failed
+                && !profiles[other].has_failed
+            {
                 let gas_limit = Some(GAS_LIMIT_WITH_STATE_GAS);
-                let session = self.session_under(Some(forks[side]), gas_limit, &Notices::default())?;
+                let session =
+                    self.session_under(Some(forks[side]), gas_limit, &Notices::default())?;
                 with_ample_gas[side] = Some(session.profile()).filter(|it| !it.has_failed);
             }
         }

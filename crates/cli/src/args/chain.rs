@@ -18,7 +18,7 @@ pub(crate) struct DataArg {
 }
 
 /// Whether a flag was given on the command line. Its environment variable may be set for other commands.
-pub(crate) fn is_typed(value: &Option<String>, variable: &str) -> bool {
+fn is_typed(value: &Option<String>, variable: &str) -> bool {
     value.is_some() && *value != env::var(variable).ok()
 }
 

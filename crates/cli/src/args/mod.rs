@@ -10,11 +10,43 @@ pub(crate) mod fork;
 pub(crate) mod node;
 pub(crate) mod run;
 
-use clap::{Parser, Subcommand};
+use std::{env, ffi::OsString, path::Path};
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, parser::ValueSource};
 
 #[cfg(not(feature = "cluster"))]
 pub(crate) const NO_CLUSTER: &str = "this pila was built without clusters; to get them, run \
     `cargo install --locked --path crates/cli --features cluster` in pila's repository";
+
+/// The command that the process was started with. Under the name `anvil`, that is always `pila anvil`.
+pub(crate) fn parse() -> Command {
+    let mut words: Vec<OsString> = env::args_os().collect();
+    if words
+        .first()
+        .and_then(|program| Path::new(program).file_stem())
+        .is_some_and(|it| it == "anvil")
+    {
+        words.splice(..1, ["pila".into(), "anvil".into()]);
+    }
+    let mut definition = Cli::command();
+    let matches = definition.try_get_matches_from_mut(words).unwrap_or_else(|error| error.exit());
+    let mut command = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()).command;
+    let node = match &mut command {
+        Command::Node(args) => &mut **args,
+        Command::Anvil(args) => &mut args.node,
+        _ => return command,
+    };
+    if let Some((name, matches)) = matches.subcommand()
+        && let Some(definition) = definition.find_subcommand(name)
+    {
+        let typed = matches
+            .ids()
+            .filter(|id| matches.value_source(id.as_str()) == Some(ValueSource::CommandLine));
+        let long_name = |id| definition.get_arguments().find(|arg| arg.get_id() == id)?.get_long();
+        node.typed_flags = typed.filter_map(long_name).map(str::to_owned).collect();
+    }
+    command
+}
 
 /// A smart-contract engine: run, trace, test and time code for the EVM and NeoVM, and keep a chain.
 #[derive(Parser)]
@@ -102,7 +134,7 @@ Examples:
   pila anvil
   pila anvil --fork-url $URL --state state.json
   ln -s \"$(which pila)\" ~/.local/bin/anvil")]
-    Anvil(Box<node::NodeArgs>),
+    Anvil(Box<node::AnvilArgs>),
 
     /// Make, run and watch a network of validators that agree on both chains
     #[cfg(feature = "cluster")]

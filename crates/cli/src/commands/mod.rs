@@ -16,12 +16,15 @@ mod transition;
 use std::io::Write;
 
 use anyhow::Result;
-use clap::CommandFactory;
+use clap::{Args, CommandFactory};
 use pila_sdk::Notices;
 
 use crate::{
     Status,
-    args::{Cli, Command, node::NodeArgs},
+    args::{
+        Cli, Command,
+        node::{AnvilArgs, AnvilCommand},
+    },
     print::Stream,
 };
 
@@ -33,7 +36,12 @@ pub(crate) fn run(command: Command, notices: &Notices, out: &mut Stream) -> Resu
         Command::Dap => debug::serve_adapter(notices),
         Command::Compile(args) => compile::run(&args, notices, out),
         Command::Node(args) => node::run(*args, out),
-        Command::Anvil(args) => node::run(NodeArgs { is_anvil: true, temp: true, ..*args }, out),
+        Command::Anvil(args) => match args.command {
+            None => node::run(args.node.for_anvil()?, out),
+            Some(AnvilCommand::Completions { shell }) => {
+                completions(shell, AnvilArgs::augment_args(clap::Command::new("anvil")), out)
+            }
+        },
         #[cfg(feature = "cluster")]
         Command::Cluster(command) => cluster::run(command, out),
         #[cfg(not(feature = "cluster"))]
@@ -48,14 +56,19 @@ pub(crate) fn run(command: Command, notices: &Notices, out: &mut Stream) -> Resu
         Command::Asm(args) => assembly::assemble(&args, out),
         Command::Statetest(args) => suites::statetest(&args, out),
         Command::Bench(args) => bench::run(&args, notices, out),
-        Command::Completions { shell } => completions(shell, out),
+        Command::Completions { shell } => completions(shell, Cli::command(), out),
     }
 }
 
-fn completions(shell: clap_complete::Shell, out: &mut Stream) -> Result<Status> {
+fn completions(
+    shell: clap_complete::Shell,
+    mut command: clap::Command,
+    out: &mut Stream,
+) -> Result<Status> {
     // The generator panics if a write fails, so it writes to memory.
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Cli::command(), "pila", &mut script);
+    let name = command.get_name().to_owned();
+    clap_complete::generate(shell, &mut command, name, &mut script);
     out.write_all(&script)?;
     Ok(Status::Success)
 }

@@ -2,10 +2,12 @@
 #![cfg(unix)]
 
 mod amsterdam;
+mod anvil;
 mod commands;
 mod durability;
 mod fork_rules;
 mod forks;
+mod ipc;
 mod kills;
 mod neo;
 mod neo_reports;
@@ -15,6 +17,7 @@ mod replays;
 mod running;
 mod server;
 mod stalls;
+mod state_files;
 
 use std::{path::Path, process::Command};
 

@@ -27,22 +27,44 @@ impl Running {
         Self::spawn(Command::new(PILA).args(["node", "--port", "0"]).args(args).current_dir(folder))
     }
 
+    /// Starts pila through a link named `anvil`. It has no port for Neo.
+    pub fn anvil(folder: &Path, args: &[&str]) -> Self {
+        Self::spawn_until(anvil(folder).args(["--port", "0"]).args(args), "Listening on")
+    }
+
     pub fn spawn(command: &mut Command) -> Self {
+        Self::spawn_until(command, "Neo's RPC is on")
+    }
+
+    pub fn spawn_until(command: &mut Command, last_line: &str) -> Self {
         let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         let (mut out, mut greeting) = (BufReader::new(child.stdout.take().unwrap()), String::new());
-        while !greeting.contains("Neo's RPC is on") {
+        while !greeting.contains(last_line) {
             if out.read_line(&mut greeting).unwrap() == 0 {
                 panic!("{}", String::from_utf8_lossy(&child.wait_with_output().unwrap().stderr));
             }
         }
-        let mut ports = greeting.lines().rev().map(|line| line.rsplit(':').next().unwrap().parse());
-        let [neo_port, port] = [(); 2].map(|()| ports.next().unwrap().unwrap());
+        let [port, neo_port] = ["Listening on", "Neo's RPC is on"].map(|start| {
+            let line = greeting.lines().find(|line| line.starts_with(start));
+            line.map_or(0, |line| line.rsplit(':').next().unwrap().parse().unwrap())
+        });
         Self { child, port, neo_port, greeting, out }
     }
 
     pub fn reply(&self, method: &str, params: Value) -> Value {
         try_request(self.port, method, params).unwrap()
     }
+}
+
+/// pila under the name `anvil`.
+pub fn anvil(folder: &Path) -> Command {
+    let link = folder.join("anvil");
+    if !link.exists() {
+        std::os::unix::fs::symlink(PILA, &link).unwrap();
+    }
+    let mut command = Command::new(link);
+    command.current_dir(folder);
+    command
 }
 
 impl Drop for Running {

@@ -119,7 +119,8 @@ impl Comparison {
 
     /// Whether either run ended in a revert, a halt or a fault.
     pub fn has_failed(&self) -> bool {
-        self.needs_more_gas.contains(&true) || self.profiles.iter().any(|profile| profile.has_failed)
+        self.needs_more_gas.contains(&true)
+            || self.profiles.iter().any(|profile| profile.has_failed)
     }
 
     /// The comparison as text tables of at most `rows` rows each.
@@ -161,7 +162,9 @@ impl Comparison {
         let state = |it: &Profile| it.state_gas.unwrap_or(0) as i64;
         let mut rows = vec![
             row("charged", &|it| [(-state(it)).saturating_add_unsigned(it.gas_used), state(it)]),
-            row("instructions", &|it| [0_i64.saturating_add_unsigned(it.execution()), it.state_gas_of_steps()]),
+            row("instructions", &|it| {
+                [0_i64.saturating_add_unsigned(it.execution()), it.state_gas_of_steps()]
+            }),
         ];
         let others = self.profiles.iter().flat_map(|it| &it.other);
         rows.extend(others.map(|other| other.name).unique().map(|name| {

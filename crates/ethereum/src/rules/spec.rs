@@ -52,6 +52,9 @@ pub struct Development {
     /// Whether the cap on a transaction's gas limit holds (EIP-7825). Amsterdam's cap on execution gas holds
     /// either way, because results depend on it.
     pub caps_transaction_gas: bool,
+    /// A lower limit on the bytes of a transaction's memory.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub memory_limit: Option<u32>,
 }
 
 impl Spec {
@@ -163,6 +166,7 @@ impl Development {
         let evm = &mut rules.evm;
         evm.sender_has_no_code = false;
         evm.max_transaction_gas = evm.max_transaction_gas.filter(|_| self.caps_transaction_gas);
+        evm.max_memory = self.memory_limit.map_or(evm.max_memory, |limit| limit as usize);
         if let Some(limit) = self.code_size_limit.map(|limit| limit as usize) {
             evm.max_code_size = Some(limit);
             evm.max_initcode_size = evm.max_initcode_size.map(|_| limit.saturating_mul(2));

@@ -26,6 +26,8 @@ pub(crate) struct Memory {
     /// Where the running frame's memory starts. `base + len` is never past the end of `bytes`.
     base: usize,
     len: usize,
+    /// The most that `base + len` may grow to. [`Self::start`] sets it.
+    limit: u32,
 }
 
 /// Where the memory of a waiting frame starts, for going back to it.
@@ -56,9 +58,10 @@ impl Memory {
         mark.base..next.map_or(self.base, |next| next.base)
     }
 
-    /// Copies in the transaction's input, and returns where it is.
+    /// Copies in the transaction's input, and returns where it is. Its frames may use `limit` bytes.
     #[inline]
-    pub(crate) fn start(&mut self, input: &[u8]) -> Range<usize> {
+    pub(crate) fn start(&mut self, input: &[u8], limit: usize) -> Range<usize> {
+        self.limit = limit.saturating_add(input.len()).min(MEMORY_LIMIT) as u32;
         if !input.is_empty() {
             self.make_room(input.len());
             self.bytes[..input.len()].copy_from_slice(input);
@@ -164,7 +167,7 @@ impl Memory {
     fn grow(&mut self, end: u64, gas: &mut Gas) -> Result<(), Stop> {
         let words = end.div_ceil(32);
         let had = self.len as u64 / 32;
-        if end > MEMORY_LIMIT.saturating_sub(self.base) as u64 {
+        if end > (self.limit as usize).saturating_sub(self.base) as u64 {
             std::hint::cold_path();
             let is_affordable = price(words) - price(had) <= gas.left().into();
             return Err(if is_affordable { Stop::MemoryLimit } else { Stop::OutOfGas });

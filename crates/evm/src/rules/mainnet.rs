@@ -74,6 +74,7 @@ pub(super) const FRONTIER: Rules = Rules {
     itemized_transaction_gas: false,
     max_transaction_gas: None,
     max_execution_gas: None,
+    max_memory: crate::MEMORY_LIMIT,
     sender_has_no_code: true,
     gas_within_block_limit: true,
     access_lists: false,

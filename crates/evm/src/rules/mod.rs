@@ -42,6 +42,9 @@ pub struct Rules {
     /// The most of a transaction's gas that may go to anything but [state gas](StateGasSchedule). What
     /// its limit has above this is its reservoir.
     pub max_execution_gas: Option<u64>,
+    /// The most bytes of memory that a transaction's frames may have at once. It is no rule of Ethereum, and
+    /// cannot be above [`MEMORY_LIMIT`](crate::MEMORY_LIMIT).
+    pub max_memory: usize,
     /// An account with code may not send transactions (EIP-3607, which holds on every fork).
     pub sender_has_no_code: bool,
     /// A transaction may offer no more gas than its block's limit. Turn it off for `eth_call`.

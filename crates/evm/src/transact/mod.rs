@@ -236,7 +236,7 @@ fn first_message(machine: &mut Machine<'_>, sender: AccountId, nonce: u64) -> Re
         account,
         code_account: account,
         value: tx.value,
-        input: machine.memory.start(&tx.input),
+        input: machine.memory.start(&tx.input, machine.env.rules.max_memory),
         ..Message::default()
     };
     Ok(())

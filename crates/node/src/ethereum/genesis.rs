@@ -3,11 +3,11 @@
 use std::{collections::BTreeSet, fmt::Display};
 
 use alloy_eips::eip2935;
-use alloy_primitives::{Address, U64, U256, address, bytes, uint};
+use alloy_primitives::{Address, Bytes, U64, U256, address, bytes, uint};
 use pila_ethereum::{
     Chain, Development, Header, Key, Ledger, Spec, State, Upgrade, wallet, wallet::DEFAULT_MNEMONIC,
 };
-use pila_evm::Code;
+use pila_evm::{Account, Code};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -25,7 +25,8 @@ const GENESIS_CONFIG: &[u8] = b"nr";
 const DEFAULT_CHAIN_ID: u64 = 31_337;
 pub(super) const DEFAULT_HARDFORK: Upgrade = Upgrade::Osaka;
 const DEFAULT_ACCOUNTS: u16 = 10;
-const DEFAULT_BALANCE: U256 = uint!(10_000_000_000_000_000_000_000_U256);
+/// What each of the node's accounts starts with: 10,000 ether.
+pub const DEFAULT_BALANCE: U256 = uint!(10_000_000_000_000_000_000_000_U256);
 const DEFAULT_CODE_SIZE_LIMIT: u32 = 24_576;
 const DEFAULT_BASE_FEE: u64 = 1_000_000_000;
 
@@ -36,7 +37,7 @@ fn default_gas_limit(upgrade: Upgrade) -> u64 {
 
 /// The deterministic deployment proxy, which is at this address on most chains.
 const CREATE2_DEPLOYER: Address = address!("4e59b44847b379578588920ca78fbf26c0b4956c");
-const CREATE2_DEPLOYER_CODE: alloy_primitives::Bytes = bytes!(
+const CREATE2_DEPLOYER_CODE: Bytes = bytes!(
     "7fffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffe03601600081602082378035828234f58015156039578182fd5b8082525050506014600cf3"
 );
 
@@ -58,6 +59,50 @@ pub(crate) struct GenesisConfig {
     gas_limit: Option<u64>,
     base_fee: Option<u64>,
     pub(super) timestamp: Option<u64>,
+    #[serde(default)]
+    number: u64,
+    #[serde(default)]
+    coinbase: Address,
+    #[serde(default)]
+    alloc: Vec<AllocatedAccount>,
+    #[serde(default)]
+    slots_in_an_epoch: Option<u64>,
+    #[serde(default)]
+    distinct_timestamps: bool,
+    #[serde(default)]
+    lacks_create2_deployer: bool,
+}
+
+/// An account of [`ChainOptions::alloc`].
+#[derive(Serialize, Deserialize)]
+struct AllocatedAccount {
+    address: Address,
+    nonce: u64,
+    balance: U256,
+    code: Bytes,
+    storage: Vec<(U256, U256)>,
+}
+
+impl AllocatedAccount {
+    fn new((address, account): (Address, &Account)) -> Self {
+        Self {
+            address,
+            nonce: account.nonce,
+            balance: account.balance,
+            code: account.code.bytes().clone(),
+            storage: account.storage.iter().map(|(key, value)| (*key, *value)).collect(),
+        }
+    }
+
+    fn insert_into(&self, state: &mut State) -> Result<()> {
+        let account = Account {
+            nonce: self.nonce,
+            balance: self.balance,
+            code: Code::new(self.code.clone()),
+            storage: self.storage.iter().copied().collect(),
+        };
+        Ok(state.insert(self.address, &account)?)
+    }
 }
 
 /// The keys that the node holds.
@@ -67,12 +112,17 @@ pub(crate) fn keys(
 ) -> Result<Vec<Key>, StartError> {
     let stored = config.map(|config| config.accounts.len() as u16);
     let count = options.accounts.or(stored).unwrap_or(DEFAULT_ACCOUNTS);
-    let keys = wallet::derive(options.mnemonic.as_deref().unwrap_or(DEFAULT_MNEMONIC), count)
-        .map_err(|error| StartError(error.to_string()))?;
+    let path = options.derivation_path.as_deref().unwrap_or(wallet::DEFAULT_PATH);
+    let phrase = options.mnemonic.as_deref().unwrap_or(DEFAULT_MNEMONIC);
+    let keys =
+        wallet::derive_under(path, phrase, count).map_err(|error| StartError(error.to_string()))?;
     let first_stored = config.and_then(|config| config.accounts.first());
     match first_stored.zip(keys.first()) {
         Some((stored, key)) if *stored != key.address() && options.mnemonic.is_some() => {
             Err(contradiction("--mnemonic gives other accounts than the stored chain's"))
+        }
+        Some((stored, key)) if *stored != key.address() && options.derivation_path.is_some() => {
+            Err(contradiction("--derivation-path gives other accounts than the stored chain's"))
         }
         // The chain's own mnemonic is not stored, and the default's accounts have no funds here.
         Some((stored, key)) if *stored != key.address() => Ok(Vec::new()),
@@ -148,8 +198,25 @@ pub(crate) fn check(
         is_set(options.enable_tx_gas_limit),
         is_set(development.caps_transaction_gas),
     )?;
+    check_option("memory-limit", options.memory_limit, development.memory_limit)?;
+    check_option("number", options.number, config.map(|config| config.number))?;
+    check_option(
+        "slots-in-an-epoch",
+        options.slots_in_an_epoch,
+        config.and_then(|config| config.slots_in_an_epoch),
+    )?;
     if let Some(config) = config {
         check_option("accounts", options.accounts, Some(config.accounts.len() as u16))?;
+        check_option(
+            "distinct-timestamps",
+            is_set(options.distinct_timestamps),
+            is_set(config.distinct_timestamps),
+        )?;
+        check_option(
+            "disable-default-create2-deployer",
+            is_set(options.disable_default_create2_deployer),
+            is_set(config.lacks_create2_deployer),
+        )?;
     }
     let is_funded =
         |address| config.is_some_and(|config| config.funded().any(|own| own == address));
@@ -163,11 +230,20 @@ pub(crate) fn check(
 
 /// Places the contracts that tools expect on any chain.
 pub(crate) fn install_contracts(state: &mut State, upgrade: Upgrade) -> Result<()> {
+    install_create2_deployer(state, upgrade)?;
+    install_block_hash_history(state, upgrade)
+}
+
+fn install_create2_deployer(state: &mut State, upgrade: Upgrade) -> Result<()> {
     state.set_code(CREATE2_DEPLOYER, Code::new(CREATE2_DEPLOYER_CODE))?;
     if upgrade >= Upgrade::Amsterdam {
         // EIP-7997 asks for this. The genesis of older forks must stay as it is.
         state.edit(CREATE2_DEPLOYER, |account| account.nonce = 1)?;
     }
+    Ok(())
+}
+
+fn install_block_hash_history(state: &mut State, upgrade: Upgrade) -> Result<()> {
     if upgrade.rules().requests {
         let code = eip2935::HISTORY_STORAGE_CODE.clone();
         state.set_code(eip2935::HISTORY_STORAGE_ADDRESS, code.into())?;
@@ -193,6 +269,7 @@ impl GenesisConfig {
             development: Development {
                 code_size_limit: options.code_size_limit,
                 caps_transaction_gas: options.enable_tx_gas_limit,
+                memory_limit: options.memory_limit,
             },
             accounts: keys.iter().map(Key::address).collect(),
             fund: options.fund.iter().copied().collect(),
@@ -200,6 +277,12 @@ impl GenesisConfig {
             gas_limit: options.gas_limit.or(unless_forked(gas_limit)),
             base_fee: options.base_fee.or(unless_forked(DEFAULT_BASE_FEE)),
             timestamp: options.timestamp,
+            number: options.number.unwrap_or(0),
+            coinbase: options.coinbase,
+            alloc: options.alloc.accounts().map(AllocatedAccount::new).collect(),
+            slots_in_an_epoch: options.slots_in_an_epoch,
+            distinct_timestamps: options.distinct_timestamps,
+            lacks_create2_deployer: options.disable_default_create2_deployer,
         })
     }
 
@@ -217,8 +300,13 @@ impl GenesisConfig {
         let timestamp = self.timestamp.unwrap_or_else(wall_clock);
         let hardfork = self.hardfork.unwrap_or(DEFAULT_HARDFORK);
         let mut state = self.first_state(chain, Spec::at(hardfork), timestamp)?;
-        install_contracts(&mut state, hardfork)?;
+        if !self.lacks_create2_deployer {
+            install_create2_deployer(&mut state, hardfork)?;
+        }
+        install_block_hash_history(&mut state, hardfork)?;
         let header = Header {
+            number: self.number,
+            beneficiary: self.coinbase,
             timestamp,
             gas_limit: self.gas_limit.unwrap_or(default_gas_limit(hardfork)),
             base_fee_per_gas: self.base_fee,
@@ -234,7 +322,11 @@ impl GenesisConfig {
         for address in self.funded() {
             state.edit(address, |account| account.balance = self.balance)?;
         }
+        self.alloc.iter().try_for_each(|account| account.insert_into(&mut state))?;
         let mut settings = Settings {
+            coinbase: self.coinbase,
+            distinct_timestamps: self.distinct_timestamps,
+            slots_in_an_epoch: self.slots_in_an_epoch,
             next_base_fee: self.base_fee,
             gas_limit: self.gas_limit,
             ..Settings::default()

@@ -1,6 +1,6 @@
 //! Building blocks from the mempool.
 
-use std::{cmp::Reverse, collections::BinaryHeap};
+use std::{cmp::Reverse, collections::BinaryHeap, num::NonZero};
 
 use alloy_consensus::Transaction;
 use alloy_primitives::{Address, map::AddressSet};
@@ -12,14 +12,17 @@ use pila_ethereum::{
 use pila_evm::{Execution, InvalidTransaction, ParallelBlock, TransactError};
 
 use crate::{
-    Event, Result,
+    Event, MiningPolicy, Result,
     ethereum::{
-        EthereumNode, console, gas_limit,
+        EthereumNode, call_tree, console, gas_limit,
         mempool::{Admission, PooledTransaction, stored},
         settings::Settings,
     },
     interrupt, limits,
 };
+
+/// What a plain payment costs.
+const LEAST_TRANSACTION_GAS: u64 = 21_000;
 
 /// The next block while it is being built, with the transactions that have run in it so far.
 pub(crate) struct PendingBlock {
@@ -29,10 +32,15 @@ pub(crate) struct PendingBlock {
     pub events: Vec<Event>,
     /// How many more bytes of transactions the block may take.
     room: usize,
+    policy: MiningPolicy,
 }
 
 impl PendingBlock {
-    pub(crate) fn new(ledger: Ledger, candidates: &[PooledTransaction]) -> Result<Self> {
+    pub(crate) fn new(
+        ledger: Ledger,
+        candidates: &[PooledTransaction],
+        policy: MiningPolicy,
+    ) -> Result<Self> {
         let mut state = ledger.into_state();
         let before = Settings::read(&state)?;
         let mut settings = before.clone();
@@ -40,15 +48,19 @@ impl PendingBlock {
         if settings != before {
             settings.write(&mut state)?;
         }
-        Self::with_header(state, header, candidates, usize::MAX)
+        Self::with_header(state, header, candidates, usize::MAX, policy)
     }
 
     /// [`Self::new`], for a block that is to be mined. No time limit applies, as a transaction that
     /// ran past it would stay in the mempool and stop every later block.
-    fn from_pool(ledger: Ledger, candidates: &[PooledTransaction]) -> Result<Self> {
+    fn from_pool(
+        ledger: Ledger,
+        candidates: &[PooledTransaction],
+        policy: MiningPolicy,
+    ) -> Result<Self> {
         interrupt::untimed(|| {
             interrupt::check()?;
-            Self::new(ledger, candidates)
+            Self::new(ledger, candidates, policy)
         })
     }
 
@@ -58,16 +70,25 @@ impl PendingBlock {
         header: Header,
         candidates: &[PooledTransaction],
         room: usize,
+        policy: MiningPolicy,
     ) -> Result<Self> {
         let base_fee = header.base_fee_per_gas.unwrap_or(0);
         let builder = Builder::new(state, header)?;
-        let mut pending = Self { builder, processed: Vec::new(), events: Vec::new(), room };
+        let mut pending = Self { builder, processed: Vec::new(), events: Vec::new(), room, policy };
 
-        let ordered = by_tip(candidates, base_fee);
-        let to_run: Vec<_> = ordered.iter().map(|it| evm_transaction(&it.tx, it.sender)).collect();
+        let ordered = in_order(candidates, base_fee, policy);
+        let most = policy.max_transactions.map_or(usize::MAX, NonZero::get);
+        // Only as many are run ahead as the block can hold.
+        let most_by_gas = pending.builder.header().gas_limit / LEAST_TRANSACTION_GAS;
+        let ahead = if policy.reports_traces { 0 } else { most.min(most_by_gas as usize) };
+        let to_run: Vec<_> =
+            ordered.iter().take(ahead).map(|it| evm_transaction(&it.tx, it.sender)).collect();
         let mut parallel = parallel_block(&to_run);
         let mut stuck_senders = AddressSet::default();
         for (index, pooled) in ordered.into_iter().enumerate() {
+            if pending.builder.transaction_count() >= most {
+                break;
+            }
             if !stuck_senders.contains(&pooled.sender)
                 && !pending.offer(pooled, |builder| builder.take_from(&mut parallel, index))?
             {
@@ -135,6 +156,9 @@ impl PendingBlock {
             None => {
                 let to_run = evm_transaction(&tx, sender);
                 self.check_terminates(&to_run)?;
+                if self.policy.reports_traces {
+                    self.events.push(Event::Trace(call_tree::of(&mut self.builder.evm, &to_run)?));
+                }
                 let (execution, lines) = console::transact(&mut self.builder.evm, &to_run)?;
                 self.events.extend(lines.into_iter().map(Event::Console));
                 execution
@@ -175,11 +199,16 @@ impl PendingBlock {
 }
 
 /// The order in which a block takes `candidates`, which are in order of sender and nonce. Among the
-/// senders' next transactions, the one with the highest tip goes first.
-fn by_tip(candidates: &[PooledTransaction], base_fee: u64) -> Vec<&PooledTransaction> {
+/// senders' next transactions, the one with the highest tip goes first, or the one that arrived first.
+fn in_order(
+    candidates: &[PooledTransaction],
+    base_fee: u64,
+    policy: MiningPolicy,
+) -> Vec<&PooledTransaction> {
     let rank = |at: usize| {
         let PooledTransaction { tx, arrival, .. } = &candidates[at];
-        (tx.effective_tip_per_gas(base_fee), Reverse(*arrival), at)
+        let tip = tx.effective_tip_per_gas(base_fee).filter(|_| !policy.is_first_in_first_out);
+        (tip, Reverse(*arrival), at)
     };
     let follows = |at: usize| {
         at > 0 && candidates.get(at).is_some_and(|next| next.sender == candidates[at - 1].sender)
@@ -205,7 +234,7 @@ fn parallel_block(transactions: &[pila_evm::Transaction]) -> ParallelBlock<'_> {
 /// The next block as the mempool would fill it now.
 pub(crate) fn pending(node: &EthereumNode) -> Result<PendingBlock> {
     let (ledger, pooled) = node.mempool.list(node, None)?;
-    PendingBlock::new(ledger, &pooled)
+    PendingBlock::new(ledger, &pooled, MiningPolicy { reports_traces: false, ..node.mining_policy })
 }
 
 /// Mines blocks, full or empty, `interval` seconds apart if that is given.
@@ -213,6 +242,7 @@ pub(crate) fn mine(
     mut ledger: Ledger,
     count: u64,
     interval: Option<u64>,
+    policy: MiningPolicy,
     events: &mut Vec<Event>,
 ) -> Result<Ledger> {
     let mut candidates = stored::list(&ledger, None)?;
@@ -220,10 +250,10 @@ pub(crate) fn mine(
         if let Some(interval) = interval.filter(|_| index > 0) {
             ledger = schedule_after(ledger, interval)?;
         }
-        let pending = PendingBlock::from_pool(ledger, &candidates)?;
+        let pending = PendingBlock::from_pool(ledger, &candidates, policy)?;
         let has_changed_pool = !pending.processed.is_empty();
         ledger = pending.finish(events)?;
-        if has_changed_pool {
+        if has_changed_pool && index + 1 < count {
             candidates = stored::list(&ledger, None)?;
         }
     }
@@ -248,6 +278,7 @@ pub(crate) fn edit_settings(ledger: Ledger, edit: impl FnOnce(&mut Settings)) ->
 pub(crate) fn mine_ready(
     mut ledger: Ledger,
     sender: Option<Address>,
+    policy: MiningPolicy,
     events: &mut Vec<Event>,
 ) -> Result<Ledger> {
     loop {
@@ -255,7 +286,7 @@ pub(crate) fn mine_ready(
         if candidates.is_empty() {
             return Ok(ledger);
         }
-        let pending = PendingBlock::from_pool(ledger.clone(), &candidates)?;
+        let pending = PendingBlock::from_pool(ledger.clone(), &candidates, policy)?;
         if pending.builder.transaction_count() == 0 {
             pending.processed.iter().try_for_each(|pooled| stored::remove(&mut ledger, pooled))?;
             events.extend(pending.events);
@@ -272,6 +303,7 @@ pub(crate) fn submit(
     tx: SignedTransaction,
     sender: Address,
     is_automatic: bool,
+    policy: MiningPolicy,
     events: &mut Vec<Event>,
 ) -> Result<Ledger> {
     let replaced = stored::with_nonce(&ledger, sender, tx.nonce())?;
@@ -279,10 +311,18 @@ pub(crate) fn submit(
     if let Some(replaced) = &replaced {
         stored::remove(&mut ledger, replaced)?;
     }
+    if policy.skips_balance_checks {
+        stored::add(&mut ledger, sender, tx)?;
+        return if is_automatic {
+            mine_ready(ledger, Some(sender), policy, events)
+        } else {
+            Ok(ledger)
+        };
+    }
     if is_automatic && tx.nonce() == admission.account.nonce {
-        let mut pending = PendingBlock::new(ledger, &[])?;
+        let mut pending = PendingBlock::new(ledger, &[], policy)?;
         pending.add(tx, sender)?;
-        return mine_ready(pending.finish(events)?, Some(sender), events);
+        return mine_ready(pending.finish(events)?, Some(sender), policy, events);
     }
     admission.check_payable(&ledger)?;
     stored::add(&mut ledger, sender, tx)?;

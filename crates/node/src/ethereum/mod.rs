@@ -1,5 +1,6 @@
 //! A node's Ethereum chain: its keys and modes, and the one way to change it.
 
+mod call_tree;
 mod console;
 pub(crate) mod fork;
 mod gas_limit;
@@ -17,13 +18,15 @@ use genesis::GenesisConfig;
 use mempool::Mempool;
 use parking_lot::Mutex;
 use pila_ethereum::{Chain, Key, Ledger, Remote, SignedTransaction};
-use rpc::{CallCache, RecentBlocks, RewoundLedger, watchers::Watchers};
+use rpc::{Caches, CallCache, RecentBlocks, RewoundLedger, watchers::Watchers};
 use tokio::sync::watch;
 
 use crate::{
-    Error, Event, Mining, Options, Result, StartError, interrupt,
+    Error, Event, Mining, MiningPolicy, Options, Result, StartError, interrupt,
     shared::{CommitListener, Shared},
 };
+
+const USUAL_TIP: u128 = 1_000_000_000;
 
 pub(crate) struct EthereumNode {
     pub shared: Arc<Shared>,
@@ -34,16 +37,20 @@ pub(crate) struct EthereumNode {
     /// See [`Options::answers_like_anvil`].
     pub answers_like_anvil: bool,
     pub mining: watch::Sender<Mining>,
+    mining_policy: MiningPolicy,
     mempool: Arc<dyn Mempool>,
     /// The node of the chain that this one is a fork of.
     upstream: Option<Arc<Upstream>>,
     impersonated: Mutex<Impersonated>,
     /// The least gas price to suggest.
     gas_price: Mutex<Option<u128>>,
+    /// The priority fee to suggest while there is no such price.
+    usual_tip: u128,
     watchers: Mutex<Watchers>,
     recent_blocks: RecentBlocks,
     traced_calls: CallCache,
     rewound: RewoundLedger,
+    caches: Caches,
     /// Hardhat's `instanceId`, which changes whenever the chain is reset.
     instance: Mutex<B256>,
     /// Held from reading the latest ledger to committing the next.
@@ -76,6 +83,8 @@ impl EthereumNode {
         let Options {
             chain: mut wanted,
             mining,
+            mining_policy,
+            suggests_no_tip,
             auto_impersonate,
             gas_price,
             is_public,
@@ -116,6 +125,9 @@ impl EthereumNode {
             }
             (None, None, None) => chain.commit(new_config()?.start(&chain)?)?,
         }
+        if let Some(ledger) = mempool::stored::reindexed(chain.latest()?)? {
+            chain.commit(ledger)?;
+        }
         Ok(Self {
             shared,
             chain,
@@ -123,6 +135,7 @@ impl EthereumNode {
             keys: if is_public { Vec::new() } else { keys },
             answers_like_anvil,
             mining: watch::Sender::new(mining),
+            mining_policy,
             mempool,
             upstream,
             impersonated: Mutex::new(Impersonated {
@@ -130,7 +143,9 @@ impl EthereumNode {
                 ..Default::default()
             }),
             gas_price: Mutex::new(gas_price),
+            usual_tip: if suggests_no_tip { 0 } else { USUAL_TIP },
             watchers: Mutex::default(),
+            caches: Caches::default(),
             recent_blocks: RecentBlocks::default(),
             traced_calls: CallCache::default(),
             rewound: RewoundLedger::default(),
@@ -163,12 +178,12 @@ impl EthereumNode {
     }
 
     fn mines_automatically(&self) -> bool {
-        *self.mining.borrow() == Mining::Auto
+        self.mining.borrow().is_automatic()
     }
 
     /// Replaces the ledger with what `change` makes of it, and returns once that is on the disk and
     /// published. If `change` fails, nothing has happened.
-    fn write<T, E: From<Error>>(
+    pub(crate) fn write<T, E: From<Error>>(
         &self,
         change: impl FnOnce(Ledger, &mut Vec<Event>) -> Result<(Ledger, T), E>,
     ) -> Result<T, E> {
@@ -201,7 +216,8 @@ impl EthereumNode {
         let tx = self.fetch_and_write::<_, E>(|ledger, events| {
             let tx = make(&ledger)?;
             let is_automatic = self.mines_automatically();
-            Ok((mining::submit(ledger, tx.clone(), sender, is_automatic, events)?, tx))
+            let policy = self.mining_policy;
+            Ok((mining::submit(ledger, tx.clone(), sender, is_automatic, policy, events)?, tx))
         })?;
         self.announce(&tx, sender)?;
         Ok(*tx.hash())
@@ -225,7 +241,8 @@ impl EthereumNode {
                         settings.next_timestamp.get_or_insert(start.saturating_add(interval));
                     })?;
                 }
-                Ok((mining::mine(ledger, AT_ONCE.min(count - done), interval, events)?, ()))
+                let count = AT_ONCE.min(count - done);
+                Ok((mining::mine(ledger, count, interval, self.mining_policy, events)?, ()))
             })?;
         }
         Ok(())
@@ -236,6 +253,8 @@ impl EthereumNode {
         if !self.mines_automatically() {
             return Ok(());
         }
-        self.write(|ledger, events| Ok((mining::mine_ready(ledger, None, events)?, ())))
+        self.write(|ledger, events| {
+            Ok((mining::mine_ready(ledger, None, self.mining_policy, events)?, ()))
+        })
     }
 }

@@ -22,6 +22,12 @@ pub(crate) struct Settings {
     pub next_prevrandao: Option<B256>,
     pub gas_limit: Option<u64>,
     pub coinbase: Address,
+    /// No two blocks of a development chain share a second.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub distinct_timestamps: bool,
+    /// The `safe` block is this far behind the head, and the `finalized` one twice as far.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub slots_in_an_epoch: Option<u64>,
 }
 
 pub(crate) fn wall_clock() -> u64 {
@@ -55,7 +61,8 @@ impl Settings {
         let parent = ledger.head();
         let is_development = ledger.spec().development.is_some();
         // Blocks of one second may share it there, so that the chain does not run ahead of the clock.
-        let earliest = parent.timestamp.saturating_add(u64::from(!is_development));
+        let may_share_second = is_development && !self.distinct_timestamps;
+        let earliest = parent.timestamp.saturating_add(u64::from(!may_share_second));
         let stepped = self.interval.map(|interval| parent.timestamp.saturating_add(interval));
         let chosen = self.next_timestamp.take();
         let now = self.now();

@@ -12,7 +12,7 @@ use pila_store::{Bytes, View};
 
 use super::Replica;
 use crate::{
-    Error, Event, Node, Result,
+    Error, Event, MiningPolicy, Node, Result,
     ethereum::{mempool::Mempool, mining::PendingBlock},
     limits, neo,
 };
@@ -162,6 +162,7 @@ impl Replica {
             header,
             &candidates,
             limits::BLOCK_SIZE,
+            MiningPolicy::default(),
         )?;
         let mut built = builder.finish(Vec::new(), Vec::new())?;
         for pooled in processed {
@@ -216,7 +217,13 @@ impl Replica {
         if (given.timestamp, given.mix_hash) != (header.timestamp, header.mix_hash) {
             return Err(invalid("Ethereum", "the time or the randomness is not the proposal's"));
         }
-        let mut pending = PendingBlock::with_header(ledger.into_state(), header, &[], 0)?;
+        let mut pending = PendingBlock::with_header(
+            ledger.into_state(),
+            header,
+            &[],
+            0,
+            MiningPolicy::default(),
+        )?;
         pending.add_all(body.transactions, |tx| {
             self.mempools.ethereum.lock().find(*tx.hash()).map(|pooled| pooled.sender)
         })?;

@@ -53,7 +53,8 @@ impl ClusterGenesis {
 
     fn first_ledger(&self, chain: &Chain) -> Result<Ledger> {
         // A development chain's rules fit a cluster: it has no beacon chain, and its blocks may share a second.
-        let development = Some(Development { code_size_limit: None, caps_transaction_gas: true });
+        let development =
+            Some(Development { caps_transaction_gas: true, ..Development::default() });
         let mut state = chain.begin(Spec {
             chain_id: self.chain_id,
             development,

@@ -6,7 +6,10 @@ use axum::http::{
     uri::Authority,
 };
 
-use crate::jsonrpc::{ip_address, is_local_host};
+use crate::{
+    jsonrpc::{ip_address, is_local_host},
+    limits,
+};
 
 /// Whom a server answers.
 ///
@@ -20,6 +23,12 @@ pub struct Guard {
     pub hosts: Vec<String>,
     /// The server listens beyond loopback, so any IP address may be this machine's.
     pub is_exposed: bool,
+    /// The names that containers have for each other and for their host are allowed. No web site can own one.
+    pub allows_container_names: bool,
+    /// Replies have no CORS headers, so no page of another origin can read them.
+    pub omits_cors: bool,
+    /// A request may be larger than [`limits::REQUEST_SIZE`].
+    pub has_no_size_limit: bool,
 }
 
 fn is_listed(list: &[String], text: &str) -> bool {
@@ -27,7 +36,18 @@ fn is_listed(list: &[String], text: &str) -> bool {
         .any(|listed| listed == "*" || listed.trim_end_matches('/').eq_ignore_ascii_case(text))
 }
 
+/// A name of one label, or one under `.internal`, which is reserved for private networks.
+fn is_container_name(name: &str) -> bool {
+    let is_label = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
+    is_label || name.to_ascii_lowercase().ends_with(".internal")
+}
+
 impl Guard {
+    /// The most bytes in a request.
+    pub(super) fn request_size(&self) -> usize {
+        if self.has_no_size_limit { usize::MAX } else { limits::REQUEST_SIZE }
+    }
+
     /// Returns the reason for refusing a request, if there is one.
     pub fn refusal(&self, headers: &HeaderMap) -> Option<String> {
         let values = |name| {
@@ -47,6 +67,7 @@ impl Guard {
             let name = authority.host();
             is_local_host(name)
                 || (self.is_exposed && ip_address(name).is_some())
+                || (self.allows_container_names && is_container_name(name))
                 || is_listed(&self.hosts, name)
                 || is_listed(&self.hosts, host)
         }) && !host.contains('@')

@@ -26,7 +26,8 @@ impl Connection {
             server.node.shared.emit(Event::Warning(reason.clone()));
             return failure(StatusCode::FORBIDDEN, &RpcError::new(-32600, reason));
         }
-        let origin = request.headers().get(header::ORIGIN).cloned();
+        let origin =
+            request.headers().get(header::ORIGIN).filter(|_| !server.guard.omits_cors).cloned();
         let asked_headers = request.headers().get(header::ACCESS_CONTROL_REQUEST_HEADERS).cloned();
         let mut response = match *request.method() {
             Method::POST => self.answer(request.into_body()).await,
@@ -34,10 +35,10 @@ impl Connection {
             _ => match WebSocketUpgrade::from_request_parts(&mut request.into_parts().0, &()).await
             {
                 Ok(upgrade) => upgrade
-                    .max_message_size(limits::REQUEST_SIZE)
-                    .max_frame_size(limits::REQUEST_SIZE)
+                    .max_message_size(server.guard.request_size())
+                    .max_frame_size(server.guard.request_size())
                     .on_upgrade(move |socket| async move {
-                        self.server.clone().serve_websocket(socket, self.protocol).await
+                        self.server.clone().serve_messages(socket, self.protocol).await
                     }),
                 Err(_) => {
                     let error = RpcError::new(-32600, "send JSON-RPC by POST or over WebSocket");
@@ -58,7 +59,7 @@ impl Connection {
     }
 
     async fn answer(&self, body: Body) -> Response {
-        let Ok(text) = body::to_bytes(body, limits::REQUEST_SIZE).await else {
+        let Ok(text) = body::to_bytes(body, self.server.guard.request_size()).await else {
             let error = RpcError::limit(format_args!(
                 "a request may have {} MiB",
                 limits::REQUEST_SIZE >> 20

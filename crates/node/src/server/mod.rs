@@ -1,12 +1,15 @@
-//! HTTP and WebSocket, on one port for each chain.
+//! HTTP and WebSocket, on one port for each chain, and IPC for Ethereum.
 //!
 //! Each request runs on a thread of its own, so a heavy one holds up no other.
 
 mod connections;
+mod exchange;
 mod guard;
 mod http;
+#[cfg(unix)]
+mod ipc;
 mod page;
-mod socket;
+mod websocket;
 
 use std::{
     io,
@@ -18,11 +21,13 @@ use std::{
 
 use futures_util::future::join_all;
 pub use guard::Guard;
+#[cfg(unix)]
+pub use ipc::IpcListener;
 pub use page::{Resource, serve_page};
 use tokio::{runtime, runtime::Handle, sync::Semaphore, task::JoinHandle, time};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Event, Mining, Node, RpcError, StartError, limits, load::Load, node::Protocol};
+use crate::{Event, Node, RpcError, StartError, limits, load::Load, node::Protocol};
 
 /// The usual port for Ethereum's JSON-RPC, which is anvil's.
 pub const DEFAULT_PORT: u16 = 8_545;
@@ -34,10 +39,14 @@ pub const DEFAULT_NEO_PORT: u16 = 50_012;
 const GRACE: Duration = Duration::from_millis(500);
 
 /// Where each chain's JSON-RPC is served.
+#[derive(Default)]
 #[allow(missing_docs)]
 pub struct Listeners {
-    pub ethereum: TcpListener,
-    pub neo: TcpListener,
+    pub ethereum: Vec<TcpListener>,
+    pub neo: Vec<TcpListener>,
+    /// Serves Ethereum's.
+    #[cfg(unix)]
+    pub ipc: Option<IpcListener>,
 }
 
 struct Server {
@@ -104,10 +113,12 @@ fn interruption() -> io::Result<impl Future<Output = ()>> {
 impl Server {
     async fn run(self: Arc<Self>, listeners: Listeners, on_ready: impl FnOnce()) -> io::Result<()> {
         let interrupted = interruption()?;
-        let serving = [
-            self.listen(listeners.ethereum, Protocol::Ethereum)?,
-            self.listen(listeners.neo, Protocol::Neo)?,
-        ];
+        let ethereum = listeners.ethereum.into_iter().map(|it| self.listen(it, Protocol::Ethereum));
+        let neo = listeners.neo.into_iter().map(|it| self.listen(it, Protocol::Neo));
+        let serving = ethereum.chain(neo).collect::<io::Result<Vec<_>>>()?;
+        #[cfg(unix)]
+        let _socket_file =
+            listeners.ipc.map(|listener| self.listen_for_ipc(listener)).transpose()?;
         if self.node.shared.network.is_none() {
             tokio::spawn(self.clone().mine_at_intervals());
             tokio::spawn(self.clone().serve_as_oracle());
@@ -150,7 +161,9 @@ impl Server {
         loop {
             let current = *mode.borrow_and_update();
             let mine = async {
-                let Mining::Every(interval) = current else { return std::future::pending().await };
+                let Some(interval) = current.interval() else {
+                    return std::future::pending().await;
+                };
                 let mut ticks = time::interval(interval);
                 ticks.set_missed_tick_behavior(time::MissedTickBehavior::Delay);
                 ticks.tick().await;

@@ -186,3 +186,45 @@ fn a_revert_of_a_repeated_transaction_keeps_its_first_receipt() {
     node.ask("evm_revert", json!([snapshot]));
     assert_eq!(node.ask("eth_getTransactionReceipt", json!([first["transactionHash"]])), first);
 }
+
+#[test]
+fn logs_are_found_among_many_empty_blocks_also_after_those_are_replaced() {
+    let node = TestNode::new();
+    let counter = node.place(0, COUNTER);
+    let found = |from: u64| {
+        let logs = node
+            .ask("eth_getLogs", json!([{ "address": counter, "fromBlock": format!("{from:#x}") }]));
+        logs.as_array().unwrap().iter().map(|log| number(&log["blockNumber"])).collect::<Vec<_>>()
+    };
+    for blocks in [[31, 32, 1_023, 2_100], [1, 64, 1_024, 2_047]] {
+        let snapshot = node.ask("evm_snapshot", json!([]));
+        for block in blocks {
+            node.ask("anvil_mine", json!([block - 1 - node.height()]));
+            node.send(json!({ "to": counter }));
+        }
+        assert_eq!(
+            (found(0), found(0), found(blocks[1])),
+            (blocks.to_vec(), blocks.to_vec(), blocks[1..].to_vec())
+        );
+        node.ask("evm_revert", json!([snapshot]));
+    }
+}
+
+#[test]
+fn a_fee_history_and_an_old_proof_are_of_the_blocks_that_the_chain_has_now() {
+    let node = TestNode::new();
+    for tip in [5, 9] {
+        let snapshot = node.ask("evm_snapshot", json!([]));
+        node.send(json!({ "to": STRANGER, "value": tip, "maxPriorityFeePerGas": tip }));
+        node.tick();
+        for _ in 0..2 {
+            let history = node.ask("eth_feeHistory", json!([2, "latest", [50]]));
+            assert_eq!(history["reward"], json!([[format!("{tip:#x}")], ["0x0"]]));
+            assert_eq!(
+                number(&node.ask("eth_getProof", json!([STRANGER, [], "0x1"]))["balance"]),
+                tip
+            );
+        }
+        node.ask("evm_revert", json!([snapshot]));
+    }
+}

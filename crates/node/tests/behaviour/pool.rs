@@ -168,3 +168,44 @@ fn a_full_mempool_is_mined_as_its_transactions_would_be_one_by_one() {
     assert_eq!(together.1, ["0", "16", "32", "48"]);
     assert_eq!(together, one_by_one);
 }
+
+#[test]
+fn counts_and_next_nonces_follow_any_sequence_of_changes_to_the_pool() {
+    let mut rng = fastrand::Rng::with_seed(7);
+    let mut node = TestNode::manual();
+    let mut snapshot = node.ask("evm_snapshot", json!([]));
+    let mut hashes = Vec::new();
+    for _ in 0..300 {
+        let sender = [ALICE, BOB][rng.usize(..2)];
+        let mined = number(&node.ask("eth_getTransactionCount", json!([sender, "latest"])));
+        match rng.u8(..20) {
+            0 => _ = node.tick(),
+            1 => {
+                node.ask("evm_revert", json!([snapshot]));
+                snapshot = node.ask("evm_snapshot", json!([]));
+            }
+            2 => _ = node.ask("anvil_setNonce", json!([sender, mined + 1])),
+            3 => node = node.restart(Mining::Manual),
+            4..8 => {
+                _ = rng.choice(&hashes).map(|hash| node.ask("anvil_dropTransaction", json!([hash])))
+            }
+            _ => {
+                let tx = transfer(sender, mined + rng.u64(..6), 1);
+                hashes.extend(node.node.request("eth_sendTransaction", json!([tx])).ok());
+            }
+        }
+        let (mut pending, mut all) = (0, 0);
+        for sender in [ALICE, BOB] {
+            let content = node.ask("txpool_contentFrom", json!([sender]));
+            let halves = ["pending", "queued"].map(|half| content[half].as_object().unwrap());
+            let nonces: Vec<u64> =
+                halves.iter().flat_map(|it| it.keys()).map(|it| it.parse().unwrap()).collect();
+            let count = |tag| number(&node.ask("eth_getTransactionCount", json!([sender, tag])));
+            let gap = (count("latest")..).find(|nonce| !nonces.contains(nonce)).unwrap();
+            assert_eq!(count("pending"), gap);
+            pending += gap - count("latest");
+            all += nonces.len() as u64;
+        }
+        assert_eq!(status(&node), (pending, all - pending));
+    }
+}

@@ -97,12 +97,20 @@ impl Deployment {
 impl Client {
     /// Opens a data folder in this process, or prepares to talk to a node.
     pub fn open(options: &ClientOptions, notices: &Notices) -> Result<Self> {
-        Ok(Self { connection: Connection::open(options, notices)?, replay_upgrade: None, replay_gas_limit: None })
+        Ok(Self {
+            connection: Connection::open(options, notices)?,
+            replay_upgrade: None,
+            replay_gas_limit: None,
+        })
     }
 
     /// New chains with the development accounts, which last as long as the client.
     pub fn temporary(notices: &Notices) -> Result<Self> {
-        Ok(Self { connection: Connection::temporary(notices)?, replay_upgrade: None, replay_gas_limit: None })
+        Ok(Self {
+            connection: Connection::temporary(notices)?,
+            replay_upgrade: None,
+            replay_gas_limit: None,
+        })
     }
 
     /// Deploys a contract, and waits for its block. The chain remembers its ABI.

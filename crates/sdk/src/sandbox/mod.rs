@@ -8,9 +8,9 @@ mod neo;
 mod neo_faults;
 mod outline;
 
-pub(crate) use evm::GAS_LIMIT_WITH_STATE_GAS;
 use anyhow::{Result, ensure};
 use evm::EvmRun;
+pub(crate) use evm::GAS_LIMIT_WITH_STATE_GAS;
 use legacy::LegacyRun;
 use n3::N3Run;
 use neo::NeoInputs;

@@ -10,7 +10,7 @@ use pila_store::Store;
 
 use crate::{
     Status,
-    args::{chain::is_typed, node::NodeArgs},
+    args::node::NodeArgs,
     commands::node::{listeners, printer, serve},
     print,
     print::{Stream, printable},
@@ -18,6 +18,28 @@ use crate::{
 
 /// Names a level, such as `info`, down to which Malachite's own log is printed.
 const LOG_VARIABLE: &str = "PILA_LOG";
+
+/// The flags of `pila node` that a cluster's node takes.
+const CLUSTER_FLAGS: &[&str] = &[
+    "data",
+    "quiet",
+    "until-input-ends",
+    "disable-console-log",
+    "port",
+    "neo-port",
+    "host",
+    "allow-origin",
+    "allow-host",
+    "time-limit",
+    "ipc",
+    "no-cors",
+    "gas-price",
+    "disable-min-priority-fee",
+    "neo-max-gas",
+    "timeout",
+    "retries",
+    "steps-tracing",
+];
 
 pub(crate) fn run(args: &NodeArgs, out: &mut Stream) -> Result<Status> {
     refuse_development_flags(args)?;
@@ -35,14 +57,15 @@ pub(crate) fn run(args: &NodeArgs, out: &mut Stream) -> Result<Status> {
     }
     let store = Store::open(&folder.path).context(name.clone())?;
     let listeners = listeners(args, folder.settings.port, folder.settings.neo_port)?;
-    folder.record_address(listeners.ethereum.local_addr()?)?;
+    folder.record_address(listeners.ethereum.first().context("--host")?.local_addr()?)?;
 
     let role = role(&folder, secret.is_some());
     let options = Options {
         neo: NeoOptions { max_gas: args.neo_max_gas, ..NeoOptions::default() },
-        gas_price: args.gas_price,
-        time_limit: args.time_limit,
-        observer: Some(Box::new(printer(args.quiet))),
+        gas_price: args.mining.gas_price,
+        suggests_no_tip: args.mining.disable_min_priority_fee,
+        time_limit: args.server.time_limit,
+        observer: Some(Box::new(printer(args))),
         ..Options::default()
     };
     let NodeFolder { path, genesis, settings } = folder;
@@ -75,32 +98,8 @@ fn role(NodeFolder { genesis, settings, .. }: &NodeFolder, has_key: bool) -> Str
 }
 
 fn refuse_development_flags(args: &NodeArgs) -> Result<()> {
-    let flags = [
-        ("allow-dev-methods", args.allow_dev_methods),
-        ("block-time", args.block_time.is_some()),
-        ("no-mining", args.no_mining),
-        ("auto-impersonate", args.auto_impersonate),
-        ("chain-id", args.chain_id.is_some()),
-        ("hardfork", args.hardfork.is_some()),
-        ("accounts", args.accounts.is_some()),
-        ("balance", args.balance.is_some()),
-        ("mnemonic", is_typed(&args.mnemonic, "PILA_MNEMONIC")),
-        ("fund", !args.fund.is_empty()),
-        ("neo-network", args.neo_network.is_some()),
-        ("gas-limit", args.gas_limit.is_some()),
-        ("base-fee", args.base_fee.is_some()),
-        ("timestamp", args.timestamp.is_some()),
-        ("code-size-limit", args.code_size_limit.is_some()),
-        ("disable-code-size-limit", args.disable_code_size_limit),
-        ("enable-tx-gas-limit", args.enable_tx_gas_limit),
-        ("genesis", args.genesis.is_some()),
-        ("load-state", args.load_state.is_some()),
-        ("fork-url", is_typed(&args.fork.fork_url, "PILA_FORK_URL")),
-        ("fork-block-number", args.fork.fork_block_number.is_some()),
-        ("oracle-allow", !args.oracle_allow.is_empty()),
-    ];
-    match flags.into_iter().find(|(_, is_given)| *is_given) {
-        Some((flag, _)) => bail!(
+    match args.typed_flags.iter().find(|flag| !CLUSTER_FLAGS.contains(&flag.as_str())) {
+        Some(flag) => bail!(
             "--{flag} is for a development node; a cluster's chain follows only from its genesis \
              and the blocks that its validators agree on"
         ),

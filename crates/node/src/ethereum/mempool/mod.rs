@@ -46,6 +46,12 @@ pub(crate) trait Mempool: Send + Sync {
 
     /// The nonce after the sender's mined transactions, and the pooled ones that follow with no gap.
     fn next_nonce(&self, node: &EthereumNode, ledger: &Ledger, sender: Address) -> Result<u64>;
+
+    /// The number of transactions in each half of [`EthereumNode::pending_and_queued`].
+    fn count(&self, node: &EthereumNode) -> Result<[u64; 2]> {
+        let halves = node.pending_and_queued(None)?;
+        Ok(halves.map(|half| half.values().map(|queue| queue.len() as u64).sum()))
+    }
 }
 
 pub(crate) type BySender = BTreeMap<Address, Vec<SignedTransaction>>;
@@ -56,11 +62,15 @@ impl EthereumNode {
     pub(crate) fn pending_and_queued(&self, sender: Option<Address>) -> Result<[BySender; 2]> {
         let (ledger, pooled) = self.mempool.list(self, sender)?;
         let mut halves = [BySender::new(), BySender::new()];
-        for queue in pooled.chunk_by(|a, b| a.sender == b.sender) {
-            let gap = self.mempool.next_nonce(self, &ledger, queue[0].sender)?;
-            for PooledTransaction { sender, tx, .. } in queue {
-                halves[usize::from(tx.nonce() > gap)].entry(*sender).or_default().push(tx.clone());
+        let mut last_sender = None;
+        let mut pending_nonces = 0..0;
+        for PooledTransaction { sender, tx, .. } in pooled {
+            if last_sender.replace(sender) != Some(sender) {
+                let first = ledger.state().info(sender)?.unwrap_or_default().nonce;
+                pending_nonces = first..self.mempool.next_nonce(self, &ledger, sender)?;
             }
+            let is_queued = !pending_nonces.contains(&tx.nonce());
+            halves[usize::from(is_queued)].entry(sender).or_default().push(tx);
         }
         Ok(halves)
     }

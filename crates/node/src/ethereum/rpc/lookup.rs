@@ -6,7 +6,7 @@ use pila_ethereum::{Block, Header, Ledger, SealedHeader, Spec, State};
 
 use crate::{
     RpcError,
-    ethereum::{EthereumNode, mining},
+    ethereum::{EthereumNode, mining, settings::Settings},
     interrupt,
     jsonrpc::Result,
 };
@@ -15,13 +15,19 @@ pub(super) fn header_not_found() -> RpcError {
     RpcError::failed("header not found")
 }
 
-/// A block of this node is final as soon as it is made. `pending` counts as the latest here.
+/// Unless the chain has epochs, a block is final as soon as it is made. `pending` counts as the latest here.
 pub(super) fn number_of_tag(ledger: &Ledger, tag: BlockNumberOrTag) -> Result<u64> {
     Ok(match tag {
         BlockNumberOrTag::Number(number) => number,
         BlockNumberOrTag::Earliest if ledger.spec().forked_at.is_some() => 0,
         BlockNumberOrTag::Earliest => ledger.first_header()?.number,
-        _ => ledger.head().number,
+        BlockNumberOrTag::Safe | BlockNumberOrTag::Finalized => {
+            let epochs = if tag.is_safe() { 1 } else { 2 };
+            let slots = Settings::read(&ledger.state())?.slots_in_an_epoch.unwrap_or(0);
+            let number = ledger.head().number.saturating_sub(slots.saturating_mul(epochs));
+            number.max(number_of_tag(ledger, BlockNumberOrTag::Earliest)?)
+        }
+        BlockNumberOrTag::Latest | BlockNumberOrTag::Pending => ledger.head().number,
     })
 }
 

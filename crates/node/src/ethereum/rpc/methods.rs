@@ -6,8 +6,8 @@ use super::{
     Request, debug,
     dev::{abis, clock, dump, edits, history, load, modes, reset, tokens},
     eth::{
-        accounts, blobs, block_access_lists, blocks, call_many, calls, fees, filters, info,
-        sending, signing, simulate, txpool,
+        accounts, blobs, block_access_lists, blocks, call_many, calls, fee_history, fees, filters,
+        info, sending, signing, simulate, txpool,
     },
     traces::{otterscan, parity, search},
 };
@@ -99,7 +99,7 @@ fn open(method: &str) -> Option<Buffered> {
         "eth_maxPriorityFeePerGas" => fees::priority_fee,
         "eth_baseFee" => fees::base_fee,
         "eth_blobBaseFee" => fees::blob_base_fee,
-        "eth_feeHistory" => fees::history,
+        "eth_feeHistory" => fee_history::history,
 
         "eth_fillTransaction" => sending::fill_transaction,
         "eth_sendRawTransaction" => sending::send_raw,

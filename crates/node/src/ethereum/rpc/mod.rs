@@ -2,6 +2,7 @@
 
 mod anvil_errors;
 mod array;
+mod caches;
 mod debug;
 mod dev;
 mod eth;
@@ -17,8 +18,10 @@ pub(super) mod watchers;
 
 use std::io::Write;
 
+pub(super) use caches::Caches;
 use debug::transaction_index;
 pub(crate) use dev::load::start_from_dump;
+pub(crate) use eth::fees::Fees;
 use lookup::find_header;
 use parameters::{Hash, Word};
 use pila_ethereum::Ledger;

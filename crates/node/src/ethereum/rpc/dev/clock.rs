@@ -104,7 +104,7 @@ fn mine_as_asked(request: &Request<'_>) -> Result<Range<u64>> {
             check_not_past(&ledger, time)?;
             ledger = edit_settings(ledger, |settings| settings.next_timestamp = Some(time))?;
         }
-        Ok((mining::mine(ledger, first, None, events)?, start))
+        Ok((mining::mine(ledger, first, None, request.node.mining_policy, events)?, start))
     })?;
     request.node.mine(count - first, None)?;
     Ok(start..start.saturating_add(count))

@@ -38,7 +38,7 @@ fn decode(stored: Option<pila_store::Bytes>) -> Result<Option<u64>> {
 fn rewind(before: Ledger, version: u64) -> Result<Ledger> {
     let mut ledger = before.clone().rewind(version)?;
     abis::remove_undone(&before, &mut ledger)?;
-    stored::remove_if(&mut ledger, |pooled| pooled.version > version)?;
+    stored::remove_arrived_after(&mut ledger, version)?;
     Ok(ledger)
 }
 
@@ -109,7 +109,7 @@ pub(crate) fn reorganise(request: &Request<'_>) -> Reply {
         let ledger = without_last(ledger, check_block_count(depth)?)?;
         let mut ledger = edit_settings(ledger, |settings| settings.next_prevrandao = Some(mark))?;
         for block in 0..depth {
-            let mut pending = PendingBlock::new(ledger, &[])?;
+            let mut pending = PendingBlock::new(ledger, &[], request.node.mining_policy)?;
             for (replacement, _) in replacements.iter().filter(|(_, own)| *own == block) {
                 let state = &pending.builder.evm.database;
                 let header = pending.builder.header();

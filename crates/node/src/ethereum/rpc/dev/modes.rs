@@ -20,17 +20,20 @@ use crate::{
 /// Turning it off leaves mining at intervals as it is.
 pub(crate) fn set_automine(request: &Request<'_>) -> Reply {
     let node = request.node;
-    if request.required(0)? {
-        node.mining.send_replace(Mining::Auto);
-    } else if node.mines_automatically() {
-        node.mining.send_replace(Mining::Manual);
-    }
+    let is_wanted: bool = request.required(0)?;
+    node.mining.send_modify(|mode| {
+        *mode = match *mode {
+            mode if mode.is_automatic() == is_wanted => mode,
+            _ if is_wanted => Mining::Auto,
+            mode => mode.interval().map_or(Mining::Manual, Mining::Every),
+        }
+    });
     reply(node.mine_if_automatic()?)
 }
 
 pub(crate) fn interval(request: &Request<'_>) -> Reply {
-    let mode = *request.node.mining.borrow();
-    reply(if let Mining::Every(interval) = mode { Some(interval.as_secs()) } else { None })
+    let interval = request.node.mining.borrow().interval();
+    reply(interval.map(|interval| interval.as_secs()))
 }
 
 /// In seconds. Zero stops all mining.
@@ -82,7 +85,7 @@ pub(crate) fn node_info(request: &Request<'_>) -> Reply {
         "currentBlockTimestamp": head.timestamp,
         "currentBlockHash": head.hash(),
         "hardFork": ledger.spec().rules_of(&next).upgrade,
-        "transactionOrder": "fees",
+        "transactionOrder": if request.node.mining_policy.is_first_in_first_out { "fifo" } else { "fees" },
         "environment": {
             "baseFee": U64::from(fees.base.unwrap_or(0)),
             "chainId": ledger.spec().chain_id,

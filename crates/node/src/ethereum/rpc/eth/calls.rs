@@ -10,7 +10,7 @@ use serde_json::json;
 use super::call_env::{CallEnv, Overrides};
 use crate::{
     Event, RpcError,
-    ethereum::{console, rpc::Request},
+    ethereum::{call_tree, console, rpc::Request},
     jsonrpc::{Reply, Result, reply},
 };
 
@@ -30,6 +30,9 @@ fn env(request: &Request<'_>, default: BlockId) -> Result<CallEnv> {
 
 pub(crate) fn call(request: &Request<'_>) -> Reply {
     let CallEnv { mut evm, tx, .. } = env(request, BlockId::latest())?;
+    if request.node.mining_policy.reports_traces {
+        request.node.shared.emit(Event::Trace(call_tree::of(&mut evm, &tx)?));
+    }
     let (execution, lines) = console::transact(&mut evm, &tx)?;
     lines.into_iter().for_each(|line| request.node.shared.emit(Event::Console(line)));
     if let Some(mut error) = RpcError::of_outcome(&execution.outcome) {

@@ -47,7 +47,8 @@ impl CallEnv {
         {
             Ok(execution) => {
                 // A call that runs out of gas and is caught may leave no other mark than the gas it burnt.
-                let burns_no_more = !has_state_gas || execution.gas.execution <= plenty.gas.execution;
+                let burns_no_more =
+                    !has_state_gas || execution.gas.execution <= plenty.gas.execution;
                 Ok(burns_no_more && effects(&execution) == effects(&plenty))
             }
             Err(Error::Rejected(_)) => Ok(false),

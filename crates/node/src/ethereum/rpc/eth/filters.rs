@@ -11,13 +11,13 @@ use serde_json::{
     value::{RawValue, to_raw_value},
 };
 
+use super::blooms;
 use crate::{
     RpcError,
     ethereum::{
         EthereumNode,
         rpc::{Request, find_header, lookup::number_of_tag, views, watchers::Topic},
     },
-    interrupt,
     jsonrpc::{Reply, Result, reply},
     limits,
 };
@@ -85,15 +85,8 @@ fn find_logs(
         }
         first_local = forked_at.saturating_add(1);
     }
-    for header in ledger.headers_from(first_local) {
-        interrupt::check()?;
+    for header in blooms::matching_headers(node, &ledger, filter, first_local..=last) {
         let header = header?;
-        if header.number > last {
-            break;
-        }
-        if !filter.matches_bloom(header.logs_bloom) {
-            continue;
-        }
         for log in views::logs_of(&ledger, header)?.iter().filter(|log| filter.matches(&log.inner))
         {
             let text = to_raw_value(log)?;

@@ -25,35 +25,44 @@ fn halves<T: Serialize>(
 }
 
 fn by_sender_and_nonce<T>(
+    request: &Request<'_>,
     half: BySender,
     view: impl Fn(&SignedTransaction, Address) -> T,
 ) -> BTreeMap<String, BTreeMap<u64, T>> {
     let queue = |(sender, queue): (Address, Vec<SignedTransaction>)| {
-        (sender.to_string(), queue.iter().map(|tx| (tx.nonce(), view(tx, sender))).collect())
+        // The specification's keys have checksums.
+        let key = if request.node.answers_like_anvil {
+            format!("{sender:#x}")
+        } else {
+            sender.to_string()
+        };
+        (key, queue.iter().map(|tx| (tx.nonce(), view(tx, sender))).collect())
     };
     half.into_iter().map(queue).collect()
 }
 
 pub(crate) fn status(request: &Request<'_>) -> Reply {
-    halves(request, None, |half| U64::from(half.values().map(Vec::len).sum::<usize>()))
+    let [pending, queued] = request.node.mempool.count(request.node)?.map(U64::from);
+    reply(BTreeMap::from([("pending", pending), ("queued", queued)]))
 }
 
 pub(crate) fn content(request: &Request<'_>) -> Reply {
     halves(request, None, |half| {
-        by_sender_and_nonce(half, |tx, sender| views::transaction(tx, sender, None))
+        by_sender_and_nonce(request, half, |tx, sender| views::transaction(tx, sender, None))
     })
 }
 
 pub(crate) fn content_from(request: &Request<'_>) -> Reply {
     halves(request, Some(request.required(0)?), |half| {
-        let all = by_sender_and_nonce(half, |tx, sender| views::transaction(tx, sender, None));
+        let all =
+            by_sender_and_nonce(request, half, |tx, sender| views::transaction(tx, sender, None));
         all.into_values().next().unwrap_or_default()
     })
 }
 
 pub(crate) fn inspect(request: &Request<'_>) -> Reply {
     halves(request, None, |half| {
-        by_sender_and_nonce(half, |tx, _| {
+        by_sender_and_nonce(request, half, |tx, _| {
             let to = tx.to().map_or("contract creation".to_owned(), |to| to.to_string());
             format!(
                 "{to}: {} wei + {} gas × {} wei",

@@ -1,0 +1,222 @@
+//! One client of WebSocket or IPC, which may send requests without waiting, and may subscribe.
+//!
+//! Handing a request to a thread and back takes more CPU than most requests do. So one worker answers all
+//! that wait, in order, and more workers join only if a request holds up the others.
+
+use std::{
+    collections::VecDeque,
+    mem,
+    sync::{Arc, atomic::Ordering},
+    time::Duration,
+};
+
+use axum::body::Bytes;
+use futures_util::{
+    FutureExt, StreamExt, stream,
+    stream::{FuturesUnordered, SelectAll},
+};
+use parking_lot::Mutex;
+use tokio::{
+    sync::mpsc::UnboundedReceiver,
+    time::{Instant, sleep_until},
+};
+use tokio_util::sync::CancellationToken;
+
+use super::Server;
+use crate::{
+    Event,
+    interrupt::Caller,
+    jsonrpc::{Backlog, Subscriber, anonymous_failure},
+    limits,
+    node::Protocol,
+};
+
+/// With this many of its requests in progress, a client's next ones wait.
+const MAX_WORKERS: usize = 16;
+
+/// Waiting requests are read all the same, because a client's leaving shows only after them. Beyond
+/// this many, or [`limits::BACKLOG_SIZE`] bytes, the rest are left unread.
+const WAITING_REQUESTS: usize = 10_000;
+
+/// Workers stop once this many bytes of replies wait to be sent.
+const UNSENT_SIZE: usize = 1 << 20;
+
+/// While several requests are unanswered, finished replies are sent this often. If there are none, the
+/// number of workers doubles.
+const CHECK_INTERVAL: Duration = Duration::from_millis(2);
+
+/// A connection that carries whole messages both ways.
+pub(super) trait Transport {
+    /// A client that has stopped sending may still wait for its replies.
+    const CAN_HALF_CLOSE: bool;
+
+    /// The next request, or `None` at the end. Dropping the future loses nothing.
+    async fn receive(&mut self) -> Option<Bytes>;
+
+    /// `None` if the client has left.
+    async fn send_all(&mut self, texts: Vec<String>) -> Option<()>;
+}
+
+/// What a connection shares with its workers.
+struct Client {
+    server: Arc<Server>,
+    protocol: Protocol,
+    backlog: Arc<Backlog>,
+    has_left: CancellationToken,
+    queues: Mutex<Queues>,
+}
+
+#[derive(Default)]
+struct Queues {
+    requests: VecDeque<Bytes>,
+    requests_size: usize,
+    replies: Vec<Reply>,
+    replies_size: usize,
+}
+
+struct Reply {
+    /// Empty if the request was a notification.
+    text: String,
+    /// The subscriptions that the request opened.
+    opened: Vec<UnboundedReceiver<String>>,
+}
+
+impl Queues {
+    fn has_room(&self) -> bool {
+        self.requests.len() < WAITING_REQUESTS && self.requests_size < limits::BACKLOG_SIZE
+    }
+}
+
+impl Client {
+    /// Returns whether there is room for another request.
+    fn enqueue(&self, request: Bytes) -> bool {
+        let mut queues = self.queues.lock();
+        queues.requests_size += request.len();
+        queues.requests.push_back(request);
+        queues.has_room()
+    }
+
+    fn next_request(&self) -> Option<Bytes> {
+        let mut queues = self.queues.lock();
+        if queues.replies_size >= UNSENT_SIZE || self.has_left.is_cancelled() {
+            return None;
+        }
+        queues.requests.pop_front().inspect(|request| queues.requests_size -= request.len())
+    }
+
+    fn take_replies(&self) -> Vec<Reply> {
+        let mut queues = self.queues.lock();
+        queues.replies_size = 0;
+        mem::take(&mut queues.replies)
+    }
+
+    /// Answers requests until none waits.
+    fn work(&self) {
+        while let Some(request) = self.next_request() {
+            let reply = self.answer(&request);
+            let mut queues = self.queues.lock();
+            queues.replies_size += reply.text.len();
+            queues.replies.push(reply);
+        }
+    }
+
+    fn answer(&self, request: &[u8]) -> Reply {
+        let reply = self.server.work_here(|node| {
+            let subscriber = Subscriber { backlog: self.backlog.clone(), opened: Mutex::default() };
+            let has_left = self.has_left.clone();
+            let caller = Caller::remote(move || has_left.is_cancelled(), self.server.load.clone());
+            let limit = limits::HELD_REPLY_SIZE as u64;
+            let answer = node.answer(self.protocol, request, caller, Some(&subscriber), limit)?;
+            Ok(Reply { text: answer.into_text()?, opened: subscriber.opened.into_inner() })
+        });
+        reply.unwrap_or_else(|error| Reply { text: anonymous_failure(&error), opened: Vec::new() })
+    }
+
+    async fn exchange<T: Transport>(self: &Arc<Self>, mut transport: T) -> Option<()> {
+        let mut workers = FuturesUnordered::new();
+        let mut notifications = SelectAll::new();
+        let mut unanswered = 0;
+        let mut is_receiving = true;
+        let mut is_stalled = false;
+        let mut next_check = Instant::now();
+        while is_receiving || unanswered > 0 {
+            let (waiting, has_room) = {
+                let queues = self.queues.lock();
+                (queues.requests.len(), queues.has_room())
+            };
+            if workers.is_empty() || mem::take(&mut is_stalled) {
+                let more = workers.len().max(1).min(MAX_WORKERS - workers.len()).min(waiting);
+                for _ in 0..more {
+                    let client = self.clone();
+                    workers.push(self.server.runtime.spawn_blocking(move || client.work()));
+                }
+                next_check = Instant::now() + CHECK_INTERVAL;
+            }
+            let mut texts = Vec::new();
+            let replies = tokio::select! {
+                first = transport.receive(), if is_receiving && has_room => {
+                    // All that has arrived is queued first, so that one worker finds it.
+                    let mut ready = Some(first);
+                    while let Some(Some(request)) = ready {
+                        unanswered += 1;
+                        let has_room = self.enqueue(request);
+                        ready = if has_room { transport.receive().now_or_never() } else { None };
+                    }
+                    is_receiving = ready.is_none();
+                    if !is_receiving && !T::CAN_HALF_CLOSE {
+                        return None;
+                    }
+                    continue;
+                }
+                Some(_) = workers.next() => self.take_replies(),
+                () = sleep_until(next_check), if unanswered > 1 => {
+                    next_check = Instant::now() + CHECK_INTERVAL;
+                    let replies = self.take_replies();
+                    is_stalled = replies.is_empty();
+                    replies
+                }
+                Some(text) = notifications.next() => {
+                    let text: String = text;
+                    self.backlog.size.fetch_sub(text.len(), Ordering::Relaxed);
+                    texts.push(text);
+                    Vec::new()
+                }
+            };
+            unanswered -= replies.len();
+            for Reply { text, opened } in replies {
+                texts.extend(Some(text).filter(|text| !text.is_empty()));
+                // A subscription is listened to only from here, so its id always goes out first.
+                notifications.extend(opened.into_iter().map(|mut receiver| {
+                    stream::poll_fn(move |context| receiver.poll_recv(context))
+                }));
+            }
+            transport.send_all(texts).await?;
+        }
+        Some(())
+    }
+}
+
+impl Server {
+    /// Serves a client until it leaves.
+    pub(super) async fn serve_messages(
+        self: Arc<Self>,
+        transport: impl Transport,
+        protocol: Protocol,
+    ) {
+        let client = Arc::new(Client {
+            server: self,
+            protocol,
+            backlog: Arc::default(),
+            has_left: CancellationToken::new(),
+            queues: Mutex::default(),
+        });
+        let _on_return = client.has_left.clone().drop_guard();
+        tokio::select! {
+            _ = client.exchange(transport) => {}
+            () = client.backlog.overflowed.notified() => {
+                let warning = "dropped a subscriber that did not keep up".to_owned();
+                client.server.node.shared.emit(Event::Warning(warning));
+            }
+        }
+    }
+}
