@@ -5,6 +5,8 @@ mod bench;
 #[cfg(feature = "benchmarks")]
 mod blocks;
 mod compare;
+#[cfg(feature = "benchmarks")]
+mod fork;
 #[path = "../../crates/evm/tests/generator/mod.rs"]
 mod generator;
 #[cfg(feature = "benchmarks")]
@@ -71,6 +73,16 @@ enum Command {
     /// Measure the CPU of each common method on pila's node and on anvil (Linux only)
     #[cfg(feature = "benchmarks")]
     Methods(methods::Args),
+    /// Have forks of pila's node and of anvil read accounts from a slow provider with a rate limit
+    #[cfg(feature = "benchmarks")]
+    Fork {
+        /// The pila program
+        #[arg(long)]
+        pila: PathBuf,
+        /// The anvil program. Both are started on loopback and ended again
+        #[arg(long)]
+        anvil: PathBuf,
+    },
     /// Ask pila's node and neo-go to try a token's transfer, and measure their processes (Linux only)
     #[cfg(feature = "benchmarks")]
     Token {
@@ -109,6 +121,8 @@ fn main() -> anyhow::Result<()> {
         Command::Node { pila, anvil } => node::run(&pila, &anvil),
         #[cfg(feature = "benchmarks")]
         Command::Methods(args) => methods::run(&args),
+        #[cfg(feature = "benchmarks")]
+        Command::Fork { pila, anvil } => fork::run(&pila, &anvil),
         #[cfg(feature = "benchmarks")]
         Command::Token { contract, pila, neo_go } => token::run(&contract, &pila, &neo_go),
         Command::Compare { cases, first_seed, fork } => {

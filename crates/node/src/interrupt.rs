@@ -166,6 +166,11 @@ fn check_ahead(ahead: Duration) -> Result<(), Interrupted> {
     cause.flatten().map_or(Ok(()), Err)
 }
 
+/// Fails only if the request's client has left. This is for waiting on another node, which is no load on this one.
+pub(crate) fn check_client() -> Result<(), Interrupted> {
+    with_current(|request| request.caller.check_present()).unwrap_or(Ok(()))
+}
+
 /// [`check`], in the form that Neo's ledgers take.
 pub(crate) fn should_stop() -> bool {
     check().is_err()

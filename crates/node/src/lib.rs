@@ -38,12 +38,12 @@ mod shared;
 mod state_file;
 
 pub use error::{Error, MempoolError, StartError};
-pub use ethereum::fork::ForkOptions;
+pub use ethereum::fork::{ForkOptions, ForkSummary};
 pub use ethereum::genesis::DEFAULT_BALANCE;
 pub use event::Event;
 pub use folder::{CLUSTER_FILE, VALIDATOR_KEY_FILE};
 pub use interrupt::Interrupted;
-pub use jsonrpc::{BadProxy, Client, ClientError, RpcError};
+pub use jsonrpc::{BadProxy, Client, ClientError, ClientSettings, Pacing, RpcError};
 pub use neo::AllowedUrl;
 pub use network::{Network, RelayedTransaction};
 pub use node::{Node, Summary};

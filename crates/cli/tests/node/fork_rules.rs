@@ -25,7 +25,7 @@ fn chain(id: u64, head: u64, fields: impl Fn(u64) -> Value + Send + Sync + 'stat
                     return Ok(Value::Null);
                 }
                 let mut header = json!({
-                    "number": format!("{at:#x}"), "hash": word(at), "parentHash": word(at - 1),
+                    "number": format!("{at:#x}"), "hash": word(at), "parentHash": word(at.saturating_sub(1)),
                     "gasLimit": "0x1c9c380", "gasUsed": "0x0", "mixHash": word(MIX_HASH),
                 });
                 let more = fields(at).as_object().unwrap().clone();
@@ -215,4 +215,49 @@ fn logs_from_long_before_the_fork_are_cached() {
     drop(fork);
     let offline = Running::start(folder.path(), &[]);
     assert_eq!([logs(&offline, old), logs(&offline, recent)], [Some(1), None]);
+}
+
+#[test]
+fn a_chain_whose_gas_limit_is_zero_has_no_limit() {
+    let fork = fork_of(&chain(7_777, 9, |_| json!({ "timestamp": 5, "gasLimit": "0x0" })), &[]);
+    assert_eq!(fork.evaluate(NUMBER, "latest"), 9);
+    let hash = fork.ask("eth_sendTransaction", json!([{ "to": STRANGER, "value": "0x1" }]));
+    assert_eq!(fork.ask("eth_getTransactionReceipt", json!([hash]))["status"], "0x1");
+}
+
+#[test]
+fn arbsys_gives_arbitrums_own_block_numbers_and_hashes() {
+    const ARBSYS: &str = "0x0000000000000000000000000000000000000064";
+    let mix_hash = format!("0x{:048x}{:016x}", 40, 0);
+    let fields =
+        move |at: u64| json!({ "timestamp": 5, "l1BlockNumber": at / 20, "mixHash": mix_hash });
+    let fork = fork_of(&chain(42_161, 400_000_000, fields), &[]);
+    let call = |data: &str| fork.reply("eth_call", json!([{ "to": ARBSYS, "data": data }]));
+    let hash_of = |block: u64| call(&format!("0x2b407a82{block:064x}"));
+    assert_eq!(number(&call("0xa3b1b31d")["result"]), 400_000_000);
+    fork.ask("evm_mine", json!([]));
+    assert_eq!(number(&call("0xa3b1b31d")["result"]), 400_000_001);
+    assert_eq!(number(&hash_of(399_999_990)["result"]), 399_999_990);
+    assert_eq!(number(&call("0xd127f54a")["result"]), 42_161);
+    assert_eq!(number(&call("0x051038f2")["result"]), 95);
+    for refused in [hash_of(400_000_001), hash_of(7), call("0x12345678")] {
+        assert_eq!(refused["error"]["code"], 3);
+    }
+}
+
+#[test]
+fn a_block_from_before_amsterdam_keeps_its_rules_on_a_chain_with_no_table() {
+    const SLOTNUM: &str = "0x4b5f5260205ff3";
+    for (id, time) in [(7_777, 5), (1, 1_900_000_000)] {
+        let url = chain(id, 30_000_000, move |at| match at {
+            ..29_000_000 => json!({ "timestamp": at + time }),
+            _ => json!({ "timestamp": at + time, "blockAccessListHash": word(1), "slotNumber": 7 }),
+        });
+        let fork = fork_of(&url, &[]);
+        assert_eq!(fork.evaluate(SLOTNUM, &format!("{:#x}", 29_000_000)), 7);
+        let overrides = json!({ COUNTER: { "code": SLOTNUM } });
+        let earlier = fork
+            .reply("eth_call", json!([{ "to": COUNTER }, format!("{:#x}", 28_999_999), overrides]));
+        assert!(earlier.to_string().contains("opcode"), "{earlier}");
+    }
 }

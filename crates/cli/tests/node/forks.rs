@@ -100,7 +100,7 @@ fn without_its_upstream_a_fork_runs_from_its_cache_and_a_miss_is_an_error() {
 fn a_url_of_another_chain_is_not_read_from() {
     let (folder, (_upstream, url)) = (folder(), upstream());
     drop(Running::start(folder.path(), &["--fork-url", &url]));
-    let other = Running::start(Path::new("."), &["--temp", "--chain-id", "77"]);
+    let other = Running::start(Path::new("."), &["--temp", "--chain-id", "77", "--timestamp", "5"]);
     other.ask("anvil_mine", json!([5]));
     let with_other = ["node", "--port", "0", "--fork-url", &other.url()];
     assert_refused(folder.path(), &with_other, "it has another block 2");

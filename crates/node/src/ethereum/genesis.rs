@@ -3,13 +3,12 @@
 use std::{collections::BTreeSet, fmt::Display};
 
 use alloy_eips::eip2935;
-use alloy_primitives::{Address, Bytes, U64, U256, address, bytes, uint};
+use alloy_primitives::{Address, Bytes, U256, address, bytes, uint};
 use pila_ethereum::{
     Chain, Development, Header, Key, Ledger, Spec, State, Upgrade, wallet, wallet::DEFAULT_MNEMONIC,
 };
 use pila_evm::{Account, Code};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use crate::{
     ChainOptions, Error, Result, StartError,
@@ -257,9 +256,7 @@ impl GenesisConfig {
         keys: &[Key],
         upstream: Option<&Upstream>,
     ) -> Result<Self> {
-        let forked_chain_id =
-            upstream.map(|upstream| upstream.ask::<U64>("eth_chainId", json!([])));
-        let forked_chain_id = forked_chain_id.transpose()?.map(|id| id.to());
+        let forked_chain_id = upstream.map(Upstream::chain_id).transpose()?;
         let gas_limit = default_gas_limit(options.hardfork.unwrap_or(DEFAULT_HARDFORK));
         let unless_forked = |default| upstream.is_none().then_some(default);
         Ok(Self {

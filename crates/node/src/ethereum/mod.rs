@@ -13,7 +13,7 @@ mod settings;
 use std::{collections::HashSet, sync::Arc};
 
 use alloy_primitives::{Address, B256};
-use fork::{ForkPoint, Upstream};
+use fork::Upstream;
 use genesis::GenesisConfig;
 use mempool::Mempool;
 use parking_lot::Mutex;
@@ -105,21 +105,20 @@ impl EthereumNode {
         let client = wanted.fork.upstream.take();
         let is_fork =
             stored.as_ref().map_or(client.is_some(), |ledger| ledger.spec().forked_at.is_some());
-        let upstream = is_fork.then(|| Arc::new(Upstream::new(client, store.clone())));
+        let upstream =
+            is_fork.then(|| Arc::new(Upstream::new(client, &wanted.fork, shared.clone())));
         let chain =
             Chain::new(store.clone(), upstream.clone().map(|upstream| upstream as Arc<dyn Remote>))
                 .with_interrupt(|gas| Ok(interrupt::check_before_precompile(gas)?));
         let new_config = || GenesisConfig::new(&wanted, &keys, upstream.as_deref());
         match (&stored, &wanted.genesis, &upstream) {
             (Some(ledger), _, Some(upstream)) => {
-                let first = ledger.first_header()?;
-                upstream.set_fork_point(ForkPoint { number: first.number, hash: first.hash() });
-                fork::check_upstream(upstream, config.as_ref())?;
+                fork::resume(upstream, ledger, &wanted.fork, config.as_ref())?;
             }
             (Some(_), _, None) => {}
             (None, Some(genesis), _) => chain.commit(genesis.ledger(&chain)?)?,
             (None, None, Some(upstream)) => {
-                let ledger = new_config()?.fork(&chain, upstream, wanted.fork.block_number)?;
+                let ledger = new_config()?.fork(&chain, upstream, wanted.fork.start())?;
                 fork::check_start_time(&wanted, &ledger)?;
                 chain.commit(ledger)?;
             }

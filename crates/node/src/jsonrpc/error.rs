@@ -51,11 +51,6 @@ impl RpcError {
         Self::new(INTERNAL, message)
     }
 
-    /// Whether another node asks its client to slow down.
-    pub fn is_rate_limit(&self) -> bool {
-        matches!(self.code, 429 | LIMITED)
-    }
-
     /// The error for a call that reverted or halted; `None` for a success.
     pub(crate) fn of_outcome(outcome: &Outcome) -> Option<Self> {
         let mut error = Self::failed(messages::failure_with_reason(outcome)?);

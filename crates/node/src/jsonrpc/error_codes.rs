@@ -86,6 +86,9 @@ fn of_ethereum(error: pila_ethereum::Error) -> RpcError {
         }
         Error::Block(_) | Error::StateUnknown(_) | Error::HashUnknown(_) => RpcError::failed(error),
         Error::Interrupted(cause) => RpcError::limit(cause),
+        Error::RemoteAnswered { code, message, data } => {
+            RpcError { code, message, data: data.map(|data| *data) }
+        }
         _ => RpcError::internal(error),
     }
 }

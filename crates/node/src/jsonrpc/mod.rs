@@ -10,7 +10,7 @@ mod output;
 mod proxy;
 mod request;
 
-pub use client::{Client, ClientError};
+pub use client::{Client, ClientError, ClientSettings, Pacing};
 pub use error::RpcError;
 pub(crate) use error::{FAILED, REVERTED};
 pub(crate) use framing::{Service, anonymous_failure, answer};

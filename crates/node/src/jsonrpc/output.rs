@@ -29,11 +29,11 @@ impl Output {
         Self { spool: SpooledTempFile::new(IN_MEMORY), len: 0, limit: u64::MAX }
     }
 
-    pub(super) fn len(&self) -> u64 {
+    pub(crate) fn len(&self) -> u64 {
         self.len
     }
 
-    pub(super) fn truncate(&mut self, len: u64) -> io::Result<()> {
+    pub(crate) fn truncate(&mut self, len: u64) -> io::Result<()> {
         self.spool.set_len(len)?;
         self.len = self.spool.seek(SeekFrom::Start(len))?;
         Ok(())

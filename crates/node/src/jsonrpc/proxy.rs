@@ -7,7 +7,7 @@ use ureq::{Proxy, http::Uri};
 use super::is_local_host;
 
 /// A variable that names a proxy which cannot be used. Its value is left out, as it may hold a password.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 #[error("the variable {0} does not name an HTTP or SOCKS proxy; correct it or unset it")]
 pub struct BadProxy(&'static str);
 
@@ -37,4 +37,23 @@ pub(crate) fn for_url(url: &Uri) -> Result<Option<Proxy>, BadProxy> {
         value.to_str().and_then(|value| Proxy::new(value.trim()).ok()).ok_or(BadProxy(name))
     };
     first_set.map(parse).transpose()
+}
+
+/// [`for_url`] for a WebSocket, which an HTTP proxy must tunnel even if it has no TLS.
+pub(crate) fn tunnel_for_url(url: &Uri) -> Result<Option<Proxy>, BadProxy> {
+    let tunnel = |proxy: Proxy| {
+        let mut builder = Proxy::builder(proxy.protocol())
+            .host(proxy.host())
+            .port(proxy.port())
+            .resolve_target(proxy.resolve_target())
+            .force_tunnel(true);
+        if let Some(username) = proxy.username() {
+            builder = builder.username(username);
+        }
+        if let Some(password) = proxy.password() {
+            builder = builder.password(password);
+        }
+        builder.build().unwrap_or(proxy)
+    };
+    Ok(for_url(url)?.map(tunnel))
 }

@@ -14,8 +14,8 @@ use alloy_primitives::{Address, Bytes, keccak256};
 use anyhow::{Context, Result, anyhow, ensure};
 use pila_artifacts::{Notice, Notices, evm::abi};
 use pila_node::{
-    ChainOptions, Client as RpcClient, ClientError, Event, ForkOptions, Mining, NeoOptions, Node,
-    Options, RpcError,
+    ChainOptions, Client as RpcClient, ClientError, ClientSettings, Event, ForkOptions, Mining,
+    NeoOptions, Node, Options, RpcError,
 };
 use pila_store::{Store, StoreError};
 use serde::de::DeserializeOwned;
@@ -102,8 +102,7 @@ fn malformed(method: &str) -> String {
 impl Transport {
     fn in_process(store: Store, options: &ClientOptions, notices: &Notices) -> Result<Self> {
         let fork = options.fork_url.as_deref().map(|url| {
-            ForkOptions::from_url(url, ForkOptions::TIMEOUT, ForkOptions::RETRIES)
-                .context("--fork-url")
+            ForkOptions::from_urls(&[url], ClientSettings::default()).context("--fork-url")
         });
         let notices = notices.clone();
         let node_options = Options {

@@ -8,7 +8,7 @@ use anyhow::Result;
 use clap::Args;
 use pila_ethereum::{Upgrade, parse};
 
-fn chain_id(text: &str) -> Result<u64> {
+pub(crate) fn chain_id(text: &str) -> Result<u64> {
     match text.to_lowercase().parse::<NamedChain>() {
         Ok(chain) => Ok(chain as u64),
         Err(_) => Ok(parse::number(text)?),

@@ -1,7 +1,7 @@
 //! The arguments of `pila node` and `pila anvil`.
 
 mod anvil;
-mod genesis;
+pub(super) mod genesis;
 mod mining;
 mod server;
 mod state;

@@ -25,6 +25,8 @@ pub(super) fn greeting(node: &Node, args: &NodeArgs) -> Result<String> {
         (false, false) => format!("Started a new chain in {folder}"),
     };
     text.extend(summary.forked_at.map(|number| format!(", forked from another at block {number}")));
+    let resumed_fork = node.fork()?.filter(|_| summary.was_stored);
+    text.extend(resumed_fork.map(|fork| format!("\n{}", fork.age_notice())));
     text += &format!("\nChain id {}, with the rules of {}\n", summary.chain_id, summary.upgrade);
     let committee = accounts::show(Dialect::N3, Account::committee().hash());
     text += &format!(

@@ -116,7 +116,7 @@ fn chain_options(args: &NodeArgs, fund: &[Funded]) -> Result<ChainOptions> {
             .or(args.is_anvil.then_some(ANVILS_SLOTS_IN_AN_EPOCH)),
         distinct_timestamps: chain.distinct_timestamps,
         disable_default_create2_deployer: chain.disable_default_create2_deployer,
-        fork: args.fork.options()?,
+        fork: args.fork.options(args.is_anvil)?,
         ..ChainOptions::default()
     };
     if let Some(path) = chain.init.as_ref().filter(|_| args.is_anvil) {

@@ -5,12 +5,15 @@ use alloy_primitives::{Address, B256, Sealed, U64, U256};
 use pila_ethereum::{Header, SealedHeader};
 use serde::Deserialize;
 
+/// What stands in for a gas limit of zero, by which a chain means that it has none. Arbitrum gives this value itself.
+const UNLIMITED_GAS: u64 = 1 << 50;
+
 /// The fields that running a call needs.
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct RemoteHeader {
     pub hash: B256,
-    parent_hash: B256,
+    pub parent_hash: B256,
     number: U64,
     timestamp: U64,
     gas_limit: U256,
@@ -22,6 +25,7 @@ pub(crate) struct RemoteHeader {
     base_fee_per_gas: Option<U64>,
     excess_blob_gas: Option<U64>,
     blob_gas_used: Option<U64>,
+    parent_beacon_block_root: Option<B256>,
     block_access_list_hash: Option<B256>,
     slot_number: Option<U64>,
     /// Only Arbitrum's chains have it.
@@ -29,6 +33,19 @@ pub(crate) struct RemoteHeader {
 }
 
 impl RemoteHeader {
+    pub(crate) fn number(&self) -> u64 {
+        self.number.to()
+    }
+
+    pub(super) fn timestamp(&self) -> u64 {
+        self.timestamp.to()
+    }
+
+    /// Arbitrum keeps the version of ArbOS in the third quarter of the mix hash.
+    pub(super) fn arbos_version(&self) -> u64 {
+        U64::from_be_slice(&self.mix_hash.unwrap_or_default()[16..24]).to()
+    }
+
     /// See [`Spec::number_offset`](pila_ethereum::Spec::number_offset).
     pub(crate) fn number_offset(&self) -> i64 {
         self.l1_block_number.map_or(0, |l1| l1.wrapping_sub(self.number).to::<u64>().cast_signed())
@@ -55,7 +72,10 @@ impl From<RemoteHeader> for SealedHeader {
             parent_hash: remote.parent_hash,
             number: remote.number.to(),
             timestamp: remote.timestamp.to(),
-            gas_limit: remote.gas_limit.saturating_to(),
+            gas_limit: match remote.gas_limit.saturating_to() {
+                0 => UNLIMITED_GAS,
+                limit => limit,
+            },
             gas_used: remote.gas_used.to(),
             beneficiary: remote.miner.unwrap_or_default(),
             state_root: remote.state_root.unwrap_or_default(),
@@ -66,10 +86,11 @@ impl From<RemoteHeader> for SealedHeader {
             withdrawals_root: Some(alloy_consensus::EMPTY_ROOT_HASH),
             blob_gas_used: Some(remote.blob_gas_used()),
             excess_blob_gas: Some(remote.excess_blob_gas.unwrap_or_default().to()),
+            parent_beacon_block_root: remote.parent_beacon_block_root,
             ..Header::default()
         };
         if remote.block_access_list_hash.is_some() {
-            header.parent_beacon_block_root = Some(B256::ZERO);
+            header.parent_beacon_block_root.get_or_insert_default();
             header.requests_hash = Some(EMPTY_REQUESTS_HASH);
             header.block_access_list_hash = remote.block_access_list_hash;
             header.slot_number = remote.slot_number.map(|slot| slot.to());

@@ -1,12 +1,23 @@
 //! Forking another chain: its state and old blocks are read on demand, and cached in the store.
 
+mod answers;
+mod arbsys;
+mod cache;
 mod genesis;
 mod header;
 mod options;
+mod reorgs;
 pub(crate) mod rules;
+mod state;
+mod summary;
+mod transactions;
 mod upstream;
 
-pub(crate) use genesis::{check_start_time, check_upstream};
+pub(crate) use answers::CALLS;
+pub(crate) use genesis::{check_start_time, resume, start_version};
 pub(crate) use header::RemoteHeader;
 pub use options::ForkOptions;
-pub(crate) use upstream::{ForkPoint, Upstream};
+pub(crate) use options::Start;
+pub use summary::ForkSummary;
+pub(crate) use transactions::record_replay;
+pub(crate) use upstream::Upstream;

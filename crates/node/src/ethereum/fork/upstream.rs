@@ -1,207 +1,114 @@
 //! The node that a fork reads from, behind a cache in the store.
 
-use std::{
-    sync::Arc,
-    thread,
-    time::{Duration, Instant},
-};
+use std::sync::{Arc, OnceLock};
 
 use alloy_eips::BlockId;
-use alloy_primitives::{Address, B256, Bytes, U64, U256, keccak256};
+use alloy_primitives::{B256, U64};
 use parking_lot::Mutex;
-use pila_ethereum::{Error, Remote, SealedHeader};
-use pila_evm::{AccountInfo, Code};
-use pila_store::Store;
+use pila_ethereum::SealedHeader;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
-use super::RemoteHeader;
-use crate::{Client, ClientError, interrupt};
+use super::{
+    CALLS, ForkOptions, RemoteHeader,
+    answers::{self, Quantity, Result, describe, describe_outcome, failed, malformed},
+    cache::{Cache, Question},
+    reorgs::ForkPoint,
+    state::Abilities,
+};
+use crate::{Client, ClientError, interrupt, jsonrpc::client::OnLag, shared::Shared};
 
-type Result<T> = std::result::Result<T, Error>;
-
-/// The prefix of cached answers. It is followed by a hash of the fork's block and the question.
-const ANSWERS: &[u8] = b"ua";
-/// The prefix of cached code. It is followed by the code's hash.
-const CODES: &[u8] = b"uc";
-
-/// After a pause this long, another node may be behind the URL. None restarts faster.
-const PAUSE: Duration = Duration::from_millis(2);
-
-/// How long a stored fork waits for its upstream node as it starts. It runs without one too.
-const START_TIMEOUT: Duration = Duration::from_secs(5);
+pub(super) const BLOCK_BY_NUMBER: &str = "eth_getBlockByNumber";
 
 pub(crate) struct Upstream {
-    client: Option<Client>,
-    store: Arc<Store>,
-    fork_point: Mutex<ForkPoint>,
-    /// When the upstream node last answered; `None` after a failure.
-    last_answer: Mutex<Option<Instant>>,
+    pub(super) source: Arc<Source>,
+    /// The fork point that a ledger's remote keeps to. The node's own `Upstream` has none, and follows the source's.
+    pub(super) pin: Option<ForkPoint>,
 }
 
-/// The block that the fork starts from.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct ForkPoint {
-    pub number: u64,
-    pub hash: B256,
+/// What the node's [`Upstream`] shares with its pinned copies.
+pub(super) struct Source {
+    pub client: Option<Client>,
+    pub node: Arc<Shared>,
+    pub cache: Cache,
+    pub point: Mutex<ForkPoint>,
+    /// The forked chain's id. It is not known for a fork that an earlier release made.
+    pub chain_id: OnceLock<u64>,
+    /// The user has given that id, so the upstream node is never asked for its own.
+    pub is_id_given: bool,
+    pub abilities: Abilities,
 }
 
-fn failed(cause: impl std::fmt::Display) -> Error {
-    Error::Remote(format!("the forked chain could not be read: {cause}"))
-}
-
-/// The upstream node's own words are never passed on, as they may repeat the URL's key.
-fn describe(method: &str, error: ClientError) -> Error {
-    let ClientError::Answered(error) = error else { return failed(error) };
-    let text = error.message.to_lowercase();
-    let hint =
-        if ["trie node", "prune", "archive", "historical"].iter().any(|word| text.contains(word)) {
-            "; it seems to keep no state this old"
-        } else {
-            ""
-        };
-    failed(format_args!("its node answered {method} with error {}{hint}", error.code))
-}
-
-fn parse<T: DeserializeOwned>(method: &str, answer: Value) -> Result<T> {
-    T::deserialize(answer)
-        .map_err(|_| failed(format_args!("its node's answer to {method} is malformed")))
-}
-
-fn joined<T>(thread: thread::ScopedJoinHandle<'_, Result<T>>) -> Result<T> {
-    thread.join().unwrap_or_else(|_| Err(failed("the request broke off")))
+fn number_in(value: &Value) -> Option<u64> {
+    U64::deserialize(value).ok().map(|number| number.to())
 }
 
 impl Upstream {
-    pub(crate) fn new(client: Option<Client>, store: Arc<Store>) -> Self {
-        Self { client, store, fork_point: Mutex::default(), last_answer: Mutex::default() }
+    pub(crate) fn new(client: Option<Client>, options: &ForkOptions, node: Arc<Shared>) -> Self {
+        let source = Source {
+            client,
+            cache: Cache::new(node.store.clone(), !options.no_storage_caching),
+            node,
+            point: Mutex::default(),
+            chain_id: options.chain_id.map_or_else(OnceLock::new, OnceLock::from),
+            is_id_given: options.chain_id.is_some(),
+            abilities: Abilities::default(),
+        };
+        Self { source: Arc::new(source), pin: None }
     }
 
     pub(crate) fn client(&self) -> Option<&Client> {
-        self.client.as_ref()
+        self.source.client.as_ref()
     }
 
-    /// Returns the previous one.
-    pub(crate) fn set_fork_point(&self, fork_point: ForkPoint) -> ForkPoint {
-        std::mem::replace(&mut self.fork_point.lock(), fork_point)
+    pub(super) fn point(&self) -> ForkPoint {
+        self.pin.unwrap_or_else(|| *self.source.point.lock())
     }
 
-    /// Asks with no cache and no check of the chain.
-    pub(crate) fn ask<T: DeserializeOwned>(&self, method: &str, params: Value) -> Result<T> {
-        let client = self.client.as_ref().ok_or_else(|| {
+    /// The hash of the forked block, or of the block that has replaced it.
+    pub(crate) fn forked_hash(&self) -> B256 {
+        self.point().hash
+    }
+
+    pub(super) fn question(&self, text: &str) -> Question {
+        Question::new(self.forked_hash(), text)
+    }
+
+    /// Runs requests with the clock of the client's own request paused.
+    pub(super) fn with_client<T>(&self, ask: impl FnOnce(&Client) -> Result<T>) -> Result<T> {
+        let client = self.client().ok_or_else(|| {
             failed("this is not in the cache; start the node with --fork-url to fetch it")
         })?;
-        parse(method, client.request(method, params).map_err(|error| describe(method, error))?)
-    }
-
-    /// Asks with no cache, and makes sure that the answer is of the chain that was forked.
-    pub(crate) fn fetch<T: DeserializeOwned>(&self, method: &str, params: Value) -> Result<T> {
-        self.confirmed(|| self.ask(method, params))
-    }
-
-    /// Another node may have taken the URL after any pause or failure. The fork's block is then
-    /// asked for again: beside the question, so that it adds no wait.
-    fn confirmed<T>(&self, ask: impl FnOnce() -> Result<T>) -> Result<T> {
-        let ForkPoint { number, hash } = *self.fork_point.lock();
-        let confirm = || {
-            if self.latest_or(Some(number))?.hash == hash {
-                return Ok(());
-            }
-            Err(failed(format_args!("--fork-url names a chain with another block {number}")))
-        };
-        let retried = || self.client.as_ref().map(Client::retried);
-        let retried_before = retried();
-        let has_paused = self.last_answer.lock().is_none_or(|time| time.elapsed() > PAUSE);
         interrupt::check()?;
-        let answer = interrupt::untimed(|| {
-            thread::scope(|scope| {
-                let confirmation = has_paused.then(|| scope.spawn(confirm));
-                let answer = ask();
-                confirmation.map_or(Ok(()), joined)?;
-                if answer.is_ok() && retried() != retried_before {
-                    confirm()?;
-                }
-                answer
-            })
-        });
-        *self.last_answer.lock() = answer.is_ok().then(Instant::now);
-        answer
+        interrupt::untimed(|| ask(client))
     }
 
-    /// The header to fork from.
-    pub(crate) fn latest_or(&self, number: Option<u64>) -> Result<RemoteHeader> {
-        let block = number.map_or(json!("latest"), |number| json!(U64::from(number)));
-        let header: Option<RemoteHeader> =
-            self.ask("eth_getBlockByNumber", json!([block, false]))?;
-        let missing = || failed(format_args!("it has no block {}", number.unwrap_or_default()));
-        header.ok_or_else(missing)
+    /// Asks with no cache, and no check of the answer's block.
+    pub(super) fn ask<T: DeserializeOwned>(&self, method: &str, params: &Value) -> Result<T> {
+        let describe = if CALLS.contains(&method) { describe_outcome } else { describe };
+        self.with_client(|client| {
+            answers::call(client, method, params, OnLag::Retry).map_err(describe)
+        })
     }
 
-    /// How the upstream node's chain differs from the one that was forked, which had this id.
-    /// `None` if it is the same, or if the node cannot be asked now.
-    pub(crate) fn mismatch(&self, chain_id: Option<u64>) -> Option<String> {
-        let client = self.client.as_ref()?.without_retries(START_TIMEOUT).ok()?;
-        if let Some(expected) = chain_id {
-            let found = U64::deserialize(client.request("eth_chainId", json!([])).ok()?).ok()?;
-            if found.to::<u64>() != expected {
-                return Some(format!("it has the chain id {found}, not {expected}"));
-            }
+    /// The forked chain's id. If there are several URLs, those that answer must agree on it.
+    pub(crate) fn chain_id(&self) -> Result<u64> {
+        if let Some(&id) = self.source.chain_id.get() {
+            return Ok(id);
         }
-        let ForkPoint { number, hash } = *self.fork_point.lock();
-        let header = |block: Value| {
-            let found = client.request("eth_getBlockByNumber", json!([block, false])).ok()?;
-            Option::<RemoteHeader>::deserialize(found).ok()
-        };
-        if let Some(header) = header(json!(U64::from(number)))? {
-            return (header.hash != hash).then(|| format!("it has another block {number}"));
-        }
-        // A backend of the same chain may lag a little behind the fork's block.
-        let head = SealedHeader::from(header(json!("latest"))??).number;
-        (head < number - number / 10)
-            .then(|| format!("it ends at block {head}, long before {number}"))
+        let id = self.ask::<Quantity<U64>>("eth_chainId", &json!([]))?.0.to();
+        self.check_urls_agree(id)?;
+        Ok(*self.source.chain_id.get_or_init(|| id))
     }
 
-    /// Keeps what `fetch` finds under a question. What it does not find is asked for again.
-    fn cached<T: Serialize + DeserializeOwned>(
-        &self,
-        question: &str,
-        fetch: impl FnOnce() -> Result<Option<T>>,
-    ) -> Result<Option<T>> {
-        self.cached_if(question, fetch, |_| true)
+    /// Asks about blocks up to the fork, with no cache.
+    pub(crate) fn fetch<T: DeserializeOwned>(&self, method: &str, params: Value) -> Result<T> {
+        let answer: Value = self.ask(method, &params)?;
+        self.check_is_of_forked_block(&answer)?;
+        T::deserialize(answer).map_err(|_| malformed(method))
     }
 
-    /// [`Self::cached`], but an answer is kept, and taken from the cache, only if it `is_final`.
-    fn cached_if<T: Serialize + DeserializeOwned>(
-        &self,
-        question: &str,
-        fetch: impl FnOnce() -> Result<Option<T>>,
-        is_final: impl Fn(&T) -> bool,
-    ) -> Result<Option<T>> {
-        let hash =
-            keccak256([self.fork_point.lock().hash.as_slice(), question.as_bytes()].concat());
-        let key = [ANSWERS, hash.as_slice()].concat();
-        if let Some(stored) = self.store.latest().get(&key)? {
-            let answer =
-                serde_json::from_slice(&stored).map_err(|_| failed("its cache is unreadable"))?;
-            // An earlier release kept every answer. With no node to ask again, only an empty one is doubted.
-            if is_final(&answer) || (self.client.is_none() && stored != b"[]"[..]) {
-                return Ok(Some(answer));
-            }
-        }
-        let answer = fetch()?;
-        if let Some(answer) = answer.as_ref().filter(|answer| is_final(answer)) {
-            self.keep(key, serde_json::to_vec(answer).map_err(failed)?)?;
-        }
-        Ok(answer)
-    }
-
-    fn keep(&self, key: Vec<u8>, value: Vec<u8>) -> Result<()> {
-        let mut view = self.store.latest();
-        view.set(key, value);
-        Ok(self.store.commit(view)?)
-    }
-
-    /// Asks about blocks up to the fork. A provider's backend that lags behind may give an empty or
+    /// [`Self::fetch`], with the cache. A provider's backend that lags behind may give an empty or
     /// partial answer with no error, so one is kept only if `is_final` can tell that it is whole.
     pub(crate) fn fetch_cached<T: Serialize + DeserializeOwned>(
         &self,
@@ -209,7 +116,12 @@ impl Upstream {
         params: Value,
         is_final: impl Fn(&T) -> bool,
     ) -> Result<Option<T>> {
-        self.cached_if(&format!("{method}{params}"), || self.fetch(method, params), is_final)
+        // An earlier release kept every answer. With no node to ask again, only an empty one is doubted.
+        let is_usable = |answer: &T| {
+            is_final(answer) || (self.client().is_none() && json!(answer) != json!([]))
+        };
+        let question = self.question(&format!("{method}{params}"));
+        self.source.cache.get_or_fetch(question, || self.fetch(method, params.clone()), is_usable)
     }
 
     /// [`Self::fetch_cached`], for a question that always has an answer.
@@ -223,19 +135,61 @@ impl Upstream {
             .ok_or_else(|| failed(format_args!("its node gave no answer to {method}")))
     }
 
-    /// A block or a transaction, unless its `number_field` shows that it came after the fork.
-    pub(crate) fn before_fork(
-        &self,
-        method: &str,
-        params: Value,
-        number_field: &str,
-    ) -> Result<Option<Value>> {
-        let last = self.fork_point.lock().number;
-        self.cached(&format!("{method}{params}"), || {
-            let found: Value = self.fetch(method, params)?;
-            let number = U64::deserialize(&found[number_field]).ok();
-            Ok(number.is_some_and(|number| number.to::<u64>() <= last).then_some(found))
+    /// Looks up something that may not exist. Some nodes answer that with an error in place of null.
+    pub(super) fn look_up(&self, method: &str, params: &Value) -> Result<Value> {
+        self.with_client(|client| match answers::call(client, method, params, OnLag::Fail) {
+            Err(error) if ClientError::is_lag(&error) => Ok(Value::Null),
+            found => found.map_err(describe),
         })
+    }
+
+    /// Caches what `find` gives, unless it is null or its `number_field` shows that it came after the fork.
+    fn before_fork(
+        &self,
+        question: &str,
+        number_field: &str,
+        find: impl Fn() -> Result<Value>,
+    ) -> Result<Option<Value>> {
+        let last = self.point().number;
+        let fetch = || {
+            let found = find()?;
+            self.check_is_of_forked_block(&found)?;
+            Ok(number_in(&found[number_field]).is_some_and(|it| it <= last).then_some(found))
+        };
+        self.source.cache.get_or_fetch(self.question(question), fetch, |_| true)
+    }
+
+    /// What `eth_getTransactionByHash` or `eth_getTransactionReceipt` gives for a transaction from before the fork.
+    pub(crate) fn transaction(&self, method: &str, hash: B256) -> Result<Option<Value>> {
+        let params = json!([hash]);
+        self.before_fork(&format!("{method}{params}"), "blockNumber", || {
+            let found = self.look_up(method, &params)?;
+            let own_hash = found.get("transactionHash").unwrap_or(&found["hash"]);
+            let is_right = found.is_null() || B256::deserialize(own_hash).ok() == Some(hash);
+            if is_right { Ok(found) } else { Err(malformed(method)) }
+        })
+    }
+
+    /// The fork's block or an earlier one, with its transactions if `is_whole`, or else with their hashes.
+    pub(crate) fn block(&self, block: BlockId, is_whole: bool) -> Result<Option<Value>> {
+        let (method, params) = block_request(block, is_whole);
+        self.before_fork(&format!("{method}{params}"), "number", || {
+            let found = if block.is_hash() {
+                self.look_up(method, &params)?
+            } else {
+                self.ask(method, &params)?
+            };
+            if !found.is_null() {
+                header_of(&found, block)?;
+            }
+            Ok(found)
+        })
+    }
+
+    /// Caches the block of a new fork point, which has been fetched already.
+    pub(super) fn keep_forked_block(&self, block: &Value) -> Result<()> {
+        let (method, params) = block_request(self.point().number.into(), false);
+        self.source.cache.set(self.question(&format!("{method}{params}")), block)
     }
 
     /// `None` unless it is the fork's block or an earlier one.
@@ -245,54 +199,23 @@ impl Upstream {
 
     /// [`Self::header`], with the fields that Ethereum's headers lack.
     pub(crate) fn remote_header(&self, block: BlockId) -> Result<Option<RemoteHeader>> {
-        let (method, params) = match block {
-            BlockId::Hash(hash) => ("eth_getBlockByHash", json!([hash.block_hash, false])),
-            BlockId::Number(number) => ("eth_getBlockByNumber", json!([number, false])),
-        };
-        let found = self.before_fork(method, params, "number")?;
-        found.map(|block| parse(method, block)).transpose()
-    }
-
-    fn fetch_account(&self, address: Address, block: u64) -> Result<(u64, U256, B256)> {
-        let params = || json!([address, U64::from(block)]);
-        let (nonce, balance, code): (U64, _, Bytes) = self.confirmed(|| {
-            thread::scope(|scope| {
-                let nonce = scope.spawn(|| self.ask("eth_getTransactionCount", params()));
-                let balance = scope.spawn(|| self.ask("eth_getBalance", params()));
-                let code = self.ask("eth_getCode", params());
-                Ok((joined(nonce)?, joined(balance)?, code?))
-            })
-        })?;
-        let hash = keccak256(&code);
-        self.keep([CODES, hash.as_slice()].concat(), code.into())?;
-        Ok((nonce.to(), balance, hash))
+        self.block(block, false)?.map(|found| header_of(&found, block)).transpose()
     }
 }
 
-impl Remote for Upstream {
-    fn account(&self, address: Address, block: u64) -> Result<Option<AccountInfo>> {
-        let fetch = || self.fetch_account(address, block).map(Some);
-        let found = self.cached(&format!("account {address:x} {block}"), fetch)?;
-        let info =
-            found.map(|(nonce, balance, code_hash)| AccountInfo { nonce, balance, code_hash });
-        Ok(info.filter(|info| !info.is_empty()))
+pub(super) fn block_request(block: BlockId, is_whole: bool) -> (&'static str, Value) {
+    match block {
+        BlockId::Hash(hash) => ("eth_getBlockByHash", json!([hash.block_hash, is_whole])),
+        BlockId::Number(number) => (BLOCK_BY_NUMBER, json!([number, is_whole])),
     }
+}
 
-    fn code(&self, hash: B256) -> Result<Code> {
-        let stored = self.store.latest().get(&[CODES, hash.as_slice()].concat())?;
-        stored.map(Code::new).ok_or_else(|| failed("its cache lacks a contract's code"))
-    }
-
-    fn storage(&self, address: Address, key: U256, block: u64) -> Result<U256> {
-        // A node that lacks the state at a block answers with an error, so a zero is final too.
-        let params = json!([address, B256::from(key), U64::from(block)]);
-        self.required("eth_getStorageAt", params, |_| true)
-    }
-
-    fn block_hash(&self, number: u64) -> Result<B256> {
-        let header = self.header(number.into())?;
-        header
-            .map(|header| header.hash())
-            .ok_or_else(|| failed(format_args!("it has no block {number}")))
-    }
+/// The header of a block, which must be the one that was asked for.
+pub(super) fn header_of(block: &Value, asked: BlockId) -> Result<RemoteHeader> {
+    let is_asked = |header: &RemoteHeader| {
+        asked.as_u64().is_none_or(|number| number == header.number())
+            && asked.as_block_hash().is_none_or(|hash| hash == header.hash)
+    };
+    let header = RemoteHeader::deserialize(block).ok().filter(is_asked);
+    header.ok_or_else(|| malformed(block_request(asked, false).0))
 }

@@ -2,11 +2,11 @@
 
 use alloy_eips::{BlockId, BlockNumberOrTag};
 use parking_lot::MutexGuard;
-use pila_ethereum::{Block, Header, Ledger, SealedHeader, Spec, State};
+use pila_ethereum::{Block, Header, Ledger, SealedHeader, State};
 
 use crate::{
     RpcError,
-    ethereum::{EthereumNode, mining, settings::Settings},
+    ethereum::{EthereumNode, genesis::GenesisConfig, mining, settings::Settings},
     interrupt,
     jsonrpc::Result,
 };
@@ -74,13 +74,11 @@ pub(super) fn find_state(node: &EthereumNode, block: BlockId) -> Result<(State, 
     let ledger = node.ledger()?;
     let header = find_header(node, &ledger, block)?.ok_or_else(header_not_found)?;
     let mut state = ledger.state_at(header.number)?;
-    // Each of Arbitrum's blocks names its own block of the chain below.
     if let Some(upstream) = &node.upstream
-        && ledger.spec().number_offset != 0
         && Some(header.number) < ledger.spec().forked_at
         && let Some(remote) = upstream.remote_header(header.number.into())?
     {
-        state.set_spec(Spec { number_offset: remote.number_offset(), ..ledger.spec().clone() });
+        state.set_spec(GenesisConfig::spec_before_fork(&ledger, &remote)?);
     }
     Ok((state, Header::clone(&header)))
 }

@@ -6,6 +6,7 @@ mod caches;
 mod debug;
 mod dev;
 mod eth;
+mod fork_fees;
 mod forward;
 mod lookup;
 mod methods;
@@ -15,8 +16,6 @@ mod rewound;
 mod traces;
 mod views;
 pub(super) mod watchers;
-
-use std::io::Write;
 
 pub(super) use caches::Caches;
 use debug::transaction_index;
@@ -49,14 +48,10 @@ impl Service for EthereumNode {
         let handler = methods::find(method, self.shared.access)
             .map_err(|error| anvil_errors::reword_missing(self, error))?;
         let request = Request::new(self, params, subscriber)?;
-        let result = forward::answer(method, &request).and_then(|forwarded| match forwarded {
-            Some(result) => Ok(out.write_all(result.to_string().as_bytes())?),
+        let result = match &self.upstream {
+            Some(upstream) => forward::run(upstream, method, &handler, &request, out),
             None => handler.run(&request, out),
-        });
-        // What a fork fetched for this reply must outlast the process too.
-        if self.upstream.is_some() {
-            self.shared.store.sync()?;
-        }
+        };
         result.map_err(|error| anvil_errors::reword(method, &request, error))
     }
 }
