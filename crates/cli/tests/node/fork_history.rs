@@ -39,12 +39,48 @@ fn every_method_about_an_old_block_gives_the_forked_chains_answer() {
             ("eth_estimateGas", json!([call, number])),
             ("eth_createAccessList", json!([call, number])),
             ("debug_traceCall", json!([call, number, { "tracer": "callTracer" }])),
+            ("trace_block", json!([number])),
+            ("trace_transaction", json!([tx])),
+            ("trace_replayTransaction", json!([tx, ["trace", "stateDiff"]])),
+            ("erigon_getHeaderByNumber", json!([number])),
+            ("ots_getBlockDetails", json!([number])),
+            ("ots_getBlockDetailsByHash", json!([hash])),
+            ("ots_getBlockTransactions", json!([number, 0, 5])),
+            ("eth_getAccount", json!([COUNTER, "0x1"])),
             ("eth_feeHistory", json!(["0x2", number, [50]])),
         ] {
             let [own, theirs] = [&fork, &chain].map(|node| node.ask(method, params.clone()));
             assert_eq!(own, theirs, "{method} at {number}");
         }
     }
+}
+
+#[test]
+fn otterscan_shows_an_old_transaction_through_a_provider_without_its_methods() {
+    let hosted = Hosted::start();
+    hosted
+        .set_fault(|call| call.method.starts_with("ots_").then(|| error(-32601, "no such method")));
+    // As init code, this creates a contract that self-destructs, sends one wei to the counter, and reverts with 0x2a.
+    let code = "0x6133ff5f526002601e5ff0505f5f5f5f600160c05af150602a5f5360015ffd";
+    let tx = json!({ "data": code, "value": "0x1", "gas": 500_000 });
+    let tx = hosted.chain.ask("eth_sendTransaction", json!([tx]));
+    let fork = hosted.fork(&[]);
+    assert_eq!(fork.ask("ots_getTransactionError", json!([tx])), "0x2a");
+    for method in ["ots_traceTransaction", "ots_getInternalOperations"] {
+        let [own, theirs] = [&fork, &hosted.chain].map(|node| node.ask(method, json!([tx])));
+        assert_eq!((own.as_array().unwrap().len(), &own), (4, &theirs), "{method}");
+    }
+}
+
+#[test]
+fn the_forked_chains_code_is_found_by_its_hash() {
+    let hosted = Hosted::start();
+    let hash = hosted.chain.ask("web3_sha3", json!([COUNTER_CODE]));
+    let fork = hosted.fork(&[]);
+    hosted.set_fault(|_| Some(provider::Answer::Result(json!("0x00"))));
+    assert!(fork.reply("debug_codeByHash", json!([hash])).to_string().contains("malformed"));
+    hosted.set_fault(|_| None);
+    assert_eq!(fork.ask("debug_codeByHash", json!([hash])), COUNTER_CODE);
 }
 
 #[test]

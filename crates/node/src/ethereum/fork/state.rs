@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use alloy_primitives::{Address, B256, U64, U256};
+use alloy_primitives::{Address, B256, Bytes, U64, U256, keccak256};
 use parking_lot::Mutex;
 use pila_ethereum::Remote;
 use pila_evm::{AccountInfo, Code};
@@ -151,6 +151,22 @@ impl Upstream {
         let question = self.question(&format!("{method} {address:x} {block}"));
         let fetch = || self.read_state(block, read).map(Some);
         Ok(self.source.cache.get_or_fetch(question, fetch, |_| true)?.unwrap_or_default())
+    }
+
+    /// Empty if the forked chain has no such code.
+    pub(crate) fn code_by_hash(&self, hash: B256) -> Result<Bytes> {
+        const METHOD: &str = "debug_codeByHash";
+        if let Some(code) = self.source.cache.code(hash)? {
+            return Ok(code.into());
+        }
+        let found: Option<Data> =
+            self.ask(METHOD, &json!([hash, U64::from(self.point().number)]))?;
+        let code = found.map(|code| code.0).unwrap_or_default();
+        if !code.is_empty() && keccak256(&code) != hash {
+            return Err(answers::malformed(METHOD));
+        }
+        self.source.cache.add_code(code.clone().into())?;
+        Ok(code)
     }
 
     fn arbsys(&self, block: u64) -> Result<AccountInfo> {

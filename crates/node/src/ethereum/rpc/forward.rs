@@ -3,13 +3,14 @@
 use std::io::Write;
 
 use alloy_eips::BlockId;
-use alloy_primitives::{B256, Bytes, U64};
+use alloy_primitives::{B256, Bytes, KECCAK256_EMPTY, U64};
 use pila_ethereum::{Error, Ledger, Remote};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::{
-    Hash, Request, Word, find_header, fork_fees, lookup::number_of_tag, transaction_index,
+    Hash, Request, Word, find_header, fork_fees, fork_otterscan, lookup::number_of_tag,
+    transaction_index,
 };
 use crate::{
     ethereum::{
@@ -18,7 +19,7 @@ use crate::{
         genesis::GenesisConfig,
         mempool::stored,
     },
-    jsonrpc::{Handler, Output, Result},
+    jsonrpc::{Handler, Output, Result, development_name},
 };
 
 const METHOD_NOT_FOUND: i64 = -32601;
@@ -35,6 +36,7 @@ enum Subject {
     /// The balance, the nonce or the code of an account.
     AccountField,
     Slot,
+    Code,
     Call,
     FeeHistory,
 }
@@ -63,7 +65,9 @@ impl Answer {
 
 fn subject(method: &str, request: &Request<'_>) -> Option<Subject> {
     Some(match method {
-        "eth_getBlockByNumber" | "eth_getBlockByHash" => Subject::Block,
+        "eth_getBlockByNumber" | "eth_getBlockByHash" | "erigon_getHeaderByNumber" => {
+            Subject::Block
+        }
         // The transactions before the index are the upstream node's to run.
         "debug_traceCall" if matches!(transaction_index(request), Ok(Some(_))) => {
             Subject::InBlock(1)
@@ -86,6 +90,9 @@ fn subject(method: &str, request: &Request<'_>) -> Option<Subject> {
         | "debug_getRawReceipts"
         | "debug_traceBlockByNumber"
         | "debug_traceBlockByHash"
+        | "ots_getBlockDetails"
+        | "ots_getBlockDetailsByHash"
+        | "ots_getBlockTransactions"
         | "trace_block"
         | "trace_replayBlockTransactions" => Subject::InBlock(0),
         "eth_getAccount" => Subject::InBlock(1),
@@ -98,9 +105,13 @@ fn subject(method: &str, request: &Request<'_>) -> Option<Subject> {
         | "trace_transaction"
         | "trace_replayTransaction"
         | "trace_get"
+        | "ots_traceTransaction"
+        | "ots_getInternalOperations"
+        | "ots_getTransactionError"
         | "pila_getReplay" => Subject::Transaction,
         "eth_getBalance" | "eth_getTransactionCount" | "eth_getCode" => Subject::AccountField,
         "eth_getStorageAt" => Subject::Slot,
+        "debug_codeByHash" => Subject::Code,
         "eth_feeHistory" => Subject::FeeHistory,
         _ if CALLS.contains(&method) => Subject::Call,
         _ => return None,
@@ -120,9 +131,13 @@ pub(super) fn run(
         None => handler.run(request, out),
     };
     let (start, forked_hash) = (out.len(), upstream.forked_hash());
+    // A development method may commit a change and only then fail, in mining the mempool.
+    let version =
+        || development_name(method).map(|_| request.node.chain.latest()?.version()).transpose();
+    let version_before = version()?;
     let mut result = attempt(out);
     // A request fails if the forked block is replaced while it runs, so that it never mixes two blocks' states.
-    if result.is_err() && upstream.forked_hash() != forked_hash {
+    if result.is_err() && upstream.forked_hash() != forked_hash && version()? == version_before {
         out.truncate(start)?;
         result = attempt(out);
     }
@@ -143,6 +158,7 @@ fn answer(upstream: &Upstream, method: &str, request: &Request<'_>) -> Result<Op
         Subject::Transaction => forward.transaction(),
         Subject::AccountField => forward.account_field(),
         Subject::Slot => forward.slot(),
+        Subject::Code => forward.code(),
         Subject::Call => forward.call(),
         Subject::FeeHistory => fork_fees::history(request, upstream, forked_at),
     }
@@ -211,7 +227,16 @@ impl Forward<'_> {
             "eth_getAccount" => self.number_before_fork(at)?,
             _ => self.remote_number(at)?,
         };
-        number.map(|number| self.pass_on(self.params_with_number(at, number)?)).transpose()
+        let Some(number) = number else { return Ok(None) };
+        Ok(Some(match self.method {
+            "ots_getBlockDetails" | "ots_getBlockDetailsByHash" => {
+                fork_otterscan::block_details(self.upstream, number)?
+            }
+            "ots_getBlockTransactions" => {
+                fork_otterscan::block_transactions(self.upstream, number, self.request)?
+            }
+            _ => self.pass_on(self.params_with_number(at, number)?)?,
+        }))
     }
 
     fn transaction(&self) -> Result<Option<Value>> {
@@ -227,6 +252,9 @@ impl Forward<'_> {
                 fork::record_replay(self.upstream, &self.ledger, hash)?.map(|it| json!(it))
             }
             _ if self.upstream.transaction(TRANSACTION_BY_HASH, hash)?.is_none() => None,
+            method if method.starts_with("ots_") => {
+                Some(fork_otterscan::transaction(self.upstream, method, hash)?)
+            }
             _ => Some(self.pass_on(self.request.values()?.into())?),
         })
     }
@@ -247,6 +275,14 @@ impl Forward<'_> {
         let key: Word = self.request.required(1)?;
         let value = self.upstream.storage(self.request.required(0)?, key.value, number)?;
         Ok(Some(json!(B256::from(value))))
+    }
+
+    fn code(&self) -> Result<Option<Value>> {
+        let Hash(hash) = self.request.required(0)?;
+        if hash == KECCAK256_EMPTY || self.ledger.has_code(hash)? {
+            return Ok(None);
+        }
+        Ok(Some(json!(self.upstream.code_by_hash(hash)?)))
     }
 
     /// The upstream node runs a call in one request, and with its chain's own precompiles and fees. This node runs

@@ -7,6 +7,7 @@ mod debug;
 mod dev;
 mod eth;
 mod fork_fees;
+mod fork_otterscan;
 mod forward;
 mod lookup;
 mod methods;
