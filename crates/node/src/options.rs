@@ -118,6 +118,10 @@ pub struct MiningPolicy {
     /// The mempool takes a transaction whatever its gas, its fees and its sender's balance. If it is still
     /// invalid when it is to be mined, it is dropped.
     pub skips_balance_checks: bool,
+    /// A replacement needs only a higher fee cap, and not 10% more of both that and the tip.
+    pub replaces_at_any_higher_fee: bool,
+    /// A transaction whose fee cap is below a block's base fee is dropped, and does not wait for it to fall.
+    pub drops_below_base_fee: bool,
     /// Each mined transaction and each `eth_call` is reported with an [`Event::Trace`].
     pub reports_traces: bool,
 }

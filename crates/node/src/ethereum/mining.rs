@@ -108,6 +108,11 @@ impl PendingBlock {
         let Some(room) = self.room.checked_sub(pooled.tx.length()) else { return Ok(false) };
         let cause = match self.add_with(pooled.tx.clone(), pooled.sender, ahead) {
             Ok(()) => None,
+            Err(Error::Rejected(Rejection::Invalid(cause @ PriceBelowBaseFee { .. })))
+                if self.policy.drops_below_base_fee =>
+            {
+                Some(cause)
+            }
             Err(Error::Rejected(Rejection::Invalid(
                 NonceTooHigh { .. } | PriceBelowBaseFee { .. } | BlobFeeTooLow { .. },
             ))) => return Ok(false),
@@ -307,7 +312,7 @@ pub(crate) fn submit(
     events: &mut Vec<Event>,
 ) -> Result<Ledger> {
     let replaced = stored::with_nonce(&ledger, sender, tx.nonce())?;
-    let admission = Admission::check(&ledger, &tx, sender, replaced.as_ref())?;
+    let admission = Admission::check(&ledger, &tx, sender, replaced.as_ref(), policy)?;
     if let Some(replaced) = &replaced {
         stored::remove(&mut ledger, replaced)?;
     }

@@ -13,7 +13,7 @@ use pila_evm::InvalidTransaction;
 
 use super::mempools::{REBROADCAST_COUNT, REBROADCAST_DELAY, REBROADCAST_SIZE};
 use crate::{
-    Event, Result,
+    Event, MiningPolicy, Result,
     ethereum::mempool::{Admission, PooledTransaction, check_room},
 };
 
@@ -91,7 +91,7 @@ impl EthereumMempool {
             return Err(InvalidTransaction::NonceExhausted.into());
         }
         let old = self.at(sender, nonce);
-        let admission = Admission::check(ledger, &tx, sender, old)?;
+        let admission = Admission::check(ledger, &tx, sender, old, MiningPolicy::default())?;
         let cost = admission.check_payable(ledger)?;
         let account = admission.account;
 

@@ -1,5 +1,7 @@
 //! Where anvil's answers are not the specification's. The expected values are those of anvil 1.7.1.
 
+use pila_node::MiningPolicy;
+
 use super::*;
 
 fn like_anvil() -> TestNode {
@@ -138,4 +140,37 @@ fn a_call_runs_at_a_price_below_the_base_fee() {
             "0x5208"
         );
     }
+}
+
+#[test]
+fn anvils_default_fees_are_the_gas_price_and_the_usual_tip() {
+    let node = like_anvil();
+    let fees = |tx: Value| {
+        let tx = &node.ask("eth_fillTransaction", json!([tx]))["tx"];
+        (number(&tx["maxFeePerGas"]), number(&tx["maxPriorityFeePerGas"]))
+    };
+    let price = number(&node.ask("eth_gasPrice", json!([])));
+    assert_eq!(fees(json!({ "to": BOB })), (price, 1_000_000_000));
+    assert_eq!(fees(json!({ "to": BOB, "maxPriorityFeePerGas": "0x5" })), (price, 5));
+    assert_eq!(fees(json!({ "to": BOB, "maxFeePerGas": "0x5" })), (5, 1_000_000_000));
+    assert_eq!(node.refusal("anvil_setMinGasPrice", json!([1])).code, -32602);
+}
+
+#[test]
+fn anvils_mempool_replaces_at_any_higher_fee_and_drops_what_the_base_fee_passes() {
+    let mining_policy = MiningPolicy {
+        replaces_at_any_higher_fee: true,
+        drops_below_base_fee: true,
+        ..MiningPolicy::default()
+    };
+    let node =
+        TestNode::with(Options { mining: Mining::Manual, mining_policy, ..Options::default() });
+    let tx = |fee: u64, value: u64| json!([{ "to": BOB, "nonce": 0, "maxFeePerGas": fee, "value": U256::from(value) }]);
+    node.ask("eth_sendTransaction", tx(2_000_000_000, 0));
+    let error = node.refusal("eth_sendTransaction", tx(2_000_000_000, 1));
+    assert!(error.message.contains("underpriced"), "{error}");
+    let hash = node.ask("eth_sendTransaction", tx(2_000_000_001, 1));
+    node.ask("anvil_setNextBlockBaseFeePerGas", json!([3_000_000_000_u64]));
+    node.tick();
+    assert_eq!(node.ask("eth_getTransactionByHash", json!([hash])), Value::Null);
 }

@@ -76,6 +76,8 @@ pub(super) fn options(args: &NodeArgs) -> Result<Options> {
             is_first_in_first_out: mining.order == Order::Fifo,
             max_transactions: mining.max_transactions,
             skips_balance_checks: mining.disable_pool_balance_checks,
+            replaces_at_any_higher_fee: args.is_anvil,
+            drops_below_base_fee: args.is_anvil,
             reports_traces: args.print_traces,
         },
         auto_impersonate: mining.auto_impersonate,

@@ -15,7 +15,7 @@ use pila_evm::{AccountInfo, InvalidTransaction};
 pub(crate) use stored::StoredMempool;
 
 use super::{EthereumNode, settings};
-use crate::{MempoolError, Result, limits};
+use crate::{MempoolError, MiningPolicy, Result, limits};
 
 #[derive(Clone, RlpEncodable, RlpDecodable)]
 pub(crate) struct PooledTransaction {
@@ -92,6 +92,7 @@ impl<'a> Admission<'a> {
         tx: &'a SignedTransaction,
         sender: Address,
         replaced: Option<&PooledTransaction>,
+        policy: MiningPolicy,
     ) -> Result<Self> {
         let account = ledger.state().info(sender)?.unwrap_or_default();
         if tx.nonce() < account.nonce {
@@ -102,7 +103,7 @@ impl<'a> Admission<'a> {
             .into());
         }
         if let Some(old) = replaced {
-            check_replacement(&old.tx, tx)?;
+            check_replacement(&old.tx, tx, policy)?;
         }
         Ok(Self { tx, sender, account })
     }
@@ -121,9 +122,16 @@ impl<'a> Admission<'a> {
     }
 }
 
-fn check_replacement(old: &SignedTransaction, new: &SignedTransaction) -> Result<(), MempoolError> {
+fn check_replacement(
+    old: &SignedTransaction,
+    new: &SignedTransaction,
+    policy: MiningPolicy,
+) -> Result<(), MempoolError> {
     if old.hash() == new.hash() {
         return Err(MempoolError::AlreadyKnown);
+    }
+    if policy.replaces_at_any_higher_fee && new.max_fee_per_gas() > old.max_fee_per_gas() {
+        return Ok(());
     }
     let bumped = |price: u128| price.saturating_add(price / (100 / limits::REPLACEMENT_PRICE_BUMP));
     if new.max_fee_per_gas() < bumped(old.max_fee_per_gas()).max(1)

@@ -6,7 +6,7 @@ use alloy_primitives::{U64, U128};
 use serde_json::json;
 
 use crate::{
-    Mining,
+    Mining, RpcError,
     ethereum::{
         rpc::{
             Request,
@@ -66,7 +66,13 @@ pub(crate) fn auto_impersonate(request: &Request<'_>) -> Reply {
 }
 
 pub(crate) fn set_gas_price(request: &Request<'_>) -> Reply {
-    *request.node.gas_price.lock() = Some(request.number(0)?);
+    let node = request.node;
+    if node.answers_like_anvil && Fees::next(node, &node.ledger()?)?.base.is_some() {
+        return Err(RpcError::invalid_params(
+            "anvil_setMinGasPrice is not supported when EIP-1559 is active",
+        ));
+    }
+    *node.gas_price.lock() = Some(request.number(0)?);
     reply(())
 }
 

@@ -6,7 +6,7 @@ use alloy_eips::BlockId;
 use alloy_primitives::{Address, Bytes, U64, U256};
 use alloy_rpc_types_eth::TransactionRequest;
 use pila_ethereum::{Header, State, evm_block, request_input, rules_of_call};
-use pila_evm::{Blobs, Code, Evm, Execution, Rules, Transaction};
+use pila_evm::{Blobs, Code, Evm, Execution, InvalidTransaction, Rules, Transaction};
 use serde::Deserialize;
 
 use super::block_overrides::BlockOverrides;
@@ -141,6 +141,9 @@ impl CallEnv {
             .or(call.gas_price)
             .or(tip.map(|tip| tip.saturating_add(block.base_fee.into())))
             .unwrap_or(0);
+        if tip.is_some_and(|tip| tip > gas_price) {
+            return Err(InvalidTransaction::PriorityFeeAbovePrice.into());
+        }
         let spare = state.info(sender)?.unwrap_or_default().balance.saturating_sub(value);
         let affordable =
             spare.checked_div(U256::from(gas_price)).map_or(cap, |gas| gas.saturating_to());

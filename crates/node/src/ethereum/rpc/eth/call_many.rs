@@ -53,6 +53,11 @@ pub(crate) fn call_many(request: &Request<'_>) -> Reply {
     let (mut state, header) = match context.transaction_index.map(usize::try_from) {
         Some(Ok(index)) => {
             let (ledger, block) = find_block(node, block)?.ok_or_else(header_not_found)?;
+            if index > 0 && Some(block.header.number) <= ledger.spec().forked_at {
+                return Err(RpcError::failed(
+                    "a fork cannot start within a block of the forked chain",
+                ));
+            }
             (replay(&ledger, &block, index)?.database, Header::clone(&block.header))
         }
         _ => find_state(node, block)?,

@@ -171,7 +171,7 @@ pub(crate) fn sign_transaction(request: &Request<'_>) -> Reply {
     let node = request.node;
     let (mut described, sender) = described(request)?;
     let key = node.key(sender)?;
-    fill_gas(node, &mut described, false)?;
+    fill_gas(node, &mut described, node.answers_like_anvil)?;
     let tx = key.sign_transaction(complete(node, &node.ledger()?, described)?);
     if node.answers_like_anvil {
         reply(Bytes::from(tx.encoded_2718()))

@@ -58,18 +58,28 @@ pub(super) fn complete(
         &request,
         if fees.base.is_some() { TxType::Eip1559 } else { TxType::Legacy },
     );
-    // Twice the base fee outlasts six full blocks. anvil leaves no margin.
-    let margin = if node.answers_like_anvil { 1 } else { 2 };
     if matches!(kind, TxType::Legacy | TxType::Eip2930) {
         request.gas_price.get_or_insert(fees.gas_price());
     } else if request.gas_price.is_none() || request.max_fee_per_gas.is_some() {
-        let usual_tip = fees.tip.min(request.max_fee_per_gas.unwrap_or(u128::MAX));
-        let tip = *request.max_priority_fee_per_gas.get_or_insert(usual_tip);
-        let base_fees = margin * u128::from(fees.base.unwrap_or(0));
-        request.max_fee_per_gas.get_or_insert(tip.saturating_add(base_fees));
+        fill_dynamic_fees(node, &fees, &mut request);
     }
+    let margin = if node.answers_like_anvil { 1 } else { 2 };
     request
         .max_fee_per_blob_gas
         .get_or_insert(fees.blob.saturating_to::<u128>().saturating_mul(margin));
     Ok(typed_transaction(&request, kind)?)
+}
+
+fn fill_dynamic_fees(node: &EthereumNode, fees: &Fees, request: &mut TransactionRequest) {
+    if node.answers_like_anvil {
+        // anvil's defaults leave no margin, and its tip may be above the request's own cap.
+        let tip = *request.max_priority_fee_per_gas.get_or_insert(fees.tip);
+        request.max_fee_per_gas.get_or_insert(fees.gas_price().max(tip));
+    } else {
+        let usual_tip = fees.tip.min(request.max_fee_per_gas.unwrap_or(u128::MAX));
+        let tip = *request.max_priority_fee_per_gas.get_or_insert(usual_tip);
+        // Twice the base fee outlasts six full blocks.
+        let base_fees = 2 * u128::from(fees.base.unwrap_or(0));
+        request.max_fee_per_gas.get_or_insert(tip.saturating_add(base_fees));
+    }
 }
