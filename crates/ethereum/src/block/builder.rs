@@ -48,7 +48,7 @@ pub struct Built {
     pub access_list: Option<BlockAccessList>,
     /// The sums of its transactions' gas.
     pub gas: BlockGas,
-    /// The state after the block, if it was built on a [detached one](Ledger::detached_state_at). The
+    /// The state after the block, if it was built on a [detached one](State::detach). The
     /// ledger then has the block, but not its changes.
     pub detached_state: Option<State>,
 }

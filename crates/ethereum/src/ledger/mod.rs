@@ -95,15 +95,6 @@ impl Ledger {
         Ok(State::new(ledger, version, self.spec.forked_at))
     }
 
-    /// The state at a block, for building blocks on it that are never stored. It needs no trie, so it costs
-    /// the same at any block, and those blocks' state roots are zero.
-    pub fn detached_state_at(&self, header: SealedHeader) -> Result<State> {
-        let mut state = self.state_at(header.number)?;
-        state.ledger.head = header.into();
-        state.is_detached = true;
-        Ok(state)
-    }
-
     /// The last version of the state before the block after this one.
     pub fn version_at(&self, number: u64) -> Result<u64> {
         if number == self.head.number {
@@ -206,6 +197,15 @@ impl BlockRules {
 }
 
 impl State {
+    /// Prepares the state at the block with this header for blocks that are built on it and never stored.
+    /// They need no trie, so they cost the same on any block, and their state roots are zero.
+    #[must_use]
+    pub fn detach(mut self, header: SealedHeader) -> Self {
+        self.ledger.head = header.into();
+        self.is_detached = true;
+        self
+    }
+
     /// Makes this state, from [`Chain::begin`](crate::Chain::begin), that of a genesis block. The
     /// header gets its state root, and is [fitted](BlockRules::fit) to the rules.
     pub fn into_genesis(mut self, header: Header) -> Result<Ledger> {

@@ -59,7 +59,7 @@ pub struct State {
     has_only_given_hashes: bool,
     /// Slots are only being overwritten, so a remote chain is not asked for what they held.
     pub(crate) is_overwriting: bool,
-    /// Changes stay in memory from block to block. See [`Ledger::detached_state_at`].
+    /// Changes stay in memory from block to block. See [`Self::detach`].
     pub(crate) is_detached: bool,
 }
 

@@ -175,7 +175,7 @@ struct Forward<'a> {
 impl Forward<'_> {
     /// The number of the block that a parameter names, if that is the forked block or an earlier one.
     fn remote_number(&self, at: usize) -> Result<Option<u64>> {
-        let number = match self.request.optional(at)?.unwrap_or(BlockId::latest()) {
+        let number = match self.request.block(at)? {
             block if block.is_pending() => None,
             BlockId::Number(tag) => Some(number_of_tag(&self.ledger, tag)?),
             block => find_header(self.request.node, &self.ledger, block)?.map(|it| it.number),
@@ -191,7 +191,7 @@ impl Forward<'_> {
     /// The request's parameters, with a number in place of a block's tag, which the upstream node would take for its own.
     fn params_with_number(&self, at: usize, number: u64) -> Result<Value> {
         let mut params = self.request.values()?;
-        if !self.request.optional::<BlockId>(at)?.is_some_and(|block| block.is_hash()) {
+        if !self.request.block(at)?.is_hash() && !params.get(at).is_some_and(Value::is_u64) {
             params.resize(params.len().max(at + 1), Value::Null);
             params[at] = json!(U64::from(number));
         }
@@ -208,7 +208,7 @@ impl Forward<'_> {
     }
 
     fn block(&self) -> Result<Option<Value>> {
-        let block = match self.request.required(0)? {
+        let block = match self.request.required_block(0)? {
             BlockId::Hash(hash) => match self.ledger.number_of(hash.block_hash)? {
                 Some(number) if number > self.forked_at => None,
                 // The forked block is cached by its number.

@@ -23,7 +23,7 @@ use crate::{
         gas_limit,
         rpc::{
             Request,
-            lookup::{find_header, find_ledger, header_not_found},
+            lookup::{find_header, find_ledger, find_state, header_not_found},
             views,
         },
     },
@@ -155,7 +155,8 @@ fn base_state<'a>(request: &Request<'a>) -> Result<(State, Option<MutexGuard<'a,
     let header = find_header(node, &ledger, block)?.ok_or_else(header_not_found)?;
     let is_old = header.number != ledger.head().number;
     if node.answers_like_anvil || (is_old && ledger.spec().development.is_some()) {
-        return Ok((ledger.detached_state_at(header)?, None));
+        let (state, _) = find_state(node, header.number.into())?;
+        return Ok((state.detach(header), None));
     }
     let (ledger, turn) = find_ledger(node, block)?;
     Ok((ledger.into_state(), turn))
