@@ -191,7 +191,7 @@ impl Forward<'_> {
     /// The request's parameters, with a number in place of a block's tag, which the upstream node would take for its own.
     fn params_with_number(&self, at: usize, number: u64) -> Result<Value> {
         let mut params = self.request.values()?;
-        if !self.request.block(at)?.is_hash() && !params.get(at).is_some_and(Value::is_u64) {
+        if !self.request.block(at)?.is_hash() {
             params.resize(params.len().max(at + 1), Value::Null);
             params[at] = json!(U64::from(number));
         }
