@@ -155,7 +155,7 @@ pub(super) fn all() -> Vec<Case> {
         request("eth_sign", |it| json!([it.sender(), "0x1234"])),
         request("debug_traceTransaction, steps", |it| json!([it.hash(), {}])),
         request(
-            "debug_traceTransaction, calls",
+            "debug_traceTransaction, callTracer",
             |it| json!([it.hash(), { "tracer": "callTracer" }]),
         ),
         request(

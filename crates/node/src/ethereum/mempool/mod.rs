@@ -3,6 +3,7 @@
 //! There are two mempools behind one interface. A development node's is [in the store](stored), and is part
 //! of the stored format. A cluster's node has its own in memory.
 
+mod nonce_set;
 pub(crate) mod stored;
 
 use std::collections::BTreeMap;

@@ -1,23 +1,20 @@
 //! A development node's mempool. It is kept in the store, so it outlasts a restart, and every view of the
 //! chain has the mempool that goes with its blocks.
 
-use std::ops::Range;
-
 use alloy_consensus::Transaction;
 use alloy_primitives::{Address, B256};
 use alloy_rlp::{Decodable, Encodable, RlpDecodable, RlpEncodable};
 use pila_ethereum::{Ledger, SignedTransaction};
 
-use super::{Mempool, PooledTransaction, check_room};
+use super::{Mempool, PooledTransaction, check_room, nonce_set::NonceSet};
 use crate::{Error, Result, ethereum::EthereumNode};
 
 /// The prefix of a transaction's key. It is followed by the sender and the nonce.
 const ENTRIES: &[u8] = b"np";
 /// The prefix of the index by hash. Its values are transactions' keys.
 const BY_HASH: &[u8] = b"nh";
-/// The prefix of the marks on transactions whose sender's next nonce is not in the mempool. It is followed
-/// by the sender and the nonce.
-const RUN_ENDS: &[u8] = b"ne";
+/// The prefix of each sender's [`NonceSet`]. It is followed by the sender.
+const NONCES: &[u8] = b"ne";
 /// The prefix of the index by [`PooledTransaction::version`] and arrival. Its values are transactions' keys.
 const BY_VERSION: &[u8] = b"nv";
 const TOTALS: &[u8] = b"nt";
@@ -33,8 +30,8 @@ fn key(sender: Address, nonce: u64) -> Vec<u8> {
     [ENTRIES, sender.as_slice(), &nonce.to_be_bytes()].concat()
 }
 
-fn run_end_key(sender: Address, nonce: u64) -> Vec<u8> {
-    [RUN_ENDS, sender.as_slice(), &nonce.to_be_bytes()].concat()
+fn nonces_key(sender: Address) -> Vec<u8> {
+    [NONCES, sender.as_slice()].concat()
 }
 
 fn version_key(version: u64, arrival: u64) -> Vec<u8> {
@@ -97,43 +94,35 @@ impl Mempool for StoredMempool {
     }
 
     fn next_nonce(&self, _: &EthereumNode, ledger: &Ledger, sender: Address) -> Result<u64> {
-        Ok(pending_nonces(ledger, sender)?.end)
+        let mined = ledger.state().info(sender)?.unwrap_or_default().nonce;
+        let pooled: Option<NonceSet> = read(ledger, &nonces_key(sender))?;
+        Ok(pooled.map_or(mined, |pooled| pooled.first_gap_from(mined)))
     }
 
     fn count(&self, node: &EthereumNode) -> Result<[u64; 2]> {
         let ledger = node.ledger()?;
+        let state = ledger.state();
         let mut pending = 0;
-        let mut last_sender = None;
-        for entry in ledger.view().scan(RUN_ENDS) {
-            let (sender, _) = parse_run_end(&entry?.0)?;
-            if last_sender.replace(sender) != Some(sender) {
-                let nonces = pending_nonces(&ledger, sender)?;
-                pending += nonces.end - nonces.start;
-            }
+        for entry in ledger.view().scan(NONCES) {
+            let (key, pooled) = entry?;
+            let sender = Address::try_from(&key[NONCES.len()..]).map_err(|_| unreadable())?;
+            let mined = state.info(sender)?.unwrap_or_default().nonce;
+            pending += decode::<NonceSet>(&pooled)?.first_gap_from(mined) - mined;
         }
         Ok([pending, totals(&ledger)?.length.saturating_sub(pending)])
     }
 }
 
-fn has(ledger: &Ledger, sender: Address, nonce: Option<u64>) -> Result<bool> {
-    let Some(nonce) = nonce else { return Ok(false) };
-    Ok(ledger.view().get(&key(sender, nonce))?.is_some())
-}
-
-fn parse_run_end(key: &[u8]) -> Result<(Address, u64)> {
-    let (sender, nonce) = key[RUN_ENDS.len()..].split_first_chunk().ok_or_else(unreadable)?;
-    Ok((Address::new(*sender), u64::from_be_bytes(nonce.try_into().map_err(|_| unreadable())?)))
-}
-
-/// The nonces of the sender's pooled transactions that follow its mined ones with no gap.
-fn pending_nonces(ledger: &Ledger, sender: Address) -> Result<Range<u64>> {
-    let first = ledger.state().info(sender)?.unwrap_or_default().nonce;
-    if !has(ledger, sender, Some(first))? {
-        return Ok(first..first);
-    }
-    let run_end = ledger.view().scan_from(RUN_ENDS, &run_end_key(sender, first)).next();
-    let (_, last) = parse_run_end(&run_end.ok_or_else(unreadable)??.0)?;
-    Ok(first..last.saturating_add(1))
+fn edit_nonces(
+    ledger: &mut Ledger,
+    sender: Address,
+    edit: impl FnOnce(&mut NonceSet),
+) -> Result<()> {
+    let key = nonces_key(sender);
+    let mut nonces: NonceSet = read(ledger, &key)?.unwrap_or_default();
+    edit(&mut nonces);
+    ledger.view_mut().put(key, (!nonces.is_empty()).then(|| alloy_rlp::encode(nonces).into()));
+    Ok(())
 }
 
 /// The transaction with this sender and nonce.
@@ -161,24 +150,19 @@ pub(crate) fn add(ledger: &mut Ledger, sender: Address, tx: SignedTransaction) -
     Ok(())
 }
 
-/// Enters a transaction under [`RUN_ENDS`] and [`BY_VERSION`].
+/// Enters a transaction under [`NONCES`] and [`BY_VERSION`].
 fn index(ledger: &mut Ledger, pooled: &PooledTransaction) -> Result<()> {
     let (sender, nonce) = (pooled.sender, pooled.tx.nonce());
-    if has(ledger, sender, nonce.checked_sub(1))? {
-        ledger.view_mut().remove(run_end_key(sender, nonce - 1));
-    }
-    if !has(ledger, sender, nonce.checked_add(1))? {
-        ledger.view_mut().set(run_end_key(sender, nonce), Vec::new());
-    }
+    edit_nonces(ledger, sender, |nonces| nonces.insert(nonce))?;
     ledger.view_mut().set(version_key(pooled.version, pooled.arrival), key(sender, nonce));
     Ok(())
 }
 
-/// The ledger with [`RUN_ENDS`] and [`BY_VERSION`] built anew, or `None` if there is nothing to do. The two
+/// The ledger with [`NONCES`] and [`BY_VERSION`] built anew, or `None` if there is nothing to do. The two
 /// are no part of the stored format: the release that last wrote the folder may not have kept them.
 pub(crate) fn reindexed(mut ledger: Ledger) -> Result<Option<Ledger>> {
     let view = ledger.view();
-    let old: Vec<_> = view.scan(RUN_ENDS).chain(view.scan(BY_VERSION)).collect::<Result<_, _>>()?;
+    let old: Vec<_> = view.scan(NONCES).chain(view.scan(BY_VERSION)).collect::<Result<_, _>>()?;
     let all = list(&ledger, None)?;
     if old.is_empty() && all.is_empty() {
         return Ok(None);
@@ -194,12 +178,7 @@ pub(crate) fn remove(ledger: &mut Ledger, pooled: &PooledTransaction) -> Result<
         let Totals { length, size, arrivals } = totals(ledger)?;
         let size = size.saturating_sub(pooled.tx.length() as u64);
         let (sender, nonce) = (pooled.sender, pooled.tx.nonce());
-        if has(ledger, sender, nonce.checked_sub(1))? {
-            ledger.view_mut().set(run_end_key(sender, nonce - 1), Vec::new());
-        }
-        if !has(ledger, sender, nonce.checked_add(1))? {
-            ledger.view_mut().remove(run_end_key(sender, nonce));
-        }
+        edit_nonces(ledger, sender, |nonces| nonces.remove(nonce))?;
         let view = ledger.view_mut();
         view.remove(version_key(pooled.version, pooled.arrival));
         view.remove(hash_key(pooled.tx.hash()));
