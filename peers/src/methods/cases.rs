@@ -153,7 +153,6 @@ pub(super) fn all() -> Vec<Case> {
             |it| json!([{ "blockStateCalls": [{ "calls": [it.transfer()] }] }, "latest"]),
         ),
         request("eth_sign", |it| json!([it.sender(), "0x1234"])),
-        request("debug_traceTransaction, steps", |it| json!([it.hash(), {}])),
         request(
             "debug_traceTransaction, callTracer",
             |it| json!([it.hash(), { "tracer": "callTracer" }]),

@@ -50,9 +50,12 @@ pub(super) fn banner(node: &Node, args: &NodeArgs) -> Result<String> {
             derivation_path(args)
         );
     }
-    text += &match summary.forked_at {
-        Some(number) => format!(
-            "Fork\n==================\nBlock number:   {number}\nChain ID:       {}\n\n",
+    text += &match node.fork()? {
+        Some(fork) => format!(
+            "Fork\n==================\nEndpoint:       {}\nBlock number:   {}\nBlock hash:     {}\nChain ID:       {}\n\n",
+            printable(&fork.endpoints.join(", ")),
+            fork.block_number,
+            fork.block_hash,
             summary.chain_id
         ),
         None => section("Chain ID", summary.chain_id),
@@ -79,9 +82,11 @@ pub(super) fn write_config(node: &Node, args: &NodeArgs, path: &Path) -> Result<
         "gas_price": summary.gas_price.to_string(),
         "gas_limit": summary.gas_limit.to_string(),
     });
-    match summary.forked_at {
-        Some(number) => {
-            config["block_number"] = number.into();
+    match node.fork()? {
+        Some(fork) => {
+            config["endpoint"] = fork.endpoints.first().cloned().into();
+            config["block_number"] = fork.block_number.into();
+            config["block_hash"] = json!(fork.block_hash);
             config["chain_id"] = summary.chain_id.into();
         }
         None => config["genesis_timestamp"] = summary.timestamp.to_string().into(),
