@@ -40,6 +40,8 @@ fn every_method_about_an_old_block_gives_the_forked_chains_answer() {
             ("eth_createAccessList", json!([call, number])),
             ("debug_traceCall", json!([call, number, { "tracer": "callTracer" }])),
             ("trace_block", json!([number])),
+            ("trace_filter", json!([{ "fromBlock": "0x1", "toBlock": number }])),
+            ("ots_getBlockDetails", json!([1])),
             ("trace_transaction", json!([tx])),
             ("trace_replayTransaction", json!([tx, ["trace", "stateDiff"]])),
             ("erigon_getHeaderByNumber", json!([number])),
