@@ -174,3 +174,12 @@ fn anvils_mempool_replaces_at_any_higher_fee_and_drops_what_the_base_fee_passes(
     node.tick();
     assert_eq!(node.ask("eth_getTransactionByHash", json!([hash])), Value::Null);
 }
+
+#[test]
+fn the_block_after_an_interval_is_removed_has_a_later_second() {
+    let node = like_anvil();
+    node.ask("anvil_setBlockTimestampInterval", json!([86_400]));
+    let last = node.tick();
+    node.ask("anvil_removeBlockTimestampInterval", json!([]));
+    assert!((last + 1..last + 60).contains(&node.tick()));
+}

@@ -150,7 +150,14 @@ pub(crate) fn set_interval(request: &Request<'_>) -> Reply {
 }
 
 pub(crate) fn remove_interval(request: &Request<'_>) -> Reply {
-    reply(edit(request, |settings, _| Ok(settings.interval.take().is_some()))?)
+    reply(edit(request, |settings, ledger| {
+        let was_set = settings.interval.take().is_some();
+        // In anvil an interval leaves the clock behind the chain, and the next block is then a second later.
+        if was_set && request.node.answers_like_anvil {
+            settings.set_clock(settings.now().max(ledger.head().timestamp.saturating_add(1)));
+        }
+        Ok(was_set)
+    })?)
 }
 
 pub(crate) fn genesis_time(request: &Request<'_>) -> Reply {
