@@ -5,7 +5,7 @@
 
 mod records;
 
-use std::sync::Arc;
+use std::{cell::RefCell, sync::Arc};
 
 use alloy_consensus::{EMPTY_OMMER_ROOT_HASH, EMPTY_ROOT_HASH, Header, Receipt};
 use alloy_eips::{eip7685::EMPTY_REQUESTS_HASH, eip7928::EMPTY_BLOCK_ACCESS_LIST_HASH};
@@ -34,8 +34,19 @@ pub struct Ledger {
 }
 
 pub(crate) fn read_spec(view: &View, version: Option<u64>) -> Result<Arc<Spec>> {
+    thread_local! {
+        /// Every request reads the rules, and they seldom change.
+        static LAST_PARSED: RefCell<Option<(pila_store::Bytes, Arc<Spec>)>> = const { RefCell::new(None) };
+    }
     let stored = STATE.get(view, keys::SPEC, version)?.ok_or(Error::NoChain)?;
-    serde_json::from_slice(&stored).map(Arc::new).map_err(|_| Error::damaged("the chain's rules"))
+    LAST_PARSED.with_borrow_mut(|last| match last {
+        Some((bytes, spec)) if *bytes == stored => Ok(spec.clone()),
+        _ => {
+            let spec =
+                serde_json::from_slice(&stored).map_err(|_| Error::damaged("the chain's rules"))?;
+            Ok(last.insert((stored, Arc::new(spec))).1.clone())
+        }
+    })
 }
 
 pub(crate) fn read_head(view: &View) -> Result<Arc<SealedHeader>> {

@@ -177,6 +177,18 @@ impl Ledger {
         })
     }
 
+    /// The hashes of a block's transactions. It takes far less time than reading the block.
+    pub fn transaction_hashes(&self, number: u64) -> Result<Vec<B256>> {
+        let Some(stored) = self.view.get(&keys::body(number))? else { return Ok(Vec::new()) };
+        // These are the first two fields of a `StoredBody`.
+        let read_hashes = || {
+            let mut fields = alloy_rlp::Header::decode_bytes(&mut &stored[..], true)?;
+            let _senders = alloy_rlp::Header::decode_bytes(&mut fields, true)?;
+            Vec::decode(&mut fields)
+        };
+        read_hashes().map_err(|_| Error::damaged("a block"))
+    }
+
     /// The block with this number.
     pub fn block(&self, number: u64) -> Result<Option<Block>> {
         self.header(number)?.map(|header| self.block_of(header)).transpose()
@@ -247,7 +259,7 @@ impl Ledger {
     pub(crate) fn remove_blocks(&mut self, first: u64) -> Result<()> {
         let stored = self.clone();
         for header in stored.headers_from(first) {
-            let Block { header, body, .. } = stored.block_of(header?)?;
+            let header = header?;
             self.view.remove(keys::block_number(header.hash));
             for key in [keys::header, keys::body, keys::receipts] {
                 self.view.remove(key(header.number));
@@ -255,8 +267,8 @@ impl Ledger {
             if header.block_access_list_hash.is_some() {
                 self.view.remove(keys::access_list(header.number));
             }
-            for tx in body.transactions {
-                let key = keys::transaction_place(*tx.hash());
+            for hash in stored.transaction_hashes(header.number)? {
+                let key = keys::transaction_place(hash);
                 let places = self.view.get(&key)?.unwrap_or_default();
                 let older = split_places(&places)?.1;
                 self.view.put(key, (!older.is_empty()).then(|| places.slice_ref(older)));

@@ -110,9 +110,10 @@ impl Server {
     ) -> io::Result<()> {
         let stream = stream.into_std()?;
         let own_socket = Some(Arc::new(stream.try_clone()?));
-        runtime::Builder::new_current_thread().enable_io().enable_time().build()?.block_on(async {
-            self.serve_connection(TcpStream::from_std(stream)?, protocol, own_socket).await;
-            Ok(())
+        runtime::Builder::new_current_thread().enable_io().build()?.block_on(async {
+            // A spawned task that wakes itself runs again without a system call, unlike this future.
+            let serving = self.serve_connection(TcpStream::from_std(stream)?, protocol, own_socket);
+            Ok(tokio::spawn(serving).await?)
         })
     }
 

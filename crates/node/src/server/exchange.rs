@@ -18,7 +18,7 @@ use futures_util::{
 use parking_lot::Mutex;
 use tokio::{
     sync::mpsc::UnboundedReceiver,
-    time::{Instant, sleep_until},
+    time::{Instant, Sleep, sleep_until},
 };
 use tokio_util::sync::CancellationToken;
 
@@ -132,6 +132,12 @@ impl Client {
         reply.unwrap_or_else(|error| Reply { text: anonymous_failure(&error), opened: Vec::new() })
     }
 
+    /// A connection that has its own thread has no timer there, as one would cost every request some time.
+    fn sleep_until(&self, deadline: Instant) -> Sleep {
+        let _shared_runtime = self.server.runtime.enter();
+        sleep_until(deadline)
+    }
+
     async fn exchange<T: Transport>(self: &Arc<Self>, mut transport: T) -> Option<()> {
         let mut workers = FuturesUnordered::new();
         let mut notifications = SelectAll::new();
@@ -169,7 +175,7 @@ impl Client {
                     continue;
                 }
                 Some(_) = workers.next() => self.take_replies(),
-                () = sleep_until(next_check), if unanswered > 1 => {
+                () = async { self.sleep_until(next_check).await }, if unanswered > 1 => {
                     next_check = Instant::now() + CHECK_INTERVAL;
                     let replies = self.take_replies();
                     is_stalled = replies.is_empty();

@@ -157,27 +157,39 @@ pub(crate) fn logs<'a>(
     index: usize,
     logs: impl Iterator<Item = (usize, &'a alloy_primitives::Log)>,
 ) -> Vec<Log> {
-    let view = |(log_index, log): (usize, &alloy_primitives::Log)| Log {
-        inner: log.clone(),
-        block_hash: Some(block.header.hash()),
-        block_number: Some(block.header.number),
-        block_timestamp: Some(block.header.timestamp),
-        transaction_hash: block.body.transactions.get(index).map(|tx| *tx.hash()),
-        transaction_index: Some(index as u64),
+    let hash = block.body.transactions.get(index).map(|tx| *tx.hash());
+    logs.map(|(log_index, inner)| log(&block.header, (index, hash), log_index, inner.clone()))
+        .collect()
+}
+
+/// `transaction` is the index and the hash of the one that emitted the log.
+fn log(
+    header: &SealedHeader,
+    transaction: (usize, Option<B256>),
+    log_index: usize,
+    inner: alloy_primitives::Log,
+) -> Log {
+    Log {
+        inner,
+        block_hash: Some(header.hash()),
+        block_number: Some(header.number),
+        block_timestamp: Some(header.timestamp),
+        transaction_hash: transaction.1,
+        transaction_index: Some(transaction.0 as u64),
         log_index: Some(log_index as u64),
         removed: false,
-    };
-    logs.map(view).collect()
+    }
 }
 
 /// Every log of a block.
 pub(crate) fn logs_of(ledger: &Ledger, header: SealedHeader) -> Result<Vec<Log>> {
     let mut all = Vec::new();
     if !header.logs_bloom.is_zero() {
-        let receipts = ledger.receipts(header.number)?;
-        let block = ledger.block_of(header)?;
-        for (index, receipt) in receipts.iter().enumerate() {
-            all.extend(logs(&block, index, (all.len()..).zip(&receipt.logs)));
+        let hashes = ledger.transaction_hashes(header.number)?;
+        for (index, receipt) in ledger.receipts(header.number)?.into_iter().enumerate() {
+            for inner in receipt.logs {
+                all.push(log(&header, (index, hashes.get(index).copied()), all.len(), inner));
+            }
         }
     }
     Ok(all)

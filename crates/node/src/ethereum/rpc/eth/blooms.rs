@@ -20,6 +20,8 @@ pub(super) fn matching_headers(
 ) -> impl Iterator<Item = Result<SealedHeader>> {
     let (mut next, last) = (*range.start(), ledger.head().number.min(*range.end()));
     let matches = |bloom: Bloom| !bloom.is_zero() && filter.matches_bloom(bloom);
+    // A scan is kept for as long as no span is skipped.
+    let mut headers = None;
     let mut find = move || {
         'search: while next <= last {
             interrupt::check()?;
@@ -28,10 +30,12 @@ pub(super) fn matching_headers(
             {
                 if union(node, ledger, next, span)?.is_some_and(|bloom| !matches(bloom)) {
                     next += span;
+                    headers = None;
                     continue 'search;
                 }
             }
-            let Some(header) = ledger.headers_from(next).next().transpose()? else { break };
+            let scan = headers.get_or_insert_with(|| ledger.headers_from(next));
+            let Some(header) = scan.next().transpose()? else { break };
             next = header.number.saturating_add(1);
             if header.number <= last && matches(header.logs_bloom) {
                 return Ok(Some(header));
