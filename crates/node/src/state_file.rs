@@ -27,7 +27,11 @@ impl StateFile {
     /// Fails now if the file could not be written later. `with_history` is as for [`Node::dump_state`].
     pub fn new(path: &Path, with_history: bool) -> io::Result<Self> {
         // A link stays a link, and its target is replaced.
-        let path = if path.exists() { path.canonicalize()? } else { std::path::absolute(path)? };
+        let path = match path.read_link() {
+            _ if path.exists() => path.canonicalize()?,
+            Ok(target) => std::path::absolute(path.with_file_name("").join(target))?,
+            Err(_) => std::path::absolute(path)?,
+        };
         if path.exists() && !path.is_file() {
             return Err(io::Error::other("it is not a regular file"));
         }

@@ -29,7 +29,10 @@ pub(crate) fn parse() -> Command {
         words.splice(..1, ["pila".into(), "anvil".into()]);
     }
     let mut definition = Cli::command();
-    let matches = definition.try_get_matches_from_mut(words).unwrap_or_else(|error| error.exit());
+    let matches = definition.try_get_matches_from_mut(&words).unwrap_or_else(|error| {
+        let is_node = words.get(1).is_some_and(|name| name == "node" || name == "anvil");
+        if is_node { node::without_secrets(error, &words).exit() } else { error.exit() }
+    });
     let mut command = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()).command;
     let node = match &mut command {
         Command::Node(args) => &mut **args,

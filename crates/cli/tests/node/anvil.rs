@@ -5,7 +5,7 @@ use std::{fs, io::BufRead};
 use serde_json::{Value, json};
 
 use crate::{
-    ALICE, COUNTER, COUNTER_CODE, STRANGER, assert_refused, folder, number,
+    ALICE, COUNTER, COUNTER_CODE, STRANGER, assert_refused, folder, number, pila,
     running::{Running, anvil, exchange},
 };
 
@@ -204,4 +204,19 @@ fn traces_are_printed_and_console_logs_are_not_when_the_flags_say_so() {
     let text = read_until(&mut node, "Block 1");
     assert!(text.contains("0x32458eed") && text.contains("\n  LOG [] 0x"), "{text}");
     assert!(!text.contains("console.log"), "{text}");
+}
+
+#[test]
+fn a_mistyped_command_line_repeats_no_key() {
+    let url = "https://rpc.invalid/SECRET";
+    for command in ["anvil", "node"] {
+        for flags in [
+            &["-f", url, "--fork-header", "X-Key:", "SECRET"][..],
+            &["--port", "0", url],
+            &["--fork-block-number", url],
+        ] {
+            let (status, text) = pila(folder().path(), &[&[command], flags].concat());
+            assert!(status == 2 && !text.contains("SECRET"), "{text}");
+        }
+    }
 }

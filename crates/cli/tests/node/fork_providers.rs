@@ -380,6 +380,24 @@ fn a_wrong_or_partial_answer_is_an_error_and_is_not_kept() {
         hosted.set_fault(move |_| Some(Answer::Result(wrong.clone())));
         assert_fails("eth_getBlockByNumber", json!(["0x1", false]));
     }
+    let mut block = hosted.chain.ask("eth_getBlockByNumber", json!(["0x1", false]));
+    let tx = block["transactions"][0].take();
+    let mut receipt = hosted.chain.ask("eth_getTransactionReceipt", json!([tx]));
+    let (receipts, logs) = (json!([receipt]), receipt["logs"].take());
+    let range = json!([{ "fromBlock": "0x0", "toBlock": "0x0" }]);
+    for (method, params, wrong) in [
+        ("eth_getBlockByNumber", json!(["0x1", false]), block),
+        ("eth_getTransactionReceipt", json!([tx]), receipt),
+        ("eth_getBlockReceipts", json!(["0x0"]), receipts),
+        ("eth_getLogs", range, logs),
+        ("eth_call", json!([{ "to": COUNTER }, "0x0"]), json!([{}])),
+        ("eth_getProof", json!([COUNTER, [], "0x0"]), Value::Null),
+        ("eth_getBlockTransactionCountByNumber", json!(["0x0"]), json!([{}])),
+    ] {
+        hosted
+            .set_fault(move |call| (call.method == method).then(|| Answer::Result(wrong.clone())));
+        assert_fails(method, params);
+    }
     hosted.set_fault(|_| None);
     assert_eq!((fork.slot(0), fork.balance(STRANGER)), (2, 9));
     assert!(fork.ask("eth_getBlockByNumber", json!(["0x1", false]))["hash"].is_string());

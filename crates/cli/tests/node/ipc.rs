@@ -9,7 +9,7 @@ use std::{
 
 use serde_json::{Value, json};
 
-use crate::{assert_refused, folder, running::Running};
+use crate::{STRANGER, assert_refused, folder, running::Running};
 
 #[test]
 fn requests_need_no_framing_and_are_answered_after_the_client_stops_sending() {
@@ -50,4 +50,28 @@ fn a_file_at_the_sockets_path_is_kept() {
     fs::write(folder.path().join("notes"), "kept").unwrap();
     assert_refused(folder.path(), &["anvil", "--port", "0", "--ipc", "notes"], "not a socket");
     assert_eq!(fs::read_to_string(folder.path().join("notes")).unwrap(), "kept");
+}
+
+#[test]
+fn sends_that_wait_for_their_receipts_do_not_hold_up_the_request_that_mines_them() {
+    let folder = folder();
+    let node = Running::anvil(folder.path(), &["--ipc", "node.ipc", "--no-mining"]);
+    let mut stream = UnixStream::connect(folder.path().join("node.ipc")).unwrap();
+    let send =
+        json!({ "id": 1, "method": "eth_sendTransactionSync", "params": [{ "to": STRANGER }] });
+    stream.write_all(send.to_string().repeat(40).as_bytes()).unwrap();
+    while node.ask("txpool_status", json!([]))["pending"] != "0x28" {}
+    stream.write_all(br#"{"id":2,"method":"evm_mine"}"#).unwrap();
+    let replies = BufReader::new(stream).lines().take(41);
+    assert_eq!(replies.filter(|line| line.as_ref().unwrap().contains("logsBloom")).count(), 40);
+}
+
+#[test]
+fn a_quick_request_takes_effect_though_its_client_has_left() {
+    let folder = folder();
+    let node = Running::anvil(folder.path(), &["--ipc", "node.ipc"]);
+    let mut stream = UnixStream::connect(folder.path().join("node.ipc")).unwrap();
+    stream.write_all(br#"{"id":1,"method":"evm_mine"}"#).unwrap();
+    drop(stream);
+    assert!((0..20_000).any(|_| node.ask("eth_blockNumber", json!([])) == "0x1"));
 }

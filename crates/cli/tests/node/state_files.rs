@@ -4,7 +4,7 @@ use std::{fs, process::Command, thread, time::Duration};
 
 use serde_json::{Value, json};
 
-use crate::{COUNTER, COUNTER_CODE, assert_refused, folder, running::Running};
+use crate::{COUNTER, COUNTER_CODE, STRANGER, assert_refused, folder, running::Running};
 
 fn stop(mut node: Running) {
     Command::new("sh").args(["-c", &format!("kill {}", node.child.id())]).status().unwrap();
@@ -61,4 +61,49 @@ fn a_file_that_cannot_be_read_or_written_stops_the_start_and_is_kept() {
     assert_refused(here, &["anvil", "--port", "0", "--state", "cut.json"], "failed to decode");
     assert_eq!(fs::read_to_string(here.join("cut.json")).unwrap(), r#"{"accounts":{"#);
     assert_refused(here, &["anvil", "--port", "0", "--dump-state", "cut.json/x"], "cannot dump");
+}
+
+#[test]
+fn the_gas_limit_and_the_coinbase_outlast_a_restart() {
+    let folder = folder();
+    let node = Running::anvil(folder.path(), &["--state", "new/"]);
+    node.ask("evm_setBlockGasLimit", json!(["0x5f5e100"]));
+    node.ask("anvil_setCoinbase", json!([COUNTER]));
+    node.ask("evm_mine", json!([]));
+    stop(node);
+    let node = Running::anvil(folder.path(), &["--state", "new/"]);
+    let next = node.ask("eth_getBlockByNumber", json!(["pending", false]));
+    assert_eq!([&next["gasLimit"], &next["miner"]], ["0x5f5e100", COUNTER]);
+}
+
+#[test]
+fn a_fork_keeps_its_blocks_when_the_forked_chain_has_moved_on() {
+    let folder = folder();
+    let chain = Running::start(folder.path(), &["--temp"]);
+    chain.ask("anvil_setCode", json!([COUNTER, COUNTER_CODE]));
+    let url = chain.url();
+    for count in 1..=2 {
+        chain.ask("anvil_mine", json!([5]));
+        let fork = Running::anvil(folder.path(), &["--fork-url", &url, "--state", "s.json"]);
+        assert_eq!(fork.count(), count);
+        let logs = fork.ask("eth_getLogs", json!([{ "fromBlock": "0x6" }]));
+        assert_eq!(logs.as_array().unwrap().len() as u64, count);
+        stop(fork);
+    }
+}
+
+#[test]
+fn a_fork_is_dumped_though_its_block_was_replaced_and_its_provider_is_gone() {
+    let folder = folder();
+    let chain = Running::start(folder.path(), &["--temp"]);
+    chain.ask("anvil_setCode", json!([COUNTER, COUNTER_CODE]));
+    chain.ask("anvil_mine", json!([2]));
+    let flags = ["--fork-url", &chain.url(), "--retries", "0", "--state", "s.json"];
+    let fork = Running::anvil(folder.path(), &flags);
+    fork.count();
+    chain.ask("anvil_reorg", json!([1, []]));
+    fork.ask("eth_getBalance", json!([STRANGER]));
+    drop(chain);
+    stop(fork);
+    assert_eq!(Running::anvil(folder.path(), &["--state", "s.json"]).count(), 2);
 }

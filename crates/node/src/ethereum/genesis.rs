@@ -34,6 +34,10 @@ fn default_gas_limit(upgrade: Upgrade) -> u64 {
     if upgrade.rules().evm.gas.state.is_some() { 200_000_000 } else { 30_000_000 }
 }
 
+pub(super) fn is_default_gas_limit(limit: u64) -> bool {
+    [DEFAULT_HARDFORK, Upgrade::Amsterdam].map(default_gas_limit).contains(&limit)
+}
+
 /// The deterministic deployment proxy, which is at this address on most chains.
 const CREATE2_DEPLOYER: Address = address!("4e59b44847b379578588920ca78fbf26c0b4956c");
 const CREATE2_DEPLOYER_CODE: Bytes = bytes!(

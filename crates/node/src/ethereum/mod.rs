@@ -118,7 +118,7 @@ impl EthereumNode {
             (Some(_), _, None) => {}
             (None, Some(genesis), _) => chain.commit(genesis.ledger(&chain)?)?,
             (None, None, Some(upstream)) => {
-                let ledger = new_config()?.fork(&chain, upstream, wanted.fork.start())?;
+                let ledger = new_config()?.first_fork(&chain, upstream, &wanted.fork)?;
                 fork::check_start_time(&wanted, &ledger)?;
                 chain.commit(ledger)?;
             }

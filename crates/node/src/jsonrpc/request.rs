@@ -25,11 +25,13 @@ pub(crate) struct Subscriber {
     pub opened: Mutex<Vec<UnboundedReceiver<String>>>,
 }
 
-/// What one WebSocket client has yet to read.
+/// What one client of WebSocket or IPC has yet to read.
 #[derive(Default)]
 pub(crate) struct Backlog {
     pub size: AtomicUsize,
     pub overflowed: Notify,
+    /// How many of its requests are waiting for a block.
+    pub awaiting_block: AtomicUsize,
 }
 
 impl<'a, N> Request<'a, N> {

@@ -18,6 +18,7 @@ use futures_util::{
 use parking_lot::Mutex;
 use tokio::{
     sync::mpsc::UnboundedReceiver,
+    task::JoinHandle,
     time::{Instant, Sleep, sleep_until},
 };
 use tokio_util::sync::CancellationToken;
@@ -34,7 +35,11 @@ use crate::{
 /// With this many of its requests in progress, a client's next ones wait.
 const MAX_WORKERS: usize = 16;
 
-/// Waiting requests are read all the same, because a client's leaving shows only after them. Beyond
+/// Up to this many requests that wait for a block are not counted among those, as a later request may be the
+/// one that mines it.
+const MAX_SLEEPING_WORKERS: usize = 112;
+
+/// Waiting requests are read all the same, because the end of the stream comes after them. Beyond
 /// this many, or [`limits::BACKLOG_SIZE`] bytes, the rest are left unread.
 const WAITING_REQUESTS: usize = 10_000;
 
@@ -47,8 +52,8 @@ const CHECK_INTERVAL: Duration = Duration::from_millis(2);
 
 /// A connection that carries whole messages both ways.
 pub(super) trait Transport {
-    /// A client that has stopped sending may still wait for its replies.
-    const CAN_HALF_CLOSE: bool;
+    /// Whether a client that has stopped sending still waits for its replies.
+    fn is_half_closed(&self) -> bool;
 
     /// The next request, or `None` at the end. Dropping the future loses nothing.
     async fn receive(&mut self) -> Option<Bytes>;
@@ -98,7 +103,7 @@ impl Client {
 
     fn next_request(&self) -> Option<Bytes> {
         let mut queues = self.queues.lock();
-        if queues.replies_size >= UNSENT_SIZE || self.has_left.is_cancelled() {
+        if queues.replies_size >= UNSENT_SIZE {
             return None;
         }
         queues.requests.pop_front().inspect(|request| queues.requests_size -= request.len())
@@ -108,6 +113,18 @@ impl Client {
         let mut queues = self.queues.lock();
         queues.replies_size = 0;
         mem::take(&mut queues.replies)
+    }
+
+    fn start_worker(self: &Arc<Self>) -> JoinHandle<()> {
+        let client = self.clone();
+        self.server.runtime.spawn_blocking(move || client.work())
+    }
+
+    /// Stops the long requests. As over HTTP, a few quick ones take effect though nobody waits for their replies.
+    fn leave(self: &Arc<Self>) {
+        self.has_left.cancel();
+        self.queues.lock().requests.truncate(MAX_WORKERS);
+        self.start_worker();
     }
 
     /// Answers requests until none waits.
@@ -151,11 +168,10 @@ impl Client {
                 (queues.requests.len(), queues.has_room())
             };
             if workers.is_empty() || mem::take(&mut is_stalled) {
-                let more = workers.len().max(1).min(MAX_WORKERS - workers.len()).min(waiting);
-                for _ in 0..more {
-                    let client = self.clone();
-                    workers.push(self.server.runtime.spawn_blocking(move || client.work()));
-                }
+                let sleeping = self.backlog.awaiting_block.load(Ordering::Relaxed);
+                let most = MAX_WORKERS + sleeping.min(MAX_SLEEPING_WORKERS);
+                let more = workers.len().max(1).min(most.saturating_sub(workers.len()));
+                workers.extend((0..more.min(waiting)).map(|_| self.start_worker()));
                 next_check = Instant::now() + CHECK_INTERVAL;
             }
             let mut texts = Vec::new();
@@ -169,7 +185,7 @@ impl Client {
                         ready = if has_room { transport.receive().now_or_never() } else { None };
                     }
                     is_receiving = ready.is_none();
-                    if !is_receiving && !T::CAN_HALF_CLOSE {
+                    if !is_receiving && !transport.is_half_closed() {
                         return None;
                     }
                     continue;
@@ -216,7 +232,6 @@ impl Server {
             has_left: CancellationToken::new(),
             queues: Mutex::default(),
         });
-        let _on_return = client.has_left.clone().drop_guard();
         tokio::select! {
             _ = client.exchange(transport) => {}
             () = client.backlog.overflowed.notified() => {
@@ -224,5 +239,6 @@ impl Server {
                 client.server.node.shared.emit(Event::Warning(warning));
             }
         }
+        client.leave();
     }
 }

@@ -88,7 +88,13 @@ struct Ipc {
 }
 
 impl Transport for Ipc {
-    const CAN_HALF_CLOSE: bool = true;
+    /// Even an empty write fails if the client has closed both directions.
+    fn is_half_closed(&self) -> bool {
+        self.stream
+            .try_write(&[])
+            .err()
+            .is_none_or(|error| error.kind() == io::ErrorKind::WouldBlock)
+    }
 
     async fn receive(&mut self) -> Option<Bytes> {
         loop {

@@ -9,7 +9,9 @@ use futures_util::SinkExt;
 use super::exchange::Transport;
 
 impl Transport for WebSocket {
-    const CAN_HALF_CLOSE: bool = false;
+    fn is_half_closed(&self) -> bool {
+        false
+    }
 
     async fn receive(&mut self) -> Option<Bytes> {
         loop {

@@ -1,6 +1,7 @@
 //! The arguments of `pila node` and `pila anvil`.
 
 mod anvil;
+mod errors;
 pub(super) mod genesis;
 mod mining;
 mod server;
@@ -11,6 +12,7 @@ use std::{env, time::Duration};
 use alloy_primitives::Address;
 use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand};
+pub(super) use errors::without_secrets;
 pub(crate) use mining::Order;
 use pila_ethereum::parse;
 use pila_neo::wallet::Account;
@@ -138,7 +140,15 @@ impl NodeArgs {
 }
 
 #[derive(Args)]
-#[command(version, args_conflicts_with_subcommands = true)]
+#[command(
+    version,
+    mut_arg("data", |arg| arg.hide(true)),
+    mut_arg("temp", |arg| arg.hide(true)),
+    mut_arg("host", |arg| arg.help(
+        "The addresses to listen on, also from ANVIL_IP_ADDR. With the test mnemonic, anyone who can connect \
+         may sign and edit the chain; with another, that needs --allow-dev-methods"
+    ))
+)]
 pub(crate) struct AnvilArgs {
     #[command(subcommand)]
     pub command: Option<AnvilCommand>,

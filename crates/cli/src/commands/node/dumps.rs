@@ -15,7 +15,8 @@ use pila_node::{Node, StateFile};
 use crate::{args::node::NodeArgs, print};
 
 fn file_in(path: &Path) -> PathBuf {
-    if path.is_dir() { path.join("state.json") } else { path.to_owned() }
+    let is_folder = path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator);
+    if is_folder { path.join("state.json") } else { path.to_owned() }
 }
 
 /// The dump to start from. The file of `--state` may be absent or empty before the first run.

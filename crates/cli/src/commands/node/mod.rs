@@ -35,8 +35,11 @@ pub(super) fn run(mut args: NodeArgs, out: &mut Stream) -> Result<Status> {
     if let Some(phrase) = options::new_mnemonic(&args)? {
         args.chain.mnemonic = Some(phrase);
     }
-    let options = options::options(&args)?;
+    let mut options = options::options(&args)?;
     let dump = dumps::read(&args)?;
+    if let Some(dump) = &dump {
+        options.chain.fork.prefer_start_of(dump);
+    }
     let dumps = Dumps::new(&args)?;
     // The folder comes first, so that a second node is told of that and not of the port; and the
     // port before the genesis, so that a failed start makes no chain.

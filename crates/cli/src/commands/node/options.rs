@@ -15,7 +15,7 @@ use crate::args::node::{Funded, NodeArgs, Order};
 
 const ANVILS_SLOTS_IN_AN_EPOCH: u64 = 32;
 
-/// What a genesis with Ethereum's full rules leaves no room for.
+/// The flags that conflict with `--genesis`.
 const DEVELOPMENT_CHAIN_FLAGS: &[&str] = &[
     "chain-id",
     "hardfork",

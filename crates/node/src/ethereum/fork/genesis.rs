@@ -126,6 +126,20 @@ fn joined(thread: thread::ScopedJoinHandle<'_, Result<(), pila_ethereum::Error>>
 }
 
 impl GenesisConfig {
+    /// [`Self::fork`], at the block that a node's options ask for.
+    pub(crate) fn first_fork(
+        &self,
+        chain: &Chain,
+        upstream: &Upstream,
+        options: &ForkOptions,
+    ) -> Result<Ledger> {
+        let preferred = options.preferred_block.and_then(|block| {
+            let ledger = self.fork(chain, upstream, Start::Block(block.number)).ok();
+            ledger.filter(|ledger| ledger.head().hash() == block.hash)
+        });
+        preferred.map_or_else(|| self.fork(chain, upstream, options.start()), Ok)
+    }
+
     /// The first ledger of a fork.
     pub(crate) fn fork(&self, chain: &Chain, upstream: &Upstream, start: Start) -> Result<Ledger> {
         /// How often the block may be replaced while the fork is made.

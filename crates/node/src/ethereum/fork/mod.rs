@@ -8,6 +8,7 @@ mod header;
 mod options;
 mod reorgs;
 pub(crate) mod rules;
+mod shapes;
 mod state;
 mod summary;
 mod transactions;

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use alloy_eips::BlockNumHash;
 use alloy_primitives::B256;
 
 use crate::{Client, ClientError, ClientSettings};
@@ -17,6 +18,8 @@ pub struct ForkOptions {
     pub blocks_back: u64,
     /// In place of a block, the transaction after which to start.
     pub transaction: Option<B256>,
+    /// A new fork starts from this block if the upstream node has it and its state, and otherwise as above.
+    pub preferred_block: Option<BlockNumHash>,
     /// The id of that chain, if its node is not to be asked for it.
     pub chain_id: Option<u64>,
     /// What is fetched is cached only while the node runs, and not in its store.

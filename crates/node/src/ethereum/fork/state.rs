@@ -106,7 +106,7 @@ impl Upstream {
             } else if is_known.is_some() {
                 return Err(describe(refusal));
             }
-            // The refusal may have been a passing one, so it takes a second to give up on hashes.
+            // The refusal may have been a passing one, so hashes are given up only after a second refusal.
             let answer = by_number(OnLag::Wait)?;
             by_hash(OnLag::Fail).or_else(|error| {
                 if error.is_refusal() && !error.is_lag() {

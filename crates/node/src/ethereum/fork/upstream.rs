@@ -14,6 +14,7 @@ use super::{
     answers::{self, Quantity, Result, describe, describe_outcome, failed, malformed},
     cache::{Cache, Question},
     reorgs::ForkPoint,
+    shapes::is_well_formed,
     state::Abilities,
 };
 use crate::{Client, ClientError, interrupt, jsonrpc::client::OnLag, shared::Shared};
@@ -105,7 +106,8 @@ impl Upstream {
     pub(crate) fn fetch<T: DeserializeOwned>(&self, method: &str, params: Value) -> Result<T> {
         let answer: Value = self.ask(method, &params)?;
         self.check_is_of_forked_block(&answer)?;
-        T::deserialize(answer).map_err(|_| malformed(method))
+        let is_whole = is_well_formed(method, &params, &answer);
+        T::deserialize(answer).ok().filter(|_| is_whole).ok_or_else(|| malformed(method))
     }
 
     /// [`Self::fetch`], with the cache. A provider's backend that lags behind may give an empty or
@@ -166,7 +168,11 @@ impl Upstream {
             let found = self.look_up(method, &params)?;
             let own_hash = found.get("transactionHash").unwrap_or(&found["hash"]);
             let is_right = found.is_null() || B256::deserialize(own_hash).ok() == Some(hash);
-            if is_right { Ok(found) } else { Err(malformed(method)) }
+            if is_right && is_well_formed(method, &params, &found) {
+                Ok(found)
+            } else {
+                Err(malformed(method))
+            }
         })
     }
 
@@ -182,7 +188,7 @@ impl Upstream {
             if !found.is_null() {
                 header_of(&found, block)?;
             }
-            Ok(found)
+            if is_well_formed(method, &params, &found) { Ok(found) } else { Err(malformed(method)) }
         })
     }
 

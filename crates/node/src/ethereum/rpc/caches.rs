@@ -5,7 +5,7 @@ use std::sync::Arc;
 use alloy_primitives::{B256, Bloom, map::B256Map};
 use parking_lot::Mutex;
 
-use super::eth::fee_history::BlockFees;
+use super::{dev::dump::ReadKeys, eth::fee_history::BlockFees};
 use crate::jsonrpc::Result;
 
 #[derive(Default)]
@@ -13,6 +13,7 @@ pub(crate) struct Caches {
     pub(super) fees: ByBlock<Arc<BlockFees>, 4_096>,
     /// The union of the blooms of a span of blocks, under the last of them.
     pub(super) blooms: ByBlock<Bloom, 32_768>,
+    pub(super) reads: ByBlock<Arc<ReadKeys>, 16_384>,
 }
 
 /// Values by a block's hash, so that no revert can make one wrong. It starts afresh when it is full.

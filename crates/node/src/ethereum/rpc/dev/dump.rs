@@ -3,19 +3,20 @@
 use std::{
     collections::{BTreeMap, BTreeSet, btree_map::Entry},
     io::Write,
+    sync::Arc,
 };
 
 use alloy_primitives::{Address, B256, Bytes, U64, U256};
 use flate2::{Compression, write::GzEncoder};
-use pila_ethereum::{Block, Error, Ledger};
+use pila_ethereum::{Error, Ledger, SealedHeader};
 use pila_evm::Account;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::{dumped_blocks, dumped_states};
 use crate::{
-    Node, RpcError,
-    ethereum::rpc::Request,
+    Event, Node, RpcError,
+    ethereum::{EthereumNode, rpc::Request},
     interrupt,
     jsonrpc::{Reply, Result, reply},
 };
@@ -24,12 +25,12 @@ impl Node {
     /// The Ethereum chain as the JSON of anvil's `--dump-state`: its accounts, blocks, transactions and
     /// receipts. `with_history` adds the state at earlier blocks, as `--preserve-historical-states` does.
     pub fn dump_state(&self, with_history: bool) -> Result<Vec<u8>, RpcError> {
-        to_json(&self.ethereum.ledger()?, with_history)
+        to_json(&self.ethereum, with_history)
     }
 }
 
 pub(crate) fn dump(request: &Request<'_>) -> Reply {
-    let text = to_json(&request.node.ledger()?, request.optional(0)?.unwrap_or(false))?;
+    let text = to_json(request.node, request.optional(0)?.unwrap_or(false))?;
     let mut packer = GzEncoder::new(Vec::new(), Compression::fast());
     packer.write_all(&text)?;
     reply(Bytes::from(packer.finish()?))
@@ -43,9 +44,9 @@ struct DumpedAccount<'a> {
     storage: BTreeMap<B256, B256>,
 }
 
-fn to_json(ledger: &Ledger, with_history: bool) -> Result<Vec<u8>> {
+fn to_json(node: &EthereumNode, with_history: bool) -> Result<Vec<u8>> {
+    let ledger = &node.ledger()?;
     let forked_at = ledger.spec().forked_at;
-    let mut read = ReadKeys::new();
     let mut out = Vec::new();
     let mut results = Vec::new();
     let (environment, best) = (environment(ledger), ledger.head().number);
@@ -55,9 +56,6 @@ fn to_json(ledger: &Ledger, with_history: bool) -> Result<Vec<u8>> {
     for (index, header) in ledger.headers_from(first).enumerate() {
         interrupt::untimed(interrupt::check)?;
         let block = ledger.block_of(header?)?;
-        if forked_at.is_some() && !block.senders.is_empty() {
-            interrupt::untimed(|| note_reads(ledger, &block, &mut read))?;
-        }
         out.extend((index > 0).then_some(b','));
         dumped_blocks::write_block(&mut out, ledger, &block)?;
         dumped_blocks::write_results(&mut results, ledger, &block)?;
@@ -65,7 +63,16 @@ fn to_json(ledger: &Ledger, with_history: bool) -> Result<Vec<u8>> {
     out.extend(br#"],"transactions":["#);
     out.extend(results);
     out.extend(br#"],"accounts":"#);
-    let accounts = accounts_with_reads(ledger, read)?;
+    let mut accounts = ledger.accounts()?;
+    if forked_at.is_some()
+        && let Err(error) = interrupt::untimed(|| add_reads(node, ledger, first, &mut accounts))
+    {
+        // The fork's own changes must not be lost because its provider is down, or has replaced the block.
+        interrupt::untimed(interrupt::check)?;
+        node.shared.emit(Event::Warning(format!(
+            "the dump lacks some of what the fork's transactions read, so load it into a fork: {error}"
+        )));
+    }
     serde_json::Serializer::new(&mut out).collect_map(accounts.iter().map(
         |(address, account)| {
             let Account { nonce, balance, code, storage } = account;
@@ -85,27 +92,40 @@ fn to_json(ledger: &Ledger, with_history: bool) -> Result<Vec<u8>> {
 }
 
 /// Accounts, each with some keys of its slots.
-type ReadKeys = BTreeMap<Address, BTreeSet<U256>>;
+pub(crate) type ReadKeys = BTreeMap<Address, BTreeSet<U256>>;
 
-fn note_reads(ledger: &Ledger, block: &Block, read: &mut ReadKeys) -> Result<()> {
-    match ledger.reads_of(block) {
-        Ok(reads) => {
-            reads
-                .keys()
-                .for_each(|(address, slots)| read.entry(address).or_default().extend(slots));
-            Ok(())
-        }
+/// What a block's transactions read, which is found by running them again.
+fn keys_read_by(ledger: &Ledger, header: SealedHeader) -> Result<Option<Arc<ReadKeys>>> {
+    match ledger.reads_of(&ledger.block_of(header)?) {
+        Ok(reads) => Ok(Some(Arc::new(
+            reads.keys().map(|(address, slots)| (address, slots.collect())).collect(),
+        ))),
         // The block came from a dump, whose accounts the ledger holds itself.
-        Err(Error::StateUnknown(_)) => Ok(()),
+        Err(Error::StateUnknown(_)) => Ok(None),
         Err(error) => Err(error.into()),
     }
 }
 
-/// The ledger's own accounts, and what its transactions `read` from a forked chain. With those, a
-/// fork's dump works where there is no fork.
-fn accounts_with_reads(ledger: &Ledger, read: ReadKeys) -> Result<BTreeMap<Address, Account>> {
+/// Adds what the blocks from `first` on read from a forked chain. With that, a fork's dump works where there is
+/// no fork.
+fn add_reads(
+    node: &EthereumNode,
+    ledger: &Ledger,
+    first: u64,
+    accounts: &mut BTreeMap<Address, Account>,
+) -> Result<()> {
+    let mut read = ReadKeys::new();
+    for header in ledger.headers_from(first) {
+        let header = header?;
+        if header.gas_used > 0 {
+            let keys =
+                node.caches.reads.get_or_make(header.hash(), || keys_read_by(ledger, header))?;
+            for (address, slots) in keys.iter().flat_map(|keys| keys.iter()) {
+                read.entry(*address).or_default().extend(slots);
+            }
+        }
+    }
     let state = ledger.state();
-    let mut accounts = ledger.accounts()?;
     for (address, keys) in read {
         let Some(info) = state.info(address)? else { continue };
         let account = match accounts.entry(address) {
@@ -121,7 +141,7 @@ fn accounts_with_reads(ledger: &Ledger, read: ReadKeys) -> Result<BTreeMap<Addre
             account.storage.insert(key, state.slot(address, key)?);
         }
     }
-    Ok(accounts)
+    Ok(())
 }
 
 fn environment(ledger: &Ledger) -> Value {

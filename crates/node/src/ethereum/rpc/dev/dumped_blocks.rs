@@ -3,6 +3,7 @@
 use std::{collections::BTreeMap, fmt::Display, ops::RangeInclusive};
 
 use alloy_consensus::{EMPTY_ROOT_HASH, ReceiptEnvelope, Transaction};
+use alloy_eips::BlockNumHash;
 use alloy_eips::eip4895::Withdrawals;
 use alloy_primitives::{Address, B256, Sealed, U256, keccak256};
 use pila_ethereum::{Block, Header, Ledger, Receipt, SealedHeader, SignedTransaction};
@@ -175,7 +176,13 @@ pub(super) fn read(
     let mut by_number = BTreeMap::<_, Vec<_>>::new();
     for block in blocks {
         match serde_json::from_str::<DumpedBlock<Box<RawValue>>>(block.get()) {
-            Ok(block) if !numbers.contains(&block.header.number) => {}
+            Ok(block) if !numbers.contains(&block.header.number) => {
+                if block.header.number < *numbers.start() && !block.transactions.is_empty() {
+                    let cause =
+                        format_args!("the chain has a block {} already", block.header.number);
+                    history.omissions.add("some of its blocks", cause);
+                }
+            }
             Ok(block) => {
                 let hash = block.header.hash_slow();
                 by_number.entry(block.header.number).or_default().push((hash, block));
@@ -214,6 +221,14 @@ pub(super) fn read(
     }
     history.blocks.reverse();
     history
+}
+
+/// The block on which a dump's blocks were mined. `None` if they start with a genesis.
+pub(super) fn parent_of_first(blocks: &[Box<RawValue>]) -> Option<BlockNumHash> {
+    let blocks =
+        blocks.iter().map(|block| serde_json::from_str::<DumpedBlock<&RawValue>>(block.get()));
+    let first = blocks.flatten().map(|block| block.header).min_by_key(|header| header.number)?;
+    Some(BlockNumHash::new(first.number.checked_sub(1)?, first.parent_hash))
 }
 
 /// Early releases left out optional fields that come before others, which RLP cannot store.

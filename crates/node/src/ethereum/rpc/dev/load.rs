@@ -18,9 +18,10 @@ use super::{
     history::GENESIS_VERSION,
 };
 use crate::{
-    Event, RpcError,
+    Event, ForkOptions, RpcError,
     ethereum::{
         EthereumNode,
+        genesis::is_default_gas_limit,
         rpc::{Request, Word, eth::blobs},
         settings::Settings,
     },
@@ -44,11 +45,14 @@ struct Dump {
     historical_states: Option<Vec<(B256, Box<RawValue>)>>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Copy, Default, Deserialize)]
 #[serde(default)]
 struct DumpedEnvironment {
     number: U64,
     timestamp: U64,
+    gas_limit: Option<U256>,
+    #[serde(alias = "coinbase")]
+    beneficiary: Address,
 }
 
 #[derive(Deserialize)]
@@ -57,6 +61,22 @@ struct DumpedAccount {
     balance: U256,
     code: Bytes,
     storage: BTreeMap<Word, Word>,
+}
+
+impl DumpedEnvironment {
+    /// The settings for the blocks after the dump's. A gas limit or a coinbase that was chosen for this node stays.
+    fn continue_in(self, mut settings: Settings) -> Settings {
+        let dumped_limit = self.gas_limit.map(|limit| limit.saturating_to());
+        if let Some(limit) = dumped_limit.filter(|&limit| limit > 0 && !is_default_gas_limit(limit))
+            && settings.gas_limit.is_some_and(is_default_gas_limit)
+        {
+            settings.gas_limit = Some(limit);
+        }
+        if settings.coinbase.is_zero() {
+            settings.coinbase = self.beneficiary;
+        }
+        Settings { next_base_fee: None, ..settings }
+    }
 }
 
 fn unreadable(cause: impl std::fmt::Display) -> RpcError {
@@ -111,6 +131,20 @@ pub(crate) fn start_from_dump(node: &EthereumNode, bytes: &[u8]) -> Result<bool>
     })
 }
 
+impl ForkOptions {
+    /// If a dump is of a fork, a new fork for which no block is named starts where that one did. The dump's
+    /// blocks would not fit on a later one.
+    pub fn prefer_start_of(&mut self, dump: &[u8]) {
+        let is_unnamed =
+            self.block_number.is_none() && self.blocks_back == 0 && self.transaction.is_none();
+        if self.upstream.is_some() && is_unnamed {
+            // A dump that cannot be read is refused when it is loaded.
+            let blocks = unpack(dump).ok().and_then(|dump| dump.blocks).unwrap_or_default();
+            self.preferred_block = dumped_blocks::parent_of_first(&blocks);
+        }
+    }
+}
+
 /// Whether loading the dump at genesis gives the state and the head that the ledger had after its
 /// first changes. This recognises a dump that was saved in another form since, or loaded with no note.
 fn was_first_change(ledger: &Ledger, dump: Dump) -> Result<bool> {
@@ -134,7 +168,7 @@ fn apply(ledger: Ledger, mut dump: Dump, events: &mut Vec<Event>) -> Result<Ledg
     set_accounts(&mut state, dump.accounts, is_fresh)?;
     blobs.iter().for_each(|sidecar| blobs::keep(&mut state, sidecar));
     if has_blocks {
-        Settings { next_base_fee: None, ..Settings::read(&state)? }.write(&mut state)?;
+        dump.block.unwrap_or_default().continue_in(Settings::read(&state)?).write(&mut state)?;
     }
     events.extend(omissions.into_warnings());
     Ok(state.adopt(&blocks)?)
@@ -169,21 +203,20 @@ impl Dump {
 
     /// A dump's blocks, ending with its best block; none if that is not beyond the ledger's head.
     fn read_history(&mut self, ledger: &Ledger) -> Result<History> {
-        let environment = self.block.take().unwrap_or_default();
+        let environment = self.block.unwrap_or_default();
         let best = self.best_block_number.unwrap_or(environment.number).to::<u64>();
-        if best <= ledger.head().number {
-            return Ok(History::default());
-        }
         if best > i64::MAX as u64 {
             return Err(unreadable("its block number is out of range"));
         }
-        let first = ledger.spec().forked_at.map_or(0, |last| last + 1);
+        let is_ahead = best > ledger.head().number;
+        let first =
+            if is_ahead { ledger.spec().forked_at.map_or(0, |last| last + 1) } else { best + 1 };
         let mut history = dumped_blocks::read(
             self.blocks.take().unwrap_or_default(),
             self.transactions.take().unwrap_or_default(),
             first..=best,
         );
-        if history.blocks.last().is_none_or(|(block, _)| block.header.number < best) {
+        if is_ahead && history.blocks.last().is_none_or(|(block, _)| block.header.number < best) {
             let time = ledger.head().timestamp.max(environment.timestamp.to());
             let header = Header { number: best, ..ledger.next_header(time) };
             let block = Block::empty(SealedHeader::foreign(header.seal_slow()));

@@ -49,7 +49,7 @@ pub(super) fn matching_headers(
 /// The union of the blooms of `span` blocks from `first`. `None` if the ledger lacks the last of them.
 fn union(node: &EthereumNode, ledger: &Ledger, first: u64, span: u64) -> Result<Option<Bloom>> {
     let Some(last) = ledger.header(first + (span - 1))? else { return Ok(None) };
-    // Spans of both lengths may end with one block.
+    // The length is mixed into the key, because spans of both lengths may end with the same block.
     let key = last.hash() ^ alloy_primitives::B256::left_padding_from(&span.to_be_bytes());
     node.caches.blooms.get_or_make(key, || {
         let mut union = Bloom::ZERO;

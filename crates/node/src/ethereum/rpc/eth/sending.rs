@@ -1,6 +1,9 @@
 //! Sending transactions, signed by the client or by the node.
 
-use std::time::{Duration, Instant};
+use std::{
+    sync::atomic::Ordering,
+    time::{Duration, Instant},
+};
 
 use alloy_consensus::{EthereumTxEnvelope, TxEip4844WithSidecar};
 use alloy_eips::{Decodable2718, Encodable2718};
@@ -97,10 +100,12 @@ fn submit_and_wait(request: &Request<'_>, submit: fn(&Request<'_>) -> Result<B25
         request.optional_number(1)?.map_or(LONGEST_WAIT, Duration::from_millis).min(LONGEST_WAIT);
     let hash = submit(request)?;
     let node = request.node;
-    let receipt = node
-        .shared
-        .wait_for(Instant::now() + wait, || find_receipt(node, &node.ledger()?, hash))?;
-    reply(receipt.ok_or_else(|| RpcError {
+    let waiters = request.subscriber.map(|subscriber| &subscriber.backlog.awaiting_block);
+    waiters.inspect(|count| _ = count.fetch_add(1, Ordering::Relaxed));
+    let receipt =
+        node.shared.wait_for(Instant::now() + wait, || find_receipt(node, &node.ledger()?, hash));
+    waiters.inspect(|count| _ = count.fetch_sub(1, Ordering::Relaxed));
+    reply(receipt?.ok_or_else(|| RpcError {
         data: Some(json!(hash)),
         ..RpcError::new(4, "the transaction is in the pool, but was not mined in time")
     })?)
