@@ -115,7 +115,7 @@ impl<W: Write> Tracer for VmTracer<W> {
         }
         frame.last = Some(Instruction {
             gas_left: step.gas_left,
-            pushes: opcode::info(step.opcode).map_or(0, |row| row.outputs.into()),
+            pushes: opcode::info(step.opcode).map_or(0, |row| row.outputs),
             written: written_memory(step),
             stored: match (step.opcode, step.stack) {
                 (SSTORE, [.., value, key]) => Some((*key, *value)),

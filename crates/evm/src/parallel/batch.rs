@@ -92,6 +92,7 @@ pub(super) enum Task {
 }
 
 /// What came of a [`Task`].
+#[allow(clippy::large_enum_variant)] // A box would cost an allocation for each transaction.
 pub(super) enum Report {
     Speculated(usize, Option<Box<Speculation>>),
     /// The head's result, and how long the run took that gave it.

@@ -81,6 +81,7 @@ pub(super) struct Connection {
     pub notices: Notices,
 }
 
+#[allow(clippy::large_enum_variant)] // A client has only one.
 enum Transport {
     InProcess(Box<Node>),
     /// A send that is tried again could be mined twice, so only `reads` retries.

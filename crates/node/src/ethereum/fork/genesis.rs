@@ -65,8 +65,7 @@ pub(crate) fn resume(
     if let Some(hash) = options.transaction {
         let first_own = ledger.header(upstream.point().number.saturating_add(1))?;
         let block = first_own.map(|header| ledger.block_of(header)).transpose()?;
-        if !block.is_some_and(|it| it.body.transactions.last().is_some_and(|tx| *tx.hash() == hash))
-        {
+        if block.and_then(|it| it.body.transactions.last().map(|tx| *tx.hash())) != Some(hash) {
             return Err(contradiction("the stored fork does not start at --fork-transaction-hash"));
         }
     }

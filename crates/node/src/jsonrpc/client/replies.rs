@@ -46,7 +46,9 @@ impl Reply {
     }
 
     fn has_id(&self, id: u64) -> bool {
-        self.id.as_ref().is_some_and(|own| *own == id || *own == id.to_string())
+        self.id.as_ref().is_some_and(|own| {
+            *own == id || own.as_str().is_some_and(|text| text.parse() == Ok(id))
+        })
     }
 }
 

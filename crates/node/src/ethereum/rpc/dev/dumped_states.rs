@@ -79,8 +79,8 @@ pub(super) fn write(out: &mut Vec<u8>, ledger: &Ledger, mut accounts: Accounts) 
         version = earlier;
 
         for Account { code, .. } in accounts.values() {
-            if !codes.contains_key(&code.hash()) {
-                codes.insert(code.hash(), analysed(code.bytes())?);
+            if let std::collections::hash_map::Entry::Vacant(entry) = codes.entry(code.hash()) {
+                entry.insert(analysed(code.bytes())?);
             }
         }
         let written = |Account { balance, nonce, code, .. }: &Account| WrittenAccount {
