@@ -207,7 +207,9 @@ fn logs_from_long_before_the_fork_are_cached() {
     let headers = Running::start(Path::new("."), &["--temp", "--fork-url", &recent_mainnet()]);
     let port = headers.port;
     let url = provider::serve(move |method, params| match method {
-        "eth_getLogs" => Ok(json!([{ "blockNumber": params[0]["fromBlock"] }])),
+        "eth_getLogs" => Ok(json!([{
+            "blockNumber": params[0]["fromBlock"], "address": COUNTER, "topics": [], "data": "0x",
+        }])),
         _ => provider::relay(port, method, params),
     });
     let fork = Running::start(folder.path(), &["--fork-url", &url]);

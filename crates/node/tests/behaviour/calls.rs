@@ -44,6 +44,15 @@ fn an_estimate_is_the_least_gas_with_which_a_caught_call_still_succeeds() {
 }
 
 #[test]
+fn an_estimate_leaves_enough_for_a_creation_whose_failure_would_be_caught() {
+    let node = TestNode::new();
+    // The init code returns 100 bytes, which take 20,000 gas to store.
+    let factory = node.place(1, "PUSH4 0x60645ff3 PUSH0 MSTORE PUSH1 4 PUSH1 28 PUSH0 CREATE");
+    node.send(json!({ "to": factory }));
+    assert_eq!(node.ask("eth_getCode", json!([factory.create(0)])), json!(Bytes::from([0; 100])));
+}
+
+#[test]
 fn an_endless_call_ends_at_the_gas_limit() {
     let node = TestNode::new();
     let call = json!([{ "to": node.place(1, "JUMPDEST PUSH0 JUMP"), "gas": 40_000_000 }]);

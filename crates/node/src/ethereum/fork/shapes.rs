@@ -20,6 +20,13 @@ pub(super) fn is_well_formed(method: &str, params: &Value, answer: &Value) -> bo
         "eth_getLogs" => all(answer, |log| is_log(log) && is_in_range(log, &params[0])),
         _ if answer.is_null() => true,
         "eth_getAccount" => has(answer, &["balance", "nonce", "codeHash"]),
+        // A block that used no gas has no transactions to leave out.
+        "eth_getBlockByNumber" | "eth_getBlockByHash"
+            if answer["transactions"].is_null()
+                && number(&answer["gasUsed"]) == Some(U64::ZERO) =>
+        {
+            true
+        }
         "eth_getBlockByNumber" | "eth_getBlockByHash" if params[1] == true => {
             all(&answer["transactions"], is_transaction)
         }

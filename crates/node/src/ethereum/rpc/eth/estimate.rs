@@ -9,10 +9,11 @@ use crate::{RpcError, jsonrpc::Result};
 /// What a call that sends value must have left, beyond what it uses.
 const CALL_STIPEND: u64 = 2_300;
 
-/// With less gas, a contract that catches a failed call may still succeed, but does less.
-fn effects(execution: &Execution) -> (bool, usize, usize) {
+/// With less gas, a contract that catches a failed call or creation may still succeed, but does less.
+fn effects(execution: &Execution) -> [usize; 4] {
     let slots = execution.changes.iter().map(|change| change.storage.len()).sum();
-    (execution.is_success(), execution.logs.len(), slots)
+    let deployments = execution.changes.iter().filter(|change| change.is_deployment()).count();
+    [execution.is_success().into(), execution.logs.len(), slots, deployments]
 }
 
 impl CallEnv {
