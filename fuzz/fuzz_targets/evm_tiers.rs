@@ -53,7 +53,7 @@ fn compare(input: &[u8]) {
 fn seeds() -> Vec<Vec<u8>> {
     let seed = |fork: Fork, parts: &[&[u8]]| [vec![fork as u8, 0x80, 0x80], join(parts)].concat();
     let mut seeds = Vec::new();
-    for scenario in (0..300).map(generator::scenario) {
+    for scenario in (0..300).map(|seed| generator::scenario(None, seed)) {
         let [a, b, c] = CONTRACTS.map(|it| &scenario.state.get(it).unwrap().code.bytes()[..]);
         seeds.push(seed(scenario.fork, &[&scenario.tx.input, a, b, c]));
     }
