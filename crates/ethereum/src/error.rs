@@ -20,14 +20,14 @@ pub enum Error {
     /// The chain that this one was forked from could not be read.
     #[error("{0}")]
     Remote(String),
-    /// The node of that chain answered with a JSON-RPC error.
+    /// The forked chain's node answered with a JSON-RPC error.
     #[error("{message}")]
     RemoteAnswered {
-        /// That error's code.
+        /// The code of the node's JSON-RPC error.
         code: i64,
-        /// What could not be read, and that error's text.
+        /// What could not be read, followed by the node's message.
         message: String,
-        /// That error's data.
+        /// The `data` field of the node's JSON-RPC error.
         data: Option<Box<serde_json::Value>>,
     },
     /// The chain's [interrupt](crate::Chain::with_interrupt) stopped a run, for this reason.

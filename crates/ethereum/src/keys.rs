@@ -28,6 +28,12 @@ pub(crate) fn slot(address: Address, key: U256) -> Vec<u8> {
     [&[SLOT], address.as_slice(), &key.to_be_bytes::<32>()].concat()
 }
 
+/// The address and the slot's bytes in a key that [`account`] or [`slot`] made. An account's key has no such bytes.
+pub(crate) fn split_state_key(key: &[u8]) -> Option<(Address, &[u8])> {
+    let (&(ACCOUNT | SLOT), rest) = key.split_first()? else { return None };
+    rest.split_first_chunk::<20>().map(|(address, slot)| (address.into(), slot))
+}
+
 pub(crate) fn new_code(hash: B256) -> Vec<u8> {
     [&[NEW_CODE], hash.as_slice()].concat()
 }

@@ -68,13 +68,8 @@ pub fn impersonation(sender: Address) -> Signature {
     Signature::new(U256::from_be_slice(sender.as_slice()), U256::ONE, false)
 }
 
-/// The first `count` keys of a BIP-39 mnemonic, on the path that anvil and Hardhat use. No error
+/// The first `count` keys of a BIP-39 mnemonic, under a path to which each key's index is appended. No error
 /// repeats any word of the mnemonic.
-pub fn derive(phrase: &str, count: u16) -> Result<Vec<Key>, ParseError> {
-    derive_under(DEFAULT_PATH, phrase, count)
-}
-
-/// [`derive()`] under another path, to which each key's index is appended.
 pub fn derive_under(path: &str, phrase: &str, count: u16) -> Result<Vec<Key>, ParseError> {
     let path = path.trim_end_matches('/').parse().map_err(|_| {
         ParseError(format!("the derivation path is invalid; one is {DEFAULT_PATH}/"))

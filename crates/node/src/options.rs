@@ -18,7 +18,7 @@ pub struct Options {
     pub neo: NeoOptions,
     /// When Ethereum's blocks are made.
     pub mining: Mining,
-    /// Which transactions go into them.
+    /// Which transactions go into Ethereum's blocks.
     pub mining_policy: MiningPolicy,
     /// Anyone may send without a signature.
     pub auto_impersonate: bool,

@@ -112,8 +112,8 @@ impl Ledger {
             return self.version();
         }
         let next = self.header(number.saturating_add(1))?;
-        next.map(|next| next.state_before)
-            .filter(|&known| known > 0)
+        next.filter(SealedHeader::has_known_state)
+            .map(|next| next.state_before)
             .ok_or(Error::StateUnknown(number))
     }
 
@@ -142,7 +142,7 @@ impl Ledger {
 
     /// Whether a block or an edit has stored the code with this hash.
     pub fn has_code(&self, hash: B256) -> Result<bool> {
-        Ok(self.view.get(&keys::code(hash))?.is_some())
+        Ok(self.code(hash)?.is_some())
     }
 
     /// [`Self::first_header`] as it was made, even if [`State::adopt`] has replaced it since.

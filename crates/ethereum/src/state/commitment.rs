@@ -31,10 +31,8 @@ pub(crate) fn update_tries(
 ) -> Result<B256> {
     let mut accounts = BTreeMap::<Address, Vec<_>>::new();
     for (key, value) in changed {
-        if let Some((&(keys::ACCOUNT | keys::SLOT), rest)) = key.split_first()
-            && let Some((address, slot)) = rest.split_first_chunk::<20>()
-        {
-            let slots = accounts.entry(address.into()).or_default();
+        if let Some((address, slot)) = keys::split_state_key(key) {
+            let slots = accounts.entry(address).or_default();
             if !slot.is_empty() {
                 let word = decode_word(value.as_deref().unwrap_or_default())?;
                 let leaf = if word.is_zero() { Vec::new() } else { alloy_rlp::encode(word) };

@@ -24,11 +24,9 @@ impl Ledger {
         let mut accounts = BTreeMap::<_, BTreeSet<_>>::new();
         for before in versions {
             for key in STATE.changed(&self.view, before + 1)? {
-                if let Some((&(keys::ACCOUNT | keys::SLOT), rest)) = key.split_first()
-                    && let Some((address, slot)) = rest.split_first_chunk::<20>()
-                {
+                if let Some((address, slot)) = keys::split_state_key(&key) {
                     let slot = (!slot.is_empty()).then(|| decode_word(slot)).transpose()?;
-                    accounts.entry(address.into()).or_default().extend(slot);
+                    accounts.entry(address).or_default().extend(slot);
                 }
             }
         }

@@ -9,9 +9,11 @@ use serde_json::Value;
 
 pub(crate) const REVERTED: i64 = 3;
 pub(crate) const FAILED: i64 = -32000;
-const REJECTED: i64 = -32003;
+pub(crate) const REJECTED: i64 = -32003;
 const LIMITED: i64 = -32005;
-const INTERNAL: i64 = -32603;
+pub(crate) const METHOD_NOT_FOUND: i64 = -32601;
+pub(crate) const INVALID_PARAMS: i64 = -32602;
+pub(crate) const INTERNAL: i64 = -32603;
 
 /// The error object of a JSON-RPC reply.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
@@ -36,7 +38,7 @@ impl RpcError {
     }
 
     pub(crate) fn invalid_params(message: impl Display) -> Self {
-        Self::new(-32602, message)
+        Self::new(INVALID_PARAMS, message)
     }
 
     pub(crate) fn rejected(message: impl Display) -> Self {

@@ -41,7 +41,10 @@ impl<'a> Envelope<'a> {
     }
 }
 
-fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<&'de RawValue>, D::Error> {
+/// Reads a field so that a null is `Some`, and only a missing field is `None`.
+pub(super) fn present<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<T>, D::Error> {
     Deserialize::deserialize(deserializer).map(Some)
 }
 

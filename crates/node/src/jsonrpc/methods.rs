@@ -5,7 +5,7 @@ use std::io::Write;
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use super::{Output, Request, Result, RpcError};
+use super::{METHOD_NOT_FOUND, Output, Request, Result, RpcError};
 
 /// A method's result, as JSON.
 pub(crate) type Reply = Result<Box<RawValue>>;
@@ -47,7 +47,7 @@ pub(crate) fn missing_method(method: &str, hidden_from: Option<RpcAccess>) -> Rp
         Some(_) => " on a node that listens beyond loopback, without --allow-dev-methods",
         None => "/is not available",
     };
-    RpcError::new(-32601, format_args!("the method {method} does not exist{why}"))
+    RpcError::new(METHOD_NOT_FOUND, format_args!("the method {method} does not exist{why}"))
 }
 
 /// A development method has its name under all three prefixes.

@@ -12,7 +12,7 @@ mod request;
 
 pub use client::{Client, ClientError, ClientSettings, Pacing};
 pub use error::RpcError;
-pub(crate) use error::{FAILED, REVERTED};
+pub(crate) use error::{FAILED, INTERNAL, INVALID_PARAMS, METHOD_NOT_FOUND, REJECTED, REVERTED};
 pub(crate) use framing::{Service, anonymous_failure, answer};
 pub(crate) use hosts::{ip_address, is_local_host};
 pub(crate) use methods::{Handler, Reply, RpcAccess, development_name, missing_method, reply};

@@ -63,9 +63,8 @@ pub(crate) fn resume(
         }
     }
     if let Some(hash) = options.transaction {
-        let first_own = ledger.header(upstream.point().number.saturating_add(1))?;
-        let block = first_own.map(|header| ledger.block_of(header)).transpose()?;
-        if block.and_then(|it| it.body.transactions.last().map(|tx| *tx.hash())) != Some(hash) {
+        let first_own = upstream.point().number.saturating_add(1);
+        if ledger.transaction_hashes(first_own)?.last() != Some(&hash) {
             return Err(contradiction("the stored fork does not start at --fork-transaction-hash"));
         }
     }

@@ -1,7 +1,5 @@
 //! How a fork is to be set up.
 
-use std::time::Duration;
-
 use alloy_eips::BlockNumHash;
 use alloy_primitives::B256;
 
@@ -10,7 +8,7 @@ use crate::{Client, ClientError, ClientSettings};
 /// The chain to fork.
 #[derive(Default)]
 pub struct ForkOptions {
-    /// A node of that chain. A stored fork runs from its cache without one.
+    /// A node of the forked chain. A stored fork runs from its cache without one.
     pub upstream: Option<Client>,
     /// The block to start from; by default the latest.
     pub block_number: Option<u64>,
@@ -18,9 +16,10 @@ pub struct ForkOptions {
     pub blocks_back: u64,
     /// In place of a block, the transaction after which to start.
     pub transaction: Option<B256>,
-    /// A new fork starts from this block if the upstream node has it and its state, and otherwise as above.
+    /// A new fork starts from this block if the upstream node has it and its state. Otherwise
+    /// [`Self::transaction`], [`Self::block_number`] or [`Self::blocks_back`] decides.
     pub preferred_block: Option<BlockNumHash>,
-    /// The id of that chain, if its node is not to be asked for it.
+    /// The id of the forked chain, if its node is not to be asked for it.
     pub chain_id: Option<u64>,
     /// What is fetched is cached only while the node runs, and not in its store.
     pub no_storage_caching: bool,
@@ -36,18 +35,8 @@ pub(crate) enum Start {
 }
 
 impl ForkOptions {
-    /// How long a request to the forked chain's node may take, by default.
-    pub const TIMEOUT: Duration = ClientSettings::TIMEOUT;
-    /// How often a request that fails is tried again, by default.
-    pub const RETRIES: u32 = ClientSettings::RETRIES;
-
-    /// Options for the node at a URL, which may end in `@` and the number of the block to fork.
-    pub fn from_url(url: &str, timeout: Duration, retries: u32) -> Result<Self, ClientError> {
-        let settings = ClientSettings { timeout, retries: Some(retries), ..Default::default() };
-        Self::from_urls(&[url], settings)
-    }
-
-    /// [`Self::from_url`], for several nodes of one chain. The first URL that names a block decides it.
+    /// Options for the nodes of one chain at these URLs. A URL may end in `@` and the number of the block to fork;
+    /// the first that does decides it.
     pub fn from_urls(urls: &[&str], settings: ClientSettings) -> Result<Self, ClientError> {
         let (urls, numbers): (Vec<_>, Vec<_>) = urls.iter().copied().map(split_block).unzip();
         Ok(Self {

@@ -91,6 +91,6 @@ fn is_in_range(log: &Value, filter: &Value) -> bool {
     number(&log["blockNumber"]).is_some_and(|number| range.contains(&number))
 }
 
-fn number(value: &Value) -> Option<U64> {
+pub(super) fn number(value: &Value) -> Option<U64> {
     U64::deserialize(value).ok()
 }

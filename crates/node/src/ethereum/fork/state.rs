@@ -18,9 +18,10 @@ use super::{
     arbsys,
     cache::Question,
 };
-use crate::{Client, ClientError, jsonrpc::client::OnLag};
-
-const METHOD_NOT_FOUND: i64 = -32601;
+use crate::{
+    Client, ClientError,
+    jsonrpc::{METHOD_NOT_FOUND, client::OnLag},
+};
 
 /// What the upstream node has turned out to support; `None` until that is known.
 #[derive(Default)]

@@ -14,7 +14,7 @@ use super::{
     answers::{self, Quantity, Result, describe, describe_outcome, failed, malformed},
     cache::{Cache, Question},
     reorgs::ForkPoint,
-    shapes::is_well_formed,
+    shapes::{self, is_well_formed},
     state::Abilities,
 };
 use crate::{Client, ClientError, interrupt, jsonrpc::client::OnLag, shared::Shared};
@@ -38,10 +38,6 @@ pub(super) struct Source {
     /// The user has given that id, so the upstream node is never asked for its own.
     pub is_id_given: bool,
     pub abilities: Abilities,
-}
-
-fn number_in(value: &Value) -> Option<u64> {
-    U64::deserialize(value).ok().map(|number| number.to())
 }
 
 impl Upstream {
@@ -156,7 +152,9 @@ impl Upstream {
         let fetch = || {
             let found = find()?;
             self.check_is_of_forked_block(&found)?;
-            Ok(number_in(&found[number_field]).is_some_and(|it| it <= last).then_some(found))
+            Ok(shapes::number(&found[number_field])
+                .is_some_and(|it| it.to::<u64>() <= last)
+                .then_some(found))
         };
         self.source.cache.get_or_fetch(self.question(question), fetch, |_| true)
     }

@@ -11,13 +11,10 @@ use super::{Request, lookup::header_not_found};
 use crate::{
     RpcError,
     ethereum::EthereumNode,
-    jsonrpc::{FAILED, REVERTED},
+    jsonrpc::{FAILED, INTERNAL, INVALID_PARAMS, REJECTED, REVERTED},
 };
 
 const NOT_FOUND: i64 = -32001;
-const REJECTED: i64 = -32003;
-const INVALID_PARAMS: i64 = -32602;
-const INTERNAL: i64 = -32603;
 
 const BARE_REVERT: &str = "execution reverted";
 

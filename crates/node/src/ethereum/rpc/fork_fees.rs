@@ -1,13 +1,13 @@
 //! A fee history that starts on the forked chain and ends on the fork.
 
 use alloy_eips::BlockNumberOrTag;
-use alloy_primitives::{U64, U256};
+use alloy_primitives::U64;
 use alloy_rpc_types_eth::FeeHistory;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::{Request, eth::fee_history, lookup::number_of_tag};
-use crate::{ethereum::fork::Upstream, jsonrpc::Result, limits};
+use crate::{ethereum::fork::Upstream, jsonrpc::Result};
 
 /// The lists that have an entry for each block. Those of fees have one more, for the block after the last.
 const LISTS: [&str; 5] =
@@ -20,7 +20,7 @@ pub(super) fn history(
     upstream: &Upstream,
     forked_at: u64,
 ) -> Result<Option<Value>> {
-    let count = request.number::<U256>(0)?.saturating_to::<u64>().min(limits::LIST_LENGTH as u64);
+    let count = fee_history::block_count(request)?;
     let newest = number_of_tag(&request.node.ledger()?, request.required::<BlockNumberOrTag>(1)?)?;
     let Some(own_count) = newest.checked_sub(forked_at).filter(|&own| own < count) else {
         return Ok(None);

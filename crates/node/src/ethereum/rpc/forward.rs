@@ -19,10 +19,8 @@ use crate::{
         genesis::GenesisConfig,
         mempool::stored,
     },
-    jsonrpc::{Handler, Output, Result, development_name},
+    jsonrpc::{Handler, METHOD_NOT_FOUND, Output, Result, development_name},
 };
-
-const METHOD_NOT_FOUND: i64 = -32601;
 
 const TRANSACTION_BY_HASH: &str = "eth_getTransactionByHash";
 

@@ -10,14 +10,14 @@ use crate::jsonrpc::Result;
 impl Request<'_> {
     /// The block that a parameter names; the latest if it is absent.
     pub(crate) fn block(&self, at: usize) -> Result<BlockId> {
-        // Otterscan sends a JSON number, and anvil takes one.
         match self.optional(at) {
             Ok(block) => Ok(block.unwrap_or(BlockId::latest())),
-            Err(error) => self.required(at).map(BlockId::number).map_err(|_| error),
+            Err(_) => self.required_block(at),
         }
     }
 
     pub(crate) fn required_block(&self, at: usize) -> Result<BlockId> {
+        // Otterscan sends a JSON number, and anvil takes one.
         self.required(at).or_else(|error| self.required(at).map(BlockId::number).map_err(|_| error))
     }
 }

@@ -5,7 +5,7 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 use serde_json::{Value, value::RawValue};
 use ureq::http::{HeaderMap, StatusCode, header::RETRY_AFTER};
 
@@ -20,13 +20,9 @@ const QUOTED_LENGTH: usize = 300;
 pub(crate) struct Reply {
     id: Option<Value>,
     /// `None` if the field is missing, which is not the same as null.
-    #[serde(default, deserialize_with = "present")]
+    #[serde(default, deserialize_with = "crate::jsonrpc::framing::present")]
     result: Option<Box<RawValue>>,
     error: Option<RpcError>,
-}
-
-fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Box<RawValue>>, D::Error> {
-    Deserialize::deserialize(deserializer).map(Some)
 }
 
 impl Reply {

@@ -80,7 +80,7 @@ pub(super) fn write(out: &mut Vec<u8>, ledger: &Ledger, mut accounts: Accounts) 
 
         for Account { code, .. } in accounts.values() {
             if let std::collections::hash_map::Entry::Vacant(entry) = codes.entry(code.hash()) {
-                entry.insert(analysed(code.bytes())?);
+                entry.insert(analysed(code)?);
             }
         }
         let written = |Account { balance, nonce, code, .. }: &Account| WrittenAccount {
@@ -107,10 +107,9 @@ pub(super) fn write(out: &mut Vec<u8>, ledger: &Ledger, mut accounts: Accounts) 
 }
 
 /// Code as revm serialises it: padded so that it ends in `STOP`, with a bit for each jump destination.
-fn analysed(code: &Bytes) -> Reply {
-    if let [0xef, 0x01, 0x00, delegate @ ..] = &code[..]
-        && let Ok(address) = Address::try_from(delegate)
-    {
+fn analysed(code: &Code) -> Reply {
+    let (delegate, code) = (code.delegate(), code.bytes());
+    if let Some(address) = delegate {
         let fields = json!({ "delegated_address": address, "version": 0, "raw": code });
         return reply(json!({ "Eip7702": fields }));
     }
@@ -225,7 +224,7 @@ fn read(text: &RawValue) -> serde_json::Result<Accounts> {
                 bytecode.slice(..original_len.min(bytecode.len()))
             }
             Some(ReadCode::Eip7702 { delegated_address }) => {
-                [&[0xef, 0x01, 0x00], delegated_address.as_slice()].concat().into()
+                Code::delegation(delegated_address).bytes().clone()
             }
         };
         let storage = storage.remove(&address).unwrap_or_default().into_iter().collect();

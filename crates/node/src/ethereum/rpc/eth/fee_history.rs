@@ -87,9 +87,14 @@ struct History {
     reward: Option<Vec<Vec<U128>>>,
 }
 
+/// How many blocks a history is to have: as many as were asked for, up to the limit.
+pub(crate) fn block_count(request: &Request<'_>) -> Result<u64> {
+    Ok(request.number::<U256>(0)?.saturating_to::<u64>().min(limits::LIST_LENGTH as u64))
+}
+
 /// In a fork it goes back no further than the forked block.
 pub(crate) fn history(request: &Request<'_>) -> Reply {
-    let count = request.number::<U256>(0)?.saturating_to::<u64>().min(limits::LIST_LENGTH as u64);
+    let count = block_count(request)?;
     let percentiles: Vec<f64> = request.optional(2)?.unwrap_or_default();
     let is_in_range = percentiles.iter().all(|percentile| (0.0..=100.0).contains(percentile));
     if !is_in_range || !percentiles.is_sorted() || percentiles.len() > MAX_PERCENTILES {

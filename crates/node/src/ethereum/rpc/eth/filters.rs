@@ -18,7 +18,7 @@ use crate::{
         EthereumNode,
         rpc::{Request, find_header, lookup::number_of_tag, views, watchers::Topic},
     },
-    jsonrpc::{Reply, Result, reply},
+    jsonrpc::{METHOD_NOT_FOUND, Reply, Result, reply},
     limits,
 };
 
@@ -182,7 +182,7 @@ pub(crate) fn filter_logs(request: &Request<'_>) -> Reply {
 
 pub(crate) fn subscribe(request: &Request<'_>) -> Reply {
     let subscriber = request.subscriber.ok_or_else(|| {
-        RpcError::new(-32601, "notifications not supported over HTTP; use WebSocket")
+        RpcError::new(METHOD_NOT_FOUND, "notifications not supported over HTTP; use WebSocket")
     })?;
     let topic = match request.required::<String>(0)?.as_str() {
         "newHeads" => Topic::Headers,
