@@ -5,7 +5,7 @@ use std::path::Path;
 use alloy_primitives::Address;
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
-use pila_compiler::Placeholders;
+use pila_compiler::{Placeholders, Version};
 use pila_debug::Vm;
 use pila_ethereum::parse;
 use pila_neo_format::Dialect;
@@ -23,8 +23,11 @@ pub struct Code {
     pub base64: bool,
     /// The contract to take, if the source holds several.
     pub contract: Option<String>,
-    /// Java: the text for each string literal `"${NAME}"`, by name.
+    /// C# and Java: the text for each string literal `"${NAME}"`, by name.
     pub placeholders: Vec<(String, String)>,
+    /// C# and Java: the release of Neo's framework or of neow3j's devpack that the code is written for.
+    /// By default it is the one that the project names, or the newest with which the code compiles.
+    pub framework: Option<Version>,
     /// EVM: the address of each library, by name.
     pub link: Vec<(String, Address)>,
 }
@@ -61,9 +64,10 @@ impl Code {
         neo::is_compilable(Path::new(&self.source))
     }
 
-    /// For code that is not compiled from Java, in which nothing would be filled in.
-    pub(crate) fn refuse_placeholders(&self) -> Result<()> {
-        ensure!(self.placeholders.is_empty(), "--placeholder is for a .java, .class or .jar file");
+    /// For code that pila does not compile, to which these options would mean nothing.
+    pub(crate) fn refuse_compiler_options(&self) -> Result<()> {
+        ensure!(self.placeholders.is_empty(), "--placeholder is for C# and Java");
+        ensure!(self.framework.is_none(), "--framework is for C# and Java");
         Ok(())
     }
 }

@@ -15,12 +15,14 @@ mod jvm;
 pub mod library;
 mod opt;
 mod output;
+mod version;
 
 use std::collections::BTreeMap;
 
 pub use error::{Call, Error};
 pub use output::{Contract, Interface, Line, ListedFunction};
 use pila_neo_format::Dialect;
+pub use version::Version;
 
 /// A file to compile: an assembly, a class file or a jar, as its first bytes tell.
 #[derive(Clone, Debug, Default)]
@@ -41,11 +43,16 @@ pub struct Options {
     /// Whether to optimise. If not, each method keeps its lines in order and, on N3, its variables
     /// in slots, for debuggers.
     pub optimize: bool,
+    /// The release of Neo's framework that C# is written for. By default it is the one that the
+    /// assemblies refer to.
+    pub framework: Option<Version>,
+    /// The release of neow3j's devpack that Java is written for. By default it is the newest.
+    pub devpack: Option<Version>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { target: Dialect::N3, optimize: true }
+        Self { target: Dialect::N3, optimize: true, framework: None, devpack: None }
     }
 }
 
@@ -85,7 +92,7 @@ pub fn compile_with_placeholders(
         contracts.extend(dotnet::translate(&dotnet, options.target, &mut warnings)?);
     }
     if !java.is_empty() {
-        contracts.extend(jvm::translate(&java, options.target, placeholders)?);
+        contracts.extend(jvm::translate(&java, options, placeholders)?);
     }
     let finish = |mut contract: front::contract::Contract| {
         let program = &mut contract.program;

@@ -31,6 +31,7 @@ impl DebugRequest {
             base64: launch.switch("base64")?,
             contract: launch.text(&["contract"])?,
             placeholders: launch.all(&["placeholder"], Code::parse_placeholder)?,
+            framework: launch.one(&["framework"], str::parse)?,
             link: launch.all(&["link"], Code::parse_link)?,
         };
         let scopes = launch.texts(&["scope"])?;

@@ -104,7 +104,7 @@ impl Contract {
     /// Reads the code, and compiles it first if it is Solidity or Vyper.
     pub fn load(code: &Code) -> Result<Self> {
         ensure!(!code.base64, "--base64 is for NeoVM; pass --vm n3 or --vm legacy");
-        code.refuse_placeholders()?;
+        code.refuse_compiler_options()?;
         let mut source = Source::read(&code.source)?;
         let mut wanted = code.contract.clone();
         if let SourceKind::File(path) = &source.kind

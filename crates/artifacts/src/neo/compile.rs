@@ -4,23 +4,22 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
-use pila_compiler::{Contract, Input, Options};
+use pila_compiler::{Contract, Options};
 use pila_debug::grouped;
 
 use super::{Sources, output::deployed_size};
 use crate::{
     Notices,
     code::placeholder_values,
-    files::{extension, read_bytes},
-    toolchains::{csharp, java, project, project::Project},
+    toolchains::{csharp, java},
 };
 
 /// A transaction's script has at most 65,535 bytes, of which the call to `deploy` takes 45.
 const MAX_DEPLOYED_SIZE: u64 = 65_490;
 
-/// Whether a file's extension is one of C#'s or Java's, as source or as bytecode.
+/// Whether a path names C# or Java: a source, bytecode, a project, or a folder that has some.
 pub fn is_compilable(path: &Path) -> bool {
-    ["cs", "csproj", "dll", "java", "class", "jar"].contains(&extension(path).as_str())
+    csharp::is_input(path) || java::is_input(path)
 }
 
 /// The result of compiling some files.
@@ -33,27 +32,17 @@ pub struct Compiled {
 
 fn check_input(path: &Path) -> Result<()> {
     let name = path.display();
-    ensure!(!path.is_dir(), "{name} is a folder: name the .csproj or the source files in it");
+    ensure!(!path.is_dir() || is_compilable(path), "{name}: there is no C# or Java in this folder");
     ensure!(
         is_compilable(path),
-        "{name}: an input's name ends in .cs, .csproj, .dll, .java, .class or .jar"
+        "{name}: an input is a folder, a Gradle or Maven project, or a file whose name ends in .cs, .csproj, .dll, .java, .class or .jar"
     );
-    ensure!(path.is_file(), "{name}: No such file");
+    ensure!(path.exists(), "{name}: No such file");
     Ok(())
 }
 
-fn read_input(path: &Path) -> Result<Input> {
-    let symbols =
-        Some(path.with_extension("pdb")).filter(|it| extension(path) == "dll" && it.is_file());
-    Ok(Input {
-        name: path.display().to_string(),
-        bytes: read_bytes(path)?,
-        symbols: symbols.as_deref().map(read_bytes).transpose()?,
-    })
-}
-
-/// Compiles sources, projects, assemblies and classes together. `placeholders` has the text for each of
-/// Java's string literals `"${NAME}"`.
+/// Compiles sources, projects, folders, assemblies and classes together. `placeholders` has the text
+/// for each string literal `"${NAME}"`.
 pub fn compile(
     paths: &[PathBuf],
     options: Options,
@@ -62,33 +51,17 @@ pub fn compile(
 ) -> Result<Compiled> {
     let placeholders = &placeholder_values(placeholders)?;
     paths.iter().try_for_each(|path| check_input(path))?;
-    let with = |endings: &[&str]| {
-        paths
-            .iter()
-            .unique_by(|path| path.canonicalize().unwrap_or_else(|_| path.into()))
-            .filter(|path| endings.contains(&extension(path).as_str()))
-            .cloned()
-            .collect_vec()
-    };
-    let read =
-        |paths: Vec<PathBuf>| paths.iter().map(|path| read_input(path)).collect::<Result<Vec<_>>>();
-    let mut assemblies = read(with(&["dll"]))?;
-    let mut classes = read(java::with_nested_classes(with(&["class", "jar"]))?)?;
-    let mut projects = project::read_all(&with(&["csproj"]), notices)?;
-    if let loose @ [_, ..] = &with(&["cs"])[..] {
-        let references = (0..projects.len()).collect();
-        projects.push(Project { sources: loose.into(), references, ..Default::default() });
-    }
-    let sources = Sources(
-        paths.iter().chain(projects.iter().flat_map(|it| &it.sources)).unique().cloned().collect(),
-    );
-    assemblies.extend(csharp::compile(&projects, &assemblies, options)?);
-    if let files @ [_, ..] = &with(&["java"])[..] {
-        classes.extend(java::compile(files, &classes)?);
-    }
+    let distinct = paths.iter().unique_by(|it| it.canonicalize().unwrap_or_else(|_| it.into()));
+    let (in_csharp, in_java): (Vec<_>, Vec<_>) =
+        distinct.cloned().partition(|path| csharp::is_input(path));
+    let assemblies = csharp::build(&in_csharp, options, notices)?;
+    let classes = java::build(&in_java, options, notices)?;
+    let sources =
+        paths.iter().chain(&assemblies.sources).chain(&classes.sources).unique().cloned().collect();
+    let sources = Sources(sources);
     let output = pila_compiler::compile_with_placeholders(
-        &[assemblies, classes].concat(),
-        options,
+        &[assemblies.inputs, classes.inputs].concat(),
+        Options { framework: assemblies.version, devpack: classes.version, ..options },
         placeholders,
     )
     .map_err(|mut error| {

@@ -116,11 +116,12 @@ impl Program {
                 code.contract.is_none(),
                 "--contract chooses among those of a C# or Java source, and CODE is none"
             );
-            code.refuse_placeholders()?;
+            code.refuse_compiler_options()?;
             return read(&code.source, target, code.base64);
         }
         let path = Path::new(&code.source);
-        let options = Options { target, optimize };
+        let options =
+            Options { target, optimize, framework: code.framework, devpack: code.framework };
         let contract = compile(&[path.into()], options, &code.placeholders, notices)?
             .into_one(path, code.contract.as_deref())?;
         let nef =

@@ -11,7 +11,11 @@ use itertools::Itertools;
 use pila_compiler::{Input, Options, library};
 use pila_neo_format::Dialect;
 
-use super::{encoding, process, project::Project};
+use super::{Built, encoding, process, project, project::Project};
+use crate::{
+    Notices,
+    files::{extension, read_bytes},
+};
 
 const ADVICE: &str = "to compile C#, install the .NET SDK, version 10 or later (https://dotnet.microsoft.com/download). A .dll needs none";
 
@@ -80,12 +84,36 @@ fn collation_key(path: &Path) -> (String, std::cmp::Reverse<String>) {
     (text.to_lowercase().replace('_', "!"), std::cmp::Reverse(text.into()))
 }
 
+/// Whether a path names C#, as source or as bytecode.
+pub(crate) fn is_input(path: &Path) -> bool {
+    ["cs", "csproj", "dll"].contains(&extension(path).as_str())
+}
+
+fn read_assembly(path: &Path) -> Result<Input> {
+    let symbols = Some(path.with_extension("pdb")).filter(|it| it.is_file());
+    Ok(Input {
+        name: path.display().to_string(),
+        bytes: read_bytes(path)?,
+        symbols: symbols.as_deref().map(read_bytes).transpose()?,
+    })
+}
+
+/// The assemblies of `paths`, which are all inputs.
+pub(crate) fn build(paths: &[PathBuf], options: Options, notices: &Notices) -> Result<Built> {
+    let with = |ending| paths.iter().filter(|it| extension(it) == ending).cloned().collect_vec();
+    let mut inputs: Vec<_> = with("dll").iter().map(|it| read_assembly(it)).try_collect()?;
+    let mut projects = project::read_all(&with("csproj"), notices)?;
+    if let loose @ [_, ..] = &with("cs")[..] {
+        let references = (0..projects.len()).collect();
+        projects.push(Project { sources: loose.into(), references, ..Default::default() });
+    }
+    inputs.extend(compile(&projects, &inputs, options)?);
+    let sources = projects.into_iter().flat_map(|it| it.sources).collect();
+    Ok(Built { inputs, sources, version: options.framework })
+}
+
 /// An assembly for each project. All may use the `given` ones.
-pub(crate) fn compile(
-    projects: &[Project],
-    given: &[Input],
-    options: Options,
-) -> Result<Vec<Input>> {
+fn compile(projects: &[Project], given: &[Input], options: Options) -> Result<Vec<Input>> {
     let sources: Vec<_> =
         projects.iter().flat_map(|it| &it.sources).map(|path| path.canonicalize()).try_collect()?;
     let Some(first) = sources.first() else { return Ok(Vec::new()) };

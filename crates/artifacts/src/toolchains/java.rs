@@ -1,20 +1,46 @@
 //! From Java to class files, with `javac`.
 
-use std::{fs, path::PathBuf, process::Command};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
 
 use anyhow::{Result, ensure};
 use itertools::Itertools;
-use pila_compiler::{Input, library};
+use pila_compiler::{Input, Options, library};
 use walkdir::WalkDir;
 
-use super::process;
-use crate::files::{extension, read_bytes};
+use super::{Built, process};
+use crate::{
+    Notices,
+    files::{extension, read_bytes},
+};
 
 const ADVICE: &str =
     "to compile Java, install a JDK, version 17 or later. A .class or a .jar needs none";
 
+/// Whether a path names Java, as source or as bytecode.
+pub(crate) fn is_input(path: &Path) -> bool {
+    ["java", "class", "jar"].contains(&extension(path).as_str())
+}
+
+/// The class files of `paths`, which are all inputs.
+pub(crate) fn build(paths: &[PathBuf], options: Options, _: &Notices) -> Result<Built> {
+    let (sources, compiled): (Vec<_>, Vec<_>) =
+        paths.iter().cloned().partition(|path| extension(path) == "java");
+    let read = |path: &PathBuf| -> Result<Input> {
+        Ok(Input { name: path.display().to_string(), bytes: read_bytes(path)?, symbols: None })
+    };
+    let mut inputs: Vec<_> = with_nested_classes(compiled)?.iter().map(read).try_collect()?;
+    if !sources.is_empty() {
+        inputs.extend(compile(&sources, &inputs)?);
+    }
+    Ok(Built { inputs, sources, version: options.devpack })
+}
+
 /// `javac` writes `A.B` to `A$B.class`, which users seldom think to name.
-pub(crate) fn with_nested_classes(mut paths: Vec<PathBuf>) -> Result<Vec<PathBuf>> {
+fn with_nested_classes(mut paths: Vec<PathBuf>) -> Result<Vec<PathBuf>> {
     for path in paths.clone().iter().filter(|path| extension(path) == "class") {
         let pattern = glob::Pattern::escape(&path.with_extension("").to_string_lossy());
         paths.extend(glob::glob(&format!("{pattern}$*.class"))?.flatten());
@@ -23,7 +49,7 @@ pub(crate) fn with_nested_classes(mut paths: Vec<PathBuf>) -> Result<Vec<PathBuf
 }
 
 /// `compiled` is what the sources may use besides the devpack.
-pub(crate) fn compile(sources: &[PathBuf], compiled: &[Input]) -> Result<Vec<Input>> {
+fn compile(sources: &[PathBuf], compiled: &[Input]) -> Result<Vec<Input>> {
     let scratch = tempfile::tempdir()?;
     let write = |name: PathBuf, bytes: &[u8]| -> Result<PathBuf> {
         let path = scratch.path().join(name);

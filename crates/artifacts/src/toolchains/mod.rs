@@ -8,6 +8,20 @@ mod process;
 pub(crate) mod project;
 pub(crate) mod solidity_and_vyper;
 
+use std::path::PathBuf;
+
+use pila_compiler::{Input, Version};
+
+/// The bytecode of some inputs in one language.
+#[derive(Default)]
+pub(crate) struct Built {
+    pub inputs: Vec<Input>,
+    /// The source files, including those that projects and folders brought in.
+    pub sources: Vec<PathBuf>,
+    /// The release of the framework or the devpack, if the user or the sources chose one.
+    pub version: Option<Version>,
+}
+
 /// Another compiler has refused a source. Find it in an error with `downcast_ref`.
 #[derive(Debug, thiserror::Error)]
 #[error("{summary}")]

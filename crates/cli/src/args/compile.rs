@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
+use pila_compiler::Version;
 use pila_neo_format::Dialect;
 use pila_sdk::Code;
 
 #[derive(Args)]
 pub(crate) struct CompileArgs {
-    /// .cs, .csproj or .java, which need the .NET SDK or a JDK; or .dll, .class or .jar, which do not
-    #[arg(required = true, value_name = "INPUT", value_hint = clap::ValueHint::FilePath)]
+    /// Sources, projects or their folders, which need the .NET SDK or a JDK; or .dll, .class or .jar, which do not
+    #[arg(required = true, value_name = "INPUT", value_hint = clap::ValueHint::AnyPath)]
     pub inputs: Vec<PathBuf>,
 
     /// The folder for the files, which are named after each contract
@@ -21,7 +22,7 @@ pub(crate) struct CompileArgs {
     pub target: Target,
 
     #[command(flatten)]
-    pub placeholders: PlaceholderArgs,
+    pub compiler: CompilerArgs,
 
     /// Keep every line in its order and every variable in a slot, for debuggers
     #[arg(long)]
@@ -37,8 +38,12 @@ pub(crate) struct CompileArgs {
 }
 
 #[derive(Args, Clone, Default)]
-pub(crate) struct PlaceholderArgs {
-    /// Java: the text for the string literal "${NAME}"; repeat for each placeholder
+pub(crate) struct CompilerArgs {
+    /// C# and Java: the release of Neo's framework or of neow3j's devpack [default: the project's, or the newest that fits]
+    #[arg(long, value_name = "VERSION")]
+    pub framework: Option<Version>,
+
+    /// C# and Java: the text for the string literal "${NAME}"; repeat for each placeholder
     #[arg(long, value_name = "NAME=VALUE", value_parser = Code::parse_placeholder)]
     pub placeholder: Vec<(String, String)>,
 }

@@ -7,7 +7,7 @@ use clap::{Args, ValueEnum};
 use pila_ethereum::parse;
 use pila_sdk::{Code, RunRequest, Vm};
 
-use super::compile::PlaceholderArgs;
+use super::compile::CompilerArgs;
 
 #[derive(Args, Clone)]
 pub(crate) struct VmArg {
@@ -56,7 +56,7 @@ pub(crate) struct CodeArgs {
     pub contract: Option<String>,
 
     #[command(flatten)]
-    pub placeholders: PlaceholderArgs,
+    pub compiler: CompilerArgs,
 
     /// A library's address; repeat for each library
     #[arg(long, value_name = "NAME=ADDRESS", value_parser = Code::parse_link)]
@@ -195,7 +195,8 @@ impl From<CodeArgs> for Code {
             vm: args.vm.vm(),
             base64: args.base64,
             contract: args.contract,
-            placeholders: args.placeholders.placeholder,
+            placeholders: args.compiler.placeholder,
+            framework: args.compiler.framework,
             link: args.link,
         }
     }

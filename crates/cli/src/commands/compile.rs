@@ -17,8 +17,13 @@ use crate::{
 };
 
 pub(super) fn run(args: &CompileArgs, notices: &Notices, out: &mut Stream) -> Result<Status> {
-    let options = Options { target: args.target.dialect(), optimize: !args.no_optimize };
-    let mut compiled = compile(&args.inputs, options, &args.placeholders.placeholder, notices)?;
+    let options = Options {
+        target: args.target.dialect(),
+        optimize: !args.no_optimize,
+        framework: args.compiler.framework,
+        devpack: args.compiler.framework,
+    };
+    let mut compiled = compile(&args.inputs, options, &args.compiler.placeholder, notices)?;
     print::notices(notices);
     // Every file is written before any line is printed, because a reader such as `head` may end the command.
     let scripts = compiled.write(&args.out)?;

@@ -19,10 +19,9 @@ mod program;
 mod statics;
 
 use classes::Classes;
-use pila_neo_format::Dialect;
 
 use crate::{
-    Input, Placeholders,
+    Input, Options, Placeholders,
     error::{Result, fail},
     front::contract::Contract,
     library,
@@ -36,7 +35,7 @@ pub(crate) fn is_java(input: &Input) -> bool {
 /// Every contract in the class files and jars.
 pub(crate) fn translate(
     inputs: &[&Input],
-    dialect: Dialect,
+    options: Options,
     placeholders: &Placeholders,
 ) -> Result<Vec<Contract>> {
     let library = classes::unpack("the devpack", library::DEVPACK)?;
@@ -52,5 +51,5 @@ pub(crate) fn translate(
     if contracts.is_empty() {
         fail!("there is no contract in it: a public class with a public static method");
     }
-    contracts.into_iter().map(|class| program::contract(&classes, class, dialect)).collect()
+    contracts.into_iter().map(|class| program::contract(&classes, class, options.target)).collect()
 }

@@ -14,7 +14,7 @@ use pila_compiler::Options;
 use pila_neo_format::Dialect;
 
 fn both_ways(target: Dialect) -> [Options; 2] {
-    [true, false].map(|optimize| Options { target, optimize })
+    [true, false].map(|optimize| Options { target, optimize, ..Options::default() })
 }
 
 /// A number from the environment.

@@ -11,7 +11,7 @@ use pila_neo_format::Dialect;
 use crate::fixtures;
 
 fn optimized(class: &str) -> String {
-    source_and_ir(class, Options { target: Dialect::N3, optimize: true })
+    source_and_ir(class, Options { target: Dialect::N3, ..Options::default() })
 }
 
 fn source_and_ir(class: &str, options: Options) -> String {
@@ -117,5 +117,5 @@ fn entries_initialize_only_the_statics_that_they_use() {
 
 #[test]
 fn lines_keeps_an_instruction_for_a_jump_in_an_unoptimized_build() {
-    assert_snapshot!(source_and_ir("Lines", Options { target: Dialect::N3, optimize: false }));
+    assert_snapshot!(source_and_ir("Lines", Options { optimize: false, ..Options::default() }));
 }
