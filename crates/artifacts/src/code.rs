@@ -54,7 +54,9 @@ impl Code {
     pub fn dialect(&self) -> Option<Dialect> {
         match self.vm {
             Some(vm) => vm.dialect(),
-            None if self.is_compiled_by_pila() => Some(Dialect::N3),
+            None if self.is_compiled_by_pila() => {
+                Some(neo::default_target(&[self.source.as_str().into()], self.framework))
+            }
             None => files::dialect_of_file(Path::new(&self.source)),
         }
     }

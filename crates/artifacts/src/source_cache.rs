@@ -8,6 +8,7 @@ use std::{
 };
 
 use alloy_primitives::keccak256;
+use pila_compiler::library::framework_source;
 use pila_debug::source::{Mismatch, SourceFile, SourceMap};
 
 use crate::files::{extension, read_text};
@@ -91,6 +92,9 @@ impl SourceCache {
 
     /// A document of NEP-19's debug information. Its path may be that on the machine that compiled it.
     pub(crate) fn document(&mut self, root: Option<&str>, path: &str) -> Option<Rc<SourceFile>> {
+        if let Some(text) = framework_source(path) {
+            return Some(SourceFile::new(path.to_owned(), text.to_owned()));
+        }
         let [root, path] =
             [root.unwrap_or_default(), path].map(|it| PathBuf::from(it.replace('\\', "/")));
         let whole = root.join(&path);

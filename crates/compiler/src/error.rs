@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::ir::Span;
+use crate::{front::NO_FLOATS, ir::Span, library::framework_source};
 
 /// A file that is damaged, or a program that NeoVM cannot run.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -11,6 +11,8 @@ pub struct Error {
     pub message: String,
     /// The method that has the error, then its caller, and so on up to an entry point.
     pub calls: Vec<Call>,
+    /// The other errors that were found in the same run. They have no others of their own.
+    pub others: Vec<Error>,
 }
 
 /// One link in a chain of calls.
@@ -24,9 +26,45 @@ pub struct Call {
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// Whether a span is in the user's own files, where an error can be mended.
+pub(crate) fn is_users(span: &Span) -> bool {
+    framework_source(&span.document).is_none()
+}
+
 impl Error {
+    /// One error that stands for all of these, in the order of their places, each once.
+    pub fn join(errors: impl IntoIterator<Item = Self>) -> Option<Self> {
+        let mut all: Vec<Self> = Vec::new();
+        for error in errors.into_iter().flat_map(Self::split) {
+            if !all.iter().any(|it| it.has_cause_of(&error)) {
+                all.push(error);
+            }
+        }
+        all.sort_by(|a, b| a.place().cmp(&b.place()));
+        let mut all = all.into_iter();
+        let first = all.next()?;
+        Some(Self { others: all.collect(), ..first })
+    }
+
+    /// This error and the others, each by itself.
+    pub fn split(mut self) -> impl Iterator<Item = Self> {
+        let others = std::mem::take(&mut self.others);
+        [self].into_iter().chain(others)
+    }
+
+    fn place(&self) -> Option<&(String, usize)> {
+        self.calls.iter().find_map(|call| call.place.as_ref())
+    }
+
+    /// Whether the two report one thing. A line with floating point has it in several instructions.
+    pub(crate) fn has_cause_of(&self, other: &Self) -> bool {
+        let are_floats = [self, other].iter().all(|it| it.message.ends_with(NO_FLOATS));
+        (self.message == other.message || are_floats)
+            && (self.calls.first(), self.place()) == (other.calls.first(), other.place())
+    }
+
     pub(crate) fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), calls: Vec::new() }
+        Self { message: message.into(), calls: Vec::new(), others: Vec::new() }
     }
 
     pub(crate) fn damaged(what: impl fmt::Display) -> Self {
@@ -38,7 +76,8 @@ impl Error {
     }
 
     pub(crate) fn within(mut self, method: &str, span: Option<&Span>) -> Self {
-        let place = span.map(|span| (span.document.to_string(), span.start.0));
+        let place =
+            span.filter(|it| is_users(it)).map(|span| (span.document.to_string(), span.start.0));
         self.calls.push(Call { method: method.into(), place });
         self
     }
@@ -52,7 +91,7 @@ impl From<pila_neo_format::FormatError> for Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some((file, line)) = self.calls.iter().find_map(|call| call.place.as_ref()) {
+        if let Some((file, line)) = self.place() {
             write!(f, "{file}:{line}: ")?;
         }
         f.write_str(&self.message)?;
@@ -60,7 +99,7 @@ impl fmt::Display for Error {
             write!(f, "\n  {} {method}", if index == 0 { "in" } else { "called from" })?;
             place.iter().try_for_each(|(file, line)| write!(f, " ({file}:{line})"))?;
         }
-        Ok(())
+        self.others.iter().try_for_each(|other| write!(f, "\n{other}"))
     }
 }
 

@@ -20,6 +20,8 @@ mod version;
 use std::collections::BTreeMap;
 
 pub use error::{Call, Error};
+use front::contract::Translated;
+use itertools::Itertools;
 pub use output::{Contract, Interface, Line, ListedFunction};
 use pila_neo_format::Dialect;
 pub use version::Version;
@@ -56,7 +58,7 @@ impl Default for Options {
     }
 }
 
-/// The value for each name that Java code has as a string literal `"${name}"`, as with neow3j.
+/// The value for each name that the code has as a string literal `"${name}"`.
 pub type Placeholders = BTreeMap<String, String>;
 
 /// The result of compiling.
@@ -64,7 +66,7 @@ pub type Placeholders = BTreeMap<String, String>;
 pub struct Output {
     /// The compiled contracts. There is at least one.
     pub contracts: Vec<Contract>,
-    /// Warnings about input that was ignored, such as an unusable PDB.
+    /// Warnings, such as of an unusable PDB, or of a standard that a contract declares and does not follow.
     pub warnings: Vec<String>,
 }
 
@@ -80,35 +82,78 @@ pub fn compile_with_placeholders(
     options: Options,
     placeholders: &Placeholders,
 ) -> Result<Output, Error> {
-    let (java, dotnet): (Vec<_>, Vec<_>) = inputs.iter().partition(|input| jvm::is_java(input));
-    let mut contracts = Vec::new();
     let mut warnings = Vec::new();
-    if let (Some(name), true) = (placeholders.keys().next(), java.is_empty()) {
-        return Err(Error::new(format!(
-            "the placeholder {name} is given a value, but only Java has placeholders"
-        )));
-    }
+    Output::of(compile_each(inputs, options, placeholders, &mut warnings)?, warnings)
+}
+
+/// What became of one contract.
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    /// The contract's name in its manifest or ABI.
+    pub name: String,
+    /// For C#, the name of the input that has the contract's class.
+    pub input: Option<String>,
+    /// The contract, or all that is wrong with the code that it can reach.
+    pub result: Result<Contract, Error>,
+}
+
+/// As [`compile_with_placeholders`], but an error in one contract leaves the others. It fails only if the
+/// inputs cannot be read, or have no contract.
+pub fn compile_each(
+    inputs: &[Input],
+    options: Options,
+    placeholders: &Placeholders,
+    warnings: &mut Vec<String>,
+) -> Result<Vec<Outcome>, Error> {
+    let (java, dotnet): (Vec<_>, Vec<_>) = inputs.iter().partition(|input| jvm::is_java(input));
+    let mut unused: Vec<_> = placeholders.keys().collect();
+    unused.retain(|name| !dotnet::has_text(&dotnet, &format!("${{{name}}}")));
+    let mut all = Vec::new();
     if !dotnet.is_empty() || java.is_empty() {
-        contracts.extend(dotnet::translate(&dotnet, options.target, &mut warnings)?);
+        all.extend(dotnet::translate(&dotnet, options, placeholders, warnings)?);
     }
     if !java.is_empty() {
-        contracts.extend(jvm::translate(&java, options, placeholders)?);
+        all.extend(jvm::translate(&java, options, placeholders, &mut unused)?);
     }
-    let finish = |mut contract: front::contract::Contract| {
-        let program = &mut contract.program;
-        program.verify().map_err(Error::damaged)?;
-        if options.optimize {
-            opt::optimize(program)
-        } else {
-            opt::keep_source(program)
-        }
-        program.verify().map_err(|fault| {
-            Error::new(format!("pila has a bug, which we would like to hear of: {fault}"))
-        })?;
-        let script = back::assemble(program, options.optimize);
-        script
-            .and_then(|script| output::package(&contract, &script))
-            .map_err(|error| error.about(&contract.description.name))
+    if let Some(name) = unused.first() {
+        return Err(front::placeholders::unused(name));
+    }
+    let outcome = |Translated { name, input, contract }| Outcome {
+        name,
+        input,
+        result: contract.and_then(|contract| finish(contract, options)),
     };
-    Ok(Output { contracts: contracts.into_iter().map(finish).collect::<Result<_, _>>()?, warnings })
+    Ok(all.into_iter().map(outcome).collect())
+}
+
+fn finish(mut contract: front::contract::Contract, options: Options) -> Result<Contract, Error> {
+    let program = &mut contract.program;
+    program.verify().map_err(Error::damaged)?;
+    if options.optimize {
+        opt::optimize(program)
+    } else {
+        opt::keep_source(program)
+    }
+    program.verify().map_err(|fault| {
+        Error::new(format!("pila has a bug, which we would like to hear of: {fault}"))
+    })?;
+    let script = back::assemble(program, options.optimize);
+    script
+        .and_then(|script| output::package(&contract, &script))
+        .map_err(|error| error.about(&contract.description.name))
+}
+
+impl Output {
+    /// The contracts of `outcomes`, with their warnings after those given; or else all their errors.
+    pub fn of(outcomes: Vec<Outcome>, mut warnings: Vec<String>) -> Result<Self, Error> {
+        let (contracts, errors): (Vec<Contract>, Vec<_>) =
+            outcomes.into_iter().map(|it| it.result).partition_result();
+        Error::join(errors).map_or(Ok(()), Err)?;
+        for contract in &contracts {
+            if let Interface::N3(_, manifest) = &contract.interface {
+                warnings.extend(output::standards::departures(manifest));
+            }
+        }
+        Ok(Self { contracts, warnings })
+    }
 }

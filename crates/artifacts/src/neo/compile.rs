@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
-use pila_compiler::{Contract, Options};
+use pila_compiler::{Contract, Options, Outcome, Output, Version, library::Framework};
 use pila_debug::grouped;
+use pila_neo_format::Dialect;
 
 use super::{Sources, output::deployed_size};
 use crate::{
@@ -22,9 +23,29 @@ pub fn is_compilable(path: &Path) -> bool {
     csharp::is_input(path) || java::is_input(path)
 }
 
+/// The machine that C# or Java is for, if the user does not say: Legacy if `framework`, or else the version
+/// in a project among `paths`, is one of Legacy's.
+pub fn default_target(paths: &[PathBuf], framework: Option<Version>) -> Dialect {
+    let in_csharp = paths.iter().filter(|path| csharp::is_input(path)).cloned().collect_vec();
+    framework
+        .or_else(|| csharp::named_release(&in_csharp))
+        .map_or(Dialect::N3, Framework::dialect_of)
+}
+
+/// Which of the inputs' contracts to compile. An error in any other does not count.
+#[derive(Clone, Copy, Debug)]
+pub enum Choice<'a> {
+    /// Every one.
+    All,
+    /// The one with this name.
+    Named(&'a str),
+    /// The only one, or else the one that is named like the first input.
+    Single,
+}
+
 /// The result of compiling some files.
 pub struct Compiled {
-    /// Every contract in them.
+    /// The contracts that were chosen.
     pub contracts: Vec<Contract>,
     /// Where the sources are that the contracts' debug information names.
     pub sources: Sources,
@@ -45,27 +66,46 @@ fn check_input(path: &Path) -> Result<()> {
 /// for each string literal `"${NAME}"`.
 pub fn compile(
     paths: &[PathBuf],
+    choice: Choice<'_>,
     options: Options,
     placeholders: &[(String, String)],
     notices: &Notices,
 ) -> Result<Compiled> {
     let placeholders = &placeholder_values(placeholders)?;
     paths.iter().try_for_each(|path| check_input(path))?;
-    let distinct = paths.iter().unique_by(|it| it.canonicalize().unwrap_or_else(|_| it.into()));
-    let (in_csharp, in_java): (Vec<_>, Vec<_>) =
-        distinct.cloned().partition(|path| csharp::is_input(path));
-    let assemblies = csharp::build(&in_csharp, options, notices)?;
-    let classes = java::build(&in_java, options, notices)?;
+    let distinct = paths
+        .iter()
+        .unique_by(|it| it.canonicalize().unwrap_or_else(|_| it.into()))
+        .cloned()
+        .collect_vec();
+    let among = |is_input: fn(&Path) -> bool| {
+        distinct.iter().filter(|it| is_input(it)).cloned().collect_vec()
+    };
+    let assemblies = csharp::build(&among(csharp::is_input), options, notices)?;
+    let classes = java::build(&among(java::is_input), options, notices)?;
     let sources =
         paths.iter().chain(&assemblies.sources).chain(&classes.sources).unique().cloned().collect();
     let sources = Sources(sources);
-    let output = pila_compiler::compile_with_placeholders(
+    let mut warnings = Vec::new();
+    let mut outcomes = pila_compiler::compile_each(
         &[assemblies.inputs, classes.inputs].concat(),
         Options { framework: assemblies.version, devpack: classes.version, ..options },
         placeholders,
-    )
-    .map_err(|mut error| {
-        for (file, _) in error.calls.iter_mut().filter_map(|call| call.place.as_mut()) {
+        &mut warnings,
+    )?;
+    // A contract of a project that is only referred to is wanted at most as a by-product.
+    let is_extra =
+        |it: &Outcome| it.input.as_ref().is_some_and(|it| assemblies.libraries.contains(it));
+    if !outcomes.iter().all(is_extra) {
+        outcomes.retain(|it| match choice {
+            Choice::All => !is_extra(it) || it.result.is_ok(),
+            Choice::Named(_) => true,
+            Choice::Single => !is_extra(it),
+        });
+    }
+    let output = Output::of(choose(outcomes, choice, paths)?, warnings).map_err(|mut error| {
+        let others = error.others.iter_mut().flat_map(|other| &mut other.calls);
+        for (file, _) in error.calls.iter_mut().chain(others).filter_map(|it| it.place.as_mut()) {
             *file = sources.locate(file).display().to_string();
         }
         error
@@ -73,6 +113,26 @@ pub fn compile(
     output.warnings.iter().for_each(|warning| notices.warn(warning));
     output.contracts.iter().filter_map(size_warning).for_each(|warning| notices.warn(warning));
     Ok(Compiled { contracts: output.contracts, sources })
+}
+
+fn choose(
+    mut outcomes: Vec<Outcome>,
+    choice: Choice<'_>,
+    paths: &[PathBuf],
+) -> Result<Vec<Outcome>> {
+    let wanted = match choice {
+        Choice::All => return Ok(outcomes),
+        Choice::Single if outcomes.len() == 1 => return Ok(outcomes),
+        Choice::Single => paths.first().and_then(|it| it.file_stem()),
+        Choice::Named(name) => Some(name.as_ref()),
+    };
+    let names = outcomes.iter().map(|it| &it.name).join(", ");
+    outcomes.retain(|it| wanted.is_some_and(|wanted| wanted.eq_ignore_ascii_case(&it.name)));
+    let inputs = paths.iter().map(|it| it.display()).join(" ");
+    let chosen = outcomes
+        .pop()
+        .with_context(|| format!("{inputs} holds {names}; choose with --contract NAME"))?;
+    Ok(vec![chosen])
 }
 
 fn size_warning(contract: &Contract) -> Option<String> {
@@ -86,20 +146,10 @@ fn size_warning(contract: &Contract) -> Option<String> {
 }
 
 impl Compiled {
-    /// The contract with this `name`. Without a name it is the only one, or else the one that is named
-    /// like the `file`.
-    pub(super) fn into_one(self, file: &Path, name: Option<&str>) -> Result<Contract> {
+    /// The contract, where one was chosen, with its documents' paths from the current folder.
+    pub(super) fn into_one(self) -> Result<Contract> {
         let Self { mut contracts, sources } = self;
-        let names = contracts.iter().map(|contract| &contract.name).join(", ");
-        if contracts.len() > 1 || name.is_some() {
-            let wanted = name.map(AsRef::as_ref).or(file.file_stem());
-            contracts.retain(|contract| {
-                wanted.is_some_and(|it| it.eq_ignore_ascii_case(&contract.name))
-            });
-        }
-        let mut contract = contracts.pop().with_context(|| {
-            format!("{} holds {names}; choose with --contract NAME", file.display())
-        })?;
+        let mut contract = contracts.pop().context("there is no contract in it")?;
         for document in &mut contract.debug_info.documents {
             *document = sources.locate(document).display().to_string();
         }

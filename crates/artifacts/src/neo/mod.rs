@@ -7,7 +7,7 @@ mod program;
 mod sources;
 mod symbols;
 
-pub use compile::{Compiled, compile, is_compilable};
+pub use compile::{Choice, Compiled, compile, default_target, is_compilable};
 pub use output::deployment_cost;
 pub use program::Program;
 pub use sources::Sources;

@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
-use pila_compiler::{Contract, Interface};
+use pila_compiler::{Contract, Interface, library::framework_source};
 use pila_neovm::DATOSHI_PER_GAS;
 
 use super::{Compiled, Sources, legacy::legacy_properties};
@@ -50,7 +50,8 @@ fn file_stem(name: &str) -> String {
 
 /// Writes a contract's files, and returns the path of its script.
 fn write(contract: &mut Contract, sources: &Sources, folder: &Path) -> Result<PathBuf> {
-    let document = contract.debug_info.documents.first().filter(|it| Path::new(it).is_relative());
+    let document = contract.debug_info.documents.iter().find(|it| framework_source(it).is_none());
+    let document = document.filter(|it| Path::new(it).is_relative());
     let relative = |root: PathBuf| {
         pathdiff::diff_paths(root.join(".").canonicalize().ok()?, folder.canonicalize().ok()?)
     };

@@ -13,7 +13,7 @@ use pila_neo_format::{
 };
 use pila_neovm::Script;
 
-use super::compile;
+use super::{Choice, compile};
 use crate::{
     Code, Notices,
     files::{
@@ -122,8 +122,9 @@ impl Program {
         let path = Path::new(&code.source);
         let options =
             Options { target, optimize, framework: code.framework, devpack: code.framework };
-        let contract = compile(&[path.into()], options, &code.placeholders, notices)?
-            .into_one(path, code.contract.as_deref())?;
+        let choice = code.contract.as_deref().map_or(Choice::Single, Choice::Named);
+        let contract =
+            compile(&[path.into()], choice, options, &code.placeholders, notices)?.into_one()?;
         let nef =
             if let Interface::N3(nef, _) = &contract.interface { Some(nef.clone()) } else { None };
         let script = contract.script.clone().into();

@@ -36,7 +36,7 @@ pub(crate) fn build(paths: &[PathBuf], options: Options, _: &Notices) -> Result<
     if !sources.is_empty() {
         inputs.extend(compile(&sources, &inputs)?);
     }
-    Ok(Built { inputs, sources, version: options.devpack })
+    Ok(Built { inputs, sources, version: options.devpack, ..Built::default() })
 }
 
 /// `javac` writes `A.B` to `A$B.class`, which users seldom think to name.

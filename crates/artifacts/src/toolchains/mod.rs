@@ -1,11 +1,8 @@
 //! Running other compilers: solc, Vyper, the C# compiler and javac.
 
 pub(crate) mod csharp;
-mod encoding;
 pub(crate) mod java;
-mod msbuild;
 mod process;
-pub(crate) mod project;
 pub(crate) mod solidity_and_vyper;
 
 use std::path::PathBuf;
@@ -18,6 +15,8 @@ pub(crate) struct Built {
     pub inputs: Vec<Input>,
     /// The source files, including those that projects and folders brought in.
     pub sources: Vec<PathBuf>,
+    /// The names of the inputs that are there only because a project refers to them.
+    pub libraries: Vec<String>,
     /// The release of the framework or the devpack, if the user or the sources chose one.
     pub version: Option<Version>,
 }

@@ -17,9 +17,13 @@ pub(crate) struct CompileArgs {
     #[arg(long, short, value_name = "DIR", default_value = ".", value_hint = clap::ValueHint::DirPath)]
     pub out: PathBuf,
 
-    /// The machine
-    #[arg(long, value_enum, ignore_case = true, default_value = "n3")]
-    pub target: Target,
+    /// The machine [default: legacy for a project that names Legacy's framework, else n3]
+    #[arg(long, value_enum, ignore_case = true)]
+    pub target: Option<Target>,
+
+    /// Compile only this contract, where the inputs hold several
+    #[arg(long, value_name = "NAME")]
+    pub contract: Option<String>,
 
     #[command(flatten)]
     pub compiler: CompilerArgs,

@@ -5,25 +5,24 @@ use std::io::Write;
 use anyhow::Result;
 use pila_artifacts::{
     Notices,
-    neo::{compile, deployment_cost},
+    neo::{Choice, compile, default_target, deployment_cost},
 };
 use pila_compiler::Options;
 use pila_sdk::neo::show_gas;
 
 use crate::{
     Status,
-    args::compile::CompileArgs,
+    args::compile::{CompileArgs, Target},
     print::{self, Stream, explain, grouped, printable},
 };
 
 pub(super) fn run(args: &CompileArgs, notices: &Notices, out: &mut Stream) -> Result<Status> {
-    let options = Options {
-        target: args.target.dialect(),
-        optimize: !args.no_optimize,
-        framework: args.compiler.framework,
-        devpack: args.compiler.framework,
-    };
-    let mut compiled = compile(&args.inputs, options, &args.compiler.placeholder, notices)?;
+    let framework = args.compiler.framework;
+    let target =
+        args.target.map_or_else(|| default_target(&args.inputs, framework), Target::dialect);
+    let options = Options { target, optimize: !args.no_optimize, framework, devpack: framework };
+    let choice = args.contract.as_deref().map_or(Choice::All, Choice::Named);
+    let mut compiled = compile(&args.inputs, choice, options, &args.compiler.placeholder, notices)?;
     print::notices(notices);
     // Every file is written before any line is printed, because a reader such as `head` may end the command.
     let scripts = compiled.write(&args.out)?;

@@ -5,7 +5,7 @@ use std::{collections::HashMap, io::Write, path::PathBuf};
 use anyhow::Result;
 use itertools::Itertools;
 use pila_artifacts::files::read_text;
-use pila_compiler::{Contract, Interface, Line};
+use pila_compiler::{Contract, Interface, Line, library::framework_source};
 use pila_neo_format::{Dialect, Instruction, asm, n3, syscall};
 
 use crate::print::{Stream, grouped, printable};
@@ -45,7 +45,9 @@ pub(crate) fn print(
                 let path = Some(locate(file))
                     .filter(|path| pila_artifacts::neo::is_compilable(path) && path.is_file());
                 let read = || {
-                    path.and_then(|it| read_text(&it).ok())
+                    framework_source(file)
+                        .map(String::from)
+                        .or_else(|| read_text(&path?).ok())
                         .unwrap_or_default()
                         .lines()
                         .map(Into::into)

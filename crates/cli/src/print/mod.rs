@@ -106,14 +106,17 @@ pub(crate) fn compiler_output(error: &anyhow::Error) {
 
 pub(crate) fn error(error: &anyhow::Error) {
     compiler_output(error);
-    let Some(pila_compiler::Error { calls, .. }) = error.downcast_ref() else {
+    let Some(errors) = error.downcast_ref::<pila_compiler::Error>() else {
         return remark("error", &format!("{error:#}"));
     };
-    // The last lines of our compiler's error are its chain of calls, which stay on lines of their own.
-    let text = error.to_string();
-    let mut lines = text.rsplitn(calls.len() + 1, '\n').collect::<Vec<_>>().into_iter().rev();
-    remark("error", lines.next().unwrap_or_default());
-    lines.for_each(|line| _ = writeln!(io::stderr(), "{}", printable(line)));
+    for error in errors.clone().split() {
+        // The last lines of our compiler's error are its chain of calls, which stay on lines of their own.
+        let text = error.to_string();
+        let lines: Vec<_> = text.rsplitn(error.calls.len() + 1, '\n').collect();
+        let mut lines = lines.into_iter().rev();
+        remark("error", lines.next().unwrap_or_default());
+        lines.for_each(|line| _ = writeln!(io::stderr(), "{}", printable(line)));
+    }
 }
 
 /// A bar on standard error, if that is a terminal.

@@ -1,4 +1,8 @@
+#if V3_7_OR_GREATER
 namespace Neo.SmartContract.Framework;
+#else
+namespace Neo.SmartContract;
+#endif
 
 public enum ContractParameterType : byte
 {

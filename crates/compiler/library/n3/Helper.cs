@@ -50,8 +50,10 @@ public static class Helper
     [OpCode(OpCode.CAT)]
     public static extern byte[] Concat(this byte[] first, ByteString second);
 
+#if V3_3_OR_GREATER
     public static ByteString Concat(this ByteString first, ByteString second) =>
         (ByteString)Item.Cat(first, second);
+#endif
 
     [OpCode(OpCode.SUBSTR)]
     public static extern byte[] Range(this byte[] source, int index, int count);
@@ -72,11 +74,13 @@ public static class Helper
     [OpCode(OpCode.SQRT)]
     public static extern BigInteger Sqrt(this BigInteger x);
 
+#if V3_3_OR_GREATER
     [OpCode(OpCode.MODMUL)]
     public static extern BigInteger ModMultiply(this BigInteger x, BigInteger y, BigInteger modulus);
 
     public static BigInteger ModInverse(this BigInteger value, BigInteger modulus) =>
         Item.ModPow(value, -1, modulus);
+#endif
 
     private static int InRange(BigInteger value, BigInteger first, BigInteger pastLast)
     {

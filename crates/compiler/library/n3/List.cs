@@ -26,8 +26,10 @@ public class List<T> : IEnumerable<T>
     [OpCode(OpCode.VALUES)]
     public extern List<T> Clone();
 
+#if V3_3_OR_GREATER
     [OpCode(OpCode.POPITEM)]
     public extern T PopItem();
+#endif
 
     [OpCode(OpCode.NOP)]
     public static extern implicit operator List<T>(T[] array);

@@ -1,3 +1,4 @@
+#if V3_7_OR_GREATER
 using System;
 
 namespace Neo.SmartContract.Framework;
@@ -20,3 +21,4 @@ public static class Method
     public const string OnNEP11Payment = "onNEP11Payment";
     public const string OnOracleResponse = "onOracleResponse";
 }
+#endif

@@ -9,11 +9,13 @@ use serde_json::Value as Json;
 
 use super::{
     model::{Argument, Attribute, Context, Method, Shape, Ty, TypeSystem},
+    nccs::Naming,
     read::{Token, flags, table},
 };
 use crate::{
     error::{Error, Result, fail},
     front::contract::{Description, parameters, party},
+    library::UNNAMED_ASSEMBLY,
 };
 
 const BASE: &str = "Neo.SmartContract.Framework.SmartContract";
@@ -140,22 +142,49 @@ pub(super) fn event_named(
     Ok(Some(Event { name, parameters: abi_parameters(type_system, &invoke)? }))
 }
 
+/// The contract's name in its manifest. `all` are the classes of every contract.
+pub(super) fn name(type_system: &TypeSystem<'_>, class: &Ty, all: &[Ty]) -> Result<String> {
+    let home = |ty: &Ty| ty.id().map(|id| id.assembly);
+    // The releases that name a contract after its assembly allowed only one in each.
+    let is_alone = all.iter().filter(|it| home(it) == home(class)).count() == 1;
+    let assembly = home(class)
+        .map(|index| type_system.assemblies[index].name.to_owned())
+        .filter(|name| is_alone && !name.starts_with(UNNAMED_ASSEMBLY));
+    let shown = type_system.attribute_text(&type_system.type_attributes(class)?, "DisplayName")?;
+    let chosen = match type_system.nccs.naming {
+        Naming::AssemblyThenDisplayName => assembly.or(shown),
+        Naming::DisplayNameThenAssembly => shown.or(assembly),
+        Naming::DisplayName => shown,
+    };
+    let own = || type_system.show(class).rsplit('.').next().unwrap_or_default().into();
+    Ok(chosen.unwrap_or_else(own))
+}
+
+/// Whether `method`, which a derived class declares, overrides or hides `old`.
+fn replaces(type_system: &TypeSystem<'_>, method: &Method, old: &Method) -> bool {
+    // A method hides a property of its name, and a property hides a method.
+    let source_name = |it: &Method| {
+        let name = type_system.method_name(it);
+        let is_accessor = type_system.method_flags(it) & flags::METHOD_SPECIAL_NAME != 0;
+        name.strip_prefix("get_").filter(|_| is_accessor).unwrap_or(name)
+    };
+    let params = |it: &Method| type_system.signature(it).map(|it| it.params);
+    source_name(method) == source_name(old) && params(method) == params(old)
+}
+
 /// The contract's description, and the methods that callers can invoke, in the description's order.
 pub(super) fn describe(
     type_system: &TypeSystem<'_>,
-    class: &Ty,
+    contract: &Ty,
+    name: &str,
     dialect: Dialect,
 ) -> Result<(Description, Vec<Method>)> {
-    let owner = type_system.show(class);
-    let own_name = owner.rsplit('.').next().unwrap_or_default().into();
-    let name = type_system
-        .attribute_text(&type_system.type_attributes(class)?, "DisplayName")?
-        .unwrap_or(own_name);
+    let (name, owner) = (name.to_owned(), type_system.show(contract));
     let mut description =
         Description { name, owner, permits_tokens: true, ..Description::default() };
     let mut exports: Vec<(Method, manifest::Method)> = Vec::new();
-    let main = main_of(type_system, class).filter(|_| dialect == Dialect::Legacy);
-    for class in lineage(type_system, class)? {
+    let main = main_of(type_system, contract).filter(|_| dialect == Dialect::Legacy);
+    for class in lineage(type_system, contract)? {
         for method in type_system.methods(&class) {
             let described = describe_method(
                 type_system,
@@ -173,15 +202,11 @@ pub(super) fn describe(
             else {
                 continue;
             };
-            let params = type_system.signature(&method)?.params;
-            let is_replaced = |it: &&mut (Method, _)| {
-                type_system.method_name(&it.0) == type_system.method_name(&method)
-                    && type_system.signature(&it.0).is_ok_and(|it| it.params == params)
-            };
-            match exports.iter_mut().find(is_replaced) {
+            match exports.iter_mut().find(|old| replaces(type_system, &method, &old.0)) {
                 Some(old) => {
                     let bits = type_system.method_flags(&method);
                     abi.safe |= old.1.safe
+                        && type_system.nccs.inherits_safe
                         && bits & (flags::METHOD_VIRTUAL | flags::METHOD_NEW_SLOT)
                             == flags::METHOD_VIRTUAL;
                     *old = (method, abi);
@@ -189,14 +214,12 @@ pub(super) fn describe(
                 None => exports.push((method, abi)),
             }
         }
-        apply_attributes(
-            type_system,
-            &type_system.type_attributes(&class)?,
-            dialect,
-            &mut description,
-        )?;
+        if type_system.nccs.inherits_attributes || class == *contract {
+            let attributes = type_system.type_attributes(&class)?;
+            apply_attributes(type_system, &attributes, dialect, &mut description)?;
+        }
     }
-    if let Some(id) = class.id().filter(|_| dialect == Dialect::Legacy) {
+    if let Some(id) = contract.id().filter(|_| dialect == Dialect::Legacy) {
         for on in [Token(table::ASSEMBLY, 1), Token(table::MODULE, 1)] {
             apply_attributes(
                 type_system,
@@ -301,6 +324,9 @@ fn apply_attributes(
             ("ContractEmail", &[value], _) => extra("E-mail", value.into()),
             ("ContractDescription", &[value], _) => extra("Description", value.into()),
             ("ContractVersion", &[value], _) => extra("Version", value.into()),
+            ("ContractSourceCode", &[value], _) if type_system.nccs.source_is_in_nef => {
+                description.source_url = value.into();
+            }
             ("ContractSourceCode", &[value], _) => extra("Sourcecode", value.into()),
             _ => {}
         }

@@ -2,30 +2,50 @@
 
 mod contract;
 mod model;
+mod nccs;
 mod read;
 mod translate;
 
 use std::collections::HashMap;
 
-use model::TypeSystem;
+use model::{FRAMEWORK_NAMESPACE, Ty, TypeSystem};
 use pila_neo_format::Dialect;
 use read::{Assembly, Pdb, table};
 
 use crate::{
-    Input,
+    Input, Options, Placeholders, Version,
     error::{Error, Result, fail},
-    front::contract::Contract,
-    library,
+    front::contract::Translated,
+    library::{self, Framework},
 };
+
+/// Whether one of the assemblies has this text, in its code or in an attribute.
+pub(crate) fn has_text(inputs: &[&Input], text: &str) -> bool {
+    let in_code: Vec<_> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let has = |input: &Input, bytes: &[u8]| input.bytes.windows(bytes.len()).any(|it| it == bytes);
+    inputs.iter().any(|input| has(input, &in_code) || has(input, text.as_bytes()))
+}
+
+/// The newest release of the framework for `target` that one of the assemblies refers to.
+fn referenced_release(inputs: &[&Input], target: Dialect) -> Option<Version> {
+    let assemblies = inputs.iter().filter_map(|input| Assembly::parse(&input.bytes).ok());
+    let versions = assemblies.filter_map(|it| it.referenced_version(FRAMEWORK_NAMESPACE));
+    versions.filter(|it| it.major > 0 && Framework::dialect_of(*it) == target).max()
+}
 
 /// Translates every contract in the assemblies. An unusable PDB is ignored, with a warning.
 pub(crate) fn translate(
     inputs: &[&Input],
-    dialect: Dialect,
+    options: Options,
+    placeholders: &Placeholders,
     warnings: &mut Vec<String>,
-) -> Result<Vec<Contract>> {
-    let mut assemblies =
-        vec![Assembly::parse(library::CORE)?, Assembly::parse(library::framework(dialect))?];
+) -> Result<Vec<Translated>> {
+    let dialect = options.target;
+    let release = options.framework.or_else(|| referenced_release(inputs, dialect));
+    let build = Framework::of(dialect, release)?;
+    let mut framework = Assembly::parse(build.assembly)?;
+    framework.pdb = build.symbols.map(|pdb| Pdb::parse(pdb, build.assembly)).transpose()?;
+    let mut assemblies = vec![Assembly::parse(library::CORE)?, framework];
     let own_count = assemblies.len();
     let mut named = HashMap::new();
     for input in inputs {
@@ -51,19 +71,24 @@ pub(crate) fn translate(
         }
         assemblies.push(assembly);
     }
-    let type_system = TypeSystem::new(assemblies);
-    contracts(&type_system, dialect)
-        .map_err(|error| wrong_target(&type_system, dialect).unwrap_or(error))
-}
-
-fn contracts(type_system: &TypeSystem<'_>, dialect: Dialect) -> Result<Vec<Contract>> {
-    let classes = contract::classes(type_system, dialect);
+    let type_system = TypeSystem::new(assemblies, nccs::Rules::of(build.version), placeholders);
+    let explain = |error| wrong_target(&type_system, dialect).unwrap_or(error);
+    let classes = contract::classes(&type_system, dialect);
     if classes.is_empty() {
-        fail!(
-            "there is no contract in it: a public class that derives from Neo.SmartContract.Framework.SmartContract"
-        );
+        return Err(explain(Error::new(
+            "there is no contract in it: a public class that derives from Neo.SmartContract.Framework.SmartContract",
+        )));
     }
-    classes.iter().map(|class| translate::contract(type_system, class, dialect)).collect()
+    let translate = |class: &Ty| {
+        let assembly = class.id().map(|id| type_system.assemblies[id.assembly].name);
+        let name = contract::name(&type_system, class, &classes)?;
+        Ok(Translated {
+            input: assembly.and_then(|it| named.get(it)).map(|input| input.name.clone()),
+            contract: translate::contract(&type_system, class, &name, dialect).map_err(explain),
+            name,
+        })
+    };
+    classes.iter().map(translate).collect()
 }
 
 /// The two frameworks have one name, so only the types that an assembly asks for tell them apart.

@@ -37,6 +37,14 @@ pub(crate) struct Contract {
     pub description: Description,
 }
 
+/// What a front end made of one contract's class.
+pub(crate) struct Translated {
+    pub name: String,
+    /// The name of the assembly's input.
+    pub input: Option<String>,
+    pub contract: Result<Contract>,
+}
+
 pub(crate) fn party(text: &str) -> Result<Party> {
     let hash = || super::literal::hash160(text, Dialect::N3).map(Party::Contract);
     match text.parse().or_else(|error: String| hash().map_err(|_| Error::new(error)))? {

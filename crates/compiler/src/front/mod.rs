@@ -7,6 +7,7 @@ pub(crate) mod dispatch;
 pub(crate) mod flow;
 pub(crate) mod literal;
 pub(crate) mod machine_code;
+pub(crate) mod placeholders;
 pub(crate) mod refusals;
 pub(crate) mod value_flow;
 pub(crate) mod worklist;

@@ -8,7 +8,7 @@ use std::{
 use pila_neo_format::Dialect;
 
 use crate::{
-    error::{Error, Result, fail},
+    error::{Error, Result, fail, is_users},
     ir::{Builder, Function, FunctionId, Op, Origin, Prim, Program, Site, Span},
 };
 
@@ -17,6 +17,9 @@ const MAX_FUNCTIONS: usize = 30_000;
 
 /// The same kind of limit on one function's size before optimisation.
 const MAX_VALUES: usize = 300_000;
+
+/// Translation stops after this many errors.
+pub(crate) const MAX_ERRORS: usize = 100;
 
 /// A function, and an instruction of the user's in it.
 pub(crate) type Position = (FunctionId, Origin);
@@ -27,6 +30,7 @@ pub(crate) struct Worklist<Task> {
     pending: VecDeque<(FunctionId, Task)>,
     callers: Vec<Option<Position>>,
     calls_under_catch: Vec<FunctionId>,
+    errors: Vec<Error>,
     /// The function being translated, and the current instruction in it.
     pub position: Option<Position>,
 }
@@ -39,6 +43,7 @@ impl<Task: Clone + Eq + Hash> Worklist<Task> {
             pending: VecDeque::new(),
             callers: Vec::new(),
             calls_under_catch: Vec::new(),
+            errors: Vec::new(),
             position: None,
         }
     }
@@ -65,6 +70,9 @@ impl<Task: Clone + Eq + Hash> Worklist<Task> {
     }
 
     pub fn take(&mut self) -> Option<(FunctionId, Task)> {
+        if self.errors.len() >= MAX_ERRORS {
+            return None;
+        }
         self.pending.pop_front().inspect(|(id, _)| self.position = Some((*id, Origin::default())))
     }
 
@@ -115,17 +123,28 @@ impl<Task: Clone + Eq + Hash> Worklist<Task> {
         }
     }
 
-    /// The first of `positions` that has a source line, or else the first.
+    /// The first of `positions` that has a line of the user's, or else the first.
     pub fn with_line(&self, positions: [Position; 2]) -> Position {
-        let has_line = |position: &Position| self.program.sites[position.1.0].span.is_some();
+        let has_line = |position: &Position| {
+            self.program.sites[position.1.0].span.as_ref().is_some_and(is_users)
+        };
         positions.into_iter().find(has_line).unwrap_or(positions[0])
     }
 
-    /// Adds the chain of calls that led to the present position.
-    pub fn locate(&self, error: Error) -> Error {
-        self.locate_at(self.position, error)
+    /// Notes an error at the present position, so that translation can go on and find others.
+    pub fn report(&mut self, error: Error) {
+        let error = self.locate_at(self.position, error);
+        if self.errors.len() < MAX_ERRORS && !self.errors.iter().any(|it| it.has_cause_of(&error)) {
+            self.errors.push(error);
+        }
     }
 
+    /// Fails with all the errors that were reported, if there are any.
+    pub fn stop_at_errors(&mut self) -> Result<()> {
+        Error::join(std::mem::take(&mut self.errors)).map_or(Ok(()), Err)
+    }
+
+    /// Adds the chain of calls that led to `position`.
     pub fn locate_at(&self, position: Option<Position>, mut error: Error) -> Error {
         for (id, origin) in std::iter::successors(position, |(id, _)| self.callers[id.0]).take(64) {
             let name = &self.program.functions[id.0].name;

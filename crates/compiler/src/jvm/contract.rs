@@ -188,6 +188,12 @@ pub(super) fn native_contract<'a>(classes: &'a Classes<'a>, name: &str) -> Resul
     party(texts.next().ok_or_else(|| Error::new(format!("{name} is no native contract")))?)
 }
 
+/// The contract's name in its manifest.
+pub(super) fn name(class: &Class<'_>) -> String {
+    let own = || class.show().rsplit('.').next().unwrap_or_default().into();
+    class.file.attributes.annotation_text("DisplayName").unwrap_or_else(own)
+}
+
 /// The contract's description, and the methods that callers can invoke, in the description's order.
 pub(super) fn describe<'a>(
     classes: &'a Classes<'a>,
@@ -195,9 +201,7 @@ pub(super) fn describe<'a>(
 ) -> Result<(Description, Vec<Method<'a>>)> {
     let attributes = &class.file.attributes;
     let owner = class.show();
-    let name = attributes
-        .annotation_text("DisplayName")
-        .unwrap_or(owner.rsplit('.').next().unwrap_or_default().into());
+    let name = name(class);
     let source_url = attributes.annotation_text("ContractSourceCode").unwrap_or_default();
     let mut description = Description { name, owner, source_url, ..Description::default() };
     let party_of = |it: &Annotation<'_>| match &text(it, "nativeContract")[..] {

@@ -23,7 +23,7 @@ use classes::Classes;
 use crate::{
     Input, Options, Placeholders,
     error::{Result, fail},
-    front::contract::Contract,
+    front::contract::Translated,
     library,
 };
 
@@ -32,12 +32,13 @@ pub(crate) fn is_java(input: &Input) -> bool {
         || [".class", ".jar"].iter().any(|ending| input.name.ends_with(ending))
 }
 
-/// Every contract in the class files and jars.
+/// Every contract in the class files and jars. `unused` loses the placeholders that they have.
 pub(crate) fn translate(
     inputs: &[&Input],
     options: Options,
     placeholders: &Placeholders,
-) -> Result<Vec<Contract>> {
+    unused: &mut Vec<&String>,
+) -> Result<Vec<Translated>> {
     let library = classes::unpack("the devpack", library::DEVPACK)?;
     let mut files = Vec::new();
     for input in inputs {
@@ -46,10 +47,16 @@ pub(crate) fn translate(
         );
     }
     let classes = Classes::parse(&library, &files, placeholders)?;
-    placeholders::check_all_are_used(&classes)?;
+    let used = placeholders::names(&classes);
+    unused.retain(|&name| !used.contains(name));
     let contracts = contract::classes(&classes);
     if contracts.is_empty() {
         fail!("there is no contract in it: a public class with a public static method");
     }
-    contracts.into_iter().map(|class| program::contract(&classes, class, options.target)).collect()
+    let translate = |class| Translated {
+        name: contract::name(class),
+        input: None,
+        contract: program::contract(&classes, class, options.target),
+    };
+    Ok(contracts.into_iter().map(translate).collect())
 }

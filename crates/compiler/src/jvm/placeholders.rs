@@ -1,5 +1,4 @@
-//! neow3j's placeholders: a string literal that is exactly `${name}`, in code or in an annotation,
-//! stands for a value that is given when compiling.
+//! Where class files have placeholders.
 
 use std::collections::BTreeSet;
 
@@ -10,41 +9,18 @@ use cafebabe::{
 };
 
 use super::{classes::Classes, dynamic::RECIPE_HOLES};
-use crate::{
-    Placeholders,
-    error::{Result, fail},
-};
+pub(super) use crate::front::placeholders::{fill, name_of};
+use crate::{Placeholders, error::Result};
 
-/// The name, if `literal` is a placeholder.
-pub(super) fn name_of(literal: &str) -> Option<&str> {
-    literal.strip_prefix("${")?.strip_suffix('}').filter(|name| !name.contains(['{', '}']))
-}
-
-/// The text that `literal` stands for.
-pub(super) fn fill<'t>(literal: &'t str, values: &'t Placeholders) -> Result<&'t str> {
-    let Some(name) = name_of(literal) else { return Ok(literal) };
-    match values.get(name) {
-        Some(value) => Ok(value),
-        None => fail!(
-            "the placeholder {literal} has no value; give it one with --placeholder {name}=VALUE"
-        ),
-    }
-}
-
-/// Refuses a value that no placeholder uses, since its name is probably misspelt.
-pub(super) fn check_all_are_used<'a>(classes: &'a Classes<'a>) -> Result<()> {
+/// The names of the placeholders in the user's classes.
+pub(super) fn names<'a>(classes: &'a Classes<'a>) -> BTreeSet<String> {
     let mut names = classes.placeholders_in_annotations.clone();
     for item in classes.users().flat_map(|class| class.file.constantpool_iter()) {
         if let ConstantPoolItem::LiteralConstant(LiteralConstant::String(text)) = item {
             names.extend(text.split(RECIPE_HOLES).filter_map(name_of).map(String::from));
         }
     }
-    match classes.placeholders.keys().find(|&name| !names.contains(name)) {
-        Some(name) => fail!(
-            "the placeholder {name} is given a value, but no string literal is exactly \"${{{name}}}\""
-        ),
-        None => Ok(()),
-    }
+    names
 }
 
 /// Fills in the devpack's annotations in `class`, and adds the names that they had to `names`.

@@ -111,7 +111,8 @@ pub(super) fn contract<'a>(
             instantiated: Default::default(),
             deferred: Default::default(),
         };
-        this.run(&exports).map_err(|error| this.work.locate(error))?;
+        this.run(&exports).unwrap_or_else(|error| this.work.report(error));
+        this.work.stop_at_errors()?;
         for name in this.work.functions_under_catch() {
             this.discoveries.add(Discovery::UnderCatch(name));
         }

@@ -3,6 +3,7 @@
 mod debug;
 mod interface;
 mod listing;
+pub(crate) mod standards;
 
 pub use listing::{Line, ListedFunction};
 use pila_neo_format::{

@@ -67,6 +67,17 @@ fn csharp_keeps_the_meaning_of_dotnet() {
 }
 
 #[test]
+fn csharp_formats_numbers_and_makes_generic_objects_as_dotnet_does() {
+    check_comments("Formats.cs", "Formats.dll");
+}
+
+#[test]
+fn csharp_for_the_first_releases_gives_the_bytes_of_their_nccs() {
+    check_comments("Old.cs", "Old30.dll");
+    check_comments("Old.cs", "Old31.dll");
+}
+
+#[test]
 fn java_gives_the_bytes_of_neow3j() {
     check_comments("AsNeow3j.java", "AsNeow3j.jar");
 }

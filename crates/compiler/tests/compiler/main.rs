@@ -9,6 +9,8 @@ mod fixtures;
 mod generated;
 mod passes;
 mod refusals;
+mod releases;
+mod several;
 
 use pila_compiler::Options;
 use pila_neo_format::Dialect;

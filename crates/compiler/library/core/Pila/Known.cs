@@ -13,6 +13,10 @@ internal static class Known
     [Primitive("IsEnum")] public static extern bool IsEnum<T>();
     [Primitive("IsChar")] public static extern bool IsChar<T>();
     [Primitive("IsByte")] public static extern bool IsByte<T>();
+    /// <summary>Whether T is an integer type or BigInteger.</summary>
+    [Primitive("IsNumber")] public static extern bool IsNumber<T>();
+    /// <summary>An integer type's width, and 0 for any other type.</summary>
+    [Primitive("Bits")] public static extern BigInteger Bits<T>();
     [Primitive("IsFlags")] public static extern bool IsFlags<T>();
     [Primitive("MinValue")] public static extern BigInteger MinValue<T>();
     [Primitive("MaxValue")] public static extern BigInteger MaxValue<T>();

@@ -2,7 +2,11 @@ using System;
 
 // These say what code a call to an extern method becomes.
 
+#if V3_0_3_OR_GREATER
 namespace Neo.SmartContract.Framework.Attributes;
+#else
+namespace Neo.SmartContract.Framework;
+#endif
 
 [AttributeUsage(AttributeTargets.Method | AttributeTargets.Constructor, AllowMultiple = true)]
 public class OpCodeAttribute : Attribute

@@ -2,7 +2,11 @@ using System;
 
 // These fill a contract's manifest. The compiler reads their arguments and never constructs them.
 
+#if V3_0_3_OR_GREATER
 namespace Neo.SmartContract.Framework.Attributes;
+#else
+namespace Neo.SmartContract.Framework;
+#endif
 
 [AttributeUsage(AttributeTargets.Method | AttributeTargets.Property)]
 public class SafeAttribute : Attribute;
@@ -11,7 +15,9 @@ public class SafeAttribute : Attribute;
 public class SupportedStandardsAttribute : Attribute
 {
     public SupportedStandardsAttribute(params string[] supportedStandards) { }
+#if V3_7_OR_GREATER
     public SupportedStandardsAttribute(params NepStandard[] supportedStandards) { }
+#endif
 }
 
 [AttributeUsage(AttributeTargets.Class, AllowMultiple = true)]
@@ -34,6 +40,7 @@ public class ManifestExtraAttribute : Attribute
     public ManifestExtraAttribute(string key, string value, string value2) { }
 }
 
+#if V3_7_OR_GREATER
 public class ContractAuthorAttribute : ManifestExtraAttribute
 {
     public ContractAuthorAttribute(string author) : base("Author", author) { }
@@ -47,3 +54,11 @@ public class ContractDescriptionAttribute(string value) : ManifestExtraAttribute
 public class ContractVersionAttribute(string value) : ManifestExtraAttribute("Version", value);
 
 public class ContractSourceCodeAttribute(string url) : ManifestExtraAttribute("Sourcecode", url);
+#else
+/// <summary>Fills in the NEF's source.</summary>
+[AttributeUsage(AttributeTargets.Class)]
+public class ContractSourceCodeAttribute : Attribute
+{
+    public ContractSourceCodeAttribute(string url) { }
+}
+#endif

@@ -1,3 +1,4 @@
+#if V3_3_OR_GREATER
 using System;
 using System.Runtime.CompilerServices;
 using Neo.SmartContract.Framework.Services;
@@ -8,13 +9,27 @@ namespace Neo.SmartContract.Framework.Attributes;
 [AttributeUsage(AttributeTargets.Method | AttributeTargets.Constructor, AllowMultiple = true)]
 public abstract class ModifierAttribute : Attribute
 {
+#if V3_6_OR_GREATER
     public abstract void Enter();
 
     public abstract void Exit();
+#else
+    public abstract void Validate();
+
+    // The compiler calls these two.
+    internal virtual void Enter() => Validate();
+    internal virtual void Exit() { }
+#endif
 }
 
-/// <summary>By default, all methods so marked share one lock.</summary>
-public class NoReentrantAttribute(byte prefix = 0xFF, string key = "noReentrant") : ModifierAttribute
+#if V3_6_OR_GREATER
+/// <summary>By default, all methods so marked share one lock. In 3.6 each had its own.</summary>
+public class NoReentrantAttribute(
+    byte prefix = 0xFF,
+#if !V3_7_OR_GREATER
+    [CallerMemberName]
+#endif
+    string key = "noReentrant") : ModifierAttribute
 {
     private readonly byte[] lockKey = StoredLock.Key(prefix, key);
 
@@ -23,6 +38,7 @@ public class NoReentrantAttribute(byte prefix = 0xFF, string key = "noReentrant"
     public override void Exit() => Storage.Delete(lockKey);
 }
 
+#if V3_7_OR_GREATER
 /// <summary>By default, each method so marked has a lock under its own name.</summary>
 public class NoReentrantMethodAttribute(byte prefix = 0xFF, [CallerMemberName] string key = "noReentrant")
     : ModifierAttribute
@@ -33,6 +49,7 @@ public class NoReentrantMethodAttribute(byte prefix = 0xFF, [CallerMemberName] s
 
     public override void Exit() => Storage.Delete(lockKey);
 }
+#endif
 
 /// <summary>A lock must be in storage: a call that re-enters gets static fields of its own.</summary>
 internal static class StoredLock
@@ -45,3 +62,5 @@ internal static class StoredLock
         Storage.Put(key, 1);
     }
 }
+#endif
+#endif

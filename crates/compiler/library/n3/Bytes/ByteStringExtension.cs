@@ -1,3 +1,4 @@
+#if V3_7_OR_GREATER
 using System;
 using Neo.SmartContract.Framework.Native;
 
@@ -28,7 +29,9 @@ public static class ByteStringExtension
     public static bool EndsWith(this ByteString byteString, ByteString byteToFind) =>
         ((string)byteString).EndsWith((string)byteToFind);
 
+#if V3_9_OR_GREATER
     [Obsolete("Use StartsWith.")]
+#endif
     public static bool StartWith(this ByteString byteString, ByteString byteToFind) =>
         StartsWith(byteString, byteToFind);
 
@@ -43,3 +46,4 @@ public static class ByteStringExtension
         return true;
     }
 }
+#endif

@@ -1,6 +1,10 @@
 using Neo.SmartContract.Framework.Attributes;
 
+#if V3_7_OR_GREATER
 namespace Neo.SmartContract.Framework;
+#else
+namespace Neo.Cryptography.ECC;
+#endif
 
 /// <summary>A compressed public key.</summary>
 public abstract class ECPoint : ByteString
@@ -15,9 +19,11 @@ public abstract class ECPoint : ByteString
     [OpCode(OpCode.CONVERT, "30")]
     public static extern explicit operator byte[](ECPoint value);
 
+#if V3_7_OR_GREATER
 #pragma warning disable CS0626 // The compiler converts the literal.
     public static extern implicit operator ECPoint(string value);
 #pragma warning restore CS0626
+#endif
 
     /// <summary>Unlike a hash, a key is held in the order in which it is written.</summary>
     public static ECPoint Parse(string value) =>

@@ -4,7 +4,11 @@ using Neo.SmartContract.Framework.Attributes;
 using Neo.SmartContract.Framework.Native;
 using Neo.SmartContract.Framework.Services;
 
+#if V3_7_OR_GREATER
 namespace Neo.SmartContract.Framework;
+#else
+namespace Neo;
+#endif
 
 /// <summary>The hash of an account or a contract, held little-endian.</summary>
 public abstract class UInt160 : ByteString
@@ -29,11 +33,15 @@ public abstract class UInt160 : ByteString
     [OpCode(OpCode.CONVERT, "30")]
     public static extern explicit operator byte[](UInt160 value);
 
+#if V3_7_OR_GREATER
 #pragma warning disable CS0626 // The compiler converts the literal.
     public static extern implicit operator UInt160(string value);
 #pragma warning restore CS0626
+#endif
 
+#if V3_3_OR_GREATER
     public string ToAddress() => ToAddress(Runtime.AddressVersion);
+#endif
 
     public string ToAddress(byte version) =>
         StdLib.Base58CheckEncode((ByteString)Item.Cat(version.ToByteArray(), this));

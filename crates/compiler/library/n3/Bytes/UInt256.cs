@@ -1,7 +1,11 @@
 using System.Numerics;
 using Neo.SmartContract.Framework.Attributes;
 
+#if V3_7_OR_GREATER
 namespace Neo.SmartContract.Framework;
+#else
+namespace Neo;
+#endif
 
 /// <summary>The hash of a block or a transaction, held little-endian.</summary>
 public abstract class UInt256 : ByteString
@@ -24,9 +28,11 @@ public abstract class UInt256 : ByteString
     [OpCode(OpCode.CONVERT, "30")]
     public static extern explicit operator byte[](UInt256 value);
 
+#if V3_7_OR_GREATER
 #pragma warning disable CS0626 // The compiler converts the literal.
     public static extern implicit operator UInt256(string value);
 #pragma warning restore CS0626
+#endif
 
     /// <summary>Reads big-endian hex.</summary>
     public static UInt256 Parse(string value) => (UInt256)(object)(ByteString)FixedBytes.FromReversedHex(value, Size);

@@ -1,3 +1,4 @@
+#if V3_9_OR_GREATER
 using System.Numerics;
 using Neo.SmartContract.Framework.Services;
 
@@ -44,3 +45,4 @@ public static class GuardHelpers
     public static void RequireCaller(UInt160 expectedCaller) =>
         Require(Item.Equal(Runtime.CallingScriptHash, expectedCaller), "wrong caller");
 }
+#endif

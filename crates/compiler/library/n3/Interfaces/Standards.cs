@@ -1,3 +1,4 @@
+#if V3_7_OR_GREATER
 using System;
 using System.Numerics;
 using Neo.SmartContract.Framework.Native;
@@ -17,6 +18,7 @@ public interface INep24
         throw new NotImplementedException();
 }
 
+#if V3_8_OR_GREATER
 public interface INEP26
 {
     void OnNEP11Payment(UInt160 from, BigInteger amount, string tokenId, object? data = null);
@@ -36,3 +38,15 @@ public interface INEP30
 {
     bool Verify(params object[] args);
 }
+#else
+public interface INep11Payable
+{
+    void OnNEP11Payment(UInt160 from, BigInteger amount, object? data = null);
+}
+
+public interface INep17Payable
+{
+    void OnNEP17Payment(UInt160 from, BigInteger amount, object? data = null);
+}
+#endif
+#endif

@@ -1,3 +1,4 @@
+#if V3_7_OR_GREATER
 using System;
 using System.Collections.Generic;
 using System.Numerics;
@@ -175,3 +176,4 @@ public static class LinqExtensions
         private BigInteger Count => count != 0 ? count : throw new InvalidOperationException("no items");
     }
 }
+#endif

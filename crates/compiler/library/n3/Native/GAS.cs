@@ -15,4 +15,7 @@ public class GAS
     public static extern BigInteger TotalSupply();
     public static extern BigInteger BalanceOf(UInt160 account);
     public static extern bool Transfer(UInt160 from, UInt160 to, BigInteger amount, object? data = null);
+#if !V3_0_3_OR_GREATER
+    public static extern void Refuel(UInt160 account, long amount);
+#endif
 }

@@ -18,7 +18,9 @@ public class Ledger
     public static extern Transaction? GetTransactionFromBlock(UInt256 blockHash, int txIndex);
     public static extern Transaction? GetTransactionFromBlock(uint blockHeight, int txIndex);
     public static extern int GetTransactionHeight(UInt256 hash);
+#if V3_3_OR_GREATER
     public static extern Signer[]? GetTransactionSigners(UInt256 hash);
+#endif
     public static extern VMState GetTransactionVMState(UInt256 hash);
 }
 

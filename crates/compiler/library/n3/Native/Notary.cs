@@ -1,3 +1,4 @@
+#if V3_8_OR_GREATER
 using System.Numerics;
 using Neo.SmartContract.Framework.Attributes;
 
@@ -18,3 +19,4 @@ public class Notary
     public static extern uint GetMaxNotValidBeforeDelta();
     public static extern void SetMaxNotValidBeforeDelta(uint value);
 }
+#endif

@@ -1,3 +1,4 @@
+#if V3_3_OR_GREATER
 using System;
 
 // The VM supplies these as arrays, so the order of their fields is fixed.
@@ -35,3 +36,4 @@ public enum WitnessRuleAction : byte
     Deny = 0x00,
     Allow = 0x01,
 }
+#endif

@@ -1,3 +1,4 @@
+#if V3_9_OR_GREATER
 using Neo.SmartContract.Framework.Attributes;
 
 #pragma warning disable CS0626 // The class's attribute says where its extern methods are.
@@ -11,3 +12,4 @@ public class Treasury
 
     public static extern bool Verify();
 }
+#endif

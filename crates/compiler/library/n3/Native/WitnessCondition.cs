@@ -1,3 +1,4 @@
+#if V3_3_OR_GREATER
 // The VM supplies these as arrays, so the order of their fields is fixed.
 
 namespace Neo.SmartContract.Framework.Native;
@@ -59,3 +60,4 @@ public class CalledByGroupCondition : WitnessCondition
 {
     public ECPoint Group;
 }
+#endif

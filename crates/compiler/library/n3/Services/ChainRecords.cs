@@ -29,6 +29,9 @@ public class Transaction
 }
 
 public class Notification
+#if !V3_3_OR_GREATER
+    : IApiInterface
+#endif
 {
     public readonly UInt160 ScriptHash;
     public readonly string EventName;

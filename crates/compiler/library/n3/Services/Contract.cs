@@ -10,14 +10,22 @@ public class Contract
     public readonly ushort UpdateCounter;
     public readonly UInt160 Hash;
     public readonly ByteString Nef;
+#if V3_0_3_OR_GREATER
     public readonly ContractManifest Manifest;
+#else
+    public readonly string Manifest;
+#endif
 
     [Syscall("System.Contract.Call")]
     public static extern object Call(
         UInt160 scriptHash, string method, CallFlags flags, params object?[]? args);
 
     [Syscall("System.Contract.GetCallFlags")]
+#if V3_6_OR_GREATER
     public static extern CallFlags GetCallFlags();
+#else
+    public static extern byte GetCallFlags();
+#endif
 
     [Syscall("System.Contract.CreateStandardAccount")]
     public static extern UInt160 CreateStandardAccount(ECPoint pubKey);

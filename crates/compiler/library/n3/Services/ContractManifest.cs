@@ -1,3 +1,4 @@
+#if V3_0_3_OR_GREATER
 // The VM supplies these as arrays, so the order of their fields is fixed.
 
 namespace Neo.SmartContract.Framework.Services;
@@ -52,3 +53,4 @@ public struct ContractPermission
     public ByteString Contract;
     public string[] Methods;
 }
+#endif

@@ -8,5 +8,9 @@ public static class Crypto
     public static extern bool CheckSig(ECPoint pubkey, ByteString signature);
 
     [Syscall("System.Crypto.CheckMultisig")]
+#if V3_9_OR_GREATER
     public static extern bool CheckMultisig(ECPoint[] pubkeys, ByteString[] signatures);
+#else
+    public static extern bool CheckMultisig(ECPoint[] pubkey, ByteString[] signature);
+#endif
 }

@@ -39,7 +39,12 @@ public static class Runtime
     [Syscall("System.Runtime.Log")]
     public static extern void Log(string message);
 
+#if V3_7_OR_GREATER
     public static void Debug(string message) => DebugEvent.Raise(message);
+#else
+    [Syscall("System.Runtime.Notify")]
+    public static extern void Notify(string eventName, object[] state);
+#endif
 
     [Syscall("System.Runtime.BurnGas")]
     public static extern void BurnGas(long gas);
@@ -53,8 +58,10 @@ public static class Runtime
     [Syscall("System.Runtime.LoadScript")]
     public static extern object LoadScript(ByteString script, CallFlags flags, params object[] args);
 
+#if V3_6_OR_GREATER
     [Syscall("System.Runtime.CurrentSigners")]
     public static extern Signer[] CurrentSigners();
+#endif
 }
 
 public enum TriggerType : byte

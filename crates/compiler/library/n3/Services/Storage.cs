@@ -4,7 +4,6 @@ using Neo.SmartContract.Framework.Attributes;
 
 namespace Neo.SmartContract.Framework.Services;
 
-/// <summary>The methods without a context need the Faun hard fork.</summary>
 public static class Storage
 {
     public static extern StorageContext CurrentContext { [Syscall("System.Storage.GetContext")] get; }
@@ -19,12 +18,6 @@ public static class Storage
 
     [Syscall("System.Storage.Get")]
     public static extern ByteString? Get(StorageContext context, byte[] key);
-
-    [Syscall("System.Storage.Local.Get")]
-    public static extern ByteString? Get(ByteString key);
-
-    [Syscall("System.Storage.Local.Get")]
-    public static extern ByteString? Get(byte[] key);
 
     [Syscall("System.Storage.Put")]
     public static extern void Put(StorageContext context, ByteString key, ByteString value);
@@ -41,6 +34,28 @@ public static class Storage
     [Syscall("System.Storage.Put")]
     public static extern void Put(StorageContext context, byte[] key, BigInteger value);
 
+    [Syscall("System.Storage.Delete")]
+    public static extern void Delete(StorageContext context, ByteString key);
+
+    [Syscall("System.Storage.Delete")]
+    public static extern void Delete(StorageContext context, byte[] key);
+
+    [Syscall("System.Storage.Find")]
+    public static extern Iterator Find(
+        StorageContext context, ByteString prefix, FindOptions options = FindOptions.None);
+
+    [Syscall("System.Storage.Find")]
+    public static extern Iterator Find(
+        StorageContext context, byte[] prefix, FindOptions options = FindOptions.None);
+
+#if V3_9_OR_GREATER
+    // These syscalls need the Faun hard fork.
+    [Syscall("System.Storage.Local.Get")]
+    public static extern ByteString? Get(ByteString key);
+
+    [Syscall("System.Storage.Local.Get")]
+    public static extern ByteString? Get(byte[] key);
+
     [Syscall("System.Storage.Local.Put")]
     public static extern void Put(ByteString key, ByteString value);
 
@@ -56,31 +71,32 @@ public static class Storage
     [Syscall("System.Storage.Local.Put")]
     public static extern void Put(byte[] key, BigInteger value);
 
-    [Syscall("System.Storage.Delete")]
-    public static extern void Delete(StorageContext context, ByteString key);
-
-    [Syscall("System.Storage.Delete")]
-    public static extern void Delete(StorageContext context, byte[] key);
-
     [Syscall("System.Storage.Local.Delete")]
     public static extern void Delete(ByteString key);
 
     [Syscall("System.Storage.Local.Delete")]
     public static extern void Delete(byte[] key);
 
-    [Syscall("System.Storage.Find")]
-    public static extern Iterator Find(
-        StorageContext context, ByteString prefix, FindOptions options = FindOptions.None);
-
-    [Syscall("System.Storage.Find")]
-    public static extern Iterator Find(
-        StorageContext context, byte[] prefix, FindOptions options = FindOptions.None);
-
     [Syscall("System.Storage.Local.Find")]
     public static extern Iterator Find(ByteString prefix, FindOptions options = FindOptions.None);
 
     [Syscall("System.Storage.Local.Find")]
     public static extern Iterator Find(byte[] prefix, FindOptions options = FindOptions.None);
+#else
+    public static ByteString? Get(ByteString key) => Get(CurrentReadOnlyContext, key);
+    public static ByteString? Get(byte[] key) => Get(CurrentReadOnlyContext, key);
+    public static void Put(ByteString key, ByteString value) => Put(CurrentContext, key, value);
+    public static void Put(byte[] key, ByteString value) => Put(CurrentContext, key, value);
+    public static void Put(byte[] key, byte[] value) => Put(CurrentContext, key, value);
+    public static void Put(ByteString key, BigInteger value) => Put(CurrentContext, key, value);
+    public static void Put(byte[] key, BigInteger value) => Put(CurrentContext, key, value);
+    public static void Delete(ByteString key) => Delete(CurrentContext, key);
+    public static void Delete(byte[] key) => Delete(CurrentContext, key);
+    public static Iterator Find(ByteString prefix, FindOptions options = FindOptions.None) =>
+        Find(CurrentReadOnlyContext, prefix, options);
+    public static Iterator Find(byte[] prefix, FindOptions options = FindOptions.None) =>
+        Find(CurrentReadOnlyContext, prefix, options);
+#endif
 }
 
 public class StorageContext : IApiInterface

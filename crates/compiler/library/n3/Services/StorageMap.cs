@@ -10,7 +10,7 @@ namespace Neo.SmartContract.Framework.Services;
 /// </summary>
 public class StorageMap
 {
-    /// <summary>Null selects System.Storage.Local.*.</summary>
+    /// <summary>Null selects the methods of Storage that take none.</summary>
     private readonly StorageContext? context;
 
     private readonly object prefix;
@@ -67,6 +67,7 @@ public class StorageMap
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public ByteString? Get(byte[] key) => Load(FullKey(key));
 
+#if V3_7_OR_GREATER
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public UInt160 GetUInt160(ByteString key) => Item.As<UInt160>(Get(key));
 
@@ -114,6 +115,7 @@ public class StorageMap
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public bool GetBoolean(byte[] key) => GetIntegerOrZero(key) != 0;
+#endif
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public object? GetObject(ByteString key) => Deserialized(Get(key));
@@ -127,11 +129,13 @@ public class StorageMap
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public void Put(byte[] key, ByteString value) => Store(FullKey(key), value);
 
+#if V3_7_OR_GREATER
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public void Put(ByteString key, byte[] value) => Store(FullKey(key), value);
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public void Put(byte[] key, byte[] value) => Store(FullKey(key), value);
+#endif
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public void Put(ByteString key, BigInteger value) => Store(FullKey(key), value);
@@ -139,11 +143,13 @@ public class StorageMap
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public void Put(byte[] key, BigInteger value) => Store(FullKey(key), value);
 
+#if V3_7_OR_GREATER
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public void Put(ByteString key, bool value) => Store(FullKey(key), value);
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public void Put(byte[] key, bool value) => Store(FullKey(key), value);
+#endif
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public void PutObject(ByteString key, object value) => Put(key, StdLib.Serialize(value));
@@ -157,6 +163,7 @@ public class StorageMap
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public void Delete(byte[] key) => Remove(FullKey(key));
 
+#if V3_9_OR_GREATER
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public BigInteger Increase(ByteString key) => Increase(key, 1);
 
@@ -180,6 +187,7 @@ public class StorageMap
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public BigInteger Decrease(byte[] key, BigInteger amount) => Subtract(FullKey(key), amount);
+#endif
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public Iterator Find(FindOptions options = FindOptions.None) => Search((byte[])prefix, options);

@@ -14,8 +14,8 @@ public class Nep11TokenState
     public string Name;
 }
 
-[SupportedStandards(NepStandard.Nep11)]
-[ContractPermission(Permission.Any, Method.OnNEP11Payment)]
+[SupportedStandards("NEP-11")]
+[ContractPermission("*", "onNEP11Payment")]
 // nccs grants CryptoLib's sha256 even to a token that never calls NewTokenId, and manifests must match.
 [ContractPermission("0x726cb6e0cd8628a1350a611384688911ab75f51b", "sha256")]
 public abstract class Nep11Token<TokenState> : TokenContract where TokenState : Nep11TokenState
@@ -38,12 +38,21 @@ public abstract class Nep11Token<TokenState> : TokenContract where TokenState : 
     [DisplayName("Transfer")]
     public static event OnTransferDelegate OnTransfer;
 
+#if V3_7_OR_GREATER
     public sealed override byte Decimals { [Safe] get => 0; }
+#else
+#if V3_6_2_OR_GREATER
+    [Safe]
+#endif
+    public sealed override byte Decimals() => 0;
+#endif
 
     [Safe]
     public static UInt160 OwnerOf(ByteString tokenId)
     {
+#if V3_7_OR_GREATER
         if (tokenId.Length > MaxIdLength) throw new Exception("token id too long");
+#endif
         return Load(StateKey(tokenId)).Owner;
     }
 
@@ -85,14 +94,20 @@ public abstract class Nep11Token<TokenState> : TokenContract where TokenState : 
     {
         ByteString? counter = Storage.Get(CounterKey);
         Storage.Put(CounterKey, (BigInteger)counter + 1);
+#if V3_6_OR_GREATER
         return CryptoLib.Sha256(salt.Concat(counter ?? ByteString.Empty));
+#else
+        // Before 3.6, nccs compiled the joining of these two as an addition, and tokens have such ids.
+        if (counter is null) return CryptoLib.Sha256(salt);
+        return CryptoLib.Sha256((ByteString)(Item.ToInteger(salt) + Item.ToInteger(counter)));
+#endif
     }
 
     protected static void Mint(ByteString tokenId, TokenState token)
     {
         Storage.Put(StateKey(tokenId), StdLib.Serialize(token));
         UpdateBalance(token.Owner, tokenId, 1);
-        TotalSupply += 1;
+        AddToSupply(1);
         PostTransfer(null, token.Owner, tokenId, null);
     }
 
@@ -102,7 +117,7 @@ public abstract class Nep11Token<TokenState> : TokenContract where TokenState : 
         UInt160 owner = Load(key).Owner;
         Storage.Delete(key);
         UpdateBalance(owner, tokenId, -1);
-        TotalSupply -= 1;
+        AddToSupply(-1);
         PostTransfer(owner, null, tokenId, null);
     }
 
@@ -118,7 +133,7 @@ public abstract class Nep11Token<TokenState> : TokenContract where TokenState : 
     protected static void PostTransfer(UInt160? from, UInt160? to, ByteString tokenId, object? data)
     {
         OnTransfer(from, to, 1, tokenId);
-        if (IsContract(to)) Contract.Call(to, Method.OnNEP11Payment, CallFlags.All, from, 1, tokenId, data);
+        if (IsContract(to)) Contract.Call(to, "onNEP11Payment", CallFlags.All, from, 1, tokenId, data);
     }
 
     private static byte[] StateKey(ByteString tokenId) => Item.Cat(StatePrefix, tokenId);

@@ -6,8 +6,8 @@ using Neo.SmartContract.Framework.Services;
 
 namespace Neo.SmartContract.Framework;
 
-[SupportedStandards(NepStandard.Nep17)]
-[ContractPermission(Permission.Any, Method.OnNEP17Payment)]
+[SupportedStandards("NEP-17")]
+[ContractPermission("*", "onNEP17Payment")]
 public abstract class Nep17Token : TokenContract
 {
     public delegate void OnTransferDelegate(UInt160? from, UInt160? to, BigInteger amount);
@@ -34,7 +34,7 @@ public abstract class Nep17Token : TokenContract
         if (amount < 0) ThrowNegativeAmount();
         if (amount == 0) return;
         UpdateBalance(account, amount);
-        TotalSupply += amount;
+        AddToSupply(amount);
         PostTransfer(null, account, amount, null);
     }
 
@@ -43,7 +43,7 @@ public abstract class Nep17Token : TokenContract
         if (amount < 0) ThrowNegativeAmount();
         if (amount == 0) return;
         if (!UpdateBalance(account, -amount)) throw new Exception("insufficient funds");
-        TotalSupply -= amount;
+        AddToSupply(-amount);
         PostTransfer(account, null, amount, null);
     }
 
@@ -51,7 +51,7 @@ public abstract class Nep17Token : TokenContract
     protected static void PostTransfer(UInt160? from, UInt160? to, BigInteger amount, object? data)
     {
         OnTransfer(from, to, amount);
-        if (IsContract(to)) Contract.Call(to, Method.OnNEP17Payment, CallFlags.All, from, amount, data);
+        if (IsContract(to)) Contract.Call(to, "onNEP17Payment", CallFlags.All, from, amount, data);
     }
 
     private static void ThrowNegativeAmount() => throw new Exception("negative amount");

@@ -19,6 +19,7 @@ public abstract class TokenContract : SmartContract
     private const string SupplyKey = "\u0000";
     private const string BalancePrefix = "\u0001";
 
+#if V3_7_OR_GREATER
     public abstract string Symbol { [Safe] get; }
 
     public abstract byte Decimals { [Safe] get; }
@@ -29,6 +30,18 @@ public abstract class TokenContract : SmartContract
         get => (BigInteger)Storage.Get(SupplyKey);
         protected set => Storage.Put(SupplyKey, value);
     }
+#else
+    [Safe]
+    public abstract string Symbol();
+
+    [Safe]
+    public abstract byte Decimals();
+
+    [Safe]
+    public static BigInteger TotalSupply() => (BigInteger)Storage.Get(SupplyKey);
+
+    protected static void UpdateTotalSupply(BigInteger increment) => AddToSupply(increment);
+#endif
 
     [Safe]
     public static BigInteger BalanceOf(UInt160 owner)
@@ -47,6 +60,9 @@ public abstract class TokenContract : SmartContract
         else Storage.Put(key, balance);
         return true;
     }
+
+    private protected static void AddToSupply(BigInteger increment) =>
+        Storage.Put(SupplyKey, (BigInteger)Storage.Get(SupplyKey) + increment);
 
     private protected static bool IsAccount(UInt160? item) => FixedBytes.IsValid(item, UInt160.Size);
 

@@ -142,8 +142,10 @@ impl<'a> TypeSystem<'a> {
             }
             _ if data.0.first() == Some(&0xff) => data.byte().map(|_| Argument::Null)?,
             _ => Argument::Text(
-                String::from_utf8(data.blob()?.into())
-                    .map_err(|_| Error::damaged("a string is not UTF-8"))?,
+                self.fill(
+                    str::from_utf8(data.blob()?)
+                        .map_err(|_| Error::damaged("a string is not UTF-8"))?,
+                )?,
             ),
         })
     }

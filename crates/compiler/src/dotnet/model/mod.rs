@@ -11,8 +11,15 @@ pub(super) use attributes::{Argument, Attribute};
 pub(super) use members::{Field, Method, Signature};
 pub(super) use types::{Context, Shape, Ty, TypeId};
 
-use super::read::{Assembly, Token, TypeDef};
-use crate::error::{Error, Result};
+use super::{
+    nccs::Rules,
+    read::{Assembly, Token, TypeDef},
+};
+use crate::{
+    Placeholders,
+    error::{Error, Result},
+    front::placeholders,
+};
 
 /// The assemblies come in this order, and then the user's.
 const CORE: usize = 0;
@@ -20,17 +27,25 @@ const FRAMEWORK: usize = 1;
 
 pub(super) const FRAMEWORK_NAMESPACE: &str = "Neo.SmartContract.Framework";
 
+/// The framework's namespace, and those in which releases before 3.7 had hashes, keys and ABI types.
+const FRAMEWORK_NAMESPACES: [&str; 4] =
+    [FRAMEWORK_NAMESPACE, "Neo.SmartContract", "Neo.Cryptography.ECC", "Neo"];
+
 pub(super) struct TypeSystem<'a> {
     pub assemblies: Vec<Assembly<'a>>,
+    pub nccs: Rules,
+    placeholders: &'a Placeholders,
     shapes: RefCell<HashMap<TypeId, Shape>>,
     references: RefCell<HashMap<(usize, Token), Ty>>,
     layouts: RefCell<HashMap<Ty, Rc<[Field]>>>,
 }
 
 impl<'a> TypeSystem<'a> {
-    pub fn new(assemblies: Vec<Assembly<'a>>) -> Self {
+    pub fn new(assemblies: Vec<Assembly<'a>>, nccs: Rules, placeholders: &'a Placeholders) -> Self {
         Self {
             assemblies,
+            nccs,
+            placeholders,
             shapes: Default::default(),
             references: Default::default(),
             layouts: Default::default(),
@@ -65,8 +80,15 @@ impl<'a> TypeSystem<'a> {
 
     /// A type of the framework, by its name within that namespace.
     pub fn framework(&self, name: &str) -> Ty {
-        let name = format!("{FRAMEWORK_NAMESPACE}.{name}");
-        self.find(FRAMEWORK, &name).map_or_else(|| Ty::Missing(name.into()), Ty::from)
+        let found = FRAMEWORK_NAMESPACES
+            .iter()
+            .find_map(|it| self.find(FRAMEWORK, &format!("{it}.{name}")));
+        found.map_or_else(|| Ty::Missing(format!("{FRAMEWORK_NAMESPACE}.{name}").into()), Ty::from)
+    }
+
+    /// The text that a string literal stands for, which is its own unless it is a placeholder.
+    pub fn fill(&self, literal: &str) -> Result<String> {
+        placeholders::fill(literal, self.placeholders).map(Into::into)
     }
 
     /// A static method of `Pila.Runtime`, which holds what translated code calls.

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use itertools::Itertools;
 use pila_neo_format::manifest::ParameterType;
 
-use super::{CORE, FRAMEWORK, FRAMEWORK_NAMESPACE, TypeSystem};
+use super::{CORE, FRAMEWORK, FRAMEWORK_NAMESPACES, TypeSystem};
 use crate::{
     dotnet::read::{Cursor, Token, flags, table},
     error::{Error, Result, fail},
@@ -268,7 +268,7 @@ impl TypeSystem<'_> {
     /// Its name within the framework's namespace, if it is the framework's.
     pub fn framework_name<'t>(&'t self, ty: &'t Ty) -> Option<&'t str> {
         ty.id().filter(|id| id.assembly == FRAMEWORK)?;
-        self.name(ty).strip_prefix(FRAMEWORK_NAMESPACE)?.strip_prefix('.')
+        FRAMEWORK_NAMESPACES.iter().find_map(|it| self.name(ty).strip_prefix(it)?.strip_prefix('.'))
     }
 
     pub fn show(&self, ty: &Ty) -> String {

@@ -8,7 +8,10 @@ use super::{
     metadata::Metadata,
     table::{self, *},
 };
-use crate::error::{Error, Result, fail};
+use crate::{
+    Version,
+    error::{Error, Result, fail},
+};
 
 /// Bits of the flags of types, fields and methods.
 pub(crate) mod flags {
@@ -129,6 +132,14 @@ impl<'a> Assembly<'a> {
             }
         }
         Err(Error::damaged("types nest without end"))
+    }
+
+    /// The version of the assembly of this name that this one was built against.
+    pub fn referenced_version(&self, name: &str) -> Option<Version> {
+        let mut rows = self.metadata.rows(ASSEMBLY_REF);
+        let row = rows.find(|&row| self.metadata.string(row, 6).is_ok_and(|it| it == name))?;
+        let part = |column| self.metadata.number(row, column).ok()?.try_into().ok();
+        Some(Version::new(part(0)?, part(1)?, part(2)?))
     }
 
     /// A method's header and code, if it has any.

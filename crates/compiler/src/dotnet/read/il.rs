@@ -54,6 +54,10 @@ impl Instruction {
         self.name.split_once('.').map_or(self.name, |parts| parts.0)
     }
 
+    pub fn uses_floats(&self) -> bool {
+        self.has_suffix("r4") || self.has_suffix("r8") || self.name == "ckfinite"
+    }
+
     pub fn has_suffix(&self, suffix: &str) -> bool {
         self.name.split('.').skip(1).any(|it| it == suffix)
     }

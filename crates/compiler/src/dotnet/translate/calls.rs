@@ -13,13 +13,26 @@ use super::{
 };
 use crate::{
     dotnet::{
-        model::{Method, Shape, Signature, Ty},
+        model::{Method, Shape, Signature, Ty, TypeSystem},
         read::{Token, flags, table},
     },
     error::{Result, fail},
     front::{literal::Literal, machine_code::notify},
     ir::{Const, Op, Prim, Value},
 };
+
+/// Whether [`MethodTranslator::call`] can translate a member that the base library does not declare.
+pub(super) fn is_translated_by_name(type_system: &TypeSystem<'_>, owner: &Ty, name: &str) -> bool {
+    matches!(owner, Ty::Grid(..))
+        || [INITIALIZE_ARRAY, TYPE_FROM_HANDLE, NEW_SPAN, NUMERIC_VALUE]
+            .contains(&(type_system.name(owner), name))
+}
+
+const INITIALIZE_ARRAY: (&str, &str) =
+    ("System.Runtime.CompilerServices.RuntimeHelpers", "InitializeArray");
+const TYPE_FROM_HANDLE: (&str, &str) = ("System.Type", "GetTypeFromHandle");
+const NUMERIC_VALUE: (&str, &str) = ("System.Char", "GetNumericValue");
+const NEW_SPAN: (&str, &str) = ("System.ReadOnlySpan`1", ".ctor");
 
 impl MethodTranslator<'_, '_> {
     pub fn call(&mut self, family: &str, token: Token) -> Result<()> {
@@ -30,11 +43,10 @@ impl MethodTranslator<'_, '_> {
             let (owner, name) = type_system.member_reference(context, token)?;
             match (type_system.name(&owner), name) {
                 _ if matches!(owner, Ty::Grid(..)) => return self.access_grid(&owner, name),
-                ("System.Runtime.CompilerServices.RuntimeHelpers", "InitializeArray") => {
-                    return self.initialize_array();
-                }
-                ("System.Type", "GetTypeFromHandle") => return self.push_type(),
-                ("System.ReadOnlySpan`1", ".ctor") => given = self.data_constructor(&owner)?,
+                INITIALIZE_ARRAY => return self.initialize_array(),
+                TYPE_FROM_HANDLE => return self.push_type(),
+                NUMERIC_VALUE => given = Some(self.numeric_value(&owner, token)?),
+                NEW_SPAN => given = self.data_constructor(&owner)?,
                 _ => {}
             }
         }
@@ -68,6 +80,23 @@ impl MethodTranslator<'_, '_> {
             _ => self.call_instance(method, family == "callvirt", constraint, args)?,
         };
         result.map_or(Ok(()), |value| self.push(value, &signature.result))
+    }
+
+    /// `char.GetNumericValue` gives a `double`, so it can be translated only with a cast to an integer.
+    fn numeric_value(&self, char: &Ty, token: Token) -> Result<Method> {
+        let is_cast = ["conv.i1", "conv.i2", "conv.i4", "conv.i8", "conv.ovf.i4", "conv.ovf.i8"]
+            .iter()
+            .any(|name| self.is_next(name));
+        let mut signature =
+            self.type_system.assemblies[self.method.assembly].metadata.blob(token, 2)?;
+        // A signature starts with its calling convention and the count of its parameters.
+        let takes_char = signature.take(2)?[1] == 1;
+        let method =
+            self.type_system.method_with(char, NUMERIC_VALUE.1, std::slice::from_ref(char));
+        match method {
+            Some(method) if is_cast && takes_char => Ok(method),
+            _ => fail!("NeoVM has no floating point; write (int)char.GetNumericValue(c)"),
+        }
     }
 
     fn pop_arguments(&mut self, signature: &Signature) -> Result<Vec<Value>> {

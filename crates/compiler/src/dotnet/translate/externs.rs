@@ -2,7 +2,7 @@
 
 use pila_neo_format::{Dialect, ItemType, MethodToken, n3};
 
-use super::{Discovery, Writer, flows::Mark};
+use super::{Discovery, Writer, flows::Mark, formats::is_number};
 use crate::{
     dotnet::{
         contract::abi_name,
@@ -159,6 +159,18 @@ impl Writer<'_, '_> {
             ("IsEnum", _) => type_system.is_enum(ty).into(),
             ("IsChar" | "IsByte", _) => {
                 (type_system.name(ty).strip_prefix("System.") == name.get(2..)).into()
+            }
+            ("IsNumber", _) => is_number(type_system, ty)?.into(),
+            ("Bits", _) => width().map_or(0, |it| i128::from(it.bits)).into(),
+            ("New", _) => {
+                let constructor = type_system.method_with(ty, ".ctor", &[]);
+                return match constructor {
+                    Some(constructor) => self.construct(&constructor, &[]).map(Some),
+                    None if type_system.shape(ty)? != Shape::Reference => {
+                        self.default(ty).map(Some)
+                    }
+                    None => fail!("{} has no constructor without parameters", type_system.show(ty)),
+                };
             }
             ("IsFlags", _) => type_system
                 .type_attributes(ty)?

@@ -10,6 +10,7 @@ use crate::{
     front::{
         refusals,
         value_flow::{Arrival, Sink},
+        worklist::MAX_ERRORS,
     },
     ir::{Note, Op, Value},
 };
@@ -88,14 +89,14 @@ impl Writer<'_, '_> {
 }
 
 impl Translator<'_> {
-    /// Runs the value-flow analysis, records its discoveries, and returns the first reason to
-    /// refuse the program. That reason counts only if nothing new was discovered, since the program
+    /// Runs the value-flow analysis, records its discoveries, and returns the reasons to
+    /// refuse the program. They count only if nothing new was discovered, since the program
     /// is otherwise translated again.
     pub(super) fn follow_values(&mut self) -> Result<Option<Error>> {
-        let mut first_refusal = None;
+        let mut refusals = Vec::new();
         for arrival in self.notes.trace(&mut self.work.program)? {
             self.learn_from(&arrival);
-            if first_refusal.is_none()
+            if refusals.len() < MAX_ERRORS
                 && let Some(message) = self.error_for(&arrival)?
             {
                 // An error points at a literal's definition, where it must be fixed, and at the use
@@ -106,10 +107,10 @@ impl Translator<'_> {
                     None => [arrival.at; 2],
                 };
                 let place = self.work.with_line(places);
-                first_refusal = Some(self.work.locate_at(Some(place), Error::new(message)));
+                refusals.push(self.work.locate_at(Some(place), Error::new(message)));
             }
         }
-        Ok(first_refusal)
+        Ok(Error::join(refusals))
     }
 
     fn learn_from(&mut self, arrival: &Arrival<Mark, Watch>) {

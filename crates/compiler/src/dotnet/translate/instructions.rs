@@ -77,7 +77,7 @@ impl MethodTranslator<'_, '_> {
             || type_system.resolve_type(context, token),
             || type_system.resolve_field(context, token),
         );
-        if instruction.has_suffix("r4") || instruction.has_suffix("r8") || family == "ckfinite" {
+        if instruction.uses_floats() {
             fail!("{NO_FLOATS}");
         }
         match family {
@@ -98,7 +98,7 @@ impl MethodTranslator<'_, '_> {
             }
             "ldstr" => {
                 let text = type_system.assemblies[context.assembly].metadata.literal(token.1)?;
-                let text = self.out.string_literal(&text);
+                let text = self.out.string_literal(&type_system.fill(&text)?);
                 self.push(text, &type_system.core("System.String"))?;
             }
             "ldarg" | "ldarga" | "starg" | "ldloc" | "ldloca" | "stloc" => {

@@ -159,6 +159,11 @@ impl MethodTranslator<'_, '_> {
             let b = self.int(&right)?;
             let is_signed = !instruction.has_suffix("un");
             Entry::Int(match prim {
+                Prim::Add | Prim::Sub | Prim::Mul | Prim::Shl
+                    if self.is_unbounded() && !instruction.has_suffix("ovf") =>
+                {
+                    self.calculate_unbounded(prim, a, b)
+                }
                 Prim::Shl | Prim::Shr => shift(&mut self.out.code, prim, a, b, is_signed),
                 Prim::Div | Prim::Mod => self.divide(prim, a, b, is_signed)?,
                 _ if instruction.has_suffix("ovf") => {
@@ -172,6 +177,30 @@ impl MethodTranslator<'_, '_> {
         };
         self.stack.push(result);
         Ok(())
+    }
+
+    /// Whether the method's own compiler let results grow beyond their type. Contracts have stored such
+    /// numbers.
+    fn is_unbounded(&self) -> bool {
+        !self.type_system.nccs.arithmetic_wraps && self.method.is_users()
+    }
+
+    /// A result that counts as exact whatever its size, so that only a cast wraps it.
+    fn calculate_unbounded(&mut self, prim: Prim, a: Int, b: Int) -> Int {
+        let is_shift = prim == Prim::Shl;
+        // IL has one instruction for signed and unsigned operands, and writes large unsigned constants as
+        // negative ones. So an operand that is exact only as unsigned tells the type.
+        let tells = |it: Int| it.is_unsigned && !it.is_signed;
+        let is_signed = !(tells(a) || (tells(b) && !is_shift));
+        let a = a.wrapped(&mut self.out.code, is_signed);
+        let b = b.wrapped(&mut self.out.code, is_signed || is_shift);
+        let value = match prim {
+            Prim::Sub => self.subtract(a, b).value,
+            _ => self.out.code.value(prim, &[a.value, b.value]),
+        };
+        let stays_unsigned = a.is_unsigned && b.is_unsigned && prim != Prim::Sub;
+        let like = if is_shift { a } else { a.or(b) };
+        Int { value, is_signed, is_unsigned: !is_signed || stays_unsigned, ..like }
     }
 
     /// C# tests for a range of case labels by subtracting the first, so the range of such a

@@ -45,6 +45,7 @@ impl MethodTranslator<'_, '_> {
         let (true, Some([first, rest @ ..])) = (self.method.is_users(), operands) else {
             return Ok(None);
         };
+        self.check_format(method, signature, operands.unwrap_or_default())?;
         let first = first.clone();
         let rest = rest.to_vec();
         let name = type_system.method_name(method);
@@ -69,21 +70,6 @@ impl MethodTranslator<'_, '_> {
             ("System.Char", _, Entry::Int(letter)) if depends_on_unicode_tables(name) => {
                 let letter = self.mark_char(letter.value);
                 self.out.watch(letter, Watch::Chars(type_system.show_method(method)));
-            }
-            ("System.String", "Format", _) => {
-                let format = if type_system.name(&signature.params[0]) == "System.String" {
-                    Some(&first)
-                } else {
-                    rest.first()
-                };
-                if format
-                    .and_then(|it| self.literal_in(it))
-                    .is_some_and(|it| has_format_specifier(&it))
-                {
-                    fail!(
-                        "String.Format takes only a plain {{0}} here, with no alignment or format; use PadLeft, PadRight or StdLib.Itoa"
-                    );
-                }
             }
             ("System.Object" | "System.Exception", "ToString", Entry::Item(_, ty))
                 if self.body.instructions[self.index].name == "call"
@@ -133,7 +119,7 @@ impl MethodTranslator<'_, '_> {
             )
     }
 
-    fn literal_in(&self, entry: &Entry) -> Option<std::rc::Rc<[u8]>> {
+    pub fn literal_in(&self, entry: &Entry) -> Option<std::rc::Rc<[u8]>> {
         match self.out.code.function.constant(self.item(entry).ok()?)? {
             Const::Bytes(bytes) => Some(bytes.clone()),
             _ => None,
@@ -216,17 +202,8 @@ impl MethodTranslator<'_, '_> {
 }
 
 fn depends_on_unicode_tables(char_member: &str) -> bool {
-    ["Is", "ToLower", "ToUpper"].iter().any(|it| char_member.starts_with(it))
+    ["Is", "ToLower", "ToUpper", "GetNumericValue"].iter().any(|it| char_member.starts_with(it))
         && !["Ascii", "Between", "Surrogate"].iter().any(|it| char_member.contains(it))
-}
-
-/// Whether a composite format has a hole such as `{0,5}` or `{0:X}`.
-fn has_format_specifier(format: &[u8]) -> bool {
-    let format = String::from_utf8_lossy(format).replace("{{", "");
-    let after_index = |hole: &str| {
-        hole.trim_start_matches(|it: char| it.is_ascii_digit() || it == ' ').starts_with([',', ':'])
-    };
-    format.split('{').skip(1).any(after_index)
 }
 
 fn depends_on_byte_order(hex: &[u8]) -> bool {

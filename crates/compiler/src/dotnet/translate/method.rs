@@ -21,6 +21,7 @@ use crate::{
         worklist::Worklist,
     },
     ir::{Builder, Inlining, Source, Span, Value, Var, Variable},
+    library::framework_source,
 };
 
 pub(super) struct MethodTranslator<'t, 'w> {
@@ -112,15 +113,24 @@ pub(super) fn translate(program: &mut Translator<'_>, method: &Method) -> Result
     Ok(this.out.code)
 }
 
+/// The source of the instruction at `offset`, among a method's sequence points.
+pub(super) fn span_at(spans: &[(usize, Span)], offset: usize) -> Option<&Span> {
+    spans.get(spans.partition_point(|it| it.0 <= offset).saturating_sub(1)).map(|it| &it.1)
+}
+
 impl MethodTranslator<'_, '_> {
+    /// Whether the method can be stepped through: it is the user's, or one of the token classes', which
+    /// callers invoke as the contract's own. Other library code counts as part of the line that calls it.
+    fn has_lines(&self) -> bool {
+        self.method.is_users()
+            || self.spans.first().is_some_and(|it| framework_source(&it.1.document).is_some())
+    }
+
     /// Attributes the code emitted next to `instruction`, or to the method itself.
     pub fn locate(&mut self, instruction: Option<&Instruction>) {
-        if self.method.is_users() {
-            let offset = instruction.map_or(0, |it| it.offset);
-            let spans = &self.spans;
-            let span = spans.get(spans.partition_point(|it| it.0 <= offset).saturating_sub(1)).map(
-                |(_, it)| Span { is_hidden: it.is_hidden || instruction.is_none(), ..it.clone() },
-            );
+        if self.has_lines() {
+            let span = span_at(&self.spans, instruction.map_or(0, |it| it.offset))
+                .map(|it| Span { is_hidden: it.is_hidden || instruction.is_none(), ..it.clone() });
             let text = instruction.map(|it| self.show(it)).unwrap_or_default();
             self.out.code.origin = self.out.program.work.move_to(text, span);
         }
@@ -178,6 +188,7 @@ impl MethodTranslator<'_, '_> {
 
         let abi_type = |ty: &Ty| type_system.abi_type(ty).unwrap_or(ParameterType::Any);
         let bits = assembly.metadata.number(method.token(), 1)?;
+        let has_lines = self.has_lines();
         let function = &mut self.out.code.function;
         function.inlining =
             match (bits & flags::IMPL_NO_INLINING, bits & flags::IMPL_AGGRESSIVE_INLINING) {
@@ -185,7 +196,7 @@ impl MethodTranslator<'_, '_> {
                 (0, _) => Inlining::Wanted,
                 _ => Inlining::Never,
             };
-        function.source = method.is_users().then(|| Source {
+        function.source = has_lines.then(|| Source {
             owner: type_system.show(&method.owner),
             method: type_system.method_name(method).into(),
             result: abi_type(&self.signature.result),

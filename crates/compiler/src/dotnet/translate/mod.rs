@@ -7,6 +7,7 @@ mod equality;
 mod externs;
 mod faults;
 mod flows;
+mod formats;
 mod instructions;
 mod integers;
 mod library_calls;
@@ -17,6 +18,7 @@ mod spans;
 mod statics;
 mod string_switch;
 mod structs;
+mod survey;
 mod synthetic;
 mod type_tests;
 mod values;
@@ -118,9 +120,10 @@ struct Writer<'t, 'w> {
 pub(super) fn contract(
     type_system: &TypeSystem<'_>,
     class: &Ty,
+    name: &str,
     dialect: Dialect,
 ) -> Result<Contract> {
-    let (description, mut exports) = describe(type_system, class, dialect)?;
+    let (description, mut exports) = describe(type_system, class, name, dialect)?;
     description.check_methods().map_err(|error| error.about(&description.name))?;
     let has_main = dialect == Dialect::Legacy && main_of(type_system, class).is_some();
     exports.truncate(if has_main { 1 } else { exports.len() });
@@ -139,7 +142,8 @@ pub(super) fn contract(
             hierarchy: Default::default(),
             notes: Notes::default(),
         };
-        translator.run(&exports).map_err(|error| translator.work.locate(error))?;
+        translator.run(&exports).unwrap_or_else(|error| translator.work.report(error));
+        translator.work.stop_at_errors()?;
         for name in translator.work.functions_under_catch() {
             translator.discoveries.add(Discovery::UnderCatch(name));
         }
@@ -165,7 +169,12 @@ impl<'w> Translator<'w> {
         }
         loop {
             while let Some((id, task)) = self.work.take() {
-                self.write(id, &task)?;
+                if let Err(error) = self.write(id, &task) {
+                    self.work.report(error);
+                    if let Task::Method(method) | Task::Body(method) = &task {
+                        self.survey(method);
+                    }
+                }
             }
             if !self.find_overrides()? {
                 return self.write_dispatchers();

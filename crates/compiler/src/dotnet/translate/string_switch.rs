@@ -1,6 +1,6 @@
 //! Corrects `switch` on strings. The C# compiler picks one candidate label by UTF-16 length,
 //! characters or hash, and then compares the string with it. Strings here are UTF-8, so a label
-//! that is not ASCII would never be picked.
+//! that is not ASCII would never be picked, and nor would a placeholder's value.
 
 use pila_neo_format::Dialect;
 
@@ -36,7 +36,7 @@ impl MethodTranslator<'_, '_> {
     }
 
     /// If the current call starts such a switch, first compares the string with each label that is
-    /// not ASCII.
+    /// not ASCII or is a placeholder.
     pub fn test_wide_labels(&mut self) -> Result<()> {
         let instructions = &self.body.instructions;
         // For `s.Length` in the user's own code the compiler writes `callvirt`.
@@ -84,8 +84,9 @@ impl MethodTranslator<'_, '_> {
             end = end.min(case.filter(|&it| it > first.offset).unwrap_or(end));
             let text =
                 self.type_system.assemblies[self.method.assembly].metadata.literal(token.1)?;
-            if !text.is_ascii() {
-                self.goto_if_label(*subject, &text, first.offset)?;
+            let filled = self.type_system.fill(&text)?;
+            if !text.is_ascii() || filled != text {
+                self.goto_if_label(*subject, &filled, first.offset)?;
             }
         }
         Ok(())

@@ -7,7 +7,7 @@ use crate::{
     dotnet::model::{Argument, Attribute, Method, Ty},
     error::{Error, Result, fail},
     front::machine_code::notify,
-    ir::{Builder, Const, Exit, External, Op, Prim, Value},
+    ir::{Builder, Const, Exit, Op, Prim, Value},
 };
 
 const MODIFIER: &str = "Neo.SmartContract.Framework.Attributes.ModifierAttribute";
@@ -154,13 +154,17 @@ impl Writer<'_, '_> {
             Some(method) if !is_raw => this.call_for_value(&method, &[value]),
             _ => Ok(value),
         };
-        let storage = |name: &str| External::Syscall(format!("System.Storage.Local.{name}"));
+        let storage = |name: &str, count: usize| {
+            let params = vec![type_system.framework("ByteString"); count];
+            let method =
+                type_system.method_with(&type_system.framework("Services.Storage"), name, &params);
+            method.ok_or_else(|| Error::new(format!("the framework lacks Storage.{name}")))
+        };
         if let (false, Some(&value)) = (signature.has_result(), args.last()) {
             let bytes = through_std_lib(self, "Serialize", value)?;
-            self.code.effect(storage("Put"), &[key, bytes]);
-            return Ok(None);
+            return self.call(&storage("Put", 2)?, &[key, bytes]);
         }
-        let bytes = self.code.value(storage("Get"), &[key]);
+        let bytes = self.call_for_value(&storage("Get", 1)?, &[key])?;
         let initial = self.program.require(Task::Body(accessor.clone()))?;
         let is_missing = self.code.value(Prim::IsNull, &[bytes]);
         let join = self.code.new_block();

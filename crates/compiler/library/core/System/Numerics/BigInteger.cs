@@ -1,3 +1,4 @@
+using System.Runtime.CompilerServices;
 using Pila;
 
 namespace System.Numerics;
@@ -48,6 +49,8 @@ public readonly partial struct BigInteger : IEquatable<BigInteger>, IComparable<
     public static int Compare(BigInteger left, BigInteger right) => Integers.Compare(left, right);
 
     public override string ToString() => Digits.Format(this);
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public string ToString(string format) => NumberFormat.Text(this, format, 0);
 
     public static BigInteger Parse(string value)
     {

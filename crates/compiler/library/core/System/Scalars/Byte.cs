@@ -1,4 +1,5 @@
 using System.Numerics;
+using System.Runtime.CompilerServices;
 using Pila;
 
 namespace System;
@@ -14,6 +15,8 @@ public readonly struct Byte : IEquatable<byte>, IComparable<byte>
     public int CompareTo(byte value) => this - value;
 
     public override string ToString() => Digits.Format(this);
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public string ToString(string format) => NumberFormat.Text(this, format, 8);
     public static byte Parse(string s) => Integers.Parse<byte>(s);
     public static bool TryParse(string s, out byte result) => Integers.TryParse(s, out result);
 

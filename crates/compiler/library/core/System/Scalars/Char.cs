@@ -49,6 +49,9 @@ public readonly struct Char : IEquatable<char>, IComparable<char>
     public static bool IsHighSurrogate(char c) => Vm.Within(c, 0xD800, 0xDC00);
     public static bool IsLowSurrogate(char c) => Vm.Within(c, 0xDC00, 0xE000);
 
+    /// <summary>.NET's gives a double. The compiler calls this where that is cast to an integer.</summary>
+    public static int GetNumericValue(char c) => IsAsciiDigit(c) ? c - '0' : -1;
+
     public static char ToLower(char c) => IsAsciiLetterUpper(c) ? (char)(c ^ 0x20) : c;
     public static char ToUpper(char c) => IsAsciiLetterLower(c) ? (char)(c ^ 0x20) : c;
     public static char ToLowerInvariant(char c) => ToLower(c);

@@ -1,4 +1,5 @@
 using System.Numerics;
+using System.Runtime.CompilerServices;
 using Pila;
 
 namespace System;
@@ -14,6 +15,8 @@ public readonly struct Int16 : IEquatable<short>, IComparable<short>
     public int CompareTo(short value) => this - value;
 
     public override string ToString() => Digits.Format(this);
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public string ToString(string format) => NumberFormat.Text(this, format, 16);
     public static short Parse(string s) => Integers.Parse<short>(s);
     public static bool TryParse(string s, out short result) => Integers.TryParse(s, out result);
 

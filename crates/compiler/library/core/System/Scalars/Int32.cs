@@ -1,4 +1,5 @@
 using System.Numerics;
+using System.Runtime.CompilerServices;
 using Pila;
 
 namespace System;
@@ -14,6 +15,8 @@ public readonly struct Int32 : IEquatable<int>, IComparable<int>
     public int CompareTo(int value) => Integers.Compare(this, value);
 
     public override string ToString() => Digits.Format(this);
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public string ToString(string format) => NumberFormat.Text(this, format, 32);
     public static int Parse(string s) => Integers.Parse<int>(s);
     public static bool TryParse(string s, out int result) => Integers.TryParse(s, out result);
 

@@ -1,4 +1,5 @@
 using System.Numerics;
+using System.Runtime.CompilerServices;
 using Pila;
 
 namespace System;
@@ -14,6 +15,8 @@ public readonly struct Int64 : IEquatable<long>, IComparable<long>
     public int CompareTo(long value) => Integers.Compare(this, value);
 
     public override string ToString() => Digits.Format(this);
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public string ToString(string format) => NumberFormat.Text(this, format, 64);
     public static long Parse(string s) => Integers.Parse<long>(s);
     public static bool TryParse(string s, out long result) => Integers.TryParse(s, out result);
 

@@ -1,4 +1,5 @@
 using System.Numerics;
+using System.Runtime.CompilerServices;
 using Pila;
 
 namespace System;
@@ -14,6 +15,8 @@ public readonly struct SByte : IEquatable<sbyte>, IComparable<sbyte>
     public int CompareTo(sbyte value) => this - value;
 
     public override string ToString() => Digits.Format(this);
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public string ToString(string format) => NumberFormat.Text(this, format, 8);
     public static sbyte Parse(string s) => Integers.Parse<sbyte>(s);
     public static bool TryParse(string s, out sbyte result) => Integers.TryParse(s, out result);
 

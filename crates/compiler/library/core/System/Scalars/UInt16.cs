@@ -1,4 +1,5 @@
 using System.Numerics;
+using System.Runtime.CompilerServices;
 using Pila;
 
 namespace System;
@@ -14,6 +15,8 @@ public readonly struct UInt16 : IEquatable<ushort>, IComparable<ushort>
     public int CompareTo(ushort value) => this - value;
 
     public override string ToString() => Digits.Format(this);
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public string ToString(string format) => NumberFormat.Text(this, format, 16);
     public static ushort Parse(string s) => Integers.Parse<ushort>(s);
     public static bool TryParse(string s, out ushort result) => Integers.TryParse(s, out result);
 

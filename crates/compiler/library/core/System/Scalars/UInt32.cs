@@ -1,4 +1,5 @@
 using System.Numerics;
+using System.Runtime.CompilerServices;
 using Pila;
 
 namespace System;
@@ -14,6 +15,8 @@ public readonly struct UInt32 : IEquatable<uint>, IComparable<uint>
     public int CompareTo(uint value) => Integers.Compare(this, value);
 
     public override string ToString() => Digits.Format(this);
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public string ToString(string format) => NumberFormat.Text(this, format, 32);
     public static uint Parse(string s) => Integers.Parse<uint>(s);
     public static bool TryParse(string s, out uint result) => Integers.TryParse(s, out result);
 

@@ -1,4 +1,5 @@
 using System.Numerics;
+using System.Runtime.CompilerServices;
 using Pila;
 
 namespace System;
@@ -14,6 +15,8 @@ public readonly struct UInt64 : IEquatable<ulong>, IComparable<ulong>
     public int CompareTo(ulong value) => Integers.Compare(this, value);
 
     public override string ToString() => Digits.Format(this);
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public string ToString(string format) => NumberFormat.Text(this, format, 64);
     public static ulong Parse(string s) => Integers.Parse<ulong>(s);
     public static bool TryParse(string s, out ulong result) => Integers.TryParse(s, out result);
 

@@ -1,4 +1,3 @@
-using System.Numerics;
 using Pila;
 
 namespace System.Runtime.CompilerServices;
@@ -30,7 +29,14 @@ public struct DefaultInterpolatedStringHandler
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public void AppendFormatted<T>(T value, int alignment) =>
-        Append(Aligned(Bytes.OrEmpty(Values.Text(value)), alignment));
+        Append(NumberFormat.Aligned(Bytes.OrEmpty(Values.Text(value)), alignment));
+
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public void AppendFormatted<T>(T value, string format) => AppendFormatted(NumberFormat.OfValue(value, format));
+
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public void AppendFormatted<T>(T value, int alignment, string format) =>
+        AppendFormatted(NumberFormat.OfValue(value, format), alignment);
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public string ToStringAndClear()
@@ -42,10 +48,4 @@ public struct DefaultInterpolatedStringHandler
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     private void Append(object bytes) => text = (string)(text is null ? bytes : Vm.Cat(text, bytes));
-
-    private static byte[] Aligned(object bytes, BigInteger alignment)
-    {
-        object padding = Bytes.Repeat(" ", BigInteger.Abs(alignment) - Vm.Size(bytes));
-        return alignment < 0 ? Vm.Cat(bytes, padding) : Vm.Cat(padding, bytes);
-    }
 }

@@ -135,25 +135,40 @@ public sealed partial class String
             }
             int close = Bytes.Find(format, "}", at);
             if (brace == '}' || close < 0) Require.ThrowMalformed();
-            BigInteger index = format.HoleIndex(at, close);
-            if (index >= args.Length) Require.ThrowMalformed();
-            text = Vm.Cat(text, Bytes.OrEmpty(Values.Text(Vm.ItemAt(args, index))));
+            text = Vm.Cat(text, format.Hole(at, close, args));
             at = close;
             done = at + 1;
         }
         return Vm.ToText(Vm.Cat(text, Bytes.From(format, done)));
     }
 
-    /// <summary>The number between a format's braces, which spaces may follow.</summary>
-    private BigInteger HoleIndex(BigInteger start, BigInteger end)
+    /// <summary>The text for what is between a format's braces: <c>index[,alignment][:specifier]</c>.</summary>
+    private object Hole(BigInteger at, BigInteger end, object[] args)
     {
-        BigInteger index = 0, at = start;
-        for (; char.IsAsciiDigit(Vm.ByteAt(this, at)); at++) index = index * 10 + Vm.ByteAt(this, at) - '0';
-        if (at == start) Require.ThrowMalformed();
+        BigInteger index = NumberAt(ref at), alignment = 0;
+        if (Vm.ByteAt(this, at) == ',')
+        {
+            do at++; while (Vm.ByteAt(this, at) == ' ');
+            bool isLeft = Vm.ByteAt(this, at) == '-';
+            if (isLeft) at++;
+            alignment = isLeft ? -NumberAt(ref at) : NumberAt(ref at);
+        }
+        if (index >= args.Length || (at != end && Vm.ByteAt(this, at) != ':')) Require.ThrowMalformed();
+        object item = Vm.ItemAt(args, index);
+        string text = at == end
+            ? Values.Text(item)
+            : NumberFormat.OfItem(item, Vm.ToText(Bytes.Between(this, at + 1, end)));
+        return NumberFormat.Aligned(Bytes.OrEmpty(text), alignment);
+    }
+
+    /// <summary>Reads a number, and any spaces after it.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    private BigInteger NumberAt(ref BigInteger at)
+    {
+        if (!char.IsAsciiDigit(Vm.ByteAt(this, at))) Require.ThrowMalformed();
+        BigInteger number = 0;
+        for (; char.IsAsciiDigit(Vm.ByteAt(this, at)); at++) number = number * 10 + Vm.ByteAt(this, at) - '0';
         while (Vm.ByteAt(this, at) == ' ') at++;
-        // .NET would accept these, so an exception that the contract could catch would be a wrong answer.
-        if (Vm.ByteAt(this, at) is ',' or ':') Vm.Abort("Format takes only plain {n}");
-        if (at != end) Require.ThrowMalformed();
-        return index;
+        return number;
     }
 }

@@ -1,22 +1,33 @@
 //! Reads a `.csproj` for its sources and the few settings that change their meaning.
 
 use std::{
-    collections::{BTreeSet, HashMap, HashSet},
+    collections::{BTreeSet, HashMap},
     path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result, bail, ensure};
-use glob::{MatchOptions, Pattern};
-use walkdir::{DirEntry, WalkDir};
 
-use super::msbuild::{Evaluation, Item};
-use crate::{Notices, files::extension};
+use super::{
+    files::{as_on_disk, default_sources, expand},
+    msbuild::{Evaluation, Item},
+};
+use crate::Notices;
+
+const FRAMEWORK: &str = "Neo.SmartContract.Framework";
+
+const REFERENCES: [&str; 3] = ["PackageReference", "Reference", "ProjectReference"];
 
 const MAX_DEPTH: usize = 64;
 
 /// The sources and settings that compile to one assembly.
 #[derive(Default)]
-pub(crate) struct Project {
+pub(super) struct Project {
+    /// The assembly's name.
+    pub name: Option<String>,
+    /// The version of Neo's framework, as it is written.
+    pub framework: Option<String>,
+    /// Whether it is read only because another refers to it.
+    pub is_library: bool,
     pub sources: Vec<PathBuf>,
     /// The earlier projects that it may use, by their indices in the list.
     pub references: BTreeSet<usize>,
@@ -32,10 +43,26 @@ fn is_name(text: &str) -> bool {
 }
 
 /// These projects and those that they refer to, each after all that it needs.
-pub(crate) fn read_all(paths: &[PathBuf], notices: &Notices) -> Result<Vec<Project>> {
+pub(super) fn read_all(paths: &[PathBuf], notices: &Notices) -> Result<Vec<Project>> {
     let mut reader = Reader { notices: notices.clone(), ..Reader::default() };
-    paths.iter().try_for_each(|path| reader.visit(path, 0).map(drop))?;
+    for path in paths {
+        let index = reader.visit(path, 0)?;
+        reader.projects[index].is_library = false;
+    }
     Ok(reader.projects)
+}
+
+/// Whether a project refers to Neo's framework, and is not one of tests. One that cannot be read counts,
+/// so that its error is reported.
+pub(super) fn is_for_contracts(path: &Path) -> bool {
+    Evaluation::of(path, &Notices::default()).map_or(true, |settings| {
+        let is_of_tests = settings.is("IsTestProject", "true")
+            || settings
+                .items("PackageReference")
+                .any(|it| it.is("Include", "Microsoft.NET.Test.Sdk"));
+        let mut references = REFERENCES.iter().flat_map(|kind| settings.items(kind));
+        !is_of_tests && references.any(|it| it.get("Include").contains(FRAMEWORK))
+    })
 }
 
 #[derive(Default)]
@@ -65,7 +92,7 @@ impl Reader {
         let mut references = BTreeSet::new();
         for item in settings.items("ProjectReference").filter(|item| is_library(item)) {
             for reference in item.paths("Include").with_context(name)? {
-                let other = folder.join(reference);
+                let other = as_on_disk(&folder.join(reference));
                 ensure!(other.is_file(), "{}: {}: No such file", name(), other.display());
                 let index = self.visit(&other, depth + 1)?;
                 references.extend(self.projects[index].references.iter().chain([&index]));
@@ -81,7 +108,11 @@ impl Reader {
 fn describe(settings: &Evaluation, folder: &Path, references: BTreeSet<usize>) -> Result<Project> {
     let has_implicit_usings = ["true", "enable"].iter().any(|it| settings.is("ImplicitUsings", it));
     let symbols = settings.get("DefineConstants").split([';', ',']).map(str::trim);
+    let name = [settings.get("AssemblyName"), settings.get("MSBuildProjectName")];
     Ok(Project {
+        name: name.into_iter().find(|it| is_assembly_name(it)).map(Into::into),
+        framework: framework_version(settings),
+        is_library: true,
         sources: sources(settings, folder)?,
         references,
         // The SDK's other implicit namespaces are of no use to a contract, and one has a second `List`.
@@ -93,6 +124,24 @@ fn describe(settings: &Evaluation, folder: &Path, references: BTreeSet<usize>) -
         symbols: symbols.filter(|it| is_name(it)).map(Into::into).collect(),
         checks_overflow: settings.is("CheckForOverflowUnderflow", "true"),
     })
+}
+
+/// The name becomes that of a file, and must not be taken for one of the libraries'.
+fn is_assembly_name(text: &str) -> bool {
+    is_name(&text.replace([' ', '-'], "")) && text.len() <= 200 && text != FRAMEWORK
+}
+
+fn framework_version(settings: &Evaluation) -> Option<String> {
+    let is_named = |item: &&Item| item.is("Include", FRAMEWORK) || item.is("Update", FRAMEWORK);
+    // Central package management has the version in an item of its own.
+    let packages = settings.items("PackageVersion").chain(settings.items("PackageReference"));
+    let versions =
+        packages.filter(is_named).flat_map(|it| [it.get("Version"), it.get("VersionOverride")]);
+    // Projects of the old form name the assembly in full: `Name, Version=2.9.3.1, Culture=neutral`.
+    let assemblies = settings.items("Reference").filter_map(|it| {
+        it.get("Include").strip_prefix(FRAMEWORK)?.split_once("Version=")?.1.split(',').next()
+    });
+    assemblies.chain(versions).filter(|it| !it.is_empty()).last().map(Into::into)
 }
 
 /// An analyser or a tool is referred to only so that it is built first.
@@ -147,50 +196,4 @@ fn sources(settings: &Evaluation, folder: &Path) -> Result<Vec<PathBuf>> {
     }
     ensure!(!sources.is_empty(), "it has no .cs files");
     Ok(sources)
-}
-
-fn expand(folder: &Path, pattern: &str) -> Result<Vec<PathBuf>> {
-    let Some(wildcard) = pattern.find(['*', '?']) else { return Ok(vec![folder.join(pattern)]) };
-    let (base, rest) = pattern.split_at(pattern[..wildcard].rfind('/').map_or(0, |it| it + 1));
-    let rest = if rest.ends_with("**") { format!("{rest}/*") } else { rest.into() };
-    let wanted = Pattern::new(&rest.replace('[', "[[]")).with_context(|| pattern.to_owned())?;
-    let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
-    let base = folder.join(base);
-    let depth = rest.split('/').count();
-    let is_in_reach = |entry: &DirEntry| rest.contains("**") || entry.depth() <= depth;
-    let mut files = if base.join(".").is_dir() { files(&base, is_in_reach)? } else { Vec::new() };
-    files.retain(|it| it.strip_prefix(&base).is_ok_and(|it| wanted.matches_path_with(it, options)));
-    Ok(files)
-}
-
-/// Every `.cs` file below the project, outside hidden folders and those of builds.
-fn default_sources(folder: &Path) -> Result<Vec<PathBuf>> {
-    let mut files = files(folder, |entry| {
-        let name = entry.file_name().to_string_lossy();
-        !(name.starts_with('.') || (entry.depth() == 1 && ["bin", "obj"].contains(&&*name)))
-    })?;
-    files.retain(|path| extension(path) == "cs");
-    Ok(files)
-}
-
-/// In order of their names. Links are followed, but no folder is entered twice.
-fn files(folder: &Path, is_wanted: impl Fn(&DirEntry) -> bool) -> Result<Vec<PathBuf>> {
-    let root = folder.join(".");
-    let mut seen = HashSet::new();
-    let mut files = Vec::new();
-    let mut is_new = |it: &DirEntry| {
-        !it.file_type().is_dir() || it.path().canonicalize().is_ok_and(|it| seen.insert(it))
-    };
-    let entries = WalkDir::new(&root).follow_links(true).sort_by_file_name().into_iter();
-    for entry in entries.filter_entry(|it| (it.depth() == 0 || is_wanted(it)) && is_new(it)) {
-        match entry {
-            Ok(entry) if entry.file_type().is_file() => {
-                files.push(folder.join(entry.path().strip_prefix(&root)?));
-            }
-            // A link that leads nowhere, or in a circle, hides no source.
-            Err(error) if !error.path().is_some_and(Path::is_symlink) => return Err(error.into()),
-            _ => {}
-        }
-    }
-    Ok(files)
 }

@@ -10,6 +10,7 @@ use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use roxmltree::{Document, Node, ParsingOptions};
 
+use super::files::as_on_disk;
 use crate::{Notices, files::read_text};
 
 /// A property that is defined by itself doubles with each line.
@@ -87,6 +88,7 @@ impl Evaluation {
         let nearest = |name| folder.ancestors().map(|it| it.join(name)).find(|it| it.is_file());
         let files = [
             nearest("Directory.Build.props"),
+            nearest("Directory.Packages.props"),
             Some(project.into()),
             nearest("Directory.Build.targets"),
         ];
@@ -170,7 +172,7 @@ impl Evaluation {
         match paths(&written).as_deref() {
             _ if node.has_attribute("Sdk") => self.has_sdk = true,
             Ok([path]) if !path.contains('*') => {
-                self.read(&file.parent().unwrap_or(file).join(path))?;
+                self.read(&as_on_disk(&file.parent().unwrap_or(file).join(path)))?;
             }
             // MSBuild's own files name no sources.
             _ if written.contains("Microsoft.") => {}
@@ -241,7 +243,8 @@ impl Evaluation {
         let term = |text| {
             let text: &str = str::trim(text);
             if let Some(path) = text.strip_prefix("Exists(").and_then(|it| it.strip_suffix(')')) {
-                return Some(file.parent()?.join(operand(path)?.replace('\\', "/")).exists());
+                let path = file.parent()?.join(operand(path)?.replace('\\', "/"));
+                return Some(as_on_disk(&path).exists());
             }
             text.split_once("==")
                 .map_or_else(|| Some(!are_equal(text.split_once("!=")?)?), are_equal)

@@ -1,0 +1,44 @@
+//! What older releases of nccs did otherwise, where a deployed contract's manifest or stored bytes
+//! depend on it. A contract is taken to have been built by the nccs of its framework's release.
+
+use crate::Version;
+
+/// The rules of one release.
+#[derive(Clone, Copy)]
+pub(super) struct Rules {
+    /// Whether sums and products wrap to their type's width.
+    pub arithmetic_wraps: bool,
+    /// Whether the manifest takes the attributes of the contract's base classes too.
+    pub inherits_attributes: bool,
+    /// Whether a method is safe because the one that it overrides is.
+    pub inherits_safe: bool,
+    /// Whether `[ContractSourceCode]` fills in the NEF's source, and not the manifest's `extra`.
+    pub source_is_in_nef: bool,
+    pub naming: Naming,
+}
+
+/// Where a contract's name comes from, in order of preference. The class's name is the last resort.
+#[derive(Clone, Copy)]
+pub(super) enum Naming {
+    AssemblyThenDisplayName,
+    DisplayNameThenAssembly,
+    DisplayName,
+}
+
+impl Rules {
+    pub fn of(release: Version) -> Self {
+        let is_before =
+            |minor, patch| release.major == 3 && release < Version::new(3, minor, patch);
+        Self {
+            arithmetic_wraps: !is_before(3, 0),
+            inherits_attributes: !is_before(3, 0),
+            inherits_safe: !is_before(9, 0),
+            source_is_in_nef: is_before(7, 0),
+            naming: match (is_before(3, 0), is_before(6, 2)) {
+                (true, _) => Naming::AssemblyThenDisplayName,
+                (_, true) => Naming::DisplayNameThenAssembly,
+                _ => Naming::DisplayName,
+            },
+        }
+    }
+}
