@@ -22,7 +22,7 @@ fn example(name: &str) -> String {
 
 impl WorkDir {
     #[track_caller]
-    fn prints(&self, args: &[&str]) -> String {
+    pub fn prints(&self, args: &[&str]) -> String {
         let ran = self.pila(args);
         assert_eq!((ran.status, &*ran.err), (0, ""), "{args:?}");
         ran.out
@@ -35,7 +35,7 @@ impl WorkDir {
             .collect()
     }
 
-    fn names(&self, folder: &str) -> Vec<String> {
+    pub fn names(&self, folder: &str) -> Vec<String> {
         self.files(folder).into_keys().collect()
     }
 }
@@ -124,7 +124,7 @@ fn what_is_no_input_is_refused_by_name() {
         ("cut.dll", "cut.dll: "),
         ("cut.class", "cut.class: "),
         ("none.cs", "none.cs: No such file"),
-        ("a", "a is a folder"),
+        ("a", "a: there is no C# or Java in this folder"),
         ("a/b.txt", "ends in .cs"),
     ] {
         assert_has(&dir.refusal(&["compile", input]), &[reason]);
@@ -424,6 +424,6 @@ fn every_command_that_compiles_fills_in_placeholders() {
     assert_has(&dir.refusal(&["run", "Site.class"]), &["--placeholder method=VALUE"]);
     for code in ["Docs.nef", "0x00"] {
         let refusal = dir.refusal(&["run", code, "--placeholder", "root=x"]);
-        assert_has(&refusal, &["--placeholder is for a .java"]);
+        assert_has(&refusal, &["--placeholder is for C# and Java"]);
     }
 }

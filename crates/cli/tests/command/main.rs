@@ -3,6 +3,7 @@
 mod calls;
 mod code_forms;
 mod compile;
+mod csharp_projects;
 mod debug;
 mod events;
 mod manual;

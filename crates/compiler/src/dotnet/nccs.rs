@@ -14,6 +14,10 @@ pub(super) struct Rules {
     pub inherits_safe: bool,
     /// Whether `[ContractSourceCode]` fills in the NEF's source, and not the manifest's `extra`.
     pub source_is_in_nef: bool,
+    /// Whether a `bool` field that was never set is the Integer 0, and not a Boolean.
+    pub unset_bool_is_zero: bool,
+    /// Whether a literal with no char above U+00FF has one byte for each char, and is not UTF-8.
+    pub literals_may_be_latin1: bool,
     pub naming: Naming,
 }
 
@@ -34,6 +38,8 @@ impl Rules {
             inherits_attributes: !is_before(3, 0),
             inherits_safe: !is_before(9, 0),
             source_is_in_nef: is_before(7, 0),
+            unset_bool_is_zero: is_before(8, 0),
+            literals_may_be_latin1: release >= Version::new(3, 8, 0),
             naming: match (is_before(3, 0), is_before(6, 2)) {
                 (true, _) => Naming::AssemblyThenDisplayName,
                 (_, true) => Naming::DisplayNameThenAssembly,

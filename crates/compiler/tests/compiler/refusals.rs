@@ -16,11 +16,12 @@ const ADVICE: [(&str, &str); 4] = [
     ("Unknown", "is not available: use arrays, or List"),
 ];
 
+/// The first error.
 fn refusal(input: Input, target: Dialect) -> Error {
     let [optimised, plain] = both_ways(target)
         .map(|options| compile(std::slice::from_ref(&input), options).unwrap_err());
     assert_eq!(optimised, plain);
-    optimised
+    Error { others: Vec::new(), ..optimised }
 }
 
 #[test]

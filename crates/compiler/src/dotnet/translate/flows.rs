@@ -1,7 +1,7 @@
 //! The marks and watches that the C# front end gives the value-flow analysis, and the errors or
 //! discoveries that follow from its results.
 
-use pila_neo_format::{Dialect, manifest::ParameterType};
+use pila_neo_format::manifest::ParameterType;
 
 use super::{Discovery, Task, Translator, Writer};
 use crate::{
@@ -83,7 +83,8 @@ impl Writer<'_, '_> {
             return value;
         }
         let value = self.mark(value, Mark::NotAscii(text.into()));
-        let is_latin1 = self.code.dialect == Dialect::N3 && text.chars().all(|it| it <= '\u{ff}');
+        let is_latin1 =
+            self.type_system.nccs.literals_may_be_latin1 && text.chars().all(|it| it <= '\u{ff}');
         if is_latin1 { self.mark(value, Mark::Latin1(text.into())) } else { value }
     }
 }

@@ -81,8 +81,16 @@ impl Writer<'_, '_> {
     pub fn fields(&mut self, ty: &Ty, original: Option<Value>, depth: usize) -> Result<Vec<Value>> {
         self.check_depth(depth)?;
         let layout = self.type_system.layout(ty)?;
+        let is_unset_bool_zero =
+            self.type_system.nccs.unset_bool_is_zero && ty.id().is_some_and(|id| id.is_users());
         let field = |(index, field): (usize, &Field)| {
             let original = original.map(|it| self.code.peek(it, index));
+            if original.is_none()
+                && is_unset_bool_zero
+                && self.type_system.shape(&field.ty)? == Shape::Bool
+            {
+                return Ok(self.code.constant(0));
+            }
             self.build(&field.ty, original, depth + 1)
         };
         layout.iter().enumerate().map(field).collect()
