@@ -58,6 +58,13 @@ fn lineage(type_system: &TypeSystem<'_>, class: &Ty) -> Result<Vec<Ty>> {
     Ok(classes)
 }
 
+/// The classes whose attributes fill in the manifest, in the order in which nccs applies them. So where
+/// a base class and the contract's own give the same entry, the base class's counts.
+fn with_attributes(type_system: &TypeSystem<'_>, class: &Ty) -> Result<Vec<Ty>> {
+    let count = if type_system.nccs.inherits_attributes { usize::MAX } else { 1 };
+    Ok(lineage(type_system, class)?.into_iter().rev().take(count).collect())
+}
+
 /// The name by which other contracts call it.
 pub(super) fn abi_name(
     type_system: &TypeSystem<'_>,
@@ -150,7 +157,11 @@ pub(super) fn name(type_system: &TypeSystem<'_>, class: &Ty, all: &[Ty]) -> Resu
     let assembly = home(class)
         .map(|index| type_system.assemblies[index].name.to_owned())
         .filter(|name| is_alone && !name.starts_with(UNNAMED_ASSEMBLY));
-    let shown = type_system.attribute_text(&type_system.type_attributes(class)?, "DisplayName")?;
+    let mut shown = None;
+    for class in with_attributes(type_system, class)? {
+        let attributes = type_system.type_attributes(&class)?;
+        shown = type_system.attribute_text(&attributes, "DisplayName")?.or(shown);
+    }
     let chosen = match type_system.nccs.naming {
         Naming::AssemblyThenDisplayName => assembly.or(shown),
         Naming::DisplayNameThenAssembly => shown.or(assembly),
@@ -214,10 +225,10 @@ pub(super) fn describe(
                 None => exports.push((method, abi)),
             }
         }
-        if type_system.nccs.inherits_attributes || class == *contract {
-            let attributes = type_system.type_attributes(&class)?;
-            apply_attributes(type_system, &attributes, dialect, &mut description)?;
-        }
+    }
+    for class in with_attributes(type_system, contract)? {
+        let attributes = type_system.type_attributes(&class)?;
+        apply_attributes(type_system, &attributes, dialect, &mut description)?;
     }
     if let Some(id) = contract.id().filter(|_| dialect == Dialect::Legacy) {
         for on in [Token(table::ASSEMBLY, 1), Token(table::MODULE, 1)] {

@@ -43,6 +43,13 @@ fn release_3_5_has_its_own_modifiers_token_ids_and_source() {
 }
 
 #[test]
+fn from_3_3_a_name_and_modifiers_are_inherited() {
+    let (contract, _, manifest, _) = compiled("Old35.dll");
+    assert_eq!(manifest.name, "Named by its base");
+    assert!(Chain::new().call(&contract, "refusedByItsBase", &[]).is_err());
+}
+
+#[test]
 fn before_3_9_storage_needs_no_syscall_of_the_faun_hard_fork() {
     for name in ["Old31.dll", "Old35.dll", "Old37.dll"] {
         let form = compiled(name).0.form;

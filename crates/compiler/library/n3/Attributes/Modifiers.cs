@@ -24,6 +24,7 @@ public abstract class ModifierAttribute : Attribute
 
 #if V3_6_OR_GREATER
 /// <summary>By default, all methods so marked share one lock. In 3.6 each had its own.</summary>
+[AttributeUsage(AttributeTargets.Method)]
 public class NoReentrantAttribute(
     byte prefix = 0xFF,
 #if !V3_7_OR_GREATER
@@ -40,6 +41,7 @@ public class NoReentrantAttribute(
 
 #if V3_7_OR_GREATER
 /// <summary>By default, each method so marked has a lock under its own name.</summary>
+[AttributeUsage(AttributeTargets.Method)]
 public class NoReentrantMethodAttribute(byte prefix = 0xFF, [CallerMemberName] string key = "noReentrant")
     : ModifierAttribute
 {

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::{Context, FRAMEWORK_NAMESPACE, Method, Shape, Ty, TypeId, TypeSystem};
 use crate::{
-    dotnet::read::{Cursor, Token, table},
+    dotnet::read::{Cursor, Token, flags, table},
     error::{Error, Result, fail},
 };
 
@@ -66,6 +66,43 @@ impl<'a> TypeSystem<'a> {
             all.extend(self.attributes(method.assembly, property)?);
         }
         Ok(all)
+    }
+
+    /// The attributes that an override inherits from the methods that it overrides, nearest first.
+    pub fn inherited_attributes(&self, method: &Method) -> Result<Vec<Attribute<'a>>> {
+        let is_override = |it: &Method| {
+            self.method_flags(it) & (flags::METHOD_VIRTUAL | flags::METHOD_NEW_SLOT)
+                == flags::METHOD_VIRTUAL
+        };
+        let mut all = Vec::new();
+        if !is_override(method) {
+            return Ok(all);
+        }
+        let params = self.signature(method)?.params;
+        for base in self.ancestors(&method.owner)?.iter().skip(1) {
+            let Some(overridden) = self.method_with(base, self.method_name(method), &params) else {
+                continue;
+            };
+            for attribute in self.method_attributes(&overridden)? {
+                if self.is_inherited(&attribute)? {
+                    all.push(attribute);
+                }
+            }
+            if !is_override(&overridden) {
+                break;
+            }
+        }
+        Ok(all)
+    }
+
+    /// nccs inherits an attribute only if its class has an `[AttributeUsage]` of its own that allows it.
+    fn is_inherited(&self, attribute: &Attribute<'_>) -> Result<bool> {
+        const SET_TO_FALSE: &[u8] = b"Inherited\0";
+        let allows = |usage: &Attribute<'_>| {
+            self.attribute_name(usage) == "AttributeUsage"
+                && !usage.data.0.windows(SET_TO_FALSE.len()).any(|it| it == SET_TO_FALSE)
+        };
+        Ok(self.type_attributes(&attribute.ty)?.iter().any(allows))
     }
 
     /// An attribute's short name, such as `Safe`. It is empty for an attribute that cannot be one

@@ -45,8 +45,13 @@ impl Translator<'_> {
         let type_system = self.type_system;
         let signature = self.type_system.signature(method)?;
         let attributes = type_system.method_attributes(method)?;
-        let modifiers: Vec<_> =
-            attributes.iter().filter(|it| type_system.derives_from(&it.ty, MODIFIER)).collect();
+        let inherited =
+            if method.is_users() { type_system.inherited_attributes(method)? } else { Vec::new() };
+        let modifiers: Vec<_> = attributes
+            .iter()
+            .chain(&inherited)
+            .filter(|it| type_system.derives_from(&it.ty, MODIFIER))
+            .collect();
         let stored =
             type_system.attribute(&attributes, "Stored")?.filter(|_| self.dialect == Dialect::N3);
         let has_body = type_system.assemblies[method.assembly].body(method.row)?.is_some();
