@@ -9,6 +9,7 @@ use super::{
 use crate::{
     dotnet::model::{Method, Shape, Signature, Ty},
     error::{Result, fail},
+    front::literal::Literal,
     ir::{Const, Prim, Value},
 };
 
@@ -91,9 +92,47 @@ impl MethodTranslator<'_, '_> {
                     "nccs keeps the order of a literal's bytes in UInt256.Parse, and reverses any other text. For nccs's bytes, assign the literal to a UInt256; for the hash as explorers show it, do so with its bytes written in reverse"
                 );
             }
+            (_, "Parse", _) if rest.is_empty() => {
+                return self.parse_literal(method, &first, signature);
+            }
             _ => {}
         }
         Ok(None)
+    }
+
+    /// If `Parse` is given a literal that it would accept, a method that costs nothing and gives the
+    /// same: the implicit conversion of a hash or a key, or unary plus on the number itself.
+    fn parse_literal(
+        &mut self,
+        parse: &Method,
+        text: &Entry,
+        signature: &Signature,
+    ) -> Result<Option<Method>> {
+        let (type_system, owner) = (self.type_system, &parse.owner);
+        let Some(text) = self.literal_in(text) else { return Ok(None) };
+        let text = String::from_utf8_lossy(&text);
+        let literal = match type_system.framework_name(owner) {
+            Some("UInt160") => Literal::Hash160,
+            Some("UInt256") => Literal::Sized(32),
+            Some("ECPoint") => Literal::PublicKey,
+            None if type_system.name(owner) == "System.Numerics.BigInteger"
+                && !text.contains('_') =>
+            {
+                Literal::Integer
+            }
+            _ => return Ok(None),
+        };
+        let Ok(constant) = literal.parse(&text, self.out.code.dialect) else { return Ok(None) };
+        if literal != Literal::Integer {
+            return Ok(type_system.method_with(owner, "op_Implicit", &signature.params));
+        }
+        let plus = type_system.method_with(owner, "op_UnaryPlus", std::slice::from_ref(owner));
+        if plus.is_some() {
+            let number = self.out.code.constant(constant);
+            self.pop()?;
+            self.push(number, owner)?;
+        }
+        Ok(plus)
     }
 
     /// Whether the last argument of a method of `String` asks it to ignore case. The values that do so
