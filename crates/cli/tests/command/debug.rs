@@ -64,6 +64,16 @@ fn an_assembly_starts_at_its_first_line_with_its_arguments_by_name() {
 }
 
 #[test]
+fn a_legacy_contract_has_its_arguments_by_name() {
+    let read = |path: &str| std::fs::read(repository().join(path)).unwrap();
+    let dir = WorkDir::new()
+        .with("Add.class", read("crates/cli/tests/command/built/Add.class"))
+        .with("Add.java", read("examples/Add.java"));
+    let call = ["Add.class", "--vm", "legacy", "--call", "add", "3", "4", "--break", "Add.java:3"];
+    assert_eq!(rows(&dir.debug(&call), "Arguments"), ["a = 3", "b = 4"]);
+}
+
+#[test]
 fn a_deployment_is_debugged_and_a_missed_breakpoint_is_told() {
     let deployment = ["Token.bin", "--constructor-args", "9", "--deployment", "--break"];
     let now = token().debug(&[&deployment[..], &["event"]].concat());

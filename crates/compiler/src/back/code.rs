@@ -1,6 +1,10 @@
 //! Machine code before layout: chunks, which are basic blocks of instructions that jump to labels.
 
-use pila_neo_format::{Argument, Dialect, MethodToken, ScriptBuilder, n3};
+use std::hash::{Hash, Hasher};
+
+use pila_neo_format::{
+    Argument, Dialect, Field, Instruction, MethodToken, ScriptBuilder, n3, syscall,
+};
 
 use crate::ir::{Const, FunctionId, Origin, Prim, Width};
 
@@ -15,6 +19,12 @@ pub(super) enum Routine {
     Wrap(Width),
 }
 
+impl Routine {
+    pub fn function(self) -> Option<FunctionId> {
+        if let Self::Function(id) = self { Some(id) } else { None }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Instr {
     /// An N3 opcode with no operand. On Legacy, its equivalent.
@@ -27,6 +37,19 @@ pub(super) enum Instr {
     TailCall(Routine),
     CallToken(MethodToken),
     Try(Label),
+}
+
+impl Hash for Instr {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match self {
+            Self::Op(opcode) => opcode.hash(state),
+            Self::Push(constant) => constant.hash(state),
+            Self::Bytes(bytes) => bytes.hash(state),
+            Self::Call(routine) | Self::TailCall(routine) => routine.hash(state),
+            Self::CallToken(token) => token.method.hash(state),
+            Self::Try(label) => label.hash(state),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -99,6 +122,10 @@ impl Code {
             weight,
         });
         self.chunks.len() - 1
+    }
+
+    pub fn origins(&self) -> impl Iterator<Item = Origin> {
+        self.chunks.iter().flat_map(|it| it.instrs.iter().map(|it| it.1).chain([it.leave_origin]))
     }
 
     pub fn weight(&self) -> usize {
@@ -184,10 +211,8 @@ impl Code {
         let of_chunk = |chunk: &Chunk| {
             let encoded = chunk.instrs.iter().filter_map(|it| it.0.encoded(self.dialect));
             let price = |bytes: &[u8]| {
-                bytes
-                    .first()
-                    .and_then(|&it| self.dialect.opcode(it))
-                    .map_or(0, |it| it.price as usize)
+                let first = self.dialect.decode(bytes, 0);
+                first.map_or(0, |it| price_of(self.dialect, &it) as usize)
             };
             encoded
                 .map(|bytes| chunk.weight * price(&bytes) + UNITS_PER_BYTE * bytes.len())
@@ -195,6 +220,16 @@ impl Code {
                 + 2 * (chunk.weight + UNITS_PER_BYTE)
         };
         self.chunks.iter().map(of_chunk).sum()
+    }
+}
+
+/// An instruction's price, with the fixed price of an N3 syscall.
+pub(super) fn price_of(dialect: Dialect, instruction: &Instruction<'_>) -> u32 {
+    match (instruction.row.fields, instruction.operand.try_into()) {
+        ([Field::SyscallId], Ok(id)) => {
+            syscall::find(dialect, u32::from_le_bytes(id)).map_or(0, |it| it.price)
+        }
+        _ => instruction.row.price,
     }
 }
 

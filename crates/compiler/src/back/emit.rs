@@ -12,7 +12,7 @@ use super::{
     stack::Stack,
 };
 use crate::{
-    ir::{Block, BlockId, Exit, Function, Inst, Op, Prim, Target, Value},
+    ir::{Block, BlockId, Exit, Function, Inst, Op, Origin, Prim, Target, Value},
     opt::facts::{Fact, Facts},
 };
 
@@ -21,6 +21,46 @@ pub(super) struct Analysis<'a> {
     pub schedule: Schedule,
     pub facts: Facts,
     pub depths: Vec<u32>,
+    optimizes: bool,
+    /// For each value, whether all its uses read it as a number, whatever its type.
+    is_only_number: Vec<bool>,
+    /// For each block, whether no path from it returns.
+    only_fails: Vec<bool>,
+    /// The source location of each block's first code.
+    first_origins: Vec<Origin>,
+}
+
+impl<'a> Analysis<'a> {
+    pub fn new(function: &'a Function, dialect: Dialect, optimizes: bool) -> Self {
+        use Prim::*;
+        let mut is_only_number = vec![true; function.value_count()];
+        let mut only_fails = vec![false; function.blocks.len()];
+        for (id, block) in function.blocks.iter().enumerate().rev() {
+            for inst in &block.insts {
+                let is_arithmetic = matches!(inst.op, Op::Prim(prim)
+                    if prim.is_comparison() || matches!(prim, Add | Sub | Mul | Div | Mod | Negate));
+                inst.args.iter().for_each(|arg| is_only_number[arg.0] &= is_arithmetic);
+            }
+            let condition = usize::from(matches!(block.exit, Exit::Branch(..)));
+            block.exit.uses().skip(condition).for_each(|value| is_only_number[value.0] = false);
+            only_fails[id] = !matches!(block.exit, Exit::Return(_))
+                && block.exit.targets().iter().all(|target| only_fails[target.block.0]);
+        }
+        let schedule = Schedule::new(function);
+        let first_origin = |(block, steps): (&Block, &Vec<Step>)| {
+            origins(block, steps).first().copied().unwrap_or(block.exit_origin)
+        };
+        Self {
+            function,
+            first_origins: function.blocks.iter().zip(&schedule.steps).map(first_origin).collect(),
+            schedule,
+            facts: Facts::new(function, dialect),
+            depths: function.loop_depths(),
+            optimizes,
+            is_only_number,
+            only_fails,
+        }
+    }
 }
 
 struct Emitter<'a> {
@@ -31,6 +71,17 @@ struct Emitter<'a> {
     /// When there are no slots: the current stack, and the stack on entry to each block.
     stack: Stack,
     layouts: Vec<Option<Stack>>,
+    /// The landing pads so far, by all that their code depends on.
+    landings: HashMap<Landing, Label>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct Landing {
+    handler: BlockId,
+    /// The slot, or else the constant, of each of the handler's arguments.
+    args: Vec<Result<usize, Value>>,
+    exception_slot: Option<usize>,
+    clears_stack: bool,
 }
 
 /// Block `n` starts at chunk `n + 1`, after the prologue.
@@ -62,7 +113,8 @@ pub(super) fn write(analysis: &Analysis<'_>, dialect: Dialect, slots: Option<&Sl
     code.leave(Leave::Goto(label_of(BlockId(0))));
     let mut layouts = vec![None; function.blocks.len()];
     layouts[0] = Some(Stack(function.params().iter().rev().copied().map(Some).collect()));
-    let mut emitter = Emitter { function, analysis, code, slots, stack: Stack::default(), layouts };
+    let (stack, landings) = Default::default();
+    let mut emitter = Emitter { function, analysis, code, slots, stack, layouts, landings };
     (0..function.blocks.len()).for_each(|id| emitter.block(BlockId(id)));
     emitter.code
 }
@@ -81,6 +133,13 @@ impl Emitter<'_> {
                 |(at, step)| if let Step::Fetch(value) = step { Some((*value, at)) } else { None },
             )
             .collect();
+        // Dead items must go sooner or later, and on top they go cheaply. A failure leaves them.
+        if self.slots.is_none() && self.analysis.optimizes && !self.analysis.only_fails[id.0] {
+            self.code.origin = self.analysis.first_origins[id.0];
+            self.stack.drop_near_top(&mut self.code, |value| {
+                last_uses.contains_key(&value) || live_out.contains(&value)
+            });
+        }
         let mut test = None;
         let mut landing = None;
         for (at, (&step, origin)) in steps.iter().zip(origins(block, steps)).enumerate() {
@@ -92,7 +151,7 @@ impl Emitter<'_> {
                 Step::Run(index) => {
                     let inst = &block.insts[index];
                     if inst.is_guarded {
-                        let label = *landing.insert(self.code.new_chunk(0));
+                        let label = *landing.insert(self.landing_pad(block));
                         self.code.add(Instr::Try(label));
                     }
                     let is_condition =
@@ -140,6 +199,7 @@ impl Emitter<'_> {
         self.stack.0.extend(inst.result.map(|_| None));
         let args: Vec<Fact> =
             inst.args.iter().map(|&arg| self.analysis.facts.at(arg, block)).collect();
+        let is_only_number = inst.result.is_some_and(|it| self.analysis.is_only_number[it.0]);
         match (&inst.op, self.slots) {
             (Op::Load(variable), Some(slots)) => {
                 self.code.slot(slots.load(slots.of_variable(*variable)))
@@ -147,7 +207,7 @@ impl Emitter<'_> {
             (Op::Store(variable), Some(slots)) => {
                 self.code.slot(slots.store(slots.of_variable(*variable)))
             }
-            _ => match select::write(&mut self.code, self.function, inst, &args)? {
+            _ => match select::write(&mut self.code, self.function, inst, &args, is_only_number)? {
                 prim @ (Prim::NumEq | Prim::NumNe)
                     if is_condition
                         && args[0].is_number()
@@ -177,10 +237,7 @@ impl Emitter<'_> {
                 let [yes, no] = [self.edge(yes), self.edge(no)];
                 Leave::If(test, if is_swapped { [no, yes] } else { [yes, no] })
             }
-            (Exit::Guard(_, [normal, handler]), Some(landing)) => {
-                self.emit_landing_pad(block, landing, handler);
-                Leave::EndTry(self.edge(normal))
-            }
+            (Exit::Guard(_, [normal, _]), Some(_)) => Leave::EndTry(self.edge(normal)),
             (Exit::Return(result), _) => {
                 let top = self.stack.0.len().checked_sub(1).filter(|_| result.is_some());
                 if self.slots.is_none() {
@@ -190,6 +247,11 @@ impl Emitter<'_> {
             }
             // The code that catches the exception removes what this function left on the stack.
             (Exit::Throw(_), _) => self.stop(n3::THROW),
+            (Exit::Abort(None), _)
+                if block.insts.last().is_some_and(|it| self.function.always_fails(it)) =>
+            {
+                Leave::Stop
+            }
             (Exit::Abort(_), _) if !is_n3 => self.stop(n3::THROW),
             (Exit::Abort(message), _) => {
                 self.stop(if message.is_some() { n3::ABORTMSG } else { n3::ABORT })
@@ -203,14 +265,29 @@ impl Emitter<'_> {
         Leave::Stop
     }
 
-    /// Emits the landing pad for an exception from `block`'s last instruction.
-    fn emit_landing_pad(&mut self, block: &Block, landing: Label, handler: &Target) {
+    /// The landing pad for an exception from `block`'s last instruction. It is emitted unless an
+    /// earlier one will do.
+    fn landing_pad(&mut self, block: &Block) -> Label {
+        let (Exit::Guard(_, [_, handler]), Some(slots)) = (&block.exit, self.slots) else {
+            unreachable!("a guarded instruction comes before a guard, in a function with slots")
+        };
+        let exception = exception_of(block, &self.analysis.schedule.use_counts);
+        let key = Landing {
+            handler: handler.block,
+            args: handler.args.iter().map(|&arg| slots.of_value(arg).ok_or(arg)).collect(),
+            exception_slot: exception.and_then(|it| slots.of_value(it)),
+            clears_stack: matches!(
+                block.insts.last(),
+                Some(Inst { op: Op::Call(_) | Op::External(_), .. })
+            ),
+        };
+        if let Some(&landing) = self.landings.get(&key).filter(|_| self.analysis.optimizes) {
+            return landing;
+        }
+        let landing = self.code.new_chunk(0);
         let from = std::mem::replace(&mut self.code.at, landing);
-        let is_call =
-            matches!(block.insts.last(), Some(Inst { op: Op::Call(_) | Op::External(_), .. }));
-        if let Some(mark) =
-            self.slots.and_then(|slots| Some(slots.load(slots.depth_mark?))).filter(|_| is_call)
-        {
+        let origin = std::mem::replace(&mut self.code.origin, block.exit_origin);
+        if let Some(mark) = slots.depth_mark.filter(|_| key.clears_stack).map(|it| slots.load(it)) {
             // All functions of a script share one stack, and unwinding leaves their items on it.
             let (clear, done) = (self.code.new_chunk(0), self.code.new_chunk(0));
             self.code.op(n3::DEPTH);
@@ -222,7 +299,7 @@ impl Emitter<'_> {
             self.code.at = done;
         }
         self.stack.0.push(None);
-        match exception_of(block, &self.analysis.schedule.use_counts) {
+        match exception {
             Some(exception) => self.keep(exception),
             None => {
                 self.code.op(n3::DROP);
@@ -231,7 +308,9 @@ impl Emitter<'_> {
         }
         let next = self.edge(handler);
         self.code.leave(Leave::EndTry(next));
-        self.code.at = from;
+        (self.code.at, self.code.origin) = (from, origin);
+        self.landings.insert(key, landing);
+        landing
     }
 
     /// A new chunk that puts the values where `target` expects them, and goes there.
@@ -241,7 +320,12 @@ impl Emitter<'_> {
         let edge = self.code.new_chunk(weight);
         let params = &self.function.blocks[target.block.0].params;
         let stack = self.stack.clone();
+        let origin = self.code.origin;
         self.code.at = edge;
+        // Edges from different lines can then share their code.
+        if self.analysis.optimizes {
+            self.code.origin = self.analysis.first_origins[target.block.0].or(origin);
+        }
         if let Some(slots) = self.slots {
             let pairs = params.iter().zip(&target.args);
             let moves: Vec<_> =
@@ -252,6 +336,12 @@ impl Emitter<'_> {
             && self.analysis.facts.dominators.predecessors[target.block.0].len() == 1
         {
             self.layouts[target.block.0] = Some(stack.clone());
+        } else if params.is_empty()
+            && self.analysis.optimizes
+            && self.analysis.only_fails[target.block.0]
+            && self.analysis.schedule.live_in[target.block.0].is_empty()
+        {
+            // The block reads nothing from the stack and never returns, so any stack will do.
         } else {
             let live: &BTreeSet<_> = &self.analysis.schedule.live_in[target.block.0];
             let layout = self.layouts[target.block.0]
@@ -263,14 +353,14 @@ impl Emitter<'_> {
             self.stack.arrange(&mut self.code, self.function, &wanted);
         }
         self.code.leave(Leave::Goto(label_of(target.block)));
-        (self.code.at, self.stack) = (from, stack);
+        (self.code.at, self.code.origin, self.stack) = (from, origin, stack);
         edge
     }
 }
 
 /// The source location of each step. Pushing an operand is attributed to the instruction that uses
 /// it.
-fn origins(block: &Block, steps: &[Step]) -> Vec<crate::ir::Origin> {
+fn origins(block: &Block, steps: &[Step]) -> Vec<Origin> {
     let mut next = block.exit_origin;
     let of_step = |(at, step): (usize, &Step)| {
         let run = if matches!(step, Step::Keep(_) | Step::Drop) { &steps[at - 1] } else { step };

@@ -8,17 +8,17 @@ use super::{
     code::{Chunk, Code, Instr, Label, Leave},
     peephole,
 };
-use crate::ir::postorder;
+use crate::ir::{Site, postorder};
 
-/// If `shares` is set, identical code from different source lines is emitted only once.
-pub(super) fn arrange(code: &mut Code, shares: bool) {
+/// With `sites`, identical chunks from one source line are emitted only once.
+pub(super) fn arrange(code: &mut Code, sites: Option<&[Site]>) {
     for _ in 0..2 {
         skip_empty(&mut code.chunks);
         order(&mut code.chunks);
         join(&mut code.chunks);
         code.chunks.iter_mut().for_each(|chunk| peephole::run(chunk, code.dialect));
-        if shares {
-            share(code);
+        if let Some(sites) = sites {
+            share(&mut code.chunks, sites);
         }
     }
     skip_empty(&mut code.chunks);
@@ -71,13 +71,21 @@ fn order(chunks: &mut Vec<Chunk>) {
         let stays_in_loop =
             |it: Label| chunks[it].weight >= chunks[label].weight && chunks[it].weight > 1;
         if let Leave::If(..) = chunks[label].leave {
-            next.sort_by_key(|&it| (stays_in_loop(it), chunks[it].leave == Leave::Stop));
+            next.sort_by_key(|&it| {
+                (fails_assertion(&chunks[it]), stays_in_loop(it), chunks[it].leave == Leave::Stop)
+            });
         }
         next
     };
     let mut order = postorder([0], successors);
     order.reverse();
     permute(chunks, &order);
+}
+
+/// Such a chunk is placed right after its branch, since the two may be joined again.
+fn fails_assertion(chunk: &Chunk) -> bool {
+    chunk.leave == Leave::Stop
+        && matches!(chunk.instrs.last(), Some((Instr::Op(n3::ASSERT | n3::ASSERTMSG), _)))
 }
 
 fn join(chunks: &mut [Chunk]) {
@@ -98,26 +106,30 @@ fn join(chunks: &mut [Chunk]) {
     }
 }
 
-/// Merges identical chunks.
-fn share(code: &mut Code) {
+fn share(chunks: &mut [Chunk], sites: &[Site]) {
     let mut firsts = HashMap::new();
     let same_as = |(label, chunk): (Label, &Chunk)| {
-        let text: Vec<_> = chunk
-            .instrs
-            .iter()
-            .map(|it| it.0.encoded(code.dialect).ok_or_else(|| format!("{:?}", it.0)))
-            .collect();
-        if label == 0 { 0 } else { *firsts.entry((text, chunk.leave)).or_insert(label) }
+        let text: Vec<_> =
+            chunk.instrs.iter().map(|it| (it.0.clone(), sites[it.1.0].line())).collect();
+        let test = matches!(chunk.leave, Leave::If(..)).then(|| sites[chunk.leave_origin.0].line());
+        if label == 0 { 0 } else { *firsts.entry((text, chunk.leave, test)).or_insert(label) }
     };
-    let labels: Vec<_> = code.chunks.iter().enumerate().map(same_as).collect();
-    relabel(&mut code.chunks, &labels);
+    let labels: Vec<_> = chunks.iter().enumerate().map(same_as).collect();
+    relabel(chunks, &labels);
 }
 
 /// Moves a loop's test from its top to its bottom, which saves a jump in every iteration.
 fn rotate_loops(chunks: &mut Vec<Chunk>) {
     let mut places: Vec<_> = (0..chunks.len()).map(|label| (label, false)).collect();
     for (last, chunk) in chunks.iter().enumerate() {
-        if let Leave::Goto(first) = chunk.leave
+        let next = match (chunk.leave, chunks[last.saturating_sub(1)].leave) {
+            (Leave::Goto(next), _) => Some(next),
+            (_, Leave::If(_, [next, no] | [no, next])) if no == last && fails_assertion(chunk) => {
+                Some(next)
+            }
+            _ => None,
+        };
+        if let Some(first) = next
             && let Leave::If(_, ways) = chunks[first].leave
             && first < last
             && ways.contains(&(first + 1))

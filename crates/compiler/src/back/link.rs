@@ -1,13 +1,17 @@
-//! Concatenates the routines, and gives every jump its shortest encoding.
+//! Encodes the linked routines as a script, with each jump in its shortest form.
 
 use std::{collections::HashMap, ops::Range};
 
+use itertools::Itertools;
 use pila_neo_format::{Dialect, MethodToken, legacy, n3};
 
-use super::code::{Code, Instr, Leave, Routine};
+use super::{
+    code::Routine,
+    linear::{Action, Linear},
+};
 use crate::{
     Error,
-    ir::{Origin, Prim},
+    ir::{FunctionId, Origin, Prim},
 };
 
 pub(crate) struct Script {
@@ -15,29 +19,52 @@ pub(crate) struct Script {
     pub tokens: Vec<MethodToken>,
     /// The position at which the code of each source location starts, in order.
     pub origins: Vec<(usize, Origin)>,
-    pub(super) ranges: Vec<(Routine, Range<usize>)>,
+    /// The position at which each function is entered.
+    pub starts: HashMap<FunctionId, usize>,
+    /// The script's parts in order, each with its function. A function has several parts if shared
+    /// code, which has no function, lies within it.
+    pub parts: Vec<(Option<FunctionId>, Range<usize>)>,
 }
 
-enum Piece {
-    Bytes(Vec<u8>),
-    /// A jump: its short-form N3 opcode, and its target as a routine's index and a chunk.
-    Jump {
-        opcode: u8,
-        to: (usize, usize),
-        is_long: bool,
-    },
+impl Script {
+    /// The start and the source location of each instruction in `range`.
+    pub fn origins_in(&self, range: &Range<usize>) -> &[(usize, Origin)] {
+        let index = |position: usize| self.origins.partition_point(|it| it.0 < position);
+        &self.origins[index(range.start)..index(range.end)]
+    }
 }
 
-impl Piece {
-    fn size(&self, dialect: Dialect) -> usize {
-        match *self {
-            Self::Bytes(ref bytes) => bytes.len(),
-            Self::Jump { .. } if dialect == Dialect::Legacy => 3,
-            Self::Jump { opcode, is_long, .. } => {
-                1 + (if is_long { 4 } else { 1 }) * (1 + usize::from(opcode == n3::TRY))
-            }
+pub(super) fn link(code: Linear) -> Result<Script, Error> {
+    let positions = code.positions();
+    let mut bytes = Vec::new();
+    let mut origins = Vec::new();
+    let mut parts = Vec::new();
+    for (piece, (&start, &end)) in code.pieces.iter().zip(positions.iter().tuple_windows()) {
+        let mut jump = |opcode: u8, to: usize| {
+            let distance = positions[to] as i64 - start as i64;
+            let is_long = end - start > piece.action.size(code.dialect, false);
+            encode_jump(code.dialect, opcode, distance, is_long).map(|it| bytes.extend(it))
+        };
+        match piece.action {
+            Action::Stop => continue,
+            Action::Code(ref code) => bytes.extend(code),
+            Action::Return if code.dialect == Dialect::N3 => bytes.push(n3::RET),
+            Action::Return => bytes.push(legacy::RET),
+            Action::Goto(to) | Action::TailCall(to) => jump(n3::JMP, to)?,
+            Action::If(test, expected, to) => jump(jump_opcode(test, expected), to)?,
+            Action::Call(to) => jump(n3::CALL, to)?,
+            Action::Try(to) => jump(n3::TRY, to)?,
+            Action::EndTry(to) => jump(n3::ENDTRY, to)?,
+        }
+        origins.push((start, if piece.owner.is_some() { piece.origin } else { Origin::default() }));
+        let function = piece.owner.and_then(Routine::function);
+        match parts.last_mut() {
+            Some((last, Range { end: last_end, .. })) if *last == function => *last_end = end,
+            _ => parts.push((function, start..end)),
         }
     }
+    let starts = code.starts.iter().filter_map(|it| Some((it.0.function()?, positions[it.1])));
+    Ok(Script { bytes, origins, starts: starts.collect(), parts, tokens: code.tokens })
 }
 
 fn jump_opcode(test: Option<Prim>, expected: bool) -> u8 {
@@ -50,99 +77,6 @@ fn jump_opcode(test: Option<Prim>, expected: bool) -> u8 {
         Some(Prim::Le) => n3::JMPLE,
         Some(Prim::Gt) => n3::JMPGT,
         Some(_) => n3::JMPGE,
-    }
-}
-
-pub(super) fn link(dialect: Dialect, routines: &[(Routine, Code)]) -> Result<Script, Error> {
-    let numbers: HashMap<_, _> =
-        routines.iter().enumerate().map(|(number, it)| (it.0, number)).collect();
-    let mut pieces = Vec::new();
-    let mut tokens = Vec::new();
-    let mut starts = Vec::new();
-    for (number, (_, code)) in routines.iter().enumerate() {
-        let jump = |opcode: u8, to: (usize, usize)| Piece::Jump { opcode, to, is_long: false };
-        let mut chunk_starts = Vec::new();
-        for (label, chunk) in code.chunks.iter().enumerate() {
-            chunk_starts.push(pieces.len());
-            for (instr, origin) in &chunk.instrs {
-                let piece = match instr {
-                    Instr::Call(routine) => jump(n3::CALL, (numbers[routine], 0)),
-                    Instr::TailCall(routine) => jump(n3::JMP, (numbers[routine], 0)),
-                    Instr::Try(handler) => jump(n3::TRY, (number, *handler)),
-                    Instr::CallToken(token) => {
-                        let index =
-                            tokens.iter().position(|it| it == token).unwrap_or(tokens.len());
-                        tokens.extend((index == tokens.len()).then(|| token.clone()));
-                        Piece::Bytes([&[n3::CALLT][..], &(index as u16).to_le_bytes()].concat())
-                    }
-                    _ => Piece::Bytes(instr.encoded(dialect).unwrap_or_default()),
-                };
-                pieces.push((piece, *origin));
-            }
-            let jumps = match chunk.leave {
-                Leave::Stop => vec![],
-                Leave::Goto(next) => vec![(n3::JMP, next)],
-                Leave::EndTry(next) => vec![(n3::ENDTRY, next)],
-                Leave::If(test, [yes, no]) if yes == label + 1 => {
-                    vec![(jump_opcode(test, false), no)]
-                }
-                Leave::If(test, [yes, no]) => vec![(jump_opcode(test, true), yes), (n3::JMP, no)],
-            };
-            let needed = jumps.into_iter().filter(|&it| it != (n3::JMP, label + 1));
-            pieces.extend(
-                needed.map(|(opcode, next)| (jump(opcode, (number, next)), chunk.leave_origin)),
-            );
-        }
-        starts.push(chunk_starts);
-    }
-
-    let positions = relax_jumps(dialect, &mut pieces, &starts);
-    let mut bytes = Vec::new();
-    for (piece, _) in &pieces {
-        match *piece {
-            Piece::Bytes(ref piece) => bytes.extend(piece),
-            Piece::Jump { opcode, to, is_long } => {
-                let distance = positions[starts[to.0][to.1]] as i64 - bytes.len() as i64;
-                bytes.extend(encode_jump(dialect, opcode, distance, is_long)?);
-            }
-        }
-    }
-    let start_of = |number: usize| {
-        starts.get(number).map_or(bytes.len(), |chunks: &Vec<usize>| positions[chunks[0]])
-    };
-    let ranges = routines
-        .iter()
-        .enumerate()
-        .map(|(number, it)| (it.0, start_of(number)..start_of(number + 1)))
-        .collect();
-    let origins =
-        pieces.iter().zip(&positions).map(|(piece, &position)| (position, piece.1)).collect();
-    Ok(Script { bytes, tokens, origins, ranges })
-}
-
-/// Branch relaxation: lengthens the jumps that do not fit the short form. Returns each piece's
-/// position, followed by the end of the script.
-fn relax_jumps(
-    dialect: Dialect,
-    pieces: &mut [(Piece, Origin)],
-    starts: &[Vec<usize>],
-) -> Vec<usize> {
-    loop {
-        let mut positions = vec![0];
-        pieces.iter().for_each(|piece| {
-            positions.push(positions[positions.len() - 1] + piece.0.size(dialect))
-        });
-        let mut has_grown = false;
-        for ((piece, _), &from) in pieces.iter_mut().zip(&positions) {
-            if let Piece::Jump { to, is_long: is_long @ false, .. } = piece {
-                *is_long =
-                    i8::try_from(positions[starts[to.0][to.1]] as i64 - from as i64).is_err();
-                has_grown |= *is_long;
-            }
-        }
-        if !has_grown {
-            return positions;
-        }
     }
 }
 

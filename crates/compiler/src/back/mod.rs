@@ -2,49 +2,39 @@
 //!
 //! For each function, `schedule` decides which values pass directly on the stack. `slots` or
 //! `stack` finds a place for the others, and `emit` and `select` produce the instructions.
-//! `peephole` and `layout` tidy those, and `link` joins all functions into one script.
+//! `peephole` and `layout` tidy those, and `linear` joins all functions into one sequence.
+//! `share` removes the code that is repeated in it, and `link` encodes it.
 
+mod assertions;
 mod code;
 mod emit;
 mod layout;
+mod linear;
 mod link;
 mod peephole;
+mod reuse;
 mod schedule;
 mod select;
+mod share;
 mod slots;
 mod stack;
 
-use std::{collections::BTreeSet, ops::Range};
+use std::collections::BTreeSet;
 
 use code::{Code, Instr, Leave, Routine};
 use emit::Analysis;
+use linear::Linear;
 pub(crate) use link::Script;
 use pila_neo_format::{Dialect, n3};
-use schedule::Schedule;
 use slots::Slots;
 
 use crate::{
     Error,
-    ir::{Exit, Function, FunctionId, Origin, Program},
-    opt::facts::Facts,
+    ir::{Exit, Function, Program},
 };
 
 /// A static slot's number is one byte.
 const MAX_STATICS: usize = 255;
-
-impl Script {
-    /// The start and the source location of each instruction in `range`.
-    pub fn origins_in(&self, range: &Range<usize>) -> &[(usize, Origin)] {
-        let index = |position: usize| self.origins.partition_point(|it| it.0 < position);
-        &self.origins[index(range.start)..index(range.end)]
-    }
-
-    pub fn functions(&self) -> impl Iterator<Item = (Option<FunctionId>, Range<usize>)> {
-        let id =
-            |routine: Routine| if let Routine::Function(id) = routine { Some(id) } else { None };
-        self.ranges.iter().map(move |(routine, range)| (id(*routine), range.clone()))
-    }
-}
 
 pub(crate) fn assemble(program: &Program, optimizes: bool) -> Result<Script, Error> {
     if program.dialect == Dialect::N3 && program.statics.len() > MAX_STATICS {
@@ -57,10 +47,8 @@ pub(crate) fn assemble(program: &Program, optimizes: bool) -> Result<Script, Err
     functions.reverse();
     let mut routines = Vec::new();
     for id in functions {
-        routines.push((
-            Routine::Function(id),
-            write(&program.functions[id.0], program.dialect, optimizes)?,
-        ));
+        routines
+            .push((Routine::Function(id), write(&program.functions[id.0], program, optimizes)?));
     }
     let instrs = routines.iter().flat_map(|it| &it.1.chunks).flat_map(|chunk| &chunk.instrs);
     let widths: BTreeSet<_> = instrs
@@ -77,17 +65,42 @@ pub(crate) fn assemble(program: &Program, optimizes: bool) -> Result<Script, Err
         code.op(n3::RET);
         routines.push((Routine::Wrap(width), code));
     }
-    link::link(program.dialect, &routines)
+    if !optimizes {
+        return link::link(Linear::new(program.dialect, &routines));
+    }
+    let shared = share::merge_functions(&mut routines, program);
+    let mut code = Linear::new(program.dialect, &routines);
+    for piece in &mut code.pieces {
+        piece.owner.take_if(|routine| shared.contains(routine));
+    }
+    share::run(&mut code, &program.sites);
+    link::link(code)
 }
 
-/// Emits a function both with slots and without, if both are possible, and keeps the cheaper.
-fn write(function: &Function, dialect: Dialect, optimizes: bool) -> Result<Code, Error> {
-    let schedule = Schedule::new(function);
-    let facts = Facts::new(function, dialect);
-    let analysis = Analysis { function, schedule, facts, depths: function.loop_depths() };
+/// Emits a function in each way that is possible, and keeps the cheapest.
+fn write(function: &Function, program: &Program, optimizes: bool) -> Result<Code, Error> {
+    let reusing =
+        (optimizes && program.dialect == Dialect::N3).then(|| reuse::apply(function)).flatten();
+    let versions = [function].into_iter().chain(&reusing);
+    let ways = versions.flat_map(|it| with_and_without_slots(it, program, optimizes));
+    ways.flatten().min_by_key(Code::cost).ok_or_else(|| {
+        Error::new(format!(
+            "{} needs more than N3's 255 local variables; split it up",
+            function.name
+        ))
+    })
+}
+
+fn with_and_without_slots(
+    function: &Function,
+    program: &Program,
+    optimizes: bool,
+) -> [Option<Code>; 2] {
+    let dialect = program.dialect;
+    let analysis = Analysis::new(function, dialect, optimizes);
     let with = |slots: Option<&Slots>| {
         let mut code = emit::write(&analysis, dialect, slots);
-        layout::arrange(&mut code, optimizes);
+        layout::arrange(&mut code, optimizes.then_some(&program.sites));
         if optimizes && slots.is_none() {
             jump_to_tail_calls(&mut code);
         }
@@ -98,14 +111,7 @@ fn write(function: &Function, dialect: Dialect, optimizes: bool) -> Result<Code,
         .flatten();
     let needs_slots = !function.variables.is_empty()
         || function.blocks.iter().any(|it| matches!(it.exit, Exit::Guard(..)));
-    let ways = [slots.map(|slots| with(Some(&slots))), (!needs_slots).then(|| with(None))];
-    let too_many = || {
-        Error::new(format!(
-            "{} needs more than N3's 255 local variables; split it up",
-            function.name
-        ))
-    };
-    ways.into_iter().flatten().min_by_key(Code::cost).ok_or_else(too_many)
+    [slots.map(|slots| with(Some(&slots))), (!needs_slots).then(|| with(None))]
 }
 
 /// Turns tail calls into jumps. That is only valid in a function without slots, since a context can

@@ -15,12 +15,14 @@ use crate::{
 };
 
 /// Emits `inst`, whose arguments have the facts `args`. If it ends in a comparison, that is
-/// returned for the caller to emit, either as a jump or as a value.
+/// returned for the caller to emit, either as a jump or as a value. `is_only_number` says that
+/// nothing but arithmetic reads its result.
 pub(super) fn write(
     code: &mut Code,
     function: &Function,
     inst: &Inst,
     args: &[Fact],
+    is_only_number: bool,
 ) -> Option<Prim> {
     let is_n3 = code.dialect == Dialect::N3;
     match inst.op {
@@ -50,7 +52,15 @@ pub(super) fn write(
         Op::Convert(kind) if is_n3 => convert(code, kind, args[0]),
         Op::Convert(ItemType::Integer) => code.ops(&[INVERT, INVERT]),
         Op::Convert(ItemType::Boolean) => code.ops(&[NOT, NOT]),
-        Op::Convert(_) => {}
+        Op::Convert(_) | Op::Keep => {}
+        Op::IntegerOrZero => {
+            // Null is false. The jump also faults on bytes that are too many for a number.
+            code.add(Instr::Bytes(vec![DUP, JMPIF, 4, DROP, PUSH0]));
+            if !is_only_number || !args[0].is(Kinds::PRIMITIVE.or(Kinds::NULL)) {
+                let kinds = args[0].kinds.without(Kinds::NULL).or(Kinds::INTEGER);
+                convert(code, ItemType::Integer, Fact { kinds, ..args[0] });
+            }
+        }
         Op::IsType(kind) => code.bytes(ISTYPE, &[kind as u8]),
         Op::Pack(shape) => pack(code, shape, inst.args.len(), filling(function, inst)),
         Op::CopyStruct => code.ops(&[UNPACK, PACKSTRUCT]),

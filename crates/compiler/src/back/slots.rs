@@ -6,6 +6,7 @@ use std::{
     collections::{BTreeSet, HashMap},
 };
 
+use itertools::Itertools;
 use pila_neo_format::n3;
 
 use super::schedule::{Schedule, Step, exception_of};
@@ -63,6 +64,9 @@ impl Classes {
 /// table from growing quadratically.
 const MAX_LIVE: usize = 512;
 
+/// This many slots of each kind have opcodes of their own, and the others take a second byte.
+const SHORT_SLOTS: usize = 7;
+
 impl Slots {
     /// Returns `None` if there are too few slots.
     pub fn allocate(function: &Function, schedule: &Schedule, depths: &[u32]) -> Option<Self> {
@@ -110,6 +114,10 @@ impl Slots {
             }
             of_values.insert(value, of_classes[&class]);
         }
+        if function.variables.is_empty() && count > argument_count + SHORT_SLOTS {
+            let locals = (argument_count..count).filter(|slot| !reserved.contains(slot));
+            order_by_use(&mut of_values, locals.collect(), schedule);
+        }
         let local_count = count - argument_count;
         (local_count.max(argument_count) <= 255).then_some(Self {
             of_values,
@@ -138,6 +146,17 @@ impl Slots {
         slot.checked_sub(self.argument_count)
             .map_or((n3::STARG0, slot), |index| (n3::STLOC0, index))
     }
+}
+
+/// Renumbers `slots` so that the most used come first.
+fn order_by_use(of_values: &mut HashMap<Value, usize>, slots: Vec<usize>, schedule: &Schedule) {
+    let mut uses = HashMap::<_, usize>::new();
+    of_values
+        .iter()
+        .for_each(|it| *uses.entry(*it.1).or_default() += 1 + schedule.use_counts[it.0.0]);
+    let by_use = slots.iter().sorted_by_key(|slot| Reverse(uses.get(slot)));
+    let numbers: HashMap<_, _> = by_use.zip(&slots).collect();
+    of_values.values_mut().for_each(|slot| *slot = numbers.get(&*slot).map_or(*slot, |it| **it));
 }
 
 /// The interference between values, and all kept values in the order of their definitions.

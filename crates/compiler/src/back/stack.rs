@@ -8,6 +8,10 @@ use pila_neo_format::n3;
 use super::code::Code;
 use crate::ir::{Function, Value};
 
+/// Another edge that brings a new value for a parameter must move all that lies above it. So a
+/// parameter that would be deeper than this goes on top.
+const MAX_PARAMETER_DEPTH: usize = 8;
+
 /// A function's part of the stack, bottom first. `None` is an operand that is about to be consumed,
 /// or a dead item.
 #[derive(Clone, Debug, Default)]
@@ -53,6 +57,15 @@ impl Stack {
         }
     }
 
+    /// Drops dead items for as long as one of the top two is dead.
+    pub fn drop_near_top(&mut self, code: &mut Code, is_live: impl Fn(Value) -> bool) {
+        let is_dead = |item: &Option<Value>| !item.is_some_and(&is_live);
+        while let Some(depth) = self.0.iter().rev().take(2).position(is_dead) {
+            code.op(if depth == 0 { n3::DROP } else { n3::NIP });
+            self.0.remove(self.0.len() - 1 - depth);
+        }
+    }
+
     /// Makes the stack hold exactly `wanted`.
     pub fn arrange(&mut self, code: &mut Code, function: &Function, wanted: &[Value]) {
         let needed: HashSet<_> = wanted.iter().collect();
@@ -73,10 +86,13 @@ impl Stack {
     pub fn order_for(&self, live: &BTreeSet<Value>, params: &[Value], args: &[Value]) -> Self {
         let mut order = Vec::new();
         let mut is_placed = vec![false; params.len()];
-        for &value in self.0.iter().flatten() {
+        for (position, item) in self.0.iter().enumerate() {
+            let Some(value) = *item else { continue };
             if live.contains(&value) {
                 order.push(Some(value));
-            } else if let Some(index) = args.iter().position(|&arg| arg == value) {
+            } else if let Some(index) = args.iter().position(|&arg| arg == value)
+                && self.0.len() - position <= MAX_PARAMETER_DEPTH
+            {
                 is_placed[index] = true;
                 order.push(Some(params[index]));
             }

@@ -147,7 +147,8 @@ pub(crate) fn fold(op: &Op, args: &[&Const], dialect: Dialect) -> Option<Const> 
         }
         (Op::IsType(kind), [value]) => (value.item_type() == *kind).into(),
         (Op::Convert(_), [Const::Null]) if is_n3 => Const::Null,
-        (Op::Convert(ItemType::Integer), [value]) => value.as_integer()?.into(),
+        (Op::IntegerOrZero, [Const::Null]) => 0.into(),
+        (Op::Convert(ItemType::Integer) | Op::IntegerOrZero, [value]) => value.as_integer()?.into(),
         (Op::Convert(ItemType::Boolean), [value]) => value.as_truth()?.into(),
         (Op::Convert(ItemType::ByteString), [value]) => value.as_bytes(dialect)?.into(),
         (Op::ByteAt | Op::Prim(Prim::PickItem), [Const::Bytes(bytes), index]) => {

@@ -200,6 +200,8 @@ pub(crate) struct Function {
     pub name: String,
     pub blocks: Vec<Block>,
     pub variables: Vec<Variable>,
+    /// On Legacy, the variables that the code keeps in an array on the alt stack, in its order.
+    pub frame: Vec<Variable>,
     pub has_result: bool,
     pub inlining: Inlining,
     pub source: Option<Source>,
@@ -233,6 +235,26 @@ impl Function {
         let exit_origin = Origin::default();
         self.blocks.push(Block { params: Vec::new(), insts: Vec::new(), exit, exit_origin });
         BlockId(self.blocks.len() - 1)
+    }
+
+    /// Moves a block's exit, and its instructions from `index` on, to a new block. The old block
+    /// aborts until it is given an exit.
+    pub fn split_block(&mut self, id: BlockId, index: usize) -> BlockId {
+        let block = &mut self.blocks[id.0];
+        let rest = Block {
+            params: Vec::new(),
+            insts: block.insts.split_off(index),
+            exit: std::mem::replace(&mut block.exit, Exit::Abort(None)),
+            exit_origin: block.exit_origin,
+        };
+        self.blocks.push(rest);
+        BlockId(self.blocks.len() - 1)
+    }
+
+    /// Whether `inst` is an assertion that always fails.
+    pub fn always_fails(&self, inst: &Inst) -> bool {
+        matches!(inst.op, Op::Prim(Prim::Assert | Prim::AssertMessage))
+            && self.constant(inst.args[0]).and_then(Const::as_truth) == Some(false)
     }
 
     pub fn intern(&mut self, constant: impl Into<Const>) -> Value {
@@ -362,6 +384,13 @@ pub(crate) struct Site {
     pub span: Option<Span>,
     /// The function that the instruction was translated into. Inlining does not change this.
     pub function: FunctionId,
+}
+
+impl Site {
+    /// The file and the line's number.
+    pub fn line(&self) -> Option<(&str, usize)> {
+        self.span.as_ref().map(|span| (&*span.document, span.start.0))
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -254,6 +254,7 @@ impl External {
             Some("Runtime.GetExecutingScriptHash" | "Runtime.GetCallingScriptHash") => TOTAL,
             Some("Runtime.GetEntryScriptHash") => TOTAL,
             Some("Storage.GetContext" | "Storage.GetReadOnlyContext") => PARTIAL,
+            Some("Runtime.GetTime" | "Runtime.GetScriptContainer") => PARTIAL,
             Some("Storage.Get" | "Storage.Local.Get" | "Runtime.CheckWitness") => READS,
             Some("Storage.Find" | "Storage.Local.Find" | "Iterator.Next" | "Iterator.Value") => {
                 WRITES
@@ -294,6 +295,11 @@ pub(crate) enum Op {
     /// Tests whether the integer already fits this width.
     Fits(Width),
     Convert(ItemType),
+    /// Converts an item to an Integer, and null to zero. Only for N3.
+    IntegerOrZero,
+    /// Returns its argument, a constant, as a value that the back end keeps instead of pushing it
+    /// again.
+    Keep,
     IsType(ItemType),
     /// A new Array or Struct of the arguments.
     Pack(ItemType),
@@ -330,8 +336,8 @@ impl Op {
         match self {
             Self::Prim(prim) => prim.effects(),
             Self::Wrap(_) | Self::Fits(_) | Self::NewArray(_) => PARTIAL,
-            Self::Convert(_) | Self::ByteAt | Self::CopyStruct => READS,
-            Self::IsType(_) | Self::Pack(_) | Self::Note(_) => TOTAL,
+            Self::Convert(_) | Self::IntegerOrZero | Self::ByteAt | Self::CopyStruct => READS,
+            Self::IsType(_) | Self::Pack(_) | Self::Note(_) | Self::Keep => TOTAL,
             Self::Load(_) | Self::LoadStatic(_) => Effects { reads: true, ..TOTAL },
             Self::Store(_) | Self::StoreStatic(_) | Self::ReserveStatics(_) => {
                 Effects { writes: true, ..TOTAL }
@@ -365,6 +371,8 @@ impl Op {
             | Self::Wrap(_)
             | Self::Fits(_)
             | Self::Convert(_)
+            | Self::IntegerOrZero
+            | Self::Keep
             | Self::IsType(_)
             | Self::NewArray(_) => (1, true),
             Self::ByteAt => (2, true),
@@ -393,7 +401,7 @@ impl Op {
             Self::External(external) => {
                 !matches!(**external, External::Token(_) | External::Method { .. })
             }
-            _ => !matches!(self, Self::IsType(_) | Self::CopyStruct),
+            _ => !matches!(self, Self::IsType(_) | Self::CopyStruct | Self::IntegerOrZero),
         }
     }
 }

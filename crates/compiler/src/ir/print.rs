@@ -30,6 +30,8 @@ impl fmt::Display for Op {
             Self::Wrap(width) => write!(f, "wrap.{width}"),
             Self::Fits(width) => write!(f, "fits.{width}"),
             Self::Convert(kind) => write!(f, "convert.{kind}"),
+            Self::IntegerOrZero => f.write_str("integerorzero"),
+            Self::Keep => f.write_str("keep"),
             Self::IsType(kind) => write!(f, "istype.{kind}"),
             Self::Pack(kind) => write!(f, "pack.{kind}"),
             Self::NewArray(kind) => write!(f, "newarray.{kind}"),

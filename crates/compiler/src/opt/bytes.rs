@@ -5,8 +5,13 @@ use std::collections::{HashMap, HashSet};
 
 use pila_neo_format::{Dialect, ItemType};
 
-use super::facts::{Facts, Kinds};
-use crate::ir::{BlockId, Const, Exit, Function, Inst, Op, Origin, Prim, Value};
+use super::{
+    Stage,
+    facts::{Fact, Facts, Kinds},
+};
+use crate::ir::{
+    Aliases, BlockId, Const, Exit, Function, FunctionId, Inst, Op, Origin, Prim, Program, Value,
+};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Reading {
@@ -23,6 +28,7 @@ pub(super) fn reading(inst: &Inst, position: usize) -> Option<Reading> {
     let is_strict = match &inst.op {
         Op::Prim(Size | PickItem) | Op::ByteAt if position == 0 => return Some(Reading::Loose),
         Op::Prim(Cat) | Op::Convert(ItemType::ByteString | ItemType::Integer) => true,
+        Op::IntegerOrZero => true,
         Op::Prim(Substr | Left | Right) => position == 0,
         Op::Prim(MemCopy) => position == 2,
         Op::External(external) => match (external.service(), external.computation()) {
@@ -53,6 +59,60 @@ const BYTE_METHODS: [&str; 9] = [
     "memorySearch",
 ];
 
+/// For each function, and each of its parameters, whether it only reads the bytes of that argument.
+pub(super) struct ByteParameters(HashMap<FunctionId, Vec<bool>>);
+
+impl ByteParameters {
+    pub fn new(program: &Program) -> Self {
+        let mut this = Self(HashMap::new());
+        for id in program.reachable() {
+            let function = &program.functions[id.0];
+            let mut other_uses = function.use_counts();
+            for inst in function.insts() {
+                for (position, arg) in inst.args.iter().enumerate() {
+                    let is_read = reading(inst, position) == Some(Reading::Strict)
+                        || this.has(inst, position);
+                    other_uses[arg.0] -= usize::from(is_read);
+                }
+            }
+            this.0.insert(id, function.params().iter().map(|it| other_uses[it.0] == 0).collect());
+        }
+        this
+    }
+
+    /// Whether `inst` is a call that passes its argument at `position` for such a parameter.
+    pub fn has(&self, inst: &Inst, position: usize) -> bool {
+        matches!(inst.op, Op::Call(id) if self.0.get(&id).is_some_and(|it| it[position]))
+    }
+}
+
+/// Passes constant bytes instead of a Buffer made of them, where nothing ever changes that Buffer.
+pub(super) fn pass_constants(program: &mut Program) {
+    let readers = ByteParameters::new(program);
+    for id in program.reachable() {
+        let function = &mut program.functions[id.0];
+        let mut constants = HashMap::new();
+        for block in &function.blocks {
+            for inst in &block.insts {
+                for (position, arg) in inst.args.iter().enumerate() {
+                    if reading(inst, position).is_none() && !readers.has(inst, position) {
+                        constants.remove(arg);
+                    }
+                }
+                if inst.op == Op::Convert(ItemType::Buffer)
+                    && matches!(function.constant(inst.args[0]), Some(Const::Bytes(_)))
+                {
+                    constants.extend(inst.result.map(|buffer| (buffer, inst.args[0])));
+                }
+            }
+            block.exit.uses().for_each(|value| _ = constants.remove(&value));
+        }
+        let mut aliases = Aliases::default();
+        constants.into_iter().for_each(|(buffer, bytes)| aliases.add(buffer, bytes));
+        function.substitute(&aliases);
+    }
+}
+
 /// An instruction whose result has the bytes of `source`.
 struct Copy {
     source: Value,
@@ -64,22 +124,32 @@ struct Copy {
 }
 
 /// Whether it changed anything.
-pub(super) fn run(function: &mut Function, dialect: Dialect) -> bool {
+pub(super) fn run(function: &mut Function, dialect: Dialect, stage: Stage) -> bool {
     let facts = Facts::new(function, dialect);
-    let is_stable = unchanging(function);
+    let is_stable = unchanging(function, (stage == Stage::Late).then_some(&facts));
     let mut copies = HashMap::<Value, Copy>::new();
     let mut epoch = 0;
     let mut has_changed = false;
     for id in (0..function.blocks.len()).map(BlockId) {
         for index in 0..function.blocks[id.0].insts.len() {
             let mut inst = function.blocks[id.0].insts[index].clone();
+            // On N3 a conversion gives null for null, and for nothing else.
+            if let (Op::Prim(Prim::IsNull), Dialect::N3) = (&inst.op, dialect)
+                && let Some(copy) = copies.get(&inst.args[0]).filter(|it| !it.refuses_null)
+            {
+                inst.args[0] = copy.source;
+                has_changed = true;
+            }
             for position in 0..inst.args.len() {
                 let value = inst.args[position];
                 let (Some(copy), Some(reading)) = (copies.get(&value), reading(&inst, position))
                 else {
                     continue;
                 };
-                let source = facts.at(copy.source, id);
+                let source = match function.constant(copy.source) {
+                    Some(constant) => Fact::of_constant(constant),
+                    None => facts.at(copy.source, id),
+                };
                 let keeps_bytes = |it: Value| {
                     function.constant(it).is_some()
                         || is_stable[it.0]
@@ -108,6 +178,10 @@ pub(super) fn run(function: &mut Function, dialect: Dialect) -> bool {
                 (Op::Prim(Prim::Cat), &[empty, source] | &[source, empty]) if is_empty(empty) => {
                     Some(source)
                 }
+                (Op::Prim(Prim::NewBuffer), &[size]) => match function.small_constant(size) {
+                    Some(size @ 0..=1) => Some(function.intern(vec![0; size as usize])),
+                    _ => None,
+                },
                 _ => None,
             };
             if let (Some(source), Some(result)) = (source, inst.result) {
@@ -125,6 +199,7 @@ pub(super) fn run(function: &mut Function, dialect: Dialect) -> bool {
 /// Lets an entry point return the result of one of `calls` as the Buffer that `SUBSTR` produces, as
 /// nccs does. Converting it would cost twice as much as the rest of such a method.
 pub(super) fn return_slices(entry: &mut Function, calls: &HashSet<Origin>) {
+    let is_stable = unchanging(entry, None);
     let definitions = entry.definitions();
     let made_by = |entry: &Function, value: Value| {
         definitions[value.0].map(|(block, index)| entry.blocks[block.0].insts[index].clone())
@@ -135,24 +210,28 @@ pub(super) fn return_slices(entry: &mut Function, calls: &HashSet<Origin>) {
                 made_by(entry, result)
             && calls.contains(&origin)
             && made_by(entry, args[0]).is_some_and(|it| it.op == Op::Prim(Prim::Substr))
-            && unchanging(entry)[args[0].0]
+            && is_stable[args[0].0]
         {
             entry.blocks[id].exit = Exit::Return(Some(args[0]));
         }
     }
 }
 
-/// For each value, whether it is newly created bytes that are only ever read.
-fn unchanging(function: &Function) -> Vec<bool> {
+/// For each value, whether it is newly created bytes that are only ever read. `facts` can
+/// show that a conversion creates new bytes.
+fn unchanging(function: &Function, facts: Option<&Facts>) -> Vec<bool> {
     let mut is_stable = vec![false; function.value_count()];
-    for block in &function.blocks {
+    for (id, block) in function.blocks.iter().enumerate() {
         for inst in &block.insts {
             for (position, arg) in inst.args.iter().enumerate() {
                 is_stable[arg.0] &=
                     reading(inst, position).is_some() || inst.op == Op::Prim(Prim::IsNull);
             }
-            let may_be_old =
-                matches!(inst.op, Op::Convert(_)) && function.constant(inst.args[0]).is_none();
+            let may_be_old = matches!(inst.op, Op::Convert(_))
+                && function.constant(inst.args[0]).is_none()
+                && facts.is_none_or(|it| {
+                    it.at(inst.args[0], BlockId(id)).may_be(Kinds::BUFFER.or(Kinds::LIST))
+                });
             inst.result.inspect(|result| is_stable[result.0] = inst.op.allocates() && !may_be_old);
         }
         block.exit.uses().for_each(|value| is_stable[value.0] = false);

@@ -7,7 +7,9 @@
 use pila_neo_format::{Dialect, ItemType};
 
 use super::range::Range;
-use crate::ir::{BlockId, Const, Dominators, Exit, External, Function, Inst, Op, Prim, Value};
+use crate::ir::{
+    BlockId, Const, Dominators, Exit, External, Function, Inst, Op, Prim, Value, Width,
+};
 
 /// A set of item types.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,6 +47,10 @@ impl Kinds {
         Self(self.0 | other.0)
     }
 
+    pub fn without(self, other: Self) -> Self {
+        self.and(other.others())
+    }
+
     fn and(self, other: Self) -> Self {
         Self(self.0 & other.0)
     }
@@ -76,6 +82,17 @@ impl Fact {
         Self::new(kinds, Range::ALL)
     }
 
+    pub fn of_constant(constant: &Const) -> Self {
+        let small = constant.as_integer().and_then(|it| i128::try_from(it).ok());
+        let kinds = match constant {
+            Const::Null => Kinds::NULL,
+            Const::Bool(_) => Kinds::BOOLEAN,
+            Const::Int(_) => Kinds::INTEGER,
+            Const::Bytes(_) => Kinds::BYTES,
+        };
+        Self::new(kinds, small.map_or(Range::ALL, Range::exactly))
+    }
+
     pub fn is(self, kinds: Kinds) -> bool {
         self.kinds.or(kinds) == kinds
     }
@@ -86,6 +103,36 @@ impl Fact {
 
     pub fn is_number(self) -> bool {
         self.was_compared || self.is(Kinds::NUMBER)
+    }
+
+    /// What a branch on the value would find, if that is certain.
+    pub fn truth(self) -> Option<bool> {
+        if self.is(Kinds::COMPOUND) || (self.is_number() && !self.range.contains(0)) {
+            return Some(true);
+        }
+        (self.is(Kinds::NULL) || (self.is(Kinds::NUMBER) && self.range.single() == Some(0)))
+            .then_some(false)
+    }
+
+    /// The answer of a test, if it is the same for all arguments with these facts.
+    pub fn decide(op: &Op, args: &[Self], dialect: Dialect) -> Option<bool> {
+        match (op, args) {
+            (&Op::IsType(kind), [item]) if !item.may_be(Kinds::of(kind)) => Some(false),
+            (&Op::IsType(kind), [item]) => {
+                (kind != ItemType::Pointer && item.is(Kinds::of(kind))).then_some(true)
+            }
+            (Op::Prim(Prim::IsNull), [item])
+                if item.is(Kinds::COMPOUND)
+                    || (dialect == Dialect::N3 && !item.may_be(Kinds::NULL)) =>
+            {
+                Some(false)
+            }
+            (Op::Prim(Prim::IsNull), [item]) => item.is(Kinds::NULL).then_some(true),
+            (&Op::Prim(prim), [a, b]) if prim.is_comparison() && a.is_number() && b.is_number() => {
+                a.range.decide(prim, b.range)
+            }
+            _ => None,
+        }
     }
 
     fn union(self, other: Self) -> Self {
@@ -111,6 +158,8 @@ pub(crate) struct Facts {
     facts: Vec<Fact>,
     /// For each value, tests that hold in a given block and the blocks that it dominates.
     tests: Vec<Vec<(BlockId, Test)>>,
+    /// For each block, the tests that hold on the edges to its two targets.
+    shown: Vec<[Vec<(Value, Test)>; 2]>,
 }
 
 /// Keeps a long `switch` from taking quadratic time.
@@ -119,20 +168,21 @@ const MAX_TESTS: usize = 24;
 impl Facts {
     pub fn new(function: &Function, dialect: Dialect) -> Self {
         let count = function.value_count();
-        let facts =
-            (0..count).map(|it| function.constant(Value(it)).map_or(Fact::NEVER, of_constant));
+        let facts = (0..count)
+            .map(|it| function.constant(Value(it)).map_or(Fact::NEVER, Fact::of_constant));
         let dominators = Dominators::new(function);
+        let tests = vec![Vec::new(); count];
         let mut this =
-            Self { dominators, dialect, facts: facts.collect(), tests: vec![Vec::new(); count] };
+            Self { dominators, dialect, facts: facts.collect(), tests, shown: Vec::new() };
         let definitions = function.definitions();
-        let shown: Vec<_> = (function.blocks.iter())
+        this.shown = (function.blocks.iter())
             .map(|block| {
                 [true, false].map(|truth| this.shown_by(function, &definitions, &block.exit, truth))
             })
             .collect();
         for (id, edges) in this.dominators.predecessors.iter().enumerate() {
             let &[(from, index)] = &edges[..] else { continue };
-            for &(value, test) in &shown[from.0][index] {
+            for &(value, test) in &this.shown[from.0][index] {
                 if this.tests[value.0].len() < MAX_TESTS && function.constant(value).is_none() {
                     this.tests[value.0].push((BlockId(id), test));
                 }
@@ -140,7 +190,7 @@ impl Facts {
         }
         function.params().iter().for_each(|param| this.facts[param.0] = Fact::of(Kinds::ANY));
         let mut round = 0;
-        while this.propagate(function, &shown, round) {
+        while this.propagate(function, round) {
             round += 1;
         }
         this
@@ -184,12 +234,7 @@ impl Facts {
     }
 
     /// One iteration over the function. Returns whether any fact grew.
-    fn propagate(
-        &mut self,
-        function: &Function,
-        shown: &[[Vec<(Value, Test)>; 2]],
-        round: usize,
-    ) -> bool {
+    fn propagate(&mut self, function: &Function, round: usize) -> bool {
         let mut has_changed = false;
         for (id, block) in function.blocks.iter().enumerate() {
             let edges = &self.dominators.predecessors[id];
@@ -198,10 +243,7 @@ impl Facts {
                 let old = self.facts[param.0];
                 let mut new = edges.iter().fold(old, |fact, &(from, index)| {
                     let arg = function.blocks[from.0].exit.targets()[index].args[position];
-                    let tests = shown[from.0][index].iter().filter(|test| test.0 == arg);
-                    fact.union(
-                        tests.fold(self.at(arg, from), |fact, test| self.refine(fact, test.1)),
-                    )
+                    fact.union(self.on_edge(arg, (from, index)))
                 });
                 if is_loop && round > 1 && !old.range.is_empty() {
                     new.range = old.range.widened(new.range);
@@ -251,6 +293,12 @@ impl Facts {
         tests.fold(fact, |fact, test| self.refine(fact, test.1))
     }
 
+    /// What holds for `value` on the edge from a block to its target with this index.
+    pub fn on_edge(&self, value: Value, (from, index): (BlockId, usize)) -> Fact {
+        let tests = self.shown[from.0][index].iter().filter(|test| test.0 == value);
+        tests.fold(self.at(value, from), |fact, test| self.refine(fact, test.1))
+    }
+
     fn result_of(&self, inst: &Inst, block: BlockId) -> Fact {
         use Prim::*;
         let arg = |index: usize| self.at(inst.args[index], block);
@@ -296,6 +344,8 @@ impl Facts {
                 range: if kind == ItemType::Integer { arg(0).range } else { Range::ALL },
                 was_compared: false,
             },
+            Op::IntegerOrZero => integer(Range::ALL),
+            Op::Keep => arg(0),
             Op::Pack(kind) => Fact::of(Kinds::of(kind)),
             Op::CopyStruct => Fact::of(Kinds::of(ItemType::Struct)),
             Op::External(ref external) if self.dialect == Dialect::N3 => of_external(external),
@@ -341,7 +391,7 @@ impl Facts {
             Op::Prim(NewBuffer) | Op::NewArray(_) => {
                 arg(0).is_number() && arg(0).range.is_within(Range::new(0, 1024))
             }
-            Op::Convert(ItemType::Integer) => arg(0).is_number(),
+            Op::Convert(ItemType::Integer) | Op::IntegerOrZero => arg(0).is_number(),
             Op::Convert(ItemType::ByteString | ItemType::Buffer) => {
                 arg(0).is(has_bytes.or(Kinds::NULL))
             }
@@ -350,23 +400,13 @@ impl Facts {
     }
 }
 
-fn of_constant(constant: &Const) -> Fact {
-    let small = constant.as_integer().and_then(|it| i128::try_from(it).ok());
-    let kinds = match constant {
-        Const::Null => Kinds::NULL,
-        Const::Bool(_) => Kinds::BOOLEAN,
-        Const::Int(_) => Kinds::INTEGER,
-        Const::Bytes(_) => Kinds::BYTES,
-    };
-    Fact::new(kinds, small.map_or(Range::ALL, Range::exactly))
-}
-
 /// The known result types of N3's own syscalls.
 fn of_external(external: &External) -> Fact {
     match (external.service(), external.computation()) {
         (Some("Storage.Get" | "Storage.Local.Get"), _) => Fact::of(Kinds::BYTES.or(Kinds::NULL)),
         (Some("Runtime.CheckWitness" | "Iterator.Next" | "Crypto.CheckSig"), _) => Fact::TRUTH,
         (Some("Runtime.GetExecutingScriptHash"), _) => Fact::of(Kinds::BYTES),
+        (Some("Runtime.GetTime"), _) => Fact::new(Kinds::INTEGER, Width::unsigned(64).into()),
         (Some("Storage.GetContext" | "Storage.GetReadOnlyContext" | "Storage.AsReadOnly"), _)
         | (Some("Storage.Find" | "Storage.Local.Find"), _) => {
             Fact::of(Kinds::of(ItemType::InteropInterface))

@@ -4,7 +4,9 @@
 use itertools::Itertools;
 
 use super::dead::retain_params;
-use crate::ir::{Aliases, Block, Const, Exit, Function, FunctionId, Inst, Op, Prim, Target, Value};
+use crate::ir::{
+    Aliases, Block, BlockId, Const, Exit, Function, FunctionId, Inst, Op, Prim, Target, Value,
+};
 
 /// Leaves the blocks in reverse postorder. Returns whether it changed anything.
 pub(super) fn run(function: &mut Function) -> bool {
@@ -21,6 +23,24 @@ pub(super) fn run(function: &mut Function) -> bool {
         }
         has_changed = true;
     }
+}
+
+/// Removes the code after an assertion that always fails. Returns whether there was any.
+pub(super) fn stop_at_failures(function: &mut Function) -> bool {
+    let mut has_changed = false;
+    for id in 0..function.blocks.len() {
+        let block = &function.blocks[id];
+        let Some(index) = block.insts.iter().position(|it| function.always_fails(it)) else {
+            continue;
+        };
+        if index + 1 < block.insts.len() || !matches!(block.exit, Exit::Abort(None)) {
+            function.blocks[id].exit_origin = block.insts[index].origin;
+            function.split_block(BlockId(id), index + 1);
+            has_changed = true;
+        }
+    }
+    function.tidy();
+    has_changed
 }
 
 fn decide_exits(function: &mut Function) -> bool {

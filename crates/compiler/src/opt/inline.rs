@@ -1,17 +1,30 @@
 //! Inlining. It trades a call, which costs 576 units each time and hides its objects from the other
 //! passes, against script size, which costs about 3,300 units a byte at deployment.
 
-use std::collections::{HashMap, HashSet};
+use std::{
+    collections::{HashMap, HashSet},
+    ops::Range,
+};
+
+use itertools::Itertools;
 
 use crate::ir::{
-    Aliases, BlockId, Const, Exit, Function, FunctionId, Inlining, Inst, Op, Origin, Target, Value,
+    Aliases, Block, BlockId, Const, Exit, Function, FunctionId, Inlining, Inst, Op, Origin, Target,
+    Value,
 };
 
 /// Nothing more is inlined into a function of this size, which keeps compiling linear.
 const MAX_CALLER_BYTES: usize = 6_000;
 
+const JUMP_BYTES: usize = 2;
+
 /// An estimate of the function's size in the script, in bytes.
-pub(super) fn size(function: &Function) -> usize {
+fn size(function: &Function) -> usize {
+    let blocks = function.blocks.iter().map(|block| size_of_block(function, block));
+    blocks.sum::<usize>() - JUMP_BYTES
+}
+
+pub(super) fn size_of_block(function: &Function, block: &Block) -> usize {
     let operand = |value: Value| match function.constant(value) {
         Some(Const::Bytes(bytes)) => 2 + bytes.len(),
         Some(Const::Int(value)) if value.bits() > 4 => 2 + value.bits() as usize / 8,
@@ -19,12 +32,13 @@ pub(super) fn size(function: &Function) -> usize {
     };
     let operation = |inst: &Inst| match inst.op {
         Op::Wrap(_) => 12,
+        Op::IntegerOrZero => 7,
         Op::External(_) | Op::Fits(_) => 5,
         Op::Call(_) => 3,
         _ => 1,
     };
-    let operands: usize = function.blocks.iter().flat_map(|block| block.uses()).map(operand).sum();
-    operands + function.insts().map(operation).sum::<usize>() + 2 * (function.blocks.len() - 1)
+    let operands: usize = block.uses().map(operand).sum();
+    operands + block.insts.iter().map(operation).sum::<usize>() + JUMP_BYTES
 }
 
 /// What callers need to know about a function that has been optimised.
@@ -65,20 +79,46 @@ fn new_objects(function: &Function) -> HashSet<Value> {
     function.insts().filter(is_new).filter_map(|inst| inst.result).collect()
 }
 
+/// A smaller function that has one caller is inlined into it at once.
+const MIN_WAITING_BYTES: usize = 300;
+
+/// Inlining each link of a long chain of calls into the next would optimise the same code again at
+/// every link. So a large function waits while its one caller is small and has one caller too.
+#[derive(Default)]
+pub(super) struct Waiting {
+    is_allowed: bool,
+    callees: HashSet<FunctionId>,
+    /// For each caller, the bytes that wait to be inlined into it, directly or not.
+    bytes: HashMap<FunctionId, usize>,
+}
+
+impl Waiting {
+    /// A later sweep without waiting must follow, for the callers that were not inlined after all.
+    pub fn allowed() -> Self {
+        Self { is_allowed: true, ..Self::default() }
+    }
+}
+
 pub(super) struct Inliner<'a> {
     pub functions: &'a [Function],
     pub summaries: &'a [Option<Summary>],
     /// How many calls of each function the program has.
     pub call_counts: &'a mut [usize],
+    pub waiting: &'a mut Waiting,
 }
 
 impl Inliner<'_> {
     /// Inlines the calls that are worth it, but not the calls that this exposes. Returns whether it
     /// changed anything.
-    pub fn run(&mut self, caller: &mut Function) -> bool {
+    pub fn run(&mut self, caller: &mut Function, caller_id: FunctionId) -> bool {
         let depths = caller.loop_depths();
         let objects = new_objects(caller);
         let mut total = size(caller);
+        let mut waiting_bytes = 0;
+        let can_wait = self.waiting.is_allowed
+            && self.call_counts[caller_id.0] == 1
+            && caller.inlining != Inlining::Never
+            && total < MIN_WAITING_BYTES;
         let mut has_changed = false;
         let mut aliases = Aliases::default();
         for (id, &depth) in depths.iter().enumerate() {
@@ -90,17 +130,24 @@ impl Inliner<'_> {
                 let is_only_call = self.call_counts[callee.0] == 1;
                 let is_worth_it = is_only_call
                     || summary.size <= self.allowance(caller, call, summary, depth, &objects);
-                if summary.can_be_inlined
-                    && is_worth_it
-                    && (summary.size < 12 || total + summary.size < MAX_CALLER_BYTES)
+                let bytes = summary.size + self.waiting.bytes.get(&callee).unwrap_or(&0);
+                // Such a function ends its chain, or each further link would optimise it again.
+                let is_full = total < MIN_WAITING_BYTES
+                    && self.call_counts[caller_id.0] == 1
+                    && summary.size + 3 * MIN_WAITING_BYTES > MAX_CALLER_BYTES;
+                let is_wanted = summary.can_be_inlined && is_worth_it;
+                if is_wanted
+                    && is_only_call
+                    && can_wait
+                    && bytes >= MIN_WAITING_BYTES
+                    && total + waiting_bytes + bytes + MIN_WAITING_BYTES < MAX_CALLER_BYTES
                 {
-                    let body = &self.functions[callee.0];
-                    self.call_counts[callee.0] = self.call_counts[callee.0].saturating_sub(1);
-                    if !is_only_call {
-                        body.callees().for_each(|next| self.call_counts[next.0] += 1);
-                    }
-                    splice(caller, (BlockId(id), index), body, &mut aliases);
-                    total += summary.size;
+                    self.waiting.callees.insert(callee);
+                    waiting_bytes += bytes;
+                } else if is_wanted && (bytes < 12 || total + bytes < MAX_CALLER_BYTES) && !is_full
+                {
+                    self.inline(caller, (BlockId(id), index), &mut aliases);
+                    total += bytes;
                     has_changed = true;
                 } else if call.is_guarded && !summary.may_throw {
                     caller.blocks[id].insts[index].is_guarded = false;
@@ -108,9 +155,29 @@ impl Inliner<'_> {
                 }
             }
         }
+        self.waiting.bytes.insert(caller_id, waiting_bytes);
         caller.substitute(&aliases);
         caller.tidy();
         has_changed
+    }
+
+    /// Inlines the call at `at`, and with it the calls that have waited for that.
+    fn inline(&mut self, caller: &mut Function, at: (BlockId, usize), aliases: &mut Aliases) {
+        let mut pending = vec![at];
+        while let Some((block, index)) = pending.pop() {
+            let Op::Call(callee) = caller.blocks[block.0].insts[index].op else { continue };
+            let body = &self.functions[callee.0];
+            if self.call_counts[callee.0] != 1 {
+                body.callees().for_each(|next| self.call_counts[next.0] += 1);
+            }
+            self.call_counts[callee.0] = self.call_counts[callee.0].saturating_sub(1);
+            let copies = splice(caller, (block, index), body, aliases);
+            for id in copies {
+                let has_waited = |inst: &Inst| matches!(inst.op, Op::Call(it) if self.waiting.callees.remove(&it));
+                let calls = caller.blocks[id].insts.iter().positions(has_waited);
+                pending.extend(calls.map(|index| (BlockId(id), index)));
+            }
+        }
     }
 
     /// The largest callee, in bytes, that is worth inlining at this call.
@@ -138,25 +205,26 @@ impl Inliner<'_> {
     }
 }
 
-/// Puts a copy of `callee` in place of the call at `at`.
-fn splice(caller: &mut Function, at: (BlockId, usize), callee: &Function, aliases: &mut Aliases) {
-    let after = caller.new_block();
+/// Puts a copy of `callee` in place of the call at `at`. Returns the blocks of the copy.
+fn splice(
+    caller: &mut Function,
+    at: (BlockId, usize),
+    callee: &Function,
+    aliases: &mut Aliases,
+) -> Range<usize> {
+    let after = caller.split_block(at.0, at.1 + 1);
     let block = &mut caller.blocks[at.0.0];
-    let rest = block.insts.split_off(at.1 + 1);
-    let Some(call) = block.insts.pop() else { return };
+    let call = block.insts.remove(at.1);
     let first = BlockId(after.0 + 1);
-    let entry = Exit::Jump(Target { block: first, args: call.args.clone() });
-    let mut exit = std::mem::replace(&mut block.exit, entry);
-    let exit_origin = block.exit_origin;
+    block.exit = Exit::Jump(Target { block: first, args: call.args.clone() });
+    let exit = &mut caller.blocks[after.0].exit;
     // Exceptions from the inlined code go to a new block, which then continues as the call's guard
     // did.
     let mut handler = None;
-    if let (true, Exit::Guard(exception, [normal, old])) = (call.is_guarded, &exit) {
+    if let (true, Exit::Guard(exception, [normal, old])) = (call.is_guarded, &*exit) {
         handler = Some((*exception, old.clone()));
-        exit = Exit::Jump(normal.clone());
+        *exit = Exit::Jump(normal.clone());
     }
-    let block = &mut caller.blocks[after.0];
-    (block.insts, block.exit, block.exit_origin) = (rest, exit, exit_origin);
     if let Some(result) = call.result {
         let param = caller.new_value();
         caller.blocks[after.0].params.push(param);
@@ -207,4 +275,5 @@ fn splice(caller: &mut Function, at: (BlockId, usize), callee: &Function, aliase
             (exit, _) => exit,
         };
     }
+    first.0..caller.blocks.len()
 }

@@ -3,6 +3,8 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use pila_neo_format::ItemType;
+
 use super::ssa;
 use crate::ir::{Aliases, BlockId, Dominators, Exit, Function, Inst, Op, Prim, Value, Var};
 
@@ -15,6 +17,9 @@ enum Access {
     Get(usize),
     Set(usize),
     Size,
+    Copy,
+    /// Removes all items, before as many are appended again. Each of those appends is a `Set`.
+    Clear,
 }
 
 fn access(function: &Function, inst: &Inst, length: usize) -> Option<Access> {
@@ -24,8 +29,22 @@ fn access(function: &Function, inst: &Inst, length: usize) -> Option<Access> {
         Op::Prim(Prim::PickItem) => index().map(Access::Get),
         Op::Prim(Prim::SetItem) => index().map(Access::Set),
         Op::Prim(Prim::Size) => Some(Access::Size),
+        Op::CopyStruct => Some(Access::Copy),
         _ => None,
     }
+}
+
+/// If `insts` start by clearing an object and then append `length` items to it, as assigning a whole
+/// struct does, the indices of the appends.
+fn refills(insts: &[Inst], length: usize) -> Option<Vec<usize>> {
+    let object = *insts[0].args.first().filter(|_| insts[0].op == Op::Prim(Prim::Clear))?;
+    let near = insts.iter().enumerate().skip(1).take(4 * length);
+    let uses = near.filter(|it| it.1.args.contains(&object)).take(length);
+    let appends: Vec<_> = uses
+        .take_while(|it| it.1.op == Op::Prim(Prim::Append) && it.1.args[1] != object)
+        .map(|it| it.0)
+        .collect();
+    (appends.len() == length).then_some(appends)
 }
 
 struct Object {
@@ -44,10 +63,12 @@ enum Change {
 pub(super) fn run(function: &mut Function) -> bool {
     let objects = collect_uses(function);
     let dominators = Dominators::new(function);
+    let is_header = |id: &BlockId| dominators.predecessors[id.0].iter().any(|edge| edge.0 >= *id);
+    let loop_headers: Vec<_> = (0..function.blocks.len()).map(BlockId).filter(is_header).collect();
     let mut changes = HashMap::new();
     let mut materializations = HashMap::<Position, Vec<_>>::new();
     for object in objects.into_values().filter(|object| !object.accesses.is_empty()) {
-        let point = materialization_point(function, &dominators, &object);
+        let point = materialization_point(function, &dominators, &loop_headers, &object);
         let is_before = |at: Position| point.is_none_or(|point| !is_after(&dominators, point, at));
         let early: Vec<_> = object.accesses.iter().filter(|it| is_before(it.0)).collect();
         if early.is_empty() {
@@ -57,7 +78,8 @@ pub(super) fn run(function: &mut Function) -> bool {
         for &&(at, access) in &early {
             let needed = match access {
                 Access::Get(index) | Access::Set(index) => vec![fields[index]],
-                Access::Size => fields.clone(),
+                Access::Size | Access::Copy => fields.clone(),
+                Access::Clear => Vec::new(),
             };
             changes.insert(at, Change::Access(needed, access));
         }
@@ -77,11 +99,20 @@ pub(super) fn run(function: &mut Function) -> bool {
 fn collect_uses(function: &Function) -> BTreeMap<Value, Object> {
     let mut objects = BTreeMap::<Value, Object>::new();
     for (id, block) in function.blocks.iter().enumerate() {
+        let mut planned = HashMap::new();
         for (index, inst) in block.insts.iter().enumerate() {
             let at = (BlockId(id), index);
             for (position, arg) in inst.args.iter().enumerate() {
                 let Some(object) = objects.get_mut(arg) else { continue };
-                match access(function, inst, object.pack.args.len()).filter(|_| position == 0) {
+                let length = object.pack.args.len();
+                if let Some(appends) = refills(&block.insts[index..], length) {
+                    planned.insert(index, Access::Clear);
+                    planned.extend(
+                        appends.iter().zip(0..).map(|it| (index + it.0, Access::Set(it.1))),
+                    );
+                }
+                let access = planned.get(&index).copied().or(access(function, inst, length));
+                match access.filter(|_| position == 0) {
                     Some(access) => object.accesses.push((at, access)),
                     None => object.escapes.push(at),
                 }
@@ -117,18 +148,23 @@ fn is_after(dominators: &Dominators, point: Position, at: Position) -> bool {
 fn materialization_point(
     function: &Function,
     dominators: &Dominators,
+    loop_headers: &[BlockId],
     object: &Object,
 ) -> Option<Position> {
     let home = object.made_at.0;
     let mut block = object.escapes.iter().map(|at| at.0).reduce(|a, b| dominators.common(a, b))?;
+    // Only a loop leads back from beyond the last block that matters.
+    let last = object.accesses.iter().map(|it| it.0.0).fold(block, BlockId::max);
+    let has_loop = loop_headers.partition_point(|&it| it <= home)
+        < loop_headers.partition_point(|&it| it <= last);
+    let matters =
+        |it: BlockId| (has_loop || it <= last) && it != home && dominators.dominates(home, it);
     while block != home {
         let mut seen = HashSet::new();
         let mut pending = vec![block];
         while let Some(id) = pending.pop() {
             let next = function.blocks[id.0].exit.targets().iter().map(|target| target.block);
-            pending.extend(
-                next.filter(|&it| dominators.dominates(home, it) && it != home && seen.insert(it)),
-            );
+            pending.extend(next.filter(|&it| matters(it) && seen.insert(it)));
         }
         let is_mixed = |at: Position| seen.contains(&at.0) && !dominators.dominates(block, at.0);
         if !seen.contains(&block) && !object.accesses.iter().any(|access| is_mixed(access.0)) {
@@ -150,14 +186,9 @@ fn rewrite(
         let old = std::mem::take(&mut function.blocks[id].insts);
         let mut new = Vec::new();
         for (index, inst) in old.into_iter().map(Some).chain([None]).enumerate() {
-            for (mut pack, fields) in
-                materializations.remove(&(BlockId(id), index)).unwrap_or_default()
+            for (pack, fields) in materializations.remove(&(BlockId(id), index)).unwrap_or_default()
             {
-                for (arg, field) in pack.args.iter_mut().zip(fields) {
-                    *arg = function.new_value();
-                    new.push(Inst::new(Op::Load(field), Vec::new(), Some(*arg), pack.origin));
-                }
-                new.push(pack);
+                build(function, pack, &fields, &mut new);
             }
             let Some(inst) = inst else { break };
             let store = |field: Var, value: Value| {
@@ -169,7 +200,12 @@ fn rewrite(
                     new.extend(fields.iter().zip(&inst.args).map(|(&it, &arg)| store(it, arg)))
                 }
                 Some(Change::Access(field, Access::Set(_))) => {
-                    new.push(store(field[0], inst.args[2]))
+                    new.push(store(field[0], inst.args[inst.args.len() - 1]))
+                }
+                Some(Change::Access(_, Access::Clear)) => {}
+                Some(Change::Access(fields, Access::Copy)) => {
+                    let pack = Inst { op: Op::Pack(ItemType::Struct), ..inst };
+                    build(function, pack, fields, &mut new);
                 }
                 Some(Change::Access(field, Access::Get(_))) => {
                     new.push(Inst::new(Op::Load(field[0]), Vec::new(), inst.result, inst.origin));
@@ -183,6 +219,15 @@ fn rewrite(
         function.blocks[id].insts = new;
     }
     function.substitute(&aliases);
+}
+
+/// Adds `pack` to `out`, with the present values of `fields` as its arguments.
+fn build(function: &mut Function, mut pack: Inst, fields: &[Var], out: &mut Vec<Inst>) {
+    pack.args = fields.iter().map(|_| function.new_value()).collect();
+    for (&arg, &field) in pack.args.iter().zip(fields) {
+        out.push(Inst::new(Op::Load(field), Vec::new(), Some(arg), pack.origin));
+    }
+    out.push(pack);
 }
 
 /// Passes an object's fields between blocks instead of the object, if it is only read and returned.

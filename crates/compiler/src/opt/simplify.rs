@@ -32,9 +32,12 @@ struct Simplifier<'a> {
     function: &'a mut Function,
     dialect: Dialect,
     facts: Facts,
+    use_counts: Vec<usize>,
     aliases: Aliases,
     definitions: HashMap<Value, (Op, Vec<Value>)>,
     known: HashMap<(Op, Vec<Value>, usize), (BlockId, Value)>,
+    /// For each copy of a struct, the original and the epoch in which it was copied.
+    copies: HashMap<Value, (Value, usize)>,
     last_epoch: usize,
     block: BlockId,
     /// The block's instructions so far.
@@ -48,12 +51,14 @@ pub(super) fn run(function: &mut Function, dialect: Dialect) -> bool {
     let order = facts.dominators.preorder.clone();
     let mut exits = vec![Epochs::default(); function.blocks.len()];
     let mut this = Simplifier {
+        use_counts: function.use_counts(),
         function,
         dialect,
         facts,
         aliases: Aliases::default(),
         definitions: HashMap::new(),
         known: HashMap::new(),
+        copies: HashMap::new(),
         last_epoch: 0,
         block: BlockId(0),
         kept: Vec::new(),
@@ -114,7 +119,7 @@ impl Simplifier<'_> {
             self.has_changed = true;
             return;
         }
-        let outcome = match self.rewrite(&mut inst) {
+        let outcome = match self.rewrite(&mut inst, *epochs) {
             Outcome::Is(value) => Outcome::Is(value),
             other => self.repeated(&inst, epochs).map_or(other, Outcome::Is),
         };
@@ -122,6 +127,9 @@ impl Simplifier<'_> {
         match (outcome, inst.result) {
             (Outcome::Is(value), Some(result)) => self.aliases.add(result, value),
             (_, result) => {
+                if inst.op == Op::CopyStruct {
+                    self.copies.extend(result.map(|it| (it, (inst.args[0], epochs.items))));
+                }
                 self.definitions
                     .extend(result.map(|it| (it, (inst.op.clone(), inst.args.clone()))));
                 self.kept.push(inst);
@@ -184,7 +192,7 @@ impl Simplifier<'_> {
         last.map(|last| last.is_optional = true).is_some()
     }
 
-    fn rewrite(&mut self, inst: &mut Inst) -> Outcome {
+    fn rewrite(&mut self, inst: &mut Inst, epochs: Epochs) -> Outcome {
         let constants: Option<Vec<_>> =
             inst.args.iter().map(|&arg| self.function.constant(arg)).collect();
         if let Some(constant) = constants.and_then(|args| fold(&inst.op, &args, self.dialect)) {
@@ -199,7 +207,11 @@ impl Simplifier<'_> {
             inst.op = mirrored.into();
         }
         let Some(&first) = inst.args.first() else { return Outcome::Same };
-        let fact = self.fact(first);
+        let facts: Vec<_> = inst.args.iter().map(|&arg| self.fact(arg)).collect();
+        if let Some(answer) = Fact::decide(&inst.op, &facts, self.dialect) {
+            return self.is(answer);
+        }
+        let fact = facts[0];
         let is_n3 = self.dialect == Dialect::N3;
         match inst.op {
             Op::Wrap(width) if fact.is(Kinds::INTEGER) && fact.range.is_within(width) => {
@@ -209,16 +221,16 @@ impl Simplifier<'_> {
             Op::Convert(kind) if is_n3 && fact.is(Kinds::of(kind).or(Kinds::NULL)) => {
                 Outcome::Is(first)
             }
-            Op::IsType(kind) if !fact.may_be(Kinds::of(kind)) => self.is(false),
-            Op::IsType(kind) if kind != ItemType::Pointer && fact.is(Kinds::of(kind)) => {
-                self.is(true)
+            Op::IntegerOrZero if fact.is(Kinds::NULL) => self.is(0),
+            Op::IntegerOrZero if !fact.may_be(Kinds::NULL) => {
+                replace(inst, Op::Convert(ItemType::Integer), vec![first])
             }
-            Op::Prim(Prim::IsNull)
-                if fact.is(Kinds::COMPOUND) || (is_n3 && !fact.may_be(Kinds::NULL)) =>
-            {
-                self.is(false)
+            Op::Prim(Prim::PickItem | Prim::Size) | Op::CopyStruct => {
+                self.read_original(inst, Kinds::LIST, epochs)
             }
-            Op::Prim(Prim::IsNull) if fact.is(Kinds::NULL) => self.is(true),
+            Op::External(ref external) if external.computation() == Some("serialize") => {
+                self.read_original(inst, Kinds::of(ItemType::Struct), epochs)
+            }
             Op::NewArray(kind) => match self.function.small_constant(first) {
                 Some(length @ 0..=16) => {
                     let item = self.function.intern(Const::default_of(kind));
@@ -256,6 +268,18 @@ impl Simplifier<'_> {
         }
     }
 
+    /// If `inst` reads a copy of a struct, and nothing has been written since it was made, makes it
+    /// read the original instead. That must be one of `kinds`.
+    fn read_original(&self, inst: &mut Inst, kinds: Kinds, epochs: Epochs) -> Outcome {
+        match self.copies.get(&inst.args[0]) {
+            Some(&(original, epoch)) if epoch == epochs.items && self.fact(original).is(kinds) => {
+                inst.args[0] = original;
+                Outcome::Rewritten
+            }
+            _ => Outcome::Same,
+        }
+    }
+
     fn rewrite_not(&mut self, inst: &mut Inst) -> Outcome {
         let operand = inst.args[0];
         match self.definitions.get(&operand).cloned() {
@@ -273,13 +297,6 @@ impl Simplifier<'_> {
         use Prim::*;
         let (a, b) = (inst.args[0], inst.args[1]);
         let (left, right) = (self.fact(a), self.fact(b));
-        if prim.is_comparison()
-            && left.is_number()
-            && right.is_number()
-            && let Some(answer) = left.range.decide(prim, right.range)
-        {
-            return self.is(answer);
-        }
         if let Some(strict) = prim.faulting_on_null()
             && !left.may_be(Kinds::NULL)
             && !right.may_be(Kinds::NULL)
@@ -303,6 +320,15 @@ impl Simplifier<'_> {
             }
             (NumNe | BoolOr, Some(0)) | (NumEq | BoolAnd, Some(1)) if is_truth => Outcome::Is(a),
             (NumEq, Some(0)) | (NumNe, Some(1)) if is_truth => replace(inst, Not, vec![a]),
+            // The bytes of a number are true unless it is zero, and null is false.
+            (NumEq, Some(0))
+                if let Some((Op::IntegerOrZero, item)) = self.definitions.get(&a).cloned()
+                    && self.fact(item[0]).is(Kinds::PRIMITIVE.or(Kinds::NULL))
+                    && self.use_counts[a.0] == 1
+                    && self.absorb(a) =>
+            {
+                replace(inst, Not, item)
+            }
             (Equal, _) if constant == Some(Const::Null) => replace(inst, IsNull, vec![a]),
             (Equal, _) if is_integer && right.is(Kinds::INTEGER) => {
                 replace(inst, NumEq, vec![a, b])
@@ -322,10 +348,10 @@ impl Simplifier<'_> {
                 *condition = args[0];
                 self.has_changed = true;
             }
-            let fact = self.fact(*condition);
-            let is_true = fact.is(Kinds::COMPOUND) || (fact.is_number() && !fact.range.contains(0));
-            if is_true && self.function.constant(*condition).is_none() {
-                *condition = self.function.intern(true);
+            if self.function.constant(*condition).is_none()
+                && let Some(truth) = self.fact(*condition).truth()
+            {
+                *condition = self.function.intern(truth);
                 self.has_changed = true;
             }
         }

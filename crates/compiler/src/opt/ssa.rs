@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::ir::{Aliases, BlockId, Const, Dominators, Function, Op, Value};
+use crate::ir::{Aliases, BlockId, Const, Dominators, Function, Inst, Op, Value, Var};
 
 pub(crate) fn promote(function: &mut Function) {
     if function.variables.is_empty() {
@@ -47,6 +47,28 @@ pub(crate) fn promote(function: &mut Function) {
     }
     function.variables.clear();
     function.substitute(&aliases);
+}
+
+/// Replaces each use of a value by a load from the variable that `variable_for` gives for it in
+/// that block, if it gives one. A block's loads come before its other instructions.
+pub(super) fn load_uses(
+    function: &mut Function,
+    variable_for: impl Fn(Value, BlockId) -> Option<Var>,
+) {
+    let mut blocks = std::mem::take(&mut function.blocks);
+    for (id, block) in blocks.iter_mut().enumerate() {
+        let mut loads = Vec::new();
+        let mut load = |value: Value| {
+            let Some(variable) = variable_for(value, BlockId(id)) else { return value };
+            let result = function.new_value();
+            loads.push(Inst::new(Op::Load(variable), Vec::new(), Some(result), Default::default()));
+            result
+        };
+        block.insts.iter_mut().flat_map(|inst| &mut inst.args).for_each(|arg| *arg = load(*arg));
+        block.exit.map_uses(load);
+        block.insts.splice(..0, loads);
+    }
+    function.blocks = blocks;
 }
 
 /// For each block, the variables that become its parameters because different values of them meet

@@ -5,7 +5,10 @@ use std::collections::{BTreeSet, HashMap};
 
 use pila_neo_format::ItemType;
 
-use super::{bytes::reading, facts::Facts};
+use super::{
+    bytes::{ByteParameters, reading},
+    facts::Facts,
+};
 use crate::ir::{
     Aliases, BlockId, Const, Exit, Function, FunctionId, Inst, Op, Prim, Program, StaticId, Value,
 };
@@ -55,8 +58,9 @@ pub(super) fn propagate(program: &mut Program) -> bool {
     let reachable = program.reachable();
     let (mut stores, mut is_shared) =
         (vec![0; program.statics.len()], vec![false; program.statics.len()]);
+    let readers = ByteParameters::new(program);
     for function in reachable.iter().map(|id| &program.functions[id.0]) {
-        count_uses(function, &mut stores, &mut is_shared);
+        count_uses(function, &readers, &mut stores, &mut is_shared);
     }
     let unwritten = program.statics.iter().zip(&stores);
     let mut recipes: Vec<_> = unwritten
@@ -78,7 +82,12 @@ pub(super) fn propagate(program: &mut Program) -> bool {
 
 /// Counts the stores to each static, and flags those whose item may be changed or compared instead
 /// of only read.
-fn count_uses(function: &Function, stores: &mut [usize], is_shared: &mut [bool]) {
+fn count_uses(
+    function: &Function,
+    readers: &ByteParameters,
+    stores: &mut [usize],
+    is_shared: &mut [bool],
+) {
     let mut sources = HashMap::new();
     for block in &function.blocks {
         for inst in &block.insts {
@@ -90,8 +99,8 @@ fn count_uses(function: &Function, stores: &mut [usize], is_shared: &mut [bool])
                 let is_test = matches!(inst.op, Op::Prim(Prim::IsNull | Prim::Assert));
                 let is_context = position == 0
                     && matches!(&inst.op, Op::External(it) if it.name().contains(".Storage."));
-                is_shared[id] |=
-                    is_indexed || !(is_test || is_context || reading(inst, position).is_some());
+                let is_read = reading(inst, position).is_some() || readers.has(inst, position);
+                is_shared[id] |= is_indexed || !(is_test || is_context || is_read);
             }
             match (&inst.op, inst.result) {
                 (Op::LoadStatic(id), Some(result)) => _ = sources.insert(result, *id),

@@ -1,79 +1,156 @@
-//! Jump threading: if the values on an edge decide the branch that it leads to, the edge goes
+//! Jump threading: if what is known on an edge decides the branch that it leads to, the edge goes
 //! straight to that branch's target. Inlined tests and `finally` blocks leave many such edges.
 
 use std::collections::HashMap;
 
 use pila_neo_format::Dialect;
 
-use super::{flow::bound, ssa};
-use crate::ir::{Block, BlockId, Const, Exit, Function, Inst, Op, Prim, Target, Value, fold};
+use super::{
+    facts::{Fact, Facts, Kinds},
+    ssa,
+};
+use crate::ir::{BlockId, Const, Exit, Function, Inst, Op, Prim, Target, Value, fold};
+
+/// A block with more instructions than this is seldom only a test.
+const MAX_INSTS: usize = 3;
+
+/// How many equal instructions are searched for one that dominates an edge.
+const MAX_TWINS: usize = 8;
+
+/// A block, and an index into its targets.
+type Edge = (BlockId, usize);
+
+/// An operation and its arguments.
+type Expression = (Prim, Vec<Value>);
+
+/// Runs blocks at compile time, with what is known on one edge.
+struct Evaluator {
+    dialect: Dialect,
+    facts: Facts,
+    /// The comparisons and sizes that the function computes, each with its blocks and results.
+    computed: HashMap<Expression, Vec<(BlockId, Value)>>,
+}
 
 /// Whether it changed anything.
 pub(super) fn run(function: &mut Function, dialect: Dialect) -> bool {
-    let (predecessors, definitions) = (function.predecessors(), function.definitions());
-    let is_object = |function: &Function, value: Value| {
-        let place = definitions.get(value.0).copied().flatten();
-        place.is_some_and(|(block, index)| {
-            matches!(function.blocks[block.0].insts[index].op, Op::Pack(_))
-        })
-    };
+    let evaluator = Evaluator::new(function, dialect);
     // For each bypassed block: the new block that replaces it on one edge, and its values on that
     // edge.
     let mut bypasses: Vec<(BlockId, BlockId, HashMap<Value, Value>)> = Vec::new();
-    for (id, edges) in predecessors.iter().enumerate() {
-        if edges.len() < 2
-            || function.blocks[id].insts.len() > 2
-            || edges.iter().any(|it| it.0.0 >= id)
-        {
+    for (id, edges) in evaluator.facts.dominators.predecessors.iter().enumerate() {
+        if edges.len() < 2 || edges.iter().any(|it| it.0.0 >= id) {
             continue;
         }
-        let block = function.blocks[id].clone();
         for &(from, index) in edges {
             let edge = function.blocks[from.0].exit.targets()[index].clone();
-            let Some((mut target, values)) = decide(function, &block, &edge, dialect, &is_object)
-            else {
+            let Some((target, values)) = evaluator.follow(function, (from, index), &edge) else {
                 continue;
             };
-            target.args.iter_mut().for_each(|arg| *arg = values.get(arg).copied().unwrap_or(*arg));
             let bypass = function.new_block();
             function.blocks[bypass.0].exit = Exit::Jump(target);
             function.blocks[from.0].exit.targets_mut()[index] = bypass.into();
             bypasses.push((BlockId(id), bypass, values));
         }
     }
-    if !bypasses.is_empty() {
-        repair(function, &bypasses);
+    if bypasses.is_empty() {
+        return skip_implied_tests(function, &evaluator);
     }
-    !bypasses.is_empty()
+    repair(function, &bypasses);
+    true
 }
 
-/// The branch that `block` takes when entered through `edge`, and the values that it then defines,
-/// if all of those are known.
-fn decide(
-    function: &mut Function,
-    block: &Block,
-    edge: &Target,
-    dialect: Dialect,
-    is_object: &dyn Fn(&Function, Value) -> bool,
-) -> Option<(Target, HashMap<Value, Value>)> {
-    let Exit::Branch(condition, targets) = &block.exit else { return None };
-    let mut values: HashMap<_, _> =
-        block.params.iter().map(|&it| (it, bound(block, edge, it))).collect();
-    for inst in &block.insts {
-        let args: Vec<_> = inst.args.iter().map(|arg| *values.get(arg).unwrap_or(arg)).collect();
-        let result = if inst.op == Op::Prim(Prim::IsNull) && is_object(function, args[0]) {
-            Const::Bool(false)
-        } else {
-            fold(
-                &inst.op,
-                &args.iter().map(|&it| function.constant(it)).collect::<Option<Vec<_>>>()?,
-                dialect,
-            )?
+/// Removes a test for null if a test of the type follows, and sends null to the same place, as in
+/// `hash is null || !hash.IsValid`.
+fn skip_implied_tests(function: &mut Function, evaluator: &Evaluator) -> bool {
+    // A test that now has to deal with null must stay.
+    let mut is_relied_on = vec![false; function.blocks.len()];
+    for id in (0..function.blocks.len()).map(BlockId) {
+        let block = &function.blocks[id.0];
+        let (Some(test), Exit::Branch(condition, targets)) = (block.insts.last(), &block.exit)
+        else {
+            continue;
         };
-        values.insert(inst.result?, function.intern(result));
+        let [if_null, otherwise] = targets.clone();
+        let is_candidate = test.op == Op::Prim(Prim::IsNull)
+            && test.result == Some(*condition)
+            && matches!(
+                function.blocks[otherwise.block.0].insts[..],
+                [Inst { op: Op::IsType(_), .. }]
+            )
+            && !is_relied_on[id.0];
+        if is_candidate
+            && evaluator.follow(function, (id, 0), &otherwise).is_some_and(|it| it.0 == if_null)
+        {
+            is_relied_on[otherwise.block.0] = true;
+            function.blocks[id.0].exit = Exit::Jump(otherwise);
+        }
     }
-    let truth = function.constant(*values.get(condition)?)?.as_truth()?;
-    Some((targets[usize::from(!truth)].clone(), values))
+    is_relied_on.contains(&true)
+}
+
+impl Evaluator {
+    fn new(function: &Function, dialect: Dialect) -> Self {
+        let mut computed = HashMap::<_, Vec<_>>::new();
+        for (id, block) in function.blocks.iter().enumerate() {
+            for inst in block.insts.iter().filter(|inst| !inst.is_optional) {
+                if let (&Op::Prim(prim), Some(result)) = (&inst.op, inst.result)
+                    && (prim == Prim::Size || prim.is_comparison())
+                {
+                    let twins = computed.entry((prim, inst.args.clone())).or_default();
+                    twins.push((BlockId(id), result));
+                }
+            }
+        }
+        Self { dialect, facts: Facts::new(function, dialect), computed }
+    }
+
+    /// Where `target`'s block branches to, given what is known on `edge`, and the values that it
+    /// then defines. `None` unless all of those are known without running it.
+    fn follow(
+        &self,
+        function: &mut Function,
+        edge: Edge,
+        target: &Target,
+    ) -> Option<(Target, HashMap<Value, Value>)> {
+        let block = &function.blocks[target.block.0];
+        let (Exit::Branch(condition, targets), ..=MAX_INSTS) = (&block.exit, block.insts.len())
+        else {
+            return None;
+        };
+        let (condition, targets, insts) = (*condition, targets.clone(), block.insts.clone());
+        let mut values: HashMap<_, _> =
+            block.params.iter().copied().zip(target.args.iter().copied()).collect();
+        for mut inst in insts {
+            inst.args.iter_mut().for_each(|arg| *arg = *values.get(arg).unwrap_or(arg));
+            values.insert(inst.result?, self.result_of(function, edge, &inst)?);
+        }
+        let condition = *values.get(&condition).unwrap_or(&condition);
+        let truth = match function.constant(condition) {
+            Some(constant) => constant.as_truth(),
+            None => self.facts.on_edge(condition, edge).truth(),
+        };
+        let mut next = targets[usize::from(!truth?)].clone();
+        next.args.iter_mut().for_each(|arg| *arg = *values.get(arg).unwrap_or(arg));
+        Some((next, values))
+    }
+
+    /// A constant or an earlier value that `inst` is certain to give on `edge`.
+    fn result_of(&self, function: &mut Function, edge: Edge, inst: &Inst) -> Option<Value> {
+        let constants: Option<Vec<_>> = inst.args.iter().map(|&it| function.constant(it)).collect();
+        let facts: Vec<_> = inst.args.iter().map(|&it| self.facts.on_edge(it, edge)).collect();
+        let folded = constants.and_then(|args| fold(&inst.op, &args, self.dialect));
+        let decided = || Fact::decide(&inst.op, &facts, self.dialect).map(Const::from);
+        if let Some(constant) = folded.or_else(decided) {
+            return Some(function.intern(constant));
+        }
+        let Op::Prim(prim) = inst.op else { return None };
+        let twins = self.computed.get(&(prim, inst.args.clone()))?;
+        let earlier = &twins[..twins.partition_point(|it| it.0 <= edge.0)];
+        let mut nearest = earlier.iter().rev().take(MAX_TWINS);
+        let twin = nearest.find(|it| self.facts.dominators.dominates(it.0, edge.0))?;
+        // The size of a compound can have changed since.
+        (prim != Prim::Size || !facts[0].may_be(Kinds::COMPOUND)).then_some(twin.1)
+    }
 }
 
 /// A bypassed block no longer dominates the uses of its values, so they are turned back into
@@ -92,27 +169,9 @@ fn repair(function: &mut Function, bypasses: &[(BlockId, BlockId, HashMap<Value,
             function.blocks[bypass.0].insts.push(store(variable, values[&value]));
         }
     }
-    for id in 0..function.blocks.len() {
-        let mut block = function.blocks[id].clone();
-        // Loads come first, as a bypass both reads and sets variables.
-        let mut loads = Vec::new();
-        let mut load = |value: Value| match variables.get(&value) {
-            Some(&(variable, home)) if home.0 != id => {
-                let result = function.new_value();
-                loads.push(Inst::new(
-                    Op::Load(variable),
-                    Vec::new(),
-                    Some(result),
-                    Default::default(),
-                ));
-                result
-            }
-            _ => value,
-        };
-        block.insts.iter_mut().flat_map(|inst| &mut inst.args).for_each(|arg| *arg = load(*arg));
-        block.exit.map_uses(load);
-        block.insts.splice(..0, loads);
-        function.blocks[id] = block;
-    }
+    ssa::load_uses(function, |value, block| {
+        variables.get(&value).filter(|it| it.1 != block).map(|it| it.0)
+    });
     ssa::promote(function);
+    function.tidy();
 }

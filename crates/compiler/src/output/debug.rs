@@ -20,8 +20,10 @@ fn variable((name, kind): &(String, ParameterType), slot: usize) -> Variable {
 
 pub(super) fn describe(Contract { program, description }: &Contract, script: &Script) -> DebugInfo {
     let mut documents = Vec::new();
-    let functions =
-        script.functions().filter_map(|(id, range)| Some((&program.functions[id?.0], range)));
+    let functions = script
+        .parts
+        .iter()
+        .filter_map(|(id, range)| Some((&program.functions[(*id)?.0], range.clone())));
     let methods = functions
         .map(|(function, range)| method(program, script, function, range, &mut documents))
         .collect();
@@ -71,9 +73,9 @@ fn method(
         Some(Source { owner, method, .. }) => (owner.as_str(), method.as_str()),
         None => function.name.rsplit_once('.').unwrap_or(("", &function.name)),
     };
-    // Only a function that kept its variables has them in slots of their own.
+    // Only a function that kept its variables has them in slots, or on Legacy in a frame.
     let (params, locals): (Vec<_>, Vec<_>) =
-        function.variables.iter().partition(|it| it.parameter.is_some());
+        function.variables.iter().chain(&function.frame).partition(|it| it.parameter.is_some());
     let labelled = |all: Vec<&crate::ir::Variable>| {
         all.into_iter()
             .enumerate()

@@ -22,12 +22,11 @@ pub(super) fn for_n3(
     Contract { program, description }: &Contract,
     script: &Script,
 ) -> Result<Interface> {
-    let starts: HashMap<_, _> = script.functions().map(|(id, range)| (id, range.start)).collect();
     let mut methods = description.methods.clone();
     methods
         .iter_mut()
         .zip(&program.entries)
-        .for_each(|(method, &entry)| method.offset = starts[&Some(entry)]);
+        .for_each(|(method, &entry)| method.offset = script.starts[&entry]);
     let trusts = description.trusts.iter().unique().cloned().collect_vec();
     let manifest = Manifest {
         name: description.name.clone(),

@@ -37,9 +37,7 @@ pub struct Line {
 type Key<'a> = Result<(&'a str, usize), usize>;
 
 pub(super) fn list(program: &Program, script: &Script) -> Vec<ListedFunction> {
-    let key_of = |site: usize| -> Key<'_> {
-        program.sites[site].span.as_ref().map(|span| (&*span.document, span.start.0)).ok_or(site)
-    };
+    let key_of = |site: usize| -> Key<'_> { program.sites[site].line().ok_or(site) };
     let stretches = |range: &Range<usize>| {
         let origins = script.origins_in(range).iter().map(|it| (it.0, it.1.0));
         origins.dedup_by(|a, b| key_of(a.1) == key_of(b.1)).collect::<Vec<_>>()
@@ -78,9 +76,8 @@ pub(super) fn list(program: &Program, script: &Script) -> Vec<ListedFunction> {
                 });
             }
         }
-        let name =
-            id.map_or("wrapping an integer".into(), |id| program.functions[id.0].name.clone());
+        let name = id.map_or("shared code".into(), |id| program.functions[id.0].name.clone());
         ListedFunction { name, lines }
     };
-    script.functions().map(function).collect()
+    script.parts.iter().cloned().map(function).collect()
 }

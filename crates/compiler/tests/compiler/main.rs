@@ -11,6 +11,7 @@ mod passes;
 mod refusals;
 mod releases;
 mod several;
+mod sharing;
 
 use pila_compiler::Options;
 use pila_neo_format::Dialect;

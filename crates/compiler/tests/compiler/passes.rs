@@ -116,6 +116,41 @@ fn entries_initialize_only_the_statics_that_they_use() {
 }
 
 #[test]
+fn unroll_removes_a_params_array_and_its_loop() {
+    assert_snapshot!(optimized("Unrolling"));
+}
+
+#[test]
+fn defaults_reads_a_stored_number_without_a_branch() {
+    assert_snapshot!(optimized("StoredNumbers"));
+}
+
+#[test]
+fn expand_and_threading_merge_the_tests_of_a_hash() {
+    assert_snapshot!(optimized("HashTests"));
+}
+
+#[test]
+fn flow_stops_at_an_assertion_that_always_fails() {
+    assert_snapshot!(optimized("Failing"));
+}
+
+#[test]
+fn objects_and_simplify_skip_copies_of_a_stored_struct() {
+    assert_snapshot!(optimized("StructCopies"));
+}
+
+#[test]
+fn bytes_passes_a_constant_for_a_buffer_that_is_only_read() {
+    assert_snapshot!(optimized("Prefixes"));
+}
+
+#[test]
+fn parse_of_a_literal_is_a_constant() {
+    assert_snapshot!(optimized("Parsing"));
+}
+
+#[test]
 fn lines_keeps_an_instruction_for_a_jump_in_an_unoptimized_build() {
     assert_snapshot!(source_and_ir("Lines", Options { optimize: false, ..Options::default() }));
 }
