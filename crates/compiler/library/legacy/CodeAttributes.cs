@@ -24,6 +24,10 @@ public class ScriptAttribute(string script = "") : Attribute
     public string Script => script;
 }
 
+/// <summary>How releases before 2.9.3 mark a cast.</summary>
+[AttributeUsage(AttributeTargets.Method | AttributeTargets.Constructor)]
+public class NonemitAttribute : Attribute;
+
 /// <summary>A call to another contract. A hash given as text is big-endian.</summary>
 [AttributeUsage(AttributeTargets.Method)]
 public class AppcallAttribute(byte[] scriptHash) : Attribute

@@ -3,6 +3,7 @@ namespace Neo.SmartContract.Framework;
 public enum OpCode : byte
 {
     PUSH0 = 0x00,
+    PUSHF = PUSH0,
     PUSHBYTES1 = 0x01,
     PUSHBYTES2 = 0x02,
     PUSHBYTES3 = 0x03,
@@ -83,6 +84,7 @@ public enum OpCode : byte
     PUSHDATA4 = 0x4E,
     PUSHM1 = 0x4F,
     PUSH1 = 0x51,
+    PUSHT = PUSH1,
     PUSH2 = 0x52,
     PUSH3 = 0x53,
     PUSH4 = 0x54,

@@ -5,6 +5,7 @@ pub(crate) mod contract;
 pub(crate) mod discoveries;
 pub(crate) mod dispatch;
 pub(crate) mod flow;
+pub(crate) mod legacy_bytes;
 pub(crate) mod literal;
 pub(crate) mod machine_code;
 pub(crate) mod placeholders;

@@ -36,7 +36,12 @@ impl Writer<'_, '_> {
             return self.primitive(&name, method, args, has_result);
         }
         if let (Some(literal), &[text]) = (self.literal_of(method, &attributes)?, args) {
-            return literal.convert(&mut self.code, text).map(Some);
+            let value = literal.convert(&mut self.code, text)?;
+            return Ok(Some(self.as_converted(
+                value,
+                &type_system.signature(method)?.result,
+                args,
+            )));
         }
         if let (Some("Helper"), "ToDelegate", &[hash]) =
             (type_system.framework_name(&method.owner), type_system.method_name(method), args)
@@ -61,7 +66,7 @@ impl Writer<'_, '_> {
                 Some(value) if ty != Ty::Void && self.program.is_mutable(&ty)? => {
                     self.copy(&ty, value).map(Some)
                 }
-                other => Ok(other),
+                other => Ok(other.map(|value| self.as_converted(value, &ty, args))),
             };
         }
         if let Some([hash]) = type_system.attribute(&attributes, "Appcall")?.as_deref() {
@@ -120,7 +125,7 @@ impl Writer<'_, '_> {
         let mut pieces = Vec::new();
         for attribute in attributes {
             let name = self.type_system.attribute_name(attribute);
-            if matches!(name, "OpCode" | "Syscall" | "Script") {
+            if matches!(name, "OpCode" | "Syscall" | "Script" | "Nonemit") {
                 pieces.push(match &self.type_system.arguments(attribute)?[..] {
                     [Argument::Int(opcode), operand] => {
                         Piece::Code([vec![*opcode as u8], hex(operand.text())?].concat())

@@ -8,7 +8,7 @@ use crate::{
     dotnet::model::{Shape, Ty},
     error::{Error, Result},
     front::{
-        refusals,
+        legacy_bytes, refusals,
         value_flow::{Arrival, Sink},
         worklist::MAX_ERRORS,
     },
@@ -49,6 +49,8 @@ pub(super) enum Watch {
     LaterLength,
     /// A tuple of more than seven items, when one of the later ones is read.
     LongTuple,
+    /// The operand of an `as` on Legacy, which is compiled as a cast.
+    UncheckedAs(Ty),
 }
 
 impl Writer<'_, '_> {
@@ -94,6 +96,7 @@ impl Translator<'_> {
     /// refuse the program. They count only if nothing new was discovered, since the program
     /// is otherwise translated again.
     pub(super) fn follow_values(&mut self) -> Result<Option<Error>> {
+        legacy_bytes::resolve_writes(&mut self.work)?;
         let mut refusals = Vec::new();
         for arrival in self.notes.trace(&mut self.work.program)? {
             self.learn_from(&arrival);
@@ -122,6 +125,11 @@ impl Translator<'_> {
             (Sink::Watched(Watch::Copied(ty)), None) => Discovery::ComesFromOutside(ty.clone()),
             (Sink::Watched(Watch::Changed), Some(Mark::Type(class))) => {
                 Discovery::Changed(class.clone())
+            }
+            (Sink::Watched(Watch::UncheckedAs(wanted)), Some(Mark::Type(ty)))
+                if !self.is_assignable(ty, wanted).unwrap_or(false) =>
+            {
+                Discovery::AsCanFail(wanted.clone())
             }
             (Sink::Container, Some(Mark::Type(class))) => Discovery::PutInContainer(class.clone()),
             _ => return,
@@ -180,16 +188,20 @@ impl Translator<'_> {
             let kind = type_system.abi_type(it)?;
             Ok::<_, Error>(matches!(kind, ParameterType::Array | ParameterType::Any))
         };
-        let is_subtype = match (ty, wanted) {
+        Ok(!self.is_assignable(ty, wanted)?
+            && (is_number(ty)? && is_number(wanted)? || is_list(ty)? && is_list(wanted)?))
+    }
+
+    fn is_assignable(&self, ty: &Ty, wanted: &Ty) -> Result<bool> {
+        let type_system = self.type_system;
+        Ok(match (ty, wanted) {
             (Ty::Array(element), Ty::Array(of))
                 if type_system.shape(element)? == Shape::Reference =>
             {
                 element == of || type_system.is_subtype(element, of)?
             }
             _ => type_system.is_subtype(ty, wanted)?,
-        };
-        Ok(!is_subtype
-            && (is_number(ty)? && is_number(wanted)? || is_list(ty)? && is_list(wanted)?))
+        })
     }
 }
 

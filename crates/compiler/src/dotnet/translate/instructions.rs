@@ -301,6 +301,7 @@ impl MethodTranslator<'_, '_> {
                 return Ok(());
             }
             Entry::Boxed(..) => return self.push_null(),
+            _ if self.is_unchecked_as(value, wanted)? => return self.push(value, wanted),
             _ => self.out.is_instance(value, wanted, self.method.is_users())?,
         };
         let null = self.out.code.constant(Const::Null);

@@ -102,16 +102,11 @@ impl MethodTranslator<'_, '_> {
         match place {
             Place::Var(variable) => code.store(variable, value),
             Place::Static(id, _) => code.effect(Op::StoreStatic(id), &[value]),
-            Place::Item { container, key, is_byte } => {
-                code.effect(Prim::SetItem, &[container, key, value]);
-                if is_byte
-                    && code.dialect == Dialect::Legacy
-                    && code.patch_last(|_, last| last.result.is_none())
-                {
-                    fail!(
-                        "Legacy cannot change a byte in place; build the array with Concat, Take and Last"
-                    );
-                }
+            Place::Item { container, key, is_byte: true } if code.dialect == Dialect::Legacy => {
+                self.write_legacy_byte(container, key, value);
+            }
+            Place::Item { container, key, .. } => {
+                code.effect(Prim::SetItem, &[container, key, value])
             }
             Place::Cell { cell, is_own } => {
                 self.note_change(ty, is_own);

@@ -283,6 +283,12 @@ impl MethodTranslator<'_, '_> {
             + if instruction.name.contains("loc") { self.signature.arity() } else { 0 }
     }
 
+    /// Whether a statement of the source starts at this offset. Without a PDB none is known to.
+    pub fn starts_statement(&self, offset: usize) -> bool {
+        let found = self.spans.binary_search_by_key(&offset, |it| it.0);
+        found.is_ok_and(|index| !self.spans[index].1.is_hidden)
+    }
+
     pub fn is_next(&self, name: &str) -> bool {
         self.body.instructions.get(self.index + 1).is_some_and(|it| it.name == name)
     }

@@ -10,6 +10,7 @@ mod flows;
 mod formats;
 mod instructions;
 mod integers;
+mod legacy;
 mod library_calls;
 mod memory;
 mod method;
@@ -95,6 +96,8 @@ enum Discovery {
     CatchesBadIndex,
     /// A delegate may be a Legacy contract's hash.
     CallsByHash,
+    /// On Legacy, a value of another type can reach an `as` of this type.
+    AsCanFail(Ty),
 }
 
 struct Translator<'w> {

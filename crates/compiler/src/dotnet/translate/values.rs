@@ -110,7 +110,7 @@ impl Writer<'_, '_> {
     pub fn new_array(&mut self, element: &Ty, length: Value) -> Result<Value> {
         self.check_length(length)?;
         if self.type_system.is_buffer(&element.array()) {
-            return Ok(self.code.new_buffer(length));
+            return Ok(crate::front::legacy_bytes::new_buffer(&mut self.code, length));
         }
         match (self.type_system.shape(element)?, self.code.function.small_constant(length)) {
             (Shape::Struct, Some(length @ 0..=64)) => {

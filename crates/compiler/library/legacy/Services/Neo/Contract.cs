@@ -20,6 +20,18 @@ public class Contract
         ContractPropertyState contract_property_state, string name, string version, string author,
         string email, string description);
 
+    /// <summary>The form of releases before 2.9.</summary>
+    [Syscall("Neo.Contract.Create")]
+    public static extern Contract Create(
+        byte[] script, byte[] parameter_list, byte return_type, bool need_storage, string name,
+        string version, string author, string email, string description);
+
+    /// <summary>The form of releases before 2.9.</summary>
+    [Syscall("Neo.Contract.Migrate")]
+    public static extern Contract Migrate(
+        byte[] script, byte[] parameter_list, byte return_type, bool need_storage, string name,
+        string version, string author, string email, string description);
+
     [Syscall("Neo.Contract.Destroy")]
     public static extern void Destroy();
 }
