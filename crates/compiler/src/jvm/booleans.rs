@@ -7,7 +7,10 @@
 use cafebabe::bytecode::Opcode;
 use pila_neo_format::Dialect;
 
-use super::{classes::plain, flows::Mark, method::MethodTranslator, program::Discovery};
+use super::{
+    classes::plain, flows::Mark, method::MethodTranslator, program::Discovery,
+    releases::BOOLEAN_CONSTANTS,
+};
 use crate::ir::{Builder, Const, Prim, Value};
 
 /// The Boolean item with the truth of `value`.
@@ -27,14 +30,16 @@ pub(super) fn box_to_boolean(code: &mut Builder, value: Value) -> Value {
 }
 
 impl MethodTranslator<'_, '_, '_> {
-    /// The constant 0 or 1. neow3j makes it a Boolean if the very next instruction boxes it.
+    /// The constant 0 or 1. Since 3.21, neow3j makes it a Boolean if the very next instruction boxes it.
     pub fn zero_or_one(&self, is_one: bool, offset: usize) -> (Const, &'static str) {
         let opcodes = self.data.bytecode.as_ref().map_or(&[][..], |it| &it.opcodes);
         let next = opcodes.get(opcodes.partition_point(|it| it.0 <= offset));
         match next {
             Some((_, Opcode::Invokestatic(method)))
                 if plain(&method.class_name) == "java/lang/Boolean"
-                    && method.name_and_type.name == "valueOf" =>
+                    && method.name_and_type.name == "valueOf"
+                    && (self.program.classes.release >= BOOLEAN_CONSTANTS
+                        || !self.method.class.is_users) =>
             {
                 (is_one.into(), "Z")
             }

@@ -1,16 +1,20 @@
 //! Calls of methods: those with code, those that annotations define, and those of other contracts.
 
 use cafebabe::{ClassAccessFlags, MethodAccessFlags, bytecode::Opcode, constant_pool::MemberRef};
-use pila_neo_format::{Dialect, manifest::ParameterType};
+use pila_neo_format::{
+    Dialect,
+    manifest::{ParameterType, Party},
+};
 
 use super::{
     annotations::{self, Annotated},
     booleans::box_to_boolean,
     classes::{MAX_ANCESTORS, Method, OBJECT, plain, split_descriptor, unavailable},
-    contract::native_contract,
     handlers::Indexed,
     method::{Entry, MethodTranslator},
+    other_contracts::native_hash,
     program::{Selector, Task, Translator},
+    releases::UNCHECKED_HASHES,
 };
 use crate::{
     error::{Error, Result, fail},
@@ -18,11 +22,8 @@ use crate::{
         literal::Literal,
         machine_code::{self, ArgumentOrder, notify},
     },
-    ir::{Builder, External, FunctionId, Op, Prim, Value},
+    ir::{Builder, FunctionId, Op, Prim, Value},
 };
-
-const CONTRACT_INTERFACE: &str = "io/neow3j/devpack/contracts/ContractInterface";
-const ALL_CALL_FLAGS: u8 = 15;
 
 impl<'a> Translator<'a, '_> {
     /// A method of `pila.Runtime`, which holds what translated code calls.
@@ -88,29 +89,35 @@ impl<'a> Translator<'a, '_> {
             return Ok(code.emit(Op::ByteAt, args, has_result));
         }
         if self.is_defined_by_annotations(method) {
+            if let (Some(expected), &[bytes]) = (self.asserted_size(method), args) {
+                let size = code.value(Prim::Size, &[bytes]);
+                let fits = code.with(Prim::NumEq, size, expected);
+                code.effect(Prim::Assert, &[fits]);
+            }
             let pieces = annotations::pieces(attributes)?;
             return machine_code::write(code, &pieces, ArgumentOrder::LastOnTop, args, has_result);
         }
         if method.code().is_some() {
             return Ok(code.emit(Op::Call(self.require(Task::Method(method))?), args, has_result));
         }
-        if method.is(MethodAccessFlags::STATIC)
-            || !self.classes.is_subtype(&method.class.name, CONTRACT_INTERFACE)
-        {
+        if !self.is_of_other_contract(method) || method.is(MethodAccessFlags::STATIC) {
             fail!(
                 "{} has no code; a native method needs @Instruction, or a class that extends ContractInterface",
                 method.show()
             );
         }
-        let call_flags = attributes
-            .annotations("CallFlags")
-            .first()
-            .and_then(|it| annotations::bytes(it, "value").pop());
-        let external = External::Method {
-            name: method.info.name.to_string(),
-            call_flags: call_flags.unwrap_or(ALL_CALL_FLAGS) & ALL_CALL_FLAGS,
+        Ok(self.call_contract(code, method, args))
+    }
+
+    /// The size that a constructor asserts, in the releases that check hashes and keys.
+    fn asserted_size(&self, method: Method<'_>) -> Option<usize> {
+        let size = match method.class.name.strip_prefix("io/neow3j/devpack/")? {
+            "Hash160" => 20,
+            "Hash256" => 32,
+            "ECPoint" => 33,
+            _ => return None,
         };
-        Ok(code.emit(external, args, has_result))
+        (method.is_constructor() && self.classes.release < UNCHECKED_HASHES).then_some(size)
     }
 
     pub fn call_virtual(
@@ -179,7 +186,7 @@ impl<'a> MethodTranslator<'_, 'a, '_> {
             self.program
                 .description
                 .permissions
-                .push((native_contract(classes, "StdLib")?, vec![name.into()]));
+                .push((Party::Contract(native_hash(classes, "StdLib")?), vec![name.into()]));
         }
         if name == "getCause" {
             self.program.discoveries.add(super::program::Discovery::RichExceptions);
@@ -217,7 +224,11 @@ impl<'a> MethodTranslator<'_, 'a, '_> {
                     if method.is(MethodAccessFlags::STATIC) {
                         self.use_class(&method.class.name)?;
                     }
-                    self.program.call(&mut self.code, method, &args)?
+                    if matches!(opcode, Opcode::Invokestatic(_)) {
+                        self.program.call_static(&mut self.code, &class, method, &args)?
+                    } else {
+                        self.program.call(&mut self.code, method, &args)?
+                    }
                 } else {
                     let class = if class.starts_with('[') { OBJECT.into() } else { class };
                     self.program.call_virtual(

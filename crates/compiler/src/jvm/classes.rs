@@ -2,7 +2,6 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashSet},
-    io::{Cursor, Read},
     rc::Rc,
 };
 
@@ -12,46 +11,16 @@ use cafebabe::{
 };
 use itertools::Itertools;
 
-use super::{annotations::Annotated, handlers::THROWABLE, placeholders, prevalidate};
+use super::{annotations::Annotated, handlers::THROWABLE, placeholders, prevalidate, releases};
 use crate::{
-    Placeholders,
+    Placeholders, Version,
     error::{Error, Result, fail},
     front::{NO_FLOATS, NO_THREADS},
     ir::Span,
 };
 
-pub(super) const CLASS_MAGIC: &[u8] = b"\xca\xfe\xba\xbe";
-pub(super) const JAR_MAGIC: &[u8] = b"PK";
 pub(super) const OBJECT: &str = "java/lang/Object";
-
-/// The limit on the unpacked size of one jar's classes.
-const MAX_UNPACKED: u64 = 256 << 20;
 pub(super) const MAX_ANCESTORS: usize = 64;
-
-/// The class files in a jar, or the one that `file` is, each with a name for messages.
-pub(super) fn unpack(name: &str, file: &[u8]) -> Result<Vec<(String, Vec<u8>)>> {
-    if file.starts_with(CLASS_MAGIC) {
-        return Ok(vec![(name.into(), file.into())]);
-    }
-    if !file.starts_with(JAR_MAGIC) {
-        fail!("it is neither a class file nor a jar");
-    }
-    let mut jar = zip::ZipArchive::new(Cursor::new(file)).map_err(Error::damaged)?;
-    let mut room = MAX_UNPACKED;
-    let mut classes = Vec::new();
-    for index in 0..jar.len() {
-        let mut entry = jar.by_index(index).map_err(Error::damaged)?;
-        let mut bytes = Vec::new();
-        if entry.name().ends_with(".class") && !entry.name().starts_with("META-INF/") {
-            room -= (&mut entry).take(room).read_to_end(&mut bytes).map_err(Error::damaged)? as u64;
-            if room == 0 {
-                fail!("its classes are more than {} MiB", MAX_UNPACKED >> 20);
-            }
-            classes.push((format!("{name}: {}", entry.name()), bytes));
-        }
-    }
-    Ok(classes)
-}
 
 /// Strips the prefix that the library's replacements for JDK classes have, because `javac` reserves
 /// their real names.
@@ -205,6 +174,8 @@ impl<'a> Class<'a> {
 
 pub(super) struct Classes<'a> {
     by_name: BTreeMap<String, Class<'a>>,
+    /// The release of the devpack that the user's classes are written for.
+    pub release: Version,
     pub placeholders: &'a Placeholders,
     pub placeholders_in_annotations: BTreeSet<String>,
 }
@@ -213,6 +184,7 @@ impl<'a> Classes<'a> {
     pub fn parse(
         library: &'a [(String, Vec<u8>)],
         users: &'a [(String, Vec<u8>)],
+        release: Version,
         placeholders: &'a Placeholders,
     ) -> Result<Self> {
         let mut classes = BTreeMap::new();
@@ -221,9 +193,12 @@ impl<'a> Classes<'a> {
             prevalidate::check(bytes).map_err(|error| error.about(name))?;
             let mut file =
                 cafebabe::parse_class(bytes).map_err(|error| Error::damaged(error).about(name))?;
+            let is_users = index >= library.len();
+            if !is_users {
+                releases::rename_methods(&mut file, release);
+            }
             let descriptors = file.methods.iter().map(|method| plain(&method.descriptor)).collect();
             let name = plain(&file.this_class);
-            let is_users = index >= library.len();
             // A jar may contain a copy of the devpack, which ours replaces.
             if !(is_users && name.starts_with("io/neow3j/devpack/")) {
                 placeholders::fill_annotations(
@@ -237,7 +212,7 @@ impl<'a> Classes<'a> {
                 classes.entry(name.clone()).or_insert(Class { name, file, is_users, descriptors });
             }
         }
-        Ok(Self { by_name: classes, placeholders, placeholders_in_annotations })
+        Ok(Self { by_name: classes, release, placeholders, placeholders_in_annotations })
     }
 
     pub fn users(&'a self) -> impl Iterator<Item = &'a Class<'a>> {
@@ -304,7 +279,14 @@ impl<'a> Classes<'a> {
                 is_interface(it) && (is_overridden(it) || it.is(MethodAccessFlags::ABSTRACT)),
             )
         });
-        found.first().copied().or_else(|| self.by_name.get(OBJECT)?.method(name, descriptor))
+        found
+            .first()
+            .copied()
+            .or_else(|| self.by_name.get(OBJECT)?.method(name, descriptor))
+            .or_else(|| {
+                let class = self.by_name.get(class).filter(|it| !it.is_users)?;
+                class.method(name, &releases::widened(name, descriptor)?)
+            })
     }
 
     pub fn method(&'a self, class: &str, name: &str, descriptor: &str) -> Result<Method<'a>> {

@@ -3,14 +3,17 @@
 use cafebabe::{
     ClassAccessFlags, FieldAccessFlags, FieldInfo, MethodAccessFlags,
     attributes::{Annotation, AttributeData},
-    bytecode::Opcode,
-    constant_pool::{ConstantPoolItem, LiteralConstant, Loadable},
+    constant_pool::ConstantPoolItem,
 };
+use itertools::Itertools;
 use pila_neo_format::manifest::{self, Event, ParameterType, Party};
 
 use super::{
     annotations::{Annotated, text, texts},
     classes::{Class, Classes, Method, class_in, plain, split_descriptor},
+    other_contracts::native_hash,
+    placeholders::hash_code,
+    releases::ORDERED_EVENTS,
 };
 use crate::{
     error::{Error, Result, fail},
@@ -21,6 +24,17 @@ use crate::{
 };
 
 const DEVPACK: &str = "io/neow3j/devpack/";
+
+/// The annotations on a class that fill a manifest, and so show that it is a contract.
+pub const MANIFEST_ANNOTATIONS: [&str; 7] = [
+    "DisplayName",
+    "ManifestExtra",
+    "Permission",
+    "SupportedStandard",
+    "SupportedStandards",
+    "Trust",
+    "ContractSourceCode",
+];
 
 fn is_exported(method: Method<'_>) -> bool {
     let hidden = MethodAccessFlags::SYNTHETIC | MethodAccessFlags::NATIVE;
@@ -33,9 +47,22 @@ fn exports<'a>(class: &'a Class<'a>) -> impl Iterator<Item = Method<'a>> {
     class.methods().filter(|&it| is_exported(it))
 }
 
-/// The contract classes. Java has no marker for them, so they are the classes with a manifest
-/// annotation, or else those with public static methods that no other such class uses.
-pub(super) fn classes<'a>(classes: &'a Classes<'a>) -> Vec<&'a Class<'a>> {
+/// The contract classes: those that are `named`, if any are. Java has no marker for them, so otherwise
+/// they are the classes with a manifest annotation or a callback's, if any has the former. Failing
+/// that, they are those with public static methods that no other such class uses.
+pub(super) fn classes<'a>(
+    classes: &'a Classes<'a>,
+    named: &[String],
+) -> Result<Vec<&'a Class<'a>>> {
+    let find = |name: &String| {
+        let mut users = classes.users();
+        let class =
+            users.find(|it| it.show() == name.replace('$', ".") && exports(it).next().is_some());
+        class.ok_or_else(|| Error::new(format!("{name} is named as a contract, but there is no such class with a public static method")))
+    };
+    if !named.is_empty() {
+        return named.iter().unique().map(find).collect();
+    }
     let is_candidate = |it: &&'a Class<'a>| {
         it.is(ClassAccessFlags::PUBLIC)
             && !it.is(ClassAccessFlags::ENUM)
@@ -43,16 +70,9 @@ pub(super) fn classes<'a>(classes: &'a Classes<'a>) -> Vec<&'a Class<'a>> {
             && exports(it).next().is_some()
     };
     let all: Vec<_> = classes.users().filter(is_candidate).collect();
-    let marks = [
-        "DisplayName",
-        "ManifestExtra",
-        "Permission",
-        "SupportedStandard",
-        "Trust",
-        "ContractSourceCode",
-    ];
-    let is_marked =
-        |it: &&Class<'_>| marks.iter().any(|mark| !it.file.attributes.annotations(mark).is_empty());
+    let is_marked = |it: &&Class<'_>| {
+        MANIFEST_ANNOTATIONS.iter().any(|mark| !it.file.attributes.annotations(mark).is_empty())
+    };
     let is_unused = |it: &&Class<'_>| {
         let mut mentions = all
             .iter()
@@ -60,12 +80,18 @@ pub(super) fn classes<'a>(classes: &'a Classes<'a>) -> Vec<&'a Class<'a>> {
             .flat_map(|other| other.file.constantpool_iter());
         !mentions.any(|item| matches!(item, ConstantPoolItem::ClassInfo(name) if name == it.name))
     };
+    let has_marked = all.iter().any(is_marked);
+    let has_callback =
+        |it: &&'a Class<'a>| it.methods().any(|method| callbacks(method).next().is_some());
     let choices = [
-        all.iter().copied().filter(is_marked).collect(),
+        all.iter()
+            .copied()
+            .filter(|it| has_marked && (is_marked(it) || has_callback(it)))
+            .collect(),
         all.iter().copied().filter(is_unused).collect(),
         all.clone(),
     ];
-    choices.into_iter().find(|it: &Vec<_>| !it.is_empty()).unwrap_or_default()
+    Ok(choices.into_iter().find(|it: &Vec<_>| !it.is_empty()).unwrap_or_default())
 }
 
 pub(super) fn abi_type(classes: &Classes<'_>, descriptor: &str) -> Result<ParameterType> {
@@ -174,18 +200,13 @@ pub(super) fn event(classes: &Classes<'_>, field: &FieldInfo<'_>) -> Result<Opti
     }))
 }
 
-/// The hash of the native contract that the devpack's class of this name wraps.
-pub(super) fn native_contract<'a>(classes: &'a Classes<'a>, name: &str) -> Result<Party> {
-    let constructor = classes.get(&format!("{DEVPACK}contracts/{name}"))?.method("<init>", "()V");
-    let opcodes = constructor
-        .and_then(|it| it.code()?.bytecode.as_ref())
-        .into_iter()
-        .flat_map(|it| &it.opcodes);
-    let mut texts = opcodes.filter_map(|it| match &it.1 {
-        Opcode::Ldc(Loadable::LiteralConstant(LiteralConstant::String(text))) => Some(text),
-        _ => None,
+/// Sorts events as a `java.util.HashMap` by their names lists them.
+fn sort_as_hash_map(events: &mut [Event]) {
+    let capacity = (events.len() * 4).div_ceil(3).next_power_of_two().max(16);
+    events.sort_by_key(|event| {
+        let hash = hash_code(&event.name).cast_unsigned();
+        (hash ^ hash >> 16) as usize % capacity
     });
-    party(texts.next().ok_or_else(|| Error::new(format!("{name} is no native contract")))?)
 }
 
 /// The contract's name in its manifest.
@@ -209,7 +230,7 @@ pub(super) fn describe<'a>(
         _ if !text(it, "contract").is_empty() => {
             fail!("a @Permission or @Trust names either a contract or a nativeContract, not both")
         }
-        native => native_contract(classes, native),
+        native => native_hash(classes, native).map(Party::Contract),
     };
     for it in attributes.annotations("Permission") {
         description.permissions.push((party_of(it)?, texts(it, "methods")));
@@ -222,6 +243,9 @@ pub(super) fn describe<'a>(
             .iter()
             .map(|it| (text(it, "key"), text(it, "value").into())),
     );
+    for it in attributes.annotations("SupportedStandards") {
+        description.standards.extend(texts(it, "value"));
+    }
     for it in attributes.annotations("SupportedStandard") {
         description.standards.push(
             match (&text(it, "neoStandard")[..], text(it, "customStandard")) {
@@ -237,6 +261,9 @@ pub(super) fn describe<'a>(
         class.file.fields.iter().filter(|it| it.access_flags.contains(FieldAccessFlags::STATIC))
     {
         event(classes, field)?.into_iter().try_for_each(|event| description.add_event(event))?;
+    }
+    if classes.release < ORDERED_EVENTS {
+        sort_as_hash_map(&mut description.events);
     }
     for method in class.methods().filter(|it| !it.is(MethodAccessFlags::SYNTHETIC)) {
         let locate =

@@ -225,6 +225,10 @@ impl Translator<'_, '_> {
             ReferenceKind::InvokeVirtual | ReferenceKind::InvokeInterface if !args.is_empty() => {
                 self.call_virtual(&mut code, body, &args)?
             }
+            ReferenceKind::InvokeStatic => {
+                let method = self.classes.method(&body.class, &body.name, &body.descriptor)?;
+                self.call_static(&mut code, &body.class, method, &args)?
+            }
             _ => self.call(
                 &mut code,
                 self.classes.method(&body.class, &body.name, &body.descriptor)?,

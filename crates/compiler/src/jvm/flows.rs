@@ -12,7 +12,7 @@ use super::{
 use crate::{
     error::{Error, Result},
     front::{
-        refusals,
+        legacy_bytes, refusals,
         value_flow::{Arrival, Sink},
     },
     ir::{Builder, Value},
@@ -95,6 +95,7 @@ impl Translator<'_, '_> {
     /// refuse the program. That reason counts only if nothing new was discovered, since the program
     /// is otherwise translated again.
     pub fn follow_values(&mut self) -> Result<Option<Error>> {
+        legacy_bytes::resolve_writes(&mut self.work)?;
         let mut first_refusal = None;
         for arrival in self.notes.trace(&mut self.work.program)? {
             self.learn_from(&arrival);

@@ -17,10 +17,11 @@ use super::{
     library_calls::BOXES,
     method::{Entry, MethodTranslator},
     program::{constant, item_type},
+    releases::ASSERT_ABORTS,
 };
 use crate::{
     error::{Error, Result, fail},
-    front::{NO_FLOATS, NO_THREADS, flow::Follower},
+    front::{NO_FLOATS, NO_THREADS, flow::Follower, legacy_bytes},
     ir::{Builder, Const, Exit, Note, Op, Prim, Value, Width},
 };
 
@@ -70,7 +71,15 @@ impl MethodTranslator<'_, '_, '_> {
                 }
                 self.code.exit(Exit::Return(Some(result)));
             }
-            Athrow => self.throw()?,
+            Athrow => {
+                // `throw` aborts if it knows that it has an `AssertionError`.
+                if let Some(Entry::Item(_, descriptor)) = self.stack.last_mut()
+                    && self.program.classes.release < ASSERT_ABORTS
+                {
+                    *descriptor = "".into();
+                }
+                self.throw()?;
+            }
             _ => return self.step(opcode, offset).map(|()| true),
         }
         Ok(false)
@@ -384,6 +393,18 @@ impl MethodTranslator<'_, '_, '_> {
         let entry = self.pop_entry()?;
         let (array, index, element) = self.pop_element()?;
         let mut value = self.value_as(&entry, &element)?;
+        if element == "B" && self.code.dialect == Dialect::Legacy {
+            let byte = self.code.with(Prim::And, value, 255);
+            let changed = legacy_bytes::write(&mut self.code, array, index, byte);
+            for entry in &mut self.stack {
+                if let Entry::Item(held, _) = entry
+                    && *held == array
+                {
+                    *held = changed;
+                }
+            }
+            return Ok(());
+        }
         if is_narrow && element != "Z" {
             // Since Gorgon, a buffer takes no negative byte.
             let given = value;
@@ -395,14 +416,6 @@ impl MethodTranslator<'_, '_, '_> {
             }
         }
         self.code.effect(Prim::SetItem, &[array, index, value]);
-        if element == "B"
-            && self.code.dialect == Dialect::Legacy
-            && self.code.patch_last(|_, last| last.result.is_none())
-        {
-            fail!(
-                "Legacy cannot change a byte in place; build the array with concat, take and last"
-            );
-        }
         Ok(())
     }
 
@@ -410,7 +423,7 @@ impl MethodTranslator<'_, '_, '_> {
         fn make(code: &mut Builder, descriptor: &str, lengths: &[Value]) -> Value {
             let element = descriptor.strip_prefix('[').unwrap_or_default();
             let array = if element == "B" {
-                code.new_buffer(lengths[0])
+                legacy_bytes::new_buffer(code, lengths[0])
             } else {
                 code.new_array(item_type(element), lengths[0])
             };

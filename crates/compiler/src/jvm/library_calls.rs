@@ -74,11 +74,19 @@ impl MethodTranslator<'_, '_, '_> {
                 )?;
                 return self.program.call(&mut self.code, append, &[builder, text]);
             }
-            ("java/lang/String", "length" | "charAt" | "substring" | "indexOf", Some(text), ..) => {
+            (
+                "java/lang/String",
+                "length" | "charAt" | "substring" | "indexOf" | "lastIndexOf" | "toCharArray"
+                | "toLowerCase" | "toUpperCase" | "equalsIgnoreCase",
+                Some(text),
+                ..,
+            ) => {
                 self.program.notes.watch(&mut self.code, text, member());
             }
-            ("java/lang/Character", _, None, &[letter], ["C"])
-                if name.starts_with("is") || name.ends_with("Case") =>
+            ("java/lang/Character", _, None, &[letter, ..], ["C", ..])
+                if name.starts_with("is")
+                    || name.ends_with("Case")
+                    || matches!(name, "digit" | "getNumericValue") =>
             {
                 if let Some(text) = char_beyond_ascii(&self.code, letter) {
                     let marked = self.program.mark(&mut self.code, letter, Mark::NotAscii(text));

@@ -5,17 +5,20 @@ mod annotations;
 mod booleans;
 mod calls;
 mod classes;
-mod contract;
+pub(crate) mod contract;
 mod dynamic;
 mod faults;
 mod flows;
 mod handlers;
 mod instructions;
+pub(crate) mod jars;
 mod library_calls;
 mod method;
+mod other_contracts;
 mod placeholders;
 mod prevalidate;
 mod program;
+pub(crate) mod releases;
 mod statics;
 
 use classes::Classes;
@@ -28,7 +31,7 @@ use crate::{
 };
 
 pub(crate) fn is_java(input: &Input) -> bool {
-    [classes::CLASS_MAGIC, classes::JAR_MAGIC].iter().any(|magic| input.bytes.starts_with(magic))
+    [jars::CLASS_MAGIC, jars::JAR_MAGIC].iter().any(|magic| input.bytes.starts_with(magic))
         || [".class", ".jar"].iter().any(|ending| input.name.ends_with(ending))
 }
 
@@ -39,17 +42,21 @@ pub(crate) fn translate(
     placeholders: &Placeholders,
     unused: &mut Vec<&String>,
 ) -> Result<Vec<Translated>> {
-    let library = classes::unpack("the devpack", library::DEVPACK)?;
+    let release = releases::known(options.devpack)?;
+    let library = jars::unpack(library::DEVPACK)?.classes;
     let mut files = Vec::new();
-    for input in inputs {
-        files.extend(
-            classes::unpack(&input.name, &input.bytes).map_err(|error| error.about(&input.name))?,
-        );
+    let mut named = Vec::new();
+    for Input { name, bytes, .. } in inputs {
+        let contents = jars::unpack(bytes).map_err(|error| error.about(name))?;
+        let label =
+            |path: String| if path.is_empty() { name.clone() } else { format!("{name}: {path}") };
+        files.extend(contents.classes.into_iter().map(|(path, bytes)| (label(path), bytes)));
+        named.extend(contents.contracts);
     }
-    let classes = Classes::parse(&library, &files, placeholders)?;
+    let classes = Classes::parse(&library, &files, release, placeholders)?;
     let used = placeholders::names(&classes);
     unused.retain(|&name| !used.contains(name));
-    let contracts = contract::classes(&classes);
+    let contracts = contract::classes(&classes, &named)?;
     if contracts.is_empty() {
         fail!("there is no contract in it: a public class with a public static method");
     }

@@ -12,15 +12,40 @@ const MAX_DEPTH: usize = 32;
 const MAX_CODE: usize = 65_535;
 
 pub(super) fn check(class: &[u8]) -> Result<()> {
-    let mut data = Reader(class);
-    data.take(8)?;
-    let pool = Pool::read(&mut data)?;
-    data.take(6)?;
-    data.table(2)?;
-    for _fields_and_methods in 0..2 {
-        data.each(2, |member| member.take(6).and_then(|_| pool.attributes(member, 0)))?;
+    Layout::of(class).map(drop)
+}
+
+/// Where the parts of a class file are, for patching it.
+pub(super) struct Layout<'a> {
+    pool: Pool<'a>,
+    /// The offset of each field and then each method. One starts with its flags and its name's index.
+    pub members: Vec<usize>,
+}
+
+impl<'a> Layout<'a> {
+    pub fn of(class: &'a [u8]) -> Result<Self> {
+        let mut data = Reader(class);
+        data.take(8)?;
+        let pool = Pool::read(&mut data)?;
+        data.take(6)?;
+        data.table(2)?;
+        let mut members = Vec::new();
+        for _fields_and_methods in 0..2 {
+            data.each(2, |member| {
+                members.push(class.len() - member.0.len());
+                member.take(6).and_then(|_| pool.attributes(member, 0))
+            })?;
+        }
+        pool.attributes(&mut data, 0)?;
+        Ok(Self { pool, members })
     }
-    pool.attributes(&mut data, 0)
+
+    /// The index of a text in the constant pool.
+    pub fn index_of_text(&self, text: &str) -> Option<u16> {
+        let is_it =
+            |it: &Constant<'_>| matches!(it, Constant::Text(bytes) if *bytes == text.as_bytes());
+        self.pool.0.iter().position(is_it)?.try_into().ok()
+    }
 }
 
 struct Reader<'a>(&'a [u8]);

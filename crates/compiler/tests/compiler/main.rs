@@ -7,6 +7,8 @@ mod classes;
 mod damaged;
 mod fixtures;
 mod generated;
+mod java;
+mod legacy;
 mod passes;
 mod refusals;
 mod releases;

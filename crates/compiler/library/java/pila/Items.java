@@ -20,6 +20,16 @@ public final class Items {
         return Vm.isFalse(Vm.isFalse(bytes));
     }
 
+    public static Boolean toStoredBoolean(Object bytes) {
+        return toBooleanOrFalse(bytes);
+    }
+
+    /** In these releases an absent key stays null. */
+    @Before(value = "3.19.2", name = "toStoredBoolean")
+    public static Boolean toBooleanOrNull(Object bytes) {
+        return Vm.toBoolean(bytes);
+    }
+
     /** Null, as storage gives for an absent key, is zero. */
     public static int toIntOrZero(Object bytes) {
         return bytes == null ? 0 : Vm.toInteger(bytes);
@@ -37,11 +47,6 @@ public final class Items {
 
     private static boolean isLegacyZero(Object item) {
         return item == null || Vm.equal(item, "\0");
-    }
-
-    /** The low 32 bits, signed: what a cast to int would give on the JVM. */
-    public static int wrapToInt(long value) {
-        return (int) ((value + 0x8000_0000L & 0xFFFF_FFFFL) - 0x8000_0000L);
     }
 
     public static boolean isBytesOfSize(Object item, int size) {

@@ -40,8 +40,13 @@ public final class Utf8 {
                     code = 0xDC00 | code & 0x3FF;
                 }
             }
-            hash = Items.wrapToInt(hash * 31L + code);
+            hash = (int) Bits.signed(hash * 31L + code, 32);
         }
         return hash;
+    }
+
+    /** Whether a byte is other than the first of its character. */
+    public static boolean isContinuation(int unit) {
+        return (unit & 0xC0) == 0x80;
     }
 }

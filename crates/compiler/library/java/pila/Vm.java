@@ -1,8 +1,8 @@
 package pila;
 
 import io.neow3j.devpack.annotations.Instruction;
+import io.neow3j.devpack.constants.OpCode;
 import io.neow3j.devpack.constants.StackItemType;
-import io.neow3j.script.OpCode;
 
 /**
  * NeoVM's operations on untyped items, for the library's own use. A parameter named {@code bytes} takes a
@@ -22,6 +22,9 @@ public final class Vm {
 
     @Instruction(opcode = OpCode.CONVERT, operand = StackItemType.INTEGER)
     public static native Integer toInteger(Object bytes);
+
+    @Instruction(opcode = OpCode.CONVERT, operand = StackItemType.BOOLEAN)
+    public static native Boolean toBoolean(Object bytes);
 
     @Instruction(opcode = OpCode.NOT)
     public static native boolean isFalse(Object item);

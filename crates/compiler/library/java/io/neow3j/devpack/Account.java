@@ -1,7 +1,7 @@
 package io.neow3j.devpack;
 
 import io.neow3j.devpack.annotations.Instruction;
-import io.neow3j.script.InteropService;
+import io.neow3j.devpack.constants.InteropService;
 
 public class Account {
     @Instruction(interopService = InteropService.SYSTEM_CONTRACT_CREATESTANDARDACCOUNT)

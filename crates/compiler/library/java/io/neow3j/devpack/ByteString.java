@@ -1,9 +1,10 @@
 package io.neow3j.devpack;
 
 import io.neow3j.devpack.annotations.Instruction;
+import io.neow3j.devpack.constants.OpCode;
 import io.neow3j.devpack.constants.StackItemType;
-import io.neow3j.script.OpCode;
 import pila.Items;
+import pila.Since;
 import pila.Vm;
 
 /** Immutable bytes. */
@@ -19,6 +20,7 @@ public class ByteString extends ByteStringType {
     }
 
     @Instruction(opcode = OpCode.CONVERT, operand = StackItemType.BYTE_STRING)
+    @Since("3.15")
     public ByteString(int integer) {
         super(integer);
     }

@@ -1,14 +1,16 @@
 package io.neow3j.devpack;
 
 import io.neow3j.devpack.annotations.Instruction;
+import io.neow3j.devpack.constants.OpCode;
 import io.neow3j.devpack.constants.StackItemType;
-import io.neow3j.script.OpCode;
 import pila.Items;
 import pila.Literal;
+import pila.Since;
 
 /** A compressed public key. */
 public class ECPoint extends ByteStringType {
     @Literal("publicKey")
+    @Since("3.18")
     public ECPoint(String value) {
         super(value);
     }
@@ -23,6 +25,7 @@ public class ECPoint extends ByteStringType {
         super(value);
     }
 
+    @Since("3.15")
     public static boolean isValid(Object data) {
         return Items.isBytesOfSize(data, 33);
     }

@@ -1,15 +1,17 @@
 package io.neow3j.devpack;
 
 import io.neow3j.devpack.annotations.Instruction;
+import io.neow3j.devpack.constants.OpCode;
 import io.neow3j.devpack.constants.StackItemType;
-import io.neow3j.script.OpCode;
 import pila.Items;
 import pila.Literal;
+import pila.Since;
 import pila.Vm;
 
 /** The hash of an account or a contract, held little-endian. */
 public class Hash160 extends ByteStringType {
     @Literal("hash160")
+    @Since("3.18")
     public Hash160(String value) {
         super(value);
     }

@@ -1,15 +1,17 @@
 package io.neow3j.devpack;
 
 import io.neow3j.devpack.annotations.Instruction;
+import io.neow3j.devpack.constants.OpCode;
 import io.neow3j.devpack.constants.StackItemType;
-import io.neow3j.script.OpCode;
 import pila.Items;
 import pila.Literal;
+import pila.Since;
 import pila.Vm;
 
 /** The hash of a block or a transaction, held little-endian. */
 public class Hash256 extends ByteStringType {
     @Literal("hash256")
+    @Since("3.18")
     public Hash256(String value) {
         super(value);
     }

@@ -1,9 +1,11 @@
 package io.neow3j.devpack;
 
 import io.neow3j.devpack.annotations.Instruction;
+import io.neow3j.devpack.constants.OpCode;
 import io.neow3j.devpack.constants.StackItemType;
-import io.neow3j.script.OpCode;
+import pila.Before;
 import pila.Items;
+import pila.Since;
 import pila.Vm;
 
 public class Helper {
@@ -14,6 +16,7 @@ public class Helper {
     public static native void abort();
 
     @Instruction(opcode = OpCode.ABORTMSG)
+    @Since("3.21")
     public static native void abort(String reason);
 
     public static byte[] toByteArray(byte source) {
@@ -89,9 +92,11 @@ public class Helper {
     public static native int pow(int base, int exponent);
 
     @Instruction(opcode = OpCode.MODMUL)
+    @Since("3.18")
     public static native int modMul(int factor1, int factor2, int modulus);
 
     @Instruction(opcode = OpCode.MODPOW)
+    @Since("3.18")
     public static native int modPow(int base, int exponent, int modulus);
 
     @Instruction(opcode = OpCode.MEMCPY)
@@ -100,4 +105,13 @@ public class Helper {
     @Instruction(opcode = OpCode.MEMCPY)
     public static native void memcpy(
             byte[] destination, int dstIndex, ByteString source, int srcIndex, int n);
+
+    @Before(value = "3.18.1", name = "reverse")
+    public static byte[] reverseAndReturn(byte[] source) {
+        reverseItems(source);
+        return source;
+    }
+
+    @Instruction(opcode = OpCode.REVERSEITEMS)
+    private static native void reverseItems(byte[] source);
 }

@@ -1,8 +1,8 @@
 package io.neow3j.devpack;
 
 import io.neow3j.devpack.annotations.Instruction;
-import io.neow3j.script.InteropService;
-import io.neow3j.script.OpCode;
+import io.neow3j.devpack.constants.InteropService;
+import io.neow3j.devpack.constants.OpCode;
 
 public class Iterator<V> implements InteropInterface {
     @Instruction(interopService = InteropService.SYSTEM_ITERATOR_NEXT)

@@ -1,7 +1,8 @@
 package io.neow3j.devpack;
 
 import io.neow3j.devpack.annotations.Instruction;
-import io.neow3j.script.OpCode;
+import io.neow3j.devpack.constants.OpCode;
+import pila.Since;
 
 /** The VM's Array itself, so converting to and from an array copies nothing. */
 public class List<T> {
@@ -27,6 +28,7 @@ public class List<T> {
     public native void remove(int index);
 
     @Instruction(opcode = OpCode.REVERSEITEMS)
+    @Since("3.18")
     public native void reverse();
 
     @Instruction(opcode = OpCode.CLEARITEMS)

@@ -1,7 +1,8 @@
 package io.neow3j.devpack;
 
 import io.neow3j.devpack.annotations.Instruction;
-import io.neow3j.script.InteropService;
+import io.neow3j.devpack.constants.InteropService;
+import pila.Since;
 
 public class Runtime {
     @Instruction(interopService = InteropService.SYSTEM_RUNTIME_GETTRIGGER)
@@ -44,12 +45,14 @@ public class Runtime {
     public static native Hash160 getEntryScriptHash();
 
     @Instruction(interopService = InteropService.SYSTEM_RUNTIME_LOADSCRIPT)
+    @Since("3.19")
     public static native Object loadScript(ByteString script, byte callFlags, Object[] arguments);
 
     @Instruction(interopService = InteropService.SYSTEM_RUNTIME_BURNGAS)
     public static native void burnGas(int gas);
 
     @Instruction(interopService = InteropService.SYSTEM_RUNTIME_CURRENTSIGNERS)
+    @Since("3.21")
     public static native Signer[] currentSigners();
 
     @Instruction(interopService = InteropService.SYSTEM_RUNTIME_GETNETWORK)

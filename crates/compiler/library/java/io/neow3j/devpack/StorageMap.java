@@ -1,8 +1,10 @@
 package io.neow3j.devpack;
 
 import io.neow3j.devpack.annotations.Instruction;
-import io.neow3j.script.OpCode;
+import io.neow3j.devpack.constants.OpCode;
+import pila.Before;
 import pila.Items;
+import pila.Since;
 import pila.Vm;
 
 /** The keys that begin with one prefix. An int or a byte, as prefix or key, is its bytes: zero has none. */
@@ -14,11 +16,13 @@ public class StorageMap {
     private final Object prefix;
 
     @Deprecated
+    @Since("3.15")
     public StorageMap(StorageContext context, ByteStringType prefix) {
         this.context = context;
         this.prefix = prefix;
     }
 
+    @Since("3.24")
     public StorageMap(ByteStringType prefix) {
         this(null, prefix);
     }
@@ -29,36 +33,43 @@ public class StorageMap {
         this.prefix = prefix;
     }
 
+    @Since("3.24")
     public StorageMap(byte[] prefix) {
         this(null, prefix);
     }
 
     @Deprecated
+    @Since("3.15")
     public StorageMap(StorageContext context, String prefix) {
         this.context = context;
         this.prefix = prefix;
     }
 
+    @Since("3.24")
     public StorageMap(String prefix) {
         this(null, prefix);
     }
 
     @Deprecated
+    @Since("3.15")
     public StorageMap(StorageContext context, int prefix) {
         this.context = context;
         this.prefix = prefix;
     }
 
+    @Since("3.24")
     public StorageMap(int prefix) {
         this(null, prefix);
     }
 
     @Deprecated
+    @Since("3.15")
     public StorageMap(StorageContext context, byte prefix) {
         this.context = context;
         this.prefix = prefix;
     }
 
+    @Since("3.24")
     public StorageMap(byte prefix) {
         this(null, prefix);
     }
@@ -67,14 +78,17 @@ public class StorageMap {
         return load(key);
     }
 
+    @Since("3.17")
     public Hash160 getHash160(byte[] key) {
         return new Hash160(load(key));
     }
 
+    @Since("3.17")
     public Hash256 getHash256(byte[] key) {
         return new Hash256(load(key));
     }
 
+    @Since("3.21")
     public ECPoint getECPoint(byte[] key) {
         return new ECPoint(load(key));
     }
@@ -87,14 +101,17 @@ public class StorageMap {
         return Vm.asString(load(key));
     }
 
+    @Since("3.15")
     public Boolean getBoolean(byte[] key) {
-        return Items.toBooleanOrFalse(load(key));
+        return Items.toStoredBoolean(load(key));
     }
 
+    @Since("3.15")
     public Integer getInt(byte[] key) {
         return Vm.toInteger(load(key));
     }
 
+    @Since("3.15")
     public Integer getIntOrZero(byte[] key) {
         return Items.toIntOrZero(load(key));
     }
@@ -103,14 +120,17 @@ public class StorageMap {
         return load(key);
     }
 
+    @Since("3.17")
     public Hash160 getHash160(ByteStringType key) {
         return new Hash160(load(key));
     }
 
+    @Since("3.17")
     public Hash256 getHash256(ByteStringType key) {
         return new Hash256(load(key));
     }
 
+    @Since("3.21")
     public ECPoint getECPoint(ByteStringType key) {
         return new ECPoint(load(key));
     }
@@ -123,14 +143,17 @@ public class StorageMap {
         return Vm.asString(load(key));
     }
 
+    @Since("3.15")
     public Boolean getBoolean(ByteStringType key) {
-        return Items.toBooleanOrFalse(load(key));
+        return Items.toStoredBoolean(load(key));
     }
 
+    @Since("3.15")
     public Integer getInt(ByteStringType key) {
         return Vm.toInteger(load(key));
     }
 
+    @Since("3.15")
     public Integer getIntOrZero(ByteStringType key) {
         return Items.toIntOrZero(load(key));
     }
@@ -139,14 +162,17 @@ public class StorageMap {
         return load(key);
     }
 
+    @Since("3.17")
     public Hash160 getHash160(String key) {
         return new Hash160(load(key));
     }
 
+    @Since("3.17")
     public Hash256 getHash256(String key) {
         return new Hash256(load(key));
     }
 
+    @Since("3.21")
     public ECPoint getECPoint(String key) {
         return new ECPoint(load(key));
     }
@@ -159,14 +185,17 @@ public class StorageMap {
         return Vm.asString(load(key));
     }
 
+    @Since("3.15")
     public Boolean getBoolean(String key) {
-        return Items.toBooleanOrFalse(load(key));
+        return Items.toStoredBoolean(load(key));
     }
 
+    @Since("3.15")
     public Integer getInt(String key) {
         return Vm.toInteger(load(key));
     }
 
+    @Since("3.15")
     public Integer getIntOrZero(String key) {
         return Items.toIntOrZero(load(key));
     }
@@ -175,14 +204,17 @@ public class StorageMap {
         return load(key);
     }
 
+    @Since("3.17")
     public Hash160 getHash160(int key) {
         return new Hash160(load(key));
     }
 
+    @Since("3.17")
     public Hash256 getHash256(int key) {
         return new Hash256(load(key));
     }
 
+    @Since("3.21")
     public ECPoint getECPoint(int key) {
         return new ECPoint(load(key));
     }
@@ -195,14 +227,17 @@ public class StorageMap {
         return Vm.asString(load(key));
     }
 
+    @Since("3.15")
     public Boolean getBoolean(int key) {
-        return Items.toBooleanOrFalse(load(key));
+        return Items.toStoredBoolean(load(key));
     }
 
+    @Since("3.15")
     public Integer getInt(int key) {
         return Vm.toInteger(load(key));
     }
 
+    @Since("3.15")
     public Integer getIntOrZero(int key) {
         return Items.toIntOrZero(load(key));
     }
@@ -215,6 +250,7 @@ public class StorageMap {
         store(key, value);
     }
 
+    @Since("3.21")
     public void put(byte[] key, boolean value) {
         store(key, value);
     }
@@ -235,6 +271,7 @@ public class StorageMap {
         store(key, value);
     }
 
+    @Since("3.21")
     public void put(ByteStringType key, boolean value) {
         store(key, value);
     }
@@ -259,6 +296,7 @@ public class StorageMap {
         store(key, value);
     }
 
+    @Since("3.21")
     public void put(String key, boolean value) {
         store(key, value);
     }
@@ -275,6 +313,7 @@ public class StorageMap {
         store(key, value);
     }
 
+    @Since("3.21")
     public void put(int key, boolean value) {
         store(key, value);
     }
@@ -285,6 +324,26 @@ public class StorageMap {
 
     public void put(int key, String value) {
         store(key, value);
+    }
+
+    @Before("3.15.0")
+    public Integer getInteger(byte[] key) {
+        return getInt(key);
+    }
+
+    @Before("3.15.0")
+    public Integer getInteger(ByteStringType key) {
+        return getInt(key);
+    }
+
+    @Before("3.15.0")
+    public Integer getInteger(String key) {
+        return getInt(key);
+    }
+
+    @Before("3.15.0")
+    public Integer getInteger(int key) {
+        return getInt(key);
     }
 
     public void delete(byte[] key) {
@@ -303,6 +362,7 @@ public class StorageMap {
         remove(key);
     }
 
+    @Since("3.15")
     public Iterator find(int findOptions) {
         byte[] bytes = (byte[]) prefix;
         return context == null ? Storage.find(bytes, findOptions) : Storage.find(context, bytes, findOptions);

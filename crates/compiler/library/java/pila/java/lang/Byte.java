@@ -61,4 +61,8 @@ public final class Byte {
     public static int toUnsignedInt(byte value) {
         return value & 0xFF;
     }
+
+    public static long toUnsignedLong(byte value) {
+        return value & 0xff;
+    }
 }

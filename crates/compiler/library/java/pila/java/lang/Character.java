@@ -3,6 +3,7 @@ package pila.java.lang;
 import io.neow3j.devpack.annotations.Instruction;
 import java.lang.Object;
 import java.lang.String;
+import pila.Digits;
 import pila.Items;
 
 /** The bare item: boxing emits nothing. */
@@ -72,5 +73,21 @@ public final class Character {
 
     public static char toUpperCase(char c) {
         return isLowerCase(c) ? (char) (c ^ 0x20) : c;
+    }
+
+    public static int getNumericValue(char c) {
+        return isDigit(c) ? c - '0' : isLetter(c) ? (c | 0x20) - 'a' + 10 : -1;
+    }
+
+    public static int digit(char c, int radix) {
+        int value = getNumericValue(c);
+        return Digits.isRadix(radix) && value < radix ? value : -1;
+    }
+
+    public static char forDigit(int digit, int radix) {
+        if (!Digits.isRadix(radix) || digit < 0 || digit >= radix) {
+            return 0;
+        }
+        return (char) (digit < 10 ? '0' + digit : 'a' + digit - 10);
     }
 }

@@ -1,9 +1,10 @@
 package pila.java.lang;
 
 import io.neow3j.devpack.annotations.Instruction;
-import io.neow3j.script.OpCode;
+import io.neow3j.devpack.constants.OpCode;
 import java.lang.Object;
 import java.lang.String;
+import pila.Bits;
 import pila.Digits;
 import pila.Items;
 
@@ -71,4 +72,76 @@ public final class Integer {
 
     @Instruction(opcode = OpCode.ADD)
     public static native int sum(int a, int b);
+
+    public static String toString(int value, int radix) {
+        return Digits.format(value, radix);
+    }
+
+    public static String toHexString(int value) {
+        return toUnsignedString(value, 16);
+    }
+
+    public static String toOctalString(int value) {
+        return toUnsignedString(value, 8);
+    }
+
+    public static String toBinaryString(int value) {
+        return toUnsignedString(value, 2);
+    }
+
+    public static String toUnsignedString(int value) {
+        return toUnsignedString(value, 10);
+    }
+
+    public static String toUnsignedString(int value, int radix) {
+        return Digits.format(Bits.unsigned(value, 32), radix);
+    }
+
+    public static int parseInt(String text, int radix) {
+        return Digits.parse(text, radix);
+    }
+
+    public static Integer valueOf(String text, int radix) {
+        return valueOf(parseInt(text, radix));
+    }
+
+    public static int compareUnsigned(int x, int y) {
+        return compare((int) Bits.unsigned(x, 32), (int) Bits.unsigned(y, 32));
+    }
+
+    public static int bitCount(int value) {
+        return Bits.count(value, 32);
+    }
+
+    public static int numberOfLeadingZeros(int value) {
+        return Bits.leadingZeros(value, 32);
+    }
+
+    public static int numberOfTrailingZeros(int value) {
+        return Bits.trailingZeros(value, 32);
+    }
+
+    public static int highestOneBit(int value) {
+        return (int) Bits.highest(value, 32);
+    }
+
+    public static int lowestOneBit(int value) {
+        return (int) Bits.lowest(value, 32);
+    }
+
+    public static int rotateLeft(int value, int distance) {
+        return (int) Bits.rotateLeft(value, distance, 32);
+    }
+
+    public static int rotateRight(int value, int distance) {
+        return rotateLeft(value, -distance);
+    }
+
+    public static int reverseBytes(int value) {
+        return (int) Bits.reverseBytes(value, 32);
+    }
+
+    public static long toUnsignedLong(int value) {
+        return Bits.unsigned(value, 32);
+    }
 }

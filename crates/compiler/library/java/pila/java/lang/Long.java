@@ -1,9 +1,10 @@
 package pila.java.lang;
 
 import io.neow3j.devpack.annotations.Instruction;
-import io.neow3j.script.OpCode;
+import io.neow3j.devpack.constants.OpCode;
 import java.lang.Object;
 import java.lang.String;
+import pila.Bits;
 import pila.Digits;
 import pila.Items;
 
@@ -32,7 +33,7 @@ public final class Long {
     }
 
     public int hashCode() {
-        return Items.wrapToInt(longValue() ^ longValue() >> 32);
+        return (int) Bits.signed(longValue() ^ longValue() >> 32, 32);
     }
 
     public String toString() {
@@ -71,4 +72,72 @@ public final class Long {
 
     @Instruction(opcode = OpCode.ADD)
     public static native long sum(long a, long b);
+
+    public static String toString(long value, int radix) {
+        return Digits.format(value, radix);
+    }
+
+    public static String toHexString(long value) {
+        return toUnsignedString(value, 16);
+    }
+
+    public static String toOctalString(long value) {
+        return toUnsignedString(value, 8);
+    }
+
+    public static String toBinaryString(long value) {
+        return toUnsignedString(value, 2);
+    }
+
+    public static String toUnsignedString(long value) {
+        return toUnsignedString(value, 10);
+    }
+
+    public static String toUnsignedString(long value, int radix) {
+        return Digits.format(Bits.unsigned(value, 64), radix);
+    }
+
+    public static long parseLong(String text, int radix) {
+        return Digits.parse(text, radix);
+    }
+
+    public static Long valueOf(String text, int radix) {
+        return valueOf(parseLong(text, radix));
+    }
+
+    public static int compareUnsigned(long x, long y) {
+        return compare(Bits.unsigned(x, 64), Bits.unsigned(y, 64));
+    }
+
+    public static int bitCount(long value) {
+        return Bits.count(value, 64);
+    }
+
+    public static int numberOfLeadingZeros(long value) {
+        return Bits.leadingZeros(value, 64);
+    }
+
+    public static int numberOfTrailingZeros(long value) {
+        return Bits.trailingZeros(value, 64);
+    }
+
+    public static long highestOneBit(long value) {
+        return Bits.highest(value, 64);
+    }
+
+    public static long lowestOneBit(long value) {
+        return Bits.lowest(value, 64);
+    }
+
+    public static long rotateLeft(long value, int distance) {
+        return Bits.rotateLeft(value, distance, 64);
+    }
+
+    public static long rotateRight(long value, int distance) {
+        return rotateLeft(value, -distance);
+    }
+
+    public static long reverseBytes(long value) {
+        return Bits.reverseBytes(value, 64);
+    }
 }

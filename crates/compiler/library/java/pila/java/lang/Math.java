@@ -1,7 +1,7 @@
 package pila.java.lang;
 
 import io.neow3j.devpack.annotations.Instruction;
-import io.neow3j.script.OpCode;
+import io.neow3j.devpack.constants.OpCode;
 
 /** The members for integers; NeoVM has no floating point. */
 public final class Math {

@@ -57,4 +57,12 @@ public final class Short {
     public static Short valueOf(String text) {
         return valueOf(parseShort(text));
     }
+
+    public static int toUnsignedInt(short value) {
+        return value & 0xffff;
+    }
+
+    public static long toUnsignedLong(short value) {
+        return value & 0xffff;
+    }
 }

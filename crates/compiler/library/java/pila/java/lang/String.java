@@ -1,9 +1,9 @@
 package pila.java.lang;
 
 import io.neow3j.devpack.annotations.Instruction;
+import io.neow3j.devpack.constants.OpCode;
 import io.neow3j.devpack.constants.StackItemType;
 import io.neow3j.devpack.contracts.StdLib;
-import io.neow3j.script.OpCode;
 import java.lang.Object;
 import java.lang.StringIndexOutOfBoundsException;
 import pila.Items;
@@ -162,5 +162,97 @@ public final class String {
             }
         }
         return -1;
+    }
+
+    public int lastIndexOf(int c) {
+        return lastIndexOf(Vm.asString(Utf8.encode(c)));
+    }
+
+    public int lastIndexOf(java.lang.String part) {
+        int at = length() - part.length();
+        while (at >= 0 && !startsWith(part, at)) {
+            at--;
+        }
+        return Math.max(at, -1);
+    }
+
+    public java.lang.String repeat(int count) {
+        if (count < 0) {
+            throw new java.lang.IllegalArgumentException("count is negative");
+        }
+        Object bytes = "";
+        for (int i = 0; i < count; i++) {
+            bytes = Vm.cat(bytes, this);
+        }
+        return Vm.toText(bytes);
+    }
+
+    public java.lang.String replace(char old, char replacement) {
+        return replace(valueOf(old), valueOf(replacement));
+    }
+
+    public java.lang.String replace(CharSequence target, CharSequence replacement) {
+        java.lang.String old = valueOf(target);
+        java.lang.String inserted = valueOf(replacement);
+        Object bytes = "";
+        int copied = 0;
+        int at = 0;
+        while (at <= length()) {
+            // The empty string is found before each character, and not between its bytes.
+            boolean isBoundary = at == length() || !Utf8.isContinuation(charAt(at));
+            if (isBoundary && startsWith(old, at)) {
+                bytes = Vm.cat(Vm.cat(bytes, Vm.slice(this, copied, at - copied)), inserted);
+                copied = at + old.length();
+                at = Math.max(copied, at + 1);
+            } else {
+                at++;
+            }
+        }
+        return Vm.toText(Vm.cat(bytes, Vm.slice(this, copied, length() - copied)));
+    }
+
+    public java.lang.String toLowerCase() {
+        return withCaseFlipped('A', 'Z');
+    }
+
+    public java.lang.String toUpperCase() {
+        return withCaseFlipped('a', 'z');
+    }
+
+    public boolean equalsIgnoreCase(java.lang.String other) {
+        return Vm.equal(this, other) || other != null && Vm.equal(toLowerCase(), other.toLowerCase());
+    }
+
+    private java.lang.String withCaseFlipped(char first, char last) {
+        Object bytes = "";
+        for (int at = 0; at < length(); at++) {
+            char c = charAt(at);
+            bytes = c >= first && c <= last ? Vm.cat(bytes, c ^ 0x20) : Vm.cat(bytes, Vm.slice(this, at, 1));
+        }
+        return Vm.toText(bytes);
+    }
+
+    public char[] toCharArray() {
+        char[] chars = new char[length()];
+        for (int at = 0; at < chars.length; at++) {
+            chars[at] = charAt(at);
+        }
+        return chars;
+    }
+
+    public static java.lang.String valueOf(char[] chars) {
+        Object bytes = "";
+        for (char c : chars) {
+            bytes = Vm.cat(bytes, Utf8.encode(c));
+        }
+        return Vm.toText(bytes);
+    }
+
+    public static java.lang.String join(CharSequence delimiter, CharSequence... parts) {
+        Object bytes = "";
+        for (int i = 0; i < parts.length; i++) {
+            bytes = Vm.cat(i == 0 ? bytes : Vm.cat(bytes, valueOf(delimiter)), valueOf(parts[i]));
+        }
+        return Vm.toText(bytes);
     }
 }

@@ -45,6 +45,35 @@ public final class StringBuilder {
         return append((Object) value);
     }
 
+    public StringBuilder insert(int offset, String text) {
+        String old = toString();
+        Object start = Vm.cat(old.substring(0, offset), pila.java.lang.String.orNull(text));
+        bytes = Vm.cat(start, old.substring(offset));
+        return this;
+    }
+
+    public StringBuilder insert(int offset, char c) {
+        return insert(offset, String.valueOf(c));
+    }
+
+    public StringBuilder insert(int offset, int value) {
+        return insert(offset, String.valueOf(value));
+    }
+
+    /** Each character keeps the order of its own bytes. */
+    public StringBuilder reverse() {
+        String old = toString();
+        bytes = null;
+        int end = old.length();
+        for (int start = end - 1; start >= 0; start--) {
+            if (start == 0 || !Utf8.isContinuation(old.charAt(start))) {
+                appendBytes(Vm.slice(old, start, end - start));
+                end = start;
+            }
+        }
+        return this;
+    }
+
     public int length() {
         return bytes == null ? 0 : Vm.size(bytes);
     }

@@ -28,4 +28,12 @@ public final class Objects {
     public static boolean nonNull(Object value) {
         return value != null;
     }
+
+    public static <T> T requireNonNullElse(T value, T otherwise) {
+        return value != null ? value : requireNonNull(otherwise, "defaultObj");
+    }
+
+    public static String toString(Object value) {
+        return String.valueOf(value);
+    }
 }

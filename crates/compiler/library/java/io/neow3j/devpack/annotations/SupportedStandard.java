@@ -4,9 +4,11 @@ import io.neow3j.devpack.constants.NeoStandard;
 import java.lang.annotation.ElementType;
 import java.lang.annotation.Repeatable;
 import java.lang.annotation.Target;
+import pila.Since;
 
 @Target(ElementType.TYPE)
 @Repeatable(SupportedStandard.SupportedStandards.class)
+@Since("3.16")
 public @interface SupportedStandard {
     NeoStandard neoStandard() default NeoStandard.None;
 

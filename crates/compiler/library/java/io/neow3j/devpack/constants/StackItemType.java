@@ -1,5 +1,8 @@
 package io.neow3j.devpack.constants;
 
+import pila.Since;
+
+@Since("3.23")
 public class StackItemType {
     public static final byte ANY = 0x00;
     public static final byte POINTER = 0x10;

@@ -1,5 +1,8 @@
 package io.neow3j.devpack.constants;
 
+import pila.Since;
+
+@Since("3.17")
 public class VMState {
     public static final byte None = 0;
     public static final byte Halt = 1;

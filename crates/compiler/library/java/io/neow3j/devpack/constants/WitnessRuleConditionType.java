@@ -1,5 +1,8 @@
 package io.neow3j.devpack.constants;
 
+import pila.Since;
+
+@Since("3.18")
 public class WitnessRuleConditionType {
     public static final byte Boolean = 0x00;
     public static final byte Not = 0x01;

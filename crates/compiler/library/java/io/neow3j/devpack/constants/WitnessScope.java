@@ -1,5 +1,8 @@
 package io.neow3j.devpack.constants;
 
+import pila.Since;
+
+@Since("3.23")
 public class WitnessScope {
     public static final byte NONE = 0x00;
     public static final byte CALLED_BY_ENTRY = 0x01;

@@ -7,14 +7,21 @@ import io.neow3j.devpack.ByteString;
 import io.neow3j.devpack.Hash160;
 import io.neow3j.devpack.Iterator;
 import io.neow3j.devpack.annotations.CallFlags;
+import pila.Before;
 import pila.Literal;
+import pila.Since;
 
 public class DivisibleNonFungibleToken extends NonFungibleToken {
+    @Before("3.18.0")
+    public DivisibleNonFungibleToken() {}
+
     @Literal("hash160")
+    @Since("3.18")
     public DivisibleNonFungibleToken(String contractHash) {
         super(contractHash);
     }
 
+    @Since("3.18")
     public DivisibleNonFungibleToken(Hash160 contractHash) {
         super(contractHash);
     }

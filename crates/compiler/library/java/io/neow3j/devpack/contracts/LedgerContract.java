@@ -7,10 +7,12 @@ import io.neow3j.devpack.Hash256;
 import io.neow3j.devpack.Signer;
 import io.neow3j.devpack.Transaction;
 import io.neow3j.devpack.annotations.CallFlags;
+import io.neow3j.devpack.constants.NativeContract;
+import pila.Since;
 
 public class LedgerContract extends ContractInterface {
     public LedgerContract() {
-        super("0xda65b600f7124ce6c79950c1772a36403104f2be");
+        super(NativeContract.LedgerContractScriptHash);
     }
 
     @CallFlags(ReadOnly)
@@ -35,9 +37,11 @@ public class LedgerContract extends ContractInterface {
     public native Transaction getTransactionFromBlock(int blockIndex, int index);
 
     @CallFlags(ReadOnly)
+    @Since("3.18")
     public native Signer[] getTransactionSigners(Hash256 txHash);
 
     @CallFlags(ReadOnly)
+    @Since("3.17")
     public native byte getTransactionVMState(Hash256 hash);
 
     @CallFlags(ReadOnly)

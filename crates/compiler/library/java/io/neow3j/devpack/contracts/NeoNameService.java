@@ -8,7 +8,9 @@ import io.neow3j.devpack.Iterator;
 import io.neow3j.devpack.List;
 import io.neow3j.devpack.Map;
 import io.neow3j.devpack.annotations.CallFlags;
+import pila.Before;
 import pila.Literal;
+import pila.Since;
 
 public class NeoNameService extends NonDivisibleNonFungibleToken {
     /** The service on MainNet. */
@@ -17,10 +19,12 @@ public class NeoNameService extends NonDivisibleNonFungibleToken {
     }
 
     @Literal("hash160")
+    @Since("3.18")
     public NeoNameService(String contractHash) {
         super(contractHash);
     }
 
+    @Since("3.18")
     public NeoNameService(Hash160 contractHash) {
         super(contractHash);
     }
@@ -29,12 +33,15 @@ public class NeoNameService extends NonDivisibleNonFungibleToken {
     public native void addRoot(String root);
 
     @CallFlags(ReadOnly)
+    @Since("3.19")
     public native Iterator<String> roots();
 
     @CallFlags(All)
+    @Since("3.16")
     public native void setPrice(List<Integer> priceList);
 
     @CallFlags(ReadOnly)
+    @Since("3.16")
     public native int getPrice(int length);
 
     @CallFlags(ReadOnly)
@@ -47,6 +54,7 @@ public class NeoNameService extends NonDivisibleNonFungibleToken {
     public native int renew(String name);
 
     @CallFlags(All)
+    @Since("3.19")
     public native int renew(String name, int years);
 
     @CallFlags(All)
@@ -59,6 +67,7 @@ public class NeoNameService extends NonDivisibleNonFungibleToken {
     public native String getRecord(String name, int type);
 
     @CallFlags(ReadOnly)
+    @Since("3.19")
     public native Iterator<String> getAllRecords(String name);
 
     @CallFlags(All)
@@ -68,11 +77,20 @@ public class NeoNameService extends NonDivisibleNonFungibleToken {
     public native String resolve(String name, int type);
 
     @CallFlags(ReadOnly)
+    @Since("3.19")
     public native Hash160 ownerOf(String name);
 
     @CallFlags(ReadOnly)
+    @Since("3.19")
     public native Map<String, Object> properties(String name);
 
     @CallFlags(All)
+    @Since("3.19")
     public native boolean transfer(Hash160 to, String name, Object data);
+
+    @Before("3.16.0")
+    public native int getPrice();
+
+    @Before("3.16.0")
+    public native void setPrice(int price);
 }

@@ -7,10 +7,12 @@ import io.neow3j.devpack.ECPoint;
 import io.neow3j.devpack.Hash160;
 import io.neow3j.devpack.Iterator;
 import io.neow3j.devpack.annotations.CallFlags;
+import io.neow3j.devpack.constants.NativeContract;
+import pila.Since;
 
 public class NeoToken extends FungibleToken {
     public NeoToken() {
-        super("0xef4073a0f2b305a38ec4050e4d3d28bc40ea63f5");
+        super(NativeContract.NeoTokenScriptHash);
     }
 
     @CallFlags(ReadOnly)
@@ -29,9 +31,11 @@ public class NeoToken extends FungibleToken {
     public native Candidate[] getCandidates();
 
     @CallFlags(ReadOnly)
+    @Since("3.18")
     public native Iterator<Iterator.Struct<ECPoint, Integer>> getAllCandidates();
 
     @CallFlags(ReadOnly)
+    @Since("3.18")
     public native int getCandidateVote(ECPoint pubKey);
 
     @CallFlags(ReadOnly)
@@ -56,6 +60,7 @@ public class NeoToken extends FungibleToken {
     public native AccountState getAccountState(Hash160 scriptHash);
 
     @CallFlags(ReadOnly)
+    @Since("3.23")
     public native Hash160 getCommitteeAddress();
 
     /** The VM supplies this as an array, so the order of its fields is fixed. */
@@ -63,6 +68,7 @@ public class NeoToken extends FungibleToken {
         public final int balance;
         public final int balanceHeight;
         public final ECPoint voteTo;
+        @Since("3.21")
         public final int lastGasPerVote;
 
         private AccountState() {

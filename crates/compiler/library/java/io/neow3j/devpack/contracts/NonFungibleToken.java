@@ -8,14 +8,21 @@ import io.neow3j.devpack.Hash160;
 import io.neow3j.devpack.Iterator;
 import io.neow3j.devpack.Map;
 import io.neow3j.devpack.annotations.CallFlags;
+import pila.Before;
 import pila.Literal;
+import pila.Since;
 
 public class NonFungibleToken extends Token {
+    @Before("3.18.0")
+    public NonFungibleToken() {}
+
     @Literal("hash160")
+    @Since("3.18")
     public NonFungibleToken(String contractHash) {
         super(contractHash);
     }
 
+    @Since("3.18")
     public NonFungibleToken(Hash160 contractHash) {
         super(contractHash);
     }

@@ -3,6 +3,7 @@ package io.neow3j.devpack.contracts;
 import static io.neow3j.devpack.constants.CallFlags.All;
 
 import io.neow3j.devpack.annotations.CallFlags;
+import io.neow3j.devpack.constants.NativeContract;
 
 public class OracleContract extends ContractInterface {
     public static final int MinResponseFee = 10000000;
@@ -12,7 +13,7 @@ public class OracleContract extends ContractInterface {
     public static final int MaxUserDataLength = 1 << 9;
 
     public OracleContract() {
-        super("0xfe924b7cfe89ddd271abaf7210a80a7e11178758");
+        super(NativeContract.OracleContractScriptHash);
     }
 
     @CallFlags(All)

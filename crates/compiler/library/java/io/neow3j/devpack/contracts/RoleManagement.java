@@ -5,10 +5,11 @@ import static io.neow3j.devpack.constants.CallFlags.ReadOnly;
 
 import io.neow3j.devpack.ECPoint;
 import io.neow3j.devpack.annotations.CallFlags;
+import io.neow3j.devpack.constants.NativeContract;
 
 public class RoleManagement extends ContractInterface {
     public RoleManagement() {
-        super("0x49cf4e5378ffcd4dec034fd98a174c5491e395e2");
+        super(NativeContract.RoleManagementScriptHash);
     }
 
     @CallFlags(ReadOnly)

@@ -4,12 +4,14 @@ import static io.neow3j.devpack.constants.CallFlags.ReadOnly;
 
 import io.neow3j.devpack.ByteString;
 import io.neow3j.devpack.annotations.CallFlags;
+import io.neow3j.devpack.constants.NativeContract;
+import pila.Since;
 
 public class StdLib extends ContractInterface {
     public static final int MaxInputLength = 1024;
 
     public StdLib() {
-        super("0xacce6fd80d44e1796aa0c2c625e9e4e0ce39efc0");
+        super(NativeContract.StdLibScriptHash);
     }
 
     @CallFlags(ReadOnly)
@@ -31,9 +33,11 @@ public class StdLib extends ContractInterface {
     public native ByteString base64Decode(String input);
 
     @CallFlags(ReadOnly)
+    @Since("3.24")
     public native String base64UrlEncode(String data);
 
     @CallFlags(ReadOnly)
+    @Since("3.24")
     public native String base64UrlDecode(String input);
 
     @CallFlags(ReadOnly)
@@ -49,9 +53,11 @@ public class StdLib extends ContractInterface {
     public native ByteString base58CheckDecode(String input);
 
     @CallFlags(ReadOnly)
+    @Since("3.24")
     public native String hexEncode(ByteString input);
 
     @CallFlags(ReadOnly)
+    @Since("3.24")
     public native ByteString hexDecode(String input);
 
     @CallFlags(ReadOnly)
@@ -79,5 +85,6 @@ public class StdLib extends ContractInterface {
     public native String[] stringSplit(String str, String separator, boolean removeEmptyEntries);
 
     @CallFlags(ReadOnly)
+    @Since("3.21")
     public native int strLen(String str);
 }

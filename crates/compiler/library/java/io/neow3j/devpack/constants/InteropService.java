@@ -1,6 +1,9 @@
-package io.neow3j.script;
+package io.neow3j.devpack.constants;
+
+import pila.Since;
 
 /** N3's syscalls. The compiler goes by their names, ignoring case, dots and underscores. */
+@Since("3.23")
 public enum InteropService {
     SYSTEM_CONTRACT_CALL,
     SYSTEM_CONTRACT_CALLNATIVE,

@@ -1,6 +1,9 @@
-package io.neow3j.script;
+package io.neow3j.devpack.constants;
+
+import pila.Since;
 
 /** N3's opcodes. The compiler goes by their names. */
+@Since("3.23")
 public enum OpCode {
     PUSHINT8, PUSHINT16, PUSHINT32, PUSHINT64, PUSHINT128, PUSHINT256, PUSHT, PUSHF, PUSHA, PUSHNULL,
     PUSHDATA1, PUSHDATA2, PUSHDATA4, PUSHM1, PUSH0, PUSH1, PUSH2, PUSH3, PUSH4, PUSH5, PUSH6, PUSH7,
