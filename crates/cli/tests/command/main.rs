@@ -6,6 +6,7 @@ mod compile;
 mod csharp_projects;
 mod debug;
 mod events;
+mod java_projects;
 mod manual;
 mod neo;
 mod neo_inputs;
