@@ -8,6 +8,7 @@ mod damaged;
 mod fixtures;
 mod generated;
 mod java;
+mod large;
 mod legacy;
 mod passes;
 mod refusals;

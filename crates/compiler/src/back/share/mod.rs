@@ -7,6 +7,7 @@ mod budget;
 mod functions;
 mod islands;
 mod outline;
+mod repeats;
 mod tails;
 #[cfg(test)]
 mod tests;
