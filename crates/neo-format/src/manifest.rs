@@ -70,20 +70,34 @@ pub struct Parameter {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[repr(u8)]
 pub enum ParameterType {
-    Any,
-    Boolean,
-    Integer,
-    ByteArray,
-    String,
-    Hash160,
-    Hash256,
-    PublicKey,
-    Signature,
-    Array,
-    Map,
-    InteropInterface,
-    Void,
+    Any = 0x00,
+    Boolean = 0x10,
+    Integer = 0x11,
+    ByteArray = 0x12,
+    String = 0x13,
+    Hash160 = 0x14,
+    Hash256 = 0x15,
+    PublicKey = 0x16,
+    Signature = 0x17,
+    Array = 0x20,
+    Map = 0x22,
+    InteropInterface = 0x30,
+    Void = 0xff,
+}
+
+impl ParameterType {
+    /// The type with this code in a stored manifest.
+    pub fn from_byte(code: u8) -> Option<Self> {
+        use ParameterType::*;
+        let simple =
+            [Any, Boolean, Integer, ByteArray, String, Hash160, Hash256, PublicKey, Signature];
+        simple
+            .into_iter()
+            .chain([Array, Map, InteropInterface, Void])
+            .find(|&kind| kind as u8 == code)
+    }
 }
 
 impl fmt::Display for ParameterType {

@@ -21,6 +21,13 @@ pub enum Error {
     /// The store failed. This says nothing about the block.
     #[error("{0}")]
     Store(StoreError),
+    /// A fork needed something from the forked chain, and could not get it. This says nothing about
+    /// the block.
+    #[error("the forked chain could not be read: {0}")]
+    Remote(String),
+    /// The state cannot be edited in this way.
+    #[error("{0}")]
+    Edit(String),
     /// The caller's [`ShouldStop`](crate::ShouldStop) ended a run, which therefore has no result.
     #[error("the run was stopped before its end")]
     Stopped,

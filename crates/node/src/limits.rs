@@ -41,7 +41,7 @@ pub const REPLACEMENT_PRICE_BUMP: u128 = 10;
 pub const POOL_LENGTH: u64 = 20_000;
 /// Bytes of transactions in the mempool.
 pub const POOL_SIZE: u64 = 64 << 20;
-/// N3 transactions in the mempool of a cluster's node, which may have as many bytes.
+/// N3 transactions in the mempool, which may have as many bytes.
 pub const NEO_POOL_LENGTH: usize = 5_000;
 /// Bytes in one of a cluster's Ethereum transactions.
 pub const RELAYED_SIZE: usize = 1 << 20;

@@ -66,6 +66,7 @@ pub struct Summary {
     pub forked_at: Option<u64>,
     pub neo_network: u32,
     pub neo_head: u32,
+    pub neo_forked_at: Option<u32>,
 }
 
 impl Node {
@@ -93,17 +94,18 @@ impl Node {
             Some(parts) => (Some(parts.network), parts.ethereum_mempool, Some(parts.neo_mempool)),
             None => (None, Arc::new(StoredMempool) as _, None),
         };
-        let neo_options = std::mem::take(&mut options.neo);
+        let mut neo_options = std::mem::take(&mut options.neo);
         let time_limit = options.time_limit.unwrap_or(limits::TIME_LIMIT);
-        // N3's options are checked first, so that a start which they refuse makes no Ethereum chain.
-        NeoNode::check(&store, &neo_options)?;
+        // N3's chain is prepared first and committed last, so that a start which either chain refuses makes neither.
+        let neo_start = neo::Start::new(&store, &mut neo_options)?;
         let shared = Arc::new(Shared::new(store, access, network, options.observer.take()));
         let ethereum = Arc::new(EthereumNode::open(shared.clone(), options, ethereum_mempool)?);
-        let neo = Arc::new(NeoNode::open(shared.clone(), neo_options, neo_mempool)?);
+        let neo = Arc::new(NeoNode::open(shared.clone(), neo_start, neo_options, neo_mempool)?);
         shared.add_listener(&neo);
         shared.add_listener(&ethereum);
         shared.store.sync()?;
         ethereum.resume_mining()?;
+        neo.resume_mining();
         let stopping = CancellationToken::new();
         Ok(Self { shared, ethereum, neo, time_limit, stopping, failure: OnceLock::new() })
     }
@@ -126,6 +128,7 @@ impl Node {
             forked_at: spec.forked_at,
             neo_network: neo.settings().network,
             neo_head: neo.head().index,
+            neo_forked_at: neo.fork().map(|fork| fork.point().index),
         })
     }
 

@@ -7,7 +7,7 @@ use pila_ethereum::{Genesis, Upgrade};
 use pila_evm::InMemoryDatabase;
 use pila_neo_format::Hash160;
 
-use crate::{AllowedUrl, Event, ForkOptions};
+use crate::{AllowedUrl, Event, ForkOptions, NeoForkOptions};
 
 /// How a node is to be set up. The default is anvil's.
 #[derive(Default)]
@@ -20,7 +20,7 @@ pub struct Options {
     pub mining: Mining,
     /// Which transactions go into Ethereum's blocks.
     pub mining_policy: MiningPolicy,
-    /// Anyone may send without a signature.
+    /// Anyone may send on Ethereum without a signature.
     pub auto_impersonate: bool,
     /// What `eth_gasPrice` gives, unless the base fee is higher.
     pub gas_price: Option<u128>,
@@ -79,6 +79,12 @@ pub struct NeoOptions {
     pub max_gas: Option<u64>,
     /// Where the oracle may fetch.
     pub oracle_allow: Vec<AllowedUrl>,
+    /// The chain to fork.
+    pub fork: NeoForkOptions,
+    /// When blocks are made.
+    pub mining: Mining,
+    /// Anyone may send without a signature.
+    pub auto_impersonate: bool,
 }
 
 /// When blocks are made.

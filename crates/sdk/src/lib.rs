@@ -33,7 +33,7 @@ mod sandbox;
 
 pub use alloy_primitives::{Address, U256};
 pub use anyhow::Error;
-pub use client::{Client, ClientOptions, Deployment, KeySource};
+pub use client::{Client, ClientOptions, Deployment, Edit, KeySource};
 pub use debug::{DebugRequest, debug_assembly};
 pub use pila_artifacts::{Code, CompilerError, Notice, Notices};
 pub use pila_debug::{

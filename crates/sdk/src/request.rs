@@ -181,7 +181,7 @@ pub struct CallRequest {
     pub input: Option<String>,
     /// The machine. By default it is that of the chain which has the contract.
     pub vm: Option<Vm>,
-    /// Ethereum: the block on whose state to call. By default it is the latest.
+    /// Ethereum and N3: the block on whose state to call. By default it is the latest.
     pub block: Option<u64>,
     /// Who calls.
     pub options: TransactionOptions,

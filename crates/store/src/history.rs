@@ -53,16 +53,10 @@ impl History {
 
     /// The value of a key: now, or at a version.
     pub fn get(self, view: &View, key: &[u8], version: Option<u64>) -> Result<Option<Bytes>> {
-        if let Some(version) = version {
-            let first = self.versioned_key(EARLIER, key, version.saturating_add(1));
-            // Versions stay below 2^48, so the prefix includes two zero bytes of the version, and
-            // few longer keys share it.
-            for entry in view.scan_from(&first[..first.len() - 6], &first) {
-                let (found, packed) = entry?;
-                if found.len() == first.len() {
-                    return Ok(unpack(packed));
-                }
-            }
+        if let Some(version) = version
+            && let Some((_, replaced)) = self.next_change(view, key, version)?
+        {
+            return Ok(replaced);
         }
         // Most keys are short, and need no allocation.
         match [0; 96].get_mut(..2 + key.len()) {
@@ -73,6 +67,26 @@ impl History {
             }
             None => view.get(&self.key(LATEST, key)),
         }
+    }
+
+    /// The first version after `version` that changed a key, and the value that it replaced.
+    pub fn next_change(
+        self,
+        view: &View,
+        key: &[u8],
+        version: u64,
+    ) -> Result<Option<(u64, Option<Bytes>)>> {
+        let first = self.versioned_key(EARLIER, key, version.saturating_add(1));
+        // Versions stay below 2^48, so the prefix includes two zero bytes of the version, and few
+        // longer keys share it.
+        for entry in view.scan_from(&first[..first.len() - 6], &first) {
+            let (found, packed) = entry?;
+            if found.len() == first.len() {
+                let changed_at = found.last_chunk().ok_or_else(damaged)?;
+                return Ok(Some((u64::from_be_bytes(*changed_at), unpack(packed))));
+            }
+        }
+        Ok(None)
     }
 
     /// The keys that now start with `prefix`, in order, with their values.

@@ -22,9 +22,9 @@ fn is_typed(value: &Option<String>, variable: &str) -> bool {
     value.is_some() && *value != env::var(variable).ok()
 }
 
-/// What `deploy`, `call` and `send` share.
+/// Which chain a command uses.
 #[derive(Args)]
-pub(crate) struct TargetArgs {
+pub(crate) struct ChainArgs {
     #[command(flatten)]
     pub folder: DataArg,
 
@@ -39,6 +39,45 @@ pub(crate) struct TargetArgs {
     /// Where a folder's fork reads what it has not cached
     #[arg(long, value_name = "URL", env = "PILA_FORK_URL", hide_env_values = true)]
     pub fork_url: Option<String>,
+
+    /// The same for a fork of an N3 chain
+    #[arg(long, value_name = "URL", env = "PILA_NEO_FORK_URL", hide_env_values = true)]
+    pub neo_fork_url: Option<String>,
+}
+
+impl ChainArgs {
+    pub(crate) fn client_options(&self) -> Result<ClientOptions> {
+        // A running node has its own accounts and its own forks.
+        if self.rpc.is_some() {
+            ensure!(
+                !is_typed(&self.mnemonic, "PILA_MNEMONIC"),
+                "--mnemonic is for a data folder; with --rpc, sign with --key-file"
+            );
+            ensure!(
+                !is_typed(&self.fork_url, "PILA_FORK_URL"),
+                "--fork-url is for a data folder, not for --rpc"
+            );
+            ensure!(
+                !is_typed(&self.neo_fork_url, "PILA_NEO_FORK_URL"),
+                "--neo-fork-url is for a data folder, not for --rpc"
+            );
+        }
+        Ok(ClientOptions {
+            folder: self.folder.data.clone(),
+            rpc: self.rpc.clone(),
+            mnemonic: self.mnemonic.clone(),
+            fork_url: self.fork_url.clone(),
+            neo_fork_url: self.neo_fork_url.clone(),
+            ..ClientOptions::default()
+        })
+    }
+}
+
+/// What `deploy`, `call` and `send` share.
+#[derive(Args)]
+pub(crate) struct TargetArgs {
+    #[command(flatten)]
+    pub chain: ChainArgs,
 
     /// The sender: an address, or alice, bob, carol, dave or erin; on Ethereum also an account's index, and on Neo committee [default: 0, or committee]
     #[arg(long, visible_alias = "sender", value_name = "ACCOUNT")]
@@ -71,25 +110,8 @@ pub(crate) struct TargetArgs {
 
 impl TargetArgs {
     pub(crate) fn client_options(&self, read_only: bool) -> Result<ClientOptions> {
-        // A running node has its own accounts and its own fork.
-        if self.rpc.is_some() {
-            ensure!(
-                !is_typed(&self.mnemonic, "PILA_MNEMONIC"),
-                "--mnemonic is for a data folder; with --rpc, sign with --key-file"
-            );
-            ensure!(
-                !is_typed(&self.fork_url, "PILA_FORK_URL"),
-                "--fork-url is for a data folder, not for --rpc"
-            );
-        }
-        Ok(ClientOptions {
-            folder: self.folder.data.clone(),
-            rpc: self.rpc.clone(),
-            mnemonic: self.mnemonic.clone(),
-            fork_url: self.fork_url.clone(),
-            neo_max_gas: self.gas.as_deref().and_then(|gas| neo::parse_gas(gas).ok()),
-            read_only,
-        })
+        let neo_max_gas = self.gas.as_deref().and_then(|gas| neo::parse_gas(gas).ok());
+        Ok(ClientOptions { neo_max_gas, read_only, ..self.chain.client_options()? })
     }
 
     pub(crate) fn transaction_options(&self, key: Option<KeySource>) -> TransactionOptions {

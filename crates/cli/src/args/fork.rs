@@ -6,7 +6,7 @@ use alloy_primitives::B256;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use pila_ethereum::parse;
-use pila_node::{ClientError, ClientSettings, ForkOptions, Pacing};
+use pila_node::{ClientError, ClientSettings, ForkOptions, NeoForkOptions, Pacing};
 
 use super::node::genesis::chain_id;
 
@@ -53,7 +53,25 @@ pub(crate) struct ForkArgs {
     #[arg(long, value_name = "HEADER", requires = "fork_url", help_heading = "Fork")]
     fork_header: Vec<String>,
 
-    /// How long a request to that URL may take [default: 15000, or 45000 as anvil]
+    /// Start the N3 chain from the state of the one at this URL; URL@N names the block. Several URLs take turns
+    #[arg(
+        long,
+        value_name = "URL",
+        env = "PILA_NEO_FORK_URL",
+        hide_env_values = true,
+        help_heading = "Fork"
+    )]
+    neo_fork_url: Vec<String>,
+
+    /// The N3 block to start from [default: the latest]
+    #[arg(long, alias = "neo-fork-block-number", value_name = "N", value_parser = parse::number::<u32>, help_heading = "Fork")]
+    neo_fork_height: Option<u32>,
+
+    /// A header for every request to the N3 chain's URL; may be repeated
+    #[arg(long, value_name = "HEADER", requires = "neo_fork_url", help_heading = "Fork")]
+    neo_fork_header: Vec<String>,
+
+    /// How long a request to a forked chain may take [default: 15000, or 45000 as anvil]
     #[arg(long, value_name = "MS", value_parser = clap::value_parser!(u32).range(1..), help_heading = "Fork")]
     timeout: Option<u32>,
 
@@ -94,7 +112,7 @@ impl ForkBlock {
 }
 
 impl ForkArgs {
-    fn client_settings(&self, is_anvil: bool) -> ClientSettings {
+    fn client_settings(&self, headers: &[String], is_anvil: bool) -> ClientSettings {
         let usual_timeout = if is_anvil { ANVIL_TIMEOUT } else { ClientSettings::TIMEOUT };
         let pacing = match self.compute_units_per_second {
             _ if self.no_rate_limit => Pacing::Off,
@@ -105,15 +123,34 @@ impl ForkArgs {
             timeout: self.timeout.map_or(usual_timeout, |ms| Duration::from_millis(ms.into())),
             retries: self.retries,
             backoff: self.fork_retry_backoff.map_or(ClientSettings::BACKOFF, Duration::from_millis),
-            headers: self.fork_header.clone(),
+            headers: headers.to_vec(),
             pacing,
         }
     }
 
+    pub(crate) fn neo_options(&self) -> Result<NeoForkOptions> {
+        let urls: Vec<_> = self.neo_fork_url.iter().map(String::as_str).collect();
+        let settings = self.client_settings(&self.neo_fork_header, false);
+        let fork = match (!urls.is_empty()).then(|| NeoForkOptions::from_urls(&urls, settings)) {
+            Some(Err(error @ ClientError::BadHeader)) => Err(error).context("--neo-fork-header")?,
+            fork => fork.transpose().context("--neo-fork-url")?.unwrap_or_default(),
+        };
+        ensure!(
+            fork.height.zip(self.neo_fork_height).is_none_or(|(in_url, given)| in_url == given),
+            "--neo-fork-height is not the block that --neo-fork-url names after its @"
+        );
+        Ok(NeoForkOptions {
+            height: self.neo_fork_height.or(fork.height),
+            no_storage_caching: self.no_storage_caching,
+            ..fork
+        })
+    }
+
     pub(crate) fn options(&self, is_anvil: bool) -> Result<ForkOptions> {
         let urls: Vec<_> = self.fork_url.iter().map(String::as_str).collect();
-        let fork = (!urls.is_empty())
-            .then(|| ForkOptions::from_urls(&urls, self.client_settings(is_anvil)));
+        let fork = (!urls.is_empty()).then(|| {
+            ForkOptions::from_urls(&urls, self.client_settings(&self.fork_header, is_anvil))
+        });
         let flag = if matches!(fork, Some(Err(ClientError::BadHeader))) {
             "--fork-header"
         } else {

@@ -9,6 +9,7 @@ pub(crate) mod debug;
 pub(crate) mod fork;
 pub(crate) mod node;
 pub(crate) mod run;
+pub(crate) mod set;
 
 use std::{env, ffi::OsString, path::Path};
 
@@ -128,7 +129,8 @@ Examples:
 Examples:
   pila node
   pila node --temp --port 0 --block-time 2
-  pila node --data mainnet-fork --fork-url $URL --fork-block-number 23000000")]
+  pila node --data mainnet-fork --fork-url $URL --fork-block-number 23000000
+  pila node --data neo-fork --neo-fork-url $NEO_URL")]
     Node(Box<node::NodeArgs>),
 
     /// Run a throwaway Ethereum node in anvil's place, with its flags, its banner and its answers
@@ -182,6 +184,18 @@ Examples:
   pila send NEO transfer committee alice 10 null
   pila send $TO --value 1ether --from 1")]
     Send(Box<chain::SendArgs>),
+
+    /// Set storage, a balance or a contract's code on a development chain, without a transaction
+    #[command(
+        subcommand,
+        after_help = "\
+Examples:
+  pila set balance $ACCOUNT 100ether
+  pila set balance alice 500 --token NEO
+  pila set storage Counter total 42
+  pila set code Counter Counter.nef"
+    )]
+    Set(Box<set::SetCommand>),
 
     /// Check and store blocks, given one after another in RLP
     #[command(after_help = "\

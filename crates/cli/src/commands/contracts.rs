@@ -1,11 +1,14 @@
-//! `pila deploy`, `pila call` and `pila send`.
+//! `pila deploy`, `pila call`, `pila send` and `pila set`.
 
 use anyhow::Result;
 use pila_sdk::{Client, DeployRequest, Deployment, Notices, Report};
 
 use crate::{
     Status,
-    args::chain::{CallArgs, DeployArgs, SendArgs, TargetArgs},
+    args::{
+        chain::{CallArgs, DeployArgs, SendArgs, TargetArgs},
+        set::SetCommand,
+    },
     print::{self, Stream},
 };
 
@@ -29,6 +32,13 @@ pub(super) fn call(args: CallArgs, notices: &Notices, out: &mut Stream) -> Resul
 pub(super) fn send(args: SendArgs, notices: &Notices, out: &mut Stream) -> Result<Status> {
     let request = args.invocation.request(args.key.source(), None);
     with_client(&args.invocation.target, false, notices, out, |client| client.send(&request))
+}
+
+pub(super) fn set(command: SetCommand, notices: &Notices) -> Result<Status> {
+    let (edit, chain) = command.split();
+    Client::open(&chain.client_options()?, notices)?.edit(&edit)?;
+    print::notices(notices);
+    Ok(Status::Success)
 }
 
 fn with_client(

@@ -49,6 +49,7 @@ pub(crate) fn run(command: Command, notices: &Notices, out: &mut Stream) -> Resu
         Command::Deploy(args) => contracts::deploy(*args, notices, out),
         Command::Call(args) => contracts::call(*args, notices, out),
         Command::Send(args) => contracts::send(*args, notices, out),
+        Command::Set(command) => contracts::set(*command, notices),
         Command::Import(args) => import::run(&args, out),
         Command::Blocktest(args) => suites::blocktest(&args, out),
         Command::T8n(args) => transition::run(*args, out),

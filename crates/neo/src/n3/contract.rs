@@ -11,12 +11,12 @@ use pila_neo_format::{
     Hash160, Hash256, Nef,
     binary::{Reader, write_bytes},
     hash256,
-    manifest::{Manifest, Method, Parameter, ParameterType, Party, Wildcard},
+    manifest::{Manifest, Party, Wildcard},
 };
 use pila_neovm::Script;
 
-use super::{json, keys::Own, natives};
-use crate::{Encoding, PublicKey, Value, encoding::read, storage::Storage, value::values};
+use super::{keys::Own, natives};
+use crate::{Encoding, PublicKey, encoding::read, storage::Storage};
 
 /// A cache of parsed contracts, keyed by the digest of their stored records.
 static PARSED: LazyLock<Mutex<HashMap<Hash256, Arc<Contract>>>> = LazyLock::new(Mutex::default);
@@ -89,11 +89,16 @@ impl Contract {
         Some(contract)
     }
 
-    pub(super) fn save(&self, storage: &mut Storage) {
+    pub(super) fn to_record(&self) -> Vec<u8> {
         let mut record =
             [self.id.to_bytes(), self.update_counter.to_bytes(), self.hash.to_bytes()].concat();
         write_bytes(&mut record, &self.nef_bytes());
         record.extend(self.manifest.to_json().bytes());
+        record
+    }
+
+    pub(super) fn save(&self, storage: &mut Storage) {
+        let record = self.to_record();
         let digest = hash256(&record);
         Self::erase(storage, self.hash);
         storage.set(Own::ContractDigest.key(&self.hash.0), digest.to_bytes());
@@ -115,7 +120,7 @@ impl Contract {
         Some(Self::new(id, update_counter, hash, nef, serde_json::from_slice(reader.0).ok()?))
     }
 
-    fn nef_bytes(&self) -> Vec<u8> {
+    pub(super) fn nef_bytes(&self) -> Vec<u8> {
         self.nef.to_bytes().expect("it was read from such bytes")
     }
 
@@ -137,93 +142,5 @@ impl Contract {
                     Wildcard::Only(names) => names.iter().any(|name| name == method),
                 }
         })
-    }
-
-    /// The contract's state as `ContractManagement` returns it to scripts.
-    pub(super) fn to_value(&self) -> Value {
-        Value::Array(values![
-            self.id,
-            self.update_counter,
-            self.hash,
-            self.nef_bytes(),
-            self.manifest_value()
-        ])
-    }
-
-    fn manifest_value(&self) -> Value {
-        let Manifest { name, supported_standards, abi, permissions, trusts, extra, .. } =
-            &self.manifest;
-        let party = |party: &Party| match party {
-            Party::Anyone => Value::Null,
-            Party::Contract(hash) => (*hash).into(),
-            Party::Group(key) => key[..].into(),
-        };
-        let method = |Method { name, parameters, return_type, offset, safe }: &Method| {
-            Value::Struct(values![
-                &name[..],
-                parameters_value(parameters),
-                type_code(*return_type),
-                *offset,
-                *safe
-            ])
-        };
-        let events = abi.events.iter().map(|event| {
-            Value::Struct(values![&event.name[..], parameters_value(&event.parameters)])
-        });
-        let permissions = permissions.iter().map(|permission| {
-            Value::Struct(values![
-                party(&permission.contract),
-                unless_all(&permission.methods, |name| name[..].into())
-            ])
-        });
-        Value::Struct(values![
-            &name[..],
-            Value::array(
-                self.groups
-                    .iter()
-                    .flatten()
-                    .map(|(key, signature)| Value::Struct(values![*key, &signature[..]]))
-            ),
-            Value::Map(Vec::new()),
-            Value::array(supported_standards.iter().cloned()),
-            Value::Struct(values![
-                Value::array(abi.methods.iter().map(method)),
-                Value::array(events)
-            ]),
-            Value::array(permissions),
-            unless_all(trusts, party),
-            json::compact(&extra.clone().into()),
-        ])
-    }
-}
-
-fn unless_all<T>(list: &Wildcard<T>, value: impl Fn(&T) -> Value) -> Value {
-    match list {
-        Wildcard::All => Value::Null,
-        Wildcard::Only(items) => Value::array(items.iter().map(value)),
-    }
-}
-
-fn parameters_value(parameters: &[Parameter]) -> Value {
-    Value::array(
-        parameters.iter().map(|it| Value::Struct(values![&it.name[..], type_code(it.kind)])),
-    )
-}
-
-fn type_code(kind: ParameterType) -> u8 {
-    match kind {
-        ParameterType::Any => 0x00,
-        ParameterType::Boolean => 0x10,
-        ParameterType::Integer => 0x11,
-        ParameterType::ByteArray => 0x12,
-        ParameterType::String => 0x13,
-        ParameterType::Hash160 => 0x14,
-        ParameterType::Hash256 => 0x15,
-        ParameterType::PublicKey => 0x16,
-        ParameterType::Signature => 0x17,
-        ParameterType::Array => 0x20,
-        ParameterType::Map => 0x22,
-        ParameterType::InteropInterface => 0x30,
-        ParameterType::Void => 0xff,
     }
 }

@@ -7,6 +7,10 @@ use pila_store::History;
 
 pub(super) const HISTORY: History = History(b'N');
 
+/// The most bytes in a contract's own key.
+pub(super) const MAX_KEY: usize = 64;
+pub(super) const MAX_VALUE: usize = u16::MAX as usize;
+
 pub(super) const OWN_ID: i32 = i32::MIN;
 
 pub(super) fn is_own(key: &[u8]) -> bool {
@@ -17,11 +21,17 @@ pub(super) fn of_contract(id: i32, key: &[u8]) -> Vec<u8> {
     [&id.to_le_bytes(), key].concat()
 }
 
+/// A key's contract id, and the contract's own key.
+pub(super) fn split(key: &[u8]) -> Option<(i32, &[u8])> {
+    key.split_first_chunk().map(|(id, rest)| (i32::from_le_bytes(*id), rest))
+}
+
 pub(super) fn with_prefix(id: i32, prefix: u8, rest: &[u8]) -> Vec<u8> {
     [&id.to_le_bytes()[..], &[prefix], rest].concat()
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, strum::FromRepr)]
+#[repr(u8)]
 pub(super) enum Own {
     Settings = 0,
     Head = 1,
@@ -45,6 +55,10 @@ pub(super) enum Own {
     Holding = 10,
     /// By name: values that the node stores with the chain.
     Note = 11,
+    /// Where a fork left its chain, as JSON.
+    Fork = 12,
+    /// By a key of the forked chain: the fork has removed it.
+    Tombstone = 13,
 }
 
 impl Own {

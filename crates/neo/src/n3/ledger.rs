@@ -1,6 +1,6 @@
 //! A snapshot of the N3 chain: reading it, and running test invocations on it.
 
-use std::sync::Arc;
+use std::{iter, sync::Arc};
 
 use num_bigint::BigInt;
 use pila_neo_format::{Hash160, Hash256, hash160};
@@ -12,15 +12,16 @@ use pila_store::{Bytes, View};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Attribute, Block, Contract, Header, Invocation, ORACLE, OracleCode, OracleRequest, Role, Run,
-    Scopes, Signer, Transaction, Trigger,
+    Attribute, Block, Contract, Fork, ForkPoint, Header, Impersonated, Invocation, ORACLE,
+    OracleCode, OracleRequest, Role, Run, Scopes, Signer, Transaction, Trigger,
     engine::{self, Container, ExecutionEnv, Flags},
     keys::{self, HISTORY, Own},
     natives::{self, oracle, policy},
     records, verification,
 };
 use crate::{
-    Error, Key, PublicKey, Result, ShouldStop, StepHook, StorageChange, Witness, storage::Storage,
+    Error, Key, PublicKey, Result, ShouldStop, StepHook, StorageChange, Witness,
+    storage::{Snapshot, Storage},
 };
 
 /// A network's protocol settings, which its genesis fixes. They are stored with the chain, as JSON.
@@ -37,7 +38,7 @@ pub struct Settings {
     /// The initial supply of GAS, in datoshi.
     pub initial_gas: u64,
     /// The hardfork whose rules the machine uses in blocks. This field and the next are not stored,
-    /// so a ledger that is [opened](Ledger::open) gets their defaults.
+    /// so a ledger that is [opened](Ledger::open) gets their defaults, unless it is a fork.
     #[serde(skip)]
     pub hardfork: Hardfork,
     /// Whether voters' rewards are divided by a member's votes at its election, as before Gorgon, and
@@ -61,6 +62,12 @@ impl Settings {
     /// The key of the default committee's only member. It is public knowledge.
     pub fn development_key() -> Key {
         Key::of_text("neovm private net test key")
+    }
+
+    /// Takes the rules of a forked chain that is at this hardfork.
+    pub(super) fn follow(&mut self, hardfork: Hardfork) {
+        self.hardfork = hardfork;
+        self.rewards_by_votes_at_election = hardfork < Hardfork::Gorgon;
     }
 
     pub(super) fn validators(&self) -> &[PublicKey] {
@@ -88,37 +95,52 @@ impl Default for Settings {
 /// Every block and the state after the last, as of one moment. A clone is cheap and independent.
 #[derive(Clone)]
 pub struct Ledger {
-    pub(super) view: View,
+    pub(super) snapshot: Snapshot,
     pub(super) settings: Arc<Settings>,
     pub(super) head: Header,
+    pub(super) impersonated: Impersonated,
 }
 
 impl Ledger {
-    /// Opens the chain in a view, or returns `None` if the view has none.
+    /// Opens the chain in a view, or returns `None` if the view has none. A fork reads from its
+    /// chain only once it is [connected](Self::with_remote).
     pub fn open(view: View) -> Result<Option<Self>> {
         let storage = Storage::new(view.clone(), HISTORY);
-        let settings =
+        let settings: Option<Settings> =
             storage.decoded(&Own::Settings.key(&[]), |json| serde_json::from_slice(json).ok());
-        let head = records::head(&storage);
+        let point: Option<ForkPoint> =
+            storage.decoded(&Own::Fork.key(&[]), |json| serde_json::from_slice(json).ok());
         storage.check()?;
-        Ok(settings.zip(head).map(|(settings, head)| Self {
-            view,
-            settings: Arc::new(settings),
-            head,
-        }))
+        let Some(mut settings) = settings else { return Ok(None) };
+        if let Some(point) = &point {
+            settings.follow(point.hardfork);
+        }
+        let fork = point.map(|point| Fork::new(point, None));
+        Self::reopen(view, settings.into(), fork).map(Some)
     }
 
-    /// [`Self::open`] for a chain whose settings are already known. Reading the settings takes
-    /// longer than answering most requests.
-    pub fn reopen(view: View, settings: Arc<Settings>) -> Result<Self> {
-        let storage = Storage::new(view.clone(), HISTORY);
+    /// [`Self::open`] for a chain whose settings and [fork](Self::fork) are already known. Reading
+    /// the settings takes longer than answering most requests.
+    pub fn reopen(view: View, settings: Arc<Settings>, fork: Option<Arc<Fork>>) -> Result<Self> {
+        Self::of(Snapshot { fork, ..Snapshot::new(view, HISTORY) }, settings)
+    }
+
+    pub(super) fn of(snapshot: Snapshot, settings: Arc<Settings>) -> Result<Self> {
+        let storage = Storage::over(snapshot.clone());
         let head = records::head(&storage);
         storage.check()?;
-        Ok(Self {
-            view,
-            settings,
-            head: head.ok_or_else(|| Error::damaged("the Neo chain's head"))?,
-        })
+        let head = head.ok_or_else(|| Error::damaged("the Neo chain's head"))?;
+        Ok(Self { snapshot, settings, head, impersonated: Impersonated::default() })
+    }
+
+    /// The ledger as it was while this block was its last, or `None` if there is no such block, or
+    /// it is from before a fork. It can be read and can run test invocations, but takes no blocks.
+    pub fn at_block(&self, index: u32) -> Result<Option<Self>> {
+        if index > self.head.index || self.fork().is_some_and(|fork| index < fork.point().index) {
+            return Ok(None);
+        }
+        let next = Own::Block.key(&(index + 1).to_be_bytes());
+        Self::of(self.snapshot.clone().before(&next)?, self.settings.clone()).map(Some)
     }
 
     /// The same ledger, whose later blocks have [`Settings::rewards_by_votes_at_election`].
@@ -129,16 +151,16 @@ impl Ledger {
 
     /// The view to commit.
     pub fn into_view(self) -> View {
-        self.view
+        self.snapshot.view
     }
 
     /// The view, for writing keys that are not the chain's. The chain's keys all start with `N`.
     pub fn view_mut(&mut self) -> &mut View {
-        &mut self.view
+        &mut self.snapshot.view
     }
 
     pub(super) fn storage(&self) -> Storage {
-        Storage::new(self.view.clone(), HISTORY)
+        Storage::over(self.snapshot.clone())
     }
 
     pub(super) fn read<T>(&self, read: impl FnOnce(&Storage) -> T) -> Result<T> {
@@ -169,13 +191,13 @@ impl Ledger {
 
     /// The current version of the chain's history. Each block and each note adds one.
     pub fn version(&self) -> Result<u64> {
-        Ok(HISTORY.version(&self.view)?)
+        Ok(HISTORY.version(&self.snapshot.view)?)
     }
 
     /// The ledger as it was at a version.
     pub fn rewind(mut self, version: u64) -> Result<Self> {
-        HISTORY.rewind(&mut self.view, version.max(1))?;
-        Self::open(self.view)?.ok_or_else(|| Error::damaged("the Neo chain's history"))
+        HISTORY.rewind(&mut self.snapshot.view, version.max(1))?;
+        Self::of(self.snapshot, self.settings)
     }
 
     /// The value that [`Self::with_note`] stored under a name.
@@ -186,13 +208,16 @@ impl Ledger {
     /// Stores a value of the caller's with the chain. Contracts cannot see it, and a rewind undoes
     /// it like a block.
     pub fn with_note(self, name: &[u8], value: Vec<u8>) -> Result<Self> {
-        let mut storage = Storage::new(self.view, HISTORY);
+        let mut storage = Storage::over(self.snapshot);
         storage.set(Own::Note.key(name), value);
-        Ok(Self { view: storage.into_view()?, ..self })
+        Ok(Self { snapshot: storage.into_snapshot()?, ..self })
     }
 
     /// The block with this index.
     pub fn block(&self, index: u32) -> Result<Option<Block>> {
+        if let Some(fork) = self.fork().filter(|fork| index <= fork.point().index) {
+            return fork.block(index).map(Some);
+        }
         self.read(|storage| {
             let stored = records::block(storage, index)?;
             let transactions =
@@ -221,6 +246,12 @@ impl Ledger {
         })
     }
 
+    /// Whether a transaction is in one of the chain's own blocks. A fork does not ask the forked
+    /// chain, so that it can take transactions while that is unreachable.
+    pub fn has_mined(&self, hash: Hash256) -> Result<bool> {
+        self.read(|storage| records::is_mined(storage, hash))
+    }
+
     /// The executions of a transaction or a block, as a list in the JSON of N3's RPC.
     pub fn executions(&self, hash: Hash256) -> Result<Option<Bytes>> {
         self.read(|storage| storage.get(&Own::Executions.key(&hash.0)))
@@ -237,7 +268,8 @@ impl Ledger {
     }
 
     /// The native contract with this name in any letter case, or else the most recently deployed
-    /// contract with exactly this name.
+    /// contract with exactly this name. A fork knows only the names of contracts that it has
+    /// deployed or changed: anyone can give a contract on a public chain any name.
     pub fn contract_named(&self, name: &str) -> Result<Option<Arc<Contract>>> {
         match natives::native_contracts()
             .find(|native| native.manifest.name.eq_ignore_ascii_case(name))
@@ -269,9 +301,24 @@ impl Ledger {
         skipped: usize,
         limit: usize,
     ) -> Result<Vec<(Vec<u8>, Bytes)>> {
+        self.find_after(id, prefix, None, skipped, limit)
+    }
+
+    /// [`Self::find`], among the keys after `last`.
+    pub fn find_after(
+        &self,
+        id: i32,
+        prefix: &[u8],
+        last: Option<&[u8]>,
+        skipped: usize,
+        limit: usize,
+    ) -> Result<Vec<(Vec<u8>, Bytes)>> {
         self.read(|storage| {
-            let entries =
-                storage.scan(&keys::of_contract(id, prefix), false).skip(skipped).take(limit);
+            let mut cursor = storage.cursor(&keys::of_contract(id, prefix), false);
+            if let Some(last) = last {
+                cursor.skip_past(keys::of_contract(id, last));
+            }
+            let entries = iter::from_fn(|| storage.advance(&mut cursor)).skip(skipped).take(limit);
             entries.map(|(key, value)| (key[size_of::<i32>()..].to_vec(), value)).collect()
         })
     }
@@ -279,6 +326,11 @@ impl Ledger {
     /// An account's GAS, in datoshi.
     pub fn gas_balance(&self, account: Hash160) -> Result<BigInt> {
         self.read(|storage| natives::gas_balance(storage, account))
+    }
+
+    /// An account's NEO.
+    pub fn neo_balance(&self, account: Hash160) -> Result<BigInt> {
+        self.read(|storage| natives::neo::balance(storage, account))
     }
 
     /// What the account's NEO would claim in the next block, in datoshi.
@@ -289,6 +341,11 @@ impl Ledger {
     /// The committee's keys, sorted.
     pub fn committee(&self) -> Result<Vec<PublicKey>> {
         self.read(natives::committee)
+    }
+
+    /// The multi-signature account of a majority of the committee.
+    pub fn committee_account(&self) -> Result<Hash160> {
+        self.read(natives::committee_account)
     }
 
     /// The keys that sign the next block, in order.
@@ -306,9 +363,19 @@ impl Ledger {
         self.read(|storage| natives::designated(storage, role, self.head.index + 1))
     }
 
+    /// The forked chain's requests are left to its own oracles, so that a fork changes only when its
+    /// user acts.
+    fn own_oracle_requests<'a>(
+        &self,
+        storage: &'a Storage,
+    ) -> impl Iterator<Item = (u64, OracleRequest)> + use<'a> {
+        let first = self.fork().map_or(0, |fork| fork.point().first_own_request);
+        oracle::requests(storage).filter(move |(id, _)| *id >= first)
+    }
+
     /// The oldest requests that wait for an oracle, with their ids.
     pub fn oracle_requests(&self, limit: usize) -> Result<Vec<(u64, OracleRequest)>> {
-        self.read(|storage| oracle::requests(storage).take(limit).collect())
+        self.read(|storage| self.own_oracle_requests(storage).take(limit).collect())
     }
 
     /// The oldest pending requests that an oracle can answer at current prices. Any other request
@@ -320,7 +387,7 @@ impl Ledger {
             .network_fee;
         let payable = least..=least + Settings::MAX_SYSTEM_FEE;
         self.read(|storage| {
-            let requests = oracle::requests(storage);
+            let requests = self.own_oracle_requests(storage);
             requests.filter(|(_, it)| payable.contains(&it.gas_for_response)).take(limit).collect()
         })
     }
@@ -380,22 +447,24 @@ impl Ledger {
 
     /// [`Self::invoke`] with a step hook. Also returns the machine in its final state.
     pub fn invoke_with(&self, invocation: &Invocation, hook: StepHook<'_>) -> Result<(Run, Vm)> {
+        let (storage, run, vm) = self.invoke_on(self.storage(), invocation, hook);
+        storage.check().map(|()| (run, vm))
+    }
+
+    /// Runs a test invocation on a storage of this ledger's, and leaves its changes there.
+    pub(super) fn invoke_on(
+        &self,
+        storage: Storage,
+        invocation: &Invocation,
+        hook: StepHook<'_>,
+    ) -> (Storage, Run, Vm) {
         let Invocation { script, signers, witnesses, gas_limit, timestamp, rules, lists_changes } =
             invocation.clone();
-        let storage = self.storage();
-        let index = self.head.index + 1;
-        let step = if timestamp == 0 { policy::block_time(&storage) } else { 1 };
-        let block = Header {
-            previous: self.head.hash(),
-            timestamp: self.head.timestamp.saturating_add(step).max(timestamp),
-            index,
-            next_consensus: self.head.next_consensus,
-            ..Header::default()
-        };
+        let block = self.next_header(&storage, timestamp);
         let signers = if signers.is_empty() { vec![Signer::default()] } else { signers };
         let container = Container::Transaction(
             Transaction {
-                valid_until_block: index,
+                valid_until_block: block.index,
                 signers,
                 script,
                 witnesses,
@@ -419,7 +488,19 @@ impl Ledger {
         if lists_changes {
             run.changes = Self::contracts_changes(&storage, 0);
         }
-        storage.check().map(|()| (run, vm))
+        (storage, run, vm)
+    }
+
+    /// A stand-in for the next block's header. `timestamp` is as for [`Invocation::timestamp`].
+    pub(super) fn next_header(&self, storage: &Storage, timestamp: u64) -> Header {
+        let step = if timestamp == 0 { policy::block_time(storage) } else { 1 };
+        Header {
+            previous: self.head.hash(),
+            timestamp: self.head.timestamp.saturating_add(step).max(timestamp),
+            index: self.head.index + 1,
+            next_consensus: self.head.next_consensus,
+            ..Header::default()
+        }
     }
 
     /// The changes since `mark`, excluding pila's own records.
@@ -431,8 +512,9 @@ impl Ledger {
 
     /// The contracts' keys that the last version changed, in order, with their values now.
     pub fn last_changes(&self) -> Result<Vec<(Bytes, Option<Bytes>)>> {
-        let changed = HISTORY.changed(&self.view, self.version()?)?;
-        let with_value = |key: Bytes| Ok((key.clone(), HISTORY.get(&self.view, &key, None)?));
+        let view = &self.snapshot.view;
+        let changed = HISTORY.changed(view, self.version()?)?;
+        let with_value = |key: Bytes| Ok((key.clone(), HISTORY.get(view, &key, None)?));
         changed.into_iter().filter(|key| !keys::is_own(key)).map(with_value).collect()
     }
 }

@@ -1,8 +1,11 @@
 //! Neo N3, with every hardfork up to Gorgon from its genesis.
 
 mod contract;
+mod contract_item;
+mod edits;
 mod engine;
 mod execution;
+mod fork;
 mod item_json;
 mod json;
 mod json_path;
@@ -27,6 +30,7 @@ pub use engine::StorageIterator;
 pub use execution::{
     CallRecord, Execution, Invocation, MissingWitness, Notification, Run, Trigger,
 };
+pub use fork::{Fork, ForkPoint, Page, Remote};
 pub use json_path::filter_json;
 pub use ledger::{Ledger, Settings};
 pub use natives::{
@@ -37,4 +41,4 @@ pub use payloads::{
 };
 pub use replay::Replay;
 pub use transfers::{Standard, Transfer};
-pub use verification::Rejection;
+pub use verification::{Impersonated, Rejection};

@@ -10,7 +10,7 @@ use pila_neovm::n3::Rules;
 use pila_store::View;
 
 use super::{
-    Attribute, Block, Execution, Header, Ledger, Run, Settings, Transaction, Trigger,
+    Attribute, Block, Execution, Header, Impersonated, Ledger, Run, Settings, Transaction, Trigger,
     engine::{self, Container, Done, ExecutionEnv, Flags, InteropContext},
     keys::{HISTORY, Own},
     natives,
@@ -31,14 +31,20 @@ fn require(holds: bool, cause: &str) -> Result<()> {
     if holds { Ok(()) } else { Err(Error::Block(cause.to_owned())) }
 }
 
+impl Settings {
+    pub(super) fn check(&self) -> Result<()> {
+        require(
+            (1..=self.committee.len()).contains(&self.validator_count),
+            "there must be validators, all of the committee",
+        )
+    }
+}
+
 impl Ledger {
     /// A new chain in a view that has none. Each of `funds` is an account, and the NEO and the datoshi
     /// of GAS that it starts with. The validators' account has the rest of the NEO.
     pub fn genesis(view: View, settings: Settings, funds: &[(Hash160, u64, u64)]) -> Result<Self> {
-        require(
-            (1..=settings.committee.len()).contains(&settings.validator_count),
-            "there must be validators, all of the committee",
-        )?;
+        settings.check()?;
         let header = Header {
             timestamp: GENESIS_TIME,
             nonce: GENESIS_NONCE,
@@ -114,7 +120,7 @@ impl Ledger {
         has_passed: impl Fn(&Transaction) -> bool,
     ) -> Result<(Self, Vec<Run>)> {
         self.check_block(block, has_passed)?;
-        persist(Storage::new(self.view, HISTORY), self.settings, block, |_| Ok(()), &mut |_, _| {})
+        persist(Storage::over(self.snapshot), self.settings, block, |_| Ok(()), &mut |_, _| {})
     }
 
     /// [`Self::execute_preverified`] for a block that the caller has built itself and may abandon.
@@ -128,7 +134,7 @@ impl Ledger {
     ) -> Result<(Self, Vec<Run>)> {
         self.check_block(block, has_passed)?;
         let hook = &mut |index, run: &mut dyn Steppable| run.run_until(&|| should_stop(index));
-        persist(Storage::new(self.view, HISTORY), self.settings, block, |_| Ok(()), hook)
+        persist(Storage::over(self.snapshot), self.settings, block, |_| Ok(()), hook)
     }
 
     fn check_block(&self, block: &Block, has_passed: impl Fn(&Transaction) -> bool) -> Result<()> {
@@ -219,7 +225,7 @@ impl Persisting<'_> {
         run.iterators.clear();
         run.changes = Ledger::contracts_changes(&storage, mark);
         let height = self.block.header.index;
-        let state = if run.execution.fault.is_some() { 2 } else { 1 };
+        let state = if run.execution.fault.is_some() { records::FAULTED } else { records::HALTED };
         records::add_transaction(
             &mut storage,
             &StoredTransaction { height, state, tx: tx.clone() },
@@ -303,5 +309,7 @@ fn persist(
         Own::Executions.key(&block_hash.0),
         format!("[{},{}]", opening.to_json(), closing.to_json()),
     );
-    Ok((Ledger { view: storage.into_view()?, settings, head: header.clone() }, runs))
+    let snapshot = storage.into_snapshot()?;
+    let impersonated = Impersonated::default();
+    Ok((Ledger { snapshot, settings, head: header.clone(), impersonated }, runs))
 }

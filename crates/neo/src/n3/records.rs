@@ -2,12 +2,17 @@
 
 use pila_neo_format::{Hash160, Hash256, binary::Reader};
 
-use super::{Attribute, Block, Header, Transaction, keys::Own};
+use super::{Attribute, Block, Header, Transaction, keys::Own, rpc::replies};
 use crate::{
     Encoding,
     encoding::{Decoded, read, read_list, write_list},
     storage::Storage,
 };
+
+/// The codes of Neo's `VMState`.
+pub(super) const STATE_UNKNOWN: u8 = 0;
+pub(super) const HALTED: u8 = 1;
+pub(super) const FAULTED: u8 = 2;
 
 pub(super) struct StoredBlock {
     pub header: Header,
@@ -16,7 +21,7 @@ pub(super) struct StoredBlock {
 
 pub(super) struct StoredTransaction {
     pub height: u32,
-    /// 1 if it halted, 2 if it faulted.
+    /// [`HALTED`] or [`FAULTED`]; [`STATE_UNKNOWN`] for a transaction of a forked chain.
     pub state: u8,
     pub tx: Transaction,
 }
@@ -72,6 +77,21 @@ pub(super) fn index_of(storage: &Storage, hash: Hash256) -> Option<u32> {
 
 pub(super) fn transaction(storage: &Storage, hash: Hash256) -> Option<StoredTransaction> {
     storage.record(&Own::Transaction.key(&hash.0))
+}
+
+pub(super) fn is_mined(storage: &Storage, hash: Hash256) -> bool {
+    storage.has_locally(&Own::Transaction.key(&hash.0))
+}
+
+/// How a transaction ended. A forked chain tells that only in its application log.
+pub(super) fn state(storage: &Storage, stored: &StoredTransaction) -> Option<u8> {
+    if stored.state != STATE_UNKNOWN {
+        return Some(stored.state);
+    }
+    storage.decoded(&Own::Executions.key(&stored.tx.hash().0), |json| {
+        let [execution]: [replies::Execution; 1] = serde_json::from_slice(json).ok()?;
+        Some(if execution.fault().is_some() { FAULTED } else { HALTED })
+    })
 }
 
 fn conflict_key(hash: Hash256, signer: Hash160) -> Vec<u8> {

@@ -4,11 +4,13 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use itertools::Itertools;
 use pila_neo_format::Hash256;
+use pila_neovm::n3::Hardfork;
 use pila_store::View;
 use serde::{Deserialize, Serialize};
 
 use super::{
     Block, Invocation, Ledger, Run, Settings, Signer, Transaction,
+    fork::hardfork_name,
     keys::{HISTORY, Own},
     natives, persistence,
 };
@@ -28,6 +30,8 @@ pub struct Replay {
     #[serde(default)]
     is_trial: bool,
     entries: BTreeMap<String, String>,
+    #[serde(default, with = "hardfork_name")]
+    hardfork: Hardfork,
 }
 
 fn malformed(cause: impl ToString) -> Error {
@@ -35,7 +39,8 @@ fn malformed(cause: impl ToString) -> Error {
 }
 
 impl Ledger {
-    /// Records a mined transaction for replay, or returns `None` if there is no such transaction.
+    /// Records a mined transaction for replay, or returns `None` if none of the chain's own blocks
+    /// has it.
     pub fn replay(&self, hash: Hash256) -> Result<Option<Replay>> {
         self.replay_until(hash, NEVER)
     }
@@ -46,7 +51,8 @@ impl Ledger {
         hash: Hash256,
         should_stop: ShouldStop<'_>,
     ) -> Result<Option<Replay>> {
-        let Some((_, height)) = self.transaction(hash)? else { return Ok(None) };
+        let mined = self.has_mined(hash)?.then(|| self.transaction(hash)).transpose()?;
+        let Some((_, height)) = mined.flatten() else { return Ok(None) };
         let block =
             self.block(height)?.ok_or_else(|| Error::damaged("a block of the Neo chain"))?;
         let index = block.hashes().into_iter().position(|it| it == hash).unwrap_or_default();
@@ -122,6 +128,7 @@ impl Ledger {
             index,
             is_trial,
             entries,
+            hardfork: self.settings.hardfork,
         })
     }
 }
@@ -139,9 +146,10 @@ impl Replay {
             );
         }
         let storage = Storage::new(storage.into_view()?, HISTORY);
+        let settings = Settings { hardfork: self.hardfork, ..self.settings.clone() };
         Ok(persistence::replay(
             storage,
-            &Arc::new(self.settings.clone()),
+            &Arc::new(settings),
             &block,
             self.index,
             self.is_trial,

@@ -1,7 +1,10 @@
 //! Pricing and signing N3 transactions, and signing blocks.
 
+use itertools::Itertools;
+use pila_neo_format::Hash160;
+
 use super::{Block, Invocation, Ledger, Run, Scopes, Signer, Transaction};
-use crate::{Result, wallet::Account};
+use crate::{Result, Witness, wallet::Account};
 
 impl Transaction {
     /// Sets the network fee and the witnesses. `accounts` are those of the signers, in their order.
@@ -44,6 +47,26 @@ impl Ledger {
             ..Transaction::default()
         };
         Ok((self.sign(account, tx)?, test_run))
+    }
+
+    /// A transaction for the next block whose signers are all [impersonated](Self::impersonating), with
+    /// the scope Global. The first pays the fees.
+    pub fn prepare_unsigned(&self, accounts: &[Hash160], script: Vec<u8>) -> Result<Transaction> {
+        let signers: Vec<_> =
+            accounts.iter().unique().map(|&it| Signer::new(it, Scopes::Global)).collect();
+        let invocation = Invocation { signers: signers.clone(), ..Invocation::new(script.clone()) };
+        let index = self.head.index + 1;
+        let mut tx = Transaction {
+            nonce: index,
+            system_fee: self.invoke(&invocation)?.execution.gas_consumed,
+            valid_until_block: index,
+            witnesses: vec![Witness::placeholder(); signers.len()],
+            signers,
+            script,
+            ..Transaction::default()
+        };
+        tx.network_fee = self.network_fee(&tx)?;
+        Ok(tx)
     }
 
     /// Gives a transaction with this one signer its network fee and its witness.

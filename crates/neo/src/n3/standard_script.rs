@@ -1,9 +1,12 @@
 //! The standard verification scripts: single-signature and multi-signature.
 
 use pila_neo_format::{
+    Dialect,
     n3::{PUSH1, PUSH16, PUSHDATA1, PUSHINT8, PUSHINT16, SYSCALL},
     syscall,
 };
+
+use crate::{PublicKey, Witness};
 
 const MAX_KEYS: usize = 1_024;
 
@@ -58,8 +61,23 @@ impl StandardScript {
             .then(|| priced(signatures, keys, 2))
     }
 
+    /// An invocation script of the size that real signatures will have.
+    pub(super) fn placeholder_signatures(&self) -> Vec<u8> {
+        [&[PUSHDATA1, 64][..], &[0; 64]].concat().repeat(self.signatures)
+    }
+
     /// Whether an invocation script pushes its signatures and does nothing else.
     pub(super) fn is_met_by(&self, invocation: &[u8]) -> bool {
         split_pushes(invocation, 64) == (self.signatures, &[])
+    }
+}
+
+impl Witness {
+    /// An N3 witness with the size and the price of a single signature's, for an account that is
+    /// [impersonated](super::Impersonated).
+    pub fn placeholder() -> Self {
+        let verification = PublicKey([0; 33]).script(Dialect::N3);
+        let standard = StandardScript::parse(&verification).expect("it is a single key's script");
+        Self { invocation: standard.placeholder_signatures(), verification }
     }
 }

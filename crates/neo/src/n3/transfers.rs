@@ -75,6 +75,19 @@ fn prefix(kind: Own, standard: Standard, account: Hash160) -> Vec<u8> {
     kind.key(&[&[standard as u8], &account.0[..]].concat())
 }
 
+/// Notes that an asset has passed through an account in a block.
+pub(super) fn note_holding(
+    storage: &mut Storage,
+    standard: Standard,
+    account: Hash160,
+    asset: Hash160,
+    token: &[u8],
+    block: u32,
+) {
+    let key = [&prefix(Own::Holding, standard, account), &asset.0[..], token].concat();
+    storage.set(key, block.to_bytes());
+}
+
 /// Indexes a block's events, each given with its transaction or the block. The block's own events,
 /// for fees and rewards, update holdings but are not listed as transfers.
 pub(super) fn record<'a>(
@@ -122,10 +135,7 @@ pub(super) fn record<'a>(
                     transfer.to_bytes(),
                 );
             }
-            storage.set(
-                [&prefix(Own::Holding, standard, account), &asset.0[..], token].concat(),
-                block.to_bytes(),
-            );
+            note_holding(storage, standard, account, *asset, token, block);
         }
         index += u32::from(container != block_hash);
     }

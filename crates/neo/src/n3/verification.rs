@@ -1,8 +1,12 @@
 //! Whether a transaction may enter the next block, and the network fee that it needs.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
-use pila_neo_format::{Dialect, Hash160, ScriptBuilder, hash160, manifest::ParameterType};
+use pila_neo_format::{
+    Dialect, Hash160, ScriptBuilder, hash160,
+    manifest::{Method, ParameterType},
+    n3::{NEWARRAY0, PUSHINT256},
+};
 use pila_neovm::{Fault, n3::Rules};
 
 use super::{
@@ -48,6 +52,25 @@ pub enum Rejection {
     Signature(Hash160),
     #[error("the witness for {0} fails: {1}")]
     Witness(Hash160, String),
+}
+
+/// The accounts whose witnesses a development chain does not check.
+#[derive(Clone, Debug, Default)]
+pub struct Impersonated {
+    /// All accounts are impersonated.
+    pub is_everyone: bool,
+    /// These are in any case.
+    pub accounts: BTreeSet<Hash160>,
+}
+
+impl Impersonated {
+    /// All accounts.
+    pub const EVERYONE: Self = Self { is_everyone: true, accounts: BTreeSet::new() };
+
+    /// Whether this account is impersonated.
+    pub fn contains(&self, account: Hash160) -> bool {
+        self.is_everyone || self.accounts.contains(&account)
+    }
 }
 
 /// The script of every oracle's response.
@@ -100,7 +123,34 @@ fn returned_true(execution: &Execution) -> bool {
     }
 }
 
+/// An invocation script with the largest usual argument for each of a method's parameters.
+fn placeholder_arguments(method: &Method) -> Vec<u8> {
+    let mut script = ScriptBuilder::new(Dialect::N3);
+    for parameter in &method.parameters {
+        use ParameterType as Type;
+        match parameter.kind {
+            Type::Any | Type::Signature | Type::String | Type::ByteArray => {
+                script.push(&[0; 64][..])
+            }
+            Type::Boolean => script.push(true),
+            Type::Integer => script.op_with(PUSHINT256, &[0; 32]),
+            Type::Hash160 => script.push(&[0; 20][..]),
+            Type::Hash256 => script.push(&[0; 32][..]),
+            Type::PublicKey => script.push(&[0; 33][..]),
+            Type::Array => script.op(NEWARRAY0),
+            Type::Map | Type::InteropInterface | Type::Void => &mut script,
+        };
+    }
+    script.finish()
+}
+
 impl Ledger {
+    /// The same ledger, which takes these accounts' witnesses as valid, in [`Self::verify`] and in
+    /// its next block.
+    pub fn impersonating(self, impersonated: Impersonated) -> Self {
+        Self { impersonated, ..self }
+    }
+
     /// Runs an account's witness for a transaction.
     pub fn run_witness(
         &self,
@@ -212,7 +262,8 @@ impl Ledger {
     }
 
     /// The network fee that a transaction will need once it is signed. Its witnesses need only
-    /// their verification scripts, and a contract's witness can be empty.
+    /// their verification scripts, and a contract's witness can be empty. A standard script is
+    /// priced by its shape alone, so its keys may be placeholders.
     pub fn network_fee(&self, tx: &Transaction) -> Result<u64> {
         self.network_fee_until(tx, NEVER)
     }
@@ -223,15 +274,20 @@ impl Ledger {
         let mut tx = tx.clone();
         tx.witnesses.resize(tx.signers.len(), Witness::default());
         for (signer, witness) in tx.signers.iter().zip(&mut tx.witnesses) {
-            let is_notary = signer.account == *NOTARY && witness.invocation.is_empty();
-            let needed = StandardScript::parse(&witness.verification).map(|it| it.signatures);
-            if let Some(count) = needed.or(is_notary.then_some(1)) {
-                let mut script = ScriptBuilder::new(Dialect::N3);
-                (0..count).fold(&mut script, |script, _| script.push(&[0; 64][..]));
-                witness.invocation = script.finish();
+            let is_bare = *witness == Witness::default();
+            if is_bare && self.impersonated.contains(signer.account) {
+                *witness = Witness::placeholder();
+            } else if is_bare && let Some(contract) = self.contract(signer.account)? {
+                let verify = contract.manifest.abi.methods.iter().find(|it| it.name == "verify");
+                witness.invocation = verify.map(placeholder_arguments).unwrap_or_default();
+            } else if let Some(standard) = StandardScript::parse(&witness.verification) {
+                witness.invocation = standard.placeholder_signatures();
             }
         }
         self.fee_with(&tx, |container, account, witness, gas| {
+            if StandardScript::parse(&witness.verification).is_some() {
+                return Ok(0);
+            }
             let execution = self.run_witness_in(container, account, witness, gas, should_stop)?;
             execution.fault.map_or(Ok(execution.gas_consumed), |fault| {
                 Err(Rejection::Witness(account, fault).into())
@@ -276,7 +332,9 @@ impl Ledger {
             let holds = |script: StandardScript| {
                 script.is_met_by(&witness.invocation) && script.price * factor_bound <= gas
             };
-            if has_passed && StandardScript::parse(&witness.verification).is_some_and(holds) {
+            let is_known_good =
+                has_passed && StandardScript::parse(&witness.verification).is_some_and(holds);
+            if is_known_good || self.impersonated.contains(account) {
                 return Ok(0);
             }
             self.check_witness(container, account, witness, gas, should_stop)
@@ -308,7 +366,7 @@ fn check_without_witnesses(
     };
     let faults =
         [
-            records::transaction(storage, hash).map(|_| Rejection::Known),
+            records::is_mined(storage, hash).then_some(Rejection::Known),
             accounts.clone().any(has_ruled_out).then_some(Rejection::Conflict),
             (bytes.len() > Transaction::MAX_SIZE).then_some(Rejection::TooLarge(bytes.len())),
             // A transaction that was built in memory must obey the encoding's limits too.
@@ -341,7 +399,7 @@ fn broken_attribute(
             ("HighPriority", has_signed(natives::committee_account(storage)))
         }
         Attribute::NotValidBefore(first) => ("NotValidBefore", height >= *first),
-        Attribute::Conflicts(hash) => ("Conflicts", records::transaction(storage, *hash).is_none()),
+        Attribute::Conflicts(hash) => ("Conflicts", !records::is_mined(storage, *hash)),
         Attribute::NotaryAssisted(_) => (
             "NotaryAssisted",
             has_signed(*NOTARY) && (tx.sender() != *NOTARY || tx.signers.len() == 2),

@@ -122,6 +122,7 @@ fn of_neo(error: pila_neo::Error) -> RpcError {
             (-511, "Insufficient funds for fee")
         }
         Error::Rejected(_) | Error::Block(_) => (-500, "Inventory verification failed"),
+        Error::Edit(_) => return RpcError::invalid_params(error),
         Error::Stopped if let Err(cause) = interrupt::check() => return cause.into(),
         _ => return RpcError::internal(error),
     };

@@ -1,14 +1,21 @@
 //! One request's parameters.
 
-use std::sync::{Arc, atomic::AtomicUsize};
+use std::sync::{
+    Arc,
+    atomic::{AtomicUsize, Ordering},
+};
 
 use alloy_primitives::U256;
 use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, value::RawValue};
-use tokio::sync::{Notify, mpsc::UnboundedReceiver};
+use tokio::sync::{
+    Notify,
+    mpsc::{UnboundedReceiver, UnboundedSender},
+};
 
 use super::{Result, RpcError};
+use crate::limits;
 
 /// A call of one of the methods of the node `N`.
 pub(crate) struct Request<'a, N> {
@@ -32,6 +39,17 @@ pub(crate) struct Backlog {
     pub overflowed: Notify,
     /// How many of its requests are waiting for a block.
     pub awaiting_block: AtomicUsize,
+}
+
+impl Backlog {
+    /// Queues a notification, unless the client is so far behind that it is dropped.
+    pub(crate) fn send(&self, sender: &UnboundedSender<String>, message: String) {
+        if self.size.fetch_add(message.len(), Ordering::Relaxed) > limits::BACKLOG_SIZE {
+            self.overflowed.notify_one();
+        } else {
+            sender.send(message).ok();
+        }
+    }
 }
 
 impl<'a, N> Request<'a, N> {

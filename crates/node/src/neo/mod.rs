@@ -1,36 +1,33 @@
 //! A node's N3 chain: its genesis, its clock, and the one way to change it.
 
+mod fork;
+mod genesis;
+mod mining;
 mod oracle;
+pub(crate) mod pool;
 pub(crate) mod rpc;
 
-use std::{collections::BTreeSet, sync::Arc, time::SystemTime};
+use std::{sync::Arc, time::SystemTime};
 
-use alloy_primitives::B64;
+pub use fork::NeoForkOptions;
+pub(crate) use genesis::{Start, genesis};
 pub use oracle::AllowedUrl;
 use parking_lot::Mutex;
-use pila_neo::n3::{Account, Ledger, Run, Settings, Transaction};
-use pila_neo_format::{Dialect, Hash160, Hash256};
+use pila_neo::n3::{Account, Fork, Impersonated, Ledger, Run, Settings, Transaction};
+use pila_neo_format::Hash256;
 use pila_neovm::DATOSHI_PER_GAS;
-use pila_store::{Store, View};
+use pila_store::View;
 use tokio::sync::Notify;
 
 use crate::{
-    Error, Event, NeoOptions, Result, StartError,
-    error::contradiction,
-    interrupt,
+    Error, Event, Mining, NeoOptions, Result,
     shared::{CommitListener, Shared},
 };
 
-/// What each funded account starts with.
-const FUNDED_NEO: u64 = 10_000;
-const FUNDED_GAS: u64 = 1_000_000 * DATOSHI_PER_GAS;
-
-/// Notes in the chain: the funded accounts, and the milliseconds that its clock is ahead.
-const FUNDED: &[u8] = b"funded";
+/// The chain's note of the milliseconds by which its clock is ahead. A fork's clock may be behind.
 const CLOCK: &[u8] = b"clock";
 
-/// Where a cluster's node keeps the N3 transactions that wait for a block. A development node needs none,
-/// because it puts each transaction in a block at once.
+/// Where a cluster's node keeps the N3 transactions that wait for a block.
 pub(crate) trait Mempool: Send + Sync {
     /// Admits a client's transaction.
     fn submit(&self, node: &NeoNode, tx: Transaction) -> Result<()>;
@@ -43,12 +40,20 @@ pub(crate) trait Mempool: Send + Sync {
 
 pub(crate) struct NeoNode {
     pub shared: Arc<Shared>,
-    mempool: Option<Arc<dyn Mempool>>,
+    pub mining: Mining,
+    cluster_mempool: Option<Arc<dyn Mempool>>,
+    /// A development node's mempool.
+    pool: Mutex<pool::NeoMempool>,
     settings: Arc<Settings>,
+    fork: Option<Arc<Fork>>,
+    upstream: Option<Arc<fork::Upstream>>,
+    impersonated: Mutex<Impersonated>,
     validator: Account,
     /// Held from reading the latest ledger to committing the next.
     writer: Mutex<()>,
     sessions: Mutex<rpc::Sessions>,
+    subscriptions: Mutex<rpc::Subscriptions>,
+    page_ends: Mutex<rpc::PageEnds>,
     max_gas: u64,
     allowed_urls: Vec<AllowedUrl>,
     /// Is notified after each commit, because a request may then be waiting for the oracle.
@@ -60,17 +65,14 @@ fn read_note<T: Default + serde::de::DeserializeOwned>(ledger: &Ledger, name: &[
     stored.map_or(Ok(T::default()), |json| serde_json::from_slice(&json).map_err(Error::internal))
 }
 
-/// What the chain's clock shows, in milliseconds.
-fn now(ledger: &Ledger) -> Result<u64> {
-    let wall = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as u64);
-    Ok(wall.saturating_add(read_note(ledger, CLOCK)?))
+/// In milliseconds since 1970.
+fn wall_clock() -> u64 {
+    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as u64)
 }
 
-/// The first ledger of a chain in which these accounts have NEO and GAS.
-pub(crate) fn genesis(view: View, settings: Settings, fund: &[Hash160]) -> Result<Ledger> {
-    let funded: BTreeSet<_> = fund.iter().collect();
-    let funds: Vec<_> = funded.iter().map(|&&account| (account, FUNDED_NEO, FUNDED_GAS)).collect();
-    Ok(Ledger::genesis(view, settings, &funds)?.with_note(FUNDED, serde_json::to_vec(&funded)?)?)
+/// What the chain's clock shows, in milliseconds.
+fn now(ledger: &Ledger) -> Result<u64> {
+    Ok(wall_clock().saturating_add_signed(read_note(ledger, CLOCK)?))
 }
 
 /// Adds the events for a block's transactions and their logs.
@@ -84,48 +86,32 @@ pub(crate) fn report(block: u32, hashes: Vec<Hash256>, runs: Vec<Run>, events: &
 }
 
 impl NeoNode {
-    /// Refuses options that would have made another chain than the stored one.
-    pub(crate) fn check(store: &Store, options: &NeoOptions) -> Result<(), StartError> {
-        let Some(ledger) = Ledger::open(store.latest())? else {
-            return Ok(());
-        };
-        let network = ledger.settings().network;
-        let funded = read_note::<Vec<Hash160>>(&ledger, FUNDED)?;
-        if let Some(given) = options.network.filter(|&given| given != network) {
-            return Err(contradiction(format_args!(
-                "--neo-network is {given}, but the stored chain has {network}"
-            )));
-        }
-        match options.fund.iter().find(|account| !funded.contains(account)) {
-            Some(account) => Err(contradiction(format_args!(
-                "--fund {} is not in the stored genesis",
-                account.to_address(Dialect::N3)
-            ))),
-            None => Ok(()),
-        }
-    }
-
-    /// Resumes the chain in the store, or starts one there.
+    /// Commits the chain if it is new.
     pub(crate) fn open(
         shared: Arc<Shared>,
+        Start { ledger, upstream }: Start,
         options: NeoOptions,
-        mempool: Option<Arc<dyn Mempool>>,
+        cluster_mempool: Option<Arc<dyn Mempool>>,
     ) -> Result<Self> {
-        let store = &shared.store;
-        if Ledger::open(store.latest())?.is_none() {
-            let usual = Settings::default();
-            let settings = Settings { network: options.network.unwrap_or(usual.network), ..usual };
-            store.commit(genesis(store.latest(), settings, &options.fund)?.into_view())?;
-        }
-        let ledger = Ledger::open(store.latest())?
-            .ok_or_else(|| Error::internal("the Neo chain is missing"))?;
+        let settings = ledger.settings().clone().into();
+        let fork = ledger.fork().cloned();
+        shared.store.commit(ledger.into_view())?;
+        let impersonated =
+            Impersonated { is_everyone: options.auto_impersonate, ..Impersonated::default() };
         Ok(Self {
+            pool: mining::read_pool(&shared.store.latest())?.into(),
             shared,
-            mempool,
-            settings: ledger.settings().clone().into(),
+            mining: options.mining,
+            cluster_mempool,
+            settings,
+            fork,
+            upstream,
+            impersonated: impersonated.into(),
             validator: Account::committee(),
             writer: Mutex::default(),
             sessions: Mutex::default(),
+            subscriptions: Mutex::default(),
+            page_ends: Mutex::default(),
             max_gas: options.max_gas.unwrap_or(100 * DATOSHI_PER_GAS),
             allowed_urls: options.oracle_allow,
             has_changed: Notify::new(),
@@ -138,25 +124,7 @@ impl NeoNode {
     }
 
     pub(crate) fn ledger_in(&self, view: View) -> Result<Ledger> {
-        Ok(Ledger::reopen(view, self.settings.clone())?)
-    }
-
-    /// Makes a block of these transactions, at the chain's time. If the request that sent them is
-    /// stopped, there is no block.
-    fn seal(
-        &self,
-        ledger: Ledger,
-        transactions: Vec<Transaction>,
-        events: &mut Vec<Event>,
-    ) -> Result<Ledger> {
-        let (hashes, time): (Vec<_>, _) =
-            (transactions.iter().map(Transaction::hash).collect(), now(&ledger)?);
-        let block =
-            ledger.build_signed(&self.validator, transactions, time, B64::random().into())?;
-        let (ledger, runs) =
-            ledger.execute_interruptible(&block, |_| false, &|_| interrupt::should_stop())?;
-        report(ledger.head().index, hashes, runs, events);
-        Ok(ledger)
+        Ok(Ledger::reopen(view, self.settings.clone(), self.fork.clone())?)
     }
 
     /// Replaces the ledger with what `change` makes of it, and returns once that is on the disk and
@@ -174,19 +142,11 @@ impl NeoNode {
         self.has_changed.notify_one();
         Ok(result)
     }
-
-    /// Takes a client's transaction: into the mempool, or without one into a block.
-    fn submit(&self, tx: Transaction) -> Result<()> {
-        match &self.mempool {
-            Some(mempool) => mempool.submit(self, tx),
-            None => self.write(|ledger, events| Ok((self.seal(ledger, vec![tx], events)?, ()))),
-        }
-    }
 }
 
 impl CommitListener for NeoNode {
     fn after_commit(&self) -> Result<()> {
         self.sessions.lock().expire();
-        Ok(())
+        self.subscriptions.lock().catch_up(self)
     }
 }

@@ -15,7 +15,7 @@ use pila_ethereum::{Ledger, SignedTransaction, decode_transaction, recover_sende
 use pila_neo::{Encoding, n3};
 use pila_neo_format::Hash256;
 
-use super::{ClusterGenesis, ethereum_mempool::EthereumMempool, neo_mempool::NeoMempool};
+use super::{ClusterGenesis, ethereum_mempool::EthereumMempool};
 use crate::{
     Error, Event, MempoolError, Network, Node, RelayedTransaction, Result,
     ethereum::{
@@ -23,7 +23,7 @@ use crate::{
         mempool::{Mempool, PooledTransaction},
     },
     limits, neo,
-    neo::NeoNode,
+    neo::{NeoNode, pool::NeoMempool},
 };
 
 /// A transaction that has waited this long is broadcast again.
@@ -119,7 +119,11 @@ impl ReplicaMempools {
             |tx: &SignedTransaction| RelayedTransaction::Ethereum(tx.encoded_2718().into());
         let mut due: Vec<_> =
             self.ethereum.lock().due_for_rebroadcast().iter().map(encode).collect();
-        let waiting = self.neo.lock().due_for_rebroadcast();
+        let waiting = self.neo.lock().due_for_rebroadcast(
+            REBROADCAST_DELAY,
+            REBROADCAST_COUNT,
+            REBROADCAST_SIZE,
+        );
         let ledger = node.ledger()?;
         // Votes wait for this thread, so the time is limited. The rest are verified when a block is built.
         let began = Instant::now();

@@ -5,7 +5,6 @@ mod blocks;
 mod ethereum_mempool;
 mod genesis;
 mod mempools;
-mod neo_mempool;
 mod neo_proposal;
 
 use std::{sync::Arc, time::Duration};

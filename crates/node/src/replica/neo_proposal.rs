@@ -5,15 +5,14 @@
 
 use std::{
     cell::Cell,
-    collections::HashMap,
     time::{Duration, Instant},
 };
 
 use pila_neo::n3::{Invocation, Ledger, Transaction};
 use pila_neovm::DATOSHI_PER_GAS;
 
-use super::{PayloadAttributes, Replica, ReplicaMempools, blocks::NeoOutcome, neo_mempool};
-use crate::{Error, Event, MempoolError, Result, interrupt};
+use super::{PayloadAttributes, Replica, ReplicaMempools, blocks::NeoOutcome};
+use crate::{Error, Event, MempoolError, Result, interrupt, neo::pool};
 
 /// No opcode or service takes longer for one GAS; see `docs/performance.md`.
 const MOST_TIME_FOR_ONE_GAS: Duration = Duration::from_millis(150);
@@ -108,22 +107,11 @@ impl Replica {
     fn choose_neo(&self, ledger: &Ledger) -> Result<Vec<Transaction>> {
         let mempools = &self.mempools;
         let began = Instant::now();
-        let (mut pooled_fees, mut chosen) = (HashMap::<_, u64>::new(), Vec::new());
         let best = mempools.neo.lock().best();
-        for tx in best {
-            let so_far = pooled_fees.entry(tx.sender()).or_default();
-            match ledger.reverify(&tx, *so_far) {
-                Ok(()) => {
-                    *so_far += neo_mempool::fees(&tx);
-                    chosen.push(tx);
-                }
-                Err(error) => mempools.drop_neo(&self.node.neo, &tx, error)?,
-            }
-            if began.elapsed() > mempools.neo_block_time() {
-                break;
-            }
-        }
-        Ok(chosen)
+        let is_late = || began.elapsed() > mempools.neo_block_time();
+        pool::choose(ledger, best, is_late, |tx, error| {
+            mempools.drop_neo(&self.node.neo, tx, error)
+        })
     }
 
     pub(super) fn build_neo(

@@ -11,12 +11,13 @@ use axum::{
 };
 use tokio_util::{io::ReaderStream, sync::CancellationToken};
 
-use super::connections::Connection;
+use super::{connections::Connection, query};
 use crate::{
     Event, Node, RpcError,
     interrupt::Caller,
     jsonrpc::{Answer, anonymous_failure},
     limits,
+    node::Protocol,
 };
 
 impl Connection {
@@ -32,6 +33,16 @@ impl Connection {
         let mut response = match *request.method() {
             Method::POST => self.answer(request.into_body()).await,
             Method::OPTIONS => StatusCode::NO_CONTENT.into_response(),
+            Method::GET
+                if self.protocol == Protocol::Neo
+                    && !request.headers().contains_key(header::UPGRADE)
+                    && let Some(query) = request.uri().query() =>
+            {
+                match query::request(query, request.headers()) {
+                    Ok(text) => self.answer(text.into()).await,
+                    Err(error) => failure(StatusCode::BAD_REQUEST, &error),
+                }
+            }
             _ => match WebSocketUpgrade::from_request_parts(&mut request.into_parts().0, &()).await
             {
                 Ok(upgrade) => upgrade

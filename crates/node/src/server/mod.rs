@@ -9,6 +9,7 @@ mod http;
 #[cfg(unix)]
 mod ipc;
 mod page;
+mod query;
 mod websocket;
 
 use std::{
@@ -120,6 +121,10 @@ impl Server {
         let _socket_file =
             listeners.ipc.map(|listener| self.listen_for_ipc(listener)).transpose()?;
         if self.node.shared.network.is_none() {
+            if let Some(interval) = self.node.neo.mining.interval() {
+                let mine = |node: &Node| node.neo.mine::<RpcError>(1, Ok);
+                tokio::spawn(self.clone().mine_every(interval, "no N3 block was mined", mine));
+            }
             tokio::spawn(self.clone().mine_at_intervals());
             tokio::spawn(self.clone().serve_as_oracle());
         }
@@ -164,19 +169,28 @@ impl Server {
                 let Some(interval) = current.interval() else {
                     return std::future::pending().await;
                 };
-                let mut ticks = time::interval(interval);
-                ticks.set_missed_tick_behavior(time::MissedTickBehavior::Delay);
-                ticks.tick().await;
-                loop {
-                    ticks.tick().await;
-                    if let Err(error) = self.work(|node| Ok(node.ethereum.mine(1, None)?)).await {
-                        self.node
-                            .shared
-                            .emit(Event::Warning(format!("no block was mined: {error}")));
-                    }
-                }
+                let mine = |node: &Node| Ok(node.ethereum.mine(1, None).map(drop)?);
+                self.clone().mine_every(interval, "no block was mined", mine).await;
             };
             tokio::select! { () = mine => {}, _ = mode.changed() => {} }
+        }
+    }
+
+    /// A failure is reported after the words of `warning`.
+    async fn mine_every(
+        self: Arc<Self>,
+        interval: Duration,
+        warning: &str,
+        mine: fn(&Node) -> Result<(), RpcError>,
+    ) {
+        let mut ticks = time::interval(interval);
+        ticks.set_missed_tick_behavior(time::MissedTickBehavior::Delay);
+        ticks.tick().await;
+        loop {
+            ticks.tick().await;
+            if let Err(error) = self.work(mine).await {
+                self.node.shared.emit(Event::Warning(format!("{warning}: {error}")));
+            }
         }
     }
 

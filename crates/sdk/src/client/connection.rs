@@ -15,7 +15,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use pila_artifacts::{Notice, Notices, evm::abi};
 use pila_node::{
     ChainOptions, Client as RpcClient, ClientError, ClientSettings, Event, ForkOptions, Mining,
-    NeoOptions, Node, Options, RpcError,
+    NeoForkOptions, NeoOptions, Node, Options, RpcError,
 };
 use pila_store::{Store, StoreError};
 use serde::de::DeserializeOwned;
@@ -37,6 +37,8 @@ pub struct ClientOptions {
     pub mnemonic: Option<String>,
     /// If the folder is a fork: the URL from which it reads what it has not cached.
     pub fork_url: Option<String>,
+    /// The same, if the folder's N3 chain is a fork.
+    pub neo_fork_url: Option<String>,
     /// The most datoshi that a test invocation may use in the folder. By default it is 100 GAS.
     pub neo_max_gas: Option<u64>,
     /// Never make a chain in an empty folder, mine a block or send a transaction.
@@ -50,6 +52,7 @@ impl Default for ClientOptions {
             rpc: None,
             mnemonic: None,
             fork_url: None,
+            neo_fork_url: None,
             neo_max_gas: None,
             read_only: false,
         }
@@ -57,11 +60,12 @@ impl Default for ClientOptions {
 }
 
 impl ClientOptions {
-    /// The defaults, with the mnemonic of `PILA_MNEMONIC` and the URL of `PILA_FORK_URL`.
+    /// The defaults, with the mnemonic of `PILA_MNEMONIC` and the URLs of `PILA_FORK_URL` and `PILA_NEO_FORK_URL`.
     pub fn from_env() -> Self {
         Self {
             mnemonic: env::var("PILA_MNEMONIC").ok(),
             fork_url: env::var("PILA_FORK_URL").ok(),
+            neo_fork_url: env::var("PILA_NEO_FORK_URL").ok(),
             ..Self::default()
         }
     }
@@ -105,6 +109,10 @@ impl Transport {
         let fork = options.fork_url.as_deref().map(|url| {
             ForkOptions::from_urls(&[url], ClientSettings::default()).context("--fork-url")
         });
+        let neo_fork = options.neo_fork_url.as_deref().map(|url| {
+            NeoForkOptions::from_urls(&[url], ClientSettings::default()).context("--neo-fork-url")
+        });
+        let mining = if options.read_only { Mining::Manual } else { Mining::Auto };
         let notices = notices.clone();
         let node_options = Options {
             chain: ChainOptions {
@@ -112,8 +120,13 @@ impl Transport {
                 fork: fork.transpose()?.unwrap_or_default(),
                 ..ChainOptions::default()
             },
-            neo: NeoOptions { max_gas: options.neo_max_gas, ..NeoOptions::default() },
-            mining: if options.read_only { Mining::Manual } else { Mining::Auto },
+            neo: NeoOptions {
+                max_gas: options.neo_max_gas,
+                fork: neo_fork.transpose()?.unwrap_or_default(),
+                mining,
+                ..NeoOptions::default()
+            },
+            mining,
             auto_impersonate: true,
             // The node serves only this client, so a long call holds up nobody else.
             time_limit: Some(Duration::MAX),

@@ -198,28 +198,33 @@ fn encode(
 }
 
 /// The named account, or else the node's first. `None` if none is named and the node has no accounts.
+fn node_accounts(connection: &Connection) -> Result<Vec<Address>> {
+    match connection.request("eth_accounts", json!([])) {
+        Err(error) if lacks_method(&error) => Ok(Vec::new()),
+        accounts => accounts,
+    }
+}
+
+/// An address, or one of the node's accounts by its name or index.
+pub(super) fn account(connection: &Connection, text: &str) -> Result<Address> {
+    let index = match NAMES.iter().position(|it| it.eq_ignore_ascii_case(text)) {
+        Some(index) => index,
+        None if text.len() > 5 => return Ok(parse::address(text)?),
+        None => text.parse().context("it is no address, index or name")?,
+    };
+    let accounts = node_accounts(connection)?;
+    ensure!(!accounts.is_empty(), NO_ACCOUNTS);
+    accounts
+        .get(index)
+        .copied()
+        .with_context(|| format!("the node has {} accounts", accounts.len()))
+}
+
 fn sender(connection: &Connection, named: Option<&str>) -> Result<Option<Address>> {
-    let index = match named {
-        Some(text)
-            if let Some(index) = NAMES.iter().position(|it| it.eq_ignore_ascii_case(text)) =>
-        {
-            index
-        }
-        Some(text) if text.len() > 5 => return parse::address(text).context("--from").map(Some),
-        Some(text) => text.parse().context("--from is no address, index or name")?,
-        None => 0,
-    };
-    let accounts: Vec<Address> = match connection.request("eth_accounts", json!([])) {
-        Err(error) if lacks_method(&error) => Vec::new(),
-        accounts => accounts?,
-    };
-    ensure!(named.is_none() || !accounts.is_empty(), "--from: {NO_ACCOUNTS}");
-    ensure!(
-        named.is_none() || index < accounts.len(),
-        "--from: the node has {} accounts",
-        accounts.len()
-    );
-    Ok(accounts.get(index).copied())
+    match named {
+        Some(text) => account(connection, text).context("--from").map(Some),
+        None => Ok(node_accounts(connection)?.first().copied()),
+    }
 }
 
 impl<'a> Outgoing<'a> {

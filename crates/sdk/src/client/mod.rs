@@ -3,6 +3,7 @@
 mod connection;
 mod debug_call;
 mod debug_transaction;
+mod edits;
 mod ethereum;
 mod keys;
 mod legacy;
@@ -14,6 +15,7 @@ use anyhow::{Context, Result, bail, ensure};
 pub use connection::ClientOptions;
 use connection::Connection;
 pub(crate) use debug_transaction::parse_hash;
+pub use edits::Edit;
 pub use keys::KeySource;
 use legacy::Legacy;
 use n3::N3;
@@ -135,7 +137,9 @@ impl Client {
     pub fn call(&self, request: &CallRequest) -> Result<Report> {
         match self.dialect_of(request)? {
             None => Ok(ethereum::call(&self.connection, request)?.into()),
-            Some(_) if request.block.is_some() => bail!("--block is for Ethereum"),
+            Some(Dialect::Legacy) if request.block.is_some() => {
+                bail!("--block is for Ethereum and N3")
+            }
             Some(dialect) => self.invoke_on_neo(dialect, request, false),
         }
     }

@@ -36,6 +36,30 @@ pub(super) fn parse_all(
     texts.iter().enumerate().map(one).collect()
 }
 
+/// A storage key or value on N3, or `None` for null. Hex is always bytes in the order written, as `pila send`
+/// shows storage. The parts of an array are joined, as in a key with a prefix.
+pub(crate) fn stored_bytes(text: &str, contracts: ContractNames<'_>) -> Result<Option<Vec<u8>>> {
+    fn bytes(argument: Argument) -> Result<Vec<u8>> {
+        Ok(match argument {
+            Argument::Bytes(bytes) => bytes,
+            Argument::Boolean(truth) => vec![truth.into()],
+            Argument::Integer(number) if number == BigInt::ZERO => Vec::new(),
+            Argument::Integer(number) => number.to_signed_bytes_le(),
+            Argument::Array(parts) => {
+                parts.into_iter().map(bytes).collect::<Result<Vec<_>>>()?.concat()
+            }
+            Argument::Null | Argument::Map(_) => {
+                bail!("a map, or a null in an array, has no bytes")
+            }
+        })
+    }
+    if is_hex(text.trim()) {
+        return Ok(Some(parse::hex(text)?));
+    }
+    let argument = parse_all(Dialect::N3, None, &[text.to_owned()], contracts)?.remove(0);
+    (argument != Argument::Null).then(|| bytes(argument)).transpose()
+}
+
 /// An account or a contract by its name, which needs an `@` where the type allows text.
 fn by_name(
     dialect: Dialect,
@@ -87,7 +111,8 @@ impl Reader<'_> {
                 .ok()
                 .with_context(|| format!("{text:?} is neither true nor false"))?
                 .into()),
-            ParameterType::Integer => integer(text)
+            ParameterType::Integer => whole_number(text)
+                .map(Argument::from)
                 .with_context(|| format!("{text:?} is not a whole number of up to 32 bytes")),
             ParameterType::Hash160 if looks_like_address(text) => address(dialect, text),
             ParameterType::Hash160 => {
@@ -226,7 +251,7 @@ fn address(dialect: Dialect, text: &str) -> Result<Argument> {
     Ok(Hash160::from_address(text, dialect).map_err(|error| anyhow!(error))?.into())
 }
 
-fn integer(text: &str) -> Option<Argument> {
+pub(crate) fn whole_number(text: &str) -> Option<BigInt> {
     let (is_negative, unsigned) = text
         .strip_prefix('-')
         .map_or((false, text.strip_prefix('+').unwrap_or(text)), |rest| (true, rest));
@@ -234,5 +259,5 @@ fn integer(text: &str) -> Option<Argument> {
     let magnitude = BigInt::parse_bytes(digits.as_bytes(), radix)
         .filter(|_| !digits.starts_with(['-', '+']))?;
     let value = if is_negative { -magnitude } else { magnitude };
-    (value.to_signed_bytes_le().len() <= 32).then(|| value.into())
+    (value.to_signed_bytes_le().len() <= 32).then_some(value)
 }

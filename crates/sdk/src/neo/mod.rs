@@ -1,7 +1,7 @@
 //! What runs on both of Neo's chains share: amounts of GAS, accounts, arguments and scripts.
 
 pub mod accounts;
-mod arguments;
+pub(crate) mod arguments;
 pub(crate) mod scripts;
 
 use alloy_primitives::utils::parse_units;

@@ -133,6 +133,11 @@ impl CallScript {
     }
 }
 
+/// A program's NEF file, or one with only its script.
+pub(crate) fn nef_of(program: &Program) -> Nef {
+    program.nef.clone().unwrap_or_else(|| Nef { script: program.script.to_vec(), ..Nef::default() })
+}
+
 /// An N3 contract that is to be deployed.
 pub(crate) struct ContractFiles {
     pub nef: Nef,
@@ -149,12 +154,8 @@ impl ContractFiles {
         contracts: ContractNames<'_>,
     ) -> Result<Self> {
         ensure!(data.len() <= 1, "_deploy takes one argument; give several as a JSON array");
-        let nef = program
-            .nef
-            .clone()
-            .unwrap_or_else(|| Nef { script: program.script.to_vec(), ..Nef::default() });
         Ok(Self {
-            nef,
+            nef: nef_of(program),
             manifest,
             data: arguments::parse_all(Dialect::N3, None, data, contracts)?.pop(),
         })

@@ -29,8 +29,12 @@ pub(super) fn greeting(node: &Node, args: &NodeArgs) -> Result<String> {
     text.extend(resumed_fork.map(|fork| format!("\n{}", fork.age_notice())));
     text += &format!("\nChain id {}, with the rules of {}\n", summary.chain_id, summary.upgrade);
     let committee = accounts::show(Dialect::N3, Account::committee().hash());
+    let origin = match summary.neo_forked_at {
+        Some(index) => format!("forked from another at block {index}"),
+        None => format!("governed by {committee}"),
+    };
     text += &format!(
-        "Neo N3 network {}, at block {}, governed by {committee}\n\n",
+        "Neo N3 network {}, at block {}, {origin}\n\n",
         summary.neo_network, summary.neo_head
     );
 

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 use pila_artifacts::files::read_text;
 use pila_ethereum::{genesis::GenesisFile, wallet};
-use pila_node::{ChainOptions, MiningPolicy, NeoOptions, Options};
+use pila_node::{ChainOptions, Mining, MiningPolicy, NeoForkOptions, NeoOptions, Options};
 use pila_sdk::import::read_genesis;
 
 use super::printer;
@@ -63,6 +63,11 @@ pub(super) fn options(args: &NodeArgs) -> Result<Options> {
     );
     let fund = args.chain.fund.iter().map(|text| Funded::parse(text));
     let fund: Vec<_> = fund.collect::<Result<_>>().context("--fund")?;
+    let serves_neo = !args.is_anvil || args.server.neo_port.is_some();
+    ensure!(
+        serves_neo || args.first_typed(&["neo-fork-url", "neo-fork-height"]).is_none(),
+        "`pila anvil` serves N3 only with --neo-port"
+    );
     Ok(Options {
         chain: chain_options(args, &fund)?,
         neo: NeoOptions {
@@ -70,6 +75,14 @@ pub(super) fn options(args: &NodeArgs) -> Result<Options> {
             fund: fund.iter().filter_map(Funded::on_neo).collect(),
             max_gas: args.neo_max_gas,
             oracle_allow: args.oracle_allow.clone(),
+            fork: if serves_neo { args.fork.neo_options()? } else { NeoForkOptions::default() },
+            // `--no-mining` is Ethereum's alone, and `pila anvil` makes no blocks that nobody can read.
+            mining: if serves_neo && mining.block_time.is_some() {
+                mining.mode()
+            } else {
+                Mining::Auto
+            },
+            auto_impersonate: mining.auto_impersonate,
         },
         mining: mining.mode(),
         mining_policy: MiningPolicy {

@@ -78,7 +78,7 @@ impl StorageIterator {
         Self { entries: Entries::Listed(entries, size), ..Self::new(prefix, options) }
     }
 
-    /// The iterator's approximate size in bytes. [`Self::next_value`] never increases it.
+    /// The iterator's approximate size in bytes.
     pub fn size(&self) -> usize {
         let entries = match &self.entries {
             Entries::Unstarted => 0,

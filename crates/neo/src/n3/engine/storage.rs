@@ -5,11 +5,11 @@ use pila_neovm::{Fault, Item};
 use super::{Done, FindOptions, InteropContext, Object, StorageIterator, ensure};
 use crate::{
     Value,
-    n3::{Contract, keys},
+    n3::{
+        Contract,
+        keys::{self, MAX_KEY, MAX_VALUE},
+    },
 };
-
-const MAX_KEY: usize = 64;
-const MAX_VALUE: usize = u16::MAX as usize;
 
 // A storage context is encoded entirely in its interop number, so creating one allocates nothing.
 // The low 32 bits are the contract's id. A serial number above them keeps two contexts unequal, as

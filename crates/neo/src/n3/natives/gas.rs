@@ -17,8 +17,8 @@ use crate::{
 
 pub(super) const ID: i32 = -6;
 
-const SUPPLY: Slot = Slot(ID, 11);
-const ACCOUNT: Slot = Slot(ID, 20);
+pub(super) const SUPPLY: Slot = Slot(ID, 11);
+pub(super) const ACCOUNT: Slot = Slot(ID, 20);
 
 pub(super) const TRANSFER_EVENT: &str = "Transfer(from: Hash160, to: Hash160, amount: Integer)";
 pub(super) const TRANSFER: &str =
@@ -130,6 +130,13 @@ pub(super) fn burn(ic: &mut InteropContext<'_>, account: Hash160, amount: BigInt
     credit(ic.storage(), account, &-&amount)?;
     SUPPLY.add(ic.storage(), &[], &-&amount);
     post_transfer(ic, *GAS, [Some(account), None], amount, None)
+}
+
+/// Mints or burns GAS until an account has this much.
+pub(crate) fn set_balance(ic: &mut InteropContext<'_>, account: Hash160, amount: &BigInt) -> Done {
+    let gain = amount - balance(ic.storage(), account);
+    burn(ic, account, -&gain)?;
+    mint(ic, account, gain, false)
 }
 
 /// Burns every transaction's fees, and mints the network fees for the block's primary, less the

@@ -34,6 +34,9 @@ const REWARD_PER_VOTE: Slot = Slot(ID, 23);
 const GAS_PER_BLOCK: Slot = Slot(ID, 29);
 const CANDIDATE: Slot = Slot(ID, 33);
 
+pub(super) const SLOTS: [Slot; 6] =
+    [TURNOUT, REGISTER_PRICE, COMMITTEE, REWARD_PER_VOTE, GAS_PER_BLOCK, CANDIDATE];
+
 pub(super) const VOTE_SCALE: u64 = 100_000_000;
 
 /// Shares of each block's GAS, in percent.

@@ -41,7 +41,8 @@ pub(super) const TABLE: Table = Table {
             Ok(named(ic)?.map_or(-1, |it| i64::from(it.height)).into())
         }),
         ("getTransactionVMState(hash: Hash256) Integer", USUAL, Flags::READ, |ic| {
-            Ok(named(ic)?.map_or(0, |it| it.state).into())
+            let state = named(ic)?.and_then(|it| records::state(ic.storage(), &it));
+            Ok(state.unwrap_or(records::STATE_UNKNOWN).into())
         }),
         (
             "getTransactionFromBlock(blockIndexOrHash: ByteArray, txIndex: Integer) Array",

@@ -22,10 +22,10 @@ use crate::{
 
 pub(super) const ID: i32 = -1;
 
-const CONTRACT: Slot = Slot(ID, 8);
-const HASH_BY_ID: Slot = Slot(ID, 12);
-const NEXT_ID: Slot = Slot(ID, 15);
-const MINIMUM_FEE: Slot = Slot(ID, 20);
+pub(super) const CONTRACT: Slot = Slot(ID, 8);
+pub(super) const HASH_BY_ID: Slot = Slot(ID, 12);
+pub(super) const NEXT_ID: Slot = Slot(ID, 15);
+pub(super) const MINIMUM_FEE: Slot = Slot(ID, 20);
 
 const FIRST_MINIMUM_FEE: u64 = 1_000_000_000;
 
@@ -132,11 +132,8 @@ fn check_groups(contract: &Contract) -> Done {
     )
 }
 
-/// Stores a contract, calls its `_deploy`, and then emits the event.
-fn install(ic: &mut InteropContext<'_>, contract: &Contract) -> Done {
+fn check_script(contract: &Contract) -> Done {
     let script = &contract.nef.script;
-    let hash = contract.hash;
-    let is_update = contract.update_counter > 0;
     ensure(Dialect::N3.is_well_formed(script), "the script is malformed")?;
     let mut is_start = vec![false; script.len()];
     let mut position = 0;
@@ -149,8 +146,43 @@ fn install(ic: &mut InteropContext<'_>, contract: &Contract) -> Done {
     ensure(
         methods.iter().all(|method| is_start.get(method.offset) == Some(&true)),
         "a method starts at no instruction",
-    )?;
+    )
+}
 
+fn take_id(storage: &mut Storage) -> i32 {
+    let id = NEXT_ID.number(storage) as i32;
+    NEXT_ID.add(storage, &[], &1.into());
+    id
+}
+
+/// Puts code at a hash without running any of it. A contract that is there keeps its storage, and
+/// its manifest unless another is given.
+pub(crate) fn set_code(
+    ic: &mut InteropContext<'_>,
+    hash: Hash160,
+    nef: &[u8],
+    manifest: Option<&[u8]>,
+) -> Done {
+    let old = Contract::load(ic.storage(), hash);
+    ensure(old.as_ref().is_none_or(|old| old.id >= 0), "a native contract cannot be changed")?;
+    let nef = read_nef(nef)?;
+    let manifest = manifest.map(read_manifest).transpose()?;
+    let manifest = manifest
+        .or_else(|| Some(old.as_ref()?.manifest.clone()))
+        .ok_or(Fault::Invalid("there is no such contract, so it needs a manifest"))?;
+    let (id, counter) =
+        old.map_or_else(|| (take_id(ic.storage()), 0), |old| (old.id, old.update_counter));
+    let contract = Contract::new(id, counter, hash, nef, manifest);
+    check_script(&contract)?;
+    policy::clear_fixed_fees(ic, hash)?;
+    register(ic.storage(), &contract)
+}
+
+/// Stores a contract, calls its `_deploy`, and then emits the event.
+fn install(ic: &mut InteropContext<'_>, contract: &Contract) -> Done {
+    let hash = contract.hash;
+    let is_update = contract.update_counter > 0;
+    check_script(contract)?;
     register(ic.storage(), contract)?;
 
     if contract.manifest.method("_deploy", 2).is_some() {
@@ -189,9 +221,7 @@ fn deploy(ic: &mut InteropContext<'_>) -> Done<Value> {
     if CONTRACT.has(storage, &hash.0) {
         return Err(host_fault(format!("the contract {hash} exists already")));
     }
-    let id = NEXT_ID.number(storage) as i32;
-    NEXT_ID.add(storage, &[], &1.into());
-    let contract = Contract::new(id, 0, hash, nef, manifest);
+    let contract = Contract::new(take_id(storage), 0, hash, nef, manifest);
     check_groups(&contract)?;
     install(ic, &contract).map(|()| contract.to_value())
 }

@@ -3,11 +3,12 @@
 
 pub(super) mod bls;
 mod crypto_lib;
-mod gas;
+pub(super) mod forking;
+pub(super) mod gas;
 mod governance;
 mod ledger;
-mod management;
-mod neo;
+pub(super) mod management;
+pub(super) mod neo;
 mod notary;
 pub(super) mod oracle;
 pub(super) mod policy;
@@ -214,7 +215,7 @@ pub(super) fn initialize(ic: &mut InteropContext<'_>, funds: &[(Hash160, u64, u6
             management::ID => management::initialize(ic.storage()),
             neo::ID => neo::initialize(ic, holder)?,
             gas::ID => gas::mint(ic, holder, ic.engine.env.settings.initial_gas.into(), false)?,
-            policy::ID => policy::initialize(ic),
+            policy::ID => policy::initialize(&mut ic.engine.storage, &ic.engine.env.settings),
             oracle::ID => oracle::initialize(ic.storage()),
             notary::ID => notary::initialize(ic.storage()),
             _ => {}

@@ -20,8 +20,8 @@ use crate::{
 
 pub(super) const ID: i32 = -5;
 
-const SUPPLY: Slot = Slot(ID, 11);
-const ACCOUNT: Slot = Slot(ID, 20);
+pub(super) const SUPPLY: Slot = Slot(ID, 11);
+pub(super) const ACCOUNT: Slot = Slot(ID, 20);
 
 pub(super) const TOTAL: u64 = 100_000_000;
 
@@ -179,7 +179,7 @@ impl AccountState {
     }
 }
 
-fn balance(storage: &Storage, account: Hash160) -> BigInt {
+pub(crate) fn balance(storage: &Storage, account: Hash160) -> BigInt {
     AccountState::read(storage, account).unwrap_or_default().balance.into()
 }
 
@@ -257,4 +257,13 @@ pub(super) fn grant(ic: &mut InteropContext<'_>, from: Hash160, to: Hash160, amo
     credit(ic, from, -moved)?;
     credit(ic, to, moved)?;
     gas::post_transfer(ic, *NEO, [Some(from), Some(to)], amount.into(), None)
+}
+
+/// Gives an account this much NEO, with the votes that go with it, and pays it the GAS that it has
+/// earned. No other account changes, so the balances may then not add up to [`TOTAL`].
+pub(crate) fn set_balance(ic: &mut InteropContext<'_>, account: Hash160, amount: &BigInt) -> Done {
+    ensure(*amount <= TOTAL.into(), "there are only 100,000,000 NEO")?;
+    let gain = amount - balance(ic.storage(), account);
+    let earned = credit(ic, account, i64::try_from(&gain).unwrap_or_default())?;
+    gas::mint(ic, account, earned, false)
 }

@@ -21,8 +21,8 @@ use crate::{
 
 pub(super) const ID: i32 = -10;
 
-const DEPOSIT: Slot = Slot(ID, 1);
-const MAX_DELTA: Slot = Slot(ID, 10);
+pub(super) const DEPOSIT: Slot = Slot(ID, 1);
+pub(super) const MAX_DELTA: Slot = Slot(ID, 10);
 
 /// How many blocks a deposit is locked for when someone other than its owner makes it.
 const USUAL_LOCK: u32 = 5_760;

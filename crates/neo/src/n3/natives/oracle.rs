@@ -78,6 +78,10 @@ pub(super) fn initialize(storage: &mut Storage) {
     PRICE.set_integer(storage, &[], 50_000_000);
 }
 
+pub(crate) fn next_id(storage: &Storage) -> u64 {
+    NEXT_ID.number(storage)
+}
+
 pub(crate) fn request(storage: &Storage, id: u64) -> Option<OracleRequest> {
     REQUEST.record(storage, &id.to_be_bytes(), |fields| {
         let [original, gas, url, filter, contract, method, user_data] = fields else { return None };

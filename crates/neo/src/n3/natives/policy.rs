@@ -13,7 +13,7 @@ use super::{
 use crate::{
     PublicKey, Value,
     n3::{
-        Attribute, Contract, StorageIterator,
+        Attribute, Contract, Settings, StorageIterator,
         engine::{Callback, Done, FindOptions, Flags, InteropContext, Object, ensure},
         records,
     },
@@ -133,9 +133,7 @@ pub(super) const TABLE: Table = Table {
     ],
 };
 
-pub(super) fn initialize(ic: &mut InteropContext<'_>) {
-    let settings = ic.engine.env.settings.clone();
-    let storage = ic.storage();
+pub(super) fn initialize(storage: &mut Storage, settings: &Settings) {
     for (slot, value) in [
         (FEE_PER_BYTE, 1_000),
         (FEE_FACTOR, 30 * FACTOR_SCALE),
@@ -147,6 +145,15 @@ pub(super) fn initialize(ic: &mut InteropContext<'_>) {
         slot.set_integer(storage, &[], value);
     }
     ATTRIBUTE_FEE.set_integer(storage, &[Attribute::NOTARY_ASSISTED], 10_000_000);
+}
+
+/// Converts an earlier chain's storage as Faun does: the fee factor gains four decimal places, and
+/// each blocked account counts as blocked from `now`.
+pub(super) fn upgrade_to_faun(storage: &mut Storage, now: u64) {
+    FEE_FACTOR.set_integer(storage, &[], FEE_FACTOR.integer(storage, &[]) * FACTOR_SCALE);
+    for (key, _) in storage.scan(&BLOCKED.key(&[]), false).collect::<Vec<_>>() {
+        BLOCKED.set_integer(storage, Slot::rest(&key), now);
+    }
 }
 
 fn get(ic: &mut InteropContext<'_>, slot: Slot) -> Done<Value> {

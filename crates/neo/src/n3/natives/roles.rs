@@ -16,7 +16,7 @@ use crate::{
     value::values,
 };
 
-const ID: i32 = -8;
+pub(super) const ID: i32 = -8;
 
 /// A role for which the committee designates nodes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::FromRepr)]

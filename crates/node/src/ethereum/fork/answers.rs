@@ -3,13 +3,9 @@
 use std::{fmt::Display, str::FromStr};
 
 use pila_ethereum::Error;
-use serde::{
-    Deserialize, Deserializer,
-    de::{self, DeserializeOwned},
-};
-use serde_json::{Value, value::RawValue};
+use serde::{Deserialize, Deserializer, de};
 
-use crate::{Client, ClientError, interrupt, jsonrpc::client::OnLag};
+use crate::{ClientError, fork_cache::FetchError, interrupt};
 
 pub(super) type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -56,24 +52,14 @@ pub(super) fn malformed(method: &str) -> Error {
     failed(ClientError::Malformed(method.to_owned()))
 }
 
-/// Calls a method, and parses its result.
-pub(super) fn call<T: DeserializeOwned>(
-    client: &Client,
-    method: &str,
-    params: &Value,
-    on_lag: OnLag,
-) -> Result<T, ClientError> {
-    parse(client, method, &client.call((method, params), on_lag)?)
-}
+impl FetchError for Error {
+    fn unreadable(cause: impl Display) -> Self {
+        failed(cause)
+    }
 
-/// A result that repeats the URL's key is a provider's message, not data, and must reach neither the cache nor a client.
-pub(super) fn parse<T: DeserializeOwned>(
-    client: &Client,
-    method: &str,
-    result: &RawValue,
-) -> Result<T, ClientError> {
-    let parsed = serde_json::from_str(result.get()).ok().filter(|_| !client.holds_key(result));
-    parsed.ok_or_else(|| ClientError::Malformed(method.to_owned()))
+    fn is_interruption(&self) -> bool {
+        matches!(self, Self::Interrupted(_))
+    }
 }
 
 /// The error for a request that failed. It keeps the provider's code, text and data, from which the client has

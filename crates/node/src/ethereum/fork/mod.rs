@@ -2,7 +2,6 @@
 
 mod answers;
 mod arbsys;
-mod cache;
 mod genesis;
 mod header;
 mod options;

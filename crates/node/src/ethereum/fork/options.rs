@@ -38,12 +38,8 @@ impl ForkOptions {
     /// Options for the nodes of one chain at these URLs. A URL may end in `@` and the number of the block to fork;
     /// the first that does decides it.
     pub fn from_urls(urls: &[&str], settings: ClientSettings) -> Result<Self, ClientError> {
-        let (urls, numbers): (Vec<_>, Vec<_>) = urls.iter().copied().map(split_block).unzip();
-        Ok(Self {
-            upstream: Some(Client::with_settings(&urls, settings)?),
-            block_number: numbers.into_iter().flatten().next(),
-            ..Self::default()
-        })
+        let (upstream, block_number) = Client::with_block(urls, settings)?;
+        Ok(Self { upstream: Some(upstream), block_number, ..Self::default() })
     }
 
     pub(crate) fn start(&self) -> Start {
@@ -53,9 +49,4 @@ impl ForkOptions {
             (None, None) => Start::Back(self.blocks_back),
         }
     }
-}
-
-fn split_block(url: &str) -> (&str, Option<u64>) {
-    let numbered = url.rsplit_once('@').and_then(|(url, number)| Some((url, number.parse().ok()?)));
-    numbered.map_or((url, None), |(url, number)| (url, Some(number)))
 }

@@ -13,11 +13,10 @@ use serde_json::{Value, json};
 
 use super::{
     RemoteHeader, Upstream,
-    answers::{self, Quantity, Result, describe, failed},
-    cache::put,
+    answers::{Quantity, Result, describe, failed},
     upstream::BLOCK_BY_NUMBER,
 };
-use crate::{Client, ClientError, Event, jsonrpc::client::OnLag};
+use crate::{Client, ClientError, Event, fork_cache::put, jsonrpc::client::OnLag};
 
 /// The prefix of the hash of a forked block's checkpoint. It is followed by the forked block's hash.
 const CHECKPOINTS: &[u8] = b"uk";
@@ -63,7 +62,7 @@ impl ForkPoint {
 }
 
 fn header_at(client: &Client, block: Value) -> Result<Option<RemoteHeader>, ClientError> {
-    match answers::call(client, BLOCK_BY_NUMBER, &json!([block, false]), OnLag::Fail) {
+    match client.call_parsed(BLOCK_BY_NUMBER, &json!([block, false]), OnLag::Fail) {
         Err(error) if error.is_lag() => Ok(None),
         found => found,
     }
@@ -79,7 +78,7 @@ fn header_numbered(client: &Client, number: u64) -> Result<Option<RemoteHeader>,
 }
 
 fn chain_id_of(client: &Client) -> Result<u64, ClientError> {
-    let Quantity::<U64>(id) = answers::call(client, "eth_chainId", &json!([]), OnLag::Fail)?;
+    let Quantity::<U64>(id) = client.call_parsed("eth_chainId", &json!([]), OnLag::Fail)?;
     Ok(id.to())
 }
 
@@ -103,7 +102,7 @@ impl Upstream {
     }
 
     fn store_hash(&self, key: Vec<u8>, hash: Option<B256>) -> Result<()> {
-        put(&self.source.node.store, key, hash.map(|hash| hash.to_vec().into()))
+        Ok(put(&self.source.node.store, key, hash.map(|hash| hash.to_vec().into()))?)
     }
 
     /// Notes the checkpoint of a new fork point. Without one, the fork follows only a reorganisation of one block.

@@ -16,12 +16,15 @@ use super::{
     Upstream,
     answers::{self, Data, Quantity, Result, describe, failed},
     arbsys,
-    cache::Question,
 };
 use crate::{
     Client, ClientError,
+    fork_cache::{Question, put},
     jsonrpc::{METHOD_NOT_FOUND, client::OnLag},
 };
+
+/// The prefix of cached code. It is followed by the code's hash.
+const CODES: &[u8] = b"uc";
 
 /// What the upstream node has turned out to support; `None` until that is known.
 #[derive(Default)]
@@ -54,7 +57,7 @@ impl Abilities {
         if is_known != Some(false) {
             // An error for an unknown method may read like one for an unknown block.
             let on_lag = if is_known.is_some() { on_lag } else { OnLag::Fail };
-            match answers::call(client, "eth_getAccountInfo", params, on_lag) {
+            match client.call_parsed("eth_getAccountInfo", params, on_lag) {
                 Err(ClientError::Answered(error)) if error.code == METHOD_NOT_FOUND => {}
                 Err(error) if is_known.is_none() && error.is_refusal() => {}
                 answer => return answer.inspect(|_| *self.account_info.lock() = Some(true)),
@@ -63,9 +66,9 @@ impl Abilities {
         let methods = ["eth_getTransactionCount", "eth_getBalance", "eth_getCode"];
         let [nonce, balance, code] = client.call_together(methods.map(|it| (it, params)), on_lag);
         let account = Account {
-            nonce: answers::parse(client, methods[0], &nonce?)?,
-            balance: answers::parse(client, methods[1], &balance?)?,
-            code: answers::parse(client, methods[2], &code?)?,
+            nonce: client.parse(methods[0], &nonce?)?,
+            balance: client.parse(methods[1], &balance?)?,
+            code: client.parse(methods[2], &code?)?,
         };
         *self.account_info.lock() = Some(false);
         Ok(account)
@@ -118,6 +121,20 @@ impl Upstream {
         })
     }
 
+    fn cached_code(&self, hash: B256) -> Result<Option<pila_store::Bytes>> {
+        Ok(self.source.node.store.latest().get(&[CODES, hash.as_slice()].concat())?)
+    }
+
+    /// Returns the code's hash. Code is stored even if answers are not, because an account that the fork has
+    /// changed refers to its code by the hash.
+    fn add_code(&self, code: pila_store::Bytes) -> Result<B256> {
+        let hash = keccak256(&code);
+        if !code.is_empty() && self.cached_code(hash)?.is_none() {
+            put(&self.source.node.store, [CODES, hash.as_slice()].concat(), Some(code))?;
+        }
+        Ok(hash)
+    }
+
     fn account_question(&self, address: Address, block: u64) -> Question {
         self.question(&format!("account {address:x} {block}"))
     }
@@ -132,7 +149,7 @@ impl Upstream {
             self.read_state(block, |client, block, on_lag| {
                 self.source.abilities.account(client, &json!([address, block]), on_lag)
             })?;
-        Ok((nonce.0.to(), balance.0, self.source.cache.add_code(code.0.into())?))
+        Ok((nonce.0.to(), balance.0, self.add_code(code.0.into())?))
     }
 
     /// The answer to `eth_getBalance`, `eth_getTransactionCount` or `eth_getCode`, from that one call.
@@ -145,8 +162,8 @@ impl Upstream {
         let read = |client: &Client, block, on_lag| {
             let params = json!([address, block]);
             Ok(match method {
-                "eth_getCode" => json!(answers::call::<Data>(client, method, &params, on_lag)?.0),
-                _ => json!(answers::call::<Quantity<U256>>(client, method, &params, on_lag)?.0),
+                "eth_getCode" => json!(client.call_parsed::<Data>(method, &params, on_lag)?.0),
+                _ => json!(client.call_parsed::<Quantity<U256>>(method, &params, on_lag)?.0),
             })
         };
         let question = self.question(&format!("{method} {address:x} {block}"));
@@ -157,7 +174,7 @@ impl Upstream {
     /// Empty if the forked chain has no such code.
     pub(crate) fn code_by_hash(&self, hash: B256) -> Result<Bytes> {
         const METHOD: &str = "debug_codeByHash";
-        if let Some(code) = self.source.cache.code(hash)? {
+        if let Some(code) = self.cached_code(hash)? {
             return Ok(code.into());
         }
         let found: Option<Data> =
@@ -166,13 +183,13 @@ impl Upstream {
         if !code.is_empty() && keccak256(&code) != hash {
             return Err(answers::malformed(METHOD));
         }
-        self.source.cache.add_code(code.clone().into())?;
+        self.add_code(code.clone().into())?;
         Ok(code)
     }
 
     fn arbsys(&self, block: u64) -> Result<AccountInfo> {
         let header = self.remote_header(block.into())?.ok_or_else(|| no_block(block))?;
-        let code_hash = self.source.cache.add_code(arbsys::code(&header).into())?;
+        let code_hash = self.add_code(arbsys::code(&header).into())?;
         Ok(AccountInfo { code_hash, ..AccountInfo::default() })
     }
 }
@@ -195,7 +212,7 @@ impl Remote for Upstream {
     }
 
     fn code(&self, hash: B256) -> Result<Code> {
-        let stored = self.source.cache.code(hash)?;
+        let stored = self.cached_code(hash)?;
         stored.map(Code::new).ok_or_else(|| failed("its cache lacks a contract's code"))
     }
 
@@ -203,7 +220,7 @@ impl Remote for Upstream {
         const METHOD: &str = "eth_getStorageAt";
         let key = B256::from(key);
         let read = |client: &Client, block, on_lag| {
-            answers::call::<Quantity<U256>>(client, METHOD, &json!([address, key, block]), on_lag)
+            client.call_parsed::<Quantity<U256>>(METHOD, &json!([address, key, block]), on_lag)
         };
         let question = self.question(&format!(r#"{METHOD}["{address:#x}","{key}","{block:#x}"]"#));
         let fetch = || Ok(Some(self.read_state(block, read)?.0));

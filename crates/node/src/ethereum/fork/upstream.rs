@@ -11,13 +11,18 @@ use serde_json::{Value, json};
 
 use super::{
     CALLS, ForkOptions, RemoteHeader,
-    answers::{self, Quantity, Result, describe, describe_outcome, failed, malformed},
-    cache::{Cache, Question},
+    answers::{Quantity, Result, describe, describe_outcome, failed, malformed},
     reorgs::ForkPoint,
     shapes::{self, is_well_formed},
     state::Abilities,
 };
-use crate::{Client, ClientError, interrupt, jsonrpc::client::OnLag, shared::Shared};
+use crate::{
+    Client, ClientError,
+    fork_cache::{Cache, Question},
+    interrupt,
+    jsonrpc::client::OnLag,
+    shared::Shared,
+};
 
 pub(super) const BLOCK_BY_NUMBER: &str = "eth_getBlockByNumber";
 
@@ -31,7 +36,7 @@ pub(crate) struct Upstream {
 pub(super) struct Source {
     pub client: Option<Client>,
     pub node: Arc<Shared>,
-    pub cache: Cache,
+    pub cache: Cache<pila_ethereum::Error>,
     pub point: Mutex<ForkPoint>,
     /// The forked chain's id. It is not known for a fork that an earlier release made.
     pub chain_id: OnceLock<u64>,
@@ -84,7 +89,7 @@ impl Upstream {
     pub(super) fn ask<T: DeserializeOwned>(&self, method: &str, params: &Value) -> Result<T> {
         let describe = if CALLS.contains(&method) { describe_outcome } else { describe };
         self.with_client(|client| {
-            answers::call(client, method, params, OnLag::Retry).map_err(describe)
+            client.call_parsed(method, params, OnLag::Retry).map_err(describe)
         })
     }
 
@@ -135,7 +140,7 @@ impl Upstream {
 
     /// Looks up something that may not exist. Some nodes answer that with an error in place of null.
     pub(super) fn look_up(&self, method: &str, params: &Value) -> Result<Value> {
-        self.with_client(|client| match answers::call(client, method, params, OnLag::Fail) {
+        self.with_client(|client| match client.call_parsed(method, params, OnLag::Fail) {
             Err(error) if ClientError::is_lag(&error) => Ok(Value::Null),
             found => found.map_err(describe),
         })

@@ -3,12 +3,7 @@
 //! They learn of changes by comparing the ledger that they last saw with the synced one. So they
 //! hear only of what is on the disk, and a block that is gone can still be read for its logs.
 
-use std::{
-    collections::HashMap,
-    mem,
-    sync::{Arc, atomic::Ordering},
-    time::Instant,
-};
+use std::{collections::HashMap, mem, sync::Arc, time::Instant};
 
 use alloy_primitives::{Address, B128, U128};
 use alloy_rpc_types_eth::{Filter, Log};
@@ -81,11 +76,7 @@ impl Watcher {
                 let message = format!(
                     r#"{{"jsonrpc":"2.0","method":"eth_subscription","params":{{"subscription":"{id:#x}","result":{item}}}}}"#
                 );
-                if backlog.size.fetch_add(message.len(), Ordering::Relaxed) > limits::BACKLOG_SIZE {
-                    backlog.overflowed.notify_one();
-                } else {
-                    sender.send(message).ok();
-                }
+                backlog.send(sender, message);
             }
         }
     }

@@ -18,6 +18,7 @@ mod settings;
 mod websocket;
 
 use std::{
+    str::FromStr,
     sync::atomic::{AtomicU64, Ordering},
     thread,
     time::Duration,
@@ -31,6 +32,7 @@ pub(crate) use replies::Reply;
 pub(crate) use retries::OnLag;
 use retries::Retries;
 use secrets::Secrets;
+use serde::de::DeserializeOwned;
 use serde_json::{Value, value::RawValue};
 pub use settings::{ClientSettings, Pacing};
 
@@ -67,6 +69,16 @@ impl Client {
         }
         let secrets = Secrets::new(endpoints.iter().map(Endpoint::url), &headers);
         Ok(Self { endpoints, settings, secrets, requests: AtomicU64::new(0) })
+    }
+
+    /// [`Self::with_settings`] for a fork's URLs. A URL may end in `@` and the number of the block to fork; the
+    /// first that does decides it.
+    pub(crate) fn with_block<N: FromStr>(
+        urls: &[&str],
+        settings: ClientSettings,
+    ) -> Result<(Self, Option<N>), ClientError> {
+        let (urls, numbers): (Vec<_>, Vec<_>) = urls.iter().copied().map(split_block).unzip();
+        Ok((Self::with_settings(&urls, settings)?, numbers.into_iter().flatten().next()))
     }
 
     /// A client for each of the URLs, which tries a request once, for at most `timeout`.
@@ -107,6 +119,27 @@ impl Client {
 
     pub(crate) fn call(&self, call: Call<'_>, on_lag: OnLag) -> Result<Box<RawValue>, ClientError> {
         self.call_until_done(call, self.new_retries(on_lag))
+    }
+
+    /// Calls a method, and parses its result.
+    pub(crate) fn call_parsed<T: DeserializeOwned>(
+        &self,
+        method: &str,
+        params: &Value,
+        on_lag: OnLag,
+    ) -> Result<T, ClientError> {
+        self.parse(method, &self.call((method, params), on_lag)?)
+    }
+
+    /// A result that repeats the URL's key is a provider's message, not data, and must reach neither a fork's
+    /// cache nor a client.
+    pub(crate) fn parse<T: DeserializeOwned>(
+        &self,
+        method: &str,
+        result: &RawValue,
+    ) -> Result<T, ClientError> {
+        let parsed = serde_json::from_str(result.get()).ok().filter(|_| !self.holds_key(result));
+        parsed.ok_or_else(|| ClientError::Malformed(method.to_owned()))
     }
 
     /// Makes the calls as one batch, and returns a result for each. Calls that fail in the batch are tried again
@@ -193,4 +226,9 @@ impl Client {
             }
         }
     }
+}
+
+fn split_block<N: FromStr>(url: &str) -> (&str, Option<N>) {
+    let numbered = url.rsplit_once('@').and_then(|(url, number)| Some((url, number.parse().ok()?)));
+    numbered.map_or((url, None), |(url, number)| (url, Some(number)))
 }

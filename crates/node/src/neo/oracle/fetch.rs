@@ -57,10 +57,16 @@ pub(super) fn fetch(url: &str, allowed: &[AllowedUrl]) -> Result<Vec<u8>, Oracle
     let mut url = Url::parse(url);
     let deadline = Instant::now() + limits::ORACLE_TIME;
     for _ in 0..=MAX_REDIRECTS {
-        let mut target = url
-            .ok()
-            .filter(|url| allowed.iter().any(|it| it.covers(url)))
-            .ok_or(OracleCode::Forbidden)?;
+        let mut target = url.map_err(|_| OracleCode::Error)?;
+        if !allowed.iter().any(|it| it.covers(&target)) {
+            // Neo's own oracles fetch nothing over plain HTTP.
+            let is_https = target.scheme() == "https";
+            return Err(if is_https {
+                OracleCode::Forbidden
+            } else {
+                OracleCode::ProtocolNotSupported
+            });
+        }
         target.set_fragment(None);
         let time_left =
             deadline.checked_duration_since(Instant::now()).ok_or(OracleCode::Timeout)?;

@@ -7,7 +7,7 @@ use std::thread;
 pub use fetch::AllowedUrl;
 use pila_neo::{
     Witness, n3,
-    n3::{Ledger, OracleCode, OracleRequest, Role},
+    n3::{Impersonated, Ledger, OracleCode, OracleRequest, Role},
 };
 use pila_neo_format::{Argument, Dialect, ScriptBuilder};
 
@@ -23,7 +23,10 @@ impl NeoNode {
         if ledger.oracle_requests(1)?.is_empty() {
             return Ok(0);
         }
-        if ledger.designated(Role::Oracle)? != [self.validator.key().public()] {
+        // A fork's node answers in the place of the forked chain's oracles.
+        let oracles = ledger.designated(Role::Oracle)?;
+        let stands_in = self.fork.is_some() && !oracles.is_empty();
+        if oracles != [self.validator.key().public()] && !stands_in {
             self.write::<_, Error>(|ledger, events| Ok((self.become_oracle(ledger, events)?, ())))?;
         }
         let requests = self.ledger()?.answerable_oracle_requests(AT_ONCE)?;
@@ -58,6 +61,14 @@ impl NeoNode {
             "designateAsRole",
             &[(Role::Oracle as i64).into(), Argument::Array(vec![key.as_bytes().into()])],
         );
+        if self.fork.is_some() {
+            let ledger = ledger.impersonating(Impersonated::EVERYONE);
+            let tx = ledger.prepare_unsigned(
+                &[committee.hash(), ledger.committee_account()?],
+                script.finish(),
+            )?;
+            return self.seal(ledger, vec![tx], events);
+        }
         let (tx, test_run) = ledger.prepare(committee, n3::Invocation::new(script.finish()))?;
         if test_run.execution.fault.is_some() {
             return Err(Error::Unsupported(format!(
@@ -85,14 +96,21 @@ impl NeoNode {
                 return Ok((ledger, ()));
             }
             if code != OracleCode::Success {
-                let advice =
-                    if code == OracleCode::Forbidden { "; see --oracle-allow" } else { "" };
+                let is_refused =
+                    matches!(code, OracleCode::Forbidden | OracleCode::ProtocolNotSupported);
+                let advice = if is_refused { "; see --oracle-allow" } else { "" };
                 events.push(Event::Warning(format!(
                     "the oracle answers {} with {code:?}{advice}",
                     request.url
                 )));
             }
             let mut tx = ledger.oracle_response(id, request, code, result)?;
+            if ledger.designated(Role::Oracle)? != [self.validator.key().public()]
+                && self.fork.is_some()
+            {
+                let ledger = ledger.impersonating(Impersonated::EVERYONE);
+                return Ok((self.seal(ledger, vec![tx], events)?, ()));
+            }
             tx.witnesses = vec![
                 Witness::default(),
                 self.validator.witness(&tx.signed_data(ledger.settings().network)),

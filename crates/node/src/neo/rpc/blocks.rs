@@ -1,10 +1,11 @@
 //! Reading and sending blocks and transactions.
 
 use pila_neo::{
-    Encoding, Witness,
+    Encoding,
     n3::{Block, Header, Ledger, Transaction, rpc::views},
 };
-use pila_neo_format::binary::Reader;
+use pila_neo_format::Hash256;
+use serde::Deserialize;
 use serde_json::{Value, json, value::RawValue};
 
 use super::{Unknown, parameters::Parameters};
@@ -20,9 +21,7 @@ pub(super) fn hash(request: &Request<'_>) -> Reply {
 }
 
 fn named_header(request: &Request<'_>, ledger: &Ledger) -> Result<Header> {
-    let is_hash = request.json(0)?.as_str().is_some_and(|text| text.len() >= 64);
-    let index = if is_hash { ledger.index_of(request.hash(0)?)? } else { Some(request.number(0)?) };
-    Ok(ledger.header(index.ok_or(Unknown::Block)?)?.ok_or(Unknown::Block)?)
+    Ok(ledger.header(request.block_index(0, ledger)?)?.ok_or(Unknown::Block)?)
 }
 
 fn placed_header(ledger: &Ledger, header: &Header, size: usize) -> Result<Value> {
@@ -57,13 +56,15 @@ pub(super) fn block(request: &Request<'_>) -> Reply {
     reply(json)
 }
 
+/// A transaction in a block, with the block's index. A fork does not ask its chain for one that was pooled.
+fn mined(ledger: &Ledger, hash: Hash256, was_pooled: bool) -> Result<Option<(Transaction, u32)>> {
+    if was_pooled && !ledger.has_mined(hash)? { Ok(None) } else { Ok(ledger.transaction(hash)?) }
+}
+
 pub(super) fn transaction(request: &Request<'_>) -> Reply {
-    let node = request.node;
     let hash = request.hash(0)?;
-    // The mempool is read first, as a transaction leaves it only once its block can be seen.
-    let pooled = node.mempool.as_ref().and_then(|mempool| mempool.find(hash));
-    let ledger = node.ledger()?;
-    let (mined, height) = ledger.transaction(hash)?.unzip();
+    let (pooled, ledger) = request.node.find_pooled(hash)?;
+    let (mined, height) = mined(&ledger, hash, pooled.is_some())?.unzip();
     let tx = mined.or(pooled).ok_or(Unknown::Transaction)?;
     if !request.flag(1)? {
         return reply(views::base64(tx.to_bytes()));
@@ -79,7 +80,14 @@ pub(super) fn transaction(request: &Request<'_>) -> Reply {
 }
 
 pub(super) fn transaction_height(request: &Request<'_>) -> Reply {
-    reply(request.node.ledger()?.transaction(request.hash(0)?)?.ok_or(Unknown::Transaction)?.1)
+    let hash = request.hash(0)?;
+    let (pooled, ledger) = request.node.find_pooled(hash)?;
+    reply(mined(&ledger, hash, pooled.is_some())?.ok_or(Unknown::Transaction)?.1)
+}
+
+#[derive(Deserialize)]
+struct Triggered {
+    trigger: String,
 }
 
 /// An execution may nest too deeply to be parsed, so each is passed on as text.
@@ -88,25 +96,26 @@ pub(super) fn application_log(request: &Request<'_>) -> Reply {
     let hash = request.hash(0)?;
     let trigger = request.optional::<String>(1)?;
     let stored = ledger.executions(hash)?.ok_or(Unknown::ScriptContainer)?;
-    let start = trigger
-        .filter(|it| !it.is_empty() && !it.eq_ignore_ascii_case("All"))
-        .map(|it| format!(r#"{{"trigger":"{it}""#))
-        .unwrap_or_default();
+    let trigger = trigger.filter(|it| !it.is_empty() && !it.eq_ignore_ascii_case("All"));
     let executions: Vec<&RawValue> = serde_json::from_slice(&stored)?;
-    let is_wanted =
-        |json: &&str| json.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(&start));
+    // A block has two executions, and a transaction one.
+    let name = if executions.len() > 1 { "blockhash" } else { "txid" };
+    let is_wanted = |json: &&str| {
+        trigger.as_ref().is_none_or(|wanted| {
+            serde_json::from_str::<Triggered>(json)
+                .is_ok_and(|it| it.trigger.eq_ignore_ascii_case(wanted))
+        })
+    };
     let wanted: Vec<_> = executions.into_iter().map(RawValue::get).filter(is_wanted).collect();
-    let name = if ledger.index_of(hash)?.is_some() { "blockhash" } else { "txid" };
     Ok(RawValue::from_string(format!(
         r#"{{"{name}":"{hash}","executions":[{}]}}"#,
         wanted.join(",")
     ))?)
 }
 
-/// Outside a cluster, a transaction is in a block before its sender is answered.
 pub(super) fn pool(request: &Request<'_>) -> Reply {
     let height = request.node.ledger()?.head().index;
-    let hashes = request.node.mempool.as_ref().map_or(Vec::new(), |mempool| mempool.hashes());
+    let hashes = request.node.pooled_hashes();
     reply(if request.flag(0)? {
         json!({ "height": height, "verified": hashes, "unverified": [] })
     } else {
@@ -115,35 +124,24 @@ pub(super) fn pool(request: &Request<'_>) -> Reply {
 }
 
 pub(super) fn network_fee(request: &Request<'_>) -> Reply {
-    let bytes = request.bytes(0)?;
-    let read = |reader: &mut Reader<'_>| {
-        let mut tx = Transaction::read_unsigned(reader)?;
-        let count = if reader.0.is_empty() {
-            0
-        } else {
-            reader.length(tx.signers.len(), "the witnesses")?
-        };
-        tx.witnesses = (0..count).map(|_| Witness::read(reader)).collect::<Result<_, _>>()?;
-        Ok::<_, pila_neo_format::FormatError>(tx)
-    };
-    let tx = read(&mut Reader(&bytes)).map_err(RpcError::invalid_params)?;
-    reply(
-        json!({ "networkfee": request.node.ledger()?.network_fee_until(&tx, &should_stop)?.to_string() }),
-    )
+    let tx = request.unsigned_transaction(0)?;
+    let ledger = request.node.ledger()?.impersonating(request.node.impersonated.lock().clone());
+    reply(json!({ "networkfee": ledger.network_fee_until(&tx, &should_stop)?.to_string() }))
 }
 
 pub(super) fn send(request: &Request<'_>) -> Reply {
     let node = request.node;
     let tx = request.decoded::<Transaction>(0)?;
     let hash = tx.hash();
-    node.submit(tx)?;
+    let impersonated = node.impersonated.lock().clone();
+    node.submit(tx, impersonated)?;
     reply(json!({ "hash": hash }))
 }
 
 pub(super) fn submit(request: &Request<'_>) -> Reply {
     let block: Block = request.decoded(0)?;
     request.write_neo(|ledger, _| {
-        if ledger.index_of(block.header.hash())?.is_some() {
+        if ledger.header(block.header.index)?.is_some_and(|own| own.hash() == block.header.hash()) {
             return Err(RpcError::new(-501, "Inventory already exists"));
         }
         ledger.verify_seal(&block.header)?;

@@ -3,7 +3,7 @@
 use pila_neo::n3::Ledger;
 
 use crate::{
-    RpcError, interrupt,
+    RpcError,
     jsonrpc::{Reply, Result, reply},
     limits,
     neo::{CLOCK, now, read_note, rpc::Request},
@@ -22,7 +22,7 @@ fn advance_clock(ledger: Ledger, seconds: u64) -> Result<Ledger> {
     if later > LAST_TIME {
         return Err(RpcError::invalid_params("the clock does not go that far"));
     }
-    let offset = read_note::<u64>(&ledger, CLOCK)? + (later - now);
+    let offset = read_note::<i64>(&ledger, CLOCK)?.saturating_add_unsigned(later - now);
     Ok(ledger.with_note(CLOCK, offset.to_string().into())?)
 }
 
@@ -40,17 +40,9 @@ pub(super) fn mine(request: &Request<'_>) -> Reply {
         )));
     }
     for done in (0..count).step_by(AT_ONCE as usize) {
-        request.write_neo(|mut ledger, events| {
-            for _ in done..count.min(done + AT_ONCE) {
-                if let Some(seconds) = interval {
-                    ledger = advance_clock(ledger, seconds)?;
-                }
-                ledger = interrupt::untimed(|| {
-                    interrupt::check()?;
-                    node.seal(ledger, Vec::new(), events)
-                })?;
-            }
-            Ok((ledger, ()))
+        node.mine(AT_ONCE.min(count - done), |ledger| match interval {
+            Some(seconds) => advance_clock(ledger, seconds),
+            None => Ok(ledger),
         })?;
     }
     reply(node.ledger()?.head().index + 1)
@@ -84,10 +76,12 @@ pub(super) fn snapshot(request: &Request<'_>) -> Reply {
 
 pub(super) fn revert(request: &Request<'_>) -> Reply {
     let id = request.number(0)?;
-    reply(request.write_neo(|ledger, _| {
+    let has_reverted = request.write_neo(|ledger, _| {
         Ok(match read_note(&ledger, &note_name(id))? {
             Some(version) => (ledger.rewind(version)?, true),
             None => (ledger, false),
         })
-    })?)
+    })?;
+    request.node.page_ends.lock().clear();
+    reply(has_reverted)
 }

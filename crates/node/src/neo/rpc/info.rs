@@ -13,8 +13,10 @@ use crate::{
 
 pub(super) fn version(request: &Request<'_>) -> Reply {
     let settings = request.node.ledger()?.current_settings()?;
-    let hardforks =
-        Hardfork::ALL[1..].iter().map(|fork| json!({ "name": fork.to_string(), "blockheight": 0 }));
+    let block_time =
+        request.node.mining.interval().map(|it| it.as_millis().min(u32::MAX.into()) as u32);
+    let active = Hardfork::ALL[1..].iter().filter(|&&fork| fork <= settings.hardfork);
+    let hardforks = active.map(|fork| json!({ "name": fork.to_string(), "blockheight": 0 }));
     reply(json!({
         "tcpport": 0,
         "nonce": 0,
@@ -23,7 +25,7 @@ pub(super) fn version(request: &Request<'_>) -> Reply {
             "addressversion": 53,
             "network": settings.network,
             "validatorscount": settings.validator_count,
-            "msperblock": settings.milliseconds_per_block,
+            "msperblock": block_time.unwrap_or(settings.milliseconds_per_block),
             "maxtraceableblocks": settings.max_traceable_blocks,
             "maxvaliduntilblockincrement": settings.max_valid_until_block_increment,
             "maxtransactionsperblock": Settings::MAX_TRANSACTIONS_PER_BLOCK,

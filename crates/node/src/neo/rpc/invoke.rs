@@ -12,7 +12,7 @@ use pila_neo::{
 use pila_neo_format::{Dialect, ScriptBuilder, n3::RET};
 use serde_json::{json, value::RawValue};
 
-use super::{parameters::Parameters, sessions};
+use super::{Unknown, parameters::Parameters, sessions};
 use crate::{
     Event, RpcError,
     interrupt::should_stop,
@@ -28,22 +28,63 @@ pub(super) fn invocation(node: &NeoNode, ledger: &Ledger, script: Vec<u8>) -> Re
     if script.len() > MAX_SCRIPT {
         return Err(RpcError::limit("a script may have 1 MiB"));
     }
-    Ok(Invocation { gas_limit: node.max_gas, timestamp: now(ledger)?, ..Invocation::new(script) })
+    let rules = ledger.settings().hardfork.rules();
+    Ok(Invocation {
+        gas_limit: node.max_gas,
+        timestamp: now(ledger)?,
+        rules,
+        ..Invocation::new(script)
+    })
+}
+
+/// The state that an invocation runs on.
+struct Target {
+    ledger: Ledger,
+    /// A historic method's first parameter is a block, and the others are those of the plain method.
+    is_historic: bool,
+}
+
+impl Target {
+    fn latest(request: &Request<'_>) -> Result<Self> {
+        Ok(Self { ledger: request.node.ledger()?, is_historic: false })
+    }
+
+    fn historic(request: &Request<'_>) -> Result<Self> {
+        let latest = request.node.ledger()?;
+        let index = request.block_index(0, &latest)?;
+        let ledger = request.node.ledger_at(&latest, index)?.ok_or(Unknown::Height)?;
+        Ok(Self { ledger, is_historic: true })
+    }
+
+    /// The position of one of the plain method's parameters.
+    fn at(&self, position: usize) -> usize {
+        position + usize::from(self.is_historic)
+    }
 }
 
 pub(super) fn function(request: &Request<'_>, out: &mut Output) -> Result<()> {
-    let ledger = request.node.ledger()?;
-    // A call of a hash that has no contract is a fault, not an error.
-    let hash = request
-        .account(0)
-        .or_else(|_| request.contract(0, &ledger).map(|contract| contract.hash))?;
-    let mut script = ScriptBuilder::new(Dialect::N3);
-    script.call(hash, &request.required::<String>(1)?, &request.arguments(2)?);
-    run(request, &ledger, script.finish(), 3, out)
+    call(request, &Target::latest(request)?, out)
+}
+
+pub(super) fn historic_function(request: &Request<'_>, out: &mut Output) -> Result<()> {
+    call(request, &Target::historic(request)?, out)
 }
 
 pub(super) fn script(request: &Request<'_>, out: &mut Output) -> Result<()> {
-    run(request, &request.node.ledger()?, request.bytes(0)?, 1, out)
+    run(request, &Target::latest(request)?, request.bytes(0)?, 1, out)
+}
+
+pub(super) fn historic_script(request: &Request<'_>, out: &mut Output) -> Result<()> {
+    run(request, &Target::historic(request)?, request.bytes(1)?, 2, out)
+}
+
+fn call(request: &Request<'_>, target: &Target, out: &mut Output) -> Result<()> {
+    // A call of a hash that has no contract is a fault, not an error.
+    let hash = request.contract_hash(target.at(0), &target.ledger)?;
+    let method: String = request.required(target.at(1))?;
+    let mut script = ScriptBuilder::new(Dialect::N3);
+    script.call(hash, &method, &request.arguments(target.at(2))?);
+    run(request, target, script.finish(), target.at(3), out)
 }
 
 /// What a debugger needs to run a script again. The third parameter may lower its GAS, in datoshi.
@@ -62,7 +103,7 @@ pub(super) fn replay(request: &Request<'_>) -> Reply {
 
 fn run(
     request: &Request<'_>,
-    ledger: &Ledger,
+    Target { ledger, is_historic }: &Target,
     script: Vec<u8>,
     signers_at: usize,
     out: &mut Output,
@@ -70,12 +111,16 @@ fn run(
     let node = request.node;
     let (signers, witnesses) = request.signers(signers_at)?;
     let wants_diagnostics = request.flag(signers_at + 1)?;
-    let invocation = Invocation {
+    let mut invocation = Invocation {
         signers,
         witnesses,
         lists_changes: wants_diagnostics,
         ..invocation(node, ledger, script)?
     };
+    if *is_historic {
+        // As on neo-go, it runs one block's interval after its block.
+        invocation.timestamp = 0;
+    }
     let mut run = ledger.invoke_until(&invocation, &should_stop)?;
     run.logs.iter().for_each(|(_, text)| node.shared.emit(Event::NeoLog(text.clone())));
     let session = sessions::open(node, std::mem::take(&mut run.iterators));

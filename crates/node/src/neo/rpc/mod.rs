@@ -3,15 +3,19 @@
 mod blocks;
 mod contracts;
 mod dev;
+mod edits;
 mod info;
 mod invoke;
 mod parameters;
 mod sessions;
+mod subscriptions;
 mod tokens;
 
+pub(super) use contracts::PageEnds;
 use pila_neo::n3::Ledger;
 use serde_json::value::RawValue;
 pub(super) use sessions::Sessions;
+pub(super) use subscriptions::Subscriptions;
 
 use super::NeoNode;
 use crate::{
@@ -52,6 +56,8 @@ fn find(method: &str, access: RpcAccess) -> Result<Handler> {
     let streamed = match method {
         "invokefunction" => Some(Handler::Streamed(invoke::function)),
         "invokescript" => Some(Handler::Streamed(invoke::script)),
+        "invokefunctionhistoric" => Some(Handler::Streamed(invoke::historic_function)),
+        "invokescripthistoric" => Some(Handler::Streamed(invoke::historic_script)),
         _ => None,
     };
     match (streamed.or(open(method).map(Handler::Buffered)), development(method)) {
@@ -101,6 +107,9 @@ fn open(method: &str) -> Option<Buffered> {
         "traverseiterator" => sessions::traverse,
         "terminatesession" => sessions::terminate,
 
+        "subscribe" => subscriptions::subscribe,
+        "unsubscribe" => subscriptions::unsubscribe,
+
         "getunclaimedgas" => tokens::unclaimed_gas,
         "getnep17balances" => tokens::nep17_balances,
         "getnep11balances" => tokens::nep11_balances,
@@ -121,8 +130,21 @@ fn development(method: &str) -> Option<Buffered> {
         "increaseTime" => dev::increase_time,
         "snapshot" => dev::snapshot,
         "revert" => dev::revert,
+        "setStorage" => edits::set_storage,
+        "setBalance" => edits::set_balance,
+        "setCode" => edits::set_code,
+        "impersonateAccount" => edits::impersonate,
+        "stopImpersonatingAccount" => edits::stop_impersonating,
+        "autoImpersonateAccount" => edits::auto_impersonate,
+        "sendUnsignedTransaction" => edits::send_unsigned,
         _ => return None,
     })
+}
+
+/// Whether a method changes a chain or the node, and so must not run for a GET: any page can make a browser
+/// send one.
+pub(crate) fn is_change(method: &str) -> bool {
+    method == "sendrawtransaction" || development(method).is_some()
 }
 
 /// The codes of NEP-23.

@@ -6,9 +6,9 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use num_bigint::BigInt;
 use pila_neo::{
     Encoding, PublicKey, Witness,
-    n3::{Condition, Contract, Ledger, Rule, Scopes, Signer},
+    n3::{Condition, Contract, Ledger, Rule, Scopes, Signer, Transaction},
 };
-use pila_neo_format::{Argument, Dialect, Hash160, Hash256};
+use pila_neo_format::{Argument, Dialect, FormatError, Hash160, Hash256, binary::Reader};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -18,7 +18,7 @@ use crate::{RpcError, jsonrpc::Result, neo::rpc::Request};
 /// An integer of 32 bytes has 78 digits.
 const MAX_DIGITS: usize = 80;
 
-fn invalid(what: impl Display) -> RpcError {
+pub(super) fn invalid(what: impl Display) -> RpcError {
     RpcError::invalid_params(format_args!("Invalid params - {what}"))
 }
 
@@ -61,6 +61,15 @@ fn truth(value: &Value) -> Result<bool> {
     }
 }
 
+fn integer(value: &Value) -> Result<BigInt> {
+    let digits = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    let number =
+        Some(digits).filter(|it| it.len() <= MAX_DIGITS).and_then(|it| it.parse::<BigInt>().ok());
+    number
+        .filter(|it| it.to_signed_bytes_le().len() <= 32)
+        .ok_or_else(|| invalid("not an integer of up to 32 bytes"))
+}
+
 /// Read without making a map, as every call has several.
 #[derive(Deserialize)]
 struct Parameter {
@@ -70,7 +79,7 @@ struct Parameter {
     value: Value,
 }
 
-fn argument(parameter: &Value) -> Result<Argument> {
+pub(super) fn argument(parameter: &Value) -> Result<Argument> {
     typed_argument(text(&parameter["type"])?, &parameter["value"])
 }
 
@@ -78,16 +87,7 @@ fn typed_argument(kind: &str, value: &Value) -> Result<Argument> {
     Ok(match &kind.to_ascii_lowercase()[..] {
         _ if value.is_null() => Argument::Null,
         "boolean" => truth(value)?.into(),
-        "integer" => {
-            let digits = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-            let number = Some(digits)
-                .filter(|it| it.len() <= MAX_DIGITS)
-                .and_then(|it| it.parse::<BigInt>().ok());
-            number
-                .filter(|it| it.to_signed_bytes_le().len() <= 32)
-                .ok_or_else(|| invalid("not an integer of up to 32 bytes"))?
-                .into()
-        }
+        "integer" => integer(value)?.into(),
         "bytearray" | "signature" => Argument::Bytes(base64(value)?),
         "string" => text(value)?.into(),
         "hash160" => account(value)?.into(),
@@ -171,6 +171,32 @@ pub(super) trait Parameters {
         base64(&self.json(at)?)
     }
 
+    fn optional_bytes(&self, at: usize) -> Result<Option<Vec<u8>>> {
+        Some(self.json(at)?).filter(|json| !json.is_null()).as_ref().map(base64).transpose()
+    }
+
+    fn integer(&self, at: usize) -> Result<BigInt> {
+        integer(&self.json(at)?)
+    }
+
+    /// A transaction that may lack some or all of its witnesses.
+    fn unsigned_transaction(&self, at: usize) -> Result<Transaction> {
+        let read = |reader: &mut Reader<'_>| {
+            let mut tx = Transaction::read_unsigned(reader)?;
+            let count = if reader.0.is_empty() {
+                0
+            } else {
+                reader.length(tx.signers.len(), "the witnesses")?
+            };
+            tx.witnesses = (0..count).map(|_| Witness::read(reader)).collect::<Result<_, _>>()?;
+            Ok::<_, FormatError>(tx)
+        };
+        read(&mut Reader(&self.bytes(at)?)).map_err(RpcError::invalid_params)
+    }
+
+    /// A block's index, which may be given by the block's hash.
+    fn block_index(&self, at: usize, ledger: &Ledger) -> Result<u32>;
+
     fn decoded<T: Encoding>(&self, at: usize) -> Result<T> {
         T::from_bytes(&self.bytes(at)?).map_err(invalid)
     }
@@ -193,6 +219,11 @@ pub(super) trait Parameters {
         Ok(list(&json, signer)?.into_iter().unzip())
     }
 
+    /// [`Self::contract`]'s hash. A hash or an address is taken as it is, even if no contract has it.
+    fn contract_hash(&self, at: usize, ledger: &Ledger) -> Result<Hash160> {
+        self.account(at).or_else(|_| self.contract(at, ledger).map(|contract| contract.hash))
+    }
+
     /// By its hash, its address, its id or its name.
     fn contract(&self, at: usize, ledger: &Ledger) -> Result<Arc<Contract>> {
         let json = self.json(at)?;
@@ -209,6 +240,14 @@ pub(super) trait Parameters {
 impl Parameters for Request<'_> {
     fn json(&self, at: usize) -> Result<Value> {
         Ok(self.optional(at)?.unwrap_or_default())
+    }
+
+    fn block_index(&self, at: usize, ledger: &Ledger) -> Result<u32> {
+        if self.json(at)?.as_str().is_some_and(|text| text.len() >= 64) {
+            Ok(ledger.index_of(self.hash(at)?)?.ok_or(Unknown::Block)?)
+        } else {
+            self.number(at)
+        }
     }
 
     fn arguments(&self, at: usize) -> Result<Vec<Argument>> {

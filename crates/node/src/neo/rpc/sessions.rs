@@ -102,6 +102,7 @@ pub(super) fn traverse(request: &Request<'_>) -> Reply {
 
 pub(super) fn terminate(request: &Request<'_>) -> Reply {
     let id: String = request.required(0)?;
-    request.node.sessions.lock().0.remove(&id).ok_or(Unknown::Session)?;
-    reply(true)
+    let mut sessions = request.node.sessions.lock();
+    sessions.expire();
+    reply(sessions.0.remove(&id).is_some())
 }

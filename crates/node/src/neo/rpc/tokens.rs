@@ -1,10 +1,12 @@
 //! What an account holds, and what it has sent and received.
 
+use std::collections::BTreeMap;
+
 use alloy_primitives::hex;
 use pila_neo::{
     Value as Item,
     n3::{
-        Invocation, Ledger, Standard, Transfer,
+        GAS, Invocation, Ledger, NEO, Standard, Transfer,
         rpc::views::{address, base64},
     },
 };
@@ -80,6 +82,29 @@ impl Token<'_> {
     }
 }
 
+/// The assets and tokens that an account may hold, in order, each with the last block that moved it.
+fn holdings(
+    node: &NeoNode,
+    ledger: &Ledger,
+    standard: Standard,
+    account: Hash160,
+) -> Result<Vec<(Hash160, Vec<u8>, u32)>> {
+    let own = ledger.holdings(standard, account, limits::TOKEN_RESULTS)?;
+    let Some((upstream, fork)) = node.upstream.as_ref().zip(ledger.fork()) else { return Ok(own) };
+    let forked_at = fork.point().index;
+    let natives = [*NEO, *GAS].into_iter().filter(|_| standard == Standard::Nep17);
+    let remote = upstream.holdings(standard, account)?.into_iter();
+    // Of two entries for one token, the later replaces the earlier.
+    let all: BTreeMap<_, _> = natives
+        .map(|asset| (asset, Vec::new(), forked_at))
+        .chain(remote.map(|(asset, token, block)| (asset, token, block.min(forked_at))))
+        .chain(own)
+        .map(|(asset, token, block)| ((asset, token), block))
+        .collect();
+    let all = all.into_iter().map(|((asset, token), block)| (asset, token, block));
+    Ok(all.take(limits::TOKEN_RESULTS).collect())
+}
+
 pub(super) fn unclaimed_gas(request: &Request<'_>) -> Reply {
     let account = request.account(0)?;
     reply(
@@ -91,7 +116,7 @@ pub(super) fn nep17_balances(request: &Request<'_>) -> Reply {
     let ledger = &request.node.ledger()?;
     let account = request.account(0)?;
     let mut balances = Vec::new();
-    for (hash, _, block) in ledger.holdings(Standard::Nep17, account, limits::TOKEN_RESULTS)? {
+    for (hash, _, block) in holdings(request.node, ledger, Standard::Nep17, account)? {
         let token = Token { node: request.node, ledger, hash };
         if let Some((amount, mut json)) = token.balance(&[account.into()])?.zip(token.describe()?) {
             (json["amount"], json["lastupdatedblock"]) = (amount.into(), block.into());
@@ -105,9 +130,8 @@ pub(super) fn nep11_balances(request: &Request<'_>) -> Reply {
     let ledger = &request.node.ledger()?;
     let account = request.account(0)?;
     let mut balances = Vec::new();
-    for of_asset in ledger
-        .holdings(Standard::Nep11, account, limits::TOKEN_RESULTS)?
-        .chunk_by(|a, b| a.0 == b.0)
+    for of_asset in
+        holdings(request.node, ledger, Standard::Nep11, account)?.chunk_by(|a, b| a.0 == b.0)
     {
         let token = Token { node: request.node, ledger, hash: of_asset[0].0 };
         let mut held = Vec::new();

@@ -1,5 +1,6 @@
 //! Deploying and calling on N3, through a node's RPC.
 
+mod edits;
 mod sending;
 
 use std::{cell::RefCell, collections::HashMap};
@@ -135,11 +136,11 @@ impl<'a> N3<'a> {
         } else {
             (files.nef.contract_hash(self.signers.accounts[0], name), files.deployment()?)
         };
-        self.invoke_and_report(CallScript::bare(&script), true, Some(hash))
+        self.invoke_and_report(CallScript::bare(&script), true, Some(hash), None)
     }
 
     pub(super) fn invoke(&self, request: &CallRequest, is_sent: bool) -> Result<NeoReport> {
-        self.invoke_and_report(self.invocation(request)?, is_sent, None)
+        self.invoke_and_report(self.invocation(request)?, is_sent, None, request.block)
     }
 
     /// Has the node try an invocation, and returns what it takes to run that again here.
@@ -165,9 +166,20 @@ impl<'a> N3<'a> {
         accounts::signers(&self.signers.accounts, &self.options.scope, &|name| self.hash_of(name))
     }
 
-    fn test_invoke(&self, script: &[u8], signers: &[Signer]) -> Result<Execution> {
-        let params = json!([BASE64_STANDARD.encode(script), describe_signers(signers), true]);
-        self.connection.neo_request("invokescript", params)
+    /// Runs a script on the state after a block, by default the latest.
+    fn test_invoke(
+        &self,
+        script: &[u8],
+        signers: &[Signer],
+        block: Option<u64>,
+    ) -> Result<Execution> {
+        let (script, signers) = (BASE64_STANDARD.encode(script), describe_signers(signers));
+        match block {
+            Some(index) => self
+                .connection
+                .neo_request("invokescripthistoric", json!([index, script, signers, true])),
+            None => self.connection.neo_request("invokescript", json!([script, signers, true])),
+        }
     }
 
     /// The first items of an iterator that a test invocation returned.
@@ -223,12 +235,13 @@ impl<'a> N3<'a> {
         invocation: CallScript,
         is_sent: bool,
         deployed: Option<Hash160>,
+        block: Option<u64>,
     ) -> Result<NeoReport> {
         let signers = self.scoped_signers()?;
         if is_sent {
             self.refuse_development_accounts_on_a_cluster(&invocation.script, &signers)?;
         }
-        let mut test_run = self.test_invoke(&invocation.script, &signers)?;
+        let mut test_run = self.test_invoke(&invocation.script, &signers, block)?;
         // A node runs test invocations with its own limit of GAS, so the caller's is applied here.
         if let Some(limit) = self.options.neo_gas()?
             && test_run.gas_consumed()? > limit

@@ -5,7 +5,7 @@ use anyhow::{Context, Result, ensure};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use pila_artifacts::Notice;
 use pila_neo::{
-    Encoding,
+    Encoding, Witness,
     n3::{Account, GAS, Scopes, Settings, Signer, Transaction, rpc::replies::Execution},
     wallet::COMMITTEE,
 };
@@ -18,6 +18,7 @@ use super::N3;
 use crate::{client::connection::wait_for, neo::show_gas, report::Mined};
 
 const INSUFFICIENT_FUNDS: i64 = -511;
+const METHOD_NOT_FOUND: i64 = -32601;
 const VALID_FOR_BLOCKS: u32 = 100;
 
 /// In datoshi: the price of a hundred bytes of storage.
@@ -37,7 +38,7 @@ struct Log {
 }
 
 impl N3<'_> {
-    /// A development account that cannot pay is given its fees by the committee.
+    /// A development account or an impersonated one that cannot pay is given its fees by the committee.
     pub(super) fn send(
         &self,
         script: Vec<u8>,
@@ -64,10 +65,11 @@ impl N3<'_> {
             }
             result => return result,
         };
-        let Some((name, _)) = Account::find_development(Dialect::N3, tx.sender())
-            .filter(|(name, _)| *name != COMMITTEE)
-        else {
-            return Err(error);
+        let name = match Account::find_development(Dialect::N3, tx.sender()) {
+            Some((COMMITTEE, _)) => return Err(error),
+            Some((name, _)) => name.to_owned(),
+            None if self.signers.account(tx.sender()).is_ok() => return Err(error),
+            None => tx.sender().to_address(Dialect::N3),
         };
         let fees = tx.system_fee + tx.network_fee;
         self.give(tx.sender(), fees).map_err(|_| error)?;
@@ -109,7 +111,7 @@ impl N3<'_> {
         );
         let script = script.finish();
         let signers = vec![Signer::new(committee, Scopes::CalledByEntry)];
-        let system_fee = self.test_invoke(&script, &signers)?.gas_consumed()?;
+        let system_fee = self.test_invoke(&script, &signers, None)?.gas_consumed()?;
         self.submit(&self.sign(script, signers, system_fee)?).map(drop)
     }
 
@@ -119,9 +121,7 @@ impl N3<'_> {
         let protocol = ask("getversion", json!([]))?["protocol"].take();
         let block_count = number(&ask("getblockcount", json!([]))?)?;
         let lifetime = number(&protocol["maxvaliduntilblockincrement"])?.min(VALID_FOR_BLOCKS);
-        let accounts = signers.iter().map(|signer| self.signers.account(signer.account));
-        let accounts = accounts.collect::<Result<Vec<_>>>()?;
-        let tx = Transaction {
+        let mut tx = Transaction {
             nonce: B32::random().into(),
             system_fee,
             valid_until_block: block_count.saturating_add(lifetime).saturating_sub(1),
@@ -129,20 +129,53 @@ impl N3<'_> {
             script,
             ..Transaction::default()
         };
-        tx.sign(&accounts, number(&protocol["network"])?, |tx| {
-            let reply = ask("calculatenetworkfee", json!([BASE64_STANDARD.encode(tx.to_bytes())]))?;
-            let fee = reply["networkfee"].as_str().and_then(|fee| fee.parse().ok());
-            fee.context("the node gave no network fee")
-        })
+        // An account with no key gets a witness that costs what a signature would.
+        let accounts: Vec<_> =
+            tx.signers.iter().map(|it| self.signers.account(it.account).ok()).collect();
+        let witnesses = |witness: &dyn Fn(&Account) -> Witness| {
+            accounts
+                .iter()
+                .map(|it| it.as_ref().map_or_else(Witness::placeholder, witness))
+                .collect()
+        };
+        tx.witnesses = witnesses(&Account::unsigned);
+        let reply = ask("calculatenetworkfee", json!([BASE64_STANDARD.encode(tx.to_bytes())]));
+        // Other nodes refuse a placeholder, and the missing key is then the cause.
+        let reply = reply.or_else(|error| self.require_keys(&tx).and(Err(error)))?;
+        let fee = reply["networkfee"].as_str().and_then(|fee| fee.parse().ok());
+        tx.network_fee = fee.context("the node gave no network fee")?;
+        let data = tx.signed_data(number(&protocol["network"])?);
+        tx.witnesses = witnesses(&|account| account.witness(&data));
+        Ok(tx)
+    }
+
+    fn require_keys(&self, tx: &Transaction) -> Result<()> {
+        tx.signers.iter().try_for_each(|signer| self.signers.account(signer.account).map(drop))
+    }
+
+    /// A transaction that lacks a signature is taken only by a development node.
+    fn broadcast(&self, tx: &Transaction) -> Result<()> {
+        let send = |method| {
+            let params = json!([BASE64_STANDARD.encode(tx.to_bytes())]);
+            self.connection.neo_request::<Json>(method, params).map(drop)
+        };
+        let Err(missing_key) = self.require_keys(tx) else { return send("sendrawtransaction") };
+        match send("pila_sendUnsignedTransaction") {
+            Err(error)
+                if error
+                    .downcast_ref()
+                    .is_some_and(|it: &RpcError| it.code == METHOD_NOT_FOUND) =>
+            {
+                Err(missing_key)
+            }
+            sent => sent,
+        }
     }
 
     fn submit(&self, tx: &Transaction) -> Result<(Mined, Execution)> {
         let connection = self.connection;
         let hash = tx.hash();
-        connection.neo_request::<Json>(
-            "sendrawtransaction",
-            json!([BASE64_STANDARD.encode(tx.to_bytes())]),
-        )?;
+        self.broadcast(tx)?;
         let block = wait_for(hash, || {
             match connection.neo_request("gettransactionheight", json!([hash])) {
                 Err(error) if error.is::<RpcError>() => Ok(None),

@@ -1,9 +1,9 @@
-//! The N3 transactions that wait on a cluster's node. Each has passed [`Ledger::verify`].
+//! The N3 transactions that wait for a block. Each has passed [`Ledger::verify`].
 
 use std::{
     cmp::Reverse,
-    collections::{HashMap, VecDeque},
-    time::Instant,
+    collections::{HashMap, HashSet, VecDeque},
+    time::{Duration, Instant},
 };
 
 use pila_neo::{
@@ -12,7 +12,6 @@ use pila_neo::{
 };
 use pila_neo_format::{Hash160, Hash256};
 
-use super::mempools::{REBROADCAST_COUNT, REBROADCAST_DELAY, REBROADCAST_SIZE};
 use crate::{MempoolError, Result, limits};
 
 #[derive(Default)]
@@ -41,7 +40,7 @@ impl Entry {
     }
 }
 
-pub(super) fn fees(tx: &Transaction) -> u64 {
+fn fees(tx: &Transaction) -> u64 {
     tx.system_fee.saturating_add(tx.network_fee)
 }
 
@@ -60,18 +59,18 @@ impl NeoMempool {
         entries
     }
 
-    pub(super) fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.entries.is_empty()
     }
 
     /// The GAS that the scripts and the witnesses may burn, up to a block's limit.
-    pub(super) fn total_fees(&self) -> u64 {
+    pub(crate) fn total_fees(&self) -> u64 {
         let all: u64 =
             self.entries.values().map(|entry| fees(&entry.tx)).fold(0, u64::saturating_add);
         all.min(Settings::MAX_SYSTEM_FEE)
     }
 
-    pub(super) fn check_is_new(&self, hash: Hash256) -> Result<()> {
+    pub(crate) fn check_is_new(&self, hash: Hash256) -> Result<()> {
         match self.find(hash) {
             Some(_) => Err(MempoolError::NeoAlreadyKnown.into()),
             None => Ok(()),
@@ -79,14 +78,14 @@ impl NeoMempool {
     }
 
     /// `ledger` may be later than the one on which the transaction was verified.
-    pub(super) fn add(&mut self, ledger: &Ledger, tx: Transaction) -> Result<()> {
+    pub(crate) fn add(&mut self, ledger: &Ledger, tx: Transaction) -> Result<()> {
         let hash = tx.hash();
         let size = tx.to_bytes().len();
         let sender = tx.sender();
         self.check_is_new(hash)?;
         let needed = self.pooled_fees.get(&sender).unwrap_or(&0).saturating_add(fees(&tx));
         let balance = ledger.gas_balance(sender)?;
-        if ledger.transaction(hash)?.is_some() {
+        if ledger.has_mined(hash)? {
             return Err(pila_neo::Error::from(Rejection::Known).into());
         } else if balance < needed.into() {
             return Err(pila_neo::Error::from(Rejection::Funds { balance, needed }).into());
@@ -95,16 +94,24 @@ impl NeoMempool {
         {
             return Err(MempoolError::NeoFull.into());
         }
-        self.pooled_fees.insert(sender, needed);
-        (self.size, self.arrivals) = (self.size + size as u64, self.arrivals + 1);
+        self.insert(tx);
+        Ok(())
+    }
+
+    /// Adds a transaction that was admitted before.
+    pub(super) fn insert(&mut self, tx: Transaction) {
+        let (hash, size) = (tx.hash(), tx.to_bytes().len());
+        let pooled_fees = self.pooled_fees.entry(tx.sender()).or_default();
+        *pooled_fees = pooled_fees.saturating_add(fees(&tx));
+        self.size += size as u64;
+        self.arrivals += 1;
         self.entries.insert(
             hash,
             Entry { tx, size, arrival: self.arrivals, last_broadcast: Instant::now() },
         );
-        Ok(())
     }
 
-    pub(super) fn remove(&mut self, hash: Hash256) {
+    pub(crate) fn remove(&mut self, hash: Hash256) {
         let Some(Entry { tx, size, .. }) = self.entries.remove(&hash) else { return };
         self.size -= size as u64;
         let pooled_fees =
@@ -113,7 +120,7 @@ impl NeoMempool {
     }
 
     /// Removes a transaction and refuses it from now on. As many bans are kept as the mempool has room.
-    pub(super) fn ban(&mut self, hash: Hash256) {
+    pub(crate) fn ban(&mut self, hash: Hash256) {
         self.remove(hash);
         if self.banned.len() >= limits::NEO_POOL_LENGTH {
             self.banned.pop_front();
@@ -121,12 +128,12 @@ impl NeoMempool {
         self.banned.push_back(hash);
     }
 
-    pub(super) fn is_banned(&self, hash: Hash256) -> bool {
+    pub(crate) fn is_banned(&self, hash: Hash256) -> bool {
         self.banned.contains(&hash)
     }
 
     /// The best that fit a block together, with their fees within its limit.
-    pub(super) fn best(&self) -> Vec<Transaction> {
+    pub(crate) fn best(&self) -> Vec<Transaction> {
         let mut room = limits::BLOCK_SIZE;
         let mut fee_room = Settings::MAX_SYSTEM_FEE;
         let take = |(_, Entry { tx, size, .. }): (_, &Entry)| {
@@ -140,19 +147,66 @@ impl NeoMempool {
             .collect()
     }
 
-    pub(super) fn due_for_rebroadcast(&mut self) -> Vec<Transaction> {
+    /// Up to `count` transactions of about `most_bytes` in all, which were last broadcast `delay` ago or more.
+    pub(crate) fn due_for_rebroadcast(
+        &mut self,
+        delay: Duration,
+        count: usize,
+        most_bytes: usize,
+    ) -> Vec<Transaction> {
         let now = Instant::now();
         let mut size = 0;
-        let due = self
-            .entries
-            .values_mut()
-            .filter(|entry| now - entry.last_broadcast >= REBROADCAST_DELAY);
+        let due = self.entries.values_mut().filter(|entry| now - entry.last_broadcast >= delay);
         let rebroadcast = |entry: &mut Entry| {
-            (size < REBROADCAST_SIZE).then(|| {
+            (size < most_bytes).then(|| {
                 (size, entry.last_broadcast) = (size + entry.size, now);
                 entry.tx.clone()
             })
         };
-        due.take(REBROADCAST_COUNT).map_while(rebroadcast).collect()
+        due.take(count).map_while(rebroadcast).collect()
     }
+}
+
+/// Those of the `candidates` that can be in the next block together, until it `is_late`. One that is no longer
+/// valid goes to `refuse`. One that conflicts with an earlier candidate is left for a later block to refuse.
+pub(crate) fn choose(
+    ledger: &Ledger,
+    candidates: Vec<Transaction>,
+    is_late: impl Fn() -> bool,
+    mut refuse: impl FnMut(&Transaction, pila_neo::Error) -> Result<()>,
+) -> Result<Vec<Transaction>> {
+    let mut pooled_fees = HashMap::<_, u64>::new();
+    let (mut hashes, mut ruled_out, mut answered) =
+        (HashSet::new(), HashSet::new(), HashSet::new());
+    let mut chosen = Vec::new();
+    for tx in candidates {
+        let hash = tx.hash();
+        let clashes = |attribute: &Attribute| match attribute {
+            Attribute::Conflicts(other) => hashes.contains(other),
+            Attribute::OracleResponse { id, .. } => answered.contains(id),
+            _ => false,
+        };
+        if ruled_out.contains(&hash) || tx.attributes.iter().any(clashes) {
+            continue;
+        }
+        let so_far = pooled_fees.entry(tx.sender()).or_default();
+        if let Err(error) = ledger.reverify(&tx, *so_far) {
+            refuse(&tx, error)?;
+        } else {
+            *so_far += fees(&tx);
+            hashes.insert(hash);
+            for attribute in &tx.attributes {
+                match attribute {
+                    Attribute::Conflicts(other) => _ = ruled_out.insert(*other),
+                    Attribute::OracleResponse { id, .. } => _ = answered.insert(*id),
+                    _ => {}
+                }
+            }
+            chosen.push(tx);
+        }
+        if is_late() {
+            break;
+        }
+    }
+    Ok(chosen)
 }

@@ -1,39 +1,41 @@
-//! What a fork has fetched, and the fetches that are under way.
+//! What a fork of either chain has fetched, and the fetches that are under way.
 
 use std::{
     collections::HashMap,
+    fmt::Display,
     sync::{Arc, OnceLock},
 };
 
 use alloy_primitives::{B256, keccak256};
 use parking_lot::Mutex;
-use pila_ethereum::Error;
-use pila_store::{Bytes, Store};
+use pila_store::{Bytes, Store, StoreError};
 use serde::{Serialize, de::DeserializeOwned};
-
-use super::answers::{Result, failed};
 
 /// The prefix of cached answers. It is followed by a [`Question`].
 const ANSWERS: &[u8] = b"ua";
-/// The prefix of cached code. It is followed by the code's hash.
-const CODES: &[u8] = b"uc";
+
+/// A chain's error for a read from its forked chain.
+pub(crate) trait FetchError: Clone + From<StoreError> {
+    fn unreadable(cause: impl Display) -> Self;
+
+    /// Whether the request that needed the fetch was stopped.
+    fn is_interruption(&self) -> bool;
+}
 
 /// A hash of the forked block's hash and of what was asked about its chain.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Question(B256);
+pub(crate) struct Question(B256);
 
 /// The JSON of an answer, once its fetch has ended.
-type Fetch = Arc<OnceLock<Result<Option<Bytes>>>>;
+type Fetch<E> = Arc<OnceLock<Result<Option<Bytes>, E>>>;
 
-pub(super) struct Cache {
+pub(crate) struct Cache<E> {
     answers: Arc<Store>,
-    /// Always the node's store, because an account that the fork has changed refers to its code by the hash.
-    codes: Arc<Store>,
-    fetches: Mutex<HashMap<Question, Fetch>>,
+    fetches: Mutex<HashMap<Question, Fetch<E>>>,
 }
 
 impl Question {
-    pub(super) fn new(forked_block: B256, text: &str) -> Self {
+    pub(crate) fn new(forked_block: B256, text: &str) -> Self {
         Self(keccak256([forked_block.as_slice(), text.as_bytes()].concat()))
     }
 
@@ -42,51 +44,51 @@ impl Question {
     }
 }
 
-pub(super) fn put(store: &Store, key: Vec<u8>, value: Option<Bytes>) -> Result<()> {
+pub(crate) fn put(store: &Store, key: Vec<u8>, value: Option<Bytes>) -> Result<(), StoreError> {
     let mut view = store.latest();
     view.put(key, value);
-    Ok(store.commit(view)?)
+    store.commit(view)
 }
 
-fn encode(answer: &impl Serialize) -> Result<Bytes> {
-    Ok(serde_json::to_vec(answer).map_err(failed)?.into())
+fn encode<E: FetchError>(answer: &impl Serialize) -> Result<Bytes, E> {
+    Ok(serde_json::to_vec(answer).map_err(E::unreadable)?.into())
 }
 
-fn decode<T: DeserializeOwned>(bytes: Bytes) -> Result<T> {
-    serde_json::from_slice(&bytes).map_err(|_| failed("its cache is unreadable"))
+fn decode<T: DeserializeOwned, E: FetchError>(bytes: Bytes) -> Result<T, E> {
+    serde_json::from_slice(&bytes).map_err(|_| E::unreadable("its cache is unreadable"))
 }
 
-impl Cache {
+impl<E: FetchError> Cache<E> {
     /// Answers go into `store` only if `is_stored`.
-    pub(super) fn new(store: Arc<Store>, is_stored: bool) -> Self {
-        let answers = if is_stored { store.clone() } else { Arc::new(Store::temporary()) };
-        Self { answers, codes: store, fetches: Mutex::default() }
+    pub(crate) fn new(store: Arc<Store>, is_stored: bool) -> Self {
+        let answers = if is_stored { store } else { Arc::new(Store::temporary()) };
+        Self { answers, fetches: Mutex::default() }
     }
 
-    pub(super) fn get<T: DeserializeOwned>(&self, question: Question) -> Result<Option<T>> {
+    pub(crate) fn get<T: DeserializeOwned>(&self, question: Question) -> Result<Option<T>, E> {
         self.answers.latest().get(&question.key())?.map(decode).transpose()
     }
 
-    pub(super) fn set(&self, question: Question, answer: &impl Serialize) -> Result<()> {
-        put(&self.answers, question.key(), Some(encode(answer)?))
+    pub(crate) fn set(&self, question: Question, answer: &impl Serialize) -> Result<(), E> {
+        Ok(put(&self.answers, question.key(), Some(encode::<E>(answer)?))?)
     }
 
     /// The cached answer, or else the one from `fetch`. An answer is kept, and taken from the cache, only if it
     /// `is_final`. Threads that ask the same question at once share one fetch.
-    pub(super) fn get_or_fetch<T: Serialize + DeserializeOwned>(
+    pub(crate) fn get_or_fetch<T: Serialize + DeserializeOwned>(
         &self,
         question: Question,
-        fetch: impl Fn() -> Result<Option<T>>,
+        fetch: impl Fn() -> Result<Option<T>, E>,
         is_final: impl Fn(&T) -> bool,
-    ) -> Result<Option<T>> {
-        let cached = || Ok::<_, Error>(self.get(question)?.filter(&is_final));
+    ) -> Result<Option<T>, E> {
+        let cached = || Ok::<_, E>(self.get(question)?.filter(&is_final));
         let fetch_and_keep = || {
             // Another fetch may have ended since the first look.
             if let Some(answer) = cached()? {
                 return encode(&answer).map(Some);
             }
             let Some(answer) = fetch()? else { return Ok(None) };
-            let bytes = encode(&answer)?;
+            let bytes = encode::<E>(&answer)?;
             if is_final(&answer) {
                 put(&self.answers, question.key(), Some(bytes.clone()))?;
             }
@@ -107,22 +109,9 @@ impl Cache {
                 })
             });
             // A fetch stops if its own request does, which is no reason for the others to fail.
-            if is_own || !matches!(outcome, Err(Error::Interrupted(_))) {
+            if is_own || !outcome.as_ref().is_err_and(E::is_interruption) {
                 return outcome.clone()?.map(decode).transpose();
             }
         }
-    }
-
-    pub(super) fn code(&self, hash: B256) -> Result<Option<Bytes>> {
-        Ok(self.codes.latest().get(&[CODES, hash.as_slice()].concat())?)
-    }
-
-    /// Returns the code's hash.
-    pub(super) fn add_code(&self, code: Bytes) -> Result<B256> {
-        let hash = keccak256(&code);
-        if !code.is_empty() && self.code(hash)?.is_none() {
-            put(&self.codes, [CODES, hash.as_slice()].concat(), Some(code))?;
-        }
-        Ok(hash)
     }
 }

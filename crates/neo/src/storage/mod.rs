@@ -1,14 +1,18 @@
 //! A ledger's storage while a block or an invocation runs: a map of changes over the store, with an
 //! undo log.
 
+mod cursor;
+mod snapshot;
+
 use std::{
     cell::{OnceCell, RefCell},
-    collections::{BTreeMap, BTreeSet, VecDeque},
-    mem,
+    collections::{BTreeMap, BTreeSet},
 };
 
+pub(crate) use cursor::Cursor;
 use itertools::Itertools;
-use pila_store::{Bytes, History, StoreError, View};
+use pila_store::{Bytes, History, View};
+pub(crate) use snapshot::Snapshot;
 
 use crate::{Encoding, Error, Result};
 
@@ -25,8 +29,7 @@ type Changes = BTreeMap<Vec<u8>, Option<Bytes>>;
 /// must be called before any result is used.
 #[derive(Clone)]
 pub(crate) struct Storage {
-    view: View,
-    history: History,
+    snapshot: Snapshot,
     changes: Changes,
     /// The undo log: each key that was written, with its previous entry in `changes`.
     undo: Vec<(Vec<u8>, Option<Option<Bytes>>)>,
@@ -49,9 +52,12 @@ pub struct StorageChange {
 
 impl Storage {
     pub(crate) fn new(view: View, history: History) -> Self {
+        Self::over(Snapshot::new(view, history))
+    }
+
+    pub(crate) fn over(snapshot: Snapshot) -> Self {
         Self {
-            view,
-            history,
+            snapshot,
             changes: Changes::new(),
             undo: Vec::new(),
             failure: OnceCell::new(),
@@ -74,10 +80,21 @@ impl Storage {
 
     pub(crate) fn get(&self, key: &[u8]) -> Option<Bytes> {
         self.note_read(key);
-        self.changes
-            .get(key)
-            .cloned()
-            .unwrap_or_else(|| self.or_record_failure(self.history.get(&self.view, key, None)))
+        self.changes.get(key).cloned().unwrap_or_else(|| self.committed(key))
+    }
+
+    /// After a failure nothing more is read. The run's result is discarded anyway, and each read
+    /// from a fork's unreachable node would wait for its own time-out.
+    fn committed(&self, key: &[u8]) -> Option<Bytes> {
+        self.failure.get().is_none().then(|| self.or_record_failure(self.snapshot.get(key)))?
+    }
+
+    /// Whether a key was written on this chain, and not only on the one that it is a fork of.
+    pub(crate) fn has_locally(&self, key: &[u8]) -> bool {
+        match self.changes.get(key) {
+            Some(changed) => changed.is_some(),
+            None => self.or_record_failure(self.snapshot.local(key)).is_some(),
+        }
     }
 
     /// Reads and decodes a value. A value that cannot be decoded is recorded as damage to the
@@ -131,9 +148,7 @@ impl Storage {
             self.undo[mark..].iter().rev().map(|(key, before)| (key, before)).collect();
         let change = |(key, before): (&Vec<u8>, &Option<Option<Bytes>>)| StorageChange {
             key: key.clone(),
-            before: before
-                .clone()
-                .unwrap_or_else(|| self.or_record_failure(self.history.get(&self.view, key, None))),
+            before: before.clone().unwrap_or_else(|| self.committed(key)),
             after: self.get(key),
         };
         first_writes
@@ -147,22 +162,12 @@ impl Storage {
     pub(crate) fn cursor(&self, prefix: &[u8], is_backwards: bool) -> Cursor {
         let changed =
             self.changes.range(prefix.to_vec()..).take_while(|(key, _)| key.starts_with(prefix));
-        let mut changed: VecDeque<_> =
-            changed.map(|(key, value)| (key.clone(), value.clone())).collect();
-        if is_backwards {
-            changed.make_contiguous().reverse();
-        }
-        let view = self.view.clone();
-        let history = self.history;
-        let size_of_change = |(key, value): &(Vec<u8>, Option<Bytes>)| {
-            size_of::<Entry>() + key.len() + value.as_ref().map_or(0, |value| value.len())
-        };
-        let size =
-            size_of::<Cursor>() + prefix.len() + changed.iter().map(size_of_change).sum::<usize>();
-        Cursor { view, history, prefix: prefix.to_vec(), is_backwards, changed, last: None, size }
+        let changed = changed.map(|(key, value)| (key.clone(), value.clone())).collect();
+        Cursor::new(self.snapshot.clone(), prefix, is_backwards, changed)
     }
 
     pub(crate) fn advance(&self, cursor: &mut Cursor) -> Option<(Vec<u8>, Bytes)> {
+        self.check().ok()?;
         self.or_record_failure(cursor.next_entry()).inspect(|(key, _)| self.note_read(key))
     }
 
@@ -175,38 +180,31 @@ impl Storage {
         std::iter::from_fn(move || self.advance(&mut cursor))
     }
 
-    /// Records the changes as the history's next version, and returns the view.
-    pub(crate) fn into_view(mut self) -> Result<View> {
+    /// Records the changes as the history's next version.
+    pub(crate) fn into_snapshot(self) -> Result<Snapshot> {
         self.check()?;
-        self.history.record(&mut self.view, &mem::take(&mut self.changes))?;
-        Ok(self.view)
+        self.snapshot.record(self.changes)
+    }
+
+    /// The view of [`Self::into_snapshot`].
+    pub(crate) fn into_view(self) -> Result<View> {
+        Ok(self.into_snapshot()?.view)
     }
 }
 
 /// Support for replaying and debugging.
 impl Storage {
-    /// Rewinds to just before `key` was first stored. The key must be one that is never removed.
-    pub(crate) fn before(mut self, key: &[u8]) -> Result<Self> {
-        let mut without = 0;
-        let mut with = self.history.version(&self.view)?;
-        while with - without > 1 {
-            let middle = without.midpoint(with);
-            *if self.history.get(&self.view, key, Some(middle))?.is_some() {
-                &mut with
-            } else {
-                &mut without
-            } = middle;
-        }
-        self.history.rewind(&mut self.view, without)?;
-        Ok(self)
+    /// The storage as it was just before `key` was first stored.
+    pub(crate) fn before(self, key: &[u8]) -> Result<Self> {
+        Ok(Self::over(self.snapshot.before(key)?))
     }
 
     /// An in-memory storage with only these keys.
     pub(crate) fn excerpt(&self, keys: Vec<Vec<u8>>) -> Result<Self> {
-        let mut excerpt = Self::new(View::default(), self.history);
+        let mut excerpt = Self::new(View::default(), self.snapshot.history);
         keys.into_iter().for_each(|key| excerpt.put(key.clone(), self.get(&key)));
         self.check()?;
-        Ok(Self::new(excerpt.into_view()?, self.history))
+        Ok(Self::new(excerpt.into_view()?, self.snapshot.history))
     }
 
     pub(crate) fn note_reads(&mut self) {
@@ -263,59 +261,5 @@ impl Storage {
         keys.into_iter()
             .map(|key| StorageChange { before: before.get(&key), after: this.get(&key), key })
             .collect()
-    }
-}
-
-/// Walks keys one at a time, so that a contract pays for each that is read.
-#[derive(Clone)]
-pub(crate) struct Cursor {
-    view: View,
-    history: History,
-    prefix: Vec<u8>,
-    is_backwards: bool,
-    changed: VecDeque<(Vec<u8>, Option<Bytes>)>,
-    /// The last key taken from the store.
-    last: Option<Vec<u8>>,
-    /// An approximate upper bound on the cursor's size in bytes.
-    pub size: usize,
-}
-
-impl Cursor {
-    /// Continues from the key after this one.
-    pub(crate) fn skip_past(&mut self, key: Vec<u8>) {
-        self.changed.retain(|(own, _)| if self.is_backwards { *own < key } else { *own > key });
-        self.last = Some(key);
-    }
-
-    pub(crate) fn next_entry(&mut self) -> Result<Option<(Vec<u8>, Bytes)>, StoreError> {
-        let mut looked_up = None;
-        loop {
-            let stored = match looked_up.take() {
-                Some(stored) => stored,
-                None => self.history.neighbour(
-                    &self.view,
-                    &self.prefix,
-                    self.last.as_deref(),
-                    self.is_backwards,
-                )?,
-            };
-            let comes_first = |(changed, _): &mut (Vec<u8>, _)| {
-                stored.as_ref().is_none_or(|(key, _)| {
-                    if self.is_backwards { *changed >= *key } else { *changed <= *key }
-                })
-            };
-            let Some((key, value)) = self.changed.pop_front_if(comes_first) else {
-                self.last = stored.as_ref().map(|(key, _)| key.clone()).or(self.last.take());
-                return Ok(stored);
-            };
-            if stored.as_ref().is_some_and(|(own, _)| *own == key) {
-                self.last = Some(key.clone());
-            } else {
-                looked_up = Some(stored);
-            }
-            if let Some(value) = value {
-                return Ok(Some((key, value)));
-            }
-        }
     }
 }
