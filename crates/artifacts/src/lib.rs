@@ -12,6 +12,7 @@
 //! # Ok::<(), anyhow::Error>(())
 //! ```
 
+mod builds;
 mod code;
 pub mod evm;
 pub mod files;
@@ -20,6 +21,7 @@ mod notices;
 mod source_cache;
 mod toolchains;
 
+pub use builds::Builds;
 pub use code::Code;
 pub use notices::{Notice, Notices};
 pub use toolchains::CompilerError;

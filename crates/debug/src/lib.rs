@@ -31,6 +31,7 @@
 
 mod breakpoint;
 mod calls;
+pub mod coverage;
 #[cfg(feature = "dap")]
 pub mod dap;
 pub mod evm;

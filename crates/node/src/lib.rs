@@ -20,6 +20,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod coverage;
 mod error;
 mod ethereum;
 mod event;
@@ -38,6 +39,7 @@ mod server;
 mod shared;
 mod state_file;
 
+pub use coverage::InstructionCounts;
 pub use error::{Error, MempoolError, StartError};
 pub use ethereum::fork::{ForkOptions, ForkSummary};
 pub use ethereum::genesis::DEFAULT_BALANCE;

@@ -71,3 +71,12 @@ pub const TOKEN_RESULTS: usize = 1_000;
 pub const NEO_MINED_BLOCKS: u64 = 100_000;
 /// What the oracle's fetching of one URL may take, with its redirects.
 pub const ORACLE_TIME: Duration = Duration::from_secs(5);
+
+/// The last transactions of a contract that a rehearsal of its update runs.
+pub const REHEARSAL_TRANSACTIONS: usize = 20;
+
+/// The last blocks in which a rehearsal looks for those.
+pub const REHEARSAL_BLOCKS: u32 = 100_000;
+
+/// The same for the blocks from before a fork, each of which is fetched.
+pub const REHEARSAL_FORKED_BLOCKS: u32 = 250;

@@ -98,7 +98,13 @@ impl Node {
         let time_limit = options.time_limit.unwrap_or(limits::TIME_LIMIT);
         // N3's chain is prepared first and committed last, so that a start which either chain refuses makes neither.
         let neo_start = neo::Start::new(&store, &mut neo_options)?;
-        let shared = Arc::new(Shared::new(store, access, network, options.observer.take()));
+        let shared = Arc::new(Shared::new(
+            store,
+            access,
+            network,
+            options.observer.take(),
+            options.mining_policy.counts_instructions,
+        ));
         let ethereum = Arc::new(EthereumNode::open(shared.clone(), options, ethereum_mempool)?);
         let neo = Arc::new(NeoNode::open(shared.clone(), neo_start, neo_options, neo_mempool)?);
         shared.add_listener(&neo);

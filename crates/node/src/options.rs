@@ -130,4 +130,7 @@ pub struct MiningPolicy {
     pub drops_below_base_fee: bool,
     /// Each mined transaction and each `eth_call` is reported with an [`Event::Trace`].
     pub reports_traces: bool,
+    /// Each call and each mined transaction, on either chain, is reported with an [`Event::Instructions`]. They
+    /// then run much slower.
+    pub counts_instructions: bool,
 }

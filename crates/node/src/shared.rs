@@ -18,8 +18,9 @@ pub(crate) struct Shared {
     pub access: RpcAccess,
     /// The other nodes, if this one is in a cluster.
     pub network: Option<Arc<dyn Network>>,
-    /// While this is set, the observer gets only warnings.
+    /// While this is set, the observer gets only warnings and counts of instructions.
     pub is_quiet: AtomicBool,
+    pub counts_instructions: bool,
     observer: Option<Box<dyn Fn(Event) + Send + Sync>>,
     listeners: RwLock<Vec<Weak<dyn CommitListener>>>,
     /// The number of commits that clients can see.
@@ -39,12 +40,14 @@ impl Shared {
         access: RpcAccess,
         network: Option<Arc<dyn Network>>,
         observer: Option<Box<dyn Fn(Event) + Send + Sync>>,
+        counts_instructions: bool,
     ) -> Self {
         Self {
             store,
             access,
             network,
             is_quiet: AtomicBool::new(false),
+            counts_instructions,
             observer,
             listeners: RwLock::default(),
             commits: Mutex::default(),
@@ -58,8 +61,8 @@ impl Shared {
 
     /// Passes an event to the observer.
     pub(crate) fn emit(&self, event: Event) {
-        let is_wanted =
-            matches!(event, Event::Warning(_)) || !self.is_quiet.load(Ordering::Relaxed);
+        let is_wanted = matches!(event, Event::Warning(_) | Event::Instructions(_))
+            || !self.is_quiet.load(Ordering::Relaxed);
         if let Some(observer) = self.observer.as_ref().filter(|_| is_wanted) {
             observer(event);
         }

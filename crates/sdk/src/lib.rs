@@ -22,6 +22,7 @@
 //! ```
 
 mod client;
+mod coverage;
 mod debug;
 pub mod folder;
 pub mod import;
@@ -34,6 +35,7 @@ mod sandbox;
 pub use alloy_primitives::{Address, U256};
 pub use anyhow::Error;
 pub use client::{Client, ClientOptions, Deployment, Edit, KeySource};
+pub use coverage::NodeCoverage;
 pub use debug::{DebugRequest, debug_assembly};
 pub use pila_artifacts::{Code, CompilerError, Notice, Notices};
 pub use pila_debug::{

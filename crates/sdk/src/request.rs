@@ -120,7 +120,8 @@ pub struct TransactionOptions {
     pub value: Option<U256>,
     /// The gas limit; on Neo, in GAS. By default it is estimated.
     pub gas: Option<String>,
-    /// Neo: the accounts that sign beside the sender.
+    /// Neo: the accounts that sign beside the sender. On N3 each, and the sender too, may end in a colon and
+    /// scopes of its own.
     pub signer: Vec<String>,
     /// N3: the signers' scopes, or the contracts in which their signatures count.
     pub scope: Vec<String>,
@@ -157,6 +158,8 @@ pub struct DeployRequest {
     pub args: Vec<String>,
     /// N3: replace the deployed contract of the same name, through its method `update`.
     pub update: bool,
+    /// N3: the hash of the contract to update, for a chain that does not know it by name.
+    pub address: Option<String>,
     /// Who deploys it.
     pub options: TransactionOptions,
 }

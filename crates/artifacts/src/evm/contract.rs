@@ -133,6 +133,12 @@ impl Contract {
         }
     }
 
+    /// The deployed code, with zeros for its libraries' addresses. It is empty for an interface.
+    pub(crate) fn unlinked_runtime(&self) -> Vec<u8> {
+        let text = self.artifact.runtime.as_deref().unwrap_or_default();
+        parse::hex(&link::blank(text)).unwrap_or_default()
+    }
+
     /// The code, and whether it is known to be creation code. Where there are both kinds,
     /// `prefers_creation` decides.
     pub fn bytecode(&self, prefers_creation: bool) -> Result<(Vec<u8>, bool)> {

@@ -5,6 +5,7 @@ use std::{env, path::PathBuf};
 use alloy_primitives::U256;
 use anyhow::{Result, ensure};
 use clap::Args;
+use pila_artifacts::files::read_text;
 use pila_ethereum::parse;
 use pila_sdk::{CallRequest, ClientOptions, KeySource, TransactionOptions, folder, neo};
 
@@ -91,11 +92,11 @@ pub(crate) struct TargetArgs {
     #[arg(long)]
     pub gas: Option<String>,
 
-    /// Neo: another account that signs; repeatable
+    /// Neo: another account that signs; repeatable. On N3, ACCOUNT:SCOPE,… gives it or the sender scopes of its own
     #[arg(long, value_name = "ACCOUNT")]
     pub signer: Vec<String>,
 
-    /// N3: where the signatures count: None, CalledByEntry, Global, or contracts [default: CalledByEntry]
+    /// N3: where the signatures count: None, CalledByEntry, Global, contracts or groups' keys [default: CalledByEntry]
     #[arg(long, value_delimiter = ',')]
     pub scope: Vec<String>,
 
@@ -136,12 +137,43 @@ pub(crate) struct KeyArg {
     /// The key itself, which other users of this machine can see in the list of processes
     #[arg(long, value_name = "HEX", env = "PILA_PRIVATE_KEY", hide_env_values = true)]
     pub private_key: Option<String>,
+
+    /// Neo: sign with this NEP-6 wallet. --from and --signer may name its accounts by their labels
+    #[arg(long, value_name = "FILE", conflicts_with = "key_file")]
+    pub wallet: Option<PathBuf>,
+
+    /// The file whose first line is the wallet's password [default: $PILA_PASSWORD, or else it is asked for]
+    #[arg(long, value_name = "FILE", requires = "wallet")]
+    pub password_file: Option<PathBuf>,
 }
 
 impl KeyArg {
     /// A file takes precedence, because the other key may come from the environment.
-    pub(crate) fn source(self) -> Option<KeySource> {
-        self.key_file.map(KeySource::File).or(self.private_key.map(KeySource::Text))
+    pub(crate) fn source(self) -> Result<Option<KeySource>> {
+        Ok(match &self.wallet {
+            Some(path) => {
+                ensure!(path.is_file(), "--wallet names no file");
+                Some(KeySource::Wallet { path: path.clone(), password: self.password()? })
+            }
+            None => self.key_file.map(KeySource::File).or(self.private_key.map(KeySource::Text)),
+        })
+    }
+
+    fn password(&self) -> Result<String> {
+        if let Some(path) = &self.password_file {
+            // What was given as the path may be the password itself.
+            ensure!(path.is_file(), "--password-file names no file");
+            return Ok(read_text(path)?.split(['\r', '\n']).next().unwrap_or_default().to_owned());
+        } else if let Ok(password) = env::var("PILA_PASSWORD") {
+            return Ok(password);
+        }
+        let terminal = console::Term::stderr();
+        ensure!(
+            terminal.is_term(),
+            "the wallet needs its password; give --password-file, or set PILA_PASSWORD"
+        );
+        terminal.write_str("Password: ")?;
+        Ok(terminal.read_secure_line()?)
     }
 }
 
@@ -162,6 +194,14 @@ pub(crate) struct DeployArgs {
     /// N3: replace the deployed contract of the same name, through its method `update`
     #[arg(long)]
     pub update: bool,
+
+    /// The hash of the contract to update, if the chain does not know it by name
+    #[arg(long, value_name = "HASH", requires = "update")]
+    pub address: Option<String>,
+
+    /// Only rehearse the update: list the results and the storage that it would change, and send nothing
+    #[arg(long, requires = "update")]
+    pub dry_run: bool,
 
     #[command(flatten)]
     pub target: TargetArgs,

@@ -3,6 +3,7 @@
 mod evm;
 pub(crate) mod explain;
 mod neo;
+mod rehearsal;
 pub(crate) mod trace;
 
 use std::{
@@ -14,6 +15,7 @@ use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 pub(crate) use pila_debug::{grouped, printable};
 use pila_sdk::{CompilerError, Notice, Notices, Report, report::EvmDetails};
+pub(crate) use rehearsal::rehearsal;
 
 use crate::Status;
 

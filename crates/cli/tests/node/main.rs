@@ -4,6 +4,7 @@
 mod amsterdam;
 mod anvil;
 mod commands;
+mod coverage;
 mod durability;
 mod fork_flags;
 mod fork_history;
@@ -13,7 +14,11 @@ mod forks;
 mod ipc;
 mod kills;
 mod neo;
+mod neo_forks;
 mod neo_reports;
+mod neo_server;
+mod neo_signers;
+mod neo_updates;
 mod provider;
 mod remote;
 mod replays;
@@ -68,6 +73,15 @@ impl Running {
 
     fn url(&self) -> String {
         format!("http://127.0.0.1:{}", self.port)
+    }
+
+    #[track_caller]
+    fn ask_neo(&self, method: &str, params: Value) -> Value {
+        provider::relay(self.neo_port, method, &params).unwrap()
+    }
+
+    fn neo_url(&self) -> String {
+        format!("http://127.0.0.1:{}", self.neo_port)
     }
 
     /// Sends to the counter, and gives its new count.

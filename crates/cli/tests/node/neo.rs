@@ -120,7 +120,6 @@ fn a_key_file_signs_on_every_chain_and_is_never_shown() {
     assert_has(&done(here, &format!("send {STRANGER} --value 5 --key-file hex")), &["success"]);
     deploy(here, "legacy", "token", &["--key-file", "hex"]);
     assert_refused(here, &["send", "NEO", "symbol", "--key-file", "hex"], "Insufficient funds");
-    assert_refused(here, &["send", "NEO", "symbol", "--from", PLAIN], "--key-file");
     for args in [
         &["send", "NEO", "symbol", "--key-file", "cut"][..],
         &["send", "NEO", "symbol", "--key-file", WIF],

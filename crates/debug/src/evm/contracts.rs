@@ -79,6 +79,27 @@ fn without_metadata(code: &[u8]) -> Vec<u8> {
     blanked
 }
 
+/// The index of the `known` code that `code` was built from.
+///
+/// The known code need only be a prefix, since constructor arguments and Vyper's immutables follow
+/// it. A match that includes solc's metadata is preferred, as that distinguishes otherwise identical
+/// contracts. But the metadata depends on the folder that was compiled, so a match without it is
+/// accepted too.
+pub(crate) fn position_of_code<'a>(
+    known: impl Iterator<Item = &'a [u8]> + Clone,
+    code: &[u8],
+) -> Option<usize> {
+    let fits = |known: &[u8]| {
+        (1..=code.len()).contains(&known.len())
+            && known.iter().zip(code).all(|(&known, &byte)| known == byte || known == 0)
+    };
+    let best = |is_it: &dyn Fn(&[u8]) -> bool| {
+        let matches = known.clone().enumerate().filter(|(_, known)| is_it(known));
+        matches.max_by_key(|(_, known)| known.len()).map(|(at, _)| at)
+    };
+    best(&fits).or_else(|| best(&|known| fits(&without_metadata(known))))
+}
+
 impl Contracts {
     pub(super) fn find(&self, code: &[u8]) -> Option<&Contract> {
         self.position(code).map(|index| &self.all[index])
@@ -89,23 +110,8 @@ impl Contracts {
     }
 
     /// The index of the contract that has this code.
-    ///
-    /// The known code need only be a prefix, since constructor arguments and Vyper's immutables
-    /// follow it. A match that includes solc's metadata is preferred, as that distinguishes
-    /// otherwise identical contracts. But the metadata depends on the folder that was compiled, so
-    /// a match without it is accepted too.
     pub fn position(&self, code: &[u8]) -> Option<usize> {
-        let fits = |known: &[u8]| {
-            (1..=code.len()).contains(&known.len())
-                && known.iter().zip(code).all(|(&known, &byte)| known == byte || known == 0)
-        };
-        let best = |is_it: &dyn Fn(&[u8]) -> bool| {
-            self.all
-                .iter()
-                .positions(|it| is_it(&it.code))
-                .max_by_key(|&at| self.all[at].code.len())
-        };
-        best(&fits).or_else(|| best(&|known| fits(&without_metadata(known))))
+        position_of_code(self.all.iter().map(|it| &it.code[..]), code)
     }
 
     pub(super) fn describe(&self, code: &[u8], address: Address) -> Description {

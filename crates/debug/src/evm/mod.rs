@@ -14,6 +14,7 @@ mod tracer;
 use std::{cell::RefCell, rc::Rc};
 
 use alloy_primitives::Address;
+pub(crate) use contracts::position_of_code;
 pub use contracts::{Abi, Callee, Contract, Contracts};
 pub use layout::Layout;
 use pila_evm::{Database, Evm, Execution, Paused, TransactError, Transaction};

@@ -72,7 +72,8 @@ impl Ledger {
     /// Puts a NEF file's code at a hash, without calling `_deploy`. A contract that is there keeps
     /// its storage, and its manifest unless another is given.
     pub fn with_code(self, contract: Hash160, nef: &[u8], manifest: Option<&[u8]>) -> Result<Self> {
-        let storage = self.run_natives(|ic| management::set_code(ic, contract, nef, manifest))?;
+        let storage = self
+            .run_natives(self.storage(), |ic| management::set_code(ic, contract, nef, manifest))?;
         self.with_changes(storage)
     }
 
@@ -91,9 +92,9 @@ impl Ledger {
         require(amount.sign() != Sign::Minus, "a balance cannot be negative")?;
         require(amount.bits() <= MAX_AMOUNT_BITS, "the amount does not fit NeoVM's integers")?;
         let mut storage = if token == *GAS {
-            self.run_natives(|ic| gas::set_balance(ic, account, amount))?
+            self.run_natives(self.storage(), |ic| gas::set_balance(ic, account, amount))?
         } else if token == *NEO {
-            self.run_natives(|ic| neo::set_balance(ic, account, amount))?
+            self.run_natives(self.storage(), |ic| neo::set_balance(ic, account, amount))?
         } else {
             self.set_token_balance(token, account, amount, should_stop)?
         };
@@ -113,8 +114,11 @@ impl Ledger {
     }
 
     /// Runs native code as if at the start of the next block.
-    fn run_natives(&self, work: impl FnOnce(&mut InteropContext<'_>) -> Done) -> Result<Storage> {
-        let storage = self.storage();
+    pub(super) fn run_natives(
+        &self,
+        storage: Storage,
+        work: impl FnOnce(&mut InteropContext<'_>) -> Done,
+    ) -> Result<Storage> {
         let env = ExecutionEnv {
             settings: self.settings.clone(),
             trigger: Trigger::OnPersist,

@@ -73,6 +73,8 @@ pub struct Execution {
     pub trigger: Trigger,
     /// The fault's message, or `None` if the script halted.
     pub fault: Option<String>,
+    /// The same in the C# node's words, which RPC replies have.
+    pub exception: Option<String>,
     /// The GAS consumed, in datoshi.
     pub gas_consumed: u64,
     /// The result stack, bottom first.
@@ -127,7 +129,7 @@ impl Execution {
     /// The fields in the JSON of N3's RPC, without the braces and without the state, whose field
     /// name varies by method. `interop` is as for [`Value::write_json`].
     pub fn json_fields(&self, interop: &dyn Fn(u64) -> String) -> String {
-        let exception = serde_json::Value::from(self.fault.clone());
+        let exception = serde_json::Value::from(self.exception.clone());
         let mut out = String::with_capacity(1_024);
         write!(out, r#""gasconsumed":"{}","exception":{exception},"stack":["#, self.gas_consumed)
             .ok();

@@ -460,6 +460,7 @@ impl Ledger {
     ) -> (Storage, Run, Vm) {
         let Invocation { script, signers, witnesses, gas_limit, timestamp, rules, lists_changes } =
             invocation.clone();
+        let mark = storage.mark();
         let block = self.next_header(&storage, timestamp);
         let signers = if signers.is_empty() { vec![Signer::default()] } else { signers };
         let container = Container::Transaction(
@@ -486,7 +487,7 @@ impl Ledger {
             hook,
         );
         if lists_changes {
-            run.changes = Self::contracts_changes(&storage, 0);
+            run.changes = Self::contracts_changes(&storage, mark);
         }
         (storage, run, vm)
     }

@@ -16,6 +16,7 @@ mod natives;
 mod payloads;
 mod persistence;
 mod records;
+mod rehearsal;
 mod replay;
 pub mod rpc;
 mod serialization;
@@ -39,6 +40,8 @@ pub use natives::{
 pub use payloads::{
     Attribute, Block, Condition, Header, OracleCode, Rule, Scopes, Signer, Transaction,
 };
+pub use rehearsal::{Rehearsal, RehearsalStart};
 pub use replay::Replay;
+pub(crate) use standard_script::StandardScript;
 pub use transfers::{Standard, Transfer};
 pub use verification::{Impersonated, Rejection};

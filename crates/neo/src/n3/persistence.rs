@@ -132,8 +132,19 @@ impl Ledger {
         has_passed: impl Fn(&Transaction) -> bool,
         should_stop: &dyn Fn(usize) -> bool,
     ) -> Result<(Self, Vec<Run>)> {
+        self.execute_with(block, has_passed, &mut |index, run| {
+            run.run_until(&|| should_stop(index))
+        })
+    }
+
+    /// [`Self::execute_preverified`] with a step hook, which also gets each transaction's index.
+    pub fn execute_with(
+        self,
+        block: &Block,
+        has_passed: impl Fn(&Transaction) -> bool,
+        hook: &mut dyn FnMut(usize, &mut dyn Steppable),
+    ) -> Result<(Self, Vec<Run>)> {
         self.check_block(block, has_passed)?;
-        let hook = &mut |index, run: &mut dyn Steppable| run.run_until(&|| should_stop(index));
         persist(Storage::over(self.snapshot), self.settings, block, |_| Ok(()), hook)
     }
 
@@ -180,9 +191,9 @@ impl Ledger {
 }
 
 /// A block that is being executed.
-struct Persisting<'a> {
-    settings: &'a Arc<Settings>,
-    block: &'a Block,
+pub(super) struct Persisting<'a> {
+    pub settings: &'a Arc<Settings>,
+    pub block: &'a Block,
 }
 
 impl Persisting<'_> {
@@ -209,14 +220,39 @@ impl Persisting<'_> {
             .map_or(Ok((storage, run.execution)), |fault| Err(Error::Block(fault)))
     }
 
+    /// Executes all of the block that comes before the transaction at `index`.
+    pub(super) fn run_up_to(
+        &self,
+        storage: Storage,
+        index: usize,
+        should_stop: ShouldStop<'_>,
+    ) -> Result<Storage> {
+        let on_persist = |ic: &mut InteropContext<'_>| natives::on_persist(ic, self.block);
+        let (storage, _) = self.run_natives(storage, Trigger::OnPersist, on_persist)?;
+        Ok(self.block.transactions.iter().take(index).fold(storage, |storage, tx| {
+            self.transact(storage, tx, &mut |run| run.run_until(should_stop)).0
+        }))
+    }
+
     fn transact(&self, storage: Storage, tx: &Transaction, hook: StepHook<'_>) -> (Storage, Run) {
+        self.transact_with(storage, tx, tx.system_fee, hook)
+    }
+
+    /// [`Self::transact`] with a limit of GAS in place of the transaction's system fee.
+    pub(super) fn transact_with(
+        &self,
+        storage: Storage,
+        tx: &Transaction,
+        gas_limit: u64,
+        hook: StepHook<'_>,
+    ) -> (Storage, Run) {
         let env = self.env(Trigger::Application, Container::Transaction(tx.clone().into()));
         let mark = storage.mark();
         let load = |ic: &mut InteropContext<'_>| ic.load(&tx.script, Flags::ALL);
         let (mut storage, mut run, _) = engine::invoke_with(
             storage,
             env,
-            (tx.system_fee, self.settings.hardfork.rules()),
+            (gas_limit, self.settings.hardfork.rules()),
             load,
             hook,
         );
@@ -250,14 +286,8 @@ pub(super) fn replay(
         .transactions
         .get(index)
         .ok_or_else(|| Error::Block("it lacks the transaction".to_owned()))?;
-    let storage = if is_test_invocation {
-        storage
-    } else {
-        this.run_natives(storage, Trigger::OnPersist, |ic| natives::on_persist(ic, block))?.0
-    };
-    let storage = block.transactions[..index].iter().fold(storage, |storage, tx| {
-        this.transact(storage, tx, &mut |run| run.run_until(should_stop)).0
-    });
+    let storage =
+        if is_test_invocation { storage } else { this.run_up_to(storage, index, should_stop)? };
     let (storage, run) = this.transact(storage, last, &mut |run| {
         hook(run);
         run.run_until(should_stop);

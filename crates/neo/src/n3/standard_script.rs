@@ -14,7 +14,8 @@ const PUSH_DATA_PRICE: usize = 8;
 const PUSH_COUNT_PRICE: usize = 1;
 const CHECK_PRICE: usize = 1 << 15;
 
-pub(super) struct StandardScript {
+pub(crate) struct StandardScript {
+    pub is_multisig: bool,
     /// How many signatures the script requires.
     pub signatures: usize,
     /// The price of the whole witness, before the fee factor.
@@ -45,10 +46,14 @@ fn is_call_of(service: &str, code: &[u8]) -> bool {
 }
 
 impl StandardScript {
-    pub(super) fn parse(script: &[u8]) -> Option<Self> {
+    pub(crate) fn parse(script: &[u8]) -> Option<Self> {
         let priced = |signatures, keys, counts| {
             let pushes = (signatures + keys) * PUSH_DATA_PRICE + counts * PUSH_COUNT_PRICE;
-            Self { signatures, price: (pushes + keys * CHECK_PRICE) as u64 }
+            Self {
+                is_multisig: counts > 0,
+                signatures,
+                price: (pushes + keys * CHECK_PRICE) as u64,
+            }
         };
         if let (1, rest) = split_pushes(script, 33) {
             return is_call_of("System.Crypto.CheckSig", rest).then(|| priced(1, 1, 0));
@@ -59,6 +64,14 @@ impl StandardScript {
         let counts_agree = stated == keys && keys <= MAX_KEYS && (1..=keys).contains(&signatures);
         (counts_agree && is_call_of("System.Crypto.CheckMultisig", rest))
             .then(|| priced(signatures, keys, 2))
+    }
+
+    /// The keys in the script that this was parsed from, in its order.
+    pub(crate) fn keys(&self, script: &[u8]) -> Vec<PublicKey> {
+        let pushes =
+            split_count(script).filter(|_| self.is_multisig).map_or(script, |(_, rest)| rest);
+        let count = split_pushes(pushes, 33).0;
+        pushes.as_chunks::<35>().0[..count].iter().map(|[_, _, key @ ..]| PublicKey(*key)).collect()
     }
 
     /// An invocation script of the size that real signatures will have.

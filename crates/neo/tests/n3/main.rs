@@ -1,6 +1,9 @@
 //! The N3 ledger, through its public interface.
 
 mod calls;
+mod edits;
+mod fault_texts;
+mod forks;
 mod governance;
 mod libraries;
 mod management;
@@ -11,6 +14,7 @@ mod runtime;
 mod stopping;
 mod storage;
 mod transactions;
+mod wallets;
 mod witnesses;
 
 use pila_neo::{
@@ -239,6 +243,24 @@ impl TestChain {
     #[track_caller]
     fn deploy(&mut self, name: &str, methods: &[(&str, usize, &str)]) -> Hash160 {
         self.install(&contract(name, methods))
+    }
+
+    /// A contract with `put(key, value)`, `get(key)`, `delete(key)`, `list(prefix, options)` and `destroy()`.
+    fn deploy_map(&mut self, name: &str) -> Hash160 {
+        let list = "SYS Storage.Local.Find NEWARRAY0 \
+                    next: OVER SYS Iterator.Next JMPIFNOT @end DUP PUSH2 PICK SYS Iterator.Value APPEND JMP @next \
+                    end: NIP";
+        let destroy = calling(*n3::MANAGEMENT, "destroy", 0);
+        self.deploy(
+            name,
+            &[
+                ("put", 2, "SYS Storage.Local.Put PUSHNULL"),
+                ("get", 1, "SYS Storage.Local.Get"),
+                ("delete", 1, "SYS Storage.Local.Delete PUSHNULL"),
+                ("list", 2, list),
+                ("destroy", 0, &destroy),
+            ],
+        )
     }
 
     fn gas(&self, account: Hash160) -> i64 {

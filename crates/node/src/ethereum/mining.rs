@@ -11,6 +11,7 @@ use pila_ethereum::{
 };
 use pila_evm::{Execution, InvalidTransaction, ParallelBlock, TransactError};
 
+use crate::coverage;
 use crate::{
     Event, MiningPolicy, Result,
     ethereum::{
@@ -80,7 +81,11 @@ impl PendingBlock {
         let most = policy.max_transactions.map_or(usize::MAX, NonZero::get);
         // Only as many are run ahead as the block can hold.
         let most_by_gas = pending.builder.header().gas_limit / LEAST_TRANSACTION_GAS;
-        let ahead = if policy.reports_traces { 0 } else { most.min(most_by_gas as usize) };
+        let ahead = if policy.reports_traces || policy.counts_instructions {
+            0
+        } else {
+            most.min(most_by_gas as usize)
+        };
         let to_run: Vec<_> =
             ordered.iter().take(ahead).map(|it| evm_transaction(&it.tx, it.sender)).collect();
         let mut parallel = parallel_block(&to_run);
@@ -164,6 +169,9 @@ impl PendingBlock {
                 if self.policy.reports_traces {
                     self.events.push(Event::Trace(call_tree::of(&mut self.builder.evm, &to_run)?));
                 }
+                if self.policy.counts_instructions {
+                    self.events.push(coverage::of_evm(&mut self.builder.evm, &to_run)?);
+                }
                 let (execution, lines) = console::transact(&mut self.builder.evm, &to_run)?;
                 self.events.extend(lines.into_iter().map(Event::Console));
                 execution
@@ -239,7 +247,11 @@ fn parallel_block(transactions: &[pila_evm::Transaction]) -> ParallelBlock<'_> {
 /// The next block as the mempool would fill it now.
 pub(crate) fn pending(node: &EthereumNode) -> Result<PendingBlock> {
     let (ledger, pooled) = node.mempool.list(node, None)?;
-    PendingBlock::new(ledger, &pooled, MiningPolicy { reports_traces: false, ..node.mining_policy })
+    PendingBlock::new(
+        ledger,
+        &pooled,
+        MiningPolicy { reports_traces: false, counts_instructions: false, ..node.mining_policy },
+    )
 }
 
 /// Mines blocks, full or empty, `interval` seconds apart if that is given.

@@ -20,7 +20,7 @@ use super::{
 use crate::{Error, Event, Result, interrupt};
 
 /// The prefix of the pooled transactions. It is followed by a transaction's hash.
-const POOLED: &[u8] = b"np";
+const POOLED: &[u8] = b"nq";
 
 /// A pooled transaction, as it is stored.
 #[derive(Serialize, Deserialize)]
@@ -120,7 +120,7 @@ impl NeoNode {
         let block =
             ledger.build_signed(&self.validator, transactions, time, B64::random().into())?;
         let (ledger, runs) =
-            ledger.execute_interruptible(&block, |_| false, &|_| interrupt::should_stop())?;
+            ledger.execute_with(&block, |_| false, &mut |_, run| self.shared.run_neovm(run))?;
         report(ledger.head().index, hashes, runs, events);
         Ok(ledger)
     }

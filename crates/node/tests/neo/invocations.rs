@@ -61,6 +61,7 @@ fn a_session_walks_an_iterator_as_it_was() {
     assert_eq!(node.error_code("traverseiterator", take(101)), -32602);
     assert_eq!(node.error_code("traverseiterator", json!([opened["session"], "other", 1])), -108);
     assert_eq!(node.ask("terminatesession", json!([opened["session"]])), true);
+    assert_eq!(node.ask("terminatesession", json!([opened["session"]])), false);
     assert_eq!(node.error_code("traverseiterator", take(1)), -107);
 
     let page = node.ask("findstorage", json!([-7, "Dw==", 3]));
@@ -127,6 +128,6 @@ fn sessions_make_room_when_their_iterators_are_large() {
         [call_script(finder, "find", &[]), assemble(Dialect::N3, "UNPACK DROP").unwrap()].concat();
     let sessions =
         [(); 3].map(|()| node.ask("invokescript", json!([base64(&script)]))["session"].take());
-    let is_open = |session| node.0.neo_request("terminatesession", json!([session])).is_ok();
+    let is_open = |session| node.ask("terminatesession", json!([session])) == true;
     assert_eq!(sessions.map(is_open), [false, true, true]);
 }

@@ -1,6 +1,7 @@
 //! Neo's methods, called in this process.
 
 mod chain;
+mod development;
 mod invocations;
 mod oracle;
 

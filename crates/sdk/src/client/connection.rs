@@ -92,6 +92,7 @@ enum Transport {
     Url {
         reads: RpcClient,
         sends: RpcClient,
+        url: String,
     },
 }
 
@@ -146,7 +147,7 @@ impl Connection {
         let ClientOptions { folder, read_only, .. } = options;
         let transport = if let Some(url) = &options.rpc {
             let client = |retries| RpcClient::new(url, TIMEOUT, retries).context("--rpc");
-            Transport::Url { reads: client(READ_RETRIES)?, sends: client(0)? }
+            Transport::Url { reads: client(READ_RETRIES)?, sends: client(0)?, url: url.clone() }
         } else {
             folder::refuse_cluster(folder)?;
             ensure!(
@@ -170,6 +171,19 @@ impl Connection {
         let transport =
             Transport::in_process(Store::temporary(), &ClientOptions::default(), notices)?;
         Ok(Self { transport, abi_folder: None, read_only: false, notices: notices.clone() })
+    }
+
+    /// A temporary fork of the N3 chain behind the URL; `None` in this process.
+    pub(super) fn fork_neo(&self) -> Result<Option<Self>> {
+        let Transport::Url { url, .. } = &self.transport else { return Ok(None) };
+        let options = ClientOptions { neo_fork_url: Some(url.clone()), ..ClientOptions::default() };
+        let transport = Transport::in_process(Store::temporary(), &options, &self.notices)?;
+        Ok(Some(Self {
+            transport,
+            abi_folder: None,
+            read_only: true,
+            notices: self.notices.clone(),
+        }))
     }
 
     pub(super) fn check_writable(&self) -> Result<()> {
@@ -222,7 +236,7 @@ impl Connection {
     ) -> Result<T> {
         Ok(match &self.transport {
             Transport::InProcess(node) => in_process(node, method, params)?,
-            Transport::Url { reads, sends } => {
+            Transport::Url { reads, sends, .. } => {
                 at_url(if method.contains("send") { sends } else { reads }, method, params)
                     .map_err(|error| match error {
                         ClientError::Answered(error) => error.into(),

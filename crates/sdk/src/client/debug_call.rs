@@ -10,7 +10,7 @@ use pila_ethereum::parse;
 use pila_neo_format::{Dialect, hash160};
 use serde_json::json;
 
-use super::{Client, debug_transaction::explain, ethereum, legacy::Legacy, n3::N3};
+use super::{Client, debug_transaction::explain, ethereum, keys::NeoKeys, legacy::Legacy, n3::N3};
 use crate::{CallRequest, RunRequest, TransactionOptions, neo::capture_start};
 
 impl Client {
@@ -75,12 +75,12 @@ impl Client {
         options.from = (!options.signer.is_empty()).then(|| options.signer.remove(0));
         let start = capture_start(|hook| match dialect {
             Dialect::N3 => {
-                let recorded = N3::new(&self.connection, &call.options, Vec::new())?.record(&call);
+                let recorded =
+                    N3::new(&self.connection, &call.options, NeoKeys::default())?.record(&call);
                 Ok(recorded.map_err(explain)?.run_with(hook).map(drop)?)
             }
-            Dialect::Legacy => {
-                Legacy::new(&self.connection, &call.options, Vec::new())?.invoke_with(&call, hook)
-            }
+            Dialect::Legacy => Legacy::new(&self.connection, &call.options, NeoKeys::default())?
+                .invoke_with(&call, hook),
         })?;
         Ok(pila_artifacts::neo::session(
             &*start.context("the invocation did not start")?,

@@ -11,7 +11,7 @@ use pila_neo::wallet::Account;
 use pila_neo_format::Dialect;
 use serde_json::{Value, json};
 
-use super::{Client, ethereum, n3::N3};
+use super::{Client, ethereum, keys::NeoKeys, n3::N3};
 use crate::{CallRequest, TransactionOptions};
 
 /// A change to a development chain's state. Values are text, as for a [`CallRequest`]. A `vm` of `None` is the
@@ -34,7 +34,7 @@ impl Client {
         match self.dialect_to_edit(edit)? {
             None => self.edit_ethereum(edit),
             Some(Dialect::N3) => {
-                N3::new(&self.connection, &TransactionOptions::default(), Default::default())?
+                N3::new(&self.connection, &TransactionOptions::default(), NeoKeys::default())?
                     .edit(edit)
             }
             Some(Dialect::Legacy) => bail!("Legacy's state cannot be set"),

@@ -3,9 +3,11 @@
 use std::path::PathBuf;
 
 use alloy_primitives::B256;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use pila_artifacts::files::read_text;
 use pila_ethereum::parse;
+use pila_neo::wallet::WalletFile;
+use pila_neo_format::Dialect;
 
 /// No more fit the script of an N3 witness.
 const MOST_KEYS: usize = 29;
@@ -17,6 +19,13 @@ pub enum KeySource {
     File(PathBuf),
     /// Here.
     Text(String),
+    /// In a NEP-6 wallet, on Neo.
+    Wallet {
+        /// The wallet's file.
+        path: PathBuf,
+        /// The password of its keys.
+        password: String,
+    },
 }
 
 /// Leaves out the key itself, which must not reach a log.
@@ -24,6 +33,9 @@ impl std::fmt::Debug for KeySource {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::File(path) => f.debug_tuple("File").field(path).finish(),
+            Self::Wallet { path, .. } => {
+                f.debug_tuple("Wallet").field(path).finish_non_exhaustive()
+            }
             Self::Text(_) => f.debug_tuple("Text").finish_non_exhaustive(),
         }
     }
@@ -35,6 +47,7 @@ fn text(source: Option<&KeySource>) -> Result<Option<(String, String)>> {
         None => return Ok(None),
         Some(KeySource::Text(text)) => return Ok(Some((text.clone(), "--private-key".to_owned()))),
         Some(KeySource::File(path)) => path,
+        Some(KeySource::Wallet { .. }) => bail!("--wallet is for Neo"),
     };
     // What was given as the path may be the key itself.
     ensure!(path.is_file(), "--key-file names no file");
@@ -42,7 +55,7 @@ fn text(source: Option<&KeySource>) -> Result<Option<(String, String)>> {
     let name = path.display().to_string();
     ensure!(
         !text.trim_start().starts_with('{'),
-        "{name} is a wallet; pila takes the key itself, exported from it"
+        "{name} is a wallet; give a NEP-6 one with --wallet, and export the key from any other"
     );
     Ok(Some((text, name)))
 }
@@ -57,8 +70,35 @@ pub(super) fn for_ethereum(source: Option<&KeySource>) -> Result<Option<pila_eth
         .transpose()
 }
 
+/// The keys at hand for a transaction on either of Neo's chains.
+#[derive(Clone)]
+pub(super) enum NeoKeys {
+    Plain(Vec<pila_neo::Key>),
+    /// Only the keys of the accounts that sign are decrypted, as each takes a while.
+    Encrypted {
+        file: WalletFile,
+        name: String,
+        password: String,
+    },
+}
+
+impl Default for NeoKeys {
+    fn default() -> Self {
+        Self::Plain(Vec::new())
+    }
+}
+
+pub(super) fn for_neo(dialect: Dialect, source: Option<&KeySource>) -> Result<NeoKeys> {
+    let Some(KeySource::Wallet { path, password }) = source else {
+        return plain_for_neo(source).map(NeoKeys::Plain);
+    };
+    let name = path.display().to_string();
+    let file = WalletFile::parse(dialect, &read_text(path)?).context(name.clone())?;
+    Ok(NeoKeys::Encrypted { file, name, password: password.clone() })
+}
+
 /// One key, or several with a line each.
-pub(super) fn for_neo(source: Option<&KeySource>) -> Result<Vec<pila_neo::Key>> {
+fn plain_for_neo(source: Option<&KeySource>) -> Result<Vec<pila_neo::Key>> {
     let read = |text: &str| {
         pila_neo::Key::from_wif(parse::unquoted(text.trim()))
             .or_else(|| pila_neo::Key::new(&parse::hex(text).ok()?))

@@ -6,14 +6,14 @@ use alloy_primitives::B64;
 use anyhow::{Context, Result, ensure};
 use pila_artifacts::{files::read_text, neo::Program};
 use pila_neo::{
-    Encoding, Key, StepHook, legacy,
+    Encoding, StepHook, legacy,
     legacy::{FREE_GAS, Ledger, Run, Transaction},
 };
 use pila_neo_format::{Dialect, Hash160, manifest::LegacyAbi};
 use pila_neovm::{DATOSHI_PER_GAS, Inspect, legacy::truth_of};
 use pila_store::Store;
 
-use super::{connection::Connection, signers::Signers};
+use super::{connection::Connection, keys::NeoKeys, signers::Signers};
 use crate::{
     CallRequest, TransactionOptions,
     neo::{DEFAULT_GAS, accounts, scripts::CallScript},
@@ -62,7 +62,7 @@ impl<'a> Legacy<'a> {
     pub(super) fn new(
         connection: &'a Connection,
         options: &'a TransactionOptions,
-        keys: Vec<Key>,
+        keys: NeoKeys,
     ) -> Result<Self> {
         let store = connection
             .store()
@@ -139,7 +139,7 @@ impl<'a> Legacy<'a> {
             tx: Transaction::invocation(
                 script,
                 0,
-                &self.signers.accounts,
+                &self.signers.named.accounts,
                 B64::random().as_slice(),
             ),
             gas_limit: self.options.neo_gas()?.unwrap_or(usual_gas),

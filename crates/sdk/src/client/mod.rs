@@ -17,6 +17,7 @@ use connection::Connection;
 pub(crate) use debug_transaction::parse_hash;
 pub use edits::Edit;
 pub use keys::KeySource;
+use keys::NeoKeys;
 use legacy::Legacy;
 use n3::N3;
 use pila_artifacts::{
@@ -29,7 +30,9 @@ use pila_neo_format::{
     manifest::{LegacyAbi, Manifest},
 };
 
-use crate::{CallRequest, DeployRequest, Report};
+use serde_json::json;
+
+use crate::{CallRequest, DeployRequest, Report, report::Rehearsal};
 
 /// A client of Ethereum, N3 and Legacy chains: in memory, in a data folder, or behind a node's URL.
 ///
@@ -51,8 +54,8 @@ pub struct Deployment {
 
 enum Deployable {
     Evm(Box<EvmDeployment>),
-    N3(Box<Program>, Box<Manifest>, Vec<pila_neo::Key>),
-    Legacy(Box<Program>, Option<LegacyAbi>, Vec<pila_neo::Key>),
+    N3(Box<Program>, Box<Manifest>, NeoKeys),
+    Legacy(Box<Program>, Option<LegacyAbi>, NeoKeys),
 }
 
 struct EvmDeployment {
@@ -66,7 +69,8 @@ struct EvmDeployment {
 impl Deployment {
     /// Reads or compiles the contract, and reads the key.
     pub fn load(request: DeployRequest, notices: &Notices) -> Result<Self> {
-        let DeployRequest { code, args, update, options } = &request;
+        let DeployRequest { code, args, update, address, options } = &request;
+        ensure!(*update || address.is_none(), "--address is for --update");
         let Some(dialect) = code.dialect() else {
             ensure!(!update, "--update is for Neo N3");
             options.refuse_neo_fields()?;
@@ -81,7 +85,7 @@ impl Deployment {
         };
         options.refuse_ethereum_fields()?;
         let program = Box::new(Program::load(code, dialect, true, notices)?);
-        let keys = keys::for_neo(options.key.as_ref())?;
+        let keys = keys::for_neo(dialect, options.key.as_ref())?;
         let contract = if dialect == Dialect::N3 {
             let manifest = program.manifest(options.abi.as_deref())?.context(
                 "it needs its manifest: NAME.manifest.json beside NAME.nef, or --manifest FILE",
@@ -119,11 +123,12 @@ impl Client {
     pub fn deploy(&self, deployment: &Deployment) -> Result<Report> {
         let connection = &self.connection;
         connection.check_writable()?;
-        let DeployRequest { args, update, options, .. } = &deployment.request;
+        let options = &deployment.request.options;
+        self.remember_lines(deployment);
         Ok(match &deployment.contract {
             Deployable::Evm(contract) => ethereum::deploy(connection, contract, options)?.into(),
             Deployable::N3(program, manifest, keys) => N3::new(connection, options, keys.clone())?
-                .deploy(program, (**manifest).clone(), args, *update)?
+                .deploy(program, manifest, &deployment.request)?
                 .into(),
             Deployable::Legacy(program, abi, keys) => {
                 Legacy::new(connection, options, keys.clone())?
@@ -131,6 +136,37 @@ impl Client {
                     .into()
             }
         })
+    }
+
+    /// Runs the deployed contract's safe methods and last transactions with its build and with this update of it,
+    /// and changes nothing. Another node than pila's needs its state service for this.
+    pub fn rehearse(&self, deployment: &Deployment) -> Result<Rehearsal> {
+        let request = &deployment.request;
+        let (true, Deployable::N3(program, manifest, keys)) =
+            (request.update, &deployment.contract)
+        else {
+            bail!("only an --update on N3 can be rehearsed");
+        };
+        N3::new(&self.connection, &request.options, keys.clone())?
+            .rehearse(program, manifest, request)
+    }
+
+    /// Tells a development chain which source lines the code has, for coverage. Other nodes refuse that.
+    fn remember_lines(&self, deployment: &Deployment) {
+        let connection = &self.connection;
+        if connection.store().is_none()
+            && connection.neo_request::<bool>("pila_addLineTables", json!([[]])).is_err()
+        {
+            return;
+        }
+        let tables = match &deployment.contract {
+            Deployable::Evm(evm) => evm.contract.symbols().line_tables(),
+            Deployable::N3(program, ..) => program.line_table().into_iter().collect(),
+            Deployable::Legacy(..) => return,
+        };
+        if let Err(error) = connection.neo_request::<bool>("pila_addLineTables", json!([tables])) {
+            connection.notices.warn(format!("the source lines are not remembered: {error:#}"));
+        }
     }
 
     /// Calls a contract, and changes nothing.
@@ -166,7 +202,7 @@ impl Client {
         let options = &request.options;
         options.refuse_ethereum_fields()?;
         ensure!(request.input.is_none(), "--input is for Ethereum");
-        let keys = keys::for_neo(options.key.as_ref())?;
+        let keys = keys::for_neo(dialect, options.key.as_ref())?;
         let report = match dialect {
             Dialect::N3 => N3::new(&self.connection, options, keys)?.invoke(request, is_sent),
             Dialect::Legacy => {

@@ -1,5 +1,7 @@
 //! Accounts and signers, as users name them.
 
+use std::collections::HashMap;
+
 use alloy_primitives::Address;
 use anyhow::{Context, Result, anyhow, ensure};
 use pila_ethereum::parse::quoted_account;
@@ -46,46 +48,84 @@ pub fn show(dialect: Dialect, hash: Hash160) -> String {
     hash.to_address(dialect) + &name.unwrap_or_default()
 }
 
-/// The accounts that sign a transaction: `first`, and then the `others`, each once.
-pub(crate) fn signing_accounts(
-    dialect: Dialect,
-    first: Hash160,
-    others: &[String],
-) -> Result<Vec<Hash160>> {
-    let mut all = vec![first];
-    for text in others {
-        let account = parse(dialect, text).context("--signer")?;
-        all.extend(Some(account).filter(|it| !all.contains(it)));
-    }
-    Ok(all)
+/// The accounts that sign a transaction, as `ACCOUNT` or `ACCOUNT:SCOPE,…` names them.
+#[derive(Default)]
+pub(crate) struct NamedSigners {
+    /// Each is there once. The sender is the first.
+    pub accounts: Vec<Hash160>,
+    /// The scopes of those that have their own.
+    scopes: HashMap<Hash160, Vec<String>>,
 }
 
-/// Each of `scopes` is a scope's name, or a contract in which the signatures count.
-pub(crate) fn signers(
-    accounts: &[Hash160],
-    scopes: &[String],
-    contract: &dyn Fn(&str) -> Result<Hash160>,
-) -> Result<Vec<Signer>> {
-    let mut template = Signer {
+impl NamedSigners {
+    /// `sender` comes with the flag that named it. `account` reads an account's name.
+    pub(crate) fn parse(
+        dialect: Dialect,
+        sender: (&str, &str),
+        others: &[String],
+        account: &dyn Fn(&str) -> Result<Hash160>,
+    ) -> Result<Self> {
+        let mut named = Self::default();
+        for (flag, text) in
+            [sender].into_iter().chain(others.iter().map(|it| ("--signer", &it[..])))
+        {
+            let (name, scopes) =
+                text.split_once(':').map_or((text, None), |(name, it)| (name, Some(it)));
+            let account = account(name.trim()).context(flag.to_owned())?;
+            named.accounts.extend(Some(account).filter(|it| !named.accounts.contains(it)));
+            if let Some(scopes) = scopes {
+                ensure!(dialect == Dialect::N3, "{flag}: Legacy's signers have no scopes");
+                named
+                    .scopes
+                    .entry(account)
+                    .or_default()
+                    .extend(scopes.split(',').map(|it| it.trim().into()));
+            }
+        }
+        Ok(named)
+    }
+
+    /// The signers on N3. Those with no scopes of their own have the `shared` ones.
+    pub(crate) fn with_scopes(
+        &self,
+        shared: &[String],
+        contract: &dyn Fn(&str) -> Result<Hash160>,
+    ) -> Result<Vec<Signer>> {
+        let shared = scoped(shared, contract).context("--scope")?;
+        let signer = |&account: &Hash160| {
+            let own = self.scopes.get(&account).map(|scopes| scoped(scopes, contract));
+            let own = own
+                .transpose()
+                .with_context(|| format!("the scope of {}", show(Dialect::N3, account)))?;
+            Ok(Signer { account, ..own.unwrap_or_else(|| shared.clone()) })
+        };
+        self.accounts.iter().map(signer).collect()
+    }
+}
+
+/// A signer with no account yet. Each of `scopes` is a scope's name, or a contract or a group's key for
+/// which the signature counts.
+fn scoped(scopes: &[String], contract: &dyn Fn(&str) -> Result<Hash160>) -> Result<Signer> {
+    let mut signer = Signer {
         scopes: if scopes.is_empty() { Scopes::CalledByEntry } else { Scopes::empty() },
         ..Signer::default()
     };
+    let is_plain = |&scope: &Scopes| (Scopes::CalledByEntry | Scopes::Global).contains(scope);
     for text in scopes {
-        match text.parse().ok().filter(|&it| (Scopes::CalledByEntry | Scopes::Global).contains(it))
-        {
-            Some(scope) => template.scopes |= scope,
-            None => {
-                template.contracts.push(
-                    contract(text)
-                        .context("--scope takes None, CalledByEntry, Global or a contract")?,
-                );
-                template.scopes |= Scopes::CustomContracts;
-            }
+        if let Some(scope) = text.parse().ok().filter(is_plain) {
+            signer.scopes |= scope;
+        } else if let Ok(group) = text.parse() {
+            signer.groups.push(group);
+            signer.scopes |= Scopes::CustomGroups;
+        } else {
+            let expected = "it takes None, CalledByEntry, Global, a contract or a group's key";
+            signer.contracts.push(contract(text).context(expected)?);
+            signer.scopes |= Scopes::CustomContracts;
         }
     }
     ensure!(
-        template.scopes == Scopes::Global || !template.scopes.contains(Scopes::Global),
-        "--scope Global goes with no other"
+        signer.scopes == Scopes::Global || !signer.scopes.contains(Scopes::Global),
+        "Global goes with no other"
     );
-    Ok(accounts.iter().map(|&account| Signer { account, ..template.clone() }).collect())
+    Ok(signer)
 }

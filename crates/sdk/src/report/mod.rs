@@ -3,10 +3,12 @@
 mod evm;
 mod neo;
 pub(crate) mod neo_effects;
+mod rehearsal;
 
 pub use evm::{CallOutcome, DecodedLog, EvmDetails, EvmReport, Receipt, SandboxDetails};
 pub use neo::{Mined, NeoReport, Notification};
 pub use pila_artifacts::evm::abi::Reason;
+pub use rehearsal::{Difference, Rehearsal, RehearsalFailed};
 
 /// The result of a run, a call or a transaction, on any machine.
 pub enum Report {

@@ -13,6 +13,7 @@ use pila_neovm::{Heap, Item, View};
 use serde::Serialize;
 use serde_json::{Value, json, value::RawValue};
 
+use super::Rehearsal;
 use crate::neo::accounts;
 
 /// The result of an invocation. Its items point into [`Self::heap`].
@@ -59,6 +60,8 @@ pub struct NeoReport {
     pub deployed: Option<Hash160>,
     /// The transaction, if one was mined.
     pub mined: Option<Mined>,
+    /// For an update: what its rehearsal found, if the caller has made one.
+    pub rehearsal: Option<Rehearsal>,
 }
 
 /// A transaction that is in a block. Fees are in datoshi.
@@ -102,6 +105,8 @@ struct ReportJson<'a> {
     iterator: Option<Box<RawValue>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     contract: Option<Hash160>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rehearsal: Option<Rehearsal>,
     #[serde(flatten)]
     mined: Option<Value>,
 }
@@ -141,6 +146,7 @@ impl NeoReport {
             hint: None,
             deployed: None,
             mined: None,
+            rehearsal: None,
         }
     }
 
@@ -246,6 +252,7 @@ impl NeoReport {
             refusal: self.refusal.as_deref(),
             iterator: iterator.transpose()?,
             contract: self.deployed,
+            rehearsal: self.rehearsal.clone(),
             mined: self.mined.as_ref().map(mined),
         })
     }

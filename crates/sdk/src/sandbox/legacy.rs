@@ -51,7 +51,7 @@ impl<'a> LegacyRun<'a> {
         if !is_bare || contract.script.len() <= Contract::MAX_SCRIPT {
             ledger = ledger.with_contract(&contract)?;
         }
-        let signers = inputs.signing_accounts(Dialect::Legacy)?;
+        let signers = inputs.signers(Dialect::Legacy)?.accounts;
         let invocation = Invocation {
             tx: Transaction::invocation(call.script, 0, &signers, &[]),
             gas_limit: inputs.gas_limit,

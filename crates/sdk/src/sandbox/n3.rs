@@ -124,9 +124,10 @@ impl<'a> N3Run<'a> {
         }
 
         let is_signed = deployed.is_some() || names_signers;
-        let accounts = if is_signed { inputs.signing_accounts(Dialect::N3)? } else { Vec::new() };
+        let signers =
+            is_signed.then(|| inputs.signers(Dialect::N3)).transpose()?.unwrap_or_default();
         let invocation = Invocation {
-            signers: accounts::signers(&accounts, &request.scope, &|name| hash_of(&ledger, name))?,
+            signers: signers.with_scopes(&request.scope, &|name| hash_of(&ledger, name))?,
             timestamp,
             gas_limit: inputs.gas_limit,
             rules: fork.rules(),

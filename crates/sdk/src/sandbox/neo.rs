@@ -6,10 +6,11 @@ use anyhow::{Context, Result, bail, ensure};
 use pila_artifacts::{Notices, neo::Program};
 use pila_debug::Session;
 use pila_neo::{StepHook, Steppable, wallet::COMMITTEE};
-use pila_neo_format::{Dialect, Hash160};
+use pila_neo_format::Dialect;
 use pila_neovm::Inspect;
 
 use super::RunTracer;
+use crate::neo::accounts::NamedSigners;
 use crate::{
     RunRequest,
     neo::{DEFAULT_GAS, accounts, capture_start, parse_gas},
@@ -64,10 +65,11 @@ impl<'a> NeoInputs<'a> {
     }
 
     /// The accounts that the request names, or else the committee, which deployed the contract.
-    pub(super) fn signing_accounts(&self, dialect: Dialect) -> Result<Vec<Hash160>> {
+    pub(super) fn signers(&self, dialect: Dialect) -> Result<NamedSigners> {
         let named = &self.request.signer;
-        let first = accounts::parse(dialect, named.first().map_or(COMMITTEE, String::as_str));
-        accounts::signing_accounts(dialect, first.context("--signer")?, named)
+        let sender = ("--signer", named.first().map_or(COMMITTEE, String::as_str));
+        let others = named.get(1..).unwrap_or_default();
+        NamedSigners::parse(dialect, sender, others, &|text| accounts::parse(dialect, text))
     }
 
     /// Whether the run faulted, and there are sources to show where.

@@ -13,6 +13,7 @@ use decoder::Decoder;
 use itertools::Itertools;
 use pila_debug::{
     Session,
+    coverage::LineTable,
     evm::{Contract, Contracts, Layout},
     source::{SourceFile, SourceMap},
 };
@@ -22,6 +23,7 @@ use serde_json::Value;
 
 use super::abi;
 use crate::{
+    builds::is_own_source,
     evm::{formats, formats::Artifact, link},
     source_cache::{SourceCache, unless_mismatched},
 };
@@ -157,6 +159,12 @@ impl Symbols {
     /// The ABI of the compiled contract that has this code.
     pub fn abi_of(&self, code: &[u8]) -> Option<&JsonAbi> {
         self.decoder.by_contract[self.contracts.position(code)?].as_deref()
+    }
+
+    /// The source lines of each contract's creation code and deployed code.
+    pub fn line_tables(&self) -> Vec<LineTable> {
+        let table = |it: &Contract| LineTable::new(true, &it.code, &it.map, is_own_source);
+        self.contracts.all.iter().filter_map(table).collect()
     }
 
     /// An ABI with the errors of every contract.

@@ -19,6 +19,7 @@ use pila_neo::wallet::Account;
 use pila_neo_format::{Dialect, Hash160};
 use pila_node::AllowedUrl;
 use pila_sdk::neo;
+use std::path::PathBuf;
 
 use super::{chain::DataArg, fork::ForkArgs};
 
@@ -87,6 +88,14 @@ pub(crate) struct NodeArgs {
     /// Print the calls of each mined transaction and each `eth_call`
     #[arg(long, alias = "enable-trace-printing")]
     pub print_traces: bool,
+
+    /// Write LCOV for the contracts whose sources are known, from every call and transaction on both chains
+    #[arg(long, value_name = "FILE")]
+    pub coverage: Option<PathBuf>,
+
+    /// A build, a source, or a folder to search for builds; repeatable. `pila deploy` tells the node of its own [default: the current folder]
+    #[arg(long, value_name = "PATH", requires = "coverage")]
+    pub coverage_sources: Vec<PathBuf>,
 
     #[command(flatten)]
     pub server: server::ServerArgs,

@@ -2,8 +2,6 @@
 
 use std::{
     path::{Path, PathBuf},
-    sync::mpsc::{self, RecvTimeoutError},
-    thread,
     time::Duration,
 };
 
@@ -12,7 +10,8 @@ use pila_artifacts::files::read_text;
 use pila_ethereum::parse;
 use pila_node::{Node, StateFile};
 
-use crate::{args::node::NodeArgs, print};
+use super::periodic;
+use crate::args::node::NodeArgs;
 
 fn file_in(path: &Path) -> PathBuf {
     let is_folder = path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator);
@@ -64,18 +63,7 @@ impl Dumps {
 
     /// Dumps the chain at intervals while `serve` runs, and once more after it.
     pub(super) fn during<T>(mut self, node: &Node, serve: impl FnOnce() -> Result<T>) -> Result<T> {
-        let result = thread::scope(|scope| {
-            let (_is_serving, has_ended) = mpsc::channel::<()>();
-            let dumps = &mut self;
-            scope.spawn(move || {
-                while has_ended.recv_timeout(dumps.interval) == Err(RecvTimeoutError::Timeout) {
-                    if let Err(error) = dumps.write(node) {
-                        print::remark("warning", &format!("{error:#}"));
-                    }
-                }
-            });
-            serve()
-        })?;
+        let result = periodic::during(self.interval, || self.write(node), serve)?;
         self.write(node)?;
         Ok(result)
     }

@@ -63,6 +63,7 @@ pub(crate) fn printer(args: &NodeArgs) -> impl Fn(Event) + Send + Sync + use<> {
 
 fn print_event(event: &Event, out: &mut Stream) -> io::Result<()> {
     match event {
+        Event::Instructions(_) => Ok(()),
         Event::Transaction { hash, block, gas_used, created, failure } => {
             write!(out, "Block {block}  {hash}  {} gas", grouped(*gas_used))?;
             created.iter().try_for_each(|address| write!(out, "  created {address}"))?;

@@ -1,15 +1,18 @@
 //! `pila node` and `pila anvil`.
 
 mod banner;
+mod coverage;
 mod dumps;
 mod greeting;
 mod listeners;
 mod log;
 mod options;
+mod periodic;
 
 use std::{io::Write, net::TcpListener, sync::Arc};
 
 use anyhow::{Context, Result};
+use coverage::CoverageFile;
 use dumps::Dumps;
 use itertools::Itertools;
 pub(super) use listeners::listeners;
@@ -45,6 +48,7 @@ pub(super) fn run(mut args: NodeArgs, out: &mut Stream) -> Result<Status> {
     // port before the genesis, so that a failed start makes no chain.
     let store = if args.temp { Store::temporary() } else { open_store(&args.folder.data)? };
     let listeners = listeners(&args, DEFAULT_PORT, DEFAULT_NEO_PORT)?;
+    let coverage = CoverageFile::new(&args, &mut options)?;
     let node = Arc::new(Node::open(store, options)?);
     if let Some(dump) = dump {
         node.start_from_dump(&dump).context(dumps::load_flag(&args))?;
@@ -58,8 +62,12 @@ pub(super) fn run(mut args: NodeArgs, out: &mut Stream) -> Result<Status> {
         (false, false) => greeting::greeting(&node, &args)?,
     };
     let run = || serve(node.clone(), listeners, &args, &greeting, out);
-    match dumps {
+    let run = || match dumps {
         Some(dumps) => dumps.during(&node, run),
+        None => run(),
+    };
+    match coverage {
+        Some(coverage) => coverage.during(&node, run),
         None => run(),
     }
 }

@@ -92,6 +92,7 @@ pub(super) fn options(args: &NodeArgs) -> Result<Options> {
             replaces_at_any_higher_fee: args.is_anvil,
             drops_below_base_fee: args.is_anvil,
             reports_traces: args.print_traces,
+            counts_instructions: false,
         },
         auto_impersonate: mining.auto_impersonate,
         gas_price: mining.gas_price,

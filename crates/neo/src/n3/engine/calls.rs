@@ -14,6 +14,7 @@ use pila_neo_format::{
 use pila_neovm::{Fault, Inspect, Item, Script, n3::Call};
 
 use super::{Done, InteropContext, MAX_DIAGNOSTICS, ensure, host_fault};
+use crate::n3::rpc::views;
 use crate::{
     Value,
     n3::{CallRecord, Contract, natives::policy},
@@ -98,10 +99,19 @@ impl InteropContext<'_> {
     }
 
     pub(crate) fn require_flags(&mut self, needed: Flags) -> Done {
-        let missing = needed - self.frame().flags;
+        let flags = self.frame().flags;
+        let missing = needed - flags;
         let names = ["ReadStates", "WriteStates", "AllowCall", "AllowNotify"];
         match names.get(missing.bits().trailing_zeros() as usize) {
-            Some(name) => Err(host_fault(format!("the call flag {name} is missing"))),
+            Some(name) => {
+                let is_native = self.frame().contract.as_ref().is_some_and(|it| it.id < 0);
+                let callee = if is_native { "method" } else { "SYSCALL" };
+                let flags = views::call_flags(flags.bits());
+                Err(self.engine.fault(
+                    format!("the call flag {name} is missing"),
+                    format!("Cannot call this {callee} with the flag {flags}."),
+                ))
+            }
             None => Ok(()),
         }
     }
@@ -185,24 +195,41 @@ impl InteropContext<'_> {
         has_result: Option<bool>,
         mut frame: Frame,
     ) -> Done {
-        let contract = Contract::load(self.storage(), hash)
-            .ok_or_else(|| host_fault(format!("there is no contract {hash}")))?;
+        let contract = Contract::load(self.storage(), hash).ok_or_else(|| {
+            // The C# node names the method only for `System.Contract.Call`.
+            let method = if has_result.is_none() { format!(".{name}") } else { String::new() };
+            self.engine.fault(
+                format!("there is no contract {hash}"),
+                format!("Called Contract Does Not Exist: {hash}{method}"),
+            )
+        })?;
         let own_name = &contract.manifest.name;
         let count = arguments.len();
         let method = contract.manifest.method(name, count);
         let method = method.ok_or_else(|| {
-            host_fault(format!("{own_name} has no method {name} with {count} parameters"))
+            self.engine.fault(
+                format!("{own_name} has no method {name} with {count} parameters"),
+                format!("Method \"{name}\" with {count} parameter(s) doesn't exist in the contract {hash}."),
+            )
         })?;
-        ensure(!policy::is_blocked(self.storage(), hash), "the contract is blocked")?;
+        if policy::is_blocked(self.storage(), hash) {
+            let theirs = format!("The contract {hash} has been blocked.");
+            return Err(self.engine.fault("the contract is blocked", theirs));
+        }
         if method.safe {
             frame.flags &= Flags::READ_ONLY;
         } else if let Some(caller) =
             self.frame().contract.as_ref().filter(|caller| !caller.may_call(&contract, name))
         {
-            let caller = &caller.manifest.name;
-            return Err(host_fault(format!(
-                "the manifest of {caller} does not permit it to call {name} of {own_name}"
-            )));
+            let own = format!(
+                "the manifest of {} does not permit it to call {name} of {own_name}",
+                caller.manifest.name
+            );
+            let theirs = format!(
+                "Cannot Call Method {name} Of Contract {hash} From Contract {}",
+                caller.hash
+            );
+            return Err(self.engine.fault(own, theirs));
         }
         ensure(
             has_result.is_none_or(|it| it == (method.return_type != ParameterType::Void)),
@@ -229,7 +256,12 @@ impl InteropContext<'_> {
     pub(super) fn call_contract(&mut self) -> Done {
         let (hash, name): (_, String) = (self.pop()?, self.pop()?);
         let (flags, arguments) = (self.pop_flags()?, self.pop_arguments()?);
-        ensure(!name.starts_with('_'), "a method whose name starts with _ cannot be called")?;
+        if name.starts_with('_') {
+            return Err(self.engine.fault(
+                "a method whose name starts with _ cannot be called",
+                format!("Method name '{name}' cannot start with underscore. (Parameter 'method')"),
+            ));
+        }
         let frame = self.callee_frame(flags, OnReturn::OneItem);
         self.call(hash, &name, arguments, None, frame)
     }

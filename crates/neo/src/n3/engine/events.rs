@@ -1,9 +1,12 @@
 //! Notifications and logs.
 
-use pila_neo_format::{Hash160, manifest::ParameterType};
+use pila_neo_format::{
+    Hash160,
+    manifest::{Event, Parameter, ParameterType},
+};
 use pila_neovm::{Fault, Inspect, Item};
 
-use super::{Done, InteropContext, MAX_DIAGNOSTICS, ensure, host_fault};
+use super::{Done, InteropContext, MAX_DIAGNOSTICS, ensure};
 use crate::{
     Value,
     n3::{Notification, Trigger, serialization::serialize_item},
@@ -43,27 +46,30 @@ pub(super) fn notify(ic: &mut InteropContext<'_>) -> Done {
         .clone()
         .ok_or(Fault::Invalid("only a deployed contract may send a notification"))?;
     let event = contract.manifest.abi.events.iter().find(|event| event.name == name);
-    let parameters =
-        &event.ok_or_else(|| host_fault(format!("the manifest has no event {name}")))?.parameters;
+    let Some(Event { parameters, .. }) = event else {
+        let own = format!("the manifest has no event {name}");
+        return Err(ic.engine.fault(own, format!("Event `{name}` does not exist.")));
+    };
     let (Value::Array(state) | Value::Struct(state)) =
         serialize_item(ic.vm.heap(), state, MAX_SIZE)?.0.frozen()
     else {
         return Err(Fault::Expected("an array"));
     };
     if state.len() != parameters.len() {
-        return Err(host_fault(format!(
-            "the event {name} has {} parameters, not {}",
-            parameters.len(),
-            state.len()
-        )));
+        return Err(ic.engine.fault(
+            format!("the event {name} has {} parameters, not {}", parameters.len(), state.len()),
+            "The number of the arguments does not match the formal parameters of the event."
+                .to_owned(),
+        ));
     }
     if let Some((parameter, _)) =
         parameters.iter().zip(&state).find(|(parameter, value)| !fits(value, parameter.kind))
     {
-        return Err(host_fault(format!(
-            "the parameter {} of the event {name} must be of type {}",
-            parameter.name, parameter.kind
-        )));
+        let Parameter { name: parameter, kind } = parameter;
+        return Err(ic.engine.fault(
+            format!("the parameter {parameter} of the event {name} must be of type {kind}"),
+            format!("The type of the argument `{parameter}` does not match the formal parameter."),
+        ));
     }
     ic.emit(contract.hash, &name, state)
 }

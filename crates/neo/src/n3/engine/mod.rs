@@ -5,6 +5,7 @@ mod arguments;
 mod calls;
 mod crypto;
 mod events;
+mod fault_texts;
 mod host_view;
 mod iterators;
 mod runtime;
@@ -101,6 +102,8 @@ pub(super) struct Engine {
     logs: Vec<(Hash160, String)>,
     calls: Vec<CallRecord>,
     missing_witnesses: Vec<MissingWitness>,
+    /// See [`Self::fault`].
+    exception: Option<String>,
 }
 
 /// The machine and its host, as a syscall or a native method sees them.
@@ -161,16 +164,18 @@ pub(super) fn invoke_with(
         logs: Vec::new(),
         calls: Vec::new(),
         missing_witnesses: Vec::new(),
+        exception: None,
     };
     let started = start(&mut InteropContext { vm: &mut vm, engine: &mut engine });
     let mut hosted = HostedMachine(vm, engine);
     let started = started.map(|()| hook(&mut hosted));
     let HostedMachine(mut vm, mut engine) = hosted;
-    let fault = match started {
+    let (fault, exception) = match started {
         Ok(()) if vm.run(&mut engine) == State::Halted => None,
-        Ok(()) => vm.fault().map(|fault| engine.locate(&vm, fault)),
-        Err(fault) => Some(fault.to_string()),
-    };
+        Ok(()) => vm.fault().map(|fault| (engine.locate(&vm, fault), engine.exception(fault))),
+        Err(fault) => Some((fault.to_string(), engine.exception(&fault))),
+    }
+    .unzip();
     if fault.is_some() {
         engine.storage.undo_since(mark);
         engine.notifications.clear();
@@ -193,6 +198,7 @@ pub(super) fn invoke_with(
     let execution = Execution {
         trigger: env.trigger,
         fault,
+        exception,
         gas_consumed: vm.gas_consumed(),
         stack,
         notifications,

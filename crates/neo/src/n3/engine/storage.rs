@@ -88,8 +88,19 @@ fn writable(ic: &mut InteropContext<'_>, source: Source) -> Done<i32> {
 
 pub(super) fn put(ic: &mut InteropContext<'_>, source: Source) -> Done {
     let (id, key, value): (_, Vec<u8>, Vec<u8>) = (writable(ic, source)?, ic.pop()?, ic.pop()?);
-    ensure(key.len() <= MAX_KEY, "a storage key has at most 64 bytes")?;
-    ensure(value.len() <= MAX_VALUE, "a stored value has at most 65,535 bytes")?;
+    let too_long = |what: &str, length: usize, most: usize| {
+        let parameter = what.to_lowercase();
+        format!(
+            "{what} length {length} exceeds maximum allowed size of {most} bytes. (Parameter '{parameter}')"
+        )
+    };
+    if key.len() > MAX_KEY {
+        let theirs = too_long("Key", key.len(), MAX_KEY);
+        return Err(ic.engine.fault("a storage key has at most 64 bytes", theirs));
+    } else if value.len() > MAX_VALUE {
+        let theirs = too_long("Value", value.len(), MAX_VALUE);
+        return Err(ic.engine.fault("a stored value has at most 65,535 bytes", theirs));
+    }
     let whole_key = keys::of_contract(id, &key);
     // Bytes that overwrite existing ones cost a quarter of the price.
     let charged = match ic.storage().get(&whole_key) {

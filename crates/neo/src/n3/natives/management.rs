@@ -214,12 +214,12 @@ fn deploy(ic: &mut InteropContext<'_>) -> Done<Value> {
     let manifest = read_manifest(&manifest)?;
     let hash = nef.contract_hash(sender, &manifest.name);
     let storage = ic.storage();
-    ensure(
-        !policy::is_blocked(storage, hash),
-        "the contract's hash is blocked, as that of a destroyed one is",
-    )?;
-    if CONTRACT.has(storage, &hash.0) {
-        return Err(host_fault(format!("the contract {hash} exists already")));
+    if policy::is_blocked(storage, hash) {
+        let own = "the contract's hash is blocked, as that of a destroyed one is";
+        return Err(ic.engine.fault(own, format!("The contract {hash} has been blocked.")));
+    } else if CONTRACT.has(storage, &hash.0) {
+        let own = format!("the contract {hash} exists already");
+        return Err(ic.engine.fault(own, format!("Contract Already Exists: {hash}")));
     }
     let contract = Contract::new(take_id(storage), 0, hash, nef, manifest);
     check_groups(&contract)?;

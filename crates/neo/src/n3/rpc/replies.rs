@@ -58,6 +58,8 @@ struct Event {
 #[serde(default)]
 pub struct Diagnostics {
     storagechanges: Option<Vec<Change>>,
+    /// The fault in pila's own words, with its place.
+    fault: Option<String>,
     storagefee: Option<String>,
     /// The script read the time or a random number, so it may cost more in a block.
     pub variable: bool,
@@ -92,9 +94,15 @@ pub fn value(json: &RawValue) -> Result<Value> {
 }
 
 impl Execution {
-    /// The exception, if the execution did not halt.
+    /// The exception, if the execution did not halt. It is in pila's own words if the diagnostics have them.
     pub fn fault(&self) -> Option<String> {
-        (self.state != "HALT").then(|| self.exception.clone().unwrap_or_default())
+        let text = self.diagnostics.fault.as_ref().or(self.exception.as_ref());
+        (self.state != "HALT").then(|| text.cloned().unwrap_or_default())
+    }
+
+    /// The node's own text for the fault.
+    pub fn exception(&self) -> Option<&str> {
+        self.exception.as_deref()
     }
 
     /// Whether the exception is that of pila, the C# node or neo-go for running out of GAS.
@@ -145,6 +153,7 @@ impl Execution {
 #[derive(Default)]
 #[allow(missing_docs)]
 pub struct Details {
+    pub fault: Option<String>,
     pub storage_fee: u64,
     pub logs: Vec<(Hash160, String)>,
     pub missing_witnesses: Vec<MissingWitness>,
@@ -152,8 +161,8 @@ pub struct Details {
 }
 
 impl From<Run> for Details {
-    fn from(Run { storage_fee, logs, missing_witnesses, changes, .. }: Run) -> Self {
-        Self { storage_fee, logs, missing_witnesses, changes }
+    fn from(Run { execution, storage_fee, logs, missing_witnesses, changes, .. }: Run) -> Self {
+        Self { fault: execution.fault, storage_fee, logs, missing_witnesses, changes }
     }
 }
 
@@ -161,6 +170,7 @@ impl Diagnostics {
     /// Decodes the diagnostics.
     pub fn details(&self) -> Result<Details> {
         Ok(Details {
+            fault: self.fault.clone(),
             storage_fee: self.storage_fee(),
             logs: self.logs(),
             missing_witnesses: self.missing_witnesses(),

@@ -110,7 +110,7 @@ pub fn transaction(tx: &Transaction) -> Value {
 }
 
 /// As .NET prints its enum, which has names for some combinations.
-fn call_flags(mut bits: u8) -> String {
+pub(crate) fn call_flags(mut bits: u8) -> String {
     let named = [
         (15, "All"),
         (8, "AllowNotify"),

@@ -179,6 +179,9 @@ fn signing(method: &str) -> Option<Buffered> {
 fn development(method: &str) -> Option<Buffered> {
     match method {
         "pila_setAbi" => return Some(abis::set),
+        "pila_addLineTables" => {
+            return Some(|request| request.node.shared.add_line_tables(request));
+        }
         "evm_mine" => return Some(clock::mine_at),
         "tenderly_setBalance" => return Some(edits::set_balance),
         "tenderly_addBalance" => return Some(edits::add_balance),

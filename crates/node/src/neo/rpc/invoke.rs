@@ -121,7 +121,7 @@ fn run(
         // As on neo-go, it runs one block's interval after its block.
         invocation.timestamp = 0;
     }
-    let mut run = ledger.invoke_until(&invocation, &should_stop)?;
+    let (mut run, _) = ledger.invoke_with(&invocation, &mut |run| node.shared.run_neovm(run))?;
     run.logs.iter().for_each(|(_, text)| node.shared.emit(Event::NeoLog(text.clone())));
     let session = sessions::open(node, std::mem::take(&mut run.iterators));
     let interop = |number| {
@@ -129,12 +129,21 @@ fn run(
         id.map(|id| format!(r#","interface":"IIterator","id":"{id}""#)).unwrap_or_default()
     };
     let script = base64(&invocation.script);
-    let state = run.execution.state();
-    let fields = run.execution.json_fields(&interop);
-    let mut json = [r#"{"script":""#, &script, r#"","state":""#, state, r#"","#, &fields].concat();
-    json.extend(session.as_ref().map(|(id, _)| format!(r#","session":"{id}""#)));
-    json.extend(wants_diagnostics.then(|| diagnostics(&run)));
-    Ok(write!(out, "{json}}}")?)
+    let fields = run_json(&run, &interop, wants_diagnostics);
+    let session = session.map(|(id, _)| format!(r#","session":"{id}""#)).unwrap_or_default();
+    Ok(write!(out, r#"{{"script":"{script}",{fields}{session}}}"#)?)
+}
+
+/// A run's fields, without the braces. `interop` is as for [`Execution::json_fields`](pila_neo::n3::Execution::json_fields).
+pub(super) fn run_json(
+    run: &Run,
+    interop: &dyn Fn(u64) -> String,
+    wants_diagnostics: bool,
+) -> String {
+    let diagnostics = if wants_diagnostics { diagnostics(run) } else { String::new() };
+    let execution = &run.execution;
+    [r#""state":""#, execution.state(), r#"","#, &execution.json_fields(interop), &diagnostics]
+        .concat()
 }
 
 /// The tree may be 1,024 deep, so it is written without recursion.
@@ -166,6 +175,7 @@ fn diagnostics(run: &Run) -> String {
     let missing = |MissingWitness { account, contract, scopes }: &MissingWitness| json!({ "account": account, "contract": contract, "scopes": scopes.map(|scopes| scopes.to_string()) });
     let rest = json!({
         "storagechanges": run.changes.iter().map(change).collect::<Vec<_>>(),
+        "fault": run.execution.fault,
         "storagefee": run.storage_fee.to_string(),
         "variable": run.is_variable,
         "missingwitnesses": run.missing_witnesses.iter().map(missing).collect::<Vec<_>>(),

@@ -7,6 +7,7 @@ mod edits;
 mod info;
 mod invoke;
 mod parameters;
+mod rehearsal;
 mod sessions;
 mod subscriptions;
 mod tokens;
@@ -94,6 +95,7 @@ fn open(method: &str) -> Option<Buffered> {
         "getapplicationlog" => blocks::application_log,
         "pila_getReplay" => blocks::replay,
         "pila_getCallReplay" => invoke::replay,
+        "pila_rehearseUpdate" => rehearsal::rehearse,
         "getrawmempool" => blocks::pool,
         "calculatenetworkfee" => blocks::network_fee,
         "sendrawtransaction" => blocks::send,
@@ -130,6 +132,7 @@ fn development(method: &str) -> Option<Buffered> {
         "increaseTime" => dev::increase_time,
         "snapshot" => dev::snapshot,
         "revert" => dev::revert,
+        "addLineTables" => |request| request.node.shared.add_line_tables(request),
         "setStorage" => edits::set_storage,
         "setBalance" => edits::set_balance,
         "setCode" => edits::set_code,

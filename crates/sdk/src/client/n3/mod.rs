@@ -1,6 +1,7 @@
 //! Deploying and calling on N3, through a node's RPC.
 
 mod edits;
+mod rehearsal;
 mod sending;
 
 use std::{cell::RefCell, collections::HashMap};
@@ -9,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use pila_artifacts::{Notice, neo::Program};
 use pila_neo::{
-    Key, Value,
+    Value,
     n3::{
         MANAGEMENT, Replay, Signer,
         rpc::{
@@ -24,16 +25,16 @@ use pila_neovm::Heap;
 use pila_node::RpcError;
 use serde_json::{Value as Json, json, value::RawValue};
 
-use super::{connection::Connection, signers::Signers};
+use super::{connection::Connection, keys::NeoKeys, signers::Signers};
 use crate::{
-    CallRequest, TransactionOptions,
+    CallRequest, DeployRequest, TransactionOptions,
     neo::{
         accounts,
         scripts::{CallScript, ContractFiles},
         show_gas,
     },
     report::{
-        NeoReport,
+        NeoReport, Rehearsal, RehearsalFailed,
         neo_effects::{ContractLookup, Effects, ITERATED},
     },
 };
@@ -90,7 +91,7 @@ impl<'a> N3<'a> {
     pub(super) fn new(
         connection: &'a Connection,
         options: &'a TransactionOptions,
-        keys: Vec<Key>,
+        keys: NeoKeys,
     ) -> Result<Self> {
         ensure!(
             connection.speaks_neo()?,
@@ -121,20 +122,60 @@ impl<'a> N3<'a> {
         Ok(self.contract(name)?.hash)
     }
 
+    /// The contract that an update replaces, and the script that asks it to.
+    fn update_script(
+        &self,
+        files: &ContractFiles,
+        request: &DeployRequest,
+    ) -> Result<(Contract, Vec<u8>)> {
+        let contract = match &request.address {
+            Some(address) => self.contract(address).context("--address")?,
+            None => {
+                let name = &files.manifest.name;
+                let found = self.find(json!(name)).unwrap_or_default();
+                found.with_context(|| {
+                    format!("there is no N3 contract {name} that the chain knows by name; give its hash with --address")
+                })?
+            }
+        };
+        let script = files.update_of(contract.hash, &contract.manifest)?;
+        Ok((contract, script))
+    }
+
+    fn files(
+        &self,
+        program: &Program,
+        manifest: &Manifest,
+        request: &DeployRequest,
+    ) -> Result<ContractFiles> {
+        ContractFiles::new(program, manifest.clone(), &request.args, &|name| self.hash_of(name))
+    }
+
+    pub(super) fn rehearse(
+        &self,
+        program: &Program,
+        manifest: &Manifest,
+        request: &DeployRequest,
+    ) -> Result<Rehearsal> {
+        let (contract, script) =
+            self.update_script(&self.files(program, manifest, request)?, request)?;
+        self.rehearse_update(&contract, &script).context(RehearsalFailed)
+    }
+
     pub(super) fn deploy(
         &self,
         program: &Program,
-        manifest: Manifest,
-        data: &[String],
-        updates: bool,
+        manifest: &Manifest,
+        request: &DeployRequest,
     ) -> Result<NeoReport> {
-        let files = ContractFiles::new(program, manifest, data, &|name| self.hash_of(name))?;
-        let name = &files.manifest.name;
-        let (hash, script) = if updates {
-            let Contract { hash, manifest, .. } = self.contract(name)?;
-            (hash, files.update_of(hash, &manifest)?)
+        let files = self.files(program, manifest, request)?;
+        let (hash, script) = if request.update {
+            self.update_script(&files, request).map(|(contract, script)| (contract.hash, script))?
         } else {
-            (files.nef.contract_hash(self.signers.accounts[0], name), files.deployment()?)
+            (
+                files.nef.contract_hash(self.signers.named.accounts[0], &manifest.name),
+                files.deployment()?,
+            )
         };
         self.invoke_and_report(CallScript::bare(&script), true, Some(hash), None)
     }
@@ -163,7 +204,7 @@ impl<'a> N3<'a> {
     }
 
     fn scoped_signers(&self) -> Result<Vec<Signer>> {
-        accounts::signers(&self.signers.accounts, &self.options.scope, &|name| self.hash_of(name))
+        self.signers.named.with_scopes(&self.options.scope, &|name| self.hash_of(name))
     }
 
     /// Runs a script on the state after a block, by default the latest.
@@ -264,7 +305,7 @@ impl<'a> N3<'a> {
             Some(mined) => self.details_in_block(mined.hash).unwrap_or_default(),
             None => test_run.diagnostics.details()?,
         };
-        let fault = execution.fault();
+        let fault = execution.fault().map(|logged| details.fault.clone().unwrap_or(logged));
         let notifications = execution.notifications()?;
         let shown =
             execution.stack.iter().flatten().filter(|_| deployed.is_none() && fault.is_none());

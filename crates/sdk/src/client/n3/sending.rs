@@ -32,6 +32,10 @@ fn sufficient_fee(test_run: &Execution) -> Result<u64> {
     Ok(consumed.saturating_add(margin))
 }
 
+pub(super) fn lacks_method(error: &anyhow::Error) -> bool {
+    error.downcast_ref().is_some_and(|error: &RpcError| error.code == METHOD_NOT_FOUND)
+}
+
 #[derive(Deserialize)]
 struct Log {
     executions: [Execution; 1],

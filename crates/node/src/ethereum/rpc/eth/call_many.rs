@@ -74,6 +74,7 @@ pub(crate) fn call_many(request: &Request<'_>) -> Reply {
             };
             let CallEnv { mut evm, tx, .. } =
                 CallEnv::on(node, state, header.clone(), &call, overrides)?;
+            node.shared.count_evm(&mut evm, &tx)?;
             let execution = evm.transact(&tx)?;
             state = evm.database;
             state.apply(&execution.changes)?;

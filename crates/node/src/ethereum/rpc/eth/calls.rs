@@ -33,6 +33,7 @@ pub(crate) fn call(request: &Request<'_>) -> Reply {
     if request.node.mining_policy.reports_traces {
         request.node.shared.emit(Event::Trace(call_tree::of(&mut evm, &tx)?));
     }
+    request.node.shared.count_evm(&mut evm, &tx)?;
     let (execution, lines) = console::transact(&mut evm, &tx)?;
     lines.into_iter().for_each(|line| request.node.shared.emit(Event::Console(line)));
     if let Some(mut error) = RpcError::of_outcome(&execution.outcome) {
@@ -50,7 +51,12 @@ pub(crate) fn call(request: &Request<'_>) -> Reply {
 pub(crate) fn estimate_gas(request: &Request<'_>) -> Reply {
     let mut env = env(request, BlockId::pending())?;
     env.fund_plain_transfer(request.node)?;
-    reply(U64::from(env.estimate()?))
+    let estimate = env.estimate();
+    // A client sends no transaction after a failed estimate, so this is its only run.
+    if estimate.is_err() {
+        request.node.shared.count_evm(&mut env.evm, &env.tx).ok();
+    }
+    reply(U64::from(estimate?))
 }
 
 pub(crate) fn access_list(request: &Request<'_>) -> Reply {

@@ -29,6 +29,7 @@ use crate::{
     },
     jsonrpc::{REVERTED, Reply, Result, reply},
     limits,
+    shared::Shared,
 };
 
 /// Seconds between blocks that name no time.
@@ -75,7 +76,8 @@ struct SimulatedCall {
     error: Option<RpcError>,
 }
 
-struct Simulation {
+struct Simulation<'a> {
+    shared: &'a Shared,
     logs: SimulatedLogs,
     validates: bool,
     /// The most gas that all its calls may burn, and how much of that is left.
@@ -92,6 +94,7 @@ pub(crate) fn simulate(request: &Request<'_>) -> Reply {
     let (mut state, _turn) = base_state(request)?;
     let gas_cap = gas_limit::for_calls(node, state.ledger(), state.ledger().head());
     let mut simulation = Simulation {
+        shared: &node.shared,
         logs: SimulatedLogs::default(),
         validates: payload.validation,
         gas_cap,
@@ -197,7 +200,7 @@ fn without_gaps(base: &Header, plans: Vec<Plan>) -> Result<Vec<Plan>> {
     Ok(all)
 }
 
-impl Simulation {
+impl Simulation<'_> {
     fn open(
         &self,
         mut state: State,
@@ -269,6 +272,7 @@ impl Simulation {
         if wraps {
             evm.database.edit(sender, |account| account.nonce -= 1)?;
         }
+        self.shared.count_evm(evm, &tx).map_err(|error| refusal(error.into()))?;
         let execution = evm.trace(&tx, &mut self.logs).map_err(|error| refusal(error.into()))?;
         evm.set_rules(rules);
         if gas > self.gas_left {

@@ -1,5 +1,8 @@
 //! Accounts and their private keys, on either chain.
 
+mod nep6;
+
+pub use nep6::{WalletError, WalletFile};
 use pila_neo_format::{Dialect, Hash160, hash160};
 
 use crate::{Key, PublicKey, Witness, n3::Settings};
@@ -102,6 +105,11 @@ pub struct Wallet {
 }
 
 impl Wallet {
+    /// A wallet with exactly these accounts.
+    pub fn of_accounts(dialect: Dialect, accounts: Vec<Account>) -> Self {
+        Self { dialect, accounts }
+    }
+
     /// A wallet with every account that belongs to these keys alone: on N3, their multi-signature
     /// accounts of every threshold too.
     pub fn new(dialect: Dialect, mut keys: Vec<Key>) -> Self {
