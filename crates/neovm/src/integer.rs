@@ -34,31 +34,43 @@ pub(crate) enum Arithmetic {
     Max,
 }
 
-impl Arithmetic {
-    /// The result for 64-bit operands, or `None` if [`Self::wide`] must compute it.
-    #[inline(always)]
-    pub(crate) fn small(self, left: i64, right: i64) -> Option<i64> {
-        match self {
-            Self::Add => left.checked_add(right),
-            Self::Sub => left.checked_sub(right),
-            Self::Mul => left.checked_mul(right),
-            Self::Div => left.checked_div(right),
-            Self::Mod => left.checked_rem(right),
-            Self::And => Some(left & right),
-            Self::Or => Some(left | right),
-            Self::Xor => Some(left ^ right),
-            Self::Shl => (0..64)
-                .contains(&right)
-                .then(|| left << right)
-                .filter(|shifted| shifted >> right == left),
-            Self::Shr => (0..64).contains(&right).then(|| left >> right),
-            Self::Min => Some(left.min(right)),
-            Self::Max => Some(left.max(right)),
+/// Defines a method that computes in a primitive type, and gives `None` if a wider one is needed.
+macro_rules! in_primitive {
+    ($name:ident, $type:ty) => {
+        #[inline(always)]
+        pub(crate) fn $name(self, left: $type, right: $type) -> Option<$type> {
+            let is_shift = (0..<$type>::BITS as $type).contains(&right);
+            match self {
+                Self::Add => left.checked_add(right),
+                Self::Sub => left.checked_sub(right),
+                Self::Mul => left.checked_mul(right),
+                Self::Div => left.checked_div(right),
+                Self::Mod => left.checked_rem(right),
+                Self::And => Some(left & right),
+                Self::Or => Some(left | right),
+                Self::Xor => Some(left ^ right),
+                Self::Shl if is_shift && left << right >> right == left => Some(left << right),
+                Self::Shr if is_shift => Some(left >> right),
+                Self::Shl | Self::Shr => None,
+                Self::Min => Some(left.min(right)),
+                Self::Max => Some(left.max(right)),
+            }
         }
-    }
+    };
+}
+
+impl Arithmetic {
+    in_primitive!(small, i64);
+    // Most amounts of tokens with 18 decimals need this width.
+    in_primitive!(medium, i128);
 
     #[inline(always)]
     pub(crate) fn wide(self, left: Integer, right: Integer) -> Result<Integer, Fault> {
+        if let (Some(left), Some(right)) = (left.to_i128(), right.to_i128())
+            && let Some(result) = self.medium(left, right)
+        {
+            return Ok(Integer::from_halves(result as u128, (result >> 127) as u128));
+        }
         let (a, b) = (left.is_negative(), right.is_negative());
         let divisor = || {
             Some(right.magnitude())
@@ -76,9 +88,9 @@ impl Arithmetic {
             require(!can_wrap || result.is_negative() == a, || OVERFLOW).map(|()| result)
         };
         match self {
-            Self::Add => unless_wrapped(Integer(left.0.wrapping_add(right.0)), a == b),
-            Self::Sub => unless_wrapped(Integer(left.0.wrapping_sub(right.0)), a != b),
-            Self::Mul => Integer::signed(a != b, left.magnitude().checked_mul(right.magnitude())),
+            Self::Add => unless_wrapped(left.wrapping_add(right, false), a == b),
+            Self::Sub => unless_wrapped(left.wrapping_add(Integer(!right.0), true), a != b),
+            Self::Mul => Integer::signed(a != b, product(left.magnitude(), right.magnitude())),
             Self::Div => Integer::signed(a != b, Some(left.magnitude() / divisor()?)),
             Self::Mod => Integer::signed(a, Some(left.magnitude() % divisor()?)),
             Self::And => Ok(Integer(left.0 & right.0)),
@@ -89,7 +101,7 @@ impl Arithmetic {
                 let bits = shift()?;
                 Integer::signed(a, (magnitude.leading_zeros() >= bits).then(|| magnitude << bits))
             }
-            Self::Shr => Ok(Integer(left.0.arithmetic_shr(shift()?.min(255)))),
+            Self::Shr => Ok(left.shifted_right(shift()?)),
             Self::Min => Ok(left.min(right)),
             Self::Max => Ok(left.max(right)),
         }
@@ -124,6 +136,23 @@ impl Comparison {
     }
 }
 
+/// Returns `None` if the product does not fit.
+#[inline(always)]
+fn product(left: U256, right: U256) -> Option<U256> {
+    let ((left, 0), (right, 0)) = (Integer(left).halves(), Integer(right).halves()) else {
+        return left.checked_mul(right);
+    };
+    let (low, high) = left.carrying_mul(right, 0);
+    Some(Integer::from_halves(low, high).0)
+}
+
+/// The length of the shortest encoding of an integer, which is at least one.
+#[inline(always)]
+pub(crate) fn small_size(value: i64) -> usize {
+    let digits = (value ^ value >> 63) as u64;
+    ((digits | 1).ilog2() + 1) as usize / 8 + 1
+}
+
 impl From<i64> for Integer {
     #[inline(always)]
     fn from(value: i64) -> Self {
@@ -133,9 +162,10 @@ impl From<i64> for Integer {
 }
 
 impl Ord for Integer {
-    #[inline]
+    #[inline(always)]
     fn cmp(&self, other: &Self) -> Ordering {
-        other.is_negative().cmp(&self.is_negative()).then_with(|| self.0.cmp(&other.0))
+        let (own, other) = (self.halves(), other.halves());
+        (own.1 as i128, own.0).cmp(&(other.1 as i128, other.0))
     }
 }
 
@@ -172,20 +202,63 @@ impl Integer {
     }
 
     #[inline(always)]
+    fn to_i128(self) -> Option<i128> {
+        let (low, high) = self.halves();
+        (high == (low as i128 >> 127) as u128).then_some(low as i128)
+    }
+
+    /// The low half and the high half. Sums, shifts and comparisons of these stay in registers.
+    #[inline(always)]
+    fn halves(self) -> (u128, u128) {
+        let [a, b, c, d] = self.0.into_limbs();
+        (u128::from(a) | u128::from(b) << 64, u128::from(c) | u128::from(d) << 64)
+    }
+
+    #[inline(always)]
+    fn from_halves(low: u128, high: u128) -> Self {
+        Self(U256::from_limbs([low as u64, (low >> 64) as u64, high as u64, (high >> 64) as u64]))
+    }
+
+    #[inline(always)]
+    fn wrapping_add(self, other: Self, carry: bool) -> Self {
+        let (own, other) = (self.halves(), other.halves());
+        let (low, carry) = own.0.carrying_add(other.0, carry);
+        Self::from_halves(low, own.1.carrying_add(other.1, carry).0)
+    }
+
+    #[inline(always)]
+    fn wrapping_neg(self) -> Self {
+        Self(!self.0).wrapping_add(Self::default(), true)
+    }
+
+    #[inline(always)]
+    fn shifted_right(self, bits: usize) -> Self {
+        let (low, high) = (self.halves().0, self.halves().1 as i128);
+        match bits {
+            0 => self,
+            1..128 => Self::from_halves(
+                low >> bits | (high as u128) << (128 - bits),
+                (high >> bits) as u128,
+            ),
+            _ => Self::from_halves((high >> (bits - 128).min(127)) as u128, (high >> 127) as u128),
+        }
+    }
+
+    #[inline(always)]
     pub(crate) fn is_negative(self) -> bool {
         self.0.as_limbs()[3] >> 63 == 1
     }
 
     #[inline(always)]
     fn magnitude(self) -> U256 {
-        if self.is_negative() { self.0.wrapping_neg() } else { self.0 }
+        if self.is_negative() { self.wrapping_neg().0 } else { self.0 }
     }
 
     /// Applies a sign to a magnitude. `None` is a magnitude that has already overflowed.
     #[inline(always)]
     fn signed(is_negative: bool, magnitude: Option<U256>) -> Result<Self, Fault> {
         let magnitude = magnitude.ok_or(OVERFLOW)?;
-        let value = Self(if is_negative { magnitude.wrapping_neg() } else { magnitude });
+        let value = if is_negative { Self(magnitude).wrapping_neg() } else { Self(magnitude) };
         require(value.is_negative() == is_negative || magnitude.is_zero(), || OVERFLOW)
             .map(|()| value)
     }
@@ -195,6 +268,9 @@ impl Integer {
             .to_i64()
             .filter(|exponent| (0..=256).contains(exponent))
             .ok_or(Fault::OutOfRange("the exponent"))?;
+        if let Some(power) = self.to_i64().and_then(|base| base.checked_pow(exponent as u32)) {
+            return Ok(power.into());
+        }
         Self::signed(
             self.is_negative() && exponent % 2 == 1,
             self.magnitude().checked_pow(U256::from(exponent)),
@@ -203,11 +279,19 @@ impl Integer {
 
     pub(crate) fn sqrt(self) -> Result<Self, Fault> {
         require(!self.is_negative(), || Fault::Invalid("a negative number has no square root"))?;
-        Ok(Self(self.0.root(2)))
+        Ok(match self.halves() {
+            (low, 0) => Self::from_halves(low.isqrt(), 0),
+            _ => Self(self.0.root(2)),
+        })
     }
 
     pub(crate) fn mul_mod(self, factor: Self, modulus: Self) -> Result<Self, Fault> {
         require(!modulus.0.is_zero(), || Fault::DivisionByZero)?;
+        if let (Some(a), Some(b), Some(modulus)) =
+            (self.to_i64(), factor.to_i64(), modulus.to_i64())
+        {
+            return Ok(((i128::from(a) * i128::from(b) % i128::from(modulus)) as i64).into());
+        }
         let remainder = self.magnitude().mul_mod(factor.magnitude(), modulus.magnitude());
         Self::signed(self.is_negative() != factor.is_negative(), Some(remainder))
     }

@@ -118,6 +118,66 @@ impl Item {
     }
 }
 
+/// A set of the variants of [`Item`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Types(u16);
+
+impl Types {
+    /// An item of each variant.
+    const SAMPLES: [Item; 13] = {
+        let handle = Handle(0);
+        [
+            Item::Null,
+            Item::False,
+            Item::True,
+            Item::Integer(0),
+            Item::WideInteger(handle),
+            Item::HugeInteger(handle),
+            Item::Bytes(handle),
+            Item::Buffer(handle),
+            Item::Pointer(Pointer(0)),
+            Item::Interop(0),
+            Item::Array(handle),
+            Item::Struct(handle),
+            Item::Map(handle),
+        ]
+    };
+
+    /// The variants that pass a test, which must not look at an item's payload.
+    pub(crate) fn passing(test: impl Fn(Item) -> bool) -> Self {
+        Self(Self::SAMPLES.into_iter().filter(|&item| test(item)).map(|it| 1 << number(it)).sum())
+    }
+
+    pub(crate) fn others(self) -> Self {
+        Self(!self.0)
+    }
+
+    #[inline(always)]
+    pub(crate) fn has(self, item: Item) -> bool {
+        u32::from(self.0) >> number(item) & 1 == 1
+    }
+}
+
+/// The index of the item's variant.
+#[inline(always)]
+fn number(item: Item) -> u32 {
+    match item {
+        Item::Null => 0,
+        Item::False => 1,
+        Item::True => 2,
+        Item::Integer(_) => 3,
+        Item::WideInteger(_) => 4,
+        Item::HugeInteger(_) => 5,
+        Item::Bytes(_) => 6,
+        Item::Buffer(_) => 7,
+        Item::Pointer(_) => 8,
+        Item::Interop(_) => 9,
+        Item::Array(_) => 10,
+        Item::Struct(_) => 11,
+        Item::Map(_) => 12,
+    }
+}
+
 /// An item's contents, one level deep.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]

@@ -28,6 +28,7 @@ mod meter;
 pub mod n3;
 mod stack;
 
+pub use fast::CodeCache;
 pub use fault::Fault;
 pub use heap::{HEAP_LIMIT, Heap};
 pub use item::{Handle, Item, Pointer, View};

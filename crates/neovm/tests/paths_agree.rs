@@ -1,5 +1,5 @@
 //! On generated scripts, the fast path and the stepper agree on state, fault, stacks, GAS, steps
-//! and N3's item count.
+//! and the item count.
 //!
 //! `PROPTEST_CASES` sets the number of scripts, for a longer search.
 
@@ -8,7 +8,7 @@ mod generator;
 
 use fastrand::Rng;
 use generator::script;
-use pila_neovm::{Machine, Script, State, format::Dialect, legacy, n3};
+use pila_neovm::{Fault, Inspect, Machine, Script, State, format::Dialect, legacy, n3};
 use proptest::{prelude::*, test_runner::RngSeed};
 
 #[derive(Debug, PartialEq)]
@@ -18,6 +18,8 @@ struct Outcome {
     gas: u64,
     steps: u64,
     count: isize,
+    /// Whether Legacy's count is an estimate.
+    is_estimate: bool,
     /// Every context's position, stacks and slots, and the results.
     contents: Vec<String>,
 }
@@ -31,6 +33,7 @@ fn finish<H>(vm: &mut impl Machine<H>, mut host: H, is_fast: bool) -> Outcome {
         gas: vm.gas_consumed(),
         steps: vm.steps(),
         count: 0,
+        is_estimate: false,
         contents: contents::of_machine(vm),
     }
 }
@@ -39,7 +42,12 @@ fn outcome(dialect: Dialect, script: &Script, gas_limit: u64, is_fast: bool) -> 
     if dialect == Dialect::Legacy {
         let mut vm = legacy::Vm::new(gas_limit);
         vm.load(script.clone());
-        return finish(&mut vm, legacy::BasicHost::default(), is_fast);
+        let outcome = finish(&mut vm, legacy::BasicHost::default(), is_fast);
+        // Nothing reads the flag after a fault. The fast path may by then have set it for an
+        // instruction that it left to the stepper.
+        let (count, is_estimate) = vm.item_count();
+        let is_estimate = is_estimate && matches!(vm.fault(), None | Some(Fault::OutOfGas));
+        return Outcome { count: count as isize, is_estimate, ..outcome };
     }
     let fork =
         if script.len().is_multiple_of(4) { n3::Hardfork::Faun } else { n3::Hardfork::Gorgon };

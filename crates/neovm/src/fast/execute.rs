@@ -1,96 +1,120 @@
 //! The fast path's dispatch loop.
 
-use super::{ControlOp, FastOp, Semantics, perform::Run, program::Program};
-use crate::{Heap, Item, meter::Meter};
+use std::hint::cold_path;
 
-/// The instructions in a superinstruction may push two items temporarily, and those must fit the
-/// item limit too.
-const TRANSIENT_ITEMS: usize = 2;
+use super::{
+    FastOp, Flow, Frame, Lowering, Run, Window,
+    program::{NO_OP, Program, entry},
+};
+use crate::{Heap, Item, meter::Cost};
 
-/// The parts of the running context that the fast path borrows.
-pub(crate) struct Frame<'a> {
-    /// The context's stack, followed by spare cells.
-    pub cells: &'a mut [Item],
-    pub height: usize,
-    /// By [`Space`](super::Space).
-    pub slots: [&'a mut [Item]; 3],
-    pub position: usize,
-    /// Set when an op has run that may drop a compound, which makes Legacy's item count an
-    /// estimate.
-    pub may_have_dropped: bool,
-    /// N3's count of the items in compounds.
-    pub held: &'a mut isize,
+/// Why the loop stopped.
+enum Exit {
+    /// No op is known for the position. The op with this index jumps there.
+    Unlinked(u32),
+    /// The op at the position did not run.
+    Declined,
 }
 
-/// Why the fast path stopped: what the next instruction needs.
-pub(crate) enum Exit {
-    Decode,
-    Step,
-    Control(ControlOp),
-}
-
-/// Runs ops until one cannot run on the fast path. The stack may grow by at most `room` items.
+/// Runs ops from `position` until one needs the stepper or costs more than the `budget` that is
+/// left. Updates the position and the `height` of the stack.
 #[inline(always)]
-pub(crate) fn execute<S: Semantics>(
-    rules: &S,
-    program: &Program,
-    frame: &mut Frame<'_>,
-    room: usize,
-    heap: &mut Heap,
-    meter: &mut Meter,
-) -> Exit {
-    let Some(room) = room.checked_sub(TRANSIENT_ITEMS) else { return Exit::Step };
-    let end = frame.cells.len().min(frame.height + room);
-    let cells = &mut frame.cells[..end];
-    let slots = &mut frame.slots;
-    let mut run = Run {
-        rules,
-        heap,
-        cells,
-        height: frame.height,
-        slots,
-        may_have_dropped: false,
-        held: frame.held,
-    };
-    let mut left = meter.ceiling.saturating_sub(meter.consumed);
-    let mut steps = meter.steps;
-    let left_at_start = left;
-    let mut position = frame.position;
-    let exit = loop {
-        let Some(entry) = program.entry(position) else { break Exit::Decode };
-        let mut ops = program.ops[entry..].iter();
-        let first = &program.ops[entry];
-        let Some(rest) = left.checked_sub(first.fee_from_here) else { break Exit::Step };
-        left = rest;
-        steps += u64::from(first.steps_from_here);
-        let (first_skipped, target) = loop {
-            // Advancing only after the op has run keeps one pointer live instead of two.
-            let op = ops.as_slice().first().expect("a segment ends in a jump or a step");
-            match run.perform(&op.kind) {
-                Some(None) => _ = ops.next(),
-                Some(Some(target)) => {
-                    break (ops.nth(1).filter(|_| op.steps_from_here > 0), Some(target));
-                }
-                None => break (Some(op), None),
-            }
-        };
-        if let Some(first_skipped) = first_skipped {
-            left += first_skipped.fee_from_here;
-            steps -= u64::from(first_skipped.steps_from_here);
-            position = first_skipped.position as usize;
+pub(crate) fn execute<'a, F: Frame<'a>>(
+    program: &mut Program,
+    frame: &mut F,
+    position: &mut u32,
+    height: &mut usize,
+    budget: &mut Cost,
+) {
+    let mut from = NO_OP;
+    loop {
+        let at = program.op_at::<F::Lowering>(*position);
+        if let Some(op) = program.ops.get_mut(from as usize) {
+            op.link = at;
         }
-        let Some(target) = target else {
-            break match first_skipped.map(|op| op.kind) {
-                Some(FastOp::Control(control)) => Exit::Control(control),
-                _ => Exit::Step,
-            };
+        from = match dispatch(program, frame, at, position, height, budget) {
+            Exit::Unlinked(from) => from,
+            Exit::Declined
+                if make_constant::<F::Lowering>(program, *position, frame.heap_mut()) =>
+            {
+                NO_OP
+            }
+            Exit::Declined => return,
         };
-        position = target as usize;
+    }
+}
+
+/// Allocates the constant that the op at `position` pushes. Returns false if it needs none.
+#[inline(always)]
+fn make_constant<L: Lowering>(program: &mut Program, position: u32, heap: &mut Heap) -> bool {
+    let op = program.ops.get(entry(&program.entries, position) as usize);
+    let Some(FastOp::PushConstant(number) | FastOp::PushNumber(number, _)) = op.map(|op| op.kind)
+    else {
+        return false;
     };
-    meter.consumed += left_at_start - left;
-    meter.steps = steps;
-    frame.height = run.height;
-    frame.position = position;
-    frame.may_have_dropped |= run.may_have_dropped;
+    let number = number as usize;
+    if program.constants.len() <= number {
+        program.constants.resize(number + 1, Item::Null);
+    }
+    let push = L::DIALECT.decode(&program.script, program.constant_positions[number] as usize);
+    let (Item::Null, Ok(push)) = (program.constants[number], push) else { return false };
+    program.constants[number] = L::constant(&push, heap);
+    heap.keep(program.constants[number]);
+    true
+}
+
+#[inline(always)]
+fn dispatch<'a, F: Frame<'a>>(
+    program: &Program,
+    frame: &mut F,
+    mut at: u32,
+    position: &mut u32,
+    height: &mut usize,
+    budget: &mut Cost,
+) -> Exit {
+    let ops = &program.ops[..];
+    let stack = Window { cells: &[], height: *height };
+    let mut run = Run { frame, stack, constants: &program.constants };
+    if run.fit().is_none() {
+        return Exit::Declined;
+    }
+    let mut left = *budget;
+    let exit = 'segments: loop {
+        let mut rest = ops[at as usize..].iter();
+        let first = &ops[at as usize];
+        let Some(after) = left.minus(first.cost_from_here) else {
+            cold_path();
+            *position = first.position;
+            break Exit::Declined;
+        };
+        left = after;
+        at = loop {
+            // Advancing only after the op has run keeps one pointer live instead of two.
+            let op = rest.as_slice().first().expect("a segment ends in a step");
+            let (target, link, from) = match run.perform(&op.kind) {
+                Some(Flow::Next) => {
+                    rest.next();
+                    continue;
+                }
+                Some(Flow::Jump(target)) => (target, op.link, Some(ops.len() - rest.len())),
+                Some(Flow::GoTo(target)) => (target, entry(&program.entries, target), None),
+                None => {
+                    cold_path();
+                    left = left.plus(op.cost_from_here);
+                    *position = op.position;
+                    break 'segments Exit::Declined;
+                }
+            };
+            left = left.plus(rest.as_slice()[1].cost_from_here);
+            if link as usize >= ops.len() {
+                cold_path();
+                *position = target;
+                break 'segments Exit::Unlinked(from.map_or(NO_OP, |from| from as u32));
+            }
+            break link;
+        };
+    };
+    *budget = left;
+    *height = run.stack.height;
     exit
 }

@@ -1,408 +1,401 @@
 //! The common case of each op.
 
-use std::hint::cold_path;
-
 use super::{
-    FastOp, Semantics, Slot,
-    objects::{
-        acquire, append, apply, calculate_wide, compare_wide, exchange, release, remove_key,
-        set_value, sign_wide,
-    },
+    FastOp, Frame, Shuffle, Slot, Window, compounds,
+    window::{reverse, rotate, swap},
 };
 use crate::{
-    Heap, Item,
+    Item,
     integer::{Arithmetic, Comparison},
 };
 
-pub(super) struct Run<'a, 'b, S> {
-    pub rules: &'a S,
-    pub heap: &'a mut Heap,
-    /// The stack and its spare cells. The slice ends at the item limit, so one bounds check catches
-    /// both overflow and underflow.
-    pub cells: &'a mut [Item],
-    pub height: usize,
-    pub slots: &'a mut [&'b mut [Item]; 3],
-    pub may_have_dropped: bool,
-    pub held: &'a mut isize,
+/// The instructions in a superinstruction may push this many items temporarily, and those must fit
+/// the item limit too.
+const TRANSIENT_ITEMS: isize = 8;
+
+/// A deeper shuffle is left to the stepper, which moves many items at once.
+const MAX_SHUFFLE_DEPTH: usize = 32;
+
+/// Where execution goes after an op.
+pub(crate) enum Flow {
+    Next,
+    /// To a position that is always the same for this op.
+    Jump(u32),
+    /// To a position that may differ each time.
+    GoTo(u32),
 }
 
-impl<S: Semantics> Run<'_, '_, S> {
-    /// Runs an op, and returns the target if it jumps. Returns `None`, with nothing changed, if the
-    /// op needs the stepper.
+pub(crate) struct Run<'a, 'b, F> {
+    pub frame: &'b mut F,
+    pub stack: Window<'a>,
+    pub(super) constants: &'b [Item],
+}
+
+/// Whether the stack may have this height once `held` more items are in compounds or slots.
+#[inline(always)]
+pub(super) fn fits<'a>(frame: &impl Frame<'a>, height: usize, held: usize) -> bool {
+    (height + held) as isize <= frame.max_height() - TRANSIENT_ITEMS
+}
+
+impl<'a, F: Frame<'a>> Run<'a, '_, F> {
+    /// Makes the stack's cells end where the item limit is now. Returns `None` if the stack is
+    /// already higher.
     #[inline(always)]
-    pub(super) fn perform(&mut self, fast_op: &FastOp) -> Option<Option<u32>> {
-        match *fast_op {
-            FastOp::Step | FastOp::Control(_) => return None,
-            FastOp::Nothing => {}
-            FastOp::Push(item) => self.push(item)?,
-            FastOp::Load(slot) => self.push_again(self.slot(slot)?)?,
-            FastOp::LoadTwo(first, second) => {
-                let items = [self.slot(first)?, self.slot(second)?];
-                *self.cells.get_mut(self.height..)?.first_chunk_mut()? = items;
-                acquire::<S>(self.heap, items[0])?;
-                if acquire::<S>(self.heap, items[1]).is_none() {
-                    return release::<S>(self.heap, items[0]).and(None);
+    pub(super) fn fit(&mut self) -> Option<()> {
+        self.refit();
+        (self.stack.height <= self.stack.cells.len()).then_some(())
+    }
+
+    /// [`Self::fit`] after an op that has checked that the stack still fits.
+    #[inline(always)]
+    pub(crate) fn refit(&mut self) {
+        let cells = self.frame.stack();
+        let end = (self.frame.max_height() - TRANSIENT_ITEMS).max(0) as usize;
+        self.stack.cells = &cells[..cells.len().min(end)];
+    }
+
+    /// Whether the item count may rise by `count`.
+    #[inline(always)]
+    pub(crate) fn has_room(&self, count: usize) -> bool {
+        fits(self.frame, self.stack.height, count)
+    }
+
+    /// Runs an op. Returns `None`, with nothing changed, if it needs the stepper.
+    #[inline(always)]
+    pub(super) fn perform(&mut self, op: &FastOp) -> Option<Flow> {
+        use FastOp::*;
+        let int = Item::Integer;
+        match *op {
+            Step => return None,
+            Nothing => {}
+            PushInteger(value) => self.stack.push(int(value))?,
+            PushBoolean(truth) => self.stack.push(truth.into())?,
+            PushNull => self.stack.push(Item::Null)?,
+            PushConstant(number) | PushNumber(number, _) => {
+                let item = *self.constants.get(number as usize)?;
+                self.stack.push(Some(item).filter(|item| !matches!(item, Item::Null))?)?;
+            }
+
+            Load(slot) => {
+                let item = self.frame.slot(slot)?;
+                self.push_again(item)?;
+            }
+            LoadTwo(first, second) => {
+                let (first, second) = (self.frame.slot(first)?, self.frame.slot(second)?);
+                self.push_two_again(first, second)?;
+            }
+            Store(slot) => {
+                self.frame.store(slot, self.stack.peek(0)?)?;
+                self.stack.height -= 1;
+            }
+            Copy(slot) => {
+                let item = self.stack.peek(0)?;
+                self.frame.acquire(item)?;
+                if self.frame.store(slot, item).is_none() {
+                    return self.frame.release(item).and(None);
                 }
-                self.height += 2;
             }
-            FastOp::Pick(depth) => self.push_again(self.peek(depth.into())?)?,
-            FastOp::PickAny => {
-                let Item::Integer(depth) = self.peek(0)? else { return None };
-                let item = self.peek(usize::from(u16::try_from(depth).ok()?) + 1)?;
-                acquire::<S>(self.heap, item)?;
-                self.replace(1, item);
+
+            Depth => self.stack.push(int(self.stack.height as i64))?,
+            Drop => {
+                self.frame.release(self.stack.peek(0)?)?;
+                self.pop_loosely(1);
             }
-            FastOp::Store(Slot(space, index)) => {
-                let item = self.peek(0)?;
-                let slot = self.slots[space as usize].get_mut(usize::from(index))?;
-                // The stepper would release the item's reference and then acquire it again.
-                if item.is_compound() && (*self.heap.tally(item)? < 2 || slot.is_compound()) {
+            Nip => {
+                let (under, top) = (self.stack.cell(1)?, self.stack.peek(0)?);
+                self.frame.release(under.get())?;
+                under.set(top);
+                self.pop_loosely(1);
+            }
+            Swap => swap(self.stack.cell(1)?, self.stack.cell(0)?),
+            Tuck => {
+                let (under, top) = (self.stack.cell(1)?, self.stack.cell(0)?);
+                self.push_again(top.get())?;
+                swap(under, top);
+            }
+            Rotate => {
+                let cells = [self.stack.cell(2)?, self.stack.cell(1)?, self.stack.cell(0)?];
+                let (a, b, c) = (cells[0].get(), cells[1].get(), cells[2].get());
+                cells[0].set(b);
+                cells[1].set(c);
+                cells[2].set(a);
+            }
+            Pick(depth) => self.push_again(self.stack.peek(depth.into())?)?,
+            PickTwo(first, second) => {
+                let second = self.stack.peek(usize::from(second) - 1)?;
+                self.push_two_again(self.stack.peek(first.into())?, second)?;
+            }
+            Reverse(count) => reverse(self.stack.top(count.into())?),
+            ShuffleBy(shuffle, depth) => self.shuffle(shuffle, depth.into())?,
+            Shuffle(shuffle) => {
+                let depth = self.count(self.stack.peek(0)?)?;
+                self.stack.height -= 1;
+                if self.shuffle(shuffle, depth).is_none() {
+                    self.stack.height += 1;
                     return None;
                 }
-                release::<S>(self.heap, *slot)?;
-                *slot = item;
-                self.height -= 1;
             }
-            FastOp::Copy(slot) => {
-                *self.plain_slot(slot)? = self.peek(0).filter(|item| !item.is_compound())?;
+
+            Add => self.calculate(Arithmetic::Add)?,
+            Calculate(operation) => self.calculate(operation)?,
+            AddConstant(value) => self.calculate_with(Arithmetic::Add, int(value))?,
+            CalculateWith(operation, value) => self.calculate_with(operation, int(value))?,
+            AddSlot(slot) => {
+                let right = self.frame.slot(slot)?;
+                self.calculate_with(Arithmetic::Add, right)?;
             }
-            FastOp::Drop => {
-                release::<S>(self.heap, self.peek(0)?)?;
-                self.pop_loosely(1);
+            CalculateSlot(operation, slot) => {
+                let right = self.frame.slot(slot)?;
+                self.calculate_with(operation, right)?;
             }
-            FastOp::Nip => {
-                let [under, top] = *self.top()?;
-                release::<S>(self.heap, under)?;
-                self.replace(2, top);
-                self.may_have_dropped = true;
+            LoadSum(slot, value) => {
+                let sum = self.slot_result(slot, Arithmetic::Add, int(value))?;
+                self.stack.push(sum)?;
             }
-            FastOp::Swap => self.top::<2>()?.swap(0, 1),
-            FastOp::Tuck => {
-                let [under, top] = *self.top()?;
-                self.push_again(top)?;
-                *self.top()? = [top, under, top];
+            LoadResult(slot, operation, value) => {
+                let result = self.slot_result(slot, operation, int(value))?;
+                self.stack.push(result)?;
             }
-            FastOp::Rotate => {
-                let items = self.top()?;
-                let [a, b, c] = *items;
-                *items = [b, c, a];
+            PickResult(depth, operation, value) => {
+                let result = self.result(operation, self.stack.peek(depth.into())?, int(value))?;
+                self.stack.push(result)?;
             }
-            FastOp::Reverse(count) => {
-                self.cells.get_mut(self.height.checked_sub(count.into())?..self.height)?.reverse()
+            LoadTotal(left, right) => {
+                let right = self.frame.slot(right)?;
+                let sum = self.slot_result(left, Arithmetic::Add, right)?;
+                self.stack.push(sum)?;
             }
-            FastOp::Add => self.calculate(Arithmetic::Add, None)?,
-            FastOp::Calculate(operation) => self.calculate(operation, None)?,
-            FastOp::AddConstant(value) => self.calculate(Arithmetic::Add, Some(value))?,
-            FastOp::CalculateWith(operation, value) => self.calculate(operation, Some(value))?,
-            FastOp::AddSlot(slot) => {
-                let sum = self.result(Arithmetic::Add, self.peek(0)?, self.slot(slot)?)?;
-                self.replace(1, sum);
+            Increase(slot, value) => {
+                let sum = self.slot_result(slot, Arithmetic::Add, int(value))?;
+                self.frame.store(slot, sum)?;
             }
-            FastOp::LoadSum(slot, value) => {
-                let sum = self.result(Arithmetic::Add, self.slot(slot)?, Item::Integer(value))?;
-                self.push(sum)?;
+            IncreaseAndLoad(slot, step) => {
+                let sum = self.slot_result(slot, Arithmetic::Add, int(step.into()))?;
+                self.stack.next()?.set(sum);
+                self.frame.store(slot, sum)?;
+                self.stack.height += 1;
             }
-            FastOp::LoadResult(slot, operation, value) => {
-                let result = self.result(operation, self.slot(slot)?, Item::Integer(value))?;
-                self.push(result)?;
+            StoreSum(slot) => {
+                let sum = self.result(Arithmetic::Add, self.stack.peek(1)?, self.stack.peek(0)?)?;
+                self.frame.store(slot, sum)?;
+                self.stack.height -= 2;
             }
-            FastOp::LoadTotal(left, right) => {
-                let sum = self.result(Arithmetic::Add, self.slot(left)?, self.slot(right)?)?;
-                self.push(sum)?;
+            StoreResult(slot, operation, value) => {
+                let result = self.result(operation, self.stack.peek(0)?, int(value))?;
+                self.frame.store(slot, result)?;
+                self.stack.height -= 1;
             }
-            FastOp::Increase(slot, value) => {
-                let sum = self.result(Arithmetic::Add, self.slot(slot)?, Item::Integer(value))?;
-                *self.plain_slot(slot)? = sum;
+            Wrap(least, mask) => self.wrap(least.into(), mask)?,
+            Abs => {
+                let sign = self.sign(self.stack.peek(0)?)?;
+                self.calculate_with(Arithmetic::Mul, int(sign))?;
             }
-            FastOp::IncreaseAndLoad(slot, step) => {
-                let step = Item::Integer(step.into());
-                let sum = self.result(Arithmetic::Add, self.slot(slot)?, step)?;
-                *self.cells.get_mut(self.height)? = sum;
-                *self.plain_slot(slot)? = sum;
-                self.height += 1;
+            Sign => self.stack.replace(1, int(self.sign(self.stack.peek(0)?)?)),
+            PickSign(depth) => self.stack.push(int(self.sign(self.stack.peek(depth.into())?)?))?,
+            Within => {
+                let value = self.stack.peek(2)?;
+                let is_within = self.holds(Comparison::GE, value, self.stack.peek(1)?)?
+                    & self.holds(Comparison::LT, value, self.stack.peek(0)?)?;
+                self.stack.replace(3, is_within.into());
             }
-            FastOp::StoreSum(slot) => {
-                let sum = self.result(Arithmetic::Add, self.peek(1)?, self.peek(0)?)?;
-                *self.plain_slot(slot)? = sum;
-                self.height -= 2;
+
+            Not => {
+                self.stack.replace(1, (!self.truth(self.stack.peek(0)?)?).into());
+                self.frame.note_estimate();
             }
-            FastOp::StoreResult(slot, operation, value) => {
-                let result = self.result(operation, self.peek(0)?, Item::Integer(value))?;
-                *self.plain_slot(slot)? = result;
-                self.height -= 1;
+            AtLeast(wanted) => {
+                let count = u8::from(self.truth(self.stack.peek(1)?)?)
+                    + u8::from(self.truth(self.stack.peek(0)?)?);
+                self.stack.replace(2, (count >= wanted).into());
+                self.frame.note_estimate();
             }
-            FastOp::Sign => self.replace(1, self.sign(0)?),
-            FastOp::PickSign(depth) => self.push(self.sign(depth.into())?)?,
-            FastOp::Not => {
-                let truth = self.truth(0)?;
-                self.replace(1, (!truth).into());
+            Compare(test) => {
+                let holds = self.holds(test, self.stack.peek(1)?, self.stack.peek(0)?)?;
+                self.stack.replace(2, holds.into());
             }
-            FastOp::AtLeast(wanted) => {
-                let count = u8::from(self.truth(0)?) + u8::from(self.truth(1)?);
-                self.replace(2, (count >= wanted).into());
+            CompareWith(test, value) => {
+                self.stack.replace(1, self.holds(test, self.stack.peek(0)?, int(value))?.into());
             }
-            FastOp::Compare(test) => {
-                let holds = self.compare(test, None)?;
-                self.replace(2, holds.into());
-            }
-            FastOp::CompareWith(test, value) => {
-                let holds = self.compare(test, Some(value))?;
-                self.replace(1, holds.into());
-            }
-            FastOp::Jump(target) => return Some(Some(target)),
-            FastOp::JumpIf(wanted, target) => {
-                let truth = self.truth(0)?;
-                self.pop_loosely(1);
-                return Some((truth == wanted).then_some(target));
-            }
-            FastOp::Branch(test, target) => {
-                let holds = self.compare(test, None)?;
-                self.pop_loosely(2);
-                return Some(holds.then_some(target));
-            }
-            FastOp::BranchWith(test, value, target) => {
-                let holds = self.compare(test, Some(value))?;
-                self.pop_loosely(1);
-                return Some(holds.then_some(target));
-            }
-            FastOp::BranchOnSlot(slot, test, value, target) => {
-                let holds = self.holds(test, self.slot(slot)?, Item::Integer(value))?;
-                self.may_have_dropped = true;
-                return Some(holds.then_some(target));
-            }
-            FastOp::BranchOnSlots(left, right, test, target) => {
-                let holds = self.holds(test, self.slot(left)?, self.slot(right)?)?;
-                self.may_have_dropped = true;
-                return Some(holds.then_some(target));
-            }
-            FastOp::BranchOnTop(test, value, target) => {
-                let holds = self.compare(test, Some(value))?;
-                self.may_have_dropped = true;
-                return Some(holds.then_some(target));
-            }
-            FastOp::IncreaseAndBranch(slot, step, test, value, target) => {
-                let Item::Integer(counter) = self.plain_slot(slot)? else { return None };
-                *counter = counter.checked_add(step.into())?;
-                return Some(test.holds(value.cmp(counter).reverse()).then_some(target));
-            }
-            FastOp::Element(opcode) => match self.element() {
-                Some(()) => self.may_have_dropped = true,
-                None => self.apply::<2>(opcode, 0)?,
-            },
-            FastOp::Size(opcode) => match self.peek(0)? {
-                holder @ (Item::Array(list) | Item::Struct(list)) => {
-                    release::<S>(self.heap, holder)?;
-                    self.replace(1, Item::Integer(self.heap.list(list).len() as i64));
+            Equal(opcode, when_equal) => match (self.stack.peek(1)?, self.stack.peek(0)?) {
+                (Item::Integer(left), Item::Integer(right)) => {
+                    self.stack.replace(2, ((left == right) == when_equal).into());
+                    self.frame.note_estimate();
                 }
-                _ => self.apply::<1>(opcode, 0)?,
+                _ => self.apply::<2>(opcode, 0)?,
             },
-            FastOp::Append => {
-                let [holder, item] = *self.top()?;
-                append::<S>(self.heap, holder, item)?;
-                self.height -= 2;
-                self.hold(1);
+            HasType(types) => {
+                let item = self.stack.peek(0)?;
+                self.frame.release(item)?;
+                self.stack.replace(1, types.has(item).into());
             }
-            FastOp::RemoveKey => {
-                let [Item::Map(map), key] = *self.top()? else { return None };
-                let was_there = remove_key::<S>(self.heap, map, key)?;
-                self.height -= 2;
-                *self.held -= if was_there { 2 } else { 0 };
+            Assert => {
+                self.truth(self.stack.peek(0)?)?.then_some(())?;
+                self.pop_loosely(1);
             }
-            FastOp::SetElement => self.set_element()?,
-            FastOp::Unary(opcode, operand) => self.apply::<1>(opcode, operand)?,
-            FastOp::Binary(opcode) => self.apply::<2>(opcode, 0)?,
-            FastOp::Ternary(opcode) => self.apply::<3>(opcode, 0)?,
+
+            Jump(target) => return Some(Flow::Jump(target)),
+            JumpIf(wanted, target) => {
+                let truth = self.truth(self.stack.peek(0)?)?;
+                return self.branch(truth == wanted, 1, target);
+            }
+            Branch(test, target) => {
+                let holds = self.holds(test, self.stack.peek(1)?, self.stack.peek(0)?)?;
+                return self.branch(holds, 2, target);
+            }
+            BranchWith(test, target, value) => {
+                return self.branch(self.holds(test, self.stack.peek(0)?, int(value))?, 1, target);
+            }
+            BranchOnSlot(slot, test, target, value) => {
+                let left = self.frame.slot(slot)?;
+                return self.branch(self.holds(test, left, int(value))?, 0, target);
+            }
+            BranchOnSlots(left, right, test, target) => {
+                let (left, right) = (self.frame.slot(left)?, self.frame.slot(right)?);
+                return self.branch(self.holds(test, left, right)?, 0, target);
+            }
+            BranchOnTop(test, target, value) => {
+                return self.branch(self.holds(test, self.stack.peek(0)?, int(value))?, 0, target);
+            }
+            BranchOnSize(test, target, value) => {
+                let item = self.stack.peek(0).filter(|&item| self.frame.is_counted(item))?;
+                let size = compounds::size(self.frame, item)?;
+                return self.branch(test.holds(size.cmp(&value)), 0, target);
+            }
+            BranchOnType(types, target) => {
+                let item = self.stack.peek(0).filter(|&item| self.frame.is_counted(item))?;
+                return self.branch(types.has(item), 0, target);
+            }
+            IncreaseAndBranch(slot, test, target, step, bound) => {
+                let Item::Integer(counter) = self.frame.slot(slot)? else { return None };
+                let counter = counter.checked_add(step.into())?;
+                self.frame.store(slot, int(counter))?;
+                return self.branch(test.holds(counter.cmp(&bound.into())), 0, target);
+            }
+
+            NewEmpty(opcode) => self.new_compound(opcode, 0, false)?,
+            NewFilled(opcode, operand) => self.new_compound(opcode, operand, true)?,
+            Pack(kind) => self.pack(kind, self.count(self.stack.peek(0)?)?, 1)?,
+            PackOf(kind, len) => self.pack(kind, len.into(), 0)?,
+            Unpack => self.unpack()?,
+            Size => {
+                let item = self.stack.peek(0)?;
+                let size = compounds::size(self.frame, item)?;
+                self.frame.release(item)?;
+                self.stack.replace(1, int(size));
+                if item.is_compound() {
+                    self.frame.note_estimate();
+                }
+            }
+            Element => self.replace_by_element(self.stack.peek(0)?, 2)?,
+            Field(index) => self.replace_by_element(int(index), 1)?,
+            LoadField(slot, index) => self.load_element(slot, int(index))?,
+            LoadElement(slot, key) => {
+                let key = self.frame.slot(key)?;
+                self.load_element(slot, key)?;
+            }
+            SetElement => self.set_element()?,
+            Append => self.append()?,
+
+            Unary(opcode, operand) => self.apply::<1>(opcode, operand)?,
+            Binary(opcode) => self.apply::<2>(opcode, 0)?,
+            Ternary(opcode) => self.apply::<3>(opcode, 0)?,
+
+            // With an arm for each, the machine's own match folds away, and dispatch is one jump.
+            Call(target, end) => return F::perform(self, Call(target, end)),
+            Return => return F::perform(self, Return),
+            PushPointer(position) => return F::perform(self, PushPointer(position)),
+            CallPointer(end) => return F::perform(self, CallPointer(end)),
+            InitSlots(locals, arguments) => return F::perform(self, InitSlots(locals, arguments)),
+            Try(at, catch, finally) => return F::perform(self, Try(at, catch, finally)),
+            EndTry(target) => return F::perform(self, EndTry(target)),
+            EndFinally => return F::perform(self, EndFinally),
+            AssertWithMessage => return F::perform(self, AssertWithMessage),
+            Remove => return F::perform(self, Remove),
+            PopElement => return F::perform(self, PopElement),
+            ReverseElements => return F::perform(self, ReverseElements),
+            ClearElements => return F::perform(self, ClearElements),
+            CopyMemory => return F::perform(self, CopyMemory),
+            CallIsolated(results, arguments, target, end) => {
+                return F::perform(self, CallIsolated(results, arguments, target, end));
+            }
+            ToAlt => return F::perform(self, ToAlt),
+            FromAlt => return F::perform(self, FromAlt),
+            PeekAlt => return F::perform(self, PeekAlt),
         }
-        Some(None)
+        Some(Flow::Next)
     }
 
-    #[inline(always)]
-    fn peek(&self, depth: usize) -> Option<Item> {
-        self.cells.get(self.height.wrapping_sub(1 + depth)).copied()
-    }
-
-    #[inline(always)]
-    fn top<const N: usize>(&mut self) -> Option<&mut [Item; N]> {
-        self.cells.get_mut(..self.height)?.last_chunk_mut()
-    }
-
-    #[inline(always)]
-    fn truth(&self, depth: usize) -> Option<bool> {
-        match self.peek(depth)? {
-            Item::True => Some(true),
-            Item::False => Some(false),
-            Item::Integer(value) => Some(value != 0),
-            item if item.is_compound() => None,
-            item => {
-                cold_path();
-                S::truth(self.heap, item).ok()
-            }
-        }
-    }
-
-    /// Replaces the top `count` items, which the caller has checked to exist, by `result`.
-    #[inline(always)]
-    fn replace(&mut self, count: usize, result: Item) {
-        self.cells[self.height - count] = result;
-        self.height -= count - 1;
-    }
-
+    /// Pops `count` items that have been released, or need not be.
     #[inline(always)]
     fn pop_loosely(&mut self, count: usize) {
-        self.height -= count;
-        self.may_have_dropped = true;
+        self.stack.height -= count;
+        self.frame.note_estimate();
     }
 
     #[inline(always)]
-    fn slot(&self, Slot(space, index): Slot) -> Option<Item> {
-        self.slots[space as usize].get(usize::from(index)).copied()
-    }
-
-    /// A slot that can be overwritten without changing any reference count.
-    #[inline(always)]
-    fn plain_slot(&mut self, Slot(space, index): Slot) -> Option<&mut Item> {
-        self.slots[space as usize].get_mut(usize::from(index)).filter(|item| !item.is_compound())
+    fn branch(&mut self, is_taken: bool, popped: usize, target: u32) -> Option<Flow> {
+        self.pop_loosely(popped);
+        Some(if is_taken { Flow::Jump(target) } else { Flow::Next })
     }
 
     #[inline(always)]
-    fn sign(&self, depth: usize) -> Option<Item> {
-        match self.peek(depth)? {
-            Item::Integer(value) => Some(Item::Integer(value.signum())),
-            item => {
-                cold_path();
-                sign_wide(self.heap, item)
-            }
-        }
-    }
-
-    /// Accounts for `count` items having moved from the stack into compounds.
-    #[inline(always)]
-    fn hold(&mut self, count: usize) {
-        let cells = std::mem::take(&mut self.cells);
-        let end = cells.len() - count;
-        self.cells = &mut cells[..end];
-        *self.held += count as isize;
-    }
-
-    /// Pushes an item that is not a compound.
-    #[inline(always)]
-    fn push(&mut self, item: Item) -> Option<()> {
-        *self.cells.get_mut(self.height)? = item;
-        self.height += 1;
-        Some(())
+    fn slot_result(&mut self, slot: Slot, operation: Arithmetic, right: Item) -> Option<Item> {
+        let left = self.frame.slot(slot)?;
+        self.result(operation, left, right)
     }
 
     /// Pushes another reference to an item that the machine already holds.
     #[inline(always)]
-    fn push_again(&mut self, item: Item) -> Option<()> {
-        let cell = self.cells.get_mut(self.height)?;
-        acquire::<S>(self.heap, item)?;
-        *cell = item;
-        self.height += 1;
-        Some(())
-    }
-
-    /// A binary op's operands: the top two items, or the top item and `constant`.
-    #[inline(always)]
-    fn operands(&self, constant: Option<i64>) -> Option<(Item, Item)> {
-        match constant {
-            Some(value) => Some((self.peek(0)?, Item::Integer(value))),
-            None => Some((self.peek(1)?, self.peek(0)?)),
-        }
-    }
-
-    #[inline(always)]
-    fn calculate(&mut self, operation: Arithmetic, constant: Option<i64>) -> Option<()> {
-        let (left, right) = self.operands(constant)?;
-        let result = self.result(operation, left, right)?;
-        self.replace(if constant.is_some() { 1 } else { 2 }, result);
+    pub(crate) fn push_again(&mut self, item: Item) -> Option<()> {
+        let cell = self.stack.next()?;
+        self.frame.acquire(item)?;
+        cell.set(item);
+        self.stack.height += 1;
         Some(())
     }
 
     #[inline(always)]
-    fn result(&mut self, operation: Arithmetic, left: Item, right: Item) -> Option<Item> {
-        match (left, right) {
-            (Item::Integer(a), Item::Integer(b)) if let Some(result) = operation.small(a, b) => {
-                Some(Item::Integer(result))
-            }
-            _ => {
-                cold_path();
-                calculate_wide(self.heap, operation, left, right)
-            }
+    fn push_two_again(&mut self, first: Item, second: Item) -> Option<()> {
+        let cells = (self.stack.next()?, self.stack.cells.get(self.stack.height + 1)?);
+        self.frame.acquire(first)?;
+        if self.frame.acquire(second).is_none() {
+            return self.frame.release(first).and(None);
         }
-    }
-
-    #[inline(always)]
-    fn compare(&self, test: Comparison, constant: Option<i64>) -> Option<bool> {
-        let (left, right) = self.operands(constant)?;
-        self.holds(test, left, right)
-    }
-
-    #[inline(always)]
-    fn holds(&self, test: Comparison, left: Item, right: Item) -> Option<bool> {
-        match (left, right) {
-            (Item::Integer(a), Item::Integer(b)) => Some(test.holds(a.cmp(&b))),
-            _ => {
-                cold_path();
-                compare_wide(self.heap, test, left, right)
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn element(&mut self) -> Option<()> {
-        let [holder, key] = *self.top()?;
-        let element = match (holder, key) {
-            (Item::Array(list) | Item::Struct(list), Item::Integer(index)) => {
-                *self.heap.list(list).get(usize::try_from(index).ok()?)?
-            }
-            (Item::Buffer(bytes) | Item::Bytes(bytes), Item::Integer(index))
-                if S::INDEXES_BYTES =>
-            {
-                Item::Integer((*self.heap.bytes(bytes).get(usize::try_from(index).ok()?)?).into())
-            }
-            (Item::Map(map), _) => self.heap.map(map).value(S::find(self.heap, map, key)?.ok()?),
-            _ => return None,
-        };
-        exchange::<S>(self.heap, holder, element)?;
-        self.replace(2, element);
+        cells.0.set(first);
+        cells.1.set(second);
+        self.stack.height += 2;
         Some(())
     }
 
     #[inline(always)]
-    fn set_element(&mut self) -> Option<()> {
-        let [holder, key, value] = *self.top()?;
-        if let Item::Map(map) = holder {
-            let is_new = set_value::<S>(self.heap, map, key, value)?;
-            self.height -= 3;
-            self.hold(if is_new { 2 } else { 0 });
-            return Some(());
-        }
-        let Item::Integer(index) = key else { return None };
-        let index = usize::try_from(index).ok()?;
-        match (holder, value) {
-            (Item::Buffer(bytes), Item::Integer(byte)) => {
-                *self.heap.plain_bytes_mut(bytes)?.get_mut(index)? = byte.try_into().ok()?
+    fn shuffle(&mut self, shuffle: Shuffle, depth: usize) -> Option<()> {
+        match shuffle {
+            Shuffle::Pick => self.push_again(self.stack.peek(depth)?)?,
+            Shuffle::Exchange => swap(self.stack.cell(depth)?, self.stack.cell(0)?),
+            _ if depth > MAX_SHUFFLE_DEPTH => return None,
+            Shuffle::Roll => rotate(self.stack.top(depth + 1)?),
+            Shuffle::Reverse => reverse(self.stack.top(depth)?),
+            Shuffle::Remove => {
+                let cells = self.stack.top(depth + 1)?;
+                self.frame.release(cells[0].get())?;
+                rotate(cells);
+                self.pop_loosely(1);
             }
-            (Item::Array(list) | Item::Struct(list), _)
-                if !value.is_compound()
-                    && !self.heap.plain_list_mut(list)?.get(index)?.is_compound() =>
-            {
-                release::<S>(self.heap, holder)?;
-                self.heap.plain_list_mut(list)?[index] = value;
+            Shuffle::Insert => {
+                let cells = self.stack.top(depth)?;
+                let mut moved = cells.last()?.get();
+                self.push_again(moved)?;
+                cells.iter().for_each(|cell| moved = cell.replace(moved));
             }
-            _ => return None,
         }
-        self.height -= 3;
         Some(())
     }
 
     #[inline(always)]
     fn apply<const N: usize>(&mut self, opcode: u8, operand: u8) -> Option<()> {
-        let inputs = self.cells.get(..self.height)?.last_chunk::<N>()?;
-        let result = apply(self.rules, self.heap, [opcode, operand], inputs)?;
-        self.replace(N, result);
-        self.may_have_dropped = true;
+        let inputs = self.stack.top(N)?.first_chunk::<N>()?;
+        let result = compounds::apply(self.frame, opcode, operand, inputs)?;
+        self.stack.replace(N, result);
         Some(())
     }
 }

@@ -1,158 +1,146 @@
-//! Scripts, decoded lazily into segments of ops.
+//! A script, decoded lazily into segments of ops.
 //!
-//! A segment is like a basic block, but continues past conditional jumps, and can be entered at any
-//! op.
+//! A segment is like a basic block, but continues past conditional jumps and calls, and can be
+//! entered at any op.
 
-use std::{collections::HashMap, sync::Arc};
-
-use super::{ControlOp, FastOp, Lowering};
-use crate::{Heap, Script};
+use super::{
+    FastOp, Lowering,
+    fusion::{LONGEST_RULE, fuse},
+};
+use crate::{Item, Script, meter::Cost};
 
 /// The most instructions in a segment, which bounds how far decoding runs ahead of execution.
 const SEGMENT_LENGTH: usize = 64;
 
+/// An index beyond any op.
+pub(super) const NO_OP: u32 = u32::MAX;
+
 #[derive(Clone)]
 pub(super) struct DecodedOp {
     pub kind: FastOp,
-    /// The fee of this op and of those after it in its segment. Entering at this op charges that,
+    /// The cost of this op and of those after it in its segment. Entering at this op charges that,
     /// and exiting before this op refunds it.
-    pub fee_from_here: u64,
-    pub steps_from_here: u32,
+    pub cost_from_here: Cost,
     pub position: u32,
+    /// The index of the op that this one jumps to, once it has done so.
+    pub link: u32,
 }
 
 #[derive(Clone)]
 pub(crate) struct Program {
     pub script: Script,
     /// For each position, one more than the index of the op that starts there; 0 if none does.
-    entries: Vec<u32>,
+    pub(super) entries: Vec<u32>,
     pub(super) ops: Vec<DecodedOp>,
+    /// The position of the instruction that pushes each constant.
+    pub(super) constant_positions: Vec<u32>,
+    /// The constants' items in the current run's heap. One that has not been pushed yet is null, or
+    /// beyond the end.
+    pub(super) constants: Vec<Item>,
 }
 
-/// The scripts of one run.
-#[derive(Clone, Default)]
-pub(crate) struct Programs {
-    all: Vec<Program>,
-    by_address: HashMap<usize, u32, foldhash::fast::RandomState>,
-}
-
-impl Programs {
-    /// The script's program number. Clones of one script get the same number.
-    pub(crate) fn number(&mut self, script: Script) -> u32 {
-        *self.by_address.entry(Arc::as_ptr(&script).addr()).or_insert_with(|| {
-            self.all.push(Program { script, entries: Vec::new(), ops: Vec::new() });
-            self.all.len() as u32 - 1
-        })
-    }
-
-    #[inline(always)]
-    pub(crate) fn get(&self, number: u32) -> &Program {
-        &self.all[number as usize]
-    }
-
-    #[inline(always)]
-    pub(crate) fn script(&self, number: u32) -> &Script {
-        &self.all[number as usize].script
-    }
-
-    /// The program, after decoding a segment at `position` if there is no op there yet.
-    #[inline(always)]
-    pub(crate) fn decoded(
-        &mut self,
-        number: u32,
-        position: usize,
-        rules: &impl Lowering,
-        heap: &mut Heap,
-    ) -> &Program {
-        let program = &mut self.all[number as usize];
-        if program.entry(position).is_none() {
-            program.decode_segment(position, rules, heap);
-        }
-        program
-    }
+#[inline(always)]
+pub(super) fn entry(entries: &[u32], position: u32) -> u32 {
+    entries.get(position as usize).map_or(NO_OP, |entry| entry.wrapping_sub(1))
 }
 
 impl Program {
-    #[inline(always)]
-    pub(super) fn entry(&self, position: usize) -> Option<usize> {
-        (*self.entries.get(position)? as usize).checked_sub(1)
+    pub(super) fn new(script: Script) -> Self {
+        Self {
+            script,
+            entries: Vec::new(),
+            ops: Vec::new(),
+            constant_positions: Vec::new(),
+            constants: Vec::new(),
+        }
     }
 
+    /// The bytes that the program keeps alive.
+    pub(super) fn size(&self) -> usize {
+        size_of::<Self>()
+            + self.script.len()
+            + size_of::<u32>() * (self.entries.capacity() + self.constant_positions.capacity())
+            + size_of::<DecodedOp>() * self.ops.capacity()
+            + size_of::<Item>() * self.constants.capacity()
+    }
+
+    /// Whether the instruction at `position` is known to need the stepper.
     #[inline(always)]
-    pub(crate) fn control_at(&self, position: usize) -> Option<ControlOp> {
-        match self.ops[self.entry(position)?].kind {
-            FastOp::Control(control) => Some(control),
-            _ => None,
+    pub(crate) fn needs_stepper(&self, position: u32) -> bool {
+        let op = self.ops.get(entry(&self.entries, position) as usize);
+        op.is_some_and(|op| matches!(op.kind, FastOp::Step))
+    }
+
+    /// The index of the op at `position`. Decodes a segment from there if there is none yet.
+    #[inline(always)]
+    pub(super) fn op_at<L: Lowering>(&mut self, position: u32) -> u32 {
+        if entry(&self.entries, position) == NO_OP {
+            self.decode_segment::<L>(position);
         }
+        entry(&self.entries, position)
     }
 
     #[inline(never)]
-    fn decode_segment<L: Lowering>(&mut self, mut position: usize, rules: &L, heap: &mut Heap) {
+    fn decode_segment<L: Lowering>(&mut self, mut position: u32) {
         if self.entries.is_empty() {
             self.entries = vec![0; self.script.len() + 1];
-            self.ops.reserve(self.script.len().min(4 * SEGMENT_LENGTH));
+            self.ops.reserve(self.script.len().min(SEGMENT_LENGTH));
         }
+        let free =
+            |kind, position| DecodedOp { kind, cost_from_here: Cost::ZERO, position, link: NO_OP };
         let start = self.ops.len();
-        let script = self.script.clone();
         for count in 0.. {
-            let free = move |fast_op| DecodedOp {
-                kind: fast_op,
-                fee_from_here: 0,
-                steps_from_here: 0,
-                position: position as u32,
-            };
-            if count == SEGMENT_LENGTH || self.entry(position).is_some() {
-                self.ops.push(free(FastOp::Jump(position as u32)));
+            if count == SEGMENT_LENGTH || entry(&self.entries, position) != NO_OP {
+                self.ops.push(free(FastOp::Jump(position), position));
                 break;
             }
-            let instruction = L::DIALECT.decode(&script, position).ok();
-            let fast_op =
-                instruction.as_ref().map_or(FastOp::Step, |it| rules.lower(it, &script, heap));
-            let Some(instruction) = instruction.filter(|_| !fast_op.exits_fast_path()) else {
-                self.append(start, free(fast_op), heap);
+            let constant = self.constant_positions.len() as u32;
+            let lowered = L::DIALECT.decode(&self.script, position as usize).ok().map(|it| {
+                (L::lower(&it, &self.script, constant), Cost::of(it.row.price), it.end as u32)
+            });
+            let Some((kind, cost, end)) = lowered.filter(|it| !matches!(it.0, FastOp::Step)) else {
+                self.append::<L>(start, free(FastOp::Step, position));
                 break;
             };
-            self.append(
-                start,
-                DecodedOp {
-                    fee_from_here: rules.fee(&instruction),
-                    steps_from_here: 1,
-                    ..free(fast_op)
-                },
-                heap,
-            );
-            position = instruction.end;
-            if let FastOp::Jump(_) = fast_op {
-                // An exit refunds the fee recorded in the next op, so the jump needs one after it.
-                self.ops.push(DecodedOp { position: position as u32, ..free(FastOp::Step) });
+            if let FastOp::PushConstant(_) | FastOp::PushNumber(..) = kind {
+                self.constant_positions.push(position);
+            }
+            self.append::<L>(start, DecodedOp { cost_from_here: cost, ..free(kind, position) });
+            position = end;
+            if kind.ends_segment() {
                 break;
             }
         }
-        let mut fee = 0u64;
-        let mut steps = 0;
+        // A jump refunds the cost that the next op records, so the last op needs one after it.
+        self.ops.push(free(FastOp::Step, position));
+        let mut cost = Cost::ZERO;
         for op in self.ops[start..].iter_mut().rev() {
-            fee = fee.saturating_add(op.fee_from_here);
-            steps += op.steps_from_here;
-            (op.fee_from_here, op.steps_from_here) = (fee, steps);
+            cost = cost.plus(op.cost_from_here);
+            op.cost_from_here = cost;
         }
     }
 
     /// Adds `op` to the segment that begins at `start`, fusing it with as many preceding ops as
     /// possible.
-    fn append(&mut self, start: usize, mut op: DecodedOp, heap: &Heap) {
-        while let Some(last) = self.ops[start..].last()
-            && let Some(fast_op) = last.kind.fused(op.kind, heap)
-        {
-            self.entries[op.position as usize] = 0;
-            op = DecodedOp {
-                kind: fast_op,
-                fee_from_here: last.fee_from_here.saturating_add(op.fee_from_here),
-                steps_from_here: last.steps_from_here + op.steps_from_here,
-                position: last.position,
-            };
-            self.ops.pop();
-        }
+    fn append<L: Lowering>(&mut self, start: usize, op: DecodedOp) {
         self.entries[op.position as usize] = self.ops.len() as u32 + 1;
         self.ops.push(op);
+        loop {
+            let len = LONGEST_RULE.min(self.ops.len() - start);
+            let mut kinds = [FastOp::Step; LONGEST_RULE];
+            for (kind, op) in kinds.iter_mut().zip(&self.ops[self.ops.len() - len..]) {
+                *kind = op.kind;
+            }
+            let kinds = &kinds[..len];
+            let Some((kind, count)) = L::fuse(kinds).or_else(|| fuse(kinds)) else { return };
+            let first = self.ops.len() - count;
+            let mut cost = self.ops[first].cost_from_here;
+            for op in self.ops.drain(first + 1..) {
+                self.entries[op.position as usize] = 0;
+                cost = cost.plus(op.cost_from_here);
+            }
+            self.ops[first].kind = kind;
+            self.ops[first].cost_from_here = cost;
+        }
     }
 }

@@ -16,6 +16,7 @@ use std::{
 
 use foldhash::fast::RandomState;
 use num_bigint::BigInt;
+use pila_neo_format::binary::signed;
 
 use self::{copies::Copies, facts::Facts, slab::Slab};
 pub(crate) use self::{facts::SHORT_BYTES, slab::Spares};
@@ -109,7 +110,7 @@ impl Heap {
 
     /// A new byte string.
     pub fn new_bytes(&mut self, bytes: &[u8]) -> Item {
-        Item::Bytes(self.add_bytes(bytes.len(), |_, new| new.extend_from_slice(bytes)))
+        Item::Bytes(self.add_slice(bytes))
     }
 
     /// A new array.
@@ -119,7 +120,7 @@ impl Heap {
 
     /// A new buffer.
     pub fn new_buffer(&mut self, bytes: &[u8]) -> Item {
-        Item::Buffer(self.add_bytes(bytes.len(), |_, new| new.extend_from_slice(bytes)))
+        Item::Buffer(self.add_slice(bytes))
     }
 
     /// A new struct.
@@ -137,6 +138,13 @@ impl Heap {
     pub fn keep(&mut self, item: Item) {
         self.allocated += size_of::<Item>();
         self.kept.push(item);
+    }
+
+    #[inline(always)]
+    pub(crate) fn add_slice(&mut self, bytes: &[u8]) -> Handle {
+        let handle = self.add_empty_bytes(bytes.len());
+        self.bytes.cells[handle.index()].extend_from_slice(bytes);
+        handle
     }
 
     /// Allocates about `len` bytes. `fill` writes them, and may read other objects.
@@ -168,11 +176,34 @@ impl Heap {
 
     #[inline(always)]
     pub(crate) fn copy_bytes(&mut self, source: Handle, range: Range<usize>) -> Handle {
-        self.add_bytes(
-            range.len(),
-            #[inline(always)]
-            |heap, new| new.extend_from_slice(&heap.bytes(source)[range]),
-        )
+        let copy = self.add_empty_bytes(range.len());
+        self.extend_bytes(copy, source, range);
+        copy
+    }
+
+    #[inline(always)]
+    pub(crate) fn join_bytes(&mut self, first: Handle, second: Handle) -> Handle {
+        let lens = (self.bytes(first).len(), self.bytes(second).len());
+        let joined = self.add_empty_bytes(lens.0 + lens.1);
+        self.extend_bytes(joined, first, 0..lens.0);
+        self.extend_bytes(joined, second, 0..lens.1);
+        joined
+    }
+
+    /// Allocates room for `len` bytes, which the caller must fill.
+    #[inline(always)]
+    fn add_empty_bytes(&mut self, len: usize) -> Handle {
+        self.allocated += OVERHEAD + len;
+        let (handle, cell) = self.bytes.take();
+        self.spare_bytes.reserve(cell, len);
+        handle
+    }
+
+    #[inline(always)]
+    fn extend_bytes(&mut self, new: Handle, source: Handle, range: Range<usize>) {
+        let cells = self.bytes.cells.get_disjoint_mut([new.index(), source.index()]);
+        let [new, source] = cells.expect("a new object is not its own source");
+        new.extend_from_slice(&source[range]);
     }
 
     #[inline(always)]
@@ -199,7 +230,20 @@ impl Heap {
     pub(crate) fn add_list(&mut self, items: Vec<Item>) -> Handle {
         self.allocated += OVERHEAD + size_of_val(&*items);
         let (handle, cell) = self.lists.take();
+        cell.is_flat = !items.iter().any(|item| item.is_compound());
         cell.content = items;
+        handle
+    }
+
+    /// Allocates a list of these items.
+    #[inline(always)]
+    pub(crate) fn add_list_of(&mut self, items: impl ExactSizeIterator<Item = Item>) -> Handle {
+        self.allocated += OVERHEAD + items.len() * size_of::<Item>();
+        let (handle, cell) = self.lists.take();
+        self.spare_lists.reserve(&mut cell.content, items.len());
+        let mut is_flat = true;
+        cell.content.extend(items.inspect(|item| is_flat &= !item.is_compound()));
+        cell.is_flat = is_flat;
         handle
     }
 
@@ -228,9 +272,11 @@ impl Heap {
     /// A new list with the same items.
     #[inline]
     pub(crate) fn copy_list(&mut self, source: Handle) -> Handle {
-        self.add_list_with(self.list(source).len(), |heap, items| {
+        let copy = self.add_list_with(self.list(source).len(), |heap, items| {
             items.extend_from_slice(heap.list(source))
-        })
+        });
+        self.lists.cells[copy.index()].is_flat = self.lists.cells[source.index()].is_flat;
+        copy
     }
 
     /// A new list of a map's keys.
@@ -275,28 +321,51 @@ impl Heap {
         self.bytes.cells.get_mut(handle.index()).filter(|_| !self.facts.has_texts())
     }
 
-    /// [`Self::list_mut`] for the fast path, with the same condition. The caller must not put a
-    /// compound into the list.
-    #[inline(always)]
-    pub(crate) fn plain_list_mut(&mut self, handle: Handle) -> Option<&mut Vec<Item>> {
-        let list = self.lists.cells.get_mut(handle.index())?;
-        (!list.was_compared).then_some(&mut list.content)
-    }
-
     #[inline(always)]
     pub(crate) fn list(&self, handle: Handle) -> &[Item] {
         &self.lists.cells[handle.index()].content
     }
 
+    /// The list, for a change that keeps it flat only if `stays_flat`.
     #[inline(always)]
-    pub(crate) fn list_mut(&mut self, handle: Handle) -> &mut Vec<Item> {
+    fn list_to_change(&mut self, handle: Handle, stays_flat: bool) -> &mut Vec<Item> {
         let list = &mut self.lists.cells[handle.index()];
-        list.is_flat = false;
+        if !stays_flat {
+            list.is_flat = false;
+        }
         if list.was_compared {
             list.was_compared = false;
             self.facts.forget_struct_comparisons();
         }
         &mut list.content
+    }
+
+    #[inline(always)]
+    pub(crate) fn list_mut(&mut self, handle: Handle) -> &mut Vec<Item> {
+        self.list_to_change(handle, false)
+    }
+
+    /// [`Self::list_mut`] for a caller that only removes or reorders elements.
+    #[inline(always)]
+    pub(crate) fn list_to_shrink(&mut self, handle: Handle) -> &mut Vec<Item> {
+        self.list_to_change(handle, true)
+    }
+
+    #[inline(always)]
+    pub(crate) fn set_element(&mut self, list: Handle, at: usize, item: Item) {
+        self.list_to_change(list, !item.is_compound())[at] = item;
+    }
+
+    #[inline(always)]
+    pub(crate) fn append(&mut self, list: Handle, item: Item) {
+        self.list_to_change(list, !item.is_compound()).push(item);
+        self.note_growth();
+    }
+
+    /// Whether the item is a list that is known to hold no compounds.
+    #[inline(always)]
+    pub(crate) fn is_flat(&self, item: Item) -> bool {
+        item.list().is_some_and(|list| self.lists.cells[list.index()].is_flat)
     }
 
     #[inline(always)]
@@ -321,11 +390,23 @@ impl Heap {
         }
     }
 
+    /// A compound's `tally` field, or zero for any other item.
+    #[inline(always)]
+    pub(crate) fn tally_of(&self, item: Item) -> u32 {
+        match item {
+            Item::Array(handle) | Item::Struct(handle) => self.lists.cells[handle.index()].tally,
+            Item::Map(handle) => self.maps.cells[handle.index()].tally,
+            _ => 0,
+        }
+    }
+
     /// Adds the compounds in `item` to `found`. Returns the number of `item`'s elements or entries.
     pub(crate) fn compounds_in(&self, item: Item, found: &mut Vec<Item>) -> usize {
         match item {
             Item::Array(handle) | Item::Struct(handle) => {
-                found.extend(self.list(handle).iter().filter(|item| item.is_compound()));
+                if !self.is_flat(item) {
+                    found.extend(self.list(handle).iter().filter(|item| item.is_compound()));
+                }
                 self.list(handle).len()
             }
             Item::Map(handle) => {
@@ -350,6 +431,15 @@ impl Heap {
             Item::Map(map) => 2 * self.map(map).len(),
             _ => 0,
         }
+    }
+
+    /// If the item is a flat list with one reference, releases that and returns the list's length.
+    #[inline(always)]
+    pub(crate) fn release_flat(&mut self, item: Item) -> Option<usize> {
+        let list = &mut self.lists.cells[item.list()?.index()];
+        (list.is_flat && list.tally == 1).then_some(())?;
+        list.tally = 0;
+        Some(list.content.len())
     }
 
     /// Visits the compounds that `item` has a counted reference to. Returns what `item` adds to
@@ -390,6 +480,19 @@ impl Heap {
         }
     }
 
+    /// [`Self::integer`] for a number that is written in at most eight bytes.
+    #[inline(always)]
+    pub(crate) fn small_integer(&self, item: Item) -> Option<i64> {
+        match item {
+            Item::Integer(value) => Some(value),
+            Item::False | Item::True => Some((item == Item::True).into()),
+            Item::Bytes(handle) if self.bytes(handle).len() <= 8 => {
+                Some(signed(self.bytes(handle)))
+            }
+            _ => None,
+        }
+    }
+
     /// The bytes of any item that can be read as bytes. The machines differ on those of zero and
     /// false.
     #[inline(always)]
@@ -418,7 +521,7 @@ impl Heap {
     pub(crate) fn copy_if_struct(&mut self, item: Item, limit: usize) -> Result<Item, Fault> {
         let Item::Struct(original) = item else { return Ok(item) };
         let root = self.copy_list(original);
-        let mut unfinished = vec![root];
+        let mut unfinished = if self.is_flat(item) { Vec::new() } else { vec![root] };
         let mut count = self.list(root).len();
         while let Some(copy) = unfinished.pop().filter(|_| count <= limit) {
             for at in 0..self.list(copy).len() {

@@ -102,6 +102,9 @@ impl<T> Spares<T> {
     pub(crate) fn reserve(&mut self, contents: &mut Vec<T>, len: usize) {
         if len * size_of::<T>() >= Self::LARGE {
             *contents = self.take(len);
+        } else if len > contents.capacity() {
+            // Rounding up lets the next object in this cell reuse the allocation.
+            *contents = Vec::with_capacity(len.max(Self::SMALL / 2 / size_of::<T>()));
         }
     }
 

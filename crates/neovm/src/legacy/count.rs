@@ -7,7 +7,7 @@
 use pila_neo_format::legacy::*;
 
 use super::Vm;
-use crate::{Fault, ITEM_LIMIT, fault::require};
+use crate::{Fault, ITEM_LIMIT, Item, fault::require};
 
 const LIMIT: i32 = ITEM_LIMIT as i32;
 
@@ -19,22 +19,21 @@ pub(super) const RECOUNT: i32 = i32::MAX;
 
 #[derive(Clone, Default)]
 pub(super) struct ItemCount {
-    total: i32,
-    is_estimate: bool,
+    pub total: i32,
+    pub is_estimate: bool,
+    /// Whether the total is known to be no less than a recount would give. That is so from a recount
+    /// until the stepper or the host next acts.
+    pub is_upper_bound: bool,
+    /// Compounds whose contents the next recount includes, whether or not they can be reached.
+    pub dropped: Vec<Item>,
     /// The number of recounts so far. Each recount marks the compounds that it visits with its
     /// number.
     recounts: u32,
 }
 
 impl ItemCount {
-    /// How far the total can fall and rise without needing a recount or a fault.
     #[inline(always)]
-    pub(super) fn leeway(&self) -> Option<(usize, usize)> {
-        (self.total <= LIMIT).then(|| (self.total as usize, (LIMIT - self.total) as usize))
-    }
-
-    #[inline(always)]
-    pub(super) fn note(&mut self, change: i32, is_estimate: bool) {
+    fn note(&mut self, change: i32, is_estimate: bool) {
         self.is_estimate |= is_estimate;
         self.total =
             Some(self.total.wrapping_add(change)).filter(|&total| total >= 0).unwrap_or(i32::MAX);
@@ -81,6 +80,11 @@ impl Tally {
 }
 
 impl Vm {
+    /// The item count, and whether it is an estimate.
+    pub fn item_count(&self) -> (i32, bool) {
+        (self.count.total, self.count.is_estimate)
+    }
+
     #[inline(always)]
     pub(super) fn tally(&mut self, tally: Tally) -> Result<(), Fault> {
         let (change, is_estimate, is_checked) = match tally {
@@ -94,6 +98,7 @@ impl Vm {
         if self.count.total > LIMIT && self.count.is_estimate {
             self.count.total = self.count_items().try_into().unwrap_or(i32::MAX);
             self.count.is_estimate = self.count.total > LIMIT;
+            self.count.is_upper_bound = self.count.total <= LIMIT;
         }
         require(!is_checked || self.count.total <= LIMIT, || Fault::TooManyItems)
     }
@@ -104,22 +109,24 @@ impl Vm {
     /// subtracts more from the total than the stacks hold. Once the count is that far above the
     /// limit, the next change triggers another recount, just as it would from the true number.
     #[inline(never)]
-    fn count_items(&mut self) -> usize {
+    pub(super) fn count_items(&mut self) -> usize {
         if self.contexts.is_empty() {
             return 0;
         }
         self.count.recounts = self.count.recounts.wrapping_add(1).max(1);
         let roots = self.stack.all().iter().chain(self.alt_stack.all());
-        let mut pending: Vec<_> = roots.copied().filter(|item| item.is_compound()).collect();
+        let pending = &mut self.count.dropped;
+        pending.extend(roots.filter(|item| item.is_compound()));
         let mut count = self.stack.height + self.alt_stack.height;
         let enough = ITEM_LIMIT + count + MAX_FIXED_FALL;
         while let Some(item) = pending.pop().filter(|_| count <= enough) {
             if self.heap.tally(item).is_some_and(|mark| {
                 std::mem::replace(mark, self.count.recounts) != self.count.recounts
             }) {
-                count += self.heap.compounds_in(item, &mut pending);
+                count += self.heap.compounds_in(item, pending);
             }
         }
+        pending.clear();
         count
     }
 }

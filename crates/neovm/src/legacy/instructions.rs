@@ -1,24 +1,13 @@
-//! The stepper's instructions. Calls, compounds and signatures are dispatched to their own modules.
+//! The stepper's instructions. Operators, calls, compounds and signatures are
+//! dispatched to their own modules.
 //!
 //! Operands are popped and checked one at a time, in the reference VM's order, so that a debugger
 //! sees the same stack after a fault.
 
-use std::cmp::Ordering;
-
 use pila_neo_format::{DecodeError, Dialect, binary::signed, legacy::*, syscall};
 
-use super::{
-    Host, MAX_ITEM_SIZE, Vm,
-    count::Tally,
-    equality,
-    lowering::{arithmetic, comparison},
-    unbounded, values,
-};
-use crate::{
-    Fault, Item,
-    fault::require,
-    integer::{Arithmetic, Integer},
-};
+use super::{Host, MAX_ITEM_SIZE, Vm, count::Tally, operators::Operands, values};
+use crate::{Fault, Item, fault::require};
 
 impl Vm {
     #[inline(always)]
@@ -62,9 +51,8 @@ impl Vm {
                 self.transfer(host, opcode, position, &copy)?;
             }
             SHA1..=CHECKMULTISIG => self.execute_crypto(host, opcode)?,
+            CAT..=WITHIN | HASKEY => self.operate(opcode)?,
             ARRAYSIZE..=VALUES => self.execute_on_compound(opcode)?,
-            CAT..=SIZE => self.splice(opcode)?,
-            INVERT..=WITHIN => self.calculate(opcode).map(|result| self.push(result))?,
             _ => self.shuffle(opcode)?,
         }
         self.tally(Tally::of(opcode))
@@ -110,22 +98,6 @@ impl Vm {
         values::count(&self.heap, self.stack.pop()?, what)
     }
 
-    fn pop_bounded(&mut self) -> Result<Integer, Fault> {
-        values::bounded(&self.heap, self.stack.pop()?)
-    }
-
-    /// Pops an item that can be read as a number of any size.
-    fn pop_unbounded(&mut self) -> Result<Item, Fault> {
-        let item = self.pop()?;
-        values::number(&self.heap, item).map(|_| item)
-    }
-
-    /// Pops an item that can be read as bytes, and returns its length too.
-    fn pop_sized(&mut self) -> Result<(Item, usize), Fault> {
-        let item = self.pop()?;
-        Ok((item, values::span(&self.heap, item)?.len()))
-    }
-
     #[inline(always)]
     fn shuffle(&mut self, opcode: u8) -> Result<(), Fault> {
         let depth = match opcode {
@@ -158,142 +130,12 @@ impl Vm {
         Ok(())
     }
 
-    fn splice(&mut self, opcode: u8) -> Result<(), Fault> {
-        let wanted =
-            if matches!(opcode, SUBSTR..=RIGHT) { self.pop_count("the count")? } else { 0 };
-        let start = if opcode == SUBSTR { self.pop_count("the index")? } else { 0 };
-        let (item, len) = self.pop_sized()?;
-        let parts = match opcode {
-            SIZE => {
-                self.push(Item::Integer(len as i64));
-                return Ok(());
-            }
-            CAT => {
-                let (first, first_len) = self.pop_sized()?;
-                require(first_len + len <= MAX_ITEM_SIZE || first_len.min(len) == 0, || {
-                    Fault::TooLarge("the item")
-                })?;
-                [(first, 0..first_len), (item, 0..len)]
-            }
-            RIGHT => [
-                (item, len.checked_sub(wanted).ok_or(Fault::OutOfRange("the count"))?..len),
-                (item, 0..0),
-            ],
-            _ => [(item, start.min(len)..(start + wanted).min(len)), (item, 0..0)],
-        };
-        let len = parts[0].1.len() + parts[1].1.len();
-        let bytes = self.heap.add_bytes(len, |heap, bytes| {
-            bytes.reserve_exact(len);
-            for (item, range) in parts {
-                bytes.extend_from_slice(
-                    &values::span(heap, item).as_deref().unwrap_or_default()[range],
-                );
-            }
-        });
-        self.push(Item::Bytes(bytes));
-        Ok(())
-    }
-
-    /// Arithmetic opcodes. Only these limit their numbers to 32 bytes.
-    fn calculate(&mut self, opcode: u8) -> Result<Item, Fault> {
-        match opcode {
-            EQUAL => {
-                let (right, left) = (self.pop()?, self.pop()?);
-                Ok(equality::are_equal(&mut self.heap, left, right).into())
-            }
-            NOT => Ok((!self.pop_truth()?).into()),
-            BOOLAND => Ok((self.pop_truth()? & self.pop_truth()?).into()),
-            BOOLOR => Ok((self.pop_truth()? | self.pop_truth()?).into()),
-            INC | DEC => {
-                let value = self.pop_bounded()?;
-                self.heap.calculate(
-                    Arithmetic::Add,
-                    value,
-                    if opcode == INC { 1 } else { -1 }.into(),
-                )
-            }
-            SHL | SHR => {
-                let bits = values::small(&self.heap, self.stack.pop()?, "the shift")?;
-                require(bits.unsigned_abs() <= 256, || Fault::OutOfRange("the shift"))?;
-                let operation =
-                    if (opcode == SHL) == (bits >= 0) { Arithmetic::Shl } else { Arithmetic::Shr };
-                let value = self.pop_bounded()?;
-                self.heap.calculate(operation, value, i64::from(bits.abs()).into())
-            }
-            ADD..=MOD if let Some(operation) = arithmetic(opcode) => {
-                let (right, left) = (self.pop_bounded()?, self.pop_bounded()?);
-                // The minimum divided by -1 is the one quotient that exceeds 32 bytes, and the
-                // reference VM does not check it.
-                if opcode == DIV && right == (-1).into() {
-                    let left = self.heap.add_integer(left);
-                    return self.negate(left);
-                }
-                self.heap.calculate(operation, left, right)
-            }
-            _ => self.calculate_unbounded(opcode),
-        }
-    }
-
-    fn calculate_unbounded(&mut self, opcode: u8) -> Result<Item, Fault> {
-        const ZERO: Item = Item::Integer(0);
-        let top = self.pop_unbounded()?;
-        match opcode {
-            NZ => Ok(self.compare(top, ZERO)?.is_ne().into()),
-            SIGN => Ok(Item::Integer(self.compare(top, ZERO)? as i64)),
-            INVERT => self.bitwise([top, Item::Integer(-1)], |a, b| a ^ b),
-            ABS if self.compare(top, ZERO)?.is_ge() => self.as_integer(top),
-            ABS | NEGATE => self.negate(top),
-            _ => {
-                let under = self.pop_unbounded()?;
-                match opcode {
-                    _ if let Some(test) = comparison(opcode) => {
-                        Ok(test.holds(self.compare(under, top)?).into())
-                    }
-                    WITHIN => {
-                        let value = self.pop_unbounded()?;
-                        Ok((self.compare(under, value)?.is_le()
-                            && self.compare(value, top)?.is_lt())
-                        .into())
-                    }
-                    AND => self.bitwise([under, top], |a, b| a & b),
-                    OR => self.bitwise([under, top], |a, b| a | b),
-                    XOR => self.bitwise([under, top], |a, b| a ^ b),
-                    _ => {
-                        let takes_under = self.compare(under, top)?.is_lt() == (opcode == MIN);
-                        self.as_integer(if takes_under { under } else { top })
-                    }
-                }
-            }
-        }
-    }
-
-    fn compare(&self, left: Item, right: Item) -> Result<Ordering, Fault> {
-        Ok(unbounded::compare(
-            &values::number(&self.heap, left)?,
-            &values::number(&self.heap, right)?,
-        ))
-    }
-
-    fn bitwise(
-        &mut self,
-        operands: [Item; 2],
-        operation: impl Fn(u8, u8) -> u8,
-    ) -> Result<Item, Fault> {
-        values::add_unbounded(&mut self.heap, operands, |left, right, out| {
-            unbounded::bitwise(left, right, operation, out)
-        })
-    }
-
-    fn negate(&mut self, number: Item) -> Result<Item, Fault> {
-        values::add_unbounded(&mut self.heap, [number; 2], |number, _, out| {
-            unbounded::negate(number, out)
-        })
-    }
-
-    /// The same number as an item of the type Integer.
-    fn as_integer(&mut self, number: Item) -> Result<Item, Fault> {
-        values::add_unbounded(&mut self.heap, [number; 2], |number, _, out| {
-            out.extend_from_slice(number)
-        })
+    /// Executes an opcode that pops some items, pushes one, and has no side effects.
+    fn operate(&mut self, opcode: u8) -> Result<(), Fault> {
+        let items = &self.stack.cells[self.stack.floor..self.stack.height];
+        let mut operands = Operands { heap: &mut self.heap, items };
+        let result = operands.apply(opcode);
+        self.stack.height = self.stack.floor + operands.items.len();
+        result.map(|item| self.push(item))
     }
 }

@@ -2,12 +2,10 @@
 
 use pila_neo_format::{Dialect, Instruction, binary::signed, legacy::*};
 
-use super::{equality, values, vm::FEE_PER_UNIT};
 use crate::{
-    Fault, Handle, Heap, Item,
-    fast::{FastOp, Lowering, Semantics, Slot, Space},
+    Heap, Item,
+    fast::{FastOp, ListKind, Lowering, MAX_CONSTANT_SIZE, Shuffle, Slot, Space},
     integer::{Arithmetic, Comparison},
-    map::Found,
 };
 
 pub(super) struct Legacy;
@@ -45,71 +43,98 @@ pub(super) fn comparison(opcode: u8) -> Option<Comparison> {
 impl Lowering for Legacy {
     const DIALECT: Dialect = Dialect::Legacy;
 
-    /// Lowers only the instructions that change the item count by as much as they change the
-    /// stack's height.
-    fn lower(&self, instruction: &Instruction<'_>, script: &[u8], heap: &mut Heap) -> FastOp {
+    /// Lowers only the instructions that change the item count by the number of items that they
+    /// add or remove. `fast_path.rs` relies on that.
+    fn lower(instruction: &Instruction<'_>, script: &[u8], constant: u32) -> FastOp {
         let Instruction { opcode, operand, position, .. } = *instruction;
         match opcode {
             PUSHDATA1..=PUSHDATA4 if operand.is_empty() => FastOp::Step,
-            ..=PUSHDATA4 => FastOp::push_bytes(operand, heap),
-            PUSHM1..=PUSH16 => {
-                FastOp::Push(Item::Integer(i64::from(opcode) - i64::from(PUSH1 - 1)))
-            }
+            ..=PUSHDATA4 if operand.len() <= 8 => FastOp::PushNumber(constant, signed(operand)),
+            ..=PUSHDATA4 if operand.len() <= MAX_CONSTANT_SIZE => FastOp::PushConstant(constant),
+            PUSHM1..=PUSH16 => FastOp::PushInteger(i64::from(opcode) - i64::from(PUSH1 - 1)),
             // `NOP` is free, so a long run of them is left to the stepper, which skips it at once.
             NOP if script[position..].starts_with(&[NOP; 16]) => FastOp::Step,
             NOP => FastOp::Nothing,
-            JMP..=JMPIFNOT => match u32::try_from(position as i64 + signed(operand))
-                .ok()
-                .filter(|&at| at as usize <= script.len())
-            {
-                None => FastOp::Step,
-                Some(target) if opcode == JMP => FastOp::Jump(target),
-                Some(target) => FastOp::JumpIf(opcode == JMPIF, target),
-            },
-            DUPFROMALTSTACK => FastOp::Load(Slot(Space::Locals, 0)),
+            JMP..=CALL | CALL_I => lower_jump(instruction, script.len()).unwrap_or(FastOp::Step),
+            // The implicit `RET` at the end of a script is free.
+            RET if position < script.len() => FastOp::Return,
+            THROWIFNOT => FastOp::Assert,
+
+            DUPFROMALTSTACK => FastOp::PeekAlt,
+            TOALTSTACK => FastOp::ToAlt,
+            FROMALTSTACK => FastOp::FromAlt,
+            XDROP => FastOp::Shuffle(Shuffle::Remove),
+            XSWAP => FastOp::Shuffle(Shuffle::Exchange),
+            XTUCK => FastOp::Shuffle(Shuffle::Insert),
+            PICK => FastOp::Shuffle(Shuffle::Pick),
+            ROLL => FastOp::Shuffle(Shuffle::Roll),
+            DEPTH => FastOp::Depth,
             DROP => FastOp::Drop,
             NIP => FastOp::Nip,
             DUP => FastOp::Pick(0),
             OVER => FastOp::Pick(1),
             SWAP => FastOp::Swap,
             ROT => FastOp::Rotate,
-            ADD => FastOp::Add,
+            TUCK => FastOp::Tuck,
+
+            SIZE => FastOp::Unary(opcode, 0),
+            CAT | LEFT | RIGHT | HASKEY => FastOp::Binary(opcode),
+            SUBSTR => FastOp::Ternary(opcode),
+            EQUAL => FastOp::Equal(opcode, true),
+            INVERT => FastOp::CalculateWith(Arithmetic::Xor, -1),
+            NEGATE => FastOp::CalculateWith(Arithmetic::Mul, -1),
+            SIGN => FastOp::Sign,
+            ABS => FastOp::Abs,
             INC => FastOp::AddConstant(1),
             DEC => FastOp::AddConstant(-1),
+            ADD => FastOp::Add,
+            NOT => FastOp::Not,
+            BOOLAND => FastOp::AtLeast(2),
+            BOOLOR => FastOp::AtLeast(1),
             NZ => FastOp::CompareWith(Comparison::NE, 0),
-            PICKITEM => FastOp::Element(opcode),
-            NOT => FastOp::Unary(opcode, 0),
-            EQUAL => FastOp::Binary(opcode),
+            WITHIN => FastOp::Within,
+
+            ARRAYSIZE => FastOp::Size,
+            PACK => FastOp::Pack(ListKind::Array),
+            UNPACK => FastOp::Unpack,
+            PICKITEM => FastOp::Element,
+            SETITEM => FastOp::SetElement,
+            APPEND => FastOp::Append,
+            NEWARRAY | NEWSTRUCT => FastOp::NewFilled(opcode, 0),
+            NEWMAP => FastOp::NewEmpty(opcode),
             _ if let Some(operation) = arithmetic(opcode) => FastOp::Calculate(operation),
             _ => comparison(opcode).map_or(FastOp::Step, FastOp::Compare),
         }
     }
 
-    fn fee(&self, instruction: &Instruction<'_>) -> u64 {
-        u64::from(instruction.row.price) * FEE_PER_UNIT
-    }
-}
-
-impl Semantics for Legacy {
-    const COUNTS_REFERENCES: bool = false;
-    const INDEXES_BYTES: bool = false;
-
-    fn truth(heap: &Heap, item: Item) -> Result<bool, Fault> {
-        Ok(values::truth(heap, item))
-    }
-
-    fn find(_: &Heap, _: Handle, _: Item) -> Option<Found> {
-        None
-    }
-
-    fn apply(&self, heap: &mut Heap, opcode: u8, _: u8, inputs: &[Item]) -> Option<Item> {
-        match (opcode, inputs) {
-            (NOT, &[item]) => Some((!values::truth(heap, item)).into()),
-            (EQUAL, &[left, right]) => Some(equality::are_equal(heap, left, right).into()),
-            (PICKITEM, &[holder, key]) => {
-                heap.list(holder.list()?).get(values::count(heap, key, "the index").ok()?).copied()
-            }
+    /// Compilers keep a method's locals in an array on top of the alt stack.
+    fn fuse(ops: &[FastOp]) -> Option<(FastOp, usize)> {
+        use FastOp::*;
+        let local = |index: FastOp| Some(Slot(Space::Locals, index.number()?.try_into().ok()?));
+        match *ops {
+            [.., FromAlt, Pick(0), ToAlt] => Some((PeekAlt, 3)),
+            [.., PeekAlt, index, Element] => Some((Load(local(index)?), 3)),
+            [.., PeekAlt, index, Rotate, SetElement] => Some((Store(local(index)?), 4)),
             _ => None,
         }
     }
+
+    fn constant(instruction: &Instruction<'_>, heap: &mut Heap) -> Item {
+        heap.new_bytes(instruction.operand)
+    }
+}
+
+/// Lowers a jump or a call. Returns `None` for a target outside the script.
+fn lower_jump(instruction: &Instruction<'_>, script_len: usize) -> Option<FastOp> {
+    let target = instruction.fields().find_map(|(field, bytes)| instruction.target(field, bytes));
+    let target = u32::try_from(target?).ok().filter(|&at| at as usize <= script_len)?;
+    let end = instruction.end as u32;
+    Some(match (instruction.opcode, instruction.operand) {
+        (JMP, _) => FastOp::Jump(target),
+        (CALL, _) => FastOp::Call(target, end),
+        (CALL_I, &[results, arguments, ..]) => {
+            FastOp::CallIsolated(results, arguments, target, end)
+        }
+        (opcode, _) => FastOp::JumpIf(opcode == JMPIF, target),
+    })
 }

@@ -5,10 +5,10 @@ use std::cell::OnceCell;
 use num_bigint::BigInt;
 use pila_neo_format::{Dialect, Hash160, hash160, legacy::NOP};
 
-use super::{Host, count::ItemCount, lowering::Legacy, unbounded, values};
+use super::{Host, count::ItemCount, unbounded, values};
 use crate::{
     ContextView, DEPTH_LIMIT, Fault, Heap, Inspect, Item, Machine, Script, State,
-    fast::{self, Frame, Programs},
+    fast::Programs,
     fault::require,
     meter::{Meter, PER_DATOSHI},
     stack::Stack,
@@ -183,6 +183,7 @@ impl Vm {
             self.state = State::Halted;
             return;
         };
+        self.count.is_upper_bound = false;
         let mut result = self.execute(host);
         if result.is_ok() && self.heap.wants_collection() {
             result =
@@ -210,46 +211,12 @@ impl Vm {
             self.meter.steps += count as u64;
         }
     }
-
-    /// Runs on the fast path until an instruction needs the stepper.
-    #[inline(never)]
-    fn run_fast_path(&mut self) {
-        let (Some(context), Some((below, room))) = (self.contexts.last_mut(), self.count.leeway())
-        else {
-            return;
-        };
-        // The fast path must not pop items that were never counted, or the count would go below
-        // zero.
-        let floor = self.stack.floor.max(self.stack.height.saturating_sub(below));
-        let height = self.stack.height - floor;
-        let slots = [self.alt_stack.top(1).unwrap_or_default(), &mut [], &mut []];
-        let mut frame = Frame {
-            cells: &mut self.stack.cells[floor..],
-            height,
-            slots,
-            position: context.position,
-            may_have_dropped: false,
-            held: &mut 0,
-        };
-        loop {
-            let program =
-                self.programs.decoded(context.program, frame.position, &Legacy, &mut self.heap);
-            let room = room + height - frame.height;
-            let exit =
-                fast::execute(&Legacy, program, &mut frame, room, &mut self.heap, &mut self.meter);
-            if !matches!(exit, fast::Exit::Decode) {
-                break;
-            }
-        }
-        self.count.note(frame.height as i32 - height as i32, frame.may_have_dropped);
-        self.stack.height = floor + frame.height;
-        context.position = frame.position;
-    }
 }
 
 impl<H: Host> Machine<H> for Vm {
     fn run_slice(&mut self, host: &mut H) -> State {
         self.meter.begin_slice(SLICE_PRICE * FEE_PER_UNIT);
+        self.count.is_upper_bound = false;
         for _ in 0..SLICE_STEPS {
             if self.state != State::Running || !self.meter.is_in_slice() {
                 break;

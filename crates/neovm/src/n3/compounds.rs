@@ -1,15 +1,58 @@
 //! The opcodes that make, take apart and change arrays, structs and maps.
 
+use std::iter;
+
 use pila_neo_format::{ItemType, n3::*};
 
 use super::{
     Vm,
     operators::{self, Failure, primitive},
 };
-use crate::{Fault, Handle, ITEM_LIMIT, Item, fault::require, map::Map};
+use crate::{Fault, Handle, Heap, ITEM_LIMIT, Item, fast::ListKind, fault::require, map::Map};
 
 const NO_LIST: Fault = Fault::Expected("an array or a struct");
 const NO_COMPOUND: Fault = Fault::Expected("an array, a struct or a map");
+
+/// The kind of list that an opcode makes.
+pub(super) fn list_kind(opcode: u8) -> ListKind {
+    match opcode {
+        PACKSTRUCT | NEWSTRUCT0 | NEWSTRUCT => ListKind::Struct,
+        _ => ListKind::Array,
+    }
+}
+
+/// The result of `NEWMAP`, `NEWARRAY` and the like. `len` is the input, if the opcode has one.
+#[inline(always)]
+pub(super) fn new_compound(
+    heap: &mut Heap,
+    opcode: u8,
+    operand: u8,
+    len: Option<Item>,
+) -> Result<Item, Fault> {
+    if opcode == NEWMAP {
+        return Ok(Item::Map(heap.add_map()));
+    }
+    let len = len.map_or(Ok(0), |len| operators::count(heap, len, "the count"))?;
+    require(len <= ITEM_LIMIT, || Fault::TooManyItems)?;
+    let kind =
+        if opcode == NEWARRAY_T { ItemType::from_byte(operand) } else { Some(ItemType::Any) };
+    let filler = match kind.ok_or(Fault::Invalid("there is no such type"))? {
+        ItemType::Boolean => Item::False,
+        ItemType::Integer => Item::Integer(0),
+        ItemType::ByteString => heap.new_bytes(&[]),
+        _ => Item::Null,
+    };
+    Ok(list_kind(opcode).item(heap.add_list_of(iter::repeat_n(filler, len))))
+}
+
+/// `REVERSEITEMS`.
+pub(super) fn reverse(heap: &mut Heap, holder: Item) -> Result<(), Fault> {
+    match holder {
+        Item::Buffer(bytes) => heap.bytes_mut(bytes).reverse(),
+        _ => heap.list_to_shrink(holder.list().ok_or(NO_LIST)?).reverse(),
+    }
+    Ok(())
+}
 
 impl Vm {
     pub(super) fn execute_on_compound(&mut self, opcode: u8, operand: u8) -> Result<(), Failure> {
@@ -21,24 +64,24 @@ impl Vm {
             APPEND => {
                 let (item, holder) = (self.pop_value()?, self.take()?);
                 self.references.release_dropped(&mut self.heap);
-                self.heap.list_mut(holder.list().ok_or(NO_LIST)?).push(item);
+                self.heap.append(holder.list().ok_or(NO_LIST)?, item);
                 self.count_in(holder, item);
             }
             REMOVE => self.remove()?,
             POPITEM => {
                 let holder = self.take()?;
                 let list = holder.list().ok_or(NO_LIST)?;
-                let item =
-                    self.heap.list_mut(list).pop().ok_or(Fault::Invalid("the array is empty"))?;
+                let item = self
+                    .heap
+                    .list_to_shrink(list)
+                    .pop()
+                    .ok_or(Fault::Invalid("the array is empty"))?;
                 let item = self.heap.detach(holder, item);
                 self.push(item);
                 self.count_out(holder, &[item]);
             }
             CLEARITEMS => self.clear()?,
-            REVERSEITEMS => match self.take()? {
-                Item::Buffer(bytes) => self.heap.bytes_mut(bytes).reverse(),
-                holder => self.heap.list_mut(holder.list().ok_or(NO_LIST)?).reverse(),
-            },
+            REVERSEITEMS => self.take().and_then(|holder| reverse(&mut self.heap, holder))?,
             UNPACK => {
                 let holder = self.take()?;
                 let items = self.contents(holder)?;
@@ -63,7 +106,7 @@ impl Vm {
             Item::Map(map) => *self.heap.map_mut(map) = Map::default(),
             // Clearing an empty struct is no change, and must not make the heap forget its comparisons.
             Item::Struct(_) if places == 0 => {}
-            _ => self.heap.list_mut(holder.list().ok_or(NO_COMPOUND)?).clear(),
+            _ => self.heap.list_to_shrink(holder.list().ok_or(NO_COMPOUND)?).clear(),
         }
         self.heap.forget_lazy_copy(holder);
         // The compound's contents count until the instruction ends, even if the stack had its last
@@ -88,15 +131,13 @@ impl Vm {
     }
 
     fn make(&mut self, opcode: u8, operand: u8) -> Result<Item, Fault> {
-        let list = match opcode {
-            NEWMAP => return Ok(Item::Map(self.heap.add_map())),
-            PACKMAP => return self.pack_map().map(Item::Map),
-            NEWARRAY0 | NEWSTRUCT0 => self.heap.add_list_with(0, |_, _| {}),
+        Ok(match opcode {
+            PACKMAP => Item::Map(self.pack_map()?),
             PACK | PACKSTRUCT => {
                 let count = self.pop_count("the count")?;
                 self.stack.top(count)?;
                 let items = (0..count).map(|_| self.take()).collect::<Result<_, _>>()?;
-                self.heap.add_list(items)
+                list_kind(opcode).item(self.heap.add_list(items))
             }
             KEYS => {
                 let holder = self.take()?;
@@ -104,30 +145,14 @@ impl Vm {
                     return Err(Fault::Expected("a map"));
                 };
                 self.heap.map_mut(map).close_holes_if_many();
-                return Ok(Item::Array(self.heap.list_keys(map)));
+                Item::Array(self.heap.list_keys(map))
             }
-            VALUES => self.values().map(|values| self.heap.add_list(values))?,
+            VALUES => Item::Array(self.values().map(|values| self.heap.add_list(values))?),
+            NEWMAP | NEWARRAY0 | NEWSTRUCT0 => new_compound(&mut self.heap, opcode, 0, None)?,
             _ => {
-                let count = self.pop_count("the count")?;
-                require(count <= ITEM_LIMIT, || Fault::TooManyItems)?;
-                let kind = if opcode == NEWARRAY_T {
-                    ItemType::from_byte(operand)
-                } else {
-                    Some(ItemType::Any)
-                };
-                let filler = match kind.ok_or(Fault::Invalid("there is no such type"))? {
-                    ItemType::Boolean => Item::False,
-                    ItemType::Integer => Item::Integer(0),
-                    ItemType::ByteString => self.heap.new_bytes(&[]),
-                    _ => Item::Null,
-                };
-                self.heap.add_list_with(count, |_, items| items.resize(count, filler))
+                let len = self.take()?;
+                new_compound(&mut self.heap, opcode, operand, Some(len))?
             }
-        };
-        Ok(if matches!(opcode, PACKSTRUCT | NEWSTRUCT0 | NEWSTRUCT) {
-            Item::Struct(list)
-        } else {
-            Item::Array(list)
         })
     }
 
@@ -175,7 +200,6 @@ impl Vm {
 
     /// Updates the item count after `item` was added to `holder`.
     fn count_in(&mut self, holder: Item, item: Item) {
-        self.heap.note_growth();
         if self.counts(holder) {
             self.references.others += 1;
             self.references.acquire(&mut self.heap, item);
@@ -208,7 +232,7 @@ impl Vm {
                 )?;
                 self.count_out(holder, &[self.heap.list(list)[at]]);
                 self.references.release_dropped(&mut self.heap);
-                self.heap.list_mut(list)[at] = value;
+                self.heap.set_element(list, at, value);
                 self.count_in(holder, value);
             }
             Item::Map(map) => {
@@ -260,7 +284,7 @@ impl Vm {
         let list = holder.list().ok_or(NO_COMPOUND)?;
         let at = operators::count(&self.heap, key, "the index")?;
         require(at < self.heap.list(list).len(), || Fault::OutOfRange("the index"))?;
-        let item = self.heap.list_mut(list).remove(at);
+        let item = self.heap.list_to_shrink(list).remove(at);
         let item = self.heap.detach(holder, item);
         self.count_out(holder, &[item]);
         Ok(())

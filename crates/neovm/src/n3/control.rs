@@ -3,7 +3,7 @@
 use super::{
     Host, Vm,
     tries::{OpenTries, Phase},
-    vm::Context,
+    vm::{Context, Instance},
 };
 use crate::{Fault, Item, View, fault::require};
 
@@ -22,20 +22,23 @@ impl Vm {
     #[inline(always)]
     fn unload(&mut self, host: &mut dyn Host, threw: bool) -> Result<(), Fault> {
         let context = self.contexts.pop().ok_or(Fault::Invalid("no script is loaded"))?;
-        self.slots[context.slots as usize..]
+        self.slots.all()[context.slots as usize..]
             .iter()
             .for_each(|&item| self.references.release(&mut self.heap, item));
-        self.slots.truncate(context.slots as usize);
+        self.slots.height = context.slots as usize;
         self.tries.truncate(context.tries as usize);
-        if self.instance().depth == self.contexts.len() {
-            self.unload_instance(threw);
-        }
-        context.continuation.map_or(Ok(()), |continuation| host.resume(self, continuation, threw))
+        let depth = self.contexts.len();
+        let instance = self.instances.pop_if(|instance| instance.depth == depth);
+        instance.map_or(Ok(()), |instance| self.unload_instance(host, instance, threw))
     }
 
     #[inline(never)]
-    fn unload_instance(&mut self, threw: bool) {
-        let Some(instance) = self.instances.pop() else { return };
+    fn unload_instance(
+        &mut self,
+        host: &mut dyn Host,
+        instance: Instance,
+        threw: bool,
+    ) -> Result<(), Fault> {
         self.references.others -= instance.statics.len() as isize;
         instance.statics.into_iter().for_each(|item| self.references.release(&mut self.heap, item));
         if threw {
@@ -44,6 +47,7 @@ impl Vm {
             self.stack.height = instance.floor;
         }
         self.stack.floor = self.instances.last().map_or(0, |caller| caller.floor);
+        instance.continuation.map_or(Ok(()), |continuation| host.resume(self, continuation, threw))
     }
 
     #[inline(always)]

@@ -8,12 +8,7 @@ use super::{
     lowering::{branch_test, slot_access},
     operators::{self, Failure},
 };
-use crate::{
-    Fault, Item, Pointer,
-    fast::{ControlOp, Space},
-    fault::require,
-    integer::Integer,
-};
+use crate::{Fault, Item, Pointer, fast::Space, fault::require};
 
 /// An instruction that does not borrow its script.
 #[derive(Clone, Copy)]
@@ -40,14 +35,6 @@ impl Decoded {
     }
 
     #[inline(always)]
-    pub(super) fn of_control(control: ControlOp, position: usize) -> Self {
-        let opcode = control.opcode;
-        let size = usize::from(control.size);
-        let number = control.operand.into();
-        Self { opcode, position, end: position + size, operand_size: size - 1, number }
-    }
-
-    #[inline(always)]
     pub(super) fn target(&self) -> i64 {
         self.position as i64 + self.number
     }
@@ -64,7 +51,7 @@ impl Vm {
         match opcode {
             CALL | CALL_L => {
                 let program = self.current().program;
-                self.enter(program, instruction.target(), None)
+                self.enter(program, instruction.target())
             }
             RET => self.ret(host),
             INITSLOT => self.init_slots(number as u8, (number >> 8) as u8),
@@ -172,10 +159,7 @@ impl Vm {
         require(operand_size <= MAX_ITEM_SIZE, || Fault::TooLarge("the item"))?;
         let program = self.current().program;
         let operand = &self.programs.script(program)[end - operand_size..end];
-        let item = match Integer::from_le_bytes(operand).filter(|_| opcode <= PUSHINT256) {
-            Some(integer) => self.heap.add_integer(integer),
-            None => self.heap.new_bytes(operand),
-        };
+        let item = operators::constant(&mut self.heap, opcode, operand);
         self.push(item);
         Ok(())
     }
@@ -263,7 +247,7 @@ impl Vm {
 
     #[inline(always)]
     fn init_slots(&mut self, locals: u8, arguments: u8) -> Result<(), Fault> {
-        let start = self.slots.len();
+        let start = self.slots.height;
         let is_first = self.current().slots as usize == start;
         require(is_first && locals | arguments != 0, || {
             Fault::Invalid("slots are made once, and at least one")
@@ -275,7 +259,7 @@ impl Vm {
             let argument = self.take()?;
             self.slots.push(argument);
         }
-        self.slots[start + usize::from(locals)..]
+        self.slots.all()[start + usize::from(locals)..]
             .iter()
             .for_each(|&argument| self.references.acquire(&mut self.heap, argument));
         Ok(())
@@ -285,8 +269,8 @@ impl Vm {
         let (space, index, stores) = slot_access(opcode, operand);
         let stored = stores.then(|| self.take()).transpose()?;
         let context = *self.current();
-        let (locals, arguments) =
-            self.slots[context.slots as usize..].split_at_mut(context.local_count as usize);
+        let (locals, arguments) = self.slots.cells[context.slots as usize..self.slots.height]
+            .split_at_mut(context.local_count as usize);
         let slots = match space {
             Space::Locals => locals,
             Space::Arguments => arguments,
@@ -314,15 +298,6 @@ impl Vm {
         let (to, Item::Buffer(target)) = (self.pop_count("the index")?, self.take()?) else {
             return Err(Fault::Expected("a buffer"));
         };
-        let bytes = operators::span(&self.heap, source)?
-            .get(from..from + count)
-            .ok_or(Fault::OutOfRange("the source"))?
-            .to_vec();
-        self.heap
-            .bytes_mut(target)
-            .get_mut(to..to + count)
-            .ok_or(Fault::OutOfRange("the target"))?
-            .copy_from_slice(&bytes);
-        Ok(())
+        operators::copy_memory(&mut self.heap, target, to, source, from, count)
     }
 }

@@ -2,12 +2,12 @@
 
 use pila_neo_format::{Dialect, Instruction, binary::signed, n3::*};
 
-use super::{Rules, operators};
+use super::{compounds::list_kind, operators};
 use crate::{
-    Fault, Handle, Heap, Item,
-    fast::{ControlOp, FastOp, Lowering, Semantics, Slot, Space},
-    integer::{Comparison, Integer},
-    map::Found,
+    Heap, Item,
+    fast::{FastOp, Lowering, MAX_CONSTANT_SIZE, Shuffle, Slot, Space},
+    integer::{Arithmetic, Comparison, Integer},
+    item::Types,
 };
 
 /// The comparison of a compare-and-jump opcode.
@@ -32,68 +32,84 @@ pub(super) fn slot_access(opcode: u8, operand: u8) -> (Space, u8, bool) {
     (space, if column == 7 { operand } else { column }, row % 2 == 1)
 }
 
-impl Lowering for Rules {
+pub(super) struct N3;
+
+impl Lowering for N3 {
     const DIALECT: Dialect = Dialect::N3;
 
-    fn lower(&self, instruction: &Instruction<'_>, script: &[u8], heap: &mut Heap) -> FastOp {
-        let Instruction { opcode, operand, position, .. } = *instruction;
+    fn lower(instruction: &Instruction<'_>, script: &[u8], constant: u32) -> FastOp {
+        let Instruction { opcode, operand, .. } = *instruction;
         let byte = operand.first().copied().unwrap_or(0);
         match opcode {
-            PUSHINT8..=PUSHINT256 => FastOp::constant(
-                heap.add_integer(Integer::from_le_bytes(operand).unwrap_or_default()),
-                heap,
-            ),
-            PUSHM1..=PUSH16 => FastOp::Push(Item::Integer(i64::from(opcode) - i64::from(PUSH0))),
-            PUSHT | PUSHF => FastOp::Push((opcode == PUSHT).into()),
-            PUSHNULL => FastOp::Push(Item::Null),
-            PUSHDATA1..=PUSHDATA4 => FastOp::push_bytes(operand, heap),
+            PUSHINT8..=PUSHINT256 => Integer::from_le_bytes(operand)
+                .and_then(Integer::to_i64)
+                .map_or(FastOp::PushConstant(constant), FastOp::PushInteger),
+            PUSHM1..=PUSH16 => FastOp::PushInteger(i64::from(opcode) - i64::from(PUSH0)),
+            PUSHT | PUSHF => FastOp::PushBoolean(opcode == PUSHT),
+            PUSHNULL => FastOp::PushNull,
+            PUSHDATA1..=PUSHDATA4 if operand.len() <= MAX_CONSTANT_SIZE => {
+                FastOp::PushConstant(constant)
+            }
             NOP => FastOp::Nothing,
-            JMP..=JMPLE_L => {
-                let target = u32::try_from(position as i64 + signed(operand))
-                    .ok()
-                    .filter(|&at| (at as usize) < script.len());
-                match (target, branch_test(opcode), opcode & !1) {
-                    (None, ..) => FastOp::Step,
-                    (Some(target), Some(test), _) => FastOp::Branch(test, target),
-                    (Some(target), _, JMP) => FastOp::Jump(target),
-                    (Some(target), _, opcode) => FastOp::JumpIf(opcode == JMPIF, target),
-                }
+            PUSHA | JMP..=CALLA | TRY..=RET => {
+                lower_control(instruction, script.len()).unwrap_or(FastOp::Step)
             }
-            CALL | CALL_L | RET | INITSLOT | TRY | ENDTRY | ENDTRY_L | ENDFINALLY | THROW
-                if let Ok(price) = instruction.row.price.try_into() =>
-            {
-                let size = operand.len() as u8 + 1;
-                let operand = signed(operand) as i32;
-                FastOp::Control(ControlOp { opcode, size, price, operand })
-            }
-            PICK => FastOp::PickAny,
-            SIGN => FastOp::Sign,
-            NOT => FastOp::Not,
-            BOOLAND => FastOp::AtLeast(2),
-            BOOLOR => FastOp::AtLeast(1),
-            SIZE => FastOp::Size(opcode),
+            ASSERT => FastOp::Assert,
+            ASSERTMSG => FastOp::AssertWithMessage,
+
+            DEPTH => FastOp::Depth,
             DROP => FastOp::Drop,
             NIP => FastOp::Nip,
+            XDROP => FastOp::Shuffle(Shuffle::Remove),
             DUP => FastOp::Pick(0),
             OVER => FastOp::Pick(1),
-            SWAP => FastOp::Swap,
+            PICK => FastOp::Shuffle(Shuffle::Pick),
             TUCK => FastOp::Tuck,
+            SWAP => FastOp::Swap,
             ROT => FastOp::Rotate,
+            ROLL => FastOp::Shuffle(Shuffle::Roll),
             REVERSE3 => FastOp::Reverse(3),
             REVERSE4 => FastOp::Reverse(4),
+            REVERSEN => FastOp::Shuffle(Shuffle::Reverse),
+
+            INITSLOT if operand != [0, 0] => FastOp::InitSlots(byte, operand[1]),
             LDSFLD0..=STARG => match slot_access(opcode, byte) {
                 (space, index, false) => FastOp::Load(Slot(space, index)),
                 (space, index, true) => FastOp::Store(Slot(space, index)),
             },
-            ADD => FastOp::Add,
+
+            MEMCPY => FastOp::CopyMemory,
+            EQUAL | NOTEQUAL => FastOp::Equal(opcode, opcode == EQUAL),
+            INVERT => FastOp::CalculateWith(Arithmetic::Xor, -1),
+            NEGATE => FastOp::CalculateWith(Arithmetic::Mul, -1),
+            SIGN => FastOp::Sign,
+            ABS => FastOp::Abs,
             INC => FastOp::AddConstant(1),
             DEC => FastOp::AddConstant(-1),
+            ADD => FastOp::Add,
+            NOT => FastOp::Not,
+            BOOLAND => FastOp::AtLeast(2),
+            BOOLOR => FastOp::AtLeast(1),
             NZ => FastOp::CompareWith(Comparison::NE, 0),
-            SHL | SHR if !self.zero_shift_converts => FastOp::Step,
-            PICKITEM => FastOp::Element(opcode),
-            SETITEM => FastOp::SetElement,
+            WITHIN => FastOp::Within,
+
+            PACK | PACKSTRUCT => FastOp::Pack(list_kind(opcode)),
+            UNPACK => FastOp::Unpack,
+            NEWARRAY0 | NEWSTRUCT0 | NEWMAP => FastOp::NewEmpty(opcode),
+            NEWARRAY | NEWARRAY_T | NEWSTRUCT => FastOp::NewFilled(opcode, byte),
+            SIZE => FastOp::Size,
+            PICKITEM => FastOp::Element,
             APPEND => FastOp::Append,
-            REMOVE => FastOp::RemoveKey,
+            SETITEM => FastOp::SetElement,
+            REVERSEITEMS => FastOp::ReverseElements,
+            REMOVE => FastOp::Remove,
+            CLEARITEMS => FastOp::ClearElements,
+            POPITEM => FastOp::PopElement,
+
+            ISNULL => FastOp::HasType(Types::passing(|item| item == Item::Null)),
+            ISTYPE if let Ok(wanted) = operators::real_type(byte) => {
+                FastOp::HasType(Types::passing(|item| operators::type_of(item) == wanted))
+            }
             _ if let Some(operation) = operators::arithmetic(opcode) => {
                 FastOp::Calculate(operation)
             }
@@ -107,27 +123,29 @@ impl Lowering for Rules {
         }
     }
 
-    #[inline(always)]
-    fn fee(&self, instruction: &Instruction<'_>) -> u64 {
-        self.scaled(instruction.row.price.into())
+    fn constant(instruction: &Instruction<'_>, heap: &mut Heap) -> Item {
+        operators::constant(heap, instruction.opcode, instruction.operand)
     }
 }
 
-impl Semantics for Rules {
-    const COUNTS_REFERENCES: bool = true;
-    const INDEXES_BYTES: bool = true;
-
-    fn truth(heap: &Heap, item: Item) -> Result<bool, Fault> {
-        operators::truth(heap, item)
-    }
-
-    #[inline(always)]
-    fn find(heap: &Heap, map: Handle, key: Item) -> Option<Found> {
-        operators::find(heap, map, operators::primitive(key).ok()?).ok()
-    }
-
-    #[inline(always)]
-    fn apply(&self, heap: &mut Heap, opcode: u8, operand: u8, inputs: &[Item]) -> Option<Item> {
-        operators::apply(self, heap, opcode, operand, inputs).ok()
-    }
+/// Returns `None` for a target outside the script.
+fn lower_control(instruction: &Instruction<'_>, script_len: usize) -> Option<FastOp> {
+    let Instruction { opcode, operand, position, end, .. } = *instruction;
+    let destination = position as i64 + signed(&operand[..operand.len().min(4)]);
+    let target = u32::try_from(destination).ok().filter(|&at| (at as usize) < script_len);
+    Some(match opcode {
+        PUSHA => FastOp::PushPointer(target?),
+        CALL | CALL_L => FastOp::Call(target?, end as u32),
+        CALLA => FastOp::CallPointer(end as u32),
+        TRY | TRY_L => {
+            let (catch, finally) = operand.split_at(operand.len() / 2);
+            FastOp::Try(position as u32, signed(catch) as i32, signed(finally) as i32)
+        }
+        ENDTRY | ENDTRY_L => FastOp::EndTry(destination),
+        ENDFINALLY => FastOp::EndFinally,
+        RET => FastOp::Return,
+        JMP | JMP_L => FastOp::Jump(target?),
+        _ if let Some(test) = branch_test(opcode) => FastOp::Branch(test, target?),
+        _ => FastOp::JumpIf(opcode & !1 == JMPIF, target?),
+    })
 }

@@ -61,7 +61,7 @@ pub(super) fn truth(heap: &Heap, item: Item) -> Result<bool, Fault> {
 }
 
 #[inline]
-fn type_of(item: Item) -> ItemType {
+pub(super) fn type_of(item: Item) -> ItemType {
     match item {
         Item::Null => ItemType::Any,
         Item::False | Item::True => ItemType::Boolean,
@@ -160,14 +160,7 @@ pub(super) fn apply(
         (CAT, &[Item::Bytes(a) | Item::Buffer(a), Item::Bytes(b) | Item::Buffer(b)])
             if heap.bytes(a).len() + heap.bytes(b).len() <= MAX_ITEM_SIZE =>
         {
-            Item::Buffer(heap.add_bytes(
-                heap.bytes(a).len() + heap.bytes(b).len(),
-                #[inline(always)]
-                |heap, bytes| {
-                    bytes.extend_from_slice(heap.bytes(a));
-                    bytes.extend_from_slice(heap.bytes(b));
-                },
-            ))
+            Item::Buffer(heap.join_bytes(a, b))
         }
         (CAT, &[left, right]) => {
             let len = span(heap, left)?.len() + span(heap, right)?.len();
@@ -240,6 +233,36 @@ fn on_integers(heap: &mut Heap, opcode: u8, inputs: &[Item]) -> Result<Item, Fau
     Ok(heap.add_integer(result))
 }
 
+/// The item that `PUSHINT…` or `PUSHDATA…` pushes.
+#[inline]
+pub(super) fn constant(heap: &mut Heap, opcode: u8, operand: &[u8]) -> Item {
+    match (opcode <= PUSHINT256).then(|| Integer::from_le_bytes(operand)).flatten() {
+        Some(integer) => heap.add_integer(integer),
+        None => heap.new_bytes(operand),
+    }
+}
+
+/// `MEMCPY`, which changes nothing if it fails.
+pub(super) fn copy_memory(
+    heap: &mut Heap,
+    target: Handle,
+    to: usize,
+    source: Item,
+    from: usize,
+    count: usize,
+) -> Result<(), Fault> {
+    require(from + count <= span(heap, source)?.len(), || Fault::OutOfRange("the source"))?;
+    require(to + count <= heap.bytes(target).len(), || Fault::OutOfRange("the target"))?;
+    let mut bytes = std::mem::take(heap.bytes_mut(target));
+    if source == Item::Buffer(target) {
+        bytes.copy_within(from..from + count, to);
+    } else {
+        bytes[to..to + count].copy_from_slice(&span(heap, source)?[from..from + count]);
+    }
+    *heap.bytes_mut(target) = bytes;
+    Ok(())
+}
+
 /// A copy of some of an item's bytes.
 #[inline(always)]
 fn part(heap: &mut Heap, item: Item, start: usize, len: usize) -> Result<Handle, Fault> {
@@ -256,7 +279,7 @@ fn part(heap: &mut Heap, item: Item, start: usize, len: usize) -> Result<Handle,
 }
 
 #[inline]
-fn real_type(byte: u8) -> Result<ItemType, Fault> {
+pub(super) fn real_type(byte: u8) -> Result<ItemType, Fault> {
     match ItemType::from_byte(byte) {
         None | Some(ItemType::Any) => Err(Fault::Invalid("there is no such type")),
         Some(kind) => Ok(kind),
@@ -278,7 +301,10 @@ fn convert(heap: &mut Heap, item: Item, to: ItemType) -> Result<Item, Fault> {
             heap.add_integer(value)
         }
         (_, ItemType::ByteString | ItemType::Buffer) if has_bytes => {
-            let copy = part(heap, item, 0, span(heap, item)?.len())?;
+            let copy = match span(heap, item)? {
+                Span::Number(bytes, len) => heap.add_slice(&bytes[..len]),
+                Span::Stored(_) => part(heap, item, 0, span(heap, item)?.len())?,
+            };
             if to == ItemType::Buffer { Item::Buffer(copy) } else { Item::Bytes(copy) }
         }
         (Item::Array(list), ItemType::Struct) => Item::Struct(heap.copy_list(list)),
@@ -288,11 +314,16 @@ fn convert(heap: &mut Heap, item: Item, to: ItemType) -> Result<Item, Fault> {
 }
 
 /// Looks up a primitive key. Keys of different types are never equal.
-#[inline]
+#[inline(always)]
 pub(super) fn find(heap: &Heap, map: Handle, key: Item) -> Result<Found, Fault> {
     if let Item::Integer(value) = key {
         return Ok(heap.map(map).find(heap.hash(value), |other| other == key));
     }
+    find_by_bytes(heap, map, key)
+}
+
+#[inline(never)]
+fn find_by_bytes(heap: &Heap, map: Handle, key: Item) -> Result<Found, Fault> {
     if let Item::Bytes(handle) = key
         && let bytes = heap.bytes(handle)
         && bytes.len() <= MAX_KEY_SIZE

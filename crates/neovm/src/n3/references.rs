@@ -57,7 +57,13 @@ impl References {
         });
     }
 
-    fn release_compound(&mut self, heap: &mut Heap, item: Item) {
+    /// Releases a reference to a compound at once.
+    #[inline(never)]
+    pub(super) fn release_compound(&mut self, heap: &mut Heap, item: Item) {
+        if let Some(places) = heap.release_flat(item) {
+            self.others -= places as isize;
+            return;
+        }
         let mut uncounted = 0;
         let places = self.cascade(heap, item, |count| {
             let before = std::mem::replace(count, count.saturating_sub(1));

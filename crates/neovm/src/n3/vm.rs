@@ -1,13 +1,14 @@
 //! The machine's state, its main loop, and the API for hosts.
 
-use std::{mem, ops::Range};
+use std::{mem, ops::Range, sync::Arc};
 
 use pila_neo_format::Dialect;
 
 use super::{Host, Rules, instructions::Decoded, operators, references::References, tries::Try};
 use crate::{
-    ContextView, DEPTH_LIMIT, Fault, Heap, ITEM_LIMIT, Inspect, Item, Machine, Script, State,
-    fast::{Lowering, Programs},
+    CodeCache, ContextView, DEPTH_LIMIT, Fault, Heap, ITEM_LIMIT, Inspect, Item, Machine, Script,
+    State,
+    fast::Programs,
     fault::require,
     meter::{Meter, PER_DATOSHI},
     stack::Stack,
@@ -31,6 +32,8 @@ pub(super) struct Instance {
     pub result_count: Option<usize>,
     /// The number of contexts below this instance's first.
     pub depth: usize,
+    /// See [`Call::continuation`].
+    pub continuation: Option<u64>,
 }
 
 /// One call. Its slots and handlers are on top of those of its callers.
@@ -42,7 +45,14 @@ pub(super) struct Context {
     pub slots: u32,
     pub local_count: u32,
     pub tries: u32,
-    pub continuation: Option<u64>,
+}
+
+impl Context {
+    /// A context above so many slots and `try` blocks.
+    #[inline(always)]
+    pub(super) fn new(program: u32, position: u32, slots: usize, tries: usize) -> Self {
+        Self { program, position, slots: slots as u32, local_count: 0, tries: tries as u32 }
+    }
 }
 
 /// A call that a host makes.
@@ -64,7 +74,7 @@ pub struct Vm {
     pub(super) rules: Rules,
     pub(super) heap: Heap,
     pub(super) stack: Stack,
-    pub(super) slots: Vec<Item>,
+    pub(super) slots: Stack,
     pub(super) references: References,
     pub(super) contexts: Vec<Context>,
     pub(super) instances: Vec<Instance>,
@@ -89,7 +99,7 @@ impl Vm {
             rules,
             heap: Heap::default(),
             stack: Stack::default(),
-            slots: Vec::new(),
+            slots: Stack::default(),
             references: References::default(),
             contexts: Vec::new(),
             instances: Vec::new(),
@@ -106,6 +116,12 @@ impl Vm {
         }
     }
 
+    /// Makes the machine take decoded scripts from a cache, and put them back when it is dropped.
+    pub fn with_cache(mut self, cache: Arc<CodeCache>) -> Self {
+        self.programs.cache = Some(cache);
+        self
+    }
+
     /// Loads a script to run from its start, above any that is loaded.
     pub fn load(&mut self, script: Script) {
         if let Err(fault) = self.call(script, Call::default()) {
@@ -119,7 +135,7 @@ impl Vm {
         let program = self.programs.number(script);
         let depth = self.contexts.len();
         let floor = self.stack.height;
-        self.enter(program, call.position as i64, call.continuation)?;
+        self.enter(program, call.position as i64)?;
         self.loaded = self.loaded.wrapping_add(1);
         self.instances.push(Instance {
             serial: self.loaded,
@@ -127,6 +143,7 @@ impl Vm {
             floor,
             result_count: call.result_count,
             depth,
+            continuation: call.continuation,
         });
         self.stack.floor = floor;
         call.arguments.into_iter().rev().for_each(|argument| self.push(argument));
@@ -137,27 +154,14 @@ impl Vm {
     #[inline]
     pub fn call_within(&mut self, position: usize) -> Result<(), Fault> {
         let program = self.contexts.last().ok_or(Fault::Invalid("no script is loaded"))?.program;
-        self.enter(program, position as i64, None)
+        self.enter(program, position as i64)
     }
 
     #[inline(always)]
-    pub(super) fn enter(
-        &mut self,
-        program: u32,
-        position: i64,
-        continuation: Option<u64>,
-    ) -> Result<(), Fault> {
+    pub(super) fn enter(&mut self, program: u32, position: i64) -> Result<(), Fault> {
         let position = self.checked_position(program, position)?;
         require(self.contexts.len() < DEPTH_LIMIT, || Fault::TooDeep)?;
-        let (slots, tries) = (self.slots.len() as u32, self.tries.len() as u32);
-        self.contexts.push(Context {
-            program,
-            position,
-            slots,
-            local_count: 0,
-            tries,
-            continuation,
-        });
+        self.contexts.push(Context::new(program, position, self.slots.height, self.tries.len()));
         Ok(())
     }
 
@@ -248,7 +252,7 @@ impl Vm {
     /// The item count, which must not exceed 2,048 after any instruction.
     #[inline(always)]
     pub fn item_count(&self) -> isize {
-        (self.stack.height + self.slots.len()) as isize + self.references.others
+        (self.stack.height + self.slots.height) as isize + self.references.others
     }
 
     #[inline(always)]
@@ -276,7 +280,8 @@ impl Vm {
         };
         match Dialect::N3.decode(self.programs.script(program), position as usize) {
             Ok(instruction) => {
-                self.perform(host, Decoded::new(&instruction), self.rules.fee(&instruction));
+                let fee = self.rules.scaled(instruction.row.price.into());
+                self.perform(host, Decoded::new(&instruction), fee);
             }
             Err(error) => self.stop(error.into()),
         }
@@ -326,7 +331,7 @@ impl Vm {
         work: impl FnOnce(&mut Heap, &mut dyn Iterator<Item = Item>) -> T,
     ) -> T {
         let statics = self.instances.iter().flat_map(|instance| &instance.statics);
-        let held = self.stack.all().iter().chain(&self.slots).chain(statics);
+        let held = self.stack.all().iter().chain(self.slots.all()).chain(statics);
         work(
             &mut self.heap,
             &mut held.chain(&self.references.dropped).copied().chain(self.exception),
@@ -341,20 +346,10 @@ impl Vm {
         self.references.release_dropped(&mut self.heap);
         while self.state == State::Running && self.meter.is_in_slice() {
             // The fast path handles neither frozen compounds nor lazy copies.
-            let is_ordinary = self.heap.facts.frozen.is_empty() && !self.heap.has_lazy_copies();
-            let mut next = if is_ordinary { self.run_fast_path() } else { None };
-            if next.is_none() {
-                self.step(host);
+            if self.heap.facts.frozen.is_empty() && !self.heap.has_lazy_copies() {
+                self.run_fast_path();
             }
-            while let Some(control) = next.filter(|_| self.meter.is_in_slice()) {
-                let decoded = Decoded::of_control(control, self.current().position as usize);
-                self.perform(host, decoded, self.rules.scaled(control.price.into()));
-                next = self.contexts.last().filter(|_| self.state == State::Running).and_then(
-                    |context| {
-                        self.programs.get(context.program).control_at(context.position as usize)
-                    },
-                );
-            }
+            self.step(host);
         }
     }
 
@@ -367,7 +362,7 @@ impl Vm {
 
     fn slot_range(&self, number: usize) -> Range<usize> {
         let end =
-            self.contexts.get(number + 1).map_or(self.slots.len(), |callee| callee.slots as usize);
+            self.contexts.get(number + 1).map_or(self.slots.height, |callee| callee.slots as usize);
         self.contexts[number].slots as usize..end
     }
 }
@@ -409,7 +404,7 @@ impl Inspect for Vm {
         let instance = &self.instances[later - 1];
         let top = self.instances.get(later).map_or(self.stack.height, |callee| callee.floor);
         let (locals, arguments) =
-            self.slots[self.slot_range(number)].split_at(context.local_count as usize);
+            self.slots.cells[self.slot_range(number)].split_at(context.local_count as usize);
         Some(ContextView {
             script: self.programs.script(context.program),
             position: context.position as usize,
