@@ -25,6 +25,13 @@ use crate::{
     ir::{Builder, FunctionId, Op, Prim, Value},
 };
 
+/// Whether a class is one of the JDK's interfaces that a lambda may implement. The library need not
+/// have those.
+pub(super) fn may_be_lambda(class: &str) -> bool {
+    class.starts_with("java/util/function/")
+        || ["java/lang/Runnable", "java/util/Comparator", "java/lang/Comparable"].contains(&class)
+}
+
 impl<'a> Translator<'a, '_> {
     /// A method of `pila.Runtime`, which holds what translated code calls.
     pub fn runtime(&mut self, name: &str) -> Result<FunctionId> {
@@ -130,12 +137,7 @@ impl<'a> Translator<'a, '_> {
         let classes = self.classes;
         let has_result = split_descriptor(descriptor).1 != "V";
         let method = classes.find_method(class, name, descriptor);
-        // A lambda may implement an interface of the JDK's, which the library need not have.
-        if method.is_none()
-            && !class.starts_with("java/util/function/")
-            && !["java/lang/Runnable", "java/util/Comparator", "java/lang/Comparable"]
-                .contains(&&class[..])
-        {
+        if method.is_none() && !may_be_lambda(class) {
             return Err(unavailable(&format!("{class}.{name}")));
         }
         if classes.get(class).is_ok_and(|it| it.is_users) && !classes.is_item(class) {

@@ -14,6 +14,7 @@ use crate::{
     front::{
         legacy_bytes, refusals,
         value_flow::{Arrival, Sink},
+        worklist::MAX_ERRORS,
     },
     ir::{Builder, Value},
 };
@@ -96,10 +97,10 @@ impl Translator<'_, '_> {
     /// is otherwise translated again.
     pub fn follow_values(&mut self) -> Result<Option<Error>> {
         legacy_bytes::resolve_writes(&mut self.work)?;
-        let mut first_refusal = None;
+        let mut refusals = Vec::new();
         for arrival in self.notes.trace(&mut self.work.program)? {
             self.learn_from(&arrival);
-            if first_refusal.is_none()
+            if refusals.len() < MAX_ERRORS
                 && let Some(message) = self.error_for(&arrival)?
             {
                 // An error points at where a part of a key is made, since it must be fixed there,
@@ -110,10 +111,10 @@ impl Translator<'_, '_> {
                     None => [arrival.at; 2],
                 };
                 let place = self.work.with_line(places);
-                first_refusal = Some(self.work.locate_at(Some(place), Error::new(message)));
+                refusals.push(self.work.locate_at(Some(place), Error::new(message)));
             }
         }
-        Ok(first_refusal)
+        Ok(Error::join(refusals))
     }
 
     fn learn_from(&mut self, arrival: &Arrival<Mark, Watch>) {

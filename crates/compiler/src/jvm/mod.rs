@@ -20,6 +20,7 @@ mod prevalidate;
 mod program;
 pub(crate) mod releases;
 mod statics;
+mod survey;
 
 use classes::Classes;
 

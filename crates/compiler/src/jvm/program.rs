@@ -159,22 +159,12 @@ impl<'a> Translator<'a, '_> {
             != Some(self.work.program.functions.len())
         {
             while let Some((id, task)) = self.work.take() {
-                let code = match task {
-                    Task::Method(method)
-                        if method.code().is_some() && !self.is_defined_by_annotations(method) =>
-                    {
-                        method::translate(self, method)?
+                if let Err(error) = self.write(id, task.clone()) {
+                    self.work.report(error);
+                    if let Task::Method(method) = task {
+                        self.survey(method);
                     }
-                    Task::Entry(method) => self.write_forwarder(method, true)?,
-                    Task::Method(method) => self.write_forwarder(method, false)?,
-                    Task::Lambda(class) => self.write_lambda(&class)?,
-                    Task::Initialize(method) => self.write_initialization(method)?,
-                    Task::Virtual(_) | Task::Test(_) => {
-                        self.deferred.push((id, task));
-                        continue;
-                    }
-                };
-                self.work.define(id, code)?;
+                }
             }
             // Writing these may require more methods, and those may make more classes.
             for (id, task) in self.deferred.clone() {
@@ -184,6 +174,25 @@ impl<'a> Translator<'a, '_> {
             }
         }
         Ok(())
+    }
+
+    fn write(&mut self, id: FunctionId, task: Task<'a>) -> Result<()> {
+        let code = match task {
+            Task::Method(method)
+                if method.code().is_some() && !self.is_defined_by_annotations(method) =>
+            {
+                method::translate(self, method)?
+            }
+            Task::Entry(method) => self.write_forwarder(method, true)?,
+            Task::Method(method) => self.write_forwarder(method, false)?,
+            Task::Lambda(class) => self.write_lambda(&class)?,
+            Task::Initialize(method) => self.write_initialization(method)?,
+            Task::Virtual(_) | Task::Test(_) => {
+                self.deferred.push((id, task));
+                return Ok(());
+            }
+        };
+        self.work.define(id, code)
     }
 
     pub fn require(&mut self, task: Task<'a>) -> Result<FunctionId> {

@@ -1,5 +1,6 @@
 using System;
 using System.Numerics;
+using System.Runtime.CompilerServices;
 using Neo.SmartContract.Framework.Attributes;
 using Neo.SmartContract.Framework.Native;
 using Neo.SmartContract.Framework.Services;
@@ -61,6 +62,7 @@ public abstract class TokenContract : SmartContract
         return true;
     }
 
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     private protected static void AddToSupply(BigInteger increment) =>
         Storage.Put(SupplyKey, (BigInteger)Storage.Get(SupplyKey) + increment);
 
