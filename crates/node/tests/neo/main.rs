@@ -3,6 +3,7 @@
 mod chain;
 mod development;
 mod invocations;
+mod neow3j;
 mod oracle;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
