@@ -1,5 +1,7 @@
 //! The user's calls of library members whose translation depends on what is known at the call site.
 
+use pila_neo_format::ItemType;
+
 use super::{
     entry::Entry,
     flows::{Watch, no_text},
@@ -10,7 +12,7 @@ use crate::{
     dotnet::model::{Method, Shape, Signature, Ty},
     error::{Result, fail},
     front::literal::Literal,
-    ir::{Const, Prim, Value},
+    ir::{Const, Op, Prim, Value},
 };
 
 /// The members of `String` that count, index or recase chars.
@@ -71,6 +73,15 @@ impl MethodTranslator<'_, '_> {
             ("System.Char", _, Entry::Int(letter)) if depends_on_unicode_tables(name) => {
                 let letter = self.mark_char(letter.value);
                 self.out.watch(letter, Watch::Chars(type_system.show_method(method)));
+            }
+            // `text + bytes` comes here too. nccs joins the bytes, where .NET joins their type's name.
+            ("System.Object", "ToString", &Entry::Item(bytes, ref ty))
+                if type_system.is_buffer(ty) =>
+            {
+                let text = self.out.code.value(Op::Convert(ItemType::ByteString), &[bytes]);
+                let text = self.out.as_primitive(text);
+                self.pop()?;
+                self.push(text, &signature.result)?;
             }
             ("System.Object" | "System.Exception", "ToString", Entry::Item(_, ty))
                 if self.body.instructions[self.index].name == "call"
