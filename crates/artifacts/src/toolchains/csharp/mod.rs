@@ -45,7 +45,8 @@ pub(crate) fn named_release(paths: &[PathBuf]) -> Option<Version> {
 /// The assemblies of `paths`, which are all inputs.
 pub(crate) fn build(paths: &[PathBuf], options: Options, notices: &Notices) -> Result<Built> {
     let paths = without_folders(paths)?;
-    let given: Vec<_> = with_extension(&paths, "dll").iter().map(read_assembly).try_collect()?;
+    let given: Vec<_> =
+        with_extension(&paths, "dll").iter().map(|it| read_assembly(it)).try_collect()?;
     let projects = read_projects(&paths, notices)?;
     if projects.is_empty() {
         return Ok(Built { inputs: given, version: options.framework, ..Built::default() });
@@ -86,7 +87,7 @@ fn with_extension(paths: &[PathBuf], ending: &str) -> Vec<PathBuf> {
     paths.iter().filter(|path| extension(path) == ending).cloned().collect()
 }
 
-fn read_assembly(path: &PathBuf) -> Result<Input> {
+fn read_assembly(path: &Path) -> Result<Input> {
     let symbols = Some(path.with_extension("pdb")).filter(|it| it.is_file());
     Ok(Input {
         name: path.display().to_string(),

@@ -13,6 +13,8 @@ use roxmltree::{Document, Node, ParsingOptions};
 use super::files::as_on_disk;
 use crate::{Notices, files::read_text};
 
+pub(super) const FRAMEWORK: &str = "Neo.SmartContract.Framework";
+
 /// A property that is defined by itself doubles with each line.
 const MAX_VALUE: usize = 1 << 16;
 
@@ -23,7 +25,8 @@ const MAX_FILES: usize = 64;
 const MAX_NODES: u32 = 10_000;
 
 /// The properties and items that change what is compiled. Ignoring any other needs no warning.
-const RELEVANT_SETTINGS: [&str; 9] = [
+const RELEVANT_SETTINGS: [&str; 10] = [
+    FRAMEWORK,
     "CheckForOverflowUnderflow",
     "Compile",
     "DefineConstants",
@@ -37,16 +40,22 @@ const RELEVANT_SETTINGS: [&str; 9] = [
 
 pub(super) struct Item {
     kind: String,
+    /// By their names in lower case.
     attributes: HashMap<String, String>,
 }
 
 impl Item {
     pub fn get(&self, attribute: &str) -> &str {
-        self.attributes.get(attribute).map_or("", |it| it)
+        self.attributes.get(&attribute.to_lowercase()).map_or("", |it| it)
     }
 
     pub fn is(&self, attribute: &str, value: &str) -> bool {
         self.get(attribute).eq_ignore_ascii_case(value)
+    }
+
+    /// Whether it is about the package of Neo's framework.
+    pub fn is_framework(&self) -> bool {
+        self.is("Include", FRAMEWORK) || self.is("Update", FRAMEWORK)
     }
 
     /// The parts of a list of paths.
@@ -94,7 +103,8 @@ impl Evaluation {
         ];
         files.iter().flatten().try_for_each(|file| evaluation.read(file))?;
         for Declared { mut item, conditions, file } in std::mem::take(&mut evaluation.declared) {
-            let holds = |it: &String| evaluation.holds(it, &file, [&*item.kind]);
+            let setting = if item.is_framework() { FRAMEWORK } else { &item.kind };
+            let holds = |it: &String| evaluation.holds(it, &file, [setting]);
             if conditions.iter().all(holds) {
                 item.attributes.values_mut().for_each(|it| *it = evaluation.fill(it, &file));
                 evaluation.items.push(item);
@@ -108,7 +118,7 @@ impl Evaluation {
     }
 
     pub fn items(&self, kind: &str) -> impl Iterator<Item = &Item> {
-        self.items.iter().filter(move |item| item.kind == kind)
+        self.items.iter().filter(move |item| item.kind.eq_ignore_ascii_case(kind))
     }
 
     pub fn is(&self, property: &str, value: &str) -> bool {
@@ -203,7 +213,7 @@ impl Evaluation {
     }
 
     fn warn_of_ignored(&self, setting: &str, file: &Path, reason: &str) {
-        if RELEVANT_SETTINGS.contains(&setting) {
+        if RELEVANT_SETTINGS.iter().any(|it| it.eq_ignore_ascii_case(setting)) {
             let file = file.display();
             self.notices
                 .warn(format!("{file}: <{setting}> is left out, as pila cannot judge {reason}"));
@@ -233,18 +243,25 @@ impl Evaluation {
         })
     }
 
-    /// Comparisons and `Exists`, joined by `and` and `or`.
+    /// Comparisons, `Exists` and `!Exists`, joined by `and` and `or`.
     fn evaluate_condition(&self, condition: &str, file: &Path) -> Option<bool> {
         let operand = |text: &str| {
-            let text = text.trim().strip_prefix('\'')?.strip_suffix('\'')?;
+            let text = text.trim();
+            // A word or a property needs no quotes.
+            let word = text.strip_prefix("$(").and_then(|it| it.strip_suffix(')')).unwrap_or(text);
+            let is_word = word.chars().all(|it| it.is_alphanumeric() || "._".contains(it));
+            let text = if is_word { text } else { text.strip_prefix('\'')?.strip_suffix('\'')? };
             Some(self.fill(text, file)).filter(|it| !text.contains('\'') && !it.contains("$("))
         };
         let are_equal = |(a, b)| Some(operand(a)?.eq_ignore_ascii_case(&operand(b)?));
         let term = |text| {
             let text: &str = str::trim(text);
-            if let Some(path) = text.strip_prefix("Exists(").and_then(|it| it.strip_suffix(')')) {
-                let path = file.parent()?.join(operand(path)?.replace('\\', "/"));
-                return Some(as_on_disk(&path).exists());
+            if let Some((function, path)) = text.strip_suffix(')').and_then(|it| it.split_once('('))
+                && function.trim_matches(['!', ' ']).eq_ignore_ascii_case("Exists")
+            {
+                let path = operand(path)?.replace('\\', "/");
+                let exists = !path.is_empty() && as_on_disk(&file.parent()?.join(path)).exists();
+                return Some(exists != function.starts_with('!'));
             }
             text.split_once("==")
                 .map_or_else(|| Some(!are_equal(text.split_once("!=")?)?), are_equal)
@@ -270,7 +287,7 @@ fn declare(node: Node<'_, '_>, file: &Path) -> Declared {
     // What is said of an item can be written as attributes or as elements.
     let inner = elements(node).map(|it| (name(it), it.text().unwrap_or_default().trim()));
     let written = node.attributes().map(|it| (it.name(), it.value())).chain(inner);
-    let attributes = written.map(|(name, value)| (name.into(), value.into())).collect();
+    let attributes = written.map(|(name, value)| (name.to_lowercase(), value.into())).collect();
     let conditions = node.ancestors().take(2).filter_map(|it| it.attribute("Condition"));
     Declared {
         item: Item { kind: name(node).into(), attributes },

@@ -9,11 +9,9 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::{
     files::{as_on_disk, default_sources, expand},
-    msbuild::{Evaluation, Item},
+    msbuild::{Evaluation, FRAMEWORK, Item},
 };
 use crate::Notices;
-
-const FRAMEWORK: &str = "Neo.SmartContract.Framework";
 
 const REFERENCES: [&str; 3] = ["PackageReference", "Reference", "ProjectReference"];
 
@@ -61,7 +59,8 @@ pub(super) fn is_for_contracts(path: &Path) -> bool {
                 .items("PackageReference")
                 .any(|it| it.is("Include", "Microsoft.NET.Test.Sdk"));
         let mut references = REFERENCES.iter().flat_map(|kind| settings.items(kind));
-        !is_of_tests && references.any(|it| it.get("Include").contains(FRAMEWORK))
+        !is_of_tests
+            && references.any(|it| it.is_framework() || it.get("Include").contains(FRAMEWORK))
     })
 }
 
@@ -132,11 +131,11 @@ fn is_assembly_name(text: &str) -> bool {
 }
 
 fn framework_version(settings: &Evaluation) -> Option<String> {
-    let is_named = |item: &&Item| item.is("Include", FRAMEWORK) || item.is("Update", FRAMEWORK);
     // Central package management has the version in an item of its own.
     let packages = settings.items("PackageVersion").chain(settings.items("PackageReference"));
-    let versions =
-        packages.filter(is_named).flat_map(|it| [it.get("Version"), it.get("VersionOverride")]);
+    let versions = packages
+        .filter(|it| it.is_framework())
+        .flat_map(|it| [it.get("Version"), it.get("VersionOverride")]);
     // Projects of the old form name the assembly in full: `Name, Version=2.9.3.1, Culture=neutral`.
     let assemblies = settings.items("Reference").filter_map(|it| {
         it.get("Include").strip_prefix(FRAMEWORK)?.split_once("Version=")?.1.split(',').next()
