@@ -91,6 +91,8 @@ pub fn compile_with_placeholders(
 pub struct Outcome {
     /// The contract's name in its manifest or ABI.
     pub name: String,
+    /// The name of the contract's class, with its namespace or package.
+    pub class: String,
     /// For C#, the name of the input that has the contract's class.
     pub input: Option<String>,
     /// The contract, or all that is wrong with the code that it can reach.
@@ -118,8 +120,9 @@ pub fn compile_each(
     if let Some(name) = unused.first() {
         return Err(front::placeholders::unused(name));
     }
-    let outcome = |Translated { name, input, contract }| Outcome {
+    let outcome = |Translated { name, class, input, contract }| Outcome {
         name,
+        class,
         input,
         result: contract.and_then(|contract| finish(contract, options)),
     };

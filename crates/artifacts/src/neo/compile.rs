@@ -1,14 +1,20 @@
 //! Compiling C# and Java to NeoVM: first with the language's own compiler, and then with pila's.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::HashSet,
+    path::{Path, PathBuf},
+};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 use pila_compiler::{Contract, Options, Outcome, Output, Version, library::Framework};
 use pila_debug::grouped;
 use pila_neo_format::Dialect;
 
-use super::{Sources, output::deployed_size};
+use super::{
+    Sources,
+    output::{deployed_files, deployed_size, distinct_names},
+};
 use crate::{
     Notices,
     code::placeholder_values,
@@ -103,6 +109,9 @@ pub fn compile(
             Choice::Single => !is_extra(it),
         });
     }
+    // Two projects may have the same sources.
+    let mut seen = HashSet::new();
+    outcomes.retain(|it| it.result.as_ref().map_or(true, |it| seen.insert(deployed_files(it))));
     let output = Output::of(choose(outcomes, choice, paths)?, warnings).map_err(|mut error| {
         let others = error.others.iter_mut().flat_map(|other| &mut other.calls);
         for (file, _) in error.calls.iter_mut().chain(others).filter_map(|it| it.place.as_mut()) {
@@ -126,13 +135,19 @@ fn choose(
         Choice::Single => paths.first().and_then(|it| it.file_stem()),
         Choice::Named(name) => Some(name.as_ref()),
     };
-    let names = outcomes.iter().map(|it| &it.name).join(", ");
-    outcomes.retain(|it| wanted.is_some_and(|wanted| wanted.eq_ignore_ascii_case(&it.name)));
+    let names = distinct_names(outcomes.iter().map(|it| (&*it.name, &*it.class)));
     let inputs = paths.iter().map(|it| it.display()).join(" ");
-    let chosen = outcomes
-        .pop()
-        .with_context(|| format!("{inputs} holds {names}; choose with --contract NAME"))?;
-    Ok(vec![chosen])
+    let is_wanted = |name: &&str| wanted.is_some_and(|wanted| wanted.eq_ignore_ascii_case(name));
+    match names.iter().positions(is_wanted).collect_vec()[..] {
+        [] => bail!("{inputs} holds {}; choose with --contract NAME", names.join(", ")),
+        [index] => Ok(vec![outcomes.swap_remove(index)]),
+        [index, ..] => {
+            bail!(
+                "{inputs} holds several contracts called {}; compile each by itself",
+                names[index]
+            )
+        }
+    }
 }
 
 fn size_warning(contract: &Contract) -> Option<String> {

@@ -15,14 +15,31 @@ use super::{Compiled, Sources, legacy::legacy_properties};
 impl Compiled {
     /// Writes every contract's files to a folder, and returns the path of each one's script.
     pub fn write(&mut self, folder: &Path) -> Result<Vec<PathBuf>> {
-        let stems = self.contracts.iter().map(|it| file_stem(&it.name).to_lowercase());
-        if let Some(stem) = stems.duplicates().next() {
-            bail!("two contracts would both be written to {stem}; give one another [DisplayName]");
+        let names = distinct_names(self.contracts.iter().map(|it| (&*it.name, &*it.class)));
+        let stems = names.into_iter().map(file_stem).collect_vec();
+        if let Some(stem) = stems.iter().duplicates_by(|it| it.to_lowercase()).next() {
+            bail!(
+                "two contracts would both be written to {stem}; compile each by itself, or give one another DisplayName"
+            );
         }
         ensure!(!folder.is_file(), "--out: {} is a file, not a folder", folder.display());
         fs::create_dir_all(folder).with_context(|| folder.display().to_string())?;
-        self.contracts.iter_mut().map(|contract| write(contract, &self.sources, folder)).collect()
+        let contracts = self.contracts.iter_mut().zip(&stems);
+        contracts.map(|(contract, stem)| write(contract, stem, &self.sources, folder)).collect()
     }
+}
+
+/// What each of some contracts is called, given its name and its class. Those that share a name, as
+/// the versions of one contract do, are called after their classes.
+pub(super) fn distinct_names<'a>(
+    contracts: impl Iterator<Item = (&'a str, &'a str)> + Clone,
+) -> Vec<&'a str> {
+    let counts = contracts.clone().counts_by(|(name, _)| name.to_lowercase());
+    let called = |(name, class): (&'a str, &'a str)| match counts[&name.to_lowercase()] {
+        1 => name,
+        _ => class.rsplit('.').next().unwrap_or(class),
+    };
+    contracts.map(called).collect()
 }
 
 /// A contract's name is the user's text, and must not lead out of the folder.
@@ -49,7 +66,7 @@ fn file_stem(name: &str) -> String {
 }
 
 /// Writes a contract's files, and returns the path of its script.
-fn write(contract: &mut Contract, sources: &Sources, folder: &Path) -> Result<PathBuf> {
+fn write(contract: &mut Contract, stem: &str, sources: &Sources, folder: &Path) -> Result<PathBuf> {
     let document = contract.debug_info.documents.iter().find(|it| framework_source(it).is_none());
     let document = document.filter(|it| Path::new(it).is_relative());
     let relative = |root: PathBuf| {
@@ -58,7 +75,7 @@ fn write(contract: &mut Contract, sources: &Sources, folder: &Path) -> Result<Pa
     let root = document.and_then(|it| sources.root_of(it)).and_then(relative);
     contract.debug_info.document_root =
         root.map(|it| Path::new(".").join(it).display().to_string());
-    let path = |ending: &str| folder.join(format!("{}.{ending}", file_stem(&contract.name)));
+    let path = |ending: &str| folder.join(format!("{stem}.{ending}"));
     let files = contract.files();
     for (ending, bytes) in &files {
         fs::write(path(ending), bytes).with_context(|| path(ending).display().to_string())?;
@@ -66,10 +83,15 @@ fn write(contract: &mut Contract, sources: &Sources, folder: &Path) -> Result<Pa
     Ok(path(files[0].0))
 }
 
+/// The contents of the script's file, and of the manifest or ABI.
+pub(super) fn deployed_files(contract: &Contract) -> Vec<Vec<u8>> {
+    contract.files().into_iter().take(2).map(|(_, bytes)| bytes).collect()
+}
+
 /// The bytes of the NEF file and the manifest, if it is for N3.
 pub(super) fn deployed_size(contract: &Contract) -> Option<u64> {
     matches!(contract.interface, Interface::N3(..))
-        .then(|| contract.files().iter().take(2).map(|(_, bytes)| bytes.len() as u64).sum())
+        .then(|| deployed_files(contract).iter().map(|bytes| bytes.len() as u64).sum())
 }
 
 /// What deploying a contract costs, in datoshi, at the prices of a new chain. It leaves out running

@@ -35,6 +35,47 @@ fn an_unknown_version_is_named_with_those_that_are_known() {
     }
 }
 
+/// The version is one that pila refuses by name, which shows that it was read without needing the SDK.
+#[test]
+fn the_version_is_found_however_msbuild_lets_it_be_written() {
+    let reference = pinned("3.14.0");
+    let only_if =
+        |condition: &str| reference.replace("/>", &format!(r#" Condition="{condition}"/>"#));
+    for item in [
+        reference.to_lowercase(),
+        only_if(r"!Exists('..\devpack')"),
+        only_if("exists ('Old.cs') and !Exists('$(Unset)')"),
+        only_if("$(Configuration) == Release"),
+        only_if("'$(UseLocalDevpack)' != true"),
+    ] {
+        let dir = WorkDir::new().with("app/p.csproj", project(&item)).with("app/Old.cs", OLD_TOKEN);
+        assert_has(&dir.refusal(&["compile", "."]), &["3.14.0"]);
+    }
+    let unknown = only_if("$([MSBuild]::IsOSPlatform('Linux'))");
+    let dir = WorkDir::new().with("p.csproj", project(&unknown));
+    assert_has(
+        &dir.pila(&["compile", "p.csproj"]).err,
+        &["<Neo.SmartContract.Framework> is left out"],
+    );
+}
+
+#[test]
+#[ignore = "needs the .NET SDK"]
+fn two_projects_may_have_one_contract_but_not_two_of_one_name() {
+    let project = project(&pinned("3.9.1"));
+    let dir = WorkDir::new()
+        .with("a/First.csproj", &project)
+        .with("a/Second.csproj", &project)
+        .with("a/Coin.cs", contract("Coin", "1"));
+    assert_eq!(dir.prints(&["compile", "."]).matches("Coin.nef").count(), 1);
+    let dir = dir.with("b/Third.csproj", &project).with("b/Coin.cs", contract("Coin", "2"));
+    assert_has(&dir.refusal(&["compile", "."]), &["both be written to Coin"]);
+    assert_has(
+        &dir.refusal(&["compile", ".", "--contract", "Coin"]),
+        &["several contracts called Coin"],
+    );
+}
+
 #[test]
 #[ignore = "needs the .NET SDK"]
 fn the_version_comes_from_the_flag_or_the_project() {

@@ -77,12 +77,17 @@ fn a_folder_gives_its_contracts_despite_off_chain_code() {
 
 #[test]
 #[ignore = "needs a JDK"]
-fn an_earlier_version_of_a_contract_is_left_out_with_a_warning() {
+fn contracts_with_one_name_are_called_after_their_classes() {
     let old = "package app; @io.neow3j.devpack.annotations.DisplayName(\"First\")
                public class FirstOld { public static int one() { return 1; } }";
-    let (names, said) = compile(&project().with("src/main/java/app/FirstOld.java", old), &["."]);
-    assert_eq!(names, ["First", "Second"]);
-    assert_has(&said, &["FirstOld.java is left out"]);
+    let dir = project().with("src/main/java/app/FirstOld.java", old);
+    assert_eq!(compile(&dir, &["."]).0, ["First", "FirstOld", "Second"]);
+    assert_has(&dir.prints(&["run", "FirstOld.nef", "--call", "one"]), &["Result    1"]);
+    assert_has(
+        &dir.prints(&["run", ".", "--contract", "FirstOld", "--call", "one"]),
+        &["Result    1"],
+    );
+    assert_has(&dir.prints(&["run", ".", "--contract", "First", "--call", "flags"]), &["HALT"]);
 }
 
 #[test]

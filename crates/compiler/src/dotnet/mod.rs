@@ -83,6 +83,7 @@ pub(crate) fn translate(
         let assembly = class.id().map(|id| type_system.assemblies[id.assembly].name);
         let name = contract::name(&type_system, class, &classes)?;
         Ok(Translated {
+            class: type_system.show(class),
             input: assembly.and_then(|it| named.get(it)).map(|input| input.name.clone()),
             contract: translate::contract(&type_system, class, &name, dialect).map_err(explain),
             name,

@@ -40,6 +40,8 @@ pub(crate) struct Contract {
 /// What a front end made of one contract's class.
 pub(crate) struct Translated {
     pub name: String,
+    /// The name of the class, with its namespace.
+    pub class: String,
     /// The name of the assembly's input.
     pub input: Option<String>,
     pub contract: Result<Contract>,

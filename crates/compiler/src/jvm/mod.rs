@@ -63,6 +63,7 @@ pub(crate) fn translate(
     }
     let translate = |class| Translated {
         name: contract::name(class),
+        class: class.show(),
         input: None,
         contract: program::contract(&classes, class, options.target),
     };

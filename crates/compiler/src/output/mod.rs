@@ -28,6 +28,8 @@ pub enum Interface {
 pub struct Contract {
     /// The contract's name in its manifest or ABI.
     pub name: String,
+    /// The name of the contract's class, with its namespace or package.
+    pub class: String,
     /// The contract's code.
     pub script: Vec<u8>,
     /// The manifest or ABI that goes with the script.
@@ -63,6 +65,7 @@ pub(crate) fn package(contract: &front::contract::Contract, script: &Script) -> 
     let program = &contract.program;
     Ok(Contract {
         name: contract.description.name.clone(),
+        class: contract.description.owner.clone(),
         script: script.bytes.clone(),
         interface: match program.dialect {
             Dialect::N3 => interface::for_n3(contract, script)?,

@@ -39,34 +39,10 @@ fn identity(source: &Source) -> PathBuf {
     source.path.canonicalize().unwrap_or_else(|_| source.path.clone())
 }
 
-/// The sources whose `@DisplayName` is also that of a class which is itself called so. Projects keep
-/// a contract's earlier versions this way, and the files of both would have one name.
-fn superseded(sources: &[Source], notices: &Notices) -> HashSet<PathBuf> {
-    let has_own_name =
-        |it: &&Source| it.display_name.as_ref().is_some_and(|name| it.classes.contains(name));
-    let current: HashMap<_, _> =
-        sources.iter().filter(has_own_name).map(|it| (&it.display_name, &it.path)).collect();
-    let mut paths = HashSet::new();
-    for source in sources.iter().filter(|it| !has_own_name(it)) {
-        if let Some(other) = current.get(&source.display_name) {
-            notices.warn(format!(
-                "{} is left out, as {} has the same @DisplayName; compile it by itself",
-                source.path.display(),
-                other.display()
-            ));
-            paths.insert(source.path.clone());
-        }
-    }
-    paths
-}
-
 /// Splits a folder's sources into those that can be contracts, and the rest.
-fn split(sources: Vec<Source>, others: &[Source], notices: &Notices) -> (Vec<Source>, Vec<Source>) {
+fn split(sources: Vec<Source>, others: &[Source]) -> (Vec<Source>, Vec<Source>) {
     if sources.iter().any(|it| it.has_manifest) {
-        let superseded = superseded(&sources, notices);
-        return sources.into_iter().partition(|it| {
-            (it.has_manifest || it.has_callback) && !superseded.contains(&it.path)
-        });
+        return sources.into_iter().partition(|it| it.has_manifest || it.has_callback);
     }
     let packages: HashSet<_> = sources.iter().chain(others).map(|it| it.package.clone()).collect();
     let is_on_chain = |it: &Source| !it.is_off_chain(|package| packages.contains(package));
@@ -85,8 +61,7 @@ impl Selection {
             if let Some(file) = given.or_else(|| project::build_file_in(path)) {
                 this.add_build(&file, notices)?;
             } else if path.is_dir() {
-                let (roots, neighbours) =
-                    split(read_all(std::slice::from_ref(path))?, &[], notices);
+                let (roots, neighbours) = split(read_all(std::slice::from_ref(path))?, &[]);
                 loose.extend(roots);
                 this.neighbours.extend(neighbours);
             } else {
@@ -117,7 +92,7 @@ impl Selection {
                     self.named.push(name.clone());
                     split_by_name(own, name, &project, notices)?
                 }
-                None => split(own, &used, notices),
+                None => split(own, &used),
             };
             if !roots.is_empty() {
                 self.roots.extend(roots);

@@ -54,8 +54,6 @@ pub(super) struct Source {
     words: HashSet<String>,
     /// Whether a top-level class has an annotation that fills a manifest.
     pub has_manifest: bool,
-    /// The literal of such a class's `@DisplayName`.
-    pub display_name: Option<String>,
     /// Whether it has `@OnDeployment` or one of its kind.
     pub has_callback: bool,
     has_main: bool,
@@ -110,9 +108,6 @@ impl Source {
                     let at = 2 * qualifiers.count();
                     let name = next(at).and_then(|it| it.text()).unwrap_or_default();
                     self.has_manifest |= depth == 0 && MANIFEST_ANNOTATIONS.contains(&name);
-                    if let (0, "DisplayName", Some(Text(text, _))) = (depth, name, next(at + 2)) {
-                        self.display_name = Some(text.into());
-                    }
                     self.has_callback |= name.starts_with("On");
                 }
                 Word(word) => {
