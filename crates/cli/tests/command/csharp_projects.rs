@@ -60,6 +60,17 @@ fn the_version_is_found_however_msbuild_lets_it_be_written() {
 }
 
 #[test]
+fn the_imports_of_visual_studios_template_cause_no_warning() {
+    let props = r"$(MSBuildExtensionsPath)\$(MSBuildToolsVersion)\Microsoft.Common.props";
+    let project = format!(
+        r#"<Project><Import Project="{props}" Condition="Exists('{props}')"/>
+        <Import Project="$(MSBuildToolsPath)\Microsoft.CSharp.targets"/></Project>"#
+    );
+    let said = WorkDir::new().with("p.csproj", project).pila(&["compile", "p.csproj"]).err;
+    assert_eq!(said.trim(), "error: p.csproj: it has no .cs files");
+}
+
+#[test]
 #[ignore = "needs the .NET SDK"]
 fn two_projects_may_have_one_contract_but_not_two_of_one_name() {
     let project = project(&pinned("3.9.1"));

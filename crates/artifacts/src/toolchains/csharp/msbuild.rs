@@ -160,6 +160,7 @@ impl Evaluation {
                     elements(node).try_for_each(|property| self.assign(property, file))?;
                 }
                 "ImportGroup" if self.applies(node, file) => pending.extend(elements(node).rev()),
+                "Import" if is_msbuilds_own(node) => {}
                 "Import" if self.applies(node, file) => self.import(node, file)?,
                 // What is in a target would count only if that ran.
                 _ => {}
@@ -184,8 +185,6 @@ impl Evaluation {
             Ok([path]) if !path.contains('*') => {
                 self.read(&as_on_disk(&file.parent().unwrap_or(file).join(path)))?;
             }
-            // MSBuild's own files name no sources.
-            _ if written.contains("Microsoft.") => {}
             _ => self.warn_of_ignored("Import", file, &written),
         }
         Ok(())
@@ -273,6 +272,12 @@ impl Evaluation {
             Some(any | terms.split(" and ").try_fold(true, |all, it| Some(all & term(it)?))?)
         })
     }
+}
+
+/// Whether an import is of a file that comes with MSBuild or Visual Studio. Those name no sources.
+fn is_msbuilds_own(import: Node<'_, '_>) -> bool {
+    let path = import.attribute("Project").unwrap_or_default();
+    path.starts_with("$(") && path.contains("Microsoft.")
 }
 
 fn name<'a>(node: Node<'a, '_>) -> &'a str {
