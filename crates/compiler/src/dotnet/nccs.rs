@@ -18,6 +18,9 @@ pub(super) struct Rules {
     pub unset_bool_is_zero: bool,
     /// Whether a literal with no char above U+00FF has one byte for each char, and is not UTF-8.
     pub literals_may_be_latin1: bool,
+    /// Whether a `byte[]` that is joined to a string can only mean its bytes. `text += bytes` always
+    /// does, but from 3.8 `text + bytes` compiles too and joins the type's name. Both have the same CIL.
+    pub joins_bytes_to_text: bool,
     pub naming: Naming,
 }
 
@@ -40,6 +43,7 @@ impl Rules {
             source_is_in_nef: is_before(7, 0),
             unset_bool_is_zero: is_before(8, 0),
             literals_may_be_latin1: release >= Version::new(3, 8, 0),
+            joins_bytes_to_text: is_before(8, 0),
             naming: match (is_before(3, 0), is_before(6, 2)) {
                 (true, _) => Naming::AssemblyThenDisplayName,
                 (_, true) => Naming::DisplayNameThenAssembly,

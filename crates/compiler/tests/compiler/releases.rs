@@ -58,6 +58,18 @@ fn before_3_9_storage_needs_no_syscall_of_the_faun_hard_fork() {
 }
 
 #[test]
+fn bytes_are_joined_to_a_string_only_where_nccs_gave_that_one_meaning() {
+    let contract = compiled("Joining37.dll").0;
+    for (is_negative, byte) in [(true, 0xff), (false, 0)] {
+        let args = [Value::Bytes(vec![7]), is_negative.into()];
+        let padded = Chain::new().call(&contract, "pad", &args).unwrap().result;
+        assert_eq!(padded, Value::Bytes(vec![7, byte]));
+    }
+    let error = compile(&[built("Joining39.dll")], Options::default()).unwrap_err();
+    assert!(error.to_string().contains("use ToByteString()"), "{error}");
+}
+
+#[test]
 fn a_method_that_hides_a_property_takes_its_place() {
     let supply = Chain::new().call(&compiled("Old37.dll").0, "totalSupply", &[]).unwrap();
     assert_eq!(supply.result, Value::Integer(3.into()));

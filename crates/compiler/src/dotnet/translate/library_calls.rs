@@ -74,9 +74,9 @@ impl MethodTranslator<'_, '_> {
                 let letter = self.mark_char(letter.value);
                 self.out.watch(letter, Watch::Chars(type_system.show_method(method)));
             }
-            // `text + bytes` comes here too. nccs joins the bytes, where .NET joins their type's name.
+            // The C# compiler makes this call for `text += bytes`.
             ("System.Object", "ToString", &Entry::Item(bytes, ref ty))
-                if type_system.is_buffer(ty) =>
+                if type_system.is_buffer(ty) && type_system.nccs.joins_bytes_to_text =>
             {
                 let text = self.out.code.value(Op::Convert(ItemType::ByteString), &[bytes]);
                 let text = self.out.as_primitive(text);
