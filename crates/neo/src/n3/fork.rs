@@ -285,7 +285,7 @@ impl Ledger {
         let copy =
             |contract, prefix: &[u8]| all_pages(|after| remote.find(contract, prefix, after));
         let first_own_id =
-            forking::initialize(&mut storage, &settings, &block.header, &missing_natives, &copy)?;
+            forking::initialize(&mut storage, &settings, &block.header, &missing_natives, copy)?;
         let hash = block.header.hash();
         let first_own_request = natives::oracle::next_id(&storage);
         let hardfork = settings.hardfork;

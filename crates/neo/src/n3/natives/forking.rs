@@ -64,7 +64,7 @@ pub(crate) fn initialize(
     settings: &Settings,
     head: &Header,
     missing_natives: &[i32],
-    copy: &dyn Fn(Hash160, &[u8]) -> Result<Vec<Entry>>,
+    copy: impl Fn(Hash160, &[u8]) -> Result<Vec<Entry>>,
 ) -> Result<i32> {
     policy::initialize(storage, settings);
     notary::initialize(storage);
