@@ -10,7 +10,7 @@ use std::{
 
 use alloy_primitives::{B256, keccak256};
 use anyhow::{Context, Result};
-use pila_artifacts::{Builds, Notices};
+use pila_artifacts::{Builds, Notices, files::read_text};
 use pila_debug::coverage::Coverage;
 use pila_node::{Event, InstructionCounts, Node, Options};
 
@@ -70,6 +70,12 @@ impl NodeCoverage {
         {
             self.notices.warn(format!("{error:#}"));
         }
+        self.coverage.choose_revisions(|path| {
+            // A client may have stored any path, and reading a pipe would never end.
+            Some(Path::new(path))
+                .filter(|path| path.is_file())
+                .and_then(|path| read_text(path).ok())
+        });
         let has_run = !runs.is_empty();
         runs.into_iter()
             .for_each(|run| self.coverage.add_counts(run.is_evm, &run.code, run.counts));

@@ -22,12 +22,16 @@ fn write_solidity_build(folder: &Path) -> String {
     // CALLDATASIZE PUSH1 5 JUMPI, STOP, JUMPDEST PUSH0 PUSH0 REVERT
     let code = "0x36600557005b5f5ffd";
     let map = [entry("pick()", 3), entry("left()", 1), entry("revert()", 4)].concat().join(";");
+    write_artifact(folder, source, code, &map);
+    code.to_owned()
+}
+
+fn write_artifact(folder: &Path, source: &str, code: &str, map: &str) {
     let metadata = json!({ "settings": { "compilationTarget": { "Gate.sol": "Gate" } } });
     let artifact = json!({ "id": 0, "deployedBytecode": { "object": code, "sourceMap": map }, "metadata": metadata });
     fs::create_dir_all(folder.join("out/Gate.sol")).unwrap();
     fs::write(folder.join("Gate.sol"), source).unwrap();
     fs::write(folder.join("out/Gate.sol/Gate.json"), artifact.to_string()).unwrap();
-    code.to_owned()
 }
 
 #[test]
@@ -86,4 +90,46 @@ fn deploy_tells_the_chain_of_a_contracts_lines() {
         &["node", "--port", "0", "--coverage", "x", "--coverage-sources", "none"],
         "there is no none",
     );
+}
+
+#[test]
+fn an_overload_is_not_counted_for_code_that_an_optimiser_shares() {
+    let folder = folder();
+    let here = folder.path();
+    let source = "contract Gate {\n  function f(uint) public {\n    never();\n  }\n  function f() public {\n    always();\n  }\n}\n";
+    let entry = |text: &str| format!("{}:{}:0:-", source.find(text).unwrap(), text.len());
+    // PUSH1 4 JUMP, CALLER, JUMPDEST STOP: both functions end in the last block.
+    let code = "0x600456335b00";
+    let map = ["always()", "always()", "never", "never()", "never()"].map(entry).join(";");
+    write_artifact(here, source, code, &map);
+    let node = Running::start(here, &["--temp", "--coverage", "lcov.info"]);
+    node.ask("anvil_setCode", json!([COUNTER, code]));
+    node.ask("eth_call", json!([{ "to": COUNTER }]));
+    stop(node);
+    assert_has(
+        &fs::read_to_string(here.join("lcov.info")).unwrap(),
+        &["FN:3,Gate.f\nFN:6,Gate.f#2\nFNDA:0,Gate.f\nFNDA:1,Gate.f#2\n", "DA:3,0\nDA:6,1\nLF:2"],
+    );
+}
+
+#[test]
+fn builds_of_a_files_earlier_text_are_left_out() {
+    let folder = folder();
+    let here = folder.path();
+    let node = Running::start(here, &["--temp", "--coverage", "lcov.info"]);
+    let read = || fs::read_to_string(here.join("lcov.info")).unwrap();
+    // CALLER STOP, and then ADDRESS STOP, each from one statement.
+    for (code, line) in [("0x3300", 3), ("0x3000", 5)] {
+        let gap = "\n".repeat(line - 2);
+        let source =
+            format!("contract Gate {{\n  function f() public {{{gap}    go();\n  }}\n}}\n");
+        write_artifact(here, &source, code, &format!("{}:4:0:-;", source.find("go()").unwrap()));
+        node.ask("anvil_setCode", json!([COUNTER, code]));
+        node.ask("eth_call", json!([{ "to": COUNTER }]));
+        while !read().contains(&format!("DA:{line},1")) {
+            thread::sleep(Duration::from_millis(50));
+        }
+    }
+    stop(node);
+    assert_has(&read(), &["FNH:1\nDA:5,1\nLF:1\n"]);
 }
