@@ -118,7 +118,7 @@ impl WalletFile {
                 match Hash160::from_address(&entry.address, other) {
                     Ok(_) => WalletError::OtherChain(other),
                     Err(_) => {
-                        damaged(format_args!("the address of its account {number} is not one"))
+                        damaged(format_args!("the address of its account {number} is invalid"))
                     }
                 }
             })?;
@@ -218,7 +218,7 @@ impl WalletFile {
         let Some(text) = &entry.key else { return Ok(None) };
         let bytes = bs58::decode(text).with_check(None).into_vec().unwrap_or_default();
         let parts = bytes.strip_prefix(&NEP2_PREFIX).and_then(|rest| rest.split_first_chunk::<4>());
-        let Some((address_hash, Ok(mut secret))) =
+        let Some((address_hash, Ok(secret))) =
             parts.map(|(hash, rest)| (hash, <[u8; 32]>::try_from(rest)))
         else {
             return Err(damaged(format_args!(
@@ -227,8 +227,25 @@ impl WalletFile {
             )));
         };
 
+        // NEP-2 asks for a normalised password, but not every wallet program normalises it. And
+        // Windows' `echo` leaves a space at the end of a password file's line.
+        let spellings =
+            [password.nfc().collect(), password.to_owned(), password.trim_end().nfc().collect()];
+        let key = spellings
+            .iter()
+            .unique()
+            .find_map(|password| self.decrypt_with(password, address_hash, secret));
+        key.map(Some).ok_or_else(|| WalletError::WrongPassword(entry.address.clone()))
+    }
+
+    /// `None` if the password is wrong.
+    fn decrypt_with(
+        &self,
+        password: &str,
+        address_hash: &[u8; 4],
+        mut secret: [u8; 32],
+    ) -> Option<Key> {
         let mut derived = [[0; 32]; 2];
-        let password: String = password.nfc().collect();
         scrypt::scrypt(password.as_bytes(), address_hash, &self.scrypt, derived.as_flattened_mut())
             .expect("64 bytes is a length that scrypt gives");
         let [mask, cipher_key] = derived;
@@ -242,7 +259,6 @@ impl WalletFile {
             let address = key.public().account(self.dialect).to_address(self.dialect);
             hash256(address.as_bytes()).0.starts_with(address_hash)
         };
-        let key = Key::new(&secret).filter(is_right);
-        key.map(Some).ok_or_else(|| WalletError::WrongPassword(entry.address.clone()))
+        Key::new(&secret).filter(is_right)
     }
 }

@@ -21,7 +21,9 @@ fn single_and_shared_accounts_sign() {
         Some(account("partner").hash())
     );
     // A keyboard may give the accent as a character of its own.
-    for (label, password) in [("owner", PASSWORD), ("both", "cafe\u{301} au lait")] {
+    for (label, password) in
+        [("owner", PASSWORD), ("owner", "caf\u{e9} au lait "), ("both", "cafe\u{301} au lait")]
+    {
         let own = unlock(WALLET, label, password).unwrap();
         chain.sign_as("committee");
         chain.send(
