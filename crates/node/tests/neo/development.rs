@@ -131,9 +131,11 @@ fn paging_through_storage_sees_changes_between_pages() {
         |key: u8, value: Value| node.ask("pila_setStorage", json!([counter, base64([key]), value]));
     (0..120).for_each(|key| drop(set(key, "".into())));
     let first_key = |start: u8| {
-        node.ask("findstorage", json!([counter, "", start]))["results"][0]["key"].take()
+        node.ask("findstorage", json!([counter, "", start]))["results"][0]["key"].clone()
     };
-    assert_eq!([0, 50, 100].map(first_key), [0, 50, 100].map(|key| base64([key])));
+    let starts = [70, 70, 0, 50, 100, 50, 119, 1, 71];
+    assert_eq!(starts.map(first_key), starts.map(|key| base64([key])));
+    assert_eq!([120, 121, 120].map(first_key), [const { Value::Null }; 3]);
     first_key(0);
     set(0, Value::Null);
     assert_eq!(first_key(50), base64([51]));

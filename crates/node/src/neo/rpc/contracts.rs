@@ -17,11 +17,11 @@ use crate::{
 
 const PAGE: usize = 50;
 
-/// How many clients can page through storage at once without counting from its start.
-const KEPT_PAGE_ENDS: usize = 64;
+/// A client that pages through storage needs one of these at a time.
+const KEPT_PAGE_ENDS: usize = 256;
 
 /// Where a page of `findstorage` starts. Clients give that as a count of keys.
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 struct PageStart {
     /// The last block's hash, and the ledger's version.
     state: (Hash256, u64),
@@ -30,18 +30,23 @@ struct PageStart {
     skipped: usize,
 }
 
-/// The last keys of the latest pages, by the start of the page after each. Without them, paging would take
-/// quadratic time.
+/// The key just before each of the latest pages, and before the page after each. Without them, paging would
+/// take quadratic time.
 #[derive(Default)]
 pub(crate) struct PageEnds(VecDeque<(PageStart, Vec<u8>)>);
 
 impl PageEnds {
-    fn take(&mut self, start: &PageStart) -> Option<Vec<u8>> {
-        let at = self.0.iter().position(|(own, _)| own == start)?;
-        self.0.remove(at).map(|(_, key)| key)
+    /// The nearest known start at or before this one, as its count of keys and the key before it.
+    fn nearest(&self, start: &PageStart) -> Option<(usize, Vec<u8>)> {
+        let earlier = self.0.iter().filter(|(own, _)| {
+            (own.state, own.id, &own.prefix) == (start.state, start.id, &start.prefix)
+                && own.skipped <= start.skipped
+        });
+        earlier.max_by_key(|(own, _)| own.skipped).map(|(own, key)| (own.skipped, key.clone()))
     }
 
     fn add(&mut self, start: PageStart, last_key: Vec<u8>) {
+        self.0.retain(|(own, _)| *own != start);
         self.0.push_front((start, last_key));
         self.0.truncate(KEPT_PAGE_ENDS);
     }
@@ -79,9 +84,15 @@ pub(super) fn find(request: &Request<'_>) -> Reply {
     let mut page =
         PageStart { state: (ledger.head().hash(), ledger.version()?), id, prefix, skipped: start };
     let page_ends = &request.node.page_ends;
-    let last = page_ends.lock().take(&page);
-    let skipped = if last.is_some() { 0 } else { start };
-    let found = ledger.find_after(id, &page.prefix, last.as_deref(), skipped, PAGE + 1)?;
+    let (passed, last) = page_ends.lock().nearest(&page).unzip();
+    let skipped = start - passed.unwrap_or(0);
+    // If keys must be counted, the last of them is read too, to start from the next time.
+    let extra = skipped.min(1);
+    let mut found =
+        ledger.find_after(id, &page.prefix, last.as_deref(), skipped - extra, extra + PAGE + 1)?;
+    if extra > 0 && !found.is_empty() {
+        page_ends.lock().add(page.clone(), found.remove(0).0);
+    }
     if found.len() > PAGE {
         page.skipped += PAGE;
         page_ends.lock().add(page, found[PAGE - 1].0.clone());
