@@ -4,6 +4,7 @@
 
 use std::cmp::Ordering;
 
+use num_bigint::{BigInt, Sign};
 use ruint::aliases::U256;
 
 use crate::{Fault, fault::require};
@@ -72,11 +73,9 @@ impl Arithmetic {
             return Ok(Integer::from_halves(result as u128, (result >> 127) as u128));
         }
         let (a, b) = (left.is_negative(), right.is_negative());
-        let divisor = || {
-            Some(right.magnitude())
-                .filter(|divisor| !divisor.is_zero())
-                .ok_or(Fault::DivisionByZero)
-        };
+        require(!matches!(self, Self::Div | Self::Mod) || !right.0.is_zero(), || {
+            Fault::DivisionByZero
+        })?;
         let shift = || {
             right
                 .to_i64()
@@ -91,8 +90,8 @@ impl Arithmetic {
             Self::Add => unless_wrapped(left.wrapping_add(right, false), a == b),
             Self::Sub => unless_wrapped(left.wrapping_add(Integer(!right.0), true), a != b),
             Self::Mul => Integer::signed(a != b, product(left.magnitude(), right.magnitude())),
-            Self::Div => Integer::signed(a != b, Some(left.magnitude() / divisor()?)),
-            Self::Mod => Integer::signed(a, Some(left.magnitude() % divisor()?)),
+            Self::Div => Integer::signed(a != b, Some(left.magnitude() / right.magnitude())),
+            Self::Mod => Integer::signed(a, Some(left.magnitude() % right.magnitude())),
             Self::And => Ok(Integer(left.0 & right.0)),
             Self::Or => Ok(Integer(left.0 | right.0)),
             Self::Xor => Ok(Integer(left.0 ^ right.0)),
@@ -185,6 +184,20 @@ impl Integer {
         let mut all = [if bytes.last()? >> 7 == 1 { 0xff } else { 0 }; MAX_SIZE];
         all.get_mut(..bytes.len())?.copy_from_slice(bytes);
         Some(Self(U256::from_le_bytes(all)))
+    }
+
+    /// Returns `None` for a number of more than 32 bytes.
+    pub(crate) fn from_big(value: &BigInt) -> Option<Self> {
+        let mut limbs = [0; 4];
+        for (at, digit) in value.iter_u64_digits().enumerate() {
+            *limbs.get_mut(at)? = digit;
+        }
+        Self::signed(value.sign() == Sign::Minus, Some(U256::from_limbs(limbs))).ok()
+    }
+
+    pub(crate) fn to_big(self) -> BigInt {
+        let general = || BigInt::from_signed_bytes_le(&self.to_le_bytes().0);
+        self.to_i128().map_or_else(general, BigInt::from)
     }
 
     /// All 32 bytes, and the length of the shortest encoding, which is at least one.

@@ -35,7 +35,7 @@ impl Stack {
 
     #[cold]
     fn grow(&mut self) {
-        self.cells.resize(2 * self.height + 32, Item::Null);
+        self.cells.resize(2 * self.height + 60, Item::Null);
     }
 
     #[inline(always)]

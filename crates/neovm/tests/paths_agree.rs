@@ -5,10 +5,17 @@
 
 mod contents;
 mod generator;
+mod graphs;
+
+use std::sync::Arc;
 
 use fastrand::Rng;
 use generator::script;
-use pila_neovm::{Fault, Inspect, Machine, Script, State, format::Dialect, legacy, n3};
+use pila_neovm::{
+    CodeCache, Fault, Inspect, Machine, Script, State,
+    format::{Dialect, asm::assemble},
+    legacy, n3,
+};
 use proptest::{prelude::*, test_runner::RngSeed};
 
 #[derive(Debug, PartialEq)]
@@ -51,7 +58,10 @@ fn outcome(dialect: Dialect, script: &Script, gas_limit: u64, is_fast: bool) -> 
     }
     let fork =
         if script.len().is_multiple_of(4) { n3::Hardfork::Faun } else { n3::Hardfork::Gorgon };
-    let mut vm = n3::Vm::new(fork.rules(), gas_limit);
+    on_n3(n3::Vm::new(fork.rules(), gas_limit), script, is_fast)
+}
+
+fn on_n3(mut vm: n3::Vm, script: &Script, is_fast: bool) -> Outcome {
     vm.load(script.clone());
     let outcome = finish(&mut vm, n3::NoServices, is_fast);
     Outcome { count: vm.item_count(), ..outcome }
@@ -89,6 +99,31 @@ proptest! {
 }
 
 proptest! {
+    #![proptest_config(config(300))]
+
+    /// The GAS runs out at several places, since the counts of later steps could hide a wrong one.
+    #[test]
+    fn paths_agree_on_graphs_of_compounds(seed: u64, dialect in dialects()) {
+        let script = graphs::script(seed, dialect);
+        let whole = outcome(dialect, &script, u64::MAX, false).gas;
+        for limit in (1..=8).map(|eighths| whole * eighths / 8) {
+            prop_assert_eq!(outcome(dialect, &script, limit, false), outcome(dialect, &script, limit, true));
+        }
+    }
+
+    /// Each run goes further into the script than the last, and adds to what that one decoded.
+    #[test]
+    fn paths_agree_on_a_script_that_earlier_runs_decoded(seed: u64) {
+        let script = script(seed, Dialect::N3);
+        let cache = Arc::new(CodeCache::new(1 << 20));
+        for limit in [1_000, 100_000, gas_for(Dialect::N3), gas_for(Dialect::N3)] {
+            let vm = || n3::Vm::new(n3::Rules::default(), limit);
+            prop_assert_eq!(on_n3(vm(), &script, false), on_n3(vm().with_cache(cache.clone()), &script, true));
+        }
+    }
+}
+
+proptest! {
     #![proptest_config(config(60))]
 
     /// Each run gets just the GAS that the last one lacked, so it runs out one paid instruction later.
@@ -117,6 +152,19 @@ proptest! {
         let push = if dialect == Dialect::N3 { 0x0f..=0x14 } else { 0x51..=0x55 };
         let bytes: Script = (0..rng.usize(..40)).map(|at| if at < 8 || rng.bool() { rng.u8(push.clone()) } else { rng.u8(..) }).collect();
         prop_assert_eq!(outcome(dialect, &bytes, gas_for(dialect), false), outcome(dialect, &bytes, gas_for(dialect), true));
+    }
+}
+
+/// The stepper runs most of the first pass, and each later one adds some decoded segments.
+#[test]
+fn paths_agree_on_more_code_than_a_run_may_decode_at_once() {
+    let body = "SWAP PUSH3 ADD SWAP ".repeat(6_000);
+    for (dialect, jump) in [(Dialect::N3, "JMPIF_L"), (Dialect::Legacy, "JMPIF")] {
+        let text = format!("PUSH1 PUSH9 again: {body} DEC DUP {jump} @again");
+        let script = assemble(dialect, &text).unwrap().into();
+        let stepped = outcome(dialect, &script, u64::MAX, false);
+        assert_eq!(stepped.state, State::Halted);
+        assert_eq!(stepped, outcome(dialect, &script, u64::MAX, true));
     }
 }
 

@@ -112,6 +112,17 @@ fn calls(chain: &N3) -> Vec<Case> {
         service("Contract.CallNative", "", "", &symbol),
         service("Runtime.LoadScript", "the most instructions", &filled("RET"), load),
         service("Runtime.LoadScript", "the most targets", &filled("RET TRY 3 3"), load),
+        // Each loaded script is new to the fast path, which decodes all that runs and a little more.
+        service("Runtime.LoadScript", "code that runs once", &filled("NOP"), load),
+        service("Runtime.LoadScript", "pushes that run once", &filled("PUSHT ASSERT"), load),
+        service("Runtime.LoadScript", "data that is pushed once", &filled("PUSH 0x DROP"), load),
+        service("Runtime.LoadScript", "jumps that run once", &filled("JMP @a a: NOP"), load),
+        service(
+            "Runtime.LoadScript",
+            "code that is jumped over",
+            &filled(&format!("PUSHT JMPIF @a {} a: NOP", "DUP ISNULL ".repeat(30))),
+            load,
+        ),
         service("Contract.NativeOnPersist", "", "", "!").faulting("only the storing of a block"),
         service("Contract.NativePostPersist", "", "", "!").faulting("only the storing of a block"),
     ]

@@ -21,7 +21,8 @@ pub struct CodeCache {
 }
 
 struct Entries {
-    /// By the script's address. An entry holds its script, so the address cannot be reused.
+    /// By the script's address. Each copy holds its script, so the address cannot be reused. A list is
+    /// empty while runs have all its copies.
     copies: LruCache<usize, Vec<Program>, RandomState>,
     size: usize,
 }
@@ -47,21 +48,22 @@ impl CodeCache {
 
     fn take(&self, script: &Script) -> Option<Program> {
         let entries = &mut *self.entries.lock();
-        let copies = entries.copies.peek_mut(&address(script))?;
-        let program = copies.pop()?;
-        if copies.is_empty() {
-            entries.copies.pop(&address(script));
-        }
+        let program = entries.copies.peek_mut(&address(script))?.pop()?;
         entries.size -= program.size();
         Some(program)
     }
 
     fn put_back(&self, programs: impl Iterator<Item = Program>) {
         let entries = &mut *self.entries.lock();
-        // If nothing else holds a script, no run can load it again.
-        for mut program in programs.filter(|program| Arc::strong_count(&program.script) > 1) {
+        for mut program in programs {
+            let address = address(&program.script);
+            // If nothing else holds a script, no run can load it again.
+            if Arc::strong_count(&program.script) == 1 {
+                entries.copies.pop(&address);
+                continue;
+            }
             program.constants.clear();
-            let copies = entries.copies.get_or_insert_mut(address(&program.script), Vec::new);
+            let copies = entries.copies.get_or_insert_mut(address, Vec::new);
             if copies.len() < MAX_COPIES {
                 entries.size += program.size();
                 copies.push(program);
@@ -76,11 +78,19 @@ impl CodeCache {
 }
 
 /// The scripts of one run.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(crate) struct Programs {
     all: Vec<Program>,
     by_address: HashMap<usize, u32, RandomState>,
     pub cache: Option<Arc<CodeCache>>,
+}
+
+impl Default for Programs {
+    fn default() -> Self {
+        const USUAL_COUNT: usize = 12;
+        let by_address = HashMap::with_capacity_and_hasher(USUAL_COUNT, RandomState::default());
+        Self { all: Vec::with_capacity(USUAL_COUNT), by_address, cache: None }
+    }
 }
 
 impl Programs {

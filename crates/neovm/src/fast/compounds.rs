@@ -9,6 +9,21 @@ use super::{Cells, Frame, ListKind, Run, Slot, numbers::count, perform::fits};
 use crate::{Handle, Item, integer::small_size};
 
 impl<'a, F: Frame<'a>> Run<'a, '_, F> {
+    /// The number of elements, entries or bytes. Succeeds only if the item can be released.
+    #[inline(always)]
+    pub(super) fn size(&mut self, item: Item) -> Option<i64> {
+        let len = match item {
+            // The machines differ on the size of zero.
+            Item::Integer(value) if value != 0 => return Some(small_size(value) as i64),
+            Item::Array(list) | Item::Struct(list) => self.frame.heap().list(list).len(),
+            Item::Map(map) => self.frame.heap().map(map).len(),
+            _ => return Some(self.frame.byte_count(item)? as i64),
+        };
+        self.frame.is_counted(item).then_some(())?;
+        self.frame.note_estimate();
+        Some(len as i64)
+    }
+
     /// Replaces the top `count` items, of which the lowest is the holder, by its element.
     #[inline(always)]
     pub(super) fn replace_by_element(&mut self, key: Item, count: usize) -> Option<()> {
@@ -85,6 +100,15 @@ impl<'a, F: Frame<'a>> Run<'a, '_, F> {
         Some(())
     }
 
+    /// `KEYS` or `VALUES`.
+    #[inline(always)]
+    pub(super) fn list_contents(&mut self, lists_keys: bool) -> Option<()> {
+        let top = self.stack.cell(0)?;
+        top.set(list_contents(self.frame, top.get(), lists_keys, self.stack.height)?);
+        self.refit();
+        Some(())
+    }
+
     #[inline(always)]
     pub(super) fn unpack(&mut self) -> Option<()> {
         let holder = self.stack.peek(0)?;
@@ -92,17 +116,6 @@ impl<'a, F: Frame<'a>> Run<'a, '_, F> {
             unpack(self.frame, holder, &self.stack.cells[self.stack.height - 1..])?;
         Some(())
     }
-}
-
-#[inline(always)]
-pub(super) fn size<'a>(frame: &impl Frame<'a>, item: Item) -> Option<i64> {
-    Some(match item {
-        // The machines differ on the size of zero.
-        Item::Integer(value) if value != 0 => small_size(value),
-        Item::Array(list) | Item::Struct(list) => frame.heap().list(list).len(),
-        Item::Map(map) => frame.heap().map(map).len(),
-        _ => frame.byte_count(item)?,
-    } as i64)
 }
 
 /// Succeeds only if the holder can be released.
@@ -241,6 +254,38 @@ fn pack<'a, F: Frame<'a>>(
     frame.adopt(list);
     frame.hold(items.len());
     Some(list)
+}
+
+#[inline(never)]
+fn list_contents<'a, F: Frame<'a>>(
+    frame: &mut F,
+    holder: Item,
+    lists_keys: bool,
+    height: usize,
+) -> Option<Item> {
+    let Item::Map(map) = holder else { return None };
+    let entries = frame.heap().map(map);
+    let len = entries.len();
+    let can_run = fits(frame, height, len) && frame.is_counted(holder);
+    (can_run && !frame.heap().wants_collection()).then_some(())?;
+    let list = if lists_keys {
+        if !F::FILLS_HOLES {
+            frame.heap_mut().map_mut(map).close_holes_if_many();
+        }
+        frame.note_estimate();
+        frame.heap_mut().list_keys(map)
+    } else {
+        (frame.can_recount() && !entries.iter().any(|(_, value)| value.is_compound()))
+            .then_some(())?;
+        frame.heap_mut().list_values(map)
+    };
+    frame.adopt(Item::Array(list));
+    frame.hold(len);
+    frame.release(holder);
+    if !lists_keys {
+        frame.note_recount();
+    }
+    Some(Item::Array(list))
 }
 
 /// Writes the elements and their number to `cells`, and returns that number.

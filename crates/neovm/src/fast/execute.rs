@@ -4,7 +4,7 @@ use std::hint::cold_path;
 
 use super::{
     FastOp, Flow, Frame, Lowering, Run, Window,
-    program::{NO_OP, Program, entry},
+    program::{DecodingBudget, NO_OP, Program, entry},
 };
 use crate::{Heap, Item, meter::Cost};
 
@@ -21,6 +21,7 @@ enum Exit {
 #[inline(always)]
 pub(crate) fn execute<'a, F: Frame<'a>>(
     program: &mut Program,
+    decoding: &mut DecodingBudget,
     frame: &mut F,
     position: &mut u32,
     height: &mut usize,
@@ -28,7 +29,7 @@ pub(crate) fn execute<'a, F: Frame<'a>>(
 ) {
     let mut from = NO_OP;
     loop {
-        let at = program.op_at::<F::Lowering>(*position);
+        let Some(at) = program.op_at::<F::Lowering>(*position, decoding) else { return };
         if let Some(op) = program.ops.get_mut(from as usize) {
             op.link = at;
         }

@@ -18,8 +18,8 @@ pub(super) fn fuse(ops: &[FastOp]) -> Option<(FastOp, usize)> {
             CalculateWith(Arithmetic::And, mask),
             Add,
         ] => Some((Wrap(least.number()?.try_into().ok()?, mask), 5)),
-        [.., Pick(0), Size, BranchWith(test, target, size)] => {
-            Some((BranchOnSize(test, target, size), 3))
+        [.., Load(slot), HasType(types), JumpIf(truth, target)] => {
+            Some((BranchOnSlotType(slot, if truth { types } else { types.others() }, target), 3))
         }
         [.., Pick(0), HasType(types), JumpIf(truth, target)] => {
             Some((BranchOnType(if truth { types } else { types.others() }, target), 3))
@@ -76,10 +76,16 @@ fn fuse_pair(first: FastOp, second: FastOp) -> Option<FastOp> {
         (Pick(0), BranchWith(test, target, value)) => BranchOnTop(test, target, value),
         (Load(slot), BranchWith(test, target, value)) => BranchOnSlot(slot, test, target, value),
         (LoadTwo(left, right), Branch(test, target)) => BranchOnSlots(left, right, test, target),
+        (PickSize(0), BranchWith(test, target, size)) => BranchOnSize(test, target, size),
+        (Pick(depth), Branch(test, target)) => BranchOnPick(depth, test, target),
+        (Equal(opcode, when_equal), JumpIf(truth, target)) => {
+            BranchOnEqual(opcode, when_equal, truth, target)
+        }
         (IncreaseAndLoad(slot, step), BranchWith(test, target, bound)) => {
             IncreaseAndBranch(slot, test, target, step, bound.try_into().ok()?)
         }
 
+        (Drop, Drop) => DropTwo,
         (Swap, Pick(1)) => Tuck,
         // `DUP` is left alone, as many rules begin with it.
         (Pick(first), Pick(second @ 1..)) => PickTwo(first, second),
@@ -92,6 +98,8 @@ fn fuse_pair(first: FastOp, second: FastOp) -> Option<FastOp> {
         (Load(slot), CalculateWith(operation, value)) => LoadResult(slot, operation, value),
         (Pick(depth), AddConstant(value)) => PickResult(depth, Arithmetic::Add, value),
         (Pick(depth), CalculateWith(operation, value)) => PickResult(depth, operation, value),
+        (Pick(depth), Add) => CalculatePick(Arithmetic::Add, depth),
+        (Pick(depth), Calculate(operation)) => CalculatePick(operation, depth),
         (LoadTwo(left, right), Add) => LoadTotal(left, right),
         (Add, Store(slot)) => StoreSum(slot),
         (CalculateWith(operation, value), Store(slot)) => StoreResult(slot, operation, value),
@@ -102,6 +110,9 @@ fn fuse_pair(first: FastOp, second: FastOp) -> Option<FastOp> {
 
         // A map tells an integer from its bytes, so this is no rule for any number.
         (PushInteger(index), Element) => Field(index),
+        (Pick(depth), Element) => PickElement(depth),
+        (Load(slot), Size) => LoadSize(slot),
+        (Pick(depth), Size) => PickSize(depth),
         (Load(slot), Field(index)) => LoadField(slot, index),
         (LoadTwo(holder, key), Element) => LoadElement(holder, key),
         _ => return None,

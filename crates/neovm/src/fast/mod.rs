@@ -28,4 +28,5 @@ pub(crate) use execute::execute;
 pub(crate) use frame::{Frame, Lowering};
 pub(crate) use op::{FastOp, ListKind, MAX_CONSTANT_SIZE, Shuffle, Slot, Space};
 pub(crate) use perform::{Flow, Run};
+pub(crate) use program::DecodingBudget;
 pub(crate) use window::{Cells, Window, cells_of};

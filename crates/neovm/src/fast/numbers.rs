@@ -106,19 +106,13 @@ fn small(heap: &Heap, item: Item) -> Option<i64> {
 
 #[inline(never)]
 fn calculate_wide(heap: &mut Heap, operation: Arithmetic, left: Item, right: Item) -> Option<Item> {
-    let small_right = heap.small_integer(right);
+    let (left_value, right_value) = (heap.integer(left)?, heap.integer(right)?);
     // Whether a shift by zero converts its operand depends on the rules.
-    if small_right == Some(0) && matches!(operation, Arithmetic::Shl | Arithmetic::Shr) {
-        return matches!(left, Item::Integer(_) | Item::WideInteger(_)).then_some(left);
-    }
-    if let (Some(left), Some(right)) = (heap.small_integer(left), small_right)
-        && let Some(result) = operation.small(left, right)
-    {
-        return Some(Item::Integer(result));
-    }
-    let left = heap.integer(left)?;
-    let right = heap.integer(right).filter(|_| !heap.wants_collection())?;
-    heap.calculate(operation, left, right).ok()
+    let depends_on_rules = matches!(operation, Arithmetic::Shl | Arithmetic::Shr)
+        && !matches!(left, Item::Integer(_) | Item::WideInteger(_))
+        && right_value.to_i64() == Some(0);
+    (!depends_on_rules && !heap.wants_collection()).then_some(())?;
+    heap.calculate(operation, left_value, right_value).ok()
 }
 
 #[inline(never)]
@@ -128,8 +122,5 @@ fn sign_wide(heap: &Heap, item: Item) -> Option<i64> {
 
 #[inline(never)]
 fn compare_wide(heap: &Heap, test: Comparison, left: Item, right: Item) -> Option<bool> {
-    if let (Some(left), Some(right)) = (heap.small_integer(left), heap.small_integer(right)) {
-        return Some(test.holds(left.cmp(&right)));
-    }
     Some(test.holds(heap.integer(left)?.cmp(&heap.integer(right)?)))
 }

@@ -79,6 +79,7 @@ pub(crate) enum FastOp {
 
     Depth,
     Drop,
+    DropTwo,
     Nip,
     Swap,
     Tuck,
@@ -98,6 +99,8 @@ pub(crate) enum FastOp {
     AddSlot(Slot),
     /// The right operand is a slot.
     CalculateSlot(Arithmetic, Slot),
+    /// The right operand is the item at this depth.
+    CalculatePick(Arithmetic, u8),
     /// Pushes the sum of a slot and a constant.
     LoadSum(Slot, i64),
     LoadResult(Slot, Arithmetic, i64),
@@ -135,12 +138,17 @@ pub(crate) enum FastOp {
     BranchWith(Comparison, u32, i64),
     BranchOnSlot(Slot, Comparison, u32, i64),
     BranchOnSlots(Slot, Slot, Comparison, u32),
+    /// Compares the top item with the item at this depth.
+    BranchOnPick(u8, Comparison, u32),
+    /// `EQUAL` or `NOTEQUAL` as for [`Self::Equal`], and [`Self::JumpIf`].
+    BranchOnEqual(u8, bool, bool, u32),
     /// Compares the top item with a constant and branches, without popping the item.
     BranchOnTop(Comparison, u32, i64),
     /// The same for the size of the top item. Compilers check an integer's range so.
     BranchOnSize(Comparison, u32, i64),
     /// The same for the type of the top item.
     BranchOnType(Types, u32),
+    BranchOnSlotType(Slot, Types, u32),
     /// The end of a counting loop: its step, and the bound.
     IncreaseAndBranch(Slot, Comparison, u32, i32, i32),
 
@@ -152,12 +160,18 @@ pub(crate) enum FastOp {
     Pack(ListKind),
     PackOf(ListKind, u8),
     Unpack,
+    Keys,
+    Values,
     /// The number of elements, entries or bytes.
     Size,
+    LoadSize(Slot),
+    PickSize(u8),
     /// `PICKITEM`.
     Element,
     /// `PICKITEM` with a constant index.
     Field(i64),
+    /// The key is the item at this depth.
+    PickElement(u8),
     LoadField(Slot, i64),
     LoadElement(Slot, Slot),
     /// `SETITEM`.
@@ -174,6 +188,8 @@ pub(crate) enum FastOp {
     /// The second field is the position to return to.
     Call(u32, u32),
     Return,
+    Remove,
+    ReverseElements,
 
     // N3's.
     PushPointer(u32),
@@ -186,9 +202,9 @@ pub(crate) enum FastOp {
     EndTry(i64),
     EndFinally,
     AssertWithMessage,
-    Remove,
+    Throw,
+    PackMap,
     PopElement,
-    ReverseElements,
     ClearElements,
     CopyMemory,
 
@@ -205,7 +221,10 @@ const _: () = assert!(size_of::<FastOp>() == 16);
 impl FastOp {
     /// Whether execution never goes on to the next instruction from here.
     pub(super) fn ends_segment(self) -> bool {
-        matches!(self, Self::Jump(_) | Self::Return | Self::EndTry(_) | Self::EndFinally)
+        matches!(
+            self,
+            Self::Jump(_) | Self::Return | Self::Throw | Self::EndTry(_) | Self::EndFinally
+        )
     }
 
     /// The number that this op pushes, for an instruction that reads it as one.

@@ -101,6 +101,17 @@ impl<'a, F: Frame<'a>> Run<'a, '_, F> {
                 self.frame.release(self.stack.peek(0)?)?;
                 self.pop_loosely(1);
             }
+            DropTwo => {
+                let (under, top) = (self.stack.peek(1)?, self.stack.peek(0)?);
+                self.frame.is_counted(top).then_some(())?;
+                // Releasing one compound could take the other's count to zero.
+                if under.is_compound() && top.is_compound() && !self.frame.is_shared(under) {
+                    return None;
+                }
+                self.frame.release(under)?;
+                self.frame.release(top);
+                self.pop_loosely(2);
+            }
             Nip => {
                 let (under, top) = (self.stack.cell(1)?, self.stack.peek(0)?);
                 self.frame.release(under.get())?;
@@ -147,6 +158,9 @@ impl<'a, F: Frame<'a>> Run<'a, '_, F> {
             CalculateSlot(operation, slot) => {
                 let right = self.frame.slot(slot)?;
                 self.calculate_with(operation, right)?;
+            }
+            CalculatePick(operation, depth) => {
+                self.calculate_with(operation, self.stack.peek(depth.into())?)?
             }
             LoadSum(slot, value) => {
                 let sum = self.slot_result(slot, Arithmetic::Add, int(value))?;
@@ -216,13 +230,10 @@ impl<'a, F: Frame<'a>> Run<'a, '_, F> {
             CompareWith(test, value) => {
                 self.stack.replace(1, self.holds(test, self.stack.peek(0)?, int(value))?.into());
             }
-            Equal(opcode, when_equal) => match (self.stack.peek(1)?, self.stack.peek(0)?) {
-                (Item::Integer(left), Item::Integer(right)) => {
-                    self.stack.replace(2, ((left == right) == when_equal).into());
-                    self.frame.note_estimate();
-                }
-                _ => self.apply::<2>(opcode, 0)?,
-            },
+            Equal(opcode, when_equal) => {
+                let result = self.equal(opcode, when_equal)?;
+                self.stack.replace(2, result.into());
+            }
             HasType(types) => {
                 let item = self.stack.peek(0)?;
                 self.frame.release(item)?;
@@ -253,16 +264,28 @@ impl<'a, F: Frame<'a>> Run<'a, '_, F> {
                 let (left, right) = (self.frame.slot(left)?, self.frame.slot(right)?);
                 return self.branch(self.holds(test, left, right)?, 0, target);
             }
+            BranchOnPick(depth, test, target) => {
+                let holds =
+                    self.holds(test, self.stack.peek(0)?, self.stack.peek(depth.into())?)?;
+                return self.branch(holds, 1, target);
+            }
+            BranchOnEqual(opcode, when_equal, wanted, target) => {
+                let result = self.equal(opcode, when_equal)?;
+                return self.branch(result == wanted, 2, target);
+            }
             BranchOnTop(test, target, value) => {
                 return self.branch(self.holds(test, self.stack.peek(0)?, int(value))?, 0, target);
             }
             BranchOnSize(test, target, value) => {
-                let item = self.stack.peek(0).filter(|&item| self.frame.is_counted(item))?;
-                let size = compounds::size(self.frame, item)?;
+                let size = self.size(self.stack.peek(0)?)?;
                 return self.branch(test.holds(size.cmp(&value)), 0, target);
             }
             BranchOnType(types, target) => {
                 let item = self.stack.peek(0).filter(|&item| self.frame.is_counted(item))?;
+                return self.branch(types.has(item), 0, target);
+            }
+            BranchOnSlotType(slot, types, target) => {
+                let item = self.frame.slot(slot).filter(|&item| self.frame.is_counted(item))?;
                 return self.branch(types.has(item), 0, target);
             }
             IncreaseAndBranch(slot, test, target, step, bound) => {
@@ -277,15 +300,24 @@ impl<'a, F: Frame<'a>> Run<'a, '_, F> {
             Pack(kind) => self.pack(kind, self.count(self.stack.peek(0)?)?, 1)?,
             PackOf(kind, len) => self.pack(kind, len.into(), 0)?,
             Unpack => self.unpack()?,
+            Keys => self.list_contents(true)?,
+            Values => self.list_contents(false)?,
             Size => {
                 let item = self.stack.peek(0)?;
-                let size = compounds::size(self.frame, item)?;
-                self.frame.release(item)?;
+                let size = self.size(item)?;
+                self.frame.release(item);
                 self.stack.replace(1, int(size));
-                if item.is_compound() {
-                    self.frame.note_estimate();
-                }
             }
+            LoadSize(slot) => {
+                let item = self.frame.slot(slot)?;
+                let size = self.size(item)?;
+                self.stack.push(int(size))?;
+            }
+            PickSize(depth) => {
+                let size = self.size(self.stack.peek(depth.into())?)?;
+                self.stack.push(int(size))?;
+            }
+            PickElement(depth) => self.replace_by_element(self.stack.peek(depth.into())?, 1)?,
             Element => self.replace_by_element(self.stack.peek(0)?, 2)?,
             Field(index) => self.replace_by_element(int(index), 1)?,
             LoadField(slot, index) => self.load_element(slot, int(index))?,
@@ -311,6 +343,8 @@ impl<'a, F: Frame<'a>> Run<'a, '_, F> {
             EndFinally => return F::perform(self, EndFinally),
             AssertWithMessage => return F::perform(self, AssertWithMessage),
             Remove => return F::perform(self, Remove),
+            Throw => return F::perform(self, Throw),
+            PackMap => return F::perform(self, PackMap),
             PopElement => return F::perform(self, PopElement),
             ReverseElements => return F::perform(self, ReverseElements),
             ClearElements => return F::perform(self, ClearElements),
@@ -389,6 +423,26 @@ impl<'a, F: Frame<'a>> Run<'a, '_, F> {
             }
         }
         Some(())
+    }
+
+    /// The result of `EQUAL` or `NOTEQUAL` on the top two items, which this releases.
+    #[inline(always)]
+    fn equal(&mut self, opcode: u8, when_equal: bool) -> Option<bool> {
+        let inputs = self.stack.top(2)?.first_chunk::<2>()?;
+        let (left, right) = (inputs[0].get(), inputs[1].get());
+        let are_equal = match (left, right) {
+            (Item::Integer(left), Item::Integer(right)) => left == right,
+            (Item::Array(_) | Item::Map(_), Item::Array(_) | Item::Map(_))
+                if self.frame.is_shared(left) && self.frame.is_counted(right) =>
+            {
+                self.frame.release(left);
+                self.frame.release(right);
+                left == right
+            }
+            _ => return Some(compounds::apply(self.frame, opcode, 0, inputs)? == Item::True),
+        };
+        self.frame.note_estimate();
+        Some(are_equal == when_equal)
     }
 
     #[inline(always)]

@@ -12,6 +12,25 @@ use crate::{Item, Script, meter::Cost};
 /// The most instructions in a segment, which bounds how far decoding runs ahead of execution.
 const SEGMENT_LENGTH: usize = 64;
 
+/// Limits the instructions that a run decodes to [`Self::FIRST`], and one more for every few that it
+/// runs. Decoding takes several times as long as stepping, and a script can make new code cheaply.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct DecodingBudget {
+    decoded: u64,
+    /// The run's steps when it last entered the fast path.
+    pub steps: u64,
+}
+
+impl DecodingBudget {
+    const FIRST: u64 = 8_192;
+    const STEPS_FOR_EACH: u64 = 8;
+
+    #[inline(always)]
+    fn is_spent(self) -> bool {
+        self.decoded >= Self::FIRST + self.steps / Self::STEPS_FOR_EACH
+    }
+}
+
 /// An index beyond any op.
 pub(super) const NO_OP: u32 = u32::MAX;
 
@@ -66,22 +85,27 @@ impl Program {
 
     /// Whether the instruction at `position` is known to need the stepper.
     #[inline(always)]
-    pub(crate) fn needs_stepper(&self, position: u32) -> bool {
+    pub(crate) fn needs_stepper(&self, position: u32, budget: DecodingBudget) -> bool {
         let op = self.ops.get(entry(&self.entries, position) as usize);
-        op.is_some_and(|op| matches!(op.kind, FastOp::Step))
+        op.map_or(budget.is_spent(), |op| matches!(op.kind, FastOp::Step))
     }
 
-    /// The index of the op at `position`. Decodes a segment from there if there is none yet.
+    /// The index of the op at `position`. If there is none yet, decodes a segment from there, or
+    /// returns `None` if the budget is spent.
     #[inline(always)]
-    pub(super) fn op_at<L: Lowering>(&mut self, position: u32) -> u32 {
-        if entry(&self.entries, position) == NO_OP {
-            self.decode_segment::<L>(position);
+    pub(super) fn op_at<L: Lowering>(
+        &mut self,
+        position: u32,
+        budget: &mut DecodingBudget,
+    ) -> Option<u32> {
+        if entry(&self.entries, position) == NO_OP && !budget.is_spent() {
+            self.decode_segment::<L>(position, budget);
         }
-        entry(&self.entries, position)
+        Some(entry(&self.entries, position)).filter(|&at| at != NO_OP)
     }
 
     #[inline(never)]
-    fn decode_segment<L: Lowering>(&mut self, mut position: u32) {
+    fn decode_segment<L: Lowering>(&mut self, mut position: u32, budget: &mut DecodingBudget) {
         if self.entries.is_empty() {
             self.entries = vec![0; self.script.len() + 1];
             self.ops.reserve(self.script.len().min(SEGMENT_LENGTH));
@@ -90,6 +114,7 @@ impl Program {
             |kind, position| DecodedOp { kind, cost_from_here: Cost::ZERO, position, link: NO_OP };
         let start = self.ops.len();
         for count in 0.. {
+            budget.decoded += 1;
             if count == SEGMENT_LENGTH || entry(&self.entries, position) != NO_OP {
                 self.ops.push(free(FastOp::Jump(position), position));
                 break;

@@ -83,7 +83,7 @@ impl Heap {
     }
 
     /// Frees the unmarked objects, and returns the size of the others in bytes.
-    fn sweep(&mut self) -> usize {
+    pub(super) fn sweep(&mut self) -> usize {
         let lists = self.lists.sweep(
             |list| list.content.capacity() * size_of::<Item>(),
             |list| {

@@ -7,6 +7,7 @@
 mod collection;
 mod copies;
 mod facts;
+mod reuse;
 mod slab;
 
 use std::{
@@ -74,21 +75,20 @@ pub struct Heap {
 impl Heap {
     /// The approximate size of a clone, in bytes.
     pub fn size(&self) -> usize {
-        let lists = self.lists.cells.iter().map(|list| size_of_val(&list.content[..]));
-        let maps = self.maps.cells.iter().map(|map| OVERHEAD * map.content.len());
+        let lists = self.lists.used().iter().map(|list| size_of_val(&list.content[..]));
+        let maps = self.maps.used().iter().map(|map| OVERHEAD * map.content.len());
         OVERHEAD * self.cell_count()
-            + self.bytes.cells.iter().map(Vec::len).chain(lists).chain(maps).sum::<usize>()
+            + self.bytes.used().iter().map(Vec::len).chain(lists).chain(maps).sum::<usize>()
     }
 
     /// What `item` holds.
+    #[inline]
     pub fn view(&self, item: Item) -> View<'_> {
         match item {
             Item::Null => View::Null,
             Item::False | Item::True => View::Boolean(item == Item::True),
             Item::Integer(value) => View::Integer(value.into()),
-            Item::WideInteger(handle) => {
-                View::Integer(BigInt::from_signed_bytes_le(&self.wide(handle).to_le_bytes().0))
-            }
+            Item::WideInteger(handle) => View::Integer(self.wide(handle).to_big()),
             Item::HugeInteger(handle) => {
                 View::Integer(BigInt::from_signed_bytes_le(self.bytes(handle)))
             }
@@ -109,6 +109,7 @@ impl Heap {
     }
 
     /// A new byte string.
+    #[inline]
     pub fn new_bytes(&mut self, bytes: &[u8]) -> Item {
         Item::Bytes(self.add_slice(bytes))
     }
@@ -128,9 +129,27 @@ impl Heap {
         Item::Struct(self.add_list(items))
     }
 
+    /// [`Self::new_array`] of a copy of these items.
+    #[inline]
+    pub fn new_array_of(&mut self, items: &[Item]) -> Item {
+        Item::Array(self.add_list_of(items.iter().copied()))
+    }
+
+    /// [`Self::new_struct`] of a copy of these items.
+    #[inline]
+    pub fn new_struct_of(&mut self, items: &[Item]) -> Item {
+        Item::Struct(self.add_list_of(items.iter().copied()))
+    }
+
+    /// An integer from its bytes in little-endian two's complement, if there are at most 32.
+    #[inline]
+    pub fn new_integer_of(&mut self, bytes: &[u8]) -> Option<Item> {
+        Integer::from_le_bytes(bytes).map(|value| self.add_integer(value))
+    }
+
     /// An integer, if it has at most 32 bytes.
     pub fn new_integer(&mut self, value: &BigInt) -> Result<Item, Fault> {
-        let value = Integer::from_le_bytes(&value.to_signed_bytes_le());
+        let value = Integer::from_big(value);
         Ok(self.add_integer(value.ok_or(Fault::TooLarge("an integer of more than 32 bytes"))?))
     }
 
@@ -283,6 +302,15 @@ impl Heap {
     pub(crate) fn list_keys(&mut self, map: Handle) -> Handle {
         let len = self.map(map).len();
         let list = self.add_list_with(len, |heap, keys| heap.map(map).copy_keys(keys));
+        self.lists.cells[list.index()].is_flat = true;
+        list
+    }
+
+    /// A new list of a map's values, of which none may be a compound.
+    pub(crate) fn list_values(&mut self, map: Handle) -> Handle {
+        let list = self.add_list_with(self.map(map).len(), |heap, values| {
+            values.extend(heap.map(map).iter().map(|(_, value)| value))
+        });
         self.lists.cells[list.index()].is_flat = true;
         list
     }
@@ -543,9 +571,9 @@ impl Heap {
     }
 
     fn cell_count(&self) -> usize {
-        self.integers.cells.len()
-            + self.bytes.cells.len()
-            + self.lists.cells.len()
-            + self.maps.cells.len()
+        self.integers.used().len()
+            + self.bytes.used().len()
+            + self.lists.used().len()
+            + self.maps.used().len()
     }
 }

@@ -3,23 +3,53 @@
 use super::OVERHEAD;
 use crate::Handle;
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(super) struct Slab<T> {
+    /// Those after the first `used` are wiped cells of an earlier run, with their allocations.
     pub cells: Vec<T>,
+    used: usize,
     is_marked: Vec<bool>,
     free: Vec<u32>,
 }
 
+impl<T: Clone> Clone for Slab<T> {
+    fn clone(&self) -> Self {
+        Self {
+            cells: self.cells[..self.used].to_vec(),
+            used: self.used,
+            is_marked: self.is_marked[..self.used].to_vec(),
+            free: self.free.clone(),
+        }
+    }
+}
+
 impl<T: Default> Slab<T> {
+    /// The cells that this run has used.
+    pub(super) fn used(&self) -> &[T] {
+        &self.cells[..self.used]
+    }
+
     /// Takes a free cell. It still holds whatever the last sweep left in it.
     #[inline(always)]
     pub(super) fn take(&mut self) -> (Handle, &mut T) {
-        let at = self.free.pop().map_or(self.cells.len(), |at| at as usize);
-        if at == self.cells.len() {
-            self.cells.push(T::default());
-            self.is_marked.push(false);
+        let at = self.free.pop().map_or(self.used, |at| at as usize);
+        self.used += usize::from(at == self.used);
+        if at >= self.cells.len() {
+            self.grow();
         }
         (Handle(at as u64), &mut self.cells[at])
+    }
+
+    #[inline(never)]
+    fn grow(&mut self) {
+        self.cells.push(T::default());
+        self.is_marked.push(false);
+    }
+
+    /// Makes a slab whose cells are all free as good as new, but keeps its allocations.
+    pub(super) fn reset(&mut self) {
+        self.used = 0;
+        self.free.clear();
     }
 
     /// Marks a cell, and gives whether it was unmarked.
@@ -40,7 +70,7 @@ impl<T: Default> Slab<T> {
         self.free.clear();
         let mut live = 0;
         for (at, (cell, is_marked)) in
-            self.cells.iter_mut().zip(&mut self.is_marked).enumerate().rev()
+            self.cells[..self.used].iter_mut().zip(&mut self.is_marked).enumerate().rev()
         {
             if std::mem::take(is_marked) {
                 live += OVERHEAD + size(cell);

@@ -5,8 +5,9 @@
 //! of the count, which is enough to show that the limit is not reached.
 //!
 //! This works because each op changes the stepper's total by just the number of items that it adds
-//! or removes, except that a dropped compound's contents stay in the total. So the total is always a
-//! count of the present items, with the contents of the compounds dropped since the last recount.
+//! or removes, with two exceptions: a dropped compound's contents stay in the total, and so does an
+//! element that `REMOVE` takes out. So the total is always a count of the present items, together
+//! with those dropped or removed since the last recount.
 
 use super::{
     MAX_COMPOUND_SIZE, Vm, compounds,
@@ -32,7 +33,8 @@ impl Vm {
         let Some(&context) = self.contexts.last().filter(|_| held >= 0) else { return };
         let program = self.programs.get_mut(context.program);
         let mut position = context.position as u32;
-        if program.needs_stepper(position) {
+        self.decoding.steps = self.meter.steps;
+        if program.needs_stepper(position, self.decoding) {
             return;
         }
         let mut height = self.stack.len();
@@ -49,22 +51,38 @@ impl Vm {
             is_estimate: self.count.is_estimate,
             is_upper_bound: self.count.is_upper_bound,
             owes_recount: false,
+            removed: 0,
             dropped: &mut self.count.dropped,
         };
         frame.select_locals();
         let budget = self.meter.budget(FEE_PER_UNIT);
         let mut left = budget;
-        fast::execute(program, &mut frame, &mut position, &mut height, &mut left);
+        fast::execute(
+            program,
+            &mut self.decoding,
+            &mut frame,
+            &mut position,
+            &mut height,
+            &mut left,
+        );
 
-        let LegacyFrame { floor, alt_floor, alt_height, held, is_estimate, owes_recount, .. } =
-            frame;
+        let LegacyFrame {
+            floor,
+            alt_floor,
+            alt_height,
+            held,
+            is_estimate,
+            owes_recount,
+            removed,
+            ..
+        } = frame;
         (self.stack.floor, self.stack.height) = (floor, floor + height);
         (self.alt_stack.floor, self.alt_stack.height) = (alt_floor, alt_height);
         self.meter.spend(budget, left, FEE_PER_UNIT);
         self.current().position = position as usize;
         self.count.is_estimate = is_estimate;
         self.count.total = match owes_recount {
-            true => self.count_items() as i32,
+            true => (self.count_items() + removed) as i32,
             false => (held + (floor + height + alt_height) as isize) as i32,
         };
     }
@@ -88,7 +106,9 @@ struct LegacyFrame<'a> {
     /// Whether the item count is known to be no less than a recount would give.
     is_upper_bound: bool,
     owes_recount: bool,
-    /// The compounds that were dropped since the recount that is owed.
+    /// The number of elements that were removed since the recount that is owed.
+    removed: usize,
+    /// The compounds that were dropped since then.
     dropped: &'a mut Vec<Item>,
 }
 
@@ -121,6 +141,17 @@ impl<'a> Frame<'a> for LegacyFrame<'a> {
                 stack.height += floor - frame.floor;
                 run.refit();
                 return Some(Flow::GoTo(position));
+            }
+            FastOp::Remove => {
+                frame.remove(stack.peek(1)?, stack.peek(0)?)?;
+                stack.height -= 2;
+            }
+            FastOp::ReverseElements => {
+                let holder = stack.peek(0)?;
+                frame.heap.list_to_shrink(holder.list()?).reverse();
+                frame.release(holder);
+                frame.note_estimate();
+                stack.height -= 1;
             }
             FastOp::ToAlt => {
                 let item = stack.peek(0)?;
@@ -224,6 +255,7 @@ impl<'a> Frame<'a> for LegacyFrame<'a> {
     fn note_recount(&mut self) {
         self.is_estimate = false;
         self.owes_recount = true;
+        self.removed = 0;
         self.dropped.clear();
     }
 
@@ -268,6 +300,24 @@ impl LegacyFrame<'_> {
             }
             _ => true,
         }
+    }
+
+    #[inline(never)]
+    fn remove(&mut self, holder: Item, key: Item) -> Option<()> {
+        let element = if let Item::Map(map) = holder {
+            let found = self.find(map, key)?;
+            found.ok().and_then(|at| self.heap.map_mut(map).remove(at))
+        } else {
+            let (list, at) = (holder.list()?, self.heap.small_integer(key)?.try_into().ok()?);
+            (at < self.heap.list(list).len()).then_some(())?;
+            Some(self.heap.list_to_shrink(list).remove(at))
+        };
+        if let Some(element) = element {
+            self.removed += 1;
+            self.release(element);
+        }
+        self.note_estimate();
+        self.release(holder)
     }
 
     #[inline(always)]

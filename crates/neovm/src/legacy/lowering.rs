@@ -43,8 +43,6 @@ pub(super) fn comparison(opcode: u8) -> Option<Comparison> {
 impl Lowering for Legacy {
     const DIALECT: Dialect = Dialect::Legacy;
 
-    /// Lowers only the instructions that change the item count by the number of items that they
-    /// add or remove. `fast_path.rs` relies on that.
     fn lower(instruction: &Instruction<'_>, script: &[u8], constant: u32) -> FastOp {
         let Instruction { opcode, operand, position, .. } = *instruction;
         match opcode {
@@ -99,6 +97,10 @@ impl Lowering for Legacy {
             UNPACK => FastOp::Unpack,
             PICKITEM => FastOp::Element,
             SETITEM => FastOp::SetElement,
+            REVERSE => FastOp::ReverseElements,
+            REMOVE => FastOp::Remove,
+            KEYS => FastOp::Keys,
+            VALUES => FastOp::Values,
             APPEND => FastOp::Append,
             NEWARRAY | NEWSTRUCT => FastOp::NewFilled(opcode, 0),
             NEWMAP => FastOp::NewEmpty(opcode),

@@ -8,7 +8,7 @@ use pila_neo_format::{Dialect, Hash160, hash160, legacy::NOP};
 use super::{Host, count::ItemCount, unbounded, values};
 use crate::{
     ContextView, DEPTH_LIMIT, Fault, Heap, Inspect, Item, Machine, Script, State,
-    fast::Programs,
+    fast::{DecodingBudget, Programs},
     fault::require,
     meter::{Meter, PER_DATOSHI},
     stack::Stack,
@@ -44,6 +44,7 @@ pub struct Vm {
     pub(super) count: ItemCount,
     pub(super) contexts: Vec<Context>,
     pub(super) programs: Programs,
+    pub(super) decoding: DecodingBudget,
     /// Each script's hash, by program number, computed on first use.
     hashes: Vec<OnceCell<Hash160>>,
     pub(super) meter: Meter,
@@ -55,12 +56,13 @@ impl Vm {
     /// A machine that may spend `gas_limit` datoshi, with no free allowance beyond that.
     pub fn new(gas_limit: u64) -> Self {
         Self {
-            heap: Heap::default(),
+            heap: Heap::reused(),
             stack: Stack::default(),
             alt_stack: Stack::default(),
             count: ItemCount::default(),
             contexts: Vec::new(),
             programs: Programs::default(),
+            decoding: DecodingBudget::default(),
             hashes: Vec::new(),
             meter: Meter::new(gas_limit),
             state: State::Running,

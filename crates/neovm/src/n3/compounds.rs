@@ -45,6 +45,24 @@ pub(super) fn new_compound(
     Ok(list_kind(opcode).item(heap.add_list_of(iter::repeat_n(filler, len))))
 }
 
+/// Sets a key of a map that is being made.
+#[inline(always)]
+fn add_entry(heap: &mut Heap, map: Handle, key: Item, value: Item) -> Result<(), Fault> {
+    let found = operators::find(heap, map, primitive(key)?)?;
+    heap.map_mut(map).set(found, key, value, false);
+    heap.note_growth();
+    Ok(())
+}
+
+/// A new map of keys and values. Of equal keys, the last one's value stays.
+pub(super) fn pack_map(
+    heap: &mut Heap,
+    mut entries: impl Iterator<Item = (Item, Item)>,
+) -> Result<Handle, Fault> {
+    let map = heap.add_map();
+    entries.try_for_each(|(key, value)| add_entry(heap, map, key, value)).map(|()| map)
+}
+
 /// `REVERSEITEMS`.
 pub(super) fn reverse(heap: &mut Heap, holder: Item) -> Result<(), Fault> {
     match holder {
@@ -162,9 +180,7 @@ impl Vm {
         for _ in 0..count {
             let key = primitive(self.take()?)?;
             let value = self.take()?;
-            let found = operators::find(&self.heap, map, key)?;
-            self.heap.map_mut(map).set(found, key, value, false);
-            self.heap.note_growth();
+            add_entry(&mut self.heap, map, key, value)?;
         }
         Ok(map)
     }

@@ -9,7 +9,7 @@ const CACHE_THRESHOLD: usize = 32;
 const TOO_MUCH: Fault = Fault::TooLarge("what is compared");
 
 /// Equality without a budget, and without looking into structs.
-#[inline]
+#[inline(always)]
 pub(super) fn are_same_value(heap: &Heap, left: Item, right: Item) -> bool {
     match (left, right) {
         (Item::Bytes(a), Item::Bytes(b)) => heap.bytes(a) == heap.bytes(b),

@@ -25,7 +25,8 @@ impl Vm {
             return;
         };
         let program = self.programs.get_mut(context.program);
-        if program.needs_stepper(context.position) {
+        self.decoding.steps = self.meter.steps;
+        if program.needs_stepper(context.position, self.decoding) {
             return;
         }
         let (floor, mut height) = (self.stack.floor, self.stack.len());
@@ -49,7 +50,14 @@ impl Vm {
         let mut position = context.position;
         let budget = self.meter.budget(self.rules.fee_factor.into());
         let mut left = budget;
-        fast::execute(program, &mut frame, &mut position, &mut height, &mut left);
+        fast::execute(
+            program,
+            &mut self.decoding,
+            &mut frame,
+            &mut position,
+            &mut height,
+            &mut left,
+        );
         self.slots.height = frame.slot_count;
         self.stack.height = floor + height;
         self.meter.spend(budget, left, self.rules.fee_factor.into());
@@ -121,6 +129,18 @@ impl<'a> Frame<'a> for N3Frame<'a> {
             FastOp::EndTry(target) => return frame.open_tries()?.end(target).ok().map(go_to),
             FastOp::EndFinally if !frame.is_throwing => {
                 return frame.open_tries()?.end_finally().ok().map(go_to);
+            }
+            FastOp::Throw if !frame.is_throwing => {
+                stack.peek(0).filter(|&exception| frame.is_counted(exception))?;
+                let position = frame.open_tries()?.catch()?;
+                return Some(go_to(position));
+            }
+            FastOp::PackMap => {
+                let len = run.count(run.stack.peek(0)?)?;
+                let inputs = run.stack.top(2 * len + 1)?;
+                inputs[0].set(run.frame.pack_map(&inputs[..2 * len])?);
+                run.stack.height -= 2 * len;
+                run.refit();
             }
             FastOp::AssertWithMessage => {
                 frame.assert(stack.peek(1)?, stack.peek(0)?)?;
@@ -308,13 +328,26 @@ impl N3Frame<'_> {
     }
 }
 
-/// Instructions that change an object. Each needs a compound that is also held elsewhere, since
-/// otherwise its contents would stop counting in the middle of the change.
+/// Instructions on objects. One that changes a compound's length needs it to be held elsewhere too,
+/// since otherwise its contents would stop counting in the middle of the change.
 impl N3Frame<'_> {
     #[inline(never)]
     fn assert(&mut self, condition: Item, message: Item) -> Option<()> {
         let Item::Bytes(text) = message else { return None };
         (condition == Item::True && self.heap.is_text(message, text)).then_some(())
+    }
+
+    /// `inputs` are each value and its key, the last entry first.
+    #[inline(never)]
+    fn pack_map(&mut self, inputs: &Cells) -> Option<Item> {
+        let is_plain = !inputs.iter().any(|input| input.get().is_compound());
+        (is_plain && !self.heap.wants_collection()).then_some(())?;
+        let entries =
+            inputs.as_chunks().0.iter().rev().map(|[value, key]| (key.get(), value.get()));
+        let map = compounds::pack_map(self.heap, entries).ok()?;
+        self.adopt(Item::Map(map));
+        self.hold(2 * self.heap.map(map).len());
+        Some(Item::Map(map))
     }
 
     #[inline(never)]

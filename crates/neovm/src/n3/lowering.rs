@@ -51,7 +51,7 @@ impl Lowering for N3 {
                 FastOp::PushConstant(constant)
             }
             NOP => FastOp::Nothing,
-            PUSHA | JMP..=CALLA | TRY..=RET => {
+            PUSHA | JMP..=CALLA | THROW..=RET => {
                 lower_control(instruction, script.len()).unwrap_or(FastOp::Step)
             }
             ASSERT => FastOp::Assert,
@@ -94,6 +94,9 @@ impl Lowering for N3 {
             WITHIN => FastOp::Within,
 
             PACK | PACKSTRUCT => FastOp::Pack(list_kind(opcode)),
+            PACKMAP => FastOp::PackMap,
+            KEYS => FastOp::Keys,
+            VALUES => FastOp::Values,
             UNPACK => FastOp::Unpack,
             NEWARRAY0 | NEWSTRUCT0 | NEWMAP => FastOp::NewEmpty(opcode),
             NEWARRAY | NEWARRAY_T | NEWSTRUCT => FastOp::NewFilled(opcode, byte),
@@ -142,6 +145,7 @@ fn lower_control(instruction: &Instruction<'_>, script_len: usize) -> Option<Fas
             FastOp::Try(position as u32, signed(catch) as i32, signed(finally) as i32)
         }
         ENDTRY | ENDTRY_L => FastOp::EndTry(destination),
+        THROW => FastOp::Throw,
         ENDFINALLY => FastOp::EndFinally,
         RET => FastOp::Return,
         JMP | JMP_L => FastOp::Jump(target?),

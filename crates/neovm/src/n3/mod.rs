@@ -13,6 +13,8 @@ mod rules;
 mod tries;
 mod vm;
 
+use std::ops::Deref;
+
 use pila_neo_format::Dialect;
 pub use rules::{Hardfork, Rules};
 pub use vm::{Call, Vm};
@@ -24,7 +26,13 @@ const MAX_ITEM_SIZE: usize = 131_070;
 
 /// An item's bytes, as instructions read them.
 pub fn bytes_of(heap: &Heap, item: Item) -> Result<Vec<u8>, Fault> {
-    Ok(operators::span(heap, item)?.to_vec())
+    Ok(borrow_bytes(heap, item)?.to_vec())
+}
+
+/// [`bytes_of`] with no copy.
+#[inline]
+pub fn borrow_bytes(heap: &Heap, item: Item) -> Result<impl Deref<Target = [u8]>, Fault> {
+    operators::span(heap, item)
 }
 
 /// An item's truth value, as a conditional jump reads it.
@@ -34,13 +42,7 @@ pub fn truth_of(heap: &Heap, item: Item) -> Result<bool, Fault> {
 
 /// A new map. Of equal keys, the last one's value stays.
 pub fn new_map(heap: &mut Heap, entries: &[(Item, Item)]) -> Result<Item, Fault> {
-    let map = heap.add_map();
-    for &(key, value) in entries {
-        let found = operators::find(heap, map, operators::primitive(key)?)?;
-        heap.map_mut(map).set(found, key, value, false);
-        heap.note_growth();
-    }
-    Ok(Item::Map(map))
+    compounds::pack_map(heap, entries.iter().copied()).map(Item::Map)
 }
 
 /// The services that a machine's environment provides. The host charges for them through

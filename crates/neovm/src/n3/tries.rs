@@ -81,6 +81,15 @@ impl OpenTries<'_> {
         Ok(next)
     }
 
+    /// Enters the last block's `catch`, if an exception would, and returns its position.
+    #[inline(always)]
+    pub(super) fn catch(&mut self) -> Option<usize> {
+        let (Phase::Catch, position) = self.last().ok()?.handler()? else { return None };
+        let position = self.checked(position).ok()?;
+        self.all.last_mut()?.phase = Phase::Catch;
+        Some(position)
+    }
+
     #[inline(always)]
     pub(super) fn last(&self) -> Result<Try, Fault> {
         self.all[self.start..].last().copied().ok_or(NO_TRY)

@@ -8,7 +8,7 @@ use super::{Host, Rules, instructions::Decoded, operators, references::Reference
 use crate::{
     CodeCache, ContextView, DEPTH_LIMIT, Fault, Heap, ITEM_LIMIT, Inspect, Item, Machine, Script,
     State,
-    fast::Programs,
+    fast::{DecodingBudget, Programs},
     fault::require,
     meter::{Meter, PER_DATOSHI},
     stack::Stack,
@@ -82,6 +82,7 @@ pub struct Vm {
     /// The exception that is pending while a `finally` block runs.
     pub(super) exception: Option<Item>,
     pub(super) programs: Programs,
+    pub(super) decoding: DecodingBudget,
     pub(super) meter: Meter,
     /// The meter that is not running: see [`Self::set_metered`].
     other_meter: Meter,
@@ -97,15 +98,16 @@ impl Vm {
     pub fn new(rules: Rules, gas_limit: u64) -> Self {
         Self {
             rules,
-            heap: Heap::default(),
+            heap: Heap::reused(),
             stack: Stack::default(),
             slots: Stack::default(),
             references: References::default(),
-            contexts: Vec::new(),
-            instances: Vec::new(),
+            contexts: Vec::with_capacity(16),
+            instances: Vec::with_capacity(8),
             tries: Vec::new(),
             exception: None,
             programs: Programs::default(),
+            decoding: DecodingBudget::default(),
             meter: Meter::new(gas_limit),
             other_meter: Meter::new(UNMETERED_GAS),
             is_metered: true,
@@ -202,22 +204,38 @@ impl Vm {
         Ok(operators::span(&self.heap, item)?.to_vec())
     }
 
+    /// The running context's stack, bottom first.
+    #[inline]
+    pub fn stack(&self) -> &[Item] {
+        &self.stack.all()[self.stack.floor..]
+    }
+
+    /// The position of the running context's next instruction.
+    #[inline]
+    pub fn position(&self) -> Option<usize> {
+        self.contexts.last().map(|context| context.position as usize)
+    }
+
     /// The heap, for allocating items.
+    #[inline]
     pub fn heap_mut(&mut self) -> &mut Heap {
         &mut self.heap
     }
 
     /// Charges a price in the units of opcodes' prices.
+    #[inline]
     pub fn charge(&mut self, price: u64) -> Result<(), Fault> {
         self.meter.charge(self.rules.scaled(price))
     }
 
     /// Charges a fee that the fee factor does not scale.
+    #[inline]
     pub fn charge_datoshi(&mut self, fee: u64) -> Result<(), Fault> {
         self.meter.charge(fee.saturating_mul(PER_DATOSHI))
     }
 
     /// Stops or resumes charging. Code that is not metered faults once it would have cost 1,000 GAS.
+    #[inline]
     pub fn set_metered(&mut self, is_metered: bool) {
         if mem::replace(&mut self.is_metered, is_metered) != is_metered {
             self.other_meter.steps = self.meter.steps;
@@ -235,6 +253,7 @@ impl Vm {
     }
 
     /// Whether an exception is being unwound.
+    #[inline]
     pub fn is_throwing(&self) -> bool {
         self.exception.is_some()
     }
@@ -421,10 +440,12 @@ impl Inspect for Vm {
         if self.state == State::Halted { self.stack.all() } else { &[] }
     }
 
+    #[inline]
     fn heap(&self) -> &Heap {
         &self.heap
     }
 
+    #[inline]
     fn gas_consumed(&self) -> u64 {
         self.paid_meter().datoshi()
     }
