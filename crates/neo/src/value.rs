@@ -1,15 +1,15 @@
 //! An item with all that it holds, apart from any machine.
 
 use crate::PublicKey;
+use foldhash::HashSet;
 use num_bigint::BigInt;
-use num_bigint::Sign;
 use pila_neo_format::Hash;
 use pila_neo_format::Hash160;
 use pila_neovm::Fault;
 use pila_neovm::Heap;
 use pila_neovm::Item;
 use pila_neovm::View;
-use std::collections::HashSet;
+use smallvec::SmallVec;
 
 /// An item with all that it holds.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -64,7 +64,13 @@ const MAX_DEPTH: usize = 2_048;
 
 impl<'a> Export<'a> {
     pub(crate) fn new(heap: &'a Heap, items: usize, bytes: usize, allows_sharing: bool) -> Self {
-        Self { heap, items_left: items, bytes_left: bytes, open: HashSet::new(), allows_sharing }
+        Self {
+            heap,
+            items_left: items,
+            bytes_left: bytes,
+            open: HashSet::default(),
+            allows_sharing,
+        }
     }
 
     /// For what a run leaves or tells its user.
@@ -88,7 +94,11 @@ impl<'a> Export<'a> {
         self.spend(self.heap.huge_integer_size(item).unwrap_or(0))?;
         let heap = self.heap;
         let mut list = |items: &[Item]| {
-            items.iter().map(|&item| self.nested(item, depth + 1)).collect::<Result<Vec<_>, _>>()
+            let mut values = Vec::with_capacity(items.len().min(self.items_left));
+            for &item in items {
+                values.push(self.nested(item, depth + 1)?);
+            }
+            Ok(values)
         };
         let value = match heap.view(item) {
             View::Null => Value::Null,
@@ -106,7 +116,7 @@ impl<'a> Export<'a> {
                 self.spend(bytes.len()).map(|()| Value::Buffer(bytes.to_vec()))?
             }
         };
-        if self.allows_sharing {
+        if self.allows_sharing && item.is_compound() {
             self.open.remove(&item);
         }
         Ok(value)
@@ -120,7 +130,29 @@ impl<'a> Export<'a> {
 
 /// An integer's bytes on N3, where zero has none.
 pub(crate) fn integer_bytes(number: &BigInt) -> Vec<u8> {
-    if number.sign() == Sign::NoSign { Vec::new() } else { number.to_signed_bytes_le() }
+    with_integer_bytes(number, <[u8]>::to_vec)
+}
+
+/// [`integer_bytes`], with no allocation for a number of up to 16 bytes.
+pub(crate) fn with_integer_bytes<T>(number: &BigInt, read: impl FnOnce(&[u8]) -> T) -> T {
+    match i128::try_from(number) {
+        Ok(0) => read(&[]),
+        Ok(small) => {
+            let digits = 128 - (small ^ small >> 127).leading_zeros() as usize;
+            read(&small.to_le_bytes()[..=digits / 8])
+        }
+        Err(_) => read(&number.to_signed_bytes_le()),
+    }
+}
+
+/// Reads a number in little-endian two's complement. This is quicker than `BigInt`'s own reader.
+pub(crate) fn integer_from_bytes(bytes: &[u8]) -> BigInt {
+    let mut small = [if bytes.last() >= Some(&0x80) { 0xff } else { 0 }; 16];
+    match small.get_mut(..bytes.len()) {
+        Some(low) => low.copy_from_slice(bytes),
+        None => return BigInt::from_signed_bytes_le(bytes),
+    }
+    i128::from_le_bytes(small).into()
 }
 
 impl Value {
@@ -160,25 +192,19 @@ impl Value {
         self.bytes()?.try_into().ok().map(Hash)
     }
 
-    /// With byte strings for buffers, which an event may not change.
-    pub(crate) fn frozen(self) -> Self {
-        let all = |items: Vec<Self>| items.into_iter().map(Self::frozen).collect();
+    /// Replaces its buffers by byte strings, which an event may not change.
+    pub(crate) fn freeze(&mut self) {
         match self {
-            Self::Buffer(bytes) => Self::Bytes(bytes),
-            Self::Array(items) => Self::Array(all(items)),
-            Self::Struct(items) => Self::Struct(all(items)),
-            Self::Map(entries) => {
-                Self::Map(entries.into_iter().map(|(key, value)| (key, value.frozen())).collect())
-            }
-            other => other,
+            Self::Buffer(bytes) => *self = Self::Bytes(std::mem::take(bytes)),
+            Self::Array(items) | Self::Struct(items) => items.iter_mut().for_each(Self::freeze),
+            Self::Map(entries) => entries.iter_mut().for_each(|(_, value)| value.freeze()),
+            _ => {}
         }
     }
 
     /// Makes it in a heap. A map follows N3's rules.
+    #[inline]
     pub fn to_item(&self, heap: &mut Heap) -> Result<Item, Fault> {
-        let mut list = |items: &[Self]| {
-            items.iter().map(|item| item.to_item(heap)).collect::<Result<Vec<_>, _>>()
-        };
         Ok(match self {
             Self::Null => Item::Null,
             Self::Boolean(truth) => (*truth).into(),
@@ -189,17 +215,31 @@ impl Value {
             Self::Buffer(bytes) => heap.new_buffer(bytes),
             Self::Interop(number) => Item::Interop(*number),
             Self::Pointer(_) => return Err(Fault::Invalid("a pointer cannot be copied")),
-            Self::Array(items) => list(items).map(|items| heap.new_array(items))?,
-            Self::Struct(items) => list(items).map(|items| heap.new_struct(items))?,
-            Self::Map(entries) => {
-                let entries = entries
-                    .iter()
-                    .map(|(key, value)| Ok((key.to_item(heap)?, value.to_item(heap)?)));
-                let entries = entries.collect::<Result<Vec<_>, Fault>>()?;
-                pila_neovm::n3::new_map(heap, &entries)?
-            }
+            Self::Array(values) => new_list(heap, values, Heap::new_array_of)?,
+            Self::Struct(values) => new_list(heap, values, Heap::new_struct_of)?,
+            Self::Map(entries) => new_map(heap, entries)?,
         })
     }
+}
+
+#[inline(never)]
+fn new_list(
+    heap: &mut Heap,
+    values: &[Value],
+    make: impl FnOnce(&mut Heap, &[Item]) -> Item,
+) -> Result<Item, Fault> {
+    let mut items = SmallVec::<[Item; 8]>::with_capacity(values.len());
+    for value in values {
+        items.push(value.to_item(heap)?);
+    }
+    Ok(make(heap, &items))
+}
+
+#[inline(never)]
+fn new_map(heap: &mut Heap, entries: &[(Value, Value)]) -> Result<Item, Fault> {
+    let entries = entries.iter().map(|(key, value)| Ok((key.to_item(heap)?, value.to_item(heap)?)));
+    let entries = entries.collect::<Result<Vec<_>, Fault>>()?;
+    pila_neovm::n3::new_map(heap, &entries)
 }
 
 macro_rules! value_from {
@@ -239,3 +279,26 @@ macro_rules! values {
     ($($item:expr),* $(,)?) => { vec![$($crate::Value::from($item)),*] };
 }
 pub(crate) use values;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn integers_convert_as_big_integers_do_at_every_width() {
+        let mut heap = Heap::default();
+        for bits in 0..=257 {
+            let power: BigInt = BigInt::from(1) << bits;
+            let numbers: [BigInt; 4] = [&power - 1, -&power - 1, -&power, power];
+            for number in numbers {
+                let bytes = number.to_signed_bytes_le();
+                assert_eq!(integer_bytes(&number), if bytes == [0] { &[] } else { &bytes[..] });
+                assert_eq!(integer_from_bytes(&bytes), number);
+                let item = heap.new_integer(&number).ok();
+                let expected = (bytes.len() <= 32).then_some(View::Integer(number));
+                assert_eq!(item.map(|item| heap.view(item)), expected);
+            }
+        }
+        assert_eq!(integer_from_bytes(&[]), BigInt::ZERO);
+    }
+}

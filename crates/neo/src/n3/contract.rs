@@ -1,11 +1,13 @@
 //! A deployed contract, and how it is stored.
 
 use std::{
-    collections::{HashMap, HashSet},
-    sync::{Arc, LazyLock},
+    collections::HashSet,
+    sync::{Arc, LazyLock, OnceLock},
 };
 
 use base64::{Engine, prelude::BASE64_STANDARD};
+use foldhash::fast::RandomState;
+use lru::LruCache;
 use parking_lot::Mutex;
 use pila_neo_format::{
     Hash160, Hash256, Nef,
@@ -15,12 +17,47 @@ use pila_neo_format::{
 };
 use pila_neovm::Script;
 
-use super::{keys::Own, natives};
+use super::{
+    keys::Own,
+    natives,
+    serialization::{MAX_ITEM_SIZE, serialize},
+};
 use crate::{Encoding, PublicKey, encoding::read, storage::Storage};
 
-/// A cache of parsed contracts, keyed by the digest of their stored records.
-static PARSED: LazyLock<Mutex<HashMap<Hash256, Arc<Contract>>>> = LazyLock::new(Mutex::default);
-const PARSED_LIMIT: usize = 256;
+static PARSED: LazyLock<Mutex<Parsed>> = LazyLock::new(|| {
+    Mutex::new(Parsed {
+        contracts: LruCache::unbounded_with_hasher(RandomState::default()),
+        size: 0,
+    })
+});
+
+/// A cache of parsed contracts, by the digests of their stored records. Runs that get the same
+/// contract from it share its decoded script too.
+struct Parsed {
+    /// Each with the size of its record.
+    contracts: LruCache<Hash256, (Arc<Contract>, usize), RandomState>,
+    size: usize,
+}
+
+impl Parsed {
+    /// For the records together. Their contracts take some times as much.
+    const MAX_SIZE: usize = 8 << 20;
+
+    /// Adds a contract unless another thread has, and drops the least recently used.
+    fn insert(&mut self, digest: Hash256, contract: Contract, size: usize) -> Arc<Contract> {
+        let (contract, _) = self.contracts.get_or_insert(digest, || {
+            self.size += size;
+            (Arc::new(contract), size)
+        });
+        let contract = contract.clone();
+        while self.size > Self::MAX_SIZE
+            && let Some((_, (_, size))) = self.contracts.pop_lru()
+        {
+            self.size -= size;
+        }
+        contract
+    }
+}
 
 /// A contract on the chain.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -41,7 +78,29 @@ pub struct Contract {
     /// is malformed. Parsing a key takes microseconds, so it is done once.
     pub(super) groups: Vec<Option<(PublicKey, Vec<u8>)>>,
     group_keys: HashSet<[u8; 33]>,
+    /// The offset of `_initialize`.
+    pub(super) initializer: Option<usize>,
+    state: CachedState,
 }
+
+/// See [`Contract::serialized_state`]. It follows from the other fields, so comparisons ignore it.
+#[derive(Debug, Default)]
+struct CachedState(OnceLock<Option<Vec<u8>>>);
+
+/// A clone starts empty, since the other fields are public and may be changed in it.
+impl Clone for CachedState {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
+}
+
+impl PartialEq for CachedState {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Eq for CachedState {}
 
 impl Contract {
     pub(super) fn new(
@@ -65,6 +124,8 @@ impl Contract {
             update_counter,
             hash,
             script: nef.script[..].into(),
+            initializer: manifest.method("_initialize", 0).map(|method| method.offset),
+            state: CachedState::default(),
             nef,
             manifest,
             groups,
@@ -77,16 +138,12 @@ impl Contract {
             return Some(native.contract.clone());
         }
         let digest: Hash256 = storage.record(&Own::ContractDigest.key(&hash.0))?;
-        if let Some(contract) = PARSED.lock().get(&digest) {
+        if let Some((contract, _)) = PARSED.lock().contracts.get(&digest) {
             return Some(contract.clone());
         }
-        let contract = Arc::new(storage.decoded(&Own::Contract.key(&digest.0), Self::from_record)?);
-        let mut parsed = PARSED.lock();
-        if parsed.len() >= PARSED_LIMIT {
-            parsed.clear();
-        }
-        parsed.insert(digest, contract.clone());
-        Some(contract)
+        let parse = |record: &[u8]| Some((Self::from_record(record)?, record.len()));
+        let (contract, size) = storage.decoded(&Own::Contract.key(&digest.0), parse)?;
+        Some(PARSED.lock().insert(digest, contract, size))
     }
 
     pub(super) fn to_record(&self) -> Vec<u8> {
@@ -122,6 +179,12 @@ impl Contract {
 
     pub(super) fn nef_bytes(&self) -> Vec<u8> {
         self.nef.to_bytes().expect("it was read from such bytes")
+    }
+
+    /// [`Self::to_value`], serialized once: tokens ask for it at each transfer to a contract. `None`
+    /// if it is too large for that.
+    pub(super) fn serialized_state(&self) -> Option<&[u8]> {
+        self.state.0.get_or_init(|| serialize(&self.to_value(), MAX_ITEM_SIZE).ok()).as_deref()
     }
 
     pub(super) fn is_in_group(&self, key: &[u8]) -> bool {

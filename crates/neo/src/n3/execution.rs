@@ -130,7 +130,7 @@ impl Execution {
     /// name varies by method. `interop` is as for [`Value::write_json`].
     pub fn json_fields(&self, interop: &dyn Fn(u64) -> String) -> String {
         let exception = serde_json::Value::from(self.exception.clone());
-        let mut out = String::with_capacity(1_024);
+        let mut out = String::with_capacity(512 * (1 + self.notifications.len()));
         write!(out, r#""gasconsumed":"{}","exception":{exception},"stack":["#, self.gas_consumed)
             .ok();
         for (index, item) in self.stack.iter().enumerate() {

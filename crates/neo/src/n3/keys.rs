@@ -4,6 +4,7 @@
 //! except for the Ledger contract, whose records are under an id of pila's own.
 
 use pila_store::History;
+use smallvec::SmallVec;
 
 pub(super) const HISTORY: History = History(b'N');
 
@@ -26,8 +27,21 @@ pub(super) fn split(key: &[u8]) -> Option<(i32, &[u8])> {
     key.split_first_chunk().map(|(id, rest)| (i32::from_le_bytes(*id), rest))
 }
 
+/// A key of a contract, from its parts, that is only to be read. One of a valid length needs no
+/// allocation.
+#[inline(always)]
+pub(super) fn to_read<const N: usize>(id: i32, parts: [&[u8]; N]) -> SmallVec<[u8; 96]> {
+    let mut whole = SmallVec::from_slice(&id.to_le_bytes());
+    parts.into_iter().for_each(|part| whole.extend_from_slice(part));
+    whole
+}
+
 pub(super) fn with_prefix(id: i32, prefix: u8, rest: &[u8]) -> Vec<u8> {
-    [&id.to_le_bytes()[..], &[prefix], rest].concat()
+    let mut key = Vec::with_capacity(size_of_val(&id) + 1 + rest.len());
+    key.extend(id.to_le_bytes());
+    key.push(prefix);
+    key.extend_from_slice(rest);
+    key
 }
 
 #[derive(Clone, Copy, strum::FromRepr)]

@@ -25,7 +25,14 @@ pub fn encode_bytes(dialect: Dialect, bytes: &[u8]) -> String {
 
 fn append_bytes(dialect: Dialect, bytes: &[u8], out: &mut String) {
     match dialect {
-        Dialect::N3 => BASE64_STANDARD.encode_string(bytes, out),
+        Dialect::N3 => {
+            // `encode_string` clears a buffer of a kilobyte, which takes longer than encoding a hash.
+            let mut short = [0; 64];
+            match BASE64_STANDARD.encode_slice(bytes, &mut short) {
+                Ok(len) => out.push_str(str::from_utf8(&short[..len]).unwrap_or_default()),
+                Err(_) => BASE64_STANDARD.encode_string(bytes, out),
+            }
+        }
         Dialect::Legacy => out.push_str(&const_hex::encode(bytes)),
     }
 }
@@ -41,7 +48,9 @@ fn write_scalar(kind: &str, value: impl Display, out: &mut String) {
 }
 
 fn write_integer(number: impl Display, out: &mut String) {
-    write_scalar("Integer", format_args!("\"{number}\""), out);
+    out.push_str(r#"{"type":"Integer","value":""#);
+    _ = write!(out, "{number}");
+    out.push_str(r#""}"#);
 }
 
 fn write_bytes(kind: &str, dialect: Dialect, bytes: &[u8], out: &mut String) {
@@ -87,7 +96,10 @@ impl Value {
         match self {
             Self::Null => write_valueless("Any", "", out),
             Self::Boolean(truth) => write_scalar("Boolean", truth, out),
-            Self::Integer(number) => write_integer(number, out),
+            Self::Integer(number) => match i128::try_from(number) {
+                Ok(small) => write_integer(itoa::Buffer::new().format(small), out),
+                Err(_) => write_integer(number, out),
+            },
             Self::Pointer(position) => write_scalar("Pointer", position, out),
             Self::Interop(number) => write_valueless("InteropInterface", &interop(*number), out),
             Self::Bytes(bytes) => write_bytes("ByteString", Dialect::N3, bytes, out),

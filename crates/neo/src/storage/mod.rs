@@ -83,6 +83,16 @@ impl Storage {
         self.changes.get(key).cloned().unwrap_or_else(|| self.committed(key))
     }
 
+    /// [`Self::get`] for a value that is only looked at, which saves counting a reference to it.
+    #[inline]
+    pub(crate) fn read<T>(&self, key: &[u8], read: impl FnOnce(&[u8]) -> T) -> Option<T> {
+        self.note_read(key);
+        match self.changes.get(key) {
+            Some(changed) => changed.as_deref().map(read),
+            None => self.committed(key).as_deref().map(read),
+        }
+    }
+
     /// After a failure nothing more is read. The run's result is discarded anyway, and each read
     /// from a fork's unreachable node would wait for its own time-out.
     fn committed(&self, key: &[u8]) -> Option<Bytes> {
@@ -104,7 +114,7 @@ impl Storage {
         key: &[u8],
         decode: impl FnOnce(&[u8]) -> Option<T>,
     ) -> Option<T> {
-        let decoded = decode(&self.get(key)?);
+        let decoded = self.read(key, decode)?;
         self.or_record_failure(
             decoded.ok_or_else(|| Error::damaged("a record of the Neo chain")).map(Some),
         )
@@ -211,6 +221,7 @@ impl Storage {
         self.reads.get_or_insert_default();
     }
 
+    #[inline]
     fn note_read(&self, key: &[u8]) {
         self.reads.iter().for_each(|reads| _ = reads.borrow_mut().insert(key.to_vec()));
     }
@@ -219,8 +230,8 @@ impl Storage {
         self.reads.iter().flat_map(|reads| reads.borrow().clone()).collect()
     }
 
-    pub(crate) fn written_since(&self, mark: usize) -> impl Iterator<Item = Vec<u8>> {
-        self.undo.iter().skip(mark).map(|(key, _)| key.clone())
+    pub(crate) fn written_since(&self, mark: usize) -> impl Iterator<Item = &[u8]> {
+        self.undo.iter().skip(mark).map(|(key, _)| &key[..])
     }
 
     /// The approximate size of a clone, in bytes.

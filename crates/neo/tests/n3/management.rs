@@ -134,3 +134,30 @@ fn a_manifest_is_read_as_strictly_as_the_reference_node_does() {
     let state = deploy("null", r#"/* c */ {"a":1e20}"#).unwrap();
     assert_eq!(state.items().unwrap()[4].items().unwrap()[7], r#"{"a":1E+20}"#.into());
 }
+
+#[test]
+fn a_run_that_has_called_a_contract_sees_it_change() {
+    let mut world = TestChain::new();
+    let hash = world.install(&version(1));
+    let between_calls = |contract, method, arguments: &[Argument]| {
+        let number = call_script(hash, "number", &[]);
+        let script = [number.clone(), call_script(contract, method, arguments), number].concat();
+        result(&world.try_script(script).execution)
+    };
+    assert_eq!(between_calls(hash, "update", &files(&version(2))), Ok(2.into()));
+    assert_faults(between_calls(hash, "destroy", &[]), "there is no contract");
+    assert_faults(between_calls(*n3::POLICY, "blockAccount", arguments![hash]), "blocked");
+}
+
+#[test]
+fn an_update_that_is_rolled_back_is_forgotten_within_the_run() {
+    let mut world = TestChain::new();
+    let hash = world.install(&version(1));
+    let number = calling(hash, "number", 0);
+    let fail = format!("{} DROP {number} THROW", calling(hash, "update", 2));
+    let failing = world.deploy("Failing", &[("fail", 2, &fail)]);
+    let catch =
+        format!("TRY @caught 0 {} caught: {number} PUSH2 PACK", calling(failing, "fail", 2));
+    let catching = world.deploy("Catching", &[("catch", 2, &catch)]);
+    assert_eq!(world.get(catching, "catch", &files(&version(2))), array![1, 2]);
+}

@@ -153,3 +153,18 @@ fn a_standard_witness_is_priced_without_the_fee_factors_fraction() {
     assert_eq!(fees(&mut world), before);
     assert_eq!(result(&world.execute(code("PUSH1"))), Ok(1.into()));
 }
+
+#[test]
+fn a_fixed_fee_applies_from_the_next_call_of_the_same_run() {
+    let mut world = TestChain::new();
+    let cheap = world.deploy("Cheap", &[("get", 0, "PUSH1")]);
+    let call = call_script(cheap, "get", &[]);
+    let list =
+        call_script(*n3::POLICY, "setWhitelistFeeContract", arguments![cheap, "get", 0, 7_000]);
+    let cost = |parts: &[&[u8]]| {
+        let execution = world.try_script(parts.concat()).execution;
+        assert_eq!(execution.fault, None);
+        execution.gas_consumed
+    };
+    assert_eq!(cost(&[&call, &list, &call]) - cost(&[&call, &list]), cost(&[&call]) - 30 + 7_000);
+}

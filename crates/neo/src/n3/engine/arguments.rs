@@ -2,11 +2,11 @@
 //! to items.
 
 use num_bigint::BigInt;
-use pila_neo_format::Hash;
+use pila_neo_format::{Hash, Hash160};
 use pila_neovm::{Fault, Inspect, Item, View, n3};
 
 use super::{Done, InteropContext};
-use crate::{PublicKey, Value, n3::serialization::MAX_ITEMS};
+use crate::{PublicKey, Value, n3::serialization::MAX_ITEMS, value::integer_from_bytes};
 
 /// A type that an item can be converted to. Null converts only to an `Option`.
 pub(crate) trait FromItem: Sized {
@@ -43,7 +43,7 @@ impl FromItem for BigInt {
         match ic.vm.heap().view(item) {
             View::Integer(number) => Ok(number),
             View::Boolean(truth) => Ok(truth.into()),
-            View::Bytes(bytes) if bytes.len() <= 32 => Ok(Self::from_signed_bytes_le(bytes)),
+            View::Bytes(bytes) if bytes.len() <= 32 => Ok(integer_from_bytes(bytes)),
             _ => Err(Fault::Expected("an integer")),
         }
     }
@@ -89,9 +89,9 @@ impl<T: FromItem + AsRef<[u8]>> FromItem for Limited<T> {
 impl<const N: usize> FromItem for Hash<N> {
     fn from_item(ic: &mut InteropContext<'_>, item: Item) -> Done<Self> {
         let expected = if N == 20 { "a hash of 20 bytes" } else { "a hash of 32 bytes" };
-        Vec::<u8>::from_item(ic, item)
+        n3::borrow_bytes(ic.vm.heap(), item)
             .ok()
-            .and_then(|bytes| bytes.try_into().ok())
+            .and_then(|bytes| bytes[..].try_into().ok())
             .map(Hash)
             .ok_or(Fault::Expected(expected))
     }
@@ -134,8 +134,7 @@ impl InteropContext<'_> {
     /// The running native method's argument at `index`, if it has one. Arguments stay on the stack
     /// until the method ends.
     pub(crate) fn optional_argument<T: FromItem>(&mut self, index: usize) -> Done<Option<T>> {
-        let context = self.vm.context(self.vm.depth() - 1);
-        let item = context.and_then(|context| context.stack.iter().rev().nth(index).copied());
+        let item = self.vm.stack().iter().rev().nth(index).copied();
         item.map(|item| self.read(item)).transpose()
     }
 
@@ -145,6 +144,13 @@ impl InteropContext<'_> {
 
     pub(crate) fn item(&mut self, value: impl Into<Value>) -> Done<Item> {
         value.into().to_item(self.vm.heap_mut())
+    }
+
+    /// Pushes a hash, or null for none.
+    pub(crate) fn push_hash(&mut self, hash: Option<Hash160>) -> Done {
+        let item = hash.map_or(Item::Null, |hash| self.vm.heap_mut().new_bytes(&hash.0));
+        self.vm.push(item);
+        Ok(())
     }
 
     pub(crate) fn push(&mut self, value: impl Into<Value>) -> Done {

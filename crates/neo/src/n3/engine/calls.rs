@@ -11,13 +11,13 @@ use pila_neo_format::{
     Dialect, Hash160, hash160,
     manifest::{Method, ParameterType},
 };
-use pila_neovm::{Fault, Inspect, Item, Script, n3::Call};
+use pila_neovm::{Fault, Item, Script, n3::Call};
 
 use super::{Done, InteropContext, MAX_DIAGNOSTICS, ensure, host_fault};
 use crate::n3::rpc::views;
 use crate::{
     Value,
-    n3::{CallRecord, Contract, natives::policy},
+    n3::{CallRecord, Contract, serialization::deserialize_item},
 };
 
 bitflags::bitflags! {
@@ -66,6 +66,8 @@ pub(crate) struct Frame {
     earlier_steps: usize,
     /// What the native method will return.
     pub result: Value,
+    /// Replaces `result`. See [`InteropContext::return_deserialized`].
+    pub result_item: Option<Item>,
     /// Caches, for each signer checked since the script last made a call, whether its scopes cover
     /// this script.
     pub checked_signers: Vec<(Hash160, bool)>,
@@ -98,50 +100,50 @@ impl InteropContext<'_> {
         self.engine.frames.last_mut().expect("a syscall runs within a script")
     }
 
+    #[inline]
     pub(crate) fn require_flags(&mut self, needed: Flags) -> Done {
+        if self.frame().flags.contains(needed) { Ok(()) } else { Err(self.missing_flag(needed)) }
+    }
+
+    #[cold]
+    fn missing_flag(&mut self, needed: Flags) -> Fault {
         let flags = self.frame().flags;
         let missing = needed - flags;
         let names = ["ReadStates", "WriteStates", "AllowCall", "AllowNotify"];
-        match names.get(missing.bits().trailing_zeros() as usize) {
-            Some(name) => {
-                let is_native = self.frame().contract.as_ref().is_some_and(|it| it.id < 0);
-                let callee = if is_native { "method" } else { "SYSCALL" };
-                let flags = views::call_flags(flags.bits());
-                Err(self.engine.fault(
-                    format!("the call flag {name} is missing"),
-                    format!("Cannot call this {callee} with the flag {flags}."),
-                ))
-            }
-            None => Ok(()),
-        }
+        let name = names[missing.bits().trailing_zeros() as usize];
+        let is_native = self.frame().contract.as_ref().is_some_and(|it| it.id < 0);
+        let callee = if is_native { "method" } else { "SYSCALL" };
+        let flags = views::call_flags(flags.bits());
+        self.engine.fault(
+            format!("the call flag {name} is missing"),
+            format!("Cannot call this {callee} with the flag {flags}."),
+        )
     }
 
-    fn stack_height(&self) -> usize {
-        let context = self.vm.depth().checked_sub(1).and_then(|last| self.vm.context(last));
-        context.map_or(0, |context| context.stack.len())
+    /// Loads a script that no call has counted as started.
+    fn enter_script(&mut self, script: &[u8], arguments: Vec<Item>, frame: Frame) -> Done {
+        let hash = hash160(script);
+        self.engine.starts.entry(hash).or_insert(1);
+        self.enter(script.into(), Call { arguments, ..Call::default() }, Frame { hash, ..frame })
     }
 
-    fn enter(&mut self, script: Script, call: Call, frame: Frame) -> Done {
-        let caller_height = self.stack_height();
+    #[inline(always)]
+    fn enter(&mut self, script: Script, call: Call, mut frame: Frame) -> Done {
         let engine = &mut *self.engine;
-        engine.starts.entry(frame.hash).or_insert(1);
         if engine.calls.len() < MAX_DIAGNOSTICS {
             engine.calls.push(CallRecord { depth: engine.frames.len(), hash: frame.hash });
         }
         self.vm.set_metered(!frame.is_unmetered);
-        let storage_mark = engine.storage.mark();
-        let notification_mark = engine.notifications.len();
-        engine.frames.push(Frame { storage_mark, notification_mark, caller_height, ..frame });
+        frame.storage_mark = engine.storage.mark();
+        frame.notification_mark = engine.notifications.len();
+        frame.caller_height = self.vm.stack().len();
+        engine.frames.push(frame);
         self.vm.call(script, Call { continuation: Some(0), ..call })
     }
 
     /// Loads an entry script.
     pub(crate) fn load(&mut self, script: &[u8], flags: Flags) -> Done {
-        self.enter(
-            script.into(),
-            Call::default(),
-            Frame { hash: hash160(script), flags, ..Frame::default() },
-        )
+        self.enter_script(script, Vec::new(), Frame { flags, ..Frame::default() })
     }
 
     /// Loads a contract's method as the entry script.
@@ -151,9 +153,11 @@ impl InteropContext<'_> {
         method: &Method,
         flags: Flags,
     ) -> Done {
+        self.engine.starts.entry(contract.hash).or_insert(1);
         self.enter_method(contract, method, Vec::new(), Frame { flags, ..Frame::default() })
     }
 
+    #[inline(always)]
     fn enter_method(
         &mut self,
         contract: &Arc<Contract>,
@@ -168,10 +172,7 @@ impl InteropContext<'_> {
             call,
             Frame { hash: contract.hash, contract: Some(contract.clone()), ..frame },
         )?;
-        contract
-            .manifest
-            .method("_initialize", 0)
-            .map_or(Ok(()), |first| self.vm.call_within(first.offset))
+        contract.initializer.map_or(Ok(()), |offset| self.vm.call_within(offset))
     }
 
     fn callee_frame(&mut self, flags: Flags, on_return: OnReturn) -> Frame {
@@ -195,7 +196,7 @@ impl InteropContext<'_> {
         has_result: Option<bool>,
         mut frame: Frame,
     ) -> Done {
-        let contract = Contract::load(self.storage(), hash).ok_or_else(|| {
+        let (contract, is_blocked) = self.engine.callee(hash).ok_or_else(|| {
             // The C# node names the method only for `System.Contract.Call`.
             let method = if has_result.is_none() { format!(".{name}") } else { String::new() };
             self.engine.fault(
@@ -212,7 +213,7 @@ impl InteropContext<'_> {
                 format!("Method \"{name}\" with {count} parameter(s) doesn't exist in the contract {hash}."),
             )
         })?;
-        if policy::is_blocked(self.storage(), hash) {
+        if is_blocked {
             let theirs = format!("The contract {hash} has been blocked.");
             return Err(self.engine.fault("the contract is blocked", theirs));
         }
@@ -236,7 +237,7 @@ impl InteropContext<'_> {
             "the method's result is not the one expected",
         )?;
         *self.engine.starts.entry(hash).or_default() += 1;
-        if let Some(fee) = policy::fixed_fee(self.storage(), hash, method.offset) {
+        if let Some(fee) = self.engine.fixed_fee(hash, method) {
             self.vm.set_metered(true);
             self.vm.charge_datoshi(fee)?;
             frame.is_unmetered = true;
@@ -272,7 +273,11 @@ impl InteropContext<'_> {
         let token =
             contract.as_ref().and_then(|contract| contract.nef.tokens.get(usize::from(index)));
         let token = token.ok_or_else(|| host_fault(format!("there is no method token {index}")))?;
-        let arguments = (0..token.parameter_count).map(|_| self.vm.pop()).collect::<Done<_>>()?;
+        let mut arguments =
+            Vec::with_capacity(self.vm.stack().len().min(token.parameter_count.into()));
+        for _ in 0..token.parameter_count {
+            arguments.push(self.vm.pop()?);
+        }
         let frame =
             self.callee_frame(Flags::from_bits_truncate(token.call_flags), OnReturn::Nothing);
         self.call(token.hash, &token.method, arguments, Some(token.has_result), frame)
@@ -282,11 +287,8 @@ impl InteropContext<'_> {
         let script: Vec<u8> = self.pop()?;
         let (flags, arguments) = (self.pop_flags()?, self.pop_arguments()?);
         ensure(Dialect::N3.is_well_formed(&script), "the script is malformed")?;
-        let frame = Frame {
-            hash: hash160(&script),
-            ..self.callee_frame(flags & Flags::READ_ONLY, OnReturn::OneItem)
-        };
-        self.enter(script.into(), Call { arguments, ..Call::default() }, frame)
+        let frame = self.callee_frame(flags & Flags::READ_ONLY, OnReturn::OneItem);
+        self.enter_script(&script, arguments, frame)
     }
 
     /// Starts a call from a native method. The running step must return right after this; later
@@ -315,6 +317,31 @@ impl InteropContext<'_> {
         frame.steps.insert(frame.earlier_steps, Rc::new(move |ic| step.clone()(ic)));
     }
 
+    /// Runs a native method: `first`, the steps that it queues, and then `last`.
+    pub(crate) fn run_native(
+        &mut self,
+        first: impl FnOnce(&mut InteropContext<'_>) -> Done<Value>,
+        last: impl Fn(&mut InteropContext<'_>) -> Done + 'static,
+    ) -> Done {
+        let depth = self.engine.frames.len();
+        let result = first(self)?;
+        let has_called = self.engine.frames.len() > depth;
+        let frame = &mut self.engine.frames[depth - 1];
+        frame.result = result;
+        if frame.steps.is_empty() && !has_called {
+            return last(self);
+        }
+        frame.steps.insert(0, Rc::new(last));
+        if has_called { Ok(()) } else { self.run_steps() }
+    }
+
+    /// Ends a native method with the item that has these serialized bytes, without making a
+    /// [`Value`] of it. The method must queue no steps, as nothing keeps the item alive meanwhile.
+    pub(crate) fn return_deserialized(&mut self, bytes: &[u8]) -> Done<Value> {
+        self.frame().result_item = Some(deserialize_item(bytes, self.vm.heap_mut())?);
+        Ok(Value::Null)
+    }
+
     /// Runs the native method's steps until one starts a call.
     pub(crate) fn run_steps(&mut self) -> Done {
         let depth = self.engine.frames.len();
@@ -329,21 +356,26 @@ impl InteropContext<'_> {
 
     /// Unloads the script that has just ended, and rolls back its changes if it threw.
     pub(super) fn leave(&mut self) -> Done {
-        let Some(frame) = self.engine.frames.pop() else { return Ok(()) };
+        let Some(&Frame { storage_mark, notification_mark, caller_height, on_return, .. }) =
+            self.engine.frames.last()
+        else {
+            return Ok(());
+        };
+        self.engine.frames.truncate(self.engine.frames.len() - 1);
         // The call may have changed the groups of a contract.
         self.engine.frames.last_mut().into_iter().for_each(|caller| caller.checked_signers.clear());
         self.vm.set_metered(!self.engine.frames.last().is_some_and(|caller| caller.is_unmetered));
         // The reference node drops a call's changes even if it only ended in a `finally` block that
         // an exception is passing through.
         if self.vm.is_throwing() {
-            self.engine.storage.undo_since(frame.storage_mark);
-            self.engine.notifications.truncate(frame.notification_mark);
+            self.engine.undo_since(storage_mark);
+            self.engine.notifications.truncate(notification_mark);
             return ensure(
-                frame.on_return != OnReturn::NativeCaller,
+                on_return != OnReturn::NativeCaller,
                 "a contract that a native contract called threw an exception",
             );
         }
-        match (frame.on_return, self.stack_height().saturating_sub(frame.caller_height)) {
+        match (on_return, self.vm.stack().len().saturating_sub(caller_height)) {
             (OnReturn::NativeCaller, _) => self.run_steps(),
             (OnReturn::OneItem, 0) => self.push(()),
             (OnReturn::OneItem, count) => ensure(count == 1, "the script left more than one item"),

@@ -17,12 +17,17 @@ const MAX_SIZE: usize = 1_024;
 const MAX_COUNT: usize = 512;
 
 impl InteropContext<'_> {
-    pub(crate) fn emit(&mut self, contract: Hash160, name: &str, state: Vec<Value>) -> Done {
+    pub(crate) fn emit(
+        &mut self,
+        contract: Hash160,
+        name: impl Into<String>,
+        state: Vec<Value>,
+    ) -> Done {
         let engine = &mut *self.engine;
         let has_room =
             engine.env.trigger != Trigger::Application || engine.notifications.len() < MAX_COUNT;
         ensure(has_room, "a transaction may send 512 notifications")?;
-        engine.notifications.push(Notification { contract, name: name.to_owned(), state });
+        engine.notifications.push(Notification { contract, name: name.into(), state });
         Ok(())
     }
 }
@@ -50,9 +55,9 @@ pub(super) fn notify(ic: &mut InteropContext<'_>) -> Done {
         let own = format!("the manifest has no event {name}");
         return Err(ic.engine.fault(own, format!("Event `{name}` does not exist.")));
     };
-    let (Value::Array(state) | Value::Struct(state)) =
-        serialize_item(ic.vm.heap(), state, MAX_SIZE)?.0.frozen()
-    else {
+    let (mut state, _) = serialize_item(ic.vm.heap(), state, MAX_SIZE)?;
+    state.freeze();
+    let (Value::Array(state) | Value::Struct(state)) = state else {
         return Err(Fault::Expected("an array"));
     };
     if state.len() != parameters.len() {
@@ -71,7 +76,7 @@ pub(super) fn notify(ic: &mut InteropContext<'_>) -> Done {
             format!("The type of the argument `{parameter}` does not match the formal parameter."),
         ));
     }
-    ic.emit(contract.hash, &name, state)
+    ic.emit(contract.hash, name, state)
 }
 
 fn fits(value: &Value, kind: ParameterType) -> bool {

@@ -48,7 +48,7 @@ impl HostView for Engine {
     }
 
     fn written_since(&self, count: usize) -> Vec<Vec<u8>> {
-        self.storage.written_since(count).collect()
+        self.storage.written_since(count).map(<[u8]>::to_vec).collect()
     }
 
     fn storage(&self, _: &dyn Inspect, limit: usize) -> Vec<(String, usize, StorageChange)> {

@@ -2,6 +2,7 @@
 //! contract calls and access to storage.
 
 mod arguments;
+mod callees;
 mod calls;
 mod crypto;
 mod events;
@@ -13,15 +14,20 @@ mod storage;
 mod syscalls;
 mod witnesses;
 
-use std::{collections::HashMap, mem, sync::Arc};
+use std::{
+    mem,
+    sync::{Arc, LazyLock},
+};
 
 pub(super) use arguments::Limited;
+use callees::Callees;
 pub(super) use calls::{Callback, Flags, Frame};
+use foldhash::HashMap;
 pub(super) use iterators::FindOptions;
 pub use iterators::StorageIterator;
 use pila_neo_format::{Hash160, Hash256};
 use pila_neovm::{
-    Fault, Inspect, Item, Machine, State,
+    CodeCache, Fault, Inspect, Item, Machine, State,
     n3::{Host, Rules, Vm},
 };
 
@@ -38,6 +44,9 @@ pub(super) type Done<T = ()> = Result<T, Fault>;
 
 /// Calls and logs beyond this many are not recorded for diagnostics.
 const MAX_DIAGNOSTICS: usize = 10_000;
+
+/// The decoded scripts of contracts, for all runs of the process.
+static CODE: LazyLock<Arc<CodeCache>> = LazyLock::new(|| Arc::new(CodeCache::new(32 << 20)));
 
 /// The chain, block and transaction that a run belongs to.
 #[derive(Clone)]
@@ -89,6 +98,7 @@ pub(super) struct Engine {
     storage_fee: u64,
     /// How often each script has been invoked, for `Runtime.GetInvocationCounter`.
     starts: HashMap<Hash160, u32>,
+    callees: Callees,
     random_draws: u32,
     is_variable: bool,
     /// The transaction's hash and fields are cached, since a script pays the same for a transaction
@@ -140,13 +150,13 @@ pub(super) fn invoke_with(
     hook: StepHook<'_>,
 ) -> (Storage, Run, Vm) {
     let (fee_factor, storage_price) = natives::policy::prices(&storage);
-    let mut vm = Vm::new(Rules { fee_factor, ..rules }, gas_limit);
+    let mut vm = Vm::new(Rules { fee_factor, ..rules }, gas_limit).with_cache(CODE.clone());
     let mark = storage.mark();
     let mut engine = Engine {
         storage,
         storage_mark: mark,
         env,
-        frames: Vec::new(),
+        frames: Vec::with_capacity(8),
         notifications: Vec::new(),
         objects: Vec::new(),
         footprint: Footprint::default(),
@@ -154,7 +164,8 @@ pub(super) fn invoke_with(
         has_destroyed: false,
         storage_price,
         storage_fee: 0,
-        starts: HashMap::new(),
+        starts: HashMap::default(),
+        callees: Callees::default(),
         random_draws: 0,
         is_variable: false,
         transaction_hash: None,
@@ -177,7 +188,7 @@ pub(super) fn invoke_with(
     }
     .unzip();
     if fault.is_some() {
-        engine.storage.undo_since(mark);
+        engine.undo_since(mark);
         engine.notifications.clear();
     }
     let mut export = Export::for_display(vm.heap());

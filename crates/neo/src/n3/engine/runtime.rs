@@ -28,12 +28,12 @@ pub(super) fn call_flags(ic: &mut InteropContext<'_>) -> Done {
 
 pub(super) fn executing_hash(ic: &mut InteropContext<'_>) -> Done {
     let hash = ic.frame().hash;
-    ic.push(hash)
+    ic.push_hash(Some(hash))
 }
 
 pub(super) fn calling_hash(ic: &mut InteropContext<'_>) -> Done {
     let caller = ic.frame().caller;
-    ic.push(caller)
+    ic.push_hash(caller)
 }
 
 pub(super) fn time(ic: &mut InteropContext<'_>) -> Done {

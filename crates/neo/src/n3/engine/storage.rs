@@ -1,6 +1,6 @@
 //! The `System.Storage` syscalls.
 
-use pila_neovm::{Fault, Item};
+use pila_neovm::{Fault, Inspect, Item, n3::borrow_bytes};
 
 use super::{Done, FindOptions, InteropContext, Object, StorageIterator, ensure};
 use crate::{
@@ -47,7 +47,8 @@ fn push_context(ic: &mut InteropContext<'_>, id: i32, is_read_only: bool) -> Don
     ic.engine.contexts_made = ic.engine.contexts_made.wrapping_add(1);
     let serial = (u64::from(ic.engine.contexts_made) << 32) & SERIAL;
     let access = if is_read_only { READ_ONLY } else { 0 };
-    ic.push(Value::Interop(CONTEXT | access | serial | u64::from(id.cast_unsigned())))
+    ic.vm.push(Item::Interop(CONTEXT | access | serial | u64::from(id.cast_unsigned())));
+    Ok(())
 }
 
 pub(super) fn context(ic: &mut InteropContext<'_>, is_read_only: bool) -> Done {
@@ -64,9 +65,11 @@ pub(super) fn as_read_only(ic: &mut InteropContext<'_>) -> Done {
 
 pub(super) fn get(ic: &mut InteropContext<'_>, source: Source) -> Done {
     let (id, _) = source(ic)?;
-    let key = ic.pop::<Vec<u8>>()?;
-    let value = ic.storage().get(&keys::of_contract(id, &key));
-    ic.push(value)
+    let key = ic.vm.pop()?;
+    let key = keys::to_read(id, [&borrow_bytes(ic.vm.heap(), key)?]);
+    let value = ic.engine.storage.read(&key, |value| ic.vm.heap_mut().new_bytes(value));
+    ic.vm.push(value.unwrap_or_default());
+    Ok(())
 }
 
 pub(super) fn find(ic: &mut InteropContext<'_>, source: Source) -> Done {
@@ -87,7 +90,10 @@ fn writable(ic: &mut InteropContext<'_>, source: Source) -> Done<i32> {
 }
 
 pub(super) fn put(ic: &mut InteropContext<'_>, source: Source) -> Done {
-    let (id, key, value): (_, Vec<u8>, Vec<u8>) = (writable(ic, source)?, ic.pop()?, ic.pop()?);
+    let (id, key) = (writable(ic, source)?, ic.vm.pop()?);
+    let whole_key = keys::of_contract(id, &borrow_bytes(ic.vm.heap(), key)?);
+    let key = &whole_key[size_of_val(&id)..];
+    let value: Vec<u8> = ic.pop()?;
     let too_long = |what: &str, length: usize, most: usize| {
         let parameter = what.to_lowercase();
         format!(
@@ -101,10 +107,9 @@ pub(super) fn put(ic: &mut InteropContext<'_>, source: Source) -> Done {
         let theirs = too_long("Value", value.len(), MAX_VALUE);
         return Err(ic.engine.fault("a stored value has at most 65,535 bytes", theirs));
     }
-    let whole_key = keys::of_contract(id, &key);
     // Bytes that overwrite existing ones cost a quarter of the price.
-    let charged = match ic.storage().get(&whole_key) {
-        Some(old) => old.len().min(value.len()).div_ceil(4) + value.len().saturating_sub(old.len()),
+    let charged = match ic.storage().read(&whole_key, <[u8]>::len) {
+        Some(old) => old.min(value.len()).div_ceil(4) + value.len().saturating_sub(old),
         None => key.len() + value.len(),
     };
     ic.charge_storage(charged, 0)?;

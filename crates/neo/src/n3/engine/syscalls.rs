@@ -1,8 +1,9 @@
 //! The table of syscalls, with the call flags that each requires. Their fixed prices are in
 //! `pila-neo-format`.
 
-use std::{collections::HashMap, sync::LazyLock};
+use std::sync::LazyLock;
 
+use foldhash::HashMap;
 use pila_neo_format::{Dialect, syscall};
 use pila_neovm::Fault;
 
@@ -34,7 +35,7 @@ const SERVICES: [(&str, Flags, Service); 41] = [
     ("Runtime.GetScriptContainer", Flags::NONE, runtime::container),
     ("Runtime.GetExecutingScriptHash", Flags::NONE, runtime::executing_hash),
     ("Runtime.GetCallingScriptHash", Flags::NONE, runtime::calling_hash),
-    ("Runtime.GetEntryScriptHash", Flags::NONE, |ic| ic.push(ic.engine.frames[0].hash)),
+    ("Runtime.GetEntryScriptHash", Flags::NONE, |ic| ic.push_hash(Some(ic.engine.frames[0].hash))),
     ("Runtime.LoadScript", Flags::CALL, |ic| ic.load_script()),
     ("Runtime.CheckWitness", Flags::NONE, witnesses::check),
     ("Runtime.GetInvocationCounter", Flags::NONE, |ic| ic.push(ic.invocation_count())),

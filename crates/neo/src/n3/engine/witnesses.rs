@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use pila_neo_format::{Dialect, Hash160};
+use pila_neovm::{Inspect, n3::borrow_bytes};
 
 use super::{Done, Engine, Flags, InteropContext};
 use crate::{
@@ -17,7 +18,8 @@ const RECORDED_FAILURES: usize = 32;
 
 /// The argument is an account or a public key.
 pub(super) fn check(ic: &mut InteropContext<'_>) -> Done {
-    let account = PublicKey::account_named_by(&ic.pop::<Vec<u8>>()?, Dialect::N3)?;
+    let name = ic.vm.pop()?;
+    let account = PublicKey::account_named_by(&borrow_bytes(ic.vm.heap(), name)?, Dialect::N3)?;
     let has_agreed = ic.has_witness(account)?;
     ic.push(has_agreed)
 }

@@ -41,14 +41,16 @@ pub(super) const TABLE: Table = Table {
         ("update(nefFile: ByteArray, manifest: ByteArray, data: Any)", 0, Flags::ALL, update),
         ("destroy()", USUAL, Flags::STATES_AND_NOTIFY, destroy),
         ("getContract(hash: Hash160) Array", USUAL, Flags::READ, |ic| {
-            Ok(named(ic)?.map(|it| it.to_value()).into())
+            let contract = named(ic)?;
+            return_state(ic, contract)
         }),
         ("isContract(hash: Hash160) Boolean", USUAL / 2, Flags::READ, |ic| {
             Ok(named(ic)?.is_some().into())
         }),
         ("getContractById(id: Integer) Array", USUAL, Flags::READ, |ic| {
             let id = ic.argument(0)?;
-            Ok(by_id(ic.storage(), id).map(|contract| contract.to_value()).into())
+            let contract = by_id(ic.storage(), id);
+            return_state(ic, contract)
         }),
         ("getContractHashes() InteropInterface", USUAL, Flags::READ, hashes),
         (
@@ -91,6 +93,14 @@ pub(crate) fn by_id(storage: &Storage, id: i32) -> Option<Arc<Contract>> {
 fn named(ic: &mut InteropContext<'_>) -> Done<Option<Arc<Contract>>> {
     let hash = ic.argument(0)?;
     Ok(Contract::load(ic.storage(), hash))
+}
+
+fn return_state(ic: &mut InteropContext<'_>, contract: Option<Arc<Contract>>) -> Done<Value> {
+    let Some(contract) = contract else { return Ok(Value::Null) };
+    match contract.serialized_state() {
+        Some(state) => ic.return_deserialized(state),
+        None => Ok(contract.to_value()),
+    }
 }
 
 fn has_method(ic: &mut InteropContext<'_>) -> Done<Value> {

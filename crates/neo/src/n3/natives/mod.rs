@@ -31,7 +31,7 @@ use pila_neo_format::{
     manifest::{self, Abi, Event, Manifest, Parameter, ParameterType, Party, Permission, Wildcard},
     n3::{ABORT, RET},
 };
-use pila_neovm::{Fault, Inspect};
+use pila_neovm::Fault;
 pub use roles::Role;
 pub(super) use roles::designated;
 
@@ -96,6 +96,7 @@ type Method = (&'static str, u32, Flags, fn(&mut InteropContext<'_>) -> Done<Val
 const USUAL: u32 = 1 << 15;
 
 pub(super) struct Native {
+    hash: Hash160,
     pub contract: Arc<Contract>,
     /// In the same order as the manifest's methods.
     methods: Vec<Method>,
@@ -155,6 +156,7 @@ impl Native {
         let nef =
             Nef { compiler: "neo-core-v3.0".to_owned(), script: script.finish(), ..Nef::default() };
         Self {
+            hash: hash_of(table.name),
             contract: Arc::new(Contract::new(table.id, 0, hash_of(table.name), nef, manifest)),
             methods,
         }
@@ -167,7 +169,7 @@ pub fn native_contracts() -> impl Iterator<Item = &'static Arc<Contract>> {
 }
 
 pub(super) fn find(hash: Hash160) -> Option<&'static Native> {
-    NATIVES.iter().find(|native| native.contract.hash == hash)
+    NATIVES.iter().find(|native| native.hash == hash)
 }
 
 /// `System.Contract.CallNative`.
@@ -175,8 +177,7 @@ pub(super) fn call(ic: &mut InteropContext<'_>) -> Done {
     ensure(ic.pop::<u8>()? == 0, "native contracts have only version 0")?;
     let native =
         find(ic.frame().hash).ok_or(Fault::Invalid("only a native contract may ask for this"))?;
-    let index =
-        ic.vm.context(ic.vm.depth() - 1).map_or(0, |context| context.position / METHOD_SIZE);
+    let index = ic.vm.position().unwrap_or(0) / METHOD_SIZE;
     let &(signature, price, flags, code) = &native.methods[index];
     let method = &native.contract.manifest.abi.methods[index];
     ic.require_flags(flags)?;
@@ -185,16 +186,16 @@ pub(super) fn call(ic: &mut InteropContext<'_>) -> Done {
     // The reference node charges these as one fee, so both count even if the first exhausts the
     // GAS.
     ic.vm.charge(price.into()).and(ic.charge_storage(bytes, 0))?;
-    ic.then(move |ic| {
-        ic.frame().result = code(ic)?;
-        Ok(())
-    });
-    ic.then(|ic| {
+    ic.run_native(code, |ic| {
         method.parameters.iter().try_for_each(|_| ic.vm.pop().map(drop))?;
-        let result = std::mem::take(&mut ic.frame().result);
-        if method.return_type == ParameterType::Void { Ok(()) } else { ic.push(result) }
-    });
-    ic.run_steps()
+        let result = match ic.frame().result_item {
+            _ if method.return_type == ParameterType::Void => return Ok(()),
+            Some(item) => item,
+            None => std::mem::take(&mut ic.frame().result).to_item(ic.vm.heap_mut())?,
+        };
+        ic.vm.push(result);
+        Ok(())
+    })
 }
 
 /// Runs `OnPersist` or `PostPersist` work, which has no script and calls no contract.

@@ -21,7 +21,7 @@ use crate::{
     value::values,
 };
 
-pub(super) const ID: i32 = -7;
+pub(crate) const ID: i32 = -7;
 
 const FEE_PER_BYTE: Slot = Slot(ID, 10);
 /// By account: the time at which it was blocked.

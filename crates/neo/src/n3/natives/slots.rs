@@ -1,5 +1,7 @@
 //! Typed access to a native contract's storage, which holds integers and serialized items.
 
+use std::ops::Deref;
+
 use num_bigint::BigInt;
 
 use crate::{
@@ -10,7 +12,7 @@ use crate::{
         serialization::{MAX_ITEM_SIZE, deserialize, serialize},
     },
     storage::Storage,
-    value::integer_bytes,
+    value::{integer_bytes, integer_from_bytes},
 };
 
 /// A contract's id and a one-byte prefix, which together name a group of keys.
@@ -22,6 +24,10 @@ impl Slot {
         keys::with_prefix(self.0, self.1, rest)
     }
 
+    fn key_to_read(self, rest: &[u8]) -> impl Deref<Target = [u8]> + use<> {
+        keys::to_read(self.0, [&[self.1], rest])
+    }
+
     /// The part of a key that follows the prefix.
     pub(super) fn rest(key: &[u8]) -> &[u8] {
         &key[size_of::<i32>() + 1..]
@@ -29,7 +35,7 @@ impl Slot {
 
     /// Reads an integer. A missing key is zero.
     pub(super) fn integer(self, storage: &Storage, rest: &[u8]) -> BigInt {
-        BigInt::from_signed_bytes_le(&storage.get(&self.key(rest)).unwrap_or_default())
+        storage.read(&self.key_to_read(rest), integer_from_bytes).unwrap_or_default()
     }
 
     /// Reads a setting, which its setter keeps within 64 bits.
@@ -52,7 +58,7 @@ impl Slot {
         rest: &[u8],
         read: impl FnOnce(&[Value]) -> Option<T>,
     ) -> Option<T> {
-        storage.decoded(&self.key(rest), |bytes| read(deserialize(bytes).ok()?.items()?))
+        storage.decoded(&self.key_to_read(rest), |bytes| read(deserialize(bytes).ok()?.items()?))
     }
 
     pub(super) fn set_record(self, storage: &mut Storage, rest: &[u8], record: &Value) -> Done {
@@ -65,7 +71,7 @@ impl Slot {
     }
 
     pub(super) fn has(self, storage: &Storage, rest: &[u8]) -> bool {
-        storage.get(&self.key(rest)).is_some()
+        storage.read(&self.key_to_read(rest), |_| ()).is_some()
     }
 }
 

@@ -15,7 +15,7 @@ use crate::{
     n3::{
         engine::{Done, Flags, InteropContext, Limited},
         item_json,
-        serialization::{MAX_ITEM_SIZE, deserialize, serialize_item},
+        serialization::{MAX_ITEM_SIZE, serialize_item},
     },
 };
 
@@ -32,7 +32,8 @@ pub(super) const TABLE: Table = Table {
             Ok(serialize_item(ic.vm.heap(), item, MAX_ITEM_SIZE)?.1.into())
         }),
         ("deserialize(data: ByteArray) Any", 1 << 14, NONE, |ic| {
-            deserialize(&ic.argument::<Vec<u8>>(0)?)
+            let bytes: Vec<u8> = ic.argument(0)?;
+            ic.return_deserialized(&bytes)
         }),
         ("jsonSerialize(item: Any) ByteArray", 1 << 12, NONE, |ic| {
             let item = ic.argument(0)?;

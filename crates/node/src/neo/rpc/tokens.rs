@@ -1,17 +1,18 @@
 //! What an account holds, and what it has sent and received.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use alloy_primitives::hex;
 use pila_neo::{
     Value as Item,
     n3::{
-        GAS, Invocation, Ledger, NEO, Standard, Transfer,
+        GAS, Invocation, Ledger, NEO, Standard,
         rpc::views::{address, base64},
     },
 };
-use pila_neo_format::{Argument, Dialect, Hash160, ScriptBuilder};
+use pila_neo_format::{Argument, Dialect, Hash160, Hash256, ScriptBuilder};
 use pila_neovm::DATOSHI_PER_GAS;
+use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::{Unknown, invoke::invocation, parameters::Parameters};
@@ -148,6 +149,26 @@ pub(super) fn nep11_balances(request: &Request<'_>) -> Reply {
     reply(json!({ "address": address(account), "balance": balances }))
 }
 
+#[derive(Serialize)]
+struct TransferLists<'a> {
+    address: String,
+    sent: Vec<ListedTransfer<'a>>,
+    received: Vec<ListedTransfer<'a>>,
+}
+
+#[derive(Serialize)]
+struct ListedTransfer<'a> {
+    timestamp: u64,
+    assethash: Hash160,
+    transferaddress: Option<&'a str>,
+    amount: String,
+    blockindex: u32,
+    transfernotifyindex: u32,
+    txhash: Hash256,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tokenid: Option<String>,
+}
+
 /// By default those of the last week.
 fn transfers(request: &Request<'_>, standard: Standard) -> Reply {
     let ledger = request.node.ledger()?;
@@ -158,24 +179,27 @@ fn transfers(request: &Request<'_>, standard: Standard) -> Reply {
     if end < start {
         return Err(RpcError::invalid_params("the end is before the start"));
     }
-    let mut lists = [Vec::new(), Vec::new()];
-    for transfer in ledger.transfers(standard, account, start..=end, limits::TOKEN_RESULTS)? {
-        let Transfer { timestamp, asset, other, block, index, container, .. } = transfer;
-        let mut json = json!({
-            "timestamp": timestamp,
-            "assethash": asset,
-            "transferaddress": other.map(address),
-            "amount": transfer.amount.to_string(),
-            "blockindex": block,
-            "transfernotifyindex": index,
-            "txhash": container,
-        });
-        if standard == Standard::Nep11 {
-            json["tokenid"] = hex::encode(transfer.token).into();
-        }
-        lists[usize::from(transfer.is_received)].push(json);
+    let transfers = ledger.transfers(standard, account, start..=end, limits::TOKEN_RESULTS)?;
+    // An address takes longer to write than the rest of a transfer, and most come many times.
+    let mut addresses = HashMap::new();
+    for other in transfers.iter().filter_map(|transfer| transfer.other) {
+        addresses.entry(other).or_insert_with(|| address(other));
     }
-    reply(json!({ "address": address(account), "sent": lists[0], "received": lists[1] }))
+    let mut lists = TransferLists { address: address(account), sent: vec![], received: vec![] };
+    for transfer in &transfers {
+        let list = if transfer.is_received { &mut lists.received } else { &mut lists.sent };
+        list.push(ListedTransfer {
+            timestamp: transfer.timestamp,
+            assethash: transfer.asset,
+            transferaddress: transfer.other.map(|other| &addresses[&other][..]),
+            amount: transfer.amount.to_string(),
+            blockindex: transfer.block,
+            transfernotifyindex: transfer.index,
+            txhash: transfer.container,
+            tokenid: (standard == Standard::Nep11).then(|| hex::encode(&transfer.token)),
+        });
+    }
+    reply(lists)
 }
 
 pub(super) fn nep17_transfers(request: &Request<'_>) -> Reply {
