@@ -60,6 +60,29 @@ enum Command {
         #[arg(long)]
         neo_go: PathBuf,
     },
+    /// Time pila and neo-go on a small loop for each opcode and type of operand
+    #[cfg(feature = "benchmarks")]
+    Opcodes {
+        /// Only the loops with this in their bodies
+        #[arg(default_value = "")]
+        word: String,
+        /// The neo-go program, which is started on loopback and ended again
+        #[arg(long)]
+        neo_go: PathBuf,
+    },
+    /// Time pila and neo-go on whole contracts (Linux only)
+    #[cfg(feature = "benchmarks")]
+    Contracts(neo::contracts::Args),
+    /// Have pila's node and neo-go list token transfers and add empty blocks (Linux only)
+    #[cfg(feature = "benchmarks")]
+    History {
+        /// A release build of the pila program
+        #[arg(long)]
+        pila: PathBuf,
+        /// The neo-go program. Both are started on loopback and ended again
+        #[arg(long)]
+        neo_go: PathBuf,
+    },
     /// Send token transfers to pila's node and to anvil, and measure their processes (Linux only)
     #[cfg(feature = "benchmarks")]
     Node {
@@ -116,7 +139,13 @@ fn main() -> anyhow::Result<()> {
             bench::run(&paths, also, std::time::Duration::from_millis(ms))
         }
         #[cfg(feature = "benchmarks")]
-        Command::Neo { folder, neo_go } => neo::run(&folder, &neo_go),
+        Command::Neo { folder, neo_go } => neo::scripts::run(&folder, &neo_go),
+        #[cfg(feature = "benchmarks")]
+        Command::Opcodes { word, neo_go } => neo::opcodes::run(&word, &neo_go),
+        #[cfg(feature = "benchmarks")]
+        Command::Contracts(args) => neo::contracts::run(&args),
+        #[cfg(feature = "benchmarks")]
+        Command::History { pila, neo_go } => neo::history::run(&pila, &neo_go),
         #[cfg(feature = "benchmarks")]
         Command::Node { pila, anvil } => node::run(&pila, &anvil),
         #[cfg(feature = "benchmarks")]

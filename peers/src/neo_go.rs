@@ -9,6 +9,7 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use base64::{Engine, prelude::BASE64_STANDARD};
+use pila_neo::{Encoding, n3::Ledger};
 use pila_node::Client;
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -17,7 +18,7 @@ use crate::process::Process;
 
 pub struct Node {
     pub process: Process,
-    pub address: SocketAddr,
+    pub client: Client,
     _folder: TempDir,
 }
 
@@ -53,17 +54,30 @@ impl Node {
         let mut command = Command::new(program);
         command.args(["node", "--config-file"]).arg(file).stdout(Stdio::null());
         let process = Process(command.spawn().with_context(|| program.display().to_string())?);
-        let node = Self { process, address, _folder: folder };
         let is_up = (0..100).any(|_| {
             std::thread::sleep(Duration::from_millis(100));
             TcpStream::connect(address).is_ok()
         });
         ensure!(is_up, "neo-go did not start");
-        Ok(node)
+        let client = Client::new(&address.to_string(), Duration::from_secs(60), 0)?;
+        Ok(Self { process, client, _folder: folder })
     }
 
-    pub fn invoke(&self, script: &[u8]) -> Result<Value> {
-        let client = Client::new(&self.address.to_string(), Duration::from_secs(60), 0)?;
-        Ok(client.request("invokescript", json!([BASE64_STANDARD.encode(script)]))?)
+    /// The answer to `invokescript`, and the nanoseconds of CPU that the node's process took.
+    pub fn invoke(&self, script: &[u8], signers: &[Value]) -> Result<(Value, f64)> {
+        let params = json!([BASE64_STANDARD.encode(script), signers]);
+        let before = self.process.cpu_microseconds()?;
+        let answer = self.client.request_raw("invokescript", params)?;
+        let time = (self.process.cpu_microseconds()? - before) * 1e3;
+        Ok((serde_json::from_str(answer.get())?, time))
     }
+}
+
+/// Sends a node all the blocks after the genesis.
+pub fn submit_blocks(client: &Client, ledger: &Ledger) -> Result<()> {
+    for index in 1..=ledger.head().index {
+        let block = ledger.block(index)?.context("a block is missing")?;
+        client.request("submitblock", json!([BASE64_STANDARD.encode(block.to_bytes())]))?;
+    }
+    Ok(())
 }

@@ -6,12 +6,8 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result, ensure};
-use base64::{Engine, prelude::BASE64_STANDARD};
-use pila_neo::{
-    Encoding,
-    n3::{self, Account, Invocation, Ledger, Settings},
-};
+use anyhow::{Result, ensure};
+use pila_neo::n3::{self, Account, Invocation, Ledger, Settings};
 use pila_neo_format::{Argument, Dialect, Hash, Hash160, Nef, ScriptBuilder, manifest::Manifest};
 use pila_node::Client;
 use serde_json::{Value, json};
@@ -62,22 +58,16 @@ pub(crate) fn run(token: &Path, pila: &Path, neo_go: &Path) -> Result<()> {
     let (ledger, token) = history(token)?;
     let peer = neo_go::Node::start(neo_go)?;
     let (own, address) = Process::start(pila, &["node", "--temp"], "Neo's RPC is on ")?;
-    let connect = |address: &str| Client::new(address, Duration::from_secs(60), 0);
-    let nodes = [(&peer.process, connect(&peer.address.to_string())?), (&own, connect(&address)?)];
-    for (index, (_, client)) in
-        [1, 2].into_iter().flat_map(|index| nodes.iter().map(move |node| (index, node)))
-    {
-        let block = ledger.block(index)?.context("a block is missing")?;
-        client.request("submitblock", json!([BASE64_STANDARD.encode(block.to_bytes())]))?;
-    }
+    let client = Client::new(&address, Duration::from_secs(60), 0)?;
+    let nodes = [(&peer.process, &peer.client), (&own, &client)];
+    nodes.iter().try_for_each(|(_, client)| neo_go::submit_blocks(client, &ledger))?;
 
     println!(
         "| token | neo-go's CPU a call | pila's | share | neo-go's calls a second | pila's |\n|---|--:|--:|--:|--:|--:|"
     );
     let mut is_met = true;
     for (name, token) in [("deployed", token), ("GAS", *n3::GAS)] {
-        let [theirs, ours] =
-            [transfer(&nodes[0].1, token, 500)?, transfer(&nodes[1].1, token, 500)?];
+        let [theirs, ours] = [transfer(nodes[0].1, token, 500)?, transfer(nodes[1].1, token, 500)?];
         ensure!(
             ["gasconsumed", "stack", "notifications"]
                 .iter()
