@@ -1,11 +1,13 @@
 //! Keys on the curve P-256, and the accounts that they control.
 
-use std::{cmp::Ordering, fmt, str::FromStr};
+use std::{cmp::Ordering, fmt, num::NonZero, str::FromStr, sync::LazyLock};
 
+use lru::LruCache;
 use p256::ecdsa::{
     Signature, SigningKey, VerifyingKey,
     signature::{Signer, hazmat::PrehashVerifier},
 };
+use parking_lot::Mutex;
 use pila_neo_format::{Dialect, Hash160, ScriptBuilder, binary::Reader, hash160, legacy};
 use pila_neovm::Fault;
 use ring::signature::{ECDSA_P256_SHA256_FIXED, UnparsedPublicKey};
@@ -15,6 +17,8 @@ use crate::{
     Encoding, Witness,
     encoding::{Decoded, malformed},
 };
+
+const RECENT_SIGNERS: NonZero<usize> = NonZero::new(4096).unwrap();
 
 /// A point of the curve, compressed. Keys are ordered as points, by x and then y.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -49,9 +53,22 @@ impl PublicKey {
     pub(crate) fn verify_sec1(key: &[u8], message: &[u8], signature: &[u8]) -> Option<bool> {
         // ring verifies several times as fast as p256, but accepts neither a compressed key nor a
         // prehashed message.
-        let point = Self::point(key)?.to_sec1_point(false);
-        let key = UnparsedPublicKey::new(&ECDSA_P256_SHA256_FIXED, point.as_bytes());
+        let point = Self::uncompressed(key)?;
+        let key = UnparsedPublicKey::new(&ECDSA_P256_SHA256_FIXED, point);
         Some(key.verify(message, signature).is_ok())
+    }
+
+    /// A key in the uncompressed form. Decompressing takes a fifth of the time of a verification,
+    /// so the keys of recent signers are remembered.
+    fn uncompressed(key: &[u8]) -> Option<[u8; 65]> {
+        static RECENT: LazyLock<Mutex<LruCache<[u8; 33], [u8; 65]>>> =
+            LazyLock::new(|| Mutex::new(LruCache::sparse(RECENT_SIGNERS)));
+        let parse = || Self::point(key)?.to_sec1_point(false).as_bytes().try_into().ok();
+        let Ok(compressed) = <[u8; 33]>::try_from(key) else { return parse() };
+        if let Some(&point) = RECENT.lock().get(&compressed) {
+            return Some(point);
+        }
+        parse().inspect(|&point| _ = RECENT.lock().put(compressed, point))
     }
 
     pub(crate) fn has_signed_hash(&self, hash: &[u8], signature: &[u8]) -> bool {

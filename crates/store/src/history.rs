@@ -140,6 +140,18 @@ impl History {
         view: &mut View,
         changes: &BTreeMap<Vec<u8>, Option<Bytes>>,
     ) -> Result<u64> {
+        self.record_with_indexes(view, changes, |_| false)
+    }
+
+    /// [`Self::record`], where `is_index` picks keys that are read only at the latest version.
+    /// Their creation is not recorded by key, which halves the pages that it writes. An earlier
+    /// version may therefore show them. [`Self::rewind`] removes them like any other.
+    pub fn record_with_indexes(
+        self,
+        view: &mut View,
+        changes: &BTreeMap<Vec<u8>, Option<Bytes>>,
+        is_index: impl Fn(&[u8]) -> bool,
+    ) -> Result<u64> {
         let version = self.version(view)? + 1;
         let mut changed = Vec::new();
         for (key, value) in changes {
@@ -148,7 +160,9 @@ impl History {
             if before != *value {
                 let len = u16::try_from(key.len()).expect("the key is within the stated limit");
                 changed.extend(len.to_be_bytes().iter().chain(key));
-                view.set(self.versioned_key(EARLIER, key, version), pack(before));
+                if before.is_some() || !is_index(key) {
+                    view.set(self.versioned_key(EARLIER, key, version), pack(before));
+                }
                 view.put(latest, value.clone());
             }
         }
@@ -180,7 +194,7 @@ impl History {
             for key in self.changed(view, undone)? {
                 let earlier = self.versioned_key(EARLIER, &key, undone);
                 if !restored.contains_key(&key[..]) {
-                    restored.insert(key.to_vec(), unpack(view.get(&earlier)?.ok_or_else(damaged)?));
+                    restored.insert(key.to_vec(), view.get(&earlier)?.and_then(unpack));
                 }
                 view.remove(earlier);
             }

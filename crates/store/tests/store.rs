@@ -270,3 +270,16 @@ fn a_temporary_store_keeps_its_keys_through_a_compaction() {
     assert!(contents(&store.latest()).unwrap().into_keys().eq([vec![0], vec![99]]));
     assert_eq!(contents(&before).unwrap().len(), 20);
 }
+
+#[test]
+fn a_rewind_restores_indexes_too() {
+    let (history, mut view) = (History(b'h'), Store::temporary().latest());
+    for value in ["first", "second"] {
+        let changes = [(b"index".to_vec(), Some(Bytes::from(value)))].into();
+        history.record_with_indexes(&mut view, &changes, |_| true).unwrap();
+    }
+    for (version, value) in [(1, Some(Bytes::from("first"))), (0, None)] {
+        history.rewind(&mut view, version).unwrap();
+        assert_eq!(history.get(&view, b"index", None).unwrap(), value);
+    }
+}

@@ -75,6 +75,12 @@ pub(super) enum Own {
     Tombstone = 13,
 }
 
+/// Whether a key holds what only clients read, and only from the latest ledger.
+pub(crate) fn is_index(key: &[u8]) -> bool {
+    let kind = key.get(size_of_val(&OWN_ID)).copied().filter(|_| is_own(key));
+    matches!(kind.and_then(Own::from_repr), Some(Own::Executions | Own::Transfer | Own::Holding))
+}
+
 impl Own {
     pub(super) fn key(self, rest: &[u8]) -> Vec<u8> {
         with_prefix(OWN_ID, self as u8, rest)

@@ -33,6 +33,7 @@ pub use execution::{
 };
 pub use fork::{Fork, ForkPoint, Page, Remote};
 pub use json_path::filter_json;
+pub(crate) use keys::is_index;
 pub use ledger::{Ledger, Settings};
 pub use natives::{
     GAS, MANAGEMENT, NEO, NOTARY, ORACLE, OracleRequest, POLICY, ROLES, Role, native_contracts,

@@ -6,7 +6,10 @@ use std::sync::Arc;
 use pila_store::{Bytes, History, View};
 
 use super::Changes;
-use crate::{Error, Result, n3::Fork};
+use crate::{
+    Error, Result,
+    n3::{self, Fork},
+};
 
 #[derive(Clone)]
 pub(crate) struct Snapshot {
@@ -55,7 +58,7 @@ impl Snapshot {
             let tombstones: Vec<_> = removed.map(|(key, _)| Fork::tombstone(key)).collect();
             changes.extend(tombstones.into_iter().map(|key| (key, Some(Bytes::new()))));
         }
-        self.history.record(&mut self.view, &changes)?;
+        self.history.record_with_indexes(&mut self.view, &changes, n3::is_index)?;
         Ok(self)
     }
 }
