@@ -1,39 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { DebugClient } from "@vscode/debugadapter-testsupport";
-import { additions, example, lineOf, path, pila, receiver, tokens } from "./support.js";
-
-const threadId = 1;
-
-/** Launches as an editor does, and waits for the first stop. */
-async function launch(t, launchArgs, configure = () => {}) {
-  const client = new DebugClient(pila, "dap", "pila");
-  client.defaultTimeout = 60_000;
-  await client.start();
-  t.after(() => client.stop());
-  const [{ body }] = await Promise.all([
-    client.initializeRequest(),
-    client.waitForEvent("initialized"),
-  ]);
-  assert.ok(
-    body.supportsStepBack && body.supportsSteppingGranularity && body.supportsDisassembleRequest,
-  );
-  await client.launchRequest(launchArgs);
-  await configure(client);
-  await move(client, "configurationDone");
-  return client;
-}
-
-/** Gives the reason for the stop that follows. */
-async function move(client, command, args = {}) {
-  const [{ body }] = await Promise.all([
-    client.waitForEvent("stopped"),
-    client.send(command, { threadId, ...args }),
-  ]);
-  return body.reason;
-}
-
-const frames = async (client) => (await client.stackTraceRequest({ threadId })).body.stackFrames;
+import { frames, launch, move, threadId } from "./adapter.js";
+import { additions, example, lineOf, path, receiver, tokens } from "./support.js";
 
 async function variables(client, name) {
   const { scopes } = (await client.scopesRequest({ frameId: (await frames(client))[0].id })).body;

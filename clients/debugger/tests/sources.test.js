@@ -1,17 +1,20 @@
 import assert from "node:assert/strict";
-import { appendFileSync, cpSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, cpSync, readFileSync, writeFileSync } from "node:fs";
 import { test } from "node:test";
-import { example, lineOf, path, pila, receiver, run, stoppedTransfer, tokens } from "./support.js";
+import {
+  example,
+  folder,
+  lineOf,
+  path,
+  pila,
+  receiver,
+  rows,
+  run,
+  stoppedTransfer,
+  succeed,
+  tokens,
+} from "./support.js";
 
-const folder = () => mkdtempSync(path("build/project-"));
-
-function succeed(program, args, cwd, input) {
-  const { status, stdout, stderr } = run(program, args, { cwd, input });
-  assert.equal(status, 0, stdout + stderr);
-  return stdout;
-}
-
-const rows = (snapshot, name) => snapshot.scopes.find((it) => it.name === name).rows;
 const transfer = ["--constructor-args", "1000", "--call", "transfer", receiver, "25"];
 // Through IR, solc maps no code to the two lines before this one.
 const line = lineOf(example("Token.sol"), "emit Transfer(msg.sender");
@@ -39,7 +42,7 @@ for (const [build, settings] of Object.entries({
   "via IR": "optimizer = true\nvia_ir = true",
 })) {
   test(`Foundry's artifact gives lines and names, ${build}`, () => {
-    const config = `[profile.default]\nsrc = "contracts"\nsolc = "${path("../solc.cjs")}"\nextra_output = ["storageLayout"]\n${settings}`;
+    const config = `[profile.default]\nsrc = "contracts"\nsolc = "${path("../solc.cjs")}"\n${settings}`;
     const cwd = project({ "foundry.toml": config });
     succeed("forge", ["build", "--root", "."], cwd);
     assertStopsAtLine(cwd, ["out/Token.sol/Token.json", ...transfer]);
@@ -54,8 +57,7 @@ for (const [build, settings] of Object.entries({
 }
 
 test("Hardhat's artifact gives lines and names", () => {
-  const settings = { outputSelection: { "*": { "*": ["storageLayout"] } } };
-  const solidity = { version: "0.8.39", path: path("../node_modules/solc/soljson.js"), settings };
+  const solidity = { version: "0.8.39", path: path("../node_modules/solc/soljson.js") };
   const cwd = project({
     "package.json": '{ "name": "token", "type": "module" }',
     "hardhat.config.js": `export default ${JSON.stringify({ solidity })};`,
@@ -129,7 +131,7 @@ test("an optimised build's traces have a modifier's function, and none that only
   succeed("forge", ["build", "--root", "."], cwd);
   const trace = (...call) =>
     run(pila, ["run", "out/Vault.sol/Vault.json", "--call", ...call], { cwd }).stdout.match(
-      /(?<=^At +)\S+/gm,
+      /(?<=^At +)[\w.]+/gm,
     );
   assert.deepEqual(
     [trace("enter"), trace("open", "1"), trace("shut", "10")],
@@ -154,8 +156,8 @@ test("a failure prints its stack trace and its calls", () => {
     ["Shop.sell", "return charge"],
   ];
   assert.deepEqual(
-    stdout.match(/(?<=^At +)\S+ \S+/gm),
-    trace.map(([name, text]) => `${name} (Shop.sol:${lineOf(shop, text)})`),
+    stdout.match(/(?<=^At +).*?\.sol:\d+\)/gm),
+    trace.map(([name, text]) => `${name}(price: 0) (Shop.sol:${lineOf(shop, text)})`),
   );
   assert.match(
     stdout,

@@ -1,5 +1,9 @@
-import { spawn, spawnSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import assert from "node:assert/strict";
+import { execFile, spawn, spawnSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, readFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { json } from "node:stream/consumers";
+import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 
@@ -63,9 +67,49 @@ export function run(program, args, options = {}) {
   return { status, stdout, stderr };
 }
 
-/** Starts pila until the test ends, and gives the address in the first line that has `words`. */
-export async function serve(t, args, words, options = {}) {
-  const child = spawn(pila, args, { stdio: ["ignore", "pipe", "inherit"], ...options });
+/** Runs a program that must succeed, and gives what it printed. */
+export function succeed(program, args, cwd, input) {
+  const { status, stdout, stderr } = run(program, args, { cwd, input });
+  assert.equal(status, 0, stdout + stderr);
+  return stdout;
+}
+
+/** As `run` for pila, while this process goes on serving. */
+export const runAside = (args, cwd) =>
+  new Promise((resolve) => {
+    execFile(pila, args, { cwd, maxBuffer: 1 << 28 }, (error, stdout, stderr) =>
+      resolve({ status: error?.code ?? 0, stdout, stderr }),
+    );
+  });
+
+export function folder() {
+  mkdirSync(path("build"), { recursive: true });
+  return mkdtempSync(path("build/project-"));
+}
+
+/** The rows of one scope in what `pila debug --json` prints. */
+export const rows = (snapshot, name) => snapshot.scopes.find((it) => it.name === name).rows;
+
+/** Serves JSON-RPC until the test ends. `answer` gives a result, or undefined for an unknown method. */
+export async function serveRpc(t, answer) {
+  const reply = async ({ id, method, params }) => {
+    const result = await answer(method, params);
+    const error = { code: -32601, message: "no such method" };
+    return { jsonrpc: "2.0", id, ...(result === undefined ? { error } : { result }) };
+  };
+  const server = createServer(async (request, response) => {
+    const body = await json(request);
+    const replies = Array.isArray(body) ? Promise.all(body.map(reply)) : reply(body);
+    response.setHeader("content-type", "application/json").end(JSON.stringify(await replies));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  t.after(() => server.close());
+  return `http://127.0.0.1:${server.address().port}`;
+}
+
+/** Starts pila, or another program, until the test ends, and gives the address in the first line that has `words`. */
+export async function serve(t, args, words, { program = pila, ...options } = {}) {
+  const child = spawn(program, args, { stdio: ["ignore", "pipe", "inherit"], ...options });
   t.after(() => child.kill());
   for await (const line of createInterface({ input: child.stdout })) {
     if (line.includes(words)) {
@@ -73,5 +117,5 @@ export async function serve(t, args, words, options = {}) {
       return `http://${line.match(/127\.0\.0\.1:\d+/)}/`;
     }
   }
-  throw new Error(`pila ${args[0]} ended`);
+  throw new Error(`${program} ${args[0]} ended`);
 }

@@ -34,7 +34,7 @@ fn holds_packages(folder: &Path) -> bool {
 }
 
 /// A NEF file, or an artifact of Foundry or Hardhat, which is in a folder named after its source.
-fn is_build(path: &Path) -> bool {
+pub(crate) fn is_build(path: &Path) -> bool {
     let source = path.parent().map(extension).unwrap_or_default();
     match &*extension(path) {
         "json" => {

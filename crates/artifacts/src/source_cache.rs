@@ -10,6 +10,7 @@ use std::{
 use alloy_primitives::keccak256;
 use pila_compiler::library::framework_source;
 use pila_debug::source::{Mismatch, SourceFile, SourceMap};
+use serde::{Deserialize, Serialize};
 
 use crate::files::{extension, read_text};
 
@@ -24,6 +25,23 @@ pub(crate) struct ListedSource {
     pub path: String,
     pub content: Option<String>,
     pub keccak: Option<String>,
+}
+
+/// A source that is stored whole, as its path and its text.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(from = "(String, String)", into = "(String, String)")]
+pub(crate) struct StoredSource(pub Rc<SourceFile>);
+
+impl From<(String, String)> for StoredSource {
+    fn from((path, text): (String, String)) -> Self {
+        Self(SourceFile::new(path, text))
+    }
+}
+
+impl From<StoredSource> for (String, String) {
+    fn from(StoredSource(file): StoredSource) -> Self {
+        (file.path.clone(), file.text().to_owned())
+    }
 }
 
 /// Reads each source file once, and remembers those that are missing or have changed.
@@ -66,26 +84,40 @@ impl SourceCache {
         self.files[&key].clone()
     }
 
+    fn find_listed(&self, path: &str) -> Option<PathBuf> {
+        self.find(&[
+            path.into(),
+            Path::new("node_modules").join(path),
+            without_hardhat_prefix(path),
+        ])
+    }
+
+    /// Whether the file on the disk is no longer the one that was compiled.
+    pub(crate) fn has_changed(
+        &self,
+        ListedSource { path, content, keccak, .. }: &ListedSource,
+    ) -> bool {
+        let Some(text) = self.find_listed(path).and_then(|it| fs::read_to_string(it).ok()) else {
+            return false;
+        };
+        match content {
+            Some(content) => *content != text,
+            None => as_compiled(text, keccak.as_deref()).is_none(),
+        }
+    }
+
     fn read(
         &mut self,
         ListedSource { path, content, keccak, .. }: &ListedSource,
     ) -> Option<Rc<SourceFile>> {
-        let found = self.find(&[
-            path.into(),
-            Path::new("node_modules").join(path),
-            without_hardhat_prefix(path),
-        ]);
+        let found = self.find_listed(path);
         let name = found.as_ref().map_or_else(|| path.clone(), |it| it.display().to_string());
         // Offsets count the bytes that the compiler saw, so the file is not decoded as others are.
         let Some(text) = content.clone().or_else(|| fs::read_to_string(found?).ok()) else {
             self.missing.push(path.clone());
             return None;
         };
-        // Foundry takes out carriage returns first.
-        let forms = [text.clone(), text.replace("\r\n", "\n")];
-        let text = forms
-            .into_iter()
-            .find(|text| keccak.as_ref().is_none_or(|hash| keccak256(text).to_string() == *hash));
+        let text = as_compiled(text, keccak.as_deref());
         self.changed.extend(text.is_none().then(|| path.clone()));
         Some(SourceFile::new(name, text?))
     }
@@ -117,6 +149,12 @@ impl SourceCache {
         let missing = listed(&self.missing).map(|it| format!("Source not found: {it}."));
         changed.into_iter().chain(missing).reduce(|a, b| format!("{a} {b}"))
     }
+}
+
+/// The form of a text that has this hash. Foundry takes out carriage returns first.
+fn as_compiled(text: String, keccak: Option<&str>) -> Option<String> {
+    let forms = [text.replace("\r\n", "\n"), text];
+    forms.into_iter().rfind(|text| keccak.is_none_or(|hash| keccak256(text).to_string() == hash))
 }
 
 /// Hardhat 3 has `project/PATH`, and `npm/PACKAGE@VERSION/PATH`.

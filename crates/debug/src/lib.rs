@@ -42,6 +42,7 @@ mod program;
 mod sentences;
 mod session;
 mod snapshot;
+mod solidity;
 pub mod source;
 mod state;
 #[cfg(feature = "terminal")]

@@ -3,7 +3,11 @@
 use pila_neo_format::Dialect;
 use serde::{Deserialize, Serialize};
 
-use crate::{Scope, state::ExecutionState, text::grouped};
+use crate::{
+    Scope,
+    state::{ExecutionState, VisibleFrame},
+    text::grouped,
+};
 
 /// A kind of machine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -123,6 +127,11 @@ pub(crate) trait Machine {
     /// The scopes of the call at `depth`. `Stack` comes first, with its top item first. After the
     /// run has ended, only scopes that outlive calls remain, such as storage.
     fn scopes(&self, depth: usize) -> Vec<Scope>;
+
+    /// The scopes of a frame that the machine does not have itself, such as that of an internal function.
+    fn variables(&self, _frame: &VisibleFrame) -> Vec<Scope> {
+        Vec::new()
+    }
 
     fn result(&self) -> Option<RunResult>;
 }

@@ -82,6 +82,10 @@ impl ProgramTable {
         all[id].clone()
     }
 
+    pub(crate) fn codes(&self) -> Vec<Rc<[u8]>> {
+        self.by_code.borrow().keys().cloned().collect()
+    }
+
     pub(crate) fn get(&self, id: usize) -> Option<Rc<Program>> {
         self.all.borrow().get(id).cloned()
     }

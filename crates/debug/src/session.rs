@@ -163,10 +163,19 @@ impl Session {
     /// The call stack at the step that caused the run to fail, innermost first. It is empty unless
     /// the run has been explored to its end and has failed.
     pub fn failure(&mut self) -> Vec<Frame> {
-        let failure = self.timeline.calls.failure.filter(|_| self.timeline.is_complete);
-        failure
-            .map(|step| snapshot::frames(self.timeline.machine_at(step, None).state()))
+        self.failing_step()
+            .map(|step| snapshot::frames_with_arguments(&*self.timeline.machine_at(step, None)))
             .unwrap_or_default()
+    }
+
+    /// The step of [`Self::failure`].
+    pub fn failing_step(&self) -> Option<u64> {
+        self.timeline.calls.failure.filter(|_| self.timeline.is_complete)
+    }
+
+    /// Each code or script that the run has reached so far.
+    pub fn codes(&self) -> Vec<Rc<[u8]>> {
+        self.programs.codes()
     }
 
     /// Whether any code is known to have source lines.

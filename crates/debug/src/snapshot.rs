@@ -3,6 +3,7 @@
 
 use std::{collections::HashMap, rc::Rc};
 
+use itertools::Itertools;
 use serde::Serialize;
 
 use crate::{
@@ -10,7 +11,7 @@ use crate::{
     machine::Machine,
     sentences,
     source::SourceFile,
-    state::{ExecutionState, StackFrame},
+    state::{ExecutionState, VisibleFrame},
     text::{printable, shortened},
 };
 
@@ -52,6 +53,9 @@ pub struct Snapshot {
 pub struct Frame {
     /// The contract and the function.
     pub name: String,
+    /// In [`Session::failure`](crate::Session::failure): a Solidity function's arguments, as `to: 0x…, value: 5`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub arguments: Option<String>,
     /// The id of the code that the frame runs.
     pub program: usize,
     /// The next instruction. In a caller, the instruction that made the call.
@@ -157,8 +161,9 @@ impl Row {
 }
 
 pub(crate) fn frames(state: &ExecutionState) -> Vec<Frame> {
-    let frame = |it: StackFrame| Frame {
+    let frame = |VisibleFrame { frame: it, .. }| Frame {
         name: it.name(),
+        arguments: None,
         program: it.program.id,
         pc: it.pc,
         location: it.span().map(|span| Location {
@@ -168,6 +173,23 @@ pub(crate) fn frames(state: &ExecutionState) -> Vec<Frame> {
         }),
     };
     state.visible().into_iter().map(frame).collect()
+}
+
+/// [`frames`], with their arguments.
+pub(crate) fn frames_with_arguments(machine: &dyn Machine) -> Vec<Frame> {
+    const WIDTH: usize = 80;
+    let with_arguments = |(frame, visible): (Frame, VisibleFrame)| {
+        let rows = machine.variables(&visible).into_iter().find(|scope| scope.name == "Arguments");
+        // A reference to storage has a row for each of its parts too.
+        let whole = rows
+            .into_iter()
+            .flat_map(|scope| scope.rows)
+            .filter(|row| !row.name.contains(['.', '[']));
+        let listed =
+            whole.map(|row| format!("{}: {}", row.name, shortened(&row.value, WIDTH))).join(", ");
+        Frame { arguments: Some(listed).filter(|it| !it.is_empty()), ..frame }
+    };
+    frames(machine.state()).into_iter().zip(machine.state().visible()).map(with_arguments).collect()
 }
 
 impl Snapshot {
@@ -180,7 +202,8 @@ impl Snapshot {
         let (state, result) = (current.state(), current.result());
         let shown = previous.filter(|_| state.has_ended()).map_or(state, |it| it.state());
         let visible = shown.visible();
-        let depth = visible.get(frame).or(visible.last()).map_or(0, |it| it.depth);
+        let chosen = visible.get(frame).or(visible.last());
+        let depth = chosen.map_or(0, |it| it.frame.depth);
         let mut scopes = current.scopes(depth);
         let last = previous.and_then(|previous| {
             let ran = previous.state().stack.last()?;
@@ -193,7 +216,7 @@ impl Snapshot {
             let after = match frame {
                 _ if !has_stack => Vec::new(),
                 0 => scopes[0].rows.clone(),
-                _ => current.scopes(visible[0].depth).swap_remove(0).rows,
+                _ => current.scopes(visible[0].frame.depth).swap_remove(0).rows,
             };
             let action = sentences::action(
                 vm,
@@ -210,6 +233,14 @@ impl Snapshot {
             }
             Some(action)
         });
+        if let Some(chosen) = chosen {
+            let variables = match previous {
+                Some(previous) if state.has_ended() => previous.variables(chosen),
+                _ => current.variables(chosen),
+            };
+            let at = scopes.len().min(1);
+            scopes.splice(at..at, variables);
+        }
         let is_written =
             |slot: &str| state.last.written.iter().any(|key| const_hex::encode(key) == slot);
         for row in scopes.iter_mut().flat_map(|it| &mut it.rows) {

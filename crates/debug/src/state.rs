@@ -287,20 +287,28 @@ impl ExecutionState {
 
     /// The frames to show, innermost first. Helpers and dispatchers are hidden, and a Solidity
     /// modifier gets a frame above the function that it modifies.
-    pub(crate) fn visible(&self) -> Vec<StackFrame> {
-        let mut visible: Vec<StackFrame> = Vec::new();
-        for frame in &self.stack {
+    pub(crate) fn visible(&self) -> Vec<VisibleFrame> {
+        let mut visible: Vec<VisibleFrame> = Vec::new();
+        for (height, frame) in self.stack.iter().enumerate() {
             if let (Some(caller), true) = (visible.last_mut(), frame.is_helper) {
-                caller.pc = frame.pc;
+                caller.frame.pc = frame.pc;
                 continue;
             }
-            visible.pop_if(|caller| caller.is_dispatcher_of(frame));
+            visible.pop_if(|caller| caller.frame.is_dispatcher_of(frame));
             if frame.function_site.is_some() && frame.site().is_some_and(|it| it.is_modifier) {
-                visible.push(StackFrame { site: frame.function_site, ..frame.clone() });
+                let modified = StackFrame { site: frame.function_site, ..frame.clone() };
+                visible.push(VisibleFrame { frame: modified, height });
             }
-            visible.push(frame.clone());
+            visible.push(VisibleFrame { frame: frame.clone(), height });
         }
         visible.reverse();
         visible
     }
+}
+
+/// A frame as it is shown.
+pub(crate) struct VisibleFrame {
+    pub frame: StackFrame,
+    /// The index of the frame in [`ExecutionState::stack`] that it stands for.
+    pub height: usize,
 }

@@ -23,6 +23,7 @@
 
 mod block;
 mod chain;
+pub mod console;
 mod error;
 pub mod genesis;
 mod keys;
@@ -45,7 +46,7 @@ pub use chain::Chain;
 pub use error::{Error, InvalidBlock, Rejection};
 pub use genesis::Genesis;
 pub use ledger::{Block, Ledger, SealedHeader};
-pub use replay::{Reads, Replay};
+pub use replay::{MinedOutcome, Reads, Replay};
 pub use request::{
     RequestError, request_input, transaction_type, typed_transaction, unsigned_transaction,
 };

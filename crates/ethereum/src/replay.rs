@@ -3,8 +3,11 @@
 use std::collections::BTreeMap;
 
 use alloy_consensus::{Header, Transaction as _};
-use alloy_primitives::{Address, B256, Bytes, U256};
-use pila_evm::{AccountInfo, Code, Database, DatabaseError, Evm, TransactError, Transaction};
+use alloy_primitives::{Address, B256, Bytes, KECCAK256_EMPTY, Log, U64, U256};
+use pila_evm::{
+    Account, AccountInfo, Code, Database, DatabaseError, Evm, InMemoryDatabase, TransactError,
+    Transaction,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -35,6 +38,16 @@ pub struct Reads {
     storage: BTreeMap<Address, BTreeMap<U256, U256>>,
     has_storage: BTreeMap<Address, bool>,
     block_hashes: BTreeMap<u64, B256>,
+}
+
+/// What a receipt says of how a transaction went.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct MinedOutcome {
+    /// There is none before Byzantium.
+    status: Option<U64>,
+    gas_used: U64,
+    logs: Vec<Log>,
 }
 
 struct Recorder<D>(D, Reads);
@@ -98,14 +111,76 @@ impl Replay {
         self
     }
 
-    /// An EVM that is about to run the transaction.
-    pub fn into_run(self) -> (Evm<Reads>, Transaction) {
+    /// [`Self::record`] on any database that has the state before the transaction.
+    pub fn record_on(
+        database: impl Database,
+        spec: &Spec,
+        header: &Header,
+        (transaction, sender): (&SignedTransaction, Address),
+    ) -> Result<Self, TransactError> {
+        let (spec, header, transaction) = (spec.clone(), header.clone(), transaction.clone());
+        let replay =
+            Self { spec, header, transaction, sender, is_call: false, reads: Reads::default() };
+        let (mut evm, tx) = replay.run_on(Recorder(database, Reads::default()));
+        evm.transact(&tx)?;
+        Ok(Self { reads: evm.database.1, ..replay })
+    }
+
+    /// The part of the state that the transaction reads.
+    pub fn reads(&self) -> &Reads {
+        &self.reads
+    }
+
+    /// The last upgrade in force.
+    pub fn upgrade(&self) -> Upgrade {
+        self.spec.rules_of(&self.header).upgrade
+    }
+
+    /// How running the transaction again differs from its receipt, as a clause; `None` if they agree.
+    pub fn difference_from(&self, mined: &MinedOutcome) -> Option<String> {
+        let (mut evm, tx) = self.run_on(self.reads.clone());
+        let execution = match evm.transact(&tx) {
+            Ok(execution) => execution,
+            Err(error) => return Some(format!("it is refused: {error}")),
+        };
+        let (gas, mined_gas) = (execution.gas_used(), mined.gas_used.to::<u64>());
+        match (execution.is_success(), mined.status.map(|status| !status.is_zero())) {
+            (true, Some(false)) => Some("it succeeds, and failed on the chain".to_owned()),
+            (false, Some(true)) => Some("it fails, and succeeded on the chain".to_owned()),
+            _ if execution.logs[..] != mined.logs[..] => Some("it emits other events".to_owned()),
+            _ => (gas != mined_gas)
+                .then(|| format!("it uses {gas} gas, and used {mined_gas} on the chain")),
+        }
+    }
+
+    fn run_on<D: Database>(&self, database: D) -> (Evm<D>, Transaction) {
         let rules = self.spec.rules_of(&self.header);
         let is_free = self.transaction.max_fee_per_gas() == 0;
         let evm_rules = if self.is_call { rules_of_call(rules.evm, is_free) } else { rules.evm };
         let evm =
-            Evm::new(self.reads).with_rules(evm_rules).with_block(evm_block(&self.header, &rules));
+            Evm::new(database).with_rules(evm_rules).with_block(evm_block(&self.header, &rules));
         (self.spec.impersonate_signatures(evm), evm_transaction(&self.transaction, self.sender))
+    }
+
+    /// An EVM that is about to run the transaction.
+    pub fn into_run(mut self) -> (Evm<Reads>, Transaction) {
+        let reads = std::mem::take(&mut self.reads);
+        self.run_on(reads)
+    }
+
+    /// [`Self::into_run`], on a database in which all that was not read is empty.
+    pub fn run_in_memory(&self) -> (Evm, Transaction) {
+        let Reads { accounts, codes, storage, block_hashes, .. } = &self.reads;
+        let mut database = InMemoryDatabase::new();
+        for (address, account) in accounts {
+            let Some((nonce, balance, code_hash)) = *account else { continue };
+            let code = Code::new(codes.get(&code_hash).cloned().unwrap_or_default());
+            let storage =
+                storage.get(address).into_iter().flatten().map(|(&key, &value)| (key, value));
+            database.insert(*address, Account { nonce, balance, code, storage: storage.collect() });
+        }
+        block_hashes.iter().for_each(|(&number, &hash)| database.set_block_hash(number, hash));
+        self.run_on(database)
     }
 
     /// [`Self::into_run`] with another gas limit. The sender, the block and the rules are made to allow it.
@@ -129,6 +204,11 @@ impl Reads {
         let slots =
             |address| self.storage.get(address).into_iter().flat_map(|it| it.keys().copied());
         self.accounts.keys().map(move |address| (*address, slots(address)))
+    }
+
+    /// The code that was read.
+    pub fn codes(&self) -> impl Iterator<Item = &Bytes> {
+        self.codes.values()
     }
 
     /// The accounts whose code was read.
@@ -175,6 +255,10 @@ impl Database for Reads {
 impl<D: Database> Database for Recorder<D> {
     fn account(&mut self, address: Address) -> Result<Option<AccountInfo>, DatabaseError> {
         let account = self.0.account(address)?;
+        // A transaction may ask only for the code's hash, but a database in memory gets that from the code.
+        if let Some(hash) = account.map(|it| it.code_hash).filter(|it| *it != KECCAK256_EMPTY) {
+            self.code(hash)?;
+        }
         self.1.accounts.insert(address, account.map(|it| (it.nonce, it.balance, it.code_hash)));
         Ok(account)
     }

@@ -21,6 +21,7 @@
 //! ```
 
 mod coverage;
+mod debug_info;
 mod error;
 mod ethereum;
 mod event;

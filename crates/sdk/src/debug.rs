@@ -7,7 +7,7 @@ use pila_debug::{Session, Vm, printable, profile::Comparison};
 use pila_ethereum::Upgrade;
 
 use crate::{
-    Client, ClientOptions, PreparedRun, RunRequest,
+    Client, ClientOptions, PreparedRun, Report, RunOptions, RunRequest,
     client::parse_hash,
     neo,
     sandbox::{GAS_LIMIT_WITH_STATE_GAS, Purpose},
@@ -21,7 +21,7 @@ pub struct DebugRequest {
     pub run: RunRequest,
     /// Debug the deployment and its constructor, in place of a call.
     pub deployment: bool,
-    /// The hash of a transaction that pila has mined, on any of its chains.
+    /// The hash of a mined transaction: on any Ethereum node, or on pila's Neo chains.
     pub tx: Option<String>,
     /// The chain that has the transaction or the contract. With `tx` it is by default the folder `.pila`.
     pub chain: Option<ClientOptions>,
@@ -33,6 +33,37 @@ impl DebugRequest {
     /// A session before the run's first step.
     pub fn session(&self, notices: &Notices) -> Result<Session> {
         self.session_under(None, None, notices)
+    }
+
+    /// Runs it and reports it, as `pila run` does. A mined transaction must be Ethereum's.
+    pub fn report(&self, options: RunOptions<'_>, notices: &Notices) -> Result<Report> {
+        self.check_combination()?;
+        match (self.client(notices)?, &self.tx) {
+            (Some(client), Some(hash)) => client.run_transaction(hash, &self.run, options),
+            (Some(client), None) => client.run_call(&self.run, options),
+            (None, _) => PreparedRun::new(&self.run, notices)?.run_with(options),
+        }
+    }
+
+    /// The chain that has the transaction or the contract; `None` for a run in a sandbox.
+    fn client(&self, notices: &Notices) -> Result<Option<Client>> {
+        let options = match (&self.tx, self.chain.clone()) {
+            (None, None) => return Ok(None),
+            (Some(hash), options) => {
+                // A mistyped hash is refused before any folder is opened.
+                parse_hash(hash)?;
+                options.unwrap_or_else(ClientOptions::from_env)
+            }
+            (None, Some(options)) => {
+                ensure!(
+                    !self.run.code.source.is_empty(),
+                    "give the contract as CODE, or --tx and a transaction's hash"
+                );
+                let neo_max_gas = self.run.gas.as_deref().and_then(|gas| neo::parse_gas(gas).ok());
+                ClientOptions { neo_max_gas, ..options }
+            }
+        };
+        Client::open(&ClientOptions { read_only: true, ..options }, notices).map(Some)
     }
 
     /// Profiles the run under each of two forks. On a chain, which must then be Ethereum's, both start from
@@ -76,24 +107,16 @@ impl DebugRequest {
         notices: &Notices,
     ) -> Result<Session> {
         self.check_combination()?;
-        let open = |options: ClientOptions| {
-            let upgrade = fork.map(str::parse).transpose()?;
-            let client = Client::open(&ClientOptions { read_only: true, ..options }, notices)?;
-            anyhow::Ok(client.replaying_under(upgrade, gas_limit))
-        };
-        if let Some(hash) = &self.tx {
-            // A mistyped hash is refused before any folder is opened.
-            parse_hash(hash)?;
-            let client = open(self.chain.clone().unwrap_or_else(ClientOptions::from_env))?;
-            return client.debug_transaction(hash, &self.run.code, self.run.abi.as_deref());
+        if let Some(client) = self.client(notices)? {
+            let client = client.replaying_under(fork.map(str::parse).transpose()?, gas_limit);
+            return match &self.tx {
+                Some(hash) => {
+                    client.debug_transaction(hash, &self.run.code, self.run.abi.as_deref())
+                }
+                None => client.debug_call(&self.run),
+            };
         }
-        let has_code = !self.run.code.source.is_empty();
-        if let Some(options) = self.chain.clone() {
-            ensure!(has_code, "give the contract as CODE, or --tx and a transaction's hash");
-            let neo_max_gas = self.run.gas.as_deref().and_then(|gas| neo::parse_gas(gas).ok());
-            return open(ClientOptions { neo_max_gas, ..options })?.debug_call(&self.run);
-        }
-        ensure!(has_code, "give CODE, or --tx and a transaction's hash");
+        ensure!(!self.run.code.source.is_empty(), "give CODE, or --tx and a transaction's hash");
         let purpose = if self.deployment { Purpose::DebugDeployment } else { Purpose::Debug };
         let fork = fork.map(str::to_owned).or_else(|| self.run.fork.clone());
         let gas = gas_limit.map(|gas| gas.to_string()).or_else(|| self.run.gas.clone());

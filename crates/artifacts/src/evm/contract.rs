@@ -1,6 +1,9 @@
 //! Loading a contract for the EVM, from any form that a user may give.
 
-use std::path::Path;
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use alloy_json_abi::JsonAbi;
 use alloy_primitives::Address;
@@ -12,14 +15,15 @@ use pila_neo_format::Dialect;
 use super::{abi, symbols, symbols::Symbols};
 use crate::{
     Code,
-    evm::{formats, formats::Artifact, link},
+    evm::{formats, formats::Artifact, link, project::Project},
     files::{Source, SourceKind, extension, looks_like_assembly},
     toolchains::solidity_and_vyper,
 };
 
 /// A contract for the EVM, with all that its file says about it.
+#[derive(Clone)]
 pub struct Contract {
-    source: Source,
+    source: Arc<Source>,
     artifact: Artifact,
     /// The source is plain hex or assembly, with no names, ABI or source map.
     is_bare: bool,
@@ -100,11 +104,39 @@ fn choose(mut found: Vec<Artifact>, wanted: Option<&str>) -> Result<Artifact> {
     Ok(artifact)
 }
 
+/// The artifact that CODE means if it is a project's folder, or the name of a contract in the current project.
+fn in_project(code: &Code) -> Result<Option<(Project, PathBuf)>> {
+    let Code { source, contract, .. } = code;
+    let folder = Path::new(source);
+    if folder.is_dir() {
+        let project = Project::of_folder(folder)
+            .with_context(|| format!("{source} is a folder, and no Foundry or Hardhat project"))?;
+        let path = project.artifact(contract.as_deref())?.with_context(|| {
+            let name = contract.as_ref().map(|name| format!(" {name}")).unwrap_or_default();
+            format!("{source} has no built contract{name}; run `{}`", project.builder)
+        })?;
+        return Ok(Some((project, path)));
+    }
+    let name = source.rsplit_once(".sol:").map_or(&source[..], |it| it.1);
+    let is_name = name.starts_with(|c: char| !c.is_ascii_digit())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || "_$".contains(c));
+    // An opcode in capitals stays assembly, as one in any case does outside a project.
+    let is_code = *source == source.to_uppercase() && looks_like_assembly(source);
+    if !is_name || is_code || folder.is_file() || contract.is_some() {
+        return Ok(None);
+    }
+    let Some(project) = Project::around(Path::new(".")) else { return Ok(None) };
+    Ok(project.artifact(Some(source))?.map(|path| (project, path)))
+}
+
 impl Contract {
     /// Reads the code, and compiles it first if it is Solidity or Vyper.
     pub fn load(code: &Code) -> Result<Self> {
         ensure!(!code.base64, "--base64 is for NeoVM; pass --vm n3 or --vm legacy");
         code.refuse_compiler_options()?;
+        if let Some((project, path)) = in_project(code)? {
+            return Self::of_project(&project, &path, code.link.clone());
+        }
         let mut source = Source::read(&code.source)?;
         let mut wanted = code.contract.clone();
         if let SourceKind::File(path) = &source.kind
@@ -116,21 +148,93 @@ impl Contract {
         }
         let (artifact, is_bare) =
             read_artifact(&source, wanted.as_deref()).context(source.name.clone())?;
-        Ok(Self { source, artifact, is_bare, links: code.link.clone() })
+        Ok(Self { source: source.into(), artifact, is_bare, links: code.link.clone() })
+    }
+
+    /// A contract that was named in place of its file. The user means its source, so an older build is refused.
+    fn of_project(project: &Project, path: &Path, links: Vec<(String, Address)>) -> Result<Self> {
+        let source = Source::read(&path.to_string_lossy())?;
+        let root = serde_json::from_str(&source.text).context(source.name.clone())?;
+        let (artifact, _) = read_artifact(&source, None).context(source.name.clone())?;
+        if let Some(changed) = symbols::changed_source(&root, path, &artifact.name) {
+            bail!("{changed} has changed since it was built; run `{}`", project.builder);
+        }
+        Ok(Self { source: source.into(), artifact, is_bare: false, links })
+    }
+
+    /// Whether CODE is a file, a folder, or the name of a contract in the current project.
+    pub fn is_built(code: &Code) -> bool {
+        Path::new(&code.source).exists() || !matches!(in_project(code), Ok(None))
+    }
+
+    /// Its file, or else the current folder. Other code's sources are looked for in the project around that.
+    pub fn place(&self) -> &Path {
+        self.path().unwrap_or(Path::new("."))
+    }
+
+    fn path(&self) -> Option<&Path> {
+        if let SourceKind::File(path) = &self.source.kind { Some(path) } else { None }
+    }
+
+    /// A library from the same output of the compiler, or else from the same project.
+    fn library(&self, name: &str) -> Result<Option<Self>> {
+        let links = self.links.clone();
+        match read_artifact(&self.source, Some(name)) {
+            Ok((artifact, _)) if artifact.name == name && artifact.creation.is_some() => {
+                return Ok(Some(Self { artifact, links, ..self.clone() }));
+            }
+            _ => {}
+        }
+        let Some(project) = self.path().and_then(Project::around) else { return Ok(None) };
+        project
+            .artifact(Some(name))?
+            .map(|path| Self::of_project(&project, &path, links))
+            .transpose()
+    }
+
+    /// Has `deploy` deploy each library that the code needs and has no address for, and links it in. `deploy` gets
+    /// the library's name and the library, whose own libraries are linked by then.
+    pub fn link_libraries(
+        &mut self,
+        deploy: &mut dyn FnMut(&str, &Self) -> Result<Address>,
+    ) -> Result<()> {
+        self.link_below(&[], deploy)
+    }
+
+    /// `users` are the libraries that are waiting for this contract's address.
+    fn link_below(
+        &mut self,
+        users: &[&str],
+        deploy: &mut dyn FnMut(&str, &Self) -> Result<Address>,
+    ) -> Result<()> {
+        /// How deep libraries may use each other.
+        const MAX_DEPTH: usize = 64;
+        let Artifact { creation, runtime, libraries, .. } = self.artifact.clone();
+        let text = creation.or(runtime).unwrap_or_default();
+        while let Some(name) = link::missing(&text, &libraries, &self.links).into_iter().next() {
+            // Linking will name a library that is not at hand.
+            let Some(mut library) = self.library(&name)? else { return Ok(()) };
+            ensure!(
+                !users.contains(&&name[..]) && users.len() < MAX_DEPTH,
+                "the library {name} needs its own address to be deployed; pass --link"
+            );
+            library.link_below(&[users, &[&name]].concat(), deploy)?;
+            let address = deploy(link::short_name(&name), &library)?;
+            self.links = library.links;
+            self.links.push((name, address));
+        }
+        Ok(())
     }
 
     /// The names, ABIs, source maps and sources that a debugger can use, from this file and the
     /// build around it.
     pub fn symbols(&self) -> Symbols {
-        let path = if let SourceKind::File(path) = &self.source.kind {
-            Some(path.as_path())
-        } else {
-            None
-        };
+        let mut symbols = Symbols::default();
         match serde_json::from_str(&formats::without_notes(&self.source.text)) {
-            Ok(root) if !self.is_bare => symbols::of_evm(&root, path),
-            _ => symbols::of_bare(&self.artifact, path),
+            Ok(root) if !self.is_bare => symbols.add_output(&root, self.path()),
+            _ => symbols.add_bare(&self.artifact, self.path()),
         }
+        symbols
     }
 
     /// The deployed code, with zeros for its libraries' addresses. It is empty for an interface.

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Map, Value};
 
 /// A contract as its file has it. Code is hex that may still lack libraries.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Artifact {
     /// `path:Name`, or as much of that as the file tells.
     pub name: String,

@@ -8,8 +8,11 @@ use anyhow::{Result, bail};
 /// A placeholder is as long as an address.
 const PLACEHOLDER_LEN: usize = 40;
 
-/// `names` are those of the libraries that the code's file mentions, as `path:Name`.
-pub(super) fn link(text: &str, names: &[String], links: &[(String, Address)]) -> Result<String> {
+/// Each placeholder, with its library's name if that is among `names`, and the places where it stands.
+fn placeholders<'a>(
+    text: &'a str,
+    names: impl Iterator<Item = &'a String>,
+) -> Vec<(&'a str, &'a str, Vec<usize>)> {
     let mut placeholders = BTreeMap::new();
     let mut rest = text;
     while let Some(placeholder) = rest
@@ -20,15 +23,27 @@ pub(super) fn link(text: &str, names: &[String], links: &[(String, Address)]) ->
         placeholders.entry(placeholder).or_insert_with(Vec::new).push(text.len() - rest.len() + at);
         rest = &rest[at + PLACEHOLDER_LEN..];
     }
-    let all_names = names.iter().chain(links.iter().map(|(name, _)| name));
     let by_hash: BTreeMap<String, &str> =
-        all_names.map(|name| (hash_of(name), name.as_str())).collect();
-
-    let mut linked = text.to_owned();
-    for (placeholder, places) in &placeholders {
+        names.map(|name| (hash_of(name), name.as_str())).collect();
+    let named = |(placeholder, places): (&'a str, _)| {
         // Before solc 0.5 the placeholder held the name itself, and since then its hash.
         let inside = placeholder.trim_matches('_');
-        let name = by_hash.get(inside).copied().unwrap_or(inside);
+        (placeholder, by_hash.get(inside).copied().unwrap_or(inside), places)
+    };
+    placeholders.into_iter().map(named).collect()
+}
+
+/// The libraries that the code needs, and `links` lacks.
+pub(super) fn missing(text: &str, names: &[String], links: &[(String, Address)]) -> Vec<String> {
+    let needed = placeholders(text, names.iter()).into_iter().map(|(_, name, _)| name.to_owned());
+    needed.filter(|name| !links.iter().any(|(given, _)| is_named(name, given))).collect()
+}
+
+/// `names` are those of the libraries that the code's file mentions, as `path:Name`.
+pub(super) fn link(text: &str, names: &[String], links: &[(String, Address)]) -> Result<String> {
+    let placeholders = placeholders(text, names.iter().chain(links.iter().map(|(name, _)| name)));
+    let mut linked = text.to_owned();
+    for (placeholder, name, places) in &placeholders {
         let is_nameless = name.starts_with('$');
         let address = match (links.iter().rev().find(|(given, _)| is_named(name, given)), links) {
             (Some((_, address)), _) => address,
@@ -64,7 +79,7 @@ fn hash_of(name: &str) -> String {
     format!("${}$", hex::encode(&keccak256(name)[..17]))
 }
 
-fn short_name(name: &str) -> &str {
+pub(super) fn short_name(name: &str) -> &str {
     name.rsplit(':').next().unwrap_or(name)
 }
 

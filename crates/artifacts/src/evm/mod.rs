@@ -4,7 +4,8 @@ pub mod abi;
 mod contract;
 pub(crate) mod formats;
 mod link;
+pub(crate) mod project;
 pub(crate) mod symbols;
 
 pub use contract::{Contract, assemble};
-pub use symbols::{Symbols, session};
+pub use symbols::{DebugInfo, Symbols, session};

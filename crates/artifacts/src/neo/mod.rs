@@ -11,4 +11,4 @@ pub use compile::{Choice, Compiled, compile, default_target, is_compilable};
 pub use output::deployment_cost;
 pub use program::Program;
 pub use sources::Sources;
-pub use symbols::session;
+pub use symbols::{Symbols, session};

@@ -3,6 +3,7 @@
 pub(crate) mod csharp;
 pub(crate) mod java;
 mod process;
+mod remappings;
 pub(crate) mod solidity_and_vyper;
 
 use std::path::PathBuf;

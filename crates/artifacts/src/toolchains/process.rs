@@ -2,12 +2,23 @@
 
 use std::{
     io::ErrorKind,
+    path::Path,
     process::{Command, Stdio},
 };
 
 use anyhow::{Context, Result, bail};
 
 use super::CompilerError;
+
+/// A command for a program on PATH, found as a shell finds it. On Windows that includes `solcjs.cmd` and the like.
+pub(super) fn command(name: &str) -> Command {
+    Command::new(which::which(name).unwrap_or_else(|_| name.into()))
+}
+
+/// The program's name, for a message.
+pub(super) fn name_of(command: &Command) -> String {
+    Path::new(command.get_program()).file_stem().unwrap_or_default().display().to_string()
+}
 
 /// Runs a compiler, and returns what it printed. If it fails, `rewrite` edits that output for the
 /// error. `advice` says how to install it.
@@ -16,7 +27,7 @@ pub(super) fn run(
     advice: &str,
     rewrite: impl Fn(&str) -> String,
 ) -> Result<String> {
-    let name = command.get_program().display().to_string();
+    let name = name_of(command);
     let output = match command.stdin(Stdio::null()).output() {
         Err(error) if error.kind() == ErrorKind::NotFound => {
             bail!("there is no `{name}` on PATH: {advice}")

@@ -8,15 +8,15 @@ use std::{
     process::Command,
 };
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::CompilerError;
+use super::{CompilerError, process, remappings};
 use crate::{
     evm::formats,
     files,
-    files::{extension, read_all, read_text},
+    files::{extension, read_all},
 };
 
 /// A folder with one of these is the root of a project's imports.
@@ -35,7 +35,9 @@ pub(crate) fn compile(path: &Path, text: &str) -> Result<Option<Compiled>> {
         "sol" => solidity(path, text).map(Some),
         "vy" => {
             let json = run(
-                Command::new("vyper").args(["-f", "combined_json"]).arg(Path::new(".").join(path)),
+                process::command("vyper")
+                    .args(["-f", "combined_json"])
+                    .arg(Path::new(".").join(path)),
                 "",
             )?;
             Ok(Some(Compiled {
@@ -52,13 +54,9 @@ fn solidity(path: &Path, text: &str) -> Result<Compiled> {
     let path = path.canonicalize()?;
     let root = root_of(&path)?;
     let name = path.strip_prefix(&root)?.to_string_lossy().replace('\\', "/");
-    let remappings = Some(root.join("remappings.txt"))
-        .filter(|it| it.is_file())
-        .map(|it| read_text(&it))
-        .transpose()?
-        .unwrap_or_default();
     let wanted = [
         "abi",
+        "metadata",
         "storageLayout",
         "evm.bytecode.object",
         "evm.bytecode.sourceMap",
@@ -70,17 +68,17 @@ fn solidity(path: &Path, text: &str) -> Result<Compiled> {
         "language": "Solidity",
         "sources": { &name: { "content": text } },
         "settings": {
-            "remappings": remappings.lines().map(str::trim).filter(|line| line.contains('=')).collect::<Value>(),
+            "remappings": remappings::of_project(&root)?,
             "outputSelection": { "*": { "*": wanted } },
         },
     });
-    let packages = root.join("node_modules").is_dir().then_some(["--include-path", "node_modules"]);
+    let packages = remappings::package_folders(&root);
     let attempt = |compiler| {
-        let mut command = Command::new(compiler);
-        command
-            .current_dir(&root)
-            .args(["--standard-json", "--base-path", "."])
-            .args(packages.iter().flatten());
+        let mut command = process::command(compiler);
+        command.current_dir(&root).args(["--standard-json", "--base-path", "."]);
+        for folder in &packages {
+            command.arg("--include-path").arg(folder);
+        }
         run(&mut command, &input.to_string()).transpose()
     };
     let printed = ["solc", "solcjs"].into_iter().find_map(attempt);
@@ -98,14 +96,11 @@ fn solidity(path: &Path, text: &str) -> Result<Compiled> {
         .collect();
     if let Some(first) = errors.first() {
         let message = first["message"].as_str().unwrap_or_default();
-        let is_unmapped = message.starts_with("Source \"") && root.join("foundry.toml").is_file();
-        let advice =
-            "; give Foundry's artifact in out/, or run `forge remappings > remappings.txt`";
-        let summary =
-            format!("it does not compile: {message}{}", if is_unmapped { advice } else { "" });
+        let summary = format!("it does not compile: {message}");
         let texts = errors.iter().filter_map(|it| it["formattedMessage"].as_str());
         bail!(CompilerError { summary, output: texts.map(str::trim_end).join("\n") });
     }
+    ensure!(formats::members(&output["contracts"]).next().is_some(), "it declares no contract");
     let own = formats::members(&output["contracts"][&name])
         .filter(|(_, it)| it["evm"]["bytecode"]["object"] != "");
     let own: Vec<&String> = own.map(|(contract, _)| contract).collect();
@@ -134,7 +129,7 @@ fn run(command: &mut Command, input: &str) -> Result<Option<String>> {
     let mut stdin = tempfile::tempfile()?;
     let mut stdout = tempfile::tempfile()?;
     stdin.write_all(input.as_bytes()).and_then(|()| stdin.rewind())?;
-    let name = command.get_program().display().to_string();
+    let name = process::name_of(command);
     let ended = match command.stdin(stdin).stdout(File::try_clone(&stdout)?).output() {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
         ended => ended.with_context(|| format!("`{name}` cannot be run"))?,

@@ -9,12 +9,11 @@ use pila_sdk::{ClientOptions, DebugRequest};
 use super::run::RunArgs;
 
 /// The flags that shape the chain which is made for one run.
-const OF_A_NEW_CHAIN: [&str; 12] = [
+const OF_A_NEW_CHAIN: [&str; 11] = [
     "message",
     "create",
     "constructor_args",
     "constructor_value",
-    "deployment",
     "fork",
     "prestate",
     "block_number",
@@ -41,10 +40,31 @@ pub(crate) struct SubjectArgs {
     pub run: RunArgs,
 
     /// Look at the deployment and its constructor, not at a call
-    #[arg(long, conflicts_with_all = ["call", "input", "value"], help_heading = "The contract")]
+    #[arg(long, conflicts_with_all = ["call", "input", "value", "tx", "data", "rpc"], help_heading = "The contract")]
     pub deployment: bool,
 
-    /// A transaction that pila has mined, on any of its chains. CODE then only gives sources and names
+    #[command(flatten)]
+    pub kept: KeptChainArgs,
+}
+
+/// `pila run`'s arguments. Only a mined transaction needs no CODE.
+#[derive(Args)]
+#[command(mut_args = |arg| match arg.get_id().as_str() {
+    "code" => arg.required(false).required_unless_present("tx").default_value("").hide_default_value(true),
+    _ => arg,
+})]
+pub(crate) struct RunCommandArgs {
+    #[command(flatten)]
+    pub run: RunArgs,
+
+    #[command(flatten)]
+    pub kept: KeptChainArgs,
+}
+
+/// A chain that is kept, in place of one that is made for the run.
+#[derive(Args)]
+pub(crate) struct KeptChainArgs {
+    /// A mined transaction: on any Ethereum node, or on pila's Neo chains. CODE then only gives sources and names
     #[arg(
         long,
         value_name = "HASH",
@@ -66,7 +86,7 @@ pub(crate) struct SubjectArgs {
     )]
     pub data: Option<PathBuf>,
 
-    /// A running pila node, in place of the folder
+    /// A running node, in place of the folder
     #[arg(
         long,
         visible_alias = "rpc-url",
@@ -77,15 +97,20 @@ pub(crate) struct SubjectArgs {
     pub rpc: Option<String>,
 }
 
+impl KeptChainArgs {
+    pub(crate) fn into_request(self, run: RunArgs) -> DebugRequest {
+        let chain = ClientOptions::if_named(self.data, self.rpc);
+        DebugRequest { run: run.into(), tx: self.tx, chain, ..DebugRequest::default() }
+    }
+}
+
 impl SubjectArgs {
     pub(crate) fn into_request(self, optimize: bool) -> Result<DebugRequest> {
         ensure!(!self.run.trace, "--trace is for `pila run`");
         Ok(DebugRequest {
-            run: self.run.into(),
             deployment: self.deployment,
-            tx: self.tx,
-            chain: ClientOptions::if_named(self.data, self.rpc),
             optimize,
+            ..self.kept.into_request(self.run)
         })
     }
 }

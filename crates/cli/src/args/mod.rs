@@ -87,7 +87,7 @@ Examples:
   pila run Token.nef --call symbol
   pila run Add.cs --call add 3 4
   pila run --vm legacy 535493 --json")]
-    Run(Box<run::RunArgs>),
+    Run(Box<debug::RunCommandArgs>),
 
     /// Step through a run or a mined transaction, forwards and backwards
     #[command(after_help = "\

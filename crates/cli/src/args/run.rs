@@ -40,7 +40,7 @@ impl VmArg {
 
 #[derive(Args, Clone)]
 pub(crate) struct CodeArgs {
-    /// Hex, assembly text, a compiler's output, or a .sol, .vy, .cs or .java file: as it is, in a file, or `-` for standard input
+    /// Hex, assembly text, a compiler's output, or a .sol, .vy, .cs or .java file: as it is, in a file, or `-` for standard input. Or a Foundry or Hardhat project, or a contract's name in it
     #[arg(value_hint = clap::ValueHint::FilePath)]
     pub code: String,
 

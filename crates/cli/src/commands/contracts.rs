@@ -9,7 +9,7 @@ use serde_json::json;
 use crate::{
     Status,
     args::{
-        chain::{CallArgs, DeployArgs, SendArgs, TargetArgs},
+        chain::{CallArgs, ChainArgs, DeployArgs, SendArgs, TargetArgs},
         set::SetCommand,
     },
     print::{self, Stream},
@@ -84,5 +84,31 @@ fn with_client(
     let client = Client::open(&target.client_options(read_only)?, notices)?;
     let report = action(&client)?;
     print::notices(notices);
-    print::report(&report, target.json, out)
+    let status = print::report(&report, target.json, out)?;
+    if let Some(command) = debug_command(&report, &target.chain).filter(|_| !target.json) {
+        print::remark("hint", &format!("to debug it: {command}"));
+    }
+    Ok(status)
+}
+
+/// The command that opens a failed call or transaction in the debugger, quoted for a shell.
+fn debug_command(report: &Report, chain: &ChainArgs) -> Option<String> {
+    let subject = match report.transaction_hash() {
+        Some(hash) if !report.is_success() => vec!["--tx".to_owned(), hash],
+        _ => Some(report.failure()?.debug_arguments.clone()).filter(|it| !it.is_empty())?,
+    };
+    let folder = chain.folder.data.to_string_lossy();
+    let place = match &chain.rpc {
+        // A provider's key may be in a URL's user, path or query.
+        Some(url)
+            if url.contains(['@', '?']) || url.trim_end_matches('/').matches('/').count() > 2 =>
+        {
+            ["--rpc", "URL"]
+        }
+        Some(url) => ["--rpc", url],
+        None => ["--data", &folder],
+    };
+    let words =
+        ["pila", "debug"].into_iter().chain(place).chain(subject.iter().map(String::as_str));
+    shlex::try_join(words).ok()
 }

@@ -39,6 +39,10 @@ pub(super) fn text(report: &EvmReport, out: &mut Stream) -> io::Result<()> {
         line("Event", &if is_own { event } else { format!("{event} from {}", log.address) })?;
     }
 
+    if let Some(failure) = &report.failure {
+        failure.stack_trace.iter().try_for_each(|frame| line("At", frame))?;
+        failure.last_events.iter().try_for_each(|event| line("Undone", event))?;
+    }
     if let Some(details) = sandbox {
         details.stack_trace.iter().try_for_each(|frame| line("At", frame))?;
         for (at, call) in details.call_tree.iter().enumerate() {

@@ -45,13 +45,14 @@ pub(super) fn text(report: &NeoReport, out: &mut Stream) -> io::Result<()> {
     let log = |(_, message): &(_, String)| {
         format!("{:?}", message.chars().take(NeoReport::ITEM_WIDTH).collect::<String>())
     };
-    let (label, stack) = if report.stack_trace.is_empty() {
-        ("Call", &report.call_stack)
-    } else {
-        ("At", &report.stack_trace)
-    };
-    let lists: [(&str, &mut dyn ExactSizeIterator<Item = String>); 5] = [
+    let failure = report.failure.as_ref();
+    let stack_trace = failure.map_or(&report.stack_trace, |it| &it.stack_trace);
+    let (label, stack) =
+        if stack_trace.is_empty() { ("Call", &report.call_stack) } else { ("At", stack_trace) };
+    let undone = failure.map(|it| &it.last_events[..]).unwrap_or_default();
+    let lists: [(&str, &mut dyn ExactSizeIterator<Item = String>); 6] = [
         (label, &mut stack.iter().cloned()),
+        ("Undone", &mut undone.iter().cloned()),
         ("Witness", &mut report.missing_witnesses.iter().cloned()),
         ("Event", &mut report.notifications.iter().map(|it| report.notification_text(it))),
         ("Log", &mut report.logs.iter().map(log)),

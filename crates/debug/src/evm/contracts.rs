@@ -7,7 +7,7 @@ use alloy_primitives::{Address, Log};
 use itertools::Itertools;
 use pila_evm::{CallKind, Outcome, opcode::INVALID};
 
-use super::{Layout, Preimages};
+use super::{Layout, Preimages, SolidityBuild};
 use crate::{program::Description, source::SourceMap, text::hex};
 
 /// The code that a call runs.
@@ -49,6 +49,8 @@ pub struct Contract {
     pub map: Rc<SourceMap>,
     /// The storage layout of the state variables.
     pub layout: Option<Rc<Layout>>,
+    /// For Solidity: what is needed to show variables by name.
+    pub solidity: Option<Rc<SolidityBuild>>,
 }
 
 /// All known contracts. They are matched by code, so each applies at any address that runs it.
@@ -85,7 +87,7 @@ fn without_metadata(code: &[u8]) -> Vec<u8> {
 /// it. A match that includes solc's metadata is preferred, as that distinguishes otherwise identical
 /// contracts. But the metadata depends on the folder that was compiled, so a match without it is
 /// accepted too.
-pub(crate) fn position_of_code<'a>(
+pub fn position_of_code<'a>(
     known: impl Iterator<Item = &'a [u8]> + Clone,
     code: &[u8],
 ) -> Option<usize> {
@@ -101,10 +103,6 @@ pub(crate) fn position_of_code<'a>(
 }
 
 impl Contracts {
-    pub(super) fn find(&self, code: &[u8]) -> Option<&Contract> {
-        self.position(code).map(|index| &self.all[index])
-    }
-
     pub(super) fn callee(&self, code_address: Address, code: &[u8]) -> Callee {
         Callee { code_address, contract: self.position(code) }
     }

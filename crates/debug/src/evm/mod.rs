@@ -10,28 +10,35 @@ mod layout;
 mod preimages;
 mod scopes;
 mod tracer;
+mod variables;
 
 use std::{cell::RefCell, rc::Rc};
 
 use alloy_primitives::Address;
-pub(crate) use contracts::position_of_code;
-pub use contracts::{Abi, Callee, Contract, Contracts};
+pub use contracts::{Abi, Callee, Contract, Contracts, position_of_code};
 pub use layout::Layout;
 use pila_evm::{Database, Evm, Execution, Paused, TransactError, Transaction};
 pub use preimages::Preimages;
 use tracer::{StateTracer, TracerState};
+pub use variables::{Codegen, SolidityBuild};
 
 use crate::{
     Scope, Session, Vm,
     machine::{Machine, Observer, RunResult},
     program::{Program, ProgramTable},
-    state::ExecutionState,
+    state::{ExecutionState, VisibleFrame},
 };
 
 /// Debug information that all copies of a run share.
 struct Shared {
     contracts: Contracts,
     programs: Rc<ProgramTable>,
+}
+
+impl Shared {
+    fn codegen(&self, program: &Program) -> Option<Codegen> {
+        Some(self.contracts.all[program.contract?].solidity.as_ref()?.codegen)
+    }
 }
 
 struct Run<D> {
@@ -52,7 +59,7 @@ impl Session {
         tx: Transaction,
         mut contracts: Contracts,
     ) -> Result<Self, TransactError> {
-        if contracts.all.iter().any(|it| it.layout.is_some()) {
+        if contracts.all.iter().any(|it| it.layout.is_some() || it.solidity.is_some()) {
             contracts.preimages.record(&mut evm, &tx);
         }
         let maps = contracts.all.iter().map(|it| it.map.clone()).collect();
@@ -100,7 +107,10 @@ impl<D: Database + 'static> Machine for Run<D> {
     }
 
     fn size(&self) -> usize {
-        self.paused.size() + self.state.size() + size_of_val(&self.tracer_state.emitters.by_log[..])
+        self.paused.size()
+            + self.state.size()
+            + self.tracer_state.entries.size()
+            + size_of_val(&self.tracer_state.emitters.by_log[..])
     }
 
     fn state(&self) -> &ExecutionState {
@@ -133,6 +143,10 @@ impl<D: Database + 'static> Machine for Run<D> {
 
     fn scopes(&self, depth: usize) -> Vec<Scope> {
         scopes::all(self, depth)
+    }
+
+    fn variables(&self, frame: &VisibleFrame) -> Vec<Scope> {
+        variables::scopes(self, frame).unwrap_or_default()
     }
 
     fn result(&self) -> Option<RunResult> {

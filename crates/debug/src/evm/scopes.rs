@@ -4,7 +4,7 @@ use alloy_primitives::{Address, Log, U256};
 use foldhash::HashMap;
 use pila_evm::{Database, FrameView, SlotView};
 
-use super::{Run, tracer::storage_key};
+use super::{Layout, Run, tracer::storage_key, variables};
 use crate::{Row, Scope, program::Program, text::hex};
 
 const MAX_ROWS: usize = 512;
@@ -45,7 +45,7 @@ pub(super) fn all<D: Database>(run: &Run<D>, depth: usize) -> Vec<Scope> {
 
 /// Words of up to 128 bits, probably amounts, are shown in decimal. Larger ones, probably addresses
 /// or hashes, are shown in hex.
-fn word(name: impl ToString, word: U256) -> Row {
+pub(super) fn word(name: impl ToString, word: U256) -> Row {
     let decimal = word.to_string();
     let hex = format!("{word:#x}");
     match word.bit_len() {
@@ -56,15 +56,27 @@ fn word(name: impl ToString, word: U256) -> Row {
 }
 
 fn state<D: Database>(run: &Run<D>, address: Address, program: &Program) -> Option<Vec<Row>> {
-    let contracts = &run.shared.contracts;
-    let layout = contracts.find(&program.code)?.layout.as_ref()?;
+    let contract = &run.shared.contracts.all[program.contract?];
+    let given = contract.layout.as_deref();
+    let Some(build) = &contract.solidity else { return Some(storage_rows(run, address, given?)) };
+    let mut rows = build.layout(given).map(|it| storage_rows(run, address, it)).unwrap_or_default();
+    rows.extend(variables::fixed_rows(build, contract, program));
+    Some(rows).filter(|rows| given.is_some() || !rows.is_empty())
+}
+
+/// The rows of the variables that a layout places in an account's storage.
+pub(super) fn storage_rows<D: Database>(
+    run: &Run<D>,
+    address: Address,
+    layout: &Layout,
+) -> Vec<Row> {
     let own = run.paused.storage().filter(|it| it.address == address);
     let used: HashMap<_, _> = own.map(|it| (it.key, [it.original, it.value])).collect();
     let stored =
         |slot| run.evm.borrow_mut().database.storage(address, slot).ok().map(|value| [value; 2]);
-    Some(layout.rows(address, &contracts.preimages, &mut |slot| {
+    layout.rows(address, &run.shared.contracts.preimages, &mut |slot| {
         used.get(&slot).copied().or_else(|| stored(slot))
-    }))
+    })
 }
 
 /// A large memory shows only its start and its end, where the newest data is.

@@ -13,7 +13,7 @@ use pila_evm::{
     },
 };
 
-use super::{Callee, Shared, emitters::Emitters};
+use super::{Callee, Codegen, Shared, emitters::Emitters, variables::Entries};
 use crate::{
     Vm,
     machine::Observer,
@@ -41,6 +41,9 @@ pub(super) struct TracerState {
     /// The last step that ran `RETURNDATASIZE`.
     output_size_read_at: Option<u64>,
     pub emitters: Emitters,
+    pub entries: Entries,
+    /// How the running code was generated.
+    codegen: Option<Codegen>,
     /// The code that the outermost call ran. It is set when that call ends.
     pub outermost: Callee,
     /// The execution gas of that call, once it has ended.
@@ -136,6 +139,8 @@ impl StateTracer<'_> {
             program = programs.program(Vm::Evm, step.code, &call.code.address[..], describe);
         }
         call.code.program.get_or_init(|| program.clone());
+        self.tracer_state.codegen = self.shared.codegen(&program);
+        self.tracer_state.entries.enter_call(self.state.stack.len());
         self.state.stack.push(StackFrame::new(
             program,
             step.depth,
@@ -161,8 +166,8 @@ impl StateTracer<'_> {
         digest.map(|_| if is_same && has_copied { Failure::Propagated } else { Failure::Own })
     }
 
-    /// Pushes or pops the frames of internal functions for a jump to `target`.
-    fn follow_jump(&mut self, target: usize) {
+    /// Pushes or pops the frames of internal functions for a jump that has led to `step`.
+    fn follow_jump(&mut self, step: &Step<'_>) {
         /// An optimiser may turn a function's last call into a jump, so one return ends several.
         const TAIL_CALLS: usize = 4;
         let stack = &mut self.state.stack;
@@ -172,10 +177,13 @@ impl StateTracer<'_> {
         // Vyper's source maps do not mark returns, so a jump to just after the call site counts as
         // one.
         let reach = if jump == Jump::Returns { TAIL_CALLS } else { 1 };
-        let returned = callers.iter().rev().take(reach).position(|caller| caller.pc + 1 == target);
+        let returned = callers.iter().rev().take(reach).position(|caller| caller.pc + 1 == step.pc);
         match (jump, returned) {
             (Jump::Calls, _) if callers.len() < STACK_LIMIT => {
                 let callee = top.callee();
+                if let Some(codegen) = self.tracer_state.codegen {
+                    self.tracer_state.entries.enter_function(stack.len(), callee.pc, step, codegen);
+                }
                 stack.push(callee);
             }
             (Jump::Returns, _) | (Jump::Within, Some(_)) if !callers.is_empty() => {
@@ -196,12 +204,15 @@ impl Tracer for StateTracer<'_> {
         if self.state.stack.last().is_none_or(|top| top.depth < step.depth) {
             self.start_code(step);
         } else if self.tracer_state.opcode == JUMP && self.state.last.fault.is_none() {
-            self.follow_jump(step.pc);
+            self.follow_jump(step);
         }
         if let (JUMP | JUMPI, Some(top)) = (self.tracer_state.opcode, self.state.stack.last_mut())
             && step.opcode == JUMPDEST
         {
             top.note_jump(step.pc);
+        }
+        if self.tracer_state.codegen == Some(Codegen::OptimizedLegacy) {
+            self.tracer_state.entries.note_step(self.tracer_state.opcode, step);
         }
         self.state.starts_line = self.state.stack.last_mut().is_some_and(|top| {
             top.pc = step.pc;
@@ -289,6 +300,10 @@ impl Tracer for StateTracer<'_> {
             self.state.last.fault.get_or_insert_with(|| halt.to_string());
         }
         self.state.truncate(height);
+        self.tracer_state.codegen =
+            self.state.stack.last().and_then(|top| self.shared.codegen(&top.program));
+        // Whatever has ended the call, its caller goes on in a new basic block.
+        self.tracer_state.entries.end_block();
         let failure = self.failure(outcome);
         let shared = self.shared.clone();
         let outcome = outcome.clone();

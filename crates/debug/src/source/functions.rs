@@ -4,6 +4,7 @@
 use std::{ops::Range, rc::Rc};
 
 use super::{Mismatch, Site, SourceFile, Span};
+use crate::solidity::lexer::tokens;
 
 /// A file's contracts and functions. Each comes after the one that contains it.
 pub(super) struct Outline {
@@ -18,40 +19,6 @@ struct Part {
     bytes: Range<usize>,
     is_function: bool,
     is_modifier: bool,
-}
-
-/// Words and punctuation with their offsets. Comments and strings are skipped.
-fn tokens(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let is_letter = |c: char| c.is_alphanumeric() || matches!(c, '_' | '$');
-    let mut at = 0;
-    std::iter::from_fn(move || {
-        loop {
-            let start = at;
-            let rest = &text[at..];
-            let first = rest.chars().next()?;
-            let until =
-                |end: &str| rest[2..].find(end).map_or(rest.len(), |found| found + 2 + end.len());
-            let (length, is_token) = match first {
-                '/' if rest.starts_with("//") => (until("\n"), false),
-                '/' if rest.starts_with("/*") => (until("*/"), false),
-                '"' | '\'' => (quoted_length(rest.as_bytes()), false),
-                _ if is_letter(first) => (rest.find(|c| !is_letter(c)).unwrap_or(rest.len()), true),
-                _ => (first.len_utf8(), !first.is_whitespace()),
-            };
-            at += length;
-            if is_token {
-                return Some((start, &rest[..length]));
-            }
-        }
-    })
-}
-
-fn quoted_length(text: &[u8]) -> usize {
-    let mut at = 1;
-    while at < text.len() && text[at] != text[0] {
-        at += if text[at] == b'\\' { 2 } else { 1 };
-    }
-    (at + 1).min(text.len())
 }
 
 impl Outline {

@@ -7,9 +7,11 @@ mod nep19;
 mod solc;
 mod vyper;
 
-use std::{ops::Range, path::Path, rc::Rc};
+use std::{cell::OnceCell, ops::Range, path::Path, rc::Rc};
 
 pub(crate) use nep19::{Slot, Variables};
+
+use crate::solidity::{self, Container};
 
 /// Why a source map does not match its code or its sources.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -23,17 +25,29 @@ pub struct SourceFile {
     pub path: String,
     text: String,
     line_starts: Vec<usize>,
+    solidity: OnceCell<Vec<Container>>,
 }
 
 impl SourceFile {
     /// Offsets in a source map count the bytes of `text`.
     pub fn new(path: String, text: String) -> Rc<Self> {
         let ends = text.match_indices('\n').map(|(at, _)| at + 1);
-        Rc::new(Self { path, line_starts: [0].into_iter().chain(ends).collect(), text })
+        Rc::new(Self {
+            path,
+            line_starts: [0].into_iter().chain(ends).collect(),
+            text,
+            solidity: OnceCell::new(),
+        })
     }
 
-    pub(crate) fn text(&self) -> &str {
+    /// The file's contents.
+    pub fn text(&self) -> &str {
         &self.text
+    }
+
+    /// The file's declarations, read as Solidity.
+    pub(crate) fn solidity(&self) -> &[Container] {
+        self.solidity.get_or_init(|| solidity::parse(&self.text))
     }
 
     /// The file's name, without its folder.
@@ -66,6 +80,8 @@ pub(crate) struct Span {
     pub file: Rc<SourceFile>,
     pub start: (usize, usize),
     pub end: (usize, usize),
+    /// The same range in bytes. Only the EVM's compilers give that.
+    pub bytes: Range<usize>,
 }
 
 impl Span {
@@ -73,7 +89,7 @@ impl Span {
         let changed = || Mismatch(format!("{} is not as it was when it was compiled", file.path));
         let (start, end) =
             file.position(bytes.start).zip(file.position(bytes.end)).ok_or_else(changed)?;
-        Ok(Self { file: file.clone(), start, end })
+        Ok(Self { file: file.clone(), start, end, bytes: bytes.clone() })
     }
 
     pub(crate) fn shares_line_with(&self, other: &Self) -> bool {
@@ -148,6 +164,11 @@ impl SourceMap {
     /// The site that an instruction was compiled from, if the source map has one.
     pub(crate) fn origin_at(&self, pc: usize) -> Option<u32> {
         self.by_pc.get(pc)?.origin
+    }
+
+    /// The span of [`Self::origin_at`].
+    pub(crate) fn origin_span_at(&self, pc: usize) -> Option<&Span> {
+        self.sites[self.origin_at(pc)? as usize].span.as_ref()
     }
 
     pub(crate) fn span_at(&self, pc: usize) -> Option<&Span> {

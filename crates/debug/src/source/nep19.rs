@@ -69,7 +69,7 @@ fn span_of(
     if !is_inside(start) || (end.0 > 0 && !is_inside(end)) {
         return Err(Mismatch(format!("{} is not as it was when it was compiled", file.path)));
     }
-    Ok(Some(Span { file: file.clone(), start, end }))
+    Ok(Some(Span { file: file.clone(), start, end, bytes: 0..0 }))
 }
 
 impl SourceMap {

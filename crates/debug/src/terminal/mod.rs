@@ -105,15 +105,13 @@ impl Screen {
         keys.chars().all(|key| self.press(code(key).into()))
     }
 
-    /// The panels that can be shown in the lower half. Neo's arguments, locals and statics share
-    /// one.
+    /// The panels that can be shown in the lower half. Arguments, return values, locals and
+    /// statics share one.
     fn panels(&self) -> Vec<Scope> {
-        let (slots, others): (Vec<_>, Vec<_>) = self
-            .snapshot
-            .scopes
-            .iter()
-            .filter(|it| it.name != "Stack")
-            .partition(|it| ["Arguments", "Locals", "Statics"].contains(&it.name));
+        let (slots, others): (Vec<_>, Vec<_>) =
+            self.snapshot.scopes.iter().filter(|it| it.name != "Stack").partition(|it| {
+                ["Arguments", "Return values", "Locals", "Statics"].contains(&it.name)
+            });
         let variables = slots.iter().flat_map(|scope| {
             let kind = scope.name.trim_end_matches('s').to_lowercase();
             scope

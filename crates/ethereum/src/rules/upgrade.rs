@@ -144,17 +144,23 @@ impl Upgrade {
     }
 
     fn evm_rules(self) -> Rules {
-        let fork = match self {
+        let rules = self.fork().rules();
+        // EIP-1283, which test networks ran for a while.
+        Rules {
+            net_storage_metering: rules.net_storage_metering || self == Constantinople,
+            ..rules
+        }
+    }
+
+    /// The EVM's fork that is closest to this upgrade.
+    pub fn fork(self) -> Fork {
+        match self {
             Frontier => Fork::Frontier,
             Homestead => Fork::Homestead,
             TangerineWhistle => Fork::TangerineWhistle,
             SpuriousDragon => Fork::SpuriousDragon,
             Byzantium => Fork::Byzantium,
-            // EIP-1283, which test networks ran for a while.
-            Constantinople => {
-                return Rules { net_storage_metering: true, ..Fork::Petersburg.rules() };
-            }
-            Petersburg => Fork::Petersburg,
+            Constantinople | Petersburg => Fork::Petersburg,
             Istanbul | MuirGlacier => Fork::Istanbul,
             Berlin => Fork::Berlin,
             London | ArrowGlacier | GrayGlacier => Fork::London,
@@ -164,8 +170,7 @@ impl Upgrade {
             Prague => Fork::Prague,
             Osaka | Bpo1 | Bpo2 | Bpo3 | Bpo4 | Bpo5 => Fork::Osaka,
             Amsterdam => Fork::Amsterdam,
-        };
-        fork.rules()
+        }
     }
 
     /// Mainnet's blob schedule. From BPO3 to BPO5 it is that of Ethereum's tests.

@@ -6,7 +6,7 @@ use alloy_consensus::Transaction;
 use alloy_primitives::{Address, map::AddressSet};
 use alloy_rlp::Encodable;
 use pila_ethereum::{
-    Builder, Error, Header, Ledger, Rejection, SignedTransaction, State, evm_transaction,
+    Builder, Error, Header, Ledger, Rejection, SignedTransaction, State, console, evm_transaction,
     evm_transactions, messages, recover_senders,
 };
 use pila_evm::{Execution, InvalidTransaction, ParallelBlock, TransactError};
@@ -15,7 +15,7 @@ use crate::coverage;
 use crate::{
     Event, MiningPolicy, Result,
     ethereum::{
-        EthereumNode, call_tree, console, gas_limit,
+        EthereumNode, call_tree, gas_limit,
         mempool::{Admission, PooledTransaction, stored},
         settings::Settings,
     },

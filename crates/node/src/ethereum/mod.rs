@@ -1,7 +1,6 @@
 //! A node's Ethereum chain: its keys and modes, and the one way to change it.
 
 mod call_tree;
-mod console;
 pub(crate) mod fork;
 mod gas_limit;
 pub(crate) mod genesis;

@@ -3,16 +3,14 @@
 use std::{
     env,
     fmt::Display,
-    fs,
-    path::{Path, PathBuf},
+    path::PathBuf,
     thread,
     time::{Duration, Instant},
 };
 
-use alloy_json_abi::JsonAbi;
-use alloy_primitives::{Address, Bytes, keccak256};
+use alloy_primitives::Address;
 use anyhow::{Context, Result, anyhow, ensure};
-use pila_artifacts::{Notice, Notices, evm::abi};
+use pila_artifacts::{Notice, Notices};
 use pila_node::{
     ChainOptions, Client as RpcClient, ClientError, ClientSettings, Event, ForkOptions, Mining,
     NeoForkOptions, NeoOptions, Node, Options, RpcError,
@@ -80,7 +78,7 @@ impl ClientOptions {
 pub(super) struct Connection {
     transport: Transport,
     /// Where the ABIs are kept that a node does not keep. A temporary chain has no such place.
-    abi_folder: Option<PathBuf>,
+    pub abi_folder: Option<PathBuf>,
     read_only: bool,
     pub notices: Notices,
 }
@@ -106,7 +104,12 @@ fn malformed(method: &str) -> String {
 }
 
 impl Transport {
-    fn in_process(store: Store, options: &ClientOptions, notices: &Notices) -> Result<Self> {
+    fn in_process(
+        store: Store,
+        options: &ClientOptions,
+        chain: ChainOptions,
+        notices: &Notices,
+    ) -> Result<Self> {
         let fork = options.fork_url.as_deref().map(|url| {
             ForkOptions::from_urls(&[url], ClientSettings::default()).context("--fork-url")
         });
@@ -119,7 +122,7 @@ impl Transport {
             chain: ChainOptions {
                 mnemonic: options.mnemonic.clone(),
                 fork: fork.transpose()?.unwrap_or_default(),
-                ..ChainOptions::default()
+                ..chain
             },
             neo: NeoOptions {
                 max_gas: options.neo_max_gas,
@@ -145,9 +148,14 @@ impl Transport {
 impl Connection {
     pub(super) fn open(options: &ClientOptions, notices: &Notices) -> Result<Self> {
         let ClientOptions { folder, read_only, .. } = options;
+        let is_fork = options.fork_url.is_some() || options.neo_fork_url.is_some();
         let transport = if let Some(url) = &options.rpc {
             let client = |retries| RpcClient::new(url, TIMEOUT, retries).context("--rpc");
             Transport::Url { reads: client(READ_RETRIES)?, sends: client(0)?, url: url.clone() }
+        } else if *read_only && is_fork && !Store::exists(folder) {
+            // Nothing will be written, so no folder is made.
+            folder::refuse_cluster(folder)?;
+            Transport::in_process(Store::temporary(), options, ChainOptions::default(), notices)?
         } else {
             folder::refuse_cluster(folder)?;
             ensure!(
@@ -161,15 +169,19 @@ impl Connection {
                 }
                 _ => error,
             })?;
-            Transport::in_process(store, options, notices)?
+            Transport::in_process(store, options, ChainOptions::default(), notices)?
         };
         let abi_folder = Some(folder.clone());
         Ok(Self { transport, abi_folder, read_only: *read_only, notices: notices.clone() })
     }
 
     pub(super) fn temporary(notices: &Notices) -> Result<Self> {
-        let transport =
-            Transport::in_process(Store::temporary(), &ClientOptions::default(), notices)?;
+        let transport = Transport::in_process(
+            Store::temporary(),
+            &ClientOptions::default(),
+            ChainOptions::default(),
+            notices,
+        )?;
         Ok(Self { transport, abi_folder: None, read_only: false, notices: notices.clone() })
     }
 
@@ -177,13 +189,30 @@ impl Connection {
     pub(super) fn fork_neo(&self) -> Result<Option<Self>> {
         let Transport::Url { url, .. } = &self.transport else { return Ok(None) };
         let options = ClientOptions { neo_fork_url: Some(url.clone()), ..ClientOptions::default() };
-        let transport = Transport::in_process(Store::temporary(), &options, &self.notices)?;
-        Ok(Some(Self {
-            transport,
-            abi_folder: None,
-            read_only: true,
-            notices: self.notices.clone(),
-        }))
+        self.temporary_fork(&options, ChainOptions::default()).map(Some)
+    }
+
+    /// A temporary fork of the Ethereum chain behind the URL, at a block or else the latest. It has no accounts of
+    /// its own, so its state is that chain's. `None` if the node is pila's, which needs no fork to record a replay.
+    pub(super) fn fork_other_ethereum(&self, block: Option<u64>) -> Result<Option<Self>> {
+        let Transport::Url { url, .. } = &self.transport else { return Ok(None) };
+        if self.request::<Value>("pila_getAbi", json!([Address::ZERO])).is_ok() {
+            return Ok(None);
+        }
+        let url = block.map_or_else(|| url.clone(), |number| format!("{url}@{number}"));
+        let options =
+            ClientOptions { fork_url: Some(url), read_only: true, ..ClientOptions::default() };
+        let chain = ChainOptions {
+            accounts: Some(0),
+            disable_default_create2_deployer: true,
+            ..ChainOptions::default()
+        };
+        self.temporary_fork(&options, chain).map(Some)
+    }
+
+    fn temporary_fork(&self, options: &ClientOptions, chain: ChainOptions) -> Result<Self> {
+        let transport = Transport::in_process(Store::temporary(), options, chain, &self.notices)?;
+        Ok(Self { transport, abi_folder: None, read_only: true, notices: self.notices.clone() })
     }
 
     pub(super) fn check_writable(&self) -> Result<()> {
@@ -244,33 +273,6 @@ impl Connection {
                     })?
             }
         })
-    }
-
-    /// The file for a contract's ABI. Like pila's node, it goes by the hash of the contract's code.
-    fn abi_file(&self, folder: &Path, address: Address) -> Result<PathBuf> {
-        let code: Bytes = self.request("eth_getCode", json!([address, "latest"]))?;
-        Ok(folder.join("abi").join(format!("{:x}.json", keccak256(code))))
-    }
-
-    pub(super) fn remember_abi(&self, address: Address, abi: &JsonAbi) -> Result<()> {
-        let result = self.request::<Value>("pila_setAbi", json!([address, abi]));
-        match (result, &self.transport, &self.abi_folder) {
-            (Err(error), Transport::Url { .. }, Some(folder)) if error.is::<RpcError>() => {
-                pila_store::prepare_folder(folder)?;
-                fs::create_dir_all(folder.join("abi"))?;
-                Ok(fs::write(self.abi_file(folder, address)?, json!(abi).to_string())?)
-            }
-            (result, ..) => result.map(drop),
-        }
-    }
-
-    pub(super) fn recall_abi(&self, address: Address) -> Result<Option<JsonAbi>> {
-        if let Ok(Some(abi)) = self.request::<Option<Value>>("pila_getAbi", json!([address])) {
-            return abi::from_json(&abi).map(Some);
-        }
-        let Some(folder) = &self.abi_folder else { return Ok(None) };
-        let file = self.abi_file(folder, address)?;
-        file.is_file().then(|| abi::read(&file)).transpose()
     }
 }
 

@@ -1,4 +1,4 @@
-//! Debugging a call of a deployed contract, on the state of its chain.
+//! Trying a call of a deployed contract on the state of its chain, to debug it or to report it.
 
 use std::path::Path;
 
@@ -8,10 +8,22 @@ use pila_artifacts::{Code, evm::Contract, neo::Program};
 use pila_debug::Session;
 use pila_ethereum::parse;
 use pila_neo_format::{Dialect, hash160};
-use serde_json::json;
 
-use super::{Client, debug_transaction::explain, ethereum, keys::NeoKeys, legacy::Legacy, n3::N3};
-use crate::{CallRequest, RunRequest, TransactionOptions, neo::capture_start};
+use super::{
+    Client, EthereumReplay, debug_transaction::explain, ethereum, ethereum_replay::Recipient,
+    keys::NeoKeys, legacy::Legacy, n3::N3,
+};
+use crate::{
+    CallRequest, Report, RunOptions, RunRequest, TransactionOptions, neo::capture_start,
+    sandbox::run_replay,
+};
+
+/// A call whose chain and contract are known.
+enum Call {
+    Ethereum(Box<EthereumReplay>),
+    /// With the builds that the user gave for the contract.
+    Neo(Dialect, Box<CallRequest>, Vec<Program>),
+}
 
 impl Client {
     /// A session before the first step of a call. Nothing is sent.
@@ -20,6 +32,29 @@ impl Client {
     /// sources or its build. On Ethereum a file needs the request's `address` too. The chain supplies the
     /// rules and the block, so fields that set up a sandbox, such as `fork` and `timestamp`, are refused.
     pub fn debug_call(&self, run: &RunRequest) -> Result<Session> {
+        match self.find_call(run)? {
+            Call::Ethereum(replay) => {
+                replay.into_session(self.replay_upgrade, self.replay_gas_limit)
+            }
+            Call::Neo(dialect, call, programs) => self.debug_neo_call(dialect, &call, &programs),
+        }
+    }
+
+    /// Runs the call of [`Self::debug_call`], and reports it.
+    pub(crate) fn run_call(&self, run: &RunRequest, options: RunOptions<'_>) -> Result<Report> {
+        match self.find_call(run)? {
+            Call::Ethereum(replay) => run_replay(*replay, options, &self.connection.notices),
+            Call::Neo(dialect, call, programs) => {
+                ensure!(
+                    options.tracer.is_none(),
+                    "on a Neo chain, step with `debug` in place of --trace"
+                );
+                self.invoke_on_neo(dialect, &call, false, &programs)
+            }
+        }
+    }
+
+    fn find_call(&self, run: &RunRequest) -> Result<Call> {
         if let Some((flag, _)) = run.sandbox_flags().into_iter().find(|(_, is_set)| *is_set) {
             bail!("{flag} is for a sandbox, and not for a call on a chain");
         }
@@ -41,7 +76,8 @@ impl Client {
                 abi: run.abi.clone(),
             },
         };
-        let is_file = Path::new(&code.source).is_file();
+        let is_file = Path::new(&code.source).is_file()
+            || (run.address.is_some() && Contract::is_built(code));
         ensure!(
             is_file || run.address.is_none(),
             "--address is for when CODE is a file; here CODE names the contract itself"
@@ -54,12 +90,9 @@ impl Client {
                     "with --data or --rpc, name the deployed contract that CODE was built to with --address",
                 )?,
             };
-            return self.debug_ethereum_call(
-                address,
-                is_file.then_some(code),
-                &call,
-                run.gas_price,
-            );
+            let replay =
+                self.replay_ethereum_call(address, is_file.then_some(code), &call, run.gas_price)?;
+            return Ok(Call::Ethereum(replay.into()));
         };
 
         self.refuse_other_rules_on_neo()?;
@@ -73,28 +106,34 @@ impl Client {
         // As in a sandbox, the first signer is the sender.
         let options = &mut call.options;
         options.from = (!options.signer.is_empty()).then(|| options.signer.remove(0));
+        Ok(Call::Neo(dialect, call.into(), programs))
+    }
+
+    pub(super) fn debug_neo_call(
+        &self,
+        dialect: Dialect,
+        call: &CallRequest,
+        programs: &[Program],
+    ) -> Result<Session> {
         let start = capture_start(|hook| match dialect {
             Dialect::N3 => {
                 let recorded =
-                    N3::new(&self.connection, &call.options, NeoKeys::default())?.record(&call);
+                    N3::new(&self.connection, &call.options, NeoKeys::default())?.record(call);
                 Ok(recorded.map_err(explain)?.run_with(hook).map(drop)?)
             }
             Dialect::Legacy => Legacy::new(&self.connection, &call.options, NeoKeys::default())?
-                .invoke_with(&call, hook),
+                .invoke_with(call, hook),
         })?;
-        Ok(pila_artifacts::neo::session(
-            &*start.context("the invocation did not start")?,
-            &programs,
-        ))
+        Ok(self.neo_session(&*start.context("the invocation did not start")?, programs))
     }
 
-    fn debug_ethereum_call(
+    fn replay_ethereum_call(
         &self,
         address: Address,
         sources: Option<&Code>,
         request: &CallRequest,
         gas_price: Option<u128>,
-    ) -> Result<Session> {
+    ) -> Result<EthereumReplay> {
         let connection = &self.connection;
         request.options.refuse_neo_fields()?;
         ensure!(
@@ -109,9 +148,12 @@ impl Client {
         let (function, mut call) =
             ethereum::describe_call(connection, address, abi.as_ref(), request)?;
         call.gas_price = gas_price;
-        let recorded = connection.request("pila_getCallReplay", json!([call])).map_err(explain)?;
-        let symbols = contract.map(|contract| contract.symbols()).unwrap_or_default();
-        self.replay_on_ethereum(recorded, symbols, abi.as_ref(), function.as_ref())
+        let recipient = Recipient {
+            contract: contract.as_ref(),
+            abi: abi.as_ref(),
+            function: function.as_ref(),
+        };
+        EthereumReplay::of_call(connection, &call, recipient)
     }
 }
 

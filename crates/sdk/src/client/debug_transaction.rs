@@ -1,34 +1,31 @@
 //! Finding a mined transaction on whichever chain has it, to run it again in the debugger.
 
-use std::path::Path;
+use std::{path::Path, rc::Rc};
 
-use alloy_json_abi::{Function, JsonAbi};
 use alloy_primitives::B256;
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use pila_artifacts::{
     Code,
-    evm::{Contract, Symbols, abi},
+    evm::{Contract, abi},
     files,
     neo::Program,
 };
 use pila_debug::{Session, Vm};
 use pila_ethereum::Upgrade;
-use pila_evm::Database;
-use pila_neo::{legacy, n3};
+use pila_neo::{Steppable, legacy, n3};
 use pila_neo_format::{Dialect, Hash256};
 use pila_node::RpcError;
 use serde_json::json;
 
-use super::Client;
-use crate::neo::capture_start;
+use super::{Client, EthereumReplay};
+use crate::{Report, RunOptions, RunRequest, neo::capture_start, sandbox::run_replay};
 
-const METHOD: &str = "pila_getReplay";
 const NO_SUCH_METHOD: i64 = -32601;
 
-/// How many steps are run ahead, to find out whether the transaction ever reaches the given sources.
+/// How many steps are run ahead, to find out which code the transaction reaches.
 const CHECKED_STEPS: u64 = 2_000_000;
 
-/// Only pila's nodes have the methods that record a replay.
+/// On Neo, only pila's nodes have the methods that record a replay.
 pub(super) fn explain(error: anyhow::Error) -> anyhow::Error {
     match error.downcast_ref::<RpcError>() {
         Some(RpcError { code: NO_SUCH_METHOD, .. }) => {
@@ -53,10 +50,11 @@ impl Client {
         Ok(())
     }
 
-    /// A session before the first step of a transaction that pila has mined, on any of its chains.
+    /// A session before the first step of a mined transaction: on any Ethereum node, or on pila's Neo chains.
     ///
-    /// `sources` gives sources and names, and may be empty. `abi` is the file of an ABI for an Ethereum
-    /// transaction's recipient.
+    /// `sources` gives sources and names, and may be empty. They also come from what the chain remembers, and
+    /// from the Foundry or Hardhat project around `sources` or the current folder. `abi` is the file of an ABI for an
+    /// Ethereum transaction's recipient.
     pub fn debug_transaction(
         &self,
         hash: &str,
@@ -64,16 +62,17 @@ impl Client {
         abi: Option<&Path>,
     ) -> Result<Session> {
         let hash = parse_hash(hash)?;
-        let Some(mut session) = self.find_transaction(hash, sources, abi).map_err(explain)? else {
-            let advice = match self.connection.store() {
-                None => "; a node has one port for Ethereum and one for Neo",
-                Some(_) => "",
-            };
-            bail!("no mined transaction there has the hash {hash}{advice}")
+        let mut session = match self.find_on_ethereum(hash, sources, abi)? {
+            Some(replay) => replay.into_session(self.replay_upgrade, self.replay_gas_limit)?,
+            None => self.find_on_neo(hash, sources, abi)?.ok_or_else(|| self.not_found(hash))?,
         };
         let name = &sources.source;
         session.explore_to(if name.is_empty() { 0 } else { CHECKED_STEPS });
-        if session.length().1 && session.has_sources() && !session.has_run_source_lines() {
+        let is_project = Path::new(name).is_dir();
+        if session.length().1
+            && (session.has_sources() || is_project)
+            && !session.has_run_source_lines()
+        {
             session.warnings.push(format!(
                 "{name} is not the code that this transaction ran, so its sources are set aside."
             ));
@@ -81,29 +80,69 @@ impl Client {
         Ok(session)
     }
 
-    fn find_transaction(
+    /// Runs a mined Ethereum transaction again, and reports it as a sandbox does.
+    pub(crate) fn run_transaction(
+        &self,
+        hash: &str,
+        run: &RunRequest,
+        options: RunOptions<'_>,
+    ) -> Result<Report> {
+        let (hash, abi) = (parse_hash(hash)?, run.abi.as_deref());
+        let Some(replay) = self.find_on_ethereum(hash, &run.code, abi)? else {
+            self.find_on_neo(hash, &run.code, abi)?.ok_or_else(|| self.not_found(hash))?;
+            bail!(
+                "`run --tx` is for Ethereum; open a transaction on Neo with `debug` or `profile`"
+            );
+        };
+        run_replay(replay, options, &self.connection.notices)
+    }
+
+    fn not_found(&self, hash: B256) -> anyhow::Error {
+        let advice = match self.connection.store() {
+            None => "; a node has one port for Ethereum and one for Neo",
+            Some(_) => "",
+        };
+        anyhow!("no mined transaction there has the hash {hash}{advice}")
+    }
+
+    fn is_neo_port(&self) -> Result<bool> {
+        Ok(self.connection.store().is_none() && self.connection.speaks_neo()?)
+    }
+
+    fn find_on_ethereum(
+        &self,
+        hash: B256,
+        sources: &Code,
+        abi: Option<&Path>,
+    ) -> Result<Option<EthereumReplay>> {
+        if self.is_neo_port()? {
+            return Ok(None);
+        }
+        let given = Path::new(&sources.source);
+        let is_whole_project = given.is_dir() && sources.contract.is_none();
+        let recipient = || {
+            check_machine(Vm::Evm, sources)?;
+            let names_one = !sources.source.is_empty() && !is_whole_project;
+            let contract = names_one.then(|| Contract::load(sources)).transpose()?;
+            Ok((contract, abi.map(abi::read).transpose()?))
+        };
+        let place = if given.exists() { given } else { Path::new(".") };
+        EthereumReplay::of_transaction(&self.connection, hash, place, recipient)
+    }
+
+    fn find_on_neo(
         &self,
         hash: B256,
         sources: &Code,
         abi: Option<&Path>,
     ) -> Result<Option<Session>> {
         let connection = &self.connection;
-        let is_neo_port = connection.store().is_none() && connection.speaks_neo()?;
-        if !is_neo_port && let Some(replay) = connection.request(METHOD, json!([hash]))? {
-            check_machine(Vm::Evm, sources)?;
-            let symbols = if sources.source.is_empty() {
-                Symbols::default()
-            } else {
-                Contract::load(sources)?.symbols()
-            };
-            let abi = abi.map(abi::read).transpose()?;
-            return self.replay_on_ethereum(replay, symbols, abi.as_ref(), None).map(Some);
-        }
         let hash: Hash256 = hash.to_string().parse().ok().context("--tx")?;
         let start = capture_start(|hook| {
-            if (is_neo_port || connection.store().is_some())
-                && let Some(replay) =
-                    connection.neo_request::<Option<n3::Replay>>(METHOD, json!([hash]))?
+            if (connection.store().is_some() || self.is_neo_port()?)
+                && let Some(replay) = connection
+                    .neo_request::<Option<n3::Replay>>("pila_getReplay", json!([hash]))
+                    .map_err(explain)?
             {
                 replay.run_with(hook)?;
             } else if let Some(store) = connection.store() {
@@ -119,32 +158,24 @@ impl Client {
             abi.is_none(),
             "a transaction on Neo is shown with its contracts' own manifests; leave --abi out"
         );
-        Ok(Some(pila_artifacts::neo::session(&*start, &self.neo_builds(sources, dialect)?)))
+        Ok(Some(self.neo_session(&*start, &self.neo_builds(sources, dialect)?)))
     }
 
-    /// `abi` and `function` are those that the user gave for the transaction's recipient.
-    pub(super) fn replay_on_ethereum(
-        &self,
-        replay: pila_ethereum::Replay,
-        mut symbols: Symbols,
-        abi: Option<&JsonAbi>,
-        function: Option<&Function>,
-    ) -> Result<Session> {
-        let replay = match self.replay_upgrade {
-            Some(upgrade) => replay.under(upgrade),
-            None => replay,
-        };
-        let (mut evm, tx) = match self.replay_gas_limit {
-            Some(gas_limit) => replay.into_run_with_gas(gas_limit),
-            None => replay.into_run(),
-        };
-        for address in evm.database.contracts() {
-            symbols.set_abi(address, self.connection.recall_abi(address)?.as_ref(), None);
-        }
-        let sender = evm.database.account(tx.sender)?.unwrap_or_default();
-        let recipient = tx.to.into_to().unwrap_or_else(|| tx.sender.create(sender.nonce));
-        symbols.set_abi(recipient, abi, function);
-        pila_artifacts::evm::session(evm, tx, symbols.into_contracts())
+    /// A session with the sources of `programs`, and with those that the chain remembers for the other scripts.
+    pub(super) fn neo_session(&self, start: &dyn Steppable, programs: &[Program]) -> Session {
+        let mut bare = pila_artifacts::neo::session(start, [], &[]);
+        bare.explore_to(CHECKED_STEPS);
+        let others = bare
+            .codes()
+            .into_iter()
+            .filter(|code| programs.iter().all(|it| it.script[..] != code[..]));
+        let recall =
+            |code: Rc<[u8]>| Some((code.clone(), self.connection.recall_debug_info(&code)?));
+        pila_artifacts::neo::session(
+            start,
+            programs,
+            &others.filter_map(recall).collect::<Vec<_>>(),
+        )
     }
 
     /// The scripts that some code may have been deployed as. A source may have been compiled with or

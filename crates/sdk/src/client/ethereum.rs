@@ -1,13 +1,16 @@
 //! Deploying and calling on Ethereum.
 
-use std::{cell::LazyCell, collections::HashMap};
+use std::collections::HashMap;
 
 use alloy_eips::{BlockId, Encodable2718};
 use alloy_json_abi::{Function, JsonAbi};
 use alloy_primitives::{Address, B256, Bytes, Log, TxKind, U64, U128};
 use alloy_rpc_types_eth::{TransactionInput, TransactionRequest};
 use anyhow::{Context, Result, ensure};
-use pila_artifacts::evm::{Contract, abi};
+use pila_artifacts::{
+    Notice,
+    evm::{Contract, Symbols, abi},
+};
 use pila_debug::printable;
 use pila_ethereum::{Key, parse, unsigned_transaction};
 use pila_neo::wallet::NAMES;
@@ -16,13 +19,14 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{
-    EvmDeployment,
+    EthereumReplay, EvmDeployment,
     connection::{Connection, lacks_method, wait_for},
-    keys,
+    ethereum_replay::Recipient,
+    failures, keys, proxies,
 };
 use crate::{
     CallRequest, TransactionOptions,
-    report::{CallOutcome, DecodedLog, EvmDetails, EvmReport, Receipt},
+    report::{CallOutcome, DecodedLog, EvmDetails, EvmReport, Failure, Receipt},
     sandbox::evm_hints,
 };
 
@@ -61,12 +65,47 @@ struct Outgoing<'a> {
     key: Option<Key>,
 }
 
+/// Deploys the contract's libraries, and then the contract.
 pub(super) fn deploy(
     connection: &Connection,
     deployment: &EvmDeployment,
     options: &TransactionOptions,
 ) -> Result<EvmReport> {
-    let EvmDeployment { contract, code, abi, arguments, key } = deployment;
+    let mut contract = deployment.contract.clone();
+    contract.link_libraries(&mut |name, library| {
+        let options = TransactionOptions { value: None, gas: None, ..options.clone() };
+        // A library's ABI may have types that no call from outside can use.
+        let abi = library.abi(None).unwrap_or_default();
+        let deployment = EvmDeployment {
+            contract: library.clone(),
+            abi,
+            arguments: Vec::new(),
+            key: deployment.key.clone(),
+        };
+        let report = deploy_linked(connection, library, &deployment, &options)?;
+        let address = report.deployed().with_context(|| {
+            format!("the library {name} cannot be deployed: {}", report.error().unwrap_or_default())
+        })?;
+        connection
+            .notices
+            .push(Notice::Note(format!("the library {name} is deployed at {address}")));
+        Ok(address)
+    })?;
+    deploy_linked(connection, &contract, deployment, options)
+}
+
+fn deploy_linked(
+    connection: &Connection,
+    contract: &Contract,
+    EvmDeployment { abi, arguments, key, .. }: &EvmDeployment,
+    options: &TransactionOptions,
+) -> Result<EvmReport> {
+    let (code, _) = contract.runnable()?;
+    let symbols = contract.symbols();
+    let keeps_sources = connection.keeps_sources();
+    if keeps_sources {
+        connection.remember_lines(&symbols.line_tables());
+    }
     let input = [&code[..], arguments].concat();
     let outgoing = Outgoing::new(connection, options, key.clone(), TxKind::Create, input)?;
     let tested = outgoing.call_at(BlockId::pending())?;
@@ -74,6 +113,8 @@ pub(super) fn deploy(
         tested != CallOutcome::Returned(Bytes::new()),
         "deploying it would leave no code; give the contract's creation code, not its deployed code"
     );
+    let recipient = Recipient { contract: Some(contract), abi: abi.as_ref(), function: None };
+    let failure = outgoing.failure(&tested, recipient, None);
     let (mut outcome, receipt) = outgoing.send_if_sound(tested)?;
     let mut deployed = None;
     if let CallOutcome::Returned(output) = &mut outcome {
@@ -83,29 +124,39 @@ pub(super) fn deploy(
     }
     // The contract is deployed, so its address is reported even if its ABI cannot be kept.
     if let Some((address, abi)) = deployed.zip(abi.as_ref())
-        && let Err(error) = (connection.remember_abi(address, abi))
-            .and_then(|()| remember_children(connection, address, contract))
+        && let Err(error) = remember(connection, address, abi, &symbols, keeps_sources)
     {
         connection.notices.warn(format!("the ABI is not remembered: {error:#}"));
     }
-    let is_doubtful = deployed.is_none() && !evm_hints::starts_like_a_constructor(code);
+    let is_doubtful = deployed.is_none() && !evm_hints::starts_like_a_constructor(&code);
     Ok(EvmReport {
         logs: decode_logs(connection, receipt.as_ref(), deployed, abi.as_ref()),
         contract: deployed,
         hint: is_doubtful.then_some("this does not look like creation code"),
+        failure,
         ..EvmReport::new(outcome, None, abi.as_ref(), EvmDetails::Chain { receipt, deployed })
     })
 }
 
-/// Remembers the ABIs of the contracts that a constructor made with `new`.
-fn remember_children(connection: &Connection, parent: Address, contract: &Contract) -> Result<()> {
+/// Remembers the ABI and the debug information of a contract, and of those that its constructor made with `new`.
+fn remember(
+    connection: &Connection,
+    parent: Address,
+    abi: &JsonAbi,
+    symbols: &Symbols,
+    keeps_sources: bool,
+) -> Result<()> {
     const MOST: u64 = 64;
     let next_nonce: U64 =
         connection.request("eth_getTransactionCount", json!([parent, "latest"]))?;
-    let symbols = LazyCell::new(|| contract.symbols());
-    for child in (1..next_nonce.to::<u64>().min(MOST)).map(|nonce| parent.create(nonce)) {
-        let code: Bytes = connection.request("eth_getCode", json!([child, "latest"]))?;
-        symbols.abi_of(&code).map_or(Ok(()), |abi| connection.remember_abi(child, abi))?;
+    let children = (1..next_nonce.to::<u64>().min(MOST)).map(|nonce| parent.create(nonce));
+    for address in [parent].into_iter().chain(children) {
+        let code = connection.code(address)?;
+        let abi = if address == parent { Some(abi) } else { symbols.abi_of(&code) };
+        abi.map_or(Ok(()), |abi| connection.remember_abi(address, abi))?;
+        if let Some(info) = symbols.debug_info(&code).filter(|_| keeps_sources) {
+            connection.remember_debug_info(&code, info);
+        }
     }
     Ok(())
 }
@@ -140,7 +191,14 @@ pub(super) fn call(connection: &Connection, request: &CallRequest) -> Result<Evm
     let (function, input) = encode(connection, address, abi.as_ref(), request, block)?;
     let outgoing = Outgoing::new(connection, &request.options, key, address.into(), input)?;
     let details = EvmDetails::Chain { receipt: None, deployed: None };
-    Ok(EvmReport::new(outgoing.call_at(block)?, function.as_ref(), abi.as_ref(), details))
+    let outcome = outgoing.call_at(block)?;
+    let recipient = Recipient { contract: None, abi: abi.as_ref(), function: function.as_ref() };
+    let failure = request
+        .block
+        .is_none()
+        .then(|| outgoing.failure(&outcome, recipient, Some(request)))
+        .flatten();
+    Ok(EvmReport { failure, ..EvmReport::new(outcome, function.as_ref(), abi.as_ref(), details) })
 }
 
 pub(super) fn send(connection: &Connection, request: &CallRequest) -> Result<EvmReport> {
@@ -149,14 +207,17 @@ pub(super) fn send(connection: &Connection, request: &CallRequest) -> Result<Evm
     let abi = abi_of(connection, address, &request.options)?;
     let (function, input) = encode(connection, address, abi.as_ref(), request, BlockId::latest())?;
     let outgoing = Outgoing::new(connection, &request.options, key, address.into(), input)?;
-    let (outcome, receipt) = outgoing.send_if_sound(outgoing.call_at(BlockId::pending())?)?;
+    let tested = outgoing.call_at(BlockId::pending())?;
+    let recipient = Recipient { contract: None, abi: abi.as_ref(), function: function.as_ref() };
+    let failure = outgoing.failure(&tested, recipient, Some(request));
+    let (outcome, receipt) = outgoing.send_if_sound(tested)?;
     let logs = decode_logs(connection, receipt.as_ref(), Some(address), abi.as_ref());
     let details = EvmDetails::Chain { receipt, deployed: None };
     let report = EvmReport::new(outcome, function.as_ref(), abi.as_ref(), details);
-    Ok(EvmReport { logs, contract: Some(address), ..report })
+    Ok(EvmReport { logs, contract: Some(address), failure, ..report })
 }
 
-/// A contract's ABI: from the request's file, or else the one that the chain remembers.
+/// A contract's ABI: from the request's file, or else the one that is known for its code.
 pub(super) fn abi_of(
     connection: &Connection,
     address: Address,
@@ -164,7 +225,7 @@ pub(super) fn abi_of(
 ) -> Result<Option<JsonAbi>> {
     match &options.abi {
         Some(path) => abi::read(path).map(Some),
-        None => connection.recall_abi(address),
+        None => proxies::abi_at(connection, address),
     }
 }
 
@@ -276,6 +337,24 @@ impl<'a> Outgoing<'a> {
             }
             _ => return Err(error.into()),
         })
+    }
+
+    /// Where the test call has failed, if it has. The report stands without this, so errors are dropped.
+    fn failure(
+        &self,
+        tested: &CallOutcome,
+        recipient: Recipient<'_>,
+        request: Option<&CallRequest>,
+    ) -> Option<Failure> {
+        if matches!(tested, CallOutcome::Returned(_)) {
+            return None;
+        }
+        let record = || EthereumReplay::of_call(self.connection, &self.request, recipient);
+        let session =
+            self.connection.without_logging(record).ok()?.into_session(None, None).ok()?;
+        let is_named = request.is_some_and(|it| it.options.from.is_some()) || self.key.is_some();
+        let sender = self.request.from.filter(|_| is_named).map(|it| ("--sender", it.to_string()));
+        failures::of(session, request, sender.as_slice())
     }
 
     /// Sends the transaction and waits for its receipt, unless its test call failed.

@@ -27,7 +27,7 @@ pub(super) struct Legacy<'a> {
     store: &'a Store,
     ledger: Ledger,
     options: &'a TransactionOptions,
-    signers: Signers,
+    pub signers: Signers,
 }
 
 /// Notes in the chain: the last contract deployed under a name, and a contract's ABI.

@@ -5,17 +5,23 @@ mod debug_call;
 mod debug_transaction;
 mod edits;
 mod ethereum;
+mod ethereum_replay;
+mod failures;
 mod keys;
 mod legacy;
 mod n3;
+mod proxies;
+mod remembered;
 mod signers;
 
 use alloy_json_abi::JsonAbi;
+use alloy_primitives::Address;
 use anyhow::{Context, Result, bail, ensure};
 pub use connection::ClientOptions;
 use connection::Connection;
 pub(crate) use debug_transaction::parse_hash;
 pub use edits::Edit;
+pub(crate) use ethereum_replay::EthereumReplay;
 pub use keys::KeySource;
 use keys::NeoKeys;
 use legacy::Legacy;
@@ -25,12 +31,11 @@ use pila_artifacts::{
     evm::{Contract, abi},
     neo::Program,
 };
+use pila_neo::wallet::COMMITTEE;
 use pila_neo_format::{
     Dialect,
     manifest::{LegacyAbi, Manifest},
 };
-
-use serde_json::json;
 
 use crate::{CallRequest, DeployRequest, Report, report::Rehearsal};
 
@@ -60,7 +65,6 @@ enum Deployable {
 
 struct EvmDeployment {
     contract: Contract,
-    code: Vec<u8>,
     abi: Option<JsonAbi>,
     arguments: Vec<u8>,
     key: Option<pila_ethereum::Key>,
@@ -75,12 +79,14 @@ impl Deployment {
             ensure!(!update, "--update is for Neo N3");
             options.refuse_neo_fields()?;
             let contract = Contract::load(code)?;
-            let (code, _) = contract.runnable()?;
+            // The libraries' addresses are not known yet, but all else about the code can be checked.
+            let mut linked = contract.clone();
+            linked.link_libraries(&mut |_, _| Ok(Address::ZERO))?;
+            linked.runnable()?;
             let abi = contract.abi(options.abi.as_deref())?;
             let arguments = abi::encode_constructor(abi.as_ref(), args)?;
             let key = keys::for_ethereum(options.key.as_ref())?;
-            let contract =
-                Deployable::Evm(EvmDeployment { contract, code, abi, arguments, key }.into());
+            let contract = Deployable::Evm(EvmDeployment { contract, abi, arguments, key }.into());
             return Ok(Self { request, contract });
         };
         options.refuse_ethereum_fields()?;
@@ -119,12 +125,16 @@ impl Client {
         })
     }
 
-    /// Deploys a contract, and waits for its block. The chain remembers its ABI.
+    /// Deploys a contract, and waits for its block. Its libraries are deployed first. The chain remembers its ABI,
+    /// and a development chain its debug information.
     pub fn deploy(&self, deployment: &Deployment) -> Result<Report> {
         let connection = &self.connection;
         connection.check_writable()?;
         let options = &deployment.request.options;
-        self.remember_lines(deployment);
+        if let Deployable::N3(program, ..) | Deployable::Legacy(program, ..) = &deployment.contract
+        {
+            self.remember_sources(program);
+        }
         Ok(match &deployment.contract {
             Deployable::Evm(contract) => ethereum::deploy(connection, contract, options)?.into(),
             Deployable::N3(program, manifest, keys) => N3::new(connection, options, keys.clone())?
@@ -151,22 +161,15 @@ impl Client {
             .rehearse(program, manifest, request)
     }
 
-    /// Tells a development chain which source lines the code has, for coverage. Other nodes refuse that.
-    fn remember_lines(&self, deployment: &Deployment) {
+    fn remember_sources(&self, program: &Program) {
         let connection = &self.connection;
-        if connection.store().is_none()
-            && connection.neo_request::<bool>("pila_addLineTables", json!([[]])).is_err()
-        {
+        let Some(symbols) = program.symbols(&mut Vec::new()).filter(|_| connection.keeps_sources())
+        else {
             return;
-        }
-        let tables = match &deployment.contract {
-            Deployable::Evm(evm) => evm.contract.symbols().line_tables(),
-            Deployable::N3(program, ..) => program.line_table().into_iter().collect(),
-            Deployable::Legacy(..) => return,
         };
-        if let Err(error) = connection.neo_request::<bool>("pila_addLineTables", json!([tables])) {
-            connection.notices.warn(format!("the source lines are not remembered: {error:#}"));
-        }
+        connection.remember_debug_info(&program.script, &symbols);
+        connection
+            .remember_lines(program.nef.as_ref().and_then(|_| program.line_table()).as_slice());
     }
 
     /// Calls a contract, and changes nothing.
@@ -176,7 +179,7 @@ impl Client {
             Some(Dialect::Legacy) if request.block.is_some() => {
                 bail!("--block is for Ethereum and N3")
             }
-            Some(dialect) => self.invoke_on_neo(dialect, request, false),
+            Some(dialect) => self.invoke_on_neo(dialect, request, false, &[]),
         }
     }
 
@@ -189,27 +192,49 @@ impl Client {
         );
         match self.dialect_of(request)? {
             None => Ok(ethereum::send(&self.connection, request)?.into()),
-            Some(dialect) => self.invoke_on_neo(dialect, request, true),
+            Some(dialect) => self.invoke_on_neo(dialect, request, true, &[]),
         }
     }
 
+    /// `programs` give sources, besides those that the chain remembers.
     fn invoke_on_neo(
         &self,
         dialect: Dialect,
         request: &CallRequest,
         is_sent: bool,
+        programs: &[Program],
     ) -> Result<Report> {
         let options = &request.options;
         options.refuse_ethereum_fields()?;
         ensure!(request.input.is_none(), "--input is for Ethereum");
         let keys = keys::for_neo(dialect, options.key.as_ref())?;
-        let report = match dialect {
-            Dialect::N3 => N3::new(&self.connection, options, keys)?.invoke(request, is_sent),
+        let (mut report, signers) = match dialect {
+            Dialect::N3 => {
+                let chain = N3::new(&self.connection, options, keys)?;
+                (chain.invoke(request, is_sent)?, chain.signers)
+            }
             Dialect::Legacy => {
-                Legacy::new(&self.connection, options, keys)?.invoke(request, is_sent)
+                let chain = Legacy::new(&self.connection, options, keys)?;
+                (chain.invoke(request, is_sent)?, chain.signers)
             }
         };
-        Ok(report?.into())
+        if report.fault.is_some() && report.mined.is_none() && request.block.is_none() {
+            // The debugger takes no keys, so their accounts are named.
+            let mut names = match options.key {
+                Some(_) => signers.named.accounts.iter().map(|it| it.to_address(dialect)).collect(),
+                None if options.from.is_none() && options.signer.is_empty() => Vec::new(),
+                None => [&[options.from.clone().unwrap_or(COMMITTEE.into())], &options.signer[..]]
+                    .concat(),
+            };
+            let flags: Vec<_> = names.iter().map(|name| ("--signer", name.clone())).collect();
+            let mut call = request.clone();
+            call.options.from = (!names.is_empty()).then(|| names.remove(0));
+            call.options.signer = names;
+            let session = self.debug_neo_call(dialect, &call, programs).ok();
+            report.failure =
+                session.and_then(|session| failures::of(session, Some(request), &flags));
+        }
+        Ok(report.into())
     }
 
     /// The chain that a request is for; `None` for Ethereum. Unless the request names a machine, it is the

@@ -7,6 +7,8 @@ use pila_evm::{AccountChange, Execution, GasUsed, Outcome};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::Failure;
+
 /// The result of an EVM call or transaction.
 pub struct EvmReport {
     /// How it ended.
@@ -21,6 +23,8 @@ pub struct EvmReport {
     pub contract: Option<Address>,
     /// A guess at why it did not do what the user meant.
     pub hint: Option<&'static str>,
+    /// Where a call on a chain has failed.
+    pub failure: Option<Failure>,
     /// What is known only of a run in a sandbox, or only of a call on a chain.
     pub details: EvmDetails,
 }
@@ -148,6 +152,7 @@ impl EvmReport {
             logs: Vec::new(),
             contract: None,
             hint: None,
+            failure: None,
             details,
         }
     }

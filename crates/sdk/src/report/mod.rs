@@ -10,6 +10,17 @@ pub use neo::{Mined, NeoReport, Notification};
 pub use pila_artifacts::evm::abi::Reason;
 pub use rehearsal::{Difference, Rehearsal, RehearsalFailed};
 
+/// Where a call on a chain has failed.
+pub struct Failure {
+    /// The functions and source lines, innermost first; empty if no sources are known.
+    pub stack_trace: Vec<String>,
+    /// The last events before the failure, which has undone them.
+    pub last_events: Vec<String>,
+    /// The arguments with which `pila debug` opens the call at its failure, but for those that name the chain. It is
+    /// empty for a deployment.
+    pub debug_arguments: Vec<String>,
+}
+
 /// The result of a run, a call or a transaction, on any machine.
 pub enum Report {
     /// On the EVM.
@@ -30,6 +41,14 @@ impl Report {
         match self {
             Self::Evm(report) => matches!(report.outcome, CallOutcome::Returned(_)),
             Self::Neo(report) => report.fault.is_none() && report.refusal.is_none(),
+        }
+    }
+
+    /// Where a call on a chain has failed, if it could be run again here.
+    pub fn failure(&self) -> Option<&Failure> {
+        match self {
+            Self::Evm(report) => report.failure.as_ref(),
+            Self::Neo(report) => report.failure.as_ref(),
         }
     }
 

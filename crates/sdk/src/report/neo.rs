@@ -13,7 +13,7 @@ use pila_neovm::{Heap, Item, View};
 use serde::Serialize;
 use serde_json::{Value, json, value::RawValue};
 
-use super::Rehearsal;
+use super::{Failure, Rehearsal};
 use crate::neo::accounts;
 
 /// The result of an invocation. Its items point into [`Self::heap`].
@@ -54,6 +54,8 @@ pub struct NeoReport {
     pub stack_trace: Vec<String>,
     /// The lines of its tree of calls, if it called other contracts.
     pub call_tree: Vec<String>,
+    /// Where a call on a chain has failed.
+    pub failure: Option<Failure>,
     /// A guess at why it did not do what the user meant.
     pub hint: Option<String>,
     /// The contract that was deployed.
@@ -129,6 +131,7 @@ impl NeoReport {
             heap: Heap::default(),
             fault: None,
             refusal: None,
+            failure: None,
             results: Vec::new(),
             return_type: None,
             iterated: None,

@@ -6,7 +6,7 @@ use alloy_json_abi::{Function, JsonAbi};
 use alloy_primitives::{Address, Bytes, U256, address, uint};
 use anyhow::{Context, Result, ensure};
 use pila_artifacts::{
-    Notices,
+    Notice, Notices,
     evm::{Contract, Symbols, abi},
     files::read_text,
 };
@@ -14,7 +14,7 @@ use pila_debug::{
     Session,
     evm::{Contracts, Preimages},
 };
-use pila_ethereum::{genesis::GenesisFile, parse};
+use pila_ethereum::{console, genesis::GenesisFile, parse};
 use pila_evm::{
     Account, Block, Evm, Execution, Fork, Outcome, Rules, Transaction,
     asm::instructions,
@@ -23,11 +23,14 @@ use pila_evm::{
 
 use super::{Purpose, RunOptions, evm_hints, outline};
 use crate::{
-    RunRequest,
-    report::{DecodedLog, EvmDetails, EvmReport, SandboxDetails},
+    Report, RunRequest,
+    client::EthereumReplay,
+    report::{CallOutcome, DecodedLog, EvmDetails, EvmReport, SandboxDetails},
 };
 
 const DEFAULT_SENDER: Address = address!("1000000000000000000000000000000000000001");
+/// Libraries have a sender of their own, so that they do not change the contract's address.
+const LIBRARY_SENDER: Address = address!("3000000000000000000000000000000000000003");
 const DEFAULT_ADDRESS: Address = address!("2000000000000000000000000000000000000002");
 
 /// What the sender has beyond the needs of its transactions: a million ether.
@@ -50,10 +53,40 @@ pub(super) struct EvmRun {
     function: Option<Function>,
     /// The address and the gas of a deployment that came first.
     deployed: Option<(Address, u64)>,
-    contract: Contract,
+    origin: Origin,
     preimages: Preimages,
     /// The libraries that were linked in.
     libraries: Vec<Address>,
+}
+
+/// Where a run's symbols come from. A contract's are read only if they are needed.
+enum Origin {
+    Built(Box<Contract>),
+    Replayed(Box<Symbols>),
+}
+
+/// Runs a transaction or a call of a kept chain, on the state that it reads there.
+pub(crate) fn run_replay(
+    replayed: EthereumReplay,
+    options: RunOptions<'_>,
+    notices: &Notices,
+) -> Result<Report> {
+    let EthereumReplay { replay, symbols, function, mismatch } = replayed;
+    mismatch.inspect(|mismatch| notices.warn(mismatch));
+    let (evm, tx) = replay.run_in_memory();
+    let run = EvmRun {
+        evm,
+        tx,
+        fork: replay.upgrade().fork(),
+        code: Vec::new(),
+        abi: None,
+        function,
+        deployed: None,
+        origin: Origin::Replayed(symbols.into()),
+        preimages: Preimages::default(),
+        libraries: Vec::new(),
+    };
+    Ok(run.run(options, notices)?.into())
 }
 
 /// What the contracts' ABIs and sources add to an execution.
@@ -80,7 +113,11 @@ impl EvmRun {
         );
         let sender = request.sender.unwrap_or(DEFAULT_SENDER);
         let fork = request.fork.as_deref().map_or(Ok(Fork::default()), str::parse)?;
-        let contract = Contract::load(&request.code)?;
+        let mut contract = Contract::load(&request.code)?;
+        let mut evm = chain(request, fork)?;
+        contract.link_libraries(&mut |name, library| {
+            deploy_library(&mut evm, library).with_context(|| format!("the library {name}"))
+        })?;
         let (code, is_creation) = contract.runnable()?;
         let abi = contract.abi(request.abi.as_deref())?;
         let (function, input) = abi::call_data(
@@ -90,7 +127,6 @@ impl EvmRun {
             request.input.as_deref(),
         )?;
 
-        let mut evm = chain(request, fork)?;
         let gas_price = request.gas_price.unwrap_or(evm.block.base_fee.into());
         let mut sent = Transaction { sender, gas_price, ..Transaction::default() };
         if evm.rules().max_execution_gas.is_some() {
@@ -165,7 +201,7 @@ impl EvmRun {
             abi,
             function,
             deployed,
-            contract,
+            origin: Origin::Built(contract.into()),
             preimages,
             libraries,
         })
@@ -174,18 +210,27 @@ impl EvmRun {
     pub(super) fn run(mut self, options: RunOptions<'_>, notices: &Notices) -> Result<EvmReport> {
         let execution = match options.tracer {
             Some(tracer) => tracer.trace_evm(&mut self.evm, &self.tx, self.fork)?,
-            None => self.evm.transact(&self.tx)?,
+            None => {
+                let (execution, lines) = console::transact(&mut self.evm, &self.tx)?;
+                lines.into_iter().for_each(|line| notices.push(Notice::ConsoleLog(line)));
+                execution
+            }
         };
         let hint = self.hint(&execution);
-        let is_failed_deployment = self.tx.to.is_create();
+        let is_failed_deployment = self.tx.to.is_create() && !execution.is_success();
         let function = self.function.clone().filter(|_| !is_failed_deployment);
-        let deployment = self.deployed;
+        let created = execution.created.map(|address| (address, execution.gas_used()));
+        let deployment = self.deployed.or(created);
+        let contract =
+            deployment.map(|it| it.0).or(self.tx.to.into_to().filter(|_| self.is_replayed()));
         let has_state_gas = self.evm.rules().gas.state.is_some();
         let Explanation { errors, events, stack_trace, call_tree } =
             self.explain(&execution, !options.skip_outline, notices)?;
         let logs = execution.logs.iter().cloned().zip(events);
         let logs = logs.map(|(log, text)| DecodedLog { log, text }).collect();
-        let outcome = (&execution.outcome).into();
+        // A deployment's output is the contract's code, which is of no use in a report.
+        let outcome = created
+            .map_or_else(|| (&execution.outcome).into(), |_| CallOutcome::Returned(Bytes::new()));
         let details = SandboxDetails {
             execution,
             has_state_gas,
@@ -197,7 +242,7 @@ impl EvmRun {
         let details = EvmDetails::Sandbox(details.into());
         Ok(EvmReport {
             logs,
-            contract: deployment.map(|(address, _)| address),
+            contract,
             hint,
             ..EvmReport::new(outcome, function.as_ref(), errors.as_ref(), details)
         })
@@ -214,7 +259,9 @@ impl EvmRun {
         let calls_out = |opcode| {
             matches!(opcode, CALL | CALLCODE | DELEGATECALL | STATICCALL | CREATE | CREATE2)
         };
-        if execution.is_success() && !instructions(&self.code).any(|it| calls_out(it.opcode)) {
+        let is_alone =
+            !self.is_replayed() && !instructions(&self.code).any(|it| calls_out(it.opcode));
+        if execution.is_success() && is_alone {
             let events = execution.logs.iter().map(|log| abi::describe_log(self.abi.as_ref(), log));
             return Ok(Explanation {
                 events: events.collect(),
@@ -222,7 +269,7 @@ impl EvmRun {
                 ..Default::default()
             });
         }
-        let symbols = self.symbols();
+        let symbols = self.take_symbols();
         let mut explanation = Explanation { errors: Some(symbols.errors()), ..Default::default() };
         let (contracts, warnings) = symbols.into_contracts();
         if !execution.logs.is_empty() {
@@ -237,7 +284,14 @@ impl EvmRun {
         Ok(explanation)
     }
 
+    fn is_replayed(&self) -> bool {
+        matches!(self.origin, Origin::Replayed(_))
+    }
+
     fn hint(&self, execution: &Execution) -> Option<&'static str> {
+        if self.is_replayed() {
+            return None;
+        }
         let account = |address| self.evm.database.get(address);
         let hint = match self.deployed {
             _ if self.tx.to.is_create() => return evm_hints::after_failed_deployment(&self.code),
@@ -254,16 +308,25 @@ impl EvmRun {
     }
 
     /// All that is known of the contracts that the transaction may run.
-    fn symbols(&self) -> Symbols {
-        let mut symbols = self.contract.symbols();
+    fn take_symbols(&mut self) -> Symbols {
+        let contract = match &mut self.origin {
+            Origin::Built(contract) => contract,
+            Origin::Replayed(symbols) => return std::mem::take(symbols),
+        };
+        let mut symbols = contract.symbols();
+        let codes = self.evm.database.accounts().map(|(_, account)| &account.code.bytes()[..]);
+        symbols.add_from_project(
+            contract.place(),
+            &codes.filter(|code| !code.is_empty()).collect::<Vec<_>>(),
+        );
         let nonce = self.evm.database.get(self.tx.sender).map_or(0, |sender| sender.nonce);
         let address = self.tx.to.into_to().unwrap_or_else(|| self.tx.sender.create(nonce));
         symbols.set_abi(address, self.abi.as_ref(), self.function.as_ref());
         symbols
     }
 
-    pub(super) fn into_session(self) -> Result<Session> {
-        let (contracts, warnings) = self.symbols().into_contracts();
+    pub(super) fn into_session(mut self) -> Result<Session> {
+        let (contracts, warnings) = self.take_symbols().into_contracts();
         pila_artifacts::evm::session(
             self.evm,
             self.tx,
@@ -337,6 +400,26 @@ fn fund_and_fit<'a>(
     if evm.database.get(sender).is_none() {
         evm.database.insert(sender, Account::with_balance(funds));
     }
+}
+
+fn deploy_library(evm: &mut Evm, library: &Contract) -> Result<Address> {
+    let mut tx = Transaction {
+        sender: LIBRARY_SENDER,
+        to: None.into(),
+        input: library.runnable()?.0.into(),
+        gas_price: evm.block.base_fee.into(),
+        ..Transaction::default()
+    };
+    if evm.rules().max_execution_gas.is_some() {
+        tx.gas_limit = GAS_LIMIT_WITH_STATE_GAS;
+    }
+    fund_and_fit(evm, LIBRARY_SENDER, [&tx].into_iter());
+    let execution = evm.transact(&tx)?;
+    evm.database.commit(&execution.changes);
+    execution.created.with_context(|| match CallOutcome::from(&execution.outcome) {
+        CallOutcome::Halted(cause) => format!("it cannot be deployed: {cause}"),
+        _ => "its deployment reverts".to_owned(),
+    })
 }
 
 /// An account that is there already keeps its balance and storage.

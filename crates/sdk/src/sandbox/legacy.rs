@@ -73,7 +73,7 @@ impl<'a> LegacyRun<'a> {
             ..NeoReport::of_legacy(run, &self.ledger)?
         };
         if wants_stack_trace {
-            report.stack_trace = outline::neo_stack_trace(&mut self.session()?);
+            report.stack_trace = outline::source_stack_trace(&mut self.session()?);
         }
         Ok(report)
     }

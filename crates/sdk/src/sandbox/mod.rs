@@ -6,11 +6,11 @@ mod legacy;
 mod n3;
 mod neo;
 mod neo_faults;
-mod outline;
+pub(crate) mod outline;
 
 use anyhow::{Result, ensure};
 use evm::EvmRun;
-pub(crate) use evm::GAS_LIMIT_WITH_STATE_GAS;
+pub(crate) use evm::{GAS_LIMIT_WITH_STATE_GAS, run_replay};
 use legacy::LegacyRun;
 use n3::N3Run;
 use neo::NeoInputs;

@@ -168,7 +168,7 @@ impl<'a> N3Run<'a> {
             if calls_out {
                 report.call_tree = outline::call_tree(&mut session);
             }
-            report.stack_trace = outline::neo_stack_trace(&mut session);
+            report.stack_trace = outline::source_stack_trace(&mut session);
         }
         report.heap = std::mem::take(vm.heap_mut());
         let iterator = match report.results.last() {

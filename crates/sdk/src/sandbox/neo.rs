@@ -83,7 +83,7 @@ impl<'a> NeoInputs<'a> {
         invoke: impl FnOnce(StepHook<'_>) -> Result<()>,
     ) -> Result<Session> {
         let start = capture_start(invoke)?.context("the script cannot be loaded")?;
-        Ok(pila_artifacts::neo::session(&*start, [&self.program]))
+        Ok(pila_artifacts::neo::session(&*start, [&self.program], &[]))
     }
 }
 

@@ -19,8 +19,8 @@ pub(super) fn evm_stack_trace(session: &mut Session, notices: &Notices) -> Vec<S
     if is_useful { stack_trace(&frames) } else { Vec::new() }
 }
 
-/// Where a run on Neo failed, if that has a source line.
-pub(super) fn neo_stack_trace(session: &mut Session) -> Vec<String> {
+/// Where a run failed, if that has a source line.
+pub(crate) fn source_stack_trace(session: &mut Session) -> Vec<String> {
     session.explore_to(MAX_STEPS);
     let frames = session.failure();
     if frames.iter().any(|it| it.location.is_some()) { stack_trace(&frames) } else { Vec::new() }
@@ -33,8 +33,9 @@ fn stack_trace(frames: &[Frame]) -> Vec<String> {
 }
 
 fn describe(frame: &Frame) -> String {
+    let arguments = frame.arguments.as_ref().map(|list| format!("({list})")).unwrap_or_default();
     match &frame.location {
-        Some(location) => format!("{} ({location})  {}", frame.name, location.text()),
+        Some(location) => format!("{}{arguments} ({location})  {}", frame.name, location.text()),
         None => format!("{} (pc {})", frame.name, frame.pc),
     }
 }

@@ -7,6 +7,7 @@ use std::{
 };
 
 use itertools::Itertools;
+use pila_debug::evm::Codegen;
 use serde_json::{Value, json};
 
 use crate::{evm::formats::members, files::read_text, source_cache::ListedSource};
@@ -22,7 +23,7 @@ pub(super) struct Build {
     pub warning: Option<String>,
 }
 
-fn read(path: &Path) -> Option<Value> {
+pub(super) fn read(path: &Path) -> Option<Value> {
     serde_json::from_str(&read_text(Some(path).filter(|it| it.is_file())?).ok()?).ok()
 }
 
@@ -122,6 +123,28 @@ impl Build {
             keccak: text(&metadata["sources"][path]["keccak256"]),
         };
         paths.into_iter().filter(|it| is_used(it.1)).map(listed).collect()
+    }
+}
+
+/// How solc generated `contract`, which is in `file`: by the contract's metadata, or else by the compiler's input.
+pub(super) fn codegen(file: &Value, contract: &Value) -> Codegen {
+    let metadata = unquoted(&contract["metadata"]);
+    let Some(settings) = metadata.get("settings").or(file["input"].get("settings")) else {
+        return Codegen::Unknown;
+    };
+    // Before 0.5, a function's locals were all pushed at its start.
+    let version = metadata["compiler"]["version"].as_str().or(file["solcVersion"].as_str());
+    let is_old = version.is_some_and(|it| it.starts_with("0.4."));
+    let optimizer = &settings["optimizer"];
+    let steps = ["cse", "deduplicate", "inliner", "yul"];
+    let is_optimized =
+        optimizer["enabled"] == true || steps.iter().any(|it| optimizer["details"][it] == true);
+    match (settings["viaIR"] == true, is_optimized) {
+        _ if is_old => Codegen::Unknown,
+        (false, false) => Codegen::Legacy,
+        (false, true) => Codegen::OptimizedLegacy,
+        (true, false) => Codegen::Ir,
+        (true, true) => Codegen::OptimizedIr,
     }
 }
 

@@ -12,6 +12,7 @@ use alloy_json_abi::{Function, JsonAbi};
 use alloy_primitives::{Address, Log};
 use itertools::Itertools;
 use pila_debug::evm::Callee;
+use pila_ethereum::console;
 
 use crate::evm::{abi, abi::Reason};
 
@@ -74,6 +75,9 @@ impl pila_debug::evm::Abi for Decoder {
     }
 
     fn call(&self, callee: Callee, input: &[u8]) -> Option<String> {
+        if callee.code_address == console::CONSOLE {
+            return Some(format!("log({:?})", console::line(input)?));
+        }
         let selector = *input.first_chunk()?;
         let any = self.functions.get(&selector)?.first();
         abi::describe_call(self.own_function(callee, selector).or(any)?, input)

@@ -1,6 +1,7 @@
 //! What compilers leave for debuggers: names, source maps, storage layouts, and the sources.
 
 mod builds;
+mod debug_info;
 mod decoder;
 
 use std::{collections::BTreeMap, path::Path, rc::Rc};
@@ -9,13 +10,14 @@ use alloy_json_abi::{Function, JsonAbi};
 use alloy_primitives::Address;
 use anyhow::Result;
 use builds::Build;
+pub use debug_info::DebugInfo;
 use decoder::Decoder;
 use itertools::Itertools;
 use pila_debug::{
     Session,
     coverage::LineTable,
-    evm::{Contract, Contracts, Layout},
-    source::{SourceFile, SourceMap},
+    evm::{Contract, Contracts, Layout, SolidityBuild},
+    source::SourceMap,
 };
 use pila_ethereum::parse;
 use pila_evm::{Database, Evm, Transaction};
@@ -24,114 +26,125 @@ use serde_json::Value;
 use super::abi;
 use crate::{
     builds::is_own_source,
-    evm::{formats, formats::Artifact, link},
-    source_cache::{SourceCache, unless_mismatched},
+    evm::{formats, formats::Artifact, link, project::Project},
+    source_cache::{ListedSource, SourceCache, StoredSource, unless_mismatched},
 };
-
-/// Where each tool keeps a source map: Vyper before 0.4; standard JSON; Foundry; `solc` and `vyper` with combined JSON.
-const CREATION_MAP: [&str; 4] =
-    ["/evm/bytecode/sourceMap", "/bytecode/sourceMap", "/srcmap", "/source_map"];
-const RUNTIME_MAP: [&str; 5] = [
-    "/evm/deployedBytecode/sourceMapFull",
-    "/evm/deployedBytecode/sourceMap",
-    "/deployedBytecode/sourceMap",
-    "/srcmap-runtime",
-    "/source_map_runtime",
-];
 
 /// The names, ABIs, source maps and storage layouts of the contracts that a transaction may run.
 #[derive(Default)]
 pub struct Symbols {
     /// Its `abi` is left empty until [`Self::into_contracts`] puts the decoder there.
     contracts: Contracts,
+    /// What each of those contracts was made from.
+    origins: Vec<Rc<DebugInfo>>,
     decoder: Decoder,
     warnings: Vec<String>,
 }
 
-/// Code that comes with no compiler's JSON is named after its file.
-pub(super) fn of_bare(artifact: &Artifact, path: Option<&Path>) -> Symbols {
-    let mut symbols = Symbols::default();
-    let stem = path.and_then(Path::file_stem).unwrap_or_default().to_string_lossy();
-    symbols.add(
-        artifact,
-        if artifact.name.is_empty() { &stem } else { &artifact.name },
-        &Value::Null,
-        &BTreeMap::new(),
-    );
-    symbols
-}
-
-pub(super) fn of_evm(root: &Value, path: Option<&Path>) -> Symbols {
-    let mut symbols = Symbols::default();
-    let build = Build::around(root, path);
-    let mut files = SourceCache::new(path);
-    for json in build.outputs(root) {
-        for (artifact, value) in formats::contracts_in(json) {
-            let has_map = CREATION_MAP
-                .iter()
-                .chain(&RUNTIME_MAP)
-                .filter_map(|at| value.pointer(at))
-                .any(|map| map != "");
-            let listed =
-                if has_map { build.sources(json, &artifact.name, value) } else { Vec::new() };
-            let sources = listed.iter().filter_map(|it| Some((it.id, files.get(it)?))).collect();
-            let target = formats::members(&value["metadata"]["settings"]["compilationTarget"])
-                .find_map(|(_, name)| name.as_str());
-            symbols.add(&artifact, target.unwrap_or(&artifact.name), value, &sources);
-        }
-    }
-    symbols.warnings.extend(build.warning.into_iter().chain(files.warning()));
-    symbols
+/// The first source of a compiler's output that has changed since.
+pub(super) fn changed_source(root: &Value, path: &Path, name: &str) -> Option<String> {
+    let build = Build::around(root, Some(path));
+    let json = build.outputs(root).last()?;
+    let is_it = |(artifact, _): &(Artifact, &Value)| {
+        artifact.name.is_empty() || link::is_named(&artifact.name, name)
+    };
+    let (artifact, value) = formats::contracts_in(json).into_iter().find(is_it)?;
+    let files = SourceCache::new(Some(path));
+    Some(
+        build
+            .sources(json, &artifact.name, value)
+            .into_iter()
+            .find(|it| files.has_changed(it))?
+            .path,
+    )
 }
 
 impl Symbols {
-    fn add(
-        &mut self,
-        artifact: &Artifact,
-        name: &str,
-        json: &Value,
-        sources: &BTreeMap<i64, Rc<SourceFile>>,
-    ) {
-        let name = name.rsplit([':', '/', '\\']).next().unwrap_or_default().trim_end_matches(".vy");
-        let abi = artifact.abi.as_ref().and_then(|json| abi::from_json(json).ok()).map(Rc::new);
+    /// Code that comes with no compiler's JSON is named after its file.
+    pub(super) fn add_bare(&mut self, artifact: &Artifact, path: Option<&Path>) {
+        let stem = path.and_then(Path::file_stem).unwrap_or_default().to_string_lossy();
+        let name = if artifact.name.is_empty() { &*stem } else { &artifact.name };
+        self.add(DebugInfo::new(artifact, name, &Value::Null));
+    }
+
+    /// Adds the contracts of a compiler's output, and of the build around its file.
+    pub(super) fn add_output(&mut self, root: &Value, path: Option<&Path>) {
+        let build = Build::around(root, path);
+        let mut files = SourceCache::new(path);
+        for json in build.outputs(root) {
+            for (artifact, value) in formats::contracts_in(json) {
+                let mut info = DebugInfo::new(&artifact, &artifact.name, value);
+                if info.has_source_map() {
+                    let listed = build.sources(json, &artifact.name, value);
+                    let found = |it: &ListedSource| Some((it.id, StoredSource(files.get(it)?)));
+                    info.sources = listed.iter().filter_map(found).collect();
+                    info.codegen = builds::codegen(json, value);
+                }
+                self.add(info);
+            }
+        }
+        self.warnings.extend(build.warning.into_iter().chain(files.warning()));
+    }
+
+    /// Adds the artifacts that these codes were built from, out of the Foundry or Hardhat project around a folder.
+    pub fn add_from_project(&mut self, folder: &Path, codes: &[&[u8]]) {
+        let unknown: Vec<_> =
+            codes.iter().copied().filter(|code| !self.has_sources_for(code)).collect();
+        let Some(project) = Project::around(folder).filter(|_| !unknown.is_empty()) else { return };
+        for (code, path) in unknown.iter().zip(project.artifacts_of(&unknown)) {
+            // An artifact brings others of its build with it.
+            let Some(path) = path.filter(|_| !self.has_sources_for(code)) else { continue };
+            builds::read(&path).inspect(|root| self.add_output(root, Some(&path)));
+        }
+    }
+
+    /// Whether some code is a known contract's, and that has sources.
+    pub fn has_sources_for(&self, code: &[u8]) -> bool {
+        self.debug_info(code).is_some()
+    }
+
+    /// What to keep, so that some code can be debugged without its build. `None` if it has no sources.
+    pub fn debug_info(&self, code: &[u8]) -> Option<&DebugInfo> {
+        Some(&*self.origins[self.contracts.position(code)?]).filter(|it| !it.sources.is_empty())
+    }
+
+    /// Adds a contract. Among contracts with equal code, the last one is used.
+    pub fn add(&mut self, info: DebugInfo) {
+        let info = Rc::new(info);
+        let DebugInfo { name, path, codegen, .. } = &*info;
+        let abi = info.abi.as_ref().and_then(|json| abi::from_json(json).ok()).map(Rc::new);
         abi.iter().for_each(|abi| self.decoder.add(abi));
         let count_before = self.contracts.all.len();
-        let layout =
-            match (json.get("storageLayout").or(json.get("storage-layout")), json.get("layout")) {
-                (Some(layout), _) => Layout::from_solc(&builds::unquoted(layout))
-                    .inspect_err(|error| {
-                        self.warnings
-                            .push(format!("The storage layout of {name} is set aside: {error}."))
-                    })
-                    .ok(),
-                (None, layout) => layout.map(Layout::from_vyper),
-            };
+        let layout = match &info.solc_layout {
+            Some(layout) => Layout::from_solc(layout)
+                .inspect_err(|error| {
+                    self.warnings
+                        .push(format!("The storage layout of {name} is set aside: {error}."))
+                })
+                .ok(),
+            None => info.vyper_layout.as_ref().map(Layout::from_vyper),
+        };
         let layout = layout.map(Rc::new);
-        for (text, places) in
-            [(&artifact.creation, &CREATION_MAP[..]), (&artifact.runtime, &RUNTIME_MAP[..])]
-        {
-            let Some(code) = text
-                .as_ref()
-                .and_then(|text| parse::hex(&link::blank(text)).ok())
-                .filter(|it| !it.is_empty())
-            else {
+        let sources: BTreeMap<_, _> =
+            info.sources.iter().map(|(&id, it)| (id, it.0.clone())).collect();
+        let files: Vec<_> =
+            sources.values().filter(|it| it.path.ends_with(".sol")).cloned().collect();
+        let solidity =
+            (!files.is_empty()).then(|| Rc::new(SolidityBuild::new(files, path, name, *codegen)));
+        for (text, map) in &info.codes {
+            let Some(code) = parse::hex(&link::blank(text)).ok().filter(|it| !it.is_empty()) else {
                 continue;
             };
-            let map = match places.iter().find_map(|at| json.pointer(at)) {
-                Some(Value::String(map)) if !map.is_empty() => {
-                    SourceMap::from_solc(&code, map, sources)
-                }
-                Some(tables @ Value::Object(_)) => SourceMap::from_vyper(&code, tables, sources),
+            let map = match map {
+                Value::String(map) if !map.is_empty() => SourceMap::from_solc(&code, map, &sources),
+                Value::Object(_) => SourceMap::from_vyper(&code, map, &sources),
                 _ => Ok(SourceMap::default()),
             };
             let map = unless_mismatched(map, name, &mut self.warnings);
             self.decoder.by_contract.push(abi.clone());
-            self.contracts.all.push(Contract {
-                name: name.to_owned(),
-                code,
-                map,
-                layout: layout.clone(),
-            });
+            self.origins.push(info.clone());
+            let (layout, solidity) = (layout.clone(), solidity.clone());
+            self.contracts.all.push(Contract { name: name.clone(), code, map, layout, solidity });
         }
         if self.contracts.all.len() == count_before {
             self.decoder.interfaces.extend(abi);

@@ -58,7 +58,7 @@ fn newest(folder: &Path) -> Option<PathBuf> {
 }
 
 fn dotnet(args: impl IntoIterator<Item = impl AsRef<std::ffi::OsStr>>) -> Command {
-    let mut command = Command::new("dotnet");
+    let mut command = process::command("dotnet");
     // The compiler needs no ICU, which small containers lack.
     command.args(args).envs([
         ("DOTNET_CLI_TELEMETRY_OPTOUT", "1"),

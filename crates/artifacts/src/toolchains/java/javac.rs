@@ -3,7 +3,6 @@
 use std::{
     fs,
     path::{Path, PathBuf},
-    process::Command,
 };
 
 use anyhow::{Result, ensure};
@@ -62,7 +61,7 @@ impl Javac {
         write(&self.class_path[0], &devpack.jar)?;
         let out = tempfile::tempdir_in(&self.scratch)?;
         let roots = &self.copies[..self.root_count];
-        let mut command = Command::new("javac");
+        let mut command = process::command("javac");
         command.args(["-g", "-parameters", "-nowarn", "-encoding", "UTF-8"]);
         command.args(["-implicit:class", "-Xprefer:source", "-J-XX:TieredStopAtLevel=1"]);
         // For later releases, `javac` calls on parts of the JDK that have no stand-in.

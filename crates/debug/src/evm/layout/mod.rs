@@ -1,5 +1,6 @@
 //! State variables by name, from a compiler's storage layout.
 
+mod solidity;
 mod vyper;
 
 use std::collections::{BTreeSet, HashMap};
@@ -20,14 +21,14 @@ const MAX_NESTING: usize = 12;
 const MAX_TEXT_SIZE: usize = 256;
 
 /// Where a contract keeps its state variables.
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 pub struct Layout {
     storage: Vec<Member>,
     /// Null where there are no variables.
     types: Option<HashMap<String, Type>>,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 struct Member {
     label: String,
     offset: usize,
@@ -36,7 +37,7 @@ struct Member {
     kind: String,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Type {
     encoding: String,
@@ -46,6 +47,8 @@ struct Type {
     value: String,
     base: Option<String>,
     members: Option<Vec<Member>>,
+    #[serde(skip)]
+    underlying: Option<String>,
 }
 
 /// Encodings that only Vyper has. Its strings and dynamic arrays follow their length slot directly.
@@ -57,6 +60,15 @@ impl Layout {
     /// Parses solc's `storageLayout`.
     pub fn from_solc(json: &Value) -> Result<Self, serde_json::Error> {
         Self::deserialize(json)
+    }
+
+    /// Has user-defined value types shown as their underlying types, which solc's layout leaves out.
+    /// `underlying` gives that for such a type's name.
+    pub(super) fn name_underlying_types(&mut self, underlying: impl Fn(&str) -> Option<String>) {
+        for (id, kind) in self.types.iter_mut().flatten() {
+            kind.underlying =
+                id.starts_with("t_userDefinedValueType").then(|| underlying(&kind.label)).flatten();
+        }
     }
 
     /// One row for each variable. `read` returns a slot's value at the start of the transaction and
@@ -249,11 +261,15 @@ fn bytes_in(label: &str) -> usize {
     label.trim_start_matches("bytes").parse().unwrap_or(32).min(32)
 }
 
-/// Formats the value in the low bytes of `word`.
 fn show_value(kind: &Type, word: U256) -> String {
-    let size = kind.number_of_bytes.saturating_to::<usize>().clamp(1, 32);
+    let label = kind.underlying.as_ref().unwrap_or(&kind.label);
+    show_low_bytes(label, kind.number_of_bytes.saturating_to(), word)
+}
+
+/// Formats the value of the type `label` in the low `size` bytes of `word`.
+pub(super) fn show_low_bytes(label: &str, size: usize, word: U256) -> String {
+    let size = size.clamp(1, 32);
     let spare = 256 - 8 * size;
-    let label = kind.label.as_str();
     let value = word << spare >> spare;
     match label {
         "bool" => (!value.is_zero()).to_string(),
@@ -265,7 +281,7 @@ fn show_value(kind: &Type, word: U256) -> String {
             hex(&value.to_be_bytes::<32>()[32 - size..][..bytes_in(label).min(size)])
         }
         _ if label.starts_with("uint") || label.starts_with("enum ") => value.to_string(),
-        // A user-defined value type may be signed, or not a number at all.
+        // A user-defined value type whose source is missing may be signed, or not a number at all.
         _ if value.bit(8 * size - 1) || value.bit_len() > 128 => format!("{value:#x}"),
         _ => value.to_string(),
     }

@@ -5,6 +5,7 @@ mod arbsys;
 mod genesis;
 mod header;
 mod options;
+mod prestate;
 mod reorgs;
 pub(crate) mod rules;
 mod shapes;

@@ -8,6 +8,11 @@ use pila_ethereum::{Header, Upgrade};
 
 use crate::{Error, Result};
 
+/// Whether the dates of a chain's upgrades are known.
+pub(super) fn has_table(chain_id: u64) -> bool {
+    EthereumHardfork::Shanghai.activation_timestamp(Chain::from_id(chain_id)).is_some()
+}
+
 /// The start of each upgrade that a chain had gone through at a block, as [`Spec::schedule`] has it.
 ///
 /// Only Ethereum's mainnet and test networks have a full table. Any other chain gets Osaka, which runs all
@@ -18,9 +23,8 @@ use crate::{Error, Result};
 pub(crate) fn schedule_until(chain_id: u64, block: &Header) -> Result<BTreeMap<Upgrade, u64>> {
     let has_amsterdam = block.slot_number.is_some();
     let chain = Chain::from_id(chain_id);
-    let has_table = EthereumHardfork::Shanghai.activation_timestamp(chain).is_some();
     let current = EthereumHardfork::from_chain_and_timestamp(chain, block.timestamp);
-    let Some(current) = current.filter(|_| has_table) else {
+    let Some(current) = current.filter(|_| has_table(chain_id)) else {
         return Ok([(if has_amsterdam { Upgrade::Amsterdam } else { Upgrade::Osaka }, 0)].into());
     };
     let mut schedule = BTreeMap::new();

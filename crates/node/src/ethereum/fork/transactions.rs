@@ -3,7 +3,8 @@
 use alloy_eips::BlockId;
 use alloy_primitives::{Address, B256, U64};
 use pila_ethereum::{
-    Builder, Error, Header, Ledger, Replay, SealedHeader, SignedTransaction, Spec, State,
+    Builder, Error, Header, Ledger, MinedOutcome, Replay, SealedHeader, SignedTransaction, Spec,
+    State, Upgrade,
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -11,14 +12,21 @@ use serde_json::{Value, json};
 use super::{
     RemoteHeader, Upstream,
     answers::{Result, failed, malformed},
+    prestate::Prestate,
+    rules,
     upstream::{block_request, header_of},
 };
 use crate::{Event, ethereum::genesis::GenesisConfig};
 
 const BY_HASH: &str = "eth_getTransactionByHash";
+const RECEIPT: &str = "eth_getTransactionReceipt";
 
 /// The last of Ethereum's own types of transaction, EIP-7702's.
 const LAST_TYPE: u64 = 4;
+
+/// What a chain whose upgrades are not known may run by, if Osaka's rules do not give its receipt.
+const OLDER_UPGRADES: [Upgrade; 5] =
+    [Upgrade::Prague, Upgrade::Cancun, Upgrade::Shanghai, Upgrade::Paris, Upgrade::Berlin];
 
 /// A block of the forked chain, up to one of its transactions.
 pub(super) struct PartialBlock {
@@ -116,9 +124,39 @@ pub(crate) fn record_replay(
     let block = upstream.block(number.into(), true)?.unwrap_or_default();
     let block = PartialBlock::new(&block, number.into(), hash)?;
     let spec = with_forked_id(upstream, GenesisConfig::spec_before_fork(ledger, &block.header)?);
-    let mut state = ledger.state_at(number.checked_sub(1).ok_or(Error::StateUnknown(0))?)?;
-    state.set_spec(spec.clone());
-    let builder = block.begin(upstream, state, &spec)?;
-    let header = builder.header().clone();
-    Ok(Some(Replay::record(builder.evm, &spec, &header, (&block.last.0, block.last.1))?))
+    let mut specs = vec![spec.clone()];
+    if !rules::has_table(spec.chain_id) && GenesisConfig::has_forked_rules(ledger)? {
+        specs.extend(OLDER_UPGRADES.map(|it| Spec { schedule: [(it, 0)].into(), ..spec.clone() }));
+    }
+    let receipt = upstream.transaction(RECEIPT, hash)?;
+    let mined = receipt.and_then(|it| MinedOutcome::deserialize(it).ok());
+    // The first replay that gives the receipt, or else the first that runs at all.
+    let best = |record: &dyn Fn(&Spec) -> crate::Result<Replay>| {
+        let is_exact =
+            |it: &Replay| mined.as_ref().is_none_or(|mined| it.difference_from(mined).is_none());
+        match record(&spec) {
+            Ok(replay) if is_exact(&replay) => Ok(replay),
+            first => specs[1..]
+                .iter()
+                .filter_map(|spec| record(spec).ok())
+                .find(is_exact)
+                .map_or(first, Ok),
+        }
+    };
+
+    let last = (&block.last.0, block.last.1);
+    if let Some(prestate) = Prestate::fetch(upstream, hash) {
+        let header = Header::clone(&SealedHeader::from(block.header.clone()));
+        if let Ok(replay) = best(&|spec| Ok(Replay::record_on(&prestate, spec, &header, last)?)) {
+            return Ok(Some(replay));
+        }
+    }
+    let after_earlier_ones = |spec: &Spec| {
+        let mut state = ledger.state_at(number.checked_sub(1).ok_or(Error::StateUnknown(0))?)?;
+        state.set_spec(spec.clone());
+        let builder = block.begin(upstream, state, spec)?;
+        let header = builder.header().clone();
+        Ok(Replay::record(builder.evm, spec, &header, last)?)
+    };
+    best(&after_earlier_ones).map(Some)
 }

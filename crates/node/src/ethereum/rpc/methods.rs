@@ -182,6 +182,8 @@ fn development(method: &str) -> Option<Buffered> {
         "pila_addLineTables" => {
             return Some(|request| request.node.shared.add_line_tables(request));
         }
+        "pila_setDebugInfo" => return Some(|request| request.node.shared.set_debug_info(request)),
+        "pila_getDebugInfo" => return Some(|request| request.node.shared.debug_info(request)),
         "evm_mine" => return Some(clock::mine_at),
         "tenderly_setBalance" => return Some(edits::set_balance),
         "tenderly_addBalance" => return Some(edits::add_balance),

@@ -133,6 +133,8 @@ fn development(method: &str) -> Option<Buffered> {
         "snapshot" => dev::snapshot,
         "revert" => dev::revert,
         "addLineTables" => |request| request.node.shared.add_line_tables(request),
+        "setDebugInfo" => |request| request.node.shared.set_debug_info(request),
+        "getDebugInfo" => |request| request.node.shared.debug_info(request),
         "setStorage" => edits::set_storage,
         "setBalance" => edits::set_balance,
         "setCode" => edits::set_code,

@@ -44,7 +44,7 @@ const UNKNOWN_CONTRACT: i64 = -102;
 pub(super) struct N3<'a> {
     connection: &'a Connection,
     options: &'a TransactionOptions,
-    signers: Signers,
+    pub signers: Signers,
     /// The contracts that were fetched, by the name, hash or id that was asked for.
     contracts: RefCell<HashMap<String, Option<Contract>>>,
 }

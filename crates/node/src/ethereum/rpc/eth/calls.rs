@@ -3,14 +3,14 @@
 use alloy_eips::BlockId;
 use alloy_primitives::{Bytes, U64};
 use alloy_rpc_types_eth::TransactionRequest;
-use pila_ethereum::{messages::failure, tracers::Accesses};
+use pila_ethereum::{console, messages::failure, tracers::Accesses};
 use pila_evm::{AccessList, AccessListItem, Halt, Outcome};
 use serde_json::json;
 
 use super::call_env::{CallEnv, Overrides};
 use crate::{
     Event, RpcError,
-    ethereum::{call_tree, console, rpc::Request},
+    ethereum::{call_tree, rpc::Request},
     jsonrpc::{Reply, Result, reply},
 };
 

@@ -6,14 +6,13 @@ use std::{collections::HashMap, sync::LazyLock};
 
 use alloy_dyn_abi::{DynSolType, DynSolValue};
 use alloy_primitives::{Address, address, hex, keccak256};
-use pila_ethereum::State;
 use pila_evm::{
-    CallHook, DatabaseError, Evm, Execution, HookState, Outcome, PendingCall, TransactError,
-    Transaction,
+    CallHook, Database, DatabaseError, Evm, Execution, HookState, Outcome, PendingCall,
+    TransactError, Transaction,
 };
 
 /// "console.log" in ASCII.
-pub(crate) const CONSOLE: Address = address!("000000000000000000636f6e736f6c652e6c6f67");
+pub const CONSOLE: Address = address!("000000000000000000636f6e736f6c652e6c6f67");
 
 /// Bytes that one transaction may print.
 const OUTPUT_LIMIT: usize = 4 << 20;
@@ -41,8 +40,8 @@ static OVERLOADS: LazyLock<HashMap<[u8; 4], DynSolType>> = LazyLock::new(|| {
 });
 
 /// Runs a transaction, and returns the lines that it logged too.
-pub(crate) fn transact(
-    evm: &mut Evm<State>,
+pub fn transact<D: Database>(
+    evm: &mut Evm<D>,
     tx: &Transaction,
 ) -> Result<(Execution, Vec<String>), TransactError> {
     let mut console = Console::default();
@@ -76,7 +75,8 @@ impl CallHook for Console {
     }
 }
 
-fn line(input: &[u8]) -> Option<String> {
+/// The line that this call data prints, if it is one of the overloads.
+pub fn line(input: &[u8]) -> Option<String> {
     let (selector, arguments) = input.split_first_chunk()?;
     let values = OVERLOADS.get(selector)?.abi_decode_sequence(arguments).ok()?;
     let values = values.as_tuple()?;
