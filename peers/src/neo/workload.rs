@@ -14,7 +14,7 @@ use pila_neovm::DATOSHI_PER_GAS;
 use serde::Deserialize;
 use serde_json::Value;
 
-/// A contract's name, a method's name, and the arguments.
+/// A contract's name or `GAS`, a method's name, and the arguments.
 ///
 /// Among the arguments, `"@NAME"` is a contract's hash, `"@sender"` is the signer, and a string of
 /// digits is an integer. `#` and `###` in a string are replaced by the number of the repetition.
@@ -56,7 +56,7 @@ impl Deployment {
         let sender = Account::committee().hash();
         let mut this = Self {
             ledger: Ledger::genesis(Default::default(), Settings::default(), &[])?,
-            hashes: [("sender".to_owned(), sender)].into(),
+            hashes: [("sender".to_owned(), sender), ("GAS".to_owned(), *n3::GAS)].into(),
         };
         for (name, file) in &workload.contracts {
             let path = folder.join(file).with_extension("nef");
