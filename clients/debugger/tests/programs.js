@@ -194,7 +194,8 @@ class Generator {
   statement(scope, depth, isInLoop) {
     const free = MAX_SLOTS - scope.reduce((sum, it) => sum + (it.type.slots ?? 1), 0);
     const target = this.pick(scope.filter((it) => !it.isFixed));
-    const called = this.pick(this.functions);
+    // A function makes one call, outside its loops, or else runs would grow too long.
+    const called = !isInLoop && !this.hasCalled && this.pick(this.functions);
     const condition = () => `${this.number(scope)} % 3 != 0`;
     const say = (line) => this.lines.push(line);
     const declare = () => {
@@ -213,9 +214,12 @@ class Generator {
         target?.type.change && !target.isUnset,
         () => say(target.type.change(target.name, this.number(scope))),
       ],
-      [target?.type === number, () => say(`unchecked { ${target.name}++; }`)],
+      [target?.type === number, () => say(`${target.name}++;`)],
       [target?.type === number, () => say(`assembly { ${target.name} := shr(1, ${target.name}) }`)],
-      [depth < 2, () => this.block(this.pick(["", "unchecked"].slice(0, 2 - depth)), scope, depth)],
+      [
+        depth < 2,
+        () => this.block(this.pick(["", "unchecked"].slice(0, 2 - depth)), scope, depth, isInLoop),
+      ],
       [
         depth < 2,
         () => {
@@ -248,6 +252,7 @@ class Generator {
           const call = `${called.name}(${this.values(scope, called.parameters)});`;
           say(results.length > 0 ? `(${declared(results)}) = ${call}` : call);
           scope.push(...results);
+          this.hasCalled = true;
         },
       ],
       [true, () => this.mark(scope)],
@@ -286,6 +291,7 @@ class Generator {
       `function ${name}(${declared(parameters)}) ${visibility} ${applied} ${returns} {`,
     );
     this.mark(scope);
+    this.hasCalled = false;
     this.statements(scope, 0);
     for (const result of results) {
       this.lines.push(`${result.name} = ${this.values(scope, [result])};`);

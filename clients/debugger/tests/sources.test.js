@@ -123,6 +123,25 @@ for (const [file, state] of Object.entries(vaults)) {
   });
 }
 
+test("the storage layout that is worked out from the sources is solc's", () => {
+  const cwd = project({
+    "foundry.toml": `[profile.default]\nsrc = "contracts"\nsolc = "${path("../solc.cjs")}"\nremappings = ["@openzeppelin/=${path("../node_modules/@openzeppelin/")}"]`,
+    "contracts/Club.sol": readFileSync(path("contracts/Club.sol")),
+  });
+  const state = (...flags) => {
+    succeed("forge", ["build", "--root", ".", "--force", ...flags], cwd);
+    const args = ["debug", "Club", "--call", "join", "--step", "1000000", "--json"];
+    return rows(JSON.parse(succeed(pila, args, cwd)), "State").map(
+      (it) => `${it.name} = ${it.value}`,
+    );
+  };
+  const workedOut = state();
+  assert.deepEqual(workedOut, state("--extra-output", "storageLayout"));
+  for (const row of ["low = -7", "seats[1].taken = true", "FEE = 2000000000", "size = 12"]) {
+    assert.ok(workedOut.includes(row), `${row} is not in ${workedOut}`);
+  }
+});
+
 test("an optimised build's traces have a modifier's function, and none that only shares code", () => {
   const cwd = project({
     "foundry.toml": `[profile.default]\nsrc = "contracts"\nsolc = "${path("../solc.cjs")}"\noptimizer = true`,

@@ -61,6 +61,7 @@ export function stoppedTransfer({ program, constructorArgs, args, text }) {
 export function run(program, args, options = {}) {
   const { status, stdout, stderr, error } = spawnSync(program, args, {
     encoding: "utf8",
+    maxBuffer: 1 << 28,
     ...options,
   });
   if (error) throw error;

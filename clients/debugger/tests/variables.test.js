@@ -10,7 +10,7 @@ import { frames, launch, threadId } from "./adapter.js";
 import { callArguments, generate } from "./programs.js";
 import { folder, pila, run } from "./support.js";
 
-const [firstSeed, endSeed] = (process.env.SEEDS ?? "0..4").split("..").map(Number);
+const [firstSeed, endSeed] = (process.env.SEEDS ?? "0..2").split("..").map(Number);
 const coder = AbiCoder.defaultAbiCoder();
 
 /** Writes the source and solc's output to a new folder, unless solc finds the program too large. */

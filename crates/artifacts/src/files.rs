@@ -69,7 +69,7 @@ fn standard_input() -> Result<String> {
 }
 
 /// Whether it could only be meant as a path.
-fn looks_like_path(argument: &str) -> bool {
+pub(crate) fn looks_like_path(argument: &str) -> bool {
     let text = argument.trim().trim_start_matches('\u{feff}');
     if text.contains('\n') || text.starts_with(['{', '[', '=']) || looks_like_assembly(text) {
         return false;

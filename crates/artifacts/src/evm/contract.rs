@@ -16,7 +16,7 @@ use super::{abi, symbols, symbols::Symbols};
 use crate::{
     Code,
     evm::{formats, formats::Artifact, link, project::Project},
-    files::{Source, SourceKind, extension, looks_like_assembly},
+    files::{Source, SourceKind, extension, looks_like_assembly, looks_like_path},
     toolchains::solidity_and_vyper,
 };
 
@@ -126,7 +126,13 @@ fn in_project(code: &Code) -> Result<Option<(Project, PathBuf)>> {
         return Ok(None);
     }
     let Some(project) = Project::around(Path::new(".")) else { return Ok(None) };
-    Ok(project.artifact(Some(source))?.map(|path| (project, path)))
+    let path = project.artifact(Some(source))?;
+    ensure!(
+        path.is_some() || !looks_like_path(source),
+        "{source} is no file, and no contract that the project has built; `{}` builds it",
+        project.builder
+    );
+    Ok(path.map(|path| (project, path)))
 }
 
 impl Contract {

@@ -201,6 +201,7 @@ impl Tracer for StateTracer<'_> {
         if !self.has_stepped {
             return false;
         }
+        let height_before = self.state.stack.len();
         if self.state.stack.last().is_none_or(|top| top.depth < step.depth) {
             self.start_code(step);
         } else if self.tracer_state.opcode == JUMP && self.state.last.fault.is_none() {
@@ -212,7 +213,14 @@ impl Tracer for StateTracer<'_> {
             top.note_jump(step.pc);
         }
         if self.tracer_state.codegen == Some(Codegen::OptimizedLegacy) {
-            self.tracer_state.entries.note_step(self.tracer_state.opcode, step);
+            let TracerState { entries, opcode, .. } = &mut *self.tracer_state;
+            entries.note_step(*opcode, step);
+            if let (JUMP | JUMPI, [callers @ .., top]) = (*opcode, &self.state.stack[..])
+                && callers.len() < height_before
+                && step.pc != top.pc + 1
+            {
+                entries.note_jump(callers.len(), &top.program.map, top.pc, step.pc);
+            }
         }
         self.state.starts_line = self.state.stack.last_mut().is_some_and(|top| {
             top.pc = step.pc;

@@ -40,7 +40,7 @@ fn solc_map(code: &str, source: &str) -> Result<Contract, String> {
     let code = pila_evm::asm::assemble(code).unwrap();
     let files = [(0, SourceFile::new("src/Sum.sol".into(), source.into()))].into();
     let map = SourceMap::from_solc(&code, &text, &files).map_err(|error| error.to_string())?;
-    Ok(Contract { name: "Sum".into(), code, map: Rc::new(map), layout: None })
+    Ok(Contract { name: "Sum".into(), code, map: Rc::new(map), layout: None, solidity: None })
 }
 
 fn code() -> String {
@@ -173,7 +173,7 @@ fn gas_of_code_with_no_line_is_not_charged_to_the_last_line_met() {
     let code = pila_evm::asm::assemble("CALLER SLOAD POP").unwrap();
     let files = [(0, SourceFile::new("src/Sum.sol".into(), SOLIDITY.into()))].into();
     let map = Rc::new(SourceMap::from_solc(&code, &text, &files).unwrap());
-    let all = vec![Contract { name: "Sum".into(), code, map, layout: None }];
+    let all = vec![Contract { name: "Sum".into(), code, map, layout: None, solidity: None }];
     let profile =
         on_evm(&["CALLER SLOAD POP"], Contracts { all, ..Contracts::default() }).profile();
 

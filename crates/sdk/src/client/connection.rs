@@ -4,6 +4,7 @@ use std::{
     env,
     fmt::Display,
     path::PathBuf,
+    sync::atomic::{AtomicBool, Ordering},
     thread,
     time::{Duration, Instant},
 };
@@ -80,6 +81,8 @@ pub(super) struct Connection {
     /// Where the ABIs are kept that a node does not keep. A temporary chain has no such place.
     pub abi_folder: Option<PathBuf>,
     read_only: bool,
+    /// The node has turned out not to be pila's, so it is not asked what it remembers.
+    pub is_foreign: AtomicBool,
     pub notices: Notices,
 }
 
@@ -172,7 +175,13 @@ impl Connection {
             Transport::in_process(store, options, ChainOptions::default(), notices)?
         };
         let abi_folder = Some(folder.clone());
-        Ok(Self { transport, abi_folder, read_only: *read_only, notices: notices.clone() })
+        Ok(Self {
+            transport,
+            abi_folder,
+            read_only: *read_only,
+            is_foreign: false.into(),
+            notices: notices.clone(),
+        })
     }
 
     pub(super) fn temporary(notices: &Notices) -> Result<Self> {
@@ -182,7 +191,13 @@ impl Connection {
             ChainOptions::default(),
             notices,
         )?;
-        Ok(Self { transport, abi_folder: None, read_only: false, notices: notices.clone() })
+        Ok(Self {
+            transport,
+            abi_folder: None,
+            read_only: false,
+            is_foreign: false.into(),
+            notices: notices.clone(),
+        })
     }
 
     /// A temporary fork of the N3 chain behind the URL; `None` in this process.
@@ -199,6 +214,7 @@ impl Connection {
         if self.request::<Value>("pila_getAbi", json!([Address::ZERO])).is_ok() {
             return Ok(None);
         }
+        self.is_foreign.store(true, Ordering::Relaxed);
         let url = block.map_or_else(|| url.clone(), |number| format!("{url}@{number}"));
         let options =
             ClientOptions { fork_url: Some(url), read_only: true, ..ClientOptions::default() };
@@ -212,7 +228,13 @@ impl Connection {
 
     fn temporary_fork(&self, options: &ClientOptions, chain: ChainOptions) -> Result<Self> {
         let transport = Transport::in_process(Store::temporary(), options, chain, &self.notices)?;
-        Ok(Self { transport, abi_folder: None, read_only: true, notices: self.notices.clone() })
+        Ok(Self {
+            transport,
+            abi_folder: None,
+            read_only: true,
+            is_foreign: false.into(),
+            notices: self.notices.clone(),
+        })
     }
 
     pub(super) fn check_writable(&self) -> Result<()> {

@@ -3,6 +3,7 @@
 use std::{
     fs,
     path::{Path, PathBuf},
+    sync::atomic::Ordering,
 };
 
 use alloy_json_abi::JsonAbi;
@@ -39,7 +40,9 @@ impl Connection {
     }
 
     pub(super) fn recall_abi(&self, address: Address) -> Result<Option<JsonAbi>> {
-        if let Ok(Some(abi)) = self.request::<Option<Value>>("pila_getAbi", json!([address])) {
+        if !self.is_foreign.load(Ordering::Relaxed)
+            && let Ok(Some(abi)) = self.request::<Option<Value>>("pila_getAbi", json!([address]))
+        {
             return abi::from_json(&abi).map(Some);
         }
         let Some(folder) = self.abi_folder.as_ref().filter(|it| it.join("abi").is_dir()) else {
@@ -73,6 +76,9 @@ impl Connection {
 
     /// `None` also if the node keeps no such thing.
     pub(super) fn recall_debug_info<T: DeserializeOwned>(&self, code: &[u8]) -> Option<T> {
+        if self.is_foreign.load(Ordering::Relaxed) {
+            return None;
+        }
         self.neo_request("pila_getDebugInfo", json!([keccak256(code)])).ok()?
     }
 }

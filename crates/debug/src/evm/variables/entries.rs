@@ -1,11 +1,12 @@
 //! What is noted while a transaction runs, because it cannot be told from the machine later.
 
-use std::rc::Rc;
+use std::{ops::Range, rc::Rc};
 
 use alloy_primitives::U256;
 use pila_evm::{Step, opcode::*};
 
 use super::Codegen;
+use crate::source::SourceMap;
 
 /// A function can reach only this many stack slots: its arguments and its return address.
 const REACH: usize = 17;
@@ -24,9 +25,17 @@ pub(super) struct Entry {
 }
 
 #[derive(Clone, Default)]
+struct Notes {
+    /// The outermost frame of a call has none.
+    entry: Option<Entry>,
+    /// See [`Entries::merged_source`].
+    merged_source: Option<Range<usize>>,
+}
+
+#[derive(Clone, Default)]
 pub(in crate::evm) struct Entries {
-    /// By the frame's height on the debugger's call stack. The outermost frame of a call has none.
-    by_height: Vec<Option<Entry>>,
+    /// By the frame's height on the debugger's call stack.
+    by_height: Vec<Notes>,
     /// In optimised legacy code: the first pc of the running basic block, and the stack there.
     pub(super) block_start: (usize, Vec<U256>),
     has_block_ended: bool,
@@ -45,12 +54,46 @@ pub(super) fn ends_block(opcode: u8) -> bool {
 
 impl Entries {
     pub(super) fn at(&self, height: usize) -> Option<&Entry> {
-        self.by_height.get(height)?.as_ref()
+        self.by_height.get(height)?.entry.as_ref()
+    }
+
+    /// The source that spans all the places whose code the frame has been led into, and those that led there.
+    ///
+    /// The optimiser keeps one of several equal basic blocks, and the source map has only that one's place. So a
+    /// frame may seem to be in another branch than it is, with other locals in scope.
+    pub(super) fn merged_source(&self, height: usize) -> Option<&Range<usize>> {
+        self.by_height.get(height)?.merged_source.as_ref()
+    }
+
+    /// Notes a jump within a frame of optimised legacy code. solc maps a jump and its target to the same construct,
+    /// or to one within the other, unless it has merged blocks.
+    pub(in crate::evm) fn note_jump(
+        &mut self,
+        height: usize,
+        map: &SourceMap,
+        from: usize,
+        to: usize,
+    ) {
+        let (Some(from), Some(to)) = (map.origin_span_at(from), map.origin_span_at(to)) else {
+            return;
+        };
+        let both = if Rc::ptr_eq(&from.file, &to.file) {
+            from.bytes.start.min(to.bytes.start)..from.bytes.end.max(to.bytes.end)
+        } else {
+            0..usize::MAX
+        };
+        if both != from.bytes
+            && both != to.bytes
+            && let Some(notes) = self.by_height.get_mut(height)
+        {
+            let all = notes.merged_source.get_or_insert(both.clone());
+            *all = all.start.min(both.start)..all.end.max(both.end);
+        }
     }
 
     fn set(&mut self, height: usize, entry: Option<Entry>) {
-        self.by_height.resize(height, None);
-        self.by_height.push(entry);
+        self.by_height.resize(height, Notes::default());
+        self.by_height.push(Notes { entry, merged_source: None });
     }
 
     /// Notes that the frame at this height is the outermost of a call.

@@ -15,6 +15,7 @@ mod entries;
 mod fixed;
 mod frame;
 mod slots;
+mod snapshots;
 mod values;
 
 use std::{cell::OnceCell, rc::Rc};
