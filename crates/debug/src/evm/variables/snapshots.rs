@@ -149,7 +149,8 @@ impl<'a, D: Database> Activation<'a, D> {
             (is_whole && self.frame.has_line) || program.map.jump_at(pc) == Jump::Returns;
         // Functions share the code that reverts, and it leaves their arguments where they are.
         let is_reverting = program.opcode(pc) == REVERT;
-        if is_leaving || !(is_part(running) || is_reverting) || !is_part(self.shown) {
+        let is_placed = is_part(running) && !self.may_be_elsewhere();
+        if is_leaving || !(is_placed || is_reverting) || !is_part(self.shown) {
             return None;
         }
 
@@ -159,7 +160,7 @@ impl<'a, D: Database> Activation<'a, D> {
                 start + self.own_slots() == self.machine.stack.len() && self.is_at_statement()
             }),
         };
-        let is_running = is_same(running, self.shown) && !self.may_be_elsewhere();
+        let is_running = is_placed && is_same(running, self.shown);
         let base =
             if is_same(self.shown, function) { Some(base) } else { start.filter(|_| is_running) };
         let locals_base =
@@ -183,7 +184,6 @@ impl<'a, D: Database> Activation<'a, D> {
         let (first_index, index) = (program.index_of(first), program.index_of(self.frame.pc));
         let before =
             first_index.checked_sub(1).and_then(|index| self.own_span(program.pcs()[index]));
-        let before = before.filter(|_| !self.may_be_elsewhere());
         let (Some(Span { bytes: before, .. }), Some(_)) = (before, self.own_span(self.frame.pc))
         else {
             return self.shown.1.bytes.clone();
