@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { setTimeout } from "node:timers/promises";
-import { additions, example, pila, run, stoppedTransfer, tokens } from "./support.js";
+import { additions, example, path, pila, run, stoppedTransfer, tokens } from "./support.js";
 
 let servers = 0;
 
@@ -64,4 +64,17 @@ test("Escape stops an endless run", async (t) => {
   const expect = open(t, [example("evm/forever.asm"), "--gas", "1e15"]);
   await expect([], /step 0 of [\d,]+\+/);
   await expect(["c", "Escape"], /Paused/);
+});
+
+test("only the locals in scope are shown", async (t) => {
+  const expect = open(t, [
+    path("contracts/Loops.cs"),
+    "--call",
+    "main",
+    "2",
+    "--break",
+    "Loops.cs:11",
+  ]);
+  const screen = await expect([], /Locals[\s\S]*\bi +10\b[\s\S]*quit/);
+  assert.doesNotMatch(screen, /\bi +2\b|slot/);
 });

@@ -46,6 +46,16 @@ pub struct Method {
     pub variables: Vec<Variable>,
     #[serde(default, deserialize_with = "crate::null_as_empty")]
     pub sequence_points: Vec<SequencePoint>,
+    /// Where each local can be seen. This is pila's addition to the standard.
+    #[serde(rename = "x-scopes", default, skip_serializing_if = "Option::is_none")]
+    pub scopes: Option<Vec<LocalScope>>,
+}
+
+/// A local, and the instructions at which it is in scope. Several locals may use one slot in turn.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LocalScope {
+    pub variable: Variable,
+    pub ranges: Vec<Range>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -65,7 +75,7 @@ pub struct Variable {
     pub slot: Option<usize>,
 }
 
-/// The positions of a method's first and last instructions, written `first-last`.
+/// The positions of the first and last instructions of a method or a scope, written `first-last`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Range {
     pub first: usize,

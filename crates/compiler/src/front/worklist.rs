@@ -96,10 +96,10 @@ impl<Task: Clone + Eq + Hash> Worklist<Task> {
     }
 
     /// Moves on to a new instruction of the user's code, in the function being translated.
-    pub fn move_to(&mut self, text: String, span: Option<Span>) -> Origin {
+    pub fn move_to(&mut self, text: String, span: Option<Span>, offset: Option<usize>) -> Origin {
         let function = self.position.unwrap_or_default().0;
         let origin = Origin(self.program.sites.len());
-        self.program.sites.push(Site { text, span, function });
+        self.program.sites.push(Site { text, span, offset, function });
         self.position = Some((function, origin));
         origin
     }

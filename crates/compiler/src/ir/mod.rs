@@ -175,6 +175,16 @@ pub(crate) struct Variable {
     pub label: Option<(String, ParameterType)>,
     /// The index of the function parameter that gives the variable its initial value.
     pub parameter: Option<usize>,
+    /// The locals of the source that it holds. javac reuses one slot for several.
+    pub scopes: Vec<LocalScope>,
+}
+
+/// A local of the source, with the part of its method that can see it.
+#[derive(Clone, Debug)]
+pub(crate) struct LocalScope {
+    pub label: (String, ParameterType),
+    /// In the method's IL or bytecode, as [`Site::offset`] counts.
+    pub offsets: std::ops::Range<usize>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -382,6 +392,8 @@ pub(crate) struct Span {
 pub(crate) struct Site {
     pub text: String,
     pub span: Option<Span>,
+    /// Where the instruction is in its method. `None` for code that belongs to the method as a whole.
+    pub offset: Option<usize>,
     /// The function that the instruction was translated into. Inlining does not change this.
     pub function: FunctionId,
 }

@@ -2,7 +2,7 @@
 
 use cafebabe::{
     ClassAccessFlags, FieldAccessFlags, FieldInfo, MethodAccessFlags,
-    attributes::{Annotation, AttributeData},
+    attributes::{Annotation, AttributeData, LocalVariableEntry},
     constant_pool::ConstantPoolItem,
 };
 use itertools::Itertools;
@@ -21,6 +21,7 @@ use crate::{
         NO_FLOATS,
         contract::{Description, parameters, party},
     },
+    ir::LocalScope,
 };
 
 const DEVPACK: &str = "io/neow3j/devpack/";
@@ -134,7 +135,9 @@ pub(super) fn named_parameters(
     let named = |(index, descriptor): (usize, &str)| {
         let name = declared.and_then(|all| all.get(index)?.name.as_deref());
         let name = name
-            .or(local_names(method, slot).first().map(|it| it.0))
+            .or(local_variables(method)
+                .find(|it| usize::from(it.index) == slot)
+                .map(|it| &*it.name))
             .map_or_else(|| format!("arg{index}"), Into::into);
         slot += 1 + usize::from(descriptor == "J");
         Ok((name, abi_type(classes, descriptor)?))
@@ -142,17 +145,30 @@ pub(super) fn named_parameters(
     split_descriptor(method.descriptor).0.into_iter().enumerate().map(named).collect()
 }
 
-/// The variables that live in a slot, one after another, with their descriptors.
-pub(super) fn local_names(method: Method<'_>, slot: usize) -> Vec<(&str, String)> {
+/// The parameters and locals that `javac -g` lists.
+pub(super) fn local_variables(method: Method<'_>) -> impl Iterator<Item = &LocalVariableEntry<'_>> {
     let attributes = method.code().into_iter().flat_map(|code| &code.attributes);
     let tables = attributes.filter_map(|it| {
         if let AttributeData::LocalVariableTable(table) = &it.data { Some(table) } else { None }
     });
-    tables
-        .flatten()
-        .filter(|it| usize::from(it.index) == slot)
-        .map(|it| (&*it.name, plain(&it.descriptor)))
-        .collect()
+    tables.flatten()
+}
+
+/// The variables that live in a slot, one after another.
+pub(super) fn local_scopes(
+    classes: &Classes<'_>,
+    method: Method<'_>,
+    slot: usize,
+) -> Vec<LocalScope> {
+    let scope = |it: &LocalVariableEntry<'_>| {
+        let kind = abi_type(classes, &plain(&it.descriptor)).unwrap_or(ParameterType::Any);
+        let start = usize::from(it.start_pc);
+        LocalScope {
+            label: (it.name.to_string(), kind),
+            offsets: start..start + usize::from(it.length),
+        }
+    };
+    local_variables(method).filter(|it| usize::from(it.index) == slot).map(scope).collect()
 }
 
 /// The event that a static field is, if it is one.

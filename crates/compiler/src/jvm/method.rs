@@ -11,7 +11,7 @@ use pila_neo_format::{Dialect, manifest::ParameterType};
 
 use super::{
     classes::{Method, class_in, split_descriptor},
-    contract::{abi_type, local_names, named_parameters},
+    contract::{abi_type, local_scopes, local_variables, named_parameters},
     flows::{CHARACTER, Mark, Watch},
     placeholders,
     program::{Discovery, Task, Translator},
@@ -23,7 +23,7 @@ use crate::{
         flow::{Flow, Follower},
         worklist::Worklist,
     },
-    ir::{BlockId, Builder, Prim, Source, Value, Var, Variable},
+    ir::{BlockId, Builder, LocalScope, Prim, Source, Value, Var, Variable},
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -96,7 +96,8 @@ pub(super) fn translate<'a>(
         |this: &mut MethodTranslator<'_, '_, '_>, offset: usize, text: &dyn Fn() -> String| {
             if method.class.is_users {
                 let span = spans.get(spans.partition_point(|it| it.0 <= offset).saturating_sub(1));
-                this.code.origin = this.program.work.move_to(text(), span.map(|it| it.1.clone()));
+                this.code.origin =
+                    this.program.work.move_to(text(), span.map(|it| it.1.clone()), Some(offset));
             }
         };
     if let Some((offset, reason)) = this.catch_of_fault() {
@@ -198,8 +199,11 @@ impl MethodTranslator<'_, '_, '_> {
         let mut slot = u16::from(self.makes_item);
         for (index, descriptor) in has_this.then_some("").into_iter().chain(params).enumerate() {
             let variable = self.code.function.new_variable();
-            self.code.function.variables[variable.0] =
-                Variable { label: Some(parameters[index].clone()), parameter: Some(index) };
+            self.code.function.variables[variable.0] = Variable {
+                label: Some(parameters[index].clone()),
+                parameter: Some(index),
+                scopes: Vec::new(),
+            };
             self.locals.insert(slot, (variable, descriptor.into()));
             if self.needs_type_note(descriptor) {
                 let argument = self.code.load(variable);
@@ -219,16 +223,16 @@ impl MethodTranslator<'_, '_, '_> {
     pub fn local(&mut self, slot: u16) -> &mut (Var, Rc<str>) {
         self.locals.entry(slot).or_insert_with(|| {
             let variable = self.code.function.new_variable();
-            let names = local_names(self.method, slot.into());
-            let kind = names
-                .iter()
-                .map(|it| abi_type(self.program.classes, &it.1).ok())
-                .all_equal_value()
-                .ok()
-                .flatten();
-            let name = names.iter().map(|it| it.0).unique().join("/");
-            self.code.function.variables[variable.0].label =
-                (!name.is_empty()).then(|| (name, kind.unwrap_or(ParameterType::Any)));
+            let mut scopes = local_scopes(self.program.classes, self.method, slot.into());
+            let kind = scopes.iter().map(|it| it.label.1).all_equal_value().ok();
+            let name = scopes.iter().map(|it| &it.label.0).unique().join("/");
+            let label = (!name.is_empty()).then(|| (name, kind.unwrap_or(ParameterType::Any)));
+            // Without `javac -g`, locals cannot be told from temporaries, so each is shown by its number.
+            if local_variables(self.method).next().is_none() {
+                let label = (slot.to_string(), ParameterType::Any);
+                scopes.push(LocalScope { label, offsets: 0..usize::MAX });
+            }
+            self.code.function.variables[variable.0] = Variable { label, parameter: None, scopes };
             (variable, "".into())
         })
     }

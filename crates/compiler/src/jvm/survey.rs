@@ -17,7 +17,7 @@ impl<'a> Translator<'a, '_> {
         let spans = method.spans();
         for (offset, opcode) in &code.opcodes {
             let span = spans.get(spans.partition_point(|it| it.0 <= *offset).saturating_sub(1));
-            self.work.move_to(String::new(), span.map(|it| it.1.clone()));
+            self.work.move_to(String::new(), span.map(|it| it.1.clone()), None);
             if let Err(error) = self.check_operand(opcode) {
                 self.work.report(error);
             }

@@ -29,28 +29,28 @@ pub(super) fn all(run: &Run, depth: usize) -> Vec<Scope> {
         let known = run.shared.contracts.iter().find(|it| it.0 == *view.script).map(|it| &*it.2);
         let pc = run.state.stack.get(depth).map_or(view.position, |it| it.pc);
         let variables = known.and_then(|map| map.variables_at(pc));
-        let (arguments, locals) =
-            variables.map_or((&[][..], &[][..]), |it| (&it.arguments, &it.locals));
+        let arguments = variables.map_or(&[][..], |it| &it.arguments);
+        let locals = variables.and_then(|it| it.locals_at(pc));
         if vm.dialect() == Dialect::N3 {
             let declared =
                 if run.state.has_ended() { Vec::new() } else { declared_parameters(run, depth) };
             let arguments = if arguments.is_empty() { &declared } else { arguments };
+            let statics = known.map_or(&[][..], |map| &map.statics);
+            let [arguments, statics] =
+                [arguments, statics].map(|it| Some(it).filter(|it| !it.is_empty()));
             scopes.push(scope("Arguments", slots(vm, view.arguments, arguments)));
-            scopes.push(scope("Locals", slots(vm, view.locals, locals)));
-            scopes.push(scope(
-                "Statics",
-                slots(vm, view.statics, known.map_or(&[], |map| &map.statics)),
-            ));
+            scopes.push(scope("Locals", slots(vm, view.locals, locals.as_deref())));
+            scopes.push(scope("Statics", slots(vm, view.statics, statics)));
         } else {
             // Legacy's compilers keep a call's arguments, and then its locals, in an array on the alt stack.
             let frame = view.alt_stack.last().map(|&it| vm.heap().view(it));
             if let (Some(View::Array(items)), false) =
-                (frame, arguments.is_empty() && locals.is_empty())
+                (frame, arguments.is_empty() && locals.is_none())
             {
                 let (first, rest) = items.split_at(arguments.len().min(items.len()));
                 scopes.extend([
-                    scope("Arguments", slots(vm, first, arguments)),
-                    scope("Locals", slots(vm, rest, locals)),
+                    scope("Arguments", slots(vm, first, Some(arguments))),
+                    scope("Locals", slots(vm, rest, locals.as_deref())),
                 ]);
             }
             scopes.push(scope("Alt stack", top_first(view.alt_stack)));
@@ -128,13 +128,23 @@ fn item(vm: &dyn Inspect, name: impl ToString, item: Item, kind: ParameterType) 
     }
 }
 
-fn slots(vm: &dyn Inspect, items: &[Item], names: &[Slot]) -> Vec<Row> {
-    let row = |(index, &value): (usize, &Item)| match names.iter().find(|it| it.index == index) {
-        Some(slot) => item(vm, &slot.name, value, slot.kind),
-        None if names.is_empty() => item(vm, index, value, ParameterType::Any),
-        None => item(vm, format!("(slot {index})"), value, ParameterType::Any),
+/// If the slots' names are known, those without one are left out: they hold the compiler's temporaries, or
+/// variables that are out of scope. Otherwise every slot is shown, by its number.
+fn slots(vm: &dyn Inspect, items: &[Item], names: Option<&[Slot]>) -> Vec<Row> {
+    let row = |(index, &value): (usize, &Item)| match names {
+        Some(names) => {
+            let slot = names.iter().find(|it| it.index == index)?;
+            let namesakes = names.iter().filter(|it| it.name == slot.name && it.index < index);
+            // Without scopes, a method may list two variables of one name.
+            let name = match namesakes.count() {
+                0 => slot.name.clone(),
+                earlier => format!("{} ({})", slot.name, earlier + 1),
+            };
+            Some(item(vm, name, value, slot.kind))
+        }
+        None => Some(item(vm, index, value, ParameterType::Any)),
     };
-    items.iter().enumerate().map(row).collect()
+    items.iter().enumerate().filter_map(row).collect()
 }
 
 fn stored(dialect: Dialect, (contract, owner_size, entry): (String, usize, StorageChange)) -> Row {

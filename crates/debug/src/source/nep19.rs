@@ -5,7 +5,7 @@ use std::{ops::RangeInclusive, rc::Rc};
 use itertools::Itertools;
 use pila_neo_format::{
     Dialect,
-    debug_info::{DebugInfo, SequencePoint, Variable},
+    debug_info::{DebugInfo, LocalScope, SequencePoint, Variable},
     hash160,
     manifest::ParameterType,
     n3::INITSLOT,
@@ -18,7 +18,7 @@ const HIDDEN_LINE: usize = 0xfeefee;
 const INITSLOT_SIZE: usize = 3;
 
 /// A variable, and where it is kept.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Slot {
     pub index: usize,
     pub name: String,
@@ -33,15 +33,29 @@ pub(crate) struct Variables {
     pub has_lines: bool,
     pub arguments: Vec<Slot>,
     pub locals: Vec<Slot>,
+    scopes: Option<Vec<LocalScope>>,
 }
 
-fn slots(variables: &[Variable]) -> Vec<Slot> {
+impl Variables {
+    /// The locals in scope at `pc`, or all of them if the compiler gave no scopes. `None` if it named none
+    /// either, as in optimised code.
+    pub(crate) fn locals_at(&self, pc: usize) -> Option<Vec<Slot>> {
+        let Some(scopes) = &self.scopes else {
+            return Some(self.locals.clone()).filter(|it| !it.is_empty());
+        };
+        let is_open =
+            |it: &&LocalScope| it.ranges.iter().any(|it| (it.first..=it.last).contains(&pc));
+        Some(slots(scopes.iter().filter(is_open).map(|it| &it.variable)))
+    }
+}
+
+fn slots<'a>(variables: impl IntoIterator<Item = &'a Variable>) -> Vec<Slot> {
     let slot = |(index, it): (usize, &Variable)| Slot {
         index: it.slot.unwrap_or(index),
         name: it.name.clone(),
         kind: serde_json::from_value(it.kind.as_str().into()).unwrap_or(ParameterType::Any),
     };
-    variables.iter().enumerate().map(slot).collect()
+    variables.into_iter().enumerate().map(slot).collect()
 }
 
 /// Turns `A.B.Token,Mint` into `Token.Mint`.
@@ -133,6 +147,7 @@ impl SourceMap {
                 has_lines: !method.sequence_points.is_empty(),
                 arguments: slots(&method.params),
                 locals: slots(&method.variables),
+                scopes: method.scopes.clone(),
             });
         }
         Ok(map)

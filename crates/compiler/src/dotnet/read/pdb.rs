@@ -1,6 +1,6 @@
 //! Source lines and the names of locals, from a portable PDB.
 
-use std::{collections::HashMap, rc::Rc};
+use std::{collections::HashMap, ops::Range, rc::Rc};
 
 use itertools::Itertools;
 
@@ -85,15 +85,18 @@ impl<'a> Pdb<'a> {
         Ok(spans)
     }
 
-    /// By the local's index.
-    pub fn local_names(&self, method: usize) -> Result<HashMap<usize, &'a str>> {
-        let mut names = HashMap::new();
+    /// The name of each local and the IL offsets at which it is in scope, by the local's index.
+    pub fn locals(&self, method: usize) -> Result<HashMap<usize, (&'a str, Range<usize>)>> {
+        let mut locals = HashMap::new();
         for &scope in self.scopes.get(&method).into_iter().flatten() {
+            let start = self.metadata.number(scope, 4)?;
+            let offsets = start..start.saturating_add(self.metadata.number(scope, 5)?);
             for row in self.metadata.list(scope, 2)?.map(|row| Token(table::LOCAL_VARIABLE, row)) {
-                names.insert(self.metadata.number(row, 1)?, self.metadata.string(row, 2)?);
+                let name = self.metadata.string(row, 2)?;
+                locals.insert(self.metadata.number(row, 1)?, (name, offsets.clone()));
             }
         }
-        Ok(names)
+        Ok(locals)
     }
 }
 

@@ -20,7 +20,7 @@ use crate::{
         flow::{Flow, Follower},
         worklist::Worklist,
     },
-    ir::{Builder, Inlining, Source, Span, Value, Var, Variable},
+    ir::{Builder, Inlining, LocalScope, Source, Span, Value, Var, Variable},
     library::framework_source,
 };
 
@@ -132,7 +132,8 @@ impl MethodTranslator<'_, '_> {
             let span = span_at(&self.spans, instruction.map_or(0, |it| it.offset))
                 .map(|it| Span { is_hidden: it.is_hidden || instruction.is_none(), ..it.clone() });
             let text = instruction.map(|it| self.show(it)).unwrap_or_default();
-            self.out.code.origin = self.out.program.work.move_to(text, span);
+            self.out.code.origin =
+                self.out.program.work.move_to(text, span, instruction.map(|it| it.offset));
         }
     }
 
@@ -166,10 +167,10 @@ impl MethodTranslator<'_, '_> {
         let this = self.signature.has_this.then(|| ("this".to_owned(), method.owner.clone()));
         let arguments: Vec<_> =
             this.into_iter().chain(named_parameters(type_system, method)?).collect();
-        let names = assembly
+        let named = assembly
             .pdb
             .as_ref()
-            .map(|pdb| pdb.local_names(method.row))
+            .map(|pdb| pdb.locals(method.row))
             .transpose()?
             .unwrap_or_default();
         let types = self
@@ -184,7 +185,7 @@ impl MethodTranslator<'_, '_> {
         let locals = types
             .into_iter()
             .enumerate()
-            .map(|(index, ty)| (names.get(&index).copied().unwrap_or_default().into(), ty));
+            .map(|(index, ty)| (named.get(&index).map_or("", |it| it.0).into(), ty));
 
         let abi_type = |ty: &Ty| type_system.abi_type(ty).unwrap_or(ParameterType::Any);
         let bits = assembly.metadata.number(method.token(), 1)?;
@@ -204,10 +205,11 @@ impl MethodTranslator<'_, '_> {
         let all: Vec<(String, Ty)> = arguments.into_iter().chain(locals).collect();
         for (index, (name, ty)) in all.iter().enumerate() {
             let parameter = (index < self.signature.arity()).then_some(index);
-            function.variables.push(Variable {
-                label: (!name.is_empty()).then(|| (name.clone(), abi_type(ty))),
-                parameter,
-            });
+            let label = (!name.is_empty()).then(|| (name.clone(), abi_type(ty)));
+            let local = index.checked_sub(self.signature.arity()).and_then(|it| named.get(&it));
+            let scope = label.clone().zip(local);
+            let scope = scope.map(|(label, local)| LocalScope { label, offsets: local.1.clone() });
+            function.variables.push(Variable { label, parameter, scopes: Vec::from_iter(scope) });
         }
         let lent =
             self.body.instructions.iter().filter(|it| matches!(it.name, "ldarga" | "ldloca"));

@@ -22,7 +22,7 @@ impl Translator<'_> {
         let spans = assembly.pdb.as_ref().and_then(|pdb| pdb.spans(method.row).ok());
         for instruction in &body.instructions {
             let span = spans.as_deref().and_then(|spans| span_at(spans, instruction.offset));
-            self.work.move_to(String::new(), span.cloned());
+            self.work.move_to(String::new(), span.cloned(), None);
             if let Err(error) = self.check_operand(method, instruction) {
                 self.work.report(error);
             }
