@@ -69,6 +69,51 @@ test("Java's arguments and locals have their names", async (t) => {
   assert.deepEqual([await value("count"), await value("sum")], ["4", "14"]);
 });
 
+for (const [file, vm] of [
+  ["Loops.cs", "n3"],
+  ["Loops.cs", "legacy"],
+  ["Loops.java", "n3"],
+]) {
+  test(`${file} on ${vm} shows only the locals in scope`, async (t) => {
+    const program = path(`contracts/${file}`);
+    const breakpoints = ["2 * i", "return"].map((text) => ({ line: lineOf(program, text) }));
+    const call = vm === "n3" ? { call: file.endsWith(".cs") ? "main" : "twice" } : {};
+    const client = await launch(t, { program, vm, ...call, args: [1] }, (client) =>
+      client.setBreakpointsRequest({ source: { path: program }, breakpoints }),
+    );
+    const locals = async () => (await variables(client, "Locals")).map((it) => it.name);
+    assert.deepEqual(await locals(), ["sum", "i"]);
+    assert.equal((await numbers(client, "Locals"))[1], 10);
+    await move(client, "continue");
+    assert.deepEqual(await locals(), ["sum"]);
+  });
+}
+
+test("a Vyper module has its lines, and immutables have their values", async (t) => {
+  const [program, module] = ["Tally", "counter"].map((it) => path(`contracts/modules/${it}.vy`));
+  const line = lineOf(module, "self.count +=");
+  const client = await launch(t, { program, constructorArgs: [3], call: "add" }, (client) =>
+    client.setBreakpointsRequest({ source: { path: module }, breakpoints: [{ line }] }),
+  );
+  assert.deepEqual(
+    (await frames(client)).map((it) => [it.source.path, it.line]),
+    [
+      [module, line],
+      [program, lineOf(program, "return")],
+    ],
+  );
+  assert.deepEqual(
+    (await variables(client, "State")).map((it) => `${it.name} = ${it.value}`),
+    [
+      "counter.count = 0 (uint256)",
+      "counter.STEP = 3 (uint256 immutable)",
+      'NAME = "tally" (String[40] immutable)',
+      "MARKS[0] = -1 (int8 immutable)",
+      "MARKS[1] = 2 (int8 immutable)",
+    ],
+  );
+});
+
 test("a revert stops where it starts, under its callers", async (t) => {
   const program = path("contracts/Shop.sol");
   const client = await launch(t, { program, call: "sell", args: [0] }, (client) =>

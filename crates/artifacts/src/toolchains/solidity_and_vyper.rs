@@ -10,6 +10,7 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{CompilerError, process, remappings};
@@ -33,21 +34,46 @@ pub(crate) struct Compiled {
 pub(crate) fn compile(path: &Path, text: &str) -> Result<Option<Compiled>> {
     match extension(path).as_str() {
         "sol" => solidity(path, text).map(Some),
-        "vy" => {
-            let json = run(
-                process::command("vyper")
-                    .args(["-f", "combined_json"])
-                    .arg(Path::new(".").join(path)),
-                "",
-            )?;
-            Ok(Some(Compiled {
-                json: json
-                    .context("there is no `vyper` on PATH: install it with `pip install vyper`")?,
-                main: None,
-            }))
-        }
+        "vy" => vyper(path).map(Some),
         _ => Ok(None),
     }
+}
+
+fn vyper(path: &Path) -> Result<Compiled> {
+    let print = |format| {
+        let mut command = process::command("vyper");
+        run(command.args(["-f", format]).arg(Path::new(".").join(path)), "")?
+            .context("there is no `vyper` on PATH: install it with `pip install vyper`")
+    };
+    let mut output: Value = serde_json::from_str(&print("combined_json")?)
+        .context("the compiler's output is not JSON")?;
+    let has_modules = formats::members(&output)
+        .flat_map(|(_, contract)| [&contract["source_map"], &contract["source_map_runtime"]])
+        .flat_map(|map| formats::members(&map["pc_ast_map"]))
+        .any(|(_, node)| node[0].as_i64() > Some(0));
+    if has_modules {
+        // The source maps number the modules, and only the syntax tree says which file has which number.
+        let tree: VyperTree = serde_json::from_str(&print("annotated_ast")?)
+            .context("the compiler's syntax tree cannot be read")?;
+        let modules = tree.imports.into_iter().chain([tree.ast]).filter(|it| it.source_id >= 0);
+        output["sources"] =
+            modules.map(|it| (it.resolved_path, json!({ "id": it.source_id }))).collect();
+    }
+    Ok(Compiled { json: output.to_string(), main: None })
+}
+
+#[derive(Deserialize)]
+struct VyperTree {
+    ast: VyperModule,
+    #[serde(default)]
+    imports: Vec<VyperModule>,
+}
+
+#[derive(Deserialize)]
+struct VyperModule {
+    /// Negative for the compiler's own interfaces.
+    source_id: i64,
+    resolved_path: String,
 }
 
 fn solidity(path: &Path, text: &str) -> Result<Compiled> {

@@ -2,7 +2,7 @@
 
 use alloy_primitives::{Address, Log, U256};
 use foldhash::HashMap;
-use pila_evm::{Database, FrameView, SlotView};
+use pila_evm::{CallKind, Database, FrameView, SlotView};
 
 use super::{Layout, Run, tracer::storage_key, variables};
 use crate::{Row, Scope, program::Program, text::hex};
@@ -22,6 +22,10 @@ pub(super) fn all<D: Database>(run: &Run<D>, depth: usize) -> Vec<Scope> {
         .and_then(|it| it.as_ref().ok())
         .map_or(run.paused.logs(), |it| &it.logs);
 
+    let is_creation = frame.map_or(run.paused.transaction().to.is_create(), |it| {
+        matches!(it.call.kind, CallKind::Create | CallKind::Create2)
+    });
+
     let mut scopes = Vec::new();
     scopes.extend(frame.map(|it| {
         scope(
@@ -31,7 +35,7 @@ pub(super) fn all<D: Database>(run: &Run<D>, depth: usize) -> Vec<Scope> {
     }));
     scopes.extend(
         owner
-            .and_then(|(address, program)| state(run, address, program))
+            .and_then(|(address, program)| state(run, address, program, is_creation))
             .map(|rows| scope("State", rows)),
     );
     scopes.extend(frame.map(|it| scope("Memory", memory(&it))));
@@ -55,10 +59,22 @@ pub(super) fn word(name: impl ToString, word: U256) -> Row {
     }
 }
 
-fn state<D: Database>(run: &Run<D>, address: Address, program: &Program) -> Option<Vec<Row>> {
+fn state<D: Database>(
+    run: &Run<D>,
+    address: Address,
+    program: &Program,
+    is_creation: bool,
+) -> Option<Vec<Row>> {
     let contract = &run.shared.contracts.all[program.contract?];
     let given = contract.layout.as_deref();
-    let Some(build) = &contract.solidity else { return Some(storage_rows(run, address, given?)) };
+    let Some(build) = &contract.solidity else {
+        let mut rows = storage_rows(run, address, given?);
+        // What follows creation code is the constructor's arguments.
+        if let Some(appended) = program.code.get(contract.code.len()..).filter(|_| !is_creation) {
+            rows.extend(given?.vyper_immutables(appended));
+        }
+        return Some(rows);
+    };
     let mut rows = build.layout(given).map(|it| storage_rows(run, address, it)).unwrap_or_default();
     rows.extend(variables::fixed_rows(build, contract, program));
     Some(rows).filter(|rows| given.is_some() || !rows.is_empty())
