@@ -1,45 +1,8 @@
 import assert from "node:assert/strict";
 import { request } from "node:http";
-import { after, test } from "node:test";
-import { chromium } from "playwright-core";
-import { additions, example, lineOf, path, serve, stoppedTransfer, tokens } from "./support.js";
-
-const browser = await chromium.launch({
-  executablePath: process.env.CHROMIUM,
-  args: [
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-  ],
-});
-after(() => browser.close());
-
-const start = (t, args) => serve(t, ["debug", "--web", ...args], "The debugger is at");
-
-/** The test fails if the page has an error, or asks any other place for anything. */
-async function open(t, args) {
-  const [url, troubles] = [await start(t, args), []];
-  const page = await browser.newPage({ viewport: { width: 1366, height: 768 } });
-  page.on("pageerror", (error) => troubles.push(error));
-  page.on("console", (it) => it.type() === "error" && troubles.push(it.text()));
-  page.on("request", (it) => it.url().startsWith(url) || troubles.push(it.url()));
-  t.after(() => page.close());
-  t.after(() => assert.deepEqual(troubles, []));
-  await page.goto(url);
-  await settled(page);
-  return page;
-}
-
-const settled = (page) => page.locator("body[aria-busy=false]").waitFor();
-const texts = (page, selector) => page.locator(selector).allInnerTexts();
-const picture = (page, name) => page.screenshot({ path: path(`build/${name}.png`) });
-
-async function press(page, ...keys) {
-  for (const key of keys) await page.keyboard.press(key);
-  await settled(page);
-}
+import { test } from "node:test";
+import { open, picture, press, settled, start, texts } from "./browser.js";
+import { additions, example, lineOf, path, stoppedTransfer, tokens } from "./support.js";
 
 for (const [vm, code] of Object.entries(additions)) {
   test(`3 + 4 is stepped to 7 and back on ${vm}`, async (t) => {

@@ -1,28 +1,41 @@
 //! The browser front end: its static files, and a JSON API at `/api`. The caller provides the HTTP
 //! server.
 
-use std::time::{Duration, Instant};
+mod breakpoints;
+
+use std::{
+    hash::{DefaultHasher, Hash, Hasher},
+    time::{Duration, Instant},
+};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::{Breakpoint, Direction, Frame, Session, StepKind, Stop, Vm, text::printable};
+use crate::{
+    Breakpoint, Direction, Frame, Session, StepKind, Stop, Vm, source::SourceFile, text::printable,
+};
 
 const INITIAL_EXPLORATION: Duration = Duration::from_millis(200);
 const IDLE_EXPLORATION: Duration = Duration::from_millis(60);
 
-/// A move that takes longer than this is paused, so that the page stays responsive.
+/// A long move runs in slices of this time. The page asks for each in turn, so that it can show progress and stop.
+const SLICE: Duration = Duration::from_millis(100);
+
+/// Stepping over or out depends on the frame that it starts in, so it cannot be sliced. It is paused after this time.
 const LONGEST_MOVE: Duration = Duration::from_secs(5);
 
 /// How many instructions are sent on each side of the current one.
 const CODE_CONTEXT: usize = 300;
 
 const SCRIPT: &str = "text/javascript; charset=utf-8";
-const FILES: [(&str, &str, &str); 5] = [
+const FILES: [(&str, &str, &str); 8] = [
     ("/", "text/html; charset=utf-8", include_str!("page/index.html")),
     ("/page.css", "text/css; charset=utf-8", include_str!("page/page.css")),
     ("/page.js", SCRIPT, include_str!("page/page.js")),
     ("/draw.js", SCRIPT, include_str!("page/draw.js")),
+    ("/source.js", SCRIPT, include_str!("page/source.js")),
+    ("/syntax.js", SCRIPT, include_str!("page/syntax.js")),
+    ("/requests.js", SCRIPT, include_str!("page/requests.js")),
     ("/elements.js", SCRIPT, include_str!("page/elements.js")),
 ];
 
@@ -34,6 +47,8 @@ pub struct Page {
     session: Session,
     assembler: Assembler,
     frame: usize,
+    /// The text that the user last ran, for the editor of a page that is loaded again.
+    assembly: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -56,11 +71,39 @@ enum Command {
     Assemble { vm: Vm, text: String },
 }
 
+impl Command {
+    /// Whether giving it again, after it was paused, leads to the same step as one long move would.
+    fn can_resume(&self) -> bool {
+        matches!(self, Self::Go { .. } | Self::Into { .. } | Self::Continue { .. })
+    }
+}
+
+/// What a command has come to.
+struct Reply {
+    /// A message for the user.
+    remark: String,
+    /// Whether the same command has to be given again to finish its move.
+    is_unfinished: bool,
+}
+
+impl From<String> for Reply {
+    fn from(remark: String) -> Self {
+        Self { remark, is_unfinished: false }
+    }
+}
+
+/// Tells a file's text from any other, including an earlier version of the same file.
+fn source_id(file: &SourceFile) -> String {
+    let mut hasher = DefaultHasher::new();
+    (&file.path, file.text()).hash(&mut hasher);
+    format!("{:x}", hasher.finish())
+}
+
 #[derive(Deserialize)]
 struct Request {
     #[serde(flatten)]
     command: Command,
-    /// The source file whose text the page already has, which need not be sent again.
+    /// The id of the source text that the page already has, which need not be sent again.
     source: Option<String>,
 }
 
@@ -68,7 +111,7 @@ impl Page {
     /// A page that opens at the session's current step.
     pub fn new(mut session: Session, assembler: Assembler) -> Self {
         session.explore_for(INITIAL_EXPLORATION);
-        Self { session, assembler, frame: 0 }
+        Self { session, assembler, frame: 0, assembly: None }
     }
 
     /// Answers an HTTP request with a media type and a body, or `None` for an unknown path. `body`
@@ -80,22 +123,23 @@ impl Page {
         let reply = match serde_json::from_slice::<Request>(body) {
             Err(error) => json!({ "error": error.to_string() }),
             Ok(request) => match self.execute(request.command) {
-                Ok(remark) => self.view(&remark, request.source.as_deref()),
+                Ok(reply) => self.view(&reply, request.source.as_deref()),
                 Err(error) => json!({ "error": printable(&error) }),
             },
         };
         Some(("application/json", reply.to_string().into()))
     }
 
-    /// Runs a command, and returns a message for the user.
-    fn execute(&mut self, command: Command) -> Result<String, String> {
+    fn execute(&mut self, command: Command) -> Result<Reply, String> {
         let start = Instant::now();
         let step = self.session.step();
-        self.session.is_interrupted = Box::new(move || start.elapsed() > LONGEST_MOVE);
+        let can_resume = command.can_resume();
+        let limit = if can_resume { SLICE } else { LONGEST_MOVE };
+        self.session.is_interrupted = Box::new(move || start.elapsed() > limit);
         let way = |back| if back { Direction::Back } else { Direction::Forward };
         let session = &mut self.session;
         let stop = match command {
-            Command::Show => return Ok(printable(&session.warnings.join(" "))),
+            Command::Show => return Ok(printable(&session.warnings.join(" ")).into()),
             Command::Go { step } => session.go_to(step),
             Command::Instruction { back } => session.step_instruction(way(back)),
             Command::Into { back } => session.step_by(StepKind::Into, way(back)),
@@ -103,17 +147,17 @@ impl Page {
             Command::Out { back } => session.step_by(StepKind::Out, way(back)),
             Command::Continue { back } => session.step_by(StepKind::Continue, way(back)),
             Command::Wrote { slot } if session.go_to_write(&slot) => Stop::Arrived,
-            Command::Wrote { .. } => return Ok("No step so far has written it.".to_owned()),
-            other => self.configure(other).map(|()| Stop::Arrived)?,
+            Command::Wrote { .. } => return Ok("No step so far has written it.".to_owned().into()),
+            other => return self.configure(other).map(|remark| printable(&remark).into()),
         };
         if step != self.session.step() {
             self.frame = 0;
         }
-        Ok(stop.remark())
+        Ok(Reply { remark: stop.remark(), is_unfinished: can_resume && stop == Stop::Interrupted })
     }
 
-    /// Runs the commands that do not change the current step.
-    fn configure(&mut self, command: Command) -> Result<(), String> {
+    /// Runs the commands that do not change the current step, and returns a message for the user.
+    fn configure(&mut self, command: Command) -> Result<String, String> {
         let session = &mut self.session;
         let shown = |session: &Session| {
             session.snapshot(0).frames.into_iter().nth(self.frame).ok_or("no code is running")
@@ -123,14 +167,14 @@ impl Page {
             Command::Frame { index } => {
                 self.frame = index.min(session.snapshot(0).frames.len().saturating_sub(1))
             }
-            Command::Break { text } => session.toggle(session.breakpoint(&text)?),
+            Command::Break { text } => return breakpoints::add(session, &text),
             Command::BreakAtPc { pc } => {
                 session.toggle(Breakpoint::Pc(Some(shown(session)?.program), pc))
             }
             Command::BreakAtLine { line } => {
                 let now = session.snapshot(0);
                 let file = &now.line_of(self.frame).ok_or("it has no source")?.1.file;
-                session.toggle(Breakpoint::on_line(&file.path, line, &session.maps)?);
+                breakpoints::toggle_line(session, file, line)?;
             }
             Command::Clear { index } if index < session.breakpoints.len() => {
                 _ = session.breakpoints.remove(index)
@@ -138,14 +182,15 @@ impl Page {
             Command::Assemble { vm, text } => {
                 self.session = (self.assembler)(vm, &text)?;
                 self.frame = 0;
+                self.assembly = Some(text);
                 self.session.explore_for(INITIAL_EXPLORATION);
             }
             _ => {}
         }
-        Ok(())
+        Ok(String::new())
     }
 
-    fn view(&self, remark: &str, known_source: Option<&str>) -> Value {
+    fn view(&self, reply: &Reply, known_source: Option<&str>) -> Value {
         let session = &self.session;
         let snapshot = self.session.snapshot(self.frame);
         let vm = session.vm();
@@ -167,11 +212,12 @@ impl Page {
                 Breakpoint::Line(file, line) if file.path == it.file.path => Some(*line),
                 _ => None,
             };
+            let id = source_id(&it.file);
             json!({
-                "path": it.file.path,
+                "id": id,
                 "location": it,
                 "name": printable(it.file.name()),
-                "lines": (known_source != Some(&it.file.path)).then(|| lines().collect::<Vec<_>>()),
+                "lines": (known_source != Some(&id)).then(|| lines().collect::<Vec<_>>()),
                 "breakpoints": session.breakpoints.iter().filter_map(on_line).collect::<Vec<_>>(),
             })
         });
@@ -195,7 +241,9 @@ impl Page {
             "calls": session.calls().iter().map(call).collect::<Value>(),
             "omittedCalls": session.omitted_calls(),
             "breakpoints": session.breakpoints.iter().map(ToString::to_string).collect::<Value>(),
-            "remark": remark,
+            "remark": reply.remark,
+            "isUnfinished": reply.is_unfinished,
+            "assembly": self.assembly,
             "snapshot": snapshot,
         })
     }

@@ -1,6 +1,17 @@
 // Draws one step of the machine.
 
-import { byId, classes, field, make, onClick, reveal } from "./elements.js";
+import {
+  byId,
+  classes,
+  field,
+  fill,
+  listRow,
+  make,
+  margin,
+  reveal,
+  withCommand,
+} from "./elements.js";
+import { drawSource } from "./source.js";
 
 /**
  * @typedef {{name: string, value: string, detail: string, isChanged: boolean, was: ?string, slot: ?string}} Row
@@ -11,7 +22,7 @@ import { byId, classes, field, make, onClick, reveal } from "./elements.js";
  * @typedef {{step: number, otherGas: string, frames: Frame[], scopes: Scope[], last: ?Action, outcome: ?string, hasFailed: boolean}} Snapshot
  * @typedef {{depth: number, label: string, start: number, end: ?number, result: string, hasFailed: boolean}} Call
  * @typedef {{pc: number, text: string, hex: string, isOfLine: boolean, hasBreakpoint: boolean}} Instruction
- * @typedef {{path: string, name: string, location: Location, lines: ?string[], breakpoints: number[]}} Source
+ * @typedef {{id: string, name: string, location: Location, lines: ?string[], breakpoints: number[]}} Source
  * @typedef {object} View
  * @property {string} vm
  * @property {string} machine
@@ -27,39 +38,57 @@ import { byId, classes, field, make, onClick, reveal } from "./elements.js";
  * @property {number} omittedCalls
  * @property {string[]} breakpoints
  * @property {string} remark
+ * @property {boolean} isUnfinished
+ * @property {?string} assembly
  * @property {Snapshot} snapshot
  * @typedef {{do: string} & Record<string, unknown>} Command
- * @typedef {(command: Command) => void} Send
  */
+
+/** The place that was drawn last. Panels are scrolled only when it changes. */
+let lastPlace = "";
 
 /**
  * @param {View} view
- * @param {string[]} lines of its source
- * @param {Send} send
  * @returns {void}
  */
-export function draw(view, lines, send) {
-  drawLength(view, send);
+export function draw(view) {
+  drawLength(view);
   drawStory(view);
-  drawSource(view, lines, send);
-  drawCode(view, send);
+  drawSource(view);
+  drawCode(view);
   drawStack(view);
   const scopes = view.snapshot.scopes.filter((scope) => scope.name !== "Stack");
-  byId("scopes").replaceChildren(...scopes.map((scope) => scopePanel(scope, send)));
-  for (const list of byId("scopes").querySelectorAll(".rows")) {
-    if (list instanceof HTMLElement) reveal(list, ".changed");
-  }
-  byId("scopes").querySelector("section:has(.changed)")?.scrollIntoView({ block: "nearest" });
-  drawLists(view, send);
+  fill(byId("scopes"), scopes.map(scopePanel));
+  drawLists(view);
+  const place = JSON.stringify([view.snapshot.step, view.frame, view.source?.id, view.assembly]);
+  if (place !== lastPlace) revealCurrentRows();
+  lastPlace = place;
+}
+
+/** @returns {void} */
+function revealCurrentRows() {
+  for (const id of ["source", "code"]) reveal(byId(id), ".now", 30);
+  for (const id of ["calls", "frames"]) reveal(byId(id), ".now");
+  for (const list of byId("scopes").querySelectorAll(".rows")) reveal(list, ".changed");
+  reveal(byId("scopes"), "section:not(.memory):has(.changed)");
+}
+
+/**
+ * @param {string} text
+ * @param {boolean} canStop whether a long move is running
+ * @returns {void}
+ */
+export function drawRemark(text, canStop = false) {
+  byId("remark").textContent = text;
+  byId("stop").hidden = !canStop;
 }
 
 /**
  * The parts that grow as a long run is explored.
  * @param {View} view
- * @param {Send} send
  * @returns {void}
  */
-export function drawLength(view, send) {
+export function drawLength(view) {
   const { step } = view.snapshot;
   byId("steps").textContent = `of ${view.steps.toLocaleString("en")}${view.isComplete ? "" : "+"}`;
   field("timeline").max = String(view.steps);
@@ -73,19 +102,20 @@ export function drawLength(view, send) {
       abridged(call.label),
       call.result !== "" && make("span", call.hasFailed ? "failed" : "note", ` → ${call.result}`),
     );
-    const row = make(
-      "div",
-      classes({ row: true, now: index === running }),
+    const row = listRow(
+      classes({ now: index === running }),
+      { do: "go", step: call.start },
       label,
       make("span", "note end", call.end === null ? "" : gas),
     );
     row.style.paddingLeft = `${10 + 16 * Math.min(call.depth, 24)}px`;
-    return onClick(row, () => send({ do: "go", step: call.start }));
+    // At the end no call is running, and Tab must still reach the list.
+    if (running < 0 && index === 0) row.tabIndex = 0;
+    return row;
   });
   const rest =
     view.omittedCalls > 0 ? [make("div", "row note", `and ${view.omittedCalls} more`)] : [];
-  byId("calls").replaceChildren(...rows, ...rest);
-  reveal(byId("calls"), ".now");
+  fill(byId("calls"), [...rows, ...rest]);
 }
 
 /**
@@ -117,83 +147,27 @@ function drawStory({ snapshot, gas, vm, machine, remark }) {
   if (snapshot.otherGas)
     byId("outcome").append(make("small", "", `Gas used is the steps' sum${snapshot.otherGas}`));
   byId("outcome").className = classes({ failed: snapshot.hasFailed });
-  byId("remark").textContent = remark;
-}
-
-/**
- * @param {boolean} hasBreakpoint
- * @param {boolean} isNow
- * @param {number} number
- * @returns {HTMLElement[]}
- */
-function margin(hasBreakpoint, isNow, number) {
-  return [
-    make("span", "margin", hasBreakpoint ? "●" : " ", isNow && make("span", "pointer", "▶")),
-    make("span", "number", String(number)),
-  ];
+  drawRemark(remark);
 }
 
 /**
  * @param {View} view
- * @param {string[]} lines
- * @param {Send} send
  * @returns {void}
  */
-function drawSource({ hasSources, source }, lines, send) {
-  const location = source?.location;
-  byId("source-column").hidden = !hasSources;
-  byId("source-name").textContent = source?.name ?? "Source";
-  const rows = lines.map((text, index) => {
-    const number = index + 1;
-    const isNow = location?.start[0] === number;
-    const letters = [...text];
-    const from = isNow ? location.start[1] - 1 : letters.length;
-    const to =
-      isNow && location.end[0] === number ? Math.max(from, location.end[1] - 1) : letters.length;
-    const parts = [
-      letters.slice(0, from).join(""),
-      isNow && make("mark", "", letters.slice(from, to).join("")),
-      letters.slice(to).join(""),
-    ];
-    const row = make(
-      "div",
-      classes({ row: true, now: isNow }),
-      ...margin(source?.breakpoints.includes(number) ?? false, isNow, number),
-      make("span", "", ...parts),
-    );
-    return onClick(row, () => send({ do: "breakAtLine", line: number }));
-  });
-  const advice = make(
-    "p",
-    "advice",
-    "This code has no source line. Press s for the next that has.",
-  );
-  byId("source").replaceChildren(...(source ? rows : [advice]));
-  reveal(byId("source"), ".now");
-  const [list, mark] = [byId("source"), byId("source").querySelector("mark")];
-  list.scrollLeft = mark && mark.offsetLeft > list.clientWidth - 80 ? mark.offsetLeft - 160 : 0;
-}
-
-/**
- * @param {View} view
- * @param {Send} send
- * @returns {void}
- */
-function drawCode({ code, snapshot, frame }, send) {
+function drawCode({ code, snapshot, frame }) {
   const rows = code.map(({ pc, text, hex, isOfLine, hasBreakpoint }) => {
     const isNow = pc === snapshot.frames[frame]?.pc;
-    const row = make(
-      "div",
-      classes({ row: true, now: isNow, near: isOfLine }),
+    const row = listRow(
+      classes({ now: isNow, near: isOfLine }),
+      { do: "breakAtPc", pc },
       ...margin(hasBreakpoint, isNow, pc),
       make("span", hex ? "text" : "text note", text),
       make("span", "note end", hex),
     );
     row.title = hex ? text : "The end of the code counts as this instruction.";
-    return onClick(row, () => send({ do: "breakAtPc", pc }));
+    return row;
   });
-  byId("code").replaceChildren(...rows);
-  reveal(byId("code"), ".now");
+  fill(byId("code"), rows);
 }
 
 /**
@@ -270,10 +244,9 @@ function halves(digits) {
 
 /**
  * @param {Scope} scope
- * @param {Send} send
  * @returns {HTMLElement}
  */
-function scopePanel({ name, rows }, send) {
+function scopePanel({ name, rows }) {
   const isMemory = name === "Memory";
   const lines = rows.map(({ name, value, detail, isChanged, was, slot }) => {
     const note = make(
@@ -284,7 +257,7 @@ function scopePanel({ name, rows }, send) {
     const wrote =
       was !== null &&
       slot !== null &&
-      onClick(make("button", "end", "who wrote"), () => send({ do: "wrote", slot }));
+      withCommand(make("button", "end", "who wrote"), { do: "wrote", slot });
     return make(
       "div",
       classes({ row: true, changed: isChanged }),
@@ -295,7 +268,7 @@ function scopePanel({ name, rows }, send) {
   });
   const panel = make(
     "section",
-    classes({ empty: rows.length === 0, memory: isMemory }),
+    classes({ empty: rows.length === 0, memory: isMemory, variables: !isMemory }),
     make("h2", "", `${name} `, rows.length === 0 && make("small", "", "empty")),
     make("div", "rows", ...lines),
   );
@@ -305,28 +278,26 @@ function scopePanel({ name, rows }, send) {
 
 /**
  * @param {View} view
- * @param {Send} send
  * @returns {void}
  */
-function drawLists({ snapshot, frame, places, breakpoints }, send) {
-  const frames = snapshot.frames.map(({ name }, index) => {
-    const row = make(
-      "div",
-      classes({ row: true, now: index === frame }),
+function drawLists({ snapshot, frame, places, breakpoints }) {
+  const frames = snapshot.frames.map(({ name }, index) =>
+    listRow(
+      classes({ now: index === frame }),
+      { do: "frame", index },
       make("span", "value", name),
       make("span", "note end", places[index] ?? ""),
-    );
-    return onClick(row, () => send({ do: "frame", index }));
-  });
-  byId("frames").replaceChildren(...frames);
+    ),
+  );
+  fill(byId("frames"), frames);
   const points = breakpoints.map((text, index) =>
     make(
       "div",
       "row",
       make("span", "margin", "●"),
       text,
-      onClick(make("button", "end", "remove"), () => send({ do: "clear", index })),
+      withCommand(make("button", "end", "remove"), { do: "clear", index }),
     ),
   );
-  byId("breakpoints").replaceChildren(...points);
+  fill(byId("breakpoints"), points);
 }

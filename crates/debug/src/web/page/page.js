@@ -1,9 +1,9 @@
-// Turns keys and clicks into requests, and has each answer drawn.
+// Turns keys and clicks into commands.
 
-import { draw, drawLength } from "./draw.js";
 import { byId, field } from "./elements.js";
+import { isBusy, send, stop } from "./requests.js";
 
-/** @import { Command, View } from "./draw.js" */
+/** @import { Command } from "./draw.js" */
 
 /** @type {Record<string, Command>} */
 const KEYS = {
@@ -28,70 +28,28 @@ const EXAMPLES = {
   legacy: "PUSH3\nPUSH4\nADD\n",
 };
 
+/**
+ * A loop on each machine, to show how labels are written.
+ * @type {Record<string, string>}
+ */
+const LOOPS = {
+  evm: "again: JUMPDEST  PUSH @again  JUMP",
+  n3: "again: NOP  JMP @again",
+  legacy: "again: NOP  JMP @again",
+};
+
 const editor = /** @type {HTMLDialogElement} */ (byId("editor"));
-
-/** @type {Command[]} */
-const waiting = [];
-let isBusy = false;
-let machine = "evm";
-/** @type {{path: ?string, lines: string[]}} */
-let source = { path: null, lines: [] };
-
-/**
- * Requests go one at a time, in order. Of the places that a drag passes, only the last is wanted.
- * @param {Command} command
- * @returns {Promise<void>}
- */
-async function send(command) {
-  if (command.do === "go" && waiting.at(-1)?.do === "go") waiting.pop();
-  waiting.push(command);
-  if (isBusy) return;
-  isBusy = true;
-  for (let next = waiting.shift(); next; next = waiting.shift()) {
-    document.body.ariaBusy = String(next.do !== "explore");
-    const isComplete = await ask(next).catch(() => {
-      byId("remark").textContent = "pila does not answer. Is it still running?";
-      return true;
-    });
-    if (!isComplete && waiting.length === 0) waiting.push({ do: "explore" });
-  }
-  isBusy = false;
-  document.body.ariaBusy = "false";
-}
-
-/**
- * @param {Command} command
- * @returns {Promise<boolean>} whether there is no more of the run to explore
- */
-async function ask(command) {
-  const body = JSON.stringify({ ...command, source: source.path });
-  /** @type {View | {error: string}} */
-  const view = await (await fetch("api", { method: "POST", body })).json();
-  if ("error" in view) {
-    byId(command.do === "assemble" ? "editor-error" : "remark").textContent = view.error;
-    return false;
-  }
-  if (command.do === "assemble") {
-    source = { path: null, lines: [] };
-    editor.close();
-  }
-  if (view.source?.lines) source = { path: view.source.path, lines: view.source.lines };
-  machine = view.vm;
-  if (command.do === "explore") drawLength(view, send);
-  else draw(view, source.lines, send);
-  return view.isComplete;
-}
 
 /** @returns {void} */
 function offerExample() {
   const text = field("editor-text");
-  if (["", ...Object.values(EXAMPLES)].includes(text.value))
-    text.value = EXAMPLES[field("editor-vm").value] ?? "";
+  const vm = field("editor-vm").value;
+  if (["", ...Object.values(EXAMPLES)].includes(text.value)) text.value = EXAMPLES[vm] ?? "";
+  byId("editor-loop").textContent = LOOPS[vm] ?? "";
 }
 
 /** @returns {void} */
 function openEditor() {
-  field("editor-vm").value = machine;
   byId("editor-error").textContent = "";
   offerExample();
   editor.showModal();
@@ -103,35 +61,58 @@ function assemble() {
   send({ do: "assemble", vm: field("editor-vm").value, text: field("editor-text").value });
 }
 
+/**
+ * Within a list, the arrows choose a row, and Enter or Space clicks it.
+ * @param {HTMLElement} row
+ * @param {string} key
+ * @returns {boolean} whether the key was one of those
+ */
+function pressInList(row, key) {
+  if (key === "Enter" || key === " ") row.click();
+  else if (key === "ArrowUp" || key === "ArrowDown") {
+    const next = key === "ArrowUp" ? row.previousElementSibling : row.nextElementSibling;
+    if (next instanceof HTMLElement) next.focus();
+  } else return false;
+  return true;
+}
+
 document.addEventListener("keydown", (event) => {
+  const { key, target } = event;
   const isChord = event.ctrlKey || event.metaKey || event.altKey;
-  if (editor.open && isChord && event.key === "Enter") assemble();
-  const isTyping = event.target instanceof HTMLInputElement && event.target.type !== "range";
-  const command = KEYS[event.key];
-  if (editor.open || isChord || isTyping || (!command && event.key !== "e")) return;
+  if (editor.open && isChord && key === "Enter") assemble();
+  if (editor.open || isChord || !(target instanceof HTMLElement)) return;
+  const isTyping = target instanceof HTMLInputElement && target.type !== "range";
+  if (key === "Escape") {
+    stop();
+    if (isTyping) target.blur();
+  }
+  if (isTyping) return;
+  const command = KEYS[key];
+  if (command) {
+    // A held key repeats faster than slow steps end, and must not pile up.
+    if (!(event.repeat && isBusy())) send(command);
+  } else if (key === "e") openEditor();
+  else if (!(target.matches(".row") && pressInList(target, key))) return;
   event.preventDefault();
-  if (command) send(command);
-  else openEditor();
 });
 
-for (const button of document.querySelectorAll("button")) {
-  const command = KEYS[button.dataset.key ?? ""];
-  if (command)
-    button.addEventListener("click", (event) =>
-      send(event.shiftKey ? { ...command, back: true } : command),
-    );
-}
+document.addEventListener("click", ({ target, shiftKey }) => {
+  const element = target instanceof Element && target.closest("[data-key], [data-command]");
+  if (!(element instanceof HTMLElement)) return;
+  const { key, command } = element.dataset;
+  const move = KEYS[key ?? ""];
+  if (move) send(shiftKey ? { ...move, back: true } : move);
+  else if (command) send(JSON.parse(command));
+});
+
 byId("timeline").addEventListener("input", () =>
   send({ do: "go", step: field("timeline").valueAsNumber }),
 );
-byId("step").addEventListener("change", () => {
-  send({
-    do: "go",
-    step: Math.min(
-      Math.max(0, Math.floor(field("step").valueAsNumber || 0)),
-      Number.MAX_SAFE_INTEGER,
-    ),
-  });
+byId("go").addEventListener("submit", (event) => {
+  event.preventDefault();
+  const step = Number(field("step").value.replace(/[,_\s]/g, ""));
+  send({ do: "go", step: Math.min(step, Number.MAX_SAFE_INTEGER) });
+  field("step").blur();
 });
 byId("break").addEventListener("submit", (event) => {
   event.preventDefault();
@@ -143,6 +124,7 @@ byId("assemble").addEventListener("submit", (event) => {
   event.preventDefault();
   assemble();
 });
+byId("stop").addEventListener("click", stop);
 byId("editor-vm").addEventListener("change", offerExample);
 byId("open-editor").addEventListener("click", openEditor);
 byId("close-editor").addEventListener("click", () => editor.close());
