@@ -5,7 +5,6 @@ use std::{env, path::PathBuf};
 use alloy_primitives::U256;
 use anyhow::{Result, ensure};
 use clap::Args;
-use pila_artifacts::files::read_text;
 use pila_ethereum::parse;
 use pila_sdk::{CallRequest, ClientOptions, KeySource, TransactionOptions, folder, neo};
 
@@ -130,8 +129,8 @@ impl TargetArgs {
 
 #[derive(Args)]
 pub(crate) struct KeyArg {
-    /// Sign with the key in this file: hex, or on Neo also WIF. On N3, several keys sign as their shared account
-    #[arg(long, value_name = "FILE")]
+    /// Sign with the key in this file: hex or PRIVATE_KEY=…, or on Neo also WIF or a NEP-6 wallet. On N3, several keys sign as their shared account
+    #[arg(long, value_name = "FILE", group = "secret_file")]
     pub key_file: Option<PathBuf>,
 
     /// The key itself, which other users of this machine can see in the list of processes
@@ -139,31 +138,32 @@ pub(crate) struct KeyArg {
     pub private_key: Option<String>,
 
     /// Neo: sign with this NEP-6 wallet. --from and --signer may name its accounts by their labels
-    #[arg(long, value_name = "FILE", conflicts_with = "key_file")]
+    #[arg(long, value_name = "FILE", group = "secret_file")]
     pub wallet: Option<PathBuf>,
 
     /// The file whose first line is the wallet's password [default: $PILA_PASSWORD, or else it is asked for]
-    #[arg(long, value_name = "FILE", requires = "wallet")]
+    #[arg(long, value_name = "FILE", requires = "secret_file")]
     pub password_file: Option<PathBuf>,
 }
 
 impl KeyArg {
     /// A file takes precedence, because the other key may come from the environment.
     pub(crate) fn source(self) -> Result<Option<KeySource>> {
-        Ok(match &self.wallet {
-            Some(path) => {
-                ensure!(path.is_file(), "--wallet names no file");
-                Some(KeySource::Wallet { path: path.clone(), password: self.password()? })
+        Ok(match (&self.wallet, &self.key_file) {
+            (Some(path), _) => {
+                let text = KeySource::read_secret(path, "--wallet")?;
+                let password = Some(self.password()?);
+                Some(KeySource::Loaded { name: path.display().to_string(), text, password })
             }
-            None => self.key_file.map(KeySource::File).or(self.private_key.map(KeySource::Text)),
+            (None, Some(path)) => Some(KeySource::load(path, || self.password())?),
+            (None, None) => self.private_key.map(KeySource::Text),
         })
     }
 
     fn password(&self) -> Result<String> {
         if let Some(path) = &self.password_file {
-            // What was given as the path may be the password itself.
-            ensure!(path.is_file(), "--password-file names no file");
-            return Ok(read_text(path)?.split(['\r', '\n']).next().unwrap_or_default().to_owned());
+            let text = KeySource::read_secret(path, "--password-file")?;
+            return Ok(text.split(['\r', '\n']).next().unwrap_or_default().to_owned());
         } else if let Ok(password) = env::var("PILA_PASSWORD") {
             return Ok(password);
         }

@@ -5,7 +5,8 @@ use super::*;
 const BOB: &str = "0x00000000000000000000000000000000000000b0";
 
 /// Returns its call data, less the selector.
-const ECHO: &str = "CALLDATASIZE PUSH0 PUSH0 CALLDATACOPY PUSH1 4 CALLDATASIZE SUB PUSH1 4 RETURN";
+pub(super) const ECHO: &str =
+    "CALLDATASIZE PUSH0 PUSH0 CALLDATACOPY PUSH1 4 CALLDATASIZE SUB PUSH1 4 RETURN";
 
 fn call_token(call: &[&str]) -> Ran {
     token().pila(&[&["run", "Token.bin", "--constructor-args", "100", "--call"], call].concat())

@@ -1,5 +1,6 @@
 //! The command, as its users run it.
 
+mod arguments;
 mod calls;
 mod code_forms;
 mod compile;
@@ -11,6 +12,7 @@ mod manual;
 mod neo;
 mod neo_inputs;
 mod running;
+mod side_files;
 mod state_tests;
 #[cfg(unix)]
 mod transcript;

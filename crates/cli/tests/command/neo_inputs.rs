@@ -37,6 +37,23 @@ fn an_untyped_argument_is_the_value_that_it_looks_like() {
 }
 
 #[test]
+fn a_number_is_read_alike_at_every_depth() {
+    let dir = echo();
+    for (text, value) in [("1e8", 100_000_000), ("2.5E3", 2_500), ("1_000", 1_000), ("-0x10", -16)]
+    {
+        assert_eq!(dir.echoed("any", text), integer(value), "{text}");
+        assert_eq!(
+            dir.echoed("list", &format!("[ {text} ]"))[0]["value"],
+            integer(value),
+            "{text}"
+        );
+    }
+    let quoted = dir.echoed("list", r#"["\",1e1,\\", 1e1]"#);
+    assert_eq!(quoted, dir.echoed("list", r#"["\u0022\u002c1e1\u002c\u005c", 10]"#));
+    assert_eq!(dir.invoke(&["C.nef", "--call", "any", "1", "--gas", "1e1"])["state"], "HALT");
+}
+
+#[test]
 fn an_untyped_argument_that_looks_like_a_mistyped_value_is_refused() {
     let (dir, bare_hash) = (echo(), "ab".repeat(20));
     let short_address = "NL1JGjDe22U44R57ZXVSeRa4T7Jo1HDLF";

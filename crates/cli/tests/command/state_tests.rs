@@ -2,7 +2,10 @@
 
 use serde_json::json;
 
-use super::*;
+use super::{
+    side_files::{ADDRESS, KEY},
+    *,
+};
 
 /// The root of the state that revm comes to as well.
 const ROOT: &str = "0x4394ecce53414daf125c9d77459af9e137c5cc8cfaf90061bf5e9a9a3fc24a1e";
@@ -146,4 +149,24 @@ fn bench_times_a_recorded_block_if_it_gives_its_receipts() {
         .with("headless.json", recorded_block("0x5208").replace("header", "head"));
     assert_has(&dir.pila(&["bench", "cut.json"]).err, &["cut.json", "EOF"]);
     assert_has(&dir.pila(&["bench", "headless.json"]).err, &["missing field `header`"]);
+}
+
+#[test]
+fn a_missing_sender_follows_from_the_secret_key() {
+    let result = |field: &str, value: &str| {
+        let mut file: Value =
+            serde_json::from_str(&test(json!({ "Osaka": [case(ROOT)] }))).unwrap();
+        file["sum"]["pre"][ADDRESS] = json!({ "balance": "0xffffff" });
+        let transaction = file["sum"]["transaction"].as_object_mut().unwrap();
+        transaction.remove("sender");
+        transaction.insert(field.into(), value.into());
+        let ran = WorkDir::new().with("t.json", file.to_string()).pila(&["statetest", "t.json"]);
+        ran.out + &ran.err
+    };
+    // The case fails either way, and its message has the root that the transaction led to.
+    let with_sender = result("sender", ADDRESS);
+    assert_has(&with_sender, &["root", "1 failed"]);
+    assert_eq!(result("secretKey", KEY), with_sender);
+    assert_has(&result("secretKey", "0x00"), &["secretKey is not a key"]);
+    assert_has(&result("comment", ""), &["no sender or secretKey"]);
 }

@@ -3,9 +3,9 @@
 use std::{collections::BTreeMap, path::Path};
 
 use alloy_primitives::{Address, B256, Bytes, U256};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use pila_artifacts::files::read_text;
-use pila_ethereum::{genesis::Alloc, parse, parse::Number};
+use pila_ethereum::{Key, genesis::Alloc, parse, parse::Number};
 use pila_evm::{
     AccessList, AccessListItem, Authorization, Blobs, Block, Fork, InMemoryDatabase,
     SignedAuthorization, Transaction,
@@ -68,7 +68,8 @@ struct Env {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Transactions {
-    sender: Address,
+    sender: Option<Address>,
+    secret_key: Option<String>,
     to: Option<String>,
     nonce: Unbounded,
     chain_id: Option<Unbounded>,
@@ -165,6 +166,7 @@ impl Test {
 
     fn check(&self) -> Result<()> {
         let tx = &self.transaction;
+        tx.sender()?;
         tx.recipient()?;
         ensure!(
             tx.gas_price.or(tx.max_fee_per_gas).is_some(),
@@ -184,6 +186,17 @@ impl Test {
 }
 
 impl Transactions {
+    fn sender(&self) -> Result<Address> {
+        match (self.sender, &self.secret_key) {
+            (Some(sender), _) => Ok(sender),
+            (None, Some(secret)) => {
+                let key = secret.parse().ok().and_then(Key::new);
+                Ok(key.context("the transaction's secretKey is not a key")?.address())
+            }
+            (None, None) => bail!("the transaction has no sender or secretKey"),
+        }
+    }
+
     fn recipient(&self) -> Result<Option<Address>> {
         Ok(self
             .to
@@ -243,7 +256,7 @@ impl<'a> Case<'a> {
             .as_ref()
             .map(|list| list.iter().map(AuthorizationFields::signed).collect());
         Ok(Transaction {
-            sender: tx.sender,
+            sender: tx.sender()?,
             to: tx.recipient()?.into(),
             value: tx.value[at.value].get("value")?,
             input: tx.data[at.data].clone(),

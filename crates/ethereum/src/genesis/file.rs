@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use alloy_primitives::{Address, B256, U256};
-use serde::{Deserialize, de::IgnoredAny};
+use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::{Alloc, Genesis, config};
 use crate::{
     Header,
-    parse::{self, Hex, Number, ParseError},
+    parse::{Hex, Number, ParseError},
 };
 
 /// A JSON object whose values are parsed only when they are needed.
@@ -40,12 +40,6 @@ pub struct GenesisFile {
     blob_gas_used: Option<Box<RawValue>>,
 }
 
-/// A node's reply to a trace with `prestateTracer`.
-#[derive(Deserialize)]
-struct PrestateReply {
-    result: Alloc,
-}
-
 fn parse_value<'a, T: Deserialize<'a>>(
     value: Option<&'a RawValue>,
     key: &str,
@@ -63,22 +57,9 @@ pub(super) fn field<'a, T: Deserialize<'a>>(
 }
 
 impl GenesisFile {
-    /// Reads the state to start a run with: a genesis file, a bare `alloc`, or a node's reply to a
-    /// trace with `prestateTracer`.
-    pub fn from_prestate(json: &str) -> Result<Self, ParseError> {
-        let keys: BTreeMap<String, IgnoredAny> = serde_json::from_str(json)?;
-        if keys.contains_key("result") {
-            let alloc = serde_json::from_str::<PrestateReply>(json)?.result;
-            return Ok(Self { alloc, ..Self::default() });
-        }
-        if !keys.contains_key("alloc") && !keys.contains_key("config") {
-            return Ok(Self { alloc: serde_json::from_str(json)?, ..Self::default() });
-        }
-        let has_stray_account = keys.keys().any(|key| parse::unchecked_address(key).is_ok());
-        if has_stray_account || !keys.contains_key("alloc") {
-            return Err(ParseError("in a genesis file, the accounts go under \"alloc\"".into()));
-        }
-        Ok(serde_json::from_str(json)?)
+    /// A file with nothing but accounts.
+    pub(super) fn of_accounts(alloc: Alloc) -> Self {
+        Self { alloc, ..Self::default() }
     }
 
     /// The `chainId` of its `config`.

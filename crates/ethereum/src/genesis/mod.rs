@@ -3,6 +3,7 @@
 mod alloc;
 mod config;
 mod file;
+mod prestate;
 
 pub use alloc::Alloc;
 use std::sync::Arc;

@@ -2,6 +2,7 @@
 
 mod hex;
 mod json;
+mod numbers;
 mod values;
 
 use std::fmt::Display;
@@ -9,9 +10,9 @@ use std::fmt::Display;
 pub use hex::{hex, unquoted};
 pub(crate) use json::UniqueKeys;
 pub use json::{FromHex, Hex, Number};
+pub use numbers::{ether, number, scaled, signed_number};
 pub use values::{
-    MAX_ARRAY_DIMENSIONS, address, check_array_dimensions, ether, number, quoted_account,
-    unchecked_address,
+    MAX_ARRAY_DIMENSIONS, address, check_array_dimensions, quoted_account, unchecked_address,
 };
 
 /// Why some text could not be read, in words for the person who wrote it.

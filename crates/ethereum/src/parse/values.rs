@@ -1,31 +1,11 @@
-//! Numbers, addresses and the limit on ABI types.
+//! Addresses, and the limit on ABI types.
 
-use alloy_dyn_abi::DynSolType;
-use alloy_primitives::{Address, U256};
+use alloy_primitives::Address;
 
 use super::ParseError;
 
 /// The most array dimensions that one type in an ABI may have.
 pub const MAX_ARRAY_DIMENSIONS: usize = 32;
-
-/// Reads a whole number in decimal or `0x` hex. It may have underscores, an exponent or a unit of
-/// ether.
-pub fn number<T: TryFrom<U256>>(text: &str) -> Result<T, ParseError> {
-    let parsed = DynSolType::Uint(256).coerce_str(&text.trim().replace('_', ""));
-    let (value, _) = parsed.ok().and_then(|value| value.as_uint()).ok_or_else(|| {
-        ParseError(format!(
-            "{text:?} is not a whole number below 2^256, such as 1000, 0x3e8, 1e18 or 1.5ether"
-        ))
-    })?;
-    T::try_from(value)
-        .map_err(|_| ParseError(format!("{text:?} does not fit in {} bits", 8 * size_of::<T>())))
-}
-
-/// Reads an amount that is in ether unless it names another unit, and returns it in wei.
-pub fn ether(text: &str) -> Result<U256, ParseError> {
-    let has_unit = ["ether", "wei"].iter().any(|unit| text.trim().to_lowercase().ends_with(unit));
-    number(&if has_unit { text.to_owned() } else { format!("{} ether", text.trim()) })
-}
 
 /// Quotes text that was meant as an account, for an error message. Text that is much longer than any
 /// address is left out, because it may be a private key.

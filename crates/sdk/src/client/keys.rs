@@ -1,6 +1,9 @@
 //! Reading private keys. No error repeats any part of one.
 
-use std::path::PathBuf;
+use std::{
+    collections::HashMap,
+    path::{Path, PathBuf},
+};
 
 use alloy_primitives::B256;
 use anyhow::{Context, Result, bail, ensure};
@@ -8,6 +11,7 @@ use pila_artifacts::files::read_text;
 use pila_ethereum::parse;
 use pila_neo::wallet::WalletFile;
 use pila_neo_format::Dialect;
+use serde_json::Value;
 
 /// No more fit the script of an N3 witness.
 const MOST_KEYS: usize = 29;
@@ -26,6 +30,33 @@ pub enum KeySource {
         /// The password of its keys.
         password: String,
     },
+    /// In a file of any of those kinds, which [`KeySource::load`] has read.
+    Loaded {
+        /// What to call the file in an error.
+        name: String,
+        /// Its contents.
+        text: String,
+        /// The password of its keys, if it is a NEP-6 wallet.
+        password: Option<String>,
+    },
+}
+
+impl KeySource {
+    /// Reads a key file or a NEP-6 wallet, and calls `password` only for a wallet. The file is read once, so it
+    /// may be a pipe.
+    pub fn load(path: &Path, password: impl FnOnce() -> Result<String>) -> Result<Self> {
+        let text = Self::read_secret(path, "--key-file")?;
+        let json = serde_json::from_str::<Value>(&text).unwrap_or_default();
+        let password = json["accounts"].is_array().then(password).transpose()?;
+        Ok(Self::Loaded { name: path.display().to_string(), text, password })
+    }
+
+    /// Reads a file or a pipe that holds a secret. If there is none, the error names `flag` and not the path,
+    /// because what was given as the path may be the secret itself.
+    pub fn read_secret(path: &Path, flag: &str) -> Result<String> {
+        ensure!(path.exists() && !path.is_dir(), "{flag} names no file");
+        read_text(path)
+    }
 }
 
 /// Leaves out the key itself, which must not reach a log.
@@ -36,6 +67,9 @@ impl std::fmt::Debug for KeySource {
             Self::Wallet { path, .. } => {
                 f.debug_tuple("Wallet").field(path).finish_non_exhaustive()
             }
+            Self::Loaded { name, .. } => {
+                f.debug_tuple("Loaded").field(name).finish_non_exhaustive()
+            }
             Self::Text(_) => f.debug_tuple("Text").finish_non_exhaustive(),
         }
     }
@@ -43,21 +77,45 @@ impl std::fmt::Debug for KeySource {
 
 /// The key's text, and what to call it in an error.
 fn text(source: Option<&KeySource>) -> Result<Option<(String, String)>> {
-    let path = match source {
+    let (text, name) = match source {
         None => return Ok(None),
         Some(KeySource::Text(text)) => return Ok(Some((text.clone(), "--private-key".to_owned()))),
-        Some(KeySource::File(path)) => path,
-        Some(KeySource::Wallet { .. }) => bail!("--wallet is for Neo"),
+        Some(KeySource::File(path)) => {
+            (KeySource::read_secret(path, "--key-file")?, path.display().to_string())
+        }
+        Some(KeySource::Loaded { name, text, password: None }) => (text.clone(), name.clone()),
+        Some(KeySource::Wallet { .. } | KeySource::Loaded { .. }) => {
+            bail!("a NEP-6 wallet is for Neo")
+        }
     };
-    // What was given as the path may be the key itself.
-    ensure!(path.is_file(), "--key-file names no file");
-    let text = read_text(path)?;
-    let name = path.display().to_string();
     ensure!(
         !text.trim_start().starts_with('{'),
-        "{name} is a wallet; give a NEP-6 one with --wallet, and export the key from any other"
+        "{name} is JSON, but no NEP-6 wallet; export the key from it"
     );
+    let text = assigned_key(&text).with_context(|| name.clone())?.to_owned();
     Ok(Some((text, name)))
+}
+
+/// In a `.env` file, the value of `PRIVATE_KEY`, or else of the only variable with that in its name. Text with no
+/// assignment is returned whole.
+fn assigned_key(text: &str) -> Result<&str> {
+    const VARIABLE: &str = "PRIVATE_KEY";
+    if !text.contains('=') {
+        return Ok(text);
+    }
+    let lines = text.split(['\r', '\n']).filter_map(|line| line.split('#').next());
+    // As in a shell, the last assignment to a variable counts.
+    let variables: HashMap<_, _> = lines
+        .filter_map(|line| line.split_once('='))
+        .map(|(name, value)| {
+            (name.trim().trim_start_matches("export ").trim().to_uppercase(), value.trim())
+        })
+        .filter(|(name, _)| name.contains(VARIABLE))
+        .collect();
+    let only = variables.values().next().filter(|_| variables.len() == 1);
+    variables.get(VARIABLE).or(only).copied().with_context(|| {
+        format!("it must set {VARIABLE}, or exactly one variable with that in its name")
+    })
 }
 
 pub(super) fn for_ethereum(source: Option<&KeySource>) -> Result<Option<pila_ethereum::Key>> {
@@ -89,11 +147,16 @@ impl Default for NeoKeys {
 }
 
 pub(super) fn for_neo(dialect: Dialect, source: Option<&KeySource>) -> Result<NeoKeys> {
-    let Some(KeySource::Wallet { path, password }) = source else {
-        return plain_for_neo(source).map(NeoKeys::Plain);
+    let (name, text, password) = match source {
+        Some(KeySource::Wallet { path, password }) => {
+            (path.display().to_string(), read_text(path)?, password)
+        }
+        Some(KeySource::Loaded { name, text, password: Some(password) }) => {
+            (name.clone(), text.clone(), password)
+        }
+        _ => return plain_for_neo(source).map(NeoKeys::Plain),
     };
-    let name = path.display().to_string();
-    let file = WalletFile::parse(dialect, &read_text(path)?).context(name.clone())?;
+    let file = WalletFile::parse(dialect, &text).context(name.clone())?;
     Ok(NeoKeys::Encrypted { file, name, password: password.clone() })
 }
 

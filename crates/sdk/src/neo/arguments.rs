@@ -1,7 +1,7 @@
 //! Arguments as users type them, read by the types that a contract declares.
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use num_bigint::BigInt;
+use num_bigint::{BigInt, Sign};
 use pila_ethereum::parse;
 use pila_neo::wallet::Account;
 use pila_neo_format::{
@@ -147,7 +147,7 @@ impl Reader<'_> {
             ParameterType::InteropInterface | ParameterType::Void => {
                 bail!("only null can be passed for this type")
             }
-            _ if text.starts_with(['[', '{', '"']) => self.json(text, 0),
+            _ if text.starts_with(['[', '{', '"']) => self.json(&with_json_numbers(text), 0),
             _ => self.guess(whole),
         }
     }
@@ -220,13 +220,32 @@ impl Reader<'_> {
     }
 }
 
+/// Rewrites the numbers in some JSON that only pila's grammar allows, such as `1_000` and `-0x10`, in plain decimal.
+fn with_json_numbers(text: &str) -> String {
+    let mut rewritten = String::with_capacity(text.len());
+    let mut is_in_string = false;
+    let mut is_escaped = false;
+    for piece in text.split_inclusive(['"', '\\', '[', ']', '{', '}', ',', ':']) {
+        let word = piece.trim_end_matches(['"', '\\', '[', ']', '{', '}', ',', ':']);
+        // Hex with no sign is bytes or a hash, as it is outside JSON.
+        match whole_number(word).filter(|_| !is_in_string && !is_hex(word.trim())) {
+            Some(number) => rewritten.extend([&number.to_string(), &piece[word.len()..]]),
+            None => rewritten.push_str(piece),
+        }
+        let ends_with = |c| piece.ends_with(c) && !(is_escaped && word.is_empty());
+        is_in_string ^= ends_with('"');
+        is_escaped = ends_with('\\');
+    }
+    rewritten
+}
+
 /// Whether lower-case text is meant as a number, though perhaps one that a contract cannot take.
 fn looks_like_number(text: &str) -> bool {
     let unsigned = text.trim_start_matches(['-', '+']);
     if is_hex(unsigned) {
         return unsigned != text;
     }
-    let units = ["gas", "neo", "ether", "gwei", "wei"];
+    let units = ["gas", "neo", "ether", "eth", "gwei", "wei"];
     let amount = units.iter().find_map(|unit| unsigned.strip_suffix(unit)).unwrap_or(unsigned);
     let digits = amount.trim_end().replace(['_', ','], "");
     amount.starts_with(|c: char| c.is_ascii_digit() || c == '.') && digits.parse::<f64>().is_ok()
@@ -252,12 +271,8 @@ fn address(dialect: Dialect, text: &str) -> Result<Argument> {
 }
 
 pub(crate) fn whole_number(text: &str) -> Option<BigInt> {
-    let (is_negative, unsigned) = text
-        .strip_prefix('-')
-        .map_or((false, text.strip_prefix('+').unwrap_or(text)), |rest| (true, rest));
-    let (digits, radix) = if is_hex(unsigned) { (&unsigned[2..], 16) } else { (unsigned, 10) };
-    let magnitude = BigInt::parse_bytes(digits.as_bytes(), radix)
-        .filter(|_| !digits.starts_with(['-', '+']))?;
-    let value = if is_negative { -magnitude } else { magnitude };
+    let (sign, magnitude) = parse::scaled(text, 0)?;
+    let magnitude = BigInt::from_bytes_be(Sign::Plus, &magnitude.to_be_bytes::<32>());
+    let value = if sign.is_negative() { -magnitude } else { magnitude };
     (value.to_signed_bytes_le().len() <= 32).then_some(value)
 }

@@ -4,8 +4,8 @@ pub mod accounts;
 pub(crate) mod arguments;
 pub(crate) mod scripts;
 
-use alloy_primitives::utils::parse_units;
 use anyhow::{Context, Result};
+use pila_ethereum::parse;
 use pila_neo::{StepHook, Steppable};
 use pila_neo_format::{Dialect, asm};
 use pila_neovm::{ContextView, DATOSHI_PER_GAS};
@@ -14,16 +14,8 @@ pub(crate) const DEFAULT_GAS: u64 = 100 * DATOSHI_PER_GAS;
 
 /// Reads an amount of GAS, such as `100` or `0.5`, and returns it in datoshi.
 pub fn parse_gas(text: &str) -> Result<u64> {
-    let digits = text.trim().replace('_', "");
-    let is_exact = digits
-        .split_once('.')
-        .is_none_or(|(_, decimals)| decimals.trim_end_matches('0').len() <= 8);
-    let is_number = digits.contains(|c: char| c.is_ascii_digit())
-        && digits.chars().all(|c| c.is_ascii_digit() || c == '.');
-    let amount = parse_units(&digits, 8)
-        .ok()
-        .filter(|_| is_exact && is_number)
-        .map(|amount| amount.get_absolute().saturating_to());
+    let amount = parse::scaled(text, 8).filter(|(sign, _)| sign.is_positive());
+    let amount = amount.map(|(_, datoshi)| datoshi.saturating_to());
     amount.with_context(|| {
         format!("{text:?} is not an amount of GAS, such as 100 or 0.5, with at most 8 decimals")
     })

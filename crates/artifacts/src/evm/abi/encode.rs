@@ -1,12 +1,11 @@
 //! Encoding arguments as users type them into call data.
 
-use std::collections::HashSet;
-
-use alloy_dyn_abi::{DynSolType, DynSolValue, Specifier};
+use alloy_dyn_abi::{DynSolValue, Specifier};
 use alloy_json_abi::{Function, JsonAbi, Param};
-use alloy_primitives::Address;
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use pila_ethereum::parse;
+
+use super::values;
 
 /// The call data for a function and its arguments, with that function. Without a function it is the
 /// hex of `raw_input`, or empty.
@@ -116,42 +115,8 @@ fn encode(what: &str, params: &[Param], arguments: &[String]) -> Result<Vec<u8>>
     }
     let values = params.iter().zip(arguments).zip(1..).map(|((param, text), place)| {
         let ty = param.resolve()?;
-        if ty == DynSolType::String {
-            return Ok(DynSolValue::String(text.clone()));
-        }
-        let is_number = matches!(ty, DynSolType::Uint(_) | DynSolType::Int(_));
-        let value = ty
-            .coerce_str(&if is_number {
-                text.trim().replace('_', "")
-            } else {
-                text.trim().to_owned()
-            })
-            .map_err(|error| {
-                // The parser's message starts with the text, and a caret under it.
-                let cause = error
-                    .to_string()
-                    .lines()
-                    .skip_while(|line| line.trim() != "^")
-                    .skip(1)
-                    .map(|line| format!(": {line}"))
-                    .collect::<String>();
-                anyhow!("argument {place} of {what}, {text:?}, is not a valid {ty}{cause}")
-            })?;
-        check_checksums(text, &value).with_context(|| format!("argument {place} of {what}"))?;
-        Ok(value)
+        values::read(&ty, text)
+            .with_context(|| format!("argument {place} of {what}, {text:?}, is not a valid {ty}"))
     });
     Ok(DynSolValue::Tuple(values.collect::<Result<_>>()?).abi_encode_params())
-}
-
-/// Checks each address of `value` as it is spelled in the `text` that the value was read from.
-fn check_checksums(text: &str, value: &DynSolValue) -> Result<()> {
-    let mut addresses = HashSet::new();
-    let mut unvisited = vec![value];
-    while let Some(value) = unvisited.pop() {
-        addresses.extend(value.as_address());
-        unvisited.extend(value.as_array().or(value.as_fixed_seq()).unwrap_or_default());
-    }
-    text.split(|c: char| !c.is_ascii_alphanumeric())
-        .filter(|word| word.parse::<Address>().is_ok_and(|address| addresses.contains(&address)))
-        .try_for_each(|word| Ok(parse::address(word).map(drop)?))
 }

@@ -1,0 +1,96 @@
+//! Arguments on the EVM, in the forms that people type and paste.
+
+use super::{calls::ECHO, *};
+
+impl WorkDir {
+    /// What pila prints for an argument that a contract gives back.
+    fn echo(&self, kind: &str, argument: &str) -> String {
+        let signature = format!("f({kind}) returns ({kind})");
+        self.run(&[ECHO, "--call", &signature, "--", argument])["returned"].as_str().unwrap().into()
+    }
+}
+
+#[test]
+fn a_number_is_read_alike_at_every_depth_and_in_a_flag() {
+    let dir = WorkDir::new();
+    for (text, value) in [
+        ("1_000", "1000"),
+        ("1ETH", "1000000000000000000"),
+        ("1 Gwei", "1000000000"),
+        (".5ether", "500000000000000000"),
+        ("1e-9 ether", "1000000000"),
+        ("2.5E3", "2500"),
+        ("+0X1e", "30"),
+        ("0b101", "5"),
+        ("-0x10", "-16"),
+        ("-1ether", "-1000000000000000000"),
+    ] {
+        assert_eq!(dir.echo("int256", text), value);
+        let nested = dir.echo("(int128[],bool)", &format!("([{text}, \"{text}\"], True)"));
+        assert_eq!(nested, format!("([{value}, {value}], true)"));
+        if let Ok(value) = value.parse() {
+            let code = "CALLVALUE PUSH0 MSTORE PUSH1 32 PUSH0 RETURN";
+            assert_eq!(dir.run(&[code, "--value", text])["output"], word(value));
+        }
+    }
+    assert_eq!(dir.echo("int8[2]", "[-128,127]"), "[-128, 127]");
+}
+
+#[test]
+fn a_doubtful_value_is_refused() {
+    let dir = WorkDir::new();
+    let numbers = [
+        "",
+        "_",
+        "0x",
+        "ether",
+        "1.5",
+        "1.000",
+        "5.",
+        "1,000",
+        "1e-1",
+        "1e78",
+        "-1",
+        "--1",
+        "1e99999999999",
+        "0.1wei",
+    ];
+    let others = [
+        ("int8", "128"),
+        ("int8", "-129"),
+        ("bytes2", "0x01"),
+        ("uint8[2]", "[1]"),
+        ("uint8[2]", "[1,2,3]"),
+        ("uint8[]", "[1,,2]"),
+        ("uint8[]", "[1"),
+        ("uint8[]", "[1]]"),
+        ("(uint8,bool)", "(1,true,2)"),
+        ("string[]", r#"["a"#),
+        ("string[]", r#"["\q"]"#),
+        ("string[]", r#"["\ud83d"]"#),
+    ];
+    for (kind, text) in numbers.map(|it| ("uint256", it)).into_iter().chain(others) {
+        let message = dir.refusal(&["run", "00", "--call", &format!("f({kind})"), "--", text]);
+        assert_has(&message, &["argument 1", "is not a valid"]);
+    }
+}
+
+#[test]
+fn what_pila_or_json_prints_can_be_pasted_back() {
+    let dir = WorkDir::new();
+    let address = "0x5FbDB2315678afecb367f032d93F642f64180aa3";
+    for (kind, text, printed) in [
+        ("bytes[]", r#"["0x01","0x0203", "0x"]"#, "[0x01, 0x0203, 0x]"),
+        ("address[]", &format!("[\"{}\"]", address.to_uppercase()), &*format!("[{address}]")),
+        (
+            "string[]",
+            r#"["a\nb", "\"],\\", plain text, 'c:\d']"#,
+            r#"["a\nb", "\"],\\", "plain text", "c:\\d"]"#,
+        ),
+        ("string[]", r#"["\u001b\u00e9\ud83d\ude00\u0000"]"#, r#"["\u{1b}é😀\0"]"#),
+        ("(uint8,bytes2)[]", "[\n  [7, \"0xabcd\"],\n]", "[(7, 0xabcd)]"),
+    ] {
+        assert_eq!(dir.echo(kind, text), printed);
+        assert_eq!(dir.echo(kind, printed), printed);
+    }
+}
