@@ -48,7 +48,11 @@ for (const [language, { text, ...token }] of Object.entries(tokens)) {
     const [top] = await frames(client);
     assert.deepEqual([top.source.path, top.line], [source.path, line]);
     const balances = async () =>
-      (await numbers(client, language === "C#" ? "Storage" : "State")).filter(Boolean).sort();
+      (await variables(client, language === "C#" ? "Storage" : "State"))
+        .filter((it) => /balanceOf/.test(it.name) || language === "C#")
+        .map((it) => Number.parseInt(it.value, 10))
+        .filter(Boolean)
+        .sort();
     assert.deepEqual(await balances(), [975]);
     await move(client, "next");
     assert.deepEqual(await balances(), [25, 975]);
@@ -148,7 +152,7 @@ for (const vm of ["n3", "legacy"]) {
     const [program, call, args, expected] =
       vm === "n3"
         ? [path("contracts/Paths.cs"), "walk", [0], [7, 10, 15, 16, 19, 20, 21, 23]]
-        : [example("legacy/Nep5.cs"), "mint", ["0x01"], [20, 28, 57, 62, 32]];
+        : [example("legacy/Nep5.cs"), "mint", ["0x01"], [20, 21, 28, 57, 62, 32]];
     const client = await launch(t, { program, vm, call, args, stopOnEntry: true });
     const lines = [];
     for (

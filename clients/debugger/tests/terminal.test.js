@@ -56,7 +56,7 @@ for (const language of ["Solidity", "C#"]) {
     assert.ok(
       screen.split("\n").some((line) => line.startsWith("●▶") && line.includes(token.text)),
     );
-    await expect(language === "C#" ? ["Tab"] : [], /975 {2}was 1000/);
+    await expect(["Tab"], /975 {2}was 1000/);
   });
 }
 
@@ -75,6 +75,6 @@ test("only the locals in scope are shown", async (t) => {
     "--break",
     "Loops.cs:11",
   ]);
-  const screen = await expect([], /Locals[\s\S]*\bi +10\b[\s\S]*quit/);
+  const screen = await expect([], /local sum +1\n local i +10\n[\s\S]*quit/);
   assert.doesNotMatch(screen, /\bi +2\b|slot/);
 });
