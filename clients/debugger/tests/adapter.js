@@ -7,13 +7,13 @@ import { pila } from "./support.js";
 export const threadId = 1;
 
 /** Launches as an editor does, and waits for the first stop. */
-export async function launch(t, launchArgs, configure = () => {}) {
+export async function launch(t, launchArgs, configure = () => {}, pathFormat = "path") {
   const client = new DebugClient(pila, "dap", "pila");
   client.defaultTimeout = 60_000;
   await client.start();
   t.after(() => client.stop());
   const [{ body }] = await Promise.all([
-    client.initializeRequest(),
+    client.initializeRequest({ adapterID: "pila", pathFormat }),
     client.waitForEvent("initialized"),
   ]);
   assert.ok(

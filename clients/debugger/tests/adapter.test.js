@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
+import { copyFileSync } from "node:fs";
 import { test } from "node:test";
+import { pathToFileURL } from "node:url";
 import { frames, launch, move, threadId } from "./adapter.js";
-import { additions, example, lineOf, path, receiver, tokens } from "./support.js";
+import { additions, example, folder, lineOf, path, receiver, tokens } from "./support.js";
 
 async function variables(client, name) {
   const { scopes } = (await client.scopesRequest({ frameId: (await frames(client))[0].id })).body;
@@ -116,6 +118,22 @@ test("a Vyper module has its lines, and immutables have their values", async (t)
       "MARKS[1] = 2 (int8 immutable)",
     ],
   );
+});
+
+test("an editor that writes paths as URIs has its breakpoints bound", async (t) => {
+  const { text, program, ...token } = tokens.Solidity;
+  const copy = `${folder()}/Caf\u00e9 #1.sol`;
+  copyFileSync(program, copy);
+  const source = { path: pathToFileURL(copy).href };
+  const line = lineOf(copy, text);
+  const client = await launch(
+    t,
+    { ...token, program: source.path, call: "transfer" },
+    (client) => client.setBreakpointsRequest({ source, breakpoints: [{ line }] }),
+    "uri",
+  );
+  const [top] = await frames(client);
+  assert.deepEqual([top.source.path, top.line], [source.path, line]);
 });
 
 test("a revert stops where it starts, under its callers", async (t) => {

@@ -46,7 +46,7 @@ impl DebugRequest {
             signer: launch.texts(&["signer"])?,
             scope: scopes.iter().flat_map(|list| list.split(',')).map(Into::into).collect(),
             gas_price: launch.one(&["gas-price"], parse::number)?,
-            sender: launch.one(&["sender"], parse::address)?,
+            sender: launch.one(&["sender"], crate::development_account)?,
             address: launch.one(&["address"], parse::address)?,
             create: launch.switch("create")?,
             constructor_args: launch.texts(&["constructor-args"])?,

@@ -21,6 +21,7 @@
 //! # Ok::<(), pila_sdk::Error>(())
 //! ```
 
+mod accounts;
 mod client;
 mod coverage;
 mod debug;
@@ -32,6 +33,7 @@ pub mod report;
 mod request;
 mod sandbox;
 
+pub use accounts::development_account;
 pub use alloy_primitives::{Address, U256};
 pub use anyhow::Error;
 pub use client::{Client, ClientOptions, Deployment, Edit, KeySource};

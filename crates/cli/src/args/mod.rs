@@ -7,6 +7,7 @@ pub(crate) mod compile;
 pub(crate) mod conformance;
 pub(crate) mod debug;
 pub(crate) mod fork;
+mod negative;
 pub(crate) mod node;
 pub(crate) mod run;
 pub(crate) mod set;
@@ -30,7 +31,10 @@ pub(crate) fn parse() -> Command {
         words.splice(..1, ["pila".into(), "anvil".into()]);
     }
     let mut definition = Cli::command();
-    let matches = definition.try_get_matches_from_mut(&words).unwrap_or_else(|error| {
+    let matches = definition.try_get_matches_from_mut(&words);
+    let matches =
+        matches.or_else(|error| negative::parse_again(Cli::command(), &words).ok_or(error));
+    let matches = matches.unwrap_or_else(|error| {
         let is_node = words.get(1).is_some_and(|name| name == "node" || name == "anvil");
         if is_node { node::without_secrets(error, &words).exit() } else { error.exit() }
     });

@@ -107,7 +107,7 @@ pub(crate) struct RunArgs {
     pub gas_price: Option<u128>,
 
     /// Who sends it; funded, unless the prestate has the account [default: 0x1000000000000000000000000000000000000001]
-    #[arg(long, value_name = "ADDRESS", value_parser = parse::address, help_heading = "The call")]
+    #[arg(long, value_name = "ADDRESS", value_parser = pila_sdk::development_account, help_heading = "The call")]
     pub sender: Option<Address>,
 
     /// Where to put code that is not deployed [default: 0x2000000000000000000000000000000000000002]

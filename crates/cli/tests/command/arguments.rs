@@ -94,3 +94,32 @@ fn what_pila_or_json_prints_can_be_pasted_back() {
         assert_eq!(dir.echo(kind, printed), printed);
     }
 }
+
+#[test]
+fn a_negative_argument_needs_no_double_hyphen() {
+    let dir = WorkDir::new();
+    let signature = "f(int256,int8,string) returns (int256,int8,string)";
+    let result = dir.run(&[ECHO, "--call", signature, "-1gwei", "-0x10", "-1_0", "--gas", "1e6"]);
+    assert_eq!(result["returned"], r#"-1000000000, -16, "-1_0""#);
+    assert_has(&dir.refusal(&["run", "00", "--gas", "-0x10"]), &["unexpected argument"]);
+}
+
+#[test]
+fn a_name_is_the_chains_own_account() {
+    use super::side_files::ADDRESS as BOB;
+    assert_eq!(WorkDir::new().echo("address[]", "[Bob]"), format!("[{BOB}]"));
+    let balance =
+        ["Token.bin", "--constructor-args", "9", "--sender", "bob", "--call", "balanceOf", "bob"];
+    assert_eq!(token().run(&balance)["returned"], "9");
+
+    let dir = token();
+    let phrase = format!("{}about", "abandon ".repeat(11));
+    let on_chain = |args: &[&str]| {
+        let ran = dir.pila(&[args, &["--json", "--mnemonic", &phrase]].concat());
+        serde_json::from_str::<Value>(&ran.out).expect(&ran.err)
+    };
+    let deployed = on_chain(&["deploy", "Token.bin", "9", "--from", "bob"]);
+    let address = deployed["address"].as_str().unwrap_or_else(|| panic!("{deployed}"));
+    assert_eq!(on_chain(&["call", address, "balanceOf", "bob"])["returned"], "9");
+    assert_eq!(on_chain(&["call", address, "balanceOf", BOB])["returned"], "0");
+}

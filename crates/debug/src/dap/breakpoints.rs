@@ -5,7 +5,10 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::views::{IndexBase, parse_address};
+use super::{
+    conventions::{Conventions, path_from_client},
+    views::parse_address,
+};
 use crate::{Breakpoint, Session};
 
 enum BreakpointRequest {
@@ -31,7 +34,7 @@ impl RequestedBreakpoints {
         &mut self,
         command: &str,
         arguments: &Value,
-        base: IndexBase,
+        conventions: Conventions,
         session: Option<&mut Session>,
     ) -> Vec<Value> {
         let source = &arguments["source"];
@@ -40,10 +43,12 @@ impl RequestedBreakpoints {
             source["sourceReference"].as_u64().and_then(|it| (it as usize).checked_sub(1));
         let request = |it: &Value| {
             let line = (it.get("line").unwrap_or(it).as_u64().unwrap_or(0) as usize)
-                .saturating_add(base.line_shift);
+                .saturating_add(conventions.line_shift);
             match (command, listing) {
                 ("setBreakpoints", Some(program)) => BreakpointRequest::ListingLine(program, line),
-                ("setBreakpoints", None) => BreakpointRequest::Line(text(&source["path"]), line),
+                ("setBreakpoints", None) => {
+                    BreakpointRequest::Line(path_from_client(&text(&source["path"])), line)
+                }
                 ("setInstructionBreakpoints", _) => BreakpointRequest::Instruction(
                     text(&it["instructionReference"]),
                     it["offset"].as_i64().unwrap_or(0),
@@ -58,14 +63,18 @@ impl RequestedBreakpoints {
         let requests: Vec<_> = (first_id..).zip(given.into_iter().flatten().map(request)).collect();
         self.last_id += requests.len() as u64;
         self.groups.insert(format!("{command} {listing:?} {}", source["path"]), requests);
-        self.apply(base, session)
+        self.apply(conventions, session)
             .into_iter()
             .filter(|it| it["id"].as_u64() >= Some(first_id))
             .collect()
     }
 
     /// Resolves all requests and installs them in the session. Returns a DAP `Breakpoint` for each.
-    pub(super) fn apply(&self, base: IndexBase, session: Option<&mut Session>) -> Vec<Value> {
+    pub(super) fn apply(
+        &self,
+        conventions: Conventions,
+        session: Option<&mut Session>,
+    ) -> Vec<Value> {
         let mut placed = Vec::new();
         let mut reports = Vec::new();
         for (id, request) in self.groups.values().flatten() {
@@ -78,7 +87,7 @@ impl RequestedBreakpoints {
                     if let (Breakpoint::Line(_, line), _)
                     | (_, BreakpointRequest::ListingLine(_, line)) = (&breakpoint, request)
                     {
-                        report["line"] = line.saturating_sub(base.line_shift).into();
+                        report["line"] = line.saturating_sub(conventions.line_shift).into();
                     }
                     placed.push(breakpoint);
                 }

@@ -5,6 +5,7 @@
 //! event.
 
 mod breakpoints;
+mod conventions;
 mod views;
 mod wire;
 
@@ -19,8 +20,9 @@ use std::{
 };
 
 use breakpoints::RequestedBreakpoints;
+use conventions::{Conventions, path_from_client};
 use serde_json::{Value, json};
-use views::{IndexBase, Views};
+use views::Views;
 use wire::{Outbox, Request};
 
 use crate::{Direction, Session, StepKind, Stop, text::printable};
@@ -57,7 +59,7 @@ pub fn serve(
         launcher,
         interruptions,
         session: None,
-        base: IndexBase::default(),
+        conventions: Conventions::default(),
         breakpoints: RequestedBreakpoints::default(),
         stops_on_entry: false,
         is_configured: false,
@@ -116,7 +118,7 @@ struct Adapter<'a> {
     /// How many queued requests should interrupt the current move.
     interruptions: Arc<AtomicUsize>,
     session: Option<Session>,
-    base: IndexBase,
+    conventions: Conventions,
     breakpoints: RequestedBreakpoints,
     stops_on_entry: bool,
     is_configured: bool,
@@ -132,7 +134,7 @@ impl Adapter<'_> {
     fn answer(&mut self, Request { command, arguments, .. }: &Request) -> Result<Value, String> {
         match command.as_str() {
             "initialize" => {
-                self.base = IndexBase::of_client(arguments);
+                self.conventions = Conventions::of_client(arguments);
                 self.events.push(("initialized", json!({})));
                 return Ok(capabilities());
             }
@@ -146,14 +148,14 @@ impl Adapter<'_> {
             | "setInstructionBreakpoints"
             | "setExceptionBreakpoints" => {
                 return Ok(
-                    json!({ "breakpoints": self.breakpoints.replace(command, arguments, self.base, self.session.as_mut()) }),
+                    json!({ "breakpoints": self.breakpoints.replace(command, arguments, self.conventions, self.session.as_mut()) }),
                 );
             }
             "evaluate" if let Some(result) = self.console_command(arguments) => return result,
             _ => {
                 return Views {
                     session: self.session.as_ref().ok_or(NOT_LAUNCHED)?,
-                    base: self.base,
+                    conventions: self.conventions,
                 }
                 .answer(command, arguments);
             }
@@ -162,12 +164,18 @@ impl Adapter<'_> {
     }
 
     fn launch(&mut self, arguments: &Value) -> Result<(), String> {
-        let mut session = (self.launcher)(arguments)
+        let mut arguments = arguments.clone();
+        for key in ["program", "cwd"] {
+            if let Some(Value::String(text)) = arguments.get_mut(key) {
+                *text = path_from_client(text);
+            }
+        }
+        let mut session = (self.launcher)(&arguments)
             .map_err(|error| error.lines().map(printable).collect::<Vec<_>>().join("\n"))?;
         let pending = self.interruptions.clone();
         session.is_interrupted = Box::new(move || pending.load(Ordering::Relaxed) > 0);
         session.warnings.iter().for_each(|warning| self.print("important", warning));
-        let changes = self.breakpoints.apply(self.base, Some(&mut session));
+        let changes = self.breakpoints.apply(self.conventions, Some(&mut session));
         self.events.extend(
             changes
                 .into_iter()

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use serde_json::{Value, json};
 
+use super::conventions::Conventions;
 use crate::{Frame, Row, Scope, Session, Snapshot, program::Program, source::SourceFile};
 
 /// A `variablesReference` is the frame's id times this, plus the scope's index.
@@ -11,22 +12,6 @@ const MAX_INSTRUCTIONS: i64 = 10_000;
 
 /// An instruction's address holds the program's id above this bit, and the pc below it.
 const PROGRAM_SHIFT: u32 = 28;
-
-/// What to subtract from our 1-based lines and columns: 1 if the editor counts from 0, and
-/// otherwise 0.
-#[derive(Clone, Copy, Default)]
-pub(super) struct IndexBase {
-    pub line_shift: usize,
-    column_shift: usize,
-}
-
-impl IndexBase {
-    pub(super) fn of_client(arguments: &Value) -> Self {
-        let [line_shift, column_shift] =
-            ["linesStartAt1", "columnsStartAt1"].map(|name| usize::from(arguments[name] == false));
-        Self { line_shift, column_shift }
-    }
-}
 
 fn address(program: usize, pc: i64) -> String {
     match ((program as i64) << PROGRAM_SHIFT) + pc {
@@ -58,9 +43,8 @@ pub(super) fn row_named(
         .cloned()
 }
 
-fn source(file: &SourceFile) -> Value {
-    let path = std::path::absolute(&file.path).unwrap_or_else(|_| file.path.clone().into());
-    json!({ "name": crate::printable(file.name()), "path": path.to_string_lossy() })
+fn source(file: &SourceFile, conventions: Conventions) -> Value {
+    json!({ "name": crate::printable(file.name()), "path": conventions.path_for_client(&file.path) })
 }
 
 /// A row's value as the editor shows it, with the decimal number first if there is one.
@@ -76,7 +60,7 @@ fn value(row: &Row) -> String {
 
 pub(super) struct Views<'a> {
     pub session: &'a Session,
-    pub base: IndexBase,
+    pub conventions: Conventions,
 }
 
 impl Views<'_> {
@@ -150,11 +134,11 @@ impl Views<'_> {
     }
 
     fn frame(&self, id: usize, frame: &Frame) -> Value {
-        let IndexBase { line_shift, column_shift } = self.base;
+        let Conventions { line_shift, column_shift, .. } = self.conventions;
         let mut json = json!({ "id": id, "name": frame.name, "instructionPointerReference": address(frame.program, frame.pc as i64) });
         let (line, column) = match (&frame.location, self.session.program(frame.program)) {
             (Some(location), _) => {
-                json["source"] = source(&location.file);
+                json["source"] = source(&location.file, self.conventions);
                 location.start
             }
             (None, Some(program)) => {
@@ -197,8 +181,10 @@ impl Views<'_> {
             program.bytes_at(pc).iter().take(33).map(|byte| format!("{byte:02x}")).join(" ");
         let mut json = json!({ "address": address(program.id, pc as i64), "instruction": program.instruction(pc), "instructionBytes": bytes });
         if let Some(span) = program.map.span_at(pc) {
-            (json["location"], json["line"]) =
-                (source(&span.file), (span.start.0 - self.base.line_shift).into());
+            (json["location"], json["line"]) = (
+                source(&span.file, self.conventions),
+                (span.start.0 - self.conventions.line_shift).into(),
+            );
         }
         json
     }

@@ -13,7 +13,6 @@ use pila_artifacts::{
 };
 use pila_debug::printable;
 use pila_ethereum::{Key, parse, unsigned_transaction};
-use pila_neo::wallet::NAMES;
 use pila_node::RpcError;
 use serde::Deserialize;
 use serde_json::json;
@@ -25,7 +24,7 @@ use super::{
     failures, keys, proxies,
 };
 use crate::{
-    CallRequest, TransactionOptions,
+    CallRequest, TransactionOptions, accounts,
     report::{CallOutcome, DecodedLog, EvmDetails, EvmReport, Failure, Receipt},
     sandbox::evm_hints,
 };
@@ -106,7 +105,8 @@ fn deploy_linked(
     if keeps_sources {
         connection.remember_lines(&symbols.line_tables());
     }
-    let input = [&code[..], arguments].concat();
+    let accounts = |text: &str| address_or_name(connection, text);
+    let input = [&code[..], &abi::encode_constructor(abi.as_ref(), arguments, &accounts)?].concat();
     let outgoing = Outgoing::new(connection, options, key.clone(), TxKind::Create, input)?;
     let tested = outgoing.call_at(BlockId::pending())?;
     ensure!(
@@ -186,7 +186,7 @@ pub(super) fn call(connection: &Connection, request: &CallRequest) -> Result<Evm
         "name a function to call, or give --input"
     );
     let key = keys::for_ethereum(request.options.key.as_ref())?;
-    let address = parse::address(&request.contract)?;
+    let address = address_or_name(connection, &request.contract)?;
     let abi = abi_of(connection, address, &request.options)?;
     let (function, input) = encode(connection, address, abi.as_ref(), request, block)?;
     let outgoing = Outgoing::new(connection, &request.options, key, address.into(), input)?;
@@ -203,7 +203,7 @@ pub(super) fn call(connection: &Connection, request: &CallRequest) -> Result<Evm
 
 pub(super) fn send(connection: &Connection, request: &CallRequest) -> Result<EvmReport> {
     let key = keys::for_ethereum(request.options.key.as_ref())?;
-    let address = parse::address(&request.contract)?;
+    let address = address_or_name(connection, &request.contract)?;
     let abi = abi_of(connection, address, &request.options)?;
     let (function, input) = encode(connection, address, abi.as_ref(), request, BlockId::latest())?;
     let outgoing = Outgoing::new(connection, &request.options, key, address.into(), input)?;
@@ -255,7 +255,14 @@ fn encode(
         let code: Bytes = connection.request("eth_getCode", json!([address, block]))?;
         ensure!(!code.is_empty(), "there is no contract at {address}");
     }
-    abi::call_data(abi, request.function.as_deref(), &request.args, request.input.as_deref())
+    let accounts = |text: &str| address_or_name(connection, text);
+    abi::call_data(
+        abi,
+        request.function.as_deref(),
+        &request.args,
+        request.input.as_deref(),
+        &accounts,
+    )
 }
 
 /// The named account, or else the node's first. `None` if none is named and the node has no accounts.
@@ -268,7 +275,7 @@ fn node_accounts(connection: &Connection) -> Result<Vec<Address>> {
 
 /// An address, or one of the node's accounts by its name or index.
 pub(super) fn account(connection: &Connection, text: &str) -> Result<Address> {
-    let index = match NAMES.iter().position(|it| it.eq_ignore_ascii_case(text)) {
+    let index = match accounts::index_of(text) {
         Some(index) => index,
         None if text.len() > 5 => return Ok(parse::address(text)?),
         None => text.parse().context("it is no address, index or name")?,
@@ -279,6 +286,15 @@ pub(super) fn account(connection: &Connection, text: &str) -> Result<Address> {
         .get(index)
         .copied()
         .with_context(|| format!("the node has {} accounts", accounts.len()))
+}
+
+/// As [`account`], where a small number is more likely a mistake than an index.
+fn address_or_name(connection: &Connection, text: &str) -> Result<Address> {
+    if accounts::index_of(text).is_some() {
+        account(connection, text)
+    } else {
+        Ok(parse::address(text)?)
+    }
 }
 
 fn sender(connection: &Connection, named: Option<&str>) -> Result<Option<Address>> {

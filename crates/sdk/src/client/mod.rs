@@ -66,7 +66,7 @@ enum Deployable {
 struct EvmDeployment {
     contract: Contract,
     abi: Option<JsonAbi>,
-    arguments: Vec<u8>,
+    arguments: Vec<String>,
     key: Option<pila_ethereum::Key>,
 }
 
@@ -84,7 +84,9 @@ impl Deployment {
             linked.link_libraries(&mut |_, _| Ok(Address::ZERO))?;
             linked.runnable()?;
             let abi = contract.abi(options.abi.as_deref())?;
-            let arguments = abi::encode_constructor(abi.as_ref(), args)?;
+            // Nor are the chain's accounts, so any name will do for now.
+            abi::encode_constructor(abi.as_ref(), args, &crate::development_account)?;
+            let arguments = args.clone();
             let key = keys::for_ethereum(options.key.as_ref())?;
             let contract = Deployable::Evm(EvmDeployment { contract, abi, arguments, key }.into());
             return Ok(Self { request, contract });

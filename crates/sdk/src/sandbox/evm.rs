@@ -25,6 +25,7 @@ use super::{Purpose, RunOptions, evm_hints, outline};
 use crate::{
     Report, RunRequest,
     client::EthereumReplay,
+    development_account,
     report::{CallOutcome, DecodedLog, EvmDetails, EvmReport, SandboxDetails},
 };
 
@@ -125,6 +126,7 @@ impl EvmRun {
             request.call.as_deref(),
             &request.args,
             request.input.as_deref(),
+            &development_account,
         )?;
 
         let gas_price = request.gas_price.unwrap_or(evm.block.base_fee.into());
@@ -148,7 +150,11 @@ impl EvmRun {
                 to: None.into(),
                 input: [
                     &code[..],
-                    &abi::encode_constructor(abi.as_ref(), &request.constructor_args)?,
+                    &abi::encode_constructor(
+                        abi.as_ref(),
+                        &request.constructor_args,
+                        &development_account,
+                    )?,
                 ]
                 .concat()
                 .into(),

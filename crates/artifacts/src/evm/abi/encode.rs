@@ -5,7 +5,7 @@ use alloy_json_abi::{Function, JsonAbi, Param};
 use anyhow::{Context, Result, bail, ensure};
 use pila_ethereum::parse;
 
-use super::values;
+use super::{Accounts, values};
 
 /// The call data for a function and its arguments, with that function. Without a function it is the
 /// hex of `raw_input`, or empty.
@@ -14,11 +14,12 @@ pub fn call_data(
     name: Option<&str>,
     arguments: &[String],
     raw_input: Option<&str>,
+    accounts: Accounts<'_>,
 ) -> Result<(Option<Function>, Vec<u8>)> {
     let function = name.map(|name| function(abi, name, arguments.len())).transpose()?;
     let input = match (&function, raw_input) {
         (Some(_), Some(_)) => bail!("give a function or --input, not both"),
-        (Some(function), None) => encode_call(function, arguments)?,
+        (Some(function), None) => encode_call(function, arguments, accounts)?,
         (None, _) if !arguments.is_empty() => bail!("there are arguments, but no function to call"),
         (None, Some(text)) => parse::hex(text).context("--input")?,
         (None, None) => Vec::new(),
@@ -64,14 +65,22 @@ fn function(abi: Option<&JsonAbi>, name: &str, arguments: usize) -> Result<Funct
     }
 }
 
-fn encode_call(function: &Function, arguments: &[String]) -> Result<Vec<u8>> {
-    let encoded = encode(&function.signature(), &function.inputs, arguments)?;
+fn encode_call(
+    function: &Function,
+    arguments: &[String],
+    accounts: Accounts<'_>,
+) -> Result<Vec<u8>> {
+    let encoded = encode(&function.signature(), &function.inputs, arguments, accounts)?;
     Ok([&function.selector()[..], &encoded].concat())
 }
 
 /// Encodes a constructor's arguments. Types come from a first argument such as `(uint256,string)`, or from the ABI.
 /// A single argument can also be all of them, already encoded as hex.
-pub fn encode_constructor(abi: Option<&JsonAbi>, arguments: &[String]) -> Result<Vec<u8>> {
+pub fn encode_constructor(
+    abi: Option<&JsonAbi>,
+    arguments: &[String],
+    accounts: Accounts<'_>,
+) -> Result<Vec<u8>> {
     const WHAT: &str = "the constructor (--constructor-args)";
     if let Some((types, rest)) = arguments.split_first()
         && parse::check_array_dimensions(types).is_ok()
@@ -81,7 +90,7 @@ pub fn encode_constructor(abi: Option<&JsonAbi>, arguments: &[String]) -> Result
         && given.name == "f"
         && given.inputs.iter().all(|param| param.resolve().is_ok())
     {
-        return encode(WHAT, &given.inputs, rest);
+        return encode(WHAT, &given.inputs, rest, accounts);
     }
     let encoded = match arguments {
         [only] => parse::hex(only)
@@ -96,10 +105,15 @@ pub fn encode_constructor(abi: Option<&JsonAbi>, arguments: &[String]) -> Result
         );
     };
     let inputs = abi.constructor().map_or(&[][..], |constructor| &constructor.inputs);
-    encode(WHAT, inputs, arguments).or_else(|error| encoded.ok_or(error))
+    encode(WHAT, inputs, arguments, accounts).or_else(|error| encoded.ok_or(error))
 }
 
-fn encode(what: &str, params: &[Param], arguments: &[String]) -> Result<Vec<u8>> {
+fn encode(
+    what: &str,
+    params: &[Param],
+    arguments: &[String],
+    accounts: Accounts<'_>,
+) -> Result<Vec<u8>> {
     if params.len() != arguments.len() {
         let wanted: Vec<_> = params
             .iter()
@@ -115,7 +129,7 @@ fn encode(what: &str, params: &[Param], arguments: &[String]) -> Result<Vec<u8>>
     }
     let values = params.iter().zip(arguments).zip(1..).map(|((param, text), place)| {
         let ty = param.resolve()?;
-        values::read(&ty, text)
+        values::read(&ty, text, accounts)
             .with_context(|| format!("argument {place} of {what}, {text:?}, is not a valid {ty}"))
     });
     Ok(DynSolValue::Tuple(values.collect::<Result<_>>()?).abi_encode_params())

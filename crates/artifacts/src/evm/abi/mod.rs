@@ -9,3 +9,4 @@ pub use decode::{Reason, describe_log, describe_output, revert_reason};
 pub(crate) use decode::{declared_event, describe_call, standard_event};
 pub use encode::{call_data, encode_constructor};
 pub use forms::{from_json, read};
+pub use values::Accounts;

@@ -3,16 +3,19 @@
 use std::str::Chars;
 
 use alloy_dyn_abi::{DynSolType, DynSolValue};
-use alloy_primitives::{B256, Function, U256};
+use alloy_primitives::{Address, B256, Function, U256};
 use anyhow::{Context, Result, bail, ensure};
 use pila_ethereum::parse;
 
+/// Reads an address, or finds the account that has a name.
+pub type Accounts<'a> = &'a dyn Fn(&str) -> Result<Address>;
+
 /// A string is taken as it stands, unless it is within an array or a struct.
-pub(super) fn read(ty: &DynSolType, text: &str) -> Result<DynSolValue> {
+pub(super) fn read(ty: &DynSolType, text: &str, accounts: Accounts<'_>) -> Result<DynSolValue> {
     match ty {
         DynSolType::String => Ok(DynSolValue::String(text.to_owned())),
         _ => {
-            let mut reader = Reader { rest: text };
+            let mut reader = Reader { rest: text, accounts };
             let value = reader.value(ty, None)?;
             ensure!(reader.rest.trim().is_empty(), "{:?} is left over", reader.rest.trim());
             Ok(value)
@@ -22,6 +25,7 @@ pub(super) fn read(ty: &DynSolType, text: &str) -> Result<DynSolValue> {
 
 struct Reader<'a> {
     rest: &'a str,
+    accounts: Accounts<'a>,
 }
 
 impl Reader<'_> {
@@ -47,6 +51,7 @@ impl Reader<'_> {
                 ensure!(closer == ']' || self.eat('('), "a struct is written as (1,true)");
                 DynSolValue::Tuple(self.items(closer, Some(fields.len()), |index| &fields[index])?)
             }
+            DynSolType::Address => DynSolValue::Address((self.accounts)(&self.word(closer)?)?),
             _ => scalar(ty, self.word(closer)?)?,
         })
     }
@@ -151,7 +156,6 @@ fn scalar(ty: &DynSolType, word: String) -> Result<DynSolValue> {
             ensure!(magnitude.into_raw().bit_len() < bits, "{word} does not fit in {bits} bits");
             DynSolValue::Int(value, bits)
         }
-        DynSolType::Address => DynSolValue::Address(parse::address(&word)?),
         DynSolType::FixedBytes(size) => {
             DynSolValue::FixedBytes(B256::right_padding_from(&sized(&word, size)?), size)
         }
