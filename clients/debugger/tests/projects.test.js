@@ -88,6 +88,7 @@ for (const [tool, build] of Object.entries(builders)) {
     const { cwd, sources, artifacts } = build();
 
     await t.test("runs a contract by its name, with its libraries", () => {
+      mkdirSync(`${cwd}/Bank`);
       const forms = [["Bank"], [`${sources}/Bank.sol:Bank`], [`${sources}/Bank.sol`]];
       for (const code of [...forms, ...[".", artifacts].map((it) => [it, "--contract", "Bank"])]) {
         const stdout = succeed(pila, ["run", ...code, "--call", "deposit", "1000"], cwd);

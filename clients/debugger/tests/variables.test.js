@@ -2,13 +2,13 @@
 // program is also debugged without its logs, since they keep the optimiser from moving code.
 
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { test } from "node:test";
 import { AbiCoder } from "ethers";
 import solc from "solc";
 import { frames, launch, threadId } from "./adapter.js";
 import { callArguments, generate } from "./programs.js";
-import { folder, pila, run } from "./support.js";
+import { folder, path, pila, rows, run } from "./support.js";
 
 const [firstSeed, endSeed] = (process.env.SEEDS ?? "0..2").split("..").map(Number);
 const coder = AbiCoder.defaultAbiCoder();
@@ -110,6 +110,23 @@ for (const [name, settings] of Object.entries({
   "via IR": { viaIR: true },
   "optimised via IR": { viaIR: true, optimizer },
 })) {
+  test(`narrow constants, assigned arguments and merged functions do not mislead, ${name}`, () => {
+    const cwd = build(readFileSync(path("contracts/Tricky.sol"), "utf8"), settings);
+    const output = (command, ...call) => run(pila, [command, "output.json", "--call", ...call], { cwd }).stdout;
+    const state = rows(JSON.parse(output("debug", "bump", "1", "--json")), "State");
+    const constants = Object.fromEntries(state.map((it) => [it.name, it.value]));
+    assert.deepEqual([constants.SHIFTED, constants.WIDENED], ["NARROW << 4", "SHORT"]);
+    for (const [call, wrong] of [
+      [["bump", "100"], /^At .*count: 100/m],
+      [["buy", "100", "7"], /^At .*fee: 100/m],
+      [["sell", "100", "7"], /^At .*amount: 100/m],
+    ]) {
+      const stdout = output("run", ...call);
+      assert.match(stdout, /^At .*not zero/m);
+      assert.doesNotMatch(stdout, wrong);
+    }
+  });
+
   test(`variables have the values that the program logs, ${name}`, {
     timeout: Infinity,
   }, async (t) => {

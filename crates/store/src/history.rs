@@ -145,7 +145,7 @@ impl History {
 
     /// [`Self::record`], where `is_index` picks keys that are read only at the latest version.
     /// Their creation is not recorded by key, which halves the pages that it writes. An earlier
-    /// version may therefore show them. [`Self::rewind`] removes them like any other.
+    /// version may therefore show them. [`Self::rewind_with_indexes`] removes them.
     pub fn record_with_indexes(
         self,
         view: &mut View,
@@ -188,13 +188,24 @@ impl History {
     /// Discards every version after this one. Returns the keys that those versions changed, with
     /// their restored values.
     pub fn rewind(self, view: &mut View, version: u64) -> Result<BTreeMap<Vec<u8>, Option<Bytes>>> {
+        self.rewind_with_indexes(view, version, |_| false)
+    }
+
+    /// [`Self::rewind`], for versions that [`Self::record_with_indexes`] has made.
+    pub fn rewind_with_indexes(
+        self,
+        view: &mut View,
+        version: u64,
+        is_index: impl Fn(&[u8]) -> bool,
+    ) -> Result<BTreeMap<Vec<u8>, Option<Bytes>>> {
         let last = self.version(view)?;
         let mut restored = BTreeMap::new();
         for undone in (version..last).map(|before| before + 1) {
             for key in self.changed(view, undone)? {
                 let earlier = self.versioned_key(EARLIER, &key, undone);
                 if !restored.contains_key(&key[..]) {
-                    restored.insert(key.to_vec(), view.get(&earlier)?.and_then(unpack));
+                    let packed = view.get(&earlier)?.or_else(|| is_index(&key).then(Bytes::new));
+                    restored.insert(key.to_vec(), unpack(packed.ok_or_else(damaged)?));
                 }
                 view.remove(earlier);
             }

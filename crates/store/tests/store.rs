@@ -279,7 +279,7 @@ fn a_rewind_restores_indexes_too() {
         history.record_with_indexes(&mut view, &changes, |_| true).unwrap();
     }
     for (version, value) in [(1, Some(Bytes::from("first"))), (0, None)] {
-        history.rewind(&mut view, version).unwrap();
+        history.rewind_with_indexes(&mut view, version, |_| true).unwrap();
         assert_eq!(history.get(&view, b"index", None).unwrap(), value);
     }
 }

@@ -108,6 +108,26 @@ fn choose(mut found: Vec<Artifact>, wanted: Option<&str>) -> Result<Artifact> {
 fn in_project(code: &Code) -> Result<Option<(Project, PathBuf)>> {
     let Code { source, contract, .. } = code;
     let folder = Path::new(source);
+    let name = source.rsplit_once(".sol:").map_or(&source[..], |it| it.1);
+    let is_name = name.starts_with(|c: char| !c.is_ascii_digit())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || "_$".contains(c));
+    // An opcode in capitals stays assembly, as one in any case does outside a project.
+    let is_code = *source == source.to_uppercase() && looks_like_assembly(source);
+    if is_name
+        && !is_code
+        && !folder.is_file()
+        && contract.is_none()
+        && let Some(project) = Project::around(Path::new("."))
+    {
+        if let Some(path) = project.artifact(Some(source))? {
+            return Ok(Some((project, path)));
+        }
+        ensure!(
+            folder.is_dir() || !looks_like_path(source),
+            "{source} is no file, and no contract that the project has built; `{}` builds it",
+            project.builder
+        );
+    }
     if folder.is_dir() {
         let project = Project::of_folder(folder)
             .with_context(|| format!("{source} is a folder, and no Foundry or Hardhat project"))?;
@@ -117,22 +137,7 @@ fn in_project(code: &Code) -> Result<Option<(Project, PathBuf)>> {
         })?;
         return Ok(Some((project, path)));
     }
-    let name = source.rsplit_once(".sol:").map_or(&source[..], |it| it.1);
-    let is_name = name.starts_with(|c: char| !c.is_ascii_digit())
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || "_$".contains(c));
-    // An opcode in capitals stays assembly, as one in any case does outside a project.
-    let is_code = *source == source.to_uppercase() && looks_like_assembly(source);
-    if !is_name || is_code || folder.is_file() || contract.is_some() {
-        return Ok(None);
-    }
-    let Some(project) = Project::around(Path::new(".")) else { return Ok(None) };
-    let path = project.artifact(Some(source))?;
-    ensure!(
-        path.is_some() || !looks_like_path(source),
-        "{source} is no file, and no contract that the project has built; `{}` builds it",
-        project.builder
-    );
-    Ok(path.map(|path| (project, path)))
+    Ok(None)
 }
 
 impl Contract {

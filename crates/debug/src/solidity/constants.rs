@@ -37,12 +37,15 @@ pub(crate) enum Constant {
 struct Evaluator<'a> {
     sources: &'a Sources,
     operands: Cell<usize>,
+    /// How many of those are not literals, and so have a type.
+    typed_operands: Cell<usize>,
 }
 
 impl Sources {
     /// The value of an expression in a container.
     pub(crate) fn evaluate(&self, from: usize, text: &str) -> Option<Constant> {
-        Evaluator { sources: self, operands: Cell::new(0) }.whole(from, text, 0)
+        Evaluator { sources: self, operands: Cell::new(0), typed_operands: Cell::new(0) }
+            .whole(from, text, 0)
     }
 }
 
@@ -114,9 +117,14 @@ impl Evaluator<'_> {
         let Some(operators) = LEVELS.get(level) else {
             return self.operand(from, cursor, depth + 1);
         };
+        let typed_before = self.typed_operands.get();
         let mut value = self.binary(from, cursor, level + 1, depth)?;
         while operators.contains(&cursor.peek()) {
             let operator = cursor.take();
+            // Shifting a typed value drops the bits that leave its type, which is not tracked here.
+            if operator == "<<" && self.typed_operands.get() > typed_before {
+                return None;
+            }
             let right = number(self.binary(from, cursor, level + 1, depth)?)?;
             value = Constant::Number(apply(operator, number(value)?, right)?);
             // A second `**` groups to the left before Solidity 0.8, and to the right from then on.
@@ -149,6 +157,7 @@ impl Evaluator<'_> {
             return literal(token, unit).map(Constant::Number);
         }
         let path = cursor.path()?;
+        self.typed_operands.update(|count| count + 1);
         let value = match (&path[..], cursor.peek()) {
             (["true"], _) => 1.into(),
             (["false"], _) => 0.into(),
@@ -182,7 +191,10 @@ impl Evaluator<'_> {
                     Some((id, constants.find(|it| it.variable.name == name)?))
                 };
                 let (id, constant) = self.sources.look_up(from, &path, &find)?;
-                return self.whole(id, &constant.value, depth);
+                // A short `bytesN` is padded on the right where it is widened.
+                let kind = self.sources.resolve(id, &constant.variable.kind);
+                let is_short = matches!(kind, Type::Word(name) if name.starts_with("bytes") && &*name != "bytes32");
+                return self.whole(id, &constant.value, depth).filter(|_| !is_short);
             }
         };
         Some(Constant::Number(value))

@@ -135,6 +135,12 @@ impl Body {
         self.locals.iter().filter(move |local| local.scope.contains(&offset))
     }
 
+    /// The start of the first statement from an offset on, or else the end of the body.
+    pub(crate) fn next_statement(&self, offset: usize) -> usize {
+        let starts = self.statements.iter().map(|statement| statement.bytes.start);
+        starts.filter(|&start| start >= offset).min().unwrap_or(self.bytes.end)
+    }
+
     /// The statements that contain an offset, outermost first.
     pub(crate) fn statements_at(&self, offset: usize) -> impl Iterator<Item = &Statement> {
         self.statements.iter().filter(move |statement| statement.bytes.contains(&offset))

@@ -196,7 +196,7 @@ impl Ledger {
 
     /// The ledger as it was at a version.
     pub fn rewind(mut self, version: u64) -> Result<Self> {
-        HISTORY.rewind(&mut self.snapshot.view, version.max(1))?;
+        HISTORY.rewind_with_indexes(&mut self.snapshot.view, version.max(1), super::is_index)?;
         Self::of(self.snapshot, self.settings)
     }
 

@@ -65,6 +65,16 @@ pub(in crate::evm) fn scopes<D: Database>(
     Some(activation.scopes())
 }
 
+/// The function's name in the text of a call, such as `c` in `a(b).c(d)`.
+fn called_name(call: &str) -> Option<&str> {
+    let mut depth = 0;
+    let opening = call.strip_suffix(')')?.rfind(|c| {
+        depth += i32::from(c == ')') - i32::from(c == '(');
+        depth < 0
+    })?;
+    call[..opening].trim_end().rsplit(|c: char| !c.is_alphanumeric() && !"_$".contains(c)).next()
+}
+
 impl<'a, D: Database> Activation<'a, D> {
     pub(super) fn function_at(&self, pc: usize) -> Option<Declared<'a>> {
         let span = self.frame.program.map.origin_span_at(pc)?;
@@ -135,9 +145,8 @@ impl<'a, D: Database> Activation<'a, D> {
         Row::new(&variable.name, value).with_detail(format!("{}{location}", variable.kind))
     }
 
-    /// Whether the frame is the one that the call data has selected: the function has that selector, no
-    /// contract overrides it, and no other frame of this call has run a statement.
-    fn is_selected(&self) -> bool {
+    /// Whether the call data has a function's selector, and no contract overrides that function.
+    fn is_called(&self, wanted: Declared<'a>) -> bool {
         let has_selector = |container, function: &Function| {
             let kinds =
                 function.parameters.iter().map(|it| self.sources.resolve(container, &it.kind));
@@ -148,18 +157,41 @@ impl<'a, D: Database> Activation<'a, D> {
         let order = self.compiled.and_then(|compiled| self.sources.linearization(compiled));
         let selected = order.iter().flat_map(|order| order.iter()).find_map(|&id| {
             let mut functions = self.sources.container(id).functions.iter();
-            Some((
-                id,
-                functions.find(|it| {
-                    it.kind == FunctionKind::Function
-                        && it.name == self.shown.1.name
-                        && has_selector(id, it)
-                })?,
-            ))
+            let is_it = |it: &&Function| {
+                it.kind == FunctionKind::Function
+                    && it.name == wanted.1.name
+                    && has_selector(id, it)
+            };
+            Some((id, functions.find(is_it)?))
         });
-        let mut callers =
-            self.run.state.stack[..self.height].iter().filter(|it| it.depth == self.frame.depth);
-        selected.is_some_and(|it| is_same(it, self.shown)) && !callers.any(|it| it.has_line)
+        selected.is_some_and(|it| is_same(it, wanted))
+    }
+
+    /// Whether no frame of this call below a height has run a statement.
+    fn is_first_at(&self, height: usize) -> bool {
+        !self.run.state.stack[..height].iter().any(|it| it.depth == self.frame.depth && it.has_line)
+    }
+
+    /// Whether the frame is the one that the call data has selected.
+    fn is_selected(&self) -> bool {
+        self.is_called(self.shown) && self.is_first_at(self.height)
+    }
+
+    /// Whether the frame, or one that led to it, has entered another function than the one that was called. The
+    /// optimiser keeps one of several functions with equal code, whose parameters may be named in another order.
+    fn may_be_other_function(&self) -> bool {
+        let stack = &self.run.state.stack;
+        let is_other = |height: usize| {
+            let entered = self.function_at(self.run.tracer_state.entries.at(height)?.pc)?;
+            if self.is_first_at(height) {
+                return Some(entered.1.kind == FunctionKind::Function && !self.is_called(entered));
+            }
+            let site = self.frame.program.map.origin_span_at(stack[height - 1].pc)?;
+            Some(called_name(site.file.text().get(site.bytes.clone())?)? != entered.1.name)
+        };
+        let mut heights =
+            (1..=self.height).rev().take_while(|&it| stack[it].depth == self.frame.depth);
+        heights.any(|height| is_other(height) == Some(true))
     }
 
     /// An argument of the selected function, from the call data.
@@ -183,6 +215,7 @@ impl<'a, D: Database> Activation<'a, D> {
     fn scopes(&self) -> Vec<Scope> {
         let (container, function) = self.shown;
         let snapshot = match self.build.codegen {
+            Codegen::OptimizedLegacy | Codegen::OptimizedIr if self.may_be_other_function() => None,
             Codegen::Legacy | Codegen::OptimizedLegacy => self.legacy_snapshot(),
             Codegen::Ir | Codegen::OptimizedIr => self.ir_snapshot(),
             Codegen::Unknown => None,

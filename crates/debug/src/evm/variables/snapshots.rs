@@ -216,7 +216,10 @@ impl<'a, D: Database> Activation<'a, D> {
     pub(super) fn source_since_entry(&self) -> Range<usize> {
         let function = self.shown.1;
         let outer_loop = function.body.statements_at(self.offset).find(|it| it.is_loop);
-        let statement = outer_loop.map(|it| it.bytes.end).unwrap_or(self.offset);
+        // The running statement may have made its assignments already, as in `f(++n)`.
+        let running = outer_loop.or_else(|| function.body.statements_at(self.offset).last());
+        let statement =
+            running.map_or(self.offset, |it| function.body.next_statement(it.bytes.end));
         // A modifier may run the body twice, and code with no line of its own may be from anywhere.
         let is_placed = function.modifiers.is_empty()
             && !self.may_be_elsewhere()
