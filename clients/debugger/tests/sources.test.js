@@ -88,7 +88,7 @@ const vaults = {
   "Vault.sol": [
     "first = 1",
     "second = 2",
-    "tilt = 0xfd",
+    "tilt = -3",
     motto,
     "marks.length = 1",
     "marks[0] = -5",
@@ -175,7 +175,7 @@ test("a failure prints its stack trace and its calls", () => {
     ["Shop.sell", "return charge"],
   ];
   assert.deepEqual(
-    stdout.match(/(?<=^At +).*?\.sol:\d+\)/gm),
+    stdout.match(/(?<=^At +)\S.*?\.sol:\d+\)/gm),
     trace.map(([name, text]) => `${name}(price: 0) (Shop.sol:${lineOf(shop, text)})`),
   );
   assert.match(
