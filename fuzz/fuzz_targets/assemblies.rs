@@ -18,7 +18,8 @@ fn read(input: &[u8]) {
         symbols: (!symbols.is_empty()).then(|| symbols.to_vec()),
     };
     let target = if options & 1 == 0 { Dialect::N3 } else { Dialect::Legacy };
-    match compile(&[input], Options { target, optimize: options & 2 == 0 }) {
+    let options = Options { target, optimize: options & 2 == 0, ..Options::default() };
+    match compile(&[input], options) {
         Ok(output) => output.contracts.iter().for_each(|contract| drop(contract.files())),
         // The verifier gives this error when a pass has broken a valid program.
         Err(error) => assert!(!error.to_string().contains("pila has a bug"), "{error}"),

@@ -183,8 +183,16 @@ impl<'a, D: Database> Activation<'a, D> {
         let stack = &self.run.state.stack;
         let is_other = |height: usize| {
             let entered = self.function_at(self.run.tracer_state.entries.at(height)?.pc)?;
+            let is_uncalled =
+                |it: Declared<'a>| it.1.kind == FunctionKind::Function && !self.is_called(it);
             if self.is_first_at(height) {
-                return Some(entered.1.kind == FunctionKind::Function && !self.is_called(entered));
+                return Some(is_uncalled(entered));
+            }
+            // Via IR, the selected function is often placed in the dispatcher, and so is never entered.
+            if self.is_first_at(height - 1)
+                && self.function_at(stack[height - 1].pc).is_some_and(is_uncalled)
+            {
+                return Some(true);
             }
             let site = self.frame.program.map.origin_span_at(stack[height - 1].pc)?;
             Some(called_name(site.file.text().get(site.bytes.clone())?)? != entered.1.name)
