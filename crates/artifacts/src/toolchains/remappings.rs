@@ -34,7 +34,7 @@ fn stated(root: &Path) -> Result<Vec<Remapping>> {
     let text = file.map(|it| read_text(&it)).transpose()?.unwrap_or_default();
     let config = FoundryConfig::read(root)?;
     let of_config = config.as_ref().and_then(|it| it.list("remappings")).unwrap_or_default();
-    Ok(text.lines().chain(of_config).filter_map(parse).collect())
+    Ok(text.split(['\r', '\n']).chain(of_config).filter_map(parse).collect())
 }
 
 /// The dependencies in a project's `lib` or the like, each as its folder's name and its path from `root`.

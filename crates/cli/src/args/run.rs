@@ -135,7 +135,7 @@ pub(crate) struct RunArgs {
     #[arg(long, visible_alias = "hardfork", help_heading = "The chain")]
     pub fork: Option<String>,
 
-    /// Accounts to start with, in geth's genesis or alloc form
+    /// Accounts to start with: a genesis file or its alloc, a prestateTracer reply, or geth's or anvil's dump
     #[arg(long, value_name = "FILE", help_heading = "The chain")]
     pub prestate: Option<PathBuf>,
 

@@ -62,6 +62,7 @@ fn a_doubtful_value_is_refused() {
         ("uint8[2]", "[1]"),
         ("uint8[2]", "[1,2,3]"),
         ("uint8[]", "[1,,2]"),
+        ("uint16[]", "[1,000]"),
         ("uint8[]", "[1"),
         ("uint8[]", "[1]]"),
         ("(uint8,bool)", "(1,true,2)"),
@@ -122,4 +123,5 @@ fn a_name_is_the_chains_own_account() {
     let address = deployed["address"].as_str().unwrap_or_else(|| panic!("{deployed}"));
     assert_eq!(on_chain(&["call", address, "balanceOf", "bob"])["returned"], "9");
     assert_eq!(on_chain(&["call", address, "balanceOf", BOB])["returned"], "0");
+    assert_eq!(on_chain(&["send", "bob", "--value", "1"])["status"], "success");
 }

@@ -13,10 +13,11 @@ fn an_abi_is_read_from_etherscan_metadata_or_signatures() {
     let text = std::fs::read_to_string(repository().join("examples/Token.abi")).unwrap();
     let signatures = [
         "constructor(uint supply)",
-        "function transfer(address to, uint amount) external returns (bool);",
+        "function transfer(address payable to, uint amount) public virtual returns (bool); // ERC-20",
         "balanceOf(address) view returns (uint256)",
         "event Transfer(address indexed from, address indexed to, uint value)",
         "error InsufficientBalance(uint available, uint needed)",
+        "function fill((uint size, (bool a, bytes b)[] parts) order) returns (tuple(uint paid))",
         "receive() external payable",
     ];
     let forms = [
@@ -81,8 +82,10 @@ fn a_prestate_is_read_from_a_diff_or_a_dump() {
 #[test]
 fn a_prestate_that_lacks_a_part_is_refused() {
     let codeless = json!({ "balance": "0", "nonce": 1, "codeHash": word(1) });
+    let slotless = json!({ "balance": "0", "nonce": 1, "root": word(1) });
     for (state, words) in [
         (json!({ "root": word(3), "accounts": { CONTRACT: codeless } }), "left out its code"),
+        (json!({ "root": word(3), "accounts": { CONTRACT: slotless } }), "left out its storage"),
         (json!({ "root": word(3), "accounts": {}, "next": "AQ==" }), "only a part"),
         (json!({ "id": 1, "error": { "message": "not found" } }), "not found"),
     ] {

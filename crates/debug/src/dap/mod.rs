@@ -165,7 +165,7 @@ impl Adapter<'_> {
 
     fn launch(&mut self, arguments: &Value) -> Result<(), String> {
         let mut arguments = arguments.clone();
-        for key in ["program", "cwd"] {
+        for key in ["program", "cwd", "abi", "manifest", "prestate", "data"] {
             if let Some(Value::String(text)) = arguments.get_mut(key) {
                 *text = path_from_client(text);
             }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use alloy_primitives::{Address, B256, KECCAK256_EMPTY, U256};
+use alloy_trie::EMPTY_ROOT_HASH;
 use pila_evm::Account;
 use serde::{
     Deserialize,
@@ -48,6 +49,8 @@ struct DumpedAccount {
     nonce: Number<u64>,
     code: Option<Hex<Vec<u8>>>,
     code_hash: Option<Hex<B256>>,
+    /// The root of its storage.
+    root: Option<Hex<B256>>,
     /// geth writes the values in hex, with no `0x`.
     storage: Option<UniqueKeys<Hex<B256>, String>>,
     address: Option<Hex<Address>>,
@@ -137,6 +140,10 @@ impl DumpedAccount {
         let code = self.code.map(|Hex(code)| code).unwrap_or_default();
         if code.is_empty() && self.code_hash.is_some_and(|Hex(hash)| hash != KECCAK256_EMPTY) {
             return Err(invalid("the dump has left out its code"));
+        }
+        let has_slots = self.storage.as_ref().is_some_and(|UniqueKeys(slots)| !slots.is_empty());
+        if !has_slots && self.root.is_some_and(|Hex(root)| root != EMPTY_ROOT_HASH) {
+            return Err(invalid("the dump has left out its storage"));
         }
         let slot = |(Hex(key), value): (Hex<B256>, String)| {
             let word = U256::from_str_radix(value.strip_prefix("0x").unwrap_or(&value), 16);

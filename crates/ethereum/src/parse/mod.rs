@@ -10,7 +10,7 @@ use std::fmt::Display;
 pub use hex::{hex, unquoted};
 pub(crate) use json::UniqueKeys;
 pub use json::{FromHex, Hex, Number};
-pub use numbers::{ether, number, scaled, signed_number};
+pub use numbers::{ether, is_digit_group, number, scaled, signed_number};
 pub use values::{
     MAX_ARRAY_DIMENSIONS, address, check_array_dimensions, quoted_account, unchecked_address,
 };

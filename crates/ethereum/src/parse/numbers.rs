@@ -52,6 +52,11 @@ pub fn scaled(text: &str, decimals: i32) -> Option<(Sign, U256)> {
     Some((if magnitude.is_zero() { Sign::Positive } else { sign }, magnitude))
 }
 
+/// Whether an item of a list can only be the thousands of the item before it, as in `[1,000]`.
+pub fn is_digit_group(item: &str) -> bool {
+    matches!(item.as_bytes(), [b'0', b'0'..=b'9', b'0'..=b'9'])
+}
+
 /// Reads an amount in wei. `default_unit` is the power of ten for one that names no unit.
 fn in_wei(text: &str, default_unit: i32) -> Option<(Sign, U256)> {
     let text = text.trim().to_ascii_lowercase();

@@ -264,7 +264,8 @@ impl Client {
             } else {
                 "here; for Neo, give --rpc the node's Neo port"
             };
-            ensure!(is_hex, "there is no contract {name} {place}");
+            let is_account = crate::accounts::index_of(name).is_some();
+            ensure!(is_hex || is_account, "there is no contract {name} {place}");
             request.options.refuse_neo_fields()?;
         }
         Ok(dialect)

@@ -228,7 +228,8 @@ fn with_json_numbers(text: &str) -> String {
     for piece in text.split_inclusive(['"', '\\', '[', ']', '{', '}', ',', ':']) {
         let word = piece.trim_end_matches(['"', '\\', '[', ']', '{', '}', ',', ':']);
         // Hex with no sign is bytes or a hash, as it is outside JSON.
-        match whole_number(word).filter(|_| !is_in_string && !is_hex(word.trim())) {
+        let is_number = !is_in_string && !is_hex(word.trim()) && !parse::is_digit_group(word);
+        match whole_number(word).filter(|_| is_number) {
             Some(number) => rewritten.extend([&number.to_string(), &piece[word.len()..]]),
             None => rewritten.push_str(piece),
         }

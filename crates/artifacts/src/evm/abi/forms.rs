@@ -45,26 +45,45 @@ pub fn from_json(value: &Value) -> Result<JsonAbi> {
 fn from_signatures<'a>(lines: impl Iterator<Item = &'a str>) -> Result<JsonAbi> {
     let mut items = Vec::new();
     for line in lines {
+        let code = line.split("//").next().unwrap_or_default();
         // Text copied from a web page has no-break spaces.
-        let line = line.split_whitespace().join(" ");
-        let line = line.trim_end_matches([';', ',']);
+        let words = code.trim_end().trim_end_matches([';', ',']).split_whitespace();
+        // Solidity's source has words that an ABI leaves out.
+        let is_in_abi = |word: &&str| !["virtual", "override", "nonpayable"].contains(word);
+        let line = words.filter(is_in_abi).join(" ");
+        let line = line.replace("address payable ", "address ");
+        let line = line.as_str();
         let keyword = line.split([' ', '(']).next().unwrap_or_default();
-        if line.is_empty()
-            || line.starts_with("//")
-            || line.starts_with('#')
-            || ["fallback", "receive"].contains(&keyword)
-        {
+        if line.is_empty() || line.starts_with('#') || ["fallback", "receive"].contains(&keyword) {
             continue;
         }
         parse::check_array_dimensions(line)?;
         let has_keyword = ["function", "event", "error", "constructor"].contains(&keyword);
-        let signature =
-            format!("{}{}", if has_keyword { "" } else { "function " }, with_full_type_names(line));
+        let plain = with_full_type_names(&without_field_names(line));
+        let signature = format!("{}{plain}", if has_keyword { "" } else { "function " });
         items.push(AbiItem::parse(&signature).ok().with_context(|| {
             format!("{line:?} is not a signature such as 'function transfer(address to, uint256 amount)'")
         })?);
     }
     Ok(items.into_iter().collect())
+}
+
+/// ethers and viem name the fields of a struct, as in `f((uint a, bool b) x)`, and alloy refuses those names.
+fn without_field_names(signature: &str) -> String {
+    const MARKS: [char; 3] = ['(', ')', ','];
+    let mut plain = String::new();
+    let mut depth = 0_usize;
+    for piece in signature.split_inclusive(MARKS) {
+        let (mut text, mark) = piece.split_at(piece.trim_end_matches(MARKS).len());
+        if depth > 1 {
+            // After an inner struct, only its dimensions are left of the type.
+            let field = if plain.ends_with(')') { text } else { text.trim_start() };
+            text = field.split(' ').next().unwrap_or_default();
+        }
+        plain.extend([text, mark]);
+        depth = (depth + usize::from(mark == "(")).saturating_sub(usize::from(mark == ")"));
+    }
+    plain
 }
 
 /// Selectors are hashes of the full names, so `uint` must become `uint256`.

@@ -52,6 +52,11 @@ impl Reader<'_> {
                 DynSolValue::Tuple(self.items(closer, Some(fields.len()), |index| &fields[index])?)
             }
             DynSolType::Address => DynSolValue::Address((self.accounts)(&self.word(closer)?)?),
+            DynSolType::Uint(_) | DynSolType::Int(_) if closer.is_some() => {
+                let word = self.word(closer)?;
+                ensure!(!parse::is_digit_group(&word), "a comma ends an item; write 1_000");
+                scalar(ty, word)?
+            }
             _ => scalar(ty, self.word(closer)?)?,
         })
     }
