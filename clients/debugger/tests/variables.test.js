@@ -112,7 +112,8 @@ for (const [name, settings] of Object.entries({
 })) {
   test(`narrow constants, assigned arguments and merged functions do not mislead, ${name}`, () => {
     const cwd = build(readFileSync(path("contracts/Tricky.sol"), "utf8"), settings);
-    const output = (command, ...call) => run(pila, [command, "output.json", "--call", ...call], { cwd }).stdout;
+    const output = (command, ...call) =>
+      run(pila, [command, "output.json", "--call", ...call], { cwd }).stdout;
     const state = rows(JSON.parse(output("debug", "bump", "1", "--json")), "State");
     const constants = Object.fromEntries(state.map((it) => [it.name, it.value]));
     assert.deepEqual([constants.SHIFTED, constants.WIDENED], ["NARROW << 4", "SHORT"]);
