@@ -16,6 +16,7 @@ mod builds;
 mod code;
 pub mod evm;
 pub mod files;
+pub mod foundry;
 pub mod neo;
 mod notices;
 mod source_cache;

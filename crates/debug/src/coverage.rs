@@ -4,6 +4,7 @@ use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
     fmt::Write,
     ops::RangeInclusive,
+    path::Path,
     rc::Rc,
 };
 
@@ -45,6 +46,16 @@ fn may_be_shared(opcode: u8) -> bool {
 }
 
 impl LineTable {
+    /// Makes the paths of the files below `root` relative to it.
+    pub fn relative_to(mut self, root: &Path) -> Self {
+        for function in &mut self.functions {
+            if let Ok(path) = Path::new(&function.path).strip_prefix(root) {
+                function.path = path.display().to_string();
+            }
+        }
+        self
+    }
+
     /// The table of the statements in the files that are `wanted`, by their paths. It is `None` if
     /// there are none.
     pub fn new(
@@ -227,6 +238,16 @@ impl Coverage {
     pub fn totals(&self) -> (usize, usize) {
         let counts = self.by_file().into_values().flat_map(|file| file.lines.into_values());
         counts.fold((0, 0), |(hit, all), count| (hit + usize::from(count > 0), all + 1))
+    }
+
+    /// Each file's path, with the numbers of its lines and of its functions: those that have run, and all.
+    pub fn summary(&self) -> Vec<(&str, [(usize, usize); 2])> {
+        let share = |counts: Vec<u64>| (counts.iter().filter(|&&it| it > 0).count(), counts.len());
+        let of_file = |(path, file): (_, FileCounts<'_>)| {
+            let functions = file.functions().iter().map(|(line, _)| file.lines[line]).collect();
+            (path, [share(file.lines.into_values().collect()), share(functions)])
+        };
+        self.by_file().into_iter().map(of_file).collect()
     }
 
     /// An LCOV tracefile. A function counts as often as its first line.

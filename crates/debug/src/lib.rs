@@ -57,4 +57,5 @@ pub use calls::CallNode;
 pub use machine::Vm;
 pub use session::{Direction, Session, StepKind, Stop};
 pub use snapshot::{Action, Frame, Location, Row, Scope, Snapshot};
+pub use solidity::{solidity_literal, solidity_tokens};
 pub use text::{grouped, printable};

@@ -75,6 +75,11 @@ impl CallHook for Console {
     }
 }
 
+/// Whether call data has the selector of one of the overloads.
+pub fn is_overload(input: &[u8]) -> bool {
+    input.first_chunk().is_some_and(|selector| OVERLOADS.contains_key(selector))
+}
+
 /// The line that this call data prints, if it is one of the overloads.
 pub fn line(input: &[u8]) -> Option<String> {
     let (selector, arguments) = input.split_first_chunk()?;

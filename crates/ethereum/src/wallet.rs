@@ -45,14 +45,15 @@ impl Key {
         self.secret.to_secret_bytes().into()
     }
 
+    /// The coordinates of the public key.
+    pub fn public_key(&self) -> [U256; 2] {
+        let point = PublicKey::from_secret_key(&self.secret).serialize_uncompressed();
+        [&point[1..33], &point[33..]].map(U256::from_be_slice)
+    }
+
     /// Signs a hash.
     pub fn sign(&self, hash: B256) -> Signature {
-        let signature = RecoverableSignature::sign_ecdsa_recoverable(
-            Message::from_digest(hash.0),
-            &self.secret,
-        );
-        let (id, bytes) = signature.serialize_compact();
-        Signature::from_bytes_and_parity(&bytes, id == secp256k1::ecdsa::RecoveryId::One)
+        sign_with(&self.secret, hash)
     }
 
     /// Signs a transaction.
@@ -60,6 +61,18 @@ impl Key {
         let signature = self.sign(tx.signature_hash());
         SignedTransaction::new_unhashed(tx, signature)
     }
+}
+
+fn sign_with(secret: &SecretKey, hash: B256) -> Signature {
+    let signature =
+        RecoverableSignature::sign_ecdsa_recoverable(Message::from_digest(hash.0), secret);
+    let (id, bytes) = signature.serialize_compact();
+    Signature::from_bytes_and_parity(&bytes, id == secp256k1::ecdsa::RecoveryId::One)
+}
+
+/// [`Key::sign`] without deriving the key's address, which takes as long. `None` if there is no such key.
+pub fn sign(secret: B256, hash: B256) -> Option<Signature> {
+    Some(sign_with(&SecretKey::from_secret_bytes(secret.0).ok()?, hash))
 }
 
 /// The stand-in for the signature of an impersonated sender. It holds the sender's address, so that
@@ -71,6 +84,15 @@ pub fn impersonation(sender: Address) -> Signature {
 /// The first `count` keys of a BIP-39 mnemonic, under a path to which each key's index is appended. No error
 /// repeats any word of the mnemonic.
 pub fn derive_under(path: &str, phrase: &str, count: u16) -> Result<Vec<Key>, ParseError> {
+    derive_at(path, phrase, 0..count.into())
+}
+
+/// Like [`derive_under`], for the keys with these indices.
+pub fn derive_at(
+    path: &str,
+    phrase: &str,
+    indices: impl IntoIterator<Item = u32>,
+) -> Result<Vec<Key>, ParseError> {
     let path = path.trim_end_matches('/').parse().map_err(|_| {
         ParseError(format!("the derivation path is invalid; one is {DEFAULT_PATH}/"))
     })?;
@@ -89,7 +111,7 @@ pub fn derive_under(path: &str, phrase: &str, count: u16) -> Result<Vec<Key>, Pa
             let child = parent.derive_child(ChildNumber::new(index, false).ok()?).ok()?;
             Key::new(child.private_key().to_bytes().into())
         };
-        (0..count.into()).map(key).collect::<Option<_>>()
+        indices.into_iter().map(key).collect::<Option<_>>()
     };
     derive().ok_or_else(|| ParseError("the mnemonic gives no valid keys".to_owned()))
 }

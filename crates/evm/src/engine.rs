@@ -31,6 +31,7 @@ pub(crate) struct Settings {
     prices: [u64; 256],
     pub precompiles: Precompiles,
     pub tier: Tier,
+    pub expects_repeats: bool,
     pub cache: TranslationCache,
     pub parallelism: Parallelism,
     pub interrupt: Option<Box<EmbedderInterrupt>>,
@@ -66,6 +67,7 @@ impl Default for Settings {
             prices: prices(&rules),
             precompiles: Precompiles::default(),
             tier: Tier::default(),
+            expects_repeats: false,
             cache: TranslationCache::shared(),
             parallelism: Parallelism::default(),
             interrupt: None,
@@ -165,6 +167,7 @@ impl Settings {
             gas_price,
             interrupt: None,
             is_hooked: false,
+            expects_repeats: self.expects_repeats,
         }
     }
 

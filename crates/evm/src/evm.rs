@@ -104,6 +104,12 @@ impl<D: Database> Evm<D> {
         self
     }
 
+    /// Tells [`Tier::Auto`] whether transactions will be run many times over, as a fuzzer runs them. The code in
+    /// the database is then translated on its first run, and the translations of code that they deploy are kept.
+    pub fn expect_repeats(&mut self, expects: bool) {
+        self.settings.expects_repeats = expects;
+    }
+
     /// Chooses whether [`Self::transact_all`] uses other threads.
     #[must_use]
     pub fn with_parallelism(mut self, parallelism: Parallelism) -> Self {

@@ -11,7 +11,8 @@
 //!   much gas on computation in it. That gas is the code's *heat*.
 //!
 //! The translations of init code, and of code that the transaction deploys, end with the
-//! transaction.
+//! transaction. An EVM that [expects repeats](crate::Evm::expect_repeats) keeps the latter, and starts
+//! all older code eager.
 
 use std::{mem, sync::Arc};
 
@@ -38,7 +39,7 @@ pub(crate) struct Executable {
     pub code: Code,
     /// The heat that the code still lacks. At zero all its frames are eager.
     pub gas_until_tier_up: u64,
-    /// The code's hash, if it was deployed before this transaction and so is known to the cache.
+    /// The code's hash, if the cache keeps its translation.
     cache_key: Option<B256>,
     /// The kinds of call that this transaction has made, as [`CallKey::bit`]s.
     calls_made: u64,
@@ -142,7 +143,7 @@ pub(crate) enum ExecutableId {
 /// All the code that a transaction has run.
 #[derive(Default)]
 pub(crate) struct Executables {
-    /// Keyed by the code's hash, and by whether the code was deployed before this transaction.
+    /// Keyed by the code's hash, and by whether the cache keeps its translation.
     deployed: Table<((B256, bool), Executable)>,
     init_codes: Vec<Executable>,
 }
@@ -174,7 +175,10 @@ impl Executables {
         let account = &machine.buffers.journal[id];
         let code = account.code.as_ref()?;
         let hash = account.info.code_hash;
-        let key = (hash, account.original.as_ref().is_some_and(|old| old.code_hash == hash));
+        let is_preexisting = account.original.as_ref().is_some_and(|old| old.code_hash == hash);
+        let repeats = machine.env.expects_repeats && tier == Tier::Auto;
+        let tier = if repeats && is_preexisting { Tier::Register } else { tier };
+        let key = (hash, is_preexisting || repeats);
         let lanes = [0, 1].map(|i| u64::from_le_bytes(hash.as_chunks().0[i]));
         let found = self.deployed.find(self.deployed.hash(0, &lanes), |(other, _)| *other == key);
         Some(ExecutableId::Deployed(found.unwrap_or_else(|vacancy| {
@@ -203,10 +207,8 @@ impl Executables {
     /// Ends the transaction. Has the cache measure the translations that grew.
     #[inline]
     pub(crate) fn clear(&mut self, cache: &TranslationCache, rules: &OpcodeRules) {
-        for ((hash, is_preexisting), executable) in self.deployed.entries() {
-            if *is_preexisting
-                && executable.handle.as_ref().is_some_and(TranslationHandle::has_grown)
-            {
+        for ((hash, is_cached), executable) in self.deployed.entries() {
+            if *is_cached && executable.handle.as_ref().is_some_and(TranslationHandle::has_grown) {
                 cache.measure(*hash, rules);
             }
         }

@@ -379,6 +379,9 @@ impl FrameLoop<'_> {
         mut status: CallStatus,
     ) -> Result<CallStatus, Interrupted> {
         if !matches!(status, CallStatus::Success) {
+            if let Some(hook) = &mut self.hook {
+                hook::calls::before_undo(machine, *hook);
+            }
             undo_call(machine, checkpoint, &status);
         }
         if self.is_observed() {
@@ -415,7 +418,20 @@ impl FrameLoop<'_> {
         machine: &mut Machine<'_>,
     ) -> Result<Option<CallStatus>, Interrupted> {
         let answer = match &mut self.hook {
-            Some(hook) => hook::calls::before(machine, *hook).map_err(|_| Interrupted)?,
+            Some(hook) => {
+                // The hook sees and sets the caller's exact gas, whichever tier the caller is on.
+                let caller = self.stack.frames.last_mut();
+                let deferred = match caller.as_ref().map(|frame| &frame.position) {
+                    Some(Position::Translated(_)) => machine.deferred_gas.into(),
+                    _ => 0,
+                };
+                machine.gas = Gas::new(machine.gas.left() - deferred);
+                let answer = hook::calls::before(machine, *hook).map_err(|_| Interrupted)?;
+                if let Some(caller) = caller {
+                    caller.gas = Gas::new(machine.gas.left() + deferred);
+                }
+                answer
+            }
             None => None,
         };
         self.trace_state_gas(machine);

@@ -53,7 +53,10 @@ pub use alloy_eip7702::{Authorization, SignedAuthorization};
 pub use alloy_primitives as primitives;
 pub use code::Code;
 pub use evm::{Evm, Hooked, Tier, TierStats};
-pub use hook::{CallHook, HookState, PendingCall};
+pub use hook::{
+    Access, CallHook, HookState, Isolation, LoadedAccount, LoadedSlot, LoadedState, Overrides,
+    PendingCall,
+};
 pub use machine::{MEMORY_LIMIT, SYSTEM_ADDRESS, transfer_log};
 pub use outcome::{Execution, GasUsed, Halt, Outcome, TransactError};
 pub use parallel::{FailedTransaction, ParallelBlock, Parallelism};
@@ -67,6 +70,7 @@ pub use state::{
     SlotChange, StateReads,
 };
 pub use tracer::{Call, CallKind, Step, Tracer};
+pub use transact::authority_of;
 pub use transaction::{Blobs, Block, Transaction};
 pub use translate::TranslationCache;
 pub use validation::InvalidTransaction;

@@ -80,6 +80,7 @@ impl Clone for Paused {
         let CallStack { frames, registers, executables } = &self.stack;
         let last = frames.last().map(|frame| frame.checkpoint.journal).unwrap_or_default();
         buffers.journal = self.buffers.journal.compact_copy(last);
+        buffers.hook = self.buffers.hook.clone();
         buffers.return_data = self.buffers.return_data.clone();
         let registers = registers[..self.registers_in_use().min(registers.len())].to_vec();
         let stack =

@@ -74,6 +74,11 @@ impl Transaction {
     pub fn check(&self, block: &Block, rules: &Rules) -> Result<U256, InvalidTransaction> {
         check(self, block, rules).map(|costs| costs.max_cost)
     }
+
+    /// The gas that it is charged before any code runs, and the least that it pays in all (EIP-7623).
+    pub fn intrinsic_gas_and_floor(&self, rules: &Rules) -> (u64, u64) {
+        intrinsic_and_floor(self, rules)
+    }
 }
 
 /// The checks that need no state.

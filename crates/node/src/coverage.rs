@@ -4,7 +4,8 @@
 use std::{collections::HashMap, mem};
 
 use alloy_primitives::{Bytes, keccak256};
-use pila_evm::{Call, Database, Evm, Outcome, Step, Tracer, TransactError, Transaction};
+use pila_ethereum::tracers::InstructionCounter;
+use pila_evm::{Database, Evm, TransactError, Transaction};
 use pila_neo::Steppable;
 use pila_neovm::{Script, State};
 use serde_json::value::RawValue;
@@ -32,13 +33,11 @@ pub struct InstructionCounts {
     pub counts: HashMap<u32, u64>,
 }
 
-/// The counts of one run, by the index of each piece of code that it has met.
+/// The counts of one NeoVM run, by the index of each piece of code that it has met.
 #[derive(Default)]
 struct RunCounts {
     indices: HashMap<Bytes, usize>,
     counts: Vec<HashMap<u32, u64>>,
-    /// On the EVM: the code of each open frame, from its first instruction on.
-    frames: Vec<Option<usize>>,
 }
 
 impl RunCounts {
@@ -54,9 +53,9 @@ impl RunCounts {
         *self.counts[code].entry(position as u32).or_default() += 1;
     }
 
-    fn into_event(mut self, is_evm: bool) -> Event {
+    fn into_event(mut self) -> Event {
         let of_code = |(code, index): (Bytes, usize)| InstructionCounts {
-            is_evm,
+            is_evm: false,
             code,
             counts: mem::take(&mut self.counts[index]),
         };
@@ -69,25 +68,14 @@ pub(crate) fn of_evm<D: Database>(
     evm: &mut Evm<D>,
     tx: &Transaction,
 ) -> Result<Event, TransactError> {
-    let mut counts = RunCounts::default();
-    evm.trace(tx, &mut counts)?;
-    Ok(counts.into_event(true))
-}
-
-impl Tracer for RunCounts {
-    fn enter(&mut self, _: &Call<'_>) {
-        self.frames.push(None);
-    }
-
-    fn exit(&mut self, _: &Outcome, _: u64) {
-        self.frames.pop();
-    }
-
-    fn step(&mut self, step: &Step<'_>) {
-        let code = self.frames.pop().flatten().unwrap_or_else(|| self.index_of(step.code));
-        self.frames.push(Some(code));
-        self.count(code, step.pc);
-    }
+    let mut counter = InstructionCounter::default();
+    evm.trace(tx, &mut counter)?;
+    let counts = counter.into_counts().map(|(code, counts)| InstructionCounts {
+        is_evm: true,
+        code,
+        counts: counts.collect(),
+    });
+    Ok(Event::Instructions(counts.collect()))
 }
 
 impl Shared {
@@ -129,7 +117,7 @@ impl Shared {
                 running = Some((script, code));
                 run.step();
             }
-            self.emit(counts.into_event(false));
+            self.emit(counts.into_event());
         }
         run.run_until(&interrupt::should_stop);
     }

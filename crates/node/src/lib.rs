@@ -42,7 +42,7 @@ mod state_file;
 
 pub use coverage::InstructionCounts;
 pub use error::{Error, MempoolError, StartError};
-pub use ethereum::fork::{ForkOptions, ForkSummary};
+pub use ethereum::fork::{ForkOptions, ForkSummary, RemoteChain};
 pub use ethereum::genesis::DEFAULT_BALANCE;
 pub use event::Event;
 pub use folder::{CLUSTER_FILE, VALIDATOR_KEY_FILE};

@@ -46,7 +46,10 @@ pub use pila_debug::{
 };
 pub use report::Report;
 pub use request::{CallRequest, DeployRequest, RunRequest, TransactionOptions};
-pub use sandbox::{PreparedRun, RunOptions, RunTracer};
+pub use sandbox::{
+    PreparedRun, RunOptions, RunTracer,
+    outline::{call_tree, source_stack_trace},
+};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/sdk.md")]

@@ -40,7 +40,7 @@ pub(super) fn missing(text: &str, names: &[String], links: &[(String, Address)])
 }
 
 /// `names` are those of the libraries that the code's file mentions, as `path:Name`.
-pub(super) fn link(text: &str, names: &[String], links: &[(String, Address)]) -> Result<String> {
+pub(crate) fn link(text: &str, names: &[String], links: &[(String, Address)]) -> Result<String> {
     let placeholders = placeholders(text, names.iter().chain(links.iter().map(|(name, _)| name)));
     let mut linked = text.to_owned();
     for (placeholder, name, places) in &placeholders {

@@ -3,7 +3,7 @@
 pub mod abi;
 mod contract;
 pub(crate) mod formats;
-mod link;
+pub(crate) mod link;
 pub(crate) mod project;
 pub(crate) mod symbols;
 

@@ -1,9 +1,6 @@
 //! A Foundry or Hardhat project: finding its artifacts by a contract's name, or by its code.
 
-use std::{
-    env,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use itertools::Itertools;
@@ -11,53 +8,19 @@ use pila_debug::evm::position_of_code;
 use pila_ethereum::parse;
 use serde::Deserialize;
 use serde_json::Value;
-use toml_edit::{DocumentMut, Item};
 use walkdir::WalkDir;
 
 use super::{formats::members, link};
 use crate::{
     builds::{is_build, is_own_source},
     files::read_text,
+    foundry::Config,
 };
 
 const HARDHAT_EXTENSIONS: [&str; 6] = ["ts", "js", "cjs", "mjs", "cts", "mts"];
 
 /// Hardhat's folders of artifacts mirror those of the sources.
 const MAX_DEPTH: usize = 24;
-
-/// A project's `foundry.toml`.
-pub(crate) struct FoundryConfig(DocumentMut);
-
-impl FoundryConfig {
-    pub(crate) fn read(root: &Path) -> Result<Option<Self>> {
-        let path = root.join("foundry.toml");
-        let parse = || {
-            read_text(&path)?
-                .parse()
-                .map_err(|error| anyhow::anyhow!("{}: {error}", path.display()))
-        };
-        Ok(path.is_file().then(parse).transpose()?.map(Self))
-    }
-
-    /// A setting of the profile that `FOUNDRY_PROFILE` names, or else of the default one.
-    fn get(&self, key: &str) -> Option<&Item> {
-        let of = |profile: &str| self.0.get("profile")?.get(profile)?.get(key);
-        env::var("FOUNDRY_PROFILE").ok().and_then(|profile| of(&profile)).or_else(|| of("default"))
-    }
-
-    pub(crate) fn list(&self, key: &str) -> Option<Vec<&str>> {
-        Some(self.get(key)?.as_array()?.iter().filter_map(|it| it.as_str()).collect())
-    }
-
-    pub(crate) fn switch(&self, key: &str) -> Option<bool> {
-        self.get(key)?.as_bool()
-    }
-
-    fn out(&self) -> String {
-        let set = || Some(self.get("out")?.as_str()?.to_owned());
-        env::var("FOUNDRY_OUT").ok().or_else(set).unwrap_or_else(|| "out".to_owned())
-    }
-}
 
 /// The few fields of an artifact that tell which contract it is. The rest may be megabytes.
 #[derive(Default, Deserialize)]
@@ -105,7 +68,7 @@ impl Identity {
 }
 
 /// Foundry adds the compiler's version or the profile to a file's name, if it has built a contract in several ways.
-fn contract_name(artifact: &Path) -> &str {
+pub(crate) fn contract_name(artifact: &Path) -> &str {
     let file = artifact.file_name().and_then(|it| it.to_str()).unwrap_or_default();
     file.split('.').next().unwrap_or_default()
 }
@@ -125,8 +88,7 @@ impl Project {
     }
 
     fn at(root: &Path) -> Option<Self> {
-        let foundry =
-            FoundryConfig::read(root).ok().flatten().map(|config| root.join(config.out()));
+        let foundry = Config::read(root).ok().flatten().map(|config| config.folder("out", "out"));
         let has_config = |it: &&str| root.join("hardhat.config").with_added_extension(it).is_file();
         let hardhat = HARDHAT_EXTENSIONS.iter().any(has_config).then(|| root.join("artifacts"));
         let builder = if foundry.is_some() { "forge build" } else { "npx hardhat compile" };

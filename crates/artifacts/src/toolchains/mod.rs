@@ -2,8 +2,8 @@
 
 pub(crate) mod csharp;
 pub(crate) mod java;
-mod process;
-mod remappings;
+pub(crate) mod process;
+pub(crate) mod remappings;
 pub(crate) mod solidity_and_vyper;
 
 use std::path::PathBuf;

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, bail};
 use super::CompilerError;
 
 /// A command for a program on PATH, found as a shell finds it. On Windows that includes `solcjs.cmd` and the like.
-pub(super) fn command(name: &str) -> Command {
+pub(crate) fn command(name: &str) -> Command {
     Command::new(which::which(name).unwrap_or_else(|_| name.into()))
 }
 
@@ -22,7 +22,7 @@ pub(super) fn name_of(command: &Command) -> String {
 
 /// Runs a compiler, and returns what it printed. If it fails, `rewrite` edits that output for the
 /// error. `advice` says how to install it.
-pub(super) fn run(
+pub(crate) fn run(
     command: &mut Command,
     advice: &str,
     rewrite: impl Fn(&str) -> String,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use itertools::Itertools;
 
-use crate::{evm::project::FoundryConfig, files::read_text};
+use crate::{files::read_text, foundry::Config};
 
 /// How deep the dependencies of dependencies are followed.
 const MAX_DEPTH: usize = 3;
@@ -32,7 +32,7 @@ fn parse(line: &str) -> Option<Remapping> {
 fn stated(root: &Path) -> Result<Vec<Remapping>> {
     let file = Some(root.join("remappings.txt")).filter(|it| it.is_file());
     let text = file.map(|it| read_text(&it)).transpose()?.unwrap_or_default();
-    let config = FoundryConfig::read(root)?;
+    let config = Config::read(root)?;
     let of_config = config.as_ref().and_then(|it| it.list("remappings")).unwrap_or_default();
     Ok(text.split(['\r', '\n']).chain(of_config).filter_map(parse).collect())
 }
@@ -68,10 +68,13 @@ fn detected(root: &Path, folders: &[&str]) -> Vec<Remapping> {
 }
 
 /// The remappings of the project at `root`, as solc takes them. The first for a prefix counts.
-pub(super) fn of_project(root: &Path) -> Result<Vec<String>> {
-    let mut all = stated(root)?;
-    if let Some(config) = FoundryConfig::read(root)?
-        && config.switch("auto_detect_remappings") != Some(false)
+pub(crate) fn of_project(root: &Path) -> Result<Vec<String>> {
+    let config = Config::read(root)?;
+    let of_variable = config.as_ref().and_then(|it| it.variables.get("FOUNDRY_REMAPPINGS"));
+    let mut all: Vec<_> = of_variable.iter().flat_map(|it| it.lines()).filter_map(parse).collect();
+    all.extend(stated(root)?);
+    if let Some(config) = config
+        && config.switch("auto_detect_remappings")? != Some(false)
     {
         let folders = config.list("libs").unwrap_or(vec!["lib"]);
         // Packages are found through the include paths.

@@ -76,6 +76,55 @@ struct VyperModule {
     resolved_path: String,
 }
 
+/// solc, or solcjs, which takes the same flags.
+pub(crate) struct Solc(PathBuf);
+
+impl Solc {
+    /// The given program, or else the one on PATH.
+    pub(crate) fn find(given: Option<&Path>) -> Result<Self> {
+        let on_path = || ["solc", "solcjs"].into_iter().find_map(|name| which::which(name).ok());
+        given.map(Path::to_owned).or_else(on_path).map(Self).context(
+            "there is no `solc` or `solcjs` on PATH: install one, as with `npm install -g solc`",
+        )
+    }
+
+    fn run(&self, command: &mut Command, input: &str) -> Result<String> {
+        run(command, input)?.with_context(|| format!("there is no {}", self.0.display()))
+    }
+
+    pub(crate) fn version(&self) -> Result<[u32; 3]> {
+        let printed = self.run(Command::new(&self.0).arg("--version"), "")?;
+        let parse = |word: &str| {
+            let parts = word.split('.').map(|part| part.parse().ok());
+            parts.collect::<Option<Vec<_>>>()?.try_into().ok()
+        };
+        let version = printed.split([' ', '+', '-', '\n', '\r']).find_map(parse);
+        version.with_context(|| format!("{} does not tell its version", self.0.display()))
+    }
+
+    /// Turns standard JSON input into its output. Imports are found from `root`, and in Node's packages.
+    pub(crate) fn compile(&self, root: &Path, input: &Value) -> Result<Value> {
+        let mut command = Command::new(&self.0);
+        command.current_dir(root).args(["--standard-json", "--base-path", "."]);
+        for folder in remappings::package_folders(root) {
+            command.arg("--include-path").arg(folder);
+        }
+        let printed = self.run(&mut command, &input.to_string())?;
+        let output: Value = serde_json::from_str(&formats::without_notes(&printed))
+            .context("the compiler's output is not JSON")?;
+
+        let all = output["errors"].as_array().into_iter().flatten();
+        let errors: Vec<_> = all.filter(|it| it["severity"] == "error").collect();
+        if let Some(first) = errors.first() {
+            let message = first["message"].as_str().unwrap_or_default();
+            let summary = format!("it does not compile: {message}");
+            let texts = errors.iter().filter_map(|it| it["formattedMessage"].as_str());
+            bail!(CompilerError { summary, output: texts.map(str::trim_end).join("\n") });
+        }
+        Ok(output)
+    }
+}
+
 fn solidity(path: &Path, text: &str) -> Result<Compiled> {
     let path = path.canonicalize()?;
     let root = root_of(&path)?;
@@ -98,34 +147,7 @@ fn solidity(path: &Path, text: &str) -> Result<Compiled> {
             "outputSelection": { "*": { "*": wanted } },
         },
     });
-    let packages = remappings::package_folders(&root);
-    let attempt = |compiler| {
-        let mut command = process::command(compiler);
-        command.current_dir(&root).args(["--standard-json", "--base-path", "."]);
-        for folder in &packages {
-            command.arg("--include-path").arg(folder);
-        }
-        run(&mut command, &input.to_string()).transpose()
-    };
-    let printed = ["solc", "solcjs"].into_iter().find_map(attempt);
-    let printed = printed.context(
-        "there is no `solc` or `solcjs` on PATH: install one, as with `npm install -g solc`",
-    )??;
-    let output: Value = serde_json::from_str(&formats::without_notes(&printed))
-        .context("the compiler's output is not JSON")?;
-
-    let errors: Vec<_> = output["errors"]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .filter(|it| it["severity"] == "error")
-        .collect();
-    if let Some(first) = errors.first() {
-        let message = first["message"].as_str().unwrap_or_default();
-        let summary = format!("it does not compile: {message}");
-        let texts = errors.iter().filter_map(|it| it["formattedMessage"].as_str());
-        bail!(CompilerError { summary, output: texts.map(str::trim_end).join("\n") });
-    }
+    let output = Solc::find(None)?.compile(&root, &input)?;
     ensure!(formats::members(&output["contracts"]).next().is_some(), "it declares no contract");
     let own = formats::members(&output["contracts"][&name])
         .filter(|(_, it)| it["evm"]["bytecode"]["object"] != "");

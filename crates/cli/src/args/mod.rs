@@ -11,6 +11,7 @@ mod negative;
 pub(crate) mod node;
 pub(crate) mod run;
 pub(crate) mod set;
+pub(crate) mod test;
 
 use std::{env, ffi::OsString, path::Path};
 
@@ -109,13 +110,23 @@ Examples:
   pila profile --tx $HASH Token.nef --svg gas.svg")]
     Profile(Box<debug::ProfileArgs>),
 
+    /// Run a Foundry project's unit, fuzz and invariant tests
+    #[command(after_help = "\
+Examples:
+  pila test
+  pila test --match-contract Vault --fuzz-runs 10000 -vvv
+  pila test --debug testWithdraw --web
+  pila test --profile VaultTest.testDeposit
+  pila test --coverage")]
+    Test(Box<test::TestArgs>),
+
     /// Speak the Debug Adapter Protocol on standard input and output, for an editor
     #[command(after_help = "\
 Examples:
   pila dap
 
-The arguments of `launch` are program, vm, call, args, tx and stopOnEntry, and any other flag of
-`pila debug` by its name, such as constructorArgs or rpc.")]
+The arguments of `launch` are program, vm, call, args, tx, test and stopOnEntry, and any other flag
+of `pila debug` by its name, such as constructorArgs or rpc.")]
     Dap,
 
     /// Compile C# or Java to NeoVM

@@ -4,6 +4,7 @@ use std::{
     env, fs, io,
     io::{IsTerminal, Write},
     net::{Ipv4Addr, TcpListener},
+    path::Path,
 };
 
 use anyhow::{Context, Result, anyhow};
@@ -31,18 +32,20 @@ pub(super) fn run(args: DebugArgs, notices: &Notices, out: &mut Stream) -> Resul
         _ => request.check_optimize().and_then(|()| request.session(notices))?,
     };
     print::notices(notices);
-    for text in &args.breakpoints {
-        let breakpoint = session.breakpoint(text).map_err(|error| {
-            session.warnings.iter().for_each(|warning| print::remark("warning", warning));
-            anyhow!("--break: {error}")
-        })?;
-        session.breakpoints.push(breakpoint);
-    }
-    go_to_start(&mut session, args.step);
-    session.warnings.iter().for_each(|warning| print::remark("warning", warning));
+    go_to_start(&mut session, &args.breakpoints, args.step)?;
+    show(session, args.web.then(|| args.port.unwrap_or(0)), as_json, out)
+}
 
-    if args.web {
-        serve_page(session, args.port.unwrap_or(0), out)?;
+/// Hands a session to the page if that has a `port`, or else to the terminal.
+pub(super) fn show(
+    session: Session,
+    port: Option<u16>,
+    as_json: bool,
+    out: &mut Stream,
+) -> Result<Status> {
+    session.warnings.iter().for_each(|warning| print::remark("warning", warning));
+    if let Some(port) = port {
+        serve_page(session, port, out)?;
     } else if as_json {
         writeln!(out, "{}", serde_json::to_string(&session.snapshot(0))?)?;
     } else if io::stdout().is_terminal() {
@@ -54,7 +57,18 @@ pub(super) fn run(args: DebugArgs, notices: &Notices, out: &mut Stream) -> Resul
 }
 
 /// Goes to the given step, or else the first breakpoint, or else the first line of a source.
-fn go_to_start(session: &mut Session, step: Option<u64>) {
+pub(super) fn go_to_start(
+    session: &mut Session,
+    breakpoints: &[String],
+    step: Option<u64>,
+) -> Result<()> {
+    for text in breakpoints {
+        let breakpoint = session.breakpoint(text).map_err(|error| {
+            session.warnings.iter().for_each(|warning| print::remark("warning", warning));
+            anyhow!("--break: {error}")
+        })?;
+        session.breakpoints.push(breakpoint);
+    }
     let has_line = session.snapshot(0).frames.iter().any(|it| it.location.is_some());
     if let Some(step) = step {
         session.go_to(step);
@@ -70,6 +84,7 @@ fn go_to_start(session: &mut Session, step: Option<u64>) {
     {
         session.go_to(0);
     }
+    Ok(())
 }
 
 pub(super) fn profile(args: ProfileArgs, notices: &Notices, out: &mut Stream) -> Result<Status> {
@@ -87,14 +102,24 @@ pub(super) fn profile(args: ProfileArgs, notices: &Notices, out: &mut Stream) ->
     }
     let session = request.session(notices)?;
     print::notices(notices);
+    show_profile(&session, args.top, args.svg.as_deref(), as_json, out)
+}
+
+pub(super) fn show_profile(
+    session: &Session,
+    rows: usize,
+    svg: Option<&Path>,
+    as_json: bool,
+    out: &mut Stream,
+) -> Result<Status> {
     session.warnings.iter().for_each(|warning| print::remark("warning", warning));
     let profile = session.profile();
     if as_json {
         writeln!(out, "{}", serde_json::to_string(&profile)?)?;
     } else {
-        write!(out, "{}", profile.table(args.top))?;
+        write!(out, "{}", profile.table(rows))?;
     }
-    if let Some(path) = &args.svg {
+    if let Some(path) = svg {
         fs::write(path, profile.flame_graph()).with_context(|| path.display().to_string())?;
     }
     Ok(if profile.has_failed { Status::Failure } else { Status::Success })
@@ -105,7 +130,10 @@ pub(super) fn serve_adapter(notices: &Notices) -> Result<Status> {
         if let Some(folder) = arguments["cwd"].as_str() {
             env::set_current_dir(folder).with_context(|| format!("cwd {folder}"))?;
         }
-        DebugRequest::from_launch(arguments)?.session(notices)
+        match arguments["test"].as_str().filter(|name| !name.is_empty()) {
+            Some(name) => super::test::launch(name, arguments, notices),
+            None => DebugRequest::from_launch(arguments)?.session(notices),
+        }
     };
     pila_debug::dap::serve(io::stdin(), io::stdout(), &|arguments| {
         let session = launch(arguments);

@@ -11,6 +11,7 @@ mod import;
 mod node;
 mod run;
 mod suites;
+mod test;
 mod transition;
 
 use std::io::Write;
@@ -33,6 +34,7 @@ pub(crate) fn run(command: Command, notices: &Notices, out: &mut Stream) -> Resu
         Command::Run(args) => run::run(*args, notices, out),
         Command::Debug(args) => debug::run(*args, notices, out),
         Command::Profile(args) => debug::profile(*args, notices, out),
+        Command::Test(args) => test::run(&args, notices, out),
         Command::Dap => debug::serve_adapter(notices),
         Command::Compile(args) => compile::run(&args, notices, out),
         Command::Node(args) => node::run(*args, out),

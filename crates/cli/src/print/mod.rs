@@ -4,6 +4,7 @@ mod evm;
 pub(crate) mod explain;
 mod neo;
 mod rehearsal;
+pub(crate) mod tests;
 pub(crate) mod trace;
 
 use std::{

@@ -7,6 +7,8 @@ mod compile;
 mod csharp_projects;
 mod debug;
 mod events;
+#[cfg(unix)]
+mod foundry;
 mod java_projects;
 mod manual;
 mod neo;

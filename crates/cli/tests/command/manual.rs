@@ -25,6 +25,8 @@ fn check(fence: &str) {
         Path::new(PILA).parent().unwrap().display(),
         std::env::var("PATH").unwrap()
     );
+    // If forge is on PATH, it would download a compiler.
+    let solc = repository().join("clients/node_modules/solc/package.json");
     let mut count = 0;
     for page in docs.chain([repository().join("README.md")]) {
         // Each page starts with no chain.
@@ -38,6 +40,10 @@ fn check(fence: &str) {
                 .args(["-c", &script])
                 .current_dir(&dir.0)
                 .env("PATH", &search_path)
+                .envs(
+                    solc.is_file()
+                        .then_some(("FOUNDRY_SOLC", repository().join("clients/solc.cjs"))),
+                )
                 .output();
             let printed = String::from_utf8(output.unwrap().stdout).unwrap();
             let lines: Vec<_> = printed.lines().collect();

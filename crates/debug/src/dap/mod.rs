@@ -221,6 +221,10 @@ impl Adapter<'_> {
 
     fn start(&mut self) {
         match self.session.as_ref().map(|it| it.breakpoint_at_start().is_some()) {
+            // A test that has failed is launched at its failure.
+            Some(_) if self.session.as_ref().is_some_and(|it| it.step() > 0) => {
+                self.stopped("exception", "The test fails here.");
+            }
             Some(_) if self.stops_on_entry => self.stopped("entry", ""),
             Some(true) => self.stopped("breakpoint", ""),
             Some(false) => self.go((Some(StepKind::Continue), Direction::Forward)),

@@ -3,7 +3,7 @@
 
 use std::rc::Rc;
 
-use alloy_primitives::{Address, Log};
+use alloy_primitives::{Address, Log, map::AddressMap};
 use itertools::Itertools;
 use pila_evm::{CallKind, Outcome, opcode::INVALID};
 
@@ -61,6 +61,8 @@ pub struct Contracts {
     pub abi: Option<Box<dyn Abi>>,
     /// Mapping keys seen in earlier transactions, such as the deployment.
     pub preimages: Preimages,
+    /// Names of accounts, which calls to them show in place of a contract's name.
+    pub labels: AddressMap<String>,
 }
 
 /// Removes solc's metadata, so that builds from different folders compare equal.
@@ -130,6 +132,7 @@ impl Contracts {
     }
 
     pub(super) fn call(&self, kind: CallKind, callee: Callee, name: &str, input: &[u8]) -> String {
+        let name = self.labels.get(&callee.code_address).map_or(name, String::as_str);
         let manner = match kind {
             CallKind::Create | CallKind::Create2 => return format!("new {name}"),
             CallKind::Call => "",

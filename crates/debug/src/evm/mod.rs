@@ -17,7 +17,7 @@ use std::{cell::RefCell, rc::Rc};
 use alloy_primitives::Address;
 pub use contracts::{Abi, Callee, Contract, Contracts, position_of_code};
 pub use layout::Layout;
-use pila_evm::{Database, Evm, Execution, Paused, TransactError, Transaction};
+use pila_evm::{CallHook, Database, Evm, Execution, Paused, Tracer, TransactError, Transaction};
 pub use preimages::Preimages;
 use tracer::{StateTracer, TracerState};
 pub use variables::{Codegen, SolidityBuild};
@@ -41,7 +41,30 @@ impl Shared {
     }
 }
 
+/// A [`CallHook`] for a run in the debugger. Each checkpoint has a copy of it.
+pub trait SessionHook: CallHook {
+    /// A copy that goes on independently.
+    fn fork(&self) -> Box<dyn SessionHook>;
+
+    /// Is called before this copy's checkpoint uses the database. All checkpoints share one database, so a hook
+    /// that changes it must here put it back as this copy left it.
+    fn activate(&self);
+}
+
+/// Continues a transaction, with its hook if it has one.
+fn resume<D: Database>(
+    evm: &mut Evm<D>,
+    hook: &mut Option<Box<dyn SessionHook>>,
+    paused: &mut Paused,
+    tracer: &mut dyn Tracer,
+) -> Result<Option<Execution>, TransactError> {
+    let Some(hook) = hook else { return evm.resume(paused, tracer) };
+    hook.activate();
+    evm.hooked(&mut **hook).resume(paused, tracer)
+}
+
 struct Run<D> {
+    hook: Option<Box<dyn SessionHook>>,
     evm: Rc<RefCell<Evm<D>>>,
     shared: Rc<Shared>,
     paused: Paused,
@@ -55,12 +78,22 @@ struct Run<D> {
 impl Session {
     /// Starts a session at the first instruction of a transaction.
     pub fn of_evm<D: Database + 'static>(
+        evm: Evm<D>,
+        tx: Transaction,
+        contracts: Contracts,
+    ) -> Result<Self, TransactError> {
+        Self::of_hooked_evm(evm, None, tx, contracts)
+    }
+
+    /// [`Self::of_evm`], for a transaction that may have a hook.
+    pub fn of_hooked_evm<D: Database + 'static>(
         mut evm: Evm<D>,
+        mut hook: Option<Box<dyn SessionHook>>,
         tx: Transaction,
         mut contracts: Contracts,
     ) -> Result<Self, TransactError> {
         if contracts.all.iter().any(|it| it.layout.is_some() || it.solidity.is_some()) {
-            contracts.preimages.record(&mut evm, &tx);
+            contracts.preimages.record_hooked(&mut evm, hook.as_ref().map(|it| it.fork()), &tx);
         }
         let maps = contracts.all.iter().map(|it| it.map.clone()).collect();
         let programs = Rc::<ProgramTable>::default();
@@ -75,12 +108,14 @@ impl Session {
             observer: &mut |_| false,
             has_stepped: true,
         };
-        let result = evm.resume(&mut paused, &mut tracer)?.map(|execution| Rc::new(Ok(execution)));
+        let result = resume(&mut evm, &mut hook, &mut paused, &mut tracer)?
+            .map(|execution| Rc::new(Ok(execution)));
         let root = paused
             .frame(0)
             .zip(state.stack.first())
             .map(|(frame, it)| (frame.call.address, it.program.clone()));
         let run = Run {
+            hook,
             evm: Rc::new(RefCell::new(evm)),
             shared,
             paused,
@@ -96,6 +131,7 @@ impl Session {
 impl<D: Database + 'static> Machine for Run<D> {
     fn fork(&self) -> Box<dyn Machine> {
         Box::new(Self {
+            hook: self.hook.as_ref().map(|it| it.fork()),
             evm: self.evm.clone(),
             shared: self.shared.clone(),
             paused: self.paused.clone(),
@@ -123,7 +159,9 @@ impl<D: Database + 'static> Machine for Run<D> {
         }
         let Self { shared, state, tracer_state, .. } = self;
         let mut tracer = StateTracer { shared, state, tracer_state, observer, has_stepped: false };
-        let Some(result) = self.evm.borrow_mut().resume(&mut self.paused, &mut tracer).transpose()
+        let Some(result) =
+            resume(&mut self.evm.borrow_mut(), &mut self.hook, &mut self.paused, &mut tracer)
+                .transpose()
         else {
             return;
         };
@@ -169,7 +207,7 @@ impl<D: Database + 'static> Machine for Run<D> {
         let outside_steps = if is_precompile { "precompile" } else { "outside the code" };
         let parts = [
             ("intrinsic", gas.intrinsic as i64),
-            (outside_steps, (gas.execution - self.state.gas_used) as i64),
+            (outside_steps, gas.execution as i64 - self.state.gas_used as i64),
             ("refund", -(gas.refund as i64)),
             ("calldata floor", (gas.total() + gas.refund - gas.spent()) as i64),
         ];

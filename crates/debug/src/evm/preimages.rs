@@ -5,6 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use alloy_primitives::{U256, keccak256};
 use pila_evm::{Database, Evm, Paused, Step, Tracer, Transaction, opcode::KECCAK256};
 
+use super::{SessionHook, resume};
+
 const MAX_STEPS: u64 = 2_000_000;
 const MAX_INPUTS: usize = 50_000;
 const MAX_KEY_SIZE: usize = 256;
@@ -23,8 +25,18 @@ struct Recorder<'a>(&'a mut Preimages, u64);
 impl Preimages {
     /// Records the preimages in a transaction's first two million steps. No state is changed.
     pub fn record<D: Database>(&mut self, evm: &mut Evm<D>, tx: &Transaction) {
+        self.record_hooked(evm, None, tx);
+    }
+
+    /// [`Self::record`], for a transaction that may have a hook.
+    pub fn record_hooked<D: Database>(
+        &mut self,
+        evm: &mut Evm<D>,
+        mut hook: Option<Box<dyn SessionHook>>,
+        tx: &Transaction,
+    ) {
         // An invalid transaction hashes nothing. Its error is reported when it is really run.
-        evm.resume(&mut Paused::new(tx.clone()), &mut Recorder(self, 0)).ok();
+        resume(evm, &mut hook, &mut Paused::new(tx.clone()), &mut Recorder(self, 0)).ok();
     }
 
     /// Each known key of the mapping at `slot`, with the slot of its value.

@@ -88,6 +88,7 @@ pub(super) fn storage_rows<D: Database>(
 ) -> Vec<Row> {
     let own = run.paused.storage().filter(|it| it.address == address);
     let used: HashMap<_, _> = own.map(|it| (it.key, [it.original, it.value])).collect();
+    run.hook.iter().for_each(|hook| hook.activate());
     let stored =
         |slot| run.evm.borrow_mut().database.storage(address, slot).ok().map(|value| [value; 2]);
     layout.rows(address, &run.shared.contracts.preimages, &mut |slot| {

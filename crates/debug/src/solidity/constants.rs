@@ -54,7 +54,7 @@ fn number(constant: Constant) -> Option<BigInt> {
 }
 
 /// A number such as `0xff`, `1_000` or `2.5e18`, times its unit. It must be whole.
-fn literal(token: &str, unit: u64) -> Option<BigInt> {
+pub fn literal(token: &str, unit: u64) -> Option<BigInt> {
     let token = token.replace('_', "");
     if let Some(digits) = token.strip_prefix("0x") {
         return BigInt::parse_bytes(digits.as_bytes(), 16);

@@ -17,7 +17,7 @@ pub(super) fn is_identifier(token: &str) -> bool {
 }
 
 /// Words, numbers, quoted strings and punctuation, with their offsets. Comments are skipped.
-pub(crate) fn tokens(text: &str) -> impl Iterator<Item = (usize, &str)> {
+pub fn tokens(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let mut at = 0;
     std::iter::from_fn(move || {
         loop {

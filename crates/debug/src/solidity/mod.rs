@@ -13,7 +13,9 @@ mod syntax;
 mod types;
 
 pub(crate) use constants::Constant;
+pub use constants::literal as solidity_literal;
 pub(crate) use declarations::parse;
+pub use lexer::tokens as solidity_tokens;
 pub(crate) use names::Sources;
 pub(crate) use syntax::{
     Container, Function, FunctionKind, Location, Mutability, StateVariable, Variable, Write,

@@ -8,6 +8,7 @@ mod prestate;
 pub use alloc::Alloc;
 use std::sync::Arc;
 
+use alloy_primitives::{Address, Bytes, address, bytes};
 pub use config::{BlobFields, blob_schedules};
 pub use file::GenesisFile;
 use pila_evm::InMemoryDatabase;
@@ -41,3 +42,10 @@ impl Genesis {
         Ok(own.head().hash() == ledger.own_first_header()?.hash() && own.spec() == ledger.spec())
     }
 }
+
+/// The deterministic deployment proxy, which is at this address on most chains.
+pub const CREATE2_DEPLOYER: Address = address!("4e59b44847b379578588920ca78fbf26c0b4956c");
+/// The code at [`CREATE2_DEPLOYER`].
+pub const CREATE2_DEPLOYER_CODE: Bytes = bytes!(
+    "7fffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffe03601600081602082378035828234f58015156039578182fd5b8082525050506014600cf3"
+);

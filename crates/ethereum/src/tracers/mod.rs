@@ -2,6 +2,7 @@
 
 mod accesses;
 mod calls;
+mod counts;
 mod eip3155;
 mod erc7562;
 mod flat;
@@ -20,6 +21,7 @@ use std::{
 };
 
 pub use accesses::Accesses;
+pub use counts::InstructionCounter;
 pub use eip3155::Eip3155;
 pub use flat::{FlatCall, FrameKind, TransactionPlace, flat_calls};
 pub use lines::{LineFormat, opcode_name, write_words};

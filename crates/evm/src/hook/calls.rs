@@ -6,6 +6,7 @@ use super::{CallHook, HookState, PendingCall};
 use crate::{
     CallKind, DatabaseError, Halt, Outcome,
     frames::CallStatus,
+    gas::Gas,
     machine::{Machine, Stop},
 };
 
@@ -46,6 +47,7 @@ pub(crate) fn before(
 
     machine.callee.caller = machine.account(call.caller)?;
     machine.callee.value = call.value;
+    machine.callee.gas = call.gas;
     if let Some(input) = new_input {
         machine.callee.input = machine.memory.append(&input);
         machine.callee.has_appended_input = true;
@@ -73,6 +75,13 @@ pub(crate) fn before(
     Ok((!can_start).then_some(CallStatus::Revert))
 }
 
+/// Calls [`CallHook::before_undo`].
+#[cold]
+pub(crate) fn before_undo(machine: &mut Machine<'_>, hook: &mut dyn CallHook) {
+    hook.before_undo(&mut HookState(machine));
+    machine.hook_buffers().lacked_gas_for_memory = false;
+}
+
 /// Calls [`CallHook::after_call`]. Returns the status that replaces `status`, if any.
 pub(crate) fn after(
     machine: &mut Machine<'_>,
@@ -86,6 +95,10 @@ pub(crate) fn after(
         let call = machine.callee.describe(&machine.buffers.journal, input, machine.depth);
         hook.after_call(&call, &outcome, gas_used, state)
     })?;
+    if machine.depth == 0 {
+        // The transaction cannot get back more than it paid for.
+        machine.gas = Gas::new(machine.gas.left().min(machine.callee.gas));
+    }
     let is_final = matches!(status, CallStatus::Halt(Halt::MemoryLimit, _));
     Ok(replacement.filter(|_| !is_final).map(|outcome| adopt(machine, outcome)))
 }

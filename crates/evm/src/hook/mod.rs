@@ -5,14 +5,22 @@
 //! hook. All else is in [`calls`], out of line.
 
 pub(crate) mod calls;
+mod overrides;
 mod state;
+mod whole_state;
 
 use std::borrow::Cow;
 
 use alloy_primitives::{Address, U256};
+pub(crate) use overrides::HookBuffers;
+pub use overrides::{Access, Overrides};
 pub use state::HookState;
+pub use whole_state::{Isolation, LoadedAccount, LoadedSlot, LoadedState};
 
 use crate::{Call, CallKind, DatabaseError, Outcome};
+
+/// The most gas that a hook can give a frame. The sum over all frames cannot overflow.
+const MAX_GAS: u64 = 1 << 52;
 
 /// Is called before and after every call and creation of a transaction, the transaction's own
 /// included. Install it with [`Evm::hooked`](crate::Evm::hooked).
@@ -42,6 +50,10 @@ pub trait CallHook {
     ) -> Result<Option<Outcome>, DatabaseError> {
         Ok(None)
     }
+
+    /// The call has failed, and is about to be undone. `state` still has its logs, its refund and the
+    /// gas that it had left. [`Self::after_call`] comes next.
+    fn before_undo(&mut self, state: &mut HookState<'_, '_>) {}
 
     /// The call has ended, whether it ran or was answered. If it failed, its changes are undone by
     /// now. For a creation `call.input` may be empty. `gas_used` leaves out state gas.
@@ -98,6 +110,13 @@ impl PendingCall<'_> {
     /// The callee's gas.
     pub fn gas(&self) -> u64 {
         self.gas
+    }
+
+    /// Changes the callee's gas, at no cost to the caller. The transaction's own call keeps what it has.
+    pub fn set_gas(&mut self, gas: u64) {
+        if self.depth > 0 {
+            self.gas = gas.min(MAX_GAS);
+        }
     }
 
     /// 0 for the transaction's own call.

@@ -227,6 +227,9 @@ fn with_exact_gas<'m, T>(
         return Err(Break::OutOfGas);
     }
     let result = effect(machine);
+    if let Err(Stop::Call) = result {
+        machine.deferred_gas = deferred_gas;
+    }
     if matches!(result, Ok(_) | Err(Stop::Call)) {
         machine.gas.give_back(deferred_gas.into());
     }

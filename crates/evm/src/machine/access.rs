@@ -16,7 +16,7 @@ use crate::{
 
 impl Machine<'_> {
     #[inline(always)]
-    pub(super) fn read<T>(
+    pub(crate) fn read<T>(
         &mut self,
         query: impl FnOnce(&mut dyn Database) -> Result<T, DatabaseError>,
     ) -> Result<T, Stop> {
@@ -159,10 +159,9 @@ impl Machine<'_> {
 
     #[inline(never)]
     pub(super) fn block_hash(&mut self, number: Word) -> Result<Word, Stop> {
-        let current = self.env.block.number;
-        match word::to_u64(number) {
-            Some(number) if number < current && current - number <= 256 => {
-                Ok(self.read(|database| database.block_hash(number))?.into())
+        match self.block_number().checked_sub(number).and_then(word::to_u64) {
+            Some(1..=256) => {
+                Ok(self.read(|database| database.block_hash(number.saturating_to()))?.into())
             }
             _ => Ok(Word::ZERO),
         }

@@ -212,7 +212,8 @@ impl Machine<'_> {
                 journal.set_balance(own, Word::ZERO);
             }
             if !journal[own].is(Mark::Destroyed) {
-                journal.refund += u64::from(rules.gas.selfdestruct_refund);
+                journal.refund =
+                    journal.refund.saturating_add(rules.gas.selfdestruct_refund.into());
             }
             journal.mark(own, Mark::Destroyed);
         }

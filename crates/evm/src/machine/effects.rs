@@ -7,7 +7,7 @@ use alloy_primitives::{B256, Bytes, Log};
 
 use super::{Machine, Stop};
 use crate::{
-    CallKind,
+    Access, CallKind,
     opcode::*,
     state::AccountId,
     word::{self, Word},
@@ -33,7 +33,7 @@ impl Machine<'_> {
             KECCAK256 => self.keccak(input(0), input(1))?,
 
             ADDRESS => self.address_of(self.message.account),
-            ORIGIN => word::from_address(self.env.tx.sender),
+            ORIGIN => word::from_address(self.overridden(|it| it.origin, self.env.tx.sender)),
             CALLER => self.address_of(self.message.caller),
             CALLVALUE => self.message.value,
             CALLDATALOAD => word::below(at(0), usize::MAX).map_or(Word::ZERO, |offset| {
@@ -43,10 +43,10 @@ impl Machine<'_> {
             CALLDATACOPY => done(self.copy_call_data([input(0), input(1), input(2)]))?,
             CODESIZE => word::from_usize(code.len()),
             CODECOPY => done(self.copy_code(code, [input(0), input(1), input(2)]))?,
-            GASPRICE => Word::from(self.env.gas_price),
+            GASPRICE => self.overridden(|it| it.gas_price, Word::from(self.env.gas_price)),
             RETURNDATASIZE => word::from_usize(self.buffers.return_data.len()),
             RETURNDATACOPY => done(self.copy_return_data([input(0), input(1), input(2)]))?,
-            GAS => word::from_u64(self.gas.left()),
+            GAS => word::from_u64(self.overridden(|it| it.gas_left, self.gas.left())),
 
             BALANCE => self.balance(at(0))?,
             SELFBALANCE => self.buffers.journal.see_balance(self.message.account),
@@ -56,12 +56,14 @@ impl Machine<'_> {
 
             BLOCKHASH => self.block_hash(at(0))?,
             COINBASE => word::from_address(self.env.block.coinbase),
-            TIMESTAMP => word::from_u64(self.env.block.timestamp),
-            NUMBER => word::from_u64(self.env.block.number),
+            TIMESTAMP => {
+                self.overridden(|it| it.timestamp, word::from_u64(self.env.block.timestamp))
+            }
+            NUMBER => self.block_number(),
             PREVRANDAO if self.env.rules.prevrandao => self.env.block.prevrandao.into(),
             PREVRANDAO => self.env.block.difficulty,
             GASLIMIT => word::from_u64(self.env.block.gas_limit),
-            CHAINID => word::from_u64(self.env.rules.chain_id),
+            CHAINID => word::from_u64(self.overridden(|it| it.chain_id, self.env.rules.chain_id)),
             BASEFEE => word::from_u64(self.env.block.base_fee),
             BLOBHASH => self.blob_hash(at(0)),
             BLOBBASEFEE => self.env.block.blob_base_fee,
@@ -121,11 +123,17 @@ impl Machine<'_> {
     fn keccak(&mut self, offset: &Word, len: &Word) -> Result<Word, Stop> {
         let range = self.expand_memory(word::load(offset), word::load(len))?;
         self.gas.charge_words(range.len(), self.env.rules.gas.keccak_word)?;
+        if self.overrides().is_some_and(|it| it.reports_hashes)
+            && let (&[key, slot], []) = self.memory.get(&range).as_chunks::<32>()
+        {
+            self.report(|address| Access::Hash { address, input: [key.into(), slot.into()] })?;
+        }
         Ok(self.buffers.hashes.hash(self.memory.get(&range)))
     }
 
     fn blob_hash(&self, index: Word) -> Word {
-        let hashes = self.env.tx.blobs.as_ref().map_or(&[][..], |blobs| &blobs.hashes);
+        let own = self.env.tx.blobs.as_ref().map_or(&[][..], |blobs| &blobs.hashes);
+        let hashes = self.overrides().and_then(|it| it.blob_hashes.as_deref()).unwrap_or(own);
         word::below(index, hashes.len()).map_or(Word::ZERO, |index| hashes[index].into())
     }
 
@@ -182,12 +190,11 @@ impl Machine<'_> {
 
     #[inline(never)]
     fn copy_return_data(&mut self, [to, from, len]: [&Word; 3]) -> Result<(), Stop> {
-        let target = self.expand_for_copy(*to, *len)?;
-        let data = &self.buffers.return_data;
-        if from.saturating_add(*len) > word::from_usize(data.len()) {
+        if from.saturating_add(*len) > word::from_usize(self.buffers.return_data.len()) {
             return Err(Stop::ReturnDataOutOfBounds);
         }
-        self.memory.copy_in(&target, data, *from);
+        let target = self.expand_for_copy(*to, *len)?;
+        self.memory.copy_in(&target, &self.buffers.return_data, *from);
         Ok(())
     }
 

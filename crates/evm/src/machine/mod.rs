@@ -8,6 +8,7 @@
 mod access;
 mod calls;
 mod effects;
+mod hooked;
 mod interrupt;
 mod keccak;
 mod memory;
@@ -28,6 +29,7 @@ pub use transfer::{SYSTEM_ADDRESS, transfer_log};
 use crate::{
     Block, Call, CallKind, Database, DatabaseError, Halt, Rules, TierStats, Transaction,
     gas::Gas,
+    hook::HookBuffers,
     parallel::PrecompileCalls,
     precompiles::Precompiles,
     state::{AccountId, Journal},
@@ -140,6 +142,8 @@ pub(crate) struct Buffers {
     pub reciprocals: Reciprocals,
     /// The salt of the `CREATE2` that is about to start.
     salt: Word,
+    /// `None` until a hook needs it.
+    pub hook: Option<Box<HookBuffers>>,
     /// The one part that [`Self::clear`] keeps.
     pub stats: TierStats,
 }
@@ -151,6 +155,7 @@ impl Buffers {
         self.return_data.clear();
         self.return_data.shrink_to(memory::KEPT_SIZE);
         self.hashes.clear();
+        self.hook = None;
         self.reciprocals = Reciprocals::default();
     }
 }
@@ -175,6 +180,8 @@ pub(crate) struct Env<'a> {
     pub interrupt: Option<Interrupt<'a>>,
     /// The frame loop has a [`CallHook`](crate::CallHook).
     pub is_hooked: bool,
+    /// See [`Evm::expect_repeats`](crate::Evm::expect_repeats).
+    pub expects_repeats: bool,
 }
 
 pub(crate) struct Machine<'a> {
@@ -200,6 +207,8 @@ pub(crate) struct Machine<'a> {
     pub can_pause: bool,
     /// The interrupt is polled once the running frame has less gas than this; zero without one.
     pub poll_below: u64,
+    /// When a translated frame has made a call: the static gas that `gas` still includes.
+    pub deferred_gas: u32,
 }
 
 impl<'a> Machine<'a> {
@@ -225,6 +234,7 @@ impl<'a> Machine<'a> {
             retained_bytes: 0,
             can_pause: false,
             poll_below: 0,
+            deferred_gas: 0,
         }
     }
 
@@ -262,6 +272,6 @@ impl<'a> Machine<'a> {
     /// where those bytes are in the buffer.
     #[inline(always)]
     fn expand_memory(&mut self, offset: Word, len: Word) -> Result<Range<usize>, Stop> {
-        self.memory.expand(offset, len, &mut self.gas)
+        self.memory.expand(offset, len, &mut self.gas).inspect_err(|_| self.note_unpaid_memory())
     }
 }

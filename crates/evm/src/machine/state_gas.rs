@@ -75,7 +75,8 @@ impl Machine<'_> {
 
     /// The gas that the `callee`, which has just ended, used on anything but state.
     pub(crate) fn callee_execution_gas(&self) -> u64 {
-        self.callee.gas - self.gas.left() - self.state_gas.spilled
+        // A hook may have given it more gas than it started with.
+        self.callee.gas.saturating_sub(self.gas.left() + self.state_gas.spilled)
     }
 
     /// Makes the state gas of the `callee`, which has ended, its caller's. The caller had spilled

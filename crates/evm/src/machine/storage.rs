@@ -2,7 +2,7 @@
 
 use super::{Machine, Stop};
 use crate::{
-    GasSchedule,
+    Access, GasSchedule,
     state::{AccountId, Mark, SlotId},
     table::Vacancy,
     word::{self, Word},
@@ -76,6 +76,9 @@ impl Machine<'_> {
     #[inline(never)]
     pub(super) fn sload(&mut self, key: &Word) -> Result<&Word, Stop> {
         let slot = self.access_slot(key, GasSchedule::cold_slot_surcharge)?;
+        if self.overrides().is_some_and(|it| it.reports_storage) {
+            self.report(|address| Access::Load { address, key: *key })?;
+        }
         Ok(&self.buffers.journal.storage[slot].value)
     }
 
@@ -88,6 +91,9 @@ impl Machine<'_> {
             return Err(Stop::OutOfGas);
         }
         let id = self.access_slot(key, |prices| prices.storage_write_cold.into())?;
+        if self.overrides().is_some_and(|it| it.reports_storage) {
+            self.report(|address| Access::Store { address, key: *key })?;
+        }
         let slot = &self.buffers.journal.storage[id];
         let value = word::load(value);
         let (original, current) = (word::load(&slot.original), word::load(&slot.value));
@@ -109,7 +115,7 @@ impl Machine<'_> {
             }
             self.check_record_limit()?;
             let journal = self.journal();
-            journal.refund = journal.refund.saturating_add_signed(refund);
+            journal.refund = journal.refund.saturating_add(refund);
             journal.store(id, value);
         }
         Ok(())

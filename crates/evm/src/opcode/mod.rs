@@ -156,8 +156,8 @@ opcodes! {
     0x3f EXTCODEHASH     1 -> 1,  400,   EFFECT;
     0x40 BLOCKHASH       1 -> 1,  20,    EFFECT;
     0x41 COINBASE        0 -> 1,  2,     READS_ENV.bits(160);
-    0x42 TIMESTAMP       0 -> 1,  2,     READS_ENV.bits(64);
-    0x43 NUMBER          0 -> 1,  2,     READS_ENV.bits(64);
+    0x42 TIMESTAMP       0 -> 1,  2,     READS_ENV;
+    0x43 NUMBER          0 -> 1,  2,     READS_ENV;
     0x44 PREVRANDAO      0 -> 1,  2,     READS_ENV;
     0x45 GASLIMIT        0 -> 1,  2,     READS_ENV;
     0x46 CHAINID         0 -> 1,  2,     READS_ENV;

@@ -117,7 +117,7 @@ pub(crate) fn trace(
             gas_left,
             reservoir: machine.state_gas.reservoir,
             spilled_state_gas: machine.state_gas.spilled,
-            refund: journal.refund,
+            refund: journal.earned_refund(),
             depth: machine.depth - 1,
             address: own.address,
             code: interpreter.code,

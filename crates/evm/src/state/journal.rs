@@ -27,6 +27,11 @@ pub(crate) struct AccountId(u32);
 impl AccountId {
     pub(crate) const FIRST: Self = Self(0);
 
+    /// The ids of the first `count` accounts.
+    pub(crate) fn first(count: usize) -> impl Iterator<Item = Self> {
+        (0..count as u32).map(Self)
+    }
+
     #[inline(always)]
     pub(crate) fn index(self) -> usize {
         self.0 as usize
@@ -130,7 +135,7 @@ enum Undo {
 pub(crate) struct Checkpoint {
     undo: usize,
     logs: usize,
-    refund: u64,
+    refund: i64,
 }
 
 #[derive(Default)]
@@ -146,9 +151,9 @@ pub(crate) struct Journal {
     /// would.
     omitted: usize,
     pub logs: Vec<Log>,
-    /// The gas refund so far. It never goes negative, as `SSTORE` only takes back what it gave
-    /// earlier.
-    pub refund: u64,
+    /// The gas refund so far. Only a hook's writes can make it negative, as `SSTORE` otherwise takes back
+    /// only what it gave earlier.
+    pub refund: i64,
 }
 
 impl std::ops::Index<AccountId> for Journal {
@@ -237,6 +242,17 @@ impl Journal {
     #[inline(always)]
     pub(crate) fn mark_unjournaled(&mut self, id: AccountId, mark: Mark) {
         self.unjournaled_mut(id).marks |= mark as u8;
+    }
+
+    /// No revert brings the mark back.
+    pub(crate) fn clear_mark(&mut self, id: AccountId, mark: Mark) {
+        self.unjournaled_mut(id).marks &= !(mark as u8);
+    }
+
+    /// The refund that the transaction has earned so far, before its cap.
+    #[inline(always)]
+    pub(crate) fn earned_refund(&self) -> u64 {
+        self.refund.max(0).cast_unsigned()
     }
 
     #[inline(always)]

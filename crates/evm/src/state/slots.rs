@@ -10,6 +10,13 @@ use crate::{
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct SlotId(u32);
 
+impl SlotId {
+    /// The ids of the first `count` slots.
+    pub(crate) fn first(count: usize) -> impl Iterator<Item = Self> {
+        (0..count as u32).map(Self)
+    }
+}
+
 #[derive(Clone)]
 pub(crate) struct Slot {
     pub key: Word,

@@ -23,7 +23,7 @@ pub(super) fn apply(
     if !is_for_this_chain || authorization.nonce == u64::MAX {
         return Ok(());
     }
-    let Some(authority) = signer(authorization) else { return Ok(()) };
+    let Some(authority) = authority_of(authorization) else { return Ok(()) };
     let id = machine.access(word::from_address(authority), 0)?;
     let is_contract = machine.code(id)?.is_some_and(|code| code.delegate().is_none());
     if is_contract || machine.journal()[id].info.nonce != authorization.nonce {
@@ -55,7 +55,7 @@ fn charge(machine: &mut Machine<'_>, authority: AccountId, delegates: bool) -> R
     let is_new_delegation = delegates && !original.has_code() && !account.is(Mark::Delegated);
 
     if exists {
-        machine.journal().refund += u64::from(prices.existing_authority_refund);
+        machine.journal().refund += i64::from(prices.existing_authority_refund);
     }
     if !is_written {
         machine.gas.charge(prices.authority_write.into())?;
@@ -68,7 +68,8 @@ fn charge(machine: &mut Machine<'_>, authority: AccountId, delegates: bool) -> R
     Ok(())
 }
 
-fn signer(authorization: &SignedAuthorization) -> Option<Address> {
+/// The account that has signed an authorization, if its signature is valid.
+pub fn authority_of(authorization: &SignedAuthorization) -> Option<Address> {
     const HALF_ORDER: U256 =
         uint!(0x7fffffffffffffffffffffffffffffff5d576e7357a4501ddfe92f46681b20a0_U256);
     let signature =

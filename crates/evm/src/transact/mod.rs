@@ -13,6 +13,8 @@ mod authorizations;
 
 use alloy_primitives::{Address, TxKind, U256};
 
+pub use authorizations::authority_of;
+
 use crate::{
     CallKind, DatabaseError, Execution, GasUsed, InvalidTransaction, StateReads, TransactError,
     frames::{CallStatus, FrameLoop, Interrupted},
@@ -136,6 +138,8 @@ fn into_execution(
     let tx = machine.env.tx;
     let rules = machine.env.rules;
     let has_created = tx.to.is_create() && matches!(status, CallStatus::Success);
+    machine.restore_originals();
+    let keeps_empty_accounts = machine.overrides().is_some_and(|it| it.keeps_empty_accounts);
     let journal = &mut machine.buffers.journal;
     if rules.selfdestruct_keeps_balance {
         journal.reset_destroyed_contracts();
@@ -146,7 +150,7 @@ fn into_execution(
         fee,
         created: has_created.then(|| journal[machine.callee.account].address),
         logs: std::mem::take(&mut journal.logs),
-        changes: journal.changes(rules.clear_empty_accounts),
+        changes: journal.changes(rules.clear_empty_accounts && !keeps_empty_accounts),
         reads: if rules.records_reads { journal.reads() } else { StateReads::default() },
     }
 }
@@ -280,7 +284,7 @@ fn pay_fees(
     let rules = machine.env.rules;
     let StateGas { reservoir, used: state, .. } = machine.state_gas;
     let spent = limit - machine.gas.left() - reservoir;
-    let refund = machine.journal().refund;
+    let refund = machine.journal().earned_refund();
     let gas = GasUsed {
         intrinsic: costs.intrinsic_gas,
         execution: spent - costs.intrinsic_gas - state,

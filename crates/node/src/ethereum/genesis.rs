@@ -3,9 +3,12 @@
 use std::{collections::BTreeSet, fmt::Display};
 
 use alloy_eips::eip2935;
-use alloy_primitives::{Address, Bytes, U256, address, bytes, uint};
+use alloy_primitives::{Address, Bytes, U256, uint};
 use pila_ethereum::{
-    Chain, Development, Header, Key, Ledger, Spec, State, Upgrade, wallet, wallet::DEFAULT_MNEMONIC,
+    Chain, Development, Header, Key, Ledger, Spec, State, Upgrade,
+    genesis::{CREATE2_DEPLOYER, CREATE2_DEPLOYER_CODE},
+    wallet,
+    wallet::DEFAULT_MNEMONIC,
 };
 use pila_evm::{Account, Code};
 use serde::{Deserialize, Serialize};
@@ -37,12 +40,6 @@ fn default_gas_limit(upgrade: Upgrade) -> u64 {
 pub(super) fn is_default_gas_limit(limit: u64) -> bool {
     [DEFAULT_HARDFORK, Upgrade::Amsterdam].map(default_gas_limit).contains(&limit)
 }
-
-/// The deterministic deployment proxy, which is at this address on most chains.
-const CREATE2_DEPLOYER: Address = address!("4e59b44847b379578588920ca78fbf26c0b4956c");
-const CREATE2_DEPLOYER_CODE: Bytes = bytes!(
-    "7fffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffe03601600081602082378035828234f58015156039578182fd5b8082525050506014600cf3"
-);
 
 /// What a development chain was made from. It is stored with the chain, and holds no secret.
 #[derive(Serialize, Deserialize)]

@@ -20,7 +20,7 @@ pub(super) fn evm_stack_trace(session: &mut Session, notices: &Notices) -> Vec<S
 }
 
 /// Where a run failed, if that has a source line.
-pub(crate) fn source_stack_trace(session: &mut Session) -> Vec<String> {
+pub fn source_stack_trace(session: &mut Session) -> Vec<String> {
     session.explore_to(MAX_STEPS);
     let frames = session.failure();
     if frames.iter().any(|it| it.location.is_some()) { stack_trace(&frames) } else { Vec::new() }
@@ -41,7 +41,7 @@ fn describe(frame: &Frame) -> String {
 }
 
 /// The calls to contracts, if there is more than one.
-pub(super) fn call_tree(session: &mut Session) -> Vec<String> {
+pub fn call_tree(session: &mut Session) -> Vec<String> {
     session.explore_to(MAX_STEPS);
     let vm = session.vm();
     let calls: Vec<&CallNode> = session.calls().iter().filter(|it| it.is_external).collect();

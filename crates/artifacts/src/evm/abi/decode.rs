@@ -3,7 +3,7 @@
 use std::{iter::repeat_n, sync::LazyLock};
 
 use alloy_dyn_abi::{DynSolType, DynSolValue, EventExt, FunctionExt, JsonAbiExt, Specifier};
-use alloy_json_abi::{Event, Function, JsonAbi};
+use alloy_json_abi::{Error, Event, Function, JsonAbi, Param};
 use alloy_primitives::{Log, U256, hex};
 use pila_debug::printable;
 use pila_ethereum::{RevertReason, describe_panic};
@@ -108,7 +108,21 @@ pub(crate) fn standard_event(log: &Log) -> Option<String> {
     describe_event(EVENTS.iter(), log)
 }
 
+/// The event of `abi` that a log is, and its values.
+pub fn event_values<'a>(abi: &'a JsonAbi, log: &Log) -> Option<(&'a Event, Vec<DynSolValue>)> {
+    decode_event(abi.events(), log)
+}
+
 fn describe_event<'a>(candidates: impl Iterator<Item = &'a Event>, log: &Log) -> Option<String> {
+    let (event, values) = decode_event(candidates, log)?;
+    let names = event.inputs.iter().map(|param| param.name.as_str());
+    Some(format!("{}({})", printable(&event.name), named_values(names, &values)))
+}
+
+fn decode_event<'a>(
+    candidates: impl Iterator<Item = &'a Event>,
+    log: &Log,
+) -> Option<(&'a Event, Vec<DynSolValue>)> {
     candidates.filter(|event| Some(&event.selector()) == log.topics().first()).find_map(|event| {
         let values =
             decoded(event.inputs.iter().filter(|param| !param.indexed), &log.data.data, || {
@@ -121,8 +135,7 @@ fn describe_event<'a>(candidates: impl Iterator<Item = &'a Event>, log: &Log) ->
                     .map(|param| if param.indexed { indexed.next() } else { body.next() })
                     .collect()
             })?;
-        let names = event.inputs.iter().map(|param| param.name.as_str());
-        Some(format!("{}({})", printable(&event.name), named_values(names, &values)))
+        Some((event, values))
     })
 }
 
@@ -142,11 +155,25 @@ pub fn revert_reason(abi: Option<&JsonAbi>, data: &[u8]) -> Option<Reason> {
         Some(RevertReason::Panic(code)) => return Some(Reason::Described(describe_panic(code))),
         None => {}
     }
-    let (selector, arguments) = data.split_first_chunk::<4>()?;
-    let error = abi?.errors().find(|error| error.selector() == selector)?;
-    let values = decoded(&error.inputs, arguments, || error.abi_decode_input(arguments).ok())?;
+    let (error, values) = custom_error(abi?, data)?;
     let names = error.inputs.iter().map(|param| param.name.as_str());
     Some(Reason::Described(format!("{}({})", printable(&error.name), named_values(names, &values))))
+}
+
+/// The error of `abi` that the data of a revert encodes, and its arguments.
+pub fn custom_error<'a>(abi: &'a JsonAbi, data: &[u8]) -> Option<(&'a Error, Vec<DynSolValue>)> {
+    let (selector, arguments) = data.split_first_chunk::<4>()?;
+    let error = abi.errors().find(|error| error.selector() == selector)?;
+    Some((error, decode_values(&error.inputs, arguments)?))
+}
+
+/// The values that `data` encodes. `None` if it is no sound encoding of `params`, which takes no more memory to
+/// find out than `data` has.
+pub fn decode_values(params: &[Param], data: &[u8]) -> Option<Vec<DynSolValue>> {
+    let types = params.iter().map(|param| param.resolve().ok()).collect::<Option<_>>()?;
+    let decode =
+        || DynSolType::Tuple(types).abi_decode_sequence(data).ok()?.as_tuple().map(<[_]>::to_vec);
+    decoded(params, data, decode)
 }
 
 fn named_values<'a>(names: impl Iterator<Item = &'a str>, values: &[DynSolValue]) -> String {
@@ -157,8 +184,8 @@ fn named_values<'a>(names: impl Iterator<Item = &'a str>, values: &[DynSolValue]
     names.zip(values).map(named).collect::<Vec<_>>().join(", ")
 }
 
-/// Recursion is bounded by the tuples that the type parser lets nest, and by `check_array_dimensions`.
-fn show(value: &DynSolValue) -> String {
+/// A value as text. Recursion is bounded by the tuples that the type parser lets nest, and by `check_array_dimensions`.
+pub fn show(value: &DynSolValue) -> String {
     let list = |items: &[DynSolValue]| items.iter().map(show).collect::<Vec<_>>().join(", ");
     match value {
         DynSolValue::Bool(value) => value.to_string(),

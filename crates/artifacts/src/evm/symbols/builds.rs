@@ -69,11 +69,16 @@ impl Build {
             .flat_map(|name| json_files(&folder.join(name)))
             .filter(|it| *it != path)
             .filter_map(|it| read(&it));
+        Self { siblings: siblings.collect(), ..Self::of_foundry(folder) }
+    }
+
+    /// The builds in Foundry's folder of artifacts, without any of those.
+    pub(super) fn of_foundry(folder: &Path) -> Self {
         let builds = json_files(&folder.join("build-info"))
             .sorted_by_cached_key(|it| Reverse(it.metadata().and_then(|it| it.modified()).ok()));
         let numberings =
             builds.filter_map(|it| Some(read(&it)?.get_mut("source_id_to_path")?.take()));
-        Self { siblings: siblings.collect(), numberings: numberings.collect(), ..Self::default() }
+        Self { numberings: numberings.collect(), ..Self::default() }
     }
 
     /// Every compiler output of the build. The user's own file comes last, because among contracts with

@@ -71,19 +71,33 @@ impl Symbols {
     pub(super) fn add_output(&mut self, root: &Value, path: Option<&Path>) {
         let build = Build::around(root, path);
         let mut files = SourceCache::new(path);
-        for json in build.outputs(root) {
-            for (artifact, value) in formats::contracts_in(json) {
-                let mut info = DebugInfo::new(&artifact, &artifact.name, value);
-                if info.has_source_map() {
-                    let listed = build.sources(json, &artifact.name, value);
-                    let found = |it: &ListedSource| Some((it.id, StoredSource(files.get(it)?)));
-                    info.sources = listed.iter().filter_map(found).collect();
-                    info.codegen = builds::codegen(json, value);
-                }
-                self.add(info);
-            }
-        }
+        build.outputs(root).for_each(|json| self.add_contracts_in(json, &build, &mut files));
         self.warnings.extend(build.warning.into_iter().chain(files.warning()));
+    }
+
+    /// The symbols of some artifacts of one Foundry project, whose folder of artifacts is `out`.
+    pub fn of_foundry<'a>(out: &Path, artifacts: impl IntoIterator<Item = &'a Path>) -> Self {
+        let mut symbols = Self::default();
+        let build = Build::of_foundry(out);
+        let mut files = SourceCache::new(Some(out));
+        for json in artifacts.into_iter().filter_map(builds::read) {
+            symbols.add_contracts_in(&json, &build, &mut files);
+        }
+        symbols.warnings.extend(files.warning());
+        symbols
+    }
+
+    fn add_contracts_in(&mut self, json: &Value, build: &Build, files: &mut SourceCache) {
+        for (artifact, value) in formats::contracts_in(json) {
+            let mut info = DebugInfo::new(&artifact, &artifact.name, value);
+            if info.has_source_map() {
+                let listed = build.sources(json, &artifact.name, value);
+                let found = |it: &ListedSource| Some((it.id, StoredSource(files.get(it)?)));
+                info.sources = listed.iter().filter_map(found).collect();
+                info.codegen = builds::codegen(json, value);
+            }
+            self.add(info);
+        }
     }
 
     /// Adds the artifacts that these codes were built from, out of the Foundry or Hardhat project around a folder.
@@ -176,7 +190,12 @@ impl Symbols {
 
     /// The source lines of each contract's creation code and deployed code.
     pub fn line_tables(&self) -> Vec<LineTable> {
-        let table = |it: &Contract| LineTable::new(true, &it.code, &it.map, is_own_source);
+        self.line_tables_of(is_own_source)
+    }
+
+    /// [`Self::line_tables`] for the sources that are `wanted`, by their whole paths.
+    pub fn line_tables_of(&self, wanted: impl Fn(&str) -> bool) -> Vec<LineTable> {
+        let table = |it: &Contract| LineTable::new(true, &it.code, &it.map, &wanted);
         self.contracts.all.iter().filter_map(table).collect()
     }
 

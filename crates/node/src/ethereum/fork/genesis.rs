@@ -92,7 +92,7 @@ fn with_start_note(ledger: Ledger) -> Result<Ledger> {
 
 impl Upstream {
     /// A block as its node gives it, and its header.
-    fn block_to_fork(&self, id: BlockId) -> Result<(Value, RemoteHeader)> {
+    pub(super) fn block_to_fork(&self, id: BlockId) -> Result<(Value, RemoteHeader)> {
         let (method, params) = block_request(id, false);
         let block: Value = self.ask(method, &params)?;
         if block.is_null() {

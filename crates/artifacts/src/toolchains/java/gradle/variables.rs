@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 use itertools::Itertools;
-use toml_edit::{Document, Item};
+use toml::{Table, Value};
 
 use super::script::{Statement, items, split_once};
 use crate::toolchains::java::tokens::{
@@ -62,14 +62,14 @@ impl Variables {
     /// Adds a version catalog's entries under their accessors. A library or a plugin gets its
     /// coordinates, and a bundle those of its libraries, with spaces between them.
     pub fn add_catalog(&mut self, text: &str) -> Result<()> {
-        let catalog = Document::parse(text)?;
-        let entries = |table| {
-            catalog.get(table).and_then(Item::as_table_like).into_iter().flat_map(|it| it.iter())
+        let catalog: Table = text.parse()?;
+        let entries = |table: &str| {
+            catalog.get(table).and_then(Value::as_table).into_iter().flat_map(|it| it.iter())
         };
         let accessor =
             |table: &str, alias: &str| format!("libs.{table}{}", alias.replace(['-', '_'], "."));
-        let field = |item: &Item, key: &str| item.get(key)?.as_str().map(String::from);
-        let version_in = |item: &Item| {
+        let field = |item: &Value, key: &str| item.get(key)?.as_str().map(String::from);
+        let version_in = |item: &Value| {
             let rich = || ["strictly", "require", "prefer"].iter().find_map(|key| field(item, key));
             item.as_str().map(String::from).or_else(rich)
         };
