@@ -1,6 +1,6 @@
 //! Choosing the tests to run.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use pila_artifacts::foundry::{Artifact, Config, PathPatterns};
 use regex::Regex;
 
@@ -56,7 +56,15 @@ pub(crate) struct Matcher {
 
 impl Matcher {
     pub(crate) fn new(filter: &Filter, config: &Config) -> Result<Self> {
-        let regex = |text: &str| Ok(Regex::new(text)?);
+        let regex = |text: &str| {
+            // The error's other lines repeat the pattern, with a mark below it.
+            Regex::new(text).map_err(|it| {
+                anyhow!(
+                    "{}",
+                    it.to_string().lines().last().unwrap_or_default().trim_start_matches("error: ")
+                )
+            })
+        };
         let glob = |text: &str| PathPatterns::new([text], &config.root);
         let contracts = [&filter.match_contract, &filter.no_match_contract];
         Ok(Self {

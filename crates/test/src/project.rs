@@ -119,6 +119,12 @@ impl Project {
                 config.profile
             ));
         }
+        if config.has_bad_dotenv {
+            notices.warn(
+                "Some lines of .env are left out, as they are not of the form NAME=VALUE."
+                    .to_owned(),
+            );
+        }
         options.fuzz_runs.inspect(|&runs| config.set("fuzz.runs", runs));
         for (key, is_on) in
             [("ffi", options.ffi), ("isolate", options.isolate || options.gas_report)]
@@ -200,11 +206,18 @@ impl Project {
         let artifacts = || contracts.all.iter().map(|it| &it.artifact);
         let built: BTreeSet<_> =
             artifacts().filter(|it| is_entry(&it.source)).flat_map(|it| &it.sources).collect();
+        // A dependency's tests are not the project's, even if it imports them.
+        let libs = config.list("libs").unwrap_or(vec!["lib"]);
+        let is_dependency = |source: &str| {
+            let path = config.root.join(source);
+            !is_entry(source) && libs.iter().any(|it| path.starts_with(config.root.join(it)))
+        };
         let candidates: BTreeMap<_, _> = artifacts()
             .enumerate()
             .filter(|(_, it)| {
                 it.has_code() && built.contains(&it.source) && matcher.allows_contract(it)
             })
+            .filter(|(_, it)| !is_dependency(&it.source))
             .map(|(index, it)| (it.id(), index))
             .collect();
         let suites = candidates

@@ -77,3 +77,10 @@ pub(crate) fn of_revert(data: &[u8], contracts: &Contracts) -> String {
         (_, None) => hex::encode_prefixed(data),
     }
 }
+
+/// The text of `Error(string)` or of a cheatcode's error, which need not be UTF-8.
+pub(crate) fn message_of(data: &[u8]) -> Option<Bytes> {
+    let text =
+        [Revert::SELECTOR, CheatcodeError::SELECTOR].iter().find_map(|it| data.strip_prefix(it))?;
+    Bytes::abi_decode(text).ok()
+}

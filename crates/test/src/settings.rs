@@ -6,7 +6,7 @@ use alloy_primitives::{Address, B256, U256, address};
 use anyhow::{Context, Result, bail, ensure};
 use pila_artifacts::foundry::Config;
 use pila_ethereum::parse;
-use pila_evm::{Block, Fork, Rules};
+use pila_evm::{Block, Fork, MEMORY_LIMIT, Rules};
 
 use crate::cheatcodes::{Environment, Permissions};
 
@@ -89,6 +89,7 @@ impl Settings {
         let rules = Rules {
             max_code_size,
             max_initcode_size: max_code_size.map(|size| size.saturating_mul(2)),
+            max_memory: config.number("memory_limit")?.unwrap_or(1 << 27).min(MEMORY_LIMIT),
             max_transaction_gas: None,
             gas_within_block_limit: false,
             sender_has_no_code: false,

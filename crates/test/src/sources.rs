@@ -39,6 +39,8 @@ pub(crate) fn inline_settings(text: &str) -> Vec<InlineSetting> {
         for (number, line) in text[gap.clone()].lines().map(str::trim).enumerate() {
             is_in_block |= line.starts_with("/**");
             let content = line.trim_start_matches(['/', '*']).trim_end_matches("*/").trim();
+            let content =
+                content.trim_start_matches("@dev").trim_start_matches("@notice").trim_start();
             if let Some(toml) = content.strip_prefix(INLINE_MARK)
                 && (is_in_block || line.starts_with("///"))
             {

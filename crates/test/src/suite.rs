@@ -69,6 +69,8 @@ pub(crate) struct Test<'a> {
     /// The seed of the project's run, mixed with the test's name.
     pub seed: u64,
     ready: &'a Ready<'a>,
+    /// Why a getter of the test contract could not be run. The test then fails, as its answer is unknown.
+    broken_getter: OnceLock<String>,
 }
 
 /// A suite that is set up.
@@ -100,7 +102,7 @@ impl Suite {
 
         let mut inline = sources::inline_settings(&project.source(&artifact.source));
         inline.retain(|it| it.contract == artifact.name);
-        let host_with = |function: Option<&str>| {
+        let host_with = |function: Option<&str>, deployed: Option<Address>| {
             let applies =
                 |it: &&InlineSetting| it.function.is_none() || it.function.as_deref() == function;
             // A line for the profile in use overrides one for the default profile, wherever it stands.
@@ -113,7 +115,8 @@ impl Suite {
             }
             let settings = Settings::read(&config, artifact.evm_version.as_deref())
                 .with_context(|| artifact.id())?;
-            let address = settings.sender.create(1);
+            // A test may have a sender of its own, but its contract is where the suite's sender has deployed it.
+            let address = deployed.unwrap_or_else(|| settings.sender.create(1));
             anyhow::Ok(Arc::new(Host {
                 project: project.clone(),
                 settings,
@@ -121,12 +124,16 @@ impl Suite {
                 address,
             }))
         };
-        let host = host_with(None)?;
+        let host = host_with(None, None)?;
         let with_host = |function: &Function| {
             let has_own = inline.iter().any(|it| it.function.as_ref() == Some(&function.name));
             Ok((
                 function.clone(),
-                if has_own { host_with(Some(&function.name))? } else { host.clone() },
+                if has_own {
+                    host_with(Some(&function.name), Some(host.address))?
+                } else {
+                    host.clone()
+                },
             ))
         };
         let tests = functions.into_iter().map(with_host).collect::<Result<_>>()?;
@@ -177,7 +184,12 @@ impl Suite {
                 seed_of(host.project.seed, &format!("{}.{}", self.id(), function.signature()));
             let mut world = ready.world.clone();
             world.cheats.random.seed(seed);
-            let mut result = Test { function, host, world, seed, ready }.run();
+            let mut test =
+                Test { function, host, world, seed, ready, broken_getter: OnceLock::new() };
+            let mut result = test.run();
+            if let Some(reason) = test.broken_getter.take() {
+                result = TestResult::failed(String::new(), &reason);
+            }
             result.logs.splice(..0, logs.iter().cloned());
             TestResult { signature: function.signature(), duration: start.elapsed(), ..result }
         };
@@ -234,9 +246,13 @@ impl Suite {
         let mut steps: Vec<_> =
             contracts.libraries.iter().map(|it| creation(LIBRARY_DEPLOYER, it.clone())).collect();
         steps.push(creation(host.settings.sender, code));
-        steps.extend(
-            host.contract().has_function("setUp()").then(|| ("setUp()", host.call_to("setUp()"))),
-        );
+        match host.contract().abi().function("setUp").map_or(0, Vec::len) {
+            0 => {}
+            1 => steps.push(("setUp()", host.call_to("setUp()"))),
+            _ => {
+                return Err(TestResult::failed("setUp()".into(), "multiple setUp functions").into());
+            }
+        }
 
         let mut executor = Executor::new(host, &self.genesis().map_err(failed)?);
         let mut logs = Vec::new();
@@ -268,20 +284,20 @@ impl Suite {
 }
 
 impl Test<'_> {
-    fn run(mut self) -> TestResult {
+    fn run(&mut self) -> TestResult {
         if let Some(failure) = self.run_own_set_up() {
             return failure;
         }
         match TestKind::of(self.function) {
-            Some(TestKind::Fuzz) => fuzz::run_fuzz_test(&self),
-            Some(TestKind::Table) => fuzz::run_table_test(&self),
-            Some(TestKind::Invariant) => fuzz::run_invariant_test(&self),
+            Some(TestKind::Fuzz) => fuzz::run_fuzz_test(self),
+            Some(TestKind::Table) => fuzz::run_table_test(self),
+            Some(TestKind::Invariant) => fuzz::run_invariant_test(self),
             Some(TestKind::Unit) | None => {
                 let call = self.host.call(self.function.selector().to_vec());
                 let result = self.executor().run(&call);
                 TestResult::of_call(
                     result,
-                    Replay { host: self.host.clone(), world: self.world, call },
+                    Replay { host: self.host.clone(), world: self.world.clone(), call },
                 )
             }
         }
@@ -323,6 +339,9 @@ impl Test<'_> {
             self.host.contract().has_function(signature).then(|| self.host.call_to(signature))?;
         call.input = [&call.input[..], arguments].concat().into();
         let result = self.executor().run(&call);
+        if let Ending::Broken(reason) = &result.ending {
+            self.broken_getter.get_or_init(|| format!("{signature}: {reason}"));
+        }
         (result.ending == Ending::Passed).then(|| result.output().to_vec().into())
     }
 

@@ -5,6 +5,11 @@ import {Refuser, Small, Subject} from "../src/Subjects.sol";
 import {Base} from "./Base.sol";
 
 contract RevertsTest is Base {
+    function testMessageWithoutItsSelector() public {
+        cheat("expectRevert(bytes)", abi.encode(abi.encode("no")));
+        subject.refuse("no");
+    }
+
     function testAny() public {
         cheat("expectRevert()");
         emit log_uint(subject.add(type(uint256).max, 1));
@@ -250,6 +255,14 @@ contract EmitsTest is Base {
         emit Subject.Noted(1);
         cheat("expectEmit(bool,bool,bool,bool,address)", abi.encode(true, true, true, true, subject));
         emit Subject.Noted(3);
+        subject.note(list(1, 2, 3));
+    }
+
+    function testTwoBeforeTheirTemplates() public {
+        cheat("expectEmit()");
+        cheat("expectEmit()");
+        emit Subject.Noted(1);
+        emit Subject.Noted(2);
         subject.note(list(1, 2, 3));
     }
 

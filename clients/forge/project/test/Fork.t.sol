@@ -45,6 +45,13 @@ contract ForksTest is ForkBase {
         emit log_uint(block.number);
     }
 
+    function testRollingKeepsNewContracts() public {
+        cheat("createSelectFork(string,uint256)", abi.encode("local", 1));
+        Small small = new Small();
+        cheat("rollFork(uint256)", abi.encode(2));
+        emit log_uint(address(small).code.length);
+    }
+
     function testSwitching() public {
         show("createFork(string,uint256)", abi.encode("local", 1));
         show("createFork(string)", abi.encode("local"));

@@ -88,6 +88,20 @@ contract VerdictsTest is Base {
         require(x % 2 == 0);
     }
 
+    /// forge-config: default.fuzz.runs = 4
+    /// forge-config: default.fuzz.max_test_rejects = 65536
+    function testFuzzAssumeAContract(address account) public {
+        cheat("assume(bool)", abi.encode(account.code.length > 0));
+    }
+
+    /// forge-config: default.sender = "0x00000000000000000000000000000000000a11ce"
+    function testInlineSender() public view {
+        revert("has run");
+    }
+
+    /// @dev forge-config: default.fuzz.runs = 5
+    function testFuzzInlineAfterATag(uint256) public {}
+
     function testFuzzRejectsAll(uint256) public {
         cheat("assume(bool)", abi.encode(false));
     }
@@ -187,6 +201,12 @@ contract BeforeTestSetupTest is Base {
     function testAlone() public {
         emit log_uint(subject.number());
     }
+}
+
+contract TwoSetUpsTest is Base {
+    function setUp(uint256) public {}
+
+    function testNeverRuns() public {}
 }
 
 contract FailingSetUpTest is Base {
@@ -348,6 +368,29 @@ contract ExcludeSelectorsTest is CounterBase {
     function invariantNeverOpens() public view {
         require(!counter.isOpen());
     }
+}
+
+contract TargetedAndExcludedTest is CounterBase {
+    function targetSelectors() public view returns (Selectors[] memory) {
+        return only(Counter.add.selector);
+    }
+
+    function excludeSelectors() public view returns (Selectors[] memory) {
+        return only(Counter.add.selector);
+    }
+
+    function invariantNeverAdds() public view {
+        require(counter.count() == 0, "added");
+    }
+}
+
+contract UnknownTargetTest is CounterBase {
+    function targetSelectors() public view returns (Selectors[] memory all) {
+        all = only(Counter.add.selector);
+        all[0].target = BOB;
+    }
+
+    function invariantHolds() public {}
 }
 
 contract NoTargetsTest is CounterBase {

@@ -599,8 +599,38 @@ contract PausedInSetUpTest is Base {
     }
 }
 
+contract Mortal {
+    function die() external {
+        selfdestruct(payable(msg.sender));
+    }
+}
+
+/// forge-config: default.isolate = true
+contract IsolatedDestructionTest is Base {
+    Mortal mortal;
+
+    function setUp() public override {
+        mortal = new Mortal();
+        mortal.die();
+    }
+
+    function testOutlivesItsTransaction() public {
+        emit log_uint(address(mortal).code.length);
+    }
+}
+
 /// forge-config: default.isolate = true
 contract IsolationTest is Base {
+    function testLogging() public view {
+        subject.number();
+        address(0x000000000000000000636F6e736F6c652e6c6f67).staticcall(abi.encodeWithSignature("log(uint256)", 1));
+        subject.number();
+    }
+
+    function testTransfer() public {
+        payable(BOB).transfer(1);
+    }
+
     function testCalls() public {
         subject.set(1);
         show("lastCallGas()");

@@ -24,27 +24,44 @@ const MAPS: [&str; 2] = ["rpc_endpoints", "labels"];
 /// The settings that no variable changes. The first two are for a project's files or a flag to grant.
 const NOT_FROM_VARIABLES: [&str; 4] = ["ffi", "fs_permissions", "libraries", "remappings"];
 
+/// dapptools' variables that are not named after their settings.
+const DAPPTOOLS_VARIABLES: [(&str, &str); 4] = [
+    ("DAPP_TEST_NUMBER", "block_number"),
+    ("DAPP_TEST_ADDRESS", "sender"),
+    ("DAPP_TEST_DEPTH", "invariant.depth"),
+    ("DAPP_FORK_BLOCK", "fork_block_number"),
+];
+
 /// The settings of one profile of a Foundry project.
 #[derive(Clone)]
 pub struct Config {
     /// The folder that has `foundry.toml`.
     pub root: PathBuf,
-    /// The profile that `FOUNDRY_PROFILE` names, or else `default`.
+    /// The profile that `FOUNDRY_PROFILE` names, or else `default`. Profiles' names are in lower case.
     pub profile: String,
     /// All profiles that the files define.
     pub profiles: Vec<String>,
     /// The process's environment, and the variables of the project's `.env` that it lacks.
     pub variables: BTreeMap<String, String>,
+    /// Some line of `.env` is not a variable with its value, and has been left out.
+    pub has_bad_dotenv: bool,
     values: Value,
 }
 
 /// Later values replace earlier ones, except that tables are merged.
 fn merge(target: &mut Value, source: &Value) {
+    merge_with(target, source, false);
+}
+
+fn merge_with(target: &mut Value, source: &Value, joins_lists: bool) {
     match (target, source) {
         (_, Value::Null) => {}
-        (Value::Object(target), Value::Object(source)) => source
-            .iter()
-            .for_each(|(key, value)| merge(target.entry(key).or_insert(Value::Null), value)),
+        (Value::Object(target), Value::Object(source)) => source.iter().for_each(|(key, value)| {
+            merge_with(target.entry(key).or_insert(Value::Null), value, joins_lists)
+        }),
+        (Value::Array(target), Value::Array(source)) if joins_lists => {
+            target.extend_from_slice(source)
+        }
         (target, source) => *target = source.clone(),
     }
 }
@@ -59,8 +76,22 @@ fn normalized(table: &Value) -> Value {
     table.as_object().map_or_else(|| table.clone(), |it| it.iter().map(setting).collect())
 }
 
-fn read_toml(path: &Path) -> Result<Value> {
-    toml::from_str(&read_text(path)?).map_err(|error| anyhow!("{}: {error}", path.display()))
+/// Reads a file of settings, and puts all its profiles under `profile`, by their names in lower case.
+fn read_toml(path: &Path, profile_in_use: &str) -> Result<Value> {
+    let mut file: Value = toml::from_str(&read_text(path)?)
+        .map_err(|error| anyhow!("{}: {error}", path.display()))?;
+    // Old projects write `[default]` for `[profile.default]`.
+    let is_profile = |name: &str| {
+        ["default", profile_in_use].iter().any(|it| it.eq_ignore_ascii_case(name))
+            && !SECTIONS.contains(&name)
+    };
+    let bare = file.as_object().into_iter().flatten().filter(|(name, _)| is_profile(name));
+    let mut profiles = json!({});
+    for (name, table) in bare.chain(file["profile"].as_object().into_iter().flatten()) {
+        merge(&mut profiles[name.to_lowercase()], table);
+    }
+    file["profile"] = profiles;
+    Ok(file)
 }
 
 impl Config {
@@ -79,26 +110,31 @@ impl Config {
         let dotenv = read_text(&root.join(".env")).unwrap_or_default();
         let of_process = env::vars_os()
             .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-        let variables: BTreeMap<_, _> =
-            dotenvy::from_read_iter(dotenv.as_bytes()).flatten().chain(of_process).collect();
+        let lines: Vec<_> = dotenvy::from_read_iter(dotenv.as_bytes()).collect();
+        let has_bad_dotenv = lines.iter().any(Result::is_err);
+        let variables: BTreeMap<_, _> = lines.into_iter().flatten().chain(of_process).collect();
         let profile = variables.get("FOUNDRY_PROFILE").filter(|it| !it.is_empty());
         let mut config = Self {
             root: root.to_owned(),
-            profile: profile.map_or("default", String::as_str).to_owned(),
+            profile: profile.map_or("default", String::as_str).to_lowercase(),
             profiles: vec!["default".to_owned()],
             variables,
+            has_bad_dotenv,
             values: json!({}),
         };
 
         let global = env::home_dir().map(|home| home.join(".foundry").join(FILE));
         let mut file = json!({});
         for path in global.into_iter().filter(|it| it.is_file()).chain([root.join(FILE)]) {
-            let own = read_toml(&path)?;
-            for profile in ["default", &config.profile] {
-                let extends = &own["profile"][profile]["extends"];
-                if let Some(base) = extends.as_str().or(extends["path"].as_str()) {
-                    merge(&mut file, &read_toml(&path.with_file_name("").join(base))?);
-                }
+            let mut own = read_toml(&path, &config.profile)?;
+            let extends = [&config.profile, "default"]
+                .into_iter()
+                .find_map(|profile| Some(own["profile"][profile].get("extends")?.clone()))
+                .unwrap_or_default();
+            if let Some(name) = extends.as_str().or(extends["path"].as_str()) {
+                let mut base = read_toml(&path.with_file_name("").join(name), &config.profile)?;
+                merge_with(&mut base, &own, extends["strategy"] != "replace-arrays");
+                own = base;
             }
             merge(&mut file, &own);
         }
@@ -114,13 +150,17 @@ impl Config {
         let mut layers =
             vec![json!({ "invariant": file["fuzz"] }), file["profile"]["default"].clone()];
         layers.extend(SECTIONS.iter().chain(&MAPS).map(|&name| json!({ name: file[name] })));
-        layers.extend((self.profile != "default").then(|| file["profile"][&self.profile].clone()));
+        // The profile in use overrides the tables outside any profile, even if it is the default one.
+        layers.push(file["profile"][&self.profile].clone());
         for layer in layers.iter().filter(|it| it.is_object()) {
             merge(&mut self.values, &normalized(layer));
         }
     }
 
     fn apply_variables(&mut self) {
+        for (name, key) in DAPPTOOLS_VARIABLES {
+            self.variables.get(name).cloned().into_iter().for_each(|text| self.set(key, text));
+        }
         for prefix in ["DAPP_", "DAPP_TEST_", "FOUNDRY_"] {
             for (name, text) in self.variables.clone() {
                 let Some(key) = name.strip_prefix(prefix).map(str::to_lowercase) else { continue };
@@ -151,10 +191,14 @@ impl Config {
     pub fn apply_inline(&mut self, line: &str) -> Result<()> {
         let table: BTreeMap<String, Value> = toml::from_str(line)?;
         for (profile, settings) in table {
+            let profile = profile.to_lowercase();
             if !self.profiles.contains(&profile) || !settings.is_object() {
                 bail!("it must start with one of the profiles: {}", self.profiles.join(", "));
             } else if profile == "default" || profile == self.profile {
-                merge(&mut self.values, &normalized(&settings));
+                let mut settings = normalized(&settings);
+                // A comment, which may be a dependency's, must not let a test run programs.
+                settings.as_object_mut().map(|it| it.remove("ffi"));
+                merge(&mut self.values, &settings);
             }
         }
         Ok(())

@@ -130,6 +130,20 @@ fn flags_override_variables_and_those_the_profile() {
     assert_eq!(runs("FOUNDRY_FUZZ_RUNS=4", &["--fuzz-runs", "5"]), 5);
     let ran = project().with_variables("FOUNDRY_FUZZ_RUNS=many").test(&[]);
     assert!(ran.status == 2 && ran.err.contains("`fuzz.runs`"), "{}", ran.err);
+    let ran = project().with_variables("no value here").test(&["--list"]);
+    assert!(ran.status == 0 && ran.err.contains(".env"), "{}", ran.err);
+}
+
+#[test]
+fn profiles_are_read_in_each_form_that_forge_takes() {
+    let runs = |toml: &str, variables| {
+        let dir = project().with("project/foundry.toml", toml).with_variables(variables);
+        dir.with("project/base.toml", "[profile.default.fuzz]\nruns = 6").result("testSum", &[])["kind"]["Fuzz"]["runs"].take()
+    };
+    assert_eq!(runs("[profile.default.fuzz]\nruns = 2\n[fuzz]\nruns = 3", ""), 2);
+    assert_eq!(runs("[profile.Ci.fuzz]\nruns = 4", "FOUNDRY_PROFILE=cI"), 4);
+    assert_eq!(runs("[default.fuzz]\nruns = 1\n[ci.fuzz]\nruns = 5", "FOUNDRY_PROFILE=ci"), 5);
+    assert_eq!(runs("[profile.default]\nextends = 'base.toml'", ""), 6);
 }
 
 #[test]
@@ -192,6 +206,14 @@ fn programs_run_only_if_the_project_or_a_flag_allows() {
     let dir = project().with_variables("FOUNDRY_FFI=true");
     assert!(dir.result("testProgram", &[])["reason"].as_str().unwrap().contains("--ffi"));
     assert_eq!(dir.result("testProgram", &["--ffi"])["status"], "Success");
+
+    let source = dir
+        .file("project/test/All.t.sol")
+        .replace("contract Host", "/// forge-config: default.ffi = true\ncontract Host");
+    assert_eq!(
+        dir.with("project/test/All.t.sol", source).result("testProgram", &[])["status"],
+        "Failure"
+    );
 }
 
 #[test]
@@ -218,7 +240,8 @@ fn gas_snapshots_are_merged_into_their_files_or_checked() {
 fn the_debugger_opens_at_the_failure_with_the_counterexample() {
     let ran = project().test(&["--debug", "FailingTest.testThreshold", "--fuzz-seed", "1"]);
     assert!(
-        ran.out.contains("vm.assertEq(x / 1000, 0)") && ran.err.contains("testThreshold(1000, -5"),
+        ran.out.contains("All.t.sol:54 in FailingTest.testThreshold")
+            && ran.err.contains("testThreshold(1000, -5"),
         "{}{}",
         ran.out,
         ran.err

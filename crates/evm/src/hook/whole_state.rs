@@ -45,6 +45,7 @@ pub struct LoadedSlot {
 #[derive(Clone, Debug)]
 pub struct Isolation {
     warm_accounts: Vec<bool>,
+    new_accounts: Vec<AccountId>,
     /// Each slot's original value, and whether it was warm.
     slots: Vec<(U256, bool)>,
     transient_values: Vec<U256>,
@@ -167,11 +168,17 @@ impl HookState<'_, '_> {
         SlotId::first(journal.storage.all().len()).for_each(|id| self.cool_slot(id));
     }
 
-    /// Prices what follows like a new transaction: all is cold, transient storage is empty, and each slot's
-    /// original value is its present one.
+    /// Prices what follows like a new transaction: all is cold, transient storage is empty, no contract is new,
+    /// and each slot's original value is its present one.
     pub fn isolate(&mut self) -> Isolation {
         let journal = self.0.journal();
+        let is_new =
+            |id: &AccountId| journal[*id].is(Mark::Created) && !journal[*id].is(Mark::Destroyed);
+        let new_accounts: Vec<_> =
+            AccountId::first(journal.accounts().len()).filter(is_new).collect();
+        new_accounts.iter().for_each(|&id| journal.clear_mark(id, Mark::Created));
         let isolation = Isolation {
+            new_accounts,
             warm_accounts: journal.accounts().iter().map(|it| it.is(Mark::Warm)).collect(),
             slots: journal.storage.all().iter().map(|it| (it.original, it.warm)).collect(),
             transient_values: journal.transient.all().iter().map(|it| it.value).collect(),
@@ -182,9 +189,11 @@ impl HookState<'_, '_> {
     }
 
     /// Ends an isolation. What was warm before it, or has become warm since, is warm.
-    pub fn rejoin(&mut self, Isolation { warm_accounts, slots, transient_values }: Isolation) {
+    pub fn rejoin(&mut self, isolation: Isolation) {
+        let Isolation { warm_accounts, new_accounts, slots, transient_values } = isolation;
         self.clear_transient_storage();
         let journal = self.0.journal();
+        new_accounts.into_iter().for_each(|id| journal.mark_unjournaled(id, Mark::Created));
         let ids = AccountId::first(journal.accounts().len());
         for (id, _) in ids.zip(warm_accounts).filter(|(_, was_warm)| *was_warm) {
             journal.mark_unjournaled(id, Mark::Warm);

@@ -56,6 +56,27 @@ fn part_of(loaded: &LoadedState, has: impl Fn(Address) -> bool) -> LoadedState {
     part
 }
 
+/// The part of a transaction's state that belongs to the contracts it has created.
+fn created_part(loaded: &LoadedState) -> LoadedState {
+    let created: AddressSet =
+        loaded.accounts.iter().filter(|it| it.is_created).map(|it| it.address).collect();
+    part_of(loaded, |it| created.contains(&it))
+}
+
+/// One state with another's part for the accounts that `is_taken` selects.
+fn overlaid(
+    base: &LoadedState,
+    other: &LoadedState,
+    is_taken: impl Fn(Address) -> bool,
+) -> LoadedState {
+    let mut whole = part_of(base, |it| !is_taken(it));
+    let taken = part_of(other, is_taken);
+    whole.accounts.extend(taken.accounts);
+    whole.slots.extend(taken.slots);
+    whole.transient_slots.extend(taken.transient_slots);
+    whole
+}
+
 /// The URL that a name in `[rpc_endpoints]` stands for. A URL stands for itself.
 pub(crate) fn endpoint_url(
     config: &Config,
@@ -116,16 +137,7 @@ impl Context<'_, '_, '_> {
         match chains.active {
             Some(active) if active == index => return Ok(id),
             Some(active) => chains.forks[active].left = Some(now.clone()),
-            None => {
-                let created: AddressSet = now
-                    .loaded
-                    .accounts
-                    .iter()
-                    .filter(|it| it.is_created)
-                    .map(|it| it.address)
-                    .collect();
-                chains.founders = Some(part_of(&now.loaded, |it| created.contains(&it)).into());
-            }
+            None => chains.founders = Some(created_part(&now.loaded).into()),
         }
         self.enter_fork(index, &now).map(|()| id)
     }
@@ -133,7 +145,7 @@ impl Context<'_, '_, '_> {
     /// Makes a fork the active one, with the persistent accounts as they are in `from`.
     fn enter_fork(&mut self, index: usize, from: &ChainState) -> Result<()> {
         let chains = &mut self.hook.cheats.chains;
-        chains.active = Some(index);
+        let is_rolled = chains.active.replace(index) == Some(index);
         let CreatedFork { fork, left } = &chains.forks[index];
         let mut next = left.as_deref().cloned().unwrap_or_else(|| ChainState {
             database: State::of_fork(fork.clone()),
@@ -144,15 +156,17 @@ impl Context<'_, '_, '_> {
         persistent
             .iter()
             .try_for_each(|&address| next.database.copy_account(&from.database, address))?;
-        next.loaded = part_of(&next.loaded, |it| !persistent.contains(&it));
-        let carried = part_of(&from.loaded, |it| persistent.contains(&it));
-        next.loaded.accounts.extend(carried.accounts);
-        next.loaded.slots.extend(carried.slots);
-        next.loaded.transient_slots.extend(carried.transient_slots);
+        let is_carried = |address: Address| {
+            persistent.contains(&address)
+                || (is_rolled
+                    && from.loaded.accounts.iter().any(|it| it.address == address && it.is_created))
+        };
+        next.loaded = overlaid(&next.loaded, &from.loaded, is_carried);
         self.restore_chain(&next)
     }
 
-    /// Moves a fork to another block. What was written to it is lost, but for the persistent accounts.
+    /// Moves a fork to another block. What was written to it is lost, but for the persistent accounts and the
+    /// contracts that this transaction has created.
     fn roll_fork(&mut self, index: usize, block: U256) -> Result<()> {
         let rolled = self.open_fork(&self.hook.cheats.chains.forks[index].fork.url, Some(block))?;
         self.hook.cheats.chains.forks[index] = rolled;

@@ -74,7 +74,8 @@ pub(super) struct ExpectedEmits {
 
 impl ExpectedEmits {
     pub(super) fn see_log(&mut self, log: &Log) {
-        if let Some(blank) = self.all.iter_mut().find(|it| it.template.is_none()) {
+        // As in forge, of several expectations without a template the last takes one first.
+        if let Some(blank) = self.all.iter_mut().rfind(|it| it.template.is_none()) {
             if log.topics().is_empty() && !blank.is_anonymous {
                 self.violation = Some("use vm.expectEmitAnonymous to match anonymous events");
             }

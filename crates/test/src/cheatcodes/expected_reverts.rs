@@ -1,7 +1,6 @@
 //! `vm.expectRevert`, which turns a call's revert into a success, and `vm.assumeNoRevert`.
 
 use alloy_primitives::{Address, Bytes, Selector};
-use alloy_sol_types::{Revert, SolError, SolValue};
 use anyhow::{Result, ensure};
 use pila_evm::{Call, Outcome};
 
@@ -11,7 +10,7 @@ use super::{
 };
 use crate::{
     executor::Host,
-    reasons::{self, CheatcodeError, cheatcode_error},
+    reasons::{self, cheatcode_error, message_of},
 };
 
 /// What a call whose revert was expected returns. The caller decodes it, and zeros decode as any type.
@@ -52,13 +51,6 @@ struct Assumed {
 pub(super) struct ExpectedReverts {
     expected: Option<Expected>,
     assumed: Option<Assumed>,
-}
-
-/// The text of `Error(string)` or of a cheatcode's error, which need not be UTF-8.
-fn message_of(data: &[u8]) -> Option<Bytes> {
-    let text =
-        [Revert::SELECTOR, CheatcodeError::SELECTOR].iter().find_map(|it| data.strip_prefix(it))?;
-    Bytes::abi_decode(text).ok()
 }
 
 fn matches(actual: &[u8], expected: &[u8], is_partial: bool) -> bool {
@@ -102,6 +94,7 @@ impl Expected {
         };
         if matches(actual, expected, self.is_partial)
             || (self.is_of_cheatcode && message_of(actual).is_some_and(contains))
+            || (!actual.is_empty() && describe(actual) == describe(expected))
         {
             Ok(())
         } else if actual.is_empty() {

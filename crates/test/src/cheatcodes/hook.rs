@@ -248,6 +248,12 @@ impl CallHook for Hook {
         if is_to(call.address, CHEATS, call.kind()) {
             return self.call_cheatcode(call, state).map(Some);
         } else if is_to(call.address, CONSOLE, call.kind()) {
+            if self.host.settings.isolate
+                && call.depth() == 1
+                && call.kind() == CallKind::StaticCall
+            {
+                state.cool_all();
+            }
             // forge-std's `assumePayable` counts on the console's refusing a plain transfer.
             if !console::is_overload(&call.input) {
                 let refusal = Revert::from("the console has no function with this selector");

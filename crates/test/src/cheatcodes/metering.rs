@@ -189,7 +189,9 @@ impl Hook {
             let earned = (refund - metered.refund_at_start).cast_unsigned();
             let earned = earned.min(spent / self.host.settings.rules.max_refund_divisor);
             let earned = if spent - earned < floor { 0 } else { earned };
-            unused = metered.gas_limit.saturating_sub((spent - earned).max(floor));
+            // forge charges nothing if the call's own gas cannot pay for the transaction, as with `transfer`.
+            let cost = (spent - earned).max(floor);
+            unused = metered.gas_limit.checked_sub(cost).unwrap_or(metered.gas_limit);
             // The transaction has had its refund, and forge grants it to the test once more.
             refund = metered.refund_at_start + earned.cast_signed();
         } else if let Some(failed) = forgiven {

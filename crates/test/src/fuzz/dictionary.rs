@@ -22,8 +22,10 @@ pub(crate) struct Dictionary {
     pub pools: Vec<Vec<U256>>,
     /// The addresses that are drawn more often than others: zero, and for invariants the accounts that exist.
     pub accounts: Vec<Address>,
-    /// The addresses that are never drawn.
+    /// The addresses that are not drawn as words of the pools.
     pub avoided: AddressSet,
+    /// Those of them that are the test's: its contracts and its sender.
+    pub deployed: Vec<Address>,
     pub strings: Vec<Bytes>,
 }
 
@@ -80,11 +82,12 @@ impl Dictionary {
                 continue;
             }
             // Many a fuzz test fails if its "any user" is the test itself or the token under test. forge draws
-            // those once in thousands of runs, so such tests pass there, and must not fail here.
+            // those once in thousands of runs, so such tests pass there, and they are drawn as rarely here.
             if is_for_invariants {
                 dictionary.accounts.push(address);
             } else if info.has_code() || address == host.settings.sender {
                 dictionary.avoided.insert(address);
+                dictionary.deployed.push(address);
             }
             in_state.extend([info.balance, address.into_word().into()]);
             if settings.include_storage {

@@ -75,6 +75,8 @@ impl Fuzzed {
 pub(super) struct Generator<'a> {
     pub rng: &'a mut Rng,
     dictionary: &'a Dictionary,
+    /// Of a thousand addresses, this many are [deployed](Dictionary::deployed) ones.
+    pub deployed_per_mille: u32,
     /// The percentage of values that come from the dictionary.
     dictionary_weight: u32,
     /// Words that the run has produced. They get half of the dictionary's share.
@@ -105,6 +107,7 @@ impl<'a> Generator<'a> {
         Self {
             rng,
             dictionary,
+            deployed_per_mille: 0,
             dictionary_weight,
             recent,
             compared: &[],
@@ -273,11 +276,19 @@ impl<'a> Generator<'a> {
 
     fn fixed_bytes(&mut self, size: usize) -> U256 {
         let bits = 8 * size;
-        let word = if self.chance(30) { random_word(self.rng) } else { self.unsigned(bits) };
+        let word = match self.rng.u8(..100) {
+            ..25 => random_word(self.rng),
+            // A short string, or a selector, fills only the first bytes.
+            25..35 => random_word(self.rng) << (8 * self.rng.usize(..size)),
+            _ => self.unsigned(bits),
+        };
         word << (256 - bits)
     }
 
     pub(super) fn address(&mut self) -> Address {
+        if self.rng.u32(..1000) < self.deployed_per_mille {
+            return self.pick(&self.dictionary.deployed).copied().unwrap_or_default();
+        }
         // Small numbers are left out: most are precompiles on some chain, and few tests are written for those.
         let word = match self.known_word(U256::ONE << 16..=mask(160)) {
             Some(_) if self.chance(10) => {
@@ -301,8 +312,9 @@ impl<'a> Generator<'a> {
             return known.to_vec();
         }
         let len = match self.rng.u8(..100) {
-            ..10 => self.rng.usize(..3),
-            10..30 => 32 * self.rng.usize(1..=3) + self.rng.usize(..3) - 1,
+            ..8 => 0,
+            8..14 => self.rng.usize(1..3),
+            14..32 => 32 * self.rng.usize(1..=3) + self.rng.usize(..3) - 1,
             _ => self.rng.usize(..100),
         };
         if is_text {

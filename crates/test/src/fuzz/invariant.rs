@@ -23,6 +23,7 @@ use crate::{
     CallMetrics, Counterexample, Kind, ShownCall, Status, TestResult,
     debug::Replay,
     executor::{Call, CallResult, Ending, Executor},
+    reasons,
     settings::DEFAULT_SENDER,
     suite::Test,
 };
@@ -62,12 +63,13 @@ struct Campaign<'a> {
     is_optimizing: bool,
 }
 
-/// A target's failed assertion is a bug, even where its other reverts are allowed.
+/// A target's failed assertion is a bug, even where its other reverts are allowed. forge knows one by its
+/// message, and so misses those that have a message of their own.
 fn is_failed_assertion(result: &CallResult) -> bool {
     match result.execution.as_ref().map(|it| &it.outcome) {
         Some(Outcome::Halted { halt, .. }) => *halt == Halt::InvalidOpcode(INVALID),
         Some(Outcome::Reverted(data)) => {
-            result.observed.failed_assertion.as_ref() == Some(data)
+            reasons::message_of(data).is_some_and(|it| it.starts_with(b"assertion failed"))
                 || Panic::abi_decode(data).is_ok_and(|it| it.kind() == Some(PanicKind::Assert))
         }
         _ => false,

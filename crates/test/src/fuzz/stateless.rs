@@ -78,6 +78,12 @@ impl Test<'_> {
         let mut generator = Generator::new(rng, dictionary, settings.dictionary_weight, &[]);
         let mut rejects = 0;
         loop {
+            // A deployed contract is an argument only in a long campaign, or if the test seems to assume one.
+            generator.deployed_per_mille = match (rejects, number) {
+                (32.., _) => 100,
+                (_, 1000..) => 1,
+                _ => 0,
+            };
             let input =
                 Input { call_data: generator.call_data(function), seed: generator.rng.u64(..) };
             let result = self.try_input(executor, &input);

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use alloy_json_abi::{Function, StateMutability};
 use alloy_primitives::{Address, Selector};
 use alloy_sol_types::{SolType, SolValue};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 use parking_lot::Mutex;
 use pila_ethereum::{console::CONSOLE, genesis::CREATE2_DEPLOYER};
@@ -165,8 +165,18 @@ impl Targets {
                 );
             }
         }
+        let selected = || wanted_selectors.iter().filter(|it| !it.1.is_empty()).map(|it| *it.0);
+        if let Some(unknown) =
+            selected().filter(|address| first.iter().all(|it| it.0 != *address)).min()
+        {
+            bail!("[targetSelectors] address does not have an associated contract: {unknown}");
+        }
+        // As in forge, a contract that has targeted selectors has no excluded ones.
         first.retain(|(address, it)| {
-            excluded_selectors.get(address).is_none_or(|all| !all.contains(&it.fuzzed.selector))
+            selected().contains(address)
+                || excluded_selectors
+                    .get(address)
+                    .is_none_or(|all| !all.contains(&it.fuzzed.selector))
         });
         ensure!(!first.is_empty(), "No contracts to fuzz.");
 
