@@ -71,6 +71,32 @@ impl Ledger {
     }
 }
 
+impl Reads {
+    /// What `run` reads of a database.
+    pub fn record<E>(
+        database: impl Database,
+        run: impl FnOnce(&mut dyn Database) -> Result<(), E>,
+    ) -> Result<Self, E> {
+        let mut recorder = Recorder(database, Self::default());
+        run(&mut recorder).map(|()| recorder.1)
+    }
+
+    /// A database in which all that was not read is empty.
+    pub fn in_memory(&self) -> InMemoryDatabase {
+        let Self { accounts, codes, storage, block_hashes, .. } = self;
+        let mut database = InMemoryDatabase::new();
+        for (address, account) in accounts {
+            let Some((nonce, balance, code_hash)) = *account else { continue };
+            let code = Code::new(codes.get(&code_hash).cloned().unwrap_or_default());
+            let storage =
+                storage.get(address).into_iter().flatten().map(|(&key, &value)| (key, value));
+            database.insert(*address, Account { nonce, balance, code, storage: storage.collect() });
+        }
+        block_hashes.iter().for_each(|(&number, &hash)| database.set_block_hash(number, hash));
+        database
+    }
+}
+
 impl Replay {
     /// `evm` is about to run the transaction, in the block with this header.
     pub fn record(
@@ -170,17 +196,7 @@ impl Replay {
 
     /// [`Self::into_run`], on a database in which all that was not read is empty.
     pub fn run_in_memory(&self) -> (Evm, Transaction) {
-        let Reads { accounts, codes, storage, block_hashes, .. } = &self.reads;
-        let mut database = InMemoryDatabase::new();
-        for (address, account) in accounts {
-            let Some((nonce, balance, code_hash)) = *account else { continue };
-            let code = Code::new(codes.get(&code_hash).cloned().unwrap_or_default());
-            let storage =
-                storage.get(address).into_iter().flatten().map(|(&key, &value)| (key, value));
-            database.insert(*address, Account { nonce, balance, code, storage: storage.collect() });
-        }
-        block_hashes.iter().for_each(|(&number, &hash)| database.set_block_hash(number, hash));
-        self.run_on(database)
+        self.run_on(self.reads.in_memory())
     }
 
     /// [`Self::into_run`] with another gas limit. The sender, the block and the rules are made to allow it.

@@ -128,6 +128,13 @@ impl<'a> Export<'a> {
     }
 }
 
+impl Value {
+    /// Copies an item out of its heap.
+    pub fn of_item(heap: &Heap, item: Item) -> Result<Self, Unprintable> {
+        Export::new(heap, 1 << 20, 64 << 20, true).value(item)
+    }
+}
+
 /// An integer's bytes on N3, where zero has none.
 pub(crate) fn integer_bytes(number: &BigInt) -> Vec<u8> {
     with_integer_bytes(number, <[u8]>::to_vec)

@@ -76,7 +76,7 @@ impl Caller {
 
     pub(crate) fn in_process() -> Self {
         Self {
-            probe: Box::new(|| false),
+            probe: Box::new(crate::is_told_to_stop),
             next_probe: Cell::new(Instant::now() + PROBE_INTERVAL),
             has_left: Cell::new(false),
             load: None,

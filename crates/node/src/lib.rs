@@ -39,6 +39,7 @@ mod replica;
 mod server;
 mod shared;
 mod state_file;
+mod stoppable;
 
 pub use coverage::InstructionCounts;
 pub use error::{Error, MempoolError, StartError};
@@ -50,12 +51,16 @@ pub use interrupt::Interrupted;
 pub use jsonrpc::{BadProxy, Client, ClientError, ClientSettings, Pacing, RpcError};
 pub use neo::{AllowedUrl, NeoForkOptions};
 pub use network::{Network, RelayedTransaction};
-pub use node::{Node, Summary};
+pub use node::{Node, Protocol, Summary};
 pub use options::{ChainOptions, Mining, MiningPolicy, NeoOptions, Options};
 pub use replica::{BlockError, Blocks, ClusterGenesis, ExecutedBlocks, PayloadAttributes, Replica};
 #[cfg(unix)]
 pub use server::IpcListener;
-pub use server::{DEFAULT_NEO_PORT, DEFAULT_PORT, Guard, Listeners, Resource, serve, serve_page};
+pub use server::{
+    DEFAULT_NEO_PORT, DEFAULT_PORT, Guard, Listeners, Resource, serve, serve_page,
+    serve_until_stopped,
+};
 pub use state_file::StateFile;
+pub use stoppable::{is_told_to_stop, stoppable};
 
 type Result<T, E = Error> = std::result::Result<T, E>;

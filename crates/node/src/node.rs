@@ -41,7 +41,8 @@ pub(crate) struct ClusterParts {
 
 /// Which chain's methods a port has.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Protocol {
+#[allow(missing_docs)]
+pub enum Protocol {
     Ethereum,
     Neo,
 }
@@ -183,10 +184,19 @@ impl Node {
         params: Value,
     ) -> Result<Box<RawValue>, RpcError> {
         let request = json!({ "id": 1, "method": method, "params": params }).to_string();
+        let reply = self.answer_text(protocol, request.as_bytes())?;
+        serde_json::from_str::<jsonrpc::client::Reply>(&reply)?.into_result()
+    }
+
+    /// The reply to a request or a batch in JSON-RPC's own form, as the body of an HTTP request has it.
+    pub fn answer_text(&self, protocol: Protocol, text: &[u8]) -> Result<String, RpcError> {
         let limit = limits::HELD_REPLY_SIZE as u64;
-        let answer =
-            self.answer(protocol, request.as_bytes(), Caller::in_process(), None, limit)?;
-        serde_json::from_str::<jsonrpc::client::Reply>(&answer.into_text()?)?.into_result()
+        Ok(self.answer(protocol, text, Caller::in_process(), None, limit)?.into_text()?)
+    }
+
+    /// Ends the serving of this node.
+    pub fn stop(&self) {
+        self.stopping.cancel();
     }
 
     /// The reply to a request or a batch, with results of up to `limit` bytes in all.

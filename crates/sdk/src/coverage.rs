@@ -5,7 +5,7 @@ use std::{
     fs::{self, File},
     io::Write,
     path::{Path, PathBuf},
-    sync::mpsc::{self, Receiver},
+    sync::mpsc::{self, Receiver, Sender},
 };
 
 use alloy_primitives::{B256, keccak256};
@@ -19,6 +19,7 @@ use pila_node::{Event, InstructionCounts, Node, Options};
 pub struct NodeCoverage {
     coverage: Coverage,
     builds: Builds,
+    sender: Sender<Vec<InstructionCounts>>,
     runs: Receiver<Vec<InstructionCounts>>,
     /// The hashes of the code that has run and has no lines.
     unknown: HashSet<B256>,
@@ -28,13 +29,26 @@ pub struct NodeCoverage {
 }
 
 impl NodeCoverage {
-    /// Reads these builds and sources, and the builds in these folders. The node must be opened with `options`,
-    /// which this changes so that it reports its counts here.
-    pub fn new(paths: Vec<PathBuf>, options: &mut Options, notices: &Notices) -> Result<Self> {
+    /// Reads these builds and sources, and the builds in these folders.
+    pub fn new(paths: Vec<PathBuf>, notices: &Notices) -> Result<Self> {
         let mut coverage = Coverage::default();
         let mut builds = Builds::new(paths);
         builds.add_new_to(&mut coverage, notices)?;
         let (sender, runs) = mpsc::channel();
+        Ok(Self {
+            coverage,
+            builds,
+            sender,
+            runs,
+            unknown: HashSet::new(),
+            stored: HashSet::new(),
+            notices: notices.clone(),
+        })
+    }
+
+    /// Changes a node's options so that it reports its counts here. Several nodes may.
+    pub fn watch(&self, options: &mut Options) {
+        let sender = self.sender.clone();
         let others = options.observer.take();
         options.mining_policy.counts_instructions = true;
         options.observer = Some(Box::new(move |event| match (event, &others) {
@@ -42,14 +56,6 @@ impl NodeCoverage {
             (event, Some(observer)) => observer(event),
             (_, None) => {}
         }));
-        Ok(Self {
-            coverage,
-            builds,
-            runs,
-            unknown: HashSet::new(),
-            stored: HashSet::new(),
-            notices: notices.clone(),
-        })
     }
 
     /// Takes what the node has run since the last call, and returns whether that is anything.

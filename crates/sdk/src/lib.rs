@@ -8,6 +8,8 @@
 //! - A [`Client`] deploys and calls contracts on a chain that is kept: in memory, in a data folder, or
 //!   behind a node's URL.
 //! - A [`DebugRequest`] opens either kind of run in the debugger.
+//! - A [`Simulator`](simulator::Simulator) and a [`NeoTestChain`] are chains in memory, for programs that pass values
+//!   and not text. The Python package is built on them.
 //!
 //! A contract's failure is a report. An `Err` means that there is no result, as for a file that cannot be
 //! read. Error messages name the fields of a request by their flags.
@@ -32,10 +34,12 @@ pub mod neo;
 pub mod report;
 mod request;
 mod sandbox;
+pub mod simulator;
 
 pub use accounts::development_account;
 pub use alloy_primitives::{Address, U256};
 pub use anyhow::Error;
+pub use client::test_chain::{NeoEvent, NeoOutcome, NeoTestChain};
 pub use client::{Client, ClientOptions, Deployment, Edit, KeySource};
 pub use coverage::NodeCoverage;
 pub use debug::{DebugRequest, debug_assembly};
@@ -44,6 +48,7 @@ pub use pila_debug::{
     Breakpoint, CallNode, Direction, Frame, Location, Row, Scope, Session, Snapshot, StepKind,
     Stop, Vm,
 };
+pub use pila_node::stoppable;
 pub use report::Report;
 pub use request::{CallRequest, DeployRequest, RunRequest, TransactionOptions};
 pub use sandbox::{

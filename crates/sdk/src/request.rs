@@ -156,6 +156,8 @@ pub struct DeployRequest {
     pub code: Code,
     /// The constructor's arguments; on N3, the one argument of `_deploy`.
     pub args: Vec<String>,
+    /// N3: that argument as a value, in place of `args`.
+    pub values: Vec<neo::NeoValue>,
     /// N3: replace the deployed contract of the same name, through its method `update`.
     pub update: bool,
     /// N3: the hash of the contract to update, for a chain that does not know it by name.
@@ -180,6 +182,8 @@ pub struct CallRequest {
     pub function: Option<String>,
     /// The function's arguments.
     pub args: Vec<String>,
+    /// Neo: the arguments as values, in place of `args`.
+    pub values: Vec<neo::NeoValue>,
     /// Ethereum: the call data in hex, in place of a function.
     pub input: Option<String>,
     /// The machine. By default it is that of the chain which has the contract.

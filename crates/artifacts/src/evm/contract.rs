@@ -241,11 +241,16 @@ impl Contract {
     /// build around it.
     pub fn symbols(&self) -> Symbols {
         let mut symbols = Symbols::default();
+        self.add_symbols_to(&mut symbols);
+        symbols
+    }
+
+    /// Adds [`Self::symbols`] to those of other contracts.
+    pub fn add_symbols_to(&self, symbols: &mut Symbols) {
         match serde_json::from_str(&formats::without_notes(&self.source.text)) {
             Ok(root) if !self.is_bare => symbols.add_output(&root, self.path()),
             _ => symbols.add_bare(&self.artifact, self.path()),
         }
-        symbols
     }
 
     /// The deployed code, with zeros for its libraries' addresses. It is empty for an interface.

@@ -241,6 +241,7 @@ impl InvocationArgs {
             contract: self.contract.clone(),
             function: self.function.clone(),
             args: self.args.clone(),
+            values: Vec::new(),
             input: self.input.clone(),
             vm: self.vm.vm(),
             block,

@@ -13,7 +13,7 @@ pub(crate) mod run;
 pub(crate) mod set;
 pub(crate) mod test;
 
-use std::{env, ffi::OsString, path::Path};
+use std::{ffi::OsString, path::Path};
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, parser::ValueSource};
 
@@ -21,9 +21,8 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, parser::ValueSour
 pub(crate) const NO_CLUSTER: &str = "this pila was built without clusters; to get them, run \
     `cargo install --locked --path crates/cli --features cluster` in pila's repository";
 
-/// The command that the process was started with. Under the name `anvil`, that is always `pila anvil`.
-pub(crate) fn parse() -> Command {
-    let mut words: Vec<OsString> = env::args_os().collect();
+/// The command that a command line names. Under the name `anvil`, that is always `pila anvil`.
+pub(crate) fn parse(mut words: Vec<OsString>) -> Result<Command, clap::Error> {
     if words
         .first()
         .and_then(|program| Path::new(program).file_stem())
@@ -35,15 +34,15 @@ pub(crate) fn parse() -> Command {
     let matches = definition.try_get_matches_from_mut(&words);
     let matches =
         matches.or_else(|error| negative::parse_again(Cli::command(), &words).ok_or(error));
-    let matches = matches.unwrap_or_else(|error| {
+    let matches = matches.map_err(|error| {
         let is_node = words.get(1).is_some_and(|name| name == "node" || name == "anvil");
-        if is_node { node::without_secrets(error, &words).exit() } else { error.exit() }
-    });
-    let mut command = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()).command;
+        if is_node { node::without_secrets(error, &words) } else { error }
+    })?;
+    let mut command = Cli::from_arg_matches(&matches)?.command;
     let node = match &mut command {
         Command::Node(args) => &mut **args,
         Command::Anvil(args) => &mut args.node,
-        _ => return command,
+        _ => return Ok(command),
     };
     if let Some((name, matches)) = matches.subcommand()
         && let Some(definition) = definition.find_subcommand(name)
@@ -54,7 +53,7 @@ pub(crate) fn parse() -> Command {
         let long_name = |id| definition.get_arguments().find(|arg| arg.get_id() == id)?.get_long();
         node.typed_flags = typed.filter_map(long_name).map(str::to_owned).collect();
     }
-    command
+    Ok(command)
 }
 
 /// A smart-contract engine: run, trace, test and time code for the EVM and NeoVM, and keep a chain.

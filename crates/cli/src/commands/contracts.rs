@@ -19,6 +19,7 @@ pub(super) fn deploy(args: DeployArgs, notices: &Notices, out: &mut Stream) -> R
     let request = DeployRequest {
         code: args.code.into(),
         args: [args.args, args.constructor_args].concat(),
+        values: Vec::new(),
         update: args.update,
         address: args.address,
         options: args.target.transaction_options(args.key.source()?),

@@ -8,7 +8,7 @@ mod compile;
 mod contracts;
 mod debug;
 mod import;
-mod node;
+pub(crate) mod node;
 mod run;
 mod suites;
 mod test;

@@ -133,6 +133,15 @@ impl Ledger {
         })
     }
 
+    /// The keys of a contract's storage that start with `prefix`, in order, with their values.
+    pub fn find(&self, contract: Hash160, prefix: &[u8]) -> Result<Vec<(Vec<u8>, Bytes)>> {
+        let key_start = records::item_key(contract, &[]).len();
+        self.read(|storage| {
+            let found = storage.scan(&records::item_key(contract, prefix), false);
+            found.map(|(key, value)| (key[key_start..].to_vec(), value.slice(1..))).collect()
+        })
+    }
+
     /// The value that [`Self::with_note`] stored under a name.
     pub fn note(&self, name: &[u8]) -> Result<Option<Bytes>> {
         self.read(|storage| storage.get(&records::key(records::NOTE, name)))

@@ -70,6 +70,27 @@ pub fn serve(
     guard: Guard,
     on_ready: impl FnOnce(),
 ) -> Result<(), StartError> {
+    serve_with(node.into(), listeners, guard, interruption, on_ready)
+}
+
+/// [`serve`] for a node within another program. It leaves signals alone, and ends on [`Node::stop`]. With no
+/// listeners, it still mines at intervals and answers for the oracle.
+pub fn serve_until_stopped(
+    node: Arc<Node>,
+    listeners: Listeners,
+    guard: Guard,
+    on_ready: impl FnOnce(),
+) -> Result<(), StartError> {
+    serve_with(node, listeners, guard, || Ok(std::future::pending()), on_ready)
+}
+
+fn serve_with<F: Future<Output = ()>>(
+    node: Arc<Node>,
+    listeners: Listeners,
+    guard: Guard,
+    interruption: fn() -> io::Result<F>,
+    on_ready: impl FnOnce(),
+) -> Result<(), StartError> {
     let failed = |error| StartError(format!("the server failed: {error}"));
     let runtime = runtime::Builder::new_multi_thread()
         .worker_threads(1)
@@ -77,7 +98,6 @@ pub fn serve(
         .enable_all()
         .build()
         .map_err(failed)?;
-    let node: Arc<Node> = node.into();
     let stopping = node.stopping.clone();
     let server = Arc::new(Server {
         node,
@@ -87,7 +107,8 @@ pub fn serve(
         connections: Arc::new(Semaphore::new(connections::capacity().map_err(failed)?)),
         load: Arc::new(Load::new()),
     });
-    let result = runtime.block_on(server.clone().run(listeners, on_ready));
+    let result =
+        runtime.block_on(async { server.clone().run(listeners, interruption()?, on_ready).await });
     runtime.shutdown_timeout(GRACE);
     result.map_err(failed)?;
     let in_store = server.node.store().failure();
@@ -112,8 +133,12 @@ fn interruption() -> io::Result<impl Future<Output = ()>> {
 }
 
 impl Server {
-    async fn run(self: Arc<Self>, listeners: Listeners, on_ready: impl FnOnce()) -> io::Result<()> {
-        let interrupted = interruption()?;
+    async fn run(
+        self: Arc<Self>,
+        listeners: Listeners,
+        interrupted: impl Future<Output = ()>,
+        on_ready: impl FnOnce(),
+    ) -> io::Result<()> {
         let ethereum = listeners.ethereum.into_iter().map(|it| self.listen(it, Protocol::Ethereum));
         let neo = listeners.neo.into_iter().map(|it| self.listen(it, Protocol::Neo));
         let serving = ethereum.chain(neo).collect::<io::Result<Vec<_>>>()?;

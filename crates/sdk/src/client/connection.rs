@@ -20,7 +20,7 @@ use pila_store::{Store, StoreError};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::folder;
+use crate::{NodeCoverage, folder};
 
 const TIMEOUT: Duration = Duration::from_secs(60);
 const READ_RETRIES: u32 = 3;
@@ -83,6 +83,8 @@ pub(super) struct Connection {
     read_only: bool,
     /// The node has turned out not to be pila's, so it is not asked what it remembers.
     pub is_foreign: AtomicBool,
+    /// A report has all the items of an iterator, and not only those that fit on a screen.
+    pub reads_whole_iterators: bool,
     pub notices: Notices,
 }
 
@@ -111,6 +113,7 @@ impl Transport {
         store: Store,
         options: &ClientOptions,
         chain: ChainOptions,
+        coverage: Option<&NodeCoverage>,
         notices: &Notices,
     ) -> Result<Self> {
         let fork = options.fork_url.as_deref().map(|url| {
@@ -121,7 +124,7 @@ impl Transport {
         });
         let mining = if options.read_only { Mining::Manual } else { Mining::Auto };
         let notices = notices.clone();
-        let node_options = Options {
+        let mut node_options = Options {
             chain: ChainOptions {
                 mnemonic: options.mnemonic.clone(),
                 fork: fork.transpose()?.unwrap_or_default(),
@@ -144,6 +147,7 @@ impl Transport {
             })),
             ..Options::default()
         };
+        coverage.inspect(|it| it.watch(&mut node_options));
         Ok(Self::InProcess(Box::new(Node::open(store, node_options)?)))
     }
 }
@@ -158,7 +162,13 @@ impl Connection {
         } else if *read_only && is_fork && !Store::exists(folder) {
             // Nothing will be written, so no folder is made.
             folder::refuse_cluster(folder)?;
-            Transport::in_process(Store::temporary(), options, ChainOptions::default(), notices)?
+            Transport::in_process(
+                Store::temporary(),
+                options,
+                ChainOptions::default(),
+                None,
+                notices,
+            )?
         } else {
             folder::refuse_cluster(folder)?;
             ensure!(
@@ -172,7 +182,7 @@ impl Connection {
                 }
                 _ => error,
             })?;
-            Transport::in_process(store, options, ChainOptions::default(), notices)?
+            Transport::in_process(store, options, ChainOptions::default(), None, notices)?
         };
         let abi_folder = Some(folder.clone());
         Ok(Self {
@@ -180,15 +190,17 @@ impl Connection {
             abi_folder,
             read_only: *read_only,
             is_foreign: false.into(),
+            reads_whole_iterators: false,
             notices: notices.clone(),
         })
     }
 
-    pub(super) fn temporary(notices: &Notices) -> Result<Self> {
+    pub(super) fn temporary(coverage: Option<&NodeCoverage>, notices: &Notices) -> Result<Self> {
         let transport = Transport::in_process(
             Store::temporary(),
             &ClientOptions::default(),
             ChainOptions::default(),
+            coverage,
             notices,
         )?;
         Ok(Self {
@@ -196,6 +208,7 @@ impl Connection {
             abi_folder: None,
             read_only: false,
             is_foreign: false.into(),
+            reads_whole_iterators: false,
             notices: notices.clone(),
         })
     }
@@ -227,12 +240,14 @@ impl Connection {
     }
 
     fn temporary_fork(&self, options: &ClientOptions, chain: ChainOptions) -> Result<Self> {
-        let transport = Transport::in_process(Store::temporary(), options, chain, &self.notices)?;
+        let transport =
+            Transport::in_process(Store::temporary(), options, chain, None, &self.notices)?;
         Ok(Self {
             transport,
             abi_folder: None,
             read_only: true,
             is_foreign: false.into(),
+            reads_whole_iterators: false,
             notices: self.notices.clone(),
         })
     }
@@ -273,9 +288,14 @@ impl Connection {
         }
     }
 
+    /// `None` behind a URL.
+    pub(super) fn node(&self) -> Option<&Node> {
+        if let Transport::InProcess(node) = &self.transport { Some(node) } else { None }
+    }
+
     /// The chains' store; `None` behind a URL.
     pub(super) fn store(&self) -> Option<&Store> {
-        if let Transport::InProcess(node) = &self.transport { Some(node.store()) } else { None }
+        self.node().map(Node::store)
     }
 
     fn ask<T>(

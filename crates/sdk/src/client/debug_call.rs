@@ -63,6 +63,7 @@ impl Client {
             contract: code.source.clone(),
             function: run.call.clone(),
             args: run.args.clone(),
+            values: Vec::new(),
             input: run.input.clone(),
             vm: code.vm,
             block: None,

@@ -16,7 +16,7 @@ use pila_store::Store;
 use super::{connection::Connection, keys::NeoKeys, signers::Signers};
 use crate::{
     CallRequest, TransactionOptions,
-    neo::{DEFAULT_GAS, accounts, scripts::CallScript},
+    neo::{DEFAULT_GAS, accounts, scripts::CallScript, values::Arguments},
     report::{Mined, NeoReport},
 };
 
@@ -25,10 +25,13 @@ const DEPLOYMENT_GAS: u64 = 1_001 * DATOSHI_PER_GAS;
 
 pub(super) struct Legacy<'a> {
     store: &'a Store,
-    ledger: Ledger,
+    pub ledger: Ledger,
     options: &'a TransactionOptions,
     pub signers: Signers,
 }
+
+/// The note in the chain that has the seconds by which its clock is ahead.
+const CLOCK_NOTE: &[u8] = b"clock";
 
 /// Notes in the chain: the last contract deployed under a name, and a contract's ABI.
 fn name_note(name: &[u8]) -> Vec<u8> {
@@ -110,9 +113,7 @@ impl<'a> Legacy<'a> {
     }
 
     fn invocation(&self, request: &CallRequest) -> Result<CallScript> {
-        let contract = |name: &str| {
-            find(&self.ledger, name)?.with_context(|| format!("there is no Legacy contract {name}"))
-        };
+        let contract = |name: &str| self.hash_of(name);
         accounts::check_letter_case(&request.contract)?;
         let hash = contract(&request.contract)?;
         let abi: Option<LegacyAbi> = match &self.options.abi {
@@ -120,18 +121,54 @@ impl<'a> Legacy<'a> {
                 LegacyAbi::from_json(&read_text(path)?)
                     .with_context(|| path.display().to_string())?,
             ),
-            None => self
-                .ledger
-                .note(&abi_note(hash))?
-                .map_or(Ok(None), |json| serde_json::from_slice(&json))?,
+            None => self.abi_of(hash)?,
         };
         CallScript::on_legacy(
             hash,
             abi.as_ref(),
             request.function.as_deref(),
-            &request.args,
+            Arguments::of(&request.args, &request.values),
             &contract,
         )
+    }
+
+    pub(super) fn hash_of(&self, name: &str) -> Result<Hash160> {
+        find(&self.ledger, name)?.with_context(|| format!("there is no Legacy contract {name}"))
+    }
+
+    pub(super) fn abi_of(&self, hash: Hash160) -> Result<Option<LegacyAbi>> {
+        Ok(self
+            .ledger
+            .note(&abi_note(hash))?
+            .map_or(Ok(None), |json| serde_json::from_slice(&json))?)
+    }
+
+    fn clock_offset(&self) -> Result<u32> {
+        Ok(self.ledger.note(CLOCK_NOTE)?.map_or(Ok(0), |json| serde_json::from_slice(&json))?)
+    }
+
+    fn now(&self) -> Result<u32> {
+        let seconds = SystemTime::UNIX_EPOCH.elapsed()?.as_secs() + u64::from(self.clock_offset()?);
+        Ok(seconds.try_into()?)
+    }
+
+    /// Moves the clock ahead, from the last block's time if that is later, and mines empty blocks.
+    pub(super) fn mine(self, count: u32, seconds_ahead: u64) -> Result<()> {
+        let now = self.now()?;
+        let later = u64::from(now.max(self.ledger.head().timestamp)).saturating_add(seconds_ahead);
+        // A year is left, so that the clock can still run.
+        let later = u32::try_from(later)
+            .ok()
+            .filter(|it| *it < u32::MAX - (1 << 25))
+            .context("the clock does not go that far")?;
+        let offset = self.clock_offset()? + (later - now);
+        let mut ledger = self.ledger.with_note(CLOCK_NOTE, offset.to_string().into())?;
+        for _ in 0..count {
+            ensure!(!pila_node::is_told_to_stop(), "it was stopped");
+            let block = ledger.build(Vec::new(), later, B64::random().into());
+            ledger = ledger.execute(&block)?.0;
+        }
+        Ok(self.store.commit(ledger.into_view())?)
     }
 
     fn test_invocation(&self, script: Vec<u8>, usual_gas: u64) -> Result<legacy::Invocation> {
@@ -143,14 +180,14 @@ impl<'a> Legacy<'a> {
                 B64::random().as_slice(),
             ),
             gas_limit: self.options.neo_gas()?.unwrap_or(usual_gas),
-            timestamp: SystemTime::UNIX_EPOCH.elapsed()?.as_secs().try_into()?,
+            timestamp: self.now()?,
             message: None,
         })
     }
 
     fn test_invoke(&self, script: Vec<u8>, usual_gas: u64) -> Result<(legacy::Invocation, Run)> {
         let invocation = self.test_invocation(script, usual_gas)?;
-        let run = self.ledger.invoke(&invocation, &mut |_| {})?;
+        let run = self.ledger.invoke_until(&invocation, &pila_node::is_told_to_stop)?;
         Ok((invocation, run))
     }
 

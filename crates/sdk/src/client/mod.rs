@@ -13,6 +13,7 @@ mod n3;
 mod proxies;
 mod remembered;
 mod signers;
+pub(crate) mod test_chain;
 
 use alloy_json_abi::JsonAbi;
 use alloy_primitives::Address;
@@ -73,10 +74,11 @@ struct EvmDeployment {
 impl Deployment {
     /// Reads or compiles the contract, and reads the key.
     pub fn load(request: DeployRequest, notices: &Notices) -> Result<Self> {
-        let DeployRequest { code, args, update, address, options } = &request;
+        let DeployRequest { code, args, values, update, address, options } = &request;
         ensure!(*update || address.is_none(), "--address is for --update");
         let Some(dialect) = code.dialect() else {
             ensure!(!update, "--update is for Neo N3");
+            ensure!(values.is_empty(), "`values` is for Neo N3");
             options.refuse_neo_fields()?;
             let contract = Contract::load(code)?;
             // The libraries' addresses are not known yet, but all else about the code can be checked.
@@ -100,7 +102,10 @@ impl Deployment {
             )?;
             Deployable::N3(program, manifest.into(), keys)
         } else {
-            ensure!(args.is_empty() && !update, "Legacy has neither constructors nor --update");
+            ensure!(
+                args.is_empty() && values.is_empty() && !update,
+                "Legacy has neither constructors nor --update"
+            );
             let abi = program.legacy_abi(options.abi.as_deref())?;
             Deployable::Legacy(program, abi, keys)
         };
@@ -121,7 +126,7 @@ impl Client {
     /// New chains with the development accounts, which last as long as the client.
     pub fn temporary(notices: &Notices) -> Result<Self> {
         Ok(Self {
-            connection: Connection::temporary(notices)?,
+            connection: Connection::temporary(None, notices)?,
             replay_upgrade: None,
             replay_gas_limit: None,
         })
@@ -267,6 +272,7 @@ impl Client {
             let is_account = crate::accounts::index_of(name).is_some();
             ensure!(is_hex || is_account, "there is no contract {name} {place}");
             request.options.refuse_neo_fields()?;
+            ensure!(request.values.is_empty(), "`values` is for Neo");
         }
         Ok(dialect)
     }

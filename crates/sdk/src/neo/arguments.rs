@@ -26,14 +26,26 @@ pub(super) fn parse_all(
 ) -> Result<Vec<Argument>> {
     let one = |(at, text): (usize, &String)| {
         let parameter = parameters.and_then(|parameters| parameters.get(at));
-        let declared =
-            parameter.map(|it| format!(" ({} {})", it.kind, it.name)).unwrap_or_default();
         let kind = parameter.map_or(ParameterType::Any, |it| it.kind);
-        by_name(dialect, kind, text.trim(), contracts)
-            .unwrap_or_else(|| Reader { dialect, contracts }.parse(kind, text))
-            .with_context(|| format!("argument {}{declared}", at + 1))
+        parse_one(dialect, kind, text, contracts).with_context(|| name_of(at, parameter))
     };
     texts.iter().enumerate().map(one).collect()
+}
+
+pub(super) fn parse_one(
+    dialect: Dialect,
+    kind: ParameterType,
+    text: &str,
+    contracts: ContractNames<'_>,
+) -> Result<Argument> {
+    by_name(dialect, kind, text.trim(), contracts)
+        .unwrap_or_else(|| Reader { dialect, contracts }.parse(kind, text))
+}
+
+/// How an error names the argument at an index.
+pub(super) fn name_of(at: usize, parameter: Option<&Parameter>) -> String {
+    let declared = parameter.map(|it| format!(" ({} {})", it.kind, it.name)).unwrap_or_default();
+    format!("argument {}{declared}", at + 1)
 }
 
 /// A storage key or value on N3, or `None` for null. Hex is always bytes in the order written, as `pila send`

@@ -3,12 +3,15 @@
 pub mod accounts;
 pub(crate) mod arguments;
 pub(crate) mod scripts;
+pub(crate) mod values;
 
 use anyhow::{Context, Result};
 use pila_ethereum::parse;
 use pila_neo::{StepHook, Steppable};
 use pila_neo_format::{Dialect, asm};
 use pila_neovm::{ContextView, DATOSHI_PER_GAS};
+
+pub use values::{BadArgument, NeoValue};
 
 pub(crate) const DEFAULT_GAS: u64 = 100 * DATOSHI_PER_GAS;
 

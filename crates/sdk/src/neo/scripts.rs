@@ -8,7 +8,7 @@ use pila_neo_format::{
     manifest::{LegacyAbi, Manifest, Parameter, ParameterType},
 };
 
-use super::{arguments, arguments::ContractNames};
+use super::{BadArgument, arguments::ContractNames, values::Arguments};
 
 /// A script that calls a contract, with what is known of its result.
 pub(crate) struct CallScript {
@@ -42,7 +42,8 @@ fn choose<'a>(methods: &[Signature<'a>], name: &str, count: usize) -> Result<Sig
     let named: Vec<_> = methods.iter().copied().filter(|method| method.0 == name).collect();
     ensure!(!named.is_empty(), "the contract has no method {name}; it has: {}", describe(methods));
     let fitting = named.iter().copied().find(|method| method.1.len() == count);
-    fitting.with_context(|| format!("{name} does not take {count} arguments: {}", describe(&named)))
+    let message = || format!("{name} does not take {count} arguments: {}", describe(&named));
+    Ok(fitting.ok_or_else(|| BadArgument::wrong_type(message()))?)
 }
 
 impl CallScript {
@@ -65,7 +66,7 @@ impl CallScript {
         hash: Hash160,
         manifest: &Manifest,
         name: Option<&str>,
-        texts: &[String],
+        arguments: Arguments<'_>,
         contracts: ContractNames<'_>,
     ) -> Result<Self> {
         let callable = manifest.abi.methods.iter().filter(|method| !method.name.starts_with('_'));
@@ -75,16 +76,12 @@ impl CallScript {
         let name = name.with_context(|| {
             format!("name a method, in `run` with --call: {}", describe(&methods))
         })?;
-        let (_, parameters, return_type) = choose(&methods, name, texts.len())?;
+        let (_, parameters, return_type) = choose(&methods, name, arguments.len())?;
         let mut script = ScriptBuilder::new(Dialect::N3);
-        script.call(
-            hash,
-            name,
-            &arguments::parse_all(Dialect::N3, Some(parameters), texts, contracts)?,
-        );
+        script.call(hash, name, &arguments.read(Dialect::N3, Some(parameters), contracts)?);
         // Each native method that changes something and gives a Boolean, such as `vote`, does the same.
         let is_native_change = native_contracts().any(|native| native.hash == hash)
-            && manifest.method(name, texts.len()).is_some_and(|method| !method.safe);
+            && manifest.method(name, arguments.len()).is_some_and(|method| !method.safe);
         let fails_by_false = (return_type == ParameterType::Boolean
             && (is_transfer(name) || is_native_change))
             .then(|| name.to_owned());
@@ -97,7 +94,7 @@ impl CallScript {
         hash: Hash160,
         abi: Option<&LegacyAbi>,
         name: Option<&str>,
-        texts: &[String],
+        arguments: Arguments<'_>,
         contracts: ContractNames<'_>,
     ) -> Result<Self> {
         let entry_point = abi.map_or("Main", |abi| &abi.entrypoint);
@@ -110,13 +107,9 @@ impl CallScript {
         // Some compilers list the entry point alone.
         let is_described =
             functions.iter().any(|function| name == entry_point || function.0 != entry_point);
-        let signature = is_described.then(|| choose(&functions, name, texts.len())).transpose()?;
-        let values = arguments::parse_all(
-            Dialect::Legacy,
-            signature.map(|signature| signature.1),
-            texts,
-            contracts,
-        )?;
+        let signature =
+            is_described.then(|| choose(&functions, name, arguments.len())).transpose()?;
+        let values = arguments.read(Dialect::Legacy, signature.map(|it| it.1), contracts)?;
 
         let mut script = ScriptBuilder::new(Dialect::Legacy);
         if name == entry_point {
@@ -126,7 +119,7 @@ impl CallScript {
         }
         let return_type = signature.map(|signature| signature.2);
         let operation =
-            if name == entry_point { texts.first().map_or(name, String::as_str) } else { name };
+            if name == entry_point { arguments.first_text().unwrap_or(name) } else { name };
         let fails_by_false = (is_transfer(operation) && return_type != Some(ParameterType::Void))
             .then(|| operation.to_owned());
         Ok(Self { script: script.finish(), return_type, fails_by_false })
@@ -150,14 +143,14 @@ impl ContractFiles {
     pub(crate) fn new(
         program: &Program,
         manifest: Manifest,
-        data: &[String],
+        data: Arguments<'_>,
         contracts: ContractNames<'_>,
     ) -> Result<Self> {
         ensure!(data.len() <= 1, "_deploy takes one argument; give several as a JSON array");
         Ok(Self {
             nef: nef_of(program),
             manifest,
-            data: arguments::parse_all(Dialect::N3, None, data, contracts)?.pop(),
+            data: data.read(Dialect::N3, None, contracts)?.pop(),
         })
     }
 

@@ -12,7 +12,7 @@ use super::{
     neo::{NeoInputs, STRAY_ARGUMENTS, traced},
     outline,
 };
-use crate::{neo::scripts::CallScript, report::NeoReport};
+use crate::{neo::scripts::CallScript, neo::values::Arguments, report::NeoReport};
 
 pub(super) struct LegacyRun<'a> {
     inputs: NeoInputs<'a>,
@@ -43,7 +43,7 @@ impl<'a> LegacyRun<'a> {
                 contract.hash(),
                 abi.as_ref(),
                 request.call.as_deref(),
-                &request.args,
+                Arguments::Texts(&request.args),
                 &|name| bail!("there is no account {name}"),
             )?
         };

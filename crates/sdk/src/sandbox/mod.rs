@@ -1,6 +1,6 @@
 //! Running code once, on a chain that is made for that run and then dropped.
 
-mod evm;
+pub(crate) mod evm;
 pub(crate) mod evm_hints;
 mod legacy;
 mod n3;

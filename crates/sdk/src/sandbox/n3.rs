@@ -19,6 +19,7 @@ use crate::{
     neo::{
         DEFAULT_GAS, accounts,
         scripts::{CallScript, ContractFiles},
+        values::Arguments,
     },
     report::{
         NeoReport,
@@ -78,16 +79,24 @@ impl<'a> N3Run<'a> {
         if let Some(manifest) = program.manifest(request.abi.as_deref())? {
             let committee = Account::committee();
             let name = manifest.name.clone();
-            let files =
-                ContractFiles::new(program, manifest, &request.constructor_args, &|name| {
-                    hash_of(&ledger, name)
-                })?;
+            let files = ContractFiles::new(
+                program,
+                manifest,
+                Arguments::Texts(&request.constructor_args),
+                &|name| hash_of(&ledger, name),
+            )?;
             let hash = files.nef.contract_hash(committee.hash(), &name);
             let contracts =
                 |other: &str| if other == name { Ok(hash) } else { hash_of(&ledger, other) };
             if !is_deployment {
                 let method = request.call.as_deref();
-                call = CallScript::on_n3(hash, &files.manifest, method, &request.args, &contracts)?;
+                call = CallScript::on_n3(
+                    hash,
+                    &files.manifest,
+                    method,
+                    Arguments::Texts(&request.args),
+                    &contracts,
+                )?;
             }
 
             let has_own_limit = is_deployment && request.gas.is_some();

@@ -61,6 +61,10 @@ pub(crate) struct NodeArgs {
     #[arg(skip)]
     pub is_anvil: bool,
 
+    /// The node runs within another program, and so neither listens nor reports its blocks unless it is asked to.
+    #[arg(skip)]
+    pub is_embedded: bool,
+
     /// The long names of the flags on the command line. Those set by variables are not among them.
     #[arg(skip)]
     pub typed_flags: Vec<String>,

@@ -24,9 +24,9 @@ impl CoverageFile {
         let Some(path) = args.coverage.clone() else { return Ok(None) };
         let sources = Some(args.coverage_sources.clone()).filter(|paths| !paths.is_empty());
         let notices = Notices::default();
-        let lines =
-            NodeCoverage::new(sources.unwrap_or_else(|| vec![".".into()]), options, &notices);
+        let lines = NodeCoverage::new(sources.unwrap_or_else(|| vec![".".into()]), &notices);
         let lines = lines.context("--coverage-sources")?;
+        lines.watch(options);
         print::notices(&notices);
         lines.write(&path)?;
         Ok(Some(Self { path, lines, notices, is_quiet: args.quiet }))

@@ -15,7 +15,10 @@ pub(crate) fn listeners(args: &NodeArgs, port: u16, neo_port: u16) -> Result<Lis
     #[cfg(not(unix))]
     anyhow::ensure!(args.server.ipc.is_none(), "--ipc needs Unix sockets");
     Ok(Listeners {
-        ethereum: listen(args, args.server.port.unwrap_or(port), "--port")?,
+        ethereum: match args.server.port {
+            None if args.is_embedded => Vec::new(),
+            given => listen(args, given.unwrap_or(port), "--port")?,
+        },
         neo: listen_for_neo(args, neo_port)?,
         #[cfg(unix)]
         ipc: args
@@ -33,7 +36,7 @@ fn listen_for_neo(args: &NodeArgs, usual: u16) -> Result<Vec<TcpListener>> {
     let on = |port| listen(args, port, "--neo-port");
     match args.server.neo_port {
         Some(port) => on(port),
-        None if args.is_anvil => Ok(Vec::new()),
+        None if args.is_anvil || args.is_embedded => Ok(Vec::new()),
         None if args.server.port == Some(0) => on(0),
         None => on(usual).or_else(|_| {
             print::remark(

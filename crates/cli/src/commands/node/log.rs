@@ -25,6 +25,7 @@ const WAITING_LINES: usize = 10_000;
 /// Prints from a thread of its own, so that a reader who stalls does not stall the node.
 pub(crate) fn printer(args: &NodeArgs) -> impl Fn(Event) + Send + Sync + use<> {
     let (is_quiet, hides_console) = (args.quiet, args.disable_console_log);
+    let is_embedded = args.is_embedded;
     // Programs that start anvil take any text on standard error for a failure.
     let warns_on_stdout = args.is_anvil && !is_quiet;
     let (sender, receiver) = mpsc::sync_channel(WAITING_LINES);
@@ -53,7 +54,8 @@ pub(crate) fn printer(args: &NodeArgs) -> impl Fn(Event) + Send + Sync + use<> {
         let is_shown = match event {
             Event::Warning(_) => true,
             Event::Console(_) => !is_quiet && !hides_console,
-            _ => !is_quiet,
+            Event::Trace(_) | Event::NeoLog(_) => !is_quiet,
+            _ => !is_quiet && !is_embedded,
         };
         if is_shown && sender.try_send(event).is_err() {
             dropped.fetch_add(1, Ordering::Relaxed);

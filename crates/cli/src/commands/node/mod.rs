@@ -3,6 +3,7 @@
 mod banner;
 mod coverage;
 mod dumps;
+pub(crate) mod embedded;
 mod greeting;
 mod listeners;
 mod log;
@@ -27,7 +28,7 @@ use crate::{
     print::{Stream, printable},
 };
 
-pub(super) fn run(mut args: NodeArgs, out: &mut Stream) -> Result<Status> {
+pub(super) fn run(args: NodeArgs, out: &mut Stream) -> Result<Status> {
     args.other_networks.refuse()?;
     if !args.temp && args.folder.data.join(CLUSTER_FILE).exists() {
         #[cfg(feature = "cluster")]
@@ -35,6 +36,21 @@ pub(super) fn run(mut args: NodeArgs, out: &mut Stream) -> Result<Status> {
         #[cfg(not(feature = "cluster"))]
         anyhow::bail!("the folder is a cluster's, and {}", crate::args::NO_CLUSTER);
     }
+    with_node(args, |node, listeners, args| {
+        let greeting = match (args.quiet, args.is_anvil) {
+            (true, _) => String::new(),
+            (false, true) => banner::banner(&node, args)?,
+            (false, false) => greeting::greeting(&node, args)?,
+        };
+        serve(node, listeners, args, &greeting, out)
+    })
+}
+
+/// Starts the node that the arguments describe, and keeps its dumps and its coverage up to date while `serve` runs.
+fn with_node<T>(
+    mut args: NodeArgs,
+    serve: impl FnOnce(Arc<Node>, Listeners, &NodeArgs) -> Result<T>,
+) -> Result<T> {
     if let Some(phrase) = options::new_mnemonic(&args)? {
         args.chain.mnemonic = Some(phrase);
     }
@@ -56,12 +72,7 @@ pub(super) fn run(mut args: NodeArgs, out: &mut Stream) -> Result<Status> {
     if let Some(path) = &args.files.config_out {
         banner::write_config(&node, &args, path).context("--config-out")?;
     }
-    let greeting = match (args.quiet, args.is_anvil) {
-        (true, _) => String::new(),
-        (false, true) => banner::banner(&node, &args)?,
-        (false, false) => greeting::greeting(&node, &args)?,
-    };
-    let run = || serve(node.clone(), listeners, &args, &greeting, out);
+    let run = || serve(node.clone(), listeners, &args);
     let run = || match dumps {
         Some(dumps) => dumps.during(&node, run),
         None => run(),
@@ -93,19 +104,23 @@ pub(super) fn serve(
             text += &format!("Neo's RPC is on {}\n", addresses(&listeners.neo)?);
         }
     }
-    let guard = Guard {
+    pila_node::serve(node, listeners, guard(args), || {
+        // The node is of use even if nobody can read this.
+        out.write_all(text.as_bytes()).and_then(|()| out.flush()).ok();
+    })?;
+    Ok(Status::Success)
+}
+
+fn guard(args: &NodeArgs) -> Guard {
+    let server = &args.server;
+    Guard {
         origins: server.allow_origin.clone(),
         hosts: server.allow_host.clone(),
         is_exposed: server.is_exposed(),
         allows_container_names: args.is_anvil,
         omits_cors: server.no_cors,
         has_no_size_limit: server.no_request_size_limit,
-    };
-    pila_node::serve(node, listeners, guard, || {
-        // The node is of use even if nobody can read this.
-        out.write_all(text.as_bytes()).and_then(|()| out.flush()).ok();
-    })?;
-    Ok(Status::Success)
+    }
 }
 
 fn addresses(listeners: &[TcpListener]) -> Result<String> {

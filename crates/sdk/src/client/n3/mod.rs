@@ -32,6 +32,7 @@ use crate::{
         accounts,
         scripts::{CallScript, ContractFiles},
         show_gas,
+        values::Arguments,
     },
     report::{
         NeoReport, Rehearsal, RehearsalFailed,
@@ -40,6 +41,7 @@ use crate::{
 };
 
 const UNKNOWN_CONTRACT: i64 = -102;
+const MAX_ITERATED: usize = 100_000;
 
 pub(super) struct N3<'a> {
     connection: &'a Connection,
@@ -113,7 +115,7 @@ impl<'a> N3<'a> {
         Ok(known.entry(name.to_string()).or_insert(fetch_contract(self.connection, &name)?).clone())
     }
 
-    fn contract(&self, name: &str) -> Result<Contract> {
+    pub(super) fn contract(&self, name: &str) -> Result<Contract> {
         accounts::check_letter_case(name)?;
         self.find(full_name(name))?.with_context(|| format!("there is no N3 contract {name}"))
     }
@@ -148,7 +150,12 @@ impl<'a> N3<'a> {
         manifest: &Manifest,
         request: &DeployRequest,
     ) -> Result<ContractFiles> {
-        ContractFiles::new(program, manifest.clone(), &request.args, &|name| self.hash_of(name))
+        ContractFiles::new(
+            program,
+            manifest.clone(),
+            Arguments::of(&request.args, &request.values),
+            &|name| self.hash_of(name),
+        )
     }
 
     pub(super) fn rehearse(
@@ -198,9 +205,13 @@ impl<'a> N3<'a> {
             "an N3 contract's manifest is on the chain; leave --abi out"
         );
         let Contract { hash, manifest, .. } = self.contract(&request.contract)?;
-        CallScript::on_n3(hash, &manifest, request.function.as_deref(), &request.args, &|name| {
-            self.hash_of(name)
-        })
+        CallScript::on_n3(
+            hash,
+            &manifest,
+            request.function.as_deref(),
+            Arguments::of(&request.args, &request.values),
+            &|name| self.hash_of(name),
+        )
     }
 
     fn scoped_signers(&self) -> Result<Vec<Signer>> {
@@ -223,14 +234,23 @@ impl<'a> N3<'a> {
         }
     }
 
-    /// The first items of an iterator that a test invocation returned.
+    /// The first items, or all, of an iterator that a test invocation returned.
     fn iterate(&self, test_run: &Execution) -> Result<Option<Vec<Value>>> {
         let Some((session, id)) = test_run.session.as_ref().zip(test_run.iterator_id()) else {
             return Ok(None);
         };
-        let items: Vec<Box<RawValue>> =
-            self.connection.neo_request("traverseiterator", json!([session, id, ITERATED]))?;
-        Ok(Some(items.iter().map(|item| replies::value(item)).collect::<Result<_, _>>()?))
+        let mut values = Vec::new();
+        loop {
+            let page: Vec<Box<RawValue>> =
+                self.connection.neo_request("traverseiterator", json!([session, id, ITERATED]))?;
+            for item in &page {
+                values.push(replies::value(item)?);
+            }
+            if page.len() < ITERATED || !self.connection.reads_whole_iterators {
+                return Ok(Some(values));
+            }
+            ensure!(values.len() < MAX_ITERATED, "the iterator has {MAX_ITERATED} items or more");
+        }
     }
 
     /// A transaction whose test invocation faults is not sent, unless the test ran out of GAS only because
