@@ -49,7 +49,9 @@ pub(crate) fn from_python(
         DynSolType::String => values::text(value, name)?.to_owned().into(),
         DynSolType::Array(item) => DynSolValue::Array(array(item, None)?),
         DynSolType::FixedArray(item, len) => DynSolValue::FixedArray(array(item, Some(*len))?),
-        _ => DynSolValue::Tuple(of_struct(value, ty.as_tuple().unwrap_or_default(), fields, name)?),
+        DynSolType::Tuple(types) | DynSolType::CustomStruct { tuple: types, .. } => {
+            DynSolValue::Tuple(of_struct(value, types, fields, name)?)
+        }
     })
 }
 

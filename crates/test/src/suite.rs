@@ -373,7 +373,11 @@ impl Test<'_> {
             };
             // The getter of an array of structs returns an item's fields one by one.
             let whole = |mut it: Vec<_>| {
-                if ty.as_tuple().is_some() { Some(DynSolValue::Tuple(it)) } else { it.pop() }
+                if matches!(ty, DynSolType::Tuple(_) | DynSolType::CustomStruct { .. }) {
+                    Some(DynSolValue::Tuple(it))
+                } else {
+                    it.pop()
+                }
             };
             values.extend((0..MAX_FIXTURES).map_while(item).filter_map(whole));
         }

@@ -179,6 +179,20 @@ contract VerdictsTest is Base {
         require(left != 2, "two");
     }
 
+    struct Pair {
+        uint256 left;
+        uint256 right;
+    }
+
+    function fixturePair() public pure returns (Pair[] memory pairs) {
+        pairs = new Pair[](2);
+        pairs[1] = Pair(3, 6);
+    }
+
+    function tableOfStructs(Pair calldata pair) public pure {
+        require(2 * pair.left == pair.right);
+    }
+
     function tableWithoutFixtures(uint256 none) public pure {}
 }
 

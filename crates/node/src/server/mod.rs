@@ -177,9 +177,7 @@ impl Server {
         loop {
             let failure = self.work(|node| Ok(node.answer_oracle_requests()?)).await.err();
             if let Some(error) = failure.as_ref().filter(|_| failure != last_failure) {
-                self.node
-                    .shared
-                    .emit(Event::Warning(format!("a request for the oracle waits: {error}")));
+                self.warn(format!("a request for the oracle waits: {error}"));
             }
             last_failure = failure;
             self.node.neo.has_changed.notified().await;
@@ -214,8 +212,15 @@ impl Server {
         loop {
             ticks.tick().await;
             if let Err(error) = self.work(mine).await {
-                self.node.shared.emit(Event::Warning(format!("{warning}: {error}")));
+                self.warn(format!("{warning}: {error}"));
             }
+        }
+    }
+
+    /// A job that is cut short because the node stops has not failed.
+    fn warn(&self, text: String) {
+        if !self.stopping.is_cancelled() {
+            self.node.shared.emit(Event::Warning(text));
         }
     }
 

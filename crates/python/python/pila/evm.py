@@ -9,8 +9,9 @@ from typing import Any, Protocol
 from . import _pila
 from ._arguments import Path, code_of, wrong_type
 from ._errors import printable
-from ._pila import Function as Function
-from ._pila import Receipt as Receipt
+from ._pila import Function, Receipt
+
+__all__ = ["Call", "Contract", "Evm", "Function", "Log", "Receipt"]
 
 
 class HasAddress(Protocol):

@@ -47,7 +47,7 @@ impl Parameters {
         let one = |(at, (value, (parameter, ty))): (usize, (Object<'_>, &(Param, DynSolType)))| {
             let space = if parameter.name.is_empty() { "" } else { " " };
             let name = format_args!(
-                "argument {} ({}{space}{}) of {owner}",
+                "{owner}: argument {} ({}{space}{})",
                 at + 1,
                 parameter.ty,
                 parameter.name

@@ -12,7 +12,7 @@ use anyhow::{Result, anyhow, bail};
 use clap::error::ErrorKind;
 use pila_node::Node;
 
-use super::{guard, with_node};
+use super::{guard, options::options, with_node};
 use crate::args::{self, Command};
 
 /// A node with the flags of `pila node`. Its chain is temporary unless it has `--data`, and it listens only on the
@@ -27,7 +27,7 @@ pub struct EmbeddedNode {
     server: Option<JoinHandle<Result<()>>>,
 }
 
-/// The flags for an [`EmbeddedNode`] cannot be parsed.
+/// The flags for an [`EmbeddedNode`] are wrong.
 #[derive(Debug)]
 pub struct BadOptions {
     /// There is no such flag, or it has a value too many or too few.
@@ -68,6 +68,8 @@ impl EmbeddedNode {
         args.other_networks.refuse()?;
         args.is_embedded = true;
         args.temp = args.first_typed(&["data"]).is_none();
+        options(&args)
+            .map_err(|error| BadOptions { is_wrong_form: false, message: format!("{error:#}") })?;
         let (sender, started) = mpsc::channel();
         let server = thread::Builder::new().stack_size(8 << 20).spawn(move || {
             with_node(*args, |node, listeners, args| {
