@@ -92,8 +92,11 @@ fn of_struct(
         Err(_) => items(value, Some(types.len()), name)?,
     };
     let one = |(at, (item, ty)): (usize, (&Object<'_>, &DynSolType))| {
-        let inner = fields.get(at).map_or(&[][..], |it| &it.components);
-        from_python(item, ty, inner, &format_args!("{name}[{at}]"))
+        let (field, inner) = fields.get(at).map_or(("", &[][..]), |it| (&it.name, &it.components));
+        match field {
+            "" => from_python(item, ty, inner, &format_args!("{name}[{at}]")),
+            _ => from_python(item, ty, inner, &format_args!("{name}.{field}")),
+        }
     };
     items.iter().zip(types).enumerate().map(one).collect()
 }

@@ -1,7 +1,9 @@
 import copy
+import gc
 import pickle
 import threading
 import time
+import weakref
 
 import pytest
 
@@ -27,6 +29,7 @@ def test_values_come_back_as_they_went(evm, mirror):
     assert mirror.echo(orders, "ü", b"\0", -(2**255)) == (orders, "ü", b"\0", -(2**255))
     by_name = [{"tag": "0x616263", "prices": (0, -1), "owner": mirror}]
     assert mirror.echo(by_name, "", bytearray(), 2**200)[::3] == ([(mirror.address, [0, -1], b"abc")], 2**200)
+    assert mirror.tagged(orders[0]) == (orders[0], "tag")
     assert evm.balance(mirror) == 5
 
 
@@ -51,7 +54,7 @@ def test_a_bad_argument_is_named(token, args, error, words):
 
 
 def test_a_bad_item_or_option_is_named(evm, mirror):
-    with pytest.raises(ValueError, match=r"orders\).*\[0\]\[1\]\[1\]: it must be from -2\*\*15"):
+    with pytest.raises(ValueError, match=r"orders\).*\[0\].prices\[1\]: it must be from -2\*\*15"):
         mirror.echo([(NOBODY, [0, 2**15], b"abc")], "", b"", 0)
     with pytest.raises(ValueError, match="has 2 bytes, not 3"):
         mirror.echo([(NOBODY, [0, 0], b"ab")], "", b"", 0)
@@ -70,6 +73,8 @@ def test_an_overload_is_the_one_that_fits(mirror):
     assert mirror["kind(uint8)"](1) == "small"
     with pytest.raises(TypeError, match="fit both"):
         mirror.kind(1)
+    with pytest.raises(TypeError, match=r"(?s)kind\(uint8\).*kind\(uint256\)|kind\(uint256\).*kind\(uint8\)"):
+        mirror.kind(-1)
 
 
 def test_a_receipt_has_gas_and_events(evm, token):
@@ -94,7 +99,7 @@ def test_a_revert_has_its_lines_even_after_the_state_has_moved_on(evm, mirror):
     evm.set_code(mirror, b"")
     revert = raised.value
     assert revert.reason == "too \x1b[2Jlarge" and "\x1b" not in str(revert)
-    assert "Mirror.sol:6" in revert.stack_trace[0] and "Mirror.sol:47" in revert.stack_trace[-1]
+    assert "Mirror.sol:6" in revert.stack_trace[0] and "Mirror.sol:51" in revert.stack_trace[-1]
     assert [(depth, call.has_failed) for depth, call in revert.trace.walk()] == [(0, True), (1, True)]
     assert str(pickle.loads(pickle.dumps(revert))) == str(revert)
 
@@ -113,6 +118,26 @@ def test_a_trace_is_decoded(mirror):
 def test_an_account_without_code_is_not_taken_to_have_answered(evm):
     with pytest.raises(pila.Error, match="returned nothing"):
         evm.at(NOBODY, ["function balanceOf(address) view returns (uint256)"]).balanceOf(NOBODY)
+    with pytest.raises(pila.Error, match="no contract"):
+        evm.at(NOBODY, ["function deposit()"]).deposit(value=1)
+
+
+def test_a_second_abi_adds_to_the_first(evm, token):
+    with pytest.raises(pila.Revert, match="InsufficientBalance"):
+        evm.at(token, ["function transfer(address,uint256)"]).transfer(NOBODY, 1001)
+
+
+def test_a_cycle_through_a_function_is_freed(examples):
+    class Simulation(pila.Evm):
+        pass
+
+    simulation = Simulation()
+    simulation.token = simulation.deploy(examples / "Token.bin", 1)
+    simulation.receipt = simulation.token.transfer.transact(NOBODY, 1)
+    reference = weakref.ref(simulation)
+    del simulation
+    gc.collect()
+    assert reference() is None
 
 
 def test_snapshots_nest_and_can_be_used_again(contracts):

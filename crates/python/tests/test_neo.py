@@ -40,6 +40,7 @@ def test_a_bad_argument_is_named(neo, mirror):
         (lambda: mirror.time(signers=[1]), TypeError, "signers"),
         (lambda: mirror.time(gas=-1), ValueError, "^gas"),
         (lambda: neo.mine(seconds=1.5), TypeError, "^seconds"),
+        (lambda: mirror.circle(), pila.Error, "the result: it contains itself"),
         (lambda: mirror.missing, AttributeError, "it has: "),
         (lambda: neo.deploy("missing.nef"), pila.Error, "missing.nef"),
     ]:
@@ -80,6 +81,9 @@ def test_gas_is_limited(mirror):
 
 def test_contracts_see_the_clock(neo, mirror):
     before = mirror.time()
+    with pytest.raises(pila.Error, match="may mine"):
+        neo.mine(2**31, seconds=86_400)
+    assert mirror.time() < before + 86_000_000
     neo.mine(seconds=86_400)
     assert mirror.time() >= neo.time > before + 86_000_000
 

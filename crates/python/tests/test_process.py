@@ -27,6 +27,20 @@ def test_the_command_is_installed():
     assert subprocess.run([COMMAND, "run", "INVALID"], capture_output=True, check=False).returncode == 1
 
 
+def test_a_forked_child_leaves_its_parents_node_alone(tmp_path):
+    script = """if True:
+        import os, sys, pila
+        node = pila.Node(data=sys.argv[1])
+        if os.fork() == 0:
+            try: node.request("anvil_mine")
+            except pila.Error: sys.exit(0)
+            sys.exit(1)
+        assert os.wait()[1] == 0 and node.request("eth_blockNumber") == "0x0"
+    """
+    ran = subprocess.run([sys.executable, "-c", script, tmp_path], capture_output=True, check=True)
+    assert b"panic" not in ran.stderr
+
+
 def interrupted(command):
     """The status and the further output of a command that gets Ctrl-C soon after its first line."""
     # A shell ignores the signal in what it runs in the background, and that would be inherited.

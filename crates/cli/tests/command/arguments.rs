@@ -11,6 +11,23 @@ impl WorkDir {
 }
 
 #[test]
+fn a_struct_that_the_abi_names_is_read_and_shown_as_a_tuple() {
+    let parameters = serde_json::json!([
+        {
+            "name": "pairs",
+            "type": "tuple[2]",
+            "internalType": "struct Pair[2]",
+            "components": [{ "name": "a", "type": "uint256" }, { "name": "b", "type": "bool" }],
+        },
+        { "name": "text", "type": "string" },
+    ]);
+    let abi = serde_json::json!([{ "type": "function", "name": "f", "inputs": parameters, "outputs": parameters, "stateMutability": "pure" }]);
+    let dir = WorkDir::new().with("f.abi", abi.to_string());
+    let report = dir.run(&[ECHO, "--abi", "f.abi", "--call", "f", "[(7,true),(8,false)]", "hi"]);
+    assert_has(report["returned"].as_str().unwrap(), &["[(7, true), (8, false)]", "\"hi\""]);
+}
+
+#[test]
 fn a_number_is_read_alike_at_every_depth_and_in_a_flag() {
     let dir = WorkDir::new();
     for (text, value) in [

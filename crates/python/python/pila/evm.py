@@ -83,11 +83,17 @@ def _abi_of(abi: AbiLike) -> _pila.Abi:
         return _pila.Abi.read(abi)
     if not isinstance(abi, list | tuple | dict):
         raise wrong_type("abi", "a list, a path or JSON", abi)
-    return _pila.Abi.parse(json.dumps(abi))
+    try:
+        return _pila.Abi.parse(json.dumps(abi))
+    except TypeError as error:
+        raise TypeError(f"abi: {error}") from None
 
 
 class Contract:
     """A contract whose functions are its attributes. `contract["f(uint256)"]` names one by its signature."""
+
+    # Python would otherwise iterate through `__getitem__`.
+    __iter__ = None
 
     def __init__(self, evm: "Evm", address: str, abi: _pila.Abi) -> None:
         self.address = address
@@ -120,6 +126,9 @@ class Evm(_pila.Simulator):
 
     A transaction that fails raises `Revert`, and changes nothing. Threads may share one `Evm`, but take turns on it.
     """
+
+    # A misspelt attribute, such as `time` for `timestamp`, must not be set in silence.
+    __slots__ = ("__weakref__",)
 
     def deploy(
         self,

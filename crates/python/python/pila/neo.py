@@ -70,7 +70,7 @@ class Invocation:
     """A sentence on each witness that a contract asked for and did not get."""
 
 
-Signers = Sequence[str] | str | None
+Signers = Sequence["str | Contract"] | str | None
 
 
 def _invocation(outcome: dict[str, Any]) -> Invocation:
@@ -109,6 +109,9 @@ class Method:
 
 class Contract:
     """A contract whose methods are its attributes. `contract["from"]` names any of them."""
+
+    # Python would otherwise iterate through `__getitem__`.
+    __iter__ = None
 
     def __init__(self, neo: "Neo", name: str) -> None:
         self._neo = neo
@@ -151,6 +154,8 @@ class Neo:
     def __init__(self, *, legacy: bool = False, coverage: _pila.Coverage | None = None) -> None:
         if not isinstance(legacy, bool):
             raise wrong_type("legacy", "a bool", legacy)
+        if not isinstance(coverage, _pila.Coverage | None):
+            raise wrong_type("coverage", "a pila.Coverage", coverage)
         if legacy and coverage is not None:
             raise ValueError("coverage is for N3")
         self._chain = _pila.Chain(legacy, coverage)
@@ -161,6 +166,7 @@ class Neo:
 
     def _signers(self, given: Signers) -> list[str]:
         def checked(signer: object) -> str:
+            signer = signer.address if isinstance(signer, Contract) else signer
             if not isinstance(signer, str):
                 raise wrong_type("each of signers", "an address or an account's name", signer)
             account, colon, scopes = signer.partition(":")
@@ -178,7 +184,7 @@ class Neo:
 
     def deploy(
         self,
-        code: Path | bytes,
+        code: Path,
         data: object = None,
         *,
         contract: str | None = None,
@@ -206,13 +212,15 @@ class Neo:
 
     def _deploy(
         self,
-        code: Path | bytes,
+        code: Path,
         data: object,
         contract: str | None,
         updated: str | None,
         signers: Signers,
         gas: int | None,
     ) -> dict[str, Any]:
+        if self._is_legacy and (data is not None or updated):
+            raise ValueError("data and update are for N3")
         args = () if data is None else (data,)
         outcome = self._chain.deploy(code_of(code, contract), args, updated, self._signers(signers), gas)
         _invocation(outcome)

@@ -60,7 +60,10 @@ class Node:
         return self._request(method, params, True)
 
     def _request(self, method: str, params: Sequence[Any], is_for_neo: bool) -> Any:
-        request = json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
+        try:
+            request = json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
+        except TypeError as error:
+            raise TypeError(f"params: {error}") from None
         reply = json.loads(self._node.answer(request.encode(), is_for_neo))
         if "error" in reply:
             raise RpcError(reply["error"]["code"], reply["error"]["message"], reply["error"].get("data"))

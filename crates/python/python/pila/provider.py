@@ -41,6 +41,7 @@ class AsyncProvider(AsyncJSONBaseProvider):
     def __init__(self, node: Node | None = None, **options: object) -> None:
         super().__init__()
         self.node = _node_of(node, options)
+        self._owns_node = node is None
 
     async def _answer(self, request: bytes) -> Any:
         return json.loads(await asyncio.to_thread(self.node.answer, request))
@@ -52,4 +53,6 @@ class AsyncProvider(AsyncJSONBaseProvider):
         return cast(list[RPCResponse], await self._answer(self.encode_batch_rpc_request(requests)))
 
     async def disconnect(self) -> None:
-        self.node.close()
+        # A node that was given may have other providers.
+        if self._owns_node:
+            self.node.close()

@@ -4,12 +4,20 @@ Each module has chains of its own. What its module-scoped fixtures deploy stays,
 """
 
 from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+from copy import copy
+from typing import TypeVar
 
 import pytest
 
 from . import Coverage, Evm, Neo
 
 _COVERAGE = pytest.StashKey[Coverage]()
+# The chains of the fixtures that are set up, and what rolls back the test that is running.
+_CHAINS = pytest.StashKey[list[Neo | Evm]]()
+_UNDO = pytest.StashKey[ExitStack]()
+
+_Chain = TypeVar("_Chain", Neo, Evm)
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -17,6 +25,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    config.stash[_CHAINS] = []
     if config.getoption("pila_coverage"):
         if getattr(config.option, "numprocesses", None):
             raise pytest.UsageError("--pila-coverage counts the tests of one process, so it cannot be used with -n")
@@ -31,32 +40,50 @@ def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter, config: p
         terminalreporter.write_line(f"{hit} of {lines} lines of the contracts ran; see {path}")
 
 
+def _tracked(config: pytest.Config, chain: _Chain) -> Iterator[_Chain]:
+    config.stash[_CHAINS].append(chain)
+    # A test that asks for the fixture while it runs makes the chain after the others were saved.
+    if (undo := config.stash.get(_UNDO, None)) is not None:
+        _save(chain, undo)
+    yield chain
+    config.stash[_CHAINS].remove(chain)
+
+
+def _save(chain: Neo | Evm, undo: ExitStack) -> None:
+    undo.callback(_revert, chain, chain.snapshot())
+    if isinstance(chain, Neo):
+        undo.callback(setattr, chain, "signers", copy(chain.signers))
+
+
+def _revert(chain: Neo | Evm, snapshot: int) -> None:
+    # The snapshot is gone if the test has gone back to an earlier one.
+    with suppress(ValueError):
+        chain.revert(snapshot)
+
+
 @pytest.fixture(scope="module")
-def neo(pytestconfig: pytest.Config) -> Neo:
+def neo(pytestconfig: pytest.Config) -> Iterator[Neo]:
     """An N3 chain that is rolled back after each test."""
-    return Neo(coverage=pytestconfig.stash.get(_COVERAGE, None))
+    yield from _tracked(pytestconfig, Neo(coverage=pytestconfig.stash.get(_COVERAGE, None)))
 
 
 @pytest.fixture(scope="module")
-def neo_legacy() -> Neo:
+def neo_legacy(pytestconfig: pytest.Config) -> Iterator[Neo]:
     """A Legacy chain that is rolled back after each test."""
-    return Neo(legacy=True)
+    yield from _tracked(pytestconfig, Neo(legacy=True))
 
 
 @pytest.fixture(scope="module")
-def evm() -> Evm:
+def evm(pytestconfig: pytest.Config) -> Iterator[Evm]:
     """An EVM that is rolled back after each test."""
-    return Evm()
+    yield from _tracked(pytestconfig, Evm())
 
 
 @pytest.fixture(autouse=True)
-def _pila_rollback(request: pytest.FixtureRequest) -> Iterator[None]:
-    used = [request.getfixturevalue(name) for name in ("neo", "neo_legacy", "evm") if name in request.fixturenames]
-    # A project may have a fixture of its own with one of these names.
-    snapshots = [(chain, chain.snapshot()) for chain in used if isinstance(chain, Neo | Evm)]
-    signers = [(chain, chain.signers) for chain in used if isinstance(chain, Neo)]
-    yield
-    for chain, snapshot in snapshots:
-        chain.revert(snapshot)
-    for chain, before in signers:
-        chain.signers = before
+def _pila_rollback(pytestconfig: pytest.Config) -> Iterator[None]:
+    with ExitStack() as undo:
+        for chain in pytestconfig.stash[_CHAINS]:
+            _save(chain, undo)
+        pytestconfig.stash[_UNDO] = undo
+        yield
+        del pytestconfig.stash[_UNDO]

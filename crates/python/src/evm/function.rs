@@ -5,15 +5,18 @@ use std::sync::Arc;
 use alloy_dyn_abi::{DynSolType, DynSolValue, Specifier};
 use alloy_json_abi::{Param, StateMutability};
 use alloy_primitives::{Address, Selector, hex};
+use anyhow::ensure;
 use pila_artifacts::evm::abi::decode_values;
+use pila_evm::Execution;
 use pila_sdk::simulator::Message;
 use pyo3::{
+    PyTraverseError, PyVisit,
     exceptions::{PyKeyError, PyTypeError},
     prelude::*,
     types::PyTuple,
 };
 
-use super::{Abi, Given, Receipt, Simulator, message};
+use super::{Abi, Given, Receipt, Simulator, execute, message, receipt::unless_failed};
 use crate::{
     abi,
     running::Error,
@@ -100,19 +103,27 @@ impl Function {
     /// The one overload that the arguments fit, and its call data.
     fn encode_call(&self, args: &Bound<'_, PyTuple>) -> PyResult<(&Arc<Overload>, Vec<u8>)> {
         let call_data = |it: &Overload| Ok([&it.selector[..], &it.inputs.encode(args)?].concat());
-        let mut counted = self.overloads.iter().filter(|it| it.inputs.all.len() == args.len());
+        let counted = self.overloads.iter().filter(|it| it.inputs.all.len() == args.len());
         let first = counted.clone().next().unwrap_or(&self.overloads[0]);
         if counted.clone().count() < 2 {
             return Ok((first, call_data(first)?));
         }
-        let mut fitting = counted.by_ref().filter_map(|it| Some((it, call_data(it).ok()?)));
+        let mut fitting = counted.clone().filter_map(|it| Some((it, call_data(it).ok()?)));
         match (fitting.next(), fitting.next()) {
             (Some((one, _)), Some((other, _))) => Err(PyTypeError::new_err(format!(
                 "the arguments fit both {0} and {1}; choose as in contract[\"{0}\"]",
                 one.inputs.owner, other.inputs.owner
             ))),
             (Some(only), None) => Ok(only),
-            (None, _) => call_data(first).map(|data| (first, data)),
+            (None, _) => {
+                let errors = counted
+                    .filter_map(|it| call_data(it).err())
+                    .map(|it: PyErr| format!("\n  {}", it.value(args.py())));
+                Err(PyTypeError::new_err(format!(
+                    "the arguments fit no overload:{}",
+                    errors.collect::<String>()
+                )))
+            }
         }
     }
 
@@ -125,6 +136,27 @@ impl Function {
         Ok((overload, message(Some(self.address), input, options)?))
     }
 
+    fn execute(
+        &self,
+        py: Python<'_>,
+        overload: &Overload,
+        message: &Message,
+        is_kept: bool,
+    ) -> PyResult<Execution> {
+        let (execution, recording) = self.simulator.get().with(py, |simulator| {
+            // A call to no code succeeds, and only a missing result would show that.
+            let has_code =
+                || simulator.account(self.address).is_some_and(|it| !it.code.bytes().is_empty());
+            ensure!(
+                !overload.outputs.is_empty() || has_code(),
+                "there is no contract at {}",
+                self.address
+            );
+            execute(simulator, message, is_kept)
+        })?;
+        unless_failed(py, execution, recording)
+    }
+
     fn result<'py>(
         &self,
         args: &Bound<'py, PyTuple>,
@@ -133,7 +165,7 @@ impl Function {
     ) -> PyResult<Object<'py>> {
         let (overload, message) = self.message(args, options)?;
         let execution =
-            self.simulator.get().execute(args.py(), &message, may_write && !overload.is_view)?;
+            self.execute(args.py(), overload, &message, may_write && !overload.is_view)?;
         overload.decode(args.py(), execution.output())
     }
 }
@@ -200,7 +232,7 @@ impl Function {
         gas: Given<'_, '_>,
     ) -> PyResult<Receipt> {
         let (overload, message) = self.message(args, [sender, value, gas])?;
-        let execution = self.simulator.get().execute(args.py(), &message, true)?;
+        let execution = self.execute(args.py(), overload, &message, true)?;
         Ok(Receipt::new(self.simulator.clone_ref(args.py()), execution, Some(overload.clone())))
     }
 
@@ -215,6 +247,10 @@ impl Function {
     ) -> PyResult<Object<'py>> {
         let (_, message) = self.message(args, [sender, value, gas])?;
         self.simulator.get().record(args.py(), &message)?.trace(args.py())
+    }
+
+    fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
+        visit.call(&self.simulator)
     }
 
     /// The call data for these arguments.

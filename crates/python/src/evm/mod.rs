@@ -334,7 +334,7 @@ impl Simulator {
             message.input = [simulator.link(&mut build)?, arguments].concat().into();
             // The sources come first, as they also explain a constructor that reverts.
             let address = simulator.next_address(&message);
-            simulator.describe(address, Some(abi.clone()), Some(build));
+            simulator.describe(address, Some(abi.clone()), build);
             Ok((address, execute(simulator, &message, true)?))
         })?;
         receipt::unless_failed(py, execution, recording).map(|_| (address.to_string(), Abi(abi)))
@@ -344,7 +344,7 @@ impl Simulator {
     fn _describe(&self, address: &Object<'_>, abi: &Abi) -> PyResult<String> {
         let at = values::address(address, &"address")?;
         self.with(address.py(), |simulator| {
-            simulator.describe(at, Some(abi.0.clone()), None);
+            simulator.add_abi(at, &abi.0);
             Ok(at.to_string())
         })
     }

@@ -7,6 +7,7 @@ use pila_artifacts::evm::abi::{Reason, event_values, revert_reason};
 use pila_evm::{Execution, Outcome};
 use pila_sdk::simulator;
 use pyo3::{
+    PyTraverseError, PyVisit,
     prelude::*,
     types::{PyBytes, PyDict, PyTuple},
 };
@@ -70,6 +71,14 @@ impl Receipt {
 
 #[pymethods]
 impl Receipt {
+    fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
+        visit.call(&self.simulator)
+    }
+
+    fn __repr__(&self) -> String {
+        format!("<Receipt of {} gas, with {} logs>", self.gas_used, self.logs.len())
+    }
+
     /// What the call has returned, as bytes.
     #[getter]
     fn output(&self) -> &[u8] {

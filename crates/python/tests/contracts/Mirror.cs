@@ -22,6 +22,14 @@ public class Mirror : SmartContract
 
     [Safe] public static bool HasSigned(UInt160 account) => Runtime.CheckWitness(account);
 
+    [Safe]
+    public static object Circle()
+    {
+        var circle = new object[1];
+        circle[0] = circle;
+        return circle;
+    }
+
     public static void Say(string text) => Runtime.Log(text);
 
     public static void Spin()

@@ -35,6 +35,10 @@ contract Mirror {
         return (orders, text, data, number);
     }
 
+    function tagged(Order calldata order) external pure returns (Order memory, string memory) {
+        return (order, "tag");
+    }
+
     function kind(uint8) external pure returns (string memory) {
         return "small";
     }

@@ -86,7 +86,7 @@ impl NeoEvent {
             parameters.iter().map(|it| it.kind).chain(std::iter::repeat(ParameterType::Any));
         let arguments =
             values.into_iter().zip(kinds).map(|(value, kind)| NeoValue::of_result(value, kind));
-        Ok(Self { contract: event.contract, name, arguments: arguments.collect() })
+        Ok(Self { contract: event.contract, name, arguments: arguments.collect::<Result<_>>()? })
     }
 }
 
@@ -100,7 +100,8 @@ impl NeoOutcome {
         let value = value.transpose().context("the result")?.unwrap_or_default();
         let events = report.notifications.iter().map(|event| NeoEvent::of(&report, event));
         Ok(Self {
-            value: NeoValue::of_result(value, report.return_type.unwrap_or(ParameterType::Any)),
+            value: NeoValue::of_result(value, report.return_type.unwrap_or(ParameterType::Any))
+                .context("the result")?,
             events: events.collect::<Result<_>>().context("an event")?,
             fault: report.fault,
             stack_trace: report.failure.map(|it| it.stack_trace).unwrap_or_default(),
@@ -234,10 +235,14 @@ impl NeoTestChain {
         if self.dialect == Dialect::Legacy {
             return self.legacy()?.mine(count, seconds_ahead);
         }
-        if seconds_ahead > 0 {
-            self.ask::<Json>("pila_increaseTime", json!([seconds_ahead]))?;
+        let mine = || self.ask::<Json>("pila_mine", json!([count])).map(drop);
+        if seconds_ahead == 0 {
+            return mine();
         }
-        self.ask::<Json>("pila_mine", json!([count])).map(drop)
+        // The clock must not stay ahead if the mining is refused or stopped.
+        let before: u64 = self.ask("pila_snapshot", json!([]))?;
+        self.ask::<Json>("pila_increaseTime", json!([seconds_ahead]))?;
+        mine().or_else(|error| self.ask::<bool>("pila_revert", json!([before])).and(Err(error)))
     }
 
     fn save(&self) -> Result<Snapshot> {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use anyhow::{Result, bail, ensure};
 use num_bigint::BigInt;
-use pila_neo::{Encoding, Value};
+use pila_neo::{Encoding, Value, display::Omission};
 use pila_neo_format::{
     Argument, Dialect, Hash160, Hash256,
     manifest::{Parameter, ParameterType},
@@ -170,10 +170,15 @@ impl NeoValue {
 
     /// A result as the type that is declared for it. One that is not of that type stays as the machine has it. A
     /// pointer or an object of the host's, which means nothing outside its run, is null.
-    pub(crate) fn of_result(value: Value, kind: ParameterType) -> Self {
+    pub(crate) fn of_result(value: Value, kind: ParameterType) -> Result<Self> {
         use ParameterType as Type;
         let any = |value| Self::of_result(value, Type::Any);
-        match (value, kind) {
+        if let Value::Interop(number) = value
+            && let Some(omission) = Omission::from_placeholder(number)
+        {
+            bail!("{}", omission.reason());
+        }
+        Ok(match (value, kind) {
             (Value::Null | Value::Pointer(_) | Value::Interop(_), _) | (_, Type::Void) => {
                 Self::Null
             }
@@ -185,12 +190,13 @@ impl NeoValue {
                 Self::of_bytes(&bytes, kind).unwrap_or(Self::Bytes(bytes))
             }
             (Value::Array(items) | Value::Struct(items), _) => {
-                Self::Array(items.into_iter().map(any).collect())
+                Self::Array(items.into_iter().map(any).collect::<Result<_>>()?)
             }
             (Value::Map(entries), _) => {
-                Self::Map(entries.into_iter().map(|(key, value)| (any(key), any(value))).collect())
+                let entry = |(key, value)| Ok((any(key)?, any(value)?));
+                Self::Map(entries.into_iter().map(entry).collect::<Result<_>>()?)
             }
-        }
+        })
     }
 
     fn of_bytes(bytes: &[u8], kind: ParameterType) -> Option<Self> {

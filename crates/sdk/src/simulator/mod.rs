@@ -28,7 +28,7 @@ const GAS_LIMIT: u64 = 30_000_000;
 const LIBRARY_SENDER: Address = Address::repeat_byte(0x30);
 
 /// What is known of an account's contract, besides its code.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 struct Known {
     abi: Option<Arc<JsonAbi>>,
     build: Option<Arc<Contract>>,
@@ -194,7 +194,7 @@ impl Simulator {
                 )
             };
             let address = execution.created.with_context(failure)?;
-            self.describe(address, library.abi(None)?.map(Arc::new), Some(library.clone()));
+            self.describe(address, library.abi(None)?.map(Arc::new), library.clone());
             Ok(address)
         })?;
         Ok(contract.runnable()?.0)
@@ -206,17 +206,18 @@ impl Simulator {
         sender.create(self.account(sender).map_or(0, |it| it.nonce))
     }
 
-    /// Gives an account the ABI and the sources by which its calls, events and errors are explained. Without `build`,
-    /// it keeps the sources that it has.
-    pub fn describe(
-        &mut self,
-        address: Address,
-        abi: Option<Arc<JsonAbi>>,
-        build: Option<Contract>,
-    ) {
-        let known = Arc::make_mut(&mut self.known);
-        let build = build.map(Arc::new).or_else(|| known.get(&address)?.build.clone());
-        known.insert(address, Known { abi, build });
+    /// Gives an account the ABI and the sources by which its calls, events and errors are explained.
+    pub fn describe(&mut self, address: Address, abi: Option<Arc<JsonAbi>>, build: Contract) {
+        Arc::make_mut(&mut self.known).insert(address, Known { abi, build: Some(build.into()) });
+    }
+
+    /// Adds to the ABI that an account has.
+    pub fn add_abi(&mut self, address: Address, abi: &JsonAbi) {
+        let known = Arc::make_mut(&mut self.known).entry(address).or_default();
+        let mut merged: JsonAbi =
+            known.abi.iter().flat_map(|it| it.items()).chain(abi.items()).collect();
+        merged.dedup();
+        known.abi = Some(merged.into());
     }
 
     /// The ABI that has a log's event: its emitter's if that does, or else any other.

@@ -32,7 +32,9 @@ fn fixed_words(ty: &DynSolType) -> usize {
     match ty {
         DynSolType::Array(item) => fixed_words(item),
         DynSolType::FixedArray(item, len) => fixed_words(item).saturating_mul(*len),
-        DynSolType::Tuple(fields) => fields.iter().map(fixed_words).fold(0, usize::saturating_add),
+        DynSolType::Tuple(fields) | DynSolType::CustomStruct { tuple: fields, .. } => {
+            fields.iter().map(fixed_words).fold(0, usize::saturating_add)
+        }
         _ => 1,
     }
 }

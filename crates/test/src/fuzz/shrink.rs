@@ -103,7 +103,7 @@ fn simplify(value: &DynSolValue, fails: &mut dyn FnMut(DynSolValue) -> Option<bo
         DynSolValue::FixedArray(items) => {
             simplify_each(&mut items.clone(), &mut |it| fails(DynSolValue::FixedArray(it.to_vec())))
         }
-        DynSolValue::Tuple(items) => {
+        DynSolValue::Tuple(items) | DynSolValue::CustomStruct { tuple: items, .. } => {
             simplify_each(&mut items.clone(), &mut |it| fails(DynSolValue::Tuple(it.to_vec())))
         }
         _ => Some(()),

@@ -46,7 +46,9 @@ fn check_layout<'a>(
         }
         let size = match ty {
             _ if ty.is_zst() => return None,
-            DynSolType::Tuple(fields) => check_layout(fields.iter(), body, words)?,
+            DynSolType::Tuple(fields) | DynSolType::CustomStruct { tuple: fields, .. } => {
+                check_layout(fields.iter(), body, words)?
+            }
             DynSolType::FixedArray(item, count) => {
                 check_layout(repeat_n(&**item, *count), body, words)?
             }

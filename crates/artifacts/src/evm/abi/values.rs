@@ -46,7 +46,7 @@ impl Reader<'_> {
                 ensure!(self.eat('['), "an array is written as [1,2]");
                 DynSolValue::FixedArray(self.items(']', Some(*count), |_| item)?)
             }
-            DynSolType::Tuple(fields) => {
+            DynSolType::Tuple(fields) | DynSolType::CustomStruct { tuple: fields, .. } => {
                 let closer = if self.eat('[') { ']' } else { ')' };
                 ensure!(closer == ']' || self.eat('('), "a struct is written as (1,true)");
                 DynSolValue::Tuple(self.items(closer, Some(fields.len()), |index| &fields[index])?)
