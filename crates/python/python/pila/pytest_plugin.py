@@ -3,6 +3,9 @@
 Each module has chains of its own. What its module-scoped fixtures deploy stays, and what a test does is rolled back.
 """
 
+# pytest exports the type of its terminal reporter only since 8.4.
+from __future__ import annotations
+
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from copy import copy
