@@ -458,7 +458,7 @@ impl FrameLoop<'_> {
                 hook::calls::after(machine, *hook, &status).map_err(|_| Interrupted)?
         {
             // A call that had failed is undone already, and what the hook changed since then stays.
-            if !matches!(status, CallStatus::Success) {
+            if !matches!(status, CallStatus::Success) || machine.hook_buffers().keeps_changes {
                 checkpoint.journal = machine.journal().checkpoint();
             }
             status = new;

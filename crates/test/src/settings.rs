@@ -91,6 +91,8 @@ impl Settings {
             max_initcode_size: max_code_size.map(|size| size.saturating_mul(2)),
             max_memory: config.number("memory_limit")?.unwrap_or(1 << 27).min(MEMORY_LIMIT),
             max_transaction_gas: None,
+            // forge follows a delegation that `vm.etch` has placed even before Prague.
+            delegation: true,
             gas_within_block_limit: false,
             sender_has_no_code: false,
             ..fork(config, built_for)?.rules()

@@ -5,6 +5,13 @@ import {Refuser, Small, Subject} from "../src/Subjects.sol";
 import {Base} from "./Base.sol";
 
 contract RevertsTest is Base {
+    function testACallThatShouldHaveRevertedIsKept() public {
+        subject.set(1);
+        cheat("expectRevert()");
+        (bool ok,) = address(subject).call(abi.encodeCall(subject.set, (0)));
+        emit log_uint(ok ? 9 : subject.number());
+    }
+
     function testMessageWithoutItsSelector() public {
         cheat("expectRevert(bytes)", abi.encode(abi.encode("no")));
         subject.refuse("no");

@@ -179,18 +179,18 @@ contract VerdictsTest is Base {
         require(left != 2, "two");
     }
 
-    struct Pair {
+    struct Doubling {
         uint256 left;
         uint256 right;
     }
 
-    function fixturePair() public pure returns (Pair[] memory pairs) {
-        pairs = new Pair[](2);
-        pairs[1] = Pair(3, 6);
+    function fixtureDoubling() public pure returns (Doubling[] memory pairs) {
+        pairs = new Doubling[](2);
+        pairs[1] = Doubling(3, 6);
     }
 
-    function tableOfStructs(Pair calldata pair) public pure {
-        require(2 * pair.left == pair.right);
+    function tableOfStructs(Doubling calldata doubling) public pure {
+        require(2 * doubling.left == doubling.right);
     }
 
     function tableWithoutFixtures(uint256 none) public pure {}

@@ -599,6 +599,15 @@ contract PausedInSetUpTest is Base {
     }
 }
 
+/// forge-config: default.evm_version = "cancun"
+contract EarlyDelegationTest is Base {
+    function testIsFollowed() public {
+        cheat("etch(address,bytes)", abi.encode(BOB, abi.encodePacked(hex"ef0100", subject)));
+        Subject(payable(BOB)).set(3);
+        emit log_uint(Subject(payable(BOB)).number());
+    }
+}
+
 contract Mortal {
     function die() external {
         selfdestruct(payable(msg.sender));

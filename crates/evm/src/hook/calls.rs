@@ -90,6 +90,7 @@ pub(crate) fn after(
 ) -> Result<Option<CallStatus>, Stop> {
     let outcome = status.clone().outcome(&machine.buffers.return_data);
     let gas_used = machine.callee_execution_gas();
+    machine.hook_buffers().keeps_changes = false;
     let replacement = lend(machine, |input, state| {
         let machine = &state.0;
         let call = machine.callee.describe(&machine.buffers.journal, input, machine.depth);

@@ -51,4 +51,6 @@ pub(crate) struct HookBuffers {
     pub true_originals: Vec<(SlotId, U256)>,
     /// The frame that is halting could not pay to expand its memory.
     pub lacked_gas_for_memory: bool,
+    /// The call that is ending is not undone if the hook makes it fail.
+    pub keeps_changes: bool,
 }

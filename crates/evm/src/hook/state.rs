@@ -121,6 +121,11 @@ impl HookState<'_, '_> {
         Ok(())
     }
 
+    /// After a call that has succeeded: keeps its changes even if its outcome is replaced by a failure.
+    pub fn keep_changes(&mut self) {
+        self.0.hook_buffers().keeps_changes = true;
+    }
+
     /// The transaction's logs so far, without those of calls that failed.
     pub fn logs(&self) -> &[Log] {
         &self.0.buffers.journal.logs

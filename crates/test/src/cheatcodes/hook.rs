@@ -298,7 +298,13 @@ impl CallHook for Hook {
         self.cheats.pranks.end_call(call.depth, state);
         let replacement = self.check_expectations(call, outcome);
         let is_forgiven = replacement.as_ref().is_some_and(Outcome::is_success);
+        let refund_at_start = self.calls.last().map(|it| it.refund_at_start);
         self.end_metering(call, outcome, failed.filter(|_| is_forgiven), state)?;
+        // forge checks expectations after a call is committed, so one that breaks them loses only its refund.
+        if outcome.is_success() && replacement.is_some() && !is_forgiven && call.depth > 0 {
+            state.keep_changes();
+            refund_at_start.inspect(|&refund| state.set_refund(refund));
+        }
         if is_forgiven && call.kind.is_create() && call.depth > 0 {
             // Solidity takes the address zero for a failure, and no contract is there to stand for.
             state.set_created_address(Address::with_last_byte(1))?;

@@ -55,7 +55,7 @@ pub(super) struct MeteredCall {
     gas_limit: u64,
     /// The gas that its caller has kept.
     kept: u64,
-    refund_at_start: i64,
+    pub refund_at_start: i64,
     /// Is set if its caller was paused.
     caller_frozen: Option<Frozen>,
     input_size: usize,
