@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Runs a Foundry project's tests with forge and with pila.
 
-    peers/forge.py compare PILA PROJECT [FLAG...]   whether each test has the same verdict, gas and logs
+    peers/forge.py compare PILA PROJECT [FLAG...]   whether verdicts, gas and logs are the same
     peers/forge.py time PILA PROJECT [FLAG...]      the CPU time for each kind of test
 
 The flags go to both. forge must be on PATH and able to build the project.
@@ -39,7 +39,9 @@ class Project:
         for kept in ("fuzz", "invariant", "pila/failures"):
             shutil.rmtree(self.folder / "cache" / kept, ignore_errors=True)
         before = cpu_of_children()
-        ended = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, check=False)
+        ended = subprocess.run(
+            command, cwd=self.folder, capture_output=True, text=True, check=False
+        )
         if ended.returncode != 0 and not ended.stdout.startswith("{"):
             sys.exit(f"{' '.join(command)} failed:\n{ended.stderr}")
         return ended.stdout, cpu_of_children() - before
@@ -84,7 +86,7 @@ def compare(project: Project) -> int:
         for key in sorted(expected.keys() | actual.keys()):
             if expected.get(key) != actual.get(key):
                 print(f"{name}: {key}")
-                print(f"  forge {str(expected.get(key)):.600}\n  pila  {str(actual.get(key)):.600}")
+                print(f"  forge {expected.get(key)!s:.600}\n  pila  {actual.get(key)!s:.600}")
     units = sum("Unit" in result["kind"] for result in theirs.values())
     print(f"{len(theirs)} tests, {units} of them with their gas: {differing} differ")
     return 1 if differing or not theirs else 0
@@ -97,18 +99,33 @@ def fuzz_gas(results: Results) -> int:
 
 
 def time(project: Project) -> int:
-    # forge has no flag for leaving the build out, so the time of a build with nothing to do is taken off.
+    # forge cannot leave the build out, so the time of a build with nothing to do is taken off.
     idle = min(project.run(["forge", "build"])[1] for _ in range(ROUNDS))
     for kind, pattern in KINDS.items():
-        listed, _ = project.run([project.pila, "test", "--no-build", "--list", "--json", "--mt", pattern, *project.flags])
+        listed, _ = project.run(
+            [
+                project.pila,
+                "test",
+                "--no-build",
+                "--list",
+                "--json",
+                "--mt",
+                pattern,
+                *project.flags,
+            ]
+        )
         if not json.loads(listed):
             continue
-        rounds = [[project.test(runner, "--mt", pattern) for runner in ("forge", "pila")] for _ in range(ROUNDS)]
+        rounds = [
+            [project.test(runner, "--mt", pattern) for runner in ("forge", "pila")]
+            for _ in range(ROUNDS)
+        ]
         (theirs, _), (ours, _) = rounds[0]
         forge = min(it[0][1] for it in rounds) - idle
         pila = min(it[1][1] for it in rounds)
         failed = sum(it["status"] == "Failure" for it in [*theirs.values(), *ours.values()])
-        line = f"{len(ours):4} {kind:9} forge {forge:6.2f} s  pila {pila:6.2f} s  {forge / pila:5.2f} times as fast"
+        line = f"{len(ours):4} {kind:9} forge {forge:6.2f} s  pila {pila:6.2f} s"
+        line += f"  {forge / pila:5.2f} times as fast"
         if kind == "fuzz":
             line += f", on {fuzz_gas(ours) / max(fuzz_gas(theirs), 1):.2f} of the gas"
         print(line + (f"  ({failed} failed)" if failed else ""), flush=True)

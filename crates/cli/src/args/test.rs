@@ -70,7 +70,7 @@ pub(crate) struct TestArgs {
     #[arg(long, value_name = "SEED", value_parser = parse::number::<U256>, help_heading = "Running")]
     fuzz_seed: Option<U256>,
 
-    /// Start every test from this node's chain; a URL, or a name in [rpc_endpoints]
+    /// Start every test from this node's chain; a URL, or a name in the project's rpc_endpoints
     #[arg(long, short, visible_alias = "rpc-url", value_name = "URL", help_heading = "Running")]
     fork_url: Option<String>,
 
