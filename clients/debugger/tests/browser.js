@@ -22,8 +22,13 @@ const browser = await (FIREFOX
     }));
 after(() => browser.close());
 
-export const start = (t, args, options) =>
-  serve(t, ["debug", "--web", ...args], "The debugger is at", options);
+const closePages = () => Promise.all(browser.contexts().map((context) => context.close()));
+
+export function start(t, args, options) {
+  // Hooks run in this order. A page that outlived its server would report its next poll as an error.
+  t.after(closePages);
+  return serve(t, ["debug", "--web", ...args], "The debugger is at", options);
+}
 
 /** The test fails if the page has an error, or asks any other place for anything. */
 export async function visit(t, url, viewport = { width: 1366, height: 768 }) {
