@@ -47,9 +47,9 @@ test("after a restart on the same port, an edited source shows its new text", as
   writeFileSync(file, text);
   const endings = [];
   const url = await start({ after: (end) => endings.push(end) }, [file, ...overdraft]);
-  t.after(endings[0]);
+  t.after(endings.at(-1));
   const page = await visit(t, url);
-  endings[0]();
+  endings.at(-1)();
   writeFileSync(file, `// Edited.\n${text}`);
   await start(t, [file, ...overdraft, "--port", new URL(url).port]);
   await press(page, "ArrowRight");
