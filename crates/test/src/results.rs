@@ -46,11 +46,11 @@ pub enum Status {
 pub struct TestResult {
     /// The test function's signature.
     pub signature: String,
-    /// Its verdict.
+    /// Whether the test passed, failed or was skipped.
     pub status: Status,
     /// Why it failed or was skipped, if it says.
     pub reason: Option<String>,
-    /// Its kind, and its figures.
+    /// The kind of test, with its gas or its counts of runs.
     pub kind: Kind,
     /// The shrunk input on which it fails.
     pub counterexample: Option<Counterexample>,

@@ -10,7 +10,7 @@ use url::Url;
 pub(super) struct Conventions {
     /// What to subtract from our lines, which count from 1.
     pub line_shift: usize,
-    /// The same for columns.
+    /// What to subtract from our columns, which count from 1.
     pub column_shift: usize,
     uses_uris: bool,
 }

@@ -34,7 +34,7 @@ pub enum KeySource {
     Loaded {
         /// What to call the file in an error.
         name: String,
-        /// Its contents.
+        /// The text of the file.
         text: String,
         /// The password of its keys, if it is a NEP-6 wallet.
         password: Option<String>,

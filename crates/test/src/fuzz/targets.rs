@@ -31,7 +31,7 @@ pub(super) struct Callable {
 pub(super) type Target = (Address, Arc<Callable>);
 
 pub(super) struct Targets {
-    /// Those that exist after `setUp`.
+    /// The targets that exist after `setUp`.
     pub first: Vec<Target>,
     /// If there are any, all calls come from these.
     pub senders: Vec<Address>,
